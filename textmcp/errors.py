@@ -1,0 +1,47 @@
+"""The one exception that textmcp raises on purpose, and its stable codes."""
+
+from enum import StrEnum
+
+
+class Code(StrEnum):
+    UNKNOWN_KEY = "TX007"
+    INTERNAL = "TX100"
+    BAD_ARGUMENT = "TX101"
+    UNKNOWN_TOOL = "TX102"
+    START_FAILED = "TX103"
+    EXITED = "TX104"
+    TIMEOUT = "TX105"
+    CANCELLED = "TX106"
+    UNSENDABLE = "TX107"
+    NOT_FOUND = "TX108"
+    BAD_PATTERN = "TX109"
+    BAD_CONFIG = "TX110"
+    UNKNOWN_ROUTE = "TX111"
+    LOAD_FAILED = "TX112"
+    FETCH_FAILED = "TX113"
+    MISSING_EXTRA = "TX114"
+    BAD_FILE = "TX115"
+    CANNOT_WRITE = "TX116"
+    OVER_LIMIT = "TX117"
+    UNKNOWN_SESSION = "TX118"
+    SECRET_NEEDED = "TX119"
+    BRIDGE_FAILED = "TX120"
+    UNSUPPORTED_SYSTEM = "TX121"
+
+
+class TextmcpError(Exception):
+    """A failure whose message names the cause and, where there is one, the fix."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.code} {self.message}"
+
+
+def missing_extra(extra: str, purpose: str) -> TextmcpError:
+    return TextmcpError(
+        Code.MISSING_EXTRA, f"{purpose} needs the {extra} extra: pip install 'textmcp[{extra}]'"
+    )

@@ -1,0 +1,1 @@
+"""A journal in other forms: HTML, Markdown, pictures and asciicast."""

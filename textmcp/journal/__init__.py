@@ -1,0 +1,1 @@
+"""One session as one SQLite file: schema, writer, reader and redaction."""

@@ -1,0 +1,1 @@
+"""A frame as text, ANSI, SVG or PNG."""

@@ -1,0 +1,1 @@
+"""Checking a journal: offline, live, or against another journal."""

@@ -1,0 +1,1 @@
+"""One running app: its process, settling, logs and routes."""

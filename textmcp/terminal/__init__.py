@@ -1,0 +1,1 @@
+"""The emulator, its frames, and the encoding of input. No I/O."""
