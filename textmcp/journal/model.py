@@ -1,0 +1,113 @@
+"""What a journal holds: one ordered stream of events, and the steps that were taken along it."""
+
+import json
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal, NamedTuple
+
+from textmcp.terminal.frame import Frame
+
+Json = dict[str, Any]
+
+# Steps that no tool call made.
+LAUNCH, END, OUTPUT = "launch", "end", "output"
+
+
+class Kind(StrEnum):
+    OUTPUT = "output"  # bytes from the app
+    INPUT = "input"  # bytes to the app: one key, paste or mouse report
+    REPLY = "reply"  # bytes to the app: the terminal's answer to a query
+    START = "start"  # {cols, rows}: a new process, on a new screen
+    RESIZE = "resize"  # {cols, rows}
+    CALL = "call"  # {step}: that step begins
+    LOG = "log"  # {level, source, message}
+    EXIT = "exit"  # {state, detail}
+    DROPPED = "dropped"  # {bytes}: output that the size limit kept out
+
+
+class Event(NamedTuple):
+    seq: int
+    at: float  # milliseconds since the session began
+    kind: Kind
+    data: bytes
+
+    @property
+    def text(self) -> str:
+        """The data as text that `encode` turns back into the same bytes."""
+        return self.data.decode(errors="surrogateescape")
+
+    @property
+    def fields(self) -> Json:
+        fields: Json = json.loads(self.data)
+        return fields
+
+
+def encode(content: str | Json) -> bytes:
+    """The data of an event."""
+    if isinstance(content, str):
+        return content.encode(errors="surrogateescape")
+    return json.dumps(content, separators=(",", ":")).encode()
+
+
+class Status(NamedTuple):
+    state: Literal["idle", "busy", "exited", "killed"] = "idle"
+    detail: str = ""  # why it is busy, the exit code, or the signal's name
+
+    @property
+    def ended(self) -> bool:
+        return self.state in ("exited", "killed")
+
+    def __str__(self) -> str:
+        if self.state == "busy":
+            return f"busy ({self.detail})"
+        return f"{self.state} {self.detail}".rstrip()
+
+
+class Place(NamedTuple):
+    """Where the user is in the app, as far as that is known."""
+
+    href: str | None = None
+    pattern: str | None = None
+    title: str | None = None
+    focus: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    number: int
+    tool: str
+    arguments: Json
+    at: float  # milliseconds since the session began
+    duration: float  # milliseconds
+    seq: int = 0  # the last event before its frame
+    error: str | None = None
+    result: str | None = None  # what the reply said, apart from the frame
+    frame: Frame | None = None
+    status: Status | None = None
+    place: Place = field(default_factory=Place)
+    new_errors: tuple[str, ...] = ()  # error entries logged since the frame before
+    secrets: tuple[str, ...] = ()  # a name for each redacted run in the arguments
+
+    def to_dict(self) -> Json:
+        return {
+            "step": self.number,
+            "tool": self.tool,
+            "arguments": self.arguments,
+            "at_ms": self.at,
+            "duration_ms": self.duration,
+            "error": self.error,
+            "result": self.result,
+            "status": str(self.status) if self.status else None,
+            "route": self.place.href,
+            "focus": self.place.focus,
+            "new_errors": list(self.new_errors),
+            "frame": self.frame.to_dict() if self.frame else None,
+        }
+
+
+class StoredFile(NamedTuple):
+    """An entry of a fixture. The data of a symbolic link is its target."""
+
+    path: str
+    mode: int  # as stat gives it, with the file's type
+    data: bytes

@@ -1,0 +1,99 @@
+"""Opening a journal that anyone may have made.
+
+Only plain tables are read, never a view, trigger, virtual table or generated column, so nothing in
+the file can run. The file is not changed, and none is made beside it.
+"""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from textmcp.errors import Code, TextmcpError
+from textmcp.journal.tables import (
+    APPLICATION_ID,
+    FORMAT,
+    MAX_STREAM_BYTES,
+    MAX_VALUE_BYTES,
+    TABLES,
+    Tables,
+)
+
+SQLITE_MAGIC = b"SQLite format 3\0"
+
+
+class Journal(Tables):
+    """A stored session, opened for reading. It may still be being written."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        with ExitStack() as cleanup:
+            try:
+                uri = self._uri(cleanup)
+            except OSError as error:
+                raise self._refusal(f"cannot be read: {error.strerror}") from error
+            with self._reading():
+                connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
+                cleanup.callback(connection.close)
+                super().__init__(self.path, connection)
+                self._check()
+            self._cleanup = cleanup.pop_all()
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _uri(self, cleanup: ExitStack) -> str:
+        if self.path.exists() and not self.path.is_file():
+            raise self._refusal("is not a file")
+        with self.path.open("rb") as file:
+            header = file.read(100)
+        if not header:
+            raise self._refusal("is empty")
+        if not header.startswith(SQLITE_MAGIC):
+            raise self._refusal("is not a textmcp journal: it is not an SQLite file")
+        path = self.path.resolve()
+        log, index = Path(f"{path}-wal"), Path(f"{path}-shm")
+        if not log.exists():
+            # Without this, SQLite makes side files for a copy taken from a running session.
+            return f"{path.as_uri()}?immutable=1"
+        if not index.exists():
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory())
+            shutil.copyfile(log, Path(folder, log.name))
+            path = shutil.copyfile(path, Path(folder, path.name))
+        return f"{path.as_uri()}?mode=ro"
+
+    def _check(self) -> None:
+        self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 2 * MAX_VALUE_BYTES)
+        self._connection.executescript("PRAGMA trusted_schema = off; PRAGMA cell_size_check = on")
+        if self._value("PRAGMA application_id") != APPLICATION_ID:
+            raise self._refusal("is an SQLite file, but not a textmcp journal")
+        if (version := self._value("PRAGMA user_version")) > FORMAT:
+            raise self._refusal(
+                f"has format {version}, and this textmcp reads up to {FORMAT}. Upgrade textmcp"
+            )
+        kinds = {row[1]: row[2] for row in self._connection.execute("PRAGMA main.table_list")}
+        for table in TABLES:
+            if kinds.get(table) != "table" or any(
+                column[-1] for column in self._connection.execute(f"PRAGMA table_xinfo({table})")
+            ):
+                raise self._refusal(f"is damaged: {table} is not a plain table")
+        inflated = self._value("SELECT total(size) FROM events WHERE size > length(data)")
+        if inflated > 2 * MAX_STREAM_BYTES:
+            raise self._refusal(f"unpacks to {inflated / 2**20:.0f} MiB, more than a journal can")
+        self.launch  # noqa: B018 (read for its checks)
+
+    def _value(self, query: str) -> float:
+        value: float = self._connection.execute(query).fetchone()[0]
+        return value
+
+    def _refusal(self, reason: str) -> TextmcpError:
+        return TextmcpError(Code.BAD_FILE, f"{self.path} {reason}.")
