@@ -1,0 +1,36 @@
+"""Steps and other people's text, put into a line."""
+
+import json
+import re
+
+from textmcp.journal.model import Step
+
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+MAIN_ARGUMENTS = ("keys", "text", "path", "note", "name")
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters spelled out, so that a terminal only shows it."""
+    return UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], text)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    text = printable(text[: limit + 1]).replace("\n", "\\n").replace("\t", "\\t")
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def quoted(value: object) -> str:
+    return printable(json.dumps(value, ensure_ascii=False))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def describe(step: Step, limit: int = 200) -> str:
+    """The call as a person would say it: `press "down enter"`, `resize cols=80 rows=24`."""
+    words = [
+        quoted(value) if name in MAIN_ARGUMENTS else f"{name}={quoted(value)}"
+        for name, value in step.arguments.items()
+    ]
+    return one_line(" ".join([step.tool, *words]), limit)
