@@ -1,0 +1,106 @@
+"""The terminal emulator: output in, frames out, and no I/O."""
+
+import copy
+
+from pyte import modes
+
+from textmcp.errors import Code, TextmcpError
+from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, Frame, Row
+from textmcp.terminal.history import History
+from textmcp.terminal.modes import InputModes
+from textmcp.terminal.palette import THEMES
+from textmcp.terminal.screen import SYNCHRONIZED, Screen
+from textmcp.terminal.stream import Stream
+
+_SLICE = 128 * 1024  # bytes parsed at a time, which bounds what one `feed` holds in memory
+
+
+class Terminal:
+    """An xterm-compatible screen. Its state depends on the bytes fed, never on their chunking.
+
+    >>> terminal = Terminal(cols=20, rows=3)
+    >>> terminal.feed(b"\\x1b[1mhello")
+    b''
+    >>> terminal.frame().text
+    'hello'
+    """
+
+    def __init__(
+        self, cols: int = 100, rows: int = 32, *, scrollback: int = 10_000, theme: str = "dark"
+    ) -> None:
+        _check_size(cols, rows)
+        if theme not in THEMES:
+            raise TextmcpError(Code.BAD_ARGUMENT, f"theme is {' or '.join(THEMES)}, not {theme!r}")
+        self._screen = Screen(cols, rows, History(max(scrollback, 0)), theme)
+        self._stream = Stream(self._screen)
+
+    def feed(self, data: bytes) -> bytes:
+        """Take an app's output, and return the terminal's replies to the queries in it."""
+        for start in range(0, len(data), _SLICE):
+            self._stream.feed_bytes(data[start : start + _SLICE])
+        replies, self._screen.replies = self._screen.replies, []
+        return "".join(replies).encode()
+
+    def frame(self) -> Frame:
+        return self._frame([line.row or line.render() for line in self._screen.grid])
+
+    def mark(self) -> None:
+        """From now on, count only what is drawn later as fresh."""
+        self._screen.start_epoch()
+
+    def fresh(self) -> Frame:
+        """The frame, with every cell blank that was not drawn since the last `mark()`."""
+        return self._frame([line.since(self._screen.epoch).render() for line in self._screen.grid])
+
+    def scrollback(self, count: int) -> tuple[Row, ...]:
+        """The last `count` rows above the main screen, oldest first."""
+        return self._screen.history.rows(count, self.cols)
+
+    def resize(self, cols: int, rows: int) -> None:
+        _check_size(cols, rows)
+        self._screen.resize(rows, cols)
+
+    def copy(self) -> "Terminal":
+        """An independent terminal in the same state, even in the middle of a sequence."""
+        terminal = copy.copy(self)
+        terminal._stream = self._stream.copy()
+        terminal._screen = terminal._stream.screen
+        return terminal
+
+    @property
+    def cols(self) -> int:
+        return self._screen.columns
+
+    @property
+    def rows(self) -> int:
+        return self._screen.lines
+
+    @property
+    def cursor(self) -> tuple[int, int]:
+        return self._screen.column, self._screen.cursor.y
+
+    @property
+    def modes(self) -> InputModes:
+        return self._screen.input_modes
+
+    @property
+    def synchronizing(self) -> bool:
+        """Whether the app has begun a synchronized update (mode 2026) and not yet ended it."""
+        return SYNCHRONIZED in self._screen.mode
+
+    def _frame(self, grid: list[Row]) -> Frame:
+        screen = self._screen
+        return Frame(
+            cols=screen.columns,
+            grid=tuple(grid),
+            cursor=self.cursor,
+            cursor_visible=modes.DECTCEM in screen.mode,
+            alt_screen=screen.alt_screen,
+            title=screen.title or None,
+        )
+
+
+def _check_size(cols: int, rows: int) -> None:
+    if not (2 <= cols <= MAX_COLS and 1 <= rows <= MAX_ROWS):
+        message = f"a terminal has 2–{MAX_COLS} columns and 1–{MAX_ROWS} rows, not {cols}×{rows}"
+        raise TextmcpError(Code.BAD_ARGUMENT, message)

@@ -1,0 +1,32 @@
+"""The colours behind palette indexes and themes, for replies to queries and for renderers."""
+
+RGB = tuple[int, int, int]
+
+_ANSI = (
+    *("#000000", "#cd3131", "#0dbc79", "#e5e510", "#2472c8", "#bc3fbc", "#11a8cd", "#e5e5e5"),
+    *("#666666", "#f14c4c", "#23d18b", "#f5f543", "#3b8eea", "#d670d6", "#29b8db", "#ffffff"),
+)
+_CUBE_LEVELS = (0, 95, 135, 175, 215, 255)
+_CUBE_START, _GREYS_START = 16, 232
+
+THEMES = {"dark": ("#e5e5e5", "#121212"), "light": ("#1a1a1a", "#ffffff")}
+
+
+def rgb(colour: int | str) -> RGB:
+    """The red, green and blue of a palette index or of `#rrggbb`."""
+    if isinstance(colour, str):
+        red, green, blue = bytes.fromhex(colour.removeprefix("#"))
+        return red, green, blue
+    if colour < _CUBE_START:
+        return rgb(_ANSI[colour])
+    if colour < _GREYS_START:
+        cube = colour - _CUBE_START
+        return _CUBE_LEVELS[cube // 36], _CUBE_LEVELS[cube // 6 % 6], _CUBE_LEVELS[cube % 6]
+    grey = 8 + 10 * (colour - _GREYS_START)
+    return grey, grey, grey
+
+
+def default_colours(theme: str) -> tuple[RGB, RGB]:
+    """The foreground and background of text that sets neither."""
+    foreground, background = THEMES[theme]
+    return rgb(foreground), rgb(background)

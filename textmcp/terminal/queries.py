@@ -1,0 +1,176 @@
+"""What the terminal answers when an app asks.
+
+A reply is typed into the app, so none repeats text that came from the output: a file that is
+merely printed must not be able to type a command. Titles and the clipboard are never reported.
+"""
+
+import re
+
+from textmcp.terminal.modes import CELL_HEIGHT, CELL_WIDTH
+from textmcp.terminal.palette import RGB, default_colours, rgb
+from textmcp.terminal.pen import PROTECTED, to_sgr
+from textmcp.terminal.screen import Screen
+
+CSI, DCS, OSC, ST, BEL = "\x1b[", "\x1bP", "\x1b]", "\x1b\\", "\a"
+
+# The keys of `Screen.colours` past the palette, in the order of OSC 10, 11 and 12.
+_FOREGROUND, _BACKGROUND, _CURSOR = 256, 257, 258
+_COLOUR_SPEC = re.compile(r"rgb:([\da-f]{1,4})/([\da-f]{1,4})/([\da-f]{1,4})|#[\da-f]{6}", re.A)
+_NUMBER = re.compile(r"[0-9]{1,5}")
+
+_CAPABILITIES = {
+    name.encode().hex().upper(): value.encode().hex().upper()
+    for name, value in {
+        "TN": "xterm-256color",
+        "name": "xterm-256color",
+        "Co": "256",
+        "colors": "256",
+        "RGB": "8",
+    }.items()
+}
+_FIXED_STATUS = {15: "?13n", 25: "?20n", 26: "?27;1;0;0n"}  # no printer, keys unlocked, US layout
+
+
+def primary_attributes(screen: Screen, request: int = 0) -> None:
+    if not request:
+        screen.write_process_input(f"{CSI}?62;22c")  # a VT220 with colour
+
+
+def secondary_attributes(screen: Screen, request: int = 0) -> None:
+    if not request:
+        screen.write_process_input(f"{CSI}>1;277;0c")  # from 277 on, vim uses SGR mouse reports
+
+
+def tertiary_attributes(screen: Screen, request: int = 0) -> None:
+    if not request:
+        screen.write_process_input(f"{DCS}!|00000000{ST}")
+
+
+def version(screen: Screen, request: int = 0) -> None:
+    if not request:
+        screen.write_process_input(f"{DCS}>|textmcp{ST}")
+
+
+def status(screen: Screen, request: int = 0) -> None:
+    if request == 6:
+        screen.write_process_input(f"{CSI}{_position(screen)}R")
+    else:
+        screen.report_device_status(request)
+
+
+def private_status(screen: Screen, request: int = 0) -> None:
+    if request == 6:
+        screen.write_process_input(f"{CSI}?{_position(screen)}R")
+    elif request == 996:
+        screen.write_process_input(f"{CSI}?997;{1 if screen.theme == 'dark' else 2}n")
+    elif request in _FIXED_STATUS:
+        screen.write_process_input(CSI + _FIXED_STATUS[request])
+
+
+def _position(screen: Screen) -> str:
+    left, top = screen.origin
+    return f"{max(screen.cursor.y - top, 0) + 1};{max(screen.column - left, 0) + 1}"
+
+
+def ansi_mode(screen: Screen, number: int = 0) -> None:
+    screen.write_process_input(f"{CSI}{number};{_mode_code(screen.ansi_mode(number))}$y")
+
+
+def private_mode(screen: Screen, number: int = 0) -> None:
+    screen.write_process_input(f"{CSI}?{number};{_mode_code(screen.private_mode(number))}$y")
+
+
+def _mode_code(on: bool | None) -> int:
+    return {None: 0, True: 1, False: 2}[on]
+
+
+def kitty_flags(screen: Screen) -> None:
+    screen.write_process_input(f"{CSI}?{screen.input_modes.kitty_flags}u")
+
+
+def key_modifiers(screen: Screen, resource: int = 0) -> None:
+    if resource == 4:
+        screen.write_process_input(f"{CSI}>4;{screen.modify_other_keys}m")
+
+
+def window(screen: Screen, operation: int = 0, which: int = 0) -> None:
+    """XTWINOPS: sizes and the title stack. An app cannot move or resize the window."""
+    cells = f"{screen.lines};{screen.columns}"
+    pixels = f"{screen.lines * CELL_HEIGHT};{screen.columns * CELL_WIDTH}"
+    reports = {
+        11: "1",
+        13: "3;0;0",
+        14: f"4;{pixels}",
+        15: f"5;{pixels}",
+        16: f"6;{CELL_HEIGHT};{CELL_WIDTH}",
+        18: f"8;{cells}",
+        19: f"9;{cells}",
+    }
+    if operation in reports:
+        screen.write_process_input(f"{CSI}{reports[operation]}t")
+    elif operation in (22, 23) and which in (0, 2):
+        (screen.push_title if operation == 22 else screen.pop_title)()
+
+
+def device_control(screen: Screen, text: str) -> None:
+    if text.startswith("$q"):
+        _report_setting(screen, text[2:])
+    elif text.startswith("+q"):
+        for name in text[2:].upper().split(";"):
+            answer = f"1+r{name}={_CAPABILITIES[name]}" if name in _CAPABILITIES else "0+r"
+            screen.write_process_input(DCS + answer + ST)
+
+
+def _report_setting(screen: Screen, name: str) -> None:
+    settings = {
+        "m": to_sgr(screen.pen),
+        "r": f"{screen.top + 1};{screen.bottom}",
+        "s": f"{screen.left + 1};{screen.right}",
+        " q": screen.cursor_style or 1,
+        '"q': int(bool(screen.pen & PROTECTED)),
+        '"p': "62;1",
+    }
+    answer = f"1$r{settings[name]}{name}" if name in settings else "0$r"
+    screen.write_process_input(DCS + answer + ST)
+
+
+def operating_system_command(screen: Screen, text: str, terminator: str) -> None:
+    command, _, argument = text.partition(";")
+    number = _number(command)
+    fields = argument.split(";")
+    if number in (0, 2):
+        screen.set_title(argument)
+    elif number == 4:
+        for index, spec in zip(map(_number, fields[::2]), fields[1::2], strict=False):
+            if 0 <= index < _FOREGROUND:
+                _colour_command(screen, index, spec, f"4;{index}", terminator)
+    elif 10 <= number <= 12:
+        for number, spec in zip(range(int(command), 13), fields, strict=False):
+            _colour_command(screen, _FOREGROUND + number - 10, spec, str(number), terminator)
+    elif number == 104:
+        for index in map(_number, fields) if argument else range(_FOREGROUND):
+            screen.colours.pop(index, None)
+    elif 110 <= number <= 112:
+        screen.colours.pop(_FOREGROUND + number - 110, None)
+
+
+def _number(text: str) -> int:
+    return int(text) if _NUMBER.fullmatch(text) else -1
+
+
+def _colour_command(screen: Screen, key: int, spec: str, label: str, terminator: str) -> None:
+    if spec == "?":
+        channels = "/".join(f"{value * 257:04x}" for value in _colour(screen, key))
+        screen.write_process_input(f"{OSC}{label};rgb:{channels}{terminator}")
+    elif match := _COLOUR_SPEC.fullmatch(spec.lower()):
+        scaled = "".join((channel * 2)[:2] for channel in match.groups(""))
+        screen.colours[key] = rgb(scaled or spec)
+
+
+def _colour(screen: Screen, key: int) -> RGB:
+    if key in screen.colours:
+        return screen.colours[key]
+    if key < _FOREGROUND:
+        return rgb(key)
+    foreground, background = default_colours(screen.theme)
+    return {_FOREGROUND: foreground, _BACKGROUND: background, _CURSOR: foreground}[key]
