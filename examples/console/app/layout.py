@@ -1,0 +1,54 @@
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Footer, Static
+
+from textmcp.app import Link, back, navigate
+
+title = "Console"
+
+SECTIONS = {
+    "Overview": "/",
+    "Deployments": "/deployments",
+    "Logs": "/logs",
+    "Settings": "/settings",
+}
+
+
+class Console(Vertical):
+    DEFAULT_CSS = """
+    Console {
+        #bar { height: 3; padding: 1 3; }
+        #brand { width: auto; margin-right: 3; text-style: bold; color: $text-accent; }
+        #bar Link {
+            padding: 0 2;
+            color: $text-muted;
+            text-style: none;
+            &.-active { color: $foreground; background: $primary 35%; text-style: bold; }
+            &:focus { text-style: bold reverse; }
+        }
+        #content { padding: 0 2 1 2; }
+    }
+    """
+    BINDINGS = (
+        *(
+            Binding(str(number), f"go('{href}')", name)
+            for number, (name, href) in enumerate(SECTIONS.items(), 1)
+        ),
+        Binding("escape", "back", "Back"),
+        Binding("q", "app.quit", "Quit"),
+    )
+
+    def action_go(self, href: str) -> None:
+        navigate(href)
+
+    def action_back(self) -> None:
+        back()
+
+
+def layout(child):
+    links = [Link(name, href, id=f"nav-{name.lower()}") for name, href in SECTIONS.items()]
+    return Console(
+        Horizontal(Static("▲ console", id="brand"), *links, id="bar"),
+        Vertical(child, id="content"),
+        Footer(),
+    )

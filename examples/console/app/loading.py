@@ -1,0 +1,5 @@
+from .widgets import Spinner
+
+
+def page():
+    return Spinner("Loading")

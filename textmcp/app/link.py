@@ -1,0 +1,67 @@
+"""A focusable piece of text that leads to a route."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from rich.console import RenderableType
+from textual.binding import Binding, BindingType
+from textual.widgets import Static
+
+from .navigation import find_router, navigate
+from .patterns import Location
+
+
+class Link(Static, can_focus=True):
+    """Enter or a click follows it. It has the class `-active` while the app is at or below it."""
+
+    DEFAULT_CSS = """
+    Link {
+        width: auto;
+        height: auto;
+        color: $text-primary;
+        text-style: underline;
+        &:hover { color: $accent; }
+        &.-active { text-style: bold; }
+        &:focus { text-style: bold reverse; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "follow", "Open", show=False)]
+
+    def __init__(
+        self,
+        label: RenderableType | None = None,
+        href: str | None = None,
+        *,
+        replace: bool = False,
+        name: str | None = None,
+        id: str | None = None,
+        classes: str | None = None,
+        disabled: bool = False,
+    ) -> None:
+        if href is None:
+            if not isinstance(label, str):
+                raise TypeError('Link needs a destination, as in Link("Settings", "/settings").')
+            href = label
+        label = href if label is None else label
+        super().__init__(label, markup=False, name=name, id=id, classes=classes, disabled=disabled)
+        self.href = href
+        self.replace = replace
+
+    def on_mount(self) -> None:
+        if router := find_router():
+            self.mark_active(router.current)
+
+    def on_click(self) -> None:
+        self.action_follow()
+
+    def action_follow(self) -> None:
+        navigate(self.href, replace=self.replace)
+
+    def mark_active(self, current: Location) -> None:
+        try:
+            parts = Location.parse(self.href, str(current)).parts
+        except ValueError:
+            return  # It leaves the app, which following it reports.
+        # Everything is below the root, so a link to that is active only there.
+        self.set_class(current.parts[: len(parts) or None] == parts, "-active")

@@ -1,0 +1,61 @@
+"""The functions with which pages move about and call route handlers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import httpx2
+
+    from .router import Router
+
+# One process shows one app. A context variable would not reach the threads of its workers.
+_router: Router | None = None
+
+
+class NotFound(Exception):
+    """Raise this in a page to show the nearest not_found.py in its place."""
+
+
+def navigate(href: str, *, replace: bool = False) -> None:
+    """Go to a path, which may be relative and have a query. In `page()`, this redirects."""
+    running_router().go(href, replace=replace)
+
+
+def back() -> None:
+    """Go to the previous location, if there is one."""
+    running_router().step(-1)
+
+
+def forward() -> None:
+    """Undo `back`, if it can be undone."""
+    running_router().step(1)
+
+
+async def fetch(
+    path: str, method: str = "GET", *, timeout: float = 30.0, **options: Any
+) -> httpx2.Response:
+    """Run the route.py handler for `path`, in this process.
+
+    `options` are as in httpx: `params`, `headers`, `json`, `content`, `data`, `files`.
+    """
+    router = running_router()
+    return await router.handlers.fetch_for_page(router.resolve(path), method, timeout, options)
+
+
+def set_router(router: Router) -> None:
+    global _router
+    _router = router
+
+
+def find_router() -> Router | None:
+    return _router
+
+
+def running_router() -> Router:
+    if _router is None:
+        raise RuntimeError(
+            "navigate and fetch work only in a running app/ directory. "
+            "Call them from a page or a widget, not while a module is being imported."
+        )
+    return _router

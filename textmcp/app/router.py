@@ -1,0 +1,250 @@
+"""Decide what is on screen: the location, its history, and the page, or what stands in for it.
+
+Each navigation is one task. A newer one cancels it while it waits for an async page, but never
+while it changes the widgets, so the screen is never left half built.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+from collections.abc import Callable, Coroutine
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rich.text import Text
+from textual.widget import Widget
+from textual.widgets import Static
+from textual.worker import WorkerFailed
+
+from textmcp.bridge.activity import begin_cause
+from textmcp.bridge.channel import Message, RequestError
+from textmcp.bridge.history import History
+from textmcp.bridge.logs import Logs
+
+from .calling import call, resolve
+from .handlers import Handlers
+from .navigation import NotFound, set_router
+from .patterns import Location, Params
+from .project import LoadError, Project, RouteFile
+from .shell import Shell
+from .stage import Stage, require_widget
+
+APP = Path("app")
+MAX_REDIRECTS = 20
+
+
+class Router:
+    """Also the bridge's `Routes` for an app/ directory."""
+
+    _stage: Stage
+    _loop: asyncio.AbstractEventLoop
+
+    def __init__(self, project: Project, start: str, logs: Logs) -> None:
+        try:
+            self.current = Location.parse(start)
+        except ValueError as error:
+            raise LoadError(f"--path: {error}") from None
+        self.app = Shell(self._start, self._recover)
+        self.handlers = Handlers(project, logs)
+        self._project = project
+        self._logs = logs
+        self._history = History(str(self.current))
+        self._page: RouteFile | None = None
+        self._params: Params = {}
+        self._title: str | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._staging: asyncio.Task[None] | None = None  # the part of it that changes widgets
+        self._redirects = 0
+        # The error.py files not yet tried at this location, and first None for our own notice.
+        self._error_pages: list[RouteFile | None] = []
+        self._uncaught: Exception | None = None
+
+    # What pages call, from any thread.
+
+    def resolve(self, href: str) -> Location:
+        return Location.parse(href, str(self.current))
+
+    def go(self, href: str, *, replace: bool) -> None:
+        self._on_loop(partial(self._visit, self.resolve(href), replace=replace))
+
+    def step(self, steps: int) -> None:
+        if self._history.peek(steps) is not None:
+            self._on_loop(partial(self.travel, steps))
+
+    # What the bridge calls.
+
+    def busy(self) -> str | None:
+        if self.handlers.in_flight:
+            return f"fetch {self.handlers.in_flight[0]}"
+        return f"loading {self.current.path}" if self._task and not self._task.done() else None
+
+    def location(self) -> Message:
+        pattern = str(self._page.pattern) if self._page else None
+        return {"href": str(self.current), "pattern": pattern, "title": self._title}
+
+    def describe(self) -> Message:
+        def entry(file: RouteFile, **more: object) -> Message:
+            return {"pattern": str(file.pattern), "file": str(file.path), **more}
+
+        titles = {file: self._title_source(file) for file in self._project.files("page")}
+        return {
+            "pages": [entry(f, title=t if isinstance(t, str) else None) for f, t in titles.items()],
+            "handlers": [entry(f, methods=f.exports) for f in self._project.files("route")],
+        }
+
+    def open(self, path: str, *, replace: bool) -> None:
+        location = self._resolve_argument(path)
+        is_page = self._project.match("page", location)
+        if is_page or self._project.match("not_found", location):
+            self._visit(location, replace=replace)
+        if not is_page:
+            raise RequestError("unknown_route", self._explain_missing(location))
+
+    def travel(self, steps: int) -> None:
+        self._enter(Location.parse(self._history.move(steps)))
+
+    async def fetch(self, request: Message) -> Message:
+        return await self.handlers.fetch_for_tool(self._resolve_argument(request["path"]), request)
+
+    # Navigation.
+
+    def _start(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._stage = Stage(self.app)
+        set_router(self)
+        self._enter(self.current)
+
+    def _on_loop(self, action: Callable[[], None]) -> None:
+        if asyncio._get_running_loop() is self._loop:
+            action()
+        else:
+            self._loop.call_soon_threadsafe(action)
+
+    def _resolve_argument(self, path: str) -> Location:
+        try:
+            # To a tool, `settings` is /settings from anywhere; `./`, `../` and `?` are relative.
+            return self.resolve(path) if path.startswith((".", "?")) else Location.parse(path)
+        except ValueError as error:
+            raise RequestError("bad_argument", str(error)) from None
+
+    def _visit(self, location: Location, *, replace: bool) -> None:
+        is_redirect = asyncio.current_task() in {self._task, self._staging} - {None}
+        self._redirects = self._redirects + 1 if is_redirect else 0
+        if self._redirects > MAX_REDIRECTS:
+            raise RuntimeError(f"Pages keep redirecting to one another, last to {location}.")
+        # Going back to a page that redirects would only lead here again.
+        self._history.visit(str(location), replace=replace or is_redirect)
+        self._enter(location)
+
+    def _enter(self, location: Location) -> None:
+        self.current = location
+        self._page, self._params = self._project.match("page", location) or (None, {})
+        self._error_pages = [None, *self._project.above("error", self._folder)]
+        self._uncaught = None
+        self._run(self._show_page)
+
+    def _run(self, show: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        async def in_app_context() -> None:
+            await asyncio.sleep(0)  # An eager task would start before `_task` is set.
+            begin_cause()
+            with self.app._context():
+                try:
+                    await show()
+                except Exception as error:
+                    self._recover(error)
+                    if self._task is asyncio.current_task():  # Not even our notice can be shown.
+                        self.app.exit(return_code=1, message=Text(self._project.explain(error)))
+
+        if self._task is not None:
+            self._task.cancel()
+        self._task = self._loop.create_task(in_app_context())
+
+    @property
+    def _folder(self) -> Path:
+        return self._page.path.parent if self._page else APP
+
+    # Showing a page, or what stands in for it.
+
+    async def _show_page(self) -> None:
+        try:
+            if self._page is None:
+                raise NotFound
+            if inspect.iscoroutinefunction(self._page.module.page):
+                for loading in self._project.above("loading", self._folder)[-1:]:
+                    await self._show_file(loading, self._params)
+            await self._show_file(self._page, self._params)
+        except NotFound:
+            await self._show_not_found()
+
+    async def _show_not_found(self) -> None:
+        if self._page is None:
+            found = self._project.match("not_found", self.current)
+            explanation = self._explain_missing(self.current)
+        else:
+            files = self._project.above("not_found", self._folder)
+            found = (files[-1], self._params) if files else None
+            explanation = f"There is nothing at {self.current.path}."
+        if found:
+            await self._show_file(*found)
+        else:
+            await self._show_notice("Not found", explanation, self._project.above("layout", APP))
+
+    async def _show_error(self, error: Exception) -> None:
+        self._uncaught = None
+        self._stage.forget_layouts()  # The error may have stopped one of their widgets.
+        if file := self._error_pages.pop():
+            await self._show_file(file, self._params, error=error)
+        else:
+            await self._show_notice("Error", self._project.explain(error), [])
+
+    async def _show_file(self, file: RouteFile, params: Params, **more: object) -> None:
+        offered = {**more, "params": dict(params), "query": self.current.query}
+        offered["path"] = self.current.path
+        widget = await resolve(call(file.module.page, **offered))
+        await asyncio.sleep(0)  # If the page has redirected, this task ends here.
+        title = self._title_source(file)
+        if callable(title):
+            title = await resolve(call(title, **offered))
+        layouts = self._project.above("layout", file.path.parent)
+        await self._show(require_widget(widget, file.path), title, layouts, params)
+
+    async def _show_notice(self, title: str, text: str, layouts: list[RouteFile]) -> None:
+        notice = Static(f"{title}\n\n{text}\n\nalt+left goes back.", markup=False)
+        notice.styles.padding = (1, 2)
+        await self._show(notice, title, layouts, {})
+
+    async def _show(
+        self, widget: Widget, title: object, layouts: list[RouteFile], params: Params
+    ) -> None:
+        self._title = None if title is None else str(title)
+        self.app.title = self._title or ""
+
+        async def stage() -> None:
+            self._staging = asyncio.current_task()
+            await self._stage.show(widget, layouts, params, self.current)
+
+        await asyncio.shield(stage())
+
+    def _title_source(self, file: RouteFile) -> object:
+        """The file's `title`, or that of the nearest layout with one."""
+        files = [file, *reversed(self._project.above("layout", file.path.parent))]
+        return next((each.module.title for each in files if hasattr(each.module, "title")), None)
+
+    def _explain_missing(self, location: Location) -> str:
+        if self._project.match("route", location):
+            return f"{location.path} is a route handler, not a page. Call it with fetch."
+        pages = ", ".join(str(file.pattern) for file in self._project.files("page"))
+        return f"No page matches {location.path}. The pages are {pages or 'yet to be written'}."
+
+    def _recover(self, error: Exception) -> None:
+        """Log an uncaught error, and show the next error page."""
+        if isinstance(error, WorkerFailed):  # The bridge has logged it, with the worker's name.
+            error = error.error if isinstance(error.error, Exception) else error
+        else:
+            self._logs.exception(error)
+        # Errors come in bursts, and the first is the cause.
+        if self._uncaught is None and self._error_pages:
+            self._uncaught = error
+            self._run(partial(self._show_error, error))

@@ -1,0 +1,81 @@
+"""Put a page on the screen inside its layouts, keeping the layouts that it shares with the last."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+
+from textual.widget import Widget
+
+from .calling import call, resolve
+from .link import Link
+from .patterns import Location, Params
+from .project import RouteFile
+from .shell import Outlet, Shell
+
+
+@dataclass
+class MountedLayout:
+    file: RouteFile
+    params: Params
+    outlet: Outlet
+
+
+class Stage:
+    def __init__(self, app: Shell) -> None:
+        self._app = app
+        self._layouts: list[MountedLayout] = []
+        self._changing = asyncio.Lock()
+
+    def forget_layouts(self) -> None:
+        """Have the next page build all of its layouts anew."""
+        self._layouts = []
+
+    async def show(
+        self, page: Widget, layouts: list[RouteFile], params: Params, location: Location
+    ) -> None:
+        async with self._changing:
+            while len(self._app.screen_stack) > 1:  # The dialogs of the page that is leaving.
+                await self._app.pop_screen()
+            with self._app.batch_update():
+                outlet = await self._mount_layouts(layouts, params)
+                await outlet.show(page)
+                for link in self._app.page_screen.query(Link):
+                    link.mark_active(location)
+                self._focus(outlet)
+
+    async def _mount_layouts(self, files: list[RouteFile], params: Params) -> Outlet:
+        """Return the innermost outlet."""
+        mounted, outlet = self._layouts, self._app.page_screen.outlet
+        for depth, file in enumerate(files):
+            own = {name: params[name] for name in file.pattern.names}
+            if depth >= len(mounted) or (mounted[depth].file, mounted[depth].params) != (file, own):
+                del mounted[depth:]
+                child = Outlet()
+                layout = await resolve(call(file.module.layout, child=child, params=own))
+                await outlet.show(require_widget(layout, file.path))
+                if not child.is_attached:
+                    raise ValueError(f"{file.path} must put its child in the widget it returns.")
+                mounted.append(MountedLayout(file, own, child))
+            outlet = mounted[depth].outlet
+        del mounted[len(files) :]
+        return outlet
+
+    def _focus(self, outlet: Outlet) -> None:
+        """Focus the page if it can take that, or else leave the focus in a layout."""
+        screen = self._app.page_screen
+        # The chain's own order follows the layout, which may or may not have run yet.
+        reachable = set(screen.focus_chain)
+        in_order = [widget for widget in screen.query("*") if widget in reachable]
+        candidates = [widget for widget in in_order if outlet in widget.ancestors] or in_order
+        if candidates and screen.focused not in candidates:
+            screen.set_focus(candidates[0], scroll_visible=False)
+
+
+def require_widget(result: object, file: Path) -> Widget:
+    if not isinstance(result, Widget):
+        raise TypeError(
+            f"{file} returned {type(result).__name__}. Return a widget, such as Static(...)."
+        )
+    return result

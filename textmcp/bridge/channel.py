@@ -1,0 +1,117 @@
+"""The connection to the session: one JSON object a line, over a Unix socket."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+Message = dict[str, Any]
+
+# A session that stops reading must not freeze the app.
+SEND_TIMEOUT = 5.0
+MAX_LOG_CHARS = 32_000
+
+
+class RequestError(Exception):
+    """A request that cannot be met. `kind` is one of the protocol's error kinds."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+class Channel:
+    """Sends from any thread, at once, and never raises. With no session it does nothing."""
+
+    def __init__(self) -> None:
+        self._address = os.environ.get("TEXTMCP_BRIDGE")
+        self._owner = os.getpid()
+        self._socket: socket.socket | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._sending = threading.RLock()
+
+    @property
+    def connected(self) -> bool:
+        # A forked child inherits the socket, but not the right to use it.
+        return self._socket is not None and os.getpid() == self._owner
+
+    def connect(self) -> None:
+        if not self._address:
+            return
+        connection = socket.socket(socket.AF_UNIX)
+        connection.settimeout(SEND_TIMEOUT)
+        try:
+            connection.connect(self._address)
+        except OSError:
+            connection.close()
+        else:
+            self._socket = connection
+
+    def listen(self, on_request: Callable[[Message], None]) -> None:
+        """Call `on_request` on the running event loop for each message that arrives."""
+        connection, unread = self._socket, bytearray()
+        if connection is None:
+            return
+
+        def read() -> None:
+            try:
+                data = connection.recv(1 << 16)
+            except OSError:
+                data = b""
+            if not data:
+                self.close()
+            unread.extend(data)
+            while (end := unread.find(b"\n")) >= 0:
+                line = unread[:end]
+                del unread[: end + 1]
+                on_request(json.loads(line))
+
+        self._loop = asyncio.get_running_loop()
+        self._loop.add_reader(connection, read)
+
+    def send(self, message: Message) -> None:
+        connection = self._socket
+        if connection is None or not self.connected:
+            return
+        text = json.dumps(message, ensure_ascii=False, separators=(",", ":"), default=str)
+        with self._sending:
+            try:
+                connection.sendall(text.encode(errors="replace") + b"\n")
+            except OSError:
+                # Half a line may have gone out. Ending the stream makes `read` clean up.
+                with suppress(OSError):
+                    connection.shutdown(socket.SHUT_RDWR)
+
+    def log(self, level: str, source: str, message: str) -> None:
+        if len(message) > MAX_LOG_CHARS:
+            # Keep both ends: a traceback names its cause last.
+            keep, cut = MAX_LOG_CHARS // 2, len(message) - MAX_LOG_CHARS
+            message = f"{message[:keep]}\n… {cut} characters left out …\n{message[-keep:]}"
+        self.send({"event": "log", "level": level, "source": source, "message": message})
+
+    def give_up(self, error: Exception) -> None:
+        """Say why the bridge cannot go on, and leave the session to do without it."""
+        self.log(
+            "warning",
+            "bridge",
+            f"The bridge does not know this version of Textual ({type(error).__name__}: {error}). "
+            "The app runs as any terminal program, without widgets, screens or logs.",
+        )
+        self.close()
+
+    def close(self) -> None:
+        connection = self._socket
+        if connection is None or not self.connected:
+            return
+        self._socket = None
+        if self._loop is not None and not self._loop.is_closed():
+            self._loop.remove_reader(connection)
+        with suppress(OSError):
+            connection.shutdown(socket.SHUT_RDWR)  # Closing alone leaves it open in forks.
+        connection.close()

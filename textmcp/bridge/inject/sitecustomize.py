@@ -1,0 +1,82 @@
+"""Attach the bridge once a program imports Textual, and otherwise stay out of its way.
+
+Every Python that the session starts runs this file, so it imports next to nothing. Nothing else
+may live in this folder: it is first on PYTHONPATH, and would shadow the program's own modules.
+"""
+# ruff: noqa: PTH100, PTH118, PTH120  (pathlib takes longer to import than all of this to run)
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+PACKAGE = "_textmcp_bridge"
+
+
+class TextualWatcher:
+    """An import finder that finds nothing of its own, and acts when `textual.app` has loaded."""
+
+    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
+        # The app/ router has imported the bridge already, and runs it itself.
+        if name != "textual.app" or "textmcp.bridge" in sys.modules:
+            return None
+        others = (finder for finder in sys.meta_path if not isinstance(finder, TextualWatcher))
+        specs = (
+            each.find_spec(name, path, target) for each in others if hasattr(each, "find_spec")
+        )
+        spec: Any = next(filter(None, specs), None)
+        if spec is not None and hasattr(spec.loader, "exec_module"):
+            spec.loader = AttachingLoader(spec.loader)
+        return spec
+
+
+class AttachingLoader:
+    """Stands in for the real loader for the length of one import."""
+
+    def __init__(self, loader: "Any") -> None:
+        self._loader = loader
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: "Any") -> None:
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+
+        from contextlib import suppress
+
+        with suppress(Exception):  # The app runs, whatever becomes of the bridge.
+            load_bridge().attach(module.App)
+
+
+def load_bridge() -> "Any":
+    """Import the bridge by path, since textmcp need not be installed in this environment."""
+    from importlib import import_module, util
+
+    spec: Any = util.spec_from_file_location(
+        PACKAGE, os.path.join(os.path.dirname(HERE), "__init__.py")
+    )
+    sys.modules[PACKAGE] = util.module_from_spec(spec)
+    return import_module(PACKAGE + ".attach")
+
+
+def run_shadowed_sitecustomize() -> None:
+    """Leave sys.path as it would be without us, and import the sitecustomize that is then found."""
+    sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != HERE]
+    ours = sys.modules.pop("sitecustomize")
+    try:
+        __import__("sitecustomize")
+    except ImportError as error:
+        if error.name != "sitecustomize":
+            raise
+    finally:
+        sys.modules.setdefault("sitecustomize", ours)
+
+
+if __name__ == "sitecustomize":
+    if os.environ.get("TEXTMCP_BRIDGE") and os.environ.get("TEXTMCP_NO_BRIDGE", "") in ("", "0"):
+        sys.meta_path.insert(0, TextualWatcher())
+    run_shadowed_sitecustomize()

@@ -1,0 +1,140 @@
+"""Answer the session's requests about one running Textual app."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+import textual
+from textual.app import App
+
+from .activity import Activity, begin_cause
+from .channel import Channel, Message, RequestError
+from .logs import Logs
+from .patches import Function, Patches
+from .widgets import describe_focus, describe_tree
+
+PROTOCOL = 1
+HISTORY_STEPS = {"back": -1, "forward": 1}
+
+
+class Routes(Protocol):
+    """Where an app can go. The bridge has one for screens, and the app/ router its own."""
+
+    def busy(self) -> str | None: ...
+    def location(self) -> Message: ...
+    def describe(self) -> Message: ...
+    def open(self, path: str, *, replace: bool) -> None: ...
+    def travel(self, steps: int) -> None: ...
+    async def fetch(self, request: Message) -> Message: ...
+
+
+class Service:
+    _routes: Routes
+
+    def __init__(
+        self, app: App[Any], channel: Channel, logs: Logs, make_routes: Callable[[], Routes]
+    ) -> None:
+        self._app = app
+        self._channel = channel
+        self._logs = logs
+        self._make_routes = make_routes
+        self._activity = Activity(app)
+        self._fetches: set[asyncio.Task[None]] = set()
+
+    def watch(self, patches: Patches) -> None:
+        """Put the hooks in place, before the app runs. It is served once it is ready."""
+        self._logs.watch_textual(patches)
+        self._activity.watch(patches)
+        patches.after(App, "_ready", self._on_ready)
+        if hasattr(App, "suspend"):
+            patches.around(App, "suspend", self._suspend)
+
+    def _on_ready(self, _: object, app: App[Any]) -> None:
+        if app is self._app and app.screen_stack:  # It has none if it crashed while composing.
+            with self._giving_up_on_error():
+                self._routes = self._make_routes()
+                self._greet()
+
+    def _greet(self) -> None:
+        self._channel.listen(self._on_request)
+        framework = f"textual {textual.__version__}"
+        self._channel.send({"event": "hello", "protocol": PROTOCOL, "framework": framework})
+
+    @contextmanager
+    def _suspend(self, suspend: Function, app: App[Any]) -> Iterator[None]:
+        """Step aside while the app lends its terminal to another program, such as an editor."""
+        was_connected = self._channel.connected
+        self._channel.close()
+        try:
+            with suspend(app):
+                yield
+        finally:
+            if was_connected:
+                self._channel.connect()
+                self._greet()
+
+    @contextmanager
+    def _giving_up_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._channel.give_up(error)
+
+    def _on_request(self, request: Message) -> None:
+        if request.get("op") == "state":
+            # Every reply of the session depends on this one. Without it, it can still settle.
+            with self._giving_up_on_error():
+                self._channel.send({"id": request["id"], "result": self._state(request["since"])})
+            return
+        begin_cause()
+        if request.get("op") == "fetch":
+            task = asyncio.create_task(self._fetch(request))
+            self._fetches.add(task)
+            task.add_done_callback(self._fetches.discard)
+            return
+        with self._answering(request) as answer:
+            answer["result"] = self._perform(request)
+
+    async def _fetch(self, request: Message) -> None:
+        with self._answering(request) as answer:
+            answer["result"] = await self._routes.fetch(request)
+
+    @contextmanager
+    def _answering(self, request: Message) -> Iterator[Message]:
+        answer = {"id": request.get("id")}
+        try:
+            yield answer
+        except RequestError as error:
+            answer["error"] = {"kind": error.kind, "message": str(error)}
+        except Exception as error:
+            self._logs.exception(error, f"{request.get('op')} failed")
+            message = f"{type(error).__name__}: {error}. Call logs for the traceback."
+            answer["error"] = {"kind": "internal", "message": message}
+        self._channel.send(answer)
+
+    def _state(self, since: float) -> Message:
+        self._logs.flush()
+        return {
+            "busy": self._routes.busy() or self._activity.busy(since),
+            **self._routes.location(),
+            "focus": describe_focus(self._app),
+        }
+
+    def _perform(self, request: Message) -> Message | None:
+        operation = request.get("op")
+        if operation == "tree":
+            return describe_tree(self._app)
+        if operation == "routes":
+            return self._routes.describe()
+        if operation != "navigate":
+            raise RequestError("unsupported", f"This bridge has no operation {operation!r}.")
+        if request.get("history") in HISTORY_STEPS:
+            self._routes.travel(HISTORY_STEPS[request["history"]])
+        elif isinstance(request.get("path"), str):
+            self._routes.open(request["path"], replace=bool(request.get("replace")))
+        else:
+            raise RequestError("bad_argument", 'Give a path, or history "back" or "forward".')
+        return None
