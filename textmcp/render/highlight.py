@@ -1,8 +1,14 @@
-"""The few spans of a frame that stand out as a selection."""
+"""The few spans of a frame that stand out as a selection, which plain text would hide.
 
-from collections import Counter
+Programs show a selection in one of two ways: they fill the cells behind it, or they draw it in
+another ink than its siblings. Each has a module that proposes spans, and this one chooses.
+"""
+
 from typing import NamedTuple
 
+from textmcp.render.standout.fills import filled_spans
+from textmcp.render.standout.inks import inked_spans
+from textmcp.render.standout.sheet import Sheet
 from textmcp.terminal.frame import Frame, Span
 
 MAX_HIGHLIGHTS = 4
@@ -15,16 +21,15 @@ class Highlight(NamedTuple):
 
 def highlights(frame: Frame) -> list[Highlight]:
     """The spans that look selected, best first."""
-    filled = [
-        (y, run, (run.style.inverse, run.style.bg))
-        for y, row in enumerate(frame.grid[:-1])
-        for run in row.runs[:50]
-        if run.style.inverse or run.style.bg is not None
+    if not any(row.runs for row in frame.grid):
+        return []
+    sheet = Sheet(frame)
+    filled, inked = filled_spans(sheet), inked_spans(sheet)
+    rows_filled = {span.y for span in filled.sure}
+    sure = filled.sure + [span for span in inked.sure if span.y not in rows_filled]
+    return [
+        Highlight(
+            span, "".join(frame.grid[span.y].cells(frame.cols)[span.x :][: span.width]).strip()
+        )
+        for span in (sure or inked.doubtful or filled.doubtful)[:MAX_HIGHLIGHTS]
     ]
-    uses = Counter(fill for _, _, fill in filled)
-    rare = [(y, run) for y, run, fill in filled if uses[fill] <= 2]
-    found = []
-    for y, run in rare[:MAX_HIGHLIGHTS]:
-        if text := "".join(frame.grid[y].cells(frame.cols)[run.start : run.end]).strip():
-            found.append(Highlight(Span(run.start, y, run.end - run.start), text))
-    return found
