@@ -59,7 +59,7 @@ class Router:
         self._redirects = 0
         # The error.py files not yet tried at this location, and first None for our own notice.
         self._error_pages: list[RouteFile | None] = []
-        self._uncaught: Exception | None = None
+        self._is_recovering = False
 
     # What pages call, from any thread.
 
@@ -142,7 +142,7 @@ class Router:
         self.current = location
         self._page, self._params = self._project.match("page", location) or (None, {})
         self._error_pages = [None, *self._project.above("error", self._folder)]
-        self._uncaught = None
+        self._is_recovering = False
         self._run(self._show_page)
 
     def _run(self, show: Callable[[], Coroutine[Any, Any, None]]) -> None:
@@ -192,8 +192,8 @@ class Router:
             await self._show_notice("Not found", explanation, self._project.above("layout", APP))
 
     async def _show_error(self, error: Exception) -> None:
-        self._uncaught = None
-        self._stage.forget_layouts()  # The error may have stopped one of their widgets.
+        await asyncio.shield(self._stage.clear())  # The error may have stopped a layout's widget.
+        self._is_recovering = False  # From here on, an error is the error page's own.
         if file := self._error_pages.pop():
             await self._show_file(file, self._params, error=error)
         else:
@@ -245,6 +245,6 @@ class Router:
         else:
             self._logs.exception(error)
         # Errors come in bursts, and the first is the cause.
-        if self._uncaught is None and self._error_pages:
-            self._uncaught = error
+        if self._error_pages and not self._is_recovering:
+            self._is_recovering = True
             self._run(partial(self._show_error, error))

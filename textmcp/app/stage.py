@@ -28,9 +28,10 @@ class Stage:
         self._layouts: list[MountedLayout] = []
         self._changing = asyncio.Lock()
 
-    def forget_layouts(self) -> None:
-        """Have the next page build all of its layouts anew."""
-        self._layouts = []
+    async def clear(self) -> None:
+        async with self._changing:
+            self._layouts.clear()
+            await self._app.page_screen.outlet.remove_children()
 
     async def show(
         self, page: Widget, layouts: list[RouteFile], params: Params, location: Location
@@ -69,8 +70,8 @@ class Stage:
         reachable = set(screen.focus_chain)
         in_order = [widget for widget in screen.query("*") if widget in reachable]
         candidates = [widget for widget in in_order if outlet in widget.ancestors] or in_order
-        if candidates and screen.focused not in candidates:
-            screen.set_focus(candidates[0], scroll_visible=False)
+        if screen.focused not in candidates:
+            screen.set_focus(next(iter(candidates), None), scroll_visible=False)
 
 
 def require_widget(result: object, file: Path) -> Widget:

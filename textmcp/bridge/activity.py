@@ -39,7 +39,7 @@ CHAIN_GAP = 0.1
 # The time of a cause that no input is behind.
 BACKGROUND = -inf
 # The tasks and timers of these packages are plumbing for work that is followed in its own right.
-PLUMBING = ("textual", "asyncio", "anyio")
+PLUMBING = ("textual.", "asyncio.", "anyio.", f"{__package__}.")
 
 
 @dataclass
@@ -230,7 +230,7 @@ class Activity:
 
 
 def _is_plumbing(module: str | None) -> bool:
-    return module is not None and module.partition(".")[0] in PLUMBING
+    return module is not None and module.startswith(PLUMBING)
 
 
 def _is_ticking(timer: Timer) -> bool:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from textual.app import App
+from textual.dom import NoScreen
 from textual.errors import NoWidget
 from textual.widget import Widget
 
@@ -34,6 +35,7 @@ STATE_READERS: dict[str, Callable[[Any], Message]] = {
     "ContentSwitcher": lambda switcher: {"current": switcher.current},
     "DataTable": lambda table: {"rows": table.row_count, "cursor": [*table.cursor_coordinate]},
     "Digits": lambda digits: {"value": digits.value},
+    "FooterKey": lambda key: {"label": f"{key.key_display} {key.description}"},
     "Input": _input_state,
     "Link": lambda link: {"href": link.href if hasattr(link, "href") else link.url},
     "ListView": lambda items: {"highlighted": items.index},
@@ -80,7 +82,7 @@ def _identity(widget: Widget) -> Message:
 def _visible_bounds(widget: Widget) -> list[int]:
     try:
         region = widget.screen.find_widget(widget).visible_region
-    except NoWidget:
+    except (NoScreen, NoWidget):  # It is being removed, or has not been laid out.
         return [0, 0, 0, 0]
     return [*region] if region.area else [0, 0, 0, 0]
 

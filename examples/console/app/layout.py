@@ -1,6 +1,6 @@
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from textmcp.app import Link, back, navigate
 
@@ -12,6 +12,7 @@ SECTIONS = {
     "Logs": "/logs",
     "Settings": "/settings",
 }
+HINTS = "[b]1-4[/] section   [b]tab[/] next   [b]enter[/] open   [b]esc[/] back   [b]q[/] quit"
 
 
 class Console(Vertical):
@@ -26,7 +27,8 @@ class Console(Vertical):
             &.-active { color: $foreground; background: $primary 35%; text-style: bold; }
             &:focus { text-style: bold reverse; }
         }
-        #content { padding: 0 2 1 2; }
+        #content { padding: 0 2; }
+        #hints { padding: 0 3; color: $text-muted; }
     }
     """
     BINDINGS = (
@@ -50,5 +52,5 @@ def layout(child):
     return Console(
         Horizontal(Static("▲ console", id="brand"), *links, id="bar"),
         Vertical(child, id="content"),
-        Footer(),
+        Static(HINTS, id="hints"),
     )

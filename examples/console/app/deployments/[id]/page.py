@@ -22,8 +22,9 @@ def page(params, query):
         "Commit": f"{deployment.commit}  {deployment.message}",
         "Address": f"https://{deployment.id.replace('_', '-')}.storefront.example",
     }
+    lines = (log_line(number, line) for number, line in enumerate(build_log(deployment), 1))
     log = VerticalScroll(
-        *(log_line(number, line) for number, line in enumerate(build_log(deployment), 1)),
+        Static(Text("\n").join(lines)),
         *([Spinner("Building")] if deployment.status == "building" else []),
         id="log",
     )
@@ -33,4 +34,4 @@ def page(params, query):
 
 def log_line(number, line):
     style = "#e5566d" if line.startswith("error") else ""
-    return Static(Text.assemble((f"{number:3}  ", "dim"), (line, style)))
+    return Text.assemble((f"{number:3}  ", "dim"), (line, style))
