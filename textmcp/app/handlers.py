@@ -8,6 +8,7 @@ from __future__ import annotations
 import asyncio
 import base64
 import inspect
+import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.client import responses
@@ -133,7 +134,11 @@ class Handlers:
     async def fetch_for_page(
         self, location: Location, method: str, timeout: float, options: dict[str, Any]
     ) -> httpx2.Response:
-        import httpx2
+        try:
+            import httpx2
+        except ImportError as error:
+            remedy = f"Install it: {sys.executable} -m pip install httpx2"
+            raise ImportError(f"fetch needs httpx2. {remedy}") from error
 
         if "body" in options:  # As the fetch tool, and a browser, call it.
             options["content"] = options.pop("body")

@@ -84,8 +84,8 @@ class Project:
         if isinstance(error, SyntaxError) and error.filename:
             places.append((error.filename, error.lineno))
             reason = error.msg
-        elif isinstance(error, ModuleNotFoundError) and error.name in ("starlette", "httpx2"):
-            reason += f". Install it: {sys.executable} -m pip install {error.name}"
+        elif isinstance(error, ModuleNotFoundError) and error.name == "starlette":
+            reason += f". Install it: {sys.executable} -m pip install starlette"
         ours = [f"{name}:{line}" for path, line in places if (name := self._own_name(Path(path)))]
         place = ours[-1] if ours else file
         return ": ".join(str(part) for part in (place, type(error).__name__, reason) if part)

@@ -143,7 +143,7 @@ class Activity:
         awaited = getattr(task, "_fut_waiter", None)
         if awaited is None or awaited.done():
             return False
-        return _innermost_code(task) is asyncio.Queue.get.__code__ or self._is_parked(awaited)
+        return _waits_on_queue(task) or self._is_parked(awaited)
 
     async def _get_message(self, get_message: Function, pump: MessagePump) -> Any:
         # From getting one message to asking for the next, a pump runs handlers and callbacks.
@@ -248,11 +248,14 @@ def _has_tooltip(screen: Any) -> bool:
     )
 
 
-def _innermost_code(task: asyncio.Task[Any]) -> CodeType | None:
+def _waits_on_queue(task: asyncio.Task[Any]) -> bool:
+    """Whether a task waits for a queue's next item, and would wait for ever."""
+    awaiting: list[CodeType] = []
     coroutine: Any = task.get_coro()
-    while hasattr(getattr(coroutine, "cr_await", None), "cr_code"):
+    while hasattr(coroutine, "cr_code"):
+        awaiting.append(coroutine.cr_code)
         coroutine = coroutine.cr_await
-    return getattr(coroutine, "cr_code", None)
+    return asyncio.Queue.get.__code__ in awaiting and asyncio.wait_for.__code__ not in awaiting
 
 
 def _code_of(callback: object) -> CodeType | None:
