@@ -1,4 +1,6 @@
 import json
+import random
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -8,16 +10,28 @@ from textmcp.terminal.emulator import Terminal
 CASES = sorted((Path(__file__).parent / "corpus").glob("*.bin"))
 KEYS = ("lines", "cursor", "alt_screen", "title", "styles")
 
+each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 
-def check(case, chunks):
-    expected = json.loads(case.with_suffix(".json").read_text())
+
+def check(case, cuts):
+    data, expected = case.read_bytes(), json.loads(case.with_suffix(".json").read_text())
     terminal = Terminal(expected["cols"], expected["rows"])
-    for chunk in chunks:
-        terminal.feed(chunk)
+    for start, end in pairwise([0, *cuts, len(data)]):
+        terminal.feed(data[start:end])
+        if start % 16 == 0:
+            terminal.frame()  # fills the caches that later output must clear
     frame = terminal.frame().to_dict()
     assert {key: frame[key] for key in KEYS} == {key: expected[key] for key in KEYS}
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+@each_case
 def test_whole(case):
-    check(case, [case.read_bytes()])
+    check(case, [])
+
+
+@each_case
+def test_in_pieces(case):
+    """Cut at every byte; in the longest captures, at every byte of the end and at many before."""
+    size = case.stat().st_size
+    tail = max(size - 3000, 0)
+    check(case, [*sorted(random.Random(1).sample(range(tail), tail // 50)), *range(tail, size)])

@@ -15,20 +15,24 @@ def private(number: int) -> int:
     return number << 5
 
 
-LEFT_RIGHT_MARGINS = private(69)
+# Copies of a screen share its tab stops, so a change replaces the set.
+_DEFAULT_TAB_STOPS = set(range(8, MAX_COLS, 8))
 
 
 class CursorScreen(pyte.Screen):
     def reset(self) -> None:
         self.cursor = pyte.screens.Cursor(0, 0)
         self.wrap_column = self.columns - 1
-        self.tabstops = set(range(8, MAX_COLS, 8))
+        self.tabstops = _DEFAULT_TAB_STOPS
         self.reset_margins()
 
     def reset_margins(self) -> None:
         # `bottom` and `right` are the first row and column outside.
         self.top, self.bottom = 0, self.lines
         self.left, self.right = 0, self.columns
+
+    def switch(self, mode: int, on: bool) -> None:
+        (self.mode.add if on else self.mode.discard)(mode)
 
     @property
     def column(self) -> int:
@@ -112,7 +116,10 @@ class CursorScreen(pyte.Screen):
         self.cursor.x = max(self.column - (count or 1), self.left_edge)
 
     def carriage_return(self) -> None:
-        self.cursor.x = self.left and (self.left if modes.DECOM in self.mode else self.left_edge)
+        if self.left:
+            self.cursor.x = self.left if modes.DECOM in self.mode else self.left_edge
+        else:
+            self.cursor.x = 0
 
     def tab(self, count: int = 0) -> None:
         if self.cursor.x < self.columns:
@@ -131,10 +138,10 @@ class CursorScreen(pyte.Screen):
         self.cursor.x = end
 
     def set_tab_stop(self) -> None:
-        self.tabstops.add(self.column)
+        self.tabstops = self.tabstops | {self.column}
 
     def clear_tab_stop(self, how: int = 0) -> None:
         if how == 0:
-            self.tabstops.discard(self.column)
+            self.tabstops = self.tabstops - {self.column}
         else:
             super().clear_tab_stop(how)

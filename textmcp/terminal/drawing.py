@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from pyte import modes
+from pyte.modes import DECAWM, IRM
 
 from textmcp.terminal.charsets import Charsets
 from textmcp.terminal.cursor import CursorScreen, private
 from textmcp.terminal.history import History
-from textmcp.terminal.line import Line, split_cells
+from textmcp.terminal.line import Line, is_known_narrow, split_cells
 from textmcp.terminal.pen import BACKGROUND, EPOCH, FILLER, Pen
 
 REVERSE_WRAP = private(45)
@@ -40,7 +40,8 @@ class DrawingScreen(CursorScreen):
         self.translates = charsets.translates
 
     def designate_charset(self, slot: int, name: str) -> None:
-        self.use_charsets(self.charsets.designate(slot, name))
+        if self.charsets.designated[slot] != name:
+            self.use_charsets(self.charsets.designate(slot, name))
 
     def lock_charset(self, slot: int) -> None:
         self.use_charsets(self.charsets._replace(locked=slot))
@@ -57,35 +58,44 @@ class DrawingScreen(CursorScreen):
 
     def draw(self, data: str) -> None:
         """Draw text that is not empty and holds no control characters."""
+        cursor = self.cursor
+        x, count = cursor.x, len(data)
+        one_cell_each = data.isascii() or is_known_narrow(data)
+        if not one_cell_each or x + count >= self.right or self.translates or IRM in self.mode:
+            self._draw_any(data)
+            return
+        line = self.grid[cursor.y]
+        if x == len(line.cells):  # the commonest case of `write`, without the cost of a call
+            line.cells += data
+            line.pens += [self.pen] * count
+            line.row = None
+        else:
+            line.write(x, data, self.pen)
+        cursor.x = x + count
+        self.last_drawn = data
+
+    def _draw_any(self, data: str) -> None:
         if self.translates:
             data = self.charsets.translate(data)
             if self.charsets.single is not None:
                 self.use_charsets(self.charsets._replace(single=None))
-        cells: Sequence[str] = data
-        if not data.isascii():
-            marks, cells = split_cells(data)
-            if marks:
-                self._add_marks(marks)
-            if not cells:
-                return
-        self.last_drawn = cells[-1] or cells[-2]
-        cursor = self.cursor
-        end = cursor.x + len(cells)
-        if end < self.right and modes.IRM not in self.mode:
-            self.grid[cursor.y].write(cursor.x, cells, self.pen)
-            cursor.x = end
-        else:
+        marks, cells = split_cells(data)
+        if marks:
+            self._add_marks(marks)
+        if cells:
             self._draw_cells(cells)
+            self.last_drawn = (cells[-1] or cells[-2])[0]
 
     def repeat(self, count: int = 0) -> None:
-        if not self.last_drawn:
+        if not (char := self.last_drawn[-1:]):
             return
-        _, cells = split_cells(self.last_drawn[0])
+        _, cells = split_cells(char)
         # Once the screen is full, further whole rows would change nothing on it.
         per_row = (self.right - self.left) // len(cells)
         enough = self.columns + per_row * (self.lines + 1)
         count = min(count or 1, enough + (count - enough) % per_row)
         self._draw_cells(list(cells) * count)
+        self.last_drawn = char
 
     def _add_marks(self, marks: str) -> None:
         x = self.cursor.x
@@ -96,23 +106,24 @@ class DrawingScreen(CursorScreen):
         start, total = 0, len(cells)
         while start < total:
             if self.cursor.x < self.columns:
-                end = start + self.right_edge - self.cursor.x
+                edge = self.right_edge
+                end = start + edge - self.cursor.x
                 if end < total and not cells[end]:
                     end -= 1
                 if end > start:
-                    self._put(cells[start:end])
+                    self._put(cells[start:end], edge)
                     start = end
                     continue
-            if modes.DECAWM not in self.mode:
+            if DECAWM not in self.mode:
                 self._draw_unwrapped(cells[start:])
                 return
             self._wrap()
 
-    def _put(self, cells: Sequence[str]) -> None:
+    def _put(self, cells: Sequence[str], edge: int) -> None:
         """Draw cells that fit before the right edge."""
-        cursor, edge = self.cursor, self.right_edge
+        cursor = self.cursor
         line = self.grid[cursor.y]
-        if modes.IRM in self.mode:
+        if IRM in self.mode:
             line.shift(cursor.x, edge, len(cells), self.pen)
         line.write(cursor.x, cells, self.pen)
         cursor.x += len(cells)
@@ -124,7 +135,7 @@ class DrawingScreen(CursorScreen):
         for cell, following in zip(cells, [*cells[1:], " "], strict=True):
             if cell and following:
                 self.cursor.x = self.column
-                self._put([cell])
+                self._put([cell], self.right_edge)
             elif len(cell) > 1:
                 self._add_marks(cell[1:])
 
@@ -135,13 +146,12 @@ class DrawingScreen(CursorScreen):
             line.write(cursor.x, " ", self.pen & BACKGROUND | FILLER)
         if self.full_width and (cursor.y + 1 < self.lines or self.bottom == self.lines):
             line.set_wrapped(True)
-        last_drawn = self.last_drawn
         self.index()
-        cursor.x, self.last_drawn = self.left, last_drawn
+        cursor.x = self.left
 
     def cursor_back(self, count: int | None = None) -> None:
         count = count or 1
-        if REVERSE_WRAP in self.mode and modes.DECAWM in self.mode:
+        if REVERSE_WRAP in self.mode and DECAWM in self.mode:
             cursor = self.cursor
             while count > cursor.x and cursor.y and self.grid[cursor.y - 1].wrapped:
                 count -= cursor.x
@@ -175,13 +185,14 @@ class DrawingScreen(CursorScreen):
     def scroll_up(self, count: int = 0) -> None:
         if self.top or self.right - self.left < self.columns:
             self.move_lines(self.top, -(count or 1))
-            return
-        grid, columns = self.grid, self.columns
-        for _ in range(min(count, self.bottom) or 1):
-            line = grid.pop(0)
-            grid.insert(self.bottom - 1, Line.blank(columns, self.pen))
+        elif count > 1:
+            for _ in range(min(count, self.bottom)):
+                self.scroll_up()
+        else:
+            line = self.grid.pop(0)
+            self.grid.insert(self.bottom - 1, Line.blank(self.columns, self.pen))
             if not self.alt_screen and line is not PLACEHOLDER:
-                self.history.push(line, columns)
+                self.history.push(line, self.columns)
 
     def scroll_down(self, count: int = 0) -> None:
         self.move_lines(self.top, count or 1)
@@ -206,3 +217,5 @@ class DrawingScreen(CursorScreen):
         """Note that row `y` no longer continues the row above."""
         if y:
             self.grid[y - 1].set_wrapped(False)
+        elif not self.alt_screen:
+            self.history.end_paragraph()

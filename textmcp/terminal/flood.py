@@ -7,7 +7,7 @@ place in the history. They go there undrawn, and are drawn only if the history i
 
 import re
 
-from textmcp.terminal.drawing import PLACEHOLDER
+from textmcp.terminal.drawing import PLACEHOLDER, REVERSE_WRAP
 from textmcp.terminal.history import Backlog
 from textmcp.terminal.pen import parse_sgr
 from textmcp.terminal.screen import Screen
@@ -15,7 +15,7 @@ from textmcp.terminal.screen import Screen
 _MIN_LINES = 8  # fewer are quicker to draw
 _MAX_MEAN_LENGTH = 1024  # bounds the history's memory
 
-_ROW_LOCAL = re.compile(r"(?:[^\x1b]++|\x1b\[[0-9;:]{0,256}+[mK])*+")
+_ROW_LOCAL = re.compile(r"(?:[^\x1b]++|\x1b\[(?:[0-9;:]{0,256}+m|[012]?K))*+")
 _SGR = re.compile(r"\x1b\[([0-9;:]*)m")
 _RESETS = ("\x1b[0m", "\x1b[m", "\x1b[0;", "\x1b[00m")
 
@@ -32,17 +32,21 @@ def find(screen: Screen, data: str) -> tuple[int, int] | None:
         if end < 0:
             return None
     end += 2
-    # The first screenful is drawn if need be, to bring the cursor to the bottom.
-    for _ in range(screen.lines - 1 - screen.cursor.y):
-        start = data.find("\r\n", start) + 2
-    if not 0 < end - start <= _MAX_MEAN_LENGTH * data.count("\n", start, end):
+    # The first lines are drawn, to bring the cursor to the bottom with only new rows around it.
+    for _ in range(screen.lines - screen.cursor.y + 1):
+        start = data.find("\r\n", start, end) + 2
+        if start < 2:
+            return None
+    lines = data.count("\n", start, end)
+    if lines < _MIN_LINES or end - start > lines * _MAX_MEAN_LENGTH:
         return None
     return start, end
 
 
 def can_skip(screen: Screen) -> bool:
     at_bottom = screen.top == 0 and screen.cursor.y + 1 == screen.bottom == screen.lines
-    return at_bottom and screen.full_width and screen.charsets.single is None
+    row_local = REVERSE_WRAP not in screen.mode and screen.charsets.single is None
+    return at_bottom and row_local and screen.full_width
 
 
 def skip(screen: Screen, lines: str, backlog: Backlog) -> None:

@@ -5,8 +5,8 @@ lines keep the width that they were drawn at, and a flood of output is kept undr
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable
-from itertools import groupby, repeat
+from collections.abc import Callable, Iterator
+from itertools import groupby, islice, repeat
 
 from textmcp.terminal.frame import Row
 from textmcp.terminal.line import Line
@@ -14,7 +14,7 @@ from textmcp.terminal.pen import Pen
 from textmcp.terminal.reflow import join, wrap
 
 Packed = tuple[str, tuple[Pen, ...], bool, int]  # text, pens, wrapped, the screen's width
-Backlog = Callable[[], Iterable[Packed]]
+Backlog = Callable[[], Iterator[Packed]]  # draws its lines, and gives them newest first
 
 
 class History:
@@ -36,50 +36,62 @@ class History:
     def push_backlog(self, backlog: Backlog, lines: int) -> None:
         self._slots.extend(repeat(backlog, lines))
 
-    def drawn(self) -> list[Packed]:
-        """Every line, with the backlogs drawn."""
-        lines: list[Packed] = []
-        for slot, repeats in groupby(self._slots):
-            lines += slot() if callable(slot) else [slot for _ in repeats]
-        self._slots = deque(lines, self._slots.maxlen)
-        return lines[len(lines) - len(self._slots) :]
+    def end_paragraph(self) -> None:
+        """Note that the screen's first row no longer continues the last line."""
+        if self._slots and not callable(last := self._slots[-1]):
+            text, pens, _, cols = last
+            self._slots[-1] = text, pens, False, cols
+
+    def newest_first(self) -> Iterator[Packed]:
+        lines = (
+            line
+            for slot, repeats in groupby(reversed(self._slots))
+            for line in (slot() if callable(slot) else (slot for _ in repeats))
+        )
+        return islice(lines, self._slots.maxlen)
 
     def rows(self, count: int, cols: int) -> tuple[Row, ...]:
         """The last `count` rows, wrapped at `cols`."""
-        older = self.drawn()
-        lines: list[Line] = []
-        while older and len(lines) < count:
-            lines += reversed(_pop_paragraph(older, cols))
-        return tuple(line.render() for line in reversed(lines[:count]))
+        paragraphs = (_unpack(paragraph, cols) for paragraph in self._paragraphs())
+        lines = (line for paragraph in paragraphs for line in reversed(paragraph))
+        return tuple(line.render() for line in islice(lines, max(count, 0)))[::-1]
 
     def take(self, count: int, cols: int) -> list[Line]:
-        """Remove whole paragraphs from the end, wrapped at `cols`, to give `count` lines or more.
+        """Remove paragraphs from the end, to give at least `count` lines wrapped at `cols`.
 
-        One that runs on into the screen is always taken.
+        A paragraph that runs on into the screen is always taken.
         """
-        older = self.drawn()
+        if any(map(callable, self._slots)):  # so that the limit falls where it would have
+            self._slots = deque(reversed(list(self.newest_first())), self._slots.maxlen)
         lines: list[Line] = []
-        while older and (len(lines) < count or _runs_on(older)):
-            lines += reversed(_pop_paragraph(older, cols))
-        self._slots = deque(older, self._slots.maxlen)
-        return lines[::-1]
+        taken = 0
+        for paragraph in self._paragraphs():
+            _, _, runs_on, _ = paragraph[-1]
+            if len(lines) >= count and not runs_on:
+                break
+            lines[:0] = _unpack(paragraph, cols)
+            taken += len(paragraph)
+        for _ in range(taken):
+            self._slots.pop()
+        return lines
+
+    def _paragraphs(self) -> Iterator[list[Packed]]:
+        """Each line with those that wrap into it, from the newest paragraph back."""
+        paragraph: list[Packed] = []
+        for line in self.newest_first():
+            _, _, wrapped, _ = line
+            if paragraph and not wrapped:
+                yield paragraph[::-1]
+                paragraph = []
+            paragraph.append(line)
+        if paragraph:
+            yield paragraph[::-1]
 
 
-def _runs_on(lines: list[Packed]) -> bool:
-    return bool(lines) and lines[-1][2]
-
-
-def _pop_paragraph(older: list[Packed], cols: int) -> list[Line]:
-    packed = [older.pop()]
-    while _runs_on(older):
-        packed.append(older.pop())
-    lines = [_unpack(line) for line in reversed(packed)]
-    return lines if all(width == cols for *_, width in packed) else wrap(join(lines), cols)
-
-
-def _unpack(packed: Packed) -> Line:
-    text, pens, wrapped, cols = packed
-    line = Line(Row(text).cells(len(pens)), list(pens), wrapped)
-    if wrapped:
-        line.pad(cols)
-    return line
+def _unpack(paragraph: list[Packed], cols: int) -> list[Line]:
+    lines = []
+    for text, pens, wrapped, width in paragraph:
+        lines.append(Line(Row(text).cells(len(pens)), list(pens), wrapped))
+        if wrapped:
+            lines[-1].pad(width)
+    return lines if all(width == cols for *_, width in paragraph) else wrap(join(lines), cols)

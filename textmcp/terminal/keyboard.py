@@ -24,7 +24,7 @@ class Modifier(IntFlag):
 
 
 NO_MODIFIERS = Modifier(0)
-_SPOKEN_ORDER = {"ctrl": 4, "alt": 2, "shift": 1, "super": 8}
+_SPOKEN_ORDER = (Modifier.CTRL, Modifier.ALT, Modifier.SHIFT, Modifier.SUPER)
 
 SHIFTED = dict(zip("`1234567890-=[]\\;',./", '~!@#$%^&*()_+{}|:"<>?', strict=True))
 _UNSHIFTED = {shifted: plain for plain, shifted in SHIFTED.items()}
@@ -85,16 +85,15 @@ class Key(NamedTuple):
     @property
     def text(self) -> str | None:
         """What the key writes, if it is one that writes."""
-        if self.modifiers:
-            return None
-        return " " if self.name == "space" else None if self.name in _NAMED else self.name
+        if self == ("space", NO_MODIFIERS):
+            return " "
+        return None if self.modifiers or self.name in NAMED_KEYS else self.name
 
     def __str__(self) -> str:
-        held = [name for name, bit in _SPOKEN_ORDER.items() if self.modifiers & bit]
+        held = [
+            str(modifier.name).lower() for modifier in _SPOKEN_ORDER if modifier in self.modifiers
+        ]
         return "+".join([*held, self.name])
-
-
-_NAMED = frozenset(NAMED_KEYS)
 
 
 def _cases(char: str) -> tuple[str, str]:
@@ -122,8 +121,8 @@ def encode_key(key: Key, modes: InputModes) -> bytes:
         raise TextmcpError(
             Code.UNSENDABLE,
             f"can't send {key}: in the keyboard mode that the app has chosen, a terminal has no "
-            f"code of its own for it. Press {_substitute(key, modes)} instead, which is what a "
-            "terminal would send, or another key that the app accepts.",
+            f"code of its own for it. Press {_substitute(key, modes)} instead, or another key "
+            "that the app accepts.",
         )
     return sequence.encode()
 
@@ -153,7 +152,8 @@ def _xterm(key: Key, modes: InputModes) -> str | None:
         return _csi(1, modifiers, letter)
     if name in KEYPAD_KEYS:
         char, letter = KEYPAD_KEYS[name]
-        return None if modifiers else SS3 + letter if modes.application_keypad else char
+        sequence = SS3 + letter if modes.application_keypad else char
+        return None if modifiers else sequence
     if key == ("tab", Modifier.SHIFT):
         return CSI + "Z"
     legacy = _legacy(key, modes)

@@ -119,9 +119,10 @@ def _nearest_key(word: str) -> str | None:
 
     *prefixes, name = re.split(r"[-+](?=.)", re.sub(r"^\^(?=.)", "c-", word.strip("<>") or word))
     initials = {"c": "ctrl", "m": "alt", "a": "alt", "s": "shift"}
+    typed = [initials.get(prefix.lower(), prefix.lower()) for prefix in prefixes]
     parts = [
-        get_close_matches(initials.get(prefix.lower(), prefix.lower()), _MODIFIERS, 1)
-        for prefix in prefixes
+        [str(_MODIFIERS[near].name).lower() for near in get_close_matches(prefix, _MODIFIERS)]
+        for prefix in typed
     ]
     if len(name) == 1 and name.isprintable():
         parts.append([name.lower()])

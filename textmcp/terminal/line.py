@@ -16,10 +16,13 @@ MAX_CELL_LENGTH = 32  # code points; marks piled higher are dropped
 _MAX_KNOWN_NARROW = 16_384
 _known_narrow: set[str] = set()
 
+# Whether each character of a text has been seen to fill one cell
+is_known_narrow = _known_narrow.issuperset
+
 
 def split_cells(text: str) -> tuple[str, Sequence[str]]:
     """The zero-width characters that `text` starts with, and the cells that the rest fills."""
-    if _known_narrow.issuperset(text):
+    if text.isascii() or is_known_narrow(text):
         return "", text
     cells = [""]
     for char in text:
@@ -55,6 +58,11 @@ class Line:
         line = Line(self.cells.copy(), self.pens.copy(), self.wrapped)
         line.row = self.row
         return line
+
+    @property
+    def is_blank(self) -> bool:
+        row = self.row or self.render()
+        return not row.text and not row.runs
 
     def render(self) -> Row:
         runs: list[Run] = []

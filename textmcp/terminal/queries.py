@@ -145,8 +145,8 @@ def operating_system_command(screen: Screen, text: str, terminator: str) -> None
             if 0 <= index < _FOREGROUND:
                 _colour_command(screen, index, spec, f"4;{index}", terminator)
     elif 10 <= number <= 12:
-        for number, spec in zip(range(int(command), 13), fields, strict=False):
-            _colour_command(screen, _FOREGROUND + number - 10, spec, str(number), terminator)
+        for slot, spec in zip(range(number, 13), fields, strict=False):
+            _colour_command(screen, _FOREGROUND + slot - 10, spec, str(slot), terminator)
     elif number == 104:
         for index in map(_number, fields) if argument else range(_FOREGROUND):
             screen.colours.pop(index, None)

@@ -22,8 +22,7 @@ _DESIGNATION = re.compile(r"([()*+])[ -/]*([0-~])")
 
 
 def _handlers(events: Mapping[str, str], prefix: str = "") -> dict[str, Handler]:
-    names = {prefix + code: event for code, event in events.items()}
-    return {code: getattr(Screen, event) for code, event in names.items() if hasattr(Screen, event)}
+    return {prefix + code: getattr(Screen, event) for code, event in events.items()}
 
 
 CONTROLS = _handlers(pyte.Stream.basic)

@@ -8,7 +8,7 @@ whether held or not, so memory is bounded and time linear.
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import partial
 
 import pyte
@@ -17,7 +17,7 @@ from textmcp.terminal import flood
 from textmcp.terminal.history import Packed
 from textmcp.terminal.pen import parse_sgr
 from textmcp.terminal.screen import Screen
-from textmcp.terminal.sequences import CONTROLS, NOTHING, Action, action_for
+from textmcp.terminal.sequences import CONTROLS, Action, action_for
 
 MAX_SEQUENCE_LENGTH = 4096
 _MAX_CACHED, _MAX_CACHED_LENGTH = 8192, 64
@@ -133,7 +133,7 @@ class Stream(pyte.Stream):
             if worth_caching:
                 _pen_changes[sequence] = change
         else:
-            handler, arguments = action = action_for(sequence) if sequence else NOTHING
+            handler, arguments = action = action_for(sequence)
             handler(screen, *arguments)
             if worth_caching:
                 _actions[sequence] = action
@@ -154,8 +154,8 @@ def _shorten(sequence: str) -> str:
     return sequence[:MAX_SEQUENCE_LENGTH] + terminator
 
 
-def _draw(row: Screen, lines: str) -> Iterable[Packed]:
+def _draw(row: Screen, lines: str) -> Iterator[Packed]:
     """Draw a skipped flood after all, from the row where it began."""
     screen = row.cursor_row()
     Stream(screen)._run(lines)
-    return screen.history.drawn()
+    return screen.history.newest_first()

@@ -1,0 +1,126 @@
+import random
+from itertools import pairwise
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from textmcp.terminal.emulator import Terminal
+from textmcp.terminal.frame import Row, char_width
+
+quick = settings(derandomize=True, deadline=None, database=None, max_examples=150)
+
+TEXT = ["a", "bc ", "0123456789", "世", "世界x", "e\u0301", "\u0301", "─", "🍐", "世\u200d", " "]
+SGR = ["\x1b[m", "\x1b[0;7m", "\x1b[31m", "\x1b[42m", "\x1b[49m"]
+CONTROLS = [*"\r\n\b\t\x0b\x0e\x0f\a\x18\x00", "\r\n"]
+ESCAPES = [*"DEHMNZ6789=c\\[]P_", "(0", ")0", "*0", "(B", "#8", "]2;", "]11;?", "P$qm", ""]
+MODES = ["4", "20", *(f"?{mode}" for mode in (6, 7, 45, 47, 69, 69, 1047, 1048, 1049))]
+FINALS = [*"@ABCDEFGHIJKLMPSTXZ`abdefgmnrrsstu", " @", " A", "!p", '"q', "$v", "$z", "'}", "'~"]
+
+
+def token(rng):
+    parameters = ";".join(rng.choices(["", *"01234589", "42", "99999"], k=rng.choice([0, 1, 2, 7])))
+    private = rng.choice(["", "", "", "", "", "", *"?<=>"])
+    return rng.choice(
+        [
+            *rng.choices(TEXT, k=4),
+            *rng.choices(CONTROLS, k=2),
+            rng.choice(SGR),
+            "\x1b" + rng.choice(ESCAPES),
+            f"\x1b[{rng.choice(MODES)}{rng.choice('hhl')}",
+            *[f"\x1b[{private}{parameters}{rng.choice([*FINALS, '$x'])}"] * 3,
+        ]
+    )
+
+
+def noise(rng, count):
+    return "".join(token(rng) for _ in range(count)).encode()
+
+
+def log(rng):
+    pieces = [*TEXT, *SGR, "\x1b[K", "\x1b[2K", "\r", "\t", "\b", "\n", *["\r\n"] * 8]
+    return "".join(rng.choices(pieces, k=150)).encode()
+
+
+def new_terminal(rng):
+    return Terminal(rng.randint(2, 12), rng.randint(1, 5), scrollback=rng.choice([0, 7, 500]))
+
+
+def state(terminal):
+    return terminal.frame(), terminal.fresh(), terminal.scrollback(999), terminal.modes
+
+
+def feed_in_pieces(terminal, data, rng):
+    cuts = sorted(rng.sample(range(len(data)), len(data) // rng.choice([1, 3, 9])))
+    replies = b""
+    for start, end in pairwise([0, *cuts, len(data)]):
+        replies += terminal.feed(data[start:end])
+        terminal.frame()
+    return replies
+
+
+def check_grid(terminal):
+    frame = terminal.frame()
+    x, y = frame.cursor
+    assert 0 <= x < frame.cols and 0 <= y < frame.rows == terminal.rows
+    for row in frame.grid + terminal.scrollback(20):
+        assert sum(map(char_width, row.text)) <= frame.cols
+        assert Row.from_cells(row.cells(frame.cols), row.styles(frame.cols), row.wrapped) == row
+    for row, line in zip(frame.grid, terminal._screen.grid, strict=True):
+        assert row.cells(frame.cols) == line.cells + [" "] * (frame.cols - len(line.cells))
+
+
+def check_any_chunking(rng, outputs):
+    whole = new_terminal(rng)
+    pieces = whole.copy()
+    for data in outputs:
+        assert whole.feed(data) == feed_in_pieces(pieces, data, rng)
+        assert state(whole) == state(pieces)
+        check_grid(whole)
+        size = rng.choice([(whole.cols, whole.rows), (rng.randint(2, 12), rng.randint(1, 5))])
+        for terminal in (whole, pieces):
+            terminal.resize(*size)
+            terminal.mark()
+        check_grid(whole)
+
+
+seeds = st.integers().map(random.Random)
+
+
+@quick
+@given(seeds, st.lists(st.binary(), max_size=3))
+def test_any_bytes_in_any_chunking(rng, outputs):
+    check_any_chunking(rng, outputs)
+
+
+@quick
+@given(seeds)
+def test_any_sequences_in_any_chunking(rng):
+    check_any_chunking(rng, [noise(rng, 30) for _ in range(3)])
+
+
+@settings(quick, max_examples=100)
+@given(seeds)
+def test_a_skipped_flood_leaves_what_drawing_it_would(rng):
+    check_any_chunking(rng, [noise(rng, 8), log(rng), noise(rng, 2), log(rng)])
+
+
+def paragraphs(terminal):
+    rows = terminal.scrollback(9999) + terminal.frame().grid
+    text = "".join(row.text + ("" if row.wrapped else "\n") for row in rows)
+    return text.rstrip("\n")
+
+
+@quick
+@given(
+    st.text("ab世\n", max_size=60),
+    st.lists(st.tuples(st.integers(2, 20), st.integers(1, 8)), min_size=2, max_size=5),
+)
+def test_resizing_keeps_the_text_and_the_place_to_go_on_from(text, sizes):
+    terminal = Terminal(*sizes[0])
+    terminal.feed(text.replace("\n", "\r\n").encode())
+    for size in sizes:
+        terminal.resize(*size)
+        check_grid(terminal)
+        assert paragraphs(terminal) == text.rstrip("\n")
+    terminal.feed(b"X")
+    assert paragraphs(terminal) == text + "X"

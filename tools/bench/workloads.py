@@ -1,0 +1,54 @@
+"""Output to time an emulator on, for a 100x32 grid: `python workloads.py FOLDER` writes them."""
+
+import itertools
+import random
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+CORPUS = Path(__file__).parents[2] / "tests" / "terminal" / "corpus"
+WORDS = "pear plum quince medlar damson walnut hazel cherry fig mulberry sloe crate ripe"
+SCREENS = "nvim-popup textual-modal mc-menu htop-tree fzf-full dialog-checklist nano-search"
+
+
+def plain(rng: random.Random) -> Iterator[bytes]:
+    """A scrolling log."""
+    for n in itertools.count():
+        words = " ".join(rng.choices(WORDS.split(), k=rng.randint(2, 14)))
+        yield f"12:{n // 60 % 60:02}:{n % 60:02} INFO job={n} {words}\r\n".encode()
+
+
+def coloured(rng: random.Random) -> Iterator[bytes]:
+    """Scrolling text with a colour change at every word."""
+    while True:
+        colours = [f"3{rng.randrange(8)}", f"1;3{rng.randrange(8)}", f"38;5;{rng.randrange(256)}"]
+        words = rng.choices(WORDS.split(), k=rng.randint(4, 13))
+        yield (" ".join(f"\x1b[{rng.choice(colours)}m{w}\x1b[0m" for w in words) + "\r\n").encode()
+
+
+def redraws(rng: random.Random) -> Iterator[bytes]:
+    """Captures of full-screen programs that stock pyte survives, repeated."""
+    captures = [(CORPUS / f"app-{name}.bin").read_bytes() for name in SCREENS.split()]
+    yield from itertools.cycle(captures)
+
+
+def gradient(rng: random.Random) -> Iterator[bytes]:
+    """A new 24-bit colour in every cell, which defeats any cache."""
+    for n in itertools.count():
+        cells = ("\x1b[38;2;{};{};{}m▀".format(*rng.randbytes(3)) for _ in range(100))
+        yield f"\x1b[{n % 32 + 1}H{''.join(cells)}".encode()
+
+
+def build(size: int = 2_000_000) -> dict[str, bytes]:
+    workloads = {}
+    for make in (plain, coloured, redraws, gradient):
+        data, pieces = bytearray(), make(random.Random(1))
+        while len(data) < size:
+            data += next(pieces)
+        workloads[make.__name__] = bytes(data)
+    return workloads
+
+
+if __name__ == "__main__":
+    for name, data in build().items():
+        Path(sys.argv[1], f"{name}.bin").write_bytes(data)
