@@ -1,0 +1,99 @@
+"""One cell's character as a stencil, from the system's fonts or from `shapes`."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+from PIL import Image, ImageDraw, ImageFont
+
+from textmcp.render.shapes import Shape, shape_of
+
+Font = ImageFont.FreeTypeFont
+
+# The regular and bold file of each family, best first. Pillow looks in the system's font folders.
+FAMILIES = (
+    ("DejaVuSansMono.ttf", "DejaVuSansMono-Bold.ttf"),
+    ("Menlo.ttc", None),
+    ("consola.ttf", "consolab.ttf"),
+    ("LiberationMono-Regular.ttf", "LiberationMono-Bold.ttf"),
+    ("NotoSansMono-Regular.ttf", "NotoSansMono-Bold.ttf"),
+    ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf"),
+    ("NotoSansCJK-Regular.ttc", "NotoSansCJK-Bold.ttc"),
+    ("wqy-zenhei.ttc", None),
+    ("Hiragino Sans GB.ttc", None),
+    ("AppleSDGothicNeo.ttc", None),
+    ("msyh.ttc", "msyhbd.ttc"),
+    ("malgun.ttf", "malgunbd.ttf"),
+    ("NotoSansSymbols2-Regular.ttf", None),
+    ("Symbola_hint.ttf", None),
+    ("Apple Symbols.ttf", None),
+    ("seguisym.ttf", None),
+    ("SymbolsNerdFontMono-Regular.ttf", None),
+    ("unifont.otf", None),
+)
+IN_NO_FONT = "\U0010ffff"
+ADVANCE = 0.6  # of a monospaced letter, in font sizes
+BASELINE = 0.78  # of the cell's height
+SLANT = 0.2
+OVERSAMPLING = 8
+
+
+@lru_cache(maxsize=8192)
+def stencil(glyph: str, pitch: int, width: int, bold: bool, italic: bool) -> Image.Image:
+    """The coverage of `glyph` in `pitch` cells, each `width` wide and twice as high."""
+    if shape := shape_of(glyph):
+        return _shape_stencil(shape, width)
+    size = round(width / ADVANCE)
+    fonts = _fonts(size, bold)
+    font, is_bold = next((f for f in fonts if _has(f[0], glyph[0])), next(_fonts(size, bold)))
+    # A joiner or variation selector that the font lacks must not become an empty box.
+    text = glyph[0] + "".join(mark for mark in glyph[1:] if _has(font, mark))
+    box, baseline = (pitch * width, 2 * width), round(2 * width * BASELINE)
+    # A glyph from a proportional font may be wider than its cells, and is squeezed into them.
+    advance = round(font.getlength(glyph[0]))
+    image = Image.new("L", (max(box[0], advance), box[1]))
+    for smear in range(2 if bold and not is_bold else 1):
+        origin = ((image.width - advance) // 2 + smear, baseline)
+        ImageDraw.Draw(image).text(origin, text, 255, font, anchor="ls")
+    if italic:
+        shear = (1, SLANT, -SLANT * width, 0, 1, 0)
+        image = image.transform(image.size, Image.Transform.AFFINE, shear, Image.Resampling.BICUBIC)
+    return image.resize(box)
+
+
+def _shape_stencil(shape: Shape, width: int) -> Image.Image:
+    image = Image.new("L", (width * OVERSAMPLING, 2 * width * OVERSAMPLING))
+    draw, coverage = ImageDraw.Draw(image), round(255 * shape.opacity)
+    for outline in shape.outlines(width, 2 * width):
+        points = [(x * OVERSAMPLING, y * OVERSAMPLING) for x, y in outline]
+        # Pillow fills the far edges too, which would blur the lines by a sample.
+        right, bottom = max(x for x, _ in points) - 1, max(y for _, y in points) - 1
+        draw.polygon([(min(x, right), min(y, bottom)) for x, y in points], coverage)
+    return image.reduce(OVERSAMPLING)
+
+
+def _fonts(size: int, bold: bool) -> Iterator[tuple[Font, bool]]:
+    """Each installed family, and whether the face is a bold one. Pillow's own font comes last."""
+    for regular_file, bold_file in FAMILIES:
+        if bold and bold_file and (font := _load(bold_file, size)):
+            yield font, True
+        if font := _load(regular_file, size):
+            yield font, False
+    fallback = ImageFont.load_default(size)
+    assert isinstance(fallback, Font)
+    yield fallback, False
+
+
+@cache
+def _load(file: str, size: int) -> Font | None:
+    try:
+        return ImageFont.truetype(file, size)
+    except OSError:
+        return None
+
+
+def _has(font: Font, char: str) -> bool:
+    return _look(font, char) != _look(font, IN_NO_FONT)
+
+
+def _look(font: Font, char: str) -> tuple[float, bytes]:
+    return font.getlength(char), bytes(font.getmask(char))

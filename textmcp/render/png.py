@@ -1,0 +1,27 @@
+"""A frame as pixels. This module can be imported without Pillow, which drawing needs."""
+
+import io
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from textmcp.errors import missing_extra
+from textmcp.terminal.frame import Frame
+
+if TYPE_CHECKING:
+    from textmcp.render.canvas import Canvas
+
+
+def frame_to_png(frame: Frame, theme: str = "dark") -> bytes:
+    canvas = new_canvas(frame.cols, frame.rows, theme)
+    canvas.draw(frame)
+    file = io.BytesIO()
+    canvas.image.save(file, "PNG")
+    return file.getvalue()
+
+
+def new_canvas(cols: int, rows: int, theme: str) -> "Canvas":
+    if find_spec("PIL") is None:
+        raise missing_extra("images", "Drawing a PNG or GIF")
+    from textmcp.render.canvas import Canvas
+
+    return Canvas(cols, rows, theme)
