@@ -84,7 +84,7 @@ def _box(name: str) -> Iterator[Polygon]:
 
 def _arms(name: str) -> dict[str, tuple[Rail, ...]]:
     """The weight in each direction. In `LIGHT DOWN AND RIGHT` it carries over the AND."""
-    arms = {}
+    arms: dict[str, tuple[Rail, ...]] = {}
     rails: tuple[Rail, ...] = LIGHT
     for words in map(str.split, name.split(" AND ")):
         rails = next((WEIGHTS[word] for word in words if word in WEIGHTS), rails)

@@ -1,0 +1,131 @@
+"""An asciicast as a journal. It has no command, so nothing can ever run it."""
+
+import os
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from textmcp import __version__
+from textmcp.errors import Code, TextmcpError
+from textmcp.export.cast_reader import Cast, Exit, Happening, Marker, Output, Size
+from textmcp.files import replacing
+from textmcp.journal.model import END, LAUNCH, OUTPUT, Event, Json, Kind, Status, Step, encode
+from textmcp.journal.store import Store
+from textmcp.journal.tables import MAX_STREAM_BYTES
+from textmcp.render.words import one_line
+from textmcp.terminal.emulator import Terminal
+
+PAUSE = 250.0  # ms without output that end a step
+EVENT_BYTES = 2**20
+MAX_NOTE_CHARS = 2000
+
+
+class Imported(NamedTuple):
+    steps: int
+    notes: list[str]
+
+
+def import_cast(source: Path, target: Path, advance: Callable[[], None] = lambda: None) -> Imported:
+    if os.path.lexists(target):
+        raise TextmcpError(Code.CANNOT_WRITE, f"{target} exists. Remove it, or give another name.")
+    try:
+        # Undecodable bytes are kept, so that the reader can name their line.
+        file = source.open(encoding="utf-8-sig", errors="surrogateescape")
+    except OSError as error:
+        raise TextmcpError(Code.BAD_FILE, f"{source} cannot be read: {error.strerror}.") from error
+    with file:
+        cast = Cast(file, str(source))
+        with replacing(target) as draft, Store(draft, _meta(cast)) as store, store.transaction():
+            transcript = _Transcript(store, cast.size)
+            for at, happening in cast:
+                transcript.add(at, happening)
+                advance()
+            transcript.finish()
+    if transcript.dropped:
+        limit = MAX_STREAM_BYTES // 2**20
+        cast.notes.append(f"Output past {limit} MiB was dropped. Every step has its frame.")
+    return Imported(transcript.steps, cast.notes)
+
+
+def _meta(cast: Cast) -> Json:
+    return {
+        "launch": cast.size._asdict(),
+        "imported": True,
+        "created": _recorded_at(cast.timestamp).isoformat(timespec="seconds"),
+        "versions": {"textmcp": __version__},
+    }
+
+
+def _recorded_at(timestamp: Any) -> datetime:
+    try:
+        return datetime.fromtimestamp(timestamp, UTC)
+    except (OSError, OverflowError, TypeError, ValueError):
+        return datetime.now(UTC)
+
+
+class _Transcript:
+    """Writes a cast's events to a journal, and cuts them into steps."""
+
+    def __init__(self, store: Store, size: Size) -> None:
+        self.steps = self.dropped = 0
+        self._store, self._terminal = store, Terminal(*size, scrollback=0)
+        self._seq = self._stored = 0
+        self._now = 0.0
+        self._burst_began: float | None = None  # when the output that is in no step yet began
+        self._status = Status()
+        self._event(Kind.START, encode(size._asdict()))
+        self._step(LAUNCH, began=0.0)
+
+    def add(self, at: float, happening: Happening) -> None:
+        if at - self._now >= PAUSE or isinstance(happening, Marker):
+            self._end_burst()
+        self._now = at
+        if isinstance(happening, Output | Size) and self._burst_began is None:
+            self._burst_began = at
+        match happening:
+            case Output(text):
+                self._output(text.encode(errors="replace"))
+            case Size(cols, rows):
+                self._terminal.resize(cols, rows)
+                self._event(Kind.RESIZE, encode(happening._asdict()))
+            case Marker(label):
+                note = {"note": one_line(label, MAX_NOTE_CHARS)}
+                self._put(Step(self.steps, "mark", note, at, 0.0, self._seq))
+            case Exit(status):
+                self._end_burst()
+                self._status = Status("exited", str(status))
+                self._event(Kind.EXIT, encode(self._status._asdict()))
+
+    def finish(self) -> None:
+        self._end_burst()
+        self._step(END, began=self._now)
+
+    def _output(self, data: bytes) -> None:
+        self._terminal.feed(data)
+        if self.dropped or self._stored + len(data) > MAX_STREAM_BYTES:
+            self._event(Kind.DROPPED, encode({"bytes": len(data)}))
+            self.dropped += len(data)
+            return
+        self._stored += len(data)
+        for start in range(0, len(data), EVENT_BYTES):
+            self._event(Kind.OUTPUT, data[start : start + EVENT_BYTES])
+
+    def _end_burst(self) -> None:
+        if self._burst_began is not None:
+            self._step(OUTPUT, began=self._burst_began)
+            self._burst_began = None
+
+    def _event(self, kind: Kind, data: bytes) -> None:
+        self._seq += 1
+        self._store.put_events([Event(self._seq, self._now, kind, data)])
+
+    def _step(self, tool: str, began: float) -> None:
+        frame, duration = self._terminal.frame(), self._now - began
+        self._put(
+            Step(self.steps, tool, {}, began, duration, self._seq, frame=frame, status=self._status)
+        )
+
+    def _put(self, step: Step) -> None:
+        self._store.put_step(step)
+        self.steps += 1

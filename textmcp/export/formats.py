@@ -1,0 +1,86 @@
+"""Exporting a journal in the form that the target's ending names."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from textmcp.errors import Code, TextmcpError
+from textmcp.export.cast_writer import write_cast
+from textmcp.export.facts import picture_frame, theme_of
+from textmcp.export.gif import write_gif
+from textmcp.export.html import write_viewer
+from textmcp.export.markdown import to_markdown
+from textmcp.files import replacing
+from textmcp.journal.cleaning import clean_copy
+from textmcp.journal.reader import Journal
+from textmcp.render.png import frame_to_png
+from textmcp.render.svg import frame_to_svg
+
+ENDINGS = (".html", ".md", ".cast", ".png", ".svg", ".gif", ".db")
+WHOLE_SESSION_ONLY = (".cast", ".gif", ".db")
+
+
+def export(
+    journal: Journal,
+    target: Path,
+    *,
+    step: int | None = None,
+    redact: Sequence[str] = (),
+    advance: Callable[[], None] = lambda: None,
+) -> list[str]:
+    """Write `target`, calling `advance` for each step. Returns what redaction has to report."""
+    ending = target.suffix.lower()
+    _check(journal, target, ending, step)
+    if ending == ".db":
+        with replacing(target) as draft:
+            return _clean(journal, draft, redact)
+    if not redact:
+        _write(journal, target, ending, step, advance)
+        return []
+    with tempfile.TemporaryDirectory(prefix="textmcp-") as folder:
+        copy = Path(folder, journal.path.name)
+        report = _clean(journal, copy, redact)
+        with Journal(copy) as clean:
+            _write(clean, target, ending, step, advance)
+    return report[:1]  # what was removed; the rest tells of the copy, which is gone
+
+
+def _check(journal: Journal, target: Path, ending: str, step: int | None) -> None:
+    if ending not in ENDINGS:
+        message = f"The ending of {target} names no format. Use one of {' '.join(ENDINGS)}."
+        raise TextmcpError(Code.BAD_ARGUMENT, message)
+    if target.exists() and target.samefile(journal.path):
+        raise TextmcpError(Code.CANNOT_WRITE, f"{target} is the journal itself. Give another name.")
+    if step is not None:
+        if ending in WHOLE_SESSION_ONLY:
+            message = f"A {ending} file holds the whole session, so --step does not apply."
+            raise TextmcpError(Code.BAD_ARGUMENT, message)
+        journal.step(step)
+
+
+def _clean(journal: Journal, target: Path, patterns: Sequence[str]) -> list[str]:
+
+    return list(clean_copy(journal, target, patterns).lines())
+
+
+def _write(
+    journal: Journal, target: Path, ending: str, step: int | None, advance: Callable[[], None]
+) -> None:
+    match ending:
+        case ".html":
+            write_viewer(journal, target, advance, opening=step)
+        case ".cast":
+            write_cast(journal, target, advance)
+        case ".gif":
+            write_gif(journal, target, advance)
+        case ".md":
+            _save(target, to_markdown(journal, step, advance).encode())
+        case ".svg":
+            _save(target, frame_to_svg(picture_frame(journal, step), theme_of(journal)).encode())
+        case ".png":
+            _save(target, frame_to_png(picture_frame(journal, step), theme_of(journal)))
+
+
+def _save(target: Path, content: bytes) -> None:
+    with replacing(target) as draft:
+        draft.write_bytes(content)

@@ -1,0 +1,61 @@
+"""A journal as an animated GIF.
+
+Pillow's own writer keeps every frame in memory, so frames are written here as they are drawn,
+each as the band of rows that changed, with a palette of its own.
+"""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from textmcp.errors import Code, TextmcpError
+from textmcp.export.facts import theme_of
+from textmcp.export.film import LONGEST_PAUSE, paced, shots
+from textmcp.files import replacing
+from textmcp.journal.model import Kind
+from textmcp.journal.reader import Journal
+from textmcp.render.png import new_canvas
+from textmcp.terminal.frame import Frame
+
+INTERVAL = 80.0  # ms between frames
+SHORTEST_DELAY = 20  # ms; browsers slow down anything shorter
+ONE_PIXEL = (0, 0, 1, 1)
+TRAILER = b";"
+
+
+def write_gif(journal: Journal, target: Path, advance: Callable[[], None] = lambda: None) -> None:
+    canvas = new_canvas(*_largest_size(journal), theme_of(journal))
+    from PIL import GifImagePlugin, Image
+
+    with replacing(target) as draft, draft.open("wb") as file:
+        header, _ = GifImagePlugin.getheader(Image.new("P", canvas.image.size), info={"loop": 0})
+        file.writelines(header)
+        for frame, duration in _held_frames(journal, advance):
+            box = canvas.draw(frame) or ONE_PIXEL
+            band = canvas.image.crop(box).quantize(method=Image.Quantize.MAXCOVERAGE)
+            file.writelines(
+                GifImagePlugin.getdata(band, box[:2], duration=duration, include_color_table=True)
+            )
+        file.write(TRAILER)
+
+
+def _largest_size(journal: Journal) -> tuple[int, int]:
+    sizes = {(step.frame.cols, step.frame.rows) for step in journal.steps() if step.frame}
+    resizes = (event for event in journal.events() if event.kind in (Kind.START, Kind.RESIZE))
+    sizes |= {(event.fields["cols"], event.fields["rows"]) for event in resizes}
+    if not sizes:
+        raise TextmcpError(Code.BAD_FILE, f"{journal.path} has no frame to draw.")
+    return max(cols for cols, _ in sizes), max(rows for _, rows in sizes)
+
+
+def _held_frames(journal: Journal, advance: Callable[[], None]) -> Iterator[tuple[Frame, float]]:
+    """Each new frame, and how long it stays. Blank screens are left out."""
+    held, since = None, 0.0
+    for at, frame, step in paced(shots(journal, interval=INTERVAL)):
+        if step:
+            advance()
+        if frame and frame != held and (held is None or frame.text):
+            if held and held.text and at - since >= SHORTEST_DELAY:
+                yield held, min(at - since, LONGEST_PAUSE)
+            held, since = frame, at
+    if held:
+        yield held, LONGEST_PAUSE

@@ -1,0 +1,102 @@
+"""A journal as a bug report to paste into an issue.
+
+Whatever comes from the journal stands inside a code span or a fence that it cannot close, so it
+cannot become a link, an image, HTML or a mention. Each part is bounded, so that a report of a
+usual screen fits the 65,536 characters of a GitHub comment.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+
+from textmcp.export.facts import facts_of, last_screen, title_of
+from textmcp.journal.model import END, LAUNCH, OUTPUT, Step
+from textmcp.journal.reader import Journal
+from textmcp.render.words import count, describe, one_line, printable
+
+FIRST_STEPS, LAST_STEPS = 20, 130
+MAX_ERRORS, MAX_ERROR_CHARS = 5, 3000
+
+
+def to_markdown(
+    journal: Journal, until: int | None = None, advance: Callable[[], None] = lambda: None
+) -> str:
+    """The report of the whole session, or of its steps up to number `until`."""
+    last = journal.step_count if until is None else journal.step(until).number
+    actions: list[str] = []
+    errors: list[tuple[int, str]] = []
+    status = None
+    for step in takewhile(lambda step: step.number <= last, journal.steps()):
+        if step.tool not in (LAUNCH, OUTPUT, END):
+            actions.append(_action(step))
+        errors += [(step.number, text) for text in (step.error, *step.new_errors) if text]
+        status = step.status or status
+        advance()
+    blocks = [
+        "### Steps to reproduce",
+        *_steps(f"Start {_code(title_of(journal))}{_size(journal)}.", actions),
+        *([f"State of the app: {_code(str(status))}."] if status else []),
+        *_screen(journal, until),
+        *_errors(errors),
+        *_versions(journal),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _size(journal: Journal) -> str:
+    frame = next((step.frame for step in journal.steps() if step.frame), None)
+    return f" in a terminal of {frame.cols}×{frame.rows}" if frame else ""
+
+
+def _action(step: Step) -> str:
+    return f"{step.number}. {_code(describe(step))}{' (failed)' if step.error else ''}"
+
+
+def _steps(start: str, actions: list[str]) -> Iterator[str]:
+    yield start
+    if (left_out := len(actions) - FIRST_STEPS - LAST_STEPS) > 0:
+        yield "\n".join(actions[:FIRST_STEPS])
+        yield f"({count(left_out, 'step')} left out. The journal has them all.)"
+        yield "\n".join(actions[-LAST_STEPS:])
+    elif actions:
+        yield "\n".join(actions)
+
+
+def _screen(journal: Journal, until: int | None) -> Iterator[str]:
+    if screen := last_screen(journal, until):
+        step, frame = screen
+        yield f"### Last screen (step {step.number})"
+        yield _fenced(frame.text)
+
+
+def _errors(errors: list[tuple[int, str]]) -> Iterator[str]:
+    if errors:
+        yield "### Errors"
+    if len(errors) > MAX_ERRORS:
+        yield f"The last {MAX_ERRORS} of {len(errors)}."
+    for number, text in errors[-MAX_ERRORS:]:
+        half = MAX_ERROR_CHARS // 2  # a message has its point first, and a traceback last
+        yield f"At step {number}:"
+        yield _fenced(text if len(text) <= 2 * half else f"{text[:half]}\n…\n{text[-half:]}")
+
+
+def _versions(journal: Journal) -> Iterator[str]:
+    if facts := facts_of(journal):
+        yield "### Versions"
+        yield "\n".join(f"- {label}: {_code(value)}" for label, value in facts)
+
+
+def _code(text: str) -> str:
+    text = one_line(text, 500) or " "
+    ticks = _ticks(text, at_least=1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def _fenced(text: str) -> str:
+    fence = _ticks(text, at_least=3)
+    return f"{fence}text\n{printable(text)}\n{fence}"
+
+
+def _ticks(text: str, at_least: int) -> str:
+    """More backticks than any run of them in `text`."""
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
