@@ -1,5 +1,5 @@
 import random
-from itertools import pairwise
+from itertools import pairwise, product
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -37,7 +37,8 @@ def noise(rng, count):
 
 
 def log(rng):
-    pieces = [*TEXT, *SGR, "\x1b[K", "\x1b[2K", "\r", "\t", "\b", "\n", *["\r\n"] * 8]
+    sequences = [*SGR, "\x1b[K", "\x1b[2K", "\x1b(B", "\x1b]8;;link\x1b\\"]
+    pieces = [*TEXT, *sequences, *"\r\t\b\n\x0f", *["\r\n"] * 10]
     return "".join(rng.choices(pieces, k=150)).encode()
 
 
@@ -102,6 +103,14 @@ def test_any_sequences_in_any_chunking(rng):
 @given(seeds)
 def test_a_skipped_flood_leaves_what_drawing_it_would(rng):
     check_any_chunking(rng, [noise(rng, 8), log(rng), noise(rng, 2), log(rng)])
+
+
+def test_no_control_sequence_raises():
+    terminal = Terminal(10, 4)
+    parameters = ["", "0", "2;3", ";" * 40, "99999;" * 8, "1:2", "38:2", "4;2;1;1;1;9;9"]
+    for parts in product(["", *"?<=>"], parameters, ["", *" !\"$'"], map(chr, range(64, 127))):
+        terminal.feed(f"世\x1b[{''.join(parts)}".encode())
+    check_grid(terminal)
 
 
 def paragraphs(terminal):

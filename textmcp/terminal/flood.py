@@ -1,12 +1,15 @@
 """Skipping lines that would scroll off before anyone could see them.
 
-Text, colours and erase-in-line touch only the cursor's row. So when such lines arrive at the bottom
-of the screen, followed by enough others to fill it, all that they leave behind is the pen and their
-place in the history. They go there undrawn, and are drawn only if the history is read.
+Text, colours, links and erase-in-line touch only the cursor's row. So when such lines arrive at the
+bottom of the screen, followed by enough others to fill it, all that they leave behind is the pen
+and their place in the history. They go there undrawn, and are drawn only if the history is read.
 """
 
 import re
 
+from pyte.control import SO
+
+from textmcp.terminal.charsets import Charsets
 from textmcp.terminal.drawing import PLACEHOLDER, REVERSE_WRAP
 from textmcp.terminal.history import Backlog
 from textmcp.terminal.pen import parse_sgr
@@ -15,14 +18,21 @@ from textmcp.terminal.screen import Screen
 _MIN_LINES = 8  # fewer are quicker to draw
 _MAX_MEAN_LENGTH = 1024  # bounds the history's memory
 
-_ROW_LOCAL = re.compile(r"(?:[^\x1b]++|\x1b\[(?:[0-9;:]{0,256}+m|[012]?K))*+")
+_ROW_LOCAL = re.compile(
+    r"""(?: [^\x1b]++
+          | \x1b\[ (?: [0-9;:]{0,256}+m | [012]?K )
+          | \x1b\(B                            # part of terminfo's reset of attributes
+          | \x1b\]8; [ -~]*+ (?: \a | \x1b\\ )  # a hyperlink
+        )*+""",
+    re.VERBOSE,
+)
 _SGR = re.compile(r"\x1b\[([0-9;:]*)m")
 _RESETS = ("\x1b[0m", "\x1b[m", "\x1b[0;", "\x1b[00m")
 
 
 def find(screen: Screen, data: str) -> tuple[int, int] | None:
     """The start and end of whole lines that a screenful more follows, all of them row-local."""
-    if data.count("\n") < screen.lines + _MIN_LINES or "\x0e" in data or "\x0f" in data:
+    if data.count("\n") < screen.lines + _MIN_LINES or SO in data:
         return None
     if "\x1b" in data and not _ROW_LOCAL.fullmatch(data):
         return None
@@ -44,8 +54,9 @@ def find(screen: Screen, data: str) -> tuple[int, int] | None:
 
 
 def can_skip(screen: Screen) -> bool:
+    """Whether each line feed from here on would scroll the whole screen, and nothing more."""
     at_bottom = screen.top == 0 and screen.cursor.y + 1 == screen.bottom == screen.lines
-    row_local = REVERSE_WRAP not in screen.mode and screen.charsets.single is None
+    row_local = REVERSE_WRAP not in screen.mode and screen.charsets == Charsets()
     return at_bottom and row_local and screen.full_width
 
 

@@ -52,6 +52,7 @@ _MODE_SEQUENCES: dict[str, Action] = {
 _CONTROL_SEQUENCES: dict[str, Handler] = {
     **_handlers(pyte.Stream.csi),
     "I": Screen.tab,
+    # pyte's signatures would take a second parameter for `private`.
     "J": lambda screen, how=0: screen.erase_in_display(how),
     "K": lambda screen, how=0: screen.erase_in_line(how),
     "S": Screen.scroll_up,
