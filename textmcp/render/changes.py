@@ -36,7 +36,7 @@ def changes(before: Frame, after: Frame) -> str | None:
     """The body of a `view: "changes"` reply, or None when the whole frame is the better one."""
     if (before.cols, before.rows) != (after.cols, after.rows):
         return None
-    old, new = before.visible().grid, after.visible().grid
+    old, new = _seen(before), _seen(after)
     if not _rewritten(old, new):
         restyled = _restyled(old, new)
         return f"no change in text; {restyled}" if restyled else "no change"
@@ -47,6 +47,12 @@ def changes(before: Frame, after: Frame) -> str | None:
     shortest = min(map("\n".join, accounts), key=len)
     whole = "\n".join(row.text for row in new).rstrip("\n")
     return shortest if len(shortest) < len(whole) else None
+
+
+def _seen(frame: Frame) -> Grid:
+    """The rows without hidden text, which is rare enough to check for before copying them."""
+    hides = any(run.style.hidden for row in frame.grid for run in row.runs)
+    return frame.visible().grid if hides else frame.grid
 
 
 def _edits(old: Grid, new: Grid) -> list[str]:

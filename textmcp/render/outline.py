@@ -9,9 +9,11 @@ from itertools import islice, pairwise
 from typing import Any
 
 from textmcp.render.highlight import highlights
+from textmcp.render.standout.sheet import one_char_a_cell
 from textmcp.terminal.frame import Frame, Region
 
 MAX_CORNERS = 1000
+MAX_BOXES = 200
 MAX_PANES = 8  # a box that is cut into more is a table
 MAX_DEPTH = 32
 
@@ -35,7 +37,7 @@ def _named_arms(char: str) -> Arm:
     return Arm(sum({Arm[word] for word in words if word in Arm.__members__}))
 
 
-ARMS = {char: _named_arms(char) for char in map(chr, [*range(0x2500, 0x2571)])} | {
+ARMS = {char: _named_arms(char) for char in map(chr, range(0x2500, 0x2571))} | {
     "-": Arm.HORIZONTAL,
     "=": Arm.HORIZONTAL,
     "|": Arm.VERTICAL,
@@ -45,6 +47,10 @@ CORNER_CHARS = "".join(char for char, arms in ARMS.items() if arms in CORNERS)
 MAYBE_CORNER = re.compile(f"[{CORNER_CHARS}]|(?<=[-=>])\\+|\\+(?=[-=<])")
 HORIZONTALS = {"+"} | {char for char, arms in ARMS.items() if arms & Arm.HORIZONTAL}
 VERTICALS = {"+"} | {char for char, arms in ARMS.items() if arms & Arm.VERTICAL}
+STRAIGHT = {
+    axis: "".join(char for char, arms in ARMS.items() if arms == axis)
+    for axis in (Arm.HORIZONTAL, Arm.VERTICAL)
+}
 # An ASCII stroke is part of a title when it is inside a word, as in "read-only".
 STROKES = re.compile(r"[─-▟]+|[-=+|]{2,}|^[-=+|]|[-=+|]$")
 
@@ -54,14 +60,15 @@ def outline(frame: Frame) -> Node:
     frame = frame.visible()
     drawing = Drawing(frame)
     screen = _node("Screen", Region(0, 0, frame.cols, frame.rows), title=frame.title)
-    nodes = [_node("Box", box, title=title) for box, title in drawing.titled_boxes()]
+    boxes = islice(drawing.titled_boxes(), MAX_BOXES)
+    nodes = [_node("Box", box, title=title) for box, title in boxes]
     nodes.sort(key=lambda node: -_area(Region(*node["bounds"])))
     for span, text in highlights(frame):
         nodes.append(_node("Highlight", Region(*span, 1), text=text))
     if frame.cursor_visible:
         nodes.append(_node("Cursor", Region(*frame.cursor, 1, 1)))
     for node in nodes:
-        siblings = _innermost(screen, Region(*node["bounds"]))["children"]
+        siblings = _innermost(screen, Region(*node["bounds"]), drawing)["children"]
         siblings.append(node)
         siblings.sort(key=lambda sibling: sibling["bounds"][1::-1])
     return screen
@@ -72,7 +79,7 @@ def _node(kind: str, bounds: Region, **state: str | None) -> Node:
     return {"type": kind, "id": None, "bounds": list(bounds), "state": known, "children": []}
 
 
-def _innermost(node: Node, region: Region) -> Node:
+def _innermost(node: Node, region: Region, drawing: "Drawing") -> Node:
     for _ in range(MAX_DEPTH):
         around = [
             child
@@ -81,8 +88,7 @@ def _innermost(node: Node, region: Region) -> Node:
         ]
         if not around:
             break
-        # Of two boxes that overlap, the smaller is the dialog on top.
-        node = min(around, key=lambda box: _area(Region(*box["bounds"])))
+        node = min(around, key=lambda box: drawing.depth(Region(*box["bounds"])))
     return node
 
 
@@ -91,7 +97,8 @@ def _area(region: Region) -> int:
 
 
 def _encloses(outer: Region, inner: Region) -> bool:
-    return all(outer.contains(*corner) for corner in _corners(inner))
+    right, bottom = inner.x + inner.width - 1, inner.y + inner.height - 1
+    return outer.contains(inner.x, inner.y) and outer.contains(right, bottom)
 
 
 def _corners(box: Region) -> set[Point]:
@@ -110,9 +117,8 @@ class Drawing:
         self._frame = frame
         self._cols = frame.cols
         # One character a cell, so that a row or a column is a slice.
-        self._cells = "".join(
-            cell[:1] or " " for row in frame.grid for cell in row.cells(frame.cols)
-        )
+        lines = (one_char_a_cell(line).ljust(frame.cols)[: frame.cols] for line in frame.lines)
+        self._cells = "".join(lines)
 
     def titled_boxes(self) -> Iterator[tuple[Region, str]]:
         for box in self._boxes():
@@ -125,21 +131,44 @@ class Drawing:
             for pane in panes:
                 yield pane, self._title(pane) if shared_top or pane.y > box.y else ""
 
+    def depth(self, box: Region) -> tuple[int, int]:
+        """Least for the one on top, of boxes that overlap: it has its corners, and is smaller."""
+        return sum(not self._arms(*corner) for corner in _corners(box)), _area(box)
+
     def _boxes(self) -> list[Region]:
         """Three corners are enough, as a dialog may cover the fourth."""
         places = islice(MAYBE_CORNER.finditer(self._cells), MAX_CORNERS)
         points = [(found.start() % self._cols, found.start() // self._cols) for found in places]
         corners = {point: arms for point in points if (arms := self._arms(*point)) in CORNERS}
-        beside = _pair_up(corners, opening=Arm.RIGHT)
-        over = _pair_up(corners, opening=Arm.DOWN)
+        beside = self._partners(corners, Arm.HORIZONTAL)
+        over = self._partners(corners, Arm.VERTICAL)
         candidates = {_between(beside[point], over[point]) for point in beside.keys() & over.keys()}
         boxes: list[Region] = []
         taken: set[Point] = set()
         for box in sorted(candidates, key=lambda box: (_area(box), box)):
             if self._is_drawn(box) and len(taken & _corners(box)) < 2:
                 boxes.append(box)
-                taken |= _corners(box)
-        return boxes
+                taken |= _corners(box) & corners.keys()
+        return boxes[::-1]
+
+    def _partners(self, corners: dict[Point, Arm], axis: Arm) -> dict[Point, Point]:
+        """Where the edge from each corner ends: at another, or where it meets another box."""
+        partners = _pair_up(corners, axis)
+        for corner in corners.keys() - partners.keys():
+            end = self._line_end(corner, corners[corner] & axis)
+            if self._arms(*end) & corners[corner] & ~axis:
+                partners[corner] = end
+        return partners
+
+    def _line_end(self, start: Point, direction: Arm) -> Point:
+        """The first cell in a direction that is not a straight stroke."""
+        x, y = start
+        sign = 1 if direction in (Arm.RIGHT, Arm.DOWN) else -1
+        if direction in Arm.HORIZONTAL:
+            ray = self._cells[y * self._cols : (y + 1) * self._cols][x::sign][1:]
+            return x + sign * (1 + len(ray) - len(ray.lstrip(STRAIGHT[Arm.HORIZONTAL]))), y
+        ray = self._cells[x :: self._cols][y::sign][1:]
+        return x, y + sign * (1 + len(ray) - len(ray.lstrip(STRAIGHT[Arm.VERTICAL])))
 
     def _is_drawn(self, box: Region) -> bool:
         """Titles, scrollbars and dialogs interrupt a border, so half of it is enough."""
@@ -208,14 +237,13 @@ def _count(cells: str, strokes: set[str]) -> int:
     return sum(map(strokes.__contains__, cells))
 
 
-def _pair_up(corners: dict[Point, Arm], opening: Arm) -> dict[Point, Point]:
+def _pair_up(corners: dict[Point, Arm], axis: Arm) -> dict[Point, Point]:
     """Each corner's partner along its row or column, matched as brackets are."""
-    axis = Arm.HORIZONTAL if opening is Arm.RIGHT else Arm.VERTICAL
     unclosed: dict[tuple[int, Arm], list[Point]] = defaultdict(list)
-    partners = {}
+    partners: dict[Point, Point] = {}
     for (x, y), arms in corners.items():
         stack = unclosed[y if axis is Arm.HORIZONTAL else x, arms & ~axis]
-        if arms & opening:
+        if arms & axis & (Arm.RIGHT | Arm.DOWN):
             stack.append((x, y))
         elif stack:
             partner = stack.pop()

@@ -2,22 +2,26 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from textmcp.render.standout.sheet import Findings, Sheet, one_char_a_cell
+from textmcp.render.standout.sheet import Evidence, Finding, Sheet, one_char_a_cell
 from textmcp.terminal.frame import PLAIN, Colour, Row, Span, Style
 from textmcp.terminal.palette import rgb
 
-MAX_RUNS = 16  # a row with more is not an item of a plain menu
+MAX_RUNS = 16  # a row with more runs or labels is not an item of a plain menu
 MAX_LABELS = 12
 MAX_GAP = 2  # from one item's row to the next
-POINTERS = frozenset(">❯›»▶▸►→➜➤●◉•*│┃▌")
-BORDERS = frozenset("|│┃║")
-BRACKETS = frozenset("[<(")
-LABEL = re.compile(r"\w[^ |─-▟]*(?: [^ |─-▟]+)*")
+MAX_ODD = 2  # where more is unlike its neighbours, the colours mean something else
 LEAD = 4  # the cells before a label, where a pointer would be
+NEAR = 12  # rows from a prompt to the farthest item of its menu that is looked at
+
+POINTERS = frozenset(">❯›»▶▸►→➜➤●◉•*")
+BORDERS = frozenset("|│┃║▌")
+BRACKETS = frozenset("[<(")
+LABEL = re.compile(r"\w[^ |─-▟]*(?: [^ |─-▟[<][^ |─-▟]*)*")
 
 
 class Label(NamedTuple):
@@ -30,35 +34,46 @@ class Label(NamedTuple):
     opens_pane: bool  # no other label comes between it and the border on its left
 
 
-Item = tuple[int, Label]  # and its row
+Item = tuple[int, Label]  # with its row
+Rows = dict[int, tuple[Label, ...]]
 
 
-def inked_spans(sheet: Sheet) -> Findings:
-    rows = [_labels(row) for row in sheet.frame.grid]
-    findings = Findings([], [])
+def inked_spans(sheet: Sheet) -> list[Finding]:
+    """The labels that are drawn unlike their siblings."""
+    typing_at = sheet.cursor[1] if sheet.cursor and sheet.line(sheet.cursor[1]) else None
+    rows = {
+        y: _labels(row)
+        for y, row in enumerate(sheet.grid)
+        if row.text
+        and len(row.runs) <= MAX_RUNS
+        and (typing_at is None or abs(y - typing_at) <= NEAR)
+    }
+    pointed: list[Item] = []
+    odd: list[Item] = []
+    # Away from the line that is being typed, a coloured line is output, unless it has a pointer.
     for items in _columns(rows):
-        if pointed := _pointed_at(items):
-            findings.sure.append(_span(sheet, *pointed))
-        elif (odd := _odd_in_column(sheet, items)) and not _is_typing_elsewhere(sheet, items):
-            findings.doubtful.append(_span(sheet, *odd))
-    for y in range(len(rows) - 1):
-        if (label := _odd_in_row(rows, y)) and not _is_typing_elsewhere(sheet, [(y, label)]):
-            findings.doubtful.append(_span(sheet, y, label))
-    # Where much is unlike its neighbours, the colours mean something else.
-    return findings if len(findings.doubtful) <= 2 else Findings(findings.sure, [])
+        if item := _pointed_at(items):
+            pointed.append(item)
+        elif typing_at is None or items[0][0] <= typing_at <= items[-1][0]:
+            odd += _odd_in_column(sheet, items)
+    for y in rows:
+        if typing_at in (None, y) and y < sheet.rows - 1:
+            odd += _odd_in_row(rows, y)
+    evidence = dict.fromkeys(pointed, Evidence.IN_LIST)
+    if len(odd) <= MAX_ODD:
+        evidence = dict.fromkeys(odd, Evidence.ODD_INK) | evidence
+    return [Finding(_span(sheet, *item), reason) for item, reason in evidence.items()]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=512)
 def _labels(row: Row) -> tuple[Label, ...]:
-    if len(row.runs) > MAX_RUNS:
-        return ()
     line = one_char_a_cell(row.text)
     labels: list[Label] = []
     for found in LABEL.finditer(line):
         if len(labels) == MAX_LABELS:
             return ()
         start, end = found.span()
-        lead = line[max(start - LEAD, 0) : start].replace(" ", "")
+        lead = line[start - LEAD if start > LEAD else 0 : start].replace(" ", "")
         opens_pane = not labels or not BORDERS.isdisjoint(line[labels[-1].end : start])
         labels.append(Label(start, end, _sole_style(row, start, end), lead, opens_pane))
     return tuple(labels)
@@ -71,15 +86,14 @@ def _sole_style(row: Row, start: int, end: int) -> Style | None:
     return PLAIN
 
 
-def _columns(rows: list[tuple[Label, ...]]) -> Iterator[list[Item]]:
-    """Labels that start under one another, with at most an empty line between them."""
+def _columns(rows: Rows) -> Iterator[list[Item]]:
+    """Labels that start under one another, with at most a line between them."""
     columns: dict[int, list[list[Item]]] = defaultdict(list)
-    for y, labels in enumerate(rows):
+    for y, labels in rows.items():
         for label in labels:
             if label.opens_pane:
                 lists = columns[label.start]
-                last_y = lists[-1][-1][0] if lists else -MAX_GAP - 1
-                if y - last_y > MAX_GAP:
+                if not lists or y - lists[-1][-1][0] > MAX_GAP:
                     lists.append([])
                 lists[-1].append((y, label))
     return (items for lists in columns.values() for items in lists if len(items) > 1)
@@ -87,61 +101,61 @@ def _columns(rows: list[tuple[Label, ...]]) -> Iterator[list[Item]]:
 
 def _pointed_at(items: list[Item]) -> Item | None:
     """The item, of one or two rows, that has both a pointer and a style to itself."""
-    leads = Counter(label.lead for _, label in items)
-    for y, label in items:
-        if leads[label.lead] > 2 or label.lead[-1:] not in POINTERS or label.style is None:
+    marked = [(y, label) for y, label in items if label.lead and label.style]
+    leads = Counter(label.lead for _, label in marked) if marked else {}
+    for y, label in marked:
+        if leads[label.lead] > 2 or label.lead[-1] not in POINTERS | BORDERS:
             continue
         others = [other for _, other in items if other.lead != label.lead]
-        if not others or any(other.lead.startswith(label.lead) for other in others):
+        # A bar is a pointer only where the others have a space in its place.
+        if label.lead[-1] in BORDERS and any(other.lead != label.lead[:-1] for other in others):
             continue
-        rows = [row for row, other in items if other.lead == label.lead]
+        last_row = max(row for row, other in items if other.lead == label.lead)
         # The first of the others may be a heading, which often shares the pointer's colour.
         siblings = {other.style for other in others[len(others) > 1 :]}
-        if rows[-1] - y <= 1 and label.style not in siblings:
+        if others and last_row - y <= 1 and label.style not in siblings:
             return y, label
     return None
 
 
-def _odd_in_column(sheet: Sheet, items: list[Item]) -> Item | None:
+def _odd_in_column(sheet: Sheet, items: list[Item]) -> list[Item]:
     """The one item that is unlike the rest, which may have a heading above them."""
-    for candidates in (items, items[1:]):
-        index = _odd_one([label for _, label in candidates])
-        if index is None or (len(candidates) == 2 and sheet.cursor):
+    for menu in (items, items[1:]):
+        index = _odd_one([label for _, label in menu])
+        if index is None:
             continue
-        y, label = candidates[index]
-        gaps = [b - a for (a, _), (b, _) in zip(candidates, candidates[1:], strict=False)]
-        is_set_apart = index == 0 and gaps[0] > min(gaps[1:], default=1)
-        if not is_set_apart and sheet.text(y, label.end - 1, label.end) not in ":?":
-            return y, label
-    return None
+        y, label = menu[index]
+        gaps = [below[0] - above[0] for above, below in pairwise(menu)]
+        is_set_apart = (index == 0 or len(menu) == 2) and gaps[0] > min(gaps[1:], default=1)
+        if not is_set_apart and sheet.line(y)[label.end - 1] not in ":?":
+            return [menu[index]]
+    return []
 
 
-def _odd_in_row(rows: list[tuple[Label, ...]], y: int) -> Label | None:
+def _odd_in_row(rows: Rows, y: int) -> list[Item]:
     """The odd one in a row of tabs or buttons, as opposed to a row of a table."""
     labels = rows[y]
     if len(labels) < 2 or (len(labels) == 2 and labels[1].lead[-1:] not in BRACKETS):
-        return None
-    index = _odd_one(list(labels))
+        return []
+    index = _odd_one(labels)
     if index is None:
-        return None
-    neighbours = [*rows[y + 1], *(rows[y - 1] if y else ())]
+        return []
+    neighbours = [*rows.get(y - 1, ()), *rows.get(y + 1, ())]
     starts, ends = {label.start for label in neighbours}, {label.end for label in neighbours}
     in_table = any(label.start in starts or label.end in ends for label in labels[1:])
-    return None if in_table else labels[index]
+    return [] if in_table else [(y, labels[index])]
 
 
-def _odd_one(labels: list[Label]) -> int | None:
-    """Which label has a style of its own, stronger than the one that all the others share."""
+def _odd_one(labels: Sequence[Label]) -> int | None:
+    """Which label has a style of its own, no weaker than the one that all the others share."""
     styles = [label.style for label in labels if label.style]
-    kinds = set(styles)
-    if len(kinds) != 2 or len(styles) < len(labels):
+    if len(styles) < len(labels) or len(kinds := set(styles)) != 2:
         return None
     usual, odd = sorted(kinds, key=lambda style: (-styles.count(style), _emphasis(style)))
-    is_stronger = _emphasis(odd) > _emphasis(usual) or (
-        _emphasis(odd) == _emphasis(usual) and len(styles) > 2
-    )
-    is_ink = (odd.bg, odd.inverse) == (usual.bg, usual.inverse)
-    return styles.index(odd) if styles.count(odd) == 1 and is_stronger and is_ink else None
+    gain = _emphasis(odd) - _emphasis(usual)
+    stands_out = styles.count(odd) == 1 and (gain > 0 or (gain == 0 and len(styles) > 2))
+    same_fill = (odd.bg, odd.inverse) == (usual.bg, usual.inverse)
+    return styles.index(odd) if stands_out and same_fill else None
 
 
 def _emphasis(style: Style) -> float:
@@ -156,16 +170,8 @@ def _vividness(colour: Colour) -> float:
     return 1 if max(channels) - min(channels) > 48 else min(max(channels) / 224 - 1, 0)
 
 
-def _is_typing_elsewhere(sheet: Sheet, items: list[Item]) -> bool:
-    """With the cursor at a prompt or in a text, coloured lines are output, not a menu."""
-    if sheet.cursor is None:
-        return False
-    y = sheet.cursor[1]
-    return bool(sheet.text(y)) and not items[0][0] <= y <= items[-1][0]
-
-
 def _span(sheet: Sheet, y: int, label: Label) -> Span:
     """The label, and what is drawn as one with it: a pointer, brackets, further columns."""
-    runs = sheet.frame.grid[y].runs
+    runs = sheet.grid[y].runs
     start, end = next(((a, b) for a, b, _ in runs if a <= label.start < b), label[:2])
     return Span(start, y, end - start)

@@ -1,35 +1,51 @@
-"""A frame's text, laid out so that a column is an index."""
+"""A frame's text, laid out so that a column is an index, and what can be found on it."""
 
 import re
+from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from textmcp.terminal.frame import Frame, Span, char_width
 
 MAYBE_NOT_NARROW = re.compile("[^ -~─-▟]")
-WORD = re.compile(r"\w")
+WORD = re.compile(r"\w|\.\.")  # ".." names a folder
 
 
-class Findings(NamedTuple):
-    """Spans, best first. The doubtful ones are worth naming only when there is no other."""
+class Evidence(IntEnum):
+    """Why a span is taken for a selection, from the weakest reason up."""
 
-    sure: list[Span]
-    doubtful: list[Span]
+    ALONE = 1  # filled, with nothing to compare it to
+    ODD_INK = 2  # unlike its siblings, as a heading or a warning would be too
+    IN_ROW = 3  # filled, among buttons, tabs or words, or inside a widget
+    IN_LIST = 4  # filled or pointed at, among the items of a list or the lines of a text
+
+
+class Finding(NamedTuple):
+    span: Span
+    evidence: Evidence
 
 
 class Sheet:
     def __init__(self, frame: Frame) -> None:
-        self.frame = frame
-        self.lines = [one_char_a_cell(row.text) for row in frame.grid]
+        self.grid, self.cols, self.rows = frame.grid, frame.cols, frame.rows
         self.cursor = frame.cursor if frame.cursor_visible else None
+        self._lines = dict(enumerate(map(one_char_a_cell, frame.lines)))
 
-    def text(self, y: int, start: int = 0, end: int | None = None) -> str:
-        """Some cells of a row, which is empty if it is off the screen."""
-        return self.lines[y][max(start, 0) : end] if 0 <= y < len(self.lines) else ""
+    def line(self, y: int) -> str:
+        """A row's cells, which are none if it is off the screen."""
+        return self._lines.get(y, "")
 
-    def has_words(self, y: int, start: int = 0, end: int | None = None) -> bool:
-        return WORD.search(self.text(y, start, end)) is not None
+    def text(self, span: Span) -> str:
+        """What a span says, as it was written."""
+        row, end = self.grid[span.y], span.x + span.width
+        cells = row.text if row.text == self.line(span.y) else row.cells(end)
+        return "".join(cells[span.x : end]).strip()
+
+    def has_words(self, y: int, start: int, end: int) -> bool:
+        return WORD.search(self._lines.get(y, ""), start, end) is not None
 
 
+@lru_cache(maxsize=512)
 def one_char_a_cell(text: str) -> str:
     """`text` with its wide characters doubled, and without those that take no room."""
     if text.isascii():

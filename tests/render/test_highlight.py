@@ -1,0 +1,195 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from textmcp.render.highlight import MAX_HIGHLIGHTS, Highlight, highlights
+from textmcp.terminal.emulator import Terminal
+from textmcp.terminal.frame import Frame, Row, Run, Span, Style
+
+CORPUS = Path(__file__).parents[1] / "terminal" / "corpus"
+ITEMS = ["Sow beans", "Weed the beds", "Check the frost cover", "Rest"]
+COLS, ROWS = 60, 16
+
+
+def sgr(codes, text):
+    return f"\x1b[{codes}m{text}\x1b[m"
+
+
+def bar(text, codes="7"):
+    return sgr(codes, text.ljust(COLS))
+
+
+def screen(lines, cursor=None):
+    terminal = Terminal(COLS, ROWS)
+    for y, line in enumerate(lines):
+        terminal.feed(f"\x1b[{y + 1}H{line}".encode())
+    terminal.feed(f"\x1b[{cursor[1] + 1};{cursor[0] + 1}H".encode() if cursor else b"\x1b[?25l")
+    return terminal.frame()
+
+
+def texts(frame):
+    return [" ".join(found.text.split()) for found in highlights(frame)]
+
+
+# What the corpus's programs have selected, model-labelled. The other screens have nothing.
+SELECTED = {
+    "bash-readline": ["plums"],
+    "dialog-acs-yesno": ["< Yes >"],
+    "dialog-checklist": ["mulberry row 9", "< OK >"],
+    "fzf-full": ["> 056 the plum"],
+    "fzf-inline": ["> 10 果樹園"],
+    "htop-tree": ["8 demo"],
+    "ink-exit": ["❯ Check frost"],
+    "ink-menu": ["❯ Check frost"],
+    "less-cjk-page": ["(END)"],
+    "mc-menu": ["File listing", "Left"],
+    "mc-panels": ["crates.py"],
+    "nvim-popup": ["medlar"],
+    "textual-modal": ["Water it", "3"],
+    "textual-table": ["3", "beds"],
+    "vim-split": ["001 the plum", "ter, needs water"],
+    "zsh-menu": ["cjk.txt"],
+}
+
+
+@pytest.mark.parametrize("capture", sorted(CORPUS.glob("app-*.bin")), ids=lambda path: path.stem)
+def test_real_programs(capture):
+    size = json.loads(capture.with_suffix(".json").read_text())
+    terminal = Terminal(size["cols"], size["rows"])
+    terminal.feed(capture.read_bytes())
+    found, expected = texts(terminal.frame()), SELECTED.get(capture.stem.removeprefix("app-"), [])
+    assert len(found) == len(expected), found
+    assert all(map(str.startswith, found, expected)), found
+
+
+# How each kind of menu draws the chosen item, and the others.
+LOOKS = {
+    "inverse": (lambda t: "  " + sgr(7, t), lambda t: "  " + t),
+    "full row": (lambda t: bar("  " + t), lambda t: "  " + t),
+    "faint fill": (lambda t: sgr("48;5;236", "  " + t), lambda t: "  " + t),
+    "on a surface": (lambda t: bar("  " + t, "30;46"), lambda t: bar("  " + t, "37;44")),
+    "colour": (lambda t: "  " + sgr(36, t), lambda t: "  " + t),
+    "bold": (lambda t: "  " + sgr(1, t), lambda t: "  " + t),
+    "others dim": (lambda t: "  " + t, lambda t: "  " + sgr(2, t)),
+    "pointer": (lambda t: sgr(34, "❯ " + t), lambda t: "  " + t),
+    "side bar": (lambda t: sgr("38;5;212", "│ " + t), lambda t: "  " + t),
+    "in a box": (lambda t: "│ " + sgr(32, t.ljust(30)) + "│", lambda t: f"│ {t:30}│"),
+}
+SURROUNDINGS = {
+    "nothing": ([], []),
+    "a heading": ([sgr(1, "What next?")], ["", sgr(2, "arrows move, q leaves")]),
+    "a badge": ([sgr(45, " Garden "), ""], []),
+    "bars": ([bar(" Garden")], [*[""] * ROWS, bar(" q quit")]),
+}
+
+
+@pytest.mark.parametrize("around", SURROUNDINGS)
+@pytest.mark.parametrize("look", LOOKS)
+def test_the_selection_is_followed_through_a_menu(look, around):
+    (chosen, other), (head, foot) = LOOKS[look], SURROUNDINGS[around]
+    for items in (ITEMS, ITEMS[:2]):
+        for selected in items:
+            lines = [*head, *((chosen if item == selected else other)(item) for item in items)]
+            if look == "on a surface":
+                lines += [other("")] * 3
+            # A program that does not hide the cursor leaves it after the last item.
+            for cursor in (None, (2 + len(items[-1]), len(head) + len(items) - 1)):
+                [found] = texts(screen(lines + foot[-(ROWS - len(lines)) :], cursor))
+                assert found.lstrip("❯│ ") == selected
+
+
+@pytest.mark.parametrize("codes", ["7", "1;33", "4"])
+@pytest.mark.parametrize("labels", [["[ Save ]", "[ Cancel ]"], ["Files", "Logs", "Help"]])
+def test_the_selection_is_followed_along_a_row(codes, labels):
+    for selected in labels:
+        row = "   ".join(sgr(codes, label) if label == selected else label for label in labels)
+        assert texts(screen(["Garden", "", row])) == [selected]
+
+
+def test_items_of_two_rows():
+    pink = "38;5;212"
+    lines = [sgr(45, " Trees "), ""]
+    for name in ("plum", "pear", "fig"):
+        plain = ["  " + name, "  " + sgr("38;5;243", "A tree")]
+        pointed = [sgr(pink, "│ " + name), sgr("38;5;133", "│ A tree")]
+        lines += [*(pointed if name == "pear" else plain), ""]
+    assert texts(screen(lines)) == ["│ pear"]
+    filled = ["plum", "A tree", bar("pear", 44), bar("A tree", 44), "fig", "A tree"]
+    assert texts(screen(filled)) == ["pear"]
+
+
+@pytest.mark.parametrize("selected", range(5))
+def test_a_header_and_stripes_are_not_selections(selected):
+    fills = ["48;5;235", "48;5;233"] * 3
+    fills[selected] = "44"
+    rows = [bar(f"{name:8}ripe", fill) for name, fill in zip("abcde", fills, strict=False)]
+    lines = ["", bar("tree    state", "1;48;5;238"), *rows]
+    assert texts(screen(lines)) == [f"{'abcde'[selected]} ripe"]
+
+
+@pytest.mark.parametrize("selected", ["plum", "pear"])
+def test_of_two_completions_the_one_typed_in_is_chosen(selected):
+    menu = [sgr(47 if word == selected else 45, f"{word:12}") for word in ("plum", "pear")]
+    assert texts(screen(["", selected, *menu], cursor=(4, 1))) == [selected]
+
+
+def test_a_long_text_selection_is_named_by_its_ends():
+    lines = [sgr(100, f"line {n} " + "word " * n) for n in range(7)]
+    assert [found.span.y for found in highlights(screen(["a", *lines, "z"], (0, 7)))] == [1, 7]
+
+
+def test_an_underlined_line_is_selected():
+    assert texts(screen(["beds/", bar("tools/", 4), "plan.md"], (0, 1))) == ["tools/"]
+
+
+def test_a_span_counts_cells_and_covers_the_padding():
+    frame = screen(["梨  e\u0301   " + sgr(7, " 桃 e\u0301 ") + "  plum"])
+    assert highlights(frame) == [Highlight(Span(8, 0, 6), "桃 e\u0301")]
+
+
+PROMPT = sgr(32, "demo") + "$"
+NO_SELECTION = {
+    "a listing": (["a.txt", sgr("1;34", "beds"), "c.txt", PROMPT], (6, 3)),
+    "test results": ([sgr(32, "ok one"), sgr(31, "no two"), sgr(32, "ok three"), PROMPT], (6, 3)),
+    "a heading": ([sgr(1, "Options:"), "colour", "size"], None),
+    "a title": ([sgr(1, "Garden"), "", "one line", "and another"], None),
+    "a status in a table": (["a   up", "b   " + sgr(31, "down"), "c   up"], None),
+    "a column header": (["", bar("PID  USER  CPU"), "1    root  0.1", "22   demo  0.0"], None),
+    "search matches": ([f"a {sgr(7, 'plum')} tree", "a pear tree"] * 2, None),
+    "code in a sentence": (["", "Then run " + sgr("48;5;235", "make") + " again."], None),
+    "a key legend": ([""] * 15 + [" ".join(f"{n}{sgr(46, n * 4)}" for n in "12345")], None),
+    "a status line": (["some text"] * 14 + [bar(f"notes.txt{'1,1':>30}{'Top':>20}")], (0, 0)),
+    "a pager's prompt": (["some text"] * 15 + [sgr(7, "notes.txt")], (9, 15)),
+    "a pop-up": (["p", *(sgr(47, f"{word:9}") for word in ("plum", "pear"))], (1, 0)),
+}
+
+
+@pytest.mark.parametrize("name", NO_SELECTION)
+def test_what_is_not_a_selection(name):
+    assert texts(screen(*NO_SELECTION[name])) == []
+
+
+def test_a_picture_has_no_highlight():
+    runs = tuple(Run(x, x + 1, Style(fg=x % 256, bg=f"#{x:06x}")) for x in range(1000))
+    assert highlights(Frame(1000, (Row("x" * 1000, runs),) * 500)) == []
+
+
+PIECES = st.tuples(
+    st.sampled_from(["0", "0", "7", "1", "44", "31", "42;2"]),
+    st.sampled_from(["plum", "> a", " ", "      ", "│", "梨", "e\u0301", "..", "1", "\x1b[K"]),
+)
+LINES = st.lists(PIECES, max_size=5).map(lambda pieces: "".join(sgr(*piece) for piece in pieces))
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@given(st.lists(LINES, max_size=ROWS), st.none() | st.tuples(st.integers(0, 9), st.integers(0, 15)))
+def test_any_screen_gives_a_few_spans_that_hold_their_text(lines, cursor):
+    frame = screen(lines, cursor)
+    found = highlights(frame)
+    assert len(found) <= MAX_HIGHLIGHTS
+    for (x, y, width), text in found:
+        assert 0 <= x < x + width <= COLS
+        assert text == "".join(frame.grid[y].cells(COLS)[x : x + width]).strip() != ""
