@@ -10,7 +10,9 @@ from textmcp import __version__
 from textmcp.errors import Code, TextmcpError
 from textmcp.export.cast_reader import Cast, Exit, Happening, Marker, Output, Size
 from textmcp.files import replacing
+from textmcp.journal.cleaning import clean
 from textmcp.journal.model import END, LAUNCH, OUTPUT, Event, Json, Kind, Status, Step, encode
+from textmcp.journal.secrets import Secrets
 from textmcp.journal.store import Store
 from textmcp.journal.tables import MAX_STREAM_BYTES
 from textmcp.render.words import one_line
@@ -19,6 +21,8 @@ from textmcp.terminal.emulator import Terminal
 PAUSE = 250.0  # ms without output that end a step
 EVENT_BYTES = 2**20
 MAX_NOTE_CHARS = 2000
+TAIL_CHARS = 200
+TOKENS = Secrets()  # with nothing learned, it finds the well-known shapes
 
 
 class Imported(NamedTuple):
@@ -36,16 +40,27 @@ def import_cast(source: Path, target: Path, advance: Callable[[], None] = lambda
         raise TextmcpError(Code.BAD_FILE, f"{source} cannot be read: {error.strerror}.") from error
     with file:
         cast = Cast(file, str(source))
-        with replacing(target) as draft, Store(draft, _meta(cast)) as store, store.transaction():
-            transcript = _Transcript(store, cast.size)
-            for at, happening in cast:
-                transcript.add(at, happening)
-                advance()
-            transcript.finish()
+        with replacing(target) as draft, Store(draft, _meta(cast)) as store:
+            return _transcribe(cast, store, advance)
+
+
+def _transcribe(cast: Cast, store: Store, advance: Callable[[], None]) -> Imported:
+    with store.transaction():
+        transcript = _Transcript(store, cast.size)
+        for at, happening in cast:
+            transcript.add(at, happening)
+            advance()
+        transcript.finish()
+    notes = list(cast.notes)
     if transcript.dropped:
         limit = MAX_STREAM_BYTES // 2**20
-        cast.notes.append(f"Output past {limit} MiB was dropped. Every step has its frame.")
-    return Imported(transcript.steps, cast.notes)
+        notes.append(f"Output past {limit} MiB was dropped. Every step has its frame.")
+    if transcript.shows_token:  # cleaning draws every event again, so it is done only at need
+        with store.transaction():
+            clean(store, TOKENS)
+        store.purge()
+        notes.append("Text in the shape of an access token was redacted.")
+    return Imported(transcript.steps, notes)
 
 
 def _meta(cast: Cast) -> Json:
@@ -68,7 +83,9 @@ class _Transcript:
     """Writes a cast's events to a journal, and cuts them into steps."""
 
     def __init__(self, store: Store, size: Size) -> None:
-        self.steps = self.dropped = 0
+        self.steps = 0
+        self.dropped = self.shows_token = False
+        self._tail = ""  # of the output, since a token may be split between events
         self._store, self._terminal = store, Terminal(*size, scrollback=0)
         self._seq = self._stored = 0
         self._now = 0.0
@@ -85,11 +102,14 @@ class _Transcript:
             self._burst_began = at
         match happening:
             case Output(text):
+                self._watch(self._tail + text)
+                self._tail = (self._tail + text)[-TAIL_CHARS:]
                 self._output(text.encode(errors="replace"))
             case Size(cols, rows):
                 self._terminal.resize(cols, rows)
                 self._event(Kind.RESIZE, encode(happening._asdict()))
             case Marker(label):
+                self._watch(label)
                 note = {"note": one_line(label, MAX_NOTE_CHARS)}
                 self._put(Step(self.steps, "mark", note, at, 0.0, self._seq))
             case Exit(status):
@@ -105,11 +125,14 @@ class _Transcript:
         self._terminal.feed(data)
         if self.dropped or self._stored + len(data) > MAX_STREAM_BYTES:
             self._event(Kind.DROPPED, encode({"bytes": len(data)}))
-            self.dropped += len(data)
+            self.dropped = True
             return
         self._stored += len(data)
         for start in range(0, len(data), EVENT_BYTES):
             self._event(Kind.OUTPUT, data[start : start + EVENT_BYTES])
+
+    def _watch(self, text: str) -> None:
+        self.shows_token = self.shows_token or bool(TOKENS.spans(text))
 
     def _end_burst(self) -> None:
         if self._burst_began is not None:
@@ -122,6 +145,7 @@ class _Transcript:
 
     def _step(self, tool: str, began: float) -> None:
         frame, duration = self._terminal.frame(), self._now - began
+        self.shows_token = self.shows_token or bool(TOKENS.on_screen(frame))
         self._put(
             Step(self.steps, tool, {}, began, duration, self._seq, frame=frame, status=self._status)
         )

@@ -35,7 +35,7 @@ def shots(journal: Journal, *, interval: float = 30.0, after_step: int = -1) -> 
                 clock = max(clock, item.at + item.duration)
                 yield Shot(clock, item.frame, item)
             skipping = item.number < after_step
-            drawn_at = None if item.frame else drawn_at and clock
+            drawn_at = None if item.frame or drawn_at is None else clock
             continue
         if drawn_at is not None and _is_due(playback, item, drawn_at, taken_at + interval):
             yield Shot(drawn_at, playback.terminal.frame())

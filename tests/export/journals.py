@@ -1,0 +1,102 @@
+"""Journals for tests, written without running an app."""
+
+import json
+from pathlib import Path
+
+from textmcp.journal.model import Event, Kind, Status, Step, encode
+from textmcp.journal.store import Store
+from textmcp.terminal.emulator import Terminal
+
+CORPUS = Path(__file__).parent.parent / "terminal" / "corpus"
+CAPTURES = sorted(path.stem for path in CORPUS.glob("app-*.bin"))
+META = {
+    "created": "2026-03-01T12:00:00+00:00",
+    "versions": {"textmcp": "0.1.0", "python": "3.11.7", "platform": "Linux"},
+}
+
+
+def frame_of(output, cols=20, rows=3):
+    terminal = Terminal(cols, rows)
+    terminal.feed(output if isinstance(output, bytes) else output.encode())
+    return terminal.frame()
+
+
+def captured(name):
+    """The last frame of a capture of a real program."""
+    size = json.loads((CORPUS / f"{name}.json").read_text())
+    return frame_of((CORPUS / f"{name}.bin").read_bytes(), size["cols"], size["rows"])
+
+
+class Script:
+    """A session that a test writes, a step at a time. The time is `now`, in milliseconds."""
+
+    def __init__(self, path, cols=40, rows=6, command=("shop",), meta=META, **launch):
+        launch |= {"command": list(command), "cols": cols, "rows": rows}
+        self.path, self._store = path, Store(path, {"launch": launch, **meta})
+        self.terminal = Terminal(cols, rows)
+        self.now, self._seq, self._steps = 0.0, 0, 0
+        self._new_events, self._new_steps = [], []
+        self.event(Kind.START, {"cols": cols, "rows": rows})
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.commit()
+        self._store.close()
+
+    def commit(self):
+        with self._store.transaction():
+            self._store.put_events(self._new_events)
+            for step in self._new_steps:
+                self._store.put_step(step)
+        self._new_events, self._new_steps = [], []
+
+    def event(self, kind, content):
+        self._seq += 1
+        self._new_events.append(Event(self._seq, self.now, kind, encode(content)))
+
+    def output(self, text, after=1):
+        self.now += after
+        self.terminal.feed(text.encode())
+        self.event(Kind.OUTPUT, text)
+
+    def resize(self, cols, rows):
+        self.terminal.resize(cols, rows)
+        self.event(Kind.RESIZE, {"cols": cols, "rows": rows})
+
+    def log(self, level, message):
+        self.event(Kind.LOG, {"level": level, "source": "app", "message": message})
+
+    def step(self, tool, output="", arguments=None, *, after=500, logs=(), **fields):
+        began = self.now = self.now + (after if self._steps else 0)
+        if output:
+            self.output(output)
+        for entry in logs:
+            self.log(*entry)
+        self.now += 10
+        if tool not in ("mark", "logs"):
+            fields = {"frame": self.terminal.frame(), "status": Status()} | fields
+        duration = self.now - began
+        self._new_steps.append(
+            Step(self._steps, tool, arguments or {}, began, duration, self._seq, **fields)
+        )
+        self._steps += 1
+
+
+def shop(path):
+    """A short session with a mark, an error and logs, in an app that leaves a blank screen."""
+    with Script(path) as script:
+        script.step("launch", "\x1b[?1049h\x1b[1;32mShop\x1b[m\r\n> apples\r\n  pears")
+        script.step("press", "\x1b[2H \x1b[3H>", {"keys": "down"}, logs=[("info", "moved")])
+        script.step("mark", arguments={"note": "about to order"})
+        script.step("type", "\x1b[5Horder acct_4711", {"text": "order acct_4711"})
+        script.step(
+            "press",
+            "\x1b[6H\x1b[31mout of stock\x1b[m",
+            {"keys": "enter"},
+            logs=[("error", "Traceback\nKeyError: 'pears'")],
+            new_errors=("KeyError: 'pears'",),
+        )
+        script.step("end", "\x1b[?1049l", status=Status("exited", "1"))
+    return path
