@@ -109,6 +109,7 @@ def test_past_the_size_limit_frames_are_kept(load, monkeypatch):
         (V2.encode("utf-16"), "line 1: this is not UTF-8"),
         (V2.replace("日本", "").encode("latin-1"), "line 3: this is not UTF-8"),
         (V2.replace('"é"]', '"é'), "line 3: this is not JSON"),
+        (HEADER + '[1, "o", "x"],', "line 2: this is not JSON"),
         (HEADER + '[1, "o"]', "line 2: an event is a list"),
         (HEADER + '["1", "o", "x"]', "not a time"),
         (HEADER + '[NaN, "o", "x"]', "not a time"),

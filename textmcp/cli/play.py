@@ -27,9 +27,11 @@ def play_command(file: Path, follow: bool, speed: float, step: int | None) -> No
         raise click.UsageError("--follow shows the present, so it takes no --step or --speed.")
     if file.is_dir():
         file = max(file.glob("*.db"), key=lambda path: path.lstat().st_mtime, default=file)
-    if follow:
-        with open_console() as console:
-            player.follow(file, console)
-        return
-    with Journal(file) as journal, open_console() as console:
-        player.Player(journal, console, speed).run(start=step)
+    with Journal(file) as journal:  # refuses a bad file or step before the terminal is taken over
+        start = None if step is None else journal.step(step).number
+        if not follow:
+            with open_console() as console:
+                player.Player(journal, console, speed).run(start)
+            return
+    with open_console() as console:
+        player.follow(file, console)

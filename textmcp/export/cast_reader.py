@@ -8,6 +8,7 @@ cannot be read is an error, since the screens after it would be wrong.
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple, TextIO
 
 from textmcp.errors import Code, TextmcpError
@@ -109,7 +110,7 @@ class Cast:
             except ValueError as error:
                 fault = self._fault(f"{error}{HEADER_HINT if is_header else ''}")
                 number = self._line_number
-                if is_header or not line.startswith("[") or next(lines, None):
+                if is_header or not _is_cut_off(line) or next(lines, None):
                     raise fault from None
                 self.notes.append(f"Line {number}, the last, is cut off and was skipped.")
                 return
@@ -137,6 +138,14 @@ def _parse(line: str) -> object:
         raise ValueError(f"this is not JSON (at column {error.colno})") from None
     except RecursionError:
         raise ValueError("this is nested too deeply") from None
+
+
+def _is_cut_off(line: str) -> bool:
+    """Whether this is the beginning of an event, and not a whole one that is wrong."""
+    for ending in ("]", "0]", '"]', '\\"]', '0000"]'):  # after a value, in a number, in a string
+        with suppress(RecursionError, ValueError):
+            return isinstance(json.loads(line + ending), list)
+    return False
 
 
 def _shown(value: object) -> str:

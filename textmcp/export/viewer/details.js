@@ -17,13 +17,21 @@ function stepRow(entry, isSelected) {
   );
   row.classList.toggle("failed", entry.failed);
   row.classList.toggle("remark", step.tool === "mark");
-  return Object.assign(row, { role: "option", ariaSelected: isSelected, title: step.summary ?? "" });
+  return Object.assign(row, {
+    role: "option",
+    ariaSelected: isSelected,
+    title: step.summary ?? "",
+  });
 }
 
 /** Everything about an entry that a search looks at, apart from its screens. */
 function wordsOf(entry) {
   const steps = entry.sides.filter(Boolean);
-  const words = steps.map((step) => [`${step.tool} ${step.summary ?? ""}`, step.result, step.errors]);
+  const words = steps.map((step) => [
+    `${step.tool} ${step.summary ?? ""}`,
+    step.result,
+    step.errors,
+  ]);
   return [words, entry.differences].flat(3).join("\n");
 }
 
@@ -53,7 +61,10 @@ function stepDetails(step, side) {
 
 function definitions(pairs) {
   const known = pairs.filter(([, value]) => value);
-  const terms = known.flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]);
+  const terms = known.flatMap(([name, value]) => [
+    element("dt", "", name),
+    element("dd", "", value),
+  ]);
   return element("dl", "", ...terms);
 }
 
@@ -65,7 +76,10 @@ function noticesOf(run) {
 /** A row for each line of each message, so that all rows are of one height. */
 function logLinesOf(run) {
   return (run.logs ?? []).flatMap(([position, at, level, source, message]) =>
-    message.trimEnd().split("\n").map((text, line) => ({ position, at, level, source, text, line })),
+    message
+      .trimEnd()
+      .split("\n")
+      .map((text, line) => ({ position, at, level, source, text, line })),
   );
 }
 

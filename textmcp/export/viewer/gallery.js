@@ -2,9 +2,14 @@
 // A span is {x, y, width}, in cells. Equal rows have equal ids, and 0 is the empty row.
 
 const DATA = JSON.parse(byId("data").textContent);
-const INKS = DATA.inks.map(([fg, bg, bold, italic, underline, strike]) => (
-  { fg, bg, bold, italic, underline, strike }
-));
+const INKS = DATA.inks.map(([fg, bg, bold, italic, underline, strike]) => ({
+  fg,
+  bg,
+  bold,
+  italic,
+  underline,
+  strike,
+}));
 
 function frameAt(id) {
   if (id === undefined) return null;
@@ -23,7 +28,8 @@ function* stretchesOf(rowId) {
 
 function* glyphsOf(rowId) {
   for (const { x, glyphs, pitch, inkId } of stretchesOf(rowId)) {
-    for (const [index, text] of glyphs.entries()) yield { x: x + index * pitch, text, pitch, inkId };
+    for (const [index, text] of glyphs.entries())
+      yield { x: x + index * pitch, text, pitch, inkId };
   }
 }
 
@@ -35,7 +41,11 @@ function rowText(rowId) {
     .join(""));
 }
 
-const frameText = (frame) => frame.rows.map((id) => rowText(id).trimEnd()).join("\n").trimEnd();
+const frameText = (frame) =>
+  frame.rows
+    .map((id) => rowText(id).trimEnd())
+    .join("\n")
+    .trimEnd();
 
 function spansOf(cells) {
   const spans = [];
@@ -107,13 +117,21 @@ class Search {
       const cellsAt = []; // for each offset into the text
       for (const y of line) {
         for (const { x, text: glyph, pitch } of glyphsOf(frame.rows[y])) {
-          cellsAt[text.length] = pitch === 1 ? [[x, y]] : [[x, y], [x + 1, y]];
+          cellsAt[text.length] =
+            pitch === 1
+              ? [[x, y]]
+              : [
+                  [x, y],
+                  [x + 1, y],
+                ];
           text += glyph;
         }
         text += wrappedSpaces(frame, y);
       }
       const matches = [...text.matchAll(this.#pattern)];
-      return matches.flatMap(({ 0: found, index }) => cellsAt.slice(index, index + found.length).flat());
+      return matches.flatMap(({ 0: found, index }) =>
+        cellsAt.slice(index, index + found.length).flat(),
+      );
     });
   }
 }
@@ -123,7 +141,9 @@ const isWrapped = (rowId) => DATA.rows[rowId][0];
 /** The rows of a frame, grouped into the lines that soft wraps make of them. */
 function linesOf(frame) {
   const lines = [];
-  frame.rows.forEach((_, y) => (y && isWrapped(frame.rows[y - 1]) ? lines.at(-1).push(y) : lines.push([y])));
+  frame.rows.forEach((_, y) =>
+    y && isWrapped(frame.rows[y - 1]) ? lines.at(-1).push(y) : lines.push([y]),
+  );
   return lines;
 }
 

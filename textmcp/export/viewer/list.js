@@ -19,7 +19,9 @@ class VirtualList {
     new ResizeObserver(() => this.draw()).observe(box);
     this.#body.onclick = (event) => {
       if (!getSelection().isCollapsed && box.contains(getSelection().anchorNode)) return;
-      const index = Math.floor((event.clientY - this.#body.getBoundingClientRect().top) / rowHeight);
+      const index = Math.floor(
+        (event.clientY - this.#body.getBoundingClientRect().top) / rowHeight,
+      );
       if (index in this.#items) choose(this.#items[index]);
     };
   }

@@ -95,7 +95,9 @@ function drawScreens() {
     const frame = frameAt(step?.frame);
     if (!frame) return screen.show(null, entry ? "no screen" : "no steps", {});
     const isOwn = step === entry.sides[side];
-    const { note, cells } = isOwn ? markedCells(entry, frame) : { note: `as of step ${step.number}` };
+    const { note, cells } = isOwn
+      ? markedCells(entry, frame)
+      : { note: `as of step ${step.number}` };
     const pointer = entry.sides[side].pointer;
     screen.show(frame, note, {
       [DATA.comparison ? "different" : "changed"]: (isPressed("changes") && cells) || [],
@@ -113,7 +115,8 @@ function markedCells(entry, frame) {
   const before = frameAt(state.run.shown[state.position - 1]?.[0]?.frame);
   if (!before) return { note: "" };
   const { cells, scrolled } = changesBetween(before, frame);
-  const note = (scrolled ? `scrolled ${scrolled}, ` : "") + `${count(cells.length, "cell")} changed`;
+  const note =
+    (scrolled ? `scrolled ${scrolled}, ` : "") + `${count(cells.length, "cell")} changed`;
   // Marks on most of the screen would only hide it.
   return { note, cells: cells.length < (frame.cols * frame.rows.length) / 2 ? cells : [] };
 }
@@ -124,7 +127,9 @@ function applySearch() {
   const isFound = (entry) =>
     search.isIn(wordsOf(entry)) ||
     entry.sides.some((step) => step?.frame !== undefined && search.isOn(frameAt(step.frame)));
-  state.listed = state.run.entries.flatMap((entry, position) => (!search || isFound(entry) ? [position] : []));
+  state.listed = state.run.entries.flatMap((entry, position) =>
+    !search || isFound(entry) ? [position] : [],
+  );
   stepList.items = state.listed;
   byId("found").textContent = search ? count(state.listed.length, "step") : "";
   drawTicks();
@@ -138,7 +143,9 @@ function drawTicks() {
     failed: entries.flatMap((entry, position) => (entry.failed ? [position] : [])),
   };
   const ticks = Object.entries(kinds).flatMap(([kind, positions]) => {
-    const places = new Set(positions.map((position) => (position / (entries.length - 1 || 1)).toFixed(3)));
+    const places = new Set(
+      positions.map((position) => (position / (entries.length - 1 || 1)).toFixed(3)),
+    );
     return [...places].map((place) => mark(kind, { place }));
   });
   byId("ticks").replaceChildren(...ticks);
@@ -150,10 +157,13 @@ function setPlaying(isPlaying) {
   byId("play").ariaPressed = Boolean(isPlaying && next);
   if (!isPressed("play")) return;
   const pause = next.at + next.duration - current.at - current.duration;
-  state.timer = setTimeout(() => {
-    goTo(state.position + 1);
-    setPlaying(true);
-  }, clamp(pause, PAUSE.shortest, PAUSE.longest) / byId("speed").value);
+  state.timer = setTimeout(
+    () => {
+      goTo(state.position + 1);
+      setPlaying(true);
+    },
+    clamp(pause, PAUSE.shortest, PAUSE.longest) / byId("speed").value,
+  );
 }
 
 function togglePlaying() {
@@ -164,7 +174,10 @@ function togglePlaying() {
 function address() {
   const entry = state.run.entries[state.position];
   const run = DATA.runs.length > 1 ? [`run=${DATA.runs.indexOf(state.run)}`] : [];
-  return new URL(`#${[...run, ...(entry ? [`step=${stepOf(entry).number}`] : [])].join("&")}`, location).href;
+  return new URL(
+    `#${[...run, ...(entry ? [`step=${stepOf(entry).number}`] : [])].join("&")}`,
+    location,
+  ).href;
 }
 
 let addressTimer;
@@ -184,7 +197,9 @@ function followAddress() {
 
 function toggleTheme() {
   const { style } = document.documentElement;
-  const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = style.colorScheme
+    ? style.colorScheme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = isDark ? "light" : "dark";
 }
 

@@ -39,29 +39,45 @@ class Screen {
     paint(this.#canvas, frame, width);
     this.#text.replaceChildren(...frame.rows.map(rowElement));
     const [x, y, cursorWidth] = frame.cursor ?? [];
-    this.#marks.replaceChildren(...(frame.cursor ? [mark("cursor", { x, y, width: cursorWidth })] : []));
+    this.#marks.replaceChildren(
+      ...(frame.cursor ? [mark("cursor", { x, y, width: cursorWidth })] : []),
+    );
     for (const [kind, cells] of Object.entries(marks)) {
       for (const span of spansOf(cells)) this.#marks.append(mark(kind, span));
     }
-    this.#marks.querySelector(".match, .different")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    this.#marks
+      .querySelector(".match, .different")
+      ?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   scrollWith(other) {
-    this.#pane.addEventListener("scroll", () => other.#pane.scrollTo(this.#pane.scrollLeft, this.#pane.scrollTop));
+    this.#pane.addEventListener("scroll", () =>
+      other.#pane.scrollTo(this.#pane.scrollLeft, this.#pane.scrollTop),
+    );
   }
 
   /** In device pixels: a multiple of a half, so that the height is whole. */
   #cellWidth({ cols, rows }) {
     const { offsetWidth, offsetHeight } = this.#pane;
-    const fitting = Math.min((offsetWidth - MARGIN) / cols, (offsetHeight - MARGIN) / rows.length / 2);
+    const fitting = Math.min(
+      (offsetWidth - MARGIN) / cols,
+      (offsetHeight - MARGIN) / rows.length / 2,
+    );
     const width = isPressed("fit") ? clamp(fitting, CELL.smallest, CELL.largest) : CELL.full;
     const limit = MAX_CANVAS_SIDE / Math.max(cols, 2 * rows.length);
     return Math.floor(2 * Math.min(width * devicePixelRatio, limit)) / 2;
   }
 
   #layOut({ cols, rows }, cell) {
-    const properties = { cell: `${cell}px`, cols, rows: rows.length, fg: INKS[0].fg, bg: INKS[0].bg };
-    for (const [name, value] of Object.entries(properties)) this.#grid.style.setProperty(`--${name}`, value);
+    const properties = {
+      cell: `${cell}px`,
+      cols,
+      rows: rows.length,
+      fg: INKS[0].fg,
+      bg: INKS[0].bg,
+    };
+    for (const [name, value] of Object.entries(properties))
+      this.#grid.style.setProperty(`--${name}`, value);
   }
 
   #showPlace(event) {
@@ -95,7 +111,13 @@ function paint(canvas, frame, width) {
       if (!isShape(glyphs[0])) continue;
       glyphs.forEach((glyph, index) => {
         context.setTransform(1, 0, 0, 1, edge(x + index), top);
-        paintShape(context, DATA.shapes[glyph], edge(x + index + 1) - edge(x + index), height, stroke);
+        paintShape(
+          context,
+          DATA.shapes[glyph],
+          edge(x + index + 1) - edge(x + index),
+          height,
+          stroke,
+        );
       });
       context.resetTransform();
     }
