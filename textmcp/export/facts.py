@@ -2,6 +2,7 @@
 
 import shlex
 from datetime import UTC, datetime
+from pathlib import PurePosixPath
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Step
@@ -14,7 +15,11 @@ def title_of(journal: Journal) -> str:
     """The command that was recorded, or the nearest thing to one."""
     if command := journal.launch.get("command"):
         return one_line(shlex.join(command), 500)
-    return "an imported recording" if journal.meta.get("imported") else "an app/ directory"
+    meta = journal.meta
+    if meta.get("imported"):
+        return "an imported recording"
+    project = PurePosixPath(str(meta.get("root", ""))).name  # the rest may name a person
+    return one_line(f"{PurePosixPath(project, 'app')}/")
 
 
 def theme_of(journal: Journal) -> str:
