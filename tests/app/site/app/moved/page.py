@@ -1,0 +1,5 @@
+from textmcp.app import navigate
+
+
+def page(params, query):
+    navigate(query.get("to", "/moved"))

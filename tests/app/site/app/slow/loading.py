@@ -1,0 +1,5 @@
+from textual.widgets import Static
+
+
+def page():
+    return Static("one moment")

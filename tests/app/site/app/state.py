@@ -1,0 +1,2 @@
+DOCS = "manual"
+orders = []
