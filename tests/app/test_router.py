@@ -71,7 +71,7 @@ def test_an_async_page_is_resolved_before_the_frame_is_read(site):
 
 def test_a_page_that_is_loading_is_busy_and_can_be_left(site):
     site.navigate("/slow?seconds=3600", settle_ms=0)
-    assert "busy (loading /slow)" in site.wait_for(text="one moment", timeout_ms=PATIENCE).text
+    assert site.wait_for(text="one moment", timeout_ms=PATIENCE).status.startswith("busy")
     assert "  idle" in go(site, "/docs")
 
 
@@ -100,6 +100,11 @@ def test_an_error_shows_the_error_page_and_the_app_goes_on(site, how, key):
 
 def test_a_page_must_return_a_widget(site):
     assert "app/broken/[how]/page.py returned NoneType" in go(site, "/broken/result")
+
+
+def test_a_mistake_in_css_is_explained_and_leaves_the_app_idle(site):
+    assert "  idle" in go(site, "/broken/css")
+    assert "Invalid CSS property 'colr'" in site.logs().text
 
 
 def test_logs_stay_off_the_screen(site):

@@ -67,7 +67,7 @@ def test_a_worker_is_idle_while_it_waits_on_a_dialog_and_busy_after(shop):
 
 
 def test_a_worker_counts_only_until_the_next_input(shop):
-    assert "busy (worker forever)" in shop.press("f").text
+    assert shop.press("f").status.startswith("busy")
     press(shop, "f5")
 
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
+from textmcp.bridge.logs import error_text
+
 from .imports import import_file, open_project
 from .patterns import Location, Params, Pattern
 
@@ -80,7 +82,7 @@ class Project:
         places = [
             (each.filename, each.lineno) for each in traceback.extract_tb(error.__traceback__)
         ]
-        reason = str(error)
+        reason = error_text(error)
         if isinstance(error, SyntaxError) and error.filename:
             places.append((error.filename, error.lineno))
             reason = error.msg

@@ -126,7 +126,8 @@ class Activity:
             if pump._running and job.cause.time >= since and not self._is_parked(pump._task):
                 yield f"{type(pump).__name__} handling {job.label}"
         for node in (self._app, *self._app._registry):
-            if node._closing or node._closed:
+            # A widget with a mistake in its CSS is registered, but never started.
+            if node._closing or node._closed or not (node._task or node._running):
                 continue
             if not node._mounted_event.is_set():
                 yield f"mounting {type(node).__name__}"

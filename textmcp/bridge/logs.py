@@ -6,6 +6,7 @@ logging handler or `showwarning` goes on to print is not reported again as a pri
 
 from __future__ import annotations
 
+import io
 import logging
 import sys
 import threading
@@ -75,7 +76,7 @@ class Logs:
             self._printed(self._unfinished.pop(stream, ""), stderr=stream[1])
 
     def exception(self, error: BaseException, context: str = "") -> None:
-        summary = traceback.format_exception_only(type(error), error)[-1].strip()
+        summary = f"{type(error).__name__}: {error_text(error)}"
         heading = f"{context}: {summary}" if context else summary
         trace = "".join(traceback.format_exception(type(error), error, error.__traceback__))
         self._report("error", "exception", f"{heading}\n{trace}")
@@ -139,6 +140,19 @@ class Logs:
                 words = [*map(str, args), *(f"{key}={value!r}" for key, value in kwargs.items())]
                 self._report(level, "textual", " ".join(words))
         log(logger, *args, **kwargs)
+
+
+def error_text(error: BaseException) -> str:
+    """What an error says. Textual's CSS errors say it only when Rich draws them."""
+    with suppress(Exception):
+        if not hasattr(error, "__rich__"):
+            return str(error)
+        from rich.console import Console
+
+        drawing = io.StringIO()
+        Console(file=drawing, width=90, color_system=None).print(error)
+        return drawing.getvalue().rstrip()
+    return ""
 
 
 def _level_name(number: int) -> str:

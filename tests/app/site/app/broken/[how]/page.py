@@ -38,7 +38,13 @@ class Fragile(Widget, can_focus=True):
             raise ValueError(f"[/snapped] in {how}")
 
 
+class Misspelt(Widget):
+    DEFAULT_CSS = "Misspelt { colr: red; }"
+
+
 def page(params, query):
+    if params["how"] == "css":
+        return Misspelt()
     widget = Fragile(params["how"])
     widget.fail_in("page")
     return None if params["how"] == "result" else widget
