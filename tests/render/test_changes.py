@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support import require
+from textmcp import Session
 from textmcp.render.changes import changes
 from textmcp.terminal.frame import Frame, Row, Run, Style
 
@@ -72,6 +74,21 @@ def test_a_scroll_between_fixed_rows_names_its_rows():
 def test_a_scroll_of_repeated_and_empty_lines_is_found():
     code = [line for n in range(20) for line in (f"def f{n}():", "    return the_same()", "")]
     assert changes(frame(code[:32]), frame(code[1:33])) == "scrolled 1"
+
+
+@pytest.mark.parametrize(
+    ("command", "key"), [(["less"], "j"), (["vim", "-u", "DEFAULTS", "-i", "NONE", "-n"], "ctrl+e")]
+)
+def test_a_one_line_scroll_of_a_real_program_is_small(command, key, tmp_path):
+    require(command[0])
+    (tmp_path / "book.txt").write_text("\n".join(BOOK))
+    with Session.launch([*command, "book.txt"], root=tmp_path) as app:
+        before = app.wait_for(BOOK[20]).frame
+        after = app.press(key).frame
+    reply = changes(before, after)
+    assert reply.startswith("scrolled 1")
+    assert len(reply.encode()) < 200
+    assert apply(reply, before.lines) == after.lines
 
 
 def test_the_largest_screen_scrolls():

@@ -1,10 +1,13 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support import require
+from textmcp import Session
 from textmcp.render.highlight import MAX_HIGHLIGHTS, Highlight, highlights
 from textmcp.terminal.emulator import Terminal
 from textmcp.terminal.frame import Frame, Row, Run, Span, Style
@@ -63,6 +66,41 @@ def test_real_programs(capture):
     found, expected = texts(terminal.frame()), SELECTED.get(capture.stem.removeprefix("app-"), [])
     assert len(found) == len(expected), found
     assert all(map(str.startswith, found, expected)), found
+
+
+TREES = ["plum", "pear", "peach"]
+TEXTUAL_APP = f"""
+from textual.app import App
+from textual.widgets import DataTable, Footer, Header
+
+class Orchard(App):
+    def compose(self):
+        table = DataTable(zebra_stripes=True, cursor_type="row")
+        table.add_columns("tree", "state")
+        table.add_rows((name, "ripe") for name in {TREES})
+        yield from (Header(), table, Footer())
+
+Orchard().run()
+"""
+# The command, the keys that select the first tree, and the key that selects the next.
+LIVE_MENUS = {
+    "dialog": (["dialog", "--no-items", "--menu", "Pick", "12", "40", "3", *TREES], "home", "down"),
+    "fzf": (["sh", "-c", "fzf --reverse < trees.txt"], "ctrl+a", "down"),
+    "vim": (["vim", "-u", "DEFAULTS", "-i", "NONE", "-n", "trees.txt"], "G o p ctrl+n", "ctrl+n"),
+    "nvim": (["nvim", "--clean", "-n", "trees.txt"], "G o p ctrl+n", "ctrl+n"),
+    "textual": ([sys.executable, "-c", TEXTUAL_APP], "up", "down"),
+}
+
+
+@pytest.mark.parametrize("program", LIVE_MENUS)
+def test_the_selection_is_followed_live(program, tmp_path):
+    command, first, onward = LIVE_MENUS[program]
+    require(command[0] if program == "textual" else program)
+    (tmp_path / "trees.txt").write_text("\n".join(TREES) + "\n")
+    with Session.launch(command, root=tmp_path) as app:
+        app.wait_for("peach")
+        for tree, keys in zip(TREES, [first, onward, onward], strict=True):
+            assert tree in texts(app.press(keys).frame)[0]
 
 
 # How each kind of menu draws the chosen item, and the others.
