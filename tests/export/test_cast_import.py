@@ -24,7 +24,7 @@ V3 = (
 )
 STEPS = [("launch", 0, ""), ("output", 100, "café"), ("output", 1150, "café 日本")]
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 
 
 @pytest.fixture

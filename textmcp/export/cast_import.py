@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from textmcp import __version__
 from textmcp.errors import Code, TextmcpError
 from textmcp.export.cast_reader import Cast, Exit, Happening, Marker, Output, Size
 from textmcp.files import replacing
 from textmcp.journal.cleaning import clean
 from textmcp.journal.model import END, LAUNCH, OUTPUT, Event, Json, Kind, Status, Step, encode
+from textmcp.journal.provenance import provenance
 from textmcp.journal.secrets import Secrets
 from textmcp.journal.store import Store
 from textmcp.journal.tables import MAX_STREAM_BYTES
@@ -64,19 +65,10 @@ def _transcribe(cast: Cast, store: Store, advance: Callable[[], None]) -> Import
 
 
 def _meta(cast: Cast) -> Json:
-    return {
-        "launch": cast.size._asdict(),
-        "imported": True,
-        "created": _recorded_at(cast.timestamp).isoformat(timespec="seconds"),
-        "versions": {"textmcp": __version__},
-    }
-
-
-def _recorded_at(timestamp: Any) -> datetime:
-    try:
-        return datetime.fromtimestamp(timestamp, UTC)
-    except (OSError, OverflowError, TypeError, ValueError):
-        return datetime.now(UTC)
+    meta = provenance() | {"launch": cast.size._asdict(), "imported": True}
+    with suppress(OSError, OverflowError, TypeError, ValueError):  # the timestamp is optional
+        meta["created"] = datetime.fromtimestamp(cast.timestamp, UTC).isoformat(timespec="seconds")
+    return meta
 
 
 class _Transcript:

@@ -63,7 +63,7 @@ class Cast:
             self.size = self._size(term.get("cols"), term.get("rows"))
         else:
             raise self._fault("the header has no term, which gives the size")
-        self.timestamp: object = header.get("timestamp")
+        self.timestamp: Any = header.get("timestamp")
 
     def __iter__(self) -> Iterator[tuple[float, Happening]]:
         """Each event that has a bearing on the screen, with its time in milliseconds."""

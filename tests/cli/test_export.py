@@ -1,0 +1,113 @@
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from tests.export.journals import Script, shop
+from textmcp.cli import textmcp
+from textmcp.export.formats import ENDINGS
+from textmcp.journal.reader import Journal
+from textmcp.journal.store import Store
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shop(tmp_path / "shop.db")
+    return tmp_path
+
+
+def run(line):
+    return CliRunner().invoke(textmcp, line.split())
+
+
+def names(folder):
+    return {path.name for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_each_format_is_one_new_file(folder, ending):
+    before = (folder / "shop.db").read_bytes()
+    result = run(f"export shop.db -o out{ending}")
+    assert (result.exit_code, result.output.splitlines()[0]) == (0, f"Wrote out{ending}.")
+    assert names(folder) == {"shop.db", f"out{ending}"}
+    assert (folder / "shop.db").read_bytes() == before
+
+
+@pytest.mark.parametrize("ending", [".html", ".md", ".cast", ".svg", ".db"])
+def test_redaction_applies_to_any_format(folder, ending):
+    result = run(rf"export shop.db -o out{ending} --redact acct_\d+ --redact pears")
+    assert "Redacted in" in result.output
+    content = (folder / f"out{ending}").read_bytes()
+    assert "✱".encode() in content
+    assert b"acct_4711" not in content and b"pears" not in content
+
+
+@pytest.mark.parametrize(
+    ("option", "shown", "absent"),
+    [
+        ("", "out of stock", "Traceback"),
+        ("--step 2", "&gt; pears", "order"),
+        ("--step -1", "", "Shop"),
+    ],
+)
+def test_a_picture_is_of_the_step_or_the_last_screen_with_text(folder, option, shown, absent):
+    run(f"export shop.db -o out.svg {option}")
+    picture = (folder / "out.svg").read_text()
+    assert shown in picture and absent not in picture
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("export shop.db -o out.pdf", "names no format"),
+        ("export shop.db -o ./shop.db", "the journal itself"),
+        ("export shop.db -o out.png --step 9", "Its steps are 0 to 5"),
+        ("export shop.db -o out.gif --step 1", "--step does not apply"),
+        ("export shop.db -o out.md --redact (", "Bad regex"),
+        ("export shop.db -o shop.db/out.html", "Cannot write"),
+        ("export missing.db -o out.md", "cannot be read"),
+        ("import missing.cast -o out.db", "cannot be read"),
+        ("import shop.db -o out.db", "line 1"),
+        ("import any.cast -o shop.db", "shop.db exists"),
+    ],
+)
+def test_a_refusal_is_one_line_and_writes_nothing(folder, line, cause):
+    result = run(line)
+    assert result.exit_code == 2
+    assert cause in result.stderr and result.stderr.count("\n") == 1
+    assert names(folder) == {"shop.db"}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_journal_with_nothing_in_it(folder, ending):
+    Store(folder / "empty.db", {"launch": {}}).close()
+    result = run(f"export empty.db -o out{ending}")
+    if ending in (".html", ".md", ".db"):
+        assert result.exit_code == 0
+    else:
+        assert "no frame to draw" in result.stderr
+
+
+@pytest.mark.parametrize("ending", [".html", ".cast", ".gif", ".db"])
+def test_a_failure_midway_keeps_the_old_file(folder, ending):
+    with Script(folder / "damaged.db") as script:
+        script.step("launch", "fine")
+        script.step("press", "fine", ["not", "arguments"])
+    (folder / f"out{ending}").write_text("old")
+    assert "is damaged" in run(f"export damaged.db -o out{ending}").stderr
+    assert (folder / f"out{ending}").read_text() == "old"
+    assert names(folder) == {"shop.db", "damaged.db", f"out{ending}"}
+
+
+def test_export_and_import_need_nothing_of_posix(folder):
+    program = (
+        "import sys; sys.modules.update(dict.fromkeys(['termios', 'fcntl', 'pty', 'resource']))\n"
+        "from textmcp.cli import textmcp\n"
+        "for line in sys.argv[1:]: textmcp(line.split(), standalone_mode=False)"
+    )
+    lines = ["export shop.db -o out.cast", "import out.cast -o back.db", "play back.db --speed 999"]
+    subprocess.run([sys.executable, "-c", program, *lines], check=True, capture_output=True)
+    with Journal(folder / "back.db") as journal:
+        assert "out of stock" in journal.step(-3).frame.text
