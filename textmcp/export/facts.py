@@ -18,7 +18,8 @@ def title_of(journal: Journal) -> str:
     meta = journal.meta
     if meta.get("imported"):
         return "an imported recording"
-    project = PurePosixPath(str(meta.get("root", ""))).name  # the rest may name a person
+    # Only the last part of the path, since the rest may name a person.
+    project = PurePosixPath(str(meta.get("root", ""))).name.rstrip(".")
     return one_line(f"{PurePosixPath(project, 'app')}/")
 
 
