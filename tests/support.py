@@ -1,7 +1,18 @@
+"""What the tests share."""
+
 import os
 import shutil
+import subprocess
+import sys
+import time
+from contextlib import asynccontextmanager
+from pathlib import Path
 
 import pytest
+
+TEXTMCP = str(Path(sys.executable).with_name("textmcp"))
+REPOSITORY = Path(__file__).parent.parent
+APPS = REPOSITORY / "tests/apps"
 
 
 def require(program):
@@ -10,3 +21,71 @@ def require(program):
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
     return path
+
+
+def app(name, *arguments):
+    """The command for a program in tests/apps."""
+    return [sys.executable, str(APPS / f"{name}.py"), *arguments]
+
+
+def python(source):
+    return [sys.executable, "-c", source]
+
+
+def bash():
+    require("bash")
+    return ["env", "PS1=$ ", "HISTFILE=/dev/null", "bash", "--norc", "--noprofile"]
+
+
+def vim(*arguments):
+    require("vim")
+    return ["vim", "--clean", "-n", "-i", "NONE", *arguments]
+
+
+def textmcp(*arguments, env=None, **options):
+    """Run the installed command."""
+    return subprocess.run(
+        [TEXTMCP, *map(str, arguments)],
+        env=os.environ | (env or {}),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        **options,
+    )
+
+
+def eventually(condition, timeout=30):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.01)
+    return value
+
+
+class Agent:
+    """The SDK's client, with calls that return text."""
+
+    def __init__(self, client):
+        self.client = client
+
+    async def call(self, tool, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        assert not result.is_error, result.content[0].text
+        return result.content[0].text
+
+    async def fail(self, tool, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        assert result.is_error, result.content[0].text
+        return result.content[0].text
+
+
+@asynccontextmanager
+async def serve(*arguments, cwd, env=None, **options):
+    """`textmcp serve` over real stdio."""
+    from mcp import Client, StdioServerParameters
+
+    words = ["serve", *map(str, arguments)]
+    server = StdioServerParameters(command=TEXTMCP, args=words, cwd=cwd, env=env)
+    async with Client(server, **options) as client:
+        yield Agent(client)

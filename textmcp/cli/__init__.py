@@ -1,1 +1,54 @@
-"""The command line."""
+"""The command line. Commands import what they need when they run, so that --help is quick."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from textmcp import __version__
+from textmcp.cli import checking, export, play, reading, running, setup
+from textmcp.cli.common import BAD_USAGE, COULD_NOT_START, say
+from textmcp.errors import Code, TextmcpError
+
+
+class Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except TextmcpError as error:
+            say(f"textmcp: {error}", err=True)
+            failed_start = error.code in (Code.START_FAILED, Code.LOAD_FAILED)
+            context.exit(COULD_NOT_START if failed_start else BAD_USAGE)
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="textmcp")
+def textmcp() -> None:
+    """Run any terminal program headless, serve it over MCP, and replay every session."""
+
+
+for command in (
+    running.serve_command,
+    checking.replay_command,
+    checking.test_command,
+    reading.diff_command,
+    checking.stabilize_command,
+    checking.shrink_command,
+    reading.show_command,
+    play.play_command,
+    export.export_command,
+    export.import_command,
+    running.run_command,
+    setup.setup_command,
+):
+    textmcp.add_command(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    textmcp(prog_name="textmcp", color=False if os.environ.get("NO_COLOR") else None)

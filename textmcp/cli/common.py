@@ -7,7 +7,35 @@ from pathlib import Path
 
 import click
 
+from textmcp.errors import Code, TextmcpError
+
 FILE = click.Path(path_type=Path, readable=False)
+DIFFERS, BAD_USAGE, COULD_NOT_START = 1, 2, 125
+
+
+class TakesCommand(click.Command):
+    """A command that passes what follows `--` as `command`, a list or None."""
+
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(context, args[:end])
+        context.params["command"] = args[end + 1 :] or None
+        return rest
+
+    def collect_usage_pieces(self, context: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(context), "[-- COMMAND...]"]
+
+
+def require_posix() -> None:
+    if sys.platform == "win32":
+        message = "Running an app needs a POSIX terminal. On Windows, use textmcp inside WSL."
+        raise TextmcpError(Code.UNSUPPORTED_SYSTEM, message)
+
+
+def print_json(value: object) -> None:
+    import json
+
+    click.echo(json.dumps(value))
 
 
 def say(text: str = "", *, err: bool = False) -> None:

@@ -57,6 +57,10 @@ class Status(NamedTuple):
     def ended(self) -> bool:
         return self.state in ("exited", "killed")
 
+    @property
+    def crashed(self) -> bool:
+        return self.ended and self != ("exited", "0")
+
     def __str__(self) -> str:
         if self.state == "busy":
             return f"busy ({self.detail})"
@@ -103,6 +107,11 @@ class Step:
             "new_errors": list(self.new_errors),
             "frame": self.frame.to_dict() if self.frame else None,
         }
+
+
+def launch_arguments(settings: Json) -> Json:
+    """What step 0 shows of the settings that the app was started with."""
+    return {key: settings[key] for key in ("command", "cols", "rows") if key in settings}
 
 
 class StoredFile(NamedTuple):

@@ -1,6 +1,7 @@
 """Drawing a journal's events again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Self
 
 from textmcp.journal.model import Event, Kind, Step
 from textmcp.journal.tables import Tables
@@ -10,9 +11,18 @@ from textmcp.terminal.emulator import Terminal
 class Playback:
     """The screen that the events so far leave."""
 
-    def __init__(self, terminal: Terminal | None = None) -> None:
-        self.terminal = terminal or Terminal()
+    KINDS = (Kind.OUTPUT, Kind.START, Kind.RESIZE)  # the events that change it
+
+    def __init__(self) -> None:
+        self.terminal = Terminal()
         self.complete = True  # false once the size limit has cut the output short
+
+    @classmethod
+    def of(cls, events: Iterable[Event]) -> Self:
+        playback = cls()
+        for event in events:
+            playback.apply(event)
+        return playback
 
     def apply(self, event: Event) -> None:
         if event.kind == Kind.OUTPUT:

@@ -67,7 +67,10 @@ class Store(Tables):
     def put_events(self, events: Iterable[Event]) -> None:
         self._connection.executemany(
             "REPLACE INTO events VALUES (?, ?, ?, ?, ?)",
-            ((seq, round(at, 1), kind, len(data), _deflate(data)) for seq, at, kind, data in events),
+            (
+                (seq, round(at, 1), kind, len(data), _deflate(data))
+                for seq, at, kind, data in events
+            ),
         )
 
     def put_files(self, files: Iterable[StoredFile]) -> None:

@@ -31,6 +31,6 @@ def describe(step: Step, limit: int = 200) -> str:
     """The call as a person would say it: `press "down enter"`, `resize cols=80 rows=24`."""
     words = [
         quoted(value) if name in MAIN_ARGUMENTS else f"{name}={quoted(value)}"
-        for name, value in step.arguments.items()
+        for name, value in sorted(step.arguments.items(), key=lambda p: p[0] not in MAIN_ARGUMENTS)
     ]
     return one_line(" ".join([step.tool, *words]), limit)

@@ -1,8 +1,19 @@
 """What came of comparing two runs, step by step."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from textmcp.journal.model import Json, Step
+
+EXCUSES = {"redacted": "redacted cells", "restless": "cells that were changing without input"}
+
+
+def step_list(numbers: Sequence[int]) -> str:
+    """`step 3`, or `steps 1, 4-9`."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    parts = [str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs]
+    return f"step{'s' * (len(numbers) > 1)} {', '.join(parts)}"
 
 
 @dataclass(frozen=True)
@@ -13,6 +24,7 @@ class Pair:
     actual: Step | None
     differences: tuple[str, ...] = ()  # in words; none if the steps agree
     cells: frozenset[tuple[int, int]] = frozenset()  # the (x, y) of each cell that differs
+    excused: frozenset[str] = frozenset()  # the kinds of cell, in EXCUSES, that differ but may
 
     @property
     def step(self) -> Step:
@@ -39,6 +51,15 @@ class Outcome:
     notes: list[str] = field(default_factory=list)  # what was not compared, and why
     error: str | None = None  # why there was no run to compare
     seconds: float = 0.0
+    unchecked: int = 0  # frames that could not be checked
+    could_not_start: bool = False
+    kept: str | None = None  # the journal of a run that failed
+    updated: int | None = None  # how many steps changed, if the journal was recorded anew
+
+    def note_excuses(self) -> None:
+        for kind, words in EXCUSES.items():
+            if numbers := [pair.step.number for pair in self.pairs if kind in pair.excused]:
+                self.notes.append(f"Not compared in {step_list(numbers)}: {words}.")
 
     @property
     def differing(self) -> list[Pair]:
@@ -56,5 +77,7 @@ class Outcome:
             "differences": [pair.to_dict() for pair in self.differing],
             "notes": self.notes,
             "error": self.error,
+            "kept": self.kept,
+            "updated": self.updated,
             "seconds": round(self.seconds, 3),
         }

@@ -21,14 +21,19 @@ class Match(NamedTuple):
 class Pattern:
     """A literal text or a regular expression, which cannot run for ever."""
 
-    def __init__(self, text: str, *, regex: bool = False, ignore_case: bool = False) -> None:
+    def __init__(
+        self, text: str, *, regex: bool = False, ignore_case: bool = False, whole_word: bool = False
+    ) -> None:
         self.text = text
         source = unicodedata.normalize("NFC", text)
         flags = re.MULTILINE | (re.IGNORECASE if ignore_case else 0)
         if regex:
             _refuse_huge_repeats(source)
+        source = source if regex else re.escape(source)
         try:
-            self._compiled = re.compile(source if regex else re.escape(source), flags)
+            self._compiled = re.compile(
+                rf"(?<!\w)(?:{source})(?!\w)" if whole_word else source, flags
+            )
         except (re.error, RecursionError, OverflowError) as error:
             raise TextmcpError(Code.BAD_PATTERN, f"Bad regex {text!r}: {error}.") from None
 

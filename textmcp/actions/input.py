@@ -1,0 +1,143 @@
+"""Keys, text and the mouse."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from textmcp.actions.base import Count, Framing, Phrase, Response, check_cell
+from textmcp.errors import Code, TextmcpError
+from textmcp.session.live import LiveSession
+from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
+from textmcp.terminal.keys import MAX_KEYS, Key, keys_for_text, parse_keys
+from textmcp.terminal.mouse import encode_click, encode_drag, encode_wheel
+from textmcp.terminal.search import Pattern
+
+MAX_PASTE_CHARS = 2_000_000
+
+Notches = Annotated[int, Field(ge=-1000, le=1000)]
+
+
+class Press(Framing):
+    """Press keys, separated by spaces: "down down enter", "ctrl+k", "shift+tab", "escape", "G",
+    "f2", "down*3". Returns the settled frame."""
+
+    tool = "press"
+
+    keys: str | list[str]
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        if not (keys := parse_keys(self.keys)):
+            raise TextmcpError(Code.BAD_ARGUMENT, 'keys is empty. Name a key, such as "enter".')
+        session.keyboard.press(keys)
+
+
+class Type(Framing):
+    """Type text, key by key (\\n is Enter, \\t is Tab). Returns the settled frame."""
+
+    tool = "type"
+
+    text: Annotated[str, Field(max_length=MAX_KEYS)]
+    submit: bool = Field(False, description="Then press Enter")
+    secret: Phrase | None = Field(None, description="A name; keeps the text out of the journal")
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        keys = keys_for_text(self.text) + [Key("enter")] * self.submit
+        session.keyboard.press(keys, typing=True, secret=self.secret is not None)
+
+
+class Paste(Framing):
+    """Paste text at once. Quicker than type for long text."""
+
+    tool = "paste"
+
+    text: Annotated[str, Field(max_length=MAX_PASTE_CHARS)]
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        session.keyboard.paste(self.text)
+
+
+class Scroll(Framing):
+    """Turn the mouse wheel by rows (positive is down), over cell x,y or the centre."""
+
+    tool = "scroll"
+
+    rows: Notches
+    cols: Notches = 0
+    x: Count | None = None
+    y: Count | None = None
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        x = session.size[0] // 2 if self.x is None else self.x
+        y = session.size[1] // 2 if self.y is None else self.y
+        check_cell(session, x, y)
+        modes = session.app.terminal.modes
+        session.keyboard.report(encode_wheel(modes, x, y, self.rows, self.cols))
+
+
+class Click(Framing):
+    """Click on text, or on cell x,y. With toX and toY, drag."""
+
+    tool = "click"
+
+    text: Phrase | None = None
+    x: Count | None = None
+    y: Count | None = None
+    button: Literal["left", "middle", "right"] = "left"
+    count: Annotated[int, Field(ge=1, le=3)] = 1
+    to_x: Count | None = None
+    to_y: Count | None = None
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        x, y = self._target(session, response)
+        check_cell(session, x, y)
+        modes = session.app.terminal.modes
+        if self.to_x is None and self.to_y is None:
+            reports = encode_click(modes, x, y, self.button) * self.count
+        else:
+            end = (x if self.to_x is None else self.to_x, y if self.to_y is None else self.to_y)
+            check_cell(session, *end)
+            reports = encode_drag(modes, x, y, *end, self.button)
+        session.keyboard.report(reports)
+
+    def _target(self, session: LiveSession, response: Response) -> tuple[int, int]:
+        if self.text is None and self.x is not None and self.y is not None:
+            return self.x, self.y
+        if self.text is None or self.x is not None or self.y is not None:
+            raise TextmcpError(Code.BAD_ARGUMENT, "Give either text, or both x and y.")
+        session.app.settle(self.patience)
+        frame = session.app.terminal.frame().visible()
+        matches = Pattern(self.text, whole_word=True).search(frame.grid, frame.cols)
+        matches = matches or Pattern(self.text).search(frame.grid, frame.cols)
+        spans = [match.spans[0] for match in matches if match.spans]
+        if not spans:
+            raise TextmcpError(Code.NOT_FOUND, f"{self.text!r} is not on the screen.")
+        if len(spans) > 1:
+            others = " ".join(map(str, spans[1:6]))
+            response.call.result = f"clicked: {spans[0]}, the first of {len(spans)}; also {others}"
+        return spans[0].x + spans[0].width // 2, spans[0].y
+
+
+class RawInput(Framing):
+    """Input that no tool stands for, as Latin-1. Only journals hold it: it is not a tool."""
+
+    tool = "input"
+
+    data: Annotated[
+        list[Annotated[str, Field(pattern="^[\x00-\xff]*$")]], Field(max_length=MAX_KEYS)
+    ]
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        session.keyboard.report([text.encode("latin-1") for text in self.data])
+
+
+class Resize(Framing):
+    """Resize the terminal (10-1000 cols, 3-500 rows)."""
+
+    tool = "resize"
+
+    cols: Annotated[int, Field(ge=MIN_COLS, le=MAX_COLS)]
+    rows: Annotated[int, Field(ge=MIN_ROWS, le=MAX_ROWS)]
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        session.app.resize(self.cols, self.rows)
+        session.size = (self.cols, self.rows)

@@ -1,0 +1,99 @@
+"""The session's own records: logs, remarks and kept recordings."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from textmcp.actions.base import Action, Count, Phrase, Response
+from textmcp.errors import Code, TextmcpError
+from textmcp.files import replacing
+from textmcp.journal.cleaning import redact_file
+from textmcp.journal.concealing import conceal
+from textmcp.journal.excerpt import write_excerpt
+from textmcp.journal.reader import Journal
+from textmcp.render.words import count
+from textmcp.session.live import LiveSession
+from textmcp.session.recordings import kept_journal
+
+Level = Annotated[
+    Literal["debug", "info", "warning", "error"],
+    BeforeValidator(lambda name: "warning" if str(name).lower() == "warn" else str(name).lower()),
+]
+Levels = Annotated[list[Level], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class Logs(Action):
+    """The app's starts and exits, its log files, and for Textual its prints, logging and
+    tracebacks. A line an entry: #seq +ms level [source]: message"""
+
+    tool = "logs"
+    effect = "notes"
+
+    since: Count = Field(0, description="Only entries after this #seq")
+    level: Levels | None = None
+    limit: Annotated[int, Field(ge=1)] = Field(50, description="The newest so many")
+    clear: bool = False
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        logs = session.logs
+        session.catch_up()
+        entries = [
+            entry
+            for entry in logs.entries
+            if entry.seq > self.since and (not self.level or entry.level in self.level)
+        ]
+        lines = [str(entry) for entry in entries[-self.limit :]]
+        response.call.result = f"{len(lines)} of {len(entries)} entries"
+        if len(entries) > self.limit:
+            lines.insert(0, f"… {len(entries) - self.limit} earlier; raise limit to see them")
+        response.text = "\n".join(lines) or "No log entries."
+        if self.clear or any(entry.level == "error" for entry in entries[-self.limit :]):
+            logs.new_errors.clear()
+        if self.clear:
+            logs.entries.clear()
+
+
+class Mark(Action):
+    """Put a remark at this point of the journal, for whoever reads it."""
+
+    tool = "mark"
+    effect = "notes"
+
+    note: Phrase
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        session.app  # noqa: B018 (raises why, if the app could not start)
+        response.text = f"Marked step {session.steps}."
+
+
+class Save(Action):
+    """Keep the steps since the app last started as the regression test recordings/NAME.db."""
+
+    tool = "save"
+    effect = "acts"
+    is_replayed = False
+
+    name: Phrase
+    overwrite: bool = False
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        recorder, beginning = session.recorder, session.beginning
+        target = kept_journal(session.launch.root, self.name)
+        shown = target.relative_to(session.launch.root)
+        status = session.app.settle(self.patience)
+        recorder.commit(session.app.terminal.frame())
+        if recorder.path is None or recorder.problem:
+            reason = recorder.problem or "It was started without one."
+            raise TextmcpError(Code.CANNOT_WRITE, f"This session has no journal. {reason}")
+        if target.exists() and not (self.overwrite and target != recorder.path.resolve()):
+            message = f"{shown} exists. Choose another name, or pass overwrite."
+            raise TextmcpError(Code.CANNOT_WRITE, message)
+        if isinstance(beginning.files, TextmcpError):
+            raise beginning.files
+        start = {"path": beginning.path, "cols": beginning.size[0], "rows": beginning.size[1]}
+        launch, names = conceal(session.launch.portable() | start, (), recorder.secrets)
+        files = [redact_file(file, recorder.secrets) for file in beginning.files or ()]
+        with Journal(recorder.path) as journal, replacing(target) as draft:
+            meta = journal.meta | {"launch": launch, "secrets": list(names), "root": "."}
+            steps = write_excerpt(journal, beginning.step, draft, meta, files, status)
+        response.call.result = f"Saved {count(steps, 'step')} as {shown}."

@@ -1,0 +1,112 @@
+"""Moving between the app's routes, and starting it again."""
+
+from contextlib import suppress
+from typing import Literal
+
+from textmcp.actions.base import Action, Framing, Phrase, Response
+from textmcp.errors import Code, TextmcpError
+from textmcp.journal.model import Json
+from textmcp.render.words import quoted
+from textmcp.session.live import LiveSession
+
+MOVE = {"path", "replace", "history"}
+HOW_TO_ADD = """\
+This program has no routes of its own. To add some, say in textmcp.toml how each is reached:
+[routes."/orders/[id]"]
+args = ["--order", "{id}"]
+keys = "tab enter"
+shows = 'Order (?P<id>\\d+)'"""
+
+
+class ListRoutes(Action):
+    """List the app's pages and route handlers, and the current location."""
+
+    tool = "list_routes"
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        self.settled_frame(session, response)
+        routes = read_routes(session)
+        lines = [f"current: {routes['current'] or 'unknown'}", "pages:"]
+        for page in routes["pages"]:
+            title = page.get("title") and quoted(page["title"])
+            lines.append("  ".join(["", *filter(None, (page["pattern"], title, page.get("file")))]))
+        if routes["handlers"]:
+            lines.append("handlers:")
+        for handler in routes["handlers"]:
+            methods = " ".join(handler["methods"])
+            lines.append(f"  {handler['pattern']}  {methods}  {handler.get('file') or ''}".rstrip())
+        if base_url := session.launch.config.base_url:
+            lines.append(f"fetch calls {base_url}")
+        if len(routes["pages"]) == 1 and not session.launch.is_app_directory:
+            lines += ["", HOW_TO_ADD]
+        response.call.result = "\n".join(lines)
+
+
+class Navigate(Framing):
+    """Go to a path from list_routes, or back or forward in history."""
+
+    tool = "navigate"
+
+    path: Phrase | None = None
+    replace: bool = False
+    history: Literal["back", "forward"] | None = None
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        if (self.path is None) == (self.history is None):
+            raise TextmcpError(Code.BAD_ARGUMENT, "Give either path or history.")
+        app, routes = session.app, session.routes
+        if self.path is not None and not self.path.startswith(("/", "?")):
+            raise TextmcpError(Code.BAD_ARGUMENT, f"A path starts with /, as in /{self.path}.")
+        restarts = routes.resolve(self.path) if self.path else len(routes.history) > 1
+        if not restarts and (app.is_bridged or session.launch.is_app_directory):
+            app.stimulate()
+            app.ask("navigate", **self.model_dump(include=MOVE, exclude_none=True))
+        elif self.path is None:
+            position = routes.position + (1 if self.history == "forward" else -1)
+            if position not in range(len(routes.history)):
+                raise TextmcpError(Code.BAD_ARGUMENT, f"There is no page to go {self.history} to.")
+            routes.position = position
+            response.call.status = session.restart(routes.visited)
+        elif restarts or self.path == "/":
+            routes.visit(self.path, replace=self.replace)
+            response.call.status = session.restart(self.path)
+        else:
+            raise session.unknown_route(self.path)
+
+
+class Reload(Framing):
+    """Restart the app at its current route, to pick up edits or after it has ended."""
+
+    tool = "reload"
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        with suppress(TextmcpError):  # an app that could not start has no place
+            session.app.refresh_bridge_state()
+            session.place(session.app.terminal.frame())
+        session.reread_config()
+        href = session.last_href
+        if session.routes.resolve(href):
+            session.routes.visit(href, replace=True)
+        try:
+            response.call.status = session.restart(href)
+        except TextmcpError as error:
+            # A screen that the app opens itself may have no way to it from outside.
+            if error.code not in (Code.UNKNOWN_ROUTE, Code.BAD_ARGUMENT):
+                raise
+            session.last_href = "/"
+            response.call.result = f"note: restarted at /, since {href} cannot be navigated to"
+
+
+def read_routes(session: LiveSession) -> Json:
+    app = session.app
+    own = app.ask("routes") if app.is_bridged else {}
+    pages = {pattern: {"pattern": pattern} for pattern in session.routes.configured}
+    pages |= {page["pattern"]: page for page in own.get("pages", ())}
+    if not session.launch.is_app_directory:
+        pages = {"/": {"pattern": "/"}} | pages
+    place = session.place(app.terminal.frame())
+    return {
+        "current": place.href if session.routes.configured or app.is_bridged else "/",
+        "pages": list(pages.values()),
+        "handlers": own.get("handlers", []),
+    }

@@ -1,0 +1,75 @@
+"""Reading the screen."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from textmcp.actions.base import Action, Area, Count, Framing, Phrase, Response
+from textmcp.actions.tree import component_at, read_tree
+from textmcp.render.words import quoted
+from textmcp.session.live import LiveSession
+from textmcp.terminal.search import Pattern
+
+
+class ReadFrame(Framing):
+    """Read the screen once the app is idle."""
+
+    tool = "read_frame"
+    effect = "reads"
+
+    styles: bool = Field(False, description="Add colours and attributes")
+    region: Area | None = None
+    scrollback: Count = Field(0, description="Lines to add from above the screen")
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        response.region = self.region.region(session) if self.region else None
+        super().run(session, response)
+        response.styles = self.styles
+        response.scrollback = session.app.terminal.scrollback(self.scrollback)
+
+
+class Find(Action):
+    """Find text on the screen. A line a match: [x,y w×h], the component under it, its row."""
+
+    tool = "find"
+
+    text: Phrase
+    regex: bool = False
+    ignore_case: bool = False
+    limit: Annotated[int, Field(ge=1, le=1000)] = 20
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        pattern = Pattern(self.text, regex=self.regex, ignore_case=self.ignore_case)
+        self.settled_frame(session, response)
+        root = read_tree(session)["root"]
+        frame = session.app.terminal.frame().visible()
+        matches = [match for match in pattern.search(frame.grid, frame.cols) if match.spans]
+        lines = []
+        for match in matches[: self.limit]:
+            first = match.spans[0]
+            row = "".join(frame.grid[span.y].text for span in match.spans)
+            parts = (" ".join(map(str, match.spans)), component_at(root, first.x, first.y), row)
+            lines.append("  ".join(part.strip() for part in parts if part))
+        if len(matches) > self.limit:
+            lines.append(f"… {len(matches) - self.limit} more; raise limit to see them")
+        response.text = "\n".join(lines) or f"No match for {quoted(self.text)}."
+        response.call.result = (
+            " ".join(str(m.spans[0]) for m in matches[: self.limit]) or "no match"
+        )
+
+
+class Screenshot(Action):
+    """A PNG of the screen, to judge colours and layout."""
+
+    tool = "screenshot"
+
+    region: Area | None = None
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        from textmcp.render.png import frame_to_png
+
+        frame = self.settled_frame(session, response)
+        if self.region:
+            frame = self.region.region(session).crop(frame)
+        response.image = frame_to_png(frame, session.launch.config.theme or "dark")
+        response.call.result = f"{frame.cols}×{frame.rows} cells"

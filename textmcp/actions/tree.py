@@ -1,0 +1,118 @@
+"""The app's components: real ones through its bridge, or those that the screen suggests."""
+
+import json
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from textmcp.actions.base import Action, Count, Phrase, Response
+from textmcp.errors import Code, TextmcpError
+from textmcp.journal.model import Json
+from textmcp.render.outline import outline
+from textmcp.render.words import one_line, quoted
+from textmcp.session.live import LiveSession, describe_node
+from textmcp.terminal.frame import Region
+
+MAX_LINES = 500
+
+
+class InspectTree(Action):
+    """The component tree with bounds, state, focus and key bindings. Real widgets for Textual;
+    inferred from the screen for other programs."""
+
+    tool = "inspect_tree"
+
+    component: Phrase | None = Field(None, description="Only those with this id or type")
+    max_depth: Count | None = None
+    format: Literal["text", "json"] = "text"
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        self.settled_frame(session, response)
+        tree = read_tree(session)
+        roots = [_pruned(node, self.max_depth) for node in self._selected(tree["root"])]
+        focusables = [node for root in roots for node in _walk(root) if node.get("focusable")]
+        if self.format == "json":
+            shown = {"matches": roots} if self.component else {"root": roots[0]}
+            rest = {key: value for key, value in tree.items() if key != "root"}
+            response.call.result = json.dumps(shown | rest, ensure_ascii=False)
+            return
+        lines = [line for root in roots for line in _lines(root)]
+        if len(lines) > MAX_LINES:
+            lines[MAX_LINES:] = [f"… {len(lines) - MAX_LINES} more; use component or maxDepth"]
+        if tree["inferred"]:
+            lines.insert(0, "(inferred from the screen: this program does not report components)")
+        if focusables:
+            lines.append("focusable: " + ", ".join(n.get("id") or n["type"] for n in focusables))
+        if keys := [_binding(binding) for binding in tree.get("bindings", ())]:
+            lines.append(f"keys: {'; '.join(keys)}")
+        response.call.result = "\n".join(lines)
+
+    def _selected(self, root: Json) -> list[Json]:
+        if self.component is None:
+            return [root]
+        wanted = self.component.removeprefix("#").lower()
+        if found := [node for node in _walk(root) if wanted in map(str.lower, _names(node))]:
+            return found
+        known = ", ".join(list(dict.fromkeys(n for node in _walk(root) for n in _names(node)))[:60])
+        raise TextmcpError(Code.NOT_FOUND, f"No component {self.component!r}. There are: {known}.")
+
+
+def read_tree(session: LiveSession) -> Json:
+    app = session.app
+    if app.is_bridged:
+        try:
+            return {"inferred": False, **app.ask("tree", 1.0)}
+        except TextmcpError as error:
+            if error.code != Code.BRIDGE_FAILED:
+                raise
+    return {"inferred": True, "root": outline(app.terminal.frame().visible())}
+
+
+def component_at(root: Json, x: int, y: int) -> str:
+    """The innermost component over a cell, if there is more to say than "the screen"."""
+    over = [
+        node
+        for node in list(_walk(root))[1:]
+        if node["type"] != "Cursor" and Region(*node["bounds"]).contains(x, y)
+    ]
+    if not over:
+        return ""
+    title = over[-1].get("state", {}).get("title")
+    name = describe_node(over[-1] | {"bounds": None})
+    return f"{name} {quoted(title)}" if title else f"{name}"
+
+
+def _walk(node: Json) -> Iterator[Json]:
+    yield node
+    for child in node.get("children", ()):
+        yield from _walk(child)
+
+
+def _names(node: Json) -> list[str]:
+    title = node.get("state", {}).get("title")
+    return [str(name) for name in (node.get("id"), node["type"], title) if name]
+
+
+def _pruned(node: Json, depth: int | None) -> Json:
+    if depth is None:
+        return node
+    children = node.get("children", [])
+    if depth == 0:
+        return node | {"children": []} | ({"more": len(children)} if children else {})
+    return node | {"children": [_pruned(child, depth - 1) for child in children]}
+
+
+def _lines(node: Json, depth: int = 0) -> Iterator[str]:
+    state = [
+        name if value is True and name != "value" else f"{name}={one_line(quoted(value))}"
+        for name, value in node.get("state", {}).items()
+    ]
+    marks = ["focused"] * bool(node.get("focused")) + [f"(+{node.get('more')})"] * ("more" in node)
+    yield "  " * depth + " ".join([str(describe_node(node)), *state, *marks])
+    for child in node.get("children", ()):
+        yield from _lines(child, depth + 1)
+
+
+def _binding(binding: Json) -> str:
+    return f"{binding.get('key')} {binding.get('description') or binding.get('action')}"

@@ -1,0 +1,267 @@
+"""Driving an app from Python, with the actions that an agent has."""
+
+import os
+import weakref
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic.alias_generators import to_camel
+
+from textmcp.actions.base import View
+from textmcp.actions.runner import run
+from textmcp.errors import Code, TextmcpError
+from textmcp.replay.tool import SESSION_ACTIONS
+from textmcp.session.launch import Launch
+from textmcp.session.live import LiveSession
+from textmcp.terminal.frame import Frame, Region
+
+PathLike = str | os.PathLike[str]
+Area = tuple[int, int, int, int] | Mapping[str, int]  # x, y, width, height
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The answer to one call."""
+
+    text: str  # what an agent would read
+    status: str | None = None  # "idle", "busy (REASON)", "exited CODE" or "killed SIGNAL"
+    route: str | None = None
+    image: bytes | None = field(default=None, repr=False)  # the PNG of a screenshot
+    _frame: Frame | None = field(default=None, repr=False)
+
+    @property
+    def frame(self) -> Frame:
+        """The whole screen after the call."""
+        if self._frame is None:
+            raise AttributeError("this call does not read the screen; use read_frame()")
+        return self._frame
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Session:
+    """A running app. Each method blocks as its tool does, and raises `TextmcpError` if it fails."""
+
+    def __init__(self, live: LiveSession) -> None:
+        self._live = live
+        self._close = weakref.finalize(self, live.close)
+
+    @classmethod
+    def launch(
+        cls,
+        command: str | Sequence[PathLike] | None = None,
+        *,
+        root: PathLike = ".",
+        cwd: PathLike | None = None,
+        env: Mapping[str, str] | None = None,
+        cols: int | None = None,
+        rows: int | None = None,
+        path: str | None = None,
+        theme: Literal["dark", "light"] | None = None,
+        fixture: PathLike | None = None,
+        journal: PathLike | None = None,
+        use_config: bool = True,
+    ) -> Self:
+        """Start `command`, or the app of the project at `root`, and wait for its first frame."""
+        words = command if command is None or isinstance(command, str) else list(map(str, command))
+        settings = {"command": words, "env": env, "cols": cols, "rows": rows, "path": path}
+        folders = {"cwd": cwd, "fixture": fixture}
+        absolute = {name: str(Path(folder).resolve()) for name, folder in folders.items() if folder}
+        launch = Launch.of(root, use_config=use_config, theme=theme, **settings, **absolute)
+        live = LiveSession(launch, None if journal is None else Path(journal))
+        session = cls(live)
+        live.start()
+        live.await_start()
+        problem = live.recorder.problem and TextmcpError(Code.CANNOT_WRITE, live.recorder.problem)
+        if error := live.launched.error or problem:
+            session.close()
+            raise error
+        return session
+
+    @property
+    def journal(self) -> Path | None:
+        return self._live.recorder.path
+
+    def close(self) -> None:
+        """End the journal, the app, and all that the app started."""
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def read_frame(
+        self,
+        *,
+        styles: bool | None = None,
+        region: Area | None = None,
+        scrollback: int | None = None,
+        settle_ms: int | None = None,
+        view: View | None = None,
+    ) -> Reply:
+        return self._call("read_frame", locals())
+
+    def press(
+        self, keys: str | Sequence[str], *, settle_ms: int | None = None, view: View | None = None
+    ) -> Reply:
+        return self._call("press", locals())
+
+    def type(
+        self,
+        text: str,
+        *,
+        submit: bool | None = None,
+        secret: str | None = None,
+        settle_ms: int | None = None,
+        view: View | None = None,
+    ) -> Reply:
+        return self._call("type", locals())
+
+    def paste(self, text: str, *, settle_ms: int | None = None, view: View | None = None) -> Reply:
+        return self._call("paste", locals())
+
+    def scroll(
+        self,
+        rows: int,
+        *,
+        cols: int | None = None,
+        x: int | None = None,
+        y: int | None = None,
+        settle_ms: int | None = None,
+        view: View | None = None,
+    ) -> Reply:
+        return self._call("scroll", locals())
+
+    def click(
+        self,
+        text: str | None = None,
+        *,
+        x: int | None = None,
+        y: int | None = None,
+        button: Literal["left", "middle", "right"] | None = None,
+        count: int | None = None,
+        to_x: int | None = None,
+        to_y: int | None = None,
+        settle_ms: int | None = None,
+        view: View | None = None,
+    ) -> Reply:
+        return self._call("click", locals())
+
+    def resize(
+        self, cols: int, rows: int, *, settle_ms: int | None = None, view: View | None = None
+    ) -> Reply:
+        return self._call("resize", locals())
+
+    def find(
+        self,
+        text: str,
+        *,
+        regex: bool | None = None,
+        ignore_case: bool | None = None,
+        limit: int | None = None,
+    ) -> Reply:
+        return self._call("find", locals())
+
+    def wait_for(
+        self,
+        text: str | Sequence[str] | None = None,
+        *,
+        gone: str | bool | None = None,
+        regex: str | bool | None = None,
+        href: str | None = None,
+        exit: bool | None = None,
+        fresh: bool | None = None,
+        idle: bool | None = None,
+        styles: bool | None = None,
+        quiet_ms: int | None = None,
+        timeout_ms: int | None = None,
+    ) -> Reply:
+        return self._call("wait_for", locals())
+
+    def logs(
+        self,
+        *,
+        since: int | None = None,
+        level: Sequence[str] | None = None,
+        limit: int | None = None,
+        clear: bool | None = None,
+    ) -> Reply:
+        return self._call("logs", locals())
+
+    def reload(self, *, settle_ms: int | None = None, view: View | None = None) -> Reply:
+        return self._call("reload", locals())
+
+    def list_routes(self) -> Reply:
+        return self._call("list_routes", locals())
+
+    def navigate(
+        self,
+        path: str | None = None,
+        *,
+        replace: bool | None = None,
+        history: Literal["back", "forward"] | None = None,
+        settle_ms: int | None = None,
+        view: View | None = None,
+    ) -> Reply:
+        return self._call("navigate", locals())
+
+    def inspect_tree(
+        self,
+        component: str | None = None,
+        *,
+        max_depth: int | None = None,
+        format: Literal["text", "json"] | None = None,
+    ) -> Reply:
+        return self._call("inspect_tree", locals())
+
+    def fetch(
+        self,
+        path: str,
+        *,
+        method: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: str | None = None,
+        timeout_ms: int | None = None,
+        max_bytes: int | None = None,
+        stream_ms: int | None = None,
+    ) -> Reply:
+        return self._call("fetch", locals())
+
+    def screenshot(self, *, region: Area | None = None) -> Reply:
+        return self._call("screenshot", locals())
+
+    def mark(self, note: str) -> Reply:
+        return self._call("mark", locals())
+
+    def save(self, name: str, *, overwrite: bool | None = None) -> Reply:
+        return self._call("save", locals())
+
+    def replay(self, name: str | None = None) -> Reply:
+        return self._call("replay", locals())
+
+    def _call(self, tool: str, given: Mapping[str, Any]) -> Reply:
+        arguments = {
+            to_camel(name): _as_json(name, value)
+            for name, value in given.items()
+            if name != "self" and value is not None
+        }
+        reply = run(self._live, tool, arguments, actions=SESSION_ACTIONS)
+        if error := reply.call.error:
+            message = reply.text.removeprefix(f"{error.code} ")
+            raise TextmcpError(error.code, message) from error.__cause__
+        step = reply.call.step
+        status = step.status and str(step.status)
+        return Reply(reply.text, status or None, step.place.href, reply.image, step.frame)
+
+
+def _as_json(name: str, value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return dict(zip(Region._fields, value, strict=False)) if name == "region" else list(value)
+    return value

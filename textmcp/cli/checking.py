@@ -1,0 +1,205 @@
+"""The commands that run a journal's app again."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from textmcp.cli.common import (
+    BAD_USAGE,
+    COULD_NOT_START,
+    DIFFERS,
+    FILE,
+    TakesCommand,
+    print_json,
+    progress,
+    require_posix,
+    say,
+)
+from textmcp.cli.reading import (
+    json_option,
+    mask_options,
+    masks_from,
+    print_details,
+    replay_offline,
+    report_option,
+    write_report,
+)
+from textmcp.errors import Code, TextmcpError
+
+if TYPE_CHECKING:
+    from textmcp.replay.masks import Masks
+    from textmcp.replay.outcome import Outcome
+    from textmcp.replay.recording import Recording
+
+yes_option = click.option("--yes", "-y", is_flag=True, help="Run any journal without asking.")
+update_option = click.option("--update", is_flag=True, help="Record the session anew.")
+
+
+def load(
+    path: Path, command: list[str] | None, yes: bool, masks: "Masks | None" = None
+) -> "Recording":
+    """A journal to run. Says what that will run, and asks first if it is not the project's own."""
+    require_posix()
+    from textmcp.replay.recording import Recording
+    from textmcp.session.recordings import is_own
+
+    for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that the app is ended too
+        signal.signal(number, signal.default_int_handler)
+    recording = Recording.load(path, command=command, masks=masks)
+    say(f"{path} runs: {recording.description}".replace("\n", "\\n"), err=True)
+    for warning in recording.launch.warnings():
+        say(f"textmcp: warning: {warning}", err=True)
+    if not yes and sys.stdin.isatty() and not is_own(path):
+        question = "It is not in this project's recordings/, and its keys can do anything. Run it?"
+        if not click.confirm(question, err=True):
+            raise TextmcpError(Code.CANCELLED, "Nothing was run.")
+    return recording
+
+
+def exit_status(outcomes: Sequence["Outcome"]) -> int:
+    if any(outcome.differing for outcome in outcomes):
+        return DIFFERS
+    if any(outcome.error and not outcome.could_not_start for outcome in outcomes):
+        return BAD_USAGE
+    return COULD_NOT_START if any(outcome.could_not_start for outcome in outcomes) else 0
+
+
+def print_outcome(outcome: "Outcome") -> None:
+    from textmcp.replay.report import summary
+
+    say(f"{outcome.name}: {summary(outcome)} ({outcome.seconds:.1f} s)")
+    print_details(outcome)
+
+
+@click.command("replay", cls=TakesCommand)
+@click.argument("file", type=FILE)
+@click.option("--live", is_flag=True, help="Start the app, repeat every call, and compare.")
+@update_option
+@mask_options
+@yes_option
+@json_option
+def replay_command(
+    file: Path,
+    live: bool,
+    update: bool,
+    yes: bool,
+    as_json: bool,
+    command: list[str] | None,
+    **masks: Any,
+) -> None:
+    """Check a journal's frames against its output, or with --live against the app."""
+    if not live:
+        if update or command or any(masks.values()):
+            raise click.UsageError("--update, masks and a command need --live, which runs the app.")
+        replay_offline(file, as_json)
+    recording = load(file, command, yes, masks_from(**masks))
+    from textmcp.replay import live as running
+
+    outcome = running.update(recording) if update else running.replay(recording)
+    if as_json:
+        print_json(outcome.to_dict() | {"live": True})
+    else:
+        print_outcome(outcome)
+    sys.exit(exit_status([outcome]))
+
+
+@click.command("test", cls=TakesCommand)
+@click.argument("paths", metavar="[PATH...]", nargs=-1, type=FILE)
+@click.option("-j", "--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="N at once.")
+@update_option
+@mask_options
+@click.option("--junit", type=FILE, metavar="FILE", help="Write JUnit XML.")
+@report_option
+@yes_option
+@json_option
+def test_command(
+    paths: tuple[Path, ...],
+    jobs: int,
+    update: bool,
+    junit: Path | None,
+    report: Path | None,
+    yes: bool,
+    as_json: bool,
+    command: list[str] | None,
+    **masks: Any,
+) -> None:
+    """Replay each journal live (by default recordings/*.db)."""
+    require_posix()
+    from textmcp.replay.outcome import Outcome
+    from textmcp.replay.suite import check_all, find_journals, write_junit
+
+    journals, recordings, outcomes = find_journals(paths or [Path("recordings")]), [], []
+
+    def conclude(outcome: Outcome) -> None:
+        outcomes.append(outcome)
+        if not as_json:
+            print_outcome(outcome)
+
+    for path in journals:
+        try:
+            recordings.append(load(path, command, yes, masks_from(**masks)))
+        except TextmcpError as error:
+            conclude(Outcome(str(path), error=str(error)))
+    with progress("Replaying", len(recordings)) as advance:
+        for outcome in check_all(recordings, jobs, update):
+            conclude(outcome)
+            advance()
+    if junit:
+        write_junit(outcomes, junit)
+    write_report(outcomes, report)
+    passed = sum(outcome.same for outcome in outcomes)
+    failed = len(outcomes) - passed
+    if as_json:
+        print_json({"passed": passed, "failed": failed, "results": [o.to_dict() for o in outcomes]})
+    else:
+        say(f"{passed} passed, {failed} failed")
+    sys.exit(exit_status(outcomes))
+
+
+@click.command("stabilize", cls=TakesCommand)
+@click.argument("file", type=FILE)
+@click.option("--runs", type=click.IntRange(2, 100), default=3, help="How often to run it (3).")
+@yes_option
+def stabilize_command(file: Path, runs: int, yes: bool, command: list[str] | None) -> None:
+    """Run a journal a few times, and store masks for what varies."""
+    recording = load(file, command, yes)
+    from textmcp.replay.stabilize import stabilize
+
+    with progress("Running", runs + 1) as advance:
+        findings, outcome = stabilize(recording, runs, advance)
+    for finding in findings:
+        say(str(finding))
+    if not findings and outcome.same:
+        say("Nothing varies, so nothing was masked.")
+    print_outcome(outcome)
+    sys.exit(exit_status([outcome]))
+
+
+@click.command("shrink", cls=TakesCommand)
+@click.argument("file", type=FILE)
+@click.option("-o", "--output", type=FILE, metavar="OUT", required=True, help="The new journal.")
+@click.option("--until", metavar="REGEX", help="Keep this on the screen, in place of the crash.")
+@click.option(
+    "--budget", type=click.FloatRange(0), default=120, metavar="SECONDS", help="Stop after (120)."
+)
+@yes_option
+def shrink_command(
+    file: Path, output: Path, until: str | None, budget: float, yes: bool, command: list[str] | None
+) -> None:
+    """Find the fewest steps and keys that still end in the same crash."""
+    if output.exists():
+        raise TextmcpError(Code.CANNOT_WRITE, f"{output} exists. Name a new file.")
+    recording = load(file, command, yes)
+    from textmcp.replay.shrink import shrink
+
+    if not shrink(recording, output, until, budget, lambda line: say(line, err=True)):
+        sys.exit(DIFFERS)
+    from textmcp.cli.reading import step_line
+    from textmcp.journal.reader import Journal
+
+    with Journal(output) as journal:
+        say("\n".join(map(step_line, journal.steps())))

@@ -1,0 +1,161 @@
+"""The commands that only read journals, on any system."""
+
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from textmcp.cli.common import DIFFERS, FILE, print_json, progress, say
+
+if TYPE_CHECKING:
+    from textmcp.journal.model import Step
+    from textmcp.replay.masks import Masks
+    from textmcp.replay.outcome import Outcome
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+report_option = click.option(
+    "--report", type=FILE, metavar="FILE.html", help="Write a page with expected beside actual."
+)
+
+
+def _regions(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[list[int]]:
+    regions = [value.split(",") for value in values]
+    if not all(len(parts) == 4 and all(p.strip().isdecimal() for p in parts) for parts in regions):
+        raise click.BadParameter("Give four whole numbers: X,Y,W,H.")
+    return [list(map(int, parts)) for parts in regions]
+
+
+def mask_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The flags that `masks_from` takes."""
+    for option in (
+        click.option("--ignore-styles", is_flag=True, help="Compare text only."),
+        click.option(
+            "--mask-region",
+            metavar="X,Y,W,H",
+            multiple=True,
+            callback=_regions,
+            help="Ignore these cells.",
+        ),
+        click.option("--mask", metavar="REGEX", multiple=True, help="Ignore text that matches."),
+    ):
+        command = option(command)
+    return command
+
+
+def masks_from(mask: tuple[str, ...], mask_region: list[list[int]], ignore_styles: bool) -> "Masks":
+    from textmcp.replay.masks import Masks
+    from textmcp.terminal.frame import Region
+
+    return Masks(mask, tuple(Region(*parts) for parts in mask_region), ignore_styles=ignore_styles)
+
+
+def print_details(outcome: "Outcome", limit: int = 1) -> None:
+    from textmcp.replay.report import details
+
+    def paint(text: str, colour: str) -> str:
+        return click.style(text, fg=colour, reverse=True)
+
+    coloured = sys.stdout.isatty() and click.get_current_context().color is not False
+    width = shutil.get_terminal_size((220, 24)).columns
+    for line in details(outcome, width, paint if coloured else None, limit=limit):
+        click.echo(line)
+
+
+def write_report(outcomes: list["Outcome"], report: Path | None) -> None:
+    if report:
+        from textmcp.export.html import write_comparison
+
+        write_comparison(outcomes, report)
+
+
+def step_line(step: "Step") -> str:
+    from textmcp.render.words import describe, one_line
+
+    result = one_line(step.error.partition("\n")[0], 100) if step.error else step.status or ""
+    return f"{step.number:4}  {step.at / 1000:8.3f}s  {describe(step, 100)}  {result}".rstrip()
+
+
+def print_frame(step: "Step") -> None:
+    from textmcp.render.text import header
+
+    if step.frame:
+        say(f"{header(step)}\n\n{step.frame.text}")
+
+
+@click.command("show")
+@click.argument("file", type=FILE)
+@click.option("--step", "number", type=int, metavar="N", help="One step, with its frame.")
+@click.option("--grep", metavar="TEXT", help="The steps at which TEXT appeared.")
+@json_option
+def show_command(file: Path, number: int | None, grep: str | None, as_json: bool) -> None:
+    """List a journal's steps."""
+    from textmcp.journal.reader import Journal
+    from textmcp.replay.grep import appearances
+
+    with Journal(file) as journal:
+        steps = journal.steps() if number is None else iter([journal.step(number)])
+        found = list(appearances(steps, grep)) if grep else ((step, []) for step in steps)
+        if as_json:
+            print_json(journal.meta | {"steps": [step.to_dict() for step, _ in found]})
+        else:
+            for step, lines in found:
+                say("\n".join([step_line(step), *(f"{'':17}{line}" for line in lines)]))
+                if number is not None:
+                    for text in filter(None, (step.error, step.result)):
+                        say(text)
+                    print_frame(step)
+    if grep and not found:
+        say(f"No step shows {grep!r}.", err=True)
+        sys.exit(DIFFERS)
+
+
+def replay_offline(file: Path, as_json: bool) -> None:
+    from textmcp.journal.reader import Journal
+    from textmcp.render.words import count
+    from textmcp.replay.verify import verify
+
+    with Journal(file) as journal, progress("Checking", journal.step_count) as advance:
+        outcome = verify(journal, lambda _: advance())
+    steps = [pair.step for pair in outcome.pairs]
+    framed = [step for step in steps if step.frame]
+    if as_json:
+        print_json(outcome.to_dict() | {"live": False})
+    else:
+        say("\n".join([*map(step_line, steps), ""]))
+        if framed:
+            print_frame(framed[-1])
+            say()
+        print_details(outcome)
+        checked = count(len(framed) - outcome.unchecked, "frame")
+        verdict = (
+            "match" if outcome.same else f"were checked; {len(outcome.differing)} do not match"
+        )
+        say(f"{checked} {verdict} the recorded output.")
+        say("The app was not run. To run it and compare, add --live.")
+    sys.exit(0 if outcome.same else DIFFERS)
+
+
+@click.command("diff")
+@click.argument("a", type=FILE)
+@click.argument("b", type=FILE)
+@mask_options
+@report_option
+@json_option
+def diff_command(a: Path, b: Path, report: Path | None, as_json: bool, **masks: Any) -> None:
+    """Compare two journals step by step."""
+    from textmcp.journal.reader import Journal
+    from textmcp.replay.diff import diff
+    from textmcp.replay.report import summary
+
+    with Journal(a) as first, Journal(b) as second:
+        outcome = diff(first, second, masks_from(**masks))
+    write_report([outcome], report)
+    if as_json:
+        print_json(outcome.to_dict())
+    else:
+        print_details(outcome, limit=5)
+        say(f"{outcome.name}: {summary(outcome)}")
+    sys.exit(0 if outcome.same else DIFFERS)

@@ -1,0 +1,117 @@
+"""The commands that start a project's app."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+from textmcp.cli.common import FILE, TakesCommand, require_posix, say
+from textmcp.errors import Code, TextmcpError
+
+if TYPE_CHECKING:
+    from textmcp.session.launch import Launch
+
+
+def app_options(command: Callable[..., None]) -> Callable[..., None]:
+    """DIR and the flags that every command for an app takes. Pass them on to `project`."""
+    for option in (
+        click.option("--no-config", is_flag=True, help="Ignore textmcp.toml and pyproject.toml."),
+        click.option("--theme", type=click.Choice(["dark", "light"], case_sensitive=False)),
+        click.option("--path", help="The route to start at."),
+        click.argument("root", metavar="[DIR]", type=FILE, default="."),
+    ):
+        command = option(command)
+    return command
+
+
+fixture_option = click.option(
+    "--fixture", type=FILE, metavar="DIR", help="Start the app in a throw-away copy of DIR."
+)
+
+
+def project(root: Path, no_config: bool, fixture: Path | None = None, **settings: Any) -> "Launch":
+    require_posix()
+    from textmcp.session.launch import Launch
+
+    folder = fixture and str(fixture.resolve())
+    launch = Launch.of(root, use_config=not no_config, fixture=folder, **settings)
+    for warning in launch.warnings():
+        say(f"textmcp: warning: {warning}", err=True)
+    return launch
+
+
+@click.command("serve", cls=TakesCommand)
+@app_options
+@click.option("--cols", type=int, help="The terminal's width (100).")
+@click.option("--rows", type=int, help="The terminal's height (32).")
+@fixture_option
+@click.option("--journal", type=FILE, metavar="FILE", help="Journal to this new file.")
+@click.option("--no-journal", is_flag=True, help="Keep no journal.")
+@click.option("--view", type=click.Choice(["full", "changes"]), default="full")
+@click.option("--allow-launch", is_flag=True, help="Let the agent start any program.")
+@click.option(
+    "--http",
+    "port",
+    type=click.IntRange(0, 65535),
+    metavar="PORT",
+    help="Serve HTTP on loopback, to clients that send TEXTMCP_TOKEN.",
+)
+@click.option("--verbose", is_flag=True, help="Write the logs to stderr too.")
+def serve_command(
+    journal: Path | None,
+    no_journal: bool,
+    view: Literal["full", "changes"],
+    allow_launch: bool,
+    port: int | None,
+    verbose: bool,
+    **settings: Any,
+) -> None:
+    """Serve COMMAND, or the app in DIR, over MCP."""
+    if journal and no_journal:
+        raise click.UsageError("Give --journal or --no-journal, not both.")
+    gc.disable()  # until the imports are done, which it would slow down by a fifth
+    launch = project(**settings)
+    from textmcp.server.hub import Hub
+    from textmcp.server.serving import serve
+
+    if not launch.has_app and not allow_launch:
+        if sys.stdin.isatty():
+            raise launch.nothing_to_run
+        say(f"textmcp: {launch.nothing_to_run}", err=True)  # an agent may yet write it, and reload
+    serve(Hub(launch, journal or not no_journal, view, allow_launch, verbose), port)
+
+
+@click.command("run", cls=TakesCommand)
+@app_options
+def run_command(**settings: Any) -> None:
+    """Show the app in your own terminal, without a journal."""
+    launch = project(**settings)
+    import subprocess
+    import tempfile
+    from signal import SIGINT, signal
+
+    from textmcp.session.fixture import unpack
+    from textmcp.session.routes import Routes
+
+    path = launch.config.path
+    destination = Routes(launch.config.routes, path).resolve(path)
+    if destination and destination.keys:
+        message = f"{path} is reached by keys, which run does not press: {destination.keys}."
+        raise TextmcpError(Code.UNKNOWN_ROUTE, message)
+    if not (destination or path == "/" or launch.is_app_directory):
+        raise TextmcpError(Code.UNKNOWN_ROUTE, f"No route in the config matches {path}.")
+    command = launch.command(path, destination.args if destination else [])
+    signal(SIGINT, lambda *_: None)  # ctrl+c is for the app
+    with tempfile.TemporaryDirectory() as scratch:
+        unpack(launch.files or (), Path(scratch))
+        cwd = launch.cwd(None if launch.files is None else Path(scratch))
+        try:
+            status = subprocess.call(command, cwd=cwd, env=os.environ | launch.own_environment())
+        except OSError as error:
+            message = f"Cannot start {command[0]!r}: {error.strerror}."
+            raise TextmcpError(Code.START_FAILED, message) from error
+    sys.exit(status if status >= 0 else 128 - status)

@@ -1,0 +1,153 @@
+"""Taking secrets out of what a journal already holds.
+
+Only events are edited. Frames are then drawn from the edited events, so the journal still verifies.
+"""
+
+import stat
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from textmcp.journal.concealing import conceal, conceal_log, conceal_step
+from textmcp.journal.model import Event, Json, Kind, Step, StoredFile, encode
+from textmcp.journal.playback import Playback, timeline
+from textmcp.journal.secrets import Cells, Secrets, is_masked
+from textmcp.journal.store import Store, copy_journal
+from textmcp.journal.streams import Marks, Stream, masked, printed
+from textmcp.journal.tables import Tables
+from textmcp.journal.tracing import trace
+from textmcp.terminal.frame import Frame
+
+RECENT_EVENTS = 200  # how far back to look for earlier copies of a secret on the screen
+
+
+class Lookout:
+    """Notices a secret on the screen that searching the stream has not wholly removed."""
+
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
+        self._seen: set[str] = set()
+
+    def exposed(self, frame: Frame, redacted: Frame, recent: Sequence[Event]) -> Cells:
+        """The cells to trace, given a frame, its redacted twin and the latest redacted events."""
+        cells: Cells = {}
+        for secret in self._secrets.on_screen(frame):
+            text = "".join(secret.values())
+            rows = {y: redacted.grid[y].cells(frame.cols) for _, y in secret}
+            shown = not all(is_masked(rows[y][x]) for x, y in secret)
+            if shown or (text not in self._seen and text[:2] in _printed(recent)):
+                cells |= secret
+            self._seen.add(text)
+        return cells
+
+
+def _printed(events: Sequence[Event]) -> str:
+    return printed("".join(event.text for event in events if event.kind == Kind.OUTPUT))
+
+
+def clean(store: Store, secrets: Secrets) -> Counter[str]:
+    """Remove every secret. Returns how many things of each kind held one."""
+    events = list(store.events())
+    marks: Marks = {}
+    for kind in (Kind.OUTPUT, Kind.INPUT):
+        marks |= Stream([event for event in events if event.kind == kind]).secret_marks(secrets)
+    for traced in _traces(events, marks, secrets):
+        for seq, offsets in traced.items():
+            marks[seq] = marks.get(seq, set()) | offsets
+    changed = rewrite(store, secrets, marks)
+    files = [(file, redact_file(file, secrets)) for file in store.files()]
+    if edited := [new for old, new in files if new != old]:
+        store.drop_files()
+        store.put_files(new for _, new in files)
+        changed["fixture file"] = len(edited)
+    meta = store.meta
+    if (concealed := conceal_meta(meta, secrets)) != meta:
+        store.put_meta(concealed)
+        changed["launch setting"] = 1
+    return changed
+
+
+def _traces(events: list[Event], marks: Marks, secrets: Secrets) -> Iterator[Marks]:
+    """Watch the screen as it was. The caller adds what is yielded to `marks`."""
+    lookout, original, twin = Lookout(secrets), Playback(), Playback()
+    redacted: list[Event] = []
+    for event in (event for event in events if event.kind in Playback.KINDS):
+        redacted.append(masked(event, marks))
+        original.apply(event)
+        twin.apply(redacted[-1])
+        frames = (original.terminal.frame(), twin.terminal.frame())
+        if cells := lookout.exposed(*frames, redacted[-RECENT_EVENTS:]):
+            yield trace(redacted, cells)
+            redacted = [masked(event, marks) for event in redacted]
+            twin = Playback.of(redacted)
+
+
+def rewrite(store: Store, secrets: Secrets, marks: Marks) -> Counter[str]:
+    """Mask what `marks` name, and bring the steps into line."""
+    changed = Counter[str]()
+    playback, inputs, redraw = Playback(), list[Event](), False
+    for item in timeline(store):
+        if isinstance(item, Step):
+            step = conceal_step(item, secrets, inputs)
+            if item.frame:
+                frame = playback.terminal.frame() if redraw and playback.complete else item.frame
+                step = replace(step, frame=secrets.redact_frame(frame))
+            if step != item:
+                store.put_step(step)
+                changed["step"] += 1
+            inputs = []
+            continue
+        event = conceal_log(masked(item, marks), secrets)
+        if event != item:
+            store.put_events([event])
+            changed[f"{event.kind} event"] += 1
+            redraw |= event.kind == Kind.OUTPUT
+        playback.apply(event)
+        if event.kind == Kind.CALL:
+            inputs = []
+        elif event.kind == Kind.INPUT:
+            inputs.append(event)
+    return changed
+
+
+def redact_file(file: StoredFile, secrets: Secrets) -> StoredFile:
+    text = file.data.decode(errors="surrogateescape")
+    return StoredFile(secrets.redact(file.path), file.mode, encode(secrets.redact(text)))
+
+
+def conceal_meta(meta: Json, secrets: Secrets) -> Json:
+    launch, names = conceal(meta["launch"], meta.get("secrets", ()), secrets)
+    lists = {"secrets": list(names), "masks": list(map(secrets.redact, meta.get("masks", ())))}
+    return meta | {"launch": launch} | {key: items for key, items in lists.items() if items}
+
+
+@dataclass
+class CleanReport:
+    removed: Counter[str]
+    launch: Json
+    files: list[str] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        counts = [f"{n} {kind}{'s' * (n != 1)}" for kind, n in sorted(self.removed.items())]
+        lines = [f"Redacted in {', '.join(counts)}." if counts else "Found nothing to redact."]
+        held = ["the screens, keys and logs of the session"]
+        if command := self.launch.get("command"):
+            held.append(f"the command: {' '.join(command)}")
+        if isinstance(env := self.launch.get("env"), dict):
+            held.append(f"environment settings: {', '.join(env)}")
+        if self.files:
+            held.append(f"fixture files: {', '.join(self.files)}")
+        return [*lines, "It still holds:", *(f"  {item}" for item in held)]
+
+
+def clean_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> CleanReport:
+    """Write a compact copy of `journal`, with no trace of what `patterns` match."""
+    secrets = Secrets(patterns)
+    with Store(target, journal.meta) as store:
+        copy_journal(journal, store)
+        with store.transaction():
+            removed = clean(store, secrets)
+        store.purge()
+        files = [file.path for file in store.files() if not stat.S_ISDIR(file.mode)]
+        return CleanReport(removed, store.launch, files)

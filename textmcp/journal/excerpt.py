@@ -1,0 +1,49 @@
+"""The end of a journal, from a start of its app on, as a journal of its own."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from textmcp.journal.model import (
+    END,
+    LAUNCH,
+    Json,
+    Kind,
+    Status,
+    Step,
+    StoredFile,
+    encode,
+    launch_arguments,
+)
+from textmcp.journal.playback import Playback
+from textmcp.journal.store import Store
+from textmcp.journal.tables import Tables
+
+
+def write_excerpt(
+    journal: Tables, first: int, path: Path, meta: Json, files: Iterable[StoredFile], status: Status
+) -> int:
+    """Step `first`, which started the app, becomes the launch. Returns the number of calls."""
+    start = journal.step(first)
+    after = journal.step(first - 1).seq if first else 0
+    playback, started = Playback(), False
+    seq, at, last = after, start.at, start
+    with Store(path, meta) as store, store.transaction():
+        store.put_files(files)
+        for event in journal.events(after):
+            started |= event.kind == Kind.START
+            if started:
+                seq, at = event.seq, event.at
+                if event.kind == Kind.CALL:
+                    event = event._replace(data=encode({"step": event.fields["step"] - first}))
+                playback.apply(event)
+                store.put_events([event._replace(at=max(at - start.at, 0))])
+        launch = replace(start, tool=LAUNCH, arguments=launch_arguments(meta["launch"]), secrets=())
+        for step in (launch, *journal.steps(first + 1)):
+            store.put_step(replace(step, number=step.number - first, at=step.at - start.at))
+            last = step if step.frame else last
+        number = step.number - first + 1
+        frame = playback.terminal.frame() if playback.complete else last.frame
+        end = Step(number, END, {}, at - start.at, 0, seq, frame=frame, status=status)
+        store.put_step(replace(end, place=last.place))
+    return number - 1

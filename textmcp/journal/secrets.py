@@ -1,0 +1,185 @@
+"""What counts as a secret, and where a text or a frame shows one.
+
+A secret is replaced a code point for a code point, each by one of the same width. Offsets and
+layout therefore never move, and redacted output draws the redacted frame.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from textmcp.terminal.frame import Frame, Row, char_width
+from textmcp.terminal.search import Page, Pattern, cells_of, text_width
+
+MASKS = "\u2060✱＊"  # by width
+SECRET_PREFIX = "TEXTMCP_SECRET_"
+MIN_ENV_LENGTH = 8
+FRAGMENT_LENGTH = 8
+
+Cells = dict[tuple[int, int], str]  # the text of each (x, y)
+
+# What wrapping, indenting and borders put between two characters of one value.
+LAYOUT = r"\s\x00-\x1f\x7f\u2500-\u259f"
+IS_LAYOUT = re.compile(f"[{LAYOUT}]").match
+
+SECRET_VARIABLE = re.compile(
+    r"SECRET|TOKEN|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|APIKEY|COOKIE"
+    r"|(^|_)(KEY|PASS|AUTH|PAT|DSN)($|_)|_PWD$",
+    re.IGNORECASE,
+)
+CREDENTIAL_HEADER = re.compile(r"auth|cookie|token|secret|key|session|signature", re.IGNORECASE)
+
+# Each begins with literal text, which the regex engine finds at the speed of a plain search.
+# Where there is a group, only the group is secret.
+TOKEN_SHAPES = tuple(
+    map(
+        re.compile,
+        (
+            r"g(?:h[pousr]_[A-Za-z0-9]{30,}|ithub_pat_\w{30,}|lpat-[\w-]{20,})",
+            r"sk-(?<!\wsk-)(?=[\w-]{0,200}\d)[\w-]{20,}",
+            r"k_(?<=[sr]k_)(?:live|test)_(\w{16,})",
+            r"xox[abeprs]-[\w-]{10,}",
+            r"A(?:[KS]IA[A-Z0-9]{16}|Iza[\w-]{35})",
+            r"npm_[A-Za-z0-9]{36}",
+            r"pypi-Ag[\w-]{30,}",
+            r"hf_[A-Za-z0-9]{30,}",
+            r"eyJ(?<![\w-]eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",
+            r"Bearer ([\w.~+/=-]{16,})",
+            r"://[^\s/:@]{0,200}:([^\s/@]{1,200})@",
+            r"PRIVATE KEY-----(?<!END PRIVATE KEY-----)\s((?:\s*[A-Za-z0-9+/=]{60,})+\s*[\w+/=]*)",
+        ),
+    )
+)
+
+
+def mask(text: str) -> str:
+    return "".join(MASKS[char_width(char) if char > "~" else 1] for char in text)
+
+
+def is_masked(text: str) -> bool:
+    return any(char in text for char in MASKS[1:])
+
+
+def variable_name(name: str) -> str:
+    return re.sub(r"\W", "_", name, flags=re.ASCII).upper()
+
+
+class Secrets:
+    def __init__(self, patterns: Iterable[str] = ()) -> None:
+        self._patterns = [Pattern(pattern, regex=True) for pattern in patterns]
+        self._values: dict[str, re.Pattern[str]] = {}
+        self._typed: set[str] = set()
+        self._names: dict[str, str] = {}
+
+    @property
+    def known(self) -> int:
+        """Grows whenever a new value is learned."""
+        return len(self._values)
+
+    @property
+    def reach(self) -> int:
+        """How far back in a stream a match can begin."""
+        return max(4096, 4 * max(map(len, self._values), default=0))
+
+    def learn(self, value: str, name: str, *, min_length: int = 1, typed: bool = False) -> None:
+        """Keep `value` out. A typed one is kept out in part too, since input fields scroll."""
+        self._names[value] = variable_name(name)
+        for form in {value, unicodedata.normalize("NFC", value)}:
+            chars = [re.escape(char) for char in form if not IS_LAYOUT(char)]
+            if len(form) >= min_length and chars and not is_masked(form):
+                source = f"[{LAYOUT}]*+".join(chars) if len(form) >= 6 else re.escape(form)
+                self._values[form] = re.compile(source)
+                if typed:
+                    self._typed.add(form)
+
+    def learn_environment(self, environment: Mapping[str, str]) -> None:
+        for name, value in environment.items():
+            if name.startswith(SECRET_PREFIX):
+                self.learn(value, name.removeprefix(SECRET_PREFIX), min_length=4)
+            elif SECRET_VARIABLE.search(name) and not _names_a_file(value):
+                self.learn(value, name, min_length=MIN_ENV_LENGTH)
+
+    def learn_headers(self, headers: Mapping[str, object]) -> None:
+        for name, value in headers.items():
+            if CREDENTIAL_HEADER.search(name) and isinstance(value, str):
+                for part in re.split(r"(?:^|[ ;,]+)(?:[\w.-]+=(?=[^=]))?", value):
+                    self.learn(part, name, min_length=MIN_ENV_LENGTH)
+                self.learn(value, name, min_length=4)
+
+    def name_of(self, value: str, taken: Iterable[str] = ()) -> str:
+        """The name under which live replay asks for `value`."""
+        if value not in self._names:
+            self._names[value] = next_name("REDACTED", {*self._names.values(), *taken})
+        return self._names[value]
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where the secrets in `text` start and end. Spans may overlap."""
+        spans = [m.span(m.re.groups) for shape in TOKEN_SHAPES for m in shape.finditer(text)]
+        spans += [m.span() for value in self._values.values() for m in value.finditer(text)]
+        spans += [m.span() for pattern in self._patterns for m in pattern.scan(text)]
+        spans += [span for value in self._typed for span in _fragments(value, text)]
+        return spans
+
+    def offsets(self, text: str) -> set[int]:
+        spans = self.spans(text)
+        return {i for start, end in spans for i in range(start, end) if not IS_LAYOUT(text[i])}
+
+    def redact(self, text: str) -> str:
+        return mask_at(text, self.offsets(text))
+
+    def on_screen(self, frame: Frame) -> list[Cells]:
+        """The cells of each secret in `frame`."""
+        # Full-screen programs wrap text themselves, so any full row may run on.
+        page = Page(frame.grid, frame.cols, lambda r: r.wrapped or text_width(r.text) >= frame.cols)
+        found = []
+        for start, end in self.spans(page.text):
+            spans = page.spans(start, end)
+            rows = {span.y: frame.grid[span.y].cells(frame.cols + 1) for span in spans}
+            cells = {(x, y): rows[y][x] for x, y in cells_of(spans)}
+            found.append({at: text for at, text in cells.items() if text and not IS_LAYOUT(text)})
+        return found
+
+    def redact_frame(self, frame: Frame) -> Frame:
+        grid = list(frame.grid)
+        for secret in self.on_screen(frame):
+            for (x, y), text in secret.items():
+                cells = grid[y].cells(frame.cols)
+                cells[x] = mask(text)
+                grid[y] = Row("".join(cells).rstrip(" "), *grid[y][1:])
+        return replace(frame, grid=tuple(grid), title=frame.title and self.redact(frame.title))
+
+
+def mask_at(text: str, offsets: set[int]) -> str:
+    if not offsets:
+        return text
+    chars = list(text)
+    for offset in offsets:
+        chars[offset] = mask(chars[offset])
+    return "".join(chars)
+
+
+def next_name(stem: str, taken: set[str]) -> str:
+    names = (stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 2)))
+    return next(name for name in names if name not in taken)
+
+
+def _fragments(value: str, text: str) -> Iterator[tuple[int, int]]:
+    """The longer pieces of `value` in `text`, each grown as far as the two agree."""
+    for first in range(0, min(len(value), 400) - FRAGMENT_LENGTH + 1, 2):
+        for found in re.finditer(re.escape(value[first : first + FRAGMENT_LENGTH]), text):
+            start, end = found.span()
+            shift = first - start
+            while start > 0 and start + shift > 0 and text[start - 1] == value[start + shift - 1]:
+                start -= 1
+            while end < len(text) and text[end] == value[end + shift : end + shift + 1]:
+                end += 1
+            yield start, end
+
+
+def _names_a_file(value: str) -> bool:
+    try:
+        return value.startswith("/") and Path(value).exists()
+    except OSError:
+        return False

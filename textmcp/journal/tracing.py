@@ -1,0 +1,110 @@
+"""Which characters of the output drew a cell?
+
+An editor echoes a secret a character at a time with other drawing in between, and a form redraws
+its field after every key. No search of the stream finds either. So the output is drawn again with
+each character in a colour of its own: a cell's colour then names its source.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from textmcp.journal.model import Event, Kind, encode
+from textmcp.journal.playback import Playback
+from textmcp.journal.secrets import Cells, is_masked
+from textmcp.journal.streams import BREAK, Marks, Stream
+from textmcp.terminal.frame import char_width
+
+WINDOWS = (32 * 1024, 1024 * 1024)  # bytes of recent output to trace, tried in turn
+
+_NOT_DRAWN = rf"\x1b[\]PX^_][^\x07\x1b\x18\x1a]*|{BREAK}|[\x00-\x1f\x7f-\x9f]"
+_TOKEN = re.compile(rf"((?:{_NOT_DRAWN})+)|.", re.DOTALL)
+_ENDS_IN_SEQUENCE = re.compile(rb"\x1b(\[[ -?]*|[\]PX^_][^\x07\x1b]*|[ -/]*)\Z")
+
+
+class Draw(NamedTuple):
+    offset: int
+    char: str
+    place: object  # equal for draws into one cell
+
+
+def trace(events: Sequence[Event], cells: Cells) -> Marks:
+    """Mark what drew `cells` of the screen that `events` leave, and each earlier copy of it."""
+    for window in WINDOWS:
+        first = _window_start(events, window)
+        stream = Stream([event for event in events[first:] if event.kind == Kind.OUTPUT])
+        draws, sources = _draw_in_colours(events, first, cells)
+        if len(sources) == len(cells):
+            break
+    history = defaultdict(list)
+    for draw in draws:
+        history[draw.place].append(draw)
+    offsets = set[int]()
+    for cell, source in sources.items():
+        earlier = [draw for draw in history[source.place] if draw.offset < source.offset]
+        for draw in (source, *_copies(earlier, cells[cell][0])):
+            offsets.update(_with_accents(stream.text, draw.offset))
+    return stream.marks(offsets)
+
+
+def _window_start(events: Sequence[Event], size: int) -> int:
+    """The index of an event about `size` bytes from the end, before which no sequence is open."""
+    for index in reversed(range(len(events))):
+        event = events[index]
+        if event.kind == Kind.START:
+            return index
+        if event.kind == Kind.OUTPUT:
+            if size < 0 and not _ENDS_IN_SEQUENCE.search(event.data):
+                return index + 1
+            size -= len(event.data)
+    return 0
+
+
+def _draw_in_colours(
+    events: Sequence[Event], first: int, cells: Cells
+) -> tuple[list[Draw], dict[tuple[int, int], Draw]]:
+    playback = Playback.of(events[:first])
+    playback.terminal.mark()
+    draws: list[Draw] = []
+    base = 0
+    drawing = (event for event in events[first:] if event.kind in Playback.KINDS)
+    for is_output, group in groupby(drawing, lambda event: event.kind == Kind.OUTPUT):
+        if not is_output:
+            for event in group:
+                playback.apply(event)
+            continue
+        text, terminal = "".join(event.text for event in group), playback.terminal
+        for token in _TOKEN.finditer(text):
+            if token[1] or not char_width(token[0]):
+                terminal.feed(encode(token[0]))
+                continue
+            before = terminal.cursor
+            red, green, blue = len(draws).to_bytes(3)
+            terminal.feed(encode(f"\x1b[38;2;{red};{green};{blue}m{token[0]}"))
+            # The cursor stands still only after a draw into the last column.
+            place = (terminal.cursor, terminal.cursor == before)
+            draws.append(Draw(base + token.start(), token[0], place))
+        base += len(text)
+    frame = playback.terminal.fresh()
+    styles = {y: frame.grid[y].styles(frame.cols) for _, y in cells}
+    colours = {(x, y): styles[y][x].fg for x, y in cells}
+    numbers = {at: int(fg[1:], 16) for at, fg in colours.items() if isinstance(fg, str)}
+    return draws, {at: draws[number] for at, number in numbers.items() if number < len(draws)}
+
+
+def _copies(earlier: list[Draw], char: str) -> Iterator[Draw]:
+    for draw in reversed(earlier):
+        if draw.char == char:
+            yield draw
+        elif draw.char != " " and not is_masked(draw.char):
+            return
+
+
+def _with_accents(text: str, offset: int) -> Iterator[int]:
+    yield offset
+    while (offset := offset + 1) < len(text) and text[offset] > "\x9f":
+        if char_width(text[offset]):
+            return
+        yield offset

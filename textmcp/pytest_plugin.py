@@ -1,0 +1,1 @@
+"""Journals as pytest tests."""

@@ -1,0 +1,71 @@
+"""Two journals, step by step."""
+
+import json
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from textmcp.journal.model import END, LAUNCH, Step
+from textmcp.journal.tables import Tables
+from textmcp.replay.compare import compare, error_changes, error_signature
+from textmcp.replay.masks import Masks
+from textmcp.replay.outcome import Outcome, Pair
+
+MAX_ALIGNED = 4_000_000  # pairs of steps; past that, alignment takes too long
+
+Aligned = Iterator[tuple[Step | None, Step | None]]
+
+
+def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
+    masks |= Masks.stored_in(first.meta) | Masks.stored_in(second.meta)
+    outcome = Outcome(f"{first.path} → {second.path}")
+    for old, new in _align(list(first.steps()), list(second.steps()), [_call_and_screen, _call]):
+        if old is None or new is None:
+            outcome.pairs.append(Pair(old, new, (f"only in {(first if old else second).path}",)))
+            continue
+        pair = compare(old, replace(new, status=old.status) if _both_run(old, new) else new, masks)
+        was, now = ({error_signature(e, masks): e for e in step.new_errors} for step in (old, new))
+        gone, added = ((a[key] for key in a if key not in b) for a, b in ((was, now), (now, was)))
+        words = (*pair.differences, *error_changes(gone, added))
+        outcome.pairs.append(replace(pair, actual=new, differences=words))
+    outcome.note_excuses()
+    return outcome
+
+
+def _both_run(old: Step, new: Step) -> bool:
+    """At the end nobody waits for idle, so busy or not is chance."""
+    return old.tool == END and not any(step.status and step.status.ended for step in (old, new))
+
+
+def _call(step: Step) -> Hashable:
+    return step.tool, step.tool == LAUNCH or json.dumps(step.arguments, sort_keys=True)
+
+
+def _call_and_screen(step: Step) -> Hashable:
+    return _call(step), step.frame and hash(step.frame.grid)
+
+
+def _align(
+    old: Sequence[Step], new: Sequence[Step], keys: list[Callable[[Step], Hashable]]
+) -> Aligned:
+    """Pair the steps that agree on the first key, and those between them by the next."""
+    if not keys:
+        yield from ((step, None) for step in old)
+        yield from ((None, step) for step in new)
+        return
+    a, b = ([keys[0](step) for step in steps] for steps in (old, new))
+    start = _common(a, b)
+    end = _common(a[start:][::-1], b[start:][::-1])
+    yield from zip(old[:start], new[:start], strict=True)
+    a, b = a[start : len(a) - end], b[start : len(b) - end]
+    too_long = len(a) * len(b) > MAX_ALIGNED
+    for tag, i, i_end, j, j_end in SequenceMatcher(None, a, b, autojunk=too_long).get_opcodes():
+        parts = old[start + i : start + i_end], new[start + j : start + j_end]
+        yield from zip(*parts, strict=True) if tag == "equal" else _align(*parts, keys[1:])
+    yield from zip(old[len(old) - end :], new[len(new) - end :], strict=True)
+
+
+def _common(a: Sequence[Hashable], b: Sequence[Hashable]) -> int:
+    return next(
+        (i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b))
+    )

@@ -1,0 +1,265 @@
+"""Running a journal's calls again, and comparing each step.
+
+No recorded pause is slept out. A step is over as soon as it matches, and fails only if it still
+does not at its deadline: the time that the app took when recorded, plus a margin.
+"""
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from textmcp.actions.input import RawInput
+from textmcp.actions.runner import ACTIONS, perform
+from textmcp.errors import Code, TextmcpError
+from textmcp.files import replacing
+from textmcp.journal.concealing import conceal_step
+from textmcp.journal.model import END, Json, Status, Step
+from textmcp.replay.cells import Restless
+from textmcp.replay.compare import compare, error_changes, error_signature
+from textmcp.replay.motion import Motion, around
+from textmcp.replay.outcome import Outcome, Pair
+from textmcp.replay.recording import Recording, arguments_of
+from textmcp.replay.script import Cue
+from textmcp.session.live import Call, LiveSession
+from textmcp.session.recordings import make_ignored_folder
+from textmcp.terminal.frame import Frame
+
+# All in seconds.
+MARGIN = 3.0  # long enough to see a clock tick twice
+BRIEF_MARGIN = 0.2  # when differences are expected
+LONGEST_WAIT = 120.0
+
+REPLAYED = {name: action for name, action in ACTIONS.items() if action.is_replayed}
+REPLAYED[RawInput.tool] = RawInput
+NOT_STARTED = (Status("exited", "126"), Status("exited", "127"))  # as a shell reports it
+
+
+def replay(
+    recording: Recording,
+    *,
+    keep_failure: Path | None = None,
+    cancelled: Callable[[], bool] = lambda: False,
+) -> Outcome:
+    """Stop at the first difference, since later keys would mean something else."""
+    with tempfile.TemporaryDirectory(prefix="textmcp-") as folder:
+        journal = Path(folder, "replay.db")
+        outcome = Run(recording, journal).play(cancelled)
+        if keep_failure and not outcome.same and journal.exists():
+            with suppress(TextmcpError):  # the difference matters more than its journal
+                make_ignored_folder(keep_failure.parent)
+                with replacing(keep_failure) as draft:
+                    shutil.copy(journal, draft)
+                outcome.kept = os.path.relpath(keep_failure)
+    return outcome
+
+
+def update(recording: Recording, cancelled: Callable[[], bool] = lambda: False) -> Outcome:
+    """Record the session anew. A difference left in the outcome is why that was refused."""
+    with tempfile.TemporaryDirectory(prefix="textmcp-") as folder:
+        run = Run(recording, Path(folder, "update.db"), to_the_end=True)
+        outcome = run.play(cancelled)
+        if crash := next(filter(_is_new_crash, outcome.pairs), None):
+            outcome.pairs[outcome.pairs.index(crash) + 1 :] = []
+            outcome.pairs[:-1] = [Pair(pair.expected, pair.actual) for pair in outcome.pairs[:-1]]
+            outcome.notes.append("Not updated, because the app crashed where it did not before.")
+        elif not outcome.error:
+            if problem := run.session.recorder.problem:
+                raise TextmcpError(Code.CANNOT_WRITE, problem)
+            with replacing(recording.path.resolve()) as draft:
+                draft.write_bytes(Path(folder, "update.db").read_bytes())
+                draft.chmod(recording.path.stat().st_mode & 0o777)
+            outcome.updated = len(outcome.differing)
+            outcome.pairs = [Pair(pair.expected, pair.actual) for pair in outcome.pairs]
+    return outcome
+
+
+def _is_new_crash(pair: Pair) -> bool:
+    old, new = (step and step.status for step in (pair.expected, pair.actual))
+    return bool(pair.differences and new and new.crashed and new != old)
+
+
+def call_of(cue: Cue) -> tuple[str, Json] | None:
+    """The call that repeats a step, if it is one to repeat."""
+    step = cue.step
+    if (step.error or "").startswith(Code.CANCELLED):
+        sent = [data.decode("latin-1") for data in cue.inputs]
+        return (RawInput.tool, {"data": sent}) if sent else None
+    return (step.tool, arguments_of(step)) if step.tool in REPLAYED else None
+
+
+class Run:
+    def __init__(self, recording: Recording, journal: Path | None, *, to_the_end: bool = False):
+        self.session: LiveSession = recording.session(journal)
+        self._recording, self._masks = recording, recording.masks
+        self._to_the_end = to_the_end
+        self._margin = BRIEF_MARGIN if to_the_end else MARGIN
+        self._motion = Motion()
+        self._last_restless = Restless()
+        self._was_busy = False
+        self._seen_errors: set[str] = set()
+        # An error may be logged just after a frame in one run, and just before it in the next.
+        self._recorded_errors: dict[str, int] = {}  # the first step at which each is allowed
+        framed = 0
+        for cue in recording.cues:
+            for message in cue.step.new_errors:
+                self._recorded_errors.setdefault(error_signature(message, self._masks), framed)
+            framed = cue.step.number if cue.step.frame else framed
+
+    def play(self, cancelled: Callable[[], bool] = lambda: False) -> Outcome:
+        began, outcome = time.monotonic(), Outcome(str(self._recording.path))
+        launch, *cues = self._recording.cues
+        with self._running(cancelled):
+            if failure := self._start_failure(launch.step):
+                outcome.error, outcome.could_not_start = failure, True
+                return outcome
+            call = self.session.launched
+            outcome.pairs.append(self._judge(launch, call.step, call))
+            for cue in cues:
+                if outcome.pairs[-1].differences and not self._to_the_end:
+                    break
+                outcome.pairs += self._repeat(cue)
+        outcome.note_excuses()
+        outcome.seconds = time.monotonic() - began
+        return outcome
+
+    @contextmanager
+    def _running(self, cancelled: Callable[[], bool]) -> Iterator[None]:
+        self.session.start()
+        try:
+            with self.session.turn(cancelled):
+                yield
+        finally:
+            self.session.close()
+
+    def _start_failure(self, expected: Step) -> str | None:
+        call = self.session.launched
+        if call.error and call.error.code == Code.BAD_FILE:
+            raise call.error
+        if call.error and call.error.code != Code.UNKNOWN_ROUTE and not expected.error:
+            return call.stored.error and call.stored.error.removesuffix(" Then call reload.")
+        if call.status in NOT_STARTED and call.status != expected.status and call.stored.frame:
+            return f"{Code.START_FAILED} The app {call.status}: {call.stored.frame.text}"
+        return None
+
+    def _repeat(self, cue: Cue) -> list[Pair]:
+        session, step = self.session, cue.step
+        if step.tool == END:
+            call = Call(END, {})
+            with call.catching():
+                call.status = session.app.settle(0)
+            return [self._judge(cue, Step(step.number, END, {}, 0, 0), call)]
+        if (repeated := call_of(cue)) is None:
+            return []
+        if cue.before and session.state == "running":
+            self._await_screen(cue.before, cue.before_ms)
+        with session.step(*repeated) as call:
+            with self._watching(step):
+                perform(session, call, REPLAYED)
+            done = Step(session.steps, *repeated, 0, 0, result=call.result)
+            pair = self._judge(cue, replace(done, error=call.error_text), call)
+        if call.error and call.error.code == Code.CANCELLED:
+            raise call.error
+        if call.status:
+            session.logs.new_errors.clear()
+        is_cancelled = repeated[0] != step.tool
+        return [Pair(step, call.stored) if is_cancelled else replace(pair, actual=call.stored)]
+
+    @contextmanager
+    def _watching(self, step: Step) -> Iterator[None]:
+        """A frame recorded as busy may be any of those on the way, so see them all."""
+        is_busy = bool(step.status and step.status.state == "busy")
+        if not (is_busy and self._was_busy):
+            self._motion.forget_sightings()
+        self._was_busy = is_busy
+        if not is_busy or self.session.state != "running":
+            yield
+            return
+        app = self.session.app
+        self._motion.see(app.terminal.frame())
+        app.on_output = lambda _: self._motion.see(app.terminal.frame())
+        try:
+            yield
+        finally:
+            app.on_output = None
+
+    def _judge(self, cue: Cue, done: Step, call: Call) -> Pair:
+        """Wait until the app is as the step has it, or time is up."""
+        session, expected = self.session, cue.step
+        if not (expected.frame and call.status) or session.state == "could not start":
+            return compare(expected, self._redacted(done), self._masks)
+        app = session.app
+        pair: Pair
+
+        def matches(status: Status) -> bool:
+            nonlocal pair
+            call.status = status
+            now = replace(session.observe(status, done.tool, done.arguments), error=done.error)
+            pair = self._compare(cue, self._redacted(now))
+            return not pair.differences
+
+        if not matches(call.status) and (expected.error or "")[:5] == (done.error or "")[:5]:
+            recorded = max(cue.drawn_ms, expected.duration * (expected.tool != "wait_for")) / 1000
+            timeout = self._time_left(recorded)
+            if not app.wait(lambda: matches(app.settle(0.01)) or app.ended, timeout):
+                assert pair.actual and pair.actual.frame
+                self._motion.learn_counters(pair.actual.frame, pair.cells)
+                matches(app.settle(self._margin / 10))
+        self._seen_errors.update(error_signature(e, self._masks) for e in session.logs.new_errors)
+        return pair
+
+    def _await_screen(self, frame: Frame, drawn_ms: float) -> None:
+        """The app went on by itself before the next input. Let it, but judge only steps."""
+        app, expected = self.session.app, Step(0, "", {}, 0, 0, frame=frame)
+
+        def has_arrived() -> bool:
+            actual = replace(expected, frame=app.terminal.frame())
+            return not self._compare_frames(expected, actual, self._last_restless).cells
+
+        self._motion.forget_sightings()
+        if app.wait(lambda: has_arrived() or app.ended, self._time_left(drawn_ms / 1000)):
+            app.settle(self._margin)
+
+    def _time_left(self, recorded: float) -> float:
+        elapsed = time.monotonic() - self.session.app.settler.stimulus.at
+        return max(min(recorded, LONGEST_WAIT) - elapsed, 0) + self._margin
+
+    def _compare(self, cue: Cue, actual: Step) -> Pair:
+        expected = cue.step
+        assert expected.frame and expected.status and actual.status
+        self._last_restless = around(expected.frame, cue.restless)
+        # Nobody waited for idle at the end, and an app about to exit may already have.
+        unsure = cue.ends_next if actual.status.ended else expected.tool == END
+        status = actual.status if unsure and not expected.status.ended else expected.status
+        pair = self._compare_frames(replace(expected, status=status), actual, self._last_restless)
+
+        now = {error_signature(e, self._masks): e for e in actual.new_errors}
+        new = (
+            e for key, e in now.items() if self._recorded_errors.get(key, 1e18) > expected.number
+        )
+        logged = self._seen_errors | now.keys()
+        gone = (e for e in expected.new_errors if error_signature(e, self._masks) not in logged)
+        words = (*pair.differences, *error_changes(gone, new))
+        return replace(pair, expected=expected, differences=words)
+
+    def _compare_frames(self, expected: Step, actual: Step, restless: Restless) -> Pair:
+        assert expected.frame and actual.frame
+        pair = compare(expected, actual, self._masks, restless)
+        if not pair.differences:
+            return pair
+        self._motion.see(actual.frame)
+        restless |= self._motion.excuses(expected.frame, actual.frame, pair.cells, self._was_busy)
+        # What moves takes the cursor with it, even at a moment when it looks as expected.
+        for x, y in {expected.frame.cursor, actual.frame.cursor}:
+            if not pair.cells - restless.cells:
+                restless.cells |= {(x - 1, y)} & self._motion.moving_cells(y)
+        return compare(expected, actual, self._masks, restless)
+
+    def _redacted(self, step: Step) -> Step:
+        secrets = self.session.recorder.secrets
+        frame = step.frame and secrets.redact_frame(step.frame)
+        return replace(conceal_step(step, secrets, ()), frame=frame)

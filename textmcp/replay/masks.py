@@ -1,0 +1,60 @@
+"""What is left out when frames are compared."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from textmcp.journal.model import Json
+from textmcp.terminal.frame import Frame, Region
+from textmcp.terminal.search import Pattern, cells_of
+
+PLACEHOLDER = "\ufffc"
+
+Cell = tuple[int, int]  # x, y
+
+
+@dataclass(frozen=True)
+class Masks:
+    patterns: tuple[str, ...] = ()
+    regions: tuple[Region, ...] = ()
+    ignore_styles: bool = field(default=False, kw_only=True)
+
+    @classmethod
+    def stored_in(cls, meta: Json) -> Self:
+        regions = (Region(*region) for region in meta.get("mask_regions", ()))
+        return cls(tuple(meta.get("masks", ())), tuple(regions))
+
+    def to_meta(self) -> Json:
+        return {"masks": list(self.patterns), "mask_regions": list(map(list, self.regions))}
+
+    def __or__(self, other: "Masks") -> "Masks":
+        return Masks(
+            tuple(dict.fromkeys(self.patterns + other.patterns)),
+            tuple(dict.fromkeys(self.regions + other.regions)),
+            ignore_styles=self.ignore_styles or other.ignore_styles,
+        )
+
+    @cached_property
+    def compiled(self) -> list[Pattern]:
+        return [Pattern(pattern, regex=True) for pattern in self.patterns]
+
+    def in_region(self, cell: Cell) -> bool:
+        return any(region.contains(*cell) for region in self.regions)
+
+    def matches(self, frame: Frame) -> list[set[Cell]]:
+        """The cells of each match."""
+        found = (m for pattern in self.compiled for m in pattern.search(frame.grid, frame.cols))
+        return [set(cells_of(match.spans)) for match in found]
+
+    def coverage(self, frame: Frame) -> float:
+        """The share of the grid that is masked."""
+        cells: Iterable[Cell] = ((x, y) for x in range(frame.cols) for y in range(frame.rows))
+        masked = set(filter(self.in_region, cells) if self.regions else ())
+        return len(masked.union(*self.matches(frame))) / (frame.cols * frame.rows)
+
+    def apply(self, text: str) -> str:
+        for pattern in self.compiled:
+            for found in reversed(pattern.scan(text)):
+                text = text[: found.start()] + PLACEHOLDER + text[found.end() :]
+        return text

@@ -1,0 +1,102 @@
+"""Telling what moves by itself (a spinner, a clock) from what has changed.
+
+A cell is excused only on evidence, and only by a value like the expected one. So a spinner that
+turns for ever does not pass for the result that it should have given way to.
+"""
+
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from itertools import pairwise
+
+from textmcp.replay.cells import NUMBER, Look, Restless, looks, numbers
+from textmcp.replay.masks import Cell
+from textmcp.terminal.frame import Frame, Row
+
+MAX_SIGHTINGS = 200  # of one row
+STILL_MOVING = 1.5  # seconds; a clock has ticked within this long
+
+
+def around(frame: Frame, cells: Iterable[Cell]) -> Restless:
+    """Restless cells. Where one digit moves, the whole number may."""
+    restless = Restless({(x, y) for x, y in cells if y < frame.rows})
+    for y in {y for _, y in restless.cells}:
+        for index, columns in enumerate(numbers(frame.grid[y])):
+            if (digits := {(x, y) for x in columns}) & restless.cells:
+                restless.numbers.add((index, y))
+                restless.cells -= digits
+    return restless
+
+
+class Motion:
+    """What the live app has shown, and what is known to move."""
+
+    def __init__(self) -> None:
+        self._rows: dict[int, deque[Row]] = defaultdict(lambda: deque(maxlen=MAX_SIGHTINGS))
+        self._changed_at: dict[int, float] = {}
+        self._cols = 0
+        self._spinners: dict[Cell, set[Look]] = defaultdict(set)
+        self._counters: dict[tuple[int, int], str] = {}  # the nth number of row y, and its label
+
+    def forget_sightings(self) -> None:
+        self._rows.clear()
+
+    def see(self, frame: Frame) -> None:
+        if frame.cols != self._cols:
+            self._cols = frame.cols
+            self.forget_sightings()
+        for y, row in enumerate(frame.grid):
+            if not self._rows[y] or self._rows[y][-1] != row:
+                self._rows[y].append(row)
+                self._changed_at[y] = time.monotonic()
+
+    def excuses(
+        self, expected: Frame, actual: Frame, cells: Iterable[Cell], busy: bool
+    ) -> Restless:
+        """Those of the differing `cells` that motion explains, and the numbers known to count."""
+        self._counters = {
+            key: label for key, label in self._counters.items() if _label(actual, *key) == label
+        }
+        restless = Restless(numbers=set(self._counters))
+        for y, columns in _by_row(cells).items():
+            wanted, shown = looks(expected.grid[y], self._cols), looks(actual.grid[y], self._cols)
+            history = [looks(row, self._cols) for row in self._rows[y]]
+            for x in columns:
+                seen = [row[x] for row in history]
+                moves = _changes(seen) >= 2
+                if moves:
+                    self._spinners[x, y].update(look for look in seen if not look.text.isalnum())
+                spins = {wanted[x], shown[x]} <= self._spinners.get((x, y), set())
+                if spins or (wanted[x] in seen and (moves or busy)):
+                    restless.cells.add((x, y))
+        return restless
+
+    def moving_cells(self, y: int) -> set[Cell]:
+        history = [looks(row, self._cols) for row in self._rows.get(y, ())]
+        return {(x, y) for x in range(self._cols) if _changes([row[x] for row in history]) >= 2}
+
+    def learn_counters(self, actual: Frame, cells: Iterable[Cell]) -> bool:
+        """When time is up: a number that is still changing is a clock. Returns whether any is."""
+        known = len(self._counters)
+        for y in _by_row(cells):
+            if time.monotonic() - self._changed_at.get(y, 0) < STILL_MOVING:
+                for key in around(actual, self.moving_cells(y)).numbers:
+                    self._counters[key] = _label(actual, *key) or ""
+        return len(self._counters) > known
+
+
+def _label(frame: Frame, index: int, y: int) -> str | None:
+    """The text between the nth number of a row and the one before it."""
+    parts = NUMBER.split(frame.grid[y].text) if y < frame.rows else []
+    return parts[index].strip()[-12:] if index < len(parts) - 1 else None
+
+
+def _changes(seen: list[Look]) -> int:
+    return sum(before != after for before, after in pairwise(seen))
+
+
+def _by_row(cells: Iterable[Cell]) -> dict[int, list[int]]:
+    rows = defaultdict(list)
+    for x, y in cells:
+        rows[y].append(x)
+    return rows

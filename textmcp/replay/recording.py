@@ -1,0 +1,94 @@
+"""A journal, with all that is needed to run it again on this machine."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from textmcp.errors import Code, TextmcpError
+from textmcp.journal.concealing import require, reveal
+from textmcp.journal.model import Json, Step
+from textmcp.journal.reader import Journal
+from textmcp.replay.masks import Masks
+from textmcp.replay.script import Cue, read_script
+from textmcp.session.config import load_config, parse_config
+from textmcp.session.fixture import within_limits
+from textmcp.session.launch import Launch, find_program
+from textmcp.session.live import LiveSession
+from textmcp.session.recordings import root_from_stored
+
+
+@dataclass(frozen=True)
+class Recording:
+    path: Path
+    meta: Json
+    launch: Launch
+    masks: Masks
+    cues: list[Cue]
+
+    @classmethod
+    def load(
+        cls,
+        path: Path,
+        *,
+        command: Sequence[str] | None = None,
+        own: Launch | None = None,
+        masks: Masks | None = None,
+    ) -> Self:
+        """Read it; nothing is run. `command`, or all of a server's `own` app, replaces its app."""
+        with Journal(path) as journal:
+            meta, cues = journal.meta, list(read_script(journal))
+            files = within_limits(journal.files()) if "fixture" in meta["launch"] else None
+        if not cues:
+            raise TextmcpError(Code.BAD_FILE, f"{path} has no steps.")
+        if meta.get("imported"):
+            message = f"{path} was imported, so it has no command or calls to run."
+            raise TextmcpError(Code.BAD_FILE, message)
+        stored = meta["launch"]
+        names = [] if own else meta.get("secrets", [])
+        require([*names, *(name for cue in cues[1:] for name in cue.step.secrets)], os.environ)
+        if own:
+            start = {key: stored.get(key) for key in ("cols", "rows", "theme", "fixture")}
+            config = own.config.updated(start | {"path": stored.get("path", "/")}, str(path))
+            launch = Launch(own.root, config, own.files if files is None else files)
+        else:
+            root = root_from_stored(str(meta.get("root", ".")), path)
+            launch = _stored_launch(reveal(stored, names, os.environ), root, command, str(path))
+            launch = replace(launch, files=files)
+        all_masks = Masks.stored_in(meta) | Masks(tuple(launch.config.masks)) | (masks or Masks())
+        all_masks.compiled  # noqa: B018 (a bad regex is refused before anything runs)
+        return cls(path, meta, launch, all_masks, cues)
+
+    def session(self, journal: Path | None) -> LiveSession:
+        """A session whose journal keeps this one's masks, and its place in the project."""
+        meta = Masks.stored_in(self.meta).to_meta() | {"root": self.meta.get("root", ".")}
+        return LiveSession(self.launch, journal, meta=meta)
+
+    @property
+    def description(self) -> str:
+        """All that decides what will be run."""
+        launch, config = self.launch, self.launch.config
+        words = [f"{name}={shlex.quote(launch.expand(v))}" for name, v in config.env.items()]
+        router = [config.python or "python", "app/"]
+        words.append(shlex.join(map(launch.expand, config.command or router)))
+        place = launch.cwd() if launch.files is None else "a copy of its fixture"
+        routes = [shlex.join(route.args) for route in config.routes.values() if route.args]
+        text = f"{' '.join(words)}  in {place}" + "".join(f"; also with {args}" for args in routes)
+        return launch.secrets().redact(text)
+
+
+def arguments_of(step: Step) -> Json:
+    return reveal(step.arguments, step.secrets, os.environ)
+
+
+def _stored_launch(stored: Json, root: Path, command: Sequence[str] | None, source: str) -> Launch:
+    project = load_config(root)
+    settings = {"command": command, "masks": project.masks, "redact": project.redact}
+    launch = Launch(root, parse_config(stored, source).updated(settings))
+    if words := launch.config.command:
+        program = launch.expand(words[0])
+        if (found := find_program(program, root)) != program:
+            return Launch(root, launch.config.updated({"command": [found, *words[1:]]}))
+    return launch

@@ -1,0 +1,77 @@
+"""Many journals as a test suite."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from xml.etree import ElementTree
+
+from textmcp.errors import Code, TextmcpError
+from textmcp.files import replacing
+from textmcp.render.words import printable
+from textmcp.replay.live import replay, update
+from textmcp.replay.outcome import Outcome
+from textmcp.replay.recording import Recording
+from textmcp.replay.report import details, summary
+from textmcp.session.recordings import failure_journal
+
+
+def find_journals(paths: Iterable[Path]) -> list[Path]:
+    journals: list[Path] = []
+    for path in paths:
+        if not (found := sorted(path.glob("*.db")) if path.is_dir() else [path] * path.exists()):
+            message = f"No journal at {path}. Keep one with the save tool, or serve --journal."
+            raise TextmcpError(Code.BAD_FILE, message)
+        journals += found
+    return list(dict.fromkeys(journals))
+
+
+def check(
+    recording: Recording, *, updating: bool = False, cancelled: Callable[[], bool] = lambda: False
+) -> Outcome:
+    """Replay one test. A failure leaves its journal, until the test next passes."""
+    kept = failure_journal(recording.launch.root, recording.path)
+    with suppress(OSError):
+        kept.unlink()
+    try:
+        if updating:
+            return update(recording, cancelled)
+        return replay(recording, keep_failure=kept, cancelled=cancelled)
+    except TextmcpError as error:
+        if error.code == Code.CANCELLED:
+            raise
+        return Outcome(str(recording.path), error=str(error))
+
+
+def check_all(recordings: Sequence[Recording], jobs: int, updating: bool) -> Iterator[Outcome]:
+    stopped = threading.Event()
+    with ThreadPoolExecutor(jobs) as pool:
+        try:
+            yield from pool.map(
+                lambda each: check(each, updating=updating, cancelled=stopped.is_set), recordings
+            )
+        finally:
+            stopped.set()
+
+
+def write_junit(outcomes: Sequence[Outcome], target: Path) -> None:
+    errors = sum(outcome.error is not None for outcome in outcomes)
+    totals = {
+        "tests": len(outcomes),
+        "failures": sum(not outcome.same for outcome in outcomes) - errors,
+        "errors": errors,
+        "time": round(sum(outcome.seconds for outcome in outcomes), 3),
+    }
+    root = ElementTree.Element("testsuites")
+    attributes = {name: str(total) for name, total in totals.items()}
+    suite = ElementTree.SubElement(root, "testsuite", attributes, name="textmcp")
+    for outcome in outcomes:
+        names = {"classname": "textmcp", "name": printable(outcome.name)}
+        case = ElementTree.SubElement(suite, "testcase", names, time=f"{outcome.seconds:.3f}")
+        if not outcome.same:
+            kind = "error" if outcome.error else "failure"
+            problem = ElementTree.SubElement(case, kind, message=summary(outcome))
+            problem.text = "\n".join(details(outcome))
+    with replacing(target) as draft:
+        ElementTree.ElementTree(root).write(draft, encoding="utf-8", xml_declaration=True)

@@ -1,0 +1,32 @@
+"""The server, for a program that brings its own transport."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from mcp.server import Server
+
+from textmcp.server.hub import Hub
+from textmcp.server.protocol import build_server
+from textmcp.session.launch import Launch
+
+
+def create_server(
+    root: str | os.PathLike[str] = ".",
+    *,
+    command: str | Sequence[str] | None = None,
+    cols: int | None = None,
+    rows: int | None = None,
+    path: str | None = None,
+    theme: Literal["dark", "light"] | None = None,
+    journal: str | os.PathLike[str] | bool = True,
+    view: Literal["full", "changes"] = "full",
+    allow_launch: bool = False,
+    use_config: bool = True,
+) -> Server[None]:
+    """An MCP server for the app at `root`, which runs while the server does."""
+    settings = {"command": command, "cols": cols, "rows": rows, "path": path, "theme": theme}
+    launch = Launch.of(root, use_config=use_config, **settings)
+    file = journal if isinstance(journal, bool) else Path(journal)
+    return build_server(Hub(launch, file, view, allow_launch))

@@ -1,0 +1,74 @@
+"""The tools that span sessions, which --allow-launch adds."""
+
+import shlex
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from textmcp.actions.base import Arguments, Effect, Phrase
+from textmcp.actions.runner import run
+from textmcp.server.hub import Hub
+from textmcp.session.config import Config
+from textmcp.session.launch import Launch
+from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
+
+
+class HubTool(Arguments):
+    tool: ClassVar[str]
+    effect: ClassVar[Effect] = "acts"
+
+    def run(self, hub: Hub) -> str:
+        raise NotImplementedError
+
+
+class LaunchApp(HubTool):
+    """Start another program. Returns the session name to pass to other tools, and its frame."""
+
+    tool = "launch"
+
+    command: Annotated[list[str], Field(min_length=1)]
+    cwd: Phrase | None = None
+    env: dict[str, str] | None = None
+    cols: Annotated[int, Field(ge=MIN_COLS, le=MAX_COLS)] | None = None
+    rows: Annotated[int, Field(ge=MIN_ROWS, le=MAX_ROWS)] | None = None
+
+    def run(self, hub: Hub) -> str:
+        shared = {"cols", "rows", "theme", "bridge", "masks", "redact"}
+        config = Config().updated(hub.launch.config.model_dump(include=shared))
+        name, session = hub.add(Launch(hub.launch.root, config.updated(self.model_dump())))
+        reply = run(session, "read_frame", {})
+        if reply.call.error:
+            hub.remove(name)
+            raise session.launched.error or reply.call.error
+        return f"session: {name}\n{reply.text}"
+
+
+class Close(HubTool):
+    """End a session's app and close its journal."""
+
+    tool = "close"
+
+    session: Phrase | None = None
+
+    def run(self, hub: Hub) -> str:
+        name = hub.name_of(self.session)
+        journal = hub.sessions[name].recorder.path
+        hub.remove(name)
+        return f"Closed {name}." + (f" Its journal is {journal}." if journal else "")
+
+
+class Sessions(HubTool):
+    """List the sessions: name, state, command and journal."""
+
+    tool = "sessions"
+    effect = "reads"
+
+    def run(self, hub: Hub) -> str:
+        lines = []
+        for name, session in list(hub.sessions.items()):
+            command = shlex.join(session.launch.config.command or ["app/"])
+            lines.append(f"{name}  {session.state}  {command}  {session.recorder.path or ''}")
+        return "\n".join(map(str.rstrip, lines)) or "No session is open. Call launch."
+
+
+HUB_TOOLS = {tool.tool: tool for tool in (LaunchApp, Close, Sessions)}

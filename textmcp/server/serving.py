@@ -1,0 +1,69 @@
+"""The life of `textmcp serve`.
+
+The app starts first, and mcp loads meanwhile on the transport's thread. The main thread only waits,
+so a signal is obeyed at once, whatever the SDK is doing.
+"""
+
+import gc
+import os
+import signal
+import socket
+import sys
+import threading
+import traceback
+from queue import SimpleQueue
+from typing import NoReturn
+
+from textmcp.errors import Code, TextmcpError
+from textmcp.server.hub import Hub
+
+LOOPBACK = "127.0.0.1"
+COULD_NOT_START = 125
+
+
+def serve(hub: Hub, port: int | None = None) -> NoReturn:
+    listener = None if port is None else _listen(port)
+    ending: SimpleQueue[int] = SimpleQueue()  # unlike an Event, safe inside a signal handler
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda received, _: ending.put(128 + received))
+
+    def transport() -> None:
+        status = 1
+        try:
+            from textmcp.server import transports
+
+            gc.freeze()  # what was imported stays, so collections need not walk it
+            gc.enable()
+            if listener:
+                transports.serve_http(hub, listener, os.environ["TEXTMCP_TOKEN"])
+            else:
+                transports.serve_stdio(hub)
+            status = 0 if hub.launch.has_app or hub.allow_launch else COULD_NOT_START
+        except Exception:
+            traceback.print_exc()
+        finally:
+            ending.put(status)
+
+    hub.open()
+    threading.Thread(target=transport, name="textmcp-transport", daemon=True).start()
+    status = ending.get()
+    hub.close()
+    sys.stderr.flush()
+    os._exit(status)  # the SDK's thread that reads stdin would block an ordinary exit
+
+
+def _listen(port: int) -> socket.socket:
+    if not os.environ.get("TEXTMCP_TOKEN", "").strip():
+        raise TextmcpError(
+            Code.BAD_CONFIG,
+            "--http needs a bearer token, since this server runs programs."
+            " Set TEXTMCP_TOKEN to a long random value.",
+        )
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise TextmcpError(Code.BAD_CONFIG, f"Cannot listen on port {port}: {reason}.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    print(f"Serving http://{LOOPBACK}:{listener.getsockname()[1]}/mcp", file=sys.stderr, flush=True)
+    return listener

@@ -1,0 +1,314 @@
+"""One run of the app: its process, its screen and its bridge.
+
+Only the thread that holds the session's turn touches an `App`. So every byte is drawn and journaled
+in one order, and a frame is exactly what the events before it leave.
+"""
+
+import os
+import select
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from textmcp.errors import Code, TextmcpError
+from textmcp.journal.model import Json, Kind, Status
+from textmcp.journal.recorder import Recorder
+from textmcp.session import procfs
+from textmcp.session.launch import Launch
+from textmcp.session.link import Link
+from textmcp.session.logs import Logbook
+from textmcp.session.process import Process
+from textmcp.session.settling import QUIET, Scene, Settler
+from textmcp.session.waits import Doing, PortableProbe, Probe, Wait
+from textmcp.terminal.emulator import Terminal
+from textmcp.terminal.search import Page
+
+# All in seconds.
+FIRST_PAUSE, LONGEST_PAUSE = 0.0002, 0.008  # between two looks at the app
+LONG_RUN = 0.02  # longer than a round of a polling loop
+STATE_TIMEOUT = 0.05
+FEED_TIME = 0.02  # spent drawing before the clock is looked at again
+LAST_WORDS = 1.0  # for the output of an app that has ended
+ANIMATION = 1.5  # an app that has drawn for this long since it was ready has finished starting
+
+MIN_READ, MAX_READ = 1024, 256 * 1024
+COMMIT_BYTES = 2**20  # of events waiting in memory
+LAST_LINES = 8
+BRIDGE_ERRORS = {
+    "unknown_route": Code.UNKNOWN_ROUTE,
+    "bad_argument": Code.BAD_ARGUMENT,
+    "fetch": Code.FETCH_FAILED,
+}
+
+
+class App:
+    def __init__(
+        self,
+        launch: Launch,
+        command: list[str],
+        cwd: Path,
+        size: tuple[int, int],
+        recorder: Recorder,
+        logs: Logbook,
+        check_cancelled: Callable[[], None],
+    ) -> None:
+        self.recorder = recorder
+        self.logs = logs
+        self.terminal = Terminal(*size, theme=launch.config.theme or "dark")
+        self.link = Link(self._on_bridge_event)
+        env = launch.bridge_environment(launch.environment(), self.link.address)
+        try:
+            self.process = Process(command, cwd, env, *size)
+        except TextmcpError:
+            self.link.close()
+            raise
+        self.ended: Status | None = None
+        self.failure: TextmcpError | None = None  # what its bridge could not load
+        self.bridge_state: Json = {}
+        self.on_output: Callable[[bytes], None] | None = None
+        self.is_interrupted: Callable[[], bool] = lambda: False  # cuts settling short
+        self.is_new_call = False  # the next input is the first of a call
+        self.output_at = self.changed_at = time.monotonic()
+        self.settler = Settler()
+        self._probe = _probe_for(self.process)
+        self._check_cancelled = check_cancelled
+        self._read_size = 4 * MIN_READ
+        self._frame = self.terminal.frame()
+        self._since = 0.0  # when the work that is now awaited was asked for
+        recorder.add(Kind.START, {"cols": size[0], "rows": size[1]})
+
+    @property
+    def descriptors(self) -> list[int]:
+        exit_signal = [] if self.ended else [self.process.exit_signal]
+        return [self.process.master, *exit_signal, *self.link.descriptors]
+
+    @property
+    def is_bridged(self) -> bool:
+        return self.link.peer is not None and self.link.peer.greeted and not self.ended
+
+    def pump(self, timeout: float = 0) -> bool:
+        """Take in what arrives within `timeout`. Returns whether any of it was output."""
+        ready = select.select(self.descriptors, [], [], max(timeout, 0))[0]
+        drew = self.process.master in ready and self._take_output()
+        if any(descriptor != self.process.master for descriptor in ready):
+            self.link.exchange()
+            if not self.ended and (status := self.process.status):
+                deadline = time.monotonic() + LAST_WORDS
+                while self._take_output() and time.monotonic() < deadline:
+                    drew = True
+                self._note_exit(status)
+        if self.recorder.pending_bytes > COMMIT_BYTES:
+            self.recorder.commit(self.terminal.frame())
+        return drew
+
+    def wait(self, done: Callable[[], object], timeout: float) -> bool:
+        """Keep the app's output flowing until `done()`. Returns False if time runs out first."""
+        deadline, pause = time.monotonic() + timeout, FIRST_PAUSE
+        self.pump()
+        while not done():
+            self._check_cancelled()
+            if (left := deadline - time.monotonic()) <= 0:
+                return False
+            pause = FIRST_PAUSE if self.pump(min(pause, left)) else min(pause * 1.5, LONGEST_PAUSE)
+        return True
+
+    def stimulate(self, *, is_escape: bool = False) -> None:
+        """Call just before anything that the app must answer."""
+        self._check_cancelled()
+        self.pump()
+        if self.ended:
+            message = f"The app has ended ({self.ended}), so it takes no input. Call reload."
+            raise TextmcpError(Code.EXITED, message)
+        if self.settler.wants_baseline:
+            self.settler.take_baseline(self._scan())
+        if self.is_new_call:
+            self._since, self.is_new_call = time.monotonic(), False
+        self._note_changes()
+        self.terminal.mark()
+        self.settler.note_input(is_escape=is_escape)
+
+    def resize(self, cols: int, rows: int) -> None:
+        self.stimulate()
+        self.terminal.resize(cols, rows)
+        self.recorder.add(Kind.RESIZE, {"cols": cols, "rows": rows})
+        self.process.resize(cols, rows)
+
+    def settle(self, timeout: float, *, starting: bool = False) -> Status:
+        """Wait until the app has finished with its input, or for `timeout` at most."""
+        reason: str | None = "starting"
+        busy_since = time.monotonic()
+        # What was drawn while nobody looked may have ended up as it began.
+        quiet_from = self.output_at
+
+        def is_idle() -> bool:
+            nonlocal reason, busy_since, quiet_from
+            if self.ended:
+                return True
+            was_busy = reason not in (None, "drawing")
+            reason, unclear = self._look()
+            now = time.monotonic()
+            if reason:
+                busy_since = busy_since if was_busy else now
+                return False
+            if was_busy and now - busy_since > LONG_RUN:
+                quiet_from = now
+            rested_at = self.settler.stimulus.rested_at or now
+            if unclear and now - max(quiet_from, self.changed_at, rested_at) < QUIET:
+                reason = "drawing"
+                return starting and self.settler.has_listened and now - rested_at > ANIMATION
+            return True
+
+        self.settler.at_rest = (
+            self.wait(lambda: is_idle() or self.is_interrupted(), timeout) and not reason
+        )
+        if reason:
+            self.refresh_bridge_state()
+            reason = str(self.bridge_state.get("busy") or reason)
+        return self.ended or (Status("busy", reason) if reason else Status("idle"))
+
+    def is_ready(self) -> bool:
+        """Whether it has taken its input and would take more, whatever timers are pending."""
+        return bool(self.ended) or not self.settler.unready(self._scan(), self._scene())
+
+    def watch(self) -> float | None:
+        """Between calls, follow the app's timers. Returns when that is due again."""
+        due = None if self.ended else self.settler.next_observation()
+        if due is not None and due <= time.monotonic():
+            self._scan()
+            due = self.settler.next_observation()
+        return due
+
+    def refresh_bridge_state(self) -> None:
+        if self.is_bridged:
+            self._bridge_reason()
+
+    def ask(self, op: str, timeout: float = 5.0, **fields: Any) -> Any:
+        """Put a request to the app's bridge."""
+        if (answer := self._request(op, timeout, **fields)) is None:
+            why = f"has ended ({self.ended})" if self.ended else "is not answering"
+            raise TextmcpError(Code.BRIDGE_FAILED, f"The app {why}. See logs, or call reload.")
+        if isinstance(error := answer.get("error"), dict):
+            code = BRIDGE_ERRORS.get(str(error.get("kind")), Code.BRIDGE_FAILED)
+            raise TextmcpError(code, str(error.get("message")))
+        return answer.get("result")
+
+    def close(self) -> None:
+        self.process.end()
+        self.link.close()
+
+    def _look(self) -> tuple[str | None, bool]:
+        """Why the app is busy, and if it is not, whether the evidence leaves room for doubt."""
+        if self.terminal.synchronizing:
+            return "synchronized update", False
+        waits, scene, reason = self._steady_state()
+        if not reason and self._bridge_has_terminal(waits):
+            # The bridge knows only of input that has reached it, and its answer takes a moment to
+            # be followed by sleep. Hence the process state on both sides.
+            reason = self._bridge_reason()
+            for _ in range(0 if reason else 4):
+                waits, scene, reason = self._steady_state()
+                if not reason or self.pump(FIRST_PAUSE / 2):
+                    break
+        reason = reason or self.settler.unfinished(waits, scene)
+        return reason, self.settler.is_unclear(waits)
+
+    def _steady_state(self) -> tuple[list[Wait], Scene, str | None]:
+        """One scan races with the app. Two equal ones, and then no output, do not."""
+        scene = self._scene()
+        waits = self._scan()
+        if not any(wait.listens or wait.doing == Doing.RUNNING for wait in waits):
+            waits = self._scan() if self._probe.adopt() else waits
+        reason = self.settler.unready(waits, scene)
+        if not reason:
+            before, after = (self.settler.significant(scan) for scan in (waits, self._scan()))
+            if before != after:
+                reason = f"{before[0].program} is {Doing.RUNNING}"
+            elif self.pump():
+                reason = "drawing"
+        return waits, scene, reason
+
+    def _bridge_has_terminal(self, waits: list[Wait]) -> bool:
+        peer = self.link.peer
+        listeners = {wait.pid for wait in waits if wait.listens and not wait.background}
+        return peer is not None and (peer.pid in listeners or not listeners or peer.pid is None)
+
+    def _bridge_reason(self) -> str | None:
+        if not self.is_bridged:
+            return "starting"
+        drawn = self.output_at
+        answer = self._request("state", STATE_TIMEOUT, since=self._since)
+        if answer is None or not isinstance(state := answer.get("result"), dict):
+            return "event loop is blocked" if answer is None else None
+        self.bridge_state = state
+        return str(state["busy"]) if state.get("busy") else "drawing" * (self.output_at != drawn)
+
+    def _request(self, op: str, timeout: float, **fields: Any) -> Json | None:
+        link, peer = self.link, self.link.peer
+        link.request(op, **fields)
+
+        def is_answered() -> bool:
+            link.flush()
+            return link.answer is not None or link.peer is not peer
+
+        self.wait(is_answered, timeout)
+        return link.answer
+
+    def _scan(self) -> list[Wait]:
+        waits = self._probe.scan()
+        self.settler.observe(waits)
+        return waits
+
+    def _scene(self) -> Scene:
+        self._note_changes()
+        peer = self.link.peer
+        return Scene(
+            is_raw=self.process.is_raw,
+            has_unread_input=self.process.has_unread_input,
+            changed_at=self.changed_at,
+            bridged_pid=peer.pid if peer else None,
+        )
+
+    def _note_changes(self) -> None:
+        """Output that leaves the screen as it was is no change."""
+        if (frame := self.terminal.frame()) != self._frame:
+            self._frame, self.changed_at = frame, self.output_at
+
+    def _take_output(self) -> bool:
+        if not (data := self.process.read(self._read_size)):
+            return False
+        self.output_at = time.monotonic()
+        self.recorder.add(Kind.OUTPUT, data)
+        replies = self.terminal.feed(data)
+        # Plain text is quickest in bulk, but some output is a thousand times slower to draw.
+        affordable = len(data) * FEED_TIME / max(time.monotonic() - self.output_at, 1e-6)
+        self._read_size = int(max(MIN_READ, min(affordable, 2 * self._read_size, MAX_READ)))
+        # Replies that find no room are lost: an app that never reads must not stall us.
+        if replies and (written := self.process.write(replies)):
+            self.recorder.add(Kind.REPLY, replies[:written])
+        if self.on_output:
+            self.on_output(data)
+        return True
+
+    def _note_exit(self, status: Status) -> None:
+        self.ended, self.bridge_state = status, {}
+        self.recorder.add(Kind.EXIT, status._asdict())
+        if not status.crashed:
+            self.logs.add("info", "process", str(status))
+            return
+        frame = self.recorder.secrets.redact_frame(self.terminal.frame()).visible()
+        lines = Page(frame.grid, frame.cols).text.strip("\n").split("\n")[-LAST_LINES:]
+        self.logs.add("error", "process", "\n".join([str(status), *lines]))
+
+    def _on_bridge_event(self, event: Json) -> None:
+        message = str(event.get("message", ""))
+        if event["event"] == "log":
+            self.logs.add(str(event.get("level")), str(event.get("source", "app"))[:100], message)
+        elif event["event"] == "failed":
+            self.failure = TextmcpError(Code.LOAD_FAILED, f"{message}\nFix it, then call reload.")
+
+
+def _probe_for(process: Process) -> Probe:
+    if procfs.is_available() and not os.environ.get("TEXTMCP_NO_PROC"):
+        return procfs.ProcProbe(process)
+    return PortableProbe(process.pid, process.master)

@@ -1,0 +1,141 @@
+"""Sending input at the pace at which the app takes it.
+
+Apps tell typing from pasting, and Escape from Alt, by what arrives together. So each key waits
+until the one before it has been read.
+"""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+
+from textmcp.errors import Code, TextmcpError
+from textmcp.session.app import App
+from textmcp.terminal.keys import Key, encode_key, encode_paste
+
+# All in seconds.
+PATIENCE = 1.5  # for an app to take one input; after that the rest is sent as type-ahead
+CALL_LIMIT = 45.0  # clients commonly give up at 60
+ENTER_GAP = 0.035  # some apps take an Enter that follows text more closely for part of a paste
+
+INTERRUPTS = (b"\x03", b"\x1a", b"\x1c")
+PASSWORD_PROMPT = re.compile(
+    r"\b(pass(word|phrase|code)|secret|token|api[ _-]?key|pin)\b[^:]{0,100}[:›»][ *•●·]*$",
+    re.IGNORECASE,
+)
+
+
+class Keyboard:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._last = b""
+        self._burst = 0  # characters typed in a row
+        self._at_prompt: bool | None = None  # as it was when this line's typing began
+
+    def press(self, keys: Sequence[Key], *, typing: bool = False, secret: bool = False) -> None:
+        app = self._app
+        for key in set(keys):
+            encode_key(key, app.terminal.modes)  # all are checked before any is sent
+        self._at_prompt = None
+
+        def send(index: int) -> None:
+            key = keys[index]
+            if key.name == "enter":
+                self._before_enter()
+            self.send(encode_key(key, app.terminal.modes), key.text, secret=secret)
+            self._burst = self._burst + 1 if typing and key.text else 0
+
+        def is_barrier(index: int) -> bool:
+            return str(keys[index]) in ("enter", "escape")
+
+        self._pace(len(keys), send, is_barrier, typing=typing)
+
+    def report(self, reports: Sequence[bytes]) -> None:
+        """Send input that types nothing, such as mouse reports."""
+        self._pace(len(reports), lambda index: self.send(reports[index]), lambda _: False)
+
+    def paste(self, text: str) -> None:
+        self._at_prompt = None
+        self.send(encode_paste(text, self._app.terminal.modes), text.rstrip("\r\n"))
+        self._burst = len(text)
+
+    def send(self, data: bytes, text: str | None = None, *, secret: bool = False) -> None:
+        """Send one input. `text` is what it types, if anything."""
+        app = self._app
+        if self._last == b"\x1b" and not app.settler.at_rest:
+            app.settle(PATIENCE)
+        app.stimulate(is_escape=data == b"\x1b")
+        self._last = data
+        self.journal(data, text, secret=secret)
+        if data in INTERRUPTS and not app.wait(self._is_read, 0.05):
+            app.process.discard_unread_input()  # a full queue would hold the interrupt back
+        self.write(data)
+
+    def journal(self, data: bytes, text: str | None, *, secret: bool = False) -> None:
+        if text is None:
+            self._at_prompt = None
+        elif self._at_prompt is None:
+            self._at_prompt = self.is_at_password_prompt()
+        at_prompt = not secret and (bool(self._at_prompt) or self._app.process.hides_lines)
+        hidden = text if secret or at_prompt else None
+        self._app.recorder.add_input(data, hidden, at_prompt=at_prompt)
+
+    def write(self, data: bytes) -> None:
+        app, sent = self._app, 0
+
+        def has_moved() -> bool:
+            nonlocal sent
+            written = app.process.write(data[sent : sent + 2**16])
+            sent += written
+            return written > 0 or app.ended is not None
+
+        deadline = time.monotonic() + CALL_LIMIT
+        has_moved()
+        while sent < len(data) and not app.ended:
+            if not app.wait(has_moved, PATIENCE) or time.monotonic() > deadline:
+                message = (
+                    f"The app is not reading its input: {sent} of {len(data)} bytes were sent."
+                )
+                raise TextmcpError(Code.TIMEOUT, f"{message} Press ctrl+c, or call reload.")
+
+    def _pace(
+        self,
+        count: int,
+        send: Callable[[int], None],
+        is_barrier: Callable[[int], bool],
+        *,
+        typing: bool = False,
+    ) -> None:
+        """Send inputs one by one. After a barrier the app may change course, so it must settle."""
+        app, deadline, keeps_up = self._app, time.monotonic() + CALL_LIMIT, True
+        for index in range(count):
+            if index and keeps_up:
+                keeps_up = app.wait(self._is_read if typing else app.is_ready, PATIENCE)
+                if keeps_up and is_barrier(index - 1):
+                    keeps_up = app.settle(PATIENCE).state != "busy"
+            if time.monotonic() > deadline:
+                message = f"Only {index} of {count} inputs were sent in {CALL_LIMIT:g} s."
+                raise TextmcpError(Code.TIMEOUT, f"{message} Send fewer in a call, or use paste.")
+            send(index)
+
+    def _before_enter(self) -> None:
+        app = self._app
+        if self._burst > 1 and app.process.is_raw:
+            app.wait(app.is_ready, PATIENCE)
+            app.wait(lambda: False, app.settler.stimulus.at + ENTER_GAP - time.monotonic())
+        app.pump()
+        app.recorder.end_line(app.terminal.frame())
+
+    def _is_read(self) -> bool:
+        return not self._app.process.has_unread_input or self._app.ended is not None
+
+    def is_at_password_prompt(self) -> bool:
+        app = self._app
+        if app.process.hides_lines:
+            return True
+        # A prompt that draws its own asterisks looks like any other input to the kernel.
+        if isinstance(focus := app.bridge_state.get("focus"), dict) and focus.get("secret"):
+            return True
+        frame = app.terminal.frame()
+        x, y = frame.cursor
+        before_cursor = "".join(frame.grid[y].cells(frame.cols)[:x])
+        return not frame.alt_screen and bool(PASSWORD_PROMPT.search(before_cursor))

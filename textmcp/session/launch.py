@@ -1,0 +1,195 @@
+"""From a project's settings to the command and environment of its app."""
+
+import importlib.util
+import locale
+import os
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+from textmcp.errors import Code, TextmcpError, missing_extra
+from textmcp.journal.model import Json, StoredFile
+from textmcp.journal.secrets import Secrets
+from textmcp.session.config import Config, load_config
+from textmcp.session.fixture import read_fixture
+
+PACKAGE = Path(__file__).resolve().parent.parent
+OWN_BIN = Path(sys.executable).parent
+UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+
+# These describe another terminal, switch off an app's interface, or are meant for textmcp alone.
+NOT_INHERITED = re.compile(
+    r"CI|CI_.*|CONTINUOUS_INTEGRATION|COLUMNS|LINES|NO_COLOR|FORCE_COLOR|COLORFGBG|TERMCAP|STY"
+    r"|TMUX(_PANE)?|TERM_PROGRAM.*|VTE_VERSION|WT_SESSION|LC_TERMINAL.*|ZELLIJ.*"
+    r"|(KITTY|ITERM|WEZTERM|GHOSTTY|KONSOLE|ALACRITTY)_.*|TEXTMCP_(TOKEN|SECRET_.*|BRIDGE|THEME)"
+)
+
+
+@dataclass(frozen=True)
+class Launch:
+    root: Path
+    config: Config
+    files: Sequence[StoredFile] | None = None  # the fixture, if the app runs in one
+    follows_config: bool = False
+
+    @classmethod
+    def of(cls, root: str | os.PathLike[str], *, use_config: bool = True, **settings: Any) -> Self:
+        """The project at `root`. Settings that are not None win over its config."""
+        folder = Path(root).resolve()
+        config = (load_config(folder) if use_config else Config()).updated(settings)
+        fixture = config.fixture and folder / config.fixture.replace("{root}", str(folder))
+        return cls(folder, config, read_fixture(fixture) if fixture else None, use_config)
+
+    def refreshed(self) -> Self:
+        """With the routes and base_url that the config has now, and its command if none was set."""
+        if not self.follows_config:
+            return self
+        now = load_config(self.root)
+        command = self.config.command or now.command
+        changes = {"command": command, "routes": now.routes, "base_url": now.base_url}
+        return replace(self, config=self.config.model_copy(update=changes))
+
+    @property
+    def is_app_directory(self) -> bool:
+        return self.config.command is None
+
+    @property
+    def has_app(self) -> bool:
+        return not self.is_app_directory or (self.root / "app").is_dir()
+
+    @property
+    def nothing_to_run(self) -> TextmcpError:
+        return TextmcpError(
+            Code.START_FAILED,
+            f"Nothing to run: {self.root} has no app/ directory, and no command was given."
+            " Put one after -- (textmcp serve -- vim), or set `command` in textmcp.toml.",
+        )
+
+    @property
+    def name(self) -> str:
+        """A word for the app, fit for a file name."""
+        words = [Path(word) for word in self.config.command or ()]
+        scripts = [word for word in words[1:2] if re.fullmatch(r"\.(py|m?js|ts|sh)", word.suffix)]
+        return re.sub(r"[^\w.-]+", "-", [*scripts, *words, self.root][0].stem)[:40] or "app"
+
+    def expand(self, text: str) -> str:
+        return text.replace("{root}", str(self.root)).replace("{bin}", str(OWN_BIN))
+
+    def command(self, path: str, route_args: Sequence[str]) -> list[str]:
+        if self.config.command:
+            return [*map(self.expand, self.config.command), *route_args]
+        if not self.has_app:
+            raise self.nothing_to_run
+        return [self._python(), str(PACKAGE / "app/__main__.py"), str(self.root), "--path", path]
+
+    def cwd(self, fixture: Path | None = None) -> Path:
+        return (fixture or self.root) / self.expand(self.config.cwd or ".")
+
+    def own_environment(self) -> dict[str, str]:
+        """What the project's settings add to any terminal's environment."""
+        theme = {"TEXTMCP_THEME": self.config.theme} if self.config.theme else {}
+        return theme | {name: self.expand(value) for name, value in self.config.env.items()}
+
+    def environment(self) -> dict[str, str]:
+        env = {name: v for name, v in os.environ.items() if not NOT_INHERITED.fullmatch(name)}
+        if not _is_utf8_locale(env.get("LC_ALL") or env.get("LC_CTYPE") or env.get("LANG", "")):
+            env.pop("LC_ALL", None)
+            env |= {"LANG": UTF8_LOCALE, "LC_CTYPE": UTF8_LOCALE}
+        env.setdefault("LANG", UTF8_LOCALE)
+        env.setdefault("TEXTUAL_FPS", "1000")  # it would wait for the next of 60 frames a second
+        if self.config.theme:
+            env["COLORFGBG"] = "0;15" if self.config.theme == "light" else "15;0"
+        return env | {"TERM": "xterm-256color", "COLORTERM": "truecolor"} | self.own_environment()
+
+    def bridge_environment(self, env: dict[str, str], address: str) -> dict[str, str]:
+        """`env`, with what lets the app speak to the session."""
+        if self.is_app_directory:
+            return env | {"TEXTMCP_BRIDGE": address}
+        if not self.config.bridge or env.get("TEXTMCP_NO_BRIDGE"):
+            return env
+        search_path = filter(None, [str(PACKAGE / "bridge/inject"), env.get("PYTHONPATH")])
+        return env | {"TEXTMCP_BRIDGE": address, "PYTHONPATH": os.pathsep.join(search_path)}
+
+    def secrets(self) -> Secrets:
+        secrets = Secrets(self.config.redact)
+        secrets.learn_environment(os.environ)
+        secrets.learn_environment(self.own_environment())
+        return secrets
+
+    def portable(self) -> Json:
+        """The settings for a journal: none names this checkout or this virtual environment."""
+        # A redaction pattern may spell out the very secret that it keeps out.
+        settings = self.config.model_dump(exclude_defaults=True, exclude={"redact", "masks"})
+        settings |= {"cols": self.config.cols, "rows": self.config.rows}
+        folders = {"{bin}": OWN_BIN, "{root}": self.root}
+
+        def relative(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: relative(item) for key, item in value.items()}
+            if isinstance(value, list):
+                return list(map(relative, value))
+            for name, folder in folders.items():
+                if isinstance(value, str) and folder != folder.parent:
+                    value = re.sub(
+                        rf"(?<![^\s=:'\"]){re.escape(str(folder))}(?![^/:])", name, value
+                    )
+            return value
+
+        paths = ("command", "python", "cwd", "env", "fixture", "log_files")
+        return {key: relative(value) if key in paths else value for key, value in settings.items()}
+
+    def warnings(self) -> list[str]:
+        if self.files is None:
+            return []
+        command = [Path(self.expand(word)) for word in self.config.command or ()]
+        programs = command[: 2 if command and _is_interpreter(command[0]) else 1]
+        stored = {Path(file.path) for file in self.files}
+        return [
+            f"{word} lies inside the fixture, so live replay will run its stored copy and miss"
+            f" later edits. Keep the program outside, and name it as {{root}}/{word.name}."
+            for word in programs
+            if word in stored
+        ]
+
+    def _python(self) -> str:
+        if self.config.python:
+            python = self.expand(self.config.python)
+            return str(self.root / python) if os.sep in python else python
+        if any(self.root.glob(".venv/lib/python*/site-packages/textual")):
+            return str(self.root / ".venv/bin/python")
+        if importlib.util.find_spec("textual") is None:
+            raise missing_extra("app", "Serving an app/ directory")
+        return sys.executable
+
+
+def find_program(program: str, root: Path) -> str:
+    """`program`, or where its path has gone, its namesake in this machine's environment."""
+    path = Path(program)
+    if not path.is_absolute() or path.exists() or path.parent.name != "bin":
+        return program
+    folders = [str(root / ".venv/bin"), str(OWN_BIN), os.environ.get("PATH", os.defpath)]
+    name = "python3" if path.name.startswith("python") else path.name
+    return shutil.which(name, path=os.pathsep.join(folders)) or program
+
+
+def _is_interpreter(program: Path) -> bool:
+    return bool(re.fullmatch(r"python[\d.]*|node|deno|bun|ruby|perl|(ba|z|da)?sh", program.name))
+
+
+@cache
+def _is_utf8_locale(name: str) -> bool:
+    """Whether the locale is UTF-8, and installed."""
+    if not re.search(r"utf-?8", name, re.IGNORECASE):
+        return False
+    current = locale.setlocale(locale.LC_CTYPE)
+    try:
+        locale.setlocale(locale.LC_CTYPE, name)
+    except locale.Error:
+        return False
+    locale.setlocale(locale.LC_CTYPE, current)
+    return True

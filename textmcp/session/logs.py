@@ -1,0 +1,118 @@
+"""What the session has to say beside the screen."""
+
+import os
+import re
+import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from textmcp.journal.model import Kind
+from textmcp.journal.recorder import Recorder
+from textmcp.journal.tables import CONTROLS
+
+LEVELS = ("debug", "info", "warning", "error")
+MAX_ENTRIES = 2000
+MAX_MESSAGE_CHARS = 8000
+MAX_NEW_ERRORS = 100
+READ_LIMIT = 256 * 1024
+
+_LEVEL_WORD = re.compile(
+    r"\b(?:(?P<error>ERROR|CRITICAL|FATAL|PANIC|Traceback)|(?P<warning>WARN(?:ING)?)"
+    r"|(?P<debug>DEBUG|TRACE)|(?P<info>INFO))\b"
+)
+_NAMED_LEVEL = re.compile(r"""(?:^|\[|level["']?[=:] ?["']?)([a-z]+)[\]:"' ]""", re.IGNORECASE)
+# A line, with those indented below it. A Python traceback takes its last line too.
+_ENTRY = re.compile(r"^Traceback.*(?:\n[ \t].*)+(?:\n.+)?|^.+(?:\n[ \t].*)*", re.MULTILINE)
+
+
+class Entry(NamedTuple):
+    seq: int
+    at: float
+    level: str
+    source: str
+    message: str
+
+    def __str__(self) -> str:
+        message = self.message.replace("\n", "\n    ")
+        return f"#{self.seq} +{self.at:.0f}ms {self.level} [{self.source}]: {message}"
+
+
+class Logbook:
+    def __init__(self, recorder: Recorder, *, verbose: bool = False) -> None:
+        self.entries: deque[Entry] = deque(maxlen=MAX_ENTRIES)
+        self.new_errors: list[str] = []  # not yet announced in a header
+        self.followed: list[LogFile] = []
+        self._recorder = recorder
+        self._verbose = verbose
+        self._seq = 0
+
+    def add(self, level: str, source: str, message: str) -> None:
+        # Redacted before it is cut short, since half a secret would not be recognised.
+        stored = _shortened(self._recorder.secrets.redact(message))
+        level = level if level in LEVELS else "info"
+        self._seq += 1
+        entry = Entry(self._seq, self._recorder.now, level, source, _shortened(message))
+        self.entries.append(entry)
+        self._recorder.add(Kind.LOG, {"level": level, "source": source, "message": stored})
+        if level == "error" and len(self.new_errors) < MAX_NEW_ERRORS:
+            self.new_errors.append(stored)
+        if self._verbose:
+            for line in str(entry._replace(message=stored)).split("\n"):
+                print(CONTROLS.sub(" ", line), file=sys.stderr, flush=True)
+
+    def read_files(self) -> None:
+        for file in self.followed:
+            for message in file.read():
+                self.add(_level_of(message), file.name, message)
+
+
+class LogFile:
+    """A file of which only what is written from now on is read."""
+
+    def __init__(self, name: str, path: Path) -> None:
+        self.name = name
+        self._path = path
+        self._inode = self._offset = 0
+        self._tail = b""  # the bytes before the offset, which show a file written anew
+        with suppress(OSError):
+            info = path.stat()
+            self._inode, self._offset = info.st_ino, info.st_size
+
+    def read(self) -> Iterator[str]:
+        try:
+            if not self._path.is_file():
+                return
+            with self._path.open("rb") as file:
+                info = os.fstat(file.fileno())
+                tail = os.pread(file.fileno(), len(self._tail), self._offset - len(self._tail))
+                if info.st_ino != self._inode or info.st_size < self._offset or tail != self._tail:
+                    self._inode, self._offset, self._tail = info.st_ino, 0, b""
+                skipped = max(info.st_size - self._offset - READ_LIMIT, 0)
+                self._offset = file.seek(self._offset + skipped)
+                data = file.read(READ_LIMIT)
+        except OSError:
+            return
+        if skipped:
+            self._tail = b""
+            yield f"WARNING: {skipped} bytes were written too quickly to be read."
+        lines = data[: data.rfind(b"\n") + 1]
+        self._offset += len(lines)
+        self._tail = (self._tail + lines)[-64:]
+        yield from _ENTRY.findall(lines.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
+
+
+def _level_of(message: str) -> str:
+    head = message[:200]
+    named = " ".join(_NAMED_LEVEL.findall(head)).upper()
+    found = _LEVEL_WORD.search(head) or _LEVEL_WORD.search(named)
+    return found.lastgroup or "info" if found else "info"
+
+
+def _shortened(message: str) -> str:
+    """A traceback's end matters as much as its beginning."""
+    half = MAX_MESSAGE_CHARS // 2
+    message = message.rstrip()
+    return message if len(message) <= 2 * half else f"{message[:half]}\n…\n{message[-half:]}"

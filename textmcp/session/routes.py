@@ -1,0 +1,100 @@
+"""Routes from the config, for a program that has none of its own."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from textmcp.errors import Code, TextmcpError
+from textmcp.journal.model import Place
+from textmcp.session.config import Route
+from textmcp.terminal.frame import Frame
+from textmcp.terminal.search import Pattern
+
+_SEGMENT = re.compile(r"/(?:\[\[\.\.\.(\w+)\]\]|\[\.\.\.(\w+)\]|\[(\w+)\]|[^/]*)")
+_SEGMENT_REGEXES = {1: "(?:/(.*))?", 2: "/(.+)", 3: "/([^/]+)"}  # by the group that matched
+_SPECIFICITY = {None: 0, 3: 1, 2: 2, 1: 3}
+
+
+class Destination(NamedTuple):
+    """A route, with the path's parameters put into its arguments."""
+
+    pattern: str
+    args: list[str]
+    keys: str | None
+
+
+class Routes:
+    def __init__(self, routes: Mapping[str, Route], start: str) -> None:
+        self.history = [start]
+        self.position = 0
+        self.configure(routes)
+
+    def configure(self, routes: Mapping[str, Route]) -> None:
+        self.configured = dict(routes)
+        self._shows = {p: Pattern(r.shows, regex=True) for p, r in routes.items() if r.shows}
+
+    @property
+    def visited(self) -> str:
+        """The path that was last navigated to."""
+        return self.history[self.position]
+
+    def visit(self, href: str, *, replace: bool = False) -> None:
+        if replace:
+            self.history[self.position] = href
+        else:
+            self.position += 1
+            self.history[self.position :] = [href]
+
+    def resolve(self, href: str) -> Destination | None:
+        path = re.split("[?#]", href)[0].rstrip("/")
+        for pattern in sorted(self.configured, key=_specificity):
+            if (params := _match(pattern, path)) is not None:
+                route = self.configured[pattern]
+                args = [_fill(arg, {"href": href} | params) for arg in route.args]
+                return Destination(pattern, args, route.keys)
+        return None
+
+    def locate(self, frame: Frame) -> Place:
+        """The route that the screen shows, or else the last one visited, if it can't be told."""
+        if not self.configured:
+            return Place()
+        last = self.resolve(self.visited)
+        expected = last.pattern if last else "/"
+        grid = frame.visible().grid
+        for pattern in sorted(self._shows, key=lambda pattern: pattern != expected):
+            if matches := self._shows[pattern].search(grid, frame.cols):
+                known = pattern == expected and _match(pattern, self.visited.rstrip("/"))
+                params = (known or {}) | matches[0].groups
+                same = pattern == expected and (params == known or not matches[0].groups)
+                return Place(self.visited if same else _href(pattern, params), pattern)
+        return Place() if expected in self._shows else Place(self.visited, expected)
+
+
+def _specificity(pattern: str) -> list[int]:
+    return [_SPECIFICITY[segment.lastindex] for segment in _SEGMENT.finditer(pattern)]
+
+
+def _match(pattern: str, path: str) -> dict[str, str] | None:
+    segments = list(_SEGMENT.finditer(pattern.rstrip("/")))
+    regex = "".join(_SEGMENT_REGEXES.get(s.lastindex or 0, re.escape(s[0])) for s in segments)
+    if not (found := re.fullmatch(regex, path)):
+        return None
+    names = [segment[segment.lastindex] for segment in segments if segment.lastindex]
+    return dict(zip(names, map(unquote, found.groups("")), strict=True))
+
+
+def _href(pattern: str, params: Mapping[str, str]) -> str:
+    def fill(segment: re.Match[str]) -> str:
+        value = params.get(segment[segment.lastindex]) if segment.lastindex else None
+        return f"/{quote(value, '' if segment.lastindex == 3 else '/')}" if value else segment[0]
+
+    return _SEGMENT.sub(fill, pattern)
+
+
+def _fill(argument: str, params: Mapping[str, str]) -> str:
+    filled = re.sub(r"\{(\w+)\}", lambda name: params.get(name[1], name[0]), argument)
+    if "\0" in filled or (filled.startswith(("-", "+")) and filled[0] != argument[0]):
+        message = f"{filled!r} cannot be a path parameter: the program would not read it as text."
+        raise TextmcpError(Code.BAD_ARGUMENT, message)
+    return filled

@@ -1,0 +1,161 @@
+"""Reading a blocked system call: what would wake the thread, and when."""
+
+import os
+import platform
+import re
+import select
+import struct
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from textmcp.session.waits import Doing
+
+_NUMBERS = {  # on x86-64 and on arm64, which lacks the older calls
+    "read": ((0, 17, 19, 45, 47), (63, 65, 67, 207, 212)),
+    "write": ((1, 20), (64, 66)),
+    "connect": ((42,), (203,)),
+    "accept": ((43, 288), (202, 242)),
+    "poll": ((7,), ()),
+    "ppoll": ((271,), (73,)),
+    "select": ((23,), ()),
+    "pselect": ((270,), (72,)),
+    "epoll_wait": ((232, 281), (22,)),
+    "epoll_pwait2": ((441,), (441,)),
+    "nanosleep": ((35,), (101,)),
+    "clock_nanosleep": ((230,), (115,)),
+    "futex": ((202,), (98,)),
+    "sigtimedwait": ((128,), (137,)),
+    "wait": ((34, 61, 130, 247), (95, 133, 260)),
+    "opaque": ((219, 426), (128, 426)),  # restart_syscall and io_uring_enter
+}
+_COLUMN = {"x86_64": 0, "aarch64": 1}.get(platform.machine())
+NAMES = (
+    {number: name for name, numbers in _NUMBERS.items() for number in numbers[_COLUMN]}
+    if _COLUMN is not None
+    else {}
+)
+
+MAX_WATCHED = 256
+FUTEX_COMMAND, FUTEX_WAIT, FUTEX_WAIT_BITSET, FUTEX_CLOCK_REALTIME = 0x7F, 0, 9, 0x100
+TIMER_ABSTIME = 1
+_EPOLL_ENTRY = re.compile(rb"^tfd:\s*(\d+) events:\s*(\w+)", re.MULTILINE)
+_TIMER_VALUE = re.compile(rb"it_value: \((\d+), (\d+)\)")
+
+
+class Call(NamedTuple):
+    doing: Doing
+    reads: tuple[int, ...] = ()  # descriptors
+    writes: tuple[int, ...] = ()
+    timeout: float | None = None
+    accepts: bool = False
+
+
+def read_file(path: str, size: int = 4096, offset: int = 0) -> bytes:
+    """Several times quicker than open(), which counts here."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.pread(descriptor, size, offset)
+    finally:
+        os.close(descriptor)
+
+
+def decode(pid: int, line: bytes) -> Call | None:
+    """The call in a line of /proc/PID/syscall, or None if it is none that we know."""
+    number, *words = line.split()
+    args = [int(word, 16) for word in words]
+    memory = _Memory(pid)
+    match NAMES.get(int(number)):
+        case "read":
+            return Call(Doing.READING, reads=(args[0],))
+        case "write" | "connect":
+            return Call(Doing.BLOCKED, writes=(args[0],))
+        case "accept":
+            return Call(Doing.BLOCKED, accepts=True)
+        case "poll":
+            return _polling(*memory.poll_set(*args[:2]), _milliseconds(args[2]))
+        case "ppoll":
+            return _polling(*memory.poll_set(*args[:2]), memory.seconds(args[2]))
+        case "select" | "pselect" as name:
+            timeout = memory.seconds(args[4], 1e6 if name == "select" else 1e9)
+            reads, writes = (memory.select_set(address, args[0]) for address in args[1:3])
+            return _polling(reads, writes, timeout)
+        case "epoll_wait":
+            return Call(Doing.POLLING, reads=(args[0],), timeout=_milliseconds(args[3]))
+        case "epoll_pwait2":
+            return Call(Doing.POLLING, reads=(args[0],), timeout=memory.seconds(args[3]))
+        case "nanosleep":
+            return Call(Doing.SLEEPING, timeout=memory.seconds(args[0]))
+        case "clock_nanosleep":
+            timeout = memory.seconds(args[2])
+            absolute = args[1] & TIMER_ABSTIME
+            return Call(Doing.SLEEPING, timeout=_until(timeout, args[0]) if absolute else timeout)
+        case "futex":
+            return Call(Doing.LOCKED, timeout=_futex_timeout(args[1], args[3], memory))
+        case "sigtimedwait":
+            return Call(Doing.BLOCKED, timeout=memory.seconds(args[2]))
+        case "wait":
+            return Call(Doing.BLOCKED)
+        case "opaque":
+            return Call(Doing.UNKNOWN)
+    return None
+
+
+def epoll_members(pid: int, descriptor: int) -> Iterator[tuple[int, bool]]:
+    """Each descriptor that an epoll watches, and whether for reading."""
+    info = read_file(f"/proc/{pid}/fdinfo/{descriptor}", 128 * MAX_WATCHED)
+    for member, events in _EPOLL_ENTRY.findall(info):
+        yield int(member), bool(int(events, 16) & select.POLLIN)
+
+
+def timer_seconds(pid: int, descriptor: int) -> float | None:
+    """How long until a timerfd fires, if it is set."""
+    value = _TIMER_VALUE.search(read_file(f"/proc/{pid}/fdinfo/{descriptor}"))
+    return (int(value[1]) + int(value[2]) / 1e9 or None) if value else None
+
+
+class _Memory(NamedTuple):
+    pid: int
+
+    def read(self, address: int, size: int) -> bytes:
+        return read_file(f"/proc/{self.pid}/mem", size, address) if address and size else b""
+
+    def seconds(self, address: int, per_second: float = 1e9) -> float | None:
+        if not address:
+            return None
+        whole, part = struct.unpack("qq", self.read(address, 16))
+        return float(whole + part / per_second)
+
+    def poll_set(self, address: int, count: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        entries = list(struct.iter_unpack("ihh", self.read(address, 8 * min(count, MAX_WATCHED))))
+        reads, writes = (
+            tuple(fd for fd, events, _ in entries if fd >= 0 and events & wanted)
+            for wanted in (select.POLLIN, select.POLLOUT)
+        )
+        return reads, writes
+
+    def select_set(self, address: int, count: int) -> tuple[int, ...]:
+        count = min(count & 0xFFFFFFFF, 1024)
+        bits = int.from_bytes(self.read(address, (count + 7) // 8), "little")
+        return tuple(fd for fd in range(min(count, bits.bit_length())) if bits >> fd & 1)
+
+
+def _polling(reads: tuple[int, ...], writes: tuple[int, ...], timeout: float | None) -> Call:
+    return Call(Doing.POLLING if reads or writes else Doing.SLEEPING, reads, writes, timeout)
+
+
+def _milliseconds(argument: int) -> float | None:
+    return None if argument & 0x80000000 else (argument & 0xFFFFFFFF) / 1000
+
+
+def _until(moment: float | None, clock: int) -> float | None:
+    return None if moment is None else max(moment - time.clock_gettime(clock), 0.0)
+
+
+def _futex_timeout(operation: int, address: int, memory: _Memory) -> float | None:
+    if operation & FUTEX_COMMAND == FUTEX_WAIT:
+        return memory.seconds(address)
+    if operation & FUTEX_COMMAND == FUTEX_WAIT_BITSET:
+        clock = time.CLOCK_REALTIME if operation & FUTEX_CLOCK_REALTIME else time.CLOCK_MONOTONIC
+        return _until(memory.seconds(address), clock)
+    return None
