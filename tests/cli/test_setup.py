@@ -1,6 +1,9 @@
 import json
 import os
 import re
+import subprocess
+import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -170,6 +173,28 @@ def test_what_is_not_a_file_is_refused(config, make):
     result = setup("claude")
     assert isinstance(result.exception, TextmcpError)
     assert "textmcp" in json.loads(result.stdout)["mcpServers"]
+
+
+def ask(server, number, method, **params):
+    request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+    print(json.dumps(request), file=server.stdin, flush=True)
+    return next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == number)
+
+
+@pytest.mark.parametrize("has_script", [True, False])
+def test_the_command_starts_from_anywhere_with_no_path(root, tmp_path, monkeypatch, has_script):
+    if not has_script:  # as after `pip install --user`
+        monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path))
+    (root / "app.py").write_text("input('the orchard is open')")
+    (tmp_path / "click.py").write_text("raise SystemExit('a module of the wrong directory')")
+    setup("claude", "--", sys.executable, "app.py")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command(root), cwd=tmp_path, env={"PATH": ""}, **pipes) as server:
+        me = {"name": "test", "version": "1"}
+        ask(server, 1, "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=me)
+        print('{"jsonrpc": "2.0", "method": "notifications/initialized"}', file=server.stdin)
+        result = ask(server, 2, "tools/call", name="wait_for", arguments={"text": "open"})["result"]
+    assert "the orchard is open" in result["content"][0]["text"]
 
 
 def test_the_manual_shows_each_file_as_it_is_written():

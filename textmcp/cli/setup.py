@@ -70,8 +70,10 @@ def _launcher() -> list[str]:
     import sysconfig
 
     script = Path(sysconfig.get_path("scripts"), "textmcp")
+    if os.access(script, os.X_OK):
+        return [str(script)]
     # -P keeps modules in the client's working directory from hiding the ones that we import.
-    return [str(script)] if os.access(script, os.X_OK) else [sys.executable, "-P", "-m", "textmcp"]
+    return [sys.executable, "-P", "-c", "from textmcp.cli import main; main()"]
 
 
 def _serve_options(arguments: list[str], root: Path) -> list[str]:
