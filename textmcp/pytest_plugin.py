@@ -1,1 +1,199 @@
-"""Journals as pytest tests."""
+"""Journals as pytest tests, and a fixture that launches apps.
+
+pytest loads this module in every project that has textmcp installed. So it imports the rest of
+textmcp only once a test needs it.
+"""
+
+import re
+import shutil
+import tempfile
+import zlib
+from collections import Counter
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from textmcp.api import Session
+
+FOLDER_OPTION = "textmcp_recordings"
+# A test's properties are what pytest-xdist brings back from its workers.
+COMMAND_PROPERTY, UPDATE_PROPERTY = "textmcp_command", "textmcp_update"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addini(FOLDER_OPTION, "the folder whose journals (*.db) are replayed as tests")
+    parser.getgroup("textmcp").addoption(
+        "--textmcp-update", action="store_true", help="record each journal's session anew"
+    )
+
+
+# Journals as tests
+
+
+def _recordings(config: pytest.Config) -> Path | None:
+    name = config.getini(FOLDER_OPTION)
+    base = config.inipath.parent if config.inipath else config.rootpath
+    return (base / name).resolve() if name else None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """A run of the whole suite includes the journals, whatever `testpaths` says."""
+    config = session.config
+    if (folder := _recordings(config)) is None:
+        return
+    here = config.invocation_params.dir
+    is_covered = any(folder.is_relative_to((here / path).resolve()) for path in config.args)
+    is_whole_suite = config.args_source != config.ArgsSource.ARGS and here == config.rootpath
+    if (is_covered or is_whole_suite) and not any(folder.glob("*.db")):
+        raise pytest.UsageError(f"{FOLDER_OPTION}: there is no journal (*.db) in {folder}")
+    if is_whole_suite and not is_covered:
+        config.args = [*config.args, str(folder)]
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "JournalFile | None":
+    if file_path.suffix == ".db" and file_path.parent.resolve() == _recordings(parent.config):
+        return JournalFile.from_parent(parent, path=file_path)
+    return None
+
+
+class JournalFile(pytest.File):
+    def collect(self) -> Iterator["Replay"]:
+        yield Replay.from_parent(self, name="replay")
+
+
+class Replay(pytest.Item):
+    def runtest(self) -> None:
+        from textmcp.errors import TextmcpError
+
+        try:
+            problem = self._check()
+        except TextmcpError as error:
+            problem = _printable(str(error))
+        if problem:
+            pytest.fail(problem, pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, None, str]:
+        return self.path, None, f"replay of {self.path.name}"
+
+    def _check(self) -> str | None:
+        """What is wrong, if anything."""
+        from textmcp.replay.recording import Recording
+        from textmcp.replay.report import details, summary
+        from textmcp.replay.suite import check
+
+        recording = Recording.load(self.path)
+        command = _printable(recording.description.replace("\n", "\\n"))
+        print(f"{self.path.name} runs: {command}")
+        self.user_properties.append((COMMAND_PROPERTY, command))
+        outcome = check(recording, updating=self.config.getoption("textmcp_update"))
+        if outcome.updated is not None:
+            self.user_properties.append((UPDATE_PROPERTY, summary(outcome)))
+        width = shutil.get_terminal_size((120, 0)).columns
+        return None if outcome.same else "\n".join([summary(outcome), *details(outcome, width)])
+
+
+def _printable(text: str) -> str:
+    from textmcp.render.words import printable
+
+    return printable(text)
+
+
+def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:
+    """pytest hides a passing test's output, but what a journal runs should not go unseen."""
+    stats = terminalreporter.stats
+    reports = [*stats.get("passed", ()), *stats.get("failed", ())]
+    tests = {report.nodeid: dict(getattr(report, "user_properties", ())) for report in reports}
+    commands = Counter(
+        test[COMMAND_PROPERTY] for test in tests.values() if COMMAND_PROPERTY in test
+    )
+    if commands:
+        terminalreporter.section("textmcp")
+    for command, count in sorted(commands.items()):
+        terminalreporter.line(f"{count} journal{'s' * (count > 1)} ran: {command}")
+    for name, test in sorted(tests.items()):
+        if UPDATE_PROPERTY in test:
+            terminalreporter.line(f"{name.removesuffix('::replay')}: {test[UPDATE_PROPERTY]}")
+
+
+# The fixture
+
+
+class Launcher:
+    """Starts the apps of one test. Their journals are kept only if it fails."""
+
+    def __init__(self, root: Path, test: str) -> None:
+        self._root, self._name = root, _file_name(test)
+        self._sessions = ExitStack()
+        self._scratch = tempfile.TemporaryDirectory(prefix="textmcp-")
+        self._journals: dict[Path, Path] = {}  # where each is written, and where it would be kept
+        self._has_failed = False
+
+    def launch(self, *command: Any, **options: Any) -> "Session":
+        """As `Session.launch`, in pytest's root directory unless `root` is given."""
+        from textmcp.api import Session
+
+        options.setdefault("root", self._root)
+        options["journal"] = options.get("journal") or self._new_journal()
+        return self._sessions.enter_context(Session.launch(*command, **options))
+
+    def close(self) -> None:
+        self._sessions.close()
+
+    def note(self, report: pytest.TestReport) -> None:
+        """Learn how a phase of the test went, and name the journals if it failed."""
+        if report.failed and self._journals:
+            self._has_failed = True
+            paths = (kept.relative_to(self._root) for kept in self._journals.values())
+            report.sections.append(("textmcp journal", "\n".join(map(str, paths))))
+        if report.when == "teardown":
+            with self._scratch, suppress(OSError):  # the failure matters more than its journal
+                self._keep_or_discard()
+
+    def _new_journal(self) -> Path:
+        from textmcp.session.recordings import failure_journal
+
+        number = len(self._journals) + 1
+        name = f"{self._name}.db" if number == 1 else f"{self._name}.{number}.db"
+        journal = Path(self._scratch.name, name)
+        self._journals[journal] = failure_journal(self._root, name)
+        return journal
+
+    def _keep_or_discard(self) -> None:
+        from textmcp.session.recordings import make_ignored_folder
+
+        for journal, kept in self._journals.items():
+            kept.unlink(missing_ok=True)
+            if self._has_failed and journal.exists():
+                make_ignored_folder(kept.parent)
+                shutil.move(journal, kept)
+
+
+def _file_name(test: str) -> str:
+    """`tests/test_a.py::test_b` as `tests-test_a-test_b`."""
+    name = re.sub(r"[^\w.]+", "-", test.replace(".py::", "::"), flags=re.ASCII).strip("-.")
+    # Two tests may differ only in what that leaves out.
+    is_ambiguous = "[" in test or len(name) > 150 or not test.isascii()
+    return f"{name[:150]}-{zlib.crc32(ascii(test).encode()):08x}" if is_ambiguous else name
+
+
+LAUNCHER = pytest.StashKey[Launcher]()
+
+
+@pytest.fixture
+def textmcp(request: pytest.FixtureRequest) -> Iterator[Launcher]:
+    """`textmcp.launch(...)` starts a `Session`, whose journal is kept if the test fails."""
+    launcher = request.node.stash[LAUNCHER] = Launcher(request.config.rootpath, request.node.nodeid)
+    yield launcher
+    launcher.close()
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    outcome = yield
+    if launcher := item.stash.get(LAUNCHER, None):
+        launcher.note(outcome.get_result())

@@ -1,0 +1,53 @@
+"""The command with which a person makes a journal."""
+
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from textmcp.cli.common import FILE, TakesCommand, require_posix, say
+from textmcp.cli.running import app_options, fixture_option, project
+from textmcp.errors import Code, TextmcpError
+
+ADVICE_FOR_AGENTS = re.compile(r"\s(Fix it, then|Then) call reload\.$")
+
+
+@click.command("record", cls=TakesCommand)
+@app_options
+@fixture_option
+@click.option("-o", "--output", type=FILE, metavar="FILE", help="Journal to this new file.")
+def record_command(output: Path | None, **settings: Any) -> None:
+    """Use the app in your own terminal, and journal it."""
+    require_posix()
+    from textmcp.record.console import Console
+    from textmcp.record.sitting import Sitting
+    from textmcp.session.recordings import automatic_journal
+
+    console = Console()
+    cols, rows = console.size or (None, None)
+    launch = project(cols=cols, rows=rows, **settings)
+    if not launch.has_app:
+        raise launch.nothing_to_run
+    sitting = Sitting(launch, output or automatic_journal(launch.root, launch.name), console)
+    recorder = sitting.session.recorder
+    try:
+        status = sitting.run()
+    except TextmcpError as error:
+        if error.code == Code.START_FAILED and recorder.path:
+            recorder.path.unlink()  # it holds nothing, and would be in the way of the next try
+        raise TextmcpError(error.code, ADVICE_FOR_AGENTS.sub("", error.message)) from error
+    finally:
+        with suppress(OSError):  # the terminal has gone
+            _say_where(recorder.path, recorder.problem)
+    sys.exit(status)
+
+
+def _say_where(journal: Path | None, problem: str | None) -> None:
+    if journal and journal.exists():
+        shown = journal.relative_to(Path.cwd()) if journal.is_relative_to(Path.cwd()) else journal
+        say(f"textmcp: recorded {shown}", err=True)
+        if problem:
+            say(f"textmcp: warning: the journal stops early. {problem}", err=True)

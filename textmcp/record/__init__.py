@@ -1,0 +1,1 @@
+"""A person at their own terminal, journaled as an agent would be."""

@@ -1,0 +1,219 @@
+"""Inputs that belong together, and the call that repeats them."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
+
+from textmcp.errors import TextmcpError
+from textmcp.journal.model import Json
+from textmcp.terminal.decode import (
+    FocusInput,
+    Input,
+    KeyInput,
+    MouseInput,
+    PasteInput,
+    UnknownInput,
+)
+from textmcp.terminal.keyboard import Modifier
+from textmcp.terminal.keys import Key, encode_key, encode_paste, parse_keys
+from textmcp.terminal.modes import InputModes, MouseTracking
+from textmcp.terminal.mouse import encode_click, encode_drag, encode_wheel
+
+ENTER, ESCAPE = Key("enter"), Key("escape")
+MAX_INPUTS = 1000  # of one gesture; the least that any tool takes
+MAX_CLICKS = 3
+DOUBLE_CLICK = 0.5  # seconds
+
+
+def as_replayed(event: Input, modes: InputModes) -> Input | None:
+    """The input with the bytes that live replay will send for it, or None if it is not to be sent.
+
+    The app was told that it runs in an xterm, whatever the person's terminal is.
+    """
+    match event:
+        case PasteInput(text=text):
+            return replace(event, raw=encode_paste(text, modes))
+        case FocusInput(raw, focused):
+            return (
+                KeyInput(raw, Key("focus" if focused else "blur")) if modes.focus_events else None
+            )
+        case MouseInput():
+            return event if modes.mouse else None  # it was on its way when the app lost interest
+        case KeyInput(released=True):
+            return None  # the bytes of a press include its release
+        case KeyInput(raw, key):
+            with suppress(TextmcpError):
+                data = encode_key(key, modes)
+                # Escape with a key close behind looks like Alt. That is for the app to decide.
+                is_doubtful = Modifier.ALT in key.modifiers and not raw.startswith(b"\x1b[")
+                if parse_keys(str(key)) == [key] and (data == raw or not is_doubtful):
+                    return replace(event, raw=data)
+            return UnknownInput(raw)
+    return event
+
+
+def key_of(event: Input) -> Key | None:
+    return event.key if isinstance(event, KeyInput) else None
+
+
+def text_of(event: Input) -> str | None:
+    """What the input types, if anything."""
+    if isinstance(event, PasteInput):
+        return event.text.rstrip("\n")
+    return event.key.text if isinstance(event, KeyInput) else None
+
+
+class Gesture:
+    """Input that no tool stands for, such as a pointer's movement. The others refine it."""
+
+    def __init__(self, modes: InputModes) -> None:
+        self.modes = modes
+        self.events: list[Input] = []
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether nothing more can belong to it."""
+        return len(self.events) >= MAX_INPUTS
+
+    @property
+    def outlasts_pauses(self) -> bool:
+        return False
+
+    def takes(self, event: Input) -> bool:
+        return kind_of(event) is type(self)
+
+    def add(self, event: Input) -> None:
+        self.events.append(event)
+
+    def call(self) -> tuple[str, Json]:
+        return "input", {"data": [data.decode("latin-1") for data in self._sent]}
+
+    @property
+    def _sent(self) -> list[bytes]:
+        return [event.raw for event in self.events]
+
+    @property
+    def _last_key(self) -> Key | None:
+        return key_of(self.events[-1]) if self.events else None
+
+
+class Typing(Gesture):
+    @property
+    def is_complete(self) -> bool:
+        return super().is_complete or self._last_key == ENTER
+
+    def takes(self, event: Input) -> bool:
+        return super().takes(event) or key_of(event) == ENTER
+
+    @property
+    def text(self) -> str:
+        return "".join(text_of(event) or "" for event in self.events)
+
+    def call(self) -> tuple[str, Json]:
+        return "type", {"text": self.text} | ({"submit": True} if self._last_key == ENTER else {})
+
+
+class Pressing(Gesture):
+    @property
+    def is_complete(self) -> bool:
+        return super().is_complete or self._last_key in (ENTER, ESCAPE)
+
+    def call(self) -> tuple[str, Json]:
+        runs = [(key, len(list(run))) for key, run in groupby(map(key_of, self.events))]
+        return "press", {"keys": " ".join(f"{key}*{n}" if n > 1 else str(key) for key, n in runs)}
+
+
+class Pasting(Gesture):
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.events)
+
+    def call(self) -> tuple[str, Json]:
+        [paste] = self.events
+        assert isinstance(paste, PasteInput)
+        return "paste", {"text": paste.text}
+
+
+class Pointing(Gesture):
+    @property
+    def reports(self) -> list[MouseInput]:
+        return [event for event in self.events if isinstance(event, MouseInput)]
+
+
+class Scrolling(Pointing):
+    def takes(self, event: Input) -> bool:
+        return event == self.events[0]
+
+    def call(self) -> tuple[str, Json]:
+        first, count = self.reports[0], len(self.events)
+        rows, cols = first.rows * count, first.cols * count
+        with suppress(TextmcpError):
+            if encode_wheel(self.modes, first.x, first.y, rows, cols) == self._sent:
+                sideways = {"cols": cols} if cols else {}
+                return "scroll", {"rows": rows, **sideways, "x": first.x, "y": first.y}
+        return super().call()
+
+
+class Clicking(Pointing):
+    """From a press to its release: a click, one of several in a row, or a drag."""
+
+    pressed_at = 0.0
+
+    @property
+    def outlasts_pauses(self) -> bool:
+        has_releases = self.modes.mouse_tracking != MouseTracking.PRESSES
+        return has_releases and self.reports[-1].action != "release"
+
+    def takes(self, event: Input) -> bool:
+        if not isinstance(event, MouseInput):
+            return False
+        if self.outlasts_pauses:
+            return event.action in ("move", "release")
+        return self.repeats(event) and self._clicks < MAX_CLICKS and self.is_recent
+
+    def repeats(self, event: Input) -> bool:
+        """Whether `event` would make it a double click, if it came soon enough."""
+        return event == self.events[0]
+
+    @property
+    def is_recent(self) -> bool:
+        return time.monotonic() - self.pressed_at < DOUBLE_CLICK
+
+    def add(self, event: Input) -> None:
+        super().add(event)
+        if self.repeats(event):
+            self.pressed_at = time.monotonic()
+
+    def call(self) -> tuple[str, Json]:
+        first, last, sent = self.reports[0], self.reports[-1], self._sent
+        button = first.button or "left"
+        arguments: Json = {"x": first.x, "y": first.y}
+        arguments |= {"button": button} if button != "left" else {}
+        with suppress(TextmcpError):
+            if encode_click(self.modes, first.x, first.y, button) * self._clicks == sent:
+                return "click", arguments | ({"count": self._clicks} if self._clicks > 1 else {})
+            # A quick hand skips cells. One that strays from the line is kept as it moved.
+            line = encode_drag(self.modes, first.x, first.y, last.x, last.y, button)
+            ahead = iter(line)
+            if (sent[0], sent[-1]) == (line[0], line[-1]) and all(data in ahead for data in sent):
+                return "click", arguments | {"toX": last.x, "toY": last.y}
+        return super().call()
+
+    @property
+    def _clicks(self) -> int:
+        return sum(map(self.repeats, self.events))
+
+
+def kind_of(event: Input) -> type[Gesture]:
+    """The gesture that `event` begins."""
+    match event:
+        case KeyInput(key=key):
+            return Typing if key.text else Pressing
+        case PasteInput():
+            return Pasting
+        case MouseInput(action="wheel"):
+            return Scrolling
+        case MouseInput(action="press"):
+            return Clicking
+    return Gesture
