@@ -1,0 +1,1 @@
+"""The benchmark: each figure beside its baseline, in one run."""

@@ -1,0 +1,64 @@
+"""Starting processes so that they always end, and loading the machine."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, TypeVar
+
+import psutil
+
+CORES = len(os.sched_getaffinity(0))
+# It stops by itself if the benchmark is killed.
+SPIN = f"import os\nwhile os.getppid() == {os.getpid()}: sum(range(100_000))"
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@contextmanager
+def started(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """A process that is killed on leaving, with its descendants."""
+    with subprocess.Popen(command, **options) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                kill(tree_of(process.pid))
+
+
+def tree_of(pid: int) -> list[psutil.Process]:
+    root = psutil.Process(pid)
+    return [root, *root.children(recursive=True)]
+
+
+def kill(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):  # also raised if its id has been reused
+            process.kill()
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@contextmanager
+def all_cores_loaded() -> Iterator[None]:
+    with ExitStack() as spinners:
+        for _ in range(CORES):
+            spinners.enter_context(started([sys.executable, "-c", SPIN]))
+        yield
+
+
+def in_parallel(function: Callable[[T], R], items: Iterable[T], jobs: int) -> Iterator[R]:
+    """The results in order. An interrupt lets the running ones clean up, and starts no more."""
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,54 @@
+"""The programs that the sections drive."""
+
+import itertools
+import random
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.bench import workloads
+from tools.bench.harness import ROWS
+
+TEXTMCP = str(Path(sys.executable).with_name("textmcp"))
+REPOSITORY = Path(__file__).parents[2]
+APPS = Path(__file__).with_name("apps")
+SETTLE_APP = REPOSITORY / "tests/apps/settle.py"
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    command: list[str]
+    key: str  # moves down a line
+    shows: Callable[[int], str]  # text that first appears after that many keys
+
+
+def app(name: str, *arguments: str | Path) -> list[str]:
+    """The command for a program in apps/."""
+    return [sys.executable, str(APPS / f"{name}.py"), *map(str, arguments)]
+
+
+def log_file(folder: Path, lines: int) -> Path:
+    """A log whose lines all differ: line N, from 0, holds `job=N`."""
+    path = folder / f"{lines}.log"
+    if not path.exists():
+        data = b"".join(itertools.islice(workloads.plain(random.Random(1)), lines))
+        path.write_bytes(data.replace(b"\r", b""))
+    return path
+
+
+def less(folder: Path, lines: int = 2000) -> Program:
+    # With -S a line is a row. The variables keep the user's options and history out.
+    command = ["env", "LESS=", "LESSOPEN=", "LESSHISTFILE=-", "less", "-S"]
+    command.append(str(log_file(folder, lines)))
+    return Program("less", command, "j", lambda keys: f"job={ROWS - 2 + keys} ")
+
+
+def vim(folder: Path) -> Program:
+    command = ["vim", "--clean", "-n", "-i", "NONE", str(log_file(folder, 2000))]
+    return Program("vim", command, "j", lambda keys: f" {keys + 1},1 ")  # its ruler
+
+
+def textual_app() -> Program:
+    return Program("a Textual app", app("orders"), "j", lambda keys: f"Order {keys} of")

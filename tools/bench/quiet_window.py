@@ -1,0 +1,70 @@
+"""The baseline driver: send a key, then read until the app has been silent for 50 ms."""
+
+import fcntl
+import os
+import select
+import termios
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from textmcp import Terminal
+from tools.bench.harness import COLS, ROWS
+from tools.bench.processes import started
+
+WINDOW = 0.05
+LONGEST_WAIT = 1.5  # the server's default settleMs
+
+
+class QuietWindow:
+    def __init__(self, master: int) -> None:
+        self._master = master
+        self._terminal = Terminal(COLS, ROWS)
+
+    def press(self, key: str) -> str:
+        os.write(self._master, key.encode())
+        return self.settle()
+
+    def settle(self) -> str:
+        deadline = time.monotonic() + LONGEST_WAIT
+        while self._read(WINDOW) and time.monotonic() < deadline:
+            pass
+        return self._terminal.frame().text
+
+    def wait_for(self, text: str) -> None:
+        deadline = time.monotonic() + 30
+        while text not in self._terminal.frame().text:
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"{text!r} never appeared")
+            self._read(WINDOW)
+
+    def _read(self, timeout: float) -> bool:
+        if not select.select([self._master], [], [], timeout)[0]:
+            return False
+        if replies := self._terminal.feed(os.read(self._master, 2**16)):
+            os.write(self._master, replies)
+        return True
+
+
+@contextmanager
+def quiet_window(command: list[str], ready: str) -> Iterator[QuietWindow]:
+    """The driver, once its app shows `ready`."""
+    with ExitStack() as cleanup:
+        master, slave = os.openpty()
+        cleanup.callback(os.close, master)
+        cleanup.callback(os.close, slave)
+        termios.tcsetwinsize(master, (ROWS, COLS))
+        process = started(
+            command,
+            env={"PATH": os.environ["PATH"], "TERM": "xterm-256color", "LANG": "C.UTF-8"},
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        )
+        cleanup.enter_context(process)
+        driver = QuietWindow(master)
+        driver.wait_for(ready)
+        driver.settle()
+        yield driver

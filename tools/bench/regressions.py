@@ -1,0 +1,111 @@
+"""Regressions to plant in apps/stall.py, each an edit to its source, and a way to try one."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from textmcp import Session
+from textmcp.replay.live import replay
+from textmcp.replay.outcome import Outcome
+from textmcp.replay.recording import Recording
+from tools.bench.programs import APPS
+
+SOURCE = APPS / "stall.py"
+MOTIONS = ("still", "clock", "spinner")
+CONFIG = "masks = ['\\d{7}']\nlog_files = ['stall.log']\n"
+KEYS = "jbjbrq"
+BUY = "self.basket.append(name)"
+SHOW_RECEIPT = 'self.receipt = "Receipt: " + ", ".join(self.basket)'
+
+
+class Edit(NamedTuple):
+    name: str
+    old: str
+    new: str
+    motion: str = "still"
+
+
+REGRESSIONS = {
+    "text": [
+        Edit("a letter", "Fruit stall{", "Fruit stell{"),
+        Edit("a wrong total", "sum(PRICES", "sum(1 + PRICES"),
+        Edit("a lost line", SHOW_RECEIPT, "pass"),
+        Edit("a shifted column", "{name:<8}", "{name:<9}"),
+    ],
+    "colour and style": [
+        Edit("green to red", "[32m", "[31m"),
+        Edit("a background one shade off", "20;40;90", "20;40;91"),
+        Edit("lost bold", "{HEADING}Fruit", "Fruit"),
+    ],
+    "highlight": [
+        Edit("lost", "SELECTED if", "PLAIN if"),
+        Edit("stuck", "index == self.chosen", "index == 0"),
+    ],
+    "cursor": [
+        Edit("moved", '"\\x1b[J"', '"\\x1b[J\\b"'),
+        Edit("hidden", '"\\x1b[J"', '"\\x1b[J\\x1b[?25l"'),
+    ],
+    "title": [Edit("not updated", "Stall ({len(self.basket)})", "Stall (0)")],
+    "crash": [
+        Edit("an exception", "list(PRICES)[self.chosen]", "list(PRICES)[self.chosen * 2]"),
+        Edit("a signal on quitting", "sys.exit(0)", "os.kill(os.getpid(), 9)"),
+    ],
+    "exit code": [
+        Edit("1 for 0", "sys.exit(0)", "sys.exit(1)"),
+        Edit("no exit", "sys.exit(0)", "pass"),
+    ],
+    "hang": [
+        Edit("asleep", BUY, "time.sleep(60)"),
+        Edit(
+            "spinning after drawing",
+            SHOW_RECEIPT,
+            f"{SHOW_RECEIPT}; self.draw(); sum(range(10**10))",
+        ),
+    ],
+    "new error": [Edit("in the log alone", "INFO sold a", "ERROR could not sell a")],
+    "next to a mask": [
+        Edit("the next cell", ":07}#", ":07}/"),
+        Edit("a count", "#{sold}", "#{sold * 2}"),
+    ],
+    "beside a clock": [
+        Edit("a count", "{sold} sold", "{sold * 2} sold", "clock"),
+        Edit("a word", "{sold} sold", "{sold} sale", "clock"),
+    ],
+    "beside a spinner": [
+        Edit("a count", "{sold} weighed", "{sold * 2} weighed", "spinner"),
+        Edit("a word", "{sold} weighed", "{sold} weighty", "spinner"),
+        Edit("the spinner is gone", "int(time.monotonic() / 0.08) % 6]", "0:0]", "spinner"),
+    ],
+}
+CONTROLS = [Edit("unchanged", "", "", motion) for motion in MOTIONS]
+
+
+def record_stall(project: Path) -> None:
+    """Make a project of the unchanged app, with a recording for each kind of motion."""
+    (project / "recordings").mkdir(parents=True)
+    (project / "textmcp.toml").write_text(CONFIG)
+    shutil.copy(SOURCE, project)
+    for motion in MOTIONS:
+        command = ["python", f"{{root}}/{SOURCE.name}", motion]
+        with Session.launch(command, root=project, journal=_journal(project, motion)) as session:
+            for key in KEYS:
+                session.press(key)
+    (project / "stall.log").unlink()
+
+
+def replay_with(project: Path, edit: Edit) -> Outcome:
+    """Replay in a copy of the project that has this edit."""
+    source = SOURCE.read_text()
+    if edit.old and source.count(edit.old) != 1:
+        raise ValueError(f"{edit.old!r} is not in {SOURCE.name} exactly once")
+    edited = source.replace(edit.old, edit.new)
+    compile(edited, SOURCE.name, "exec")  # a syntax error would be caught for the wrong reason
+    with tempfile.TemporaryDirectory(dir=project.parent) as folder:
+        copy = shutil.copytree(project, Path(folder, "project"))
+        (copy / SOURCE.name).write_text(edited)
+        return replay(Recording.load(_journal(copy, edit.motion)))
+
+
+def _journal(project: Path, motion: str) -> Path:
+    return project / "recordings" / f"{motion}.db"

@@ -1,0 +1,14 @@
+"""A module a section. Its docstring is its method, and `measure(run)` yields its rows."""
+
+NAMES = (
+    "latency",
+    "settling",
+    "emulator",
+    "flood",
+    "startup",
+    "sizes",
+    "journal",
+    "idle",
+    "replay",
+    "faults",
+)

@@ -1,0 +1,83 @@
+"""SIGKILL at random moments, and what the journal then holds."""
+
+import random
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from textmcp import Journal
+from textmcp.errors import TextmcpError
+from textmcp.journal.model import Json
+from textmcp.replay.verify import verify
+from tools.bench.harness import Row, Run, progress
+from tools.bench.pipe import serving
+from tools.bench.processes import CORES, in_parallel, kill, tree_of
+from tools.bench.programs import less
+
+KEYS = ("j", "j", "k", "space", "b", "d")
+
+
+class Answered(NamedTuple):
+    tool: str
+    arguments: Json
+    reply: str
+
+
+def call_until_killed(command: list[str], path: Path, rng: random.Random) -> list[Answered]:
+    with serving(path.parent, "--journal", path, "--", *command) as server:
+        calls = [Answered("read_frame", {}, server.call("read_frame"))]
+        tree = tree_of(server.process.pid)
+        killer = threading.Timer(rng.uniform(0, 0.1), server.process.kill)
+        killer.start()
+        try:
+            with suppress(EOFError, BrokenPipeError):
+                while True:
+                    arguments = {"keys": rng.choice(KEYS)}
+                    calls.append(Answered("press", arguments, server.call("press", **arguments)))
+        finally:
+            killer.join()
+            kill(tree)  # a killed server cannot end its app
+    return calls
+
+
+def fault_in(path: Path, calls: list[Answered]) -> str | None:
+    try:
+        with Journal(path) as journal:
+            steps = list(journal.steps(1))
+            if len(steps) < len(calls):
+                return f"{len(calls)} calls were answered, and it has {len(steps)}"
+            for step, call in zip(steps, calls, strict=False):
+                shown = step.frame and call.reply.rstrip().endswith(step.frame.text.rstrip())
+                if (step.tool, step.arguments) != (call.tool, call.arguments) or not shown:
+                    return f"step {step.number} is not what was answered"
+            return None if verify(journal).same else "its output does not draw its frames"
+    except TextmcpError as error:
+        return str(error)
+
+
+def trial(folder: Path, command: list[str], seed: int) -> tuple[int, str | None]:
+    path = folder / f"killed-{seed}.db"
+    calls = call_until_killed(command, path, random.Random(seed))
+    return len(calls), fault_in(path, calls)
+
+
+def measure(run: Run) -> Iterator[Row]:
+    count, answered, whole = run.count(200, quick=4), 0, 0
+    one = partial(trial, run.folder, less(run.folder).command)
+    for seed, (calls, fault) in enumerate(in_parallel(one, range(count), CORES + 1)):
+        answered += calls
+        whole += not fault
+        if fault:
+            progress(f"the journal of seed {seed}: {fault}")
+        if seed % 20 == 0:
+            progress(f"kill {seed + 1} of {count}")
+    yield Row(
+        "Journals with every answered call after `kill -9`",
+        f"{whole} of {count}",
+        "all",
+        whole == count,
+        f"the clients received {answered:,} replies",
+    )

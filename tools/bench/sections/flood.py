@@ -1,0 +1,84 @@
+"""A shell runs `cat` on a 50 MB log when it gets a key, with the journal on. The time runs from
+sending that key until `wait_for` returns the frame with the line after the log. A detached tmux of
+the same size is timed from the start of `cat` until it answers a query sent after it. Both are the
+median of 3 runs, in turns. The server's resident memory is sampled every 20 ms, and shown for the
+run in which it grew most. Flat means that it grows by under 10 MB after the first quarter of the
+time, by when the scrollback is full.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+from tools.bench.harness import MB, Row, Run, mb, progress, timed
+from tools.bench.pipe import Server, serving
+from tools.bench.programs import log_file
+from tools.bench.tmux import time_in_tmux
+
+SCRIPT = 'echo ready; read key; cat "$0"; echo; echo THE END; read key'
+FLAT = 10 * MB
+
+
+@contextmanager
+def sampling_memory(server: Server) -> Iterator[list[int]]:
+    samples, done = [server.rss], threading.Event()
+
+    def sample() -> None:
+        while not done.wait(0.02):
+            samples.append(server.rss)
+
+    thread = threading.Thread(target=sample)
+    thread.start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        thread.join()
+    samples.append(server.rss)
+
+
+def pour(server: Server) -> None:
+    server.call("press", keys="enter", settleMs=0)
+    server.call("wait_for", text="THE END", timeoutMs=100_000)
+
+
+def through_server(log: Path) -> tuple[float, list[int]]:
+    with serving(log.parent, "--", "sh", "-c", SCRIPT, log) as server:
+        server.call("wait_for", text="ready")
+        with sampling_memory(server) as samples:
+            return timed(pour, server)[0], samples
+
+
+def late_growth(samples: list[int]) -> int:
+    late = samples[len(samples) // 4 :]
+    return max(late) - late[0]
+
+
+def measure(run: Run) -> Iterator[Row]:
+    size, rounds = run.count((50 * MB, 3), quick=(10 * MB, 1))
+    block, log = log_file(run.folder, 30_000).read_bytes(), run.folder / "flood.log"
+    log.write_bytes((block * (size // len(block) + 1))[:size])
+    results, tmux_times = [], []
+    for number in range(rounds):
+        progress(f"round {number + 1} of {rounds}")
+        results.append(through_server(log))
+        tmux_times.append(time_in_tmux(log, raw=False))
+    ours, tmux = median(seconds for seconds, _ in results), median(tmux_times)
+    yield Row(
+        f"`cat` of a {size // MB} MB log",
+        f"{ours:.2f} s, {ours / tmux:.2f}× the time of tmux",
+        "≤ 2×",
+        ours <= 2 * tmux,
+        f"tmux {tmux:.2f} s",
+    )
+    samples = max((samples for _, samples in results), key=late_growth)
+    quarters = (samples[min(len(samples) * n // 4, len(samples) - 1)] for n in range(1, 5))
+    yield Row(
+        "The server's memory after each quarter",
+        f"{', '.join(map(mb, quarters))}; peak {mb(max(samples))}",
+        "flat",
+        late_growth(samples) < FLAT,
+        f"{mb(samples[0])} before",
+    )

@@ -1,0 +1,114 @@
+"""A server journals `press` calls in less, on a log whose lines all differ. Bytes a step are the
+closed file's size over the steps, beside the text of the replies. Offline replay runs in a new
+process, and its time leaves out the imports. Reading one frame includes opening the journal: the
+worst of 20 steps chosen at random. Memory is the growth in resident size over the work. For ten
+times the steps, linear means at most 11 times the time, and 11 times the growth, which is counted
+as at least 1 MB.
+"""
+
+import json
+import random
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from textmcp import Journal
+from tools.bench.harness import KB, MB, ROWS, Row, Run, mb, median_and_worst, progress, timed
+from tools.bench.pipe import serving
+from tools.bench.programs import app, less
+
+LINEAR = 11
+
+
+class Cost(NamedTuple):
+    seconds: float
+    growth: int
+
+
+class Recorded(NamedTuple):
+    path: Path
+    steps: int
+    cost: Cost
+    reply_bytes: int
+
+
+def record(folder: Path, steps: int, *, pages: bool = False) -> Recorded:
+    progress(f"{steps:,} {'pages' if pages else 'lines'} in less")
+    key, lines = ("space", ROWS * (steps + 1)) if pages else ("j", ROWS + steps)
+    path = folder / f"{key}-{steps}.db"
+    with serving(folder, "--journal", path, "--", *less(folder, lines).command) as server:
+        server.call("read_frame")
+        before = server.rss
+        replies = (len(server.call("press", keys=key).encode()) for _ in range(steps))
+        seconds, reply_bytes = timed(sum, replies)
+        return Recorded(path, steps, Cost(seconds, server.rss - before), reply_bytes)
+
+
+def replay_offline(recorded: Recorded) -> Cost:
+    return Cost(*json.loads(subprocess.check_output(app("timed_verify", recorded.path))))
+
+
+def read_frame(path: Path, number: int) -> str:
+    with Journal(path) as journal:
+        return journal.step(number).frame.text
+
+
+def frame_times(recorded: Recorded) -> list[float]:
+    numbers = random.Random(1).sample(range(recorded.steps), 20)
+    return [timed(read_frame, recorded.path, number)[0] for number in numbers]
+
+
+def size_row(recorded: Recorded, what: str) -> Row:
+    size = recorded.path.stat().st_size / recorded.steps
+    return Row(
+        f"Journal, {recorded.steps:,} {what} in less",
+        f"{size:,.0f} B a step",
+        "≤ 1.5 KB",
+        size <= 1.5 * KB,
+        f"the replies {recorded.reply_bytes / recorded.steps:,.0f} B a step",
+    )
+
+
+def scaling_rows(work: str, steps: int, small: Cost, large: Cost) -> Iterator[Row]:
+    yield Row(
+        f"Time to {work} {10 * steps:,} steps",
+        f"{large.seconds:.2f} s ({large.seconds / small.seconds:.1f}×)",
+        "linear",
+        large.seconds <= LINEAR * small.seconds,
+        f"{small.seconds:.2f} s for {steps:,}",
+    )
+    yield Row(
+        f"Memory to {work} {10 * steps:,} steps",
+        mb(large.growth),
+        "linear",
+        large.growth <= LINEAR * max(small.growth, MB),
+        f"{mb(small.growth)} for {steps:,}",
+    )
+
+
+def measure(run: Run) -> Iterator[Row]:
+    steps = run.count(1000, quick=100)
+    small, pages = record(run.folder, steps), record(run.folder, steps, pages=True)
+    large = record(run.folder, 10 * steps)
+    replays = {recorded: replay_offline(recorded) for recorded in (small, pages, large)}
+    for recorded, what in ((small, "one-line scrolls"), (pages, "whole pages")):
+        yield size_row(recorded, what)
+        rate = steps / replays[recorded].seconds
+        yield Row(
+            f"Offline replay of {steps:,} {what}",
+            f"{rate:,.0f} steps/s",
+            "≥ 1,000",
+            rate >= 1000,
+            f"recorded at {steps / recorded.cost.seconds:,.0f} steps/s",
+        )
+    times = frame_times(large)
+    yield Row(
+        f"One frame from {large.steps:,} steps",
+        median_and_worst(times),
+        "≤ 50 ms",
+        max(times) <= 0.05,
+        f"from {steps:,}: {median_and_worst(frame_times(small))}",
+    )
+    yield from scaling_rows("serve", steps, small.cost, large.cost)
+    yield from scaling_rows("replay", steps, replays[small], replays[large])

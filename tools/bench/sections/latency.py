@@ -1,0 +1,119 @@
+"""The time of a `press` call that moves down a line, taken in the MCP SDK's client, over stdio,
+with the journal on. Each reply must show that key's result. For the keys after a pause, the apps
+take turns, so that each server and its app have been left alone for 5 s. The baselines are a ping
+on the same connection, and a driver that waits for 50 ms of silence on a pty of its own. Only the
+protocol with a handshake has ping, so the rows use that, but for one on the SDK's default.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+import anyio
+
+from tests.support import Agent, serve
+from tools.bench.harness import Row, Run, median_and_p95, ms, progress, timed
+from tools.bench.programs import Program, less, textual_app, vim
+from tools.bench.quiet_window import QuietWindow, quiet_window
+
+PAUSE = 5
+
+
+@dataclass
+class Subject:
+    """A program under both drivers, and the samples since its last row."""
+
+    program: Program
+    limit: float
+    agent: Agent
+    baseline: QuietWindow
+    pressed: int = 0
+    stale: int = 0
+    keys: list[float] = field(default_factory=list)
+    pings: list[float] = field(default_factory=list)
+    quiet: list[float] = field(default_factory=list)
+
+    async def press(self) -> None:
+        began = time.monotonic()
+        reply = await self.agent.call("press", keys=self.program.key)
+        self.keys.append(time.monotonic() - began)
+        self.pressed += 1
+        self.stale += self.program.shows(self.pressed) not in reply
+
+    async def ping(self) -> None:
+        began = time.monotonic()
+        await self.agent.client.session.send_ping()
+        self.pings.append(time.monotonic() - began)
+
+    def press_baseline(self) -> None:
+        self.quiet.append(timed(self.baseline.press, self.program.key)[0])
+
+    def row(self, when: str) -> Row:
+        baselines = {"ping": self.pings, "quiet window": self.quiet}
+        row = Row(
+            f"Key to frame in {self.program.name}, {when} ({len(self.keys)} keys)",
+            median_and_p95(self.keys) + f", {self.stale} stale" * bool(self.stale),
+            f"median ≤ {self.limit * 1000:.0f} ms",
+            median(self.keys) <= self.limit and not self.stale,
+            "; ".join(f"{name} {ms(median(times))}" for name, times in baselines.items() if times),
+        )
+        self.keys, self.pings, self.quiet, self.stale = [], [], [], 0
+        return row
+
+
+async def start(
+    stack: AsyncExitStack, folder: Path, program: Program, limit: float, mode: str = "legacy"
+) -> Subject:
+    agent = await stack.enter_async_context(serve("--", *program.command, cwd=folder, mode=mode))
+    await agent.call("wait_for", text=program.shows(0))
+    baseline = stack.enter_context(quiet_window(program.command, program.shows(0)))
+    return Subject(program, limit, agent, baseline)
+
+
+async def back_to_back(run: Run, subject: Subject, *, ping: bool = True) -> None:
+    progress(f"{subject.program.name}, back to back")
+    keys = run.count(200, quick=40)
+    for _ in range(keys):
+        await subject.press()
+    for _ in range(keys * ping):
+        await subject.ping()
+    for _ in range(keys // 10):
+        subject.press_baseline()
+
+
+async def after_pauses(run: Run, subjects: list[Subject]) -> None:
+    key_rounds, baseline_rounds = run.count((8, 2), quick=(1, 1))
+    await anyio.sleep(PAUSE - PAUSE / len(subjects))
+    for number in range(key_rounds + baseline_rounds):
+        progress(f"after a pause, {number + 1} of {key_rounds + baseline_rounds}")
+        for subject in subjects:
+            await anyio.sleep(PAUSE / len(subjects))
+            if number < key_rounds:
+                await subject.press()
+            else:
+                await subject.ping()
+                subject.press_baseline()
+
+
+async def collect(run: Run) -> list[Row]:
+    limits = [(less(run.folder), 0.010), (vim(run.folder), 0.010), (textual_app(), 0.030)]
+    rows = []
+    async with AsyncExitStack() as stack:
+        subjects = [await start(stack, run.folder, *pair) for pair in limits]
+        for subject in subjects:
+            await back_to_back(run, subject)
+            rows.append(subject.row("back to back"))
+        await after_pauses(run, subjects)
+        rows += [subject.row(f"after a {PAUSE} s pause") for subject in subjects]
+    async with AsyncExitStack() as stack:
+        subject = await start(stack, run.folder, *limits[0], mode="auto")
+        await back_to_back(run, subject, ping=False)
+        version = subject.agent.client.protocol_version
+        return [*rows, subject.row(f"back to back, protocol {version}")]
+
+
+def measure(run: Run) -> Iterator[Row]:
+    yield from anyio.run(collect, run)

@@ -1,0 +1,109 @@
+"""vim: 100 `press` calls that move, insert and undo are replayed live, less the replay of a journal
+without keys; medians of 3. False alarms: the journals in recordings/ are replayed in turn, four at
+once, beside a spinning process for each core, and any result but a pass counts. Regressions: each
+is an edit to the source of tools/bench/apps/stall.py, in a copy of its project, against a journal
+of the unchanged app. Its process id is masked; its clock and spinner are not. A regression is
+caught if a step differs, and the unchanged app, replayed among the others, must pass.
+"""
+
+import itertools
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from textmcp import Session
+from textmcp.replay.live import replay
+from textmcp.replay.outcome import Outcome
+from textmcp.replay.recording import Recording
+from tools.bench.harness import Row, Run, ms, progress, timed
+from tools.bench.processes import all_cores_loaded, in_parallel
+from tools.bench.programs import REPOSITORY, vim
+from tools.bench.regressions import CONTROLS, REGRESSIONS, record_stall, replay_with
+
+VIM_KEYS = "j j w w x o r i p e space f i g escape k $ ctrl+d 0 u"
+
+
+def why(outcome: Outcome) -> str:
+    if outcome.same or outcome.error:
+        return outcome.error or "passes"
+    pair = outcome.differing[0]
+    return f"step {pair.step.number}: {'; '.join(pair.differences)}"
+
+
+def vim_times(run: Run, keys: list[str]) -> tuple[float, float]:
+    """The seconds that the keys took when recorded, and that the whole replay takes."""
+    journal = run.folder / f"vim-{len(keys)}.db"
+    with Session.launch(vim(run.folder).command, root=run.folder, journal=journal) as session:
+        recorded = timed(list, map(session.press, keys))[0]
+    replays = [timed(replay, Recording.load(journal)) for _ in range(run.count(3, quick=1))]
+    for _, outcome in replays:
+        if not outcome.same:
+            raise RuntimeError(f"the replay of vim failed at {why(outcome)}")
+    return recorded, median(seconds for seconds, _ in replays)
+
+
+def vim_row(run: Run) -> Row:
+    progress("100 keys in vim")
+    (recorded, whole), (_, start) = vim_times(run, VIM_KEYS.split() * 5), vim_times(run, [])
+    return Row(
+        "Live replay of 100 keys in vim, beyond start-up",
+        f"{ms(whole - start)} (start-up {ms(start)})",
+        "under 2 s",
+        whole - start < 2,
+        f"recording them {ms(recorded)}",
+    )
+
+
+def count_alarms(journals: list[Path], count: int) -> int:
+    recordings = itertools.islice(itertools.cycle(map(Recording.load, journals)), count)
+    alarms = 0
+    for number, outcome in enumerate(in_parallel(replay, recordings, 4), 1):
+        if not outcome.same:
+            alarms += 1
+            progress(f"false alarm in {Path(outcome.name).name}, {why(outcome)}")
+        if number % 20 == 0:
+            progress(f"{number} of {count} replays")
+    return alarms
+
+
+def false_alarm_row(run: Run) -> Row:
+    name = "False alarms in live replays of recordings/, all cores loaded"
+    if not (journals := sorted(REPOSITORY.glob("recordings/*.db"))):
+        return Row(name, "not measured: there are no recordings", "0", False)
+    progress(f"{len(journals)} recordings")
+    unloaded, count = count_alarms(journals, len(journals)), run.count(200, quick=len(journals))
+    with all_cores_loaded():
+        alarms = count_alarms(journals, count)
+    baseline = f"{unloaded} of {len(journals)} without the load"
+    return Row(name, f"{alarms} of {count}", "0", not alarms, baseline)
+
+
+def regression_rows(run: Run) -> Iterator[Row]:
+    project = run.folder / "stall"
+    record_stall(project)
+    planted = [(kind, edit) for kind, edits in REGRESSIONS.items() for edit in edits]
+    trials = [("control", edit) for edit in CONTROLS * run.count(4, quick=1)] + planted
+    # A failing replay mostly waits for its deadline, so many can run at once.
+    outcomes = in_parallel(partial(replay_with, project), [edit for _, edit in trials], 8)
+    missed, alarms = [], 0
+    for (kind, edit), outcome in zip(trials, outcomes, strict=True):
+        progress(f"{kind}, {edit.name} ({edit.motion}): {why(outcome)}")
+        if kind == "control":
+            alarms += not outcome.same
+        elif not outcome.differing:
+            missed.append(f"; missed {kind}, {edit.name}")
+    controls = len(trials) - len(planted)
+    yield Row(
+        f"Planted regressions caught ({'; '.join(REGRESSIONS)})",
+        f"{len(planted) - len(missed)} of {len(planted)}" + "".join(missed),
+        "all, and the unchanged app passes",
+        not missed and not alarms,
+        f"the unchanged app passes {controls - alarms} of {controls}",
+    )
+
+
+def measure(run: Run) -> Iterator[Row]:
+    yield vim_row(run)
+    yield from regression_rows(run)
+    yield false_alarm_row(run)

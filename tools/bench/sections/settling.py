@@ -1,0 +1,119 @@
+"""Each mode of tests/apps/settle.py gets 20 keys (`animation` 3) over a bare JSON-RPC pipe, with
+the journal on: first on an idle machine, then with a spinning process for each core. A reply is
+stale unless it holds that key's answer. Where the limit counts from the answer, the app notes the
+time just before it writes one. The verdict is on the worst reply. `animation` can only end when
+`settleMs` runs out, so it has the 30 ms to reply that the others have after their answer. The
+baseline waits for 50 ms of silence, in all modes at once. Neither driver sends a key before the
+last one's answer, so one stale frame does not cause the next.
+"""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from statistics import median
+from typing import NamedTuple
+
+from tools.bench.harness import Row, Run, median_and_worst, ms, progress, timed
+from tools.bench.pipe import Server, serving
+from tools.bench.processes import all_cores_loaded, in_parallel
+from tools.bench.programs import SETTLE_APP, app
+from tools.bench.quiet_window import quiet_window
+
+
+class Mode(NamedTuple):
+    name: str
+    limit_ms: int
+    from_answer: bool = False
+    state: str = "idle"
+
+    def keys_of_each_start(self, run: Run) -> list[int]:
+        keys = run.count(3, quick=1) if self.state == "busy" else run.count(20, quick=2)
+        return [1] * keys if self.state.startswith("exited") else [keys]
+
+
+SLOW = ("cpu", "sleep", "half", "child", "request", "sync", "debounce")
+MODES = (
+    Mode("instant", 10),
+    *(Mode(name, 30, from_answer=True) for name in SLOW),
+    Mode("spinner", 200),
+    Mode("poll", 100),
+    Mode("nap", 300),
+    Mode("animation", 1500 + 30, state="busy"),
+    Mode("leave", 100, state="exited 3"),
+)
+
+
+@dataclass
+class Tally:
+    times: list[float] = field(default_factory=list)
+    stale: int = 0
+    wrong_states: int = 0
+
+
+def is_stale(screen: str, number: int) -> bool:
+    return not re.search(rf"^answer {number}\b", screen, re.MULTILINE)
+
+
+def through_server(run: Run, server: Server, mode: Mode) -> Tally:
+    tally, stamps = Tally(), run.folder / "stamps"
+    for keys in mode.keys_of_each_start(run):
+        stamps.write_text("")
+        server.launch(app("stamped", stamps, SETTLE_APP, mode.name))
+        for number in range(1, keys + 1):
+            began = time.monotonic()
+            reply = server.call("press", keys="a")
+            ended = time.monotonic()
+            tally.wrong_states += not re.search(rf"^size: .*  {mode.state}\b", reply, re.MULTILINE)
+            if is_stale(reply, number):
+                tally.stale += 1
+                server.call("wait_for", text=f"answer {number}")
+            if mode.from_answer:
+                began = float(stamps.read_text().split()[number - 1])
+            tally.times.append(ended - began)
+        server.call("close")
+    return tally
+
+
+def through_quiet_window(run: Run, mode: Mode) -> Tally:
+    tally = Tally()
+    for keys in mode.keys_of_each_start(run):
+        with quiet_window(app("stamped", "/dev/null", SETTLE_APP, mode.name), "ready") as driver:
+            for number in range(1, keys + 1):
+                seconds, screen = timed(driver.press, "a")
+                tally.times.append(seconds)
+                tally.stale += is_stale(screen, number)
+                driver.wait_for(f"answer {number}")
+    return tally
+
+
+def rows_of(condition: str, ours: list[Tally], theirs: list[Tally]) -> Iterator[Row]:
+    keys = sum(len(tally.times) for tally in ours)
+    stale, wrong = sum(t.stale for t in ours), sum(t.wrong_states for t in ours)
+    baseline = f"quiet window: {sum(t.stale for t in theirs)} of {keys}"
+    yield Row(f"Stale frames, {condition}", f"{stale} of {keys}", "0", not stale, baseline)
+    yield Row(f"Wrong states, {condition}", f"{wrong} of {keys}", "0", not wrong)
+    for mode, tally, quiet in zip(MODES, ours, theirs, strict=True):
+        faults = {"stale": tally.stale, "in the wrong state": tally.wrong_states}
+        yield Row(
+            f"`{mode.name}`, {condition}",
+            median_and_worst(tally.times) + "".join(f", {n} {w}" for w, n in faults.items() if n),
+            f"≤ {mode.limit_ms:,} ms" + " after the answer" * mode.from_answer,
+            max(tally.times) * 1000 <= mode.limit_ms and not any(faults.values()),
+            f"{ms(median(quiet.times))} after the key, {quiet.stale} of {len(quiet.times)} stale",
+        )
+
+
+def measure(run: Run) -> Iterator[Row]:
+    with serving(run.folder, "--allow-launch") as server:
+        for condition, load in (("idle", nullcontext), ("all cores loaded", all_cores_loaded)):
+            with load():
+                ours = []
+                for mode in MODES:
+                    progress(f"{mode.name}, {condition}")
+                    ours.append(through_server(run, server, mode))
+                progress(f"the quiet window, {condition}")
+                theirs = list(in_parallel(partial(through_quiet_window, run), MODES, len(MODES)))
+            yield from rows_of(condition, ours, theirs)

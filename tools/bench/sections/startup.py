@@ -1,0 +1,81 @@
+"""The time from starting `textmcp serve`, with the journal on, until `read_frame` has returned the
+app's first screen over a bare JSON-RPC pipe; and the time of whole commands, until they exit. All
+run in turns with their baselines, and each figure is the median of 7. The small journal has 10
+keys in less. What a command imports is read from Python's `-X importtime`, in a run of its own.
+"""
+
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from textmcp import Session
+from tools.bench.harness import Row, Run, ms, progress, timed
+from tools.bench.pipe import serving
+from tools.bench.programs import TEXTMCP, Program, less, textual_app
+
+BEYOND_IMPORT = 0.25
+
+
+def time_to_first_frame(folder: Path, program: Program) -> float:
+    began = time.monotonic()
+    with serving(folder, "--", *program.command) as server:
+        if program.shows(0) not in server.call("read_frame"):
+            raise RuntimeError(f"the first frame of {program.name} was not its first screen")
+        return time.monotonic() - began
+
+
+def time_to_exit(*command: str) -> float:
+    return timed(subprocess.run, command, capture_output=True, check=True)[0]
+
+
+def imports_mcp(*command: str) -> bool:
+    traced = [sys.executable, "-X", "importtime", *command]
+    imports = subprocess.run(traced, capture_output=True, text=True, check=True).stderr
+    return bool(re.search(r"\|\s+mcp\b", imports))
+
+
+def measure(run: Run) -> Iterator[Row]:
+    pager, journal = less(run.folder), run.folder / "small.db"
+    with Session.launch(pager.command, root=run.folder, journal=journal) as session:
+        for _ in range(10):
+            session.press(pager.key)
+    programs = [pager, textual_app()]
+    commands = {
+        "`--help`": ([TEXTMCP, "--help"], 0.15),
+        "`show` of a small journal": ([TEXTMCP, "show", str(journal)], 0.4),
+    }
+    timers = {
+        "python": partial(time_to_exit, sys.executable, "-c", "pass"),
+        "mcp": partial(time_to_exit, sys.executable, "-c", "import mcp"),
+        **{p.name: partial(time_to_first_frame, run.folder, p) for p in programs},
+        **{name: partial(time_to_exit, *command) for name, (command, _) in commands.items()},
+    }
+    rounds = []
+    for number in range(run.count(7, quick=2)):
+        progress(f"round {number + 1}")
+        rounds.append({name: timer() for name, timer in timers.items()})
+    times = {name: median(samples[name] for samples in rounds) for name in timers}
+
+    for program in programs:
+        beyond = times[program.name] - times["mcp"]
+        yield Row(
+            f"Server start to the first frame of {program.name}",
+            f"{ms(times[program.name])} ({beyond * 1000:+,.0f} ms)",
+            "≤ `import mcp` + 250 ms",
+            beyond <= BEYOND_IMPORT,
+            f"`import mcp` {ms(times['mcp'])}",
+        )
+    for name, (command, limit) in commands.items():
+        imported = imports_mcp(*command)
+        yield Row(
+            name,
+            f"{ms(times[name])}, {'imports' if imported else 'without'} mcp",
+            f"≤ {ms(limit)}, without mcp",
+            times[name] <= limit and not imported,
+            f"Python alone {ms(times['python'])}",
+        )
