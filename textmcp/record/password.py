@@ -3,8 +3,7 @@
 import re
 
 from textmcp.journal.model import Json
-from textmcp.journal.recorder import MIN_PASSWORD_LENGTH
-from textmcp.journal.secrets import Secrets
+from textmcp.journal.secrets import MIN_PASSWORD_LENGTH, Secrets
 from textmcp.record.gestures import ENTER, Gesture, Typing, key_of, kind_of, text_of
 from textmcp.terminal.decode import Input, PasteInput
 from textmcp.terminal.modes import InputModes

@@ -143,7 +143,8 @@ class Relay:
         waited = time.monotonic() - self._input_at
         if self._keeps_up or app.ended or waited >= PAUSE:
             call.status = app.ended or self._status
-        if not self._keeps_up and waited < PATIENCE and not app.is_ready():
+        is_cut_short = not self._keeps_up and waited < PATIENCE and call.tool != "wait_for"
+        if is_cut_short and not app.is_ready():
             # Type-ahead shows differently, so replay must not wait any longer than the person.
             call.arguments["settleMs"] = round(waited * 1000)
 

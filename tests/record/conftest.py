@@ -1,0 +1,100 @@
+"""A person's terminal: a real tmux, on a socket of its own."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.support import TEXTMCP, eventually, require
+from textmcp import Journal, TextmcpError
+from textmcp.journal.model import Kind
+from textmcp.replay.live import replay
+from textmcp.replay.recording import Recording
+from textmcp.replay.report import details
+
+# What a shell would find after the recording, with `cat` in the place of its prompt.
+SCRIPT = """stty -g > before; sh -c 'echo $$ > pid; exec "$@"' sh {command}; status=$?
+stty -g > after; echo "status $status"; exec cat"""
+
+
+class Pane:
+    def __init__(self, folder, socket):
+        self.folder, self.journal = folder, folder / "made.db"
+        self._tmux = [require("tmux"), "-u", "-f", os.devnull, "-S", str(socket)]
+
+    def tmux(self, *words, **options):
+        command = [*self._tmux, *map(str, words)]
+        return subprocess.run(command, capture_output=True, text=True, **options).stdout
+
+    def record(self, *command, options=("-o", "made.db"), program=(TEXTMCP,)):
+        script = SCRIPT.format(command=shlex.join([*program, "record", *options, "--", *command]))
+        self.tmux("new-session", "-d", "-x", 80, "-y", 24, "-c", self.folder, "sh", "-c", script)
+
+    def keys(self, *names):
+        self.tmux("send-keys", *names)
+
+    def send(self, data):
+        self.keys("-H", *(f"{byte:02x}" for byte in data.encode()))
+
+    def paste(self, text):
+        self.tmux("set-buffer", text, ";", "paste-buffer", "-p")
+
+    def show(self, template):
+        return self.tmux("display-message", "-p", template).strip()
+
+    @property
+    def screen(self):
+        return self.tmux("capture-pane", "-p", "-J")
+
+    @property
+    def pid(self):
+        return int((self.folder / "pid").read_text())
+
+    def see(self, text):
+        try:
+            eventually(lambda: text in self.screen)
+        except AssertionError:
+            pytest.fail(f"{text!r} never showed on:\n{self.screen}")
+
+    def ends_with(self, status):
+        self.see(f"status {status}\n")
+        assert (self.folder / "before").read_text() == (self.folder / "after").read_text()
+
+    @property
+    def steps(self):
+        with suppress(TextmcpError), Journal(self.journal) as journal:
+            return list(journal.steps())
+        return []
+
+    @property
+    def calls(self):
+        """What the person did, without what depends on the machine's speed."""
+        return [
+            (step.tool, {key: value for key, value in step.arguments.items() if key != "settleMs"})
+            for step in self.steps
+            if step.tool not in ("launch", "wait_for", "end")
+        ]
+
+    def events(self, kind: Kind):
+        with Journal(self.journal) as journal:
+            return [event.data for event in journal.events() if event.kind == kind]
+
+    def await_calls(self, count):
+        eventually(lambda: len(self.calls) >= count)
+
+    def replays(self):
+        outcome = replay(Recording.load(self.journal))
+        assert outcome.same, "\n".join([str(outcome.error), *details(outcome)])
+
+
+@pytest.fixture
+def pane(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with tempfile.TemporaryDirectory() as short:  # a socket's path is limited
+        pane = Pane(tmp_path, Path(short, "tmux"))
+        yield pane
+        pane.tmux("kill-server")
