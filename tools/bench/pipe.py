@@ -7,8 +7,9 @@ import select
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import psutil
 
@@ -22,6 +23,8 @@ HELLO = {
     "capabilities": {},
     "clientInfo": {"name": "bench", "version": "1"},
 }
+
+PipeEnd = IO[bytes] | Connection
 
 
 class Response(NamedTuple):
@@ -39,15 +42,15 @@ class Response(NamedTuple):
 
 
 class Server:
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
-        self.process = process
-        self.usage = psutil.Process(process.pid)
+    def __init__(self, pid: int, stdin: PipeEnd, stdout: PipeEnd) -> None:
+        self.process = psutil.Process(pid)
+        self.stdin, self._stdout = stdin, stdout
         self._ids = itertools.count(1)
         self._unread = b""
 
     @property
     def rss(self) -> int:
-        return self.usage.memory_info().rss
+        return self.process.memory_info().rss
 
     def initialize(self) -> None:
         self.request("initialize", HELLO)
@@ -73,9 +76,9 @@ class Server:
 
     def receive(self) -> Response:
         while b"\n" not in self._unread:
-            if not select.select([self.process.stdout], [], [], PATIENCE)[0]:
+            if not select.select([self._stdout], [], [], PATIENCE)[0]:
                 raise TimeoutError("the server did not answer")
-            if not (data := os.read(self.process.stdout.fileno(), 2**16)):
+            if not (data := os.read(self._stdout.fileno(), 2**16)):
                 raise EOFError("the server has ended")
             self._unread += data
         line, _, self._unread = self._unread.partition(b"\n")
@@ -85,17 +88,17 @@ class Server:
         return Response(message["id"], message["result"], len(line) + 1)
 
     def _write(self, message: Json) -> None:
-        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        os.write(self.stdin.fileno(), json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
 
 
 @contextmanager
 def serving(folder: Path, *arguments: str | Path) -> Iterator[Server]:
     """An initialized server. Unless told otherwise, it journals to the folder's recordings/."""
     command = [TEXTMCP, "serve", *map(str, arguments)]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with started(command, cwd=folder, **pipes) as process:
         try:
-            server = Server(process)
+            server = Server(process.pid, process.stdin, process.stdout)
             server.initialize()
             yield server
         finally:

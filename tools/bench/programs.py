@@ -50,5 +50,9 @@ def vim(folder: Path) -> Program:
     return Program("vim", command, "j", lambda keys: f" {keys + 1},1 ")  # its ruler
 
 
-def textual_app() -> Program:
-    return Program("a Textual app", app("orders"), "j", lambda keys: f"Order {keys} of")
+def textual_list() -> Program:
+    return Program("a Textual list", app("orders"), "j", lambda keys: f"Order {keys} of")
+
+
+def textual_counter() -> Program:
+    return Program("a one-line Textual app", app("counter"), "j", lambda keys: f"{keys} keys")

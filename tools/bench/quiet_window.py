@@ -14,12 +14,14 @@ from tools.bench.processes import started
 
 WINDOW = 0.05
 LONGEST_WAIT = 1.5  # the server's default settleMs
+TERMINAL = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"}
 
 
 class QuietWindow:
     def __init__(self, master: int) -> None:
         self._master = master
         self._terminal = Terminal(COLS, ROWS)
+        self.output_at = 0.0
 
     def press(self, key: str) -> str:
         os.write(self._master, key.encode())
@@ -41,6 +43,7 @@ class QuietWindow:
     def _read(self, timeout: float) -> bool:
         if not select.select([self._master], [], [], timeout)[0]:
             return False
+        self.output_at = time.monotonic()
         if replies := self._terminal.feed(os.read(self._master, 2**16)):
             os.write(self._master, replies)
         return True
@@ -56,7 +59,7 @@ def quiet_window(command: list[str], ready: str) -> Iterator[QuietWindow]:
         termios.tcsetwinsize(master, (ROWS, COLS))
         process = started(
             command,
-            env={"PATH": os.environ["PATH"], "TERM": "xterm-256color", "LANG": "C.UTF-8"},
+            env={"PATH": os.environ["PATH"], **TERMINAL},
             stdin=slave,
             stdout=slave,
             stderr=slave,

@@ -48,7 +48,7 @@ REGRESSIONS = {
     ],
     "title": [Edit("not updated", "Stall ({len(self.basket)})", "Stall (0)")],
     "crash": [
-        Edit("an exception", "list(PRICES)[self.chosen]", "list(PRICES)[self.chosen * 2]"),
+        Edit("an exception", "list(PRICES)[self.chosen]", "list(PRICES)[self.chosen + 3]"),
         Edit("a signal on quitting", "sys.exit(0)", "os.kill(os.getpid(), 9)"),
     ],
     "exit code": [

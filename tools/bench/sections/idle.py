@@ -14,7 +14,7 @@ import psutil
 from tools.bench.harness import MB, Row, Run, mb
 from tools.bench.pipe import serving
 from tools.bench.processes import started
-from tools.bench.programs import REPOSITORY, less, textual_app
+from tools.bench.programs import REPOSITORY, less, textual_list
 
 BARE = [sys.executable, "-c", "import mcp, sys; print(flush=True); sys.stdin.read()"]
 
@@ -25,7 +25,7 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 
 def measure(run: Run) -> Iterator[Row]:
-    apps = {p.name: ["--", *p.command] for p in (less(run.folder), textual_app())}
+    apps = {p.name: ["--", *p.command] for p in (less(run.folder), textual_list())}
     apps["examples/console"] = [REPOSITORY / "examples/console", "--journal", run.folder / "c.db"]
     with ExitStack() as stack:
         processes = []
@@ -33,7 +33,7 @@ def measure(run: Run) -> Iterator[Row]:
             server = stack.enter_context(serving(run.folder, *arguments))
             server.call("read_frame")
             server.call("press", keys="j")
-            processes.append(server.usage)
+            processes.append(server.process)
         bare = stack.enter_context(started(BARE, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
         bare.stdout.readline()
         processes.append(psutil.Process(bare.pid))

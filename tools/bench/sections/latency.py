@@ -1,8 +1,9 @@
-"""The time of a `press` call that moves down a line, taken in the MCP SDK's client, over stdio,
-with the journal on. Each reply must show that key's result. For the keys after a pause, the apps
-take turns, so that each server and its app have been left alone for 5 s. The baselines are a ping
-on the same connection, and a driver that waits for 50 ms of silence on a pty of its own. Only the
-protocol with a handshake has ping, so the rows use that, but for one on the SDK's default.
+"""The time of a `press` call of `j`, taken in the MCP SDK's client, over stdio, with the journal
+on. Each reply must show that key's result. For the keys after a pause, the apps take turns, so that
+each server and its app have been left alone for 5 s. The baselines are a ping on the same
+connection, and a driver that waits for 50 ms of silence on a pty of its own. "Last output" is when
+the app had finished drawing under that driver. Only the protocol with a handshake has ping, so the
+rows use that, but for one on the SDK's default.
 """
 
 import time
@@ -15,8 +16,8 @@ from statistics import median
 import anyio
 
 from tests.support import Agent, serve
-from tools.bench.harness import Row, Run, median_and_p95, ms, progress, timed
-from tools.bench.programs import Program, less, textual_app, vim
+from tools.bench.harness import Row, Run, median_and_p95, ms, progress
+from tools.bench.programs import Program, less, textual_counter, textual_list, vim
 from tools.bench.quiet_window import QuietWindow, quiet_window
 
 PAUSE = 5
@@ -35,6 +36,7 @@ class Subject:
     keys: list[float] = field(default_factory=list)
     pings: list[float] = field(default_factory=list)
     quiet: list[float] = field(default_factory=list)
+    drawing: list[float] = field(default_factory=list)
 
     async def press(self) -> None:
         began = time.monotonic()
@@ -49,18 +51,22 @@ class Subject:
         self.pings.append(time.monotonic() - began)
 
     def press_baseline(self) -> None:
-        self.quiet.append(timed(self.baseline.press, self.program.key)[0])
+        began = time.monotonic()
+        self.baseline.press(self.program.key)
+        self.quiet.append(time.monotonic() - began)
+        if self.baseline.output_at > began:
+            self.drawing.append(self.baseline.output_at - began)
 
     def row(self, when: str) -> Row:
-        baselines = {"ping": self.pings, "quiet window": self.quiet}
+        baselines = {"ping": self.pings, "quiet window": self.quiet, "last output": self.drawing}
         row = Row(
-            f"Key to frame in {self.program.name}, {when} ({len(self.keys)} keys)",
+            f"Key to frame in {self.program.name}, {when} (n = {len(self.keys)})",
             median_and_p95(self.keys) + f", {self.stale} stale" * bool(self.stale),
             f"median ≤ {self.limit * 1000:.0f} ms",
             median(self.keys) <= self.limit and not self.stale,
             "; ".join(f"{name} {ms(median(times))}" for name, times in baselines.items() if times),
         )
-        self.keys, self.pings, self.quiet, self.stale = [], [], [], 0
+        self.keys, self.pings, self.quiet, self.drawing, self.stale = [], [], [], [], 0
         return row
 
 
@@ -99,7 +105,8 @@ async def after_pauses(run: Run, subjects: list[Subject]) -> None:
 
 
 async def collect(run: Run) -> list[Row]:
-    limits = [(less(run.folder), 0.010), (vim(run.folder), 0.010), (textual_app(), 0.030)]
+    limits = [(less(run.folder), 0.010), (vim(run.folder), 0.010)]
+    limits += [(textual_counter(), 0.030), (textual_list(), 0.030)]
     rows = []
     async with AsyncExitStack() as stack:
         subjects = [await start(stack, run.folder, *pair) for pair in limits]

@@ -1,4 +1,4 @@
-"""vim: 100 `press` calls that move, insert and undo are replayed live, less the replay of a journal
+"""vim: 100 `press` calls that move and edit are replayed live, less the replay of a journal
 without keys; medians of 3. False alarms: the journals in recordings/ are replayed in turn, four at
 once, beside a spinning process for each core, and any result but a pass counts. Regressions: each
 is an edit to the source of tools/bench/apps/stall.py, in a copy of its project, against a journal
@@ -21,7 +21,9 @@ from tools.bench.processes import all_cores_loaded, in_parallel
 from tools.bench.programs import REPOSITORY, vim
 from tools.bench.regressions import CONTROLS, REGRESSIONS, record_stall, replay_with
 
-VIM_KEYS = "j j w w x o r i p e space f i g escape k $ ctrl+d 0 u"
+VIM_KEYS = (
+    "j j w w x o r i p e space f i g escape k $ ctrl+d 0 ~"  # no undo, whose message tells the time
+)
 
 
 def why(outcome: Outcome) -> str:

@@ -2,17 +2,20 @@
 the journal on: first on an idle machine, then with a spinning process for each core. A reply is
 stale unless it holds that key's answer. Where the limit counts from the answer, the app notes the
 time just before it writes one. The verdict is on the worst reply. `animation` can only end when
-`settleMs` runs out, so it has the 30 ms to reply that the others have after their answer. The
-baseline waits for 50 ms of silence, in all modes at once. Neither driver sends a key before the
-last one's answer, so one stale frame does not cause the next.
+`settleMs` runs out, so it has the 30 ms to reply that the others have after their answer. The six
+modes that only wait run three at a time, on a server each; the others run alone. The baseline waits
+for 50 ms of silence, in all modes at once. Neither driver sends a key before the last one's answer,
+so one stale frame does not cause the next.
 """
 
 import re
+import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
@@ -34,10 +37,11 @@ class Mode(NamedTuple):
         return [1] * keys if self.state.startswith("exited") else [keys]
 
 
-SLOW = ("cpu", "sleep", "half", "child", "request", "sync", "debounce")
+SERVERS = 3
+WAITING = ("sleep", "half", "child", "request", "sync", "debounce")
 MODES = (
     Mode("instant", 10),
-    *(Mode(name, 30, from_answer=True) for name in SLOW),
+    *(Mode(name, 30, from_answer=True) for name in ("cpu", *WAITING)),
     Mode("spinner", 200),
     Mode("poll", 100),
     Mode("nap", 300),
@@ -58,7 +62,7 @@ def is_stale(screen: str, number: int) -> bool:
 
 
 def through_server(run: Run, server: Server, mode: Mode) -> Tally:
-    tally, stamps = Tally(), run.folder / "stamps"
+    tally, stamps = Tally(), run.folder / f"{mode.name}.stamps"
     for keys in mode.keys_of_each_start(run):
         stamps.write_text("")
         server.launch(app("stamped", stamps, SETTLE_APP, mode.name))
@@ -75,6 +79,22 @@ def through_server(run: Run, server: Server, mode: Mode) -> Tally:
             tally.times.append(ended - began)
         server.call("close")
     return tally
+
+
+def through_servers(run: Run, servers: list[Server]) -> list[Tally]:
+    tallies: dict[Mode, Tally] = {}
+
+    def drive(share: tuple[Server, list[Mode]]) -> None:
+        server, modes = share
+        for mode in modes:
+            progress(mode.name)
+            tallies[mode] = through_server(run, server, mode)
+
+    waiting = [mode for mode in MODES if mode.name in WAITING]
+    drive((servers[0], [mode for mode in MODES if mode not in waiting]))
+    shares = [(server, waiting[n::SERVERS]) for n, server in enumerate(servers)]
+    list(in_parallel(drive, shares, SERVERS))
+    return [tallies[mode] for mode in MODES]
 
 
 def through_quiet_window(run: Run, mode: Mode) -> Tally:
@@ -107,13 +127,13 @@ def rows_of(condition: str, ours: list[Tally], theirs: list[Tally]) -> Iterator[
 
 
 def measure(run: Run) -> Iterator[Row]:
-    with serving(run.folder, "--allow-launch") as server:
+    with ExitStack() as stack:
+        folders = [Path(tempfile.mkdtemp(dir=run.folder)) for _ in range(SERVERS)]
+        servers = [stack.enter_context(serving(folder, "--allow-launch")) for folder in folders]
         for condition, load in (("idle", nullcontext), ("all cores loaded", all_cores_loaded)):
             with load():
-                ours = []
-                for mode in MODES:
-                    progress(f"{mode.name}, {condition}")
-                    ours.append(through_server(run, server, mode))
+                progress(f"the server, {condition}")
+                ours = through_servers(run, servers)
                 progress(f"the quiet window, {condition}")
                 theirs = list(in_parallel(partial(through_quiet_window, run), MODES, len(MODES)))
             yield from rows_of(condition, ours, theirs)

@@ -16,7 +16,7 @@ from statistics import median
 from textmcp import Session
 from tools.bench.harness import Row, Run, ms, progress, timed
 from tools.bench.pipe import serving
-from tools.bench.programs import TEXTMCP, Program, less, textual_app
+from tools.bench.programs import TEXTMCP, Program, less, textual_list
 
 BEYOND_IMPORT = 0.25
 
@@ -44,7 +44,7 @@ def measure(run: Run) -> Iterator[Row]:
     with Session.launch(pager.command, root=run.folder, journal=journal) as session:
         for _ in range(10):
             session.press(pager.key)
-    programs = [pager, textual_app()]
+    programs = [pager, textual_list()]
     commands = {
         "`--help`": ([TEXTMCP, "--help"], 0.15),
         "`show` of a small journal": ([TEXTMCP, "show", str(journal)], 0.4),

@@ -4,7 +4,6 @@ import random
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +11,9 @@ from textmcp import Journal
 from textmcp.errors import TextmcpError
 from textmcp.journal.model import Json
 from textmcp.replay.verify import verify
+from tools.bench.forking import forked_server
 from tools.bench.harness import Row, Run, progress
-from tools.bench.pipe import serving
-from tools.bench.processes import CORES, in_parallel, kill, tree_of
+from tools.bench.processes import kill, tree_of
 from tools.bench.programs import less
 
 KEYS = ("j", "j", "k", "space", "b", "d")
@@ -27,7 +26,7 @@ class Answered(NamedTuple):
 
 
 def call_until_killed(command: list[str], path: Path, rng: random.Random) -> list[Answered]:
-    with serving(path.parent, "--journal", path, "--", *command) as server:
+    with forked_server(path.parent, "--journal", path, "--", *command) as server:
         calls = [Answered("read_frame", {}, server.call("read_frame"))]
         tree = tree_of(server.process.pid)
         killer = threading.Timer(rng.uniform(0, 0.1), server.process.kill)
@@ -58,17 +57,13 @@ def fault_in(path: Path, calls: list[Answered]) -> str | None:
         return str(error)
 
 
-def trial(folder: Path, command: list[str], seed: int) -> tuple[int, str | None]:
-    path = folder / f"killed-{seed}.db"
-    calls = call_until_killed(command, path, random.Random(seed))
-    return len(calls), fault_in(path, calls)
-
-
 def measure(run: Run) -> Iterator[Row]:
-    count, answered, whole = run.count(200, quick=4), 0, 0
-    one = partial(trial, run.folder, less(run.folder).command)
-    for seed, (calls, fault) in enumerate(in_parallel(one, range(count), CORES + 1)):
-        answered += calls
+    count, answered, whole = run.count(200, quick=10), 0, 0
+    for seed in range(count):
+        path = run.folder / f"killed-{seed}.db"
+        calls = call_until_killed(less(run.folder).command, path, random.Random(seed))
+        fault = fault_in(path, calls)
+        answered += len(calls)
         whole += not fault
         if fault:
             progress(f"the journal of seed {seed}: {fault}")

@@ -39,7 +39,7 @@ def stop(folder: Path, way: str, script: str) -> Ending:
             if way.startswith("SIG"):
                 server.process.send_signal(signal.Signals[way])
             else:
-                server.process.stdin.close()
+                server.stdin.close()
             while any(map(is_alive, tree)) and time.monotonic() < began + PATIENCE:
                 time.sleep(0.002)
             seconds, survivors = time.monotonic() - began, sum(map(is_alive, tree))
