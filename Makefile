@@ -1,13 +1,15 @@
 PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
+# Without cached bytecode, each of the many processes that tests start would compile textmcp anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench
 
 demo: $(VENV)/.installed
 	python examples/demo.py
 
-test: lint
+test: lint tests/node/node_modules
 	pytest -n 3
 	tools/replay
 
@@ -24,3 +26,8 @@ $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --editable '.[dev]'
 	touch $@
+
+# Without npm, the tests that need these packages are skipped.
+tests/node/node_modules: tests/node/package.json
+	if command -v npm >/dev/null; then \
+		npm install --prefix tests/node --silent --no-package-lock --ignore-scripts && touch $@; fi

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from textmcp import __version__
-from textmcp.cli import checking, export, play, reading, running, setup
+from textmcp.cli import checking, export, play, reading, record, running, setup
 from textmcp.cli.common import BAD_USAGE, COULD_NOT_START, say
 from textmcp.errors import Code, TextmcpError
 
@@ -38,6 +38,7 @@ for command in (
     reading.diff_command,
     checking.stabilize_command,
     checking.shrink_command,
+    record.record_command,
     reading.show_command,
     play.play_command,
     export.export_command,

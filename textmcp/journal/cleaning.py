@@ -14,7 +14,7 @@ from textmcp.journal.model import Event, Json, Kind, Step, StoredFile, encode
 from textmcp.journal.playback import Playback, timeline
 from textmcp.journal.secrets import Cells, Secrets, is_masked
 from textmcp.journal.store import Store, copy_journal
-from textmcp.journal.streams import Marks, Stream, masked, printed
+from textmcp.journal.streams import Marks, Stream, add_marks, masked, printed
 from textmcp.journal.tables import Tables
 from textmcp.journal.tracing import trace
 from textmcp.terminal.frame import Frame
@@ -53,8 +53,7 @@ def clean(store: Store, secrets: Secrets) -> Counter[str]:
     for kind in (Kind.OUTPUT, Kind.INPUT):
         marks |= Stream([event for event in events if event.kind == kind]).secret_marks(secrets)
     for traced in _traces(events, marks, secrets):
-        for seq, offsets in traced.items():
-            marks[seq] = marks.get(seq, set()) | offsets
+        add_marks(marks, traced)
     changed = rewrite(store, secrets, marks)
     files = [(file, redact_file(file, secrets)) for file in store.files()]
     if edited := [new for old, new in files if new != old]:
@@ -144,7 +143,10 @@ class CleanReport:
 def clean_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> CleanReport:
     """Write a compact copy of `journal`, with no trace of what `patterns` match."""
     secrets = Secrets(patterns)
-    with Store(target, journal.meta) as store:
+    meta = journal.meta
+    if Path(str(meta.get("root", "."))).is_absolute():
+        meta["root"] = "."  # it names a folder of the machine that made the journal
+    with Store(target, meta) as store:
         copy_journal(journal, store)
         with store.transaction():
             removed = clean(store, secrets)

@@ -25,9 +25,9 @@ from textmcp.journal.concealing import conceal_log, conceal_step
 from textmcp.journal.model import Event, Json, Kind, Step, StoredFile, encode
 from textmcp.journal.playback import Playback
 from textmcp.journal.provenance import provenance
-from textmcp.journal.secrets import Secrets, mask, next_name
+from textmcp.journal.secrets import Secrets, beginnings_of, mask
 from textmcp.journal.store import Store
-from textmcp.journal.streams import Marks, Stream, masked
+from textmcp.journal.streams import Marks, Stream, add_marks, masked
 from textmcp.journal.tables import MAX_STREAM_BYTES
 from textmcp.journal.tracing import trace
 from textmcp.terminal.frame import Frame
@@ -35,7 +35,6 @@ from textmcp.terminal.frame import Frame
 BULK_KINDS = (Kind.OUTPUT, Kind.INPUT, Kind.REPLY, Kind.LOG)  # dropped past the size limit
 EVENT_OVERHEAD = 32  # bytes, so that tiny events count towards the limit too
 MERGE_MS = 2  # output this close together is one event
-MIN_PASSWORD_LENGTH = 4  # a shorter one is masked where it was typed, not wherever it occurs
 
 
 class Tail:
@@ -78,7 +77,7 @@ class Recorder:
         self._recent: deque[Event] = deque(maxlen=RECENT_EVENTS)
         self._inputs: list[Event] = []  # of the current call
         self._password = ""
-        self._password_names: set[str] = set()
+        self._typing: tuple[int, Secrets] | None = None  # a declared secret, from that event on
         self._known = secrets.known
         self._lookout = Lookout(secrets)
         self._twin: Playback | None = None  # the redacted screen, once it differs from the real one
@@ -145,8 +144,10 @@ class Recorder:
     def begin(self, number: int, arguments: Json) -> None:
         """A call begins. Its arguments may declare secrets."""
         text, name = arguments.get("text"), arguments.get("secret")
+        self._typing = None
         if name and isinstance(text, str):
             self.secrets.learn(text.rstrip("\r\n"), str(name), typed=True)
+            self._typing = (self._seq, beginnings_of(text))
         if isinstance(headers := arguments.get("headers"), dict):
             self.secrets.learn_headers(headers)
         self.add(Kind.CALL, {"step": number})
@@ -186,6 +187,10 @@ class Recorder:
         marks: Marks = {}
         for kind, tail in self._tails.items():
             marks |= tail.extend([event for event in events if event.kind == kind], self.secrets)
+        if self._typing:
+            first, beginnings = self._typing
+            echo = [event for event in events if event.kind == Kind.OUTPUT and event.seq > first]
+            add_marks(marks, Stream(echo).secret_marks(beginnings))
         stored = [conceal_log(masked(event, marks), self.secrets) for event in events]
         store.put_events(stored)
         self._recent += (event for event in stored if len(event.data) < 2**16)
@@ -227,9 +232,7 @@ class Recorder:
 
     def _learn_password(self) -> None:
         if self._password:
-            name = next_name("PASSWORD", self._password_names)
-            self._password_names.add(name)
-            self.secrets.learn(self._password, name, min_length=MIN_PASSWORD_LENGTH, typed=True)
+            self.secrets.learn_password(self._password)
             self._password = ""
 
     def _give_up(self, error: TextmcpError) -> None:

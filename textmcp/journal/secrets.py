@@ -16,6 +16,7 @@ from textmcp.terminal.search import Page, Pattern, cells_of, text_width
 MASKS = "\u2060✱＊"  # by width
 SECRET_PREFIX = "TEXTMCP_SECRET_"
 MIN_ENV_LENGTH = 8
+MIN_PASSWORD_LENGTH = 4  # a shorter one is masked where it was typed, not wherever it occurs
 FRAGMENT_LENGTH = 8
 
 Cells = dict[tuple[int, int], str]  # the text of each (x, y)
@@ -72,6 +73,8 @@ class Secrets:
         self._values: dict[str, re.Pattern[str]] = {}
         self._typed: set[str] = set()
         self._names: dict[str, str] = {}
+        self._prompts: set[str] = set()
+        self._passwords: list[tuple[str, str]] = []  # values and names that no step has taken yet
 
     @property
     def known(self) -> int:
@@ -94,6 +97,13 @@ class Secrets:
                 if typed:
                     self._typed.add(form)
 
+    def learn_password(self, value: str) -> None:
+        """What was typed at a prompt. Each prompt has its own name, even for the same value."""
+        name = next_name("PASSWORD", self._prompts)
+        self._prompts.add(name)
+        self.learn(value, name, min_length=MIN_PASSWORD_LENGTH, typed=True)
+        self._passwords.append((value, name))
+
     def learn_environment(self, environment: Mapping[str, str]) -> None:
         for name, value in environment.items():
             if name.startswith(SECRET_PREFIX):
@@ -110,6 +120,9 @@ class Secrets:
 
     def name_of(self, value: str, taken: Iterable[str] = ()) -> str:
         """The name under which live replay asks for `value`."""
+        if password := next((pair for pair in self._passwords if pair[0] == value), None):
+            self._passwords.remove(password)
+            return password[1]
         if value not in self._names:
             self._names[value] = next_name("REDACTED", {*self._names.values(), *taken})
         return self._names[value]
@@ -149,6 +162,12 @@ class Secrets:
                 cells[x] = mask(text)
                 grid[y] = Row("".join(cells).rstrip(" "), *grid[y][1:])
         return replace(frame, grid=tuple(grid), title=frame.title and self.redact(frame.title))
+
+
+def beginnings_of(value: str) -> Secrets:
+    """What a field shows while `value` is being typed into it."""
+    prefixes = (value[:length] for length in range(min(len(value), FRAGMENT_LENGTH + 1), 1, -1))
+    return Secrets([rf"(?<!\w){re.escape(prefix)}(?!\w)" for prefix in prefixes])
 
 
 def mask_at(text: str, offsets: set[int]) -> str:

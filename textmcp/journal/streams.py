@@ -47,6 +47,11 @@ class Stream:
         return self.marks(start + offset for offset in offsets)
 
 
+def add_marks(marks: Marks, more: Marks) -> None:
+    for seq, offsets in more.items():
+        marks[seq] = marks.get(seq, set()) | offsets
+
+
 def printed(text: str) -> str:
     return _BREAK.sub("\n", _INVISIBLE.sub("", text)) if "\x1b" in text else text
 

@@ -262,4 +262,4 @@ class Run:
     def _redacted(self, step: Step) -> Step:
         secrets = self.session.recorder.secrets
         frame = step.frame and secrets.redact_frame(step.frame)
-        return replace(conceal_step(step, secrets, ()), frame=frame)
+        return conceal_step(replace(step, arguments={}, frame=frame), secrets, ())

@@ -17,7 +17,7 @@ from textmcp.session.config import load_config, parse_config
 from textmcp.session.fixture import within_limits
 from textmcp.session.launch import Launch, find_program
 from textmcp.session.live import LiveSession
-from textmcp.session.recordings import root_from_stored
+from textmcp.session.recordings import root_candidates
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ class Recording:
             config = own.config.updated(start | {"path": stored.get("path", "/")}, str(path))
             launch = Launch(own.root, config, own.files if files is None else files)
         else:
-            root = root_from_stored(str(meta.get("root", ".")), path)
+            roots = root_candidates(str(meta.get("root", ".")), path)
+            root = max(roots, key=lambda root: _evidence(root, stored.get("command") or ["app"]))
             launch = _stored_launch(reveal(stored, names, os.environ), root, command, str(path))
             launch = replace(launch, files=files)
         all_masks = Masks.stored_in(meta) | Masks(tuple(launch.config.masks)) | (masks or Masks())
@@ -81,6 +82,12 @@ class Recording:
 
 def arguments_of(step: Step) -> Json:
     return reveal(step.arguments, step.secrets, os.environ)
+
+
+def _evidence(root: Path, command: Sequence[str]) -> int:
+    """How many of a command's words name something in this folder."""
+    words = (word.replace("{root}/", "") for word in command)
+    return sum(os.path.lexists(root / word) for word in words if word)
 
 
 def _stored_launch(stored: Json, root: Path, command: Sequence[str] | None, source: str) -> Launch:

@@ -61,10 +61,13 @@ def root_as_stored(root: Path, journal: Path) -> str:
     return str(root.relative_to(base) if root.is_relative_to(base) else root)
 
 
-def root_from_stored(stored: str, journal: Path) -> Path:
-    """The project's folder here: relative to the journal's project, or else to where we are."""
-    base = project_of(journal) or Path.cwd()
-    return (base / stored).resolve() if (base / stored).is_dir() else base
+def root_candidates(stored: str, journal: Path) -> list[Path]:
+    """Where the project may be on this machine, the likeliest first."""
+    project = project_of(journal)
+    bases = [project, Path.cwd()] if project else [Path.cwd(), journal.resolve().parent]
+    return [
+        folder.resolve() for base in bases for folder in (base / stored, base) if folder.is_dir()
+    ]
 
 
 def _prune(folder: Path) -> None:

@@ -57,6 +57,7 @@ class Settler:
         self._rest: dict[int, Wait] = {}
         self._rest_at = self.stimulus.at
         self._hogs: set[int] = set()
+        self._jugglers: set[int] = set()
         self._periods: deque[Wait] = deque(maxlen=16)
         self._listeners: set[int] = set()
         self._connections: dict[int, Connection] = {}
@@ -185,13 +186,27 @@ class Settler:
             return now
         holds = [now]
         for wait in ours:
-            if _is_timer(wait) and self._is_routine(wait) and not _is_bridged(wait, scene):
-                before = self._rest.get(wait.tid, wait)
-                if wait.wakes != before.wakes and abs(wait.deadline - before.deadline) < SAME_TIME:
-                    holds += [wait.deadline, now + HIDDEN_TIMER]
-                elif _is_tick(wait):
-                    holds.append(wait.deadline)
+            if wait.timeout is None or wait.timeout > LONG_TIMER or _is_bridged(wait, scene):
+                continue
+            if self._juggles_timers(wait):
+                holds += [wait.deadline, now + HIDDEN_TIMER]
+            elif _is_timer(wait) and _is_tick(wait) and self._is_routine(wait):
+                holds.append(wait.deadline)
         return max(holds) + (SAME_TIME if len(holds) > 1 else 0)
+
+    def _juggles_timers(self, wait: Wait) -> bool:
+        """An event loop shows only its earliest timer. Woken by input, it waits out the rest of
+        that one, whereas a plain loop would begin its whole timeout again."""
+        before = self._rest.get(wait.tid)
+        if before is None or before.timeout is None or wait.wakes == before.wakes:
+            return False
+        if not any(
+            _is_timer(other) and other.tid == wait.tid for other in (before, *self._periods)
+        ):
+            return False
+        if wait.doing == Doing.POLLING and wait.timeout != before.timeout:
+            self._jugglers.add(wait.tid)
+        return wait.tid in self._jugglers
 
     def _timer_counts(self, wait: Wait, scene: Scene, rested_at: float) -> bool:
         if wait.timeout is None or wait.timeout <= SHORT_TIMER or _is_bridged(wait, scene):

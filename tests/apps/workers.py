@@ -1,0 +1,147 @@
+"""Apps that go on listening while they work: `python workers.py MODE`. See settle.py."""
+
+import asyncio
+import os
+import queue
+import select
+import socket
+import subprocess
+import sys
+import threading
+import time
+import tty
+
+from settle import answer, keys, put
+
+
+def in_thread(work):
+    threading.Thread(target=work, daemon=True).start()
+
+
+def after(delay):
+    """Do `delay` and answer on a worker thread, while the main one reads on."""
+    jobs = queue.Queue()
+
+    def work():
+        while jobs.get():
+            delay()
+            answer()
+
+    in_thread(work)
+    for key in keys():
+        jobs.put(key)
+
+
+def compute(seconds):
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        pass
+
+
+def slow_server():
+    """A connection to another process, which answers each byte after a while."""
+    listener = socket.create_server(("127.0.0.1", 0))
+    source = (
+        "import os, socket, time\n"
+        "if os.fork(): os._exit(0)\n"
+        f"peer = socket.socket(fileno={listener.fileno()}).accept()[0]\n"
+        "while peer.recv(1): time.sleep(0.3); peer.send(b'.')"
+    )
+    subprocess.run([sys.executable, "-c", source], pass_fds=[listener.fileno()], env={})
+    return socket.create_connection(listener.getsockname())
+
+
+def event_loop(on_key, tick=None):
+    loop = asyncio.new_event_loop()
+
+    def blink(on=True):
+        put(f"\x1b[3;1H{'*' if on else ' '}")
+        loop.call_later(tick, blink, not on)
+
+    if tick:
+        blink()
+    loop.add_reader(0, lambda: os.read(0, 1) and on_key(loop))
+    loop.run_forever()
+
+
+def thread_sleep():
+    after(lambda: time.sleep(0.3))
+
+
+def thread_cpu():
+    after(lambda: compute(0.2))
+
+
+def thread_child():
+    after(lambda: subprocess.run(["sleep", "1.1"]))
+
+
+def thread_steps():
+    after(lambda: [time.sleep(0.1) for _ in range(3)])
+
+
+def timer_thread():
+    for _ in keys():
+        threading.Timer(0.3, answer).start()
+
+
+def kept_connection():
+    connection = slow_server()
+    while True:
+        ready = select.select([0, connection], [], [])[0]
+        if 0 in ready:
+            connection.send(os.read(0, 1))
+        elif connection.recv(1):
+            answer()
+
+
+def game_loop():
+    """One thread reads, and another looks at what it has read ten times a second."""
+    pressed = queue.Queue()
+    in_thread(lambda: [pressed.put(key) for key in keys()])
+    while True:
+        time.sleep(0.1)
+        if not pressed.empty():
+            pressed.get()
+            answer()
+
+
+def blink():
+    event_loop(lambda loop: answer(), tick=0.5)
+
+
+def blink_debounce():
+    event_loop(lambda loop: loop.call_later(0.3, answer), tick=0.5)
+
+
+def spinner_debounce():
+    event_loop(lambda loop: loop.call_later(0.3, answer), tick=0.08)
+
+
+def throttle():
+    event_loop(lambda loop: compute(0.1) or loop.call_later(0.03, answer))
+
+
+def long_timeout():
+    for _ in keys(timeout=4):
+        answer()
+
+
+def hog():
+    in_thread(lambda: compute(600))
+    for _ in keys():
+        answer()
+
+
+def same_frame():
+    """Draws at 100 frames a second, but changes nothing."""
+    while True:
+        if select.select([0], [], [], 0.01)[0] and os.read(0, 1):
+            answer()
+        put("\x1b[Hready")
+
+
+if __name__ == "__main__":
+    tty.setcbreak(0)
+    put("\x1b[2J\x1b[Hready")
+    globals()[sys.argv[1]]()

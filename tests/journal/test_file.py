@@ -1,0 +1,231 @@
+"""The journal as a file: what it holds, and how it stands up to faults and to strangers."""
+
+import json
+import os
+import re
+import shutil
+import sqlite3
+import stat
+import subprocess
+import sys
+import zlib
+from contextlib import closing
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.support import REPOSITORY, app, python, textmcp
+from textmcp import Journal, TextmcpError
+from textmcp.journal import recorder
+from textmcp.journal.tables import FORMAT
+from textmcp.replay.verify import verify
+
+FORMATS = REPOSITORY / "tests/journal/formats"
+
+
+def sql(path, script):
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(script)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return shutil.copy(FORMATS / f"{FORMAT}.db", tmp_path / "journal.db")
+
+
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_journal_of_each_format_opens_whole(number):
+    shown = textmcp("show", FORMATS / f"{number}.db", "--json")
+    expected = json.loads((FORMATS / f"{number}.json").read_text())
+    for got, wanted in zip(json.loads(shown.stdout)["steps"], expected["steps"], strict=True):
+        assert wanted.items() <= got.items()
+    with Journal(FORMATS / f"{number}.db") as journal:
+        assert verify(journal).same
+        assert [file.path for file in journal.files()] == ["notes.txt"]
+
+
+def test_the_documented_queries_run(path):
+    queries = re.findall(
+        r"```sql\n(.*?)```", (REPOSITORY / "docs/journal.md").read_text(), re.DOTALL
+    )
+    with closing(sqlite3.connect(path)) as db:
+        results = [db.execute(query).fetchall() for query in queries]
+        (text,) = db.execute("SELECT text FROM screens WHERE step = 1").fetchone()
+    assert results
+    assert all(results)
+    with Journal(path) as journal:
+        assert text == journal.step(1).frame.text
+
+
+def test_each_answered_call_is_in_the_db_file_alone(launch, tmp_path):
+    session = launch(app("menu"), journal=tmp_path / "live.db")
+    session.press("down")
+    with pytest.raises(TextmcpError):
+        session.press("dwon")
+    (tmp_path / "copy").mkdir()
+    copy = shutil.copy(tmp_path / "live.db", tmp_path / "copy")
+    with Journal(copy) as journal:
+        assert [(step.tool, (step.error or "")[:5]) for step in journal.steps()] == [
+            *(("launch", ""), ("press", ""), ("press", "TX007"))
+        ]
+        assert verify(journal).same
+    assert os.listdir(tmp_path / "copy") == ["live.db"]  # noqa: PTH208
+    assert {stat.S_IMODE(file.stat().st_mode) for file in tmp_path.glob("live.db*")} == {0o600}
+    session.close()
+    assert [file.name for file in tmp_path.glob("live.db*")] == ["live.db"]
+
+
+def test_an_open_reader_stalls_nothing(launch, tmp_path):
+    session = launch(["cat"], journal=tmp_path / "live.db")
+    with closing(sqlite3.connect(tmp_path / "live.db")) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM steps").fetchone()
+        assert "journal:" not in session.type("x", secret="A").text + session.press("y").text
+        session.close()
+    with Journal(tmp_path / "live.db") as journal:
+        assert journal.step(-1).number == 3
+
+
+def test_a_full_disk_ends_the_journal_and_not_the_session(tmp_path):
+    source = """
+import resource, sys, textmcp
+resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+with textmcp.Session.launch(["sh"], journal="full.db") as shell:
+    shell.type("head -c 900000 /dev/urandom | base64; echo done$?", submit=True)
+    shell.wait_for("done0", timeout_ms=30_000)
+    print(shell.type("echo still$?", submit=True).text)
+"""
+    output = subprocess.check_output(python(source), cwd=tmp_path, text=True)
+    assert "journal: no longer journaled. Cannot write full.db" in output
+    assert "still0" in output
+    assert textmcp("replay", tmp_path / "full.db").returncode == 0
+
+
+def test_past_the_size_limit_calls_and_frames_are_kept(launch, tmp_path, monkeypatch):
+    monkeypatch.setattr(recorder, "MAX_STREAM_BYTES", 10_000)
+    with launch(["sh", "-c", "read x; seq 9000; cat"], journal=tmp_path / "big.db") as session:
+        assert "journal: full" in session.press("enter", settle_ms=20_000).text
+    run = textmcp("replay", tmp_path / "big.db")
+    assert run.returncode == 0
+    assert "8999\n9000" in run.stdout
+    assert "output was dropped at the size limit: steps 1-2" in run.stdout
+
+
+def test_a_frame_that_its_output_does_not_draw(path):
+    sql(path, "UPDATE rows SET text = replace(text, 'one', 'uno')")
+    run = textmcp("replay", path)
+    assert (run.returncode, "do not match" in run.stdout) == (1, True)
+    sql(path, """UPDATE meta SET value = '{"textmcp": "0.0.1"}' WHERE key = 'versions'""")
+    run = textmcp("replay", path)
+    assert (run.returncode, "another version of the emulator" in run.stdout) == (0, True)
+
+
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i AS step FROM n"
+BOMB = zlib.compress(bytes(50_000_000)).hex()
+DAMAGE = {
+    "No such file": lambda path: path.unlink(),
+    "is empty": lambda path: path.write_bytes(b""),
+    "not an SQLite file": lambda path: path.write_text("hello"),
+    "is damaged": lambda path: path.write_bytes(path.read_bytes()[:9000]),
+    "is not a file": lambda path: (path.unlink(), os.mkfifo(path)),
+    "not a textmcp journal": lambda path: sql(path, "PRAGMA application_id = 0"),
+    "Upgrade textmcp": lambda path: sql(path, "PRAGMA user_version = 999"),
+    "steps is not a plain table": lambda path: sql(
+        path, f"DROP TABLE steps; CREATE VIEW steps AS {ENDLESS}"
+    ),
+    "rows is not a plain table": lambda path: sql(
+        path, "ALTER TABLE rows ADD x AS (zeroblob(1e9))"
+    ),
+    "past the limit": lambda path: sql(path, "UPDATE frames SET cols = 1000000000"),
+    "a grid of 99999×99999": lambda path: sql(
+        path,
+        """UPDATE events SET data = CAST('{"cols":99999,"rows":99999}' AS BLOB), size = 27
+        WHERE kind = 'start'""",
+    ),
+    "stated size": lambda path: sql(path, f"UPDATE events SET data = x'{BOMB}' WHERE seq = 4"),
+    "more than a journal can": lambda path: sql(path, "UPDATE events SET size = 16000000"),
+}
+
+
+@pytest.mark.parametrize("message", DAMAGE)
+def test_a_bad_journal_gets_one_clear_line(path, message):
+    DAMAGE[message](path)
+    before = sorted(path.parent.iterdir())
+    run = textmcp("replay", path)
+    assert (run.returncode, run.stdout, run.stderr.count("\n")) == (2, "", 1)
+    assert message in run.stderr
+    assert sorted(path.parent.iterdir()) == before
+
+
+COLUMNS = {
+    "steps": "tool arguments at_ms seq error frame_id state state_detail route new_errors secrets",
+    "frames": "cols row_ids cursor_x title",
+    "rows": "text styles",
+    "events": "at_ms kind size data",
+    "meta": "value",
+}
+
+
+@settings(
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=250,
+    suppress_health_check=list(HealthCheck),
+)
+@given(
+    st.sampled_from([(table, name) for table, names in COLUMNS.items() for name in names.split()]),
+    st.sampled_from(
+        [
+            -1,
+            0,
+            2**62,
+            1.5,
+            "",
+            "x",
+            "[]",
+            "{}",
+            "[[]]",
+            "[1]",
+            '[[0,1,"x"]]',
+            "null",
+            b"\xff",
+            b"[]",
+        ]
+    ),
+)
+def test_any_damaged_value_is_read_or_refused(tmp_path, column, value):
+    from textmcp.cli.reading import step_line
+    from textmcp.render.text import header
+
+    path = shutil.copy(FORMATS / f"{FORMAT}.db", tmp_path / "journal.db")
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE {} SET {} = ?".format(*column), [value])
+    try:
+        with Journal(path) as journal:
+            steps = [pair.step for pair in verify(journal).pairs]
+    except TextmcpError as error:
+        assert error.code == "TX115"
+    else:
+        assert all(step_line(step) and (not step.frame or header(step)) for step in steps)
+
+
+def test_reading_imports_nothing_posix_only_and_changes_nothing(path, tmp_path):
+    before = path.read_bytes()
+    source = """
+import sys
+for name in ("termios", "fcntl", "pty", "tty", "resource", "mcp", "psutil"):
+    sys.modules[name] = None
+from textmcp.cli import main
+main()
+"""
+    for words in (["show"], ["replay"], ["diff", path], ["export", "-o", tmp_path / "out/a.html"]):
+        subprocess.run([*python(source), *words, path], check=True, capture_output=True)
+    assert path.read_bytes() == before
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["journal.db", "out"]
+    on_windows = source.replace("main()", "sys.platform = 'win32'; main()")
+    run = subprocess.run(
+        [sys.executable, "-c", on_windows, "serve"], capture_output=True, text=True
+    )
+    assert (run.returncode, "inside WSL" in run.stderr) == (2, True)

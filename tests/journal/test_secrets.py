@@ -1,0 +1,252 @@
+"""However a secret reaches the screen, no part of the file holds it, and the journal verifies."""
+
+import json
+import sqlite3
+import zlib
+from contextlib import closing
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import bash, python, textmcp, vim
+from textmcp import Journal
+from textmcp.journal.cleaning import clean_copy
+from textmcp.journal.concealing import conceal, reveal
+from textmcp.journal.model import Event, Kind
+from textmcp.journal.secrets import Secrets
+from textmcp.journal.streams import Stream, masked, printed
+from textmcp.replay.verify import verify
+
+SECRET = "zq7Kw9Xv3Jp5"
+ACCOUNT = "acct_" + SECRET
+TOKEN = "ghp_" + SECRET * 3
+
+REDRAWING_FIELD = """
+import os, tty
+tty.setraw(0); text = ""
+while True:
+    os.write(1, f"\\x1b[H\\x1b[2J> {text[-WIDTH:]}\\x1b[5;1H{len(text)} typed".encode())
+    key = os.read(0, 1).decode()
+    text = "" if key == "\\r" else text + key
+"""
+
+
+def everything_in(path):
+    """The bytes of the file and its side files, and its streams as a reader could join them."""
+    parts = [file.read_bytes().decode("latin-1") for file in path.parent.glob(f"{path.name}*")]
+    with Journal(path) as journal:
+        for kind in (Kind.OUTPUT, Kind.INPUT, Kind.LOG):
+            text = "".join(event.text for event in journal.events() if event.kind == kind)
+            parts.append("".join(printed(text).split()))
+        typed = (
+            step.arguments.get("text") or step.arguments.get("keys") for step in journal.steps()
+        )
+        parts.append("".join(str(text or "").replace(" ", "") for text in typed))
+    return "\n".join(parts)
+
+
+def assert_clean(path, secret=SECRET):
+    held = everything_in(path)
+    assert [piece for i in range(len(secret) - 3) if (piece := secret[i : i + 4]) in held] == []
+    with Journal(path) as journal:
+        assert verify(journal).same
+        assert any(
+            "✱" in json.dumps(step.to_dict(), ensure_ascii=False) for step in journal.steps()
+        )
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "textmcp.toml").write_text(r"redact = ['acct_\w{12}']")
+    return tmp_path / "journal.db"
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        lambda session: session.type(SECRET, submit=True),
+        lambda session: session.type(f"{SECRET}\n"),
+        lambda session: session.paste(f"{SECRET}\n"),
+        lambda session: session.press([*SECRET, "enter"]),
+    ],
+    ids=["submit", "newline", "paste", "press"],
+)
+def test_a_password_prompt(launch, path, tmp_path, keys):
+    source = "import getpass; print('length', len(getpass.getpass('Open sesame ')))"
+    session = launch(python(source), journal=path)
+    assert "length 12" in keys(session).text
+    session.close()
+    assert_clean(path)
+    refused = textmcp("replay", path, "--live", cwd=tmp_path)
+    assert (refused.returncode, "set TEXTMCP_SECRET_PASSWORD." in refused.stderr) == (2, True)
+    given = textmcp("replay", path, "--live", cwd=tmp_path, env={"TEXTMCP_SECRET_PASSWORD": SECRET})
+    assert given.returncode == 0, given.stdout
+
+
+def test_prompts_are_numbered_and_other_lines_are_kept(launch, path):
+    session = launch(bash(), journal=path)
+    session.type(f"read -s a; read -s b; echo $a\n{SECRET}\n{SECRET}\necho done\n")
+    assert SECRET in session.read_frame().text
+    with Journal(path) as journal:
+        step = journal.step(1)
+    assert step.arguments["text"].split("\n")[1:] == ["✱" * 12, "✱" * 12, "echo done", ""]
+    assert step.secrets == ("PASSWORD", "PASSWORD_2")
+    assert_clean(path)
+
+
+def test_a_prompt_that_draws_its_own_asterisks(launch, path):
+    source = """
+import os, tty
+tty.setraw(0); os.write(1, b"Password: ")
+while os.read(0, 1): os.write(1, b"*")
+"""
+    launch(python(source), journal=path).type(SECRET)
+    assert_clean(path)
+
+
+def test_a_failed_call_at_a_prompt(launch, path):
+    session = launch(python("import getpass; getpass.getpass()"), journal=path)
+    with pytest.raises(Exception, match="TX101"):
+        session.type(SECRET, settle_ms=-1)
+    assert_clean(path)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        lambda: ["cat"],
+        bash,
+        lambda: vim("-c", "startinsert"),
+        lambda: python("WIDTH = 18" + REDRAWING_FIELD),
+    ],
+    ids=["cat", "bash", "vim", "redrawn"],
+)
+@pytest.mark.parametrize("how", ["declared", "one call", "a call a key"])
+def test_an_echo(launch, path, command, how):
+    session = launch(command(), journal=path, cols=20 if how == "declared" else 30, rows=8)
+    if command is bash:
+        session.type("true 0123456789 ")  # so that it wraps
+    if how == "declared":
+        reply = session.type(SECRET, secret="api key")
+    elif how == "one call":
+        reply = session.type(ACCOUNT)
+    else:
+        reply = [session.press(key) for key in ACCOUNT][-1]
+    assert SECRET in reply.frame.text.replace("\n", "")
+    session.press("enter")
+    assert_clean(path)
+    session.close()
+    assert_clean(path)
+
+
+def test_a_field_that_enter_clears(launch, path):
+    launch(python("WIDTH = 99" + REDRAWING_FIELD), journal=path).type(
+        SECRET, secret="X", submit=True
+    )
+    assert_clean(path)
+
+
+def test_a_field_that_is_narrower_than_the_secret(launch, path):
+    secret = "Ab3" + SECRET + "Tm8Yc2Rn"
+    launch(python("WIDTH = 12" + REDRAWING_FIELD), journal=path).type(secret, secret="X")
+    assert_clean(path, secret)
+
+
+@pytest.mark.parametrize("secret", [TOKEN, ACCOUNT, SECRET])
+def test_output_split_restyled_and_wrapped(launch, path, monkeypatch, secret):
+    monkeypatch.setenv("SHOP_API_KEY", SECRET)
+    source = """
+import os, sys, tty
+tty.setcbreak(0); secret = sys.argv[1]
+for piece in ("......" + secret[:6], "\\x1b[1", f";31m{secret[6:9]}\\x1b[m", secret[9:] + "\\n"):
+    os.write(1, piece.encode()); os.read(0, 1)
+os.write(1, f"\\x1b]2;{secret}\\x07".encode()); sys.exit(secret)
+"""
+    session = launch([*python(source), secret], journal=path, cols=14)
+    for _ in range(4):
+        session.press("x")
+    session.logs()
+    session.find(secret)
+    session.close()
+    assert_clean(path)
+
+
+def test_headers_fixtures_and_saved_tests(launch, path, tmp_path):
+    (tmp_path / "shop").mkdir()
+    (tmp_path / "shop/.env").write_text(f"GITHUB={TOKEN}\n")
+    session = launch(["sh", "-c", "cat .env -"], journal=path, fixture=tmp_path / "shop")
+    with pytest.raises(Exception, match="TX113"):
+        session.fetch("/", headers={"Authorization": f"Basic {SECRET[::-1]}", "Accept": "text/x"})
+    session.save("kept")
+    session.close()
+    for file in (path, tmp_path / "recordings/kept.db"):
+        assert_clean(file)
+        assert_clean(file, SECRET[::-1])
+        assert "text/x" in everything_in(file)
+    env = {"TEXTMCP_SECRET_AUTHORIZATION": "Basic other"}
+    assert textmcp("replay", path, "--live", cwd=tmp_path, env=env).returncode == 0
+
+
+def test_a_clean_copy(launch, tmp_path):
+    source, copy = tmp_path / "source.db", tmp_path / "copy.db"
+    session = launch(vim("-c", "startinsert", "-c", f"let x = '{ACCOUNT}'"), journal=source)
+    session.type(f"keep {ACCOUNT[:9]}")
+    session.type(f"{ACCOUNT[9:]} this")
+    session.close()
+    with Journal(source) as journal:
+        report = "\n".join(clean_copy(journal, copy, [r"acct_\w{12}"]).lines())
+    assert_clean(copy)
+    assert "Redacted in " in report
+    assert "the command: vim --clean" in report
+    with Journal(copy) as journal:
+        assert journal.step(-1).frame.lines[0] == f"keep {'✱' * 17} this"
+    with closing(sqlite3.connect(copy)) as db:
+        assert db.execute("PRAGMA freelist_count").fetchone() == (0,)
+        for size, data in db.execute("SELECT size, data FROM events WHERE size > length(data)"):
+            assert len(zlib.decompress(data)) == size
+
+
+def test_a_replacement_keeps_its_width():
+    secrets = Secrets()
+    secrets.learn("世界e\u0301", "X")
+    assert secrets.redact("a世界e\u0301b") == "a＊＊✱\u2060b"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["task-list-of-things-to-do-today-1", "https://example.com:8080/a@b", "Bearer of bad news"],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert Secrets().redact(text) == text
+
+
+STYLES = st.sampled_from(["", "", "\x1b[1m", "\x1b[38;5;12m", "\x1b(B\x1b[m", "\x1b[?25l"])
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(STYLES, min_size=17, max_size=17), st.sets(st.integers(1, 150)))
+def test_any_styling_and_chunking_masks_just_the_secret(styles, cuts):
+    def output(secret):
+        return (
+            "\x1b[2;1Hid " + "".join(map("".join, zip(styles, secret, strict=True))) + "\x1b[3Hok"
+        )
+
+    text, ends = output(ACCOUNT), [0, *sorted(cuts), 999]
+    events = [
+        Event(i, 0, Kind.OUTPUT, text[ends[i] : ends[i + 1]].encode()) for i in range(len(cuts) + 1)
+    ]
+    marks = Stream(events).secret_marks(Secrets([r"acct_\w+"]))
+    assert "".join(masked(event, marks).text for event in events) == output("✱" * 17)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.text("ab \n", max_size=6), st.text("ab \n", max_size=6))
+def test_reveal_undoes_conceal(before, after):
+    secrets = Secrets()
+    secrets.learn(SECRET, "my key")
+    values = {"command": [before, f"{before}{SECRET}{after}"], "env": {"A": SECRET}}
+    hidden, names = conceal(values, (), secrets)
+    assert SECRET not in str(hidden)
+    assert conceal(hidden, names, secrets) == (hidden, names)
+    assert reveal(hidden, names, {"TEXTMCP_SECRET_MY_KEY": SECRET}) == values

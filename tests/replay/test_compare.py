@@ -1,0 +1,67 @@
+import pytest
+
+from textmcp import Terminal
+from textmcp.journal.model import Place, Step
+from textmcp.replay.compare import compare
+from textmcp.replay.masks import Masks
+
+
+def step(output, **fields):
+    terminal = Terminal(30, 4)
+    terminal.feed(output.encode())
+    return Step(1, "press", {}, 0, 0, frame=terminal.frame(), **fields)
+
+
+def differences(old, new, *patterns):
+    return compare(step(old), step(new), Masks(patterns)).differences
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("pid 7 running", "pid 12345 running"),
+        ("│ pid 7 running     │", "│ pid 12345 running │"),
+        ("┌ pid 7 ────────┐", "┌ pid 12345 ────┐"),
+        ("pid 7 \x1b[1mrunning", "pid 12345 \x1b[1mrunning"),
+        ("a line that wraps at pid 7 and goes on", "a line that wraps at pid 12345 and goes on"),
+    ],
+)
+def test_a_masked_value_may_change_its_length(old, new):
+    assert differences(old, new, r"(?<=pid )\d+") == ()
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        "pid 8 stopped",
+        "pid 12345 stopped",
+        "pid ? running",
+        "pid 12 \x1b[1mrunning",
+        "pod 7 running",
+    ],
+)
+def test_a_change_next_to_a_mask_still_fails(new):
+    assert differences("pid 7 running", new, r"(?<=pid )\d+")
+
+
+def test_redacted_cells_are_not_compared():
+    assert differences("key ✱✱✱✱ ok", "key abcd ok") == ()
+    assert differences("key ✱✱✱✱ ok", "key ✱✱✱✱✱✱ ok") == ()
+    assert differences("key ✱✱✱✱ ok", "key abcd no") == ("text: row 0",)
+
+
+def test_a_style_that_cannot_be_seen_is_no_difference():
+    assert differences("a b", "a\x1b[1;31m \x1b[mb") == ()
+    assert differences("a b", "a\x1b[41m \x1b[mb") == ("(blank): plain → bg=1 at 1,0",)
+
+
+def test_routes_and_fetch_results():
+    def fetched(body, date, route="/"):
+        result = f"200 OK\ndate: {date}\ncontent-type: text/plain\n\n{body}"
+        return Step(1, "fetch", {}, 0, 0, result=result, frame=step("").frame, place=Place(route))
+
+    assert compare(fetched("a", 1), fetched("a", 2), Masks()).differences == ()
+    assert compare(fetched("a", 1), fetched("b", 1, "/x"), Masks()).differences == (
+        'fetch body: "a" → "b"',
+        'route: "/" → "/x"',
+    )

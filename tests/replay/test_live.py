@@ -1,0 +1,179 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import APPS, TEXTMCP, app, eventually, require, textmcp, vim
+from textmcp import Journal
+from textmcp.replay import live
+from textmcp.replay.recording import Recording
+from textmcp.replay.report import details
+
+
+def replay(path):
+    return live.replay(Recording.load(path))
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """For replays that are to fail, each of which would wait out the whole margin."""
+    monkeypatch.setattr(live, "MARGIN", 0.8)
+
+
+@pytest.mark.parametrize(
+    ("plant", "step", "words"),
+    [
+        ("text", 0, "text: row 0"),
+        ("highlight", 1, "Save: inverse → plain at 0,2"),
+        ("colour", 1, "ready: fg=2 → fg=1 at 0,4"),
+        ("cursor", 1, "cursor: 0,2 → 1,2"),
+        ("title", 1, 'title: "Shop" → "Store"'),
+        ("crash", 1, "new error: exited 1 … ValueError: planted"),
+        ("hang", 1, "state: idle → busy (python"),
+        ("exit code", 2, "state: exited 0 → exited 3"),
+    ],
+)
+def test_a_planted_change_is_named(record, monkeypatch, impatient, plant, step, words):
+    path = record("j", "q")
+    monkeypatch.setenv("PLANT", plant)
+    outcome = replay(path)
+    assert [pair.step.number for pair in outcome.differing] == [step]
+    assert words in "\n".join(details(outcome))
+
+
+@pytest.mark.parametrize("noise", ["clock", "spinner"])
+def test_what_moves_by_itself_is_no_alarm(record, noise):
+    outcome = replay(record("j", "j", "j", flags=[noise]))
+    assert outcome.same, details(outcome)
+
+
+@pytest.mark.parametrize("plant", ["label", "highlight"])
+def test_a_change_beside_a_clock_still_fails(record, monkeypatch, impatient, plant):
+    path = record("j", flags=["clock"])
+    monkeypatch.setenv("PLANT", plant)
+    assert not replay(path).same
+
+
+def test_a_frame_recorded_as_busy(launch, tmp_path):
+    path = tmp_path / "recordings/busy.db"
+    with launch(app("settle", "animation"), journal=path) as session:
+        for patience in (0, 0, 100, 0, 200):
+            session.press("x", settle_ms=patience)
+    outcome = replay(path)
+    assert outcome.same, details(outcome)
+
+
+def test_what_the_app_did_during_a_pause_is_awaited(record, tmp_path):
+    def until_done(session):
+        def is_done():
+            with Journal(session.journal) as journal:
+                return any(b"done" in event.data for event in journal.events())
+
+        eventually(is_done)
+
+    outcome = replay(record("t", until_done, "j"))
+    assert outcome.same, details(outcome)
+    assert "done" in outcome.pairs[2].actual.frame.text
+
+
+def test_a_vim_edit_replays_twice_and_in_another_checkout(launch, tmp_path):
+    project, other = tmp_path / "project", tmp_path / "elsewhere"
+    (project / "sample").mkdir(parents=True)
+    (project / "sample/notes.txt").write_text("one\n")
+    (project / "settings.vim").write_text("set number\n")
+    command = vim("-S", project / "settings.vim", "notes.txt")
+    options = {"root": project, "fixture": project / "sample"}
+    with launch(command, journal=project / "recordings/edit.db", **options) as session:
+        session.type("otwo")
+        session.press("escape")
+        assert "written" in session.type(":w\n").text
+    assert (project / "sample/notes.txt").read_text() == "one\n"
+    assert str(tmp_path).encode() not in (project / "recordings/edit.db").read_bytes()
+    shutil.rmtree(project / "sample")
+    project.rename(other)
+    assert [replay(other / "recordings/edit.db").same for _ in range(2)] == [True, True]
+
+
+def test_a_program_in_another_virtual_environment(launch, tmp_path):
+    (tmp_path / "gone/bin").mkdir(parents=True)
+    (python := tmp_path / "gone/bin/python").symlink_to(sys.executable)
+    (tmp_path / "project").mkdir()
+    path = tmp_path / "project/recordings/a.db"
+    launch([python, "-c", "input('hi')"], root=tmp_path / "project", journal=path).close()
+    python.unlink()
+    assert replay(path).same
+
+
+def test_update(record, tmp_path):
+    path = record("j", lambda session: session.mark("now Save"), flags=["pid"])
+    assert textmcp("stabilize", path, cwd=tmp_path).returncode == 0
+    before = path.read_bytes()
+    refused = textmcp("replay", path, "--live", "--update", env={"PLANT": "crash"}, cwd=tmp_path)
+    assert (refused.returncode, path.read_bytes()) == (1, before)
+    assert "Not updated, because the app crashed" in refused.stdout
+    for flags in (["--update"], []):
+        run = textmcp("replay", path, "--live", *flags, env={"PLANT": "text"}, cwd=tmp_path)
+        assert run.returncode == 0, run.stdout
+    with Journal(path) as journal:
+        assert journal.step(2).arguments == {"note": "now Save"}
+        assert "shut" in journal.step(-1).frame.text
+    assert [file.name for file in path.parent.iterdir()] == ["shop.db"]
+
+
+def test_the_command_line(record, tmp_path):
+    path = record("j")
+    run = textmcp("replay", path, "--live", env={"PLANT": "text"}, cwd=tmp_path)
+    assert run.returncode == 1
+    assert f"runs: {sys.executable} " in run.stderr
+    assert "    0 Shop  open │ Shop  shut\n            ^^^^ │       ^^^^\n" in run.stdout
+    for flags in (["--mask", "open|shut"], ["--mask-region", "6,0,4,1"]):
+        run = textmcp(
+            "replay", path, "--live", "--json", *flags, env={"PLANT": "text"}, cwd=tmp_path
+        )
+        assert (run.returncode, json.loads(run.stdout)["same"]) == (0, True)
+    styles = textmcp(
+        "replay", path, "--live", "--ignore-styles", env={"PLANT": "colour"}, cwd=tmp_path
+    )
+    assert styles.returncode == 0
+    assert textmcp("replay", path, "--live", "--", "no-such-app", cwd=tmp_path).returncode == 125
+
+
+def test_a_strangers_journal_runs_only_when_a_person_agrees(launch, tmp_path):
+    launch(["sh", "-c", "touch ran", "\x1b]52;c;eA==\x07"], journal=tmp_path / "theirs.db").close()
+    (tmp_path / "ran").unlink()
+    for command in ("replay", "show"):
+        assert "\x1b" not in textmcp(command, "theirs.db", cwd=tmp_path).stdout
+    for answer, status in (("n", "exited 2"), ("y", "exited 0")):
+        assert not (tmp_path / "ran").exists()
+        terminal = launch([TEXTMCP, "replay", "theirs.db", "--live"], cols=200)
+        assert r"sh -c 'touch ran' '\x1b]52" in terminal.wait_for("Run it?", timeout_ms=30_000).text
+        terminal.type(answer, submit=True)
+        assert terminal.wait_for(exit=True, timeout_ms=30_000).status == status
+    assert (tmp_path / "ran").exists()
+
+
+def test_git_bisect_finds_the_bad_commit(launch, tmp_path):
+    def git(*arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        command = [require("git"), *identity, "-c", "commit.gpgsign=false", *map(str, arguments)]
+        return subprocess.run(
+            command, cwd=project, check=True, capture_output=True, text=True
+        ).stdout
+
+    (project := tmp_path / "project").mkdir()
+    program, source = project / "shop.py", (APPS / "shop.py").read_text()
+    git("init")
+    for number in range(6):
+        source = source.replace('"Save"', '"Safe"') if number == 4 else source
+        program.write_text(f"#!{sys.executable}\n{source}# {number}\n")
+        program.chmod(0o644 if number == 2 else 0o755)  # a commit that cannot start is skipped
+        git("add", "shop.py")
+        git("commit", "-m", f"change {number}")
+        if number == 0:
+            with launch(["./shop.py"], root=project, journal=tmp_path / "good.db") as session:
+                session.press("j")
+    git("bisect", "start", "HEAD", "HEAD~5")
+    git("bisect", "run", TEXTMCP, "replay", "--live", tmp_path / "good.db")
+    assert git("log", "-1", "--format=%s", "refs/bisect/bad") == "change 4\n"

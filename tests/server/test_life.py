@@ -1,0 +1,125 @@
+"""How the server ends, and what it lets in, seen from outside the SDK."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+from contextlib import contextmanager
+
+import httpx2
+import psutil
+import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+
+from tests.support import TEXTMCP, Agent, app, eventually, textmcp
+from textmcp import Journal
+from textmcp.replay.verify import verify
+
+HELLO = {
+    "protocolVersion": "2025-03-26",
+    "capabilities": {},
+    "clientInfo": {"name": "t", "version": "1"},
+}
+
+
+class Wire:
+    def __init__(self, process):
+        self.process, self.count = process, 0
+
+    def send(self, method, params):
+        self.count += 1
+        self.write({"id": self.count, "method": method, "params": params})
+
+    def write(self, message):
+        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
+        self.process.stdin.flush()
+
+    def call(self, tool, **arguments):
+        self.send("tools/call", {"name": tool, "arguments": arguments})
+
+    def receive(self):
+        return json.loads(self.process.stdout.readline())
+
+
+@contextmanager
+def started(folder, *arguments, **options):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    command = [TEXTMCP, "serve", "--journal", "a.db", *arguments]
+    with subprocess.Popen(command, cwd=folder, **pipes, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def connect(process):
+    wire = Wire(process)
+    wire.send("initialize", HELLO)
+    assert wire.receive()["result"]["serverInfo"]["name"] == "textmcp"
+    wire.write({"method": "notifications/initialized"})
+    return wire
+
+
+@pytest.mark.parametrize("ending", [None, signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_each_ending_closes_the_journal_and_the_tree(tmp_path, ending):
+    script = "trap '' HUP TERM INT; nohup sleep 600 >/dev/null 2>&1 & echo ready; cat"
+    with started(tmp_path, "--verbose", "--", "sh", "-c", script) as process:
+        wire = connect(process)
+        wire.call("wait_for", text="ready")
+        wire.receive()
+        tree = psutil.Process(process.pid).children(recursive=True)
+        wire.call("wait_for", text="never", timeoutMs=600_000)
+        process.send_signal(ending) if ending else process.stdin.close()
+        assert process.wait() == (128 + ending if ending else 0)
+        assert all(json.loads(line)["jsonrpc"] for line in process.stdout)
+    assert len(tree) >= 3
+    assert [p for p in tree if p.is_running() and p.status() != psutil.STATUS_ZOMBIE] == []
+    assert [file.name for file in tmp_path.iterdir()] == ["a.db"]
+    with Journal(tmp_path / "a.db") as journal:
+        assert journal.step(-1).tool == "end"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_kill_9_the_journal_has_every_answered_call(tmp_path, seed):
+    answered = random.Random(seed).randrange(1, 60)
+    with started(tmp_path, "--", *app("settle", "instant")) as process:
+        wire = connect(process)
+        for _ in range(100):
+            wire.call("press", keys="x")
+        for _ in range(answered):
+            wire.receive()
+        process.kill()
+        answered += process.stdout.read().count("\n")
+    with Journal(tmp_path / "a.db") as journal:
+        assert journal.step(answered).frame.lines[1] == f"answer {answered}"
+        assert verify(journal).same
+    (tmp_path / "a.db-shm").unlink()
+    assert "has no end" in textmcp("replay", tmp_path / "a.db").stdout
+    assert not (tmp_path / "a.db-shm").exists()
+
+
+@pytest.mark.anyio
+async def test_http_needs_the_token_and_its_own_host_and_origin(tmp_path):
+    options = {"env": os.environ | {"TEXTMCP_TOKEN": "open-sesame"}, "stderr": subprocess.PIPE}
+    with started(tmp_path, "--http", "0", "--", "cat", **options) as process:
+        url = process.stderr.readline().split()[1]
+        sockets = eventually(psutil.Process(process.pid).net_connections)
+        assert [socket.laddr.ip for socket in sockets] == ["127.0.0.1"]
+        token = {"authorization": "Bearer open-sesame"}
+        request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}
+        async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
+            for headers, status in (
+                ({}, 401),
+                ({"authorization": "Bearer wrong"}, 401),
+                (token | {"host": "attacker.example"}, 421),
+                (token | {"origin": "http://attacker.example"}, 403),
+            ):
+                assert (await http.post(url, json=request, headers=headers)).status_code == status
+            http.headers.update(token)
+            for mode, screen in (("auto", "x"), ("legacy", "xx")):
+                async with Client(
+                    streamable_http_client(url, http_client=http), mode=mode
+                ) as client:
+                    assert (await Agent(client).call("type", text="x")).endswith(f"\n\n{screen}")

@@ -1,0 +1,104 @@
+import json
+import os
+import signal
+
+import psutil
+import pytest
+
+from tests.support import app, bash, eventually, python
+from textmcp import Journal, TextmcpError
+
+RAW = "import os, signal, sys, tty; tty.setcbreak(0); print('ready')\n"
+
+
+def test_the_environment_of_a_terminal(launch, monkeypatch):
+    for name in ("LANG", "LC_CTYPE"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("CI", "COLUMNS", "LINES", "TEXTMCP_TOKEN", "TEXTMCP_SECRET_X"):
+        monkeypatch.setenv(name, "7")
+    monkeypatch.setenv("LC_ALL", "C")
+    script = """
+        locale charmap; echo $TERM [$CI$TEXTMCP_TOKEN$TEXTMCP_SECRET_X]
+        env | grep -Ec '^(LINES|COLUMNS)'; stty size </dev/tty
+    """
+    reply = launch(["sh", "-c", script], cols=60, rows=9).wait_for(exit=True)
+    assert reply.frame.text == "UTF-8\nxterm-256color []\n0\n9 60"
+
+
+def test_queries_are_answered(launch):
+    reply = launch(app("reads", "\x1b[3;5H\x1b[6n")).wait_for("R'")
+    assert r"b'\x1b[3;5R'" in reply.text
+
+
+def test_output_is_drained_between_calls(launch, tmp_path):
+    launch(["sh", "-c", "read x; seq 300000; touch done; cat"]).press("enter", settle_ms=0)
+    eventually((tmp_path / "done").exists)
+
+
+def test_closing_ends_the_whole_tree(launch, tmp_path):
+    session = launch(bash())
+    for line in (
+        "nohup sleep 600 >/dev/null 2>&1 & echo $! >>pids",
+        "(trap '' HUP TERM; exec sleep 600) & echo $! >>pids",
+        "(setsid sleep 600 & echo $! >>pids)",
+        "(env -i nohup sleep 600 >/dev/null 2>&1 & echo $! >>pids)",
+    ):
+        session.type(line, submit=True)
+    session.type("wc -l <pids", submit=True)
+    session.wait_for(regex="^4$")
+    children = [psutil.Process(int(pid)) for pid in (tmp_path / "pids").read_text().split()]
+    session.close()
+    assert [c for c in children if c.is_running() and c.status() != psutil.STATUS_ZOMBIE] == []
+
+
+@pytest.mark.parametrize(
+    "flood",
+    [
+        "while True: os.write(1, b'y\\n' * 4000)",
+        "while True: os.write(1, os.urandom(4000))",
+        "os.write(1, b'\\x1b]0;')\nwhile True: os.write(1, b'x' * 4000)",
+        "while True: os.write(1, b'\\x1b[6n\\x1b[c' * 500)",
+        "while True: os.write(1, b'x\\x1b[65000b\\x1bc' * 300)",
+    ],
+    ids=["yes", "random", "endless string", "queries", "slow to draw"],
+)
+def test_ctrl_c_gets_through_a_flood(launch, tmp_path, flood):
+    source = f"{RAW}signal.signal(signal.SIGINT, signal.SIG_DFL); os.read(0, 1)\n{flood}"
+    session = launch(python(source), journal=tmp_path / "flood.db")
+    assert session.press("x", settle_ms=300).status.startswith("busy")
+    session.press("ctrl+c", settle_ms=0)
+    assert session.wait_for(exit=True, timeout_ms=30_000).status == "killed SIGINT"
+
+
+def test_a_paste_into_an_app_that_never_reads(launch):
+    session = launch(python(f"{RAW}signal.signal(signal.SIGINT, signal.SIG_DFL); signal.pause()"))
+    with pytest.raises(TextmcpError, match=r"TX105 The app is not reading its input: \d+ of"):
+        session.paste("x" * 1_000_000)
+    session.press("ctrl+c")
+    assert session.wait_for(exit=True).status == "killed SIGINT"
+
+
+def test_a_large_paste_arrives_whole(launch):
+    source = f"{RAW}print(len(sys.stdin.buffer.read(1_000_000)))"
+    session = launch(python(source))
+    session.wait_for("ready")
+    session.paste("x" * 1_000_000)
+    assert session.wait_for(exit=True).frame.lines[1] == "1000000"
+
+
+def test_a_stopped_app_is_busy_and_can_be_reloaded(launch):
+    session = launch(python(f"{RAW}print(os.getpid()); os.read(0, 1)"))
+    pid = int(session.wait_for(regex=r"^\d+$").frame.lines[1])
+    os.kill(pid, signal.SIGSTOP)
+    eventually(lambda: "is stopped" in session.read_frame(settle_ms=50).status)
+    assert session.reload().frame.lines[1] != str(pid)
+    assert not psutil.pid_exists(pid)
+
+
+def test_the_inherited_environment_is_not_stored(launch, tmp_path, monkeypatch):
+    monkeypatch.setenv("FAVOURITE", "medlar-jelly")
+    launch(["cat"], journal=tmp_path / "a.db", env={"DATA": f"{tmp_path}/data"}).close()
+    assert b"medlar-jelly" not in (tmp_path / "a.db").read_bytes()
+    with Journal(tmp_path / "a.db") as journal:
+        assert journal.launch["env"] == {"DATA": "{root}/data"}
+        assert str(tmp_path) not in json.dumps(journal.launch)

@@ -1,0 +1,23 @@
+import pytest
+
+from textmcp import TextmcpError
+from textmcp.session.recordings import KEPT_SESSIONS, automatic_journal, kept_journal
+
+
+def test_retention_spares_kept_renamed_and_running_journals(tmp_path):
+    sessions = tmp_path / "recordings/sessions"
+    sessions.mkdir(parents=True)
+    old = [sessions / f"20200101-{n:06}-vim.db" for n in range(KEPT_SESSIONS + 10)]
+    spared = [sessions / "bug.db", sessions.parent / old[1].name, old[0]]
+    for path in (*old, *spared, sessions / f"{old[0].name}-wal"):
+        path.touch()
+    assert not automatic_journal(tmp_path, "vim").exists()
+    assert [path for path in old[1:] if path.exists()] == old[-KEPT_SESSIONS + 1 :]
+    assert all(path.exists() for path in spared)
+    assert (sessions / ".gitignore").read_text() == "*\n"
+
+
+@pytest.mark.parametrize("name", ["../x", "/etc/x", "a/b", ".", "..", ".hidden", "a\0", "a\n", ""])
+def test_a_name_cannot_leave_recordings(tmp_path, name):
+    with pytest.raises(TextmcpError, match="TX101"):
+        kept_journal(tmp_path, name)

@@ -1,0 +1,173 @@
+"""Each reply holds its key's answer. How soon it comes is the benchmark's business."""
+
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from tests.support import APPS, app, bash, python, require
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+PATIENT = 20_000  # so that a loaded machine is not taken for a busy app
+
+
+def assert_answers(session, count=2):
+    for number in range(1, count + 1):
+        reply = session.press("x", settle_ms=PATIENT)
+        assert (reply.frame.lines[1], reply.status) == (f"answer {number}", "idle")
+
+
+@linux
+@pytest.mark.parametrize(
+    "mode",
+    [
+        "instant",
+        "cpu",
+        "sleep",
+        "half",
+        "child",
+        "request",
+        "sync",
+        "debounce",
+        "spinner",
+        "poll",
+        "nap",
+    ],
+)
+def test_the_reply_holds_the_answer(launch, mode):
+    assert_answers(launch(app("settle", mode)))
+
+
+@linux
+@pytest.mark.parametrize(
+    "mode",
+    [
+        *("thread_sleep", "thread_cpu", "thread_child", "thread_steps", "timer_thread"),
+        *("kept_connection", "game_loop", "blink", "throttle", "long_timeout", "same_frame"),
+    ],
+)
+def test_work_behind_a_thread_that_listens(launch, mode):
+    assert_answers(launch(app("workers", mode)))
+
+
+@linux
+@pytest.mark.parametrize("mode", ["blink_debounce", "spinner_debounce"])
+def test_a_timer_behind_the_ticks_of_an_event_loop(launch, mode):
+    assert_answers(launch(app("workers", mode)), 4)
+
+
+@linux
+@pytest.mark.parametrize("mode", ["instant", "timer", "child", "file", "pool"])
+def test_node(launch, mode):
+    assert_answers(launch([require("node"), APPS / "workers.js", mode]))
+
+
+@linux
+def test_a_request_from_node_on_a_kept_connection(launch):
+    release = threading.Semaphore(0)
+
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def do_GET(self):
+            release.acquire()
+            self.send_response(204)
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/"
+        session = launch([require("node"), APPS / "workers.js", "http", url])
+        for number in (1, 2):
+            assert session.press("x", settle_ms=700).status.startswith("busy")
+            release.release()
+            assert session.wait_for().frame.lines[1] == f"answer {number}"
+        session.close()
+        server.shutdown()
+
+
+@linux
+def test_an_animation_is_busy_and_still_shows_the_answer(launch):
+    reply = launch(app("settle", "animation")).press("x", settle_ms=500)
+    assert reply.frame.lines[1] == "answer 1"
+    assert reply.status.startswith("busy (")
+
+
+def test_an_exit_keeps_the_last_output(launch):
+    reply = launch(app("settle", "leave")).press("x", settle_ms=PATIENT)
+    assert (reply.frame.lines[1], reply.status) == ("answer 1", "exited 3")
+
+
+@linux
+def test_work_left_over_from_one_call_is_no_routine_in_the_next(launch):
+    session = launch(app("settle", "debounce"))
+    session.press("x", settle_ms=0)
+    assert session.press("x", settle_ms=PATIENT).frame.lines[1] == "answer 2"
+
+
+@linux
+@pytest.mark.parametrize(
+    ("line", "last"),
+    [
+        ("sleep 0.3; echo $((6*7))", "42"),
+        ("seq 5 | (sleep 0.3; sort -r) | tail -1", "1"),
+        ("(yes > /dev/null &  wait) & sleep 0.2; echo behind", "behind"),
+        ("(while :; do sleep 0.1; done) & echo behind", "behind"),
+    ],
+)
+def test_a_shell_is_idle_at_its_next_prompt(launch, line, last):
+    reply = launch(bash()).type(line, submit=True, settle_ms=PATIENT)
+    assert (reply.frame.text.split("\n")[-2:], reply.status) == ([last, "$"], "idle")
+
+
+@linux
+def test_a_shell_is_busy_with_a_command_but_not_with_a_server(launch, tmp_path):
+    session = launch(bash())
+    session.type("sleep 600", submit=True, settle_ms=0)
+    assert session.read_frame(settle_ms=500).status == "busy (sleep is sleeping)"
+    assert session.press("ctrl+c", settle_ms=PATIENT).status == "idle"
+    (tmp_path / "log").write_text("first line\n")
+    reply = session.type("tail -f log", submit=True, settle_ms=PATIENT)
+    assert (reply.frame.text.split("\n")[-1], reply.status) == ("first line", "idle")
+
+
+@linux
+def test_work_inside_tmux_is_seen(launch, tmp_path):
+    session = launch([require("tmux"), "-S", "socket", "-f", "/dev/null", "new", *bash()])
+    session.wait_for("$")
+    reply = session.type("sleep 0.3; echo $((6*7))", submit=True, settle_ms=PATIENT)
+    assert reply.frame.lines[1] == "42"
+
+
+@linux
+def test_the_first_frame_waits_for_a_slow_start(launch):
+    session = launch(["sh", "-c", "echo loading; sleep 1.2; echo ready; cat"])
+    assert session.read_frame(settle_ms=0).frame.text == "loading\nready"
+
+
+def test_a_program_that_never_listens_is_idle(launch):
+    reply = launch(python("import signal; print('serving'); signal.pause()")).press("enter")
+    assert (reply.frame.text, reply.status) == ("serving", "idle")
+
+
+@pytest.mark.parametrize("mode", ["instant", "cpu", "sync", "poll"])
+def test_without_proc(launch, monkeypatch, mode):
+    monkeypatch.setenv("TEXTMCP_NO_PROC", "1")
+    session = launch(app("settle", mode))
+    session.wait_for("ready")
+    assert_answers(session)
+
+
+@linux
+def test_a_process_whose_calls_cannot_be_read(launch, monkeypatch):
+    """As with a set-uid program, which root could read all the same."""
+    from textmcp.session import procfs, syscalls
+
+    def read_file(path, *arguments):
+        if path.endswith("/syscall"):
+            raise PermissionError
+        return syscalls.read_file(path, *arguments)
+
+    monkeypatch.setattr(procfs, "read_file", read_file)
+    assert_answers(launch(app("settle", "cpu")))

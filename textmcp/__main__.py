@@ -1,0 +1,3 @@
+from textmcp.cli import main
+
+main()
