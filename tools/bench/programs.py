@@ -47,7 +47,8 @@ def less(folder: Path, lines: int = 2000) -> Program:
 
 def vim(folder: Path) -> Program:
     command = ["vim", "--clean", "-n", "-i", "NONE", str(log_file(folder, 2000))]
-    return Program("vim", command, "j", lambda keys: f" {keys + 1},1 ")  # its ruler
+    # After a key, only the ruler tells where the cursor is.
+    return Program("vim", command, "j", lambda keys: f" {keys + 1},1 " if keys else "job=0 ")
 
 
 def textual_list() -> Program:

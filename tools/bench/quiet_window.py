@@ -37,7 +37,7 @@ class QuietWindow:
         deadline = time.monotonic() + 30
         while text not in self._terminal.frame().text:
             if time.monotonic() > deadline:
-                raise TimeoutError(f"{text!r} never appeared")
+                raise TimeoutError(f"{text!r} never appeared in:\n{self._terminal.frame().text}")
             self._read(WINDOW)
 
     def _read(self, timeout: float) -> bool:
