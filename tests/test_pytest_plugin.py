@@ -7,7 +7,7 @@ import pytest
 
 from textmcp import Journal, Session
 
-GREETER = 'read -r name; echo "$(cat greeting) $name"; read -r _'
+GREETER = 'read -r name; echo "$(cat greeting) $name"'
 
 
 def run_pytest(folder, *arguments):

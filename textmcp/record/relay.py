@@ -34,6 +34,9 @@ from textmcp.terminal.decode import Input, UnknownInput
 PAUSE = 1.0  # without input, which ends a step
 PATIENCE = SETTLE_MS / 1000  # for the app to be idle, as in an agent's call
 GRACE = 0.1  # after its input, in which a step's frame goes before the next step's input
+BURST = 0.02  # a key that follows so closely is no answer to what the last one drew
+
+SHORT_BURST = 20  # inputs
 
 
 class Relay:
@@ -49,7 +52,7 @@ class Relay:
         self._input_at = self._settled_at = time.monotonic()
         self._pending_since: float | None = None  # of events that are not yet in the file
         self._status = session.launched.status or Status()  # as of `_settled_at`
-        self._keeps_up = True  # the last step ended with the app idle
+        self._keeps_up = True  # so that a short wait for the app is worth trying
         self._hold_until = 0.0
         self._app.is_interrupted = self._is_interrupted
 
@@ -205,8 +208,17 @@ class Relay:
             if pause_ends and time.monotonic() >= pause_ends:
                 break
             self._wait(pause_ends)
+        if (event := self._next_input()) and event != gesture.events[-1] and key_of(event):
+            self._await_readiness()
         event = None if self._is_over else self._next_input()
         return event if event and gesture.takes(event) and not self._has_moved_on(event) else None
+
+    def _await_readiness(self) -> None:
+        """The last key may be ending the app. Held keys and long bursts are not kept back."""
+        is_unsure = self._status.state == "busy" and len(self._console.events) <= SHORT_BURST
+        if is_unsure and self._keeps_up:
+            patience = self._input_at + GRACE - time.monotonic()
+            self._keeps_up = self._app.wait(self._app.is_ready, patience)
 
     def _has_moved_on(self, event: Input) -> bool:
         """Whether the last input has changed what `event` means."""
@@ -221,7 +233,8 @@ class Relay:
         if isinstance(self._gesture, Password):
             return is_redrawn and not self._is_at_password_prompt()
         has_left_line = now.frame.cursor[1] != self._course.frame.cursor[1]
-        is_command = is_redrawn and text_of(event) != self._typed
+        was_seen = time.monotonic() - self._input_at > BURST
+        is_command = is_redrawn and was_seen and text_of(event) != self._typed
         return is_command or ((is_redrawn or has_left_line) and self._is_at_password_prompt())
 
     # Waiting
