@@ -142,3 +142,20 @@ def test_a_mistake_on_the_command_line(tmp_path, arguments, status, message):
 def test_the_embedding_example(tmp_path):
     example = [sys.executable, REPOSITORY / "examples/embedding.py", *app("menu")]
     assert '"Damson"' in subprocess.check_output(example, cwd=tmp_path, text=True)
+
+
+def test_a_huge_refused_call_does_not_bloat_the_journal(launch, tmp_path):
+    with (
+        launch(["cat"], journal=tmp_path / "a.db") as session,
+        pytest.raises(Exception, match="TX101"),
+    ):
+        session.type("xy" * 20_000_000, secret="BIG")
+    assert (tmp_path / "a.db").stat().st_size < 100_000
+    assert textmcp("replay", "a.db", "--live", cwd=tmp_path).returncode == 0
+
+
+def test_the_end_has_a_frame_even_while_the_app_is_busy(launch, tmp_path):
+    with launch(python("input('ready')\nwhile True: pass"), journal=tmp_path / "a.db") as session:
+        session.press("enter", settle_ms=0)
+    with Journal(tmp_path / "a.db") as journal:
+        assert (journal.step(-1).frame.text, journal.step(-1).status.state) == ("ready", "busy")

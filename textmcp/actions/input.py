@@ -23,7 +23,7 @@ class Press(Framing):
 
     tool = "press"
 
-    keys: str | list[str]
+    keys: Annotated[str, Field(max_length=20 * MAX_KEYS)] | list[Phrase]
 
     def act(self, session: LiveSession, response: Response) -> None:
         if not (keys := parse_keys(self.keys)):

@@ -42,6 +42,8 @@ ACTIONS: Mapping[str, type[Action]] = {
 
 # After these, the screen tells the agent what to do next.
 SHOWN_WITH_FRAME = (Code.EXITED, Code.TIMEOUT, Code.NOT_FOUND, Code.UNKNOWN_ROUTE)
+REFUSALS = (Code.BAD_ARGUMENT, Code.UNKNOWN_TOOL)
+MAX_REFUSED_CHARS = 100_000  # of arguments that are still journaled
 
 A = TypeVar("A", bound=Arguments)
 
@@ -81,6 +83,8 @@ def perform(
             parse(actions[call.tool], call.tool, call.arguments).run(session, response)
         except TextmcpError as error:
             _guard_unsent_password(session, call)
+            if error.code in REFUSALS and (size := len(str(call.arguments))) > MAX_REFUSED_CHARS:
+                call.arguments = {"omitted": f"{size} characters"}
             if error.code in SHOWN_WITH_FRAME and call.tool not in ("fetch", "inspect_tree"):
                 moved = error.code == Code.UNKNOWN_ROUTE  # to a not-found page, perhaps
                 call.status = call.status or session.app.settle(1.5 if moved else 0)
@@ -108,8 +112,10 @@ def _reply(session: LiveSession, response: Response, view: View) -> Reply:
     call = response.call
     if response.shows_frame and call.step.frame:
         body = _frame_text(session, response, call.step, response.view or view)
+    elif call.error:
+        body = "Fix that, then call reload." * (session.state == "could not start")
     else:
-        body = "" if call.error else response.text or call.result or ""
+        body = response.text or call.result or ""
     text = "\n\n".join(filter(None, [call.error_text, body]))
     return Reply(text, call, response.image)
 

@@ -1,6 +1,5 @@
 """The command with which a person makes a journal."""
 
-import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -11,8 +10,6 @@ import click
 from textmcp.cli.common import FILE, TakesCommand, require_posix, say
 from textmcp.cli.running import app_options, fixture_option, project
 from textmcp.errors import Code, TextmcpError
-
-ADVICE_FOR_AGENTS = re.compile(r"\s(Fix it, then|Then) call reload\.$")
 
 
 @click.command("record", cls=TakesCommand)
@@ -38,7 +35,7 @@ def record_command(output: Path | None, **settings: Any) -> None:
     except TextmcpError as error:
         if error.code == Code.START_FAILED and recorder.path:
             recorder.path.unlink()  # it holds nothing, and would be in the way of the next try
-        raise TextmcpError(error.code, ADVICE_FOR_AGENTS.sub("", error.message)) from error
+        raise
     finally:
         with suppress(OSError):  # the terminal has gone
             _say_where(recorder.path, recorder.problem)

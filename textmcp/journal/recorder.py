@@ -27,39 +27,15 @@ from textmcp.journal.playback import Playback
 from textmcp.journal.provenance import provenance
 from textmcp.journal.secrets import Secrets, beginnings_of, mask
 from textmcp.journal.store import Store
-from textmcp.journal.streams import Marks, Stream, add_marks, masked
+from textmcp.journal.streams import Marks, Stream, Tail, add_marks, masked
 from textmcp.journal.tables import MAX_STREAM_BYTES
 from textmcp.journal.tracing import trace
 from textmcp.terminal.frame import Frame
 
 BULK_KINDS = (Kind.OUTPUT, Kind.INPUT, Kind.REPLY, Kind.LOG)  # dropped past the size limit
 EVENT_OVERHEAD = 32  # bytes, so that tiny events count towards the limit too
+MAX_KEY_BYTES = 64  # keys are kept even then, since they show which arguments are secret
 MERGE_MS = 2  # output this close together is one event
-
-
-class Tail:
-    """The end of one stream, unmasked, so that a match can span commits."""
-
-    def __init__(self) -> None:
-        self._events: list[Event] = []
-        self._marks: Marks = {}
-
-    def extend(self, events: list[Event], secrets: Secrets) -> Marks:
-        """The marks that these events bring, also to earlier ones."""
-        if not events:
-            return {}
-        stream = Stream([*self._events, *events])
-        start = len(stream.text) - sum(len(event.data) for event in events) - secrets.reach
-        found = stream.secret_marks(secrets, max(start, 0))
-        new = {seq: at for seq, at in found.items() if at - self._marks.get(seq, set())}
-        self._events += events
-        size = keep = 0
-        while keep < len(self._events) and size < secrets.reach:
-            keep += 1
-            size += len(self._events[-keep].data) + EVENT_OVERHEAD // 4
-        self._events = self._events[-keep:]
-        self._marks = {s: at for s, at in (self._marks | found).items() if s >= self._events[0].seq}
-        return new
 
 
 class Recorder:
@@ -118,7 +94,7 @@ class Recorder:
         data = content if isinstance(content, bytes) else encode(content)
         if kind in BULK_KINDS:
             self._size += len(data) + EVENT_OVERHEAD
-            if self.is_full and kind != Kind.INPUT:
+            if self.is_full and (kind != Kind.INPUT or len(data) > MAX_KEY_BYTES):
                 self._dropped += len(data)
                 return
         self.pending_bytes += len(data) + EVENT_OVERHEAD

@@ -6,10 +6,11 @@ layout therefore never move, and redacted output draws the redacted frame.
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from textmcp.journal.values import FRAGMENT_LENGTH, LAYOUT, Value
 from textmcp.terminal.frame import Frame, Row, char_width
 from textmcp.terminal.search import Page, Pattern, cells_of, text_width
 
@@ -17,13 +18,9 @@ MASKS = "\u2060✱＊"  # by width
 SECRET_PREFIX = "TEXTMCP_SECRET_"
 MIN_ENV_LENGTH = 8
 MIN_PASSWORD_LENGTH = 4  # a shorter one is masked where it was typed, not wherever it occurs
-FRAGMENT_LENGTH = 8
+MAX_VALUE_LENGTH = 100_000
 
 Cells = dict[tuple[int, int], str]  # the text of each (x, y)
-
-# What wrapping, indenting and borders put between two characters of one value.
-LAYOUT = r"\s\x00-\x1f\x7f\u2500-\u259f"
-IS_LAYOUT = re.compile(f"[{LAYOUT}]").match
 
 SECRET_VARIABLE = re.compile(
     r"SECRET|TOKEN|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|APIKEY|COOKIE"
@@ -70,8 +67,7 @@ def variable_name(name: str) -> str:
 class Secrets:
     def __init__(self, patterns: Iterable[str] = ()) -> None:
         self._patterns = [Pattern(pattern, regex=True) for pattern in patterns]
-        self._values: dict[str, re.Pattern[str]] = {}
-        self._typed: set[str] = set()
+        self._values: dict[str, Value] = {}
         self._names: dict[str, str] = {}
         self._prompts: set[str] = set()
         self._passwords: list[tuple[str, str]] = []  # values and names that no step has taken yet
@@ -89,13 +85,11 @@ class Secrets:
     def learn(self, value: str, name: str, *, min_length: int = 1, typed: bool = False) -> None:
         """Keep `value` out. A typed one is kept out in part too, since input fields scroll."""
         self._names[value] = variable_name(name)
+        value = value[:MAX_VALUE_LENGTH]
         for form in {value, unicodedata.normalize("NFC", value)}:
-            chars = [re.escape(char) for char in form if not IS_LAYOUT(char)]
-            if len(form) >= min_length and chars and not is_masked(form):
-                source = f"[{LAYOUT}]*+".join(chars) if len(form) >= 6 else re.escape(form)
-                self._values[form] = re.compile(source)
-                if typed:
-                    self._typed.add(form)
+            if len(form) >= min_length and LAYOUT.sub("", form) and not is_masked(form):
+                was_typed = form in self._values and self._values[form].typed
+                self._values[form] = Value(form, typed or was_typed)
 
     def learn_password(self, value: str) -> None:
         """What was typed at a prompt. Each prompt has its own name, even for the same value."""
@@ -130,14 +124,13 @@ class Secrets:
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where the secrets in `text` start and end. Spans may overlap."""
         spans = [m.span(m.re.groups) for shape in TOKEN_SHAPES for m in shape.finditer(text)]
-        spans += [m.span() for value in self._values.values() for m in value.finditer(text)]
+        spans += [span for value in self._values.values() for span in value.spans(text)]
         spans += [m.span() for pattern in self._patterns for m in pattern.scan(text)]
-        spans += [span for value in self._typed for span in _fragments(value, text)]
         return spans
 
     def offsets(self, text: str) -> set[int]:
         spans = self.spans(text)
-        return {i for start, end in spans for i in range(start, end) if not IS_LAYOUT(text[i])}
+        return {i for start, end in spans for i in range(start, end) if not LAYOUT.match(text[i])}
 
     def redact(self, text: str) -> str:
         return mask_at(text, self.offsets(text))
@@ -151,7 +144,9 @@ class Secrets:
             spans = page.spans(start, end)
             rows = {span.y: frame.grid[span.y].cells(frame.cols + 1) for span in spans}
             cells = {(x, y): rows[y][x] for x, y in cells_of(spans)}
-            found.append({at: text for at, text in cells.items() if text and not IS_LAYOUT(text)})
+            found.append(
+                {at: text for at, text in cells.items() if text and not LAYOUT.match(text)}
+            )
         return found
 
     def redact_frame(self, frame: Frame) -> Frame:
@@ -182,19 +177,6 @@ def mask_at(text: str, offsets: set[int]) -> str:
 def next_name(stem: str, taken: set[str]) -> str:
     names = (stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 2)))
     return next(name for name in names if name not in taken)
-
-
-def _fragments(value: str, text: str) -> Iterator[tuple[int, int]]:
-    """The longer pieces of `value` in `text`, each grown as far as the two agree."""
-    for first in range(0, min(len(value), 400) - FRAGMENT_LENGTH + 1, 2):
-        for found in re.finditer(re.escape(value[first : first + FRAGMENT_LENGTH]), text):
-            start, end = found.span()
-            shift = first - start
-            while start > 0 and start + shift > 0 and text[start - 1] == value[start + shift - 1]:
-                start -= 1
-            while end < len(text) and text[end] == value[end + shift : end + shift + 1]:
-                end += 1
-            yield start, end
 
 
 def _names_a_file(value: str) -> bool:

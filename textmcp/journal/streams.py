@@ -2,9 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
 
 from textmcp.journal.model import Event, Kind, encode
 from textmcp.journal.secrets import Secrets, mask_at
@@ -24,27 +22,60 @@ _KITTY_KEY = re.compile(rb"\x1b\[(\d{1,6})(?::(\d{0,6})[\d:]*)?(?:;[\d:]*(?:;(\d
 class Stream:
     """The text of several events, joined."""
 
-    def __init__(self, events: Sequence[Event]) -> None:
-        texts = [_readable(event) for event in events]
-        self._events = events
-        self._starts = [0, *accumulate(map(len, texts))]
+    def __init__(self, events: Iterable[Event] = ()) -> None:
+        self.text = ""
+        self._forgotten = 0  # characters before `text`
+        self._starts: list[int] = []
+        self._seqs: list[int] = []
+        self.extend(events)
+
+    def extend(self, events: Iterable[Event]) -> None:
+        texts, end = [self.text], self._forgotten + len(self.text)
+        for event in events:
+            self._starts.append(end)
+            self._seqs.append(event.seq)
+            texts.append(_readable(event))
+            end += len(texts[-1])
         self.text = "".join(texts)
 
+    def keep_last(self, length: int) -> None:
+        """Forget all but about `length` characters, without cutting a sequence in two."""
+        if (cut := len(self.text) - length) > 0:
+            sequence = self.text.rfind("\x1b", max(cut - 64, 0), cut)
+            cut = cut if sequence < 0 else sequence
+            self.text, self._forgotten = self.text[cut:], self._forgotten + cut
+            first = bisect_right(self._starts, self._forgotten) - 1
+            del self._starts[:first], self._seqs[:first]
+
     def marks(self, offsets: Iterable[int]) -> Marks:
-        marks: Marks = defaultdict(set)
-        for offset in offsets:
+        marks: Marks = {}
+        for offset in (self._forgotten + offset for offset in offsets):
             index = bisect_right(self._starts, offset) - 1
-            marks[self._events[index].seq].add(offset - self._starts[index])
+            marks.setdefault(self._seqs[index], set()).add(offset - self._starts[index])
         return marks
 
-    def secret_marks(self, secrets: Secrets, start: int = 0) -> Marks:
-        """Mark the secrets in the text from about `start` on."""
-        start = max(self.text.rfind("\x1b", max(start - 64, 0), start), start, 0)
-        text = self.text[start:]
-        offsets = _source_offsets(text, secrets.offsets(printed(text)))
-        for found in _CLIPBOARD.finditer(text):  # encoded, so no pattern could tell
+    def secret_marks(self, secrets: Secrets) -> Marks:
+        offsets = _source_offsets(self.text, secrets.offsets(printed(self.text)))
+        for found in _CLIPBOARD.finditer(self.text):  # encoded, so no pattern could tell
             offsets += range(*found.span(1))
-        return self.marks(start + offset for offset in offsets)
+        return self.marks(offsets)
+
+
+class Tail:
+    """The end of a stream, unmasked, so that a match can span commits."""
+
+    def __init__(self) -> None:
+        self._stream = Stream()
+        self._marks: Marks = {}
+
+    def extend(self, events: Sequence[Event], secrets: Secrets) -> Marks:
+        """The marks that these events bring, also to earlier ones."""
+        if not events:
+            return {}
+        self._stream.extend(events)
+        known, self._marks = self._marks, self._stream.secret_marks(secrets)
+        self._stream.keep_last(secrets.reach)
+        return {seq: at for seq, at in self._marks.items() if at - known.get(seq, set())}
 
 
 def add_marks(marks: Marks, more: Marks) -> None:

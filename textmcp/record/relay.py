@@ -90,7 +90,7 @@ class Relay:
                 self._gesture = None
                 if isinstance(gesture, Password):
                     gesture.keep_out()
-                    self._session.keyboard.press([])  # which makes it look for a prompt anew
+                    self._session.keyboard.forget_prompt()
                 if gesture.events:
                     call.tool, call.arguments = gesture.call()
         self._last_click = gesture if isinstance(gesture, Clicking) else None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from textmcp.errors import Code
 from textmcp.journal.concealing import RUN
 from textmcp.journal.model import Step
 from textmcp.render.words import one_line, quoted
@@ -40,6 +41,14 @@ def compare(expected: Step, actual: Step, masks: Masks, restless: Restless | Non
     return Pair(expected, actual, tuple(words), cells, excused)
 
 
+def ended_alike(expected: Step, actual: Step) -> bool:
+    """Whether both calls succeeded, or failed with one code."""
+    codes = {(step.error or "").partition(" ")[0] for step in (expected, actual)}
+    # Keys that follow the one that ends an app are in a race with its exit.
+    is_race = expected.status and expected.status.ended and expected.tool != "wait_for"
+    return len(codes) == 1 or (bool(is_race) and codes == {"", Code.EXITED})
+
+
 def error_signature(message: str, masks: Masks) -> str:
     """What an error is, apart from its times, paths and line numbers."""
     line = [message.partition("\n")[0], *EXCEPTION_LINE.findall(message)][-1]
@@ -58,7 +67,7 @@ def _gist(message: str) -> str:
 
 
 def _outcomes(expected: Step, actual: Step, masks: Masks) -> Iterator[str]:
-    if (expected.error or "")[:5] != (actual.error or "")[:5]:  # the codes
+    if not ended_alike(expected, actual):
         before, after = (one_line(step.error or "succeeded") for step in (expected, actual))
         yield f"call: {before} → {after}"
     old, new = expected.status, actual.status

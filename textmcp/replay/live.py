@@ -20,7 +20,7 @@ from textmcp.files import replacing
 from textmcp.journal.concealing import conceal_step
 from textmcp.journal.model import END, Json, Status, Step
 from textmcp.replay.cells import Restless
-from textmcp.replay.compare import compare, error_changes, error_signature
+from textmcp.replay.compare import compare, ended_alike, error_changes, error_signature
 from textmcp.replay.motion import Motion, around
 from textmcp.replay.outcome import Outcome, Pair
 from textmcp.replay.recording import Recording, arguments_of
@@ -141,7 +141,7 @@ class Run:
         if call.error and call.error.code == Code.BAD_FILE:
             raise call.error
         if call.error and call.error.code != Code.UNKNOWN_ROUTE and not expected.error:
-            return call.stored.error and call.stored.error.removesuffix(" Then call reload.")
+            return call.stored.error
         if call.status in NOT_STARTED and call.status != expected.status and call.stored.frame:
             return f"{Code.START_FAILED} The app {call.status}: {call.stored.frame.text}"
         return None
@@ -164,7 +164,7 @@ class Run:
             pair = self._judge(cue, replace(done, error=call.error_text), call)
         if call.error and call.error.code == Code.CANCELLED:
             raise call.error
-        if call.status:
+        if call.status and step.frame:
             session.logs.new_errors.clear()
         is_cancelled = repeated[0] != step.tool
         return [Pair(step, call.stored) if is_cancelled else replace(pair, actual=call.stored)]
@@ -202,7 +202,7 @@ class Run:
             pair = self._compare(cue, self._redacted(now))
             return not pair.differences
 
-        if not matches(call.status) and (expected.error or "")[:5] == (done.error or "")[:5]:
+        if not matches(call.status) and ended_alike(expected, done):
             recorded = max(cue.drawn_ms, expected.duration * (expected.tool != "wait_for")) / 1000
             timeout = self._time_left(recorded)
             if not app.wait(lambda: matches(app.settle(0.01)) or app.ended, timeout):

@@ -72,7 +72,7 @@ class App:
         self.output_at = self.changed_at = time.monotonic()
         self.settler = Settler()
         self._probe = _probe_for(self.process)
-        self._check_cancelled = check_cancelled
+        self.check_cancelled = check_cancelled
         self._read_size = 4 * MIN_READ
         self._frame = self.terminal.frame()
         self._since = 0.0  # when the work that is now awaited was asked for
@@ -107,7 +107,7 @@ class App:
         deadline, pause = time.monotonic() + timeout, FIRST_PAUSE
         self.pump()
         while not done():
-            self._check_cancelled()
+            self.check_cancelled()
             if (left := deadline - time.monotonic()) <= 0:
                 return False
             pause = FIRST_PAUSE if self.pump(min(pause, left)) else min(pause * 1.5, LONGEST_PAUSE)
@@ -115,7 +115,7 @@ class App:
 
     def stimulate(self, *, is_escape: bool = False) -> None:
         """Call just before anything that the app must answer."""
-        self._check_cancelled()
+        self.check_cancelled()
         self.pump()
         if self.ended:
             message = f"The app has ended ({self.ended}), so it takes no input. Call reload."
@@ -173,7 +173,7 @@ class App:
 
     def watch(self) -> float | None:
         """Between calls, follow the app's timers. Returns when that is due again."""
-        due = None if self.ended else self.settler.next_observation()
+        due = None if self.ended or self.is_bridged else self.settler.next_observation()
         if due is not None and due <= time.monotonic():
             self._scan()
             due = self.settler.next_observation()
@@ -305,7 +305,7 @@ class App:
         if event["event"] == "log":
             self.logs.add(str(event.get("level")), str(event.get("source", "app"))[:100], message)
         elif event["event"] == "failed":
-            self.failure = TextmcpError(Code.LOAD_FAILED, f"{message}\nFix it, then call reload.")
+            self.failure = TextmcpError(Code.LOAD_FAILED, message)
 
 
 def _probe_for(process: Process) -> Probe:

@@ -35,7 +35,7 @@ class Keyboard:
         app = self._app
         for key in set(keys):
             encode_key(key, app.terminal.modes)  # all are checked before any is sent
-        self._at_prompt = None
+        self.forget_prompt()
 
         def send(index: int) -> None:
             key = keys[index]
@@ -54,7 +54,7 @@ class Keyboard:
         self._pace(len(reports), lambda index: self.send(reports[index]), lambda _: False)
 
     def paste(self, text: str) -> None:
-        self._at_prompt = None
+        self.forget_prompt()
         self.send(encode_paste(text, self._app.terminal.modes), text.rstrip("\r\n"))
         self._burst = len(text)
 
@@ -127,6 +127,10 @@ class Keyboard:
 
     def _is_read(self) -> bool:
         return not self._app.process.has_unread_input or self._app.ended is not None
+
+    def forget_prompt(self) -> None:
+        """Look for a password prompt anew at the next text."""
+        self._at_prompt = None
 
     def is_at_password_prompt(self) -> bool:
         app = self._app

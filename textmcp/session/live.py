@@ -252,6 +252,7 @@ class LiveSession:
             if self._waker < 0:
                 return None
             with self.step(END, {}) as call, suppress(TextmcpError):
+                self.app.check_cancelled = lambda: None  # closing must not cancel its own step
                 call.status = self.app.settle(0)
             self.recorder.close()
             self._stop_app()
@@ -313,9 +314,9 @@ class LiveSession:
         except (TextmcpError, OSError) as error:
             if isinstance(error, OSError):
                 error = TextmcpError(Code.START_FAILED, f"Cannot start the app: {error}.")
-            self._failure = TextmcpError(error.code, f"{error.message} Then call reload.")
+            self._failure = error
             self.logs.add("error", "process", error.message)
-            raise self._failure from None
+            raise error from None
         self._on_app(self._app)
         name = shlex.join([*launch.portable().get("command", ["app/"]), *args])
         self.logs.add("info", "process", f"started {name}")

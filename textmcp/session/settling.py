@@ -101,7 +101,13 @@ class Settler:
     def next_observation(self) -> float | None:
         """When a timer fires next. A scan just then keeps its phase and period known."""
         recently = time.monotonic() - QUIET
-        timers = (w for w in self._latest.values() if _is_timer(w) and not w.background)
+        timers = (
+            wait
+            for wait in self._latest.values()
+            if _is_timer(wait) and not wait.background
+            # A quick one is cheaper to wait out after an input than to follow all the time.
+            if not (_is_tick(wait) and self._is_periodic(wait))
+        )
         return min((w.deadline + 0.003 for w in timers if w.deadline > recently), default=None)
 
     def significant(self, waits: Sequence[Wait]) -> list[Wait]:
@@ -180,7 +186,7 @@ class Settler:
 
     def _hold_until(self, ours: Sequence[Wait], scene: Scene, now: float) -> float:
         """Routine timers can hide a pending one, or be what delivers the input."""
-        if self.stimulus.is_escape and any(map(_is_tick, ours)):
+        if self.stimulus.is_escape and any(_is_tick(w) and self._is_routine(w) for w in ours):
             return now + ESCAPE_DELAY
         if self.stimulus.answered:
             return now
