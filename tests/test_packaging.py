@@ -18,7 +18,8 @@ open("shop.py", "w").write("from textual.app import App; App().run()")
 async def main():
     args = ["serve", "--journal", "a.db", "--", sys.executable, "shop.py"]
     env = {"PYTHONPATH": os.environ["PYTHONPATH"]}
-    async with Client(StdioServerParameters(command="site/bin/textmcp", args=args, env=env)) as client:
+    server = StdioServerParameters(command="site/bin/textmcp", args=args, env=env)
+    async with Client(server) as client:
         print((await client.call_tool("inspect_tree", {})).content[0].text)
 
 asyncio.run(main())

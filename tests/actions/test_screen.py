@@ -60,12 +60,13 @@ def test_wait_for(launch):
         session.wait_for(gone="one", timeout_ms=50)
     session.press("enter", settle_ms=0)
     assert session.wait_for("one", gone=True, idle=True).frame.text == "three\n$"
+    session.wait_for("thr.e", regex="true")
     session.type("true", submit=True)
     with pytest.raises(TextmcpError, match="TX105"):
         session.wait_for("three", fresh=True, timeout_ms=50)
     session.type("exit 4", submit=True, settle_ms=0)
     with pytest.raises(TextmcpError, match=r"TX104 The app has ended \(exited 4\)"):
-        session.wait_for("never", timeout_ms=600_000)
+        session.wait_for("never", quiet_ms=10, timeout_ms=600_000)
 
 
 def test_wait_for_idle_fails_on_a_busy_app(launch):

@@ -80,6 +80,32 @@ def thread_steps():
     after(lambda: [time.sleep(0.1) for _ in range(3)])
 
 
+def short_steps():
+    after(lambda: [time.sleep(0.02) for _ in range(15)])
+
+
+def new_event_loops():
+    async def one_key():
+        pressed = asyncio.Event()
+        asyncio.get_running_loop().add_reader(0, pressed.set)
+        await pressed.wait()
+
+    while True:
+        asyncio.run(one_key())
+        os.read(0, 1)
+        answer()
+
+
+def unix_request():
+    async def ask():
+        reader, writer = await asyncio.open_unix_connection("server")
+        await reader.read(1)
+        writer.close()
+        answer()
+
+    event_loop(lambda loop: loop.create_task(ask()))
+
+
 def timer_thread():
     for _ in keys():
         threading.Timer(0.3, answer).start()

@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import subprocess
 
 import psutil
 import pytest
@@ -102,3 +103,15 @@ def test_the_inherited_environment_is_not_stored(launch, tmp_path, monkeypatch):
     with Journal(tmp_path / "a.db") as journal:
         assert journal.launch["env"] == {"DATA": "{root}/data"}
         assert str(tmp_path) not in json.dumps(journal.launch)
+
+
+def test_many_open_files_and_a_long_temporary_path(tmp_path):
+    source = """
+import os, resource, textmcp
+resource.setrlimit(resource.RLIMIT_NOFILE, (2000, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+files = [os.dup(1) for _ in range(1100)]
+print(textmcp.Session.launch(["cat"]).type("hello").frame.text)
+"""
+    (folder := tmp_path / ("x" * 100)).mkdir()
+    env = os.environ | {"TMPDIR": str(folder)}
+    assert subprocess.check_output(python(source), env=env, text=True) == "hello\n"

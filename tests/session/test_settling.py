@@ -1,5 +1,6 @@
 """Each reply holds its key's answer. How soon it comes is the benchmark's business."""
 
+import socket
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -44,6 +45,7 @@ def test_the_reply_holds_the_answer(launch, mode):
     "mode",
     [
         *("thread_sleep", "thread_cpu", "thread_child", "thread_steps", "timer_thread"),
+        *("short_steps", "new_event_loops"),
         *("kept_connection", "game_loop", "blink", "throttle", "long_timeout", "same_frame"),
     ],
 )
@@ -85,6 +87,17 @@ def test_a_request_from_node_on_a_kept_connection(launch):
             assert session.wait_for().frame.lines[1] == f"answer {number}"
         session.close()
         server.shutdown()
+
+
+@linux
+def test_a_request_on_a_new_unix_socket(launch, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with socket.create_server("server", family=socket.AF_UNIX) as server:
+        session = launch(app("workers", "unix_request"))
+        assert session.press("x", settle_ms=500).status == "busy (waiting on a socket)"
+        with server.accept()[0] as peer:
+            peer.send(b".")
+            assert session.wait_for().frame.lines[1] == "answer 1"
 
 
 @linux
@@ -141,9 +154,17 @@ def test_work_inside_tmux_is_seen(launch, tmp_path):
 
 
 @linux
-def test_the_first_frame_waits_for_a_slow_start(launch):
-    session = launch(["sh", "-c", "echo loading; sleep 1.2; echo ready; cat"])
-    assert session.read_frame(settle_ms=0).frame.text == "loading\nready"
+@pytest.mark.parametrize(
+    "source",
+    [
+        "print('loading'); sleep(1.2)",
+        "for n in range(3): print(n); sleep(0.2)",
+        "for n in range(20): sleep(0.02)",
+    ],
+)
+def test_the_first_frame_waits_for_a_slow_start(launch, source):
+    session = launch(python(f"from time import sleep\n{source}\ninput('ready')"))
+    assert session.read_frame(settle_ms=0).frame.text.endswith("ready")
 
 
 def test_a_program_that_never_listens_is_idle(launch):

@@ -54,7 +54,7 @@ def test_parse(keys, canonical):
 )
 def test_an_unknown_key_gets_a_suggestion(word, suggestion):
     message = refusal(Code.UNKNOWN_KEY, parse_keys, word)
-    assert f"Did you mean '{suggestion}'?" in message and "`type`" in message
+    assert f"Did you mean '{suggestion}'?" in message and "use type" in message
 
 
 def test_limits():

@@ -70,6 +70,7 @@ class Scroll(Framing):
         x = session.size[0] // 2 if self.x is None else self.x
         y = session.size[1] // 2 if self.y is None else self.y
         check_cell(session, x, y)
+        session.app.require_running()
         modes = session.app.terminal.modes
         session.keyboard.report(encode_wheel(modes, x, y, self.rows, self.cols))
 
@@ -90,6 +91,7 @@ class Click(Framing):
     def act(self, session: LiveSession, response: Response) -> None:
         x, y = self._target(session, response)
         check_cell(session, x, y)
+        session.app.require_running()
         modes = session.app.terminal.modes
         if self.to_x is None and self.to_y is None:
             reports = encode_click(modes, x, y, self.button) * self.count

@@ -8,6 +8,7 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json
 from textmcp.render.words import quoted
 from textmcp.session.live import LiveSession
+from textmcp.session.routes import is_home
 
 MOVE = {"path", "replace", "history"}
 HOW_TO_ADD = """\
@@ -58,7 +59,7 @@ class Navigate(Framing):
         if self.path is not None and not self.path.startswith(("/", "?")):
             raise TextmcpError(Code.BAD_ARGUMENT, f"A path starts with /, as in /{self.path}.")
         restarts = routes.resolve(self.path) if self.path else len(routes.history) > 1
-        if not restarts and (app.is_bridged or session.launch.is_app_directory):
+        if not restarts and app.link.was_greeted:
             app.stimulate()
             app.ask("navigate", **self.model_dump(include=MOVE, exclude_none=True))
         elif self.path is None:
@@ -67,7 +68,7 @@ class Navigate(Framing):
                 raise TextmcpError(Code.BAD_ARGUMENT, f"There is no page to go {self.history} to.")
             routes.position = position
             response.call.status = session.restart(routes.visited)
-        elif restarts or self.path == "/":
+        elif restarts or is_home(self.path):
             routes.visit(self.path, replace=self.replace)
             response.call.status = session.restart(self.path)
         else:
@@ -99,6 +100,8 @@ class Reload(Framing):
 
 def read_routes(session: LiveSession) -> Json:
     app = session.app
+    if app.link.was_greeted:
+        app.require_running()  # only the app knows its routes
     own = app.ask("routes") if app.is_bridged else {}
     pages = {pattern: {"pattern": pattern} for pattern in session.routes.configured}
     pages |= {page["pattern"]: page for page in own.get("pages", ())}

@@ -12,8 +12,9 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json, Step
 from textmcp.render.changes import changes
 from textmcp.render.text import header, style_runs
+from textmcp.session.call import Call
 from textmcp.session.config import explain, unknown_name
-from textmcp.session.live import Call, LiveSession
+from textmcp.session.live import LiveSession
 from textmcp.terminal.frame import Frame
 
 ACTIONS: Mapping[str, type[Action]] = {

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from textmcp.actions.base import Action, Milliseconds, Phrase, Response
 from textmcp.errors import Code, TextmcpError
@@ -35,6 +35,16 @@ class WaitFor(Action):
     quiet_ms: Milliseconds = Field(0, description="The screen must stand still this long")
     timeout_ms: Milliseconds = 5000
 
+    @field_validator("gone", "regex")
+    @classmethod
+    def _flag_beside_text(cls, value: str | bool, info: ValidationInfo) -> str | bool:
+        """A client that holds to the advertised type sends the flag as a word."""
+        return (
+            {"true": True, "false": False}.get(str(value), value)
+            if info.data.get("text")
+            else value
+        )
+
     def run(self, session: LiveSession, response: Response) -> None:
         app, conditions = session.app, list(self._conditions(session))
         deadline = time.monotonic() + self.timeout_ms / 1000
@@ -47,7 +57,7 @@ class WaitFor(Action):
 
         def is_over() -> bool:
             missing[:] = unmet()
-            return not missing or (app.ended is not None and not self.quiet_ms)
+            return not missing or (app.ended is not None and missing != [self._quiet])
 
         app.wait(is_over, deadline - time.monotonic())
         status = self._then_settle(session, missing, bool(conditions), deadline)
@@ -101,7 +111,11 @@ class WaitFor(Action):
         if self.exit:
             yield "the app to end", lambda: app.ended is not None
         if self.quiet_ms:
-            yield f"{self.quiet_ms} ms without a change", self._stillness(session)
+            yield self._quiet, self._stillness(session)
+
+    @property
+    def _quiet(self) -> str:
+        return f"{self.quiet_ms} ms without a change"
 
     def _is_at_href(self, session: LiveSession) -> bool:
         session.app.refresh_bridge_state()

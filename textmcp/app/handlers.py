@@ -120,7 +120,9 @@ class Handlers:
         try:
             status = await self._complete(exchange, timeout, stream)
         except TimeoutError as error:
-            raise RequestError("fetch", f"{error} Raise timeoutMs, or check its handler.") from None
+            raise RequestError(
+                "timeout", f"{error} Raise timeoutMs, or check its handler."
+            ) from None
         except ConnectionError as error:
             raise RequestError("fetch", str(error)) from None
         return {

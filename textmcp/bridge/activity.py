@@ -40,6 +40,8 @@ CHAIN_GAP = 0.1
 BACKGROUND = -inf
 # The tasks and timers of these packages are plumbing for work that is followed in its own right.
 PLUMBING = ("textual.", "asyncio.", "anyio.", f"{__package__}.")
+# Where a task waits to be given work.
+SIGNALS = (asyncio.Queue.get.__code__, asyncio.Event.wait.__code__)
 
 
 @dataclass
@@ -54,6 +56,7 @@ class Job:
     label: str
     cause: Cause
     question: asyncio.Future[Any] | None = None  # the result of a screen that it waits for
+    serves: bool = False  # an input has woken it from a queue or an event, to which it returns
 
 
 @dataclass
@@ -97,6 +100,8 @@ class Activity:
         patches.after(XTermParser, "__init__", lambda _, parser, *a, **k: self._parsers.add(parser))
         patches.after(asyncio.BaseEventLoop, "create_task", self._on_create_task)
         patches.after(asyncio.BaseEventLoop, "call_later", self._on_call_later)
+        patches.after(asyncio.Queue, "put_nowait", self._on_signal)
+        patches.after(asyncio.Event, "set", self._on_signal)
 
     def busy(self, since: float) -> str | None:
         """The most telling reason why the app is not done with the input sent at `since`."""
@@ -144,7 +149,17 @@ class Activity:
         awaited = getattr(task, "_fut_waiter", None)
         if awaited is None or awaited.done():
             return False
-        return _waits_on_queue(task) or self._is_parked(awaited)
+        signals = SIGNALS if job is not None and job.serves else SIGNALS[:1]
+        return _waits_in(task, signals) or self._is_parked(awaited)
+
+    def _on_signal(self, *_: Any, **__: Any) -> None:
+        """A worker that has been waiting for work inherits the cause of whoever hands it some."""
+        cause = _cause.get(None)
+        for task, job in list(self._jobs.items()):
+            awaited = getattr(task, "_fut_waiter", None)
+            is_woken = awaited is not None and awaited.done() and _waits_in(task, SIGNALS)
+            if is_woken and cause is not None and cause.time > job.cause.time:
+                job.cause, job.serves = cause, True
 
     async def _get_message(self, get_message: Function, pump: MessagePump) -> Any:
         # From getting one message to asking for the next, a pump runs handlers and callbacks.
@@ -249,14 +264,14 @@ def _has_tooltip(screen: Any) -> bool:
     )
 
 
-def _waits_on_queue(task: asyncio.Task[Any]) -> bool:
-    """Whether a task waits for a queue's next item, and would wait for ever."""
+def _waits_in(task: Any, functions: tuple[CodeType, ...]) -> bool:
+    """Whether a task waits in one of these functions, and would wait for ever."""
     awaiting: list[CodeType] = []
     coroutine: Any = task.get_coro()
     while hasattr(coroutine, "cr_code"):
         awaiting.append(coroutine.cr_code)
         coroutine = coroutine.cr_await
-    return asyncio.Queue.get.__code__ in awaiting and asyncio.wait_for.__code__ not in awaiting
+    return any(code in awaiting for code in functions) and asyncio.wait_for.__code__ not in awaiting
 
 
 def _code_of(callback: object) -> CodeType | None:

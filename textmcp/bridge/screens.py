@@ -52,7 +52,7 @@ class ScreenRoutes:
 
     async def fetch(self, request: Message) -> Message:
         raise RequestError(
-            "unsupported", "This app has no route handlers. Set base_url to call its server."
+            "fetch", "This app has no route handlers. Set base_url to call its server."
         )
 
     @property

@@ -68,11 +68,13 @@ def exit_status(outcomes: Sequence["Outcome"]) -> int:
     return COULD_NOT_START if any(outcome.could_not_start for outcome in outcomes) else 0
 
 
-def print_outcome(outcome: "Outcome") -> None:
+def print_outcome(outcome: "Outcome", *, advise: bool = False) -> None:
     from textmcp.replay.report import summary
 
     say(f"{outcome.name}: {summary(outcome)} ({outcome.seconds:.1f} s)")
     print_details(outcome)
+    if any(pair.cells for pair in outcome.differing) and advise:
+        say("If the change is meant, add --update. If it is noise, run textmcp stabilize.")
 
 
 @click.command("replay", cls=TakesCommand)
@@ -103,7 +105,7 @@ def replay_command(
     if as_json:
         print_json(outcome.to_dict() | {"live": True})
     else:
-        print_outcome(outcome)
+        print_outcome(outcome, advise=not update)
     sys.exit(exit_status([outcome]))
 
 

@@ -91,10 +91,9 @@ def run_command(**settings: Any) -> None:
     """Show the app in your own terminal, without a journal."""
     launch = project(**settings)
     import subprocess
-    import tempfile
     from signal import SIGINT, signal
 
-    from textmcp.session.fixture import unpack
+    from textmcp.session.fixture import FixtureCopy
     from textmcp.session.routes import Routes
 
     path = launch.config.path
@@ -106,12 +105,14 @@ def run_command(**settings: Any) -> None:
         raise TextmcpError(Code.UNKNOWN_ROUTE, f"No route in the config matches {path}.")
     command = launch.command(path, destination.args if destination else [])
     signal(SIGINT, lambda *_: None)  # ctrl+c is for the app
-    with tempfile.TemporaryDirectory() as scratch:
-        unpack(launch.files or (), Path(scratch))
-        cwd = launch.cwd(None if launch.files is None else Path(scratch))
-        try:
-            status = subprocess.call(command, cwd=cwd, env=os.environ | launch.own_environment())
-        except OSError as error:
-            message = f"Cannot start {command[0]!r}: {error.strerror}."
-            raise TextmcpError(Code.START_FAILED, message) from error
+    copy = None if launch.files is None else FixtureCopy(launch.files, launch.config.fixture)
+    cwd, env = launch.cwd(copy.folder if copy else None), os.environ | launch.own_environment()
+    try:
+        status = subprocess.call(command, cwd=cwd, env=env)
+    except OSError as error:
+        message = f"Cannot start {command[0]!r}: {error.strerror}."
+        raise TextmcpError(Code.START_FAILED, message) from error
+    finally:
+        if copy:
+            copy.remove()
     sys.exit(status if status >= 0 else 128 - status)

@@ -27,7 +27,8 @@ from textmcp.record.gestures import (
     text_of,
 )
 from textmcp.record.password import Password
-from textmcp.session.live import COMMIT_INTERVAL, LOG_INTERVAL, Call, LiveSession
+from textmcp.session.call import Call
+from textmcp.session.live import COMMIT_INTERVAL, LOG_INTERVAL, LiveSession
 from textmcp.terminal.decode import Input, UnknownInput
 
 # All in seconds.

@@ -25,7 +25,8 @@ from textmcp.replay.motion import Motion, around
 from textmcp.replay.outcome import Outcome, Pair
 from textmcp.replay.recording import Recording, arguments_of
 from textmcp.replay.script import Cue
-from textmcp.session.live import Call, LiveSession
+from textmcp.session.call import Call
+from textmcp.session.live import LiveSession
 from textmcp.session.recordings import make_ignored_folder
 from textmcp.terminal.frame import Frame
 
@@ -36,6 +37,7 @@ LONGEST_WAIT = 120.0
 
 REPLAYED = {name: action for name, action in ACTIONS.items() if action.is_replayed}
 REPLAYED[RawInput.tool] = RawInput
+FIXTURE_ADVICE = "If the session changed files that the app reads, record it with --fixture."
 NOT_STARTED = (Status("exited", "126"), Status("exited", "127"))  # as a shell reports it
 
 
@@ -124,6 +126,9 @@ class Run:
                     break
                 outcome.pairs += self._repeat(cue)
         outcome.note_excuses()
+        starts_differently = outcome.pairs[0].cells and not self._to_the_end
+        if starts_differently and self._recording.launch.files is None:
+            outcome.notes.append(FIXTURE_ADVICE)
         outcome.seconds = time.monotonic() - began
         return outcome
 

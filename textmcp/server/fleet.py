@@ -7,6 +7,7 @@ from pydantic import Field
 
 from textmcp.actions.base import Arguments, Effect, Phrase
 from textmcp.actions.runner import run
+from textmcp.render.words import one_line
 from textmcp.server.hub import Hub
 from textmcp.session.config import Config
 from textmcp.session.launch import Launch
@@ -66,7 +67,7 @@ class Sessions(HubTool):
     def run(self, hub: Hub) -> str:
         lines = []
         for name, session in list(hub.sessions.items()):
-            command = shlex.join(session.launch.config.command or ["app/"])
+            command = one_line(shlex.join(session.launch.config.command or ["app/"]))
             lines.append(f"{name}  {session.state}  {command}  {session.recorder.path or ''}")
         return "\n".join(map(str.rstrip, lines)) or "No session is open. Call launch."
 

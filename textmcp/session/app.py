@@ -5,7 +5,6 @@ in one order, and a frame is exactly what the events before it leave.
 """
 
 import os
-import select
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -18,7 +17,7 @@ from textmcp.session import procfs
 from textmcp.session.launch import Launch
 from textmcp.session.link import Link
 from textmcp.session.logs import Logbook
-from textmcp.session.process import Process
+from textmcp.session.process import Process, readable
 from textmcp.session.settling import QUIET, Scene, Settler
 from textmcp.session.waits import Doing, PortableProbe, Probe, Wait
 from textmcp.terminal.emulator import Terminal
@@ -39,6 +38,7 @@ BRIDGE_ERRORS = {
     "unknown_route": Code.UNKNOWN_ROUTE,
     "bad_argument": Code.BAD_ARGUMENT,
     "fetch": Code.FETCH_FAILED,
+    "timeout": Code.TIMEOUT,
 }
 
 
@@ -89,7 +89,7 @@ class App:
 
     def pump(self, timeout: float = 0) -> bool:
         """Take in what arrives within `timeout`. Returns whether any of it was output."""
-        ready = select.select(self.descriptors, [], [], max(timeout, 0))[0]
+        ready = readable(self.descriptors, timeout)
         drew = self.process.master in ready and self._take_output()
         if any(descriptor != self.process.master for descriptor in ready):
             self.link.exchange()
@@ -113,13 +113,15 @@ class App:
             pause = FIRST_PAUSE if self.pump(min(pause, left)) else min(pause * 1.5, LONGEST_PAUSE)
         return True
 
+    def require_running(self) -> None:
+        self.pump()
+        if self.ended:
+            raise TextmcpError(Code.EXITED, f"The app has ended ({self.ended}). Call reload.")
+
     def stimulate(self, *, is_escape: bool = False) -> None:
         """Call just before anything that the app must answer."""
         self.check_cancelled()
-        self.pump()
-        if self.ended:
-            message = f"The app has ended ({self.ended}), so it takes no input. Call reload."
-            raise TextmcpError(Code.EXITED, message)
+        self.require_running()
         if self.settler.wants_baseline:
             self.settler.take_baseline(self._scan())
         if self.is_new_call:

@@ -16,7 +16,9 @@ from textmcp.terminal.keys import Key, encode_key, encode_paste
 PATIENCE = 1.5  # for an app to take one input; after that the rest is sent as type-ahead
 CALL_LIMIT = 45.0  # clients commonly give up at 60
 ENTER_GAP = 0.035  # some apps take an Enter that follows text more closely for part of a paste
+BRIEFLY = 0.05
 
+INTERRUPT_KEYS = ("ctrl+c", "ctrl+z", "ctrl+\\")
 INTERRUPTS = (b"\x03", b"\x1a", b"\x1c")
 PASSWORD_PROMPT = re.compile(
     r"\b(pass(word|phrase|code)|secret|token|api[ _-]?key|pin)\b[^:]{0,100}[:›»][ *•●·]*$",
@@ -44,14 +46,23 @@ class Keyboard:
             self.send(encode_key(key, app.terminal.modes), key.text, secret=secret)
             self._burst = self._burst + 1 if typing and key.text else 0
 
-        def is_barrier(index: int) -> bool:
-            return str(keys[index]) in ("enter", "escape")
+        def wait_before(index: int) -> bool:
+            if str(keys[index]) in INTERRUPT_KEYS:  # meant for an app that is at work
+                return app.wait(self._is_read, BRIEFLY)
+            if keys[index - 1].name in ("enter", "escape"):  # the app may change course
+                return app.settle(PATIENCE).state != "busy"
+            return app.wait(self._is_read if typing else app.is_ready, PATIENCE)
 
-        self._pace(len(keys), send, is_barrier, typing=typing)
+        self._pace(len(keys), send, wait_before)
 
     def report(self, reports: Sequence[bytes]) -> None:
         """Send input that types nothing, such as mouse reports."""
-        self._pace(len(reports), lambda index: self.send(reports[index]), lambda _: False)
+        app = self._app
+        self._pace(
+            len(reports),
+            lambda i: self.send(reports[i]),
+            lambda _: app.wait(app.is_ready, PATIENCE),
+        )
 
     def paste(self, text: str) -> None:
         self.forget_prompt()
@@ -66,7 +77,7 @@ class Keyboard:
         app.stimulate(is_escape=data == b"\x1b")
         self._last = data
         self.journal(data, text, secret=secret)
-        if data in INTERRUPTS and not app.wait(self._is_read, 0.05):
+        if data in INTERRUPTS and not app.wait(self._is_read, BRIEFLY):
             app.process.discard_unread_input()  # a full queue would hold the interrupt back
         self.write(data)
 
@@ -98,20 +109,12 @@ class Keyboard:
                 raise TextmcpError(Code.TIMEOUT, f"{message} Press ctrl+c, or call reload.")
 
     def _pace(
-        self,
-        count: int,
-        send: Callable[[int], None],
-        is_barrier: Callable[[int], bool],
-        *,
-        typing: bool = False,
+        self, count: int, send: Callable[[int], None], wait_before: Callable[[int], bool]
     ) -> None:
-        """Send inputs one by one. After a barrier the app may change course, so it must settle."""
-        app, deadline, keeps_up = self._app, time.monotonic() + CALL_LIMIT, True
+        """Send inputs one by one, for as long as the app keeps up."""
+        deadline, keeps_up = time.monotonic() + CALL_LIMIT, True
         for index in range(count):
-            if index and keeps_up:
-                keeps_up = app.wait(self._is_read if typing else app.is_ready, PATIENCE)
-                if keeps_up and is_barrier(index - 1):
-                    keeps_up = app.settle(PATIENCE).state != "busy"
+            keeps_up = keeps_up and (index == 0 or wait_before(index))
             if time.monotonic() > deadline:
                 message = f"Only {index} of {count} inputs were sent in {CALL_LIMIT:g} s."
                 raise TextmcpError(Code.TIMEOUT, f"{message} Send fewer in a call, or use paste.")

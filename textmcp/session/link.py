@@ -12,6 +12,7 @@ from typing import Any
 from textmcp.journal.model import Json
 
 MAX_MESSAGE_BYTES = 16 * 2**20
+MAX_FOLDER_LENGTH = 70  # a socket's whole path must fit in about 100 bytes
 READ_LIMIT = 256 * 1024
 
 
@@ -30,7 +31,10 @@ class Link:
 
     def __init__(self, on_event: Callable[[Json], None]) -> None:
         self._on_event = on_event
-        self._folder = tempfile.TemporaryDirectory(prefix="textmcp-")
+        is_short = len(tempfile.gettempdir()) < MAX_FOLDER_LENGTH
+        self._folder = tempfile.TemporaryDirectory(
+            prefix="textmcp-", dir=None if is_short else "/tmp"
+        )
         self.address = str(Path(self._folder.name, "bridge"))
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(self.address)
@@ -38,6 +42,7 @@ class Link:
         self._listener.setblocking(False)
         self._peers: list[Peer] = []
         self._request_id = 0
+        self.was_greeted = False
         self.answer: Json | None = None  # to the latest request
 
     @property
@@ -95,7 +100,7 @@ class Link:
             problem = "The app sent a line that is not a JSON object."
             message = {"event": "log", "level": "warning", "source": "bridge", "message": problem}
         if message.get("event") == "hello":
-            peer.greeted = True
+            peer.greeted = self.was_greeted = True
         elif "event" in message:
             self._on_event(message)
         elif message.get("id") == self._request_id:

@@ -5,15 +5,12 @@ background thread does, so the app never blocks on a full terminal.
 """
 
 import os
-import select
 import shlex
-import shutil
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
@@ -28,13 +25,15 @@ from textmcp.journal.model import (
     launch_arguments,
 )
 from textmcp.journal.recorder import Recorder
-from textmcp.session import fixture
 from textmcp.session.app import App
+from textmcp.session.call import Call
+from textmcp.session.fixture import FixtureCopy
 from textmcp.session.keyboard import Keyboard
 from textmcp.session.launch import Launch
 from textmcp.session.logs import Logbook, LogFile
+from textmcp.session.process import readable
 from textmcp.session.recordings import root_as_stored
-from textmcp.session.routes import Routes
+from textmcp.session.routes import Routes, is_home
 from textmcp.terminal.frame import Frame, Region
 from textmcp.terminal.keys import parse_keys
 
@@ -42,39 +41,6 @@ from textmcp.terminal.keys import parse_keys
 START_TIMEOUT = 10.0
 COMMIT_INTERVAL = 0.25  # between calls
 LOG_INTERVAL = 0.5
-MIN_WATCH_INTERVAL = 0.02
-
-
-@dataclass
-class Call:
-    """A step in the making."""
-
-    tool: str
-    arguments: Json
-    result: str | None = None
-    status: Status | None = None  # once this is set, the step gets the frame
-    error: TextmcpError | None = None
-    step: Step = field(init=False)  # as it happened, once it has ended
-    stored: Step = field(init=False)  # and as the journal has it
-
-    @property
-    def error_text(self) -> str | None:
-        return str(self.error) if self.error else None
-
-    @contextmanager
-    def catching(self) -> Iterator[None]:
-        """Make any failure the call's error."""
-        try:
-            yield
-        except TextmcpError as error:
-            self.error = error
-        except Exception as error:
-            message = f"textmcp failed: {type(error).__name__}: {error}. Please report this."
-            self.error = TextmcpError(Code.INTERNAL, message)
-            self.error.__cause__ = error
-        except KeyboardInterrupt:
-            self.error = TextmcpError(Code.CANCELLED, "The call was interrupted.")
-            raise
 
 
 @dataclass(frozen=True)
@@ -113,7 +79,7 @@ class LiveSession:
         self._app: App | None = None
         self._keyboard: Keyboard | None = None
         self._failure = TextmcpError(Code.START_FAILED, "The app has not been started.")
-        self._scratch: Path | None = None
+        self._copy: FixtureCopy | None = None  # it outlives a restart, as a real folder would
         self._lock, self._queue = threading.Lock(), threading.Lock()
         self._started, self._closing = threading.Event(), threading.Event()
         self._cancelled: Callable[[], bool] | None = None
@@ -218,7 +184,7 @@ class LiveSession:
         status = self.app.settle(START_TIMEOUT, starting=True)
         if destination and destination.keys:
             self.keyboard.press(parse_keys(destination.keys))
-        elif destination or href == "/" or self.launch.is_app_directory:
+        elif destination or is_home(href) or self.launch.is_app_directory:
             return self.app.ended or status
         elif self.app.is_bridged:
             self.app.stimulate()
@@ -256,8 +222,8 @@ class LiveSession:
                 call.status = self.app.settle(0)
             self.recorder.close()
             self._stop_app()
-            if self._scratch:
-                shutil.rmtree(self._scratch, ignore_errors=True)
+            if self._copy:
+                self._copy.remove()
             waker, self._waker = self._waker, -1
             os.close(waker)
             os.close(self._wakeup)
@@ -286,9 +252,8 @@ class LiveSession:
                     dues += [now + LOG_INTERVAL] * bool(self.logs.followed)
                     dues += filter(None, [app.watch()])
             timeout = max(min(dues) - time.monotonic(), 0.002) if dues else None
-            with suppress(OSError):  # a call has closed a descriptor meanwhile
-                if self._wakeup in select.select(descriptors, [], [], timeout)[0]:
-                    os.read(self._wakeup, 4096)
+            if self._wakeup in readable(descriptors, timeout):
+                os.read(self._wakeup, 4096)
 
     def _launch(self) -> None:
         settings = self.launch.portable()
@@ -304,8 +269,11 @@ class LiveSession:
     def _start_app(self, href: str, args: list[str]) -> None:
         launch = self.launch
         try:
-            folder = self._fixture_folder(href)
-            cwd = launch.cwd(folder)
+            if launch.files is not None and self._copy is None:
+                self._copy = FixtureCopy(launch.files, launch.config.fixture)
+            files = self._copy.snapshot() if self._copy else None
+            self.beginning = Beginning(self.steps, href, self.size, files)
+            cwd = launch.cwd(self._copy.folder if self._copy else None)
             command = launch.command(href, args)
             self.logs.followed = self.logs.followed or [
                 LogFile(name, cwd / launch.expand(name)) for name in launch.config.log_files
@@ -320,23 +288,6 @@ class LiveSession:
         self._on_app(self._app)
         name = shlex.join([*launch.portable().get("command", ["app/"]), *args])
         self.logs.add("info", "process", f"started {name}")
-
-    def _fixture_folder(self, href: str) -> Path | None:
-        """The copy that the app runs in. It outlives a restart, as a real folder would."""
-        files: list[StoredFile] | TextmcpError | None = None
-        folder = None
-        if self.launch.files is not None:
-            name = Path(self.launch.config.fixture or "").name.strip(".") or "fixture"
-            self._scratch = self._scratch or Path(tempfile.mkdtemp(prefix="textmcp-")).resolve()
-            if not (folder := self._scratch / name).exists():
-                folder.mkdir()
-                fixture.unpack(self.launch.files, folder)
-            try:
-                files = fixture.read_fixture(folder)
-            except TextmcpError as error:
-                files = error
-        self.beginning = Beginning(self.steps, href, self.size, files)
-        return folder
 
     def _stop_app(self) -> None:
         if self._app:

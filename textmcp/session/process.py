@@ -93,8 +93,8 @@ class Process:
 
     @property
     def has_unread_input(self) -> bool:
-        # FIONREAD can miss what was just written. select first lets the kernel pass it on.
-        return bool(select.select([self._slave], [], [], 0)[0])
+        # FIONREAD can miss what was just written. A poll first lets the kernel pass it on.
+        return bool(readable([self._slave], 0))
 
     def discard_unread_input(self) -> None:
         with suppress(termios.error):
@@ -153,6 +153,17 @@ class Process:
     def _await_exit(self, notifier: int) -> None:
         self._child.wait()
         os.close(notifier)
+
+
+def readable(descriptors: Sequence[int], timeout: float | None) -> list[int]:
+    """Those that have data, or have been closed, within `timeout` seconds."""
+    poller = select.poll()  # select fails in a process with over 1,024 open files
+    for descriptor in descriptors:
+        poller.register(descriptor, select.POLLIN)
+    if timeout is not None and 0 < timeout < 0.001:  # poll counts in whole milliseconds
+        time.sleep(timeout)
+    milliseconds = None if timeout is None else max(int(timeout * 1000), 0)
+    return [descriptor for descriptor, _ in poller.poll(milliseconds)]
 
 
 def _take_terminal() -> None:

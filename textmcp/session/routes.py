@@ -47,9 +47,8 @@ class Routes:
             self.history[self.position :] = [href]
 
     def resolve(self, href: str) -> Destination | None:
-        path = re.split("[?#]", href)[0].rstrip("/")
         for pattern in sorted(self.configured, key=_specificity):
-            if (params := _match(pattern, path)) is not None:
+            if (params := _match(pattern, _path(href))) is not None:
                 route = self.configured[pattern]
                 args = [_fill(arg, {"href": href} | params) for arg in route.args]
                 return Destination(pattern, args, route.keys)
@@ -64,11 +63,19 @@ class Routes:
         grid = frame.visible().grid
         for pattern in sorted(self._shows, key=lambda pattern: pattern != expected):
             if matches := self._shows[pattern].search(grid, frame.cols):
-                known = pattern == expected and _match(pattern, self.visited.rstrip("/"))
+                known = pattern == expected and _match(pattern, _path(self.visited))
                 params = (known or {}) | matches[0].groups
                 same = pattern == expected and (params == known or not matches[0].groups)
                 return Place(self.visited if same else _href(pattern, params), pattern)
         return Place() if expected in self._shows else Place(self.visited, expected)
+
+
+def is_home(href: str) -> bool:
+    return not _path(href)
+
+
+def _path(href: str) -> str:
+    return re.split("[?#]", href)[0].rstrip("/")
 
 
 def _specificity(pattern: str) -> list[int]:

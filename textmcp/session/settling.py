@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from textmcp.session.connections import LISTEN, Connection, read_connections
+from textmcp.session.sockets import LISTEN, Connection, is_client, read_connections
 from textmcp.session.waits import Doing, Wait
 
 # All in seconds.
@@ -21,6 +21,7 @@ TICK = 0.26  # the slowest loop that is expected to pick up work on its next rou
 LONG_TIMER = 1.01  # anything longer is a timeout, not a delay
 CHILD_SLEEP = 2.0  # except in a process that the input started
 PATIENCE = 5.0  # for a reply on a socket, and for a program that pauses before its first prompt
+LOADING = 3.2  # for one that sleeps again and again before it
 ESCAPE_DELAY = 0.22  # a parser that polls may hold a lone Escape for two rounds
 HIDDEN_TIMER = 0.35  # how long a ticking event loop may hide a timer behind its ticks
 SAME_TIME = 0.01
@@ -142,6 +143,8 @@ class Settler:
             return "timer"
         if any(self._timer_counts(wait, scene, stimulus.rested_at) for wait in ours):
             return "timer"
+        if any(self._is_loading(wait, scene, now - stimulus.rested_at) for wait in ours):
+            return "starting"
         if now - stimulus.rested_at < PATIENCE and self._awaits_socket(ours, now):
             return "waiting on a socket"
         return None
@@ -214,8 +217,21 @@ class Settler:
             self._jugglers.add(wait.tid)
         return wait.tid in self._jugglers
 
+    def _is_loading(self, wait: Wait, scene: Scene, seconds_at_rest: float) -> bool:
+        """Before its first prompt, a program may sleep many times. It then draws nothing, or
+        something in each round, unlike a server that has said its piece."""
+        if not self.stimulus.is_start or self._listeners or scene.is_raw:
+            return False
+        if wait.doing != Doing.SLEEPING or wait.timeout is None or wait.timeout > LONG_TIMER:
+            return False
+        is_blank = scene.changed_at < self.stimulus.at
+        progresses = time.monotonic() - scene.changed_at < 2 * wait.timeout + QUIET
+        return seconds_at_rest < LOADING and (is_blank or progresses)
+
     def _timer_counts(self, wait: Wait, scene: Scene, rested_at: float) -> bool:
-        if wait.timeout is None or wait.timeout <= SHORT_TIMER or _is_bridged(wait, scene):
+        if wait.timeout is None or _is_bridged(wait, scene):
+            return False
+        if wait.timeout <= SHORT_TIMER and not self._has_begun_pacing(wait):
             return False
         longest = LONG_TIMER
         if self.stimulus.is_start and not self._listeners:
@@ -225,6 +241,13 @@ class Settler:
         # Timers that go on being set, long after the input, have become a routine.
         set_in_response = wait.deadline - wait.timeout < rested_at + 1 - SAME_TIME
         return wait.timeout <= longest and set_in_response and not self._is_routine(wait)
+
+    def _has_begun_pacing(self, wait: Wait) -> bool:
+        """Whether a thread that was not doing so before works in a series of short sleeps."""
+        before = self._rest.get(wait.tid)
+        was_ticking = before is not None and (_is_tick(before) or before.doing == Doing.RUNNING)
+        is_pause = wait.doing == Doing.SLEEPING and (wait.timeout or 0) > SAME_TIME / 2
+        return is_pause and wait.pid in self._rest and not was_ticking
 
     def _is_routine(self, wait: Wait) -> bool:
         before = self._rest.get(wait.tid)
@@ -249,19 +272,19 @@ class Settler:
             before = self._connections_at_rest.get(inode, Connection())
             if connection.awaits_reply(before, now - stimulus.at):
                 return True
-        # Other sockets keep no counters. A new one counts until the thread next wakes, unless it
-        # is part of a new process's plumbing.
-        known = {inode for wait in self._rest.values() for inode in wait.sockets}
+        # Other sockets keep no counters, so a new one counts until its thread next wakes.
         return any(
             stimulus.socket_waits.setdefault(wait.tid, wait.wakes) == wait.wakes
             for wait in ours
-            if wait.sockets - known and self._is_unchanged_program(wait, ours)
+            if any(map(is_client, self._new_sockets(wait)))
         )
 
-    def _is_unchanged_program(self, wait: Wait, ours: Sequence[Wait]) -> bool:
-        before = self._rest.get(wait.pid)
-        started_another = any(other.pid not in self._rest for other in ours)
-        return before is not None and before.program == wait.program and not started_another
+    def _new_sockets(self, wait: Wait) -> frozenset[int]:
+        """Those of a program that was there before. A new program's are part of its set-up."""
+        process = self._rest.get(wait.pid)
+        if not wait.sockets or process is None or process.program != wait.program:
+            return frozenset()
+        return wait.sockets.difference(*(other.sockets for other in self._rest.values()))
 
     def _read_connections(self, waits: Sequence[Wait]) -> dict[int, Connection]:
         return read_connections({inode for wait in waits for inode in wait.connections})

@@ -102,5 +102,5 @@ class Terminal:
 
 def _check_size(cols: int, rows: int) -> None:
     if not (2 <= cols <= MAX_COLS and 1 <= rows <= MAX_ROWS):
-        message = f"a terminal has 2–{MAX_COLS} columns and 1–{MAX_ROWS} rows, not {cols}×{rows}"
+        message = f"A terminal has 2–{MAX_COLS} columns and 1–{MAX_ROWS} rows, not {cols}×{rows}"
         raise TextmcpError(Code.BAD_ARGUMENT, message)

@@ -111,7 +111,7 @@ def encode_key(key: Key, modes: InputModes) -> bytes:
     if key.name in FOCUS_KEYS:
         if key.modifiers or not modes.focus_events:
             reason = "it takes no modifiers" if key.modifiers else "the app did not ask for it"
-            raise TextmcpError(Code.UNSENDABLE, f"can't send the focus event {key}: {reason}")
+            raise TextmcpError(Code.UNSENDABLE, f"Can't send the focus event {key}: {reason}")
         return FOCUS_KEYS[key.name].encode()
     if modes.kitty_flags & (Kitty.DISAMBIGUATE | Kitty.EVENT_TYPES | Kitty.ALL_KEYS):
         sequence = _kitty(key, Kitty(modes.kitty_flags))
@@ -120,7 +120,7 @@ def encode_key(key: Key, modes: InputModes) -> bytes:
     if sequence is None:
         raise TextmcpError(
             Code.UNSENDABLE,
-            f"can't send {key}: in the keyboard mode that the app has chosen, a terminal has no "
+            f"Can't send {key}: in the keyboard mode that the app has chosen, a terminal has no "
             f"code of its own for it. Press {_substitute(key, modes)} instead, or another key "
             "that the app accepts.",
         )

@@ -69,7 +69,7 @@ def parse_keys(keys: str | Sequence[str]) -> list[Key]:
             word, count = _split_count(match[0])
             key = _parse_key(word)
             if len(parsed) + count > MAX_KEYS:
-                message = f"one call can press at most {MAX_KEYS:,} keys; split it into several"
+                message = f"One call can press at most {MAX_KEYS:,} keys; split it into several"
                 raise TextmcpError(Code.OVER_LIMIT, message)
             parsed += [key] * count
     return parsed
@@ -108,8 +108,8 @@ def _unknown_key(word: str) -> TextmcpError:
     guess = f" Did you mean {suggestion!r}?" if suggestion else ""
     return TextmcpError(
         Code.UNKNOWN_KEY,
-        f"unknown key {word!r}.{guess} Keys are separated by spaces, as in "
-        '"down*2 ctrl+k enter". To enter text, use `type`.',
+        f"Unknown key {word!r}.{guess} Keys are separated by spaces, as in "
+        '"down*2 ctrl+k enter". To enter text, use type.',
     )
 
 
@@ -136,7 +136,7 @@ def keys_for_text(text: str) -> list[Key]:
     if match := _UNTYPABLE.search(text):
         raise TextmcpError(
             Code.BAD_ARGUMENT,
-            f"the text holds U+{ord(match[0]):04X} at position {match.start()}, which can't be "
+            f"The text holds U+{ord(match[0]):04X} at position {match.start()}, which can't be "
             'typed. For control keys use `press`, as in "escape" or "ctrl+c".',
         )
     return [Key(_WHITESPACE_KEYS.get(grapheme, grapheme)) for grapheme in _graphemes(text)]

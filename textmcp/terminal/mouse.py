@@ -31,7 +31,7 @@ def encode_drag(
     """A press, a move through each cell on the way if the app asked for those, and a release."""
     _require_mouse(modes)
     if modes.mouse_tracking == MouseTracking.PRESSES:
-        message = "can't drag: the app asked only for mouse presses. Click instead."
+        message = "Can't drag: the app asked only for mouse presses. Click instead."
         raise TextmcpError(Code.UNSENDABLE, message)
     code = BUTTONS.index(button)
     press, release = _event(modes, code, x, y), _event(modes, code, to_x, to_y, release=True)
@@ -54,13 +54,13 @@ def encode_wheel(modes: InputModes, x: int, y: int, rows: int, cols: int = 0) ->
     if modes.alt_screen:
         advice = 'Use `press` with "down" or "pagedown".'
     else:
-        advice = "To see the lines above the screen, call `read_frame` with `scrollback`."
-    raise TextmcpError(Code.UNSENDABLE, f"the app does not listen to the mouse wheel. {advice}")
+        advice = "To see the lines above the screen, call read_frame with scrollback."
+    raise TextmcpError(Code.UNSENDABLE, f"The app does not listen to the mouse wheel. {advice}")
 
 
 def _require_mouse(modes: InputModes) -> None:
     if not modes.mouse:
-        raise TextmcpError(Code.UNSENDABLE, "the app has not enabled the mouse. Use `press`.")
+        raise TextmcpError(Code.UNSENDABLE, "The app has not enabled the mouse. Use press.")
 
 
 def _event(modes: InputModes, code: int, x: int, y: int, release: bool = False) -> bytes:
@@ -68,8 +68,8 @@ def _event(modes: InputModes, code: int, x: int, y: int, release: bool = False) 
     if min(x, y) < 0 or max(x, y) > _LAST_CELL.get(encoding, max(x, y)):
         raise TextmcpError(
             Code.UNSENDABLE,
-            f"the mouse encoding that the app chose can't express the cell {x},{y}. "
-            "Use `press`, or `resize` to a smaller screen.",
+            f"The mouse encoding that the app chose can't express the cell {x},{y}. "
+            "Use press, or resize to a smaller screen.",
         )
     if encoding == MouseEncoding.SGR_PIXELS:
         x, y = x * CELL_WIDTH + CELL_WIDTH // 2, y * CELL_HEIGHT + CELL_HEIGHT // 2

@@ -1,0 +1,108 @@
+"""What the kernel knows of the app's sockets, which tells a request in flight from an idle one.
+
+It comes from Linux's socket diagnostics, which `ss` also reads. No packet is sent.
+"""
+
+import socket
+import struct
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+NETLINK_SOCK_DIAG, SOCK_DIAG_BY_FAMILY = 4, 20
+REQUEST, DUMP = 0x1, 0x300
+ESTABLISHED, SYN_SENT, LISTEN = 1, 2, 10
+INET_DIAG_INFO = 2
+UNIX_DIAG_NAME, UNIX_DIAG_PEER, SHOW_NAME_AND_PEER = 0, 2, 0x5
+ANY = 0xFFFFFFFF
+
+_HEADER = struct.Struct("=IHHII")
+_REQUEST = struct.Struct("=BBBxI48x")
+_MESSAGE = struct.Struct("=xB66xI")  # state and inode
+_UNIX_REQUEST = struct.Struct("=B3xIIIII")
+_UNIX_MESSAGE_SIZE = 16
+_ATTRIBUTE = struct.Struct("=HH")
+_TCP_INFO = struct.Struct("=44xI4xI64xQQ")
+
+
+class Connection(NamedTuple):
+    state: int = ESTABLISHED
+    sent_ms_ago: int = 0
+    received_ms_ago: int = 0
+    sent: int = 0  # bytes; opening the connection counts as one
+    received: int = 0
+
+    def is_unanswered(self, before: "Connection") -> bool:
+        """Whether it has sent something since `before`, and heard nothing after that."""
+        is_silent = self.received == before.received or self.received_ms_ago > self.sent_ms_ago
+        return self.sent > max(before.sent, 1) and is_silent
+
+    def awaits_reply(self, before: "Connection", seconds: float) -> bool:
+        """Whether a request that it made in the last `seconds` is still open."""
+        if self.state != ESTABLISHED:
+            return self.state == SYN_SENT
+        is_one_way = before.sent > 1 and not self.received  # as a connection for logs is
+        is_recent = self.sent_ms_ago <= seconds * 1000 + 10
+        return is_recent and self.is_unanswered(before) and not is_one_way
+
+
+def read_connections(inodes: Collection[int]) -> dict[int, Connection]:
+    """Those of the TCP sockets with these inodes that are connected or listening."""
+    found: dict[int, Connection] = {}
+    states = 1 << ESTABLISHED | 1 << SYN_SENT | 1 << LISTEN
+    for family in (socket.AF_INET, socket.AF_INET6):
+        request = _REQUEST.pack(family, socket.IPPROTO_TCP, 1 << INET_DIAG_INFO - 1, states)
+        for message in _ask(request, dump=True) if len(found) < len(inodes) else ():
+            state, inode = _MESSAGE.unpack_from(message)
+            if inode in inodes:
+                info = _attributes(message, _MESSAGE.size).get(INET_DIAG_INFO, b"")
+                counters = _TCP_INFO.unpack_from(info.ljust(_TCP_INFO.size, b"\0"))
+                found[inode] = Connection(state, *counters)
+    return found
+
+
+def is_client(inode: int) -> bool:
+    """Whether a Unix socket has called a server. Event loops and pipes use nameless pairs."""
+    peer = _unix_socket(inode).get(UNIX_DIAG_PEER)
+    if peer is None:
+        return False
+    (peer_inode,) = struct.unpack("=I", peer)
+    return peer_inode == 0 or UNIX_DIAG_NAME in _unix_socket(peer_inode)  # 0 until it is accepted
+
+
+def _unix_socket(inode: int) -> dict[int, bytes]:
+    request = _UNIX_REQUEST.pack(socket.AF_UNIX, ANY, inode, SHOW_NAME_AND_PEER, ANY, ANY)
+    return _attributes(next(_ask(request, dump=False), b""), _UNIX_MESSAGE_SIZE)
+
+
+def _ask(request: bytes, *, dump: bool) -> Iterator[bytes]:
+    """The messages that answer a request. There are none where the kernel lacks the means."""
+    flags = REQUEST | DUMP * dump
+    header = _HEADER.pack(_HEADER.size + len(request), SOCK_DIAG_BY_FAMILY, flags, 0, 0)
+    with (
+        suppress(OSError),
+        socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, NETLINK_SOCK_DIAG) as kernel,
+    ):
+        kernel.settimeout(1)
+        kernel.send(header + request)
+        while True:
+            data, offset = kernel.recv(2**16), 0
+            while offset < len(data):
+                length, kind, *_ = _HEADER.unpack_from(data, offset)
+                if kind != SOCK_DIAG_BY_FAMILY:
+                    return
+                yield data[offset + _HEADER.size : offset + length]
+                offset += _aligned(length)
+
+
+def _attributes(message: bytes, offset: int) -> dict[int, bytes]:
+    attributes = {}
+    while offset < len(message):
+        length, kind = _ATTRIBUTE.unpack_from(message, offset)
+        attributes[kind] = message[offset + _ATTRIBUTE.size : offset + length]
+        offset += _aligned(length)
+    return attributes
+
+
+def _aligned(length: int) -> int:
+    return max((length + 3) & ~3, 4)
