@@ -123,11 +123,18 @@ def test_a_frame_that_its_output_does_not_draw(path):
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i AS step FROM n"
 BOMB = zlib.compress(bytes(50_000_000)).hex()
+SLOW = zlib.compress(b"x\x1b[65535b" * 1_000_000).hex()
 DAMAGE = {
     "No such file": lambda path: path.unlink(),
     "is empty": lambda path: path.write_bytes(b""),
     "not an SQLite file": lambda path: path.write_text("hello"),
     "is damaged": lambda path: path.write_bytes(path.read_bytes()[:9000]),
+    "cut off": lambda path: path.write_bytes(path.read_bytes()[:-100]),
+    "has no steps": lambda path: sql(path, "DELETE FROM steps"),
+    "unknown state": lambda path: sql(path, "UPDATE steps SET state = NULL"),
+    "far longer to draw": lambda path: sql(
+        path, f"UPDATE events SET data = x'{SLOW}', size = 9000000 WHERE seq = 4"
+    ),
     "is not a file": lambda path: (path.unlink(), os.mkfifo(path)),
     "not a textmcp journal": lambda path: sql(path, "PRAGMA application_id = 0"),
     "Upgrade textmcp": lambda path: sql(path, "PRAGMA user_version = 999"),

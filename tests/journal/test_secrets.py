@@ -14,6 +14,7 @@ from textmcp import Journal
 from textmcp.journal.cleaning import clean_copy
 from textmcp.journal.concealing import conceal, reveal
 from textmcp.journal.model import Event, Kind
+from textmcp.journal.playback import Playback
 from textmcp.journal.secrets import Secrets
 from textmcp.journal.streams import Stream, masked, printed
 from textmcp.replay.verify import verify
@@ -93,6 +94,75 @@ def test_prompts_are_numbered_and_other_lines_are_kept(launch, path):
     assert step.arguments["text"].split("\n")[1:] == ["✱" * 12, "✱" * 12, "echo done", ""]
     assert step.secrets == ("PASSWORD", "PASSWORD_2")
     assert_clean(path)
+
+
+def test_a_password_in_pieces_and_with_a_slip_is_one_secret(launch, path, tmp_path):
+    session = launch(python("import getpass; print('got', getpass.getpass())"), journal=path)
+    for keys in (*SECRET[:5], "0 backspace", [*SECRET[5:]]):
+        session.press(keys)
+    assert f"got {SECRET}" in session.press("enter").text
+    session.close()
+    assert_clean(path)
+    run = textmcp("replay", path, "--live", cwd=tmp_path, env={"TEXTMCP_SECRET_PASSWORD": SECRET})
+    assert run.returncode == 0, run.stdout + run.stderr
+
+
+def test_a_full_screen_field_that_echoes_dots(launch, path):
+    source = """
+import os, tty
+tty.setraw(0); os.write(1, b"\\x1b[?1049hWho goes there?\\r\\n")
+while os.read(0, 1) != b"\\r": os.write(1, b"*")
+"""
+    launch(python(source), journal=path).type(SECRET, submit=True)
+    assert_clean(path)
+    with Journal(path) as journal:
+        assert journal.step(1).secrets == ("PASSWORD",)
+
+
+@pytest.mark.parametrize("prompt", ["Pin this? (y/n): ", "Secret santa name: ", "> "])
+def test_ordinary_typing_is_kept(launch, path, monkeypatch, prompt):
+    monkeypatch.setenv("SORT_KEY", "filename")
+    session = launch(python(f"input({prompt!r}); input()"), journal=path)
+    session.type("fix token: ")
+    session.type("filename", submit=True)
+    session.type("3.12.1 and py12")
+    session.type(" 12", secret="pin")
+    with Journal(path) as journal:
+        assert journal.step(-1).frame.text == f"{prompt}fix token: filename\n3.12.1 and py12 ✱✱"
+
+
+def test_a_secret_that_is_shown_in_part(launch, path, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", secret := SECRET + "Tm8Yc2Rn4Bd6")
+    launch(python(f"print({secret[:14]!r} + '>\\n<' + {secret[14:]!r})"), journal=path).close()
+    assert_clean(path, secret)
+    launch(python("WIDTH = 12" + REDRAWING_FIELD), journal=tmp_path / "b.db").type(TOKEN)
+    assert_clean(tmp_path / "b.db")
+
+
+@pytest.mark.parametrize("slip", [[], ["0", "backspace"]])
+def test_a_secret_that_leaves_the_screen_within_its_call(launch, path, slip):
+    session = launch(vim("-c", "startinsert"), journal=path)
+    session.press([*ACCOUNT[:9], *slip, *ACCOUNT[9:], "ctrl+u"])
+    assert_clean(path)
+    with Journal(path) as journal:
+        playback = Playback()
+        for event in journal.events():
+            playback.apply(event)
+            assert SECRET[-6:] not in playback.terminal.frame().text
+
+
+def test_a_private_key_with_line_numbers():
+    body = "MIIEvQIBADANBgkqhkiG9w0BAQEF"
+    text = f"1 -----BEGIN PRIVATE KEY-----\n2 {body}\n3 AB==\n4 -----END PRIVATE KEY-----\n{body}"
+    assert Secrets().redact(text) == text.replace(body, "✱" * 28, 1).replace("AB==", "✱✱✱✱")
+
+
+def test_two_values_under_one_name(launch, path):
+    session = launch(["cat"], journal=path)
+    for value in ("first-value", "second-value", "first-value"):
+        session.type(value, secret="key", submit=True)
+    with Journal(path) as journal:
+        assert [step.secrets for step in journal.steps(1)] == [("KEY",), ("KEY_2",), ("KEY",)]
 
 
 def test_a_prompt_that_draws_its_own_asterisks(launch, path):
@@ -198,6 +268,19 @@ def test_a_clean_copy(launch, tmp_path):
         report = "\n".join(clean_copy(journal, copy, [r"acct_\w{12}"]).lines())
     assert_clean(copy)
     assert "Redacted in " in report
+    assert (
+        "would undo that"
+        in textmcp(
+            "replay",
+            copy,
+            "--live",
+            "--update",
+            env={
+                "TEXTMCP_SECRET_" + name: "x" for name in ("REDACTED", "REDACTED_2", "REDACTED_3")
+            },
+            cwd=tmp_path,
+        ).stderr
+    )
     assert "the command: vim --clean" in report
     with Journal(copy) as journal:
         assert journal.step(-1).frame.lines[0] == f"keep {'✱' * 17} this"
@@ -210,7 +293,7 @@ def test_a_clean_copy(launch, tmp_path):
 def test_a_replacement_keeps_its_width():
     secrets = Secrets()
     secrets.learn("世界e\u0301", "X")
-    assert secrets.redact("a世界e\u0301b") == "a＊＊✱\u2060b"
+    assert secrets.redact("(世界e\u0301)") == "(＊＊✱\u2060)"
 
 
 @pytest.mark.parametrize(

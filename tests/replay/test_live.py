@@ -86,6 +86,7 @@ def test_a_vim_edit_replays_twice_and_in_another_checkout(launch, tmp_path):
     command = vim("-S", project / "settings.vim", "notes.txt")
     options = {"root": project, "fixture": project / "sample"}
     with launch(command, journal=project / "recordings/edit.db", **options) as session:
+        assert "textmcp-" in session.type(":pwd\n").text
         session.type("otwo")
         session.press("escape")
         assert "written" in session.type(":w\n").text
@@ -110,9 +111,10 @@ def test_update(record, tmp_path):
     path = record("j", lambda session: session.mark("now Save"), flags=["pid"])
     assert textmcp("stabilize", path, cwd=tmp_path).returncode == 0
     before = path.read_bytes()
-    refused = textmcp("replay", path, "--live", "--update", env={"PLANT": "crash"}, cwd=tmp_path)
-    assert (refused.returncode, path.read_bytes()) == (1, before)
-    assert "Not updated, because the app crashed" in refused.stdout
+    for plant in ("crash", "hang"):
+        refused = textmcp("replay", path, "--live", "--update", env={"PLANT": plant}, cwd=tmp_path)
+        assert (refused.returncode, path.read_bytes()) == (1, before)
+        assert "Not updated, because the app crashed" in refused.stdout
     for flags in (["--update"], []):
         run = textmcp("replay", path, "--live", *flags, env={"PLANT": "text"}, cwd=tmp_path)
         assert run.returncode == 0, run.stdout

@@ -56,6 +56,16 @@ def test_today_is_masked_before_it_has_changed():
     assert masked_by(findings, later) == "today _, due 24 Dec 2026; now _, opens 09:00"
 
 
+def test_a_mask_leaves_other_values_of_its_shape_alone():
+    findings = [
+        *of_the_moment("2026-12-25", [datetime(2026, 12, 25)]),
+        *variations("1.5 2.5 idle", "7.5 3.5 idle"),
+        *variations("in /tmp/tmpab_1x", "in /tmp/tmpzq9y8"),
+    ]
+    for text in ("Invoice due 2019-03-04", "total 1234 of 99", "in /tmp/shop"):
+        assert masked_by(findings, text) == text
+
+
 def test_stabilize_stores_masks_and_a_real_change_still_fails(record, tmp_path):
     path = record("j", flags=["pid", "date", "clock"])
     run = textmcp("stabilize", path, cwd=tmp_path)

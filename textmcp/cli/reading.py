@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -78,6 +78,17 @@ def step_line(step: "Step") -> str:
     return f"{step.number:4}  {step.at / 1000:8.3f}s  {describe(step, 100)}  {result}".rstrip()
 
 
+def print_json_steps(meta: dict[str, Any], steps: Iterable["Step"]) -> None:
+    """A step at a time, since all their frames together may not fit in memory."""
+    import json
+
+    opening = json.dumps({key: meta[key] for key in meta if key != "steps"} | {"steps": []})
+    click.echo(opening.removesuffix("]}"), nl=False)
+    for index, step in enumerate(steps):
+        click.echo("," * bool(index) + "\n" + json.dumps(step.to_dict()), nl=False)
+    click.echo("]}")
+
+
 def print_frame(step: "Step") -> None:
     from textmcp.render.text import header
 
@@ -99,7 +110,7 @@ def show_command(file: Path, number: int | None, grep: str | None, as_json: bool
         steps = journal.steps() if number is None else iter([journal.step(number)])
         found = list(appearances(steps, grep)) if grep else ((step, []) for step in steps)
         if as_json:
-            print_json(journal.meta | {"steps": [step.to_dict() for step, _ in found]})
+            print_json_steps(journal.meta, (step for step, _ in found))
         else:
             for step, lines in found:
                 say("\n".join([step_line(step), *(f"{'':17}{line}" for line in lines)]))

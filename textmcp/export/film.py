@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from textmcp.journal.model import OUTPUT, Event, Kind, Step
-from textmcp.journal.playback import Playback, timeline
+from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.reader import Journal
 from textmcp.terminal.frame import Frame
 
@@ -22,7 +22,7 @@ class Shot(NamedTuple):
 
 def shots(journal: Journal, *, interval: float = 30.0, after_step: int = -1) -> Iterator[Shot]:
     """A shot for each step, and one at most every `interval` ms between steps."""
-    playback = Playback()
+    playback = Playback(Budget(journal))
     clock = taken_at = 0.0
     drawn_at: float | None = None  # when output that no shot shows yet arrived
     skipping = after_step >= 0

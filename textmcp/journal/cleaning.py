@@ -3,6 +3,7 @@
 Only events are edited. Frames are then drawn from the edited events, so the journal still verifies.
 """
 
+import re
 import stat
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,14 +12,15 @@ from pathlib import Path
 
 from textmcp.journal.concealing import conceal, conceal_log, conceal_step
 from textmcp.journal.model import Event, Json, Kind, Step, StoredFile, encode
-from textmcp.journal.playback import Playback, timeline
+from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.secrets import Cells, Secrets, is_masked
 from textmcp.journal.store import Store, copy_journal
-from textmcp.journal.streams import Marks, Stream, add_marks, masked, printed
+from textmcp.journal.streams import Marks, Stream, Tail, add_marks, masked, printed
 from textmcp.journal.tables import Tables
 from textmcp.journal.tracing import trace
 from textmcp.terminal.frame import Frame
 
+BATCH_BYTES = 2**16
 RECENT_EVENTS = 200  # how far back to look for earlier copies of a secret on the screen
 
 
@@ -36,25 +38,28 @@ class Lookout:
             text = "".join(secret.values())
             rows = {y: redacted.grid[y].cells(frame.cols) for _, y in secret}
             shown = not all(is_masked(rows[y][x]) for x, y in secret)
-            if shown or (text not in self._seen and text[:2] in _printed(recent)):
+            if shown or (text not in self._seen and _has_grown(text, recent)):
                 cells |= secret
             self._seen.add(text)
         return cells
 
 
-def _printed(events: Sequence[Event]) -> str:
-    return printed("".join(event.text for event in events if event.kind == Kind.OUTPUT))
+def _has_grown(secret: str, recent: Sequence[Event]) -> bool:
+    """Whether several beginnings of it were drawn, as a field does after each key."""
+    text = printed("".join(event.text for event in recent if event.kind == Kind.OUTPUT))
+    ends = range(1, min(len(secret), 8))
+    return sum(bool(re.search(rf"(?<!\w){re.escape(secret[:n])}(?!\w)", text)) for n in ends) > 2
 
 
 def clean(store: Store, secrets: Secrets) -> Counter[str]:
     """Remove every secret. Returns how many things of each kind held one."""
     events = list(store.events())
-    marks: Marks = {}
-    for kind in (Kind.OUTPUT, Kind.INPUT):
-        marks |= Stream([event for event in events if event.kind == kind]).secret_marks(secrets)
+    for text in (store.row_text(), *(printed(stream.text) for stream in _streams(events))):
+        secrets.learn_matches(text)
+    marks = _stream_marks(events, secrets)
     for traced in _traces(events, marks, secrets):
         add_marks(marks, traced)
-    changed = rewrite(store, secrets, marks)
+    changed, _ = rewrite(store, secrets, marks)
     files = [(file, redact_file(file, secrets)) for file in store.files()]
     if edited := [new for old, new in files if new != old]:
         store.drop_files()
@@ -65,6 +70,35 @@ def clean(store: Store, secrets: Secrets) -> Counter[str]:
         store.put_meta(concealed)
         changed["launch setting"] = 1
     return changed
+
+
+def catch_up(store: Store, secrets: Secrets) -> bool:
+    """Clean the journal of a value that has just become known. Mostly it has not come up yet."""
+    events = list(store.events())
+    logs = (event.fields["message"] for event in events if event.kind == Kind.LOG)
+    files = (file.path + file.data.decode(errors="replace") for file in store.files())
+    texts = (store.row_text(), store.step_text(), str(store.meta), "\n".join(logs), *files)
+    has_come_up = _stream_marks(events, secrets) or any(map(secrets.spans, texts))
+    return bool(has_come_up and clean(store, secrets))
+
+
+def _streams(events: list[Event]) -> Iterator[Stream]:
+    for kind in (Kind.OUTPUT, Kind.INPUT):
+        yield Stream(event for event in events if event.kind == kind)
+
+
+def _stream_marks(events: list[Event], secrets: Secrets) -> Marks:
+    """Bit by bit, as a running session finds them."""
+    marks: Marks = {}
+    for kind in (Kind.OUTPUT, Kind.INPUT):
+        tail, batch, size = Tail(), list[Event](), 0
+        for event in (event for event in events if event.kind == kind):
+            batch.append(event)
+            if (size := size + len(event.data)) > BATCH_BYTES:
+                add_marks(marks, tail.extend(batch, secrets))
+                batch, size = [], 0
+        add_marks(marks, tail.extend(batch, secrets))
+    return marks
 
 
 def _traces(events: list[Event], marks: Marks, secrets: Secrets) -> Iterator[Marks]:
@@ -82,11 +116,16 @@ def _traces(events: list[Event], marks: Marks, secrets: Secrets) -> Iterator[Mar
             twin = Playback.of(redacted)
 
 
-def rewrite(store: Store, secrets: Secrets, marks: Marks) -> Counter[str]:
-    """Mask what `marks` name, and bring the steps into line."""
+def rewrite(
+    store: Store, secrets: Secrets, marks: Marks, since: int = 0
+) -> tuple[Counter[str], Playback]:
+    """Mask what `marks` name, and bring the steps from event `since` on into line.
+
+    Returns what changed, and the screen that the events now leave.
+    """
     changed = Counter[str]()
     playback, inputs, redraw = Playback(), list[Event](), False
-    for item in timeline(store):
+    for item in timeline(store, store.first_step_after(since)):
         if isinstance(item, Step):
             step = conceal_step(item, secrets, inputs)
             if item.frame:
@@ -97,7 +136,7 @@ def rewrite(store: Store, secrets: Secrets, marks: Marks) -> Counter[str]:
                 changed["step"] += 1
             inputs = []
             continue
-        event = conceal_log(masked(item, marks), secrets)
+        event = conceal_log(masked(item, marks), secrets) if item.seq >= since else item
         if event != item:
             store.put_events([event])
             changed[f"{event.kind} event"] += 1
@@ -107,7 +146,7 @@ def rewrite(store: Store, secrets: Secrets, marks: Marks) -> Counter[str]:
             inputs = []
         elif event.kind == Kind.INPUT:
             inputs.append(event)
-    return changed
+    return changed, playback
 
 
 def redact_file(file: StoredFile, secrets: Secrets) -> StoredFile:
@@ -143,10 +182,11 @@ class CleanReport:
 def clean_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> CleanReport:
     """Write a compact copy of `journal`, with no trace of what `patterns` match."""
     secrets = Secrets(patterns)
-    meta = journal.meta
+    meta = journal.meta | ({"redacted": True} if patterns else {})
     if Path(str(meta.get("root", "."))).is_absolute():
         meta["root"] = "."  # it names a folder of the machine that made the journal
     with Store(target, meta) as store:
+        Playback.of(journal.events(), Budget(journal))  # refuses a bomb before any work on it
         copy_journal(journal, store)
         with store.transaction():
             removed = clean(store, secrets)

@@ -78,14 +78,21 @@ def conceal_log(event: Event, secrets: Secrets) -> Event:
 
 
 def require(names: Iterable[str], environment: Mapping[str, str]) -> None:
-    variables = dict.fromkeys(SECRET_PREFIX + name for name in names if name)
+    variables = dict.fromkeys(SECRET_PREFIX + name.partition("+")[0] for name in names if name)
     if missing := [variable for variable in variables if variable not in environment]:
         message = f"Some input was kept out of this journal. To run it, set {', '.join(missing)}."
         raise TextmcpError(Code.SECRET_NEEDED, message)
 
 
-def reveal(values: Json, names: Sequence[str], environment: Mapping[str, str]) -> Json:
-    """The inverse of `conceal`, with the values that `environment` holds."""
+def reveal(
+    values: Json, names: Sequence[str], environment: Mapping[str, str], others: Iterable[str] = ()
+) -> Json:
+    """The inverse of `conceal`, with the values that `environment` holds.
+
+    `NAME+3` is the piece from character 3 on of a value that was typed over several calls. The
+    names of the journal's `others` steps tell whether a plain `NAME` is such a value's first piece.
+    """
+    in_pieces = {name.partition("+")[0] for name in (*names, *others) if "+" in name}
     require(names, environment)
     remaining = iter(names)
 
@@ -93,7 +100,12 @@ def reveal(values: Json, names: Sequence[str], environment: Mapping[str, str]) -
         def secret(run: re.Match[str]) -> str:
             if not (name := next(remaining, "")):
                 return run.group()
+            name, _, offset = name.partition("+")
             text = environment[SECRET_PREFIX + name]
+            if name in in_pieces:
+                text = text[int(offset) if offset.isdecimal() else 0 :][: len(run[0])].ljust(
+                    len(run[0]), "x"
+                )
             return " ".join(map(str, keys_for_text(text))) if key == "keys" else text
 
         if key in NEVER_SECRET:

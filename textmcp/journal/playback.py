@@ -1,11 +1,34 @@
 """Drawing a journal's events again."""
 
+import time
 from collections.abc import Iterable, Iterator
 from typing import Self
 
+from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Event, Kind, Step
 from textmcp.journal.tables import Tables
 from textmcp.terminal.emulator import Terminal
+
+FREE_SECONDS, SECONDS_PER_MIB = 4.0, 6.0
+SLICE_SECONDS = 0.05
+MIN_SLICE, MAX_SLICE = 1024, 2**18
+
+
+class Budget:
+    """The processor time that drawing a journal may take.
+
+    A few compressed bytes can stand for hours of drawing. Real output costs far less for its size.
+    """
+
+    def __init__(self, journal: Tables) -> None:
+        self._path = journal.path
+        self._seconds = FREE_SECONDS + SECONDS_PER_MIB * journal.size / 2**20
+
+    def spend(self, seconds: float) -> None:
+        self._seconds -= seconds
+        if self._seconds < 0:
+            message = f"{self._path} takes far longer to draw than a journal of its size can."
+            raise TextmcpError(Code.BAD_FILE, f"{message} show still reads its frames.")
 
 
 class Playback:
@@ -13,31 +36,46 @@ class Playback:
 
     KINDS = (Kind.OUTPUT, Kind.START, Kind.RESIZE)  # the events that change it
 
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget | None = None) -> None:
         self.terminal = Terminal()
         self.complete = True  # false once the size limit has cut the output short
+        self._budget = budget
 
     @classmethod
-    def of(cls, events: Iterable[Event]) -> Self:
-        playback = cls()
+    def of(cls, events: Iterable[Event], budget: Budget | None = None) -> Self:
+        playback = cls(budget)
         for event in events:
             playback.apply(event)
         return playback
 
     def apply(self, event: Event) -> None:
+        began = time.thread_time()
         if event.kind == Kind.OUTPUT:
-            self.terminal.feed(event.data)
-        elif event.kind == Kind.START:
+            start, size = 0, MIN_SLICE
+            while piece := event.data[start : start + size]:
+                self.terminal.feed(piece)
+                took = self._charge(began)
+                start, began = start + size, began + took
+                size = min(2 * size, MAX_SLICE) if took < SLICE_SECONDS else MIN_SLICE
+            return
+        if event.kind == Kind.START:
             self.terminal = Terminal(event.fields["cols"], event.fields["rows"])
         elif event.kind == Kind.RESIZE:
             self.terminal.resize(event.fields["cols"], event.fields["rows"])
         elif event.kind == Kind.DROPPED:
             self.complete = False
+        self._charge(began)
+
+    def _charge(self, began: float) -> float:
+        seconds = time.thread_time() - began
+        if self._budget:
+            self._budget.spend(seconds)
+        return seconds
 
 
-def timeline(journal: Tables) -> Iterator[Event | Step]:
+def timeline(journal: Tables, first_step: int = 0) -> Iterator[Event | Step]:
     """Events and steps in one order: each step comes after the last event before its frame."""
-    steps = journal.steps()
+    steps = journal.steps(first_step)
     step = next(steps, None)
     for event in journal.events():
         while step and step.seq < event.seq:

@@ -63,6 +63,9 @@ class Journal(Tables):
         path = self.path.resolve()
         log, index = Path(f"{path}-wal"), Path(f"{path}-shm")
         if not log.exists():
+            page_size, pages = int.from_bytes(header[16:18]), int.from_bytes(header[28:32])
+            if path.stat().st_size < page_size * pages:
+                raise self._refusal("is damaged: its end is cut off")
             # Without this, SQLite makes side files for a copy taken from a running session.
             return f"{path.as_uri()}?immutable=1"
         if not index.exists():

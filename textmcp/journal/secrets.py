@@ -1,4 +1,4 @@
-"""What counts as a secret, and where a text or a frame shows one.
+"""The secrets of a session, and where a text or a frame shows one.
 
 A secret is replaced a code point for a code point, each by one of the same width. Offsets and
 layout therefore never move, and redacted output draws the redacted frame.
@@ -8,8 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
 
+from textmcp.journal.shapes import CREDENTIAL_HEADER, is_secret_variable, token_spans
 from textmcp.journal.values import FRAGMENT_LENGTH, LAYOUT, Value
 from textmcp.terminal.frame import Frame, Row, char_width
 from textmcp.terminal.search import Page, Pattern, cells_of, text_width
@@ -18,38 +18,10 @@ MASKS = "\u2060✱＊"  # by width
 SECRET_PREFIX = "TEXTMCP_SECRET_"
 MIN_ENV_LENGTH = 8
 MIN_PASSWORD_LENGTH = 4  # a shorter one is masked where it was typed, not wherever it occurs
+MAX_VALUES = 200  # past that, tokens are still masked, but only where they are whole
 MAX_VALUE_LENGTH = 100_000
 
 Cells = dict[tuple[int, int], str]  # the text of each (x, y)
-
-SECRET_VARIABLE = re.compile(
-    r"SECRET|TOKEN|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|APIKEY|COOKIE"
-    r"|(^|_)(KEY|PASS|AUTH|PAT|DSN)($|_)|_PWD$",
-    re.IGNORECASE,
-)
-CREDENTIAL_HEADER = re.compile(r"auth|cookie|token|secret|key|session|signature", re.IGNORECASE)
-
-# Each begins with literal text, which the regex engine finds at the speed of a plain search.
-# Where there is a group, only the group is secret.
-TOKEN_SHAPES = tuple(
-    map(
-        re.compile,
-        (
-            r"g(?:h[pousr]_[A-Za-z0-9]{30,}|ithub_pat_\w{30,}|lpat-[\w-]{20,})",
-            r"sk-(?<!\wsk-)(?=[\w-]{0,200}\d)[\w-]{20,}",
-            r"k_(?<=[sr]k_)(?:live|test)_(\w{16,})",
-            r"xox[abeprs]-[\w-]{10,}",
-            r"A(?:[KS]IA[A-Z0-9]{16}|Iza[\w-]{35})",
-            r"npm_[A-Za-z0-9]{36}",
-            r"pypi-Ag[\w-]{30,}",
-            r"hf_[A-Za-z0-9]{30,}",
-            r"eyJ(?<![\w-]eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",
-            r"Bearer ([\w.~+/=-]{16,})",
-            r"://[^\s/:@]{0,200}:([^\s/@]{1,200})@",
-            r"PRIVATE KEY-----(?<!END PRIVATE KEY-----)\s((?:\s*[A-Za-z0-9+/=]{60,})+\s*[\w+/=]*)",
-        ),
-    )
-)
 
 
 def mask(text: str) -> str:
@@ -70,7 +42,8 @@ class Secrets:
         self._values: dict[str, Value] = {}
         self._names: dict[str, str] = {}
         self._prompts: set[str] = set()
-        self._passwords: list[tuple[str, str]] = []  # values and names that no step has taken yet
+        self._declared: set[str] = set()
+        self._expected: list[tuple[str, str]] = []
 
     @property
     def known(self) -> int:
@@ -83,7 +56,7 @@ class Secrets:
         return max(4096, 4 * max(map(len, self._values), default=0))
 
     def learn(self, value: str, name: str, *, min_length: int = 1, typed: bool = False) -> None:
-        """Keep `value` out. A typed one is kept out in part too, since input fields scroll."""
+        """Keep `value` out. Any part of a typed one is too, and the unwordlike parts of others."""
         self._names[value] = variable_name(name)
         value = value[:MAX_VALUE_LENGTH]
         for form in {value, unicodedata.normalize("NFC", value)}:
@@ -91,42 +64,69 @@ class Secrets:
                 was_typed = form in self._values and self._values[form].typed
                 self._values[form] = Value(form, typed or was_typed)
 
-    def learn_password(self, value: str) -> None:
-        """What was typed at a prompt. Each prompt has its own name, even for the same value."""
-        name = next_name("PASSWORD", self._prompts)
-        self._prompts.add(name)
-        self.learn(value, name, min_length=MIN_PASSWORD_LENGTH, typed=True)
-        self._passwords.append((value, name))
+    def declare(self, value: str, name: str, *, typed: bool = False) -> None:
+        """Learn a value that the user has named. Two values never share a name."""
+        stem = variable_name(name)
+        if not re.fullmatch(rf"{stem}(_\d+)?", known := self._names.get(value, "")):
+            known = next_name(stem, self._declared)
+        self._declared.add(known)
+        self.learn(value, known, typed=typed)
+
+    def learn_matches(self, text: str) -> list[str]:
+        """Learn the tokens and pattern matches in `text`, so that parts of them are found too."""
+        spans = [*token_spans(text), *self._pattern_spans(text)]
+        matches = list(dict.fromkeys(text[start:end] for start, end in spans))
+        for value in matches:
+            if len(self._values) < MAX_VALUES and len(value) >= MIN_ENV_LENGTH:
+                self.learn(value, self._names.get(value) or self._unused_name())
+        return matches[:MAX_VALUES]
+
+    def new_password_name(self) -> str:
+        """Each prompt has its own, even for the same value."""
+        self._prompts.add(name := next_name("PASSWORD", self._prompts))
+        return name
+
+    def expect(self, value: str, name: str) -> None:
+        """Give this name to the next masked argument that holds just `value`."""
+        self._expected.append((value, name))
 
     def learn_environment(self, environment: Mapping[str, str]) -> None:
         for name, value in environment.items():
             if name.startswith(SECRET_PREFIX):
-                self.learn(value, name.removeprefix(SECRET_PREFIX), min_length=4)
-            elif SECRET_VARIABLE.search(name) and not _names_a_file(value):
+                self.learn(value, name.removeprefix(SECRET_PREFIX), min_length=MIN_PASSWORD_LENGTH)
+            elif is_secret_variable(name, value):
                 self.learn(value, name, min_length=MIN_ENV_LENGTH)
 
     def learn_headers(self, headers: Mapping[str, object]) -> None:
         for name, value in headers.items():
-            if CREDENTIAL_HEADER.search(name) and isinstance(value, str):
+            if (
+                CREDENTIAL_HEADER.search(name)
+                and isinstance(value, str)
+                and len(value) >= MIN_PASSWORD_LENGTH
+            ):
                 for part in re.split(r"(?:^|[ ;,]+)(?:[\w.-]+=(?=[^=]))?", value):
                     self.learn(part, name, min_length=MIN_ENV_LENGTH)
-                self.learn(value, name, min_length=4)
+                self.declare(value, name)
 
     def name_of(self, value: str, taken: Iterable[str] = ()) -> str:
         """The name under which live replay asks for `value`."""
-        if password := next((pair for pair in self._passwords if pair[0] == value), None):
-            self._passwords.remove(password)
-            return password[1]
+        if expected := next((pair for pair in self._expected if pair[0] == value), None):
+            self._expected.remove(expected)
+            return expected[1]
         if value not in self._names:
-            self._names[value] = next_name("REDACTED", {*self._names.values(), *taken})
+            self._names[value] = self._unused_name(taken)
         return self._names[value]
+
+    def _unused_name(self, taken: Iterable[str] = ()) -> str:
+        return next_name("REDACTED", {*self._names.values(), *taken})
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where the secrets in `text` start and end. Spans may overlap."""
-        spans = [m.span(m.re.groups) for shape in TOKEN_SHAPES for m in shape.finditer(text)]
-        spans += [span for value in self._values.values() for span in value.spans(text)]
-        spans += [m.span() for pattern in self._patterns for m in pattern.scan(text)]
-        return spans
+        values = (span for value in self._values.values() for span in value.spans(text))
+        return [*token_spans(text), *values, *self._pattern_spans(text)]
+
+    def _pattern_spans(self, text: str) -> Iterable[tuple[int, int]]:
+        return (found.span() for pattern in self._patterns for found in pattern.scan(text))
 
     def offsets(self, text: str) -> set[int]:
         spans = self.spans(text)
@@ -159,10 +159,11 @@ class Secrets:
         return replace(frame, grid=tuple(grid), title=frame.title and self.redact(frame.title))
 
 
-def beginnings_of(value: str) -> Secrets:
-    """What a field shows while `value` is being typed into it."""
-    prefixes = (value[:length] for length in range(min(len(value), FRAGMENT_LENGTH + 1), 1, -1))
-    return Secrets([rf"(?<!\w){re.escape(prefix)}(?!\w)" for prefix in prefixes])
+def beginnings_of(values: Iterable[str]) -> Secrets:
+    """What a field shows while each of `values` is being typed into it."""
+    lengths = range(2, 2 * FRAGMENT_LENGTH)
+    prefixes = {re.escape(value[:length]) for value in values for length in lengths}
+    return Secrets([rf"(?<!\w)(?:{'|'.join(sorted(prefixes, reverse=True))})(?!\w)"])
 
 
 def mask_at(text: str, offsets: set[int]) -> str:
@@ -177,10 +178,3 @@ def mask_at(text: str, offsets: set[int]) -> str:
 def next_name(stem: str, taken: set[str]) -> str:
     names = (stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 2)))
     return next(name for name in names if name not in taken)
-
-
-def _names_a_file(value: str) -> bool:
-    try:
-        return value.startswith("/") and Path(value).exists()
-    except OSError:
-        return False

@@ -100,6 +100,20 @@ class Store(Tables):
             [_storable(value) if isinstance(value, str) else value for value in values],
         )
 
+    def row_text(self) -> str:
+        """Every distinct row, in the order of their first appearance."""
+        rows = self._connection.execute("SELECT text, wrapped FROM rows ORDER BY id")
+        return "".join(text if wrapped else f"{text}\n" for text, wrapped in rows)
+
+    def step_text(self) -> str:
+        """All that the steps say, apart from their rows."""
+        steps = self._connection.execute(f"SELECT {STEP_COLUMNS} FROM steps")
+        return "\n".join(value for step in steps for value in step if isinstance(value, str))
+
+    def first_step_after(self, seq: int) -> int:
+        query = "SELECT coalesce(max(step) + 1, 0) FROM steps WHERE seq < ?"
+        return int(self._connection.execute(query, [seq]).fetchone()[0])
+
     def purge(self) -> None:
         """Leave no trace of what was replaced: in unused rows, free space or the log."""
         with self.transaction():

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from textmcp.journal.model import Event, Kind, encode
 from textmcp.journal.secrets import Secrets, mask_at
+from textmcp.journal.values import FLOOD, LAYOUT
 
 Marks = dict[int, set[int]]  # for the seq of an event, the offsets in its text to mask
 
@@ -55,7 +56,8 @@ class Stream:
         return marks
 
     def secret_marks(self, secrets: Secrets) -> Marks:
-        offsets = _source_offsets(self.text, secrets.offsets(printed(self.text)))
+        text = printed(self.text)
+        offsets = _source_offsets(self.text, secrets.offsets(text) | _corrected(text, secrets))
         for found in _CLIPBOARD.finditer(self.text):  # encoded, so no pattern could tell
             offsets += range(*found.span(1))
         return self.marks(offsets)
@@ -98,6 +100,21 @@ def _readable(event: Event) -> str:
     if event.kind == Kind.INPUT and (key := _KITTY_KEY.match(event.data)):
         return chr(int(key[3] or key[2] or key[1]))
     return event.text
+
+
+def _corrected(text: str, secrets: Secrets) -> set[int]:
+    """The offsets of secrets that were typed with a slip and a backspace in them."""
+    if "\x7f" not in text or len(text) > FLOOD:
+        return set()
+    kept: list[int] = []
+    for offset, char in enumerate(text):
+        if char != "\x7f":
+            kept.append(offset)
+        elif kept:
+            kept.pop()
+    spans = secrets.spans("".join(text[offset] for offset in kept))
+    typed = (offset for start, end in spans for offset in range(kept[start], kept[end - 1] + 1))
+    return {offset for offset in typed if not LAYOUT.match(text[offset])}
 
 
 def _source_offsets(text: str, offsets: set[int]) -> list[int]:

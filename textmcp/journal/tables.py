@@ -71,6 +71,16 @@ class Tables:
         with self._reading():
             return int(self._connection.execute("SELECT count(*) FROM steps").fetchone()[0])
 
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        with self._reading():
+            count, size = (
+                self._connection.execute(f"PRAGMA page_{of}").fetchone()[0]
+                for of in ("count", "size")
+            )
+            return int(count * size)
+
     def steps(self, start: int = 0) -> Iterator[Step]:
         """The steps in order, from number `start` on."""
         with self._reading():
@@ -127,7 +137,7 @@ class Tables:
     def _step(self, values: tuple[Any, ...]) -> Step:
         number, tool, arguments, at, duration, seq, error, result, frame_id = values[:9]
         state, detail, *place, new_errors, secrets = values[9:]
-        if state not in (None, "idle", "busy", "exited", "killed"):
+        if state not in ("idle", "busy", "exited", "killed") and (state, frame_id) != (None, None):
             raise ValueError(f"step {number} has an unknown state")
         return Step(
             number=number,

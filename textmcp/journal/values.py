@@ -8,17 +8,27 @@ LAYOUT = re.compile(r"[\s\x00-\x1f\x7f\u2500-\u259f]+")
 HEAD_LENGTH = 6  # a value this long is no coincidence, even when it is spread out
 FRAGMENT_LENGTH = 8
 MAX_FRAGMENTS = 200
+UNWORDLIKE = re.compile(r"(?=.*(\d[A-Za-z]|[a-z][A-Z\d]|[A-Z_-]\d))[\w+/=-]+")
+FLOOD = 200_000  # characters at once, which no interactive program draws
 
 Spans = Iterator[tuple[int, int]]
 
 
 class Value:
     def __init__(self, text: str, typed: bool) -> None:
-        self.typed = typed  # then parts of it count too, since input fields scroll
+        self.typed = typed
         self._text = text
         self._chars = LAYOUT.sub("", text)
         head = f"(?:{LAYOUT.pattern})?+".join(map(re.escape, self._chars[:HEAD_LENGTH]))
-        self._head = re.compile(head if len(text) >= HEAD_LENGTH else re.escape(text))
+        # To mask a short one inside other words would give it away.
+        alone = rf"{re.escape(text)}(?<![\w.]{re.escape(text)})(?!\w|\.\w)"
+        self._head = re.compile(head if len(text) >= HEAD_LENGTH else alone)
+        # Fields scroll, and windows cut lines short.
+        starts = range(0, len(text) - FRAGMENT_LENGTH + 1, 2)
+        fragments = (
+            (start, text[start : start + FRAGMENT_LENGTH]) for start in starts[:MAX_FRAGMENTS]
+        )
+        self._fragments = [pair for pair in fragments if typed or UNWORDLIKE.fullmatch(pair[1])]
 
     def spans(self, text: str) -> Spans:
         position = 0
@@ -26,8 +36,8 @@ class Value:
             position = head.start() + 1
             if end := self._end(text, head.end()):
                 yield head.start(), end
-        if self.typed:
-            yield from self._fragments(text)
+        if len(text) < FLOOD:
+            yield from set(self._parts(text))
 
     def _end(self, text: str, position: int) -> int | None:
         for char in self._chars[HEAD_LENGTH:]:
@@ -38,11 +48,11 @@ class Value:
             position += 1
         return position
 
-    def _fragments(self, text: str) -> Spans:
+    def _parts(self, text: str) -> Spans:
         """The longer pieces of the value, each grown as far as the two agree."""
         value = self._text
-        for first in range(0, len(value) - FRAGMENT_LENGTH + 1, 2)[:MAX_FRAGMENTS]:
-            fragment, end = value[first : first + FRAGMENT_LENGTH], 0
+        for first, fragment in self._fragments:
+            end = 0
             while (start := text.find(fragment, end)) >= 0:
                 shift, end = first - start, start + FRAGMENT_LENGTH
                 while min(start, start + shift) > 0 and text[start - 1] == value[start + shift - 1]:

@@ -112,7 +112,7 @@ def _cell_changes(old: Frame, new: Frame, cells: set[Cell]) -> Iterator[str]:
     for y, row_cells in groupby(sorted(cells, key=lambda cell: cell[::-1]), lambda cell: cell[1]):
         before, after = looks(old.grid[y], old.cols), looks(new.grid[y], new.cols)
         columns = [x for x, _ in row_cells]
-        if any(before[x].text != after[x].text for x in columns):
+        if any(before[x].text != after[x].text or before[x] == after[x] for x in columns):
             retyped.add(y)
             continue
         # A space may not show a change that the words around it do.

@@ -17,7 +17,7 @@ Aligned = Iterator[tuple[Step | None, Step | None]]
 
 
 def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
-    masks |= Masks.stored_in(first.meta) | Masks.stored_in(second.meta)
+    masks |= Masks.for_journal(first.meta) | Masks.for_journal(second.meta)
     outcome = Outcome(f"{first.path} → {second.path}")
     for old, new in _align(list(first.steps()), list(second.steps()), [_call_and_screen, _call]):
         if old is None or new is None:

@@ -13,17 +13,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from textmcp.actions.input import RawInput
-from textmcp.actions.runner import ACTIONS, perform
+from textmcp.actions.runner import perform
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import replacing
 from textmcp.journal.concealing import conceal_step
-from textmcp.journal.model import END, Json, Status, Step
+from textmcp.journal.model import END, Status, Step
 from textmcp.replay.cells import Restless
 from textmcp.replay.compare import compare, ended_alike, error_changes, error_signature
 from textmcp.replay.motion import Motion, around
 from textmcp.replay.outcome import Outcome, Pair
-from textmcp.replay.recording import Recording, arguments_of
+from textmcp.replay.recording import REPLAYED, Recording
 from textmcp.replay.script import Cue
 from textmcp.session.call import Call
 from textmcp.session.live import LiveSession
@@ -35,8 +34,6 @@ MARGIN = 3.0  # long enough to see a clock tick twice
 BRIEF_MARGIN = 0.2  # when differences are expected
 LONGEST_WAIT = 120.0
 
-REPLAYED = {name: action for name, action in ACTIONS.items() if action.is_replayed}
-REPLAYED[RawInput.tool] = RawInput
 FIXTURE_ADVICE = "If the session changed files that the app reads, record it with --fixture."
 NOT_STARTED = (Status("exited", "126"), Status("exited", "127"))  # as a shell reports it
 
@@ -62,13 +59,18 @@ def replay(
 
 def update(recording: Recording, cancelled: Callable[[], bool] = lambda: False) -> Outcome:
     """Record the session anew. A difference left in the outcome is why that was refused."""
+    if recording.meta.get("redacted") and not recording.launch.config.redact:
+        message = f"{recording.path} was redacted by export, and an update would undo that."
+        raise TextmcpError(Code.BAD_CONFIG, f"{message} Put those patterns in the config's redact.")
     with tempfile.TemporaryDirectory(prefix="textmcp-") as folder:
         run = Run(recording, Path(folder, "update.db"), to_the_end=True)
         outcome = run.play(cancelled)
-        if crash := next(filter(_is_new_crash, outcome.pairs), None):
+        if crash := next(filter(_is_breakdown, outcome.pairs), None):
             outcome.pairs[outcome.pairs.index(crash) + 1 :] = []
             outcome.pairs[:-1] = [Pair(pair.expected, pair.actual) for pair in outcome.pairs[:-1]]
-            outcome.notes.append("Not updated, because the app crashed where it did not before.")
+            outcome.notes.append(
+                "Not updated, because the app crashed, hung or failed a call that worked before."
+            )
         elif not outcome.error:
             if problem := run.session.recorder.problem:
                 raise TextmcpError(Code.CANNOT_WRITE, problem)
@@ -80,18 +82,17 @@ def update(recording: Recording, cancelled: Callable[[], bool] = lambda: False) 
     return outcome
 
 
-def _is_new_crash(pair: Pair) -> bool:
-    old, new = (step and step.status for step in (pair.expected, pair.actual))
-    return bool(pair.differences and new and new.crashed and new != old)
-
-
-def call_of(cue: Cue) -> tuple[str, Json] | None:
-    """The call that repeats a step, if it is one to repeat."""
-    step = cue.step
-    if (step.error or "").startswith(Code.CANCELLED):
-        sent = [data.decode("latin-1") for data in cue.inputs]
-        return (RawInput.tool, {"data": sent}) if sent else None
-    return (step.tool, arguments_of(step)) if step.tool in REPLAYED else None
+def _is_breakdown(pair: Pair) -> bool:
+    """A journal that expected one would check nothing after it."""
+    old, new = pair.expected, pair.actual
+    if not (pair.differences and old and new):
+        return False
+    if new.error and not old.error:
+        return True
+    if not (old.status and new.status) or new.status == old.status:
+        return False
+    has_hung = (old.status.state, new.status.state) == ("idle", "busy") and old.tool != END
+    return new.status.crashed or has_hung
 
 
 class Run:
@@ -126,6 +127,8 @@ class Run:
                     break
                 outcome.pairs += self._repeat(cue)
         outcome.note_excuses()
+        if outcome.differing:
+            outcome.notes += self._recording.advice
         starts_differently = outcome.pairs[0].cells and not self._to_the_end
         if starts_differently and self._recording.launch.files is None:
             outcome.notes.append(FIXTURE_ADVICE)
@@ -158,7 +161,7 @@ class Run:
             with call.catching():
                 call.status = session.app.settle(0)
             return [self._judge(cue, Step(step.number, END, {}, 0, 0), call)]
-        if (repeated := call_of(cue)) is None:
+        if (repeated := self._recording.call_of(cue)) is None:
             return []
         if cue.before and session.state == "running":
             self._await_screen(cue.before, cue.before_ms)

@@ -10,6 +10,7 @@ from textmcp.terminal.frame import Frame, Region
 from textmcp.terminal.search import Pattern, cells_of
 
 PLACEHOLDER = "\ufffc"
+FIXTURE_COPY = r"(?:(?:/[\w.+-]+)*/)?textmcp-[a-z0-9_]{8}\b"
 
 Cell = tuple[int, int]  # x, y
 
@@ -24,6 +25,11 @@ class Masks:
     def stored_in(cls, meta: Json) -> Self:
         regions = (Region(*region) for region in meta.get("mask_regions", ()))
         return cls(tuple(meta.get("masks", ())), tuple(regions))
+
+    @classmethod
+    def for_journal(cls, meta: Json) -> "Masks":
+        """Those stored, and one for the folder of a fixture's copy, which is new each time."""
+        return cls.stored_in(meta) | cls((FIXTURE_COPY,) * ("fixture" in meta["launch"]))
 
     def to_meta(self) -> Json:
         return {"masks": list(self.patterns), "mask_regions": list(map(list, self.regions))}

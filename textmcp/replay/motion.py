@@ -75,14 +75,12 @@ class Motion:
         history = [looks(row, self._cols) for row in self._rows.get(y, ())]
         return {(x, y) for x in range(self._cols) if _changes([row[x] for row in history]) >= 2}
 
-    def learn_counters(self, actual: Frame, cells: Iterable[Cell]) -> bool:
-        """When time is up: a number that is still changing is a clock. Returns whether any is."""
-        known = len(self._counters)
+    def learn_counters(self, actual: Frame, cells: Iterable[Cell]) -> None:
+        """When time is up: a number that is still changing is a clock."""
         for y in _by_row(cells):
             if time.monotonic() - self._changed_at.get(y, 0) < STILL_MOVING:
                 for key in around(actual, self.moving_cells(y)).numbers:
                     self._counters[key] = _label(actual, *key) or ""
-        return len(self._counters) > known
 
 
 def _label(frame: Frame, index: int, y: int) -> str | None:

@@ -31,7 +31,7 @@ SHAPES = (
 )
 # Tried in turn on a value that has no shape of its own.
 VALUES = (
-    ("a duration", r"\d+(?:\.\d+)? ?(?:[nµum]?s|min|h)\b"),
+    ("a duration", r"\d+(?:\.\d+)? ?(?:[nµm]?s|min|h)\b"),
     ("a number", r"\d+(?:[.,]\d+)*"),
     ("an id", r"(?:0x)?[0-9a-f]{6,}"),
     ("a word", r"\w+"),
@@ -40,6 +40,8 @@ VALUES = (
 )
 TOKEN = re.compile(rf"{VALUES[0][1]}|{VALUES[1][1]}(?!\w)|\w+|\S")
 NEARLY_NOW = 5  # minutes
+
+Spans = Sequence[tuple[int, int]]
 
 
 class Finding(NamedTuple):
@@ -58,7 +60,7 @@ def of_the_moment(line: str, moments: Sequence[datetime]) -> Iterator[Finding]:
         for found in re.finditer(pattern, line):
             is_now = _is_today if kind == "a date" else _is_now
             if found.start() not in taken and any(is_now(found[0], at) for at in moments):
-                yield Finding(kind, _label(line[: found.start()]) + pattern, (found[0],))
+                yield Finding(kind, _anchored(pattern, line, *found.span()), (found[0],))
             taken.update(range(*found.span()))
 
 
@@ -67,6 +69,7 @@ def variations(line: str, other: str, *, shapes_only: bool = False) -> Iterator[
     old, new = (list(TOKEN.finditer(text)) for text in (line, other))
     matcher = SequenceMatcher(None, [m[0] for m in old], [m[0] for m in new], autojunk=False)
     changes = [change for change in matcher.get_opcodes() if change[0] == "replace"]
+    varying = [token.span() for _, i, i_end, *_ in changes for token in old[i:i_end]]
     for _, i, i_end, j, j_end in changes:
         pairs = [(old[i:i_end], new[j:j_end])]
         if i_end - i == j_end - j:
@@ -74,55 +77,54 @@ def variations(line: str, other: str, *, shapes_only: bool = False) -> Iterator[
         for ours, theirs in pairs:
             start, end = ours[0].start(), ours[-1].end()
             values = (line[start:end], other[theirs[0].start() : theirs[-1].end()])
-            if finding := _shaped(line, start, values) or _temporary(line, start, end, values):
+            if finding := _shaped(line, start, varying) or _temporary(line, start, values):
                 yield finding
             elif not shapes_only:
-                varying = [m.span() for _, a, b, *_ in changes for m in old[a:b]]
                 yield from _plain(line, start, end, values, varying)
 
 
-def _shaped(line: str, at: int, values: tuple[str, str]) -> Finding | None:
+def _shaped(line: str, at: int, varying: Spans) -> Finding | None:
     for kind, pattern in SHAPES:
         for found in re.finditer(pattern, line):
             if found.start() <= at < found.end():
-                return Finding(kind, _label(line[: found.start()]) + pattern, (found[0],))
+                return Finding(kind, _anchored(pattern, line, *found.span(), varying), (found[0],))
     return None
 
 
-def _temporary(line: str, start: int, end: int, values: tuple[str, str]) -> Finding | None:
+def _temporary(line: str, start: int, values: tuple[str, str]) -> Finding | None:
     """A path under the temporary folder, as far as its part that varies."""
     roots = "|".join(map(re.escape, dict.fromkeys(["/tmp", tempfile.gettempdir()])))
     if not (found := re.search(rf"({roots})/\S*$", line[:start])):
         return None
-    depth = found[0].removeprefix(found[1]).count("/")
-    pattern = re.escape(found[1]) + rf"(?:/[\w.+-]+){{{depth}}}"
-    return Finding("a temporary path", pattern, (line[found.start() : end],))
+    stem = "tmp" if all(value.startswith("tmp") for value in values) else ""
+    return Finding(
+        "a temporary path", rf"{_literal(found[0])}{stem}[\w.+-]+", (found[0] + values[0],)
+    )
 
 
 def _plain(
-    line: str, start: int, end: int, values: tuple[str, str], varying: list[tuple[int, int]]
+    line: str, start: int, end: int, values: tuple[str, str], varying: Spans
 ) -> Iterator[Finding]:
     for kind, pattern in VALUES:
         if all(re.fullmatch(pattern, value) for value in values):
-            left = max((stop for _, stop in varying if stop <= start), default=0)
-            right = min((begin for begin, _ in varying if begin >= end), default=len(line))
-            label = _label(line[left:start]) or ("(?<=^ *)" if not line[:start].strip() else "")
-            following = re.match(r" *(\S{1,12})", line[end:right])
-            if following and not re.search(r"\w", line[left:start]):
-                ending = f"(?= *{_literal(following[1])})"
-            else:
-                ending = "(?= *$)" if not line[end:].strip() and label in ("", "(?<=^ *)") else ""
-            if label or ending:
-                yield Finding(kind, f"{label}{pattern}{ending}", values)
+            yield Finding(kind, _anchored(pattern, line, start, end, varying), values)
             return
 
 
-def _label(before: str) -> str:
-    """A lookbehind for the word before a value, unless that is a spinner or a date."""
-    found = re.search(r"([^\W\d]{1,20}[^\w\s]{0,3}|[(\[#:=])( *)$", before)
-    if not found or any(re.search(f"{pattern} *$", before) for pattern in DATES):
-        return ""
-    return f"(?<={re.escape(found[1])}{' +' if found[2] else ''})"
+def _anchored(pattern: str, line: str, start: int, end: int, varying: Spans = ()) -> str:
+    """`pattern`, tied to the word before its value, or failing that to what is on both sides."""
+    dates = [found.span() for date in DATES for found in re.finditer(date, line)]
+    left = max((stop for _, stop in (*varying, *dates) if stop <= start), default=0)
+    right = min((begin for begin, _ in (*varying, *dates) if begin >= end), default=len(line))
+    if label := re.search(r"([^\W\d]{1,20}[^\w\s]{0,3})( *)$", line[left:start]):
+        return f"(?<={re.escape(label[1])}{' +' * bool(label[2])}){pattern}"
+    previous = re.search(r"(\S{1,12})( *)$", line[left:start])
+    following = re.match(r"( *)(\S{1,12})", line[end:right])
+    before = f"(?<={_literal(previous[1])}{' +' * bool(previous[2])})" if previous else ""
+    after = f"(?={' +' * bool(following[1])}{_literal(following[2])})" if following else ""
+    # Between two other values that vary, only its column is left to know it by.
+    before = before or ("(?<=^ *)" if left == 0 else f"(?<=^.{{{start}}})" * (not after))
+    return f"{before}(?>{pattern}){after or '(?= *$)' * (right == len(line))}"
 
 
 def _literal(text: str) -> str:

@@ -2,15 +2,18 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from textmcp.actions.input import RawInput
+from textmcp.actions.runner import ACTIONS
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.concealing import require, reveal
-from textmcp.journal.model import Json, Step
+from textmcp.journal.model import Json
 from textmcp.journal.reader import Journal
+from textmcp.journal.secrets import is_masked
 from textmcp.replay.masks import Masks
 from textmcp.replay.script import Cue, read_script
 from textmcp.session.config import load_config, parse_config
@@ -18,6 +21,9 @@ from textmcp.session.fixture import within_limits
 from textmcp.session.launch import Launch, find_program
 from textmcp.session.live import LiveSession
 from textmcp.session.recordings import root_candidates
+
+REPLAYED = {name: action for name, action in ACTIONS.items() if action.is_replayed}
+REPLAYED[RawInput.tool] = RawInput
 
 
 @dataclass(frozen=True)
@@ -58,14 +64,36 @@ class Recording:
             root = max(roots, key=lambda root: _evidence(root, stored.get("command") or ["app"]))
             launch = _stored_launch(reveal(stored, names, os.environ), root, command, str(path))
             launch = replace(launch, files=files)
-        all_masks = Masks.stored_in(meta) | Masks(tuple(launch.config.masks)) | (masks or Masks())
+        all_masks = Masks.for_journal(meta) | Masks(tuple(launch.config.masks)) | (masks or Masks())
         all_masks.compiled  # noqa: B018 (a bad regex is refused before anything runs)
         return cls(path, meta, launch, all_masks, cues)
+
+    def call_of(self, cue: Cue) -> tuple[str, Json] | None:
+        """The call that repeats a step, if it is one to repeat."""
+        step = cue.step
+        if (step.error or "").startswith(Code.CANCELLED):
+            sent = [data.decode("latin-1") for data in cue.inputs]
+            return (RawInput.tool, {"data": sent}) if sent else None
+        if step.tool not in REPLAYED:
+            return None
+        names = (name for other in self.cues if step.secrets for name in other.step.secrets)
+        return step.tool, reveal(
+            step.arguments, step.secrets, os.environ, names
+        ) if step.secrets else step.arguments
 
     def session(self, journal: Path | None) -> LiveSession:
         """A session whose journal keeps this one's masks, and its place in the project."""
         meta = Masks.stored_in(self.meta).to_meta() | {"root": self.meta.get("root", ".")}
+        meta |= {"redacted": True} if self.meta.get("redacted") else {}
         return LiveSession(self.launch, journal, meta=meta)
+
+    @property
+    def advice(self) -> Iterator[str]:
+        """What about its start may explain a difference."""
+        if names := [
+            f.path for f in self.launch.files or () if is_masked(f.data.decode(errors="replace"))
+        ]:
+            yield f"Secrets were masked in these fixture files: {', '.join(names[:10])}."
 
     @property
     def description(self) -> str:
@@ -78,10 +106,6 @@ class Recording:
         routes = [shlex.join(route.args) for route in config.routes.values() if route.args]
         text = f"{' '.join(words)}  in {place}" + "".join(f"; also with {args}" for args in routes)
         return launch.secrets().redact(text)
-
-
-def arguments_of(step: Step) -> Json:
-    return reveal(step.arguments, step.secrets, os.environ)
 
 
 def _evidence(root: Path, command: Sequence[str]) -> int:

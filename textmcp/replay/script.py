@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from textmcp.journal.model import Event, Kind, Step
-from textmcp.journal.playback import Playback, timeline
+from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.tables import Tables
 from textmcp.replay.cells import changed_cells
 from textmcp.replay.masks import Cell
@@ -57,7 +57,7 @@ class _Stretch:
 
 
 def read_script(journal: Tables) -> Iterator[Cue]:
-    playback, stretch = Playback(), _Stretch(0)
+    playback, stretch = Playback(Budget(journal)), _Stretch(0)
     inputs: list[bytes] = []
     before, before_ms, shown = None, 0.0, None
     for item in timeline(journal):

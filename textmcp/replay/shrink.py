@@ -12,8 +12,7 @@ from textmcp.files import replacing
 from textmcp.journal.model import Json, Step
 from textmcp.render.words import count
 from textmcp.replay.compare import EXCEPTION_LINE, error_signature
-from textmcp.replay.live import REPLAYED, call_of
-from textmcp.replay.recording import Recording
+from textmcp.replay.recording import REPLAYED, Recording
 from textmcp.terminal.keys import keys_for_text, parse_keys
 from textmcp.terminal.search import Pattern
 
@@ -39,7 +38,7 @@ def shrink(
 ) -> bool:
     """Returns False, and writes nothing, if the whole session no longer reaches that end."""
     trial, deadline = _Trial(recording, until), time.monotonic() + budget
-    calls = [call for cue in recording.cues[1:] if (call := call_of(cue))]
+    calls = [call for cue in recording.cues[1:] if (call := recording.call_of(cue))]
     pieces = [Piece(*call, origin) for origin, call in enumerate(calls)]
     if not trial.reproduces(pieces):
         tell(f"Run again, the session does not {trial.aim}. Nothing was written.")

@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import END, Step
-from textmcp.journal.playback import Playback, timeline
+from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.provenance import is_from_this_emulator
 from textmcp.journal.tables import Tables
 from textmcp.replay.compare import compare
@@ -14,7 +15,11 @@ from textmcp.replay.outcome import Outcome, Pair, step_list
 
 
 def verify(journal: Tables, on_step: Callable[[Step], None] = lambda _: None) -> Outcome:
-    began, outcome, playback = time.monotonic(), Outcome(str(journal.path)), Playback()
+    began, outcome, playback = (
+        time.monotonic(),
+        Outcome(str(journal.path)),
+        Playback(Budget(journal)),
+    )
     same_emulator = is_from_this_emulator(journal.meta)
     dropped, redrawn = list[int](), list[int]()
     for item in timeline(journal):
@@ -41,7 +46,9 @@ def verify(journal: Tables, on_step: Callable[[Step], None] = lambda _: None) ->
         outcome.notes.append(
             f"Not checked, as another version of the emulator drew them: {step_list(redrawn)}."
         )
-    if not outcome.pairs or outcome.pairs[-1].step.tool != END:
+    if not outcome.pairs:
+        raise TextmcpError(Code.BAD_FILE, f"{journal.path} has no steps.")
+    if outcome.pairs[-1].step.tool != END:
         outcome.notes.append("The journal has no end: its session is running, or was killed.")
     outcome.seconds = time.monotonic() - began
     return outcome

@@ -158,7 +158,8 @@ class App:
             rested_at = self.settler.stimulus.rested_at or now
             if unclear and now - max(quiet_from, self.changed_at, rested_at) < QUIET:
                 reason = "drawing"
-                return starting and self.settler.has_listened and now - rested_at > ANIMATION
+                is_interactive = self.settler.has_listened or self.process.is_raw
+                return starting and is_interactive and now - rested_at > ANIMATION
             return True
 
         self.settler.at_rest = (

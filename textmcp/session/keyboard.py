@@ -4,12 +4,13 @@ Apps tell typing from pasting, and Escape from Alt, by what arrives together. So
 until the one before it has been read.
 """
 
-import re
 import time
 from collections.abc import Callable, Sequence
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.journal.secrets import MIN_PASSWORD_LENGTH
 from textmcp.session.app import App
+from textmcp.session.prompts import asks_for_password, has_echoed_as_dots
 from textmcp.terminal.keys import Key, encode_key, encode_paste
 
 # All in seconds.
@@ -18,12 +19,9 @@ CALL_LIMIT = 45.0  # clients commonly give up at 60
 ENTER_GAP = 0.035  # some apps take an Enter that follows text more closely for part of a paste
 BRIEFLY = 0.05
 
+MAX_RUN = 1000  # characters
 INTERRUPT_KEYS = ("ctrl+c", "ctrl+z", "ctrl+\\")
 INTERRUPTS = (b"\x03", b"\x1a", b"\x1c")
-PASSWORD_PROMPT = re.compile(
-    r"\b(pass(word|phrase|code)|secret|token|api[ _-]?key|pin)\b[^:]{0,100}[:›»][ *•●·]*$",
-    re.IGNORECASE,
-)
 
 
 class Keyboard:
@@ -31,6 +29,8 @@ class Keyboard:
         self._app = app
         self._last = b""
         self._burst = 0  # characters typed in a row
+        self._line = self._run = ""  # the plain text since the last Enter, and since any other key
+        self._is_in_dots = False
         self._at_prompt: bool | None = None  # as it was when this line's typing began
 
     def press(self, keys: Sequence[Key], *, typing: bool = False, secret: bool = False) -> None:
@@ -74,23 +74,29 @@ class Keyboard:
         app = self._app
         if self._last == b"\x1b" and not app.settler.at_rest:
             app.settle(PATIENCE)
+        if text is None:
+            self._end_run()
         app.stimulate(is_escape=data == b"\x1b")
         self._last = data
-        self.journal(data, text, secret=secret)
+        self._journal(data, text, secret=secret)
         if data in INTERRUPTS and not app.wait(self._is_read, BRIEFLY):
             app.process.discard_unread_input()  # a full queue would hold the interrupt back
-        self.write(data)
+        self._write(data)
 
-    def journal(self, data: bytes, text: str | None, *, secret: bool = False) -> None:
+    def _journal(self, data: bytes, text: str | None, *, secret: bool = False) -> None:
         if text is None:
             self._at_prompt = None
         elif self._at_prompt is None:
             self._at_prompt = self.is_at_password_prompt()
         at_prompt = not secret and (bool(self._at_prompt) or self._app.process.hides_lines)
         hidden = text if secret or at_prompt else None
+        if text is None:
+            self._line = "" if data == b"\r" else self._line
+        elif hidden is None:
+            self._line, self._run = (self._line + text)[-MAX_RUN:], (self._run + text)[-MAX_RUN:]
         self._app.recorder.add_input(data, hidden, at_prompt=at_prompt)
 
-    def write(self, data: bytes) -> None:
+    def _write(self, data: bytes) -> None:
         app, sent = self._app, 0
 
         def has_moved() -> bool:
@@ -125,6 +131,7 @@ class Keyboard:
         if self._burst > 1 and app.process.is_raw:
             app.wait(app.is_ready, PATIENCE)
             app.wait(lambda: False, app.settler.stimulus.at + ENTER_GAP - time.monotonic())
+        self._end_run()
         app.pump()
         app.recorder.end_line(app.terminal.frame())
 
@@ -136,13 +143,20 @@ class Keyboard:
         self._at_prompt = None
 
     def is_at_password_prompt(self) -> bool:
+        return self._is_in_dots or asks_for_password(self._app, self._line)
+
+    def notice_dots(self) -> None:
+        """A field that has echoed what it was given as dots is for a password, whatever it says."""
+        if len(self._run) >= MIN_PASSWORD_LENGTH and has_echoed_as_dots(self._app, self._run):
+            secrets = self._app.recorder.secrets
+            secrets.learn(self._run, secrets.new_password_name(), typed=True)
+            self._run, self._is_in_dots = "", True
+
+    def _end_run(self) -> None:
+        """The next key may take typed text off the screen, so the journal must see it first."""
         app = self._app
-        if app.process.hides_lines:
-            return True
-        # A prompt that draws its own asterisks looks like any other input to the kernel.
-        if isinstance(focus := app.bridge_state.get("focus"), dict) and focus.get("secret"):
-            return True
-        frame = app.terminal.frame()
-        x, y = frame.cursor
-        before_cursor = "".join(frame.grid[y].cells(frame.cols)[:x])
-        return not frame.alt_screen and bool(PASSWORD_PROMPT.search(before_cursor))
+        if self._run:
+            app.wait(lambda: app.is_ready() or app.is_interrupted(), BRIEFLY * 4)
+            self.notice_dots()
+            app.recorder.commit(app.terminal.frame())
+        self._run, self._is_in_dots = "", False

@@ -148,8 +148,14 @@ class Launch:
             return []
         command = [Path(self.expand(word)) for word in self.config.command or ()]
         programs = command[: 2 if command and _is_interpreter(command[0]) else 1]
-        stored = {Path(file.path) for file in self.files}
-        return [
+        stored, secrets = {Path(file.path) for file in self.files}, self.secrets()
+        masked = [
+            f"The fixture's {file.path} holds a secret. The journal has it masked, and live replay"
+            " will give the app that copy."
+            for file in self.files
+            if secrets.spans(file.data.decode(errors="replace"))
+        ]
+        return masked + [
             f"{word} lies inside the fixture, so live replay will run its stored copy and miss"
             f" later edits. Keep the program outside, and name it as {{root}}/{word.name}."
             for word in programs

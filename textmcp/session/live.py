@@ -296,6 +296,8 @@ class LiveSession:
 
     def _finish(self, call: Call, began: float) -> None:
         step = Step(self.steps, call.tool, call.arguments, 0, 0)
+        if self._keyboard:
+            self._keyboard.notice_dots()
         if call.status and self._app and not self._app.failure:
             try:
                 step = self.observe(call.status, call.tool, call.arguments)
