@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+import gc
 import os
 import sys
 from typing import Any
@@ -50,6 +51,7 @@ for command in (
 
 
 def main() -> None:
+    gc.freeze()  # or the interpreter walks all that is imported once more as it exits
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     textmcp(prog_name="textmcp", color=False if os.environ.get("NO_COLOR") else None)

@@ -49,7 +49,7 @@ def serve(hub: Hub, port: int | None = None) -> NoReturn:
     status = ending.get()
     hub.close()
     sys.stderr.flush()
-    os._exit(status)  # the SDK's thread that reads stdin would block an ordinary exit
+    os._exit(status)  # an abandoned call's thread could block an ordinary exit
 
 
 def _listen(port: int) -> socket.socket:

@@ -2,6 +2,7 @@
 
 import hmac
 import socket
+from typing import cast
 
 import anyio
 import uvicorn
@@ -11,13 +12,15 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from textmcp.server.hub import Hub
+from textmcp.server.pipes import Pipes
 from textmcp.server.protocol import build_server
 
 
 def serve_stdio(hub: Hub) -> None:
     async def main() -> None:
         server = build_server(hub)
-        async with stdio_server() as (incoming, outgoing):
+        pipes = cast(anyio.AsyncFile[str], Pipes())
+        async with stdio_server(pipes, pipes) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(main)

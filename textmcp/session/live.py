@@ -41,6 +41,7 @@ from textmcp.terminal.keys import parse_keys
 START_TIMEOUT = 10.0
 COMMIT_INTERVAL = 0.25  # between calls
 LOG_INTERVAL = 0.5
+REPLY_TIME = 0.01
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ class LiveSession:
         self._lock, self._queue = threading.Lock(), threading.Lock()
         self._started, self._closing = threading.Event(), threading.Event()
         self._cancelled: Callable[[], bool] | None = None
+        self._called_at = 0.0
         self._wakeup, self._waker = os.pipe()
         os.set_blocking(self._waker, False)
         self._thread = threading.Thread(target=self._run, name="textmcp-session", daemon=True)
@@ -128,7 +130,7 @@ class LiveSession:
                 self._check(cancelled)
                 yield
             finally:
-                self._cancelled = None
+                self._cancelled, self._called_at = None, time.monotonic()
                 self._wake()
 
     @contextmanager
@@ -238,7 +240,10 @@ class LiveSession:
         committed = time.monotonic()
         while not self._closing.is_set():
             with self._queue:  # a waiting call goes first, even during a flood
-                pass
+                reply_due = self._called_at + REPLY_TIME
+            if (pause := reply_due - time.monotonic()) > 0:
+                time.sleep(pause)  # and so does its reply, which needs the interpreter
+                continue
             descriptors, dues = [self._wakeup], list[float]()
             with self._lock:
                 if (app := self._app) and not self._closing.is_set():

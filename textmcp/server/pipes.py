@@ -1,0 +1,43 @@
+"""Standard input and output on the event loop itself.
+
+The SDK's own go through a worker thread three times a call, which is a fifth of a quick reply.
+"""
+
+import os
+import select
+from collections.abc import AsyncIterator
+
+import anyio
+
+
+class Pipes:
+    """Takes both descriptors for the protocol alone, so that a stray print reaches stderr."""
+
+    def __init__(self) -> None:
+        self._input, self._output = os.dup(0), os.dup(1)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        pending = bytearray()
+        while True:
+            if not select.select([self._input], [], [], 0)[0]:
+                await anyio.wait_readable(self._input)
+            data = os.read(self._input, 2**16)
+            pending += data
+            if b"\n" in data or not data:
+                *lines, pending = (pending if data else pending + b"\n").split(b"\n")
+                for line in filter(None, lines):
+                    yield line.decode(errors="replace")
+            if not data:
+                return
+
+    async def write(self, text: str) -> None:
+        data = memoryview(text.encode())
+        while data:
+            if not select.select([], [self._output], [], 0)[1]:
+                await anyio.wait_writable(self._output)
+            data = data[os.write(self._output, data[: select.PIPE_BUF]) :]  # so much never blocks
+
+    async def flush(self) -> None:
+        """Nothing is held back."""
