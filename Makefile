@@ -10,21 +10,22 @@ demo: $(VENV)/.installed
 	python examples/demo.py
 
 test: lint tests/node/node_modules
-	pytest -n 3
+	pytest -n 4 --dist worksteal
 	tools/replay
 
 lint: $(VENV)/.installed
 	ruff check .
 	ruff format --check .
 	mypy
-	lint-imports
+	lint-imports --no-logo
 
 bench: $(VENV)/.installed
 	python -m tools.bench $(ONLY)
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --editable '.[dev]'
+	$(VENV)/bin/pip install --quiet uv
+	$(VENV)/bin/uv pip install --quiet --python $(VENV)/bin/python --editable '.[dev]'
 	touch $@
 
 # Without npm, the tests that need these packages are skipped.

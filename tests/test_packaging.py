@@ -40,7 +40,14 @@ def test_an_installed_copy(tmp_path, source):
         package = f"git+{REPOSITORY.as_uri()}"
     else:
         pytest.skip("this is not a git checkout")
-    offline = ["--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
+    offline = [
+        "--no-deps",
+        "--no-index",
+        "--no-compile",
+        "--no-build-isolation",
+        "--target",
+        "site",
+    ]
     run(sys.executable, "-m", "pip", "install", *offline, package)
 
     assert (tmp_path / "site/textmcp/py.typed").exists()

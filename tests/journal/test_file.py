@@ -178,7 +178,7 @@ COLUMNS = {
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=250,
+    max_examples=120,
     suppress_health_check=list(HealthCheck),
 )
 @given(

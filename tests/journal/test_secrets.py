@@ -10,13 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import bash, python, textmcp, vim
-from textmcp import Journal
+from textmcp import Journal, TextmcpError
 from textmcp.journal.cleaning import clean_copy
 from textmcp.journal.concealing import conceal, reveal
 from textmcp.journal.model import Event, Kind
 from textmcp.journal.playback import Playback
 from textmcp.journal.secrets import Secrets
 from textmcp.journal.streams import Stream, masked, printed
+from textmcp.replay.live import replay
+from textmcp.replay.recording import Recording
 from textmcp.replay.verify import verify
 
 SECRET = "zq7Kw9Xv3Jp5"
@@ -73,16 +75,16 @@ def path(tmp_path):
     ],
     ids=["submit", "newline", "paste", "press"],
 )
-def test_a_password_prompt(launch, path, tmp_path, keys):
+def test_a_password_prompt(launch, path, monkeypatch, keys):
     source = "import getpass; print('length', len(getpass.getpass('Open sesame ')))"
     session = launch(python(source), journal=path)
     assert "length 12" in keys(session).text
     session.close()
     assert_clean(path)
-    refused = textmcp("replay", path, "--live", cwd=tmp_path)
-    assert (refused.returncode, "set TEXTMCP_SECRET_PASSWORD." in refused.stderr) == (2, True)
-    given = textmcp("replay", path, "--live", cwd=tmp_path, env={"TEXTMCP_SECRET_PASSWORD": SECRET})
-    assert given.returncode == 0, given.stdout
+    with pytest.raises(TextmcpError, match=r"TX119 .* set TEXTMCP_SECRET_PASSWORD\.$"):
+        Recording.load(path)
+    monkeypatch.setenv("TEXTMCP_SECRET_PASSWORD", SECRET)
+    assert replay(Recording.load(path)).same
 
 
 def test_prompts_are_numbered_and_other_lines_are_kept(launch, path):
@@ -177,7 +179,7 @@ while os.read(0, 1): os.write(1, b"*")
 
 def test_a_failed_call_at_a_prompt(launch, path):
     session = launch(python("import getpass; getpass.getpass()"), journal=path)
-    with pytest.raises(Exception, match="TX101"):
+    with pytest.raises(TextmcpError, match="TX101"):
         session.type(SECRET, settle_ms=-1)
     assert_clean(path)
 
@@ -246,7 +248,7 @@ def test_headers_fixtures_and_saved_tests(launch, path, tmp_path):
     (tmp_path / "shop").mkdir()
     (tmp_path / "shop/.env").write_text(f"GITHUB={TOKEN}\n")
     session = launch(["sh", "-c", "cat .env -"], journal=path, fixture=tmp_path / "shop")
-    with pytest.raises(Exception, match="TX113"):
+    with pytest.raises(TextmcpError, match="TX113"):
         session.fetch("/", headers={"Authorization": f"Basic {SECRET[::-1]}", "Accept": "text/x"})
     session.save("kept")
     session.close()

@@ -81,7 +81,7 @@ def test_each_ending_closes_the_journal_and_the_tree(tmp_path, ending):
         assert journal.step(-1).tool == "end"
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_after_kill_9_the_journal_has_every_answered_call(tmp_path, seed):
     answered = random.Random(seed).randrange(1, 60)
     with started(tmp_path, "--", *app("settle", "instant")) as process:

@@ -7,7 +7,7 @@ import pytest
 from mcp import Client
 
 from tests.support import REPOSITORY, Agent, app, python, serve, textmcp
-from textmcp import Journal, Session, create_server
+from textmcp import Journal, Session, TextmcpError, create_server
 from textmcp.server.hub import MAX_SESSIONS
 
 pytestmark = pytest.mark.anyio
@@ -147,7 +147,7 @@ def test_the_embedding_example(tmp_path):
 def test_a_huge_refused_call_does_not_bloat_the_journal(launch, tmp_path):
     with (
         launch(["cat"], journal=tmp_path / "a.db") as session,
-        pytest.raises(Exception, match="TX101"),
+        pytest.raises(TextmcpError, match="TX101"),
     ):
         session.type("xy" * 20_000_000, secret="BIG")
     assert (tmp_path / "a.db").stat().st_size < 100_000

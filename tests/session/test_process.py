@@ -115,3 +115,11 @@ print(textmcp.Session.launch(["cat"]).type("hello").frame.text)
     (folder := tmp_path / ("x" * 100)).mkdir()
     env = os.environ | {"TMPDIR": str(folder)}
     assert subprocess.check_output(python(source), env=env, text=True) == "hello\n"
+
+
+def test_a_query_is_answered_only_once_the_app_waits(launch):
+    source = f"""{RAW}import select
+os.write(1, b"\\x1b[5n")
+early = any(select.select([0], [], [], 0)[0] for _ in range(300))
+print(early, os.read(0, 9))"""
+    assert launch(python(source)).wait_for(exit=True).frame.lines[1] == r"False b'\x1b[0n'"

@@ -51,7 +51,9 @@ for command in (
 
 
 def main() -> None:
-    gc.freeze()  # or the interpreter walks all that is imported once more as it exits
+    # Most of a command's time is imports, and collecting among their objects finds nothing.
+    gc.freeze()
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     textmcp(prog_name="textmcp", color=False if os.environ.get("NO_COLOR") else None)

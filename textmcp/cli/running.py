@@ -1,6 +1,5 @@
 """The commands that start a project's app."""
 
-import gc
 import os
 import sys
 from collections.abc import Callable
@@ -73,7 +72,6 @@ def serve_command(
     """Serve COMMAND, or the app in DIR, over MCP."""
     if journal and no_journal:
         raise click.UsageError("Give --journal or --no-journal, not both.")
-    gc.disable()  # until the imports are done, which it would slow down by a fifth
     launch = project(**settings)
     from textmcp.server.hub import Hub
     from textmcp.server.serving import serve

@@ -24,6 +24,7 @@ from textmcp.replay.motion import Motion, around
 from textmcp.replay.outcome import Outcome, Pair
 from textmcp.replay.recording import REPLAYED, Recording
 from textmcp.replay.script import Cue
+from textmcp.session.app import App
 from textmcp.session.call import Call
 from textmcp.session.live import LiveSession
 from textmcp.session.recordings import make_ignored_folder
@@ -97,7 +98,7 @@ def _is_breakdown(pair: Pair) -> bool:
 
 class Run:
     def __init__(self, recording: Recording, journal: Path | None, *, to_the_end: bool = False):
-        self.session: LiveSession = recording.session(journal)
+        self.session: LiveSession = recording.session(journal, self._watch_start)
         self._recording, self._masks = recording, recording.masks
         self._to_the_end = to_the_end
         self._margin = BRIEF_MARGIN if to_the_end else MARGIN
@@ -144,6 +145,17 @@ class Run:
         finally:
             self.session.close()
 
+    def _watch_start(self, app: App) -> None:
+        """The first frame too may have been recorded while the app was busy."""
+        status = self._recording.cues[0].step.status
+        if not self.session.steps and status and status.state == "busy":
+            self._was_busy = True
+            self._watch(app)
+
+    def _watch(self, app: App) -> None:
+        self._motion.see(app.terminal.frame())
+        app.on_output = lambda _: self._motion.see(app.terminal.frame())
+
     def _start_failure(self, expected: Step) -> str | None:
         call = self.session.launched
         if call.error and call.error.code == Code.BAD_FILE:
@@ -166,8 +178,8 @@ class Run:
         if cue.before and session.state == "running":
             self._await_screen(cue.before, cue.before_ms)
         with session.step(*repeated) as call:
-            with self._watching(step):
-                perform(session, call, REPLAYED)
+            self._watch_step(step)
+            perform(session, call, REPLAYED)
             done = Step(session.steps, *repeated, 0, 0, result=call.result)
             pair = self._judge(cue, replace(done, error=call.error_text), call)
         if call.error and call.error.code == Code.CANCELLED:
@@ -177,23 +189,16 @@ class Run:
         is_cancelled = repeated[0] != step.tool
         return [Pair(step, call.stored) if is_cancelled else replace(pair, actual=call.stored)]
 
-    @contextmanager
-    def _watching(self, step: Step) -> Iterator[None]:
+    def _watch_step(self, step: Step) -> None:
         """A frame recorded as busy may be any of those on the way, so see them all."""
         is_busy = bool(step.status and step.status.state == "busy")
         if not (is_busy and self._was_busy):
             self._motion.forget_sightings()
         self._was_busy = is_busy
-        if not is_busy or self.session.state != "running":
-            yield
-            return
-        app = self.session.app
-        self._motion.see(app.terminal.frame())
-        app.on_output = lambda _: self._motion.see(app.terminal.frame())
-        try:
-            yield
-        finally:
-            app.on_output = None
+        if self.session.state == "running":
+            self.session.app.on_output = None
+            if is_busy:
+                self._watch(self.session.app)
 
     def _judge(self, cue: Cue, done: Step, call: Call) -> Pair:
         """Wait until the app is as the step has it, or time is up."""

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -16,6 +16,7 @@ from textmcp.journal.reader import Journal
 from textmcp.journal.secrets import is_masked
 from textmcp.replay.masks import Masks
 from textmcp.replay.script import Cue, read_script
+from textmcp.session.app import App
 from textmcp.session.config import load_config, parse_config
 from textmcp.session.fixture import within_limits
 from textmcp.session.launch import Launch, find_program
@@ -81,11 +82,13 @@ class Recording:
             step.arguments, step.secrets, os.environ, names
         ) if step.secrets else step.arguments
 
-    def session(self, journal: Path | None) -> LiveSession:
+    def session(
+        self, journal: Path | None, on_app: Callable[[App], None] = lambda _: None
+    ) -> LiveSession:
         """A session whose journal keeps this one's masks, and its place in the project."""
         meta = Masks.stored_in(self.meta).to_meta() | {"root": self.meta.get("root", ".")}
         meta |= {"redacted": True} if self.meta.get("redacted") else {}
-        return LiveSession(self.launch, journal, meta=meta)
+        return LiveSession(self.launch, journal, meta=meta, on_app=on_app)
 
     @property
     def advice(self) -> Iterator[str]:

@@ -33,7 +33,6 @@ def serve(hub: Hub, port: int | None = None) -> NoReturn:
             from textmcp.server import transports
 
             gc.freeze()  # what was imported stays, so collections need not walk it
-            gc.enable()
             if listener:
                 transports.serve_http(hub, listener, os.environ["TEXTMCP_TOKEN"])
             else:

@@ -28,10 +28,12 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.0002, 0.008  # between two looks at the app
 LONG_RUN = 0.02  # longer than a round of a polling loop
 STATE_TIMEOUT = 0.05
 FEED_TIME = 0.02  # spent drawing before the clock is looked at again
+REPLY_DELAY = 0.25  # at most, for an app that goes on running after a query
 LAST_WORDS = 1.0  # for the output of an app that has ended
 ANIMATION = 1.5  # an app that has drawn for this long since it was ready has finished starting
 
 MIN_READ, MAX_READ = 1024, 256 * 1024
+MAX_REPLIES = 2**16  # bytes
 COMMIT_BYTES = 2**20  # of events waiting in memory
 LAST_LINES = 8
 BRIDGE_ERRORS = {
@@ -74,6 +76,7 @@ class App:
         self._probe = _probe_for(self.process)
         self.check_cancelled = check_cancelled
         self._read_size = 4 * MIN_READ
+        self._replies, self._asked_at = b"", 0.0  # to queries, not yet sent
         self._frame = self.terminal.frame()
         self._since = 0.0  # when the work that is now awaited was asked for
         recorder.add(Kind.START, {"cols": size[0], "rows": size[1]})
@@ -98,6 +101,7 @@ class App:
                 while self._take_output() and time.monotonic() < deadline:
                     drew = True
                 self._note_exit(status)
+        self._answer_queries()
         if self.recorder.pending_bytes > COMMIT_BYTES:
             self.recorder.commit(self.terminal.frame())
         return drew
@@ -122,6 +126,7 @@ class App:
         """Call just before anything that the app must answer."""
         self.check_cancelled()
         self.require_running()
+        self._answer_queries(now=True)
         if self.settler.wants_baseline:
             self.settler.take_baseline(self._scan())
         if self.is_new_call:
@@ -175,7 +180,9 @@ class App:
         return bool(self.ended) or not self.settler.unready(self._scan(), self._scene())
 
     def watch(self) -> float | None:
-        """Between calls, follow the app's timers. Returns when that is due again."""
+        """Between calls, follow the app's timers. Returns when the app next needs attention."""
+        if self._replies:
+            return time.monotonic()
         due = None if self.ended or self.is_bridged else self.settler.next_observation()
         if due is not None and due <= time.monotonic():
             self._scan()
@@ -227,7 +234,7 @@ class App:
             before, after = (self.settler.significant(scan) for scan in (waits, self._scan()))
             if before != after:
                 reason = f"{before[0].program} is {Doing.RUNNING}"
-            elif self.pump():
+            elif self._replies or self.pump():
                 reason = "drawing"
         return waits, scene, reason
 
@@ -286,12 +293,26 @@ class App:
         # Plain text is quickest in bulk, but some output is a thousand times slower to draw.
         affordable = len(data) * FEED_TIME / max(time.monotonic() - self.output_at, 1e-6)
         self._read_size = int(max(MIN_READ, min(affordable, 2 * self._read_size, MAX_READ)))
-        # Replies that find no room are lost: an app that never reads must not stall us.
-        if replies and (written := self.process.write(replies)):
-            self.recorder.add(Kind.REPLY, replies[:written])
+        if replies and len(self._replies) < MAX_REPLIES:
+            self._asked_at = self._asked_at if self._replies else self.output_at
+            self._replies += replies
         if self.on_output:
             self.on_output(data)
         return True
+
+    def _answer_queries(self, *, now: bool = False) -> None:
+        """Reply once the app waits. An earlier reply would race with its drawing: vim, for one,
+        leaves out its ruler if it finds input pending."""
+        if not self._replies:
+            return
+        if not now and time.monotonic() - self._asked_at < REPLY_DELAY:
+            waits = [wait for wait in self._scan() if not wait.background]
+            if not any(w.listens for w in waits) and any(w.doing == Doing.RUNNING for w in waits):
+                return
+        # Replies that find no room are lost: an app that never reads must not stall us.
+        if written := self.process.write(self._replies):
+            self.recorder.add(Kind.REPLY, self._replies[:written])
+        self._replies = b""
 
     def _note_exit(self, status: Status) -> None:
         self.ended, self.bridge_state = status, {}
