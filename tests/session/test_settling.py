@@ -46,7 +46,7 @@ def test_the_reply_holds_the_answer(launch, mode):
     [
         *("thread_sleep", "thread_cpu", "thread_child", "thread_steps", "timer_thread"),
         *("short_steps", "new_event_loops"),
-        *("kept_connection", "game_loop", "blink", "throttle", "long_timeout", "same_frame"),
+        *("game_loop", "blink", "throttle", "long_timeout", "same_frame"),
     ],
 )
 def test_work_behind_a_thread_that_listens(launch, mode):
@@ -54,8 +54,8 @@ def test_work_behind_a_thread_that_listens(launch, mode):
 
 
 @linux
-@pytest.mark.parametrize("mode", ["blink_debounce", "spinner_debounce"])
-def test_a_timer_behind_the_ticks_of_an_event_loop(launch, mode):
+@pytest.mark.parametrize("mode", ["blink_debounce", "spinner_debounce", "kept_connection"])
+def test_work_that_hides_only_from_the_second_key_on(launch, mode):
     assert_answers(launch(app("workers", mode)), 4)
 
 

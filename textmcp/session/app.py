@@ -14,6 +14,7 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json, Kind, Status
 from textmcp.journal.recorder import Recorder
 from textmcp.session import procfs
+from textmcp.session.changes import Changes
 from textmcp.session.launch import Launch
 from textmcp.session.link import Link
 from textmcp.session.logs import Logbook
@@ -71,13 +72,13 @@ class App:
         self.on_output: Callable[[bytes], None] | None = None
         self.is_interrupted: Callable[[], bool] = lambda: False  # cuts settling short
         self.is_new_call = False  # the next input is the first of a call
-        self.output_at = self.changed_at = time.monotonic()
+        self.output_at = time.monotonic()
         self.settler = Settler()
         self._probe = _probe_for(self.process)
         self.check_cancelled = check_cancelled
         self._read_size = 4 * MIN_READ
         self._replies, self._asked_at = b"", 0.0  # to queries, not yet sent
-        self._frame = self.terminal.frame()
+        self._changes = Changes(self.terminal.frame(), self.output_at)
         self._since = 0.0  # when the work that is now awaited was asked for
         recorder.add(Kind.START, {"cols": size[0], "rows": size[1]})
 
@@ -161,7 +162,7 @@ class App:
             if was_busy and now - busy_since > LONG_RUN:
                 quiet_from = now
             rested_at = self.settler.stimulus.rested_at or now
-            if unclear and now - max(quiet_from, self.changed_at, rested_at) < QUIET:
+            if unclear and now - max(quiet_from, self._changes.changed_at, rested_at) < QUIET:
                 reason = "drawing"
                 is_interactive = self.settler.has_listened or self.process.is_raw
                 return starting and is_interactive and now - rested_at > ANIMATION
@@ -221,6 +222,8 @@ class App:
                 if not reason or self.pump(FIRST_PAUSE / 2):
                     break
         reason = reason or self.settler.unfinished(waits, scene)
+        if not reason and any(wait.connections for wait in waits):
+            reason = self._change_since(waits)  # the awaited reply may have come in just now
         return reason, self.settler.is_unclear(waits)
 
     def _steady_state(self) -> tuple[list[Wait], Scene, str | None]:
@@ -229,14 +232,13 @@ class App:
         waits = self._scan()
         if not any(wait.listens or wait.doing == Doing.RUNNING for wait in waits):
             waits = self._scan() if self._probe.adopt() else waits
-        reason = self.settler.unready(waits, scene)
-        if not reason:
-            before, after = (self.settler.significant(scan) for scan in (waits, self._scan()))
-            if before != after:
-                reason = f"{before[0].program} is {Doing.RUNNING}"
-            elif self._replies or self.pump():
-                reason = "drawing"
-        return waits, scene, reason
+        return waits, scene, self.settler.unready(waits, scene) or self._change_since(waits)
+
+    def _change_since(self, waits: list[Wait]) -> str | None:
+        before, after = (self.settler.significant(scan) for scan in (waits, self._scan()))
+        if before != after:
+            return f"{before[0].program} is {Doing.RUNNING}"
+        return "drawing" if self._replies or self.pump() else None
 
     def _bridge_has_terminal(self, waits: list[Wait]) -> bool:
         peer = self.link.peer
@@ -275,14 +277,15 @@ class App:
         return Scene(
             is_raw=self.process.is_raw,
             has_unread_input=self.process.has_unread_input,
-            changed_at=self.changed_at,
+            changed_at=self._changes.changed_at,
+            answered_at=self._changes.answered_at,
+            ticks=bool(self._changes.ticking_rows),
             bridged_pid=peer.pid if peer else None,
         )
 
     def _note_changes(self) -> None:
-        """Output that leaves the screen as it was is no change."""
-        if (frame := self.terminal.frame()) != self._frame:
-            self._frame, self.changed_at = frame, self.output_at
+        frame = self.terminal.frame()
+        self._changes.see(frame, self.output_at, unprompted=self.settler.is_unprompted)
 
     def _take_output(self) -> bool:
         if not (data := self.process.read(self._read_size)):

@@ -35,7 +35,6 @@ class Stimulus:
     is_start: bool = False
     is_escape: bool = False
     rested_at: float | None = None  # when nothing ran for the first time since
-    answered: bool = False  # the screen had changed by then
     hold_until: float = 0.0
     socket_waits: dict[int, int] = field(default_factory=dict)  # wakes, by tid, when first seen
 
@@ -47,6 +46,8 @@ class Scene:
     is_raw: bool
     has_unread_input: bool
     changed_at: float  # when the screen last changed
+    answered_at: float  # and last did so outside the rows that tick
+    ticks: bool  # a few rows have been seen to change by themselves
     bridged_pid: int | None = None  # a bridge speaks for this process's event loop
 
 
@@ -68,6 +69,11 @@ class Settler:
     def wants_baseline(self) -> bool:
         """Work that recent input left unfinished must not pass for routine."""
         return self.at_rest or time.monotonic() - self.stimulus.at > LONG_TIMER
+
+    @property
+    def is_unprompted(self) -> bool:
+        """Whether what the app draws now is no answer to any input."""
+        return self.at_rest or (self.stimulus.is_start and self.stimulus.rested_at is not None)
 
     @property
     def has_listened(self) -> bool:
@@ -137,7 +143,7 @@ class Settler:
         """What the input has left pending in an app that is ready for more."""
         now, stimulus, ours = time.monotonic(), self.stimulus, self.significant(waits)
         if stimulus.rested_at is None:
-            stimulus.rested_at, stimulus.answered = now, scene.changed_at > stimulus.at
+            stimulus.rested_at = now
             stimulus.hold_until = self._hold_until(ours, scene, now)
         if now < stimulus.hold_until:
             return "timer"
@@ -145,7 +151,7 @@ class Settler:
             return "timer"
         if any(self._is_loading(wait, scene, now - stimulus.rested_at) for wait in ours):
             return "starting"
-        if now - stimulus.rested_at < PATIENCE and self._awaits_socket(ours, now):
+        if now - stimulus.rested_at < PATIENCE and self._awaits_socket(ours):
             return "waiting on a socket"
         return None
 
@@ -191,19 +197,19 @@ class Settler:
         """Routine timers can hide a pending one, or be what delivers the input."""
         if self.stimulus.is_escape and any(_is_tick(w) and self._is_routine(w) for w in ours):
             return now + ESCAPE_DELAY
-        if self.stimulus.answered:
+        if scene.answered_at > self.stimulus.at:
             return now
         holds = [now]
         for wait in ours:
             if wait.timeout is None or wait.timeout > LONG_TIMER or _is_bridged(wait, scene):
                 continue
-            if self._juggles_timers(wait):
+            if self._juggles_timers(wait, scene):
                 holds += [wait.deadline, now + HIDDEN_TIMER]
             elif _is_timer(wait) and _is_tick(wait) and self._is_routine(wait):
                 holds.append(wait.deadline)
         return max(holds) + (SAME_TIME if len(holds) > 1 else 0)
 
-    def _juggles_timers(self, wait: Wait) -> bool:
+    def _juggles_timers(self, wait: Wait, scene: Scene) -> bool:
         """An event loop shows only its earliest timer. Woken by input, it waits out the rest of
         that one, whereas a plain loop would begin its whole timeout again."""
         before = self._rest.get(wait.tid)
@@ -213,7 +219,7 @@ class Settler:
             _is_timer(other) and other.tid == wait.tid for other in (before, *self._periods)
         ):
             return False
-        if wait.doing == Doing.POLLING and wait.timeout != before.timeout:
+        if wait.doing == Doing.POLLING and (wait.timeout != before.timeout or scene.ticks):
             self._jugglers.add(wait.tid)
         return wait.tid in self._jugglers
 
@@ -265,12 +271,12 @@ class Settler:
     def _is_periodic(self, wait: Wait) -> bool:
         return any(wait.pid == other.pid and _same_timeout(wait, other) for other in self._periods)
 
-    def _awaits_socket(self, ours: Sequence[Wait], now: float) -> bool:
+    def _awaits_socket(self, ours: Sequence[Wait]) -> bool:
         stimulus = self.stimulus
         self._connections = self._read_connections(ours)
         for inode, connection in self._connections.items():
             before = self._connections_at_rest.get(inode, Connection())
-            if connection.awaits_reply(before, now - stimulus.at):
+            if connection.awaits_reply(before, time.monotonic() - stimulus.at):
                 return True
         # Other sockets keep no counters, so a new one counts until its thread next wakes.
         return any(

@@ -22,27 +22,27 @@ _MESSAGE = struct.Struct("=xB66xI")  # state and inode
 _UNIX_REQUEST = struct.Struct("=B3xIIIII")
 _UNIX_MESSAGE_SIZE = 16
 _ATTRIBUTE = struct.Struct("=HH")
-_TCP_INFO = struct.Struct("=44xI4xI64xQQ")
+_TCP_INFO = struct.Struct("=44xI4xI96xII")
 
 
 class Connection(NamedTuple):
     state: int = ESTABLISHED
     sent_ms_ago: int = 0
     received_ms_ago: int = 0
-    sent: int = 0  # bytes; opening the connection counts as one
-    received: int = 0
+    received: int = 0  # segments with data
+    sent: int = 0
 
     def is_unanswered(self, before: "Connection") -> bool:
         """Whether it has sent something since `before`, and heard nothing after that."""
         is_silent = self.received == before.received or self.received_ms_ago > self.sent_ms_ago
-        return self.sent > max(before.sent, 1) and is_silent
+        return self.sent > before.sent and is_silent
 
     def awaits_reply(self, before: "Connection", seconds: float) -> bool:
         """Whether a request that it made in the last `seconds` is still open."""
         if self.state != ESTABLISHED:
             return self.state == SYN_SENT
-        is_one_way = before.sent > 1 and not self.received  # as a connection for logs is
-        is_recent = self.sent_ms_ago <= seconds * 1000 + 10
+        is_one_way = before.sent > 0 and not self.received  # as a connection for logs is
+        is_recent = self.sent_ms_ago <= seconds * 1000 + 20  # the kernel counts in ticks
         return is_recent and self.is_unanswered(before) and not is_one_way
 
 
