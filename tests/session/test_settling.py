@@ -192,3 +192,10 @@ def test_a_process_whose_calls_cannot_be_read(launch, monkeypatch):
 
     monkeypatch.setattr(procfs, "read_file", read_file)
     assert_answers(launch(app("settle", "cpu")))
+
+
+@linux
+def test_an_update_that_was_never_ended_holds_up_one_call_only(launch):
+    session = launch(bash())
+    assert session.type(r"printf '\e[?2026h'", submit=True).status == "busy (synchronized update)"
+    assert session.press("enter", settle_ms=PATIENT).status == "idle"

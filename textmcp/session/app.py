@@ -4,7 +4,6 @@ Only the thread that holds the session's turn touches an `App`. So every byte is
 in one order, and a frame is exactly what the events before it leave.
 """
 
-import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,25 +12,19 @@ from typing import Any
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json, Kind, Status
 from textmcp.journal.recorder import Recorder
-from textmcp.session import procfs
-from textmcp.session.changes import Changes
 from textmcp.session.launch import Launch
 from textmcp.session.link import Link
 from textmcp.session.logs import Logbook
 from textmcp.session.process import Process, readable
-from textmcp.session.settling import QUIET, Scene, Settler
-from textmcp.session.waits import Doing, PortableProbe, Probe, Wait
+from textmcp.session.watcher import Watcher
 from textmcp.terminal.emulator import Terminal
 from textmcp.terminal.search import Page
 
 # All in seconds.
 FIRST_PAUSE, LONGEST_PAUSE = 0.0002, 0.008  # between two looks at the app
-LONG_RUN = 0.02  # longer than a round of a polling loop
-STATE_TIMEOUT = 0.05
 FEED_TIME = 0.02  # spent drawing before the clock is looked at again
 REPLY_DELAY = 0.25  # at most, for an app that goes on running after a query
 LAST_WORDS = 1.0  # for the output of an app that has ended
-ANIMATION = 1.5  # an app that has drawn for this long since it was ready has finished starting
 
 MIN_READ, MAX_READ = 1024, 256 * 1024
 MAX_REPLIES = 2**16  # bytes
@@ -73,13 +66,11 @@ class App:
         self.is_interrupted: Callable[[], bool] = lambda: False  # cuts settling short
         self.is_new_call = False  # the next input is the first of a call
         self.output_at = time.monotonic()
-        self.settler = Settler()
-        self._probe = _probe_for(self.process)
         self.check_cancelled = check_cancelled
         self._read_size = 4 * MIN_READ
         self._replies, self._asked_at = b"", 0.0  # to queries, not yet sent
-        self._changes = Changes(self.terminal.frame(), self.output_at)
-        self._since = 0.0  # when the work that is now awaited was asked for
+        self._watcher = Watcher(self)
+        self.settler = self._watcher.settler
         recorder.add(Kind.START, {"cols": size[0], "rows": size[1]})
 
     @property
@@ -90,6 +81,10 @@ class App:
     @property
     def is_bridged(self) -> bool:
         return self.link.peer is not None and self.link.peer.greeted and not self.ended
+
+    @property
+    def owes_replies(self) -> bool:
+        return bool(self._replies)
 
     def pump(self, timeout: float = 0) -> bool:
         """Take in what arrives within `timeout`. Returns whether any of it was output."""
@@ -128,13 +123,9 @@ class App:
         self.check_cancelled()
         self.require_running()
         self._answer_queries(now=True)
-        if self.settler.wants_baseline:
-            self.settler.take_baseline(self._scan())
-        if self.is_new_call:
-            self._since, self.is_new_call = time.monotonic(), False
-        self._note_changes()
         self.terminal.mark()
-        self.settler.note_input(is_escape=is_escape)
+        self._watcher.expect_answer(is_escape=is_escape, is_new_call=self.is_new_call)
+        self.is_new_call = False
 
     def resize(self, cols: int, rows: int) -> None:
         self.stimulate()
@@ -144,59 +135,26 @@ class App:
 
     def settle(self, timeout: float, *, starting: bool = False) -> Status:
         """Wait until the app has finished with its input, or for `timeout` at most."""
-        reason: str | None = "starting"
-        busy_since = time.monotonic()
-        # What was drawn while nobody looked may have ended up as it began.
-        quiet_from = self.output_at
-
-        def is_idle() -> bool:
-            nonlocal reason, busy_since, quiet_from
-            if self.ended:
-                return True
-            was_busy = reason not in (None, "drawing")
-            reason, unclear = self._look()
-            now = time.monotonic()
-            if reason:
-                busy_since = busy_since if was_busy else now
-                return False
-            if was_busy and now - busy_since > LONG_RUN:
-                quiet_from = now
-            rested_at = self.settler.stimulus.rested_at or now
-            if unclear and now - max(quiet_from, self._changes.changed_at, rested_at) < QUIET:
-                reason = "drawing"
-                is_interactive = self.settler.has_listened or self.process.is_raw
-                return starting and is_interactive and now - rested_at > ANIMATION
-            return True
-
-        self.settler.at_rest = (
-            self.wait(lambda: is_idle() or self.is_interrupted(), timeout) and not reason
-        )
-        if reason:
-            self.refresh_bridge_state()
-            reason = str(self.bridge_state.get("busy") or reason)
+        reason = self._watcher.await_idle(timeout, starting)
         return self.ended or (Status("busy", reason) if reason else Status("idle"))
 
     def is_ready(self) -> bool:
         """Whether it has taken its input and would take more, whatever timers are pending."""
-        return bool(self.ended) or not self.settler.unready(self._scan(), self._scene())
+        return bool(self.ended) or self._watcher.is_ready()
 
     def watch(self) -> float | None:
         """Between calls, follow the app's timers. Returns when the app next needs attention."""
-        if self._replies:
+        if self.owes_replies:
             return time.monotonic()
-        due = None if self.ended or self.is_bridged else self.settler.next_observation()
-        if due is not None and due <= time.monotonic():
-            self._scan()
-            due = self.settler.next_observation()
-        return due
+        return None if self.ended or self.is_bridged else self._watcher.follow_timers()
 
     def refresh_bridge_state(self) -> None:
         if self.is_bridged:
-            self._bridge_reason()
+            self._watcher.ask_bridge()
 
     def ask(self, op: str, timeout: float = 5.0, **fields: Any) -> Any:
         """Put a request to the app's bridge."""
-        if (answer := self._request(op, timeout, **fields)) is None:
+        if (answer := self.request(op, timeout, **fields)) is None:
             why = f"has ended ({self.ended})" if self.ended else "is not answering"
             raise TextmcpError(Code.BRIDGE_FAILED, f"The app {why}. See logs, or call reload.")
         if isinstance(error := answer.get("error"), dict):
@@ -208,54 +166,8 @@ class App:
         self.process.end()
         self.link.close()
 
-    def _look(self) -> tuple[str | None, bool]:
-        """Why the app is busy, and if it is not, whether the evidence leaves room for doubt."""
-        if self.terminal.synchronizing:
-            return "synchronized update", False
-        waits, scene, reason = self._steady_state()
-        if not reason and self._bridge_has_terminal(waits):
-            # The bridge knows only of input that has reached it, and its answer takes a moment to
-            # be followed by sleep. Hence the process state on both sides.
-            reason = self._bridge_reason()
-            for _ in range(0 if reason else 4):
-                waits, scene, reason = self._steady_state()
-                if not reason or self.pump(FIRST_PAUSE / 2):
-                    break
-        reason = reason or self.settler.unfinished(waits, scene)
-        if not reason and any(wait.connections for wait in waits):
-            reason = self._change_since(waits)  # the awaited reply may have come in just now
-        return reason, self.settler.is_unclear(waits)
-
-    def _steady_state(self) -> tuple[list[Wait], Scene, str | None]:
-        """One scan races with the app. Two equal ones, and then no output, do not."""
-        scene = self._scene()
-        waits = self._scan()
-        if not any(wait.listens or wait.doing == Doing.RUNNING for wait in waits):
-            waits = self._scan() if self._probe.adopt() else waits
-        return waits, scene, self.settler.unready(waits, scene) or self._change_since(waits)
-
-    def _change_since(self, waits: list[Wait]) -> str | None:
-        before, after = (self.settler.significant(scan) for scan in (waits, self._scan()))
-        if before != after:
-            return f"{before[0].program} is {Doing.RUNNING}"
-        return "drawing" if self._replies or self.pump() else None
-
-    def _bridge_has_terminal(self, waits: list[Wait]) -> bool:
-        peer = self.link.peer
-        listeners = {wait.pid for wait in waits if wait.listens and not wait.background}
-        return peer is not None and (peer.pid in listeners or not listeners or peer.pid is None)
-
-    def _bridge_reason(self) -> str | None:
-        if not self.is_bridged:
-            return "starting"
-        drawn = self.output_at
-        answer = self._request("state", STATE_TIMEOUT, since=self._since)
-        if answer is None or not isinstance(state := answer.get("result"), dict):
-            return "event loop is blocked" if answer is None else None
-        self.bridge_state = state
-        return str(state["busy"]) if state.get("busy") else "drawing" * (self.output_at != drawn)
-
-    def _request(self, op: str, timeout: float, **fields: Any) -> Json | None:
+    def request(self, op: str, timeout: float, **fields: Any) -> Json | None:
+        """The bridge's whole answer, if one comes in time."""
         link, peer = self.link, self.link.peer
         link.request(op, **fields)
 
@@ -265,27 +177,6 @@ class App:
 
         self.wait(is_answered, timeout)
         return link.answer
-
-    def _scan(self) -> list[Wait]:
-        waits = self._probe.scan()
-        self.settler.observe(waits)
-        return waits
-
-    def _scene(self) -> Scene:
-        self._note_changes()
-        peer = self.link.peer
-        return Scene(
-            is_raw=self.process.is_raw,
-            has_unread_input=self.process.has_unread_input,
-            changed_at=self._changes.changed_at,
-            answered_at=self._changes.answered_at,
-            ticks=bool(self._changes.ticking_rows),
-            bridged_pid=peer.pid if peer else None,
-        )
-
-    def _note_changes(self) -> None:
-        frame = self.terminal.frame()
-        self._changes.see(frame, self.output_at, unprompted=self.settler.is_unprompted)
 
     def _take_output(self) -> bool:
         if not (data := self.process.read(self._read_size)):
@@ -308,10 +199,9 @@ class App:
         leaves out its ruler if it finds input pending."""
         if not self._replies:
             return
-        if not now and time.monotonic() - self._asked_at < REPLY_DELAY:
-            waits = [wait for wait in self._scan() if not wait.background]
-            if not any(w.listens for w in waits) and any(w.doing == Doing.RUNNING for w in waits):
-                return
+        is_due = now or time.monotonic() - self._asked_at > REPLY_DELAY
+        if not is_due and self._watcher.is_computing():
+            return
         # Replies that find no room are lost: an app that never reads must not stall us.
         if written := self.process.write(self._replies):
             self.recorder.add(Kind.REPLY, self._replies[:written])
@@ -333,9 +223,3 @@ class App:
             self.logs.add(str(event.get("level")), str(event.get("source", "app"))[:100], message)
         elif event["event"] == "failed":
             self.failure = TextmcpError(Code.LOAD_FAILED, message)
-
-
-def _probe_for(process: Process) -> Probe:
-    if procfs.is_available() and not os.environ.get("TEXTMCP_NO_PROC"):
-        return procfs.ProcProbe(process)
-    return PortableProbe(process.pid, process.master)
