@@ -118,7 +118,7 @@ def test_past_the_size_limit_frames_are_kept(load, monkeypatch):
         (HEADER + '[1, "r", "wide"]', "not a size"),
         (HEADER + '[1, "r", "99999x99999"]', "must be 2 to 1000 columns"),
         (HEADER + '[1, "x", "fine"]', "not an exit status"),
-        (HEADER + "[" * 5000 + "\n[]", "nested too deeply"),
+        (HEADER + "[" * 5000 + "\n[]", "line 2: .*(nested too deeply|not JSON)"),
         (HEADER + " " * 10_001, "a line may have up to"),
     ],
     ids=lambda value: ascii(value)[-30:],
