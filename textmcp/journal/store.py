@@ -128,7 +128,7 @@ class Store(Tables):
             gone = {row_id for (row_id,) in unused}
         self._row_ids = {key: row_id for key, row_id in self._row_ids.items() if row_id not in gone}
         self._recent_rows, self._recent_frame = {}, None
-        self._row.cache_clear()
+        self._rows.clear()
         self._frame.cache_clear()
         with self._writing():
             self._connection.execute("VACUUM")

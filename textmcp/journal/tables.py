@@ -26,6 +26,7 @@ MAX_STREAM_BYTES = 64 * 2**20  # of input and output together, before compressio
 MAX_VALUE_BYTES = 16 * 2**20
 MAX_ROW_CHARS = 32 * MAX_COLS
 MAX_MILLISECONDS = 1e12
+CACHED_ROWS = 4096
 
 STEP_COLUMNS = (
     "step, tool, arguments, at_ms, duration_ms, seq, error, result, frame_id, state, state_detail,"
@@ -42,7 +43,7 @@ class Tables:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
         self._connection = connection
-        self._row = lru_cache(maxsize=4096)(self._load_row)
+        self._rows: dict[int, Row] = {}  # recently read
         self._frame = lru_cache(maxsize=4)(self._load_frame)
 
     @property
@@ -160,32 +161,41 @@ class Tables:
             "SELECT cols, row_ids, cursor_x, cursor_y, cursor_visible, alt_screen, title"
             " FROM frames WHERE id = ?"
         )
-        cols, row_ids, x, y, visible, alt_screen, title = self._one(query, frame_id, "frame")
+        if not (found := self._connection.execute(query, [frame_id]).fetchone()):
+            raise LookupError(f"frame {frame_id} is missing")
+        cols, row_ids, x, y, visible, alt_screen, title = found
         ids = json.loads(row_ids)
         _check_size(cols, len(ids))
         cursor = (_within(x, 0, cols - 1), _within(y, 0, len(ids) - 1))
-        grid = tuple(map(self._row, ids))
+        grid = self._load_rows(ids)
         if any(row.runs and row.runs[-1].end > cols for row in grid):
             raise ValueError("a style lies outside its row")
         title = None if title is None else CONTROLS.sub("\ufffd", title)
         return Frame(cols, grid, cursor, bool(visible), bool(alt_screen), title)
 
-    def _load_row(self, row_id: int) -> Row:
-        query = "SELECT text, styles, wrapped FROM rows WHERE id = ?"
-        text, styles, wrapped = self._one(query, row_id, "row")
-        if len(text) > MAX_ROW_CHARS:
-            raise ValueError("a row is too long")
-        runs: list[Run] = []
-        for start, end, style in json.loads(styles) if styles else ():
-            _within(start, runs[-1].end if runs else 0, MAX_COLS)
-            runs.append(Run(start, _within(end, start + 1, MAX_COLS), _style(style)))
-        return Row(CONTROLS.sub("\ufffd", text), tuple(runs), bool(wrapped))
+    def _load_rows(self, ids: list[int]) -> tuple[Row, ...]:
+        if len(self._rows) > CACHED_ROWS:
+            self._rows.clear()
+        if missing := [row_id for row_id in ids if row_id not in self._rows]:
+            marks = ", ".join("?" * len(missing))
+            query = (
+                f"SELECT id, text, styles, wrapped FROM rows WHERE id IN ({marks}) LIMIT {MAX_ROWS}"
+            )
+            for row_id, *values in self._connection.execute(query, missing):
+                self._rows[row_id] = _row(*values)
+            if absent := [row_id for row_id in missing if row_id not in self._rows]:
+                raise LookupError(f"row {absent[0]} is missing")
+        return tuple(map(self._rows.__getitem__, ids))
 
-    def _one(self, query: str, key: int, noun: str) -> tuple[Any, ...]:
-        found: tuple[Any, ...] | None = self._connection.execute(query, [key]).fetchone()
-        if found is None:
-            raise LookupError(f"{noun} {key} is missing")
-        return found
+
+def _row(text: str, styles: str | None, wrapped: int) -> Row:
+    if len(text) > MAX_ROW_CHARS:
+        raise ValueError("a row is too long")
+    runs: list[Run] = []
+    for start, end, style in json.loads(styles) if styles else ():
+        _within(start, runs[-1].end if runs else 0, MAX_COLS)
+        runs.append(Run(start, _within(end, start + 1, MAX_COLS), _style(style)))
+    return Row(CONTROLS.sub("\ufffd", text), tuple(runs), bool(wrapped))
 
 
 @lru_cache(maxsize=4096)

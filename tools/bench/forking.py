@@ -36,6 +36,7 @@ def _serve(folder: Path, arguments: list[str], stdin: Connection, stdout: Connec
     os.chdir(folder)
     os.dup2(stdin.fileno(), 0)
     os.dup2(stdout.fileno(), 1)
-    sys.stdin = os.fdopen(0, closefd=False)  # multiprocessing has replaced it
+    # The inherited objects remember what was there before.
+    sys.stdin, sys.stdout = os.fdopen(0, closefd=False), os.fdopen(1, "w", closefd=False)
     sys.argv = ["textmcp", "serve", *arguments]
     main()
