@@ -129,6 +129,7 @@ async def test_several_sessions(tmp_path):
         (["vim"], 2, "vim is not a directory. To run a command, put it after --"),
         (["--fixture", "nowhere", "--", "cat"], 2, "nowhere is not a directory"),
         (["--http", "0", "--", "cat"], 2, "Set TEXTMCP_TOKEN"),
+        (["--no-journal", "--", "no-such-app"], 125, "no such program"),
         (["--no-journal"], 125, "has no app/ directory, and no command"),
     ],
 )

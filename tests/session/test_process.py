@@ -8,6 +8,8 @@ import pytest
 
 from tests.support import app, bash, eventually, python
 from textmcp import Journal, TextmcpError
+from textmcp.journal import playback
+from textmcp.replay.verify import verify
 
 RAW = "import os, signal, sys, tty; tty.setcbreak(0); print('ready')\n"
 
@@ -69,6 +71,16 @@ def test_ctrl_c_gets_through_a_flood(launch, tmp_path, flood):
     assert session.press("x", settle_ms=300).status.startswith("busy")
     session.press("ctrl+c", settle_ms=0)
     assert session.wait_for(exit=True, timeout_ms=30_000).status == "killed SIGINT"
+
+
+def test_a_flood_never_makes_a_journal_that_readers_refuse(launch, tmp_path, monkeypatch):
+    monkeypatch.setattr(playback, "FREE_SECONDS", 0.9)
+    source = f"{RAW}os.read(0, 1)\nwhile True: os.write(1, b'x\\x1b[9999b' * 99)"
+    with launch(python(source), journal=tmp_path / "a.db") as session:
+        session.press("x", settle_ms=0)
+        eventually(lambda: "journal: full" in session.read_frame(settle_ms=200).text)
+    with Journal(tmp_path / "a.db") as journal:
+        assert verify(journal).same
 
 
 def test_a_paste_into_an_app_that_never_reads(launch):

@@ -76,10 +76,9 @@ def serve_command(
     from textmcp.server.hub import Hub
     from textmcp.server.serving import serve
 
-    if not launch.has_app and not allow_launch:
-        if sys.stdin.isatty():
-            raise launch.nothing_to_run
-        say(f"textmcp: {launch.nothing_to_run}", err=True)  # an agent may yet write it, and reload
+    # An agent hears of it from every tool, and may yet write the app and reload.
+    if not launch.has_app and not allow_launch and sys.stdin.isatty():
+        raise launch.nothing_to_run
     serve(Hub(launch, journal or not no_journal, view, allow_launch, verbose), port)
 
 

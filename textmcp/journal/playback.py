@@ -22,11 +22,11 @@ class Budget:
 
     def __init__(self, journal: Tables) -> None:
         self._path = journal.path
-        self._seconds = FREE_SECONDS + SECONDS_PER_MIB * journal.size / 2**20
+        self.seconds = FREE_SECONDS + SECONDS_PER_MIB * journal.size / 2**20
 
     def spend(self, seconds: float) -> None:
-        self._seconds -= seconds
-        if self._seconds < 0:
+        self.seconds -= seconds
+        if self.seconds < 0:
             message = f"{self._path} takes far longer to draw than a journal of its size can."
             raise TextmcpError(Code.BAD_FILE, f"{message} show still reads its frames.")
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from textmcp.errors import TextmcpError
 from textmcp.journal.cleaning import conceal_meta, redact_file
 from textmcp.journal.model import END, Event, Json, Kind, Step, StoredFile, encode
+from textmcp.journal.playback import Budget
 from textmcp.journal.provenance import provenance
 from textmcp.journal.redactor import PasswordLine, Redactor
 from textmcp.journal.secrets import Secrets, mask
@@ -24,6 +25,7 @@ from textmcp.terminal.frame import Frame
 BULK_KINDS = (Kind.OUTPUT, Kind.INPUT, Kind.REPLY, Kind.LOG)  # dropped past the size limit
 EVENT_OVERHEAD = 32  # bytes, so that tiny events count towards the limit too
 MAX_KEY_BYTES = 64  # keys are kept even then, since they show which arguments are secret
+MACHINE_MARGIN = 3
 MERGE_MS = 2  # output this close together is one event
 
 
@@ -36,6 +38,7 @@ class Recorder:
         self._store: Store | None = None
         self._began = time.monotonic()
         self._seq = self._size = self._dropped = 0
+        self._drawing, self._affordable, self._is_too_slow = 0.0, 0.0, False
         self._pending: list[Event] = []
         self._partial = b""  # of a character, held back so that each event is whole text
         self._redactor = Redactor(secrets)
@@ -69,7 +72,14 @@ class Recorder:
 
     @property
     def is_full(self) -> bool:
-        return self._size > MAX_STREAM_BYTES
+        return self._size > MAX_STREAM_BYTES or self._is_too_slow
+
+    def note_drawing(self, seconds: float) -> None:
+        """Output is kept only while a reader, on a slower machine too, could afford to draw it."""
+        self._drawing += seconds
+        if self._store and not self.is_full and self._drawing * MACHINE_MARGIN > self._affordable:
+            self._affordable = Budget(self._store).seconds
+            self._is_too_slow = self._drawing * MACHINE_MARGIN > self._affordable
 
     def add(self, kind: Kind, content: bytes | Json) -> None:
         if self._store is None:

@@ -50,7 +50,10 @@ class Finding(NamedTuple):
     examples: tuple[str, ...]
 
     def __str__(self) -> str:
-        return f"Masked {self.kind} ({', '.join(map(repr, self.examples))}): {self.pattern}"
+        shown = self.pattern
+        for kind, shape in SHAPES:  # each is several lines long
+            shown = shown.replace(shape, f"<{kind}>")
+        return f"Masked {self.kind} ({', '.join(map(repr, self.examples))}): {shown}"
 
 
 def of_the_moment(line: str, moments: Sequence[datetime]) -> Iterator[Finding]:

@@ -15,7 +15,8 @@ from queue import SimpleQueue
 from typing import NoReturn
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.server.hub import Hub
+from textmcp.render.words import printable
+from textmcp.server.hub import MAIN, Hub
 
 LOOPBACK = "127.0.0.1"
 COULD_NOT_START = 125
@@ -37,16 +38,20 @@ def serve(hub: Hub, port: int | None = None) -> NoReturn:
                 transports.serve_http(hub, listener, os.environ["TEXTMCP_TOKEN"])
             else:
                 transports.serve_stdio(hub)
-            status = 0 if hub.launch.has_app or hub.allow_launch else COULD_NOT_START
+            status = 0
         except Exception:
             traceback.print_exc()
         finally:
             ending.put(status)
 
     hub.open()
+    main = hub.sessions.get(MAIN)
     threading.Thread(target=transport, name="textmcp-transport", daemon=True).start()
     status = ending.get()
     hub.close()
+    if main and not main.has_run and main.launched.error:
+        print(f"textmcp: {printable(str(main.launched.error))}", file=sys.stderr)
+        status = status or COULD_NOT_START
     sys.stderr.flush()
     os._exit(status)  # an abandoned call's thread could block an ordinary exit
 

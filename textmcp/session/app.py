@@ -183,7 +183,9 @@ class App:
             return False
         self.output_at = time.monotonic()
         self.recorder.add(Kind.OUTPUT, data)
+        began = time.thread_time()
         replies = self.terminal.feed(data)
+        self.recorder.note_drawing(time.thread_time() - began)
         # Plain text is quickest in bulk, but some output is a thousand times slower to draw.
         affordable = len(data) * FEED_TIME / max(time.monotonic() - self.output_at, 1e-6)
         self._read_size = int(max(MIN_READ, min(affordable, 2 * self._read_size, MAX_READ)))

@@ -71,6 +71,7 @@ class LiveSession:
         self.routes = Routes(config.routes, config.path)
         self.size = (config.cols, config.rows)
         self.steps = 0
+        self.has_run = False
         self.last_href = config.path  # where the app was last seen, and a reload returns to
         self.beginning = Beginning(0, config.path, self.size, None)
         self.last_shown: Frame | None = None  # what `view: "changes"` is relative to
@@ -290,6 +291,7 @@ class LiveSession:
             self._failure = error
             self.logs.add("error", "process", error.message)
             raise error from None
+        self.has_run = True
         self._on_app(self._app)
         name = shlex.join([*launch.portable().get("command", ["app/"]), *args])
         self.logs.add("info", "process", f"started {name}")
