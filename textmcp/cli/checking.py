@@ -152,7 +152,7 @@ def test_command(
             advance()
     if junit:
         write_junit(outcomes, junit)
-    write_report(outcomes, report)
+    write_report(outcomes, report, recordings[0].launch.config.theme if recordings else None)
     passed = sum(outcome.same for outcome in outcomes)
     failed = len(outcomes) - passed
     if as_json:

@@ -64,11 +64,11 @@ def print_details(outcome: "Outcome", limit: int = 1) -> None:
         click.echo(line)
 
 
-def write_report(outcomes: list["Outcome"], report: Path | None) -> None:
+def write_report(outcomes: list["Outcome"], report: Path | None, theme: object) -> None:
     if report:
         from textmcp.export.html import write_comparison
 
-        write_comparison(outcomes, report)
+        write_comparison(outcomes, report, "light" if theme == "light" else "dark")
 
 
 def step_line(step: "Step") -> str:
@@ -163,7 +163,7 @@ def diff_command(a: Path, b: Path, report: Path | None, as_json: bool, **masks: 
 
     with Journal(a) as first, Journal(b) as second:
         outcome = diff(first, second, masks_from(**masks))
-    write_report([outcome], report)
+        write_report([outcome], report, first.launch.get("theme"))
     if as_json:
         print_json(outcome.to_dict())
     else:

@@ -11,7 +11,8 @@ from textmcp.terminal.pen import EPOCH, Pen
 from textmcp.terminal.reflow import reflow
 
 # The private modes that switch screens. They differ in what else they do.
-ALT_SCREEN, ALT_SCREEN_CLEARED_AFTER, ALT_SCREEN_WITH_CURSOR = ALT_SCREENS = 47, 1047, 1049
+ALT_SCREEN, ALT_SCREEN_CLEARED_AFTER, ALT_SCREEN_WITH_CURSOR = 47, 1047, 1049
+ALT_SCREENS = (ALT_SCREEN, ALT_SCREEN_CLEARED_AFTER, ALT_SCREEN_WITH_CURSOR)
 
 
 class SavedCursor(NamedTuple):
