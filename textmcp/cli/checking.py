@@ -51,7 +51,7 @@ def load(
         signal.signal(number, signal.default_int_handler)
     recording = Recording.load(path, command=command, masks=masks)
     say(f"{path} runs: {recording.description}".replace("\n", "\\n"), err=True)
-    for warning in recording.launch.warnings():
+    for warning in recording.launch.warnings:
         say(f"textmcp: warning: {warning}", err=True)
     if not yes and sys.stdin.isatty() and not is_own(path):
         question = "It is not in this project's recordings/, and its keys can do anything. Run it?"

@@ -38,7 +38,7 @@ def project(root: Path, no_config: bool, fixture: Path | None = None, **settings
 
     folder = fixture and str(fixture.resolve())
     launch = Launch.of(root, use_config=not no_config, fixture=folder, **settings)
-    for warning in launch.warnings():
+    for warning in launch.warnings:
         say(f"textmcp: warning: {warning}", err=True)
     return launch
 

@@ -23,7 +23,6 @@ PAUSE = 250.0  # ms without output that end a step
 EVENT_BYTES = 2**20
 MAX_NOTE_CHARS = 2000
 TAIL_CHARS = 200
-TOKENS = Secrets()  # with nothing learned, it finds the well-known shapes
 
 
 class Imported(NamedTuple):
@@ -58,7 +57,7 @@ def _transcribe(cast: Cast, store: Store, advance: Callable[[], None]) -> Import
         notes.append(f"Output past {limit} MiB was dropped. Every step has its frame.")
     if transcript.shows_token:  # cleaning draws every event again, so it is done only at need
         with store.transaction():
-            clean(store, TOKENS)
+            clean(store, Secrets())
         store.purge()
         notes.append("Text in the shape of an access token was redacted.")
     return Imported(transcript.steps, notes)
@@ -77,6 +76,7 @@ class _Transcript:
     def __init__(self, store: Store, size: Size) -> None:
         self.steps = 0
         self.dropped = self.shows_token = False
+        self._tokens = Secrets()  # with nothing learned, it finds the well-known shapes
         self._tail = ""  # of the output, since a token may be split between events
         self._store, self._terminal = store, Terminal(*size, scrollback=0)
         self._seq = self._stored = 0
@@ -124,7 +124,7 @@ class _Transcript:
             self._event(Kind.OUTPUT, data[start : start + EVENT_BYTES])
 
     def _watch(self, text: str) -> None:
-        self.shows_token = self.shows_token or bool(TOKENS.spans(text))
+        self.shows_token = self.shows_token or bool(self._tokens.spans(text))
 
     def _end_burst(self) -> None:
         if self._burst_began is not None:
@@ -137,7 +137,7 @@ class _Transcript:
 
     def _step(self, tool: str, began: float) -> None:
         frame, duration = self._terminal.frame(), self._now - began
-        self.shows_token = self.shows_token or bool(TOKENS.on_screen(frame))
+        self.shows_token = self.shows_token or bool(self._tokens.on_screen(frame))
         self._put(
             Step(self.steps, tool, {}, began, duration, self._seq, frame=frame, status=self._status)
         )

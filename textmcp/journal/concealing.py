@@ -10,12 +10,10 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-import regex
-
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Event, Json, Kind, Place, Step, encode
 from textmcp.journal.secrets import MASKS, SECRET_PREFIX, Secrets, is_masked, mask_at
-from textmcp.terminal.keys import keys_for_text, parse_keys
+from textmcp.terminal.keys import keys_for_text, parse_keys, split_graphemes
 
 RUN = re.compile(f"[{MASKS[1:]}][{MASKS}]*")
 # These arguments are words from a fixed set, or name a secret without holding it.
@@ -122,7 +120,7 @@ def _typed_offsets(arguments: Json, masked_keys: Sequence[bool]) -> Iterable[int
         return range(len(text.rstrip("\r\n")))
     if not any(masked_keys):
         return ()
-    graphemes = regex.findall(r"\X", text)
+    graphemes = split_graphemes(text)
     # A paste is one input, and a call that was cut short would have gone on as it ended.
     flags = [*masked_keys, *[masked_keys[-1]] * len(graphemes)]
     return [

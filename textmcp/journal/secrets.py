@@ -68,7 +68,7 @@ class Secrets:
         """Learn a value that the user has named. Two values never share a name."""
         stem = variable_name(name)
         if not re.fullmatch(rf"{stem}(_\d+)?", known := self._names.get(value, "")):
-            known = next_name(stem, self._declared)
+            known = _next_name(stem, self._declared)
         self._declared.add(known)
         self.learn(value, known, typed=typed)
 
@@ -83,7 +83,7 @@ class Secrets:
 
     def new_password_name(self) -> str:
         """Each prompt has its own, even for the same value."""
-        self._prompts.add(name := next_name("PASSWORD", self._prompts))
+        self._prompts.add(name := _next_name("PASSWORD", self._prompts))
         return name
 
     def expect(self, value: str, name: str) -> None:
@@ -118,7 +118,7 @@ class Secrets:
         return self._names[value]
 
     def _unused_name(self, taken: Iterable[str] = ()) -> str:
-        return next_name("REDACTED", {*self._names.values(), *taken})
+        return _next_name("REDACTED", {*self._names.values(), *taken})
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where the secrets in `text` start and end. Spans may overlap."""
@@ -175,6 +175,6 @@ def mask_at(text: str, offsets: set[int]) -> str:
     return "".join(chars)
 
 
-def next_name(stem: str, taken: set[str]) -> str:
+def _next_name(stem: str, taken: set[str]) -> str:
     names = (stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 2)))
     return next(name for name in names if name not in taken)

@@ -12,7 +12,6 @@ from contextlib import contextmanager
 from textmcp.actions.base import MAX_WAIT_MS, SETTLE_MS
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json, Status
-from textmcp.journal.secrets import next_name
 from textmcp.record.console import Console, Resized
 from textmcp.record.course import Course
 from textmcp.record.gestures import (
@@ -49,7 +48,6 @@ class Relay:
         self._last_click: Clicking | None = None
         self._course = Course.of(self._app)  # as the last input found it
         self._typed: str | None = None  # by the last input
-        self._passwords: set[str] = set()
         self._input_at = self._settled_at = time.monotonic()
         self._pending_since: float | None = None  # of events that are not yet in the file
         self._status = session.launched.status or Status()  # as of `_settled_at`
@@ -167,8 +165,8 @@ class Relay:
         modes = self._app.terminal.modes
         if not (text_of(event) and self._is_at_password_prompt()):
             return kind_of(event)(modes)
-        self._passwords.add(name := next_name("PASSWORD", self._passwords))
-        return Password(modes, name, self._session.recorder.secrets)
+        secrets = self._session.recorder.secrets
+        return Password(modes, secrets.new_password_name(), secrets)
 
     def _is_at_password_prompt(self) -> bool:
         # The person may be in the middle of typing the word "password:" themselves.

@@ -12,10 +12,10 @@ from textmcp.record.console import Console, Resized
 from textmcp.record.gestures import key_of
 from textmcp.record.relay import Relay
 from textmcp.session.app import App
+from textmcp.session.keyboard import INTERRUPT_KEYS
 from textmcp.session.launch import Launch
 from textmcp.session.live import LiveSession
 
-INTERRUPT_KEYS = ("ctrl+c", "ctrl+z", "ctrl+\\")
 START_HOLD = 0.5  # seconds that a key waits for an app that looks started, but is not yet idle
 
 

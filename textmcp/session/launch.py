@@ -8,7 +8,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -143,6 +143,7 @@ class Launch:
         paths = ("command", "python", "cwd", "env", "fixture", "log_files")
         return {key: relative(value) if key in paths else value for key, value in settings.items()}
 
+    @cached_property
     def warnings(self) -> list[str]:
         if self.files is None:
             return []

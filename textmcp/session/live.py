@@ -268,7 +268,7 @@ class LiveSession:
             masks = {"masks": self.launch.config.masks} if self.launch.config.masks else {}
             self.recorder.open(self._journal, meta | masks | self._meta, self.launch.files or ())
         with self.step(LAUNCH, launch_arguments(settings)) as self.launched:
-            for warning in self.launch.warnings():
+            for warning in self.launch.warnings:
                 self.logs.add("warning", "textmcp", warning)
             self.launched.status = self.restart(self.launch.config.path)
 

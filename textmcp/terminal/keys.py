@@ -11,7 +11,15 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.terminal.keyboard import NAMED_KEYS, Key, Modifier, encode_key
 from textmcp.terminal.modes import InputModes
 
-__all__ = ["MAX_KEYS", "Key", "encode_key", "encode_paste", "keys_for_text", "parse_keys"]
+__all__ = [
+    "MAX_KEYS",
+    "Key",
+    "encode_key",
+    "encode_paste",
+    "keys_for_text",
+    "parse_keys",
+    "split_graphemes",
+]
 
 MAX_KEYS = 10_000
 
@@ -95,7 +103,7 @@ def _parse_key(word: str) -> Key:
         return Key.of("tab", modifiers | Modifier.SHIFT)
     if spelling in _ALIASES:
         return Key.of(_ALIASES[spelling], modifiers)
-    if _UNTYPABLE.search(name) or len(_graphemes(name[:100])) != 1 or len(name) > 100:
+    if _UNTYPABLE.search(name) or len(split_graphemes(name[:100])) != 1 or len(name) > 100:
         raise _unknown_key(word)
     if modifiers & (Modifier.CTRL | Modifier.SUPER) and len(name.lower()) == 1:
         name = name.lower()
@@ -139,10 +147,10 @@ def keys_for_text(text: str) -> list[Key]:
             f"The text holds U+{ord(match[0]):04X} at position {match.start()}, which can't be "
             'typed. For control keys use `press`, as in "escape" or "ctrl+c".',
         )
-    return [Key(_WHITESPACE_KEYS.get(grapheme, grapheme)) for grapheme in _graphemes(text)]
+    return [Key(_WHITESPACE_KEYS.get(grapheme, grapheme)) for grapheme in split_graphemes(text)]
 
 
-def _graphemes(text: str) -> list[str]:
+def split_graphemes(text: str) -> list[str]:
     if text.isascii():
         return re.findall(r"(?s)\r\n|.", text)
     import regex  # slow to import
