@@ -9,9 +9,9 @@ import textmcp
 from tests.support import REPOSITORY
 from textmcp.cli import textmcp as commands
 from textmcp.errors import Code
+from textmcp.project.config import Config, Route
 from textmcp.replay.tool import SESSION_ACTIONS
 from textmcp.server.fleet import HUB_TOOLS
-from textmcp.session.config import Config, Route
 
 TOOLS = SESSION_ACTIONS | HUB_TOOLS
 FLAGS = {

@@ -12,8 +12,8 @@ from pydantic.alias_generators import to_camel
 from textmcp.actions.base import View
 from textmcp.actions.runner import run
 from textmcp.errors import Code, TextmcpError
+from textmcp.project.launch import Launch
 from textmcp.replay.tool import SESSION_ACTIONS
-from textmcp.session.launch import Launch
 from textmcp.session.live import LiveSession
 from textmcp.terminal.frame import Frame, Region
 

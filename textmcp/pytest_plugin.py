@@ -155,7 +155,7 @@ class Launcher:
                 self._keep_or_discard()
 
     def _new_journal(self) -> Path:
-        from textmcp.session.recordings import failure_journal
+        from textmcp.project.recordings import failure_journal
 
         number = len(self._journals) + 1
         name = f"{self._name}.db" if number == 1 else f"{self._name}.{number}.db"
@@ -164,7 +164,7 @@ class Launcher:
         return journal
 
     def _keep_or_discard(self) -> None:
-        from textmcp.session.recordings import make_ignored_folder
+        from textmcp.project.recordings import make_ignored_folder
 
         for journal, kept in self._journals.items():
             kept.unlink(missing_ok=True)

@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 
 from tests.support import REPOSITORY, app, python, textmcp
 from textmcp import Journal, TextmcpError
-from textmcp.journal import recorder
 from textmcp.journal.tables import FORMAT
 from textmcp.replay.verify import verify
+from textmcp.session import recorder
 
 FORMATS = REPOSITORY / "tests/journal/formats"
 

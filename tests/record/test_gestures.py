@@ -3,10 +3,10 @@
 import pytest
 
 from textmcp import Terminal
-from textmcp.journal.secrets import Secrets
 from textmcp.record.gestures import as_replayed, kind_of
 from textmcp.record.password import Password
 from textmcp.record.screen import closing
+from textmcp.redaction.secrets import Secrets
 from textmcp.terminal.decode import InputDecoder
 from textmcp.terminal.modes import InputModes, MouseEncoding, MouseTracking
 

@@ -8,8 +8,8 @@ from pydantic.alias_generators import to_camel
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json
+from textmcp.project.config import unknown_name
 from textmcp.session.call import Call
-from textmcp.session.config import unknown_name
 from textmcp.session.live import LiveSession
 from textmcp.terminal.frame import Frame, Region, Row
 

@@ -7,13 +7,13 @@ from pydantic import BeforeValidator, Field
 from textmcp.actions.base import Action, Count, Phrase, Response
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import replacing
-from textmcp.journal.cleaning import redact_file
-from textmcp.journal.concealing import conceal
 from textmcp.journal.excerpt import write_excerpt
 from textmcp.journal.reader import Journal
+from textmcp.project.recordings import kept_journal
+from textmcp.redaction.cleaning import redact_file
+from textmcp.redaction.concealing import conceal
 from textmcp.render.words import count
 from textmcp.session.live import LiveSession
-from textmcp.session.recordings import kept_journal
 
 Level = Annotated[
     Literal["debug", "info", "warning", "error"],

@@ -6,9 +6,9 @@ from typing import Literal
 from textmcp.actions.base import Action, Framing, Phrase, Response
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json
+from textmcp.project.routes import is_home
 from textmcp.render.words import quoted
 from textmcp.session.live import LiveSession
-from textmcp.session.routes import is_home
 
 MOVE = {"path", "replace", "history"}
 HOW_TO_ADD = """\

@@ -10,10 +10,10 @@ from textmcp.actions import fetch, input, records, routes, screen, tree, waiting
 from textmcp.actions.base import Action, Arguments, Response, View
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json, Step
+from textmcp.project.config import explain, unknown_name
 from textmcp.render.changes import changes
 from textmcp.render.text import header, style_runs
 from textmcp.session.call import Call
-from textmcp.session.config import explain, unknown_name
 from textmcp.session.live import LiveSession
 from textmcp.terminal.frame import Frame
 

@@ -44,8 +44,8 @@ def load(
 ) -> "Recording":
     """A journal to run. Says what that will run, and asks first if it is not the project's own."""
     require_posix()
+    from textmcp.project.recordings import is_own
     from textmcp.replay.recording import Recording
-    from textmcp.session.recordings import is_own
 
     for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that the app is ended too
         signal.signal(number, signal.default_int_handler)

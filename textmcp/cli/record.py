@@ -19,9 +19,9 @@ from textmcp.errors import Code, TextmcpError
 def record_command(output: Path | None, **settings: Any) -> None:
     """Use the app in your own terminal, and journal it."""
     require_posix()
+    from textmcp.project.recordings import automatic_journal
     from textmcp.record.console import Console
     from textmcp.record.sitting import Sitting
-    from textmcp.session.recordings import automatic_journal
 
     console = Console()
     cols, rows = console.size or (None, None)

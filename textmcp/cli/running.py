@@ -12,7 +12,7 @@ from textmcp.cli.common import FILE, TakesCommand, require_posix, say
 from textmcp.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
-    from textmcp.session.launch import Launch
+    from textmcp.project.launch import Launch
 
 
 def app_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -34,7 +34,7 @@ fixture_option = click.option(
 
 def project(root: Path, no_config: bool, fixture: Path | None = None, **settings: Any) -> "Launch":
     require_posix()
-    from textmcp.session.launch import Launch
+    from textmcp.project.launch import Launch
 
     folder = fixture and str(fixture.resolve())
     launch = Launch.of(root, use_config=not no_config, fixture=folder, **settings)
@@ -90,8 +90,8 @@ def run_command(**settings: Any) -> None:
     import subprocess
     from signal import SIGINT, signal
 
-    from textmcp.session.fixture import FixtureCopy
-    from textmcp.session.routes import Routes
+    from textmcp.project.fixture import FixtureCopy
+    from textmcp.project.routes import Routes
 
     path = launch.config.path
     destination = Routes(launch.config.routes, path).resolve(path)

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from textmcp.errors import Code, TextmcpError
 from textmcp.export.cast_reader import Cast, Exit, Happening, Marker, Output, Size
 from textmcp.files import replacing
-from textmcp.journal.cleaning import clean
 from textmcp.journal.model import END, LAUNCH, OUTPUT, Event, Json, Kind, Status, Step, encode
 from textmcp.journal.provenance import provenance
-from textmcp.journal.secrets import Secrets
 from textmcp.journal.store import Store
 from textmcp.journal.tables import MAX_STREAM_BYTES
+from textmcp.redaction.cleaning import clean
+from textmcp.redaction.secrets import Secrets
 from textmcp.render.words import one_line
 from textmcp.terminal.emulator import Terminal
 

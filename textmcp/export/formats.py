@@ -11,8 +11,8 @@ from textmcp.export.gif import write_gif
 from textmcp.export.html import write_viewer
 from textmcp.export.markdown import to_markdown
 from textmcp.files import replacing
-from textmcp.journal.cleaning import clean_copy
 from textmcp.journal.reader import Journal
+from textmcp.redaction.cleaning import clean_copy
 from textmcp.render.png import frame_to_png
 from textmcp.render.svg import frame_to_svg
 

@@ -3,8 +3,8 @@
 import re
 
 from textmcp.journal.model import Json
-from textmcp.journal.secrets import MIN_PASSWORD_LENGTH, Secrets
 from textmcp.record.gestures import ENTER, Gesture, Typing, key_of, kind_of, text_of
+from textmcp.redaction.secrets import MIN_PASSWORD_LENGTH, Secrets
 from textmcp.terminal.decode import Input, PasteInput
 from textmcp.terminal.modes import InputModes
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Status
+from textmcp.project.launch import Launch
 from textmcp.record import screen
 from textmcp.record.console import Console, Resized
 from textmcp.record.gestures import key_of
 from textmcp.record.relay import Relay
 from textmcp.session.app import App
 from textmcp.session.keyboard import INTERRUPT_KEYS
-from textmcp.session.launch import Launch
 from textmcp.session.live import LiveSession
 
 START_HOLD = 0.5  # seconds that a key waits for an app that looks started, but is not yet idle

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-from textmcp.journal.secrets import is_masked
+from textmcp.redaction.secrets import is_masked
 from textmcp.replay.masks import PLACEHOLDER, Cell, Masks
 from textmcp.terminal.frame import PLAIN, Frame, Row, Style
 from textmcp.terminal.search import text_width

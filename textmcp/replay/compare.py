@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from textmcp.errors import Code
-from textmcp.journal.concealing import RUN
 from textmcp.journal.model import Step
+from textmcp.redaction.concealing import RUN
 from textmcp.render.words import one_line, quoted
 from textmcp.replay.cells import Difference, Restless, compare_cells, looks
 from textmcp.replay.masks import Cell, Masks

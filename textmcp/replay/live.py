@@ -16,8 +16,9 @@ from pathlib import Path
 from textmcp.actions.runner import perform
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import replacing
-from textmcp.journal.concealing import conceal_step
 from textmcp.journal.model import END, Status, Step
+from textmcp.project.recordings import make_ignored_folder
+from textmcp.redaction.concealing import conceal_step
 from textmcp.replay.cells import Restless
 from textmcp.replay.compare import compare, ended_alike, error_changes, error_signature
 from textmcp.replay.motion import Motion, around
@@ -27,7 +28,6 @@ from textmcp.replay.script import Cue
 from textmcp.session.app import App
 from textmcp.session.call import Call
 from textmcp.session.live import LiveSession
-from textmcp.session.recordings import make_ignored_folder
 from textmcp.terminal.frame import Frame
 
 # All in seconds.

@@ -10,18 +10,18 @@ from typing import Self
 from textmcp.actions.input import RawInput
 from textmcp.actions.runner import ACTIONS
 from textmcp.errors import Code, TextmcpError
-from textmcp.journal.concealing import require, reveal
 from textmcp.journal.model import Json
 from textmcp.journal.reader import Journal
-from textmcp.journal.secrets import is_masked
+from textmcp.project.config import load_config, parse_config
+from textmcp.project.fixture import within_limits
+from textmcp.project.launch import Launch, find_program
+from textmcp.project.recordings import root_candidates
+from textmcp.redaction.concealing import require, reveal
+from textmcp.redaction.secrets import is_masked
 from textmcp.replay.masks import Masks
 from textmcp.replay.script import Cue, read_script
 from textmcp.session.app import App
-from textmcp.session.config import load_config, parse_config
-from textmcp.session.fixture import within_limits
-from textmcp.session.launch import Launch, find_program
 from textmcp.session.live import LiveSession
-from textmcp.session.recordings import root_candidates
 
 REPLAYED = {name: action for name, action in ACTIONS.items() if action.is_replayed}
 REPLAYED[RawInput.tool] = RawInput

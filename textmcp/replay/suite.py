@@ -9,12 +9,12 @@ from xml.etree import ElementTree
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import replacing
+from textmcp.project.recordings import failure_journal
 from textmcp.render.words import printable
 from textmcp.replay.live import replay, update
 from textmcp.replay.outcome import Outcome
 from textmcp.replay.recording import Recording
 from textmcp.replay.report import details, summary
-from textmcp.session.recordings import failure_journal
 
 
 def find_journals(paths: Iterable[Path]) -> list[Path]:

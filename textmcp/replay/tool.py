@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from textmcp.actions.base import Action, Phrase, Response
 from textmcp.actions.runner import ACTIONS
 from textmcp.errors import Code, TextmcpError
+from textmcp.project.recordings import FOLDER, kept_journal
 from textmcp.session.live import LiveSession
-from textmcp.session.recordings import FOLDER, kept_journal
 
 MAX_DETAILED = 3
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 from mcp.server import Server
 
+from textmcp.project.launch import Launch
 from textmcp.server.hub import Hub
 from textmcp.server.protocol import build_server
-from textmcp.session.launch import Launch
 
 
 def create_server(

@@ -7,10 +7,10 @@ from pydantic import Field
 
 from textmcp.actions.base import Arguments, Effect, Phrase
 from textmcp.actions.runner import run
+from textmcp.project.config import Config
+from textmcp.project.launch import Launch
 from textmcp.render.words import one_line
 from textmcp.server.hub import Hub
-from textmcp.session.config import Config
-from textmcp.session.launch import Launch
 from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from textmcp.actions.base import View
 from textmcp.errors import Code, TextmcpError
-from textmcp.session.launch import Launch
+from textmcp.project.launch import Launch
+from textmcp.project.recordings import automatic_journal
 from textmcp.session.live import LiveSession
-from textmcp.session.recordings import automatic_journal
 
 MAIN = "main"
 MAX_SESSIONS = 32

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.host.process import Process, readable
 from textmcp.journal.model import Json, Kind, Status
-from textmcp.journal.recorder import Recorder
-from textmcp.session.launch import Launch
+from textmcp.project.launch import Launch
 from textmcp.session.link import Link
 from textmcp.session.logs import Logbook
-from textmcp.session.process import Process, readable
+from textmcp.session.recorder import Recorder
 from textmcp.session.watcher import Watcher
 from textmcp.terminal.emulator import Terminal
 from textmcp.terminal.search import Page

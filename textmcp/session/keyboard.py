@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.journal.secrets import MIN_PASSWORD_LENGTH
+from textmcp.redaction.secrets import MIN_PASSWORD_LENGTH
 from textmcp.session.app import App
 from textmcp.session.prompts import asks_for_password, has_echoed_as_dots
 from textmcp.terminal.keys import Key, encode_key, encode_paste

@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.host.process import readable
 from textmcp.journal.model import (
     END,
     LAUNCH,
@@ -24,16 +25,15 @@ from textmcp.journal.model import (
     StoredFile,
     launch_arguments,
 )
-from textmcp.journal.recorder import Recorder
+from textmcp.project.fixture import FixtureCopy
+from textmcp.project.launch import Launch
+from textmcp.project.recordings import root_as_stored
+from textmcp.project.routes import Routes, is_home
 from textmcp.session.app import App
 from textmcp.session.call import Call
-from textmcp.session.fixture import FixtureCopy
 from textmcp.session.keyboard import Keyboard
-from textmcp.session.launch import Launch
 from textmcp.session.logs import Logbook, LogFile
-from textmcp.session.process import readable
-from textmcp.session.recordings import root_as_stored
-from textmcp.session.routes import Routes, is_home
+from textmcp.session.recorder import Recorder
 from textmcp.terminal.frame import Frame, Region
 from textmcp.terminal.keys import parse_keys
 

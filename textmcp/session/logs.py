@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textmcp.journal.model import Kind
-from textmcp.journal.recorder import Recorder
 from textmcp.journal.tables import CONTROLS
+from textmcp.session.recorder import Recorder
 
 LEVELS = ("debug", "info", "warning", "error")
 MAX_ENTRIES = 2000

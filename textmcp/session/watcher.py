@@ -4,11 +4,11 @@ import os
 import time
 from typing import TYPE_CHECKING
 
-from textmcp.session import procfs
-from textmcp.session.changes import Changes
-from textmcp.session.process import Process
-from textmcp.session.settling import QUIET, Scene, Settler
-from textmcp.session.waits import Doing, PortableProbe, Probe, Wait
+from textmcp.host.linux import procfs
+from textmcp.host.process import Process
+from textmcp.host.waits import Doing, PortableProbe, Probe, Wait
+from textmcp.settle.changes import Changes
+from textmcp.settle.judge import QUIET, Scene, Settler
 
 if TYPE_CHECKING:
     from textmcp.session.app import App

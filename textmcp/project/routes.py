@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Place
-from textmcp.session.config import Route
+from textmcp.project.config import Route
 from textmcp.terminal.frame import Frame
 from textmcp.terminal.search import Pattern
 

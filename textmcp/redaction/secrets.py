@@ -9,8 +9,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from textmcp.journal.shapes import CREDENTIAL_HEADER, is_secret_variable, token_spans
-from textmcp.journal.values import FRAGMENT_LENGTH, LAYOUT, Value
+from textmcp.redaction.shapes import CREDENTIAL_HEADER, is_secret_variable, token_spans
+from textmcp.redaction.values import FRAGMENT_LENGTH, LAYOUT, Value
 from textmcp.terminal.frame import Frame, Row, char_width
 from textmcp.terminal.search import Page, Pattern, cells_of, text_width
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textmcp import TextmcpError
-from textmcp.session.config import Config, load_config, parse_config
-from textmcp.session.launch import Launch
+from textmcp.project.config import Config, load_config, parse_config
+from textmcp.project.launch import Launch
 
 CLEAN = """\
 command = "python '{root}/my shop.py'"

@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
 from textmcp.journal.model import Event, Kind, encode
-from textmcp.journal.secrets import Secrets, mask_at
-from textmcp.journal.values import FLOOD, LAYOUT
+from textmcp.redaction.secrets import Secrets, mask_at
+from textmcp.redaction.values import FLOOD, LAYOUT
 
 Marks = dict[int, set[int]]  # for the seq of an event, the offsets in its text to mask
 

@@ -14,9 +14,9 @@ from typing import Any, Self
 
 from textmcp.errors import Code, TextmcpError, missing_extra
 from textmcp.journal.model import Json, StoredFile
-from textmcp.journal.secrets import Secrets
-from textmcp.session.config import Config, load_config
-from textmcp.session.fixture import read_fixture
+from textmcp.project.config import Config, load_config
+from textmcp.project.fixture import read_fixture
+from textmcp.redaction.secrets import Secrets
 
 PACKAGE = Path(__file__).resolve().parent.parent
 OWN_BIN = Path(sys.executable).parent

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from textmcp.session import syscalls
-from textmcp.session.process import MARKER, Process
-from textmcp.session.syscalls import Call, read_file
-from textmcp.session.waits import Doing, Wait
+from textmcp.host.linux import syscalls
+from textmcp.host.linux.syscalls import Call, read_file
+from textmcp.host.process import MARKER, Process
+from textmcp.host.waits import Doing, Wait
 
 MAX_THREADS = 2000
 GONE = (FileNotFoundError, ProcessLookupError)

@@ -1,7 +1,7 @@
 import pytest
 
 from textmcp import TextmcpError
-from textmcp.session.recordings import KEPT_SESSIONS, automatic_journal, kept_journal
+from textmcp.project.recordings import KEPT_SESSIONS, automatic_journal, kept_journal
 
 
 def test_retention_spares_kept_renamed_and_running_journals(tmp_path):

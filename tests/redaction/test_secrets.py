@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from tests.support import bash, python, textmcp, vim
 from textmcp import Journal, TextmcpError
-from textmcp.journal.cleaning import clean_copy
-from textmcp.journal.concealing import conceal, reveal
 from textmcp.journal.model import Event, Kind
 from textmcp.journal.playback import Playback
-from textmcp.journal.secrets import Secrets
-from textmcp.journal.streams import Stream, masked, printed
+from textmcp.redaction.cleaning import clean_copy
+from textmcp.redaction.concealing import conceal, reveal
+from textmcp.redaction.secrets import Secrets
+from textmcp.redaction.streams import Stream, masked, printed
 from textmcp.replay.live import replay
 from textmcp.replay.recording import Recording
 from textmcp.replay.verify import verify

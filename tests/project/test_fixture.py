@@ -4,7 +4,7 @@ import pytest
 
 from textmcp import TextmcpError
 from textmcp.journal.model import StoredFile
-from textmcp.session.fixture import MAX_BYTES, read_fixture, unpack
+from textmcp.project.fixture import MAX_BYTES, read_fixture, unpack
 
 FILE, LINK = stat.S_IFREG | 0o644, stat.S_IFLNK | 0o777
 

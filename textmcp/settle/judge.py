@@ -11,8 +11,8 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from textmcp.session.sockets import LISTEN, Connection, is_client, read_connections
-from textmcp.session.waits import Doing, Wait
+from textmcp.host.linux.sockets import LISTEN, Connection, is_client, read_connections
+from textmcp.host.waits import Doing, Wait
 
 # All in seconds.
 QUIET = 0.05  # without a change on screen, where the evidence is unclear

@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from textmcp.journal.concealing import conceal, conceal_log, conceal_step
 from textmcp.journal.model import Event, Json, Kind, Step, StoredFile, encode
 from textmcp.journal.playback import Budget, Playback, timeline
-from textmcp.journal.secrets import Cells, Secrets, is_masked
 from textmcp.journal.store import Store, copy_journal
-from textmcp.journal.streams import Marks, Stream, Tail, add_marks, masked, printed
 from textmcp.journal.tables import Tables
-from textmcp.journal.tracing import trace
+from textmcp.redaction.concealing import conceal, conceal_log, conceal_step
+from textmcp.redaction.secrets import Cells, Secrets, is_masked
+from textmcp.redaction.streams import Marks, Stream, Tail, add_marks, masked, printed
+from textmcp.redaction.tracing import trace
 from textmcp.terminal.frame import Frame
 
 BATCH_BYTES = 2**16

@@ -183,7 +183,7 @@ def test_without_proc(launch, monkeypatch, mode):
 @linux
 def test_a_process_whose_calls_cannot_be_read(launch, monkeypatch):
     """As with a set-uid program, which root could read all the same."""
-    from textmcp.session import procfs, syscalls
+    from textmcp.host.linux import procfs, syscalls
 
     def read_file(path, *arguments):
         if path.endswith("/syscall"):

@@ -12,14 +12,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from textmcp.errors import TextmcpError
-from textmcp.journal.cleaning import conceal_meta, redact_file
 from textmcp.journal.model import END, Event, Json, Kind, Step, StoredFile, encode
 from textmcp.journal.playback import Budget
 from textmcp.journal.provenance import provenance
-from textmcp.journal.redactor import PasswordLine, Redactor
-from textmcp.journal.secrets import Secrets, mask
 from textmcp.journal.store import Store
 from textmcp.journal.tables import MAX_STREAM_BYTES
+from textmcp.redaction.cleaning import conceal_meta, redact_file
+from textmcp.redaction.redactor import PasswordLine, Redactor
+from textmcp.redaction.secrets import Secrets, mask
 from textmcp.terminal.frame import Frame
 
 BULK_KINDS = (Kind.OUTPUT, Kind.INPUT, Kind.REPLY, Kind.LOG)  # dropped past the size limit

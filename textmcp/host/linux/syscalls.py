@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from textmcp.session.waits import Doing
+from textmcp.host.waits import Doing
 
 _NUMBERS = {  # on x86-64 and on arm64, which lacks the older calls
     "read": ((0, 17, 19, 45, 47), (63, 65, 67, 207, 212)),

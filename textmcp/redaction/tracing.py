@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from textmcp.journal.model import Event, Kind, encode
 from textmcp.journal.playback import Playback
-from textmcp.journal.secrets import Cells, is_masked
-from textmcp.journal.streams import BREAK, Marks, Stream
+from textmcp.redaction.secrets import Cells, is_masked
+from textmcp.redaction.streams import BREAK, Marks, Stream
 from textmcp.terminal.frame import char_width
 
 WINDOWS = (32 * 1024, 1024 * 1024)  # bytes of recent output to trace, tried in turn

@@ -12,7 +12,7 @@ from typing import Any
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Event, Json, Kind, Place, Step, encode
-from textmcp.journal.secrets import MASKS, SECRET_PREFIX, Secrets, is_masked, mask_at
+from textmcp.redaction.secrets import MASKS, SECRET_PREFIX, Secrets, is_masked, mask_at
 from textmcp.terminal.keys import keys_for_text, parse_keys, split_graphemes
 
 RUN = re.compile(f"[{MASKS[1:]}][{MASKS}]*")

@@ -3,14 +3,14 @@
 from collections import deque
 from dataclasses import replace
 
-from textmcp.journal.cleaning import RECENT_EVENTS, Lookout, catch_up, rewrite
-from textmcp.journal.concealing import conceal_log, conceal_step
 from textmcp.journal.model import Event, Json, Kind, Step
 from textmcp.journal.playback import Playback
-from textmcp.journal.secrets import MIN_PASSWORD_LENGTH, Secrets, beginnings_of
 from textmcp.journal.store import Store
-from textmcp.journal.streams import Marks, Stream, Tail, add_marks, masked
-from textmcp.journal.tracing import trace
+from textmcp.redaction.cleaning import RECENT_EVENTS, Lookout, catch_up, rewrite
+from textmcp.redaction.concealing import conceal_log, conceal_step
+from textmcp.redaction.secrets import MIN_PASSWORD_LENGTH, Secrets, beginnings_of
+from textmcp.redaction.streams import Marks, Stream, Tail, add_marks, masked
+from textmcp.redaction.tracing import trace
 from textmcp.terminal.frame import Frame
 
 MAX_RECENT_BYTES = 2**16  # a larger event is no echo

@@ -1,0 +1,1 @@
+"""The operating system: pseudo-terminals, and what a process is doing."""

@@ -1,0 +1,1 @@
+"""What Linux tells about the threads and sockets of an app."""
