@@ -13,13 +13,22 @@ import pytest
 TEXTMCP = str(Path(sys.executable).with_name("textmcp"))
 REPOSITORY = Path(__file__).parent.parent
 APPS = REPOSITORY / "tests/apps"
+# Each program that tests may need, and its package on this system.
+PACKAGES = {
+    program: formula if sys.platform == "darwin" else package
+    for line in (REPOSITORY / "tests/programs.txt").read_text().splitlines()
+    if line.strip() and not line.startswith("#")
+    for program, package, formula in [line.split()]
+}
 
 
 def require(program):
     """The path of a system program. Its absence skips a user's test and fails CI's."""
+    assert program in PACKAGES, f"add {program} to tests/programs.txt, so that CI installs it"
     path = shutil.which(program)
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+        is_promised = os.environ.get("CI") and PACKAGES[program] != "-"
+        (pytest.fail if is_promised else pytest.skip)(f"{program} is not installed")
     return path
 
 

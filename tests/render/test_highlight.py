@@ -95,7 +95,8 @@ LIVE_MENUS = {
 @pytest.mark.parametrize("program", LIVE_MENUS)
 def test_the_selection_is_followed_live(program, tmp_path):
     command, first, onward = LIVE_MENUS[program]
-    require(command[0] if program == "textual" else program)
+    if program != "textual":
+        require(program)
     (tmp_path / "trees.txt").write_text("\n".join(TREES) + "\n")
     with Session.launch(command, root=tmp_path) as app:
         app.wait_for("peach")
