@@ -5,28 +5,55 @@ from importlib import import_module
 TYPE_CHECKING = False  # importing typing would slow down every app that loads textmcp.app
 if TYPE_CHECKING:
     from textmcp.api import Reply, Session
-    from textmcp.errors import TextmcpError
+    from textmcp.errors import Code, TextmcpError
+    from textmcp.journal.model import Event, Kind, Place, Status, Step, StoredFile
     from textmcp.journal.reader import Journal
     from textmcp.server.embedding import create_server
     from textmcp.terminal.emulator import Terminal
-    from textmcp.terminal.frame import Frame
+    from textmcp.terminal.frame import Frame, Row, Run, Style
+    from textmcp.terminal.modes import InputModes
 
 __version__ = "0.1.0"
-__all__ = ["Frame", "Journal", "Reply", "Session", "Terminal", "TextmcpError", "create_server"]
+__all__ = [
+    "Code",
+    "Event",
+    "Frame",
+    "InputModes",
+    "Journal",
+    "Kind",
+    "Place",
+    "Reply",
+    "Row",
+    "Run",
+    "Session",
+    "Status",
+    "Step",
+    "StoredFile",
+    "Style",
+    "Terminal",
+    "TextmcpError",
+    "create_server",
+]
 
 _HOMES = {
-    "Frame": "terminal.frame",
-    "Journal": "journal.reader",
-    "Reply": "api",
-    "Session": "api",
-    "Terminal": "terminal.emulator",
-    "TextmcpError": "errors",
-    "create_server": "server.embedding",
+    "api": ("Reply", "Session"),
+    "errors": ("Code", "TextmcpError"),
+    "journal.model": ("Event", "Kind", "Place", "Status", "Step", "StoredFile"),
+    "journal.reader": ("Journal",),
+    "server.embedding": ("create_server",),
+    "terminal.emulator": ("Terminal",),
+    "terminal.frame": ("Frame", "Row", "Run", "Style"),
+    "terminal.modes": ("InputModes",),
 }
 
 
 def __getattr__(name: str) -> object:
     """Import on first use: the server alone takes over a second."""
-    if name not in _HOMES:
-        raise AttributeError(f"module 'textmcp' has no attribute {name!r}")
-    return getattr(import_module(f"textmcp.{_HOMES[name]}"), name)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"textmcp.{module}"), name)
+    raise AttributeError(f"module 'textmcp' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

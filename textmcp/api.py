@@ -83,6 +83,7 @@ class Session:
 
     @property
     def journal(self) -> Path | None:
+        """The file that the session is journaled to, if any."""
         return self._live.recorder.path
 
     def close(self) -> None:
@@ -104,11 +105,13 @@ class Session:
         settle_ms: int | None = None,
         view: View | None = None,
     ) -> Reply:
+        """Read the screen once the app is idle, with `scrollback` lines from above it."""
         return self._call("read_frame", locals())
 
     def press(
         self, keys: str | Sequence[str], *, settle_ms: int | None = None, view: View | None = None
     ) -> Reply:
+        """Press keys, such as "down down enter", "ctrl+k" or "down*3"."""
         return self._call("press", locals())
 
     def type(
@@ -120,9 +123,11 @@ class Session:
         settle_ms: int | None = None,
         view: View | None = None,
     ) -> Reply:
+        """Type text, and Enter if `submit`. With a `secret` name, the journal redacts it."""
         return self._call("type", locals())
 
     def paste(self, text: str, *, settle_ms: int | None = None, view: View | None = None) -> Reply:
+        """Paste text in one piece, bracketed if the app asked for that."""
         return self._call("paste", locals())
 
     def scroll(
@@ -135,6 +140,7 @@ class Session:
         settle_ms: int | None = None,
         view: View | None = None,
     ) -> Reply:
+        """Turn the mouse wheel over a cell, by default the centre. Positive is down or right."""
         return self._call("scroll", locals())
 
     def click(
@@ -150,11 +156,13 @@ class Session:
         settle_ms: int | None = None,
         view: View | None = None,
     ) -> Reply:
+        """Click the first match of `text`, or the cell at `x`, `y`. `to_x` and `to_y` drag."""
         return self._call("click", locals())
 
     def resize(
         self, cols: int, rows: int, *, settle_ms: int | None = None, view: View | None = None
     ) -> Reply:
+        """Change the terminal's size."""
         return self._call("resize", locals())
 
     def find(
@@ -165,6 +173,7 @@ class Session:
         ignore_case: bool | None = None,
         limit: int | None = None,
     ) -> Reply:
+        """Find text on the screen. The reply has a line a match, with its cells."""
         return self._call("find", locals())
 
     def wait_for(
@@ -181,6 +190,7 @@ class Session:
         quiet_ms: int | None = None,
         timeout_ms: int | None = None,
     ) -> Reply:
+        """Wait until every condition holds. Raises after `timeout_ms`, 5000 by default."""
         return self._call("wait_for", locals())
 
     def logs(
@@ -191,12 +201,15 @@ class Session:
         limit: int | None = None,
         clear: bool | None = None,
     ) -> Reply:
+        """The app's starts and exits, its log files, and what the bridge reports."""
         return self._call("logs", locals())
 
     def reload(self, *, settle_ms: int | None = None, view: View | None = None) -> Reply:
+        """Restart the app at its current route and size."""
         return self._call("reload", locals())
 
     def list_routes(self) -> Reply:
+        """The app's pages and handlers, and its current location."""
         return self._call("list_routes", locals())
 
     def navigate(
@@ -208,6 +221,7 @@ class Session:
         settle_ms: int | None = None,
         view: View | None = None,
     ) -> Reply:
+        """Go to `path`, or back or forward in `history`."""
         return self._call("navigate", locals())
 
     def inspect_tree(
@@ -217,6 +231,7 @@ class Session:
         max_depth: int | None = None,
         format: Literal["text", "json"] | None = None,
     ) -> Reply:
+        """The app's widgets, or without a bridge the boxes and highlights on the screen."""
         return self._call("inspect_tree", locals())
 
     def fetch(
@@ -230,18 +245,23 @@ class Session:
         max_bytes: int | None = None,
         stream_ms: int | None = None,
     ) -> Reply:
+        """Call one of the app's route handlers, or a path under the config's `base_url`."""
         return self._call("fetch", locals())
 
     def screenshot(self, *, region: Area | None = None) -> Reply:
+        """Draw the screen as a PNG, which is the reply's `image`. Needs the images extra."""
         return self._call("screenshot", locals())
 
     def mark(self, note: str) -> Reply:
+        """Put a remark at this point of the journal."""
         return self._call("mark", locals())
 
     def save(self, name: str, *, overwrite: bool | None = None) -> Reply:
+        """Keep the steps since the app last started as a test in recordings/."""
         return self._call("save", locals())
 
     def replay(self, name: str | None = None) -> Reply:
+        """Run the kept test `name`, or all of them, against this app. Says what differs."""
         return self._call("replay", locals())
 
     def _call(self, tool: str, given: Mapping[str, Any]) -> Reply:
