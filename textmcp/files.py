@@ -1,23 +1,218 @@
-"""Writing a file so that a failure leaves no half of it."""
+"""The one owner of the files that textmcp makes for its user.
+
+- A file is written whole or not at all, and takes the place only of what its writer allows.
+- A journal is up to three files, since SQLite finds its side files by name. They go together, so
+  that no journal is ever read through another's log.
+- The journal of a running session is never replaced. Nor is it opened a second time in that
+  session's process: closing any descriptor of a file drops all the process's POSIX locks on it.
+"""
 
 import os
+import shutil
+import stat
+import struct
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Literal
 
 from textmcp.errors import Code, TextmcpError
 
+SQLITE_MAGIC, ZIP_MAGIC, GZIP_MAGIC = b"SQLite format 3\0", b"PK\3\4", b"\x1f\x8b"
+SIDE_ENDINGS = ("-wal", "-shm", "-journal")
+RECORDING_ENDINGS = (".db", ".steps", *(f".db{ending}" for ending in SIDE_ENDINGS))
+# SQLite's readers lock the 510 bytes before this offset. It uses none from here on.
+RUNNING_BYTE, READER_BYTES = 2**30 + 512, 510
+_LOCK = struct.Struct("hhqqi0q")  # Linux's struct flock
+
+Over = Literal["nothing", "output", "anything", "itself"]
+Identity = tuple[int, int] | None  # a file's device and inode, if there is one
+
 
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """Yield a free path, whose file takes the place of `target` if the block succeeds."""
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".textmcp-", dir=target.parent) as folder:
-            draft = Path(folder, target.name)
+def writing(target: Path, over: Over = "output") -> Iterator[Path]:
+    """Yield a free path, whose file becomes `target` if the block succeeds.
+
+    `over` says what may be there already:
+    - "nothing". Of several writers at once, one succeeds.
+    - "output": any file but a journal or a test.
+    - "anything", because the user asked to overwrite.
+    - "itself": the file that is being edited. It keeps its mode, and a link to it stays a link.
+    """
+    check_target(target, over)
+    place = Path(os.path.realpath(target)) if over == "itself" else target
+    with _explained(target):
+        place.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".textmcp-", dir=place.parent) as folder:
+            draft = Path(folder, place.name)
             yield draft
-            draft.replace(target)
+            with draft.open("r+b") as file:
+                is_journal = file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
+                os.fsync(file.fileno())
+            check_target(target, over)
+            if over == "itself" and place.exists():
+                shutil.copymode(place, draft)
+            if over == "nothing":
+                os.close(_create(place))
+            if is_journal:
+                _remove_side_files(place)
+            draft.replace(place)
+
+
+def check_target(target: Path, over: Over) -> None:
+    """Refuse now what `writing` would, before long work is spent on it."""
+    with _explained(target):
+        try:
+            mode = target.stat().st_mode
+        except FileNotFoundError:
+            mode = 0
+        if over == "nothing" and os.path.lexists(target):
+            raise _taken(target)
+        if mode and not stat.S_ISREG(mode):
+            raise _refusal(target, "is not a file. Name a new file")
+        if over == "output" and (
+            target.name.lower().endswith(RECORDING_ENDINGS) or may_be_journal(target)
+        ):
+            raise _refusal(target, "names a journal or a test, not an output. Name another file")
+        if mode and is_running(target):
+            raise _refusal(target, "is the journal of a running session. Name another file")
+
+
+def may_be_journal(path: Path) -> bool:
+    with _explained(path):
+        return path.is_file() and beginning(path).startswith((SQLITE_MAGIC, ZIP_MAGIC, GZIP_MAGIC))
+
+
+def discard(journal: Path) -> None:
+    """Remove a journal that is no longer wanted, if there is one and it is not in use."""
+    with suppress(OSError):
+        if not is_running(journal):
+            journal.unlink()
+            _remove_side_files(journal)
+
+
+def beginning(path: Path) -> bytes:
+    """A file's first 100 bytes, which are SQLite's header."""
+    if hold := _holds.get(_identity(path)):
+        return os.pread(hold.descriptor, 100, 0)
+    with path.open("rb") as file:
+        return file.read(100)
+
+
+def is_running(journal: Path) -> bool:
+    """Whether a session is writing it. Only Linux can tell that of another process."""
+    if _identity(journal) in _holds:
+        return True
+    if sys.platform != "linux":
+        return False
+    import fcntl
+
+    with suppress(OSError), journal.open("rb") as file:
+        question = _LOCK.pack(fcntl.F_WRLCK, os.SEEK_SET, RUNNING_BYTE, 1, 0)
+        kind, *_ = _LOCK.unpack(fcntl.fcntl(file, fcntl.F_OFD_GETLK, question))
+        return bool(kind != fcntl.F_UNLCK)
+    return False
+
+
+class Hold:
+    """A writer's hold on the files of its journal, which can tell when they are taken away.
+
+    On Linux it is also a lock that belongs to one descriptor, and so outlasts the closing of any
+    other, as when a test copies its own session's journal. Without it, the next `sqlite3` to end
+    would think itself the last user, and remove the log.
+    """
+
+    def __init__(self, path: Path, *, is_new: bool) -> None:
+        self._path = Path(os.path.realpath(path.parent), path.name)
+        if is_new:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self.descriptor = _create(path)
+            _remove_side_files(path)
+        else:
+            self.descriptor = os.open(path, os.O_RDWR)
+        self._identity = _identity(path)
+        self._side_files: dict[Path, Identity] = {}
+        _holds[self._identity] = self
+
+    def secure(self) -> None:
+        """Call once SQLite has made its side files."""
+        self._side_files = {side: _identity(side) for side in _side_files(self._path)[:2]}
+        self._lock(True)
+
+    def loosen(self) -> None:
+        """Let SQLite have the file to itself, to close it."""
+        self._lock(False)
+
+    @property
+    def is_in_place(self) -> bool:
+        return _identity(self._path) == self._identity
+
+    @property
+    def is_intact(self) -> bool:
+        sides = self._side_files.items()
+        return self.is_in_place and all(_identity(side) == ours for side, ours in sides)
+
+    def disown(self) -> None:
+        """Take away the side files that are ours, before another journal is read through them."""
+        for side, ours in self._side_files.items():
+            if _identity(side) == ours:
+                side.unlink(missing_ok=True)
+
+    def release(self) -> None:
+        del _holds[self._identity]
+        os.close(self.descriptor)
+
+    def _lock(self, is_locked: bool) -> None:
+        if sys.platform == "linux":
+            import fcntl
+
+            kind = fcntl.F_RDLCK if is_locked else fcntl.F_UNLCK
+            lock = _LOCK.pack(kind, os.SEEK_SET, RUNNING_BYTE - READER_BYTES, READER_BYTES + 1, 0)
+            with suppress(OSError):  # not every file system has such locks
+                fcntl.fcntl(self.descriptor, fcntl.F_OFD_SETLK, lock)
+
+
+_holds: dict[Identity, Hold] = {}  # of this process
+
+
+def _identity(path: Path) -> Identity:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _create(path: Path) -> int:
+    try:
+        return os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
+    except FileExistsError:
+        raise _taken(path) from None
+
+
+def _side_files(journal: Path) -> list[Path]:
+    return [Path(f"{journal}{ending}") for ending in SIDE_ENDINGS]
+
+
+def _remove_side_files(journal: Path) -> None:
+    for side in filter(os.path.lexists, _side_files(journal)):
+        side.unlink(missing_ok=True)
+
+
+@contextmanager
+def _explained(target: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
         raise TextmcpError(Code.CANNOT_WRITE, f"Cannot write {target}: {reason}.") from error
+
+
+def _taken(target: Path) -> TextmcpError:
+    return _refusal(target, "exists. Name a new file")
+
+
+def _refusal(target: Path, reason: str) -> TextmcpError:
+    return TextmcpError(Code.CANNOT_WRITE, f"{target} {reason}.")

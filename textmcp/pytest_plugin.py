@@ -151,7 +151,9 @@ class Launcher:
             paths = (kept.relative_to(self._root) for kept in self._journals.values())
             report.sections.append(("textmcp journal", "\n".join(map(str, paths))))
         if report.when == "teardown":
-            with self._scratch, suppress(OSError):  # the failure matters more than its journal
+            from textmcp.errors import TextmcpError
+
+            with self._scratch, suppress(TextmcpError):  # the failure matters more than its journal
                 self._keep_or_discard()
 
     def _new_journal(self) -> Path:
@@ -164,13 +166,15 @@ class Launcher:
         return journal
 
     def _keep_or_discard(self) -> None:
+        from textmcp.files import discard, writing
         from textmcp.project.recordings import make_ignored_folder
 
         for journal, kept in self._journals.items():
-            kept.unlink(missing_ok=True)
+            discard(kept)
             if self._has_failed and journal.exists():
                 make_ignored_folder(kept.parent)
-                shutil.move(journal, kept)
+                with writing(kept, over="anything") as draft:
+                    shutil.copy(journal, draft)
 
 
 def _file_name(test: str) -> str:

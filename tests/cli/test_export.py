@@ -84,7 +84,7 @@ def test_a_refusal_is_one_line_and_writes_nothing(folder, line, cause):
 def test_a_journal_with_nothing_in_it(folder, ending):
     Store(folder / "empty.db", {"launch": {}}).close()
     result = run(f"export empty.db -o out{ending}")
-    if ending in (".html", ".md", ".db"):
+    if ending in (".html", ".md", ".db", ".zip", ".gz"):
         assert result.exit_code == 0
     else:
         assert "no frame to draw" in result.stderr

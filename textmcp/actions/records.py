@@ -1,12 +1,13 @@
 """The session's own records: logs, remarks and kept recordings."""
 
+import os
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
 from textmcp.actions.base import Action, Count, Phrase, Response
 from textmcp.errors import Code, TextmcpError
-from textmcp.files import replacing
+from textmcp.files import Over, writing
 from textmcp.journal.excerpt import write_excerpt
 from textmcp.journal.reader import Journal
 from textmcp.project.recordings import kept_journal
@@ -85,7 +86,7 @@ class Save(Action):
         if recorder.path is None or recorder.problem:
             reason = recorder.problem or "It was started without one."
             raise TextmcpError(Code.CANNOT_WRITE, f"This session has no journal. {reason}")
-        if target.exists() and not (self.overwrite and target != recorder.path.resolve()):
+        if os.path.lexists(target) and not self.overwrite:
             message = f"{shown} exists. Choose another name, or pass overwrite."
             raise TextmcpError(Code.CANNOT_WRITE, message)
         if isinstance(beginning.files, TextmcpError):
@@ -93,7 +94,8 @@ class Save(Action):
         start = {"path": beginning.path, "cols": beginning.size[0], "rows": beginning.size[1]}
         launch, names = conceal(session.launch.portable() | start, (), recorder.secrets)
         files = [redact_file(file, recorder.secrets) for file in beginning.files or ()]
-        with Journal(recorder.path) as journal, replacing(target) as draft:
+        over: Over = "anything" if self.overwrite else "nothing"
+        with Journal(recorder.path) as journal, writing(target, over) as draft:
             meta = journal.meta | {"launch": launch, "secrets": list(names), "root": "."}
             steps = write_excerpt(journal, beginning.step, draft, meta, files, status)
         response.call.result = f"Saved {count(steps, 'step')} as {shown}."

@@ -2,8 +2,9 @@
 
 import gc
 import os
+import signal
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -11,6 +12,13 @@ from textmcp import __version__
 from textmcp.cli import checking, export, play, reading, record, running, setup
 from textmcp.cli.common import BAD_USAGE, COULD_NOT_START, say
 from textmcp.errors import Code, TextmcpError
+
+
+class Stopped(KeyboardInterrupt):
+    """A signal that unwinds as ctrl+c does, so that apps are ended and drafts removed."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
 
 
 class Commands(click.Group):
@@ -21,6 +29,14 @@ class Commands(click.Group):
             say(f"textmcp: {error}", err=True)
             failed_start = error.code in (Code.START_FAILED, Code.LOAD_FAILED)
             context.exit(COULD_NOT_START if failed_start else BAD_USAGE)
+        except BrokenPipeError:
+            raise  # as after `| head`, which click ends quietly
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            say(f"textmcp: {Code.BAD_FILE} {where}{error.strerror or error}.", err=True)
+            context.exit(BAD_USAGE)
+        except (KeyboardInterrupt, click.Abort) as stop:
+            context.exit(128 + (stop.number if isinstance(stop, Stopped) else signal.SIGINT))
 
     def list_commands(self, context: click.Context) -> list[str]:
         return list(self.commands)
@@ -50,10 +66,17 @@ for command in (
     textmcp.add_command(command)
 
 
+def _stop(number: int, _: object) -> NoReturn:
+    raise Stopped(number)
+
+
 def main() -> None:
     # Most of a command's time is imports, and collecting among their objects finds nothing.
     gc.freeze()
     gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
     textmcp(prog_name="textmcp", color=False if os.environ.get("NO_COLOR") else None)

@@ -1,6 +1,5 @@
 """The commands that run a journal's app again."""
 
-import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from textmcp.cli.common import (
     COULD_NOT_START,
     DIFFERS,
     FILE,
+    ReportFile,
     TakesCommand,
     print_json,
     progress,
@@ -47,8 +47,6 @@ def load(
     from textmcp.project.recordings import is_own
     from textmcp.replay.recording import Recording
 
-    for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that the app is ended too
-        signal.signal(number, signal.default_int_handler)
     recording = Recording.load(path, command=command, masks=masks)
     say(f"{path} runs: {recording.description}".replace("\n", "\\n"), err=True)
     for warning in recording.launch.warnings:
@@ -114,7 +112,7 @@ def replay_command(
 @click.option("-j", "--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="N at once.")
 @update_option
 @mask_options
-@click.option("--junit", type=FILE, metavar="FILE", help="Write JUnit XML.")
+@click.option("--junit", type=ReportFile(".xml"), metavar="FILE", help="Write JUnit XML.")
 @report_option
 @yes_option
 @json_option
@@ -193,8 +191,9 @@ def shrink_command(
     file: Path, output: Path, until: str | None, budget: float, yes: bool, command: list[str] | None
 ) -> None:
     """Find the fewest steps and keys that still end in the same crash."""
-    if output.exists():
-        raise TextmcpError(Code.CANNOT_WRITE, f"{output} exists. Name a new file.")
+    from textmcp.files import check_target
+
+    check_target(output, over="nothing")
     recording = load(file, command, yes)
     from textmcp.replay.shrink import shrink
 

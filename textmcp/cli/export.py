@@ -1,6 +1,7 @@
 """`textmcp export` and `textmcp import`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,7 +20,8 @@ from textmcp.cli.common import FILE, progress, say
 @click.option(
     "--redact", multiple=True, metavar="REGEX", help="Leave out what matches. Repeatable."
 )
-def export_command(file: Path, output: Path, step: int | None, redact: tuple[str, ...]) -> None:
+@click.option("--overwrite", is_flag=True, help="Replace OUT even if it is another journal.")
+def export_command(file: Path, output: Path, **options: Any) -> None:
     """Write the journal FILE in the form that OUT's ending names.
 
     \b
@@ -28,12 +30,13 @@ def export_command(file: Path, output: Path, step: int | None, redact: tuple[str
     .png .svg   one frame
     .gif .cast  the session in motion
     .db         a compact copy of the journal
+    .zip .gz    that copy, packed as an attachment
     """
     from textmcp.export.formats import export
     from textmcp.journal.reader import Journal
 
     with Journal(file) as journal, progress("Exporting", journal.step_count) as advance:
-        report = export(journal, output, step=step, redact=redact, advance=advance)
+        report = export(journal, output, advance=advance, **options)
     for line in (f"Wrote {output}.", *report):
         say(line)
 

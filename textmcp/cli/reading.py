@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from textmcp.cli.common import DIFFERS, FILE, print_json, progress, say
+from textmcp.cli.common import DIFFERS, FILE, ReportFile, print_json, progress, say
 
 if TYPE_CHECKING:
     from textmcp.journal.model import Step
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 report_option = click.option(
-    "--report", type=FILE, metavar="FILE.html", help="Write a page with expected beside actual."
+    "--report",
+    type=ReportFile(".html", ".htm"),
+    metavar="FILE.html",
+    help="Write a page with expected beside actual.",
 )
 
 

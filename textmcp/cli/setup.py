@@ -104,18 +104,13 @@ def _read(path: Path) -> str:
 
 
 def _write(path: Path, text: str) -> None:
-    import shutil
-
     from textmcp.cli.clients import UnsafeEdit
-    from textmcp.files import replacing
+    from textmcp.files import writing
 
-    target = path.resolve()  # a symlink stays one
-    if target.exists() and not os.access(target, os.W_OK):
+    if path.exists() and not os.access(path, os.W_OK):
         raise UnsafeEdit("it is read-only")
     try:
-        with replacing(target) as draft:
+        with writing(path, over="itself") as draft:
             draft.write_bytes(text.encode())
-            if target.exists():
-                shutil.copymode(target, draft)
     except UnicodeEncodeError:
         raise UnsafeEdit("the command has bytes that are not UTF-8") from None

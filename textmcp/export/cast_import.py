@@ -1,6 +1,5 @@
 """An asciicast as a journal. It has no command, so nothing can ever run it."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -9,7 +8,8 @@ from typing import NamedTuple
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.export.cast_reader import Cast, Exit, Happening, Marker, Output, Size
-from textmcp.files import replacing
+from textmcp.files import check_target, writing
+from textmcp.journal.archive import archiving
 from textmcp.journal.model import END, LAUNCH, OUTPUT, Event, Json, Kind, Status, Step, encode
 from textmcp.journal.provenance import provenance
 from textmcp.journal.store import Store
@@ -31,8 +31,7 @@ class Imported(NamedTuple):
 
 
 def import_cast(source: Path, target: Path, advance: Callable[[], None] = lambda: None) -> Imported:
-    if os.path.lexists(target):
-        raise TextmcpError(Code.CANNOT_WRITE, f"{target} exists. Remove it, or give another name.")
+    check_target(target, over="nothing")
     try:
         # Undecodable bytes are kept, so that the reader can name their line.
         file = source.open(encoding="utf-8-sig", errors="surrogateescape")
@@ -40,7 +39,11 @@ def import_cast(source: Path, target: Path, advance: Callable[[], None] = lambda
         raise TextmcpError(Code.BAD_FILE, f"{source} cannot be read: {error.strerror}.") from error
     with file:
         cast = Cast(file, str(source))
-        with replacing(target) as draft, Store(draft, _meta(cast)) as store:
+        with (
+            writing(target, over="nothing") as draft,
+            archiving(draft) as journal,
+            Store(journal, _meta(cast)) as store,
+        ):
             return _transcribe(cast, store, advance)
 
 

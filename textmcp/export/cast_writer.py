@@ -12,7 +12,7 @@ from pathlib import Path
 from textmcp.errors import Code, TextmcpError
 from textmcp.export.facts import created_at, theme_of, title_of
 from textmcp.export.film import LONGEST_PAUSE, Shot, shots
-from textmcp.files import replacing
+from textmcp.files import writing
 from textmcp.journal.model import Json
 from textmcp.journal.reader import Journal
 from textmcp.render.ansi import SHOW_CURSOR, repaint
@@ -28,7 +28,7 @@ def write_cast(journal: Journal, target: Path, advance: Callable[[], None] = lam
     if first is None or first.frame is None:
         raise TextmcpError(Code.BAD_FILE, f"{journal.path} has no frame to draw.")
     lines = chain([_header(journal, first.frame)], _events(chain([first], film), advance))
-    with replacing(target) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with writing(target) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
 
 

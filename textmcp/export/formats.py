@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
@@ -10,14 +11,16 @@ from textmcp.export.facts import picture_frame, theme_of
 from textmcp.export.gif import write_gif
 from textmcp.export.html import write_viewer
 from textmcp.export.markdown import to_markdown
-from textmcp.files import replacing
+from textmcp.files import may_be_journal, writing
+from textmcp.journal.archive import archiving
 from textmcp.journal.reader import Journal
 from textmcp.redaction.cleaning import clean_copy
 from textmcp.render.png import frame_to_png
 from textmcp.render.svg import frame_to_svg
 
-ENDINGS = (".html", ".md", ".cast", ".png", ".svg", ".gif", ".db")
-WHOLE_SESSION_ONLY = (".cast", ".gif", ".db")
+COPIES = (".db", ".zip", ".gz")
+ENDINGS = (".html", ".md", ".cast", ".png", ".svg", ".gif", *COPIES)
+WHOLE_SESSION_ONLY = (".cast", ".gif", *COPIES)
 
 
 def export(
@@ -26,14 +29,18 @@ def export(
     *,
     step: int | None = None,
     redact: Sequence[str] = (),
+    overwrite: bool = False,
     advance: Callable[[], None] = lambda: None,
 ) -> list[str]:
     """Write `target`, calling `advance` for each step. Returns what redaction has to report."""
     ending = target.suffix.lower()
     _check(journal, target, ending, step)
-    if ending == ".db":
-        with replacing(target) as draft:
-            return _clean(journal, draft, redact)
+    if ending in COPIES:
+        if not overwrite and may_be_journal(target) and not _is_export_of(journal, target):
+            message = f"{target} exists, and is no earlier export of this session."
+            raise TextmcpError(Code.CANNOT_WRITE, f"{message} Name a new file, or add --overwrite.")
+        with writing(target, over="anything") as draft, archiving(draft) as copy:
+            return _clean(journal, copy, redact)
     if not redact:
         _write(journal, target, ending, step, advance)
         return []
@@ -58,8 +65,14 @@ def _check(journal: Journal, target: Path, ending: str, step: int | None) -> Non
         journal.step(step)
 
 
-def _clean(journal: Journal, target: Path, patterns: Sequence[str]) -> list[str]:
+def _is_export_of(journal: Journal, target: Path) -> bool:
+    with suppress(TextmcpError), Journal(target) as other:
+        began = {(each.meta.get("created"), each.step(0).duration) for each in (journal, other)}
+        return bool(other.meta.get("exported")) and len(began) == 1
+    return False
 
+
+def _clean(journal: Journal, target: Path, patterns: Sequence[str]) -> list[str]:
     return list(clean_copy(journal, target, patterns).lines())
 
 
@@ -82,5 +95,5 @@ def _write(
 
 
 def _save(target: Path, content: bytes) -> None:
-    with replacing(target) as draft:
+    with writing(target) as draft:
         draft.write_bytes(content)

@@ -10,7 +10,7 @@ from pathlib import Path
 from textmcp.errors import Code, TextmcpError
 from textmcp.export.facts import theme_of
 from textmcp.export.film import LONGEST_PAUSE, paced, shots
-from textmcp.files import replacing
+from textmcp.files import writing
 from textmcp.journal.model import Kind
 from textmcp.journal.reader import Journal
 from textmcp.render.png import new_canvas
@@ -26,7 +26,7 @@ def write_gif(journal: Journal, target: Path, advance: Callable[[], None] = lamb
     canvas = new_canvas(*_largest_size(journal), theme_of(journal))
     from PIL import GifImagePlugin, Image
 
-    with replacing(target) as draft, draft.open("wb") as file:
+    with writing(target) as draft, draft.open("wb") as file:
         header, _ = GifImagePlugin.getheader(Image.new("P", canvas.image.size), info={"loop": 0})
         file.writelines(header)
         for frame, duration in _held_frames(journal, advance):

@@ -15,7 +15,7 @@ from jinja2 import Environment
 
 from textmcp.export.facts import theme_of, title_of
 from textmcp.export.viewer_data import Gallery, comparison_run, journal_run
-from textmcp.files import replacing
+from textmcp.files import writing
 from textmcp.journal.model import Json
 from textmcp.journal.reader import Journal
 from textmcp.replay.outcome import Outcome
@@ -62,7 +62,7 @@ def _write(target: Path, title: str, data: Json) -> None:
             ),
         )
     )
-    with replacing(target) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with writing(target) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(page)
 
 

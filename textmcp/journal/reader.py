@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Self
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.files import GZIP_MAGIC, SQLITE_MAGIC, ZIP_MAGIC, beginning
 from textmcp.journal.tables import (
     APPLICATION_ID,
     FORMAT,
@@ -22,7 +23,7 @@ from textmcp.journal.tables import (
     Tables,
 )
 
-SQLITE_MAGIC = b"SQLite format 3\0"
+WAL_MODE = b"\2"
 
 
 class Journal(Tables):
@@ -54,24 +55,30 @@ class Journal(Tables):
     def _uri(self, cleanup: ExitStack) -> str:
         if self.path.exists() and not self.path.is_file():
             raise self._refusal("is not a file")
-        with self.path.open("rb") as file:
-            header = file.read(100)
+        path = Path(os.path.realpath(self.path))
+        header = beginning(path)
+        if header.startswith((ZIP_MAGIC, GZIP_MAGIC)):
+            from textmcp.journal.archive import unpack  # zipfile is slow to import
+
+            path = _scratch(cleanup) / "journal.db"
+            unpack(self.path, path)
+            header = beginning(path)
         if not header:
             raise self._refusal("is empty")
         if not header.startswith(SQLITE_MAGIC):
             raise self._refusal("is not a textmcp journal: it is not an SQLite file")
-        path = self.path.resolve()
         log, index = Path(f"{path}-wal"), Path(f"{path}-shm")
-        if not log.exists():
+        # A closed journal has no log. One that lies beside it is left from another of that name.
+        if header[18:19] != WAL_MODE or not log.exists():
             page_size, pages = int.from_bytes(header[16:18]), int.from_bytes(header[28:32])
             if path.stat().st_size < page_size * pages:
                 raise self._refusal("is damaged: its end is cut off")
             # Without this, SQLite makes side files for a copy taken from a running session.
             return f"{path.as_uri()}?immutable=1"
         if not index.exists():
-            folder = cleanup.enter_context(tempfile.TemporaryDirectory())
-            shutil.copyfile(log, Path(folder, log.name))
-            path = shutil.copyfile(path, Path(folder, path.name))
+            folder = _scratch(cleanup)
+            shutil.copyfile(log, folder / log.name)
+            path = shutil.copyfile(path, folder / path.name)
         return f"{path.as_uri()}?mode=ro"
 
     def _check(self) -> None:
@@ -100,3 +107,7 @@ class Journal(Tables):
 
     def _refusal(self, reason: str) -> TextmcpError:
         return TextmcpError(Code.BAD_FILE, f"{self.path} {reason}.")
+
+
+def _scratch(cleanup: ExitStack) -> Path:
+    return Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="textmcp-")))

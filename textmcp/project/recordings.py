@@ -26,7 +26,7 @@ def automatic_journal(root: Path, app: str) -> Path:
 
 
 def failure_journal(root: Path, test: Path | str) -> Path:
-    return root / FOLDER / "failures" / Path(test).name
+    return root / FOLDER / "failures" / f"{Path(test).name.removesuffix('.db')}.db"
 
 
 def make_ignored_folder(folder: Path) -> None:

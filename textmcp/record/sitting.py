@@ -1,11 +1,11 @@
 """One recording, from taking the person's terminal to giving it back."""
 
-import os
 import signal
 import time
 from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.files import check_target
 from textmcp.journal.model import Status
 from textmcp.project.launch import Launch
 from textmcp.record import screen
@@ -21,8 +21,7 @@ START_HOLD = 0.5  # seconds that a key waits for an app that looks started, but 
 
 class Sitting:
     def __init__(self, launch: Launch, journal: Path, console: Console) -> None:
-        if os.path.lexists(journal):
-            raise TextmcpError(Code.CANNOT_WRITE, f"{journal} exists. Name a new file.")
+        check_target(journal, over="nothing")
         self.session = LiveSession(launch, journal, on_app=self._adopt)
         self._console = console
         self._app: App | None = None

@@ -182,7 +182,7 @@ class CleanReport:
 def clean_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> CleanReport:
     """Write a compact copy of `journal`, with no trace of what `patterns` match."""
     secrets = Secrets(patterns)
-    meta = journal.meta | ({"redacted": True} if patterns else {})
+    meta = journal.meta | {"exported": True} | ({"redacted": True} if patterns else {})
     if Path(str(meta.get("root", "."))).is_absolute():
         meta["root"] = "."  # it names a folder of the machine that made the journal
     with Store(target, meta) as store:

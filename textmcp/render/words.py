@@ -5,7 +5,7 @@ import re
 
 from textmcp.journal.model import Step
 
-UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # nor in XML
 MAIN_ARGUMENTS = ("keys", "text", "path", "note", "name")
 
 

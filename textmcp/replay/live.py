@@ -15,7 +15,8 @@ from pathlib import Path
 
 from textmcp.actions.runner import perform
 from textmcp.errors import Code, TextmcpError
-from textmcp.files import replacing
+from textmcp.files import writing
+from textmcp.journal.archive import revising
 from textmcp.journal.model import END, Status, Step
 from textmcp.project.recordings import make_ignored_folder
 from textmcp.redaction.concealing import conceal_step
@@ -52,7 +53,7 @@ def replay(
         if keep_failure and not outcome.same and journal.exists():
             with suppress(TextmcpError):  # the difference matters more than its journal
                 make_ignored_folder(keep_failure.parent)
-                with replacing(keep_failure) as draft:
+                with writing(keep_failure, over="anything") as draft:
                     shutil.copy(journal, draft)
                 outcome.kept = os.path.relpath(keep_failure)
     return outcome
@@ -75,9 +76,8 @@ def update(recording: Recording, cancelled: Callable[[], bool] = lambda: False) 
         elif not outcome.error:
             if problem := run.session.recorder.problem:
                 raise TextmcpError(Code.CANNOT_WRITE, problem)
-            with replacing(recording.path.resolve()) as draft:
-                draft.write_bytes(Path(folder, "update.db").read_bytes())
-                draft.chmod(recording.path.stat().st_mode & 0o777)
+            with revising(recording.path) as draft:
+                shutil.copyfile(Path(folder, "update.db"), draft)
             outcome.updated = len(outcome.differing)
             outcome.pairs = [Pair(pair.expected, pair.actual) for pair in outcome.pairs]
     return outcome

@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeVar
 
 from textmcp.actions.runner import run
 from textmcp.errors import Code, TextmcpError
-from textmcp.files import replacing
+from textmcp.files import writing
+from textmcp.journal.archive import archiving
 from textmcp.journal.model import Json, Step
 from textmcp.render.words import count
 from textmcp.replay.compare import EXCEPTION_LINE, error_signature
@@ -56,8 +57,8 @@ def shrink(
     pieces = _joined(reduce([key for piece in pieces for key in _split(piece)], "key"))
     if time.monotonic() > deadline:
         tell(f"The budget of {budget:g} s ran out, so a shorter session may exist.")
-    with replacing(output) as draft:
-        reproduced = trial.reproduces(pieces, draft)
+    with writing(output, over="nothing") as draft, archiving(draft) as journal:
+        reproduced = trial.reproduces(pieces, journal)
     if not reproduced:
         output.unlink()
         tell(f"The shortest session does not {trial.aim} every time. Nothing was written.")

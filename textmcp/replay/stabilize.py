@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import combinations
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.files import replacing
+from textmcp.journal.archive import revising
 from textmcp.journal.model import Step
 from textmcp.journal.reader import Journal
 from textmcp.journal.store import Store, copy_journal
@@ -110,10 +110,7 @@ def _refusal(reason: str) -> TextmcpError:
 
 
 def _store(recording: Recording, masks: Masks) -> None:
-    path = recording.path.resolve()
-    with replacing(path) as draft, Journal(path) as journal:
-        with Store(
-            draft, journal.meta | (Masks.stored_in(journal.meta) | masks).to_meta()
-        ) as store:
+    with revising(recording.path) as draft, Journal(recording.path) as journal:
+        meta = journal.meta | (Masks.stored_in(journal.meta) | masks).to_meta()
+        with Store(draft, meta) as store:
             copy_journal(journal, store)
-        draft.chmod(path.stat().st_mode & 0o777)

@@ -1,14 +1,14 @@
 """Many journals as a test suite."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.files import replacing
+from textmcp.files import discard, writing
 from textmcp.project.recordings import failure_journal
 from textmcp.render.words import printable
 from textmcp.replay.live import replay, update
@@ -20,7 +20,9 @@ from textmcp.replay.report import details, summary
 def find_journals(paths: Iterable[Path]) -> list[Path]:
     journals: list[Path] = []
     for path in paths:
-        if not (found := sorted(path.glob("*.db")) if path.is_dir() else [path] * path.exists()):
+        # Unlike glob, iterdir tells of a folder that it may not read.
+        inside = (file for file in path.iterdir() if file.suffix == ".db")
+        if not (found := sorted(inside) if path.is_dir() else [path] * path.exists()):
             message = f"No journal at {path}. Keep one with the save tool, or serve --journal."
             raise TextmcpError(Code.BAD_FILE, message)
         journals += found
@@ -32,12 +34,13 @@ def check(
 ) -> Outcome:
     """Replay one test. A failure leaves its journal, until the test next passes."""
     kept = failure_journal(recording.launch.root, recording.path)
-    with suppress(OSError):
-        kept.unlink()
+    is_the_failure = os.path.realpath(kept) == os.path.realpath(recording.path)
+    if not is_the_failure:
+        discard(kept)
     try:
         if updating:
             return update(recording, cancelled)
-        return replay(recording, keep_failure=kept, cancelled=cancelled)
+        return replay(recording, keep_failure=None if is_the_failure else kept, cancelled=cancelled)
     except TextmcpError as error:
         if error.code == Code.CANCELLED:
             raise
@@ -73,5 +76,5 @@ def write_junit(outcomes: Sequence[Outcome], target: Path) -> None:
             kind = "error" if outcome.error else "failure"
             problem = ElementTree.SubElement(case, kind, message=summary(outcome))
             problem.text = "\n".join(details(outcome))
-    with replacing(target) as draft:
+    with writing(target) as draft:
         ElementTree.ElementTree(root).write(draft, encoding="utf-8", xml_declaration=True)

@@ -1,5 +1,6 @@
 """The sessions of one server. This does not import mcp, so the app can start while that loads."""
 
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from textmcp.actions.base import View
 from textmcp.errors import Code, TextmcpError
+from textmcp.files import check_target
 from textmcp.project.launch import Launch
 from textmcp.project.recordings import automatic_journal
 from textmcp.session.live import LiveSession
@@ -28,9 +30,9 @@ class Hub:
     _is_open: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
-        if isinstance(self.journal, Path) and self.journal.exists():
-            message = f"{self.journal} exists, and a journal is never overwritten. Name a new file."
-            raise TextmcpError(Code.CANNOT_WRITE, message)
+        # A place that can't be written costs only the journal, and every reply says so.
+        if isinstance(self.journal, Path) and os.path.lexists(self.journal):
+            check_target(self.journal, over="nothing")
 
     def open(self) -> None:
         """Start the configured app. With `allow_launch` there need not be one."""
@@ -45,7 +47,9 @@ class Hub:
             if len(self.sessions) >= MAX_SESSIONS:
                 message = f"{MAX_SESSIONS} sessions are open, which is the limit. Close one."
                 raise TextmcpError(Code.OVER_LIMIT, message)
-            if isinstance(self.journal, Path) and not self.journal.exists() and not self.sessions:
+            if isinstance(self.journal, Path) and not (
+                os.path.lexists(self.journal) or self.sessions
+            ):
                 journal: Path | None = self.journal
             else:
                 journal = automatic_journal(self.launch.root, launch.name) if self.journal else None
