@@ -216,6 +216,28 @@ def test_a_flood_is_all_in_the_scrollback():
     assert terminal.scrollback(2000)[1].runs == (Run(0, 3, Style(fg=1)),)
 
 
+@pytest.mark.parametrize("kept", [0, 50, 1000])
+@pytest.mark.parametrize(
+    ("line", "rows"), [("^[1mshort^[m", 1), ("x" * 10, 1), ("x" * 21, 3), ("a\t世界", 2)]
+)
+def test_rows_that_scroll_off_are_counted(line, rows, kept):
+    terminal = after("\n\n\n\n", scrollback=kept)
+    assert terminal.scrolled == 1
+    for _ in range(10):
+        feed(terminal, f"{line}\r\n" * 10)
+    assert terminal.scrolled == 1 + 100 * rows
+    assert len(terminal.scrolled_since(1)) == min(100 * rows, kept)
+
+
+def test_the_count_of_scrolled_rows_only_grows():
+    terminal = after("a\r\nb\r\nc\r\nd", rows=2)
+    terminal.resize(10, 1)
+    feed(terminal, "^[?1049h\n\n^[?1049l\r\n")
+    assert [row.text for row in terminal.scrolled_since(2)] == ["d"]
+    feed(terminal, "^c")
+    assert (terminal.scrolled, terminal.scrolled_since(0)) == (3, ())
+
+
 def test_resize_reflows_the_main_screen():
     terminal = after("0123456789abc\r\n$ ")
     terminal.resize(20, 4)
@@ -279,7 +301,7 @@ def test_memory_is_bounded(start, endless):
         feed(terminal, endless * 5000)
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert held < 80_000
+    assert held < 90_000
 
 
 def test_a_huge_repeat_ends_where_it_should():

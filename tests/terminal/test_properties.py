@@ -47,7 +47,8 @@ def new_terminal(rng):
 
 
 def state(terminal):
-    return terminal.frame(), terminal.fresh(), terminal.scrollback(999), terminal.modes
+    above = terminal.scrolled, terminal.scrollback(999)
+    return terminal.frame(), terminal.fresh(), above, terminal.modes
 
 
 def feed_in_pieces(terminal, data, rng):

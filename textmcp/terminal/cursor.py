@@ -15,15 +15,16 @@ def private(number: int) -> int:
     return number << 5
 
 
+TAB_WIDTH = 8
 # Copies of a screen share its tab stops, so a change replaces the set.
-_DEFAULT_TAB_STOPS = set(range(8, MAX_COLS, 8))
+DEFAULT_TAB_STOPS = set(range(TAB_WIDTH, MAX_COLS, TAB_WIDTH))
 
 
 class CursorScreen(pyte.Screen):
     def reset(self) -> None:
         self.cursor = pyte.screens.Cursor(0, 0)
         self.wrap_column = self.columns - 1
-        self.tabstops = _DEFAULT_TAB_STOPS
+        self.tabstops = DEFAULT_TAB_STOPS
         self.reset_margins()
 
     def reset_margins(self) -> None:

@@ -19,6 +19,7 @@ PLACEHOLDER = Line([], [])
 class DrawingScreen(CursorScreen):
     history: History
     epoch: Pen = EPOCH  # what is drawn now carries this in its pen
+    scrolled = 0  # the rows that output has ever pushed into the history
 
     def reset(self) -> None:
         super().reset()
@@ -193,6 +194,7 @@ class DrawingScreen(CursorScreen):
             self.grid.insert(self.bottom - 1, Line.blank(self.columns, self.pen))
             if not self.alt_screen and line is not PLACEHOLDER:
                 self.history.push(line, self.columns)
+                self.scrolled += 1
 
     def scroll_down(self, count: int = 0) -> None:
         self.move_lines(self.top, count or 1)

@@ -31,14 +31,14 @@ class Terminal:
         _check_size(cols, rows)
         if theme not in THEMES:
             raise TextmcpError(Code.BAD_ARGUMENT, f"theme is {' or '.join(THEMES)}, not {theme!r}")
-        self._screen = Screen(cols, rows, History(max(scrollback, 0)), theme)
-        self._stream = Stream(self._screen)
+        self._stream = Stream(Screen(cols, rows, History(max(scrollback, 0)), theme))
 
     def feed(self, data: bytes) -> bytes:
         """Take an app's output, and return the terminal's replies to the queries in it."""
         for start in range(0, len(data), _SLICE):
             self._stream.feed_bytes(data[start : start + _SLICE])
-        replies, self._screen.replies = self._screen.replies, []
+        screen = self._stream.screen
+        replies, screen.replies = screen.replies, []
         return "".join(replies).encode()
 
     def frame(self) -> Frame:
@@ -56,6 +56,10 @@ class Terminal:
         """The last `count` rows above the main screen, oldest first."""
         return self._screen.history.rows(count, self.cols)
 
+    def scrolled_since(self, earlier: int) -> tuple[Row, ...]:
+        """The rows that left the screen since `scrolled` was `earlier`, if they are still kept."""
+        return self.scrollback(self.scrolled - earlier)
+
     def resize(self, cols: int, rows: int) -> None:
         _check_size(cols, rows)
         self._screen.resize(rows, cols)
@@ -64,29 +68,40 @@ class Terminal:
         """An independent terminal in the same state, even in the middle of a sequence."""
         terminal = copy.copy(self)
         terminal._stream = self._stream.copy()
-        terminal._screen = terminal._stream.screen
         return terminal
 
     @property
     def cols(self) -> int:
-        return self._screen.columns
+        return self._stream.screen.columns
 
     @property
     def rows(self) -> int:
-        return self._screen.lines
+        return self._stream.screen.lines
 
     @property
     def cursor(self) -> tuple[int, int]:
-        return self._screen.column, self._screen.cursor.y
+        screen = self._screen
+        return screen.column, screen.cursor.y
+
+    @property
+    def scrolled(self) -> int:
+        """How many rows output has pushed above the main screen. It only grows."""
+        return self._screen.scrolled
 
     @property
     def modes(self) -> InputModes:
-        return self._screen.input_modes
+        return self._stream.screen.input_modes
 
     @property
     def synchronizing(self) -> bool:
         """Whether the app has begun a synchronized update (mode 2026) and not yet ended it."""
-        return SYNCHRONIZED in self._screen.mode
+        return SYNCHRONIZED in self._stream.screen.mode
+
+    @property
+    def _screen(self) -> Screen:
+        """The screen with all output drawn. Its size and modes are right even without that."""
+        self._stream.flush()
+        return self._stream.screen
 
     def _frame(self, grid: list[Row]) -> Frame:
         screen = self._screen

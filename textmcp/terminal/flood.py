@@ -3,39 +3,48 @@
 Text, colours, links and erase-in-line touch only the cursor's row. So when such lines arrive at the
 bottom of the screen, followed by enough others to fill it, all that they leave behind is the pen
 and their place in the history. They go there undrawn, and are drawn only if the history is read.
+A pty hands over a few kilobytes at a time, so such lines wait for more until the screen is read.
 """
 
 import re
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from pyte.control import SO
+from pyte.modes import DECAWM
 
 from textmcp.terminal.charsets import Charsets
+from textmcp.terminal.cursor import DEFAULT_TAB_STOPS, TAB_WIDTH
 from textmcp.terminal.drawing import PLACEHOLDER, REVERSE_WRAP
-from textmcp.terminal.history import Backlog
+from textmcp.terminal.history import Packed
 from textmcp.terminal.pen import parse_sgr
 from textmcp.terminal.screen import Screen
 
 _MIN_LINES = 8  # fewer are quicker to draw
 _MAX_MEAN_LENGTH = 1024  # bounds the history's memory
 
-_ROW_LOCAL = re.compile(
-    r"""(?: [^\x1b]++
-          | \x1b\[ (?: [0-9;:]{0,256}+m | [012]?K )
-          | \x1b\(B                            # part of terminfo's reset of attributes
-          | \x1b\]8; [ -~]*+ (?: \a | \x1b\\ )  # a hyperlink
-        )*+""",
-    re.VERBOSE,
-)
+Draw = Callable[[Screen, str], Iterator[Packed]]  # the rows that lines leave, from a cursor's row
+
+_ROW_LOCAL = r"""
+    \[ (?: [0-9;:]{0,256}+m | [012]?K )
+  | \(B                            # part of terminfo's reset of attributes
+  | \]8; [ -~]*+ (?: \a | \x1b\\ )  # a hyperlink
+"""
+_ROW_LOCAL_SEQUENCE = re.compile(rf"\x1b (?:{_ROW_LOCAL})", re.VERBOSE)
+_ALL_ROW_LOCAL = re.compile(rf"[^\x1b]*+ (?: \x1b (?:{_ROW_LOCAL}) [^\x1b]*+ )*+", re.VERBOSE)
 _SGR = re.compile(r"\x1b\[([0-9;:]*)m")
 _RESETS = ("\x1b[0m", "\x1b[m", "\x1b[0;", "\x1b[00m")
 
 
+def may_be_part(data: str) -> bool:
+    """Whether `data` is several lines, and touches only the rows that they are drawn on."""
+    if data.count("\n") < _MIN_LINES or SO in data:
+        return False
+    return "\x1b" not in data or bool(_ALL_ROW_LOCAL.fullmatch(data))
+
+
 def find(screen: Screen, data: str) -> tuple[int, int] | None:
-    """The start and end of whole lines that a screenful more follows, all of them row-local."""
-    if data.count("\n") < screen.lines + _MIN_LINES or SO in data:
-        return None
-    if "\x1b" in data and not _ROW_LOCAL.fullmatch(data):
-        return None
+    """The start and end of whole lines that a screenful more follows."""
     start, end = 0, len(data)
     for _ in range(screen.lines):
         end = data.rfind("\r\n", start, end)
@@ -54,18 +63,22 @@ def find(screen: Screen, data: str) -> tuple[int, int] | None:
 
 
 def can_skip(screen: Screen) -> bool:
-    """Whether each line feed from here on would scroll the whole screen, and nothing more."""
+    """Whether each line feed would scroll the whole screen, and rows can be counted."""
     at_bottom = screen.top == 0 and screen.cursor.y + 1 == screen.bottom == screen.lines
-    row_local = REVERSE_WRAP not in screen.mode and screen.charsets == Charsets()
-    return at_bottom and row_local and screen.full_width
+    wraps_as_usual = DECAWM in screen.mode and REVERSE_WRAP not in screen.mode
+    is_plain = screen.charsets == Charsets() and screen.tabstops is DEFAULT_TAB_STOPS
+    return at_bottom and wraps_as_usual and is_plain and screen.full_width
 
 
-def skip(screen: Screen, lines: str, backlog: Backlog) -> None:
+def skip(screen: Screen, lines: str, draw: Draw) -> None:
     """Leave the screen as drawing `lines` would, but for the rows that are about to scroll off."""
     if not screen.alt_screen:
         for line in screen.grid[:-1]:
             screen.history.push(line, screen.columns)
-        screen.history.push_backlog(backlog, lines.count("\n"))
+        backlog = partial(draw, screen.cursor_row())
+        count = _count_rows(lines, screen.columns, backlog)
+        screen.history.push_backlog(partial(backlog, lines), count)
+        screen.scrolled += screen.lines - 1 + count
     if "\x1b" in lines:
         last_reset = max(lines.rfind(reset) for reset in _RESETS)
         for parameters in _SGR.findall(lines, max(last_reset, 0)):
@@ -74,3 +87,19 @@ def skip(screen: Screen, lines: str, backlog: Backlog) -> None:
     screen.grid = [PLACEHOLDER] * (screen.lines - 1) + screen.blank_lines(1, screen.pen)
     screen.cursor.x = 0
     screen.last_drawn = ""
+
+
+def _count_rows(lines: str, cols: int, draw: Callable[[str], Iterator[Packed]]) -> int:
+    """The rows that `lines` fill. Only a long line that is not plain ASCII is drawn to tell."""
+    text = _ROW_LOCAL_SEQUENCE.sub("", lines) if "\x1b" in lines else lines
+    count = sum(map(text.count, "\n\v\f"))
+    # No character has more cells than bytes, once a tab is padded with NULs, which do nothing.
+    padded = text.replace("\t", "\t".ljust(TAB_WIDTH, "\0")).encode()
+    long_lines = [line for line in padded.split(b"\r\n") if len(line) > cols]
+    unknown = []
+    for line in map(bytes.decode, long_lines):
+        if line.isascii() and line.isprintable():
+            count += (len(line) - 1) // cols
+        else:
+            unknown.append(f"{line}\r\n")
+    return count + sum(wrapped for _, _, wrapped, *_ in draw("".join(unknown)))

@@ -19,7 +19,7 @@ Backlog = Callable[[], Iterator[Packed]]  # draws its lines, and gives them newe
 
 class History:
     def __init__(self, limit: int | None) -> None:
-        # A backlog fills one slot for each line that it is sure to draw, and so ages like them.
+        # A backlog fills one slot for each of its lines, and so ages like them.
         self._slots: deque[Packed | Backlog] = deque(maxlen=limit)
 
     def copy(self) -> "History":

@@ -9,7 +9,6 @@ whether held or not, so memory is bounded and time linear.
 import codecs
 import re
 from collections.abc import Iterator
-from functools import partial
 
 import pyte
 
@@ -20,6 +19,7 @@ from textmcp.terminal.screen import Screen
 from textmcp.terminal.sequences import CONTROLS, Action, action_for
 
 MAX_SEQUENCE_LENGTH = 4096
+_MAX_WAITING = 64 * 1024  # characters
 _MAX_CACHED, _MAX_CACHED_LENGTH = 8192, 64
 
 _INLINE = r"\x00-\x17\x19\x1c-\x1f\x7f"  # controls that act inside a sequence without ending it
@@ -51,8 +51,10 @@ class Stream(pyte.Stream):
         self.screen = self.listener = screen
         self._undecoded = b""  # the start of a UTF-8 character
         self._held = ""  # the start of a sequence
+        self._waiting = ""  # lines that may scroll off before anyone looks
 
     def copy(self) -> "Stream":
+        self.flush()
         stream = Stream(self.screen.copy())
         stream._undecoded, stream._held = self._undecoded, self._held
         return stream
@@ -69,19 +71,31 @@ class Stream(pyte.Stream):
         data, self._held = self._held + data, ""
         last = data.rfind("\x1b")
         if last >= 0 and _UNFINISHED.fullmatch(data, last + 1):
-            self._run_skipping_flood(data[:last])
+            self._take(data[:last])
             sequence = self._run_inline_controls(data[last + 1 :])
             self._held = "\x1b" + sequence[: MAX_SEQUENCE_LENGTH + 1]
         else:
-            self._run_skipping_flood(data)
+            self._take(data)
 
-    def _run_skipping_flood(self, data: str) -> None:
+    def _take(self, data: str) -> None:
+        if flood.may_be_part(data):
+            self._waiting += data
+            if len(self._waiting) >= _MAX_WAITING:
+                self.flush()
+        else:
+            self.flush()
+            self._run(data)
+
+    def flush(self) -> None:
+        """Bring the screen up to date with the lines that wait."""
+        if not self._waiting:
+            return
+        data, self._waiting = self._waiting, ""
         if span := flood.find(self.screen, data):
             start, end = span
             self._run(data[:start])
             if flood.can_skip(self.screen):
-                lines = data[start:end]
-                flood.skip(self.screen, lines, partial(_draw, self.screen.cursor_row(), lines))
+                flood.skip(self.screen, data[start:end], _draw)
                 start = end
             data = data[start:]
         self._run(data)
@@ -142,7 +156,9 @@ class Stream(pyte.Stream):
         """Act on the control characters inside a sequence, and return it without them."""
         match = _STRING.fullmatch(sequence)
         sequence, string = match.groups() if match else (sequence, "")
-        self._write("".join(_INLINE_CONTROL.findall(sequence)))
+        if controls := "".join(_INLINE_CONTROL.findall(sequence)):
+            self.flush()
+            self._write(controls)
         return _INLINE_CONTROL.sub("", sequence) + string
 
 
