@@ -81,6 +81,23 @@ def test_each_ending_closes_the_journal_and_the_tree(tmp_path, ending):
         assert journal.step(-1).tool == "end"
 
 
+@pytest.mark.parametrize(("last", "status"), [('fixture = "gone"', 2), ("cols = 20", 0)])
+def test_a_bad_config_is_told_to_the_agent_who_may_mend_it(tmp_path, last, status):
+    def answer(tool):
+        wire.call(tool)
+        return wire.receive()["result"]["content"][0]["text"]
+
+    (tmp_path / "textmcp.toml").write_text("colls = 20")
+    with started(tmp_path, "--rows", "5", "--", "cat", stderr=subprocess.PIPE) as process:
+        wire = connect(process)
+        assert "Did you mean 'cols'?\n\nFix that, then call reload." in answer("read_frame")
+        assert not (tmp_path / "a.db").exists()
+        (tmp_path / "textmcp.toml").write_text(last)
+        assert ("gone is not a directory" if status else "size: 20×5") in answer("reload")
+        errors = process.communicate()[1]
+    assert (process.returncode, "gone is not a directory" in errors) == (status, bool(status))
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_after_kill_9_the_journal_has_every_answered_call(tmp_path, seed):
     answered = random.Random(seed).randrange(1, 60)

@@ -72,14 +72,34 @@ def serve_command(
     """Serve COMMAND, or the app in DIR, over MCP."""
     if journal and no_journal:
         raise click.UsageError("Give --journal or --no-journal, not both.")
-    launch = project(**settings)
-    from textmcp.server.hub import Hub
+    require_posix()
+    from textmcp.project.launch import Launch
+    from textmcp.server.hub import BadConfig, Hub
     from textmcp.server.serving import serve
 
-    # An agent hears of it from every tool, and may yet write the app and reload.
-    if not launch.has_app and not allow_launch and sys.stdin.isatty():
+    # A person is told at once. An agent hears from every tool, and may yet mend it and reload.
+    is_person, bad_config = sys.stdin.isatty(), None
+    try:
+        launch = project(**settings)
+    except TextmcpError as error:
+        if is_person or settings["no_config"] or not _has_bad_config(settings["root"]):
+            raise
+        launch = Launch.of(settings["root"], use_config=False)
+        bad_config = BadConfig(error, lambda: project(**settings))
+    if is_person and not launch.has_app and not allow_launch:
         raise launch.nothing_to_run
-    serve(Hub(launch, journal or not no_journal, view, allow_launch, verbose), port)
+    serve(Hub(launch, journal or not no_journal, view, allow_launch, verbose, bad_config), port)
+
+
+def _has_bad_config(root: Path) -> bool:
+    """Whether the fault lies in the project's files, and not just on the command line."""
+    from textmcp.project.launch import Launch
+
+    try:
+        Launch.of(root)
+    except TextmcpError:
+        return root.is_dir()
+    return False
 
 
 @click.command("run", cls=TakesCommand)

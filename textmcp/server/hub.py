@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,27 +19,62 @@ MAX_SESSIONS = 32
 
 
 @dataclass
+class BadConfig:
+    """Why the project's settings cannot be used, and how to read them again."""
+
+    error: TextmcpError
+    reread: Callable[[], Launch]
+
+
+@dataclass
 class Hub:
     launch: Launch
     journal: Path | bool = True  # the main session's file, an automatic one, or none at all
     view: View = "full"
     allow_launch: bool = False
     verbose: bool = False
+    bad_config: BadConfig | None = None  # until it is mended, `launch` only stands in
     sessions: dict[str, LiveSession] = field(default_factory=dict, init=False)
     _launched: int = field(default=0, init=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
     _is_open: bool = field(default=False, init=False)
+    _holders: int = field(default=0, init=False)
+    # Held while the hub opens or closes, so that a new holder never finds it half closed.
+    _transition: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     def __post_init__(self) -> None:
         # A place that can't be written costs only the journal, and every reply says so.
         if isinstance(self.journal, Path) and os.path.lexists(self.journal):
             check_target(self.journal, over="nothing")
 
-    def open(self) -> None:
-        """Start the configured app. With `allow_launch` there need not be one."""
-        self._is_open = True
-        if self.launch.has_app or not self.allow_launch:
-            self.add(self.launch, MAIN)
+    def hold(self) -> None:
+        """Keep the configured app running until `release`."""
+        with self._transition:
+            if not self._holders:
+                self._is_open = True
+                if not self.bad_config:
+                    self._start_main()
+            self._holders += 1
+
+    def release(self) -> None:
+        with self._transition:
+            self._holders -= 1
+            if not self._holders:
+                self.close()
+
+    def mend(self) -> None:
+        """Read a bad config again, and start the app. Raises what is still wrong."""
+        with self._transition:
+            if not (bad := self.bad_config):
+                return
+            try:
+                self.launch = bad.reread()
+            except TextmcpError as error:
+                bad.error = error
+                message = f"{error.message}\n\nFix that, then call reload."
+                raise TextmcpError(error.code, message) from None
+            self._start_main()
+            self.bad_config = None
 
     def add(self, launch: Launch, name: str | None = None) -> tuple[str, LiveSession]:
         with self._lock:
@@ -81,3 +117,8 @@ class Hub:
             self._is_open = False
         with ThreadPoolExecutor(MAX_SESSIONS) as pool:
             list(pool.map(self.remove, list(self.sessions)))
+
+    def _start_main(self) -> None:
+        """With `allow_launch`, the project need not have an app."""
+        if self.launch.has_app or not self.allow_launch:
+            self.add(self.launch, MAIN)

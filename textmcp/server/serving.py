@@ -19,7 +19,7 @@ from textmcp.render.words import printable
 from textmcp.server.hub import MAIN, Hub
 
 LOOPBACK = "127.0.0.1"
-COULD_NOT_START = 125
+BAD_USAGE, COULD_NOT_START = 2, 125
 
 
 def serve(hub: Hub, port: int | None = None) -> NoReturn:
@@ -44,16 +44,23 @@ def serve(hub: Hub, port: int | None = None) -> NoReturn:
         finally:
             ending.put(status)
 
-    hub.open()
-    main = hub.sessions.get(MAIN)
+    hub.hold()
     threading.Thread(target=transport, name="textmcp-transport", daemon=True).start()
     status = ending.get()
+    main = hub.sessions.get(MAIN)
     hub.close()
-    if main and not main.has_run and main.launched.error:
-        print(f"textmcp: {printable(str(main.launched.error))}", file=sys.stderr)
+    if hub.bad_config:
+        _report(hub.bad_config.error)
+        status = status or BAD_USAGE
+    elif main and not main.has_run and main.launched.error:
+        _report(main.launched.error)
         status = status or COULD_NOT_START
     sys.stderr.flush()
     os._exit(status)  # an abandoned call's thread could block an ordinary exit
+
+
+def _report(error: TextmcpError) -> None:
+    print(f"textmcp: {printable(str(error))}", file=sys.stderr)
 
 
 def _listen(port: int) -> socket.socket:

@@ -1,0 +1,51 @@
+"""Keeping a reply within what agents take in, and its remainder within their reach.
+
+A client cuts a long reply where it likes, and the screen is at the end of ours.
+"""
+
+# Gemini CLI cuts at 40,000 characters, and Codex at about as many bytes.
+MAX_REPLY_BYTES = 36_000
+HEAD_BYTES, NOTICE_BYTES = 6000, 400
+LINE_BYTES = 4000  # how far a cut moves to fall between lines: a row of the widest screen
+PAGE_URI = "text://cut/"
+
+
+class Overflow:
+    """What was cut from the latest reply that was too long, as numbered pages."""
+
+    def __init__(self) -> None:
+        self.pages: dict[str, str] = {}
+
+    def fit(self, text: str) -> str:
+        """`text`, or else its start, a line that says how to get its middle, and its end."""
+        data = text.encode(errors="replace")  # JSON cannot carry a lone surrogate
+        if len(data) <= MAX_REPLY_BYTES:
+            return data.decode()
+        head = _cut_near(data, HEAD_BYTES)
+        tail = _cut_near(data, len(data) - MAX_REPLY_BYTES + HEAD_BYTES + NOTICE_BYTES, later=True)
+        self.pages, start = {}, head
+        while start < tail:
+            end = min(_cut_near(data, start + MAX_REPLY_BYTES), tail)
+            self.pages[f"{PAGE_URI}{len(self.pages) + 1}"] = data[start:end].decode()
+            start = end
+        first, *others = self.pages
+        where = f"resources {first} to {others[-1]}" if others else f"resource {first}"
+        notice = (
+            f"… {len(data[head:tail].decode()):,} characters are cut here, as the reply is too"
+            f" long. To get them, read the {where}."
+            " Or ask for less at a time (scrollback, region, limit, maxDepth), or use find."
+        )
+        return "\n".join([data[:head].decode().removesuffix("\n"), notice, data[tail:].decode()])
+
+
+def _cut_near(data: bytes, position: int, *, later: bool = False) -> int:
+    """The start of a line that is near `position`, or failing that, of a character."""
+    if position >= len(data):
+        return len(data)
+    if later:
+        line = data.find(b"\n", position, position + LINE_BYTES) + 1
+    else:
+        line = data.rfind(b"\n", position - LINE_BYTES, position) + 1
+    while data[position] & 0xC0 == 0x80:  # a continuation byte
+        position -= 1
+    return line or position
