@@ -4,7 +4,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 # Without cached bytecode, each of the many processes that tests start would compile textmcp anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench zoo
 
 demo: $(VENV)/.installed
 	python examples/demo.py
@@ -21,6 +21,9 @@ lint: $(VENV)/.installed
 
 bench: $(VENV)/.installed
 	python -m tools.bench $(ONLY)
+
+zoo: $(VENV)/.installed
+	python -m tools.zoo $(ONLY)
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

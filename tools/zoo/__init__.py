@@ -1,0 +1,1 @@
+"""Settling, highlights and live replay, measured on programs that other people wrote."""

@@ -1,0 +1,94 @@
+"""A throw-away home, with a small project in it for a program to work on. It is always the same."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+from tools.zoo.install import binaries_of, prefix_of
+from tools.zoo.programs import Program
+
+MODIFIED = 946_728_000  # noon on 1 January 2000
+TREES = ("apple", "cherry", "damson", "fig", "medlar", "pear", "plum", "quince")
+BEDS = ("north", "south", "west")
+CROPS = [(n, TREES[n * 3 % 8], BEDS[n % 3], 10 + n * 37 % 90) for n in range(1, 61)]
+COLUMNS = ("id", "tree", "bed", "kilos")
+SCRIPT = """\
+def weigh(crates):
+    total = 0
+    for crate in crates:
+        total += crate
+    return total
+
+
+crates = [12, 30, 7]
+weight = weigh(crates)
+label = f"{weight} kilos"
+print(label)
+"""
+# The commits, by their subjects.
+HISTORY = {
+    "Plan the orchard": {"README.md": "# Orchard\n\nEight kinds of tree, in three beds.\n"},
+    "List the trees": {"trees.txt": "\n".join(TREES) + "\n"},
+    "Lay out the beds": {f"beds/{bed}.txt": f"{bed}\n" * 900 * n for n, bed in enumerate(BEDS, 1)},
+    "Count the crops": {
+        "crops.csv": "".join(",".join(map(str, row)) + "\n" for row in [COLUMNS, *CROPS]),
+        "crops.json": json.dumps([dict(zip(COLUMNS, row, strict=True)) for row in CROPS]),
+    },
+    "Weigh the crates": {"tools/weigh.py": SCRIPT, "tools/prune.sh": "echo pruned\n"},
+}
+UNCOMMITTED = {"notes.txt": "Water the figs.\n", "trees.txt": "\n".join(TREES) + "\nwalnut\n"}
+GIT_CONFIG = "[user]\nname = zoo\nemail = zoo@example.com\n[init]\ndefaultBranch = main\n"
+
+
+def environment(program: Program, zoo: Path, home: Path) -> dict[str, str]:
+    node = Path(shutil.which("node") or "/usr/bin/node").parent
+    folders = [binaries_of(program, zoo), *[node] * (program.registry == "npm"), "/usr/bin", "/bin"]
+    return {
+        "HOME": str(home),
+        "TMPDIR": str(home / "tmp"),
+        "PATH": os.pathsep.join(map(str, folders)),
+        "SHELL": "/bin/sh",
+        "TZ": "UTC",
+        "DO_NOT_TRACK": "1",
+        "NO_UPDATE_NOTIFIER": "1",
+    } | program.env
+
+
+def furnish(program: Program, zoo: Path, home: Path) -> Path:
+    """Make the home anew, and return the project's folder."""
+    shutil.rmtree(home, ignore_errors=True)
+    project = home / "orchard"
+    (home / "tmp").mkdir(parents=True)
+    project.mkdir()
+    _write(home, {".gitconfig": GIT_CONFIG} | program.files)
+    if program.registry == "npm":  # for the imports of an app among those files
+        (home / "node_modules").symlink_to(prefix_of(program, zoo) / "node_modules")
+    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{MODIFIED} +0000")
+
+    def git(*arguments: str) -> None:
+        env = {"HOME": str(home), "PATH": os.defpath} | dates
+        subprocess.run(["git", *arguments], cwd=project, env=env, check=True, capture_output=True)
+
+    git("init", "--template=")
+    for subject, files in HISTORY.items():
+        _write(project, files)
+        git("add", *files)
+        git("commit", "--message", subject)
+    git("branch", "grafting", "HEAD~2")
+    _write(project, UNCOMMITTED)
+    with closing(sqlite3.connect(project / "crops.db")) as database, database:
+        database.execute("CREATE TABLE crops (id integer, tree text, bed text, kilos integer)")
+        database.executemany("INSERT INTO crops VALUES (?, ?, ?, ?)", CROPS)
+    for path in (home, project, *project.rglob("*")):
+        os.utime(path, (MODIFIED, MODIFIED))
+    return project
+
+
+def _write(folder: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
