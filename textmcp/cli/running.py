@@ -21,7 +21,7 @@ def app_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--no-config", is_flag=True, help="Ignore textmcp.toml and pyproject.toml."),
         click.option("--theme", type=click.Choice(["dark", "light"], case_sensitive=False)),
         click.option("--path", help="The route to start at."),
-        click.argument("root", metavar="[DIR]", type=FILE, default="."),
+        click.argument("root", metavar="[DIR]", type=FILE, required=False),
     ):
         command = option(command)
     return command
@@ -32,10 +32,14 @@ fixture_option = click.option(
 )
 
 
-def project(root: Path, no_config: bool, fixture: Path | None = None, **settings: Any) -> "Launch":
+def project(
+    root: Path | None, no_config: bool, fixture: Path | None = None, **settings: Any
+) -> "Launch":
     require_posix()
+    from textmcp.cli.clients.root import find_root
     from textmcp.project.launch import Launch
 
+    root = root or find_root(settings["command"])
     folder = fixture and str(fixture.resolve())
     launch = Launch.of(root, use_config=not no_config, fixture=folder, **settings)
     for warning in launch.warnings:
@@ -73,6 +77,7 @@ def serve_command(
     if journal and no_journal:
         raise click.UsageError("Give --journal or --no-journal, not both.")
     require_posix()
+    from textmcp.cli.clients.root import find_root
     from textmcp.project.launch import Launch
     from textmcp.server.hub import BadConfig, Hub
     from textmcp.server.serving import serve
@@ -82,9 +87,10 @@ def serve_command(
     try:
         launch = project(**settings)
     except TextmcpError as error:
-        if is_person or settings["no_config"] or not _has_bad_config(settings["root"]):
+        root = settings["root"] or find_root(settings["command"])
+        if is_person or settings["no_config"] or not _has_bad_config(root):
             raise
-        launch = Launch.of(settings["root"], use_config=False)
+        launch = Launch.of(root, use_config=False)
         bad_config = BadConfig(error, lambda: project(**settings))
     if is_person and not launch.has_app and not allow_launch:
         raise launch.nothing_to_run

@@ -1,116 +1,87 @@
 """`textmcp setup`: add the server to an MCP client's project file."""
 
 import os
-import sys
+import re
 from itertools import pairwise, takewhile
 from pathlib import Path
 
 import click
 
-from textmcp.cli.common import say
+from textmcp.cli.common import TakesCommand, say
+from textmcp.cli.running import serve_command
+from textmcp.errors import Code, TextmcpError
 
-APP_COMMAND = "textmcp.setup.command"
-
-
-class SetupCommand(click.Command):
-    """Sets aside the words after `--`, the first of which click would take for DIR."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        own = list(takewhile("--".__ne__, args))
-        ctx.meta[APP_COMMAND] = args[len(own) + 1 :]
-        return super().parse_args(ctx, own)
-
-    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
-        return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
+CLIENT_NAMES = ["claude", "codex", "gemini", "cursor", "vscode", "opencode"]
+NOT_PORTABLE = (
+    "This textmcp is neither on PATH nor inside the project, so the entry names this machine's"
+    " path.\nFor one to commit, install it in the project's .venv or with `uv tool install`."
+)
 
 
-@click.command("setup", cls=SetupCommand)
-@click.argument("client", type=click.Choice(["claude", "cursor", "vscode", "opencode"]))
+@click.command("setup", cls=TakesCommand)
+@click.argument("name", metavar="CLIENT", type=click.Choice(CLIENT_NAMES, case_sensitive=False))
 @click.argument(
     "root",
     metavar="[DIR]",
     default=".",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
 )
-@click.pass_context
-def setup_command(ctx: click.Context, /, client: str, root: Path) -> None:
+@click.option("--absolute", is_flag=True, help="Name textmcp and DIR by this machine's paths.")
+def setup_command(name: str, root: Path, absolute: bool, command: list[str] | None) -> None:
     """Add textmcp to an MCP client's config for the project in DIR.
 
-    The client will serve COMMAND, or else what the project's config or app/ directory says.
+    CLIENT is claude, codex, gemini, cursor, vscode or opencode. It will serve COMMAND, or else what
+    the project's config or app/ directory says.
     """
     import shlex
 
-    from textmcp.cli.clients import CLIENTS, ProjectFile, UnsafeEdit
-    from textmcp.errors import Code, TextmcpError
+    from textmcp.cli.clients.catalog import CLIENTS, ProjectFile
+    from textmcp.cli.clients.editing import UnsafeEdit
+    from textmcp.cli.clients.launcher import absolute_launcher, portable_launcher
 
-    path = CLIENTS[client].file_in(root)
-    serve = [*_launcher(), "serve", str(root)]
-    app = ["--", *words] if (words := ctx.meta[APP_COMMAND]) else []
-    snippet = CLIENTS[client].snippet([*serve, *app])
+    client = CLIENTS[name]
+    path = client.file_in(root)
+    launcher = None if absolute else portable_launcher(client, root)
+    folder = str(root) if absolute else client.root_variable  # or else `serve` finds it
+    serve = [*(launcher or absolute_launcher()), "serve", *filter(None, [folder])]
+    app = ["--", *(_from_root(word, root) for word in command)] if command else []
+    if re.search("[\ud800-\udfff]", "".join([*serve, *app])):
+        raise TextmcpError(Code.BAD_ARGUMENT, "The command has bytes that are not UTF-8.")
     try:
-        old = _read(path)
-        config = ProjectFile(CLIENTS[client], old)
-        command = [*serve, *_serve_options(config.arguments, root), *app]
-        new = config.with_command(command)
-        if new != old:
+        file = ProjectFile.read(client, path)
+        words = [*serve, *_options(file.serve_arguments or []), *app]
+        if (new := file.with_command(words)) != file.text:
             _write(path, new)
-    except UnsafeEdit as reason:
-        say(snippet)
-        message = f"Left {path} as it is, because {reason}. Add the entry above yourself."
+    except (UnsafeEdit, TextmcpError) as problem:
+        say(ProjectFile(client).with_command([*serve, *app]).rstrip())
+        if isinstance(problem, TextmcpError):
+            raise
+        message = f"Left {path} as it is, because {problem}. Add the entry above yourself."
         raise TextmcpError(Code.CANNOT_WRITE, message) from None
-    except TextmcpError:
-        say(snippet)
-        raise
-    say(f"{'Already set up in' if new == old else 'Updated' if old else 'Created'} {path}")
-    say(f"The client will run: {shlex.join(command)}")
+    outcome = "Already set up in" if new == file.text else "Updated" if file.text else "Created"
+    say(f"{outcome} {path}\nThe client will run: {shlex.join(words)}\n{client.advice}")
+    if not (launcher or absolute):
+        say(NOT_PORTABLE)
 
 
-def _launcher() -> list[str]:
-    """This installation, by a path that needs neither PATH nor an active environment."""
-    import sysconfig
-
-    script = Path(sysconfig.get_path("scripts"), "textmcp")
-    if os.access(script, os.X_OK):
-        return [str(script)]
-    # -P keeps modules in the client's working directory from hiding the ones that we import.
-    return [sys.executable, "-P", "-c", "from textmcp.cli import main; main()"]
+def _from_root(word: str, root: Path) -> str:
+    """A path into the project, as the server expands it on any machine."""
+    return re.sub(rf"(?<![^=]){re.escape(str(root))}(?![^/])", "{root}", word)
 
 
-def _serve_options(arguments: list[str], root: Path) -> list[str]:
-    """The options that a user added to an earlier entry: its words but for DIR and COMMAND."""
-    words = list(takewhile("--".__ne__, arguments))
-    words = words[words.index("serve") :] if "serve" in words else []
-    return [
-        word
-        for previous, word in pairwise(words)
-        if word.startswith("--")
-        or (previous.startswith("--") and "=" not in previous and word not in (".", str(root)))
-    ]
-
-
-def _read(path: Path) -> str:
-    from textmcp.cli.clients import UnsafeEdit
-
-    try:
-        if path.exists() and not path.is_file():  # reading a pipe would wait for ever
-            raise UnsafeEdit("it is not a regular file")
-        return path.read_bytes().decode()
-    except FileNotFoundError:
-        return ""
-    except OSError as error:
-        raise UnsafeEdit(f"it cannot be read ({error.strerror})") from None
-    except UnicodeDecodeError:
-        raise UnsafeEdit("it is not UTF-8") from None
+def _options(arguments: list[str]) -> list[str]:
+    """What a user added to an earlier entry: the arguments of `serve`, but for DIR and COMMAND."""
+    options = [option for option in serve_command.params if isinstance(option, click.Option)]
+    take_a_value = {flag for option in options if not option.is_flag for flag in option.opts}
+    words = pairwise(["", *takewhile("--".__ne__, arguments)])
+    return [word for previous, word in words if word.startswith("-") or previous in take_a_value]
 
 
 def _write(path: Path, text: str) -> None:
-    from textmcp.cli.clients import UnsafeEdit
+    from textmcp.cli.clients.editing import UnsafeEdit
     from textmcp.files import writing
 
     if path.exists() and not os.access(path, os.W_OK):
         raise UnsafeEdit("it is read-only")
-    try:
-        with writing(path, over="itself") as draft:
-            draft.write_bytes(text.encode())
-    except UnicodeEncodeError:
-        raise UnsafeEdit("the command has bytes that are not UTF-8") from None
+    with writing(path, over="itself") as draft:
+        draft.write_bytes(text.encode())

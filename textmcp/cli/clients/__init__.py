@@ -1,0 +1,1 @@
+"""MCP clients: their project files, and the entry by which they start textmcp."""
