@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from textmcp.cli.common import DIFFERS, FILE, ReportFile, print_json, progress, say
+from textmcp.cli.common import BAD_USAGE, DIFFERS, FILE, ReportFile, print_json, progress, say
 
 if TYPE_CHECKING:
     from textmcp.journal.model import Step
@@ -135,21 +135,24 @@ def replay_offline(file: Path, as_json: bool) -> None:
         outcome = verify(journal, lambda _: advance())
     steps = [pair.step for pair in outcome.pairs]
     framed = [step for step in steps if step.frame]
+    checked = len(framed) - outcome.unchecked
     if as_json:
-        print_json(outcome.to_dict() | {"live": False})
+        counts = {"checked": checked, "unchecked": outcome.unchecked}
+        print_json(outcome.to_dict() | counts | {"live": False})
     else:
         say("\n".join([*map(step_line, steps), ""]))
         if framed:
             print_frame(framed[-1])
             say()
         print_details(outcome)
-        checked = count(len(framed) - outcome.unchecked, "frame")
-        verdict = (
-            "match" if outcome.same else f"were checked; {len(outcome.differing)} do not match"
-        )
-        say(f"{checked} {verdict} the recorded output.")
+        if checked:
+            wrong = len(outcome.differing)
+            verdict = f"were checked; {wrong} do not match" if wrong else "match"
+            say(f"{count(checked, 'frame')} {verdict} the recorded output.")
         say("The app was not run. To run it and compare, add --live.")
-    sys.exit(0 if outcome.same else DIFFERS)
+    if outcome.error:
+        say(f"textmcp: {outcome.error}", err=True)
+    sys.exit(BAD_USAGE if outcome.error else DIFFERS if outcome.differing else 0)
 
 
 @click.command("diff")

@@ -3,25 +3,26 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from unicodedata import ucd_3_2_0
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import END, Step
+from textmcp.journal.model import END, Json, Step
 from textmcp.journal.playback import Budget, Playback, timeline
-from textmcp.journal.provenance import is_from_this_emulator
 from textmcp.journal.tables import Tables
 from textmcp.replay.compare import compare
 from textmcp.replay.masks import Masks
 from textmcp.replay.outcome import Outcome, Pair, step_list
+from textmcp.terminal.frame import Frame
+
+# The first release took widths from whichever wcwidth was installed. The emulator has this one's.
+FROZEN_WCWIDTH = "0.9.6"
 
 
 def verify(journal: Tables, on_step: Callable[[Step], None] = lambda _: None) -> Outcome:
-    began, outcome, playback = (
-        time.monotonic(),
-        Outcome(str(journal.path)),
-        Playback(Budget(journal)),
-    )
-    same_emulator = is_from_this_emulator(journal.meta)
-    dropped, redrawn = list[int](), list[int]()
+    """An outcome in which no frame could be checked has an error."""
+    began, outcome = time.monotonic(), Outcome(str(journal.path))
+    playback, wcwidth = Playback(Budget(journal)), _other_wcwidth(journal.meta)
+    dropped, remeasured = list[int](), list[int]()
     for item in timeline(journal):
         if not isinstance(item, Step):
             playback.apply(item)
@@ -30,25 +31,47 @@ def verify(journal: Tables, on_step: Callable[[Step], None] = lambda _: None) ->
         if item.frame and not playback.complete:
             dropped.append(item.number)
         elif item.frame and (frame := playback.terminal.frame()) != item.frame:
-            checked = compare(item, replace(item, frame=frame), Masks())
-            if same_emulator:
-                pair = checked
-            elif checked.differences:
-                redrawn.append(item.number)
+            if wcwidth and _differs_by_widths(item.frame, frame):
+                remeasured.append(item.number)
+            else:
+                pair = compare(item, replace(item, frame=frame), Masks())
         outcome.pairs.append(pair)
         on_step(item)
-    outcome.unchecked = len(dropped) + len(redrawn)
-    if dropped:
-        outcome.notes.append(
-            f"Not checked, as output was dropped at the size limit: {step_list(dropped)}."
-        )
-    if redrawn:
-        outcome.notes.append(
-            f"Not checked, as another version of the emulator drew them: {step_list(redrawn)}."
-        )
     if not outcome.pairs:
         raise TextmcpError(Code.BAD_FILE, f"{journal.path} has no steps.")
+    for numbers, reason in (
+        (dropped, "output was dropped at the size limit"),
+        (remeasured, f"wcwidth {wcwidth} may have given their characters other widths"),
+    ):
+        if numbers:
+            outcome.notes.append(f"Not checked, as {reason}: {step_list(numbers)}.")
+            outcome.unchecked += len(numbers)
+    if outcome.unchecked == sum(bool(pair.step.frame) for pair in outcome.pairs):
+        outcome.error = f"{Code.BAD_FILE} {journal.path} has no frame that can be checked."
     if outcome.pairs[-1].step.tool != END:
         outcome.notes.append("The journal has no end: its session is running, or was killed.")
     outcome.seconds = time.monotonic() - began
     return outcome
+
+
+def _other_wcwidth(meta: Json) -> str | None:
+    versions = meta.get("versions")
+    version = versions.get("wcwidth") if isinstance(versions, dict) else None
+    return None if version in (None, FROZEN_WCWIDTH) else str(version)[:20]
+
+
+def _differs_by_widths(stored: Frame, drawn: Frame) -> bool:
+    """Other widths move text about, but they don't change it."""
+    texts = ["".join(frame.lines).replace(" ", "") for frame in (stored, drawn)]
+    letters, other_letters = ("".join(filter(_has_settled_width, text)) for text in texts)
+    if letters == texts[0] and other_letters == texts[1]:
+        return False
+    # A row that wraps in only one of them may have pushed others off the top.
+    has_scrolled = [row.wrapped for row in stored.grid] != [row.wrapped for row in drawn.grid]
+    shorter, longer = sorted((letters, other_letters), key=len)
+    return longer.endswith(shorter) if has_scrolled else longer == shorter
+
+
+def _has_settled_width(char: str) -> bool:
+    """Old letters, punctuation and lines have. Marks, pictures and new characters have not."""
+    return ucd_3_2_0.category(char)[0] in "LNP" or char.isascii() or "─" <= char <= "▟"
