@@ -15,6 +15,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, count
 from pathlib import Path
 from typing import Literal
 
@@ -55,9 +56,9 @@ def writing(target: Path, over: Over = "output") -> Iterator[Path]:
             if over == "itself" and place.exists():
                 shutil.copymode(place, draft)
             if over == "nothing":
-                os.close(_create(place))
+                create(place)
             if is_journal:
-                _remove_side_files(place)
+                remove_side_files(place)
             draft.replace(place)
 
 
@@ -90,7 +91,7 @@ def discard(journal: Path) -> None:
     with suppress(OSError):
         if not is_running(journal):
             journal.unlink()
-            _remove_side_files(journal)
+            remove_side_files(journal)
 
 
 def beginning(path: Path) -> bytes:
@@ -116,53 +117,57 @@ def is_running(journal: Path) -> bool:
     return False
 
 
-class Hold:
-    """A writer's hold on the files of its journal, which can tell when they are taken away.
+def create(path: Path) -> None:
+    """An empty file that only its owner can read, unless the name is taken."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    except FileExistsError:
+        raise _taken(path) from None
 
-    On Linux it is also a lock that belongs to one descriptor, and so outlasts the closing of any
-    other, as when a test copies its own session's journal. Without it, the next `sqlite3` to end
-    would think itself the last user, and remove the log.
+
+def free_name(path: Path) -> Path:
+    """`path`, or else the first of NAME-2, NAME-3 and so on that is not taken."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(name for name in chain([path], numbered) if not os.path.lexists(name))
+
+
+class Hold:
+    """A writer's hold on the files of an open journal, which can tell when they are taken away.
+
+    On Linux it is also a reader's lock that belongs to one descriptor, and so outlasts the closing
+    of another, as when a test copies its own session's journal. Without a lock, the next `sqlite3`
+    to end would think itself the last user, and remove the log.
     """
 
-    def __init__(self, path: Path, *, is_new: bool) -> None:
-        self._path = Path(os.path.realpath(path.parent), path.name)
-        if is_new:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            self.descriptor = _create(path)
-            _remove_side_files(path)
-        else:
-            self.descriptor = os.open(path, os.O_RDWR)
-        self._identity = _identity(path)
-        self._side_files: dict[Path, Identity] = {}
-        _holds[self._identity] = self
-
-    def secure(self) -> None:
-        """Call once SQLite has made its side files."""
-        self._side_files = {side: _identity(side) for side in _side_files(self._path)[:2]}
+    def __init__(self, journal: Path) -> None:
+        self.path = Path(os.path.realpath(journal))
+        self.descriptor = os.open(self.path, os.O_RDONLY)
+        self._identity = _identity(self.path)
+        sides = _side_files(self.path)
+        self._sides = {side: identity for side in sides if (identity := _identity(side))}
         self._lock(True)
-
-    def loosen(self) -> None:
-        """Let SQLite have the file to itself, to close it."""
-        self._lock(False)
+        _holds[self._identity] = self
 
     @property
     def is_in_place(self) -> bool:
-        return _identity(self._path) == self._identity
+        return _identity(self.path) == self._identity
 
     @property
     def is_intact(self) -> bool:
-        sides = self._side_files.items()
-        return self.is_in_place and all(_identity(side) == ours for side, ours in sides)
+        return self.is_in_place and all(_identity(s) == ours for s, ours in self._sides.items())
 
-    def disown(self) -> None:
-        """Take away the side files that are ours, before another journal is read through them."""
-        for side, ours in self._side_files.items():
+    def remove_side_files(self) -> None:
+        """Those that are still ours, so that no other journal is read through them."""
+        for side, ours in self._sides.items():
             if _identity(side) == ours:
                 side.unlink(missing_ok=True)
 
     def release(self) -> None:
-        del _holds[self._identity]
-        os.close(self.descriptor)
+        if _holds.get(self._identity) is self:
+            del _holds[self._identity]
+            self._lock(False)  # a forked child may share the descriptor
+            os.close(self.descriptor)
 
     def _lock(self, is_locked: bool) -> None:
         if sys.platform == "linux":
@@ -185,18 +190,11 @@ def _identity(path: Path) -> Identity:
     return status.st_dev, status.st_ino
 
 
-def _create(path: Path) -> int:
-    try:
-        return os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
-    except FileExistsError:
-        raise _taken(path) from None
-
-
 def _side_files(journal: Path) -> list[Path]:
     return [Path(f"{journal}{ending}") for ending in SIDE_ENDINGS]
 
 
-def _remove_side_files(journal: Path) -> None:
+def remove_side_files(journal: Path) -> None:
     for side in filter(os.path.lexists, _side_files(journal)):
         side.unlink(missing_ok=True)
 

@@ -34,7 +34,7 @@ def path(tmp_path):
     return shutil.copy(FORMATS / f"{FORMAT}.db", tmp_path / "journal.db")
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+@pytest.mark.parametrize("number", [*range(1, FORMAT + 1), "2-packed"])
 def test_a_journal_of_each_format_opens_whole(number):
     shown = textmcp("show", FORMATS / f"{number}.db", "--json")
     expected = json.loads((FORMATS / f"{number}.json").read_text())
@@ -116,9 +116,6 @@ def test_a_frame_that_its_output_does_not_draw(path):
     sql(path, "UPDATE rows SET text = replace(text, 'one', 'uno')")
     run = textmcp("replay", path)
     assert (run.returncode, "do not match" in run.stdout) == (1, True)
-    sql(path, """UPDATE meta SET value = '{"textmcp": "0.0.1"}' WHERE key = 'versions'""")
-    run = textmcp("replay", path)
-    assert (run.returncode, "another version of the emulator" in run.stdout) == (0, True)
 
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i AS step FROM n"

@@ -9,7 +9,6 @@ from textmcp.actions.base import Action, Count, Phrase, Response
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import Over, writing
 from textmcp.journal.excerpt import write_excerpt
-from textmcp.journal.reader import Journal
 from textmcp.project.recordings import kept_journal
 from textmcp.redaction.cleaning import redact_file
 from textmcp.redaction.concealing import conceal
@@ -82,10 +81,7 @@ class Save(Action):
         target = kept_journal(session.launch.root, self.name)
         shown = target.relative_to(session.launch.root)
         status = session.app.settle(self.patience)
-        recorder.commit(session.app.terminal.frame())
-        if recorder.path is None or recorder.problem:
-            reason = recorder.problem or "It was started without one."
-            raise TextmcpError(Code.CANNOT_WRITE, f"This session has no journal. {reason}")
+        journal = recorder.written(session.app.terminal.frame())
         if os.path.lexists(target) and not self.overwrite:
             message = f"{shown} exists. Choose another name, or pass overwrite."
             raise TextmcpError(Code.CANNOT_WRITE, message)
@@ -95,7 +91,7 @@ class Save(Action):
         launch, names = conceal(session.launch.portable() | start, (), recorder.secrets)
         files = [redact_file(file, recorder.secrets) for file in beginning.files or ()]
         over: Over = "anything" if self.overwrite else "nothing"
-        with Journal(recorder.path) as journal, writing(target, over) as draft:
+        with writing(target, over) as draft:
             meta = journal.meta | {"launch": launch, "secrets": list(names), "root": "."}
             steps = write_excerpt(journal, beginning.step, draft, meta, files, status)
         response.call.result = f"Saved {count(steps, 'step')} as {shown}."

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple, TextIO
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.journal.tables import MAX_MILLISECONDS, MAX_VALUE_BYTES
+from textmcp.journal.values import MAX_MILLISECONDS, MAX_VALUE_BYTES
 from textmcp.render.words import one_line, quoted
 from textmcp.terminal.frame import MAX_COLS, MAX_ROWS
 

@@ -12,6 +12,8 @@ Json = dict[str, Any]
 # Steps that no tool call made.
 LAUNCH, END, OUTPUT = "launch", "end", "output"
 
+compact = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
+
 
 class Kind(StrEnum):
     OUTPUT = "output"  # bytes from the app

@@ -14,15 +14,11 @@ from typing import Self
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import GZIP_MAGIC, SQLITE_MAGIC, ZIP_MAGIC, beginning
-from textmcp.journal.tables import (
-    APPLICATION_ID,
-    FORMAT,
-    MAX_STREAM_BYTES,
-    MAX_VALUE_BYTES,
-    TABLES,
-    Tables,
-)
+from textmcp.journal.tables import APPLICATION_ID, FORMAT, MAX_STREAM_BYTES, Tables
+from textmcp.journal.values import MAX_VALUE_BYTES
 
+# Each with the format that brought it.
+TABLES = {"meta": 1, "events": 1, "rows": 1, "frames": 1, "steps": 1, "files": 1, "packs": 2}
 WAL_MODE = b"\2"
 
 
@@ -39,7 +35,7 @@ class Journal(Tables):
             with self._reading():
                 connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
                 cleanup.callback(connection.close)
-                super().__init__(self.path, connection)
+                super().__init__(self.path, connection, self._format(connection))
                 self._check()
             self._cleanup = cleanup.pop_all()
 
@@ -81,29 +77,33 @@ class Journal(Tables):
             path = shutil.copyfile(path, folder / path.name)
         return f"{path.as_uri()}?mode=ro"
 
-    def _check(self) -> None:
-        self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 2 * MAX_VALUE_BYTES)
-        self._connection.executescript("PRAGMA trusted_schema = off; PRAGMA cell_size_check = on")
-        if self._value("PRAGMA application_id") != APPLICATION_ID:
+    def _format(self, connection: sqlite3.Connection) -> int:
+        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 2 * MAX_VALUE_BYTES)
+        connection.executescript("PRAGMA trusted_schema = off; PRAGMA cell_size_check = on")
+        if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
             raise self._refusal("is an SQLite file, but not a textmcp journal")
-        if (version := self._value("PRAGMA user_version")) > FORMAT:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT:
             raise self._refusal(
                 f"has format {version}, and this textmcp reads up to {FORMAT}. Upgrade textmcp"
             )
-        kinds = {row[1]: row[2] for row in self._connection.execute("PRAGMA main.table_list")}
-        for table in TABLES:
-            if kinds.get(table) != "table" or any(
-                column[-1] for column in self._connection.execute(f"PRAGMA table_xinfo({table})")
-            ):
+        return max(version, 1)
+
+    def _check(self) -> None:
+        for table, since in TABLES.items():
+            if since <= self._version and not self._is_plain(table):
                 raise self._refusal(f"is damaged: {table} is not a plain table")
-        inflated = self._value("SELECT total(size) FROM events WHERE size > length(data)")
-        if inflated > 2 * MAX_STREAM_BYTES:
+        query = "SELECT total(size) FROM events WHERE size > length(data)"
+        if (inflated := self._connection.execute(query).fetchone()[0]) > 2 * MAX_STREAM_BYTES:
             raise self._refusal(f"unpacks to {inflated / 2**20:.0f} MiB, more than a journal can")
         self.launch  # noqa: B018 (read for its checks)
 
-    def _value(self, query: str) -> float:
-        value: float = self._connection.execute(query).fetchone()[0]
-        return value
+    def _is_plain(self, table: str) -> bool:
+        """By its statement, from which SQLite builds it. The other columns could lie."""
+        query = "SELECT sql LIKE 'CREATE TABLE %' FROM sqlite_master WHERE name LIKE ?"
+        return self._connection.execute(query, [table]).fetchall() == [(1,)] and not any(
+            hidden for *_, hidden in self._connection.execute(f"PRAGMA table_xinfo({table})")
+        )
 
     def _refusal(self, reason: str) -> TextmcpError:
         return TextmcpError(Code.BAD_FILE, f"{self.path} {reason}.")

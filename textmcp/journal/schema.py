@@ -47,5 +47,25 @@ def format_1(db: Database) -> None:
         ) AS text
         FROM steps
     """
+    _run(db, statements)
+
+
+@migrations()
+def format_2(db: Database) -> None:
+    statements = """
+    PRAGMA user_version = 2;
+    CREATE TABLE packs (
+        first_row INTEGER PRIMARY KEY, rows_size INTEGER NOT NULL,
+        size INTEGER NOT NULL, data BLOB NOT NULL
+    );
+    ALTER TABLE events ADD pack INTEGER REFERENCES packs (first_row);
+    ALTER TABLE events ADD start INTEGER;
+    ALTER TABLE rows ADD widths TEXT;
+    ALTER TABLE steps ADD extras TEXT
+    """
+    _run(db, statements)
+
+
+def _run(db: Database, statements: str) -> None:
     for statement in statements.split(";"):
         db.execute(statement)

@@ -2,25 +2,27 @@
 
 While it is open the file is in WAL mode, so a reader never stalls a write, and each commit is
 checkpointed, so the .db alone is whole. Commits are not synced: they outlive the process, not a
-power cut. Closing syncs the file and leaves it in rollback mode, with nothing beside it.
+power cut. Closing packs a long one, syncs it, and leaves it in rollback mode, with nothing
+beside it.
 """
 
-import hashlib
 import json
-import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Self
 
 from sqlite_utils import Database
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Event, Json, Step, StoredFile
+from textmcp.files import Hold, Over, create, free_name, remove_side_files, writing
+from textmcp.journal.model import Event, Json, Step, StoredFile, compact
+from textmcp.journal.packing import is_worth_packing, pack
 from textmcp.journal.schema import migrations
-from textmcp.journal.tables import STEP_COLUMNS, Tables
+from textmcp.journal.tables import CACHED_ROWS, EXTRAS, STEP_COLUMNS, Tables
 from textmcp.terminal.frame import Frame, Row
 
 COMPRESS_FROM = 200  # bytes
@@ -32,26 +34,29 @@ class Store(Tables):
     def __init__(self, path: Path, meta: Json) -> None:
         self.path = path
         with self._writing():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-            super().__init__(path, sqlite3.connect(path, timeout=0, check_same_thread=False))
-            self._db = Database(self._connection, execute_plugins=False)
-            self._connection.executescript(
-                "PRAGMA synchronous = off; PRAGMA journal_mode = wal; PRAGMA secure_delete = on"
-            )
-        self._row_ids: dict[bytes, int] = {}  # by digest, which is smaller than the row
-        self._recent_rows: dict[Row, int] = {}
+            create(path)
+            remove_side_files(path)
+            super().__init__(path, self._connect(path))
+        self._row_ids: dict[Row, int] = {}  # of those that were stored lately
+        self._unused_row_ids = count(1)
         self._recent_frame: tuple[Frame, int] | None = None
         self._log_holds_secrets = False
-        with self.transaction():
-            migrations.apply(self._db)
-            self.put_meta(meta)
+        try:
+            with self.transaction():
+                migrations.apply(self._db)
+                self.put_meta(meta)
+        except BaseException:
+            self.abandon()
+            raise
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure:
+            self.abandon()
+        else:
+            self.close()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -60,13 +65,34 @@ class Store(Tables):
                 yield
             self._checkpoint()
 
+    @property
+    def is_in_place(self) -> bool:
+        """False once any of its files has been moved, removed or replaced."""
+        return self._hold.is_intact
+
+    def put_back(self) -> None:
+        """Write it again from the files that are still open. `path` changes if it is taken."""
+        hold = self._hold
+        over: Over = "anything" if hold.is_in_place else "nothing"
+        place = hold.path if hold.is_in_place else free_name(hold.path)
+        with self._writing():
+            self._checkpoint()
+            hold.remove_side_files()
+            hold.release()
+            with closing(self._connection), writing(place, over) as draft:
+                create(draft)
+                with closing(sqlite3.connect(draft)) as copy:
+                    self._connection.backup(copy)
+            self.path = self.path.with_name(place.name)
+            self._connection = self._connect(place)
+
     def put_meta(self, meta: Json) -> None:
         pairs = [(key, json.dumps(value)) for key, value in meta.items()]
         self._connection.executemany("REPLACE INTO meta VALUES (?, ?)", pairs)
 
     def put_events(self, events: Iterable[Event]) -> None:
         self._connection.executemany(
-            "REPLACE INTO events VALUES (?, ?, ?, ?, ?)",
+            "REPLACE INTO events (seq, at_ms, kind, size, data) VALUES (?, ?, ?, ?, ?)",
             (
                 (seq, round(at, 1), kind, len(data), _deflate(data))
                 for seq, at, kind, data in events
@@ -80,10 +106,11 @@ class Store(Tables):
         self._connection.execute("DELETE FROM files")
 
     def put_step(self, step: Step) -> None:
+        extras = {name: value for name in EXTRAS if (value := getattr(step, name))}
         values = (
             step.number,
             step.tool,
-            _compact(step.arguments),
+            compact(step.arguments),
             round(step.at, 1),
             round(step.duration, 1),
             step.seq,
@@ -92,22 +119,23 @@ class Store(Tables):
             self._frame_id(step.frame) if step.frame else None,
             *(step.status or (None, None)),
             *step.place,
-            _compact(step.new_errors) if step.new_errors else None,
-            _compact(step.secrets) if step.secrets else None,
+            compact(step.new_errors) if step.new_errors else None,
+            compact(step.secrets) if step.secrets else None,
+            compact(extras) if extras else None,
         )
         self._connection.execute(
-            f"REPLACE INTO steps ({STEP_COLUMNS}) VALUES ({', '.join('?' * len(values))})",
+            f"REPLACE INTO steps ({STEP_COLUMNS}, extras) VALUES ({', '.join('?' * len(values))})",
             [_storable(value) if isinstance(value, str) else value for value in values],
         )
 
     def row_text(self) -> str:
-        """Every distinct row, in the order of their first appearance."""
+        """Every stored row, in the order of their appearance."""
         rows = self._connection.execute("SELECT text, wrapped FROM rows ORDER BY id")
         return "".join(text if wrapped else f"{text}\n" for text, wrapped in rows)
 
     def step_text(self) -> str:
         """All that the steps say, apart from their rows."""
-        steps = self._connection.execute(f"SELECT {STEP_COLUMNS} FROM steps")
+        steps = self._connection.execute(self._step_query)
         return "\n".join(value for step in steps for value in step if isinstance(value, str))
 
     def first_step_after(self, seq: int) -> int:
@@ -121,13 +149,13 @@ class Store(Tables):
                 "DELETE FROM frames WHERE id NOT IN"
                 " (SELECT frame_id FROM steps WHERE frame_id NOT NULL)"
             )
-            unused = self._connection.execute(
+            self._connection.execute(
                 "DELETE FROM rows WHERE id NOT IN"
-                " (SELECT value FROM frames, json_each(frames.row_ids)) RETURNING id"
+                " (SELECT value FROM frames, json_each(frames.row_ids))"
             )
-            gone = {row_id for (row_id,) in unused}
-        self._row_ids = {key: row_id for key, row_id in self._row_ids.items() if row_id not in gone}
-        self._recent_rows, self._recent_frame = {}, None
+            kept = {row_id for (row_id,) in self._connection.execute("SELECT id FROM rows")}
+        self._row_ids = {row: row_id for row, row_id in self._row_ids.items() if row_id in kept}
+        self._recent_frame = None
         self._rows.clear()
         self._frame.cache_clear()
         with self._writing():
@@ -136,12 +164,32 @@ class Store(Tables):
             self._checkpoint()
 
     def close(self) -> None:
-        # An open reader keeps the file in WAL mode, which is still whole.
-        with suppress(sqlite3.Error):
+        with self._writing(), closing(self._connection), ExitStack() as cleanup:
+            cleanup.callback(self._hold.release)
+            if is_worth_packing(self._connection):
+                with self._db.atomic():
+                    pack(self._connection)
+                self._connection.execute("VACUUM")
             self._connection.execute("PRAGMA synchronous = full")
             self._connection.execute("PRAGMA wal_checkpoint(truncate)")
-            self._connection.execute("PRAGMA journal_mode = delete")
+            cleanup.close()
+            with suppress(sqlite3.OperationalError):  # an open reader keeps the file in WAL mode
+                self._connection.execute("PRAGMA journal_mode = delete")
+
+    def abandon(self) -> None:
+        """Close it as it is, after a failure."""
+        self._hold.release()
         self._connection.close()
+
+    def _connect(self, path: Path) -> sqlite3.Connection:
+        connection = sqlite3.connect(path, timeout=0, check_same_thread=False)
+        self._db = Database(connection, execute_plugins=False)
+        connection.executescript(
+            "PRAGMA synchronous = off; PRAGMA journal_mode = wal; PRAGMA secure_delete = on;"
+            " PRAGMA user_version"  # the first read makes the side files
+        )
+        self._hold = Hold(path)
+        return connection
 
     def _checkpoint(self) -> None:
         mode = "truncate" if self._log_holds_secrets else "passive"
@@ -150,24 +198,25 @@ class Store(Tables):
 
     def _frame_id(self, frame: Frame) -> int:
         if self._recent_frame is None or self._recent_frame[0] != frame:
-            ids = [self._recent_rows.get(row) or self._row_id(row) for row in frame.grid]
-            self._recent_rows = dict(zip(frame.grid, ids, strict=True))
-            values = (frame.cols, _compact(ids), *frame.cursor, frame.cursor_visible)
-            frame_id = self._insert("frames", (*values, frame.alt_screen, frame.title))
-            self._recent_frame = (frame, frame_id)
+            ids = self._put_rows(frame.grid)
+            screen = (*frame.cursor, frame.cursor_visible, frame.alt_screen, frame.title)
+            query = "INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+            inserted = self._connection.execute(query, (frame.cols, compact(ids), *screen))
+            self._recent_frame = (frame, inserted.lastrowid or 0)
         return self._recent_frame[1]
 
-    def _row_id(self, row: Row) -> int:
-        runs = [(start, end, str(style)) for start, end, style in row.runs]
-        values = (row.text, _compact(runs) if runs else None, row.wrapped)
-        key = hashlib.blake2b(repr(values).encode(), digest_size=16).digest()
-        if key not in self._row_ids:
-            self._row_ids[key] = self._insert("rows", values)
-        return self._row_ids[key]
-
-    def _insert(self, table: str, values: tuple[object, ...]) -> int:
-        query = f"INSERT INTO {table} VALUES (NULL{', ?' * len(values)})"
-        return self._connection.execute(query, values).lastrowid or 0
+    def _put_rows(self, grid: Iterable[Row]) -> list[int]:
+        if len(self._row_ids) > CACHED_ROWS:
+            self._row_ids.clear()
+        ids, new = [], []
+        for row in grid:
+            if not (row_id := self._row_ids.get(row)):
+                row_id = self._row_ids[row] = next(self._unused_row_ids)
+                runs = [(start, end, str(style)) for start, end, style in row.runs]
+                new.append((row_id, row.text, compact(runs) if runs else None, row.wrapped, None))
+            ids.append(row_id)
+        self._connection.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", new)
+        return ids
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -190,10 +239,6 @@ def copy_journal(source: Tables, target: Store) -> None:
 def _deflate(data: bytes) -> bytes:
     """As in an SQLite archive: compressed only where that is shorter."""
     return min(data, zlib.compress(data, 1), key=len) if len(data) >= COMPRESS_FROM else data
-
-
-def _compact(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 
 def _storable(text: str) -> str:

@@ -16,6 +16,7 @@ from textmcp.errors import Code, TextmcpError, missing_extra
 from textmcp.journal.model import Json, StoredFile
 from textmcp.project.config import Config, load_config
 from textmcp.project.fixture import read_fixture
+from textmcp.project.recordings import app_name
 from textmcp.redaction.secrets import Secrets
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -72,10 +73,7 @@ class Launch:
 
     @property
     def name(self) -> str:
-        """A word for the app, fit for a file name."""
-        words = [Path(word) for word in self.config.command or ()]
-        scripts = [word for word in words[1:2] if re.fullmatch(r"\.(py|m?js|ts|sh)", word.suffix)]
-        return re.sub(r"[^\w.-]+", "-", [*scripts, *words, self.root][0].stem)[:40] or "app"
+        return app_name(self.config.command or (), self.root)
 
     def expand(self, text: str) -> str:
         return text.replace("{root}", str(self.root)).replace("{bin}", str(OWN_BIN))

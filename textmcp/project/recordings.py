@@ -2,27 +2,43 @@
 
 import re
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.files import discard
+from textmcp.journal.reader import Journal
 
 FOLDER = "recordings"
 KEPT_SESSIONS = 50
 KEPT_BYTES = 500 * 2**20
-_AUTOMATIC_NAME = re.compile(r"\d{8}-\d{6}-.*\.db")
-_RECENT = 24 * 3600  # seconds; a journal with a newer log may belong to a running session
+_AUTOMATIC_NAME = re.compile(r"\d{8}-\d{6}-(.*)\.db")
+_RECENT = 24 * 3600  # seconds
 
 
 def automatic_journal(root: Path, app: str) -> Path:
     """A new path in recordings/sessions/, from which the oldest journals are removed."""
-    folder = root / FOLDER / "sessions"
-    make_ignored_folder(folder)
-    with suppress(OSError):
-        _prune(folder)
     # Several servers may start in one second.
-    return folder / f"{datetime.now():%Y%m%d-%H%M%S-%f}-{app}.db"
+    journal = root / FOLDER / "sessions" / f"{datetime.now():%Y%m%d-%H%M%S-%f}-{app}.db"
+    prepare_folder(journal)
+    with suppress(OSError):
+        _prune(root, journal.parent)
+    return journal
+
+
+def app_name(command: Sequence[str], root: Path) -> str:
+    """A word for an app, fit for a file name."""
+    words = [Path(word) for word in command]
+    scripts = [word for word in words[1:2] if re.fullmatch(r"\.(py|m?js|ts|sh)", word.suffix)]
+    return re.sub(r"[^\w.-]+", "-", [*scripts, *words, root][0].stem)[:40] or "app"
+
+
+def prepare_folder(journal: Path) -> None:
+    """Keep an automatic journal out of git."""
+    if journal.parent.parts[-2:] == (FOLDER, "sessions"):
+        make_ignored_folder(journal.parent)
 
 
 def failure_journal(root: Path, test: Path | str) -> Path:
@@ -70,13 +86,30 @@ def root_candidates(stored: str, journal: Path) -> list[Path]:
     ]
 
 
-def _prune(folder: Path) -> None:
-    journals = [path for path in folder.iterdir() if _AUTOMATIC_NAME.fullmatch(path.name)]
+def _prune(root: Path, folder: Path) -> None:
+    journals = (
+        path for path in sorted(folder.iterdir(), reverse=True) if _is_automatic(root, path)
+    )
     total = 0
-    for count, path in enumerate(sorted(journals, reverse=True), 2):
+    for count, path in enumerate(journals, 2):
         total += path.stat().st_size
-        log = Path(f"{path}-wal")
-        in_use = log.exists() and time.time() - log.stat().st_mtime < _RECENT
-        if (count > KEPT_SESSIONS or total > KEPT_BYTES) and not in_use:
-            for file in (path, log, Path(f"{path}-shm")):
-                file.unlink(missing_ok=True)
+        if (count > KEPT_SESSIONS or total > KEPT_BYTES) and not _has_recent_log(path):
+            discard(path)
+
+
+def _is_automatic(root: Path, path: Path) -> bool:
+    """Whether it still has the name that it was given: a time, and the app that is inside."""
+    if named := _AUTOMATIC_NAME.fullmatch(path.name):
+        with suppress(OSError, TextmcpError):
+            if not path.stat().st_size:  # its session was killed as it began
+                return True
+            with Journal(path) as journal:
+                app = app_name(journal.launch.get("command", ()), root)
+            return bool(re.fullmatch(rf"(\d{{6}}-)?{re.escape(app)}", named[1]))
+    return False
+
+
+def _has_recent_log(journal: Path) -> bool:
+    """Its session may be running, on a system where no lock says so."""
+    log = Path(f"{journal}-wal")
+    return log.exists() and time.time() - log.stat().st_mtime < _RECENT

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textmcp.journal.model import Kind
-from textmcp.journal.tables import CONTROLS
+from textmcp.journal.values import CONTROLS
 from textmcp.session.recorder import Recorder
 
 LEVELS = ("debug", "info", "warning", "error")

@@ -7,16 +7,16 @@ cannot be written never stops the session: `problem` says why it is no longer jo
 import codecs
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from textmcp.errors import TextmcpError
+from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import END, Event, Json, Kind, Step, StoredFile, encode
 from textmcp.journal.playback import Budget
 from textmcp.journal.provenance import provenance
 from textmcp.journal.store import Store
-from textmcp.journal.tables import MAX_STREAM_BYTES
+from textmcp.journal.tables import MAX_STREAM_BYTES, Tables
+from textmcp.project.recordings import prepare_folder
 from textmcp.redaction.cleaning import conceal_meta, redact_file
 from textmcp.redaction.redactor import PasswordLine, Redactor
 from textmcp.redaction.secrets import Secrets, mask
@@ -29,18 +29,41 @@ MACHINE_MARGIN = 3
 MERGE_MS = 2  # output this close together is one event
 
 
+class WholeCharacters:
+    """Cuts output between characters, so that each event is text that can be searched."""
+
+    def __init__(self) -> None:
+        self.held = b""  # the beginning of a character
+        self._passed = b""  # the last bytes that went out
+
+    def take(self, data: bytes) -> bytes:
+        data = self.held + data
+        end = len(data) - _unfinished(data)
+        # After a broken character, the next byte is what makes a terminal draw it as U+FFFD.
+        if _unfinished(self._passed + data[:end][-3:]):
+            end = len(data)
+        self.held, self._passed = data[end:], (self._passed + data[:end][-3:])[-3:]
+        return data[:end]
+
+
+def _unfinished(data: bytes) -> int:
+    """How many of the last bytes may yet become a character."""
+    return len(data[-3:]) - codecs.utf_8_decode(data[-3:], "replace", False)[1]
+
+
 class Recorder:
     def __init__(self, secrets: Secrets) -> None:
         self.secrets = secrets
         self.path: Path | None = None
         self.problem: str | None = None
+        self.notice: str | None = None  # for the next reply, which takes it
         self.pending_bytes = 0
         self._store: Store | None = None
         self._began = time.monotonic()
         self._seq = self._size = self._dropped = 0
         self._drawing, self._affordable, self._is_too_slow = 0.0, 0.0, False
         self._pending: list[Event] = []
-        self._partial = b""  # of a character, held back so that each event is whole text
+        self._characters = WholeCharacters()
         self._redactor = Redactor(secrets)
         self._password = PasswordLine(secrets)
 
@@ -56,10 +79,19 @@ class Recorder:
     def update_launch(self, launch: Json) -> None:
         try:
             if self._store:
+                self._keep_in_place(self._store)
                 with self._store.transaction():
                     self._store.put_meta(conceal_meta({"launch": launch}, self.secrets))
         except TextmcpError as error:
             self._give_up(error)
+
+    def written(self, frame: Frame) -> Tables:
+        """The journal, with all up to the screen `frame` in it."""
+        self.commit(frame)
+        if self._store is None:
+            reason = self.problem or "It was started without one."
+            raise TextmcpError(Code.CANNOT_WRITE, f"This session has no journal. {reason}")
+        return self._store
 
     @property
     def now(self) -> float:
@@ -90,17 +122,10 @@ class Recorder:
             if self.is_full and (kind != Kind.INPUT or len(data) > MAX_KEY_BYTES):
                 self._dropped += len(data)
                 return
-        self.pending_bytes += len(data) + EVENT_OVERHEAD
-        if kind == Kind.OUTPUT:
-            data = self._partial + data
-            _, whole = codecs.utf_8_decode(data, "surrogateescape", False)
-            data, self._partial = data[:whole], data[whole:]
-            last = self._pending[-1] if self._pending else None
-            if last and last.kind == kind and self.now - last.at < MERGE_MS:
-                self._pending[-1] = last._replace(data=last.data + data)
-                return
-        self._seq += 1
-        self._pending.append(Event(self._seq, self.now, kind, data))
+        if kind == Kind.START:
+            self._end_output()
+        if kind != Kind.OUTPUT or (data := self._characters.take(data)):
+            self._append(kind, data)
 
     def add_input(self, data: bytes, secret: str | None = None, *, at_prompt: bool = False) -> None:
         """Input, of which only the width is kept if it stands for the text `secret`."""
@@ -126,12 +151,14 @@ class Recorder:
             return step
         if step and step.tool == END:
             self._password.finish()
+            self._end_output()
         elif step:
             self._password.pause()
         if self._dropped:
             self.add(Kind.DROPPED, {"bytes": self._dropped})
         events, self._pending, self.pending_bytes, self._dropped = self._pending, [], 0, 0
         try:
+            self._keep_in_place(self._store)
             with self._store.transaction():
                 rewritten = self._redactor.write_events(self._store, events, frame)
                 if step:
@@ -144,13 +171,39 @@ class Recorder:
         return step
 
     def close(self) -> None:
-        if self._store:
-            self._store.close()
-            self._store = None
+        store, self._store = self._store, None
+        try:
+            if store:
+                store.close()
+        except TextmcpError as error:
+            self.problem = self.problem or error.message
+
+    def _append(self, kind: Kind, data: bytes) -> None:
+        self.pending_bytes += len(data) + EVENT_OVERHEAD
+        last = self._pending[-1] if self._pending else None
+        if last and last.kind == kind == Kind.OUTPUT and self.now - last.at < MERGE_MS:
+            self._pending[-1] = last._replace(data=last.data + data)
+        else:
+            self._seq += 1
+            self._pending.append(Event(self._seq, self.now, kind, data))
+
+    def _end_output(self) -> None:
+        """What an app left unfinished is its own, and no part of the next one's output."""
+        if rest := self._characters.held:
+            self._append(Kind.OUTPUT, rest)
+        self._characters = WholeCharacters()
+
+    def _keep_in_place(self, store: Store) -> None:
+        if not store.is_in_place:
+            prepare_folder(store.path)
+            store.put_back()
+            self.path = store.path
+            self.notice = f"its file was moved or removed, so it was written again as {store.path}"
 
     def _give_up(self, error: TextmcpError) -> None:
         self.problem = error.message
         self._pending.clear()
         self.pending_bytes = 0
-        with suppress(TextmcpError):
-            self.close()
+        store, self._store = self._store, None
+        if store:
+            store.abandon()

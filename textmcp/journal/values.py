@@ -1,0 +1,97 @@
+"""Checks of single values from a journal. Each raises a built-in error that says what is wrong."""
+
+import json
+import re
+import zlib
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from textmcp.journal.model import Event, Kind
+from textmcp.terminal.frame import FLAGS, MAX_COLS, MAX_ROWS, Colour, Row, Run, Style
+
+MAX_VALUE_BYTES = 16 * 2**20
+MAX_ROW_CHARS = 32 * MAX_COLS
+MAX_MILLISECONDS = 1e12
+
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+HEX_COLOUR = re.compile("#[0-9a-f]{6}")
+EVENT_FIELDS = {Kind.LOG: ("level", "source", "message"), Kind.EXIT: ("state", "detail")}
+
+T = TypeVar("T")
+
+
+def row_of(
+    text: str, styles: str | None = None, wrapped: int = 0, widths: str | None = None
+) -> Row:
+    if len(typed(text, str)) > MAX_ROW_CHARS:
+        raise ValueError("a row is too long")
+    runs: list[Run] = []
+    for start, end, style in json.loads(styles) if styles else ():
+        within(start, runs[-1].end if runs else 0, MAX_COLS)
+        runs.append(Run(start, within(end, start + 1, MAX_COLS), _style(style)))
+    return Row(CONTROLS.sub("\ufffd", text), tuple(runs), bool(wrapped))
+
+
+@lru_cache(maxsize=4096)
+def _style(words: str) -> Style:
+    """The inverse of `str(style)`."""
+    fields: dict[str, Any] = {}
+    for word in typed(words, str).split():
+        name, _, value = word.partition("=")
+        fields[name] = True if name in FLAGS else _colour(value)
+    return Style(**fields)
+
+
+def _colour(value: str) -> Colour:
+    return value if HEX_COLOUR.fullmatch(value) else within(int(value), 0, 255)
+
+
+def inflate(data: bytes, size: int, limit: int = MAX_VALUE_BYTES) -> bytes:
+    if within(size, 0, limit) != len(typed(data, bytes)):
+        data = zlib.decompressobj().decompress(data, size + 1)
+    if len(data) != size:
+        raise ValueError("compressed data is not of its stated size")
+    return data
+
+
+def checked_event(event: Event) -> Event:
+    if event.kind in (Kind.START, Kind.RESIZE):
+        check_size(event.fields["cols"], event.fields["rows"])
+    elif event.kind == Kind.CALL:
+        typed(event.fields["step"], int)
+    elif event.kind == Kind.DROPPED:
+        typed(event.fields["bytes"], int)
+    for name in EVENT_FIELDS.get(event.kind, ()):
+        typed(event.fields[name], str)
+    return event
+
+
+def check_size(cols: int, rows: int) -> None:
+    if not (0 < typed(cols, int) <= MAX_COLS and 0 < typed(rows, int) <= MAX_ROWS):
+        raise ValueError(f"a grid of {cols}×{rows} is past the limit of {MAX_COLS}×{MAX_ROWS}")
+
+
+def typed(value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise TypeError(f"expected {kind.__name__}, found {type(value).__name__}")
+    return value
+
+
+def within(value: int, low: int, high: int) -> int:
+    if not low <= typed(value, int) <= high:
+        raise ValueError(f"{value} is not between {low} and {high}")
+    return value
+
+
+def milliseconds(value: float) -> float:
+    if not 0 <= value <= MAX_MILLISECONDS:
+        raise ValueError(f"{value} is not a time")
+    return value
+
+
+def optional_text(value: object) -> str | None:
+    return None if value is None else typed(value, str)
+
+
+def strings(values: object) -> tuple[str, ...]:
+    return tuple(typed(value, str) for value in typed(values, list))
