@@ -17,6 +17,7 @@ from textmcp.journal.playback import Playback, timeline
 from textmcp.journal.reader import Journal
 
 HEADER = '{"version": 2, "width": 20, "height": 4, "env": {"USER": "swordfish"}}\n'
+V1 = {"version": 1, "width": 20, "height": 4, "stdout": [[0.1, "café"], [1.05, " 日本"]]}
 V2 = HEADER + '[0.1, "o", "caf"]\n[0.15, "o", "é"]\n[1.15, "o", " 日本"]\n'
 V3 = (
     '{"version": 3, "term": {"cols": 20, "rows": 4}}\n'
@@ -67,6 +68,42 @@ def test_there_is_a_step_at_each_pause(load, cast, vary):
     assert (end.tool, end.frame, notes) == ("end", steps[-1].frame, [])
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_version_1(load, indent):
+    (*steps, _), notes = load("\ufeff" + json.dumps(V1, indent=indent).replace("\n", "\r\n"))
+    assert ([(step.tool, step.at, step.frame.text) for step in steps], notes) == (STEPS, [])
+
+
+@pytest.mark.parametrize("cast", [V2, V3], ids=["v2", "v3"])
+def test_a_size_of_zero_is_the_usual_one(load, cast):
+    steps, notes = load(cast.replace(": 20", ": 0").replace(": 4", ": 0") + '[2, "r", "0x0"]')
+    assert {(step.frame.cols, step.frame.rows) for step in steps} == {(80, 24)}
+    assert notes == ["The size is given as 0×0. 80×24 was used."]
+
+
+THEME = {"fg": "#aabbcc", "bg": "#000000", "palette": ":".join(["#123456"] * 16)}
+
+
+@pytest.mark.parametrize(
+    ("more", "kept", "notes"),
+    [
+        ({"theme": THEME | {"fg": "#AABBCC"}}, {"palette": THEME}, 0),
+        ({"version": 3, "term": {"cols": 9, "rows": 9, "theme": THEME}}, {"palette": THEME}, 0),
+        ({"theme": None, "idle_time_limit": None, "title": " "}, {}, 0),
+        ({"theme": THEME | {"bg": "red"}, "idle_time_limit": "long"}, {}, 2),
+        ({"theme": THEME | {"palette": "#123456"}, "idle_time_limit": -1}, {}, 2),
+    ],
+)
+def test_a_valid_theme_and_idle_limit_are_kept_and_others_noted(more, kept, notes):
+    cast = Cast(io.StringIO(json.dumps(json.loads(HEADER) | more)), "in.cast")
+    assert (cast.presentation, len(cast.notes)) == (kept, notes)
+
+
+def test_a_token_in_the_title_is_not_stored(load, tmp_path):
+    load(V2.replace('"env"', f'"title": "ghp_{"Zq" * 18}", "env"'))
+    assert b"ZqZq" not in (tmp_path / "out.db").read_bytes()
+
+
 @pytest.mark.parametrize("cut", [3, 5, 18])
 def test_a_cut_off_last_line_is_skipped_with_a_note(load, cut):
     steps, notes = load(V2.encode()[:-cut])
@@ -103,9 +140,12 @@ def test_past_the_size_limit_frames_are_kept(load, monkeypatch):
         ("", "not an asciicast"),
         ('[1, "o", "x"]\n', "not an asciicast"),
         ("hello\n", "line 1: this is not JSON"),
-        ('{"version": 1, "stdout": []}', "version 1; 2 and 3"),
+        ('{"version": 4}', "version 4; 1 to 3"),
+        (json.dumps(V1 | {"stdout": None}), "a list named stdout"),
+        (json.dumps(V1 | {"stdout": [[0, "a"], [1]]}), "entry 2 of stdout: an entry is"),
+        (json.dumps(V1, indent=2)[:-9], r"not JSON \(at line 1\d, column"),
         ('{"version": 3, "width": 80, "height": 24}', "no term"),
-        ('{"version": 2, "width": 0, "height": 0}', "size is 0×0"),
+        ('{"version": 2, "width": -1, "height": 9}', "size is -1×9"),
         (V2.encode("utf-16"), "line 1: this is not UTF-8"),
         (V2.replace("日本", "").encode("latin-1"), "line 3: this is not UTF-8"),
         (V2.replace('"é"]', '"é'), "line 3: this is not JSON"),

@@ -11,7 +11,7 @@ from PIL import Image, ImageChops, ImageSequence
 from tests.export.journals import Script, frame_of, shop
 from tests.support import require
 from textmcp.export.cast_import import import_cast
-from textmcp.export.film import LONGEST_PAUSE, SHORTEST_STEP, paced, shots
+from textmcp.export.film import SHORTEST_STEP, paced, shots
 from textmcp.export.formats import export
 from textmcp.journal.model import Kind
 from textmcp.journal.reader import Journal
@@ -65,8 +65,8 @@ def test_pacing_cuts_long_pauses_and_draws_out_hurried_steps(tmp_path):
         script.step("launch")
         script.step("press", after=3_600_000)
         script.step("press", after=0)
-    times = [shot.at for shot in paced(film_of(script.path)) if shot.step]
-    assert [b - a for a, b in pairwise(times)] == [LONGEST_PAUSE, SHORTEST_STEP]
+    times = [shot.at for shot in paced(film_of(script.path), 1500) if shot.step]
+    assert [b - a for a, b in pairwise(times)] == [1500, SHORTEST_STEP]
 
 
 def test_the_gif_shows_each_screen_as_the_png_does(tmp_path):
@@ -102,6 +102,29 @@ def test_a_cast_imports_to_the_same_screens(tmp_path):
     with Journal(script.path) as first, Journal(tmp_path / "b.db") as second:
         assert [step.frame for step in second.steps()][1:-1] == [s.frame for s in first.steps()]
         assert second.step(2).arguments == {"note": "here"}
+
+
+def test_a_casts_title_theme_and_idle_limit_reach_every_export(tmp_path):
+    ansi = ":".join(f"#0000a{index}" for index in range(8))
+    theme = {"fg": "#112233", "bg": "#fdf6e3", "palette": ansi}
+    header = {"version": 2, "width": 20, "height": 4, "title": "Demo", "theme": theme}
+    header |= {"idle_time_limit": 0.5, "timestamp": 1_800_000_000}
+    lines = [header, [0, "o", "\x1b[41m \x1b[102m \x1b[mplain"], [9, "o", "!"]]
+    (tmp_path / "in.cast").write_text("\n".join(map(json.dumps, lines)))
+    import_cast(tmp_path / "in.cast", path := tmp_path / "a.db")
+
+    assert json.loads(exported(path, ".cast").read_text().splitlines()[0]) == header
+    for ending in (".svg", ".html"):
+        text = exported(path, ending).read_text()
+        assert all(colour in text for colour in ("#112233", "#fdf6e3", "#0000a1", "#0000a2"))
+    with Image.open(exported(path, ".png")) as png:
+        assert [png.getpixel((x, 1)) for x in (1, 10, 170)] == [
+            (0, 0, 0xA1),
+            (0, 0, 0xA2),
+            (0xFD, 0xF6, 0xE3),
+        ]
+    with Image.open(exported(path, ".gif")) as gif:
+        assert (gif.convert("RGB").getpixel((1, 1)), gif.info["duration"]) == ((0, 0, 0xA1), 500)
 
 
 def test_asciinema_plays_a_cast_and_it_neither_asks_nor_sets_anything(tmp_path):

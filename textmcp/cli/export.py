@@ -45,7 +45,7 @@ def export_command(file: Path, output: Path, **options: Any) -> None:
 @click.argument("file", type=FILE)
 @click.option("-o", "--output", type=FILE, required=True, metavar="OUT", help="The new journal.")
 def import_command(file: Path, output: Path) -> None:
-    """Turn the asciicast FILE, of version 2 or 3, into a journal with a step at each pause."""
+    """Turn the asciicast FILE, of version 1 to 3, into a journal with a step at each pause."""
     from textmcp.export.cast_import import import_cast
     from textmcp.render.words import count
 

@@ -50,6 +50,7 @@ def import_cast(source: Path, target: Path, advance: Callable[[], None] = lambda
 def _transcribe(cast: Cast, store: Store, advance: Callable[[], None]) -> Imported:
     with store.transaction():
         transcript = _Transcript(store, cast.size)
+        transcript.watch(cast.presentation.get("title", ""))
         for at, happening in cast:
             transcript.add(at, happening)
             advance()
@@ -67,7 +68,7 @@ def _transcribe(cast: Cast, store: Store, advance: Callable[[], None]) -> Import
 
 
 def _meta(cast: Cast) -> Json:
-    meta = provenance() | {"launch": cast.size._asdict(), "imported": True}
+    meta = provenance() | {"launch": cast.size._asdict() | cast.presentation, "imported": True}
     with suppress(OSError, OverflowError, TypeError, ValueError):  # the timestamp is optional
         meta["created"] = datetime.fromtimestamp(cast.timestamp, UTC).isoformat(timespec="seconds")
     return meta
@@ -97,14 +98,14 @@ class _Transcript:
             self._burst_began = at
         match happening:
             case Output(text):
-                self._watch(self._tail + text)
+                self.watch(self._tail + text)
                 self._tail = (self._tail + text)[-TAIL_CHARS:]
                 self._output(text.encode(errors="replace"))
             case Size(cols, rows):
                 self._terminal.resize(cols, rows)
                 self._event(Kind.RESIZE, encode(happening._asdict()))
             case Marker(label):
-                self._watch(label)
+                self.watch(label)
                 note = {"note": one_line(label, MAX_NOTE_CHARS)}
                 self._put(Step(self.steps, "mark", note, at, 0.0, self._seq))
             case Exit(status):
@@ -126,7 +127,7 @@ class _Transcript:
         for start in range(0, len(data), EVENT_BYTES):
             self._event(Kind.OUTPUT, data[start : start + EVENT_BYTES])
 
-    def _watch(self, text: str) -> None:
+    def watch(self, text: str) -> None:
         self.shows_token = self.shows_token or bool(self._tokens.spans(text))
 
     def _end_burst(self) -> None:

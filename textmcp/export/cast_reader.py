@@ -1,8 +1,9 @@
-"""Reading an asciicast, version 2 or 3, a line at a time.
+"""Reading an asciicast, of any version.
 
-Version 2 gives each event's time since the start, and version 3 since the event before. A last line
-that was cut off, as by a recorder that was killed, is skipped with a note. Any other line that
-cannot be read is an error, since the screens after it would be wrong.
+Version 1 is one JSON document, and the others are a header and then an event a line. Version 2
+gives each event's time since the start, and the others since the event before. A last line that was
+cut off, as by a recorder that was killed, is skipped with a note. Any other line that cannot be
+read is an error, since the screens after it would be wrong.
 """
 
 import json
@@ -12,6 +13,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple, TextIO
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.export.facts import format_palette, parse_palette, parse_pause
+from textmcp.journal.model import Json
 from textmcp.journal.values import MAX_MILLISECONDS, MAX_VALUE_BYTES
 from textmcp.render.words import one_line, quoted
 from textmcp.terminal.frame import MAX_COLS, MAX_ROWS
@@ -19,7 +22,8 @@ from textmcp.terminal.frame import MAX_COLS, MAX_ROWS
 NOT_UTF_8 = re.compile("[\udc80-\udcff]")
 SIZE = re.compile("([0-9]{1,9})x([0-9]{1,9})")
 EXIT_STATUS = re.compile("-?[0-9]{1,9}")
-HEADER_HINT = ". An asciicast of version 2 or 3 begins with its whole header on one line"
+MAX_TITLE_CHARS = 500
+MAX_DOCUMENT_CHARS = 2**26
 
 
 class Output(NamedTuple):
@@ -41,6 +45,8 @@ class Exit(NamedTuple):
 
 Happening = Output | Size | Marker | Exit
 
+USUAL_SIZE = Size(80, 24)
+
 
 class Cast:
     """An asciicast in a file opened with `errors="surrogateescape"`. Iterate over it once."""
@@ -48,27 +54,31 @@ class Cast:
     def __init__(self, file: TextIO, name: str) -> None:
         self.name = name
         self.notes: list[str] = []
-        self._line_number = 0
-        self._values = self._read(file)
-        header = next(self._values, None)
+        self._place = ""  # what is being read: "line 3"
+        self._file = file
+        self._lines = self._read_lines()
+        header = self._read_header()
         if not isinstance(header, dict) or "version" not in header:
             message = f"{name} is not an asciicast: it does not begin with a header line."
             raise TextmcpError(Code.BAD_FILE, message)
         self.version = header["version"]
-        if self.version not in (2, 3):
-            raise self._fault(f"this is version {_shown(self.version)}; 2 and 3 can be imported")
-        if self.version == 2:
+        if self.version not in (1, 2, 3):
+            raise self._fault(f"this is version {_shown(self.version)}; 1 to 3 can be imported")
+        if self.version < 3:
             self.size = self._size(header.get("width"), header.get("height"))
         elif isinstance(term := header.get("term"), dict):
             self.size = self._size(term.get("cols"), term.get("rows"))
+            header["theme"] = term.get("theme")
         else:
             raise self._fault("the header has no term, which gives the size")
         self.timestamp: Any = header.get("timestamp")
+        self.presentation = self._presentation(header)
+        self._events = self._stdout(header) if self.version == 1 else self._read_events()
 
     def __iter__(self) -> Iterator[tuple[float, Happening]]:
         """Each event that has a bearing on the screen, with its time in milliseconds."""
         clock = 0.0
-        for event in self._values:
+        for event in self._events:
             if not isinstance(event, list) or len(event) != 3:
                 raise self._fault("an event is a list of a time, a code and data")
             seconds, code, data = event
@@ -79,6 +89,21 @@ class Cast:
                 raise self._fault("the recording is longer than a journal can be")
             if happening := self._happening(code, data):
                 yield clock, happening
+
+    def _presentation(self, header: Json) -> Json:
+        """How the cast asks to be shown, as a journal's launch settings keep it."""
+        kept: Json = {}
+        if isinstance(title := header.get("title"), str) and title.strip():
+            kept["title"] = one_line(title, MAX_TITLE_CHARS)
+        if palette := parse_palette(theme := header.get("theme")):
+            kept["palette"] = format_palette(palette)
+        elif theme is not None:
+            self._note("The theme was left out: it needs fg, bg and 8 or 16 colours, as #rrggbb.")
+        if parse_pause(limit := header.get("idle_time_limit")):
+            kept["idle_time_limit"] = limit
+        elif limit is not None:
+            self._note("The idle_time_limit was left out: it is not a positive number of seconds.")
+        return kept
 
     def _happening(self, code: object, data: object) -> Happening | None:
         """None for unknown codes, and for input, which may hold a password."""
@@ -97,45 +122,81 @@ class Cast:
         raise self._fault(f"{_shown(data)} is not a size such as 80x24")
 
     def _size(self, cols: Any, rows: Any) -> Size:
-        if type(cols) is type(rows) is int and 2 <= cols <= MAX_COLS and 1 <= rows <= MAX_ROWS:
-            return Size(cols, rows)
+        if type(cols) is type(rows) is int:
+            # A recorder without a terminal writes 0.
+            size = Size(cols or USUAL_SIZE.cols, rows or USUAL_SIZE.rows)
+            if size != (cols, rows):
+                self._note(f"The size is given as {cols}×{rows}. {size.cols}×{size.rows} was used.")
+            if 2 <= size.cols <= MAX_COLS and 1 <= size.rows <= MAX_ROWS:
+                return size
         limits = f"2 to {MAX_COLS} columns and 1 to {MAX_ROWS} rows"
         raise self._fault(f"the size is {_shown(cols)}×{_shown(rows)}, and must be {limits}")
 
-    def _read(self, file: TextIO) -> Iterator[object]:
-        lines, is_header = self._lines(file), True
-        for line in lines:
-            try:
-                value = _parse(line)
-            except ValueError as error:
-                fault = self._fault(f"{error}{HEADER_HINT if is_header else ''}")
-                number = self._line_number
-                if is_header or not _is_cut_off(line) or next(lines, None):
-                    raise fault from None
-                self.notes.append(f"Line {number}, the last, is cut off and was skipped.")
-                return
-            yield value
-            is_header = False
+    def _read_header(self) -> object:
+        if (line := next(self._lines, None)) is None:
+            return None
+        try:
+            return _parse(line)
+        except ValueError as error:
+            if not line.startswith("{"):
+                raise self._fault(str(error)) from None
+        # Version 1 is usually written over many lines.
+        document = f"{line}\n{self._file.read(MAX_DOCUMENT_CHARS)}"
+        self._place = "from its first line on"
+        if len(document) > MAX_DOCUMENT_CHARS:
+            raise self._fault(f"a JSON document may have up to {MAX_DOCUMENT_CHARS:,} characters")
+        try:
+            return _parse(document)
+        except ValueError as error:
+            hint = "An asciicast is one JSON document, or has its whole header on one line"
+            raise self._fault(f"{error}. {hint}") from None
 
-    def _lines(self, file: TextIO) -> Iterator[str]:
-        while line := file.readline(MAX_VALUE_BYTES + 1):
-            self._line_number += 1
+    def _stdout(self, document: Json) -> Iterator[object]:
+        """The output of version 1, as the events of the later ones."""
+        if not isinstance(entries := document.get("stdout"), list):
+            raise self._fault("version 1 has a list named stdout")
+        for number, entry in enumerate(entries, 1):
+            self._place = f"entry {number} of stdout"
+            if not isinstance(entry, list) or len(entry) != 2:
+                raise self._fault("an entry is a list of a delay and text")
+            yield [entry[0], "o", entry[1]]
+
+    def _read_events(self) -> Iterator[object]:
+        for line in self._lines:
+            try:
+                yield _parse(line)
+            except ValueError as error:
+                fault, place = self._fault(str(error)), self._place
+                if not _is_cut_off(line) or next(self._lines, None):
+                    raise fault from None
+                self._note(f"{place.capitalize()}, the last, is cut off and was skipped.")
+
+    def _read_lines(self) -> Iterator[str]:
+        for number, line in enumerate(
+            iter(lambda: self._file.readline(MAX_VALUE_BYTES + 1), ""), 1
+        ):
+            self._place = f"line {number}"
             if len(line) > MAX_VALUE_BYTES:
                 raise self._fault(f"a line may have up to {MAX_VALUE_BYTES:,} characters")
             if (line := line.strip()) and not line.startswith("#"):
                 yield line
 
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
     def _fault(self, reason: str) -> TextmcpError:
-        return TextmcpError(Code.BAD_FILE, f"{self.name}, line {self._line_number}: {reason}.")
+        return TextmcpError(Code.BAD_FILE, f"{self.name}, {self._place}: {reason}.")
 
 
-def _parse(line: str) -> object:
-    if NOT_UTF_8.search(line):
+def _parse(text: str) -> object:
+    if NOT_UTF_8.search(text):
         raise ValueError("this is not UTF-8 text")
     try:
-        return json.loads(line)
+        return json.loads(text)
     except json.JSONDecodeError as error:
-        raise ValueError(f"this is not JSON (at column {error.colno})") from None
+        line = f"line {error.lineno}, " if error.lineno > 1 else ""
+        raise ValueError(f"this is not JSON (at {line}column {error.colno})") from None
     except RecursionError:
         raise ValueError("this is nested too deeply") from None
 

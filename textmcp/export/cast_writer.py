@@ -10,16 +10,14 @@ from itertools import chain
 from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.export.facts import created_at, theme_of, title_of
-from textmcp.export.film import LONGEST_PAUSE, Shot, shots
+from textmcp.export.facts import created_at, format_palette, longest_pause_of, theme_of, title_of
+from textmcp.export.film import Shot, shots
 from textmcp.files import writing
 from textmcp.journal.model import Json
 from textmcp.journal.reader import Journal
 from textmcp.render.ansi import SHOW_CURSOR, repaint
-from textmcp.render.paint import to_hex
 from textmcp.render.words import one_line
 from textmcp.terminal.frame import Frame
-from textmcp.terminal.palette import default_colours, rgb
 
 
 def write_cast(journal: Journal, target: Path, advance: Callable[[], None] = lambda: None) -> None:
@@ -33,15 +31,13 @@ def write_cast(journal: Journal, target: Path, advance: Callable[[], None] = lam
 
 
 def _header(journal: Journal, frame: Frame) -> Json:
-    fg, bg = map(to_hex, default_colours(theme_of(journal)))
-    palette = ":".join(to_hex(rgb(index)) for index in range(16))
     header = {
         "version": 2,
         "width": frame.cols,
         "height": frame.rows,
         "title": title_of(journal),
-        "idle_time_limit": LONGEST_PAUSE / 1000,
-        "theme": {"fg": fg, "bg": bg, "palette": palette},
+        "idle_time_limit": round(longest_pause_of(journal) / 1000, 6),
+        "theme": format_palette(theme_of(journal)),
     }
     if created := created_at(journal):
         header["timestamp"] = int(created.timestamp())

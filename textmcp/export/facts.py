@@ -1,20 +1,28 @@
 """What a journal says about its session. Nothing in its meta is trusted to be there, or sane."""
 
+import re
 import shlex
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Step
+from textmcp.journal.model import Json, Step
 from textmcp.journal.reader import Journal
+from textmcp.journal.values import HEX_COLOUR, MAX_MILLISECONDS
 from textmcp.render.words import one_line
 from textmcp.terminal.frame import Frame
+from textmcp.terminal.palette import Palette, palette_of
+
+LONGEST_PAUSE = 2000.0  # ms, unless a cast sets its own
+FOLDER_PLACEHOLDER = re.compile(r"\{(?:bin|root)\}/")
 
 
 def title_of(journal: Journal) -> str:
-    """The command that was recorded, or the nearest thing to one."""
+    """The command that was recorded, a cast's title, or the nearest thing to either."""
     if command := journal.launch.get("command"):
-        return one_line(shlex.join(command), 500)
+        return one_line(shlex.join(map(without_placeholders, command)), 500)
+    if isinstance(title := journal.launch.get("title"), str):
+        return one_line(title, 500)
     meta = journal.meta
     if meta.get("imported"):
         return "an imported recording"
@@ -23,8 +31,40 @@ def title_of(journal: Journal) -> str:
     return one_line(f"{PurePosixPath(project, 'app')}/")
 
 
-def theme_of(journal: Journal) -> str:
-    return "light" if journal.launch.get("theme") == "light" else "dark"
+def without_placeholders(word: str) -> str:
+    """A word of a command as one would type it in the project, with its environment active."""
+    return FOLDER_PLACEHOLDER.sub("", word).replace("{root}", ".")
+
+
+def theme_of(journal: Journal) -> Palette:
+    name = "light" if journal.launch.get("theme") == "light" else "dark"
+    return parse_palette(journal.launch.get("palette")) or palette_of(name)
+
+
+def parse_palette(theme: object) -> Palette | None:
+    """The colours of an asciicast's theme, if it is a valid one."""
+    match theme:
+        case {"fg": str(fg), "bg": str(bg), "palette": str(ansi)}:
+            fg, bg, *indexed = colours = [c.strip().lower() for c in (fg, bg, *ansi.split(":"))]
+            if len(indexed) in (8, 16) and all(map(HEX_COLOUR.fullmatch, colours)):
+                return Palette(fg, bg, tuple(indexed))
+    return None
+
+
+def format_palette(palette: Palette) -> Json:
+    return {"fg": palette.fg, "bg": palette.bg, "palette": ":".join(palette.ansi)}
+
+
+def longest_pause_of(journal: Journal) -> float:
+    """The milliseconds that a pause is cut to, for watching."""
+    return parse_pause(journal.launch.get("idle_time_limit")) or LONGEST_PAUSE
+
+
+def parse_pause(seconds: object) -> float | None:
+    """The milliseconds of an asciicast's idle_time_limit, if it is a valid one."""
+    if isinstance(seconds, int | float) and 0 < seconds * 1000 <= MAX_MILLISECONDS:
+        return seconds * 1000
+    return None
 
 
 def created_at(journal: Journal) -> datetime | None:
@@ -35,10 +75,15 @@ def created_at(journal: Journal) -> datetime | None:
 
 
 def facts_of(journal: Journal) -> list[tuple[str, str]]:
-    """Labelled lines for a reader: when, and with which versions."""
+    """Labelled lines for a reader: when, on which clock and seed, and with which versions."""
     facts = []
     if created := created_at(journal):
         facts.append(("recorded", f"{created:%Y-%m-%d %H:%M} UTC"))
+    if clock := journal.launch.get("clock"):
+        manner = "running from" if journal.launch.get("clock_runs") else "stopped at"
+        facts.append(("clock", one_line(f"{manner} {clock}")))
+    if (seed := journal.launch.get("seed")) is not None:
+        facts.append(("seed", one_line(str(seed))))
     if isinstance(versions := journal.meta.get("versions"), dict):
         names = [name for name in ("textmcp", "python", "platform") if name in versions]
         facts += [(name, one_line(str(versions[name]))) for name in names]

@@ -10,7 +10,6 @@ from textmcp.terminal.frame import Frame
 
 DRAWING = (Kind.OUTPUT, Kind.RESIZE, Kind.START)
 QUIET = 10.0  # ms without output, after which a redraw is taken to be whole
-LONGEST_PAUSE = 2000.0  # ms
 SHORTEST_STEP = 400.0  # ms, so that the eye can follow calls that came from a script
 
 
@@ -56,12 +55,12 @@ def _is_due(playback: Playback, coming: Event, drawn_at: float, earliest: float)
     return coming.at >= earliest + (0 if whole else 10 * QUIET)
 
 
-def paced(film: Iterable[Shot]) -> Iterator[Shot]:
+def paced(film: Iterable[Shot], longest_pause: float) -> Iterator[Shot]:
     """The same shots, timed for watching: long pauses are cut, and hurried steps drawn out."""
     clock = not_before = 0.0
     previous: float | None = None
     for shot in film:
-        pause = 0.0 if previous is None else min(shot.at - previous, LONGEST_PAUSE)
+        pause = 0.0 if previous is None else min(shot.at - previous, longest_pause)
         clock, previous = max(clock + pause, not_before), shot.at
         if shot.step and shot.step.tool != OUTPUT:
             not_before = clock + SHORTEST_STEP

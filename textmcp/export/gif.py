@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.export.facts import theme_of
-from textmcp.export.film import LONGEST_PAUSE, paced, shots
+from textmcp.export.facts import LONGEST_PAUSE, longest_pause_of, theme_of
+from textmcp.export.film import SHORTEST_STEP, paced, shots
 from textmcp.files import writing
 from textmcp.journal.model import Kind
 from textmcp.journal.reader import Journal
@@ -49,13 +49,13 @@ def _largest_size(journal: Journal) -> tuple[int, int]:
 
 def _held_frames(journal: Journal, advance: Callable[[], None]) -> Iterator[tuple[Frame, float]]:
     """Each new frame, and how long it stays. Blank screens are left out."""
-    held, since = None, 0.0
-    for at, frame, step in paced(shots(journal, interval=INTERVAL)):
+    held, since, longest_pause = None, 0.0, longest_pause_of(journal)
+    for at, frame, step in paced(shots(journal, interval=INTERVAL), longest_pause):
         if step:
             advance()
         if frame and frame != held and (held is None or frame.text):
             if held and held.text and at - since >= SHORTEST_DELAY:
-                yield held, min(at - since, LONGEST_PAUSE)
+                yield held, min(at - since, max(longest_pause, SHORTEST_STEP))
             held, since = frame, at
     if held:
         yield held, LONGEST_PAUSE

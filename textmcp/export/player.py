@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from textmcp.export.console import NO_FRAME, Console
-from textmcp.export.facts import last_screen
+from textmcp.export.facts import last_screen, longest_pause_of
 from textmcp.export.film import Shot, paced, shots
 from textmcp.journal.model import END, Step
 from textmcp.journal.playback import Playback
@@ -26,7 +26,7 @@ class Player:
         self._last = journal.step_count - 1
         self._step: Step | None = None
         self._paused = False
-        self._film: Iterator[Shot] = paced(shots(journal))
+        self._film = self._film_after(-1)
         self._coming: Shot | None = None
         self._clock = 0.0  # in the film's milliseconds
 
@@ -78,8 +78,11 @@ class Player:
         screen = last_screen(self._journal, self._step.number)
         self._console.frame = screen[1] if screen else NO_FRAME
         # This is lazy, so stepping costs nothing until play goes on.
-        self._film = paced(shots(self._journal, after_step=self._step.number))
+        self._film = self._film_after(self._step.number)
         self._coming, self._clock = None, 0.0
+
+    def _film_after(self, step: int) -> Iterator[Shot]:
+        return paced(shots(self._journal, after_step=step), longest_pause_of(self._journal))
 
     def _caption(self) -> str:
         state = "paused" if self._paused else f"{self._speed:g}×"

@@ -12,6 +12,7 @@ from textmcp.render.shapes import Shape, shape_of
 from textmcp.render.words import describe, one_line, printable, quoted
 from textmcp.replay.outcome import Outcome, Pair
 from textmcp.terminal.frame import PLAIN, Frame, Row
+from textmcp.terminal.palette import Palette
 
 MAX_TEXT_CHARS = 50_000  # of one argument, result, error or log entry
 
@@ -21,7 +22,7 @@ StoredStretch = tuple[str | tuple[str, ...], int, int]  # glyphs, ink, pitch
 class Gallery:
     """Each distinct frame, row, ink and shape, once. They refer to each other by position."""
 
-    def __init__(self, theme: str) -> None:
+    def __init__(self, theme: str | Palette) -> None:
         self._theme = theme
         self._inks: dict[Ink, int] = {ink_of(PLAIN, theme): 0}
         self._shapes: dict[str, Shape] = {}

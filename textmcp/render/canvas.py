@@ -5,6 +5,7 @@ from PIL import Image
 from textmcp.render.glyphs import BASELINE, stencil
 from textmcp.render.paint import CURSOR_OPACITY, Stretch, cursor_width, ink_of, stretches
 from textmcp.terminal.frame import PLAIN, Frame, Row
+from textmcp.terminal.palette import Palette
 
 CELL_WIDTH = 9  # pixels; a cell is twice as high
 MAX_SIDE = 4096  # pixels; a large grid gets smaller cells
@@ -13,7 +14,7 @@ Look = tuple[Row, int, range]  # all that decides a row's pixels: itself, its wi
 
 
 class Canvas:
-    def __init__(self, cols: int, rows: int, theme: str) -> None:
+    def __init__(self, cols: int, rows: int, theme: str | Palette) -> None:
         self._theme, self._plain = theme, ink_of(PLAIN, theme)
         self._width = min(CELL_WIDTH, MAX_SIDE // max(cols, 2 * rows))
         self._height = 2 * self._width

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from textmcp.render.shapes import shape_of
 from textmcp.terminal.frame import Frame, Row, Style
-from textmcp.terminal.palette import RGB, default_colours, rgb
+from textmcp.terminal.palette import RGB, Palette, palette_of
 
 DIM = 0.6  # how much of its colour dim text keeps
 CURSOR_OPACITY = 0.5  # so that the character under it stays readable
@@ -48,10 +48,10 @@ class Stretch(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def ink_of(style: Style, theme: str) -> Ink:
-    default_fg, default_bg = default_colours(theme)
-    fg = default_fg if style.fg is None else rgb(style.fg)
-    bg = default_bg if style.bg is None else rgb(style.bg)
+def ink_of(style: Style, theme: str | Palette) -> Ink:
+    palette = palette_of(theme)
+    fg = palette.resolve(palette.fg if style.fg is None else style.fg)
+    bg = palette.resolve(palette.bg if style.bg is None else style.bg)
     if style.inverse:
         fg, bg = bg, fg
     if style.dim:
@@ -65,7 +65,7 @@ def to_hex(colour: RGB) -> str:
     return f"#{bytes(colour).hex()}"
 
 
-def stretches(row: Row, cols: int, theme: str) -> list[Stretch]:
+def stretches(row: Row, cols: int, theme: str | Palette) -> list[Stretch]:
     """The row up to its last drawn cell. A stretch is all ASCII, all shapes, or all other text."""
     cells, styles = row.visible(cols).cells(cols), row.styles(cols)
     end = row.runs[-1].end if row.runs else 0

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 from textmcp.errors import missing_extra
 from textmcp.terminal.frame import Frame
+from textmcp.terminal.palette import Palette
 
 if TYPE_CHECKING:
     from textmcp.render.canvas import Canvas
 
 
-def frame_to_png(frame: Frame, theme: str = "dark") -> bytes:
+def frame_to_png(frame: Frame, theme: str | Palette = "dark") -> bytes:
     canvas = new_canvas(frame.cols, frame.rows, theme)
     canvas.draw(frame)
     file = io.BytesIO()
@@ -19,7 +20,7 @@ def frame_to_png(frame: Frame, theme: str = "dark") -> bytes:
     return file.getvalue()
 
 
-def new_canvas(cols: int, rows: int, theme: str) -> "Canvas":
+def new_canvas(cols: int, rows: int, theme: str | Palette) -> "Canvas":
     if find_spec("PIL") is None:
         raise missing_extra("images", "Drawing a PNG or GIF")
     from textmcp.render.canvas import Canvas

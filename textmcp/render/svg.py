@@ -7,6 +7,7 @@ from html import escape
 from textmcp.render.paint import CURSOR_OPACITY, Ink, Stretch, cursor_width, ink_of, stretches
 from textmcp.render.shapes import Shape, shape_of
 from textmcp.terminal.frame import PLAIN, Frame
+from textmcp.terminal.palette import Palette
 
 WIDTH, HEIGHT, BASELINE, FONT_SIZE = 9, 18, 14, 15
 FONTS = "'DejaVu Sans Mono', Menlo, Consolas, 'Liberation Mono', monospace"
@@ -14,7 +15,7 @@ NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 PHRASE = re.compile(r"\S+( \S+)*")  # viewers disagree about longer runs of spaces
 
 
-def frame_to_svg(frame: Frame, theme: str = "dark") -> str:
+def frame_to_svg(frame: Frame, theme: str | Palette = "dark") -> str:
     plain = ink_of(PLAIN, theme)
     width, height = frame.cols * WIDTH, frame.rows * HEIGHT
     backgrounds, foregrounds = [_rectangle(0, 0, width, height, plain.bg)], []

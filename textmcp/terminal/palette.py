@@ -1,5 +1,7 @@
 """The colours behind palette indexes and themes, for replies to queries and for renderers."""
 
+from typing import NamedTuple
+
 RGB = tuple[int, int, int]
 
 _ANSI = (
@@ -10,6 +12,22 @@ _CUBE_LEVELS = (0, 95, 135, 175, 215, 255)
 _CUBE_START, _GREYS_START = 16, 232
 
 THEMES = {"dark": ("#e5e5e5", "#121212"), "light": ("#1a1a1a", "#ffffff")}
+
+
+class Palette(NamedTuple):
+    """The colours that a terminal chooses for itself, each as `#rrggbb`."""
+
+    fg: str
+    bg: str
+    ansi: tuple[str, ...] = _ANSI  # 16, or 8 that serve as the bright ones too
+
+    def resolve(self, colour: int | str) -> RGB:
+        is_ansi = isinstance(colour, int) and colour < _CUBE_START
+        return rgb(self.ansi[int(colour) % len(self.ansi)] if is_ansi else colour)
+
+
+def palette_of(theme: str | Palette) -> Palette:
+    return Palette(*THEMES[theme]) if isinstance(theme, str) else theme
 
 
 def rgb(colour: int | str) -> RGB:
