@@ -1,6 +1,6 @@
 """What an action is: its arguments, its description and its behaviour, in one class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -15,6 +15,7 @@ from textmcp.terminal.frame import Frame, Region, Row
 
 SETTLE_MS = 1500
 MAX_WAIT_MS = 600_000
+WORKING_TIME = 45.0  # seconds of a call beside the waits that it asks for; clients give up at 60
 
 Effect = Literal["reads", "notes", "acts"]  # "notes" changes only textmcp's own records
 View = Literal["full", "changes"]
@@ -25,7 +26,7 @@ Phrase = Annotated[str, Field(min_length=1, max_length=10_000)]
 
 @dataclass
 class Response:
-    """What an action has to say. `runner` alone turns it into text."""
+    """What an action has to say. `reply` alone turns it into text."""
 
     call: Call
     text: str | None = None  # where the reply says more than the journal's result
@@ -35,6 +36,14 @@ class Response:
     styles: bool = False
     region: Region | None = None
     scrollback: tuple[Row, ...] = ()
+    notes: list[str] = field(default_factory=list)  # lines of the header that are not journaled
+    advice: str = ""  # what to do about an error
+
+    @property
+    def frame(self) -> Frame | None:
+        """The screen that the reply shows, once the step has ended."""
+        frame = self.call.step.frame
+        return frame.visible() if frame and self.shows_frame else None
 
 
 class Arguments(BaseModel):
@@ -47,7 +56,7 @@ class Arguments(BaseModel):
     def _known_names(cls, values: Any) -> Any:
         if not isinstance(values, dict):
             return values
-        known = [field.alias or name for name, field in cls.model_fields.items()]
+        known = [info.alias or name for name, info in cls.model_fields.items()]
         if unknown := [name for name in values if name not in known]:
             raise ValueError(unknown_name("argument", unknown[0], known))
         # Some clients send null for each argument that the model left out.
@@ -65,24 +74,41 @@ class Action(Arguments):
     tool: ClassVar[str]
     effect: ClassVar[Effect] = "reads"
     is_replayed: ClassVar[bool] = True
+    sends_input: ClassVar[bool] = False
+    types: ClassVar[bool] = False  # its input may be a password
+    returns_frame: ClassVar[bool] = False
+    fails_with_frame: ClassVar[bool] = True  # where the screen may explain the failure
+    restarts: ClassVar[bool] = False  # it may start the app anew
+    asserts: ClassVar[bool] = False  # it waits for the app to come to a state, or fails
+
+    @classmethod
+    def repeatable_parts(cls, result: str) -> dict[str, str]:
+        """The parts of a journaled result that another run must give again, by name."""
+        return {}
 
     def run(self, session: LiveSession, response: Response) -> None:
         raise NotImplementedError
 
     def settled_frame(self, session: LiveSession, response: Response) -> Frame:
         """The screen as a person sees it, once the app is idle."""
-        response.call.status = session.app.settle(self.patience)
+        response.call.status = session.watcher.settle(self.patience)
         return session.app.terminal.frame().visible()
 
     @property
     def patience(self) -> float:
         return SETTLE_MS / 1000
 
+    @property
+    def time_limit(self) -> float:
+        """Seconds after which every wait of the call is over."""
+        return self.patience + WORKING_TIME
+
 
 class Framing(Action):
     """An action that waits for idle and returns the frame."""
 
     effect: ClassVar[Effect] = "acts"
+    returns_frame = True
 
     settle_ms: Milliseconds = SETTLE_MS
     view: View | None = None
@@ -92,7 +118,7 @@ class Framing(Action):
 
     def run(self, session: LiveSession, response: Response) -> None:
         self.act(session, response)
-        response.call.status = response.call.status or session.app.settle(self.patience)
+        response.call.status = response.call.status or session.watcher.settle(self.patience)
         response.shows_frame, response.view = True, self.view
 
     @property

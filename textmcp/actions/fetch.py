@@ -39,6 +39,7 @@ class Fetch(Action):
 
     tool = "fetch"
     effect = "acts"
+    fails_with_frame = False
 
     path: Phrase
     method: Annotated[str, Field(pattern=r"^[A-Za-z]{1,20}$")] = "GET"
@@ -48,15 +49,28 @@ class Fetch(Action):
     max_bytes: Annotated[int, Field(ge=0, le=MAX_BODY_BYTES)] = 65_536
     stream_ms: Milliseconds = Field(1000, description="How long to read a streaming body")
 
+    @classmethod
+    def repeatable_parts(cls, result: str) -> dict[str, str]:
+        head, _, body = result.partition("\n\n")
+        status, *headers = head.split("\n")
+        kind = next((line for line in headers if line.lower().startswith("content-type:")), "")
+        # How much of a stream arrives in a given time is chance.
+        body = "(a stream)" if body.endswith("(cut at streamMs)") else body
+        return {"status": status, "content type": kind, "body": body}
+
+    @property
+    def patience(self) -> float:
+        return (self.timeout_ms + self.stream_ms) / 1000 + 1
+
     def run(self, session: LiveSession, response: Response) -> None:
         app, base_url = session.app, session.launch.config.base_url
         if any(re.search(r"[\x00-\x08\n-\x1f]", text) for p in self.headers.items() for text in p):
             raise TextmcpError(Code.BAD_ARGUMENT, "A header cannot hold a control character.")
-        if not (base_url or app.is_bridged or session.launch.is_app_directory):
+        if not (base_url or app.serves("fetch") or session.launch.is_app_directory):
             message = "This app has no route handlers. To call its server, set base_url in"
             raise TextmcpError(Code.FETCH_FAILED, f"{message} textmcp.toml.")
         if not app.ended or not base_url:
-            app.stimulate()
+            session.watcher.expect_answer()
         fetched = self._over_http(session, base_url) if base_url else self._in_process(session)
         for name, value in fetched.headers:
             if name.lower() == "set-cookie":
@@ -65,7 +79,7 @@ class Fetch(Action):
 
     def _in_process(self, session: LiveSession) -> Fetched:
         fields = self.model_dump(by_alias=True) | {"method": self.method.upper()}
-        answer = session.app.ask("fetch", (self.timeout_ms + self.stream_ms) / 1000 + 1, **fields)
+        answer = session.app.ask("fetch", self.patience, **fields)
         status = f"{answer['status']} {answer['reason']}"
         return Fetched(status, answer["headers"], base64.b64decode(answer["body"]), answer["cut"])
 
@@ -76,7 +90,7 @@ class Fetch(Action):
         with start_blocking_portal() as portal:
             future = portal.start_task_soon(self._request, base_url)
             try:
-                if not session.app.wait(future.done, (self.timeout_ms + self.stream_ms) / 1000 + 1):
+                if not session.app.wait(future.done, self.patience):
                     raise TimeoutError
                 return future.result()
             except TimeoutError:

@@ -22,19 +22,21 @@ class Press(Framing):
     "f2", "down*3". Returns the settled frame."""
 
     tool = "press"
+    sends_input = types = True
 
     keys: Annotated[str, Field(max_length=20 * MAX_KEYS)] | list[Phrase]
 
     def act(self, session: LiveSession, response: Response) -> None:
         if not (keys := parse_keys(self.keys)):
             raise TextmcpError(Code.BAD_ARGUMENT, 'keys is empty. Name a key, such as "enter".')
-        session.keyboard.press(keys)
+        session.keyboard.press(keys, self.patience)
 
 
 class Type(Framing):
     """Type text, key by key (\\n is Enter, \\t is Tab). Returns the settled frame."""
 
     tool = "type"
+    sends_input = types = True
 
     text: Annotated[str, Field(max_length=MAX_KEYS)]
     submit: bool = Field(False, description="Then press Enter")
@@ -42,13 +44,14 @@ class Type(Framing):
 
     def act(self, session: LiveSession, response: Response) -> None:
         keys = keys_for_text(self.text) + [Key("enter")] * self.submit
-        session.keyboard.press(keys, typing=True, secret=self.secret is not None)
+        session.keyboard.press(keys, self.patience, secret=self.secret is not None)
 
 
 class Paste(Framing):
     """Paste text at once. Quicker than type for long text."""
 
     tool = "paste"
+    sends_input = types = True
 
     text: Annotated[str, Field(max_length=MAX_PASTE_CHARS)]
 
@@ -60,6 +63,7 @@ class Scroll(Framing):
     """Turn the mouse wheel by rows (positive is down), over cell x,y or the centre."""
 
     tool = "scroll"
+    sends_input = True
 
     rows: Notches
     cols: Notches = 0
@@ -79,6 +83,7 @@ class Click(Framing):
     """Click on text, or on cell x,y. With toX and toY, drag."""
 
     tool = "click"
+    sends_input = True
 
     text: Phrase | None = None
     x: Count | None = None
@@ -106,7 +111,7 @@ class Click(Framing):
             return self.x, self.y
         if self.text is None or self.x is not None or self.y is not None:
             raise TextmcpError(Code.BAD_ARGUMENT, "Give either text, or both x and y.")
-        session.app.settle(self.patience)
+        session.watcher.settle(self.patience)
         frame = session.app.terminal.frame().visible()
         matches = Pattern(self.text, whole_word=True).search(frame.grid, frame.cols)
         matches = matches or Pattern(self.text).search(frame.grid, frame.cols)
@@ -123,6 +128,7 @@ class RawInput(Framing):
     """Input that no tool stands for, as Latin-1. Only journals hold it: it is not a tool."""
 
     tool = "input"
+    sends_input = True
 
     data: Annotated[
         list[Annotated[str, Field(pattern="^[\x00-\xff]*$")]], Field(max_length=MAX_KEYS)
@@ -136,10 +142,10 @@ class Resize(Framing):
     """Resize the terminal (10-1000 cols, 3-500 rows)."""
 
     tool = "resize"
+    sends_input = True
 
     cols: Annotated[int, Field(ge=MIN_COLS, le=MAX_COLS)]
     rows: Annotated[int, Field(ge=MIN_ROWS, le=MAX_ROWS)]
 
     def act(self, session: LiveSession, response: Response) -> None:
-        session.app.resize(self.cols, self.rows)
-        session.size = (self.cols, self.rows)
+        session.resize(self.cols, self.rows)

@@ -80,7 +80,7 @@ class Save(Action):
         recorder, beginning = session.recorder, session.beginning
         target = kept_journal(session.launch.root, self.name)
         shown = target.relative_to(session.launch.root)
-        status = session.app.settle(self.patience)
+        status = session.watcher.settle(self.patience)
         journal = recorder.written(session.app.terminal.frame())
         if os.path.lexists(target) and not self.overwrite:
             message = f"{shown} exists. Choose another name, or pass overwrite."

@@ -47,6 +47,7 @@ class Navigate(Framing):
     """Go to a path from list_routes, or back or forward in history."""
 
     tool = "navigate"
+    restarts = True
 
     path: Phrase | None = None
     replace: bool = False
@@ -59,8 +60,8 @@ class Navigate(Framing):
         if self.path is not None and not self.path.startswith(("/", "?")):
             raise TextmcpError(Code.BAD_ARGUMENT, f"A path starts with /, as in /{self.path}.")
         restarts = routes.resolve(self.path) if self.path else len(routes.history) > 1
-        if not restarts and app.link.was_greeted:
-            app.stimulate()
+        if not restarts and "navigate" in app.link.has_served:
+            session.watcher.expect_answer()
             app.ask("navigate", **self.model_dump(include=MOVE, exclude_none=True))
         elif self.path is None:
             position = routes.position + (1 if self.history == "forward" else -1)
@@ -72,13 +73,14 @@ class Navigate(Framing):
             routes.visit(self.path, replace=self.replace)
             response.call.status = session.restart(self.path)
         else:
-            raise session.unknown_route(self.path)
+            raise routes.unknown(self.path)
 
 
 class Reload(Framing):
     """Restart the app at its current route, to pick up edits or after it has ended."""
 
     tool = "reload"
+    restarts = True
 
     def act(self, session: LiveSession, response: Response) -> None:
         with suppress(TextmcpError):  # an app that could not start has no place
@@ -100,16 +102,16 @@ class Reload(Framing):
 
 def read_routes(session: LiveSession) -> Json:
     app = session.app
-    if app.link.was_greeted:
+    if "routes" in app.link.has_served:
         app.require_running()  # only the app knows its routes
-    own = app.ask("routes") if app.is_bridged else {}
+    own = app.ask("routes") if app.serves("routes") else {}
     pages = {pattern: {"pattern": pattern} for pattern in session.routes.configured}
     pages |= {page["pattern"]: page for page in own.get("pages", ())}
     if not session.launch.is_app_directory:
         pages = {"/": {"pattern": "/"}} | pages
     place = session.place(app.terminal.frame())
     return {
-        "current": place.href if session.routes.configured or app.is_bridged else "/",
+        "current": place.href if session.routes.configured or app.serves("routes") else "/",
         "pages": list(pages.values()),
         "handlers": own.get("handlers", []),
     }

@@ -22,6 +22,7 @@ class InspectTree(Action):
     inferred from the screen for other programs."""
 
     tool = "inspect_tree"
+    fails_with_frame = False
 
     component: Phrase | None = Field(None, description="Only those with this id or type")
     max_depth: Count | None = None
@@ -60,7 +61,7 @@ class InspectTree(Action):
 
 def read_tree(session: LiveSession) -> Json:
     app = session.app
-    if app.is_bridged:
+    if app.serves("tree"):
         try:
             return {"inferred": False, **app.ask("tree", 1.0)}
         except TextmcpError as error:

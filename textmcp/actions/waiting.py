@@ -23,6 +23,7 @@ class WaitFor(Action):
     Use it for slow work, not after ordinary keys."""
 
     tool = "wait_for"
+    returns_frame = asserts = True
 
     text: Phrase | Annotated[list[Phrase], Field(max_length=100)] | None = None
     gone: Phrase | bool = Field(False, description="Text that must disappear")
@@ -71,14 +72,18 @@ class WaitFor(Action):
             message = f"Timed out after {self.timeout_ms} ms waiting for {' and '.join(missing)}."
             raise TextmcpError(Code.TIMEOUT, message)
 
+    @property
+    def time_limit(self) -> float:
+        return super().time_limit + self.timeout_ms / 1000
+
     def _then_settle(
         self, session: LiveSession, missing: list[str], had_conditions: bool, deadline: float
     ) -> Status:
         if missing:
-            return session.app.settle(0)
+            return session.watcher.settle(0)
         if self.idle or not had_conditions:
-            return session.app.settle(deadline - time.monotonic())
-        return session.app.settle(self.patience)
+            return session.watcher.settle(deadline - time.monotonic())
+        return session.watcher.settle(self.patience)
 
     def _conditions(self, session: LiveSession) -> Iterator[Condition]:
         app = session.app

@@ -21,17 +21,19 @@ def record_command(output: Path | None, **settings: Any) -> None:
     require_posix()
     from textmcp.project.recordings import automatic_journal
     from textmcp.record.console import Console
-    from textmcp.record.sitting import Sitting
+    from textmcp.record.session import RecordedSession
 
     console = Console()
     cols, rows = console.size or (None, None)
     launch = project(cols=cols, rows=rows, **settings)
     if not launch.has_app:
         raise launch.nothing_to_run
-    sitting = Sitting(launch, output or automatic_journal(launch.root, launch.name), console)
-    recorder = sitting.session.recorder
+    recorded = RecordedSession(
+        launch, output or automatic_journal(launch.root, launch.name), console
+    )
+    recorder = recorded.session.recorder
     try:
-        status = sitting.run()
+        status = recorded.run()
     except TextmcpError as error:
         if error.code == Code.START_FAILED and recorder.path:
             recorder.path.unlink()  # it holds nothing, and would be in the way of the next try

@@ -1,31 +1,31 @@
-"""A program on a pseudo-terminal.
+"""A program on a pseudo-terminal, under its keeper.
 
 Our copy of the terminal's app side stays open. That lets us ask whether input is still unread, and
-keeps the last output readable. It also hides end of file, so a thread waits for the exit.
+keeps the last output readable. It also hides end of file, so it is the keeper that tells the exit.
 """
 
-import fcntl
+import errno
+import marshal
 import os
-import secrets
 import select
 import signal
+import socket
 import subprocess
+import sys
 import termios
-import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.host import linux
+from textmcp.host.linux.procfs import ProcProbe
+from textmcp.host.probe import MARKER, Probe
 from textmcp.journal.model import Status
 
-if TYPE_CHECKING:
-    import psutil
-
-MARKER = "TEXTMCP_SESSION"  # in the environment of all that the app starts, even of its daemons
-GRACE = 0.5  # seconds from a request to end until SIGKILL
+KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
+IMPORT_ROOT = str(Path(__file__).parents[2])
 IUTF8 = getattr(termios, "IUTF8", 0x4000)
 IFLAG, LFLAG = 0, 3
 
@@ -34,43 +34,41 @@ class Process:
     def __init__(
         self, command: Sequence[str], cwd: Path, env: dict[str, str], cols: int, rows: int
     ) -> None:
-        self.marker = secrets.token_hex(8)
-        self.master, self._slave = os.openpty()
-        self.tty = os.ttyname(self._slave)
-        os.set_blocking(self.master, False)
-        self.resize(cols, rows)
-        modes = termios.tcgetattr(self._slave)
-        modes[IFLAG] |= IUTF8  # so that Backspace in a plain prompt erases a whole character
-        termios.tcsetattr(self._slave, termios.TCSANOW, modes)
-        try:
-            self._child = subprocess.Popen(
-                command,
-                cwd=cwd,
-                env=env | {MARKER: self.marker, "PWD": os.path.normpath(cwd)},
-                stdin=self._slave,
-                stdout=self._slave,
-                stderr=self._slave,
-                start_new_session=True,
-                preexec_fn=_take_terminal,
-            )
-        except (OSError, ValueError, subprocess.SubprocessError) as error:
-            os.close(self.master)
-            os.close(self._slave)
-            raise _start_failure(command, cwd, error) from error
-        self.pid = self._child.pid
-        self.exit_signal, notifier = os.pipe()  # readable once the process has ended
-        threading.Thread(target=self._await_exit, args=[notifier], daemon=True).start()
+        if "\0" in "".join([*command, *env, *env.values()]) or "=" in "".join(env):
+            raise _start_failure(command, cwd, errno.EINVAL)
+        marker, has_proc = os.urandom(8).hex(), linux.has_proc()
+        with ExitStack() as resources:
+            self._open_terminal(resources, cols, rows)
+            self._start_keeper(resources)
+            order = {
+                "command": list(command),
+                "cwd": str(cwd),
+                "env": env | {MARKER: marker, "PWD": os.path.normpath(cwd)},
+                "tty": self.tty,
+                "marker": None if has_proc else marker,
+                "path": [*map(str, sys.path), IMPORT_ROOT],
+            }
+            self._channel.sendall(marshal.dumps(order))
+            outcome, self.pid = self._read_report()
+            if outcome != "started":
+                raise _start_failure(command, cwd, self.pid)
+            self._resources = resources.pop_all()
+        self.probe = self._probe(has_proc)
 
     @property
-    def status(self) -> Status | None:
-        """How it ended, if it has."""
-        code = self._child.returncode
-        if code is None:
-            return None
-        if code >= 0:
-            return Status("exited", str(code))
+    def exit_signal(self) -> int:
+        """A descriptor that is readable once the process has ended."""
+        return self._channel.fileno()
+
+    def await_exit(self) -> Status:
+        outcome, code = self._read_report()
+        if outcome != "ended":  # its keeper was killed, so nobody else would end it
+            code = -signal.SIGKILL
+            with suppress(OSError):
+                os.killpg(self.pid, signal.SIGKILL)
         names = {number.value: number.name for number in signal.Signals}
-        return Status("killed", names.get(-code, f"signal {-code}"))
+        killed = Status("killed", names.get(-code, f"signal {-code}"))
+        return killed if code < 0 else Status("exited", str(code))
 
     def read(self, limit: int) -> bytes:
         """The output that is waiting, up to `limit` bytes."""
@@ -111,48 +109,60 @@ class Process:
         return self._local_modes() & (termios.ICANON | termios.ECHO) == termios.ICANON
 
     def end(self) -> None:
-        """End the process and all that it started, as closing a terminal would, but surely."""
-        requests = (signal.SIGHUP, signal.SIGTERM, signal.SIGCONT)
-        deadline = time.monotonic() + GRACE
-        members = self._members()
-        _send(members, requests)
-        while any(map(_is_alive, members)) and time.monotonic() < deadline:
+        """End the process and all that it started."""
+        self._resources.close()
+
+    def _open_terminal(self, resources: ExitStack, cols: int, rows: int) -> None:
+        self.master, self._slave = os.openpty()
+        resources.callback(os.close, self.master)
+        resources.callback(os.close, self._slave)
+        self.tty = os.ttyname(self._slave)
+        os.set_blocking(self.master, False)
+        self.resize(cols, rows)
+        modes = termios.tcgetattr(self._slave)
+        modes[IFLAG] |= IUTF8  # so that Backspace in a plain prompt erases a whole character
+        termios.tcsetattr(self._slave, termios.TCSANOW, modes)
+
+    def _start_keeper(self, resources: ExitStack) -> None:
+        self._channel, theirs = socket.socketpair()
+        resources.enter_context(self._channel)
+        with theirs:
+            self._keeper = subprocess.Popen(
+                KEEPER, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, start_new_session=True
+            )
+        resources.callback(self._dismiss_keeper)
+
+    def _probe(self, has_proc: bool) -> Probe:
+        if has_proc:
+            return ProcProbe(self._keeper.pid, self.pid, self.tty)
+        from textmcp.host.portable import PortableProbe  # psutil is slow to import
+
+        return PortableProbe(self.pid, self.master)
+
+    def _dismiss_keeper(self) -> None:
+        with suppress(OSError):
+            self._channel.shutdown(socket.SHUT_WR)
+        while True:
             self.read(2**16)  # an app cannot finish while its farewell is unread
-            time.sleep(0.002)
-        # A dying process may have started another.
-        while members := list(filter(_is_alive, {*members, *self._members()})):
-            _send(members, [signal.SIGKILL])
-            if time.monotonic() > deadline + GRACE:
+            ready = readable([self.exit_signal, self.master], None)
+            if self.exit_signal in ready and not self._read_report()[0]:
                 break
-            time.sleep(0.002)
-        for descriptor in (self.master, self._slave, self.exit_signal):
-            os.close(descriptor)
+        self._keeper.wait()
 
-    def _members(self) -> list["psutil.Process"]:
-        import psutil
-
-        # Once the leader is gone, a process with its number is somebody else's.
-        session = None if self.status and psutil.pid_exists(self.pid) else self.pid
-        members = set()
-        for pid in psutil.pids():
-            with suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                if os.getsid(pid) == session or process.environ().get(MARKER) == self.marker:
-                    members.add(process)
-        if not self.status:
-            with suppress(psutil.Error):
-                members.update(psutil.Process(self.pid).children(recursive=True))
-        return list(members)
+    def _read_report(self) -> tuple[str, int]:
+        """The keeper's next line, byte by byte so that none of a later one is taken."""
+        line = b""
+        with suppress(OSError):
+            while (byte := self._channel.recv(1)) not in (b"", b"\n"):
+                line += byte
+        word, _, number = line.decode().partition(" ")
+        return word, int(number or errno.ECHILD)
 
     def _local_modes(self) -> int:
         try:
             return int(termios.tcgetattr(self.master)[LFLAG])
         except termios.error:
             return termios.ICANON | termios.ECHO
-
-    def _await_exit(self, notifier: int) -> None:
-        self._child.wait()
-        os.close(notifier)
 
 
 def readable(descriptors: Sequence[int], timeout: float | None) -> list[int]:
@@ -166,39 +176,15 @@ def readable(descriptors: Sequence[int], timeout: float | None) -> list[int]:
     return [descriptor for descriptor, _ in poller.poll(milliseconds)]
 
 
-def _take_terminal() -> None:
-    """Runs in the child, between fork and exec."""
-    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-    # A server started by nohup or with & would pass on that it ignores these.
-    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGTSTP):
-        signal.signal(number, signal.SIG_DFL)
-
-
-def _send(processes: list["psutil.Process"], signals: Sequence[int]) -> None:
-    import psutil
-
-    for number in signals:
-        for process in processes:
-            with suppress(psutil.Error):
-                process.send_signal(number)
-
-
-def _is_alive(process: "psutil.Process") -> bool:
-    import psutil
-
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
-
-
-def _start_failure(command: Sequence[str], cwd: Path, error: Exception) -> TextmcpError:
-    if not cwd.is_dir():
+def _start_failure(command: Sequence[str], cwd: Path, cause: int) -> TextmcpError:
+    if not os.path.isdir(cwd):  # noqa: PTH112 (Path.is_dir raises on some names)
         reason = f"the directory {cwd} does not exist"
-    elif isinstance(error, FileNotFoundError):
-        reason = "no such program. Check its name and PATH"
-        if " " in command[0]:
-            reason = "no such program. Give the command and each argument as separate words"
+    elif cause == errno.EINVAL:
+        reason = "its command or environment holds a null character, or a variable's name an ="
+    elif cause != errno.ENOENT:
+        reason = os.strerror(cause)
+    elif " " in command[0]:
+        reason = "no such program. Give the command and each argument as separate words"
     else:
-        reason = str(getattr(error, "strerror", None) or error)
+        reason = "no such program. Check its name and PATH"
     return TextmcpError(Code.START_FAILED, f"Cannot start {command[0]!r}: {reason}.")

@@ -54,6 +54,14 @@ class Routes:
                 return Destination(pattern, args, route.keys)
         return None
 
+    def unknown(self, href: str) -> TextmcpError:
+        known = ", ".join(dict.fromkeys(["/", *self.configured]))
+        return TextmcpError(
+            Code.UNKNOWN_ROUTE,
+            f"No route matches {href}. The routes are: {known}."
+            ' Add one to textmcp.toml as [routes."/path"], with args or keys.',
+        )
+
     def locate(self, frame: Frame) -> Place:
         """The route that the screen shows, or else the last one visited, if it can't be told."""
         if not self.configured:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from textmcp.actions.base import MAX_WAIT_MS, SETTLE_MS
+from textmcp.actions.registry import traits_of
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json, Status
 from textmcp.record.console import Console, Resized
@@ -27,6 +28,7 @@ from textmcp.record.gestures import (
 )
 from textmcp.record.password import Password
 from textmcp.session.call import Call
+from textmcp.session.listener import Keystroke
 from textmcp.session.live import COMMIT_INTERVAL, LOG_INTERVAL, LiveSession
 from textmcp.terminal.decode import Input, UnknownInput
 
@@ -44,6 +46,7 @@ class Relay:
 
     def __init__(self, session: LiveSession, console: Console) -> None:
         self._session, self._app, self._console = session, session.app, console
+        self._watcher = session.watcher
         self._gesture: Gesture | None = None  # the one in progress
         self._last_click: Clicking | None = None
         self._course = Course.of(self._app)  # as the last input found it
@@ -53,7 +56,7 @@ class Relay:
         self._status = session.launched.status or Status()  # as of `_settled_at`
         self._keeps_up = True  # so that a short wait for the app is worth trying
         self._hold_until = 0.0
-        self._app.is_interrupted = self._is_interrupted
+        session.deadline.is_interrupted = self._is_interrupted
 
     def run(self) -> None:
         """Until the app ends, or we are told to."""
@@ -89,7 +92,6 @@ class Relay:
                 self._gesture = None
                 if isinstance(gesture, Password):
                     gesture.keep_out()
-                    self._session.keyboard.forget_prompt()
                 if gesture.events:
                     call.tool, call.arguments = gesture.call()
         self._last_click = gesture if isinstance(gesture, Clicking) else None
@@ -97,8 +99,8 @@ class Relay:
     def _follow_resize(self) -> None:
         if (size := self._console.size) and size != self._session.size:
             with self._step("resize", {"cols": size[0], "rows": size[1]}):
-                self._app.resize(*size)
-                self._session.size, self._input_at = size, time.monotonic()
+                self._session.resize(*size)
+                self._input_at = time.monotonic()
                 self._settle()
 
     def _follow_work(self) -> None:
@@ -145,8 +147,8 @@ class Relay:
         waited = time.monotonic() - self._input_at
         if self._keeps_up or app.ended or waited >= PAUSE:
             call.status = app.ended or self._status
-        is_cut_short = not self._keeps_up and waited < PATIENCE and call.tool != "wait_for"
-        if is_cut_short and not app.is_ready():
+        is_cut_short = not self._keeps_up and waited < PATIENCE and traits_of(call.tool).sends_input
+        if is_cut_short and not self._watcher.is_ready():
             # Type-ahead shows differently, so replay must not wait any longer than the person.
             call.arguments["settleMs"] = round(waited * 1000)
 
@@ -171,28 +173,23 @@ class Relay:
     def _is_at_password_prompt(self) -> bool:
         # The person may be in the middle of typing the word "password:" themselves.
         is_own_text = Course.of(self._app).echoes(self._typed)
-        at_prompt = self._session.keyboard.is_at_password_prompt
+        at_prompt = self._session.started.journaling.is_at_password_prompt
         return self._app.process.hides_lines or (not is_own_text and at_prompt())
 
     def _send(self, gesture: Gesture, event: Input) -> None:
         app, text, is_secret = self._app, text_of(event), isinstance(gesture, Password)
-        if key_of(event) == ENTER:
-            if isinstance(gesture, Password):
-                gesture.keep_out()
-            app.pump()
-            self._session.recorder.end_line(app.terminal.frame())
+        is_enter = key_of(event) == ENTER
+        if is_enter and isinstance(gesture, Password):
+            gesture.keep_out()
         if is_secret and isinstance(event, UnknownInput):
             text = "?"  # perhaps a character, in some other encoding
         self._course, self._typed = Course.of(app), None if is_secret else text
-        app.is_interrupted = lambda: True  # the keyboard would wait after an Escape
         try:
-            self._session.keyboard.send(event.raw, text, secret=is_secret)
+            self._session.keyboard.send(Keystroke(event.raw, text, is_secret, is_enter))
         except TextmcpError as error:
             if error.code != Code.EXITED:  # some of it was sent
                 gesture.add(event)
             raise
-        finally:
-            app.is_interrupted = self._is_interrupted
         gesture.add(event)
         self._input_at, self._status = time.monotonic(), Status("busy", "input not read")
 
@@ -217,7 +214,7 @@ class Relay:
         is_unsure = self._status.state == "busy" and len(self._console.events) <= SHORT_BURST
         if is_unsure and self._keeps_up:
             patience = self._input_at + GRACE - time.monotonic()
-            self._keeps_up = self._app.wait(self._app.is_ready, patience)
+            self._keeps_up = self._app.wait(self._watcher.is_ready, patience)
 
     def _has_moved_on(self, event: Input) -> bool:
         """Whether the last input has changed what `event` means."""
@@ -246,7 +243,7 @@ class Relay:
     def _settle(self, hold_until: float = 0.0) -> None:
         """Wait for the app to be idle. From `hold_until` on, the person's input goes first."""
         self._hold_until = hold_until
-        self._status, self._settled_at = self._app.settle(PATIENCE), time.monotonic()
+        self._status, self._settled_at = self._watcher.settle(PATIENCE), time.monotonic()
 
     def _is_interrupted(self) -> bool:
         self._attend()
@@ -257,7 +254,12 @@ class Relay:
         app, session = self._app, self._session
         self._attend()
         while not self._is_called and not (deadline and time.monotonic() >= deadline):
-            dues = [deadline, self._console.flush_at, app.watch(), self._commit_due]
+            dues = [
+                deadline,
+                self._console.flush_at,
+                self._watcher.follow_timers(),
+                self._commit_due,
+            ]
             dues += [time.monotonic() + LOG_INTERVAL] * bool(session.logs.followed)
             due = min(filter(None, dues), default=None)
             timeout = due and max(due - time.monotonic(), 0.001)

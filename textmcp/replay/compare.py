@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from textmcp.actions.registry import traits_of
 from textmcp.errors import Code
 from textmcp.journal.model import Step
 from textmcp.redaction.concealing import RUN
@@ -45,7 +46,7 @@ def ended_alike(expected: Step, actual: Step) -> bool:
     """Whether both calls succeeded, or failed with one code."""
     codes = {(step.error or "").partition(" ")[0] for step in (expected, actual)}
     # Keys that follow the one that ends an app are in a race with its exit.
-    is_race = expected.status and expected.status.ended and expected.tool != "wait_for"
+    is_race = expected.status and expected.status.ended and not traits_of(expected.tool).asserts
     return len(codes) == 1 or (bool(is_race) and codes == {"", Code.EXITED})
 
 
@@ -74,22 +75,14 @@ def _outcomes(expected: Step, actual: Step, masks: Masks) -> Iterator[str]:
     # A step recorded as busy may since have become quicker.
     if old and new and old != new and (old.state != "busy" or new.ended):
         yield f"state: {old} → {new}"
-    if expected.tool == "fetch" and expected.result and actual.result:
-        parts = zip(_fetched(expected.result), _fetched(actual.result), strict=True)
-        for name, (before, after) in zip(("status", "content type", "body"), parts, strict=True):
-            if not _same_text(before, after, masks):
+    if expected.result and actual.result:
+        parts = traits_of(expected.tool).repeatable_parts
+        now = parts(actual.result)
+        for name, before in parts(expected.result).items():
+            if not _same_text(before, after := now[name], masks):
                 pairs = enumerate(zip(before, after, strict=False))
                 start = max(next((i for i, (a, b) in pairs if a != b), 0) - 30, 0)
-                yield f"fetch {name}: {_shown(before[start:])} → {_shown(after[start:])}"
-
-
-def _fetched(result: str) -> tuple[str, str, str]:
-    """The parts of a response that do not change from one request to the next."""
-    head, _, body = result.partition("\n\n")
-    status, *headers = head.split("\n")
-    kind = next((line for line in headers if line.lower().startswith("content-type:")), "")
-    # How much of a stream arrives in a given time is chance.
-    return status, kind, "(a stream)" if body.endswith("(cut at streamMs)") else body
+                yield f"{expected.tool} {name}: {_shown(before[start:])} → {_shown(after[start:])}"
 
 
 def _same_text(before: str, after: str, masks: Masks) -> bool:

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from textmcp.actions.registry import REPLAYED, traits_of
 from textmcp.actions.runner import perform
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import writing
@@ -24,10 +25,11 @@ from textmcp.replay.cells import Restless
 from textmcp.replay.compare import compare, ended_alike, error_changes, error_signature
 from textmcp.replay.motion import Motion, around
 from textmcp.replay.outcome import Outcome, Pair
-from textmcp.replay.recording import REPLAYED, Recording
+from textmcp.replay.recording import Recording
 from textmcp.replay.script import Cue
 from textmcp.session.app import App
 from textmcp.session.call import Call
+from textmcp.session.listener import OutputListener
 from textmcp.session.live import LiveSession
 from textmcp.terminal.frame import Frame
 
@@ -148,13 +150,14 @@ class Run:
     def _watch_start(self, app: App) -> None:
         """The first frame too may have been recorded while the app was busy."""
         status = self._recording.cues[0].step.status
-        if not self.session.steps and status and status.state == "busy":
-            self._was_busy = True
-            self._watch(app)
+        if not self.session.steps:
+            self._was_busy = bool(status and status.state == "busy")
+        app.listeners.append(OutputListener(lambda _: self._watch(app)))
+        self._watch(app)
 
     def _watch(self, app: App) -> None:
-        self._motion.see(app.terminal.frame())
-        app.on_output = lambda _: self._motion.see(app.terminal.frame())
+        if self._was_busy:
+            self._motion.see(app.terminal.frame())
 
     def _start_failure(self, expected: Step) -> str | None:
         call = self.session.launched
@@ -171,7 +174,7 @@ class Run:
         if step.tool == END:
             call = Call(END, {})
             with call.catching():
-                call.status = session.app.settle(0)
+                call.status = session.watcher.settle(0)
             return [self._judge(cue, Step(step.number, END, {}, 0, 0), call)]
         if (repeated := self._recording.call_of(cue)) is None:
             return []
@@ -196,9 +199,7 @@ class Run:
             self._motion.forget_sightings()
         self._was_busy = is_busy
         if self.session.state == "running":
-            self.session.app.on_output = None
-            if is_busy:
-                self._watch(self.session.app)
+            self._watch(self.session.app)
 
     def _judge(self, cue: Cue, done: Step, call: Call) -> Pair:
         """Wait until the app is as the step has it, or time is up."""
@@ -216,12 +217,12 @@ class Run:
             return not pair.differences
 
         if not matches(call.status) and ended_alike(expected, done):
-            recorded = max(cue.drawn_ms, expected.duration * (expected.tool != "wait_for")) / 1000
-            timeout = self._time_left(recorded)
-            if not app.wait(lambda: matches(app.settle(0.01)) or app.ended, timeout):
+            took = 0 if traits_of(expected.tool).asserts else expected.duration
+            timeout = self._time_left(max(cue.drawn_ms, took) / 1000)
+            if not app.wait(lambda: matches(session.watcher.settle(0.01)) or app.ended, timeout):
                 assert pair.actual and pair.actual.frame
                 self._motion.learn_counters(pair.actual.frame, pair.cells)
-                matches(app.settle(self._margin / 10))
+                matches(session.watcher.settle(self._margin / 10))
         self._seen_errors.update(error_signature(e, self._masks) for e in session.logs.new_errors)
         return pair
 
@@ -235,10 +236,10 @@ class Run:
 
         self._motion.forget_sightings()
         if app.wait(lambda: has_arrived() or app.ended, self._time_left(drawn_ms / 1000)):
-            app.settle(self._margin)
+            self.session.watcher.settle(self._margin)
 
     def _time_left(self, recorded: float) -> float:
-        elapsed = time.monotonic() - self.session.app.settler.stimulus.at
+        elapsed = time.monotonic() - self.session.watcher.memory.stimulus.at
         return max(min(recorded, LONGEST_WAIT) - elapsed, 0) + self._margin
 
     def _compare(self, cue: Cue, actual: Step) -> Pair:

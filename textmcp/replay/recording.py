@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from textmcp.actions.input import RawInput
-from textmcp.actions.runner import ACTIONS
+from textmcp.actions.registry import REPLAYED
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json
 from textmcp.journal.reader import Journal
@@ -22,9 +22,6 @@ from textmcp.replay.masks import Masks
 from textmcp.replay.script import Cue, read_script
 from textmcp.session.app import App
 from textmcp.session.live import LiveSession
-
-REPLAYED = {name: action for name, action in ACTIONS.items() if action.is_replayed}
-REPLAYED[RawInput.tool] = RawInput
 
 
 @dataclass(frozen=True)

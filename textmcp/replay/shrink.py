@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from textmcp.actions.registry import REPLAYED
 from textmcp.actions.runner import run
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import writing
@@ -13,7 +14,7 @@ from textmcp.journal.archive import archiving
 from textmcp.journal.model import Json, Step
 from textmcp.render.words import count
 from textmcp.replay.compare import EXCEPTION_LINE, error_signature
-from textmcp.replay.recording import REPLAYED, Recording
+from textmcp.replay.recording import Recording
 from textmcp.terminal.keys import keys_for_text, parse_keys
 from textmcp.terminal.search import Pattern
 
@@ -111,12 +112,12 @@ class _Trial:
             if session.state == "running" and not self._is_reached(steps):
                 with session.turn():
                     session.app.wait(
-                        lambda: self._is_reached([session.observe(session.app.settle(0))]),
+                        lambda: self._is_reached([session.observe(session.watcher.settle(0))]),
                         self._linger * (self._linger > LINGER) * 1.2,
                     )
         finally:
-            end = session.close()
-        return self._is_reached([*steps, end.step] if end else steps)
+            session.close()
+        return self._is_reached([*steps, session.closed.step])
 
     def _is_reached(self, steps: Sequence[Step]) -> bool:
         if self._until is None:

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from textmcp.actions.base import Action, Phrase, Response
-from textmcp.actions.runner import ACTIONS
+from textmcp.actions.registry import ACTIONS
 from textmcp.errors import Code, TextmcpError
 from textmcp.project.recordings import FOLDER, kept_journal
 from textmcp.session.live import LiveSession
@@ -21,11 +21,15 @@ class Replay(Action):
 
     name: Phrase | None = None
 
+    @property
+    def patience(self) -> float:
+        return float("inf")
+
     def run(self, session: LiveSession, response: Response) -> None:
         app = session.app
         with ThreadPoolExecutor(1) as pool:
             report = pool.submit(self._report, session)
-            app.wait(report.done, float("inf"))  # this session's own output must keep flowing
+            app.wait(report.done, self.patience)  # this session's own output must keep flowing
         response.call.result = report.result()
 
     def _report(self, session: LiveSession) -> str:
@@ -45,7 +49,7 @@ class Replay(Action):
         for path in (path for path in paths if path != own):
             try:
                 recording = Recording.load(path, own=session.launch)
-                outcome = replay(recording, cancelled=session.is_cancelled)
+                outcome = replay(recording, cancelled=session.deadline.is_cancelled)
             except TextmcpError as error:
                 outcome = Outcome(path.stem, error=str(error))
             failures += not outcome.same

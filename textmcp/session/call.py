@@ -27,12 +27,17 @@ class Call:
         """Make any failure the call's error."""
         try:
             yield
-        except TextmcpError as error:
-            self.error = error
         except Exception as error:
-            message = f"textmcp failed: {type(error).__name__}: {error}. Please report this."
-            self.error = TextmcpError(Code.INTERNAL, message)
-            self.error.__cause__ = error
+            self.error = as_textmcp_error(error)
         except KeyboardInterrupt:
             self.error = TextmcpError(Code.CANCELLED, "The call was interrupted.")
             raise
+
+
+def as_textmcp_error(error: Exception) -> TextmcpError:
+    if isinstance(error, TextmcpError):
+        return error
+    message = f"textmcp failed: {type(error).__name__}: {error}. Please report this."
+    internal = TextmcpError(Code.INTERNAL, message)
+    internal.__cause__ = error
+    return internal

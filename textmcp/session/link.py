@@ -7,27 +7,43 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from textmcp.journal.model import Json
 
+PROTOCOL = 1
+OPERATIONS = ("state", "routes", "navigate", "tree", "fetch")
 MAX_MESSAGE_BYTES = 16 * 2**20
 MAX_FOLDER_LENGTH = 70  # a socket's whole path must fit in about 100 bytes
 READ_LIMIT = 256 * 1024
 
 
 class Peer:
+    """A process of the app that has connected."""
+
     def __init__(self, connection: socket.socket) -> None:
         connection.setblocking(False)
         self.connection = connection
         self.pid = _peer_pid(connection)
-        self.greeted = False
+        self.serves: frozenset[str] | None = None  # until its hello
+        self.state: Json = {}  # as it last told it
+        self.answer: Json | None = None  # to the latest request, once `exchange` has read it
+        self.request_id = 0
         self.unread = bytearray()
-        self.unsent = b""
+        self._unsent = b""
+
+    def request(self, op: str, fields: Json) -> None:
+        self.request_id, self.answer = self.request_id + 1, None
+        self._unsent += json.dumps({"id": self.request_id, "op": op, **fields}).encode() + b"\n"
+        self.flush()
+
+    def flush(self) -> None:
+        if self._unsent:
+            with suppress(OSError):
+                self._unsent = self._unsent[self.connection.send(self._unsent) :]
 
 
 class Link:
-    """A socket in a folder that only we can enter. The newest app to connect speaks for all."""
+    """A socket in a folder that only we can enter."""
 
     def __init__(self, on_event: Callable[[Json], None]) -> None:
         self._on_event = on_event
@@ -40,36 +56,21 @@ class Link:
         self._listener.bind(self.address)
         self._listener.listen()
         self._listener.setblocking(False)
-        self._peers: list[Peer] = []
-        self._request_id = 0
-        self.was_greeted = False
-        self.answer: Json | None = None  # to the latest request
+        self.peers: list[Peer] = []  # the newest first
+        self.has_served: set[str] = set()  # by any peer, even one that has gone
 
-    @property
-    def peer(self) -> Peer | None:
-        return self._peers[-1] if self._peers else None
+    def peer_for(self, op: str) -> Peer | None:
+        return next((peer for peer in self.peers if op in (peer.serves or ())), None)
 
     @property
     def descriptors(self) -> list[int]:
-        return [self._listener.fileno(), *(peer.connection.fileno() for peer in self._peers)]
-
-    def request(self, op: str, **fields: Any) -> None:
-        """Ask. `answer` is set once `exchange` has read the reply."""
-        self._request_id += 1
-        self.answer = None
-        if peer := self.peer:
-            peer.unsent += json.dumps({"id": self._request_id, "op": op, **fields}).encode() + b"\n"
-            self.flush()
-
-    def flush(self) -> None:
-        if (peer := self.peer) and peer.unsent:
-            with suppress(OSError):
-                peer.unsent = peer.unsent[peer.connection.send(peer.unsent) :]
+        return [self._listener.fileno(), *(peer.connection.fileno() for peer in self.peers)]
 
     def exchange(self) -> None:
         with suppress(BlockingIOError):
-            self._peers.append(Peer(self._listener.accept()[0]))
-        for peer in list(self._peers):
+            while True:
+                self.peers.insert(0, Peer(self._listener.accept()[0]))
+        for peer in self.peers[::-1]:
             try:
                 data = peer.connection.recv(READ_LIMIT)
             except BlockingIOError:
@@ -77,16 +78,16 @@ class Link:
             except OSError:
                 data = b""
             peer.unread += data
-            if b"\n" in data:
+            if not data or len(peer.unread) > MAX_MESSAGE_BYTES:
+                self.peers.remove(peer)
+                peer.connection.close()
+            elif b"\n" in data:
                 *lines, peer.unread = peer.unread.split(b"\n")
                 for line in lines:
                     self._receive(peer, line)
-            if not data or len(peer.unread) > MAX_MESSAGE_BYTES:
-                self._peers.remove(peer)
-                peer.connection.close()
 
     def close(self) -> None:
-        for peer in self._peers:
+        for peer in self.peers:
             peer.connection.close()
         self._listener.close()
         self._folder.cleanup()
@@ -97,14 +98,27 @@ class Link:
         except (ValueError, RecursionError):
             message = None
         if not isinstance(message, dict):
-            problem = "The app sent a line that is not a JSON object."
-            message = {"event": "log", "level": "warning", "source": "bridge", "message": problem}
-        if message.get("event") == "hello":
-            peer.greeted = self.was_greeted = True
+            self._warn("The app sent a line that is not a JSON object.")
+        elif message.get("event") == "hello":
+            self._greet(peer, message)
         elif "event" in message:
             self._on_event(message)
-        elif message.get("id") == self._request_id:
-            self.answer = message
+        elif message.get("id") == peer.request_id:
+            peer.answer = message
+
+    def _greet(self, peer: Peer, hello: Json) -> None:
+        serves, protocol = hello.get("serves"), hello.get("protocol", PROTOCOL)
+        if protocol != PROTOCOL:
+            serves = []
+            self._warn(
+                f"The app's bridge speaks protocol {protocol!r}, and this textmcp {PROTOCOL}."
+                " The app is served as any terminal program."
+            )
+        peer.serves = frozenset(map(str, serves) if isinstance(serves, list) else OPERATIONS)
+        self.has_served |= peer.serves
+
+    def _warn(self, message: str) -> None:
+        self._on_event({"event": "log", "level": "warning", "source": "bridge", "message": message})
 
 
 def _peer_pid(connection: socket.socket) -> int | None:

@@ -1,20 +1,14 @@
-"""A running session: one app at a time, its logs and its journal.
+"""A running session: one app at a time, its logs and its journal."""
 
-Calls take turns. The thread whose turn it is also reads the app's output; between calls a
-background thread does, so the app never blocks on a full terminal.
-"""
-
-import os
 import shlex
-import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.host.process import readable
 from textmcp.journal.model import (
     END,
     LAUNCH,
@@ -30,18 +24,20 @@ from textmcp.project.launch import Launch
 from textmcp.project.recordings import root_as_stored
 from textmcp.project.routes import Routes, is_home
 from textmcp.session.app import App
-from textmcp.session.call import Call
+from textmcp.session.call import Call, as_textmcp_error
+from textmcp.session.deadline import Deadline, never
+from textmcp.session.journaling import Journaling
 from textmcp.session.keyboard import Keyboard
 from textmcp.session.logs import Logbook, LogFile
 from textmcp.session.recorder import Recorder
+from textmcp.session.supervisor import Agenda, Duties, Supervisor
+from textmcp.session.watcher import Watcher, open_debug_log
 from textmcp.terminal.frame import Frame, Region
 from textmcp.terminal.keys import parse_keys
 
 # All in seconds.
-START_TIMEOUT = 10.0
 COMMIT_INTERVAL = 0.25  # between calls
 LOG_INTERVAL = 0.5
-REPLY_TIME = 0.01
 
 
 @dataclass(frozen=True)
@@ -52,6 +48,15 @@ class Beginning:
     path: str
     size: tuple[int, int]
     files: list[StoredFile] | TextmcpError | None
+
+
+class Started(NamedTuple):
+    """An app, and all that lasts as long as it does."""
+
+    app: App
+    watcher: Watcher
+    keyboard: Keyboard
+    journaling: Journaling
 
 
 class LiveSession:
@@ -69,78 +74,74 @@ class LiveSession:
         self.recorder = Recorder(launch.secrets())
         self.logs = Logbook(self.recorder, verbose=verbose)
         self.routes = Routes(config.routes, config.path)
+        self.deadline = Deadline()
         self.size = (config.cols, config.rows)
         self.steps = 0
         self.has_run = False
         self.last_href = config.path  # where the app was last seen, and a reload returns to
         self.beginning = Beginning(0, config.path, self.size, None)
         self.last_shown: Frame | None = None  # what `view: "changes"` is relative to
-        self.launched = Call(LAUNCH, {})
+        self.launched, self.closed = Call(LAUNCH, {}), Call(END, {})
         self._journal, self._meta = journal, meta or {}
         self._on_app = on_app  # sees each app before any of its output is read
-        self._app: App | None = None
-        self._keyboard: Keyboard | None = None
+        self._started: Started | None = None
         self._failure = TextmcpError(Code.START_FAILED, "The app has not been started.")
         self._copy: FixtureCopy | None = None  # it outlives a restart, as a real folder would
-        self._lock, self._queue = threading.Lock(), threading.Lock()
-        self._started, self._closing = threading.Event(), threading.Event()
-        self._cancelled: Callable[[], bool] | None = None
-        self._called_at = 0.0
-        self._wakeup, self._waker = os.pipe()
-        os.set_blocking(self._waker, False)
-        self._thread = threading.Thread(target=self._run, name="textmcp-session", daemon=True)
+        self._committed_at = 0.0
+        duties = Duties(self._begin, self._attend, self._report, self._end)
+        self._supervisor = Supervisor(duties, self.deadline)
 
     def start(self) -> None:
         """Start the app, without waiting for it."""
-        self._thread.start()
+        self._supervisor.start()
 
     def await_start(self) -> None:
-        self._started.wait()
+        self._supervisor.has_begun.wait()
 
-    @property
-    def app(self) -> App:
-        """The app. Raises why, if it could not start."""
-        if self._app is None or self._app.failure:
-            failure = self._app.failure if self._app and self._app.failure else self._failure
-            raise TextmcpError(failure.code, failure.message)
-        return self._app
+    def close(self) -> None:
+        """End the journal and the app."""
+        self._supervisor.stop()
 
-    @property
-    def keyboard(self) -> Keyboard:
-        app = self.app
-        if self._keyboard is None:
-            self._keyboard = Keyboard(app)
-        return self._keyboard
+    def turn(self, cancelled: Callable[[], bool] = never) -> AbstractContextManager[None]:
+        """Have the session to oneself. Waits end early once `cancelled()`."""
+        return self._supervisor.turn(cancelled)
 
     @property
     def state(self) -> str:
         """In a word or two, without taking a turn."""
-        if not self._started.is_set():
+        if not self._supervisor.has_begun.is_set():
             return "starting"
-        app = self._app
+        app = self._started and self._started.app
         return str(app.ended or "running") if app and not app.failure else "could not start"
 
-    @contextmanager
-    def turn(self, cancelled: Callable[[], bool] | None = None) -> Iterator[None]:
-        """Have the session to oneself. Waits end early once `cancelled()`."""
-        while not self._started.wait(0.05):
-            self._check(cancelled)
-        with self._queue, self._lock:
-            self._cancelled = cancelled
-            try:
-                self._check(cancelled)
-                yield
-            finally:
-                self._cancelled, self._called_at = None, time.monotonic()
-                self._wake()
+    @property
+    def started(self) -> Started:
+        """Raises why, if the app could not start or can't be followed."""
+        if self._started and not self._started.app.failure:
+            return self._started
+        failure = (self._started and self._started.app.failure) or self._failure
+        raise TextmcpError(failure.code, failure.message)
+
+    @property
+    def app(self) -> App:
+        return self.started.app
+
+    @property
+    def watcher(self) -> Watcher:
+        return self.started.watcher
+
+    @property
+    def keyboard(self) -> Keyboard:
+        return self.started.keyboard
+
+    # Steps
 
     @contextmanager
     def step(self, tool: str, arguments: Json) -> Iterator[Call]:
         """Make what happens inside a step of the journal. A failure becomes the call's error."""
         call, began = Call(tool, arguments), self.recorder.now
+        self.deadline.began = time.monotonic()
         self.recorder.begin(self.steps, arguments)
-        if self._app:
-            self._app.is_new_call = True
         try:
             with call.catching():
                 yield call
@@ -149,8 +150,8 @@ class LiveSession:
 
     def catch_up(self) -> None:
         """Take in what the app has written, without waiting for more."""
-        if self._app:
-            self._app.pump()
+        if self._started:
+            self._started.app.pump()
         self.logs.read_files()
 
     def observe(self, status: Status, tool: str = "", arguments: Json | None = None) -> Step:
@@ -170,7 +171,7 @@ class LiveSession:
         )
 
     def place(self, frame: Frame) -> Place:
-        state = self.app.bridge_state if self.app.is_bridged else {}
+        state = self.app.bridge_state
         href, pattern, title = (_text(state.get(key)) for key in ("href", "pattern", "title"))
         configured = self.routes.locate(frame)
         if configured.href and (configured.pattern != "/" or not href):
@@ -178,23 +179,45 @@ class LiveSession:
         self.last_href = href or self.last_href
         return Place(href, pattern, title, describe_node(state.get("focus")))
 
+    def _finish(self, call: Call, began: float) -> None:
+        step, screen = Step(self.steps, call.tool, call.arguments, 0, 0), Frame(1, ())
+        if started := self._started:
+            started.journaling.end_step()
+            screen = started.app.terminal.frame()
+            if call.status and not started.app.failure:
+                with call.catching():
+                    step = self.observe(call.status, call.tool, call.arguments)
+        duration = self.recorder.now - began
+        call.step = replace(
+            step, at=began, duration=duration, error=call.error_text, result=call.result
+        )
+        call.stored = self.recorder.commit(screen, call.step) or call.step
+        self.steps += 1
+
+    # The app
+
+    def resize(self, cols: int, rows: int) -> None:
+        self.watcher.expect_answer()
+        self.app.resize(cols, rows)
+        self.size = (cols, rows)
+
     def restart(self, href: str) -> Status:
         """Start the app afresh, and bring it to `href`."""
         destination = self.routes.resolve(href)
         self._stop_app()
         self.last_href = href
         self._start_app(href, destination.args if destination else [])
-        status = self.app.settle(START_TIMEOUT, starting=True)
+        status = self.watcher.await_first_frame()
         if destination and destination.keys:
             self.keyboard.press(parse_keys(destination.keys))
         elif destination or is_home(href) or self.launch.is_app_directory:
             return self.app.ended or status
-        elif self.app.is_bridged:
-            self.app.stimulate()
+        elif self.app.serves("navigate"):
+            self.watcher.expect_answer()
             self.app.ask("navigate", path=href, replace=False)
         else:
-            raise self.unknown_route(href)
-        return self.app.settle(START_TIMEOUT, starting=True)
+            raise self.routes.unknown(href)
+        return self.watcher.await_first_frame()
 
     def reread_config(self) -> None:
         """Take up routes that were added since the session began."""
@@ -202,75 +225,6 @@ class LiveSession:
             self.launch = launch
             self.routes.configure(launch.config.routes)
             self.recorder.update_launch(launch.portable())
-
-    def unknown_route(self, href: str) -> TextmcpError:
-        known = ", ".join(dict.fromkeys(["/", *self.routes.configured]))
-        return TextmcpError(
-            Code.UNKNOWN_ROUTE,
-            f"No route matches {href}. The routes are: {known}."
-            ' Add one to textmcp.toml as [routes."/path"], with args or keys.',
-        )
-
-    def close(self) -> Call | None:
-        """End the journal and the app. Returns the last step, unless it was closed before."""
-        self._closing.set()
-        self._wake()
-        if self._thread.is_alive():
-            self._thread.join()
-        with self._lock:
-            if self._waker < 0:
-                return None
-            with self.step(END, {}) as call, suppress(TextmcpError):
-                self.app.check_cancelled = lambda: None  # closing must not cancel its own step
-                call.status = self.app.settle(0)
-            self.recorder.close()
-            self._stop_app()
-            if self._copy:
-                self._copy.remove()
-            waker, self._waker = self._waker, -1
-            os.close(waker)
-            os.close(self._wakeup)
-            return call
-
-    def _run(self) -> None:
-        with self._lock:
-            try:
-                self._launch()
-            finally:
-                self._started.set()
-        committed = time.monotonic()
-        while not self._closing.is_set():
-            with self._queue:  # a waiting call goes first, even during a flood
-                reply_due = self._called_at + REPLY_TIME
-            if (pause := reply_due - time.monotonic()) > 0:
-                time.sleep(pause)  # and so does its reply, which needs the interpreter
-                continue
-            descriptors, dues = [self._wakeup], list[float]()
-            with self._lock:
-                if (app := self._app) and not self._closing.is_set():
-                    self.catch_up()
-                    now = time.monotonic()
-                    if not self.recorder.has_pending or now > committed + COMMIT_INTERVAL:
-                        committed = now
-                        self.recorder.commit(app.terminal.frame())
-                    descriptors += app.descriptors
-                    dues += [committed + COMMIT_INTERVAL] * self.recorder.has_pending
-                    dues += [now + LOG_INTERVAL] * bool(self.logs.followed)
-                    dues += filter(None, [app.watch()])
-            timeout = max(min(dues) - time.monotonic(), 0.002) if dues else None
-            if self._wakeup in readable(descriptors, timeout):
-                os.read(self._wakeup, 4096)
-
-    def _launch(self) -> None:
-        settings = self.launch.portable()
-        if self._journal:
-            meta = {"launch": settings, "root": root_as_stored(self.launch.root, self._journal)}
-            masks = {"masks": self.launch.config.masks} if self.launch.config.masks else {}
-            self.recorder.open(self._journal, meta | masks | self._meta, self.launch.files or ())
-        with self.step(LAUNCH, launch_arguments(settings)) as self.launched:
-            for warning in self.launch.warnings:
-                self.logs.add("warning", "textmcp", warning)
-            self.launched.status = self.restart(self.launch.config.path)
 
     def _start_app(self, href: str, args: list[str]) -> None:
         launch = self.launch
@@ -284,55 +238,74 @@ class LiveSession:
             self.logs.followed = self.logs.followed or [
                 LogFile(name, cwd / launch.expand(name)) for name in launch.config.log_files
             ]
-            self._app = App(launch, command, cwd, self.size, self.recorder, self.logs, self._check)
+            open_debug_log()
+            app = App(launch, command, cwd, self.size, self.deadline)
         except (TextmcpError, OSError) as error:
             if isinstance(error, OSError):
                 error = TextmcpError(Code.START_FAILED, f"Cannot start the app: {error}.")
             self._failure = error
             self.logs.add("error", "process", error.message)
             raise error from None
+        watcher, journaling = Watcher(app), Journaling(app, self.recorder, self.logs)
+        app.listeners.append(journaling)
+        self._started = Started(app, watcher, Keyboard(app, watcher), journaling)
         self.has_run = True
-        self._on_app(self._app)
+        self._on_app(app)
         name = shlex.join([*launch.portable().get("command", ["app/"]), *args])
         self.logs.add("info", "process", f"started {name}")
 
     def _stop_app(self) -> None:
-        if self._app:
-            self._app.close()
-            self._app = self._keyboard = None
+        started, self._started = self._started, None
+        if started:
+            started.app.close()
 
-    def _finish(self, call: Call, began: float) -> None:
-        step = Step(self.steps, call.tool, call.arguments, 0, 0)
-        if self._keyboard:
-            self._keyboard.notice_dots()
-        if call.status and self._app and not self._app.failure:
-            try:
-                step = self.observe(call.status, call.tool, call.arguments)
-            except TextmcpError as error:
-                call.error = error
-        call.step = replace(
-            step,
-            at=began,
-            duration=self.recorder.now - began,
-            error=call.error_text,
-            result=call.result,
-        )
-        screen = step.frame or (self._app.terminal.frame() if self._app else Frame(1, ()))
-        call.stored = self.recorder.commit(screen, call.step) or call.step
-        self.steps += 1
+    # The supervisor's duties
 
-    def is_cancelled(self) -> bool:
-        return self._closing.is_set() or bool(self._cancelled and self._cancelled())
+    def _begin(self) -> None:
+        settings = self.launch.portable()
+        if self._journal:
+            meta = {"launch": settings, "root": root_as_stored(self.launch.root, self._journal)}
+            masks = {"masks": self.launch.config.masks} if self.launch.config.masks else {}
+            self.recorder.open(self._journal, meta | masks | self._meta, self.launch.files or ())
+        with self.step(LAUNCH, launch_arguments(settings)) as self.launched:
+            for warning in self.launch.warnings:
+                self.logs.add("warning", "textmcp", warning)
+            self.launched.status = self.restart(self.launch.config.path)
 
-    def _check(self, cancelled: Callable[[], bool] | None = None) -> None:
-        if self._closing.is_set():
-            raise TextmcpError(Code.CANCELLED, "The session has been closed.")
-        if (is_cancelled := cancelled or self._cancelled) and is_cancelled():
-            raise TextmcpError(Code.CANCELLED, "The call was cancelled.")
+    def _attend(self) -> Agenda:
+        if self._started is None or self._started.app.failure is self._failure:
+            return Agenda([])
+        app, recorder = self._started.app, self.recorder
+        self.catch_up()
+        now = time.monotonic()
+        if not recorder.has_pending or now > self._committed_at + COMMIT_INTERVAL:
+            self._committed_at = now
+            recorder.commit(app.terminal.frame())
+        dues = [
+            recorder.has_pending and self._committed_at + COMMIT_INTERVAL,
+            bool(self.logs.followed) and now + LOG_INTERVAL,
+            self._started.watcher.follow_timers(),
+        ]
+        return Agenda(app.descriptors, min(filter(None, dues), default=None))
 
-    def _wake(self) -> None:
-        with suppress(OSError):
-            os.write(self._waker, b".")
+    def _report(self, error: Exception) -> None:
+        """Frames would be stale from here on, so calls fail until the app is started anew."""
+        cause = as_textmcp_error(error)
+        self._failure = TextmcpError(cause.code, f"The app is no longer followed. {cause.message}")
+        if self._started:
+            self._started.app.failure = self._failure
+        if not self._supervisor.has_begun.is_set():
+            self.launched.error = cause
+
+    def _end(self) -> None:
+        with ExitStack() as cleanup:
+            if self._copy:
+                cleanup.callback(self._copy.remove)
+            cleanup.callback(self._stop_app)
+            cleanup.callback(self.recorder.close)
+            with self.step(END, {}) as self.closed, suppress(TextmcpError):
+                self.app.deadline = Deadline()  # closing must not cancel its own step
+                self.closed.status = self.watcher.settle(0)
 
 
 def describe_node(node: object) -> str | None:

@@ -1,167 +1,201 @@
-"""Gathering the evidence on whether an app is idle, without racing it. `Settler` weighs it."""
+"""Looking at an app until it has finished with its input. settle/ judges each look."""
 
+import logging
 import os
 import time
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import Literal
 
-from textmcp.host.linux import procfs
-from textmcp.host.process import Process
-from textmcp.host.waits import Doing, PortableProbe, Probe, Wait
+from textmcp.errors import Code, TextmcpError
+from textmcp.host.probe import Doing, Wait
+from textmcp.journal.model import Status
+from textmcp.session.app import App
+from textmcp.session.link import Peer
 from textmcp.settle.changes import Changes
-from textmcp.settle.judge import QUIET, Scene, Settler
-
-if TYPE_CHECKING:
-    from textmcp.session.app import App
+from textmcp.settle.evidence import Observation, Speaker, Stimulus, Testimony
+from textmcp.settle.judge import Stage, Verdict, judge
+from textmcp.settle.memory import Memory, after_look, after_stimulus
+from textmcp.settle.trace import line_of
 
 # All in seconds.
 MOMENT = 0.0001
-LONG_RUN = 0.02  # longer than a round of a polling loop
-STATE_TIMEOUT = 0.05
-ANIMATION = 1.5  # an app that has drawn for this long since it was ready has finished starting
+START_TIMEOUT = 10.0
+ANIMATION = 1.5  # an app that has drawn for this long without a pause has finished starting
+
+MAX_QUICK_LOOKS = 10
+
+log = logging.getLogger("textmcp.settle")
 
 
 class Watcher:
-    def __init__(self, app: "App") -> None:
+    def __init__(self, app: App) -> None:
         self._app = app
-        self._probe = _probe_for(app.process)
         self._changes = Changes(app.terminal.frame(), app.output_at)
-        self.settler = Settler()
-        self._since = 0.0  # when the work that is now awaited was asked for
-        self._update_was_abandoned = False  # as by a program that was killed while it drew
+        self._peer: Peer | None = None  # the speaker at the last look
+        self.memory = Memory(Stimulus(time.monotonic(), "start"))
+        self._trace(self.memory.stimulus)
 
-    def expect_answer(self, *, is_escape: bool, is_new_call: bool) -> None:
-        if self.settler.wants_baseline:
-            self.settler.take_baseline(self._scan())
-            self._update_was_abandoned = self._app.terminal.synchronizing
-        if is_new_call:
-            self._since = time.monotonic()
+    def expect_answer(self, kind: Literal["input", "escape"] = "input") -> None:
+        """Call just before anything that the app must answer."""
+        app = self._app
+        app.deadline.check()
+        app.require_running()
+        app.answer_queries(now=True)
+        if self.memory.is_over_input(time.monotonic()):
+            self._learn()
         self._note_changes()
-        self.settler.note_input(is_escape=is_escape)
+        self._changes.forget_shown()
+        app.terminal.mark()
+        stimulus = Stimulus(time.monotonic(), kind)
+        if app.asked_since < app.deadline.began:  # the first input of this call
+            app.asked_since = stimulus.at
+        self._trace(stimulus)
+        self.memory = after_stimulus(self.memory, stimulus)
 
-    def await_idle(self, timeout: float, starting: bool) -> str | None:
-        """Returns why the app is still busy, if it is."""
-        reason: str | None = "starting"
-        busy_since = time.monotonic()
+    def settle(self, timeout: float) -> Status:
+        """Wait until the app has finished with its input, or for `timeout` at most."""
         # What was drawn while nobody looked may have ended up as it began.
-        quiet_from = self._app.output_at
+        self._changes.changed_at = self._app.output_at
+        return self._status(self.await_stage(Stage.IDLE, timeout))
 
-        def is_idle() -> bool:
-            nonlocal reason, busy_since, quiet_from
-            if self._app.ended:
-                return True
-            was_busy = reason not in (None, "drawing")
-            reason, unclear = self._look()
-            now = time.monotonic()
-            if reason:
-                busy_since = busy_since if was_busy else now
-                return False
-            if was_busy and now - busy_since > LONG_RUN:
-                quiet_from = now
-            rested_at = self.settler.stimulus.rested_at or now
-            if unclear and now - max(quiet_from, self._changes.changed_at, rested_at) < QUIET:
-                reason = "drawing"
-                is_interactive = self.settler.has_listened or self._app.process.is_raw
-                return starting and is_interactive and now - rested_at > ANIMATION
-            return True
+    def await_first_frame(self) -> Status:
+        return self._status(self.await_stage(Stage.IDLE, START_TIMEOUT, longest_flow=ANIMATION))
 
-        self.settler.at_rest = (
-            self._app.wait(lambda: is_idle() or self._app.is_interrupted(), timeout) and not reason
-        )
-        if reason:
-            self._app.refresh_bridge_state()
-            reason = str(self._app.bridge_state.get("busy") or reason)
-        return reason
+    def await_stage(self, stage: Stage, timeout: float, longest_flow: float = 1e9) -> Verdict:
+        """Returns the last verdict, which falls short of `stage` if time ran out."""
+        app, verdict, end = self._app, Verdict(Stage.IDLE), time.monotonic() + timeout
+
+        def is_over() -> bool:
+            nonlocal verdict
+            verdict = Verdict(Stage.IDLE) if app.ended else self._look(stage, end)
+            has_flowed = app.flowing_since and time.monotonic() - app.flowing_since > longest_flow
+            return verdict.stage >= stage or bool(has_flowed) or app.deadline.is_interrupted()
+
+        app.wait(is_over, timeout)
+        return verdict
 
     def is_ready(self) -> bool:
-        return not self.settler.unready(self._scan(), self._scene())
-
-    def is_computing(self) -> bool:
-        """Whether it runs, with no thread waiting for the terminal."""
-        waits = [wait for wait in self._scan() if not wait.background]
-        return not any(w.listens for w in waits) and any(w.doing == Doing.RUNNING for w in waits)
+        """Whether it has taken its input and would take more, whatever is pending."""
+        return bool(self._app.ended) or self._judge(asks=False).stage > Stage.UNREADY
 
     def follow_timers(self) -> float | None:
-        """Returns when that is due again."""
-        due = self.settler.next_observation()
-        if due is not None and due <= time.monotonic():
-            self._scan()
-            due = self.settler.next_observation()
-        return due
+        """Between calls. Returns when the app next needs attention."""
+        if self._app.owes_replies:
+            return time.monotonic()
+        if self._app.ended or self.memory.last.speaker:
+            return None
+        if (due := self.memory.next_look(time.monotonic())) and due <= time.monotonic():
+            self._learn()
+        return self.memory.next_look(time.monotonic())
 
-    def _look(self) -> tuple[str | None, bool]:
-        """Why the app is busy, and if it is not, whether the evidence leaves room for doubt."""
-        self._update_was_abandoned &= self._app.terminal.synchronizing
-        if self._app.terminal.synchronizing and not self._update_was_abandoned:
-            return "synchronized update", False
-        waits, scene, reason = self._steady_state()
-        if not reason and self._bridge_has_terminal(waits):
-            # The bridge knows only of input that has reached it, and its answer takes a moment to
-            # be followed by sleep. Hence the process state on both sides.
-            reason = self.ask_bridge()
-            for _ in range(0 if reason else 4):
-                waits, scene, reason = self._steady_state()
-                if not reason or self._app.pump(MOMENT):
-                    break
-        reason = reason or self.settler.unfinished(waits, scene)
-        if not reason and any(wait.connections for wait in waits):
-            reason = self._change_since(waits)  # the awaited reply may have come in just now
-        return reason, self.settler.is_unclear(waits)
+    def _status(self, verdict: Verdict) -> Status:
+        status = Status("idle")
+        if verdict.stage < Stage.IDLE:
+            self._app.refresh_bridge_state()
+            status = Status("busy", str(self._app.bridge_state.get("busy") or verdict.reason))
+        status = self._app.ended or status
+        log.info("%d %s", self._app.process.pid, status)
+        return status
 
-    def _steady_state(self) -> tuple[list[Wait], Scene, str | None]:
-        """One scan races with the app. Two equal ones, and then no output, do not."""
-        scene = self._scene()
-        waits = self._scan()
-        if not any(wait.listens or wait.doing == Doing.RUNNING for wait in waits):
-            waits = self._scan() if self._probe.adopt() else waits
-        return waits, scene, self.settler.unready(waits, scene) or self._change_since(waits)
+    def _look(self, wanted: Stage, end: float) -> Verdict:
+        verdict = self._judge(asks=False)
+        for _ in range(MAX_QUICK_LOOKS):
+            is_late = self.memory.last.has_drawn and time.monotonic() > end
+            if verdict.stage >= wanted or not verdict.is_provisional or is_late:
+                break
+            if verdict.stage == Stage.UNREADY:
+                self._app.pump(MOMENT)
+            verdict = self._judge(asks=verdict.asks)
+        return verdict
 
-    def _change_since(self, waits: list[Wait]) -> str | None:
-        before, after = (self.settler.significant(scan) for scan in (waits, self._scan()))
-        if before != after:
-            return f"{before[0].program} is {Doing.RUNNING}"
-        return "drawing" if self._app.owes_replies or self._app.pump() else None
+    def _judge(self, *, asks: bool) -> Verdict:
+        seen = self._observe(self._question() if asks else None)
+        verdict, self.memory = judge(self.memory, seen)
+        self._trace(seen, verdict)
+        return verdict
 
-    def _bridge_has_terminal(self, waits: list[Wait]) -> bool:
-        peer = self._app.link.peer
-        listeners = {wait.pid for wait in waits if wait.listens and not wait.background}
-        return peer is not None and (peer.pid in listeners or not listeners or peer.pid is None)
+    def _learn(self) -> None:
+        seen = self._observe(None)
+        self.memory = after_look(self.memory, seen)
+        self._trace(seen)
 
-    def ask_bridge(self) -> str | None:
-        """Why the bridge says that the app is busy. Its route and focus are kept."""
-        if not self._app.is_bridged:
-            return "starting"
-        drawn = self._app.output_at
-        answer = self._app.request("state", STATE_TIMEOUT, since=self._since)
-        if answer is None or not isinstance(state := answer.get("result"), dict):
-            return "event loop is blocked" if answer is None else None
-        self._app.bridge_state = state
-        return (
-            str(state["busy"]) if state.get("busy") else "drawing" * (self._app.output_at != drawn)
+    def _observe(self, testimony: Testimony | None) -> Observation:
+        app, process, changes = self._app, self._app.process, self._changes
+        has_unread_input, is_raw = process.has_unread_input, process.is_raw
+        connections = process.probe.connections(self.memory.foreground(self.memory.last))
+        waits = process.probe.scan()
+        has_drawn = app.owes_replies | app.pump()
+        self._note_changes()
+        peer = self._peer = self._speaker(waits)
+        return Observation(
+            testimony,
+            has_unread_input,
+            is_raw,
+            connections,
+            waits,
+            has_drawn,
+            app.terminal.synchronizing,
+            changes.changed_at,
+            changes.answered_at,
+            changes.progresses_until,
+            bool(changes.ticking_rows),
+            Speaker(peer.pid, draws=_knows_interface(peer)) if peer else None,
+            time.monotonic(),
         )
 
-    def _scan(self) -> list[Wait]:
-        waits = self._probe.scan()
-        self.settler.observe(waits)
-        return waits
+    def _speaker(self, waits: tuple[Wait, ...]) -> Peer | None:
+        """The newest bridge in a process that has the terminal."""
+        peers = [p for p in self._app.link.peers if p.serves is None or "state" in p.serves]
+        ours = [wait for wait in waits if not wait.background] if peers else []
+        listening = {wait.pid for wait in ours if wait.listens}
+        for peer in peers:
+            doings = {wait.doing for wait in ours if peer.pid in (None, wait.pid)}
+            if _knows_interface(peer):
+                if peer.pid in listening or not listening:
+                    return peer
+            # A runtime may be that of a launcher, such as npm, or have left its event loop.
+            elif Doing.UNKNOWN in doings or (peer.pid in listening and Doing.POLLING in doings):
+                return peer
+        return None
 
-    def _scene(self) -> Scene:
-        self._note_changes()
-        peer = self._app.link.peer
-        return Scene(
-            is_raw=self._app.process.is_raw,
-            has_unread_input=self._app.process.has_unread_input,
-            changed_at=self._changes.changed_at,
-            answered_at=self._changes.answered_at,
-            ticks=bool(self._changes.ticking_rows),
-            bridged_pid=peer.pid if peer else None,
+    def _question(self) -> Testimony:
+        peer = self._peer
+        if peer is None or peer.serves is None:
+            return Testimony(busy="starting")
+        if (state := self._app.ask_state(peer)) is None:
+            blocked = "event loop is blocked" if _knows_interface(peer) else None
+            return Testimony(blocked, is_silent=True)
+        busy, timer = state.get("busy"), state.get("timer")
+        return Testimony(
+            str(busy) if busy else None,
+            timer if isinstance(timer, int | float) else None,
+            bool(state.get("repeating")),
         )
 
     def _note_changes(self) -> None:
         frame = self._app.terminal.frame()
-        self._changes.see(frame, self._app.output_at, unprompted=self.settler.is_unprompted)
+        self._changes.see(frame, self._app.output_at, unprompted=self.memory.is_unprompted)
+
+    def _trace(self, evidence: Stimulus | Observation, verdict: Verdict | None = None) -> None:
+        if log.isEnabledFor(logging.DEBUG):
+            log.debug("%d %s", self._app.process.pid, line_of(evidence, verdict))
 
 
-def _probe_for(process: Process) -> Probe:
-    if procfs.is_available() and not os.environ.get("TEXTMCP_NO_PROC"):
-        return procfs.ProcProbe(process)
-    return PortableProbe(process.pid, process.master)
+def _knows_interface(peer: Peer) -> bool:
+    return peer.serves is None or "tree" in peer.serves
+
+
+def open_debug_log() -> None:
+    if path := os.environ.get("TEXTMCP_DEBUG"):
+        _log_to(path)
+
+
+@cache
+def _log_to(path: str) -> None:
+    try:
+        log.addHandler(logging.FileHandler(path, encoding="utf-8"))
+    except OSError as error:
+        message = f"Cannot write TEXTMCP_DEBUG's file {path}: {error.strerror}."
+        raise TextmcpError(Code.CANNOT_WRITE, message) from error
+    log.setLevel(logging.DEBUG)
+    log.propagate = False

@@ -1,1 +1,12 @@
 """What Linux tells about the threads and sockets of an app."""
+
+import os
+
+from textmcp.host.linux import syscalls
+
+
+def has_proc() -> bool:
+    """Whether /proc tells all that we ask of it, and the user has not said to do without."""
+    needed = (f"/proc/thread-self/{name}" for name in ("syscall", "schedstat", "children"))
+    is_readable = all(os.access(path, os.R_OK) for path in needed)
+    return is_readable and bool(syscalls.NAMES) and not os.environ.get("TEXTMCP_NO_PROC")

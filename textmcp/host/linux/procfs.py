@@ -7,22 +7,18 @@ import os
 import signal
 import struct
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from textmcp.host.linux import syscalls
-from textmcp.host.linux.syscalls import Call, read_file
-from textmcp.host.process import MARKER, Process
-from textmcp.host.waits import Doing, Wait
+from textmcp.host.linux.sockets import is_client, read_connections
+from textmcp.host.linux.syscalls import Syscall, read_file
+from textmcp.host.probe import Connection, Doing, Wait
 
 MAX_THREADS = 2000
 GONE = (FileNotFoundError, ProcessLookupError)
-
-
-def is_available() -> bool:
-    needed = (f"/proc/thread-self/{name}" for name in ("syscall", "schedstat", "children"))
-    return bool(syscalls.NAMES) and all(os.access(path, os.R_OK) for path in needed)
 
 
 class Stat(NamedTuple):
@@ -31,6 +27,8 @@ class Stat(NamedTuple):
     group: int
     terminal: int
     foreground_group: int
+    child_faults: int  # grows with each child that it has waited for
+    threads: int
     controls_jobs: bool
 
     @classmethod
@@ -39,56 +37,68 @@ class Stat(NamedTuple):
         fields = tail.split()
         program = head.partition(b"(")[2].decode(errors="replace")
         ignores_ttou = bool(int(fields[30]) >> (signal.SIGTTOU - 1) & 1)  # as every shell does
-        return cls(program, fields[0], int(fields[2]), int(fields[4]), int(fields[5]), ignores_ttou)
+        group, terminal, foreground, faults, threads = (int(fields[i]) for i in (2, 4, 5, 8, 17))
+        return cls(program, fields[0], group, terminal, foreground, faults, threads, ignores_ttou)
 
 
 class Thread(NamedTuple):
     signature: bytes
     wait: Wait
     children: list[int]
+    ran: int  # nanoseconds
 
 
 class ProcProbe:
-    def __init__(self, process: Process) -> None:
-        self._roots = [process.pid]
-        self._tty = process.tty
-        self._device = os.stat(process.tty).st_rdev  # noqa: PTH116
-        self._marker = f"{MARKER}={process.marker}".encode()
+    def __init__(self, keeper: int, app: int, tty: str) -> None:
+        self._kept = f"/proc/{keeper}/task/{keeper}/children"
+        self._app = app
+        self._tty = tty
+        self._device = os.stat(tty).st_rdev  # noqa: PTH116
         self._threads: dict[int, Thread] = {}
-        self._examined: set[str] = set()
+        self._is_client = lru_cache(syscalls.MAX_WATCHED)(is_client)
 
-    def scan(self) -> list[Wait]:
+    def scan(self) -> tuple[Wait, ...]:
         threads: dict[int, Thread] = {}
+        waits = self._scan_tree(self._app, threads)
+        is_heard = any(wait.listens and not wait.background for wait in waits)
+        for orphan in self._orphans():
+            tree = self._scan_tree(orphan, threads)
+            # A tmux server, for one, leaves the app's tree and then takes over the terminal.
+            has_say = not is_heard and any(w.listens or w.doing == Doing.RUNNING for w in tree)
+            waits += tree if has_say else [wait._replace(background=True) for wait in tree]
+        self._threads = threads
+        return tuple(waits)
+
+    def connections(self, waits: Sequence[Wait]) -> tuple[Connection, ...]:
+        inodes = {inode for wait in waits for inode in wait.connections}
+        return read_connections(inodes) if inodes else ()
+
+    def _orphans(self) -> list[int]:
+        with suppress(*GONE):
+            return [
+                pid for pid in map(int, read_file(self._kept, 2**16).split()) if pid != self._app
+            ]
+        return []
+
+    def _scan_tree(self, root: int, threads: dict[int, Thread]) -> list[Wait]:
         waits = []
-        queue = [(pid, False, False) for pid in self._roots]
+        queue = [(root, False, root != self._app)]
         while queue and len(threads) < MAX_THREADS:
             pid, in_background_job, under_shell = queue.pop()
             with suppress(*GONE, PermissionError):
                 stat = Stat.read(f"/proc/{pid}")
                 aside = stat.terminal == self._device and stat.group != stat.foreground_group
                 job = in_background_job or (aside and under_shell and not stat.controls_jobs)
-                for tid in map(int, os.listdir(f"/proc/{pid}/task")):  # noqa: PTH208
-                    if tid not in threads and (thread := self._thread(pid, tid, stat)):
-                        threads[tid] = thread
-                        # A shell stands aside while its job has the terminal.
-                        background = job or (aside and stat.controls_jobs)
-                        waits.append(thread.wait._replace(background=background))
-                        queue += [(child, job, stat.controls_jobs) for child in thread.children]
-        self._threads = threads
-        self._roots[1:] = [pid for pid in self._roots[1:] if pid in threads]
+                # A shell stands aside while its job has the terminal.
+                background = job or (aside and stat.controls_jobs)
+                tids = map(int, os.listdir(f"/proc/{pid}/task"))  # noqa: PTH208
+                own = {t: found for t in tids if (found := self._thread(pid, t, stat))}
+                departed = stat.child_faults + _time_of_ended_threads(pid, own.values())
+                for thread in own.values():
+                    waits.append(thread.wait._replace(background=background, departed=departed))
+                    queue += [(child, job, stat.controls_jobs) for child in thread.children]
+                threads |= own
         return waits
-
-    def adopt(self) -> bool:
-        """A tmux server, for one, leaves the tree and then takes over the terminal."""
-        names = {name for name in os.listdir("/proc") if name.isdigit()}  # noqa: PTH208
-        strangers = {name for name in names if int(name) not in self._threads}
-        count = len(self._roots)
-        for name in strangers - self._examined:
-            with suppress(OSError):
-                if self._marker in read_file(f"/proc/{name}/environ", 2**18):
-                    self._roots.append(int(name))
-        self._examined = strangers
-        return len(self._roots) > count
 
     def _thread(self, pid: int, tid: int, stat: Stat) -> Thread | None:
         folder = f"/proc/{pid}/task/{tid}"
@@ -109,28 +119,30 @@ class ProcProbe:
             return None
         ran, queued, wakes = map(int, schedule.split())
         wait = Wait(pid, tid, stat.program, call.doing, wakes, (ran + queued) / 1e9)
-        return Thread(signature, self._with_sources(wait, call, stat), children)
+        if tid != pid or stat.threads > 1:
+            wait = wait._replace(writes=_count_writes(folder))
+        return Thread(signature, self._with_sources(wait, call, stat), children, ran)
 
-    def _call(self, pid: int, folder: str, line: bytes, stat: Stat) -> Call | None:
+    def _call(self, pid: int, folder: str, line: bytes, stat: Stat) -> Syscall | None:
         """None for a thread that has ended."""
         if line.startswith(b"running"):
-            return Call(Doing.RUNNING)
+            return Syscall(Doing.RUNNING)
         if stat.state == b"T":
-            return Call(Doing.STOPPED)
+            return Syscall(Doing.STOPPED)
         try:
             call = syscalls.decode(pid, line)
         except (OSError, OverflowError, struct.error):  # it has moved on, or keeps its memory shut
-            call = Call(Doing.UNKNOWN)
+            call = Syscall(Doing.UNKNOWN)
         if call:
             return call
         state = Stat.read(folder).state
         if state in b"ZX":
             return None
         if state in b"RD":
-            return Call(Doing.RUNNING)
-        return Call(Doing.UNKNOWN if line.startswith(b"-1") else Doing.BLOCKED)
+            return Syscall(Doing.RUNNING)
+        return Syscall(Doing.UNKNOWN if line.startswith(b"-1") else Doing.BLOCKED)
 
-    def _with_sources(self, wait: Wait, call: Call, stat: Stat) -> Wait:
+    def _with_sources(self, wait: Wait, call: Syscall, stat: Stat) -> Wait:
         """Add what the call's descriptors are open on."""
         terminals = (self._tty, "/dev/tty") if stat.terminal == self._device else (self._tty,)
         doing, listens, serves, timeouts = call.doing, False, call.accepts, [call.timeout]
@@ -156,8 +168,8 @@ class ProcProbe:
             listens=listens,
             timeout=timeout,
             deadline=0.0 if timeout is None else time.monotonic() + timeout,
-            connections=frozenset(connections),
-            sockets=frozenset(sockets),
+            connections=tuple(connections),
+            calls=tuple(filter(self._is_client, sockets)),
             serves=serves,
         )
 
@@ -171,6 +183,20 @@ def _targets(pid: int, watched: list[tuple[int, bool]]) -> Iterator[tuple[int, b
                 yield descriptor, reading, target
             elif len(watched) < syscalls.MAX_WATCHED:
                 watched += syscalls.epoll_members(pid, descriptor)
+
+
+def _time_of_ended_threads(pid: int, living: Iterable[Thread]) -> int:
+    """In nanoseconds, exact while no thread runs. It shows one that came and went between scans."""
+    with suppress(OSError):
+        cpu_clock = ~pid << 3 | 2  # as clock_getcpuclockid makes it
+        return time.clock_gettime_ns(cpu_clock) - sum(thread.ran for thread in living)
+    return 0
+
+
+def _count_writes(folder: str) -> int:
+    with suppress(OSError):
+        return int(read_file(f"{folder}/io").split()[7])
+    return 0
 
 
 def _is_on_disk(wait: Wait, target: str) -> bool:

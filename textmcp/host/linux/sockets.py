@@ -7,11 +7,11 @@ import socket
 import struct
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+
+from textmcp.host.probe import ESTABLISHED, LISTEN, SYN_SENT, Connection
 
 NETLINK_SOCK_DIAG, SOCK_DIAG_BY_FAMILY = 4, 20
 REQUEST, DUMP = 0x1, 0x300
-ESTABLISHED, SYN_SENT, LISTEN = 1, 2, 10
 INET_DIAG_INFO = 2
 UNIX_DIAG_NAME, UNIX_DIAG_PEER, SHOW_NAME_AND_PEER = 0, 2, 0x5
 ANY = 0xFFFFFFFF
@@ -25,30 +25,9 @@ _ATTRIBUTE = struct.Struct("=HH")
 _TCP_INFO = struct.Struct("=44xI4xI96xII")
 
 
-class Connection(NamedTuple):
-    state: int = ESTABLISHED
-    sent_ms_ago: int = 0
-    received_ms_ago: int = 0
-    received: int = 0  # segments with data
-    sent: int = 0
-
-    def is_unanswered(self, before: "Connection") -> bool:
-        """Whether it has sent something since `before`, and heard nothing after that."""
-        is_silent = self.received == before.received or self.received_ms_ago > self.sent_ms_ago
-        return self.sent > before.sent and is_silent
-
-    def awaits_reply(self, before: "Connection", seconds: float) -> bool:
-        """Whether a request that it made in the last `seconds` is still open."""
-        if self.state != ESTABLISHED:
-            return self.state == SYN_SENT
-        is_one_way = before.sent > 0 and not self.received  # as a connection for logs is
-        is_recent = self.sent_ms_ago <= seconds * 1000 + 20  # the kernel counts in ticks
-        return is_recent and self.is_unanswered(before) and not is_one_way
-
-
-def read_connections(inodes: Collection[int]) -> dict[int, Connection]:
+def read_connections(inodes: Collection[int]) -> tuple[Connection, ...]:
     """Those of the TCP sockets with these inodes that are connected or listening."""
-    found: dict[int, Connection] = {}
+    found: list[Connection] = []
     states = 1 << ESTABLISHED | 1 << SYN_SENT | 1 << LISTEN
     for family in (socket.AF_INET, socket.AF_INET6):
         request = _REQUEST.pack(family, socket.IPPROTO_TCP, 1 << INET_DIAG_INFO - 1, states)
@@ -57,8 +36,8 @@ def read_connections(inodes: Collection[int]) -> dict[int, Connection]:
             if inode in inodes:
                 info = _attributes(message, _MESSAGE.size).get(INET_DIAG_INFO, b"")
                 counters = _TCP_INFO.unpack_from(info.ljust(_TCP_INFO.size, b"\0"))
-                found[inode] = Connection(state, *counters)
-    return found
+                found.append(Connection(inode, state, *counters))
+    return tuple(found)
 
 
 def is_client(inode: int) -> bool:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from textmcp.host.waits import Doing
+from textmcp.host.probe import Doing
 
 _NUMBERS = {  # on x86-64 and on arm64, which lacks the older calls
     "read": ((0, 17, 19, 45, 47), (63, 65, 67, 207, 212)),
@@ -43,7 +43,7 @@ _EPOLL_ENTRY = re.compile(rb"^tfd:\s*(\d+) events:\s*(\w+)", re.MULTILINE)
 _TIMER_VALUE = re.compile(rb"it_value: \((\d+), (\d+)\)")
 
 
-class Call(NamedTuple):
+class Syscall(NamedTuple):
     doing: Doing
     reads: tuple[int, ...] = ()  # descriptors
     writes: tuple[int, ...] = ()
@@ -60,18 +60,18 @@ def read_file(path: str, size: int = 4096, offset: int = 0) -> bytes:
         os.close(descriptor)
 
 
-def decode(pid: int, line: bytes) -> Call | None:
+def decode(pid: int, line: bytes) -> Syscall | None:
     """The call in a line of /proc/PID/syscall, or None if it is none that we know."""
     number, *words = line.split()
     args = [int(word, 16) for word in words]
     memory = _Memory(pid)
     match NAMES.get(int(number)):
         case "read":
-            return Call(Doing.READING, reads=(args[0],))
+            return Syscall(Doing.READING, reads=(args[0],))
         case "write" | "connect":
-            return Call(Doing.BLOCKED, writes=(args[0],))
+            return Syscall(Doing.BLOCKED, writes=(args[0],))
         case "accept":
-            return Call(Doing.BLOCKED, accepts=True)
+            return Syscall(Doing.BLOCKED, accepts=True)
         case "poll":
             return _polling(*memory.poll_set(*args[:2]), _milliseconds(args[2]))
         case "ppoll":
@@ -81,23 +81,25 @@ def decode(pid: int, line: bytes) -> Call | None:
             reads, writes = (memory.select_set(address, args[0]) for address in args[1:3])
             return _polling(reads, writes, timeout)
         case "epoll_wait":
-            return Call(Doing.POLLING, reads=(args[0],), timeout=_milliseconds(args[3]))
+            return Syscall(Doing.POLLING, reads=(args[0],), timeout=_milliseconds(args[3]))
         case "epoll_pwait2":
-            return Call(Doing.POLLING, reads=(args[0],), timeout=memory.seconds(args[3]))
+            return Syscall(Doing.POLLING, reads=(args[0],), timeout=memory.seconds(args[3]))
         case "nanosleep":
-            return Call(Doing.SLEEPING, timeout=memory.seconds(args[0]))
+            return Syscall(Doing.SLEEPING, timeout=memory.seconds(args[0]))
         case "clock_nanosleep":
             timeout = memory.seconds(args[2])
             absolute = args[1] & TIMER_ABSTIME
-            return Call(Doing.SLEEPING, timeout=_until(timeout, args[0]) if absolute else timeout)
+            return Syscall(
+                Doing.SLEEPING, timeout=_until(timeout, args[0]) if absolute else timeout
+            )
         case "futex":
-            return Call(Doing.LOCKED, timeout=_futex_timeout(args[1], args[3], memory))
+            return Syscall(Doing.LOCKED, timeout=_futex_timeout(args[1], args[3], memory))
         case "sigtimedwait":
-            return Call(Doing.BLOCKED, timeout=memory.seconds(args[2]))
+            return Syscall(Doing.BLOCKED, timeout=memory.seconds(args[2]))
         case "wait":
-            return Call(Doing.BLOCKED)
+            return Syscall(Doing.BLOCKED)
         case "opaque":
-            return Call(Doing.UNKNOWN)
+            return Syscall(Doing.UNKNOWN)
     return None
 
 
@@ -140,8 +142,8 @@ class _Memory(NamedTuple):
         return tuple(fd for fd in range(min(count, bits.bit_length())) if bits >> fd & 1)
 
 
-def _polling(reads: tuple[int, ...], writes: tuple[int, ...], timeout: float | None) -> Call:
-    return Call(Doing.POLLING if reads or writes else Doing.SLEEPING, reads, writes, timeout)
+def _polling(reads: tuple[int, ...], writes: tuple[int, ...], timeout: float | None) -> Syscall:
+    return Syscall(Doing.POLLING if reads or writes else Doing.SLEEPING, reads, writes, timeout)
 
 
 def _milliseconds(argument: int) -> float | None:

@@ -14,12 +14,13 @@ from textmcp.record.gestures import key_of
 from textmcp.record.relay import Relay
 from textmcp.session.app import App
 from textmcp.session.keyboard import INTERRUPT_KEYS
+from textmcp.session.listener import OutputListener
 from textmcp.session.live import LiveSession
 
 START_HOLD = 0.5  # seconds that a key waits for an app that looks started, but is not yet idle
 
 
-class Sitting:
+class RecordedSession:
     def __init__(self, launch: Launch, journal: Path, console: Console) -> None:
         check_target(journal, over="nothing")
         self.session = LiveSession(launch, journal, on_app=self._adopt)
@@ -48,8 +49,8 @@ class Sitting:
         self._app = app
         self._console.write(screen.opening(app.terminal.rows))
         self._console.events.append(Resized())  # the window may have changed while we loaded
-        app.on_output = self._console.write
-        app.is_interrupted = lambda: self._cuts_start_short(app)
+        app.listeners.append(OutputListener(self._console.write))
+        app.deadline.is_interrupted = lambda: self._cuts_start_short(app)
 
     def _cuts_start_short(self, app: App) -> bool:
         """Early keys wait for the first frame, which live replay has to find again."""

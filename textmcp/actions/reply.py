@@ -1,0 +1,34 @@
+"""Putting an action's response into words. Nothing here changes the session."""
+
+from textmcp.actions.base import Response
+from textmcp.render.changes import changes
+from textmcp.render.text import header, style_runs
+from textmcp.terminal.frame import Frame
+
+
+def reply_text(response: Response, last_shown: Frame | None) -> str:
+    call = response.call
+    if frame := response.frame:
+        body = _frame_text(response, frame, last_shown)
+    else:
+        body = response.advice if call.error else response.text or call.result or ""
+    return "\n\n".join(filter(None, [call.error_text, body]))
+
+
+def _frame_text(response: Response, frame: Frame, last_shown: Frame | None) -> str:
+    step, region = response.call.step, response.region
+    above = [row.visible(frame.cols).text for row in response.scrollback]
+    part = region.crop(frame) if region else frame
+    is_comparable = response.view == "changes" and not (region or above or step.error)
+    changed = changes(last_shown, frame) if is_comparable and last_shown else None
+    notes = [
+        step.result,
+        region and f"region: {region}",
+        above and f"scrollback: the first {len(above)} lines",
+        *response.notes,
+        changed is not None and "view: changes",  # since the body could pass for a screen
+    ]
+    head = header(step, [str(note) for note in notes if note])
+    body = changed or "\n".join([*above, part.text]).rstrip("\n")
+    styles = [style_runs(part, *region[:2] if region else ())] if response.styles else []
+    return "\n\n".join([head, body, *styles])

@@ -1,0 +1,142 @@
+"""The parent of one app: a small process that starts it, reports its end and clears up after it.
+
+Having no threads, it can run Python between fork and exec. On Linux it adopts the app's orphans,
+so that a daemon stays a descendant, which may be inspected and can't be lost. It ends them all
+when its standard input closes, and that happens even if textmcp is killed.
+
+It runs as `python -I -S keeper.py` and imports little, since every start of an app waits for it.
+It reads one marshalled order, then reports in lines: `started PID` or `failed ERRNO`, and
+`ended CODE`.
+"""
+
+import fcntl
+import marshal
+import os
+import select
+import signal
+import sys
+import termios
+import time
+
+GRACE = 0.5  # seconds from a request to end until SIGKILL
+PR_SET_CHILD_SUBREAPER = 36
+
+
+class Keeper:
+    def __init__(self, marker: str | None) -> None:
+        self._marker = marker  # by which the app's processes are found, where none can be adopted
+        self._app = 0
+        self._has_ended = False
+        self._signals, waker = os.pipe()
+        os.set_blocking(waker, False)
+        signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        if marker is None:
+            import ctypes
+
+            ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+    def start(self, command: list[str], cwd: str, env: dict[str, str], tty: str) -> None:
+        failure, reporter = os.pipe()  # exec closes it
+        self._app = os.fork()
+        if not self._app:
+            try:
+                _take_terminal(tty)
+                os.chdir(cwd)
+                os.execvpe(command[0], command, env)
+            except OSError as error:
+                os.write(reporter, b"%d" % (error.errno or 0))
+            finally:
+                os._exit(127)
+        os.close(reporter)
+        errno = os.read(failure, 16).decode()
+        _report(f"failed {errno}" if errno else f"started {self._app}")
+
+    def keep(self) -> None:
+        """Until textmcp lets go."""
+        while 0 not in select.select([0, self._signals], [], [])[0]:
+            self._reap()
+
+    def end_all(self) -> None:
+        """As closing a terminal would, but surely."""
+        began = time.monotonic()
+        _send(self._members(), signal.SIGHUP, signal.SIGTERM, signal.SIGCONT)
+        while (members := self._members()) and time.monotonic() < began + 2 * GRACE:
+            if time.monotonic() > began + GRACE:  # again and again: one may have started another
+                _send(members, signal.SIGKILL)
+            if select.select([self._signals], [], [], 0.01)[0]:
+                self._reap()
+
+    def _reap(self) -> None:
+        os.read(self._signals, 4096)
+        try:
+            while (child := os.waitpid(-1, os.WNOHANG))[0]:
+                if child[0] == self._app:
+                    self._has_ended = True
+                    _report(f"ended {os.waitstatus_to_exitcode(child[1])}")
+        except ChildProcessError:
+            pass
+
+    def _members(self) -> list[int]:
+        if self._marker is None:
+            return _descendants(os.getpid())
+        from textmcp.host.portable import members
+
+        return members(self._app, self._marker, has_ended=self._has_ended)
+
+
+def _take_terminal(tty: str) -> None:
+    os.setsid()
+    terminal = os.open(tty, os.O_RDWR)
+    fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)
+    for stream in range(3):
+        os.dup2(terminal, stream)
+    # Python ignores some signals, and a server started by nohup or with & ignores others.
+    for number in range(1, signal.NSIG):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+
+
+def _descendants(pid: int) -> list[int]:
+    children: list[int] = []
+    try:
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with open(f"/proc/{pid}/task/{thread}/children", "rb") as file:
+                children += map(int, file.read().split())
+    except OSError:  # it has just ended, and its children come to us
+        pass
+    return children + [pid for child in children for pid in _descendants(child)]
+
+
+def _send(pids: list[int], *signals: int) -> None:
+    for number in signals:
+        for pid in pids:
+            try:
+                os.kill(pid, number)
+            except OSError:
+                pass
+
+
+def _report(line: str) -> None:
+    try:
+        os.write(0, f"{line}\n".encode())
+    except OSError:  # textmcp is gone
+        pass
+
+
+def main() -> None:
+    order = marshal.load(sys.stdin.buffer)
+    sys.path[:] = order.pop("path")
+    keeper = Keeper(order.pop("marker"))
+    keeper.start(**order)
+    try:
+        keeper.keep()
+    finally:
+        keeper.end_all()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

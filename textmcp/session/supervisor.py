@@ -1,0 +1,113 @@
+"""The thread that looks after a session from its start to its end, and the turns that calls take.
+
+One thread at a time has the session. During a call it is the caller's, which also reads the app's
+output. Between calls it is this one, so that the app never blocks on a full terminal.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from textmcp.host.process import readable
+from textmcp.session.deadline import Deadline, never
+
+# All in seconds.
+REPLY_TIME = 0.01  # for which a call's reply, which needs the interpreter, goes first
+SHORTEST_SLEEP = 0.002
+CANCEL_CHECK = 0.05
+
+
+class Agenda(NamedTuple):
+    """What calls for attention next."""
+
+    descriptors: list[int]
+    due: float | None = None
+
+
+class Duties(NamedTuple):
+    begin: Callable[[], None]
+    attend: Callable[[], Agenda]
+    report: Callable[[Exception], None]  # what one of the others has raised
+    end: Callable[[], None]
+
+
+class Supervisor:
+    def __init__(self, duties: Duties, deadline: Deadline) -> None:
+        self.has_begun = threading.Event()
+        self._duties, self._deadline = duties, deadline
+        self._lock, self._queue = threading.Lock(), threading.Lock()
+        self._called_at = 0.0
+        self._wakeup = self._waker = -1
+        self._thread = threading.Thread(target=self._run, name="textmcp-session", daemon=True)
+
+    def start(self) -> None:
+        self._wakeup, self._waker = os.pipe()
+        os.set_blocking(self._waker, False)
+        self._thread.start()
+
+    @contextmanager
+    def turn(self, is_abandoned: Callable[[], bool] = never) -> Iterator[None]:
+        while not (self.has_begun.wait(CANCEL_CHECK) and self._queue.acquire(timeout=CANCEL_CHECK)):
+            self._deadline.check(is_abandoned)
+        try:
+            with self._lock:
+                self._deadline.is_abandoned = is_abandoned
+                self._deadline.check()
+                try:
+                    yield
+                finally:
+                    self._called_at = time.monotonic()
+                    self._wake()
+        finally:
+            self._deadline.is_abandoned = never
+            self._queue.release()
+
+    def stop(self) -> None:
+        """Wait until the session has ended. The garbage collector may call this on any thread."""
+        self._deadline.is_closing = True
+        if self._thread is threading.current_thread():
+            self._wake()
+        elif self._thread.is_alive():
+            with self._lock:
+                self._wake()
+            self._thread.join()
+
+    def _run(self) -> None:
+        with self._duty():
+            self._duties.begin()
+        self.has_begun.set()
+        while not self._deadline.is_closing:
+            with self._queue:  # a waiting call goes first, even during a flood
+                pause = self._called_at + REPLY_TIME - time.monotonic()
+            if pause > 0:
+                time.sleep(pause)
+            else:
+                self._attend()
+        with self._duty():
+            waker, self._waker = self._waker, -1
+            os.close(waker)
+            os.close(self._wakeup)
+            self._duties.end()
+
+    def _attend(self) -> None:
+        agenda = Agenda([])
+        with self._duty():
+            agenda = self._duties.attend()
+        timeout = agenda.due and max(agenda.due - time.monotonic(), SHORTEST_SLEEP)
+        if self._wakeup in readable([self._wakeup, *agenda.descriptors], timeout):
+            os.read(self._wakeup, 4096)
+
+    @contextmanager
+    def _duty(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except Exception as error:
+                self._duties.report(error)
+
+    def _wake(self) -> None:
+        with suppress(OSError):
+            os.write(self._waker, b".")

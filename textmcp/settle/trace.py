@@ -1,0 +1,56 @@
+"""All that settling was told, as lines of JSON, from which its verdicts can be had again."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from textmcp.host.probe import Connection, Doing, Wait
+from textmcp.settle.evidence import Observation, Speaker, Stimulus, Testimony
+from textmcp.settle.judge import Verdict, judge
+from textmcp.settle.memory import Memory, after_look, after_stimulus
+
+_RECORDS = {"testimony": Testimony, "speaker": Speaker, "connections": Connection, "waits": Wait}
+
+
+def line_of(evidence: Stimulus | Observation, verdict: Verdict | None = None) -> str:
+    """An observation without a verdict was made only to learn the app's routine."""
+    fields = {type(evidence).__name__.lower(): _plain(evidence)}
+    if verdict:
+        fields = {"verdict": verdict.stage.name.lower(), "reason": verdict.reason} | fields
+    return json.dumps(fields, separators=(",", ":"))
+
+
+def rejudge(lines: Iterable[str]) -> Iterator[tuple[Stimulus, Observation, Verdict]]:
+    """Today's verdicts on the lines of one app, each with the input that it is about."""
+    memory = Memory(Stimulus(0.0, "start"))
+    for fields in map(json.loads, lines):
+        if "stimulus" in fields:
+            stimulus = Stimulus(**fields["stimulus"])
+            is_start = stimulus.kind == "start"
+            memory = Memory(stimulus) if is_start else after_stimulus(memory, stimulus)
+            continue
+        seen = _record(Observation, fields["observation"])
+        if "verdict" in fields:
+            verdict, memory = judge(memory, seen)
+            yield memory.stimulus, seen, verdict
+        else:
+            memory = after_look(memory, seen)
+
+
+def _plain(value: Any) -> Any:
+    """Records by their fields' names, without those that are as by default."""
+    if hasattr(value, "_asdict"):
+        given = value._asdict().items()
+        return {k: _plain(v) for k, v in given if v != value._field_defaults.get(k, ...)}
+    return list(map(_plain, value)) if isinstance(value, tuple) else value
+
+
+def _record(kind: Any, fields: dict[str, Any]) -> Any:
+    def read(name: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return tuple(read(name, item) for item in value)
+        if isinstance(value, dict):
+            return _record(_RECORDS[name], value)
+        return Doing(value) if name == "doing" else value
+
+    return kind(**{name: read(name, value) for name, value in fields.items()})
