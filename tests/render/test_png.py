@@ -7,8 +7,8 @@ from PIL import Image
 from tests.export.journals import frame_of
 from textmcp.errors import TextmcpError
 from textmcp.render import glyphs
-from textmcp.render.canvas import CELL_WIDTH, MAX_SIDE
-from textmcp.render.png import frame_to_png
+from textmcp.render.canvas import CELL_WIDTH
+from textmcp.render.png import MAX_SIDE, frame_to_png
 from textmcp.render.shapes import shape_of
 from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, Frame, Row
 from textmcp.terminal.palette import default_colours

@@ -24,6 +24,7 @@ async def test_the_tool_list_is_small_plain_and_honest(tmp_path):
     for tool in listed.tools:
         arguments = tool.input_schema["properties"].values()
         assert all(a["type"] != "array" or "items" in a for a in arguments)
+        assert all(a["type"] != "object" or a["properties"] for a in arguments)
         assert hasattr(Session, tool.name)
     assert {tool.name for tool in listed.tools if tool.annotations.read_only_hint} == {
         *("read_frame", "find", "wait_for", "list_routes", "inspect_tree", "screenshot")

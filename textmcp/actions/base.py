@@ -153,6 +153,8 @@ def _plain(schema: Json, definitions: Json) -> Json:
     reference = (inner | schema).get("$ref", "").rpartition("/")[2]
     full = definitions.get(reference, {}) | inner | schema
     plain = {key: full[key] for key in ("type", "enum", "required") if key in full}
+    if isinstance(values := full.get("additionalProperties"), dict):
+        plain["additionalProperties"] = _plain(values, definitions)
     if "properties" in full:
         properties = full["properties"].items()
         plain["properties"] = {name: _plain(value, definitions) for name, value in properties}

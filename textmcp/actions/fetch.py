@@ -43,7 +43,10 @@ class Fetch(Action):
 
     path: Phrase
     method: Annotated[str, Field(pattern=r"^[A-Za-z]{1,20}$")] = "GET"
-    headers: dict[str, str] = Field(default_factory=dict)
+    # A model takes an object that names no property for one that must stay empty.
+    headers: dict[str, str] = Field(
+        default_factory=dict, json_schema_extra={"properties": {"accept": {"type": "string"}}}
+    )
     body: Annotated[str, Field(max_length=MAX_BODY_BYTES)] | None = None
     timeout_ms: Milliseconds = 10_000
     max_bytes: Annotated[int, Field(ge=0, le=MAX_BODY_BYTES)] = 65_536

@@ -10,6 +10,8 @@ from textmcp.render.words import quoted
 from textmcp.session.live import LiveSession
 from textmcp.terminal.search import Pattern
 
+MAX_SCREENSHOT_SIDE = 2000  # pixels; models refuse larger pictures, or scale them down
+
 
 class ReadFrame(Framing):
     """Read the screen once the app is idle."""
@@ -71,5 +73,6 @@ class Screenshot(Action):
         frame = self.settled_frame(session, response)
         if self.region:
             frame = self.region.region(session).crop(frame)
-        response.image = frame_to_png(frame, session.launch.config.theme or "dark")
+        theme = session.launch.config.theme or "dark"
+        response.image = frame_to_png(frame, theme, MAX_SCREENSHOT_SIDE)
         response.call.result = f"{frame.cols}×{frame.rows} cells"

@@ -8,15 +8,14 @@ from textmcp.terminal.frame import PLAIN, Frame, Row
 from textmcp.terminal.palette import Palette
 
 CELL_WIDTH = 9  # pixels; a cell is twice as high
-MAX_SIDE = 4096  # pixels; a large grid gets smaller cells
 
 Look = tuple[Row, int, range]  # all that decides a row's pixels: itself, its width, the cursor
 
 
 class Canvas:
-    def __init__(self, cols: int, rows: int, theme: str | Palette) -> None:
+    def __init__(self, cols: int, rows: int, theme: str | Palette, max_side: int) -> None:
         self._theme, self._plain = theme, ink_of(PLAIN, theme)
-        self._width = min(CELL_WIDTH, MAX_SIDE // max(cols, 2 * rows))
+        self._width = min(CELL_WIDTH, max_side // max(cols, 2 * rows))
         self._height = 2 * self._width
         self._looks: list[Look | None] = [None] * rows
         self.image = Image.new("RGB", (cols * self._width, rows * self._height), self._plain.bg)

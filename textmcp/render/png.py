@@ -11,18 +11,20 @@ from textmcp.terminal.palette import Palette
 if TYPE_CHECKING:
     from textmcp.render.canvas import Canvas
 
+MAX_SIDE = 4096  # pixels; a large grid gets smaller cells
 
-def frame_to_png(frame: Frame, theme: str | Palette = "dark") -> bytes:
-    canvas = new_canvas(frame.cols, frame.rows, theme)
+
+def frame_to_png(frame: Frame, theme: str | Palette = "dark", max_side: int = MAX_SIDE) -> bytes:
+    canvas = new_canvas(frame.cols, frame.rows, theme, max_side)
     canvas.draw(frame)
     file = io.BytesIO()
     canvas.image.save(file, "PNG")
     return file.getvalue()
 
 
-def new_canvas(cols: int, rows: int, theme: str | Palette) -> "Canvas":
+def new_canvas(cols: int, rows: int, theme: str | Palette, max_side: int = MAX_SIDE) -> "Canvas":
     if find_spec("PIL") is None:
         raise missing_extra("images", "Drawing a PNG or GIF")
     from textmcp.render.canvas import Canvas
 
-    return Canvas(cols, rows, theme)
+    return Canvas(cols, rows, theme, max_side)
