@@ -4,7 +4,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 # Without cached bytecode, each of the many processes that tests start would compile textmcp anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench zoo
+.PHONY: demo test lint bench clients zoo
 
 demo: $(VENV)/.installed
 	python examples/demo.py
@@ -25,6 +25,9 @@ bench: $(VENV)/.installed
 zoo: $(VENV)/.installed
 	python -m tools.zoo $(ONLY)
 
+clients: $(VENV)/.installed tools/clients/node_modules
+	python -m tools.clients $(ONLY)
+
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet uv
@@ -32,6 +35,6 @@ $(VENV)/.installed: pyproject.toml
 	touch $@
 
 # Without npm, the tests that need these packages are skipped.
-tests/node/node_modules: tests/node/package.json
+%/node_modules: %/package.json
 	if command -v npm >/dev/null; then \
-		npm install --prefix tests/node --silent --no-package-lock --ignore-scripts && touch $@; fi
+		npm install --prefix $* --silent --no-package-lock --ignore-scripts && touch $@; fi

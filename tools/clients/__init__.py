@@ -1,0 +1,1 @@
+"""Runs the real agent clients against textmcp and a scripted model: `make clients`."""
