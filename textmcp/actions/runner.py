@@ -89,6 +89,9 @@ def _reply(session: LiveSession, response: Response, view: View) -> Reply:
     response.view = response.view or view
     if recorder.problem:
         response.notes.append(f"journal: no longer journaled. {recorder.problem}")
+    if recorder.notice:
+        response.notes.append(f"journal: {recorder.notice}")
+        recorder.notice = None
     if recorder.is_full:
         response.notes.append("journal: full; it keeps calls and frames, but no more output")
     if session.state == "could not start":

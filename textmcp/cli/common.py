@@ -1,5 +1,6 @@
 """What the commands share."""
 
+import errno
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -11,8 +12,22 @@ import click
 
 from textmcp.errors import Code, TextmcpError
 
-FILE = click.Path(path_type=Path, readable=False)
 DIFFERS, BAD_USAGE, COULD_NOT_START = 1, 2, 125
+
+
+class AnyPath(click.Path):
+    """A path that need not exist. A loop of links is refused here, as `resolve` would crash."""
+
+    def convert(self, value: Any, _: click.Parameter | None, __: click.Context | None) -> Any:
+        try:
+            Path(value).stat()
+        except OSError as error:
+            if error.errno == errno.ELOOP:
+                raise
+        return Path(value)
+
+
+FILE = AnyPath()
 
 
 class ReportFile(click.ParamType[Path]):

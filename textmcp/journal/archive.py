@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.files import GZIP_MAGIC, SQLITE_MAGIC, ZIP_MAGIC, beginning, writing
+from textmcp.files import GZIP_MAGIC, SIDE_ENDINGS, SQLITE_MAGIC, ZIP_MAGIC, beginning, writing
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 CHUNK_BYTES = 2**20
@@ -91,7 +91,7 @@ def _zip(journal: Path, name: str, target: Path) -> None:
 def _rezip(journal: Path, archive: Path, target: Path) -> None:
     with zipfile.ZipFile(archive) as entries:
         name = _journal_name(archive, entries)
-        if any(not other.startswith(name) for other in _files_in(entries)):
+        if set(_files_in(entries)) - {name + ending for ending in ("", *SIDE_ENDINGS)}:
             message = f"{archive} holds other files beside its journal. Unpack it first."
             raise TextmcpError(Code.CANNOT_WRITE, message)
     _zip(journal, name, target)

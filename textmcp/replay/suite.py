@@ -75,6 +75,6 @@ def write_junit(outcomes: Sequence[Outcome], target: Path) -> None:
         if not outcome.same:
             kind = "error" if outcome.error else "failure"
             problem = ElementTree.SubElement(case, kind, message=summary(outcome))
-            problem.text = "\n".join(details(outcome))
+            problem.text = printable("\n".join(details(outcome)))
     with writing(target) as draft:
         ElementTree.ElementTree(root).write(draft, encoding="utf-8", xml_declaration=True)
