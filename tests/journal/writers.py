@@ -1,0 +1,50 @@
+"""Sessions in processes of their own, to be killed. They are forked, to spare the imports."""
+
+import multiprocessing
+import shutil
+from contextlib import suppress
+
+from textmcp import TextmcpError
+from textmcp.api import Session
+
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["textmcp.api"])
+
+
+class Writer:
+    def __init__(self, root, journal):
+        self._pipe, other_end = FORKS.Pipe()
+        self._process = FORKS.Process(target=_serve, args=(root, journal, other_end), daemon=True)
+        with other_end:
+            self._process.start()
+        self.answer()
+
+    def ask(self, method, *arguments, **options):
+        self._pipe.send((method, arguments, options))
+
+    def answer(self):
+        """The text of the reply or the error. `path` is then where the journal is."""
+        text, self.path = self._pipe.recv()
+        return text
+
+    def call(self, method, *arguments, **options):
+        self.ask(method, *arguments, **options)
+        return self.answer()
+
+    def kill(self):
+        self._process.kill()
+        self._process.join()
+        self._pipe.close()
+
+
+def _serve(root, journal, pipe):
+    session, reply = Session.launch(["cat"], root=root, journal=journal), None
+    session.copy = lambda target: shutil.copy(session.journal, target)
+    with suppress(EOFError):
+        while True:
+            pipe.send((str(reply), session.journal))
+            method, arguments, options = pipe.recv()
+            try:
+                reply = getattr(session, method)(*arguments, **options)
+            except TextmcpError as error:
+                reply = error
