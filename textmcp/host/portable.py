@@ -1,38 +1,80 @@
-"""What any POSIX system tells, through psutil: which processes are the app's, and which run."""
+"""What any POSIX system tells, through psutil: which processes are the app's, and which compute."""
 
 import os
+import sys
+import time
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 
 import psutil
 
+from textmcp.host import darwin
 from textmcp.host.probe import MARKER, Connection, Doing, Wait
+
+# A process computes if it has used this much CPU time in the window. That is over before the quiet
+# window of settling is, and a poll uses far less.
+WINDOW, LEAST_CPU_TIME = 0.04, 0.005
+
+
+class CpuMeter:
+    """Tells from readings of its CPU time whether a process is computing."""
+
+    def __init__(self) -> None:
+        self._readings: deque[tuple[float, float]] = deque()
+
+    def is_computing(self, at: float, cpu_seconds: float) -> bool:
+        readings = self._readings
+        readings.append((at, cpu_seconds))
+        # The last reading from before the window stays, or a slow pace of looks would blind it.
+        while len(readings) > 2 and readings[1][0] <= at - WINDOW:
+            readings.popleft()
+        began, used_before = readings[0]
+        return cpu_seconds - used_before >= LEAST_CPU_TIME * max((at - began) / WINDOW, 1)
 
 
 class PortableProbe:
-    def __init__(self, pid: int, master: int) -> None:
-        self._pid = pid
+    weakness = "this system does not show what the app waits for"
+
+    def __init__(self, keeper: int, app: int, master: int) -> None:
+        self._keeper = psutil.Process(keeper)
+        self._app = app
         self._master = master
+        self._meters: dict[int, CpuMeter] = {}
+        self._is_status_usable = False
 
     def scan(self) -> tuple[Wait, ...]:
-        states = {
-            psutil.STATUS_RUNNING: Doing.RUNNING,
-            psutil.STATUS_DISK_SLEEP: Doing.RUNNING,
-            psutil.STATUS_STOPPED: Doing.STOPPED,
-        }
         waits = []
         with suppress(psutil.Error, OSError):
-            root, foreground = psutil.Process(self._pid), os.tcgetpgrp(self._master)
-            for process in (root, *root.children(recursive=True)):
+            # The keeper is nearly always asleep, so it shows whether a status means anything here.
+            self._is_status_usable |= self._keeper.status() == psutil.STATUS_SLEEPING
+            groups = (os.tcgetpgrp(self._master), self._app)
+            for process in self._keeper.children(recursive=True):
                 with suppress(psutil.Error, OSError):
-                    doing = states.get(process.status(), Doing.UNKNOWN)
-                    background = process != root and os.getpgid(process.pid) != foreground
-                    wait = Wait(process.pid, process.pid, process.name(), doing)
+                    pid, background = process.pid, os.getpgid(process.pid) not in groups
+                    wait = Wait(pid, pid, process.name(), self._doing(process))
                     waits.append(wait._replace(background=background))
+        self._meters = {wait.pid: self._meters[wait.pid] for wait in waits}
         return tuple(waits)
 
     def connections(self, waits: Sequence[Wait]) -> tuple[Connection, ...]:
         return ()
+
+    def _doing(self, process: psutil.Process) -> Doing:
+        meter, status = self._meters.setdefault(process.pid, CpuMeter()), process.status()
+        if status == psutil.STATUS_STOPPED:
+            return Doing.STOPPED
+        with suppress(psutil.AccessDenied):  # a set-uid program
+            if meter.is_computing(time.monotonic(), sum(process.cpu_times()[:2])):
+                return Doing.RUNNING
+        return Doing.RUNNING if self._is_runnable(process.pid, status) else Doing.UNKNOWN
+
+    def _is_runnable(self, pid: int, status: str) -> bool:
+        """On a loaded machine a process may have work, and get no CPU time for it."""
+        if sys.platform == "darwin":
+            return darwin.is_runnable(pid)
+        is_running = status in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+        return is_running and self._is_status_usable
 
 
 def members(app: int, marker: str, *, has_ended: bool) -> list[int]:

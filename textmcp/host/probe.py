@@ -53,6 +53,8 @@ class Connection(NamedTuple):
 
 
 class Probe(Protocol):
+    weakness: str  # why a thread may be known only as "not running"
+
     def scan(self) -> tuple[Wait, ...]:
         """Every thread of the app."""
 

@@ -19,7 +19,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.host import linux
+from textmcp.host import darwin, linux
 from textmcp.host.linux.procfs import ProcProbe
 from textmcp.host.probe import MARKER, Probe
 from textmcp.journal.model import Status
@@ -137,7 +137,7 @@ class Process:
             return ProcProbe(self._keeper.pid, self.pid, self.tty)
         from textmcp.host.portable import PortableProbe  # psutil is slow to import
 
-        return PortableProbe(self.pid, self.master)
+        return PortableProbe(self._keeper.pid, self.pid, self.master)
 
     def _dismiss_keeper(self) -> None:
         with suppress(OSError):
@@ -174,6 +174,14 @@ def readable(descriptors: Sequence[int], timeout: float | None) -> list[int]:
         time.sleep(timeout)
     milliseconds = None if timeout is None else max(int(timeout * 1000), 0)
     return [descriptor for descriptor, _ in poller.poll(milliseconds)]
+
+
+def peer_pid(connection: socket.socket) -> int | None:
+    """The process at the other end of a Unix socket, where the system tells."""
+    ask = {"linux": linux.peer_pid, "darwin": darwin.peer_pid}.get(sys.platform)
+    with suppress(OSError):
+        return ask(connection) if ask else None
+    return None
 
 
 def _start_failure(command: Sequence[str], cwd: Path, cause: int) -> TextmcpError:

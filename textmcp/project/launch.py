@@ -1,18 +1,18 @@
 """From a project's settings to the command and environment of its app."""
 
 import importlib.util
-import locale
 import os
 import re
 import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from textmcp.errors import Code, TextmcpError, missing_extra
+from textmcp.host.locales import with_utf8_locale
 from textmcp.journal.model import Json, StoredFile
 from textmcp.project.config import Config, load_config
 from textmcp.project.fixture import read_fixture
@@ -21,7 +21,6 @@ from textmcp.redaction.secrets import Secrets
 
 PACKAGE = Path(__file__).resolve().parent.parent
 OWN_BIN = Path(sys.executable).parent
-UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 
 # These describe another terminal, switch off an app's interface, or are meant for textmcp alone.
 NOT_INHERITED = re.compile(
@@ -95,10 +94,7 @@ class Launch:
 
     def environment(self) -> dict[str, str]:
         env = {name: v for name, v in os.environ.items() if not NOT_INHERITED.fullmatch(name)}
-        if not _is_utf8_locale(env.get("LC_ALL") or env.get("LC_CTYPE") or env.get("LANG", "")):
-            env.pop("LC_ALL", None)
-            env |= {"LANG": UTF8_LOCALE, "LC_CTYPE": UTF8_LOCALE}
-        env.setdefault("LANG", UTF8_LOCALE)
+        env = with_utf8_locale(env)
         env.setdefault("TEXTUAL_FPS", "1000")  # it would wait for the next of 60 frames a second
         if self.config.theme:
             env["COLORFGBG"] = "0;15" if self.config.theme == "light" else "15;0"
@@ -184,17 +180,3 @@ def find_program(program: str, root: Path) -> str:
 
 def _is_interpreter(program: Path) -> bool:
     return bool(re.fullmatch(r"python[\d.]*|node|deno|bun|ruby|perl|(ba|z|da)?sh", program.name))
-
-
-@cache
-def _is_utf8_locale(name: str) -> bool:
-    """Whether the locale is UTF-8, and installed."""
-    if not re.search(r"utf-?8", name, re.IGNORECASE):
-        return False
-    current = locale.setlocale(locale.LC_CTYPE)
-    try:
-        locale.setlocale(locale.LC_CTYPE, name)
-    except locale.Error:
-        return False
-    locale.setlocale(locale.LC_CTYPE, current)
-    return True

@@ -2,12 +2,12 @@
 
 import json
 import socket
-import struct
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from textmcp.host.process import peer_pid
 from textmcp.journal.model import Json
 
 PROTOCOL = 1
@@ -23,7 +23,7 @@ class Peer:
     def __init__(self, connection: socket.socket) -> None:
         connection.setblocking(False)
         self.connection = connection
-        self.pid = _peer_pid(connection)
+        self.pid = peer_pid(connection)
         self.serves: frozenset[str] | None = None  # until its hello
         self.state: Json = {}  # as it last told it
         self.answer: Json | None = None  # to the latest request, once `exchange` has read it
@@ -119,10 +119,3 @@ class Link:
 
     def _warn(self, message: str) -> None:
         self._on_event({"event": "log", "level": "warning", "source": "bridge", "message": message})
-
-
-def _peer_pid(connection: socket.socket) -> int | None:
-    if not hasattr(socket, "SO_PEERCRED"):
-        return None
-    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-    return int(struct.unpack("3i", credentials)[0])

@@ -32,6 +32,7 @@ class Watcher:
         self._app = app
         self._changes = Changes(app.terminal.frame(), app.output_at)
         self._peer: Peer | None = None  # the speaker at the last look
+        self._has_warned = False
         self.memory = Memory(Stimulus(time.monotonic(), "start"))
         self._trace(self.memory.stimulus)
 
@@ -77,6 +78,17 @@ class Watcher:
     def is_ready(self) -> bool:
         """Whether it has taken its input and would take more, whatever is pending."""
         return bool(self._app.ended) or self._judge(asks=False).stage > Stage.UNREADY
+
+    def take_caveat(self) -> str | None:
+        """Why `idle` means less than usual, the first time that it does."""
+        waits = self.memory.foreground(self.memory.last)
+        if self._has_warned or not any(wait.doing == Doing.UNKNOWN for wait in waits):
+            return None
+        self._has_warned = True
+        return (
+            f"settling: weaker evidence, since {self._app.process.probe.weakness}."
+            " A frame may come early; use wait_for after slow work."
+        )
 
     def follow_timers(self) -> float | None:
         """Between calls. Returns when the app next needs attention."""

@@ -23,7 +23,7 @@ FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 def forget_environment() -> None:
     """Keep the user's settings and credentials from the programs."""
     for name in list(os.environ):
-        if name != "PATH" and not name.startswith("TEXTMCP_NO_"):
+        if name != "PATH" and not name.startswith(("TEXTMCP_NO_", "TEXTMCP_DEBUG")):
             del os.environ[name]
 
 

@@ -1,6 +1,8 @@
 """What Linux tells about the threads and sockets of an app."""
 
 import os
+import socket
+import struct
 
 from textmcp.host.linux import syscalls
 
@@ -10,3 +12,8 @@ def has_proc() -> bool:
     needed = (f"/proc/thread-self/{name}" for name in ("syscall", "schedstat", "children"))
     is_readable = all(os.access(path, os.R_OK) for path in needed)
     return is_readable and bool(syscalls.NAMES) and not os.environ.get("TEXTMCP_NO_PROC")
+
+
+def peer_pid(connection: socket.socket) -> int:
+    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    return int(struct.unpack("3i", credentials)[0])

@@ -49,6 +49,8 @@ class Thread(NamedTuple):
 
 
 class ProcProbe:
+    weakness = "a process of the app can't be inspected"
+
     def __init__(self, keeper: int, app: int, tty: str) -> None:
         self._kept = f"/proc/{keeper}/task/{keeper}/children"
         self._app = app

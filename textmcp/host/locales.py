@@ -1,0 +1,35 @@
+"""A locale for the app that exists on this machine, and is UTF-8."""
+
+import re
+import sys
+from functools import cache
+
+UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+CTYPE_MASK = 2 if sys.platform == "darwin" else 1
+
+
+def with_utf8_locale(env: dict[str, str]) -> dict[str, str]:
+    """One category that names a missing locale makes an app's `setlocale` fail for all of them."""
+    env = {
+        name: value
+        for name, value in env.items()
+        if not (name == "LANG" or name.startswith("LC_")) or _is_installed(value)
+    }
+    characters = env.get("LC_ALL") or env.get("LC_CTYPE") or env.get("LANG", "")
+    if not re.search(r"utf-?8", characters, re.IGNORECASE):
+        env.pop("LC_ALL", None)
+        env |= {"LANG": UTF8_LOCALE, "LC_CTYPE": UTF8_LOCALE}
+    return {"LANG": UTF8_LOCALE} | env
+
+
+@cache
+def _is_installed(name: str) -> bool:
+    """Python offers only `setlocale`, which would change the locale of all our threads."""
+    import ctypes
+
+    libc = ctypes.CDLL(None)
+    libc.newlocale.restype = ctypes.c_void_p
+    found = name and libc.newlocale(CTYPE_MASK, name.encode(errors="replace"), None)
+    if found:
+        libc.freelocale(ctypes.c_void_p(found))
+    return bool(found)
