@@ -4,6 +4,7 @@ import os
 import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -62,15 +63,19 @@ class Session:
         path: str | None = None,
         theme: Literal["dark", "light"] | None = None,
         fixture: PathLike | None = None,
+        clock: str | datetime | None = None,
+        clock_runs: bool | None = None,
+        seed: int | None = None,
         journal: PathLike | None = None,
         use_config: bool = True,
     ) -> Self:
         """Start `command`, or the app of the project at `root`, and wait for its first frame."""
         words = command if command is None or isinstance(command, str) else list(map(str, command))
         settings = {"command": words, "env": env, "cols": cols, "rows": rows, "path": path}
+        pins = {"clock": clock, "clock_runs": clock_runs, "seed": seed}
         folders = {"cwd": cwd, "fixture": fixture}
         absolute = {name: str(Path(folder).resolve()) for name, folder in folders.items() if folder}
-        launch = Launch.of(root, use_config=use_config, theme=theme, **settings, **absolute)
+        launch = Launch.of(root, use_config=use_config, theme=theme, **settings, **pins, **absolute)
         live = LiveSession(launch, None if journal is None else Path(journal))
         session = cls(live)
         live.start()

@@ -19,6 +19,13 @@ def app_options(command: Callable[..., None]) -> Callable[..., None]:
     """DIR and the flags that every command for an app takes. Pass them on to `project`."""
     for option in (
         click.option("--no-config", is_flag=True, help="Ignore textmcp.toml and pyproject.toml."),
+        click.option("--seed", type=int, metavar="N", help="The same random values on each run."),
+        click.option(
+            "--clock-runs", is_flag=True, default=None, help="Let the clock run from there."
+        ),
+        click.option(
+            "--clock", metavar="now|TIME", help="Stand the app's wall clock at this time."
+        ),
         click.option("--theme", type=click.Choice(["dark", "light"], case_sensitive=False)),
         click.option("--path", help="The route to start at."),
         click.argument("root", metavar="[DIR]", type=FILE, required=False),

@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.project.moments import clock_setting
 from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
 from textmcp.terminal.keys import parse_keys
 from textmcp.terminal.search import Pattern
@@ -53,6 +54,8 @@ def _path(path: str) -> str:
 Words = Annotated[list[str], BeforeValidator(lambda v: shlex.split(v) if isinstance(v, str) else v)]
 Regex = Annotated[str, _checked_by(lambda text: Pattern(text, regex=True))]
 RoutePath = Annotated[str, AfterValidator(_path)]
+Moment = Annotated[str, BeforeValidator(clock_setting)]
+Seed = Annotated[int, Field(ge=-(2**63), lt=2**64)]
 Theme = Annotated[Literal["dark", "light"], BeforeValidator(lambda value: str(value).lower())]
 
 
@@ -93,11 +96,20 @@ class Config(Table):
     path: RoutePath = "/"
     bridge: bool = True
     fixture: str | None = None
+    clock: Moment | None = None
+    clock_runs: bool = False
+    seed: Seed | None = None
     masks: list[Regex] = []
     redact: list[Regex] = []
     log_files: list[str] = []
     base_url: Annotated[str, AfterValidator(_origin)] | None = None
     routes: dict[RoutePath, Route] = {}
+
+    @model_validator(mode="after")
+    def _has_clock_to_run(self) -> "Config":
+        if self.clock_runs and not self.clock:
+            raise ValueError("clock_runs needs a clock to start at, such as now")
+        return self
 
     def updated(self, settings: Mapping[str, Any], source: str = "settings") -> "Config":
         """This config with each of `settings` that is not None."""

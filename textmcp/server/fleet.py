@@ -7,7 +7,7 @@ from pydantic import Field
 
 from textmcp.actions.base import Arguments, Effect, Phrase
 from textmcp.actions.runner import run
-from textmcp.project.config import Config
+from textmcp.project.config import Config, Moment, Seed
 from textmcp.project.launch import Launch
 from textmcp.render.words import one_line
 from textmcp.server.hub import Hub
@@ -32,9 +32,22 @@ class LaunchApp(HubTool):
     env: dict[str, str] | None = None
     cols: Annotated[int, Field(ge=MIN_COLS, le=MAX_COLS)] | None = None
     rows: Annotated[int, Field(ge=MIN_ROWS, le=MAX_ROWS)] | None = None
+    clock: Moment | None = Field(None, description="Fix its wall clock: now, or an ISO time")
+    clock_runs: bool | None = None
+    seed: Seed | None = Field(None, description="Fix its random values")
 
     def run(self, hub: Hub) -> str:
-        shared = {"cols", "rows", "theme", "bridge", "masks", "redact"}
+        shared = {
+            "cols",
+            "rows",
+            "theme",
+            "bridge",
+            "masks",
+            "redact",
+            "clock",
+            "clock_runs",
+            "seed",
+        }
         config = Config().updated(hub.launch.config.model_dump(include=shared))
         name, session = hub.add(Launch(hub.launch.root, config.updated(self.model_dump())))
         reply = run(session, "read_frame", {})
