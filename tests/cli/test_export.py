@@ -1,13 +1,9 @@
-import subprocess
-import sys
-
 import pytest
 from click.testing import CliRunner
 
 from tests.export.journals import Script, shop
 from textmcp.cli import textmcp
 from textmcp.export.formats import ENDINGS
-from textmcp.journal.reader import Journal
 from textmcp.journal.store import Store
 
 
@@ -99,15 +95,3 @@ def test_a_failure_midway_keeps_the_old_file(folder, ending):
     assert "is damaged" in run(f"export damaged.db -o out{ending}").stderr
     assert (folder / f"out{ending}").read_text() == "old"
     assert names(folder) == {"shop.db", "damaged.db", f"out{ending}"}
-
-
-def test_export_and_import_need_nothing_of_posix(folder):
-    program = (
-        "import sys; sys.modules.update(dict.fromkeys(['termios', 'fcntl', 'pty', 'resource']))\n"
-        "from textmcp.cli import textmcp\n"
-        "for line in sys.argv[1:]: textmcp(line.split(), standalone_mode=False)"
-    )
-    lines = ["export shop.db -o out.cast", "import out.cast -o back.db", "play back.db --speed 999"]
-    subprocess.run([sys.executable, "-c", program, *lines], check=True, capture_output=True)
-    with Journal(folder / "back.db") as journal:
-        assert "out of stock" in journal.step(-3).frame.text

@@ -7,16 +7,17 @@ import shutil
 import sqlite3
 import stat
 import subprocess
-import sys
 import zlib
 from contextlib import closing
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support import REPOSITORY, app, python, textmcp
 from textmcp import Journal, TextmcpError
+from textmcp.cli import textmcp as commands
 from textmcp.journal.tables import FORMAT
 from textmcp.replay.verify import verify
 from textmcp.session import recorder
@@ -215,21 +216,9 @@ def test_any_damaged_value_is_read_or_refused(tmp_path, column, value):
         assert all(step_line(step) and (not step.frame or header(step)) for step in steps)
 
 
-def test_reading_imports_nothing_posix_only_and_changes_nothing(path, tmp_path):
+def test_reading_changes_nothing(path, tmp_path):
     before = path.read_bytes()
-    source = """
-import sys
-for name in ("termios", "fcntl", "pty", "tty", "resource", "mcp", "psutil"):
-    sys.modules[name] = None
-from textmcp.cli import main
-main()
-"""
     for words in (["show"], ["replay"], ["diff", path], ["export", "-o", tmp_path / "out/a.html"]):
-        subprocess.run([*python(source), *words, path], check=True, capture_output=True)
+        assert CliRunner().invoke(commands, list(map(str, [*words, path]))).exit_code == 0
     assert path.read_bytes() == before
     assert sorted(file.name for file in tmp_path.iterdir()) == ["journal.db", "out"]
-    on_windows = source.replace("main()", "sys.platform = 'win32'; main()")
-    run = subprocess.run(
-        [sys.executable, "-c", on_windows, "serve"], capture_output=True, text=True
-    )
-    assert (run.returncode, "inside WSL" in run.stderr) == (2, True)

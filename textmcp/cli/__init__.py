@@ -74,8 +74,9 @@ def main() -> None:
     # Most of a command's time is imports, and collecting among their objects finds nothing.
     gc.freeze()
     gc.set_threshold(50_000)
+    encoding = "utf-8" if sys.platform == "win32" else None  # a pipe there has a narrow code page
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+        stream.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
     for number in signal.Signals:
         if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)

@@ -12,7 +12,6 @@ import signal
 import socket
 import subprocess
 import sys
-import termios
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -24,9 +23,11 @@ from textmcp.host.linux.procfs import ProcProbe
 from textmcp.host.probe import MARKER, Probe
 from textmcp.journal.model import Status
 
+if sys.platform != "win32":  # where reading a journal loads the actions, for their traits
+    import termios
+
 KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
 IMPORT_ROOT = str(Path(__file__).parents[2])
-IUTF8 = getattr(termios, "IUTF8", 0x4000)
 IFLAG, LFLAG = 0, 3
 
 
@@ -120,7 +121,8 @@ class Process:
         os.set_blocking(self.master, False)
         self.resize(cols, rows)
         modes = termios.tcgetattr(self._slave)
-        modes[IFLAG] |= IUTF8  # so that Backspace in a plain prompt erases a whole character
+        # So that Backspace in a plain prompt erases a whole character.
+        modes[IFLAG] |= getattr(termios, "IUTF8", 0x4000)
         termios.tcsetattr(self._slave, termios.TCSANOW, modes)
 
     def _start_keeper(self, resources: ExitStack) -> None:

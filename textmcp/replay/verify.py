@@ -9,7 +9,6 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import END, Json, Step
 from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.tables import Tables
-from textmcp.replay.compare import compare
 from textmcp.replay.masks import Masks
 from textmcp.replay.outcome import Outcome, Pair, step_list
 from textmcp.terminal.frame import Frame
@@ -34,6 +33,8 @@ def verify(journal: Tables, on_step: Callable[[Step], None] = lambda _: None) ->
             if wcwidth and _differs_by_widths(item.frame, frame):
                 remeasured.append(item.number)
             else:
+                from textmcp.replay.compare import compare  # it takes longer than most checks
+
                 pair = compare(item, replace(item, frame=frame), Masks())
         outcome.pairs.append(pair)
         on_step(item)
