@@ -8,9 +8,12 @@ from hypothesis import strategies as st
 
 from tests.support import require
 from textmcp import Session
-from textmcp.render.highlight import MAX_HIGHLIGHTS, Highlight, highlights
+from textmcp.journal.model import MAX_HIGHLIGHTS, Step
+from textmcp.journal.reader import Journal
+from textmcp.render.highlight import Highlight, highlights
+from textmcp.render.standout.trail import Trail
 from textmcp.terminal.emulator import Terminal
-from textmcp.terminal.frame import Frame, Row, Run, Span, Style
+from textmcp.terminal.frame import Frame, Region, Row, Run, Span, Style
 
 CORPUS = Path(__file__).parents[1] / "terminal" / "corpus"
 ITEMS = ["Sow beans", "Weed the beds", "Check the frost cover", "Rest"]
@@ -33,8 +36,16 @@ def screen(lines, cursor=None):
     return terminal.frame()
 
 
-def texts(frame):
-    return [" ".join(found.text.split()) for found in highlights(frame)]
+def named(*frames, reported=None):
+    """The highlights of the last frame, after those before it."""
+    trail = Trail()
+    for frame in frames:
+        trail = trail.follow(frame, reported)
+    return highlights(Step(0, "press", {}, 0, 0, frame=frames[-1], highlights=trail.spans))
+
+
+def texts(*frames, reported=None):
+    return [" ".join(found.text.split()) for found in named(*frames, reported=reported)]
 
 
 # What the corpus's programs have selected, model-labelled. The other screens have nothing.
@@ -98,10 +109,16 @@ def test_the_selection_is_followed_live(program, tmp_path):
     if program != "textual":
         require(program)
     (tmp_path / "trees.txt").write_text("\n".join(TREES) + "\n")
-    with Session.launch(command, root=tmp_path) as app:
+    with Session.launch(command, root=tmp_path, journal=tmp_path / "menu.db") as app:
         app.wait_for("peach")
-        for tree, keys in zip(TREES, [first, onward, onward], strict=True):
-            assert tree in texts(app.press(keys).frame)[0]
+        replies = [app.press(keys).text for keys in (first, onward, onward)]
+    with Journal(tmp_path / "menu.db") as journal:
+        steps = [step for step in journal.steps() if step.tool == "press"]
+    for tree, reply, step in zip(TREES, replies, steps, strict=True):
+        span, text = highlights(step)[0]
+        assert tree in text
+        assert f'highlight: {span} "{text}"' in reply
+    assert len(highlights(steps[-1])) == 1  # which dialog's last frame alone would not give
 
 
 # How each kind of menu draws the chosen item, and the others.
@@ -114,6 +131,8 @@ LOOKS = {
     "bold": (lambda t: "  " + sgr(1, t), lambda t: "  " + t),
     "others dim": (lambda t: "  " + t, lambda t: "  " + sgr(2, t)),
     "pointer": (lambda t: sgr(34, "❯ " + t), lambda t: "  " + t),
+    "plain pointer": (lambda t: "> " + t, lambda t: "  " + t),
+    "pointer and tick": (lambda t: sgr(36, "❯") + "◯ " + t, lambda t: " ◯ " + t),
     "side bar": (lambda t: sgr("38;5;212", "│ " + t), lambda t: "  " + t),
     "in a box": (lambda t: "│ " + sgr(32, t.ljust(30)) + "│", lambda t: f"│ {t:30}│"),
 }
@@ -130,22 +149,126 @@ SURROUNDINGS = {
 def test_the_selection_is_followed_through_a_menu(look, around):
     (chosen, other), (head, foot) = LOOKS[look], SURROUNDINGS[around]
     for items in (ITEMS, ITEMS[:2]):
+        seen = {True: [], False: []}
         for selected in items:
             lines = [*head, *((chosen if item == selected else other)(item) for item in items)]
             if look == "on a surface":
                 lines += [other("")] * 3
             # A program that does not hide the cursor leaves it after the last item.
             for cursor in (None, (2 + len(items[-1]), len(head) + len(items) - 1)):
-                [found] = texts(screen(lines + foot[-(ROWS - len(lines)) :], cursor))
-                assert found.lstrip("❯│ ") == selected
+                frames = seen[cursor is None]
+                frames.append(screen(lines + foot[-(ROWS - len(lines)) :], cursor))
+                for found in (texts(frames[-1]), texts(*frames)):
+                    assert [text.lstrip(">❯◯│ ") for text in found] == [selected]
 
 
 @pytest.mark.parametrize("codes", ["7", "1;33", "4"])
 @pytest.mark.parametrize("labels", [["[ Save ]", "[ Cancel ]"], ["Files", "Logs", "Help"]])
 def test_the_selection_is_followed_along_a_row(codes, labels):
+    frames = []
     for selected in labels:
         row = "   ".join(sgr(codes, label) if label == selected else label for label in labels)
-        assert texts(screen(["Garden", "", row])) == [selected]
+        frames.append(screen(["Garden", "", row]))
+        assert texts(frames[-1]) == texts(*frames) == [selected]
+
+
+def menu(selected, look="colour", items=ITEMS):
+    chosen, other = LOOKS[look]
+    return [(chosen if n == selected else other)(item) for n, item in enumerate(items)]
+
+
+RIVALS = {
+    "a clock": lambda n: ["Garden  " + sgr(7, f" 12:00:0{n} ") + "  beds", ""],
+    "a bold title": lambda n: ["  " + sgr(1, "Garden")],
+    "a header": lambda n: ["", "  " + sgr(7, "Task".ljust(30))],
+    "a button": lambda n: ["Quit  " + sgr("1;44", "Save"), ""],
+}
+
+
+@pytest.mark.parametrize("rival", RIVALS)
+@pytest.mark.parametrize("look", ["colour", "bold", "inverse", "plain pointer"])
+def test_what_moved_is_named_alone_until_it_has_gone(look, rival):
+    def frame(tick, lines):
+        return screen([*RIVALS[rival](tick), *lines])
+
+    frames = [frame(0, menu(1, look)), frame(1, menu(2, look))]
+    assert texts(*frames)[0].lstrip("> ") == ITEMS[2]
+    moved = texts(*frames)
+    assert texts(*frames, frame(2, menu(2, look))) == moved[:1]
+    next_page = menu(1, look, ["Rake", "Mow", "Water"])
+    assert [text.lstrip("> ") for text in texts(*frames, frame(3, next_page))] == ["Mow"]
+    assert texts(*frames, frame(4, [])) == []
+
+
+def test_a_counter_is_dropped_once_it_ticks():
+    frames = [screen(["Garden", "", "", sgr(7, f"tick {n}")]) for n in (1, 2)]
+    assert (texts(frames[0]), texts(*frames)) == (["tick 1"], [])
+
+
+def test_of_two_panes_the_one_that_moved_is_named():
+    def panes(left, right):
+        def cell(pane, n, selected):
+            return sgr(7 * (n == selected), f"{pane}{n}.txt".ljust(20))
+
+        return screen(["", *(f"{cell('a', n, left)} │ {cell('b', n, right)}" for n in range(4))])
+
+    frames = [panes(0, 0), panes(0, 1), panes(1, 1), panes(1, 1), panes(1, 3)]
+    found = [texts(*frames[:count]) for count in range(2, 6)]
+    assert found == [["b1.txt"], ["a1.txt"], ["a1.txt"], ["b3.txt"]]
+
+
+def dialog(lines, buttons, edge="┌┐││└┘─"):
+    """The lines, with a dialog in the middle of the screen."""
+    box = [edge[0] + edge[6] * 22 + edge[1], edge[2] + "Really?".center(22) + edge[3]]
+    box += [f"{edge[2]}{buttons}\x1b[42G{edge[3]}", edge[4] + edge[6] * 22 + edge[5]]
+    return screen([*lines, *[""] * 2, *(" " * 18 + line for line in box)])
+
+
+@pytest.mark.parametrize("kind", ["boxed", "dimming"])
+def test_the_list_behind_a_dialog_is_not_named_until_it_closes(kind):
+    page = ["", *menu(1, "inverse")]
+    behind, edge = page, "┌┐││└┘─"
+    if kind == "dimming":
+        dim = [sgr("90;48;5;238" if "Weed" in item else 90, "  " + item) for item in ITEMS]
+        behind, edge = ["", *dim], " " * 7
+    before = [screen(["", *menu(0, "inverse")]), screen(page)]
+    yes = dialog(behind, f"  {sgr(44, '[ Yes ]')}  [ No ]", edge)
+    no = dialog(behind, f"  [ Yes ]  {sgr(44, '[ No ]')}", edge)
+    assert texts(*before, dialog(behind, "  Press any key", edge)) == []
+    assert texts(*before, yes) == ["[ Yes ]"]
+    assert texts(*before, yes, no) == ["[ No ]"]
+    assert texts(*before, yes, no, screen(page)) == [ITEMS[1]]
+
+
+def test_a_list_that_scrolls_under_its_selection():
+    items = [f"{tree} tree" for tree in ("plum", "pear", "fig", "apple")]
+    pages = [menu(1, items=items[:3]), menu(2, items=items[:3]), menu(2, items=items[1:])]
+    assert texts(*(screen([sgr(7, "Trees"), *page]) for page in pages)) == ["apple tree"]
+
+
+def test_an_editors_line_number_is_not_a_selection():
+    def editor(at):
+        return screen([f"{sgr(33 if n == at else 90, n)}  {ITEMS[n]}" for n in range(4)])
+
+    assert texts(editor(0)) == texts(editor(0), editor(1)) == []
+
+
+@pytest.mark.parametrize(
+    ("area", "expected"),
+    [
+        ((0, 2, 900, 2), ITEMS[2]),
+        ((2, -1, 3, 2), "Sow"),
+        ((0, 9, 20, 1), ITEMS[1]),  # blank
+        ((70, 0, 5, 1), ITEMS[1]),  # off the screen
+    ],
+)
+def test_the_apps_own_word_wins_where_it_is_on_the_screen(area, expected):
+    assert texts(screen(menu(0)), screen(menu(1)), reported=Region(*area)) == [expected]
+
+
+def test_a_step_stored_without_highlights_is_judged_by_its_frame():
+    step = Step(0, "press", {}, 0, 0, frame=screen(menu(1, "inverse")))
+    assert [found.text for found in highlights(step)] == [ITEMS[1]]
 
 
 def test_items_of_two_rows():
@@ -177,7 +300,7 @@ def test_of_two_completions_the_one_typed_in_is_chosen(selected):
 
 def test_a_long_text_selection_is_named_by_its_ends():
     lines = [sgr(100, f"line {n} " + "word " * n) for n in range(7)]
-    assert [found.span.y for found in highlights(screen(["a", *lines, "z"], (0, 7)))] == [1, 7]
+    assert [found.span.y for found in named(screen(["a", *lines, "z"], (0, 7)))] == [1, 7]
 
 
 def test_an_underlined_line_is_selected():
@@ -186,7 +309,7 @@ def test_an_underlined_line_is_selected():
 
 def test_a_span_counts_cells_and_covers_the_padding():
     frame = screen(["梨  e\u0301   " + sgr(7, " 桃 e\u0301 ") + "  plum"])
-    assert highlights(frame) == [Highlight(Span(8, 0, 6), "桃 e\u0301")]
+    assert named(frame) == [Highlight(Span(8, 0, 6), "桃 e\u0301")]
 
 
 PROMPT = sgr(32, "demo") + "$"
@@ -202,6 +325,8 @@ NO_SELECTION = {
     "a key legend": ([""] * 15 + [" ".join(f"{n}{sgr(46, n * 4)}" for n in "12345")], None),
     "a status line": (["some text"] * 14 + [bar(f"notes.txt{'1,1':>30}{'Top':>20}")], (0, 0)),
     "a pager's prompt": (["some text"] * 15 + [sgr(7, "notes.txt")], (9, 15)),
+    "a clock": (["Garden", "", "Now " + sgr(7, "12:00:01")], None),
+    "a Python prompt": ([">>> if ripe:", "... pick()", ""], (0, 2)),
     "a pop-up": (["p", *(sgr(47, f"{word:9}") for word in ("plum", "pear"))], (1, 0)),
 }
 
@@ -213,7 +338,8 @@ def test_what_is_not_a_selection(name):
 
 def test_a_picture_has_no_highlight():
     runs = tuple(Run(x, x + 1, Style(fg=x % 256, bg=f"#{x:06x}")) for x in range(1000))
-    assert highlights(Frame(1000, (Row("x" * 1000, runs),) * 500)) == []
+    picture = Frame(1000, (Row("x" * 1000, runs),) * 500)
+    assert named(picture) == named(screen(menu(0)), picture) == []
 
 
 PIECES = st.tuples(
@@ -223,12 +349,15 @@ PIECES = st.tuples(
 LINES = st.lists(PIECES, max_size=5).map(lambda pieces: "".join(sgr(*piece) for piece in pieces))
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=150)
-@given(st.lists(LINES, max_size=ROWS), st.none() | st.tuples(st.integers(0, 9), st.integers(0, 15)))
-def test_any_screen_gives_a_few_spans_that_hold_their_text(lines, cursor):
-    frame = screen(lines, cursor)
-    found = highlights(frame)
+CURSORS = st.none() | st.tuples(st.integers(0, 9), st.integers(0, 15))
+SCREENS = st.builds(screen, st.lists(LINES, max_size=6), CURSORS)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=100)
+@given(st.lists(SCREENS, min_size=1, max_size=4))
+def test_any_screens_give_a_few_spans_that_hold_their_text(frames):
+    found = named(*frames)
     assert len(found) <= MAX_HIGHLIGHTS
     for (x, y, width), text in found:
         assert 0 <= x < x + width <= COLS
-        assert text == "".join(frame.grid[y].cells(COLS)[x : x + width]).strip() != ""
+        assert text == "".join(frames[-1].grid[y].cells(COLS)[x : x + width]).strip() != ""

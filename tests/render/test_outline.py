@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from textmcp.journal.model import Step
+from textmcp.render.highlight import highlights
 from textmcp.render.outline import MAX_BOXES, outline
 from textmcp.terminal.emulator import Terminal
 from textmcp.terminal.frame import Frame, Region, Row
@@ -135,7 +137,8 @@ def test_trees_rules_and_arithmetic_are_not_boxes():
 def test_a_real_dialog():
     terminal = Terminal(100, 32)
     terminal.feed((CORPUS / "app-dialog-acs-yesno.bin").read_bytes())
-    assert sketch(outline(terminal.frame())) == [
+    step = Step(0, "launch", {}, 0, 0, frame=terminal.frame())
+    assert sketch(outline(step.frame, highlights(step))) == [
         "Box [29,11 40×8] Gate",
         "  Box [29,11 40×6]",
         "  Box [29,16 40×3]",

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from textmcp.actions.base import Action, Count, Phrase, Response
 from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Json
+from textmcp.journal.model import Json, Status
+from textmcp.render.highlight import highlights
 from textmcp.render.outline import outline
 from textmcp.render.words import one_line, quoted
 from textmcp.session.live import LiveSession, describe_node
@@ -67,7 +68,9 @@ def read_tree(session: LiveSession) -> Json:
         except TextmcpError as error:
             if error.code != Code.BRIDGE_FAILED:
                 raise
-    return {"inferred": True, "root": outline(app.terminal.frame().visible())}
+    now = session.observe(Status())
+    assert now.frame is not None
+    return {"inferred": True, "root": outline(now.frame, highlights(now))}
 
 
 def component_at(root: Json, x: int, y: int) -> str:

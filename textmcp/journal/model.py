@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
-from textmcp.terminal.frame import Frame
+from textmcp.terminal.frame import Frame, Span
 
 Json = dict[str, Any]
+
+MAX_HIGHLIGHTS = 4  # of a step
 
 # Steps that no tool call made.
 LAUNCH, END, OUTPUT = "launch", "end", "output"
@@ -93,6 +95,7 @@ class Step:
     place: Place = field(default_factory=Place)
     new_errors: tuple[str, ...] = ()  # error entries logged since the frame before
     secrets: tuple[str, ...] = ()  # a name for each redacted run in the arguments
+    highlights: tuple[Span, ...] | None = None  # the selection; None if no session followed it
 
     def to_dict(self) -> Json:
         return {

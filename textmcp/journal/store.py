@@ -107,6 +107,8 @@ class Store(Tables):
 
     def put_step(self, step: Step) -> None:
         extras = {name: value for name in EXTRAS if (value := getattr(step, name))}
+        if step.highlights is not None:
+            extras["highlights"] = step.highlights
         values = (
             step.number,
             step.tool,

@@ -23,6 +23,7 @@ from textmcp.journal.values import (
     milliseconds,
     optional_text,
     row_of,
+    spans_of,
     strings,
     typed,
     within,
@@ -178,6 +179,7 @@ class Tables:
             place=Place(*map(optional_text, place)),
             new_errors=strings(json.loads(new_errors)) if new_errors else (),
             secrets=strings(json.loads(secrets)) if secrets else (),
+            highlights=spans_of(extras["highlights"]) if "highlights" in extras else None,
             **{name: typed(extras[name], EXTRAS[name]) for name in EXTRAS if name in extras},
         )
 

@@ -6,8 +6,8 @@ import zlib
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from textmcp.journal.model import Event, Kind
-from textmcp.terminal.frame import FLAGS, MAX_COLS, MAX_ROWS, Colour, Row, Run, Style
+from textmcp.journal.model import MAX_HIGHLIGHTS, Event, Kind
+from textmcp.terminal.frame import FLAGS, MAX_COLS, MAX_ROWS, Colour, Row, Run, Span, Style
 
 MAX_VALUE_BYTES = 16 * 2**20
 MAX_ROW_CHARS = 32 * MAX_COLS
@@ -44,6 +44,11 @@ def _style(words: str) -> Style:
 
 def _colour(value: str) -> Colour:
     return value if HEX_COLOUR.fullmatch(value) else within(int(value), 0, 255)
+
+
+def spans_of(values: list[list[int]]) -> tuple[Span, ...]:
+    within(len(typed(values, list)), 0, MAX_HIGHLIGHTS)
+    return tuple(Span(*(within(n, 0, MAX_COLS) for n in span)) for span in values)
 
 
 def inflate(data: bytes, size: int, limit: int = MAX_VALUE_BYTES) -> bytes:

@@ -1,17 +1,11 @@
-"""The few spans of a frame that stand out as a selection, which plain text would hide.
-
-Programs show a selection in one of two ways: they fill the cells behind it, or they draw it in
-another ink than its siblings. Each way has a module that proposes spans, and this one chooses.
-"""
+"""The few spans of a step's frame that stand out as a selection, which plain text would hide."""
 
 from typing import NamedTuple
 
-from textmcp.render.standout.fills import filled_spans
-from textmcp.render.standout.inks import inked_spans
-from textmcp.render.standout.sheet import Evidence, Sheet
-from textmcp.terminal.frame import Frame, Span
-
-MAX_HIGHLIGHTS = 4
+from textmcp.journal.model import Step
+from textmcp.render.standout.sheet import Sheet
+from textmcp.render.standout.trail import Trail
+from textmcp.terminal.frame import Span
 
 
 class Highlight(NamedTuple):
@@ -19,16 +13,10 @@ class Highlight(NamedTuple):
     text: str
 
 
-def highlights(frame: Frame) -> list[Highlight]:
-    """The spans that look selected, best first."""
-    if not any(row.runs for row in frame.grid):
+def highlights(step: Step) -> list[Highlight]:
+    """Best first. Where the session stored none, as in an imported cast, the frame must tell."""
+    if step.frame is None:
         return []
-    sheet = Sheet(frame)
-    findings = filled_spans(sheet)
-    if all(finding.evidence < Evidence.IN_LIST for finding in findings):
-        filled_rows = {finding.span.y for finding in findings}
-        findings[:0] = [inked for inked in inked_spans(sheet) if inked.span.y not in filled_rows]
-    # A mere guess is worth its bytes only when there is nothing better.
-    enough = min(max((finding.evidence for finding in findings), default=0), Evidence.IN_ROW)
-    spans = [span for span, evidence in findings if evidence >= enough]
-    return [Highlight(span, sheet.text(span)) for span in spans[:MAX_HIGHLIGHTS]]
+    frame = step.frame.visible()
+    spans = Trail().follow(frame).spans if step.highlights is None else step.highlights
+    return [Highlight(span, Sheet(frame).text(span)) for span in spans]

@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntFlag
 from itertools import islice, pairwise
 from typing import Any
 
-from textmcp.render.highlight import highlights
+from textmcp.render.highlight import Highlight
 from textmcp.render.standout.sheet import one_char_a_cell
 from textmcp.terminal.frame import Frame, Region
 
@@ -55,7 +55,7 @@ STRAIGHT = {
 STROKES = re.compile(r"[─-▟]+|[-=+|]{2,}|^[-=+|]|[-=+|]$")
 
 
-def outline(frame: Frame) -> Node:
+def outline(frame: Frame, highlights: Iterable[Highlight] = ()) -> Node:
     """The screen as nested nodes, each with a type, an id, bounds, a state and children."""
     frame = frame.visible()
     drawing = Drawing(frame)
@@ -63,7 +63,7 @@ def outline(frame: Frame) -> Node:
     boxes = islice(drawing.titled_boxes(), MAX_BOXES)
     nodes = [_node("Box", box, title=title) for box, title in boxes]
     nodes.sort(key=lambda node: -_area(Region(*node["bounds"])))
-    for span, text in highlights(frame):
+    for span, text in highlights:
         nodes.append(_node("Highlight", Region(*span, 1), text=text))
     if frame.cursor_visible:
         nodes.append(_node("Cursor", Region(*frame.cursor, 1, 1)))

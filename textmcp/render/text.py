@@ -16,7 +16,7 @@ def header(step: Step, notes: Iterable[str] = ()) -> str:
     frame, place = step.frame.visible(), step.place
     path = place.href and place.href.partition("?")[0]
     title = place.title or frame.title
-    spans = (f"{found.span} {quoted(one_line(found.text, 80))}" for found in highlights(frame))
+    spans = (f"{found.span} {quoted(one_line(found.text, 80))}" for found in highlights(step))
     lines: list[Sequence[object]] = [
         [
             place.href and f"route: {place.href}",

@@ -23,6 +23,7 @@ from textmcp.project.fixture import FixtureCopy
 from textmcp.project.launch import Launch
 from textmcp.project.recordings import root_as_stored
 from textmcp.project.routes import Routes, is_home
+from textmcp.render.standout.trail import Trail
 from textmcp.session.app import App
 from textmcp.session.call import Call, as_textmcp_error
 from textmcp.session.deadline import Deadline, never
@@ -78,6 +79,7 @@ class LiveSession:
         self.size = (config.cols, config.rows)
         self.steps = 0
         self.has_run = False
+        self._trail = Trail()  # of the selection, up to the last step
         self.last_href = config.path  # where the app was last seen, and a reload returns to
         self.beginning = Beginning(0, config.path, self.size, None)
         self.last_shown: Frame | None = None  # what `view: "changes"` is relative to
@@ -168,6 +170,7 @@ class LiveSession:
             status=status,
             place=self.place(frame),
             new_errors=tuple(self.logs.new_errors),
+            highlights=self._trail_to(frame).spans,
         )
 
     def place(self, frame: Frame) -> Place:
@@ -179,6 +182,9 @@ class LiveSession:
         self.last_href = href or self.last_href
         return Place(href, pattern, title, describe_node(state.get("focus")))
 
+    def _trail_to(self, frame: Frame) -> Trail:
+        return self._trail.follow(frame.visible(), _region(self.app.bridge_state.get("selection")))
+
     def _finish(self, call: Call, began: float) -> None:
         step, screen = Step(self.steps, call.tool, call.arguments, 0, 0), Frame(1, ())
         if started := self._started:
@@ -186,6 +192,7 @@ class LiveSession:
             screen = started.app.terminal.frame()
             if call.status and not started.app.failure:
                 with call.catching():
+                    self._trail = self._trail_to(screen)
                     step = self.observe(call.status, call.tool, call.arguments)
         duration = self.recorder.now - began
         call.step = replace(
@@ -249,7 +256,7 @@ class LiveSession:
         watcher, journaling = Watcher(app), Journaling(app, self.recorder, self.logs)
         app.listeners.append(journaling)
         self._started = Started(app, watcher, Keyboard(app, watcher), journaling)
-        self.has_run = True
+        self.has_run, self._trail = True, Trail()
         self._on_app(app)
         name = shlex.join([*launch.portable().get("command", ["app/"]), *args])
         self.logs.add("info", "process", f"started {name}")
@@ -312,9 +319,15 @@ def describe_node(node: object) -> str | None:
     """A widget in a few words: `log VerticalScroll [4,12 92×18]`."""
     if not isinstance(node, dict):
         return None
-    bounds = node.get("bounds")
-    region = Region(*bounds) if isinstance(bounds, list) and len(bounds) == 4 else None
+    region = _region(node.get("bounds"))
     return " ".join(str(part) for part in (node.get("id"), node.get("type"), region) if part)
+
+
+def _region(bounds: object) -> Region | None:
+    match bounds:
+        case [int(x), int(y), int(width), int(height)]:
+            return Region(x, y, width, height)
+    return None
 
 
 def _text(value: object) -> str | None:

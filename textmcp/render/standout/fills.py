@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from textmcp.render.standout.bands import DEFAULT_INK, Backgrounds, Patch
-from textmcp.render.standout.sheet import WORD, Evidence, Finding, Sheet
+from textmcp.render.standout.sheet import FIELD, WORD, Evidence, Finding, Sheet
 from textmcp.terminal.frame import PLAIN, Colour, Style
 from textmcp.terminal.palette import default_colours, rgb
 
@@ -21,9 +21,7 @@ ANSI_COLOURS = range(16)
 FAINT = 0.2  # the contrast of a stripe
 FAINT_IN_TEXT = 0.4  # and of code in a sentence
 
-FIELD = re.compile(r"[^ |─-▟]+(?: [^ |─-▟]+)*")  # words that no border or gap parts
 SPREAD_OUT = re.compile(r"\S {10,}\S")
-RULE = re.compile("[─━═]")
 DIGIT = re.compile(r"\d")
 
 
@@ -100,7 +98,7 @@ class Judge:
             + 0.1 * patch.width / self._sheet.cols
             + 1.0 * self._completes_typing(patch)
             - 0.5 * self._backgrounds.is_repeated(patch)
-            - 1.0 * self._is_title(patch)
+            - 1.0 * self._sheet.is_title(patch.span)
             - 1.5 * self._is_bar(patch)
         )
         return Candidate(score, patch, evidence)
@@ -182,11 +180,6 @@ class Judge:
 
     def _is_bar(self, patch: Patch) -> bool:
         return self._backgrounds.is_edge_bar(patch.y, patch.fill)
-
-    def _is_title(self, patch: Patch) -> bool:
-        """Whether it is set into the border of a box."""
-        line = self._sheet.line(patch.y)
-        return RULE.search(line, patch.end, patch.end + 2) is not None
 
     def _is_column_header(self, patch: Patch) -> bool:
         """Whether it names columns, in which the rows below have numbers."""

@@ -7,18 +7,24 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from textmcp.render.standout.sheet import Evidence, Finding, Sheet, one_char_a_cell
-from textmcp.terminal.frame import PLAIN, Colour, Row, Span, Style
-from textmcp.terminal.palette import rgb
+from textmcp.render.standout.sheet import (
+    LEAD,
+    POINTER,
+    Evidence,
+    Finding,
+    Sheet,
+    emphasis,
+    one_char_a_cell,
+)
+from textmcp.terminal.frame import PLAIN, Row, Span, Style
 
-MAX_RUNS = 16  # a row with more runs or labels is not an item of a plain menu
+MAX_RUNS = 24  # a row with more runs or labels is not an item of a plain menu
 MAX_LABELS = 12
 MAX_GAP = 2  # from one item's row to the next
 MAX_ODD = 2  # where more is unlike its neighbours, the colours mean something else
-LEAD = 4  # the cells before a label, where a pointer would be
 NEAR = 12  # rows from a prompt to the farthest item of its menu that is looked at
 
-POINTERS = frozenset(">❯›»▶▸►→➜➤●◉•*")
+ARROWS = frozenset(">❯›»→➜➤👉")  # other pointers are also bullets, ticks or the signs of folders
 BORDERS = frozenset("|│┃║▌")
 BRACKETS = frozenset("[<(")
 LABEL = re.compile(r"\w[^ |─-▟]*(?: [^ |─-▟[<][^ |─-▟]*)*")
@@ -52,8 +58,9 @@ def inked_spans(sheet: Sheet) -> list[Finding]:
     odd: list[Item] = []
     # Away from the line that is being typed, a coloured line is output, unless it has a pointer.
     for items in _columns(rows):
-        if item := _pointed_at(items):
-            pointed.append(item)
+        if item := _after_arrow(items) or _pointed_at(items):
+            if item != items[0] or sheet.cursor != (item[1].end, item[0]):  # else it is a prompt
+                pointed.append(item)
         elif typing_at is None or items[0][0] <= typing_at <= items[-1][0]:
             odd += _odd_in_column(sheet, items)
     for y in rows:
@@ -62,7 +69,7 @@ def inked_spans(sheet: Sheet) -> list[Finding]:
     evidence = dict.fromkeys(pointed, Evidence.IN_LIST)
     if len(odd) <= MAX_ODD:
         evidence = dict.fromkeys(odd, Evidence.ODD_INK) | evidence
-    return [Finding(_span(sheet, *item), reason) for item, reason in evidence.items()]
+    return [Finding(_span(sheet, *item), reason, False) for item, reason in evidence.items()]
 
 
 @lru_cache(maxsize=512)
@@ -73,7 +80,7 @@ def _labels(row: Row) -> tuple[Label, ...]:
         if len(labels) == MAX_LABELS:
             return ()
         start, end = found.span()
-        lead = line[start - LEAD if start > LEAD else 0 : start].replace(" ", "")
+        lead = line[max(start - LEAD, labels[-1].end if labels else 0) : start].replace(" ", "")
         opens_pane = not labels or not BORDERS.isdisjoint(line[labels[-1].end : start])
         labels.append(Label(start, end, _sole_style(row, start, end), lead, opens_pane))
     return tuple(labels)
@@ -99,16 +106,29 @@ def _columns(rows: Rows) -> Iterator[list[Item]]:
     return (items for lists in columns.values() for items in lists if len(items) > 1)
 
 
+def _after_arrow(items: list[Item]) -> Item | None:
+    """The one item with an arrow where the others have a blank, whatever its style."""
+    pointed = [item for item in items if not ARROWS.isdisjoint(item[1].lead)]
+    if len(pointed) != 1:
+        return None
+    lead = pointed[0][1].lead
+    is_alone = sum(char in ARROWS for char in lead) == 1
+    return (
+        pointed[0] if is_alone and any(len(other.lead) < len(lead) for _, other in items) else None
+    )
+
+
 def _pointed_at(items: list[Item]) -> Item | None:
     """The item, of one or two rows, that has both a pointer and a style to itself."""
     marked = [(y, label) for y, label in items if label.lead and label.style]
     leads = Counter(label.lead for _, label in marked) if marked else {}
     for y, label in marked:
-        if leads[label.lead] > 2 or label.lead[-1] not in POINTERS | BORDERS:
+        is_bar = not POINTER.search(label.lead)
+        if leads[label.lead] > 2 or (is_bar and label.lead[-1] not in BORDERS):
             continue
         others = [other for _, other in items if other.lead != label.lead]
         # A bar is a pointer only where the others have a space in its place.
-        if label.lead[-1] in BORDERS and any(other.lead != label.lead[:-1] for other in others):
+        if is_bar and any(other.lead != label.lead[:-1] for other in others):
             continue
         last_row = max(row for row, other in items if other.lead == label.lead)
         # The first of the others may be a heading, which often shares the pointer's colour.
@@ -127,7 +147,11 @@ def _odd_in_column(sheet: Sheet, items: list[Item]) -> list[Item]:
         y, label = menu[index]
         gaps = [below[0] - above[0] for above, below in pairwise(menu)]
         is_set_apart = (index == 0 or len(menu) == 2) and gaps[0] > min(gaps[1:], default=1)
-        if not is_set_apart and sheet.line(y)[label.end - 1] not in ":?":
+        is_typed_after = (
+            sheet.cursor is not None and sheet.cursor[1] == y and sheet.cursor[0] > label.end
+        )
+        is_prompt = is_typed_after or sheet.line(y)[label.end - 1] in ":?"
+        if not (is_set_apart or is_prompt or sheet.is_line_number(_span(sheet, y, label))):
             return [menu[index]]
     return []
 
@@ -151,27 +175,17 @@ def _odd_one(labels: Sequence[Label]) -> int | None:
     styles = [label.style for label in labels if label.style]
     if len(styles) < len(labels) or len(kinds := set(styles)) != 2:
         return None
-    usual, odd = sorted(kinds, key=lambda style: (-styles.count(style), _emphasis(style)))
-    gain = _emphasis(odd) - _emphasis(usual)
+    usual, odd = sorted(kinds, key=lambda style: (-styles.count(style), emphasis(style)))
+    gain = emphasis(odd) - emphasis(usual)
     stands_out = styles.count(odd) == 1 and (gain > 0 or (gain == 0 and len(styles) > 2))
     same_fill = (odd.bg, odd.inverse) == (usual.bg, usual.inverse)
     return styles.index(odd) if stands_out and same_fill else None
-
-
-def _emphasis(style: Style) -> float:
-    return style.bold + style.underline - style.dim + _vividness(style.fg)
-
-
-def _vividness(colour: Colour) -> float:
-    """1 for a hue, 0 for white or the default, and less for a grey."""
-    if colour is None:
-        return 0
-    channels = rgb(colour)
-    return 1 if max(channels) - min(channels) > 48 else min(max(channels) / 224 - 1, 0)
 
 
 def _span(sheet: Sheet, y: int, label: Label) -> Span:
     """The label, and what is drawn as one with it: a pointer, brackets, further columns."""
     runs = sheet.grid[y].runs
     start, end = next(((a, b) for a, b, _ in runs if a <= label.start < b), label[:2])
+    if pointer := POINTER.search(sheet.line(y), label.start - LEAD, label.start):
+        start, end = min(start, pointer.start()), max(end, label.end)
     return Span(start, y, end - start)

@@ -5,10 +5,15 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from textmcp.terminal.frame import Frame, Span, char_width
+from textmcp.terminal.frame import Colour, Frame, Region, Span, Style, char_width
+from textmcp.terminal.palette import rgb
 
 MAYBE_NOT_NARROW = re.compile("[^ -~─-▟]")
-WORD = re.compile(r"\w|\.\.")  # ".." names a folder
+WORD = re.compile(r"\w+|\.\.|[🌀-👈👊-🫿]+")  # ".." names a folder, and an emoji may be an item
+FIELD = re.compile(r"[^ |─-▟]+(?: [^ |─-▟]+)*")  # words that no border or gap parts
+RULE = re.compile("[─━═]")
+POINTER = re.compile("[>❯›»▶▸►→➜➤●◉•*👉]")
+LEAD = 6  # cells from a pointer to its label, with room for a tick or an icon
 
 
 class Evidence(IntEnum):
@@ -23,10 +28,12 @@ class Evidence(IntEnum):
 class Finding(NamedTuple):
     span: Span
     evidence: Evidence
+    is_filled: bool = True
 
 
 class Sheet:
     def __init__(self, frame: Frame) -> None:
+        self.frame = frame
         self.grid, self.cols, self.rows = frame.grid, frame.cols, frame.rows
         self.cursor = frame.cursor if frame.cursor_visible else None
         self._lines = dict(enumerate(map(one_char_a_cell, frame.lines)))
@@ -37,9 +44,27 @@ class Sheet:
 
     def text(self, span: Span) -> str:
         """What a span says, as it was written."""
+        if span.y >= self.rows:
+            return ""
         row, end = self.grid[span.y], span.x + span.width
         cells = row.text if row.text == self.line(span.y) else row.cells(end)
         return "".join(cells[span.x : end]).strip()
+
+    def first_row_of(self, area: Region) -> Span | None:
+        """The first row of an area that has something written on it."""
+        x, end = max(area.x, 0), min(area.x + area.width, self.cols)
+        rows = range(max(area.y, 0), min(area.y + area.height, self.rows))
+        return next(filter(self.text, (Span(x, y, end - x) for y in rows if x < end)), None)
+
+    def is_title(self, span: Span) -> bool:
+        """Whether it is set into the border of a box."""
+        end = span.x + span.width
+        return RULE.search(self.line(span.y), end - 2, end + 2) is not None
+
+    def is_line_number(self, span: Span) -> bool:
+        """Whether it is the number in front of a line, which an editor lights up at its cursor."""
+        is_first = not self.has_words(span.y, 0, span.x)
+        return is_first and self.text(span).isdigit()
 
     def has_words(self, y: int, start: int, end: int) -> bool:
         return WORD.search(self._lines.get(y, ""), start, end) is not None
@@ -51,3 +76,19 @@ def one_char_a_cell(text: str) -> str:
     if text.isascii():
         return text
     return MAYBE_NOT_NARROW.sub(lambda found: found[0] * char_width(found[0]), text)
+
+
+def emphasis(style: Style) -> float:
+    return style.bold + style.underline - style.dim + _vividness(style.fg)
+
+
+def _vividness(colour: Colour) -> float:
+    """1 for a hue, 0 for white or the default, and less for a grey."""
+    if colour is None:
+        return 0
+    channels = rgb(colour)
+    return 1 if max(channels) - min(channels) > 48 else min(max(channels) / 224 - 1, 0)
+
+
+def overlap(one: Span, other: Span) -> bool:
+    return one.y == other.y and one.x < other.x + other.width and other.x < one.x + one.width
