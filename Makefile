@@ -4,7 +4,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 # Without cached bytecode, each of the many processes that tests start would compile textmcp anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench clients zoo
+.PHONY: demo test lint bench clients lowest zoo
 
 demo: $(VENV)/.installed
 	python examples/demo.py
@@ -27,6 +27,13 @@ zoo: $(VENV)/.installed
 
 clients: $(VENV)/.installed tools/clients/node_modules
 	python -m tools.clients $(ONLY)
+
+# The tests, on the oldest version of each dependency that pyproject.toml allows.
+lowest: $(VENV)/.installed tests/node/node_modules
+	uv venv --quiet --clear --seed --python $(VENV)/bin/python $(VENV)/lowest
+	uv pip install --quiet --python $(VENV)/lowest --resolution lowest-direct --editable '.[app,images]'
+	uv pip install --quiet --python $(VENV)/lowest --editable '.[dev]'
+	PATH="$(abspath $(VENV))/lowest/bin:$$PATH" pytest -n 4 --dist worksteal $(ONLY)
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
