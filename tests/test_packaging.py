@@ -26,32 +26,33 @@ asyncio.run(main())
 """
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy(tmp_path, source):
-    def run(*command):
-        env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-        return subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
+def run(folder, *command):
+    env = os.environ | {"PYTHONPATH": str(folder / "site")}
+    return subprocess.check_output(command, cwd=folder, env=env, text=True)
 
-    if source == "wheel":
-        build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
-        subprocess.run(build, cwd=REPOSITORY, check=True)
-        (package,) = tmp_path.glob("*.whl")
-    elif (REPOSITORY / ".git").exists() and require("git"):
-        package = f"git+{REPOSITORY.as_uri()}"
-    else:
-        pytest.skip("this is not a git checkout")
-    offline = [
-        "--no-deps",
-        "--no-index",
-        "--no-compile",
-        "--no-build-isolation",
-        "--target",
-        "site",
-    ]
-    run(sys.executable, "-m", "pip", "install", *offline, package)
 
-    assert (tmp_path / "site/textmcp/py.typed").exists()
-    assert "ctrl+q Quit" in run(*python(MAIN_JOB))  # as only the bridge would report it
-    assert "same" in run("site/bin/textmcp", "replay", "a.db", "--live", "--yes")
-    run("site/bin/textmcp", "export", "a.db", "-o", "a.html")
+def install(folder, package):
+    offline = ["--no-deps", "--no-index", "--no-compile", "--no-build-isolation"]
+    run(folder, sys.executable, "-m", "pip", "install", *offline, "--target", "site", package)
+    assert (folder / "site/textmcp/py.typed").exists()
+    (info,) = folder.glob("site/textmcp-*.dist-info")
+    assert "License-Expression: MIT" in (info / "METADATA").read_text()
+    assert (info / "licenses/LICENSE").exists()
+
+
+def test_a_wheel_does_the_main_job(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=REPOSITORY, check=True)
+    install(tmp_path, *tmp_path.glob("*.whl"))
+    assert "ctrl+q Quit" in run(tmp_path, *python(MAIN_JOB))  # as only the bridge would report it
+    run(tmp_path, "site/bin/textmcp", "export", "a.db", "-o", "a.html")
     assert "inspect_tree" in (tmp_path / "a.html").read_text()
+
+
+@pytest.mark.skipif(not (REPOSITORY / ".git").exists(), reason="this is not a git checkout")
+def test_a_git_url_installs_a_copy_that_runs_a_test(tmp_path, launch):
+    require("git")
+    install(tmp_path, f"git+{REPOSITORY.as_uri()}")
+    with launch(["cat"], journal=tmp_path / "a.db") as session:
+        session.type("plum")
+    assert "same" in run(tmp_path, "site/bin/textmcp", "replay", "a.db", "--live", "--yes")

@@ -1,3 +1,4 @@
+import importlib.metadata
 import json
 import os
 import re
@@ -283,6 +284,19 @@ def test_a_textmcp_that_no_client_could_find_is_named_by_its_path(root, monkeypa
     monkeypatch.setenv("PATH", str(root))
     assert "neither on PATH nor inside the project" in setup("claude").output
     assert Path(command(root)[0]).samefile(TEXTMCP)
+
+
+def test_a_call_through_uvx_is_repeated_by_the_entry(root, tmp_path, monkeypatch):
+    origin = {"url": "file:///shared/textmcp", "vcs_info": {"vcs": "git", "commit_id": "abc"}}
+    (tmp_path / "direct_url.json").write_text(json.dumps(origin))
+    (tmp_path / "CACHEDIR.TAG").touch()
+    installed = importlib.metadata.Distribution.at(tmp_path)
+    monkeypatch.setattr(importlib.metadata, "distribution", lambda name: installed)
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "archive-v0/environment"))
+    monkeypatch.setenv("UV", "uv")
+    setup("claude")
+    source = "textmcp[app,images] @ git+file:///shared/textmcp@abc"
+    assert command(root) == ["uvx", "--from", source, "textmcp", "serve"]
 
 
 ENTRY = '{"mcpServers": {"textmcp": {"args": ["serve", "--", "vim", "${NOTES}"]}}}'
