@@ -5,11 +5,13 @@ keeps the last output readable. It also hides end of file, so it is the keeper t
 """
 
 import errno
+import fcntl
 import marshal
 import os
 import select
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import time
@@ -22,6 +24,7 @@ from textmcp.host import darwin, linux
 from textmcp.host.linux.procfs import ProcProbe
 from textmcp.host.probe import MARKER, Probe
 from textmcp.journal.model import Status
+from textmcp.terminal.modes import CELL_HEIGHT, CELL_WIDTH
 
 if sys.platform != "win32":  # where reading a journal loads the actions, for their traits
     import termios
@@ -88,7 +91,8 @@ class Process:
             return 0
 
     def resize(self, cols: int, rows: int) -> None:
-        termios.tcsetwinsize(self.master, (rows, cols))
+        pixels = cols * CELL_WIDTH, rows * CELL_HEIGHT  # as the emulator answers when asked
+        fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", rows, cols, *pixels))
 
     @property
     def has_unread_input(self) -> bool:
