@@ -17,6 +17,7 @@ from textmcp.project.launch import Launch
 from textmcp.replay.tool import SESSION_ACTIONS
 from textmcp.session.live import LiveSession
 from textmcp.terminal.frame import Frame, Region
+from textmcp.terminal.widths import Widths
 
 PathLike = str | os.PathLike[str]
 Area = tuple[int, int, int, int] | Mapping[str, int]  # x, y, width, height
@@ -62,6 +63,7 @@ class Session:
         rows: int | None = None,
         path: str | None = None,
         theme: Literal["dark", "light"] | None = None,
+        widths: Widths | None = None,
         fixture: PathLike | None = None,
         clock: str | datetime | None = None,
         clock_runs: bool | None = None,
@@ -75,7 +77,9 @@ class Session:
         pins = {"clock": clock, "clock_runs": clock_runs, "seed": seed}
         folders = {"cwd": cwd, "fixture": fixture}
         absolute = {name: str(Path(folder).resolve()) for name, folder in folders.items() if folder}
-        launch = Launch.of(root, use_config=use_config, theme=theme, **settings, **pins, **absolute)
+        launch = Launch.of(
+            root, use_config=use_config, theme=theme, widths=widths, **settings, **pins, **absolute
+        )
         live = LiveSession(launch, None if journal is None else Path(journal))
         session = cls(live)
         live.start()

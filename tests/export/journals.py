@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from textmcp.journal.model import Event, Kind, Status, Step, encode
+from textmcp.journal.playback import start_fields
 from textmcp.journal.store import Store
 from textmcp.terminal.emulator import Terminal
 
@@ -16,7 +17,7 @@ META = {
 
 
 def frame_of(output, cols=20, rows=3):
-    terminal = Terminal(cols, rows)
+    terminal = Terminal(cols, rows, widths="graphemes")
     terminal.feed(output if isinstance(output, bytes) else output.encode())
     return terminal.frame()
 
@@ -33,10 +34,10 @@ class Script:
     def __init__(self, path, cols=40, rows=6, command=("shop",), meta=META, **launch):
         launch |= {"command": list(command), "cols": cols, "rows": rows}
         self.path, self._store = path, Store(path, {"launch": launch, **meta})
-        self.terminal = Terminal(cols, rows)
+        self.terminal = Terminal(cols, rows, widths="graphemes")
         self.now, self._seq, self._steps = 0.0, 0, 0
         self._new_events, self._new_steps = [], []
-        self.event(Kind.START, {"cols": cols, "rows": rows})
+        self.event(Kind.START, start_fields(self.terminal))
 
     def __enter__(self):
         return self

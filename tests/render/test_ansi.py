@@ -36,7 +36,7 @@ def test_every_real_screen_is_drawn_back_with_sgr_alone():
 
 
 def test_repainting_turns_any_screen_into_the_next():
-    terminal, shown = Terminal(), None
+    terminal, shown = Terminal(widths="graphemes"), None
     for frame in map(captured, CAPTURES):
         terminal.resize(frame.cols, frame.rows)
         assert terminal.feed(repaint(shown, frame).encode()) == b""

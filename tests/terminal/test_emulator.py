@@ -6,9 +6,10 @@ import pytest
 
 from textmcp.errors import TextmcpError
 from textmcp.terminal.emulator import Terminal
-from textmcp.terminal.frame import Run, Style
+from textmcp.terminal.frame import Run, Span, Style
 from textmcp.terminal.modes import InputModes, MouseEncoding, MouseTracking
 from textmcp.terminal.palette import default_colours, rgb
+from textmcp.terminal.search import Page, Pattern
 
 
 def feed(terminal, text):
@@ -196,6 +197,50 @@ def test_soft_wraps_are_marked_until_erased():
     assert [row.wrapped for row in terminal.frame().grid] == [False, True, False, False]
     feed(terminal, "^[2K")
     assert not any(row.wrapped for row in terminal.frame().grid)
+
+
+# How each line editor goes on in a second row, as captured, and whether that is one line
+EDITS = {
+    "readline": ("$ echo abc \rdef", True),
+    "zsh": ("$ echo abc \r^[Kd\rdef", True),
+    "node": ("$ echo abc ^[1G^[0Jdef", True),
+    "fish": ("$ echo abc\r\r\nd^[A^[7Cbcdef", True),
+    "prompt_toolkit": ("^[?2004h^[?7l$ echo ab\r^[9Cc\r\r\ndef^[?7h", True),
+    "IPython": ("^[?2004h^[?7l$ echo ab\r^[9Cc\r\r\n  ⋮ def^[?7h", True),
+    "a full line": ("^[?2004h$ echo abc\r\ndef", False),
+    "a cropped line": ("^[?7l$ echo abc\r\ndef", False),
+    "a full-screen app": ("^[?1049h^[?2004h^[?7l$ echo abc\r\ndef", False),
+}
+
+
+@pytest.mark.parametrize(("output", "is_one_line"), EDITS.values(), ids=EDITS)
+def test_a_command_that_wraps_is_found(output, is_one_line):
+    grid = after(output).frame().grid
+    expected = [(Span(7, 0, 3), Span(grid[1].text.find("d"), 1, 3))] * is_one_line
+    assert [match.spans for match in Pattern("ab.*f", regex=True).search(grid, 10)] == expected
+
+
+def test_a_prompt_after_an_unfinished_line_starts_its_own():
+    for erase in ("^[J", "^[K"):
+        assert not after(f"abc%{' ' * 9}\r \r{erase}$ ").frame().grid[0].wrapped
+
+
+def test_a_line_that_its_app_wrapped_is_left_to_it_on_a_resize():
+    terminal = after("^[?2004h^[?7l$ echo ab\r\ncd")
+    assert Page(terminal.frame().grid, 10).text.startswith("$ echo ab cd\n")
+    terminal.resize(20, 4)
+    assert shown(terminal) == "$ echo ab|cd"
+
+
+@pytest.mark.parametrize("end", ["^\\", "\a"])
+def test_the_title_sequence_of_screen(end):
+    frame = after(f"a^kbuild{end}b").frame()
+    assert (frame.text, frame.title) == ("ab", "build")
+
+
+def test_released_journals_are_drawn_as_they_were():
+    frame = after("a^kbuild^\\bcde \r^[Kf", widths="legacy").frame()
+    assert (frame.text, frame.title, frame.grid[0].wrapped) == ("abuildbcde\nf", None, False)
 
 
 def test_scrollback():

@@ -1,19 +1,22 @@
 import random
 from itertools import pairwise, product
+from typing import get_args
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textmcp.terminal.emulator import Terminal
-from textmcp.terminal.frame import Row, char_width
+from textmcp.terminal.frame import Row
+from textmcp.terminal.widths import Widths
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 
 TEXT = ["a", "bc ", "0123456789", "世", "世界x", "e\u0301", "\u0301", "─", "🍐", "世\u200d", " "]
+TEXT += ["🇩🇪", "🇩", "❤", "❤️", "\ufe0f", "🏽", "👨\u200d", "👩", "क्", "कि"]
 SGR = ["\x1b[m", "\x1b[0;7m", "\x1b[31m", "\x1b[42m", "\x1b[49m"]
 CONTROLS = [*"\r\n\b\t\x0b\x0e\x0f\a\x18\x00", "\r\n"]
-ESCAPES = [*"DEHMNZ6789=c\\[]P_", "(0", ")0", "*0", "(B", "#8", "]2;", "]11;?", "P$qm", ""]
-MODES = ["4", "20", *(f"?{mode}" for mode in (6, 7, 45, 47, 69, 69, 1047, 1048, 1049))]
+ESCAPES = [*"DEHMNZ6789=c\\[]P_", "(0", ")0", "*0", "(B", "#8", "]2;", "k", "]11;?", "P$qm", ""]
+MODES = ["4", "20", *(f"?{mode}" for mode in (6, 7, 45, 47, 69, 69, 1047, 1048, 1049, 2004, 2027))]
 FINALS = [*"@ABCDEFGHIJKLMPSTXZ`abdefgmnrrsstu", " @", " A", "!p", '"q', "$v", "$z", "'}", "'~"]
 
 
@@ -43,7 +46,8 @@ def log(rng):
 
 
 def new_terminal(rng):
-    return Terminal(rng.randint(2, 12), rng.randint(1, 5), scrollback=rng.choice([0, 7, 500]))
+    size, widths = (rng.randint(2, 12), rng.randint(1, 5)), rng.choice(get_args(Widths))
+    return Terminal(*size, scrollback=rng.choice([0, 7, 500]), widths=widths)
 
 
 def state(terminal):
@@ -65,7 +69,7 @@ def check_grid(terminal):
     x, y = frame.cursor
     assert 0 <= x < frame.cols and 0 <= y < frame.rows == terminal.rows
     for row in frame.grid + terminal.scrollback(20):
-        assert sum(map(char_width, row.text)) <= frame.cols
+        assert row.column() <= frame.cols
         assert Row.from_cells(row.cells(frame.cols), row.styles(frame.cols), row.wrapped) == row
     for row, line in zip(frame.grid, terminal._screen.grid, strict=True):
         assert row.cells(frame.cols) == line.cells + [" "] * (frame.cols - len(line.cells))

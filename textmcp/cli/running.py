@@ -4,12 +4,13 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import click
 
 from textmcp.cli.common import FILE, TakesCommand, require_posix, say
 from textmcp.errors import Code, TextmcpError
+from textmcp.terminal.widths import Widths
 
 if TYPE_CHECKING:
     from textmcp.project.launch import Launch
@@ -27,6 +28,11 @@ def app_options(command: Callable[..., None]) -> Callable[..., None]:
             "--clock", metavar="now|TIME", help="Stand the app's wall clock at this time."
         ),
         click.option("--theme", type=click.Choice(["dark", "light"], case_sensitive=False)),
+        click.option(
+            "--widths",
+            type=click.Choice(get_args(Widths), case_sensitive=False),
+            help="How emoji sequences are measured (graphemes).",
+        ),
         click.option("--path", help="The route to start at."),
         click.argument("root", metavar="[DIR]", type=FILE, required=False),
     ):

@@ -11,6 +11,7 @@ from textmcp.export.cast_reader import Cast, Exit, Happening, Marker, Output, Si
 from textmcp.files import check_target, writing
 from textmcp.journal.archive import archiving
 from textmcp.journal.model import END, LAUNCH, OUTPUT, Event, Json, Kind, Status, Step, encode
+from textmcp.journal.playback import start_fields
 from textmcp.journal.provenance import provenance
 from textmcp.journal.store import Store
 from textmcp.journal.tables import MAX_STREAM_BYTES
@@ -82,12 +83,12 @@ class _Transcript:
         self.dropped = self.shows_token = False
         self._tokens = Secrets()  # with nothing learned, it finds the well-known shapes
         self._tail = ""  # of the output, since a token may be split between events
-        self._store, self._terminal = store, Terminal(*size, scrollback=0)
+        self._store, self._terminal = store, Terminal(*size, scrollback=0, widths="graphemes")
         self._seq = self._stored = 0
         self._now = 0.0
         self._burst_began: float | None = None  # when the output that is in no step yet began
         self._status = Status()
-        self._event(Kind.START, encode(size._asdict()))
+        self._event(Kind.START, encode(start_fields(self._terminal)))
         self._step(LAUNCH, began=0.0)
 
     def add(self, at: float, happening: Happening) -> None:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Self
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Event, Kind, Step
+from textmcp.journal.model import Event, Json, Kind, Step
 from textmcp.journal.tables import Tables
+from textmcp.journal.values import widths_of
 from textmcp.terminal.emulator import Terminal
 
 FREE_SECONDS, SECONDS_PER_MIB = 4.0, 6.0
@@ -59,7 +60,8 @@ class Playback:
                 size = min(2 * size, MAX_SLICE) if took < SLICE_SECONDS else MIN_SLICE
             return
         if event.kind == Kind.START:
-            self.terminal = Terminal(event.fields["cols"], event.fields["rows"])
+            cols, rows = event.fields["cols"], event.fields["rows"]
+            self.terminal = Terminal(cols, rows, widths=widths_of(event))
         elif event.kind == Kind.RESIZE:
             self.terminal.resize(event.fields["cols"], event.fields["rows"])
         elif event.kind == Kind.DROPPED:
@@ -71,6 +73,11 @@ class Playback:
         if self._budget:
             self._budget.spend(seconds)
         return seconds
+
+
+def start_fields(terminal: Terminal) -> Json:
+    """What a start event must say of a new terminal, for it to be drawn again."""
+    return {"cols": terminal.cols, "rows": terminal.rows, "widths": terminal.widths}
 
 
 def timeline(journal: Tables, first_step: int = 0) -> Iterator[Event | Step]:

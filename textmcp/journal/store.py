@@ -215,7 +215,8 @@ class Store(Tables):
             if not (row_id := self._row_ids.get(row)):
                 row_id = self._row_ids[row] = next(self._unused_row_ids)
                 runs = [(start, end, str(style)) for start, end, style in row.runs]
-                new.append((row_id, row.text, compact(runs) if runs else None, row.wrapped, None))
+                styles = compact(runs) if runs else None
+                new.append((row_id, row.text, styles, row.wrapped, row.widths or None))
             ids.append(row_id)
         self._connection.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", new)
         return ids

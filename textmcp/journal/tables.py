@@ -26,9 +26,11 @@ from textmcp.journal.values import (
     spans_of,
     strings,
     typed,
+    widths_of,
     within,
 )
 from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, Frame, Row
+from textmcp.terminal.widths import Widths
 
 APPLICATION_ID = int.from_bytes(b"TXMC")
 FORMAT = 2
@@ -81,6 +83,12 @@ class Tables:
         """The settings that the app was started with."""
         launch: Json = self.meta["launch"]
         return launch
+
+    @property
+    def widths(self) -> Widths:
+        """How the terminal measured text when the app started."""
+        starts = (event for event in self.events() if event.kind == Kind.START)
+        return next(map(widths_of, starts), "graphemes")
 
     @property
     def step_count(self) -> int:
@@ -209,7 +217,8 @@ class Tables:
                 f" WHERE id IN ({', '.join('?' * len(missing))}) LIMIT {MAX_ROWS}"
             )
             for row_id, *values in self._connection.execute(query, missing):
-                self._rows[row_id] = row_of(*values)
+                row = row_of(*values)
+                self._rows[row_id] = row.measured_by("legacy") if self._version == 1 else row
             for row_id in missing:
                 if row_id not in self._rows:
                     self._unpack_rows(row_id, missing)

@@ -4,10 +4,11 @@ import json
 import re
 import zlib
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from textmcp.journal.model import MAX_HIGHLIGHTS, Event, Kind
 from textmcp.terminal.frame import FLAGS, MAX_COLS, MAX_ROWS, Colour, Row, Run, Span, Style
+from textmcp.terminal.widths import Widths
 
 MAX_VALUE_BYTES = 16 * 2**20
 MAX_ROW_CHARS = 32 * MAX_COLS
@@ -25,11 +26,13 @@ def row_of(
 ) -> Row:
     if len(typed(text, str)) > MAX_ROW_CHARS:
         raise ValueError("a row is too long")
+    if widths and (len(widths) != len(text) or typed(widths, str).strip("012")):
+        raise ValueError("a row's widths do not fit its text")
     runs: list[Run] = []
     for start, end, style in json.loads(styles) if styles else ():
         within(start, runs[-1].end if runs else 0, MAX_COLS)
         runs.append(Run(start, within(end, start + 1, MAX_COLS), _style(style)))
-    return Row(CONTROLS.sub("\ufffd", text), tuple(runs), bool(wrapped))
+    return Row(CONTROLS.sub("\ufffd", text), tuple(runs), bool(wrapped), widths or "")
 
 
 @lru_cache(maxsize=4096)
@@ -62,6 +65,7 @@ def inflate(data: bytes, size: int, limit: int = MAX_VALUE_BYTES) -> bytes:
 def checked_event(event: Event) -> Event:
     if event.kind in (Kind.START, Kind.RESIZE):
         check_size(event.fields["cols"], event.fields["rows"])
+        widths_of(event)
     elif event.kind == Kind.CALL:
         typed(event.fields["step"], int)
     elif event.kind == Kind.DROPPED:
@@ -69,6 +73,14 @@ def checked_event(event: Event) -> Event:
     for name in EVENT_FIELDS.get(event.kind, ()):
         typed(event.fields[name], str)
     return event
+
+
+def widths_of(start: Event) -> Widths:
+    """The first release wrote none."""
+    widths: Widths = start.fields.get("widths", "legacy")
+    if widths not in get_args(Widths):
+        raise ValueError("a start has unknown widths")
+    return widths
 
 
 def check_size(cols: int, rows: int) -> None:

@@ -23,6 +23,7 @@ from textmcp.project.moments import clock_setting
 from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
 from textmcp.terminal.keys import parse_keys
 from textmcp.terminal.search import Pattern
+from textmcp.terminal.widths import Widths
 
 MAX_CONFIG_BYTES = 2**20
 
@@ -56,7 +57,8 @@ Regex = Annotated[str, _checked_by(lambda text: Pattern(text, regex=True))]
 RoutePath = Annotated[str, AfterValidator(_path)]
 Moment = Annotated[str, BeforeValidator(clock_setting)]
 Seed = Annotated[int, Field(ge=-(2**63), lt=2**64)]
-Theme = Annotated[Literal["dark", "light"], BeforeValidator(lambda value: str(value).lower())]
+AnyCase = BeforeValidator(lambda value: str(value).lower())
+Theme = Annotated[Literal["dark", "light"], AnyCase]
 
 
 class Table(BaseModel):
@@ -93,6 +95,7 @@ class Config(Table):
     cols: Annotated[int, Field(ge=MIN_COLS, le=MAX_COLS)] = 100
     rows: Annotated[int, Field(ge=MIN_ROWS, le=MAX_ROWS)] = 32
     theme: Theme | None = None
+    widths: Annotated[Widths, AnyCase] = "graphemes"
     path: RoutePath = "/"
     bridge: bool = True
     fixture: str | None = None

@@ -110,7 +110,7 @@ class Launch:
         return env | {"TEXTMCP_BRIDGE": address, "PYTHONPATH": os.pathsep.join(search_path)}
 
     def secrets(self) -> Secrets:
-        secrets = Secrets(self.config.redact)
+        secrets = Secrets(self.config.redact, self.config.widths)
         secrets.learn_environment(os.environ)
         secrets.learn_environment(self.own_environment())
         return secrets

@@ -106,13 +106,13 @@ def _traces(events: list[Event], marks: Marks, secrets: Secrets) -> Iterator[Mar
     lookout, original, twin = Lookout(secrets), Playback(), Playback()
     redacted: list[Event] = []
     for event in (event for event in events if event.kind in Playback.KINDS):
-        redacted.append(masked(event, marks))
+        redacted.append(masked(event, marks, secrets.widths))
         original.apply(event)
         twin.apply(redacted[-1])
         frames = (original.terminal.frame(), twin.terminal.frame())
         if cells := lookout.exposed(*frames, redacted[-RECENT_EVENTS:]):
             yield trace(redacted, cells)
-            redacted = [masked(event, marks) for event in redacted]
+            redacted = [masked(event, marks, secrets.widths) for event in redacted]
             twin = Playback.of(redacted)
 
 
@@ -136,7 +136,9 @@ def rewrite(
                 changed["step"] += 1
             inputs = []
             continue
-        event = conceal_log(masked(item, marks), secrets) if item.seq >= since else item
+        event = item
+        if item.seq >= since:
+            event = conceal_log(masked(item, marks, secrets.widths), secrets)
         if event != item:
             store.put_events([event])
             changed[f"{event.kind} event"] += 1
@@ -181,7 +183,7 @@ class CleanReport:
 
 def clean_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> CleanReport:
     """Write a compact copy of `journal`, with no trace of what `patterns` match."""
-    secrets = Secrets(patterns)
+    secrets = Secrets(patterns, journal.widths)
     meta = journal.meta | {"exported": True} | ({"redacted": True} if patterns else {})
     if Path(str(meta.get("root", "."))).is_absolute():
         meta["root"] = "."  # it names a folder of the machine that made the journal

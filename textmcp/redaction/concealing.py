@@ -17,7 +17,17 @@ from textmcp.terminal.keys import keys_for_text, parse_keys, split_graphemes
 
 RUN = re.compile(f"[{MASKS[1:]}][{MASKS}]*")
 # These arguments are words from a fixed set, or name a secret without holding it.
-NEVER_SECRET = ("secret", "view", "button", "history", "format", "level", "method", "theme")
+NEVER_SECRET = (
+    "secret",
+    "view",
+    "button",
+    "history",
+    "format",
+    "level",
+    "method",
+    "theme",
+    "widths",
+)
 
 
 def conceal(

@@ -81,7 +81,8 @@ class Redactor:
     def write_events(self, store: Store, events: list[Event], frame: Frame) -> bool:
         """Store `events`, which leave `frame`. Returns whether anything stored had to change."""
         marks = self._marks(events)
-        stored = [conceal_log(masked(event, marks), self._secrets) for event in events]
+        secrets = self._secrets
+        stored = [conceal_log(masked(event, marks, secrets.widths), secrets) for event in events]
         store.put_events(stored)
         for event in stored:
             if event.kind == Kind.CALL:

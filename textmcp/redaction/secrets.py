@@ -6,13 +6,14 @@ layout therefore never move, and redacted output draws the redacted frame.
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from textmcp.redaction.shapes import CREDENTIAL_HEADER, is_secret_variable, token_spans
 from textmcp.redaction.values import FRAGMENT_LENGTH, LAYOUT, Value
-from textmcp.terminal.frame import Frame, Row, char_width
-from textmcp.terminal.search import Page, Pattern, cells_of, text_width
+from textmcp.terminal.frame import Frame
+from textmcp.terminal.search import Page, Pattern, cells_of
+from textmcp.terminal.widths import Widths, measure
 
 MASKS = "\u2060✱＊"  # by width
 SECRET_PREFIX = "TEXTMCP_SECRET_"
@@ -25,7 +26,7 @@ Cells = dict[tuple[int, int], str]  # the text of each (x, y)
 
 
 def mask(text: str) -> str:
-    return "".join(MASKS[char_width(char) if char > "~" else 1] for char in text)
+    return mask_at(text, range(len(text)))
 
 
 def is_masked(text: str) -> bool:
@@ -37,7 +38,8 @@ def variable_name(name: str) -> str:
 
 
 class Secrets:
-    def __init__(self, patterns: Iterable[str] = ()) -> None:
+    def __init__(self, patterns: Iterable[str] = (), widths: Widths = "graphemes") -> None:
+        self.widths = widths  # how the terminal measures them
         self._patterns = [Pattern(pattern, regex=True) for pattern in patterns]
         self._values: dict[str, Value] = {}
         self._names: dict[str, str] = {}
@@ -133,12 +135,12 @@ class Secrets:
         return {i for start, end in spans for i in range(start, end) if not LAYOUT.match(text[i])}
 
     def redact(self, text: str) -> str:
-        return mask_at(text, self.offsets(text))
+        return mask_at(text, self.offsets(text), self.widths)
 
     def on_screen(self, frame: Frame) -> list[Cells]:
         """The cells of each secret in `frame`."""
         # Full-screen programs wrap text themselves, so any full row may run on.
-        page = Page(frame.grid, frame.cols, lambda r: r.wrapped or text_width(r.text) >= frame.cols)
+        page = Page(frame.grid, frame.cols, lambda r: r.wrapped or r.column() >= frame.cols)
         found = []
         for start, end in self.spans(page.text):
             spans = page.spans(start, end)
@@ -153,9 +155,9 @@ class Secrets:
         grid = list(frame.grid)
         for secret in self.on_screen(frame):
             for (x, y), text in secret.items():
-                cells = grid[y].cells(frame.cols)
-                cells[x] = mask(text)
-                grid[y] = Row("".join(cells).rstrip(" "), *grid[y][1:])
+                cells = grid[y].cells(frame.cols + 1)
+                cells[x] = MASKS[1 if cells[x + 1] else 2].ljust(len(text), MASKS[0])
+                grid[y] = grid[y].with_cells(cells)
         return replace(frame, grid=tuple(grid), title=frame.title and self.redact(frame.title))
 
 
@@ -166,12 +168,12 @@ def beginnings_of(values: Iterable[str]) -> Secrets:
     return Secrets([rf"(?<!\w)(?:{'|'.join(sorted(prefixes, reverse=True))})(?!\w)"])
 
 
-def mask_at(text: str, offsets: set[int]) -> str:
+def mask_at(text: str, offsets: Collection[int], widths: Widths = "graphemes") -> str:
     if not offsets:
         return text
-    chars = list(text)
+    chars, digits = list(text), measure(text, widths)
     for offset in offsets:
-        chars[offset] = mask(chars[offset])
+        chars[offset] = MASKS[1 if text[offset] < " " else int(digits[offset])]
     return "".join(chars)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from textmcp.journal.model import Event, Kind, encode
 from textmcp.redaction.secrets import Secrets, mask_at
 from textmcp.redaction.values import FLOOD, LAYOUT
+from textmcp.terminal.widths import Widths
 
 Marks = dict[int, set[int]]  # for the seq of an event, the offsets in its text to mask
 
@@ -89,10 +90,10 @@ def printed(text: str) -> str:
     return _BREAK.sub("\n", _INVISIBLE.sub("", text)) if "\x1b" in text else text
 
 
-def masked(event: Event, marks: Marks) -> Event:
+def masked(event: Event, marks: Marks, widths: Widths = "graphemes") -> Event:
     if event.seq not in marks:
         return event
-    return event._replace(data=encode(mask_at(_readable(event), marks[event.seq])))
+    return event._replace(data=encode(mask_at(_readable(event), marks[event.seq], widths)))
 
 
 def _readable(event: Event) -> str:

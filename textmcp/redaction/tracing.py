@@ -15,13 +15,14 @@ from textmcp.journal.model import Event, Kind, encode
 from textmcp.journal.playback import Playback
 from textmcp.redaction.secrets import Cells, is_masked
 from textmcp.redaction.streams import BREAK, Marks, Stream
-from textmcp.terminal.frame import char_width
+from textmcp.terminal.widths import measure
 
 WINDOWS = (32 * 1024, 1024 * 1024)  # bytes of recent output to trace, tried in turn
 
-_NOT_DRAWN = rf"\x1b[\]PX^_][^\x07\x1b\x18\x1a]*|{BREAK}|[\x00-\x1f\x7f-\x9f]"
-_TOKEN = re.compile(rf"((?:{_NOT_DRAWN})+)|.", re.DOTALL)
-_ENDS_IN_SEQUENCE = re.compile(rb"\x1b(\[[ -?]*|[\]PX^_][^\x07\x1b]*|[ -/]*)\Z")
+_NOT_DRAWN = rf"\x1b[\]kPX^_][^\x07\x1b\x18\x1a]*|{BREAK}|[\x00-\x1f\x7f-\x9f]"
+_SEQUENCES = re.compile(f"(?:{_NOT_DRAWN})+")
+_TOKEN = re.compile(f"{_SEQUENCES.pattern}|.", re.DOTALL)
+_ENDS_IN_SEQUENCE = re.compile(rb"\x1b(\[[ -?]*|[\]kPX^_][^\x07\x1b]*|[ -/]*)\Z")
 
 
 class Draw(NamedTuple):
@@ -41,11 +42,11 @@ def trace(events: Sequence[Event], cells: Cells) -> Marks:
     history = defaultdict(list)
     for draw in draws:
         history[draw.place].append(draw)
-    offsets = set[int]()
+    offsets, digits = set[int](), _measure_drawn(stream.text)
     for cell, source in sources.items():
         earlier = [draw for draw in history[source.place] if draw.offset < source.offset]
         for draw in (source, *_copies(earlier, cells[cell][0])):
-            offsets.update(_with_accents(stream.text, draw.offset))
+            offsets.update(_grapheme(stream.text, digits, draw.offset))
     return stream.marks(offsets)
 
 
@@ -76,8 +77,9 @@ def _draw_in_colours(
                 playback.apply(event)
             continue
         text, terminal = "".join(event.text for event in group), playback.terminal
+        digits = _measure_drawn(text)
         for token in _TOKEN.finditer(text):
-            if token[1] or not char_width(token[0]):
+            if digits[token.start()] == "0":
                 terminal.feed(encode(token[0]))
                 continue
             before = terminal.cursor
@@ -102,9 +104,12 @@ def _copies(earlier: list[Draw], char: str) -> Iterator[Draw]:
             return
 
 
-def _with_accents(text: str, offset: int) -> Iterator[int]:
+def _measure_drawn(text: str) -> str:
+    """`measure`, with no width for sequences. A grapheme may go on after one."""
+    return measure(_SEQUENCES.sub(lambda found: "\0" * len(found[0]), text))
+
+
+def _grapheme(text: str, digits: str, offset: int) -> Iterator[int]:
     yield offset
-    while (offset := offset + 1) < len(text) and text[offset] > "\x9f":
-        if char_width(text[offset]):
-            return
+    while (offset := offset + 1) < len(text) and text[offset] > "\x9f" and digits[offset] == "0":
         yield offset

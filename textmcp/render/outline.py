@@ -117,7 +117,7 @@ class Drawing:
         self._frame = frame
         self._cols = frame.cols
         # One character a cell, so that a row or a column is a slice.
-        lines = (one_char_a_cell(line).ljust(frame.cols)[: frame.cols] for line in frame.lines)
+        lines = (one_char_a_cell(row).ljust(frame.cols)[: frame.cols] for row in frame.grid)
         self._cells = "".join(lines)
 
     def titled_boxes(self) -> Iterator[tuple[Region, str]]:

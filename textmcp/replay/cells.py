@@ -13,7 +13,7 @@ from typing import NamedTuple
 from textmcp.redaction.secrets import is_masked
 from textmcp.replay.masks import PLACEHOLDER, Cell, Masks
 from textmcp.terminal.frame import PLAIN, Frame, Row, Style
-from textmcp.terminal.search import text_width
+from textmcp.terminal.widths import text_width
 
 NUMBER = re.compile(r"\d+(?:[:.,]\d+)*")
 
@@ -65,7 +65,7 @@ def changed_cells(before: Frame, after: Frame, *, styled: bool = True) -> Iterat
 
 def numbers(row: Row) -> list[range]:
     """The columns of each number in a row."""
-    spans = ((text_width(row.text[: m.start()]), len(m[0])) for m in NUMBER.finditer(row.text))
+    spans = ((row.column(m.start()), len(m[0])) for m in NUMBER.finditer(row.text))
     return [range(x, x + width) for x, width in spans]
 
 

@@ -45,16 +45,16 @@ class Recording:
         with Journal(path) as journal:
             meta, cues = journal.meta, list(read_script(journal))
             files = within_limits(journal.files()) if "fixture" in meta["launch"] else None
+            stored = meta["launch"] | {"widths": journal.widths}
         if not cues:
             raise TextmcpError(Code.BAD_FILE, f"{path} has no steps.")
         if meta.get("imported"):
             message = f"{path} was imported, so it has no command or calls to run."
             raise TextmcpError(Code.BAD_FILE, message)
-        stored = meta["launch"]
         names = [] if own else meta.get("secrets", [])
         require([*names, *(name for cue in cues[1:] for name in cue.step.secrets)], os.environ)
         if own:
-            start = {key: stored.get(key) for key in ("cols", "rows", "theme", "fixture")}
+            start = {key: stored.get(key) for key in ("cols", "rows", "theme", "widths", "fixture")}
             config = own.config.updated(start | {"path": stored.get("path", "/")}, str(path))
             launch = Launch(own.root, config, own.files if files is None else files)
         else:

@@ -10,6 +10,7 @@ from mcp.server import Server
 from textmcp.project.launch import Launch
 from textmcp.server.hub import Hub
 from textmcp.server.protocol import build_server
+from textmcp.terminal.widths import Widths
 
 
 def create_server(
@@ -20,6 +21,7 @@ def create_server(
     rows: int | None = None,
     path: str | None = None,
     theme: Literal["dark", "light"] | None = None,
+    widths: Widths | None = None,
     journal: str | os.PathLike[str] | bool = True,
     view: Literal["full", "changes"] = "full",
     allow_launch: bool = False,
@@ -27,6 +29,6 @@ def create_server(
 ) -> Server[None]:
     """An MCP server for the app at `root`, which runs while the server does."""
     settings = {"command": command, "cols": cols, "rows": rows, "path": path, "theme": theme}
-    launch = Launch.of(root, use_config=use_config, **settings)
+    launch = Launch.of(root, use_config=use_config, widths=widths, **settings)
     file = journal if isinstance(journal, bool) else Path(journal)
     return build_server(Hub(launch, file, view, allow_launch))

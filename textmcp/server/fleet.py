@@ -41,6 +41,7 @@ class LaunchApp(HubTool):
             "cols",
             "rows",
             "theme",
+            "widths",
             "bridge",
             "masks",
             "redact",

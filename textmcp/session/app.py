@@ -46,7 +46,9 @@ class App:
         size: tuple[int, int],
         deadline: Deadline,
     ) -> None:
-        self.terminal = Terminal(*size, theme=launch.config.theme or "dark")
+        self.terminal = Terminal(
+            *size, theme=launch.config.theme or "dark", widths=launch.config.widths
+        )
         self.link = Link(self._on_bridge_event)
         env = launch.bridge_environment(launch.environment(), self.link.address)
         try:

@@ -1,6 +1,7 @@
 """The listener that puts what happens to an app into the session's journal and logs."""
 
 from textmcp.journal.model import Kind, Status
+from textmcp.journal.playback import start_fields
 from textmcp.redaction.secrets import MIN_PASSWORD_LENGTH
 from textmcp.session.app import App
 from textmcp.session.listener import Keystroke, Listener
@@ -20,7 +21,7 @@ class Journaling(Listener):
         self._line = self._run = ""  # the plain text since the last Enter, and since any other key
         self._is_in_dots = False
         self._at_prompt: bool | None = None  # as it was when this line's typing began
-        recorder.add(Kind.START, {"cols": app.terminal.cols, "rows": app.terminal.rows})
+        recorder.add(Kind.START, start_fields(app.terminal))
 
     def on_input(self, stroke: Keystroke) -> None:
         text = stroke.text

@@ -6,7 +6,7 @@ from pyte import modes
 
 from textmcp.terminal.charsets import Charsets
 from textmcp.terminal.editing import EditingScreen
-from textmcp.terminal.line import Line
+from textmcp.terminal.line import BY_APP, Line
 from textmcp.terminal.pen import EPOCH, Pen
 from textmcp.terminal.reflow import reflow
 
@@ -116,7 +116,9 @@ class BufferedScreen(EditingScreen):
         lines, y, top = above + grid[:used], y + len(above), len(above)
         if cols != self.columns:
             for line in lines:
-                if line.wrapped:
+                if line.wrapped == BY_APP:
+                    line.set_wrapped(False)
+                elif line.wrapped:
                     line.pad(self.columns)
             _, _, top = reflow(lines, cols, 0, top)
             lines, x, y = reflow(lines, cols, x, y)

@@ -7,10 +7,12 @@ from pyte.modes import DECAWM, IRM
 from textmcp.terminal.charsets import Charsets
 from textmcp.terminal.cursor import CursorScreen, private
 from textmcp.terminal.history import History
-from textmcp.terminal.line import Line, is_known_narrow, split_cells
+from textmcp.terminal.line import BY_APP, MAX_CELL_LENGTH, Line, split_cells
 from textmcp.terminal.pen import BACKGROUND, EPOCH, FILLER, Pen
+from textmcp.terminal.widths import Widths, is_narrow, joined_width, narrow_cells, split_at_joiners
 
 REVERSE_WRAP = private(45)
+BRACKETED_PASTE = private(2004)
 
 # Holds the place of a line that is in the history already, until it scrolls off.
 PLACEHOLDER = Line([], [])
@@ -18,6 +20,7 @@ PLACEHOLDER = Line([], [])
 
 class DrawingScreen(CursorScreen):
     history: History
+    widths: Widths
     epoch: Pen = EPOCH  # what is drawn now carries this in its pen
     scrolled = 0  # the rows that output has ever pushed into the history
 
@@ -28,6 +31,11 @@ class DrawingScreen(CursorScreen):
         self.pen = self.epoch
         self.last_drawn = ""
         self.use_charsets(Charsets())
+
+    @property
+    def is_legacy(self) -> bool:
+        """Whether to draw as the first release did, which its journals need."""
+        return self.widths == "legacy"
 
     def blank_lines(self, count: int, pen: Pen) -> list[Line]:
         return [Line.blank(self.columns, pen) for _ in range(count)]
@@ -61,18 +69,33 @@ class DrawingScreen(CursorScreen):
         """Draw text that is not empty and holds no control characters."""
         cursor = self.cursor
         x, count = cursor.x, len(data)
-        one_cell_each = data.isascii() or is_known_narrow(data)
-        if not one_cell_each or x + count >= self.right or self.translates or IRM in self.mode:
+        end = x + count
+        if (
+            end > self.right
+            or self.translates
+            or IRM in self.mode
+            or not (new := data if data.isascii() else narrow_cells(data))
+        ):
             self._draw_any(data)
             return
+        # The commonest cases of `write` are done here, without the cost of a call.
         line = self.grid[cursor.y]
-        if x == len(line.cells):  # the commonest case of `write`, without the cost of a call
-            line.cells += data
+        cells = line.cells
+        if x == len(cells):
+            cells += new
             line.pens += [self.pen] * count
-            line.row = None
+        elif end >= len(cells) or not (cells[x] and cells[end]):
+            line.write(x, new, self.pen)
+        elif count == 1:
+            cells[x] = data
+            line.pens[x] = self.pen
         else:
-            line.write(x, data, self.pen)
-        cursor.x = x + count
+            cells[x:end] = new
+            line.pens[x:end] = [self.pen] * count
+        line.row = None
+        if end == self.right:
+            end, self.wrap_column = self.columns, end - 1
+        cursor.x = end
         self.last_drawn = data
 
     def _draw_any(self, data: str) -> None:
@@ -80,7 +103,41 @@ class DrawingScreen(CursorScreen):
             data = self.charsets.translate(data)
             if self.charsets.single is not None:
                 self.use_charsets(self.charsets._replace(single=None))
-        marks, cells = split_cells(data)
+        if self.widths != "graphemes" or is_narrow(data):
+            self._draw_code_points(data)
+            return
+        # A grapheme grows on the screen a code point at a time, as it must if a chunk ends in it.
+        for index, piece in enumerate(split_at_joiners(data)):
+            if piece and not (index % 2 and self._join(piece)):
+                self._draw_code_points(piece)
+
+    def _join(self, char: str) -> bool:
+        """Add `char` to the grapheme before the cursor, if it is part of that."""
+        cursor = self.cursor
+        if not cursor.x:
+            return False
+        line = self.grid[cursor.y]
+        x, cell = line.character_at(self._column_before)
+        if not (width := joined_width(cell, char)):
+            return False
+        was_narrow = line.character_at(x + 1)[0] != x
+        if width == 2 and was_narrow and (cursor.x < self.columns or DECAWM in self.mode):
+            cursor.x = x
+            if IRM in self.mode:
+                line.shift(x, self.right_edge, -1, self.pen)
+            self._draw_cells([(cell + char)[:MAX_CELL_LENGTH], ""])
+        else:
+            line.add_marks(x, char)
+        return True
+
+    @property
+    def _column_before(self) -> int:
+        """The last column that was drawn, if the cursor has not moved since."""
+        x = self.cursor.x
+        return x - 1 if x < self.columns else self.wrap_column
+
+    def _draw_code_points(self, data: str) -> None:
+        marks, cells = split_cells(data, self.widths)
         if marks:
             self._add_marks(marks)
         if cells:
@@ -90,7 +147,7 @@ class DrawingScreen(CursorScreen):
     def repeat(self, count: int = 0) -> None:
         if not (char := self.last_drawn[-1:]):
             return
-        _, cells = split_cells(char)
+        _, cells = split_cells(char, self.widths)
         # Once the screen is full, further whole rows would change nothing on it.
         per_row = (self.right - self.left) // len(cells)
         enough = self.columns + per_row * (self.lines + 1)
@@ -99,9 +156,8 @@ class DrawingScreen(CursorScreen):
         self.last_drawn = char
 
     def _add_marks(self, marks: str) -> None:
-        x = self.cursor.x
-        if x:
-            self.grid[self.cursor.y].add_marks(x - 1 if x < self.columns else self.column, marks)
+        if self.cursor.x:
+            self.grid[self.cursor.y].add_marks(self._column_before, marks)
 
     def _draw_cells(self, cells: Sequence[str]) -> None:
         start, total = 0, len(cells)
@@ -164,6 +220,8 @@ class DrawingScreen(CursorScreen):
     def index(self) -> None:
         cursor = self.cursor
         self.last_drawn = ""
+        if DECAWM not in self.mode:
+            self._notice_wrap_by_app()
         if cursor.x == self.columns:
             cursor.x = self.wrap_column
         if cursor.y + 1 == self.bottom:
@@ -171,6 +229,16 @@ class DrawingScreen(CursorScreen):
                 self.scroll_up()
         elif cursor.y + 1 < self.lines:
             cursor.y += 1
+
+    def _notice_wrap_by_app(self) -> None:
+        """prompt_toolkit turns autowrap off, fills a row with its input, and goes to the next."""
+        is_line_editor = BRACKETED_PASTE in self.mode and not self.alt_screen
+        if is_line_editor and not self.is_legacy:
+            line = self.grid[self.cursor.y]
+            # It does not draw a space in the last column. A border is not text that runs on.
+            last = "".join(line.cells[self.columns - 2 :]).rstrip(" ")[-1:]
+            if last and not "─" <= last <= "▟" and not line.wrapped:
+                line.set_wrapped(BY_APP)
 
     def next_line(self) -> None:
         self.carriage_return()
@@ -215,9 +283,10 @@ class DrawingScreen(CursorScreen):
             for line, part in zip(region, parts, strict=True):
                 line.paste(self.left, part)
 
-    def break_above(self, y: int) -> None:
-        """Note that row `y` no longer continues the row above."""
-        if y:
-            self.grid[y - 1].set_wrapped(False)
-        elif not self.alt_screen:
-            self.history.end_paragraph()
+    def break_above(self, y: int, after: str = "") -> None:
+        """Note that row `y` no longer continues the row above, if that ends with `after`."""
+        if not y:
+            if not self.alt_screen:
+                self.history.end_paragraph(after)
+        elif (line := self.grid[y - 1]).wrapped and "".join(line.cells).endswith(after):
+            line.set_wrapped(False)

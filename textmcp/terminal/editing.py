@@ -70,7 +70,9 @@ class EditingScreen(DrawingScreen):
         # "text, erase to the end" keeps all of a text that fills its row.
         x, y = self.cursor.x, self.cursor.y
         if how == 0:
-            self._erase(y, x, self.columns, private)
+            # zsh and Node wrap a long line, and then erase the new row to go on in it. zsh and fish
+            # also wrap a run of spaces, to start a prompt on a row of its own.
+            self._erase(y, x, self.columns, private, breaks_after="" if self.is_legacy else "  ")
         elif how == 1:
             self._erase(y, 0, self.column + 1, private)
         elif how == 2:
@@ -81,9 +83,16 @@ class EditingScreen(DrawingScreen):
             self.history.clear()
         elif how < 3:
             y = self.cursor.y
-            for row in (range(y + 1, self.lines), range(y), range(self.lines))[how]:
-                self._erase(row, 0, self.columns, private)
+            rows = (range(y + 1, self.lines), range(y), range(self.lines))[how]
+            if private:
+                for row in rows:
+                    self._erase(row, 0, self.columns, selective=True)
+            elif rows:
+                self.grid[rows.start : rows.stop] = self.blank_lines(len(rows), self.pen)
+                self.break_above(rows.start)
             self.erase_in_line(how, private)
+            if how == 0 and self.cursor.x == y == 0 and not private:
+                self.break_above(0)
 
     def selective_erase_in_line(self, how: int = 0) -> None:
         self.erase_in_line(how, private=True)
@@ -94,7 +103,7 @@ class EditingScreen(DrawingScreen):
     def protect(self, how: int = 0) -> None:
         self.pen = self.pen | PROTECTED if how == 1 else self.pen & ~PROTECTED
 
-    def _erase(self, y: int, start: int, end: int, selective: bool) -> None:
+    def _erase(self, y: int, start: int, end: int, selective: bool, breaks_after: str = "") -> None:
         line = self.grid[y]
         if selective and any(pen & PROTECTED for pen in line.pens):
             line.pad(end)
@@ -107,7 +116,7 @@ class EditingScreen(DrawingScreen):
         if start < end == self.columns:
             line.set_wrapped(False)
             if not start:
-                self.break_above(y)
+                self.break_above(y, breaks_after)
 
     def alignment_display(self) -> None:
         self.reset_margins()

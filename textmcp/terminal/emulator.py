@@ -1,6 +1,7 @@
 """The terminal emulator: output in, frames out, and no I/O."""
 
 import copy
+from typing import get_args
 
 from pyte import modes
 
@@ -11,6 +12,7 @@ from textmcp.terminal.modes import InputModes
 from textmcp.terminal.palette import THEMES
 from textmcp.terminal.screen import SYNCHRONIZED, Screen
 from textmcp.terminal.stream import Stream
+from textmcp.terminal.widths import Widths
 
 _SLICE = 128 * 1024  # bytes parsed at a time, which bounds what one `feed` holds in memory
 
@@ -26,15 +28,26 @@ class Terminal:
     """
 
     def __init__(
-        self, cols: int = 100, rows: int = 32, *, scrollback: int = 10_000, theme: str = "dark"
+        self,
+        cols: int = 100,
+        rows: int = 32,
+        *,
+        scrollback: int = 10_000,
+        theme: str = "dark",
+        widths: Widths = "codepoints",
     ) -> None:
         _check_size(cols, rows)
         if theme not in THEMES:
             raise TextmcpError(Code.BAD_ARGUMENT, f"theme is {' or '.join(THEMES)}, not {theme!r}")
-        self._stream = Stream(Screen(cols, rows, History(max(scrollback, 0)), theme))
+        if widths not in get_args(Widths):
+            message = f"widths is {' or '.join(get_args(Widths))}, not {widths!r}"
+            raise TextmcpError(Code.BAD_ARGUMENT, message)
+        self._stream = Stream(Screen(cols, rows, History(max(scrollback, 0)), theme, widths))
+        self._latest: Frame | None = None  # until the screen may have changed
 
     def feed(self, data: bytes) -> bytes:
         """Take an app's output, and return the terminal's replies to the queries in it."""
+        self._latest = None
         for start in range(0, len(data), _SLICE):
             self._stream.feed_bytes(data[start : start + _SLICE])
         screen = self._stream.screen
@@ -42,7 +55,9 @@ class Terminal:
         return "".join(replies).encode()
 
     def frame(self) -> Frame:
-        return self._frame([line.row or line.render() for line in self._screen.grid])
+        if self._latest is None:
+            self._latest = self._frame([line.row or line.render() for line in self._screen.grid])
+        return self._latest
 
     def mark(self) -> None:
         """From now on, count only what is drawn later as fresh."""
@@ -62,6 +77,7 @@ class Terminal:
 
     def resize(self, cols: int, rows: int) -> None:
         _check_size(cols, rows)
+        self._latest = None
         self._screen.resize(rows, cols)
 
     def copy(self) -> "Terminal":
@@ -93,6 +109,11 @@ class Terminal:
         return self._stream.screen.input_modes
 
     @property
+    def widths(self) -> Widths:
+        """The rule that measures text now. An app switches it with mode 2027."""
+        return self._stream.screen.widths
+
+    @property
     def synchronizing(self) -> bool:
         """Whether the app has begun a synchronized update (mode 2026) and not yet ended it."""
         return SYNCHRONIZED in self._stream.screen.mode
@@ -108,7 +129,7 @@ class Terminal:
         return Frame(
             cols=screen.columns,
             grid=tuple(grid),
-            cursor=self.cursor,
+            cursor=(screen.column, screen.cursor.y),
             cursor_visible=modes.DECTCEM in screen.mode,
             alt_screen=screen.alt_screen,
             title=screen.title or None,

@@ -102,4 +102,4 @@ def _count_rows(lines: str, cols: int, draw: Callable[[str], Iterator[Packed]]) 
             count += (len(line) - 1) // cols
         else:
             unknown.append(f"{line}\r\n")
-    return count + sum(wrapped for _, _, wrapped, *_ in draw("".join(unknown)))
+    return count + sum(wrapped for *_, wrapped, _ in draw("".join(unknown)))

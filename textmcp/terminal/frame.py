@@ -1,28 +1,21 @@
 """What a screen shows at one moment.
 
-A frame is an immutable value. A row keeps text, not cells: the width of each code point decides
-its cell, so the text alone gives the grid back. Equal rows compare and hash equal, which lets the
-journal store each once and lets a diff skip them.
+A frame is an immutable value. A row keeps text, not cells: measuring the text gives the cells back,
+and the rare row that was laid out in another way says how. Equal rows compare and hash equal, which
+lets the journal store each once and lets a diff skip them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple, Self
+
+from textmcp.terminal.widths import Widths, measure, to_cells, unusual_layout
 
 MIN_COLS, MAX_COLS = 10, 1000
 MIN_ROWS, MAX_ROWS = 3, 500
 
 Colour = int | str | None  # a palette index, "#rrggbb", or the terminal's default
-
-
-@lru_cache(maxsize=8192)
-def char_width(char: str) -> int:
-    """The cells that one code point takes: 0, 1 or 2."""
-    from wcwidth import wcwidth  # slow to import, and ASCII never gets here
-
-    return max(wcwidth(char), 0)
 
 
 class Style(NamedTuple):
@@ -82,27 +75,46 @@ class Row(NamedTuple):
     text: str = ""  # without trailing spaces
     runs: tuple[Run, ...] = ()  # in order, merged, and without the plain ones
     wrapped: bool = False  # the text ran over the right edge, into the next row
+    widths: str = ""  # a digit for each code point, if `measure(text)` would give others
 
     @classmethod
-    def from_cells(cls, cells: Iterable[str], styles: Iterable[Style], wrapped: bool) -> Self:
+    def from_cells(cls, cells: Sequence[str], styles: Iterable[Style], wrapped: bool) -> Self:
         runs, x = [], 0
         for style, group in groupby(styles):
             start, x = x, x + len(list(group))
             if style != PLAIN:
                 runs.append(Run(start, x, style))
-        return cls("".join(cells).rstrip(" "), tuple(runs), wrapped)
+        return cls("", tuple(runs), wrapped).with_cells(cells)
+
+    def with_cells(self, cells: Sequence[str]) -> Self:
+        """The row with other text in its cells."""
+        text = "".join(cells).rstrip(" ")
+        return self._replace(text=text, widths=unusual_layout(text, cells))
+
+    def measured_by(self, widths: Widths) -> Self:
+        """The row with its text laid out by this rule."""
+        if self.text.isascii():
+            return self
+        digits = measure(self.text, widths)
+        return self._replace(widths="" if digits == measure(self.text) else digits)
+
+    @property
+    def digits(self) -> str:
+        """For each code point, the cells that it starts."""
+        return self.widths or measure(self.text)
+
+    def column(self, offset: int | None = None) -> int:
+        """The cells that the text fills, up to an offset in it."""
+        return (
+            len(self.text[:offset]) if self.text.isascii() else sum(map(int, self.digits[:offset]))
+        )
 
     def cells(self, cols: int) -> list[str]:
         """The text of each of `cols` cells. The right half of a wide character is empty."""
         if self.text.isascii():
             return list(self.text[:cols].ljust(cols))
-        cells: list[str] = []
-        for char in self.text:
-            if width := char_width(char):
-                cells += [char, ""][:width]
-            elif cells:
-                cells[-1 if cells[-1] else -2] += char
-        return cells[:cols] + [" "] * (cols - len(cells))
+        cells = to_cells(self.text, self.digits)[1 : cols + 1]
+        return cells + [" "] * (cols - len(cells))
 
     def styles(self, cols: int) -> list[Style]:
         """The style of each of `cols` cells."""
@@ -113,11 +125,11 @@ class Row(NamedTuple):
 
     def visible(self, cols: int) -> "Row":
         """The row as a person sees it: text with the hidden attribute is blank."""
-        if not any(run.style.hidden for run in self.runs):
-            return self
-        pairs = zip(self.cells(cols), self.styles(cols), strict=True)
-        text = "".join(" " if style.hidden else cell for cell, style in pairs)
-        return self._replace(text=text.rstrip(" "))
+        for run in self.runs:
+            if run.style.hidden:
+                pairs = zip(self.cells(cols), self.styles(cols), strict=True)
+                return self.with_cells([" " if style.hidden else cell for cell, style in pairs])
+        return self
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,7 +155,8 @@ class Frame:
         return "\n".join(self.visible().lines).rstrip("\n")
 
     def visible(self) -> "Frame":
-        return replace(self, grid=tuple(row.visible(self.cols) for row in self.grid))
+        grid = tuple([row.visible(self.cols) if row.runs else row for row in self.grid])
+        return self if grid == self.grid else replace(self, grid=grid)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterator
 from itertools import groupby, islice, repeat
 
 from textmcp.terminal.frame import Row
-from textmcp.terminal.line import Line
+from textmcp.terminal.line import Line, Wrap
 from textmcp.terminal.pen import Pen
 from textmcp.terminal.reflow import join, wrap
+from textmcp.terminal.widths import unusual_layout
 
-Packed = tuple[str, tuple[Pen, ...], bool, int]  # text, pens, wrapped, the screen's width
+# A line's text, its unusual layout, its pens, whether it wraps, and the screen's width
+Packed = tuple[str, str, tuple[Pen, ...], Wrap, int]
 Backlog = Callable[[], Iterator[Packed]]  # draws its lines, and gives them newest first
 
 
@@ -31,16 +33,19 @@ class History:
         self._slots.clear()
 
     def push(self, line: Line, cols: int) -> None:
-        self._slots.append(("".join(line.cells), tuple(line.pens), line.wrapped, cols))
+        text = "".join(line.cells)
+        layout = "" if text.isascii() else unusual_layout(text, line.cells)
+        self._slots.append((text, layout, tuple(line.pens), line.wrapped, cols))
 
     def push_backlog(self, backlog: Backlog, lines: int) -> None:
         self._slots.extend(repeat(backlog, lines))
 
-    def end_paragraph(self) -> None:
-        """Note that the screen's first row no longer continues the last line."""
+    def end_paragraph(self, after: str = "") -> None:
+        """Note that the screen no longer continues the last line, if that ends with `after`."""
         if self._slots and not callable(last := self._slots[-1]):
-            text, pens, _, cols = last
-            self._slots[-1] = text, pens, False, cols
+            text, layout, pens, _, cols = last
+            if text.endswith(after):
+                self._slots[-1] = text, layout, pens, False, cols
 
     def newest_first(self) -> Iterator[Packed]:
         lines = (
@@ -66,7 +71,7 @@ class History:
         lines: list[Line] = []
         taken = 0
         for paragraph in self._paragraphs():
-            _, _, runs_on, _ = paragraph[-1]
+            *_, runs_on, _ = paragraph[-1]
             if len(lines) >= count and not runs_on:
                 break
             lines[:0] = _unpack(paragraph, cols)
@@ -79,7 +84,7 @@ class History:
         """Each line with those that wrap into it, from the newest paragraph back."""
         paragraph: list[Packed] = []
         for line in self.newest_first():
-            _, _, wrapped, _ = line
+            *_, wrapped, _ = line
             if paragraph and not wrapped:
                 yield paragraph[::-1]
                 paragraph = []
@@ -90,8 +95,8 @@ class History:
 
 def _unpack(paragraph: list[Packed], cols: int) -> list[Line]:
     lines = []
-    for text, pens, wrapped, width in paragraph:
-        lines.append(Line(Row(text).cells(len(pens)), list(pens), wrapped))
+    for text, layout, pens, wrapped, width in paragraph:
+        lines.append(Line(Row(text, widths=layout).cells(len(pens)), list(pens), wrapped))
         if wrapped:
             lines[-1].pad(width)
     return lines if all(width == cols for *_, width in paragraph) else wrap(join(lines), cols)

@@ -1,48 +1,38 @@
 """One row of the grid, while it can still change.
 
 A line holds only as many cells as were written; the rest are plain blanks. A wide character is
-followed by an empty cell, and no edit leaves one of the two without the other, so the joined text
-always gives the cells back.
+followed by an empty cell, and no edit leaves one of the two without the other.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
+from typing import Final, Literal
 
-from textmcp.terminal.frame import Row, Run, char_width
+from textmcp.terminal.frame import Row, Run
 from textmcp.terminal.pen import BACKGROUND, STYLE, Pen, style_of
+from textmcp.terminal.widths import Widths, is_narrow, measure, to_cells, unusual_layout
+
+# A line that its app broke at the edge reads as a wrapped one, but is the app's to break again.
+BY_APP: Final = 2
+Wrap = bool | Literal[2]
 
 MAX_CELL_LENGTH = 32  # code points; marks piled higher are dropped
 
-_MAX_KNOWN_NARROW = 16_384
-_known_narrow: set[str] = set()
 
-# Whether each character of a text has been seen to fill one cell
-is_known_narrow = _known_narrow.issuperset
-
-
-def split_cells(text: str) -> tuple[str, Sequence[str]]:
+def split_cells(text: str, widths: Widths) -> tuple[str, Sequence[str]]:
     """The zero-width characters that `text` starts with, and the cells that the rest fills."""
-    if text.isascii() or is_known_narrow(text):
+    if is_narrow(text):
         return "", text
-    cells = [""]
-    for char in text:
-        width = char_width(char)
-        if width == 1:
-            cells.append(char)
-            if len(_known_narrow) < _MAX_KNOWN_NARROW:
-                _known_narrow.add(char)
-        elif width:
-            cells += (char, "")
-        else:
-            base = -1 if cells[-1] or len(cells) == 1 else -2
-            cells[base] = (cells[base] + char)[:MAX_CELL_LENGTH]
-    return cells[0], cells[1:]
+    digits = measure(text, widths)
+    marks, *cells = to_cells(text, digits)
+    return marks, [cell[:MAX_CELL_LENGTH] for cell in cells] if "0" in digits else cells
 
 
 class Line:
     __slots__ = ("cells", "pens", "row", "wrapped")
 
-    def __init__(self, cells: list[str], pens: list[Pen], wrapped: bool = False) -> None:
+    def __init__(self, cells: list[str], pens: list[Pen], wrapped: Wrap = False) -> None:
         self.cells = cells
         self.pens = pens
         self.wrapped = wrapped
@@ -65,17 +55,9 @@ class Line:
         return not row.text and not row.runs
 
     def render(self) -> Row:
-        runs: list[Run] = []
-        end = previous = 0
-        for pen, group in groupby(self.pens):
-            start = end
-            end += len(list(group))
-            if style := pen & STYLE:
-                if style == previous:
-                    start = runs.pop().start
-                runs.append(Run(start, end, style_of(style)))
-            previous = style
-        self.row = Row("".join(self.cells).rstrip(" "), tuple(runs), self.wrapped)
+        text = "".join(self.cells).rstrip(" ")
+        layout = "" if text.isascii() else unusual_layout(text, self.cells)
+        self.row = Row(text, _runs(self.pens), bool(self.wrapped), layout)
         return self.row
 
     def since(self, epoch: Pen) -> "Line":
@@ -86,7 +68,7 @@ class Line:
         cells = [cell if pen >= epoch else " " for cell, pen in pairs]
         return Line(cells, [pen if pen >= epoch else 0 for pen in self.pens], self.wrapped)
 
-    def set_wrapped(self, wrapped: bool) -> None:
+    def set_wrapped(self, wrapped: Wrap) -> None:
         if wrapped != self.wrapped:
             self.wrapped = wrapped
             self.row = None
@@ -109,11 +91,17 @@ class Line:
         cells[x:end] = new
         self.pens[x:end] = [pen] * (end - x)
 
+    def character_at(self, x: int) -> tuple[int, str]:
+        """The first column and the text of the character that covers cell `x`."""
+        if x >= len(self.cells):
+            return x, " "
+        x -= not self.cells[x]
+        return x, self.cells[x]
+
     def add_marks(self, x: int, marks: str) -> None:
-        """Join zero-width characters to the character at `x`."""
+        """Join code points to the character at `x`."""
         self.pad(x + 1)
-        if not self.cells[x]:
-            x -= 1
+        x -= not self.cells[x]
         self.cells[x] = (self.cells[x] + marks)[:MAX_CELL_LENGTH]
         self.row = None
 
@@ -164,3 +152,25 @@ class Line:
         if x < len(self.cells) and not self.cells[x]:
             self.cells[x - 1 : x + 1] = "  "
             self.pens[x - 1 : x + 1] = [pen & BACKGROUND] * 2
+
+
+@lru_cache(maxsize=4096)
+def _run(start: int, end: int, style: Pen) -> Run:
+    """A redrawn row mostly has the runs that it had, and the same objects compare at once."""
+    return Run(start, end, style_of(style))
+
+
+def _runs(pens: list[Pen]) -> tuple[Run, ...]:
+    if not pens or (not pens[0] & STYLE and pens.count(pens[0]) == len(pens)):
+        return ()
+    runs: list[Run] = []
+    end = previous = 0
+    for pen, group in groupby(pens):
+        start = end
+        end += len(list(group))
+        if style := pen & STYLE:
+            if style == previous:
+                start = runs.pop().start
+            runs.append(_run(start, end, style))
+        previous = style
+    return tuple(runs)

@@ -50,6 +50,32 @@ _CHANGES = {
 _NO_CHANGE = (0, 0)
 
 
+_BYTES = {str(value): value for value in range(256)}  # quicker than int(), and checks the range
+
+
+def parse_direct_colours(sequence: str) -> tuple[int, int] | None:
+    """As `parse_sgr`, but quickly, if a sequence only sets 24-bit colours. It has no ESC or `m`.
+
+    Pictures and gradients send new ones for every cell, so no cache can help them.
+    """
+    try:
+        match sequence.split(";"):
+            case ["[38", "2", r, g, b]:
+                return ~FOREGROUND, _direct(r, g, b) << _FG_SHIFT
+            case ["[48", "2", r, g, b]:
+                return ~BACKGROUND, _direct(r, g, b) << _BG_SHIFT
+            case ["[38", "2", r, g, b, "48", "2", *rest] if len(rest) == 3:
+                both = _direct(r, g, b) << _FG_SHIFT | _direct(*rest) << _BG_SHIFT
+                return ~(FOREGROUND | BACKGROUND), both
+    except KeyError:
+        pass
+    return None
+
+
+def _direct(red: str, green: str, blue: str) -> int:
+    return _DIRECT | _BYTES[red] << 16 | _BYTES[green] << 8 | _BYTES[blue]
+
+
 def parse_sgr(parameters: str) -> tuple[int, int]:
     """What `CSI parameters m` does to a pen, as the `keep` and `add` of `pen & keep | add`."""
     keep, add = -1, 0

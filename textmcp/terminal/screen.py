@@ -2,6 +2,7 @@
 
 import copy
 import re
+from functools import lru_cache
 from typing import Self
 
 from pyte import modes
@@ -9,10 +10,11 @@ from pyte import modes
 from textmcp.terminal.buffers import ALT_SCREENS, BufferedScreen, SavedCursor
 from textmcp.terminal.charsets import Charsets
 from textmcp.terminal.cursor import private
-from textmcp.terminal.drawing import REVERSE_WRAP
+from textmcp.terminal.drawing import BRACKETED_PASTE, REVERSE_WRAP
 from textmcp.terminal.history import History
 from textmcp.terminal.modes import InputModes, Kitty, MouseEncoding, MouseTracking
 from textmcp.terminal.palette import RGB
+from textmcp.terminal.widths import Widths
 
 MAX_TITLE_LENGTH = 512
 MAX_STACK_DEPTH = 16  # of saved titles, and of kitty keyboard flags
@@ -23,10 +25,9 @@ BACKARROW = private(67)
 LEFT_RIGHT_MARGINS = private(69)
 FOCUS_EVENTS = private(1004)
 ALTERNATE_SCROLL = private(1007)
-BRACKETED_PASTE = private(2004)
 SYNCHRONIZED = private(2026)
 
-_SAVE_CURSOR = 1048
+_SAVE_CURSOR, _GRAPHEMES = 1048, 2027
 _TRACKING = frozenset(MouseTracking) - {MouseTracking.NONE}
 _ENCODINGS = frozenset(MouseEncoding) - {MouseEncoding.DEFAULT}
 _ANSI_MODES = frozenset({modes.IRM, modes.LNM})
@@ -43,9 +44,14 @@ _SWITCHES = frozenset(
 _KITTY_FLAGS = sum(Kitty)
 _NOT_IN_TITLES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
+_input_modes = lru_cache(InputModes)  # asked for with every key, and slow to build
+
 
 class Screen(BufferedScreen):
-    def __init__(self, columns: int, lines: int, history: History, theme: str) -> None:
+    def __init__(
+        self, columns: int, lines: int, history: History, theme: str, widths: Widths
+    ) -> None:
+        self.first_widths = widths
         self.history = history
         self.theme = theme
         self.title = ""
@@ -56,6 +62,7 @@ class Screen(BufferedScreen):
     def reset(self) -> None:
         super().reset()
         self.mode = {modes.DECAWM, modes.DECTCEM, ALTERNATE_SCROLL}
+        self.widths = self.first_widths
         self.saved_modes: dict[int, bool] = {}
         self.kitty_stacks = {False: [0], True: [0]}  # by `alt_screen`
         self.mouse_tracking = MouseTracking.NONE
@@ -107,7 +114,7 @@ class Screen(BufferedScreen):
 
     @property
     def input_modes(self) -> InputModes:
-        return InputModes(
+        return _input_modes(
             application_cursor=APPLICATION_CURSOR in self.mode,
             application_keypad=APPLICATION_KEYPAD in self.mode,
             backarrow_sends_backspace=BACKARROW in self.mode,
@@ -129,6 +136,8 @@ class Screen(BufferedScreen):
     def private_mode(self, number: int) -> bool | None:
         if number in ALT_SCREENS:
             return self.alt_screen
+        if number == _GRAPHEMES and not self.is_legacy:
+            return self.widths == "graphemes"
         if number in _TRACKING or number in _ENCODINGS:
             return number in (self.mouse_tracking, self.mouse_encoding)
         return private(number) in self.mode if private(number) in _SWITCHES else None
@@ -149,6 +158,8 @@ class Screen(BufferedScreen):
                 (self.enter_alt_screen if on else self.leave_alt_screen)(number)
             elif number == _SAVE_CURSOR:
                 (self.save_cursor if on else self.restore_cursor)()
+            elif number == _GRAPHEMES and not self.is_legacy:
+                self.widths = "graphemes" if on else "codepoints"
             elif number in _TRACKING:
                 self.mouse_tracking = MouseTracking(number if on else 0)
             elif number in _ENCODINGS and (on or number == self.mouse_encoding):

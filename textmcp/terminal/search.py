@@ -1,15 +1,20 @@
 """Finding text in a grid, as a reader would: across soft wraps, whatever form an accent takes."""
 
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import regex as re
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.terminal.frame import Row, Span, char_width
+from textmcp.terminal.frame import Row, Span
 
 MATCH_TIMEOUT = 1.0  # seconds
+
+_GUTTER = re.compile(r" +(?:⋮|\.\.\.:) ")  # what IPython puts before the rest of a wrapped line
 
 
 class Match(NamedTuple):
@@ -69,35 +74,51 @@ class Page:
     ) -> None:
         self._cols = cols
         self._rows = rows
-        self._lines = [
-            _composed(row.text) + (self._wrapped_spaces(y) if joins(row) else "\n")
-            for y, row in enumerate(rows)
-        ]
-        self.text = "".join(self._lines)
+        self._origins: list[int] = []  # the offset that each row's first column has, or would have
+        self._starts: list[int] = []
+        lines, offset, runs_on = [], 0, False
+        for y, row in enumerate(rows):
+            gutter = found.end() if runs_on and (found := _GUTTER.match(row.text)) else 0
+            runs_on = joins(row)
+            line = _composed(row.text)[gutter:] + (self._wrapped_spaces(y) if runs_on else "\n")
+            self._origins.append(offset - gutter)
+            self._starts.append(offset)
+            lines.append(line)
+            offset += len(line)
+        self._lines = lines
+        self.text = "".join(lines)
 
     def _wrapped_spaces(self, y: int) -> str:
-        missing = self._cols - text_width(self._rows[y].text)
-        below = self._rows[y + 1].text[:1] if y + 1 < len(self._rows) else ""
+        missing = self._cols - self._rows[y].column()
+        below = self._rows[y + 1] if y + 1 < len(self._rows) else Row()
         # A wide character that did not fit left a gap, not a space.
-        return "" if missing == 1 and below and char_width(below) == 2 else " " * missing
+        return "" if missing == 1 and below.column(1) == 2 else " " * missing
 
     def spans(self, start: int, end: int) -> tuple[Span, ...]:
         spans = []
-        for y, line in enumerate(self._lines):
-            if start < len(line) and end > 0:
-                x = text_width(line[: max(start, 0)])
-                if width := text_width(line[max(start, 0) : end].rstrip("\n")):
-                    spans.append(Span(x, y, width))
-            start, end = start - len(line), end - len(line)
+        for y in range(bisect_right(self._starts, start) - 1, bisect_left(self._starts, end)):
+            first = max(start, self._starts[y])
+            last = min(end, self._starts[y] + len(self._lines[y].rstrip("\n")))
+            if first < last:
+                ends, origin = _cell_ends(self._rows[y], self._cols), self._origins[y]
+                x, final = (bisect_right(ends, at - origin) for at in (first, last - 1))
+                spans.append(Span(x, y, bisect_right(ends, ends[final]) - x))
         return tuple(spans)
+
+
+@lru_cache(maxsize=256)
+def _cell_ends(row: Row, cols: int) -> Sequence[int]:
+    """For each cell, the offset in the row's composed text at which it ends."""
+    if row.text.isascii():
+        return range(1, max(cols, len(row.text)) + 1)
+    cells = row.cells(max(cols, row.column()))
+    if unicodedata.is_normalized("NFC", row.text):
+        return list(accumulate(map(len, cells)))
+    return [len(_composed(text)) for text in accumulate(cells)]
 
 
 def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
-
-
-def text_width(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(char_width, text))
 
 
 def cells_of(spans: Iterable[Span]) -> Iterator[tuple[int, int]]:

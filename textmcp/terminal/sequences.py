@@ -112,6 +112,8 @@ def action_for(sequence: str) -> Action:
     if sequence.startswith("]"):
         terminator = queries.BEL if sequence.endswith(queries.BEL) else queries.ST
         return queries.operating_system_command, (sequence[1:].rstrip(queries.BEL), terminator)
+    if sequence.startswith("k"):
+        return Screen.set_title, (sequence[1:],)
     if sequence.startswith("P"):
         return queries.device_control, (sequence[1:],)
     if match := _DESIGNATION.fullmatch(sequence):

@@ -14,7 +14,7 @@ import pyte
 
 from textmcp.terminal import flood
 from textmcp.terminal.history import Packed
-from textmcp.terminal.pen import parse_sgr
+from textmcp.terminal.pen import STYLE, parse_direct_colours, parse_sgr
 from textmcp.terminal.screen import Screen
 from textmcp.terminal.sequences import CONTROLS, Action, action_for
 
@@ -26,18 +26,21 @@ _INLINE = r"\x00-\x17\x19\x1c-\x1f\x7f"  # controls that act inside a sequence w
 _BODY = rf"""
     [{_INLINE}]*+
     (?: \[ [ -?{_INLINE}]*+            # CSI
-      | \] [^\a\x18\x1a\x1b]*+         # OSC
+      | [\]k] [^\a\x18\x1a\x1b]*+      # OSC, and the title of screen and tmux
       | [PX^_] [^\x18\x1a\x1b]*+       # DCS, SOS, PM and APC
       | [ -/{_INLINE}]*+ )
 """
-_SEQUENCE = re.compile(rf"\x1b ( \[[0-?]*+[@-~] | {_BODY} [^\x1b]? )", re.VERBOSE)
+# A third of what full-screen apps send is a reset of attributes just before another sequence.
+_SEQUENCE = re.compile(rf"\x1b (\[0?m\x1b|) ( \[[0-?]*+[@-~] | {_BODY} [^\x1b]? )", re.VERBOSE)
 _UNFINISHED = re.compile(rf"(?>{_BODY})", re.VERBOSE)
-_STRING = re.compile(rf"([{_INLINE}]*+)([\]PX^_].*)", re.DOTALL)
+_STRING = re.compile(rf"([{_INLINE}]*+)([\]kPX^_].*)", re.DOTALL)
+_SCREEN_TITLE = re.compile(rf"(\x1b[{_INLINE}]*+)k")
 _INLINE_CONTROL = re.compile(f"[{_INLINE}]")
 _CONTROL = re.compile(r"([\x00-\x1f\x7f](?:(?<=\r)\n)?)")
 _C1 = re.compile(r"[\x80-\x9f]")
 _SGR = re.compile(r"\[[0-9;:]*m")
 
+_UNSTYLED = ~STYLE
 _CONTROLS = CONTROLS | {"\r\n": Screen.next_line}
 
 # What a sequence means depends on no terminal's state, so all share these.
@@ -69,6 +72,8 @@ class Stream(pyte.Stream):
 
     def feed(self, data: str) -> None:
         data, self._held = self._held + data, ""
+        if self.screen.is_legacy:
+            data = _SCREEN_TITLE.sub(r"\1j", data)  # which means nothing, so the title is drawn
         last = data.rfind("\x1b")
         if last >= 0 and _UNFINISHED.fullmatch(data, last + 1):
             self._take(data[:last])
@@ -103,18 +108,29 @@ class Stream(pyte.Stream):
     def _run(self, data: str) -> None:
         screen = self.screen
         draw, pen_change, known_action = screen.draw, _pen_changes.get, _actions.get
+        control = _CONTROLS.get
+        if len(_pen_changes) + len(_actions) >= _MAX_CACHED:
+            _pen_changes.clear()
+            _actions.clear()
         pieces = iter(_SEQUENCE.split(data))
         self._write(next(pieces))
-        for sequence, text in zip(pieces, pieces, strict=True):
+        for reset, sequence, text in zip(pieces, pieces, pieces, strict=True):
+            if reset:
+                screen.pen &= _UNSTYLED
             if change := pen_change(sequence):
                 screen.pen = screen.pen & change[0] | change[1]
             elif action := known_action(sequence):
                 action[0](screen, *action[1])
+            elif sequence[-1:] == "m" and (change := parse_direct_colours(sequence[:-1])):
+                screen.pen = screen.pen & change[0] | change[1]
+                _pen_changes[sequence] = change
             else:
                 self._run_new(sequence)
             if text:
                 if text.isprintable():
                     draw(text)
+                elif handler := control(text):
+                    handler(screen)
                 else:
                     self._write(text)
 
@@ -135,9 +151,6 @@ class Stream(pyte.Stream):
         screen = self.screen
         if not sequence.isprintable():
             sequence = self._run_inline_controls(sequence)
-        if len(_pen_changes) + len(_actions) >= _MAX_CACHED:
-            _pen_changes.clear()
-            _actions.clear()
         worth_caching = len(sequence) <= _MAX_CACHED_LENGTH
         if len(sequence) > MAX_SEQUENCE_LENGTH:
             sequence = _shorten(sequence)
@@ -163,8 +176,8 @@ class Stream(pyte.Stream):
 
 
 def _shorten(sequence: str) -> str:
-    """An overlong OSC is cut, to keep the start of a title. Anything else is dropped."""
-    if not sequence.startswith("]"):
+    """An overlong OSC or title is cut, to keep its start. Anything else is dropped."""
+    if not sequence.startswith(("]", "k")):
         return ""
     terminator = sequence[-1] if sequence[-1] in "\a\x18\x1a" else ""
     return sequence[:MAX_SEQUENCE_LENGTH] + terminator

@@ -74,7 +74,7 @@ def inked_spans(sheet: Sheet) -> list[Finding]:
 
 @lru_cache(maxsize=512)
 def _labels(row: Row) -> tuple[Label, ...]:
-    line = one_char_a_cell(row.text)
+    line = one_char_a_cell(row)
     labels: list[Label] = []
     for found in LABEL.finditer(line):
         if len(labels) == MAX_LABELS:

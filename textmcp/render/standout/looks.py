@@ -48,7 +48,7 @@ def looks_of(style: Style) -> tuple[Look, Look]:
 @lru_cache(maxsize=512)
 def words(row: Row) -> Mapping[int, Word]:
     """By their first columns."""
-    line = one_char_a_cell(row.text)
+    line = one_char_a_cell(row)
     styles, last_end = row.styles(len(line)), 0
     found: dict[int, Word] = {}
     for token in WORD.finditer(line):
@@ -76,7 +76,7 @@ def mark_of(row: Row, y: int, look: Look, marked: Sequence[Word]) -> Mark:
     start, end = marked[0].start, marked[-1].end
     drawn = look
     if look.means == Means.POINTER:
-        line, drawn = one_char_a_cell(row.text), marked[0].looks[1]
+        line, drawn = one_char_a_cell(row), marked[0].looks[1]
         label = FIELD.match(line, start)
         start, end = line.rindex(str(look.value), 0, start), label.end() if label else end
     if drawn not in looks_of(PLAIN):

@@ -5,10 +5,10 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from textmcp.terminal.frame import Colour, Frame, Region, Span, Style, char_width
+from textmcp.terminal.frame import Colour, Frame, Region, Row, Span, Style
 from textmcp.terminal.palette import rgb
+from textmcp.terminal.widths import is_narrow
 
-MAYBE_NOT_NARROW = re.compile("[^ -~─-▟]")
 WORD = re.compile(r"\w+|\.\.|[🌀-👈👊-🫿]+")  # ".." names a folder, and an emoji may be an item
 FIELD = re.compile(r"[^ |─-▟]+(?: [^ |─-▟]+)*")  # words that no border or gap parts
 RULE = re.compile("[─━═]")
@@ -36,7 +36,7 @@ class Sheet:
         self.frame = frame
         self.grid, self.cols, self.rows = frame.grid, frame.cols, frame.rows
         self.cursor = frame.cursor if frame.cursor_visible else None
-        self._lines = dict(enumerate(map(one_char_a_cell, frame.lines)))
+        self._lines = dict(enumerate(map(one_char_a_cell, frame.grid)))
 
     def line(self, y: int) -> str:
         """A row's cells, which are none if it is off the screen."""
@@ -71,11 +71,11 @@ class Sheet:
 
 
 @lru_cache(maxsize=512)
-def one_char_a_cell(text: str) -> str:
-    """`text` with its wide characters doubled, and without those that take no room."""
-    if text.isascii():
-        return text
-    return MAYBE_NOT_NARROW.sub(lambda found: found[0] * char_width(found[0]), text)
+def one_char_a_cell(row: Row) -> str:
+    """A row's text with its wide characters doubled, and without those that take no room."""
+    if is_narrow(row.text):
+        return row.text
+    return "".join(char * int(digit) for char, digit in zip(row.text, row.digits, strict=True))
 
 
 def emphasis(style: Style) -> float:
