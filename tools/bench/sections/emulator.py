@@ -2,9 +2,12 @@
 terminal, whose screen is read once at the end. Ours keeps its default scrollback; stock pyte is a
 `Screen` and a `ByteStream`, which keep none. tmux is detached and gets the same bytes from `cat`
 through a raw pty, until it answers a query sent after them, so its time includes the pty's.
-Ours and tmux are the median of 3 runs; pyte, which takes seconds, runs once between them.
+Ours and pyte are timed by the processor time that they use. Ours and tmux are the median of 3 runs;
+pyte, which takes seconds, runs once between them. The baseline also gives ours with the screen read
+after every chunk, when no scrolled line can be skipped.
 """
 
+import time
 from collections.abc import Callable, Iterator
 from statistics import median
 
@@ -12,11 +15,11 @@ import pyte
 
 from textmcp import Terminal
 from tools.bench import workloads
-from tools.bench.harness import COLS, MB, ROWS, Row, Run, progress, timed
+from tools.bench.harness import COLS, MB, ROWS, Row, Run, progress
 from tools.bench.tmux import time_in_tmux
 
 CHUNK = 4096
-TARGETS = {"plain": 15, "coloured": 8, "redraws": 8, "gradient": 1}  # times stock pyte
+TARGETS = {"plain": 15, "coloured": 12, "redraws": 12, "gradient": 4}  # times stock pyte
 
 
 def feed(consume: Callable[[bytes], object], data: bytes) -> None:
@@ -25,15 +28,26 @@ def feed(consume: Callable[[bytes], object], data: bytes) -> None:
 
 
 def draw_with_ours(data: bytes) -> list[str]:
-    terminal = Terminal(COLS, ROWS)
+    terminal = Terminal(COLS, ROWS, widths="graphemes")
     feed(terminal.feed, data)
     return terminal.frame().lines
+
+
+def draw_every_frame(data: bytes) -> None:
+    terminal = Terminal(COLS, ROWS, widths="graphemes")
+    feed(lambda chunk: (terminal.feed(chunk), terminal.frame()), data)
 
 
 def draw_with_pyte(data: bytes) -> list[str]:
     screen = pyte.Screen(COLS, ROWS)
     feed(pyte.ByteStream(screen).feed, data)
     return screen.display
+
+
+def processor_time(draw: Callable[[bytes], object], data: bytes) -> float:
+    began = time.process_time()
+    draw(data)
+    return time.process_time() - began
 
 
 def measure(run: Run) -> Iterator[Row]:
@@ -43,16 +57,22 @@ def measure(run: Run) -> Iterator[Row]:
         file.write_bytes(data)
         our_times, tmux_times = [], []
         for number in range(3):
-            our_times.append(timed(draw_with_ours, data)[0])
+            our_times.append(processor_time(draw_with_ours, data))
             tmux_times.append(time_in_tmux(file, raw=True))
             if number == 1:
-                pyte_time = timed(draw_with_pyte, data)[0]
-        times = (median(our_times), pyte_time, median(tmux_times))
-        ours, stock, tmux = (len(data) / MB / seconds for seconds in times)
+                pyte_time = processor_time(draw_with_pyte, data)
+        times = (
+            median(our_times),
+            pyte_time,
+            median(tmux_times),
+            processor_time(draw_every_frame, data),
+        )
+        ours, stock, tmux, watched = (len(data) / MB / seconds for seconds in times)
         yield Row(
             f"Emulator, {name}",
             f"{ours / stock:.1f}× ({ours:.1f} MB/s)",
             f"≥ {TARGETS[name]}×",
             ours / stock >= TARGETS[name],
-            f"pyte {stock:.2f} MB/s; tmux {tmux / stock:.1f}× ({tmux:.1f} MB/s)",
+            f"pyte {stock:.2f} MB/s; tmux {tmux / stock:.1f}× ({tmux:.1f} MB/s);"
+            f" with a frame each chunk {watched / stock:.1f}×",
         )
