@@ -80,6 +80,16 @@ def test_cjk_is_drawn_from_a_font_that_has_it():
     assert colours(cells(image, 6)) == {BG}
 
 
+def test_emoji_are_drawn_whole_and_in_colour():
+    if not glyphs._load(*glyphs.EMOJI_FONTS[0]):
+        pytest.skip("Noto Color Emoji is not installed")
+    image = picture("❤️👍🏽")
+    red, green, _ = image.getpixel((WIDTH, HEIGHT // 2))
+    assert red > 2 * green
+    assert image.getpixel((3 * WIDTH, HEIGHT // 2)) != BG
+    assert colours(cells(image, 4, width=2)) == {BG}
+
+
 def test_the_cursor_covers_a_wide_character():
     image = picture("\u3000\r\x1b[?25h")
     assert BG not in colours(cells(image, 0, width=2))

@@ -21,6 +21,12 @@ def test_text_stands_in_its_cells():
     assert places == {"a": 0, "日": 3, "b": 5, "c d": 9}  # a wide character is placed by its middle
 
 
+def test_emoji_are_whole_and_in_their_cells():
+    picture = parsed("⚠️👍🏽a\x1b[?2027l🇩🇪❤️")
+    places = {text: float(attributes["x"]) / WIDTH for text, attributes in texts(picture).items()}
+    assert places == {"⚠️": 1, "👍🏽": 3, "a": 4, "🇩🇪": 6, "❤": 7.5}
+
+
 def test_styles():
     found = texts(parsed("\x1b[1;38;2;1;2;3mbold\x1b[0;3m it\x1b[0;7m inv", theme="light"))
     assert (found["bold"]["font-weight"], found["bold"]["fill"]) == ("bold", "#010203")

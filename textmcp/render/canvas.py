@@ -2,7 +2,7 @@
 
 from PIL import Image
 
-from textmcp.render.glyphs import BASELINE, stencil
+from textmcp.render.glyphs import BASELINE, emoji_picture, stencil
 from textmcp.render.paint import CURSOR_OPACITY, Stretch, cursor_width, ink_of, stretches
 from textmcp.terminal.frame import PLAIN, Frame, Row
 from textmcp.terminal.palette import Palette
@@ -53,8 +53,11 @@ class Canvas:
         left, right = stretch.x * self._width, (stretch.x + stretch.width) * self._width
         self.image.paste(ink.bg, (left, top, right, top + self._height))
         for x, glyph in stretch.placed():
-            mask = stencil(glyph, stretch.pitch, self._width, ink.bold, ink.italic)
-            self.image.paste(ink.fg, (x * self._width, top), mask)
+            if stretch.pitch == 2 and (picture := emoji_picture(glyph, self._width)):
+                self.image.paste(picture, (x * self._width, top), picture)
+            else:
+                mask = stencil(glyph, stretch.pitch, self._width, ink.bold, ink.italic)
+                self.image.paste(ink.fg, (x * self._width, top), mask)
         under = min(round(self._height * BASELINE) + 2, self._height - 1)
         for is_set, y in ((ink.underline, under), (ink.strike, self._height // 2)):
             if is_set:

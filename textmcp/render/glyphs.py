@@ -1,4 +1,4 @@
-"""One cell's character as a stencil, from the system's fonts or from `shapes`."""
+"""One cell's character as a stencil or a picture, from the system's fonts or from `shapes`."""
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -30,6 +30,8 @@ FAMILIES = (
     ("SymbolsNerdFontMono-Regular.ttf", None),
     ("unifont.otf", None),
 )
+# Fonts of colour bitmaps load only at a size that they hold.
+EMOJI_FONTS = (("NotoColorEmoji.ttf", 109), ("Apple Color Emoji.ttc", 160), ("seguiemj.ttf", 109))
 IN_NO_FONT = "\U0010ffff"
 ADVANCE = 0.6  # of a monospaced letter, in font sizes
 BASELINE = 0.78  # of the cell's height
@@ -49,7 +51,7 @@ def stencil(glyph: str, pitch: int, width: int, bold: bool, italic: bool) -> Ima
     text = glyph[0] + "".join(mark for mark in glyph[1:] if _has(font, mark))
     box, baseline = (pitch * width, 2 * width), round(2 * width * BASELINE)
     # A glyph from a proportional font may be wider than its cells, and is squeezed into them.
-    advance = round(font.getlength(glyph[0]))
+    advance = round(font.getlength(text if pitch == 2 else glyph[0]))
     image = Image.new("L", (max(box[0], advance), box[1]))
     for smear in range(2 if bold and not is_bold else 1):
         origin = ((image.width - advance) // 2 + smear, baseline)
@@ -58,6 +60,22 @@ def stencil(glyph: str, pitch: int, width: int, bold: bool, italic: bool) -> Ima
         shear = (1, SLANT, -SLANT * width, 0, 1, 0)
         image = image.transform(image.size, Image.Transform.AFFINE, shear, Image.Resampling.BICUBIC)
     return image.resize(box)
+
+
+@lru_cache(maxsize=1024)
+def emoji_picture(glyph: str, width: int) -> Image.Image | None:
+    """`glyph` in its own colours, filling two cells, if an emoji font has it."""
+    fonts = (_load(file, size) for file, size in EMOJI_FONTS)
+    if not (font := next((font for font in fonts if font and _has(font, glyph[0])), None)):
+        return None
+    side = round(font.getlength(glyph[0]))
+    # A sequence that the font or Pillow cannot join is drawn as its first part.
+    text = glyph if round(font.getlength(glyph)) <= side else glyph[0]
+    image = Image.new("RGBA", (side, side))
+    ImageDraw.Draw(image).text(
+        (side / 2, side / 2), text, font=font, anchor="mm", embedded_color=True
+    )
+    return image.resize((2 * width, 2 * width))
 
 
 def _shape_stencil(shape: Shape, width: int) -> Image.Image:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from textmcp.render.shapes import shape_of
 from textmcp.terminal.frame import Frame, Row, Style
 from textmcp.terminal.palette import RGB, Palette, palette_of
+from textmcp.terminal.widths import joined_width
 
 DIM = 0.6  # how much of its colour dim text keeps
 CURSOR_OPACITY = 0.5  # so that the character under it stays readable
@@ -29,7 +30,7 @@ class Stretch(NamedTuple):
     """Neighbouring characters that are drawn the same way."""
 
     x: int
-    glyphs: tuple[str, ...]  # each a character with its combining marks
+    glyphs: tuple[str, ...]  # each a character with all that joins it
     pitch: int  # the cells that each glyph takes
     ink: Ink
 
@@ -68,6 +69,8 @@ def to_hex(colour: RGB) -> str:
 def stretches(row: Row, cols: int, theme: str | Palette) -> list[Stretch]:
     """The row up to its last drawn cell. A stretch is all ASCII, all shapes, or all other text."""
     cells, styles = row.visible(cols).cells(cols), row.styles(cols)
+    if row.widths:
+        _join_halves(cells)
     end = row.runs[-1].end if row.runs else 0
     drawn = cols
     while drawn > end and cells[drawn - 1] == " ":
@@ -83,6 +86,14 @@ def stretches(row: Row, cols: int, theme: str | Palette) -> list[Stretch]:
         glyphs = tuple(_composed(cells[x]) for x in columns)
         found.append(Stretch(columns[0], glyphs, pitch, ink_of(style, theme)))
     return found
+
+
+def _join_halves(cells: list[str]) -> None:
+    """A font can draw a flag or a syllable only whole, also where its parts have a cell each."""
+    for x in range(len(cells) - 1):
+        left, right, *after = cells[x : x + 3]
+        if left and right and all(after) and joined_width(left, right) == 2:
+            cells[x : x + 2] = left + right, ""
 
 
 def cursor_width(frame: Frame) -> int:

@@ -12,6 +12,7 @@ from textmcp.terminal.palette import Palette
 WIDTH, HEIGHT, BASELINE, FONT_SIZE = 9, 18, 14, 15
 FONTS = "'DejaVu Sans Mono', Menlo, Consolas, 'Liberation Mono', monospace"
 NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+AS_EMOJI = "\ufe0f"  # asks for a picture, which one cell cannot hold
 PHRASE = re.compile(r"\S+( \S+)*")  # viewers disagree about longer runs of spaces
 
 
@@ -56,7 +57,8 @@ def _glyphs(stretch: Stretch, top: int) -> Iterator[str]:
             paths.setdefault(shape.opacity, []).append(_path(shape, x * WIDTH, top))
         else:
             middle = (x + stretch.pitch / 2) * WIDTH
-            yield f'<text x="{middle:g}" {attributes} text-anchor="middle">{_xml(glyph)}</text>'
+            text = _xml(glyph if stretch.pitch == 2 else glyph.replace(AS_EMOJI, ""))
+            yield f'<text x="{middle:g}" {attributes} text-anchor="middle">{text}</text>'
     for opacity, parts in paths.items():
         yield f'<path fill="{ink.fg}" opacity="{opacity}" d="{"".join(parts)}"/>'
 
