@@ -24,8 +24,8 @@ from textmcp.errors import Code, TextmcpError
 SQLITE_MAGIC, ZIP_MAGIC, GZIP_MAGIC = b"SQLite format 3\0", b"PK\3\4", b"\x1f\x8b"
 SIDE_ENDINGS = ("-wal", "-shm", "-journal")
 RECORDING_ENDINGS = (".db", ".steps", *(f".db{ending}" for ending in SIDE_ENDINGS))
-# SQLite's readers lock the 510 bytes before this offset. It uses none from here on.
-RUNNING_BYTE, READER_BYTES = 2**30 + 512, 510
+# SQLite's readers lock the bytes from the first of these up to the second, which it never uses.
+FIRST_READER_BYTE, RUNNING_BYTE = 2**30 + 2, 2**30 + 512
 _LOCK = struct.Struct("hhqqi0q")  # Linux's struct flock
 
 Over = Literal["nothing", "output", "anything", "itself"]
@@ -106,14 +106,8 @@ def is_running(journal: Path) -> bool:
     """Whether a session is writing it. Only Linux can tell that of another process."""
     if _identity(journal) in _holds:
         return True
-    if sys.platform != "linux":
-        return False
-    import fcntl
-
     with suppress(OSError), journal.open("rb") as file:
-        question = _LOCK.pack(fcntl.F_WRLCK, os.SEEK_SET, RUNNING_BYTE, 1, 0)
-        kind, *_ = _LOCK.unpack(fcntl.fcntl(file, fcntl.F_OFD_GETLK, question))
-        return bool(kind != fcntl.F_UNLCK)
+        return _lock(file.fileno(), "F_OFD_GETLK", "F_WRLCK", RUNNING_BYTE)
     return False
 
 
@@ -146,7 +140,7 @@ class Hold:
         self._identity = _identity(self.path)
         sides = _side_files(self.path)
         self._sides = {side: identity for side in sides if (identity := _identity(side))}
-        self._lock(True)
+        _lock(self.descriptor, "F_OFD_SETLK", "F_RDLCK", FIRST_READER_BYTE)
         _holds[self._identity] = self
 
     @property
@@ -166,20 +160,24 @@ class Hold:
     def release(self) -> None:
         if _holds.get(self._identity) is self:
             del _holds[self._identity]
-            self._lock(False)  # a forked child may share the descriptor
+            # Closing is not enough, if a forked child shares the descriptor.
+            _lock(self.descriptor, "F_OFD_SETLK", "F_UNLCK", FIRST_READER_BYTE)
             os.close(self.descriptor)
-
-    def _lock(self, is_locked: bool) -> None:
-        if sys.platform == "linux":
-            import fcntl
-
-            kind = fcntl.F_RDLCK if is_locked else fcntl.F_UNLCK
-            lock = _LOCK.pack(kind, os.SEEK_SET, RUNNING_BYTE - READER_BYTES, READER_BYTES + 1, 0)
-            with suppress(OSError):  # not every file system has such locks
-                fcntl.fcntl(self.descriptor, fcntl.F_OFD_SETLK, lock)
 
 
 _holds: dict[Identity, Hold] = {}  # of this process
+
+
+def _lock(descriptor: int, command: str, kind: str, start: int) -> bool:
+    """Set or ask for a descriptor's own lock, up to RUNNING_BYTE. Returns whether there is one."""
+    if sys.platform == "linux":
+        with suppress(ImportError, OSError):  # not every file system has such locks
+            import fcntl
+
+            lock = _LOCK.pack(getattr(fcntl, kind), os.SEEK_SET, start, RUNNING_BYTE + 1 - start, 0)
+            answer, *_ = _LOCK.unpack(fcntl.fcntl(descriptor, getattr(fcntl, command), lock))
+            return bool(answer != fcntl.F_UNLCK)
+    return False
 
 
 def _identity(path: Path) -> Identity:
