@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.journal.writers import Writer
-from textmcp import Journal
+from textmcp import Journal, TextmcpError
 from textmcp.cli import textmcp
 from textmcp.project.recordings import automatic_journal
 from textmcp.replay.verify import verify
@@ -208,3 +208,24 @@ def test_an_automatic_journal_comes_back_ignored_by_git(tmp_path, launch):
     assert "journal:" not in session.type("c").text
     assert typed_in(session.journal) == ["a", "b", "c"]
     assert (tmp_path / "recordings/sessions/.gitignore").read_text() == "*\n"
+
+
+def test_a_journal_that_cannot_come_back_yet_loses_nothing(tmp_path, launch):
+    session = launch(["cat"], journal=tmp_path / "out/a.db")
+    shutil.rmtree(tmp_path / "out")
+    (tmp_path / "out").touch()
+    assert "Cannot write" in session.type("a").text
+    session.save("kept")
+    (tmp_path / "out").unlink()
+    session.mark("a reply without a header leaves the notice to the next")
+    assert "written again" in session.type("b").text
+    assert typed_in(tmp_path / "recordings/kept.db") == ["a"]
+    assert typed_in(session.journal) == ["a", "b"]
+
+
+@pytest.mark.parametrize("option", ["root", "fixture", "journal"])
+@pytest.mark.parametrize("length", [253, 300])
+def test_a_name_that_is_too_long_is_an_error_and_leaves_nothing(tmp_path, launch, option, length):
+    with pytest.raises(TextmcpError):
+        launch(["cat"], **{option: tmp_path / ("n" * length)})
+    assert not list(tmp_path.iterdir())

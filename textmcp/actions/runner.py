@@ -89,7 +89,7 @@ def _reply(session: LiveSession, response: Response, view: View) -> Reply:
     response.view = response.view or view
     if recorder.problem:
         response.notes.append(f"journal: no longer journaled. {recorder.problem}")
-    if recorder.notice:
+    if recorder.notice and response.frame:
         response.notes.append(f"journal: {recorder.notice}")
         recorder.notice = None
     if recorder.is_full:

@@ -18,7 +18,7 @@ from typing import Self
 from sqlite_utils import Database
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.files import Hold, Over, create, free_name, remove_side_files, writing
+from textmcp.files import Hold, Over, create, discard, free_name, remove_side_files, writing
 from textmcp.journal.model import Event, Json, Step, StoredFile, compact
 from textmcp.journal.packing import is_worth_packing, pack
 from textmcp.journal.schema import migrations
@@ -33,21 +33,20 @@ class Store(Tables):
 
     def __init__(self, path: Path, meta: Json) -> None:
         self.path = path
-        with self._writing():
-            create(path)
-            remove_side_files(path)
-            super().__init__(path, self._connect(path))
         self._row_ids: dict[Row, int] = {}  # of those that were stored lately
         self._unused_row_ids = count(1)
         self._recent_frame: tuple[Frame, int] | None = None
         self._log_holds_secrets = False
-        try:
+        with self._writing(), ExitStack() as on_failure:
+            create(path)
+            on_failure.callback(discard, path)
+            remove_side_files(path)
+            super().__init__(path, self._connect(path))
+            on_failure.callback(self.abandon)
             with self.transaction():
                 migrations.apply(self._db)
                 self.put_meta(meta)
-        except BaseException:
-            self.abandon()
-            raise
+            on_failure.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -71,7 +70,10 @@ class Store(Tables):
         return self._hold.is_intact
 
     def put_back(self) -> None:
-        """Write it again from the files that are still open. `path` changes if it is taken."""
+        """Write it again from the files that are still open. `path` changes if it is taken.
+
+        After a failure those files are still written, and it can be tried again.
+        """
         hold = self._hold
         over: Over = "anything" if hold.is_in_place else "nothing"
         place = hold.path if hold.is_in_place else free_name(hold.path)
@@ -79,12 +81,13 @@ class Store(Tables):
             self._checkpoint()
             hold.remove_side_files()
             hold.release()
-            with closing(self._connection), writing(place, over) as draft:
+            with writing(place, over) as draft:
                 create(draft)
                 with closing(sqlite3.connect(draft)) as copy:
                     self._connection.backup(copy)
-            self.path = self.path.with_name(place.name)
-            self._connection = self._connect(place)
+            old, self._connection = self._connection, self._connect(place)
+            old.close()
+        self.path = self.path.with_name(place.name)
 
     def put_meta(self, meta: Json) -> None:
         pairs = [(key, json.dumps(value)) for key, value in meta.items()]
@@ -166,6 +169,9 @@ class Store(Tables):
             self._checkpoint()
 
     def close(self) -> None:
+        if not self.is_in_place:  # SQLite would tidy away files that are no longer ours
+            self.abandon()
+            return
         with self._writing(), closing(self._connection), ExitStack() as cleanup:
             cleanup.callback(self._hold.release)
             if is_worth_packing(self._connection):
@@ -179,18 +185,18 @@ class Store(Tables):
                 self._connection.execute("PRAGMA journal_mode = delete")
 
     def abandon(self) -> None:
-        """Close it as it is, after a failure."""
+        """Close it as it is."""
         self._hold.release()
         self._connection.close()
 
     def _connect(self, path: Path) -> sqlite3.Connection:
-        connection = sqlite3.connect(path, timeout=0, check_same_thread=False)
-        self._db = Database(connection, execute_plugins=False)
+        uri = f"{path.absolute().as_uri()}?mode=rw"
+        connection = sqlite3.connect(uri, uri=True, timeout=0, check_same_thread=False)
         connection.executescript(
             "PRAGMA synchronous = off; PRAGMA journal_mode = wal; PRAGMA secure_delete = on;"
             " PRAGMA user_version"  # the first read makes the side files
         )
-        self._hold = Hold(path)
+        self._hold, self._db = Hold(path), Database(connection, execute_plugins=False)
         return connection
 
     def _checkpoint(self) -> None:

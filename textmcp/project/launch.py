@@ -40,10 +40,14 @@ class Launch:
     @classmethod
     def of(cls, root: str | os.PathLike[str], *, use_config: bool = True, **settings: Any) -> Self:
         """The project at `root`. Settings that are not None win over its config."""
-        folder = Path(root).resolve()
-        config = (load_config(folder) if use_config else Config()).updated(settings)
-        fixture = config.fixture and folder / config.fixture.replace("{root}", str(folder))
-        return cls(folder, config, read_fixture(fixture) if fixture else None, use_config)
+        folder = Path(os.path.realpath(root))
+        try:
+            config = (load_config(folder) if use_config else Config()).updated(settings)
+            fixture = config.fixture and folder / config.fixture.replace("{root}", str(folder))
+            return cls(folder, config, read_fixture(fixture) if fixture else None, use_config)
+        except OSError as error:
+            message = f"Cannot read {error.filename}: {error.strerror}."
+            raise TextmcpError(Code.BAD_CONFIG, message) from error
 
     def refreshed(self) -> Self:
         """With the routes and base_url that the config has now, and its command if none was set."""

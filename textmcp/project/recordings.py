@@ -14,7 +14,7 @@ from textmcp.journal.reader import Journal
 FOLDER = "recordings"
 KEPT_SESSIONS = 50
 KEPT_BYTES = 500 * 2**20
-_AUTOMATIC_NAME = re.compile(r"\d{8}-\d{6}-(.*)\.db")
+_AUTOMATIC_NAME = re.compile(r"\d{8}-\d{6}-(\d{6}-)?(?P<app>.*)\.db")
 _RECENT = 24 * 3600  # seconds
 
 
@@ -87,25 +87,25 @@ def root_candidates(stored: str, journal: Path) -> list[Path]:
 
 
 def _prune(root: Path, folder: Path) -> None:
-    journals = (
-        path for path in sorted(folder.iterdir(), reverse=True) if _is_automatic(root, path)
-    )
-    total = 0
-    for count, path in enumerate(journals, 2):
-        total += path.stat().st_size
-        if (count > KEPT_SESSIONS or total > KEPT_BYTES) and not _has_recent_log(path):
-            discard(path)
+    count, total = 1, 0
+    apps: set[str] = set()  # opening every journal would delay each start
+    for path in sorted(folder.iterdir(), reverse=True):
+        named = _AUTOMATIC_NAME.fullmatch(path.name)
+        if named and (named["app"] in apps or _is_of(named["app"], path, root)):
+            apps.add(named["app"])
+            count, total = count + 1, total + path.stat().st_size
+            is_spare = count > KEPT_SESSIONS or total > KEPT_BYTES
+            if is_spare and _is_of(named["app"], path, root) and not _has_recent_log(path):
+                discard(path)
 
 
-def _is_automatic(root: Path, path: Path) -> bool:
-    """Whether it still has the name that it was given: a time, and the app that is inside."""
-    if named := _AUTOMATIC_NAME.fullmatch(path.name):
-        with suppress(OSError, TextmcpError):
-            if not path.stat().st_size:  # its session was killed as it began
-                return True
-            with Journal(path) as journal:
-                app = app_name(journal.launch.get("command", ()), root)
-            return bool(re.fullmatch(rf"(\d{{6}}-)?{re.escape(app)}", named[1]))
+def _is_of(app: str, path: Path, root: Path) -> bool:
+    """Whether that app is inside. If not, a person has given the file its name."""
+    with suppress(OSError, TextmcpError):
+        if not path.stat().st_size:  # its session was killed as it began
+            return True
+        with Journal(path) as journal:
+            return app == app_name(journal.launch.get("command", ()), root)
     return False
 
 

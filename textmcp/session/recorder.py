@@ -56,7 +56,7 @@ class Recorder:
         self.secrets = secrets
         self.path: Path | None = None
         self.problem: str | None = None
-        self.notice: str | None = None  # for the next reply, which takes it
+        self.notice: str | None = None  # for the next header, which takes it
         self.pending_bytes = 0
         self._store: Store | None = None
         self._began = time.monotonic()
@@ -194,9 +194,14 @@ class Recorder:
         self._characters = WholeCharacters()
 
     def _keep_in_place(self, store: Store) -> None:
-        if not store.is_in_place:
+        if store.is_in_place:
+            return
+        try:
             prepare_folder(store.path)
             store.put_back()
+        except TextmcpError as error:
+            self.notice = f"its file was moved or removed, and save can keep it. {error.message}"
+        else:
             self.path = store.path
             self.notice = f"its file was moved or removed, so it was written again as {store.path}"
 
