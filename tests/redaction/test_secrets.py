@@ -13,10 +13,11 @@ from tests.support import bash, python, textmcp, vim
 from textmcp import Journal, TextmcpError
 from textmcp.journal.model import Event, Kind
 from textmcp.journal.playback import Playback
-from textmcp.redaction.cleaning import clean_copy
-from textmcp.redaction.concealing import conceal, reveal
+from textmcp.redaction.export import redacted_copy
 from textmcp.redaction.secrets import Secrets
-from textmcp.redaction.streams import Stream, masked, printed
+from textmcp.redaction.steps import redact_arguments
+from textmcp.redaction.streams import EventText, printed, redact_event
+from textmcp.redaction.variables import restore
 from textmcp.replay.live import replay
 from textmcp.replay.recording import Recording
 from textmcp.replay.verify import verify
@@ -267,7 +268,7 @@ def test_a_clean_copy(launch, tmp_path):
     session.type(f"{ACCOUNT[9:]} this")
     session.close()
     with Journal(source) as journal:
-        report = "\n".join(clean_copy(journal, copy, [r"acct_\w{12}"]).lines())
+        report = "\n".join(redacted_copy(journal, copy, [r"acct_\w{12}"]).lines())
     assert_clean(copy)
     assert "Redacted in " in report
     assert (
@@ -321,8 +322,8 @@ def test_any_styling_and_chunking_masks_just_the_secret(styles, cuts):
     events = [
         Event(i, 0, Kind.OUTPUT, text[ends[i] : ends[i + 1]].encode()) for i in range(len(cuts) + 1)
     ]
-    marks = Stream(events).secret_marks(Secrets([r"acct_\w+"]))
-    assert "".join(masked(event, marks).text for event in events) == output("✱" * 17)
+    marks = EventText(events).secret_hits(Secrets([r"acct_\w+"]))
+    assert "".join(redact_event(event, marks).text for event in events) == output("✱" * 17)
 
 
 @settings(derandomize=True, deadline=None, database=None)
@@ -331,7 +332,7 @@ def test_reveal_undoes_conceal(before, after):
     secrets = Secrets()
     secrets.learn(SECRET, "my key")
     values = {"command": [before, f"{before}{SECRET}{after}"], "env": {"A": SECRET}}
-    hidden, names = conceal(values, (), secrets)
+    hidden, names = redact_arguments(values, (), secrets)
     assert SECRET not in str(hidden)
-    assert conceal(hidden, names, secrets) == (hidden, names)
-    assert reveal(hidden, names, {"TEXTMCP_SECRET_MY_KEY": SECRET}) == values
+    assert redact_arguments(hidden, names, secrets) == (hidden, names)
+    assert restore(hidden, names, {"TEXTMCP_SECRET_MY_KEY": SECRET}) == values

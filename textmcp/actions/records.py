@@ -10,8 +10,7 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.files import Over, writing
 from textmcp.journal.excerpt import write_excerpt
 from textmcp.project.recordings import kept_journal
-from textmcp.redaction.cleaning import redact_file
-from textmcp.redaction.concealing import conceal
+from textmcp.redaction.steps import redact_arguments, redact_file
 from textmcp.render.words import count
 from textmcp.session.live import LiveSession
 
@@ -88,7 +87,7 @@ class Save(Action):
         if isinstance(beginning.files, TextmcpError):
             raise beginning.files
         start = {"path": beginning.path, "cols": beginning.size[0], "rows": beginning.size[1]}
-        launch, names = conceal(session.launch.portable() | start, (), recorder.secrets)
+        launch, names = redact_arguments(session.launch.portable() | start, (), recorder.secrets)
         files = [redact_file(file, recorder.secrets) for file in beginning.files or ()]
         over: Over = "anything" if self.overwrite else "nothing"
         with writing(target, over) as draft:

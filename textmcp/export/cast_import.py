@@ -15,7 +15,7 @@ from textmcp.journal.playback import start_fields
 from textmcp.journal.provenance import provenance
 from textmcp.journal.store import Store
 from textmcp.journal.tables import MAX_STREAM_BYTES
-from textmcp.redaction.cleaning import clean
+from textmcp.redaction.scrub import scrub
 from textmcp.redaction.secrets import Secrets
 from textmcp.render.words import one_line
 from textmcp.terminal.emulator import Terminal
@@ -62,7 +62,7 @@ def _transcribe(cast: Cast, store: Store, advance: Callable[[], None]) -> Import
         notes.append(f"Output past {limit} MiB was dropped. Every step has its frame.")
     if transcript.shows_token:  # cleaning draws every event again, so it is done only at need
         with store.transaction():
-            clean(store, Secrets())
+            scrub(store, Secrets())
         store.purge()
         notes.append("Text in the shape of an access token was redacted.")
     return Imported(transcript.steps, notes)

@@ -14,7 +14,7 @@ from textmcp.export.markdown import to_markdown
 from textmcp.files import may_be_journal, writing
 from textmcp.journal.archive import archiving
 from textmcp.journal.reader import Journal
-from textmcp.redaction.cleaning import clean_copy
+from textmcp.redaction.export import redacted_copy
 from textmcp.render.png import frame_to_png
 from textmcp.render.svg import frame_to_svg
 
@@ -73,7 +73,7 @@ def _is_export_of(journal: Journal, target: Path) -> bool:
 
 
 def _clean(journal: Journal, target: Path, patterns: Sequence[str]) -> list[str]:
-    return list(clean_copy(journal, target, patterns).lines())
+    return list(redacted_copy(journal, target, patterns).lines())
 
 
 def _write(

@@ -6,11 +6,11 @@ from dataclasses import replace
 from textmcp.journal.model import Event, Json, Kind, Step
 from textmcp.journal.playback import Playback
 from textmcp.journal.store import Store
-from textmcp.redaction.cleaning import RECENT_EVENTS, Lookout, catch_up, rewrite
-from textmcp.redaction.concealing import conceal_log, conceal_step
+from textmcp.redaction.screen import RECENT_EVENTS, ScreenCheck, drawn_by
+from textmcp.redaction.scrub import catch_up, rewrite
 from textmcp.redaction.secrets import MIN_PASSWORD_LENGTH, Secrets, beginnings_of
-from textmcp.redaction.streams import Marks, Stream, Tail, add_marks, masked
-from textmcp.redaction.tracing import trace
+from textmcp.redaction.steps import redact_log, redact_step
+from textmcp.redaction.streams import EventText, Hits, StreamTail, add_hits, redact_event
 from textmcp.terminal.frame import Frame
 
 MAX_RECENT_BYTES = 2**16  # a larger event is no echo
@@ -58,8 +58,8 @@ class Redactor:
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
         self._known = secrets.known
-        self._tails = {Kind.OUTPUT: Tail(), Kind.INPUT: Tail()}
-        self._lookout = Lookout(secrets)
+        self._tails = {Kind.OUTPUT: StreamTail(), Kind.INPUT: StreamTail()}
+        self._screen_check = ScreenCheck(secrets)
         self._recent: deque[Event] = deque(maxlen=RECENT_EVENTS)
         self._inputs: list[Event] = []  # of the current call
         self._beginnings: Secrets | None = None  # of the secrets that the current call types
@@ -80,9 +80,11 @@ class Redactor:
 
     def write_events(self, store: Store, events: list[Event], frame: Frame) -> bool:
         """Store `events`, which leave `frame`. Returns whether anything stored had to change."""
-        marks = self._marks(events)
+        hits = self._hits(events)
         secrets = self._secrets
-        stored = [conceal_log(masked(event, marks, secrets.widths), secrets) for event in events]
+        stored = [
+            redact_log(redact_event(event, hits, secrets.widths), secrets) for event in events
+        ]
         store.put_events(stored)
         for event in stored:
             if event.kind == Kind.CALL:
@@ -99,10 +101,10 @@ class Redactor:
             self._known = self._secrets.known
             if changed := catch_up(store, self._secrets):
                 self._twin = None
-        if earlier := {seq: at for seq, at in marks.items() if seq < events[0].seq}:
+        if earlier := {seq: at for seq, at in hits.items() if seq < events[0].seq}:
             _, self._twin = rewrite(store, self._secrets, earlier, since=min(earlier))
             changed = True
-        if not self._twin and (changed or marks or self._secrets.on_screen(frame)):
+        if not self._twin and (changed or hits or self._secrets.on_screen(frame)):
             self._twin = Playback.of(store.events())
         changed |= self._hide_what_shows(store, frame)
         if changed and self._inputs:
@@ -111,26 +113,26 @@ class Redactor:
         return changed
 
     def redact_step(self, step: Step) -> Step:
-        step = conceal_step(step, self._secrets, self._inputs)
+        step = redact_step(step, self._secrets, self._inputs)
         if step.frame and self._twin:
             frame = self._twin.terminal.frame() if self._twin.complete else step.frame
             return replace(step, frame=self._secrets.redact_frame(frame))
         return step
 
-    def _marks(self, events: list[Event]) -> Marks:
-        marks: Marks = {}
+    def _hits(self, events: list[Event]) -> Hits:
+        hits: Hits = {}
         for kind, tail in self._tails.items():
-            marks |= tail.extend([event for event in events if event.kind == kind], self._secrets)
+            hits |= tail.extend([event for event in events if event.kind == kind], self._secrets)
         if self._beginnings:
             echo = (e for e in events if e.kind == Kind.OUTPUT and e.seq > self._call_seq)
-            add_marks(marks, Stream(echo).secret_marks(self._beginnings))
-        return marks
+            add_hits(hits, EventText(echo).secret_hits(self._beginnings))
+        return hits
 
     def _hide_what_shows(self, store: Store, frame: Frame) -> bool:
         if not (self._twin and self._twin.complete):
             return False
-        cells = self._lookout.exposed(frame, self._twin.terminal.frame(), self._recent)
-        if not (marks := trace(list(store.events()), cells) if cells else {}):
+        cells = self._screen_check.exposed(frame, self._twin.terminal.frame(), self._recent)
+        if not (hits := drawn_by(list(store.events()), cells) if cells else {}):
             return False
-        changed, self._twin = rewrite(store, self._secrets, marks, since=min(marks))
+        changed, self._twin = rewrite(store, self._secrets, hits, since=min(hits))
         return bool(changed)

@@ -1,36 +1,24 @@
-"""The secrets of a session, and where a text or a frame shows one.
-
-A secret is replaced a code point for a code point, each by one of the same width. Offsets and
-layout therefore never move, and redacted output draws the redacted frame.
-"""
+"""The secrets of a session, and where a text or a frame shows one."""
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from textmcp.redaction.shapes import CREDENTIAL_HEADER, is_secret_variable, token_spans
-from textmcp.redaction.values import FRAGMENT_LENGTH, LAYOUT, Value
+from textmcp.redaction.credentials import CREDENTIAL_HEADER, is_secret_variable, token_spans
+from textmcp.redaction.stars import STARS, is_redacted, redact_at
+from textmcp.redaction.values import FRAGMENT_LENGTH, LAYOUT, KnownValue
 from textmcp.terminal.frame import Frame
 from textmcp.terminal.search import Page, Pattern, cells_of
-from textmcp.terminal.widths import Widths, measure
+from textmcp.terminal.widths import Widths
 
-MASKS = "\u2060✱＊"  # by width
 SECRET_PREFIX = "TEXTMCP_SECRET_"
 MIN_ENV_LENGTH = 8
-MIN_PASSWORD_LENGTH = 4  # a shorter one is masked where it was typed, not wherever it occurs
-MAX_VALUES = 200  # past that, tokens are still masked, but only where they are whole
+MIN_PASSWORD_LENGTH = 4  # a shorter one is redacted where it was typed, not wherever it occurs
+MAX_VALUES = 200  # past that, tokens are still redacted, but only where they are whole
 MAX_VALUE_LENGTH = 100_000
 
 Cells = dict[tuple[int, int], str]  # the text of each (x, y)
-
-
-def mask(text: str) -> str:
-    return mask_at(text, range(len(text)))
-
-
-def is_masked(text: str) -> bool:
-    return any(char in text for char in MASKS[1:])
 
 
 def variable_name(name: str) -> str:
@@ -41,7 +29,7 @@ class Secrets:
     def __init__(self, patterns: Iterable[str] = (), widths: Widths = "graphemes") -> None:
         self.widths = widths  # how the terminal measures them
         self._patterns = [Pattern(pattern, regex=True) for pattern in patterns]
-        self._values: dict[str, Value] = {}
+        self._values: dict[str, KnownValue] = {}
         self._names: dict[str, str] = {}
         self._prompts: set[str] = set()
         self._declared: set[str] = set()
@@ -62,9 +50,9 @@ class Secrets:
         self._names[value] = variable_name(name)
         value = value[:MAX_VALUE_LENGTH]
         for form in {value, unicodedata.normalize("NFC", value)}:
-            if len(form) >= min_length and LAYOUT.sub("", form) and not is_masked(form):
+            if len(form) >= min_length and LAYOUT.sub("", form) and not is_redacted(form):
                 was_typed = form in self._values and self._values[form].typed
-                self._values[form] = Value(form, typed or was_typed)
+                self._values[form] = KnownValue(form, typed or was_typed)
 
     def declare(self, value: str, name: str, *, typed: bool = False) -> None:
         """Learn a value that the user has named. Two values never share a name."""
@@ -89,7 +77,7 @@ class Secrets:
         return name
 
     def expect(self, value: str, name: str) -> None:
-        """Give this name to the next masked argument that holds just `value`."""
+        """Give this name to the next redacted argument that holds just `value`."""
         self._expected.append((value, name))
 
     def learn_environment(self, environment: Mapping[str, str]) -> None:
@@ -135,7 +123,7 @@ class Secrets:
         return {i for start, end in spans for i in range(start, end) if not LAYOUT.match(text[i])}
 
     def redact(self, text: str) -> str:
-        return mask_at(text, self.offsets(text), self.widths)
+        return redact_at(text, self.offsets(text), self.widths)
 
     def on_screen(self, frame: Frame) -> list[Cells]:
         """The cells of each secret in `frame`."""
@@ -156,7 +144,7 @@ class Secrets:
         for secret in self.on_screen(frame):
             for (x, y), text in secret.items():
                 cells = grid[y].cells(frame.cols + 1)
-                cells[x] = MASKS[1 if cells[x + 1] else 2].ljust(len(text), MASKS[0])
+                cells[x] = STARS[1 if cells[x + 1] else 2].ljust(len(text), STARS[0])
                 grid[y] = grid[y].with_cells(cells)
         return replace(frame, grid=tuple(grid), title=frame.title and self.redact(frame.title))
 
@@ -166,15 +154,6 @@ def beginnings_of(values: Iterable[str]) -> Secrets:
     lengths = range(2, 2 * FRAGMENT_LENGTH)
     prefixes = {re.escape(value[:length]) for value in values for length in lengths}
     return Secrets([rf"(?<!\w)(?:{'|'.join(sorted(prefixes, reverse=True))})(?!\w)"])
-
-
-def mask_at(text: str, offsets: Collection[int], widths: Widths = "graphemes") -> str:
-    if not offsets:
-        return text
-    chars, digits = list(text), measure(text, widths)
-    for offset in offsets:
-        chars[offset] = MASKS[1 if text[offset] < " " else int(digits[offset])]
-    return "".join(chars)
 
 
 def _next_name(stem: str, taken: set[str]) -> str:

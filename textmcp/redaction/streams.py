@@ -5,11 +5,12 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
 from textmcp.journal.model import Event, Kind, encode
-from textmcp.redaction.secrets import Secrets, mask_at
+from textmcp.redaction.secrets import Secrets
+from textmcp.redaction.stars import redact_at
 from textmcp.redaction.values import FLOOD, LAYOUT
 from textmcp.terminal.widths import Widths
 
-Marks = dict[int, set[int]]  # for the seq of an event, the offsets in its text to mask
+Hits = dict[int, set[int]]  # for the seq of an event, the offsets in its text to redact
 
 # Styles and modes may sit inside a word. Any other sequence ends it. The content of a string (a
 # title, a link) is left in, to be searched like text.
@@ -21,7 +22,7 @@ _CLIPBOARD = re.compile(r"\x1b\]52;\w*;([\w+/=]+)")
 _KITTY_KEY = re.compile(rb"\x1b\[(\d{1,6})(?::(\d{0,6})[\d:]*)?(?:;[\d:]*(?:;(\d{1,6}))?)?u")
 
 
-class Stream:
+class EventText:
     """The text of several events, joined."""
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
@@ -49,51 +50,51 @@ class Stream:
             first = bisect_right(self._starts, self._forgotten) - 1
             del self._starts[:first], self._seqs[:first]
 
-    def marks(self, offsets: Iterable[int]) -> Marks:
-        marks: Marks = {}
+    def hits(self, offsets: Iterable[int]) -> Hits:
+        hits: Hits = {}
         for offset in (self._forgotten + offset for offset in offsets):
             index = bisect_right(self._starts, offset) - 1
-            marks.setdefault(self._seqs[index], set()).add(offset - self._starts[index])
-        return marks
+            hits.setdefault(self._seqs[index], set()).add(offset - self._starts[index])
+        return hits
 
-    def secret_marks(self, secrets: Secrets) -> Marks:
+    def secret_hits(self, secrets: Secrets) -> Hits:
         text = printed(self.text)
         offsets = _source_offsets(self.text, secrets.offsets(text) | _corrected(text, secrets))
         for found in _CLIPBOARD.finditer(self.text):  # encoded, so no pattern could tell
             offsets += range(*found.span(1))
-        return self.marks(offsets)
+        return self.hits(offsets)
 
 
-class Tail:
-    """The end of a stream, unmasked, so that a match can span commits."""
+class StreamTail:
+    """The end of a stream, unredacted, so that a match can span commits."""
 
     def __init__(self) -> None:
-        self._stream = Stream()
-        self._marks: Marks = {}
+        self._stream = EventText()
+        self._hits: Hits = {}
 
-    def extend(self, events: Sequence[Event], secrets: Secrets) -> Marks:
-        """The marks that these events bring, also to earlier ones."""
+    def extend(self, events: Sequence[Event], secrets: Secrets) -> Hits:
+        """The hits that these events bring, also to earlier ones."""
         if not events:
             return {}
         self._stream.extend(events)
-        known, self._marks = self._marks, self._stream.secret_marks(secrets)
+        known, self._hits = self._hits, self._stream.secret_hits(secrets)
         self._stream.keep_last(secrets.reach)
-        return {seq: at for seq, at in self._marks.items() if at - known.get(seq, set())}
+        return {seq: at for seq, at in self._hits.items() if at - known.get(seq, set())}
 
 
-def add_marks(marks: Marks, more: Marks) -> None:
+def add_hits(hits: Hits, more: Hits) -> None:
     for seq, offsets in more.items():
-        marks[seq] = marks.get(seq, set()) | offsets
+        hits[seq] = hits.get(seq, set()) | offsets
 
 
 def printed(text: str) -> str:
     return _BREAK.sub("\n", _INVISIBLE.sub("", text)) if "\x1b" in text else text
 
 
-def masked(event: Event, marks: Marks, widths: Widths = "graphemes") -> Event:
-    if event.seq not in marks:
+def redact_event(event: Event, hits: Hits, widths: Widths = "graphemes") -> Event:
+    if event.seq not in hits:
         return event
-    return event._replace(data=encode(mask_at(_readable(event), marks[event.seq], widths)))
+    return event._replace(data=encode(redact_at(_readable(event), hits[event.seq], widths)))
 
 
 def _readable(event: Event) -> str:

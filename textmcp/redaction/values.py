@@ -14,13 +14,13 @@ FLOOD = 200_000  # characters at once, which no interactive program draws
 Spans = Iterator[tuple[int, int]]
 
 
-class Value:
+class KnownValue:
     def __init__(self, text: str, typed: bool) -> None:
         self.typed = typed
         self._text = text
         self._chars = LAYOUT.sub("", text)
         head = f"(?:{LAYOUT.pattern})?+".join(map(re.escape, self._chars[:HEAD_LENGTH]))
-        # To mask a short one inside other words would give it away.
+        # To redact a short one inside other words would give it away.
         alone = rf"{re.escape(text)}(?<![\w.]{re.escape(text)})(?!\w|\.\w)"
         self._head = re.compile(head if len(text) >= HEAD_LENGTH else alone)
         # Fields scroll, and windows cut lines short.

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-from textmcp.redaction.secrets import is_masked
+from textmcp.redaction.stars import is_redacted
 from textmcp.replay.masks import PLACEHOLDER, Cell, Masks
 from textmcp.terminal.frame import PLAIN, Frame, Row, Style
 from textmcp.terminal.widths import text_width
@@ -107,9 +107,9 @@ class _Side:
         self.redacted = {
             (x + offset, y)
             for y, row in enumerate(frame.grid)
-            if is_masked(row.text)
+            if is_redacted(row.text)
             for x, text in enumerate(row.cells(frame.cols))
-            if is_masked(text)
+            if is_redacted(text)
             for offset in range(text_width(text))
         }
         values = [self.redacted, *masks.matches(frame)]

@@ -7,7 +7,7 @@ from itertools import groupby
 from textmcp.actions.registry import traits_of
 from textmcp.errors import Code
 from textmcp.journal.model import Step
-from textmcp.redaction.concealing import RUN
+from textmcp.redaction.stars import STAR_RUN
 from textmcp.render.words import one_line, quoted
 from textmcp.replay.cells import Difference, Restless, compare_cells, looks
 from textmcp.replay.masks import Cell, Masks
@@ -89,7 +89,7 @@ def _same_text(before: str, after: str, masks: Masks) -> bool:
     """A redacted run stands for any text."""
     if before == after:
         return True
-    (first, *others), text = RUN.split(masks.apply(before)), masks.apply(after)
+    (first, *others), text = STAR_RUN.split(masks.apply(before)), masks.apply(after)
     if not others or not text.startswith(first):
         return text == first
     position = len(first)

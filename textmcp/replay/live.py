@@ -20,7 +20,7 @@ from textmcp.files import writing
 from textmcp.journal.archive import revising
 from textmcp.journal.model import END, Status, Step
 from textmcp.project.recordings import make_ignored_folder
-from textmcp.redaction.concealing import conceal_step
+from textmcp.redaction.steps import redact_step
 from textmcp.replay.cells import Restless
 from textmcp.replay.compare import compare, ended_alike, error_changes, error_signature
 from textmcp.replay.motion import Motion, around
@@ -276,4 +276,4 @@ class Run:
     def _redacted(self, step: Step) -> Step:
         secrets = self.session.recorder.secrets
         frame = step.frame and secrets.redact_frame(step.frame)
-        return conceal_step(replace(step, arguments={}, frame=frame), secrets, ())
+        return redact_step(replace(step, arguments={}, frame=frame), secrets, ())

@@ -16,8 +16,8 @@ from textmcp.project.config import load_config, parse_config
 from textmcp.project.fixture import within_limits
 from textmcp.project.launch import Launch, find_program
 from textmcp.project.recordings import root_candidates
-from textmcp.redaction.concealing import require, reveal
-from textmcp.redaction.secrets import is_masked
+from textmcp.redaction.stars import is_redacted
+from textmcp.redaction.variables import require_variables, restore
 from textmcp.replay.masks import Masks
 from textmcp.replay.script import Cue, read_script
 from textmcp.session.app import App
@@ -52,7 +52,9 @@ class Recording:
             message = f"{path} was imported, so it has no command or calls to run."
             raise TextmcpError(Code.BAD_FILE, message)
         names = [] if own else meta.get("secrets", [])
-        require([*names, *(name for cue in cues[1:] for name in cue.step.secrets)], os.environ)
+        require_variables(
+            [*names, *(name for cue in cues[1:] for name in cue.step.secrets)], os.environ
+        )
         if own:
             start = {key: stored.get(key) for key in ("cols", "rows", "theme", "widths", "fixture")}
             config = own.config.updated(start | {"path": stored.get("path", "/")}, str(path))
@@ -60,7 +62,7 @@ class Recording:
         else:
             roots = root_candidates(str(meta.get("root", ".")), path)
             root = max(roots, key=lambda root: _evidence(root, stored.get("command") or ["app"]))
-            launch = _stored_launch(reveal(stored, names, os.environ), root, command, str(path))
+            launch = _stored_launch(restore(stored, names, os.environ), root, command, str(path))
             launch = replace(launch, files=files)
         all_masks = Masks.for_journal(meta) | Masks(tuple(launch.config.masks)) | (masks or Masks())
         all_masks.compiled  # noqa: B018 (a bad regex is refused before anything runs)
@@ -75,7 +77,7 @@ class Recording:
         if step.tool not in REPLAYED:
             return None
         names = (name for other in self.cues if step.secrets for name in other.step.secrets)
-        return step.tool, reveal(
+        return step.tool, restore(
             step.arguments, step.secrets, os.environ, names
         ) if step.secrets else step.arguments
 
@@ -91,7 +93,7 @@ class Recording:
     def advice(self) -> Iterator[str]:
         """What about its start may explain a difference."""
         if names := [
-            f.path for f in self.launch.files or () if is_masked(f.data.decode(errors="replace"))
+            f.path for f in self.launch.files or () if is_redacted(f.data.decode(errors="replace"))
         ]:
             yield f"Secrets were masked in these fixture files: {', '.join(names[:10])}."
 

@@ -17,9 +17,10 @@ from textmcp.journal.provenance import provenance
 from textmcp.journal.store import Store
 from textmcp.journal.tables import MAX_STREAM_BYTES, Tables
 from textmcp.project.recordings import prepare_folder
-from textmcp.redaction.cleaning import conceal_meta, redact_file
 from textmcp.redaction.redactor import PasswordLine, Redactor
-from textmcp.redaction.secrets import Secrets, mask
+from textmcp.redaction.secrets import Secrets
+from textmcp.redaction.stars import redact_all
+from textmcp.redaction.steps import redact_file, redact_meta
 from textmcp.terminal.frame import Frame
 
 BULK_KINDS = (Kind.OUTPUT, Kind.INPUT, Kind.REPLY, Kind.LOG)  # dropped past the size limit
@@ -69,7 +70,7 @@ class Recorder:
 
     def open(self, path: Path, meta: Json, files: Iterable[StoredFile] = ()) -> None:
         try:
-            self._store = Store(path, conceal_meta(meta | provenance(), self.secrets))
+            self._store = Store(path, redact_meta(meta | provenance(), self.secrets))
             self.path = path
             with self._store.transaction():
                 self._store.put_files(redact_file(file, self.secrets) for file in files)
@@ -81,7 +82,7 @@ class Recorder:
             if self._store:
                 self._keep_in_place(self._store)
                 with self._store.transaction():
-                    self._store.put_meta(conceal_meta({"launch": launch}, self.secrets))
+                    self._store.put_meta(redact_meta({"launch": launch}, self.secrets))
         except TextmcpError as error:
             self._give_up(error)
 
@@ -133,7 +134,7 @@ class Recorder:
             self._password.type(secret)
         else:
             self._password.press(data)
-        self.add(Kind.INPUT, data if secret is None else encode(mask(secret)))
+        self.add(Kind.INPUT, data if secret is None else encode(redact_all(secret)))
 
     def begin(self, number: int, arguments: Json) -> None:
         if self._store:

@@ -13,16 +13,46 @@ from typing import NamedTuple
 
 from textmcp.journal.model import Event, Kind, encode
 from textmcp.journal.playback import Playback
-from textmcp.redaction.secrets import Cells, is_masked
-from textmcp.redaction.streams import BREAK, Marks, Stream
+from textmcp.redaction.secrets import Cells, Secrets
+from textmcp.redaction.stars import is_redacted
+from textmcp.redaction.streams import BREAK, EventText, Hits, printed
+from textmcp.terminal.frame import Frame
 from textmcp.terminal.widths import measure
 
 WINDOWS = (32 * 1024, 1024 * 1024)  # bytes of recent output to trace, tried in turn
+RECENT_EVENTS = 200  # how far back to look for earlier copies of a secret on the screen
 
 _NOT_DRAWN = rf"\x1b[\]kPX^_][^\x07\x1b\x18\x1a]*|{BREAK}|[\x00-\x1f\x7f-\x9f]"
 _SEQUENCES = re.compile(f"(?:{_NOT_DRAWN})+")
 _TOKEN = re.compile(f"{_SEQUENCES.pattern}|.", re.DOTALL)
 _ENDS_IN_SEQUENCE = re.compile(rb"\x1b(\[[ -?]*|[\]kPX^_][^\x07\x1b]*|[ -/]*)\Z")
+
+
+class ScreenCheck:
+    """Notices a secret on the screen that searching the stream has not wholly removed."""
+
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
+        self._seen: set[str] = set()
+
+    def exposed(self, frame: Frame, redacted: Frame, recent: Sequence[Event]) -> Cells:
+        """The cells to trace, given a frame, its redacted twin and the latest redacted events."""
+        cells: Cells = {}
+        for secret in self._secrets.on_screen(frame):
+            text = "".join(secret.values())
+            rows = {y: redacted.grid[y].cells(frame.cols) for _, y in secret}
+            shown = not all(is_redacted(rows[y][x]) for x, y in secret)
+            if shown or (text not in self._seen and _has_grown(text, recent)):
+                cells |= secret
+            self._seen.add(text)
+        return cells
+
+
+def _has_grown(secret: str, recent: Sequence[Event]) -> bool:
+    """Whether several beginnings of it were drawn, as a field does after each key."""
+    text = printed("".join(event.text for event in recent if event.kind == Kind.OUTPUT))
+    ends = range(1, min(len(secret), 8))
+    return sum(bool(re.search(rf"(?<!\w){re.escape(secret[:n])}(?!\w)", text)) for n in ends) > 2
 
 
 class Draw(NamedTuple):
@@ -31,11 +61,11 @@ class Draw(NamedTuple):
     place: object  # equal for draws into one cell
 
 
-def trace(events: Sequence[Event], cells: Cells) -> Marks:
+def drawn_by(events: Sequence[Event], cells: Cells) -> Hits:
     """Mark what drew `cells` of the screen that `events` leave, and each earlier copy of it."""
     for window in WINDOWS:
         first = _window_start(events, window)
-        stream = Stream([event for event in events[first:] if event.kind == Kind.OUTPUT])
+        stream = EventText([event for event in events[first:] if event.kind == Kind.OUTPUT])
         draws, sources = _draw_in_colours(events, first, cells)
         if len(sources) == len(cells):
             break
@@ -47,7 +77,7 @@ def trace(events: Sequence[Event], cells: Cells) -> Marks:
         earlier = [draw for draw in history[source.place] if draw.offset < source.offset]
         for draw in (source, *_copies(earlier, cells[cell][0])):
             offsets.update(_grapheme(stream.text, digits, draw.offset))
-    return stream.marks(offsets)
+    return stream.hits(offsets)
 
 
 def _window_start(events: Sequence[Event], size: int) -> int:
@@ -100,7 +130,7 @@ def _copies(earlier: list[Draw], char: str) -> Iterator[Draw]:
     for draw in reversed(earlier):
         if draw.char == char:
             yield draw
-        elif draw.char != " " and not is_masked(draw.char):
+        elif draw.char != " " and not is_redacted(draw.char):
             return
 
 
