@@ -1,6 +1,8 @@
 """Apps that go on listening while they work: `python workers.py MODE`. See settle.py."""
 
 import asyncio
+import curses
+import itertools
 import os
 import queue
 import select
@@ -10,6 +12,7 @@ import sys
 import threading
 import time
 import tty
+from concurrent.futures import ThreadPoolExecutor
 
 from settle import answer, keys, put
 
@@ -151,6 +154,50 @@ def throttle():
 def long_timeout():
     for _ in keys(timeout=4):
         answer()
+
+
+def ticking_curses(start):
+    """A key draws "working" and starts brief work, whose result is drawn on the next tick."""
+    done, screen = [], curses.initscr()
+    curses.noecho()
+    screen.timeout(100)
+    while True:
+        if screen.getch() != -1:
+            start(lambda: compute(0.002) or done.append(True))
+            screen.addstr(1, 0, "working ")
+        elif done:
+            screen.addstr(1, 0, f"answer {len(done)}")
+        screen.addstr(0, 0, "ready")
+
+
+def tick_thread():
+    ticking_curses(in_thread)
+
+
+def tick_pool():
+    ticking_curses(ThreadPoolExecutor(1).submit)
+
+
+def stream():
+    def speak():
+        for number in range(25):
+            put(f"\x1b[4;{1 + 3 * number}Hw{chr(97 + number)}")
+            time.sleep(0.08)
+        answer()
+
+    for _ in keys():
+        in_thread(speak)
+
+
+def endless_spinner():
+    def turn():
+        for mark in itertools.cycle("|/-\\"):
+            put(f"\x1b[3;1H{mark}")
+            time.sleep(0.08)
+
+    for _ in keys():
+        answer()
+        in_thread(turn)
 
 
 def hog():

@@ -135,3 +135,24 @@ os.write(1, b"\\x1b[5n")
 early = any(select.select([0], [], [], 0)[0] for _ in range(300))
 print(early, os.read(0, 9))"""
     assert launch(python(source)).wait_for(exit=True).frame.lines[1] == r"False b'\x1b[0n'"
+
+
+@pytest.mark.parametrize("variable", ["LANG", "LC_ALL", "LC_TIME"])
+def test_every_category_names_a_locale_that_exists(launch, monkeypatch, variable):
+    monkeypatch.setenv("LC_CTYPE", "C.UTF-8")
+    monkeypatch.setenv(variable, "xx_XX.UTF-8")
+    source = "import locale as l; l.setlocale(l.LC_ALL, ''); print(l.nl_langinfo(l.CODESET))"
+    assert launch(python(source)).wait_for(exit=True).frame.text == "UTF-8"
+
+
+def test_nothing_outlives_a_textmcp_that_is_killed(tmp_path):
+    script = "trap '' HUP TERM; (setsid sleep 600 & echo $!); echo $$; echo ready; exec cat"
+    source = f"""
+import os, textmcp
+session = textmcp.Session.launch(["sh", "-c", {script!r}])
+print(session.wait_for("ready").frame.text, flush=True)
+os.kill(os.getpid(), 9)
+"""
+    *pids, _ = subprocess.run(python(source), capture_output=True, cwd=tmp_path).stdout.split()
+    assert len(pids) == 2
+    eventually(lambda: not any(psutil.pid_exists(int(pid)) for pid in pids))

@@ -1,13 +1,17 @@
-"""Each reply holds its key's answer. How soon it comes is the benchmark's business."""
+"""The wiring of each rule, on real processes. test_traces.py tries the rules themselves."""
 
+import os
 import socket
 import sys
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import psutil
 import pytest
 
 from tests.support import APPS, app, bash, python, require
+from textmcp import Journal
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 PATIENT = 20_000  # so that a loaded machine is not taken for a busy app
@@ -21,48 +25,22 @@ def assert_answers(session, count=2):
 
 @linux
 @pytest.mark.parametrize(
-    "mode",
+    "command",
     [
-        "instant",
-        "cpu",
-        "sleep",
-        "half",
-        "child",
-        "request",
-        "sync",
-        "debounce",
-        "spinner",
-        "poll",
-        "nap",
+        *(app("settle", mode) for mode in ("cpu", "child", "sync", "nap")),
+        *(app("workers", mode) for mode in ("thread_sleep", "tick_thread", "kept_connection")),
     ],
+    ids=lambda command: command[-1],
 )
-def test_the_reply_holds_the_answer(launch, mode):
-    assert_answers(launch(app("settle", mode)))
+def test_the_reply_holds_the_answer(launch, command):
+    assert_answers(launch(command))
 
 
 @linux
-@pytest.mark.parametrize(
-    "mode",
-    [
-        *("thread_sleep", "thread_cpu", "thread_child", "thread_steps", "timer_thread"),
-        *("short_steps", "new_event_loops"),
-        *("game_loop", "blink", "throttle", "long_timeout", "same_frame"),
-    ],
-)
-def test_work_behind_a_thread_that_listens(launch, mode):
-    assert_answers(launch(app("workers", mode)))
-
-
-@linux
-@pytest.mark.parametrize("mode", ["blink_debounce", "spinner_debounce", "kept_connection"])
-def test_work_that_hides_only_from_the_second_key_on(launch, mode):
-    assert_answers(launch(app("workers", mode)), 4)
-
-
-@linux
-@pytest.mark.parametrize("mode", ["instant", "timer", "child", "file", "pool"])
-def test_node(launch, mode):
-    assert_answers(launch([require("node"), APPS / "workers.js", mode]))
+@pytest.mark.parametrize("mode", ["timer", "pool"])
+def test_node_without_its_bridge(launch, mode):
+    command = [require("node"), APPS / "workers.js", mode]
+    assert_answers(launch(command, env={"TEXTMCP_NO_BRIDGE": "1"}))
 
 
 @linux
@@ -126,7 +104,7 @@ def test_work_left_over_from_one_call_is_no_routine_in_the_next(launch):
         ("sleep 0.3; echo $((6*7))", "42"),
         ("seq 5 | (sleep 0.3; sort -r) | tail -1", "1"),
         ("(yes > /dev/null &  wait) & sleep 0.2; echo behind", "behind"),
-        ("(while :; do sleep 0.1; done) & echo behind", "behind"),
+        ("(setsid yes > /dev/null &); echo behind", "behind"),
     ],
 )
 def test_a_shell_is_idle_at_its_next_prompt(launch, line, last):
@@ -146,7 +124,22 @@ def test_a_shell_is_busy_with_a_command_but_not_with_a_server(launch, tmp_path):
 
 
 @linux
-def test_work_inside_tmux_is_seen(launch, tmp_path):
+def test_work_inside_tmux_is_seen_where_only_descendants_can_be_inspected(launch, monkeypatch):
+    """As under Yama's ptrace_scope of 1."""
+    from textmcp.host.linux import procfs, syscalls
+
+    def is_descendant(pid):
+        with suppress(psutil.Error):
+            while pid not in (0, os.getpid()):
+                pid = psutil.Process(pid).ppid()
+        return pid != 0
+
+    def read_file(path, *arguments):
+        if path.endswith("/syscall") and not is_descendant(int(path.split("/")[2])):
+            raise PermissionError
+        return syscalls.read_file(path, *arguments)
+
+    monkeypatch.setattr(procfs, "read_file", read_file)
     session = launch([require("tmux"), "-S", "socket", "-f", "/dev/null", "new", *bash()])
     session.wait_for("$")
     reply = session.type("sleep 0.3; echo $((6*7))", submit=True, settle_ms=PATIENT)
@@ -154,17 +147,15 @@ def test_work_inside_tmux_is_seen(launch, tmp_path):
 
 
 @linux
-@pytest.mark.parametrize(
-    "source",
-    [
-        "print('loading'); sleep(1.2)",
-        "for n in range(3): print(n); sleep(0.2)",
-        "for n in range(20): sleep(0.02)",
-    ],
-)
-def test_the_first_frame_waits_for_a_slow_start(launch, source):
-    session = launch(python(f"from time import sleep\n{source}\ninput('ready')"))
+def test_the_first_frame_waits_for_a_slow_start(launch):
+    session = launch(python("import time; print('loading'); time.sleep(0.3); input('ready')"))
     assert session.read_frame(settle_ms=0).frame.text.endswith("ready")
+
+
+def test_the_first_frame_does_not_wait_for_a_flood_to_end(launch, tmp_path):
+    launch(["yes"], journal=tmp_path / "a.db").close()
+    with Journal(tmp_path / "a.db") as journal:
+        assert next(iter(journal.steps())).status.state == "busy"
 
 
 def test_a_program_that_never_listens_is_idle(launch):
@@ -172,12 +163,15 @@ def test_a_program_that_never_listens_is_idle(launch):
     assert (reply.frame.text, reply.status) == ("serving", "idle")
 
 
-@pytest.mark.parametrize("mode", ["instant", "cpu", "sync", "poll"])
-def test_without_proc(launch, monkeypatch, mode):
+@pytest.mark.parametrize("mode", ["cpu", "poll"])
+def test_without_proc_and_with_a_status_that_is_always_running(launch, monkeypatch, mode):
+    """As on macOS, and behind a shell."""
     monkeypatch.setenv("TEXTMCP_NO_PROC", "1")
-    session = launch(app("settle", mode))
-    session.wait_for("ready")
+    monkeypatch.setattr(psutil.Process, "status", lambda _: psutil.STATUS_RUNNING)
+    session = launch(["sh", "-c", '"$@"; exit', "sh", *app("settle", mode)])
+    assert "settling: weaker evidence" in session.wait_for("ready").text
     assert_answers(session)
+    assert "weaker evidence" not in session.read_frame().text
 
 
 @linux
@@ -191,7 +185,9 @@ def test_a_process_whose_calls_cannot_be_read(launch, monkeypatch):
         return syscalls.read_file(path, *arguments)
 
     monkeypatch.setattr(procfs, "read_file", read_file)
-    assert_answers(launch(app("settle", "cpu")))
+    session = launch(app("settle", "cpu"))
+    assert "a process of the app can't be inspected" in session.wait_for("ready").text
+    assert_answers(session)
 
 
 @linux

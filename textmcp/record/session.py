@@ -13,9 +13,9 @@ from textmcp.record.console import Console, Resized
 from textmcp.record.gestures import key_of
 from textmcp.record.relay import Relay
 from textmcp.session.app import App
-from textmcp.session.keyboard import INTERRUPT_KEYS
 from textmcp.session.listener import OutputListener
 from textmcp.session.live import LiveSession
+from textmcp.session.pace import INTERRUPT_KEYS
 
 START_HOLD = 0.5  # seconds that a key waits for an app that looks started, but is not yet idle
 

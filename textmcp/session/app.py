@@ -99,6 +99,10 @@ class App:
             pause = FIRST_PAUSE if self.pump(min(pause, left)) else min(pause * 1.5, LONGEST_PAUSE)
         return True
 
+    def await_reading(self, timeout: float) -> bool:
+        """Whether it has read all its input, or has ended, within `timeout`."""
+        return self.wait(lambda: self.ended or not self.process.has_unread_input, timeout)
+
     def require_running(self) -> None:
         self.pump()
         if self.ended:

@@ -12,7 +12,7 @@ from textmcp.journal.model import Status
 from textmcp.session.app import App
 from textmcp.session.link import Peer
 from textmcp.settle.changes import Changes
-from textmcp.settle.evidence import Observation, Speaker, Stimulus, Testimony
+from textmcp.settle.evidence import Observation, Speaker, Statement, Stimulus
 from textmcp.settle.judge import Stage, Verdict, judge
 from textmcp.settle.memory import Memory, after_look, after_stimulus
 from textmcp.settle.trace import line_of
@@ -131,7 +131,7 @@ class Watcher:
         self.memory = after_look(self.memory, seen)
         self._trace(seen)
 
-    def _observe(self, testimony: Testimony | None) -> Observation:
+    def _observe(self, statement: Statement | None) -> Observation:
         app, process, changes = self._app, self._app.process, self._changes
         has_unread_input, is_raw = process.has_unread_input, process.is_raw
         connections = process.probe.connections(self.memory.foreground(self.memory.last))
@@ -140,7 +140,7 @@ class Watcher:
         self._note_changes()
         peer = self._peer = self._speaker(waits)
         return Observation(
-            testimony,
+            statement,
             has_unread_input,
             is_raw,
             connections,
@@ -170,15 +170,15 @@ class Watcher:
                 return peer
         return None
 
-    def _question(self) -> Testimony:
+    def _question(self) -> Statement:
         peer = self._peer
         if peer is None or peer.serves is None:
-            return Testimony(busy="starting")
+            return Statement(busy="starting")
         if (state := self._app.ask_state(peer)) is None:
             blocked = "event loop is blocked" if _knows_interface(peer) else None
-            return Testimony(blocked, is_silent=True)
+            return Statement(blocked, is_silent=True)
         busy, timer = state.get("busy"), state.get("timer")
-        return Testimony(
+        return Statement(
             str(busy) if busy else None,
             timer if isinstance(timer, int | float) else None,
             bool(state.get("repeating")),

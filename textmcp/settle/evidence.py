@@ -19,7 +19,7 @@ class Speaker(NamedTuple):
     draws: bool  # it knows the framework, and so when a repaint is due
 
 
-class Testimony(NamedTuple):
+class Statement(NamedTuple):
     """A speaker's answer."""
 
     busy: str | None = None
@@ -31,7 +31,7 @@ class Testimony(NamedTuple):
 class Observation(NamedTuple):
     """One look at the app. The fields are read in this order, which the judge relies on."""
 
-    testimony: Testimony | None = None  # if the last verdict asked for it
+    statement: Statement | None = None  # if the last verdict asked for it
     has_unread_input: bool = False
     is_raw: bool = True
     connections: tuple[Connection, ...] = ()  # those that the look before saw threads waiting on

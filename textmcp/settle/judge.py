@@ -22,9 +22,10 @@ class Stage(IntEnum):
 
     UNREADY = 0
     WORKING = 1  # it would take another key, but has work pending
-    UNSURE = 2  # no work is known of, but the screen has not stood still yet
-    TIMING = 3  # only timers are left that a person would not wait for between two keys
-    IDLE = 4
+    DELAYED = 2  # only timers are left
+    UNSURE = 3  # nothing is known to be left, but the screen has not stood still yet
+    TIMING = 4  # only timers are left that a person would not wait for between two keys
+    IDLE = 5
 
 
 class Verdict(NamedTuple):
@@ -35,10 +36,10 @@ class Verdict(NamedTuple):
 
 
 PENDING = (
-    (pending.awaits_tick, Verdict(Stage.WORKING, "timer")),
-    (pending.has_short_timer, Verdict(Stage.WORKING, "timer")),
     (pending.is_loading, Verdict(Stage.WORKING, "starting")),
     (pending.awaits_socket, Verdict(Stage.WORKING, "waiting on a socket")),
+    (pending.awaits_tick, Verdict(Stage.DELAYED, "timer")),
+    (pending.has_short_timer, Verdict(Stage.DELAYED, "timer")),
     (pending.has_timer, Verdict(Stage.TIMING, "timer")),
     (pending.is_streaming, Verdict(Stage.TIMING, "still drawing")),
     (pending.may_yet_draw, Verdict(Stage.UNSURE, "drawing")),
@@ -49,19 +50,19 @@ def judge(memory: Memory, seen: Observation) -> tuple[Verdict, Memory]:
     """The verdict on this look, and what to remember for the next."""
     before, memory = memory, after_look(memory, seen)
     ours = memory.foreground(seen)
-    if seen.testimony:
-        memory = memory._replace(testimony=seen.testimony)
-    if memory.testimony and memory.testimony.busy:
-        verdict = Verdict(Stage.WORKING, memory.testimony.busy)
-        memory = memory._replace(testimony=None)
+    if seen.statement:
+        memory = memory._replace(statement=seen.statement)
+    if memory.statement and memory.statement.busy:
+        verdict = Verdict(Stage.WORKING, memory.statement.busy)
+        memory = memory._replace(statement=None)
     elif reason := unready(memory, seen, ours):
-        verdict = Verdict(Stage.UNREADY, reason, is_provisional=memory.testimony is not None)
+        verdict = Verdict(Stage.UNREADY, reason, is_provisional=memory.statement is not None)
     elif unsteady := _unsteady(before, seen, ours):
         verdict, memory = unsteady, memory._replace(was_ready=True)
     else:
         memory = pending.after_readiness(memory, seen, ours)
         verdict = _weigh(memory, seen, ours)
-        memory = memory._replace(was_ready=True, testimony=None)
+        memory = memory._replace(was_ready=True, statement=None)
     return verdict, _after_verdict(memory, verdict, seen.at)
 
 
@@ -76,7 +77,7 @@ def _unsteady(before: Memory, seen: Observation, ours: list[Wait]) -> Verdict | 
 
 
 def _weigh(memory: Memory, seen: Observation, ours: list[Wait]) -> Verdict:
-    if seen.speaker and not memory.testimony:
+    if seen.speaker and not memory.statement:
         return Verdict(Stage.WORKING, "event loop is running", is_provisional=True, asks=True)
     verdicts = (verdict for holds, verdict in PENDING if holds(memory, seen, ours))
     return next(verdicts, Verdict(Stage.IDLE))
@@ -86,7 +87,7 @@ def _after_verdict(memory: Memory, verdict: Verdict, now: float) -> Memory:
     since = memory.busy_since
     if verdict.is_provisional:
         return memory
-    if verdict.stage in (Stage.UNREADY, Stage.WORKING, Stage.TIMING):
+    if verdict.stage not in (Stage.UNSURE, Stage.IDLE):
         was_long = since is not None and now - since > LONG_RUN
         calm_since = now if was_long else memory.calm_since
         return memory._replace(busy_since=now if since is None else since, calm_since=calm_since)

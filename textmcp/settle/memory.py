@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from textmcp.host.probe import Connection, Doing, Wait
-from textmcp.settle.evidence import Observation, Stimulus, Testimony
+from textmcp.settle.evidence import Observation, Statement, Stimulus
 from textmcp.settle.thresholds import LONG_TIMER, QUIET, SAME_TIME, SHORT_TIMER, TICK
 
 MAX_PERIODS = 16
@@ -40,10 +40,10 @@ class Memory(NamedTuple):
     # Since the stimulus
     first_ready: Observation | None = None  # the first look that found it ready for more
     was_ready: bool = False  # at the last look
-    testimony: Testimony | None = None  # for as long as it holds
+    statement: Statement | None = None  # for as long as it holds
     calls: Mapping[int, int] = MappingProxyType({})  # a thread's wakes when it began a Unix call
-    helpers: tuple[tuple[int, int], ...] = ()  # the work that others have done for a ticking loop
-    helped: Observation | None = None  # the first look that found that work over
+    helpers: frozenset[int] = frozenset()  # threads that have worked for the one that listens
+    helped: Observation | None = None  # the look that found the last of them done
     busy_since: float | None = None
     calm_since: float = 0.0  # when it last ended a long run
     at_rest: bool = False  # it has been found idle

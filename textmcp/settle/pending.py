@@ -3,6 +3,8 @@
 Each rule takes the memory, the latest look and its foreground threads, and says whether it holds.
 """
 
+from collections.abc import Iterator
+
 from textmcp.host.probe import ESTABLISHED, SYN_SENT, Connection, Doing, Wait
 from textmcp.settle import thresholds as limit
 from textmcp.settle.evidence import Observation
@@ -14,8 +16,8 @@ def after_readiness(memory: Memory, seen: Observation, ours: list[Wait]) -> Memo
     if memory.first_ready is None:
         loops = memory.event_loops.union(w.tid for w in ours if _keeps_timers(memory, seen, w))
         memory = memory._replace(first_ready=seen, event_loops=loops)
-    if (helpers := _helpers(memory, ours)) != memory.helpers:
-        memory = memory._replace(helpers=helpers, helped=seen)
+    if helpers := set(_helpers(memory, ours)) - memory.helpers:
+        memory = memory._replace(helpers=memory.helpers | helpers, helped=seen)
     if calls := {wait.tid: wait.wakes for wait in ours if _has_new_call(memory, wait)}:
         memory = memory._replace(calls={**calls, **memory.calls})
     return memory
@@ -33,7 +35,7 @@ def is_streaming(memory: Memory, seen: Observation, ours: list[Wait]) -> bool:
     """A timer that goes on and on is work for as long as it shows something new."""
     if memory.is_starting or memory.at_rest or seen.at > seen.progresses_until:
         return False
-    if memory.testimony and memory.testimony.repeats:
+    if memory.statement and memory.statement.repeats:
         return True
     return any(_is_new_timer(memory, seen, wait) for wait in ours)
 
@@ -42,9 +44,9 @@ def awaits_tick(memory: Memory, seen: Observation, ours: list[Wait]) -> bool:
     """A routine timer may be what delivers the answer, or may hide a pending one."""
     first = memory.first_ready or seen
     ends = _first_ticks(memory, first)
-    if memory.helped and memory.helpers:
+    if memory.helped:
         # A thread that was started for this input is worth a slower loop's round.
-        is_new = any(tid not in memory.rest.threads for tid, _ in memory.helpers)
+        is_new = any(tid not in memory.rest.threads for tid in memory.helpers)
         slowest = limit.LONG_TIMER if is_new else limit.TICK
         ends += [
             wait.deadline
@@ -107,7 +109,7 @@ def _timers(memory: Memory, seen: Observation, ours: list[Wait]) -> list[float]:
         if wait.timeout is not None and wait.deadline - wait.timeout < routine_from
         if _is_new_timer(memory, seen, wait)
     ]
-    told = memory.testimony and memory.testimony.timer
+    told = memory.statement and memory.statement.timer
     return lengths if told is None or told > limit.LONG_TIMER else [*lengths, told]
 
 
@@ -135,7 +137,7 @@ def _has_begun_pacing(memory: Memory, wait: Wait) -> bool:
 def _is_spoken_for(memory: Memory, seen: Observation, wait: Wait) -> bool:
     """Whether a bridge tells this thread's timers better than the system can."""
     is_speaker = seen.speaker is not None and seen.speaker.pid == wait.pid
-    is_silent = memory.testimony is not None and memory.testimony.is_silent
+    is_silent = memory.statement is not None and memory.statement.is_silent
     return is_speaker and wait.doing == Doing.POLLING and not is_silent
 
 
@@ -176,19 +178,18 @@ def _is_ticking_listener(memory: Memory, seen: Observation, wait: Wait) -> bool:
     return wait.listens and is_ticking and not _draws_itself(seen, wait)
 
 
-def _helpers(memory: Memory, ours: list[Wait]) -> tuple[tuple[int, int], ...]:
-    """Threads that have worked since the input, and told nobody. Zero stands for those that ended.
+def _helpers(memory: Memory, ours: list[Wait]) -> Iterator[int]:
+    """Threads that have worked since the input, and told nobody. Zero stands for any that ended.
 
     What they have left is drawn when the thread that listens next looks.
     """
-    found = []
     for wait in () if memory.is_starting else ours:
         before = memory.rest.threads.get(wait.tid)
-        if wait.listens:
-            found += [(0, wait.departed)] if before and wait.departed != before.departed else []
-        elif wait.timeout is None and (before is None or before.wakes != wait.wakes):
-            found += [(wait.tid, wait.wakes)] if wait.writes == (before or wait).writes else []
-    return tuple(found)
+        has_worked = wait.timeout is None and (before is None or before.wakes != wait.wakes)
+        if wait.listens and before and wait.departed != before.departed:
+            yield 0
+        elif not wait.listens and has_worked and wait.writes == (before or wait).writes:
+            yield wait.tid
 
 
 def _has_new_call(memory: Memory, wait: Wait) -> bool:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from textmcp.host.probe import Connection, Doing, Wait
-from textmcp.settle.evidence import Observation, Speaker, Stimulus, Testimony
+from textmcp.settle.evidence import Observation, Speaker, Statement, Stimulus
 from textmcp.settle.judge import Verdict, judge
 from textmcp.settle.memory import Memory, after_look, after_stimulus
 
-_RECORDS = {"testimony": Testimony, "speaker": Speaker, "connections": Connection, "waits": Wait}
+_RECORDS = {"statement": Statement, "speaker": Speaker, "connections": Connection, "waits": Wait}
 
 
 def line_of(evidence: Stimulus | Observation, verdict: Verdict | None = None) -> str:

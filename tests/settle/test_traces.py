@@ -1,0 +1,109 @@
+"""The rules of settling, on what was seen of real programs. record_traces.py made the traces."""
+
+import lzma
+import os
+import subprocess
+from itertools import groupby
+
+import pytest
+
+from tests.settle.record_traces import SCENARIOS, TRACES
+from tests.support import app, python
+from textmcp.host.portable import CpuMeter
+from textmcp.host.probe import Doing, Wait
+from textmcp.settle.evidence import Observation, Speaker, Statement, Stimulus
+from textmcp.settle.judge import Stage, judge
+from textmcp.settle.memory import Memory
+from textmcp.settle.trace import rejudge
+
+
+def answers(name):
+    """For the start and each input after it, the looks at the app with their verdicts."""
+    with lzma.open(TRACES / f"{name}.jsonl.xz", "rt") as lines:
+        groups = groupby(rejudge(lines), lambda look: look[0])
+        return [[look[1:] for look in looks] for _, looks in groups]
+
+
+def reasons(looks):
+    return {verdict.reason for _, verdict in looks if not verdict.is_provisional}
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_it_is_idle_once_it_has_answered_and_not_before(name):
+    for looks in (every := answers(name)):
+        answered_at = looks[-1][0].answered_at
+        assert all(seen.at > answered_at for seen, verdict in looks if verdict.stage == Stage.IDLE)
+    assert every[-1][-1][1].stage == Stage.IDLE
+
+
+@pytest.mark.parametrize("name", ["instant", "long_timeout", "less", "bash"])
+def test_no_time_is_waited_out_where_the_evidence_is_clear(name):
+    waited = {reason for looks in answers(name)[1:] for reason in reasons(looks)}
+    assert not waited & {"timer", "drawing", "still drawing"}
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("sync", "synchronized update"),
+        ("debounce", "timer"),
+        ("tick_thread", "timer"),
+        ("poll", "drawing"),
+        ("kept_connection", "waiting on a socket"),
+        ("stream", "still drawing"),
+        ("bash", "sleep is sleeping"),
+        ("start_naps", "starting"),
+    ],
+)
+def test_the_reason_while_it_is_busy(name, reason):
+    assert reason in reasons(answers(name)[-1])
+
+
+@pytest.mark.parametrize(
+    ("told", "stage"),
+    [
+        (Statement(), Stage.IDLE),
+        (Statement(busy="task load"), Stage.WORKING),
+        (Statement(timer=0.3), Stage.DELAYED),
+        (Statement(timer=0.6), Stage.TIMING),
+        (Statement(timer=4), Stage.IDLE),
+        (Statement(repeats=True), Stage.TIMING),
+        (Statement(is_silent=True), Stage.DELAYED),
+    ],
+)
+def test_a_bridge_speaks_for_the_timers_of_its_event_loop(told, stage):
+    loop = Wait(1, 1, "app", Doing.POLLING, listens=True, timeout=0.2, deadline=9.2)
+    seen = Observation(waits=(loop,), speaker=Speaker(1, draws=False), progresses_until=10, at=9)
+    memory, verdicts = Memory(Stimulus(9.0)), []
+    for look in (seen, seen, seen._replace(statement=told)):
+        verdict, memory = judge(memory, look)
+        verdicts.append(verdict)
+    assert [verdict.asks for verdict in verdicts] == [False, True, False]
+    assert verdicts[-1].stage == stage
+
+
+@pytest.mark.parametrize(
+    ("milliseconds", "expected"),
+    [
+        ([0, 10, 20, 30, 30, 30, 30, 30, 30], ".++++++.."),  # computes, then waits
+        (
+            [0, 0, 0, 10, 10, 10, 20, 20, 20],
+            "...++++++",
+        ),  # has a third of a core, by a coarse clock
+        ([0, 0.2, 0.4, 0.6, 0.8, 1, 1.2, 1.4, 1.6], "........."),  # polls
+    ],
+)
+def test_cpu_time_read_every_10_ms_tells_who_computes(milliseconds, expected):
+    meter = CpuMeter()
+    found = (meter.is_computing(n * 0.0101, used / 1000) for n, used in enumerate(milliseconds))
+    assert "".join(".+"[is_computing] for is_computing in found) == expected
+
+
+def test_the_debug_log_says_why_and_can_be_judged_again(tmp_path):
+    source = f"import textmcp; textmcp.Session.launch({app('settle', 'sleep')}).press('x')"
+    env = os.environ | {"TEXTMCP_DEBUG": "debug.log"}
+    subprocess.run(python(source), env=env, cwd=tmp_path, check=True)
+    lines = [line.partition(" ")[2] for line in (tmp_path / "debug.log").read_text().splitlines()]
+    assert "idle" in lines
+    again = [verdict.reason for *_, verdict in rejudge(n for n in lines if n.startswith("{"))]
+    assert any(reason.endswith(" is sleeping") for reason in again)
