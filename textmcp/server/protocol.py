@@ -69,6 +69,7 @@ class Handlers:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._queues: WeakKeyDictionary[LiveSession, anyio.Lock] = WeakKeyDictionary()
+        self._mending = anyio.Lock(fast_acquire=True)
         self._overflow = Overflow()
 
     @asynccontextmanager
@@ -142,8 +143,9 @@ class Handlers:
         return self._result(reply.text, is_error=reply.call.error is not None)
 
     async def _mend_config(self) -> None:
-        if self._hub.bad_config:
-            await _in_thread(self._hub.mend)
+        async with self._mending:  # so that no later call overtakes this one
+            if self._hub.bad_config:
+                await _in_thread(self._hub.mend)
 
     async def _call(self, session: LiveSession, tool: str, arguments: Json) -> Reply:
         cancelled = threading.Event()
