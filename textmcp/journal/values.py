@@ -4,6 +4,7 @@ import json
 import re
 import zlib
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any, TypeVar, get_args
 
 from textmcp.journal.model import MAX_HIGHLIGHTS, Event, Kind
@@ -28,11 +29,17 @@ def row_of(
         raise ValueError("a row is too long")
     if widths and (len(widths) != len(text) or typed(widths, str).strip("012")):
         raise ValueError("a row's widths do not fit its text")
+    runs = _runs(styles) if styles else ()
+    return Row(CONTROLS.sub("\ufffd", text), runs, bool(wrapped), widths or "")
+
+
+@lru_cache(maxsize=256)  # rows that differ in their text often share these
+def _runs(styles: str) -> tuple[Run, ...]:
     runs: list[Run] = []
-    for start, end, style in json.loads(styles) if styles else ():
+    for start, end, style in json.loads(styles):
         within(start, runs[-1].end if runs else 0, MAX_COLS)
         runs.append(Run(start, within(end, start + 1, MAX_COLS), _style(style)))
-    return Row(CONTROLS.sub("\ufffd", text), tuple(runs), bool(wrapped), widths or "")
+    return tuple(runs)
 
 
 @lru_cache(maxsize=4096)
@@ -70,8 +77,9 @@ def checked_event(event: Event) -> Event:
         typed(event.fields["step"], int)
     elif event.kind == Kind.DROPPED:
         typed(event.fields["bytes"], int)
-    for name in EVENT_FIELDS.get(event.kind, ()):
-        typed(event.fields[name], str)
+    elif event.kind in EVENT_FIELDS:
+        for value in itemgetter(*EVENT_FIELDS[event.kind])(event.fields):
+            typed(value, str)
     return event
 
 

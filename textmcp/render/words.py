@@ -8,9 +8,13 @@ from textmcp.journal.model import Step
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # nor in XML
 MAIN_ARGUMENTS = ("keys", "text", "path", "note", "name")
 
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
+
 
 def printable(text: str) -> str:
     """`text` with its control characters spelled out, so that a terminal only shows it."""
+    if text.isprintable():
+        return text
     return UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], text)
 
 
@@ -20,7 +24,7 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def quoted(value: object) -> str:
-    return printable(json.dumps(value, ensure_ascii=False))
+    return printable(_to_json(value))
 
 
 def count(number: int, noun: str) -> str:
