@@ -34,10 +34,9 @@ class Script:
     def __init__(self, path, cols=40, rows=6, command=("shop",), meta=META, **launch):
         launch |= {"command": list(command), "cols": cols, "rows": rows}
         self.path, self._store = path, Store(path, {"launch": launch, **meta})
-        self.terminal = Terminal(cols, rows, widths="graphemes")
         self.now, self._seq, self._steps = 0.0, 0, 0
         self._new_events, self._new_steps = [], []
-        self.event(Kind.START, start_fields(self.terminal))
+        self.start(cols, rows)
 
     def __enter__(self):
         return self
@@ -56,6 +55,10 @@ class Script:
     def event(self, kind, content):
         self._seq += 1
         self._new_events.append(Event(self._seq, self.now, kind, encode(content)))
+
+    def start(self, cols, rows):
+        self.terminal = Terminal(cols, rows, widths="graphemes")
+        self.event(Kind.START, start_fields(self.terminal))
 
     def output(self, text, after=1):
         self.now += after

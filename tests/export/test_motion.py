@@ -37,7 +37,7 @@ def texts(film):
 def test_the_film_has_what_was_drawn_between_steps_but_no_half_redraw(tmp_path):
     with Script(tmp_path / "a.db") as script:
         script.step("launch", "0%")
-        script.output("\r\x1b[K", after=100)
+        script.output("\r\x1b[K", after=1000)
         script.output("50%")
         script.step("mark")
         script.output("\rdone", after=100)

@@ -1,167 +1,212 @@
-"""The HTML viewer, in a real browser."""
-
-import io
-import re
-from dataclasses import replace
+"""The page of one session, in real browsers."""
 
 import pytest
-from PIL import Image
-from playwright.sync_api import expect, sync_playwright
 
-from tests.export.journals import Script, frame_of, shop
-from tests.support import require
-from textmcp.export.html import write_comparison, write_viewer
-from textmcp.journal.reader import Journal
-from textmcp.replay.outcome import Outcome, Pair
+from tests.export.browsers import SIDEWAYS, UPRIGHT
+from tests.export.journals import Script, shop
+from tests.export.pages import expect_step, marked, screen_text
+from textmcp.journal.model import Status
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>\ud800"
+URL = "https://example.com/" + "abcdefghi " * 9 + "end"
+LONG_ENTRY = "\n".join(f"detail {number}" for number in range(44))
+TRACEBACK = [
+    "Traceback (most recent call last):",
+    *(f'  File "shop.py", line {number}' for number in range(32)),
+    "KeyError: 'pears'",
+]
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
-        yield playwright.chromium.launch(executable_path=require("chromium"), args=flags)
+def crash(tmp_path_factory):
+    """A missed click, a warning that passes between two keys, and a crash that scrolls."""
+    path = tmp_path_factory.mktemp("viewer") / "crash.db"
+    with Script(path, 80, 24, ["{bin}/python", "{root}/shop.py"], clock="now", seed=0) as script:
+        script.step("launch", f"Orchard\r\n{URL}\r\n", logs=[("info", LONG_ENTRY)])
+        script.step("find", arguments={"text": "READY"})
+        script.step("click", error="TX005 nothing to click")
+        script.output("WARNING: low on pears", after=100)
+        script.output("\r\x1b[K", after=2000)
+        logs = [("info", f"tick {number}") for number in range(300)] + [("info", "db ready")]
+        script.step("press", "all ready\r\n", {"keys": "a"}, after=60_000, logs=logs)
+        script.step("press", "\r\n".join(TRACEBACK), {"keys": "x"}, status=Status("exited", "1"))
+        script.step("end", status=Status("exited", "1"))
+    return path
 
 
-@pytest.fixture(scope="module")
-def tab(browser):
-    """One tab for all tests, with what went wrong in it: errors, and requests for anything else."""
-    page, faults = browser.new_page(viewport={"width": 1200, "height": 700}), []
-    page.on("pageerror", faults.append)
-    page.on("console", faults.append)
-    page.on("request", lambda request: request.is_navigation_request() or faults.append(request))
-    return page, faults
-
-
-@pytest.fixture
-def view(tab, tmp_path):
-    """Opens a journal, or a list of outcomes."""
-    page, faults = tab
-
-    def view(subject, fragment="", **options):
-        target = tmp_path / "report.html"
-        if isinstance(subject, list):
-            write_comparison(subject, target)
-        else:
-            with Journal(subject) as journal:
-                write_viewer(journal, target, **options)
-        page.goto(target.as_uri() + fragment)
-        return page
-
-    faults.clear()
-    yield view
-    assert not faults
-
-
-def expect_step(page, number):
-    expect(page.locator(".step[aria-selected=true] .number")).to_have_text(str(number))
-
-
-def marked(page, kind):
-    """The (x, y, width) of each mark on the screens."""
-    place = "node => ['x', 'y', 'width'].map(name => +node.style.getPropertyValue(`--${name}`))"
-    return page.locator(f".marks .{kind}").evaluate_all(f"nodes => nodes.map({place})")
-
-
-def test_it_opens_at_the_first_error_and_shows_its_logs(view, tmp_path):
-    page = view(shop(tmp_path / "a.db"))
+def test_it_opens_on_the_crash_and_its_top_can_be_read(view, crash):
+    page = view(crash)
     expect_step(page, 4)
-    expect(page.locator("#details")).to_contain_text(re.compile("KeyError.*enter.*took 11 ms"))
-    expect(page.locator(".row").last).to_have_text("out of stock")
-    expect(page.get_by_text("out of stock")).to_have_css("color", "rgb(205, 49, 49)")
-    page.get_by_role("tab", name="Logs (2)").click()
-    expect(page.locator(".log.current")).to_contain_text(["Traceback", "KeyError: 'pears'"])
-    page.get_by_text("moved").click()
-    expect_step(page, 1)
+    assert page.text("h1") == "python shop.py crashed, exited 1 KeyError: 'pears'"
+    assert page.text("#totals").startswith("clock stopped at now · seed 0 · 6 steps")
+    assert screen_text(page).split("\n") == TRACEBACK[10:]
+    assert marked(page, "changed") == []
+    page.press("s", "Home")
+    page.expect_in_sight(".above .row")
+    assert page.run("$('.above').textContent").split("\n")[3:-1] == TRACEBACK[:10]
+    expect_step(page, 4)
 
 
-def test_keys_clicks_the_scrubber_and_links_move_between_steps(view, tmp_path):
+def test_keys_clicks_and_links_move_between_steps(view, tmp_path):
     page = view(shop(tmp_path / "a.db"), "#step=1", opening=3)
     expect_step(page, 1)
     assert marked(page, "changed") == [[0, 1, 1], [0, 2, 1]]
-    page.keyboard.press("b")
-    expect(page.locator(".row").nth(1)).to_have_text("> apples")
-    page.keyboard.press("b")
-    for key, step in [("End", 5), ("ArrowLeft", 4), ("Home", 0), ("ArrowUp", 0), ("e", 4)]:
-        page.keyboard.press(key)
+    page.expect("getComputedStyle($('.row .bold')).color", "rgb(13, 188, 121)")
+    page.press("b")
+    assert "> apples" in screen_text(page)
+    page.press("b")
+    for key, step in [("End", 5), ("Left", 4), ("Home", 0), ("Up", 0), ("e", 4)]:
+        page.press(key)
         expect_step(page, step)
-    page.get_by_text("about to order").click()
-    expect(page.locator(".note")).to_have_text("as of step 1")
-    page.locator("#scrubber").fill("3")
-    expect(page).to_have_url(re.compile("#step=3$"))
-    page.evaluate("location.hash = 'step=0'")
-    expect_step(page, 0)
+    page.click(".step.remark")
+    page.expect("location.hash", "#step=2")
+    page.run("history.back()")
+    expect_step(page, 4)
+    page.run("location.hash = 'step=99'")
+    page.expect_texts("#notices p", "This session has no step 99. Its steps are 0 to 5.")
+    expect_step(page, 3)
+    page.press("t")
+    page.expect("getComputedStyle(document.body).backgroundColor", "rgb(27, 29, 34)")
 
 
-def test_it_plays_to_the_end_and_stops(view, tmp_path):
-    page = view(shop(tmp_path / "a.db"), opening=0)
-    expect_step(page, 0)
-    page.locator("#speed").select_option("16")
-    page.locator("#play").click()
+def test_it_plays_what_passed_between_steps(view, crash):
+    page = view(crash, "#step=2")
+    page.click(".passing button")
+    assert page.text(".passing button").endswith("for 2.0 sWARNING: low on pears")
+    assert "WARNING" in screen_text(page)
+    page.expect("location.hash.startsWith('#step=2&screen=')")
+    page.press("Left")
+    page.run("""(window.pauser = new MutationObserver(() => {
+        if ($(".frame").textContent.includes("WARNING")) $("#play[aria-pressed=true]")?.click();
+    })).observe($(".frame"), {childList: true})""")
+    page.press(" ")
+    page.expect("$('#play').ariaPressed", "false")
+    assert "WARNING" in screen_text(page)
+    page.run("pauser.disconnect()")
+    paced = page.run("+$('#scrubber').max")
+    page.press("p")
+    assert page.run("+$('#scrubber').max") - paced == pytest.approx(58_000, abs=500)
+    page.click("#scrubber", across=0.5)
+    assert page.text("#time").startswith("0:3") and page.text(".label").startswith("after step 2")
+    page.press("p")
+    page.run("$('#speed').value = 16")
+    page.click("#play")
     expect_step(page, 5)
-    expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
+    page.expect("$('#play').ariaPressed", "false")
 
 
-def test_search_finds_text_across_frames_and_wraps(view, tmp_path):
-    with Script(tmp_path / "a.db", cols=10) as script:
-        script.step("launch", "nothing\r\n")
-        script.step("press", "日本 the Cafe\u0301 (1)")
-        script.step("press", "\x1b[2J")
-        script.step("type", arguments={"text": "café (1)"})
+def test_search_tells_apart_where_a_text_is(view, crash):
+    page = view(crash, "#step=0")
+    page.press("/", *"Ready")
+    page.expect_texts(".hit .badge", "screen", "scrollback", "log", "call")
+    assert marked(page, "match") == [[4, 3, 5]]
+    page.press("Enter")
+    assert marked(page, "match") == [[4, -11, 5]]
+    page.expect_in_sight(".marks .match")
+    page.press("Enter")
+    page.expect_in_sight("#logs mark")
+    page.run("history.back()")
+    page.expect("location.hash", "#step=4")
+    page.press("Escape")
+    expect_step(page, 0)
+    page.press("/", *"low on")
+    page.expect_texts(".hit .badge", "between steps")
+    page.press("Control+a", *"i abcdefghi end")
+    assert marked(page, "match") == [[18, 2, 15]]
+
+
+def test_copying_is_whole(view, crash):
+    page = view(crash, "#step=0")
+    row = ".frame .row:nth-child({})".format
+    page.drag(page.point(row(2), across=0.002), page.point(row(3), across=0.9))
+    page.press("Control+c")
+    assert page.pasted().rstrip("\n") == URL
+    page.click("#logs-tab")
+    x, y = page.point(".log .message", across=0.001, down=0.01)
+    page.drag((x, y), (x + 30, y))
+    page.run("$('.log:nth-child(2)').scrollIntoView({block: 'end'})")
+    page.drag(page.point(".log .message", across=0.9, down=0.99), holding="Shift")
+    page.run("$('#logs').scrollTo(0, 1e6)")
+    page.expect("$$('#logs .chunk').at(-1).matches('.drawn')")
+    page.press("Control+c")
+    assert page.pasted().strip() == LONG_ENTRY
+
+
+def test_keys_go_to_what_has_the_focus(view, crash):
+    page = view(crash, "#step=0")
+    page.run("$('#logs-tab').focus()")
+    page.press(" ", *["Tab"] * 4)
+    page.expect("document.activeElement.id", "logs")
+    page.expect("getComputedStyle(document.activeElement).outlineStyle", "solid")
+    page.press("Down", "PageDown")
+    page.expect("$('#logs').scrollTop > 100")
+    expect_step(page, 0)
+    page.expect("$('#play').ariaPressed", "false")
+
+
+def test_a_phone_gives_the_screen_its_room_and_all_of_it_can_be_reached(view, tmp_path):
+    with Script(tmp_path / "a.db", 200, 60) as script:
+        script.step("launch", "\x1b[?25ltop")
+        script.step("press", "\x1b[60;195Hcorner")
+    page = view(script.path, size=UPRIGHT)
+    for width, height in (SIDEWAYS, UPRIGHT):
+        page.resize((width, height))
+        page.expect("(pane => pane.scrollWidth <= pane.clientWidth)($('.pane'))")
+        page.expect("(pane => pane.scrollHeight <= pane.clientHeight)($('.pane'))")
+        pane = page.box(".pane")
+        assert pane["width"] * pane["height"] > 0.6 * width * height
+        assert page.run("document.body.scrollWidth") == width
+    page.tap("#fit")
+    page.tap("#sidebar-tab")
+    page.tap(".step:nth-child(2)")
+    expect_step(page, 1)
+    page.expect_in_sight(".marks .changed")
+    page.tap("#sidebar-tab")
+    page.expect("$('#steps').checkVisibility()", False)
+    page.tap("#scrubber", across=0.3)
+    expect_step(page, 0)
+
+
+def test_the_grid_is_exact_and_emoji_stay_in_their_cells(view, tmp_path):
+    emoji = ["⚠️", "👍🏽", "🇩🇪"]
+    with Script(tmp_path / "a.db", 60, 8) as script:
+        rows = ["i" * 50, "日本語한" * 5 + "😀é✓", "שלום" * 12, *emoji, "─" * 50]
+        ends = "".join(f"{row}\x1b[51G\x1b[1mX\x1b[m\r\n" for row in rows)
+        script.step("launch", f"\x1b[?25l{ends}")
     page = view(script.path)
-    page.keyboard.press("/")
-    page.keyboard.insert_text("café (1")
-    expect(page.locator(".step .number")).to_have_text(["1", "3"])
-    assert marked(page, "match") == [[9, 1, 1], [0, 2, 6]]
-    for step in (3, 1):
-        page.keyboard.press("Enter")
-        expect_step(page, step)
-    page.keyboard.press("Escape")
-    expect(page.locator(".step")).to_have_count(4)
+    grid, picture = page.box("canvas"), page.picture()
+    cell = grid["width"] / 60
+    lefts = page.run("$$('.row .bold').map(node => node.getBoundingClientRect().x)")
+    assert lefts == pytest.approx([grid["x"] + 50 * cell] * len(rows), abs=1)
 
+    def cells(left, right, y):
+        box = (left * cell, 2 * y * cell, right * cell, 2 * (y + 1) * cell)
+        return picture.crop([round(at + grid["xy"[axis % 2]]) for axis, at in enumerate(box)])
 
-def test_a_scroll_marks_only_the_new_row(view, tmp_path):
-    with Script(tmp_path / "a.db") as script:
-        script.step("launch", "\r\n".join("abcdef"))
-        script.step("press", "\r\nnew")
-    page = view(script.path, "#step=1")
-    expect(page.locator(".note")).to_have_text("scrolled 1, 3 cells changed")
-    assert marked(page, "changed") == [[0, 5, 3]]
-
-
-def test_the_grid_is_exact(view, tmp_path):
-    with Script(tmp_path / "a.db", cols=120) as script:
-        rows = ["i" * 100, "日本語한" * 12 + "😀é✓", "שלום" * 25, "─" * 100]
-        script.step("launch", "\x1b[?25l" + "".join(f"{row}\x1b[1mX\x1b[m\r\n" for row in rows))
-    page = view(script.path)
-    grid = page.locator("canvas").bounding_box()
-    for end in page.get_by_text("X", exact=True).all():
-        assert end.bounding_box()["x"] == pytest.approx(
-            grid["x"] + grid["width"] * 100 / 120, abs=1
-        )
-    image = Image.open(io.BytesIO(page.screenshot(clip=grid))).convert("L")
-    across = [image.crop((1, y, image.width * 99 // 120, y + 1)) for y in range(image.height)]
-    assert any(line.getextrema()[0] > 200 for line in across), "the drawn line has gaps"
-
-
-def test_light_and_dark(view, tmp_path):
-    page = view(shop(tmp_path / "a.db"))
-    expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
-    page.locator("#theme").click()
-    expect(page.locator("body")).to_have_css("background-color", "rgb(27, 29, 34)")
+    for y, text in enumerate(emoji, 3):
+        glyph = f".row:nth-child({y + 1}) .glyph"
+        page.expect_texts(glyph, text)
+        width = page.box(glyph)["width"] / cell
+        assert cells(0, width, y).convert("HSV").getextrema()[1][1] > 80, "it has no colour"
+        assert len(cells(width + 0.1, width + 2, y).getcolors()) == 1, "it spills"
+    line = cells(0.1, 49, 6).convert("L")
+    across = [line.crop((0, y, line.width, y + 1)) for y in range(line.height)]
+    assert any(pixels.getextrema()[0] > 200 for pixels in across), "the drawn line has gaps"
 
 
 def test_a_journals_text_stays_text(view, tmp_path):
     shown = HOSTILE[:-1]
     with Script(tmp_path / "a.db", 80, command=[HOSTILE], meta={"versions": HOSTILE}) as script:
-        output = f"\x1b]0;{shown}\x07{shown}\x1b[8mswordfish"
+        script.output("\x1b[8mswordfish\x1b[m" + "\r\n" * 6 + "\x1b[H")
+        output = f"\x1b]0;{shown}\x07{shown}\x1b[8mswordfish\x1b[m\r\nError: {shown}"
         arguments = {HOSTILE: HOSTILE, "x": float("nan")}
-        script.step(HOSTILE, output, arguments, logs=[(HOSTILE, HOSTILE)], error=HOSTILE)
+        fields = {"error": HOSTILE, "status": Status("killed", HOSTILE)}
+        script.step(HOSTILE, output, arguments, logs=[(HOSTILE, HOSTILE)], **fields)
     page = view(script.path)
-    for place in ("h1", ".row >> nth=0", ".title", "#details .error"):
-        expect(page.locator(place)).to_contain_text(shown)
-    expect(page.locator("img")).to_have_count(0)
+    page.press("/", "<", "i")
+    for place in (".command", "#crash", ".row", ".title", "#details .error", ".hit"):
+        assert shown[-25:] in page.text(place)
+    page.expect_texts("img")
     assert "swordfish" not in (tmp_path / "report.html").read_text()
 
 
@@ -169,48 +214,20 @@ def test_a_journal_without_steps(view, tmp_path):
     with Script(tmp_path / "a.db") as script:
         pass
     page = view(script.path)
-    for key in ("ArrowRight", "End", " ", "e"):
-        page.keyboard.press(key)
-    expect(page.locator(".note")).to_have_text("no steps")
+    page.press("Right", "End", " ", "e", ".", "b", "s", "/", "a")
+    page.expect_texts(".note", "no steps")
 
 
-def test_ten_thousand_steps_make_a_small_page(view, tmp_path):
+def test_a_long_session_is_drawn_only_near_the_view(view, tmp_path):
     with Script(tmp_path / "a.db") as script:
-        for number in range(10_000):
+        for number in range(1000):
             script.step("press", f"\r\nline {number};", {"keys": "enter"})
-    page = view(script.path)
-    assert (tmp_path / "report.html").stat().st_size < 4_000_000
-    page.keyboard.press("End")
-    expect_step(page, 9999)
-    assert page.locator(".step").count() < 60
-    page.locator("#search").fill("line 7777;")
-    expect(page.locator("#found")).to_have_text("6 steps")
-    expect_step(page, 7777)
-
-
-def test_a_comparison_opens_at_the_first_difference(view, tmp_path):
-    with Journal(shop(tmp_path / "a.db")) as journal:
-        first, second, third, *_ = journal.steps()
-    changed = replace(second, frame=frame_of("Shut", 40, 6))
-    pairs = [
-        Pair(first, first),
-        Pair(second, changed, ("row 0 differs",), frozenset({(2, 0), (3, 0)})),
-        Pair(third, None, ("the step is missing",)),
-    ]
-    page = view(
-        [
-            Outcome("good.db", pairs[:1]),
-            Outcome("bad.db", pairs, notes=["masked cells were not compared"]),
-            Outcome("broken.db", error="the app could not be started"),
-        ]
-    )
-    expect_step(page, 1)
-    expect(page.locator(".row:first-child")).to_have_text(["Shop", "Shut"])
-    assert marked(page, "different") == [[2, 0, 2]] * 2
-    expect(page.locator("#details")).to_contain_text("row 0 differs")
-    expect(page.locator("#notices")).to_have_text("masked cells were not compared")
-    page.keyboard.press("e")
-    expect(page.locator("#details")).to_contain_text("Actual: there is no such step")
-    page.locator("#runs").select_option(index=2)
-    expect(page.locator("#notices")).to_have_text("the app could not be started")
-    expect(page).to_have_url(re.compile("#run=2$"))
+    page = view(script.path, "#step=777")
+    page.expect_in_sight(".step[aria-selected=true]")
+    page.expect_texts(".note", "scrolled 1, 8 cells changed")
+    assert marked(page, "changed") == [[0, 5, 9]]
+    page.press("s")
+    assert page.run("$$('.step').length") <= 300 and page.run("$$('.row').length") <= 300
+    page.run("getSelection().selectAllChildren($('.sheet'))")
+    page.press("Control+c")
+    assert page.pasted().split("\n")[1:-1] == [f"line {number};" for number in range(778)]

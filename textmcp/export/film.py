@@ -8,8 +8,8 @@ from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.reader import Journal
 from textmcp.terminal.frame import Frame
 
-DRAWING = (Kind.OUTPUT, Kind.RESIZE, Kind.START)
 QUIET = 10.0  # ms without output, after which a redraw is taken to be whole
+LONGEST_DRAWING = 100.0  # ms, after which output that never pauses is shown as it stands
 SHORTEST_STEP = 400.0  # ms, so that the eye can follow calls that came from a script
 
 
@@ -19,40 +19,58 @@ class Shot(NamedTuple):
     step: Step | None = None  # the step that ends here
 
 
-def shots(journal: Journal, *, interval: float = 30.0, after_step: int = -1) -> Iterator[Shot]:
-    """A shot for each step, and one at most every `interval` ms between steps."""
-    playback = Playback(Budget(journal))
+class _Drawing(NamedTuple):
+    """When the first and the last of some output arrived."""
+
+    began: float
+    ended: float
+
+
+def shots(
+    journal: Journal,
+    *,
+    interval: float = 30.0,
+    after_step: int = -1,
+    playback: Playback | None = None,
+) -> Iterator[Shot]:
+    """A shot for each step, and one at most every `interval` ms between steps.
+
+    Whenever a shot is yielded, `playback` stands at that moment.
+    """
+    playback = playback or Playback(Budget(journal))
     clock = taken_at = 0.0
-    drawn_at: float | None = None  # when output that no shot shows yet arrived
+    unshown: _Drawing | None = None
     skipping = after_step >= 0
     for item in timeline(journal):
         if isinstance(item, Step):
             if not skipping:
                 # An unshown drawing is the step's frame, which was there before the app was idle.
-                if item.frame and drawn_at is not None:
-                    yield Shot(drawn_at, item.frame)
+                if item.frame and unshown:
+                    yield Shot(unshown.ended, item.frame)
                 clock = max(clock, item.at + item.duration)
                 yield Shot(clock, item.frame, item)
             skipping = item.number < after_step
-            drawn_at = None if item.frame or drawn_at is None else clock
+            unshown = None if item.frame or not unshown else _Drawing(clock, clock)
             continue
-        if drawn_at is not None and _is_due(playback, item, drawn_at, taken_at + interval):
-            yield Shot(drawn_at, playback.terminal.frame())
-            taken_at, drawn_at = drawn_at, None
+        if unshown and _is_due(playback, item, unshown, taken_at + interval):
+            yield Shot(unshown.ended, playback.terminal.frame())
+            taken_at, unshown = unshown.ended, None
         playback.apply(item)
         clock = max(clock, item.at)
         if not playback.complete:
-            drawn_at = None
-        elif item.kind in DRAWING and not skipping:
-            drawn_at = clock
-    if drawn_at is not None:
-        yield Shot(drawn_at, playback.terminal.frame())
+            unshown = None
+        elif item.kind in Playback.KINDS and not skipping:
+            unshown = _Drawing(unshown.began if unshown else clock, clock)
+    if unshown:
+        yield Shot(unshown.ended, playback.terminal.frame())
 
 
-def _is_due(playback: Playback, coming: Event, drawn_at: float, earliest: float) -> bool:
+def _is_due(playback: Playback, coming: Event, unshown: _Drawing, earliest: float) -> bool:
     """Prefer a moment between two redraws, but do not wait long for one in a flood."""
-    whole = coming.at - drawn_at >= QUIET and not playback.terminal.synchronizing
-    return coming.at >= earliest + (0 if whole else 10 * QUIET)
+    if coming.kind == Kind.START or coming.at - unshown.began >= LONGEST_DRAWING:
+        return True
+    whole = coming.at - unshown.ended >= QUIET and not playback.terminal.synchronizing
+    return whole and coming.at >= earliest
 
 
 def paced(film: Iterable[Shot], longest_pause: float) -> Iterator[Shot]:

@@ -14,7 +14,6 @@ from textmcp.export.markdown import to_markdown
 from textmcp.files import may_be_journal, writing
 from textmcp.journal.archive import archiving
 from textmcp.journal.reader import Journal
-from textmcp.redaction.export import redacted_copy
 from textmcp.render.png import frame_to_png
 from textmcp.render.svg import frame_to_svg
 
@@ -73,6 +72,8 @@ def _is_export_of(journal: Journal, target: Path) -> bool:
 
 
 def _clean(journal: Journal, target: Path, patterns: Sequence[str]) -> list[str]:
+    from textmcp.redaction.export import redacted_copy  # slow to import, and rarely needed
+
     return list(redacted_copy(journal, target, patterns).lines())
 
 

@@ -1,26 +1,32 @@
-"""The HTML viewer: one file, which holds its data, its styles and its script.
+"""The HTML pages. Each is one file, which holds its data, its styles and its script.
 
-A journal's text reaches the page only as JSON, which the script puts into text nodes. The content
-security policy admits that one script and style sheet, by their hashes, and no request at all.
+A page is a folder of viewer/, with a page.html, a main.js and style sheets, on top of those in
+viewer/shared/. A journal's text reaches it only escaped or as JSON, which the script puts into text
+nodes. The content security policy admits that one script and style sheet, by their hashes, and no
+request at all.
 """
 
 import base64
 import hashlib
 import json
+import re
 from collections.abc import Callable, Sequence
-from importlib.resources import files
+from graphlib import TopologicalSorter
 from pathlib import Path
 
-from jinja2 import Environment
+from jinja2 import Environment, FileSystemLoader
 
-from textmcp.export.facts import theme_of, title_of
-from textmcp.export.viewer_data import Gallery, comparison_run, journal_run
+from textmcp.export.comparison_data import comparison_data
+from textmcp.export.facts import title_of
+from textmcp.export.session_data import session_data
 from textmcp.files import writing
 from textmcp.journal.model import Json
 from textmcp.journal.reader import Journal
 from textmcp.replay.outcome import Outcome
 
-SCRIPTS = ("dom.js", "gallery.js", "screen.js", "list.js", "details.js", "main.js")
+SOURCES = Path(__file__).resolve().parent / "viewer"
+IMPORT = re.compile(r'^import \{[\w\s,]*\} from "(.+)";\n', re.MULTILINE)
+EXPORT = re.compile("^export ", re.MULTILINE)
 
 
 def write_viewer(
@@ -30,44 +36,50 @@ def write_viewer(
     *,
     opening: int | None = None,
 ) -> None:
-    """The viewer of one journal. It opens at step `opening`, or else at the first error."""
-    gallery = Gallery(theme_of(journal))
-    run = journal_run(journal, gallery, opening, advance)
-    _write(target, title_of(journal), {"comparison": False, "runs": [run], **gallery.to_dict()})
+    """The viewer of one journal. It opens at step `opening`, or else at what went wrong."""
+    write_page("session", target, title_of(journal), session_data(journal, opening, advance))
 
 
 def write_comparison(outcomes: Sequence[Outcome], target: Path, theme: str = "dark") -> None:
-    """The viewer with expected beside actual. It opens at the first difference."""
-    gallery = Gallery(theme)
-    runs = [comparison_run(outcome, gallery) for outcome in outcomes]
+    """Expected beside actual. It opens at the first difference."""
     failed = sum(not outcome.same for outcome in outcomes)
     title = f"{failed} of {len(outcomes)} failed" if failed else "No differences"
-    _write(target, title, {"comparison": True, "runs": runs, **gallery.to_dict()})
+    write_page("comparison", target, title, comparison_data(outcomes, theme))
 
 
-def _write(target: Path, title: str, data: Json) -> None:
-    style, script = _asset("style.css"), "\n".join(map(_asset, SCRIPTS))
-    page = (
-        Environment(autoescape=True)
-        .from_string(_asset("page.html"))
-        .generate(
-            title=title,
-            style=style,
-            style_hash=_hash(style),
-            script=script,
-            script_hash=_hash(script),
-            # Without "<", nothing in the data can end its element or open a comment.
-            data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace(
-                "<", "\\u003c"
-            ),
-        )
+def write_page(name: str, target: Path, title: str, data: Json) -> None:
+    """The page in viewer/`name`. Its template has `data`, and its script has that as DATA."""
+    sheets = (path for part in ("shared", name) for path in sorted(SOURCES.glob(f"{part}/*.css")))
+    style = "\n".join(path.read_text(encoding="utf-8") for path in sheets)
+    script = _bundle(SOURCES / name / "main.js")
+    encoded = json.dumps(data, ensure_ascii=False, check_circular=False, separators=(",", ":"))
+    templates = Environment(autoescape=True, loader=FileSystemLoader(SOURCES))
+    page = templates.get_template(f"{name}/page.html").generate(
+        title=title,
+        data=data,
+        style=style,
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
+        # Without "<", nothing in the data can end its element or open a comment.
+        encoded=encoded.replace("<", "\\u003c"),
     )
     with writing(target) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(page)
 
 
-def _asset(name: str) -> str:
-    return files("textmcp.export").joinpath("viewer", name).read_text(encoding="utf-8")
+def _bundle(entry: Path) -> str:
+    """A module after all that it imports. They share one scope, so their names must all differ."""
+    sources: dict[Path, str] = {}
+    graph: TopologicalSorter[Path] = TopologicalSorter()
+    pending = [entry]
+    while pending:
+        if (path := pending.pop()) not in sources:
+            sources[path] = path.read_text(encoding="utf-8")
+            imported = [(path.parent / name).resolve() for name in IMPORT.findall(sources[path])]
+            graph.add(path, *imported)
+            pending += imported
+    return "\n".join(EXPORT.sub("", IMPORT.sub("", sources[path])) for path in graph.static_order())
 
 
 def _hash(source: str) -> str:

@@ -8,6 +8,7 @@ NAMES = (
     "startup",
     "sizes",
     "journal",
+    "viewer",
     "idle",
     "replay",
     "faults",

@@ -1,0 +1,31 @@
+import pytest
+
+from tests.export.browsers import DESKTOP, launched
+from textmcp.export.html import write_comparison, write_viewer
+from textmcp.journal.reader import Journal
+
+
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def tab(request, tmp_path_factory):
+    """One tab for all tests, since a browser is slow to start."""
+    with launched(request.param, tmp_path_factory.mktemp(request.param)) as tab:
+        yield tab
+
+
+@pytest.fixture
+def view(tab, tmp_path):
+    """Opens the page of a journal or of a list of outcomes. It must log and request nothing."""
+
+    def view(subject, fragment="", size=DESKTOP, **options):
+        target = tmp_path / "report.html"
+        if isinstance(subject, list):
+            write_comparison(subject, target)
+        else:
+            with Journal(subject) as journal:
+                write_viewer(journal, target, **options)
+        tab.open(target.as_uri() + fragment, size)
+        return tab
+
+    tab.faults.clear()
+    yield view
+    assert not tab.faults

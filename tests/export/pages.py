@@ -1,0 +1,15 @@
+"""What the tests of both pages ask of them."""
+
+
+def expect_step(page, number):
+    page.expect_texts(".step[aria-selected=true] .number", str(number))
+
+
+def marked(page, kind):
+    """The [x, y, width] of each mark on the screens."""
+    place = "node => ['x', 'y', 'width'].map(name => +node.style.getPropertyValue(`--${name}`))"
+    return page.run(f"$$('.marks .{kind}').map({place})")
+
+
+def screen_text(page):
+    return page.run("$('.frame .text').textContent").rstrip()

@@ -1,0 +1,125 @@
+"""What the page of a session is given."""
+
+import json
+
+import pytest
+
+from tests.export.journals import Script, frame_of
+from tests.support import python, require
+from textmcp import Session
+from textmcp.export import session_data as module
+from textmcp.export.cast_import import import_cast
+from textmcp.export.crash import cause_in
+from textmcp.journal import playback
+from textmcp.journal.model import Status
+from textmcp.journal.reader import Journal
+
+
+def data_of(path):
+    with Journal(path) as journal:
+        return module.session_data(journal, None, lambda: None)
+
+
+def texts(data, row_ids):
+    return ["".join(data["rows"][row][0]) for row in row_ids]
+
+
+def screens(data):
+    shown = (data["frames"][shot.frame][1] for shot in data["shots"] if shot.frame is not None)
+    return list(dict.fromkeys("\n".join(texts(data, rows)).strip() for rows in shown))
+
+
+def imported(tmp_path, *events):
+    header = {"version": 3, "term": {"cols": 40, "rows": 4}}
+    (tmp_path / "a.cast").write_text("\n".join(map(json.dumps, [header, *events])))
+    import_cast(tmp_path / "a.cast", tmp_path / "a.db")
+    return data_of(tmp_path / "a.db")
+
+
+def test_steady_output_keeps_each_screen_and_line(tmp_path):
+    data = imported(tmp_path, *([0.1, "o", f"\r\n{number}"] for number in range(100)))
+    assert [screen.split()[-1] for screen in screens(data)[1:]] == list(map(str, range(100)))
+    assert texts(data, data["scrollback"]) == ["", *map(str, range(96))]
+    assert (len(data["steps"]), data["crash"]) == (3, None)
+
+
+@pytest.mark.parametrize(
+    ("output", "status", "crash"),
+    [
+        ("loading", 139, ("exited 139 (SIGSEGV)", "")),
+        ("panic: no map\r\n" + "main.f()\r\n" * 9, 2, ("exited 2", "panic: no map")),
+        ("OSError: " + "x" * 50, 1, ("exited 1", "OSError: " + "x" * 50)),
+        ("KeyboardInterrupt", 130, None),
+        ("Error: handled", 0, None),
+    ],
+)
+def test_a_casts_crash(tmp_path, output, status, crash):
+    earlier = [0, "o", "Error: long ago\r\n"]
+    found = imported(tmp_path, earlier, [1, "o", output], [1, "x", str(status)])["crash"]
+    assert (found and (found["ending"], found["cause"])) == crash
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        (lambda: python("class Gone(Exception): pass\nraise Gone('pears')"), "Gone: pears"),
+        (lambda: [require("node"), "-e", "throw new RangeError('pears')"], "RangeError: pears"),
+    ],
+    ids=["python", "node"],
+)
+def test_a_real_crash_that_is_taller_than_the_screen(tmp_path, command, cause):
+    with Session.launch(command(), root=tmp_path, cols=30, rows=3, journal=tmp_path / "a.db"):
+        pass
+    assert data_of(tmp_path / "a.db")["crash"]["cause"] == cause
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            "thread 'main' panicked at a.rs:2:5:\nno\nnote: run",
+            "thread 'main' panicked at a.rs:2:5: no",
+        ),
+        ("╰───╯\nKeyError: 'x'\n\nNOTE: 1 of 2 errors shown", "KeyError: 'x'"),
+        ("a.rb:1:in `/': divided by 0 (ZeroDivisionError)\n  from a.rb", "a.rb:1:in `/': divided"),
+        ("a: a.c:3: main: Assertion `n' failed.", "a: a.c:3"),
+        ("Errors: 0\nno error here", None),
+    ],
+)
+def test_the_cause_of_a_crash(text, cause):
+    assert cause_in(text).startswith(cause) if cause else cause_in(text) is None
+
+
+def test_a_crash_and_the_scrollback_outlast_a_reload(tmp_path):
+    with Script(tmp_path / "a.db", rows=3) as script:
+        script.step("launch", "a\r\nb\r\nc\r\nd", status=Status("killed", "SIGABRT"))
+        script.start(40, 3)
+        script.step("reload", "e\r\nf\r\ng\r\nh")
+    data = data_of(script.path)
+    assert (texts(data, data["scrollback"]), data["crash"]["position"]) == (["a", "e"], 0)
+
+
+def test_scrollback_that_is_left_out_is_counted(tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "MAX_SCROLLBACK", 2)
+    monkeypatch.setattr(module, "LAST_FEW", 1)
+    data = imported(tmp_path, [0, "o", "\r\n".join("abcdefghi")], [1, "o", "\r\nj\r\nk"])
+    kept = ["[rows left out: 3]", "d", "e", "[rows left out: 1]", "g"]
+    assert texts(data, data["scrollback"]) == kept
+
+
+def test_output_that_takes_too_long_to_draw_leaves_the_stored_frames(tmp_path, monkeypatch):
+    monkeypatch.setattr(playback, "FREE_SECONDS", -100)
+    with Script(tmp_path / "a.db") as script:
+        script.output("passing")
+        script.now += 100
+        script.step("launch", "\r", frame=frame_of("stored"), logs=[("info", "kept")])
+    data = data_of(script.path)
+    assert (screens(data), data["logs"][0][-1]) == (["stored"], "kept")
+    assert data["notice"].startswith("From step 0 on, only each step's last screen")
+
+
+def test_a_wrapped_row_keeps_its_spaces_but_not_the_gap_of_a_wide_character(tmp_path):
+    with Script(tmp_path / "a.db", cols=10) as script:
+        script.step("launch", "12345678  123456789日本")
+    data = data_of(script.path)
+    assert texts(data, data["frames"][0][1][:3]) == ["12345678  ", "123456789", "日本"]

@@ -1,0 +1,124 @@
+"""Frames and steps as both pages' scripts read them: see viewer/shared/gallery.js and steps.js."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import repeat
+
+from textmcp.export.facts import without_placeholders
+from textmcp.journal.model import LAUNCH, Json, Step
+from textmcp.render.paint import Ink, ink_of
+from textmcp.render.shapes import shape_of
+from textmcp.render.words import describe, one_line, printable, quoted
+from textmcp.terminal.frame import PLAIN, Frame, Row, Run
+from textmcp.terminal.palette import Palette
+from textmcp.terminal.widths import is_narrow
+
+MAX_TEXT_CHARS = 50_000  # of one argument, result, error or log entry
+
+Cells = str | tuple[str, ...]  # a text if each of its code points is one cell
+Colouring = tuple[tuple[int, int, int], ...]  # the start, end and ink of each run
+
+
+class Gallery:
+    """Each distinct frame, row, colouring and ink, once. They refer to each other by position."""
+
+    def __init__(self, theme: str | Palette) -> None:
+        self._theme = theme
+        self._inks: dict[Ink, int] = {ink_of(PLAIN, theme): 0}
+        self._colourings: dict[Colouring, int] = {(): 0}
+        self._rows: dict[tuple[Cells, int, bool], int] = {("", 0, False): 0}
+        self._frames: dict[tuple[object, ...], int] = {}
+        self._characters: set[str] = set()
+        self._last, self._last_id = Frame(0, ()), 0
+        self._last_rows: dict[int, int] = {}  # by identity, which is quicker than to hash a row
+        self._row = lru_cache(maxsize=4096)(self._add_row)
+        self._colouring = lru_cache(maxsize=4096)(self._add_colouring)
+
+    def add_frame(self, frame: Frame) -> int:
+        if frame is not self._last:
+            rows = self.add_rows(frame.grid, frame.cols)
+            cursor = frame.cursor if frame.cursor_visible else None
+            stored = (frame.cols, rows, cursor, one_line(frame.title) if frame.title else "")
+            self._last, self._last_id = frame, self._frames.setdefault(stored, len(self._frames))
+            self._last_rows = dict(zip(map(id, frame.grid), rows, strict=True))
+        return self._last_id
+
+    def add_rows(self, rows: Sequence[Row], cols: int) -> tuple[int, ...]:
+        known = self._last_rows if cols == self._last.cols else {}
+        ids = list(map(known.get, map(id, rows), repeat(-1)))
+        for y in [y for y, found in enumerate(ids) if found < 0]:
+            pushed_wide = rows[y].wrapped and y + 1 < len(rows) and not rows[y + 1].cells(2)[1]
+            ids[y] = self._row(rows[y], cols, pushed_wide)
+        return tuple(ids)
+
+    def add_step(self, step: Step) -> Json:
+        """Add its frame, and give the step as data."""
+        tool = one_line(step.tool, 40)
+        always = {"number": step.number, "tool": tool, "at": step.at, "duration": step.duration}
+        if step.frame:
+            always["frame"] = self.add_frame(step.frame)
+        tidy = without_placeholders if step.tool == LAUNCH else str
+        arguments = step.arguments.items()
+        where_known = {
+            "summary": tidy(describe(step)).removeprefix(tool).strip(),
+            "arguments": [(one_line(name), excerpt(tidy(quoted(v)))) for name, v in arguments],
+            "pointer": _pointer(step),
+            "status": step.status and one_line(str(step.status)),
+            "route": step.place.href and one_line(step.place.href),
+            "focus": step.place.focus and one_line(step.place.focus),
+            "result": step.result and excerpt(step.result),
+            "errors": [excerpt(error) for error in (step.error, *step.new_errors) if error],
+        }
+        return always | {name: value for name, value in where_known.items() if value}
+
+    def to_dict(self) -> Json:
+        shapes = ((char, shape_of(char)) for char in sorted(self._characters))
+        return {
+            "inks": list(self._inks),
+            "colourings": list(self._colourings),
+            "shapes": {char: shape for char, shape in shapes if shape},
+            "rows": list(self._rows),
+            "frames": list(self._frames),
+        }
+
+    def _add_row(self, row: Row, cols: int, pushed_wide: bool) -> int:
+        """A wrapped row keeps its last spaces, which are part of its line. The gap that a wide
+        character left when it was pushed to the next row is not."""
+        row = row.visible(cols)
+        cells: Cells = row.text[:cols]
+        if not row.text.isascii():
+            self._characters.update(row.text)
+        if row.wrapped or not is_narrow(row.text):
+            cells = _stored_cells(row.cells(cols), trim=int(pushed_wide) if row.wrapped else cols)
+        stored = (cells, self._colouring(row.runs), row.wrapped)
+        return self._rows.setdefault(stored, len(self._rows))
+
+    def _add_colouring(self, runs: tuple[Run, ...]) -> int:
+        stored = tuple(
+            (start, end, self._inks.setdefault(ink_of(style, self._theme), len(self._inks)))
+            for start, end, style in runs
+        )
+        return self._colourings.setdefault(stored, len(self._colourings))
+
+
+def excerpt(text: str) -> str:
+    """A text of any length, as a page shows it."""
+    if (left_out := len(text) - MAX_TEXT_CHARS) > 0:
+        text = f"{text[:MAX_TEXT_CHARS]}\n… and {left_out:,} more characters"
+    return printable(text)
+
+
+def _stored_cells(cells: list[str], trim: int) -> Cells:
+    """Without up to `trim` spaces at the end."""
+    text = "".join(cells)
+    length = len(cells) - min(len(text) - len(text.rstrip(" ")), trim)
+    if len(text) == len(cells) and all(cells):
+        return text[:length]
+    # Fonts draw a composed letter better than a letter and its accent.
+    return tuple(unicodedata.normalize("NFC", cell) for cell in cells[:length])
+
+
+def _pointer(step: Step) -> tuple[int, int] | None:
+    x, y = step.arguments.get("x"), step.arguments.get("y")
+    return (x, y) if isinstance(x, int) and isinstance(y, int) else None

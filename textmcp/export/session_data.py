@@ -1,0 +1,141 @@
+"""What the page of one session reads: its steps, and every screen, line and log entry shown."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from itertools import tee
+from typing import NamedTuple
+
+from textmcp.errors import TextmcpError
+from textmcp.export.crash import cause_in, ending_of, is_crash, unwrapped
+from textmcp.export.facts import facts_of, longest_pause_of, theme_of
+from textmcp.export.film import Shot, paced, shots
+from textmcp.export.gallery import Gallery, excerpt
+from textmcp.journal.model import Event, Json, Kind, Status, Step
+from textmcp.journal.playback import Budget, Playback
+from textmcp.journal.reader import Journal
+from textmcp.render.words import one_line
+from textmcp.terminal.frame import Frame, Row, Run, Style
+
+MAX_SCROLLBACK = 100_000  # rows; past them, only the last few above each screen are kept
+LAST_FEW = 100
+MAX_CRASH_ROWS = 1000  # of the scrollback, in which a crash's cause is looked for
+INCOMPLETE = "From step {} on, only each step's last screen is known: the output was too much."
+
+
+def session_data(journal: Journal, opening: int | None, advance: Callable[[], None]) -> Json:
+    gallery, playback = Gallery(theme_of(journal)), _Onlooker(Budget(journal))
+    reel = _Reel(gallery, playback)
+    film, same_film = tee(shots(journal, playback=playback))
+    for shot, watched in zip(film, paced(same_film, longest_pause_of(journal)), strict=True):
+        reel.add(shot, watched.at)
+        if shot.step:
+            advance()
+    starts = [step["at"] for step in reel.steps]
+    return gallery.to_dict() | {
+        "steps": reel.steps,
+        "shots": reel.shots,
+        "scrollback": reel.scrollback,
+        "logs": [_log(event, starts) for event in playback.logs],
+        "crash": reel.crash,
+        "notice": reel.notice,
+        "opening": None if opening is None else journal.step(opening).number,
+        "facts": [("journal", one_line(journal.path.name)), *facts_of(journal)],
+    }
+
+
+class _Onlooker(Playback):
+    """Keeps the log entries that go by, and stops drawing where that would take too long."""
+
+    def __init__(self, budget: Budget) -> None:
+        super().__init__(budget)
+        self.logs: list[Event] = []
+
+    def apply(self, event: Event) -> None:
+        if event.kind == Kind.LOG:
+            self.logs.append(event)
+        elif self.complete:
+            try:
+                super().apply(event)
+            except TextmcpError:
+                self.complete = False
+
+
+class _StoredShot(NamedTuple):
+    at: float  # milliseconds since the session began
+    paced_at: float
+    frame: int | None  # None before the first
+    above: int  # the rows of the scrollback so far
+
+
+class _Sight(NamedTuple):
+    """A step's frame, and the length of the scrollback then."""
+
+    frame: Frame = Frame(0, ())
+    above: int = 0
+
+
+class _Reel:
+    """The film as data. Each shot is added while the playback stands at it."""
+
+    def __init__(self, gallery: Gallery, playback: Playback) -> None:
+        self.shots: list[_StoredShot] = []
+        self.steps: list[Json] = []
+        self.scrollback: list[int] = []  # never cleared, not even by a reload
+        self.crash: Json | None = None
+        self.notice = ""
+        self._gallery, self._playback = gallery, playback
+        self._terminal, self._scrolled = playback.terminal, 0
+        self._status: Status | None = None
+        self._earlier = self._latest = _Sight()  # the last two that differ
+
+    def add(self, shot: Shot, paced_at: float) -> None:
+        self._follow_scrolling()
+        held = (self.shots[-1].frame, self.shots[-1].above) if self.shots else (None, 0)
+        frame = self._gallery.add_frame(shot.frame) if shot.frame else held[0]
+        shown = (frame, len(self.scrollback))
+        if shot.step or shown != held:
+            self.shots.append(_StoredShot(round(shot.at, 1), round(paced_at, 1), *shown))
+        if shot.step:
+            self._add_step(shot.step)
+
+    def _follow_scrolling(self) -> None:
+        terminal = self._playback.terminal
+        if terminal is not self._terminal:
+            self._terminal, self._scrolled = terminal, 0
+        if new := terminal.scrolled - self._scrolled:
+            wanted = min(new, max(MAX_SCROLLBACK - len(self.scrollback), LAST_FEW))
+            rows = terminal.scrolled_since(terminal.scrolled - wanted)
+            if (lost := new - len(rows)) > 0:
+                text = f"[rows left out: {lost:,}]"[: terminal.cols]
+                rows = (Row(text, (Run(0, len(text), Style(inverse=True)),)), *rows)
+            self.scrollback += self._gallery.add_rows(rows, terminal.cols)
+            self._scrolled = terminal.scrolled
+
+    def _add_step(self, step: Step) -> None:
+        data: Json = self._gallery.add_step(step) | {"shot": len(self.shots) - 1}
+        if step.frame and step.frame != self._latest.frame:
+            self._earlier, self._latest = self._latest, _Sight(step.frame, len(self.scrollback))
+        if step.status and step.status != self._status and is_crash(step.status):
+            ending, cause = one_line(ending_of(step.status)), one_line(self._cause(step), 500)
+            self.crash = {"position": len(self.steps), "ending": ending, "cause": cause}
+            data.setdefault("errors", []).insert(0, f"The app crashed: {ending}. {cause}".strip())
+        if not self._playback.complete:
+            self.notice = self.notice or INCOMPLETE.format(step.number)
+        self._status = step.status or self._status
+        self.steps.append(data)
+
+    def _cause(self, step: Step) -> str:
+        """From the logs, or else from what the app wrote last, even if that scrolled off."""
+        frame, old = self._latest.frame, set(self._earlier.frame.grid)
+        above = self._terminal.scrollback(
+            min(len(self.scrollback) - self._earlier.above, MAX_CRASH_ROWS)
+        )
+        written = unwrapped((row for row in (*above, *frame.grid) if row not in old), frame.cols)
+        return cause_in("\n".join(step.new_errors)) or cause_in(written) or ""
+
+
+def _log(event: Event, starts: list[float]) -> tuple[int, float, str, str, str]:
+    """The entry, with the position of the last step that began before it."""
+    fields, position = event.fields, max(bisect_right(starts, event.at) - 1, 0)
+    level, source = one_line(fields["level"], 20), one_line(fields["source"], 60)
+    return position, event.at, level, source, excerpt(fields["message"].rstrip())

@@ -1,0 +1,84 @@
+// The search field, and the list of hits that takes the place of the steps.
+
+import { byId, element } from "../shared/dom.js";
+import { Listbox } from "../shared/list.js";
+import { Search } from "../shared/search.js";
+import { momentOf, SHOTS, STEPS } from "./film.js";
+import { hitsOf } from "./hits.js";
+
+const LEAD = 12; // characters shown before a match
+
+export class Finder {
+  search = null;
+  hits = [];
+  #field = byId("search");
+  #list = new Listbox(byId("hits"));
+  #chosen = 0;
+  #page;
+  #origin;
+
+  /**
+   * `page` has `index()`, the present shot's; `refresh()`, for when the hits change; and
+   * `visit(hit, isJump)`, to go to a hit or to any {index}.
+   */
+  constructor(page) {
+    this.#page = page;
+    this.#field.oninput = () => this.#find();
+  }
+
+  /** Goes on to a later or an earlier hit, around the ends. */
+  advance(distance) {
+    const { length } = this.hits;
+    if (length) this.#choose((this.#chosen + distance + length) % length, true);
+  }
+
+  /** Ends the search, and returns to where it began. */
+  cancel() {
+    const origin = this.search && this.#origin;
+    this.#field.value = "";
+    this.#find();
+    if (origin) this.#page.visit(origin, true);
+    if (origin || document.activeElement === this.#field) byId("steps").focus();
+  }
+
+  #find() {
+    const text = this.#field.value;
+    if (!this.search) this.#origin = { index: this.#page.index() };
+    this.search = text ? new Search(text) : null;
+    this.hits = text ? hitsOf(this.search) : [];
+    byId("steps").hidden = Boolean(text);
+    byId("hits").hidden = !text;
+    byId("found").textContent = text && tally(this.hits);
+    const choose = (chosen) => this.#choose(chosen, true);
+    this.#list.show(this.hits, (hit) => hitRow(hit, this.search), choose);
+    this.#page.refresh();
+    // While the text is typed, only the move away from the origin is one for Back to retrace.
+    if (this.hits.length) this.#choose(0, this.#page.index() === this.#origin.index);
+  }
+
+  #choose(chosen, isJump) {
+    this.#chosen = chosen;
+    this.#list.select(chosen);
+    this.#page.visit(this.hits[chosen], isJump);
+  }
+}
+
+/** "screen 2 · log 1". */
+function tally(hits) {
+  const kinds = Object.entries(Object.groupBy(hits, (hit) => hit.kind));
+  return kinds.map(([kind, some]) => `${kind} ${some.length}`).join(" · ") || "No matches";
+}
+
+function hitRow({ kind, index, text }, search) {
+  const start = Math.max(search.offsetIn(text) - LEAD, 0);
+  const quote = (start ? "…" : "") + text.slice(start, start + 200).trimStart();
+  const row = element(
+    "div",
+    "hit",
+    element("span", "number", `${STEPS[SHOTS[index]?.position]?.number ?? ""}`),
+    element("span", "summary", ...search.highlight(quote)),
+    element("span", "badge", kind),
+  );
+  row.title = SHOTS[index] ? momentOf(SHOTS[index]) : "";
+  return row;
+}

@@ -1,0 +1,103 @@
+// The frames, as gallery.py stores them. Equal rows have equal ids, and 0 is the empty row.
+
+import { byId } from "./dom.js";
+
+export const DATA = JSON.parse(byId("data").textContent);
+
+const INKS = DATA.inks.map(([fg, bg, bold, italic, underline, strike]) => ({
+  fg,
+  bg,
+  bold,
+  italic,
+  underline,
+  strike,
+}));
+export const PLAIN = INKS[0];
+
+export function frameAt(id) {
+  if (!DATA.frames[id]) return null;
+  const [cols, rows, cursor, title] = DATA.frames[id];
+  return { cols, rows, cursor, title };
+}
+
+export const shapeOf = (text) => (Object.hasOwn(DATA.shapes, text) ? DATA.shapes[text] : null);
+
+/** Whether the row's line runs on into the next row. */
+export const isWrapped = (rowId) => DATA.rows[rowId][2];
+
+export function rowText(rowId) {
+  const [cells] = DATA.rows[rowId];
+  return typeof cells === "string" ? cells : cells.join("");
+}
+
+/** The cells up to the end of the row's text. The right half of a wide character is empty. */
+export const cellsOf = (rowId) => [...DATA.rows[rowId][0]];
+
+/** The stretches of a row that are not plain, each as {start, end, ink}. */
+export const runsOf = (rowId) =>
+  DATA.colourings[DATA.rows[rowId][1]].map(([start, end, ink]) => ({ start, end, ink: INKS[ink] }));
+
+/** The ink of each cell. A plain cell has none. */
+export function inksOf(rowId) {
+  const inks = [];
+  for (const { start, end, ink } of runsOf(rowId)) {
+    for (let x = start; x < end; x++) inks[x] = ink;
+  }
+  return inks;
+}
+
+// Cells of these characters never join their neighbours, and most rows have no others.
+const SOLITARY = /^[ -\u02ff\u2500-\u259f]*$/;
+let graphemes;
+
+/**
+ * What a reader takes as the row's characters, each as {x, width, text, ink}. Where the terminal
+ * gave the parts of a flag or an emoji cells of their own, the whole takes all of those.
+ */
+export function glyphsOf(rowId) {
+  const [text, inks, glyphs] = [rowText(rowId), inksOf(rowId), []];
+  const starts = SOLITARY.test(text) ? null : graphemeStarts(text);
+  let offset = 0;
+  cellsOf(rowId).forEach((cell, x) => {
+    const last = glyphs.at(-1);
+    if (last && (!cell || starts?.has(offset) === false)) {
+      last.text += cell;
+      last.width++;
+    } else {
+      glyphs.push({ x, width: 1, text: cell, ink: inks[x] ?? PLAIN });
+    }
+    offset += cell.length;
+  });
+  return glyphs;
+}
+
+function graphemeStarts(text) {
+  graphemes ??= new Intl.Segmenter();
+  return new Set(Array.from(graphemes.segment(text), ({ index }) => index));
+}
+
+/** The lines that soft wraps make of rows, each as {y, height, text}. */
+export function linesOf(rows) {
+  const lines = [];
+  rows.forEach((id, y) => {
+    if (!y || !isWrapped(rows[y - 1])) lines.push({ y, height: 0, text: "" });
+    lines.at(-1).height++;
+    lines.at(-1).text += rowText(id);
+  });
+  return lines;
+}
+
+/** Rows as they are copied: with a line break after each, but for a soft wrap. */
+export const textOf = (rows) =>
+  rows.map((id) => rowText(id) + (isWrapped(id) ? "" : "\n")).join("");
+
+/** Cells, each [x, y], as spans {x, y, width}. Those up to `gap` cells apart are joined. */
+export function spansOf(cells, gap = 0) {
+  const spans = [];
+  for (const [x, y] of cells.toSorted((a, b) => a[1] - b[1] || a[0] - b[0])) {
+    const last = spans.at(-1);
+    if (last?.y === y && x <= last.x + last.width + gap) last.width = x + 1 - last.x;
+    else spans.push({ x, y, width: 1 });
+  }
+  return spans;
+}

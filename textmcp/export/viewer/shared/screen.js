@@ -1,0 +1,146 @@
+// A frame in a pane, with a caption, marks on its cells, and the rows that scrolled off above it.
+
+import { clamp, element, styled } from "./dom.js";
+import { cellsOf, PLAIN, rowText, textOf } from "./gallery.js";
+import { drawGrid } from "./grid.js";
+import { Chunks } from "./list.js";
+
+const CELL = { full: 9, largest: 11 }; // widths in CSS pixels; the height is twice that
+const MARGIN = 20; // around the grid: the sheet's border and the pane's padding
+const SCROLLBAR = 16;
+const MAX_CANVAS_SIDE = 8192;
+
+export class Screen {
+  #label = element("b", "label");
+  #title = element("span", "title");
+  #note = element("span", "note");
+  #place = element("span", "place");
+  #above = element("div", "above");
+  #frame = element("div", "frame");
+  #sheet = element("div", "sheet", this.#above, this.#frame);
+  #pane = element("div", "pane", this.#sheet);
+  #view = {};
+  #chunks;
+  #cell;
+
+  /** `controls` are nodes for the caption. */
+  constructor(...controls) {
+    const parts = [this.#label, this.#title, this.#note, this.#place, ...controls];
+    this.node = element("figure", "screen", element("figcaption", "", ...parts), this.#pane);
+    Object.assign(this.#pane, { tabIndex: 0, role: "group", ariaLabel: "Screen" });
+    styled(this.#sheet, { fg: PLAIN.fg, bg: PLAIN.bg });
+    this.#frame.onpointermove = (event) => this.#showPlace(event);
+    this.#frame.onpointerleave = () => this.#showPlace(null);
+    this.#pane.oncopy = copyAsWritten;
+    new ResizeObserver(() => this.#refit()).observe(this.#pane, { box: "border-box" });
+  }
+
+  /**
+   * Shows {frame, fit, label, note, above, marks, focus}. `above` is rows of scrollback, `marks`
+   * maps a class name to the spans that get it, and `focus` is a span to bring into view. The rows
+   * above have negative y.
+   */
+  show(view) {
+    this.#view = { above: [], marks: {}, ...view };
+    this.#label.textContent = view.label ?? "";
+    this.#title.textContent = view.frame?.title ?? "";
+    this.#note.textContent = view.note ?? "";
+    this.#sheet.hidden = !view.frame;
+    this.#showPlace(null);
+    if (view.frame) this.#draw();
+  }
+
+  /** All that is shown, as it is copied. */
+  get text() {
+    const { above, frame } = this.#view;
+    return frame ? textOf([...above, ...frame.rows]).trimEnd() : "";
+  }
+
+  /** Shows that there is more above, and lets the keys scroll there. */
+  scrollUp() {
+    this.#pane.scrollBy(0, -this.#pane.clientHeight / 2);
+    this.#pane.focus();
+  }
+
+  scrollWith(other) {
+    this.#pane.addEventListener("scroll", () =>
+      other.#pane.scrollTo(this.#pane.scrollLeft, this.#pane.scrollTop),
+    );
+  }
+
+  #draw() {
+    const { frame, above, marks, focus } = this.#view;
+    const cols = this.#columns();
+    const cell = this.#cellWidth(cols);
+    this.#cell = cell;
+    styled(this.#sheet, { cell: `${cell / devicePixelRatio}px`, cols });
+    this.#chunks?.close();
+    this.#chunks = new Chunks(this.#pane, above, (rows) => [drawGrid(rows, cols, cell)], textOf);
+    this.#above.replaceChildren(...this.#chunks.nodes);
+    const cursor = cursorOf(frame);
+    const overlay = element("div", "marks");
+    for (const [kind, spans] of Object.entries({ cursor, ...marks })) {
+      for (const span of spans) overlay.append(styled(element("div", kind), span));
+    }
+    this.#frame.replaceChildren(drawGrid(frame.rows, frame.cols, cell), overlay);
+    if (focus) {
+      const target = overlay.appendChild(styled(element("div", "focus"), focus));
+      target.scrollIntoView({ block: "nearest", inline: "nearest" });
+    }
+  }
+
+  /** Drawing again would end a selection, so it is done only at need. */
+  #refit() {
+    if (this.#view.frame && this.#cellWidth(this.#columns()) !== this.#cell) this.#draw();
+  }
+
+  /** Rows that scrolled off before a resize may be wider than the frame. */
+  #columns() {
+    const { frame, above } = this.#view;
+    const widen = (cols, id) =>
+      rowText(id).length * 2 > cols ? Math.max(cols, cellsOf(id).length) : cols;
+    return above.reduce(widen, frame.cols);
+  }
+
+  /** In device pixels. Unless it is tiny, a multiple of a half, so that the height is whole. */
+  #cellWidth(cols) {
+    const { frame, above, fit } = this.#view;
+    const room = this.#pane.getBoundingClientRect();
+    const fitting = Math.min(
+      (room.width - MARGIN - (above.length ? SCROLLBAR : 0)) / cols,
+      (room.height - MARGIN) / frame.rows.length / 2,
+    );
+    const wanted = (fit ? clamp(fitting, 0.1, CELL.largest) : CELL.full) * devicePixelRatio;
+    const width = Math.min(wanted, MAX_CANVAS_SIDE / Math.max(cols, 2 * frame.rows.length));
+    return width < 3 ? width : Math.floor(2 * width) / 2;
+  }
+
+  #showPlace(event) {
+    const { frame } = this.#view;
+    let place = frame ? `${frame.cols}×${frame.rows.length}` : "";
+    if (event) {
+      const { left, top } = this.#frame.getBoundingClientRect();
+      const cell = this.#cell / devicePixelRatio;
+      const x = clamp(Math.floor((event.clientX - left) / cell), 0, frame.cols - 1);
+      const y = clamp(Math.floor((event.clientY - top) / cell / 2), 0, frame.rows.length - 1);
+      place = `${x},${y} of ${place}`;
+    }
+    this.#place.textContent = place;
+  }
+}
+
+/** The span of the cursor, if it shows. */
+export function cursorOf({ cursor, rows }) {
+  if (!cursor) return [];
+  const [x, y] = cursor;
+  return [{ x, y, width: cellsOf(rows[y])[x + 1] === "" ? 2 : 1 }];
+}
+
+/** The browser's own copy would break a line where one chunk of rows meets the next. */
+function copyAsWritten(event) {
+  const selection = getSelection();
+  const range = selection.rangeCount === 1 && selection.getRangeAt(0);
+  if (!range || !event.currentTarget.contains(range.commonAncestorContainer)) return;
+  event.clipboardData.setData("text/plain", range.toString());
+  event.preventDefault();
+}

@@ -1,0 +1,51 @@
+// Literal text, found without regard to case and across soft wraps.
+
+import { element } from "./dom.js";
+import { cellsOf, linesOf, spansOf } from "./gallery.js";
+
+export class Search {
+  #pattern;
+
+  constructor(text) {
+    const literal = text.normalize("NFC").replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+    this.#pattern = new RegExp(`(${literal})`, "giu");
+  }
+
+  /** The offset of the first match, or -1. */
+  offsetIn(text) {
+    return text.search(this.#pattern);
+  }
+
+  isIn(text) {
+    return this.offsetIn(text) >= 0;
+  }
+
+  linesIn(rows) {
+    return linesOf(rows).filter((line) => this.isIn(line.text));
+  }
+
+  /** The matches on `rows`, as spans of cells. */
+  spansIn(rows) {
+    const cells = this.linesIn(rows).flatMap(({ y: top, height, text }) => {
+      const places = []; // for each offset into the text, the cells of the character there
+      let [offset, place] = [0, []];
+      for (let y = top; y < top + height; y++) {
+        cellsOf(rows[y]).forEach((cell, x) => {
+          if (cell) place = places[offset] = [];
+          place.push([x, y]);
+          offset += cell.length;
+        });
+      }
+      return [...text.matchAll(this.#pattern)].flatMap(({ 0: found, index }) =>
+        places.slice(index, index + found.length).flat(),
+      );
+    });
+    return spansOf(cells);
+  }
+
+  /** `text` as children for an element, with each match in a <mark>. */
+  highlight(text) {
+    const parts = text.split(this.#pattern);
+    return parts.map((part, index) => (index % 2 ? element("mark", "", part) : part));
+  }
+}
