@@ -9,15 +9,16 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(VENV)/.installed
 	python examples/demo.py
 
-test: lint tests/node/node_modules
+test: lint
 	pytest -n 4 --dist worksteal
 	tools/replay
 
-lint: $(VENV)/.installed
+lint: $(VENV)/.installed tests/node/node_modules
 	ruff check .
 	ruff format --check .
 	mypy
 	lint-imports --no-logo
+	if command -v npm >/dev/null; then tests/node/node_modules/.bin/biome ci --error-on-warnings; fi
 
 bench: $(VENV)/.installed
 	python -m tools.bench $(ONLY)
@@ -41,7 +42,7 @@ $(VENV)/.installed: pyproject.toml
 	$(VENV)/bin/uv pip install --quiet --python $(VENV)/bin/python --editable '.[dev]'
 	touch $@
 
-# Without npm, the tests that need these packages are skipped.
+# Without npm, the tests and the linter that need these packages are skipped.
 %/node_modules: %/package.json
 	if command -v npm >/dev/null; then \
 		npm install --prefix $* --silent --no-package-lock --ignore-scripts && touch $@; fi
