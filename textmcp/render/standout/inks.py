@@ -25,7 +25,7 @@ MAX_ODD = 2  # where more is unlike its neighbours, the colours mean something e
 NEAR = 12  # rows from a prompt to the farthest item of its menu that is looked at
 
 ARROWS = frozenset(">❯›»→➜➤👉")  # other pointers are also bullets, ticks or the signs of folders
-BORDERS = frozenset("|│┃║▌")
+BORDERS = "|│┃║▌"
 BRACKETS = frozenset("[<(")
 LABEL = re.compile(r"\w[^ |─-▟]*(?: [^ |─-▟[<][^ |─-▟]*)*")
 
@@ -81,7 +81,7 @@ def _labels(row: Row) -> tuple[Label, ...]:
             return ()
         start, end = found.span()
         lead = line[max(start - LEAD, labels[-1].end if labels else 0) : start].replace(" ", "")
-        opens_pane = not labels or not BORDERS.isdisjoint(line[labels[-1].end : start])
+        opens_pane = not labels or any(c in BORDERS for c in line[labels[-1].end : start])
         labels.append(Label(start, end, _sole_style(row, start, end), lead, opens_pane))
     return tuple(labels)
 
@@ -108,14 +108,13 @@ def _columns(rows: Rows) -> Iterator[list[Item]]:
 
 def _after_arrow(items: list[Item]) -> Item | None:
     """The one item with an arrow where the others have a blank, whatever its style."""
-    pointed = [item for item in items if not ARROWS.isdisjoint(item[1].lead)]
+    pointed = [item for item in items if item[1].lead.lstrip(BORDERS)[:1] in ARROWS]
     if len(pointed) != 1:
         return None
     lead = pointed[0][1].lead
     is_alone = sum(char in ARROWS for char in lead) == 1
-    return (
-        pointed[0] if is_alone and any(len(other.lead) < len(lead) for _, other in items) else None
-    )
+    has_blank = any(len(other.lead) < len(lead) for _, other in items)
+    return pointed[0] if is_alone and has_blank else None
 
 
 def _pointed_at(items: list[Item]) -> Item | None:
@@ -147,10 +146,8 @@ def _odd_in_column(sheet: Sheet, items: list[Item]) -> list[Item]:
         y, label = menu[index]
         gaps = [below[0] - above[0] for above, below in pairwise(menu)]
         is_set_apart = (index == 0 or len(menu) == 2) and gaps[0] > min(gaps[1:], default=1)
-        is_typed_after = (
-            sheet.cursor is not None and sheet.cursor[1] == y and sheet.cursor[0] > label.end
-        )
-        is_prompt = is_typed_after or sheet.line(y)[label.end - 1] in ":?"
+        cursor_x, cursor_y = sheet.cursor or (0, 0)
+        is_prompt = (cursor_y == y and cursor_x > label.end) or sheet.line(y)[label.end - 1] in ":?"
         if not (is_set_apart or is_prompt or sheet.is_line_number(_span(sheet, y, label))):
             return [menu[index]]
     return []

@@ -9,7 +9,7 @@ from textmcp.render.standout.sheet import FIELD, LEAD, POINTER, WORD, Finding, o
 from textmcp.terminal.frame import PLAIN, Colour, Row, Span, Style
 
 MAX_WORDS = 128  # a row with more is a picture
-INVERSE = "inverse"  # one fill, whatever the colour of the text
+INVERSE, UNDERLINE = "inverse", "underline"  # each is one fill, whatever the colour of the text
 
 
 class Means(Enum):
@@ -41,7 +41,8 @@ class Mark(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def looks_of(style: Style) -> tuple[Look, Look]:
-    fill = INVERSE if style.inverse else style.bg
+    is_ruled = style.underline and style.bg is None
+    fill = INVERSE if style.inverse else UNDERLINE if is_ruled else style.bg
     return Look(Means.FILL, fill), Look(Means.INK, style._replace(bg=None))
 
 
@@ -63,6 +64,10 @@ def words(row: Row) -> Mapping[int, Word]:
             looks += (Look(Means.POINTER, pointer[0]),)
         found[start], last_end = Word(start, end, token[0], looks), end
     return found
+
+
+def looks_at(row: Row, x: int) -> tuple[Look, Look]:
+    return looks_of(next((style for start, end, style in row.runs if start <= x < end), PLAIN))
 
 
 def words_with(row: Row, look: Look, start: int, end: int) -> list[Word]:
@@ -99,5 +104,5 @@ def mark_for(grid: Sequence[Row], finding: Finding) -> Mark:
     """A finding, with the look of its first word."""
     span, row = finding.span, grid[finding.span.y]
     inside = (word.looks for word in words(row).values() if word.end - 1 in span.columns)
-    looks = next(inside, None) or looks_of(row.styles(span.x + 1)[span.x])
+    looks = next(inside, None) or looks_at(row, span.x)
     return Mark(span, looks[0] if finding.is_filled else looks[-1])

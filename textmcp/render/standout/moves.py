@@ -9,10 +9,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from textmcp.render.standout.looks import (
+    INVERSE,
     Look,
     Mark,
     Means,
     Word,
+    looks_at,
     mark_at,
     mark_of,
     words,
@@ -83,6 +85,8 @@ def sharers_of(grid: Sequence[Row], mark: Mark) -> int:
     (x, y, width), look = mark
     word = words_with(grid[y], look, x, x + width)[0]
     rows = [*grid[max(y - NEIGHBOURS, 0) : y], *grid[y + 1 : y + 1 + NEIGHBOURS]]
+    if look.means == Means.FILL:  # which shows with no words on it
+        return sum(look in looks_at(row, word.end - 1) for row in rows)
     return sum(bool(words_with(row, look, word.start, word.end)) for row in rows)
 
 
@@ -102,4 +106,6 @@ def _strength(look: Look) -> float:
     """How seldom such a look is the ordinary one."""
     if isinstance(look.value, Style):
         return emphasis(look.value) / 4
-    return 4 if look.means == Means.POINTER else 1.5 * (look.value is not None)
+    if look.means == Means.POINTER:
+        return 4
+    return 0 if look.value is None else 2 if look.value == INVERSE else 1.5

@@ -23,6 +23,7 @@ class Evidence(IntEnum):
     ODD_INK = 2  # unlike its siblings, as a heading or a warning would be too
     IN_ROW = 3  # filled, among buttons, tabs or words, or inside a widget
     IN_LIST = 4  # filled or pointed at, among the items of a list or the lines of a text
+    HAS_MOVED = 5  # its look has been seen to move from one item to another
 
 
 class Finding(NamedTuple):

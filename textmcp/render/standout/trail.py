@@ -1,8 +1,8 @@
 """Following the selection from one step's frame to the next.
 
-The best evidence wins: what the app reports through its bridge, then what moved, then a look that
-has moved before, and last a guess from the frame alone. A trail is a value that depends only on
-the frames that it was given, so a session that is run again names the same spans.
+The best evidence wins: what the app reports through its bridge, then what moved, then what the
+frame alone suggests, weighed by the frames before it. A trail is a value that depends only on the
+frames that it was given, so a session that is run again names the same spans.
 """
 
 import re
@@ -12,16 +12,18 @@ from enum import IntEnum
 from typing import NamedTuple, Self
 
 from textmcp.journal.model import MAX_HIGHLIGHTS
-from textmcp.render.standout.dialogs import boxed_dialog, is_dimmed
-from textmcp.render.standout.guess import guess
-from textmcp.render.standout.looks import Mark, mark_at, mark_for
+from textmcp.render.standout.dialogs import Dialog, open_dialogs
+from textmcp.render.standout.fills import filled_spans
+from textmcp.render.standout.inks import inked_spans
+from textmcp.render.standout.looks import Mark, Means, mark_at, mark_for
 from textmcp.render.standout.moves import moved, sharers_of
-from textmcp.render.standout.sheet import Evidence, Sheet, overlap
+from textmcp.render.standout.sheet import Evidence, Finding, Sheet, overlap
 from textmcp.terminal.frame import Frame, Region, Span
 
 MAX_MOVERS = 4
 BLANK = Sheet(Frame(1, ()))
 TICKING = re.compile(r"[\d\W]+")  # the characters of clocks, counters, spinners and meters
+TIME_OF_DAY = re.compile(r"\d:\d\d")
 
 
 class Standing(IntEnum):
@@ -37,7 +39,7 @@ class Standing(IntEnum):
 
 class Claim(NamedTuple):
     standing: Standing
-    is_mover: bool  # whether its look has moved before
+    evidence: Evidence
     mark: Mark
 
 
@@ -48,63 +50,59 @@ class Trail:
     reported: Region | None = None
     movers: tuple[Mark, ...] = ()  # where each look that has moved was last seen, the latest first
     at_last_move: Sheet = BLANK
-    undimmed: Sheet | None = None  # the screen under the dialog that now dims it
+    dialogs: tuple[Dialog, ...] = ()
 
     def follow(self, frame: Frame, reported: Region | None = None) -> Self:
         """The trail after `frame`, in which the app may have `reported` its selection."""
         if (frame, reported) == (self.sheet.frame, self.reported):
             return self
-        sheet, under = Sheet(frame), self.undimmed or self.sheet
-        undimmed = under if is_dimmed(under, sheet) else None
-        trail = replace(self, sheet=sheet, reported=reported, undimmed=undimmed)
+        sheet = Sheet(frame)
+        dialogs = open_dialogs(self.dialogs, self.sheet, sheet)
+        trail = replace(self, sheet=sheet, reported=reported, dialogs=dialogs)
         if reported and (span := sheet.first_row_of(reported)):
             return replace(trail, spans=(span,))
         if mark := moved(self.sheet, sheet, self.spans):
-            return replace(trail._ending_at(mark), at_last_move=sheet)
-        claims = [c for c in self._claims(sheet) if not trail._is_under_dimming(c.mark.span)]
-        claims.sort(key=lambda claim: (-claim.standing, not claim.is_mover))
-        if claims and claims[0].is_mover:
-            return trail._ending_at(claims[0].mark)
-        best = [claim.mark.span for claim in claims if claim.standing == claims[0].standing]
-        return replace(trail, spans=tuple(best[:MAX_HIGHLIGHTS]))
+            # A box that lets the keys through is no dialog.
+            dialogs = tuple(dialog for dialog in dialogs if not dialog.hides(sheet, mark.span))
+            return replace(trail._ending_at(mark), at_last_move=sheet, dialogs=dialogs)
+        claims = [
+            claim
+            for claim in self._claims(sheet)
+            if not any(dialog.hides(sheet, claim.mark.span) for dialog in dialogs)
+        ]
+        best = _strongest(claims)
+        if best and best[0].evidence == Evidence.HAS_MOVED:
+            return trail._ending_at(best[0].mark)
+        return replace(trail, spans=tuple(claim.mark.span for claim in best[:MAX_HIGHLIGHTS]))
 
     def _ending_at(self, mark: Mark) -> Self:
         others = (m for m in self.movers if (m.look, m.span.x) != (mark.look, mark.span.x))
         return replace(self, spans=(mark.span,), movers=(mark, *others)[:MAX_MOVERS])
 
-    def _is_under_dimming(self, span: Span) -> bool:
-        return self.undimmed is not None and self.undimmed.text(span) == self.sheet.text(span)
-
     def _claims(self, sheet: Sheet) -> Iterator[Claim]:
         for mark in self._movers_on(sheet):
-            if standing := self._standing(sheet, mark, Evidence.IN_LIST):
-                yield Claim(standing, True, mark)
-        for finding in guess(sheet):
-            mark = mark_for(sheet.grid, finding)
-            standing = self._standing(sheet, mark, finding.evidence)
+            if standing := self._standing(sheet, mark, Evidence.HAS_MOVED):
+                yield Claim(standing, Evidence.HAS_MOVED, mark)
+        for finding in _findings(sheet):
+            mark, evidence = mark_for(sheet.grid, finding), finding.evidence
+            if any(mover.look == mark.look for mover in self.movers) and not self._stood_by(mark):
+                evidence = Evidence.HAS_MOVED
+            standing = self._standing(sheet, mark, evidence)
             # A list that was left alone is still the best guess once the rest has gone.
-            if standing or finding.evidence == Evidence.IN_LIST:
-                yield Claim(standing, bool(standing) and self._has_moved(mark), mark)
+            if standing or evidence == Evidence.IN_LIST:
+                yield Claim(standing, evidence, mark)
 
     def _movers_on(self, sheet: Sheet) -> Iterator[Mark]:
         """The items that have a look which has moved, in the column where it did."""
-        dialog = boxed_dialog(sheet) if self.movers else None
-        if dialog and dialog == boxed_dialog(self.at_last_move):
-            dialog = None  # it did not keep the keys from what moved
         for mover in self.movers:
             x, last_y, width = mover.span
             # The last row is for messages, which often have the selection's colours.
             rows = dict.fromkeys([last_y, *range(sheet.rows - 1)])
             marks = filter(None, (mark_at(sheet.grid, y, mover) for y in rows))
-            for mark in sorted(
-                marks, key=lambda mark: (mark.span.width != width, -mark.span.width)
-            ):
-                in_reach = not dialog or dialog.contains(x, mark.span.y)
-                if mark.span.x == x and in_reach and sharers_of(sheet.grid, mark) < 2:
+            # A row of the same width is the likeliest, and a cell of the header the least.
+            for mark in sorted(marks, key=lambda m: (m.span.width != width, -m.span.width)):
+                if mark.span.x == x and sharers_of(sheet.grid, mark) < 2:
                     yield mark
-
-    def _has_moved(self, mark: Mark) -> bool:
-        return any(mover.look == mark.look for mover in self.movers)
 
     def _standing(self, sheet: Sheet, mark: Mark, evidence: Evidence) -> Standing:
         span = mark.span
@@ -113,18 +111,41 @@ class Trail:
         if not (was_named or was_left) and self._stood_by(mark):
             return Standing.BYSTANDER
         old, new = self.sheet.text(span), sheet.text(span)
-        if TICKING.sub("", old) == TICKING.sub("", new):
-            if mark_at(self.sheet.grid, span.y, mark):
-                if old != new and evidence < Evidence.IN_ROW:
-                    return Standing.BYSTANDER
-                return (
-                    Standing.KEPT if was_named else Standing.LEFT if was_left else Standing.UNKNOWN
-                )
-            if was_named and not self._has_moved(mark):
-                return Standing.FADED
-        is_strong = evidence >= Evidence.IN_ROW or self._has_moved(mark)
-        return Standing.ARRIVED if is_strong else Standing.UNKNOWN
+        is_same_item = TICKING.sub("", old) == TICKING.sub("", new)
+        if is_same_item and mark_at(self.sheet.grid, span.y, mark):
+            if old != new and evidence < Evidence.IN_ROW:
+                return Standing.BYSTANDER
+            return Standing.KEPT if was_named else Standing.LEFT if was_left else Standing.UNKNOWN
+        if is_same_item and was_named and evidence < Evidence.HAS_MOVED:
+            return Standing.FADED
+        return Standing.ARRIVED if evidence >= Evidence.IN_ROW else Standing.UNKNOWN
 
     def _stood_by(self, mark: Mark) -> bool:
         then = mark_at(self.at_last_move.grid, mark.span.y, mark)
         return then is not None and then.span.x == mark.span.x
+
+
+def _findings(sheet: Sheet) -> list[Finding]:
+    """What looks selected in this frame alone, best first. A clock counts only in a list."""
+    fills = filled_spans(sheet)
+    filled_rows = {finding.span.y for finding in fills}
+    inks = [finding for finding in inked_spans(sheet) if finding.span.y not in filled_rows]
+    is_list_filled = any(finding.evidence == Evidence.IN_LIST for finding in fills)
+    return [
+        finding
+        for finding in (fills + inks if is_list_filled else inks + fills)
+        if finding.evidence == Evidence.IN_LIST or not TIME_OF_DAY.search(sheet.text(finding.span))
+    ]
+
+
+def _strongest(claims: list[Claim]) -> list[Claim]:
+    """Those of the best standing. Weak evidence is worth its bytes only if there is no better."""
+    standing = max((claim.standing for claim in claims), default=None)
+    rivals = [claim for claim in claims if claim.standing == standing]
+    if rivals and (rivals[0].evidence, rivals[0].mark.look.means) == (Evidence.IN_LIST, Means.FILL):
+        rivals = [
+            c for c in rivals if c.mark.look.means == Means.FILL or c.evidence > Evidence.IN_LIST
+        ]
+    evidence = max((claim.evidence for claim in rivals), default=Evidence.ALONE)
+    enough = Evidence.IN_ROW if evidence == Evidence.IN_LIST else evidence
+    return [claim for claim in rivals if claim.evidence >= enough]
