@@ -14,6 +14,7 @@ from .activity import Activity, begin_cause
 from .channel import Channel, Message, RequestError
 from .logs import Logs
 from .patches import Function, Patches
+from .selection import describe_selection
 from .widgets import describe_focus, describe_tree
 
 PROTOCOL = 1
@@ -117,10 +118,13 @@ class Service:
 
     def _state(self, since: float) -> Message:
         self._logs.flush()
+        busy = self._routes.busy() or self._activity.busy(since)
         return {
-            "busy": self._routes.busy() or self._activity.busy(since),
+            "busy": busy,
             **self._routes.location(),
             "focus": describe_focus(self._app),
+            # While it is busy, its cursor may be ahead of what it has drawn.
+            "selection": None if busy else describe_selection(self._app),
         }
 
     def _perform(self, request: Message) -> Message | None:

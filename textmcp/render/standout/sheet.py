@@ -52,10 +52,10 @@ class Sheet:
         return "".join(cells[span.x : end]).strip()
 
     def first_row_of(self, area: Region) -> Span | None:
-        """The first row of an area that has something written on it."""
+        """The first row of an area that has words on it."""
         x, end = max(area.x, 0), min(area.x + area.width, self.cols)
         rows = range(max(area.y, 0), min(area.y + area.height, self.rows))
-        return next(filter(self.text, (Span(x, y, end - x) for y in rows if x < end)), None)
+        return next((Span(x, y, end - x) for y in rows if self.has_words(y, x, end)), None)
 
     def is_title(self, span: Span) -> bool:
         """Whether it is set into the border of a box."""

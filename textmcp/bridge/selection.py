@@ -1,0 +1,67 @@
+"""Where the focused widget's cursor is: its row, cell, option or tab."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from textual.app import App
+from textual.geometry import Region
+
+
+def _on_screen(view: Any, area: Region, fixed_top: int = 0, fixed_left: int = 0) -> Region:
+    """What shows of an area of a scrolling widget, which may hold its first cells still."""
+    window: Region = view.scrollable_content_region
+    top = fixed_top if area.y >= fixed_top else 0
+    left = fixed_left if area.x >= fixed_left else 0
+    x = view.scroll_offset.x if area.x >= fixed_left else 0
+    y = view.scroll_offset.y if area.y >= fixed_top else 0
+    moved = area.translate((window.x - x, window.y - y))
+    return moved.intersection(window.shrink((top, 0, 0, left)))
+
+
+def _table_cursor(table: Any) -> Region | None:
+    if not table.show_cursor or table.cursor_type not in ("cell", "row"):
+        return None
+    top, _, _, left = table._get_fixed_offset()
+    if table.cursor_type == "row":
+        return _on_screen(table, table._get_row_region(table.cursor_row), top)
+    return _on_screen(table, table._get_cell_region(table.cursor_coordinate), top, left)
+
+
+def _highlighted_option(options: Any) -> Region:
+    index = options.highlighted
+    y, height = options._index_to_line[index], options._heights[index]
+    return _on_screen(options, Region(0, y, options.size.width, height))
+
+
+def _whole(widget: Any) -> Region:
+    region: Region = widget.screen.find_widget(widget).visible_region
+    return region
+
+
+# By class name, as in widgets.py.
+CURSORS: dict[str, Callable[[Any], Region | None]] = {
+    "Button": _whole,
+    "DataTable": _table_cursor,
+    "Link": _whole,
+    "ListView": lambda items: _whole(items.highlighted_child),
+    "OptionList": _highlighted_option,
+    "RadioSet": lambda radios: _whole(radios.query_one(".-selected")),
+    "Tabs": lambda tabs: _whole(tabs.active_tab),
+    "ToggleButton": _whole,
+    "Tree": lambda tree: _on_screen(tree, tree._get_label_region(tree.cursor_node.line)),
+}
+
+
+def describe_selection(app: App[Any]) -> list[int] | None:
+    widget = app.focused if app.screen_stack else None
+    for kind in type(widget).__mro__:
+        if cursor_of := CURSORS.get(kind.__name__):
+            # It may have no cursor yet, or be of a version with other attributes.
+            with suppress(Exception):
+                cursor = cursor_of(widget)
+                shown = cursor and cursor.intersection(_whole(widget))
+                return [*shown] if shown else None
+    return None
