@@ -263,7 +263,8 @@ def test_a_flood_is_all_in_the_scrollback():
 
 @pytest.mark.parametrize("kept", [0, 50, 1000])
 @pytest.mark.parametrize(
-    ("line", "rows"), [("^[1mshort^[m", 1), ("x" * 10, 1), ("x" * 21, 3), ("a\t世界", 2)]
+    ("line", "rows"),
+    [("^[1mshort^[m", 1), ("x" * 10, 1), ("x" * 21, 3), ("a\t世界", 2), ("a" + "世" * 10, 3)],
 )
 def test_rows_that_scroll_off_are_counted(line, rows, kept):
     terminal = after("\n\n\n\n", scrollback=kept)

@@ -1,4 +1,4 @@
-"""The fourth layer: the main and the alternate screen, their saved cursors, and resizing both."""
+"""The fifth layer: the main and the alternate screen, their saved cursors, and resizing both."""
 
 from typing import NamedTuple
 

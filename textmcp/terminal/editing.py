@@ -1,4 +1,4 @@
-"""The third layer: inserting, deleting and erasing. What is erased takes the pen's background."""
+"""The fourth layer: inserting, deleting and erasing. What is erased takes the pen's background."""
 
 from typing import Any
 

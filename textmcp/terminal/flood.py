@@ -15,10 +15,12 @@ from pyte.modes import DECAWM
 
 from textmcp.terminal.charsets import Charsets
 from textmcp.terminal.cursor import DEFAULT_TAB_STOPS, TAB_WIDTH
-from textmcp.terminal.drawing import PLACEHOLDER, REVERSE_WRAP
+from textmcp.terminal.drawing import REVERSE_WRAP
 from textmcp.terminal.history import Packed
 from textmcp.terminal.pen import parse_sgr
 from textmcp.terminal.screen import Screen
+from textmcp.terminal.scrolling import PLACEHOLDER
+from textmcp.terminal.widths import measure
 
 _MIN_LINES = 8  # fewer are quicker to draw
 _MAX_MEAN_LENGTH = 1024  # bounds the history's memory
@@ -76,7 +78,7 @@ def skip(screen: Screen, lines: str, draw: Draw) -> None:
         for line in screen.grid[:-1]:
             screen.history.push(line, screen.columns)
         backlog = partial(draw, screen.cursor_row())
-        count = _count_rows(lines, screen.columns, backlog)
+        count = _count_rows(lines, screen, backlog)
         screen.history.push_backlog(partial(backlog, lines), count)
         screen.scrolled += screen.lines - 1 + count
     if "\x1b" in lines:
@@ -89,17 +91,27 @@ def skip(screen: Screen, lines: str, draw: Draw) -> None:
     screen.last_drawn = ""
 
 
-def _count_rows(lines: str, cols: int, draw: Callable[[str], Iterator[Packed]]) -> int:
-    """The rows that `lines` fill. Only a long line that is not plain ASCII is drawn to tell."""
+def _count_rows(lines: str, screen: Screen, draw: Callable[[str], Iterator[Packed]]) -> int:
+    """The rows that `lines` fill. Only a long line with controls in it is drawn to tell."""
     text = _ROW_LOCAL_SEQUENCE.sub("", lines) if "\x1b" in lines else lines
-    count = sum(map(text.count, "\n\v\f"))
+    count, cols = sum(map(text.count, "\n\v\f")), screen.columns
     # No character has more cells than bytes, once a tab is padded with NULs, which do nothing.
     padded = text.replace("\t", "\t".ljust(TAB_WIDTH, "\0")).encode()
-    long_lines = [line for line in padded.split(b"\r\n") if len(line) > cols]
     unknown = []
-    for line in map(bytes.decode, long_lines):
-        if line.isascii() and line.isprintable():
+    for line in (line.decode() for line in padded.split(b"\r\n") if len(line) > cols):
+        if not line.isprintable():
+            unknown.append(f"{line}\r\n")
+        elif line.isascii():
             count += (len(line) - 1) // cols
         else:
-            unknown.append(f"{line}\r\n")
+            count += _count_wraps(measure(line, screen.widths), cols)
     return count + sum(wrapped for *_, wrapped, _ in draw("".join(unknown)))
+
+
+def _count_wraps(digits: str, cols: int) -> int:
+    cells = digits.replace("0", "").replace("2", "2_")
+    wraps = start = 0
+    while (start := start + cols) < len(cells):
+        start -= cells[start] == "_"  # a wide character moves to the next row whole
+        wraps += 1
+    return wraps

@@ -10,10 +10,11 @@ from pyte import modes
 from textmcp.terminal.buffers import ALT_SCREENS, BufferedScreen, SavedCursor
 from textmcp.terminal.charsets import Charsets
 from textmcp.terminal.cursor import private
-from textmcp.terminal.drawing import BRACKETED_PASTE, REVERSE_WRAP
+from textmcp.terminal.drawing import REVERSE_WRAP
 from textmcp.terminal.history import History
 from textmcp.terminal.modes import InputModes, Kitty, MouseEncoding, MouseTracking
 from textmcp.terminal.palette import RGB
+from textmcp.terminal.scrolling import BRACKETED_PASTE
 from textmcp.terminal.widths import Widths
 
 MAX_TITLE_LENGTH = 512
