@@ -38,7 +38,7 @@ class Playback:
     KINDS = (Kind.OUTPUT, Kind.START, Kind.RESIZE)  # the events that change it
 
     def __init__(self, budget: Budget | None = None) -> None:
-        self.terminal = Terminal()
+        self._terminal = Terminal()
         self.complete = True  # false once the size limit has cut the output short
         self._budget = budget
 
@@ -49,21 +49,30 @@ class Playback:
             playback.apply(event)
         return playback
 
+    @property
+    def terminal(self) -> Terminal:
+        """Reading a terminal draws the lines that it kept waiting. The next event pays for that."""
+        began = time.thread_time()
+        self._terminal.cursor  # noqa: B018
+        if self._budget:
+            self._budget.seconds -= time.thread_time() - began
+        return self._terminal
+
     def apply(self, event: Event) -> None:
         began = time.thread_time()
         if event.kind == Kind.OUTPUT:
             start, size = 0, MIN_SLICE
             while piece := event.data[start : start + size]:
-                self.terminal.feed(piece)
+                self._terminal.feed(piece)
                 took = self._charge(began)
                 start, began = start + size, began + took
                 size = min(2 * size, MAX_SLICE) if took < SLICE_SECONDS else MIN_SLICE
             return
         if event.kind == Kind.START:
             cols, rows = event.fields["cols"], event.fields["rows"]
-            self.terminal = Terminal(cols, rows, widths=widths_of(event))
+            self._terminal = Terminal(cols, rows, widths=widths_of(event))
         elif event.kind == Kind.RESIZE:
-            self.terminal.resize(event.fields["cols"], event.fields["rows"])
+            self._terminal.resize(event.fields["cols"], event.fields["rows"])
         elif event.kind == Kind.DROPPED:
             self.complete = False
         self._charge(began)
