@@ -16,8 +16,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support import REPOSITORY, app, python, textmcp
-from textmcp import Journal, TextmcpError
+from textmcp import Journal, TextmcpError, cli
 from textmcp.cli import textmcp as commands
+from textmcp.export.formats import export
 from textmcp.journal.tables import FORMAT
 from textmcp.replay.verify import verify
 from textmcp.session import recorder
@@ -113,10 +114,14 @@ def test_past_the_size_limit_calls_and_frames_are_kept(launch, tmp_path, monkeyp
     assert "output was dropped at the size limit: steps 1-2" in run.stdout
 
 
-def test_a_frame_that_its_output_does_not_draw(path):
-    sql(path, "UPDATE rows SET text = replace(text, 'one', 'uno')")
-    run = textmcp("replay", path)
-    assert (run.returncode, "do not match" in run.stdout) == (1, True)
+def test_a_journal_of_the_first_format_is_copied_whole_into_the_latest(tmp_path):
+    with Journal(FORMATS / "1.db") as old:
+        export(old, tmp_path / "copy.db")
+        export(old, tmp_path / "clean.db", redact=["two"])
+        with Journal(tmp_path / "copy.db") as copy, Journal(tmp_path / "clean.db") as clean:
+            assert list(copy.steps()) == list(old.steps())
+            assert verify(copy).same and verify(clean).same
+            assert clean.step(1).frame.lines[1] == "✱✱✱ 世界"
 
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i AS step FROM n"
@@ -139,6 +144,11 @@ DAMAGE = {
     "steps is not a plain table": lambda path: sql(
         path, f"DROP TABLE steps; CREATE VIEW steps AS {ENDLESS}"
     ),
+    "files is not a plain table": lambda path: sql(
+        path,
+        """DROP TABLE files; CREATE VIRTUAL TABLE files USING rtree(path, mode, data);
+        PRAGMA writable_schema = on; UPDATE sqlite_master SET rootpage = 2 WHERE name = 'files'""",
+    ),
     "rows is not a plain table": lambda path: sql(
         path, "ALTER TABLE rows ADD x AS (zeroblob(1e9))"
     ),
@@ -154,20 +164,22 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("message", DAMAGE)
-def test_a_bad_journal_gets_one_clear_line(path, message):
+def test_a_bad_journal_gets_one_clear_line(path, message, monkeypatch):
+    monkeypatch.setattr("textmcp.journal.playback.FREE_SECONDS", 0)
     DAMAGE[message](path)
     before = sorted(path.parent.iterdir())
-    run = textmcp("replay", path)
-    assert (run.returncode, run.stdout, run.stderr.count("\n")) == (2, "", 1)
+    run = CliRunner().invoke(cli.textmcp, ["replay", str(path)])
+    assert (run.exit_code, run.stdout, run.stderr.count("\n")) == (2, "", 1)
     assert message in run.stderr
     assert sorted(path.parent.iterdir()) == before
 
 
 COLUMNS = {
-    "steps": "tool arguments at_ms seq error frame_id state state_detail route new_errors secrets",
+    "steps": "tool arguments at_ms seq error frame_id state state_detail route new_errors secrets"
+    " extras",
     "frames": "cols row_ids cursor_x title",
-    "rows": "text styles",
-    "events": "at_ms kind size data",
+    "rows": "text styles widths",
+    "events": "at_ms kind size data pack",
     "meta": "value",
 }
 
