@@ -265,11 +265,18 @@ class Session:
         """Put a remark at this point of the journal."""
         return self._call("mark", locals())
 
-    def save(self, name: str, *, overwrite: bool | None = None) -> Reply:
+    def save(
+        self,
+        name: str,
+        *,
+        format: Literal["db", "steps"] | None = None,
+        overwrite: bool | None = None,
+        verify: bool | None = None,
+    ) -> Reply:
         """Keep the steps since the app last started as a test in recordings/."""
         return self._call("save", locals())
 
-    def replay(self, name: str | None = None) -> Reply:
+    def replay(self, name: str | None = None, *, update: bool | None = None) -> Reply:
         """Run the kept test `name`, or all of them, against this app. Says what differs."""
         return self._call("replay", locals())
 

@@ -1,9 +1,10 @@
-"""Journals as pytest tests, and a fixture that launches apps.
+"""`.steps` files and journals as pytest tests, and a fixture that launches apps.
 
 pytest loads this module in every project that has textmcp installed. So it imports the rest of
 textmcp only once a test needs it.
 """
 
+import os
 import re
 import shutil
 import tempfile
@@ -19,15 +20,16 @@ import pytest
 if TYPE_CHECKING:
     from textmcp.api import Session
 
+ENDINGS = (".steps", ".db")
 FOLDER_OPTION = "textmcp_recordings"
 # A test's properties are what pytest-xdist brings back from its workers.
 COMMAND_PROPERTY, UPDATE_PROPERTY = "textmcp_command", "textmcp_update"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addini(FOLDER_OPTION, "the folder whose journals (*.db) are replayed as tests")
+    parser.addini(FOLDER_OPTION, "the folder whose *.steps and *.db files are run as tests")
     parser.getgroup("textmcp").addoption(
-        "--textmcp-update", action="store_true", help="record each journal's session anew"
+        "--textmcp-update", action="store_true", help="accept the frames that have changed"
     )
 
 
@@ -49,24 +51,26 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     here = config.invocation_params.dir
     is_covered = any(folder.is_relative_to((here / path).resolve()) for path in config.args)
     is_whole_suite = config.args_source != config.ArgsSource.ARGS and here == config.rootpath
-    if (is_covered or is_whole_suite) and not any(folder.glob("*.db")):
-        raise pytest.UsageError(f"{FOLDER_OPTION}: there is no journal (*.db) in {folder}")
+    if (is_covered or is_whole_suite) and not any(p.suffix in ENDINGS for p in folder.glob("*")):
+        raise pytest.UsageError(
+            f"{FOLDER_OPTION}: there is no journal (*.db) or *.steps in {folder}"
+        )
     if is_whole_suite and not is_covered:
         config.args = [*config.args, str(folder)]
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "JournalFile | None":
-    if file_path.suffix == ".db" and file_path.parent.resolve() == _recordings(parent.config):
+    if file_path.suffix in ENDINGS and file_path.parent.resolve() == _recordings(parent.config):
         return JournalFile.from_parent(parent, path=file_path)
     return None
 
 
 class JournalFile(pytest.File):
-    def collect(self) -> Iterator["Replay"]:
-        yield Replay.from_parent(self, name="replay")
+    def collect(self) -> Iterator["ReplayItem"]:
+        yield ReplayItem.from_parent(self, name="replay")
 
 
-class Replay(pytest.Item):
+class ReplayItem(pytest.Item):
     def runtest(self) -> None:
         from textmcp.errors import TextmcpError
 
@@ -90,11 +94,13 @@ class Replay(pytest.Item):
         command = _printable(recording.description.replace("\n", "\\n"))
         print(f"{self.path.name} runs: {command}")
         self.user_properties.append((COMMAND_PROPERTY, command))
-        outcome = check(recording, updating=self.config.getoption("textmcp_update"))
-        if outcome.updated is not None:
-            self.user_properties.append((UPDATE_PROPERTY, summary(outcome)))
+        outcome = check(recording, updating=self.config.getoption("textmcp_update"), in_suite=True)
+        outcome.name = os.path.relpath(self.path, self.config.invocation_params.dir)
         width = shutil.get_terminal_size((120, 0)).columns
-        return None if outcome.same else "\n".join([summary(outcome), *details(outcome, width)])
+        report = "\n".join([summary(outcome), *details(outcome, width)])
+        if outcome.updated:
+            self.user_properties.append((UPDATE_PROPERTY, report))
+        return None if outcome.same else f"{_printable(outcome.place)}: {report}"
 
 
 def _printable(text: str) -> str:

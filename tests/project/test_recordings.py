@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import REPOSITORY
 from textmcp import TextmcpError
-from textmcp.project.recordings import KEPT_SESSIONS, automatic_journal, kept_journal
+from textmcp.project.recordings import KEPT_SESSIONS, automatic_journal, kept_test
 
 
 def test_retention_spares_kept_renamed_and_running_journals(tmp_path):
@@ -40,4 +40,4 @@ def test_a_journal_is_automatic_only_under_its_apps_name(tmp_path, monkeypatch, 
 @pytest.mark.parametrize("name", ["../x", "/etc/x", "a/b", ".", "..", ".hidden", "a\0", "a\n", ""])
 def test_a_name_cannot_leave_recordings(tmp_path, name):
     with pytest.raises(TextmcpError, match="TX101"):
-        kept_journal(tmp_path, name)
+        kept_test(tmp_path, name)

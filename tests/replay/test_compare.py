@@ -52,7 +52,7 @@ def test_redacted_cells_are_not_compared():
 
 def test_a_style_that_cannot_be_seen_is_no_difference():
     assert differences("a b", "a\x1b[1;31m \x1b[mb") == ()
-    assert differences("a b", "a\x1b[41m \x1b[mb") == ("(blank): plain → bg=1 at 1,0",)
+    assert differences("a b", "a\x1b[41m \x1b[mb") == ("1 cell of row 0: plain → on red at 1,0",)
 
 
 def test_routes_and_fetch_results():

@@ -27,7 +27,7 @@ def impatient(monkeypatch):
     [
         ("text", 0, "text: row 0"),
         ("highlight", 1, "Save: inverse → plain at 0,2"),
-        ("colour", 1, "ready: fg=2 → fg=1 at 0,4"),
+        ("colour", 1, "5 cells of ready: green → red at 0,4"),
         ("cursor", 1, "cursor: 0,2 → 1,2"),
         ("title", 1, 'title: "Shop" → "Store"'),
         ("crash", 1, "new error: exited 1 … ValueError: planted"),

@@ -40,4 +40,4 @@ def test_diff_aligns_around_an_inserted_call(record, tmp_path):
         None,
     )
     restyled = record("j", "a", "j", "j", name="third", env={"PLANT": "colour"})
-    assert "ready: fg=2 → fg=1" in textmcp("diff", first, restyled).stdout
+    assert "ready: green → red" in textmcp("diff", first, restyled).stdout

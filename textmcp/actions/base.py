@@ -86,6 +86,21 @@ class Action(Arguments):
         """The parts of a journaled result that another run must give again, by name."""
         return {}
 
+    @classmethod
+    def first_argument(cls) -> str | None:
+        """The one that needs no name in a `.steps` file."""
+        own = (name for name in cls.model_fields if name not in Framing.model_fields)
+        return next(map(to_camel, own), None)
+
+    def keystrokes(self) -> list[tuple[str, Json]] | None:
+        """A call for each of its keys, if it is made of keys."""
+        return None
+
+    @classmethod
+    def joined(cls, keystrokes: list[Json]) -> Json:
+        """The arguments of one call that does what these calls of its tool do."""
+        return keystrokes[0]
+
     def run(self, session: LiveSession, response: Response) -> None:
         raise NotImplementedError
 

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from textmcp.actions.base import Count, Framing, Phrase, Response, check_cell
 from textmcp.errors import Code, TextmcpError
+from textmcp.journal.model import Json
 from textmcp.session.live import LiveSession
 from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
 from textmcp.terminal.keys import MAX_KEYS, Key, keys_for_text, parse_keys
@@ -31,6 +32,13 @@ class Press(Framing):
             raise TextmcpError(Code.BAD_ARGUMENT, 'keys is empty. Name a key, such as "enter".')
         session.keyboard.press(keys, self.patience)
 
+    def keystrokes(self) -> list[tuple[str, Json]] | None:
+        return [(self.tool, {"keys": str(key)}) for key in parse_keys(self.keys)]
+
+    @classmethod
+    def joined(cls, keystrokes: list[Json]) -> Json:
+        return _concatenated(keystrokes, "keys", " ")
+
 
 class Type(Framing):
     """Type text, key by key (\\n is Enter, \\t is Tab). Returns the settled frame."""
@@ -45,6 +53,18 @@ class Type(Framing):
     def act(self, session: LiveSession, response: Response) -> None:
         keys = keys_for_text(self.text) + [Key("enter")] * self.submit
         session.keyboard.press(keys, self.patience, secret=self.secret is not None)
+
+    def keystrokes(self) -> list[tuple[str, Json]] | None:
+        if self.secret:
+            return None
+        return [
+            (self.tool, {"text": key.text}) if key.text else (Press.tool, {"keys": str(key)})
+            for key in keys_for_text(self.text + "\n" * self.submit)
+        ]
+
+    @classmethod
+    def joined(cls, keystrokes: list[Json]) -> Json:
+        return _concatenated(keystrokes, "text", "")
 
 
 class Paste(Framing):
@@ -149,3 +169,7 @@ class Resize(Framing):
 
     def act(self, session: LiveSession, response: Response) -> None:
         session.resize(self.cols, self.rows)
+
+
+def _concatenated(calls: list[Json], name: str, glue: str) -> Json:
+    return {name: glue.join(call[name] for call in calls)} if calls[1:] else calls[0]

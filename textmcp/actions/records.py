@@ -1,17 +1,10 @@
-"""The session's own records: logs, remarks and kept recordings."""
+"""The session's own records: logs and remarks."""
 
-import os
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
 from textmcp.actions.base import Action, Count, Phrase, Response
-from textmcp.errors import Code, TextmcpError
-from textmcp.files import Over, writing
-from textmcp.journal.excerpt import write_excerpt
-from textmcp.project.recordings import kept_journal
-from textmcp.redaction.steps import redact_arguments, redact_file
-from textmcp.render.words import count
 from textmcp.session.live import LiveSession
 
 Level = Annotated[
@@ -63,34 +56,3 @@ class Mark(Action):
     def run(self, session: LiveSession, response: Response) -> None:
         session.app  # noqa: B018 (raises why, if the app could not start)
         response.text = f"Marked step {session.steps}."
-
-
-class Save(Action):
-    """Keep the steps since the app last started as the regression test recordings/NAME.db."""
-
-    tool = "save"
-    effect = "acts"
-    is_replayed = False
-
-    name: Phrase
-    overwrite: bool = False
-
-    def run(self, session: LiveSession, response: Response) -> None:
-        recorder, beginning = session.recorder, session.beginning
-        target = kept_journal(session.launch.root, self.name)
-        shown = target.relative_to(session.launch.root)
-        status = session.watcher.settle(self.patience)
-        journal = recorder.written(session.app.terminal.frame())
-        if os.path.lexists(target) and not self.overwrite:
-            message = f"{shown} exists. Choose another name, or pass overwrite."
-            raise TextmcpError(Code.CANNOT_WRITE, message)
-        if isinstance(beginning.files, TextmcpError):
-            raise beginning.files
-        start = {"path": beginning.path, "cols": beginning.size[0], "rows": beginning.size[1]}
-        launch, names = redact_arguments(session.launch.portable() | start, (), recorder.secrets)
-        files = [redact_file(file, recorder.secrets) for file in beginning.files or ()]
-        over: Over = "anything" if self.overwrite else "nothing"
-        with writing(target, over) as draft:
-            meta = journal.meta | {"launch": launch, "secrets": list(names), "root": "."}
-            steps = write_excerpt(journal, beginning.step, draft, meta, files, status)
-        response.call.result = f"Saved {count(steps, 'step')} as {shown}."

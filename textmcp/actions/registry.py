@@ -27,7 +27,6 @@ ACTIONS: Actions = {
         input.Click,
         screen.Screenshot,
         records.Mark,
-        records.Save,
     )
 }
 REPLAYED: Actions = {

@@ -1,7 +1,7 @@
-"""The commands that run a journal's app again."""
+"""The commands that run a test: a journal, or a `.steps` file."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +26,7 @@ from textmcp.cli.reading import (
     print_details,
     replay_offline,
     report_option,
+    step_line,
     write_report,
 )
 from textmcp.errors import Code, TextmcpError
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
     from textmcp.replay.recording import Recording
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Run any journal without asking.")
-update_option = click.option("--update", is_flag=True, help="Record the session anew.")
+update_option = click.option("--update", is_flag=True, help="Accept the frames that have changed.")
 
 
 def load(
@@ -66,11 +67,13 @@ def exit_status(outcomes: Sequence["Outcome"]) -> int:
     return COULD_NOT_START if any(outcome.could_not_start for outcome in outcomes) else 0
 
 
-def print_outcome(outcome: "Outcome", *, advise: bool = False) -> None:
+def print_outcome(
+    outcome: "Outcome", *, advise: bool = False, shown: dict[Hashable, str] | None = None
+) -> None:
     from textmcp.replay.report import summary
 
-    say(f"{outcome.name}: {summary(outcome)} ({outcome.seconds:.1f} s)")
-    print_details(outcome)
+    say(f"{outcome.place}: {summary(outcome)} ({outcome.seconds:.1f} s)")
+    print_details(outcome, shown=shown)
     if any(pair.cells for pair in outcome.differing) and advise:
         say("If the change is meant, add --update. If it is noise, run textmcp stabilize.")
 
@@ -93,13 +96,15 @@ def replay_command(
 ) -> None:
     """Check a journal's frames against its output, or with --live against the app."""
     if not live:
+        if file.suffix.lower() == ".steps":
+            raise click.UsageError(f"{file} holds no output to check. Add --live to run it.")
         if update or command or any(masks.values()):
             raise click.UsageError("--update, masks and a command need --live, which runs the app.")
         replay_offline(file, as_json)
     recording = load(file, command, yes, masks_from(**masks))
-    from textmcp.replay import live as running
+    from textmcp.replay.suite import check
 
-    outcome = running.update(recording) if update else running.replay(recording)
+    outcome = check(recording, updating=update)
     if as_json:
         print_json(outcome.to_dict() | {"live": True})
     else:
@@ -127,19 +132,20 @@ def test_command(
     command: list[str] | None,
     **masks: Any,
 ) -> None:
-    """Replay each journal live (by default recordings/*.db)."""
+    """Run each .steps file and journal (by default those in recordings/)."""
     require_posix()
     from textmcp.replay.outcome import Outcome
-    from textmcp.replay.suite import check_all, find_journals, write_junit
+    from textmcp.replay.suite import check_all, find_tests, write_junit
 
-    journals, recordings, outcomes = find_journals(paths or [Path("recordings")]), [], []
+    tests, recordings, outcomes = find_tests(paths or [Path("recordings")]), [], []
+    shown: dict[Hashable, str] = {}
 
     def conclude(outcome: Outcome) -> None:
         outcomes.append(outcome)
         if not as_json:
-            print_outcome(outcome)
+            print_outcome(outcome, shown=shown)
 
-    for path in journals:
+    for path in tests:
         try:
             recordings.append(load(path, command, yes, masks_from(**masks)))
         except TextmcpError as error:
@@ -181,7 +187,14 @@ def stabilize_command(file: Path, runs: int, yes: bool, command: list[str] | Non
 
 @click.command("shrink", cls=TakesCommand)
 @click.argument("file", type=FILE)
-@click.option("-o", "--output", type=FILE, metavar="OUT", required=True, help="The new journal.")
+@click.option(
+    "-o",
+    "--output",
+    type=FILE,
+    metavar="OUT",
+    required=True,
+    help="The new journal or .steps file.",
+)
 @click.option("--until", metavar="REGEX", help="Keep this on the screen, in place of the crash.")
 @click.option(
     "--budget", type=click.FloatRange(0), default=120, metavar="SECONDS", help="Stop after (120)."
@@ -197,10 +210,6 @@ def shrink_command(
     recording = load(file, command, yes)
     from textmcp.replay.shrink import shrink
 
-    if not shrink(recording, output, until, budget, lambda line: say(line, err=True)):
+    if not (steps := shrink(recording, output, until, budget, lambda line: say(line, err=True))):
         sys.exit(DIFFERS)
-    from textmcp.cli.reading import step_line
-    from textmcp.journal.reader import Journal
-
-    with Journal(output) as journal:
-        say("\n".join(map(step_line, journal.steps())))
+    say("\n".join(map(step_line, steps)))

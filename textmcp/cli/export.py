@@ -20,7 +20,9 @@ from textmcp.cli.common import FILE, progress, say
 @click.option(
     "--redact", multiple=True, metavar="REGEX", help="Leave out what matches. Repeatable."
 )
-@click.option("--overwrite", is_flag=True, help="Replace OUT even if it is another journal.")
+@click.option(
+    "--overwrite", is_flag=True, help="Replace OUT even if it is a test or another journal."
+)
 def export_command(file: Path, output: Path, **options: Any) -> None:
     """Write the journal FILE in the form that OUT's ending names.
 
@@ -29,6 +31,7 @@ def export_command(file: Path, output: Path, **options: Any) -> None:
     .md         a bug report to paste into an issue
     .png .svg   one frame
     .gif .cast  the session in motion
+    .steps      a test, as text
     .db         a compact copy of the journal
     .zip .gz    that copy, packed as an attachment
     """

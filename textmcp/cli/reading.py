@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,15 +55,17 @@ def masks_from(mask: tuple[str, ...], mask_region: list[list[int]], ignore_style
     return Masks(mask, tuple(Region(*parts) for parts in mask_region), ignore_styles=ignore_styles)
 
 
-def print_details(outcome: "Outcome", limit: int = 1) -> None:
+def print_details(
+    outcome: "Outcome", limit: int = 1, shown: dict[Hashable, str] | None = None
+) -> None:
     from textmcp.replay.report import details
 
     def paint(text: str, colour: str) -> str:
         return click.style(text, fg=colour, reverse=True)
 
     coloured = sys.stdout.isatty() and click.get_current_context().color is not False
-    width = shutil.get_terminal_size((220, 24)).columns
-    for line in details(outcome, width, paint if coloured else None, limit=limit):
+    width = shutil.get_terminal_size((120, 24)).columns
+    for line in details(outcome, width, paint if coloured else None, limit=limit, shown=shown):
         click.echo(line)
 
 
@@ -108,9 +110,14 @@ def show_command(file: Path, number: int | None, grep: str | None, as_json: bool
     """List a journal's steps."""
     from textmcp.journal.reader import Journal
     from textmcp.replay.grep import appearances
+    from textmcp.replay.scrolled import with_lines_above
 
     with Journal(file) as journal:
         steps = journal.steps() if number is None else iter([journal.step(number)])
+        if grep:
+            wanted = number if number is None else journal.step(number).number
+            every = with_lines_above(journal, even_busy=True)
+            steps = (step for step in every if wanted in (None, step.number))
         found = list(appearances(steps, grep)) if grep else ((step, []) for step in steps)
         if as_json:
             print_json_steps(journal.meta, (step for step, _ in found))

@@ -11,15 +11,15 @@ from textmcp.export.facts import picture_frame, theme_of
 from textmcp.export.gif import write_gif
 from textmcp.export.html import write_viewer
 from textmcp.export.markdown import to_markdown
-from textmcp.files import may_be_journal, writing
+from textmcp.files import Over, may_be_journal, writing
 from textmcp.journal.archive import archiving
 from textmcp.journal.reader import Journal
 from textmcp.render.png import frame_to_png
 from textmcp.render.svg import frame_to_svg
 
 COPIES = (".db", ".zip", ".gz")
-ENDINGS = (".html", ".md", ".cast", ".png", ".svg", ".gif", *COPIES)
-WHOLE_SESSION_ONLY = (".cast", ".gif", *COPIES)
+ENDINGS = (".html", ".md", ".cast", ".png", ".svg", ".gif", ".steps", *COPIES)
+WHOLE_SESSION_ONLY = (".cast", ".gif", ".steps", *COPIES)
 
 
 def export(
@@ -40,6 +40,8 @@ def export(
             raise TextmcpError(Code.CANNOT_WRITE, f"{message} Name a new file, or add --overwrite.")
         with writing(target, over="anything") as draft, archiving(draft) as copy:
             return _clean(journal, copy, redact)
+    if ending == ".steps":
+        return _write_test(journal, target, redact, "anything" if overwrite else "nothing")
     if not redact:
         _write(journal, target, ending, step, advance)
         return []
@@ -75,6 +77,23 @@ def _clean(journal: Journal, target: Path, patterns: Sequence[str]) -> list[str]
     from textmcp.redaction.export import redacted_copy  # slow to import, and rarely needed
 
     return list(redacted_copy(journal, target, patterns).lines())
+
+
+def _write_test(journal: Journal, target: Path, redact: Sequence[str], over: Over) -> list[str]:
+    from textmcp.replay.steps.conversion import write_steps
+    from textmcp.replay.steps.settings import project_root
+
+    if over == "nothing" and target.exists():
+        raise TextmcpError(
+            Code.CANNOT_WRITE, f"{target} exists. Name a new file, or add --overwrite."
+        )
+    root = project_root(journal.meta, journal.path)
+    if not redact:
+        return write_steps(journal, root, target, over)
+    with tempfile.TemporaryDirectory(prefix="textmcp-") as folder:
+        report = _clean(journal, copy := Path(folder, "clean.db"), redact)
+        with Journal(copy) as clean:
+            return report[:1] + write_steps(clean, root, target, over)
 
 
 def _write(

@@ -96,6 +96,14 @@ class Step:
     new_errors: tuple[str, ...] = ()  # error entries logged since the frame before
     secrets: tuple[str, ...] = ()  # a name for each redacted run in the arguments
     highlights: tuple[Span, ...] | None = None  # the selection; None if no session followed it
+    scrolled: int = 0  # rows pushed above the screen since the frame before
+    # The lines among them that no frame showed. They are not stored, but drawn from the events.
+    lines_above: tuple[str, ...] | None = None
+
+    @property
+    def error_code(self) -> str | None:
+        """An error is stored as its code, a space and its message."""
+        return self.error.partition(" ")[0] if self.error else None
 
     def to_dict(self) -> Json:
         return {
@@ -109,6 +117,7 @@ class Step:
             "status": str(self.status) if self.status else None,
             "route": self.place.href,
             "focus": self.place.focus,
+            "scrolled_off": self.scrolled,
             "new_errors": list(self.new_errors),
             "frame": self.frame.to_dict() if self.frame else None,
         }

@@ -61,6 +61,8 @@ class Journal(Tables):
             header = beginning(path)
         if not header:
             raise self._refusal("is empty")
+        if not header.startswith(SQLITE_MAGIC) and self.path.suffix == ".steps":
+            raise self._refusal("is a test, not a journal. Run it with textmcp test")
         if not header.startswith(SQLITE_MAGIC):
             raise self._refusal("is not a textmcp journal: it is not an SQLite file")
         log, index = Path(f"{path}-wal"), Path(f"{path}-shm")

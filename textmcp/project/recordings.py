@@ -1,4 +1,4 @@
-"""Where a project keeps its journals."""
+"""Where a project keeps its journals and tests."""
 
 import re
 import time
@@ -12,6 +12,7 @@ from textmcp.files import discard
 from textmcp.journal.reader import Journal
 
 FOLDER = "recordings"
+ENDINGS = (".steps", ".db")  # of a test
 KEPT_SESSIONS = 50
 KEPT_BYTES = 500 * 2**20
 _AUTOMATIC_NAME = re.compile(r"\d{8}-\d{6}-(\d{6}-)?(?P<app>.*)\.db")
@@ -42,7 +43,10 @@ def prepare_folder(journal: Path) -> None:
 
 
 def failure_journal(root: Path, test: Path | str) -> Path:
-    return root / FOLDER / "failures" / f"{Path(test).name.removesuffix('.db')}.db"
+    test = Path(test)
+    is_unique = is_steps(test) and not test.with_suffix(".db").exists()
+    name = test.stem if is_unique else test.name.removesuffix(".db")
+    return root / FOLDER / "failures" / f"{name}.db"
 
 
 def make_ignored_folder(folder: Path) -> None:
@@ -52,12 +56,22 @@ def make_ignored_folder(folder: Path) -> None:
         (folder / ".gitignore").write_text("*\n")
 
 
-def kept_journal(root: Path, name: str) -> Path:
-    name = name.removesuffix(".db")
-    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
+def kept_test(root: Path, name: str, ending: str | None = None) -> Path:
+    """Without an `ending`, it is the one that `name` has, or else a journal's."""
+    own = next((each for each in ENDINGS if name.endswith(each)), "")
+    if not re.fullmatch(r"\w[\w.-]{0,99}", stem := name.removesuffix(own)):
         message = "A recording's name is up to 100 letters, digits, dots, hyphens and underscores."
         raise TextmcpError(Code.BAD_ARGUMENT, message)
-    return root / FOLDER / f"{name}.db"
+    return root / FOLDER / f"{stem}{ending or own or '.db'}"
+
+
+def kept_tests(folder: Path) -> list[Path]:
+    # Unlike glob, iterdir tells of a folder that it may not read.
+    return sorted(file for file in folder.iterdir() if file.suffix.lower() in ENDINGS)
+
+
+def is_steps(test: Path) -> bool:
+    return test.suffix.lower() == ".steps"
 
 
 def project_of(journal: Path) -> Path | None:

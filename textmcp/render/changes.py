@@ -42,7 +42,7 @@ def changes(before: Frame, after: Frame) -> str | None:
         return f"no change in text; {restyled}" if restyled else "no change"
     accounts = [_edits(old, new)] + [
         [scroll.describe(after.rows), *_edits(scroll.apply(old), new)]
-        for scroll in _likely_scrolls(old, new)
+        for scroll in likely_scrolls(old, new)
     ]
     shortest = min(map("\n".join, accounts), key=len)
     whole = "\n".join(row.text for row in new).rstrip("\n")
@@ -81,7 +81,7 @@ def _extent(rows: Sequence[int]) -> str:
     return f"{rows[0]}-{rows[-1]}" if len(rows) > 1 else str(rows[0])
 
 
-def _likely_scrolls(old: Grid, new: Grid) -> Iterator[Scroll]:
+def likely_scrolls(old: Grid, new: Grid) -> Iterator[Scroll]:
     """Each likely distance, over the whole screen and over just the rows that went that far."""
     screen = range(len(new))
     for distance in _likely_distances(old, new):

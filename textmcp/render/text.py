@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from textmcp.journal.model import Step
 from textmcp.render.highlight import highlights
 from textmcp.render.words import one_line, quoted
-from textmcp.terminal.frame import Frame, Style
+from textmcp.terminal.frame import Frame, Row, Style
 
 MAX_STYLE_BYTES = 6000
 
@@ -29,6 +29,7 @@ def header(step: Step, notes: Iterable[str] = ()) -> str:
             frame.cursor_visible and "cursor: {},{}".format(*frame.cursor),
         ],
         [(selection := "  ".join(spans)) and f"highlight: {selection}"],
+        [step.scrolled and f"scrolled off: {step.scrolled}"],
         [step.new_errors and f"errors: {len(step.new_errors)} new (call logs)"],
         *([note] for note in notes),
     ]
@@ -37,23 +38,31 @@ def header(step: Step, notes: Iterable[str] = ()) -> str:
 
 
 def style_runs(frame: Frame, left: int = 0, top: int = 0) -> str:
+    every = style_lines(frame.grid, left, top)
+    lines, size = ["styles (rows:columns, both ends included):"], 0
+    for index, line in enumerate(every):
+        if size > MAX_STYLE_BYTES:
+            lines.append(f"… {len(every) - index} more styles; read a region for those")
+            break
+        lines.append(line)
+        size += len(line)
+    return "\n".join(lines) if every else "styles: none"
+
+
+def style_lines(grid: Sequence[Row], left: int = 0, top: int = 0) -> list[str]:
     """A line for each style, with its cells as `y:x0-x1`. Equal runs down a column are joined."""
     areas: dict[Style, dict[tuple[int, int], list[range]]] = defaultdict(dict)
-    for y, row in enumerate(frame.grid, top):
+    for y, row in enumerate(grid, top):
         for start, end, style in row.runs:
             stacks = areas[style].setdefault((start + left, end + left), [])
             first = stacks.pop().start if stacks and stacks[-1].stop == y else y
             stacks.append(range(first, y + 1))
-    lines, size = ["styles (rows:columns, both ends included):"], 0
+    lines = []
     for style, columns in areas.items():
-        if size > MAX_STYLE_BYTES:
-            lines.append(f"… {len(areas) - len(lines) + 1} more styles; read a region for those")
-            break
         boxes = sorted((ys.start, *xs, ys.stop) for xs, rows in columns.items() for ys in rows)
         cells = " ".join(f"{_ends(y0, y1)}:{_ends(x0, x1)}" for y0, x0, x1, y1 in boxes)
         lines.append(f"{style}: {cells}")
-        size += len(lines[-1])
-    return "\n".join(lines) if areas else "styles: none"
+    return lines
 
 
 def _ends(start: int, stop: int) -> str:

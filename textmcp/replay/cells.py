@@ -83,7 +83,7 @@ def compare_cells(expected: Frame, actual: Frame, masks: Masks, restless: Restle
     if redacted := differing & (sides[0].redacted | sides[1].redacted):
         difference.excused.add("redacted")
     differing -= redacted | restless.cells
-    for line in _lines(expected, actual):
+    for line in lines_of(expected, actual):
         if cells := {cell for cell in differing if cell[1] in line}:
             old, new = (side.tokens(line) for side in sides)
             if _widths(old) == _widths(new):
@@ -136,7 +136,7 @@ class _Side:
         return tokens
 
 
-def _lines(expected: Frame, actual: Frame) -> Iterator[range]:
+def lines_of(expected: Frame, actual: Frame) -> Iterator[range]:
     """The rows, with those that a soft wrap joins as one."""
     start, count = 0, min(expected.rows, actual.rows)
     for y in range(count):

@@ -1,91 +1,143 @@
 """How two steps differ, in words."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, zip_longest
 
 from textmcp.actions.registry import traits_of
 from textmcp.errors import Code
 from textmcp.journal.model import Step
 from textmcp.redaction.stars import STAR_RUN
-from textmcp.render.words import one_line, quoted
+from textmcp.render.words import count, one_line, quoted
 from textmcp.replay.cells import Difference, Restless, compare_cells, looks
-from textmcp.replay.masks import Cell, Masks
-from textmcp.replay.outcome import Pair
+from textmcp.replay.masks import PLACEHOLDER, Cell, Masks
+from textmcp.replay.outcome import Change, Pair
+from textmcp.replay.restyling import style_changes
 from textmcp.terminal.frame import Frame
 
-MAX_STYLE_CHANGES = 6
+MAX_LINES_ABOVE = 3  # that are quoted
 EXCEPTION_LINE = re.compile(r"^\W*([\w.]*(?:Error|Exception|panic)\b.*)", re.MULTILINE)
 
 
 def compare(expected: Step, actual: Step, masks: Masks, restless: Restless | None = None) -> Pair:
     """Everything but the new errors, which may fall on either side of a step."""
-    words = list(_outcomes(expected, actual, masks))
+    changes = list(_outcomes(expected, actual, masks))
     old, new = expected.frame, actual.frame
     if old is None or new is None:
-        return Pair(expected, actual, tuple(words))
+        return Pair(expected, actual).plus(changes)
     if (old.cols, old.rows) != (new.cols, new.rows):
-        words.append(f"size: {old.cols}×{old.rows} → {new.cols}×{new.rows}")
-        return Pair(expected, actual, tuple(words))
+        size = Change("size", f"size: {old.cols}×{old.rows} → {new.cols}×{new.rows}")
+        return Pair(expected, actual).plus([*changes, size])
     restless = restless or Restless()
     difference = compare_cells(old, new, masks, restless)
-    words += _cell_changes(old, new, difference.cells)
-    if _cursor(old) != _cursor(new) and not _cursor_is_free(old, new, masks, restless, difference):
-        words.append(f"cursor: {_cursor(old)} → {_cursor(new)}")
+    changes += _cell_changes(old, new, difference.cells)
+    was, now = cursor_of(old), cursor_of(new)
+    if was != now and not _cursor_is_free(old, new, masks, restless, difference):
+        changes.append(Change("cursor", f"cursor: {was} → {now}"))
     for name, before, after in (
-        ("title", expected.place.title or old.title, actual.place.title or new.title),
+        ("title", title_of(expected), title_of(actual)),
         ("route", expected.place.href, actual.place.href),
     ):
-        if not _same_text(before or "", after or "", masks):
-            words.append(f"{name}: {_shown(before)} → {_shown(after)}")
+        if not same_text(before or "", after or "", masks):
+            changes.append(Change(name, f"{name}: {_shown(before)} → {_shown(after)}"))
+    if expected.lines_above is not None and actual.lines_above is not None:
+        changes += _changes_above(expected.lines_above, actual.lines_above, masks)
     cells, excused = frozenset(difference.cells), frozenset(difference.excused)
-    return Pair(expected, actual, tuple(words), cells, excused)
+    return Pair(expected, actual, (), cells, excused).plus(changes)
 
 
 def ended_alike(expected: Step, actual: Step) -> bool:
     """Whether both calls succeeded, or failed with one code."""
-    codes = {(step.error or "").partition(" ")[0] for step in (expected, actual)}
+    codes = {expected.error_code, actual.error_code}
     # Keys that follow the one that ends an app are in a race with its exit.
     is_race = expected.status and expected.status.ended and not traits_of(expected.tool).asserts
-    return len(codes) == 1 or (bool(is_race) and codes == {"", Code.EXITED})
+    return len(codes) == 1 or (bool(is_race) and codes == {None, Code.EXITED})
+
+
+def error_line(message: str) -> str:
+    """The line of an error that says what it is."""
+    return [message.partition("\n")[0], *EXCEPTION_LINE.findall(message)][-1]
 
 
 def error_signature(message: str, masks: Masks) -> str:
     """What an error is, apart from its times, paths and line numbers."""
-    line = [message.partition("\n")[0], *EXCEPTION_LINE.findall(message)][-1]
-    return re.sub(r"\S*/\S+|0x[0-9a-f]+|\d+", "#", masks.apply(line)).strip()
+    return re.sub(r"\S*/\S+|0x[0-9a-f]+|\d+", "#", masks.apply(error_line(message))).strip()
 
 
-def error_changes(gone: Iterable[str], new: Iterable[str]) -> list[str]:
-    return [f"new error: {_gist(message)}" for message in new] + [
-        f"error no longer logged: {_gist(message)}" for message in gone
-    ]
+def error_changes(gone: Iterable[str], new: Iterable[str]) -> Iterator[Change]:
+    yield from (Change("error", f"new error: {_gist(message)}") for message in new)
+    yield from (Change("error", f"error no longer logged: {_gist(message)}") for message in gone)
+
+
+def result_changes(expected: dict[str, str], actual: Step, masks: Masks) -> Iterator[Change]:
+    """`expected` has some of a result's repeatable parts."""
+    now = traits_of(actual.tool).repeatable_parts(actual.result or "")
+    for name, before in expected.items():
+        if not same_text(before, now[name], masks):
+            yield Change(name, f"{actual.tool} {name}: {_where_they_part(before, now[name])}")
+
+
+def title_of(step: Step) -> str | None:
+    return step.place.title or (step.frame.title if step.frame else None)
+
+
+def cursor_of(frame: Frame) -> str:
+    return "{},{}".format(*frame.cursor) if frame.cursor_visible else "hidden"
 
 
 def _gist(message: str) -> str:
-    lines = [message.partition("\n")[0], *EXCEPTION_LINE.findall(message)[-1:]]
+    lines = [message.partition("\n")[0], error_line(message)]
     return one_line(" … ".join(dict.fromkeys(lines)))
 
 
-def _outcomes(expected: Step, actual: Step, masks: Masks) -> Iterator[str]:
+def _outcomes(expected: Step, actual: Step, masks: Masks) -> Iterator[Change]:
     if not ended_alike(expected, actual):
-        before, after = (one_line(step.error or "succeeded") for step in (expected, actual))
-        yield f"call: {before} → {after}"
+        before, after = (one_line(step.error or "succeeded", 500) for step in (expected, actual))
+        yield Change("call", f"call: {before} → {after}")
     old, new = expected.status, actual.status
     # A step recorded as busy may since have become quicker.
     if old and new and old != new and (old.state != "busy" or new.ended):
-        yield f"state: {old} → {new}"
+        yield Change("state", f"state: {old} → {new}")
     if expected.result and actual.result:
-        parts = traits_of(expected.tool).repeatable_parts
-        now = parts(actual.result)
-        for name, before in parts(expected.result).items():
-            if not _same_text(before, after := now[name], masks):
-                pairs = enumerate(zip(before, after, strict=False))
-                start = max(next((i for i, (a, b) in pairs if a != b), 0) - 30, 0)
-                yield f"{expected.tool} {name}: {_shown(before[start:])} → {_shown(after[start:])}"
+        parts = traits_of(expected.tool).repeatable_parts(expected.result)
+        yield from result_changes(parts, actual, masks)
 
 
-def _same_text(before: str, after: str, masks: Masks) -> bool:
+def _changes_above(old: Sequence[str], new: Sequence[str], masks: Masks) -> Iterator[Change]:
+    def is_alike(before: str | None, after: str | None) -> bool:
+        if before is None or after is None or before == after:
+            return before == after
+        # The padding beside a masked value may stretch.
+        tidy = (
+            (lambda text: " ".join(text.split()))
+            if PLACEHOLDER in masks.apply(before)
+            else str.rstrip
+        )
+        return same_text(tidy(before), tidy(after), masks) or same_text(before, after, masks)
+
+    unlike = [
+        (n, *lines) for n, lines in enumerate(zip_longest(old, new), 1) if not is_alike(*lines)
+    ]
+    words = [
+        f"scrolled off, line {number}: {_where_they_part(before, after)}"
+        for number, before, after in unlike[: MAX_LINES_ABOVE if len(old) == len(new) else 1]
+    ]
+    if len(old) != len(new):
+        words.append(f"scrolled off: {count(len(old), 'new line')} → {len(new)}")
+    elif len(unlike) > len(words):
+        words.append(f"and {count(len(unlike) - len(words), 'more line')} that scrolled off")
+    return (Change("lines above", each) for each in words)
+
+
+def _where_they_part(before: str | None, after: str | None) -> str:
+    pairs = enumerate(zip(before or "", after or "", strict=False))
+    start = max(next((i for i, (a, b) in pairs if a != b), 0) - 30, 0)
+    return " → ".join(
+        "none" if text is None else quoted(one_line(text[start:], 100)) for text in (before, after)
+    )
+
+
+def same_text(before: str, after: str, masks: Masks) -> bool:
     """A redacted run stands for any text."""
     if before == after:
         return True
@@ -100,30 +152,17 @@ def _same_text(before: str, after: str, masks: Masks) -> bool:
     return text[position:].endswith(others[-1])
 
 
-def _cell_changes(old: Frame, new: Frame, cells: set[Cell]) -> Iterator[str]:
-    retyped, restyled = set(), []
+def _cell_changes(old: Frame, new: Frame, cells: set[Cell]) -> Iterator[Change]:
+    retyped = []
     for y, row_cells in groupby(sorted(cells, key=lambda cell: cell[::-1]), lambda cell: cell[1]):
         before, after = looks(old.grid[y], old.cols), looks(new.grid[y], new.cols)
-        columns = [x for x, _ in row_cells]
-        if any(before[x].text != after[x].text or before[x] == after[x] for x in columns):
-            retyped.add(y)
-            continue
-        # A space may not show a change that the words around it do.
-        inked = [x for x in range(old.cols) if x in columns or before[x].text != " "]
-        for (was, now), group in groupby(inked, lambda x: (before[x].style, after[x].style)):  # noqa: B023
-            if xs := [x for x in group if x in columns]:
-                text = "".join(look.text for look in before[xs[0] : xs[-1] + 1]).strip()
-                restyled.append(f"{one_line(text, 40) or '(blank)'}: {was} → {now} at {xs[0]},{y}")
+        if any(before[x].text != after[x].text or before[x] == after[x] for x, _ in row_cells):
+            retyped.append(y)
     if retyped:
-        rows = ", ".join(map(str, sorted(retyped)[:12])) + ", …" * (len(retyped) > 12)
-        yield f"text: row{'s' * (len(retyped) > 1)} {rows}"
-    yield from restyled[:MAX_STYLE_CHANGES]
-    if len(restyled) > MAX_STYLE_CHANGES:
-        yield f"and {len(restyled) - MAX_STYLE_CHANGES} more changes of style"
-
-
-def _cursor(frame: Frame) -> str:
-    return "{},{}".format(*frame.cursor) if frame.cursor_visible else "hidden"
+        rows = ", ".join(map(str, retyped[:12])) + ", …" * (len(retyped) > 12)
+        yield Change("text", f"text: row{'s' * (len(retyped) > 1)} {rows}")
+    restyled = (cell for cell in cells if cell[1] not in retyped)
+    yield from (Change("style", words) for words in style_changes(old, new, restyled))
 
 
 def _cursor_is_free(

@@ -10,6 +10,7 @@ from textmcp.journal.tables import Tables
 from textmcp.replay.compare import compare, error_changes, error_signature
 from textmcp.replay.masks import Masks
 from textmcp.replay.outcome import Outcome, Pair
+from textmcp.replay.scrolled import with_lines_above
 
 MAX_ALIGNED = 4_000_000  # pairs of steps; past that, alignment takes too long
 
@@ -18,16 +19,16 @@ Aligned = Iterator[tuple[Step | None, Step | None]]
 
 def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
     masks |= Masks.for_journal(first.meta) | Masks.for_journal(second.meta)
-    outcome = Outcome(f"{first.path} → {second.path}")
-    for old, new in _align(list(first.steps()), list(second.steps()), [_call_and_screen, _call]):
+    outcome = Outcome(f"{first.path} → {second.path}", masks=masks)
+    before, after = (list(with_lines_above(journal)) for journal in (first, second))
+    for old, new in _align(before, after, [_call_and_screen, _call]):
         if old is None or new is None:
             outcome.pairs.append(Pair(old, new, (f"only in {(first if old else second).path}",)))
             continue
         pair = compare(old, replace(new, status=old.status) if _both_run(old, new) else new, masks)
         was, now = ({error_signature(e, masks): e for e in step.new_errors} for step in (old, new))
         gone, added = ((a[key] for key in a if key not in b) for a, b in ((was, now), (now, was)))
-        words = (*pair.differences, *error_changes(gone, added))
-        outcome.pairs.append(replace(pair, actual=new, differences=words))
+        outcome.pairs.append(replace(pair, actual=new).plus(error_changes(gone, added)))
     outcome.note_excuses()
     return outcome
 

@@ -1,9 +1,11 @@
-"""Finding the steps at which a text came onto the screen."""
+"""Finding the steps at which a text came onto the screen, or went past it."""
 
 from collections.abc import Iterable, Iterator
 
 from textmcp.journal.model import Step
 from textmcp.terminal.search import Pattern
+
+MAX_ROWS = 5
 
 
 def appearances(steps: Iterable[Step], text: str) -> Iterator[tuple[Step, list[str]]]:
@@ -13,6 +15,10 @@ def appearances(steps: Iterable[Step], text: str) -> Iterator[tuple[Step, list[s
         if step.frame:
             frame = step.frame.visible()
             spans = [span for m in pattern.search(frame.grid, frame.cols) for span in m.spans]
-            if spans and not was_shown:
-                yield step, [f"{span}  {frame.grid[span.y].text.strip()}" for span in spans[:5]]
+            above = filter(pattern.scan, step.lines_above or ())
+            rows = [f"scrolled off  {line.strip()}" for line in above]
+            if not was_shown:
+                rows += (f"{span}  {frame.grid[span.y].text.strip()}" for span in spans)
+            if rows:
+                yield step, rows[:MAX_ROWS]
             was_shown = bool(spans)

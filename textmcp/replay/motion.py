@@ -38,6 +38,10 @@ class Motion:
         self._spinners: dict[Cell, set[Look]] = defaultdict(set)
         self._counters: dict[tuple[int, int], str] = {}  # the nth number of row y, and its label
 
+    @property
+    def changed_at(self) -> float:
+        return max(self._changed_at.values(), default=0)
+
     def forget_sightings(self) -> None:
         self._rows.clear()
 

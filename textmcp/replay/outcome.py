@@ -1,10 +1,13 @@
 """What came of comparing two runs, step by step."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import NamedTuple
 
 from textmcp.journal.model import Json, Step
+from textmcp.replay.masks import Masks
+from textmcp.terminal.frame import Frame
 
 EXCUSES = {"redacted": "redacted cells", "restless": "cells that were changing without input"}
 
@@ -16,6 +19,13 @@ def step_list(numbers: Sequence[int]) -> str:
     return f"step{'s' * (len(numbers) > 1)} {', '.join(parts)}"
 
 
+class Change(NamedTuple):
+    """One way in which two steps differ."""
+
+    subject: str  # such as "text", "style", "cursor", "state" or "call"
+    words: str
+
+
 @dataclass(frozen=True)
 class Pair:
     """A step of each run. One is missing where only the other run has the step."""
@@ -25,6 +35,24 @@ class Pair:
     differences: tuple[str, ...] = ()  # in words; none if the steps agree
     cells: frozenset[tuple[int, int]] = frozenset()  # the (x, y) of each cell that differs
     excused: frozenset[str] = frozenset()  # the kinds of cell, in EXCUSES, that differ but may
+    subjects: frozenset[str] = frozenset()  # of the differences
+    # In a `.steps` file: the line of the call, and the first line that does not hold.
+    call_line: int | None = None
+    line: int | None = None
+
+    def plus(self, changes: Iterable[Change]) -> "Pair":
+        added = list(changes)
+        return replace(
+            self,
+            differences=(*self.differences, *(change.words for change in added)),
+            subjects=self.subjects.union(change.subject for change in added),
+        )
+
+    @property
+    def frames(self) -> tuple[Frame, Frame] | None:
+        """The expected and the actual one, if both are there."""
+        old, new = (step and step.frame for step in (self.expected, self.actual))
+        return (old, new) if old and new else None
 
     @property
     def step(self) -> Step:
@@ -35,6 +63,7 @@ class Pair:
     def to_dict(self) -> Json:
         return {
             "step": self.step.number,
+            "line": self.line,
             "tool": self.step.tool,
             "arguments": self.step.arguments,
             "differences": list(self.differences),
@@ -54,7 +83,20 @@ class Outcome:
     unchecked: int = 0  # frames that could not be checked
     could_not_start: bool = False
     kept: str | None = None  # the journal of a run that failed
-    updated: int | None = None  # how many steps changed, if the journal was recorded anew
+    masks: Masks = field(default_factory=Masks)  # all that were in force
+    not_run: list[Step] = field(default_factory=list)  # the steps after the one that differs
+    changed: list[Pair] | None = None  # the steps that an update accepted, if one was made
+    patch: list[str] = field(default_factory=list)  # what it did to a `.steps` file, as a diff
+
+    @property
+    def updated(self) -> int | None:
+        return None if self.changed is None else len(self.changed)
+
+    @property
+    def place(self) -> str:
+        """Its name, with the line at fault if it has lines."""
+        line = next((pair.line for pair in self.differing), None)
+        return f"{self.name}:{line}" if line else self.name
 
     def note_excuses(self) -> None:
         for kind, words in EXCUSES.items():
@@ -79,5 +121,7 @@ class Outcome:
             "error": self.error,
             "kept": self.kept,
             "updated": self.updated,
+            "patch": self.patch,
+            "not_run": [step.number for step in self.not_run],
             "seconds": round(self.seconds, 3),
         }

@@ -1,4 +1,4 @@
-"""A journal, with all that is needed to run it again on this machine."""
+"""A test, from a journal or a `.steps` file, with all that is needed to run it on this machine."""
 
 import os
 import shlex
@@ -7,21 +7,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from textmcp.actions.input import RawInput
-from textmcp.actions.registry import REPLAYED
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Json
+from textmcp.journal.archive import revising
+from textmcp.journal.model import Json, StoredFile
 from textmcp.journal.reader import Journal
+from textmcp.journal.store import Store, copy_journal
 from textmcp.project.config import load_config, parse_config
-from textmcp.project.fixture import within_limits
+from textmcp.project.fixture import read_fixture, within_limits
 from textmcp.project.launch import Launch, find_program
-from textmcp.project.recordings import root_candidates
+from textmcp.project.recordings import is_steps
 from textmcp.redaction.stars import is_redacted
 from textmcp.redaction.variables import require_variables, restore
-from textmcp.replay.masks import Masks
-from textmcp.replay.script import Cue, read_script
+from textmcp.replay.masks import FIXTURE_COPY, Masks
+from textmcp.replay.script import Cue, as_test
+from textmcp.replay.steps.cues import cues_of
+from textmcp.replay.steps.parser import StepsFile, read_steps
+from textmcp.replay.steps.revising import rewrite, with_settings
+from textmcp.replay.steps.settings import over_config, project_root, read_settings
 from textmcp.session.app import App
 from textmcp.session.live import LiveSession
+
+# What a test may set of a server's own app. None of these says what is run.
+APPEARANCE = ("cols", "rows", "theme", "widths", "path", "fixture")
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class Recording:
     launch: Launch
     masks: Masks
     cues: list[Cue]
+    file: StepsFile | None = None  # None for a journal
 
     @classmethod
     def load(
@@ -42,44 +49,52 @@ class Recording:
         masks: Masks | None = None,
     ) -> Self:
         """Read it; nothing is run. `command`, or all of a server's `own` app, replaces its app."""
-        with Journal(path) as journal:
-            meta, cues = journal.meta, list(read_script(journal))
-            files = within_limits(journal.files()) if "fixture" in meta["launch"] else None
-            stored = meta["launch"] | {"widths": journal.widths}
-        if not cues:
-            raise TextmcpError(Code.BAD_FILE, f"{path} has no steps.")
-        if meta.get("imported"):
-            message = f"{path} was imported, so it has no command or calls to run."
-            raise TextmcpError(Code.BAD_FILE, message)
+        file, files = read_steps(path) if is_steps(path) else None, None
+        if file:
+            cues, meta = cues_of(file), read_settings(file)
+        else:
+            with Journal(path) as journal:
+                cues, meta = as_test(journal)
+                files = within_limits(journal.files()) if "fixture" in meta["launch"] else None
         names = [] if own else meta.get("secrets", [])
         require_variables(
             [*names, *(name for cue in cues[1:] for name in cue.step.secrets)], os.environ
         )
+        settings = restore(meta["launch"], names, os.environ)
         if own:
-            start = {key: stored.get(key) for key in ("cols", "rows", "theme", "widths", "fixture")}
-            config = own.config.updated(start | {"path": stored.get("path", "/")}, str(path))
-            launch = Launch(own.root, config, own.files if files is None else files)
+            launch = _own_launch(own, settings if file else {"path": "/"} | settings, files, path)
+        elif file:
+            launch = _found_here(over_config(project_root(meta, path), settings, command))
         else:
-            roots = root_candidates(str(meta.get("root", ".")), path)
-            root = max(roots, key=lambda root: _evidence(root, stored.get("command") or ["app"]))
-            launch = _stored_launch(restore(stored, names, os.environ), root, command, str(path))
-            launch = replace(launch, files=files)
-        all_masks = Masks.for_journal(meta) | Masks(tuple(launch.config.masks)) | (masks or Masks())
+            launch = _stored_launch(settings, project_root(meta, path), command, str(path))
+            launch = replace(_found_here(launch), files=files)
+        of_the_app = Masks(
+            (FIXTURE_COPY,) * (launch.files is not None) + tuple(launch.config.masks)
+        )
+        all_masks = Masks.stored_in(meta) | of_the_app | (masks or Masks())
         all_masks.compiled  # noqa: B018 (a bad regex is refused before anything runs)
-        return cls(path, meta, launch, all_masks, cues)
+        return cls(path, meta, launch, all_masks, cues, file)
 
     def call_of(self, cue: Cue) -> tuple[str, Json] | None:
-        """The call that repeats a step, if it is one to repeat."""
+        """The call that repeats a step, with its secrets, if it is one to repeat."""
         step = cue.step
-        if (step.error or "").startswith(Code.CANCELLED):
-            sent = [data.decode("latin-1") for data in cue.inputs]
-            return (RawInput.tool, {"data": sent}) if sent else None
-        if step.tool not in REPLAYED:
-            return None
-        names = (name for other in self.cues if step.secrets for name in other.step.secrets)
-        return step.tool, restore(
-            step.arguments, step.secrets, os.environ, names
-        ) if step.secrets else step.arguments
+        if not step.secrets or cue.call != (step.tool, step.arguments):
+            return cue.call
+        names = (name for other in self.cues for name in other.step.secrets)
+        return step.tool, restore(step.arguments, step.secrets, os.environ, names)
+
+    def store_masks(self, masks: Masks) -> None:
+        """Add them to those that the test's file holds."""
+        stored = (Masks.stored_in(self.meta) | masks).to_meta()
+        if self.file:
+            rewrite(self.file, with_settings(self.file, {k: v for k, v in stored.items() if v}))
+            return
+        with (
+            revising(self.path) as draft,
+            Journal(self.path) as journal,
+            Store(draft, journal.meta | stored) as store,
+        ):
+            copy_journal(journal, store)
 
     def session(
         self, journal: Path | None, on_app: Callable[[App], None] = lambda _: None
@@ -88,6 +103,19 @@ class Recording:
         meta = Masks.stored_in(self.meta).to_meta() | {"root": self.meta.get("root", ".")}
         meta |= {"redacted": True} if self.meta.get("redacted") else {}
         return LiveSession(self.launch, journal, meta=meta, on_app=on_app)
+
+    @property
+    def has_new_command(self) -> bool:
+        """Whether it is to run another command than the one that it names."""
+        named, given = self.meta["launch"].get("command"), self.launch.portable().get("command")
+        if self.file and not named:
+            return False
+        words = shlex.split(named) if isinstance(named, str) else named or []
+        # The program itself may have been found in another folder.
+        old, new = (
+            [Path(word).name for word in each[:1]] + each[1:] for each in (words, given or [])
+        )
+        return old != new and not is_redacted(str(named))
 
     @property
     def advice(self) -> Iterator[str]:
@@ -110,18 +138,24 @@ class Recording:
         return launch.secrets().redact(text)
 
 
-def _evidence(root: Path, command: Sequence[str]) -> int:
-    """How many of a command's words name something in this folder."""
-    words = (word.replace("{root}/", "") for word in command)
-    return sum(os.path.lexists(root / word) for word in words if word)
+def _own_launch(own: Launch, settings: Json, files: list[StoredFile] | None, test: Path) -> Launch:
+    config = own.config.updated({key: settings.get(key) for key in APPEARANCE}, str(test))
+    if files is None and config.fixture != own.config.fixture:
+        folder = (own.root / own.expand(config.fixture or "")).resolve()
+        files = read_fixture(folder) if folder.is_relative_to(own.root) else None
+    return Launch(own.root, config, own.files if files is None else files)
 
 
 def _stored_launch(stored: Json, root: Path, command: Sequence[str] | None, source: str) -> Launch:
     project = load_config(root)
     settings = {"command": command, "masks": project.masks, "redact": project.redact}
-    launch = Launch(root, parse_config(stored, source).updated(settings))
+    return Launch(root, parse_config(stored, source).updated(settings))
+
+
+def _found_here(launch: Launch) -> Launch:
+    """With its program's namesake, if that lay in a folder that this machine lacks."""
     if words := launch.config.command:
         program = launch.expand(words[0])
-        if (found := find_program(program, root)) != program:
-            return Launch(root, launch.config.updated({"command": [found, *words[1:]]}))
+        if (found := find_program(program, launch.root)) != program:
+            return replace(launch, config=launch.config.updated({"command": [found, *words[1:]]}))
     return launch

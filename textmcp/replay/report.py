@@ -1,22 +1,27 @@
 """Differences, for a person to read in seconds."""
 
-from collections.abc import Callable, Iterator
+import textwrap
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
 from itertools import groupby
 
 from textmcp.render.words import count, describe, one_line, printable
-from textmcp.replay.outcome import Outcome, Pair
+from textmcp.replay.outcome import Outcome, Pair, step_list
 from textmcp.terminal.frame import Frame
 
 MAX_ROWS = 12
+MAX_ACCEPTED = 10  # kinds of change that an update lists
 CONTEXT = 12  # columns shown before the first change of a row that must be cut
+SHOWN_WITH_SCREEN = {"call", "state", "highlight", "focus", "size"}  # subjects that mark no cell
+SIDES = (("expected", "red"), ("actual", "green"))
 
 Paint = Callable[[str, str], str]  # colours a text "red" or "green"
 
 
 def summary(outcome: Outcome) -> str:
     if outcome.error:
-        return one_line(outcome.error, 500)
-    if outcome.updated is not None:
+        return one_line(outcome.error.partition("\n")[0], 500)
+    if outcome.updated:
         return f"updated, {count(outcome.updated, 'step')} changed"
     if outcome.same:
         return f"same, {count(len(outcome.pairs), 'step')}"
@@ -24,61 +29,141 @@ def summary(outcome: Outcome) -> str:
 
 
 def details(
-    outcome: Outcome, width: int = 120, paint: Paint | None = None, *, limit: int = 1
+    outcome: Outcome,
+    width: int = 120,
+    paint: Paint | None = None,
+    *,
+    limit: int = 1,
+    shown: dict[Hashable, str] | None = None,
 ) -> list[str]:
-    """The first `limit` differing steps, and the notes. Every line is safe to print."""
-    lines = [line for pair in outcome.differing[:limit] for line in _pair(pair, width, paint)]
+    """The first `limit` differing steps, or what an update changed, and the notes.
+
+    `shown` remembers where each difference was first told, so that a suite tells it once.
+    Every line is safe to print.
+    """
+    lines = [f"  {printable(line)}" for line in (outcome.error or "").split("\n")[1:]]
+    for pair in outcome.differing[:limit]:
+        place = f" ({outcome.name}:{pair.call_line})" if pair.call_line else ""
+        lines += _wrapped(f"Step {pair.step.number}{place}: {describe(pair.step)}", width)
+        first = (shown if shown is not None else {}).setdefault(_essence(pair), outcome.place)
+        if first == outcome.place:
+            lines += _pair(pair, width, paint)
+        else:
+            lines += _wrapped(f"  The same difference as in {first}.", width)
     if (more := len(outcome.differing) - limit) > 0:
         lines.append(f"{count(more, 'later step')} also differ{'s' * (more == 1)}.")
+    lines += _patch(outcome.patch, paint) or _accepted(outcome.changed or [], width, paint)
     kept = [f"The journal of this run is {outcome.kept}."] if outcome.kept else []
-    return lines + [printable(note) for note in (*outcome.notes, *kept)]
+    return lines + [line for note in (*outcome.notes, *kept) for line in _wrapped(note, width)]
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        width,
+        subsequent_indent="    ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _essence(pair: Pair) -> Hashable:
+    """What two differences share if they are the same, whatever else is on the screen."""
+    rows = {y for _, y in pair.cells}
+    sides = [{y: frame.grid[y].cells(frame.cols) for y in rows} for frame in pair.frames or ()]
+    return pair.differences, tuple(side[y][x] for side in sides for x, y in sorted(pair.cells))
+
+
+def _patch(patch: list[str], paint: Paint | None) -> list[str]:
+    colours = {"-": "red", "+": "green"}
+    lines = map(printable, patch)
+    return [
+        paint(line, colours[line[0]]) if paint and line[0] in colours else line for line in lines
+    ]
+
+
+def _accepted(pairs: list[Pair], width: int, paint: Paint | None) -> list[str]:
+    alike: dict[Hashable, list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        alike[_essence(pair)].append(pair)
+    lines = []
+    for group in list(alike.values())[:MAX_ACCEPTED]:
+        steps = step_list([pair.step.number for pair in group]).capitalize()
+        lines += _wrapped(f"{steps}: {describe(group[0].step)}{', …' * (len(group) > 1)}", width)
+        lines += _pair(group[0], width, paint)
+    if others := [p.step.number for group in list(alike.values())[MAX_ACCEPTED:] for p in group]:
+        lines += _wrapped(f"Also changed: {step_list(sorted(others))}.", width)
+    return lines
 
 
 def _pair(pair: Pair, width: int, paint: Paint | None) -> Iterator[str]:
-    yield f"Step {pair.step.number}: {describe(pair.step)}"
-    yield from (f"  {printable(words)}" for words in pair.differences)
-    old, new = (step and step.frame for step in (pair.expected, pair.actual))
-    if old and new and pair.cells:
+    for words in pair.differences:
+        yield from _wrapped(f"  {words}", width)
+    if pair.frames and pair.cells:
         yield ""
-        yield from _side_by_side(old.visible(), new.visible(), pair.cells, width, paint)
+        yield from _table([frame.visible() for frame in pair.frames], pair.cells, width, paint)
+    elif pair.subjects & SHOWN_WITH_SCREEN and (frame := pair.actual and pair.actual.frame):
+        yield ""
+        yield from _screen(frame.visible(), width)
     yield ""
 
 
-def _side_by_side(
-    old: Frame, new: Frame, cells: frozenset[tuple[int, int]], width: int, paint: Paint | None
+def _screen(frame: Frame, width: int) -> Iterator[str]:
+    rows = [y for y, row in enumerate(frame.grid) if row.text]
+    yield "  row actual" if rows else "  The screen is empty."
+    for y in rows[-2 * MAX_ROWS :]:
+        yield f"  {y:3} {_cut(frame, y, range(max(width - 6, 1)), set())}".rstrip()
+
+
+def _table(
+    frames: list[Frame], cells: frozenset[tuple[int, int]], width: int, paint: Paint | None
 ) -> Iterator[str]:
+    """The rows side by side, or each above the other if that shows more of what differs."""
     rows = sorted({y for _, y in cells})
-    used = (
-        len("".join(c or " " for c in f.grid[y].cells(f.cols)).rstrip())
-        for f in (old, new)
-        for y in rows
+    marked = {y: {x for x, row in cells if row == y} for y in rows[:MAX_ROWS]}
+    used = max(
+        max(len("".join(c or " " for c in f.grid[y].cells(f.cols)).rstrip()), max(xs) + 1)
+        for f in frames
+        for y, xs in marked.items()
     )
-    half = max(min(max(used), (width - 10) // 2), len("expected"))
-    yield f"  row {'expected':{half}} │ actual"
-    for y in rows[:MAX_ROWS]:
-        marked = {x for x, row in cells if row == y}
-        start = 0 if max(marked) < half else max(min(min(marked) - CONTEXT, old.cols - half), 0)
-        columns = range(start, start + half)
-        sides = (
-            "".join(
-                paint(text, colour) if changed and paint else text
-                for changed, text in _cut(frame, y, columns, marked)
-            )
-            for frame, colour in ((old, "red"), (new, "green"))
+    is_stacked = (half := max(used, len("expected"))) > (width - 9) // 2
+    room = max(min(used, width - 16), 1) if is_stacked else half
+    if not is_stacked:
+        yield f"  row {'expected':{half}} │ actual"
+    for y, xs in marked.items():
+        start = 0 if max(xs) < room else max(min(min(xs) - min(CONTEXT, room // 2), used - room), 0)
+        columns, lead = range(start, start + room), "…" if start else " "
+        old, new = (
+            _cut(frame, y, columns, xs, paint, colour)
+            for frame, (_, colour) in zip(frames, SIDES, strict=True)
         )
-        yield f"  {y:3}{'…' if start else ' '}{' │ '.join(sides)}".rstrip()
-        if not paint:
-            carets = "".join("^" if x in marked else " " for x in columns)
-            yield f"      {carets} │ {carets}".rstrip()
+        carets = "".join("^" if x in xs else " " for x in columns)
+        if is_stacked:
+            lines = [
+                f"{y:5} expected {lead}{old}",
+                f"{'':6}actual   {lead}{new}",
+                f"{'':16}{carets}",
+            ]
+        else:
+            lines = [f"{y:5} {old} │ {new}", f"{'':6}{carets} │ {carets}"]
+        yield from map(str.rstrip, lines[:-1] if paint else lines)
     if len(rows) > MAX_ROWS:
         yield f"  … and {count(len(rows) - MAX_ROWS, 'more row')}"
 
 
-def _cut(frame: Frame, y: int, columns: range, marked: set[int]) -> list[tuple[bool, str]]:
-    """The text of `columns`, in pieces that are marked or not."""
+def _cut(
+    frame: Frame,
+    y: int,
+    columns: range,
+    marked: set[int],
+    paint: Paint | None = None,
+    colour: str = "",
+) -> str:
+    """The text of `columns`, with the `marked` ones painted."""
     cells = frame.grid[y].cells(max(frame.cols, columns.stop) + 1)
     if not cells[columns.stop]:  # a wide character does not fit
         cells[columns.stop - 1] = " "
     cells[columns.start] = cells[columns.start] or " "
     runs = groupby(columns, marked.__contains__)
-    return [(changed, "".join(cells[x] for x in run)) for changed, run in runs]
+    pieces = ((changed, "".join(cells[x] for x in run)) for changed, run in runs)
+    return "".join(paint(text, colour) if changed and paint else text for changed, text in pieces)

@@ -4,11 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from textmcp.journal.model import Event, Kind, Step
+from textmcp.actions.input import RawInput
+from textmcp.actions.registry import REPLAYED, traits_of
+from textmcp.errors import Code, TextmcpError
+from textmcp.journal.model import Event, Json, Kind, Step
 from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.tables import Tables
 from textmcp.replay.cells import changed_cells
-from textmcp.replay.masks import Cell
+from textmcp.replay.masks import Cell, Masks
+from textmcp.replay.outcome import Pair
+from textmcp.replay.scrolled import Overhead
 from textmcp.terminal.frame import Frame
 
 STIMULI = (Kind.INPUT, Kind.RESIZE, Kind.START)
@@ -25,6 +30,34 @@ class Cue:
     drawn_ms: float = 0.0
     restless: set[Cell] = field(default_factory=set)  # cells that went on changing afterwards
     ends_next: bool = False  # the app then ended without further input
+
+    @property
+    def call(self) -> tuple[str, Json] | None:
+        """The call that repeats the step, if it is one to repeat. Its secrets are redacted."""
+        if self.step.error_code == Code.CANCELLED:
+            sent = [data.decode("latin-1") for data in self.inputs]
+            return (RawInput.tool, {"data": sent}) if sent else None
+        return (self.step.tool, self.step.arguments) if self.step.tool in REPLAYED else None
+
+    # A journal expects all of its step. A `.steps` file may expect less, and overrides these.
+
+    @property
+    def needs_frame(self) -> bool:
+        return self.step.frame is not None
+
+    @property
+    def ignores_styles(self) -> bool:
+        return False
+
+    def compares_errors(self, actual: Step) -> bool:
+        return True
+
+    def expected(self, previous: Step | None, actual: Step) -> Step:
+        """What `actual`, which has a frame, is compared with."""
+        return self.step
+
+    def concluded(self, pair: Pair, masks: Masks) -> Pair:
+        return pair
 
 
 class _Stretch:
@@ -56,19 +89,37 @@ class _Stretch:
         return self.cues
 
 
+def as_test(journal: Tables) -> tuple[list[Cue], Json]:
+    """Its cues, and its meta with all the settings that a run needs."""
+    if journal.meta.get("imported"):
+        message = f"{journal.path} was imported, so it has no command or calls to run."
+        raise TextmcpError(Code.BAD_FILE, message)
+    if not (cues := list(read_script(journal))):
+        raise TextmcpError(Code.BAD_FILE, f"{journal.path} has no steps.")
+    return cues, journal.meta | {"launch": journal.launch | {"widths": journal.widths}}
+
+
+def _acts_without_input(step: Step) -> bool:
+    """What a call such as `navigate` draws is an answer, though the terminal sent nothing."""
+    traits = traits_of(step.tool)
+    return traits.effect == "acts" and not traits.sends_input
+
+
 def read_script(journal: Tables) -> Iterator[Cue]:
-    playback, stretch = Playback(Budget(journal)), _Stretch(0)
+    playback, stretch, overhead = Playback(Budget(journal)), _Stretch(0), Overhead()
+    asking = {step.number for step in journal.steps() if _acts_without_input(step)}
     inputs: list[bytes] = []
     before, before_ms, shown = None, 0.0, None
     for item in timeline(journal):
         if isinstance(item, Step):
-            cue = Cue(item, inputs, before, before_ms, stretch.changed_at - stretch.began)
+            step = overhead.added_to(item, playback)
+            cue = Cue(step, inputs, before, before_ms, stretch.changed_at - stretch.began)
             stretch.cues.append(cue)
             inputs, before = [], None
             if item.frame and playback.complete:
                 stretch.frame = shown = playback.terminal.frame()
             continue
-        if item.kind in STIMULI:
+        if item.kind in STIMULI or (item.kind == Kind.CALL and item.fields["step"] in asking):
             if stretch.frame not in (None, shown) and item.kind != Kind.START:
                 before, before_ms = stretch.frame, stretch.changed_at - stretch.began
             yield from stretch.finish()

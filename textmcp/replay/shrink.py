@@ -1,21 +1,25 @@
 """Reducing a session to the fewest calls, and then keys, that still reach the same end."""
 
+import shutil
 import time
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from textmcp.actions.registry import REPLAYED
-from textmcp.actions.runner import run
+from textmcp.actions.registry import REPLAYED, traits_of
+from textmcp.actions.runner import parse, run
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import writing
 from textmcp.journal.archive import archiving
 from textmcp.journal.model import Json, Step
+from textmcp.journal.reader import Journal
+from textmcp.project.recordings import is_steps
 from textmcp.render.words import count
 from textmcp.replay.compare import EXCEPTION_LINE, error_signature
+from textmcp.replay.live import scratch_journal
 from textmcp.replay.recording import Recording
-from textmcp.terminal.keys import keys_for_text, parse_keys
+from textmcp.replay.steps.conversion import write_steps
 from textmcp.terminal.search import Pattern
 
 LINGER = 0.2  # seconds, beyond the time that the recorded app took to end after its last input
@@ -37,14 +41,13 @@ def shrink(
     until: str | None,
     budget: float,
     tell: Callable[[str], None],
-) -> bool:
-    """Returns False, and writes nothing, if the whole session no longer reaches that end."""
+) -> list[Step] | None:
+    """Returns the steps left, or None, with nothing written, if that end is not reached again."""
     trial, deadline = _Trial(recording, until), time.monotonic() + budget
-    calls = [call for cue in recording.cues[1:] if (call := recording.call_of(cue))]
-    pieces = [Piece(*call, origin) for origin, call in enumerate(calls)]
+    pieces = _pieces(recording)
     if not trial.reproduces(pieces):
         tell(f"Run again, the session does not {trial.aim}. Nothing was written.")
-        return False
+        return None
 
     def reduce(items: list[Piece], noun: str) -> list[Piece]:
         def keeps(candidate: list[Piece]) -> bool:
@@ -58,12 +61,17 @@ def shrink(
     pieces = _joined(reduce([key for piece in pieces for key in _split(piece)], "key"))
     if time.monotonic() > deadline:
         tell(f"The budget of {budget:g} s ran out, so a shorter session may exist.")
-    with writing(output, over="nothing") as draft, archiving(draft) as journal:
-        reproduced = trial.reproduces(pieces, journal)
-    if not reproduced:
-        output.unlink()
-        tell(f"The shortest session does not {trial.aim} every time. Nothing was written.")
-    return reproduced
+    with scratch_journal() as journal:
+        if not trial.reproduces(pieces, journal):
+            tell(f"The shortest session does not {trial.aim} every time. Nothing was written.")
+            return None
+        with Journal(journal) as shortest:
+            if is_steps(output):
+                write_steps(shortest, recording.launch.root, output, "nothing")
+            else:
+                with writing(output, over="nothing") as draft, archiving(draft) as copy:
+                    shutil.copyfile(journal, copy)
+            return list(shortest.steps())
 
 
 def minimize(
@@ -90,15 +98,24 @@ class _Trial:
     def __init__(self, recording: Recording, until: str | None) -> None:
         self._recording = recording
         self._until = Pattern(until, regex=True) if until else None
-        self._linger = recording.cues[-1].drawn_ms / 1000
-        self._crash = self._crash_in([cue.step for cue in recording.cues])
+        self._linger = (
+            max(cue.drawn_ms for cue in recording.cues[-2 if recording.file else -1 :]) / 1000
+        )
         self.runs = 0
+        self._crash: str | None = None
+        # A `.steps` file says what should happen, so only a run tells of its crash.
+        is_unknown = recording.file and not until
+        steps = self._steps(_pieces(recording)) if is_unknown else [c.step for c in recording.cues]
+        self._crash = self._crash_in(steps)
         if not (self._until or self._crash):
             message = "This session does not crash. Say what to look for with --until REGEX."
             raise TextmcpError(Code.BAD_ARGUMENT, message)
         self.aim = f"show {until!r}" if until else f"end in the same crash ({self._crash})"
 
     def reproduces(self, pieces: Sequence[Piece], journal: Path | None = None) -> bool:
+        return self._is_reached(self._steps(pieces, journal))
+
+    def _steps(self, pieces: Sequence[Piece], journal: Path | None = None) -> list[Step]:
         self.runs += 1
         session = self._recording.session(journal)
         session.start()
@@ -117,11 +134,11 @@ class _Trial:
                     )
         finally:
             session.close()
-        return self._is_reached([*steps, session.closed.step])
+        return [*steps, session.closed.step]
 
     def _is_reached(self, steps: Sequence[Step]) -> bool:
         if self._until is None:
-            return self._crash_in(steps) == self._crash
+            return self._crash is not None and self._crash_in(steps) == self._crash
         frames = (step.frame.visible() for step in steps if step.frame)
         return any(self._until.search(frame.grid, frame.cols) for frame in frames)
 
@@ -133,33 +150,23 @@ class _Trial:
         return ", ".join(str(part) for part in (status, exception) if part) or None
 
 
+def _pieces(recording: Recording) -> list[Piece]:
+    calls = filter(None, map(recording.call_of, recording.cues[1:]))
+    return [Piece(*call, origin) for origin, call in enumerate(calls)]
+
+
 def _split(piece: Piece) -> list[Piece]:
-    tool, arguments, origin = piece
+    action = traits_of(piece.tool)
     try:
-        if tool == "press":
-            return [
-                Piece(tool, {"keys": str(key)}, origin) for key in parse_keys(arguments["keys"])
-            ]
-        if tool == "type" and "secret" not in arguments:
-            keys = keys_for_text(arguments["text"] + "\n" * bool(arguments.get("submit")))
-            return [
-                Piece("type", {"text": key.text}, origin)
-                if key.text
-                else Piece("press", {"keys": str(key)}, origin)
-                for key in keys
-            ]
-    except (TextmcpError, LookupError, TypeError):
-        pass  # a call that failed stays whole
-    return [piece]
+        calls = parse(action, piece.tool, piece.arguments).keystrokes()
+    except TextmcpError:
+        calls = None  # a call that failed stays whole
+    return [piece] if calls is None else [Piece(*call, piece.origin) for call in calls]
 
 
 def _joined(pieces: Sequence[Piece]) -> list[Piece]:
-    calls = []
-    for (tool, origin), group in groupby(pieces, lambda piece: (piece.tool, piece.origin)):
-        first, *others = group
-        name, glue = ("keys", " ") if tool == "press" else ("text", "")
-        if others:
-            whole = glue.join(piece.arguments[name] for piece in (first, *others))
-            first = Piece(tool, {name: whole}, origin)
-        calls.append(first)
-    return calls
+    groups = groupby(pieces, lambda piece: (piece.tool, piece.origin))
+    return [
+        Piece(tool, traits_of(tool).joined([piece.arguments for piece in group]), origin)
+        for (tool, origin), group in groups
+    ]

@@ -1,4 +1,4 @@
-"""Many journals as a test suite."""
+"""Many journals and `.steps` files as a test suite."""
 
 import os
 import threading
@@ -9,51 +9,59 @@ from xml.etree import ElementTree
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import discard, writing
-from textmcp.project.recordings import failure_journal
+from textmcp.project.recordings import failure_journal, kept_tests
 from textmcp.render.words import printable
-from textmcp.replay.live import replay, update
+from textmcp.replay.live import replay
 from textmcp.replay.outcome import Outcome
 from textmcp.replay.recording import Recording
 from textmcp.replay.report import details, summary
+from textmcp.replay.update import update
+from textmcp.session.deadline import never
 
 
-def find_journals(paths: Iterable[Path]) -> list[Path]:
-    journals: list[Path] = []
+def find_tests(paths: Iterable[Path]) -> list[Path]:
+    tests: list[Path] = []
     for path in paths:
-        # Unlike glob, iterdir tells of a folder that it may not read.
-        inside = (file for file in path.iterdir() if file.suffix == ".db")
-        if not (found := sorted(inside) if path.is_dir() else [path] * path.exists()):
-            message = f"No journal at {path}. Keep one with the save tool, or serve --journal."
-            raise TextmcpError(Code.BAD_FILE, message)
-        journals += found
-    return list(dict.fromkeys(journals))
+        if not (found := kept_tests(path) if path.is_dir() else [path] * path.exists()):
+            advice = "Start with textmcp init, or keep a session with the save tool."
+            raise TextmcpError(Code.BAD_FILE, f"No journal at {path}, and no .steps file. {advice}")
+        tests += found
+    return list(dict.fromkeys(tests))
 
 
 def check(
-    recording: Recording, *, updating: bool = False, cancelled: Callable[[], bool] = lambda: False
+    recording: Recording,
+    *,
+    updating: bool = False,
+    in_suite: bool = False,
+    cancelled: Callable[[], bool] = never,
 ) -> Outcome:
-    """Replay one test. A failure leaves its journal, until the test next passes."""
-    kept = failure_journal(recording.launch.root, recording.path)
-    is_the_failure = os.path.realpath(kept) == os.path.realpath(recording.path)
-    if not is_the_failure:
+    """Run one test. A failure leaves its journal, until the test next passes.
+
+    A journal that is replayed by itself leaves none, since it may be a stranger's, run anywhere.
+    """
+    kept = None
+    if recording.file or (in_suite and not updating):
+        kept = failure_journal(recording.launch.root, recording.path)
+    if kept and os.path.realpath(kept) == os.path.realpath(recording.path):
+        kept = None
+    if kept:
         discard(kept)
-    try:
-        if updating:
-            return update(recording, cancelled)
-        return replay(recording, keep_failure=None if is_the_failure else kept, cancelled=cancelled)
-    except TextmcpError as error:
-        if error.code == Code.CANCELLED:
-            raise
-        return Outcome(str(recording.path), error=str(error))
+    return (update if updating else replay)(recording, keep_failure=kept, cancelled=cancelled)
 
 
 def check_all(recordings: Sequence[Recording], jobs: int, updating: bool) -> Iterator[Outcome]:
     stopped = threading.Event()
+
+    def outcome_of(recording: Recording) -> Outcome:
+        try:
+            return check(recording, updating=updating, in_suite=True, cancelled=stopped.is_set)
+        except TextmcpError as error:
+            return Outcome(str(recording.path), error=str(error))
+
     with ThreadPoolExecutor(jobs) as pool:
         try:
-            yield from pool.map(
-                lambda each: check(each, updating=updating, cancelled=stopped.is_set), recordings
-            )
+            yield from pool.map(outcome_of, recordings)
         finally:
             stopped.set()
 
@@ -74,7 +82,9 @@ def write_junit(outcomes: Sequence[Outcome], target: Path) -> None:
         case = ElementTree.SubElement(suite, "testcase", names, time=f"{outcome.seconds:.3f}")
         if not outcome.same:
             kind = "error" if outcome.error else "failure"
-            problem = ElementTree.SubElement(case, kind, message=summary(outcome))
+            problem = ElementTree.SubElement(
+                case, kind, message=printable(f"{outcome.place}: {summary(outcome)}")
+            )
             problem.text = printable("\n".join(details(outcome)))
     with writing(target) as draft:
         ElementTree.ElementTree(root).write(draft, encoding="utf-8", xml_declaration=True)

@@ -1,62 +1,96 @@
-"""The `replay` tool, which joins the other actions here because it is built from them."""
+"""The `save` and `replay` tools, which join the other actions here, being built from them.
 
+They import the rest of replay/ only when they run, so that a server starts without it.
+"""
+
+import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
 
 from textmcp.actions.base import Action, Phrase, Response
 from textmcp.actions.registry import ACTIONS
 from textmcp.errors import Code, TextmcpError
-from textmcp.project.recordings import FOLDER, kept_journal
+from textmcp.project.recordings import FOLDER, kept_test, kept_tests
+from textmcp.render.words import count
 from textmcp.session.live import LiveSession
 
-MAX_DETAILED = 3
+
+class RunsTests(Action):
+    effect = "acts"
+    is_replayed = False
+
+    @property
+    def time_limit(self) -> float:
+        return float("inf")
+
+    def aside(self, session: LiveSession, work: Callable[[], str]) -> str:
+        """The session's own output must keep flowing meanwhile."""
+        app = session.app
+        with ThreadPoolExecutor(1) as pool:
+            report = pool.submit(work)
+            app.wait(report.done, self.time_limit)
+        return report.result()
 
 
-class Replay(Action):
+class Save(RunsTests):
+    """Keep the steps since the app last started as the regression test recordings/NAME.db, or
+    as editable text, NAME.steps."""
+
+    tool = "save"
+
+    name: Phrase
+    format: Literal["db", "steps"] | None = None
+    overwrite: bool = False
+    verify: bool = Field(False, description="Then run it once")
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        from textmcp.replay.saving import save, verdict
+
+        root = session.launch.root
+        target = kept_test(root, self.name, self.format and f".{self.format}")
+        shown = target.relative_to(root)
+        status = session.watcher.settle(self.patience)
+        if os.path.lexists(target) and not self.overwrite:
+            message = f"{shown} exists. Choose another name, or pass overwrite."
+            raise TextmcpError(Code.CANNOT_WRITE, message)
+        steps, notes = save(session, target, status, "anything" if self.overwrite else "nothing")
+        if self.verify:
+            notes.append(self.aside(session, lambda: verdict(session, target)))
+        response.call.result = "\n".join([f"Saved {count(steps, 'step')} as {shown}.", *notes])
+
+
+class Replay(RunsTests):
     """Rerun the kept recordings, or the one named, on a fresh copy of this app. Returns what
     differs."""
 
     tool = "replay"
-    effect = "acts"
-    is_replayed = False
 
     name: Phrase | None = None
-
-    @property
-    def patience(self) -> float:
-        return float("inf")
+    update: bool = Field(False, description="Accept the changed frames")
 
     def run(self, session: LiveSession, response: Response) -> None:
-        app = session.app
-        with ThreadPoolExecutor(1) as pool:
-            report = pool.submit(self._report, session)
-            app.wait(report.done, self.patience)  # this session's own output must keep flowing
-        response.call.result = report.result()
+        from textmcp.replay.saving import report_on
 
-    def _report(self, session: LiveSession) -> str:
-        from textmcp.replay.live import replay
-        from textmcp.replay.outcome import Outcome
-        from textmcp.replay.recording import Recording
-        from textmcp.replay.report import details, summary
-
-        root = session.launch.root
-        kept = sorted((root / FOLDER).glob("*.db"))
-        paths = [kept_journal(root, self.name)] if self.name else kept
-        if not paths or paths[0] not in kept:
-            names = ", ".join(path.stem for path in kept) or "none yet; call save"
-            raise TextmcpError(Code.NOT_FOUND, f"No such recording. The kept ones are: {names}.")
+        tests = self._chosen(session.launch.root)
         own = session.recorder.path and session.recorder.path.resolve()
-        lines, failures = [], 0
-        for path in (path for path in paths if path != own):
-            try:
-                recording = Recording.load(path, own=session.launch)
-                outcome = replay(recording, cancelled=session.deadline.is_cancelled)
-            except TextmcpError as error:
-                outcome = Outcome(path.stem, error=str(error))
-            failures += not outcome.same
-            lines.append(f"{path.stem}: {summary(outcome)}")
-            if not outcome.same and failures <= MAX_DETAILED:
-                lines += details(outcome)
-        return "\n".join(lines).rstrip() or "The only recording is this session's own journal."
+        others = [test for test in tests if test != own]
+        response.call.result = (
+            self.aside(session, lambda: report_on(session, others, self.update, bool(self.name)))
+            or "The only recording is this session's own journal."
+        )
+
+    def _chosen(self, root: Path) -> list[Path]:
+        kept = kept_tests(root / FOLDER) if (root / FOLDER).is_dir() else []
+        if self.name:
+            kept_test(root, self.name)  # refuses what cannot be a name
+        if not (chosen := [test for test in kept if self.name in (None, test.name, test.stem)]):
+            names = ", ".join(dict.fromkeys(test.stem for test in kept)) or "none yet; call save"
+            raise TextmcpError(Code.NOT_FOUND, f"No such recording. The kept ones are: {names}.")
+        return chosen
 
 
-SESSION_ACTIONS: dict[str, type[Action]] = {**ACTIONS, Replay.tool: Replay}
+SESSION_ACTIONS: dict[str, type[Action]] = {**ACTIONS, Save.tool: Save, Replay.tool: Replay}

@@ -80,6 +80,7 @@ class LiveSession:
         self.steps = 0
         self.has_run = False
         self._trail = Trail()  # of the selection, up to the last step
+        self._scrolled = 0  # rows, up to the last step with a frame
         self.last_href = config.path  # where the app was last seen, and a reload returns to
         self.beginning = Beginning(0, config.path, self.size, None)
         self.last_shown: Frame | None = None  # what `view: "changes"` is relative to
@@ -171,6 +172,7 @@ class LiveSession:
             place=self.place(frame),
             new_errors=tuple(self.logs.new_errors),
             highlights=self._trail_to(frame).spans,
+            scrolled=self.app.terminal.scrolled - self._scrolled,
         )
 
     def place(self, frame: Frame) -> Place:
@@ -194,6 +196,7 @@ class LiveSession:
                 with call.catching():
                     self._trail = self._trail_to(screen)
                     step = self.observe(call.status, call.tool, call.arguments)
+                    self._scrolled += step.scrolled
         duration = self.recorder.now - began
         call.step = replace(
             step, at=began, duration=duration, error=call.error_text, result=call.result
@@ -256,7 +259,7 @@ class LiveSession:
         watcher, journaling = Watcher(app), Journaling(app, self.recorder, self.logs)
         app.listeners.append(journaling)
         self._started = Started(app, watcher, Keyboard(app, watcher), journaling)
-        self.has_run, self._trail = True, Trail()
+        self.has_run, self._trail, self._scrolled = True, Trail(), 0
         self._on_app(app)
         name = shlex.join([*launch.portable().get("command", ["app/"]), *args])
         self.logs.add("info", "process", f"started {name}")

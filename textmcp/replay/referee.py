@@ -1,0 +1,127 @@
+"""Comparing a live app with a test's steps, in the light of all that the run has seen."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from textmcp.journal.model import END, Step
+from textmcp.redaction.secrets import Secrets
+from textmcp.redaction.steps import redact_step
+from textmcp.replay.cells import Restless
+from textmcp.replay.compare import compare, error_changes, error_signature
+from textmcp.replay.masks import Masks
+from textmcp.replay.motion import Motion, around
+from textmcp.replay.outcome import Change, Pair
+from textmcp.replay.recording import Recording
+from textmcp.replay.script import Cue
+from textmcp.replay.scrolled import Overhead
+from textmcp.session.app import App
+from textmcp.session.listener import OutputListener
+from textmcp.terminal.emulator import Terminal
+from textmcp.terminal.frame import Frame
+
+
+class Referee:
+    def __init__(self, recording: Recording) -> None:
+        self.motion = Motion()
+        self._masks = recording.masks
+        self._text_masks = recording.masks | Masks(ignore_styles=True)
+        self._terminal = Terminal()  # until an app has started
+        self._overhead = Overhead()
+        self._previous: Step | None = None
+        self._last_restless = Restless()
+        self._is_busy = _is_busy(recording.cues[0])  # as the step at hand was recorded
+        self._was_scrolling = False
+        self._seen_errors: set[str] = set()
+        # An error may be logged just after a frame in one run, and just before it in the next.
+        self._recorded_errors: dict[str, int] = {}  # the first step at which each is allowed
+        framed = 0
+        for cue in recording.cues:
+            for message in cue.step.new_errors:
+                self._recorded_errors.setdefault(self._signature(message), framed)
+            framed = cue.step.number if cue.needs_frame else framed
+
+    def follow(self, app: App) -> None:
+        """Call with each app that starts."""
+        self._terminal = app.terminal
+        app.listeners.append(OutputListener(lambda _: self._watch()))
+        self._watch()
+
+    def begin(self, cue: Cue) -> None:
+        if not (_is_busy(cue) and self._is_busy):
+            self.motion.forget_sightings()
+        self._is_busy = _is_busy(cue)
+        self._watch()
+
+    def end(self, cue: Cue, basis: Step, new_errors: Iterable[str]) -> None:
+        """The step's frame has been judged."""
+        self._previous = basis
+        self._seen_errors.update(map(self._signature, new_errors))
+        if not _is_busy(cue):
+            self._overhead.pass_frame(self._terminal)
+            self._was_scrolling = _goes_on_scrolling(cue)
+
+    def compare(self, cue: Cue, actual: Step, secrets: Secrets) -> Pair:
+        frame = actual.frame and secrets.redact_frame(actual.frame)
+        actual = redact_step(replace(actual, arguments={}, frame=frame), secrets, ())
+        if not frame:
+            return cue.concluded(compare(cue.step, actual, self._masks), self._masks)
+        if not (_is_busy(cue) or _goes_on_scrolling(cue) or self._was_scrolling):
+            lines = self._overhead.lines(self._terminal)
+            redacted = secrets.redact("\n".join(lines)).split("\n") if lines else ()
+            actual = replace(actual, lines_above=tuple(redacted))
+        expected = cue.expected(self._previous, actual)
+        assert expected.frame and actual.status
+        self._last_restless = around(expected.frame, cue.restless)
+        # Nobody waited for idle at the end, and an app about to exit may already have.
+        unsure = cue.ends_next if actual.status.ended else expected.tool == END
+        has_ended = expected.status and expected.status.ended
+        lenient = replace(expected, status=None) if unsure and not has_ended else expected
+        masks = self._text_masks if cue.ignores_styles else self._masks
+        pair = self._compare_frames(lenient, actual, masks)
+        errors = self._error_changes(expected, actual) if cue.compares_errors(actual) else ()
+        return cue.concluded(replace(pair, expected=expected).plus(errors), self._masks)
+
+    def shows(self, frame: Frame) -> bool:
+        expected = Step(0, "", {}, 0, 0, frame=frame)
+        actual = replace(expected, frame=self._terminal.frame())
+        return not self._compare_frames(expected, actual, self._masks).cells
+
+    def _watch(self) -> None:
+        """A frame recorded as busy may be any of those on the way, so see them all."""
+        if self._is_busy:
+            self.motion.see(self._terminal.frame())
+
+    def _compare_frames(self, expected: Step, actual: Step, masks: Masks) -> Pair:
+        assert expected.frame and actual.frame
+        restless = self._last_restless
+        pair = compare(expected, actual, masks, restless)
+        if not pair.differences:
+            return pair
+        self.motion.see(actual.frame)
+        restless |= self.motion.excuses(expected.frame, actual.frame, pair.cells, self._is_busy)
+        # What moves takes the cursor with it, even at a moment when it looks as expected.
+        for x, y in {expected.frame.cursor, actual.frame.cursor}:
+            if not pair.cells - restless.cells:
+                restless.cells |= {(x - 1, y)} & self.motion.moving_cells(y)
+        return compare(expected, actual, masks, restless)
+
+    def _error_changes(self, expected: Step, actual: Step) -> Iterable[Change]:
+        now = {self._signature(message): message for message in actual.new_errors}
+        new = (now[key] for key in now if self._recorded_errors.get(key, 1e18) > expected.number)
+        logged = self._seen_errors | now.keys()
+        gone = (
+            message for message in expected.new_errors if self._signature(message) not in logged
+        )
+        return error_changes(gone, new)
+
+    def _signature(self, message: str) -> str:
+        return error_signature(message, self._masks)
+
+
+def _is_busy(cue: Cue) -> bool:
+    return bool(cue.step.status and cue.step.status.state == "busy")
+
+
+def _goes_on_scrolling(cue: Cue) -> bool:
+    """Its top row was restless, so the lines that have left by then are a matter of chance."""
+    return any(y == 0 for _, y in cue.restless)

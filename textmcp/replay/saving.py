@@ -1,0 +1,129 @@
+"""What the `save` and `replay` tools do: keep a running session as a test, and run kept ones."""
+
+import re
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from textmcp.errors import Code, TextmcpError
+from textmcp.files import Over, writing
+from textmcp.journal.excerpt import write_excerpt
+from textmcp.journal.model import Status
+from textmcp.journal.reader import Journal
+from textmcp.project.recordings import is_steps
+from textmcp.redaction.steps import redact_arguments, redact_file
+from textmcp.replay.live import scratch_journal
+from textmcp.replay.masks import Masks
+from textmcp.replay.noise import variations
+from textmcp.replay.outcome import Outcome
+from textmcp.replay.recording import Recording
+from textmcp.replay.report import details, summary
+from textmcp.replay.steps.conversion import write_steps
+from textmcp.replay.steps.parser import read_steps
+from textmcp.replay.steps.settings import read_settings
+from textmcp.replay.steps.values import as_json
+from textmcp.replay.suite import check
+from textmcp.session.live import LiveSession
+
+MAX_DETAILED = 3
+MAX_SUGGESTED = 5
+HEADING = re.compile(r"\ufeff?((?:#[^\r\n]*\r?\n)*)")
+
+
+def save(session: LiveSession, target: Path, status: Status, over: Over) -> tuple[int, list[str]]:
+    """Returns the number of calls kept, and what their author should know."""
+    recorder, beginning = session.recorder, session.beginning
+    journal = recorder.written(session.app.terminal.frame())
+    if isinstance(beginning.files, TextmcpError):
+        raise beginning.files
+    start = {"path": beginning.path, "cols": beginning.size[0], "rows": beginning.size[1]}
+    launch, names = redact_arguments(session.launch.portable() | start, (), recorder.secrets)
+    files = [redact_file(file, recorder.secrets) for file in beginning.files or ()]
+    earlier_masks, heading = _worth_keeping(target)
+    meta = journal.meta | {"launch": launch, "secrets": list(names), "root": "."}
+    if earlier_masks != Masks():
+        meta |= (Masks.stored_in(meta) | earlier_masks).to_meta()
+    if not is_steps(target):
+        with writing(target, over) as draft:
+            return write_excerpt(journal, beginning.step, draft, meta, files, status), []
+    with scratch_journal() as scratch:
+        steps = write_excerpt(journal, beginning.step, scratch, meta, files, status)
+        with Journal(scratch) as excerpt:
+            return steps, write_steps(excerpt, session.launch.root, target, over, heading)
+
+
+def _worth_keeping(test: Path) -> tuple[Masks, str]:
+    """The masks, and the opening comment, of a test that is about to be replaced."""
+    with suppress(TextmcpError):  # there is none, or it is past reading
+        if is_steps(test):
+            file = read_steps(test)
+            opening = HEADING.match(file.text)
+            return Masks.stored_in(read_settings(file)), opening[1].replace(
+                "\r", ""
+            ) if opening else ""
+        with Journal(test) as journal:
+            return Masks.stored_in(journal.meta), ""
+    return Masks(), ""
+
+
+def verdict(session: LiveSession, test: Path) -> str:
+    """Whether a test that was just saved passes, and if not, what would make it."""
+    outcome = _outcome(session, test, updating=False, is_named=True)
+    if outcome.same:
+        return "\n".join(["Verified: it passes.", *details(outcome)])
+    head = f"It fails when run: {outcome.place}: {summary(outcome)}"
+    return "\n".join([head, *details(outcome), *_remedies(session, outcome, test)])
+
+
+def report_on(session: LiveSession, tests: list[Path], updating: bool, is_named: bool) -> str:
+    lines, detailed, shown = [], 0, dict[Hashable, str]()
+    for test in tests:
+        outcome = _outcome(session, test, updating, is_named)
+        place = f" ({outcome.place})" * (outcome.place != outcome.name)
+        lines.append(f"{test.stem}: {summary(outcome)}{place}")
+        detailed += not outcome.same
+        if outcome.updated or (not outcome.same and detailed <= MAX_DETAILED):
+            lines += details(outcome, shown=shown)
+    return "\n".join(lines).rstrip()
+
+
+def _outcome(session: LiveSession, test: Path, updating: bool, is_named: bool) -> Outcome:
+    name = str(test.relative_to(session.launch.root))
+    try:
+        recording = Recording.load(test, own=session.launch)
+        if updating and recording.has_new_command and not is_named:
+            message = "It is a test of another command. To update it all the same, name it."
+            raise TextmcpError(Code.BAD_ARGUMENT, message)
+        cancelled = session.deadline.is_cancelled
+        return replace(check(recording, updating=updating, cancelled=cancelled), name=name)
+    except TextmcpError as error:
+        return Outcome(name, error=str(error))
+
+
+def _remedies(session: LiveSession, outcome: Outcome, test: Path) -> Iterator[str]:
+    """The app is the one that was just driven, so what differs is noise, or was left behind."""
+    if not outcome.differing:
+        return
+    pair = outcome.differing[0]
+    rows = sorted({y for _, y in pair.cells})
+    versions = [
+        (pair.frames[0].grid[y].text, pair.frames[1].grid[y].text) for y in rows if pair.frames
+    ]
+    if pair.expected and pair.actual:
+        above = pair.expected.lines_above or (), pair.actual.lines_above or ()
+        versions += zip(*above, strict=False)
+    findings = [found for old, new in versions if old != new for found in variations(old, new)]
+    kinds = {found.kind for found in findings}
+    if kinds & {"a date", "a time"}:
+        yield 'It shows the time. Set clock = "2030-01-02T03:04:05Z" in the config, and save anew.'
+    if kinds - {"a date", "a time", "a duration", "a temporary path", "a spinner"}:
+        yield "If these values are random, set seed = 1 in the config, and save anew."
+    if patterns := list(dict.fromkeys(found.pattern for found in findings))[:MAX_SUGGESTED]:
+        where = "on its launch line" if is_steps(test) else "to the config"
+        masks = f"masks={as_json(patterns)}"
+        yield f"To ignore them, run textmcp stabilize {outcome.name}, or add {where}: {masks}"
+    if session.launch.files is None:
+        yield "If the app keeps files between runs, set fixture or fresh_home in the config."
+    if "state" in pair.subjects or not versions:
+        yield "If it depends on timing, add a wait_for before this step."

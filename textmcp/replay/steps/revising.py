@@ -1,0 +1,119 @@
+"""Rewriting some lines of a `.steps` file. Every other byte stays as its author left it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from textmcp.errors import Code, TextmcpError
+from textmcp.files import writing
+from textmcp.journal.model import LAUNCH, Json, Step
+from textmcp.replay.outcome import Pair
+from textmcp.replay.script import Cue
+from textmcp.replay.steps.facts import FACTS
+from textmcp.replay.steps.parser import BOM, NOTHING_ELSE, Block, Claim, StepsFile
+from textmcp.replay.steps.values import STRING, write_call
+from textmcp.replay.steps.writer import (
+    CARRIED,
+    Lines,
+    accepted,
+    drawing_lines,
+    expecting,
+    fact_lines,
+)
+
+REMARK = re.compile(rf'(?:{STRING}|[^"#])*?(\s+#.*)')  # a comment at the end of a call
+
+Edits = dict[int, list[str]]  # what takes the place of a line, by its number
+
+
+def updated(file: StepsFile, pairs: Iterable[Pair], recorded: list[Cue]) -> str:
+    """The text that expects the run whose journal has the `recorded` cues."""
+    edits: Edits = {}
+    previous = None
+    for block, pair, cue in zip(file.blocks, pairs, recorded, strict=False):
+        # The journal has the last word on what is secret.
+        step = accepted(replace(pair, actual=cue.step))
+        if pair.differences and asks_for_a_frame(block):
+            edits[block.claims[0].line] = expecting(cue.step, None, cue.restless)
+        elif pair.differences:
+            edits |= _replacing(block.claims, _new_lines(block, pair, step, previous))
+        previous = step if step.frame else previous
+    return _edited(file, edits)
+
+
+def asks_for_a_frame(block: Block) -> bool:
+    return [claim.text for claim in block.claims] == ["|"]
+
+
+def with_settings(file: StepsFile, settings: Json) -> str:
+    """The text with these added to its `launch` line."""
+    launch = file.blocks[0]
+    call = write_call(LAUNCH, launch.arguments | settings)
+    if launch.line:
+        remark = REMARK.fullmatch(file.lines[launch.line - 1].rstrip())
+        return _edited(file, {launch.line: [call + (remark[1] if remark else "")]})
+    first = min(
+        line
+        for block in file.blocks
+        for line in (block.line, *(c.line for c in block.claims))
+        if line
+    )
+    return _edited(file, {first: [call, file.lines[first - 1].rstrip("\r\n")]})
+
+
+def rewrite(file: StepsFile, text: str) -> None:
+    with writing(file.path, over="itself") as draft:
+        if file.path.read_bytes() != file.text.encode():
+            message = f"{file.path} was edited while it ran, so it was left alone."
+            raise TextmcpError(Code.CANNOT_WRITE, message)
+        draft.write_bytes(text.encode())
+
+
+def _new_lines(block: Block, pair: Pair, step: Step, previous: Step | None) -> Lines:
+    """For what differs, in the form that the call has. It gets no kind of line that it lacks."""
+    expected, subjects = block.expectation, set(pair.subjects)
+    stated = {claim.subject for claim in block.claims}
+    lines = {name: [f"= {name}: {FACTS[name].of(step)}"] for name in subjects & FACTS.keys()}
+    lines |= fact_lines(step)
+    if step.frame and subjects & {"text", "style", "size"}:
+        subjects |= {"text", "style"}  # both lean on how far the screen has scrolled
+        lines |= drawing_lines(
+            step,
+            previous,
+            whole_screen=expected.is_whole_screen,
+            all_styles=expected.has_all_styles,
+            may_scroll=expected.rows is not None,
+        )
+        if pair.expected and FACTS["cursor"].of(step) != FACTS["cursor"].of(pair.expected):
+            subjects.add("cursor")  # it had moved with a masked value, whose row is now new
+    implied = {"state", "error", "lines above", *CARRIED} if NOTHING_ELSE in stated else set()
+    return {key: lines[key] for key in lines if key in subjects & (stated | implied)}
+
+
+def _replacing(claims: list[Claim], lines: Lines) -> Edits:
+    """New lines take the places of the old, so comments among them stay where they were."""
+    texts = {claim: [claim.text] for claim in claims}
+    for subject, new in lines.items():
+        if old := [claim for claim in claims if claim.subject == subject]:
+            texts |= {claim: new[index : index + 1] for index, claim in enumerate(old)}
+            texts[old[-1]] = new[len(old) - 1 :]
+    for subject, new in lines.items():
+        if subject not in {claim.subject for claim in claims}:
+            neighbour = claims[0 if subject == "lines above" else -1]
+            texts[neighbour] = new + texts[neighbour]
+    touched = {claim.line for claim in claims if texts[claim] != [claim.text]}
+    edits: Edits = defaultdict(list)
+    for claim in claims:
+        if claim.line in touched:
+            edits[claim.line] += texts[claim]
+    return edits
+
+
+def _edited(file: StepsFile, edits: Edits) -> str:
+    end = "\r\n" if "\r\n" in file.text else "\n"
+    lines = (
+        "".join(new + end for new in edits[number]) if number in edits else line
+        for number, line in enumerate(file.lines, 1)
+    )
+    return BOM * file.text.startswith(BOM) + "".join(lines)

@@ -1,0 +1,157 @@
+"""Making a test expect what the app does now.
+
+An update cannot wait for each step to match, since some never will. It takes each frame once the
+app is idle, and waits longer only where something shows that the expected frame may yet come.
+"""
+
+import difflib
+import shutil
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from textmcp.actions.registry import traits_of
+from textmcp.errors import Code, TextmcpError
+from textmcp.journal.archive import revising
+from textmcp.journal.model import END, Step
+from textmcp.journal.reader import Journal
+from textmcp.replay.live import MARGIN, Glance, Run, scratch_journal
+from textmcp.replay.outcome import Outcome, Pair
+from textmcp.replay.recording import Recording
+from textmcp.replay.script import Cue, read_script
+from textmcp.replay.steps import revising as steps
+from textmcp.replay.steps.writer import accepted
+from textmcp.session.deadline import never
+from textmcp.settle.thresholds import LONG_TIMER
+
+# All in seconds.
+HANG = 10.0  # an app that is busy for less may only be on a busy machine
+TICK = 1.1  # a clock has shown itself within this long
+LATENESS = 0.25  # of a timer
+
+REFUSAL = "Not updated, because the app crashed, hung or failed a call that worked before."
+
+
+def update(
+    recording: Recording,
+    *,
+    keep_failure: Path | None = None,
+    cancelled: Callable[[], bool] = never,
+) -> Outcome:
+    """A difference left in the outcome is why the update was refused."""
+    if recording.meta.get("redacted") and not recording.launch.config.redact:
+        message = f"{recording.path} was redacted by export, and an update would undo that."
+        raise TextmcpError(Code.BAD_CONFIG, f"{message} Put those patterns in the config's redact.")
+    with scratch_journal() as journal:
+        run = UpdateRun(recording, journal)
+        outcome = run.play(cancelled)
+        if outcome.error or run.is_refused:
+            outcome.pairs[:-1] = map(_agreed, outcome.pairs[:-1])
+            outcome.notes += [REFUSAL] * run.is_refused
+            run.keep_journal(outcome, keep_failure)
+            return outcome
+        if outcome.differing or (recording.has_new_command and not recording.file):
+            if problem := run.session.recorder.problem:
+                raise TextmcpError(Code.CANNOT_WRITE, problem)
+            _store(recording, journal, outcome)
+    outcome.changed, outcome.pairs = outcome.differing, list(map(_agreed, outcome.pairs))
+    return outcome
+
+
+def _store(recording: Recording, journal: Path, outcome: Outcome) -> None:
+    if (file := recording.file) is None:
+        with revising(recording.path) as draft:
+            shutil.copyfile(journal, draft)
+        return
+    with Journal(journal) as run:
+        text = steps.updated(file, outcome.pairs, list(read_script(run)))
+    steps.rewrite(file, text)
+    old, new = ([line.rstrip("\r") for line in each.split("\n")] for each in (file.text, text))
+    outcome.patch = list(difflib.unified_diff(old, new, n=1, lineterm=""))[2:]
+
+
+def _agreed(pair: Pair) -> Pair:
+    return Pair(pair.expected, pair.actual, line=pair.call_line, call_line=pair.call_line)
+
+
+class UpdateRun(Run):
+    def __init__(self, recording: Recording, journal: Path) -> None:
+        super().__init__(recording, journal)
+        self.is_refused = False
+        self._has_watched = False  # for motion, and in vain
+
+    def _stops_at(self, pair: Pair) -> bool:
+        """A test that expected a breakdown would check nothing after it."""
+        old, new = pair.expected, pair.actual
+        assert old and new
+        is_written = self._recording.file is not None  # then only its author says what fails
+        has_failed = "call" in pair.subjects and (is_written or bool(new.error))
+        has_crashed = "state" in pair.subjects and bool(new.status and new.status.crashed)
+        self.is_refused = has_failed or has_crashed or _has_hung(pair)
+        return self.is_refused
+
+    def _basis(self, pair: Pair) -> Step:
+        return accepted(pair)
+
+    def _await_screen(self, cue: Cue) -> None:
+        self._await_frame(cue, self._until(cue.before_ms / 1000))
+
+    def _await_match(self, cue: Cue, pair: Pair, glance: Glance) -> Pair:
+        if _is_busy(pair.actual) and not _is_busy(cue.step):
+            seconds = HANG if _has_hung(pair) else MARGIN
+            pair = self._keep_looking(pair, glance, seconds, lambda now: not _is_busy(now.actual))
+        if not traits_of(cue.step.tool).sends_input and cue.step.number:
+            pair = self._keep_looking(pair, glance, self._until(cue.drawn_ms / 1000))
+        pair = self._keep_looking(pair, glance, self._next_timer())
+        if pair.differences and not self._has_watched and self._may_be_motion(pair):
+            began = time.monotonic()
+
+            def is_still(_: Pair) -> bool:
+                return time.monotonic() - max(began, self._referee.motion.changed_at) > TICK
+
+            pair = self._with_counters(self._keep_looking(pair, glance, MARGIN, is_still), glance)
+            self._has_watched = bool(pair.differences)
+        return pair
+
+    def _until(self, recorded: float) -> float:
+        """The seconds left of a time that the app took when it was recorded."""
+        left = self._time_left(recorded)
+        return left and left + LATENESS
+
+    def _next_timer(self) -> float:
+        """The seconds left of a timer that a passing run would wait out, but a call does not."""
+        memory, now = self.session.watcher.memory, time.monotonic()
+        lefts = (
+            wait.deadline - now
+            for wait in memory.foreground(memory.last)
+            if (wait.timeout or 0) > LONG_TIMER and not memory.is_routine(wait)
+        )
+        return max((left + LATENESS for left in lefts if 0 < left < MARGIN), default=0)
+
+    def _may_be_motion(self, pair: Pair) -> bool:
+        """Whether the app has a timer, and some row differs as a clock or a spinner would."""
+        memory, frames = self.session.watcher.memory, pair.frames
+        if not frames or all(wait.timeout is None for wait in memory.threads.values()):
+            return False
+        rows = {y: [frame.grid[y].cells(frame.cols) for frame in frames] for _, y in pair.cells}
+        reworded = {
+            y
+            for x, y in pair.cells
+            for old, new in [(cells[x] for cells in rows[y])]
+            if old != new and (old.isalpha() or new.isalpha())
+        }
+        return len(reworded) < len(rows)
+
+
+def _is_busy(step: Step | None) -> bool:
+    return bool(step and step.status and step.status.state == "busy")
+
+
+def _has_hung(pair: Pair) -> bool:
+    was_idle = pair.expected and pair.expected.status and pair.expected.status.state == "idle"
+    return (
+        "state" in pair.subjects
+        and bool(was_idle)
+        and _is_busy(pair.actual)
+        and pair.step.tool != END
+    )
