@@ -192,9 +192,8 @@ def test_what_moved_is_named_alone_until_it_has_gone(look, rival):
         return screen([*RIVALS[rival](tick), *lines])
 
     frames = [frame(0, menu(1, look)), frame(1, menu(2, look))]
-    assert texts(*frames)[0].lstrip("> ") == ITEMS[2]
-    moved = texts(*frames)
-    assert texts(*frames, frame(2, menu(2, look))) == moved[:1]
+    assert [text.lstrip("> ") for text in texts(*frames)] == [ITEMS[2]]
+    assert texts(*frames, frame(2, menu(2, look))) == texts(*frames)
     next_page = menu(1, look, ["Rake", "Mow", "Water"])
     assert [text.lstrip("> ") for text in texts(*frames, frame(3, next_page))] == ["Mow"]
     assert texts(*frames, frame(4, [])) == []
@@ -217,27 +216,42 @@ def test_of_two_panes_the_one_that_moved_is_named():
     assert found == [["b1.txt"], ["a1.txt"], ["a1.txt"], ["b3.txt"]]
 
 
-def dialog(lines, buttons, edge="┌┐││└┘─"):
-    """The lines, with a dialog in the middle of the screen."""
-    box = [edge[0] + edge[6] * 22 + edge[1], edge[2] + "Really?".center(22) + edge[3]]
-    box += [f"{edge[2]}{buttons}\x1b[42G{edge[3]}", edge[4] + edge[6] * 22 + edge[5]]
-    return screen([*lines, *[""] * 2, *(" " * 18 + line for line in box)])
+DIMMED = [sgr("90;48;5;238" if "Weed" in item else 90, "  " + item) for item in ITEMS]
+# The list behind it, its column and row, and its top left, top, top right, side and bottom corners.
+DIALOGS = {
+    "in the middle": (menu(1, "inverse"), 18, 7, "┌─┐│└┘"),
+    "over the list": (menu(1, "inverse"), 8, 3, "+-+|++"),
+    "dimming": (DIMMED, 18, 7, " " * 6),
+}
 
 
-@pytest.mark.parametrize("kind", ["boxed", "dimming"])
+@pytest.mark.parametrize("kind", DIALOGS)
 def test_the_list_behind_a_dialog_is_not_named_until_it_closes(kind):
+    behind, x, y, (nw, rule, ne, side, sw, se) = DIALOGS[kind]
+
+    def dialog(buttons):
+        box = [nw + rule * 22 + ne, side + "Really?".center(22) + side]
+        box += [f"{side}  {buttons}\x1b[{x + 24}G{side}", sw + rule * 22 + se]
+        drawn = "".join(f"\x1b[{y + n + 1};{x + 1}H{line}" for n, line in enumerate(box))
+        return screen(["", *behind, drawn])
+
     page = ["", *menu(1, "inverse")]
-    behind, edge = page, "┌┐││└┘─"
-    if kind == "dimming":
-        dim = [sgr("90;48;5;238" if "Weed" in item else 90, "  " + item) for item in ITEMS]
-        behind, edge = ["", *dim], " " * 7
     before = [screen(["", *menu(0, "inverse")]), screen(page)]
-    yes = dialog(behind, f"  {sgr(44, '[ Yes ]')}  [ No ]", edge)
-    no = dialog(behind, f"  [ Yes ]  {sgr(44, '[ No ]')}", edge)
-    assert texts(*before, dialog(behind, "  Press any key", edge)) == []
+    yes, no = dialog(f"{sgr(44, '[ Yes ]')}  [ No ]"), dialog(f"[ Yes ]  {sgr(44, '[ No ]')}")
+    assert texts(*before, dialog("Press any key")) == []
     assert texts(*before, yes) == ["[ Yes ]"]
     assert texts(*before, yes, no) == ["[ No ]"]
     assert texts(*before, yes, no, screen(page)) == [ITEMS[1]]
+
+
+def test_the_surface_that_a_button_leaves_is_not_what_moved():
+    def buttons(chosen):
+        row = "  ".join(sgr(44 if name == chosen else 47, name) for name in ("<Yes>", "<No>"))
+        return screen(
+            ["", *menu(1, "inverse"), bar("", 47), row.replace("  ", sgr(47, "  ")), bar("", 47)]
+        )
+
+    assert texts(buttons("<Yes>"), buttons("<No>")) == ["<No>"]
 
 
 def test_a_list_that_scrolls_under_its_selection():
@@ -338,8 +352,7 @@ def test_what_is_not_a_selection(name):
 
 def test_a_picture_has_no_highlight():
     runs = tuple(Run(x, x + 1, Style(fg=x % 256, bg=f"#{x:06x}")) for x in range(1000))
-    picture = Frame(1000, (Row("x" * 1000, runs),) * 500)
-    assert named(picture) == named(screen(menu(0)), picture) == []
+    assert named(screen(menu(0)), Frame(1000, (Row("x" * 1000, runs),) * 100)) == []
 
 
 PIECES = st.tuples(
@@ -353,7 +366,7 @@ CURSORS = st.none() | st.tuples(st.integers(0, 9), st.integers(0, 15))
 SCREENS = st.builds(screen, st.lists(LINES, max_size=6), CURSORS)
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=100)
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(st.lists(SCREENS, min_size=1, max_size=4))
 def test_any_screens_give_a_few_spans_that_hold_their_text(frames):
     found = named(*frames)

@@ -108,9 +108,6 @@ class Backgrounds:
                 return worded
         return []
 
-    def is_repeated(self, patch: Patch) -> bool:
-        return self._repeats[patch.start, patch.end, patch.fill] > 1
-
     def is_edge_bar(self, y: int, fill: Colour) -> bool:
         """Whether this is the first or last row, and mostly has this fill."""
         if y not in (0, self._sheet.rows - 1):
@@ -145,9 +142,7 @@ class Backgrounds:
     def _patch(self, y: int, band: Band) -> Patch | None:
         """The item whose first words are in this band, if it is one and not part of a surface."""
         start, end, fill = band
-        if not self._sheet.has_words(y, start, end):
-            return None
-        if fill is None and not self._is_hole(y, band):
+        if fill is None or not self._sheet.has_words(y, start, end):
             return None
         top = bottom = y
         while (above := self._continuation(top - 1, band)) == band and y - top < MAX_HEIGHT:
@@ -163,13 +158,6 @@ class Backgrounds:
         if drawn[0] < y or not all(self._sheet.has_words(row, start, end) for row in drawn):
             return None
         return Patch(y, start, end, fill, drawn[-1] - y)
-
-    def _is_hole(self, y: int, band: Band) -> bool:
-        """Whether bare cells have one colour all around them."""
-        start, end, _ = band
-        fill = self.fill_at(start, y - 1)
-        sides = ((start - 1, y), (end, y), (start, y + 1))
-        return fill is not None and all(self.fill_at(*side) == fill for side in sides)
 
     def _continuation(self, y: int, band: Band) -> Band | None:
         """The band of row `y` that has this fill in most of these columns."""

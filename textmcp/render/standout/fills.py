@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from textmcp.render.standout.bands import DEFAULT_INK, Backgrounds, Patch
-from textmcp.render.standout.sheet import FIELD, WORD, Evidence, Finding, Sheet
-from textmcp.terminal.frame import PLAIN, Colour, Style
+from textmcp.render.standout.sheet import FIELD, Evidence, Finding, Sheet
+from textmcp.terminal.frame import PLAIN, Colour, Span, Style
 from textmcp.terminal.palette import default_colours, rgb
 
 MAX_PATCHES = 64
@@ -16,7 +17,6 @@ MAX_REPEATS = 3  # a look that recurs more often is a pattern, not a selection
 MAX_SELECTED_ROWS = 4  # of a longer text selection, the first and last are named
 FOOT_ROWS = 3  # where status lines, prompts and key legends live
 REACH = 32  # cells from a button or a tab to the next
-MAX_LEAD = 6  # cells for a pointer or a tick before an item's first word
 ANSI_COLOURS = range(16)
 FAINT = 0.2  # the contrast of a stripe
 FAINT_IN_TEXT = 0.4  # and of code in a sentence
@@ -31,15 +31,16 @@ class Candidate(NamedTuple):
     evidence: Evidence
 
 
-def filled_spans(sheet: Sheet) -> list[Finding]:
-    """The filled spans that look selected, best first."""
+def filled_spans(sheet: Sheet, is_hidden: Callable[[Span], bool]) -> list[Finding]:
+    """The filled spans that look selected, best first. One that a dialog hides is no rival."""
     backgrounds = Backgrounds(sheet)
     judge = Judge(sheet, backgrounds)
     selected = backgrounds.text_selection()
     if selected and not judge.awaits_answer(selected[0].y):
         ends = selected if len(selected) <= MAX_SELECTED_ROWS else [selected[0], selected[-1]]
         return [Finding(span, Evidence.IN_LIST) for span in ends]
-    patches = judge.without_patterns(list(islice(backgrounds.patches(), MAX_PATCHES)))
+    in_reach = (patch for patch in backgrounds.patches() if not is_hidden(patch.span))
+    patches = judge.without_patterns(list(islice(in_reach, MAX_PATCHES)))
     winners: list[Candidate] = []
     for candidate in sorted(filter(None, map(judge.weigh, patches)), key=lambda c: -c.score):
         if not any(judge.are_rivals(candidate.patch, winner.patch) for winner in winners):
@@ -97,7 +98,6 @@ class Judge:
             + 0.2 * style.bold
             + 0.1 * patch.width / self._sheet.cols
             + 1.0 * self._completes_typing(patch)
-            - 0.5 * self._backgrounds.is_repeated(patch)
             - 1.0 * self._sheet.is_title(patch.span)
             - 1.5 * self._is_bar(patch)
         )
@@ -159,9 +159,6 @@ class Judge:
         if len(mine) == len(theirs) == 1 and abs(sum(mine[0]) - sum(theirs[0])) <= 1:
             return True  # centred
         starts, ends = map(set, zip(*theirs, strict=True))
-        word = WORD.search(sheet.line(y), start, start + MAX_LEAD)
-        if word and self._starts_item(other, word.start()):
-            starts.add(mine[0][0])
         aligned = sum(a in starts or b in ends for a, b in mine)
         # A status line starts at the left edge, as any text does, so half is not enough for it.
         may_be_status = (y == 0 or y >= sheet.rows - FOOT_ROWS) and self._is_spread_out(patch)
@@ -170,10 +167,6 @@ class Judge:
     def _has_words_within(self, patch: Patch, reach: int) -> bool:
         has_words, (y, start, end, _, _) = self._sheet.has_words, patch
         return has_words(y, start - reach, start) or has_words(y, end, end + reach)
-
-    def _starts_item(self, y: int, x: int) -> bool:
-        has_words = self._sheet.has_words
-        return has_words(y, x, x + 1) and not has_words(y, x - 2, x)
 
     def _is_spread_out(self, patch: Patch) -> bool:
         return 3 * patch.width >= self._sheet.cols and bool(SPREAD_OUT.search(self._text(patch)))

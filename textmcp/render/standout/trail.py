@@ -6,7 +6,7 @@ frames that it was given, so a session that is run again names the same spans.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple, Self
@@ -17,7 +17,7 @@ from textmcp.render.standout.fills import filled_spans
 from textmcp.render.standout.inks import inked_spans
 from textmcp.render.standout.looks import Mark, Means, mark_at, mark_for
 from textmcp.render.standout.moves import moved, sharers_of
-from textmcp.render.standout.sheet import Evidence, Finding, Sheet, overlap
+from textmcp.render.standout.sheet import POINTER, Evidence, Finding, Sheet, overlap
 from textmcp.terminal.frame import Frame, Region, Span
 
 MAX_MOVERS = 4
@@ -65,12 +65,8 @@ class Trail:
             # A box that lets the keys through is no dialog.
             dialogs = tuple(dialog for dialog in dialogs if not dialog.hides(sheet, mark.span))
             return replace(trail._ending_at(mark), at_last_move=sheet, dialogs=dialogs)
-        claims = [
-            claim
-            for claim in self._claims(sheet)
-            if not any(dialog.hides(sheet, claim.mark.span) for dialog in dialogs)
-        ]
-        best = _strongest(claims)
+        claims = self._claims(sheet, trail._is_hidden)
+        best = _strongest([claim for claim in claims if not trail._is_hidden(claim.mark.span)])
         if best and best[0].evidence == Evidence.HAS_MOVED:
             return trail._ending_at(best[0].mark)
         return replace(trail, spans=tuple(claim.mark.span for claim in best[:MAX_HIGHLIGHTS]))
@@ -79,11 +75,14 @@ class Trail:
         others = (m for m in self.movers if (m.look, m.span.x) != (mark.look, mark.span.x))
         return replace(self, spans=(mark.span,), movers=(mark, *others)[:MAX_MOVERS])
 
-    def _claims(self, sheet: Sheet) -> Iterator[Claim]:
+    def _is_hidden(self, span: Span) -> bool:
+        return any(dialog.hides(self.sheet, span) for dialog in self.dialogs)
+
+    def _claims(self, sheet: Sheet, is_hidden: Callable[[Span], bool]) -> Iterator[Claim]:
         for mark in self._movers_on(sheet):
             if standing := self._standing(sheet, mark, Evidence.HAS_MOVED):
                 yield Claim(standing, Evidence.HAS_MOVED, mark)
-        for finding in _findings(sheet):
+        for finding in _findings(sheet, is_hidden):
             mark, evidence = mark_for(sheet.grid, finding), finding.evidence
             if any(mover.look == mark.look for mover in self.movers) and not self._stood_by(mark):
                 evidence = Evidence.HAS_MOVED
@@ -125,9 +124,11 @@ class Trail:
         return then is not None and then.span.x == mark.span.x
 
 
-def _findings(sheet: Sheet) -> list[Finding]:
+def _findings(sheet: Sheet, is_hidden: Callable[[Span], bool]) -> list[Finding]:
     """What looks selected in this frame alone, best first. A clock counts only in a list."""
-    fills = filled_spans(sheet)
+    if not any(row.runs or POINTER.search(row.text) for row in sheet.grid):
+        return []
+    fills = filled_spans(sheet, is_hidden)
     filled_rows = {finding.span.y for finding in fills}
     inks = [finding for finding in inked_spans(sheet) if finding.span.y not in filled_rows]
     is_list_filled = any(finding.evidence == Evidence.IN_LIST for finding in fills)
