@@ -53,7 +53,8 @@ def make_ignored_folder(folder: Path) -> None:
     """A folder that keeps itself out of git."""
     with suppress(OSError):  # writing a journal there will fail, and say why
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / ".gitignore").write_text("*\n")
+        with (folder / ".gitignore").open("x") as file:  # one that is there is the user's
+            file.write("*\n")
 
 
 def kept_test(root: Path, name: str, ending: str | None = None) -> Path:

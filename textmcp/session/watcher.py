@@ -4,9 +4,11 @@ import logging
 import os
 import time
 from functools import cache
+from pathlib import Path
 from typing import Literal
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.files import may_be_journal
 from textmcp.host.probe import Doing, Wait
 from textmcp.journal.model import Status
 from textmcp.session.app import App
@@ -204,6 +206,8 @@ def open_debug_log() -> None:
 
 @cache
 def _log_to(path: str) -> None:
+    if may_be_journal(Path(path)):
+        raise TextmcpError(Code.CANNOT_WRITE, f"TEXTMCP_DEBUG names the journal {path}.")
     try:
         log.addHandler(logging.FileHandler(path, encoding="utf-8"))
     except OSError as error:
