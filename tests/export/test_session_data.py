@@ -1,6 +1,8 @@
 """What the page of a session is given."""
 
 import json
+from itertools import accumulate
+from operator import add
 
 import pytest
 
@@ -25,7 +27,8 @@ def texts(data, row_ids):
 
 
 def screens(data):
-    shown = (data["frames"][shot.frame][1] for shot in data["shots"] if shot.frame is not None)
+    frames = list(accumulate((rows for _, rows, *_ in data["frames"]), lambda *two: [*map(add, *two)]))
+    shown = (frames[shot.frame] for shot in data["shots"] if shot.frame is not None)
     return list(dict.fromkeys("\n".join(texts(data, rows)).strip() for rows in shown))
 
 

@@ -1,9 +1,10 @@
 """Frames and steps as both pages' scripts read them: see viewer/shared/gallery.js and steps.js."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import repeat
+from itertools import chain, repeat
+from operator import sub
 
 from textmcp.export.facts import without_placeholders
 from textmcp.journal.model import LAUNCH, Json, Step
@@ -18,6 +19,7 @@ MAX_TEXT_CHARS = 50_000  # of one argument, result, error or log entry
 
 Cells = str | tuple[str, ...]  # a text if each of its code points is one cell
 Colouring = tuple[tuple[int, int, int], ...]  # the start, end and ink of each run
+StoredFrame = tuple[int, tuple[int, ...], tuple[int, int] | None, str]  # cols, rows, cursor, title
 
 
 class Gallery:
@@ -28,7 +30,7 @@ class Gallery:
         self._inks: dict[Ink, int] = {ink_of(PLAIN, theme): 0}
         self._colourings: dict[Colouring, int] = {(): 0}
         self._rows: dict[tuple[Cells, int, bool], int] = {("", 0, False): 0}
-        self._frames: dict[tuple[object, ...], int] = {}
+        self._frames: dict[StoredFrame, int] = {}
         self._characters: set[str] = set()
         self._last, self._last_id = Frame(0, ()), 0
         self._last_rows: dict[int, int] = {}  # by identity, which is quicker than to hash a row
@@ -79,8 +81,15 @@ class Gallery:
             "colourings": list(self._colourings),
             "shapes": {char: shape for char, shape in shapes if shape},
             "rows": list(self._rows),
-            "frames": list(self._frames),
+            "frames": list(self._packed_frames()),
         }
+
+    def _packed_frames(self) -> Iterator[StoredFrame]:
+        """Each row's id less the one in the frame before, which is mostly a single digit."""
+        before: tuple[int, ...] = ()
+        for cols, rows, cursor, title in self._frames:
+            yield cols, tuple(map(sub, rows, chain(before, repeat(0)))), cursor, title
+            before = rows
 
     def _add_row(self, row: Row, cols: int, pushed_wide: bool) -> int:
         """A wrapped row keeps its last spaces, which are part of its line. The gap that a wide

@@ -14,11 +14,14 @@ const INKS = DATA.inks.map(([fg, bg, bold, italic, underline, strike]) => ({
 }));
 export const PLAIN = INKS[0];
 
-export function frameAt(id) {
-  if (!DATA.frames[id]) return null;
-  const [cols, rows, cursor, title] = DATA.frames[id];
-  return { cols, rows, cursor, title };
+const FRAMES = [];
+for (const [cols, rows, cursor, title] of DATA.frames) {
+  const before = FRAMES.at(-1)?.rows ?? [];
+  for (let y = 0; y < rows.length; y++) rows[y] += before[y] ?? 0;
+  FRAMES.push({ cols, rows, cursor, title });
 }
+
+export const frameAt = (id) => FRAMES[id] ?? null;
 
 export const shapeOf = (text) => (Object.hasOwn(DATA.shapes, text) ? DATA.shapes[text] : null);
 

@@ -1,10 +1,11 @@
 // Literal text, found without regard to case and across soft wraps.
 
 import { element } from "./dom.js";
-import { cellsOf, linesOf, spansOf } from "./gallery.js";
+import { cellsOf, DATA, isWrapped, linesOf, rowText, spansOf } from "./gallery.js";
 
 export class Search {
   #pattern;
+  #rowMayMatch = Array(DATA.rows.length);
 
   constructor(text) {
     const literal = text.normalize("NFC").replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
@@ -21,7 +22,14 @@ export class Search {
   }
 
   linesIn(rows) {
+    // Frames share most of their rows, and most rows hold no match.
+    if (!rows.some((id) => this.#mayMatch(id))) return [];
     return linesOf(rows).filter((line) => this.isIn(line.text));
+  }
+
+  #mayMatch(rowId) {
+    this.#rowMayMatch[rowId] ??= isWrapped(rowId) || this.isIn(rowText(rowId));
+    return this.#rowMayMatch[rowId];
   }
 
   /** The matches on `rows`, as spans of cells. */
