@@ -4,7 +4,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 # Without cached bytecode, each of the many processes that tests start would compile textmcp anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench clients lowest zoo
+.PHONY: demo test lint lint-python bench clients lowest zoo
 
 demo: $(VENV)/.installed
 	python examples/demo.py
@@ -13,12 +13,14 @@ test: lint
 	pytest -n 4 --dist worksteal
 	tools/replay
 
-lint: $(VENV)/.installed tests/node/node_modules
+lint: lint-python tests/node/node_modules
+	if command -v npm >/dev/null; then tests/node/node_modules/.bin/biome ci --error-on-warnings; fi
+
+lint-python: $(VENV)/.installed
 	ruff check .
 	ruff format --check .
 	mypy
 	lint-imports --no-logo
-	if command -v npm >/dev/null; then tests/node/node_modules/.bin/biome ci --error-on-warnings; fi
 
 bench: $(VENV)/.installed
 	python -m tools.bench $(ONLY)
