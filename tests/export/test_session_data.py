@@ -27,7 +27,9 @@ def texts(data, row_ids):
 
 
 def screens(data):
-    frames = list(accumulate((rows for _, rows, *_ in data["frames"]), lambda *two: [*map(add, *two)]))
+    frames = list(
+        accumulate((rows for _, rows, *_ in data["frames"]), lambda *two: [*map(add, *two)])
+    )
     shown = (frames[shot.frame] for shot in data["shots"] if shot.frame is not None)
     return list(dict.fromkeys("\n".join(texts(data, rows)).strip() for rows in shown))
 

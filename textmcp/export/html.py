@@ -7,10 +7,12 @@ request at all.
 """
 
 import base64
+import gc
 import hashlib
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -37,7 +39,8 @@ def write_viewer(
     opening: int | None = None,
 ) -> None:
     """The viewer of one journal. It opens at step `opening`, or else at what went wrong."""
-    write_page("session", target, title_of(journal), session_data(journal, opening, advance))
+    with _collecting_rarely():
+        write_page("session", target, title_of(journal), session_data(journal, opening, advance))
 
 
 def write_comparison(outcomes: Sequence[Outcome], target: Path, theme: str = "dark") -> None:
@@ -80,6 +83,17 @@ def _bundle(entry: Path) -> str:
             graph.add(path, *imported)
             pending += imported
     return "\n".join(EXPORT.sub("", IMPORT.sub("", sources[path])) for path in graph.static_order())
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """A page's data is nearly all kept, so a search of it for garbage only takes time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _hash(source: str) -> str:

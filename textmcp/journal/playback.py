@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from typing import Self
+from itertools import islice
+from typing import Self, TypeVar
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Event, Json, Kind, Step
@@ -13,6 +14,9 @@ from textmcp.terminal.emulator import Terminal
 FREE_SECONDS, SECONDS_PER_MIB = 4.0, 6.0
 SLICE_SECONDS = 0.05
 MIN_SLICE, MAX_SLICE = 1024, 2**18
+READ_AHEAD = 16
+
+T = TypeVar("T")
 
 
 class Budget:
@@ -91,9 +95,9 @@ def start_fields(terminal: Terminal) -> Json:
 
 def timeline(journal: Tables, first_step: int = 0) -> Iterator[Event | Step]:
     """Events and steps in one order: each step comes after the last event before its frame."""
-    steps = journal.steps(first_step)
+    steps = _read_ahead(journal.steps(first_step))
     step = next(steps, None)
-    for event in journal.events():
+    for event in _read_ahead(journal.events()):
         while step and step.seq < event.seq:
             yield step
             step = next(steps, None)
@@ -101,3 +105,9 @@ def timeline(journal: Tables, first_step: int = 0) -> Iterator[Event | Step]:
     if step:
         yield step
         yield from steps
+
+
+def _read_ahead(items: Iterator[T]) -> Iterator[T]:
+    """Reading and drawing are quicker in batches than by turns, which upset each other's caches."""
+    while batch := list(islice(items, READ_AHEAD)):
+        yield from batch
