@@ -4,7 +4,7 @@ import os
 import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -173,6 +173,19 @@ class Session:
     ) -> Reply:
         """Change the terminal's size."""
         return self._call("resize", locals())
+
+    def advance_clock(
+        self,
+        by: str | timedelta | None = None,
+        *,
+        to: str | datetime | None = None,
+        settle_ms: int | None = None,
+        view: View | None = None,
+    ) -> Reply:
+        """Move the app's wall clock `by` a span such as "90s", or `to` a time. Needs `clock`."""
+        by = f"{by.total_seconds():f}s" if isinstance(by, timedelta) else by
+        to = to.isoformat() if isinstance(to, datetime) else to
+        return self._call("advance_clock", locals())
 
     def find(
         self,

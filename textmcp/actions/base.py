@@ -80,6 +80,7 @@ class Action(Arguments):
     fails_with_frame: ClassVar[bool] = True  # where the screen may explain the failure
     restarts: ClassVar[bool] = False  # it may start the app anew
     asserts: ClassVar[bool] = False  # it waits for the app to come to a state, or fails
+    needs_clock: ClassVar[bool] = False  # it is offered only where an app has one
 
     @classmethod
     def repeatable_parts(cls, result: str) -> dict[str, str]:

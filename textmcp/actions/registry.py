@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from textmcp.actions import fetch, input, records, routes, screen, tree, waiting
+from textmcp.actions import clock, fetch, input, records, routes, screen, tree, waiting
 from textmcp.actions.base import Action
 
 Actions = Mapping[str, type[Action]]
@@ -26,6 +26,7 @@ ACTIONS: Actions = {
         fetch.Fetch,
         input.Click,
         screen.Screenshot,
+        clock.AdvanceClock,
         records.Mark,
     )
 }

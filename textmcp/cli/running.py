@@ -56,7 +56,7 @@ def project(
     folder = fixture and str(fixture.resolve())
     launch = Launch.of(root, use_config=not no_config, fixture=folder, **settings)
     for warning in launch.warnings:
-        say(f"textmcp: warning: {warning}", err=True)
+        _warn("warning", warning)
     return launch
 
 
@@ -129,6 +129,7 @@ def run_command(**settings: Any) -> None:
     import subprocess
     from signal import SIGINT, signal
 
+    from textmcp.host.foreground import call_pinned
     from textmcp.project.fixture import FixtureCopy
     from textmcp.project.routes import Routes
 
@@ -144,7 +145,10 @@ def run_command(**settings: Any) -> None:
     copy = None if launch.files is None else FixtureCopy(launch.files, launch.config.fixture)
     cwd, env = launch.cwd(copy.folder if copy else None), os.environ | launch.own_environment()
     try:
-        status = subprocess.call(command, cwd=cwd, env=env)
+        if pins := launch.pins():
+            status = call_pinned(command, cwd, env, pins, _warn)
+        else:
+            status = subprocess.call(command, cwd=cwd, env=env)
     except OSError as error:
         message = f"Cannot start {command[0]!r}: {error.strerror}."
         raise TextmcpError(Code.START_FAILED, message) from error
@@ -152,3 +156,7 @@ def run_command(**settings: Any) -> None:
         if copy:
             copy.remove()
     sys.exit(status if status >= 0 else 128 - status)
+
+
+def _warn(level: str, message: str) -> None:
+    say(f"textmcp: {level}: {message}", err=True)

@@ -79,14 +79,20 @@ def facts_of(journal: Journal) -> list[tuple[str, str]]:
     facts = []
     if created := created_at(journal):
         facts.append(("recorded", f"{created:%Y-%m-%d %H:%M} UTC"))
+    facts += pins_of(journal)
+    if isinstance(versions := journal.meta.get("versions"), dict):
+        names = [name for name in ("textmcp", "python", "platform") if name in versions]
+        facts += [(name, one_line(str(versions[name]))) for name in names]
+    return facts
+
+
+def pins_of(journal: Journal) -> list[tuple[str, str]]:
+    facts = []
     if clock := journal.launch.get("clock"):
         manner = "running from" if journal.launch.get("clock_runs") else "stopped at"
         facts.append(("clock", one_line(f"{manner} {clock}")))
     if (seed := journal.launch.get("seed")) is not None:
         facts.append(("seed", one_line(str(seed))))
-    if isinstance(versions := journal.meta.get("versions"), dict):
-        names = [name for name in ("textmcp", "python", "platform") if name in versions]
-        facts += [(name, one_line(str(versions[name]))) for name in names]
     return facts
 
 

@@ -6,7 +6,8 @@ when its standard input closes, and that happens even if textmcp is killed.
 
 It runs as `python -I -S keeper.py` and imports little, since every start of an app waits for it.
 It reads one marshalled order, then reports in lines: `started PID` or `failed ERRNO`, and
-`ended CODE`.
+`ended CODE`. With a clock or a seed it is the app's tracer too. Then it may report `refused CAUSE`,
+`warning TEXT` and `error TEXT`, and it takes lines with a new base for the clock, answering `set`.
 """
 
 import fcntl
@@ -18,13 +19,20 @@ import sys
 import termios
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from textmcp.host.linux.pinning.tracer import Tracer
+
 GRACE = 0.5  # seconds from a request to end until SIGKILL
 PR_SET_CHILD_SUBREAPER = 36
 
 
 class Keeper:
-    def __init__(self, marker: str | None) -> None:
+    def __init__(self, marker: str | None, tracer: "Tracer | None") -> None:
         self._marker = marker  # by which the app's processes are found, where none can be adopted
+        self._tracer = tracer
         self._app = 0
         self._has_ended = False
         self._signals, waker = os.pipe()
@@ -38,25 +46,24 @@ class Keeper:
             ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
     def start(self, command: list[str], cwd: str, env: dict[str, str], tty: str) -> None:
-        failure, reporter = os.pipe()  # exec closes it
-        self._app = os.fork()
-        if not self._app:
-            try:
-                _take_terminal(tty)
-                os.chdir(cwd)
-                os.execvpe(command[0], command, env)
-            except OSError as error:
-                os.write(reporter, b"%d" % (error.errno or 0))
-            finally:
-                os._exit(127)
-        os.close(reporter)
-        errno = os.read(failure, 16).decode()
-        _report(f"failed {errno}" if errno else f"started {self._app}")
+        try:
+            self._app = spawn(command, cwd, env, lambda: _take_terminal(tty), self._tracer)
+            _report("started", self._app)
+        except OSError as error:
+            _report("failed", error.errno)
+        except RuntimeError as cause:  # a CannotPin, which is not imported without need
+            _report("refused", cause)
 
     def keep(self) -> None:
         """Until textmcp lets go."""
-        while 0 not in select.select([0, self._signals], [], [])[0]:
-            self._reap()
+        while True:
+            if 0 not in select.select([0, self._signals], [], [])[0]:
+                self._reap()
+            elif self._tracer and (bases := os.read(0, 4096).split()):
+                self._tracer.set_clock(int(bases[-1]))
+                _report("set", bases[-1].decode())
+            else:
+                return
 
     def end_all(self) -> None:
         """As closing a terminal would, but surely."""
@@ -70,13 +77,18 @@ class Keeper:
 
     def _reap(self) -> None:
         os.read(self._signals, 4096)
+        changes = []  # all first: a traced thread that is let go may stop again at once
         try:
-            while (child := os.waitpid(-1, os.WNOHANG))[0]:
-                if child[0] == self._app:
-                    self._has_ended = True
-                    _report(f"ended {os.waitstatus_to_exitcode(child[1])}")
+            while (change := os.waitpid(-1, os.WNOHANG))[0]:
+                changes.append(change)
         except ChildProcessError:
             pass
+        for pid, status in changes:
+            if self._tracer:
+                self._tracer.see(pid, status)
+            if pid == self._app and not os.WIFSTOPPED(status):
+                self._has_ended = True
+                _report("ended", os.waitstatus_to_exitcode(status))
 
     def _members(self) -> list[int]:
         if self._marker is None:
@@ -84,6 +96,31 @@ class Keeper:
         from textmcp.host.portable import members
 
         return members(self._app, self._marker, has_ended=self._has_ended)
+
+
+def spawn(
+    command: list[str],
+    cwd: str,
+    env: dict[str, str],
+    prepare: "Callable[[], None]",
+    tracer: "Tracer | None",
+) -> int:
+    failure, reporter = os.pipe()  # exec closes it
+    if not (pid := tracer.fork() if tracer else os.fork()):
+        try:
+            prepare()
+            os.chdir(cwd)
+            os.execvpe(command[0], command, env)
+        except OSError as error:
+            os.write(reporter, b"%d" % (error.errno or 0))
+        finally:
+            os._exit(127)
+    os.close(reporter)
+    if tracer:
+        tracer.await_exec(pid)
+    if errno := os.read(failure, 16):
+        raise OSError(int(errno), os.strerror(int(errno)))
+    return pid
 
 
 def _take_terminal(tty: str) -> None:
@@ -119,17 +156,25 @@ def _send(pids: list[int], *signals: int) -> None:
                 pass
 
 
-def _report(line: str) -> None:
+def _report(word: str, rest: object) -> None:
     try:
-        os.write(0, f"{line}\n".encode())
+        os.write(0, f"{word} {rest}\n".encode())
     except OSError:  # textmcp is gone
         pass
+
+
+def _tracer(clock: tuple[int, bool] | None, seed: int | None) -> "Tracer":
+    from textmcp.host.linux.pinning.tracer import Tracer
+    from textmcp.host.pins import Clock, Pins
+
+    return Tracer(Pins(Clock(*clock) if clock else None, seed), _report)
 
 
 def main() -> None:
     order = marshal.load(sys.stdin.buffer)
     sys.path[:] = order.pop("path")
-    keeper = Keeper(order.pop("marker"))
+    pins = order.pop("pins")
+    keeper = Keeper(order.pop("marker"), pins and _tracer(*pins))
     keeper.start(**order)
     try:
         keeper.keep()

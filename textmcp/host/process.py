@@ -18,12 +18,17 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.host import darwin, linux
 from textmcp.host.linux.procfs import ProcProbe
+from textmcp.host.pins import CannotPin, Clock, Pins
 from textmcp.host.probe import MARKER, Probe
 from textmcp.journal.model import Status
+
+if TYPE_CHECKING:
+    from textmcp.host.hooks import Untraced
 from textmcp.terminal.modes import CELL_HEIGHT, CELL_WIDTH
 
 if sys.platform != "win32":  # where reading a journal loads the actions, for their traits
@@ -31,41 +36,55 @@ if sys.platform != "win32":  # where reading a journal loads the actions, for th
 
 KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
 IMPORT_ROOT = str(Path(__file__).parents[2])
+NOTICES = ("warning", "error")
 IFLAG, LFLAG = 0, 3
 
 
 class Process:
     def __init__(
-        self, command: Sequence[str], cwd: Path, env: dict[str, str], cols: int, rows: int
+        self,
+        command: Sequence[str],
+        cwd: Path,
+        env: dict[str, str],
+        cols: int,
+        rows: int,
+        pins: Pins | None = None,
     ) -> None:
         if "\0" in "".join([*command, *env, *env.values()]) or "=" in "".join(env):
             raise _start_failure(command, cwd, errno.EINVAL)
-        marker, has_proc = os.urandom(8).hex(), linux.has_proc()
+        self.notices: list[tuple[str, str]] = []  # for the logs, each with its level
+        self.is_setting_clock = False
+        self._untraced: Untraced | None = None
         with ExitStack() as resources:
             self._open_terminal(resources, cols, rows)
-            self._start_keeper(resources)
-            order = {
-                "command": list(command),
-                "cwd": str(cwd),
-                "env": env | {MARKER: marker, "PWD": os.path.normpath(cwd)},
-                "tty": self.tty,
-                "marker": None if has_proc else marker,
-                "path": [*map(str, sys.path), IMPORT_ROOT],
-            }
-            self._channel.sendall(marshal.dumps(order))
-            outcome, self.pid = self._read_report()
-            if outcome != "started":
-                raise _start_failure(command, cwd, self.pid)
+            if pins:
+                self._start_pinned(resources, list(command), cwd, env, pins)
+            else:
+                self._start(resources, list(command), cwd, env)
             self._resources = resources.pop_all()
-        self.probe = self._probe(has_proc)
 
     @property
-    def exit_signal(self) -> int:
-        """A descriptor that is readable once the process has ended."""
+    def reports(self) -> int:
+        """A descriptor that is readable once the keeper has something to say, such as the exit."""
         return self._channel.fileno()
 
-    def await_exit(self) -> Status:
-        outcome, code = self._read_report()
+    def set_clock(self, clock: Clock) -> None:
+        """It has taken effect once `is_setting_clock` is false again."""
+        if self._untraced:
+            self._untraced.set_clock(clock)
+        else:
+            self.is_setting_clock = True
+            with suppress(OSError):  # its keeper was killed, as the next report will say
+                self._channel.sendall(b"%d\n" % clock.base)
+
+    def hear_keeper(self) -> Status | None:
+        """Take its next report. Returns how the app ended, if that is what it says."""
+        outcome, rest = self._read_report()
+        if outcome == "set":
+            self.is_setting_clock = False
+        if outcome in ("set", *NOTICES):
+            return None
+        code = int(rest)
         if outcome != "ended":  # its keeper was killed, so nobody else would end it
             code = -signal.SIGKILL
             with suppress(OSError):
@@ -129,6 +148,51 @@ class Process:
         modes[IFLAG] |= getattr(termios, "IUTF8", 0x4000)
         termios.tcsetattr(self._slave, termios.TCSANOW, modes)
 
+    def _start_pinned(
+        self, resources: ExitStack, command: list[str], cwd: Path, env: dict[str, str], pins: Pins
+    ) -> None:
+        from textmcp.host.hooks import Untraced, traced_environment
+
+        try:
+            linux.require_tracing()
+            self._start(resources, command, cwd, traced_environment(env, pins), pins)
+        except CannotPin as cause:
+            self._untraced = Untraced(pins, str(cause), command, cwd, env)
+            resources.callback(self._untraced.close)
+            self.notices.append(("warning", self._untraced.warning))
+            self._start(resources, command, cwd, self._untraced.env)
+
+    def _start(
+        self,
+        resources: ExitStack,
+        command: list[str],
+        cwd: Path,
+        env: dict[str, str],
+        pins: Pins | None = None,
+    ) -> None:
+        marker, has_proc = os.urandom(8).hex(), linux.has_proc()
+        order = {
+            "command": command,
+            "cwd": str(cwd),
+            "env": env | {MARKER: marker, "PWD": os.path.normpath(cwd)},
+            "tty": self.tty,
+            "marker": None if has_proc else marker,
+            "path": [*map(str, sys.path), IMPORT_ROOT],
+            "pins": pins and (pins.clock and tuple(pins.clock), pins.seed),
+        }
+        with ExitStack() as attempt:
+            self._start_keeper(attempt)
+            self._channel.sendall(marshal.dumps(order))
+            while (report := self._read_report())[0] in NOTICES:
+                pass
+            if report[0] == "refused":
+                raise CannotPin(report[1])
+            if report[0] != "started":
+                raise _start_failure(command, cwd, int(report[1]))
+            resources.push(attempt.pop_all())
+        self.pid = int(report[1])
+        self.probe = self._probe(has_proc, is_traced=bool(pins))
+
     def _start_keeper(self, resources: ExitStack) -> None:
         self._channel, theirs = socket.socketpair()
         resources.enter_context(self._channel)
@@ -138,9 +202,9 @@ class Process:
             )
         resources.callback(self._dismiss_keeper)
 
-    def _probe(self, has_proc: bool) -> Probe:
+    def _probe(self, has_proc: bool, is_traced: bool) -> Probe:
         if has_proc:
-            return ProcProbe(self._keeper.pid, self.pid, self.tty)
+            return ProcProbe(self._keeper.pid, self.pid, self.tty, is_traced)
         from textmcp.host.portable import PortableProbe  # psutil is slow to import
 
         return PortableProbe(self._keeper.pid, self.pid, self.master)
@@ -150,19 +214,21 @@ class Process:
             self._channel.shutdown(socket.SHUT_WR)
         while True:
             self.read(2**16)  # an app cannot finish while its farewell is unread
-            ready = readable([self.exit_signal, self.master], None)
-            if self.exit_signal in ready and not self._read_report()[0]:
+            ready = readable([self.reports, self.master], None)
+            if self.reports in ready and not self._read_report()[0]:
                 break
         self._keeper.wait()
 
-    def _read_report(self) -> tuple[str, int]:
+    def _read_report(self) -> tuple[str, str]:
         """The keeper's next line, byte by byte so that none of a later one is taken."""
         line = b""
         with suppress(OSError):
             while (byte := self._channel.recv(1)) not in (b"", b"\n"):
                 line += byte
-        word, _, number = line.decode().partition(" ")
-        return word, int(number or errno.ECHILD)
+        word, _, rest = line.decode().partition(" ")
+        if word in NOTICES:
+            self.notices.append((word, rest))
+        return word, rest or str(errno.ECHILD)
 
     def _local_modes(self) -> int:
         try:

@@ -13,9 +13,11 @@ from typing import Any, Self
 
 from textmcp.errors import Code, TextmcpError, missing_extra
 from textmcp.host.locales import with_utf8_locale
+from textmcp.host.pins import Clock, Pins
 from textmcp.journal.model import Json, StoredFile
 from textmcp.project.config import Config, load_config
 from textmcp.project.fixture import read_fixture
+from textmcp.project.moments import parse_moment
 from textmcp.project.recordings import app_name
 from textmcp.redaction.secrets import Secrets
 
@@ -26,7 +28,7 @@ OWN_BIN = Path(sys.executable).parent
 NOT_INHERITED = re.compile(
     r"CI|CI_.*|CONTINUOUS_INTEGRATION|COLUMNS|LINES|NO_COLOR|FORCE_COLOR|COLORFGBG|TERMCAP|STY"
     r"|TMUX(_PANE)?|TERM_PROGRAM.*|VTE_VERSION|WT_SESSION|LC_TERMINAL.*|ZELLIJ.*"
-    r"|(KITTY|ITERM|WEZTERM|GHOSTTY|KONSOLE|ALACRITTY)_.*|TEXTMCP_(TOKEN|SECRET_.*|BRIDGE|THEME)"
+    r"|(KITTY|ITERM|WEZTERM|GHOSTTY|KONSOLE|ALACRITTY)_.*|TEXTMCP_(TOKEN|SECRET_.*|BRIDGE|THEME|PINS)"
 )
 
 
@@ -91,10 +93,18 @@ class Launch:
     def cwd(self, fixture: Path | None = None) -> Path:
         return (fixture or self.root) / self.expand(self.config.cwd or ".")
 
+    def pins(self, clock: Clock | None = None) -> Pins | None:
+        """For an app that starts now, on the `clock` of the run before it if there was one."""
+        config = self.config
+        if config.clock and not clock:
+            clock = Clock.showing(parse_moment(config.clock), config.clock_runs)
+        return Pins(clock, config.seed) if clock or config.seed is not None else None
+
     def own_environment(self) -> dict[str, str]:
         """What the project's settings add to any terminal's environment."""
         theme = {"TEXTMCP_THEME": self.config.theme} if self.config.theme else {}
-        return theme | {name: self.expand(value) for name, value in self.config.env.items()}
+        zone = {"TZ": "UTC"} if self.config.clock else {}
+        return theme | zone | {name: self.expand(value) for name, value in self.config.env.items()}
 
     def environment(self) -> dict[str, str]:
         env = {name: v for name, v in os.environ.items() if not NOT_INHERITED.fullmatch(name)}

@@ -28,6 +28,7 @@ from textmcp.session.live import LiveSession
 
 # What a test may set of a server's own app. None of these says what is run.
 APPEARANCE = ("cols", "rows", "theme", "widths", "path", "fixture")
+UNPINNED = {"clock": None, "clock_runs": False, "seed": None}
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ class Recording:
         )
         settings = restore(meta["launch"], names, os.environ)
         if own:
-            launch = _own_launch(own, settings if file else {"path": "/"} | settings, files, path)
+            unsaid = {} if file else {"path": "/", **UNPINNED}  # a journal says all that it had
+            launch = _own_launch(own, unsaid | settings, files, path)
         elif file:
             launch = _found_here(over_config(project_root(meta, path), settings, command))
         else:
@@ -139,7 +141,11 @@ class Recording:
 
 
 def _own_launch(own: Launch, settings: Json, files: list[StoredFile] | None, test: Path) -> Launch:
-    config = own.config.updated({key: settings.get(key) for key in APPEARANCE}, str(test))
+    pins = {key: settings[key] for key in UNPINNED if key in settings}
+    config = parse_config(own.config.model_dump() | pins, str(test))
+    config = config.updated({key: settings.get(key) for key in APPEARANCE}, str(test))
+    if zone := (settings.get("env") or {}).get("TZ"):
+        config = config.updated({"env": {"TZ": zone}})
     if files is None and config.fixture != own.config.fixture:
         folder = (own.root / own.expand(config.fixture or "")).resolve()
         files = read_fixture(folder) if folder.is_relative_to(own.root) else None

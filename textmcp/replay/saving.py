@@ -38,6 +38,7 @@ def save(session: LiveSession, target: Path, status: Status, over: Over) -> tupl
     if isinstance(beginning.files, TextmcpError):
         raise beginning.files
     start = {"path": beginning.path, "cols": beginning.size[0], "rows": beginning.size[1]}
+    start |= {"clock": beginning.clock} if beginning.clock else {}
     launch, names = redact_arguments(session.launch.portable() | start, (), recorder.secrets)
     files = [redact_file(file, recorder.secrets) for file in beginning.files or ()]
     earlier_masks, heading = _worth_keeping(target)

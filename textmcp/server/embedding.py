@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -22,6 +23,9 @@ def create_server(
     path: str | None = None,
     theme: Literal["dark", "light"] | None = None,
     widths: Widths | None = None,
+    clock: str | datetime | None = None,
+    clock_runs: bool | None = None,
+    seed: int | None = None,
     journal: str | os.PathLike[str] | bool = True,
     view: Literal["full", "changes"] = "full",
     allow_launch: bool = False,
@@ -29,6 +33,7 @@ def create_server(
 ) -> Server[None]:
     """An MCP server for the app at `root`, which runs while the server does."""
     settings = {"command": command, "cols": cols, "rows": rows, "path": path, "theme": theme}
-    launch = Launch.of(root, use_config=use_config, widths=widths, **settings)
+    pins = {"clock": clock, "clock_runs": clock_runs, "seed": seed}
+    launch = Launch.of(root, use_config=use_config, widths=widths, **settings, **pins)
     file = journal if isinstance(journal, bool) else Path(journal)
     return build_server(Hub(launch, file, view, allow_launch))

@@ -83,13 +83,17 @@ class Handlers:
                 await anyio.to_thread.run_sync(self._hub.release)
 
     async def list_tools(self, *_: object) -> types.ListToolsResult:
-        return self._tools
+        has_clock = self._has_clock
+        return types.ListToolsResult(
+            tools=[tool for tool, needs_clock in self._tools if has_clock or not needs_clock]
+        )
 
     async def call_tool(
         self, context: ServerRequestContext[None], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         given = (params.arguments or {}).items()
         arguments = {name: value for name, value in given if name not in CLIENT_ARGUMENTS}
+        had_clock = self._has_clock
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(_report_progress, context.session, params.name)
             try:
@@ -97,6 +101,8 @@ class Handlers:
             except TextmcpError as error:
                 result = self._result(str(error), is_error=True)
             tasks.cancel_scope.cancel()
+        if self._has_clock != had_clock:
+            await context.session.send_tool_list_changed()
         return result
 
     async def list_resources(self, *_: object) -> types.ListResourcesResult:
@@ -165,12 +171,20 @@ class Handlers:
         content = types.TextContent(text=self._overflow.fit(text))
         return types.CallToolResult(content=[content], is_error=is_error)
 
+    @property
+    def _has_clock(self) -> bool:
+        launches = [self._hub.launch, *(each.launch for each in list(self._hub.sessions.values()))]
+        return any(launch.config.clock for launch in launches)
+
     @cached_property
-    def _tools(self) -> types.ListToolsResult:
+    def _tools(self) -> list[tuple[types.Tool, bool]]:
+        """Each with whether it needs a clock."""
         session = {"session": {"type": "string"}} if self._hub.allow_launch else {}
-        tools = [_tool(action, session) for action in SESSION_ACTIONS.values()]
-        tools += [_tool(tool, {}) for tool in HUB_TOOLS.values() if self._hub.allow_launch]
-        return types.ListToolsResult(tools=tools)
+        tools = [
+            (_tool(action, session), action.needs_clock) for action in SESSION_ACTIONS.values()
+        ]
+        tools += [(_tool(tool, {}), False) for tool in HUB_TOOLS.values() if self._hub.allow_launch]
+        return tools
 
 
 def build_server(hub: Hub) -> Server[None]:

@@ -6,6 +6,7 @@ from typing import cast
 
 import anyio
 import uvicorn
+from mcp.server import NotificationOptions
 from mcp.server.stdio import stdio_server
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
@@ -21,7 +22,8 @@ def serve_stdio(hub: Hub) -> None:
         server = build_server(hub)
         pipes = cast(anyio.AsyncFile[str], Pipes())
         async with stdio_server(pipes, pipes) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+            options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+            await server.run(incoming, outgoing, options)
 
     anyio.run(main)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.host.pins import Pins
 from textmcp.host.probe import Doing
 from textmcp.host.process import Process, readable
 from textmcp.journal.model import Json, Status
@@ -45,6 +46,7 @@ class App:
         cwd: Path,
         size: tuple[int, int],
         deadline: Deadline,
+        pins: Pins | None,
     ) -> None:
         self.terminal = Terminal(
             *size, theme=launch.config.theme or "dark", widths=launch.config.widths
@@ -52,7 +54,7 @@ class App:
         self.link = Link(self._on_bridge_event)
         env = launch.bridge_environment(launch.environment(), self.link.address)
         try:
-            self.process = Process(command, cwd, env, *size)
+            self.process = Process(command, cwd, env, *size, pins)
         except BaseException:
             self.link.close()
             raise
@@ -68,8 +70,8 @@ class App:
 
     @property
     def descriptors(self) -> list[int]:
-        exit_signal = [] if self.ended else [self.process.exit_signal]
-        return [self.process.master, *exit_signal, *self.link.descriptors]
+        reports = [] if self.ended else [self.process.reports]
+        return [self.process.master, *reports, *self.link.descriptors]
 
     @property
     def owes_replies(self) -> bool:
@@ -81,8 +83,12 @@ class App:
         drew = self.process.master in ready and self._take_output()
         if any(descriptor != self.process.master for descriptor in ready):
             self.link.exchange()
-        if self.process.exit_signal in ready:
-            drew |= self._see_exit()
+        if self.process.reports in ready and (status := self.process.hear_keeper()):
+            drew |= self._see_exit(status)
+        while self.process.notices:
+            level, message = self.process.notices.pop(0)
+            for listener in self.listeners:
+                listener.on_log(level, "textmcp", message)
         if not drew and time.monotonic() - self.output_at > QUIET:
             self.flowing_since = None
         self.answer_queries()
@@ -199,9 +205,9 @@ class App:
             listener.on_output(data, seconds)
         return True
 
-    def _see_exit(self) -> bool:
+    def _see_exit(self, status: Status) -> bool:
         """Returns whether it left output to take in."""
-        status, drew, end = self.process.await_exit(), False, time.monotonic() + LAST_WORDS
+        drew, end = False, time.monotonic() + LAST_WORDS
         while self._take_output() and time.monotonic() < end:
             drew = True
         self.ended = status

@@ -1,5 +1,6 @@
 """A running session: one app at a time, its logs and its journal."""
 
+import math
 import shlex
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.host.pins import Clock
 from textmcp.journal.model import (
     END,
     LAUNCH,
@@ -21,6 +23,7 @@ from textmcp.journal.model import (
 )
 from textmcp.project.fixture import FixtureCopy
 from textmcp.project.launch import Launch
+from textmcp.project.moments import format_moment
 from textmcp.project.recordings import root_as_stored
 from textmcp.project.routes import Routes, is_home
 from textmcp.render.standout.trail import Trail
@@ -49,6 +52,7 @@ class Beginning:
     path: str
     size: tuple[int, int]
     files: list[StoredFile] | TextmcpError | None
+    clock: str | None = None
 
 
 class Started(NamedTuple):
@@ -77,6 +81,7 @@ class LiveSession:
         self.routes = Routes(config.routes, config.path)
         self.deadline = Deadline()
         self.size = (config.cols, config.rows)
+        self.clock: Clock | None = None  # from the first start on; it outlives a restart
         self.steps = 0
         self.has_run = False
         self._trail = Trail()  # of the selection, up to the last step
@@ -211,6 +216,11 @@ class LiveSession:
         self.app.resize(cols, rows)
         self.size = (cols, rows)
 
+    def set_clock(self, moment: int) -> None:
+        app, self.clock = self.app, Clock.showing(moment, self.launch.config.clock_runs)
+        app.process.set_clock(self.clock)
+        app.wait(lambda: app.ended or not app.process.is_setting_clock, math.inf)
+
     def restart(self, href: str) -> Status:
         """Start the app afresh, and bring it to `href`."""
         destination = self.routes.resolve(href)
@@ -242,14 +252,17 @@ class LiveSession:
             if launch.files is not None and self._copy is None:
                 self._copy = FixtureCopy(launch.files, launch.config.fixture)
             files = self._copy.snapshot() if self._copy else None
-            self.beginning = Beginning(self.steps, href, self.size, files)
+            pins = launch.pins(self.clock)
+            shown = format_moment(self.clock.now()) if self.clock else launch.config.clock
+            self.clock = pins.clock if pins else None
+            self.beginning = Beginning(self.steps, href, self.size, files, shown)
             cwd = launch.cwd(self._copy.folder if self._copy else None)
             command = launch.command(href, args)
             self.logs.followed = self.logs.followed or [
                 LogFile(name, cwd / launch.expand(name)) for name in launch.config.log_files
             ]
             open_debug_log()
-            app = App(launch, command, cwd, self.size, self.deadline)
+            app = App(launch, command, cwd, self.size, self.deadline, pins)
         except (TextmcpError, OSError) as error:
             if isinstance(error, OSError):
                 error = TextmcpError(Code.START_FAILED, f"Cannot start the app: {error}.")

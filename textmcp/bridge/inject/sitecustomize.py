@@ -79,4 +79,8 @@ def run_shadowed_sitecustomize() -> None:
 if __name__ == "sitecustomize":
     if os.environ.get("TEXTMCP_BRIDGE") and os.environ.get("TEXTMCP_NO_BRIDGE", "") in ("", "0"):
         sys.meta_path.insert(0, TextualWatcher())
+    if os.environ.get("TEXTMCP_PINS"):
+        import runpy
+
+        runpy.run_path(os.path.join(os.path.dirname(HERE), "pins", "hook.py"))
     run_shadowed_sitecustomize()

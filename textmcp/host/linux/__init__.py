@@ -5,6 +5,7 @@ import socket
 import struct
 
 from textmcp.host.linux import syscalls
+from textmcp.host.pins import CannotPin
 
 
 def has_proc() -> bool:
@@ -12,6 +13,11 @@ def has_proc() -> bool:
     needed = (f"/proc/thread-self/{name}" for name in ("syscall", "schedstat", "children"))
     is_readable = all(os.access(path, os.R_OK) for path in needed)
     return is_readable and bool(syscalls.NAMES) and not os.environ.get("TEXTMCP_NO_PROC")
+
+
+def require_tracing() -> None:
+    if not has_proc():
+        raise CannotPin("tracing needs Linux on x86-64 or arm64, with its /proc")
 
 
 def peer_pid(connection: socket.socket) -> int:

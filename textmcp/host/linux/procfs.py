@@ -51,7 +51,8 @@ class Thread(NamedTuple):
 class ProcProbe:
     weakness = "a process of the app can't be inspected"
 
-    def __init__(self, keeper: int, app: int, tty: str) -> None:
+    def __init__(self, keeper: int, app: int, tty: str, is_traced: bool = False) -> None:
+        self._tracer = f"/proc/{keeper}" if is_traced else None
         self._kept = f"/proc/{keeper}/task/{keeper}/children"
         self._app = app
         self._tty = tty
@@ -112,7 +113,8 @@ class ProcProbe:
             schedule = read_file(f"{folder}/schedstat")
             signature = line + schedule + stat.state
             known = self._threads.get(tid)
-            if known and known.signature == signature and line != b"-1":
+            is_same = known and known.signature == signature and line != b"-1"
+            if known and is_same and known.wait.doing != Doing.RUNNING:
                 return known
             children = list(map(int, read_file(f"{folder}/children", 2**16).split()))
             if (call := self._call(pid, folder, line, stat)) is None:
@@ -131,8 +133,14 @@ class ProcProbe:
             return Syscall(Doing.RUNNING)
         if stat.state == b"T":
             return Syscall(Doing.STOPPED)
+        if self._tracer and (state := Stat.read(folder).state) in b"tZ":
+            # Its tracer runs until it has let it go on, or has passed on its end to its parent.
+            if Stat.read(self._tracer).state != b"S":
+                return Syscall(Doing.RUNNING)
+            if state == b"t":
+                return Syscall(Doing.STOPPED)
         try:
-            call = syscalls.decode(pid, line)
+            call = syscalls.decode(pid, line, folder)
         except (OSError, OverflowError, struct.error):  # it has moved on, or keeps its memory shut
             call = Syscall(Doing.UNKNOWN)
         if call:

@@ -27,7 +27,8 @@ _NUMBERS = {  # on x86-64 and on arm64, which lacks the older calls
     "futex": ((202,), (98,)),
     "sigtimedwait": ((128,), (137,)),
     "wait": ((34, 61, 130, 247), (95, 133, 260)),
-    "opaque": ((219, 426), (128, 426)),  # restart_syscall and io_uring_enter
+    "restart": ((219,), (128,)),
+    "opaque": ((426,), (426,)),  # io_uring_enter
 }
 _COLUMN = {"x86_64": 0, "aarch64": 1}.get(platform.machine())
 NAMES = (
@@ -38,7 +39,7 @@ NAMES = (
 
 MAX_WATCHED = 256
 FUTEX_COMMAND, FUTEX_WAIT, FUTEX_WAIT_BITSET, FUTEX_CLOCK_REALTIME = 0x7F, 0, 9, 0x100
-TIMER_ABSTIME = 1
+TIMER_ABSTIME, LAST_CLOCK = 1, 11
 _EPOLL_ENTRY = re.compile(rb"^tfd:\s*(\d+) events:\s*(\w+)", re.MULTILINE)
 _TIMER_VALUE = re.compile(rb"it_value: \((\d+), (\d+)\)")
 
@@ -60,12 +61,13 @@ def read_file(path: str, size: int = 4096, offset: int = 0) -> bytes:
         os.close(descriptor)
 
 
-def decode(pid: int, line: bytes) -> Syscall | None:
-    """The call in a line of /proc/PID/syscall, or None if it is none that we know."""
+def decode(pid: int, line: bytes, folder: str) -> Syscall | None:
+    """The call in a thread's line in `folder`/syscall, or None if it is none that we know."""
     number, *words = line.split()
     args = [int(word, 16) for word in words]
     memory = _Memory(pid)
-    match NAMES.get(int(number)):
+    name = NAMES.get(int(number))
+    match _resumed(folder, args) if name == "restart" else name:
         case "read":
             return Syscall(Doing.READING, reads=(args[0],))
         case "write" | "connect":
@@ -140,6 +142,17 @@ class _Memory(NamedTuple):
         count = min(count & 0xFFFFFFFF, 1024)
         bits = int.from_bytes(self.read(address, (count + 7) // 8), "little")
         return tuple(fd for fd in range(min(count, bits.bit_length())) if bits >> fd & 1)
+
+
+def _resumed(folder: str, args: list[int]) -> str:
+    """A call that a signal has interrupted keeps its arguments, but its number is gone.
+
+    A traced thread is interrupted even by the signals that it ignores.
+    """
+    place = read_file(f"{folder}/wchan")
+    if b"nanosleep" in place:
+        return "clock_nanosleep" if args[0] <= LAST_CLOCK else "nanosleep"
+    return next((name for name in ("poll", "futex") if name.encode() in place), "opaque")
 
 
 def _polling(reads: tuple[int, ...], writes: tuple[int, ...], timeout: float | None) -> Syscall:

@@ -1,0 +1,3 @@
+# Read by Bash before a script. It seeds RANDOM from its process id, and SRANDOM from the system.
+RANDOM=${SRANDOM-}
+if [[ -r ${TEXTMCP_BASH_ENV-} ]]; then . "$TEXTMCP_BASH_ENV"; fi

@@ -1,0 +1,74 @@
+"""Run before a Python program that can't be traced, to set its clock and seed from within."""
+
+from __future__ import annotations
+
+import datetime
+import gc
+import os
+import random
+import select
+import time
+from pathlib import Path
+from typing import Any
+
+
+def set_clock(file: Path) -> None:
+    """As for libfaketime, the file holds a time that stands, or with a sign an offset."""
+    real_time_ns = time.time_ns
+
+    def time_ns() -> int:
+        setting = file.read_text()
+        return int(setting.replace(".", "")) + (real_time_ns() if setting[0] in "+-" else 0)
+
+    def at_present(name: str, position: int, present: Any) -> None:
+        """Give the function the argument for which it would read the real clock."""
+        original = getattr(time, name)
+
+        def call(*given: Any) -> Any:
+            is_missing = given[position:] in ((), (None,))
+            return original(*given[:position], present()) if is_missing else original(*given)
+
+        setattr(time, name, staticmethod(call))  # logging keeps one as an attribute of a class
+
+    vars(time).update(time_ns=time_ns, time=lambda: time_ns() / 1e9)
+    for name in ("gmtime", "localtime", "ctime"):
+        at_present(name, 0, time.time)
+    at_present("asctime", 0, time.localtime)
+    at_present("strftime", 1, time.localtime)
+    # A subclass would break every check of a type, and the class itself refuses new attributes.
+    gc.get_referents(vars(datetime.datetime))[0].update(
+        now=classmethod(lambda cls, tz=None: cls.fromtimestamp(time.time(), tz)),
+        utcnow=classmethod(lambda cls: cls.now(datetime.timezone.utc).replace(tzinfo=None)),
+    )
+
+
+def set_seed(file: Path) -> None:
+    source, real_seed = random.Random(), random.Random.seed
+
+    def begin_process() -> None:
+        with file.open("a") as key:  # each process lengthens it, so no two have the same
+            key.write(".")
+        source.seed(file.read_text())
+        random.seed(source.getrandbits(128))
+
+    def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
+        real_seed(self, source.getrandbits(128) if a is None else a, version)
+
+    begin_process()
+    os.register_at_fork(after_in_child=begin_process)
+    random.Random.seed = seed  # type: ignore[method-assign]
+    vars(os)["urandom"] = vars(random)["_urandom"] = source.randbytes
+
+
+def mend_sleep(_: Path) -> None:
+    """libfaketime 0.9.10 makes the call fail by which Python sleeps."""
+
+    def sleep(seconds: float) -> None:
+        select.select([], [], [], seconds)
+
+    vars(time)["sleep"] = sleep
+
+
+for name, pin in (("clock", set_clock), ("seed", set_seed), ("faketime", mend_sleep)):
+    if (file := Path(os.environ["TEXTMCP_PINS"], name)).exists():
+        pin(file)

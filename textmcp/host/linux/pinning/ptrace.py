@@ -1,0 +1,116 @@
+"""Stopping a thread, and reaching its registers and memory, on x86-64 and arm64."""
+
+import ctypes
+import os
+import struct
+from typing import NamedTuple
+
+CONT, SYSCALL, GETEVENTMSG = 7, 24, 0x4201
+GETREGSET, SETREGSET, SEIZE, LISTEN = 0x4204, 0x4205, 0x4206, 0x4208
+EVENT_FORK, EVENT_VFORK, EVENT_CLONE, EVENT_EXEC, EVENT_SECCOMP, EVENT_STOP = 1, 2, 3, 4, 7, 128
+MARK_SYSCALL_STOPS, KILL_WITH_TRACER = 1, 1 << 20
+NT_PRSTATUS, NT_ARM_SYSTEM_CALL = 1, 0x404
+
+
+class Layout(NamedTuple):
+    """Where things are among the 64-bit words of a thread's registers."""
+
+    words: int
+    number: int
+    arguments: tuple[int, ...]
+    result: int
+    stack: int
+
+
+IS_X86 = os.uname().machine == "x86_64"
+LAYOUT = (
+    Layout(words=27, number=15, arguments=(14, 13, 12, 7, 9, 8), result=10, stack=19)
+    if IS_X86
+    else Layout(words=34, number=8, arguments=(0, 1, 2, 3, 4, 5), result=0, stack=31)
+)
+
+libc = ctypes.CDLL(None, use_errno=True)
+libc.ptrace.argtypes = [ctypes.c_long, ctypes.c_long, ctypes.c_void_p, ctypes.c_void_p]
+_Words, _Vector = ctypes.c_int64 * LAYOUT.words, ctypes.c_size_t * 2
+
+
+def checked(result: int) -> None:
+    if result == -1:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+def request(kind: int, tid: int, address: int = 0, data: object = 0) -> None:
+    checked(libc.ptrace(kind, tid, address, data))
+
+
+def seize(pid: int) -> None:
+    """Trace the process, and all that it starts."""
+    events = (EVENT_FORK, EVENT_VFORK, EVENT_CLONE, EVENT_EXEC, EVENT_SECCOMP)
+    request(SEIZE, pid, 0, sum(1 << e for e in events) | MARK_SYSCALL_STOPS | KILL_WITH_TRACER)
+
+
+def event_message(tid: int) -> int:
+    message = ctypes.c_ulong()
+    request(GETEVENTMSG, tid, 0, ctypes.byref(message))
+    return message.value
+
+
+class Registers:
+    """Those of a stopped thread. A change takes effect at once."""
+
+    def __init__(self, tid: int) -> None:
+        self._tid, self._words = tid, _Words()
+        self._vector = _Vector(ctypes.addressof(self._words), ctypes.sizeof(_Words))
+        request(GETREGSET, tid, NT_PRSTATUS, self._vector)
+
+    @property
+    def is_64_bit(self) -> bool:
+        return bool(self._vector[1] == ctypes.sizeof(_Words))
+
+    def __getitem__(self, index: int) -> int:
+        return int(self._words[index])
+
+    def __setitem__(self, index: int, value: int) -> None:
+        self._words[index] = value
+        request(SETREGSET, self._tid, NT_PRSTATUS, self._vector)
+
+    def skip_call(self, result: int) -> None:
+        if IS_X86:
+            self._words[LAYOUT.number] = -1
+        else:
+            none = ctypes.c_int(-1)
+            request(SETREGSET, self._tid, NT_ARM_SYSTEM_CALL, _Vector(ctypes.addressof(none), 4))
+        self[LAYOUT.result] = result
+
+
+class Memory:
+    """That of a process, until its next exec. Even its code can be written."""
+
+    def __init__(self, pid: int) -> None:
+        self._file = open(f"/proc/{pid}/mem", "r+b", buffering=0)  # noqa: SIM115, PTH123
+
+    def read(self, address: int, size: int) -> bytes:
+        """It may stop short, at the end of a mapping."""
+        return os.pread(self._file.fileno(), size, address)
+
+    def write(self, address: int, data: bytes) -> None:
+        os.pwrite(self._file.fileno(), data, address)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def words(*values: int) -> bytes:
+    return struct.pack(f"{len(values)}q", *values)
+
+
+def assemble(listing: str) -> tuple[bytes, dict[str, int]]:
+    """The code in a listing, and where its labels are. A line is a label, or bytes and a remark."""
+    code, labels = b"", {}
+    for line in listing.splitlines():
+        first = line.strip().partition("  ")[0]
+        if first.endswith(":"):
+            labels[first[:-1]] = len(code)
+        else:
+            code += bytes.fromhex(first)
+    return code, labels

@@ -1,0 +1,85 @@
+"""The filter that stops a thread at some system calls, and lets all others pass at full speed."""
+
+import ctypes
+import struct
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from textmcp.host.linux.pinning.call import TrappedCall
+from textmcp.host.linux.pinning.ptrace import IS_X86, checked, libc
+
+_NUMBERS = {  # on x86-64 and on arm64, which lacks the older calls
+    "open": (2, None),
+    "openat": (257, 56),
+    "getrandom": (318, 278),
+    "time": (201, None),
+    "gettimeofday": (96, 169),
+    "clock_gettime": (228, 113),
+    "clock_nanosleep": (230, 115),
+    "futex": (202, 98),
+    "futex_waitv": (449, 449),
+    "timer_settime": (223, 110),
+    "timerfd_settime": (286, 86),
+    "mq_timedsend": (242, 182),
+    "mq_timedreceive": (243, 183),
+    "seccomp": (317, 277),
+}
+NUMBERS = {name: numbers[0 if IS_X86 else 1] for name, numbers in _NUMBERS.items()}
+ARCHITECTURE = 0xC000003E if IS_X86 else 0xC00000B7
+
+LOAD, AND, JUMP_IF_EQUAL, RETURN = 0x20, 0x54, 0x15, 0x06
+ALLOW, TRACE = 0x7FFF0000, 0x7FF00000
+NUMBER_AT, ARCHITECTURE_AT, ARGUMENTS_AT = 0, 4, 16  # in struct seccomp_data
+SET_MODE_FILTER, KEEP_SPECULATION, PR_SET_NO_NEW_PRIVS = 1, 4, 38
+ALL_BITS = 0xFFFFFFFF
+
+
+class Condition(NamedTuple):
+    offset: int
+    value: int
+    mask: int = ALL_BITS
+    is_equal: bool = True
+
+
+def equals(argument: int, value: int, mask: int = ALL_BITS) -> Condition:
+    return Condition(ARGUMENTS_AT + 8 * argument, value, mask)
+
+
+def is_set(argument: int, mask: int = ALL_BITS) -> Condition:
+    return Condition(ARGUMENTS_AT + 8 * argument, 0, mask, is_equal=False)
+
+
+class Trap(NamedTuple):
+    """Traps for the same call must share their handler."""
+
+    name: str
+    handle: Callable[[TrappedCall], None]
+    conditions: tuple[Condition, ...] = ()
+
+
+def install(traps: Iterable[Trap]) -> None:
+    """For this process and all that it starts, for good."""
+    program = ctypes.create_string_buffer(code := _compile(traps))
+    header = struct.pack("HP", len(code) // 8, ctypes.addressof(program))
+    arguments = (NUMBERS["seccomp"], SET_MODE_FILTER, KEEP_SPECULATION, header)
+    if libc.syscall(*arguments):  # only an administrator's children may go on gaining privileges
+        checked(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+        checked(libc.syscall(*arguments))
+
+
+def _compile(traps: Iterable[Trap]) -> bytes:
+    program = []
+    for trap in traps:
+        if (number := NUMBERS[trap.name]) is None:
+            continue
+        call = (Condition(ARCHITECTURE_AT, ARCHITECTURE), Condition(NUMBER_AT, number))
+        block = [(RETURN, 0, 0, TRACE)]
+        for condition in reversed((*call, *trap.conditions)):
+            skips = (0, len(block)) if condition.is_equal else (len(block), 0)
+            block[:0] = [
+                (LOAD, 0, 0, condition.offset),
+                (AND, 0, 0, condition.mask),
+                (JUMP_IF_EQUAL, *skips, condition.value),
+            ]
+        program += block
+    return b"".join(struct.pack("HBBI", *step) for step in (*program, (RETURN, 0, 0, ALLOW)))

@@ -1,0 +1,42 @@
+"""What the kernel leaves on the stack of a new program: its arguments, and the auxiliary vector."""
+
+from itertools import count
+
+from textmcp.host.linux.pinning.ptrace import LAYOUT, Memory, Registers, words
+
+AT_IGNORE, AT_ENTRY, AT_RANDOM, AT_VDSO = 1, 9, 25, 33
+PAGE = 4096
+
+
+class Startup:
+    """Of a process that has stopped before its first instruction."""
+
+    def __init__(self, registers: Registers, memory: Memory) -> None:
+        self._registers, self._memory = registers, memory
+        self._read()
+
+    def value(self, kind: int) -> int:
+        return self._stack[self._places[kind] + 1] if kind in self._places else 0
+
+    def hide(self, kind: int) -> None:
+        self._memory.write(self._top + 8 * self._places[kind], words(AT_IGNORE))
+
+    def reserve(self, size: int) -> int:
+        """The address of memory that the program will never use, had by moving its stack down."""
+        self._registers[LAYOUT.stack] = self._top - size
+        self._memory.write(self._top - size, words(*self._stack))
+        self._read()
+        return self._top + 8 * len(self._stack)
+
+    def _read(self) -> None:
+        self._top = self._registers[LAYOUT.stack]
+        for size in (PAGE << doublings for doublings in count()):
+            stack = memoryview(self._memory.read(self._top, size)).cast("q").tolist()
+            try:
+                vector = stack.index(0, stack[0] + 2) + 1  # after the arguments and the variables
+                end = vector + 2 * stack[vector::2].index(0)
+            except ValueError:
+                continue
+            self._stack = [*stack[:end], 0, 0]
+            self._places = {stack[place]: place for place in range(vector, end, 2)}
+            return

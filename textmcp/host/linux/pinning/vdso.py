@@ -1,0 +1,112 @@
+"""The kernel's code in each process, which tells the time and draws random bytes without a call.
+
+A stop costs a thousand times what that code does, and programs read the clock very often. So the
+process gets code that tells its own time. Failing that the vDSO is hidden, and every read stops.
+"""
+
+import struct
+
+from textmcp.host.elf import Elf
+from textmcp.host.linux.pinning.ptrace import IS_X86, Memory, assemble, words
+from textmcp.host.linux.pinning.startup import AT_VDSO, PAGE, Startup
+from textmcp.host.pins import Clock, Pins
+
+SYMBOL = struct.Struct("I4xQ8x")  # the offset of its name, and its address
+SECTION_COUNT_AT = 60
+
+CODE, LABELS = assemble("""
+base:
+    00 00 00 00 00 00 00 00
+runs:
+    00 00 00 00 00 00 00 00
+real:                           the kernel's clock_gettime
+    00 00 00 00 00 00 00 00
+now:                            gives seconds in rax, and nanoseconds in rdx
+    57 56                       push rdi; push rsi
+    48 83 ec 10                 sub rsp, 16
+    bf 01 00 00 00              mov edi, CLOCK_MONOTONIC
+    48 89 e6                    mov rsi, rsp
+    ff 15 e4 ff ff ff           call [real]
+    58 5a                       pop rax; pop rdx
+    48 69 c0 00 ca 9a 3b        imul rax, rax, 10**9
+    48 01 d0                    add rax, rdx
+    48 0f af 05 c8 ff ff ff     imul rax, [runs]
+    48 03 05 b9 ff ff ff        add rax, [base]
+    31 d2                       xor edx, edx
+    b9 00 ca 9a 3b              mov ecx, 10**9
+    48 f7 f1                    div rcx
+    5e 5f c3                    pop rsi; pop rdi; ret
+clock_gettime:
+    83 ff 0b 77 0a              cmp edi, 11; ja to the kernel's
+    b8 21 09 00 00              mov eax, a bit for each wall clock
+    0f a3 f8 72 06              bt eax, edi; jc past the kernel's
+    ff 25 a7 ff ff ff           jmp [real]
+    e8 aa ff ff ff              call now
+    48 89 06                    mov [rsi], rax
+    48 89 56 08                 mov [rsi+8], rdx
+    31 c0 c3                    xor eax, eax; ret
+gettimeofday:
+    e8 9b ff ff ff              call now
+    48 85 ff 74 12              test rdi, rdi; jz to the zone
+    48 89 07                    mov [rdi], rax
+    48 69 d2 d3 4d 62 10        imul rdx, rdx, 2**38 / 1000
+    48 c1 ea 26                 shr rdx, 38
+    48 89 57 08                 mov [rdi+8], rdx
+    31 c0                       xor eax, eax
+    48 85 f6 74 03              test rsi, rsi; jz to the end
+    48 89 06 c3                 mov [rsi], rax; ret
+time:
+    e8 74 ff ff ff              call now
+    48 85 ff 74 03              test rdi, rdi; jz to the end
+    48 89 07 c3                 mov [rdi], rax; ret
+""")
+
+
+def pin_vdso(startup: Startup, memory: Memory, pins: Pins) -> int | None:
+    """Returns where the process now keeps the clock's base, if it does."""
+    if not (address := startup.value(AT_VDSO)):
+        return None
+    try:
+        vdso = Vdso(memory, address)
+        if pins.seed is not None:
+            vdso.remove("getrandom")  # the kernel would reseed it every minute
+        if pins.clock is None:
+            return None
+        if IS_X86:
+            return vdso.tell(pins.clock)
+    except (OSError, KeyError):  # a kernel may be set to keep code from being written
+        pass
+    startup.hide(AT_VDSO)
+    return None
+
+
+class Vdso:
+    """Programs find its functions through its symbols, so only those need to change."""
+
+    def __init__(self, memory: Memory, address: int) -> None:
+        self._memory, self._address = memory, address
+        self._elf = elf = Elf(memory.read(address, 4 * PAGE))
+        table, names = elf.sections[".dynsym"], elf.sections[".dynstr"]
+        self._symbols: dict[str, list[int]] = {}  # a function has two names
+        for place in range(table.offset, table.offset + table.size, SYMBOL.size):
+            name = elf.string(names.offset + SYMBOL.unpack_from(elf.data, place)[0])
+            function = name.removeprefix("__vdso_").removeprefix("__kernel_")
+            self._symbols.setdefault(function, []).append(place)
+
+    def remove(self, function: str) -> None:
+        for place in self._symbols.get(function, ()):
+            self._write(place, bytes(4))
+
+    def tell(self, clock: Clock) -> int:
+        """Our code takes the place of the table of sections, which no loader reads."""
+        start = self._elf.table_offset
+        real = SYMBOL.unpack_from(self._elf.data, self._symbols["clock_gettime"][0])[1]
+        self._write(SECTION_COUNT_AT, bytes(4))
+        self._write(start, words(*clock, self._address + real) + CODE[LABELS["now"] :])
+        for function in ("clock_gettime", "gettimeofday", "time"):
+            for place in self._symbols.get(function, ()):
+                self._write(place + 8, words(start + LABELS[function]))
+        return self._address + start + LABELS["base"]
+
+    def _write(self, offset: int, data: bytes) -> None:
+        self._memory.write(self._address + offset, data)
