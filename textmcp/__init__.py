@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from textmcp.journal.reader import Journal
     from textmcp.server.embedding import create_server
     from textmcp.terminal.emulator import Terminal
-    from textmcp.terminal.frame import Frame, Row, Run, Style
+    from textmcp.terminal.frame import Frame, Row, Run, Span, Style
     from textmcp.terminal.modes import InputModes
 
 __version__ = "0.1.0"
@@ -26,6 +26,7 @@ __all__ = [
     "Row",
     "Run",
     "Session",
+    "Span",
     "Status",
     "Step",
     "StoredFile",
@@ -42,7 +43,7 @@ _HOMES = {
     "journal.reader": ("Journal",),
     "server.embedding": ("create_server",),
     "terminal.emulator": ("Terminal",),
-    "terminal.frame": ("Frame", "Row", "Run", "Style"),
+    "terminal.frame": ("Frame", "Row", "Run", "Span", "Style"),
     "terminal.modes": ("InputModes",),
 }
 

@@ -5,7 +5,6 @@ keeps the last output readable. It also hides end of file, so it is the keeper t
 """
 
 import errno
-import fcntl
 import marshal
 import os
 import select
@@ -26,12 +25,13 @@ from textmcp.host.linux.procfs import ProcProbe
 from textmcp.host.pins import CannotPin, Clock, Pins
 from textmcp.host.probe import MARKER, Probe
 from textmcp.journal.model import Status
+from textmcp.terminal.modes import CELL_HEIGHT, CELL_WIDTH
 
 if TYPE_CHECKING:
     from textmcp.host.hooks import Untraced
-from textmcp.terminal.modes import CELL_HEIGHT, CELL_WIDTH
 
 if sys.platform != "win32":  # where reading a journal loads the actions, for their traits
+    import fcntl
     import termios
 
 KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
