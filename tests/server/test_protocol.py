@@ -57,6 +57,16 @@ async def test_an_app_that_cannot_start_until_reload(tmp_path):
         assert (await agent.call("reload")).endswith("\n\nopen")
 
 
+async def test_a_mistyped_command_in_the_config_is_mended_by_reload(tmp_path):
+    config = tmp_path / "textmcp.toml"
+    config.write_text('command = "ecoh open"')
+    async with Client(create_server(tmp_path)) as client:
+        assert "Cannot start 'ecoh'" in await Agent(client).fail("read_frame")
+        for word in ("open", "closed"):  # the journal has room for one command
+            config.write_text(f'command = "echo {word}"')
+            assert (await Agent(client).call("reload")).endswith("\n\nopen")
+
+
 async def test_the_handshake_does_not_wait_for_the_app(tmp_path):
     source = "import os\nwhile not os.path.exists('go'): pass\ninput('ready')"
     async with Client(create_server(tmp_path, command=python(source))) as client:

@@ -37,7 +37,7 @@ class Launch:
     root: Path
     config: Config
     files: Sequence[StoredFile] | None = None  # the fixture, if the app runs in one
-    follows_config: bool = False
+    overrides: Json | None = None  # what wins over the config, if the config is followed
 
     @classmethod
     def of(cls, root: str | os.PathLike[str], *, use_config: bool = True, **settings: Any) -> Self:
@@ -46,18 +46,24 @@ class Launch:
         try:
             config = (load_config(folder) if use_config else Config()).updated(settings)
             fixture = config.fixture and folder / config.fixture.replace("{root}", str(folder))
-            return cls(folder, config, read_fixture(fixture) if fixture else None, use_config)
+            files = read_fixture(fixture) if fixture else None
+            return cls(folder, config, files, settings if use_config else None)
         except OSError as error:
             message = f"Cannot read {error.filename}: {error.strerror}."
             raise TextmcpError(Code.BAD_CONFIG, message) from error
 
-    def refreshed(self) -> Self:
-        """With the routes and base_url that the config has now, and its command if none was set."""
-        if not self.follows_config:
+    def refreshed(self, *, has_run: bool) -> Self:
+        """With the routes and base_url that the config has now, and its command if none was set.
+
+        Until the app has run, also with how to start it: a journal can tell only one way.
+        """
+        if self.overrides is None:
             return self
-        now = load_config(self.root)
+        now = load_config(self.root).updated(self.overrides)
         command = self.config.command or now.command
         changes = {"command": command, "routes": now.routes, "base_url": now.base_url}
+        if not has_run:
+            changes |= now.model_dump(include={"command", "python", "cwd"})
         return replace(self, config=self.config.model_copy(update=changes))
 
     @property

@@ -240,8 +240,8 @@ class LiveSession:
         return self.watcher.await_first_frame()
 
     def reread_config(self) -> None:
-        """Take up routes that were added since the session began."""
-        if (launch := self.launch.refreshed()) != self.launch:
+        """Take up what was added to it, or mended, since the session began."""
+        if (launch := self.launch.refreshed(has_run=self.has_run)) != self.launch:
             self.launch = launch
             self.routes.configure(launch.config.routes)
             self.recorder.update_launch(launch.portable())
