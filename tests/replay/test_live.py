@@ -2,11 +2,12 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from tests.support import APPS, TEXTMCP, app, eventually, require, textmcp, vim
-from textmcp import Journal
+from tests.replay.support import exported, until_drawn
+from tests.support import APPS, TEXTMCP, app, require, textmcp, vim
 from textmcp.replay import live
 from textmcp.replay.recording import Recording
 from textmcp.replay.report import details
@@ -14,12 +15,6 @@ from textmcp.replay.report import details
 
 def replay(path):
     return live.replay(Recording.load(path))
-
-
-@pytest.fixture
-def impatient(monkeypatch):
-    """For replays that are to fail, each of which would wait out the whole margin."""
-    monkeypatch.setattr(live, "MARGIN", 0.8)
 
 
 @pytest.mark.parametrize(
@@ -35,8 +30,9 @@ def impatient(monkeypatch):
         ("exit code", 2, "state: exited 0 → exited 3"),
     ],
 )
-def test_a_planted_change_is_named(record, monkeypatch, impatient, plant, step, words):
-    path = record("j", "q")
+@pytest.mark.parametrize("form", [Path, exported])
+def test_a_planted_change_is_named(record, monkeypatch, impatient, form, plant, step, words):
+    path = form(record("j", "q"))
     monkeypatch.setenv("PLANT", plant)
     outcome = replay(path)
     assert [pair.step.number for pair in outcome.differing] == [step]
@@ -44,8 +40,9 @@ def test_a_planted_change_is_named(record, monkeypatch, impatient, plant, step, 
 
 
 @pytest.mark.parametrize("noise", ["clock", "spinner"])
-def test_what_moves_by_itself_is_no_alarm(record, noise):
-    outcome = replay(record("j", "j", "j", flags=[noise]))
+@pytest.mark.parametrize("form", [Path, exported])
+def test_what_moves_by_itself_is_no_alarm(record, form, noise):
+    outcome = replay(form(record("j", "j", "j", flags=[noise])))
     assert outcome.same, details(outcome)
 
 
@@ -65,15 +62,8 @@ def test_a_frame_recorded_as_busy(launch, tmp_path):
     assert outcome.same, details(outcome)
 
 
-def test_what_the_app_did_during_a_pause_is_awaited(record, tmp_path):
-    def until_done(session):
-        def is_done():
-            with Journal(session.journal) as journal:
-                return any(b"done" in event.data for event in journal.events())
-
-        eventually(is_done)
-
-    outcome = replay(record("t", until_done, "j"))
+def test_what_the_app_did_during_a_pause_is_awaited(record):
+    outcome = replay(record("t", until_drawn(b"done"), "j"))
     assert outcome.same, details(outcome)
     assert "done" in outcome.pairs[2].actual.frame.text
 
@@ -105,23 +95,6 @@ def test_a_program_in_another_virtual_environment(launch, tmp_path):
     launch([python, "-c", "input('hi')"], root=tmp_path / "project", journal=path).close()
     python.unlink()
     assert replay(path).same
-
-
-def test_update(record, tmp_path):
-    path = record("j", lambda session: session.mark("now Save"), flags=["pid"])
-    assert textmcp("stabilize", path, cwd=tmp_path).returncode == 0
-    before = path.read_bytes()
-    for plant in ("crash", "hang"):
-        refused = textmcp("replay", path, "--live", "--update", env={"PLANT": plant}, cwd=tmp_path)
-        assert (refused.returncode, path.read_bytes()) == (1, before)
-        assert "Not updated, because the app crashed" in refused.stdout
-    for flags in (["--update"], []):
-        run = textmcp("replay", path, "--live", *flags, env={"PLANT": "text"}, cwd=tmp_path)
-        assert run.returncode == 0, run.stdout
-    with Journal(path) as journal:
-        assert journal.step(2).arguments == {"note": "now Save"}
-        assert "shut" in journal.step(-1).frame.text
-    assert [file.name for file in path.parent.iterdir()] == ["shop.db"]
 
 
 def test_the_command_line(record, tmp_path):

@@ -44,6 +44,7 @@ def write_steps(
             notes.append(f"The files that the app started with are in {stored['fixture']}.")
         settings = beyond_config(stored, root, Masks.stored_in(meta))
         names = _names_kept(stored, settings, meta.get("secrets", []))
+        settings |= {"redacted": True} if meta.get("redacted") else {}
         base = project_of(target)
         place = {"root": _relative(root, base)} if base and base in root.parents else {}
         launch = write_call(LAUNCH, place | settings | ({"secrets": names} if any(names) else {}))
@@ -95,7 +96,8 @@ def _blocks(cues: list[Cue], launch: str, masks: Masks) -> Iterator[list[str]]:
             *expecting(step, previous, cue.restless),
             *(_after(cue.drawn_ms) if step.frame and is_passive and is_news else []),
         ]
-        is_watched = bool(step.frame) or (is_watched and traits.effect != "acts")
+        is_refused = bool(step.error) and not cue.inputs
+        is_watched = bool(step.frame) or (is_watched and (traits.effect != "acts" or is_refused))
         previous, moving = (step, cue.restless) if step.frame else (previous, moving)
 
 

@@ -21,7 +21,7 @@ def read_settings(file: StepsFile) -> Json:
     """The `launch` line, checked, in the shape of a journal's meta."""
     arguments = file.blocks[0].arguments
     settings = {name.lower().replace("-", "_"): value for name, value in arguments.items()}
-    secrets = settings.pop("secrets", [])
+    secrets, is_redacted_copy = settings.pop("secrets", []), settings.pop("redacted", False)
     root, regions = settings.pop("root", "."), settings.pop("mask_regions", [])
     try:
         parse_config(
@@ -35,7 +35,7 @@ def read_settings(file: StepsFile) -> Json:
         raise mistake_at(file.path, file.blocks[0].line, problem)
     masks = settings.pop("masks", None) or []
     own = {"root": root, "masks": masks, "mask_regions": regions, "secrets": secrets}
-    return {"launch": settings, **own}
+    return {"launch": settings, "redacted": is_redacted_copy, **own}
 
 
 def project_root(meta: Json, test: Path) -> Path:
