@@ -53,7 +53,7 @@ def test_one_label_is_one_line_and_no_step_waits(launch, write, tmp_path, monkey
     session.save("shop.steps", overwrite=True)
     session.save("shop")
     monkeypatch.setenv("PLANT", "text")
-    monkeypatch.setattr(live.Run, "_with_counters", None)  # which follows every wait in vain
+    monkeypatch.setattr(live.LiveRun, "_with_counters", None)  # which follows every wait in vain
     assert [line for line in update(path).patch if line[0] in "+-"] == [
         "-| Shop  open",
         "+| Shop  shut",

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import click
 
 from textmcp import __version__
-from textmcp.cli import checking, export, play, reading, record, running, setup
+from textmcp.cli import checking, export, init, play, reading, record, running, setup
 from textmcp.cli.common import BAD_USAGE, COULD_NOT_START, say
 from textmcp.errors import Code, TextmcpError
 
@@ -49,6 +49,7 @@ def textmcp() -> None:
 
 
 for command in (
+    init.init_command,
     running.serve_command,
     checking.replay_command,
     checking.test_command,

@@ -101,6 +101,14 @@ class Step:
     lines_above: tuple[str, ...] | None = None
 
     @property
+    def is_busy(self) -> bool:
+        return self.status is not None and self.status.state == "busy"
+
+    @property
+    def has_crashed(self) -> bool:
+        return self.status is not None and self.status.crashed
+
+    @property
     def error_code(self) -> str | None:
         """An error is stored as its code, a space and its message."""
         return self.error.partition(" ")[0] if self.error else None

@@ -26,6 +26,7 @@ from textmcp.terminal.search import Pattern
 from textmcp.terminal.widths import Widths
 
 MAX_CONFIG_BYTES = 2**20
+PAGE_FILES = ("page.py", "layout.py", "*/page.py")
 
 
 def _checked_by(parse: Any) -> AfterValidator:
@@ -127,6 +128,17 @@ def parse_config(values: object, source: str) -> Config:
         return Config.model_validate(values)
     except ValidationError as error:
         raise TextmcpError(Code.BAD_CONFIG, f"{source}: {explain(error)}") from None
+
+
+def has_config(root: Path) -> bool:
+    pyproject = root / "pyproject.toml"
+    has_table = pyproject.is_file() and b"tool.textmcp" in pyproject.read_bytes().lower()
+    return has_table or (root / "textmcp.toml").exists()
+
+
+def has_pages(root: Path) -> bool:
+    """Whether its app/ directory is one to serve, which takes no config."""
+    return any(any((root / "app").glob(pattern)) for pattern in PAGE_FILES)
 
 
 def load_config(root: Path) -> Config:

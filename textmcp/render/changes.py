@@ -15,7 +15,7 @@ MAX_RANGES = 6  # more restyled ranges than this are only counted
 Grid = Sequence[Row]
 
 
-class Scroll(NamedTuple):
+class Shift(NamedTuple):
     """The `rows` move up by `distance`, or down if it is negative, and leave empty ones behind."""
 
     distance: int
@@ -81,7 +81,7 @@ def _extent(rows: Sequence[int]) -> str:
     return f"{rows[0]}-{rows[-1]}" if len(rows) > 1 else str(rows[0])
 
 
-def likely_scrolls(old: Grid, new: Grid) -> Iterator[Scroll]:
+def likely_scrolls(old: Grid, new: Grid) -> Iterator[Shift]:
     """Each likely distance, over the whole screen and over just the rows that went that far."""
     screen = range(len(new))
     for distance in _likely_distances(old, new):
@@ -91,9 +91,9 @@ def likely_scrolls(old: Grid, new: Grid) -> Iterator[Scroll]:
             if y + distance in screen and new[y].text == old[y + distance].text
         ]
         rows = range(arrived[0] + min(distance, 0), arrived[-1] + max(distance, 0) + 1)
-        yield Scroll(distance, screen)
+        yield Shift(distance, screen)
         if rows != screen:
-            yield Scroll(distance, rows)
+            yield Shift(distance, rows)
 
 
 def _likely_distances(old: Grid, new: Grid) -> list[int]:

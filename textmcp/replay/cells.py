@@ -18,7 +18,7 @@ from textmcp.terminal.widths import text_width
 NUMBER = re.compile(r"\d+(?:[:.,]\d+)*")
 
 
-class Look(NamedTuple):
+class CellLook(NamedTuple):
     """What a cell shows."""
 
     text: str
@@ -42,11 +42,11 @@ class Difference(NamedTuple):
     excused: set[str]  # "redacted" and "restless", if cells of that kind differ
 
 
-def looks(row: Row, cols: int, *, styled: bool = True) -> list[Look]:
+def looks(row: Row, cols: int, *, styled: bool = True) -> list[CellLook]:
     if not styled:
-        return [Look(text, PLAIN) for text in row.cells(cols)]
+        return [CellLook(text, PLAIN) for text in row.cells(cols)]
     pairs = zip(row.cells(cols), row.styles(cols), strict=True)
-    return [Look(text, _of_a_space(style) if text == " " else style) for text, style in pairs]
+    return [CellLook(text, _of_a_space(style) if text == " " else style) for text, style in pairs]
 
 
 def _of_a_space(style: Style) -> Style:
@@ -97,7 +97,7 @@ def compare_cells(expected: Frame, actual: Frame, masks: Masks, restless: Restle
 
 
 class _Token(NamedTuple):
-    look: Look
+    look: CellLook
     cells: list[Cell]
 
 
@@ -130,7 +130,7 @@ class _Side:
         tokens = []
         for masked, group in groupby(cells, lambda token: token.cells[0] in self.masked):
             if masked:
-                tokens.append(_Token(Look(PLACEHOLDER, PLAIN), [t.cells[0] for t in group]))
+                tokens.append(_Token(CellLook(PLACEHOLDER, PLAIN), [t.cells[0] for t in group]))
             else:
                 tokens += group
         return tokens

@@ -49,7 +49,7 @@ def replay(
 ) -> Outcome:
     """Stop at the first difference, since later keys would mean something else."""
     with scratch_journal() as journal:
-        run = Run(recording, journal)
+        run = LiveRun(recording, journal)
         outcome = run.play(cancelled)
         if not outcome.same:
             run.keep_journal(outcome, keep_failure)
@@ -62,7 +62,7 @@ def scratch_journal() -> Iterator[Path]:
         yield Path(folder, "run.db")
 
 
-class Run:
+class LiveRun:
     def __init__(self, recording: Recording, journal: Path | None, *, to_the_end: bool = False):
         self._recording, self._journal = recording, journal
         self._referee = Referee(recording)

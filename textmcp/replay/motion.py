@@ -9,7 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 from itertools import pairwise
 
-from textmcp.replay.cells import NUMBER, Look, Restless, looks, numbers
+from textmcp.replay.cells import NUMBER, CellLook, Restless, looks, numbers
 from textmcp.replay.masks import Cell
 from textmcp.terminal.frame import Frame, Row
 
@@ -35,7 +35,7 @@ class Motion:
         self._rows: dict[int, deque[Row]] = defaultdict(lambda: deque(maxlen=MAX_SIGHTINGS))
         self._changed_at: dict[int, float] = {}
         self._cols = 0
-        self._spinners: dict[Cell, set[Look]] = defaultdict(set)
+        self._spinners: dict[Cell, set[CellLook]] = defaultdict(set)
         self._counters: dict[tuple[int, int], str] = {}  # the nth number of row y, and its label
 
     @property
@@ -93,7 +93,7 @@ def _label(frame: Frame, index: int, y: int) -> str | None:
     return parts[index].strip()[-12:] if index < len(parts) - 1 else None
 
 
-def _changes(seen: list[Look]) -> int:
+def _changes(seen: list[CellLook]) -> int:
     return sum(before != after for before, after in pairwise(seen))
 
 

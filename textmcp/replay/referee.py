@@ -29,7 +29,7 @@ class Referee:
         self._overhead = Overhead()
         self._previous: Step | None = None
         self._last_restless = Restless()
-        self._is_busy = _is_busy(recording.cues[0])  # as the step at hand was recorded
+        self._is_busy = recording.cues[0].step.is_busy  # as the step at hand was recorded
         self._was_scrolling = False
         self._seen_errors: set[str] = set()
         # An error may be logged just after a frame in one run, and just before it in the next.
@@ -47,16 +47,16 @@ class Referee:
         self._watch()
 
     def begin(self, cue: Cue) -> None:
-        if not (_is_busy(cue) and self._is_busy):
+        if not (cue.step.is_busy and self._is_busy):
             self.motion.forget_sightings()
-        self._is_busy = _is_busy(cue)
+        self._is_busy = cue.step.is_busy
         self._watch()
 
     def end(self, cue: Cue, basis: Step, new_errors: Iterable[str]) -> None:
         """The step's frame has been judged."""
         self._previous = basis
         self._seen_errors.update(map(self._signature, new_errors))
-        if not _is_busy(cue):
+        if not cue.step.is_busy:
             self._overhead.pass_frame(self._terminal)
             self._was_scrolling = _goes_on_scrolling(cue)
 
@@ -65,7 +65,7 @@ class Referee:
         actual = redact_step(replace(actual, arguments={}, frame=frame), secrets, ())
         if not frame:
             return cue.concluded(compare(cue.step, actual, self._masks), self._masks)
-        if not (_is_busy(cue) or _goes_on_scrolling(cue) or self._was_scrolling):
+        if not (cue.step.is_busy or _goes_on_scrolling(cue) or self._was_scrolling):
             lines = self._overhead.lines(self._terminal)
             redacted = secrets.redact("\n".join(lines)).split("\n") if lines else ()
             actual = replace(actual, lines_above=tuple(redacted))
@@ -116,10 +116,6 @@ class Referee:
 
     def _signature(self, message: str) -> str:
         return error_signature(message, self._masks)
-
-
-def _is_busy(cue: Cue) -> bool:
-    return bool(cue.step.status and cue.step.status.state == "busy")
 
 
 def _goes_on_scrolling(cue: Cue) -> bool:

@@ -99,7 +99,9 @@ def _accepted(pairs: list[Pair], width: int, paint: Paint | None) -> list[str]:
 def _pair(pair: Pair, width: int, paint: Paint | None) -> Iterator[str]:
     for words in pair.differences:
         yield from _wrapped(f"  {words}", width)
-    if pair.frames and pair.cells:
+    # What a crash leaves on the screen is to be read, not compared.
+    has_crashed = "state" in pair.subjects and pair.actual and pair.actual.has_crashed
+    if pair.frames and pair.cells and not has_crashed:
         yield ""
         yield from _table([frame.visible() for frame in pair.frames], pair.cells, width, paint)
     elif pair.subjects & SHOWN_WITH_SCREEN and (frame := pair.actual and pair.actual.frame):

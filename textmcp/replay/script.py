@@ -80,7 +80,7 @@ class _Stretch:
     def finish(self) -> list[Cue]:
         for cue in self.cues:
             # One later change is the app's next move. In a busy step it is work half done.
-            needed = 1 if cue.step.status and cue.step.status.state == "busy" else 2
+            needed = 1 if cue.step.is_busy else 2
             cue.restless = {
                 cell
                 for cell, seqs in self._changes.items()

@@ -49,8 +49,7 @@ class Overhead:
 
     def added_to(self, step: Step, playback: Playback, *, even_busy: bool = False) -> Step:
         """How far a busy app had come is chance, so its lines are left to the next step."""
-        is_busy = step.status and step.status.state == "busy" and not even_busy
-        if is_busy or not (step.frame and playback.complete):
+        if (step.is_busy and not even_busy) or not (step.frame and playback.complete):
             return step
         lines = self.lines(playback.terminal)
         self.pass_frame(playback.terminal)

@@ -16,7 +16,7 @@ from textmcp.journal.model import Step
 from textmcp.journal.reader import Journal
 from textmcp.journal.store import Store, copy_journal
 from textmcp.replay.cells import changed_cells
-from textmcp.replay.live import Run, replay
+from textmcp.replay.live import LiveRun, replay
 from textmcp.replay.masks import Masks
 from textmcp.replay.noise import Finding, of_the_moment, variations
 from textmcp.replay.outcome import Outcome
@@ -33,7 +33,7 @@ def stabilize(
     """Store masks in the journal. Returns them, and how a replay with them went."""
     versions: dict[int, list[Step]] = {cue.step.number: [cue.step] for cue in recording.cues}
     for _ in range(runs):
-        outcome = Run(recording, None, to_the_end=True).play()
+        outcome = LiveRun(recording, None, to_the_end=True).play()
         if outcome.error:
             return [], outcome
         for pair in outcome.pairs:

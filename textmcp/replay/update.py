@@ -13,9 +13,9 @@ from pathlib import Path
 from textmcp.actions.registry import traits_of
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.archive import revising
-from textmcp.journal.model import END, Step
+from textmcp.journal.model import END, Status, Step
 from textmcp.journal.reader import Journal
-from textmcp.replay.live import MARGIN, Glance, Run, scratch_journal
+from textmcp.replay.live import MARGIN, Glance, LiveRun, scratch_journal
 from textmcp.replay.outcome import Outcome, Pair
 from textmcp.replay.recording import Recording
 from textmcp.replay.script import Cue, read_script
@@ -74,7 +74,7 @@ def _agreed(pair: Pair) -> Pair:
     return Pair(pair.expected, pair.actual, line=pair.call_line, call_line=pair.call_line)
 
 
-class UpdateRun(Run):
+class UpdateRun(LiveRun):
     def __init__(self, recording: Recording, journal: Path) -> None:
         super().__init__(recording, journal)
         self.is_refused = False
@@ -86,7 +86,7 @@ class UpdateRun(Run):
         assert old and new
         is_written = self._recording.file is not None  # then only its author says what fails
         has_failed = "call" in pair.subjects and (is_written or bool(new.error))
-        has_crashed = "state" in pair.subjects and bool(new.status and new.status.crashed)
+        has_crashed = "state" in pair.subjects and new.has_crashed
         self.is_refused = has_failed or has_crashed or _has_hung(pair)
         return self.is_refused
 
@@ -97,9 +97,9 @@ class UpdateRun(Run):
         self._await_frame(cue, self._until(cue.before_ms / 1000))
 
     def _await_match(self, cue: Cue, pair: Pair, glance: Glance) -> Pair:
-        if _is_busy(pair.actual) and not _is_busy(cue.step):
+        if _is_busy(pair) and not cue.step.is_busy:
             seconds = HANG if _has_hung(pair) else MARGIN
-            pair = self._keep_looking(pair, glance, seconds, lambda now: not _is_busy(now.actual))
+            pair = self._keep_looking(pair, glance, seconds, lambda now: not _is_busy(now))
         if not traits_of(cue.step.tool).sends_input and cue.step.number:
             pair = self._keep_looking(pair, glance, self._until(cue.drawn_ms / 1000))
         pair = self._keep_looking(pair, glance, self._next_timer())
@@ -143,15 +143,10 @@ class UpdateRun(Run):
         return len(reworded) < len(rows)
 
 
-def _is_busy(step: Step | None) -> bool:
-    return bool(step and step.status and step.status.state == "busy")
+def _is_busy(pair: Pair) -> bool:
+    return pair.actual is not None and pair.actual.is_busy
 
 
 def _has_hung(pair: Pair) -> bool:
-    was_idle = pair.expected and pair.expected.status and pair.expected.status.state == "idle"
-    return (
-        "state" in pair.subjects
-        and bool(was_idle)
-        and _is_busy(pair.actual)
-        and pair.step.tool != END
-    )
+    was_idle = pair.step.status == Status("idle") and pair.step.tool != END
+    return "state" in pair.subjects and was_idle and _is_busy(pair)

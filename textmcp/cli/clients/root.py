@@ -8,8 +8,7 @@ from pathlib import Path
 
 from textmcp.cli.clients.catalog import CLIENTS, ProjectFile
 from textmcp.cli.clients.editing import UnsafeEdit
-
-APP_FILES = ("page.py", "layout.py", "*/page.py")
+from textmcp.project.config import has_config, has_pages
 
 
 def find_root(command: list[str] | None) -> Path:
@@ -22,7 +21,7 @@ def find_root(command: list[str] | None) -> Path:
         for folder in takewhile(_may_be_a_project, (here, *here.parents)):
             if _has_entry(folder, command or []):
                 return folder
-            if is_in_repository and not command and _has_app(folder):
+            if is_in_repository and not command and (has_config(folder) or has_pages(folder)):
                 return folder
             is_in_repository &= not (folder / ".git").exists()
     return here
@@ -32,15 +31,6 @@ def _may_be_a_project(folder: Path) -> bool:
     """Client files in the home folder serve every project, and anyone can write to /tmp."""
     home = Path(os.environ.get("HOME", "/")).resolve()
     return folder != home and not folder.stat().st_mode & stat.S_ISVTX
-
-
-def _has_app(folder: Path) -> bool:
-    pyproject = folder / "pyproject.toml"
-    return (
-        (folder / "textmcp.toml").exists()
-        or (pyproject.is_file() and b"tool.textmcp" in pyproject.read_bytes().lower())
-        or any(any((folder / "app").glob(pattern)) for pattern in APP_FILES)
-    )
 
 
 def _has_entry(folder: Path, command: list[str]) -> bool:

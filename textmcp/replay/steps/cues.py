@@ -47,21 +47,22 @@ class WrittenCue(Cue):
 
     def concluded(self, pair: Pair, masks: Masks) -> Pair:
         assert pair.actual
-        claims = self.block.claims
-        stated = {claim.subject: claim.text.partition(": ")[2] for claim in claims}
+        assertions = self.block.assertions
+        stated = {assertion.subject: assertion.text.partition(": ")[2] for assertion in assertions}
         pair = pair.plus(self.block.expectation.unmet(pair.actual, masks, stated))
         rows = {y for _, y in pair.cells}
         at_fault = (
-            claim.line
-            for claim in claims
-            if claim.subject in pair.subjects and (claim.row is None or claim.row in rows)
+            assertion.line
+            for assertion in assertions
+            if assertion.subject in pair.subjects
+            and (assertion.row is None or assertion.row in rows)
         )
         call_line = self.block.line or 1
         line = call_line if "call" in pair.subjects else next(at_fault, call_line)
         return replace(pair, call_line=call_line, line=line)
 
     def _is_crash(self, actual: Step) -> bool:
-        return bool(actual.status and actual.status.crashed and not self.may_crash)
+        return actual.has_crashed and not self.may_crash
 
 
 def cues_of(file: StepsFile) -> list[Cue]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from textmcp.journal.model import Status, Step
-from textmcp.render.changes import Scroll
+from textmcp.render.changes import Shift
 from textmcp.replay.compare import result_changes, title_of
 from textmcp.replay.masks import Cell, Masks
 from textmcp.replay.outcome import Change
@@ -22,7 +22,7 @@ from textmcp.terminal.widths import text_width
 class Expectation:
     rows: dict[int, str] | None = None  # None if text is not compared
     is_whole_screen: bool = False  # or else the other rows are as before
-    scroll: Scroll | None = None  # of the screen before
+    scroll: Shift | None = None  # of the screen before
     lines_above: list[str] = field(default_factory=list)
 
     styles: list[tuple[Style, Region]] | None = None  # None if they are not compared

@@ -15,7 +15,7 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import LAUNCH, Json
 from textmcp.journal.values import CONTROLS
 from textmcp.project.config import unknown_name
-from textmcp.render.changes import Scroll
+from textmcp.render.changes import Shift
 from textmcp.replay.steps.expectation import Expectation
 from textmcp.replay.steps.facts import FACTS, STATE
 from textmcp.replay.steps.values import (
@@ -42,7 +42,7 @@ _SECONDS = re.compile(r"([0-9]{1,4}(?:\.[0-9]+)?) ?s")
 _STATEMENT = re.compile(rf'(?:{STRING}|:\s*|\S| (?! )| +(?=[\["(]))+')
 
 
-class Claim(NamedTuple):
+class Assertion(NamedTuple):
     """One thing that a line expects."""
 
     line: int
@@ -60,7 +60,7 @@ class Block:
     arguments: Json
     code: str | None = None  # of the error that it fails with
     expectation: Expectation = field(default_factory=Expectation)
-    claims: list[Claim] = field(default_factory=list)
+    assertions: list[Assertion] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def parse_steps(text: str, path: Path) -> StepsFile:
                 _read_line(file.blocks, number, line)
         except Mistake as mistake:
             raise mistake_at(path, number, mistake) from None
-    if not any(block.line or block.claims for block in file.blocks):
+    if not any(block.line or block.assertions for block in file.blocks):
         raise mistake_at(path, 1, "there is no call, so nothing would be tested.")
     return file
 
@@ -114,12 +114,14 @@ def _read_line(blocks: list[Block], number: int, line: str) -> None:
     block = blocks[-1]
     if row := _ROW.fullmatch(line):
         subject, y = _read_row(block.expectation, *row.groups())
-        block.claims.append(Claim(number, subject, line, y))
+        block.assertions.append(Assertion(number, subject, line, y))
     elif line.startswith("~"):
         _read_styles(block.expectation, line[1:].strip())
-        block.claims.append(Claim(number, "style", line))
+        block.assertions.append(Assertion(number, "style", line))
     elif line.startswith("=") or _SCROLL.fullmatch(line):
-        block.claims += (Claim(number, *fact) for fact in _read_facts(block, line.lstrip("= \t")))
+        block.assertions += (
+            Assertion(number, *fact) for fact in _read_facts(block, line.lstrip("= \t"))
+        )
     elif line.startswith("!"):
         code = line[1:].strip().partition(" ")[0].upper()  # its message may follow, for the reader
         if block.code or code not in set(Code):
@@ -128,7 +130,7 @@ def _read_line(blocks: list[Block], number: int, line: str) -> None:
     elif not (call := _CALL.fullmatch(line)):
         raise Mistake("a line is a call, or starts with one of | 5| ~ = ! #.")
     elif (tool := call[1].lower()) == LAUNCH:
-        if len(blocks) > 1 or block.line or block.claims or block.code:
+        if len(blocks) > 1 or block.line or block.assertions or block.code:
             raise Mistake("launch comes first, and once. To start the app again, call reload.")
         blocks[0] = Block(number, tool, read_arguments(call[2], "command"))
     elif tool in REPLAYED:
@@ -216,4 +218,4 @@ def _read_movement(expected: Expectation, scroll: re.Match[str] | None) -> None:
     expected.rows = {}
     if scroll:
         top, bottom = int(scroll[2] or 0), int(scroll[3] or MAX_ROWS - 1)
-        expected.scroll = Scroll(int(scroll[1]), range(top, bottom + 1))
+        expected.scroll = Shift(int(scroll[1]), range(top, bottom + 1))

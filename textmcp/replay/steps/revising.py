@@ -11,7 +11,7 @@ from textmcp.journal.model import LAUNCH, Json, Step
 from textmcp.replay.outcome import Pair
 from textmcp.replay.script import Cue
 from textmcp.replay.steps.facts import FACTS
-from textmcp.replay.steps.parser import BOM, NOTHING_ELSE, Block, Claim, StepsFile
+from textmcp.replay.steps.parser import BOM, NOTHING_ELSE, Assertion, Block, StepsFile
 from textmcp.replay.steps.values import STRING, write_call
 from textmcp.replay.steps.writer import (
     CARRIED,
@@ -35,15 +35,15 @@ def updated(file: StepsFile, pairs: Iterable[Pair], recorded: list[Cue]) -> str:
         # The journal has the last word on what is secret.
         step = accepted(replace(pair, actual=cue.step))
         if pair.differences and asks_for_a_frame(block):
-            edits[block.claims[0].line] = expecting(cue.step, None, cue.restless)
+            edits[block.assertions[0].line] = expecting(cue.step, None, cue.restless)
         elif pair.differences:
-            edits |= _replacing(block.claims, _new_lines(block, pair, step, previous))
+            edits |= _replacing(block.assertions, _new_lines(block, pair, step, previous))
         previous = step if step.frame else previous
     return _edited(file, edits)
 
 
 def asks_for_a_frame(block: Block) -> bool:
-    return [claim.text for claim in block.claims] == ["|"]
+    return [assertion.text for assertion in block.assertions] == ["|"]
 
 
 def with_settings(file: StepsFile, settings: Json) -> str:
@@ -56,7 +56,7 @@ def with_settings(file: StepsFile, settings: Json) -> str:
     first = min(
         line
         for block in file.blocks
-        for line in (block.line, *(c.line for c in block.claims))
+        for line in (block.line, *(c.line for c in block.assertions))
         if line
     )
     return _edited(file, {first: [call, file.lines[first - 1].rstrip("\r\n")]})
@@ -73,7 +73,7 @@ def rewrite(file: StepsFile, text: str) -> None:
 def _new_lines(block: Block, pair: Pair, step: Step, previous: Step | None) -> Lines:
     """For what differs, in the form that the call has. It gets no kind of line that it lacks."""
     expected, subjects = block.expectation, set(pair.subjects)
-    stated = {claim.subject for claim in block.claims}
+    stated = {assertion.subject for assertion in block.assertions}
     lines = {name: [f"= {name}: {FACTS[name].of(step)}"] for name in subjects & FACTS.keys()}
     lines |= fact_lines(step)
     if step.frame and subjects & {"text", "style", "size"}:
@@ -91,22 +91,22 @@ def _new_lines(block: Block, pair: Pair, step: Step, previous: Step | None) -> L
     return {key: lines[key] for key in lines if key in subjects & (stated | implied)}
 
 
-def _replacing(claims: list[Claim], lines: Lines) -> Edits:
+def _replacing(assertions: list[Assertion], lines: Lines) -> Edits:
     """New lines take the places of the old, so comments among them stay where they were."""
-    texts = {claim: [claim.text] for claim in claims}
+    texts = {assertion: [assertion.text] for assertion in assertions}
     for subject, new in lines.items():
-        if old := [claim for claim in claims if claim.subject == subject]:
-            texts |= {claim: new[index : index + 1] for index, claim in enumerate(old)}
+        if old := [assertion for assertion in assertions if assertion.subject == subject]:
+            texts |= {assertion: new[index : index + 1] for index, assertion in enumerate(old)}
             texts[old[-1]] = new[len(old) - 1 :]
     for subject, new in lines.items():
-        if subject not in {claim.subject for claim in claims}:
-            neighbour = claims[0 if subject == "lines above" else -1]
+        if subject not in {assertion.subject for assertion in assertions}:
+            neighbour = assertions[0 if subject == "lines above" else -1]
             texts[neighbour] = new + texts[neighbour]
-    touched = {claim.line for claim in claims if texts[claim] != [claim.text]}
+    touched = {assertion.line for assertion in assertions if texts[assertion] != [assertion.text]}
     edits: Edits = defaultdict(list)
-    for claim in claims:
-        if claim.line in touched:
-            edits[claim.line] += texts[claim]
+    for assertion in assertions:
+        if assertion.line in touched:
+            edits[assertion.line] += texts[assertion]
     return edits
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from textmcp.errors import TextmcpError
 from textmcp.journal.model import Json
-from textmcp.project.config import Config, load_config, parse_config
+from textmcp.project.config import Config, has_config, load_config, parse_config
 from textmcp.project.launch import Launch
 from textmcp.project.recordings import is_steps, project_of, root_candidates
 from textmcp.redaction.stars import is_redacted
@@ -44,8 +44,8 @@ def project_root(meta: Json, test: Path) -> Path:
     folders = root_candidates(stored, test)
     if is_steps(test):  # it takes its settings from the nearest config
         around = [] if project_of(test) else [p / stored for p in test.resolve().parents]
-        nearest = [folder.resolve() for folder in around if _is_configured(folder)][:1]
-        folders = sorted([*nearest, *folders], key=lambda folder: not _is_configured(folder))
+        nearest = [folder.resolve() for folder in around if has_config(folder)][:1]
+        folders = sorted([*nearest, *folders], key=lambda folder: not has_config(folder))
     names = [_plain(word) for word in (words.split() if isinstance(words, str) else words) if word]
     return max(folders, key=lambda root: sum(os.path.lexists(root / name) for name in names))
 
@@ -91,9 +91,3 @@ def _plain(value: Any) -> Any:
 def _is_region(value: Any) -> bool:
     is_four = isinstance(value, list) and len(value) == 4
     return is_four and all(type(number) is int and number >= 0 for number in value)
-
-
-def _is_configured(folder: Path) -> bool:
-    pyproject = folder / "pyproject.toml"
-    has_table = pyproject.is_file() and b"tool.textmcp" in pyproject.read_bytes().lower()
-    return has_table or (folder / "textmcp.toml").exists()

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from textmcp.actions.registry import traits_of
 from textmcp.journal.model import Step
-from textmcp.render.changes import Scroll, likely_scrolls
+from textmcp.render.changes import Shift, likely_scrolls
 from textmcp.render.text import style_lines
 from textmcp.replay.cells import lines_of
 from textmcp.replay.compare import error_line
@@ -111,8 +111,8 @@ def accepted(pair: Pair) -> Step:
     return replace(new, frame=frame, place=place)
 
 
-def _best_scroll(old: Frame, new: Frame) -> Scroll | None:
-    def cost(scroll: Scroll | None) -> int:
+def _best_scroll(old: Frame, new: Frame) -> Shift | None:
+    def cost(scroll: Shift | None) -> int:
         base = scroll.apply(old.grid) if scroll else old.grid
         retyped = sum(a.text != b.text for a, b in zip(base, new.grid, strict=True))
         return retyped + MIN_SCROLL_SAVING * bool(scroll)
@@ -120,7 +120,7 @@ def _best_scroll(old: Frame, new: Frame) -> Scroll | None:
     return min([None, *likely_scrolls(old.grid, new.grid)], key=cost)
 
 
-def _changed_rows(base: Sequence[Row], new: Frame, scroll: Scroll | None) -> list[str]:
+def _changed_rows(base: Sequence[Row], new: Frame, scroll: Shift | None) -> list[str]:
     changed = ((y, row.text) for y, row in enumerate(new.grid) if row.text != base[y].text)
     rows = [f"{y}| {text}".rstrip(" ") for y, text in changed]
     return [f"= {scroll.describe(new.rows)}", *rows] if scroll else rows or [f"= {UNCHANGED}"]

@@ -1,0 +1,120 @@
+"""`textmcp init`: a config, and a first test that passes."""
+
+import os
+import shlex
+import sys
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from textmcp.cli.common import COULD_NOT_START, TakesCommand, require_posix, say
+from textmcp.errors import Code, TextmcpError
+
+if TYPE_CHECKING:
+    from textmcp.project.manifests import Program
+    from textmcp.replay.outcome import Outcome
+
+FIRST_TEST = Path("recordings/start.steps")
+NEXT = "Run it with `textmcp test`. To let an agent write more, run `textmcp setup CLIENT`."
+
+
+@click.command("init", cls=TakesCommand, short_help="Write a config, and a first test that passes.")
+@click.argument(
+    "root",
+    metavar="[DIR]",
+    default=".",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+)
+def init_command(root: Path, command: list[str] | None) -> None:
+    """Write textmcp.toml and a first test for the app in DIR. Nothing is overwritten.
+
+    The app is COMMAND, or the one in pyproject.toml, package.json, Cargo.toml or go.mod.
+    """
+    require_posix()
+    from textmcp.project.config import has_config, load_config
+    from textmcp.project.manifests import is_built
+    from textmcp.replay.first_test import write_first_test
+    from textmcp.replay.steps.values import write_call
+
+    test, is_configured = root / FIRST_TEST, has_config(root)
+    if is_configured and os.path.lexists(test):
+        message = f"{root} has a config and {FIRST_TEST} already. Nothing was written."
+        raise TextmcpError(Code.CANNOT_WRITE, message)
+    config = load_config(root)
+    program = _program(root, command, config.command)
+    with ExitStack() as undo:
+        written = [] if is_configured else [_write_config(root, program)]
+        for path in written:
+            undo.callback(path.unlink)
+        if not os.path.lexists(test):
+            is_other = is_configured and program.command not in ([], config.command)
+            own = {"command": program.command, "env": program.env} if is_other else {}
+            settings = {k: v for k, v in own.items() if v} | {
+                "cols": config.cols,
+                "rows": config.rows,
+            }
+            undo.callback(_remove, test)
+            say(f"Starting {shlex.join(program.command) or 'app/'}", err=True)
+            outcome = write_first_test(
+                test, write_call("launch", settings), is_built(program.command)
+            )
+            if not outcome.same:
+                _give_up(outcome)
+            written.append(test)
+        undo.pop_all()
+    source = f" The command is from {program.source}." if program.source else ""
+    say(f"Wrote {' and '.join(os.path.relpath(path) for path in written)}.{source}")
+    say(NEXT)
+
+
+def _program(root: Path, given: list[str] | None, configured: list[str] | None) -> "Program":
+    """An empty command is that of an app/ directory."""
+    from textmcp.project.config import has_pages
+    from textmcp.project.launch import Launch
+    from textmcp.project.manifests import Program, find_app
+
+    if given:
+        launch = Launch.of(root, use_config=False, command=given)
+        return Program(launch.portable()["command"])
+    if configured or has_pages(root):
+        return Program(configured or [])
+    if program := find_app(root):
+        return program
+    message = f"No pyproject.toml, package.json, Cargo.toml or go.mod in {root} names an app."
+    raise TextmcpError(Code.BAD_CONFIG, f"{message} Give its command: textmcp init -- COMMAND")
+
+
+def _write_config(root: Path, program: "Program") -> Path:
+    import tomlkit
+
+    from textmcp.files import writing
+
+    document = tomlkit.document()
+    if program.command:
+        document["command"] = program.command
+    if program.env:
+        document["env"] = tomlkit.inline_table()
+        document["env"].update(program.env)
+    with writing(path := root / "textmcp.toml", over="nothing") as draft:
+        draft.write_text(tomlkit.dumps(document), "utf-8")
+    return path
+
+
+def _give_up(outcome: "Outcome") -> None:
+    from textmcp.replay.report import details
+
+    say(
+        "\n".join([outcome.error] if outcome.error else details(replace(outcome, notes=[]))),
+        err=True,
+    )
+    say("The app did not start, so nothing was written. Give its command after --.", err=True)
+    sys.exit(COULD_NOT_START)
+
+
+def _remove(test: Path) -> None:
+    with suppress(OSError):
+        test.unlink()
+        test.parent.rmdir()  # if nothing else is in it
