@@ -118,3 +118,9 @@ def test_fetch_calls_base_url_and_nothing_else(launch, tmp_path, servers, monkey
     with pytest.raises(TextmcpError, match="TX101"):
         session.fetch("/", headers={"a": "b\r\nc: d"})
     assert {port for port, _ in calls} == {own}
+
+
+def test_a_configured_route_is_matched_as_a_folder_of_app_is(launch, tmp_path):
+    (tmp_path / "textmcp.toml").write_text('[routes."/orders/[order-id]"]\nargs = ["{order-id}"]')
+    reply = launch(["sh", "-c", 'echo "order $0"; cat']).navigate("/orders/a%20b")
+    assert (reply.frame.text, reply.route) == ("order a b", "/orders/a%20b")

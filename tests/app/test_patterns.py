@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from textmcp.app.patterns import Location, Pattern
+from textmcp.paths import Location, RoutePattern
 
 
 def pattern(text):
-    return Pattern(filter(None, text.split("/")))
+    return RoutePattern(filter(None, text.split("/")))
 
 
 def match(text, href):

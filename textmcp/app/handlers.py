@@ -17,9 +17,9 @@ from urllib.parse import quote, unquote
 
 from textmcp.bridge.channel import Message, RequestError
 from textmcp.bridge.logs import Logs
+from textmcp.paths import Location, Params
 
 from .calling import call, resolve
-from .patterns import Location, Params
 from .project import Project, RouteFile
 
 if TYPE_CHECKING:

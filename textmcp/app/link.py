@@ -8,8 +8,9 @@ from rich.console import RenderableType
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
+from textmcp.paths import Location
+
 from .navigation import find_router, navigate
-from .patterns import Location
 
 
 class Link(Static, can_focus=True):

@@ -2,15 +2,29 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     import httpx2
 
-    from .router import Router
+    from textmcp.paths import Location
+
+    from .handlers import Handlers
+
+
+class Navigator(Protocol):
+    """What pages need of the router."""
+
+    current: Location
+    handlers: Handlers
+
+    def resolve(self, href: str) -> Location: ...
+    def go(self, href: str, *, replace: bool) -> None: ...
+    def step(self, steps: int) -> None: ...
+
 
 # One process shows one app. A context variable would not reach the threads of its workers.
-_router: Router | None = None
+_router: Navigator | None = None
 
 
 class NotFound(Exception):
@@ -43,16 +57,16 @@ async def fetch(
     return await router.handlers.fetch_for_page(router.resolve(path), method, timeout, options)
 
 
-def set_router(router: Router) -> None:
+def set_router(router: Navigator) -> None:
     global _router
     _router = router
 
 
-def find_router() -> Router | None:
+def find_router() -> Navigator | None:
     return _router
 
 
-def running_router() -> Router:
+def running_router() -> Navigator:
     if _router is None:
         raise RuntimeError(
             "navigate and fetch work only in a running app/ directory. "

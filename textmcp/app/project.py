@@ -10,9 +10,9 @@ from pathlib import Path
 from types import ModuleType
 
 from textmcp.bridge.logs import error_text
+from textmcp.paths import Location, Params, RoutePattern
 
 from .imports import import_file, open_project
-from .patterns import Location, Params, Pattern
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 # Each kind of file, and the functions of which it must define one.
@@ -33,7 +33,7 @@ class LoadError(Exception):
 @dataclass(frozen=True, eq=False)
 class RouteFile:
     path: Path  # relative to the project
-    pattern: Pattern
+    pattern: RoutePattern
     module: ModuleType
 
     @property
@@ -100,7 +100,7 @@ class Project:
 
     def _load(self, path: Path) -> RouteFile:
         try:
-            pattern = Pattern(path.parts[1:-1])
+            pattern = RoutePattern(path.parts[1:-1])
         except ValueError as error:
             raise LoadError(f"{path}: {error}.") from None
         try:

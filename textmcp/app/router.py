@@ -22,11 +22,11 @@ from textmcp.bridge.activity import begin_cause
 from textmcp.bridge.channel import Message, RequestError
 from textmcp.bridge.history import History
 from textmcp.bridge.logs import Logs
+from textmcp.paths import Location, Params
 
 from .calling import call, resolve
 from .handlers import Handlers
 from .navigation import NotFound, set_router
-from .patterns import Location, Params
 from .project import LoadError, Project, RouteFile
 from .shell import Shell
 from .stage import Stage, require_widget

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from textual.widget import Widget
 
+from textmcp.paths import Location, Params
+
 from .calling import call, resolve
 from .link import Link
-from .patterns import Location, Params
 from .project import RouteFile
 from .shell import Outlet, Shell
 

@@ -28,14 +28,10 @@ from textual.message_pump import MessagePump
 from textual.timer import Timer
 from textual.worker import Worker, get_current_worker
 
+from .channel import Message
 from .patches import Function, Patches
+from .thresholds import CHAIN_GAP, LONGEST_TIMER, SLOWEST_STREAM, STARTUP_GRACE
 
-# A longer delay is a timeout (a toast, an autosave) rather than part of the answer.
-LONGEST_TIMER = 1.0
-# Before any input, a worker that loads looks just like one that never ends. Both get this long.
-STARTUP_GRACE = 2.0
-# A timer that its own callback sets again this soon after it was due continues the same chain.
-CHAIN_GAP = 0.1
 # The time of a cause that no input is behind.
 BACKGROUND = -inf
 # The tasks and timers of these packages are plumbing for work that is followed in its own right.
@@ -61,9 +57,10 @@ class Job:
 
 @dataclass
 class Delay:
-    """A one-shot timer."""
+    """A timer that the app has set."""
 
     cause: Cause
+    seconds: float | None  # None for one that goes on and on
     is_pending: Callable[[], bool]
 
 
@@ -96,6 +93,8 @@ class Activity:
         patches.around(Timer, "_run", self._run_timer)
         patches.after(MessagePump, "set_timer", self._on_set_timer)
         patches.after(Timer, "reset", self._on_reset_timer)
+        patches.after(MessagePump, "set_interval", lambda timer, *a, **k: self._on_interval(timer))
+        patches.after(Timer, "resume", lambda _, timer: self._on_interval(timer))
         patches.after(App, "push_screen", self._on_push_screen)
         patches.after(XTermParser, "__init__", lambda _, parser, *a, **k: self._parsers.add(parser))
         patches.after(asyncio.BaseEventLoop, "create_task", self._on_create_task)
@@ -107,6 +106,12 @@ class Activity:
         """The most telling reason why the app is not done with the input sent at `since`."""
         return next(self._reasons(since or monotonic() - STARTUP_GRACE), None)
 
+    def timers(self, since: float) -> Message:
+        start = since or monotonic() - STARTUP_GRACE
+        delays = [d for d in [*self._delays.values()] if d.cause.time >= start and d.is_pending()]
+        lengths = [delay.seconds for delay in delays if delay.seconds is not None]
+        return {"timer": min(lengths, default=None), "repeating": len(lengths) < len(delays)}
+
     def _reasons(self, since: float) -> Iterator[str]:
         app = self._app
         for task, job in list(self._jobs.items()):
@@ -115,9 +120,6 @@ class Activity:
         yield from self._message_reasons(since)
         if app.animator._animations:
             yield "animation"
-        for delay in list(self._delays.values()):
-            if delay.cause.time >= since and delay.is_pending():
-                yield "timer"
         if app._batch_count or any(map(_is_repainting, app.screen_stack)):
             yield "repaint"
         # Textual holds a lone Escape back until it is sure that no sequence follows.
@@ -213,6 +215,11 @@ class Activity:
         if timer._repeat == 0:
             self._add_delay(timer, timer._interval, None, partial(_is_ticking, timer))
 
+    def _on_interval(self, timer: Timer) -> None:
+        is_own = not _is_plumbing(getattr(timer._callback, "__module__", None))
+        if is_own and timer._repeat != 0 and timer._interval < SLOWEST_STREAM:
+            self._delays[timer] = Delay(_current_cause(), None, partial(_is_ticking, timer))
+
     def _on_call_later(
         self,
         handle: asyncio.TimerHandle,
@@ -241,8 +248,9 @@ class Activity:
                 cause = Cause(min(cause.time, began))
             self._chains[code] = (began, now + seconds)
         self._delays = {key: each for key, each in self._delays.items() if each.is_pending()}
-        if seconds + (now - began) <= LONGEST_TIMER:
-            self._delays[timer] = Delay(cause, is_pending)
+        if seconds <= LONGEST_TIMER:
+            is_early = seconds + (now - began) <= LONGEST_TIMER
+            self._delays[timer] = Delay(cause, seconds if is_early else None, is_pending)
 
 
 def _is_plumbing(module: str | None) -> bool:

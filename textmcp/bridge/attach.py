@@ -14,8 +14,8 @@ OLDEST_TEXTUAL = (0, 48)
 NEWEST_TEXTUAL = 8
 
 
-def attach(app_class: type) -> None:
-    Patches().around(app_class, "run_async", _run_served)
+def attach(textual_app: Any) -> None:
+    Patches().around(textual_app.App, "run_async", _run_served)
 
 
 async def _run_served(run: Function, app: Any, /, *args: Any, **options: Any) -> Any:

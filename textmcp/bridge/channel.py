@@ -13,6 +13,7 @@ from typing import Any
 
 Message = dict[str, Any]
 
+PROTOCOL = 1
 # A session that stops reading must not freeze the app.
 SEND_TIMEOUT = 5.0
 MAX_LOG_CHARS = 32_000
@@ -42,7 +43,7 @@ class Channel:
         return self._socket is not None and os.getpid() == self._owner
 
     def connect(self) -> None:
-        if not self._address:
+        if not self._address or os.getpid() != self._owner:
             return
         connection = socket.socket(socket.AF_UNIX)
         connection.settimeout(SEND_TIMEOUT)
@@ -56,7 +57,7 @@ class Channel:
     def listen(self, on_request: Callable[[Message], None]) -> None:
         """Call `on_request` on the running event loop for each message that arrives."""
         connection, unread = self._socket, bytearray()
-        if connection is None:
+        if connection is None or not self.connected:
             return
 
         def read() -> None:
@@ -74,6 +75,11 @@ class Channel:
 
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(connection, read)
+
+    def stop_listening(self) -> None:
+        loop, self._loop = self._loop, None
+        if self._socket and self.connected and loop is not None and not loop.is_closed():
+            loop.remove_reader(self._socket)
 
     def send(self, message: Message) -> None:
         connection = self._socket
@@ -109,9 +115,8 @@ class Channel:
         connection = self._socket
         if connection is None or not self.connected:
             return
+        self.stop_listening()
         self._socket = None
-        if self._loop is not None and not self._loop.is_closed():
-            self._loop.remove_reader(connection)
         with suppress(OSError):
             connection.shutdown(socket.SHUT_RDWR)  # Closing alone leaves it open in forks.
         connection.close()

@@ -11,13 +11,12 @@ import textual
 from textual.app import App
 
 from .activity import Activity, begin_cause
-from .channel import Channel, Message, RequestError
+from .channel import PROTOCOL, Channel, Message, RequestError
 from .logs import Logs
 from .patches import Function, Patches
 from .selection import describe_selection
 from .widgets import describe_focus, describe_tree
 
-PROTOCOL = 1
 HISTORY_STEPS = {"back": -1, "forward": 1}
 
 
@@ -121,6 +120,7 @@ class Service:
         busy = self._routes.busy() or self._activity.busy(since)
         return {
             "busy": busy,
+            **self._activity.timers(since),
             **self._routes.location(),
             "focus": describe_focus(self._app),
             # While it is busy, its cursor may be ahead of what it has drawn.

@@ -7,13 +7,10 @@ from urllib.parse import quote, unquote
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Place
+from textmcp.paths import Reach, RoutePattern
 from textmcp.project.config import Route
 from textmcp.terminal.frame import Frame
 from textmcp.terminal.search import Pattern
-
-_SEGMENT = re.compile(r"/(?:\[\[\.\.\.(\w+)\]\]|\[\.\.\.(\w+)\]|\[(\w+)\]|[^/]*)")
-_SEGMENT_REGEXES = {1: "(?:/(.*))?", 2: "/(.+)", 3: "/([^/]+)"}  # by the group that matched
-_SPECIFICITY = {None: 0, 3: 1, 2: 2, 1: 3}
 
 
 class Destination(NamedTuple):
@@ -47,7 +44,7 @@ class Routes:
             self.history[self.position :] = [href]
 
     def resolve(self, href: str) -> Destination | None:
-        for pattern in sorted(self.configured, key=_specificity):
+        for pattern in sorted(self.configured, key=lambda pattern: _parse(pattern).rank):
             if (params := _match(pattern, _path(href))) is not None:
                 route = self.configured[pattern]
                 args = [_fill(arg, {"href": href} | params) for arg in route.args]
@@ -86,29 +83,27 @@ def _path(href: str) -> str:
     return re.split("[?#]", href)[0].rstrip("/")
 
 
-def _specificity(pattern: str) -> list[int]:
-    return [_SPECIFICITY[segment.lastindex] for segment in _SEGMENT.finditer(pattern)]
+def _parse(pattern: str) -> RoutePattern:
+    return RoutePattern(filter(None, pattern.split("/")), in_folders=False)
 
 
 def _match(pattern: str, path: str) -> dict[str, str] | None:
-    segments = list(_SEGMENT.finditer(pattern.rstrip("/")))
-    regex = "".join(_SEGMENT_REGEXES.get(s.lastindex or 0, re.escape(s[0])) for s in segments)
-    if not (found := re.fullmatch(regex, path)):
-        return None
-    names = [segment[segment.lastindex] for segment in segments if segment.lastindex]
-    return dict(zip(names, map(unquote, found.groups("")), strict=True))
+    params = _parse(pattern).match([unquote(part) for part in path.split("/") if part])
+    return params and {k: v if isinstance(v, str) else "/".join(v) for k, v in params.items()}
 
 
 def _href(pattern: str, params: Mapping[str, str]) -> str:
-    def fill(segment: re.Match[str]) -> str:
-        value = params.get(segment[segment.lastindex]) if segment.lastindex else None
-        return f"/{quote(value, '' if segment.lastindex == 3 else '/')}" if value else segment[0]
-
-    return _SEGMENT.sub(fill, pattern)
+    parts = (
+        quote(params[name], "" if kind == Reach.DYNAMIC else "/")
+        if kind != Reach.STATIC and params.get(name)
+        else text
+        for kind, name, text in _parse(pattern).segments
+    )
+    return "/" + "/".join(parts)
 
 
 def _fill(argument: str, params: Mapping[str, str]) -> str:
-    filled = re.sub(r"\{(\w+)\}", lambda name: params.get(name[1], name[0]), argument)
+    filled = re.sub(r"\{([\w-]+)\}", lambda name: params.get(name[1], name[0]), argument)
     if "\0" in filled or (filled.startswith(("-", "+")) and filled[0] != argument[0]):
         message = f"{filled!r} cannot be a path parameter: the program would not read it as text."
         raise TextmcpError(Code.BAD_ARGUMENT, message)

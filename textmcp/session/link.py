@@ -25,6 +25,7 @@ class Peer:
         self.connection = connection
         self.pid = peer_pid(connection)
         self.serves: frozenset[str] | None = None  # until its hello
+        self.thread: int | None = None  # the one that it speaks for, if not all that poll
         self.state: Json = {}  # as it last told it
         self.answer: Json | None = None  # to the latest request, once `exchange` has read it
         self.request_id = 0
@@ -115,6 +116,7 @@ class Link:
                 " The app is served as any terminal program."
             )
         peer.serves = frozenset(map(str, serves) if isinstance(serves, list) else OPERATIONS)
+        peer.thread = thread if isinstance(thread := hello.get("thread"), int) else None
         self.has_served |= peer.serves
 
     def _warn(self, message: str) -> None:

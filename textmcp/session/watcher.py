@@ -96,7 +96,8 @@ class Watcher:
         """Between calls. Returns when the app next needs attention."""
         if self._app.owes_replies:
             return time.monotonic()
-        if self._app.ended or self.memory.last.speaker:
+        speaker = self.memory.last.speaker
+        if self._app.ended or (speaker and speaker.draws):
             return None
         if (due := self.memory.next_look(time.monotonic())) and due <= time.monotonic():
             self._learn()
@@ -153,7 +154,7 @@ class Watcher:
             changes.answered_at,
             changes.progresses_until,
             bool(changes.ticking_rows),
-            Speaker(peer.pid, draws=_knows_interface(peer)) if peer else None,
+            Speaker(peer.pid, _knows_interface(peer), peer.thread) if peer else None,
             time.monotonic(),
         )
 

@@ -17,6 +17,7 @@ class Speaker(NamedTuple):
 
     pid: int | None  # where the system tells
     draws: bool  # it knows the framework, and so when a repaint is due
+    thread: int | None = None  # that runs the loop, if it says
 
 
 class Statement(NamedTuple):

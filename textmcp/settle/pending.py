@@ -136,14 +136,15 @@ def _has_begun_pacing(memory: Memory, wait: Wait) -> bool:
 
 def _is_spoken_for(memory: Memory, seen: Observation, wait: Wait) -> bool:
     """Whether a bridge tells this thread's timers better than the system can."""
-    is_speaker = seen.speaker is not None and seen.speaker.pid == wait.pid
+    pid, _, thread = seen.speaker or (None, None, None)
+    is_speaker = pid == wait.pid and thread in (None, wait.tid)
     is_silent = memory.statement is not None and memory.statement.is_silent
     return is_speaker and wait.doing == Doing.POLLING and not is_silent
 
 
 def _draws_itself(seen: Observation, wait: Wait) -> bool:
     """Whether its bridge would tell of a repaint that is due."""
-    return seen.speaker is not None and seen.speaker == (wait.pid, True)
+    return seen.speaker is not None and seen.speaker.pid == wait.pid and seen.speaker.draws
 
 
 def _first_ticks(memory: Memory, first: Observation) -> list[float]:

@@ -1,4 +1,4 @@
-"""Attach the bridge once a program imports Textual, and otherwise stay out of its way.
+"""Attach the bridge once a program imports Textual or asyncio, and otherwise stay out of its way.
 
 Every Python that the session starts runs this file, so it imports next to nothing. Nothing else
 may live in this folder: it is first on PYTHONPATH, and would shadow the program's own modules.
@@ -14,16 +14,17 @@ if TYPE_CHECKING:
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 PACKAGE = "_textmcp_bridge"
+BRIDGES = {"textual.app": "attach", "asyncio": "loop.attach"}  # our module for each of theirs
 
 
-class TextualWatcher:
-    """An import finder that finds nothing of its own, and acts when `textual.app` has loaded."""
+class ImportWatcher:
+    """An import finder that finds nothing of its own, and acts when one of BRIDGES has loaded."""
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
         # The app/ router has imported the bridge already, and runs it itself.
-        if name != "textual.app" or "textmcp.bridge" in sys.modules:
+        if name not in BRIDGES or "textmcp.bridge" in sys.modules:
             return None
-        others = (finder for finder in sys.meta_path if not isinstance(finder, TextualWatcher))
+        others = (finder for finder in sys.meta_path if not isinstance(finder, ImportWatcher))
         specs = (
             each.find_spec(name, path, target) for each in others if hasattr(each, "find_spec")
         )
@@ -49,18 +50,18 @@ class AttachingLoader:
         from contextlib import suppress
 
         with suppress(Exception):  # The app runs, whatever becomes of the bridge.
-            load_bridge().attach(module.App)
+            load_bridge(BRIDGES[module.__name__]).attach(module)
 
 
-def load_bridge() -> "Any":
+def load_bridge(name: str) -> "Any":
     """Import the bridge by path, since textmcp need not be installed in this environment."""
     from importlib import import_module, util
 
     spec: Any = util.spec_from_file_location(
         PACKAGE, os.path.join(os.path.dirname(HERE), "__init__.py")
     )
-    sys.modules[PACKAGE] = util.module_from_spec(spec)
-    return import_module(PACKAGE + ".attach")
+    sys.modules.setdefault(PACKAGE, util.module_from_spec(spec))
+    return import_module(f"{PACKAGE}.{name}")
 
 
 def run_shadowed_sitecustomize() -> None:
@@ -78,7 +79,7 @@ def run_shadowed_sitecustomize() -> None:
 
 if __name__ == "sitecustomize":
     if os.environ.get("TEXTMCP_BRIDGE") and os.environ.get("TEXTMCP_NO_BRIDGE", "") in ("", "0"):
-        sys.meta_path.insert(0, TextualWatcher())
+        sys.meta_path.insert(0, ImportWatcher())
     if os.environ.get("TEXTMCP_PINS"):
         import runpy
 

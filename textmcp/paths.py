@@ -1,4 +1,7 @@
-"""Match paths against folder names, as the Next.js App Router does. No I/O."""
+"""Match paths against routes, as the Next.js App Router does, for the config and for app/.
+
+This also runs in the app's own interpreter, so it needs only Python 3.9.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +9,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qs, unquote, urljoin, urlsplit
 
 # The values are strings, or lists of them for a catch-all segment or a repeated query name.
 Params = dict[str, Any]
 
 
-class Kind(IntEnum):
+class Reach(IntEnum):
     """In order of precedence."""
 
     STATIC = 0
@@ -23,34 +26,39 @@ class Kind(IntEnum):
 
 
 SYNTAX = {
-    Kind.OPTIONAL_CATCH_ALL: re.compile(r"\[\[\.\.\.([\w-]+)\]\]"),
-    Kind.CATCH_ALL: re.compile(r"\[\.\.\.([\w-]+)\]"),
-    Kind.DYNAMIC: re.compile(r"\[([\w-]+)\]"),
-    Kind.STATIC: re.compile(r"([^\[\]]+)"),
+    Reach.OPTIONAL_CATCH_ALL: re.compile(r"\[\[\.\.\.([\w-]+)\]\]"),
+    Reach.CATCH_ALL: re.compile(r"\[\.\.\.([\w-]+)\]"),
+    Reach.DYNAMIC: re.compile(r"\[([\w-]+)\]"),
 }
 
 
-@dataclass(frozen=True)
-class Segment:
-    kind: Kind
+class Segment(NamedTuple):
+    kind: Reach
     name: str
     text: str
 
     @classmethod
-    def parse(cls, folder: str) -> Segment:
+    def parse(cls, text: str) -> Segment:
         for kind, syntax in SYNTAX.items():
-            if found := syntax.fullmatch(folder):
-                return cls(kind, found[1], folder)
-        raise ValueError(f"{folder} is not a segment; write [name], [...name] or [[...name]]")
+            if found := syntax.fullmatch(text):
+                return cls(kind, found[1], text)
+        return cls(Reach.STATIC, unquote(text), text)
 
 
-class Pattern:
-    def __init__(self, folders: Iterable[str]) -> None:
-        """Raises ValueError for folders that no path could match."""
-        self.segments = [Segment.parse(name) for name in folders if not _is_group(name)]
-        if any(segment.kind >= Kind.CATCH_ALL for segment in self.segments[:-1]):
+class RoutePattern:
+    def __init__(self, parts: Iterable[str], *, in_folders: bool = True) -> None:
+        """Folders may be groups. Raises ValueError for folders that no path could match."""
+        self.segments = [Segment.parse(p) for p in parts if not (in_folders and _is_group(p))]
+        self.names = [segment.name for segment in self.segments if segment.kind != Reach.STATIC]
+        if in_folders:
+            self._check()
+
+    def _check(self) -> None:
+        for kind, _, text in self.segments:
+            if kind == Reach.STATIC and {"[", "]"} & set(text):
+                raise ValueError(f"{text} is not a segment; write [name], [...name] or [[...name]]")
+        if any(segment.kind >= Reach.CATCH_ALL for segment in self.segments[:-1]):
             raise ValueError("a catch-all segment must be the last one")
-        self.names = [segment.name for segment in self.segments if segment.kind != Kind.STATIC]
         if len(set(self.names)) < len(self.names):
             raise ValueError("two segments have the same parameter name; rename one")
 
@@ -58,23 +66,25 @@ class Pattern:
         return "/" + "/".join(segment.text for segment in self.segments)
 
     @property
-    def rank(self) -> tuple[tuple[Kind, str], ...]:
+    def rank(self) -> tuple[tuple[Reach, str], ...]:
         """Of two patterns that match a path, the lower wins. Equal ones match the same paths."""
-        return tuple((s.kind, s.name if s.kind == Kind.STATIC else "") for s in self.segments)
+        return tuple((s.kind, s.name if s.kind == Reach.STATIC else "") for s in self.segments)
 
     def match(self, parts: Sequence[str], *, prefix: bool = False) -> Params | None:
         """The parameters in `parts`, or None. With `prefix`, more parts may follow."""
         params: Params = {}
-        for index, segment in enumerate(self.segments):
-            if index >= len(parts) and segment.kind != Kind.OPTIONAL_CATCH_ALL:
+        rest = list(parts)
+        for number, (kind, name, _) in enumerate(self.segments, 1):
+            following = len(self.segments) - number
+            count = max(len(rest) - following, 0) if kind >= Reach.CATCH_ALL else 1
+            taken, rest = rest[:count], rest[count:]
+            if not (taken or kind == Reach.OPTIONAL_CATCH_ALL):
                 return None
-            if segment.kind >= Kind.CATCH_ALL:
-                return {**params, segment.name: list(parts[index:])}
-            if segment.kind == Kind.DYNAMIC:
-                params[segment.name] = parts[index]
-            elif parts[index] != segment.name:
+            if kind != Reach.STATIC:
+                params[name] = taken[0] if kind == Reach.DYNAMIC else taken
+            elif taken != [name]:
                 return None
-        return params if prefix or len(parts) == len(self.segments) else None
+        return params if prefix or not rest else None
 
 
 @dataclass(frozen=True)

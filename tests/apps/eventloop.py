@@ -1,0 +1,61 @@
+"""asyncio programs that turn a spinner, and answer the Nth key with `answer N`. See settle.py."""
+
+import asyncio
+import itertools
+import os
+import sys
+import time
+import tty
+
+from settle import answer, put
+
+
+async def debounce():
+    await asyncio.sleep(0.6)
+
+
+async def stream():
+    for number in range(16):
+        put(f"\x1b[4;{1 + 3 * number}Hw{chr(97 + number)}")
+        await asyncio.sleep(0.08)
+
+
+async def child():
+    await (await asyncio.create_subprocess_exec("sleep", "0.3")).wait()
+
+
+async def job():
+    await asyncio.to_thread(time.sleep, 0.3)
+
+
+async def request():
+    reader, writer = await asyncio.open_connection("127.0.0.1", sys.argv[2])
+    await reader.read()
+    writer.close()
+
+
+async def question():
+    """A task that waits for the user is no work."""
+    tasks.add(asyncio.ensure_future(asyncio.Event().wait()))
+
+
+async def spin():
+    for mark in itertools.cycle("|/-\\"):
+        put(f"\x1b[3;1H{mark}")
+        await asyncio.sleep(0.1)
+
+
+async def main(work):
+    keys = asyncio.Queue()
+    asyncio.get_running_loop().add_reader(0, lambda: keys.put_nowait(os.read(0, 1)))
+    tasks.add(asyncio.create_task(spin()))
+    put("\x1b[2J\x1b[Hready")
+    while await keys.get():
+        put("\x1b[2;1H\x1b[Kworking")
+        await work()
+        answer()
+
+
+tasks = set()
+tty.setcbreak(0)
+asyncio.run(main(globals()[sys.argv[1]]))

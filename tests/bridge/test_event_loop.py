@@ -1,0 +1,89 @@
+"""What /proc can't show of an asyncio program, since a spinner's timer is always the nearest."""
+
+import logging
+import socket
+
+import pytest
+
+from tests.support import app, python
+
+PATIENT = 20_000
+PROMPT = """
+from prompt_toolkit import prompt
+while True:
+    print("got", prompt("> ", vi_mode=True))
+"""
+STREAMING = """
+from textual.app import App
+from textual.widgets import Label
+
+class Chat(App):
+    def compose(self):
+        yield Label("ready")
+
+    def key_x(self):
+        self.words = ["answer"]
+        self.timer = self.set_interval(0.08, self.speak)
+
+    def speak(self):
+        self.words.append("abcdefghijklmnop"[len(self.words)])
+        self.query_one(Label).update(" ".join(self.words))
+        if len(self.words) == 16:
+            self.timer.stop()
+
+Chat().run()
+"""
+
+
+@pytest.fixture(params=["", "1"], ids=["proc", "no proc"])
+def either_way(request, monkeypatch):
+    monkeypatch.setenv("TEXTMCP_NO_PROC", request.param)
+
+
+@pytest.mark.parametrize("mode", ["debounce", "stream", "child", "job", "question"])
+def test_the_reply_holds_the_answer(launch, either_way, mode):
+    session = launch(app("eventloop", mode))
+    session.wait_for("ready")
+    reply = session.press("x", settle_ms=PATIENT)
+    assert (reply.frame.lines[1], reply.status) == ("answer 1", "idle")
+
+
+def test_an_answer_that_has_begun_to_arrive(launch, either_way):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        session = launch(app("eventloop", "request", str(server.getsockname()[1])))
+        session.wait_for("ready")
+        session.press("x", settle_ms=0)
+        with server.accept()[0] as peer:
+            peer.send(b"half")
+            assert session.read_frame(settle_ms=300).status.startswith("busy")
+        assert session.wait_for().frame.lines[1] == "answer 1"
+
+
+def test_it_can_be_switched_off(launch, caplog):
+    caplog.set_level(logging.DEBUG, "textmcp.settle")
+    launch(app("eventloop", "question"), env={"TEXTMCP_NO_BRIDGE": "1"}).press("x")
+    assert "waits" in caplog.text and "speaker" not in caplog.text
+
+
+def test_the_timers_that_prompt_toolkit_sets_after_every_key_are_not_waited_for(launch, caplog):
+    session = launch(python(PROMPT))
+    caplog.set_level(logging.DEBUG, "textmcp.settle")
+    assert session.type("abc\n", settle_ms=PATIENT).frame.text == "> abc\ngot abc\n>"
+    assert "statement" in caplog.text and '"verdict":"timing"' not in caplog.text
+    session.type("abc")
+    assert session.press("escape", settle_ms=PATIENT).frame.cursor == (4, 2)  # its timer matters
+
+
+def test_an_interval_that_streams_an_answer_in_textual(launch):
+    reply = launch(python(STREAMING)).press("x", settle_ms=PATIENT)
+    assert (reply.frame.text[-3:], reply.status) == ("o p", "idle")
+
+
+def test_a_bridge_of_another_protocol_is_not_asked(launch):
+    source = """
+import os, socket
+link = socket.socket(socket.AF_UNIX); link.connect(os.environ["TEXTMCP_BRIDGE"])
+link.sendall(b'{"event": "hello", "protocol": 2}\\n'); input("ready")"""
+    session = launch(python(source))
+    assert session.wait_for("ready").status == "idle"
+    assert "speaks protocol 2" in session.logs().text

@@ -1,0 +1,99 @@
+"""The pending timers of an event loop, and which of them an input set."""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from collections.abc import Callable
+from time import monotonic
+from types import CodeType, FrameType
+from typing import Any
+
+from ..thresholds import LONGEST_TIMER
+
+Site = tuple[CodeType, int]  # the line that sets a timer
+BRIDGE = __name__.rsplit(".", 2)[0]
+
+
+def _holds_half_a_key(app: Any) -> bool:
+    return bool(app.input.vt100_parser._input_parser.gi_frame.f_locals["prefix"])
+
+
+# prompt_toolkit sleeps in these functions after every key. Given their `self`, does that matter?
+MATTERS: dict[tuple[str, str], Callable[[Any], bool]] = {
+    ("prompt_toolkit.application.application", "auto_flush_input"): _holds_half_a_key,
+    ("prompt_toolkit.application.application", "_poll_output_size"): lambda _: False,
+    ("prompt_toolkit.key_binding.key_processor", "wait"): lambda keys: bool(keys.key_buffer),
+}
+
+
+class LoopTimer:
+    def __init__(self, handle: asyncio.TimerHandle, cause: float, after: Site | None) -> None:
+        frame = _setter()
+        self.handle, self.cause = handle, cause
+        self.site = (frame.f_code, frame.f_lineno)
+        self.set_at = monotonic()
+        self.length = handle.when() - self.set_at
+        self.is_repeat = after == self.site
+        self.has_fired = False
+        self._matters = MATTERS.get((frame.f_globals.get("__name__", ""), frame.f_code.co_name))
+        self._owner = frame.f_locals.get("self") if self._matters else None
+
+    @property
+    def is_pending(self) -> bool:
+        return not (self.has_fired or self.handle.cancelled())
+
+    @property
+    def matters(self) -> bool:
+        try:
+            return self._matters is None or self._matters(self._owner)
+        except (AttributeError, KeyError):  # another version, or another kind of input
+            return True
+
+
+class Timers:
+    def __init__(self) -> None:
+        self._timers: dict[int, LoopTimer] = {}  # by the id of the handle, which each keeps alive
+        self._ticking: dict[Site, LoopTimer] = {}  # those that were going round at the input
+        self._limit = 0
+
+    def add(self, handle: asyncio.TimerHandle, cause: float, after: Site | None) -> None:
+        if handle.when() - monotonic() > LONGEST_TIMER:
+            return
+        if len(self._timers) > self._limit:
+            self._timers = {key: timer for key, timer in self._timers.items() if timer.is_pending}
+            self._limit = 2 * len(self._timers) + 16
+        self._timers[id(handle)] = LoopTimer(handle, cause, after)
+
+    def fire(self, handle: asyncio.Handle) -> Site | None:
+        if timer := self._timers.pop(id(handle), None):
+            timer.has_fired = True
+        return timer.site if timer else None
+
+    def note_input(self) -> None:
+        timers = (timer for timer in self._timers.values() if timer.is_pending)
+        self._ticking = {t.site: t for t in timers if t.is_repeat or self._is_restarted(t)}
+
+    def pending(self, since: float) -> tuple[float | None, bool]:
+        """The length of the shortest that the input set, and whether any ends a long chain."""
+        timers = [
+            timer
+            for timer in self._timers.values()
+            if timer.cause >= since and timer.is_pending and timer.matters
+            if not self._is_restarted(timer) and (since or not timer.is_repeat)
+        ]
+        early = [max(t.length, 0) for t in timers if t.set_at - t.cause < LONGEST_TIMER]
+        return min(early, default=None), len(early) < len(timers)
+
+    def _is_restarted(self, timer: LoopTimer) -> bool:
+        """Whether it takes the place of a routine one, as a blink does that each key resets."""
+        before = self._ticking.get(timer.site)
+        return before is not None and not (before.has_fired or before.is_pending)
+
+
+def _setter() -> FrameType:
+    """The innermost frame that is neither asyncio's nor ours."""
+    frame = sys._getframe()
+    while frame.f_back and str(frame.f_globals.get("__name__")).startswith(("asyncio.", BRIDGE)):
+        frame = frame.f_back
+    return frame
