@@ -6,6 +6,7 @@ from textmcp import Terminal
 from textmcp.record.gestures import as_replayed, kind_of
 from textmcp.record.password import Password
 from textmcp.record.screen import closing
+from textmcp.redaction.passwords import PasswordTracker
 from textmcp.redaction.secrets import Secrets
 from textmcp.terminal.decode import InputDecoder
 from textmcp.terminal.modes import InputModes, MouseEncoding, MouseTracking
@@ -72,14 +73,13 @@ def test_what_no_tool_can_say_is_kept_as_it_came(reports):
 
 
 def test_a_password_outlasts_pauses_corrections_and_a_change_of_focus():
-    modes, secrets = InputModes(focus_events=True), Secrets()
-    password = Password(modes, "PASSWORD", secrets)
+    modes, tracker = InputModes(focus_events=True), PasswordTracker(Secrets(), print)
+    password, tracker.name = Password(modes, tracker), "PASSWORD"
     for event in inputs("one two\x17\x7fx\x08\x1b[O\x1b[I\x1b[200~-more\x1b[201~\r", modes):
         assert password.outlasts_pauses and not password.is_complete and password.takes(event)
         password.add(event)
 
     assert password.call() == ("type", {"text": "one-more", "submit": True, "secret": "PASSWORD"})
-    assert "two" not in secrets.redact("one two")
 
 
 def test_closing_undoes_every_input_mode_of_both_screens():

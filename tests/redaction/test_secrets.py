@@ -1,6 +1,5 @@
 """However a secret reaches the screen, no part of the file holds it, and the journal verifies."""
 
-import json
 import sqlite3
 import zlib
 from contextlib import closing
@@ -9,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.redaction.checks import SECRET, assert_clean, everything_in
 from tests.support import bash, python, textmcp, vim
 from textmcp import Journal, TextmcpError
 from textmcp.journal.model import Event, Kind
@@ -16,13 +16,11 @@ from textmcp.journal.playback import Playback
 from textmcp.redaction.export import redacted_copy
 from textmcp.redaction.secrets import Secrets
 from textmcp.redaction.steps import redact_arguments
-from textmcp.redaction.streams import EventText, printed, redact_event
+from textmcp.redaction.streams import EventText, redact_event
 from textmcp.redaction.variables import restore
 from textmcp.replay.live import replay
 from textmcp.replay.recording import Recording
-from textmcp.replay.verify import verify
 
-SECRET = "zq7Kw9Xv3Jp5"
 ACCOUNT = "acct_" + SECRET
 TOKEN = "ghp_" + SECRET * 3
 
@@ -34,30 +32,6 @@ while True:
     key = os.read(0, 1).decode()
     text = "" if key == "\\r" else text + key
 """
-
-
-def everything_in(path):
-    """The bytes of the file and its side files, and its streams as a reader could join them."""
-    parts = [file.read_bytes().decode("latin-1") for file in path.parent.glob(f"{path.name}*")]
-    with Journal(path) as journal:
-        for kind in (Kind.OUTPUT, Kind.INPUT, Kind.LOG):
-            text = "".join(event.text for event in journal.events() if event.kind == kind)
-            parts.append("".join(printed(text).split()))
-        typed = (
-            step.arguments.get("text") or step.arguments.get("keys") for step in journal.steps()
-        )
-        parts.append("".join(str(text or "").replace(" ", "") for text in typed))
-    return "\n".join(parts)
-
-
-def assert_clean(path, secret=SECRET):
-    held = everything_in(path)
-    assert [piece for i in range(len(secret) - 3) if (piece := secret[i : i + 4]) in held] == []
-    with Journal(path) as journal:
-        assert verify(journal).same
-        assert any(
-            "✱" in json.dumps(step.to_dict(), ensure_ascii=False) for step in journal.steps()
-        )
 
 
 @pytest.fixture
@@ -312,7 +286,7 @@ STYLES = st.sampled_from(["", "", "\x1b[1m", "\x1b[38;5;12m", "\x1b(B\x1b[m", "\
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(STYLES, min_size=17, max_size=17), st.sets(st.integers(1, 150)))
-def test_any_styling_and_chunking_masks_just_the_secret(styles, cuts):
+def test_any_styling_and_chunking_redacts_just_the_secret(styles, cuts):
     def output(secret):
         return (
             "\x1b[2;1Hid " + "".join(map("".join, zip(styles, secret, strict=True))) + "\x1b[3Hok"
@@ -322,13 +296,13 @@ def test_any_styling_and_chunking_masks_just_the_secret(styles, cuts):
     events = [
         Event(i, 0, Kind.OUTPUT, text[ends[i] : ends[i + 1]].encode()) for i in range(len(cuts) + 1)
     ]
-    marks = EventText(events).secret_hits(Secrets([r"acct_\w+"]))
-    assert "".join(redact_event(event, marks).text for event in events) == output("✱" * 17)
+    hits = EventText(events).secret_hits(Secrets([r"acct_\w+"]))
+    assert "".join(redact_event(event, hits).text for event in events) == output("✱" * 17)
 
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.text("ab \n", max_size=6), st.text("ab \n", max_size=6))
-def test_reveal_undoes_conceal(before, after):
+def test_restoring_undoes_redaction(before, after):
     secrets = Secrets()
     secrets.learn(SECRET, "my key")
     values = {"command": [before, f"{before}{SECRET}{after}"], "env": {"A": SECRET}}

@@ -50,6 +50,7 @@ def run(
 def perform(session: LiveSession, call: Call, actions: Actions = ACTIONS) -> Response:
     """Do what `call` asks, inside its step."""
     response, traits = Response(call), actions.get(call.tool, Action)
+    call.may_type = traits.types or call.tool not in actions
     with call.catching():
         try:
             if call.tool not in actions:
@@ -58,7 +59,6 @@ def perform(session: LiveSession, call: Call, actions: Actions = ACTIONS) -> Res
             with session.deadline.limited_to(action.time_limit):
                 action.run(session, response)
         except TextmcpError as error:
-            _guard_unsent_password(session, traits, call)
             if error.code in REFUSALS and (size := len(str(call.arguments))) > MAX_REFUSED_CHARS:
                 call.arguments = {"omitted": f"{size} characters"}
             if error.code in SHOWN_WITH_FRAME and traits.fails_with_frame:
@@ -74,14 +74,6 @@ def parse(model: type[A], tool: str, arguments: Json) -> A:
         return model.model_validate(arguments)
     except ValidationError as error:
         raise TextmcpError(Code.BAD_ARGUMENT, f"{tool}: {explain(error)}") from None
-
-
-def _guard_unsent_password(session: LiveSession, traits: type[Action], call: Call) -> None:
-    """A failed call is journaled too, with a text that no prompt may have seen."""
-    text = call.arguments.get("text")
-    typed = traits.types and isinstance(text, str) and session.state == "running"
-    if typed and session.started.journaling.is_at_password_prompt():
-        session.recorder.secrets.learn(str(text).rstrip("\r\n")[:1000], "PASSWORD")
 
 
 def _reply(session: LiveSession, response: Response, view: View) -> Reply:

@@ -14,6 +14,7 @@ from textmcp.export.markdown import to_markdown
 from textmcp.files import Over, may_be_journal, writing
 from textmcp.journal.archive import archiving
 from textmcp.journal.reader import Journal
+from textmcp.redaction.unfinished import await_redaction
 from textmcp.render.png import frame_to_png
 from textmcp.render.svg import frame_to_svg
 
@@ -34,6 +35,7 @@ def export(
     """Write `target`, calling `advance` for each step. Returns what redaction has to report."""
     ending = target.suffix.lower()
     _check(journal, target, ending, step)
+    await_redaction(journal, redact)
     if ending in COPIES:
         if not overwrite and may_be_journal(target) and not _is_export_of(journal, target):
             message = f"{target} exists, and is no earlier export of this session."

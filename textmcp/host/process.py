@@ -125,12 +125,19 @@ class Process:
     @property
     def is_raw(self) -> bool:
         """Whether the app takes keys one by one, rather than as lines."""
-        return not self._local_modes() & termios.ICANON
+        return not self._modes(LFLAG) & termios.ICANON
 
     @property
     def hides_lines(self) -> bool:
         """Whether the app reads a line without echo, as password prompts do."""
-        return self._local_modes() & (termios.ICANON | termios.ECHO) == termios.ICANON
+        return self._modes(LFLAG) & (termios.ICANON | termios.ECHO) == termios.ICANON
+
+    @property
+    def hides_keys(self) -> bool:
+        """Whether it reads keys without echo, yet has Enter turned into a newline, as a shell's
+        `read -s -n` does. Line editors and full-screen programs take Enter as it is."""
+        is_quiet = not self._modes(LFLAG) & (termios.ICANON | termios.ECHO)
+        return is_quiet and bool(self._modes(IFLAG) & termios.ICRNL)
 
     def end(self) -> None:
         """End the process and all that it started."""
@@ -230,9 +237,9 @@ class Process:
             self.notices.append((word, rest))
         return word, rest or str(errno.ECHILD)
 
-    def _local_modes(self) -> int:
+    def _modes(self, kind: int) -> int:
         try:
-            return int(termios.tcgetattr(self.master)[LFLAG])
+            return int(termios.tcgetattr(self.master)[kind])
         except termios.error:
             return termios.ICANON | termios.ECHO
 

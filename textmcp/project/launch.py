@@ -164,13 +164,13 @@ class Launch:
         command = [Path(self.expand(word)) for word in self.config.command or ()]
         programs = command[: 2 if command and _is_interpreter(command[0]) else 1]
         stored, secrets = {Path(file.path) for file in self.files}, self.secrets()
-        masked = [
-            f"The fixture's {file.path} holds a secret. The journal has it masked, and live replay"
+        redacted = [
+            f"The fixture's {file.path} holds a secret. The journal redacts it, and live replay"
             " will give the app that copy."
             for file in self.files
             if secrets.spans(file.data.decode(errors="replace"))
         ]
-        return masked + [
+        return redacted + [
             f"{word} lies inside the fixture, so live replay will run its stored copy and miss"
             f" later edits. Keep the program outside, and name it as {{root}}/{word.name}."
             for word in programs

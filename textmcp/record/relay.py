@@ -46,7 +46,7 @@ class Relay:
 
     def __init__(self, session: LiveSession, console: Console) -> None:
         self._session, self._app, self._console = session, session.app, console
-        self._watcher = session.watcher
+        self._watcher, self._journaling = session.watcher, session.started.journaling
         self._gesture: Gesture | None = None  # the one in progress
         self._last_click: Clicking | None = None
         self._course = Course.of(self._app)  # as the last input found it
@@ -91,7 +91,7 @@ class Relay:
             finally:
                 self._gesture = None
                 if isinstance(gesture, Password):
-                    gesture.keep_out()
+                    self._journaling.passwords.end_line()
                 if gesture.events:
                     call.tool, call.arguments = gesture.call()
         self._last_click = gesture if isinstance(gesture, Clicking) else None
@@ -165,25 +165,17 @@ class Relay:
 
     def _begin(self, event: Input) -> Gesture:
         modes = self._app.terminal.modes
-        if not (text_of(event) and self._is_at_password_prompt()):
-            return kind_of(event)(modes)
-        secrets = self._session.recorder.secrets
-        return Password(modes, secrets.new_password_name(), secrets)
-
-    def _is_at_password_prompt(self) -> bool:
-        # The person may be in the middle of typing the word "password:" themselves.
-        is_own_text = Course.of(self._app).echoes(self._typed)
-        at_prompt = self._session.started.journaling.is_at_password_prompt
-        return self._app.process.hides_lines or (not is_own_text and at_prompt())
+        passwords = self._journaling.passwords
+        # The rest of one that only its first keys gave away is journaled in pieces.
+        if text_of(event) and not passwords.is_midway and self._journaling.is_at_password_prompt():
+            return Password(modes, passwords)
+        return kind_of(event)(modes)
 
     def _send(self, gesture: Gesture, event: Input) -> None:
-        app, text, is_secret = self._app, text_of(event), isinstance(gesture, Password)
-        is_enter = key_of(event) == ENTER
-        if is_enter and isinstance(gesture, Password):
-            gesture.keep_out()
-        if is_secret and isinstance(event, UnknownInput):
+        app, text, is_enter = self._app, text_of(event), key_of(event) == ENTER
+        if is_secret := isinstance(gesture, Password) and isinstance(event, UnknownInput):
             text = "?"  # perhaps a character, in some other encoding
-        self._course, self._typed = Course.of(app), None if is_secret else text
+        self._course, self._typed = Course.of(app), None if isinstance(gesture, Password) else text
         try:
             self._session.keyboard.send(Keystroke(event.raw, text, is_secret, is_enter))
         except TextmcpError as error:
@@ -227,11 +219,12 @@ class Relay:
             return False
         is_redrawn = now.is_redrawn_since(self._course)
         if isinstance(self._gesture, Password):
-            return is_redrawn and not self._is_at_password_prompt()
+            return not self._journaling.is_at_password_prompt()
         has_left_line = now.frame.cursor[1] != self._course.frame.cursor[1]
         was_seen = time.monotonic() - self._input_at > BURST
         is_command = is_redrawn and was_seen and text_of(event) != self._typed
-        return is_command or ((is_redrawn or has_left_line) and self._is_at_password_prompt())
+        is_at_prompt = self._journaling.is_at_password_prompt
+        return is_command or ((is_redrawn or has_left_line) and is_at_prompt())
 
     # Waiting
 

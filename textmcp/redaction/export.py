@@ -12,6 +12,7 @@ from textmcp.journal.store import Store, copy_journal
 from textmcp.journal.tables import Tables
 from textmcp.redaction.scrub import scrub
 from textmcp.redaction.secrets import Secrets
+from textmcp.redaction.unfinished import UNFINISHED
 
 
 @dataclass
@@ -35,8 +36,9 @@ class RedactionReport:
 
 def redacted_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> RedactionReport:
     """Write a compact copy of `journal`, with no trace of what `patterns` match."""
-    secrets = Secrets(patterns, journal.widths)
+    secrets = Secrets(patterns, journal.widths, strict=True)
     meta = journal.meta | {"exported": True} | ({"redacted": True} if patterns else {})
+    meta.pop(UNFINISHED, None)
     if Path(str(meta.get("root", "."))).is_absolute():
         meta["root"] = "."  # it names a folder of the machine that made the journal
     with Store(target, meta) as store:

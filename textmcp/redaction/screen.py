@@ -1,4 +1,4 @@
-"""Which characters of the output drew a cell?
+"""Secrets that only the screen shows, and the characters of the output that drew them.
 
 An editor echoes a secret a character at a time with other drawing in between, and a form redraws
 its field after every key. No search of the stream finds either. So the output is drawn again with
@@ -16,6 +16,7 @@ from textmcp.journal.playback import Playback
 from textmcp.redaction.secrets import Cells, Secrets
 from textmcp.redaction.stars import is_redacted
 from textmcp.redaction.streams import BREAK, EventText, Hits, printed
+from textmcp.redaction.work import Work, play
 from textmcp.terminal.frame import Frame
 from textmcp.terminal.widths import measure
 
@@ -61,12 +62,12 @@ class Draw(NamedTuple):
     place: object  # equal for draws into one cell
 
 
-def drawn_by(events: Sequence[Event], cells: Cells) -> Hits:
-    """Mark what drew `cells` of the screen that `events` leave, and each earlier copy of it."""
+def drawn_by(events: Sequence[Event], cells: Cells) -> Work[Hits]:
+    """What drew `cells` of the screen that `events` leave, and each earlier copy of it."""
     for window in WINDOWS:
         first = _window_start(events, window)
         stream = EventText([event for event in events[first:] if event.kind == Kind.OUTPUT])
-        draws, sources = _draw_in_colours(events, first, cells)
+        draws, sources = yield from _draw_in_colours(events, first, cells)
         if len(sources) == len(cells):
             break
     history = defaultdict(list)
@@ -95,8 +96,8 @@ def _window_start(events: Sequence[Event], size: int) -> int:
 
 def _draw_in_colours(
     events: Sequence[Event], first: int, cells: Cells
-) -> tuple[list[Draw], dict[tuple[int, int], Draw]]:
-    playback = Playback.of(events[:first])
+) -> Work[tuple[list[Draw], dict[tuple[int, int], Draw]]]:
+    playback = yield from play(events[:first])
     playback.terminal.mark()
     draws: list[Draw] = []
     base = 0
@@ -118,6 +119,7 @@ def _draw_in_colours(
             # The cursor stands still only after a draw into the last column.
             place = (terminal.cursor, terminal.cursor == before)
             draws.append(Draw(base + token.start(), token[0], place))
+            yield
         base += len(text)
     frame = playback.terminal.fresh()
     styles = {y: frame.grid[y].styles(frame.cols) for _, y in cells}

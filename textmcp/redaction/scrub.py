@@ -3,6 +3,7 @@
 Only events are edited. Frames are then drawn from the edited events, so the journal still verifies.
 """
 
+import heapq
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,6 +15,7 @@ from textmcp.redaction.screen import RECENT_EVENTS, ScreenCheck, drawn_by
 from textmcp.redaction.secrets import Secrets
 from textmcp.redaction.steps import redact_file, redact_log, redact_meta, redact_step
 from textmcp.redaction.streams import EventText, Hits, StreamTail, add_hits, printed, redact_event
+from textmcp.redaction.work import Work, gather, play
 
 BATCH_BYTES = 2**16
 
@@ -21,40 +23,118 @@ BATCH_BYTES = 2**16
 def scrub(store: Store, secrets: Secrets) -> Counter[str]:
     """Remove every secret. Returns how many things of each kind held one."""
     events = list(store.events())
-    for text in (store.row_text(), *(printed(stream.text) for stream in _streams(events))):
-        secrets.learn_matches(text)
-    hits = _stream_hits(events, secrets)
-    for traced in _screen_hits(events, hits, secrets):
-        add_hits(hits, traced)
-    changed, _ = rewrite(store, secrets, hits)
-    files = [(file, redact_file(file, secrets)) for file in store.files()]
-    if edited := [new for old, new in files if new != old]:
-        store.drop_files()
-        store.put_files(new for _, new in files)
-        changed["fixture file"] = len(edited)
-    meta = store.meta
-    if (redacted := redact_meta(meta, secrets)) != meta:
-        store.put_meta(redacted)
-        changed["launch setting"] = 1
-    return changed
-
-
-def catch_up(store: Store, secrets: Secrets) -> bool:
-    """Clean the journal of a value that has just become known. Mostly it has not come up yet."""
-    events = list(store.events())
-    logs = (event.fields["message"] for event in events if event.kind == Kind.LOG)
-    files = (file.path + file.data.decode(errors="replace") for file in store.files())
-    texts = (store.row_text(), store.step_text(), str(store.meta), "\n".join(logs), *files)
-    has_come_up = _stream_hits(events, secrets) or any(map(secrets.spans, texts))
-    return bool(has_come_up and scrub(store, secrets))
-
-
-def _streams(events: list[Event]) -> Iterator[EventText]:
+    secrets.learn_matches(store.row_text())
     for kind in (Kind.OUTPUT, Kind.INPUT):
-        yield EventText(event for event in events if event.kind == kind)
+        secrets.learn_matches(printed(EventText(e for e in events if e.kind == kind).text))
+    scrubber = Scrubber(store, secrets)
+    list(scrubber.search(thorough=True))
+    return Counter(kind for kind, _ in scrubber.changed)
 
 
-def _stream_hits(events: list[Event], secrets: Secrets) -> Hits:
+class Scrubber:
+    def __init__(self, store: Store, secrets: Secrets) -> None:
+        self.changed: set[tuple[str, object]] = set()  # the kind of each thing, and which
+        self.has_leftovers = False  # in the file's free space, once a pass has replaced something
+        self.output_edits = 0
+        self._store, self._secrets = store, secrets
+        self._is_dirty = False
+
+    def search(self, *, thorough: bool = False) -> Work[None]:
+        """Remove every known secret. Mostly one that has just become known has not come up yet,
+        and then the screens are looked through only if `thorough`."""
+        store, secrets = self._store, self._secrets
+        self._scrub_launch()
+        events = yield from gather(store.events())
+        hits = yield from _stream_hits(events, secrets)
+        logs = "\n".join(event.fields["message"] for event in events if event.kind == Kind.LOG)
+        texts = (store.row_text(), store.step_text(), logs)
+        if thorough or hits or any(map(secrets.spans, texts)):
+            edits = self.output_edits
+            yield from self._edit(hits)
+            if more := (yield from _screen_hits(events, hits, secrets)):
+                yield from self._edit(more, since=min(more))
+            if self.output_edits > edits:
+                yield from self._redraw()
+        self._end_pass()
+
+    def remove(self, hits: Hits) -> Work[None]:
+        """Redact these places, and bring the steps after them into line."""
+        edits = self.output_edits
+        yield from self._edit(hits, since=min(hits))
+        if self.output_edits > edits:
+            yield from self._redraw(since=min(hits))
+
+    def reframe(self, step: Step, playback: Playback) -> None:
+        """Give `step` the frame that the events before it leave, which `playback` has drawn."""
+        self._reframe(step, playback)
+        self._end_pass()
+
+    def _edit(self, hits: Hits, since: int = 0) -> Work[None]:
+        store, secrets, inputs = self._store, self._secrets, list[Event]()
+        for item in _timeline_from(store, store.first_step_after(since)):
+            if isinstance(item, Step):
+                self._put_step(item, redact_step(item, secrets, inputs))
+                inputs = []
+                yield
+                continue
+            event = redact_log(redact_event(item, hits, secrets.widths), secrets)
+            if event != item:
+                store.put_events([event])
+                self._note(f"{event.kind} event", event.seq)
+                self.output_edits += event.kind == Kind.OUTPUT
+            if event.kind == Kind.INPUT:
+                inputs.append(event)
+            yield
+        self._end_pass()
+
+    def _redraw(self, since: int = 0) -> Work[None]:
+        playback = Playback()
+        for item in timeline(self._store, self._store.first_step_after(since)):
+            if isinstance(item, Step):
+                self._reframe(item, playback)
+            else:
+                playback.apply(item)
+            yield
+        self._end_pass()
+
+    def _reframe(self, step: Step, playback: Playback) -> None:
+        if step.frame and playback.complete:
+            frame = self._secrets.redact_frame(playback.terminal.frame())
+            self._put_step(step, replace(step, frame=frame))
+
+    def _scrub_launch(self) -> None:
+        store, meta = self._store, self._store.meta
+        files = [(file, redact_file(file, self._secrets)) for file in store.files()]
+        if edited := [new for old, new in files if new != old]:
+            store.drop_files()
+            store.put_files(new for _, new in files)
+            for file in edited:
+                self._note("fixture file", file.path)
+        if (redacted := redact_meta(meta, self._secrets)) != meta:
+            store.put_meta(redacted)
+            self._note("launch setting", None)
+
+    def _put_step(self, old: Step, new: Step) -> None:
+        if new != old:
+            self._store.put_step(new)
+            self._note("step", new.number)
+
+    def _note(self, kind: str, which: object) -> None:
+        self.changed.add((kind, which))
+        self._is_dirty = True
+
+    def _end_pass(self) -> None:
+        self.has_leftovers |= self._is_dirty
+        self._is_dirty = False
+
+
+def _timeline_from(store: Store, first: int) -> Iterator[Event | Step]:
+    """The steps from number `first` on, each after its own events."""
+    events = store.events(after=store.step(first - 1).seq if first else 0)
+    return heapq.merge(events, store.steps(first), key=lambda item: item.seq)
+
+
+def _stream_hits(events: list[Event], secrets: Secrets) -> Work[Hits]:
     """Bit by bit, as a running session finds them."""
     hits: Hits = {}
     for kind in (Kind.OUTPUT, Kind.INPUT):
@@ -64,55 +144,24 @@ def _stream_hits(events: list[Event], secrets: Secrets) -> Hits:
             if (size := size + len(event.data)) > BATCH_BYTES:
                 add_hits(hits, tail.extend(batch, secrets))
                 batch, size = [], 0
+                yield
         add_hits(hits, tail.extend(batch, secrets))
     return hits
 
 
-def _screen_hits(events: list[Event], hits: Hits, secrets: Secrets) -> Iterator[Hits]:
-    """Watch the screen as it was. The caller adds what is yielded to `hits`."""
+def _screen_hits(events: list[Event], known: Hits, secrets: Secrets) -> Work[Hits]:
+    """Watch the screen as it was, for what the `known` hits leave on it."""
     check, original, twin = ScreenCheck(secrets), Playback(), Playback()
+    hits: Hits = {}
     redacted: list[Event] = []
     for event in (event for event in events if event.kind in Playback.KINDS):
-        redacted.append(redact_event(event, hits, secrets.widths))
+        redacted.append(redact_event(event, known, secrets.widths))
         original.apply(event)
         twin.apply(redacted[-1])
         frames = (original.terminal.frame(), twin.terminal.frame())
         if cells := check.exposed(*frames, redacted[-RECENT_EVENTS:]):
-            yield drawn_by(redacted, cells)
+            add_hits(hits, (yield from drawn_by(redacted, cells)))
             redacted = [redact_event(event, hits, secrets.widths) for event in redacted]
-            twin = Playback.of(redacted)
-
-
-def rewrite(
-    store: Store, secrets: Secrets, hits: Hits, since: int = 0
-) -> tuple[Counter[str], Playback]:
-    """Mask what `hits` name, and bring the steps from event `since` on into line.
-
-    Returns what changed, and the screen that the events now leave.
-    """
-    changed = Counter[str]()
-    playback, inputs, redraw = Playback(), list[Event](), False
-    for item in timeline(store, store.first_step_after(since)):
-        if isinstance(item, Step):
-            step = redact_step(item, secrets, inputs)
-            if item.frame:
-                frame = playback.terminal.frame() if redraw and playback.complete else item.frame
-                step = replace(step, frame=secrets.redact_frame(frame))
-            if step != item:
-                store.put_step(step)
-                changed["step"] += 1
-            inputs = []
-            continue
-        event = item
-        if item.seq >= since:
-            event = redact_log(redact_event(item, hits, secrets.widths), secrets)
-        if event != item:
-            store.put_events([event])
-            changed[f"{event.kind} event"] += 1
-            redraw |= event.kind == Kind.OUTPUT
-        playback.apply(event)
-        if event.kind == Kind.CALL:
-            inputs = []
-        elif event.kind == Kind.INPUT:
-            inputs.append(event)
-    return changed, playback
+            twin = yield from play(redacted)
+        yield
+    return hits

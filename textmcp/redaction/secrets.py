@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from textmcp.redaction.credentials import CREDENTIAL_HEADER, is_secret_variable, token_spans
+from textmcp.redaction.patterns import RedactPattern
 from textmcp.redaction.stars import STARS, is_redacted, redact_at
 from textmcp.redaction.values import FRAGMENT_LENGTH, LAYOUT, KnownValue
 from textmcp.terminal.frame import Frame
-from textmcp.terminal.search import Page, Pattern, cells_of
+from textmcp.terminal.search import Page, cells_of
 from textmcp.terminal.widths import Widths
 
 SECRET_PREFIX = "TEXTMCP_SECRET_"
@@ -26,14 +27,17 @@ def variable_name(name: str) -> str:
 
 
 class Secrets:
-    def __init__(self, patterns: Iterable[str] = (), widths: Widths = "graphemes") -> None:
+    def __init__(
+        self, patterns: Iterable[str] = (), widths: Widths = "graphemes", *, strict: bool = False
+    ) -> None:
+        """With `strict`, a pattern that is too slow is an error."""
         self.widths = widths  # how the terminal measures them
-        self._patterns = [Pattern(pattern, regex=True) for pattern in patterns]
+        self.patterns = [RedactPattern(pattern, strict=strict) for pattern in patterns]
         self._values: dict[str, KnownValue] = {}
         self._names: dict[str, str] = {}
         self._prompts: set[str] = set()
         self._declared: set[str] = set()
-        self._expected: list[tuple[str, str]] = []
+        self._expected: dict[tuple[int | None, str], list[str]] = {}
 
     @property
     def known(self) -> int:
@@ -64,7 +68,7 @@ class Secrets:
 
     def learn_matches(self, text: str) -> list[str]:
         """Learn the tokens and pattern matches in `text`, so that parts of them are found too."""
-        spans = [*token_spans(text), *self._pattern_spans(text)]
+        spans = [*token_spans(text), *(s for p in self.patterns for s in p.matches(text) or ())]
         matches = list(dict.fromkeys(text[start:end] for start, end in spans))
         for value in matches:
             if len(self._values) < MAX_VALUES and len(value) >= MIN_ENV_LENGTH:
@@ -76,9 +80,12 @@ class Secrets:
         self._prompts.add(name := _next_name("PASSWORD", self._prompts))
         return name
 
-    def expect(self, value: str, name: str) -> None:
-        """Give this name to the next redacted argument that holds just `value`."""
-        self._expected.append((value, name))
+    def learn_password(self, value: str, name: str) -> None:
+        self.learn(value, name, min_length=MIN_PASSWORD_LENGTH, typed=True)
+
+    def expect(self, step: int, value: str, name: str) -> None:
+        """Give this name to the next run in that step's arguments that holds just `value`."""
+        self._expected.setdefault((step, value), []).append(name)
 
     def learn_environment(self, environment: Mapping[str, str]) -> None:
         for name, value in environment.items():
@@ -98,11 +105,10 @@ class Secrets:
                     self.learn(part, name, min_length=MIN_ENV_LENGTH)
                 self.declare(value, name)
 
-    def name_of(self, value: str, taken: Iterable[str] = ()) -> str:
+    def name_of(self, value: str, taken: Iterable[str] = (), step: int | None = None) -> str:
         """The name under which live replay asks for `value`."""
-        if expected := next((pair for pair in self._expected if pair[0] == value), None):
-            self._expected.remove(expected)
-            return expected[1]
+        if expected := self._expected.get((step, value)):
+            return expected.pop(0)
         if value not in self._names:
             self._names[value] = self._unused_name(taken)
         return self._names[value]
@@ -113,10 +119,8 @@ class Secrets:
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where the secrets in `text` start and end. Spans may overlap."""
         values = (span for value in self._values.values() for span in value.spans(text))
-        return [*token_spans(text), *values, *self._pattern_spans(text)]
-
-    def _pattern_spans(self, text: str) -> Iterable[tuple[int, int]]:
-        return (found.span() for pattern in self._patterns for found in pattern.scan(text))
+        matches = (span for pattern in self.patterns for span in pattern.spans(text))
+        return [*token_spans(text), *values, *matches]
 
     def offsets(self, text: str) -> set[int]:
         spans = self.spans(text)

@@ -1,7 +1,7 @@
-"""Secrets in a step, and putting them back for live replay.
+"""Secrets in a step, and in a journal's other records.
 
 Each secret in the arguments becomes a run of stars. The step lists a name for each run, in order,
-and live replay reads the value from TEXTMCP_SECRET_<NAME>.
+under which live replay asks for the value. A run that no app ever got has an empty name.
 """
 
 import re
@@ -31,38 +31,48 @@ NEVER_SECRET = (
 
 
 def redact_arguments(
-    values: Json, names: Sequence[str], secrets: Secrets, secret_inputs: Sequence[bool] = ()
+    values: Json,
+    names: Sequence[str],
+    secrets: Secrets,
+    secret_inputs: Sequence[bool] = (),
+    step: int | None = None,
 ) -> tuple[Json, tuple[str, ...]]:
-    """Mask the secrets in `values`, whose earlier runs are called `names`.
+    """Redact `values`, whose earlier runs are called `names`. Returns the names of all its runs.
 
     `secret_inputs` tells, for each input that the call sent, whether it was found to be secret.
     """
     earlier, found = iter(names), list[str]()
 
-    def hide(text: str, offsets: Iterable[int] = ()) -> str:
+    def redact(text: str, offsets: Iterable[int] = (), *, is_named: bool = True) -> str:
         old = {run.span(): next(earlier, "") for run in STAR_RUN.finditer(text)}
         spans = secrets.spans(text)
-        hidden = redact_at(text, {*offsets, *(i for span in spans for i in range(*span))})
-        for run in STAR_RUN.finditer(hidden):
-            value = text[slice(*run.span())]
-            found.append(old[run.span()] if run.span() in old else secrets.name_of(value, names))
-        return hidden
+        redacted = redact_at(text, {*offsets, *(i for span in spans for i in range(*span))})
+        for run in STAR_RUN.finditer(redacted):
+            value = STAR_RUN.sub("", text[slice(*run.span())])
+            is_new = is_named and run.span() not in old
+            found.append(secrets.name_of(value, names, step) if is_new else old.get(run.span(), ""))
+        return redacted
 
     def visit(name: str, value: Any) -> Any:
-        if name == "keys" and (any(secret_inputs) or is_redacted(str(value))):
-            return _hide_keys(value, secret_inputs, hide)
-        if name == "text" and isinstance(value, str):
-            return hide(value, _typed_offsets(values, secret_inputs))
-        return value if name in NEVER_SECRET else map_strings(value, hide)
+        if name == "keys" and (keys := _key_names(value)):
+            return _redact_keys(keys, secret_inputs, redact) or value
+        if name == "keys":  # they were refused, and must be so again
+            return map_strings(value, lambda text: redact(text, is_named=False))
+        if name == "text" and isinstance(value, str | int | float):
+            text = redact(str(value), _typed_offsets(values, secret_inputs))
+            return value if text == str(value) else text
+        return map_strings(value, redact)
 
-    redacted = {name: visit(name, value) for name, value in values.items()}
+    redacted = map_arguments(values, visit)
     return redacted, tuple(found) if any(found) else ()
 
 
-def redact_step(step: Step, secrets: Secrets, inputs: Iterable[Event]) -> Step:
-    """The step with no secret in its text. Its frame is left to the caller."""
-    secret_inputs = [is_redacted(event.text) for event in inputs]
-    arguments, names = redact_arguments(step.arguments, step.secrets, secrets, secret_inputs)
+def redact_step(
+    step: Step, secrets: Secrets, inputs: Iterable[Event] = (), *, with_frame: bool = True
+) -> Step:
+    """`inputs` are the step's own, as they are stored."""
+    flags = [is_redacted(event.text) for event in inputs]
+    arguments, names = redact_arguments(step.arguments, step.secrets, secrets, flags, step.number)
 
     def redact(text: str | None) -> str | None:
         return text and secrets.redact(text)
@@ -71,6 +81,7 @@ def redact_step(step: Step, secrets: Secrets, inputs: Iterable[Event]) -> Step:
         step,
         arguments=arguments,
         secrets=names,
+        frame=secrets.redact_frame(step.frame) if step.frame and with_frame else step.frame,
         error=redact(step.error),
         result=redact(step.result),
         place=Place(*map(redact, step.place)),
@@ -85,9 +96,41 @@ def redact_log(event: Event, secrets: Secrets) -> Event:
     return event._replace(data=encode(fields | {"message": secrets.redact(fields["message"])}))
 
 
+def redact_file(file: StoredFile, secrets: Secrets) -> StoredFile:
+    text = file.data.decode(errors="surrogateescape")
+    return StoredFile(secrets.redact(file.path), file.mode, encode(secrets.redact(text)))
+
+
+def redact_meta(meta: Json, secrets: Secrets) -> Json:
+    launch, names = redact_arguments(meta["launch"], meta.get("secrets", ()), secrets)
+    lists = {"secrets": list(names), "masks": list(map(secrets.redact, meta.get("masks", ())))}
+    return meta | {"launch": launch} | {key: items for key, items in lists.items() if items}
+
+
+def map_arguments(values: Json, change: Callable[[str, Any], Any]) -> Json:
+    """Change each argument or setting that may hold a secret, and each setting of a route."""
+
+    def visit(name: str, value: Any) -> Any:
+        if name == "routes" and isinstance(value, dict):
+            return {path: visit("route", route) for path, route in value.items()}
+        if name == "route" and isinstance(value, dict):
+            return map_arguments(value, change)
+        return value if name in NEVER_SECRET else change(name, value)
+
+    return {name: visit(name, value) for name, value in values.items()}
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: map_strings(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_strings(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
 def _typed_offsets(arguments: Json, secret_inputs: Sequence[bool]) -> Iterable[int]:
     """The offsets in a call's text that were typed as a secret, or would have been."""
-    text = arguments["text"]
+    text = str(arguments["text"])
     if arguments.get("secret"):
         return range(len(text.rstrip("\r\n")))
     if not any(secret_inputs):
@@ -103,41 +146,26 @@ def _typed_offsets(arguments: Json, secret_inputs: Sequence[bool]) -> Iterable[i
     ]
 
 
-def _hide_keys(
-    keys: Any, secret_inputs: Sequence[bool], hide: Callable[[str, Iterable[int]], str]
-) -> Any:
-    """Keys as `ctrl+a ✱✱✱✱ enter`, by way of a text with a character for each key."""
+def _key_names(keys: Any) -> list[str]:
+    """Of each key, a star being one. Empty if any is not a key."""
     names: list[str] = []
     try:
-        for word in (keys if isinstance(keys, str) else " ".join(keys)).split():
-            names += list(word) if STAR_RUN.fullmatch(word) else map(str, parse_keys(word))
-    except (TextmcpError, TypeError):
-        return map_strings(keys, lambda text: hide(text, ()))
+        for item in map(str, keys if isinstance(keys, list) else [keys]):
+            for word in item.split() or [item]:
+                names += list(word) if STAR_RUN.fullmatch(word) else map(str, parse_keys([word]))
+    except TextmcpError:
+        return []
+    return names
+
+
+def _redact_keys(
+    names: list[str], secret_inputs: Sequence[bool], redact: Callable[[str, Iterable[int]], str]
+) -> str | None:
+    """As `ctrl+a ✱✱✱✱ enter`, by way of a text with a character for each key. None if unchanged."""
     spelled = "".join(
         name if len(name) == 1 else " " if name == "space" else "\n" for name in names
     )
-    hidden = hide(
-        spelled, [index for index, flag in enumerate(secret_inputs[: len(names)]) if flag]
-    )
-    pairs = zip(names, hidden, strict=True)
+    redacted = redact(spelled, [i for i, flag in enumerate(secret_inputs[: len(names)]) if flag])
+    pairs = zip(names, redacted, strict=True)
     words = " ".join(char if is_redacted(char) else name for name, char in pairs)
-    return re.sub(f"(?<=[{STARS}]) (?=[{STARS}])", "", words)
-
-
-def map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: map_strings(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [map_strings(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
-
-
-def redact_file(file: StoredFile, secrets: Secrets) -> StoredFile:
-    text = file.data.decode(errors="surrogateescape")
-    return StoredFile(secrets.redact(file.path), file.mode, encode(secrets.redact(text)))
-
-
-def redact_meta(meta: Json, secrets: Secrets) -> Json:
-    launch, names = redact_arguments(meta["launch"], meta.get("secrets", ()), secrets)
-    lists = {"secrets": list(names), "masks": list(map(secrets.redact, meta.get("masks", ())))}
-    return meta | {"launch": launch} | {key: items for key, items in lists.items() if items}
+    return None if redacted == spelled else re.sub(f"(?<=[{STARS}]) (?=[{STARS}])", "", words)

@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json
+from textmcp.redaction.prompts import DOTS
 from textmcp.redaction.secrets import SECRET_PREFIX
-from textmcp.redaction.stars import STAR_RUN
-from textmcp.redaction.steps import NEVER_SECRET, map_strings
+from textmcp.redaction.stars import STAR_RUN, is_redacted
+from textmcp.redaction.steps import map_arguments, map_strings
 from textmcp.terminal.keys import keys_for_text
+
+FIELD_OF_DOTS = f"[{DOTS}]+_*"  # a mask, since a value of another length draws more or fewer
+FILLER = "x"  # for what was typed and then erased
 
 
 def require_variables(names: Iterable[str], environment: Mapping[str, str]) -> None:
@@ -20,31 +25,53 @@ def require_variables(names: Iterable[str], environment: Mapping[str, str]) -> N
 
 
 def restore(
-    values: Json, names: Sequence[str], environment: Mapping[str, str], others: Iterable[str] = ()
+    values: Json, names: Sequence[str], environment: Mapping[str, str], later: Iterable[str] = ()
 ) -> Json:
-    """The inverse of `conceal`, with the values that `environment` holds.
-
-    `NAME+3` is the piece from character 3 on of a value that was typed over several calls. The
-    names of the journal's `others` steps tell whether a plain `NAME` is such a value's first piece.
-    """
-    in_pieces = {name.partition("+")[0] for name in (*names, *others) if "+" in name}
+    """The inverse of `redact_arguments`. `later` are the names of the steps that follow."""
     require_variables(names, environment)
-    remaining = iter(names)
+    coming = [*names, *later]
 
-    def visit(key: str, value: Any) -> Any:
+    def visit(argument: str, value: Any) -> Any:
         def secret(run: re.Match[str]) -> str:
-            if not (name := next(remaining, "")):
-                return run.group()
-            name, _, offset = name.partition("+")
-            text = environment[SECRET_PREFIX + name]
-            if name in in_pieces:
-                text = text[int(offset) if offset.isdecimal() else 0 :][: len(run[0])].ljust(
-                    len(run[0]), "x"
-                )
-            return " ".join(map(str, keys_for_text(text))) if key == "keys" else text
+            if not (name := coming.pop(0) if len(coming) > others else ""):
+                return run[0]
+            text = _piece(name, len(run[0]), environment, coming)
+            if argument != "keys":
+                return text
+            return " ".join(map(str, keys_for_text(text))) or f"{FILLER} backspace"
 
-        if key in NEVER_SECRET:
-            return value
         return map_strings(value, lambda text: STAR_RUN.sub(secret, text))
 
-    return {key: visit(key, value) for key, value in values.items()}
+    others = len(coming) - len(names)
+    return map_arguments(values, visit)
+
+
+def restore_inputs(
+    inputs: Sequence[bytes],
+    names: Sequence[str],
+    environment: Mapping[str, str],
+    later: Iterable[str] = (),
+) -> list[bytes]:
+    """The inputs of a step with these `names`, each secret as one."""
+    sent, texts = (data.decode(errors="surrogateescape") for data in inputs), list[str]()
+    for is_secret, group in groupby(sent, is_redacted):
+        run = list(group)
+        texts += ["".join(run)] if is_secret else run
+    restored = restore({"inputs": texts}, names, environment, later)["inputs"]
+    return [text.encode(errors="surrogateescape") for text in restored if text]
+
+
+def _piece(name: str, length: int, environment: Mapping[str, str], later: Iterable[str]) -> str:
+    """`NAME+3` is typed from character 3 on, up to where a later piece begins, if one does."""
+    stem, start = _place(name)
+    value = environment[SECRET_PREFIX + stem]
+    ends = [end for other, end in map(_place, later) if other == stem and end]
+    if not ends:
+        return value[start:]
+    kept = min(max(min(ends) - start, 0), length)
+    return value[start : start + kept] + FILLER * (length - kept)
+
+
+def _place(name: str) -> tuple[str, int]:
+    stem, _, offset = name.partition("+")
+    return stem, int(offset) if offset.isdecimal() else 0

@@ -16,7 +16,7 @@ from textmcp.project.fixture import read_fixture, within_limits
 from textmcp.project.launch import Launch, find_program
 from textmcp.project.recordings import is_steps
 from textmcp.redaction.stars import is_redacted
-from textmcp.redaction.variables import require_variables, restore
+from textmcp.redaction.variables import FIELD_OF_DOTS, require_variables, restore, restore_inputs
 from textmcp.replay.masks import FIXTURE_COPY, Masks
 from textmcp.replay.script import Cue, as_test
 from textmcp.replay.steps.cues import cues_of
@@ -58,9 +58,8 @@ class Recording:
                 cues, meta = as_test(journal)
                 files = within_limits(journal.files()) if "fixture" in meta["launch"] else None
         names = [] if own else meta.get("secrets", [])
-        require_variables(
-            [*names, *(name for cue in cues[1:] for name in cue.step.secrets)], os.environ
-        )
+        needed = [*names, *(name for cue in cues[1:] for name in cue.step.secrets)]
+        require_variables(needed, os.environ)
         settings = restore(meta["launch"], names, os.environ)
         if own:
             unsaid = {} if file else {"path": "/", **UNPINNED}  # a journal says all that it had
@@ -71,7 +70,9 @@ class Recording:
             launch = _stored_launch(settings, project_root(meta, path), command, str(path))
             launch = replace(_found_here(launch), files=files)
         of_the_app = Masks(
-            (FIXTURE_COPY,) * (launch.files is not None) + tuple(launch.config.masks)
+            (FIXTURE_COPY,) * (launch.files is not None)
+            + (FIELD_OF_DOTS,) * any(needed)
+            + tuple(launch.config.masks)
         )
         all_masks = Masks.stored_in(meta) | of_the_app | (masks or Masks())
         all_masks.compiled  # noqa: B018 (a bad regex is refused before anything runs)
@@ -80,10 +81,13 @@ class Recording:
     def call_of(self, cue: Cue) -> tuple[str, Json] | None:
         """The call that repeats a step, with its secrets, if it is one to repeat."""
         step = cue.step
-        if not step.secrets or cue.call != (step.tool, step.arguments):
+        if not (step.secrets and cue.call):
             return cue.call
-        names = (name for other in self.cues for name in other.step.secrets)
-        return step.tool, restore(step.arguments, step.secrets, os.environ, names)
+        others = (other.step for other in self.cues if other.step.number > step.number)
+        later = [name for other in others for name in other.secrets]
+        if cue.call[0] == step.tool:
+            return step.tool, restore(step.arguments, step.secrets, os.environ, later)
+        return replace(cue, inputs=restore_inputs(cue.inputs, step.secrets, os.environ, later)).call
 
     def store_masks(self, masks: Masks) -> None:
         """Add them to those that the test's file holds."""
@@ -125,7 +129,7 @@ class Recording:
         if names := [
             f.path for f in self.launch.files or () if is_redacted(f.data.decode(errors="replace"))
         ]:
-            yield f"Secrets were masked in these fixture files: {', '.join(names[:10])}."
+            yield f"Secrets were redacted in these fixture files: {', '.join(names[:10])}."
 
     @property
     def description(self) -> str:

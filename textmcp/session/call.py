@@ -15,6 +15,7 @@ class Call:
     result: str | None = None
     status: Status | None = None  # once this is set, the step gets the frame
     error: TextmcpError | None = None
+    may_type: bool = False  # its arguments are meant as input, and so may hold a password
     step: Step = field(init=False)  # as it happened, once it has ended
     stored: Step = field(init=False)  # and as the journal has it
 

@@ -1,43 +1,50 @@
 """The listener that puts what happens to an app into the session's journal and logs."""
 
-from textmcp.journal.model import Kind, Status
+from contextlib import suppress
+
+from textmcp.errors import TextmcpError
+from textmcp.host.probe import Doing
+from textmcp.journal.model import END, Json, Kind, Status, Step
 from textmcp.journal.playback import start_fields
-from textmcp.redaction.secrets import MIN_PASSWORD_LENGTH
+from textmcp.redaction.passwords import PasswordTracker
+from textmcp.redaction.prompts import Focus, Scene
 from textmcp.session.app import App
+from textmcp.session.call import Call
 from textmcp.session.listener import Keystroke, Listener
 from textmcp.session.logs import Logbook
-from textmcp.session.prompts import asks_for_password, has_echoed_as_dots
 from textmcp.session.recorder import Recorder
 from textmcp.terminal.search import Page
 
 COMMIT_BYTES = 2**20  # of events waiting in memory
 LAST_LINES = 8
-MAX_RUN = 1000  # characters
+ECHO_TIME = 0.2  # seconds, after which a field that has drawn nothing is taken to hide its text
 
 
 class Journaling(Listener):
     def __init__(self, app: App, recorder: Recorder, logs: Logbook) -> None:
         self._app, self._recorder, self._logs = app, recorder, logs
-        self._line = self._run = ""  # the plain text since the last Enter, and since any other key
-        self._is_in_dots = False
-        self._at_prompt: bool | None = None  # as it was when this line's typing began
+        self.passwords = PasswordTracker(recorder.secrets, recorder.redact_input)
+        self._last_scene = Scene(app.terminal.frame())
+        self._has_typed = False  # text, since any other input
+        self._outdated_state: Json | None = None  # the bridge's, from before the last input
         recorder.add(Kind.START, start_fields(app.terminal))
 
     def on_input(self, stroke: Keystroke) -> None:
-        text = stroke.text
+        text, passwords, recorder = stroke.text, self.passwords, self._recorder
+        scene = self._look(is_last=text is None)
+        self._outdated_state = self._app.bridge_state
         if text is None:
-            self._end_run()
-            self._at_prompt = None
-        elif self._at_prompt is None:
-            self._at_prompt = self.is_at_password_prompt()
-        if stroke.is_enter:
-            self._recorder.end_line(self._app.terminal.frame())
-            self._line = ""
-        is_asked = bool(self._at_prompt) or self._app.process.hides_lines
-        hidden = text if stroke.is_secret or is_asked else None
-        if text is not None and hidden is None:
-            self._line, self._run = (self._line + text)[-MAX_RUN:], (self._run + text)[-MAX_RUN:]
-        self._recorder.add_input(stroke.data, hidden, at_prompt=is_asked and not stroke.is_secret)
+            passwords.press(stroke.data, is_enter=stroke.is_enter)
+            if self._has_typed or stroke.is_enter:  # it may take typed text off the screen
+                recorder.commit(scene.frame)
+        self._has_typed = text is not None
+        event = recorder.add(Kind.INPUT, stroke.data)
+        if text is not None and stroke.is_secret:
+            passwords.type_declared(text, event)
+        elif text is not None:
+            passwords.type(text, event, recorder.step, scene)
+            if stroke.data.endswith(b"\r"):  # a paste, which the app cannot tell from typing
+                passwords.press(b"\r", is_enter=True)
 
     def on_output(self, data: bytes, seconds: float) -> None:
         self._recorder.add(Kind.OUTPUT, data)
@@ -64,25 +71,61 @@ class Journaling(Listener):
         self._logs.add("error", "process", "\n".join([str(status), *lines]))
 
     def is_at_password_prompt(self) -> bool:
-        return self._is_in_dots or asks_for_password(self._app, self._line)
+        return self.passwords.is_at_prompt(self._scene())
 
-    def end_step(self) -> None:
-        self._notice_dots()
-        self._at_prompt = None
+    def judge_typing(self, status: Status | None) -> None:
+        """Call when a step's work is done, before its frame is taken."""
+        self._last_scene = self._look(is_last=True, is_idle=bool(status and status.state == "idle"))
 
-    def _notice_dots(self) -> None:
-        """A field that has echoed what it was given as dots is for a password, whatever it says."""
-        if len(self._run) >= MIN_PASSWORD_LENGTH and has_echoed_as_dots(self._app, self._run):
-            secrets = self._recorder.secrets
-            secrets.learn(self._run, secrets.new_password_name(), typed=True)
-            self._run, self._is_in_dots = "", True
+    def end_step(self, call: Call) -> Step:
+        """Returns it as it is to be journaled."""
+        if call.tool == END:
+            self.passwords.end_line()
+        return self.passwords.end_step(call.step, self._last_scene, may_type=call.may_type)
 
-    def _end_run(self) -> None:
-        """The next key may take typed text off the screen, so the journal must see it first."""
-        if self._run:
-            self._notice_dots()
-            self._recorder.commit(self._app.terminal.frame())
-        self._run, self._is_in_dots = "", False
+    def _look(self, *, is_last: bool, is_idle: bool = False) -> Scene:
+        """Have the text so far judged. `is_last` says that no more follows at once."""
+        passwords, scene = self.passwords, self._scene()
+
+        def is_answered() -> bool:
+            return not passwords.awaits_echo(self._scene(), is_last=is_last)
+
+        is_unechoed = passwords.awaits_echo(scene, is_last=is_last)
+        if is_unechoed and not is_idle:
+            if is_last or self._has_taken_input():
+                with suppress(TextmcpError):  # a cancelled call has typed it all the same
+                    self._app.wait(is_answered, ECHO_TIME)
+                scene = self._scene()
+            is_unechoed = passwords.awaits_echo(scene, is_last=is_last) and (
+                scene.focus == "unknown" or self._has_taken_input()
+            )
+        passwords.look(scene, is_unechoed=is_unechoed)
+        return scene
+
+    def _scene(self) -> Scene:
+        app, focus = self._app, self._focus()
+        return Scene(app.terminal.frame(), app.process.hides_lines, app.process.hides_keys, focus)
+
+    def _focus(self) -> Focus | None:
+        """The wait for the last input may have been cut short, and the bridge not asked since."""
+        app = self._app
+        if app.ended or not (peer := app.link.peer_for("tree")):
+            return None
+        is_unread = app.process.has_unread_input
+        is_answering = peer.answer is not None or not peer.request_id
+        if is_answering and (peer.state is self._outdated_state or peer.state.get("busy")):
+            with suppress(TextmcpError):
+                app.ask_state(peer)
+        if isinstance(focus := peer.state.get("focus"), dict) and focus.get("secret"):
+            return "secret"
+        is_behind = is_unread or peer.state is self._outdated_state or peer.state.get("busy")
+        return "unknown" if is_behind else "ordinary"
+
+    def _has_taken_input(self) -> bool:
+        process = self._app.process
+        waits = [wait for wait in process.probe.scan() if not wait.background]
+        listens = any(wait.listens or wait.doing == Doing.UNKNOWN for wait in waits)
+        return listens and not process.has_unread_input
 
     def _limit_pending(self) -> None:
         if self._recorder.pending_bytes > COMMIT_BYTES:

@@ -195,7 +195,7 @@ class LiveSession:
     def _finish(self, call: Call, began: float) -> None:
         step, screen = Step(self.steps, call.tool, call.arguments, 0, 0), Frame(1, ())
         if started := self._started:
-            started.journaling.end_step()
+            started.journaling.judge_typing(call.status)
             screen = started.app.terminal.frame()
             if call.status and not started.app.failure:
                 with call.catching():
@@ -206,7 +206,8 @@ class LiveSession:
         call.step = replace(
             step, at=began, duration=duration, error=call.error_text, result=call.result
         )
-        call.stored = self.recorder.commit(screen, call.step) or call.step
+        kept = started.journaling.end_step(call) if started else call.step
+        call.stored = self.recorder.commit(screen, kept) or call.step
         self.steps += 1
 
     # The app
@@ -280,6 +281,7 @@ class LiveSession:
     def _stop_app(self) -> None:
         started, self._started = self._started, None
         if started:
+            started.journaling.passwords.end_line()
             started.app.close()
 
     # The supervisor's duties
@@ -301,10 +303,15 @@ class LiveSession:
         app, recorder = self._started.app, self.recorder
         self.catch_up()
         now = time.monotonic()
-        if not recorder.has_pending or now > self._committed_at + COMMIT_INTERVAL:
+        if (
+            recorder.is_redacting
+            or not recorder.has_pending
+            or now > self._committed_at + COMMIT_INTERVAL
+        ):
             self._committed_at = now
             recorder.commit(app.terminal.frame())
         dues = [
+            recorder.is_redacting and now,
             recorder.has_pending and self._committed_at + COMMIT_INTERVAL,
             bool(self.logs.followed) and now + LOG_INTERVAL,
             self._started.watcher.follow_timers(),

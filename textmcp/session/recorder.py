@@ -1,6 +1,6 @@
 """Appending a running session to its journal.
 
-Events wait in memory and are written at a commit, after their secrets are masked. A journal that
+Events wait in memory and are written at a commit, after their secrets are redacted. A journal that
 cannot be written never stops the session: `problem` says why it is no longer journaled.
 """
 
@@ -8,6 +8,7 @@ import codecs
 import time
 from collections.abc import Iterable
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
@@ -17,9 +18,8 @@ from textmcp.journal.provenance import provenance
 from textmcp.journal.store import Store
 from textmcp.journal.tables import MAX_STREAM_BYTES, Tables
 from textmcp.project.recordings import prepare_folder
-from textmcp.redaction.redactor import PasswordLine, Redactor
+from textmcp.redaction.redactor import Redactor
 from textmcp.redaction.secrets import Secrets
-from textmcp.redaction.stars import redact_all
 from textmcp.redaction.steps import redact_file, redact_meta
 from textmcp.terminal.frame import Frame
 
@@ -28,6 +28,8 @@ EVENT_OVERHEAD = 32  # bytes, so that tiny events count towards the limit too
 MAX_KEY_BYTES = 64  # keys are kept even then, since they show which arguments are secret
 MACHINE_MARGIN = 3
 MERGE_MS = 2  # output this close together is one event
+SHORT_JOURNAL = 2**18  # bytes of events, whose past is redacted within the call that needs it
+SLICE = 0.02  # seconds of a commit for the past of a longer one
 
 
 class WholeCharacters:
@@ -59,19 +61,20 @@ class Recorder:
         self.problem: str | None = None
         self.notice: str | None = None  # for the next header, which takes it
         self.pending_bytes = 0
+        self.step = 0  # the number of the latest call
         self._store: Store | None = None
         self._began = time.monotonic()
         self._seq = self._size = self._dropped = 0
         self._drawing, self._affordable, self._is_too_slow = 0.0, 0.0, False
         self._pending: list[Event] = []
         self._characters = WholeCharacters()
-        self._redactor = Redactor(secrets)
-        self._password = PasswordLine(secrets)
+        self._redactor: Redactor  # once there is a store
+        self._has_blamed_pattern = False
 
     def open(self, path: Path, meta: Json, files: Iterable[StoredFile] = ()) -> None:
         try:
             self._store = Store(path, redact_meta(meta | provenance(), self.secrets))
-            self.path = path
+            self.path, self._redactor = path, Redactor(self._store, self.secrets)
             with self._store.transaction():
                 self._store.put_files(redact_file(file, self.secrets) for file in files)
         except TextmcpError as error:
@@ -87,8 +90,8 @@ class Recorder:
             self._give_up(error)
 
     def written(self, frame: Frame) -> Tables:
-        """The journal, with all up to the screen `frame` in it."""
-        self.commit(frame)
+        """The journal, with all up to the screen `frame` in it, and no secret left in its past."""
+        self.commit(frame, thorough=True)
         if self._store is None:
             reason = self.problem or "It was started without one."
             raise TextmcpError(Code.CANNOT_WRITE, f"This session has no journal. {reason}")
@@ -101,7 +104,12 @@ class Recorder:
 
     @property
     def has_pending(self) -> bool:
-        return bool(self._pending or self._dropped)
+        return bool(self._pending or self._dropped) or self.is_redacting
+
+    @property
+    def is_redacting(self) -> bool:
+        """Whether there is work left on the journal's past, which each commit goes on with."""
+        return bool(self._store) and not self._redactor.backlog.is_empty
 
     @property
     def is_full(self) -> bool:
@@ -114,61 +122,55 @@ class Recorder:
             self._affordable = Budget(self._store).seconds
             self._is_too_slow = self._drawing * MACHINE_MARGIN > self._affordable
 
-    def add(self, kind: Kind, content: bytes | Json) -> None:
+    def add(self, kind: Kind, content: bytes | Json) -> Event | None:
+        """Returns the event, if it is kept."""
         if self._store is None:
-            return
+            return None
         data = content if isinstance(content, bytes) else encode(content)
         if kind in BULK_KINDS:
             self._size += len(data) + EVENT_OVERHEAD
             if self.is_full and (kind != Kind.INPUT or len(data) > MAX_KEY_BYTES):
                 self._dropped += len(data)
-                return
+                return None
         if kind == Kind.START:
             self._end_output()
-        if kind != Kind.OUTPUT or (data := self._characters.take(data)):
-            self._append(kind, data)
+        if kind == Kind.OUTPUT and not (data := self._characters.take(data)):
+            return None
+        self._append(kind, data)
+        return self._pending[-1]
 
-    def add_input(self, data: bytes, secret: str | None = None, *, at_prompt: bool = False) -> None:
-        """Input, of which only the width is kept if it stands for the text `secret`."""
-        if secret is not None and at_prompt:
-            self._password.type(secret)
-        else:
-            self._password.press(data)
-        self.add(Kind.INPUT, data if secret is None else encode(redact_all(secret)))
+    def redact_input(self, event: Event, text: str) -> None:
+        self._redactor.redact_input(event, text)
 
     def begin(self, number: int, arguments: Json) -> None:
+        self.step = number
         if self._store:
             self._redactor.begin(arguments, self._seq)
         self.add(Kind.CALL, {"step": number})
 
-    def end_line(self, frame: Frame) -> None:
-        """Call before Enter, which may clear a field: what was echoed there must be seen first."""
-        self._password.finish()
-        self.commit(frame)
-
-    def commit(self, frame: Frame, step: Step | None = None) -> Step | None:
+    def commit(
+        self, frame: Frame, step: Step | None = None, *, thorough: bool = False
+    ) -> Step | None:
         """Write what is pending, up to the screen `frame`. Returns `step` as it was stored."""
         if self._store is None or not (step or self.has_pending):
             return step
-        if step and step.tool == END:
-            self._password.finish()
+        if is_last := bool(step and step.tool == END):
             self._end_output()
-        elif step:
-            self._password.pause()
         if self._dropped:
             self.add(Kind.DROPPED, {"bytes": self._dropped})
         events, self._pending, self.pending_bytes, self._dropped = self._pending, [], 0, 0
         try:
             self._keep_in_place(self._store)
-            with self._store.transaction():
-                rewritten = self._redactor.write_events(self._store, events, frame)
-                if step:
-                    step = self._redactor.redact_step(replace(step, seq=self._seq))
-                    self._store.put_step(step)
-            if rewritten:
-                self._store.purge()
+            if events or step:
+                with self._store.transaction():
+                    step = self._redactor.write(
+                        events, frame, step and replace(step, seq=self._seq)
+                    )
+            is_thorough = thorough or is_last or self._size < SHORT_JOURNAL
+            self._redactor.backlog.work(inf if is_thorough else SLICE)
         except TextmcpError as error:
             self._give_up(error)
+        self._blame_slow_pattern()
         return step
 
     def close(self) -> None:
@@ -205,6 +207,12 @@ class Recorder:
         else:
             self.path = store.path
             self.notice = f"its file was moved or removed, so it was written again as {store.path}"
+
+    def _blame_slow_pattern(self) -> None:
+        slow = next((pattern for pattern in self.secrets.patterns if pattern.was_too_slow), None)
+        if slow and not self._has_blamed_pattern:
+            self._has_blamed_pattern = True
+            self.notice = f"the redact pattern {slow.text!r} is slow, so whole lines are redacted"
 
     def _give_up(self, error: TextmcpError) -> None:
         self.problem = error.message

@@ -42,11 +42,11 @@ class Pattern:
         except (re.error, RecursionError, OverflowError) as error:
             raise TextmcpError(Code.BAD_PATTERN, f"Bad regex {text!r}: {error}.") from None
 
-    def scan(self, text: str) -> list[re.Match[str]]:
+    def scan(self, text: str, timeout: float = MATCH_TIMEOUT) -> list[re.Match[str]]:
         try:
-            return [m for m in self._compiled.finditer(text, timeout=MATCH_TIMEOUT) if m.group()]
+            return [m for m in self._compiled.finditer(text, timeout=timeout) if m.group()]
         except TimeoutError:
-            message = f"The regex {self.text!r} took over {MATCH_TIMEOUT:g} s. Simplify it."
+            message = f"The regex {self.text!r} took over {timeout:g} s. Simplify it."
             raise TextmcpError(Code.BAD_PATTERN, message) from None
 
     def search(self, rows: Sequence[Row], cols: int) -> list[Match]:

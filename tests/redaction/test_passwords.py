@@ -1,0 +1,225 @@
+"""Every kind of prompt, every way to type at one, and the keys that are no password."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.redaction.checks import SECRET, assert_clean, everything_in
+from tests.support import bash, python, require, vim
+from textmcp import Journal, TextmcpError
+from textmcp.actions.runner import run
+from textmcp.project.config import parse_config
+from textmcp.project.launch import Launch
+from textmcp.redaction.variables import restore
+from textmcp.replay.live import replay
+from textmcp.replay.recording import Recording
+from textmcp.session.live import LiveSession
+
+LOGIN = [sys.executable, str(Path(__file__).with_name("login.py"))]
+GETPASS = python("import getpass; getpass.getpass(); print('in')")
+# As Ink draws: the whole of it again after each key, with the real cursor hidden below.
+REDRAWN = """
+import os, tty
+tty.setraw(0); text = ""
+while not text.endswith("\\r"):
+    os.write(1, f"\\x1b[?25l\\x1b[H\\x1b[J? Magic word {FIELD}".encode())
+    text += os.read(0, 99).decode()
+"""
+
+
+def shell(script):
+    return [require("bash"), "-c", script]
+
+
+def dialog(*arguments):
+    return [require("dialog"), *arguments, "--passwordbox", "Say friend", "8", "40"]
+
+
+PROMPTS = {
+    "read -s": lambda: shell("read -s -p 'Key? '; echo in"),
+    "read -s -n": lambda: shell("read -s -n 30 -p 'Key? '; echo in"),
+    "read -s -n, bare": lambda: shell("read -s -n 30; echo in"),
+    "asterisks": lambda: shell('while read -s -n 1 c && [ "$c" ]; do printf "*"; done; echo in'),
+    "redrawn dots": lambda: python(REDRAWN.replace("FIELD", "'•' * len(text) + chr(10)")),
+    "redrawn blank": lambda: python(REDRAWN.replace("{FIELD}", "[hidden]")),
+    "dialog": dialog,
+    "dialog --insecure": lambda: dialog("--insecure"),
+}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "journal.db"
+
+
+@pytest.fixture
+def call(tmp_path, path):
+    """Make calls as a client may, with any name and arguments, at a password prompt."""
+    session = LiveSession(Launch(tmp_path, parse_config({"command": GETPASS}, "test")), path)
+    session.start()
+    yield lambda tool, arguments, **options: run(session, tool, arguments, **options)
+    session.close()
+
+
+def names_in(path):
+    with Journal(path) as journal:
+        return [name for step in journal.steps() for name in step.secrets]
+
+
+def assert_replays(path, monkeypatch, value="another-and-longer-1"):
+    monkeypatch.setenv("TEXTMCP_SECRET_PASSWORD", value)
+    outcome = replay(Recording.load(path))
+    assert outcome.same, [pair.differences for pair in outcome.differing]
+
+
+@pytest.mark.parametrize("prompt", PROMPTS)
+def test_each_kind_of_prompt(launch, path, monkeypatch, prompt):
+    session = launch(PROMPTS[prompt](), journal=path)
+    session.type(SECRET[:2])  # too little to tell, at most of them
+    session.press([*SECRET[2:6], "0", "backspace"])
+    session.paste(SECRET[6:])
+    session.press("enter")
+    session.close()
+    assert_clean(path)
+    assert names_in(path) == ["PASSWORD", "PASSWORD+2", "PASSWORD+6"]
+    assert_replays(path, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("script", "send"),
+    [
+        ("read -s -n 12 -p 'Key? '", lambda session: session.type(f"{SECRET}Bob\n")),
+        ("read -s -n 30 -p 'Key? '", lambda session: session.paste(f"{SECRET}\n")),
+    ],
+    ids=["its last key ends it", "a paste ends it"],
+)
+def test_a_prompt_that_is_gone_before_the_call_ends(launch, path, script, send):
+    session = launch(shell(f"{script}; echo; read -p 'Name: '; cat"), journal=path)
+    send(session)
+    session.type("Ann\n")
+    assert_clean(path)
+    assert names_in(path) == ["PASSWORD"]
+    assert "Ann" in everything_in(path)
+
+
+def test_a_password_and_its_confirmation(launch, path):
+    session = launch([require("openssl"), "passwd", "-6"], journal=path)
+    session.paste(f"{SECRET}\n")
+    assert "$6$" in session.paste(f"{SECRET}\n").text
+    assert_clean(path)
+    assert names_in(path) == ["PASSWORD", "PASSWORD_2"]
+
+
+def test_a_form_that_is_filled_in_one_call(launch, path, monkeypatch):
+    session = launch(LOGIN, journal=path)
+    assert "Welcome, robert" in session.type(f"robert\t{SECRET}", submit=True).text
+    session.close()
+    assert_clean(path)
+    with Journal(path) as journal:
+        assert journal.step(1).arguments["text"] == "robert\t" + "✱" * 12
+    assert_replays(path, monkeypatch, "short")
+
+
+def test_a_form_that_is_too_slow_to_say_where_the_focus_is(launch, path):
+    session = launch([*LOGIN, "2"], journal=path)
+    session.press([*"robert", "tab", *SECRET, "enter"], settle_ms=0)
+    assert_clean(path)
+    assert "r o b e r t tab" in everything_in(path)
+
+
+def test_the_keys_of_a_route(launch, path, tmp_path, monkeypatch):
+    (tmp_path / "textmcp.toml").write_text(f'routes."/in".keys = "{" ".join(SECRET)} enter"')
+    session = launch(GETPASS, journal=path)
+    session.navigate("/in")
+    session.save("kept")
+    session.close()
+    for file in (path, tmp_path / "recordings/kept.db"):
+        assert " ".join(SECRET[:4]) not in everything_in(file)
+        assert_replays(file, monkeypatch)
+
+
+FAILING_CALLS = [
+    ("press", {"keys": f"{SECRET} enter"}),
+    ("press", {"keys": [*SECRET, "entr"]}),
+    ("press", {"keys": f"{SECRET}*0"}),
+    ("type", {"text": f"{SECRET}\x1b"}),
+    ("type", {"text": SECRET, "settleMs": -1}),
+    ("type", {"value": SECRET}),
+    ("type", {"secret": SECRET}),
+    ("type", {"text": [SECRET]}),
+    ("paste", {"text": SECRET, "submit": True}),
+    ("send_keys", {"input": {"characters": SECRET}}),
+]
+
+
+def test_calls_that_fail_at_a_prompt(call, path, monkeypatch):
+    for tool, arguments in FAILING_CALLS:
+        assert call(tool, arguments).call.error
+        assert_clean(path)
+    assert names_in(path) == []
+    assert call("type", {"text": 20481632, "submit": True}).call.error is None
+    assert_clean(path, "20481632")
+    assert_replays(path, monkeypatch)
+
+
+def test_a_call_that_is_cancelled_halfway(call, path, monkeypatch):
+    checks = iter(range(99))
+    reply = call("type", {"text": f"{SECRET}\n"}, cancelled=lambda: next(checks) > 6)
+    assert "cancelled" in reply.text
+    assert "in" in call("press", {"keys": "enter"}).text
+    assert_clean(path)
+    assert names_in(path) == ["PASSWORD"]
+    assert_replays(path, monkeypatch)
+
+
+def test_a_refused_call_that_would_have_reached_a_prompt(launch, path):
+    session = launch(python("input('Username: ')"), journal=path)
+    with suppress(TextmcpError):
+        session.type(f"robert\n{SECRET}\n", settle_ms=-1)
+    assert_clean(path)
+    assert "robert" in everything_in(path)
+
+
+MENU = "echo '1) Change password'; while read -s -n 1 -p 'Key? ' k; do echo $k; done"
+ORDINARY = {
+    "vim": (lambda: vim("-u", "NONE"), 'hjklmayy"apipassword: \x1bA** x ****\x1byyppppgg'),
+    "less": (lambda: [require("less"), "-X", __file__], "Gjf dzGjfgkbuy/pass\nnnN"),
+    "fzf": (lambda: shell(f"echo password | {require('fzf')}"), "passzqwx"),
+    "a menu": (lambda: shell(MENU), "1jkxq"),
+    "a mute menu": (lambda: shell("while read -s -n 1; do :; done"), "jjkkjj\nxyz"),
+    "a question": (lambda: shell("read -s -n 1 -p 'Reset password [y/N]: '; cat"), "y"),
+    "a shell": (bash, "echo token: ******** abcd\n"),
+}
+
+
+@pytest.mark.parametrize("program", ORDINARY)
+def test_ordinary_keys_are_kept(launch, path, program):
+    command, keys = ORDINARY[program]
+    session = launch(command(), journal=path)
+    session.press(["escape" if key == "\x1b" else key for key in keys])
+    session.close()
+    with Journal(path) as journal:
+        assert "✱" not in str([step.to_dict() for step in journal.steps()])
+
+
+def test_a_refused_call_at_a_shell_is_kept(launch, path):
+    with pytest.raises(TextmcpError, match="Unknown key"):
+        launch(bash(), journal=path).press("l s entr")
+    with Journal(path) as journal:
+        assert journal.step(1).arguments == {"keys": "l s entr"}
+        assert "Did you mean 'enter'" in journal.step(1).error
+
+
+@pytest.mark.parametrize(
+    ("value", "typed"),
+    [("abcde", ["ab", "cx", "de"]), ("abcdefg", ["ab", "cx", "defg"]), ("a", ["a", "x", ""])],
+)
+def test_pieces_of_a_value_of_any_length(value, typed):
+    names, environment = ["P", "P+2", "P+3"], {"TEXTMCP_SECRET_P": value}
+    pieces = (
+        restore({"text": "✱✱"}, [name], environment, names[index + 1 :])["text"]
+        for index, name in enumerate(names)
+    )
+    assert list(pieces) == typed

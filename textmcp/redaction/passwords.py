@@ -1,0 +1,182 @@
+"""Telling a password from other typing, key by key.
+
+Some prompts say what they are before the first key. Others show it by what they do with the keys:
+they draw dots, or nothing at all. So the text of a field is followed until it is either echoed, and
+forgotten, or known for a password, and then redacted from its first key on.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from textmcp.journal.model import Event, Step
+from textmcp.redaction import prompts
+from textmcp.redaction.prompts import Scene
+from textmcp.redaction.secrets import MIN_PASSWORD_LENGTH, Secrets
+from textmcp.redaction.unsent import redact_unsent
+from textmcp.terminal.keys import split_graphemes
+
+# What each key takes off the end of the line: backspace, ctrl+h, ctrl+w and ctrl+u.
+ERASERS = {b"\x7f": r".\Z", b"\x08": r".\Z", b"\x17": r"\w*\W*\Z", b"\x15": r".*\Z"}
+MAX_FOLLOWED = 1000  # characters
+
+_WITHIN_FIELD = re.compile(rb"\x1b[\[O][CDHF]|\x1b\[3~|[\x01\x05]")  # arrows, home, end, delete
+_ASIDE = re.compile(rb"\x1b\[[IO]|\x1b\[<35;.*")  # the window's focus, the pointer's movement
+
+
+def erased(line: str, key: bytes) -> str:
+    return re.sub(ERASERS[key], "", line, count=1)
+
+
+@dataclass
+class _Piece:
+    """Text that one call typed without a correction."""
+
+    step: int
+    offset: int  # in the line
+    text: str = ""
+
+
+class PasswordTracker:
+    def __init__(self, secrets: Secrets, redact_input: Callable[[Event, str], None]) -> None:
+        self.name = ""  # of the latest password
+        self._secrets, self._redact_input = secrets, redact_input
+        self._typed = ""  # ordinary text since the last Enter
+        self._sent = 0  # keys, and characters of a paste, in this step
+        self._field: Scene | None = None  # at the last key, while that went to a password's field
+        self._first: Scene | None = None  # at the line's first key
+        self._line, self._is_password = "", False
+        self._pieces: list[_Piece] = []  # not yet named
+        self._inputs: list[tuple[Event, str]] = []  # not yet redacted
+
+    @property
+    def is_midway(self) -> bool:
+        return self._is_password
+
+    def is_at_prompt(self, scene: Scene) -> bool:
+        if self._field and prompts.is_same_field(self._field, scene, self._line):
+            return True
+        return prompts.asks_for_password(scene, self._typed)
+
+    def awaits_echo(self, scene: Scene, *, is_last: bool) -> bool:
+        """Whether the line counts as a password if the app draws no more than `scene`.
+
+        `is_last` says that no further text follows at once.
+        """
+        first, line = self._first, self._line
+        if first is None or self._is_password or not self._is_long_enough(variety=3):
+            return False
+        if first.focus == "unknown" == scene.focus:
+            return is_last and not prompts.has_echoed(first, scene, line)
+        return prompts.is_unchanged(first, scene) and prompts.is_empty_field(first)
+
+    def look(self, scene: Scene, *, is_unechoed: bool = False) -> None:
+        """Judge the line by what it has led to. `is_unechoed` if its echo was awaited in vain."""
+        if self._field and not prompts.is_same_field(self._field, scene, self._line):
+            self.leave_field()
+        first, line = self._first, self._line
+        if first is None or self._is_password:
+            return
+        dots = prompts.dots_for(first, scene, line)
+        is_dotted = dots >= min(len(line), prompts.ENOUGH_DOTS) and self._is_long_enough(variety=2)
+        has_caught_up = scene.focus == "secret" and (first.focus == "unknown" or dots > 0)
+        is_behind = scene.focus == "unknown" and not prompts.has_echoed(first, scene, line)
+        is_open = dots or is_behind or prompts.is_unchanged(first, scene)
+        if is_unechoed or is_dotted or has_caught_up:
+            self._recognise(scene)
+        elif not is_open or len(line) > MAX_FOLLOWED:
+            self.end_line()
+
+    def type(self, text: str, event: Event | None, step: int, scene: Scene) -> None:
+        """A key or a paste, which `event` holds."""
+        self._sent += len(split_graphemes(text))
+        # A paste may bring its own Enter, and then there is no moment at which to miss its echo.
+        is_pasted_blind = len(text) >= MIN_PASSWORD_LENGTH and prompts.hides_typing(scene)
+        is_secret = is_pasted_blind or self.is_at_prompt(scene)
+        if is_secret and not self._is_password:
+            self.end_line()
+        self._inputs += [(event, text)] if event else []
+        for index, part in enumerate(re.split(r"\r\n?|\n", text) if is_secret else [text]):
+            if index:
+                self.end_line()
+            self._extend(part, step, scene)
+            if is_secret:
+                self._recognise(scene)
+        if not is_secret:
+            self._typed = (self._typed + text)[-MAX_FOLLOWED:]
+
+    def type_declared(self, text: str, event: Event | None) -> None:
+        """Text that the caller has named as a secret, wherever it goes."""
+        if event:
+            self._redact_input(event, text)
+
+    def press(self, key: bytes, *, is_enter: bool = False) -> None:
+        """An input that types nothing."""
+        self._sent += 1
+        if key in ERASERS:
+            self._learn_line()
+            self._name_pieces()
+            self._line = erased(self._line, key)
+        elif _WITHIN_FIELD.fullmatch(key):
+            self.end_line()
+        elif not _ASIDE.fullmatch(key):
+            self.leave_field()
+        self._typed = "" if is_enter else self._typed
+
+    def end_step(self, step: Step, scene: Scene, *, may_type: bool) -> Step:
+        """Returns it without what it failed to send, if that may be a password."""
+        self._name_pieces()
+        sent, self._sent = self._sent, 0
+        if not (step.error and may_type):
+            return step
+        is_at_prompt = self.is_at_prompt(scene) or prompts.may_be_prompt(scene)
+        if is_at_prompt or prompts.may_lead_to_password(scene):
+            return redact_unsent(step, sent, is_at_prompt=is_at_prompt)
+        return step
+
+    def end_line(self) -> None:
+        self._name_pieces()
+        if self._is_password:
+            self._secrets.learn_password(self._line, self.name)
+        self._line, self._is_password, self._first = "", False, None
+        self._pieces, self._inputs = [], []
+
+    def leave_field(self) -> None:
+        self.end_line()
+        self._field = None
+
+    def _extend(self, text: str, step: int, scene: Scene) -> None:
+        last, length = self._pieces[-1] if self._pieces else None, len(self._line)
+        if not (last and last.step == step and last.offset + len(last.text) == length):
+            self._pieces.append(last := _Piece(step, length))
+        last.text += text
+        self._line += text
+        self._first = self._first or scene
+
+    def _recognise(self, scene: Scene) -> None:
+        if not self._is_password:
+            self.name, self._is_password = self._secrets.new_password_name(), True
+        for event, text in self._inputs:
+            self._redact_input(event, text)
+        self._field, self._inputs = scene, []
+
+    def _name_pieces(self) -> None:
+        """Live replay finds a piece by its place in the line."""
+        if self._is_password:
+            for piece in self._pieces:
+                name = f"{self.name}+{piece.offset}".removesuffix("+0")
+                self._secrets.expect(piece.step, piece.text, name)
+                self._secrets.learn_password(piece.text, self.name)
+            self._pieces = []
+
+    def _learn_line(self) -> None:
+        """A prompt that echoes has shown the attempt that is being erased, too."""
+        if self._is_password and self._pieces:
+            self._secrets.learn_password(self._line, self.name)
+
+    def _is_long_enough(self, variety: int) -> bool:
+        """To be told from a few keys that a menu ignores, or one that is held down."""
+        line, least = self._line, MIN_PASSWORD_LENGTH
+        if len(line) >= least and len(set(line)) >= variety:
+            return True
+        return len(line) >= least - 1 and bool(self._first and prompts.is_labelled(self._first))
