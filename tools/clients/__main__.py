@@ -25,7 +25,8 @@ SCRIPT = [
     (ToolCall("press", {"keys": "enter"}), ["picked damson"]),
     (ToolCall("screenshot", {}), ["image/png", "iVBORw0KGgo"]),
     (ToolCall("read_frame", {"scrollback": 10_000}), ["crate 0:", "text://cut/1", "picked damson"]),
-    (ToolCall("save", {"name": "damson"}), ["Saved"]),
+    (ToolCall("wait_for", {"text": "picked damson", "quietMs": 1500}), ["picked damson"]),
+    (ToolCall("save", {"name": "damson", "format": "steps", "verify": True}), ["Saved", "passes"]),
 ]
 
 
@@ -65,7 +66,7 @@ def faults(name: str, folder: Path) -> Iterator[str]:
         if missing := [text for text in expected if text not in result]:
             yield f"the result of {call.tool} lacks {missing}: {result[:500]}"
     replay = subprocess.run(["textmcp", "test"], cwd=project, env=env, capture_output=True)
-    if replay.returncode or not (project / "recordings/damson.db").exists():
+    if replay.returncode or not (project / "recordings/damson.steps").exists():
         yield f"the saved test does not pass: {(replay.stdout + replay.stderr).decode()}"
 
 
