@@ -6,7 +6,7 @@ be cached, and telling fresh text from old is one comparison.
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 
 from textmcp.terminal.frame import FLAGS, Colour, Style
@@ -118,8 +118,12 @@ def _colour_change(code: int, kind: int, values: list[int]) -> tuple[int, int]:
 
 @lru_cache(maxsize=4096)
 def style_of(pen: Pen) -> Style:
-    flags = [bool(pen >> bit & 1) for bit in range(len(FLAGS))]
-    return Style(_colour(pen >> _FG_SHIFT), _colour(pen >> _BG_SHIFT), *flags)
+    return Style(_colour(pen >> _FG_SHIFT), _colour(pen >> _BG_SHIFT), *_flags(pen & 0xFF))
+
+
+@cache
+def _flags(bits: int) -> tuple[bool, ...]:
+    return tuple(bool(bits >> bit & 1) for bit in range(len(FLAGS)))
 
 
 def _colour(bits: int) -> Colour:
