@@ -42,6 +42,8 @@ $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet uv
 	$(VENV)/bin/uv pip install --quiet --python $(VENV)/bin/python --editable '.[dev]'
+	$(VENV)/bin/uv pip install --quiet --python $(VENV)/bin/python --no-deps --compile-bytecode \
+		--target $(VENV)/oldest-textual 'textual==0.48.0'
 	touch $@
 
 # Without npm, the tests and the linter that need these packages are skipped.

@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -11,9 +12,13 @@ SHOP = [sys.executable, str(Path(__file__).with_name("shop.py"))]
 PATIENCE = 20_000
 
 
-@pytest.fixture(scope="module")
-def shop():
-    with Session.launch(SHOP) as app:
+@pytest.fixture(scope="module", params=["newest", "oldest"])
+def shop(request):
+    oldest = Path(sys.prefix, "oldest-textual")
+    if request.param == "oldest" and not oldest.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("make has not installed it")
+    env = {"PYTHONPATH": str(oldest)} if request.param == "oldest" else None
+    with Session.launch(SHOP, env=env) as app:
         yield app
 
 
