@@ -82,7 +82,7 @@ CONTROLS = [Edit("unchanged", "", "", motion) for motion in MOTIONS]
 
 
 def record_stall(project: Path) -> None:
-    """Make a project of the unchanged app, with a recording for each kind of motion."""
+    """Make a project of the unchanged app, with a test in each form for each kind of motion."""
     (project / "recordings").mkdir(parents=True)
     (project / "textmcp.toml").write_text(CONFIG)
     shutil.copy(SOURCE, project)
@@ -91,10 +91,11 @@ def record_stall(project: Path) -> None:
         with Session.launch(command, root=project, journal=_journal(project, motion)) as session:
             for key in KEYS:
                 session.press(key)
+            session.save(motion, format="steps")
     (project / "stall.log").unlink()
 
 
-def replay_with(project: Path, edit: Edit) -> Outcome:
+def replay_with(project: Path, ending: str, edit: Edit) -> Outcome:
     """Replay in a copy of the project that has this edit."""
     source = SOURCE.read_text()
     if edit.old and source.count(edit.old) != 1:
@@ -104,7 +105,7 @@ def replay_with(project: Path, edit: Edit) -> Outcome:
     with tempfile.TemporaryDirectory(dir=project.parent) as folder:
         copy = shutil.copytree(project, Path(folder, "project"))
         (copy / SOURCE.name).write_text(edited)
-        return replay(Recording.load(_journal(copy, edit.motion)))
+        return replay(Recording.load(_journal(copy, edit.motion).with_suffix(ending)))
 
 
 def _journal(project: Path, motion: str) -> Path:

@@ -11,5 +11,6 @@ NAMES = (
     "viewer",
     "idle",
     "replay",
+    "suite",
     "faults",
 )

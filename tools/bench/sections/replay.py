@@ -1,8 +1,9 @@
 """vim: 100 `press` calls that move and edit are replayed live, less the replay of a journal
-without keys; medians of 3. False alarms: the journals in recordings/ are replayed in turn, four at
+without keys; medians of 3. False alarms: the tests in recordings/ are replayed in turn, four at
 once, beside a spinning process for each core, and any result but a pass counts. Regressions: each
 is an edit to the source of tools/bench/apps/stall.py, in a copy of its project, against a journal
-of the unchanged app. Its process id is masked; its clock and spinner are not. A regression is
+of the unchanged app, and against the same session saved as `.steps`.
+Its process id is masked; its clock and spinner are not. A regression is
 caught if a step differs, and the unchanged app, replayed among the others, must pass.
 """
 
@@ -13,6 +14,7 @@ from pathlib import Path
 from statistics import median
 
 from textmcp import Session
+from textmcp.project.recordings import kept_tests
 from textmcp.replay.live import replay
 from textmcp.replay.outcome import Outcome
 from textmcp.replay.recording import Recording
@@ -71,7 +73,7 @@ def count_alarms(journals: list[Path], count: int) -> int:
 
 def false_alarm_row(run: Run) -> Row:
     name = "False alarms in live replays of recordings/, all cores loaded"
-    if not (journals := sorted(REPOSITORY.glob("recordings/*.db"))):
+    if not (journals := kept_tests(REPOSITORY / "recordings")):
         return Row(name, "not measured: there are no recordings", "0", False)
     progress(f"{len(journals)} recordings")
     unloaded, count = count_alarms(journals, len(journals)), run.count(200, quick=len(journals))
@@ -81,13 +83,11 @@ def false_alarm_row(run: Run) -> Row:
     return Row(name, f"{alarms} of {count}", "0", not alarms, baseline)
 
 
-def regression_rows(run: Run) -> Iterator[Row]:
-    project = run.folder / "stall"
-    record_stall(project)
+def regression_row(run: Run, project: Path, ending: str) -> Row:
     planted = [(kind, edit) for kind, edits in REGRESSIONS.items() for edit in edits]
     trials = [("control", edit) for edit in CONTROLS * run.count(4, quick=1)] + planted
     # A failing replay mostly waits for its deadline, so many can run at once.
-    outcomes = in_parallel(partial(replay_with, project), [edit for _, edit in trials], 8)
+    outcomes = in_parallel(partial(replay_with, project, ending), [e for _, e in trials], 8)
     missed, alarms = [], 0
     for (kind, edit), outcome in zip(trials, outcomes, strict=True):
         progress(f"{kind}, {edit.name} ({edit.motion}): {why(outcome)}")
@@ -96,8 +96,8 @@ def regression_rows(run: Run) -> Iterator[Row]:
         elif not outcome.differing:
             missed.append(f"; missed {kind}, {edit.name}")
     controls = len(trials) - len(planted)
-    yield Row(
-        f"Planted regressions caught ({'; '.join(REGRESSIONS)})",
+    return Row(
+        f"Planted regressions caught by `{ending}` tests ({'; '.join(REGRESSIONS)})",
         f"{len(planted) - len(missed)} of {len(planted)}" + "".join(missed),
         "all, and the unchanged app passes",
         not missed and not alarms,
@@ -107,5 +107,6 @@ def regression_rows(run: Run) -> Iterator[Row]:
 
 def measure(run: Run) -> Iterator[Row]:
     yield vim_row(run)
-    yield from regression_rows(run)
+    record_stall(project := run.folder / "stall")
+    yield from (regression_row(run, project, ending) for ending in (".db", ".steps"))
     yield false_alarm_row(run)
