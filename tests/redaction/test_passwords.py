@@ -15,6 +15,7 @@ from textmcp.project.launch import Launch
 from textmcp.redaction.variables import restore
 from textmcp.replay.live import replay
 from textmcp.replay.recording import Recording
+from textmcp.session.listener import Listener
 from textmcp.session.live import LiveSession
 
 LOGIN = [sys.executable, str(Path(__file__).with_name("login.py"))]
@@ -55,11 +56,11 @@ def path(tmp_path):
 
 
 @pytest.fixture
-def call(tmp_path, path):
-    """Make calls as a client may, with any name and arguments, at a password prompt."""
+def at_prompt(tmp_path, path):
+    """A session that takes calls as a client may make them, with any name and arguments."""
     session = LiveSession(Launch(tmp_path, parse_config({"command": GETPASS}, "test")), path)
     session.start()
-    yield lambda tool, arguments, **options: run(session, tool, arguments, **options)
+    yield session
     session.close()
 
 
@@ -154,21 +155,24 @@ FAILING_CALLS = [
 ]
 
 
-def test_calls_that_fail_at_a_prompt(call, path, monkeypatch):
+def test_calls_that_fail_at_a_prompt(at_prompt, path, monkeypatch):
     for tool, arguments in FAILING_CALLS:
-        assert call(tool, arguments).call.error
+        assert run(at_prompt, tool, arguments).call.error
         assert_clean(path)
     assert names_in(path) == []
-    assert call("type", {"text": 20481632, "submit": True}).call.error is None
+    assert run(at_prompt, "type", {"text": 20481632, "submit": True}).call.error is None
     assert_clean(path, "20481632")
     assert_replays(path, monkeypatch)
 
 
-def test_a_call_that_is_cancelled_halfway(call, path, monkeypatch):
-    checks = iter(range(99))
-    reply = call("type", {"text": f"{SECRET}\n"}, cancelled=lambda: next(checks) > 6)
+def test_a_call_that_is_cancelled_halfway(at_prompt, path, monkeypatch):
+    sent, listener = [], Listener()
+    listener.on_input = sent.append
+    at_prompt.await_start()
+    at_prompt.app.listeners.append(listener)
+    reply = run(at_prompt, "type", {"text": f"{SECRET}\n"}, cancelled=lambda: len(sent) > 4)
     assert "cancelled" in reply.text
-    assert "in" in call("press", {"keys": "enter"}).text
+    assert "in" in run(at_prompt, "press", {"keys": "enter"}).text
     assert_clean(path)
     assert names_in(path) == ["PASSWORD"]
     assert_replays(path, monkeypatch)
@@ -202,6 +206,13 @@ def test_ordinary_keys_are_kept(launch, path, program):
     session.close()
     with Journal(path) as journal:
         assert "✱" not in str([step.to_dict() for step in journal.steps()])
+
+
+def test_a_paste_that_an_app_echoes_itself_is_kept(launch, path):
+    source = "import os, tty; tty.setcbreak(0); print(os.read(0, 99), flush=True); input()"
+    launch(python(source), journal=path).paste("some words\n")
+    with Journal(path) as journal:
+        assert journal.step(1).arguments == {"text": "some words\n"}
 
 
 def test_a_refused_call_at_a_shell_is_kept(launch, path):

@@ -87,11 +87,15 @@ class PasswordTracker:
         elif not is_open or len(line) > MAX_FOLLOWED:
             self.end_line()
 
-    def type(self, text: str, event: Event | None, step: int, scene: Scene) -> None:
-        """A key or a paste, which `event` holds."""
+    def type(
+        self, text: str, event: Event | None, step: int, scene: Scene, *, with_enter: bool = False
+    ) -> None:
+        """A key or a paste, which `event` holds. A paste may bring its own Enter."""
         self._sent += len(split_graphemes(text))
-        # A paste may bring its own Enter, and then there is no moment at which to miss its echo.
-        is_pasted_blind = len(text) >= MIN_PASSWORD_LENGTH and prompts.hides_typing(scene)
+        # Then there is no moment at which to miss its echo.
+        is_pasted_blind = (
+            with_enter and len(text) >= MIN_PASSWORD_LENGTH and prompts.is_quiet_prompt(scene)
+        )
         is_secret = is_pasted_blind or self.is_at_prompt(scene)
         if is_secret and not self._is_password:
             self.end_line()
@@ -104,6 +108,8 @@ class PasswordTracker:
                 self._recognise(scene)
         if not is_secret:
             self._typed = (self._typed + text)[-MAX_FOLLOWED:]
+        if with_enter:
+            self.press(b"\r", is_enter=True)
 
     def type_declared(self, text: str, event: Event | None) -> None:
         """Text that the caller has named as a secret, wherever it goes."""

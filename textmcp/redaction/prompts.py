@@ -79,10 +79,10 @@ def is_empty_field(scene: Scene) -> bool:
     if scene.focus or (scene.frame.alt_screen and not scene.frame.cursor_visible):
         return False
     is_question = not after.strip() and bool(_QUESTION.search(before))
-    return is_question or hides_typing(scene) or bool(_EMPTY_BOX.search(f"{before}\n{after}"))
+    return is_question or _hides_typing(scene) or bool(_EMPTY_BOX.search(f"{before}\n{after}"))
 
 
-def hides_typing(scene: Scene) -> bool:
+def _hides_typing(scene: Scene) -> bool:
     """As `read -s -n` does, for a menu's key or a password alike."""
     is_plain = scene.hides_keys and not scene.frame.alt_screen
     return is_plain and bool(_READ_PROMPT.search(scene.around_cursor[0]))
@@ -90,7 +90,11 @@ def hides_typing(scene: Scene) -> bool:
 
 def may_be_prompt(scene: Scene) -> bool:
     """For text that was never sent, so that what the field would do with it is not known."""
-    return hides_typing(scene) or (is_empty_field(scene) and is_labelled(scene))
+    return is_quiet_prompt(scene) or (is_empty_field(scene) and is_labelled(scene))
+
+
+def is_quiet_prompt(scene: Scene) -> bool:
+    return _hides_typing(scene) and bool(scene.around_cursor[0].strip())
 
 
 def is_unchanged(before: Scene, after: Scene) -> bool:

@@ -42,9 +42,7 @@ class Journaling(Listener):
         if text is not None and stroke.is_secret:
             passwords.type_declared(text, event)
         elif text is not None:
-            passwords.type(text, event, recorder.step, scene)
-            if stroke.data.endswith(b"\r"):  # a paste, which the app cannot tell from typing
-                passwords.press(b"\r", is_enter=True)
+            passwords.type(text, event, recorder.step, scene, with_enter=stroke.data[-1:] == b"\r")
 
     def on_output(self, data: bytes, seconds: float) -> None:
         self._recorder.add(Kind.OUTPUT, data)
