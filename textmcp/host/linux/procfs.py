@@ -7,7 +7,7 @@ import os
 import signal
 import struct
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from textmcp.host.linux.syscalls import Syscall, read_file
 from textmcp.host.probe import Connection, Doing, Wait
 
 MAX_THREADS = 2000
+RESTLESS = (Doing.RUNNING, Doing.STOPPED, Doing.UNKNOWN)
 GONE = (FileNotFoundError, ProcessLookupError)
 
 
@@ -42,6 +43,7 @@ class Stat(NamedTuple):
 
 
 class Thread(NamedTuple):
+    call: bytes  # as /proc has it
     signature: bytes
     wait: Wait
     children: list[int]
@@ -58,9 +60,14 @@ class ProcProbe:
         self._tty = tty
         self._device = os.stat(tty).st_rdev  # noqa: PTH116
         self._threads: dict[int, Thread] = {}
+        self._cpu_times: dict[int, int] = {}  # of each process, just before its threads were read
+        self._waits: tuple[Wait, ...] = ()
         self._is_client = lru_cache(syscalls.MAX_WATCHED)(is_client)
 
     def scan(self) -> tuple[Wait, ...]:
+        if self._has_slept_on():
+            return self._waits
+        self._cpu_times.clear()
         threads: dict[int, Thread] = {}
         waits = self._scan_tree(self._app, threads)
         is_heard = any(wait.listens and not wait.background for wait in waits)
@@ -69,12 +76,23 @@ class ProcProbe:
             # A tmux server, for one, leaves the app's tree and then takes over the terminal.
             has_say = not is_heard and any(w.listens or w.doing == Doing.RUNNING for w in tree)
             waits += tree if has_say else [wait._replace(background=True) for wait in tree]
-        self._threads = threads
-        return tuple(waits)
+        self._threads, self._waits = threads, tuple(waits)
+        return self._waits
 
     def connections(self, waits: Sequence[Wait]) -> tuple[Connection, ...]:
         inodes = {inode for wait in waits for inode in wait.connections}
         return read_connections(inodes) if inodes else ()
+
+    def _has_slept_on(self) -> bool:
+        """Whether no thread has run since the last scan, or is about to, which is quick to tell."""
+        if not self._waits or any(wait.doing in RESTLESS for wait in self._waits):
+            return False
+        with suppress(OSError):
+            return all(
+                read_file(f"/proc/{thread.wait.pid}/task/{tid}/syscall") == thread.call
+                for tid, thread in self._threads.items()
+            ) and all(_cpu_time(pid) == used for pid, used in self._cpu_times.items())
+        return False
 
     def _orphans(self) -> list[int]:
         with suppress(*GONE):
@@ -88,6 +106,7 @@ class ProcProbe:
         queue = [(root, False, root != self._app)]
         while queue and len(threads) < MAX_THREADS:
             pid, in_background_job, under_shell = queue.pop()
+            self._cpu_times[pid] = used = _cpu_time(pid)
             with suppress(*GONE, PermissionError):
                 stat = Stat.read(f"/proc/{pid}")
                 aside = stat.terminal == self._device and stat.group != stat.foreground_group
@@ -96,7 +115,8 @@ class ProcProbe:
                 background = job or (aside and stat.controls_jobs)
                 tids = map(int, os.listdir(f"/proc/{pid}/task"))  # noqa: PTH208
                 own = {t: found for t in tids if (found := self._thread(pid, t, stat))}
-                departed = stat.child_faults + _time_of_ended_threads(pid, own.values())
+                # The time of threads that have ended shows one that came and went between scans.
+                departed = stat.child_faults + used - sum(thread.ran for thread in own.values())
                 for thread in own.values():
                     waits.append(thread.wait._replace(background=background, departed=departed))
                     queue += [(child, job, stat.controls_jobs) for child in thread.children]
@@ -125,7 +145,7 @@ class ProcProbe:
         wait = Wait(pid, tid, stat.program, call.doing, wakes, (ran + queued) / 1e9)
         if tid != pid or stat.threads > 1:
             wait = wait._replace(writes=_count_writes(folder))
-        return Thread(signature, self._with_sources(wait, call, stat), children, ran)
+        return Thread(line, signature, self._with_sources(wait, call, stat), children, ran)
 
     def _call(self, pid: int, folder: str, line: bytes, stat: Stat) -> Syscall | None:
         """None for a thread that has ended."""
@@ -195,11 +215,10 @@ def _targets(pid: int, watched: list[tuple[int, bool]]) -> Iterator[tuple[int, b
                 watched += syscalls.epoll_members(pid, descriptor)
 
 
-def _time_of_ended_threads(pid: int, living: Iterable[Thread]) -> int:
-    """In nanoseconds, exact while no thread runs. It shows one that came and went between scans."""
+def _cpu_time(pid: int) -> int:
+    """In nanoseconds, of all the threads that the process has ever had."""
     with suppress(OSError):
-        cpu_clock = ~pid << 3 | 2  # as clock_getcpuclockid makes it
-        return time.clock_gettime_ns(cpu_clock) - sum(thread.ran for thread in living)
+        return time.clock_gettime_ns(~pid << 3 | 2)  # as clock_getcpuclockid names its clock
     return 0
 
 
