@@ -71,7 +71,7 @@ def test_a_request_from_node_on_a_kept_connection(launch):
 def test_a_request_on_a_new_unix_socket(launch, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with socket.create_server("server", family=socket.AF_UNIX) as server:
-        session = launch(app("workers", "unix_request"))
+        session = launch(app("workers", "unix_request"), env={"TEXTMCP_NO_BRIDGE": "1"})
         assert session.press("x", settle_ms=500).status == "busy (waiting on a socket)"
         with server.accept()[0] as peer:
             peer.send(b".")
