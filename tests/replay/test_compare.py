@@ -4,6 +4,7 @@ from textmcp import Terminal
 from textmcp.journal.model import Place, Step
 from textmcp.replay.compare import compare
 from textmcp.replay.masks import Masks
+from textmcp.replay.motion import Motion
 
 
 def step(output, **fields):
@@ -64,4 +65,21 @@ def test_routes_and_fetch_results():
     assert compare(fetched("a", 1), fetched("b", 1, "/x"), Masks()).differences == (
         'fetch body: "a" → "b"',
         'route: "/" → "/x"',
+    )
+
+
+@pytest.mark.parametrize(("last", "is_excused"), [("⠼", True), ("✗", False)])
+def test_a_spinner_that_stopped_with_its_app(last, is_excused):
+    motion = Motion()
+    for symbol in "⠋⠙":
+        motion.see(step(symbol).frame)
+    motion.forget_sightings()
+    assert bool(motion.stopped_spinners(step("⠹").frame, step(last).frame, [(0, 0)])) == is_excused
+
+
+def test_changes_of_style_are_grouped():
+    old, new = (f"\x1b[{n}mShop \x1b[1mtoday\x1b[m\r\n\x1b[{n + 10}mab\r\ncd" for n in (34, 31))
+    assert differences(old, new) == (
+        "9 cells of Shop today: blue → red at 0,0",
+        "4 cells of rows 1-2: on blue → on red at 0,1",
     )

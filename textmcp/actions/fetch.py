@@ -59,7 +59,7 @@ class Fetch(Action):
         kind = next((line for line in headers if line.lower().startswith("content-type:")), "")
         # How much of a stream arrives in a given time is chance.
         body = "(a stream)" if body.endswith("(cut at streamMs)") else body
-        return {"status": status, "content type": kind, "body": body}
+        return {"status": status, "content type": kind.partition(":")[2].strip(), "body": body}
 
     @property
     def patience(self) -> float:

@@ -36,6 +36,7 @@ class Motion:
         self._changed_at: dict[int, float] = {}
         self._cols = 0
         self._spinners: dict[Cell, set[CellLook]] = defaultdict(set)
+        self._turns: dict[Cell, set[str]] = defaultdict(set)  # symbols that followed one another
         self._counters: dict[tuple[int, int], str] = {}  # the nth number of row y, and its label
 
     @property
@@ -43,6 +44,11 @@ class Motion:
         return max(self._changed_at.values(), default=0)
 
     def forget_sightings(self) -> None:
+        for y, sightings in self._rows.items():
+            history = [row.cells(self._cols) for row in sightings] if len(sightings) > 1 else []
+            for x, seen in enumerate(map(set, zip(*history, strict=True))):
+                if len(seen) > 1 and all(text.strip() and not text.isalnum() for text in seen):
+                    self._turns[x, y] |= seen
         self._rows.clear()
 
     def see(self, frame: Frame) -> None:
@@ -75,6 +81,16 @@ class Motion:
                     restless.cells.add((x, y))
         return restless
 
+    def stopped_spinners(self, expected: Frame, actual: Frame, cells: Iterable[Cell]) -> set[Cell]:
+        """An app that has ended can't be watched, so it is enough that a cell was seen to turn."""
+        return {
+            (x, y)
+            for x, y in self._turns.keys() & cells
+            for old, new in [(looks(f.grid[y], f.cols)[x] for f in (expected, actual))]
+            if old.style == new.style
+            and {_family(old.text), _family(new.text)} <= set(map(_family, self._turns[x, y]))
+        }
+
     def moving_cells(self, y: int) -> set[Cell]:
         history = [looks(row, self._cols) for row in self._rows.get(y, ())]
         return {(x, y) for x in range(self._cols) if _changes([row[x] for row in history]) >= 2}
@@ -91,6 +107,11 @@ def _label(frame: Frame, index: int, y: int) -> str | None:
     """The text between the nth number of a row and the one before it."""
     parts = NUMBER.split(frame.grid[y].text) if y < frame.rows else []
     return parts[index].strip()[-12:] if index < len(parts) - 1 else None
+
+
+def _family(symbol: str) -> str:
+    """A spinner of Braille dots has more frames than a run may have seen."""
+    return "⠿" if "⠀" <= symbol <= "⣿" else symbol
 
 
 def _changes(seen: list[CellLook]) -> int:

@@ -95,10 +95,12 @@ class Referee:
         assert expected.frame and actual.frame
         restless = self._last_restless
         pair = compare(expected, actual, masks, restless)
+        self.motion.see(actual.frame)
         if not pair.differences:
             return pair
-        self.motion.see(actual.frame)
         restless |= self.motion.excuses(expected.frame, actual.frame, pair.cells, self._is_busy)
+        if actual.status and actual.status.ended:
+            restless.cells |= self.motion.stopped_spinners(expected.frame, actual.frame, pair.cells)
         # What moves takes the cursor with it, even at a moment when it looks as expected.
         for x, y in {expected.frame.cursor, actual.frame.cursor}:
             if not pair.cells - restless.cells:

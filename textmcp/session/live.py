@@ -85,6 +85,7 @@ class LiveSession:
         self.steps = 0
         self.has_run = False
         self._trail = Trail()  # of the selection, up to the last step
+        self._last_trail: tuple[object, Trail] | None = None
         self._scrolled = 0  # rows, up to the last step with a frame
         self.last_href = config.path  # where the app was last seen, and a reload returns to
         self.beginning = Beginning(0, config.path, self.size, None)
@@ -190,7 +191,11 @@ class LiveSession:
         return Place(href, pattern, title, describe_node(state.get("focus")))
 
     def _trail_to(self, frame: Frame) -> Trail:
-        return self._trail.follow(frame.visible(), _region(self.app.bridge_state.get("selection")))
+        """Remembered, since a step's last look and its end see the same frame."""
+        question = (self._trail, frame, _region(self.app.bridge_state.get("selection")))
+        if self._last_trail is None or self._last_trail[0] != question:
+            self._last_trail = question, self._trail.follow(frame.visible(), question[2])
+        return self._last_trail[1]
 
     def _finish(self, call: Call, began: float) -> None:
         step, screen = Step(self.steps, call.tool, call.arguments, 0, 0), Frame(1, ())

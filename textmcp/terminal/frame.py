@@ -105,9 +105,10 @@ class Row(NamedTuple):
 
     def column(self, offset: int | None = None) -> int:
         """The cells that the text fills, up to an offset in it."""
-        return (
-            len(self.text[:offset]) if self.text.isascii() else sum(map(int, self.digits[:offset]))
-        )
+        if self.text.isascii():
+            return len(self.text[:offset])
+        digits = self.digits[:offset]
+        return digits.count("1") + 2 * digits.count("2")
 
     def cells(self, cols: int) -> list[str]:
         """The text of each of `cols` cells. The right half of a wide character is empty."""

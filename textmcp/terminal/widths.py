@@ -60,6 +60,7 @@ class _Kinds(dict[int, str]):
 _KINDS = _Kinds()
 
 
+@lru_cache(maxsize=1024)  # most rows of a frame were in the frame before
 def measure(text: str, widths: Widths = "graphemes") -> str:
     """A digit for each code point.
 
