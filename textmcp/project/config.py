@@ -100,6 +100,7 @@ class Config(Table):
     path: RoutePath = "/"
     bridge: bool = True
     fixture: str | None = None
+    fresh_home: bool = False
     clock: Moment | None = None
     clock_runs: bool = False
     seed: Seed | None = None
