@@ -207,7 +207,7 @@ def _explained(target: Path) -> Iterator[None]:
 
 
 def _taken(target: Path) -> TextmcpError:
-    return _refusal(target, "exists. Name a new file")
+    return _refusal(target, "exists, and is never overwritten unasked. Name a new file")
 
 
 def _refusal(target: Path, reason: str) -> TextmcpError:
