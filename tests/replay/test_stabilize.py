@@ -1,12 +1,16 @@
 import re
+import uuid
 from datetime import datetime
 
 import pytest
 
 from tests.support import python, textmcp
-from textmcp import Journal
+from textmcp import Journal, Step, Terminal
+from textmcp.replay.causes import advice_on
+from textmcp.replay.compare import compare
 from textmcp.replay.masks import Masks
 from textmcp.replay.noise import of_the_moment, variations
+from textmcp.replay.stabilize import stored_masks
 
 
 def masked_by(findings, text):
@@ -47,6 +51,57 @@ def test_a_mask_covers_the_whole_value_and_no_more(first, second, tomorrow, expe
     assert [masked_by(findings, text) for text in (first, second, tomorrow)] == [expected] * 3
 
 
+@pytest.mark.parametrize(
+    ("seen", "alike", "unlike"),
+    [
+        (["3 min ago", "4 min ago"], "12 min ago", ["999 bananas ago", "3 h ago", "x min ago"]),
+        (["just now", "3 s ago", "5 s ago"], "9 s ago", ["999 bananas ago", "never"]),
+        (["red", "green", "red"], "green", ["blue", "greenish", "404"]),
+        (["3fa9c01", "b7701de"], "1234567", ["bananas", "3fa9c0", "3fa9c012"]),
+        (["x7Kp2q", "9bZZa1"], "abcdeF", ["missing", "n/a 12"]),
+        (["qzjxwa", "pplmdk", "aaxbte", "oqnnzi"], "mmzzqe", ["failure", "QZJXWA"]),
+        (["17", "4"], "1024", ["1.5", "none"]),
+        (["⠋", "⠙"], "⠧", ["✗", "!"]),
+        (["Mar 3rd, 9:05 PM", "Mar 3rd, 9:06 PM"], "Dec 21st, 11:59 AM", ["Marzipan 3rd, 9:05 PM"]),
+    ],
+)
+def test_a_mask_is_no_wider_than_the_values_seen(seen, alike, unlike):
+    lines = [f"| Card: {value} |" for value in (*seen, alike, *unlike)]
+    findings = list(variations(*lines[: len(seen)]))
+    passes = [masked_by(findings, line) == masked_by(findings, lines[0]) for line in lines]
+    assert passes == [True] * (len(seen) + 1) + [False] * len(unlike)
+
+
+def test_what_differs_only_from_the_recording_stays_unmasked_beside_noise():
+    runs, recorded = ["pid 81 open 10:00", "pid 85 open 10:00"], "pid 79 shut 09:00"
+    assert masked_by(variations(*runs, recorded=recorded), recorded) == "pid _ shut 09:00"
+    excused = variations(*runs, recorded=recorded, excusable=["a time"])
+    assert masked_by(excused, recorded) == "pid _ shut _"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "launch", "advised"),
+    [
+        ("due Fri 25 Dec 2026, 3 min ago", "due Sat 2 Jan 2027, 1 hour ago", {}, ["--clock"]),
+        ("saved just now ───", "saved 2 days ago ─", {}, ["--clock"]),
+        ("card 3fa9c01 at 10:00", "card abcdefa at 10:01", {}, ["--clock", "--seed"]),
+        (f"id {uuid.UUID(int=1)}", f"id {uuid.UUID(int=2**100)}", {}, ["--seed"]),
+        ("at 10:00", "at 10:01", {"clock": "2030-01-02T03:04:05Z"}, []),
+        ("card 3fa9c01", "card b7701de", {"seed": 0}, []),
+        ("open at 10:00", "shut at 10:01", {}, []),
+        ("total 12.50, 3 items", "total 13.75, 3 items", {}, []),
+    ],
+)
+def test_only_times_and_ids_lead_to_the_clock_and_seed(old, new, launch, advised):
+    def showing(text):
+        terminal = Terminal(60, 3)
+        terminal.feed(text.encode())
+        return Step(0, "press", {}, 0, 0, frame=terminal.frame())
+
+    advice = advice_on([compare(showing(old), showing(new), Masks())], Masks(), launch)
+    assert re.findall(r"--\w+", "".join(advice)) == advised
+
+
 def test_today_is_masked_before_it_has_changed():
     now = [datetime(2026, 12, 25, 15, 14)]
     findings = list(
@@ -70,11 +125,31 @@ def test_stabilize_stores_masks_and_a_real_change_still_fails(record, tmp_path):
     path = record("j", flags=["pid", "date", "clock"])
     run = textmcp("stabilize", path, cwd=tmp_path)
     assert run.returncode == 0, run.stdout
-    assert re.search(r"Masked a number \('\d+', '\d+'\): \(\?<=Shop", run.stdout)
+    assert re.search(r"Masked a number \('\d+'(, '\d+')+\): \(\?<=Shop", run.stdout)
     with Journal(path) as journal:
         masks = Masks.stored_in(journal.meta)
     assert masks.apply("today is 2031-01-01, born 1999-01-02") == "today is \ufffc, born 1999-01-02"
     assert textmcp("replay", path, "--live", env={"PLANT": "text"}, cwd=tmp_path).returncode == 1
+
+
+def test_it_takes_several_tests_and_lists_and_removes_their_masks(launch, tmp_path):
+    session = launch(
+        ["sh", "-c", "echo card $(od -An -N4 -tx4 /dev/urandom)1 of 3"], journal=tmp_path / "j.db"
+    )
+    session.save("a.steps")
+    session.save("b")
+    failed = textmcp("replay", "recordings/a.steps", "--live", cwd=tmp_path).stdout
+    assert 0 < failed.index("--seed 1") < failed.index("stabilize")
+
+    run = textmcp("stabilize", "recordings/a.steps", "recordings/b.db", cwd=tmp_path)
+    assert (run.returncode, run.stdout.count("Masked an id")) == (0, 2), run.stdout
+    listed = textmcp("stabilize", "recordings", "--list", cwd=tmp_path).stdout
+    assert listed.count("   1  (?<=card +)[0-9a-f]{9}\n") == 2
+
+    assert textmcp("stabilize", "recordings", "--remove", "2", cwd=tmp_path).returncode == 2
+    assert textmcp("stabilize", "recordings", "--remove", "1", cwd=tmp_path).returncode == 0
+    assert stored_masks(tmp_path / "recordings/b.db") == Masks()
+    assert "masks" not in (tmp_path / "recordings/a.steps").read_text()
 
 
 def test_it_refuses_to_mask_over_half_of_the_grid(launch, tmp_path):

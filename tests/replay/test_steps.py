@@ -12,6 +12,7 @@ from textmcp import Journal, TextmcpError
 from textmcp.replay.masks import Masks
 from textmcp.replay.recording import Recording
 from textmcp.replay.report import details
+from textmcp.replay.stabilize import store_masks
 from textmcp.replay.suite import check
 
 COUNTS = """import os
@@ -124,7 +125,7 @@ def test_verify_says_what_would_make_it_pass_and_overwrite_keeps_that(launch, tm
     masks = json.loads(re.search(r"masks=(.*)", failed)[1])
     session.save("shop")
     for path in (tmp_path / "recordings/shop.steps", tmp_path / "recordings/shop.db"):
-        Recording.load(path).store_masks(Masks(tuple(masks)))
+        store_masks(path, Masks(tuple(masks)))
         assert "it passes" in session.save(path.name, overwrite=True, verify=True).text
 
 

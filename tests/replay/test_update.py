@@ -6,6 +6,7 @@ from textmcp.replay import live
 from textmcp.replay.masks import Masks
 from textmcp.replay.recording import Recording
 from textmcp.replay.report import details
+from textmcp.replay.stabilize import store_masks
 from textmcp.replay.suite import check
 
 BY_HAND = """\ufeff# The shop opens.
@@ -96,7 +97,7 @@ def test_a_slow_step_is_not_a_hang(write):
 @pytest.mark.parametrize("flag", ["pid", "spinner"])
 def test_a_journal_that_passes_is_left_untouched(record, flag):
     path = record("j", lambda session: session.wait_for(regex="[⠋⠙⠹⠸0-9]"), flags=[flag])
-    Recording.load(path).store_masks(Masks((r"\d+",)))
+    store_masks(path, Masks((r"\d+",)))
     before = path.read_bytes()
     assert (update(path).updated, path.read_bytes()) == (0, before)
 
@@ -107,7 +108,7 @@ def test_a_frame_that_a_timer_brings_is_awaited(write):
 
 def test_a_journal_keeps_its_marks_and_masks(record, tmp_path):
     path = record("j", lambda session: session.mark("now Save"), flags=["pid"])
-    Recording.load(path).store_masks(Masks((r"\d+",)))
+    store_masks(path, Masks((r"\d+",)))
     before, command = path.read_bytes(), ["replay", path, "--live", "--update"]
     refused = textmcp(*command, env={"PLANT": "crash"}, cwd=tmp_path)
     assert (refused.returncode, path.read_bytes()) == (1, before)

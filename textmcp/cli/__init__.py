@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import click
 
 from textmcp import __version__
-from textmcp.cli import checking, export, init, play, reading, record, running, setup
+from textmcp.cli import checking, export, init, play, reading, record, running, setup, stabilizing
 from textmcp.cli.common import BAD_USAGE, COULD_NOT_START, say
 from textmcp.errors import Code, TextmcpError
 
@@ -54,7 +54,7 @@ for command in (
     checking.replay_command,
     checking.test_command,
     reading.diff_command,
-    checking.stabilize_command,
+    stabilizing.stabilize_command,
     checking.shrink_command,
     record.record_command,
     reading.show_command,

@@ -166,25 +166,6 @@ def test_command(
     sys.exit(exit_status(outcomes))
 
 
-@click.command("stabilize", cls=TakesCommand)
-@click.argument("file", type=FILE)
-@click.option("--runs", type=click.IntRange(2, 100), default=3, help="How often to run it (3).")
-@yes_option
-def stabilize_command(file: Path, runs: int, yes: bool, command: list[str] | None) -> None:
-    """Run a journal a few times, and store masks for what varies."""
-    recording = load(file, command, yes)
-    from textmcp.replay.stabilize import stabilize
-
-    with progress("Running", runs + 1) as advance:
-        findings, outcome = stabilize(recording, runs, advance)
-    for finding in findings:
-        say(str(finding))
-    if not findings and outcome.same:
-        say("Nothing varies, so nothing was masked.")
-    print_outcome(outcome)
-    sys.exit(exit_status([outcome]))
-
-
 @click.command("shrink", cls=TakesCommand)
 @click.argument("file", type=FILE)
 @click.option(

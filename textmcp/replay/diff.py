@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 
 from textmcp.journal.model import END, LAUNCH, Step
 from textmcp.journal.tables import Tables
+from textmcp.replay.causes import advice_on
 from textmcp.replay.compare import compare, error_changes, error_signature
 from textmcp.replay.masks import Masks
 from textmcp.replay.outcome import Outcome, Pair
@@ -30,6 +31,7 @@ def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
         gone, added = ((a[key] for key in a if key not in b) for a, b in ((was, now), (now, was)))
         outcome.pairs.append(replace(pair, actual=new).plus(error_changes(gone, added)))
     outcome.note_excuses()
+    outcome.notes += advice_on(outcome.differing, masks, second.launch)
     return outcome
 
 

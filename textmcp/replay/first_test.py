@@ -9,11 +9,12 @@ from pathlib import Path
 
 from textmcp.files import writing
 from textmcp.replay.live import replay
-from textmcp.replay.noise import SHAPES, of_the_moment
+from textmcp.replay.noise import of_the_moment
 from textmcp.replay.outcome import Outcome
 from textmcp.replay.recording import Recording
 from textmcp.replay.steps.values import as_json
 from textmcp.replay.update import update
+from textmcp.replay.values import SHAPES
 
 HEADING = """\
 # The app starts, and shows its first screen.

@@ -20,6 +20,7 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.files import writing
 from textmcp.journal.model import END, Status, Step
 from textmcp.project.recordings import make_ignored_folder
+from textmcp.replay.causes import advice_on
 from textmcp.replay.compare import ended_alike
 from textmcp.replay.outcome import Outcome, Pair
 from textmcp.replay.recording import Recording
@@ -86,13 +87,7 @@ class LiveRun:
         outcome.not_run = [cue.step for cue in cues if cue.call]
         outcome.note_excuses()
         if outcome.differing and self._stops_at(outcome.pairs[-1]):
-            outcome.notes += recording.advice
-            if (
-                outcome.pairs[0].cells
-                and len(outcome.pairs) == 1
-                and recording.launch.files is None
-            ):
-                outcome.notes.append(FIXTURE_ADVICE)
+            outcome.notes += self._advice(outcome)
         outcome.seconds = time.monotonic() - began
         return outcome
 
@@ -103,6 +98,14 @@ class LiveRun:
                 with writing(place, over="anything") as draft:
                     shutil.copy(self._journal, draft)
                 outcome.kept = os.path.relpath(place)
+
+    def _advice(self, outcome: Outcome) -> list[str]:
+        recording, launch = self._recording, self._recording.launch
+        advice = advice_on(outcome.differing, recording.masks, launch.portable())
+        differs_at_start = len(outcome.pairs) == 1 and outcome.pairs[0].cells
+        if differs_at_start and launch.files is None and not advice:
+            advice = [FIXTURE_ADVICE]
+        return [*recording.advice, *advice]
 
     @contextmanager
     def _running(self, cancelled: Callable[[], bool]) -> Iterator[None]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import Self
 
 from textmcp.journal.model import Json
@@ -60,7 +61,10 @@ class Masks:
         return len(masked.union(*self.matches(frame))) / (frame.cols * frame.rows)
 
     def apply(self, text: str) -> str:
-        for pattern in self.compiled:
-            for found in reversed(pattern.scan(text)):
-                text = text[: found.start()] + PLACEHOLDER + text[found.end() :]
-        return text
+        """Each is matched on the text as it is, just as on a frame."""
+        found = (match for pattern in self.compiled for match in pattern.scan(text))
+        masked = {index for match in found for index in range(*match.span())}
+        if not masked:
+            return text
+        runs = groupby(enumerate(text), lambda pair: pair[0] in masked)
+        return "".join(PLACEHOLDER if hides else "".join(c for _, c in run) for hides, run in runs)

@@ -1,44 +1,29 @@
-"""From the ways in which a line varies, to a mask for all the values that it may take.
+"""From the ways in which a line varies, to a mask for the values that it may take.
 
 A mask covers a whole value, and is tied to the words beside it, so that it hides nothing else.
 """
 
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
-_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
-_WEEKDAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +)?"
-_TIME = (
-    r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm]\b)?(?:Z|[+-]\d\d:?\d\d| [A-Z]{1,3}T\b| UTC)?"
+from textmcp.replay.values import (
+    DATES,
+    DURATION,
+    NUMBER,
+    SHAPES,
+    TIME,
+    UUID,
+    like_moment,
+    literal,
+    narrowest,
 )
-_AND_TIME = rf"(?:(?:,? +|T){_TIME})?"
-_YEAR = r"(?:,? \d{4}\b)?"
 
-DATES = (
-    rf"{_WEEKDAY}\b\d{{4}}[-/.]\d\d[-/.]\d\d{_AND_TIME}",
-    rf"{_WEEKDAY}\b\d\d?[-/.](?:\d\d?|{_MONTH})[-/.]\d\d(?:\d\d)?\b{_AND_TIME}",
-    rf"{_WEEKDAY}\b{_MONTH} +\d\d?(?:st|nd|rd|th)?\b{_YEAR}{_AND_TIME}{_YEAR}",
-    rf"{_WEEKDAY}\b\d\d? {_MONTH}{_YEAR}{_AND_TIME}",
-)
-SHAPES = (
-    *(("a date", pattern) for pattern in DATES),
-    ("a time", rf"\b{_TIME}"),
-    ("an id", r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"),
-)
-# Tried in turn on a value that has no shape of its own.
-VALUES = (
-    ("a duration", r"\d+(?:\.\d+)? ?(?:[nµm]?s|min|h)\b"),
-    ("a number", r"\d+(?:[.,]\d+)*"),
-    ("an id", r"(?:0x)?[0-9a-f]{6,}"),
-    ("a word", r"\w+"),
-    ("a spinner", r"[^\w\s]"),
-    ("a value", r"\S+"),
-)
-TOKEN = re.compile(rf"{VALUES[0][1]}|{VALUES[1][1]}(?!\w)|\w+|\S")
+TOKEN = re.compile(rf"{DURATION}|{NUMBER}(?!\w)|\w+|\S")
 NEARLY_NOW = 5  # minutes
 
 Spans = Sequence[tuple[int, int]]
@@ -50,10 +35,15 @@ class Finding(NamedTuple):
     examples: tuple[str, ...]
 
     def __str__(self) -> str:
-        shown = self.pattern
-        for kind, shape in SHAPES:  # each is several lines long
-            shown = shown.replace(shape, f"<{kind}>")
-        return f"Masked {self.kind} ({', '.join(map(repr, self.examples))}): {shown}"
+        return f"Masked {self.kind} ({', '.join(map(repr, self.examples[:4]))}): {self.pattern}"
+
+
+class Gap(NamedTuple):
+    """A place where the versions of a line differ."""
+
+    start: int  # in the first
+    end: int
+    values: tuple[str, ...]  # in each; empty where it has nothing there
 
 
 def of_the_moment(line: str, moments: Sequence[datetime]) -> Iterator[Finding]:
@@ -63,58 +53,76 @@ def of_the_moment(line: str, moments: Sequence[datetime]) -> Iterator[Finding]:
         for found in re.finditer(pattern, line):
             is_now = _is_today if kind == "a date" else _is_now
             if found.start() not in taken and any(is_now(found[0], at) for at in moments):
-                yield Finding(kind, _anchored(pattern, line, *found.span()), (found[0],))
+                yield _shaped_as(kind, found, ())
             taken.update(range(*found.span()))
 
 
-def variations(line: str, other: str, *, shapes_only: bool = False) -> Iterator[Finding]:
-    """Masks for what differs between two versions of a line."""
-    old, new = (list(TOKEN.finditer(text)) for text in (line, other))
-    matcher = SequenceMatcher(None, [m[0] for m in old], [m[0] for m in new], autojunk=False)
-    changes = [change for change in matcher.get_opcodes() if change[0] == "replace"]
-    varying = [token.span() for _, i, i_end, *_ in changes for token in old[i:i_end]]
-    for _, i, i_end, j, j_end in changes:
-        pairs = [(old[i:i_end], new[j:j_end])]
-        if i_end - i == j_end - j:
-            pairs = [([a], [b]) for a, b in zip(old[i:i_end], new[j:j_end], strict=True)]
-        for ours, theirs in pairs:
-            start, end = ours[0].start(), ours[-1].end()
-            values = (line[start:end], other[theirs[0].start() : theirs[-1].end()])
-            if finding := _shaped(line, start, varying) or _temporary(line, start, values):
+def variations(
+    *runs: str, recorded: str | None = None, excusable: Collection[str] = ()
+) -> Iterator[Finding]:
+    """Masks for what differs between runs of a line.
+
+    Where only the `recorded` line differs there may be a regression, unless its kind is excusable.
+    """
+    line, places = runs[0], list(gaps([*runs] if recorded is None else [*runs, recorded]))
+    varying = [(start, end) for start, end, _ in places]
+    for start, end, values in places:
+        if all(values):
+            finding = _shaped(line, start, varying) or _temporary(line, start, values)
+            if not finding:
+                kind, pattern = narrowest(values)
+                anchored = _anchored(pattern, line, start, end, varying)
+                finding = Finding(kind, anchored, tuple(dict.fromkeys(values)))
+            if len(set(values[: len(runs)])) > 1 or finding.kind in excusable:
                 yield finding
-            elif not shapes_only:
-                yield from _plain(line, start, end, values, varying)
+
+
+def gaps(lines: Sequence[str]) -> Iterator[Gap]:
+    """What lies between the words that all the lines share. Spaces don't count."""
+    tokens = [list(TOKEN.finditer(line)) for line in lines]
+    words = [[token[0] for token in line] for line in tokens]
+    places = []  # of the first line's words, in each line
+    for other in words:
+        blocks = SequenceMatcher(None, words[0], other, autojunk=False).get_matching_blocks()
+        places.append({i + k: j + k for i, j, size in blocks for k in range(size)})
+    shared = [[each[i] for each in places] for i in places[0] if all(i in p for p in places)]
+    for before, after in pairwise([[-1] * len(lines), *shared, list(map(len, tokens))]):
+        between = [line[i + 1 : j] for line, i, j in zip(tokens, before, after, strict=True)]
+        groups = [between]
+        if len(set(map(len, between))) == 1:
+            groups = [[[token] for token in column] for column in zip(*between, strict=True)]
+        for group in groups:
+            spans = [(part[0].start(), part[-1].end()) if part else (0, 0) for part in group]
+            values = tuple(line[slice(*span)] for line, span in zip(lines, spans, strict=True))
+            if len(set(values)) > 1:
+                yield Gap(*spans[0], values)
 
 
 def _shaped(line: str, at: int, varying: Spans) -> Finding | None:
     for kind, pattern in SHAPES:
         for found in re.finditer(pattern, line):
             if found.start() <= at < found.end():
-                return Finding(kind, _anchored(pattern, line, *found.span(), varying), (found[0],))
+                return _shaped_as(kind, found, varying)
     return None
 
 
-def _temporary(line: str, start: int, values: tuple[str, str]) -> Finding | None:
+def _shaped_as(kind: str, found: re.Match[str], varying: Spans) -> Finding:
+    pattern = UUID if found.re.pattern == UUID else like_moment(found[0])
+    return Finding(kind, _anchored(pattern, found.string, *found.span(), varying), (found[0],))
+
+
+def _temporary(line: str, start: int, values: tuple[str, ...]) -> Finding | None:
     """A path under the temporary folder, as far as its part that varies."""
     roots = "|".join(map(re.escape, dict.fromkeys(["/tmp", tempfile.gettempdir()])))
     if not (found := re.search(rf"({roots})/\S*$", line[:start])):
         return None
     stem = "tmp" if all(value.startswith("tmp") for value in values) else ""
     return Finding(
-        "a temporary path", rf"{_literal(found[0])}{stem}[\w.+-]+", (found[0] + values[0],)
+        "a temporary path", rf"{literal(found[0])}{stem}[\w.+-]+", (found[0] + values[0],)
     )
 
 
-def _plain(
-    line: str, start: int, end: int, values: tuple[str, str], varying: Spans
-) -> Iterator[Finding]:
-    for kind, pattern in VALUES:
-        if all(re.fullmatch(pattern, value) for value in values):
-            yield Finding(kind, _anchored(pattern, line, start, end, varying), values)
-            return
-
-
-def _anchored(pattern: str, line: str, start: int, end: int, varying: Spans = ()) -> str:
+def _anchored(pattern: str, line: str, start: int, end: int, varying: Spans) -> str:
     """`pattern`, tied to the word before its value, or failing that to what is on both sides."""
     dates = [found.span() for date in DATES for found in re.finditer(date, line)]
     left = max((stop for _, stop in (*varying, *dates) if stop <= start), default=0)
@@ -123,19 +131,15 @@ def _anchored(pattern: str, line: str, start: int, end: int, varying: Spans = ()
         return f"(?<={re.escape(label[1])}{' +' * bool(label[2])}){pattern}"
     previous = re.search(r"(\S{1,12})( *)$", line[left:start])
     following = re.match(r"( *)(\S{1,12})", line[end:right])
-    before = f"(?<={_literal(previous[1])}{' +' * bool(previous[2])})" if previous else ""
-    after = f"(?={' +' * bool(following[1])}{_literal(following[2])})" if following else ""
+    before = f"(?<={literal(previous[1])}{' +' * bool(previous[2])})" if previous else ""
+    after = f"(?={' +' * bool(following[1])}{literal(following[2])})" if following else ""
     # Between two other values that vary, only its column is left to know it by.
     before = before or ("(?<=^ *)" if left == 0 else f"(?<=^.{{{start}}})" * (not after))
     return f"{before}(?>{pattern}){after or '(?= *$)' * (right == len(line))}"
 
 
-def _literal(text: str) -> str:
-    return re.sub(r"\d+", r"\\d+", re.escape(text))
-
-
 def _is_today(text: str, moment: datetime) -> bool:
-    date = re.sub(_TIME, "", text)
+    date = re.sub(TIME, "", text)
     numbers = [int(digits) for digits in re.findall(r"\d+", date)]
     wanted = [moment.day] if moment.strftime("%b") in date else [moment.day, moment.month]
     is_this_year = all(number == moment.year for number in numbers if number > 999)

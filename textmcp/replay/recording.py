@@ -7,10 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from textmcp.journal.archive import revising
 from textmcp.journal.model import Json, StoredFile
 from textmcp.journal.reader import Journal
-from textmcp.journal.store import Store, copy_journal
 from textmcp.project.config import load_config, parse_config
 from textmcp.project.fixture import read_fixture, within_limits
 from textmcp.project.launch import Launch, find_program
@@ -21,7 +19,6 @@ from textmcp.replay.masks import FIXTURE_COPY, Masks
 from textmcp.replay.script import Cue, as_test
 from textmcp.replay.steps.cues import cues_of
 from textmcp.replay.steps.parser import StepsFile, read_steps
-from textmcp.replay.steps.revising import rewrite, with_settings
 from textmcp.replay.steps.settings import over_config, project_root, read_settings
 from textmcp.session.app import App
 from textmcp.session.live import LiveSession
@@ -88,19 +85,6 @@ class Recording:
         if cue.call[0] == step.tool:
             return step.tool, restore(step.arguments, step.secrets, os.environ, later)
         return replace(cue, inputs=restore_inputs(cue.inputs, step.secrets, os.environ, later)).call
-
-    def store_masks(self, masks: Masks) -> None:
-        """Add them to those that the test's file holds."""
-        stored = (Masks.stored_in(self.meta) | masks).to_meta()
-        if self.file:
-            rewrite(self.file, with_settings(self.file, {k: v for k, v in stored.items() if v}))
-            return
-        with (
-            revising(self.path) as draft,
-            Journal(self.path) as journal,
-            Store(draft, journal.meta | stored) as store,
-        ):
-            copy_journal(journal, store)
 
     def session(
         self, journal: Path | None, on_app: Callable[[App], None] = lambda _: None

@@ -13,6 +13,7 @@ from textmcp.journal.model import Status
 from textmcp.journal.reader import Journal
 from textmcp.project.recordings import is_steps
 from textmcp.redaction.steps import redact_arguments, redact_file
+from textmcp.replay.causes import OTHER, causes_of, differing_lines, remedy, unset
 from textmcp.replay.live import scratch_journal
 from textmcp.replay.masks import Masks
 from textmcp.replay.noise import variations
@@ -106,20 +107,12 @@ def _remedies(session: LiveSession, outcome: Outcome, test: Path) -> Iterator[st
     """The app is the one that was just driven, so what differs is noise, or was left behind."""
     if not outcome.differing:
         return
-    pair = outcome.differing[0]
-    rows = sorted({y for _, y in pair.cells})
-    versions = [
-        (pair.frames[0].grid[y].text, pair.frames[1].grid[y].text) for y in rows if pair.frames
-    ]
-    if pair.expected and pair.actual:
-        above = pair.expected.lines_above or (), pair.actual.lines_above or ()
-        versions += zip(*above, strict=False)
-    findings = [found for old, new in versions if old != new for found in variations(old, new)]
-    kinds = {found.kind for found in findings}
-    if kinds & {"a date", "a time"}:
-        yield 'It shows the time. Set clock = "2030-01-02T03:04:05Z" in the config, and save anew.'
-    if kinds - {"a date", "a time", "a duration", "a temporary path", "a spinner"}:
-        yield "If these values are random, set seed = 1 in the config, and save anew."
+    pair, launch = outcome.differing[0], session.launch.portable()
+    versions = differing_lines(pair)
+    findings = [found for old, new in versions for found in variations(old, new)]
+    causes = set(causes_of(pair, outcome.masks))
+    if OTHER in causes and (settings := unset(launch, {*causes, "seed"})) and versions:
+        yield f"These values may be left to chance. {remedy(settings)}"
     if patterns := list(dict.fromkeys(found.pattern for found in findings))[:MAX_SUGGESTED]:
         where = "on its launch line" if is_steps(test) else "to the config"
         masks = f"masks={as_json(patterns)}"

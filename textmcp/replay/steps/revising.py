@@ -47,9 +47,10 @@ def asks_for_a_frame(block: Block) -> bool:
 
 
 def with_settings(file: StepsFile, settings: Json) -> str:
-    """The text with these added to its `launch` line."""
+    """The text with these on its `launch` line, but for those that are empty."""
     launch = file.blocks[0]
-    call = write_call(LAUNCH, launch.arguments | settings)
+    merged = (launch.arguments | settings).items()
+    call = write_call(LAUNCH, {key: value for key, value in merged if value or key not in settings})
     if launch.line:
         remark = REMARK.fullmatch(file.lines[launch.line - 1].rstrip())
         return _edited(file, {launch.line: [call + (remark[1] if remark else "")]})

@@ -1,0 +1,99 @@
+"""The command that learns, lists and removes the masks of tests."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from textmcp.cli.checking import exit_status, load, print_outcome, yes_option
+from textmcp.cli.common import FILE, TakesCommand, progress, require_posix, say
+from textmcp.errors import Code, TextmcpError
+
+if TYPE_CHECKING:
+    from textmcp.replay.masks import Masks
+    from textmcp.replay.outcome import Outcome
+    from textmcp.replay.recording import Recording
+
+
+@click.command("stabilize", cls=TakesCommand)
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=FILE)
+@click.option("--runs", type=click.IntRange(2, 100), default=3, help="How often to run each (3).")
+@click.option("--list", "listing", is_flag=True, help="List the stored masks, and run nothing.")
+@click.option(
+    "--remove",
+    "unwanted",
+    metavar="N|MASK|all",
+    multiple=True,
+    help="Remove a stored mask, by its number or text in --list, and run nothing.",
+)
+@yes_option
+def stabilize_command(
+    paths: tuple[Path, ...],
+    runs: int,
+    listing: bool,
+    unwanted: tuple[str, ...],
+    yes: bool,
+    command: list[str] | None,
+) -> None:
+    """Run each test a few times, and store masks for what varies."""
+    require_posix()
+    from textmcp.replay.suite import find_tests
+
+    tests = find_tests(paths)
+    if listing or unwanted:
+        _revise(tests, unwanted)
+        return
+    recordings = [load(test, command, yes) for test in tests]
+    sys.exit(exit_status([_stabilize(each, runs, is_alone=not tests[1:]) for each in recordings]))
+
+
+def _stabilize(recording: "Recording", runs: int, *, is_alone: bool) -> "Outcome":
+    from textmcp.replay.outcome import Outcome
+    from textmcp.replay.stabilize import better_than, stabilize
+
+    try:
+        with progress("Running", runs) as advance:
+            findings, outcome = stabilize(recording, runs, advance)
+    except TextmcpError as error:
+        if is_alone:
+            raise
+        findings, outcome = [], Outcome(str(recording.path), error=str(error))
+    for line in filter(None, (better_than(findings, recording), *findings)):
+        say(str(line))
+    if not findings and outcome.same:
+        say("Nothing varies, so nothing was masked.")
+    print_outcome(outcome)
+    return outcome
+
+
+def _revise(tests: list[Path], unwanted: tuple[str, ...]) -> None:
+    """Remove what is unwanted, and list what is left. A mistake changes no file."""
+    from textmcp.replay.masks import Masks
+    from textmcp.replay.stabilize import store_masks, stored_masks
+
+    stored = {test: _labelled(stored_masks(test)) for test in tests}
+    known = {name for masks in stored.values() for names, _ in masks for name in names}
+    if unknown := [name for name in unwanted if name not in {*known, "all"}]:
+        raise TextmcpError(Code.BAD_ARGUMENT, f"No stored mask is {unknown[0]!r}. See --list.")
+    for test, masks in stored.items():
+        kept = Masks()
+        for names, mask in masks:
+            if {*names, "all"} & set(unwanted):
+                say(f"{test}: removed {names[1]}")
+            else:
+                kept |= mask
+        if len(left := _labelled(kept)) < len(masks):
+            store_masks(test, kept)
+        say(f"{test}:" if left else f"{test}: no masks")
+        for (number, text), _ in left:
+            say(f"{number:>4}  {text}")
+
+
+def _labelled(masks: "Masks") -> list[tuple[tuple[str, str], "Masks"]]:
+    """Each by itself, with its number and its text."""
+    from textmcp.replay.masks import Masks
+
+    singles = [(pattern, Masks((pattern,))) for pattern in masks.patterns]
+    singles += [(",".join(map(str, area)), Masks(regions=(area,))) for area in masks.regions]
+    return [((str(number), text), mask) for number, (text, mask) in enumerate(singles, 1)]
