@@ -69,9 +69,20 @@ def _wrapped(text: str, width: int) -> list[str]:
 
 def _essence(pair: Pair) -> Hashable:
     """What two differences share if they are the same, whatever else is on the screen."""
-    rows = {y for _, y in pair.cells}
-    sides = [{y: frame.grid[y].cells(frame.cols) for y in rows} for frame in pair.frames or ()]
-    return pair.differences, tuple(side[y][x] for side in sides for x, y in sorted(pair.cells))
+    rows: dict[int, set[int]] = defaultdict(set)
+    for x, y in sorted(pair.cells):
+        rows[y].add(x)
+    words = (_words_at(frame, y, xs) for frame in pair.frames or () for y, xs in rows.items())
+    return pair.differences, tuple(words)
+
+
+def _words_at(frame: Frame, y: int, columns: set[int]) -> str:
+    """Whole words, or 1 → 2 would pass for 10 → 20."""
+    cells = frame.grid[y].cells(frame.cols)
+    runs = (list(xs) for _, xs in groupby(range(frame.cols), lambda x: cells[x] == " "))
+    return " ".join(
+        "".join(cells[x] for x in xs) for xs in runs if columns.intersection(xs)
+    ).strip()
 
 
 def _patch(patch: list[str], paint: Paint | None) -> list[str]:

@@ -49,6 +49,11 @@ class Cue:
     def ignores_styles(self) -> bool:
         return False
 
+    @property
+    def may_be_late(self) -> bool:
+        """Whether its frame may be one that the app draws only after it has been found idle."""
+        return False
+
     def compares_errors(self, actual: Step) -> bool:
         return True
 

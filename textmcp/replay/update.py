@@ -7,19 +7,20 @@ app is idle, and waits longer only where something shows that the expected frame
 import difflib
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from textmcp.actions.registry import traits_of
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.archive import revising
-from textmcp.journal.model import END, Status, Step
+from textmcp.journal.model import END, LAUNCH, Status, Step
 from textmcp.journal.reader import Journal
 from textmcp.replay.live import MARGIN, Glance, LiveRun, scratch_journal
 from textmcp.replay.outcome import Outcome, Pair
 from textmcp.replay.recording import Recording
 from textmcp.replay.script import Cue, read_script
 from textmcp.replay.steps import revising as steps
+from textmcp.replay.steps.parser import StepsFile, parse_steps
 from textmcp.replay.steps.writer import accepted
 from textmcp.session.deadline import never
 from textmcp.settle.thresholds import LONG_TIMER
@@ -45,9 +46,10 @@ def update(
     with scratch_journal() as journal:
         run = UpdateRun(recording, journal)
         outcome = run.play(cancelled)
-        if outcome.error or run.is_refused:
+        is_refused = not outcome.error and _is_breakdown(outcome.pairs[-1], recording)
+        if outcome.error or is_refused:
             outcome.pairs[:-1] = map(_agreed, outcome.pairs[:-1])
-            outcome.notes += [REFUSAL] * run.is_refused
+            outcome.notes += [REFUSAL] * is_refused
             run.keep_journal(outcome, keep_failure)
             return outcome
         if outcome.differing or (recording.has_new_command and not recording.file):
@@ -65,9 +67,20 @@ def _store(recording: Recording, journal: Path, outcome: Outcome) -> None:
         return
     with Journal(journal) as run:
         text = steps.updated(file, outcome.pairs, list(read_script(run)))
+    outcome.patch = list(_patch(file, parse_steps(text, file.path)))
     steps.rewrite(file, text)
-    old, new = ([line.rstrip("\r") for line in each.split("\n")] for each in (file.text, text))
-    outcome.patch = list(difflib.unified_diff(old, new, n=1, lineterm=""))[2:]
+
+
+def _patch(old: StepsFile, new: StepsFile) -> Iterator[str]:
+    """A diff for each call, so that like lines of different calls are never matched up."""
+    calls = old.lines
+    for blocks in zip(old.blocks, new.blocks, strict=True):
+        before, after = ([each.text for each in block.assertions] for block in blocks)
+        if before != after:
+            line = blocks[0].line
+            yield f"@@ line {line or 1}: {calls[line - 1].strip() if line else LAUNCH}"
+            changes = list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]
+            yield from (change for change in changes if not change.startswith("@@"))
 
 
 def _agreed(pair: Pair) -> Pair:
@@ -77,18 +90,10 @@ def _agreed(pair: Pair) -> Pair:
 class UpdateRun(LiveRun):
     def __init__(self, recording: Recording, journal: Path) -> None:
         super().__init__(recording, journal)
-        self.is_refused = False
         self._has_watched = False  # for motion, and in vain
 
     def _stops_at(self, pair: Pair) -> bool:
-        """A test that expected a breakdown would check nothing after it."""
-        old, new = pair.expected, pair.actual
-        assert old and new
-        is_written = self._recording.file is not None  # then only its author says what fails
-        has_failed = "call" in pair.subjects and (is_written or bool(new.error))
-        has_crashed = "state" in pair.subjects and new.has_crashed
-        self.is_refused = has_failed or has_crashed or _has_hung(pair)
-        return self.is_refused
+        return _is_breakdown(pair, self._recording)
 
     def _basis(self, pair: Pair) -> Step:
         return accepted(pair)
@@ -102,7 +107,8 @@ class UpdateRun(LiveRun):
             pair = self._keep_looking(pair, glance, seconds, lambda now: not _is_busy(now))
         if not traits_of(cue.step.tool).sends_input and cue.step.number:
             pair = self._keep_looking(pair, glance, self._until(cue.drawn_ms / 1000))
-        pair = self._keep_looking(pair, glance, self._next_timer())
+        if cue.may_be_late:
+            pair = self._keep_looking(pair, glance, self._next_timer())
         if pair.differences and not self._has_watched and self._may_be_motion(pair):
             began = time.monotonic()
 
@@ -129,9 +135,9 @@ class UpdateRun(LiveRun):
         return max((left + LATENESS for left in lefts if 0 < left < MARGIN), default=0)
 
     def _may_be_motion(self, pair: Pair) -> bool:
-        """Whether the app has a timer, and some row differs as a clock or a spinner would."""
-        memory, frames = self.session.watcher.memory, pair.frames
-        if not frames or all(wait.timeout is None for wait in memory.threads.values()):
+        """Whether the app has a quick timer, and some row differs as a clock or a spinner would."""
+        threads, frames = self.session.watcher.memory.threads.values(), pair.frames
+        if not frames or not any(wait.timeout and wait.timeout <= TICK for wait in threads):
             return False
         rows = {y: [frame.grid[y].cells(frame.cols) for frame in frames] for _, y in pair.cells}
         reworded = {
@@ -141,6 +147,15 @@ class UpdateRun(LiveRun):
             if old != new and (old.isalpha() or new.isalpha())
         }
         return len(reworded) < len(rows)
+
+
+def _is_breakdown(pair: Pair, recording: Recording) -> bool:
+    """A test that expected one would check nothing after it."""
+    assert pair.actual
+    # Only its author says which calls of a `.steps` file fail.
+    has_failed = "call" in pair.subjects and bool(recording.file or pair.actual.error)
+    has_crashed = "state" in pair.subjects and pair.actual.has_crashed
+    return has_failed or has_crashed or _has_hung(pair)
 
 
 def _is_busy(pair: Pair) -> bool:

@@ -30,6 +30,12 @@ class WrittenCue(Cue):
     def ignores_styles(self) -> bool:
         return self.block.expectation.styles is None
 
+    @property
+    def may_be_late(self) -> bool:
+        expected = self.block.expectation
+        was_taken_when_idle = expected.is_complete or self.block.asks_for_a_frame
+        return not was_taken_when_idle
+
     def compares_errors(self, actual: Step) -> bool:
         expected = self.block.expectation
         return expected.is_complete or bool(expected.errors) or self._is_crash(actual)

@@ -62,6 +62,10 @@ class Block:
     expectation: Expectation = field(default_factory=Expectation)
     assertions: list[Assertion] = field(default_factory=list)
 
+    @property
+    def asks_for_a_frame(self) -> bool:
+        return [assertion.text for assertion in self.assertions] == ["|"]
+
 
 @dataclass(frozen=True)
 class StepsFile:
