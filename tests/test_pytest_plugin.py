@@ -1,5 +1,6 @@
 """The plugin, in real pytest runs."""
 
+import json
 import subprocess
 import sys
 
@@ -45,11 +46,15 @@ def test_journals_beside_the_testpaths_run_under_xdist(project):
 def test_a_difference_fails_readably_until_it_is_updated(project):
     (project / "greeting").write_text("Howdy")
     (project / "recordings/bob.db").write_text("not a journal")
+    (project / "recordings/cy.steps").write_text(
+        f'launch {json.dumps(["sh", "-c", GREETER])}\ntype "cy" submit=true\n| cy\n| Hello cy\n'
+    )
 
     status, output = run_pytest(project, "recordings")
     assert status == 1
     assert 'Step 1: type "ada"' in output
     assert "Hello ada │ Howdy ada" in output
+    assert "recordings/cy.steps:4: differs at step 1" in output
     assert "TX115" in output
     assert "Traceback" not in output and ".py" not in output
     assert (project / "recordings/failures/ada.db").exists()
@@ -58,6 +63,7 @@ def test_a_difference_fails_readably_until_it_is_updated(project):
     status, output = run_pytest(project, "--textmcp-update")
     assert status == 0, output
     assert "recordings/ada.db: updated" in output
+    assert "-| Hello cy\n+| Howdy cy" in output
     with Journal(project / "recordings/ada.db") as journal:
         assert "Howdy ada" in journal.step(1).frame.text
 

@@ -63,6 +63,7 @@ def test_a_project_gets_a_test_of_its_first_screen_once(tmp_path):
     assert "\n| Shop is open\n" in written[tmp_path / "recordings/start.steps"]
     config = (tmp_path / "textmcp.toml").read_text()
     assert str(tmp_path) not in config and sys.executable not in config
+    assert tomllib.loads(config)["fresh_home"] is True
     again = textmcp("init", "--", *app("menu"), cwd=tmp_path)
     assert (again.returncode, "Nothing was written" in again.stderr) == (2, True)
     assert {path: path.read_text() for path in written} == written

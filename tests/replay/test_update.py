@@ -119,3 +119,8 @@ def test_a_journal_keeps_its_marks_and_masks(record, tmp_path):
         assert "shut" in journal.step(-1).frame.text
         assert journal.meta["masks"] == [r"\d+"]
     assert [file.name for file in path.parent.iterdir()] == ["shop.db"]
+
+
+def test_a_saved_frame_is_not_replaced_by_what_a_timer_draws_later(write):
+    path = write('press "t"\n4| busy\n= nothing else')
+    assert update(path).patch == ['@@ line 1: press "t"', "-4| busy", "+4| working"]

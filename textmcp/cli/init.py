@@ -15,9 +15,9 @@ from textmcp.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
     from textmcp.project.manifests import Program
-    from textmcp.replay.outcome import Outcome
 
 FIRST_TEST = Path("recordings/start.steps")
+FRESH_HOME = "each run has a throw-away HOME, so none sees your own files or another run's"
 NEXT = "Run it with `textmcp test`. To let an agent write more, run `textmcp setup CLIENT`."
 
 
@@ -35,35 +35,19 @@ def init_command(root: Path, command: list[str] | None) -> None:
     """
     require_posix()
     from textmcp.project.config import has_config, load_config
-    from textmcp.project.manifests import is_built
-    from textmcp.replay.first_test import write_first_test
-    from textmcp.replay.steps.values import write_call
 
     test, is_configured = root / FIRST_TEST, has_config(root)
     if is_configured and os.path.lexists(test):
         message = f"{root} has a config and {FIRST_TEST} already. Nothing was written."
         raise TextmcpError(Code.CANNOT_WRITE, message)
-    config = load_config(root)
-    program = _program(root, command, config.command)
+    program, written = _program(root, command, load_config(root).command), []
     with ExitStack() as undo:
-        written = [] if is_configured else [_write_config(root, program)]
-        for path in written:
-            undo.callback(path.unlink)
+        if not is_configured:
+            written.append(_write_config(root, program))
+            undo.callback(written[0].unlink)
         if not os.path.lexists(test):
-            is_other = is_configured and program.command not in ([], config.command)
-            own = {"command": program.command, "env": program.env} if is_other else {}
-            settings = {k: v for k, v in own.items() if v} | {
-                "cols": config.cols,
-                "rows": config.rows,
-            }
             undo.callback(_remove, test)
-            say(f"Starting {shlex.join(program.command) or 'app/'}", err=True)
-            outcome = write_first_test(
-                test, write_call("launch", settings), is_built(program.command)
-            )
-            if not outcome.same:
-                _give_up(outcome)
-            written.append(test)
+            written.append(_write_test(root, program))
         undo.pop_all()
     source = f" The command is from {program.source}." if program.source else ""
     say(f"Wrote {' and '.join(os.path.relpath(path) for path in written)}.{source}")
@@ -98,20 +82,34 @@ def _write_config(root: Path, program: "Program") -> Path:
     if program.env:
         document["env"] = tomlkit.inline_table()
         document["env"].update(program.env)
+    document["fresh_home"] = tomlkit.item(True).comment(FRESH_HOME)
     with writing(path := root / "textmcp.toml", over="nothing") as draft:
         draft.write_text(tomlkit.dumps(document), "utf-8")
     return path
 
 
-def _give_up(outcome: "Outcome") -> None:
+def _write_test(root: Path, program: "Program") -> Path:
+    from textmcp.project.config import load_config
+    from textmcp.project.manifests import is_built
+    from textmcp.replay.first_test import write_first_test
     from textmcp.replay.report import details
+    from textmcp.replay.steps.values import write_call
 
-    say(
-        "\n".join([outcome.error] if outcome.error else details(replace(outcome, notes=[]))),
-        err=True,
-    )
-    say("The app did not start, so nothing was written. Give its command after --.", err=True)
-    sys.exit(COULD_NOT_START)
+    config = load_config(root)
+    is_other = program.command not in ([], config.command)  # than a config that was there
+    own = {"command": program.command, "env": program.env} if is_other else {}
+    settings = {key: own[key] for key in own if own[key]} | {
+        "cols": config.cols,
+        "rows": config.rows,
+    }
+    say(f"Starting {shlex.join(program.command) or 'app/'}", err=True)
+    launch = write_call("launch", settings)
+    outcome = write_first_test(root / FIRST_TEST, launch, is_built(program.command))
+    if not outcome.same:
+        say(outcome.error or "\n".join(details(replace(outcome, notes=[]))[1:]), err=True)
+        say("The app did not start, so nothing was written. Give its command after --.", err=True)
+        sys.exit(COULD_NOT_START)
+    return root / FIRST_TEST
 
 
 def _remove(test: Path) -> None:

@@ -34,16 +34,12 @@ def updated(file: StepsFile, pairs: Iterable[Pair], recorded: list[Cue]) -> str:
     for block, pair, cue in zip(file.blocks, pairs, recorded, strict=False):
         # The journal has the last word on what is secret.
         step = accepted(replace(pair, actual=cue.step))
-        if pair.differences and asks_for_a_frame(block):
+        if pair.differences and block.asks_for_a_frame:
             edits[block.assertions[0].line] = expecting(cue.step, None, cue.restless)
         elif pair.differences:
             edits |= _replacing(block.assertions, _new_lines(block, pair, step, previous))
         previous = step if step.frame else previous
     return _edited(file, edits)
-
-
-def asks_for_a_frame(block: Block) -> bool:
-    return [assertion.text for assertion in block.assertions] == ["|"]
 
 
 def with_settings(file: StepsFile, settings: Json) -> str:
@@ -54,12 +50,7 @@ def with_settings(file: StepsFile, settings: Json) -> str:
     if launch.line:
         remark = REMARK.fullmatch(file.lines[launch.line - 1].rstrip())
         return _edited(file, {launch.line: [call + (remark[1] if remark else "")]})
-    first = min(
-        line
-        for block in file.blocks
-        for line in (block.line, *(c.line for c in block.assertions))
-        if line
-    )
+    first = launch.assertions[0].line if launch.assertions else file.blocks[1].line
     return _edited(file, {first: [call, file.lines[first - 1].rstrip("\r\n")]})
 
 
