@@ -147,12 +147,13 @@ class _Memory(NamedTuple):
 def _resumed(folder: str, args: list[int]) -> str:
     """A call that a signal has interrupted keeps its arguments, but its number is gone.
 
-    A traced thread is interrupted even by the signals that it ignores.
+    Only a poll, a futex or a sleep is resumed so. A traced thread is interrupted even by the
+    signals that it ignores.
     """
-    place = read_file(f"{folder}/wchan")
-    if b"nanosleep" in place:
-        return "clock_nanosleep" if args[0] <= LAST_CLOCK else "nanosleep"
-    return next((name for name in ("poll", "futex") if name.encode() in place), "opaque")
+    if (place := read_file(f"{folder}/wchan").decode()) == "0":
+        return "opaque"
+    sleep = "clock_nanosleep" if args[0] <= LAST_CLOCK else "nanosleep"
+    return next((name for name in ("poll", "futex") if name in place), sleep)
 
 
 def _polling(reads: tuple[int, ...], writes: tuple[int, ...], timeout: float | None) -> Syscall:

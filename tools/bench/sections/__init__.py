@@ -12,5 +12,6 @@ NAMES = (
     "idle",
     "replay",
     "suite",
+    "clock",
     "faults",
 )

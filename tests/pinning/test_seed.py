@@ -1,0 +1,57 @@
+import pytest
+
+from tests.support import python, require
+
+PYTHON = """import os, random, uuid
+def show():
+    print(random.random(), uuid.uuid4(), os.urandom(8).hex(), random.Random().random(), flush=True)
+print("".join(set("abcdefghijklmnop")))
+show()
+if os.fork():
+    os.wait()
+show()
+"""
+THREADS = """import os, threading
+drawn = {}
+threads = [threading.Thread(target=lambda n=n: drawn.update({n: os.urandom(8)})) for n in range(8)]
+for step in (threading.Thread.start, threading.Thread.join):
+    list(map(step, threads))
+print(*(drawn[n].hex() for n in range(8)))
+"""
+NODE = """import { randomBytes, randomInt, randomUUID } from "node:crypto";
+import { execFileSync } from "node:child_process";
+console.log(Math.random(), randomUUID(), crypto.randomUUID(), randomInt(2 ** 40));
+console.log(crypto.getRandomValues(new Uint32Array(2)).join());
+execFileSync("node", ["-p", "Math.random()"], { stdio: "inherit" });
+randomBytes(8, (_, bytes) => console.log(bytes.toString("hex")));
+"""
+BASH = """echo $RANDOM$RANDOM $SRANDOM $(cat /proc/sys/kernel/random/uuid)
+for _ in 1 2; do head -c 200000 /dev/urandom | cksum | cut -d' ' -f1; done"""
+
+
+def command_for(language):
+    return {
+        "python": lambda: python(PYTHON),
+        "threads": lambda: python(THREADS),
+        "node": lambda: [require("node"), "--input-type=module", "-e", NODE],
+        "bash": lambda: [require("bash"), "-c", BASH],
+    }[language]()
+
+
+def assert_follows_the_seed(output, command):
+    first, again, other = (output(command, seed=seed) for seed in (0, 0, 1))
+    assert first == again
+    assert len({*first, *other}) == 2 * len(first) > 8
+
+
+@pytest.mark.usefixtures("traceable")
+@pytest.mark.parametrize("language", ["python", "threads", "node", "bash"])
+def test_values_repeat_with_the_seed_and_never_within_a_run(output, language, tmp_path):
+    (tmp_path / "textmcp.toml").write_text("bridge = false")
+    assert_follows_the_seed(output, command_for(language))
+
+
+@pytest.mark.parametrize("language", ["python", "node"])
+def test_so_they_do_without_tracing(output, language, monkeypatch):
+    monkeypatch.setenv("TEXTMCP_NO_PROC", "1")
+    assert_follows_the_seed(output, command_for(language))

@@ -1,0 +1,105 @@
+"""The apps in tools/bench/apps/board/ show the date, a relative time, a UUID and a shuffled list.
+Each is recorded for two keys with a clock and a seed, and replayed live with no mask. Then each of
+the four values is made wrong in turn. A key is the median of 100, taken in turns with the same app
+unpinned. Go and Bun are left out unless they are on PATH. The zoo's programs that show the time are
+taken from $ZOO, recorded for their steps with a clock an hour ahead, and replayed once. For the
+cost of a call, a Python loop reads the clock, draws 16 random bytes, or opens a file.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from textmcp import Session
+from textmcp.replay.live import replay
+from textmcp.replay.recording import Recording
+from tools.bench.harness import Row, Run, ms, timed
+from tools.zoo.home import environment, furnish
+from tools.zoo.programs import Program, load_programs
+
+BOARD = Path(__file__).parents[1] / "apps/board"
+PINS: dict[str, Any] = {"clock": "2030-01-02T03:04:05Z", "seed": 1}
+PLANTS = ("date", "age", "id", "order")
+SHOW_THE_TIME = ("calcurse", "ikhal", "lazygit", "nushell", "tig", "tmux")
+CALLS = {
+    "Reading the clock": "time.time()",
+    "Drawing random bytes": "os.urandom(16)",
+    "Opening a file": "os.close(os.open(os.devnull, 0))",
+}
+
+
+def boards(folder: Path) -> Iterator[tuple[str, list[str]]]:
+    yield "Python", [sys.executable, str(BOARD / "board.py")]
+    for runtime in filter(shutil.which, ("node", "bun")):
+        yield runtime.title(), [runtime, str(BOARD / "board.js")]
+    if shutil.which("go"):
+        build = ["go", "build", "-ldflags=-s", "-o", str(folder / "board"), str(BOARD / "board.go")]
+        subprocess.run(build, env=os.environ | {"CGO_ENABLED": "0"}, check=True)
+        yield "Static Go", [str(folder / "board")]
+
+
+def passes(journal: Path, **env: str) -> bool:
+    recording = Recording.load(journal)
+    launch = replace(recording.launch, config=recording.launch.config.updated({"env": env}))
+    return replay(replace(recording, launch=launch)).same
+
+
+def replays(run: Run, name: str, command: list[str]) -> Iterator[Row]:
+    journal, count = run.folder / f"{name}.db", run.count(100, quick=5)
+    with Session.launch(command, root=run.folder, journal=journal, **PINS) as app:
+        app.press("enter")
+        app.press("enter")
+    alarms = sum(not passes(journal) for _ in range(count))
+    caught = sum(not passes(journal, PLANT=plant) for plant in PLANTS)
+    result = f"{alarms} of {count}; {caught} of {len(PLANTS)}"
+    is_met = not alarms and caught == len(PLANTS)
+    yield Row(f"{name}: false alarms; planted changes caught", result, "0; all", is_met)
+
+
+def key_cost(run: Run, name: str, command: list[str]) -> Row:
+    with (
+        Session.launch(command, root=run.folder) as plain,
+        Session.launch(command, root=run.folder, **PINS) as pinned,
+    ):
+        turns = [[timed(app.press, "enter")[0] for app in (plain, pinned)] for _ in range(100)]
+    before, after = map(median, zip(*turns, strict=True))
+    return Row(f"{name}: a key", ms(after), "2 ms more", after - before <= 0.002, ms(before))
+
+
+def call_cost(run: Run, statement: str, **pins: Any) -> str:
+    source = f"import os, time, timeit; print(timeit.timeit(lambda: {statement}, number=2000))"
+    with Session.launch([sys.executable, "-c", source], root=run.folder, **pins) as app:
+        return f"{float(app.wait_for(exit=True).frame.text) / 2000 * 1e6:.1f} µs"
+
+
+def zoo_passes(run: Run, program: Program, zoo: Path) -> bool:
+    home, journal = run.folder / "home", run.folder / f"{program.name}.db"
+    project, env = furnish(program, zoo, home), environment(program, zoo, home)
+    pins = PINS | {"clock": datetime.now(UTC) + timedelta(hours=1)}
+    with Session.launch(program.command, root=project, env=env, journal=journal, **pins) as app:
+        app.wait_for(program.ready, timeout_ms=60_000)
+        for one in program.inputs:
+            app.type(one.typed) if one.typed else app.press(one.source)
+    recording = Recording.load(journal)
+    launch = replace(recording.launch, root=furnish(program, zoo, home))
+    return replay(replace(recording, launch=launch)).same
+
+
+def measure(run: Run) -> Iterator[Row]:
+    for name, command in boards(run.folder):
+        yield from replays(run, name, command)
+        yield key_cost(run, name, command)
+    for name, statement in CALLS.items():
+        yield Row(name, call_cost(run, statement, **PINS), baseline=call_cost(run, statement))
+    if (zoo := Path(os.environ.get("ZOO", ".zoo")).resolve()).is_dir():
+        programs = load_programs()
+        failed = [name for name in SHOW_THE_TIME if not zoo_passes(run, programs[name], zoo)]
+        measured = f"False alarms in {', '.join(SHOW_THE_TIME)}"
+        yield Row(measured, ", ".join(failed) or "none", "none", not failed)
