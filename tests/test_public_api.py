@@ -1,9 +1,12 @@
 """What `import textmcp` offers is whole, and explains itself."""
 
 import inspect
+import re
 import typing
+from collections import Counter
 
 import textmcp
+from tests.support import REPOSITORY
 
 
 def members(owner):
@@ -36,3 +39,9 @@ def test_every_type_that_is_returned_is_exported():
 
 def test_each_method_of_a_session_has_a_docstring():
     assert [name for name, method in members(textmcp.Session).items() if not method.__doc__] == []
+
+
+def test_no_two_classes_have_one_name():
+    sources = (path.read_text() for path in REPOSITORY.glob("textmcp/**/*.py"))
+    names = Counter(name for text in sources for name in re.findall(r"(?m)^class (\w+)", text))
+    assert [name for name, count in names.items() if count > 1] == []

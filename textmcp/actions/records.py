@@ -14,7 +14,7 @@ Level = Annotated[
 Levels = Annotated[list[Level], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
-class Logs(Action):
+class ReadLogs(Action):
     """The app's starts and exits, its log files, and for Textual its prints, logging and
     tracebacks. A line an entry: #seq +ms level [source]: message"""
 
@@ -45,7 +45,7 @@ class Logs(Action):
             logs.entries.clear()
 
 
-class Mark(Action):
+class Remark(Action):
     """Put a remark at this point of the journal, for whoever reads it."""
 
     tool = "mark"

@@ -18,7 +18,7 @@ ACTIONS: Actions = {
         input.Resize,
         screen.Find,
         waiting.WaitFor,
-        records.Logs,
+        records.ReadLogs,
         routes.Reload,
         routes.ListRoutes,
         routes.Navigate,
@@ -27,7 +27,7 @@ ACTIONS: Actions = {
         input.Click,
         screen.Screenshot,
         clock.AdvanceClock,
-        records.Mark,
+        records.Remark,
     )
 }
 REPLAYED: Actions = {

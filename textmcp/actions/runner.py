@@ -25,7 +25,7 @@ A = TypeVar("A", bound=Arguments)
 
 
 @dataclass(frozen=True)
-class Reply:
+class ToolReply:
     text: str
     call: Call = field(repr=False)
     image: bytes | None = field(default=None, repr=False)
@@ -39,7 +39,7 @@ def run(
     actions: Actions = ACTIONS,
     view: View = "full",
     cancelled: Callable[[], bool] = never,
-) -> Reply:
+) -> ToolReply:
     """Make one call. It is journaled before this returns, whether or not it failed."""
     with session.turn(cancelled):
         with session.step(tool, arguments) as call:
@@ -76,7 +76,7 @@ def parse(model: type[A], tool: str, arguments: Json) -> A:
         raise TextmcpError(Code.BAD_ARGUMENT, f"{tool}: {explain(error)}") from None
 
 
-def _reply(session: LiveSession, response: Response, view: View) -> Reply:
+def _reply(session: LiveSession, response: Response, view: View) -> ToolReply:
     recorder = session.recorder
     response.view = response.view or view
     if recorder.problem:
@@ -94,4 +94,4 @@ def _reply(session: LiveSession, response: Response, view: View) -> Reply:
     if frame := response.frame:
         session.logs.new_errors.clear()
         session.last_shown = session.last_shown if response.region else frame
-    return Reply(text, response.call, response.image)
+    return ToolReply(text, response.call, response.image)

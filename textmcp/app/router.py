@@ -20,7 +20,7 @@ from textual.worker import WorkerFailed
 
 from textmcp.bridge.activity import begin_cause
 from textmcp.bridge.channel import Message, RequestError
-from textmcp.bridge.history import History
+from textmcp.bridge.history import RouteHistory
 from textmcp.bridge.logs import Logs
 from textmcp.paths import Location, Params
 
@@ -29,7 +29,7 @@ from .handlers import Handlers
 from .navigation import NotFound, set_router
 from .project import LoadError, Project, RouteFile
 from .shell import Shell
-from .stage import Stage, require_widget
+from .stage import PageStage, require_widget
 
 APP = Path("app")
 MAX_REDIRECTS = 20
@@ -38,7 +38,7 @@ MAX_REDIRECTS = 20
 class Router:
     """Also the bridge's `Routes` for an app/ directory."""
 
-    _stage: Stage
+    _stage: PageStage
     _loop: asyncio.AbstractEventLoop
 
     def __init__(self, project: Project, start: str, logs: Logs) -> None:
@@ -50,7 +50,7 @@ class Router:
         self.handlers = Handlers(project, logs)
         self._project = project
         self._logs = logs
-        self._history = History(str(self.current))
+        self._history = RouteHistory(str(self.current))
         self._page: RouteFile | None = None
         self._params: Params = {}
         self._title: str | None = None
@@ -112,7 +112,7 @@ class Router:
 
     def _start(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self._stage = Stage(self.app)
+        self._stage = PageStage(self.app)
         set_router(self)
         self._enter(self.current)
 

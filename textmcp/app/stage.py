@@ -23,7 +23,7 @@ class MountedLayout:
     outlet: Outlet
 
 
-class Stage:
+class PageStage:
     def __init__(self, app: Shell) -> None:
         self._app = app
         self._layouts: list[MountedLayout] = []

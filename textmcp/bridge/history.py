@@ -5,7 +5,7 @@ from __future__ import annotations
 from .channel import RequestError
 
 
-class History:
+class RouteHistory:
     def __init__(self, start: str) -> None:
         self._entries = [start]
         self._index = 0

@@ -9,7 +9,7 @@ from textual.app import App
 from textual.screen import Screen
 
 from .channel import Message, RequestError
-from .history import History
+from .history import RouteHistory
 
 
 class ScreenRoutes:
@@ -18,7 +18,7 @@ class ScreenRoutes:
         self._home_mode = app._current_mode
         self._home_screens = list(app.screen_stack)
         self._home_name = self._name_of(app.screen)
-        self._history = History(self._href())
+        self._history = RouteHistory(self._href())
 
     def busy(self) -> str | None:
         return None

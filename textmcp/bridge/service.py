@@ -20,7 +20,7 @@ from .widgets import describe_focus, describe_tree
 HISTORY_STEPS = {"back": -1, "forward": 1}
 
 
-class Routes(Protocol):
+class RouteSource(Protocol):
     """Where an app can go. The bridge has one for screens, and the app/ router its own."""
 
     def busy(self) -> str | None: ...
@@ -32,10 +32,10 @@ class Routes(Protocol):
 
 
 class Service:
-    _routes: Routes
+    _routes: RouteSource
 
     def __init__(
-        self, app: App[Any], channel: Channel, logs: Logs, make_routes: Callable[[], Routes]
+        self, app: App[Any], channel: Channel, logs: Logs, make_routes: Callable[[], RouteSource]
     ) -> None:
         self._app = app
         self._channel = channel

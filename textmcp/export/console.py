@@ -23,7 +23,7 @@ BAR = Style(inverse=True)
 NO_FRAME = Frame(2, (Row(),), cursor_visible=False)
 
 
-class Console:
+class PlayerConsole:
     def __init__(self, has_keys: bool) -> None:
         self.has_keys = has_keys
         self.frame = NO_FRAME
@@ -61,13 +61,13 @@ class Console:
 
 
 @contextmanager
-def open_console() -> Iterator[Console]:
+def open_console() -> Iterator[PlayerConsole]:
     """Take over the terminal. Afterwards it is as it was, with the last screen printed."""
     with ExitStack() as cleanup:
         # So that being terminated unwinds, as Ctrl+C does.
         before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         cleanup.callback(signal.signal, signal.SIGTERM, before)
-        console = Console(has_keys=_read_keys(cleanup))
+        console = PlayerConsole(has_keys=_read_keys(cleanup))
         cleanup.callback(_write, LEAVE)
         _write(ENTER)
         yield console

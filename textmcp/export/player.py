@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from textmcp.export.console import NO_FRAME, Console
+from textmcp.export.console import NO_FRAME, PlayerConsole
 from textmcp.export.facts import last_screen, longest_pause_of
 from textmcp.export.film import Shot, paced, shots
 from textmcp.journal.model import END, Step
@@ -21,7 +21,7 @@ HINTS = "space pause  ←→ step  +- speed  q quit"
 class Player:
     """Plays to the last step and returns, unless it is paused."""
 
-    def __init__(self, journal: Journal, console: Console, speed: float) -> None:
+    def __init__(self, journal: Journal, console: PlayerConsole, speed: float) -> None:
         self._journal, self._console, self._speed = journal, console, speed
         self._last = journal.step_count - 1
         self._step: Step | None = None
@@ -94,7 +94,7 @@ class Player:
         return HINTS if self._console.has_keys else ""
 
 
-def follow(path: Path, console: Console) -> None:
+def follow(path: Path, console: PlayerConsole) -> None:
     """Show the session's screen as it is now, until the session ends."""
     playback, seq = Playback(), 0
     while True:

@@ -29,7 +29,7 @@ NEARLY_NOW = 5  # minutes
 Spans = Sequence[tuple[int, int]]
 
 
-class Finding(NamedTuple):
+class LearnedMask(NamedTuple):
     kind: str
     pattern: str
     examples: tuple[str, ...]
@@ -46,7 +46,7 @@ class Gap(NamedTuple):
     values: tuple[str, ...]  # in each; empty where it has nothing there
 
 
-def of_the_moment(line: str, moments: Sequence[datetime]) -> Iterator[Finding]:
+def of_the_moment(line: str, moments: Sequence[datetime]) -> Iterator[LearnedMask]:
     """Today's date and the time of day, which no run today could show to vary."""
     taken: set[int] = set()
     for kind, pattern in SHAPES:
@@ -59,7 +59,7 @@ def of_the_moment(line: str, moments: Sequence[datetime]) -> Iterator[Finding]:
 
 def variations(
     *runs: str, recorded: str | None = None, excusable: Collection[str] = ()
-) -> Iterator[Finding]:
+) -> Iterator[LearnedMask]:
     """Masks for what differs between runs of a line.
 
     Where only the `recorded` line differs there may be a regression, unless its kind is excusable.
@@ -72,7 +72,7 @@ def variations(
             if not finding:
                 kind, pattern = narrowest(values)
                 anchored = _anchored(pattern, line, start, end, varying)
-                finding = Finding(kind, anchored, tuple(dict.fromkeys(values)))
+                finding = LearnedMask(kind, anchored, tuple(dict.fromkeys(values)))
             if len(set(values[: len(runs)])) > 1 or finding.kind in excusable:
                 yield finding
 
@@ -98,7 +98,7 @@ def gaps(lines: Sequence[str]) -> Iterator[Gap]:
                 yield Gap(*spans[0], values)
 
 
-def _shaped(line: str, at: int, varying: Spans) -> Finding | None:
+def _shaped(line: str, at: int, varying: Spans) -> LearnedMask | None:
     for kind, pattern in SHAPES:
         for found in re.finditer(pattern, line):
             if found.start() <= at < found.end():
@@ -106,18 +106,18 @@ def _shaped(line: str, at: int, varying: Spans) -> Finding | None:
     return None
 
 
-def _shaped_as(kind: str, found: re.Match[str], varying: Spans) -> Finding:
+def _shaped_as(kind: str, found: re.Match[str], varying: Spans) -> LearnedMask:
     pattern = UUID if found.re.pattern == UUID else like_moment(found[0])
-    return Finding(kind, _anchored(pattern, found.string, *found.span(), varying), (found[0],))
+    return LearnedMask(kind, _anchored(pattern, found.string, *found.span(), varying), (found[0],))
 
 
-def _temporary(line: str, start: int, values: tuple[str, ...]) -> Finding | None:
+def _temporary(line: str, start: int, values: tuple[str, ...]) -> LearnedMask | None:
     """A path under the temporary folder, as far as its part that varies."""
     roots = "|".join(map(re.escape, dict.fromkeys(["/tmp", tempfile.gettempdir()])))
     if not (found := re.search(rf"({roots})/\S*$", line[:start])):
         return None
     stem = "tmp" if all(value.startswith("tmp") for value in values) else ""
-    return Finding(
+    return LearnedMask(
         "a temporary path", rf"{literal(found[0])}{stem}[\w.+-]+", (found[0] + values[0],)
     )
 

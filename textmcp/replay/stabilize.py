@@ -20,7 +20,7 @@ from textmcp.replay.causes import remedy, unset, versions_of
 from textmcp.replay.cells import changed_cells
 from textmcp.replay.live import LiveRun, replay
 from textmcp.replay.masks import Masks
-from textmcp.replay.noise import Finding, of_the_moment, variations
+from textmcp.replay.noise import LearnedMask, of_the_moment, variations
 from textmcp.replay.outcome import Outcome
 from textmcp.replay.recording import Recording
 from textmcp.replay.steps.parser import read_steps
@@ -43,10 +43,10 @@ Versions = dict[int, list[Step]]  # of each step: as expected, and then as each 
 
 def stabilize(
     recording: Recording, runs: int, advance: Callable[[], None]
-) -> tuple[list[Finding], Outcome]:
+) -> tuple[list[LearnedMask], Outcome]:
     """Store masks in the test's file. Returns them, and how a run with them went."""
     versions: Versions = {}
-    findings: list[Finding] = []
+    findings: list[LearnedMask] = []
     masks, calm_runs = recording.masks, 0
     for count in range(1, runs + MAX_EXTRA_RUNS + 1):
         # With the masks so far, a step need not wait in vain for its old value.
@@ -71,7 +71,7 @@ def stabilize(
     return findings, outcome
 
 
-def better_than(findings: list[Finding], recording: Recording) -> str | None:
+def better_than(findings: list[LearnedMask], recording: Recording) -> str | None:
     """What would make these masks needless."""
     settings = {SETTING_FOR.get(finding.kind, "") for finding in findings}
     wanted = unset(recording.launch.portable(), settings)
@@ -99,7 +99,7 @@ def store_masks(test: Path, masks: Masks) -> None:
         copy_journal(journal, store)
 
 
-def _learn(recording: Recording, versions: Versions) -> tuple[list[Finding], Masks]:
+def _learn(recording: Recording, versions: Versions) -> tuple[list[LearnedMask], Masks]:
     findings, masks = [], recording.masks
     for finding, lines in _candidates(recording, versions):
         # Only what the masks so far leave unexplained needs another.
@@ -114,7 +114,7 @@ def _learn(recording: Recording, versions: Versions) -> tuple[list[Finding], Mas
 
 def _candidates(
     recording: Recording, versions: Versions
-) -> Iterator[tuple[Finding, tuple[str, ...]]]:
+) -> Iterator[tuple[LearnedMask, tuple[str, ...]]]:
     """Each possible mask, with the lines that suggested it."""
     config, seen = recording.launch.config, set()
     excusable = ["a temporary path"]

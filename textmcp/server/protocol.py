@@ -19,7 +19,7 @@ from mcp.server.session import ServerSession
 from textmcp import __version__
 from textmcp.actions.base import Action
 from textmcp.actions.routes import read_routes
-from textmcp.actions.runner import Reply, parse, run
+from textmcp.actions.runner import ToolReply, parse, run
 from textmcp.errors import TextmcpError
 from textmcp.journal.model import Json
 from textmcp.replay.tool import SESSION_ACTIONS
@@ -65,7 +65,7 @@ PROGRESS_INTERVAL = 1  # seconds
 T = TypeVar("T")
 
 
-class Handlers:
+class RequestHandlers:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._queues: WeakKeyDictionary[LiveSession, anyio.Lock] = WeakKeyDictionary()
@@ -153,7 +153,7 @@ class Handlers:
             if self._hub.bad_config:
                 await _in_thread(self._hub.mend)
 
-    async def _call(self, session: LiveSession, tool: str, arguments: Json) -> Reply:
+    async def _call(self, session: LiveSession, tool: str, arguments: Json) -> ToolReply:
         cancelled = threading.Event()
         options: Json = {
             "actions": SESSION_ACTIONS,
@@ -188,7 +188,7 @@ class Handlers:
 
 
 def build_server(hub: Hub) -> Server[None]:
-    handlers = Handlers(hub)
+    handlers = RequestHandlers(hub)
     return Server(
         "textmcp",
         version=__version__,

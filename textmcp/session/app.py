@@ -16,7 +16,7 @@ from textmcp.host.process import Process, readable
 from textmcp.journal.model import Json, Status
 from textmcp.project.launch import Launch
 from textmcp.session.deadline import Deadline
-from textmcp.session.link import Link, Peer
+from textmcp.session.link import BridgeLink, Peer
 from textmcp.session.listener import Listener
 from textmcp.settle.thresholds import QUIET
 from textmcp.terminal.emulator import Terminal
@@ -51,7 +51,7 @@ class App:
         self.terminal = Terminal(
             *size, theme=launch.config.theme or "dark", widths=launch.config.widths
         )
-        self.link = Link(self._on_bridge_event)
+        self.link = BridgeLink(self._on_bridge_event)
         env = launch.bridge_environment(launch.environment(), self.link.address)
         try:
             self.process = Process(command, cwd, env, *size, pins)

@@ -43,7 +43,7 @@ class Peer:
                 self._unsent = self._unsent[self.connection.send(self._unsent) :]
 
 
-class Link:
+class BridgeLink:
     """A socket in a folder that only we can enter."""
 
     def __init__(self, on_event: Callable[[Json], None]) -> None:

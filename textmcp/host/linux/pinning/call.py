@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from textmcp.host.linux.pinning.dice import Dice
-from textmcp.host.linux.pinning.ptrace import LAYOUT, Memory, Registers
+from textmcp.host.linux.pinning.ptrace import LAYOUT, ProcessMemory, Registers
 
 RED_ZONE = 128  # bytes below the stack pointer that a function may still be using
 
@@ -11,7 +11,7 @@ RED_ZONE = 128  # bytes below the stack pointer that a function may still be usi
 class TrappedCall:
     """Unless it is answered or amended, it goes ahead as it was made."""
 
-    def __init__(self, tid: int, memory: Memory, dice: Dice) -> None:
+    def __init__(self, tid: int, memory: ProcessMemory, dice: Dice) -> None:
         self.tid, self.memory, self.dice = tid, memory, dice
         self._registers = registers = Registers(tid)
         self.number = registers[LAYOUT.number]

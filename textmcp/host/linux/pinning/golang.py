@@ -9,7 +9,7 @@ import struct
 
 from textmcp.host.elf import Elf
 from textmcp.host.linux.pinning.dice import Dice
-from textmcp.host.linux.pinning.ptrace import IS_X86, Memory, assemble, words
+from textmcp.host.linux.pinning.ptrace import IS_X86, ProcessMemory, assemble, words
 from textmcp.host.linux.pinning.startup import AT_ENTRY, Startup
 
 RAND, MAP_RAND = "runtime.rand", "internal/runtime/maps.rand"  # since Go 1.22 and 1.24
@@ -35,7 +35,7 @@ counters:
 LOAD_RESULT, RETURN = bytes.fromhex("48 b8"), bytes.fromhex("c3")
 
 
-def pin_go(program: Elf, startup: Startup, memory: Memory, dice: Dice) -> bool:
+def pin_go(program: Elf, startup: Startup, memory: ProcessMemory, dice: Dice) -> bool:
     """Returns whether its generator could be replaced."""
     functions = _find_functions(program, (RAND, MAP_RAND)) if IS_X86 else {}
     if RAND not in functions:

@@ -83,7 +83,7 @@ class Registers:
         self[LAYOUT.result] = result
 
 
-class Memory:
+class ProcessMemory:
     """That of a process, until its next exec. Even its code can be written."""
 
     def __init__(self, pid: int) -> None:

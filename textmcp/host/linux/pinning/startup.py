@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from textmcp.host.linux.pinning.ptrace import LAYOUT, Memory, Registers, words
+from textmcp.host.linux.pinning.ptrace import LAYOUT, ProcessMemory, Registers, words
 
 AT_IGNORE, AT_ENTRY, AT_RANDOM, AT_VDSO = 1, 9, 25, 33
 PAGE = 4096
@@ -11,7 +11,7 @@ PAGE = 4096
 class Startup:
     """Of a process that has stopped before its first instruction."""
 
-    def __init__(self, registers: Registers, memory: Memory) -> None:
+    def __init__(self, registers: Registers, memory: ProcessMemory) -> None:
         self._registers, self._memory = registers, memory
         self._read()
 

@@ -20,7 +20,7 @@ from textmcp.host.linux.pinning.call import TrappedCall
 from textmcp.host.linux.pinning.dice import Dice
 from textmcp.host.linux.pinning.entropy import entropy_traps
 from textmcp.host.linux.pinning.golang import pin_go
-from textmcp.host.linux.pinning.ptrace import Memory, Registers, words
+from textmcp.host.linux.pinning.ptrace import ProcessMemory, Registers, words
 from textmcp.host.linux.pinning.startup import AT_RANDOM, Startup
 from textmcp.host.linux.pinning.vdso import pin_vdso
 from textmcp.host.linux.pinning.walltime import WallTime
@@ -39,7 +39,7 @@ SHUT = "keeps its memory shut, as a set-uid or unreadable program does"
 class Image:
     """The program that a process runs."""
 
-    memory: Memory | None = None  # if we can reach it
+    memory: ProcessMemory | None = None  # if we can reach it
     clock_at: int | None = None  # the address of its copy of the clock's base
     shares_dice: bool = False  # among its threads, because its work moves from one to another
 
@@ -168,7 +168,7 @@ class Tracer:
             self._threads[tid] = Tracee(tid, parent.dice.split("process"))
             self._images[tid] = copy = Image(None, image.clock_at, image.shares_dice)
             with suppress(OSError):  # that matters only once it makes a call
-                copy.memory = Memory(tid)
+                copy.memory = ProcessMemory(tid)
             self._tell_time(copy)  # it may have been set since the fork
         if tid in self._early:
             self.see(tid, self._early.pop(tid))
@@ -198,7 +198,7 @@ class Tracer:
     def _patch(self, pid: int, image: Image, dice: Dice) -> None:
         if not (registers := Registers(pid)).is_64_bit:
             raise CannotPin("is a 32-bit program")
-        memory = image.memory = Memory(pid)
+        memory = image.memory = ProcessMemory(pid)
         startup = Startup(registers, memory)
         image.clock_at = pin_vdso(startup, memory, self._pins)
         if self._pins.seed is not None:

@@ -7,7 +7,7 @@ process gets code that tells its own time. Failing that the vDSO is hidden, and 
 import struct
 
 from textmcp.host.elf import Elf
-from textmcp.host.linux.pinning.ptrace import IS_X86, Memory, assemble, words
+from textmcp.host.linux.pinning.ptrace import IS_X86, ProcessMemory, assemble, words
 from textmcp.host.linux.pinning.startup import AT_VDSO, PAGE, Startup
 from textmcp.host.pins import Clock, Pins
 
@@ -62,7 +62,7 @@ time:
 """)
 
 
-def pin_vdso(startup: Startup, memory: Memory, pins: Pins) -> int | None:
+def pin_vdso(startup: Startup, memory: ProcessMemory, pins: Pins) -> int | None:
     """Returns where the process now keeps the clock's base, if it does."""
     if not (address := startup.value(AT_VDSO)):
         return None
@@ -83,7 +83,7 @@ def pin_vdso(startup: Startup, memory: Memory, pins: Pins) -> int | None:
 class Vdso:
     """Programs find its functions through its symbols, so only those need to change."""
 
-    def __init__(self, memory: Memory, address: int) -> None:
+    def __init__(self, memory: ProcessMemory, address: int) -> None:
         self._memory, self._address = memory, address
         self._elf = elf = Elf(memory.read(address, 4 * PAGE))
         table, names = elf.sections[".dynsym"], elf.sections[".dynstr"]
