@@ -254,6 +254,13 @@ def test_the_surface_that_a_button_leaves_is_not_what_moved():
     assert texts(buttons("<Yes>"), buttons("<No>")) == ["<No>"]
 
 
+def test_a_pointer_in_a_box_of_one_colour_marks_only_its_item():
+    def box(chosen):
+        return screen([sgr("30;47", f"│ {' *'[item == chosen]} {item:30}│") for item in ITEMS])
+
+    assert named(box(ITEMS[0]), box("Rest")) == [Highlight(Span(2, 3, 6), "* Rest")]
+
+
 def test_a_list_that_scrolls_under_its_selection():
     items = [f"{tree} tree" for tree in ("plum", "pear", "fig", "apple")]
     pages = [menu(1, items=items[:3]), menu(2, items=items[:3]), menu(2, items=items[1:])]

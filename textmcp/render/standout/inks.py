@@ -24,7 +24,7 @@ MAX_GAP = 2  # from one item's row to the next
 MAX_ODD = 2  # where more is unlike its neighbours, the colours mean something else
 NEAR = 12  # rows from a prompt to the farthest item of its menu that is looked at
 
-ARROWS = frozenset(">❯›»→➜➤👉")  # other pointers are also bullets, ticks or the signs of folders
+ARROWS = frozenset(">❯›»▶▸►→➜➤👉")  # the other pointers are more often bullets or ticks
 BORDERS = "|│┃║▌"
 BRACKETS = frozenset("[<(")
 LABEL = re.compile(r"\w[^ |─-▟]*(?: [^ |─-▟[<][^ |─-▟]*)*")
@@ -108,7 +108,7 @@ def _columns(rows: Rows) -> Iterator[list[Item]]:
 
 def _after_arrow(items: list[Item]) -> Item | None:
     """The one item with an arrow where the others have a blank, whatever its style."""
-    pointed = [item for item in items if item[1].lead.lstrip(BORDERS)[:1] in ARROWS]
+    pointed = [item for item in items if item[1].lead.lstrip(BORDERS + "-=")[:1] in ARROWS]
     if len(pointed) != 1:
         return None
     lead = pointed[0][1].lead

@@ -1,5 +1,6 @@
 """How each word of a row is drawn, in terms that can be compared from frame to frame."""
 
+import re
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from functools import lru_cache
@@ -10,6 +11,8 @@ from textmcp.terminal.frame import PLAIN, Colour, Row, Span, Style
 
 MAX_WORDS = 128  # a row with more is a picture
 INVERSE, UNDERLINE = "inverse", "underline"  # each is one fill, whatever the colour of the text
+
+BORDER = re.compile("[│┃║]")
 
 
 class Means(Enum):
@@ -78,24 +81,29 @@ def words_with(row: Row, look: Look, start: int, end: int) -> list[Word]:
 
 def mark_of(row: Row, y: int, look: Look, marked: Sequence[Word]) -> Mark:
     """The item that these words belong to, with its padding and punctuation."""
-    start, end = marked[0].start, marked[-1].end
+    line, first, last = one_char_a_cell(row), marked[0].start, marked[-1].end
     drawn = look
     if look.means == Means.POINTER:
-        line, drawn = one_char_a_cell(row), marked[0].looks[1]
-        label = FIELD.match(line, start)
-        start, end = line.rindex(str(look.value), 0, start), label.end() if label else end
+        label, drawn = FIELD.match(line, first), marked[0].looks[1]
+        first, last = line.rindex(str(look.value), 0, first), label.end() if label else last
+    start, end = first, last
     if drawn not in looks_of(PLAIN):
         runs = [run for run in row.runs if drawn in looks_of(run.style)]
         for run in runs:
             end = run.end if run.start <= end < run.end else end
         for run in reversed(runs):
             start = run.start if run.start < start <= run.end else start
+    if look.means != Means.FILL and (border := BORDER.search(line, last, end)):
+        # The ink is that of the whole box, and says nothing of where the item ends.
+        start, end = first, len(line[: border.start()].rstrip())
     return Mark(Span(start, y, end - start), look)
 
 
 def mark_at(grid: Sequence[Row], y: int, like: Mark) -> Mark | None:
     """The item of row `y` that has this mark's look, in its columns."""
     (x, _, width), look = like
+    if look.means == Means.POINTER:
+        width = max(width, LEAD + 1)
     marked = words_with(grid[y], look, x, x + width) if y < len(grid) else []
     return mark_of(grid[y], y, look, marked) if marked else None
 

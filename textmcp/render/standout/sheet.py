@@ -12,7 +12,7 @@ from textmcp.terminal.widths import is_narrow
 WORD = re.compile(r"\w+|\.\.|[🌀-👈👊-🫿]+")  # ".." names a folder, and an emoji may be an item
 FIELD = re.compile(r"[^ |─-▟]+(?: [^ |─-▟]+)*")  # words that no border or gap parts
 RULE = re.compile("[─━═]")
-POINTER = re.compile("[>❯›»▶▸►→➜➤●◉•*👉]")
+POINTER = re.compile(r"(?<![(\[])[>❯›»▶▸►→➜➤●◉•*👉]")  # in brackets it is a tick
 LEAD = 6  # cells from a pointer to its label, with room for a tick or an icon
 
 
