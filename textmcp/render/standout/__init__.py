@@ -1,1 +1,1 @@
-"""The evidence from which `highlights` chooses."""
+"""The evidence of what is selected on a screen, which `trail` weighs."""

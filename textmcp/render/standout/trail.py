@@ -144,6 +144,7 @@ def _strongest(claims: list[Claim]) -> list[Claim]:
     standing = max((claim.standing for claim in claims), default=None)
     rivals = [claim for claim in claims if claim.standing == standing]
     if rivals and (rivals[0].evidence, rivals[0].mark.look.means) == (Evidence.IN_LIST, Means.FILL):
+        # Beside a list with a filled row, a pointer is a prompt.
         rivals = [
             c for c in rivals if c.mark.look.means == Means.FILL or c.evidence > Evidence.IN_LIST
         ]
