@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tools.zoo.install import binaries_of, prefix_of
-from tools.zoo.programs import Program
+from tools.zoo.programs import ZooProgram
 
 MODIFIED = 946_728_000  # noon on 1 January 2000
 TREES = ("apple", "cherry", "damson", "fig", "medlar", "pear", "plum", "quince")
@@ -44,7 +44,7 @@ UNCOMMITTED = {"notes.txt": "Water the figs.\n", "trees.txt": "\n".join(TREES) +
 GIT_CONFIG = "[user]\nname = zoo\nemail = zoo@example.com\n[init]\ndefaultBranch = main\n"
 
 
-def environment(program: Program, zoo: Path, home: Path) -> dict[str, str]:
+def environment(program: ZooProgram, zoo: Path, home: Path) -> dict[str, str]:
     node = Path(shutil.which("node") or "/usr/bin/node").parent
     folders = [binaries_of(program, zoo), *[node] * (program.registry == "npm"), "/usr/bin", "/bin"]
     return {
@@ -58,7 +58,7 @@ def environment(program: Program, zoo: Path, home: Path) -> dict[str, str]:
     } | program.env
 
 
-def furnish(program: Program, zoo: Path, home: Path) -> Path:
+def furnish(program: ZooProgram, zoo: Path, home: Path) -> Path:
     """Make the home anew, and return the project's folder."""
     shutil.rmtree(home, ignore_errors=True)
     project = home / "orchard"

@@ -8,22 +8,22 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tools.bench.harness import progress
-from tools.zoo.programs import Program
+from tools.zoo.programs import ZooProgram
 
 UV = str(Path(sys.executable).with_name("uv"))
 BINARIES = {"conda": "bin", "debian": "usr/bin", "npm": "node_modules/.bin", "pypi": "bin"}
 
 
-def prefix_of(program: Program, zoo: Path) -> Path:
+def prefix_of(program: ZooProgram, zoo: Path) -> Path:
     """Solving a conda environment is slow, so those programs share one."""
     return zoo / program.registry / ("" if program.registry == "conda" else program.name)
 
 
-def binaries_of(program: Program, zoo: Path) -> Path:
+def binaries_of(program: ZooProgram, zoo: Path) -> Path:
     return prefix_of(program, zoo) / BINARIES[program.registry]
 
 
-def install(programs: Iterable[Program], zoo: Path) -> None:
+def install(programs: Iterable[ZooProgram], zoo: Path) -> None:
     """Add the packages that are missing."""
     wanted: dict[tuple[str, Path], set[str]] = defaultdict(set)
     for program in programs:

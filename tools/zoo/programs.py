@@ -24,7 +24,7 @@ class Input(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Program:
+class ZooProgram:
     name: str
     toolkit: str
     registry: str  # conda, debian, npm or pypi
@@ -43,6 +43,6 @@ class Program:
         return [Input(source.strip(), selected) for source, _, selected in lines]
 
 
-def load_programs() -> dict[str, Program]:
+def load_programs() -> dict[str, ZooProgram]:
     paths = sorted(Path(__file__).with_name("programs").glob("*.toml"))
-    return {path.stem: Program(path.stem, **tomllib.loads(path.read_text())) for path in paths}
+    return {path.stem: ZooProgram(path.stem, **tomllib.loads(path.read_text())) for path in paths}

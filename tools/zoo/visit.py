@@ -18,7 +18,7 @@ from textmcp.terminal.frame import Frame
 from tools.bench.harness import ms, timed
 from tools.bench.programs import TEXTMCP
 from tools.zoo.home import environment, furnish
-from tools.zoo.programs import NOTHING, Input, Program
+from tools.zoo.programs import NOTHING, Input, ZooProgram
 
 START_MS = 60_000
 FIRST_HIGHLIGHT = re.compile(r'^highlight: \[.*?\] "((?:\\.|[^"\\])*)"', re.MULTILINE)
@@ -51,13 +51,13 @@ class Answer:
 
 @dataclass
 class Visit:
-    program: Program
+    program: ZooProgram
     answers: list[Answer] = field(default_factory=list)
     failure: str = ""  # why the inputs could not all be sent
     replay_failure: str | None = None  # empty if it replayed, and None if that was not tried
 
 
-def visit(program: Program, *, zoo: Path, journals: Path, watch: float, replay: bool) -> Visit:
+def visit(program: ZooProgram, *, zoo: Path, journals: Path, watch: float, replay: bool) -> Visit:
     journal = journals / f"{program.name}.db"
     journal.unlink(missing_ok=True)
     home = Path(tempfile.mkdtemp(prefix="zoo-"))
@@ -83,7 +83,7 @@ def _send(app: Session, one: Input, watch: float) -> tuple[float, Reply]:
     return reply
 
 
-def _judge(program: Program, path: Path, replies: list[tuple[float, Reply]]) -> Iterator[Answer]:
+def _judge(program: ZooProgram, path: Path, replies: list[tuple[float, Reply]]) -> Iterator[Answer]:
     pending = zip(program.inputs, replies, strict=True)
     playback, last_byte_at = Playback(), 0.0
     watched: tuple[Answer, Step] | None = None
