@@ -83,3 +83,22 @@ def test_changes_of_style_are_grouped():
         "9 cells of Shop today: blue → red at 0,0",
         "4 cells of rows 1-2: on blue → on red at 0,1",
     )
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        (["pid 12345 up", "key abcd"], []),
+        (
+            ["pid 8     down", "key abcd"],
+            ['scrolled off, line 1: "pid 7     up" → "pid 8     down"'],
+        ),
+        (
+            ["pid 7 up"],
+            ['scrolled off, line 2: "key ✱✱✱✱" → none', "scrolled off: 2 new lines → 1"],
+        ),
+    ],
+)
+def test_masks_and_secrets_hold_for_lines_that_scrolled_off(lines, words):
+    old, new = (step("", lines_above=each) for each in (["pid 7     up", "key ✱✱✱✱"], lines))
+    assert list(compare(old, new, Masks((r"(?<=pid )\d+",))).differences) == words

@@ -163,3 +163,17 @@ def test_shrink_reads_and_writes_steps(write, tmp_path):
     assert textmcp("shrink", path, "-o", "recordings/small.steps", cwd=tmp_path).returncode == 0
     small = (tmp_path / "recordings/small.steps").read_text()
     assert re.findall(r"^(?:press|type).*", small, re.MULTILINE) == ['press "j"', 'type "jx"']
+
+
+@pytest.mark.parametrize("form", [Path, exported])
+def test_what_scrolls_off_a_busy_app_is_left_to_the_next_step(launch, tmp_path, monkeypatch, form):
+    command = python(COUNTS.replace("flush=True", "flush=sum(range(30_000))"))
+    with launch(command, journal=tmp_path / "recordings/long.db", rows=10) as session:
+        assert session.press("enter", settle_ms=0).status.startswith("busy")
+        session.wait_for("line 199")
+    path = form(session.journal)
+    assert run(path).same
+    monkeypatch.setenv("PLANT", "1")
+    outcome = check(Recording.load(path), updating=True)
+    assert '"line 50" → "line odd"' in outcome.changed[-1].differences[0]
+    assert run(path).same

@@ -104,20 +104,8 @@ def _outcomes(expected: Step, actual: Step, masks: Masks) -> Iterator[Change]:
 
 
 def _changes_above(old: Sequence[str], new: Sequence[str], masks: Masks) -> Iterator[Change]:
-    def is_alike(before: str | None, after: str | None) -> bool:
-        if before is None or after is None or before == after:
-            return before == after
-        # The padding beside a masked value may stretch.
-        tidy = (
-            (lambda text: " ".join(text.split()))
-            if PLACEHOLDER in masks.apply(before)
-            else str.rstrip
-        )
-        return same_text(tidy(before), tidy(after), masks) or same_text(before, after, masks)
-
-    unlike = [
-        (n, *lines) for n, lines in enumerate(zip_longest(old, new), 1) if not is_alike(*lines)
-    ]
+    numbered = enumerate(zip_longest(old, new), 1)
+    unlike = [(n, *lines) for n, lines in numbered if not _same_line(*lines, masks)]
     words = [
         f"scrolled off, line {number}: {_where_they_part(before, after)}"
         for number, before, after in unlike[: MAX_LINES_ABOVE if len(old) == len(new) else 1]
@@ -127,6 +115,14 @@ def _changes_above(old: Sequence[str], new: Sequence[str], masks: Masks) -> Iter
     elif len(unlike) > len(words):
         words.append(f"and {count(len(unlike) - len(words), 'more line')} that scrolled off")
     return (Change("lines above", each) for each in words)
+
+
+def _same_line(before: str | None, after: str | None, masks: Masks) -> bool:
+    if before is None or after is None or before == after:
+        return before == after
+    old, new = masks.apply(before), masks.apply(after)
+    is_stretched = PLACEHOLDER in old and old.split() == new.split()  # padding beside a value
+    return is_stretched or same_text(before.rstrip(), after.rstrip(), masks)
 
 
 def _where_they_part(before: str | None, after: str | None) -> str:

@@ -83,13 +83,13 @@ class Motion:
 
     def stopped_spinners(self, expected: Frame, actual: Frame, cells: Iterable[Cell]) -> set[Cell]:
         """An app that has ended can't be watched, so it is enough that a cell was seen to turn."""
-        return {
-            (x, y)
-            for x, y in self._turns.keys() & cells
-            for old, new in [(looks(f.grid[y], f.cols)[x] for f in (expected, actual))]
-            if old.style == new.style
-            and {_family(old.text), _family(new.text)} <= set(map(_family, self._turns[x, y]))
-        }
+        stopped = set()
+        for x, y in self._turns.keys() & cells:
+            old, new = (looks(frame.grid[y], frame.cols)[x] for frame in (expected, actual))
+            seen = set(map(_family, self._turns[x, y]))
+            if old.style == new.style and {_family(old.text), _family(new.text)} <= seen:
+                stopped.add((x, y))
+        return stopped
 
     def moving_cells(self, y: int) -> set[Cell]:
         history = [looks(row, self._cols) for row in self._rows.get(y, ())]

@@ -18,34 +18,21 @@ class Overhead:
 
     def __init__(self) -> None:
         self._terminal: Terminal | None = None
-        self._passed = self._read = 0  # rows that had scrolled off at that frame, and for `_lines`
+        self._passed = 0  # rows that had scrolled off at that frame
         self._shown: tuple[Row, ...] = ()
-        self._lines: tuple[str, ...] = ()
+        self._last_read: tuple[int, tuple[str, ...]] = (0, ())  # a step that differs asks often
 
     def lines(self, terminal: Terminal) -> tuple[str, ...]:
         if terminal is not self._terminal:  # the app has started anew
-            self._terminal, self._passed, self._read, self._shown, self._lines = (
-                terminal,
-                0,
-                0,
-                (),
-                (),
-            )
-        if terminal.scrolled != self._read:
-            rows = [row.visible(terminal.cols) for row in terminal.scrolled_since(self._passed)]
-            pairs = zip(rows, self._shown, strict=False)
-            unseen = rows[len(list(takewhile(lambda pair: pair[0].text == pair[1].text, pairs))) :]
-            lines = (
-                Page(unseen, terminal.cols).text.removesuffix("\n").split("\n") if unseen else []
-            )
-            self._read, self._lines = terminal.scrolled, tuple(line.rstrip(" ") for line in lines)
-        return self._lines
+            self._begin(terminal, 0, ())
+        if terminal.scrolled != self._last_read[0]:
+            self._last_read = terminal.scrolled, self._read(terminal)
+        return self._last_read[1]
 
     def pass_frame(self, terminal: Terminal) -> None:
         frame = terminal.frame().visible()
-        self._terminal, self._lines = terminal, ()
-        self._passed = self._read = terminal.scrolled
-        self._shown = frame.grid[: frame.cursor[1]]  # the rest is yet to be written
+        # From the cursor's row on, the screen is yet to be written.
+        self._begin(terminal, terminal.scrolled, frame.grid[: frame.cursor[1]])
 
     def added_to(self, step: Step, playback: Playback, *, even_busy: bool = False) -> Step:
         """How far a busy app had come is chance, so its lines are left to the next step."""
@@ -54,6 +41,17 @@ class Overhead:
         lines = self.lines(playback.terminal)
         self.pass_frame(playback.terminal)
         return replace(step, lines_above=lines)
+
+    def _begin(self, terminal: Terminal, passed: int, shown: tuple[Row, ...]) -> None:
+        self._terminal, self._passed, self._shown = terminal, passed, shown
+        self._last_read = passed, ()
+
+    def _read(self, terminal: Terminal) -> tuple[str, ...]:
+        rows = [row.visible(terminal.cols) for row in terminal.scrolled_since(self._passed)]
+        alike = (row.text == shown.text for row, shown in zip(rows, self._shown, strict=False))
+        unseen = rows[sum(takewhile(bool, alike)) :]
+        lines = Page(unseen, terminal.cols).text.removesuffix("\n").split("\n") if unseen else []
+        return tuple(line.rstrip(" ") for line in lines)
 
 
 def with_lines_above(journal: Tables, *, even_busy: bool = False) -> Iterator[Step]:

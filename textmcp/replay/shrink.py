@@ -98,9 +98,7 @@ class _Trial:
     def __init__(self, recording: Recording, until: str | None) -> None:
         self._recording = recording
         self._until = Pattern(until, regex=True) if until else None
-        self._linger = (
-            max(cue.drawn_ms for cue in recording.cues[-2 if recording.file else -1 :]) / 1000
-        )
+        self._linger = recording.cues[-1].drawn_ms / 1000
         self.runs = 0
         self._crash: str | None = None
         # A `.steps` file says what should happen, so only a run tells of its crash.

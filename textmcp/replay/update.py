@@ -90,19 +90,22 @@ def _agreed(pair: Pair) -> Pair:
 class UpdateRun(LiveRun):
     def __init__(self, recording: Recording, journal: Path) -> None:
         super().__init__(recording, journal)
+        self._has_changed = False  # so far
         self._has_watched = False  # for motion, and in vain
 
     def _stops_at(self, pair: Pair) -> bool:
         return _is_breakdown(pair, self._recording)
 
     def _basis(self, pair: Pair) -> Step:
+        self._has_changed |= bool(pair.differences)
         return accepted(pair)
 
     def _await_screen(self, cue: Cue) -> None:
         self._await_frame(cue, self._until(cue.before_ms / 1000))
 
     def _await_match(self, cue: Cue, pair: Pair, glance: Glance) -> Pair:
-        if _is_busy(pair) and not cue.step.is_busy:
+        # A frame recorded as busy may be one still to come, in a test that may yet pass.
+        if _is_busy(pair) and not (cue.step.is_busy and self._has_changed):
             seconds = HANG if _has_hung(pair) else MARGIN
             pair = self._keep_looking(pair, glance, seconds, lambda now: not _is_busy(now))
         if not traits_of(cue.step.tool).sends_input and cue.step.number:
@@ -140,13 +143,12 @@ class UpdateRun(LiveRun):
         if not frames or not any(wait.timeout and wait.timeout <= TICK for wait in threads):
             return False
         rows = {y: [frame.grid[y].cells(frame.cols) for frame in frames] for _, y in pair.cells}
-        reworded = {
-            y
-            for x, y in pair.cells
-            for old, new in [(cells[x] for cells in rows[y])]
-            if old != new and (old.isalpha() or new.isalpha())
-        }
+        reworded = {y for x, y in pair.cells if _is_reworded(*(cells[x] for cells in rows[y]))}
         return len(reworded) < len(rows)
+
+
+def _is_reworded(old: str, new: str) -> bool:
+    return old != new and (old.isalpha() or new.isalpha())
 
 
 def _is_breakdown(pair: Pair, recording: Recording) -> bool:

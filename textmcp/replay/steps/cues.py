@@ -12,6 +12,7 @@ from textmcp.redaction.stars import redact_all
 from textmcp.replay.masks import Masks
 from textmcp.replay.outcome import Pair
 from textmcp.replay.script import Cue
+from textmcp.replay.steps.expectation import Expectation
 from textmcp.replay.steps.parser import Block, StepsFile, mistake_at
 
 
@@ -73,7 +74,8 @@ class WrittenCue(Cue):
 
 def cues_of(file: StepsFile) -> list[Cue]:
     """The last cue, like a journal's, is the end: the app must not have crashed by then."""
-    end = Block(file.blocks[-1].line, END, {})
+    last = file.blocks[-1]
+    end = Block(last.line, END, {}, expectation=Expectation(seconds=last.expectation.seconds))
     cues = [_cue(file, number, block) for number, block in enumerate([*file.blocks, end])]
     for run in _between_inputs(cues):
         # The key that ends an app may return before it has, or after.
