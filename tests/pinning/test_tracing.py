@@ -1,6 +1,7 @@
 """A traced app behaves as any other, and one that can't be traced never runs as if it were."""
 
 import os
+import platform
 import shutil
 import signal
 import subprocess
@@ -24,6 +25,12 @@ while True:
 process.stdin.on("data", () => show()) && show();""",
     "bash": 'while date "+%Y %T %s"; do read; done',
 }
+WAITS_IN_EPOLL = """import ctypes, select
+poller = select.epoll()
+poller.register(0, select.EPOLLIN)
+print("ready")
+print(ctypes.CDLL(None).epoll_wait(poller.fileno(), ctypes.create_string_buffer(16), 1, -1))
+"""
 POLLS_THROUGH_SIGNALS = """import os, select, time
 if not os.fork():
     time.sleep(0.05)
@@ -62,6 +69,12 @@ class TestTraced:
     def test_a_wait_that_an_ignored_signal_has_interrupted_is_still_understood(self, launch):
         probe = launch(python(POLLS_THROUGH_SIGNALS), **PINS)._live.app.process.probe
         assert eventually(lambda: [wait.listens for wait in probe.scan()] == [True])
+
+    @pytest.mark.skipif(platform.machine() != "x86_64", reason="only there is it restarted")
+    def test_an_ignored_signal_does_not_end_epoll_wait(self, launch):
+        session = launch(python(WAITS_IN_EPOLL), **PINS)
+        session.resize(50, 10)
+        assert session.type("", submit=True).frame.text == "ready\n\n1"
 
     @pytest.mark.parametrize("victim", ["textmcp", "keeper"])
     def test_nothing_is_left_when_we_are_killed(self, tmp_path, victim):

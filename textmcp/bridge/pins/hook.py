@@ -9,6 +9,7 @@ import random
 import select
 import time
 from pathlib import Path
+from types import MethodType
 from typing import Any
 
 
@@ -22,13 +23,13 @@ def set_clock(file: Path) -> None:
 
     def at_present(name: str, position: int, present: Any) -> None:
         """Give the function the argument for which it would read the real clock."""
-        original = getattr(time, name)
 
-        def call(*given: Any) -> Any:
+        def call(original: Any, *given: Any) -> Any:
             is_missing = given[position:] in ((), (None,))
             return original(*given[:position], present()) if is_missing else original(*given)
 
-        setattr(time, name, staticmethod(call))  # logging keeps one as an attribute of a class
+        # Like the original, it takes no `self` when it is kept in a class, as logging keeps one.
+        setattr(time, name, MethodType(call, getattr(time, name)))
 
     vars(time).update(time_ns=time_ns, time=lambda: time_ns() / 1e9)
     for name in ("gmtime", "localtime", "ctime"):

@@ -2,8 +2,8 @@
 Each is recorded for two keys with a clock and a seed, and replayed live with no mask. Then each of
 the four values is made wrong in turn. A key is the median of 100, taken in turns with the same app
 unpinned. Go and Bun are left out unless they are on PATH. The zoo's programs that show the time are
-taken from $ZOO, recorded for their steps with a clock an hour ahead, and replayed once. For the
-cost of a call, a Python loop reads the clock, draws 16 random bytes, or opens a file.
+taken from $ZOO, recorded for their steps, and replayed once; their baseline is a replay on another
+clock. For the cost of a call, a Python loop reads the clock, draws random bytes, or opens a file.
 """
 
 import os
@@ -12,7 +12,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -28,6 +27,7 @@ BOARD = Path(__file__).parents[1] / "apps/board"
 PINS: dict[str, Any] = {"clock": "2030-01-02T03:04:05Z", "seed": 1}
 PLANTS = ("date", "age", "id", "order")
 SHOW_THE_TIME = ("calcurse", "ikhal", "lazygit", "nushell", "tig", "tmux")
+TIME_THEMSELVES = ("tmux",)  # by the wall clock, so it must run
 CALLS = {
     "Reading the clock": "time.time()",
     "Drawing random bytes": "os.urandom(16)",
@@ -45,9 +45,9 @@ def boards(folder: Path) -> Iterator[tuple[str, list[str]]]:
         yield "Static Go", [str(folder / "board")]
 
 
-def passes(journal: Path, **env: str) -> bool:
+def passes(journal: Path, root: Path, **settings: Any) -> bool:
     recording = Recording.load(journal)
-    launch = replace(recording.launch, config=recording.launch.config.updated({"env": env}))
+    launch = replace(recording.launch, root=root, config=recording.launch.config.updated(settings))
     return replay(replace(recording, launch=launch)).same
 
 
@@ -56,8 +56,8 @@ def replays(run: Run, name: str, command: list[str]) -> Iterator[Row]:
     with Session.launch(command, root=run.folder, journal=journal, **PINS) as app:
         app.press("enter")
         app.press("enter")
-    alarms = sum(not passes(journal) for _ in range(count))
-    caught = sum(not passes(journal, PLANT=plant) for plant in PLANTS)
+    alarms = sum(not passes(journal, run.folder) for _ in range(count))
+    caught = sum(not passes(journal, run.folder, env={"PLANT": plant}) for plant in PLANTS)
     result = f"{alarms} of {count}; {caught} of {len(PLANTS)}"
     is_met = not alarms and caught == len(PLANTS)
     yield Row(f"{name}: false alarms; planted changes caught", result, "0; all", is_met)
@@ -79,17 +79,17 @@ def call_cost(run: Run, statement: str, **pins: Any) -> str:
         return f"{float(app.wait_for(exit=True).frame.text) / 2000 * 1e6:.1f} µs"
 
 
-def zoo_passes(run: Run, program: Program, zoo: Path) -> bool:
+def zoo_verdicts(run: Run, program: Program, zoo: Path) -> Iterator[bool]:
+    """Whether it passes as it was recorded, and then whether it does on another day."""
     home, journal = run.folder / "home", run.folder / f"{program.name}.db"
     project, env = furnish(program, zoo, home), environment(program, zoo, home)
-    pins = PINS | {"clock": datetime.now(UTC) + timedelta(hours=1)}
+    pins = PINS | {"clock_runs": program.name in TIME_THEMSELVES}
     with Session.launch(program.command, root=project, env=env, journal=journal, **pins) as app:
         app.wait_for(program.ready, timeout_ms=60_000)
         for one in program.inputs:
             app.type(one.typed) if one.typed else app.press(one.source)
-    recording = Recording.load(journal)
-    launch = replace(recording.launch, root=furnish(program, zoo, home))
-    return replay(replace(recording, launch=launch)).same
+    for settings in ({}, {"clock": "2041-06-07T08:09:10Z"}):
+        yield passes(journal, furnish(program, zoo, home), **settings)
 
 
 def measure(run: Run) -> Iterator[Row]:
@@ -100,6 +100,7 @@ def measure(run: Run) -> Iterator[Row]:
         yield Row(name, call_cost(run, statement, **PINS), baseline=call_cost(run, statement))
     if (zoo := Path(os.environ.get("ZOO", ".zoo")).resolve()).is_dir():
         programs = load_programs()
-        failed = [name for name in SHOW_THE_TIME if not zoo_passes(run, programs[name], zoo)]
-        measured = f"False alarms in {', '.join(SHOW_THE_TIME)}"
-        yield Row(measured, ", ".join(failed) or "none", "none", not failed)
+        for name in SHOW_THE_TIME:
+            now, later = zoo_verdicts(run, programs[name], zoo)
+            words = {True: "passes", False: "differs"}
+            yield Row(f"Replay of {name}", words[now], "passes", now, f"{words[later]} in 2041")

@@ -1,9 +1,17 @@
 """A system call at which a thread has stopped, and what can be made of it."""
 
+import errno
 from collections.abc import Callable
 
 from textmcp.host.linux.pinning.dice import Dice
-from textmcp.host.linux.pinning.ptrace import LAYOUT, ProcessMemory, Registers
+from textmcp.host.linux.pinning.ptrace import (
+    IS_X86,
+    LAYOUT,
+    RESTART_UNLESS_HANDLED,
+    ProcessMemory,
+    Registers,
+)
+from textmcp.host.linux.syscalls import NAMES
 
 RED_ZONE = 128  # bytes below the stack pointer that a function may still be using
 
@@ -37,3 +45,17 @@ class TrappedCall:
             registers[LAYOUT.result] = then(registers[LAYOUT.result])
 
         self.on_return = restore
+
+
+def hide_interruption(tid: int) -> None:
+    """A traced thread is woken even by a signal that it ignores, and epoll_wait would then fail.
+
+    One with a timeout still does, because starting it again would make it last longer.
+    """
+    registers = Registers(tid)
+    is_epoll = (
+        IS_X86 and registers.is_64_bit and NAMES.get(registers[LAYOUT.number]) == "epoll_wait"
+    )
+    is_endless = registers[LAYOUT.arguments[3]] & 0x80000000
+    if is_epoll and is_endless and registers[LAYOUT.result] == -errno.EINTR:
+        registers[LAYOUT.result] = RESTART_UNLESS_HANDLED

@@ -16,7 +16,7 @@ from functools import cache
 
 from textmcp.host.elf import Elf
 from textmcp.host.linux.pinning import ptrace, seccomp
-from textmcp.host.linux.pinning.call import TrappedCall
+from textmcp.host.linux.pinning.call import TrappedCall, hide_interruption
 from textmcp.host.linux.pinning.dice import Dice
 from textmcp.host.linux.pinning.entropy import entropy_traps
 from textmcp.host.linux.pinning.golang import pin_go
@@ -137,6 +137,7 @@ class Tracer:
         elif event == ptrace.EVENT_STOP:  # by job control, or else the first of a new thread
             how = ptrace.CONT if number == signal.SIGTRAP else ptrace.LISTEN
         else:
+            hide_interruption(tid)
             passed_signal = number
         ptrace.request(how, tid, 0, passed_signal)
         return how

@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from textmcp.host.linux.pinning.call import TrappedCall
-from textmcp.host.linux.pinning.ptrace import words
+from textmcp.host.linux.pinning.ptrace import RESTART_UNLESS_HANDLED, words
 from textmcp.host.linux.pinning.seccomp import Trap, equals, is_set
 from textmcp.host.linux.syscalls import (
     FUTEX_CLOCK_REALTIME,
@@ -23,7 +23,7 @@ WALL_CLOCKS = (0, 5, 8, 11)  # CLOCK_REALTIME, its coarse and alarm forms, and C
 FUTEX_LOCK_PI = 6
 LATEST = 2**63 - 1
 # How the kernel marks a call that a signal has interrupted. It resumes the last without the filter.
-RESTARTS, RESTART_CALL, RESUME_CALL = (-errno.EINTR, -512, -513, -514), -514, -516
+RESTARTS, RESUME_CALL = (-errno.EINTR, -512, -513, RESTART_UNLESS_HANDLED), -516
 
 
 class WallWait(NamedTuple):
@@ -92,7 +92,7 @@ class WallTime:
         wait = self._translate(seconds * SECOND + nanoseconds, self._waits.get(call.tid))
 
         def remember(result: int) -> int:
-            result = RESTART_CALL if result == RESUME_CALL else result
+            result = RESTART_UNLESS_HANDLED if result == RESUME_CALL else result
             self._waits[call.tid] = wait._replace(was_interrupted=result in RESTARTS)
             return result
 
