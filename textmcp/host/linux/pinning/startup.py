@@ -32,6 +32,8 @@ class Startup:
         self._top = self._registers[LAYOUT.stack]
         for size in (PAGE << doublings for doublings in count()):
             stack = memoryview(self._memory.read(self._top, size)).cast("q").tolist()
+            if not stack:
+                raise ProcessLookupError
             try:
                 vector = stack.index(0, stack[0] + 2) + 1  # after the arguments and the variables
                 end = vector + 2 * stack[vector::2].index(0)

@@ -192,6 +192,10 @@ class Tracer:
             self._patch(pid, self._images[pid], dice)
         except PermissionError:
             self._miss(pid, SHUT)
+        except GONE:
+            pass
+        except (OSError, struct.error) as error:
+            self._miss(pid, f"can't be patched ({error})")
         except CannotPin as cause:
             self._miss(pid, str(cause))
         self._has_started = True
