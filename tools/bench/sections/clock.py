@@ -21,7 +21,7 @@ from textmcp.replay.live import replay
 from textmcp.replay.recording import Recording
 from tools.bench.harness import Row, Run, ms, timed
 from tools.zoo.home import environment, furnish
-from tools.zoo.programs import Program, load_programs
+from tools.zoo.programs import ZooProgram, load_programs
 
 BOARD = Path(__file__).parents[1] / "apps/board"
 PINS: dict[str, Any] = {"clock": "2030-01-02T03:04:05Z", "seed": 1}
@@ -79,7 +79,7 @@ def call_cost(run: Run, statement: str, **pins: Any) -> str:
         return f"{float(app.wait_for(exit=True).frame.text) / 2000 * 1e6:.1f} µs"
 
 
-def zoo_verdicts(run: Run, program: Program, zoo: Path) -> Iterator[bool]:
+def zoo_verdicts(run: Run, program: ZooProgram, zoo: Path) -> Iterator[bool]:
     """Whether it passes as it was recorded, and then whether it does on another day."""
     home, journal = run.folder / "home", run.folder / f"{program.name}.db"
     project, env = furnish(program, zoo, home), environment(program, zoo, home)
