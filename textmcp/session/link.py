@@ -26,6 +26,7 @@ class Peer:
         self.pid = peer_pid(connection)
         self.serves: frozenset[str] | None = None  # until its hello
         self.thread: int | None = None  # the one that it speaks for, if not all that poll
+        self.pools = False
         self.state: Json = {}  # as it last told it
         self.answer: Json | None = None  # to the latest request, once `exchange` has read it
         self.request_id = 0
@@ -117,6 +118,7 @@ class BridgeLink:
             )
         peer.serves = frozenset(map(str, serves) if isinstance(serves, list) else OPERATIONS)
         peer.thread = thread if isinstance(thread := hello.get("thread"), int) else None
+        peer.pools = bool(hello.get("pools"))
         self.has_served |= peer.serves
 
     def _warn(self, message: str) -> None:

@@ -154,7 +154,7 @@ class Watcher:
             changes.answered_at,
             changes.progresses_until,
             bool(changes.ticking_rows),
-            Speaker(peer.pid, _knows_interface(peer), peer.thread) if peer else None,
+            Speaker(peer.pid, _knows_interface(peer), peer.thread, peer.pools) if peer else None,
             time.monotonic(),
         )
 

@@ -18,6 +18,7 @@ class Speaker(NamedTuple):
     pid: int | None  # where the system tells
     draws: bool  # it knows the framework, and so when a repaint is due
     thread: int | None = None  # that runs the loop, if it says
+    pools: bool = False  # threads that wait on a lock are its runtime's own, never the app's
 
 
 class Statement(NamedTuple):

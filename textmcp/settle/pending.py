@@ -44,14 +44,14 @@ def awaits_tick(memory: Memory, seen: Observation, ours: list[Wait]) -> bool:
     """A routine timer may be what delivers the answer, or may hide a pending one."""
     first = memory.first_ready or seen
     ends = _first_ticks(memory, first)
-    if memory.helped:
+    if helped := memory.helped:
         # A thread that was started for this input is worth a slower loop's round.
         is_new = any(tid not in memory.rest.threads for tid in memory.helpers)
-        slowest = limit.LONG_TIMER if is_new else limit.TICK
+        slowest = limit.LONG_TIMER if is_new and not helped.speaker else limit.TICK
         ends += [
             wait.deadline
-            for wait in memory.foreground(memory.helped)
-            if _is_ticking_listener(memory, memory.helped, wait) and (wait.timeout or 0) <= slowest
+            for wait in memory.foreground(helped)
+            if _is_ticking_listener(memory, helped, wait) and (wait.timeout or 0) <= slowest
         ]
     return any(seen.at < end + limit.SAME_TIME / 3 for end in ends)
 
@@ -92,6 +92,7 @@ def may_yet_draw(memory: Memory, seen: Observation, ours: list[Wait]) -> bool:
         wait.doing in (Doing.RUNNING, Doing.UNKNOWN)
         or (wait.timeout is not None and wait.timeout <= limit.SHORT_TIMER)
         for wait in seen.waits
+        if not _is_pooled(seen, wait)
     )
 
 
@@ -136,10 +137,20 @@ def _has_begun_pacing(memory: Memory, wait: Wait) -> bool:
 
 def _is_spoken_for(memory: Memory, seen: Observation, wait: Wait) -> bool:
     """Whether a bridge tells this thread's timers better than the system can."""
-    pid, _, thread = seen.speaker or (None, None, None)
-    is_speaker = pid == wait.pid and thread in (None, wait.tid)
+    speaker = seen.speaker
+    if speaker is None or speaker.pid != wait.pid:
+        return False
+    is_loop = wait.doing == Doing.POLLING and speaker.thread in (None, wait.tid)
     is_silent = memory.statement is not None and memory.statement.is_silent
-    return is_speaker and wait.doing == Doing.POLLING and not is_silent
+    return _is_pooled(seen, wait) or (is_loop and not is_silent)
+
+
+def _is_pooled(seen: Observation, wait: Wait) -> bool:
+    """Whether it is a runtime's compiler or collector, which lingers for more work."""
+    speaker = seen.speaker
+    return bool(
+        speaker and speaker.pools and speaker.pid == wait.pid and wait.doing == Doing.LOCKED
+    )
 
 
 def _draws_itself(seen: Observation, wait: Wait) -> bool:
