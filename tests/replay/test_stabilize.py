@@ -111,6 +111,13 @@ def test_today_is_masked_before_it_has_changed():
     assert masked_by(findings, later) == "today _, due 24 Dec 2026; now _, opens 09:00"
 
 
+@pytest.mark.parametrize("values", [("3fa9c01", "b7701de"), (uuid.UUID(int=1), uuid.UUID(int=2))])
+def test_today_is_not_tied_to_a_value_that_varies(values):
+    line, other = (f"2026-12-25 {value}" for value in values)
+    findings = of_the_moment(line, [datetime(2026, 12, 25)], other)
+    assert masked_by(findings, "2027-01-01 fedcba9") == "_ fedcba9"
+
+
 def test_a_mask_leaves_other_values_of_its_shape_alone():
     findings = [
         *of_the_moment("2026-12-25", [datetime(2026, 12, 25)]),

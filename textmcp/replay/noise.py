@@ -12,7 +12,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from textmcp.replay.values import (
-    DATES,
     DURATION,
     NUMBER,
     SHAPES,
@@ -46,14 +45,17 @@ class Gap(NamedTuple):
     values: tuple[str, ...]  # in each; empty where it has nothing there
 
 
-def of_the_moment(line: str, moments: Sequence[datetime]) -> Iterator[LearnedMask]:
-    """Today's date and the time of day, which no run today could show to vary."""
+def of_the_moment(line: str, moments: Sequence[datetime], *others: str) -> Iterator[LearnedMask]:
+    """Today's date and the time of day, which no run today could show to vary.
+
+    What differs in `others`, the line's other versions, is nothing to tie a mask to.
+    """
     taken: set[int] = set()
     for kind, pattern in SHAPES:
         for found in re.finditer(pattern, line):
             is_now = _is_today if kind == "a date" else _is_now
             if found.start() not in taken and any(is_now(found[0], at) for at in moments):
-                yield _shaped_as(kind, found, ())
+                yield _shaped_as(kind, found, [gap[:2] for gap in gaps([line, *others])])
             taken.update(range(*found.span()))
 
 
@@ -124,9 +126,9 @@ def _temporary(line: str, start: int, values: tuple[str, ...]) -> LearnedMask | 
 
 def _anchored(pattern: str, line: str, start: int, end: int, varying: Spans) -> str:
     """`pattern`, tied to the word before its value, or failing that to what is on both sides."""
-    dates = [found.span() for date in DATES for found in re.finditer(date, line)]
-    left = max((stop for _, stop in (*varying, *dates) if stop <= start), default=0)
-    right = min((begin for begin, _ in (*varying, *dates) if begin >= end), default=len(line))
+    shaped = [found.span() for _, shape in SHAPES for found in re.finditer(shape, line)]
+    left = max((stop for _, stop in (*varying, *shaped) if stop <= start), default=0)
+    right = min((begin for begin, _ in (*varying, *shaped) if begin >= end), default=len(line))
     if label := re.search(r"([^\W\d]{1,20}[^\w\s]{0,3})( *)$", line[left:start]):
         return f"(?<={re.escape(label[1])}{' +' * bool(label[2])}){pattern}"
     previous = re.search(r"(\S{1,12})( *)$", line[left:start])

@@ -125,7 +125,7 @@ def _candidates(
         for lines in versions_of(steps):
             if lines not in seen:
                 seen.add(lines)
-                found = [f for line in dict.fromkeys(lines) for f in of_the_moment(line, moments)]
+                found = [f for line in lines[:2] for f in of_the_moment(line, moments, *lines)]
                 found += variations(*lines[1:], recorded=lines[0], excusable=excusable)
                 yield from ((finding, lines) for finding in found)
 

@@ -84,7 +84,7 @@ def are_ids(values: Sequence[str]) -> bool:
 
 
 def one_of(texts: Sequence[str]) -> str:
-    longest_first = sorted(texts, key=len, reverse=True)
+    longest_first = sorted(texts, key=lambda text: (-len(text), text))
     options = list(dict.fromkeys(map(literal, longest_first)))
     return f"(?:{'|'.join(options)})" if options[1:] else options[0]
 
