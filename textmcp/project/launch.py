@@ -127,7 +127,13 @@ class Launch:
         if not self.config.bridge or env.get("TEXTMCP_NO_BRIDGE"):
             return env
         search_path = filter(None, [str(PACKAGE / "bridge/inject"), env.get("PYTHONPATH")])
-        return env | {"TEXTMCP_BRIDGE": address, "PYTHONPATH": os.pathsep.join(search_path)}
+        preload = PACKAGE / "bridge/node/preload.cjs"
+        return env | {
+            "TEXTMCP_BRIDGE": address,
+            "PYTHONPATH": os.pathsep.join(search_path),
+            "NODE_OPTIONS": f'--require "{preload}" {env.get("NODE_OPTIONS", "")}'.strip(),
+            "BUN_OPTIONS": f'"--preload={preload}" {env.get("BUN_OPTIONS", "")}'.strip(),
+        }
 
     def secrets(self) -> Secrets:
         secrets = Secrets(self.config.redact, self.config.widths)

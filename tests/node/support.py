@@ -1,0 +1,22 @@
+"""The runtimes and packages that tests/node/package.json installs."""
+
+import os
+
+import pytest
+
+from tests.support import REPOSITORY, require
+
+NODE = REPOSITORY / "tests/node"
+
+
+def installed(pattern):
+    """The shortest path in tests/node that matches."""
+    paths = sorted(NODE.glob(pattern), key=lambda path: len(str(path)))
+    if not paths and not os.environ.get("CI"):
+        pytest.skip("the npm packages in tests/node are not installed")
+    return paths[0]
+
+
+def runtime(name):
+    """Bun's own launcher needs an install script, so its binary is named directly."""
+    return require("node") if name == "node" else installed("node_modules/@oven/bun-*/bin/bun")

@@ -1,0 +1,10 @@
+// The spans of time, in seconds, by which an input's work is told from the app's routine.
+// They are those of ../thresholds.py, which gives the reasons.
+"use strict";
+
+module.exports = {
+  LONGEST_TIMER: 1.0,
+  STARTUP_GRACE: 2.0,
+  LONGEST_REQUEST: 5.0,
+  SLOWEST_STREAM: 0.45,
+};
