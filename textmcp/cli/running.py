@@ -129,7 +129,6 @@ def run_command(**settings: Any) -> None:
     import subprocess
     from signal import SIGINT, signal
 
-    from textmcp.host.foreground import call_pinned
     from textmcp.project.fixture import FixtureCopy
     from textmcp.project.routes import Routes
 
@@ -146,6 +145,8 @@ def run_command(**settings: Any) -> None:
     cwd, env = launch.cwd(copy.folder if copy else None), os.environ | launch.own_environment()
     try:
         if pins := launch.pins():
+            from textmcp.host.foreground import call_pinned
+
             status = call_pinned(command, cwd, env, pins, _warn)
         else:
             status = subprocess.call(command, cwd=cwd, env=env)
