@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.support import app
 from textmcp import Session
 
 
@@ -19,3 +20,33 @@ def launch(tmp_path):
             return sessions.enter_context(Session.launch(command, **{"root": tmp_path} | options))
 
         yield start
+
+
+@pytest.fixture
+def till(tmp_path, monkeypatch):
+    """A project with a fixture, a fresh home, and profiles of which `online` has a service."""
+    for name, items in {"full": "pear\n", "empty": ""}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "basket.txt").write_text(items)
+    (tmp_path / "recordings").mkdir()
+    (tmp_path / "textmcp.toml").write_text(
+        f"""
+        command = {app("till")}
+        fixture = "full"
+        fresh_home = true
+        log_files = ["till.log"]
+        rows = 10
+
+        [profiles.empty]
+        fixture = "empty"
+        args = ["--closed"]
+        env = {{ MODE = "offline" }}
+
+        [profiles.online]
+        env = {{ API = "http://127.0.0.1:{{api.port}}" }}
+        base_url = "http://127.0.0.1:{{api.port}}"
+        services = [{{ name = "api", command = {app("api", "{port}")} }}]
+        """
+    )
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

@@ -9,7 +9,7 @@ import textmcp
 from tests.support import REPOSITORY
 from textmcp.cli import textmcp as commands
 from textmcp.errors import Code
-from textmcp.project.config import Config, Route
+from textmcp.project.config import ProjectConfig, Route, ServiceConfig
 from textmcp.replay.tool import SESSION_ACTIONS
 from textmcp.server.fleet import HUB_TOOLS
 
@@ -28,7 +28,7 @@ NAMES = {
         *(name for tool in TOOLS.values() for name in tool.input_schema()["properties"]),
     },
     "commands": {*commands.commands, *FLAGS},
-    "config": {*Config.model_fields, *Route.model_fields},
+    "config": {*ProjectConfig.model_fields, *Route.model_fields, *ServiceConfig.model_fields},
     "errors": set(Code),
     "python": set(textmcp.__all__),
 }

@@ -13,6 +13,7 @@ from pydantic.alias_generators import to_camel
 from textmcp.actions.base import View
 from textmcp.actions.runner import run
 from textmcp.errors import Code, TextmcpError
+from textmcp.journal.model import Json
 from textmcp.project.launch import Launch
 from textmcp.replay.tool import SESSION_ACTIONS
 from textmcp.session.live import LiveSession
@@ -57,6 +58,7 @@ class Session:
         command: str | Sequence[PathLike] | None = None,
         *,
         root: PathLike = ".",
+        profile: str | None = None,
         cwd: PathLike | None = None,
         env: Mapping[str, str] | None = None,
         cols: int | None = None,
@@ -65,6 +67,7 @@ class Session:
         theme: Literal["dark", "light"] | None = None,
         widths: Widths | None = None,
         fixture: PathLike | None = None,
+        fresh_home: bool | None = None,
         clock: str | datetime | None = None,
         clock_runs: bool | None = None,
         seed: int | None = None,
@@ -73,13 +76,12 @@ class Session:
     ) -> Self:
         """Start `command`, or the app of the project at `root`, and wait for its first frame."""
         words = command if command is None or isinstance(command, str) else list(map(str, command))
-        settings = {"command": words, "env": env, "cols": cols, "rows": rows, "path": path}
+        settings: Json = {"command": words, "env": env, "cols": cols, "rows": rows, "path": path}
         pins = {"clock": clock, "clock_runs": clock_runs, "seed": seed}
         folders = {"cwd": cwd, "fixture": fixture}
         absolute = {name: str(Path(folder).resolve()) for name, folder in folders.items() if folder}
-        launch = Launch.of(
-            root, use_config=use_config, theme=theme, widths=widths, **settings, **pins, **absolute
-        )
+        settings |= {"theme": theme, "widths": widths, "fresh_home": fresh_home} | pins | absolute
+        launch = Launch.of(root, use_config=use_config, profile=profile, **settings)
         live = LiveSession(launch, None if journal is None else Path(journal))
         session = cls(live)
         live.start()
@@ -193,6 +195,7 @@ class Session:
         *,
         regex: bool | None = None,
         ignore_case: bool | None = None,
+        scrollback: bool | None = None,
         limit: int | None = None,
     ) -> Reply:
         """Find text on the screen. The reply has a line a match, with its cells."""
@@ -205,7 +208,13 @@ class Session:
         gone: str | bool | None = None,
         regex: str | bool | None = None,
         href: str | None = None,
+        scrollback: bool | None = None,
+        logs: bool | None = None,
+        file: PathLike | None = None,
+        focus: str | None = None,
+        highlight: str | None = None,
         exit: bool | None = None,
+        exit_code: int | None = None,
         fresh: bool | None = None,
         idle: bool | None = None,
         styles: bool | None = None,
@@ -226,8 +235,15 @@ class Session:
         """The app's starts and exits, its log files, and what the bridge reports."""
         return self._call("logs", locals())
 
-    def reload(self, *, settle_ms: int | None = None, view: View | None = None) -> Reply:
-        """Restart the app at its current route and size."""
+    def reload(
+        self,
+        *,
+        fresh: bool | None = None,
+        profile: str | None = None,
+        settle_ms: int | None = None,
+        view: View | None = None,
+    ) -> Reply:
+        """Restart the app at its route and size. `fresh` or a `profile` renews all around it."""
         return self._call("reload", locals())
 
     def list_routes(self) -> Reply:
@@ -309,6 +325,8 @@ class Session:
 
 
 def _as_json(name: str, value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Sequence) and not isinstance(value, str):

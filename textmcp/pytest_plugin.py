@@ -28,7 +28,9 @@ COMMAND_PROPERTY, UPDATE_PROPERTY = "textmcp_command", "textmcp_update"
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini(FOLDER_OPTION, "the folder whose *.steps and *.db files are run as tests")
-    parser.getgroup("textmcp").addoption(
+    group = parser.getgroup("textmcp")
+    group.addoption("--textmcp-profile", metavar="NAME", help="use this profile of the config")
+    group.addoption(
         "--textmcp-update", action="store_true", help="accept the frames that have changed"
     )
 
@@ -90,7 +92,9 @@ class ReplayItem(pytest.Item):
         from textmcp.replay.report import details, summary
         from textmcp.replay.suite import check
 
-        recording = Recording.load(self.path)
+        recording = Recording.load(
+            self.path, changes={"profile": self.config.getoption("textmcp_profile")}
+        )
         command = _printable(recording.description.replace("\n", "\\n"))
         print(f"{self.path.name} runs: {command}")
         self.user_properties.append((COMMAND_PROPERTY, command))
@@ -132,8 +136,8 @@ def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None
 class Launcher:
     """Starts the apps of one test. Their journals are kept only if it fails."""
 
-    def __init__(self, root: Path, test: str) -> None:
-        self._root, self._name = root, _file_name(test)
+    def __init__(self, root: Path, test: str, profile: str | None = None) -> None:
+        self._root, self._name, self._profile = root, _file_name(test), profile
         self._sessions = ExitStack()
         self._scratch = tempfile.TemporaryDirectory(prefix="textmcp-")
         self._journals: dict[Path, Path] = {}  # where each is written, and where it would be kept
@@ -143,7 +147,7 @@ class Launcher:
         """As `Session.launch`, in pytest's root directory unless `root` is given."""
         from textmcp.api import Session
 
-        options.setdefault("root", self._root)
+        options = {"root": self._root, "profile": self._profile} | options
         options["journal"] = options.get("journal") or self._new_journal()
         return self._sessions.enter_context(Session.launch(*command, **options))
 
@@ -197,7 +201,9 @@ LAUNCHER = pytest.StashKey[Launcher]()
 @pytest.fixture
 def textmcp(request: pytest.FixtureRequest) -> Iterator[Launcher]:
     """`textmcp.launch(...)` starts a `Session`, whose journal is kept if the test fails."""
-    launcher = request.node.stash[LAUNCHER] = Launcher(request.config.rootpath, request.node.nodeid)
+    config, test = request.config, request.node
+    launcher = Launcher(config.rootpath, test.nodeid, config.getoption("textmcp_profile"))
+    test.stash[LAUNCHER] = launcher
     yield launcher
     launcher.close()
 

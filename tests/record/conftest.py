@@ -31,7 +31,10 @@ class Pane:
         return subprocess.run(command, capture_output=True, text=True, **options).stdout
 
     def record(self, *command, options=("-o", "made.db"), program=(TEXTMCP,)):
-        script = SCRIPT.format(command=shlex.join([*program, "record", *options, "--", *command]))
+        self.run("record", *options, "--", *command, program=program)
+
+    def run(self, *words, program=(TEXTMCP,)):
+        script = SCRIPT.format(command=shlex.join([*program, *words]))
         self.tmux("new-session", "-d", "-x", 80, "-y", 24, "-c", self.folder, "sh", "-c", script)
 
     def keys(self, *names):

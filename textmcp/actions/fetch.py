@@ -66,7 +66,7 @@ class Fetch(Action):
         return (self.timeout_ms + self.stream_ms) / 1000 + 1
 
     def run(self, session: LiveSession, response: Response) -> None:
-        app, base_url = session.app, session.launch.config.base_url
+        app, base_url = session.app, session.launch.base_url
         if any(re.search(r"[\x00-\x08\n-\x1f]", text) for p in self.headers.items() for text in p):
             raise TextmcpError(Code.BAD_ARGUMENT, "A header cannot hold a control character.")
         if not (base_url or app.serves("fetch") or session.launch.is_app_directory):

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from typing import Literal
 
+from pydantic import Field
+
 from textmcp.actions.base import Action, Framing, Phrase, Response
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json
@@ -36,7 +38,7 @@ class ListRoutes(Action):
         for handler in routes["handlers"]:
             methods = " ".join(handler["methods"])
             lines.append(f"  {handler['pattern']}  {methods}  {handler.get('file') or ''}".rstrip())
-        if base_url := session.launch.config.base_url:
+        if base_url := session.launch.base_url:
             lines.append(f"fetch calls {base_url}")
         if len(routes["pages"]) == 1 and not session.launch.is_app_directory:
             lines += ["", HOW_TO_ADD]
@@ -82,12 +84,15 @@ class Reload(Framing):
     tool = "reload"
     restarts = True
 
+    profile: str | None = Field(None, description="From the config; implies fresh")
+    fresh: bool = Field(False, description="With a new fixture copy, home and services")
+
     def act(self, session: LiveSession, response: Response) -> None:
         with suppress(TextmcpError):  # an app that could not start has no place
             session.app.refresh_bridge_state()
-            session.place(session.app.terminal.frame())
-        session.reread_config()
-        href = session.last_href
+            session.place()
+        session.reset(fresh=self.fresh, profile=self.profile)
+        href = session.routes.last_seen
         if session.routes.resolve(href):
             session.routes.visit(href, replace=True)
         try:
@@ -96,7 +101,7 @@ class Reload(Framing):
             # A screen that the app opens itself may have no way to it from outside.
             if error.code not in (Code.UNKNOWN_ROUTE, Code.BAD_ARGUMENT):
                 raise
-            session.last_href = "/"
+            session.routes.last_seen = "/"
             response.call.result = f"note: restarted at /, since {href} cannot be navigated to"
 
 
@@ -109,7 +114,7 @@ def read_routes(session: LiveSession) -> Json:
     pages |= {page["pattern"]: page for page in own.get("pages", ())}
     if not session.launch.is_app_directory:
         pages = {"/": {"pattern": "/"}} | pages
-    place = session.place(app.terminal.frame())
+    place = session.place()
     return {
         "current": place.href if session.routes.configured or app.serves("routes") else "/",
         "pages": list(pages.values()),

@@ -88,6 +88,9 @@ def _reply(session: LiveSession, response: Response, view: View) -> ToolReply:
         response.notes.append("journal: full; it keeps calls and frames, but no more output")
     if response.frame and (caveat := session.watcher.take_caveat()):
         response.notes.append(caveat)
+    if response.frame:
+        response.notes += session.notes
+        session.notes.clear()
     if session.state == "could not start":
         response.advice = "Fix that, then call reload."
     text = reply_text(response, session.last_shown)

@@ -1,5 +1,6 @@
 """Reading the screen."""
 
+import sys
 from typing import Annotated
 
 from pydantic import Field
@@ -38,25 +39,31 @@ class Find(Action):
     text: Phrase
     regex: bool = False
     ignore_case: bool = False
+    scrollback: bool = Field(False, description="Look above it too, where y < 0")
     limit: Annotated[int, Field(ge=1, le=1000)] = 20
 
     def run(self, session: LiveSession, response: Response) -> None:
         pattern = Pattern(self.text, regex=self.regex, ignore_case=self.ignore_case)
         self.settled_frame(session, response)
         root = read_tree(session)["root"]
-        frame = session.app.terminal.frame().visible()
-        matches = [match for match in pattern.search(frame.grid, frame.cols) if match.spans]
+        terminal = session.app.terminal
+        above = terminal.scrollback(sys.maxsize if self.scrollback else 0)
+        rows = [row.visible(terminal.cols) for row in (*above, *terminal.frame().grid)]
+        matches = [
+            [span._replace(y=span.y - len(above)) for span in match.spans]
+            for match in pattern.search(rows, terminal.cols)
+            if match.spans
+        ]
         lines = []
-        for match in matches[: self.limit]:
-            first = match.spans[0]
-            row = "".join(frame.grid[span.y].text for span in match.spans)
-            parts = (" ".join(map(str, match.spans)), component_at(root, first.x, first.y), row)
+        for spans in matches[: self.limit]:
+            row = "".join(rows[span.y + len(above)].text for span in spans)
+            parts = (" ".join(map(str, spans)), component_at(root, spans[0].x, spans[0].y), row)
             lines.append("  ".join(part.strip() for part in parts if part))
         if len(matches) > self.limit:
             lines.append(f"… {len(matches) - self.limit} more; raise limit to see them")
         response.text = "\n".join(lines) or f"No match for {quoted(self.text)}."
         response.call.result = (
-            " ".join(str(m.spans[0]) for m in matches[: self.limit]) or "no match"
+            " ".join(str(spans[0]) for spans in matches[: self.limit]) or "no match"
         )
 
 

@@ -12,7 +12,8 @@ from textmcp.journal.model import Json, Status
 from textmcp.render.highlight import highlights
 from textmcp.render.outline import outline
 from textmcp.render.words import one_line, quoted
-from textmcp.session.live import LiveSession, describe_node
+from textmcp.session.live import LiveSession
+from textmcp.session.observer import describe_node
 from textmcp.terminal.frame import Region
 
 MAX_LINES = 500

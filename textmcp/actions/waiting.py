@@ -1,21 +1,18 @@
 """Waiting for something to happen."""
 
 import time
-from collections.abc import Callable, Iterator
-from functools import lru_cache
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from textmcp.actions import conditions, sources
 from textmcp.actions.base import Action, Milliseconds, Phrase, Response
+from textmcp.actions.conditions import Goal
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Status
-from textmcp.render.words import quoted
 from textmcp.session.live import LiveSession
-from textmcp.terminal.frame import Frame
-from textmcp.terminal.search import Page, Pattern
-
-Condition = tuple[str, Callable[[], bool]]  # what is awaited, and whether it is so
+from textmcp.terminal.search import Pattern
 
 
 class WaitFor(Action):
@@ -29,7 +26,13 @@ class WaitFor(Action):
     gone: Phrase | bool = Field(False, description="Text that must disappear")
     regex: Phrase | bool = Field(False, description="A regex that must match")
     href: Phrase | None = Field(None, description="The route to reach")
+    scrollback: bool = Field(False, description="Look above the screen too")
+    logs: bool = Field(False, description="Look in the logs instead")
+    file: Phrase | None = Field(None, description="Look in this file of the app's folder")
+    focus: Phrase | None = Field(None, description="A widget's id or type")
+    highlight: Phrase | None = Field(None, description="The selected text")
     exit: bool = Field(False, description="The app must end")
+    exit_code: Annotated[int, Field(ge=0, le=255)] | None = None
     fresh: bool = Field(False, description="Match only text drawn since the last input")
     idle: bool = Field(False, description="Fail unless it is then idle")
     styles: bool = False
@@ -46,24 +49,35 @@ class WaitFor(Action):
             else value
         )
 
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        has_text = self.text or isinstance(self.gone, str) or isinstance(self.regex, str)
+        if self.scrollback + self.logs + bool(self.file) > 1:
+            raise ValueError("give only one of scrollback, logs and file")
+        if (self.scrollback or self.logs) and not has_text:
+            raise ValueError("scrollback and logs say where to look. Give text, gone or regex too")
+        if self.gone is True and not (self.text or self.file):
+            raise ValueError("gone is the text that must disappear")
+        if self.fresh and self.file:
+            raise ValueError("fresh cannot tell what is new in a file")
+        return self
+
     def run(self, session: LiveSession, response: Response) -> None:
-        app, conditions = session.app, list(self._conditions(session))
+        app, wanted = session.app, list(self._conditions(session))
         deadline = time.monotonic() + self.timeout_ms / 1000
         response.shows_frame, response.styles = True, self.styles
-
-        def unmet() -> list[str]:
-            return [awaited for awaited, holds in conditions if not holds()]
-
-        missing: list[str] = []
+        unmet: list[Goal] = []
 
         def is_over() -> bool:
-            missing[:] = unmet()
-            return not missing or (app.ended is not None and missing != [self._quiet])
+            had_ended = app.ended is not None
+            unmet[:] = [condition for condition in wanted if not condition.holds()]
+            return not unmet or (had_ended and not all(each.outlives_app for each in unmet))
 
         app.wait(is_over, deadline - time.monotonic())
-        status = self._then_settle(session, missing, bool(conditions), deadline)
+        missing = list(map(str, unmet))
+        status = self._then_settle(session, missing, bool(wanted), deadline)
         response.call.status = status
-        if status.state == "busy" and (self.idle or not conditions) and not missing:
+        if status.state == "busy" and (self.idle or not wanted) and not missing:
             missing.append("the app to be idle")
         if missing and app.ended:
             message = f"The app has ended ({app.ended}) while waiting for {' and '.join(missing)}."
@@ -85,57 +99,35 @@ class WaitFor(Action):
             return session.watcher.settle(deadline - time.monotonic())
         return session.watcher.settle(self.patience)
 
-    def _conditions(self, session: LiveSession) -> Iterator[Condition]:
-        app = session.app
-
-        @lru_cache(maxsize=2)
-        def text_of(frame: Frame) -> str:
-            return Page(frame.visible().grid, frame.cols).text
-
-        def shown(text: str, regex: bool) -> Condition:
-            pattern = Pattern(text, regex=regex)
-            screen = app.terminal.fresh if self.fresh else app.terminal.frame
-            return quoted(text), lambda: bool(pattern.scan(text_of(screen())))
-
-        def gone(text: str, regex: bool) -> Condition:
-            pattern = Pattern(text, regex=regex)
-            return f"{quoted(text)} to go", lambda: not pattern.scan(text_of(app.terminal.frame()))
+    def _conditions(self, session: LiveSession) -> Iterator[Goal]:
+        def text_in(text: str, *, regex: bool, gone: bool) -> Goal:
+            source = self._source(session, fresh=self.fresh and not gone)
+            return conditions.text_in(session, source, Pattern(text, regex=regex), gone=gone)
 
         # `gone` and `regex` are each a text of their own, or true to say how `text` is meant.
         texts = [self.text] if isinstance(self.text, str) else self.text or []
-        condition = gone if self.gone is True else shown
-        yield from (condition(text, self.regex is True) for text in texts)
+        sought = [text_in(text, regex=self.regex is True, gone=self.gone is True) for text in texts]
         if isinstance(self.gone, str):
-            yield gone(self.gone, self.regex is True)
-        elif self.gone and not texts:
-            raise TextmcpError(Code.BAD_ARGUMENT, "gone is the text that must disappear.")
+            sought.append(text_in(self.gone, regex=self.regex is True, gone=True))
         if isinstance(self.regex, str):
-            yield shown(self.regex, True)
+            sought.append(text_in(self.regex, regex=True, gone=False))
+        yield from sought
+        if self.file and not sought:
+            yield conditions.existence(sources.file(session, self.file), gone=self.gone is True)
         if self.href:
-            yield f"the route {self.href}", lambda: self._is_at_href(session)
-        if self.exit:
-            yield "the app to end", lambda: app.ended is not None
+            yield conditions.route(session, self.href)
+        if self.focus:
+            yield conditions.focus(session, self.focus)
+        if self.highlight:
+            yield conditions.highlight(session, self.highlight)
+        if self.exit or self.exit_code is not None:
+            yield conditions.ending(session, self.exit_code)
         if self.quiet_ms:
-            yield self._quiet, self._stillness(session)
+            yield conditions.stillness(session, self.quiet_ms)
 
-    @property
-    def _quiet(self) -> str:
-        return f"{self.quiet_ms} ms without a change"
-
-    def _is_at_href(self, session: LiveSession) -> bool:
-        session.app.refresh_bridge_state()
-        place = session.place(session.app.terminal.frame())
-        href = place.href or "/"
-        return self.href in (href, href.partition("?")[0], place.pattern)
-
-    def _stillness(self, session: LiveSession) -> Callable[[], bool]:
-        terminal = session.app.terminal
-        frame, since = terminal.frame(), time.monotonic()
-
-        def is_still() -> bool:
-            nonlocal frame, since
-            if terminal.frame() != frame:
-                frame, since = terminal.frame(), time.monotonic()
-            return time.monotonic() - since >= self.quiet_ms / 1000
-
-        return is_still
+    def _source(self, session: LiveSession, *, fresh: bool) -> sources.Source:
+        if self.file:
+            return sources.file(session, self.file)
+        if self.logs:
+            return sources.logs(session, fresh=fresh)
+        return sources.screen(session, fresh=fresh, with_scrollback=self.scrollback)

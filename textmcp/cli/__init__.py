@@ -9,7 +9,18 @@ from typing import Any, NoReturn
 import click
 
 from textmcp import __version__
-from textmcp.cli import checking, export, init, play, reading, record, running, setup, stabilizing
+from textmcp.cli import (
+    checking,
+    export,
+    init,
+    play,
+    reading,
+    record,
+    reproduce,
+    running,
+    setup,
+    stabilizing,
+)
 from textmcp.cli.common import BAD_USAGE, COULD_NOT_START, say
 from textmcp.errors import Code, TextmcpError
 
@@ -56,6 +67,7 @@ for command in (
     reading.diff_command,
     stabilizing.stabilize_command,
     checking.shrink_command,
+    reproduce.reproduce_command,
     record.record_command,
     reading.show_command,
     play.play_command,

@@ -1,7 +1,8 @@
 """The commands that run a test: a journal, or a `.steps` file."""
 
 import sys
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,9 @@ from textmcp.cli.common import (
     FILE,
     ReportFile,
     TakesCommand,
+    fixture_option,
     print_json,
+    profile_option,
     progress,
     require_posix,
     say,
@@ -39,16 +42,41 @@ if TYPE_CHECKING:
 yes_option = click.option("--yes", "-y", is_flag=True, help="Run any journal without asking.")
 update_option = click.option("--update", is_flag=True, help="Accept the frames that have changed.")
 
+step_option = click.option("--step", type=int, metavar="N", help="Stop after this step.")
+
+
+def change_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The flags that change how a test starts. The command gets them as `changes`, for `load`."""
+
+    @wraps(command)
+    def run(fixture: Path | None, env: tuple[str, ...], profile: str | None, **rest: Any) -> None:
+        if not all(pair.find("=") > 0 for pair in env):
+            raise click.BadParameter("should be NAME=VALUE", param_hint="--env")
+        variables = dict(pair.split("=", 1) for pair in env)
+        command(changes={"fixture": fixture, "env": variables or None, "profile": profile}, **rest)
+
+    env_option = click.option(
+        "--env", metavar="NAME=VALUE", multiple=True, help="Set it for the app."
+    )
+    return fixture_option(env_option(profile_option(run)))
+
 
 def load(
-    path: Path, command: list[str] | None, yes: bool, masks: "Masks | None" = None
+    path: Path,
+    command: list[str] | None,
+    yes: bool,
+    changes: dict[str, Any],
+    masks: "Masks | None" = None,
+    last_step: int | None = None,
 ) -> "Recording":
     """A journal to run. Says what that will run, and asks first if it is not the project's own."""
     require_posix()
     from textmcp.project.recordings import is_own
     from textmcp.replay.recording import Recording
 
-    recording = Recording.load(path, command=command, masks=masks)
+    recording = Recording.load(
+        path, command=command, changes=changes, masks=masks, last_step=last_step
+    )
     say(f"{path} runs: {recording.description}".replace("\n", "\\n"), err=True)
     for warning in recording.launch.warnings:
         say(f"textmcp: warning: {warning}", err=True)
@@ -83,6 +111,7 @@ def print_outcome(
 @click.option("--live", is_flag=True, help="Start the app, repeat every call, and compare.")
 @update_option
 @mask_options
+@change_options
 @yes_option
 @json_option
 def replay_command(
@@ -92,6 +121,7 @@ def replay_command(
     yes: bool,
     as_json: bool,
     command: list[str] | None,
+    changes: dict[str, Any],
     **masks: Any,
 ) -> None:
     """Check a journal's frames against its output, or with --live against the app."""
@@ -100,8 +130,12 @@ def replay_command(
             raise click.UsageError(f"{file} holds no output to check. Add --live to run it.")
         if update or command or any(masks.values()):
             raise click.UsageError("--update, masks and a command need --live, which runs the app.")
+        if any(changes.values()):
+            raise click.UsageError(
+                "--fixture, --env and --profile need --live, which runs the app."
+            )
         replay_offline(file, as_json)
-    recording = load(file, command, yes, masks_from(**masks))
+    recording = load(file, command, yes, changes, masks_from(**masks))
     from textmcp.replay.suite import check
 
     outcome = check(recording, updating=update)
@@ -117,6 +151,7 @@ def replay_command(
 @click.option("-j", "--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="N at once.")
 @update_option
 @mask_options
+@change_options
 @click.option("--junit", type=ReportFile(".xml"), metavar="FILE", help="Write JUnit XML.")
 @report_option
 @yes_option
@@ -130,6 +165,7 @@ def test_command(
     yes: bool,
     as_json: bool,
     command: list[str] | None,
+    changes: dict[str, Any],
     **masks: Any,
 ) -> None:
     """Run each .steps file and journal (by default those in recordings/)."""
@@ -147,7 +183,7 @@ def test_command(
 
     for path in tests:
         try:
-            recordings.append(load(path, command, yes, masks_from(**masks)))
+            recordings.append(load(path, command, yes, changes, masks_from(**masks)))
         except TextmcpError as error:
             conclude(Outcome(str(path), error=str(error)))
     with progress("Replaying", len(recordings)) as advance:
@@ -180,15 +216,22 @@ def test_command(
 @click.option(
     "--budget", type=click.FloatRange(0), default=120, metavar="SECONDS", help="Stop after (120)."
 )
+@change_options
 @yes_option
 def shrink_command(
-    file: Path, output: Path, until: str | None, budget: float, yes: bool, command: list[str] | None
+    file: Path,
+    output: Path,
+    until: str | None,
+    budget: float,
+    yes: bool,
+    command: list[str] | None,
+    changes: dict[str, Any],
 ) -> None:
     """Find the fewest steps and keys that still end in the same crash."""
     from textmcp.files import check_target
 
     check_target(output, over="nothing")
-    recording = load(file, command, yes)
+    recording = load(file, command, yes, changes)
     from textmcp.replay.shrink import shrink
 
     if not (steps := shrink(recording, output, until, budget, lambda line: say(line, err=True))):

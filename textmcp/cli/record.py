@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from textmcp.cli.common import FILE, TakesCommand, require_posix, say
-from textmcp.cli.running import app_options, fixture_option, project
+from textmcp.cli.common import FILE, TakesCommand, fixture_option, require_posix, say
+from textmcp.cli.running import app_options, project
 from textmcp.errors import Code, TextmcpError
 
 
@@ -19,18 +19,20 @@ from textmcp.errors import Code, TextmcpError
 def record_command(output: Path | None, **settings: Any) -> None:
     """Use the app in your own terminal, and journal it."""
     require_posix()
+    from textmcp.files import check_target
     from textmcp.project.recordings import automatic_journal
     from textmcp.record.console import Console
     from textmcp.record.session import RecordedSession
+    from textmcp.session.live import LiveSession
 
     console = Console()
     cols, rows = console.size or (None, None)
     launch = project(cols=cols, rows=rows, **settings)
     if not launch.has_app:
         raise launch.nothing_to_run
-    recorded = RecordedSession(
-        launch, output or automatic_journal(launch.root, launch.name), console
-    )
+    journal = output or automatic_journal(launch.root, launch.name)
+    check_target(journal, over="nothing")
+    recorded = RecordedSession(LiveSession(launch, journal), console)
     recorder = recorded.session.recorder
     try:
         status = recorded.run()
@@ -40,11 +42,11 @@ def record_command(output: Path | None, **settings: Any) -> None:
         raise
     finally:
         with suppress(OSError):  # the terminal has gone
-            _say_where(recorder.path, recorder.problem)
+            say_where(recorder.path, recorder.problem)
     sys.exit(status)
 
 
-def _say_where(journal: Path | None, problem: str | None) -> None:
+def say_where(journal: Path | None, problem: str | None) -> None:
     if journal and journal.exists():
         shown = journal.relative_to(Path.cwd()) if journal.is_relative_to(Path.cwd()) else journal
         say(f"textmcp: recorded {shown}", err=True)

@@ -1,6 +1,5 @@
 """The commands that start a project's app."""
 
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -8,12 +7,22 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import click
 
-from textmcp.cli.common import FILE, TakesCommand, require_posix, say
+from textmcp.cli.checking import load, step_option, yes_option
+from textmcp.cli.common import (
+    FILE,
+    TakesCommand,
+    fixture_option,
+    profile_option,
+    require_posix,
+    say,
+)
 from textmcp.errors import Code, TextmcpError
 from textmcp.terminal.widths import Widths
 
 if TYPE_CHECKING:
     from textmcp.project.launch import Launch
+    from textmcp.replay.recording import Recording
+    from textmcp.server.hub import BadConfig
 
 
 def app_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -34,15 +43,11 @@ def app_options(command: Callable[..., None]) -> Callable[..., None]:
             help="How emoji sequences are measured (graphemes).",
         ),
         click.option("--path", help="The route to start at."),
+        profile_option,
         click.argument("root", metavar="[DIR]", type=FILE, required=False),
     ):
         command = option(command)
     return command
-
-
-fixture_option = click.option(
-    "--fixture", type=FILE, metavar="DIR", help="Start the app in a throw-away copy of DIR."
-)
 
 
 def project(
@@ -76,6 +81,9 @@ def project(
     metavar="PORT",
     help="Serve HTTP on loopback, to clients that send TEXTMCP_TOKEN.",
 )
+@click.option("--from", "test", type=FILE, metavar="FILE", help="First run this journal's steps.")
+@step_option
+@yes_option
 @click.option("--verbose", is_flag=True, help="Write the logs to stderr too.")
 def serve_command(
     journal: Path | None,
@@ -83,17 +91,44 @@ def serve_command(
     view: Literal["full", "changes"],
     allow_launch: bool,
     port: int | None,
+    test: Path | None,
+    step: int | None,
+    yes: bool,
     verbose: bool,
     **settings: Any,
 ) -> None:
     """Serve COMMAND, or the app in DIR, over MCP."""
     if journal and no_journal:
         raise click.UsageError("Give --journal or --no-journal, not both.")
+    if step is not None and not test:
+        raise click.UsageError("--step needs --from FILE.")
     require_posix()
+    from textmcp.server.hub import Hub
+    from textmcp.server.serving import serve
+
+    recording = _recording(test, step, yes, **settings) if test else None
+    launch, bad_config = (recording.launch, None) if recording else _served(settings, allow_launch)
+    where = journal or not no_journal
+    serve(Hub(launch, where, view, allow_launch, verbose, bad_config, recording), port)
+
+
+def _recording(
+    test: Path,
+    step: int | None,
+    yes: bool,
+    command: list[str] | None,
+    no_config: bool,
+    **flags: Any,
+) -> "Recording":
+    if no_config:
+        raise click.UsageError("Give --from or --no-config, not both.")
+    return load(test, command, yes, flags, last_step=step)
+
+
+def _served(settings: dict[str, Any], allow_launch: bool) -> "tuple[Launch, BadConfig | None]":
     from textmcp.cli.clients.root import find_root
     from textmcp.project.launch import Launch
-    from textmcp.server.hub import BadConfig, Hub
-    from textmcp.server.serving import serve
+    from textmcp.server.hub import BadConfig
 
     # A person is told at once. An agent hears from every tool, and may yet mend it and reload.
     is_person, bad_config = sys.stdin.isatty(), None
@@ -107,7 +142,7 @@ def serve_command(
         bad_config = BadConfig(error, lambda: project(**settings))
     if is_person and not launch.has_app and not allow_launch:
         raise launch.nothing_to_run
-    serve(Hub(launch, journal or not no_journal, view, allow_launch, verbose, bad_config), port)
+    return launch, bad_config
 
 
 def _has_bad_config(root: Path) -> bool:
@@ -127,10 +162,11 @@ def run_command(**settings: Any) -> None:
     """Show the app in your own terminal, without a journal."""
     launch = project(**settings)
     import subprocess
+    from contextlib import closing
     from signal import SIGINT, signal
 
-    from textmcp.project.fixture import FixtureCopy
     from textmcp.project.routes import Routes
+    from textmcp.project.workspace import Workspace
 
     path = launch.config.path
     destination = Routes(launch.config.routes, path).resolve(path)
@@ -139,23 +175,21 @@ def run_command(**settings: Any) -> None:
         raise TextmcpError(Code.UNKNOWN_ROUTE, message)
     if not (destination or path == "/" or launch.is_app_directory):
         raise TextmcpError(Code.UNKNOWN_ROUTE, f"No route in the config matches {path}.")
-    command = launch.command(path, destination.args if destination else [])
-    signal(SIGINT, lambda *_: None)  # ctrl+c is for the app
-    copy = None if launch.files is None else FixtureCopy(launch.files, launch.config.fixture)
-    cwd, env = launch.cwd(copy.folder if copy else None), os.environ | launch.own_environment()
-    try:
-        if pins := launch.pins():
-            from textmcp.host.foreground import call_pinned
+    with closing(Workspace()) as workspace:
+        launch = workspace.provide(launch)
+        command = launch.command(path, destination.args if destination else [])
+        cwd, env = launch.cwd(), launch.inherited_environment() | launch.own_environment()
+        signal(SIGINT, lambda *_: None)  # ctrl+c is for the app
+        try:
+            if pins := launch.pins():
+                from textmcp.host.foreground import call_pinned
 
-            status = call_pinned(command, cwd, env, pins, _warn)
-        else:
-            status = subprocess.call(command, cwd=cwd, env=env)
-    except OSError as error:
-        message = f"Cannot start {command[0]!r}: {error.strerror}."
-        raise TextmcpError(Code.START_FAILED, message) from error
-    finally:
-        if copy:
-            copy.remove()
+                status = call_pinned(command, cwd, env, pins, _warn)
+            else:
+                status = subprocess.call(command, cwd=cwd, env=env)
+        except OSError as error:
+            message = f"Cannot start {command[0]!r}: {error.strerror}."
+            raise TextmcpError(Code.START_FAILED, message) from error
     sys.exit(status if status >= 0 else 128 - status)
 
 

@@ -2,11 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from textmcp.cli.checking import exit_status, load, print_outcome, yes_option
+from textmcp.cli.checking import change_options, exit_status, load, print_outcome, yes_option
 from textmcp.cli.common import FILE, TakesCommand, progress, require_posix, say
 from textmcp.errors import Code, TextmcpError
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     multiple=True,
     help="Remove a stored mask, by its number or text in --list, and run nothing.",
 )
+@change_options
 @yes_option
 def stabilize_command(
     paths: tuple[Path, ...],
@@ -35,6 +36,7 @@ def stabilize_command(
     unwanted: tuple[str, ...],
     yes: bool,
     command: list[str] | None,
+    changes: dict[str, Any],
 ) -> None:
     """Run each test a few times, and store masks for what varies."""
     require_posix()
@@ -44,7 +46,7 @@ def stabilize_command(
     if listing or unwanted:
         _revise(tests, unwanted)
         return
-    recordings = [load(test, command, yes) for test in tests]
+    recordings = [load(test, command, yes, changes) for test in tests]
     sys.exit(exit_status([_stabilize(each, runs, is_alone=not tests[1:]) for each in recordings]))
 
 

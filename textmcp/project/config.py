@@ -1,11 +1,12 @@
 """A project's settings: textmcp.toml, or [tool.textmcp] in pyproject.toml."""
 
 import difflib
+import re
 import shlex
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -27,6 +28,7 @@ from textmcp.terminal.widths import Widths
 
 MAX_CONFIG_BYTES = 2**20
 PAGE_FILES = ("page.py", "layout.py", "*/page.py")
+SERVICE_PORT = re.compile(r"\{([\w-]+)\.port\}")
 
 
 def _checked_by(parse: Any) -> AfterValidator:
@@ -41,7 +43,7 @@ def _checked_by(parse: Any) -> AfterValidator:
 
 
 def _origin(url: str) -> str:
-    parts = urlsplit(url)
+    parts = urlsplit(SERVICE_PORT.sub("1", url))
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("should be like http://127.0.0.1:8000")
     return url.rstrip("/")
@@ -54,6 +56,9 @@ def _path(path: str) -> str:
 
 
 Words = Annotated[list[str], BeforeValidator(lambda v: shlex.split(v) if isinstance(v, str) else v)]
+Command = Annotated[Words, Field(min_length=1)]
+Name = Annotated[str, Field(pattern=r"^[\w-]+$")]
+Optional = BeforeValidator(lambda value: value or None)  # TOML has no null
 Regex = Annotated[str, _checked_by(lambda text: Pattern(text, regex=True))]
 RoutePath = Annotated[str, AfterValidator(_path)]
 Moment = Annotated[str, BeforeValidator(clock_setting)]
@@ -74,6 +79,8 @@ class Table(BaseModel):
         table = {}
         for key, value in values.items():
             name = key.lower().replace("-", "_")
+            if name not in cls.model_fields and name in ("services", "profiles"):
+                raise ValueError(f"{name} can be set only in the project's config")
             if name not in cls.model_fields:
                 raise ValueError(unknown_name("key", key, cls.model_fields))
             if name in table:
@@ -88,8 +95,25 @@ class Route(Table):
     shows: Regex | None = None
 
 
+class ServiceConfig(Table):
+    name: Name = "service"
+    command: Command
+    cwd: str = "."
+    env: dict[str, str] = {}
+    timeout: Annotated[float, Field(gt=0, le=600)] = 20  # seconds
+
+    @property
+    def uses_port(self) -> bool:
+        words = " ".join([*self.command, *self.env.values()])
+        return "{port}" in words or self.name in SERVICE_PORT.findall(words)
+
+
 class Config(Table):
-    command: Annotated[Words, Field(min_length=1)] | None = None
+    """How one run starts. A journal or a test may give it, so it has no way to name a service."""
+
+    profile: str | None = None  # the one whose keys are among these
+    command: Command | None = None
+    args: Words = []
     python: str | None = None
     cwd: str | None = None
     env: dict[str, str] = {}
@@ -99,9 +123,9 @@ class Config(Table):
     widths: Annotated[Widths, AnyCase] = "graphemes"
     path: RoutePath = "/"
     bridge: bool = True
-    fixture: str | None = None
+    fixture: Annotated[str | None, Optional] = None
     fresh_home: bool = False
-    clock: Moment | None = None
+    clock: Annotated[Moment | None, Optional] = None
     clock_runs: bool = False
     seed: Seed | None = None
     masks: list[Regex] = []
@@ -111,7 +135,7 @@ class Config(Table):
     routes: dict[RoutePath, Route] = {}
 
     @model_validator(mode="after")
-    def _has_clock_to_run(self) -> "Config":
+    def _is_consistent(self) -> Self:
         if self.clock_runs and not self.clock:
             raise ValueError("clock_runs needs a clock to start at, such as now")
         return self
@@ -124,9 +148,72 @@ class Config(Table):
         return parse_config(self.model_dump(exclude_defaults=True) | given, source)
 
 
+class Profile(Config):
+    """Only the keys that it sets count."""
+
+    services: list[ServiceConfig] = []
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.profile is not None:
+            raise ValueError("profile is no key of the config. Choose one with --profile")
+        names = [service.name for service in self.services]
+        if len(set(names)) < len(names):
+            raise ValueError("services: each needs a name of its own")
+        return self
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Config.model_fields), exclude_unset=True)
+
+
+class ProjectConfig(Profile):
+    """All that the project's file says."""
+
+    profiles: dict[str, Profile] = {}
+
+    def under(self, name: str | None, start: Config | None = None) -> Config:
+        """Its settings, or those of `start`, with that profile in place of any other."""
+        if name and name not in self.profiles:
+            raise TextmcpError(Code.BAD_CONFIG, unknown_name("profile", name, self.profiles))
+        values = self._without_profile(start) if start else self.settings
+        profile = self.profiles[name] if name else Profile()
+        added = {
+            "env": values.get("env", {}) | profile.env,
+            "masks": values.get("masks", []) + profile.masks,
+            "redact": values.get("redact", []) + profile.redact,
+            "profile": name or None,
+        }
+        return parse_config(
+            values | profile.settings | added, f"profile {name}" if name else "config"
+        )
+
+    def known(self, name: str | None) -> str | None:
+        """A journal, or a running session, may name a profile that is no longer here."""
+        return name if name in self.profiles else None
+
+    def services_of(self, name: str | None) -> list[ServiceConfig]:
+        profile = self.profiles.get(name or "")
+        return (profile if profile and "services" in profile.model_fields_set else self).services
+
+    def _without_profile(self, config: Config) -> dict[str, Any]:
+        profile = self.profiles.get(config.profile or "", Profile())
+        own = self.model_dump(include=profile.settings.keys() - {"masks", "redact"})
+        env = {name: value for name, value in config.env.items() if name not in profile.env}
+        env |= {name: value for name, value in self.env.items() if name in profile.env}
+        return config.model_dump() | own | {"env": env}
+
+
+T = TypeVar("T", bound=Table)
+
+
 def parse_config(values: object, source: str) -> Config:
+    return _parse(Config, values, source)
+
+
+def _parse(table: type[T], values: object, source: str) -> T:
     try:
-        return Config.model_validate(values)
+        return table.model_validate(values)
     except ValidationError as error:
         raise TextmcpError(Code.BAD_CONFIG, f"{source}: {explain(error)}") from None
 
@@ -142,16 +229,16 @@ def has_pages(root: Path) -> bool:
     return any(any((root / "app").glob(pattern)) for pattern in PAGE_FILES)
 
 
-def load_config(root: Path) -> Config:
+def load_config(root: Path) -> ProjectConfig:
     if not root.is_dir():
         message = f"{root} is not a directory. To run a command, put it after --."
         raise TextmcpError(Code.BAD_CONFIG, message)
     if (path := root / "textmcp.toml").exists():
         values = _read(path)
-        return parse_config(_tool_table(values) if "tool" in values else values, str(path))
+        return _parse(ProjectConfig, _tool_table(values) if "tool" in values else values, str(path))
     if (path := root / "pyproject.toml").exists():
-        return parse_config(_tool_table(_read(path)), f"{path} [tool.textmcp]")
-    return Config()
+        return _parse(ProjectConfig, _tool_table(_read(path)), f"{path} [tool.textmcp]")
+    return ProjectConfig()
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import os
 import stat
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
@@ -14,25 +13,12 @@ MAX_FILES = 2000
 MODIFIED = 946_728_000  # noon on 1 January 2000, so that listings look the same on every day
 
 
-class FixtureCopy:
-    """A throw-away folder, named as the original, that holds the files."""
-
-    def __init__(self, files: Iterable[StoredFile], original: str | None) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="textmcp-", ignore_cleanup_errors=True)
-        name = Path(original or "").name.strip(".") or "fixture"
-        self.folder = Path(self._scratch.name).resolve() / name
-        self.folder.mkdir()
-        unpack(files, self.folder)
-
-    def snapshot(self) -> list[StoredFile] | TextmcpError:
-        """Its files as they are now, or why they can no longer be stored."""
-        try:
-            return read_fixture(self.folder)
-        except TextmcpError as error:
-            return error
-
-    def remove(self) -> None:
-        self._scratch.cleanup()
+def snapshot(folder: Path) -> list[StoredFile] | TextmcpError:
+    """A copy's files as they are now, or why they can no longer be stored."""
+    try:
+        return read_fixture(folder)
+    except TextmcpError as error:
+        return error
 
 
 def read_fixture(folder: Path) -> list[StoredFile]:

@@ -5,8 +5,9 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -15,10 +16,12 @@ from textmcp.errors import Code, TextmcpError, missing_extra
 from textmcp.host.locales import with_utf8_locale
 from textmcp.host.pins import Clock, Pins
 from textmcp.journal.model import Json, StoredFile
-from textmcp.project.config import Config, load_config
+from textmcp.project.config import SERVICE_PORT, Config, ProjectConfig, ServiceConfig, load_config
 from textmcp.project.fixture import read_fixture
+from textmcp.project.home import moved_home
 from textmcp.project.moments import parse_moment
 from textmcp.project.recordings import app_name
+from textmcp.redaction.patterns import RedactPattern
 from textmcp.redaction.secrets import Secrets
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -38,33 +41,61 @@ class Launch:
     config: Config
     files: Sequence[StoredFile] | None = None  # the fixture, if the app runs in one
     overrides: Json | None = None  # what wins over the config, if the config is followed
+    project: ProjectConfig = field(default_factory=ProjectConfig)  # for profiles and services
+    # What a workspace has provided.
+    folder: Path | None = None  # the fixture's copy
+    home: Path | None = None
+    ports: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, root: str | os.PathLike[str], *, use_config: bool = True, **settings: Any) -> Self:
-        """The project at `root`. Settings that are not None win over its config."""
+    def of(
+        cls,
+        root: str | os.PathLike[str],
+        *,
+        use_config: bool = True,
+        profile: str | None = None,
+        **settings: Any,
+    ) -> Self:
+        """The project at `root`. Settings that are not None win over its config and `profile`."""
         folder = Path(os.path.realpath(root))
-        try:
-            config = (load_config(folder) if use_config else Config()).updated(settings)
-            fixture = config.fixture and folder / config.fixture.replace("{root}", str(folder))
-            files = read_fixture(fixture) if fixture else None
-            return cls(folder, config, files, settings if use_config else None)
-        except OSError as error:
-            message = f"Cannot read {error.filename}: {error.strerror}."
-            raise TextmcpError(Code.BAD_CONFIG, message) from error
+        with _reading():
+            project = load_config(folder) if use_config else ProjectConfig()
+        config = project.under(profile).updated(settings)
+        return cls(folder, config, None, settings if use_config else None, project).with_files()
+
+    def with_files(self) -> Self:
+        """With the fixture as its folder has it now."""
+        with _reading():
+            return replace(self, files=read_fixture(self._fixture) if self._fixture else None)
+
+    def with_profile(self, name: str | None) -> Self:
+        """With that profile, which wins over every other setting, in place of its own."""
+        launch = replace(self, config=self.project.under(name, self.config))
+        return launch if launch._fixture == self._fixture else launch.with_files()
+
+    def renewed(self) -> Self:
+        """For a fresh start. Files that came from a journal stay as they are."""
+        return self if self.overrides is None else self.with_files()
 
     def refreshed(self, *, has_run: bool) -> Self:
-        """With the routes and base_url that the config has now, and its command if none was set.
+        """With the config's routes, base_url, profiles and services of now, and its command if none
+        was set.
 
         Until the app has run, also with how to start it: a journal can tell only one way.
         """
         if self.overrides is None:
             return self
-        now = load_config(self.root).updated(self.overrides)
+        project = load_config(self.root)
+        now = project.under(project.known(self.config.profile)).updated(self.overrides)
         command = self.config.command or now.command
         changes = {"command": command, "routes": now.routes, "base_url": now.base_url}
         if not has_run:
-            changes |= now.model_dump(include={"command", "python", "cwd"})
-        return replace(self, config=self.config.model_copy(update=changes))
+            changes |= now.model_dump(include={"command", "args", "python", "cwd"})
+        return replace(self, config=self.config.model_copy(update=changes), project=project)
+
+    @property
+    def services(self) -> list[ServiceConfig]:
+        return self.project.services_of(self.config.profile)
 
     @property
     def is_app_directory(self) -> bool:
@@ -87,17 +118,24 @@ class Launch:
         return app_name(self.config.command or (), self.root)
 
     def expand(self, text: str) -> str:
+        text = SERVICE_PORT.sub(lambda found: str(self.ports.get(found[1], found[0])), text)
         return text.replace("{root}", str(self.root)).replace("{bin}", str(OWN_BIN))
 
     def command(self, path: str, route_args: Sequence[str]) -> list[str]:
         if self.config.command:
-            return [*map(self.expand, self.config.command), *route_args]
+            return [*map(self.expand, self.config.command + self.config.args), *route_args]
         if not self.has_app:
             raise self.nothing_to_run
+        if self.config.args:
+            raise TextmcpError(Code.BAD_CONFIG, "args needs a command. An app/ directory has none.")
         return [self._python(), str(PACKAGE / "app/__main__.py"), str(self.root), "--path", path]
 
-    def cwd(self, fixture: Path | None = None) -> Path:
-        return (fixture or self.root) / self.expand(self.config.cwd or ".")
+    def cwd(self) -> Path:
+        return (self.folder or self.root) / self.expand(self.config.cwd or ".")
+
+    @property
+    def base_url(self) -> str | None:
+        return self.config.base_url and self.expand(self.config.base_url)
 
     def pins(self, clock: Clock | None = None) -> Pins | None:
         """For an app that starts now, on the `clock` of the run before it if there was one."""
@@ -112,9 +150,12 @@ class Launch:
         zone = {"TZ": "UTC"} if self.config.clock else {}
         return theme | zone | {name: self.expand(value) for name, value in self.config.env.items()}
 
+    def inherited_environment(self) -> dict[str, str]:
+        return moved_home(os.environ, self.home) if self.home else dict(os.environ)
+
     def environment(self) -> dict[str, str]:
-        env = {name: v for name, v in os.environ.items() if not NOT_INHERITED.fullmatch(name)}
-        env = with_utf8_locale(env)
+        inherited = self.inherited_environment().items()
+        env = with_utf8_locale({k: v for k, v in inherited if not NOT_INHERITED.fullmatch(k)})
         env.setdefault("TEXTUAL_FPS", "1000")  # it would wait for the next of 60 frames a second
         if self.config.theme:
             env["COLORFGBG"] = "0;15" if self.config.theme == "light" else "15;0"
@@ -136,10 +177,17 @@ class Launch:
         }
 
     def secrets(self) -> Secrets:
-        secrets = Secrets(self.config.redact, self.config.widths)
+        secrets = Secrets((), self.config.widths)
         secrets.learn_environment(os.environ)
-        secrets.learn_environment(self.own_environment())
+        self.add_secrets(secrets)
         return secrets
+
+    def add_secrets(self, secrets: Secrets) -> None:
+        """Those of its settings."""
+        known = {pattern.text for pattern in secrets.patterns}
+        secrets.patterns += [RedactPattern(p) for p in self.config.redact if p not in known]
+        for variables in (self.own_environment(), *(service.env for service in self.services)):
+            secrets.learn_environment(variables)
 
     def portable(self) -> Json:
         """The settings for a journal: none names this checkout or this virtual environment."""
@@ -160,11 +208,24 @@ class Launch:
                     )
             return value
 
-        paths = ("command", "python", "cwd", "env", "fixture", "log_files")
+        paths = ("command", "args", "python", "cwd", "env", "fixture", "log_files")
         return {key: relative(value) if key in paths else value for key, value in settings.items()}
 
     @cached_property
     def warnings(self) -> list[str]:
+        config, names = self.config, {service.name for service in self.services}
+        words = [*(config.command or ()), *config.args, *config.env.values(), config.base_url or ""]
+        return self._fixture_warnings() + [
+            f"{{{name}.port}} stays as it is, since the project's config has no service {name}."
+            for name in dict.fromkeys(SERVICE_PORT.findall(" ".join(words)))
+            if name not in names
+        ]
+
+    @property
+    def _fixture(self) -> Path | None:
+        return self.root / self.expand(self.config.fixture) if self.config.fixture else None
+
+    def _fixture_warnings(self) -> list[str]:
         if self.files is None:
             return []
         command = [Path(self.expand(word)) for word in self.config.command or ()]
@@ -202,6 +263,15 @@ def find_program(program: str, root: Path) -> str:
     folders = [str(root / ".venv/bin"), str(OWN_BIN), os.environ.get("PATH", os.defpath)]
     name = "python3" if path.name.startswith("python") else path.name
     return shutil.which(name, path=os.pathsep.join(folders)) or program
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"Cannot read {error.filename}: {error.strerror}."
+        raise TextmcpError(Code.BAD_CONFIG, message) from error
 
 
 def _is_interpreter(program: Path) -> bool:

@@ -25,6 +25,7 @@ class Routes:
     def __init__(self, routes: Mapping[str, Route], start: str) -> None:
         self.history = [start]
         self.position = 0
+        self.last_seen = start  # where the app was last seen, and a reload returns to
         self.configure(routes)
 
     def configure(self, routes: Mapping[str, Route]) -> None:

@@ -39,11 +39,11 @@ Event = Input | Resized
 
 
 class Console:
-    def __init__(self) -> None:
+    def __init__(self, command: str = "record") -> None:
         if not (os.isatty(STDIN) and os.isatty(STDOUT)):
             raise TextmcpError(
                 Code.BAD_ARGUMENT,
-                "record needs a terminal as its input and output. To journal an app from a"
+                f"{command} needs a terminal as its input and output. To drive an app from a"
                 " script, use `textmcp serve` or `textmcp.Session`.",
             )
         self.events: deque[Event] = deque()

@@ -2,12 +2,11 @@
 
 import signal
 import time
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.files import check_target
 from textmcp.journal.model import Status
-from textmcp.project.launch import Launch
 from textmcp.record import screen
 from textmcp.record.console import Console, Resized
 from textmcp.record.gestures import key_of
@@ -21,28 +20,42 @@ START_HOLD = 0.5  # seconds that a key waits for an app that looks started, but 
 
 
 class RecordedSession:
-    def __init__(self, launch: Launch, journal: Path, console: Console) -> None:
-        check_target(journal, over="nothing")
-        self.session = LiveSession(launch, journal, on_app=self._adopt)
-        self._console = console
+    """Each way to begin lasts until the app ends, and returns its status as a shell reports it."""
+
+    def __init__(self, session: LiveSession, console: Console) -> None:
+        self.session, self._console = session, console
         self._app: App | None = None
         self._held_since: float | None = None
 
     def run(self) -> int:
-        """Record until the app ends. Returns its exit status, as a shell would report it."""
+        """From the app's start."""
+        with self._console_lent():
+            self.session.on_app.append(self._adopt)
+            self.session.start()
+            with self.session.turn():
+                self._check_start()
+                return self._relay()
+
+    def take_over(self, drawn: bytearray) -> int:
+        """An app that is running. All that it has `drawn` puts the terminal into its modes too."""
+        with self._console_lent(), self.session.turn():
+            self._adopt(self.session.app)
+            self._console.write(bytes(drawn))
+            return self._relay()
+
+    @contextmanager
+    def _console_lent(self) -> Iterator[None]:
         with self._console.taken_over():
             try:
-                self.session.start()
-                with self.session.turn():
-                    self._check_start()
-                    Relay(self.session, self._console).run()
-                    ended = self.session.app.ended
+                with closing(self.session):
+                    yield
             finally:
-                try:
-                    self.session.close()
-                finally:
-                    if self._app:
-                        self._console.write(screen.closing(self._app.terminal))
+                if self._app:
+                    self._console.write(screen.closing(self._app.terminal))
+
+    def _relay(self) -> int:
+        Relay(self.session, self._console).run()
+        ended = self.session.app.ended
         return _exit_status(ended) if ended else 128 + (self._console.stop_signal or 0)
 
     def _adopt(self, app: App) -> None:

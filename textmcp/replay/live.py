@@ -67,7 +67,8 @@ class LiveRun:
     def __init__(self, recording: Recording, journal: Path | None, *, to_the_end: bool = False):
         self._recording, self._journal = recording, journal
         self._referee = Referee(recording)
-        self.session: LiveSession = recording.session(journal, self._referee.follow)
+        self.session: LiveSession = recording.session(journal)
+        self.session.on_app.append(self._referee.follow)
         self._to_the_end = to_the_end
         self._margin = BRIEF_MARGIN if to_the_end else MARGIN
 
@@ -131,6 +132,7 @@ class LiveRun:
         with session.step(*repeated) as call:
             self._referee.begin(cue)
             perform(session, call, REPLAYED)
+            self._referee.hear(session.logs.stale_errors)  # which older journals announce
             done = Step(session.steps, *repeated, 0, 0, result=call.result)
             pair = self._judge(cue, replace(done, error=call.error_text), call)
         if call.error and (call.error.code == Code.CANCELLED or not pair):

@@ -6,12 +6,14 @@ from functools import cached_property
 from itertools import groupby
 from typing import Self
 
+from textmcp.host.ports import ANY_PORT
 from textmcp.journal.model import Json
+from textmcp.project.config import SERVICE_PORT
 from textmcp.terminal.frame import Frame, Region
 from textmcp.terminal.search import Pattern, cells_of
 
 PLACEHOLDER = "\ufffc"
-FIXTURE_COPY = r"(?:(?:/[\w.+-]+)*/)?textmcp-[a-z0-9_]{8}\b"
+SCRATCH_FOLDER = r"(?:(?:/[\w.+-]+)*/)?textmcp-[a-z0-9_]{8}\b"
 
 Cell = tuple[int, int]  # x, y
 
@@ -29,8 +31,14 @@ class Masks:
 
     @classmethod
     def for_journal(cls, meta: Json) -> "Masks":
-        """Those stored, and one for the folder of a fixture's copy, which is new each time."""
-        return cls.stored_in(meta) | cls((FIXTURE_COPY,) * ("fixture" in meta["launch"]))
+        return cls.stored_in(meta) | cls.for_settings(meta["launch"])
+
+    @classmethod
+    def for_settings(cls, settings: Json) -> Self:
+        """What is new at each run with them: throw-away folders, and the ports of services."""
+        has_folder = "fixture" in settings or "fresh_home" in settings
+        has_port = bool(SERVICE_PORT.search(str(settings)))
+        return cls((SCRATCH_FOLDER,) * has_folder + (ANY_PORT,) * has_port)
 
     def to_meta(self) -> Json:
         return {"masks": list(self.patterns), "mask_regions": list(map(list, self.regions))}

@@ -2,30 +2,34 @@
 
 import os
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from textmcp.actions.registry import traits_of
+from textmcp.errors import Code, TextmcpError
+from textmcp.host.ports import ANY_PORT
 from textmcp.journal.model import Json, StoredFile
 from textmcp.journal.reader import Journal
 from textmcp.project.config import load_config, parse_config
 from textmcp.project.fixture import read_fixture, within_limits
 from textmcp.project.launch import Launch, find_program
 from textmcp.project.recordings import is_steps
+from textmcp.redaction.secrets import SECRET_PREFIX, variable_name
 from textmcp.redaction.stars import is_redacted
 from textmcp.redaction.variables import FIELD_OF_DOTS, require_variables, restore, restore_inputs
-from textmcp.replay.masks import FIXTURE_COPY, Masks
+from textmcp.replay.masks import Masks
 from textmcp.replay.script import Cue, as_test
 from textmcp.replay.steps.cues import cues_of
 from textmcp.replay.steps.parser import StepsFile, read_steps
 from textmcp.replay.steps.settings import over_config, project_root, read_settings
-from textmcp.session.app import App
 from textmcp.session.live import LiveSession
 
 # What a test may set of a server's own app. None of these says what is run.
 APPEARANCE = ("cols", "rows", "theme", "widths", "path", "fixture")
 UNPINNED = {"clock": None, "clock_runs": False, "seed": None}
+JOURNAL_DEFAULTS = {"path": "/", "profile": None, **UNPINNED}  # it says all that it had
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,16 @@ class Recording:
         path: Path,
         *,
         command: Sequence[str] | None = None,
+        changes: Json | None = None,
         own: Launch | None = None,
         masks: Masks | None = None,
+        last_step: int | None = None,
     ) -> Self:
-        """Read it; nothing is run. `command`, or all of a server's `own` app, replaces its app."""
+        """Read it; nothing is run. `command`, or all of a server's `own` app, replaces its app.
+
+        `changes` are settings that win over its own. They may name a `profile` and the `root`.
+        """
+        changes = {key: value for key, value in (changes or {}).items() if value is not None}
         file, files = read_steps(path) if is_steps(path) else None, None
         if file:
             cues, meta = cues_of(file), read_settings(file)
@@ -54,24 +64,25 @@ class Recording:
             with Journal(path) as journal:
                 cues, meta = as_test(journal)
                 files = within_limits(journal.files()) if "fixture" in meta["launch"] else None
+        cues = cues if last_step is None else _up_to(cues, last_step, path)
         names = [] if own else meta.get("secrets", [])
-        needed = [*names, *(name for cue in cues[1:] for name in cue.step.secrets)]
-        require_variables(needed, os.environ)
-        settings = restore(meta["launch"], names, os.environ)
-        if own:
-            unsaid = {} if file else {"path": "/", **UNPINNED}  # a journal says all that it had
-            launch = _own_launch(own, unsaid | settings, files, path)
-        elif file:
-            launch = _found_here(over_config(project_root(meta, path), settings, command))
-        else:
-            launch = _stored_launch(settings, project_root(meta, path), command, str(path))
-            launch = replace(_found_here(launch), files=files)
-        of_the_app = Masks(
-            (FIXTURE_COPY,) * (launch.files is not None)
-            + (FIELD_OF_DOTS,) * any(needed)
-            + tuple(launch.config.masks)
+        given = {SECRET_PREFIX + variable_name(k): v for k, v in changes.get("env", {}).items()}
+        typed = [name for cue in cues[1:] for name in cue.step.secrets]
+        require_variables(
+            [*(n for n in names if SECRET_PREFIX + n not in given), *typed], os.environ
         )
-        all_masks = Masks.stored_in(meta) | of_the_app | (masks or Masks())
+        settings = restore(meta["launch"], names, os.environ | given)
+        if own:
+            unsaid = {} if file else JOURNAL_DEFAULTS
+            launch = _own_launch(own, unsaid | settings, files, path)
+        else:
+            root = Path(changes.pop("root", None) or project_root(meta, path)).resolve()
+            launch = (
+                over_config(root, settings, file) if file else _stored(settings, root, path, files)
+            )
+            launch = _found_here(_changed(launch, changes | {"command": command}))
+        dots = Masks((FIELD_OF_DOTS,) * any([*names, *typed]))
+        all_masks = Masks.stored_in(meta) | dots | _app_masks(launch, cues) | (masks or Masks())
         all_masks.compiled  # noqa: B018 (a bad regex is refused before anything runs)
         return cls(path, meta, launch, all_masks, cues, file)
 
@@ -86,13 +97,11 @@ class Recording:
             return step.tool, restore(step.arguments, step.secrets, os.environ, later)
         return replace(cue, inputs=restore_inputs(cue.inputs, step.secrets, os.environ, later)).call
 
-    def session(
-        self, journal: Path | None, on_app: Callable[[App], None] = lambda _: None
-    ) -> LiveSession:
+    def session(self, journal: Path | None) -> LiveSession:
         """A session whose journal keeps this one's masks, and its place in the project."""
         meta = Masks.stored_in(self.meta).to_meta() | {"root": self.meta.get("root", ".")}
         meta |= {"redacted": True} if self.meta.get("redacted") else {}
-        return LiveSession(self.launch, journal, meta=meta, on_app=on_app)
+        return LiveSession(self.launch, journal, meta=meta)
 
     @property
     def has_new_command(self) -> bool:
@@ -120,30 +129,64 @@ class Recording:
         """All that decides what will be run."""
         launch, config = self.launch, self.launch.config
         words = [f"{name}={shlex.quote(launch.expand(v))}" for name, v in config.env.items()]
-        router = [config.python or "python", "app/"]
-        words.append(shlex.join(map(launch.expand, config.command or router)))
+        command = config.command or [config.python or "python", "app/"]
+        words.append(shlex.join(map(launch.expand, command + config.args)))
         place = launch.cwd() if launch.files is None else "a copy of its fixture"
-        routes = [shlex.join(route.args) for route in config.routes.values() if route.args]
-        text = f"{' '.join(words)}  in {place}" + "".join(f"; also with {args}" for args in routes)
-        return launch.secrets().redact(text)
+        parts = [f"{' '.join(words)}  in {place}"]
+        parts += [f"also with {shlex.join(r.args)}" for r in config.routes.values() if r.args]
+        parts += [f"beside {shlex.join(map(launch.expand, s.command))}" for s in launch.services]
+        return launch.secrets().redact("; ".join(parts))
+
+
+def _up_to(cues: list[Cue], last: int, test: Path) -> list[Cue]:
+    """A negative number counts from the end."""
+    if last not in range(-len(cues), len(cues)):
+        raise TextmcpError(Code.BAD_ARGUMENT, f"{test} has steps 0 to {len(cues) - 1}, not {last}.")
+    return cues[: last % len(cues) + 1]
 
 
 def _own_launch(own: Launch, settings: Json, files: list[StoredFile] | None, test: Path) -> Launch:
+    if (profile := settings.get("profile", own.config.profile)) != own.config.profile:
+        own = own.with_profile(profile)
     pins = {key: settings[key] for key in UNPINNED if key in settings}
     config = parse_config(own.config.model_dump() | pins, str(test))
     config = config.updated({key: settings.get(key) for key in APPEARANCE}, str(test))
+    config = config.updated({"fresh_home": settings.get("fresh_home") or None})
     if zone := (settings.get("env") or {}).get("TZ"):
         config = config.updated({"env": {"TZ": zone}})
     if files is None and config.fixture != own.config.fixture:
         folder = (own.root / own.expand(config.fixture or "")).resolve()
         files = read_fixture(folder) if folder.is_relative_to(own.root) else None
-    return Launch(own.root, config, own.files if files is None else files)
+    return Launch(
+        own.root, config, own.renewed().files if files is None else files, project=own.project
+    )
 
 
-def _stored_launch(stored: Json, root: Path, command: Sequence[str] | None, source: str) -> Launch:
-    project = load_config(root)
-    settings = {"command": command, "masks": project.masks, "redact": project.redact}
-    return Launch(root, parse_config(stored, source).updated(settings))
+def _stored(settings: Json, root: Path, journal: Path, files: list[StoredFile] | None) -> Launch:
+    config, project = parse_config(settings, str(journal)), load_config(root)
+    today = project.under(project.known(config.profile))
+    config = config.updated({"masks": today.masks, "redact": today.redact})
+    return Launch(root, config, files, project=project)
+
+
+def _changed(launch: Launch, changes: Json) -> Launch:
+    launch = launch.with_profile(changes["profile"]) if "profile" in changes else launch
+    fixture = changes.get("fixture") and str(Path(changes["fixture"]).resolve())
+    launch = replace(launch, config=launch.config.updated(changes | {"fixture": fixture}))
+    return launch.with_files() if fixture else launch
+
+
+def _app_masks(launch: Launch, cues: list[Cue]) -> Masks:
+    """For its start, and for each profile that a later call takes up."""
+    calls = (
+        cue.step for cue in cues[1:] if traits_of(cue.step.tool).restarts and not cue.step.error
+    )
+    names = {launch.project.known(str(step.arguments.get("profile"))) for step in calls} - {None}
+    masks = Masks()
+    for each in (launch, *map(launch.with_profile, names)):
+        ports = (ANY_PORT,) * any(service.uses_port for service in each.services)
+        masks |= Masks.for_settings(each.portable()) | Masks((*ports, *each.config.masks))
+    return masks
 
 
 def _found_here(launch: Launch) -> Launch:

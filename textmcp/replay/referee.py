@@ -52,13 +52,21 @@ class Referee:
         self._is_busy = cue.step.is_busy
         self._watch()
 
+    def hear(self, errors: Iterable[str]) -> None:
+        """They were logged, though no step announces them."""
+        self._seen_errors.update(map(self._signature, errors))
+
     def end(self, cue: Cue, basis: Step, new_errors: Iterable[str]) -> None:
         """The step's frame has been judged."""
         self._previous = basis
-        self._seen_errors.update(map(self._signature, new_errors))
+        self.hear(new_errors)
         if not cue.step.is_busy:
             self._overhead.pass_frame(self._terminal)
             self._was_scrolling = _goes_on_scrolling(cue)
+
+    def retire(self) -> None:
+        """The app lives on, and need no longer be watched."""
+        self._is_busy = False
 
     def compare(self, cue: Cue, actual: Step, secrets: Secrets) -> Pair:
         frame = actual.frame and secrets.redact_frame(actual.frame)

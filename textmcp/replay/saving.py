@@ -44,8 +44,8 @@ def save(session: LiveSession, target: Path, status: Status, over: Over) -> tupl
     files = [redact_file(file, recorder.secrets) for file in beginning.files or ()]
     earlier_masks, heading = _worth_keeping(target)
     meta = journal.meta | {"launch": launch, "secrets": list(names), "root": "."}
-    if earlier_masks != Masks():
-        meta |= (Masks.stored_in(meta) | earlier_masks).to_meta()
+    if (masks := earlier_masks | Masks(tuple(session.launch.config.masks))) != Masks():
+        meta |= (Masks.stored_in(meta) | masks).to_meta()
     if not is_steps(target):
         with writing(target, over) as draft:
             return write_excerpt(journal, beginning.step, draft, meta, files, status), []
@@ -93,7 +93,7 @@ def report_on(session: LiveSession, tests: list[Path], updating: bool, is_named:
 def _outcome(session: LiveSession, test: Path, updating: bool, is_named: bool) -> Outcome:
     name = str(test.relative_to(session.launch.root))
     try:
-        recording = Recording.load(test, own=session.launch)
+        recording = Recording.load(test, own=session.origin.refreshed(has_run=True))
         if updating and recording.has_new_command and not is_named:
             message = "It is a test of another command. To update it all the same, name it."
             raise TextmcpError(Code.BAD_ARGUMENT, message)
@@ -119,5 +119,7 @@ def _remedies(session: LiveSession, outcome: Outcome, test: Path) -> Iterator[st
         yield f"To ignore them, run textmcp stabilize {outcome.name}, or add {where}: {masks}"
     if session.launch.files is None:
         yield "If the app keeps files between runs, set fixture or fresh_home in the config."
+    if session.beginning.step and (session.launch.home or session.launch.services):
+        yield "A test begins with a new home and new services. To do so too, reload with fresh."
     if "state" in pair.subjects or not versions:
         yield "If it depends on timing, add a wait_for before this step."

@@ -18,6 +18,7 @@ def create_server(
     root: str | os.PathLike[str] = ".",
     *,
     command: str | Sequence[str] | None = None,
+    profile: str | None = None,
     cols: int | None = None,
     rows: int | None = None,
     path: str | None = None,
@@ -34,6 +35,8 @@ def create_server(
     """An MCP server for the app at `root`, which runs while the server does."""
     settings = {"command": command, "cols": cols, "rows": rows, "path": path, "theme": theme}
     pins = {"clock": clock, "clock_runs": clock_runs, "seed": seed}
-    launch = Launch.of(root, use_config=use_config, widths=widths, **settings, **pins)
+    launch = Launch.of(
+        root, use_config=use_config, profile=profile, widths=widths, **settings, **pins
+    )
     file = journal if isinstance(journal, bool) else Path(journal)
     return build_server(Hub(launch, file, view, allow_launch))

@@ -1,17 +1,23 @@
 """The tools that span sessions, which --allow-launch adds."""
 
 import shlex
+from dataclasses import replace
 from typing import Annotated, ClassVar
 
 from pydantic import Field
 
 from textmcp.actions.base import Arguments, Effect, Phrase
 from textmcp.actions.runner import run
+from textmcp.errors import Code, TextmcpError
 from textmcp.project.config import Config, Moment, Seed
 from textmcp.project.launch import Launch
 from textmcp.render.words import one_line
 from textmcp.server.hub import Hub
 from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
+
+# What another program takes from the config.
+SHARED = {"cols", "rows", "theme", "widths", "bridge", "masks", "redact", "fresh_home"}
+SHARED |= {"clock", "clock_runs", "seed"}
 
 
 class HubTool(Arguments):
@@ -27,7 +33,8 @@ class LaunchApp(HubTool):
 
     tool = "launch"
 
-    command: Annotated[list[str], Field(min_length=1)]
+    command: Annotated[list[str], Field(min_length=1)] | None = None
+    profile: Phrase | None = Field(None, description="Start the configured app with it")
     cwd: Phrase | None = None
     env: dict[str, str] | None = None
     cols: Annotated[int, Field(ge=MIN_COLS, le=MAX_COLS)] | None = None
@@ -37,25 +44,21 @@ class LaunchApp(HubTool):
     seed: Seed | None = Field(None, description="Fix its random values")
 
     def run(self, hub: Hub) -> str:
-        shared = {
-            "cols",
-            "rows",
-            "theme",
-            "widths",
-            "bridge",
-            "masks",
-            "redact",
-            "clock",
-            "clock_runs",
-            "seed",
-        }
-        config = Config().updated(hub.launch.config.model_dump(include=shared))
-        name, session = hub.add(Launch(hub.launch.root, config.updated(self.model_dump())))
+        name, session = hub.add(self._launch(hub.launch))
         reply = run(session, "read_frame", {})
         if reply.call.error:
             hub.remove(name)
             raise session.launched.error or reply.call.error
         return f"session: {name}\n{reply.text}"
+
+    def _launch(self, own: Launch) -> Launch:
+        if self.profile:
+            launch = own.refreshed(has_run=False).with_profile(self.profile).renewed()
+        elif self.command:
+            launch = Launch(own.root, Config().updated(own.config.model_dump(include=SHARED)))
+        else:
+            raise TextmcpError(Code.BAD_ARGUMENT, "launch: give a command, or a profile.")
+        return replace(launch, config=launch.config.updated(self.model_dump()))
 
 
 class Close(HubTool):

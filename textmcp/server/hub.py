@@ -1,18 +1,25 @@
 """The sessions of one server. This does not import mcp, so the app can start while that loads."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textmcp.actions.base import View
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import check_target
 from textmcp.project.launch import Launch
 from textmcp.project.recordings import automatic_journal
+from textmcp.render.words import printable
 from textmcp.session.live import LiveSession
+
+if TYPE_CHECKING:
+    from textmcp.replay.recording import Recording
+    from textmcp.replay.reproduction import Reproduction
 
 MAIN = "main"
 MAX_SESSIONS = 32
@@ -34,6 +41,8 @@ class Hub:
     allow_launch: bool = False
     verbose: bool = False
     bad_config: BadConfig | None = None  # until it is mended, `launch` only stands in
+    recording: "Recording | None" = None  # whose steps the main session runs first
+    reproducing: threading.Thread | None = field(default=None, init=False)  # calls wait for it
     sessions: dict[str, LiveSession] = field(default_factory=dict, init=False)
     _launched: int = field(default=0, init=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
@@ -83,12 +92,7 @@ class Hub:
             if len(self.sessions) >= MAX_SESSIONS:
                 message = f"{MAX_SESSIONS} sessions are open, which is the limit. Close one."
                 raise TextmcpError(Code.OVER_LIMIT, message)
-            if isinstance(self.journal, Path) and not (
-                os.path.lexists(self.journal) or self.sessions
-            ):
-                journal: Path | None = self.journal
-            else:
-                journal = automatic_journal(self.launch.root, launch.name) if self.journal else None
+            journal = self._new_journal(launch)
             if name is None:
                 self._launched += 1
                 name = f"s{self._launched}"
@@ -120,5 +124,31 @@ class Hub:
 
     def _start_main(self) -> None:
         """With `allow_launch`, the project need not have an app."""
-        if self.launch.has_app or not self.allow_launch:
+        if self.recording:
+            self._reproduce(self.recording)
+        elif self.launch.has_app or not self.allow_launch:
             self.add(self.launch, MAIN)
+
+    def _reproduce(self, recording: "Recording") -> None:
+        from textmcp.replay.reproduction import Reproduction
+
+        run = Reproduction(recording, self._new_journal(self.launch))
+        session = self.sessions[MAIN] = run.session
+        session.logs.verbose = self.verbose
+        session.start()
+        self.reproducing = threading.Thread(target=_play, args=[run], daemon=True)
+        self.reproducing.start()
+
+    def _new_journal(self, launch: Launch) -> Path | None:
+        if isinstance(self.journal, Path) and not (os.path.lexists(self.journal) or self.sessions):
+            return self.journal
+        return automatic_journal(self.launch.root, launch.name) if self.journal else None
+
+
+def _play(run: "Reproduction") -> None:
+    try:
+        account = run.account(run.play())
+    except TextmcpError as error:
+        account = f"its steps were not all run: {error}"
+    run.session.notes.append(f"from: {printable(account)}")
+    print(f"textmcp: {printable(account)}", file=sys.stderr, flush=True)

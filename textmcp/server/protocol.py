@@ -69,7 +69,7 @@ class RequestHandlers:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._queues: WeakKeyDictionary[LiveSession, anyio.Lock] = WeakKeyDictionary()
-        self._mending = anyio.Lock(fast_acquire=True)
+        self._awaiting = anyio.Lock(fast_acquire=True)
         self._overflow = Overflow()
 
     @asynccontextmanager
@@ -127,7 +127,7 @@ class RequestHandlers:
     async def _read(self, uri: str) -> str:
         if uri not in (FRAME, ROUTES):
             raise MCPError(types.INVALID_PARAMS, f"The resources are {FRAME} and {ROUTES}.")
-        await self._mend_config()
+        await self._await_app()
         session = self._hub.sessions[self._hub.name_of()]
         if uri == ROUTES:
             return await _in_thread(partial(_routes_json, session))
@@ -135,7 +135,7 @@ class RequestHandlers:
 
     async def _answer(self, name: str, arguments: Json) -> types.CallToolResult:
         hub = self._hub
-        await self._mend_config()
+        await self._await_app()
         if hub.allow_launch and name in HUB_TOOLS:
             tool = parse(HUB_TOOLS[name], name, arguments)
             return self._result(await _in_thread(partial(tool.run, hub)))
@@ -148,10 +148,12 @@ class RequestHandlers:
             )
         return self._result(reply.text, is_error=reply.call.error is not None)
 
-    async def _mend_config(self) -> None:
-        async with self._mending:  # so that no later call overtakes this one
+    async def _await_app(self) -> None:
+        async with self._awaiting:  # so that no later call overtakes this one
             if self._hub.bad_config:
                 await _in_thread(self._hub.mend)
+            if (thread := self._hub.reproducing) and thread.is_alive():
+                await _in_thread(thread.join)
 
     async def _call(self, session: LiveSession, tool: str, arguments: Json) -> ToolReply:
         cancelled = threading.Event()

@@ -21,22 +21,23 @@ from textmcp.journal.model import (
     StoredFile,
     launch_arguments,
 )
-from textmcp.project.fixture import FixtureCopy
+from textmcp.project.fixture import snapshot
 from textmcp.project.launch import Launch
 from textmcp.project.moments import format_moment
 from textmcp.project.recordings import root_as_stored
 from textmcp.project.routes import Routes, is_home
-from textmcp.render.standout.trail import Trail
+from textmcp.project.workspace import Workspace
 from textmcp.session.app import App
 from textmcp.session.call import Call, as_textmcp_error
 from textmcp.session.deadline import Deadline, never
 from textmcp.session.journaling import Journaling
 from textmcp.session.keyboard import Keyboard
-from textmcp.session.logs import Logbook, LogFile
+from textmcp.session.logs import Logbook
+from textmcp.session.observer import Observer
 from textmcp.session.recorder import Recorder
 from textmcp.session.supervisor import Agenda, Duties, Supervisor
 from textmcp.session.watcher import Watcher, open_debug_log
-from textmcp.terminal.frame import Frame, Region
+from textmcp.terminal.frame import Frame
 from textmcp.terminal.keys import parse_keys
 
 # All in seconds.
@@ -62,6 +63,7 @@ class Started(NamedTuple):
     watcher: Watcher
     keyboard: Keyboard
     journaling: Journaling
+    observer: Observer
 
 
 class LiveSession:
@@ -72,9 +74,9 @@ class LiveSession:
         *,
         meta: Json | None = None,
         verbose: bool = False,
-        on_app: Callable[[App], None] = lambda _: None,
     ) -> None:
         config = launch.config
+        self.origin = launch  # as the session began, which a reload with a profile leaves alone
         self.launch = launch
         self.recorder = Recorder(launch.secrets())
         self.logs = Logbook(self.recorder, verbose=verbose)
@@ -84,18 +86,15 @@ class LiveSession:
         self.clock: Clock | None = None  # from the first start on; it outlives a restart
         self.steps = 0
         self.has_run = False
-        self._trail = Trail()  # of the selection, up to the last step
-        self._last_trail: tuple[object, Trail] | None = None
-        self._scrolled = 0  # rows, up to the last step with a frame
-        self.last_href = config.path  # where the app was last seen, and a reload returns to
         self.beginning = Beginning(0, config.path, self.size, None)
         self.last_shown: Frame | None = None  # what `view: "changes"` is relative to
         self.launched, self.closed = Call(LAUNCH, {}), Call(END, {})
+        self.on_app: list[Callable[[App], None]] = []  # see each app before its output is read
+        self.notes: list[str] = []  # for the next header, which takes them
         self._journal, self._meta = journal, meta or {}
-        self._on_app = on_app  # sees each app before any of its output is read
         self._started: Started | None = None
         self._failure = TextmcpError(Code.START_FAILED, "The app has not been started.")
-        self._copy: FixtureCopy | None = None  # it outlives a restart, as a real folder would
+        self._workspace = Workspace()
         self._committed_at = 0.0
         duties = Duties(self._begin, self._attend, self._report, self._end)
         self._supervisor = Supervisor(duties, self.deadline)
@@ -165,37 +164,13 @@ class LiveSession:
 
     def observe(self, status: Status, tool: str = "", arguments: Json | None = None) -> Step:
         """The app as it is now, as a step that is not journaled."""
-        frame = self.app.terminal.frame()
+        observer = self.started.observer
         self.logs.read_files()
-        return Step(
-            self.steps,
-            tool,
-            arguments or {},
-            at=self.recorder.now,
-            duration=0,
-            frame=frame,
-            status=status,
-            place=self.place(frame),
-            new_errors=tuple(self.logs.new_errors),
-            highlights=self._trail_to(frame).spans,
-            scrolled=self.app.terminal.scrolled - self._scrolled,
-        )
+        step = Step(self.steps, tool, arguments or {}, self.recorder.now, 0, status=status)
+        return replace(observer.fill(step), new_errors=tuple(self.logs.new_errors))
 
-    def place(self, frame: Frame) -> Place:
-        state = self.app.bridge_state
-        href, pattern, title = (_text(state.get(key)) for key in ("href", "pattern", "title"))
-        configured = self.routes.locate(frame)
-        if configured.href and (configured.pattern != "/" or not href):
-            href, pattern = configured[:2]
-        self.last_href = href or self.last_href
-        return Place(href, pattern, title, describe_node(state.get("focus")))
-
-    def _trail_to(self, frame: Frame) -> Trail:
-        """Remembered, since a step's last look and its end see the same frame."""
-        question = (self._trail, frame, _region(self.app.bridge_state.get("selection")))
-        if self._last_trail is None or self._last_trail[0] != question:
-            self._last_trail = question, self._trail.follow(frame.visible(), question[2])
-        return self._last_trail[1]
+    def place(self) -> Place:
+        return self.started.observer.place(self.app.terminal.frame())
 
     def _finish(self, call: Call, began: float) -> None:
         step, screen = Step(self.steps, call.tool, call.arguments, 0, 0), Frame(1, ())
@@ -204,9 +179,8 @@ class LiveSession:
             screen = started.app.terminal.frame()
             if call.status and not started.app.failure:
                 with call.catching():
-                    self._trail = self._trail_to(screen)
                     step = self.observe(call.status, call.tool, call.arguments)
-                    self._scrolled += step.scrolled
+                    started.observer.pass_frame()
         duration = self.recorder.now - began
         call.step = replace(
             step, at=began, duration=duration, error=call.error_text, result=call.result
@@ -231,7 +205,7 @@ class LiveSession:
         """Start the app afresh, and bring it to `href`."""
         destination = self.routes.resolve(href)
         self._stop_app()
-        self.last_href = href
+        self.routes.last_seen = href
         self._start_app(href, destination.args if destination else [])
         status = self.watcher.await_first_frame()
         if destination and destination.keys:
@@ -245,30 +219,43 @@ class LiveSession:
             raise self.routes.unknown(href)
         return self.watcher.await_first_frame()
 
-    def reread_config(self) -> None:
-        """Take up what was added to it, or mended, since the session began."""
-        if (launch := self.launch.refreshed(has_run=self.has_run)) != self.launch:
-            self.launch = launch
-            self.routes.configure(launch.config.routes)
-            self.recorder.update_launch(launch.portable())
+    def reset(self, *, fresh: bool, profile: str | None) -> None:
+        """End the app for a reload, and take up what has changed in the config."""
+        origin = self.origin.refreshed(has_run=self.has_run)
+        launch = self.launch.refreshed(has_run=self.has_run)
+        if profile is not None:
+            launch, fresh = origin.with_profile(profile), True
+        launch = launch.renewed() if fresh else launch
+        if origin != self.origin:
+            self.recorder.update_launch(origin.portable())
+        self._stop_app()
+        self.logs.mark_reload([f"profile {profile}"] if profile else ["fresh"] * fresh)
+        old, new = self.launch.config, launch.config
+        self.origin, self.launch = origin, launch
+        self.routes.configure(new.routes)
+        if new.path != old.path:
+            self.routes.last_seen = new.path
+        if (new.cols, new.rows) != (old.cols, old.rows):
+            self.size = (new.cols, new.rows)
+        if fresh:
+            self._workspace.close()
+            self.clock, self.logs.files = None, []
 
     def _start_app(self, href: str, args: list[str]) -> None:
-        launch = self.launch
         try:
-            if launch.files is not None and self._copy is None:
-                self._copy = FixtureCopy(launch.files, launch.config.fixture)
-            files = self._copy.snapshot() if self._copy else None
+            self.launch.add_secrets(self.recorder.secrets)  # before a service can show one
+            launch = self.launch = self._workspace.provide(self.launch, self.deadline.check)
+            launch.add_secrets(self.recorder.secrets)
+            self.logs.follow(launch, self._workspace.services)
+            files = snapshot(launch.folder) if launch.folder else None
             pins = launch.pins(self.clock)
             shown = format_moment(self.clock.now()) if self.clock else launch.config.clock
             self.clock = pins.clock if pins else None
             self.beginning = Beginning(self.steps, href, self.size, files, shown)
-            cwd = launch.cwd(self._copy.folder if self._copy else None)
-            command = launch.command(href, args)
-            self.logs.followed = self.logs.followed or [
-                LogFile(name, cwd / launch.expand(name)) for name in launch.config.log_files
-            ]
             open_debug_log()
-            app = App(launch, command, cwd, self.size, self.deadline, pins)
+            app = App(
+                launch, launch.command(href, args), launch.cwd(), self.size, self.deadline, pins
+            )
         except (TextmcpError, OSError) as error:
             if isinstance(error, OSError):
                 error = TextmcpError(Code.START_FAILED, f"Cannot start the app: {error}.")
@@ -277,10 +264,12 @@ class LiveSession:
             raise error from None
         watcher, journaling = Watcher(app), Journaling(app, self.recorder, self.logs)
         app.listeners.append(journaling)
-        self._started = Started(app, watcher, Keyboard(app, watcher), journaling)
-        self.has_run, self._trail, self._scrolled = True, Trail(), 0
-        self._on_app(app)
-        name = shlex.join([*launch.portable().get("command", ["app/"]), *args])
+        keyboard, observer = Keyboard(app, watcher), Observer(app, self.routes)
+        self._started, self.has_run = Started(app, watcher, keyboard, journaling, observer), True
+        for adopt in self.on_app:
+            adopt(app)
+        settings = launch.portable()
+        name = shlex.join([*settings.get("command", ["app/"]), *settings.get("args", ()), *args])
         self.logs.add("info", "process", f"started {name}")
 
     def _stop_app(self) -> None:
@@ -334,29 +323,9 @@ class LiveSession:
 
     def _end(self) -> None:
         with ExitStack() as cleanup:
-            if self._copy:
-                cleanup.callback(self._copy.remove)
+            cleanup.callback(self._workspace.close)
             cleanup.callback(self._stop_app)
             cleanup.callback(self.recorder.close)
             with self.step(END, {}) as self.closed, suppress(TextmcpError):
                 self.app.deadline = Deadline()  # closing must not cancel its own step
                 self.closed.status = self.watcher.settle(0)
-
-
-def describe_node(node: object) -> str | None:
-    """A widget in a few words: `log VerticalScroll [4,12 92×18]`."""
-    if not isinstance(node, dict):
-        return None
-    region = _region(node.get("bounds"))
-    return " ".join(str(part) for part in (node.get("id"), node.get("type"), region) if part)
-
-
-def _region(bounds: object) -> Region | None:
-    match bounds:
-        case [int(x), int(y), int(width), int(height)]:
-            return Region(x, y, width, height)
-    return None
-
-
-def _text(value: object) -> str | None:
-    return None if value is None else str(value)

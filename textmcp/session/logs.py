@@ -4,13 +4,14 @@ import os
 import re
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from textmcp.journal.model import Kind
 from textmcp.journal.values import CONTROLS
+from textmcp.project.launch import Launch
 from textmcp.session.recorder import Recorder
 
 LEVELS = ("debug", "info", "warning", "error")
@@ -40,13 +41,23 @@ class Entry(NamedTuple):
         return f"#{self.seq} +{self.at:.0f}ms {self.level} [{self.source}]: {message}"
 
 
+class LogSource(Protocol):
+    name: str
+
+    def read(self) -> str:
+        """The whole lines that are new."""
+
+
 class Logbook:
     def __init__(self, recorder: Recorder, *, verbose: bool = False) -> None:
         self.entries: deque[Entry] = deque(maxlen=MAX_ENTRIES)
         self.new_errors: list[str] = []  # not yet announced in a header
-        self.followed: list[LogFile] = []
+        self.stale_errors: list[str] = []  # a reload came before they were announced
+        self.files: list[LogFile] = []
+        self.followed: list[LogSource] = []
+        self.reloaded = 0  # the seq of the entry that marks the last reload
         self._recorder = recorder
-        self._verbose = verbose
+        self.verbose = verbose
         self._seq = 0
 
     def add(self, level: str, source: str, message: str) -> None:
@@ -59,14 +70,27 @@ class Logbook:
         self._recorder.add(Kind.LOG, {"level": level, "source": source, "message": stored})
         if level == "error" and len(self.new_errors) < MAX_NEW_ERRORS:
             self.new_errors.append(stored)
-        if self._verbose:
+        if self.verbose:
             for line in str(entry._replace(message=stored)).split("\n"):
                 print(CONTROLS.sub(" ", line), file=sys.stderr, flush=True)
 
+    def follow(self, launch: Launch, services: Iterable[LogSource]) -> None:
+        names = launch.config.log_files
+        self.files = self.files or [LogFile(n, launch.cwd() / launch.expand(n)) for n in names]
+        self.followed = [*services, *self.files]
+        self.read_files()
+
     def read_files(self) -> None:
-        for file in self.followed:
-            for message in file.read():
-                self.add(_level_of(message), file.name, message)
+        for source in self.followed:
+            for message in _ENTRY.findall(source.read()):
+                self.add(_level_of(message), source.name, message)
+
+    def mark_reload(self, details: Iterable[str]) -> None:
+        """Call once the old app has ended."""
+        self.read_files()
+        self.stale_errors, self.new_errors = self.new_errors, []
+        self.add("info", "textmcp", f"── {', '.join(['reload', *details])} ──")
+        self.reloaded = self._seq
 
 
 class LogFile:
@@ -81,10 +105,10 @@ class LogFile:
             info = path.stat()
             self._inode, self._offset = info.st_ino, info.st_size
 
-    def read(self) -> Iterator[str]:
+    def read(self) -> str:
         try:
             if not self._path.is_file():
-                return
+                return ""
             with self._path.open("rb") as file:
                 info = os.fstat(file.fileno())
                 tail = os.pread(file.fileno(), len(self._tail), self._offset - len(self._tail))
@@ -94,14 +118,15 @@ class LogFile:
                 self._offset = file.seek(self._offset + skipped)
                 data = file.read(READ_LIMIT)
         except OSError:
-            return
+            return ""
+        gap = ""
         if skipped:
             self._tail = b""
-            yield f"WARNING: {skipped} bytes were written too quickly to be read."
+            gap = f"WARNING: {skipped} bytes were written too quickly to be read.\n\n"
         lines = data[: data.rfind(b"\n") + 1]
         self._offset += len(lines)
         self._tail = (self._tail + lines)[-64:]
-        yield from _ENTRY.findall(lines.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
+        return gap + lines.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def _level_of(message: str) -> str:

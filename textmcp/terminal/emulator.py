@@ -44,6 +44,7 @@ class Terminal:
             raise TextmcpError(Code.BAD_ARGUMENT, message)
         self._stream = Stream(Screen(cols, rows, History(max(scrollback, 0)), theme, widths))
         self._latest: Frame | None = None  # until the screen may have changed
+        self._marked_row = -1  # the cursor's at the last mark, counted from the first row ever
 
     def feed(self, data: bytes) -> bytes:
         """Take an app's output, and return the terminal's replies to the queries in it."""
@@ -62,6 +63,7 @@ class Terminal:
     def mark(self) -> None:
         """From now on, count only what is drawn later as fresh."""
         self._screen.start_epoch()
+        self._marked_row = self.scrolled + self.cursor[1]
 
     def fresh(self) -> Frame:
         """The frame, with every cell blank that was not drawn since the last `mark()`."""
@@ -74,6 +76,10 @@ class Terminal:
     def scrolled_since(self, earlier: int) -> tuple[Row, ...]:
         """The rows that left the screen since `scrolled` was `earlier`, if they are still kept."""
         return self.scrollback(self.scrolled - earlier)
+
+    def fresh_scrollback(self) -> tuple[Row, ...]:
+        """The rows above the screen that lie below where the cursor was at the last `mark()`."""
+        return self.scrolled_since(min(self._marked_row + 1, self.scrolled))
 
     def resize(self, cols: int, rows: int) -> None:
         _check_size(cols, rows)

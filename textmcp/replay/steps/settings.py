@@ -1,7 +1,6 @@
 """The `launch` line: what a test changes of its project's config, and where that project is."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -50,22 +49,30 @@ def project_root(meta: Json, test: Path) -> Path:
     return max(folders, key=lambda root: sum(os.path.lexists(root / name) for name in names))
 
 
-def over_config(root: Path, settings: Json, command: Sequence[str] | None) -> Launch:
+def over_config(root: Path, settings: Json, file: StepsFile) -> Launch:
     """The project's app as it is today, but for `settings`. A null there takes a key away."""
-    config = load_config(root)
+    project = load_config(root)
+    for block in file.blocks:  # so that a mistake is told before anything runs
+        if isinstance(name := block.arguments.get("profile"), str) and not block.code:
+            try:
+                project.under(name)
+            except TextmcpError as error:
+                raise mistake_at(file.path, block.line, error.message) from None
+    config = project.under(settings.get("profile"))
     added = {
         "env": config.env | (settings.get("env") or {}),
         "redact": config.redact + (settings.get("redact") or []),
     }
     values = config.model_dump(exclude_defaults=True) | settings | added
-    return Launch.of(root, use_config=False, **values | ({"command": command} if command else {}))
+    return Launch(root, Config().updated(values), project=project).with_files()
 
 
 def beyond_config(stored: Json, root: Path, masks: Masks) -> Json:
     """What a `launch` line must say to start the app as a journal's `stored` settings did."""
-    config = load_config(root)
-    defaults = Config().model_dump()
-    then, today = defaults | stored, defaults | Launch(root, config).portable()
+    project = load_config(root)
+    config, defaults = project.under(project.known(stored.get("profile"))), Config().model_dump()
+    then = defaults | stored | {"profile": config.profile}
+    today: Json = defaults | Launch(root, config).portable() | {"profile": None}
     settings = {
         key: then[key]
         for key in dict.fromkeys([*stored, *today])

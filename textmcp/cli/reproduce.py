@@ -1,0 +1,57 @@
+"""The command that takes a person from a bug report to the live app."""
+
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from textmcp.cli.checking import change_options, load, step_option, yes_option
+from textmcp.cli.common import COULD_NOT_START, FILE, TakesCommand, say
+from textmcp.cli.reading import print_details
+from textmcp.cli.record import say_where
+
+if TYPE_CHECKING:
+    from textmcp.session.app import App
+
+
+@click.command("reproduce", cls=TakesCommand)
+@click.argument("file", type=FILE)
+@step_option
+@change_options
+@yes_option
+def reproduce_command(
+    file: Path, step: int | None, yes: bool, command: list[str] | None, changes: dict[str, Any]
+) -> None:
+    """Run a journal's steps, and hand the live app to your terminal."""
+    recording = load(file, command, yes, changes, last_step=step)
+    from textmcp.project.recordings import automatic_journal
+    from textmcp.record.console import Console
+    from textmcp.record.session import RecordedSession
+    from textmcp.replay.reproduction import Reproduction
+    from textmcp.session.listener import OutputListener
+
+    console, launch, drawn = Console("reproduce"), recording.launch, bytearray()
+
+    def keep_output(app: "App") -> None:
+        drawn.clear()
+        app.listeners.append(OutputListener(drawn.extend))
+
+    run = Reproduction(recording, automatic_journal(launch.root, launch.name))
+    run.session.on_app.append(keep_output)
+    with closing(run.session) as session:
+        session.start()
+        outcome = run.play()
+        say(f"textmcp: {run.account(outcome)}", err=True)
+        print_details(outcome)
+        if outcome.could_not_start:
+            sys.exit(COULD_NOT_START)
+        had_ended = session.app.ended
+        status = RecordedSession(session, console).take_over(drawn)
+    with suppress(OSError):  # the terminal has gone
+        say(f"textmcp: {run.account(outcome)}", err=True)  # again, since the app has hidden it
+        if had_ended:
+            say(f"textmcp: the app had ended ({had_ended}). Stop earlier with --step N.", err=True)
+        say_where(session.recorder.path, session.recorder.problem)
+    sys.exit(status)

@@ -1,0 +1,111 @@
+"""A program that runs beside the app, such as a database or a fake API.
+
+It has a terminal and a keeper, as an app does. So it writes each line at once, and it ends with all
+that it started even if textmcp is killed.
+"""
+
+import re
+import socket
+import threading
+import time
+from collections.abc import Callable
+
+from textmcp.errors import Code, TextmcpError
+from textmcp.host.ports import accepts
+from textmcp.host.probe import Doing
+from textmcp.host.process import Process, readable
+from textmcp.journal.model import Status
+from textmcp.project.config import ServiceConfig
+from textmcp.project.launch import Launch
+
+SIZE = (200, 50)
+PLAIN_OUTPUT = {"TERM": "dumb", "NO_COLOR": "1"}
+LOOK_INTERVAL = 0.01  # seconds
+STILL_LOOKS = 3  # in a row, after which a service without a port has started
+MAX_UNREAD = 256 * 1024  # bytes
+LAST_LINES = 30
+_NOT_TEXT = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\r")
+
+
+class RunningService:
+    def __init__(self, service: ServiceConfig, launch: Launch) -> None:
+        self.name = service.name
+        self.ended: Status | None = None
+        self._timeout = service.timeout
+        self._port = launch.ports[service.name] if service.uses_port else None
+        self._unread, self._lock = b"", threading.Lock()
+        self._process = self._start(service, launch)
+        # The app may be waiting for it, so its output must flow whatever the session is doing.
+        self._dismissal, self._dismisser = socket.socketpair()
+        self._reader = threading.Thread(target=self._follow, name="textmcp-service", daemon=True)
+        self._reader.start()
+
+    @property
+    def has_crashed(self) -> bool:
+        return self.ended is not None and self.ended.crashed
+
+    def await_start(self, check: Callable[[], None]) -> None:
+        """Until its port accepts, or without one, until it waits or is done. `check` may raise."""
+        end, still = time.monotonic() + self._timeout, 0
+        while not (accepts(self._port) if self._port else still >= STILL_LOOKS):
+            check()
+            ended, waits = self.ended, self._process.probe.scan()
+            if ended and (ended.crashed or (self._port and not waits)):  # a daemon may live on
+                raise self._failure(f"{ended} as it started")
+            if (is_late := time.monotonic() > end) and self._port:
+                raise self._failure(f"did not listen on its port within {self._timeout:g} s")
+            is_still = (waits or ended) and all(wait.doing != Doing.RUNNING for wait in waits)
+            still = still + 1 if is_still or is_late else 0
+            time.sleep(LOOK_INTERVAL)
+
+    def read(self) -> str:
+        """The whole lines that it has written since the last call."""
+        self._take_output()
+        with self._lock:
+            lines, _, self._unread = self._unread.rpartition(b"\n")
+        return _NOT_TEXT.sub("", lines.decode(errors="replace"))
+
+    def end(self) -> None:
+        self._dismisser.close()
+        self._reader.join()
+        self._dismissal.close()
+        self._process.end()
+
+    def _start(self, service: ServiceConfig, launch: Launch) -> Process:
+        def expand(text: str) -> str:
+            return launch.expand(text.replace("{port}", str(self._port)))
+
+        own = {name: expand(value) for name, value in service.env.items()}
+        cwd = (launch.folder or launch.root) / expand(service.cwd)
+        try:
+            command = list(map(expand, service.command))
+            return Process(command, cwd, launch.environment() | PLAIN_OUTPUT | own, *SIZE)
+        except TextmcpError as error:
+            message = f"The service {self.name} did not start. {error.message}"
+            raise TextmcpError(error.code, message) from None
+
+    def _follow(self) -> None:
+        process = self._process
+        while True:
+            reports = [] if self.ended else [process.reports]
+            ready = readable([self._dismissal.fileno(), process.master, *reports], None)
+            if self._dismissal.fileno() in ready:
+                return
+            status = process.hear_keeper() if process.reports in ready else None
+            self._take_output()
+            if status:
+                with self._lock:
+                    self._unread += f"\n{'ERROR: ' * status.crashed}{status}\n".encode()
+                self.ended = status
+
+    def _take_output(self) -> None:
+        with self._lock:
+            self._unread = (self._unread + self._process.read(MAX_UNREAD))[-MAX_UNREAD:]
+
+    def _failure(self, what: str) -> TextmcpError:
+        with self._lock:
+            self._unread += b"\n"
+        lines = list(filter(None, self.read().split("\n")))
+        output = lines[:-1] if self.ended else lines  # the last says how it ended
+        message = "\n".join([f"The service {self.name} {what}.", *output[-LAST_LINES:]])
+        return TextmcpError(Code.START_FAILED, message)
