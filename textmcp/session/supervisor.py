@@ -40,6 +40,7 @@ class Supervisor:
         self._duties, self._deadline = duties, deadline
         self._lock, self._queue = threading.Lock(), threading.Lock()
         self._called_at = 0.0
+        self._stopping = threading.Event()
         self._wakeup = self._waker = -1
         self._thread = threading.Thread(target=self._run, name="textmcp-session", daemon=True)
 
@@ -68,6 +69,7 @@ class Supervisor:
     def stop(self) -> None:
         """Wait until the session has ended. The garbage collector may call this on any thread."""
         self._deadline.is_closing = True
+        self._stopping.set()
         if self._thread is threading.current_thread():
             self._wake()
         elif self._thread.is_alive():
@@ -80,10 +82,11 @@ class Supervisor:
             self._duties.begin()
         self.has_begun.set()
         while not self._deadline.is_closing:
-            with self._queue:  # a waiting call goes first, even during a flood
-                pause = self._called_at + REPLY_TIME - time.monotonic()
-            if pause > 0:
-                time.sleep(pause)
+            # A call goes first, even during a flood. To queue behind it would be to wake just
+            # when its reply needs the interpreter.
+            rest = self._called_at + REPLY_TIME - time.monotonic()
+            if (pause := REPLY_TIME if self._queue.locked() else rest) > 0:
+                self._stopping.wait(pause)
             else:
                 self._attend()
         with self._duty():
