@@ -14,16 +14,18 @@ import fcntl
 import marshal
 import os
 import select
-import signal
 import sys
 import termios
 import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import signal
     from collections.abc import Callable
 
     from textmcp.host.linux.pinning.tracer import Tracer
+else:
+    import _signal as signal  # the same without enums, whose import is a third of the start
 
 GRACE = 0.5  # seconds from a request to end until SIGKILL
 PR_SET_CHILD_SUBREAPER = 36
