@@ -46,7 +46,8 @@ def is_secret_variable(name: str, value: str) -> bool:
 
 def token_spans(text: str) -> Iterator[tuple[int, int]]:
     for shape in _TOKENS:
-        yield from (found.span(shape.groups) for found in shape.finditer(text))
+        for found in shape.finditer(text):
+            yield found.span(shape.groups)
     for key in _PRIVATE_KEY.finditer(text):
         yield from (line.span() for line in _BASE64.finditer(text, *key.span(1)))
 

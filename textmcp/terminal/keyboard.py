@@ -5,6 +5,7 @@ is an error.
 """
 
 from enum import IntFlag
+from functools import lru_cache
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -106,6 +107,7 @@ def _cases(char: str) -> tuple[str, str]:
     return char, char
 
 
+@lru_cache(maxsize=256)
 def encode_key(key: Key, modes: InputModes) -> bytes:
     """What a terminal in these modes sends when `key` is pressed and released."""
     if key.name in FOCUS_KEYS:

@@ -6,6 +6,7 @@ except for a letter with ctrl or super, where `Ctrl+C` customarily means `ctrl+c
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.terminal.keyboard import NAMED_KEYS, Key, Modifier, encode_key
@@ -92,6 +93,7 @@ def _split_count(word: str) -> tuple[str, int]:
     return word, 1
 
 
+@lru_cache(maxsize=256)
 def _parse_key(word: str) -> Key:
     modifiers, start = Modifier(0), 0
     while (match := _MODIFIED.match(word, start)) and match[1].lower() in _MODIFIERS:

@@ -3,8 +3,8 @@
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import accumulate
+from functools import lru_cache, partial
+from itertools import accumulate, compress
 from typing import NamedTuple
 
 import regex as re
@@ -15,6 +15,7 @@ from textmcp.terminal.frame import Row, Span
 MATCH_TIMEOUT = 1.0  # seconds
 
 _GUTTER = re.compile(r" +(?:⋮|\.\.\.:) ")  # what IPython puts before the rest of a wrapped line
+_composed = partial(unicodedata.normalize, "NFC")
 
 
 class Match(NamedTuple):
@@ -74,18 +75,14 @@ class Page:
     ) -> None:
         self._cols = cols
         self._rows = rows
-        self._origins: list[int] = []  # the offset that each row's first column has, or would have
-        self._starts: list[int] = []
-        lines, offset, runs_on = [], 0, False
-        for y, row in enumerate(rows):
-            gutter = found.end() if runs_on and (found := _GUTTER.match(row.text)) else 0
-            runs_on = joins(row)
-            line = _composed(row.text)[gutter:] + (self._wrapped_spaces(y) if runs_on else "\n")
-            self._origins.append(offset - gutter)
-            self._starts.append(offset)
-            lines.append(line)
-            offset += len(line)
-        self._lines = lines
+        self._gutters: dict[int, int] = {}  # the characters left out at the start of a row
+        lines = self._lines = [_composed(row.text) + "\n" for row in rows]
+        for y in compress(range(len(rows)), map(joins, rows)):
+            lines[y] = lines[y][:-1] + self._wrapped_spaces(y)
+            if y + 1 < len(rows) and (gutter := _GUTTER.match(rows[y + 1].text)):
+                self._gutters[y + 1] = gutter.end()
+                lines[y + 1] = lines[y + 1][gutter.end() :]
+        self._starts = [0, *accumulate(map(len, lines[:-1]))]
         self.text = "".join(lines)
 
     def _wrapped_spaces(self, y: int) -> str:
@@ -100,7 +97,8 @@ class Page:
             first = max(start, self._starts[y])
             last = min(end, self._starts[y] + len(self._lines[y].rstrip("\n")))
             if first < last:
-                ends, origin = _cell_ends(self._rows[y], self._cols), self._origins[y]
+                ends = _cell_ends(self._rows[y], self._cols)
+                origin = self._starts[y] - self._gutters.get(y, 0)
                 x, final = (bisect_right(ends, at - origin) for at in (first, last - 1))
                 spans.append(Span(x, y, bisect_right(ends, ends[final]) - x))
         return tuple(spans)
@@ -115,10 +113,6 @@ def _cell_ends(row: Row, cols: int) -> Sequence[int]:
     if unicodedata.is_normalized("NFC", row.text):
         return list(accumulate(map(len, cells)))
     return [len(_composed(text)) for text in accumulate(cells)]
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
 
 
 def cells_of(spans: Iterable[Span]) -> Iterator[tuple[int, int]]:

@@ -5,11 +5,12 @@ A dialog is a box that is drawn over the screen, or whatever is drawn as the scr
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from textmcp.render.standout.moves import words_in_place
-from textmcp.render.standout.sheet import Sheet
-from textmcp.terminal.frame import Span
+from textmcp.render.standout.sheet import Sheet, one_char_a_cell
+from textmcp.terminal.frame import Row, Span
 
 MIN_MARGIN = 2  # cells on each side of a box; with fewer it is a pane
 OFF_CENTRE = 3  # cells by which its margins may differ, as a shadow makes them
@@ -47,16 +48,20 @@ def open_dialogs(earlier: tuple[Dialog, ...], before: Sheet, after: Sheet) -> tu
 
 def _new_boxes(before: Sheet, after: Sheet) -> Iterator[Span]:
     """The top edges of those that are in the middle of the screen, or were drawn over words."""
-    for y in range(after.rows):
-        for found in TOP_EDGE.finditer(after.line(y)) if after.line(y) != before.line(y) else ():
-            (left, end), edge = found.span(), Span(found.start(), y, len(found[0]))
-            right = after.cols - end
+    for y, row in enumerate(after.grid):
+        for left, end in _top_edges(row):
+            edge, right = Span(left, y, end - left), after.cols - end
             if min(left, right) < MIN_MARGIN or _has_edge(before, edge):
                 continue
             rows = _rows_of_box(after, edge)
             covers = any(before.has_words(row, left, end) for row in rows)
             if len(rows) > 1 and (covers or abs(left - right) <= OFF_CENTRE):
                 yield edge
+
+
+@lru_cache(maxsize=512)
+def _top_edges(row: Row) -> tuple[tuple[int, int], ...]:
+    return tuple(found.span() for found in TOP_EDGE.finditer(one_char_a_cell(row)))
 
 
 def _rows_of_box(sheet: Sheet, edge: Span) -> range:

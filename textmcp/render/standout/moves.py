@@ -20,7 +20,7 @@ from textmcp.render.standout.looks import (
     words,
     words_with,
 )
-from textmcp.render.standout.sheet import POINTER, Sheet, emphasis, overlap
+from textmcp.render.standout.sheet import Sheet, emphasis, overlap, pointers_in
 from textmcp.terminal.frame import Row, Span, Style
 
 MAX_ITEM_ROWS = 3
@@ -63,7 +63,7 @@ def _restyled(before: Sheet, after: Sheet) -> tuple[dict[Look, Places], dict[Loo
     lost: dict[Look, Places] = defaultdict(lambda: defaultdict(list))
     gained: dict[Look, Places] = defaultdict(lambda: defaultdict(list))
     for y, (old, new) in enumerate(zip(before.grid, after.grid, strict=False)):
-        if old != new and (old.runs != new.runs or _pointers(old) != _pointers(new)):
+        if old != new and (old.runs != new.runs or pointers_in(old) != pointers_in(new)):
             for was, now in words_in_place(old, new):
                 for changes, word, other in ((lost, was, now), (gained, now, was)):
                     for look in word.looks:
@@ -88,10 +88,6 @@ def sharers_of(grid: Sequence[Row], mark: Mark) -> int:
     if look.means == Means.FILL:  # which shows with no words on it
         return sum(look in looks_at(row, word.end - 1) for row in rows)
     return sum(bool(words_with(row, look, word.start, word.end)) for row in rows)
-
-
-def _pointers(row: Row) -> list[tuple[int, str]]:
-    return [(found.start(), found[0]) for found in POINTER.finditer(row.text)]
 
 
 def _is_one_item(places: Places) -> bool:

@@ -79,6 +79,12 @@ def one_char_a_cell(row: Row) -> str:
     return "".join(char * int(digit) for char, digit in zip(row.text, row.digits, strict=True))
 
 
+@lru_cache(maxsize=512)
+def pointers_in(row: Row) -> tuple[tuple[int, str], ...]:
+    """Each with its offset in the text."""
+    return tuple((found.start(), found[0]) for found in POINTER.finditer(row.text))
+
+
 def emphasis(style: Style) -> float:
     return style.bold + style.underline - style.dim + _vividness(style.fg)
 

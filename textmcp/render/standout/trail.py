@@ -17,7 +17,7 @@ from textmcp.render.standout.fills import filled_spans
 from textmcp.render.standout.inks import inked_spans
 from textmcp.render.standout.looks import Mark, Means, mark_at, mark_for
 from textmcp.render.standout.moves import moved, sharers_of
-from textmcp.render.standout.sheet import POINTER, Evidence, Finding, Sheet, overlap
+from textmcp.render.standout.sheet import Evidence, Finding, Sheet, overlap, pointers_in
 from textmcp.terminal.frame import Frame, Region, Span
 
 MAX_MOVERS = 4
@@ -126,7 +126,7 @@ class Trail:
 
 def _findings(sheet: Sheet, is_hidden: Callable[[Span], bool]) -> list[Finding]:
     """What looks selected in this frame alone, best first. A clock counts only in a list."""
-    if not any(row.runs or POINTER.search(row.text) for row in sheet.grid):
+    if not any(row.runs or pointers_in(row) for row in sheet.grid):
         return []
     fills = filled_spans(sheet, is_hidden)
     filled_rows = {finding.span.y for finding in fills}
