@@ -268,6 +268,7 @@ class Session:
         *,
         max_depth: int | None = None,
         format: Literal["text", "json"] | None = None,
+        all: bool | None = None,
     ) -> Reply:
         """The app's widgets, or without a bridge the boxes and highlights on the screen."""
         return self._call("inspect_tree", locals())

@@ -8,7 +8,7 @@ import warnings
 
 from textual import work
 from textual.app import App
-from textual.containers import VerticalScroll
+from textual.containers import Center, VerticalScroll
 from textual.screen import ModalScreen, Screen
 from textual.widgets import Button, Input, Label, Static
 
@@ -32,7 +32,7 @@ class Confirm(ModalScreen):
     BINDINGS = (("y", "dismiss(True)", "Yes"),)
 
     def compose(self):
-        yield Label("Are you sure?")
+        yield Center(Label("Are you sure?"))
 
 
 class Till(Screen):

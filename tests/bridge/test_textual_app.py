@@ -113,6 +113,27 @@ def test_the_route_follows_the_apps_own_keys(shop):
     assert "route: /till" in press(shop, "escape")
 
 
+def test_stock_bindings_and_empty_wrappers_are_left_out_unless_asked(shop):
+    assert "modal:" not in navigate(shop, "/till")
+    brief, whole = shop.inspect_tree().text, shop.inspect_tree(all=True).text
+    assert "a About; p PIN" in brief
+    assert "tab " in whole and "tab " not in brief
+
+    assert "\nmodal: Confirm\n" in press(shop, "m")
+    brief, whole = shop.inspect_tree().text, shop.inspect_tree(all=True).text
+    assert "\n  Label " in brief and "Center" not in brief
+    assert "\n    Label " in whole
+    assert "modal:" not in press(shop, "y")
+
+
+def test_the_compact_view_keeps_each_word_and_its_row(shop):
+    navigate(shop, "/till")
+    full, compact = shop.read_frame(), shop.read_frame(view="compact").text
+    assert "view: compact\n\n0| " in compact
+    assert "\n2| Buy\n5| Refund\n8| lamp\n" in compact
+    assert len(compact.encode()) <= 0.4 * len(full.text.encode())
+
+
 def test_a_route_that_cannot_be_shown_is_an_error_and_the_app_lives(shop):
     with pytest.raises(TextmcpError, match=r"/nowhere.*/about"):
         shop.navigate("/nowhere")
@@ -151,7 +172,7 @@ def test_background_work_is_not_busy_and_a_crash_is_logged(own_shop):
     press(own_shop, "s")
 
     own_shop.press("x")
-    assert "exited" in own_shop.wait_for(exit=True, timeout_ms=PATIENCE).text
+    assert own_shop.wait_for(exit=True, timeout_ms=PATIENCE).status == "exited 0 (crashed)"
     logs = own_shop.logs().text
     assert "error [exception]: ValueError: the till is jammed" in logs
     assert "in key_x" in logs

@@ -18,7 +18,7 @@ MAX_WAIT_MS = 600_000
 WORKING_TIME = 45.0  # seconds of a call beside the waits that it asks for; clients give up at 60
 
 Effect = Literal["reads", "notes", "acts"]  # "notes" changes only textmcp's own records
-View = Literal["full", "changes"]
+View = Literal["full", "changes", "compact"]
 Milliseconds = Annotated[int, Field(ge=0, le=MAX_WAIT_MS)]
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
 Phrase = Annotated[str, Field(min_length=1, max_length=10_000)]

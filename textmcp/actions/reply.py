@@ -2,6 +2,7 @@
 
 from textmcp.actions.base import Response
 from textmcp.render.changes import changes
+from textmcp.render.compact import compact_lines
 from textmcp.render.text import header, style_runs
 from textmcp.terminal.frame import Frame
 
@@ -21,14 +22,20 @@ def _frame_text(response: Response, frame: Frame, last_shown: Frame | None) -> s
     part = region.crop(frame) if region else frame
     is_comparable = response.view == "changes" and not (region or above or step.error)
     changed = changes(last_shown, frame) if is_comparable and last_shown else None
+    is_compact = response.view == "compact"
     notes = [
         step.result,
         region and f"region: {region}",
-        above and f"scrollback: the first {len(above)} lines",
+        above and not is_compact and f"scrollback: the first {len(above)} lines",
         *response.notes,
-        changed is not None and "view: changes",  # since the body could pass for a screen
+        # Either body could pass for a screen.
+        (is_compact or changed is not None) and f"view: {response.view}",
     ]
     head = header(step, [str(note) for note in notes if note])
-    body = changed or "\n".join([*above, part.text]).rstrip("\n")
+    if is_compact:
+        rows = [*enumerate(above, -len(above)), *enumerate(part.lines, region.y if region else 0)]
+        body = compact_lines(rows)
+    else:
+        body = changed or "\n".join([*above, part.text]).rstrip("\n")
     styles = [style_runs(part, *region[:2] if region else ())] if response.styles else []
     return "\n\n".join([head, body, *styles])

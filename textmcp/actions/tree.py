@@ -20,8 +20,8 @@ MAX_LINES = 500
 
 
 class InspectTree(Action):
-    """The component tree with bounds, state, focus and key bindings. Real widgets for Textual;
-    inferred from the screen for other programs."""
+    """The component tree with bounds, state, focus and key bindings. Real for Textual and Ink;
+    else inferred from the screen."""
 
     tool = "inspect_tree"
     fails_with_frame = False
@@ -29,11 +29,17 @@ class InspectTree(Action):
     component: Phrase | None = Field(None, description="Only those with this id or type")
     max_depth: Count | None = None
     format: Literal["text", "json"] = "text"
+    all: bool = Field(False, description="Also stock bindings and wrappers")
 
     def run(self, session: LiveSession, response: Response) -> None:
         self.settled_frame(session, response)
         tree = read_tree(session)
-        roots = [_pruned(node, self.max_depth) for node in self._selected(tree["root"])]
+        roots = self._selected(tree["root"])
+        if not self.all:
+            roots = list(map(_unwrapped, roots))
+            if "bindings" in tree:
+                tree["bindings"] = [key for key in tree["bindings"] if not key.get("builtin")]
+        roots = [_pruned(root, self.max_depth) for root in roots]
         focusables = [node for root in roots for node in _walk(root) if node.get("focusable")]
         if self.format == "json":
             shown = {"matches": roots} if self.component else {"root": roots[0]}
@@ -61,14 +67,19 @@ class InspectTree(Action):
         raise TextmcpError(Code.NOT_FOUND, f"No component {self.component!r}. There are: {known}.")
 
 
+def reported_tree(session: LiveSession, timeout: float = 1.0, **fields: object) -> Json | None:
+    """The app's own, if it has a bridge that answers."""
+    try:
+        return session.app.ask("tree", timeout, **fields) if session.app.serves("tree") else None
+    except TextmcpError as error:
+        if error.code != Code.BRIDGE_FAILED:
+            raise
+    return None
+
+
 def read_tree(session: LiveSession) -> Json:
-    app = session.app
-    if app.serves("tree"):
-        try:
-            return {"inferred": False, **app.ask("tree", 1.0)}
-        except TextmcpError as error:
-            if error.code != Code.BRIDGE_FAILED:
-                raise
+    if tree := reported_tree(session):
+        return {"inferred": False, **tree}
     now = session.observe(Status())
     assert now.frame is not None
     return {"inferred": True, "root": outline(now.frame, highlights(now))}
@@ -83,8 +94,9 @@ def component_at(root: Json, x: int, y: int) -> str:
     ]
     if not over:
         return ""
-    title = over[-1].get("state", {}).get("title")
-    name = describe_node(over[-1] | {"bounds": None})
+    named = [node for node in over if node.get("id") or not node.get("builtin")] or over
+    title = named[-1].get("state", {}).get("title")
+    name = describe_node(named[-1] | {"bounds": None})
     return f"{name} {quoted(title)}" if title else f"{name}"
 
 
@@ -97,6 +109,15 @@ def _walk(node: Json) -> Iterator[Json]:
 def _names(node: Json) -> list[str]:
     title = node.get("state", {}).get("title")
     return [str(name) for name in (node.get("id"), node["type"], title) if name]
+
+
+def _unwrapped(node: Json) -> Json:
+    """The children of each empty wrapper take its place."""
+    children: list[Json] = []
+    for child in map(_unwrapped, node.get("children", ())):
+        is_telling = any(child.get(key) for key in ("id", "state", "focusable"))
+        children += child["children"] if child.get("builtin") and not is_telling else [child]
+    return node | {"children": children}
 
 
 def _pruned(node: Json, depth: int | None) -> Json:

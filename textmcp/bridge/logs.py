@@ -48,6 +48,7 @@ class Logs:
         def on_crash(_: None, app: object, error: Exception) -> None:
             if not isinstance(error, WorkerFailed):
                 self.exception(error)
+            self._channel.send({"event": "crashed"})
 
         async def run_worker(run: Function, worker: Worker[Any], *args: Any) -> None:
             await run(worker, *args)

@@ -15,7 +15,7 @@ from .channel import PROTOCOL, Channel, Message, RequestError
 from .logs import Logs
 from .patches import Function, Patches
 from .selection import describe_selection
-from .widgets import describe_focus, describe_tree
+from .widgets import describe_focus, describe_modal, describe_tree
 
 HISTORY_STEPS = {"back": -1, "forward": 1}
 
@@ -123,6 +123,7 @@ class Service:
             **self._activity.timers(since),
             **self._routes.location(),
             "focus": describe_focus(self._app),
+            "modal": describe_modal(self._app),
             # While it is busy, its cursor may be ahead of what it has drawn.
             "selection": None if busy else describe_selection(self._app),
         }
@@ -130,7 +131,7 @@ class Service:
     def _perform(self, request: Message) -> Message | None:
         operation = request.get("op")
         if operation == "tree":
-            return describe_tree(self._app)
+            return describe_tree(self._app, layout=bool(request.get("layout")))
         if operation == "routes":
             return self._routes.describe()
         if operation != "navigate":

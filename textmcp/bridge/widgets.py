@@ -12,8 +12,10 @@ from textual.errors import NoWidget
 from textual.widget import Widget
 
 from .channel import Message
+from .geometry import describe_geometry
 
 MAX_TEXT = 200
+WRAPPER_MODULES = ("textual.containers", "textual.widget", "textual.widgets._static")
 
 
 def _input_state(field: Any) -> Message:
@@ -54,8 +56,25 @@ STATE_READERS: dict[str, Callable[[Any], Message]] = {
 }
 
 
-def describe_tree(app: App[Any]) -> Message:
-    return {"root": _node(app.screen, app.focused), "bindings": _bindings(app)}
+def describe_tree(app: App[Any], *, layout: bool) -> Message:
+    def node(widget: Widget) -> Message:
+        state = _state(widget)
+        is_wrapper = type(widget).__module__ in WRAPPER_MODULES and not state
+        return {
+            **_identity(widget),
+            "focusable": widget.focusable,
+            "focused": widget is app.focused,
+            "state": state,
+            **({"builtin": True} if is_wrapper else {}),
+            **(describe_geometry(widget) if layout else {}),
+            "children": [node(child) for child in widget.children if child.display],
+        }
+
+    return {"root": node(app.screen), "bindings": _bindings(app)}
+
+
+def describe_modal(app: App[Any]) -> str | None:
+    return type(app.screen).__name__ if app.screen_stack and app.screen.is_modal else None
 
 
 def describe_focus(app: App[Any]) -> Message | None:
@@ -63,16 +82,6 @@ def describe_focus(app: App[Any]) -> Message | None:
     if widget is None:
         return None
     return {**_identity(widget), **({"secret": True} if _state(widget).get("password") else {})}
-
-
-def _node(widget: Widget, focused: Widget | None) -> Message:
-    return {
-        **_identity(widget),
-        "focusable": widget.focusable,
-        "focused": widget is focused,
-        "state": _state(widget),
-        "children": [_node(child, focused) for child in widget.children if child.display],
-    }
 
 
 def _identity(widget: Widget) -> Message:
@@ -94,6 +103,8 @@ def _state(widget: Widget) -> Message:
             # The app's own `Button`, or another version's, may have different attributes.
             with suppress(Exception):
                 state.update(reader(widget))
+    if widget.border_title:
+        state["title"] = widget.border_title
     if widget.disabled:
         state["disabled"] = True
     if widget.loading:
@@ -117,6 +128,20 @@ def _bindings(app: App[Any]) -> list[Message]:
         active = older.namespace_bindings
     return [
         {"key": key, "action": entry[1].action, "description": entry[1].description}
+        | ({"builtin": True} if _is_builtin(entry[0], entry[1].action) else {})
         for key, entry in active.items()
         if getattr(entry, "enabled", True)
     ]
+
+
+def _is_builtin(owner: object, action: str) -> bool:
+    """Whether Textual binds this action of a widget or app, and the app's own classes do not."""
+    modules = [
+        kind.__module__
+        for kind in type(owner).__mro__
+        for binding in vars(kind).get("BINDINGS", ())
+        if action == (binding[1] if isinstance(binding, tuple) else binding.action)
+    ]
+    if not modules:  # It was bound while the app ran.
+        return action.endswith("command_palette")
+    return modules[0].startswith("textual.")

@@ -72,7 +72,7 @@ def project(
 @fixture_option
 @click.option("--journal", type=FILE, metavar="FILE", help="Journal to this new file.")
 @click.option("--no-journal", is_flag=True, help="Keep no journal.")
-@click.option("--view", type=click.Choice(["full", "changes"]), default="full")
+@click.option("--view", type=click.Choice(["full", "changes", "compact"]), default="full")
 @click.option("--allow-launch", is_flag=True, help="Let the agent start any program.")
 @click.option(
     "--http",
@@ -88,7 +88,7 @@ def project(
 def serve_command(
     journal: Path | None,
     no_journal: bool,
-    view: Literal["full", "changes"],
+    view: Literal["full", "changes", "compact"],
     allow_launch: bool,
     port: int | None,
     test: Path | None,

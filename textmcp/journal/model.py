@@ -63,12 +63,23 @@ class Status(NamedTuple):
 
     @property
     def crashed(self) -> bool:
-        return self.ended and self != ("exited", "0")
+        return self.ended and self != CLEAN_EXIT
+
+    @property
+    def code(self) -> int | None:
+        """The one that it exited with."""
+        number = self.detail.partition(" ")[0]
+        return int(number) if self.state == "exited" and number.isdecimal() else None
 
     def __str__(self) -> str:
         if self.state == "busy":
             return f"busy ({self.detail})"
         return f"{self.state} {self.detail}".rstrip()
+
+
+CLEAN_EXIT = Status("exited", "0")
+# Textual reports an exception, and then lets the program end as if all were well.
+QUIET_CRASH = Status("exited", "0 (crashed)")
 
 
 class Place(NamedTuple):
@@ -96,6 +107,7 @@ class Step:
     new_errors: tuple[str, ...] = ()  # error entries logged since the frame before
     secrets: tuple[str, ...] = ()  # a name for each redacted run in the arguments
     highlights: tuple[Span, ...] | None = None  # the selection; None if no session followed it
+    modal: str = ""  # the name of the one that is open
     scrolled: int = 0  # rows pushed above the screen since the frame before
     # The lines among them that no frame showed. They are not stored, but drawn from the events.
     lines_above: tuple[str, ...] | None = None
@@ -125,6 +137,7 @@ class Step:
             "status": str(self.status) if self.status else None,
             "route": self.place.href,
             "focus": self.place.focus,
+            "modal": self.modal or None,
             "scrolled_off": self.scrolled,
             "new_errors": list(self.new_errors),
             "frame": self.frame.to_dict() if self.frame else None,

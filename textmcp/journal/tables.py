@@ -45,7 +45,7 @@ STEP_COLUMNS = (
     " route, route_pattern, route_title, focus, new_errors, secrets"
 )
 # The fields of a step that share the column `extras`, where a new one needs no new format.
-EXTRAS: dict[str, type] = {"scrolled": int}
+EXTRAS: dict[str, type] = {"modal": str, "scrolled": int}
 
 
 class Pack(NamedTuple):

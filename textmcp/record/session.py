@@ -87,7 +87,7 @@ class RecordedSession:
 
 
 def _exit_status(status: Status) -> int:
-    if status.state == "exited":
-        return int(status.detail)
+    if status.code is not None:
+        return status.code
     named = signal.Signals.__members__.get(status.detail)
     return 128 + (named or int(status.detail.removeprefix("signal ")))

@@ -85,6 +85,7 @@ def redact_step(
         error=redact(step.error),
         result=redact(step.result),
         place=Place(*map(redact, step.place)),
+        modal=redact(step.modal) or "",
         new_errors=tuple(map(secrets.redact, step.new_errors)),
     )
 

@@ -121,7 +121,7 @@ class Drawing:
         self._cells = "".join(lines)
 
     def titled_boxes(self) -> Iterator[tuple[Region, str]]:
-        for box in self._boxes():
+        for box in self.boxes():
             panes = list(islice(self._panes(box), MAX_PANES + 1))
             if not 1 < len(panes) <= MAX_PANES:
                 panes = []
@@ -133,13 +133,13 @@ class Drawing:
 
     def depth(self, box: Region) -> tuple[int, int]:
         """Least for the one on top, of boxes that overlap: it has its corners, and is smaller."""
-        return sum(not self._arms(*corner) for corner in _corners(box)), _area(box)
+        return sum(not self.arms(*corner) for corner in _corners(box)), _area(box)
 
-    def _boxes(self) -> list[Region]:
+    def boxes(self) -> list[Region]:
         """Three corners are enough, as a dialog may cover the fourth."""
         places = islice(MAYBE_CORNER.finditer(self._cells), MAX_CORNERS)
         points = [(found.start() % self._cols, found.start() // self._cols) for found in places]
-        corners = {point: arms for point in points if (arms := self._arms(*point)) in CORNERS}
+        corners = {point: arms for point in points if (arms := self.arms(*point)) in CORNERS}
         beside = self._partners(corners, Arm.HORIZONTAL)
         over = self._partners(corners, Arm.VERTICAL)
         candidates = {_between(beside[point], over[point]) for point in beside.keys() & over.keys()}
@@ -155,17 +155,17 @@ class Drawing:
         """Where the edge from each corner ends: at another, or where it meets another box."""
         partners = _pair_up(corners, axis)
         for corner in corners.keys() - partners.keys():
-            end = self._line_end(corner, corners[corner] & axis)
-            if self._arms(*end) & corners[corner] & ~axis:
+            end = self.line_end(corner, corners[corner] & axis)
+            if self.arms(*end) & corners[corner] & ~axis:
                 partners[corner] = end
         return partners
 
-    def _line_end(self, start: Point, direction: Arm) -> Point:
+    def line_end(self, start: Point, direction: Arm) -> Point:
         """The first cell in a direction that is not a straight stroke."""
         x, y = start
         sign = 1 if direction in (Arm.RIGHT, Arm.DOWN) else -1
         if direction in Arm.HORIZONTAL:
-            ray = self._cells[y * self._cols : (y + 1) * self._cols][x::sign][1:]
+            ray = self.line(y)[x::sign][1:]
             return x + sign * (1 + len(ray) - len(ray.lstrip(STRAIGHT[Arm.HORIZONTAL]))), y
         ray = self._cells[x :: self._cols][y::sign][1:]
         return x, y + sign * (1 + len(ray) - len(ray.lstrip(STRAIGHT[Arm.VERTICAL])))
@@ -185,14 +185,14 @@ class Drawing:
         xs = [
             x
             for x in range(left + 2, right - 1)
-            if self._arms(x, top) & Arm.DOWN
-            and self._arms(x, bottom) & Arm.UP
+            if self.arms(x, top) & Arm.DOWN
+            and self.arms(x, bottom) & Arm.UP
             and 2 * _count(self._column(box, x), VERTICALS) > height - 2
         ]
         ys = [
             y
             for y in range(top + 2, bottom - 1)
-            if self._arms(left, y) & Arm.RIGHT and self._arms(right, y) & Arm.LEFT
+            if self.arms(left, y) & Arm.RIGHT and self.arms(right, y) & Arm.LEFT
         ]
         if xs:
             parts = [_between((a, top), (b, bottom)) for a, b in pairwise([left, *xs, right])]
@@ -207,21 +207,24 @@ class Drawing:
         labels = STROKES.split("".join(edge))
         return next((label.strip() for label in labels if any(map(str.isalnum, label))), "")
 
-    def _arms(self, x: int, y: int) -> Arm:
-        if (char := self._at(x, y)) != "+":
+    def arms(self, x: int, y: int) -> Arm:
+        if (char := self.at(x, y)) != "+":
             return ARMS.get(char, Arm(0))
         # A plus sign has the arms that its neighbours meet.
         meets = {
-            Arm.UP: self._at(x, y - 1) == "|",
-            Arm.DOWN: self._at(x, y + 1) == "|",
-            Arm.LEFT: self._at(x - 1, y) in "-=>",
-            Arm.RIGHT: self._at(x + 1, y) in "-=<",
+            Arm.UP: self.at(x, y - 1) == "|",
+            Arm.DOWN: self.at(x, y + 1) == "|",
+            Arm.LEFT: self.at(x - 1, y) in "-=>",
+            Arm.RIGHT: self.at(x + 1, y) in "-=<",
         }
         return Arm(sum(arm for arm, met in meets.items() if met))
 
-    def _at(self, x: int, y: int) -> str:
+    def at(self, x: int, y: int) -> str:
         inside = 0 <= x < self._cols and 0 <= y < self._frame.rows
         return self._cells[y * self._cols + x] if inside else " "
+
+    def line(self, y: int) -> str:
+        return self._cells[y * self._cols : (y + 1) * self._cols]
 
     def _row(self, box: Region, y: int) -> str:
         """The cells of row `y` between the box's sides."""

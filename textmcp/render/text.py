@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from textmcp.journal.model import Step
+from textmcp.render.crash import headline
 from textmcp.render.highlight import highlights
 from textmcp.render.words import one_line, quoted
 from textmcp.terminal.frame import Frame, Row, Style
@@ -28,13 +29,21 @@ def header(step: Step, notes: Iterable[str] = ()) -> str:
             place.focus and f"focus: {place.focus}",
             frame.cursor_visible and "cursor: {},{}".format(*frame.cursor),
         ],
+        [step.modal and f"modal: {step.modal}"],
         [(selection := "  ".join(spans)) and f"highlight: {selection}"],
         [step.scrolled and f"scrolled off: {step.scrolled}"],
         [step.new_errors and f"errors: {len(step.new_errors)} new (call logs)"],
+        *([f"error: {line}"] for line in _error_lines(step)),
         *([note] for note in notes),
     ]
     joined = ("  ".join(str(part) for part in line if part) for line in lines)
     return "\n".join(one_line(line, 1000) for line in joined if line)
+
+
+def _error_lines(step: Step) -> list[str]:
+    """The first new error, and after a crash the last one too, which is the likelier cause."""
+    told = [*step.new_errors[:1], *(step.new_errors[-1:] if step.has_crashed else ())]
+    return list(dict.fromkeys(one_line(headline(message)) for message in told))
 
 
 def style_runs(frame: Frame, left: int = 0, top: int = 0) -> str:

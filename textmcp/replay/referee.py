@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from textmcp.journal.model import END, Step
+from textmcp.journal.model import CLEAN_EXIT, END, QUIET_CRASH, Step
 from textmcp.redaction.secrets import Secrets
 from textmcp.redaction.steps import redact_step
+from textmcp.render.crash import without_cause
 from textmcp.replay.cells import Restless
 from textmcp.replay.compare import compare, error_changes, error_signature
 from textmcp.replay.masks import Masks
@@ -83,7 +84,10 @@ class Referee:
         # Nobody waited for idle at the end, and an app about to exit may already have.
         unsure = cue.ends_next if actual.status.ended else expected.tool == END
         has_ended = expected.status and expected.status.ended
-        lenient = replace(expected, status=None) if unsure and not has_ended else expected
+        # The first release took a quiet crash for a clean exit. A new one shows as a new error.
+        is_renamed = (expected.status, actual.status) == (CLEAN_EXIT, QUIET_CRASH)
+        is_excused = is_renamed or (unsure and not has_ended)
+        lenient = replace(expected, status=None) if is_excused else expected
         masks = self._text_masks if cue.ignores_styles else self._masks
         pair = self._compare_frames(lenient, actual, masks)
         errors = self._error_changes(expected, actual) if cue.compares_errors(actual) else ()
@@ -125,7 +129,8 @@ class Referee:
         return error_changes(gone, new)
 
     def _signature(self, message: str) -> str:
-        return error_signature(message, self._masks)
+        older = error_signature(without_cause(message), self._masks)
+        return older if older in self._recorded_errors else error_signature(message, self._masks)
 
 
 def _goes_on_scrolling(cue: Cue) -> bool:

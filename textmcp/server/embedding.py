@@ -8,6 +8,7 @@ from typing import Literal
 
 from mcp.server import Server
 
+from textmcp.actions.base import View
 from textmcp.project.launch import Launch
 from textmcp.server.hub import Hub
 from textmcp.server.protocol import build_server
@@ -28,7 +29,7 @@ def create_server(
     clock_runs: bool | None = None,
     seed: int | None = None,
     journal: str | os.PathLike[str] | bool = True,
-    view: Literal["full", "changes"] = "full",
+    view: View = "full",
     allow_launch: bool = False,
     use_config: bool = True,
 ) -> Server[None]:

@@ -13,7 +13,7 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.host.pins import Pins
 from textmcp.host.probe import Doing
 from textmcp.host.process import Process, readable
-from textmcp.journal.model import Json, Status
+from textmcp.journal.model import CLEAN_EXIT, QUIET_CRASH, Json, Status
 from textmcp.project.launch import Launch
 from textmcp.session.deadline import Deadline
 from textmcp.session.link import BridgeLink, Peer
@@ -65,6 +65,7 @@ class App:
         self.output_at = time.monotonic()
         self.flowing_since: float | None = None  # output, without a pause
         self.asked_since = 0.0  # when the input was sent whose work its bridge is asked about
+        self._crashed_at: float | None = None  # as its bridge told
         self._read_size = 4 * MIN_READ
         self._replies, self._queried_at = b"", 0.0  # not yet sent
 
@@ -183,6 +184,8 @@ class App:
         message = str(event.get("message", ""))
         if event["event"] == "failed":
             self.failure = TextmcpError(Code.LOAD_FAILED, message)
+        elif event["event"] == "crashed":
+            self._crashed_at = time.monotonic()
         for listener in self.listeners if event["event"] == "log" else ():
             listener.on_log(str(event.get("level")), str(event.get("source", "app"))[:100], message)
 
@@ -210,7 +213,9 @@ class App:
         drew, end = False, time.monotonic() + LAST_WORDS
         while self._take_output() and time.monotonic() < end:
             drew = True
-        self.ended = status
+        # A program that went on to take input, as a shell does, has outlived the crash.
+        has_died = self._crashed_at and self.asked_since < self._crashed_at + LAST_WORDS
+        self.ended = status = QUIET_CRASH if has_died and status == CLEAN_EXIT else status
         for listener in self.listeners:
             listener.on_exit(status)
         return drew

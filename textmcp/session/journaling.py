@@ -4,12 +4,14 @@ from contextlib import suppress
 
 from textmcp.errors import TextmcpError
 from textmcp.host.probe import Doing
-from textmcp.journal.model import END, Json, Kind, Status, Step
+from textmcp.journal.model import END, QUIET_CRASH, Json, Kind, Status, Step
 from textmcp.journal.playback import start_fields
 from textmcp.redaction.passwords import PasswordTracker
 from textmcp.redaction.prompts import Focus, Scene
+from textmcp.render.crash import cause_in
 from textmcp.session.app import App
 from textmcp.session.call import Call
+from textmcp.session.last_words import LastWords
 from textmcp.session.listener import Keystroke, Listener
 from textmcp.session.logs import Logbook
 from textmcp.session.recorder import Recorder
@@ -25,6 +27,7 @@ class Journaling(Listener):
         self._app, self._recorder, self._logs = app, recorder, logs
         self.passwords = PasswordTracker(recorder.secrets, recorder.redact_input)
         self._last_scene = Scene(app.terminal.frame())
+        self._last_words = LastWords()
         self._has_typed = False  # text, since any other input
         self._outdated_state: Json | None = None  # the bridge's, from before the last input
         recorder.add(Kind.START, start_fields(app.terminal))
@@ -33,6 +36,7 @@ class Journaling(Listener):
         text, passwords, recorder = stroke.text, self.passwords, self._recorder
         scene = self._look(is_last=text is None)
         self._outdated_state = self._app.bridge_state
+        self._last_words.note_input(recorder.step)
         if text is None:
             passwords.press(stroke.data, is_enter=stroke.is_enter)
             if self._has_typed or stroke.is_enter:  # it may take typed text off the screen
@@ -47,6 +51,7 @@ class Journaling(Listener):
     def on_output(self, data: bytes, seconds: float) -> None:
         self._recorder.add(Kind.OUTPUT, data)
         self._recorder.note_drawing(seconds)
+        self._last_words.add(data)
         self._limit_pending()
 
     def on_reply(self, data: bytes) -> None:
@@ -61,12 +66,15 @@ class Journaling(Listener):
 
     def on_exit(self, status: Status) -> None:
         self._recorder.add(Kind.EXIT, status._asdict())
-        if not status.crashed:
+        if not status.crashed or status == QUIET_CRASH:  # the bridge has logged that error
             self._logs.add("info", "process", str(status))
             return
-        frame = self._recorder.secrets.redact_frame(self._app.terminal.frame()).visible()
+        secrets = self._recorder.secrets
+        cause = cause_in(secrets.redact(self._last_words.text))
+        heading = f"{status}: {cause}" if cause else str(status)
+        frame = secrets.redact_frame(self._app.terminal.frame()).visible()
         lines = Page(frame.grid, frame.cols).text.strip("\n").split("\n")[-LAST_LINES:]
-        self._logs.add("error", "process", "\n".join([str(status), *lines]))
+        self._logs.add("error", "process", "\n".join([heading, *lines]))
 
     def is_at_password_prompt(self) -> bool:
         return self.passwords.is_at_prompt(self._scene())

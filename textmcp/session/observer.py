@@ -24,6 +24,7 @@ class Observer:
             step,
             frame=frame,
             place=self.place(frame),
+            modal=_text(self._app.bridge_state.get("modal")) or "",
             highlights=self._trail_to(frame).spans,
             scrolled=terminal.scrolled - self._scrolled,
         )

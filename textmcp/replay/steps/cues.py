@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from textmcp.actions.registry import traits_of
 from textmcp.actions.runner import parse
 from textmcp.errors import TextmcpError
-from textmcp.journal.model import END, LAUNCH, Json, Status, Step
+from textmcp.journal.model import CLEAN_EXIT, END, LAUNCH, QUIET_CRASH, Json, Status, Step
 from textmcp.redaction.secrets import variable_name
 from textmcp.redaction.stars import redact_all
 from textmcp.replay.masks import Masks
@@ -39,7 +39,10 @@ class WrittenCue(Cue):
 
     def compares_errors(self, actual: Step) -> bool:
         expected = self.block.expectation
-        return expected.is_complete or bool(expected.errors) or self._is_crash(actual)
+        # `exited 0` passes for a quiet crash only beside the error.
+        is_unforeseen = (self.step.status, actual.status) == (CLEAN_EXIT, QUIET_CRASH)
+        is_stated = expected.is_complete or bool(expected.errors)
+        return is_stated or is_unforeseen or self._is_crash(actual)
 
     def expected(self, previous: Step | None, actual: Step) -> Step:
         step = self.block.expectation.completed(previous, actual)

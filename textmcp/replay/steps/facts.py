@@ -11,7 +11,7 @@ from textmcp.replay.compare import cursor_of, same_text, title_of
 from textmcp.replay.masks import Masks
 from textmcp.replay.steps.values import NONE, STRING, Mistake, as_json, read_text, write_text
 
-STATE = re.compile(r"(idle|busy)(?: \(.*\))?|(exited) ([0-9]{1,3})|(killed) (\w+)")
+STATE = re.compile(r"(idle|busy)(?: \(.*\))?|(exited) (0 \(crashed\)|[0-9]{1,3})|(killed) (\w+)")
 _SELECTION = re.compile(rf"(?=\S)(\[[0-9]+,[0-9]+ [0-9]+[×x]1\])?\s*({STRING})?\s*")
 _ROUTE_PATTERN = re.compile(r"\s+\(route \S+\)$")  # the header adds it
 
@@ -96,6 +96,11 @@ FACTS = {
         lambda step: cursor_of(step.frame) if step.frame else "hidden",
     ),
     "focus": Fact(read_text, lambda step: one_line(step.place.focus or NONE), _has_focus),
+    "modal": Fact(
+        read_text,
+        lambda step: write_text(step.modal or None),
+        lambda name, step, _: name == (step.modal or None),
+    ),
     "highlight": Fact(
         _read_highlight,
         lambda step: "  ".join(f"{at} {as_json(text)}" for at, text in _selections(step)) or NONE,

@@ -1,0 +1,24 @@
+import pytest
+
+from textmcp.render.compact import compact_lines
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("│ name   │ size │▇▇", "name size"),
+        ("╭─ Orders ──╮▊▔▔▎", "Orders"),
+        ("|  a | b   |", "a | b"),
+        ("ls -l --all | wc == 3", "ls -l --all | wc == 3"),
+        ("  梨   🍐  é", "梨 🍐 é"),
+    ],
+)
+def test_only_the_words_are_kept(line, words):
+    assert compact_lines([(3, "+----+---+"), (4, ""), (5, line), (6, "└──┘")]) == f"5| {words}"
+
+
+def test_rows_keep_their_numbers_in_a_region_and_above_the_screen(launch):
+    app = launch(["sh", "-c", "seq 10 15; read x"], rows=4)
+    above = app.read_frame(view="compact", scrollback=1).text
+    assert above.endswith("\n\n-1| 12\n0| 13\n1| 14\n2| 15")
+    assert app.read_frame(view="compact", region=(1, 1, 5, 1)).text.endswith("\n\n1| 4")

@@ -1,0 +1,88 @@
+"""What `check_layout` needs to know of a widget: where all of it lies, and what it should show."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from textual.dom import NoScreen
+from textual.errors import NoWidget
+from textual.geometry import Region
+from textual.widget import Widget
+
+from .channel import Message
+
+MAX_TEXT = 20_000
+UNSEEN_BORDERS = ("", "none", "hidden", "blank")
+
+
+def describe_geometry(widget: Widget) -> Message:
+    try:
+        geometry = widget.screen.find_widget(widget)
+    except (NoScreen, NoWidget):  # It is invisible, or has not been laid out.
+        return {}
+    facts = {
+        "text": _own_text(widget),
+        "bordered": _is_bordered(widget),
+        "floats": _floats(widget),
+    }
+    if geometry.region != geometry.visible_region or not geometry.region.area:
+        facts |= {"extent": [*geometry.region], "scrolled": _is_scrolled_away(widget)}
+    return {name: value for name, value in facts.items() if value}
+
+
+def _own_text(widget: Widget) -> Any:
+    """None for a widget that draws line by line, as the scrolling ones do."""
+    is_plain = type(widget).render_line is Widget.render_line and not widget.children
+    if is_plain and not widget.loading and widget.opacity and widget.styles.text_opacity:
+        with suppress(Exception):  # A Rich table, for one, has no plain text.
+            drawn: Any = widget._render()
+            return getattr(drawn, "_renderable", drawn).plain[:MAX_TEXT]
+    return None
+
+
+def _is_bordered(widget: Widget) -> bool:
+    return all(kind not in UNSEEN_BORDERS for kind, _ in widget.styles.border)
+
+
+def _floats(widget: Widget) -> bool:
+    """Whether it is meant to cover others. A bare label on a layer of its own is not."""
+    styles, parent = widget.styles, widget.parent
+    if styles.overlay == "screen" or (styles.layer or "").startswith("_"):
+        return True  # a drop-down, a toast or a tooltip
+    is_panel = bool(widget.children) or (not widget.can_focus and widget.outer_size.height > 1)
+    if styles.dock and isinstance(parent, Widget):
+        is_drawer = is_panel and styles.has_rule("offset")
+        if is_drawer or any(_scrolling_axes(parent)):
+            return True
+    is_popup = is_panel or (widget.is_scrollable and widget.can_focus)
+    return is_popup and (styles.layer or "default") != "default"
+
+
+def _scrolling_axes(container: Widget) -> tuple[bool, bool]:
+    follows_its_tab = container.id == "tabs-scroll"  # Tabs scrolls it, though the user cannot.
+    return (
+        container.show_horizontal_scrollbar or follows_its_tab,
+        container.show_vertical_scrollbar,
+    )
+
+
+def _is_scrolled_away(widget: Widget) -> bool:
+    """Whether a container that scrolls hides some of it, and can bring it into view."""
+    region, is_scrolled = widget.region, False
+    while isinstance(container := widget.parent, Widget):
+        window = container.scrollable_content_region
+        across, down = (False, False) if widget.styles.dock else _scrolling_axes(container)
+        if (across and _sticks_out(region, window, 0)) or (down and _sticks_out(region, window, 1)):
+            is_scrolled = True
+            x, y = window.x if across else region.x, window.y if down else region.y
+            region = Region(x, y, *region.size)
+        if not (region := region.intersection(container.content_region)).area:
+            return False
+        widget = container
+    return is_scrolled
+
+
+def _sticks_out(region: Region, window: Region, axis: int) -> bool:
+    start, end = region[axis], region[axis] + region[axis + 2]
+    return start < window[axis] or end > window[axis] + window[axis + 2]
