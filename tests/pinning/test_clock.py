@@ -7,6 +7,7 @@ import pytest
 from tests.support import python, require, serve, textmcp
 from textmcp import Journal, TextmcpError
 from textmcp.project.config import load_config
+from textmcp.project.launch import Launch
 from textmcp.project.moments import parse_span
 
 CLOCK = "2030-01-02T03:04:05Z"
@@ -47,7 +48,7 @@ def test_a_clock_as_people_write_it(tmp_path, written, meant):
 def test_a_bad_setting_is_refused(tmp_path, setting, cause):
     (tmp_path / "textmcp.toml").write_text(setting)
     with pytest.raises(TextmcpError, match=cause):
-        load_config(tmp_path)
+        Launch.of(tmp_path)
 
 
 def test_spans():
