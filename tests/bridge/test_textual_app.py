@@ -93,6 +93,13 @@ def test_the_tree_has_the_displayed_widgets_and_the_bindings(shop):
     assert "Button" in shop.find("Refund").text
 
 
+def test_wait_for_knows_the_focus_by_id_or_type(shop):
+    shop.wait_for(focus="buy")
+    shop.wait_for(focus="Button")
+    with pytest.raises(TextmcpError, match=r'the focus on "item" \(it is on buy Button \['):
+        shop.wait_for(focus="item", timeout_ms=0)
+
+
 def test_screens_and_modes_are_routes_with_a_history(shop):
     routes = shop.list_routes().text
     assert all(route in routes for route in ("/about", "/till", "/stock"))

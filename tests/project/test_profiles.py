@@ -78,6 +78,16 @@ def test_reload_keeps_the_files_and_home_unless_it_is_fresh(till, launch):
     assert ".till_history: third\n" in app.type("note third\n").text
 
 
+def test_a_fresh_reload_takes_up_an_edited_config_and_keeps_the_profile(till, launch):
+    app = launch(journal=till / "session.db")
+    app.reload(profile="empty")
+    config = till / "textmcp.toml"
+    config.write_text(config.read_text().replace("offline", "edited").replace("= 10", "= 12"))
+    frame = app.reload(fresh=True).frame
+    assert (frame.lines[0], frame.rows) == ("till edited --closed", 12)
+    assert "Verified: it passes" in app.save("edited", verify=True).text
+
+
 def test_an_unknown_profile_leaves_the_app_running(till, launch):
     app = launch()
     with pytest.raises(TextmcpError, match="Did you mean 'empty'"):

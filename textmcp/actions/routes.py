@@ -84,8 +84,8 @@ class Reload(Framing):
     tool = "reload"
     restarts = True
 
-    profile: str | None = Field(None, description="From the config; implies fresh")
-    fresh: bool = Field(False, description="With a new fixture copy, home and services")
+    profile: str | None = None
+    fresh: bool = Field(False, description="Reset files and services")
 
     def act(self, session: LiveSession, response: Response) -> None:
         with suppress(TextmcpError):  # an app that could not start has no place

@@ -39,7 +39,7 @@ class Find(Action):
     text: Phrase
     regex: bool = False
     ignore_case: bool = False
-    scrollback: bool = Field(False, description="Look above it too, where y < 0")
+    scrollback: bool = False
     limit: Annotated[int, Field(ge=1, le=1000)] = 20
 
     def run(self, session: LiveSession, response: Response) -> None:

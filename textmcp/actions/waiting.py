@@ -17,7 +17,8 @@ from textmcp.terminal.search import Pattern
 
 class WaitFor(Action):
     """Wait until all the conditions given hold (with none, until idle), and return the frame.
-    Use it for slow work, not after ordinary keys."""
+    Use it for slow work, not after ordinary keys. Texts may be sought in scrollback, logs or a
+    file."""
 
     tool = "wait_for"
     returns_frame = asserts = True
@@ -26,11 +27,11 @@ class WaitFor(Action):
     gone: Phrase | bool = Field(False, description="Text that must disappear")
     regex: Phrase | bool = Field(False, description="A regex that must match")
     href: Phrase | None = Field(None, description="The route to reach")
-    scrollback: bool = Field(False, description="Look above the screen too")
-    logs: bool = Field(False, description="Look in the logs instead")
-    file: Phrase | None = Field(None, description="Look in this file of the app's folder")
+    scrollback: bool = False
+    logs: bool = False
+    file: Phrase | None = None
     focus: Phrase | None = Field(None, description="A widget's id or type")
-    highlight: Phrase | None = Field(None, description="The selected text")
+    highlight: Phrase | None = None
     exit: bool = Field(False, description="The app must end")
     exit_code: Annotated[int, Field(ge=0, le=255)] | None = None
     fresh: bool = Field(False, description="Match only text drawn since the last input")

@@ -74,8 +74,10 @@ class Launch:
         return launch if launch._fixture == self._fixture else launch.with_files()
 
     def renewed(self) -> Self:
-        """For a fresh start. Files that came from a journal stay as they are."""
-        return self if self.overrides is None else self.with_files()
+        """With the whole config and the fixture as they are now, if it follows the config."""
+        if self.overrides is None:
+            return self
+        return self.of(self.root, profile=self.project.known(self.config.profile), **self.overrides)
 
     def refreshed(self, *, has_run: bool) -> Self:
         """With the config's routes, base_url, profiles and services of now, and its command if none

@@ -60,7 +60,8 @@ class RunningService:
 
     def read(self) -> str:
         """The whole lines that it has written since the last call."""
-        self._take_output()
+        if self._reader.is_alive():  # or else its terminal is closed
+            self._take_output()
         with self._lock:
             lines, _, self._unread = self._unread.rpartition(b"\n")
         return _NOT_TEXT.sub("", lines.decode(errors="replace"))

@@ -157,9 +157,7 @@ def _own_launch(own: Launch, settings: Json, files: list[StoredFile] | None, tes
     if files is None and config.fixture != own.config.fixture:
         folder = (own.root / own.expand(config.fixture or "")).resolve()
         files = read_fixture(folder) if folder.is_relative_to(own.root) else None
-    return Launch(
-        own.root, config, own.renewed().files if files is None else files, project=own.project
-    )
+    return Launch(own.root, config, own.files if files is None else files, project=own.project)
 
 
 def _stored(settings: Json, root: Path, journal: Path, files: list[StoredFile] | None) -> Launch:

@@ -93,7 +93,7 @@ def report_on(session: LiveSession, tests: list[Path], updating: bool, is_named:
 def _outcome(session: LiveSession, test: Path, updating: bool, is_named: bool) -> Outcome:
     name = str(test.relative_to(session.launch.root))
     try:
-        recording = Recording.load(test, own=session.origin.refreshed(has_run=True))
+        recording = Recording.load(test, own=session.origin.renewed())
         if updating and recording.has_new_command and not is_named:
             message = "It is a test of another command. To update it all the same, name it."
             raise TextmcpError(Code.BAD_ARGUMENT, message)

@@ -1,7 +1,6 @@
 """The tools that span sessions, which --allow-launch adds."""
 
 import shlex
-from dataclasses import replace
 from typing import Annotated, ClassVar
 
 from pydantic import Field
@@ -34,7 +33,7 @@ class LaunchApp(HubTool):
     tool = "launch"
 
     command: Annotated[list[str], Field(min_length=1)] | None = None
-    profile: Phrase | None = Field(None, description="Start the configured app with it")
+    profile: Phrase | None = None
     cwd: Phrase | None = None
     env: dict[str, str] | None = None
     cols: Annotated[int, Field(ge=MIN_COLS, le=MAX_COLS)] | None = None
@@ -52,13 +51,14 @@ class LaunchApp(HubTool):
         return f"session: {name}\n{reply.text}"
 
     def _launch(self, own: Launch) -> Launch:
+        given = self.model_dump(exclude_none=True)
         if self.profile:
-            launch = own.refreshed(has_run=False).with_profile(self.profile).renewed()
-        elif self.command:
-            launch = Launch(own.root, Config().updated(own.config.model_dump(include=SHARED)))
-        else:
+            flags = own.overrides
+            return Launch.of(own.root, use_config=flags is not None, **(flags or {}) | given)
+        if not self.command:
             raise TextmcpError(Code.BAD_ARGUMENT, "launch: give a command, or a profile.")
-        return replace(launch, config=launch.config.updated(self.model_dump()))
+        config = Config().updated(own.config.model_dump(include=SHARED))
+        return Launch(own.root, config.updated(given))
 
 
 class Close(HubTool):

@@ -76,7 +76,7 @@ class LiveSession:
         verbose: bool = False,
     ) -> None:
         config = launch.config
-        self.origin = launch  # as the session began, which a reload with a profile leaves alone
+        self.origin = launch  # as its journal tells it; a fresh reload changes only `launch`
         self.launch = launch
         self.recorder = Recorder(launch.secrets())
         self.logs = Logbook(self.recorder, verbose=verbose)
@@ -223,9 +223,11 @@ class LiveSession:
         """End the app for a reload, and take up what has changed in the config."""
         origin = self.origin.refreshed(has_run=self.has_run)
         launch = self.launch.refreshed(has_run=self.has_run)
-        if profile is not None:
-            launch, fresh = origin.with_profile(profile), True
-        launch = launch.renewed() if fresh else launch
+        if profile is None and fresh and launch.config.profile != origin.config.profile:
+            profile = launch.config.profile or ""
+        if fresh := fresh or profile is not None:
+            launch = origin.renewed() if profile is None else origin.renewed().with_profile(profile)
+            launch.add_secrets(self.recorder.secrets)
         if origin != self.origin:
             self.recorder.update_launch(origin.portable())
         self._stop_app()
@@ -243,9 +245,8 @@ class LiveSession:
 
     def _start_app(self, href: str, args: list[str]) -> None:
         try:
-            self.launch.add_secrets(self.recorder.secrets)  # before a service can show one
             launch = self.launch = self._workspace.provide(self.launch, self.deadline.check)
-            launch.add_secrets(self.recorder.secrets)
+            launch.add_secrets(self.recorder.secrets)  # one may hold a port
             self.logs.follow(launch, self._workspace.services)
             files = snapshot(launch.folder) if launch.folder else None
             pins = launch.pins(self.clock)
@@ -253,9 +254,8 @@ class LiveSession:
             self.clock = pins.clock if pins else None
             self.beginning = Beginning(self.steps, href, self.size, files, shown)
             open_debug_log()
-            app = App(
-                launch, launch.command(href, args), launch.cwd(), self.size, self.deadline, pins
-            )
+            command = launch.command(href, args)
+            app = App(launch, command, launch.cwd(), self.size, self.deadline, pins)
         except (TextmcpError, OSError) as error:
             if isinstance(error, OSError):
                 error = TextmcpError(Code.START_FAILED, f"Cannot start the app: {error}.")
