@@ -3,7 +3,9 @@
 import asyncio
 import itertools
 import os
+import select
 import sys
+import threading
 import time
 import tty
 
@@ -43,11 +45,24 @@ async def spin():
     for mark in itertools.cycle("|/-\\"):
         put(f"\x1b[3;1H{mark}")
         await asyncio.sleep(0.1)
+        if shape == "monitor":
+            await asyncio.to_thread(int)
+            await (await asyncio.create_subprocess_exec("true")).wait()
+
+
+async def poll(keys):
+    while True:
+        if select.select([0], [], [], 0)[0]:
+            keys.put_nowait(os.read(0, 1))
+        await asyncio.sleep(0.03)
 
 
 async def main(work):
     keys = asyncio.Queue()
-    asyncio.get_running_loop().add_reader(0, lambda: keys.put_nowait(os.read(0, 1)))
+    if shape == "polling":
+        tasks.add(asyncio.create_task(poll(keys)))
+    else:
+        asyncio.get_running_loop().add_reader(0, lambda: keys.put_nowait(os.read(0, 1)))
     tasks.add(asyncio.create_task(spin()))
     put("\x1b[2J\x1b[Hready")
     while await keys.get():
@@ -56,6 +71,12 @@ async def main(work):
         answer()
 
 
-tasks = set()
+tasks, shape = set(), os.environ.get("SHAPE")
+if shape == "forked" and os.fork():
+    sys.exit(os.wait()[1])
+if shape == "second loop":
+    first = asyncio.new_event_loop()
+    threading.Thread(target=first.run_forever, daemon=True).start()
+    asyncio.run_coroutine_threadsafe(asyncio.sleep(0), first).result()
 tty.setcbreak(0)
 asyncio.run(main(globals()[sys.argv[1]]))

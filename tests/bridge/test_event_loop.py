@@ -48,6 +48,41 @@ def test_the_reply_holds_the_answer(launch, either_way, mode):
     assert (reply.frame.lines[1], reply.status) == ("answer 1", "idle")
 
 
+@pytest.mark.parametrize("shape", ["polling", "forked", "second loop"])
+def test_a_debounce_in_a_program_of_another_shape(launch, shape):
+    session = launch(app("eventloop", "debounce"), env={"SHAPE": shape})
+    session.wait_for("ready")
+    for number in (1, 2):
+        reply = session.press("x", settle_ms=PATIENT)
+        assert (reply.frame.lines[1], reply.status) == (f"answer {number}", "idle")
+
+
+def test_a_routine_of_jobs_and_children_does_not_become_the_inputs_work(launch, caplog):
+    session = launch(app("eventloop", "debounce"), env={"SHAPE": "monitor"})
+    session.wait_for("ready")
+    caplog.set_level(logging.DEBUG, "textmcp.settle")
+    assert session.press("x", settle_ms=PATIENT).frame.lines[1] == "answer 1"
+    assert "statement" in caplog.text
+    assert "task spin" not in caplog.text and '"repeats":true' not in caplog.text
+
+
+def test_a_timer_that_a_closed_loop_left_is_not_pending(launch):
+    source = """
+import asyncio
+async def read_key():
+    loop, key = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(0, key.set)
+    print("ready")
+    await key.wait()
+    input()
+    loop.call_later(0.5, print)
+while True:
+    asyncio.run(read_key())"""
+    session = launch(python(source))
+    session.wait_for("ready")
+    assert session.press("enter", settle_ms=PATIENT).status == "idle"
+
+
 def test_an_answer_that_has_begun_to_arrive(launch, either_way):
     with socket.create_server(("127.0.0.1", 0)) as server:
         session = launch(app("eventloop", "request", str(server.getsockname()[1])))

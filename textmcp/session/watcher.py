@@ -163,6 +163,8 @@ class Watcher:
         peers = [p for p in self._app.link.peers if p.serves is None or "state" in p.serves]
         ours = [wait for wait in waits if not wait.background] if peers else []
         listening = {wait.pid for wait in ours if wait.listens}
+        if peers and not listening and self._app.process.is_raw:  # it looks for keys now and then
+            listening = {wait.pid for wait in ours}
         for peer in peers:
             doings = {wait.doing for wait in ours if peer.pid in (None, wait.pid)}
             if _knows_interface(peer):

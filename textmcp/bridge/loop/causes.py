@@ -10,8 +10,9 @@ from __future__ import annotations
 import asyncio
 import os
 import threading
-from asyncio import selector_events
+from asyncio import base_subprocess, selector_events
 from time import monotonic
+from types import MethodType
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -44,6 +45,7 @@ class Causes:
         self._used: dict[int, Origin] = {}  # a socket or pipe, by who last opened it or wrote to it
         self._is_answered: dict[int, bool] = {}  # for those that have ever been read
         self._jobs: WeakKeyDictionary[asyncio.Future[Any], Origin] = WeakKeyDictionary()
+        self._children: WeakKeyDictionary[asyncio.SubprocessTransport, Origin] = WeakKeyDictionary()
         self._woken: WeakKeyDictionary[asyncio.Task[Any], tuple[float, Stop]] = WeakKeyDictionary()
 
     def watch(self, patches: Patches) -> None:
@@ -51,13 +53,14 @@ class Causes:
         patches.after(asyncio.BaseEventLoop, "call_soon", self._on_call_soon)
         patches.after(asyncio.BaseEventLoop, "call_at", self._on_call_at)
         patches.after(asyncio.BaseEventLoop, "run_in_executor", self._on_job)
+        patches.after(base_subprocess.BaseSubprocessTransport, "__init__", self._on_child)
         patches.after(selector_events.BaseSelectorEventLoop, "_add_reader", self._on_reader)
         patches.after(vars(selector_events)["_SelectorSocketTransport"], "write", self._on_write)
 
     def state(self, since: float) -> Message:
         work = self._work(since)
         end = self._input.cause + LONGEST_REQUEST if since else self._began + STARTUP_GRACE
-        timer, repeats = self._timers.pending(since)
+        timer, repeats = self._timers.pending(self.loop, since)
         busy = work if monotonic() < end else None
         return {"busy": busy, "timer": timer, "repeating": repeats or bool(work)}
 
@@ -80,12 +83,25 @@ class Causes:
             return self._used[descriptor]
         if descriptor is not None and not os.isatty(descriptor):
             return self._current  # the loop's own pipe, or ours
+        if origin := self._starter_of(handle):
+            return origin
         # It may come from a signal, or from a thread. That has read a key if the loop does not.
         is_signal = handle in getattr(self.loop, "_signal_handlers", {}).values()
         if descriptor is not None or is_signal or not self._reads_terminal():
             self._timers.note_input()
             self._input = Origin(monotonic())
         return self._input
+
+    def _starter_of(self, handle: Any) -> Origin | None:
+        """Who started the job or the child, if a thread reports the end of one with this."""
+        for part in (handle._callback, *(handle._args or ())):
+            child = part.__self__ if isinstance(part, MethodType) else None
+            if isinstance(child, asyncio.SubprocessTransport):
+                return self._children.get(child)
+            if isinstance(part, asyncio.Future) and (origin := self._jobs.get(part)):
+                # Unless a timer started it, it may be how the app reads the terminal.
+                return origin if origin.timer or self._reads_terminal() else None
+        return None
 
     def _origin_now(self, loop: object) -> Origin | None:
         """None for a loop that is not followed. Between two runs, a key may have been read."""
@@ -107,6 +123,10 @@ class Causes:
     def _on_job(self, future: asyncio.Future[Any], loop: object, *_: Any) -> None:
         if origin := self._origin_now(loop):
             self._jobs[future] = origin
+
+    def _on_child(self, _: None, transport: Any, *__: Any, **___: Any) -> None:
+        if origin := self._origin_now(transport._loop):
+            self._children[transport] = origin
 
     def _on_reader(self, _: object, loop: Any, source: Any, callback: Any, *__: Any) -> None:
         key = loop._selector.get_key(source)

@@ -31,6 +31,7 @@ class LoopTimer:
     def __init__(self, handle: asyncio.TimerHandle, cause: float, after: Site | None) -> None:
         frame = _setter()
         self.handle, self.cause = handle, cause
+        self.loop: asyncio.AbstractEventLoop = handle._loop  # type: ignore[attr-defined]
         self.site = (frame.f_code, frame.f_lineno)
         self.set_at = monotonic()
         self.length = handle.when() - self.set_at
@@ -41,7 +42,7 @@ class LoopTimer:
 
     @property
     def is_pending(self) -> bool:
-        return not (self.has_fired or self.handle.cancelled())
+        return not (self.has_fired or self.handle.cancelled() or self.loop.is_closed())
 
     @property
     def matters(self) -> bool:
@@ -55,6 +56,7 @@ class Timers:
     def __init__(self) -> None:
         self._timers: dict[int, LoopTimer] = {}  # by the id of the handle, which each keeps alive
         self._ticking: dict[Site, LoopTimer] = {}  # those that were going round at the input
+        self._first_set: dict[Site, float] = {}  # but for those that were only part of an answer
         self._limit = 0
 
     def add(self, handle: asyncio.TimerHandle, cause: float, after: Site | None) -> None:
@@ -63,7 +65,8 @@ class Timers:
         if len(self._timers) > self._limit:
             self._timers = {key: timer for key, timer in self._timers.items() if timer.is_pending}
             self._limit = 2 * len(self._timers) + 16
-        self._timers[id(handle)] = LoopTimer(handle, cause, after)
+        timer = self._timers[id(handle)] = LoopTimer(handle, cause, after)
+        self._first_set.setdefault(timer.site, timer.set_at)
 
     def fire(self, handle: asyncio.Handle) -> Site | None:
         if timer := self._timers.pop(id(handle), None):
@@ -74,16 +77,27 @@ class Timers:
         timers = (timer for timer in self._timers.values() if timer.is_pending)
         self._ticking = {t.site: t for t in timers if t.is_repeat or self._is_restarted(t)}
 
-    def pending(self, since: float) -> tuple[float | None, bool]:
+    def pending(self, loop: object, since: float) -> tuple[float | None, bool]:
         """The length of the shortest that the input set, and whether any ends a long chain."""
+        timers = [t for t in self._timers.values() if t.is_pending and t.loop is loop]
+        self._adopt_newcomers(timers, since)
         timers = [
             timer
-            for timer in self._timers.values()
-            if timer.cause >= since and timer.is_pending and timer.matters
+            for timer in timers
+            if timer.cause >= since and timer.matters
             if not self._is_restarted(timer) and (since or not timer.is_repeat)
         ]
         early = [max(t.length, 0) for t in timers if t.set_at - t.cause < LONGEST_TIMER]
         return min(early, default=None), len(early) < len(timers)
+
+    def _adopt_newcomers(self, timers: list[LoopTimer], since: float) -> None:
+        """A game's loop picks keys up on its routine tick, so no cause leads to what they start.
+        A line that had set no timer before the input is therefore taken to be answering it."""
+        sites = {timer.site for timer in timers}
+        self._first_set = {s: at for s, at in self._first_set.items() if at < since or s in sites}
+        for timer in timers:
+            if timer.cause < since <= self._first_set.get(timer.site, 0):
+                timer.cause = since
 
     def _is_restarted(self, timer: LoopTimer) -> bool:
         """Whether it takes the place of a routine one, as a blink does that each key resets."""
