@@ -16,6 +16,18 @@ from textmcp.settle.judge import Stage, judge
 from textmcp.settle.memory import Memory
 from textmcp.settle.trace import rejudge
 
+LOOP = Wait(1, 1, "app", Doing.POLLING, listens=True, timeout=0.2, deadline=9.2)
+TICKING = Observation(waits=(LOOP,), speaker=Speaker(1, draws=False), progresses_until=10, at=9.1)
+ANSWERED = TICKING._replace(answered_at=9.05)
+
+
+def verdicts_on(*looks):
+    memory, verdicts = Memory(Stimulus(9.0)), []
+    for look in looks:
+        verdict, memory = judge(memory, look)
+        verdicts.append(verdict)
+    return verdicts
+
 
 def answers(name):
     """For the start and each input after it, the looks at the app with their verdicts."""
@@ -72,14 +84,18 @@ def test_the_reason_while_it_is_busy(name, reason):
     ],
 )
 def test_a_bridge_speaks_for_the_timers_of_its_event_loop(told, stage):
-    loop = Wait(1, 1, "app", Doing.POLLING, listens=True, timeout=0.2, deadline=9.2)
-    seen = Observation(waits=(loop,), speaker=Speaker(1, draws=False), progresses_until=10, at=9)
-    memory, verdicts = Memory(Stimulus(9.0)), []
-    for look in (seen, seen, seen._replace(statement=told)):
-        verdict, memory = judge(memory, look)
-        verdicts.append(verdict)
+    verdicts = verdicts_on(ANSWERED, ANSWERED, ANSWERED._replace(statement=told))
     assert [verdict.asks for verdict in verdicts] == [False, True, False]
     assert verdicts[-1].stage == stage
+
+
+def test_a_loop_that_has_drawn_nothing_may_take_the_key_up_on_its_next_tick():
+    told_nothing = TICKING._replace(statement=Statement())
+    assert verdicts_on(TICKING, TICKING, told_nothing)[-1].stage == Stage.DELAYED
+
+
+def test_a_bridge_is_asked_again_if_the_answer_began_after_it_spoke():
+    assert verdicts_on(TICKING, TICKING, ANSWERED._replace(statement=Statement()))[-1].asks
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,9 @@ def judge(memory: Memory, seen: Observation) -> tuple[Verdict, Memory]:
     before, memory = memory, after_look(memory, seen)
     ours = memory.foreground(seen)
     if seen.statement:
-        memory = memory._replace(statement=seen.statement)
+        memory = memory._replace(statement=seen.statement, asked=before.last)
+    if memory.asked.answered_at <= memory.stimulus.at < seen.answered_at:
+        memory = memory._replace(statement=None)  # the app has taken the input up only since
     if memory.statement and memory.statement.busy:
         verdict = Verdict(Stage.WORKING, memory.statement.busy)
         memory = memory._replace(statement=None)

@@ -41,6 +41,7 @@ class Memory(NamedTuple):
     first_ready: Observation | None = None  # the first look that found it ready for more
     was_ready: bool = False  # at the last look
     statement: Statement | None = None  # for as long as it holds
+    asked: Observation = Observation()  # the look just before it was asked for
     calls: Mapping[int, int] = MappingProxyType({})  # a thread's wakes when it began a Unix call
     helpers: frozenset[int] = frozenset()  # threads that have worked for the one that listens
     helped: Observation | None = None  # the look that found the last of them done

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from textmcp.host.probe import ESTABLISHED, SYN_SENT, Connection, Doing, Wait
 from textmcp.settle import thresholds as limit
-from textmcp.settle.evidence import Observation
+from textmcp.settle.evidence import Observation, Speaker
 from textmcp.settle.memory import Memory, is_tick, is_timer
 
 
@@ -137,12 +137,14 @@ def _has_begun_pacing(memory: Memory, wait: Wait) -> bool:
 
 def _is_spoken_for(memory: Memory, seen: Observation, wait: Wait) -> bool:
     """Whether a bridge tells this thread's timers better than the system can."""
-    speaker = seen.speaker
+    is_silent = memory.statement is not None and memory.statement.is_silent
+    return _is_pooled(seen, wait) or (_is_loop_of(seen.speaker, wait) and not is_silent)
+
+
+def _is_loop_of(speaker: Speaker | None, wait: Wait) -> bool:
     if speaker is None or speaker.pid != wait.pid:
         return False
-    is_loop = wait.doing == Doing.POLLING and speaker.thread in (None, wait.tid)
-    is_silent = memory.statement is not None and memory.statement.is_silent
-    return _is_pooled(seen, wait) or (is_loop and not is_silent)
+    return wait.doing == Doing.POLLING and speaker.thread in (None, wait.tid)
 
 
 def _is_pooled(seen: Observation, wait: Wait) -> bool:
@@ -161,12 +163,17 @@ def _draws_itself(seen: Observation, wait: Wait) -> bool:
 def _first_ticks(memory: Memory, first: Observation) -> list[float]:
     """When the routine timers end that the input met."""
     ours = memory.foreground(first)
-    ticks = [wait for wait in ours if is_tick(wait) and memory.is_routine(wait)]
-    if memory.stimulus.kind == "escape" and ticks:
+    ticks = [wait for wait in ours if is_tick(wait)]
+    if memory.stimulus.kind == "escape" and any(map(memory.is_routine, ticks)):
         return [first.at + limit.ESCAPE_DELAY]
     if first.answered_at > memory.stimulus.at:
         return []
-    ends = [wait.deadline for wait in ticks if is_timer(wait) and not _draws_itself(first, wait)]
+    ends = [
+        wait.deadline
+        for wait in ticks
+        if is_timer(wait) and not _draws_itself(first, wait)
+        if memory.is_routine(wait) or _is_loop_of(first.speaker, wait)
+    ]
     for wait in ours:
         is_loop = wait.tid in memory.event_loops and not _is_spoken_for(memory, first, wait)
         if is_loop and wait.timeout is not None and wait.timeout <= limit.LONG_TIMER:
