@@ -46,6 +46,7 @@ class Supervisor:
 
     def start(self) -> None:
         self._wakeup, self._waker = os.pipe()
+        os.set_blocking(self._wakeup, False)
         os.set_blocking(self._waker, False)
         self._thread.start()
 
@@ -98,10 +99,12 @@ class Supervisor:
     def _attend(self) -> None:
         agenda = Agenda([])
         with self._duty():
+            with suppress(BlockingIOError):  # the calls so far need no further round
+                os.read(self._wakeup, 2**16)
             agenda = self._duties.attend()
         timeout = agenda.due and max(agenda.due - time.monotonic(), SHORTEST_SLEEP)
-        if self._wakeup in readable([self._wakeup, *agenda.descriptors], timeout):
-            os.read(self._wakeup, 4096)
+        if not self._deadline.is_closing:
+            readable([self._wakeup, *agenda.descriptors], timeout)
 
     @contextmanager
     def _duty(self) -> Iterator[None]:
