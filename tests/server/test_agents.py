@@ -14,7 +14,7 @@ from PIL import Image
 
 from tests.support import Agent, python
 from textmcp import Journal, create_server
-from textmcp.server import protocol
+from textmcp.server import workers
 from textmcp.server.overflow import MAX_REPLY_BYTES, Overflow
 from textmcp.session.live import LiveSession
 
@@ -68,7 +68,7 @@ async def test_a_screenshot_is_at_most_2000_pixels_a_side(tmp_path, cols, rows):
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 async def test_a_long_call_sends_progress(tmp_path, monkeypatch, mode):
-    monkeypatch.setattr(protocol, "PROGRESS_INTERVAL", 0.01)
+    monkeypatch.setattr(workers, "PROGRESS_INTERVAL", 0.01)
     command = python("import os, time\nwhile not os.path.exists('go'): time.sleep(0.01)")
     seen = []
 

@@ -1,15 +1,11 @@
 """A hub's sessions as MCP tools and resources."""
 
 import base64
-import itertools
 import json
-import math
-import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cached_property, partial
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import anyio
 from mcp import MCPError, types
@@ -26,6 +22,7 @@ from textmcp.replay.tool import SESSION_ACTIONS
 from textmcp.server.fleet import HUB_TOOLS, HubTool
 from textmcp.server.hub import Hub
 from textmcp.server.overflow import Overflow
+from textmcp.server.workers import Progress, Workers, in_thread
 from textmcp.session.live import LiveSession
 
 INSTRUCTIONS = """\
@@ -61,15 +58,12 @@ ANNOTATIONS = {
 }
 # Gemini CLI adds this to every tool for its own scheduler, and then passes it on.
 CLIENT_ARGUMENTS = {"wait_for_previous"}
-PROGRESS_INTERVAL = 1  # seconds
-
-T = TypeVar("T")
 
 
 class RequestHandlers:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
-        self._queues: WeakKeyDictionary[LiveSession, anyio.Lock] = WeakKeyDictionary()
+        self._workers = Workers()
         self._awaiting = anyio.Lock(fast_acquire=True)
         self._overflow = Overflow()
 
@@ -95,13 +89,11 @@ class RequestHandlers:
         given = (params.arguments or {}).items()
         arguments = {name: value for name, value in given if name not in CLIENT_ARGUMENTS}
         had_clock = self._has_clock
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(_report_progress, context.session, params.name)
-            try:
-                result = await self._answer(params.name, arguments)
-            except TextmcpError as error:
-                result = self._result(str(error), is_error=True)
-            tasks.cancel_scope.cancel()
+        progress = partial(_report_progress, context.session, params.name)
+        try:
+            result = await self._answer(params.name, arguments, progress)
+        except TextmcpError as error:
+            result = self._result(str(error), is_error=True)
         if self._has_clock != had_clock:
             await context.session.send_tool_list_changed()
         return result
@@ -114,34 +106,36 @@ class RequestHandlers:
         return types.ListResourceTemplatesResult(resource_templates=[])
 
     async def read_resource(
-        self, _: object, params: types.ReadResourceRequestParams
+        self, context: ServerRequestContext[None], params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         uri = str(params.uri).rstrip("/")
+        progress = partial(_report_progress, context.session, uri)
         try:
-            text = self._overflow.pages.get(uri) or await self._read(uri)
+            text = self._overflow.pages.get(uri) or await self._read(uri, progress)
         except TextmcpError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
         kind = next((r.mime_type for r in RESOURCES if r.uri == uri), "text/plain")
         contents = types.TextResourceContents(uri=uri, mime_type=kind, text=text)
         return types.ReadResourceResult(contents=[contents])
 
-    async def _read(self, uri: str) -> str:
+    async def _read(self, uri: str, progress: Progress) -> str:
         if uri not in (FRAME, ROUTES):
             raise MCPError(types.INVALID_PARAMS, f"The resources are {FRAME} and {ROUTES}.")
-        await self._await_app()
+        await self._await_app(progress)
         session = self._hub.sessions[self._hub.name_of()]
         if uri == ROUTES:
-            return await _in_thread(partial(_routes_json, session))
-        return self._overflow.fit((await self._call(session, "read_frame", {"view": "full"})).text)
+            return await in_thread(partial(_routes_json, session), progress)
+        reply = await self._call(session, "read_frame", {"view": "full"}, progress)
+        return self._overflow.fit(reply.text)
 
-    async def _answer(self, name: str, arguments: Json) -> types.CallToolResult:
+    async def _answer(self, name: str, arguments: Json, progress: Progress) -> types.CallToolResult:
         hub = self._hub
-        await self._await_app()
+        await self._await_app(progress)
         if hub.allow_launch and name in HUB_TOOLS:
             tool = parse(HUB_TOOLS[name], name, arguments)
-            return self._result(await _in_thread(partial(tool.run, hub)))
+            return self._result(await in_thread(partial(tool.run, hub), progress))
         session = arguments.pop("session", None) if hub.allow_launch else None
-        reply = await self._call(hub.sessions[hub.name_of(session)], name, arguments)
+        reply = await self._call(hub.sessions[hub.name_of(session)], name, arguments, progress)
         if reply.image:
             data = base64.b64encode(reply.image).decode()
             return types.CallToolResult(
@@ -149,26 +143,18 @@ class RequestHandlers:
             )
         return self._result(reply.text, is_error=reply.call.error is not None)
 
-    async def _await_app(self) -> None:
+    async def _await_app(self, progress: Progress) -> None:
         async with self._awaiting:  # so that no later call overtakes this one
             if self._hub.bad_config:
-                await _in_thread(self._hub.mend)
+                await in_thread(self._hub.mend, progress)
             if (thread := self._hub.reproducing) and thread.is_alive():
-                await _in_thread(thread.join)
+                await in_thread(thread.join, progress)
 
-    async def _call(self, session: LiveSession, tool: str, arguments: Json) -> ToolReply:
-        cancelled = threading.Event()
-        options: Json = {
-            "actions": SESSION_ACTIONS,
-            "view": self._hub.view,
-            "cancelled": cancelled.is_set,
-        }
-        # Waiting here keeps calls in the order of their arrival.
-        async with self._queues.setdefault(session, anyio.Lock(fast_acquire=True)):
-            try:
-                return await _in_thread(partial(run, session, tool, arguments, **options))
-            finally:
-                cancelled.set()  # an abandoned call keeps its turn until it has seen this
+    async def _call(
+        self, session: LiveSession, tool: str, arguments: Json, progress: Progress
+    ) -> ToolReply:
+        call = partial(run, session, tool, arguments, actions=SESSION_ACTIONS, view=self._hub.view)
+        return await self._workers.call(session, lambda left: call(cancelled=left), progress)
 
     def _result(self, text: str, *, is_error: bool = False) -> types.CallToolResult:
         content = types.TextContent(text=self._overflow.fit(text))
@@ -215,20 +201,12 @@ def _tool(action: type[Action] | type[HubTool], extra: dict[str, Any]) -> types.
     )
 
 
-async def _report_progress(connection: ServerSession, tool: str) -> None:
+async def _report_progress(connection: ServerSession, name: str, seconds: float) -> None:
     """Keeps a client that asked for progress from giving up on a long call."""
-    for seconds in itertools.count(PROGRESS_INTERVAL, PROGRESS_INTERVAL):
-        await anyio.sleep(PROGRESS_INTERVAL)
-        await connection.report_progress(seconds, message=f"{tool[:80]} has run for {seconds} s")
+    await connection.report_progress(seconds, message=f"{name[:80]} has run for {seconds} s")
 
 
 def _routes_json(session: LiveSession) -> str:
     with session.turn():
         session.app.refresh_bridge_state()
         return json.dumps(read_routes(session))
-
-
-async def _in_thread(function: Callable[[], T]) -> T:
-    # The shared pool is small, and the transport itself needs it.
-    unlimited = anyio.CapacityLimiter(math.inf)
-    return await anyio.to_thread.run_sync(function, abandon_on_cancel=True, limiter=unlimited)

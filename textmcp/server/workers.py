@@ -1,0 +1,83 @@
+"""Blocking work, off the event loop. Each session has a thread, which keeps its calls in order.
+
+anyio's own way to a thread, with a task beside it for progress, takes a tenth of a quick reply.
+"""
+
+import itertools
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import anyio
+from anyio.lowlevel import current_token
+
+from textmcp.session.live import LiveSession
+
+# All in seconds.
+PROGRESS_INTERVAL = 1
+HEAD_START = 0.01  # enough for a quick call, and little beside a slow one
+
+T = TypeVar("T")
+Progress = Callable[[float], Awaitable[None]]  # takes the seconds so far
+
+
+class Workers:
+    def __init__(self) -> None:
+        self._threads: WeakKeyDictionary[LiveSession, ThreadPoolExecutor] = WeakKeyDictionary()
+        self._starting = threading.Lock()
+        self._latest = threading.Event(), 0.0  # the newest call's end, and its beginning
+
+    async def call(
+        self, session: LiveSession, work: Callable[[Callable[[], bool]], T], progress: Progress
+    ) -> T:
+        """`work` is given a function that tells whether its caller has left."""
+        is_over = threading.Event()
+
+        def in_turn() -> T:
+            self._give_head_start(is_over)
+            return work(is_over.is_set)
+
+        if session not in self._threads:
+            self._threads[session] = ThreadPoolExecutor(1, "textmcp-calls")
+        try:
+            return await _outcome(self._threads[session].submit(in_turn), progress)
+        finally:
+            is_over.set()  # an abandoned call keeps its turn until it has seen this
+
+    def _give_head_start(self, is_over: threading.Event) -> None:
+        """Calls that run together trade the interpreter at each system call, and all end late."""
+        with self._starting:
+            earlier, began = self._latest
+            earlier.wait(began + HEAD_START - time.monotonic())
+            self._latest = is_over, time.monotonic()
+
+
+async def in_thread(work: Callable[[], T], progress: Progress) -> T:
+    """For work that belongs to no session's order."""
+    thread = ThreadPoolExecutor(1)
+    future = thread.submit(work)
+    thread.shutdown(wait=False)
+    return await _outcome(future, progress)
+
+
+async def _outcome(future: Future[T], progress: Progress) -> T:
+    done = anyio.Event()
+    loop: Any = current_token().native_token
+    call_soon = getattr(loop, "call_soon_threadsafe", None) or loop.run_sync_soon  # asyncio, trio
+
+    def wake(_: object) -> None:
+        with suppress(RuntimeError):  # the loop has ended
+            call_soon(done.set)
+
+    future.add_done_callback(wake)
+    for ticks in itertools.count(1):
+        with anyio.move_on_after(PROGRESS_INTERVAL):
+            await done.wait()
+        if done.is_set():
+            break
+        await progress(ticks * PROGRESS_INTERVAL)
+    return future.result()
