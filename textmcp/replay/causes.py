@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from textmcp.actions.registry import traits_of
 from textmcp.journal.model import Step
+from textmcp.replay.compare import repeatable_parts
 from textmcp.replay.masks import Masks
 from textmcp.replay.noise import gaps
 from textmcp.replay.outcome import Pair
@@ -81,12 +81,12 @@ def versions_of(steps: list[Step]) -> Iterator[tuple[str, ...]]:
 
 
 def _texts(step: Step) -> list[Collection[str] | None]:
-    frame, parts = step.frame, traits_of(step.tool).repeatable_parts
+    frame = step.frame
     return [
         [step.place.title or (frame and frame.title) or "", step.place.href or ""],
         Page(frame.grid, frame.cols).text.split("\n") if frame else None,
         step.lines_above,
-        "\n".join(parts(step.result).values()).split("\n") if step.result else None,
+        "\n".join(repeatable_parts(step).values()).split("\n") if step.result else None,
     ]
 
 

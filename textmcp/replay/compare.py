@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, zip_longest
+from typing import TYPE_CHECKING
 
-from textmcp.actions.registry import traits_of
 from textmcp.errors import Code
 from textmcp.journal.model import Step
 from textmcp.redaction.stars import STAR_RUN
@@ -14,6 +14,9 @@ from textmcp.replay.masks import PLACEHOLDER, Cell, Masks
 from textmcp.replay.outcome import Change, Pair
 from textmcp.replay.restyling import style_changes
 from textmcp.terminal.frame import Frame
+
+if TYPE_CHECKING:
+    from textmcp.actions.base import Action
 
 MAX_LINES_ABOVE = 3  # that are quoted
 EXCEPTION_LINE = re.compile(r"^\W*([\w.]*(?:Error|Exception|panic)\b.*)", re.MULTILINE)
@@ -49,9 +52,14 @@ def compare(expected: Step, actual: Step, masks: Masks, restless: Restless | Non
 def ended_alike(expected: Step, actual: Step) -> bool:
     """Whether both calls succeeded, or failed with one code."""
     codes = {expected.error_code, actual.error_code}
-    # Keys that follow the one that ends an app are in a race with its exit.
-    is_race = expected.status and expected.status.ended and not traits_of(expected.tool).asserts
-    return len(codes) == 1 or (bool(is_race) and codes == {None, Code.EXITED})
+    if codes == {None, Code.EXITED} and expected.status and expected.status.ended:
+        # Keys that follow the one that ends an app are in a race with its exit.
+        return not _traits(expected).asserts
+    return len(codes) == 1
+
+
+def repeatable_parts(step: Step) -> dict[str, str]:
+    return _traits(step).repeatable_parts(step.result or "")
 
 
 def error_line(message: str) -> str:
@@ -71,7 +79,7 @@ def error_changes(gone: Iterable[str], new: Iterable[str]) -> Iterator[Change]:
 
 def result_changes(expected: dict[str, str], actual: Step, masks: Masks) -> Iterator[Change]:
     """`expected` has some of a result's repeatable parts."""
-    now = traits_of(actual.tool).repeatable_parts(actual.result or "")
+    now = repeatable_parts(actual)
     for name, before in expected.items():
         if not same_text(before, now[name], masks):
             yield Change(name, f"{actual.tool} {name}: {_where_they_part(before, now[name])}")
@@ -83,6 +91,13 @@ def title_of(step: Step) -> str | None:
 
 def cursor_of(frame: Frame) -> str:
     return "{},{}".format(*frame.cursor) if frame.cursor_visible else "hidden"
+
+
+def _traits(step: Step) -> "type[Action]":
+    """The actions bring all of a running session with them, and take longer to load than a diff."""
+    from textmcp.actions.registry import traits_of
+
+    return traits_of(step.tool)
 
 
 def _gist(message: str) -> str:
@@ -98,9 +113,8 @@ def _outcomes(expected: Step, actual: Step, masks: Masks) -> Iterator[Change]:
     # A step recorded as busy may since have become quicker.
     if old and new and old != new and (old.state != "busy" or new.ended):
         yield Change("state", f"state: {old} → {new}")
-    if expected.result and actual.result:
-        parts = traits_of(expected.tool).repeatable_parts(expected.result)
-        yield from result_changes(parts, actual, masks)
+    if expected.result and actual.result and expected.result != actual.result:
+        yield from result_changes(repeatable_parts(expected), actual, masks)
 
 
 def _changes_above(old: Sequence[str], new: Sequence[str], masks: Masks) -> Iterator[Change]:
