@@ -92,11 +92,11 @@ class Server:
 
 
 @contextmanager
-def serving(folder: Path, *arguments: str | Path) -> Iterator[Server]:
+def serving(folder: Path, *arguments: str | Path, **variables: str) -> Iterator[Server]:
     """An initialized server. Unless told otherwise, it journals to the folder's recordings/."""
     command = [TEXTMCP, "serve", *map(str, arguments)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with started(command, cwd=folder, **pipes) as process:
+    with started(command, cwd=folder, env=os.environ | variables, **pipes) as process:
         try:
             server = Server(process.pid, process.stdin, process.stdout)
             server.initialize()

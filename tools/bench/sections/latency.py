@@ -3,7 +3,8 @@ on. Each reply must show that key's result. For the keys after a pause, the apps
 each server and its app have been left alone for 5 s. The baselines are a ping on the same
 connection, and a driver that waits for 50 ms of silence on a pty of its own. "Last output" is when
 the app had finished drawing under that driver. Only the protocol with a handshake has ping, so the
-rows use that, but for one on the SDK's default.
+rows use that, but for one on the SDK's default. Back to back, 20 keys, 20 pings and 20 keys under
+the first release follow each other in rounds, so that all meet the machine at the same speed.
 """
 
 import time
@@ -19,8 +20,11 @@ from tests.support import Agent, serve
 from tools.bench.harness import Row, Run, median_and_p95, ms, progress
 from tools.bench.programs import Program, less, textual_counter, textual_list, vim
 from tools.bench.quiet_window import QuietWindow, quiet_window
+from tools.bench.release import release_variables
 
 PAUSE = 5
+ROUND = 20  # calls
+MAX_PINGS = 4  # that a key in a quick program may take
 
 
 @dataclass
@@ -71,23 +75,36 @@ class Subject:
 
 
 async def start(
-    stack: AsyncExitStack, folder: Path, program: Program, limit: float, mode: str = "legacy"
+    stack: AsyncExitStack, folder: Path, program: Program, limit: float, **options: object
 ) -> Subject:
-    agent = await stack.enter_async_context(serve("--", *program.command, cwd=folder, mode=mode))
+    server = serve("--", *program.command, cwd=folder, **({"mode": "legacy"} | options))
+    agent = await stack.enter_async_context(server)
     await agent.call("wait_for", text=program.shows(0))
     baseline = stack.enter_context(quiet_window(program.command, program.shows(0)))
     return Subject(program, limit, agent, baseline)
 
 
-async def back_to_back(run: Run, subject: Subject, *, ping: bool = True) -> None:
+async def back_to_back(run: Run, subject: Subject, release: Subject | None = None) -> None:
     progress(f"{subject.program.name}, back to back")
     keys = run.count(200, quick=40)
-    for _ in range(keys):
-        await subject.press()
-    for _ in range(keys * ping):
-        await subject.ping()
+    calls = [subject.press, subject.ping, release.press] if release else [subject.press]
+    for call in calls * (keys // ROUND):
+        for _ in range(ROUND):
+            await call()
     for _ in range(keys // 10):
         subject.press_baseline()
+
+
+def against_release(subject: Subject, release: Subject, *, is_quick: bool) -> Row:
+    """In pings, which are the least that any call can take."""
+    ping, ours, before = map(median, (subject.pings, subject.keys, release.keys))
+    return Row(
+        f"Key to frame in {subject.program.name}, in pings",
+        f"{ours / ping:.1f}×",
+        f"≤ {MAX_PINGS}×" if is_quick else "≤ the release",
+        ours <= (MAX_PINGS * ping if is_quick else before),
+        f"ping {ms(ping)}; the release {before / ping:.1f}× ({ms(before)})",
+    )
 
 
 async def after_pauses(run: Run, subjects: list[Subject]) -> None:
@@ -105,19 +122,22 @@ async def after_pauses(run: Run, subjects: list[Subject]) -> None:
 
 
 async def collect(run: Run) -> list[Row]:
-    limits = [(less(run.folder), 0.010), (vim(run.folder), 0.010)]
-    limits += [(textual_counter(), 0.030), (textual_list(), 0.030)]
-    rows = []
+    quick = [(less(run.folder), 0.010), (vim(run.folder), 0.010)]
+    limits = [*quick, (textual_counter(), 0.030), (textual_list(), 0.030)]
+    rows, variables = [], release_variables(run.folder)
     async with AsyncExitStack() as stack:
         subjects = [await start(stack, run.folder, *pair) for pair in limits]
-        for subject in subjects:
-            await back_to_back(run, subject)
+        for subject, pair in zip(subjects, limits, strict=True):
+            async with AsyncExitStack() as briefly:
+                release = await start(briefly, run.folder, *pair, env=variables)
+                await back_to_back(run, subject, release)
+            rows.append(against_release(subject, release, is_quick=pair in quick))
             rows.append(subject.row("back to back"))
         await after_pauses(run, subjects)
         rows += [subject.row(f"after a {PAUSE} s pause") for subject in subjects]
     async with AsyncExitStack() as stack:
         subject = await start(stack, run.folder, *limits[0], mode="auto")
-        await back_to_back(run, subject, ping=False)
+        await back_to_back(run, subject)
         version = subject.agent.client.protocol_version
         return [*rows, subject.row(f"back to back, protocol {version}")]
 

@@ -5,6 +5,7 @@ imported mcp, which would otherwise take most of the time.
 
 Sessions: one server runs 19 of less, and an app that takes 600 ms over a key and always has a call
 pending. The others get keys in turn, and then all at once; no reply may take as long as its does.
+Keys at once go to this server and to one of the first release by turns, four rounds at a time.
 
 Shutdown: the app has a `nohup` child and one that ignores signals. The time runs until all of them
 and the server are gone, and the journal must then have its end and no side files. It is the worst

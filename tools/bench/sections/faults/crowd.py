@@ -8,6 +8,7 @@ from statistics import median
 from tools.bench.harness import Row, Run, mb, median_and_p95, ms, progress
 from tools.bench.pipe import Server, serving
 from tools.bench.programs import SETTLE_APP, less
+from tools.bench.release import release_variables
 
 SESSIONS = 20
 SLOW_SECONDS = 0.6  # the settle app's `sleep`
@@ -35,23 +36,42 @@ def press_in_groups(server: Server, groups: list[list[str]], slow: str | None) -
     return times
 
 
+def launch_others(server: Server, pager: list[str], first: str) -> tuple[list[str], str]:
+    """Returns the names of the quick sessions, and that of the slow one."""
+    names = [first, *(server.launch(pager) for _ in range(SESSIONS - 2))]
+    return names, server.launch([sys.executable, str(SETTLE_APP), "sleep"])
+
+
 def measure(run: Run) -> Iterator[Row]:
     progress(f"{SESSIONS} sessions")
-    rounds, pager = run.count(20, quick=3), less(run.folder).command
-    with serving(run.folder, "--allow-launch") as server:
-        names = [server.launch(pager)]
-        alone, rss_alone = press_in_groups(server, [names] * 10 * rounds, None), server.rss
-        names += [server.launch(pager) for _ in range(SESSIONS - 2)]
-        slow = server.launch([sys.executable, str(SETTLE_APP), "sleep"])
+    rounds, pager = run.count(20, quick=4), less(run.folder).command
+    with (
+        serving(run.folder, "--allow-launch") as server,
+        serving(run.folder, "--allow-launch", **release_variables(run.folder)) as release,
+    ):
+        first = server.launch(pager)
+        alone, rss_alone = press_in_groups(server, [[first]] * 10 * rounds, None), server.rss
+        names, slow = launch_others(server, pager, first)
+        old_names, old_slow = launch_others(release, pager, release.launch(pager))
         in_turn = press_in_groups(server, [[name] for name in names] * rounds, slow)
-        at_once = press_in_groups(server, [names] * rounds, slow)
+        at_once, before = [], []
+        for _ in range(rounds // 4):
+            at_once += press_in_groups(server, [names] * 4, slow)
+            before += press_in_groups(release, [old_names] * 4, old_slow)
         rss = server.rss
-    for how, times, limit in (("in turn", in_turn, 0.010), ("all at once", at_once, None)):
-        yield Row(
-            f"Key to frame with {SESSIONS} sessions, one slow, {how}",
-            f"{median_and_p95(times)}, worst {ms(max(times))}",
-            "median ≤ 10 ms; " * bool(limit) + "none waits for the slow one",
-            max(times) < SLOW_SECONDS and (not limit or median(times) <= limit),
-            f"one session: {median_and_p95(alone)}",
-        )
+    share = median(at_once) / median(before)
+    yield Row(
+        f"Key to frame with {SESSIONS} sessions, one slow, in turn",
+        f"{median_and_p95(in_turn)}, worst {ms(max(in_turn))}",
+        "median ≤ 10 ms; none waits for the slow one",
+        max(in_turn) < SLOW_SECONDS and median(in_turn) <= 0.010,
+        f"one session: {median_and_p95(alone)}",
+    )
+    yield Row(
+        f"Key to frame with {SESSIONS} sessions, one slow, all at once",
+        f"{median_and_p95(at_once)}, worst {ms(max(at_once))}; {share:.2f}× the release's median",
+        "≤ 0.5×; none waits for the slow one",
+        max(at_once) < SLOW_SECONDS and share <= 0.5,
+        f"the release: {median_and_p95(before)}",
+    )
     yield Row(f"The server's memory with {SESSIONS}", mb(rss), baseline=f"one: {mb(rss_alone)}")
