@@ -1,9 +1,13 @@
+import os
 from contextlib import ExitStack
 
 import pytest
 
 from tests.support import app
 from textmcp import Session
+
+# Or the failures that tests bring about would be annotations of our own CI.
+os.environ.pop("GITHUB_ACTIONS", None)
 
 
 @pytest.fixture

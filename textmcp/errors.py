@@ -32,6 +32,8 @@ class Code(StrEnum):
 class TextmcpError(Exception):
     """A failure whose message names the cause and, where there is one, the fix."""
 
+    line: int | None = None  # of the test that is at fault
+
     def __init__(self, code: Code, message: str) -> None:
         super().__init__(code, message)
         self.code = code

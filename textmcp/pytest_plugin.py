@@ -104,13 +104,13 @@ class ReplayItem(pytest.Item):
         report = "\n".join([summary(outcome), *details(outcome, width)])
         if outcome.updated:
             self.user_properties.append((UPDATE_PROPERTY, report))
-        return None if outcome.same else f"{_printable(outcome.place)}: {report}"
+        return None if outcome.same else _printable(f"{outcome.place}: {report}")
 
 
 def _printable(text: str) -> str:
-    from textmcp.render.words import printable
+    from textmcp.render.words import inert, printable
 
-    return printable(text)
+    return inert(printable(text))
 
 
 def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:

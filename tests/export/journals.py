@@ -5,11 +5,15 @@ from pathlib import Path
 
 from textmcp.journal.model import Event, Kind, Status, Step, encode
 from textmcp.journal.playback import start_fields
+from textmcp.journal.reader import Journal
 from textmcp.journal.store import Store
+from textmcp.replay.diff import diff
+from textmcp.replay.masks import Masks
 from textmcp.terminal.emulator import Terminal
 
 CORPUS = Path(__file__).parent.parent / "terminal" / "corpus"
 CAPTURES = sorted(path.stem for path in CORPUS.glob("app-*.bin"))
+SCROLLED_TRACEBACK = "KeyError: 'pears'\r\n" + "    at checkout\r\n" * 30
 META = {
     "created": "2026-03-01T12:00:00+00:00",
     "versions": {"textmcp": "0.1.0", "python": "3.11.7", "platform": "Linux"},
@@ -104,3 +108,21 @@ def shop(path):
         )
         script.step("end", "\x1b[?1049l", status=Status("exited", "1"))
     return path
+
+
+def compared(first, second, masks=None):
+    with Journal(first) as expected, Journal(second) as actual:
+        return diff(expected, actual, masks or Masks())
+
+
+def crashing(folder, output=SCROLLED_TRACEBACK):
+    """The diff of a session with one that crashed."""
+    for name, answer, status in [
+        ("good", "Saved", Status()),
+        ("bad", output, Status("exited", "1")),
+    ]:
+        with Script(folder / f"{name}.db") as script:
+            script.step("launch", "Error: an old one\r\n")
+            script.event(Kind.INPUT, "s")
+            script.step("press", answer, {"keys": "s"}, status=status)
+    return compared(folder / "good.db", folder / "bad.db")

@@ -2,37 +2,97 @@
 
 from dataclasses import replace
 
-from tests.export.journals import frame_of, shop
+import pytest
+
+from tests.export.browsers import SIDEWAYS, UPRIGHT
+from tests.export.journals import Script, compared, crashing
 from tests.export.pages import expect_step, marked
-from textmcp.journal.reader import Journal
-from textmcp.replay.outcome import Outcome, Pair
+from textmcp.journal.model import Step
+from textmcp.replay.masks import Masks
+from textmcp.replay.outcome import Outcome
+from textmcp.terminal.frame import Region
+
+HOSTILE = "</script><img src=x>"
 
 
-def test_it_opens_at_the_first_difference(view, tmp_path):
-    with Journal(shop(tmp_path / "a.db")) as journal:
-        first, second, third, *_ = journal.steps()
-    changed = replace(second, frame=frame_of("Shut", 40, 6))
-    pairs = [
-        Pair(first, first),
-        Pair(second, changed, ("row 0 differs",), frozenset({(2, 0), (3, 0)})),
-        Pair(third, None, ("the step is missing",)),
-    ]
-    page = view(
-        [
-            Outcome("good.db", pairs[:1]),
-            Outcome("bad.db", pairs, notes=["masked cells were not compared"]),
-            Outcome("broken.db", error="the app could not be started"),
-        ]
-    )
+@pytest.fixture(scope="module")
+def orchard(tmp_path_factory):
+    """A diff with each kind of step, and with masks."""
+    folder = tmp_path_factory.mktemp("orchard")
+    for name, order, colour, price, key in [("a", 17, 44, 1, "x"), ("b", 42, 41, 2, "y")]:
+        with Script(folder / f"{name}.db") as script:
+            script.step("launch", f"\x1b[?25lOrder #{order}\r\n")
+            script.step("press", f"\x1b[{colour}m Pear \x1b[m\r\nPrice {price}", {"keys": "j"})
+            script.step("press", "\x1b[2J", {"keys": key}, logs=[("info", f"cleared by {key}")])
+    masks = Masks((r"#\d+",), (Region(30, 4, 99, 1),))
+    return compared(folder / "a.db", folder / "b.db", masks)
+
+
+def test_a_diff_shows_each_kind_of_step_and_what_was_masked(view, orchard):
+    page = view([orchard])
+    page.expect_texts("h1", "Differences in 3 steps")
+    page.expect_texts(".finding .badge", "changed", "missing", "extra")
+    page.expect_texts("#overview dd", r"#\d+", "30,4,99,1")
+    links = page.run("$$('.finding').map(link => link.hash)")
+    assert links == ["#run=0&step=1", "#run=0&step=2", "#run=0&extra=2"]
+
+    page.press("Down", "Enter")
     expect_step(page, 1)
-    page.expect_texts(".row:first-child", "Shop", "Shut")
-    assert marked(page, "different") == [[2, 0, 2]] * 2
-    assert "row 0 differs" in page.text("#details")
-    page.expect_texts("#notices p", "masked cells were not compared")
+    assert page.text("#notices") == 'Step 1, press "j": row 2: "Price 1" → "Price 2"'
+    assert "6 cells of Pear: on blue → on red" in page.text("#details")
+    page.expect_texts(".quote", "Pear", "Pear", "Price 1", "Price 2")
+    assert marked(page, "different") == [[0, 1, 6], [6, 2, 1]] * 2
+    assert marked(page, "masked") == [[30, 4, 2], [6, 0, 3]] * 2
+    tones = page.run("$$('.step b').map(tool => getComputedStyle(tool).color)")
+    assert len(set(tones)) == 4
+    inside, with_marks = page.point(".marks .different", across=0.05), page.picture()
+    page.press("c")
+    assert marked(page, "different") == []
+    assert page.picture().getpixel(inside) == with_marks.getpixel(inside) == (36, 114, 200)
+
+    page.press("End")
+    page.expect("location.hash", "#run=0&extra=2")
+    assert "Expected: there is no such step" in page.text("#details")
+    page.click("#logs-tab")
+    page.expect_texts(".log.current .message", "cleared by y")
+    page.press("Escape")
+    page.expect("document.activeElement.hash", "#run=0&extra=2")
+    page.run("location.hash = 'step=9'")
+    page.expect("$('#notices').textContent.endsWith('has no step 9.')")
+
+
+def test_a_suite_on_a_phone(view, orchard, tmp_path):
+    crash = replace(crashing(tmp_path), name="crash.db", is_live=True)
+    crash.not_run = [Step(2, "type", {"text": HOSTILE}, 0, 0)]
+    same = [Outcome(f"{n}.db", orchard.pairs[:1], is_live=True) for n in range(97)]
+    updated = replace(same[0], name="new.db", changed=orchard.pairs[1:2])
+    updated.pairs = [replace(pair, differences=()) for pair in orchard.pairs[:2]]
+    missing = Outcome(HOSTILE, error="TX103 Cannot start 'shop': no such program.")
+    page = view([*same, crash, missing, updated], size=UPRIGHT)
+    page.expect_texts("#overview summary", "2 failed", "1 updated", "97 passed")
+    page.expect_texts(
+        "[open] .gist",
+        "crashed, exited 1: KeyError: 'pears'",
+        missing.error,
+        'row 2: "Price 1" → "Price 2"',
+    )
+    page.expect("$('#overview').scrollWidth <= innerWidth")
+
+    page.tap(".finding")
+    page.expect_in_sight(".marks .cause")
+    assert marked(page, "cause")[0][1] < 0, "it had scrolled off"
+    page.tap("#details-tab")
+    page.expect_in_sight("#details mark")
+    page.expect_texts("#details .never-run a", f'2 type "{HOSTILE}"')
     page.tap("#next-failure")
-    expect_step(page, 2)
-    assert "Actual: there is no such step" in page.text("#details")
-    page.run("$('#runs').focus()")
-    page.press("Down")
-    page.expect_texts("#notices p", "the app could not be started")
-    page.expect("location.hash", "#run=2")
+    page.expect_in_sight(".placard")
+    page.expect_texts("h1", HOSTILE)
+    page.expect_texts("img")
+    page.resize(SIDEWAYS)
+    page.tap("#next-failure")
+    page.expect_texts(".label", "Before", "Updated")
+    page.expect_in_sight(".screen + .screen .different")
+    page.tap("#back")
+    page.expect_in_sight("#overview :focus")
+    page.press("/", "9", "6")
+    page.expect_texts("[open] .finding:not([hidden]) .file", "96.db")

@@ -11,7 +11,6 @@ from tests.support import python, require
 from textmcp import Session
 from textmcp.export import session_data as module
 from textmcp.export.cast_import import import_cast
-from textmcp.export.crash import cause_in
 from textmcp.journal import playback
 from textmcp.journal.model import Status
 from textmcp.journal.reader import Journal
@@ -76,23 +75,6 @@ def test_a_real_crash_that_is_taller_than_the_screen(tmp_path, command, cause):
     with Session.launch(command(), root=tmp_path, cols=30, rows=3, journal=tmp_path / "a.db"):
         pass
     assert data_of(tmp_path / "a.db")["crash"]["cause"] == cause
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        (
-            "thread 'main' panicked at a.rs:2:5:\nno\nnote: run",
-            "thread 'main' panicked at a.rs:2:5: no",
-        ),
-        ("╰───╯\nKeyError: 'x'\n\nNOTE: 1 of 2 errors shown", "KeyError: 'x'"),
-        ("a.rb:1:in `/': divided by 0 (ZeroDivisionError)\n  from a.rb", "a.rb:1:in `/': divided"),
-        ("a: a.c:3: main: Assertion `n' failed.", "a: a.c:3"),
-        ("Errors: 0\nno error here", None),
-    ],
-)
-def test_the_cause_of_a_crash(text, cause):
-    assert cause_in(text).startswith(cause) if cause else cause_in(text) is None
 
 
 def test_a_crash_and_the_scrollback_outlast_a_reload(tmp_path):

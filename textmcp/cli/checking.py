@@ -106,6 +106,16 @@ def print_outcome(
         say("If the change is meant, add --update. If it is noise, run textmcp stabilize.")
 
 
+def tell_github(outcomes: list["Outcome"], as_json: bool) -> None:
+    """Its runner reads stderr too, so JSON keeps stdout to itself."""
+    from textmcp.render.words import is_github_actions
+
+    if is_github_actions():
+        from textmcp.export.github import publish
+
+        publish(outcomes, lambda line: click.echo(line, err=as_json))
+
+
 @click.command("replay", cls=TakesCommand)
 @click.argument("file", type=FILE)
 @click.option("--live", is_flag=True, help="Start the app, repeat every call, and compare.")
@@ -173,7 +183,7 @@ def test_command(
     from textmcp.replay.outcome import Outcome
     from textmcp.replay.suite import check_all, find_tests, write_junit
 
-    tests, recordings, outcomes = find_tests(paths or [Path("recordings")]), [], []
+    paths, recordings, outcomes = paths or (Path("recordings"),), [], []
     shown: dict[Hashable, str] = {}
 
     def conclude(outcome: Outcome) -> None:
@@ -181,18 +191,27 @@ def test_command(
         if not as_json:
             print_outcome(outcome, shown=shown)
 
+    def report_on(outcomes: list[Outcome], theme: str = "dark") -> None:
+        if junit:
+            write_junit(outcomes, junit)
+        write_report(outcomes, report, theme)
+        tell_github(outcomes, as_json)
+
+    try:
+        tests = find_tests(paths)
+    except TextmcpError as error:  # an earlier report must not pass for this run's
+        report_on([Outcome.of_error(" ".join(map(str, paths)), error)])
+        raise
     for path in tests:
         try:
             recordings.append(load(path, command, yes, changes, masks_from(**masks)))
         except TextmcpError as error:
-            conclude(Outcome(str(path), error=str(error)))
+            conclude(Outcome.of_error(path, error))
     with progress("Replaying", len(recordings)) as advance:
         for outcome in check_all(recordings, jobs, update):
             conclude(outcome)
             advance()
-    if junit:
-        write_junit(outcomes, junit)
-    write_report(outcomes, report, recordings[0].launch.config.theme if recordings else None)
+    report_on(outcomes, next((each.launch.config.theme for each in recordings), None) or "dark")
     passed = sum(outcome.same for outcome in outcomes)
     failed = len(outcomes) - passed
     if as_json:

@@ -81,17 +81,22 @@ def require_posix() -> None:
         raise TextmcpError(Code.UNSUPPORTED_SYSTEM, message)
 
 
-def print_json(value: object) -> None:
+def to_json(value: object) -> str:
+    """With no "##[", which would begin a command to GitHub's runner."""
     import json
 
-    click.echo(json.dumps(value))
+    return json.dumps(value).replace("##[", "##\\u005b")
+
+
+def print_json(value: object) -> None:
+    click.echo(to_json(value))
 
 
 def say(text: str = "", *, err: bool = False) -> None:
     """Print text that may come from a journal or an app."""
-    from textmcp.render.words import printable
+    from textmcp.render.words import inert, printable
 
-    click.echo(printable(text), err=err)
+    click.echo(inert(printable(text)), err=err)
 
 
 @contextmanager

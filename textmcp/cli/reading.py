@@ -8,12 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from textmcp.cli.common import BAD_USAGE, DIFFERS, FILE, ReportFile, print_json, progress, say
+from textmcp.cli.common import (
+    BAD_USAGE,
+    DIFFERS,
+    FILE,
+    ReportFile,
+    print_json,
+    progress,
+    say,
+    to_json,
+)
+from textmcp.errors import TextmcpError
 
 if TYPE_CHECKING:
     from textmcp.journal.model import Step
     from textmcp.replay.masks import Masks
     from textmcp.replay.outcome import Outcome
+    from textmcp.terminal.palette import Palette
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 report_option = click.option(
@@ -58,6 +69,7 @@ def masks_from(mask: tuple[str, ...], mask_region: list[list[int]], ignore_style
 def print_details(
     outcome: "Outcome", limit: int = 1, shown: dict[Hashable, str] | None = None
 ) -> None:
+    from textmcp.render.words import inert
     from textmcp.replay.report import details
 
     def paint(text: str, colour: str) -> str:
@@ -66,14 +78,16 @@ def print_details(
     coloured = sys.stdout.isatty() and click.get_current_context().color is not False
     width = shutil.get_terminal_size((120, 24)).columns
     for line in details(outcome, width, paint if coloured else None, limit=limit, shown=shown):
-        click.echo(line)
+        click.echo(inert(line))
 
 
-def write_report(outcomes: list["Outcome"], report: Path | None, theme: object) -> None:
+def write_report(
+    outcomes: list["Outcome"], report: Path | None, theme: "str | Palette" = "dark"
+) -> None:
     if report:
         from textmcp.export.html import write_comparison
 
-        write_comparison(outcomes, report, "light" if theme == "light" else "dark")
+        write_comparison(outcomes, report, theme)
 
 
 def step_line(step: "Step") -> str:
@@ -85,12 +99,10 @@ def step_line(step: "Step") -> str:
 
 def print_json_steps(meta: dict[str, Any], steps: Iterable["Step"]) -> None:
     """A step at a time, since all their frames together may not fit in memory."""
-    import json
-
-    opening = json.dumps({key: meta[key] for key in meta if key != "steps"} | {"steps": []})
+    opening = to_json({key: meta[key] for key in meta if key != "steps"} | {"steps": []})
     click.echo(opening.removesuffix("]}"), nl=False)
     for index, step in enumerate(steps):
-        click.echo("," * bool(index) + "\n" + json.dumps(step.to_dict()), nl=False)
+        click.echo("," * bool(index) + "\n" + to_json(step.to_dict()), nl=False)
     click.echo("]}")
 
 
@@ -173,13 +185,19 @@ def replay_offline(file: Path, as_json: bool) -> None:
 @json_option
 def diff_command(a: Path, b: Path, report: Path | None, as_json: bool, **masks: Any) -> None:
     """Compare two journals step by step."""
+    from textmcp.export.facts import theme_of
     from textmcp.journal.reader import Journal
     from textmcp.replay.diff import diff
+    from textmcp.replay.outcome import Outcome
     from textmcp.replay.report import summary
 
-    with Journal(a) as first, Journal(b) as second:
-        outcome = diff(first, second, masks_from(**masks))
-        write_report([outcome], report, first.launch.get("theme"))
+    try:
+        with Journal(a) as first, Journal(b) as second:
+            outcome, theme = diff(first, second, masks_from(**masks)), theme_of(first)
+    except TextmcpError as error:  # an earlier page must not pass for this one
+        write_report([Outcome.of_error(f"{a} → {b}", error)], report)
+        raise
+    write_report([outcome], report, theme)
     if as_json:
         print_json(outcome.to_dict())
     else:

@@ -1,6 +1,5 @@
-"""Whether an app crashed, and the line of its output that says why."""
+"""Whether an app crashed, and the text in which to look for why."""
 
-import re
 from collections.abc import Iterable
 
 from textmcp.journal.model import Status
@@ -10,19 +9,6 @@ INTERRUPTED = (Status("killed", "SIGINT"), Status("exited", "130"))  # by the us
 # A shell reports a signal as 128 plus its number. These numbers are the same on every Unix.
 FAULTS = {"132": "SIGILL", "134": "SIGABRT", "136": "SIGFPE", "137": "SIGKILL", "139": "SIGSEGV"}
 
-_CAUSE = re.compile(
-    r"""^Traceback\ .*\n (?:[ \t].*\n)+ (.+)                     # Python, whatever the type's name
-      | ^(thread\ .*\ panicked\ at\ .*(?:(?<=:)\n.+)?)           # Rust
-      | ^((?:Uncaught\ )?[\w.$]*(?:Error|Exception)(?:\ \[\w+\])?(?::.*)?)$  # Rich, Node, Java
-      | ^((?i:panic|fatal\ error|fatal|error):\ .+)              # Go, Bun, and many commands
-      | ^((?:Exception\ in\ thread|Unhandled\ exception).+)      # Java, .NET
-      | ^(.+\ \([\w:]+Error\))$                                  # Ruby
-      | ^(.*(?:Assertion\ .+\ failed|Segmentation\ fault).*)     # C, and its shell
-    """,
-    re.MULTILINE | re.VERBOSE,
-)
-MAX_LINE_CHARS = 1000  # bounds the search
-
 
 def is_crash(status: Status | None) -> bool:
     return status is not None and status.crashed and status not in INTERRUPTED
@@ -31,13 +17,6 @@ def is_crash(status: Status | None) -> bool:
 def ending_of(status: Status) -> str:
     """`exited 1`, `exited 139 (SIGSEGV)` or `killed SIGABRT`."""
     return f"{status} ({FAULTS[status.detail]})" if status.detail in FAULTS else str(status)
-
-
-def cause_in(text: str) -> str | None:
-    """The last line that reads as a runtime's report of an error."""
-    lines = "\n".join(line[:MAX_LINE_CHARS] for line in text.split("\n"))
-    causes = ["".join(groups) for groups in _CAUSE.findall(lines)]
-    return causes[-1].replace("\n", " ") if causes else None
 
 
 def unwrapped(rows: Iterable[Row], cols: int) -> str:

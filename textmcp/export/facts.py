@@ -1,6 +1,5 @@
 """What a journal says about its session. Nothing in its meta is trusted to be there, or sane."""
 
-import re
 import shlex
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
@@ -9,12 +8,11 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json, Step
 from textmcp.journal.reader import Journal
 from textmcp.journal.values import HEX_COLOUR, MAX_MILLISECONDS
-from textmcp.render.words import one_line
+from textmcp.render.words import one_line, without_placeholders
 from textmcp.terminal.frame import Frame
 from textmcp.terminal.palette import Palette, palette_of
 
 LONGEST_PAUSE = 2000.0  # ms, unless a cast sets its own
-FOLDER_PLACEHOLDER = re.compile(r"\{(?:bin|root)\}/")
 
 
 def title_of(journal: Journal) -> str:
@@ -29,11 +27,6 @@ def title_of(journal: Journal) -> str:
     # Only the last part of the path, since the rest may name a person.
     project = PurePosixPath(str(meta.get("root", ""))).name.rstrip(".")
     return one_line(f"{PurePosixPath(project, 'app')}/")
-
-
-def without_placeholders(word: str) -> str:
-    """A word of a command as one would type it in the project, with its environment active."""
-    return FOLDER_PLACEHOLDER.sub("", word).replace("{root}", ".")
 
 
 def theme_of(journal: Journal) -> Palette:

@@ -1,16 +1,16 @@
 """Frames and steps as both pages' scripts read them: see viewer/shared/gallery.js and steps.js."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, repeat
 from operator import sub
 
-from textmcp.export.facts import without_placeholders
-from textmcp.journal.model import LAUNCH, Json, Step
+from textmcp.journal.model import LAUNCH, Event, Json, Step
 from textmcp.render.paint import Ink, ink_of
 from textmcp.render.shapes import shape_of
-from textmcp.render.words import describe, one_line, printable, quoted
+from textmcp.render.words import describe, one_line, printable, quoted, without_placeholders
 from textmcp.terminal.frame import PLAIN, Frame, Row, Run
 from textmcp.terminal.palette import Palette
 from textmcp.terminal.widths import is_narrow
@@ -20,6 +20,7 @@ MAX_TEXT_CHARS = 50_000  # of one argument, result, error or log entry
 Cells = str | tuple[str, ...]  # a text if each of its code points is one cell
 Colouring = tuple[tuple[int, int, int], ...]  # the start, end and ink of each run
 StoredFrame = tuple[int, tuple[int, ...], tuple[int, int] | None, str]  # cols, rows, cursor, title
+StoredLog = tuple[int, float, str, str, str]  # its step's position, time, level, source, message
 
 
 class Gallery:
@@ -109,6 +110,22 @@ class Gallery:
             for start, end, style in runs
         )
         return self._colourings.setdefault(stored, len(self._colourings))
+
+
+def log_entries(events: Iterable[Event], starts: dict[int, float]) -> list[StoredLog]:
+    """`starts` has when the step at each position began. An entry goes with the last before it."""
+    positions, times = list(starts) or [0], list(starts.values())
+    return [
+        (
+            positions[max(bisect_right(times, event.at) - 1, 0)],
+            event.at,
+            one_line(fields["level"], 20),
+            one_line(fields["source"], 60),
+            excerpt(fields["message"].rstrip()),
+        )
+        for event in events
+        for fields in [event.fields]
+    ]
 
 
 def excerpt(text: str) -> str:

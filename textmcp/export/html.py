@@ -11,7 +11,7 @@ import gc
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -20,11 +20,14 @@ from jinja2 import Environment, FileSystemLoader
 
 from textmcp.export.comparison_data import comparison_data
 from textmcp.export.facts import title_of
+from textmcp.export.findings import tally
 from textmcp.export.session_data import session_data
 from textmcp.files import writing
 from textmcp.journal.model import Json
 from textmcp.journal.reader import Journal
+from textmcp.render.words import count
 from textmcp.replay.outcome import Outcome
+from textmcp.terminal.palette import Palette
 
 SOURCES = Path(__file__).resolve().parent / "viewer"
 IMPORT = re.compile(r'^import \{[\w\s,]*\} from "(.+)";\n', re.MULTILINE)
@@ -43,10 +46,12 @@ def write_viewer(
         write_page("session", target, title_of(journal), session_data(journal, opening, advance))
 
 
-def write_comparison(outcomes: Sequence[Outcome], target: Path, theme: str = "dark") -> None:
-    """Expected beside actual. It opens at the first difference."""
-    failed = sum(not outcome.same for outcome in outcomes)
-    title = f"{failed} of {len(outcomes)} failed" if failed else "No differences"
+def write_comparison(outcomes: list[Outcome], target: Path, theme: str | Palette = "dark") -> None:
+    """Expected beside actual, for the tests of a run or for the two journals of a diff."""
+    title = tally(outcomes)
+    if len(outcomes) == 1 and not (outcomes[0].is_live or outcomes[0].error):
+        differing = len(outcomes[0].differing)
+        title = f"Differences in {count(differing, 'step')}" if differing else "No differences"
     write_page("comparison", target, title, comparison_data(outcomes, theme))
 
 

@@ -66,7 +66,7 @@ def _screen(journal: Journal, until: int | None) -> Iterator[str]:
     if screen := last_screen(journal, until):
         step, frame = screen
         yield f"### Last screen (step {step.number})"
-        yield _fenced(frame.text)
+        yield fenced(frame.text)
 
 
 def _errors(errors: list[tuple[int, str]]) -> Iterator[str]:
@@ -77,7 +77,7 @@ def _errors(errors: list[tuple[int, str]]) -> Iterator[str]:
     for number, text in errors[-MAX_ERRORS:]:
         half = MAX_ERROR_CHARS // 2  # a message has its point first, and a traceback last
         yield f"At step {number}:"
-        yield _fenced(text if len(text) <= 2 * half else f"{text[:half]}\n…\n{text[-half:]}")
+        yield fenced(text if len(text) <= 2 * half else f"{text[:half]}\n…\n{text[-half:]}")
 
 
 def _versions(journal: Journal) -> Iterator[str]:
@@ -92,7 +92,7 @@ def _code(text: str) -> str:
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str) -> str:
     fence = _ticks(text, at_least=3)
     return f"{fence}text\n{printable(text)}\n{fence}"
 

@@ -1,18 +1,18 @@
 """What the page of one session reads: its steps, and every screen, line and log entry shown."""
 
-from bisect import bisect_right
 from collections.abc import Callable
 from itertools import tee
 from typing import NamedTuple
 
 from textmcp.errors import TextmcpError
-from textmcp.export.crash import cause_in, ending_of, is_crash, unwrapped
+from textmcp.export.crash import ending_of, is_crash, unwrapped
 from textmcp.export.facts import facts_of, longest_pause_of, theme_of
 from textmcp.export.film import Shot, paced, shots
-from textmcp.export.gallery import Gallery, excerpt
+from textmcp.export.gallery import Gallery, log_entries
 from textmcp.journal.model import Event, Json, Kind, Status, Step
 from textmcp.journal.playback import Budget, Playback
 from textmcp.journal.reader import Journal
+from textmcp.render.crash import cause_in
 from textmcp.render.words import one_line
 from textmcp.terminal.frame import Frame, Row, Run, Style
 
@@ -30,12 +30,12 @@ def session_data(journal: Journal, opening: int | None, advance: Callable[[], No
         reel.add(shot, watched.at)
         if shot.step:
             advance()
-    starts = [step["at"] for step in reel.steps]
+    starts = {position: step["at"] for position, step in enumerate(reel.steps)}
     return gallery.to_dict() | {
         "steps": reel.steps,
         "shots": reel.shots,
         "scrollback": reel.scrollback,
-        "logs": [_log(event, starts) for event in playback.logs],
+        "logs": log_entries(playback.logs, starts),
         "crash": reel.crash,
         "notice": reel.notice,
         "opening": None if opening is None else journal.step(opening).number,
@@ -132,10 +132,3 @@ class _Reel:
         )
         written = unwrapped((row for row in (*above, *frame.grid) if row not in old), frame.cols)
         return cause_in("\n".join(step.new_errors)) or cause_in(written) or ""
-
-
-def _log(event: Event, starts: list[float]) -> tuple[int, float, str, str, str]:
-    """The entry, with the position of the last step that began before it."""
-    fields, position = event.fields, max(bisect_right(starts, event.at) - 1, 0)
-    level, source = one_line(fields["level"], 20), one_line(fields["source"], 60)
-    return position, event.at, level, source, excerpt(fields["message"].rstrip())

@@ -1,11 +1,15 @@
 """Steps and other people's text, put into a line."""
 
 import json
+import os
 import re
 
 from textmcp.journal.model import Step
 
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # nor in XML
+# GitHub's runner obeys a line that begins with "::" or holds "##[", and may skip what is invisible.
+WORKFLOW_COMMAND = re.compile(r"(^[^!-~\n]*(?=:[^\0-~]*:)|#[^\0-~]*#[^\0-~]*(?=\[))(.)", re.M)
+FOLDER_PLACEHOLDER = re.compile(r"\{(?:bin|root)\}/")
 MAIN_ARGUMENTS = ("keys", "text", "path", "note", "name")
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -16,6 +20,17 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], text)
+
+
+def is_github_actions() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def inert(text: str) -> str:
+    """Under GitHub Actions, with a character of whatever could be a command spelled out."""
+    if not is_github_actions():
+        return text
+    return WORKFLOW_COMMAND.sub(lambda found: f"{found[1]}\\x{ord(found[2]):x}", text)
 
 
 def one_line(text: str, limit: int = 200) -> str:
@@ -29,6 +44,11 @@ def quoted(value: object) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def without_placeholders(word: str) -> str:
+    """A word of a command as one would type it in the project, with its environment active."""
+    return FOLDER_PLACEHOLDER.sub("", word).replace("{root}", ".")
 
 
 def describe(step: Step, limit: int = 200) -> str:

@@ -11,7 +11,7 @@ from textmcp.redaction.stars import STAR_RUN
 from textmcp.render.words import count, one_line, quoted
 from textmcp.replay.cells import Difference, Restless, compare_cells, looks
 from textmcp.replay.masks import PLACEHOLDER, Cell, Masks
-from textmcp.replay.outcome import Change, Pair
+from textmcp.replay.outcome import Change, Pair, at_one_size
 from textmcp.replay.restyling import style_changes
 from textmcp.terminal.frame import Frame
 
@@ -25,13 +25,16 @@ EXCEPTION_LINE = re.compile(r"^\W*([\w.]*(?:Error|Exception|panic)\b.*)", re.MUL
 def compare(expected: Step, actual: Step, masks: Masks, restless: Restless | None = None) -> Pair:
     """Everything but the new errors, which may fall on either side of a step."""
     changes = list(_outcomes(expected, actual, masks))
-    old, new = expected.frame, actual.frame
+    old, new, restless = expected.frame, actual.frame, restless or Restless()
     if old is None or new is None:
         return Pair(expected, actual).plus(changes)
     if (old.cols, old.rows) != (new.cols, new.rows):
-        size = Change("size", f"size: {old.cols}×{old.rows} → {new.cols}×{new.rows}")
-        return Pair(expected, actual).plus([*changes, size])
-    restless = restless or Restless()
+        # Backgrounds and the cursor follow the size, so only the text has more to tell.
+        changes.append(Change("size", f"size: {old.cols}×{old.rows} → {new.cols}×{new.rows}"))
+        frames = at_one_size(old, new)
+        retyped = compare_cells(*frames, masks | Masks(ignore_styles=True), restless).cells
+        changes += _cell_changes(*frames, retyped)
+        return Pair(expected, actual, (), frozenset(retyped)).plus(changes)
     difference = compare_cells(old, new, masks, restless)
     changes += _cell_changes(old, new, difference.cells)
     was, now = cursor_of(old), cursor_of(new)

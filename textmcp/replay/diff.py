@@ -1,17 +1,27 @@
 """Two journals, step by step."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import cache
 
+from textmcp.errors import TextmcpError
 from textmcp.journal.model import END, LAUNCH, Step
 from textmcp.journal.tables import Tables
+from textmcp.project.config import load_config
+from textmcp.replay.aftermath import aftermath_in
 from textmcp.replay.causes import advice_on
+from textmcp.replay.cells import Restless
 from textmcp.replay.compare import compare, error_changes, error_signature
 from textmcp.replay.masks import Masks
+from textmcp.replay.motion import restless_in
 from textmcp.replay.outcome import Outcome, Pair
+from textmcp.replay.script import read_script
 from textmcp.replay.scrolled import with_lines_above
+from textmcp.replay.steps.settings import project_root
 
 MAX_ALIGNED = 4_000_000  # pairs of steps; past that, alignment takes too long
 
@@ -19,20 +29,45 @@ Aligned = Iterator[tuple[Step | None, Step | None]]
 
 
 def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
+    outcome = Outcome(f"{first.path} → {second.path}")
     masks |= Masks.for_journal(first.meta) | Masks.for_journal(second.meta)
-    outcome = Outcome(f"{first.path} → {second.path}", masks=masks)
+    try:
+        masks |= _masks_of_projects(first, second)
+    except TextmcpError as error:
+        outcome.notes.append(f"The config's masks were not used. {error.message}")
+    outcome.masks, restless_steps = masks, cache(_restless_steps)
     before, after = (list(with_lines_above(journal)) for journal in (first, second))
     for old, new in _align(before, after, [_call_and_screen, _call]):
         if old is None or new is None:
             outcome.pairs.append(Pair(old, new, (f"only in {(first if old else second).path}",)))
             continue
-        pair = compare(old, replace(new, status=old.status) if _both_run(old, new) else new, masks)
+        lenient = replace(new, status=old.status) if _both_run(old, new) else new
+        pair = compare(old, lenient, masks)
+        if pair.subjects & {"text", "style", "cursor"}:  # only then is it worth drawing all output
+            restless = restless_steps(first)[old.number] | restless_steps(second)[new.number]
+            pair = compare(old, lenient, masks, restless)
         was, now = ({error_signature(e, masks): e for e in step.new_errors} for step in (old, new))
         gone, added = ((a[key] for key in a if key not in b) for a, b in ((was, now), (now, was)))
         outcome.pairs.append(replace(pair, actual=new).plus(error_changes(gone, added)))
     outcome.note_excuses()
     outcome.notes += advice_on(outcome.differing, masks, second.launch)
+    if culprit := outcome.culprit:
+        outcome.aftermath = aftermath_in(second, culprit.actual.seq if culprit.actual else 0)
     return outcome
+
+
+def _masks_of_projects(*journals: Tables) -> Masks:
+    """Those that `test` would take from the config, as it is today."""
+    roots = dict.fromkeys(project_root(journal.meta, journal.path) for journal in journals)
+    return Masks(tuple(pattern for root in roots for pattern in load_config(root).masks))
+
+
+def _restless_steps(journal: Tables) -> dict[int, Restless]:
+    restless: dict[int, Restless] = defaultdict(Restless)
+    if not journal.meta.get("imported"):  # a cast has no input, so all of it would seem restless
+        with suppress(TextmcpError):  # too much to draw
+            restless |= restless_in(list(read_script(journal)))
+    return restless
 
 
 def _both_run(old: Step, new: Step) -> bool:

@@ -19,7 +19,9 @@ from textmcp.actions.runner import perform
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import writing
 from textmcp.journal.model import END, Status, Step
+from textmcp.journal.reader import Journal
 from textmcp.project.recordings import make_ignored_folder
+from textmcp.replay.aftermath import aftermath_in
 from textmcp.replay.causes import advice_on
 from textmcp.replay.compare import ended_alike
 from textmcp.replay.outcome import Outcome, Pair
@@ -38,6 +40,7 @@ LONGEST_WAIT = 120.0
 GLANCE = 0.01
 
 FIXTURE_ADVICE = "If the session changed files that the app reads, record it with --fixture."
+NOT_DATA = {"call", "state", "size", "error"}  # subjects of a difference that has another cause
 
 Glance = Callable[[float], Pair]  # lets the app settle for so long at most, and compares
 
@@ -74,11 +77,13 @@ class LiveRun:
 
     def play(self, cancelled: Callable[[], bool] = never) -> Outcome:
         recording, session, began = self._recording, self.session, time.monotonic()
-        outcome = Outcome(str(recording.path), masks=recording.masks)
+        outcome = Outcome(str(recording.path), masks=recording.masks, is_live=True)
+        if file := recording.file:
+            outcome.source, outcome.error_line = file.lines, file.blocks[0].line or 1
         launch, *cues = recording.cues
         with self._running(cancelled):
             if not (failure := start_failure(session, launch.step)):
-                outcome.pairs.append(self._judge(launch, session.launched.step, session.launched))
+                outcome.pairs.append(self._judge_launch(launch))
                 # An app may die while its first frame is awaited.
                 failure = start_failure(session, launch.step) if outcome.differing else None
             if failure:
@@ -90,6 +95,9 @@ class LiveRun:
         if outcome.differing and self._stops_at(outcome.pairs[-1]):
             outcome.notes += self._advice(outcome)
         outcome.seconds = time.monotonic() - began
+        if self._journal and not outcome.same:
+            with suppress(TextmcpError), Journal(self._journal) as journal:
+                outcome.aftermath = aftermath_in(journal)
         return outcome
 
     def keep_journal(self, outcome: Outcome, place: Path | None) -> None:
@@ -103,7 +111,8 @@ class LiveRun:
     def _advice(self, outcome: Outcome) -> list[str]:
         recording, launch = self._recording, self._recording.launch
         advice = advice_on(outcome.differing, recording.masks, launch.portable())
-        differs_at_start = len(outcome.pairs) == 1 and outcome.pairs[0].cells
+        first, *later = outcome.pairs
+        differs_at_start = not later and "text" in first.subjects and not first.subjects & NOT_DATA
         if differs_at_start and launch.files is None and not advice:
             advice = [FIXTURE_ADVICE]
         return [*recording.advice, *advice]
@@ -116,6 +125,13 @@ class LiveRun:
                 yield
         finally:
             self.session.close()
+
+    def _judge_launch(self, cue: Cue) -> Pair:
+        call = self.session.launched
+        pair, stored = self._judge(cue, call.step, call), call.stored
+        assert pair.actual
+        timed = replace(pair.actual, at=stored.at, duration=stored.duration)
+        return replace(pair, actual=replace(timed, arguments=stored.arguments))
 
     def _repeat(self, cue: Cue) -> list[Pair]:
         session, step = self.session, cue.step
@@ -143,7 +159,8 @@ class LiveRun:
         if repeated[0] != step.tool:  # it was cancelled, so nothing is expected of it
             return [Pair(step, call.stored)]
         above = pair.actual.lines_above if pair.actual else None
-        return [replace(pair, actual=replace(call.stored, lines_above=above))]
+        took = max(call.stored.duration - pair.waited, 0)
+        return [replace(pair, actual=replace(call.stored, duration=took, lines_above=above))]
 
     def _judge(self, cue: Cue, done: Step, call: Call) -> Pair:
         """Wait until the app is as the step has it, or time is up."""
@@ -162,7 +179,9 @@ class LiveRun:
 
         pair = look(call.status)
         if pair.differences and ended_alike(cue.step, done):
+            began = session.recorder.now
             pair = self._await_match(cue, pair, lambda limit: look(session.watcher.settle(limit)))
+            pair = replace(pair, waited=session.recorder.now - began) if pair.differences else pair
         referee.end(cue, self._basis(pair), session.logs.new_errors)
         return pair
 

@@ -6,11 +6,12 @@ turns for ever does not pass for the result that it should have given way to.
 
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from itertools import groupby, pairwise
 
 from textmcp.replay.cells import NUMBER, CellLook, Restless, looks, numbers
 from textmcp.replay.masks import Cell
+from textmcp.replay.script import Cue
 from textmcp.terminal.frame import Frame, Row
 
 MAX_SIGHTINGS = 200  # of one row
@@ -25,6 +26,33 @@ def around(frame: Frame, cells: Iterable[Cell]) -> Restless:
             if (digits := {(x, y) for x in columns}) & restless.cells:
                 restless.numbers.add((index, y))
                 restless.cells -= digits
+    return restless
+
+
+def restless_in(cues: Sequence[Cue]) -> dict[int, Restless]:
+    """What moves in each step of a journal, which cannot be watched any longer than it was.
+
+    So a number that counted by itself after one step is a clock in all, but where it stood still.
+    """
+    shown = [(cue, cue.step.frame) for cue in cues if cue.step.frame]
+    restless = {cue.step.number: around(frame, cue.restless) for cue, frame in shown}
+    counters = {
+        (key, _label(frame, *key))
+        for cue, frame in shown
+        if not cue.step.is_busy
+        for key in restless[cue.step.number].numbers
+    }
+    for (index, y), label in counters:
+        sightings = (
+            (NUMBER.findall(frame.grid[y].text)[index], cue.step)
+            for cue, frame in shown
+            if _label(frame, index, y) == label
+        )
+        for _, group in groupby(sightings, lambda sighting: sighting[0]):
+            steps = [step for _, step in group]
+            first, last = (step.at + step.duration for step in (steps[0], steps[-1]))
+            for step in steps if last - first < STILL_MOVING * 1000 else ():
+                restless[step.number].numbers.add((index, y))
     return restless
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+from textmcp.errors import TextmcpError
 from textmcp.journal.model import Json, Step
+from textmcp.replay.aftermath import Aftermath
 from textmcp.replay.masks import Masks
-from textmcp.terminal.frame import Frame
+from textmcp.terminal.frame import Frame, Row
 
 EXCUSES = {"redacted": "redacted cells", "restless": "cells that were changing without input"}
 
@@ -17,6 +19,15 @@ def step_list(numbers: Sequence[int]) -> str:
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
     parts = [str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs]
     return f"step{'s' * (len(numbers) > 1)} {', '.join(parts)}"
+
+
+def at_one_size(old: Frame, new: Frame) -> tuple[Frame, Frame]:
+    if (old.cols, old.rows) == (new.cols, new.rows):
+        return old, new
+    cols, blank = max(old.cols, new.cols), (Row(),) * abs(old.rows - new.rows)
+    rows = max(old.rows, new.rows)
+    old, new = (replace(frame, cols=cols, grid=(frame.grid + blank)[:rows]) for frame in (old, new))
+    return old, new
 
 
 class Change(NamedTuple):
@@ -39,6 +50,7 @@ class Pair:
     # In a `.steps` file: the line of the call, and the first line that does not hold.
     call_line: int | None = None
     line: int | None = None
+    waited: float = 0.0  # milliseconds after the call, in vain, for the app to match
 
     def plus(self, changes: Iterable[Change]) -> "Pair":
         added = list(changes)
@@ -48,11 +60,15 @@ class Pair:
             subjects=self.subjects.union(change.subject for change in added),
         )
 
+    def is_crash(self) -> bool:
+        """One that was not expected."""
+        return "state" in self.subjects and self.actual is not None and self.actual.has_crashed
+
     @property
     def frames(self) -> tuple[Frame, Frame] | None:
-        """The expected and the actual one, if both are there."""
+        """The expected and the actual one, if both are there, at a size that holds either."""
         old, new = (step and step.frame for step in (self.expected, self.actual))
-        return (old, new) if old and new else None
+        return at_one_size(old, new) if old and new else None
 
     @property
     def step(self) -> Step:
@@ -87,6 +103,14 @@ class Outcome:
     not_run: list[Step] = field(default_factory=list)  # the steps after the one that differs
     changed: list[Pair] | None = None  # the steps that an update accepted, if one was made
     patch: list[str] = field(default_factory=list)  # what it did to a `.steps` file, as a diff
+    is_live: bool = False  # the actual side is a run of the app, and not a second journal
+    source: Sequence[str] = ()  # the lines of a `.steps` file
+    error_line: int | None = None  # the one at fault if there is an error
+    aftermath: Aftermath = field(default_factory=Aftermath)  # of the actual side, at its culprit
+
+    @classmethod
+    def of_error(cls, name: object, error: TextmcpError) -> Self:
+        return cls(str(name), error=str(error), error_line=error.line)
 
     @property
     def updated(self) -> int | None:
@@ -106,6 +130,12 @@ class Outcome:
     @property
     def differing(self) -> list[Pair]:
         return [pair for pair in self.pairs if pair.differences]
+
+    @property
+    def culprit(self) -> Pair | None:
+        """The pair to lead with: a crash, or else the first that differs."""
+        differing = self.differing
+        return next(filter(Pair.is_crash, differing), differing[0] if differing else None)
 
     @property
     def same(self) -> bool:

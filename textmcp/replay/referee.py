@@ -108,7 +108,7 @@ class Referee:
         restless = self._last_restless
         pair = compare(expected, actual, masks, restless)
         self.motion.see(actual.frame)
-        if not pair.differences:
+        if not pair.differences or "size" in pair.subjects:
             return pair
         restless |= self.motion.excuses(expected.frame, actual.frame, pair.cells, self._is_busy)
         if actual.status and actual.status.ended:

@@ -111,8 +111,7 @@ def _pair(pair: Pair, width: int, paint: Paint | None) -> Iterator[str]:
     for words in pair.differences:
         yield from _wrapped(f"  {words}", width)
     # What a crash leaves on the screen is to be read, not compared.
-    has_crashed = "state" in pair.subjects and pair.actual and pair.actual.has_crashed
-    if pair.frames and pair.cells and not has_crashed:
+    if pair.frames and pair.cells and not pair.is_crash():
         yield ""
         yield from _table([frame.visible() for frame in pair.frames], pair.cells, width, paint)
     elif pair.subjects & SHOWN_WITH_SCREEN and (frame := pair.actual and pair.actual.frame):

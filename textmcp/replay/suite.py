@@ -57,7 +57,7 @@ def check_all(recordings: Sequence[Recording], jobs: int, updating: bool) -> Ite
         try:
             return check(recording, updating=updating, in_suite=True, cancelled=stopped.is_set)
         except TextmcpError as error:
-            return Outcome(str(recording.path), error=str(error))
+            return Outcome.of_error(recording.path, error)
 
     with ThreadPoolExecutor(jobs) as pool:
         try:

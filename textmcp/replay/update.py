@@ -156,8 +156,7 @@ def _is_breakdown(pair: Pair, recording: Recording) -> bool:
     assert pair.actual
     # Only its author says which calls of a `.steps` file fail.
     has_failed = "call" in pair.subjects and bool(recording.file or pair.actual.error)
-    has_crashed = "state" in pair.subjects and pair.actual.has_crashed
-    return has_failed or has_crashed or _has_hung(pair)
+    return has_failed or pair.is_crash() or _has_hung(pair)
 
 
 def _is_busy(pair: Pair) -> bool:

@@ -27,6 +27,7 @@ from textmcp.project.moments import format_moment
 from textmcp.project.recordings import root_as_stored
 from textmcp.project.routes import Routes, is_home
 from textmcp.project.workspace import Workspace
+from textmcp.render.words import without_placeholders
 from textmcp.session.app import App
 from textmcp.session.call import Call, as_textmcp_error
 from textmcp.session.deadline import Deadline, never
@@ -269,8 +270,8 @@ class LiveSession:
         for adopt in self.on_app:
             adopt(app)
         settings = launch.portable()
-        name = shlex.join([*settings.get("command", ["app/"]), *settings.get("args", ()), *args])
-        self.logs.add("info", "process", f"started {name}")
+        words = [*settings.get("command", ["app/"]), *settings.get("args", ()), *args]
+        self.logs.add("info", "process", f"started {shlex.join(map(without_placeholders, words))}")
 
     def _stop_app(self) -> None:
         started, self._started = self._started, None

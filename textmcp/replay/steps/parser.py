@@ -80,7 +80,9 @@ class StepsFile:
 
 
 def mistake_at(path: Path, line: int, problem: object) -> TextmcpError:
-    return TextmcpError(Code.BAD_FILE, f"{path}:{max(line, 1)}: {problem}")
+    error = TextmcpError(Code.BAD_FILE, f"{path}:{max(line, 1)}: {problem}")
+    error.line = max(line, 1)
+    return error
 
 
 def read_steps(path: Path) -> StepsFile:

@@ -1,5 +1,4 @@
-// The page of a comparison: for each run, pairs of steps with expected beside actual.
-// Either step of a pair may be null.
+// The page of a comparison: the overview, or one item of one run, and the ways to another.
 
 import { Address } from "../shared/address.js";
 import {
@@ -7,135 +6,186 @@ import {
   bindToggle,
   COMMON_KEYS,
   clickOn,
-  isPressed,
+  setPressed,
   showNotices,
 } from "../shared/controls.js";
-import { byId, clamp, element } from "../shared/dom.js";
-import { DATA, frameAt, spansOf } from "../shared/gallery.js";
+import { byId, clamp } from "../shared/dom.js";
+import { frameAt } from "../shared/gallery.js";
 import { bindKeys } from "../shared/keys.js";
 import { Listbox } from "../shared/list.js";
-import { Screen } from "../shared/screen.js";
+import { LogPanel, logsOf } from "../shared/logs.js";
 import { Search } from "../shared/search.js";
-import { callOf, stepDetails, stepRow } from "../shared/steps.js";
+import { callOf } from "../shared/steps.js";
 import { count } from "../shared/words.js";
+import { detailsOfItem, factsOfRun, rowOfItem } from "./details.js";
+import { focusLine, moveFocus } from "./overview.js";
+import { FINDINGS, firstItemOf, itemAt, neverRunIn, placeOf, RUNS, sideNames } from "./runs.js";
+import { ACTUAL, drawSides, shownText } from "./sides.js";
 
-const SIDES = ["Expected", "Actual"];
-const NO_RUN = { pairs: [], notes: [] };
+const TITLE = byId("heading").textContent;
 
-const shown = { run: NO_RUN, pair: undefined, listed: [], search: null };
+// `only` is the side that was chosen to stand alone: null for neither, undefined until one is.
+const shown = { run: null, item: undefined, listed: [], search: null, only: undefined };
 
-const address = new Address(place, follow);
-const stepList = new Listbox(byId("steps"));
-const screens = SIDES.map(() => new Screen());
+const address = new Address(() => (shown.run ? placeOf(shown.run, shown.item) : {}), follow);
+const itemList = new Listbox(byId("steps"));
+const logPanel = new LogPanel((position) => shown.item && jumpTo(shown.run.items[position]));
 
-const stepOf = (pair) => pair.sides[0] ?? pair.sides[1];
-const differs = (pair) => pair.differences.length > 0;
-
-function place() {
-  return {
-    ...(DATA.runs.length > 1 && { run: DATA.runs.indexOf(shown.run) }),
-    ...(shown.pair && { step: stepOf(shown.pair).number }),
-  };
+function follow(place) {
+  const number = place.step ?? place.extra;
+  const run = RUNS[place.run ?? (number && RUNS.length === 1 ? 0 : -1)];
+  if (!run) return showOverview(place.run ? `This report has no run ${place.run}.` : "");
+  const item = itemAt(run, place);
+  showRun(run, item ?? firstItemOf(run));
+  if (number && !item) showNotices(`${run.name} has no step ${number}.`);
 }
 
-function follow({ run, step }) {
-  shown.run = DATA.runs[run] ?? DATA.runs.find(({ failed }) => failed) ?? DATA.runs[0] ?? NO_RUN;
-  const { pairs, error, notes } = shown.run;
-  const failures = pairs.filter(differs);
-  byId("runs").selectedIndex = DATA.runs.indexOf(shown.run);
-  byId("totals").textContent = count(pairs.length, "step");
-  byId("next-failure").textContent = count(failures.length, "difference");
-  byId("next-failure").hidden = !failures.length;
-  showNotices(error, ...notes);
-  listPairs();
-  show(pairs.find((pair) => `${stepOf(pair).number}` === step) ?? failures[0] ?? pairs[0]);
+function showOverview(notice) {
+  const { run, item } = shown;
+  shown.run = null;
+  document.body.dataset.view = "overview";
+  byId("heading").textContent = TITLE;
+  byId("totals").textContent = "";
+  showNotices(notice);
+  if (run) focusLine(run, item);
+}
+
+function showRun(run, item) {
+  const wasOverview = document.body.dataset.view === "overview";
+  if (run !== shown.run) {
+    Object.assign(shown, { run, only: undefined });
+    document.body.dataset.view = run.verdict;
+    byId("heading").textContent = run.name;
+    const { length } = neverRunIn(run);
+    byId("totals").textContent =
+      count(run.items.length, "step") + (length ? `, ${length} not run` : "");
+    byId("facts").replaceChildren(...factsOfRun(run));
+    byId("search").value = "";
+    logPanel.show(logsOf(run.logs));
+    listItems();
+  }
+  showItem(item);
+  if (wasOverview) byId("steps").focus();
 }
 
 /** Those that the search finds, or all. */
-function listPairs() {
+function listItems() {
   const text = byId("search").value;
   const search = text ? new Search(text) : null;
   const isOn = (step) =>
-    search.isIn(callOf(step)) || search.linesIn(frameAt(step.frame)?.rows ?? []).length;
-  const listed = shown.run.pairs.filter((pair) => !search || pair.sides.filter(Boolean).some(isOn));
+    step && (search.isIn(callOf(step)) || search.linesIn(frameAt(step.frame)?.rows ?? []).length);
+  const listed = shown.run.items.filter((item) => !search || item.sides.some(isOn));
   Object.assign(shown, { search, listed });
   byId("found").textContent = text && count(listed.length, "step");
-  const row = (pair) => stepRow(stepOf(pair), differs(pair));
-  stepList.show(listed, row, (index) => address.jump(() => show(listed[index])));
+  itemList.show(listed, rowOfItem, (index) => jumpTo(listed[index]));
 }
 
-function show(pair) {
-  shown.pair = pair;
-  stepList.select(shown.listed.indexOf(pair));
-  byId("details").replaceChildren(...(pair ? detailsOf(pair) : []));
-  drawScreens();
+function showItem(item) {
+  const { run } = shown;
+  shown.item = item;
+  const lead = item?.gist ? item : firstItemOf(run);
+  showNotices(
+    lead?.gist ? `Step ${lead.number}, ${lead.call}: ${lead.gist}` : run.error.split("\n")[0],
+  );
+  itemList.select(shown.listed.indexOf(item));
+  byId("details").replaceChildren(...detailsOfItem(run, item));
+  logPanel.follow(Math.max(run.items.indexOf(item), 0));
+  redraw();
   address.update();
 }
 
-function detailsOf({ sides, differences }) {
-  const columns = sides.map((step, side) =>
-    step
-      ? stepDetails(step, SIDES[side])
-      : element("p", "quiet", `${SIDES[side]}: there is no such step.`),
-  );
-  const errors = differences.map((text) => element("pre", "error", text));
-  return [...errors, element("div", "columns", ...columns)];
-}
+const soleSide = () =>
+  shown.only === undefined && shown.item?.kind === "crashed" ? ACTUAL : (shown.only ?? null);
 
-function drawScreens() {
-  const { pair, search } = shown;
-  const different = spansOf(pair?.cells ?? []);
-  screens.forEach((screen, side) => {
-    const frame = frameAt(pair?.sides[side]?.frame);
-    const match = (frame && search?.spansIn(frame.rows)) || [];
-    screen.show({
-      frame,
-      label: SIDES[side],
-      note: frame ? different[0] && count(pair.cells.length, "different cell") : "no screen",
-      fit: isPressed("fit"),
-      marks: { different: isPressed("changes") ? different : [], match },
-      focus: match[0] ?? different[0],
-    });
+function redraw() {
+  sideNames(shown.run).forEach((name, side) => {
+    byId(`side-${side}`).textContent = name;
+    setPressed(`side-${side}`, side === soleSide());
   });
+  drawSides(shown.run, shown.item, { only: soleSide(), search: shown.search });
 }
 
-const stepBy = (distance) => () => {
-  const { listed, pair } = shown;
-  show(listed[clamp(listed.indexOf(pair) + distance, 0, listed.length - 1)] ?? pair);
-};
+function showOnly(side) {
+  shown.only = side;
+  redraw();
+}
 
-const listKeys = { arrowup: stepBy(-1), arrowdown: stepBy(1), enter: stepBy(1) };
+function jumpTo(item) {
+  address.jump(() => showItem(item));
+}
+
+function goToNextFinding() {
+  const { run, item } = shown;
+  const isLater = (other) =>
+    other.run === run
+      ? run.items.indexOf(other.item) > run.items.indexOf(item)
+      : other.run.index > (run?.index ?? -1);
+  const next = FINDINGS.find(isLater) ?? FINDINGS[0];
+  if (next) address.jump(() => showRun(next.run, next.item));
+}
+
+function search() {
+  listItems();
+  showItem((shown.search && shown.listed[0]) ?? shown.item);
+}
+
+function leave() {
+  if (!shown.search) return byId("back").click();
+  byId("search").value = "";
+  search();
+  byId("steps").focus();
+}
+
+/** An action for a key, and the one that it has on the overview. */
+const either =
+  (inRun, onOverview = () => {}) =>
+  () =>
+    shown.run ? inRun() : onOverview();
+
+const moveBy = (distance) =>
+  either(
+    () => {
+      const { listed, item } = shown;
+      showItem(listed[clamp(listed.indexOf(item) + distance, 0, listed.length - 1)] ?? item);
+    },
+    () => moveFocus(distance),
+  );
+
+const listKeys = {
+  arrowup: moveBy(-1),
+  arrowdown: moveBy(1),
+  enter: moveBy(1),
+  escape: either(leave),
+};
 bindKeys(
   {
     ...COMMON_KEYS,
     ...listKeys,
-    arrowleft: stepBy(-1),
-    arrowright: stepBy(1),
-    home: stepBy(-Infinity),
-    end: stepBy(Infinity),
+    "/": either(COMMON_KEYS["/"], () => byId("filter").select()),
+    arrowleft: moveBy(-1),
+    arrowright: moveBy(1),
+    home: moveBy(-Infinity),
+    end: moveBy(Infinity),
     c: clickOn("changes"),
-    e: clickOn("next-failure"),
+    e: goToNextFinding,
+    v: either(() => showOnly(soleSide() === ACTUAL ? null : (soleSide() ?? -1) + 1)),
   },
   listKeys,
 );
-for (const id of ["changes", "fit"]) bindToggle(id, drawScreens);
-bindCopy("copy-screen", () => screens[1].text);
+for (const id of ["changes", "fit"]) bindToggle(id, either(redraw));
+for (const side of [0, 1]) {
+  byId(`side-${side}`).onclick = () => showOnly(side === soleSide() ? null : side);
+}
+bindCopy("copy-screen", shownText);
 bindCopy("copy-link", () => address.href);
-byId("previous").onclick = stepBy(-1);
-byId("next").onclick = stepBy(1);
-byId("runs").onchange = ({ target }) => address.jump(() => follow({ run: target.selectedIndex }));
-byId("search").oninput = () => {
-  listPairs();
-  show((shown.search && shown.listed[0]) ?? shown.pair);
-};
-byId("next-failure").onclick = () => {
-  const { pairs } = shown.run;
-  const later = pairs.slice(pairs.indexOf(shown.pair) + 1);
-  address.jump(() => show(later.find(differs) ?? pairs.find(differs) ?? shown.pair));
-};
-
-screens.forEach((screen, side) => {
-  byId("stage").append(screen.node);
-  screen.scrollWith(screens[1 - side]);
+byId("previous").onclick = moveBy(-1);
+byId("next").onclick = moveBy(1);
+byId("search").oninput = search;
+byId("sidebar").addEventListener("open", () => itemList.reveal());
+Object.assign(byId("next-failure"), {
+  textContent: "Next",
+  title: "Go to the next difference (E)",
+  hidden: FINDINGS.length < 2,
+  onclick: goToNextFinding,
 });
 address.follow();

@@ -3,8 +3,10 @@
 
 import { clamp } from "../shared/dom.js";
 import { DATA, frameAt } from "../shared/gallery.js";
+import { logsOf } from "../shared/logs.js";
 
 export const STEPS = DATA.steps;
+export const LOGS = logsOf(DATA.logs);
 
 /** Each shot has the position of the step that it ends, or else of the last that had begun. */
 export const SHOTS = (() => {

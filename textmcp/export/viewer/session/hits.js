@@ -2,8 +2,7 @@
 
 import { DATA, frameAt } from "../shared/gallery.js";
 import { callOf } from "../shared/steps.js";
-import { SHOTS, STEPS } from "./film.js";
-import { LOGS } from "./logs.js";
+import { LOGS, SHOTS, STEPS } from "./film.js";
 
 /** What the app showed comes first, and what was only asked of it last. */
 export const hitsOf = (search) =>

@@ -14,13 +14,13 @@ import { byId } from "../shared/dom.js";
 import { DATA, frameAt } from "../shared/gallery.js";
 import { bindKeys } from "../shared/keys.js";
 import { Listbox } from "../shared/list.js";
+import { LogPanel } from "../shared/logs.js";
 import { definitions } from "../shared/steps.js";
 import { isOpen, openTab } from "../shared/tabs.js";
 import { count, duration } from "../shared/words.js";
 import { detailsOfStep, rowOfStep } from "./details.js";
-import { FAILURES, SHOTS, STEPS, screenFrom, stepFrom } from "./film.js";
+import { FAILURES, LOGS, SHOTS, STEPS, screenFrom, stepFrom } from "./film.js";
 import { Finder } from "./finder.js";
-import { LogPanel } from "./logs.js";
 import { Player } from "./player.js";
 import { drawStage, stage } from "./stage.js";
 
@@ -160,5 +160,6 @@ byId("totals").textContent = [
   duration(SHOTS.at(-1)?.at ?? 0),
 ].join(" · ");
 byId("facts").append(definitions(DATA.facts));
+logPanel.show(LOGS);
 stepList.show(STEPS, rowOfStep, (position) => jumpTo(STEPS[position].shot));
 address.follow();

@@ -56,14 +56,17 @@ let graphemes;
 /**
  * What a reader takes as the row's characters, each as {x, width, text, ink}. Where the terminal
  * gave the parts of a flag or an emoji cells of their own, the whole takes all of those.
+ * Spaces are added up to `cols`.
  */
-export function glyphsOf(rowId) {
+export function glyphsOf(rowId, cols = 0) {
   const [text, inks, glyphs] = [rowText(rowId), inksOf(rowId), []];
   const starts = SOLITARY.test(text) ? null : graphemeStarts(text);
   let offset = 0;
-  cellsOf(rowId).forEach((cell, x) => {
+  const cells = cellsOf(rowId);
+  while (cells.length < cols) cells.push(" ");
+  cells.forEach((cell, x) => {
     const last = glyphs.at(-1);
-    if (last && (!cell || starts?.has(offset) === false)) {
+    if (last && (!cell || (offset < text.length && starts?.has(offset) === false))) {
       last.text += cell;
       last.width++;
     } else {

@@ -18,7 +18,7 @@ export function bindKeys(keys, fieldKeys = {}) {
 
 function isUsedBy(target, key) {
   if (key === "escape") return Boolean(document.querySelector(":popover-open"));
-  if (key === " " || key === "enter") return target.matches("button, select");
+  if (key === " " || key === "enter") return target.matches("a, button, select, summary");
   const pane = target.closest(".pane");
   if (SIDEWAYS.includes(key)) return pane?.scrollWidth > pane?.clientWidth;
   if (!UP_AND_DOWN.includes(key)) return false;

@@ -38,7 +38,8 @@ export class Screen {
   /**
    * Shows {frame, fit, label, note, above, marks, focus}. `above` is rows of scrollback, `marks`
    * maps a class name to the spans that get it, and `focus` is a span to bring into view. The rows
-   * above have negative y.
+   * above have negative y. A `fit` of "width" lets the height scroll, and `whole` is the frame of
+   * which `frame` is the top left.
    */
   show(view) {
     this.#view = { above: [], marks: {}, ...view };
@@ -108,7 +109,7 @@ export class Screen {
     const room = this.#pane.getBoundingClientRect();
     const fitting = Math.min(
       (room.width - MARGIN - (above.length ? SCROLLBAR : 0)) / cols,
-      (room.height - MARGIN) / frame.rows.length / 2,
+      fit === "width" ? Infinity : (room.height - MARGIN) / frame.rows.length / 2,
     );
     const wanted = (fit ? clamp(fitting, 0.1, CELL.largest) : CELL.full) * devicePixelRatio;
     const width = Math.min(wanted, MAX_CANVAS_SIDE / Math.max(cols, 2 * frame.rows.length));
@@ -116,8 +117,8 @@ export class Screen {
   }
 
   #showPlace(event) {
-    const { frame } = this.#view;
-    let place = frame ? `${frame.cols}×${frame.rows.length}` : "";
+    const { frame, whole = frame } = this.#view;
+    let place = frame ? `${whole.cols}×${whole.rows.length}` : "";
     if (event) {
       const { left, top } = this.#frame.getBoundingClientRect();
       const cell = this.#cell / devicePixelRatio;

@@ -1,31 +1,42 @@
 // The Logs tab.
 
-import { byId, element } from "../shared/dom.js";
-import { DATA } from "../shared/gallery.js";
-import { Chunks } from "../shared/list.js";
-import { isOpen, openTab } from "../shared/tabs.js";
-import { timestamp } from "../shared/words.js";
+import { byId, element } from "./dom.js";
+import { Chunks } from "./list.js";
+import { isOpen, openTab } from "./tabs.js";
+import { timestamp } from "./words.js";
 
-export const LOGS = DATA.logs.map(([position, at, level, source, message]) => ({
-  position,
-  at,
-  level,
-  source,
-  message,
-}));
+/** The entries as gallery.py stores them, as objects. */
+export const logsOf = (stored) =>
+  stored.map(([position, at, level, source, message]) => ({
+    position,
+    at,
+    level,
+    source,
+    message,
+  }));
 
 export class LogPanel {
   #box = byId("logs");
+  #entries = [];
+  #choose;
   #chunks;
   #position;
 
   /** `choose` is told the position of the step of an entry that is clicked. */
   constructor(choose) {
-    const draw = (entry) => this.#entryNode(entry, choose);
-    const text = (entries) => entries.map(({ message }) => message).join("\n");
-    this.#chunks = new Chunks(this.#box, LOGS, (entries) => entries.map(draw), text);
-    this.#box.append(...this.#chunks.nodes);
+    this.#choose = choose;
     this.#box.addEventListener("open", () => this.#revealCurrent());
+  }
+
+  show(entries) {
+    const draw = (some) => some.map((entry) => this.#entryNode(entry));
+    const text = (some) => some.map(({ message }) => message).join("\n");
+    this.#chunks?.close();
+    this.#chunks = new Chunks(this.#box, entries, draw, text);
+    this.#entries = entries;
+    this.#position = undefined;
+    this.#box.replaceChildren(...this.#chunks.nodes);
+    byId("logs-tab").textContent = entries.length ? `Logs (${entries.length})` : "Logs";
   }
 
   /** Highlights the entries of the step at this position, and scrolls to them. */
@@ -39,7 +50,7 @@ export class LogPanel {
   showMatch(index, search) {
     openTab("logs");
     const message = this.#chunks.nodeAt(index).lastChild;
-    message.replaceChildren(...search.highlight(LOGS[index].message));
+    message.replaceChildren(...search.highlight(this.#entries[index].message));
     message.querySelector("mark").scrollIntoView({ block: "center" });
   }
 
@@ -55,14 +66,16 @@ export class LogPanel {
   }
 
   #revealCurrent() {
-    const first = LOGS.findIndex(({ position }) => position >= this.#position);
-    this.#chunks.nodeAt(first < 0 ? LOGS.length - 1 : first)?.scrollIntoView({ block: "nearest" });
+    const first = this.#entries.findIndex(({ position }) => position >= this.#position);
+    this.#chunks
+      .nodeAt(first < 0 ? this.#entries.length - 1 : first)
+      ?.scrollIntoView({ block: "nearest" });
   }
 
-  #entryNode({ position, at, level, source, message }, choose) {
+  #entryNode({ position, at, level, source, message }) {
     const goToStep = () => {
       this.#setCurrent(position); // first, so that the list does not scroll under the pointer
-      choose(position);
+      this.#choose(position);
     };
     const node = element(
       "div",

@@ -1,0 +1,100 @@
+// The overview: a line for each failure and each update, and then the tests that passed.
+
+import { byId, clamp, element, styled } from "../shared/dom.js";
+import { definitions } from "../shared/steps.js";
+import { count, duration } from "../shared/words.js";
+import { differencesIn, firstItemOf, linkTo, RUNS } from "./runs.js";
+
+const MOST_LINES = 200; // of one run
+
+export const kindBadge = (kind) => {
+  const badge = element("span", "badge", kind);
+  badge.dataset.kind = kind;
+  return badge;
+};
+
+function line(run, item, kind, words) {
+  const place = run.isLive || run.error ? run.name + (item?.line ? `:${item.line}` : "") : "";
+  const link = element(
+    "a",
+    "finding",
+    kindBadge(kind),
+    place && element("b", "file", place),
+    item && element("span", "call", element("i", "", `step ${item.number} `), item.call),
+    element("span", "gist", words),
+  );
+  return Object.assign(link, { href: linkTo(run, item), title: words });
+}
+
+function linesOfRun(run) {
+  if (run.error) return [line(run, null, "error", run.error.split("\n")[0])];
+  const items = run.isLive && run.verdict === "failed" ? [firstItemOf(run)] : differencesIn(run);
+  // What changes on a screen mostly stays there, and so differs in the steps that follow too.
+  const isNew = (item, index) => !item.cells || items[index - 1]?.gist !== item.gist;
+  const firsts = [...items.keys()].filter((index) => isNew(items[index], index));
+  const lines = firsts.slice(0, MOST_LINES).map((first, nth) => {
+    const [item, later] = [items[first], (firsts[nth + 1] ?? items.length) - first - 1];
+    const words = later ? `${item.gist}, as in ${count(later, "later step")}` : item.gist;
+    return line(run, item, item.kind, words);
+  });
+  const rest = items.slice(firsts[MOST_LINES] ?? items.length);
+  if (rest.length) lines.push(line(run, rest[0], "more", `and ${count(rest.length, "step")}`));
+  if (items.length) return lines;
+  const took = run.isLive ? `, ${duration(run.duration)}` : "";
+  return [line(run, null, "same", count(run.items.length, "step") + took)];
+}
+
+function section(title, isOpen, ...children) {
+  const node = element("details", "", element("summary", "", title), ...children);
+  const names = [...node.querySelectorAll(".file")].map((file) => file.textContent.length);
+  return styled(Object.assign(node, { open: isOpen }), { longest: Math.max(0, ...names) });
+}
+
+function runSections() {
+  const [first] = RUNS;
+  if (RUNS.length === 1 && !first.isLive && !first.error) {
+    return [section(first.name, true, ...linesOfRun(first))];
+  }
+  return ["failed", "updated", "passed"].flatMap((verdict) => {
+    const runs = RUNS.filter((run) => run.verdict === verdict);
+    const isOpen = verdict !== "passed" || runs.length === RUNS.length;
+    const lines = runs.flatMap(linesOfRun);
+    return runs.length ? [section(`${runs.length} ${verdict}`, isOpen, ...lines)] : [];
+  });
+}
+
+/** Each mask once, with the tests that have it unless all do. */
+function maskSection() {
+  const compared = RUNS.filter((run) => !run.error);
+  const uses = compared.flatMap((run) => run.masks.map((mask) => ({ mask, run })));
+  const rows = Object.values(Object.groupBy(uses, ({ mask }) => mask.join(" "))).map((some) => {
+    const [{ mask, run }] = some;
+    const where = some.length === 1 ? run.name : count(some.length, "test");
+    return [mask[0], some.length === compared.length ? mask[1] : `${mask[1]}   (in ${where})`];
+  });
+  return rows.length ? section("Not compared", true, definitions(rows)) : "";
+}
+
+const links = () => [...byId("overview").querySelectorAll("a")];
+
+function filter() {
+  const text = byId("filter").value.toLowerCase();
+  for (const link of links()) {
+    link.hidden = !link.textContent.toLowerCase().includes(text);
+    if (text && !link.hidden) link.parentNode.open = true;
+  }
+}
+
+export function moveFocus(distance) {
+  const shown = links().filter((link) => link.checkVisibility());
+  shown[clamp(shown.indexOf(document.activeElement) + distance, 0, shown.length - 1)]?.focus();
+}
+
+/** Puts the focus on the line of an item, or else of its run. */
+export function focusLine(run, item) {
+  const own = links().filter(({ hash }) => hash.split("&")[0] === linkTo(run));
+  (own.find(({ hash }) => hash === linkTo(run, item)) ?? own[0]).focus();
+}
+
+byId("overview").append(...runSections(), maskSection());
+byId("filter").oninput = filter;

@@ -1,0 +1,99 @@
+// The screens of an item, and what is marked on them.
+
+import { isPressed } from "../shared/controls.js";
+import { byId, element } from "../shared/dom.js";
+import { cellsOf, frameAt, runsOf, spansOf } from "../shared/gallery.js";
+import { Screen } from "../shared/screen.js";
+import { Search } from "../shared/search.js";
+import { count } from "../shared/words.js";
+import { sideNames } from "./runs.js";
+
+export const ACTUAL = 1;
+const LEAST = { cols: 32, rows: 6 }; // that is shown of a screen
+
+const screens = [new Screen(), new Screen()];
+const placard = element("pre", "placard");
+byId("stage").append(...screens.map(({ node }) => node), placard);
+screens[0].scrollWith(screens[1]);
+screens[1].scrollWith(screens[0]);
+
+export const shownText = () => screens.findLast(({ node }) => !node.hidden)?.text ?? "";
+
+/** `only` is the side to show alone, if the item has both. */
+export function drawSides(run, item, { only, search }) {
+  // A call that failed has no frame of its own, and nor has an app that did not start.
+  const aftermath = item === run.items[run.culprit] ? run.aftermath : null;
+  const wholes = [item?.sides[0]?.frame, item?.sides[1]?.frame ?? aftermath?.frame].map(frameAt);
+  if (!item && !wholes[ACTUAL]?.rows.some(Boolean)) wholes[ACTUAL] = null;
+  const frames = isPressed("fit") ? withoutMargins(wholes) : wholes;
+  const isShown = frames.map((frame, side) => frame && (only !== 1 - side || !frames[only]));
+  placard.hidden = isShown.some(Boolean);
+  placard.textContent = run.error || (item?.kind === "not run" ? "Not run" : "No screen");
+  for (const side of [0, 1]) screens[side].node.hidden = !isShown[side];
+  screens.forEach((screen, side) => {
+    if (!isShown[side]) return;
+    const { above = [], cause } = (side === ACTUAL && aftermath) || {};
+    const view = { frame: frames[side], above: isShown[1 - side] ? [] : above };
+    const marks = marksOn(view.frame, item, side);
+    marks.cause = cause ? matchesIn(view, new Search(cause)) : [];
+    const match = search ? matchesIn(view, search) : [];
+    const notes = [
+      marks.different.length && count(item.cells.length, "different cell"),
+      marks.masked.length + marks.excused.length && "hatched: not compared",
+      above.length && `${count(above.length, "line")} above`,
+    ];
+    screen.show({
+      ...view,
+      whole: wholes[side],
+      label: sideNames(run)[side],
+      note: notes.filter(Boolean).join(" · "),
+      fit: isPressed("fit") && (view.above.length ? "width" : true),
+      marks: { ...(isPressed("changes") && marks), match },
+      focus: match[0] ?? marks.cause.at(-1) ?? marks.different[0] ?? { x: 0, y: 0, width: 1 },
+    });
+  });
+}
+
+/** What is blank on the right and at the bottom of both would only make the rest smaller. */
+function withoutMargins(frames) {
+  const used = { ...LEAST };
+  for (const { rows, cursor } of frames.filter(Boolean)) {
+    const widths = rows.map((id) => Math.max(cellsOf(id).length, runsOf(id).at(-1)?.end ?? 0));
+    used.cols = Math.max(used.cols, ...widths, (cursor?.[0] ?? 0) + 1);
+    used.rows = Math.max(used.rows, widths.findLastIndex(Boolean) + 1, (cursor?.[1] ?? 0) + 1);
+  }
+  const cut = (frame) => ({
+    ...frame,
+    cols: Math.min(frame.cols, used.cols),
+    rows: frame.rows.slice(0, used.rows),
+  });
+  return frames.map((frame) => frame && cut(frame));
+}
+
+function marksOn(frame, item, side) {
+  const regions = item?.sides[side]?.masked ?? [];
+  return {
+    masked: clipped(
+      regions.map(([x, y, width, height]) => ({ x, y, width, height })),
+      frame,
+    ),
+    excused: clipped(spansOf(item?.excused ?? []), frame),
+    // What a crash leaves on the screen is to be read, not compared.
+    different: clipped(spansOf((item?.kind !== "crashed" && item?.cells) || [], 1), frame),
+  };
+}
+
+const matchesIn = ({ frame, above }, search) =>
+  search.spansIn([...above, ...frame.rows]).map((span) => ({ ...span, y: span.y - above.length }));
+
+/** A mask may reach past the screen, and so may the other side's cells. */
+function clipped(spans, { cols, rows }) {
+  return spans
+    .filter(({ x, y }) => x < cols && y < rows.length)
+    .map(({ x, y, width, height = 1 }) => ({
+      x,
+      y,
+      width: Math.min(width, cols - x),
+      height: Math.min(height, rows.length - y),
+    }));
+}
