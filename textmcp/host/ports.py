@@ -1,6 +1,7 @@
 """Free TCP ports on loopback, for programs that are yet to start."""
 
 import random
+import re
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 # The range is narrow, so that a comparison can ignore a port and hardly any other number.
 PORTS = range(28_000, 29_000)
 ANY_PORT = r"(?<!\d)28\d{3}(?!\d)"
+SERVICE_PORT = re.compile(r"\{([\w-]+)\.port\}")  # how a config names one
 LOOPBACKS = ("127.0.0.1", "::1")
 
 

@@ -1,7 +1,6 @@
 """A project's settings: textmcp.toml, or [tool.textmcp] in pyproject.toml."""
 
 import difflib
-import re
 import shlex
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -20,6 +19,7 @@ from pydantic import (
 )
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.host.ports import SERVICE_PORT
 from textmcp.project.moments import clock_setting
 from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
 from textmcp.terminal.keys import parse_keys
@@ -28,7 +28,6 @@ from textmcp.terminal.widths import Widths
 
 MAX_CONFIG_BYTES = 2**20
 PAGE_FILES = ("page.py", "layout.py", "*/page.py")
-SERVICE_PORT = re.compile(r"\{([\w-]+)\.port\}")
 
 
 def _checked_by(parse: Any) -> AfterValidator:

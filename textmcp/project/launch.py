@@ -15,8 +15,9 @@ from typing import Any, Self
 from textmcp.errors import Code, TextmcpError, missing_extra
 from textmcp.host.locales import with_utf8_locale
 from textmcp.host.pins import Clock, Pins
+from textmcp.host.ports import SERVICE_PORT
 from textmcp.journal.model import Json, StoredFile
-from textmcp.project.config import SERVICE_PORT, Config, ProjectConfig, ServiceConfig, load_config
+from textmcp.project.config import Config, ProjectConfig, ServiceConfig, load_config
 from textmcp.project.fixture import read_fixture
 from textmcp.project.home import moved_home
 from textmcp.project.moments import parse_moment

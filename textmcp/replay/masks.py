@@ -6,9 +6,8 @@ from functools import cached_property
 from itertools import groupby
 from typing import Self
 
-from textmcp.host.ports import ANY_PORT
+from textmcp.host.ports import ANY_PORT, SERVICE_PORT
 from textmcp.journal.model import Json
-from textmcp.project.config import SERVICE_PORT
 from textmcp.terminal.frame import Frame, Region
 from textmcp.terminal.search import Pattern, cells_of
 
