@@ -65,6 +65,8 @@ def _restyled(before: Sheet, after: Sheet) -> tuple[dict[Look, Places], dict[Loo
     for y, (old, new) in enumerate(zip(before.grid, after.grid, strict=False)):
         if old != new and (old.runs != new.runs or pointers_in(old) != pointers_in(new)):
             for was, now in words_in_place(old, new):
+                if was.looks == now.looks:
+                    continue
                 for changes, word, other in ((lost, was, now), (gained, now, was)):
                     for look in word.looks:
                         if look not in other.looks:

@@ -126,9 +126,10 @@ class Trail:
 
 def _findings(sheet: Sheet, is_hidden: Callable[[Span], bool]) -> list[Finding]:
     """What looks selected in this frame alone, best first. A clock counts only in a list."""
-    if not any(row.runs or pointers_in(row) for row in sheet.grid):
+    is_styled = any(row.runs for row in sheet.grid)
+    if not (is_styled or any(map(pointers_in, sheet.grid))):
         return []
-    fills = filled_spans(sheet, is_hidden)
+    fills = filled_spans(sheet, is_hidden) if is_styled else []
     filled_rows = {finding.span.y for finding in fills}
     inks = [finding for finding in inked_spans(sheet) if finding.span.y not in filled_rows]
     is_list_filled = any(finding.evidence == Evidence.IN_LIST for finding in fills)
