@@ -12,7 +12,7 @@ NODE = REPOSITORY / "tests/node"
 def installed(pattern):
     """The shortest path in tests/node that matches."""
     paths = sorted(NODE.glob(pattern), key=lambda path: len(str(path)))
-    if not paths and not os.environ.get("CI"):
+    if not (paths and (NODE / "node_modules").exists()) and not os.environ.get("CI"):
         pytest.skip("the npm packages in tests/node are not installed")
     return paths[0]
 

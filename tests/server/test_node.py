@@ -1,21 +1,17 @@
 """The TypeScript SDK as a client, and Ink as an app."""
 
 import json
-import os
 import subprocess
 
 import pytest
 
-from tests.support import REPOSITORY, TEXTMCP, require, vim
+from tests.node.support import installed
+from tests.support import TEXTMCP, require, vim
 from textmcp import Journal
-
-NODE = REPOSITORY / "tests/node"
 
 
 def node(script):
-    if not (NODE / "node_modules").exists() and not os.environ.get("CI"):
-        pytest.skip("the npm packages in tests/node are not installed")
-    return [require("node"), NODE / script]
+    return [require("node"), installed(script)]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ Levels = Annotated[list[Level], BeforeValidator(lambda v: [v] if isinstance(v, s
 
 
 class ReadLogs(Action):
-    """The app's starts and exits, its log files, and for Textual its prints, logging and
+    """The app's starts and exits, its log files, and for Textual and Node its prints, logging and
     tracebacks. A line an entry: #seq +ms level [source]: message"""
 
     tool = "logs"

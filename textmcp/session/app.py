@@ -171,7 +171,7 @@ class App:
 
     def _request(self, peer: Peer, op: str, timeout: float, **fields: Any) -> Json | None:
         """The whole answer, if one comes in time."""
-        peer.request(op, fields)
+        peer.request(op, {**fields, "cursor": self.terminal.frame().cursor})
 
         def is_answered() -> bool:
             peer.flush()

@@ -39,7 +39,7 @@ function caller() {
     Error.captureStackTrace(trace, caller);
     const frame = trace.stack.find((each) => {
       const file = each.getFileName();
-      return file && !file.startsWith(__dirname) && !PLUMBING.test(file);
+      return file && !each.isNative() && !file.startsWith(__dirname) && !PLUMBING.test(file);
     });
     return `${frame.getFileName()}:${frame.getLineNumber()}.${frame.getColumnNumber()}`;
   } catch {

@@ -3,6 +3,7 @@
 
 const { Causes, now } = require("./causes.cjs");
 const { Channel } = require("./channel.cjs");
+const { watchForInk, watchForTextjs } = require("./frameworks.cjs");
 const { Logs } = require("./logs.cjs");
 const { Timers } = require("./timers.cjs");
 const { Work } = require("./work.cjs");
@@ -10,11 +11,15 @@ const { Work } = require("./work.cjs");
 const PROTOCOL = 1;
 const RUNTIME = process.versions.bun ? "bun" : "node";
 
+const components = () => require("./components.cjs"); // which most programs never need
+
 class Service {
   causes = new Causes();
   timers = new Timers(this.causes);
   work = new Work(this.causes);
   #channel;
+  #view = null; // of Ink or Text.js, while it draws
+  #hasWarned = false;
   #listeningSince = null; // to the terminal
 
   constructor(address) {
@@ -34,29 +39,88 @@ class Service {
     this.#greet();
   };
 
+  attach(view) {
+    this.#view = view;
+    this.#listeningSince ??= now();
+    this.#warnOnce(view.caveat);
+    this.#greet();
+  }
+
+  detach(view) {
+    if (view !== this.#view) return;
+    this.#view = null;
+    this.#greet();
+  }
+
+  noteCrash() {
+    this.#channel.send({ event: "crashed" });
+  }
+
+  /** While `run` blocks the event loop, and another program has the terminal. */
+  stepAside(run) {
+    this.#greet([]);
+    try {
+      return run();
+    } finally {
+      this.#greet();
+    }
+  }
+
   /** A process that reads no keys through its event loop, such as npm, knows of no input. */
-  #greet() {
+  get #operations() {
+    if (this.#view) return ["state", "tree"];
+    return this.#listeningSince === null ? [] : ["state"];
+  }
+
+  #greet(serves = this.#operations) {
+    const framework = this.#view?.framework ?? `${RUNTIME} ${process.versions[RUNTIME]}`;
     this.#channel.send({
       event: "hello",
       protocol: PROTOCOL,
-      framework: `${RUNTIME} ${process.versions[RUNTIME]}`,
-      serves: this.#listeningSince === null ? [] : ["state"],
+      framework,
+      serves,
       thread: process.pid,
+      pools: true,
     });
   }
 
-  #answer({ id, since }) {
-    this.#channel.send({ id, result: this.#state(since) });
+  #answer({ id, op, since, cursor }) {
+    const result = op === "state" ? this.#state(since, cursor) : this.#tree(cursor);
+    const error = { kind: "unsupported", message: "This app's components can't be read." };
+    this.#channel.send(result ? { id, result } : { id, error });
   }
 
-  #state(since) {
+  #tree(cursor) {
+    return this.#withView((view) => ({ root: components().detailed(view.tree(cursor)) }));
+  }
+
+  /** A framework's insides may be other than we know them. Logs and timers do without. */
+  #withView(read) {
+    try {
+      return this.#view && read(this.#view);
+    } catch (error) {
+      this.#warnOnce(`This app's components can't be read, so its tree is inferred: ${error}`);
+      this.detach(this.#view);
+      return null;
+    }
+  }
+
+  #warnOnce(message) {
+    if (!message || this.#hasWarned) return;
+    this.#hasWarned = true;
+    this.#channel.log("warning", "bridge", message);
+  }
+
+  #state(since, cursor) {
     const { causes } = this;
+    const hasDrawn = this.#withView((view) => view.draw());
     const callBegan = causes.callBegan(since);
     const timers = this.timers.state(callBegan);
     const work = this.work.state(callBegan, this.#listeningSince);
     const isRunning = causes.hasImmediates && causes.current >= callBegan;
     return {
-      busy: isRunning ? "event loop is running" : work.busy,
+      busy: hasDrawn || isRunning ? "event loop is running" : work.busy,
+      focus: this.#withView((view) => components().focusIn(view.tree(cursor))),
       timer: timers.timer,
       repeating: timers.repeating || work.repeating,
     };
@@ -70,6 +134,8 @@ function serve(address) {
   runtime.watchErrors(service.logs);
   service.work.watch();
   runtime.watchLoop(service);
+  watchForInk(service);
+  watchForTextjs(service);
 }
 
 module.exports = { serve };

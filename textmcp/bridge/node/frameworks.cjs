@@ -1,0 +1,70 @@
+// Noticing that Ink or Text.js has begun to draw. Neither is found by its files, so a bundled copy
+// is found too. A program that uses neither loads nothing more.
+"use strict";
+
+const { syncBuiltinESMExports } = require("node:module");
+const { WriteStream } = require("node:tty");
+const { around, before, caller } = require("./patches.cjs");
+
+const REACT_HOOK = "__REACT_DEVTOOLS_GLOBAL_HOOK__";
+const TEXTJS_MARK = Symbol.for("textjs.rootScope");
+
+/** A new Ink listens for its stream's resizes, and is then put in a WeakMap, under that stream. */
+function watchForInk(service) {
+  let stopWatching = null;
+  function stop() {
+    stopWatching?.();
+    stopWatching = null;
+  }
+  before(WriteStream.prototype, "on", (stream, [event]) => {
+    if (event !== "resize" || stopWatching) return;
+    const site = caller();
+    stopWatching = before(WeakMap.prototype, "set", (_, [key, ink]) => {
+      if (key !== stream || !ink?.rootNode || !ink.unmount) return;
+      stop();
+      watchForEditors(service);
+      const { InkView } = require("./ink.cjs");
+      service.attach(new InkView(ink, site, service));
+    });
+    queueMicrotask(stop);
+  });
+}
+
+let isWatchingForEditors = false;
+
+/** The session would take an interface that does not answer for busy, for as long as one is open. */
+function watchForEditors(service) {
+  if (isWatchingForEditors) return;
+  isWatchingForEditors = true;
+  for (const name of ["spawnSync", "execSync", "execFileSync"]) {
+    around(require("node:child_process"), name, (run, self, args) => {
+      const isLent = args.some((options) => [options?.stdio].flat()[0] === "inherit");
+      return isLent ? service.stepAside(() => run.apply(self, args)) : run.apply(self, args);
+    });
+  }
+  syncBuiltinESMExports();
+}
+
+/** Text.js shows its root to React's developer tools. To any other React, there are none. */
+function watchForTextjs(service) {
+  // With DEV, apps install the real tools, which give way to any that seem to be there.
+  if (REACT_HOOK in globalThis || process.env.DEV) return;
+  const roots = new WeakSet();
+  const hook = {
+    supportsFiber: true,
+    inject: (renderer) => renderer, // as its id
+    onCommitFiberRoot(renderer, root) {
+      if (renderer.rendererPackageName !== "@textjs/react" || roots.has(root)) return;
+      roots.add(root);
+      const { TextjsView } = require("./textjs.cjs");
+      service.attach(new TextjsView(root, renderer.version));
+    },
+  };
+  Object.defineProperty(globalThis, REACT_HOOK, {
+    configurable: true,
+    get: () => (TEXTJS_MARK in globalThis ? hook : undefined),
+    set: (value) => Object.defineProperty(globalThis, REACT_HOOK, { value, writable: true }),
+  });
+}
+
+module.exports = { watchForInk, watchForTextjs };
