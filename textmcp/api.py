@@ -273,6 +273,10 @@ class Session:
         """The app's widgets, or without a bridge the boxes and highlights on the screen."""
         return self._call("inspect_tree", locals())
 
+    def check_layout(self, sizes: str | Sequence[str] | None = None) -> Reply:
+        """Look for layout faults at sizes such as "80x24". The reply has a line a finding."""
+        return self._call("check_layout", locals())
+
     def fetch(
         self,
         path: str,

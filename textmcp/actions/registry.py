@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from textmcp.actions import clock, fetch, input, records, routes, screen, tree, waiting
+from textmcp.actions import clock, fetch, input, layout, records, routes, screen, tree, waiting
 from textmcp.actions.base import Action
 
 Actions = Mapping[str, type[Action]]
@@ -23,6 +23,7 @@ ACTIONS: Actions = {
         routes.ListRoutes,
         routes.Navigate,
         tree.InspectTree,
+        layout.CheckLayout,
         fetch.Fetch,
         input.Click,
         screen.Screenshot,

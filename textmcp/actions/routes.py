@@ -7,7 +7,7 @@ from pydantic import Field
 
 from textmcp.actions.base import Action, Framing, Phrase, Response
 from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Json
+from textmcp.journal.model import Json, Status
 from textmcp.project.routes import is_home
 from textmcp.render.words import quoted
 from textmcp.session.live import LiveSession
@@ -93,16 +93,22 @@ class Reload(Framing):
             session.place()
         session.reset(fresh=self.fresh, profile=self.profile)
         href = session.routes.last_seen
-        if session.routes.resolve(href):
-            session.routes.visit(href, replace=True)
-        try:
-            response.call.status = session.restart(href)
-        except TextmcpError as error:
-            # A screen that the app opens itself may have no way to it from outside.
-            if error.code not in (Code.UNKNOWN_ROUTE, Code.BAD_ARGUMENT):
-                raise
-            session.routes.last_seen = "/"
+        response.call.status = restart_at(session, href)
+        if response.call.status is None:
             response.call.result = f"note: restarted at /, since {href} cannot be navigated to"
+
+
+def restart_at(session: LiveSession, href: str) -> Status | None:
+    """None if the app is at / instead: a screen that it opens itself may have no way to it."""
+    if session.routes.resolve(href):
+        session.routes.visit(href, replace=True)
+    try:
+        return session.restart(href)
+    except TextmcpError as error:
+        if error.code not in (Code.UNKNOWN_ROUTE, Code.BAD_ARGUMENT):
+            raise
+    session.routes.last_seen = "/"
+    return None
 
 
 def read_routes(session: LiveSession) -> Json:

@@ -45,13 +45,21 @@ def _is_bordered(widget: Widget) -> bool:
     return all(kind not in UNSEEN_BORDERS for kind, _ in widget.styles.border)
 
 
+def _is_docked(widget: Widget) -> bool:
+    return widget.styles.dock not in ("", "none")
+
+
 def _floats(widget: Widget) -> bool:
     """Whether it is meant to cover others. A bare label on a layer of its own is not."""
     styles, parent = widget.styles, widget.parent
     if styles.overlay == "screen" or (styles.layer or "").startswith("_"):
-        return True  # a drop-down, a toast or a tooltip
+        return True  # a drop-down or a tooltip
+    if any(length and length.cells == 0 for length in (styles.width, styles.height)):
+        return True  # folded away, like a drawer
+    if isinstance(parent, Widget) and not parent.visible:
+        return _floats(parent)  # a toast, in its rack
     is_panel = bool(widget.children) or (not widget.can_focus and widget.outer_size.height > 1)
-    if styles.dock and isinstance(parent, Widget):
+    if _is_docked(widget) and isinstance(parent, Widget):
         is_drawer = is_panel and styles.has_rule("offset")
         if is_drawer or any(_scrolling_axes(parent)):
             return True
@@ -72,7 +80,7 @@ def _is_scrolled_away(widget: Widget) -> bool:
     region, is_scrolled = widget.region, False
     while isinstance(container := widget.parent, Widget):
         window = container.scrollable_content_region
-        across, down = (False, False) if widget.styles.dock else _scrolling_axes(container)
+        across, down = (False, False) if _is_docked(widget) else _scrolling_axes(container)
         if (across and _sticks_out(region, window, 0)) or (down and _sticks_out(region, window, 1)):
             is_scrolled = True
             x, y = window.x if across else region.x, window.y if down else region.y

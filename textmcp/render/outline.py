@@ -101,7 +101,7 @@ def _encloses(outer: Region, inner: Region) -> bool:
     return outer.contains(inner.x, inner.y) and outer.contains(right, bottom)
 
 
-def _corners(box: Region) -> set[Point]:
+def corners_of(box: Region) -> set[Point]:
     return {(x, y) for x in (box.x, box.x + box.width - 1) for y in (box.y, box.y + box.height - 1)}
 
 
@@ -133,7 +133,7 @@ class Drawing:
 
     def depth(self, box: Region) -> tuple[int, int]:
         """Least for the one on top, of boxes that overlap: it has its corners, and is smaller."""
-        return sum(not self.arms(*corner) for corner in _corners(box)), _area(box)
+        return sum(not self.arms(*corner) for corner in corners_of(box)), _area(box)
 
     def boxes(self) -> list[Region]:
         """Three corners are enough, as a dialog may cover the fourth."""
@@ -146,9 +146,9 @@ class Drawing:
         boxes: list[Region] = []
         taken: set[Point] = set()
         for box in sorted(candidates, key=lambda box: (_area(box), box)):
-            if self._is_drawn(box) and len(taken & _corners(box)) < 2:
+            if self._is_drawn(box) and len(taken & corners_of(box)) < 2:
                 boxes.append(box)
-                taken |= _corners(box) & corners.keys()
+                taken |= corners_of(box) & corners.keys()
         return boxes[::-1]
 
     def _partners(self, corners: dict[Point, Arm], axis: Arm) -> dict[Point, Point]:

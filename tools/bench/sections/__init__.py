@@ -7,6 +7,7 @@ NAMES = (
     "flood",
     "startup",
     "sizes",
+    "layout",
     "journal",
     "viewer",
     "idle",
