@@ -10,7 +10,7 @@ CURSES = COMMANDS["curses"]
 WIDE = '80x24 clipped "Deliveries leave the orchard at dawn an…" [20,2 60×1] loses "fore eight"'
 
 
-@pytest.mark.parametrize("toolkit", ["Textual", "curses"])
+@pytest.mark.parametrize("toolkit", COMMANDS)
 def test_each_planted_fault_is_found_and_sound_screens_pass(launch, toolkit):
     if toolkit == "Ink":
         require("node"), installed("node_modules/ink")
@@ -50,7 +50,7 @@ def test_a_saved_test_fails_when_a_finding_appears(launch, tmp_path):
     app.check_layout(["80x24"])
     app.save("sound", format="steps")
     test = tmp_path / "recordings/sound.steps"
-    assert 'check_layout ["80x24"]\n= findings: ""\n' in test.read_text()
+    assert '\n= findings: ""\n' in test.read_text()
     test.write_text('paste "wide"\ncheck_layout ["80x24"]\n= findings: none\n')
     assert 'check_layout findings: "" → "80x24 clipped' in app.replay("sound").text
 

@@ -97,6 +97,7 @@ class _Tour:
         self._home = session.size
         self._theme = session.launch.config.theme or "dark"
         self._faults: dict[Size, list[Fault]] = {}
+        self._roomy: Frame | None = None
         self._told = _last_entry(session)
         self._is_beyond_help = False  # it has ended again as it started
         self.has_restarted = False
@@ -105,10 +106,11 @@ class _Tour:
         """Growing loses nothing, even in an app that never redraws, so shrinking comes last."""
         session, self._faults = self._session, {size: [] for size in sizes}
         try:
-            roomy = None if session.app.serves("tree") else self._roomy_frame([self._home, *sizes])
+            if not session.app.serves("tree"):
+                self._roomy = self._roomy_frame([self._home, *sizes])
             for size in sorted(sizes, key=lambda size: size != self._home):
                 if self._survives(size):
-                    self._faults[size] += self._lasting_faults(roomy)
+                    self._faults[size] += self._lasting_faults()
             self._survives(self._home)
             self._note_crash()
         finally:
@@ -118,23 +120,23 @@ class _Tour:
             session.size = self._home
         return self._faults
 
-    def _lasting_faults(self, roomy: Frame | None) -> list[Fault]:
+    def _lasting_faults(self) -> list[Fault]:
         """A busy app may be halfway through laying itself out, so two looks at it must agree."""
-        looks = [self._look(roomy)]
+        looks = [self._look()]
         while self._status.state == "busy" and len(looks) < MAX_LOOKS:
             self._status = self._session.watcher.settle(self._patience)
-            looks.append(self._look(roomy))
+            looks.append(self._look())
             if looks[-1] == looks[-2]:
                 break
         if self._status.state == "busy":
             return [fault for fault in looks[-1] if fault in looks[-2]]
         return [] if self._status.ended else looks[-1]
 
-    def _look(self, roomy: Frame | None) -> list[Fault]:
+    def _look(self) -> list[Fault]:
         frame = self._frame()
         if tree := self._tree():
             return tree_faults(tree, [frame, self._frame()], self._theme)
-        return screen_faults(frame, roomy, self._theme)
+        return screen_faults(frame, self._roomy, self._theme)
 
     def _roomy_frame(self, sizes: list[Size]) -> Frame | None:
         """Only of a full-screen app: what a command has printed is wrapped, and never lost."""
@@ -175,7 +177,7 @@ class _Tour:
     def _restart(self) -> None:
         # A test saved from here on still begins where the calls did, and repeats this one.
         session, beginning = self._session, self._session.beginning
-        session.size, self.has_restarted = self._home, True
+        session.size, self.has_restarted, self._roomy = self._home, True, None
         try:
             restart_at(session, session.routes.last_seen)
         finally:

@@ -131,4 +131,4 @@ class _Reel:
             min(len(self.scrollback) - self._earlier.above, MAX_CRASH_ROWS)
         )
         written = unwrapped((row for row in (*above, *frame.grid) if row not in old), frame.cols)
-        return cause_in("\n".join(step.new_errors)) or cause_in(written) or ""
+        return next(filter(None, map(cause_in, (*reversed(step.new_errors), written))), "")

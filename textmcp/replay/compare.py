@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from textmcp.errors import Code
 from textmcp.journal.model import Step
 from textmcp.redaction.stars import STAR_RUN
+from textmcp.render.crash import error_line
 from textmcp.render.words import count, one_line, quoted
 from textmcp.replay.cells import Difference, Restless, compare_cells, looks
 from textmcp.replay.masks import PLACEHOLDER, Cell, Masks
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from textmcp.actions.base import Action
 
 MAX_LINES_ABOVE = 3  # that are quoted
-EXCEPTION_LINE = re.compile(r"^\W*([\w.]*(?:Error|Exception|panic)\b.*)", re.MULTILINE)
 
 
 def compare(expected: Step, actual: Step, masks: Masks, restless: Restless | None = None) -> Pair:
@@ -65,11 +65,6 @@ def repeatable_parts(step: Step) -> dict[str, str]:
     return _traits(step).repeatable_parts(step.result or "")
 
 
-def error_line(message: str) -> str:
-    """The line of an error that says what it is."""
-    return [message.partition("\n")[0], *EXCEPTION_LINE.findall(message)][-1]
-
-
 def error_signature(message: str, masks: Masks) -> str:
     """What an error is, apart from its times, paths and line numbers."""
     return re.sub(r"\S*/\S+|0x[0-9a-f]+|\d+", "#", masks.apply(error_line(message))).strip()
@@ -104,8 +99,8 @@ def _traits(step: Step) -> "type[Action]":
 
 
 def _gist(message: str) -> str:
-    lines = [message.partition("\n")[0], error_line(message)]
-    return one_line(" … ".join(dict.fromkeys(lines)))
+    first, cause = message.partition("\n")[0], error_line(message)
+    return one_line(first if cause in first else f"{first} … {cause}")
 
 
 def _outcomes(expected: Step, actual: Step, masks: Masks) -> Iterator[Change]:

@@ -15,8 +15,9 @@ from textmcp.journal.archive import archiving
 from textmcp.journal.model import Json, Step
 from textmcp.journal.reader import Journal
 from textmcp.project.recordings import is_steps
+from textmcp.render.crash import cause_in
 from textmcp.render.words import count
-from textmcp.replay.compare import EXCEPTION_LINE, error_signature
+from textmcp.replay.compare import error_signature
 from textmcp.replay.live import scratch_journal
 from textmcp.replay.recording import Recording
 from textmcp.replay.steps.conversion import write_steps
@@ -143,7 +144,7 @@ class _Trial:
     def _crash_in(self, steps: Sequence[Step]) -> str | None:
         """How the app last crashed, with the exception if it told of one."""
         status = next((s.status for s in reversed(steps) if s.status and s.status.crashed), None)
-        errors = [e for step in steps for e in step.new_errors if EXCEPTION_LINE.search(e)]
+        errors = [e for step in steps for e in step.new_errors if cause_in(e)]
         exception = error_signature(errors[-1], self._recording.masks) if errors else None
         return ", ".join(str(part) for part in (status, exception) if part) or None
 

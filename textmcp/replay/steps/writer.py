@@ -7,9 +7,9 @@ from dataclasses import replace
 from textmcp.actions.registry import traits_of
 from textmcp.journal.model import Step
 from textmcp.render.changes import Shift, likely_scrolls
+from textmcp.render.crash import error_line
 from textmcp.render.text import style_lines
 from textmcp.replay.cells import lines_of
-from textmcp.replay.compare import error_line
 from textmcp.replay.masks import Cell
 from textmcp.replay.outcome import Pair
 from textmcp.replay.steps.facts import FACTS
@@ -32,10 +32,11 @@ def expecting(step: Step, previous: Step | None, moving: Iterable[Cell] = ()) ->
     before = {name: FACTS[name].of(previous) for name in CARRIED} if previous else CARRIED
     usual = {"state": "idle"} | before
     changed = [name for name, value in usual.items() if FACTS[name].of(step) != value]
+    parts = traits_of(step.tool).repeatable_parts("") if step.result else ()
     return [
         *lines["lines above"],
         *screen_lines(step, previous, moving),
-        *(line for subject in (*changed, "error") for line in lines[subject]),
+        *(line for subject in (*changed, *parts, "error") for line in lines[subject]),
         f"= {NOTHING_ELSE}",
     ]
 
