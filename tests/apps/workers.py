@@ -178,6 +178,18 @@ def tick_pool():
     ticking_curses(ThreadPoolExecutor(1).submit)
 
 
+def nap_thread():
+    done = threading.Event()
+    while True:
+        if done.is_set():
+            done.clear()
+            answer()
+        if select.select([0], [], [], 0)[0] and os.read(0, 1):
+            put("\x1b[2;1H\x1b[Kworking")
+            threading.Timer(0.002, done.set).start()
+        time.sleep(0.1)
+
+
 def stream():
     def speak():
         for number in range(25):

@@ -1,5 +1,7 @@
 """Several keys in one call end in the screen that a call for each would give."""
 
+import logging
+
 import pytest
 
 from tests.support import python, vim
@@ -49,6 +51,14 @@ def test_a_key_waits_for_the_short_timer_of_the_one_before(launch, call):
 def test_the_second_key_of_a_chord_comes_before_its_timeout(launch):
     session = launch(vim("-c", "nnoremap ,w ichord<Esc>"))
     assert session.press(", w", settle_ms=PATIENT).frame.lines[0] == "chord"
+
+
+def test_a_call_that_does_not_wait_sends_a_chord_with_a_short_timeout(launch, caplog):
+    session = launch(python(MENU))
+    caplog.set_level(logging.DEBUG, "textmcp.settle")
+    session.press("a b", settle_ms=0)
+    between = caplog.text.split('"stimulus"')[1]
+    assert between.count('"verdict":"delayed"') <= 1
 
 
 def test_enter_never_follows_text_as_closely_as_in_a_paste(launch):

@@ -94,6 +94,14 @@ def test_a_loop_that_has_drawn_nothing_may_take_the_key_up_on_its_next_tick():
     assert verdicts_on(TICKING, TICKING, told_nothing)[-1].stage == Stage.DELAYED
 
 
+def test_a_quick_spinner_keeps_only_an_app_without_a_bridge_busy():
+    spins = ANSWERED._replace(waits=(LOOP._replace(timeout=0.03),), changed_at=9.1)
+    later = spins._replace(statement=Statement(), changed_at=9.2, at=9.2)
+    assert verdicts_on(spins, spins, later)[-1].stage == Stage.IDLE
+    unbridged = (look._replace(speaker=None) for look in (spins, spins, later))
+    assert verdicts_on(*unbridged)[-1].reason == "drawing"
+
+
 def test_a_bridge_is_asked_again_if_the_answer_began_after_it_spoke():
     assert verdicts_on(TICKING, TICKING, ANSWERED._replace(statement=Statement()))[-1].asks
 

@@ -28,9 +28,10 @@ class Pace:
     def __init__(self, app: App, watcher: Watcher, patience: float) -> None:
         self._app, self._watcher = app, watcher
         self._patience = max(patience, LEAST_PATIENCE)
+        self._is_hurried = patience < LEAST_PATIENCE  # which suits a chord with a short timeout
         self._began = time.monotonic()
         self._keeps_up = self._is_reading = True
-        self._for_runs = Stage.UNSURE
+        self._for_runs = Stage.DELAYED if self._is_hurried else Stage.UNSURE
         memory = watcher.memory
         self._is_restless = memory.is_over_input(self._began) and not memory.at_rest
 
@@ -44,7 +45,7 @@ class Pace:
         elif self._is_restless:
             self.await_stage(Stage.WORKING)
         elif last != key and not (last.text and key.text):
-            self.await_stage(Stage.TIMING)
+            self.await_stage(Stage.DELAYED if self._is_hurried else Stage.TIMING)
         elif time.monotonic() - self._began > LEISURE * share_sent:
             self._await_reading()
         else:

@@ -24,6 +24,10 @@ class Rest(NamedTuple):
     connections: tuple[Connection, ...] = ()
     is_synchronizing: bool = False  # as a program leaves it that was killed while it drew
 
+    @property
+    def listens(self) -> bool:
+        return any(wait.listens for wait in self.threads.values())
+
 
 class Memory(NamedTuple):
     stimulus: Stimulus

@@ -86,7 +86,9 @@ def awaits_socket(memory: Memory, seen: Observation, ours: list[Wait]) -> bool:
 
 def may_yet_draw(memory: Memory, seen: Observation, ours: list[Wait]) -> bool:
     """Where the evidence is unclear, the screen must stand still for a moment."""
-    if min(seen.at - max(memory.calm_since, seen.changed_at), _age(memory, seen)) >= limit.QUIET:
+    # A bridge would tell of what a quick spinner hides.
+    changed_at = seen.answered_at if seen.speaker else seen.changed_at
+    if min(seen.at - max(memory.calm_since, changed_at), _age(memory, seen)) >= limit.QUIET:
         return False
     return not any(wait.listens for wait in ours) or any(
         wait.doing in (Doing.RUNNING, Doing.UNKNOWN)
@@ -194,7 +196,12 @@ def _keeps_timers(memory: Memory, seen: Observation, wait: Wait) -> bool:
 
 def _is_ticking_listener(memory: Memory, seen: Observation, wait: Wait) -> bool:
     is_ticking = is_timer(wait) and (memory.is_routine(wait) or wait.tid in memory.event_loops)
-    return wait.listens and is_ticking and not _draws_itself(seen, wait)
+    return _takes_keys(memory, wait) and is_ticking and not _draws_itself(seen, wait)
+
+
+def _takes_keys(memory: Memory, wait: Wait) -> bool:
+    """Where no thread waits for the terminal, the main one looks at it between two naps."""
+    return wait.listens or (wait.tid == wait.pid and not memory.rest.listens)
 
 
 def _helpers(memory: Memory, ours: list[Wait]) -> Iterator[int]:
@@ -205,7 +212,7 @@ def _helpers(memory: Memory, ours: list[Wait]) -> Iterator[int]:
     for wait in () if memory.is_starting else ours:
         before = memory.rest.threads.get(wait.tid)
         has_worked = wait.timeout is None and (before is None or before.wakes != wait.wakes)
-        if wait.listens and before and wait.departed != before.departed:
+        if _takes_keys(memory, wait) and before and wait.departed != before.departed:
             yield 0
         elif not wait.listens and has_worked and wait.writes == (before or wait).writes:
             yield wait.tid

@@ -40,6 +40,6 @@ def _is_deaf(memory: Memory, seen: Observation, ours: list[Wait]) -> bool:
 
 def _naps(memory: Memory, ours: list[Wait]) -> bool:
     """Whether it sleeps between looks at the keyboard."""
-    return not any(wait.listens for wait in memory.rest.threads.values()) and any(
+    return not memory.rest.listens and any(
         wait.doing == Doing.SLEEPING and is_tick(wait) and memory.is_routine(wait) for wait in ours
     )
