@@ -83,6 +83,19 @@ while True:
     assert session.press("enter", settle_ms=PATIENT).status == "idle"
 
 
+def test_a_daemon_may_reuse_the_descriptors_that_it_inherited(launch):
+    source = """
+import asyncio, os
+asyncio.run(asyncio.sleep(0))
+if not os.fork():
+    os.closerange(3, 20)
+    files = [os.open(os.devnull, os.O_RDONLY) for _ in range(17)]
+    asyncio.run(asyncio.sleep(0))
+    print("open:", sum(os.path.samestat(os.fstat(file), os.stat(os.devnull)) for file in files))
+input()"""
+    assert launch(python(source)).wait_for("open:").frame.text == "open: 17"
+
+
 def test_an_answer_that_has_begun_to_arrive(launch, either_way):
     with socket.create_server(("127.0.0.1", 0)) as server:
         session = launch(app("eventloop", "request", str(server.getsockname()[1])))

@@ -16,19 +16,23 @@ from .causes import Causes
 class LoopService:
     def __init__(self) -> None:
         self._patches = Patches()
-        self._channel, self._pid = Channel(), os.getpid()
+        self._channel = Channel()
         self._causes = Causes()
         self._causes.watch(self._patches)
         self._patches.after(events, "_set_running_loop", self._on_running_loop)
+        os.register_at_fork(after_in_child=self._start_over)
+
+    def _start_over(self) -> None:
+        self._greet([])
+        self._channel = Channel()
+        self._causes.loop = self._causes.thread = None
 
     def _on_running_loop(self, _: None, loop: Any) -> None:
         causes = self._causes
         # The interface is more likely to be in the main thread than in one that ran a loop first.
         is_main = threading.current_thread() is threading.main_thread()
-        if self._pid != os.getpid() or (loop and is_main and causes.loop is not None):
-            self._greet([])
-            self._channel, self._pid = Channel(), os.getpid()
-            causes.loop = causes.thread = None
+        if loop is not None and is_main and causes.loop is not None:
+            self._start_over()
         if "textual.app" in sys.modules and causes.loop is None:
             self._patches.close()  # Textual has a bridge of its own.
         elif causes.loop is None and isinstance(loop, selector_events.BaseSelectorEventLoop):
