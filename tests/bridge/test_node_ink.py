@@ -72,7 +72,7 @@ def test_an_ink_app_below_other_output(launch, tmp_path, name):
     eventually(lambda: session.read_frame().status == "exited 0 (crashed)")
     logs = session.logs().text
     assert logs.count("warning [console]: low on figs") == 1
-    assert re.search(r"error \[exception\]: .*RangeError: no pears today\n +at Broken", logs, re.S)
+    assert re.search(r"error \[uncaught\]: .*RangeError: no pears today\n +at Broken", logs, re.S)
     assert not warnings(session)
     session.close()
     assert b"quince" not in (tmp_path / "shop.db").read_bytes()

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.node.support import runtime
-from tests.support import eventually, require
+from tests.support import eventually, require, textmcp
 
 TALKER = """
 const { execFileSync } = require("node:child_process");
@@ -54,8 +54,8 @@ def test_the_console_and_errors(launch, tmp_path, name):
         "warning [console]: three",
         "error [console]: Error: four",
         "info [console]: helper said 6",
-        "error [exception]: Error: eight",
-        "error [exception]: TypeError: nine",
+        "error [uncaught]: Error: eight",
+        "error [uncaught]: TypeError: nine",
     ]
     assert re.search(r"TypeError: nine\n +at .*late.*talker.js:16", session.logs().text)
     plain, entries, _ = run(launch, [runtime(name), "talker.js"], env={"TEXTMCP_NO_BRIDGE": "1"})
@@ -66,7 +66,7 @@ def test_the_console_and_errors(launch, tmp_path, name):
 def test_a_warning_and_a_rejection_that_ends_the_program(launch, name):
     source = "process.emitWarning('old'); setTimeout(() => Promise.reject(new Error('lost')))"
     _, entries, _ = run(launch, [runtime(name), "-e", source])
-    assert entries == ["warning [warning]: Warning: old", "error [exception]: Error: lost"]
+    assert entries == ["warning [warning]: Warning: old", "error [uncaught]: Error: lost"]
 
 
 def test_behind_npm_with_options_of_its_own(launch, tmp_path):
@@ -78,8 +78,26 @@ def test_behind_npm_with_options_of_its_own(launch, tmp_path):
     assert entries == ["info [console]: loaded"]
 
 
+@pytest.mark.parametrize("name", ["node", "bun"])
+def test_it_keeps_no_process_alive(launch, name):
+    source = "setTimeout(() => console.log('done'), 50); process.exitCode = 1"
+    assert run(launch, [runtime(name), "-e", source])[1] == ["info [console]: done"]
+
+
 def test_a_session_that_has_gone(launch):
     source = "console.log('alone'); setTimeout(() => process.exit(1), 1)"
     command = ["env", "TEXTMCP_BRIDGE=gone", runtime("node"), "-e", source]
     reply, entries, _ = run(launch, command)
     assert (reply.frame.lines[0], entries) == ("alone", [])
+
+
+@pytest.mark.parametrize(("widths", "status"), [("legacy", 0), ("graphemes", 1)])
+def test_a_released_journal_could_not_know_of_these_errors(
+    launch, tmp_path, monkeypatch, widths, status
+):
+    command = [runtime("node"), "-e", "console.error('careful'); process.stdin.resume()"]
+    with monkeypatch.context() as before:
+        before.setenv("TEXTMCP_NO_BRIDGE", "1")
+        with launch(command, journal=tmp_path / "old.db", widths=widths) as session:
+            session.wait_for("careful")
+    assert textmcp("replay", "--live", "old.db", cwd=tmp_path).returncode == status

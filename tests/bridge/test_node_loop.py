@@ -67,11 +67,10 @@ def test_a_blink_a_poll_a_daemon_and_a_question_are_not_waited_for(start, caplog
     assert '"repeats"' not in caplog.text and '"timer":0.5' not in caplog.text
 
 
-@pytest.mark.parametrize("switch", [{"env": {"TEXTMCP_NO_BRIDGE": "1"}}, {"bridge": False}])
+@pytest.mark.parametrize("switch", ['env = { TEXTMCP_NO_BRIDGE = "1" }', "bridge = false"])
 def test_it_can_be_switched_off(launch, tmp_path, switch):
-    if "bridge" in switch:
-        (tmp_path / "textmcp.toml").write_text("bridge = false")
+    (tmp_path / "textmcp.toml").write_text(switch)
     source = "console.log(process.env.NODE_OPTIONS, process.env.BUN_OPTIONS)"
-    session = launch([runtime("node"), "-e", source], env=switch.get("env"))
+    session = launch([runtime("node"), "-e", source])
     assert session.wait_for("undefined").frame.lines[0] == "undefined undefined"
     assert "[console]" not in session.logs().text

@@ -101,7 +101,10 @@ class Recording:
         """A session whose journal keeps this one's masks, and its place in the project."""
         meta = Masks.stored_in(self.meta).to_meta() | {"root": self.meta.get("root", ".")}
         meta |= {"redacted": True} if self.meta.get("redacted") else {}
-        return LiveSession(self.launch, journal, meta=meta)
+        session = LiveSession(self.launch, journal, meta=meta)
+        if self.launch.config.widths == "legacy":  # of a release that saw none of Node's errors
+            session.logs.unannounced = ("console", "uncaught")
+        return session
 
     @property
     def has_new_command(self) -> bool:

@@ -52,6 +52,7 @@ class Logbook:
     def __init__(self, recorder: Recorder, *, verbose: bool = False) -> None:
         self.entries: deque[Entry] = deque(maxlen=MAX_ENTRIES)
         self.new_errors: list[str] = []  # not yet announced in a header
+        self.unannounced: tuple[str, ...] = ()  # sources whose errors are only logged
         self.stale_errors: list[str] = []  # a reload came before they were announced
         self.files: list[LogFile] = []
         self.followed: list[LogSource] = []
@@ -68,7 +69,8 @@ class Logbook:
         entry = Entry(self._seq, self._recorder.now, level, source, _shortened(message))
         self.entries.append(entry)
         self._recorder.add(Kind.LOG, {"level": level, "source": source, "message": stored})
-        if level == "error" and len(self.new_errors) < MAX_NEW_ERRORS:
+        is_announced = level == "error" and source not in self.unannounced
+        if is_announced and len(self.new_errors) < MAX_NEW_ERRORS:
             self.new_errors.append(stored)
         if self.verbose:
             for line in str(entry._replace(message=stored)).split("\n"):

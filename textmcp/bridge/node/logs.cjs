@@ -51,7 +51,7 @@ class Logs {
   error(error) {
     if (error === this.#lastError) return;
     this.#lastError = error;
-    this.#channel.log("error", "exception", describe(error));
+    this.#channel.log("error", "uncaught", describe(error));
   }
 
   #wrap(target, name) {

@@ -10,7 +10,8 @@ try {
   // A process without the terminal is a helper of the app's, whose output is data.
   const isApp = [0, 1, 2].some(require("node:tty").isatty);
   if (address && isApp && !process.env.TEXTMCP_NO_BRIDGE) {
-    if (require("node:worker_threads").isMainThread) require("./service.cjs").serve(address);
+    const { isMainThread } = process.versions.bun ? globalThis.Bun : require("node:worker_threads");
+    if (isMainThread) require("./service.cjs").serve(address);
   }
 } catch (_error) {
   // The app is then served as any terminal program.

@@ -2,9 +2,11 @@
 app's first screen over a bare JSON-RPC pipe; and the time of whole commands, until they exit. All
 run in turns with their baselines, and each figure is the median of 7. The small journal has 10
 keys in less. What a command imports is read from Python's `-X importtime`, in a run of its own.
+Node reports its own CPU time, from its start to a script's first use of the terminal.
 """
 
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -39,6 +41,13 @@ def imports_mcp(*command: str) -> bool:
     return bool(re.search(r"\|\s+mcp\b", imports))
 
 
+def node_cpu_time(folder: Path, *, no_bridge: str) -> float:
+    source = "process.stdout; const t = process.cpuUsage(); console.log(t.user + t.system, 'used')"
+    env = {"TEXTMCP_NO_BRIDGE": no_bridge, "NO_COLOR": "1"}
+    with Session.launch(["node", "-e", source], root=folder, env=env) as session:
+        return int(session.wait_for("used").frame.lines[0].split()[0]) / 1e6
+
+
 def measure(run: Run) -> Iterator[Row]:
     pager, journal = less(run.folder), run.folder / "small.db"
     with Session.launch(pager.command, root=run.folder, journal=journal) as session:
@@ -55,6 +64,9 @@ def measure(run: Run) -> Iterator[Row]:
         **{p.name: partial(time_to_first_frame, run.folder, p) for p in programs},
         **{name: partial(time_to_exit, *command) for name, (command, _) in commands.items()},
     }
+    if shutil.which("node"):
+        timers["bridged"] = partial(node_cpu_time, run.folder, no_bridge="")
+        timers["node"] = partial(node_cpu_time, run.folder, no_bridge="1")
     rounds = []
     for number in range(run.count(7, quick=2)):
         progress(f"round {number + 1}")
@@ -79,3 +91,6 @@ def measure(run: Run) -> Iterator[Row]:
             times[name] <= limit and not imported,
             f"Python alone {ms(times['python'])}",
         )
+    if "node" in times:
+        baseline = f"without it {ms(times['node'])}"
+        yield Row("CPU time to start Node with its bridge", ms(times["bridged"]), baseline=baseline)
