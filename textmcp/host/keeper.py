@@ -4,7 +4,7 @@ Having no threads, it can run Python between fork and exec. On Linux it adopts t
 so that a daemon stays a descendant, which may be inspected and can't be lost. It ends them all
 when its standard input closes, and that happens even if textmcp is killed.
 
-It runs as `python -I -S keeper.py` and imports little, since every start of an app waits for it.
+It runs under `python -I -S` and imports little, since every start of an app waits for it.
 It reads one marshalled order, then reports in lines: `started PID` or `failed ERRNO`, and
 `ended CODE`. With a clock or a seed it is the app's tracer too. Then it may report `refused CAUSE`,
 `warning TEXT` and `error TEXT`, and it takes lines with a new base for the clock, answering `set`.
@@ -183,7 +183,3 @@ def main() -> None:
     finally:
         keeper.end_all()
     os._exit(0)
-
-
-if __name__ == "__main__":
-    main()

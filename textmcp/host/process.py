@@ -34,7 +34,9 @@ if sys.platform != "win32":  # where reading a journal loads the actions, for th
     import fcntl
     import termios
 
-KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
+# Imported, since a script is compiled each time that it runs.
+RUN_KEEPER = "import sys; sys.path += sys.argv[1:]; import keeper; keeper.main()"
+KEEPER = [sys.executable, "-I", "-S", "-c", RUN_KEEPER, str(Path(__file__).parent)]
 IMPORT_ROOT = str(Path(__file__).parents[2])
 NOTICES = ("warning", "error")
 IFLAG, LFLAG = 0, 3
