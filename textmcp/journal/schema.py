@@ -1,5 +1,8 @@
 """The file format. A released migration is never edited: a change is a new one."""
 
+import sqlite3
+from functools import cache
+
 from sqlite_utils import Database, Migrations
 
 from textmcp.journal.tables import APPLICATION_ID
@@ -64,6 +67,14 @@ def format_2(db: Database) -> None:
     ALTER TABLE steps ADD extras TEXT
     """
     _run(db, statements)
+
+
+@cache
+def empty_journal() -> sqlite3.Connection:
+    """In memory, to be copied: that takes a tenth of the time of the migrations."""
+    connection = sqlite3.connect(":memory:", check_same_thread=False)
+    migrations.apply(Database(connection, execute_plugins=False))
+    return connection
 
 
 def _run(db: Database, statements: str) -> None:

@@ -21,7 +21,7 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.files import Hold, Over, create, discard, free_name, remove_side_files, writing
 from textmcp.journal.model import Event, Json, Step, StoredFile, compact
 from textmcp.journal.packing import is_worth_packing, pack
-from textmcp.journal.schema import migrations
+from textmcp.journal.schema import empty_journal
 from textmcp.journal.tables import CACHED_ROWS, EXTRAS, STEP_COLUMNS, Tables
 from textmcp.terminal.frame import Frame, Row
 
@@ -43,8 +43,8 @@ class Store(Tables):
             remove_side_files(path)
             super().__init__(path, self._connect(path))
             on_failure.callback(self.abandon)
+            empty_journal().backup(self._connection)
             with self.transaction():
-                migrations.apply(self._db)
                 self.put_meta(meta)
             on_failure.pop_all()
 
@@ -168,7 +168,7 @@ class Store(Tables):
             self._log_holds_secrets = True
             self._checkpoint()
 
-    def close(self) -> None:
+    def close(self, *, syncs: bool = True) -> None:
         if not self.is_in_place:  # SQLite would tidy away files that are no longer ours
             self.abandon()
             return
@@ -178,7 +178,8 @@ class Store(Tables):
                 with self._db.atomic():
                     pack(self._connection)
                 self._connection.execute("VACUUM")
-            self._connection.execute("PRAGMA synchronous = full")
+            if syncs:
+                self._connection.execute("PRAGMA synchronous = full")
             self._connection.execute("PRAGMA wal_checkpoint(truncate)")
             cleanup.close()
             with suppress(sqlite3.OperationalError):  # an open reader keeps the file in WAL mode

@@ -71,6 +71,7 @@ class LiveRun:
         self._recording, self._journal = recording, journal
         self._referee = Referee(recording)
         self.session: LiveSession = recording.session(journal)
+        self.session.recorder.is_scratch = True
         self.session.on_app.append(self._referee.follow)
         self._to_the_end = to_the_end
         self._margin = BRIEF_MARGIN if to_the_end else MARGIN

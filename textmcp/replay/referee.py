@@ -70,9 +70,8 @@ class Referee:
         self._is_busy = False
 
     def compare(self, cue: Cue, actual: Step, secrets: Secrets) -> Pair:
-        frame = actual.frame and secrets.redact_frame(actual.frame)
-        actual = redact_step(replace(actual, arguments={}, frame=frame), secrets, ())
-        if not frame:
+        actual = redact_step(replace(actual, arguments={}), secrets)
+        if not actual.frame:
             return cue.concluded(compare(cue.step, actual, self._masks), self._masks)
         if not (cue.step.is_busy or _goes_on_scrolling(cue) or self._was_scrolling):
             lines = self._overhead.lines(self._terminal)

@@ -60,6 +60,7 @@ class Recorder:
         self.path: Path | None = None
         self.problem: str | None = None
         self.notice: str | None = None  # for the next header, which takes it
+        self.is_scratch = False  # at most a copy of the journal is kept
         self.pending_bytes = 0
         self.step = 0  # the number of the latest call
         self._store: Store | None = None
@@ -177,7 +178,7 @@ class Recorder:
         store, self._store = self._store, None
         try:
             if store:
-                store.close()
+                store.close(syncs=not self.is_scratch)
         except TextmcpError as error:
             self.problem = self.problem or error.message
 
