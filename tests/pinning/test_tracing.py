@@ -9,7 +9,7 @@ import subprocess
 import psutil
 import pytest
 
-from tests.support import TEXTMCP, bash, eventually, python, require, textmcp
+from tests.support import TEXTMCP, bash, eventually, is_alive, python, require, textmcp
 from textmcp import TextmcpError
 from textmcp.host.hooks import _find_libfaketime
 
@@ -120,10 +120,3 @@ class TestUntraced:
         for command, pins in [(["date"], PINS), (isolated, PINS), ([privileged], {"clock": "now"})]:
             with pytest.raises(TextmcpError, match=r"TX121 Cannot fix the .* tracing needs Linux"):
                 launch(command, **pins)
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False

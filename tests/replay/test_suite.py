@@ -1,8 +1,17 @@
 import json
+import os
+import signal
+import subprocess
 from xml.etree import ElementTree
 
-from tests.support import textmcp
+import psutil
+import pytest
+
+from tests.support import TEXTMCP, eventually, is_alive, textmcp
 from textmcp import Journal
+from textmcp.replay import jobs
+from textmcp.replay.recording import Recording
+from textmcp.replay.suite import check_all
 
 
 def test_a_suite(record, tmp_path):
@@ -41,3 +50,40 @@ def test_diff_aligns_around_an_inserted_call(record, tmp_path):
     )
     restyled = record("j", "a", "j", "j", name="third", env={"PLANT": "colour"})
     assert "ready: green → red" in textmcp("diff", first, restyled).stdout
+
+
+def test_a_journal_updates_in_a_process_that_is_not_forked(record, monkeypatch):
+    monkeypatch.setattr(jobs, "START_METHOD", "spawn")  # as on macOS
+    tests = [record("j", name=name) for name in "ab"]
+    plant = {"env": {"PLANT": "colour"}}
+    with check_all([Recording.load(test, changes=plant) for test in tests], 2, True) as outcomes:
+        assert [(o.name, bool(o.updated)) for o in outcomes] == [(str(t), True) for t in tests]
+
+
+@pytest.mark.parametrize(
+    ("at_once", "victim", "number", "status"),
+    [
+        (1, "command", signal.SIGTERM, 143),
+        (2, "command", signal.SIGTERM, 143),
+        (2, "group", signal.SIGINT, 130),
+        (2, "command", signal.SIGKILL, -9),
+        (2, "worker", signal.SIGKILL, 2),
+    ],
+)
+def test_a_stopped_suite_leaves_nothing_running(write, tmp_path, at_once, victim, number, status):
+    for name in "abc":
+        write('wait_for "never" timeoutMs=60000', ["cat"], name)
+    with psutil.Popen(
+        [TEXTMCP, "test", "-j", str(at_once)],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
+    ) as run:
+        eventually(lambda: [each.name() for each in run.children(True)].count("cat") == at_once)
+        family = run.children(recursive=True)
+        targets = {"command": run.pid, "group": -run.pid, "worker": run.children()[0].pid}
+        os.kill(targets[victim], number)
+        assert (run.wait(30), b"Traceback" in run.stderr.read()) == (status, False)
+    eventually(lambda: not any(map(is_alive, family)))
+    assert not (tmp_path / "recordings/failures").exists()

@@ -207,8 +207,11 @@ def test_command(
             recordings.append(load(path, command, yes, changes, masks_from(**masks)))
         except TextmcpError as error:
             conclude(Outcome.of_error(path, error))
-    with progress("Replaying", len(recordings)) as advance:
-        for outcome in check_all(recordings, jobs, update):
+    with (
+        check_all(recordings, jobs, update) as results,
+        progress("Replaying", len(recordings)) as advance,
+    ):
+        for outcome in results:
             conclude(outcome)
             advance()
     report_on(outcomes, next((each.launch.config.theme for each in recordings), None) or "dark")

@@ -1,9 +1,9 @@
 """Many journals and `.steps` files as a test suite."""
 
 import os
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,6 +11,7 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.files import discard, writing
 from textmcp.project.recordings import failure_journal, kept_tests
 from textmcp.render.words import printable
+from textmcp.replay.jobs import results_of
 from textmcp.replay.live import replay
 from textmcp.replay.outcome import Outcome
 from textmcp.replay.recording import Recording
@@ -50,20 +51,17 @@ def check(
     return (update if updating else replay)(recording, keep_failure=kept, cancelled=cancelled)
 
 
-def check_all(recordings: Sequence[Recording], jobs: int, updating: bool) -> Iterator[Outcome]:
-    stopped = threading.Event()
+def check_all(
+    recordings: Sequence[Recording], jobs: int, updating: bool
+) -> AbstractContextManager[Iterator[Outcome]]:
+    return results_of(partial(_outcome_of, updating=updating), recordings, jobs)
 
-    def outcome_of(recording: Recording) -> Outcome:
-        try:
-            return check(recording, updating=updating, in_suite=True, cancelled=stopped.is_set)
-        except TextmcpError as error:
-            return Outcome.of_error(recording.path, error)
 
-    with ThreadPoolExecutor(jobs) as pool:
-        try:
-            yield from pool.map(outcome_of, recordings)
-        finally:
-            stopped.set()
+def _outcome_of(recording: Recording, cancelled: Callable[[], bool], updating: bool) -> Outcome:
+    try:
+        return check(recording, updating=updating, in_suite=True, cancelled=cancelled)
+    except TextmcpError as error:
+        return Outcome.of_error(recording.path, error)
 
 
 def write_junit(outcomes: Sequence[Outcome], target: Path) -> None:
