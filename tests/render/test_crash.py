@@ -86,3 +86,9 @@ def test_a_quiet_crash_fails_a_test_that_does_not_expect_it(tmp_path, expected, 
     (tmp_path / "a.steps").write_text(f'press "x"\n{expected}\n')
     done = textmcp("replay", "--live", "--yes", "a.steps", "--", *python(JAMMED), cwd=tmp_path)
     assert done.returncode == code, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("line", ["", "─" * 900])
+def test_the_search_gets_through_a_flood_without_words(line):
+    flood = f"{line}\n" * (250_000 // (len(line) + 1))
+    assert cause_in(f"{flood}fatal: no disk\n{flood}") == "fatal: no disk"

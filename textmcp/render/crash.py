@@ -27,7 +27,8 @@ _RUNTIME_REPORT = re.compile(
 # These count only without such a report, since a launcher adds its own words after the app's.
 _COMPLAINT = re.compile(
     r"""^(?!npm\ |make\b|error:\ script\ )
-        ( \W*(?:\S+\ ){0,3}?\W*(?:(?i:fatal|error|panic)[:\]]|FATAL|ERROR)\ .+  # most commands
+        ( [^\w\n]*+ (?:\S++\ ){0,3}? [^\w\n]*+
+          (?:(?i:fatal|error|panic)[:\]]|FATAL|ERROR)\ .+                       # most commands
         | \S+:\ (?:line\ )?\d+:\ .+                                             # a shell
         | .+:\ (?i:no\ such\ file|permission\ denied|connection\ refused).*     # perror
         | .*Segmentation\ fault.*
