@@ -9,6 +9,7 @@ from textmcp.journal.model import Json
 from textmcp.layout.borders import damage_to
 from textmcp.layout.faults import NOWHERE, Fault, excerpt, intersection, is_empty
 from textmcp.render.outline import Drawing
+from textmcp.render.words import count
 from textmcp.terminal.frame import Frame, Region
 
 
@@ -86,6 +87,7 @@ class TreeCheck:
         yield from (Fault("overlap", f"{one} and {other}") for one, other in pairs)
         overlapping = {each for pair in pairs for each in pair}
         unreachable: set[Component] = set()
+        unseen: list[Component] = []
         for component in self._components:
             if component.is_put_away or unreachable.intersection(component.ancestors):
                 continue
@@ -93,15 +95,17 @@ class TreeCheck:
             if component.is_focusable and self._is_out_of_sight(component, is_clear=is_clear):
                 unreachable.add(component)
                 yield Fault("unreachable", f"{component} takes focus, but is out of sight")
+            elif is_empty(component.bounds):
+                unseen += [component] * bool(component.text and "extent" in component.node)
             elif is_clear:
                 yield from self._faults_of(component)
+        if unseen:
+            more = f", with {count(len(unseen) - 1, 'more text')}" * (len(unseen) > 1)
+            yield Fault("clipped", f"{unseen[0]} is out of sight{more}")
 
     def _faults_of(self, component: Component) -> Iterator[Fault]:
         bounds, is_cut = component.bounds, component.extent != component.bounds
-        if is_empty(bounds):
-            if component.text and "extent" in component.node:
-                yield Fault("clipped", f"{component} is out of sight")
-        elif lost := self._lost_text(component):
+        if lost := self._lost_text(component):
             yield Fault("clipped", f"{component} loses {excerpt(lost)}")
         elif is_cut and component.is_focusable and self._is_plainly_cut(component):
             yield Fault("clipped", f"{component} shows only {bounds}")

@@ -30,6 +30,8 @@ def findings_in(name: str, zoo: Path) -> Iterator[list[str]]:
             for part in ([], inputs[:half], inputs[half:]):
                 for one in part:
                     app.type(one.typed) if one.typed else app.press(one.source)
+                if app.read_frame().status.startswith("exited"):
+                    return
                 lines = app.check_layout(SIZES).text.splitlines()
                 yield from ([line for line in lines if line.startswith(size)] for size in SIZES)
 

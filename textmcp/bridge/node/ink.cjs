@@ -71,7 +71,8 @@ class InkView {
     const { lastOutput, cursorPosition, options } = this.#ink;
     if (cursorPosition?.x === x) return y - cursorPosition.y;
     const height = lastOutput.split("\n").length;
-    return x > 0 || height >= options.stdout.rows ? y - height + 1 : y - height;
+    const endsBlank = height >= options.stdout.rows && lastOutput.endsWith("\n");
+    return x > 0 || endsBlank ? y - height + 1 : y - height;
   }
 }
 
