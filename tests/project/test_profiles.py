@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support import serve, textmcp
+from tests.commands import textmcp
+from tests.support import serve
 from textmcp import TextmcpError
 from textmcp.project.launch import Launch
 

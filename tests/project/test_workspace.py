@@ -8,7 +8,8 @@ from contextlib import ExitStack, closing
 import psutil
 import pytest
 
-from tests.support import TEXTMCP, eventually, python, textmcp
+from tests.commands import textmcp
+from tests.support import TEXTMCP, eventually, python
 from textmcp import TextmcpError
 from textmcp.host import ports
 from textmcp.project.home import moved_home
@@ -80,7 +81,7 @@ def test_a_service_that_fails_to_start_says_why(tmp_path, launch, command, probl
 def test_one_that_never_listens_is_exit_125(tmp_path):
     with_service(tmp_path, ["sh", "-c", "cat", "{port}"], "timeout = 0.1")
     (tmp_path / "a.steps").write_text('press "a"')
-    run = textmcp("test", "a.steps", cwd=tmp_path)
+    run = textmcp("test", tmp_path / "a.steps")
     assert run.returncode == 125
     assert "The service db did not listen on its port within 0.1 s" in run.stdout
 

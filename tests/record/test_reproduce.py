@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support import serve, textmcp, vim
+from tests.commands import textmcp
+from tests.support import serve, vim
 
 
 @pytest.fixture
