@@ -70,10 +70,10 @@ class Supervisor:
     def stop(self) -> None:
         """Wait until the session has ended. The garbage collector may call this on any thread."""
         self._deadline.is_closing = True
-        self._stopping.set()
         if self._thread is threading.current_thread():
             self._wake()
         elif self._thread.is_alive():
+            self._stopping.set()  # not on its own thread, which may hold the event's lock
             with self._lock:
                 self._wake()
             self._thread.join()
