@@ -144,3 +144,10 @@ def test_the_example(project):
     runtime("node")
     result = textmcp("test", cwd=project)
     assert result.returncode == 0 and "1 passed" in result.stdout, result.stdout
+
+
+def test_an_empty_field_without_the_focus_is_not_out_of_reach(launch, project):
+    shutil.copy(REPOSITORY / "examples/ink/orchard.js", project / "orchard.mjs")
+    session = launch([runtime("node"), "orchard.mjs"])
+    assert "focus: apple Fruit" in session.press("tab").text
+    assert "unreachable" not in session.check_layout().text

@@ -78,8 +78,11 @@ function focusIn(node) {
 
 /** With its details, which are too dear to read for every question about the focus. */
 function detailed({ details, secret, children, ...node }) {
-  if (secret) return { ...node, state: { password: true }, children: [] };
   const given = Object.entries(details?.() ?? {}).filter(([, value]) => value);
+  // An empty field without a cursor has no size, which is not to be out of reach.
+  const [, , width, height] = node.extent ?? node.bounds;
+  if (width * height === 0 && given.length === 0 && children.length === 0) node.focusable = false;
+  if (secret) return { ...node, state: { password: true }, children: [] };
   const full = { ...node, ...Object.fromEntries(given), children: children.map(detailed) };
   return { ...full, state: { ...full.state, text: full.text && shortened(full.text) } };
 }
