@@ -6,6 +6,7 @@ from PIL import Image
 
 from tests.support import app, bash, python
 from textmcp import TextmcpError
+from textmcp.terminal.search import Pattern
 
 
 def showing(text):
@@ -93,3 +94,7 @@ def test_a_screenshot(launch):
     session = launch(showing("\x1b[48;2;1;2;3m\x1b[2J"))
     image = Image.open(io.BytesIO(session.screenshot(region=(5, 5, 4, 2)).image)).convert("RGB")
     assert image.getpixel((image.width // 2, image.height // 2)) == (1, 2, 3)
+
+
+def test_only_a_regex_can_take_too_long():
+    assert len(Pattern("a").scan("a" * 50_000, timeout=1e-6)) == 50_000

@@ -9,7 +9,7 @@ from textmcp.actions.base import Action, Area, Count, Framing, Phrase, Response
 from textmcp.actions.tree import component_at, read_tree
 from textmcp.render.words import quoted
 from textmcp.session.live import LiveSession
-from textmcp.terminal.search import Pattern
+from textmcp.terminal.search import Page, Pattern
 
 MAX_SCREENSHOT_SIDE = 2000  # pixels; models refuse larger pictures, or scale them down
 
@@ -49,22 +49,21 @@ class Find(Action):
         terminal = session.app.terminal
         above = terminal.scrollback(sys.maxsize if self.scrollback else 0)
         rows = [row.visible(terminal.cols) for row in (*above, *terminal.frame().grid)]
-        matches = [
-            [span._replace(y=span.y - len(above)) for span in match.spans]
-            for match in pattern.search(rows, terminal.cols)
-            if match.spans
+        page = Page(rows, terminal.cols)
+        matches = [match for match in pattern.scan(page.text) if match.group().strip("\n")]
+        shown = [
+            [span._replace(y=span.y - len(above)) for span in page.spans(*match.span())]
+            for match in matches[: self.limit]
         ]
         lines = []
-        for spans in matches[: self.limit]:
+        for spans in shown:
             row = "".join(rows[span.y + len(above)].text for span in spans)
             parts = (" ".join(map(str, spans)), component_at(root, spans[0].x, spans[0].y), row)
             lines.append("  ".join(part.strip() for part in parts if part))
         if len(matches) > self.limit:
             lines.append(f"… {len(matches) - self.limit} more; raise limit to see them")
         response.text = "\n".join(lines) or f"No match for {quoted(self.text)}."
-        response.call.result = (
-            " ".join(str(spans[0]) for spans in matches[: self.limit]) or "no match"
-        )
+        response.call.result = " ".join(str(spans[0]) for spans in shown) or "no match"
 
 
 class Screenshot(Action):

@@ -30,7 +30,7 @@ class Pattern:
     def __init__(
         self, text: str, *, regex: bool = False, ignore_case: bool = False, whole_word: bool = False
     ) -> None:
-        self.text = text
+        self.text, self._is_regex = text, regex
         source = unicodedata.normalize("NFC", text)
         flags = re.MULTILINE | (re.IGNORECASE if ignore_case else 0)
         if regex:
@@ -45,7 +45,8 @@ class Pattern:
 
     def scan(self, text: str, timeout: float = MATCH_TIMEOUT) -> list[re.Match[str]]:
         try:
-            return [m for m in self._compiled.finditer(text, timeout=timeout) if m.group()]
+            matches = self._compiled.finditer(text, timeout=timeout if self._is_regex else None)
+            return [match for match in matches if match.group()]
         except TimeoutError:
             message = f"The regex {self.text!r} took over {timeout:g} s. Simplify it."
             raise TextmcpError(Code.BAD_PATTERN, message) from None
