@@ -19,7 +19,6 @@ from textmcp.replay.compare import compare, error_changes, error_signature
 from textmcp.replay.masks import Masks
 from textmcp.replay.motion import restless_in
 from textmcp.replay.outcome import Outcome, Pair
-from textmcp.replay.script import read_script
 from textmcp.replay.scrolled import with_lines_above
 from textmcp.replay.steps.settings import project_root
 
@@ -63,6 +62,8 @@ def _masks_of_projects(*journals: Tables) -> Masks:
 
 
 def _restless_steps(journal: Tables) -> dict[int, Restless]:
+    from textmcp.replay.script import read_script  # it loads the actions, and they the session
+
     restless: dict[int, Restless] = defaultdict(Restless)
     if not journal.meta.get("imported"):  # a cast has no input, so all of it would seem restless
         with suppress(TextmcpError):  # too much to draw

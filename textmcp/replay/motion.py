@@ -8,11 +8,14 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
+from typing import TYPE_CHECKING
 
 from textmcp.replay.cells import NUMBER, CellLook, Restless, looks, numbers
 from textmcp.replay.masks import Cell
-from textmcp.replay.script import Cue
 from textmcp.terminal.frame import Frame, Row
+
+if TYPE_CHECKING:
+    from textmcp.replay.script import Cue
 
 MAX_SIGHTINGS = 200  # of one row
 STILL_MOVING = 1.5  # seconds; a clock has ticked within this long
@@ -29,7 +32,7 @@ def around(frame: Frame, cells: Iterable[Cell]) -> Restless:
     return restless
 
 
-def restless_in(cues: Sequence[Cue]) -> dict[int, Restless]:
+def restless_in(cues: Sequence["Cue"]) -> dict[int, Restless]:
     """What moves in each step of a journal, which cannot be watched any longer than it was.
 
     So a number that counted by itself after one step is a clock in all, but where it stood still.
