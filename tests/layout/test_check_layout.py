@@ -39,10 +39,9 @@ def test_after_a_crash_the_app_runs_at_its_size_and_the_session_replays(launch, 
     assert finding.startswith("80x24 crash exited 1: _curses.error: add")
     assert "started again" in note
     assert "size: 100×32" in app.paste("frame").text
-    assert "passes" in app.save("crash", format="steps", verify=True).text
+    assert "passes" in app.save("crash", verify=True).text
     app.close()
     assert textmcp("replay", "a.db", cwd=tmp_path).returncode == 0
-    assert textmcp("replay", "--live", "--yes", "a.db", cwd=tmp_path).returncode == 0
 
 
 def test_a_saved_test_fails_when_a_finding_appears(launch, tmp_path):

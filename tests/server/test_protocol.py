@@ -31,6 +31,14 @@ async def test_the_tool_list_is_small_plain_and_honest(tmp_path):
     }
 
 
+async def test_the_tool_list_is_small_with_every_tool(tmp_path):
+    server = create_server(tmp_path, command=["cat"], journal=False, allow_launch=True, clock="now")
+    async with Client(server) as client:
+        listed = await client.list_tools()
+    assert {"launch", "advance_clock"} <= {tool.name for tool in listed.tools}
+    assert len(listed.model_dump_json(by_alias=True, exclude_none=True).encode()) <= 9_950
+
+
 async def test_every_failure_is_a_tool_error_with_a_code(tmp_path):
     async with Client(create_server(tmp_path, command=["cat"])) as client:
         agent = Agent(client)

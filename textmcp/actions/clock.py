@@ -18,7 +18,7 @@ Time = Annotated[int, BeforeValidator(parse_moment), TEXT]
 
 
 class AdvanceClock(Framing):
-    """Move the app's wall clock, and return the frame. Its timers are not hurried."""
+    """Move the app's wall clock, but not its timers."""
 
     tool = "advance_clock"
     needs_clock = True

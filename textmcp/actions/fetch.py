@@ -35,7 +35,7 @@ class Fetched(NamedTuple):
 
 
 class Fetch(Action):
-    """Call one of the app's route handlers, or a path under its configured base_url."""
+    """Call a route handler of the app, or a path under its base_url."""
 
     tool = "fetch"
     effect = "acts"
@@ -50,7 +50,7 @@ class Fetch(Action):
     body: Annotated[str, Field(max_length=MAX_BODY_BYTES)] | None = None
     timeout_ms: Milliseconds = 10_000
     max_bytes: Annotated[int, Field(ge=0, le=MAX_BODY_BYTES)] = 65_536
-    stream_ms: Milliseconds = Field(1000, description="How long to read a streaming body")
+    stream_ms: Milliseconds = 1000
 
     @classmethod
     def repeatable_parts(cls, result: str) -> dict[str, str]:

@@ -50,8 +50,7 @@ Sizes = Annotated[
 
 
 class CheckLayout(Action):
-    """Find clipped text, overlaps, unreachable widgets, low contrast, broken borders and crashes,
-    at sizes such as ["80x24"] (default: the current)."""
+    """Find clipping, overlaps, low contrast and other layout faults, at sizes like ["80x24"]."""
 
     tool = "check_layout"
     effect = "acts"

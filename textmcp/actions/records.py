@@ -15,15 +15,14 @@ Levels = Annotated[list[Level], BeforeValidator(lambda v: [v] if isinstance(v, s
 
 
 class ReadLogs(Action):
-    """The app's starts and exits, its log files, and for Textual and Node its prints, logging and
-    tracebacks. A line an entry: #seq +ms level [source]: message"""
+    """The app's exits, log files, and for Textual and Node its prints and errors."""
 
     tool = "logs"
     effect = "notes"
 
     since: Count = Field(0, description="Only entries after this #seq")
     level: Levels | None = None
-    limit: Annotated[int, Field(ge=1)] = Field(50, description="The newest so many")
+    limit: Annotated[int, Field(ge=1)] = 50
     clear: bool = False
 
     def run(self, session: LiveSession, response: Response) -> None:
@@ -46,7 +45,7 @@ class ReadLogs(Action):
 
 
 class Remark(Action):
-    """Put a remark at this point of the journal, for whoever reads it."""
+    """Put a remark in the journal."""
 
     tool = "mark"
     effect = "notes"

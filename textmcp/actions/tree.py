@@ -20,13 +20,12 @@ MAX_LINES = 500
 
 
 class InspectTree(Action):
-    """The component tree with bounds, state, focus and key bindings. Real for Textual and Ink;
-    else inferred from the screen."""
+    """The component tree: bounds, state, focus, keys. Inferred unless Textual or Ink."""
 
     tool = "inspect_tree"
     fails_with_frame = False
 
-    component: Phrase | None = Field(None, description="Only those with this id or type")
+    component: Phrase | None = Field(None, description="An id or type")
     max_depth: Count | None = None
     format: Literal["text", "json"] = "text"
     all: bool = Field(False, description="Also stock bindings and wrappers")

@@ -16,28 +16,27 @@ from textmcp.terminal.search import Pattern
 
 
 class WaitFor(Action):
-    """Wait until all the conditions given hold (with none, until idle), and return the frame.
-    Use it for slow work, not after ordinary keys. Texts may be sought in scrollback, logs or a
-    file."""
+    """Wait until all the conditions hold (with none, until idle); returns the frame. Not needed
+    after ordinary keys. Texts may be sought in scrollback, logs or a file."""
 
     tool = "wait_for"
     returns_frame = asserts = True
 
     text: Phrase | Annotated[list[Phrase], Field(max_length=100)] | None = None
     gone: Phrase | bool = Field(False, description="Text that must disappear")
-    regex: Phrase | bool = Field(False, description="A regex that must match")
-    href: Phrase | None = Field(None, description="The route to reach")
+    regex: Phrase | bool = False
+    href: Phrase | None = None
     scrollback: bool = False
     logs: bool = False
     file: Phrase | None = None
     focus: Phrase | None = Field(None, description="A widget's id or type")
     highlight: Phrase | None = None
-    exit: bool = Field(False, description="The app must end")
+    exit: bool = False
     exit_code: Annotated[int, Field(ge=0, le=255)] | None = None
     fresh: bool = Field(False, description="Match only text drawn since the last input")
     idle: bool = Field(False, description="Fail unless it is then idle")
     styles: bool = False
-    quiet_ms: Milliseconds = Field(0, description="The screen must stand still this long")
+    quiet_ms: Milliseconds = Field(0, description="No change for this long")
     timeout_ms: Milliseconds = 5000
 
     @field_validator("gone", "regex")

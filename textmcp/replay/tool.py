@@ -37,8 +37,7 @@ class RunsTests(Action):
 
 
 class Save(RunsTests):
-    """Keep the steps since the app last started as the regression test recordings/NAME.db, or
-    as editable text, NAME.steps."""
+    """Keep the steps since the app last started as a test in recordings/."""
 
     tool = "save"
 
@@ -64,13 +63,12 @@ class Save(RunsTests):
 
 
 class Replay(RunsTests):
-    """Rerun the kept recordings, or the one named, on a fresh copy of this app. Returns what
-    differs."""
+    """Rerun the kept tests, or the one named, on a fresh app. Returns what differs."""
 
     tool = "replay"
 
     name: Phrase | None = None
-    update: bool = Field(False, description="Accept the changed frames")
+    update: bool = Field(False, description="Accept the changes")
 
     def run(self, session: LiveSession, response: Response) -> None:
         from textmcp.replay.saving import report_on

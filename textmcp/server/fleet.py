@@ -28,7 +28,7 @@ class HubTool(Arguments):
 
 
 class LaunchApp(HubTool):
-    """Start another program. Returns the session name to pass to other tools, and its frame."""
+    """Start another program. Returns its session name and frame."""
 
     tool = "launch"
 
@@ -38,7 +38,7 @@ class LaunchApp(HubTool):
     env: dict[str, str] | None = None
     cols: Annotated[int, Field(ge=MIN_COLS, le=MAX_COLS)] | None = None
     rows: Annotated[int, Field(ge=MIN_ROWS, le=MAX_ROWS)] | None = None
-    clock: Moment | None = Field(None, description="Fix its wall clock: now, or an ISO time")
+    clock: Moment | None = Field(None, description="Fixed: now, or an ISO time")
     clock_runs: bool | None = None
     seed: Seed | None = Field(None, description="Fix its random values")
 
@@ -62,7 +62,7 @@ class LaunchApp(HubTool):
 
 
 class Close(HubTool):
-    """End a session's app and close its journal."""
+    """End a session."""
 
     tool = "close"
 
@@ -76,7 +76,7 @@ class Close(HubTool):
 
 
 class Sessions(HubTool):
-    """List the sessions: name, state, command and journal."""
+    """List the sessions."""
 
     tool = "sessions"
     effect = "reads"

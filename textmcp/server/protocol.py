@@ -48,13 +48,13 @@ RESOURCES = [
     ),
 ]
 ANNOTATIONS = {
-    "reads": types.ToolAnnotations(read_only_hint=True, destructive_hint=False),
+    "reads": types.ToolAnnotations(read_only_hint=True),
     # Without the last hint, Codex asks for approval.
     "notes": types.ToolAnnotations(
         read_only_hint=False, destructive_hint=False, open_world_hint=False
     ),
     # A key can do whatever the app can.
-    "acts": types.ToolAnnotations(read_only_hint=False, destructive_hint=True),
+    "acts": types.ToolAnnotations(destructive_hint=True),
 }
 # Gemini CLI adds this to every tool for its own scheduler, and then passes it on.
 CLIENT_ARGUMENTS = {"wait_for_previous"}
