@@ -9,11 +9,13 @@ import pytest
 from tests.replay.support import exported, until_drawn
 from tests.support import app, bash, python, textmcp
 from textmcp import Journal, TextmcpError
+from textmcp.actions import runner
 from textmcp.replay.masks import Masks
 from textmcp.replay.recording import Recording
 from textmcp.replay.report import details
 from textmcp.replay.stabilize import store_masks
 from textmcp.replay.suite import check
+from textmcp.session.listener import Listener
 
 COUNTS = """import os
 input("ready")
@@ -106,6 +108,36 @@ def test_a_secret_is_named_and_never_written(launch, tmp_path, monkeypatch):
         run(path)
     monkeypatch.setenv("TEXTMCP_SECRET_DOOR", "another-one")
     assert run(path).same
+
+
+def test_a_secret_in_a_cancelled_call_is_typed_again(launch, tmp_path, monkeypatch):
+    asks = python("import getpass; print(getpass.getpass() == 'пароль-7')")
+    session = launch(asks, journal=tmp_path / "session.db")
+    sent, listener = [], Listener()
+    listener.on_input = sent.append
+    session._live.app.listeners.append(listener)
+    arguments = {"text": "пароль-7\n", "secret": "PIN"}
+    runner.run(session._live, "type", arguments, cancelled=lambda: len(sent) == 8)
+    assert "True" in session.press("enter").text
+    session.save("pin.steps")
+    test = tmp_path / "recordings/pin.steps"
+    assert 'input ["✱✱✱✱✱✱✱✱"] encoding="utf-8" secrets=["PIN"]' in test.read_text()
+    monkeypatch.setenv("TEXTMCP_SECRET_PIN", "пароль-7")
+    outcome = run(test)
+    assert outcome.same and "пароль" not in str(outcome.pairs)
+
+
+def test_namesakes_in_two_folders_keep_their_own_journals(write, tmp_path):
+    failing, passing = write('press "nokey"'), tmp_path / "recordings/admin/shop.steps"
+    passing.parent.mkdir()
+    passing.write_text('press "j"')
+    kept = [run(test).kept for test in (failing, passing)]
+    assert kept[1] is None and Path(kept[0]).exists()
+
+
+def test_a_missing_fixture_is_named_with_its_line(write):
+    with pytest.raises(TextmcpError, match=r"shop\.steps:2: The fixture .*nope is not"):
+        Recording.load(write('# Why.\nlaunch fixture="nope"'))
 
 
 def test_files_that_differ_from_the_fixture_are_kept_beside_the_test(launch, tmp_path):

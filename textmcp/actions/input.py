@@ -1,8 +1,8 @@
 """Keys, text and the mouse."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from textmcp.actions.base import Count, Framing, Phrase, Response, check_cell
 from textmcp.errors import Code, TextmcpError
@@ -145,17 +145,21 @@ class Click(Framing):
 
 
 class RawInput(Framing):
-    """Input that no tool stands for, as Latin-1. Only journals hold it: it is not a tool."""
+    """Input that no tool stands for. Only tests hold it: it is not a tool."""
 
     tool = "input"
     sends_input = True
 
-    data: Annotated[
-        list[Annotated[str, Field(pattern="^[\x00-\xff]*$")]], Field(max_length=MAX_KEYS)
-    ]
+    data: Annotated[list[str], Field(max_length=MAX_KEYS)]
+    encoding: Literal["latin-1", "utf-8"] = "latin-1"
+
+    @model_validator(mode="after")
+    def _can_be_encoded(self) -> Self:
+        "".join(self.data).encode(self.encoding)
+        return self
 
     def act(self, session: LiveSession, response: Response) -> None:
-        session.keyboard.report([text.encode("latin-1") for text in self.data])
+        session.keyboard.report([text.encode(self.encoding) for text in self.data if text])
 
 
 class Resize(Framing):

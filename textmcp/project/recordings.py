@@ -46,7 +46,10 @@ def failure_journal(root: Path, test: Path | str) -> Path:
     test = Path(test)
     is_unique = is_steps(test) and not test.with_suffix(".db").exists()
     name = test.stem if is_unique else test.name.removesuffix(".db")
-    return root / FOLDER / "failures" / f"{name}.db"
+    place, home = test.resolve().parent, root / FOLDER
+    # Tests in two of its folders may be namesakes.
+    folders = place.relative_to(home).parts if is_steps(test) and home in place.parents else ()
+    return home / "failures" / ".".join([*folders, name, "db"])
 
 
 def make_ignored_folder(folder: Path) -> None:

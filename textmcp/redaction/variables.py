@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
 from typing import Any
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json
 from textmcp.redaction.prompts import DOTS
 from textmcp.redaction.secrets import SECRET_PREFIX
-from textmcp.redaction.stars import STAR_RUN, is_redacted
+from textmcp.redaction.stars import STAR_RUN
 from textmcp.redaction.steps import map_arguments, map_strings
 from textmcp.terminal.keys import keys_for_text
 
@@ -44,21 +43,6 @@ def restore(
 
     others = len(coming) - len(names)
     return map_arguments(values, visit)
-
-
-def restore_inputs(
-    inputs: Sequence[bytes],
-    names: Sequence[str],
-    environment: Mapping[str, str],
-    later: Iterable[str] = (),
-) -> list[bytes]:
-    """The inputs of a step with these `names`, each secret as one."""
-    sent, texts = (data.decode(errors="surrogateescape") for data in inputs), list[str]()
-    for is_secret, group in groupby(sent, is_redacted):
-        run = list(group)
-        texts += ["".join(run)] if is_secret else run
-    restored = restore({"inputs": texts}, names, environment, later)["inputs"]
-    return [text.encode(errors="surrogateescape") for text in restored if text]
 
 
 def _piece(name: str, length: int, environment: Mapping[str, str], later: Iterable[str]) -> str:

@@ -18,7 +18,7 @@ from textmcp.project.launch import Launch, find_program
 from textmcp.project.recordings import is_steps
 from textmcp.redaction.secrets import SECRET_PREFIX, variable_name
 from textmcp.redaction.stars import is_redacted
-from textmcp.redaction.variables import FIELD_OF_DOTS, require_variables, restore, restore_inputs
+from textmcp.redaction.variables import FIELD_OF_DOTS, require_variables, restore
 from textmcp.replay.masks import Masks
 from textmcp.replay.script import Cue, as_test
 from textmcp.replay.steps.cues import cues_of
@@ -93,9 +93,8 @@ class Recording:
             return cue.call
         others = (other.step for other in self.cues if other.step.number > step.number)
         later = [name for other in others for name in other.secrets]
-        if cue.call[0] == step.tool:
-            return step.tool, restore(step.arguments, step.secrets, os.environ, later)
-        return replace(cue, inputs=restore_inputs(cue.inputs, step.secrets, os.environ, later)).call
+        tool, arguments = cue.call
+        return tool, restore(arguments, step.secrets, os.environ, later)
 
     def session(self, journal: Path | None) -> LiveSession:
         """A session whose journal keeps this one's masks, and its place in the project."""

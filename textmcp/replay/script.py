@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from textmcp.actions.input import RawInput
 from textmcp.actions.registry import REPLAYED, traits_of
@@ -10,6 +11,7 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Event, Json, Kind, Step
 from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.tables import Tables
+from textmcp.redaction.stars import is_redacted
 from textmcp.replay.cells import changed_cells
 from textmcp.replay.masks import Cell, Masks
 from textmcp.replay.outcome import Pair
@@ -35,8 +37,7 @@ class Cue:
     def call(self) -> tuple[str, Json] | None:
         """The call that repeats the step, if it is one to repeat. Its secrets are redacted."""
         if self.step.error_code == Code.CANCELLED:
-            sent = [data.decode("latin-1") for data in self.inputs]
-            return (RawInput.tool, {"data": sent}) if sent else None
+            return (RawInput.tool, _as_arguments(self.inputs)) if self.inputs else None
         return (self.step.tool, self.step.arguments) if self.step.tool in REPLAYED else None
 
     # A journal expects all of its step. A `.steps` file may expect less, and overrides these.
@@ -63,6 +64,18 @@ class Cue:
 
     def concluded(self, pair: Pair, masks: Masks) -> Pair:
         return pair
+
+
+def _as_arguments(inputs: list[bytes]) -> Json:
+    """Bytes as they are, or else text, in which each secret is one run that can be put back."""
+    texts = [data.decode(errors="replace") for data in inputs]
+    if not any(map(is_redacted, texts)):
+        return {"data": [data.decode("latin-1") for data in inputs]}
+    sent: list[str] = []
+    for is_secret, group in groupby(texts, is_redacted):
+        run = list(group)
+        sent += ["".join(run)] if is_secret else run
+    return {"data": sent, "encoding": "utf-8"}
 
 
 class _Stretch:

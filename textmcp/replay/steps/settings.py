@@ -64,7 +64,12 @@ def over_config(root: Path, settings: Json, file: StepsFile) -> Launch:
         "redact": config.redact + (settings.get("redact") or []),
     }
     values = config.model_dump(exclude_defaults=True) | settings | added
-    return Launch(root, Config().updated(values), project=project).with_files()
+    try:
+        return Launch(root, Config().updated(values), project=project).with_files()
+    except TextmcpError as error:
+        if "fixture" not in settings:
+            raise
+        raise mistake_at(file.path, file.blocks[0].line, error.message) from None
 
 
 def beyond_config(stored: Json, root: Path, masks: Masks) -> Json:

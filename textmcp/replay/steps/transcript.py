@@ -106,7 +106,7 @@ def _call(cue: Cue, all_secrets: list[str]) -> str | None:
     except TextmcpError:
         return None  # it never reached the app
     arguments = {k: v for k, v in given.items() if v is not None and k not in IRRELEVANT}
-    names = list(cue.step.secrets) if tool == cue.step.tool else []
+    names = list(cue.step.secrets)
     if "secret" in action.model_fields and _is_one_secret(arguments, names, all_secrets):
         others = {k: v for k, v in arguments.items() if k not in ("text", "secret")}
         arguments = {"secret": names[0]} | others
