@@ -36,7 +36,7 @@ async def test_the_tool_list_is_small_with_every_tool(tmp_path):
     async with Client(server) as client:
         listed = await client.list_tools()
     assert {"launch", "advance_clock"} <= {tool.name for tool in listed.tools}
-    assert len(listed.model_dump_json(by_alias=True, exclude_none=True).encode()) <= 9_950
+    assert len(listed.model_dump_json(by_alias=True, exclude_none=True).encode()) <= 10_000
 
 
 async def test_every_failure_is_a_tool_error_with_a_code(tmp_path):

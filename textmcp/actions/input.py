@@ -20,7 +20,7 @@ Notches = Annotated[int, Field(ge=-1000, le=1000)]
 
 class Press(Framing):
     """Press keys, separated by spaces: "down down enter", "ctrl+k", "shift+tab", "escape", "G",
-    "f2", "down*3". Returns the settled frame."""
+    "f2", "down*3"."""
 
     tool = "press"
     sends_input = types = True
@@ -41,7 +41,7 @@ class Press(Framing):
 
 
 class Type(Framing):
-    """Type text, key by key (\\n is Enter, \\t is Tab). Returns the settled frame."""
+    """Type text, key by key (\\n is Enter, \\t is Tab)."""
 
     tool = "type"
     sends_input = types = True

@@ -192,8 +192,6 @@ class _Tour:
             children = [redacted(child) for child in node.get("children", ())]
             return node | {"text": secrets.redact(node.get("text", "")), "children": children}
 
-        secrets, tree = (
-            self._session.recorder.secrets,
-            reported_tree(self._session, TREE_TIMEOUT, layout=True),
-        )
+        secrets = self._session.recorder.secrets
+        tree = reported_tree(self._session, TREE_TIMEOUT, layout=True)
         return tree and redacted(tree["root"])

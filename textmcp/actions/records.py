@@ -20,7 +20,7 @@ class ReadLogs(Action):
     tool = "logs"
     effect = "notes"
 
-    since: Count = Field(0, description="Only entries after this #seq")
+    since: Count = Field(0, description="After this #seq")
     level: Levels | None = None
     limit: Annotated[int, Field(ge=1)] = 50
     clear: bool = False

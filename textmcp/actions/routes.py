@@ -22,7 +22,7 @@ shows = 'Order (?P<id>\\d+)'"""
 
 
 class ListRoutes(Action):
-    """List the app's pages and route handlers, and the current location."""
+    """List the app's pages, handlers and location."""
 
     tool = "list_routes"
 
@@ -79,7 +79,7 @@ class Navigate(Framing):
 
 
 class Reload(Framing):
-    """Restart the app at its current route, to pick up edits or after it has ended."""
+    """Restart the app at its route, after an edit or an exit."""
 
     tool = "reload"
     restarts = True

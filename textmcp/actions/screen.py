@@ -22,7 +22,7 @@ class ReadFrame(Framing):
 
     styles: bool = Field(False, description="Add colours and attributes")
     region: Area | None = None
-    scrollback: Count = Field(0, description="Lines to add from above the screen")
+    scrollback: Count = Field(0, description="Lines from above the screen")
 
     def run(self, session: LiveSession, response: Response) -> None:
         response.region = self.region.region(session) if self.region else None
@@ -32,7 +32,7 @@ class ReadFrame(Framing):
 
 
 class Find(Action):
-    """Find text on the screen. A line a match: [x,y w×h], the component under it, its row."""
+    """Find text. A line a match: [x,y w×h], its component, its row."""
 
     tool = "find"
 

@@ -33,7 +33,7 @@ class WaitFor(Action):
     highlight: Phrase | None = None
     exit: bool = False
     exit_code: Annotated[int, Field(ge=0, le=255)] | None = None
-    fresh: bool = Field(False, description="Match only text drawn since the last input")
+    fresh: bool = Field(False, description="Only text drawn since the last input")
     idle: bool = Field(False, description="Fail unless it is then idle")
     styles: bool = False
     quiet_ms: Milliseconds = Field(0, description="No change for this long")

@@ -63,7 +63,7 @@ class Save(RunsTests):
 
 
 class Replay(RunsTests):
-    """Rerun the kept tests, or the one named, on a fresh app. Returns what differs."""
+    """Rerun the kept tests, or one, on a fresh app. Returns what differs."""
 
     tool = "replay"
 
