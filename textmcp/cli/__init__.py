@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+import atexit
 import gc
 import os
 import signal
@@ -87,6 +88,7 @@ def main() -> None:
     # Most of a command's time is imports, and collecting among their objects finds nothing.
     gc.freeze()
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     encoding = "utf-8" if sys.platform == "win32" else None  # a pipe there has a narrow code page
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
