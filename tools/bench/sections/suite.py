@@ -1,7 +1,7 @@
 """`textmcp test -j 2` runs 50 saved tests of tests/apps/menu.py, a Python curses app. Each test
 starts it, presses four keys and quits. The apps' own time is that of the same 50 runs, two at once,
 on a bare pseudo-terminal that sends each key once the app has answered the last, and draws nothing.
-Medians of 5, taken in turn.
+The command's start is the time of a suite of one test. Medians of 5, taken in turn.
 """
 
 import os
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import termios
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from statistics import median
 
 from textmcp import Session
@@ -55,15 +56,20 @@ def measure(run: Run) -> Iterator[Row]:
         session.save(first.name)
     for number in range(1, TESTS):
         shutil.copy(first, first.with_stem(str(number)))
-    command = [sys.executable, "-m", "textmcp", "test", "-j", str(JOBS)]
+
+    def run_suite(path: Path) -> None:
+        command = [sys.executable, "-m", "textmcp", "test", "-j", str(JOBS), str(path)]
+        subprocess.run(command, cwd=run.folder, check=True, capture_output=True)
+
     rounds = [
         (
-            *cost(lambda: subprocess.run(command, cwd=run.folder, check=True, capture_output=True)),
+            *cost(lambda: run_suite(first.parent)),
+            *cost(lambda: run_suite(first)),
             *cost(lambda: list(in_parallel(run_bare, range(TESTS), JOBS))),
         )
         for _ in range(run.count(5, quick=1))
     ]
-    suite, suite_cpu, own, own_cpu = map(median, zip(*rounds, strict=True))
+    suite, suite_cpu, one, one_cpu, own, own_cpu = map(median, zip(*rounds, strict=True))
     yield Row(
         f"`textmcp test -j {JOBS}` on {TESTS} short tests of a curses app",
         f"{ms(suite)}, {suite / own:.1f}×",
@@ -71,8 +77,9 @@ def measure(run: Run) -> Iterator[Row]:
         suite < TARGET * own,
         f"the apps alone {ms(own)}",
     )
+    yield Row("The command's start, with one test", f"{ms(one)}; {ms(one_cpu)} of processor time")
     yield Row(
-        "Processor time of one such test, beyond its app's",
-        ms((suite_cpu - own_cpu) / TESTS),
+        "Processor time of each further test, beyond its app's",
+        ms((suite_cpu - one_cpu) / (TESTS - 1) - own_cpu / TESTS),
         baseline=f"the app {ms(own_cpu / TESTS)}",
     )
