@@ -82,8 +82,8 @@ def _clean(journal: Journal, target: Path, patterns: Sequence[str]) -> list[str]
 
 
 def _write_test(journal: Journal, target: Path, redact: Sequence[str], over: Over) -> list[str]:
+    from textmcp.replay.roots import project_root
     from textmcp.replay.steps.conversion import write_steps
-    from textmcp.replay.steps.settings import project_root
 
     if over == "nothing" and target.exists():
         raise TextmcpError(

@@ -19,8 +19,8 @@ from textmcp.replay.compare import compare, error_changes, error_signature
 from textmcp.replay.masks import Masks
 from textmcp.replay.motion import restless_in
 from textmcp.replay.outcome import Outcome, Pair
+from textmcp.replay.roots import project_root
 from textmcp.replay.scrolled import with_lines_above
-from textmcp.replay.steps.settings import project_root
 
 MAX_ALIGNED = 4_000_000  # pairs of steps; past that, alignment takes too long
 

@@ -20,10 +20,11 @@ from textmcp.redaction.secrets import SECRET_PREFIX, variable_name
 from textmcp.redaction.stars import is_redacted
 from textmcp.redaction.variables import FIELD_OF_DOTS, require_variables, restore
 from textmcp.replay.masks import Masks
+from textmcp.replay.roots import project_root
 from textmcp.replay.script import Cue, as_test
 from textmcp.replay.steps.cues import cues_of
 from textmcp.replay.steps.parser import StepsFile, read_steps
-from textmcp.replay.steps.settings import over_config, project_root, read_settings
+from textmcp.replay.steps.settings import over_config, read_settings
 from textmcp.session.live import LiveSession
 
 # What a test may set of a server's own app. None of these says what is run.

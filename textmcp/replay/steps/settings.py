@@ -1,16 +1,15 @@
-"""The `launch` line: what a test changes of its project's config, and where that project is."""
+"""The `launch` line: what a test changes of its project's config."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 from textmcp.errors import TextmcpError
 from textmcp.journal.model import Json
-from textmcp.project.config import Config, has_config, load_config, parse_config
+from textmcp.project.config import Config, load_config, parse_config
 from textmcp.project.launch import Launch
-from textmcp.project.recordings import is_steps, project_of, root_candidates
 from textmcp.redaction.stars import is_redacted
 from textmcp.replay.masks import Masks
+from textmcp.replay.roots import without_root
 from textmcp.replay.steps.parser import StepsFile, mistake_at
 
 PINNED = ("cols", "rows")  # written even where the config agrees, since every frame depends on them
@@ -35,18 +34,6 @@ def read_settings(file: StepsFile) -> Json:
     masks = settings.pop("masks", None) or []
     own = {"root": root, "masks": masks, "mask_regions": regions, "secrets": secrets}
     return {"launch": settings, "redacted": is_redacted_copy, **own}
-
-
-def project_root(meta: Json, test: Path) -> Path:
-    """Of the folders that it may be, the one where most of the command's words name something."""
-    stored, words = str(meta.get("root", ".")), meta["launch"].get("command") or ["app"]
-    folders = root_candidates(stored, test)
-    if is_steps(test):  # it takes its settings from the nearest config
-        around = [] if project_of(test) else [p / stored for p in test.resolve().parents]
-        nearest = [folder.resolve() for folder in around if has_config(folder)][:1]
-        folders = sorted([*nearest, *folders], key=lambda folder: not has_config(folder))
-    names = [_plain(word) for word in (words.split() if isinstance(words, str) else words) if word]
-    return max(folders, key=lambda root: sum(os.path.lexists(root / name) for name in names))
 
 
 def over_config(root: Path, settings: Json, file: StepsFile) -> Launch:
@@ -81,7 +68,7 @@ def beyond_config(stored: Json, root: Path, masks: Masks) -> Json:
     settings = {
         key: then[key]
         for key in dict.fromkeys([*stored, *today])
-        if key in PINNED or _plain(then[key]) != _plain(today.get(key))
+        if key in PINNED or without_root(then[key]) != without_root(today.get(key))
     }
     variables = today.get("env", {})
     settings["env"] = {
@@ -93,11 +80,6 @@ def beyond_config(stored: Json, root: Path, masks: Masks) -> Json:
     settings["mask_regions"] = masks.to_meta()["mask_regions"]
     needless = {key for key in ("env", "masks", "mask_regions") if not settings[key]}
     return {key: value for key, value in settings.items() if key not in needless}
-
-
-def _plain(value: Any) -> Any:
-    """A folder is in the project with or without `{root}`."""
-    return value.removeprefix("{root}/") if isinstance(value, str) else value
 
 
 def _is_region(value: Any) -> bool:
