@@ -1,12 +1,16 @@
-"""Every public name is in the manual."""
+"""Every public name is in the manual, its links lead somewhere, and its examples are true."""
 
+import os
 import re
+import shutil
+import subprocess
+from pathlib import Path
 
 import click
 import pytest
 
 import textmcp
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, TEXTMCP
 from textmcp.cli import textmcp as commands
 from textmcp.errors import Code
 from textmcp.project.config import ProjectConfig, Route, ServiceConfig
@@ -32,7 +36,15 @@ NAMES = {
     "errors": set(Code),
     "python": set(textmcp.__all__),
 }
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+README = REPOSITORY / "README.md"
+PAGES = [REPOSITORY / "CONTRIBUTING.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+ORCHARD = REPOSITORY / "examples/orchard.py"
+
+
+def blocks(page):
+    """Each fenced block: the line of prose before it, its language, and its text."""
+    text = (REPOSITORY / page).read_text()
+    return re.findall(r"([^\n]*)\n\n```(\w*)\n(.*?)```", text, re.DOTALL)
 
 
 @pytest.mark.parametrize("page", NAMES)
@@ -42,13 +54,49 @@ def test_every_name_is_documented(page):
 
 
 def test_links_lead_somewhere_and_the_readme_lists_each_page():
-    for page in PAGES:
+    for page in [README, *PAGES, *REPOSITORY.glob("examples/*/README.md")]:
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             path = page.parent / (target or page.name)
             assert path.exists(), f"{page.name} links to {target}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
                 assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
-    assert [
-        page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()
-    ] == []
+    assert [page.name for page in PAGES if f"{page.name})" not in README.read_text()] == []
+
+
+def test_each_command_line_has_only_flags_that_its_command_takes():
+    for page in [README, *PAGES]:
+        for name, rest in re.findall(
+            r"(?:^|[` ])textmcp ([a-z]+) ([^`#\n]*)", page.read_text(), re.M
+        ):
+            if name in commands.commands:
+                known = {flag for option in commands.commands[name].params for flag in option.opts}
+                used = set(re.findall(r"(?<!\S)--?[a-z][a-z-]*", f" {rest}".split(" -- ")[0]))
+                assert used <= known, f"{page.name}: textmcp {name} {rest}"
+
+
+def test_the_tutorial_goes_as_it_says(tmp_path):
+    """In its output, three dots stand for anything."""
+    shutil.copy(ORCHARD, tmp_path)
+    env = os.environ | {"PATH": f"{Path(TEXTMCP).parent}{os.pathsep}{os.environ['PATH']}"}
+    for prose, language, text in blocks("docs/tutorial.md"):
+        if language != "console":
+            (tmp_path / re.search(r"Save this as `(.*)`", prose)[1]).write_text(text)
+            continue
+        for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*?)(?=\$|\Z)", text, re.M):
+            script = ["sh", "-c", f"{command} 2>&1 </dev/null"]
+            output = subprocess.run(script, cwd=tmp_path, env=env, capture_output=True, text=True)
+            expected = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
+            assert re.fullmatch(expected, output.stdout, re.DOTALL), f"{command}\n{output.stdout}"
+    assert "6| Total: 0.95" in (tmp_path / "recordings/buy.steps").read_text()
+
+
+def test_an_agent_sees_what_its_guide_shows(launch):
+    (frame,) = (text for _, language, text in blocks("docs/agents.md") if not language)
+    reply = launch(["{bin}/python", str(ORCHARD)]).press("down")
+    assert reply.text == frame.rstrip()
+
+
+def test_the_readme_shows_one_of_the_projects_own_tests():
+    (test,) = (text for _, language, text in blocks("README.md") if not language)
+    assert test == (REPOSITORY / "recordings/readme.steps").read_text()
