@@ -17,7 +17,7 @@ from tools.bench.sections import NAMES
 
 def run_section(name: str, quick: bool, method: bool) -> list[Row]:
     section = importlib.import_module(f"tools.bench.sections.{name}")
-    print(f"\n### {name.capitalize()}\n")
+    print(f"\n## {name.capitalize()}\n")
     if method:
         print(section.__doc__.strip(), end="\n\n")
     progress(f"{name}...")
@@ -43,11 +43,11 @@ def main(sections: tuple[str, ...], quick: bool, method: bool) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that what was started is ended
         signal.signal(number, signal.default_int_handler)
     began = time.monotonic()
-    print(describe_machine() + " A quick run, with small counts." * quick)
+    print("## Machine\n\n" + describe_machine() + " A quick run, with small counts." * quick)
     rows = [row for name in sections or NAMES for row in run_section(name, quick, method)]
     verdicts = [row.met for row in rows if row.met is not None]
     seconds = time.monotonic() - began
-    print(f"\n{sum(verdicts)} of {len(verdicts)} targets met, in {seconds:.0f} s.")
+    progress(f"{sum(verdicts)} of {len(verdicts)} targets met, in {seconds:.0f} s")
     sys.exit(0 if all(verdicts) else 1)
 
 

@@ -34,6 +34,7 @@ def forget_environment() -> None:
 @click.option("--tuning", is_flag=True, help="Leave out the programs that are held aside.")
 @click.option("--loaded", is_flag=True, help="Run a spinning process on each core meanwhile.")
 @click.option("--faults", is_flag=True, help="List each fault, with its input and reason.")
+@click.option("--method", is_flag=True, help="Print the method above the table.")
 @click.option("--replay/--no-replay", default=True, help="Replay each session live.")
 @click.option("--watch", default=0.7, help="Seconds to watch the screen after each reply.")
 @click.option("--jobs", default=CORES, help="Programs to drive at once.")
@@ -44,6 +45,7 @@ def main(
     tuning: bool,
     loaded: bool,
     faults: bool,
+    method: bool,
     replay: bool,
     watch: float,
     jobs: int,
@@ -54,7 +56,11 @@ def main(
     install(programs, zoo)
     journals = journals or zoo / "journals"
     journals.mkdir(parents=True, exist_ok=True)
-    print(describe_machine() + " All cores loaded." * loaded, report.HEADER, sep="\n\n", flush=True)
+    print("## The zoo" + ", with all cores loaded" * loaded, end="\n\n")
+    if method:
+        aside = sum(program.held_aside for program in programs)
+        print(report.METHOD.format(count=len(programs), aside=aside, watch=watch))
+    print(describe_machine(), report.HEADER, sep="\n\n", flush=True)
     drive = partial(visit, zoo=zoo, journals=journals, watch=watch, replay=replay)
     load, visits = all_cores_loaded() if loaded else nullcontext(), []
     with load, ProcessPoolExecutor(jobs, initializer=forget_environment) as pool:
@@ -64,7 +70,7 @@ def main(
     print(*report.total_rows(visits), "", sep="\n")
     for done in visits if faults else ():
         print(*(f"- {fault}\n" for fault in report.faults(done)), sep="", end="")
-    missed = [f"Missed: {target}" for target in report.missed_targets(visits)]
+    missed = [f"- Missed: {target}" for target in report.missed_targets(visits)]
     print(*missed or ["Every target is met."], sep="\n")
     sys.exit(bool(missed))
 

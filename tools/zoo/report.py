@@ -8,6 +8,21 @@ from tools.zoo.visit import Visit
 
 MEDIAN_LAG, LATE = 0.020, 0.100  # the targets, in seconds: for all replies, and for any program
 RIGHT_HIGHLIGHTS = 0.95
+METHOD = """\
+{count} programs from conda-forge, Debian, PyPI and npm each get 15 to 20 inputs of ordinary work
+through the Python API, in a throw-away home. Each is a file in `tools/zoo/programs/`. The Text.js
+app is our own, made of the framework's components. {aside} are held aside: no rule is tuned on
+them, and `--tuning` leaves them out.
+
+- **Stale:** the reply said idle, and {watch} s later the screen's text or styles differed.
+  A blinking cell is ignored, and so is text that the program's file says ticks.
+- **Needless `busy`:** the reply said busy, and the screen did not change.
+- **Lag:** from the last byte to or from the app until the reply.
+- **Highlight:** the first span holds the selected item, or there is none where nothing is selected.
+  The frames are model-labelled, and one that is a matter of taste has no label.
+- **Replays:** `replay --live` passes in a new home at the same path, with no masks and no fixed
+  clock.
+"""
 HEADER = (
     "| Program | Toolkit | Stale | Needless `busy` | Median lag | Worst lag | Highlight | Replays |"
     "\n|---|---|---|---|---|---|---|---|"
