@@ -84,7 +84,7 @@ class Tab:
         self._context = self.send("browsingContext.create", type="tab")["context"]
         self.send("session.subscribe", events=["log.entryAdded", "network.beforeRequestSent"])
 
-    def send(self, method, **params):
+    def send(self, method, /, **params):
         number = next(self._ids)
         self._socket.send(json.dumps({"id": number, "method": method, "params": params}))
         while (message := json.loads(self._socket.recv())).get("id") != number:

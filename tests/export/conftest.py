@@ -1,7 +1,8 @@
 import pytest
 
 from tests.export.browsers import DESKTOP, launched
-from textmcp.export.html import write_comparison, write_viewer
+from textmcp.export.comparison import write_comparison
+from textmcp.export.html import write_viewer
 from textmcp.journal.reader import Journal
 
 

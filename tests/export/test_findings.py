@@ -3,7 +3,7 @@
 import pytest
 
 from tests.export.journals import SCROLLED_TRACEBACK, Script, compared, crashing
-from textmcp.export.comparison_data import comparison_data
+from textmcp.export.comparison import comparison_data
 from textmcp.export.findings import headline
 from textmcp.journal.model import Kind
 

@@ -85,7 +85,7 @@ def write_report(
     outcomes: list["Outcome"], report: Path | None, theme: "str | Palette" = "dark"
 ) -> None:
     if report:
-        from textmcp.export.html import write_comparison
+        from textmcp.export.comparison import write_comparison
 
         write_comparison(outcomes, report, theme)
 

@@ -82,4 +82,4 @@ def paced(film: Iterable[Shot], longest_pause: float) -> Iterator[Shot]:
         clock, previous = max(clock + pause, not_before), shot.at
         if shot.step and shot.step.tool != OUTPUT:
             not_before = clock + SHORTEST_STEP
-        yield shot._replace(at=clock)
+        yield Shot(clock, shot.frame, shot.step)

@@ -16,6 +16,8 @@ from textmcp.terminal.palette import Palette
 from textmcp.terminal.widths import is_narrow
 
 MAX_TEXT_CHARS = 50_000  # of one argument, result, error or log entry
+MAX_RECENT_ROWS = 4096
+ASCII = bytes(range(128))
 
 Cells = str | tuple[str, ...]  # a text if each of its code points is one cell
 Colouring = tuple[tuple[int, int, int], ...]  # the start, end and ink of each run
@@ -34,8 +36,9 @@ class Gallery:
         self._frames: dict[StoredFrame, int] = {}
         self._characters: set[str] = set()
         self._last, self._last_id = Frame(0, ()), 0
-        self._last_rows: dict[int, int] = {}  # by identity, which is quicker than to hash a row
-        self._row = lru_cache(maxsize=4096)(self._add_row)
+        self._recent: dict[int, int] = {}  # by identity, which is quicker than to hash a row
+        self._recent_rows: list[Row] = []  # kept, so that no other row gets one of their identities
+        self._recent_cols = 0
         self._colouring = lru_cache(maxsize=4096)(self._add_colouring)
 
     def add_frame(self, frame: Frame) -> int:
@@ -44,15 +47,19 @@ class Gallery:
             cursor = frame.cursor if frame.cursor_visible else None
             stored = (frame.cols, rows, cursor, one_line(frame.title) if frame.title else "")
             self._last, self._last_id = frame, self._frames.setdefault(stored, len(self._frames))
-            self._last_rows = dict(zip(map(id, frame.grid), rows, strict=True))
         return self._last_id
 
     def add_rows(self, rows: Sequence[Row], cols: int) -> tuple[int, ...]:
-        known = self._last_rows if cols == self._last.cols else {}
-        ids = list(map(known.get, map(id, rows), repeat(-1)))
-        for y in [y for y, found in enumerate(ids) if found < 0]:
-            pushed_wide = rows[y].wrapped and y + 1 < len(rows) and not rows[y + 1].cells(2)[1]
-            ids[y] = self._row(rows[y], cols, pushed_wide)
+        if cols != self._recent_cols or len(self._recent) > MAX_RECENT_ROWS:
+            self._recent, self._recent_rows, self._recent_cols = {}, [], cols
+        ids, y = list(map(self._recent.get, map(id, rows), repeat(-1))), 0
+        for _ in range(ids.count(-1)):
+            row = rows[y := ids.index(-1, y)]
+            pushed_wide = row.wrapped and y + 1 < len(rows) and not rows[y + 1].cells(2)[1]
+            ids[y] = self._add_row(row, cols, pushed_wide)
+            if not row.wrapped:  # or else it depends on the next
+                self._recent[id(row)] = ids[y]
+                self._recent_rows.append(row)
         return tuple(ids)
 
     def add_step(self, step: Step) -> Json:
@@ -95,21 +102,24 @@ class Gallery:
     def _add_row(self, row: Row, cols: int, pushed_wide: bool) -> int:
         """A wrapped row keeps its last spaces, which are part of its line. The gap that a wide
         character left when it was pushed to the next row is not."""
-        row = row.visible(cols)
+        colouring, has_hidden_text = self._colouring(row.runs)
+        row = row.visible(cols) if has_hidden_text else row
         cells: Cells = row.text[:cols]
-        if not row.text.isascii():
-            self._characters.update(row.text)
-        if row.wrapped or not is_narrow(row.text):
+        unusual = row.text.encode().translate(None, ASCII).decode()  # far quicker than a regex
+        self._characters.update(unusual)
+        if row.wrapped or not is_narrow(unusual):
             cells = _stored_cells(row.cells(cols), trim=int(pushed_wide) if row.wrapped else cols)
-        stored = (cells, self._colouring(row.runs), row.wrapped)
+        stored = (cells, colouring, row.wrapped)
         return self._rows.setdefault(stored, len(self._rows))
 
-    def _add_colouring(self, runs: tuple[Run, ...]) -> int:
+    def _add_colouring(self, runs: tuple[Run, ...]) -> tuple[int, bool]:
+        """Its id, and whether it hides text."""
         stored = tuple(
             (start, end, self._inks.setdefault(ink_of(style, self._theme), len(self._inks)))
             for start, end, style in runs
         )
-        return self._colourings.setdefault(stored, len(self._colourings))
+        hides = any(run.style.hidden for run in runs)
+        return self._colourings.setdefault(stored, len(self._colourings)), hides
 
 
 def log_entries(events: Iterable[Event], starts: dict[int, float]) -> list[StoredLog]:

@@ -18,16 +18,11 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
 
-from textmcp.export.comparison_data import comparison_data
 from textmcp.export.facts import title_of
-from textmcp.export.findings import tally
 from textmcp.export.session_data import session_data
 from textmcp.files import writing
 from textmcp.journal.model import Json
 from textmcp.journal.reader import Journal
-from textmcp.render.words import count
-from textmcp.replay.outcome import Outcome
-from textmcp.terminal.palette import Palette
 
 SOURCES = Path(__file__).resolve().parent / "viewer"
 IMPORT = re.compile(r'^import \{[\w\s,]*\} from "(.+)";\n', re.MULTILINE)
@@ -42,17 +37,8 @@ def write_viewer(
     opening: int | None = None,
 ) -> None:
     """The viewer of one journal. It opens at step `opening`, or else at what went wrong."""
-    with _collecting_rarely():
+    with _without_collecting():
         write_page("session", target, title_of(journal), session_data(journal, opening, advance))
-
-
-def write_comparison(outcomes: list[Outcome], target: Path, theme: str | Palette = "dark") -> None:
-    """Expected beside actual, for the tests of a run or for the two journals of a diff."""
-    title = tally(outcomes)
-    if len(outcomes) == 1 and not (outcomes[0].is_live or outcomes[0].error):
-        differing = len(outcomes[0].differing)
-        title = f"Differences in {count(differing, 'step')}" if differing else "No differences"
-    write_page("comparison", target, title, comparison_data(outcomes, theme))
 
 
 def write_page(name: str, target: Path, title: str, data: Json) -> None:
@@ -91,10 +77,10 @@ def _bundle(entry: Path) -> str:
 
 
 @contextmanager
-def _collecting_rarely() -> Iterator[None]:
+def _without_collecting() -> Iterator[None]:
     """A page's data is nearly all kept, so a search of it for garbage only takes time."""
     usual = gc.get_threshold()
-    gc.set_threshold(200_000)
+    gc.set_threshold(0)
     try:
         yield
     finally:

@@ -49,11 +49,13 @@ class _Onlooker(Playback):
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
         self.logs: list[Event] = []
+        self.has_drawn = False  # since this was last cleared
 
     def apply(self, event: Event) -> None:
         if event.kind == Kind.LOG:
             self.logs.append(event)
-        elif self.complete:
+        elif self.complete and (event.kind in self.KINDS or event.kind == Kind.DROPPED):
+            self.has_drawn = True
             try:
                 super().apply(event)
             except TextmcpError:
@@ -77,7 +79,7 @@ class _Sight(NamedTuple):
 class _Reel:
     """The film as data. Each shot is added while the playback stands at it."""
 
-    def __init__(self, gallery: Gallery, playback: Playback) -> None:
+    def __init__(self, gallery: Gallery, playback: _Onlooker) -> None:
         self.shots: list[_StoredShot] = []
         self.steps: list[Json] = []
         self.scrollback: list[int] = []  # never cleared, not even by a reload
@@ -89,7 +91,9 @@ class _Reel:
         self._earlier = self._latest = _Sight()  # the last two that differ
 
     def add(self, shot: Shot, paced_at: float) -> None:
-        self._follow_scrolling()
+        if self._playback.has_drawn:
+            self._playback.has_drawn = False
+            self._follow_scrolling()
         held = (self.shots[-1].frame, self.shots[-1].above) if self.shots else (None, 0)
         frame = self._gallery.add_frame(shot.frame) if shot.frame else held[0]
         shown = (frame, len(self.scrollback))

@@ -14,7 +14,7 @@ from textmcp.terminal.emulator import Terminal
 FREE_SECONDS, SECONDS_PER_MIB = 4.0, 6.0
 SLICE_SECONDS = 0.05
 MIN_SLICE, MAX_SLICE = 1024, 2**18
-READ_AHEAD = 16
+READ_AHEAD = 64
 
 T = TypeVar("T")
 

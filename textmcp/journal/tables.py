@@ -60,6 +60,7 @@ class Tables:
         self._version = version
         self._step_query = f"SELECT {STEP_COLUMNS}, {self._since(2, 'extras')} FROM steps"
         self._rows: dict[int, Row] = {}  # recently read
+        self._reach = 0  # the rightmost end of a style in any row read
         self._frame = lru_cache(maxsize=4)(self._load_frame)
         self._pack = lru_cache(maxsize=CACHED_PACKS)(self._load_pack)
 
@@ -203,7 +204,7 @@ class Tables:
         check_size(cols, len(ids))
         cursor = (within(x, 0, cols - 1), within(y, 0, len(ids) - 1))
         grid = self._load_rows(ids)
-        if any(row.runs and row.runs[-1].end > cols for row in grid):
+        if self._reach > cols and any(row.runs and row.runs[-1].end > cols for row in grid):
             raise ValueError("a style lies outside its row")
         title = None if title is None else CONTROLS.sub("\ufffd", title)
         return Frame(cols, grid, cursor, bool(visible), bool(alt_screen), title)
@@ -211,7 +212,7 @@ class Tables:
     def _load_rows(self, ids: list[int]) -> tuple[Row, ...]:
         if len(self._rows) > CACHED_ROWS:
             self._rows.clear()
-        if missing := [row_id for row_id in ids if row_id not in self._rows]:
+        if missing := sorted(set(ids).difference(self._rows)):
             query = (
                 f"SELECT id, text, styles, wrapped, {self._since(2, 'widths')} FROM rows"
                 f" WHERE id IN ({', '.join('?' * len(missing))}) LIMIT {MAX_ROWS}"
@@ -222,6 +223,8 @@ class Tables:
             for row_id in missing:
                 if row_id not in self._rows:
                     self._unpack_rows(row_id, missing)
+                if runs := self._rows[row_id].runs:
+                    self._reach = max(self._reach, runs[-1].end)
         return tuple(map(self._rows.__getitem__, ids))
 
     def _unpack_rows(self, row_id: int, wanted: list[int]) -> None:

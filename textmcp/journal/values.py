@@ -15,7 +15,7 @@ MAX_VALUE_BYTES = 16 * 2**20
 MAX_ROW_CHARS = 32 * MAX_COLS
 MAX_MILLISECONDS = 1e12
 
-CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 HEX_COLOUR = re.compile("#[0-9a-f]{6}")
 EVENT_FIELDS = {Kind.LOG: ("level", "source", "message"), Kind.EXIT: ("state", "detail")}
 
@@ -30,7 +30,8 @@ def row_of(
     if widths and (len(widths) != len(text) or typed(widths, str).strip("012")):
         raise ValueError("a row's widths do not fit its text")
     runs = _runs(styles) if styles else ()
-    return Row(CONTROLS.sub("\ufffd", text), runs, bool(wrapped), widths or "")
+    text = text if text.isprintable() else CONTROLS.sub("\ufffd", text)
+    return Row(text, runs, bool(wrapped), widths or "")
 
 
 @lru_cache(maxsize=256)  # rows that differ in their text often share these

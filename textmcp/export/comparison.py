@@ -1,4 +1,6 @@
-"""What the page of a comparison reads: runs, each a list of items with a step for either side."""
+"""The page of a comparison. It reads runs, each a list of items with a step for either side."""
+
+from pathlib import Path
 
 from textmcp.export.findings import (
     call_of,
@@ -8,13 +10,15 @@ from textmcp.export.findings import (
     last_words,
     next_move,
     retyped_rows,
+    tally,
     verdict_of,
 )
 from textmcp.export.gallery import Gallery, excerpt, log_entries
+from textmcp.export.html import write_page
 from textmcp.host.ports import ANY_PORT
 from textmcp.journal.model import Json, Step
 from textmcp.redaction.variables import FIELD_OF_DOTS
-from textmcp.render.words import one_line, printable
+from textmcp.render.words import count, one_line, printable
 from textmcp.replay.cells import changed_cells
 from textmcp.replay.masks import SCRATCH_FOLDER, Masks
 from textmcp.replay.outcome import Outcome, Pair
@@ -29,6 +33,15 @@ BUILT_IN_MASKS = {
 }
 LINES_BEFORE_CAUSE, LINES_AFTER_CAUSE = 40, 12  # Node and Go give the stack after it
 SHOWN_ON_SCREENS = {"text", "style", "size", "cursor"}  # subjects of a difference
+
+
+def write_comparison(outcomes: list[Outcome], target: Path, theme: str | Palette = "dark") -> None:
+    """Expected beside actual, for the tests of a run or for the two journals of a diff."""
+    title = tally(outcomes)
+    if len(outcomes) == 1 and not (outcomes[0].is_live or outcomes[0].error):
+        differing = len(outcomes[0].differing)
+        title = f"Differences in {count(differing, 'step')}" if differing else "No differences"
+    write_page("comparison", target, title, comparison_data(outcomes, theme))
 
 
 def comparison_data(outcomes: list[Outcome], theme: str | Palette) -> Json:
