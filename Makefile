@@ -4,13 +4,19 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 # Without cached bytecode, each of the many processes that tests start would compile textmcp anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint lint-python bench clients lowest zoo
+.PHONY: demo test test-browsers test-rest lint lint-python bench clients lowest zoo
 
 demo: $(VENV)/.installed
 	python examples/demo.py
 
-test: lint
-	pytest -n 4 --dist worksteal
+test: test-browsers test-rest
+
+# A job of its own, since each worker would start both browsers for itself.
+test-browsers: lint
+	pytest -m browser tests/export
+
+test-rest: lint
+	pytest -m "not browser" -n 4 --dist worksteal
 	tools/replay
 
 lint: lint-python tests/node/node_modules
@@ -36,7 +42,7 @@ lowest: $(VENV)/.installed tests/node/node_modules
 	uv venv --quiet --clear --seed --python $(VENV)/bin/python $(VENV)/lowest
 	uv pip install --quiet --python $(VENV)/lowest --resolution lowest-direct --editable '.[app,images]'
 	uv pip install --quiet --python $(VENV)/lowest --editable '.[dev]'
-	PATH="$(abspath $(VENV))/lowest/bin:$$PATH" pytest -n 4 --dist worksteal $(ONLY)
+	PATH="$(abspath $(VENV))/lowest/bin:$$PATH" pytest -m "not browser" -n 4 --dist worksteal $(ONLY)
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -38,6 +38,10 @@ FIREFOX_SETTINGS = {
     "network.dns.disabled": True,  # so that it calls on no service
     "dom.ipc.processPrelaunch.enabled": False,
     "fission.autostart": False,
+    "layout.frame_rate": 20,  # each is drawn in software
+    "media.rdd-process.enabled": False,
+    "network.process.enabled": False,
+    "extensions.webextensions.remote": False,
     "general.smoothScroll": False,
     "ui.systemUsesDarkTheme": 0,
 }
@@ -55,6 +59,7 @@ def launched(name, folder):
     else:
         command = [require("chromedriver"), "--port=0"]
         flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-component-update"]
+        flags += ["--disable-software-rasterizer", "--renderer-process-limit=1", "--no-zygote"]
         flags += ["--disable-smooth-scrolling", f"--user-data-dir={folder / 'profile'}"]
         wanted = {"goog:chromeOptions": {"binary": require("chromium"), "args": flags}}
     log = folder / "output.log"
@@ -88,8 +93,11 @@ class Tab:
         number = next(self._ids)
         self._socket.send(json.dumps({"id": number, "method": method, "params": params}))
         while (message := json.loads(self._socket.recv())).get("id") != number:
-            if not message["params"].get("navigation"):
-                self.faults.append(message["params"])
+            event = message["params"]
+            # Firefox reports the built-in font of a <summary>'s arrow.
+            is_inline = event.get("request", {}).get("url", "").startswith("data:")
+            if not (event.get("navigation") or is_inline):
+                self.faults.append(event)
         assert message["type"] == "success", message
         return message["result"]
 
@@ -152,6 +160,10 @@ class Tab:
             actions += [{"type": "keyDown", "value": key} for key in keys]
             actions += [{"type": "keyUp", "value": key} for key in reversed(keys)]
         self._type(actions)
+
+    def insert(self, text):
+        """As a paste does, which costs one redraw and not one for each character."""
+        self.run(f"document.execCommand('insertText', false, {json.dumps(text)})")
 
     def point(self, selector, across=0.5, down=0.5):
         """The pixel at these fractions of an element's width and height."""

@@ -1,12 +1,13 @@
 import pytest
 
 from tests.export.browsers import DESKTOP, launched
+from tests.export.pages import BROWSERS
 from textmcp.export.comparison import write_comparison
 from textmcp.export.html import write_viewer
 from textmcp.journal.reader import Journal
 
 
-@pytest.fixture(scope="session", params=["chromium", "firefox"])
+@pytest.fixture(scope="session", params=BROWSERS)
 def tab(request, tmp_path_factory):
     """One tab for all tests, since a browser is slow to start."""
     with launched(request.param, tmp_path_factory.mktemp(request.param)) as tab:

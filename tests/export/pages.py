@@ -1,5 +1,11 @@
 """What the tests of both pages ask of them."""
 
+import pytest
+
+BROWSERS = [pytest.param(name, marks=pytest.mark.browser) for name in ("chromium", "firefox")]
+# For a test of the page's own logic, which a second browser would only repeat.
+in_one_browser = pytest.mark.parametrize("tab", BROWSERS[:1], indirect=True)
+
 
 def expect_step(page, number):
     page.expect_texts(".step[aria-selected=true] .number", str(number))

@@ -4,7 +4,7 @@ import pytest
 
 from tests.export.browsers import SIDEWAYS, UPRIGHT
 from tests.export.journals import Script, shop
-from tests.export.pages import expect_step, marked, screen_text
+from tests.export.pages import expect_step, in_one_browser, marked, screen_text
 from textmcp.journal.model import Status
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>\ud800"
@@ -34,7 +34,7 @@ def crash(tmp_path_factory):
     return path
 
 
-def test_it_opens_on_the_crash_and_its_top_can_be_read(view, crash):
+def test_it_opens_on_the_crash_and_keys_go_to_what_has_the_focus(view, crash):
     page = view(crash)
     expect_step(page, 4)
     assert page.text("h1") == "python shop.py crashed, exited 1 KeyError: 'pears'"
@@ -45,6 +45,16 @@ def test_it_opens_on_the_crash_and_its_top_can_be_read(view, crash):
     page.expect_in_sight(".above .row")
     assert page.run("$('.above').textContent").split("\n")[3:-1] == TRACEBACK[:10]
     expect_step(page, 4)
+
+    page.run("$('#logs-tab').focus()")
+    page.press(" ", *["Tab"] * 4)
+    page.expect("document.activeElement.id", "logs")
+    page.expect("getComputedStyle(document.activeElement).outlineStyle", "solid")
+    page.run("$('#logs').scrollTop = 0")
+    page.press("Down", "PageDown")
+    page.expect("$('#logs').scrollTop > 100")
+    expect_step(page, 4)
+    page.expect("$('#play').ariaPressed", "false")
 
 
 def test_keys_clicks_and_links_move_between_steps(view, tmp_path):
@@ -95,9 +105,11 @@ def test_it_plays_what_passed_between_steps(view, crash):
     page.expect("$('#play').ariaPressed", "false")
 
 
+@in_one_browser
 def test_search_tells_apart_where_a_text_is(view, crash):
     page = view(crash, "#step=0")
-    page.press("/", *"Ready")
+    page.press("/")
+    page.insert("Ready")
     page.expect_texts(".hit .badge", "screen", "scrollback", "log", "call")
     assert marked(page, "match") == [[4, 3, 5]]
     page.press("Enter")
@@ -109,9 +121,11 @@ def test_search_tells_apart_where_a_text_is(view, crash):
     page.expect("location.hash", "#step=4")
     page.press("Escape")
     expect_step(page, 0)
-    page.press("/", *"low on")
+    page.press("/")
+    page.insert("low on")
     page.expect_texts(".hit .badge", "between steps")
-    page.press("Control+a", *"i abcdefghi end")
+    page.press("Control+a")
+    page.insert("i abcdefghi end")
     assert marked(page, "match") == [[18, 2, 15]]
 
 
@@ -130,18 +144,6 @@ def test_copying_is_whole(view, crash):
     page.expect("$$('#logs .chunk').at(-1).matches('.drawn')")
     page.press("Control+c")
     assert page.pasted().strip() == LONG_ENTRY
-
-
-def test_keys_go_to_what_has_the_focus(view, crash):
-    page = view(crash, "#step=0")
-    page.run("$('#logs-tab').focus()")
-    page.press(" ", *["Tab"] * 4)
-    page.expect("document.activeElement.id", "logs")
-    page.expect("getComputedStyle(document.activeElement).outlineStyle", "solid")
-    page.press("Down", "PageDown")
-    page.expect("$('#logs').scrollTop > 100")
-    expect_step(page, 0)
-    page.expect("$('#play').ariaPressed", "false")
 
 
 def test_a_phone_gives_the_screen_its_room_and_all_of_it_can_be_reached(view, tmp_path):
@@ -194,6 +196,7 @@ def test_the_grid_is_exact_and_emoji_stay_in_their_cells(view, tmp_path):
     assert any(pixels.getextrema()[0] > 200 for pixels in across), "the drawn line has gaps"
 
 
+@in_one_browser
 def test_a_journals_text_stays_text(view, tmp_path):
     shown = HOSTILE[:-1]
     with Script(tmp_path / "a.db", 80, command=[HOSTILE], meta={"versions": HOSTILE}) as script:
@@ -210,6 +213,7 @@ def test_a_journals_text_stays_text(view, tmp_path):
     assert "swordfish" not in (tmp_path / "report.html").read_text()
 
 
+@in_one_browser
 def test_a_journal_without_steps(view, tmp_path):
     with Script(tmp_path / "a.db") as script:
         pass
