@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 import pytest
+from click.testing import CliRunner
 
 import textmcp
 from tests.support import REPOSITORY, TEXTMCP
@@ -18,14 +19,13 @@ from textmcp.replay.tool import SESSION_ACTIONS
 from textmcp.server.fleet import HUB_TOOLS
 
 TOOLS = SESSION_ACTIONS | HUB_TOOLS
-FLAGS = {
-    flag
+OPTIONS = [
+    option
     for command in commands.commands.values()
     for option in command.params
     if isinstance(option, click.Option)
-    for flag in option.opts
-    if flag.startswith("--")
-}
+]
+FLAGS = {flag for option in OPTIONS for flag in option.opts if flag.startswith("--")}
 NAMES = {
     "tools": {
         *TOOLS,
@@ -73,6 +73,11 @@ def test_each_command_line_has_only_flags_that_its_command_takes():
                 known = {flag for option in commands.commands[name].params for flag in option.opts}
                 used = set(re.findall(r"(?<!\S)--?[a-z][a-z-]*", f" {rest}".split(" -- ")[0]))
                 assert used <= known, f"{page.name}: textmcp {name} {rest}"
+
+
+def test_help_explains_each_flag_and_cuts_no_summary_short():
+    assert [option.name for option in OPTIONS if not option.help] == []
+    assert "...\n" not in CliRunner().invoke(commands, "--help").output.partition("Commands:")[2]
 
 
 def test_the_tutorial_goes_as_it_says(tmp_path):

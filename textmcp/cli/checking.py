@@ -39,7 +39,9 @@ if TYPE_CHECKING:
     from textmcp.replay.outcome import Outcome
     from textmcp.replay.recording import Recording
 
-yes_option = click.option("--yes", "-y", is_flag=True, help="Run any journal without asking.")
+yes_option = click.option(
+    "--yes", "-y", is_flag=True, help="Don't ask before running a file from outside recordings/."
+)
 update_option = click.option("--update", is_flag=True, help="Accept the frames that have changed.")
 
 step_option = click.option("--step", type=int, metavar="N", help="Stop after this step.")
@@ -56,7 +58,7 @@ def change_options(command: Callable[..., None]) -> Callable[..., None]:
         command(changes={"fixture": fixture, "env": variables or None, "profile": profile}, **rest)
 
     env_option = click.option(
-        "--env", metavar="NAME=VALUE", multiple=True, help="Set it for the app."
+        "--env", metavar="NAME=VALUE", multiple=True, help="Set a variable for the app. Repeatable."
     )
     return fixture_option(env_option(profile_option(run)))
 
@@ -116,7 +118,9 @@ def tell_github(outcomes: list["Outcome"], as_json: bool) -> None:
         publish(outcomes, lambda line: click.echo(line, err=as_json))
 
 
-@click.command("replay", cls=TakesCommand)
+@click.command(
+    "replay", cls=TakesCommand, short_help="Check a journal's frames, or with --live run it again."
+)
 @click.argument("file", type=FILE)
 @click.option("--live", is_flag=True, help="Start the app, repeat every call, and compare.")
 @update_option
@@ -156,9 +160,11 @@ def replay_command(
     sys.exit(exit_status([outcome]))
 
 
-@click.command("test", cls=TakesCommand)
+@click.command("test", cls=TakesCommand, short_help="Run the tests in recordings/, or those named.")
 @click.argument("paths", metavar="[PATH...]", nargs=-1, type=FILE)
-@click.option("-j", "--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="N at once.")
+@click.option(
+    "-j", "--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Run N tests at once."
+)
 @update_option
 @mask_options
 @change_options
@@ -224,7 +230,9 @@ def test_command(
     sys.exit(exit_status(outcomes))
 
 
-@click.command("shrink", cls=TakesCommand)
+@click.command(
+    "shrink", cls=TakesCommand, short_help="Find the fewest keys that end in the same crash."
+)
 @click.argument("file", type=FILE)
 @click.option(
     "-o",
@@ -236,7 +244,11 @@ def test_command(
 )
 @click.option("--until", metavar="REGEX", help="Keep this on the screen, in place of the crash.")
 @click.option(
-    "--budget", type=click.FloatRange(0), default=120, metavar="SECONDS", help="Stop after (120)."
+    "--budget",
+    type=click.FloatRange(0),
+    default=120,
+    metavar="SECONDS",
+    help="Stop after this long (120).",
 )
 @change_options
 @yes_option

@@ -8,7 +8,7 @@ import click
 from textmcp.cli.common import FILE, progress, say
 
 
-@click.command("export", short_help="Write a journal as HTML, Markdown, a picture or a cast.")
+@click.command("export", short_help="Write a journal as a test, a page, a picture or a zip.")
 @click.argument("file", type=FILE)
 @click.option("-o", "--output", type=FILE, required=True, metavar="OUT", help="The file to write.")
 @click.option(

@@ -36,13 +36,17 @@ def app_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--clock", metavar="now|TIME", help="Stand the app's wall clock at this time."
         ),
-        click.option("--theme", type=click.Choice(["dark", "light"], case_sensitive=False)),
+        click.option(
+            "--theme",
+            type=click.Choice(["dark", "light"], case_sensitive=False),
+            help="The terminal's colours, and a Textual app's theme.",
+        ),
         click.option(
             "--widths",
             type=click.Choice(get_args(Widths), case_sensitive=False),
             help="How emoji sequences are measured (graphemes).",
         ),
-        click.option("--path", help="The route to start at."),
+        click.option("--path", metavar="PATH", help="The route to start at."),
         profile_option,
         click.argument("root", metavar="[DIR]", type=FILE, required=False),
     ):
@@ -72,7 +76,12 @@ def project(
 @fixture_option
 @click.option("--journal", type=FILE, metavar="FILE", help="Journal to this new file.")
 @click.option("--no-journal", is_flag=True, help="Keep no journal.")
-@click.option("--view", type=click.Choice(["full", "changes", "compact"]), default="full")
+@click.option(
+    "--view",
+    type=click.Choice(["full", "changes", "compact"]),
+    default="full",
+    help="How frames are sent, unless a call says otherwise (full).",
+)
 @click.option("--allow-launch", is_flag=True, help="Let the agent start any program.")
 @click.option(
     "--http",

@@ -42,7 +42,12 @@ def update(
     """A difference left in the outcome is why the update was refused."""
     if recording.meta.get("redacted") and not recording.launch.config.redact:
         message = f"{recording.path} was redacted by export, and an update would undo that."
-        raise TextmcpError(Code.BAD_CONFIG, f"{message} Put those patterns in the config's redact.")
+        message += " Put those patterns in the config's redact."
+        if recording.file:
+            message += (
+                " If the app shows no such text here, take redacted=true off its launch line."
+            )
+        raise TextmcpError(Code.BAD_CONFIG, message)
     with scratch_journal() as journal:
         run = UpdateRun(recording, journal)
         outcome = run.play(cancelled)
