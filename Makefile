@@ -4,7 +4,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 # Without cached bytecode, each of the many processes that tests start would compile textmcp anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-browsers test-rest lint lint-python bench clients lowest zoo
+.PHONY: demo test test-browsers test-rest lint lint-python bench figures picture clients lowest zoo
 
 demo: $(VENV)/.installed
 	python examples/demo.py
@@ -33,6 +33,14 @@ bench: $(VENV)/.installed
 
 zoo: $(VENV)/.installed
 	python -m tools.zoo $(ONLY)
+
+# Both exit with 1 when a target is missed, which belongs on the page too.
+figures: $(VENV)/.installed
+	python -m tools.zoo --method | python -m tools.figures
+	python -m tools.bench --method | python -m tools.figures
+
+picture: $(VENV)/.installed
+	python -m tools.picture docs/console.gif
 
 clients: $(VENV)/.installed tools/clients/node_modules
 	python -m tools.clients $(ONLY)
