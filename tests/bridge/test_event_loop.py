@@ -13,6 +13,22 @@ from prompt_toolkit import prompt
 while True:
     print("got", prompt("> ", vi_mode=True))
 """
+URWID = """
+import itertools, urwid
+spinner, result, marks = urwid.Text(""), urwid.Text("ready"), itertools.cycle("|/-+")
+
+def tick(*_):
+    spinner.set_text(next(marks))
+    loop.set_alarm_in(0.1, tick)
+
+def on_key(key):
+    result.set_text("working")
+    loop.set_alarm_in(0.6, lambda *_: result.set_text(f"got {key}"))
+
+loop = urwid.MainLoop(urwid.Filler(urwid.Pile([spinner, result]), "top"), unhandled_input=on_key)
+tick()
+loop.run()
+"""
 STREAMING = """
 from textual.app import App
 from textual.widgets import Label
@@ -120,6 +136,14 @@ def test_the_timers_that_prompt_toolkit_sets_after_every_key_are_not_waited_for(
     assert "statement" in caplog.text and '"verdict":"timing"' not in caplog.text
     session.type("abc")
     assert session.press("escape", settle_ms=PATIENT).frame.cursor == (4, 2)  # its timer matters
+
+
+def test_an_alarm_behind_a_spinner_on_urwids_own_loop(launch):
+    session = launch(python(URWID))
+    session.wait_for("ready")
+    for key, name in [("x", "x"), ("escape", "esc")]:
+        reply = session.press(key, settle_ms=PATIENT)
+        assert (reply.frame.lines[1], reply.status) == (f"got {name}", "idle")
 
 
 def test_an_interval_that_streams_an_answer_in_textual(launch):

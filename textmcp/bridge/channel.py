@@ -35,6 +35,7 @@ class Channel:
         self._owner = os.getpid()
         self._socket: socket.socket | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._unread = b""
         self._sending = threading.RLock()
 
     @property
@@ -52,29 +53,33 @@ class Channel:
         except OSError:
             connection.close()
         else:
-            self._socket = connection
+            self._socket, self._unread = connection, b""
+
+    def fileno(self) -> int:
+        return self._socket.fileno() if self._socket else -1
+
+    def greet_for_loop(self, framework: str, serves: list[str]) -> None:
+        """Speak for the event loop of this thread alone."""
+        hello = {"event": "hello", "protocol": PROTOCOL, "framework": framework, "serves": serves}
+        self.send({**hello, "thread": threading.get_native_id()})
 
     def listen(self, on_request: Callable[[Message], None]) -> None:
         """Call `on_request` on the running event loop for each message that arrives."""
-        connection, unread = self._socket, bytearray()
-        if connection is None or not self.connected:
-            return
+        if self._socket and self.connected:
+            self._loop = asyncio.get_running_loop()
+            self._loop.add_reader(self._socket, self.receive, on_request)
 
-        def read() -> None:
-            try:
-                data = connection.recv(1 << 16)
-            except OSError:
-                data = b""
-            if not data:
-                self.close()
-            unread.extend(data)
-            while (end := unread.find(b"\n")) >= 0:
-                line = unread[:end]
-                del unread[: end + 1]
-                on_request(json.loads(line))
-
-        self._loop = asyncio.get_running_loop()
-        self._loop.add_reader(connection, read)
+    def receive(self, on_request: Callable[[Message], None]) -> None:
+        """Read once, which the socket must be ready for."""
+        try:
+            data = self._socket.recv(1 << 16) if self._socket else b""
+        except OSError:
+            data = b""
+        if not data:
+            self.close()
+        *lines, self._unread = (self._unread + data).split(b"\n")
+        for line in lines:
+            on_request(json.loads(line))
 
     def stop_listening(self) -> None:
         loop, self._loop = self._loop, None
@@ -90,7 +95,7 @@ class Channel:
             try:
                 connection.sendall(text.encode(errors="replace") + b"\n")
             except OSError:
-                # Half a line may have gone out. Ending the stream makes `read` clean up.
+                # Half a line may have gone out. Ending the stream makes `receive` clean up.
                 with suppress(OSError):
                     connection.shutdown(socket.SHUT_RDWR)
 

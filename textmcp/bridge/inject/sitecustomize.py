@@ -1,4 +1,4 @@
-"""Attach the bridge once a program imports Textual or asyncio, and otherwise stay out of its way.
+"""Attach the bridge once a program imports Textual, asyncio or urwid, and otherwise keep away.
 
 Every Python that the session starts runs this file, so it imports next to nothing. Nothing else
 may live in this folder: it is first on PYTHONPATH, and would shadow the program's own modules.
@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 PACKAGE = "_textmcp_bridge"
-BRIDGES = {"textual.app": "attach", "asyncio": "loop.attach"}  # our module for each of theirs
+BRIDGES = {  # our module for each of theirs
+    "textual.app": "attach",
+    "asyncio": "loop.attach",
+    "urwid.event_loop.select_loop": "loop.alarms",
+}
 
 
 class ImportWatcher:

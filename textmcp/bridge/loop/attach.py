@@ -8,7 +8,7 @@ import threading
 from asyncio import events, selector_events
 from typing import Any
 
-from ..channel import PROTOCOL, Channel, Message
+from ..channel import Channel, Message
 from ..patches import Patches
 from .causes import Causes
 
@@ -23,7 +23,7 @@ class LoopService:
         os.register_at_fork(after_in_child=self._start_over)
 
     def _start_over(self) -> None:
-        self._greet([])
+        self._channel.greet_for_loop("asyncio", [])
         self._channel = Channel()
         self._causes.loop = self._causes.thread = None
 
@@ -40,15 +40,11 @@ class LoopService:
                 self._channel.connect()
             self._channel.listen(self._on_request)
             causes.loop, causes.thread = loop, threading.get_ident()
-            self._greet(["state"])
+            self._channel.greet_for_loop("asyncio", ["state"])
         elif loop is None and causes.thread == threading.get_ident():
             self._channel.stop_listening()
             causes.loop = causes.thread = None
-            self._greet([])
-
-    def _greet(self, serves: list[str]) -> None:
-        hello = {"event": "hello", "protocol": PROTOCOL, "framework": "asyncio", "serves": serves}
-        self._channel.send({**hello, "thread": threading.get_native_id()})
+            self._channel.greet_for_loop("asyncio", [])
 
     def _on_request(self, request: Message) -> None:
         try:
