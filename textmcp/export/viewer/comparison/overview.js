@@ -30,8 +30,10 @@ function linesOfRun(run) {
   if (run.error) return [line(run, null, "error", run.error.split("\n")[0])];
   const items = run.isLive && run.verdict === "failed" ? [firstItemOf(run)] : differencesIn(run);
   // What changes on a screen mostly stays there, and so differs in the steps that follow too.
-  const isNew = (item, index) => !item.cells || items[index - 1]?.gist !== item.gist;
-  const firsts = [...items.keys()].filter((index) => isNew(items[index], index));
+  const essences = items.map(
+    ({ gist, differences, cells }) => cells && `${[gist, differences, cells]}`,
+  );
+  const firsts = [...items.keys()].filter((n) => !essences[n] || essences[n] !== essences[n - 1]);
   const lines = firsts.slice(0, MOST_LINES).map((first, nth) => {
     const [item, later] = [items[first], (firsts[nth + 1] ?? items.length) - first - 1];
     const words = later ? `${item.gist}, as in ${count(later, "later step")}` : item.gist;
