@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from textmcp.layout.faults import Fault, intersection, with_shadow
-from textmcp.render.outline import ARMS, Arm, Drawing, Point, corners_of
+from textmcp.render.outline import Arm, Drawing, Point, corners_of
 from textmcp.terminal.frame import Frame, Region
 
-TOP_LEFT = re.compile("[┌╭╔┏╒╓]")
+TOP_LEFT = re.compile(r"[┌╭╔┏╒╓]|(?<!-)\+(?=-)")
 WORD = re.compile(r"\w")
-SCROLLBAR = "^v#"  # in ASCII
+TEXT = re.compile(r"""(?!v)[^\W_]|[.,:;!?/()'"]""")  # a v may be a scrollbar's arrow
 
 
 def border_faults(frame: Frame) -> Iterator[Fault]:
@@ -33,9 +33,13 @@ def damage_to(box: Region, drawing: Drawing) -> list[Point]:
     left, top, width, height = box
     right, bottom = left + width - 1, top + height - 1
     sides = [(x, y) for y in range(top, bottom + 1) for x in (left, right)]
-    damage = [(x, y) for x, y in sides if _is_text(x, y, drawing)]
-    if any(drawing.at(right, y) in ARMS for y in range(top + 1, bottom)):
-        damage += [(x, y) for x, y in sides if _is_pushed_aside(x, y, drawing) and x == right]
+    # Some styles of border that are not made of lines have blank sides.
+    is_ruled = 2 * sum(bool(drawing.arms(*cell)) for cell in sides) > len(sides)
+    damage = [
+        cell
+        for cell in sides
+        if TEXT.match(drawing.at(*cell)) or (is_ruled and drawing.at(*cell) == " ")
+    ]
     return damage + _overflow_into_bottom(box, drawing)
 
 
@@ -43,21 +47,6 @@ def _has_own_corners(box: Region, drawing: Drawing) -> bool:
     """Three of them. Otherwise it is what a dialog leaves of a box."""
     arms = (drawing.arms(*corner) for corner in corners_of(box))
     return sum(bool(each & Arm.HORIZONTAL and each & Arm.VERTICAL) for each in arms) >= 3
-
-
-def _is_text(x: int, y: int, drawing: Drawing) -> bool:
-    char = drawing.at(x, y)
-    if char == " ":  # between two words
-        return drawing.at(x - 1, y).isalnum() and drawing.at(x + 1, y).isalnum()
-    return (char.isalnum() or char in ".,:;!?/()'\"") and char not in SCROLLBAR
-
-
-def _is_pushed_aside(x: int, y: int, drawing: Drawing) -> bool:
-    """As when the app has mismeasured a wide character, or padded a line wrongly."""
-    nearby = (at for at in range(x - 4, x + 5) if drawing.arms(at, y) == Arm.VERTICAL)
-    return drawing.at(x, y) == " " and any(
-        not all(drawing.arms(at, row) for row in (y - 1, y + 1)) for at in nearby
-    )
 
 
 def _overflow_into_bottom(box: Region, drawing: Drawing) -> list[Point]:
@@ -83,8 +72,8 @@ def _is_popup(frame: Frame, x: int, y: int, box: Region) -> bool:
 
 def _running_off(x: int, y: int, frame: Frame, drawing: Drawing) -> Iterator[Fault]:
     """A box that opens at this corner, and whose edges reach the screen's without closing."""
-    top = drawing.line(y)
-    right = next((at for at in range(x + 1, frame.cols) if _closes(top[at])), None)
+    closers = (at for at in range(x + 1, frame.cols) if drawing.arms(at, y) == Arm.LEFT | Arm.DOWN)
+    right = next(closers, None)
     _, bottom = drawing.line_end((x, y), Arm.DOWN)
     is_open_below = bottom == frame.rows and bottom > y + 1
     is_closed_below = drawing.arms(x, bottom) == Arm.UP | Arm.RIGHT and bottom > y + 1
@@ -98,7 +87,3 @@ def _running_off(x: int, y: int, frame: Frame, drawing: Drawing) -> Iterator[Fau
         is_blank = not drawing.line(bottom)[x : right + 1].strip()
         if is_blank and drawing.line_end((right, y), Arm.DOWN) == (right, bottom):
             yield Fault("border", f"the box at {x},{y} has no bottom edge")
-
-
-def _closes(char: str) -> bool:
-    return ARMS.get(char) == Arm.LEFT | Arm.DOWN
