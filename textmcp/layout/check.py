@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textmcp.journal.model import Json
 from textmcp.layout.borders import border_faults
 from textmcp.layout.components import TreeCheck, components_of
-from textmcp.layout.contrast import Label, contrast_faults, labels_of
+from textmcp.layout.contrast import Wording, contrast_faults, wordings_of
 from textmcp.layout.faults import Fault, with_shadow
 from textmcp.layout.phrases import lost_text
 from textmcp.render.outline import Drawing
@@ -19,30 +19,30 @@ def tree_faults(root: Json, frames: Sequence[Frame], theme: str) -> list[Fault]:
     components = list(components_of(root))
     # What shows through a modal is in none of its components.
     leaves = [each.bounds for each in components[1:] if each.is_leaf and not each.is_disabled]
-    labels = [
-        label for label in labels_of(frames[-1], theme) if any(_holds(b, label) for b in leaves)
+    wordings = [
+        each for each in wordings_of(frames[-1], theme) if any(_holds(b, each) for b in leaves)
     ]
-    return [*TreeCheck(components, frames).faults(), *contrast_faults(labels, theme)]
+    return [*TreeCheck(components, frames).faults(), *contrast_faults(wordings, theme)]
 
 
 def screen_faults(frame: Frame, roomy: Frame | None, theme: str) -> list[Fault]:
-    labels = list(labels_of(frame, theme))
+    wordings = list(wordings_of(frame, theme))
     for box in Drawing(frame).boxes():
-        labels = _without_backdrop(labels, box)
+        wordings = _without_backdrop(wordings, box)
     lost = lost_text(frame, roomy) if roomy else ()
-    return [*lost, *border_faults(frame), *contrast_faults(labels, theme)]
+    return [*lost, *border_faults(frame), *contrast_faults(wordings, theme)]
 
 
-def _without_backdrop(labels: list[Label], box: Region) -> list[Label]:
+def _without_backdrop(wordings: list[Wording], box: Region) -> list[Wording]:
     """A dialog may dim the rest of the screen, or cast a black shadow on it."""
-    outside = [label for label in labels if not _holds(box, label)]
-    if len(outside) >= MIN_DIMMED and 2 * sum(label.is_faint for label in outside) > len(outside):
-        return [label for label in labels if _holds(box, label)]
+    outside = [each for each in wordings if not _holds(box, each)]
+    if len(outside) >= MIN_DIMMED and 2 * sum(each.is_faint for each in outside) > len(outside):
+        return [each for each in wordings if _holds(box, each)]
     shaded = {
         each for each in outside if each.style.bg in BLACKS and _holds(with_shadow(box), each)
     }
-    return [label for label in labels if label not in shaded]
+    return [each for each in wordings if each not in shaded]
 
 
-def _holds(region: Region, label: Label) -> bool:
-    return region.contains(label.span.x, label.span.y)
+def _holds(region: Region, wording: Wording) -> bool:
+    return region.contains(wording.span.x, wording.span.y)

@@ -20,7 +20,7 @@ MIN_PALETTE_RATIO = 1.3  # the first 16 colours differ from one terminal to the 
 WORD = re.compile(r"[^\W_]{2}")  # one letter may be a mark, such as the X of an empty checkbox
 
 
-class Label(NamedTuple):
+class Wording(NamedTuple):
     """Text of one style."""
 
     span: Span
@@ -29,7 +29,7 @@ class Label(NamedTuple):
     is_faint: bool
 
 
-def labels_of(frame: Frame, theme: str) -> Iterator[Label]:
+def wordings_of(frame: Frame, theme: str) -> Iterator[Wording]:
     for y, row in enumerate(frame.grid):
         line, cells, x = one_char_a_cell(row), row.cells(frame.cols), 0
         for style, run in groupby(row.styles(frame.cols)):
@@ -38,15 +38,15 @@ def labels_of(frame: Frame, theme: str) -> Iterator[Label]:
                 if WORD.search(found[0]):
                     span = Span(found.start(), y, len(found[0]))
                     text = "".join(cells[found.start() : found.end()])
-                    yield Label(span, text, style, _is_faint(style, theme))
+                    yield Wording(span, text, style, _is_faint(style, theme))
 
 
-def contrast_faults(labels: Iterable[Label], theme: str) -> Iterator[Fault]:
+def contrast_faults(wordings: Iterable[Wording], theme: str) -> Iterator[Fault]:
     """One for each pair of colours."""
     faint = defaultdict(list)
-    for label in labels:
-        if label.is_faint and not label.style.dim:  # which is how a terminal shows "disabled"
-            faint[ink_of(label.style, theme)[:2]].append(label)
+    for each in wordings:
+        if each.is_faint and not each.style.dim:  # which is how a terminal shows "disabled"
+            faint[ink_of(each.style, theme)[:2]].append(each)
     for (fg, bg), (first, *others) in faint.items():
         more = f", and in {count(len(others), 'more place')}" if others else ""
         colours = f"{fg} on {bg}, {_contrast_ratio(fg, bg):.1f}:1"
