@@ -40,6 +40,15 @@ class QuietWindow:
                 raise TimeoutError(f"{text!r} never appeared in:\n{self._terminal.frame().text}")
             self._read(WINDOW)
 
+    def drain(self, key: str, until: bytes) -> None:
+        """Send a key, and read without drawing until those bytes come."""
+        os.write(self._master, key.encode())
+        recent = b""
+        while until not in recent:
+            if not select.select([self._master], [], [], 30)[0]:
+                raise TimeoutError(f"{until!r} never came")
+            recent = recent[-len(until) :] + os.read(self._master, 2**16)
+
     def _read(self, timeout: float) -> bool:
         if not select.select([self._master], [], [], timeout)[0]:
             return False

@@ -5,6 +5,7 @@ NAMES = (
     "settling",
     "emulator",
     "flood",
+    "record",
     "startup",
     "sizes",
     "layout",
