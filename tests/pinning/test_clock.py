@@ -102,6 +102,20 @@ def test_a_journal_of_now_replays_in_another_zone(launch, tmp_path):
 
 
 @pytest.mark.usefixtures("traceable")
+@pytest.mark.parametrize("table", ["", "[profiles.other]"])
+def test_now_stays_the_time_at_which_the_session_began(launch, tmp_path, table):
+    (tmp_path / "textmcp.toml").write_text(f'{table}\nclock = "now"')
+    journal, other = tmp_path / "a.db", {"profile": "other"} if table else {"fresh": True}
+    with launch(DATE_AT_EACH_LINE, clock="now", journal=journal) as session:
+        began = session.read_frame().frame.text
+        session.save("began", format="steps")
+        assert "clock=" in (tmp_path / "recordings/began.steps").read_text()
+        session.advance_clock(by="1h")  # which takes over a second
+        assert session.reload(**other).frame.text == began
+    assert textmcp("replay", journal, "--live", cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.usefixtures("traceable")
 def test_run_has_the_clock_and_the_exit_status(tmp_path):
     run = textmcp("run", "--clock", CLOCK, "--", "sh", "-c", "date +%FT%TZ; exit 7", cwd=tmp_path)
     assert (run.stdout, run.returncode) == (f"{CLOCK}\n", 7)

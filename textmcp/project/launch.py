@@ -20,7 +20,7 @@ from textmcp.journal.model import Json, StoredFile
 from textmcp.project.config import Config, ProjectConfig, ServiceConfig, load_config
 from textmcp.project.fixture import read_fixture
 from textmcp.project.home import moved_home
-from textmcp.project.moments import parse_moment
+from textmcp.project.moments import NOW, parse_moment, present
 from textmcp.project.recordings import app_name
 from textmcp.redaction.patterns import RedactPattern
 from textmcp.redaction.secrets import Secrets
@@ -43,10 +43,15 @@ class Launch:
     files: Sequence[StoredFile] | None = None  # the fixture, if the app runs in one
     overrides: Json | None = None  # what wins over the config, if the config is followed
     project: ProjectConfig = field(default_factory=ProjectConfig)  # for profiles and services
+    now: str = field(default_factory=present)  # what a clock of `now` shows, at every reload too
     # What a workspace has provided.
     folder: Path | None = None  # the fixture's copy
     home: Path | None = None
     ports: Mapping[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.config.clock == NOW:
+            object.__setattr__(self, "config", self.config.updated({"clock": self.now}))
 
     @classmethod
     def of(
@@ -58,11 +63,14 @@ class Launch:
         **settings: Any,
     ) -> Self:
         """The project at `root`. Settings that are not None win over its config and `profile`."""
-        folder = Path(os.path.realpath(root))
+        launch = cls(Path(os.path.realpath(root)), Config(), None, settings if use_config else None)
+        return launch._configured(profile, settings)
+
+    def _configured(self, profile: str | None, settings: Json) -> Self:
         with _reading():
-            project = load_config(folder) if use_config else ProjectConfig()
+            project = ProjectConfig() if self.overrides is None else load_config(self.root)
         config = project.under(profile).updated(settings)
-        return cls(folder, config, None, settings if use_config else None, project).with_files()
+        return replace(self, config=config, project=project).with_files()
 
     def with_files(self) -> Self:
         """With the fixture as its folder has it now."""
@@ -78,7 +86,7 @@ class Launch:
         """With the whole config and the fixture as they are now, if it follows the config."""
         if self.overrides is None:
             return self
-        return self.of(self.root, profile=self.project.known(self.config.profile), **self.overrides)
+        return self._configured(self.project.known(self.config.profile), self.overrides)
 
     def refreshed(self, *, has_run: bool) -> Self:
         """With the config's routes, base_url, profiles and services of now, and its command if none

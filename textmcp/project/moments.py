@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, date, datetime, timedelta
 
+NOW = "now"
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 END_OF_TIME = datetime(2262, 1, 1, tzinfo=UTC)  # later that year, 64 bits of nanoseconds run out
 SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -31,11 +32,12 @@ def format_moment(moment: int) -> str:
 
 
 def clock_setting(value: object) -> str:
-    """`now` becomes a time at once, so that every later run has the same."""
-    is_now = isinstance(value, str) and value.strip().lower() == "now"
-    return format_moment(
-        parse_moment(datetime.now(UTC).replace(microsecond=0) if is_now else value)
-    )
+    is_now = isinstance(value, str) and value.strip().lower() == NOW
+    return NOW if is_now else format_moment(parse_moment(value))
+
+
+def present() -> str:
+    return format_moment(parse_moment(datetime.now(UTC).replace(microsecond=0)))
 
 
 def parse_span(text: str) -> int:

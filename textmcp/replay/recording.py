@@ -81,6 +81,8 @@ class Recording:
             launch = (
                 over_config(root, settings, file) if file else _stored(settings, root, path, files)
             )
+        launch = replace(launch, now=meta.get("now", launch.now))
+        if not own:
             launch = _found_here(_changed(launch, changes | {"command": command}))
         dots = Masks((FIELD_OF_DOTS,) * any([*names, *typed]))
         all_masks = Masks.stored_in(meta) | dots | _app_masks(launch, cues) | (masks or Masks())

@@ -286,6 +286,7 @@ class LiveSession:
         if self._journal:
             meta = {"launch": settings, "root": root_as_stored(self.launch.root, self._journal)}
             masks = {"masks": self.launch.config.masks} if self.launch.config.masks else {}
+            meta |= {"now": self.launch.now} if self.launch.project.profiles else {}
             self.recorder.open(self._journal, meta | masks | self._meta, self.launch.files or ())
         with self.step(LAUNCH, launch_arguments(settings)) as self.launched:
             for warning in self.launch.warnings:

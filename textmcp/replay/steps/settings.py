@@ -64,7 +64,8 @@ def beyond_config(stored: Json, root: Path, masks: Masks) -> Json:
     project = load_config(root)
     config, defaults = project.under(project.known(stored.get("profile"))), Config().model_dump()
     then = defaults | stored | {"profile": config.profile}
-    today: Json = defaults | Launch(root, config).portable() | {"profile": None}
+    today: Json = defaults | Launch(root, config).portable()
+    today |= {"profile": None, "clock": config.clock}  # `now` is another time at each run
     settings = {
         key: then[key]
         for key in dict.fromkeys([*stored, *today])
