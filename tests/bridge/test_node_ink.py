@@ -120,8 +120,8 @@ def test_an_ink_that_is_not_as_we_know_it(launch):
 
 
 def test_the_recipe_for_textjs(launch, project, monkeypatch):
-    page = (REPOSITORY / "docs/config.md").read_text()
-    recipe = re.search(r"A Text.js project.*?```toml\n(.*?)```", page, re.S)[1]
+    page = (REPOSITORY / "docs/node.md").read_text()
+    recipe = re.search(r"## Text.js.*?```toml\n(.*?)```", page, re.S)[1]
     (project / "textmcp.toml").write_text(recipe)
     (project / "bin").mkdir()
     (project / "bin/bun").symlink_to(runtime("bun"))

@@ -1,4 +1,4 @@
-"""The session's end of the bridge protocol, which docs/bridge.md describes."""
+"""The session's end of the bridge protocol, which docs/protocol.md describes."""
 
 import json
 import socket

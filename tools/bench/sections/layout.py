@@ -1,6 +1,7 @@
 """The planted faults are those of tests/layout/cases.py, each checked at 80×24 from 100×32. One
 counts as found if a finding is of its kind. The sound screens are the pages of Textual's own demo,
 scrolled and under its command palette, at three sizes, and every finding there is counted as false.
+Both were in view while the rules were written.
 `compact` is the whole reply in bytes beside the full one, on those pages at 100×32.
 """
 
