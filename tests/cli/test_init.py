@@ -80,3 +80,11 @@ def test_nothing_is_left_if_the_app_does_not_start(tmp_path):
     result = textmcp("init", "--", *python("raise KeyError('no shop')"), cwd=tmp_path)
     assert (result.returncode, "KeyError: 'no shop'" in result.stderr) == (125, True)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_textmcp_installed_as_a_tool_lends_the_app_no_python(tmp_path, monkeypatch):
+    for name in ("tool/uv-receipt.toml", "pyproject.toml", "shop/__main__.py"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    monkeypatch.setattr("textmcp.project.manifests.OWN_BIN", tmp_path / "tool/bin")
+    assert find_app(tmp_path).command == ["python3", "-m", "shop"]

@@ -12,6 +12,8 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.project.launch import OWN_BIN
 
 NODE_LOCKS = {"bun.lock": "bun", "bun.lockb": "bun", "pnpm-lock.yaml": "pnpm"}
+# uv and pipx leave these in an environment that they made for one tool.
+TOOL_RECEIPTS = ("uv-receipt.toml", "pipx_metadata.json")
 
 
 class Program(NamedTuple):
@@ -49,7 +51,7 @@ def _python(root: Path, text: str) -> Program | None:
     tables = (values.get("project", {}), values.get("tool", {}).get("poetry", {}))
     scripts = {name: entry for table in tables for name, entry in table.get("scripts", {}).items()}
     project = next((table["name"] for table in tables if "name" in table), root.name)
-    python = "{root}/.venv/bin/python" if (root / ".venv/bin/python").exists() else "{bin}/python"
+    python = _interpreter(root)
     folder = "src" if (root / "src").is_dir() else "."
     env = {"PYTHONPATH": "{root}/src" if folder == "src" else "{root}"}
     if not (name := _likeliest(scripts, project)):
@@ -67,6 +69,14 @@ def _python(root: Path, text: str) -> Program | None:
     top = root / folder / module.partition(".")[0]
     is_here = top.is_dir() or top.with_suffix(".py").is_file()
     return Program([python, "-c", source], env=env) if is_here else Program([name])
+
+
+def _interpreter(root: Path) -> str:
+    """The one that is likeliest to have the app's packages."""
+    if (root / ".venv/bin/python").exists():
+        return "{root}/.venv/bin/python"
+    is_alone = any((OWN_BIN.parent / name).exists() for name in TOOL_RECEIPTS)
+    return "python3" if is_alone else "{bin}/python"
 
 
 def _node(root: Path, text: str) -> Program | None:
