@@ -1,3 +1,5 @@
+import platform
+
 import pytest
 
 from tests.support import python, require
@@ -49,6 +51,13 @@ def assert_follows_the_seed(output, command):
 def test_values_repeat_with_the_seed_and_never_within_a_run(output, language, tmp_path):
     (tmp_path / "textmcp.toml").write_text("bridge = false")
     assert_follows_the_seed(output, command_for(language))
+
+
+@pytest.mark.usefixtures("traceable")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="Bash is patched on x86-64 only")
+def test_so_do_those_of_subshells_and_of_a_bash_that_reads_no_hook(output):
+    script = "r() { echo $RANDOM$RANDOM; }; r; (r); echo $(r) $(r); r | cat"
+    assert_follows_the_seed(output, [require("bash"), "--posix", "-c", script])
 
 
 @pytest.mark.parametrize("language", ["python", "node"])

@@ -1,16 +1,25 @@
-"""As much of a 64-bit ELF file as it takes to find its sections."""
+"""As much of a 64-bit ELF file as it takes to find its sections and dynamic symbols."""
 
 import struct
+from collections.abc import Iterator
 from mmap import ACCESS_READ, mmap
 from typing import NamedTuple, Self
 
 MAGIC = b"\x7fELF\x02"
 SECTION_HEADER = struct.Struct("I12xQQQ24x")
+SYMBOL = struct.Struct("I4xQQ")
 
 
 class Section(NamedTuple):
     address: int
     offset: int
+    size: int
+
+
+class Symbol(NamedTuple):
+    offset: int  # of its entry in the table
+    name: str
+    address: int
     size: int
 
 
@@ -36,7 +45,19 @@ class Elf:
     def is_go(self) -> bool:
         return ".go.buildinfo" in self.sections
 
-    def string(self, offset: int) -> str:
+    def symbols(self) -> Iterator[Symbol]:
+        table, names = self.sections.get(".dynsym"), self.sections.get(".dynstr")
+        if table and names:
+            for offset in range(table.offset, table.offset + table.size, SYMBOL.size):
+                name, address, size = SYMBOL.unpack_from(self.data, offset)
+                yield Symbol(offset, self._string(names.offset + name), address, size)
+
+    def mentions(self, symbol: str) -> bool:
+        """Whether it may be among the symbols, which is far quicker to learn than they are."""
+        _, offset, size = self.sections.get(".dynstr", (0, 0, 0))
+        return self.data.find(f"{symbol}\0".encode(), offset, offset + size) >= 0
+
+    def _string(self, offset: int) -> str:
         return self.data[offset : self.data.find(b"\0", offset)].decode(errors="replace")
 
     def _read_table(self) -> None:
@@ -44,4 +65,4 @@ class Elf:
         offsets = (self.table_offset + index * SECTION_HEADER.size for index in range(count))
         table = [SECTION_HEADER.unpack_from(self.data, offset) for offset in offsets]
         for name, *place in table:
-            self.sections[self.string(table[names][2] + name)] = Section(*place)
+            self.sections[self._string(table[names][2] + name)] = Section(*place)

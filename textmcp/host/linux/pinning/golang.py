@@ -10,7 +10,7 @@ import struct
 from textmcp.host.elf import Elf
 from textmcp.host.linux.pinning.dice import Dice
 from textmcp.host.linux.pinning.ptrace import IS_X86, ProcessMemory, assemble, words
-from textmcp.host.linux.pinning.startup import AT_ENTRY, Startup
+from textmcp.host.linux.pinning.startup import Startup
 
 RAND, MAP_RAND = "runtime.rand", "internal/runtime/maps.rand"  # since Go 1.22 and 1.24
 TABLE_HEADER = struct.Struct("I4xQ8xQQ24xQ")
@@ -40,7 +40,7 @@ def pin_go(program: Elf, startup: Startup, memory: ProcessMemory, dice: Dice) ->
     functions = _find_functions(program, (RAND, MAP_RAND)) if IS_X86 else {}
     if RAND not in functions:
         return False
-    shift, counters = startup.value(AT_ENTRY) - program.entry, startup.reserve(8 * COUNTERS)
+    shift, counters = startup.shift(program), startup.reserve(8 * COUNTERS)
     # All begin alike, so that values stay the same when a new build moves the callers.
     memory.write(counters, dice.draw("go rand", 8) * COUNTERS)
     memory.write(shift + functions[RAND], COUNTING)

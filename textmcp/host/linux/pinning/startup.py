@@ -2,6 +2,7 @@
 
 from itertools import count
 
+from textmcp.host.elf import Elf
 from textmcp.host.linux.pinning.ptrace import LAYOUT, ProcessMemory, Registers, words
 
 AT_IGNORE, AT_ENTRY, AT_RANDOM, AT_VDSO = 1, 9, 25, 33
@@ -17,6 +18,10 @@ class Startup:
 
     def value(self, kind: int) -> int:
         return self._stack[self._places[kind] + 1] if kind in self._places else 0
+
+    def shift(self, program: Elf) -> int:
+        """From an address in its file to that in memory."""
+        return self.value(AT_ENTRY) - program.entry
 
     def hide(self, kind: int) -> None:
         self._memory.write(self._top + 8 * self._places[kind], words(AT_IGNORE))

@@ -16,6 +16,7 @@ from functools import cache
 
 from textmcp.host.elf import Elf
 from textmcp.host.linux.pinning import ptrace, seccomp
+from textmcp.host.linux.pinning.bash import pin_bash
 from textmcp.host.linux.pinning.call import TrappedCall, hide_interruption
 from textmcp.host.linux.pinning.dice import Dice
 from textmcp.host.linux.pinning.entropy import entropy_traps
@@ -152,12 +153,8 @@ class Tracer:
                 handle(call)
         except CannotPin as cause:
             self._miss(tid, str(cause))
-        except (
-            OSError,
-            OverflowError,
-            struct.error,
-        ):  # a bad address, which the kernel will refuse
-            pass
+        except (OSError, OverflowError, struct.error):
+            pass  # a bad address, which the kernel will refuse
         return call.on_return
 
     def _adopt(self, tid: int, parent: Tracee) -> None:
@@ -209,6 +206,7 @@ class Tracer:
         if self._pins.seed is not None:
             memory.write(startup.value(AT_RANDOM), dice.draw("start", 16))
             program = Elf.of_file(f"/proc/{pid}/exe")
+            pin_bash(program, startup, memory)
             image.shares_dice = program.is_go
             if program.is_go and not pin_go(program, startup, memory, dice):
                 self._warn(

@@ -4,15 +4,13 @@ A stop costs a thousand times what that code does, and programs read the clock v
 process gets code that tells its own time. Failing that the vDSO is hidden, and every read stops.
 """
 
-import struct
-
-from textmcp.host.elf import Elf
+from textmcp.host.elf import Elf, Symbol
 from textmcp.host.linux.pinning.ptrace import IS_X86, ProcessMemory, assemble, words
 from textmcp.host.linux.pinning.startup import AT_VDSO, PAGE, Startup
 from textmcp.host.pins import Clock, Pins
 
-SYMBOL = struct.Struct("I4xQ8x")  # the offset of its name, and its address
-SECTION_COUNT_AT = 60
+SECTION_COUNT_AT = 60  # in the file's header
+ADDRESS_AT = 8  # in a symbol's entry, which begins with its name
 
 CODE, LABELS = assemble("""
 base:
@@ -85,27 +83,25 @@ class Vdso:
 
     def __init__(self, memory: ProcessMemory, address: int) -> None:
         self._memory, self._address = memory, address
-        self._elf = elf = Elf(memory.read(address, 4 * PAGE))
-        table, names = elf.sections[".dynsym"], elf.sections[".dynstr"]
-        self._symbols: dict[str, list[int]] = {}  # a function has two names
-        for place in range(table.offset, table.offset + table.size, SYMBOL.size):
-            name = elf.string(names.offset + SYMBOL.unpack_from(elf.data, place)[0])
-            function = name.removeprefix("__vdso_").removeprefix("__kernel_")
-            self._symbols.setdefault(function, []).append(place)
+        self._elf = Elf(memory.read(address, 4 * PAGE))
+        self._symbols: dict[str, list[Symbol]] = {}  # a function has two names
+        for symbol in self._elf.symbols():
+            function = symbol.name.removeprefix("__vdso_").removeprefix("__kernel_")
+            self._symbols.setdefault(function, []).append(symbol)
+        self._real_clock = address + self._symbols["clock_gettime"][0].address
 
     def remove(self, function: str) -> None:
-        for place in self._symbols.get(function, ()):
-            self._write(place, bytes(4))
+        for symbol in self._symbols.get(function, ()):
+            self._write(symbol.offset, bytes(4))
 
     def tell(self, clock: Clock) -> int:
         """Our code takes the place of the table of sections, which no loader reads."""
         start = self._elf.table_offset
-        real = SYMBOL.unpack_from(self._elf.data, self._symbols["clock_gettime"][0])[1]
         self._write(SECTION_COUNT_AT, bytes(4))
-        self._write(start, words(*clock, self._address + real) + CODE[LABELS["now"] :])
+        self._write(start, words(*clock, self._real_clock) + CODE[LABELS["now"] :])
         for function in ("clock_gettime", "gettimeofday", "time"):
-            for place in self._symbols.get(function, ()):
-                self._write(place + 8, words(start + LABELS[function]))
+            for symbol in self._symbols.get(function, ()):
+                self._write(symbol.offset + ADDRESS_AT, words(start + LABELS[function]))
         return self._address + start + LABELS["base"]
 
     def _write(self, offset: int, data: bytes) -> None:

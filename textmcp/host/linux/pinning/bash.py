@@ -1,0 +1,30 @@
+"""Bash's $RANDOM, which it seeds from its process id at its start, and again in every subshell.
+
+It exports its functions for the sake of loadable builtins, so `seedrand` can be found and replaced.
+"""
+
+import struct
+
+from textmcp.host.elf import Elf
+from textmcp.host.linux.pinning.ptrace import IS_X86, ProcessMemory, assemble
+from textmcp.host.linux.pinning.startup import Startup
+
+SEEDING, _ = assemble("""
+    50 48 89 e7                 push rax; mov rdi, rsp
+    6a 08 5e 31 d2              push 8; pop rsi; xor edx, edx
+    b8 3e 01 00 00 0f 05        mov eax, getrandom; syscall
+    5f e9                       pop rdi; jmp to sbrand, which takes a seed
+""")
+DISTANCE = struct.Struct("i")  # of a jump, from its end
+
+
+def pin_bash(program: Elf, startup: Startup, memory: ProcessMemory) -> None:
+    """Any other program, and a Bash before 5.1, is left as it is."""
+    if not (IS_X86 and program.mentions("sbrand")):
+        return
+    symbols = {symbol.name: symbol for symbol in program.symbols()}
+    seedrand, sbrand = symbols.get("seedrand"), symbols.get("sbrand")
+    size = len(SEEDING) + DISTANCE.size
+    if seedrand and sbrand and seedrand.size >= size:
+        jump = DISTANCE.pack(sbrand.address - (seedrand.address + size))
+        memory.write(startup.shift(program) + seedrand.address, SEEDING + jump)
