@@ -60,6 +60,13 @@ def test_so_do_those_of_subshells_and_of_a_bash_that_reads_no_hook(output):
     assert_follows_the_seed(output, [require("bash"), "--posix", "-c", script])
 
 
+@pytest.mark.usefixtures("traceable")
+def test_a_random_device_gives_the_same_bytes_while_the_tracer_is_busy(output):
+    script = "for _ in $(seq 30); do head -c 200000 /dev/urandom | cat | cksum; done"
+    command = [require("bash"), "-c", script]
+    assert output(command, seed=0) == output(command, seed=0)
+
+
 @pytest.mark.parametrize("language", ["python", "node"])
 def test_so_they_do_without_tracing(output, language, monkeypatch):
     monkeypatch.setenv("TEXTMCP_NO_PROC", "1")

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
+from itertools import chain, count
 
 from textmcp.host.linux.pinning.call import TrappedCall
 from textmcp.host.linux.pinning.dice import Dice
@@ -61,20 +61,20 @@ def _serve(call: TrappedCall, argument: int, chunks: Iterator[bytes]) -> None:
         raise CannotPin("reads a random device, which takes a /dev/shm that it shares with textmcp")
     both_ends = os.open(path, os.O_RDWR | os.O_NONBLOCK)
     os.fchmod(both_ends, 0o644)  # the app may have become another user
-    os.write(both_ends, next(chunks))
+    first = next(chunks)
+    rest = chain([first[os.write(both_ends, first) :]], chunks)
 
     def keep_it_full(result: int) -> int:
         pipe = os.open(path, os.O_WRONLY)
         os.close(both_ends)
         os.unlink(path)  # noqa: PTH108
-        threading.Thread(target=_pour, args=(chunks, pipe), daemon=True).start()
+        threading.Thread(target=_pour, args=(rest, pipe), daemon=True).start()
         return result
 
     call.amend(argument, f"{path}\0".encode(), keep_it_full)
 
 
 def _pour(chunks: Iterator[bytes], pipe: int) -> None:
-    with suppress(BrokenPipeError):
-        for chunk in chunks:
-            os.write(pipe, chunk)
-    os.close(pipe)
+    # A signal cuts a write short, and each stop of the app sends one. A buffered file goes on.
+    with suppress(BrokenPipeError), os.fdopen(pipe, "wb") as file:
+        file.writelines(chunks)
