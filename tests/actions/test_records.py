@@ -67,3 +67,14 @@ def test_the_replay_tool_runs_the_servers_app_and_never_the_journals(launch, tmp
     assert not (tmp_path / "ran").exists()
     with pytest.raises(TextmcpError, match=r"TX108 .* are: x"):
         ours.replay("y")
+
+
+@pytest.mark.parametrize("old", ["", "ready\n", "ok\n", "a longer line\n"])
+def test_a_log_that_each_start_writes_anew_is_read_whole(launch, tmp_path, old):
+    (tmp_path / "textmcp.toml").write_text('log_files = ["shop.log"]')
+    (tmp_path / "shop.log").write_text(old)
+    session = launch(["sh", "-c", "echo ready > shop.log; read line"])
+    session.wait_for("ready", logs=True)
+    session.reload()
+    session.wait_for("ready", logs=True)
+    assert session.logs().text.count("[shop.log]") == 2

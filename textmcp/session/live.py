@@ -242,7 +242,7 @@ class LiveSession:
             self.size = (new.cols, new.rows)
         if fresh:
             self._workspace.close()
-            self.clock, self.logs.files = None, []
+            self.clock = None
 
     def _start_app(self, href: str, args: list[str]) -> None:
         try:

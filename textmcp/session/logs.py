@@ -19,6 +19,7 @@ MAX_ENTRIES = 2000
 MAX_MESSAGE_CHARS = 8000
 MAX_NEW_ERRORS = 100
 READ_LIMIT = 256 * 1024
+TAIL_BYTES = 4096
 
 _LEVEL_WORD = re.compile(
     r"\b(?:(?P<error>ERROR|CRITICAL|FATAL|PANIC|Traceback)|(?P<warning>WARN(?:ING)?)"
@@ -54,7 +55,6 @@ class Logbook:
         self.new_errors: list[str] = []  # not yet announced in a header
         self.unannounced: tuple[str, ...] = ()  # sources whose errors are only logged
         self.stale_errors: list[str] = []  # a reload came before they were announced
-        self.files: list[LogFile] = []
         self.followed: list[LogSource] = []
         self.reloaded = 0  # the seq of the entry that marks the last reload
         self._recorder = recorder
@@ -77,9 +77,10 @@ class Logbook:
                 print(CONTROLS.sub(" ", line), file=sys.stderr, flush=True)
 
     def follow(self, launch: Launch, services: Iterable[LogSource]) -> None:
-        names = launch.config.log_files
-        self.files = self.files or [LogFile(n, launch.cwd() / launch.expand(n)) for n in names]
-        self.followed = [*services, *self.files]
+        """Call before each start of the app."""
+        self.read_files()
+        files = (LogFile(n, launch.cwd() / launch.expand(n)) for n in launch.config.log_files)
+        self.followed = [*services, *files]
         self.read_files()
 
     def read_files(self) -> None:
@@ -103,9 +104,14 @@ class LogFile:
         self._path = path
         self._inode = self._offset = 0
         self._tail = b""  # the bytes before the offset, which show a file written anew
+        self._found: os.stat_result | None = None  # until its first change
         with suppress(OSError):
-            info = path.stat()
-            self._inode, self._offset = info.st_ino, info.st_size
+            if path.is_file():
+                with path.open("rb") as file:
+                    self._found = info = os.fstat(file.fileno())
+                    self._inode, self._offset = info.st_ino, info.st_size
+                    start = file.seek(max(self._offset - TAIL_BYTES, 0))
+                    self._tail = file.read(self._offset - start)
 
     def read(self) -> str:
         try:
@@ -114,7 +120,8 @@ class LogFile:
             with self._path.open("rb") as file:
                 info = os.fstat(file.fileno())
                 tail = os.pread(file.fileno(), len(self._tail), self._offset - len(self._tail))
-                if info.st_ino != self._inode or info.st_size < self._offset or tail != self._tail:
+                is_another = info.st_ino != self._inode or info.st_size < self._offset
+                if self._is_repeated(info) or is_another or tail != self._tail:
                     self._inode, self._offset, self._tail = info.st_ino, 0, b""
                 skipped = max(info.st_size - self._offset - READ_LIMIT, 0)
                 self._offset = file.seek(self._offset + skipped)
@@ -127,8 +134,15 @@ class LogFile:
             gap = f"WARNING: {skipped} bytes were written too quickly to be read.\n\n"
         lines = data[: data.rfind(b"\n") + 1]
         self._offset += len(lines)
-        self._tail = (self._tail + lines)[-64:]
+        self._tail = (self._tail + lines)[-TAIL_BYTES:]
         return gap + lines.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+    def _is_repeated(self, info: os.stat_result) -> bool:
+        """An app that empties its log as it starts may write just what it did the last time."""
+        if not self._found or info.st_mtime_ns == self._found.st_mtime_ns:
+            return False
+        found, self._found = self._found, None
+        return info.st_size == found.st_size
 
 
 def _level_of(message: str) -> str:
