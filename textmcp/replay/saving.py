@@ -61,9 +61,8 @@ def _worth_keeping(test: Path) -> tuple[Masks, str]:
         if is_steps(test):
             file = read_steps(test)
             opening = HEADING.match(file.text)
-            return Masks.stored_in(read_settings(file)), opening[1].replace(
-                "\r", ""
-            ) if opening else ""
+            heading = opening[1].replace("\r", "") if opening else ""
+            return Masks.stored_in(read_settings(file)), heading
         with Journal(test) as journal:
             return Masks.stored_in(journal.meta), ""
     return Masks(), ""
