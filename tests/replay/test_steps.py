@@ -209,3 +209,32 @@ def test_what_scrolls_off_a_busy_app_is_left_to_the_next_step(launch, tmp_path, 
     outcome = check(Recording.load(path), updating=True)
     assert '"line 50" → "line odd"' in outcome.changed[-1].differences[0]
     assert run(path).same
+
+
+@pytest.mark.parametrize(
+    ("first_call", "ending", "line_50_is_under"),
+    [
+        ('press "enter"\n= busy', "input()", "wait_for"),  # it is idle by then
+        ('press "enter" settleMs=0', "import time; time.sleep(0.3); input()", "wait_for"),
+        ('press "enter"\n|^ x\n| x\n= busy\n= nothing else', "", "press"),
+    ],
+    ids=["said to be busy", "not said to be", "ends instead"],
+)
+def test_an_update_puts_what_scrolls_off_where_a_run_looks_for_it(
+    write, impatient, first_call, ending, line_50_is_under
+):
+    command = python(COUNTS.removesuffix("input()") + ending)
+    path = write(f'{first_call}\n\nwait_for "line 199"\n|^ outdated\n', command)
+    assert check(Recording.load(path), updating=True).changed
+    (call,) = (call for call in path.read_text().split("\n\n") if "|^ line 50\n" in call)
+    assert call.startswith(line_50_is_under)
+    assert run(path).same
+
+
+def test_an_update_of_a_busy_frame_says_what_was_still_to_be_drawn(write, impatient):
+    source = "input('new'); import time; time.sleep(0.3); print('done'); input()"
+    text = 'launch\n| old\npress "enter" settleMs=0\n| old\n= busy\n= nothing else\nwait_for "done"'
+    path = write(text, python(source))
+    assert check(Recording.load(path), updating=True).changed
+    path.write_text(path.read_text().replace("settleMs=0", 'settleMs=0\nwait_for "done"'))
+    assert run(path).same

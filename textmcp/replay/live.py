@@ -183,7 +183,7 @@ class LiveRun:
             began = session.recorder.now
             pair = self._await_match(cue, pair, lambda limit: look(session.watcher.settle(limit)))
             pair = replace(pair, waited=session.recorder.now - began) if pair.differences else pair
-        referee.end(cue, self._basis(pair), session.logs.new_errors)
+        referee.end(cue, pair, self._basis(pair), session.logs.new_errors)
         return pair
 
     # An update overrides the next four.

@@ -64,6 +64,19 @@ class Pair:
         """One that was not expected."""
         return "state" in self.subjects and self.actual is not None and self.actual.has_crashed
 
+    def has_ended_instead(self) -> bool:
+        """Of being busy, so that its frame is no longer one on the way."""
+        return self.step.is_busy and "state" in self.subjects
+
+    def defers_lines_above(self) -> bool:
+        """Whether what has scrolled off is left to the next step.
+
+        The test decides that, if it can: a step that it has as busy may be idle in this run.
+        """
+        if self.step.is_busy:
+            return not self.has_ended_instead()
+        return self.step.lines_above is None and self.actual is not None and self.actual.is_busy
+
     @property
     def frames(self) -> tuple[Frame, Frame] | None:
         """The expected and the actual one, if both are there, at a size that holds either."""

@@ -57,11 +57,11 @@ class Referee:
         """They were logged, though no step announces them."""
         self._seen_errors.update(map(self._signature, errors))
 
-    def end(self, cue: Cue, basis: Step, new_errors: Iterable[str]) -> None:
+    def end(self, cue: Cue, pair: Pair, basis: Step, new_errors: Iterable[str]) -> None:
         """The step's frame has been judged."""
         self._previous = basis
         self.hear(new_errors)
-        if not cue.step.is_busy:
+        if not pair.defers_lines_above():
             self._overhead.pass_frame(self._terminal)
             self._was_scrolling = _goes_on_scrolling(cue)
 

@@ -1,7 +1,7 @@
 """A journal as instructions for live replay: each step, and what its events say about timing."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -123,14 +123,16 @@ def _acts_without_input(step: Step) -> bool:
     return traits.effect == "acts" and not traits.sends_input
 
 
-def read_script(journal: Tables) -> Iterator[Cue]:
+def read_script(journal: Tables, deferring: Container[int] | None = None) -> Iterator[Cue]:
+    """The `deferring` steps, by default the busy ones, leave what scrolled off to the next."""
     playback, stretch, overhead = Playback(Budget(journal)), _Stretch(0), Overhead()
     asking = {step.number for step in journal.steps() if _acts_without_input(step)}
     inputs: list[bytes] = []
     before, before_ms, shown = None, 0.0, None
     for item in timeline(journal):
         if isinstance(item, Step):
-            step = overhead.added_to(item, playback)
+            defers = item.is_busy if deferring is None else item.number in deferring
+            step = overhead.added_to(item, playback, defers=defers)
             cue = Cue(step, inputs, before, before_ms, stretch.changed_at - stretch.began)
             stretch.cues.append(cue)
             inputs, before = [], None

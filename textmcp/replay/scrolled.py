@@ -34,9 +34,9 @@ class Overhead:
         # From the cursor's row on, the screen is yet to be written.
         self._begin(terminal, terminal.scrolled, frame.grid[: frame.cursor[1]])
 
-    def added_to(self, step: Step, playback: Playback, *, even_busy: bool = False) -> Step:
-        """How far a busy app had come is chance, so its lines are left to the next step."""
-        if (step.is_busy and not even_busy) or not (step.frame and playback.complete):
+    def added_to(self, step: Step, playback: Playback, *, defers: bool) -> Step:
+        """How far a busy app had come is chance, so such a step `defers` its lines to the next."""
+        if defers or not (step.frame and playback.complete):
             return step
         lines = self.lines(playback.terminal)
         self.pass_frame(playback.terminal)
@@ -59,7 +59,7 @@ def with_lines_above(journal: Tables, *, even_busy: bool = False) -> Iterator[St
     playback, overhead = Playback(Budget(journal)), Overhead()
     for item in timeline(journal):
         if isinstance(item, Step):
-            yield overhead.added_to(item, playback, even_busy=even_busy)
+            yield overhead.added_to(item, playback, defers=item.is_busy and not even_busy)
         elif playback.complete:
             try:
                 playback.apply(item)

@@ -70,8 +70,9 @@ def _store(recording: Recording, journal: Path, outcome: Outcome) -> None:
         with revising(recording.path) as draft:
             shutil.copyfile(journal, draft)
         return
+    deferring = {pair.step.number for pair in outcome.pairs if pair.defers_lines_above()}
     with Journal(journal) as run:
-        text = steps.updated(file, outcome.pairs, list(read_script(run)))
+        text = steps.updated(file, outcome.pairs, list(read_script(run, deferring)))
     outcome.patch = list(_patch(file, parse_steps(text, file.path)))
     steps.rewrite(file, text)
 

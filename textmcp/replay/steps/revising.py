@@ -8,6 +8,7 @@ from dataclasses import replace
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import writing
 from textmcp.journal.model import LAUNCH, Json, Step
+from textmcp.replay.masks import Cell
 from textmcp.replay.outcome import Pair
 from textmcp.replay.script import Cue
 from textmcp.replay.steps.facts import FACTS
@@ -20,9 +21,11 @@ from textmcp.replay.steps.writer import (
     drawing_lines,
     expecting,
     fact_lines,
+    moving_lines,
 )
 
 REMARK = re.compile(rf'(?:{STRING}|[^"#])*?(\s+#.*)')  # a comment at the end of a call
+IMPLIED = {"state", "error", "lines above", "moving", *CARRIED}  # by "nothing else"
 
 Edits = dict[int, list[str]]  # what takes the place of a line, by its number
 
@@ -37,7 +40,8 @@ def updated(file: StepsFile, pairs: Iterable[Pair], recorded: list[Cue]) -> str:
         if pair.differences and block.asks_for_a_frame:
             edits[block.assertions[0].line] = expecting(cue.step, None, cue.restless)
         elif pair.differences:
-            edits |= _replacing(block.assertions, _new_lines(block, pair, step, previous))
+            lines = _new_lines(block, pair, step, previous, cue.restless)
+            edits |= _replacing(block.assertions, lines)
         previous = step if step.frame else previous
     return _edited(file, edits)
 
@@ -62,12 +66,17 @@ def rewrite(file: StepsFile, text: str) -> None:
         draft.write_bytes(text.encode())
 
 
-def _new_lines(block: Block, pair: Pair, step: Step, previous: Step | None) -> Lines:
+def _new_lines(
+    block: Block, pair: Pair, step: Step, previous: Step | None, moving: set[Cell]
+) -> Lines:
     """For what differs, in the form that the call has. It gets no kind of line that it lacks."""
     expected, subjects = block.expectation, set(pair.subjects)
     stated = {assertion.subject for assertion in block.assertions}
     lines = {name: [f"= {name}: {FACTS[name].of(step)}"] for name in subjects & FACTS.keys()}
     lines |= fact_lines(step)
+    if pair.has_ended_instead():
+        subjects |= {"text", "lines above", "moving"}
+        lines["moving"] = moving_lines(moving)
     if step.frame and subjects & {"text", "style", "size"}:
         subjects |= {"text", "style"}  # both lean on how far the screen has scrolled
         lines |= drawing_lines(
@@ -79,8 +88,11 @@ def _new_lines(block: Block, pair: Pair, step: Step, previous: Step | None) -> L
         )
         if pair.expected and FACTS["cursor"].of(step) != FACTS["cursor"].of(pair.expected):
             subjects.add("cursor")  # it had moved with a masked value, whose row is now new
-    implied = {"state", "error", "lines above", *CARRIED} if NOTHING_ELSE in stated else set()
-    return {key: lines[key] for key in lines if key in subjects & (stated | implied)}
+        if step.is_busy:  # the next run will be caught at another frame
+            subjects.add("moving")
+            lines["moving"] = moving_lines(expected.moving | moving)
+    allowed = stated | IMPLIED if NOTHING_ELSE in stated else stated
+    return {key: lines[key] for key in lines if key in subjects & allowed}
 
 
 def _replacing(assertions: list[Assertion], lines: Lines) -> Edits:

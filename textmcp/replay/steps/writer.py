@@ -50,8 +50,12 @@ def screen_lines(step: Step, previous: Step | None, moving: Iterable[Cell] = ())
         map(bool, step.frame.visible().lines)
     ):
         lines = drawing_lines(step, None)
-    cells = (line.partition(": ")[2] for line in _cell_lines(dict.fromkeys(moving, PLAIN)))
-    return [*lines["text"], *lines["style"], *(f"= moving: {each}" for each in cells)]
+    return [*lines["text"], *lines["style"], *moving_lines(moving)]
+
+
+def moving_lines(cells: Iterable[Cell]) -> list[str]:
+    lines = _cell_lines(dict.fromkeys(cells, PLAIN))
+    return [f"= moving: {line.partition(': ')[2]}" for line in lines]
 
 
 def drawing_lines(
@@ -94,6 +98,8 @@ def accepted(pair: Pair) -> Step:
     """
     old, new = pair.expected, pair.actual
     assert old and new
+    if pair.has_ended_instead():
+        return new
     if not (old.frame and new.frame) or (old.frame.cols, old.frame.rows) != (
         new.frame.cols,
         new.frame.rows,
