@@ -69,6 +69,25 @@ def test_a_warning_and_a_rejection_that_ends_the_program(launch, name):
     assert entries == ["warning [warning]: Warning: old", "error [uncaught]: Error: lost"]
 
 
+def test_stacks_are_as_without_the_bridge(launch, tmp_path):
+    (tmp_path / "thrower.js").write_text("""
+        process.on("exit", () => console.log(new Error("under a patch").stack));
+        process.stdin.on("data", () => {
+          console.log(new Error("only printed").stack);
+          throw new Error("thrown");
+        });
+        console.log("ready");
+    """)
+
+    def crash(**env):
+        session = launch([runtime("node"), "thrower.js"], rows=90, cols=200, env=env)
+        session.wait_for("ready")
+        session.press("enter")
+        return session.wait_for("Error: thrown", exit=True).frame.text
+
+    assert crash() == crash(TEXTMCP_NO_BRIDGE="1")
+
+
 def test_behind_npm_with_options_of_its_own(launch, tmp_path):
     (tmp_path / "own.js").write_text("globalThis.own = 'loaded'")
     start = 'node -e "console.log(own); process.exitCode = 1"'

@@ -1,10 +1,10 @@
-// Following Node's event loop, through async hooks, which put none of our frames in the app's stacks.
+// Following Node's event loop, through async hooks, so that no callback of the app's is wrapped.
 "use strict";
 
 const { createHook, executionAsyncResource } = require("node:async_hooks");
 const { ReadStream } = require("node:tty");
 const { promiseHooks } = require("node:v8");
-const { after, around, before } = require("./patches.cjs");
+const { after, around, before, isOurs } = require("./patches.cjs");
 
 // These run within a callback, and so have its cause.
 const WITHIN = new Set(["PROMISE", "TickObject", "Microtask"]);
@@ -43,11 +43,22 @@ function watchLoop({ causes, timers, work, onInput, onListening }) {
   const restore = around(promiseHooks, "createHook", () => () => {});
   createHook({ init, before: enter, trackPromises: false }).enable();
   restore();
+  hideFrames();
 
   const timeout = setTimeout(() => {});
   clearTimeout(timeout);
   after(Object.getPrototypeOf(timeout), "refresh", (handle) => timers.add(handle));
   before(ReadStream.prototype, "_read", onListening);
+}
+
+/** With a hook enabled, Node calls each callback from a trampoline. The app's stacks, which it may
+ * print, show neither that nor our patches. Older versions have no formatter to go around. */
+function hideFrames() {
+  if (typeof Error.prepareStackTrace !== "function") return;
+  const isShown = (frame) => !isOurs(frame) && frame.getFunctionName() !== "callbackTrampoline";
+  around(Error, "prepareStackTrace", (format, self, [error, frames]) =>
+    format.call(self, error, frames.filter(isShown)),
+  );
 }
 
 /** An AsyncResource of the app's own runs within another callback. */

@@ -28,6 +28,10 @@ function after(owner, name, observe) {
   });
 }
 
+function isOurs(frame) {
+  return Boolean(frame.getFileName()?.startsWith(__dirname));
+}
+
 const PLUMBING = /^node:(internal\/)?(async_hooks|timers)/;
 
 /** The file and line that have called, as "file:line", beyond the bridge and Node's timers. */
@@ -39,7 +43,7 @@ function caller() {
     Error.captureStackTrace(trace, caller);
     const frame = trace.stack.find((each) => {
       const file = each.getFileName();
-      return file && !each.isNative() && !file.startsWith(__dirname) && !PLUMBING.test(file);
+      return file && !each.isNative() && !isOurs(each) && !PLUMBING.test(file);
     });
     return `${frame.getFileName()}:${frame.getLineNumber()}.${frame.getColumnNumber()}`;
   } catch {
@@ -50,4 +54,4 @@ function caller() {
   }
 }
 
-module.exports = { after, around, before, caller };
+module.exports = { after, around, before, caller, isOurs };
