@@ -71,6 +71,15 @@ def test_a_run_under_github_actions(tmp_path):
     assert "::error file=" in run.stderr
 
 
+def test_a_command_is_shown_as_one_would_type_it(tmp_path):
+    text = 'launch command=["{bin}/python", "{root}/shop.py"]\n| Shop\n'
+    (project(tmp_path, shop=text) / "shop.py").write_text("print('Store')")
+    run = textmcp("test", env={"GITHUB_ACTIONS": "true"}, cwd=tmp_path)
+    output = run.stdout + run.stderr
+    assert output.count('launch command=["python", "shop.py"]') >= 2  # and in the annotation
+    assert "{bin}" not in output
+
+
 @pytest.mark.parametrize(
     ("text", "printed"),
     [

@@ -71,7 +71,7 @@ class Gallery:
         tidy = without_placeholders if step.tool == LAUNCH else str
         arguments = step.arguments.items()
         where_known = {
-            "summary": tidy(describe(step)).removeprefix(tool).strip(),
+            "summary": describe(step).removeprefix(tool).strip(),
             "arguments": [(one_line(name), excerpt(tidy(quoted(v)))) for name, v in arguments],
             "pointer": _pointer(step),
             "status": step.status and one_line(str(step.status)),

@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from textmcp.journal.model import Step
+from textmcp.journal.model import LAUNCH, Step
 
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # nor in XML
 # GitHub's runner obeys a line that begins with "::" or holds "##[", and may skip what is invisible.
@@ -57,4 +57,5 @@ def describe(step: Step, limit: int = 200) -> str:
         quoted(value) if name in MAIN_ARGUMENTS else f"{name}={quoted(value)}"
         for name, value in sorted(step.arguments.items(), key=lambda p: p[0] not in MAIN_ARGUMENTS)
     ]
-    return one_line(" ".join([step.tool, *words]), limit)
+    call = " ".join([step.tool, *words])
+    return one_line(without_placeholders(call) if step.tool == LAUNCH else call, limit)
