@@ -84,12 +84,28 @@ def test_how_an_editor_saves_it_changes_nothing(tmp_path, saved):
         ('press "a"\n= cursor: left', "2: 'left' should be like 4,2"),
         ('press "a"\n= idle\n= state: busy', "3: state is given twice"),
         ('press "a"\n! TX999', "2: a call fails with one code"),
+        ('press "a"\npress "entr"', "2: Unknown key 'entr'. Did you mean 'enter'?"),
+        ('press "entr"\n! TX104', "1: Unknown key 'entr'"),
+        ('press ""', "1: keys is empty"),
+        ('type "\\u001b"', "1: The text holds U+001B"),
+        ("click x=1", "1: Give either text, or both x and y"),
+        ('wait_for regex="("', "1: Bad regex"),
+        ('wait_for gone="(" regex=true', "1: Bad regex"),
+        ('find "(" regex=true', "1: Bad regex"),
         ("# nothing\n", "1: there is no call"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(text, words):
     with pytest.raises(TextmcpError, match=re.escape(f"TX115 a.steps:{words}")):
         load(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['press "entr"\n! TX007', 'wait_for regex="("\n! TX109', 'wait_for "("', 'press "✱✱✱ enter"'],
+)
+def test_an_expected_failure_a_plain_text_and_a_secret_are_no_mistakes(text):
+    assert load(text)[1].step.tool == text.split()[0]
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,9 @@ class Action(Arguments):
         own = (name for name in cls.model_fields if name not in Framing.model_fields)
         return next(map(to_camel, own), None)
 
+    def check(self) -> None:
+        """Fail as `run` would on any app, such as for a key that does not exist."""
+
     def keystrokes(self) -> list[tuple[str, Json]] | None:
         """A call for each of its keys, if it is made of keys."""
         return None

@@ -27,10 +27,13 @@ class Press(Framing):
 
     keys: Annotated[str, Field(max_length=20 * MAX_KEYS)] | list[Phrase]
 
-    def act(self, session: LiveSession, response: Response) -> None:
-        if not (keys := parse_keys(self.keys)):
+    def check(self) -> None:
+        if not parse_keys(self.keys):
             raise TextmcpError(Code.BAD_ARGUMENT, 'keys is empty. Name a key, such as "enter".')
-        session.keyboard.press(keys, self.patience)
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        self.check()
+        session.keyboard.press(parse_keys(self.keys), self.patience)
 
     def keystrokes(self) -> list[tuple[str, Json]] | None:
         return [(self.tool, {"keys": str(key)}) for key in parse_keys(self.keys)]
@@ -49,6 +52,9 @@ class Type(Framing):
     text: Annotated[str, Field(max_length=MAX_KEYS)]
     submit: bool = Field(False, description="Then press Enter")
     secret: Phrase | None = Field(None, description="A name; keeps the text out of the journal")
+
+    def check(self) -> None:
+        keys_for_text(self.text)
 
     def act(self, session: LiveSession, response: Response) -> None:
         keys = keys_for_text(self.text) + [Key("enter")] * self.submit
@@ -113,7 +119,12 @@ class Click(Framing):
     to_x: Count | None = None
     to_y: Count | None = None
 
+    def check(self) -> None:
+        if {self.x is None, self.y is None} != {self.text is not None}:
+            raise TextmcpError(Code.BAD_ARGUMENT, "Give either text, or both x and y.")
+
     def act(self, session: LiveSession, response: Response) -> None:
+        self.check()
         x, y = self._target(session, response)
         check_cell(session, x, y)
         session.app.require_running()
@@ -127,10 +138,9 @@ class Click(Framing):
         session.keyboard.report(reports)
 
     def _target(self, session: LiveSession, response: Response) -> tuple[int, int]:
-        if self.text is None and self.x is not None and self.y is not None:
+        if self.text is None:
+            assert self.x is not None and self.y is not None
             return self.x, self.y
-        if self.text is None or self.x is not None or self.y is not None:
-            raise TextmcpError(Code.BAD_ARGUMENT, "Give either text, or both x and y.")
         session.watcher.settle(self.patience)
         frame = session.app.terminal.frame().visible()
         matches = Pattern(self.text, whole_word=True).search(frame.grid, frame.cols)

@@ -42,6 +42,9 @@ class Find(Action):
     scrollback: bool = False
     limit: Annotated[int, Field(ge=1, le=1000)] = 20
 
+    def check(self) -> None:
+        Pattern(self.text, regex=self.regex)
+
     def run(self, session: LiveSession, response: Response) -> None:
         pattern = Pattern(self.text, regex=self.regex, ignore_case=self.ignore_case)
         self.settled_frame(session, response)

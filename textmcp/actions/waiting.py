@@ -62,6 +62,9 @@ class WaitFor(Action):
             raise ValueError("fresh cannot tell what is new in a file")
         return self
 
+    def check(self) -> None:
+        self._patterns()
+
     def run(self, session: LiveSession, response: Response) -> None:
         app, wanted = session.app, list(self._conditions(session))
         deadline = time.monotonic() + self.timeout_ms / 1000
@@ -99,20 +102,23 @@ class WaitFor(Action):
             return session.watcher.settle(deadline - time.monotonic())
         return session.watcher.settle(self.patience)
 
-    def _conditions(self, session: LiveSession) -> Iterator[Goal]:
-        def text_in(text: str, *, regex: bool, gone: bool) -> Goal:
-            source = self._source(session, fresh=self.fresh and not gone)
-            return conditions.text_in(session, source, Pattern(text, regex=regex), gone=gone)
-
+    def _patterns(self) -> list[tuple[Pattern, bool]]:
+        """Each with whether it must be gone."""
         # `gone` and `regex` are each a text of their own, or true to say how `text` is meant.
         texts = [self.text] if isinstance(self.text, str) else self.text or []
-        sought = [text_in(text, regex=self.regex is True, gone=self.gone is True) for text in texts]
+        patterns = [(Pattern(text, regex=self.regex is True), self.gone is True) for text in texts]
         if isinstance(self.gone, str):
-            sought.append(text_in(self.gone, regex=self.regex is True, gone=True))
+            patterns.append((Pattern(self.gone, regex=self.regex is True), True))
         if isinstance(self.regex, str):
-            sought.append(text_in(self.regex, regex=True, gone=False))
-        yield from sought
-        if self.file and not sought:
+            patterns.append((Pattern(self.regex, regex=True), False))
+        return patterns
+
+    def _conditions(self, session: LiveSession) -> Iterator[Goal]:
+        patterns = self._patterns()
+        for pattern, gone in patterns:
+            source = self._source(session, fresh=self.fresh and not gone)
+            yield conditions.text_in(session, source, pattern, gone=gone)
+        if self.file and not patterns:
             yield conditions.existence(sources.file(session, self.file), gone=self.gone is True)
         if self.href:
             yield conditions.route(session, self.href)

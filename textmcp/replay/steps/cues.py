@@ -8,7 +8,7 @@ from textmcp.actions.runner import parse
 from textmcp.errors import TextmcpError
 from textmcp.journal.model import CLEAN_EXIT, END, LAUNCH, QUIET_CRASH, Json, Status, Step
 from textmcp.redaction.secrets import variable_name
-from textmcp.redaction.stars import redact_all
+from textmcp.redaction.stars import is_redacted, redact_all
 from textmcp.replay.masks import Masks
 from textmcp.replay.outcome import Pair
 from textmcp.replay.script import Cue
@@ -98,7 +98,7 @@ def _cue(file: StepsFile, number: int, block: Block) -> WrittenCue:
         raise mistake_at(file.path, block.line, 'secrets is a list of names, such as ["TOKEN"].')
     if isinstance(name := arguments.get("secret"), str) and "text" not in arguments:
         arguments, names = {"text": redact_all("?"), **arguments}, [variable_name(name)]
-    if block.tool not in (LAUNCH, END) and not block.code:
+    if block.tool not in (LAUNCH, END):
         _check(file, block, arguments)
     step = Step(
         number,
@@ -115,10 +115,14 @@ def _cue(file: StepsFile, number: int, block: Block) -> WrittenCue:
 
 
 def _check(file: StepsFile, block: Block, arguments: Json) -> None:
+    """A call that can only fail is a mistake, unless the test expects just that failure."""
     try:
-        parse(traits_of(block.tool), block.tool, arguments)
+        action = parse(traits_of(block.tool), block.tool, arguments)
+        if not is_redacted(str(arguments)):  # a secret is known only in a run
+            action.check()
     except TextmcpError as error:
-        raise mistake_at(file.path, block.line, error.message) from None
+        if error.code != block.code:
+            raise mistake_at(file.path, block.line, error.message) from None
 
 
 def _between_inputs(cues: list[WrittenCue]) -> Iterator[list[WrittenCue]]:
