@@ -236,5 +236,5 @@ def test_an_update_of_a_busy_frame_says_what_was_still_to_be_drawn(write, impati
     text = 'launch\n| old\npress "enter" settleMs=0\n| old\n= busy\n= nothing else\nwait_for "done"'
     path = write(text, python(source))
     assert check(Recording.load(path), updating=True).changed
-    path.write_text(path.read_text().replace("settleMs=0", 'settleMs=0\nwait_for "done"'))
+    assert re.search(r"= moving: 1:0-3\n|\| done\n", path.read_text())  # the latter if we are slow
     assert run(path).same
