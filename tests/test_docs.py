@@ -66,9 +66,7 @@ def test_links_lead_somewhere_and_the_readme_lists_each_page():
 
 def test_each_command_line_has_only_flags_that_its_command_takes():
     for page in [README, *PAGES]:
-        for name, rest in re.findall(
-            r"(?:^|[` ])textmcp ([a-z]+) ([^`#\n]*)", page.read_text(), re.M
-        ):
+        for name, rest in re.findall(r"\btextmcp ([a-z]+) ([^`#\n]*)", page.read_text()):
             if name in commands.commands:
                 known = {flag for option in commands.commands[name].params for flag in option.opts}
                 used = set(re.findall(r"(?<!\S)--?[a-z][a-z-]*", f" {rest}".split(" -- ")[0]))
