@@ -83,7 +83,7 @@ def test_a_journal_with_nothing_in_it(folder, ending):
     if ending in (".html", ".md", ".db", ".zip", ".gz"):
         assert result.exit_code == 0
     else:
-        assert "no frame to draw" in result.stderr
+        assert ("has no steps" if ending == ".steps" else "no frame to draw") in result.stderr
 
 
 @pytest.mark.parametrize("ending", [".html", ".cast", ".gif", ".db"])

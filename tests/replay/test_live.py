@@ -25,7 +25,7 @@ def replay(path):
         ("colour", 1, "5 cells of ready: green → red at 0,4"),
         ("cursor", 1, "cursor: 0,2 → 1,2"),
         ("title", 1, 'title: "Shop" → "Store"'),
-        ("crash", 1, "new error: exited 1 … ValueError: planted"),
+        ("crash", 1, "new error: exited 1: ValueError: planted"),
         ("hang", 1, "state: idle → busy (python"),
         ("exit code", 2, "state: exited 0 → exited 3"),
     ],

@@ -76,7 +76,7 @@ def test_the_reason_while_it_is_busy(name, reason):
     [
         (Statement(), Stage.IDLE),
         (Statement(busy="task load"), Stage.WORKING),
-        (Statement(timer=0.3), Stage.DELAYED),
+        (Statement(timer=0.2), Stage.DELAYED),
         (Statement(timer=0.6), Stage.TIMING),
         (Statement(timer=4), Stage.IDLE),
         (Statement(repeats=True), Stage.TIMING),

@@ -6,8 +6,8 @@ QUIET = 0.05
 SHORT_TIMER = 0.045
 # The slowest loop that is expected to pick up work on its next round. Many tick at 250 ms.
 TICK = 0.26
-# From here on a timer may be waiting for the next key, as after a prefix or a first ctrl+c.
-CHORD = 0.45
+# From here on a timer may be waiting for the next key. Many give vim 300 ms for that.
+CHORD = 0.28
 # Anything longer is a timeout rather than a delay: vim sets one of 4 s after each key.
 LONG_TIMER = 1.01
 # But a process that the input started has nothing to time out on.
