@@ -1,32 +1,35 @@
 PYTHON ?= python3
 VENV ?= .venv
+SKIPPED = browser or slow
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 # Without cached bytecode, each of the many processes that tests start would compile textmcp anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-browsers test-rest lint lint-python bench figures picture clients lowest zoo
+.PHONY: demo test test-all test-browsers test-rest lint bench figures picture clients lowest zoo
 
 demo: $(VENV)/.installed
 	python examples/demo.py
 
-test: test-browsers test-rest
+test: test-rest test-browsers lint
 
-# A job of its own, since each worker would start both browsers for itself.
-test-browsers: lint
-	pytest -m browser tests/export
+# With the slowest end-to-end tests, which would take CI past its six minutes.
+test-all: SKIPPED = browser
+test-all: test
 
-test-rest: lint
-	pytest -m "not browser" -n 4 --dist worksteal
+test-rest: $(VENV)/.installed tests/node/node_modules
+	pytest -m "not ($(SKIPPED))" -n 3 --dist worksteal
 	tools/replay
 
-lint: lint-python tests/node/node_modules
-	if command -v npm >/dev/null; then tests/node/node_modules/.bin/biome ci --error-on-warnings; fi
+# A job of its own, since each worker would start both browsers for itself.
+test-browsers: $(VENV)/.installed
+	pytest -m browser tests/export
 
-lint-python: $(VENV)/.installed
+lint: $(VENV)/.installed tests/node/node_modules
 	ruff check .
 	ruff format --check .
 	mypy
 	lint-imports --no-logo
+	if command -v npm >/dev/null; then tests/node/node_modules/.bin/biome ci --error-on-warnings; fi
 
 bench: $(VENV)/.installed
 	python -m tools.bench $(ONLY)

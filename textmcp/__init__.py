@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from textmcp.terminal.frame import Frame, Row, Run, Span, Style
     from textmcp.terminal.modes import InputModes
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Code",
     "Event",

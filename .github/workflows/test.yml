@@ -33,7 +33,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: git config --global --add safe.directory '*'
-      - run: .ci/run
+      - run: .ci/run test-all
 
   macos:
     name: macOS

@@ -103,6 +103,7 @@ def test_a_journal_of_now_replays_in_another_zone(launch, tmp_path):
 
 @pytest.mark.usefixtures("traceable")
 @pytest.mark.parametrize("table", ["", "[profiles.other]"])
+@pytest.mark.slow
 def test_now_stays_the_time_at_which_the_session_began(launch, tmp_path, table):
     (tmp_path / "textmcp.toml").write_text(f'{table}\nclock = "now"')
     journal, other = tmp_path / "a.db", {"profile": "other"} if table else {"fresh": True}

@@ -97,6 +97,7 @@ def test_a_program_in_another_virtual_environment(launch, tmp_path):
     assert replay(path).same
 
 
+@pytest.mark.slow
 def test_the_command_line(record, tmp_path):
     path = record("j")
     run = textmcp("replay", path, "--live", env={"PLANT": "text"}, cwd=tmp_path)
@@ -129,6 +130,7 @@ def test_a_strangers_journal_runs_only_when_a_person_agrees(launch, tmp_path):
     assert (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_git_bisect_finds_the_bad_commit(launch, tmp_path):
     def git(*arguments):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]

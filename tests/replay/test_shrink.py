@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,6 +20,7 @@ def test_the_fewest_keys_that_end_in_the_same_crash(record, tmp_path):
     assert textmcp("replay", "small.db", "--live", cwd=tmp_path).returncode == 0
 
 
+@pytest.mark.slow
 def test_until_and_the_budget(record, tmp_path):
     path = record("j a", "t")
     assert "does not crash" in textmcp("shrink", path, "-o", "a.db", cwd=tmp_path).stderr

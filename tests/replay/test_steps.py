@@ -128,7 +128,7 @@ def test_a_secret_in_a_cancelled_call_is_typed_again(launch, tmp_path, monkeypat
 
 
 def test_namesakes_in_two_folders_keep_their_own_journals(write, tmp_path):
-    failing, passing = write('press "nokey"'), tmp_path / "recordings/admin/shop.steps"
+    failing, passing = write('click "nowhere"'), tmp_path / "recordings/admin/shop.steps"
     passing.parent.mkdir()
     passing.write_text('press "j"')
     kept = [run(test).kept for test in (failing, passing)]

@@ -70,6 +70,7 @@ def test_a_journal_updates_in_a_process_that_is_not_forked(record, monkeypatch):
         (2, "worker", signal.SIGKILL, 2),
     ],
 )
+@pytest.mark.slow
 def test_a_stopped_suite_leaves_nothing_running(write, tmp_path, at_once, victim, number, status):
     for name in "abc":
         write('wait_for "never" timeoutMs=60000', ["cat"], name)

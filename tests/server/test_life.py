@@ -63,6 +63,7 @@ def connect(process):
 
 
 @pytest.mark.parametrize("ending", [None, signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+@pytest.mark.slow
 def test_each_ending_closes_the_journal_and_the_tree(tmp_path, ending):
     script = "trap '' HUP TERM INT; nohup sleep 600 >/dev/null 2>&1 & echo ready; cat"
     with started(tmp_path, "--verbose", "--", "sh", "-c", script) as process:

@@ -17,6 +17,7 @@ def node(script):
 @pytest.mark.parametrize(
     ("package", "mode", "year"), [("sdk", "legacy", ""), ("client", "auto", "2026")]
 )
+@pytest.mark.slow
 def test_the_typescript_client(tmp_path, package, mode, year):
     command = [*node("client.js"), package, mode, TEXTMCP, "serve", "--", *vim()]
     seen = json.loads(subprocess.check_output(command, cwd=tmp_path))

@@ -10,6 +10,7 @@ from tests.support import app, bash, require, serve, textmcp, vim
 pytestmark = pytest.mark.anyio
 
 
+@pytest.mark.slow
 async def test_an_edit_in_vim_is_saved_and_replays(tmp_path):
     async with serve("--", *vim("notes.txt"), cwd=tmp_path) as agent:
         assert "-- INSERT --" in await agent.call("press", keys="i")

@@ -152,6 +152,7 @@ async def test_several_sessions(tmp_path):
         (["--no-journal"], 125, "has no app/ directory, and no command"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_on_the_command_line(tmp_path, arguments, status, message):
     (tmp_path / "taken.db").write_text("mine")
     run = textmcp("serve", *arguments, cwd=tmp_path)
