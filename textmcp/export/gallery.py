@@ -1,4 +1,4 @@
-"""Frames and steps as both pages' scripts read them: see viewer/shared/gallery.js and steps.js."""
+"""Frames and steps as both pages' scripts read them: see viewer/common/gallery.js and steps.js."""
 
 import unicodedata
 from bisect import bisect_right

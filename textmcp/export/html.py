@@ -1,7 +1,7 @@
 """The HTML pages. Each is one file, which holds its data, its styles and its script.
 
 A page is a folder of viewer/, with a page.html, a main.js and style sheets, on top of those in
-viewer/shared/. A journal's text reaches it only escaped or as JSON, which the script puts into text
+viewer/common/. A journal's text reaches it only escaped or as JSON, which the script puts into text
 nodes. The content security policy admits that one script and style sheet, by their hashes, and no
 request at all.
 """
@@ -43,7 +43,7 @@ def write_viewer(
 
 def write_page(name: str, target: Path, title: str, data: Json) -> None:
     """The page in viewer/`name`. Its template has `data`, and its script has that as DATA."""
-    sheets = (path for part in ("shared", name) for path in sorted(SOURCES.glob(f"{part}/*.css")))
+    sheets = (path for part in ("common", name) for path in sorted(SOURCES.glob(f"{part}/*.css")))
     style = "\n".join(path.read_text(encoding="utf-8") for path in sheets)
     script = _bundle(SOURCES / name / "main.js")
     encoded = json.dumps(data, ensure_ascii=False, check_circular=False, separators=(",", ":"))

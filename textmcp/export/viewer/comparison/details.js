@@ -1,10 +1,10 @@
 // An item in the list and in the Details tab, and a run in its tab.
 
-import { element, styled } from "../shared/dom.js";
-import { frameAt, glyphsOf, PLAIN } from "../shared/gallery.js";
-import { Search } from "../shared/search.js";
-import { definitions, stepDetails, stepRow } from "../shared/steps.js";
-import { count, duration } from "../shared/words.js";
+import { element, styled } from "../common/dom.js";
+import { frameAt, glyphsOf, PLAIN } from "../common/gallery.js";
+import { Search } from "../common/search.js";
+import { definitions, stepDetails, stepRow } from "../common/steps.js";
+import { count, duration } from "../common/words.js";
 import { kindBadge } from "./overview.js";
 import { linkTo, neverRunIn, sideNames } from "./runs.js";
 

@@ -1,6 +1,6 @@
 // The page of a comparison: the overview, or one item of one run, and the ways to another.
 
-import { Address } from "../shared/address.js";
+import { Address } from "../common/address.js";
 import {
   bindCopy,
   bindToggle,
@@ -8,15 +8,15 @@ import {
   clickOn,
   setPressed,
   showNotices,
-} from "../shared/controls.js";
-import { byId, clamp } from "../shared/dom.js";
-import { frameAt } from "../shared/gallery.js";
-import { bindKeys } from "../shared/keys.js";
-import { Listbox } from "../shared/list.js";
-import { LogPanel, logsOf } from "../shared/logs.js";
-import { Search } from "../shared/search.js";
-import { callOf } from "../shared/steps.js";
-import { count } from "../shared/words.js";
+} from "../common/controls.js";
+import { byId, clamp } from "../common/dom.js";
+import { frameAt } from "../common/gallery.js";
+import { bindKeys } from "../common/keys.js";
+import { Listbox } from "../common/list.js";
+import { LogPanel, logsOf } from "../common/logs.js";
+import { Search } from "../common/search.js";
+import { callOf } from "../common/steps.js";
+import { count } from "../common/words.js";
 import { detailsOfItem, factsOfRun, rowOfItem } from "./details.js";
 import { focusLine, moveFocus } from "./overview.js";
 import { FINDINGS, firstItemOf, itemAt, neverRunIn, placeOf, RUNS, sideNames } from "./runs.js";

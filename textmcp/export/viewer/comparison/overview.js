@@ -1,8 +1,8 @@
 // The overview: a line for each failure and each update, and then the tests that passed.
 
-import { byId, clamp, element, styled } from "../shared/dom.js";
-import { definitions } from "../shared/steps.js";
-import { count, duration } from "../shared/words.js";
+import { byId, clamp, element, styled } from "../common/dom.js";
+import { definitions } from "../common/steps.js";
+import { count, duration } from "../common/words.js";
 import { differencesIn, firstItemOf, linkTo, RUNS } from "./runs.js";
 
 const MOST_LINES = 200; // of one run

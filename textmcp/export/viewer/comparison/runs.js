@@ -1,6 +1,6 @@
 // The runs as comparison.py stores them. An item has two sides, of which either may be null.
 
-import { DATA } from "../shared/gallery.js";
+import { DATA } from "../common/gallery.js";
 
 export const RUNS = DATA.runs;
 RUNS.forEach((run, index) => {

@@ -1,11 +1,11 @@
 // The screens of an item, and what is marked on them.
 
-import { isPressed } from "../shared/controls.js";
-import { byId, element } from "../shared/dom.js";
-import { cellsOf, frameAt, runsOf, spansOf } from "../shared/gallery.js";
-import { Screen } from "../shared/screen.js";
-import { Search } from "../shared/search.js";
-import { count } from "../shared/words.js";
+import { isPressed } from "../common/controls.js";
+import { byId, element } from "../common/dom.js";
+import { cellsOf, frameAt, runsOf, spansOf } from "../common/gallery.js";
+import { Screen } from "../common/screen.js";
+import { Search } from "../common/search.js";
+import { count } from "../common/words.js";
 import { sideNames } from "./runs.js";
 
 export const ACTUAL = 1;

@@ -1,6 +1,6 @@
 // What changed from one frame to the next, as a person sees it.
 
-import { cellsOf, inksOf, PLAIN } from "../shared/gallery.js";
+import { cellsOf, inksOf, PLAIN } from "../common/gallery.js";
 
 /** The cells that differ, each [x, y], and how far the text scrolled. Scrolling changes no cell. */
 export function changesBetween(before, after) {

@@ -1,9 +1,9 @@
 // A step in the list and in the Details tab, with the screens that passed during and after it.
 
-import { button, element } from "../shared/dom.js";
-import { frameAt, rowText } from "../shared/gallery.js";
-import { stepDetails, stepRow } from "../shared/steps.js";
-import { count, duration, timestamp } from "../shared/words.js";
+import { button, element } from "../common/dom.js";
+import { frameAt, rowText } from "../common/gallery.js";
+import { stepDetails, stepRow } from "../common/steps.js";
+import { count, duration, timestamp } from "../common/words.js";
 import { passingScreens, SHOTS, STEPS, screenFrom } from "./film.js";
 
 const MOST_LISTED = 12;

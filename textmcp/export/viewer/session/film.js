@@ -1,9 +1,9 @@
 // The session as session_data.py stores it: shots in order of time, of which some end a step.
 // An index is a place among the shots, and a position one among the steps.
 
-import { clamp } from "../shared/dom.js";
-import { DATA, frameAt } from "../shared/gallery.js";
-import { logsOf } from "../shared/logs.js";
+import { clamp } from "../common/dom.js";
+import { DATA, frameAt } from "../common/gallery.js";
+import { logsOf } from "../common/logs.js";
 
 export const STEPS = DATA.steps;
 export const LOGS = logsOf(DATA.logs);

@@ -1,8 +1,8 @@
 // The search field, and the list of hits that takes the place of the steps.
 
-import { byId, element } from "../shared/dom.js";
-import { Listbox } from "../shared/list.js";
-import { Search } from "../shared/search.js";
+import { byId, element } from "../common/dom.js";
+import { Listbox } from "../common/list.js";
+import { Search } from "../common/search.js";
 import { momentOf, SHOTS, STEPS } from "./film.js";
 import { hitsOf } from "./hits.js";
 

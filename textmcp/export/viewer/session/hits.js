@@ -1,7 +1,7 @@
 // Where a text is in the session. A hit is {kind, index, text}: what holds it, its shot and its line.
 
-import { DATA, frameAt } from "../shared/gallery.js";
-import { callOf } from "../shared/steps.js";
+import { DATA, frameAt } from "../common/gallery.js";
+import { callOf } from "../common/steps.js";
 import { LOGS, SHOTS, STEPS } from "./film.js";
 
 /** What the app showed comes first, and what was only asked of it last. */

@@ -1,6 +1,6 @@
 // The page of one session: which shot it shows, and the ways to another.
 
-import { Address } from "../shared/address.js";
+import { Address } from "../common/address.js";
 import {
   bindCopy,
   bindToggle,
@@ -9,15 +9,15 @@ import {
   isPressed,
   setPressed,
   showNotices,
-} from "../shared/controls.js";
-import { byId } from "../shared/dom.js";
-import { DATA, frameAt } from "../shared/gallery.js";
-import { bindKeys } from "../shared/keys.js";
-import { Listbox } from "../shared/list.js";
-import { LogPanel } from "../shared/logs.js";
-import { definitions } from "../shared/steps.js";
-import { isOpen, openTab } from "../shared/tabs.js";
-import { count, duration } from "../shared/words.js";
+} from "../common/controls.js";
+import { byId } from "../common/dom.js";
+import { DATA, frameAt } from "../common/gallery.js";
+import { bindKeys } from "../common/keys.js";
+import { Listbox } from "../common/list.js";
+import { LogPanel } from "../common/logs.js";
+import { definitions } from "../common/steps.js";
+import { isOpen, openTab } from "../common/tabs.js";
+import { count, duration } from "../common/words.js";
 import { detailsOfStep, rowOfStep } from "./details.js";
 import { FAILURES, LOGS, SHOTS, STEPS, screenFrom, stepFrom } from "./film.js";
 import { Finder } from "./finder.js";

@@ -1,8 +1,8 @@
 // Playing the shots in time, and the scrubber that shows and sets that time.
 
-import { bindToggle, isPressed, setPressed } from "../shared/controls.js";
-import { byId, element, styled } from "../shared/dom.js";
-import { timestamp } from "../shared/words.js";
+import { bindToggle, isPressed, setPressed } from "../common/controls.js";
+import { byId, element, styled } from "../common/dom.js";
+import { timestamp } from "../common/words.js";
 import { FAILURES, SHOTS } from "./film.js";
 
 const LONGEST_TICK = 1000; // ms; a hidden tab gets no ticks, and should not skip ahead

@@ -1,12 +1,12 @@
 // The screen of a shot: what is marked on it, and which part is brought into view.
 
-import { isPressed } from "../shared/controls.js";
-import { byId, element } from "../shared/dom.js";
-import { DATA, frameAt, spansOf } from "../shared/gallery.js";
-import { cursorOf, Screen } from "../shared/screen.js";
-import { Search } from "../shared/search.js";
-import { callOf } from "../shared/steps.js";
-import { count } from "../shared/words.js";
+import { isPressed } from "../common/controls.js";
+import { byId, element } from "../common/dom.js";
+import { DATA, frameAt, spansOf } from "../common/gallery.js";
+import { cursorOf, Screen } from "../common/screen.js";
+import { Search } from "../common/search.js";
+import { callOf } from "../common/steps.js";
+import { count } from "../common/words.js";
 import { changesBetween } from "./changes.js";
 import { baselineOf, momentOf, STEPS } from "./film.js";
 
