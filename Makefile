@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-SKIPPED = browser or slow
+PACE = not slow
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 # Without cached bytecode, each of the many processes that tests start would compile textmcp anew.
 unexport PYTHONDONTWRITEBYTECODE
@@ -13,16 +13,16 @@ demo: $(VENV)/.installed
 test: test-rest test-browsers lint
 
 # With the slowest end-to-end tests, which would take CI past its six minutes.
-test-all: SKIPPED = browser
+test-all: PACE = slow or not slow
 test-all: test
 
 test-rest: $(VENV)/.installed tests/node/node_modules
-	pytest -m "not ($(SKIPPED))" -n 3 --dist worksteal
+	pytest -m "not browser and ($(PACE))" -n 3 --dist worksteal
 	tools/replay
 
 # A job of its own, since each worker would start both browsers for itself.
 test-browsers: $(VENV)/.installed
-	pytest -m browser tests/export
+	pytest -m "browser and ($(PACE))" tests/export
 
 lint: $(VENV)/.installed tests/node/node_modules
 	ruff check .

@@ -40,6 +40,7 @@ def install(folder, package):
     assert (info / "licenses/LICENSE").exists()
 
 
+@pytest.mark.slow
 def test_a_wheel_does_the_main_job(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=REPOSITORY, check=True)

@@ -44,6 +44,7 @@ def test_journals_beside_the_testpaths_run_under_xdist(project):
     assert "2 journals ran: sh -c" in output
 
 
+@pytest.mark.slow
 def test_a_difference_fails_readably_until_it_is_updated(project):
     (project / "greeting").write_text("Howdy")
     (project / "recordings/bob.db").write_text("not a journal")

@@ -148,6 +148,7 @@ def test_the_example(project):
     assert result.returncode == 0 and "1 passed" in result.stdout, result.stdout
 
 
+@pytest.mark.slow
 def test_an_empty_field_without_the_focus_is_not_out_of_reach(launch, project):
     shutil.copy(REPOSITORY / "examples/ink/orchard.js", project / "orchard.mjs")
     session = launch([runtime("node"), "orchard.mjs"])

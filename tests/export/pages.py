@@ -2,7 +2,10 @@
 
 import pytest
 
-BROWSERS = [pytest.param(name, marks=pytest.mark.browser) for name in ("chromium", "firefox")]
+BROWSERS = [
+    pytest.param("chromium", marks=pytest.mark.browser),
+    pytest.param("firefox", marks=[pytest.mark.browser, pytest.mark.slow]),
+]
 # For a test of the page's own logic, which a second browser would only repeat.
 in_one_browser = pytest.mark.parametrize("tab", BROWSERS[:1], indirect=True)
 

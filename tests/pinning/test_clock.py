@@ -123,6 +123,7 @@ def test_run_has_the_clock_and_the_exit_status(tmp_path):
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_advance_clock_is_offered_only_with_a_clock(tmp_path):
     async with serve("--allow-launch", "--", "cat", cwd=tmp_path) as agent:
 

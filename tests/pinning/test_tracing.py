@@ -77,6 +77,7 @@ class TestTraced:
         assert session.type("", submit=True).frame.text == "ready\n\n1"
 
     @pytest.mark.parametrize("victim", ["textmcp", "keeper"])
+    @pytest.mark.slow
     def test_nothing_is_left_when_we_are_killed(self, tmp_path, victim):
         app = ["sh", "-c", "trap '' HUP TERM; setsid sleep 999 & sleep 999"]
         command = [TEXTMCP, "serve", "--seed", "1", "--", *app]

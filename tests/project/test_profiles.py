@@ -125,6 +125,7 @@ def test_flags_change_how_a_test_starts(till):
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_serve_and_its_launch_tool_take_a_profile(till):
     async with serve("--profile", "online", "--allow-launch", cwd=till) as agent:
         assert "request 1" in await agent.call("fetch", path="/")

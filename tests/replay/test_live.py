@@ -41,6 +41,7 @@ def test_a_planted_change_is_named(record, monkeypatch, impatient, form, plant, 
 
 @pytest.mark.parametrize("noise", ["clock", "spinner"])
 @pytest.mark.parametrize("form", [Path, exported])
+@pytest.mark.slow
 def test_what_moves_by_itself_is_no_alarm(record, form, noise):
     outcome = replay(form(record("j", "j", "j", flags=[noise])))
     assert outcome.same, details(outcome)
@@ -53,6 +54,7 @@ def test_a_change_beside_a_clock_still_fails(record, monkeypatch, impatient, pla
     assert not replay(path).same
 
 
+@pytest.mark.slow
 def test_a_frame_recorded_as_busy(launch, tmp_path):
     path = tmp_path / "recordings/busy.db"
     with launch(app("settle", "animation"), journal=path) as session:

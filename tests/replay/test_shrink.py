@@ -12,6 +12,7 @@ def keys_in(path):
         return " ".join(step.arguments.get("keys", "") for step in journal.steps()).split()
 
 
+@pytest.mark.slow
 def test_the_fewest_keys_that_end_in_the_same_crash(record, tmp_path):
     path = record("a b", "j c", lambda session: session.find("Save"), "x j d", "e x")
     run = textmcp("shrink", path, "-o", "small.db", cwd=tmp_path)

@@ -128,6 +128,7 @@ def test_a_mask_leaves_other_values_of_its_shape_alone():
         assert masked_by(findings, text) == text
 
 
+@pytest.mark.slow
 def test_stabilize_stores_masks_and_a_real_change_still_fails(record, tmp_path):
     path = record("j", flags=["pid", "date", "clock"])
     run = textmcp("stabilize", path, cwd=tmp_path)

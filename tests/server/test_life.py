@@ -83,6 +83,7 @@ def test_each_ending_closes_the_journal_and_the_tree(tmp_path, ending):
 
 
 @pytest.mark.parametrize(("last", "status"), [('fixture = "gone"', 2), ("cols = 20", 0)])
+@pytest.mark.slow
 def test_a_bad_config_is_told_to_the_agent_who_may_mend_it(tmp_path, last, status):
     def answer(tool):
         wire.call(tool)
@@ -100,6 +101,7 @@ def test_a_bad_config_is_told_to_the_agent_who_may_mend_it(tmp_path, last, statu
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_after_kill_9_the_journal_has_every_answered_call(tmp_path, seed):
     answered = random.Random(seed).randrange(1, 60)
     with started(tmp_path, "--", *app("settle", "instant")) as process:

@@ -30,6 +30,7 @@ def test_the_typescript_client(tmp_path, package, mode, year):
         assert [step.tool for step in journal.steps(1)] == ["type", "press", "read_frame", "end"]
 
 
+@pytest.mark.slow
 def test_an_ink_app(launch, monkeypatch):
     command = node("ink.js")
     monkeypatch.setenv("CI", "true")  # under which Ink would draw nothing

@@ -48,6 +48,7 @@ async def test_less(tmp_path):
         assert "\n\nline 6\n" in resource.contents[0].text
 
 
+@pytest.mark.slow
 async def test_bash_and_the_python_repl(tmp_path):
     async with serve("--no-journal", "--rows", 5, "--", *bash(), cwd=tmp_path) as agent:
         assert (await agent.call("type", text="seq 9", submit=True)).endswith("\n\n6\n7\n8\n9\n$")
@@ -60,6 +61,7 @@ async def test_bash_and_the_python_repl(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 async def test_a_curses_menu(tmp_path):
     async with serve("--", *app("menu"), cwd=tmp_path, mode="legacy") as agent:
         assert 'highlight: [4,4 6×1] "Medlar"' in await agent.call("press", keys="down down")

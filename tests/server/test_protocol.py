@@ -160,6 +160,7 @@ def test_a_mistake_on_the_command_line(tmp_path, arguments, status, message):
     assert (tmp_path / "taken.db").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_the_embedding_example(tmp_path):
     example = [sys.executable, REPOSITORY / "examples/embedding.py", *app("menu")]
     assert '"Damson"' in subprocess.check_output(example, cwd=tmp_path, text=True)
