@@ -106,6 +106,14 @@ def test_a_bridge_is_asked_again_if_the_answer_began_after_it_spoke():
     assert verdicts_on(TICKING, TICKING, ANSWERED._replace(statement=Statement()))[-1].asks
 
 
+@pytest.mark.parametrize(("program", "stage"), [("fish", Stage.IDLE), ("app", Stage.TIMING)])
+def test_a_wait_on_a_lock_is_a_timer_unless_it_is_known_to_be_a_pools(program, stage):
+    main = Wait(1, 1, program, Doing.POLLING, listens=True)
+    other = Wait(1, 2, program, Doing.LOCKED, timeout=0.5, deadline=9.5)
+    seen = Observation(waits=(main, other), at=9)
+    assert judge(judge(Memory(Stimulus(9.0)), seen)[1], seen)[0].stage == stage
+
+
 @pytest.mark.parametrize(
     ("milliseconds", "expected"),
     [

@@ -10,6 +10,9 @@ from textmcp.settle import thresholds as limit
 from textmcp.settle.evidence import Observation, Speaker
 from textmcp.settle.memory import Memory, is_tick, is_timer
 
+# Their spare threads wait on a lock for more work, which from outside looks just like a timer.
+POOLING_PROGRAMS = ("fish",)
+
 
 def after_readiness(memory: Memory, seen: Observation, ours: list[Wait]) -> Memory:
     """Note what only a look at an app that is ready can show."""
@@ -150,11 +153,11 @@ def _is_loop_of(speaker: Speaker | None, wait: Wait) -> bool:
 
 
 def _is_pooled(seen: Observation, wait: Wait) -> bool:
-    """Whether it is a runtime's compiler or collector, which lingers for more work."""
+    """Whether it has done its work, as a runtime's compiler may have, and lingers for more."""
     speaker = seen.speaker
-    return bool(
-        speaker and speaker.pools and speaker.pid == wait.pid and wait.doing == Doing.LOCKED
-    )
+    is_told = bool(speaker and speaker.pools and speaker.pid == wait.pid)
+    is_known = wait.program in POOLING_PROGRAMS and wait.tid != wait.pid
+    return wait.doing == Doing.LOCKED and (is_told or is_known)
 
 
 def _draws_itself(seen: Observation, wait: Wait) -> bool:
