@@ -72,7 +72,10 @@ class Timers {
     if (cancelled) return cancelled;
     // A spinner, whose next round was set by an effect that ran together with the input's
     const fired = this.#causes.isCertain ? null : this.#fired.get(site);
-    return fired?.length === length && fired.firedAt > this.#causes.askedAt ? fired : null;
+    if (fired?.length !== length) return null;
+    // A poll that has gone round since the start may do other work between two of its timers.
+    const isPoll = fired.isRepeat && fired.cause === STARTUP && now() - fired.firedAt < length;
+    return isPoll || fired.firedAt > this.#causes.askedAt ? fired : null;
   }
 
   #pending() {
