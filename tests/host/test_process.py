@@ -6,8 +6,9 @@ import subprocess
 import psutil
 import pytest
 
-from tests.support import app, bash, eventually, python
+from tests.support import app, bash, eventually, is_alive, python
 from textmcp import Journal, TextmcpError
+from textmcp.host import keepers
 from textmcp.journal import playback
 from textmcp.replay.verify import verify
 
@@ -156,3 +157,25 @@ os.kill(os.getpid(), 9)
     *pids, _ = subprocess.run(python(source), capture_output=True, cwd=tmp_path).stdout.split()
     assert len(pids) == 2
     eventually(lambda: not any(psutil.pid_exists(int(pid)) for pid in pids))
+
+
+@pytest.mark.parametrize("no_proc", ["", "1"])
+def test_a_reused_keeper_carries_nothing_over(launch, monkeypatch, no_proc):
+    monkeypatch.setenv("TEXTMCP_NO_PROC", no_proc)
+    script = "(setsid sleep 600 & echo $!); echo $PPID; ulimit -n; ls /dev/fd/ | wc -l"
+    runs = []
+    with keepers.reusing_keepers():
+        for seed in (None, None if no_proc else 1, None):
+            with pytest.raises(TextmcpError, match="no such program"):
+                launch(["no-such-program"])
+            with launch(["sh", "-c", script], seed=seed) as session:
+                daemon, *rest = session.wait_for(exit=True).frame.text.split()
+            assert not (psutil.pid_exists(int(daemon)) and is_alive(psutil.Process(int(daemon))))
+            runs.append(rest)
+        assert runs == [runs[0]] * 3
+        keeper = psutil.Process(int(runs[0][0]))
+        keeper.kill()
+        eventually(lambda: not is_alive(keeper))
+        with launch(["sh", "-c", "echo $PPID"]) as session:
+            successor = int(session.wait_for(exit=True).frame.text)
+    assert not psutil.pid_exists(successor)

@@ -1,13 +1,14 @@
-"""The parent of one app: a small process that starts it, reports its end and clears up after it.
+"""The parent of an app: a small process that starts it, reports its end and clears up after it.
 
 Having no threads, it can run Python between fork and exec. On Linux it adopts the app's orphans,
 so that a daemon stays a descendant, which may be inspected and can't be lost. It ends them all
-when its standard input closes, and that happens even if textmcp is killed.
+when it is told to, or when its standard input closes, which happens even if textmcp is killed.
 
-It runs under `python -I -S` and imports little, since every start of an app waits for it.
-It reads one marshalled order, then reports in lines: `started PID` or `failed ERRNO`, and
+It runs under `python -I -S` and imports little, since the start of an app waits for it.
+It reads a marshalled order, then reports in lines: `started PID` or `failed ERRNO`, and
 `ended CODE`. With a clock or a seed it is the app's tracer too. Then it may report `refused CAUSE`,
 `warning TEXT` and `error TEXT`, and it takes lines with a new base for the clock, answering `set`.
+After the line `end`, and only if no process of the app is left, it reports `ready` for a new order.
 """
 
 import fcntl
@@ -22,6 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal
     from collections.abc import Callable
+    from typing import Any
 
     from textmcp.host.linux.pinning.tracer import Tracer
 else:
@@ -32,16 +34,14 @@ PR_SET_CHILD_SUBREAPER = 36
 
 
 class Keeper:
-    def __init__(self, marker: str | None, tracer: "Tracer | None") -> None:
+    """Of one app. `signals` is readable once a child has changed state."""
+
+    def __init__(self, signals: int, marker: str | None, tracer: "Tracer | None") -> None:
+        self._signals = signals
         self._marker = marker  # by which the app's processes are found, where none can be adopted
         self._tracer = tracer
         self._app = 0
         self._has_ended = False
-        self._signals, waker = os.pipe()
-        os.set_blocking(waker, False)
-        signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
-        signal.signal(signal.SIGCHLD, lambda *_: None)
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         if marker is None:
             import ctypes
 
@@ -61,14 +61,14 @@ class Keeper:
         while True:
             if 0 not in select.select([0, self._signals], [], [])[0]:
                 self._reap()
-            elif self._tracer and (bases := os.read(0, 4096).split()):
-                self._tracer.set_clock(int(bases[-1]))
-                _report("set", bases[-1].decode())
-            else:
+            elif not (lines := os.read(0, 4096).split()) or lines[-1] == b"end":
                 return
+            elif self._tracer:
+                self._tracer.set_clock(int(lines[-1]))
+                _report("set")
 
-    def end_all(self) -> None:
-        """As closing a terminal would, but surely."""
+    def end_all(self) -> bool:
+        """As closing a terminal would, but surely. Returns whether all are gone."""
         began = time.monotonic()
         _send(self._members(), signal.SIGHUP, signal.SIGTERM, signal.SIGCONT)
         while (members := self._members()) and time.monotonic() < began + 2 * GRACE:
@@ -76,6 +76,9 @@ class Keeper:
                 _send(members, signal.SIGKILL)
             if select.select([self._signals], [], [], 0.01)[0]:
                 self._reap()
+        if self._tracer:
+            self._tracer.close()
+        return not members
 
     def _reap(self) -> None:
         os.read(self._signals, 4096)
@@ -158,7 +161,7 @@ def _send(pids: list[int], *signals: int) -> None:
                 pass
 
 
-def _report(word: str, rest: object) -> None:
+def _report(word: str, rest: object = "") -> None:
     try:
         os.write(0, f"{word} {rest}\n".encode())
     except OSError:  # textmcp is gone
@@ -173,13 +176,27 @@ def _tracer(clock: tuple[int, bool] | None, seed: int | None) -> "Tracer":
 
 
 def main() -> None:
-    order = marshal.load(sys.stdin.buffer)
+    signals, waker = os.pipe()
+    os.set_blocking(waker, False)
+    signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        while _serve(marshal.load(sys.stdin.buffer), signals):
+            _report("ready")
+    except (EOFError, ConnectionError):  # textmcp has let go
+        pass
+    os._exit(0)
+
+
+def _serve(order: "dict[str, Any]", signals: int) -> bool:
+    """Returns whether nothing is left of the app."""
     sys.path[:] = order.pop("path")
     pins = order.pop("pins")
-    keeper = Keeper(order.pop("marker"), pins and _tracer(*pins))
-    keeper.start(**order)
+    keeper = Keeper(signals, order.pop("marker"), pins and _tracer(*pins))
     try:
+        keeper.start(**order)
         keeper.keep()
     finally:
-        keeper.end_all()
-    os._exit(0)
+        is_clear = keeper.end_all()
+    return is_clear

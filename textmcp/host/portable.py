@@ -78,9 +78,12 @@ class PortableProbe:
 
 
 def members(app: int, marker: str, *, has_ended: bool) -> list[int]:
-    """The app's living processes: its descendants, its session, and all that carry its marker."""
-    # Once the leader is gone, a process with its number is somebody else's.
-    session = None if has_ended and psutil.pid_exists(app) else app
+    """The app's living processes: its descendants, its session, and all that carry its marker.
+
+    `app` is 0 if it never started.
+    """
+    # Once the leader is gone, a process with its number is somebody else's. So is session 0.
+    session = None if not app or (has_ended and psutil.pid_exists(app)) else app
     descendants, found = psutil.Process().children(recursive=True), []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):

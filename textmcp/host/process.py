@@ -5,13 +5,11 @@ keeps the last output readable. It also hides end of file, so it is the keeper t
 """
 
 import errno
-import marshal
 import os
 import select
 import signal
 import socket
 import struct
-import subprocess
 import sys
 import time
 from collections.abc import Sequence
@@ -21,6 +19,7 @@ from typing import TYPE_CHECKING
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.host import darwin, linux
+from textmcp.host.keepers import release_keeper, take_keeper
 from textmcp.host.linux.procfs import ProcProbe
 from textmcp.host.pins import CannotPin, Clock, Pins
 from textmcp.host.probe import MARKER, Probe
@@ -34,9 +33,6 @@ if sys.platform != "win32":  # where reading a journal loads the actions, for th
     import fcntl
     import termios
 
-# Imported, since a script is compiled each time that it runs.
-RUN_KEEPER = "import sys; sys.path += sys.argv[1:]; import keeper; keeper.main()"
-KEEPER = [sys.executable, "-I", "-S", "-c", RUN_KEEPER, str(Path(__file__).parent)]
 IMPORT_ROOT = str(Path(__file__).parents[2])
 NOTICES = ("warning", "error")
 IFLAG, LFLAG = 0, 3
@@ -68,7 +64,7 @@ class Process:
     @property
     def reports(self) -> int:
         """A descriptor that is readable once the keeper has something to say, such as the exit."""
-        return self._channel.fileno()
+        return self._keeper.fileno()
 
     def set_clock(self, clock: Clock) -> None:
         """It has taken effect once `is_setting_clock` is false again."""
@@ -76,8 +72,7 @@ class Process:
             self._untraced.set_clock(clock)
         else:
             self.is_setting_clock = True
-            with suppress(OSError):  # its keeper was killed, as the next report will say
-                self._channel.sendall(b"%d\n" % clock.base)
+            self._keeper.send_line(clock.base)
 
     def hear_keeper(self) -> Status | None:
         """Take its next report. Returns how the app ended, if that is what it says."""
@@ -86,9 +81,8 @@ class Process:
             self.is_setting_clock = False
         if outcome in ("set", *NOTICES):
             return None
-        code = int(rest)
+        code = int(rest or -signal.SIGKILL)
         if outcome != "ended":  # its keeper was killed, so nobody else would end it
-            code = -signal.SIGKILL
             with suppress(OSError):
                 os.killpg(self.pid, signal.SIGKILL)
         names = {number.value: number.name for number in signal.Signals}
@@ -180,7 +174,7 @@ class Process:
         pins: Pins | None = None,
     ) -> None:
         marker, has_proc = os.urandom(8).hex(), linux.has_proc()
-        order = {
+        order: dict[str, object] = {
             "command": command,
             "cwd": str(cwd),
             "env": env | {MARKER: marker, "PWD": os.path.normpath(cwd)},
@@ -190,54 +184,42 @@ class Process:
             "pins": pins and (pins.clock and tuple(pins.clock), pins.seed),
         }
         with ExitStack() as attempt:
-            self._start_keeper(attempt)
-            self._channel.sendall(marshal.dumps(order))
+            self._keeper = take_keeper()
+            attempt.callback(self._end_app)
+            self._keeper.send_order(order)
             while (report := self._read_report())[0] in NOTICES:
                 pass
             if report[0] == "refused":
                 raise CannotPin(report[1])
             if report[0] != "started":
-                raise _start_failure(command, cwd, int(report[1]))
+                raise _start_failure(command, cwd, int(report[1] or errno.ECHILD))
             resources.push(attempt.pop_all())
         self.pid = int(report[1])
         self.probe = self._probe(has_proc, is_traced=bool(pins))
 
-    def _start_keeper(self, resources: ExitStack) -> None:
-        self._channel, theirs = socket.socketpair()
-        resources.enter_context(self._channel)
-        with theirs:
-            self._keeper = subprocess.Popen(
-                KEEPER, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, start_new_session=True
-            )
-        resources.callback(self._dismiss_keeper)
-
     def _probe(self, has_proc: bool, is_traced: bool) -> Probe:
+        keeper = self._keeper.process.pid
         if has_proc:
-            return ProcProbe(self._keeper.pid, self.pid, self.tty, is_traced)
+            return ProcProbe(keeper, self.pid, self.tty, is_traced)
         from textmcp.host.portable import PortableProbe  # psutil is slow to import
 
-        return PortableProbe(self._keeper.pid, self.pid, self.master)
+        return PortableProbe(keeper, self.pid, self.master)
 
-    def _dismiss_keeper(self) -> None:
-        with suppress(OSError):
-            self._channel.shutdown(socket.SHUT_WR)
+    def _end_app(self) -> None:
+        self._keeper.send_line("end")
         while True:
             self.read(2**16)  # an app cannot finish while its farewell is unread
-            ready = readable([self.reports, self.master], None)
-            if self.reports in ready and not self._read_report()[0]:
-                break
-        self._keeper.wait()
+            if self.reports in readable([self.reports, self.master], None):
+                word, _ = self._read_report()
+                if word == "ready":
+                    return release_keeper(self._keeper)
+                if not word:
+                    return self._keeper.dismiss()
 
     def _read_report(self) -> tuple[str, str]:
-        """The keeper's next line, byte by byte so that none of a later one is taken."""
-        line = b""
-        with suppress(OSError):
-            while (byte := self._channel.recv(1)) not in (b"", b"\n"):
-                line += byte
-        word, _, rest = line.decode().partition(" ")
-        if word in NOTICES:
-            self.notices.append((word, rest))
-        return word, rest or str(errno.ECHILD)
+        if (report := self._keeper.read_report())[0] in NOTICES:
+            self.notices.append(report)
+        return report
 
     def _modes(self, kind: int) -> int:
         try:

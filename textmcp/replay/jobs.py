@@ -15,6 +15,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar, cast
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.host.keepers import reusing_keepers
 from textmcp.host.process import readable
 from textmcp.session.deadline import never
 
@@ -32,7 +33,8 @@ def results_of(
 ) -> Iterator[Iterator[Result]]:
     """In order. Enter it before starting a thread. Leaving it cancels what still runs."""
     if (count := min(at_once, len(jobs))) < 2:
-        yield (work(job, never) for job in jobs)
+        with reusing_keepers():
+            yield (work(job, never) for job in jobs)
         return
     gc.freeze()  # or a worker's collector would touch, and so copy, all the memory that it shares
     context: Any = multiprocessing.get_context(START_METHOD)
@@ -42,21 +44,22 @@ def results_of(
             ours, theirs = context.Pipe()
             connections.append(dismissal.enter_context(ours))
             with theirs:
-                worker = context.Process(target=_serve, args=(work, theirs, connections))
+                worker = context.Process(target=_serve, args=(work, jobs, theirs, connections))
                 worker.start()
             workers.callback(worker.join)
-        yield _share_out(jobs, connections)
+        yield _share_out(len(jobs), connections)
 
 
-def _share_out(jobs: Sequence[object], idle: list[Connection]) -> Iterator[Any]:
-    waiting, running, done = list(enumerate(jobs)), dict[Connection, int](), dict[int, Any]()
-    for due in range(len(jobs)):
+def _share_out(count: int, idle: list[Connection]) -> Iterator[Any]:
+    """Each worker has all the jobs, and is sent the number of its next."""
+    waiting, running, done = list(range(count)), dict[Connection, int](), dict[int, Any]()
+    for due in range(count):
         while due not in done:
             try:
                 while idle and waiting:
                     connection = idle.pop()
-                    running[connection], job = waiting.pop(0)
-                    connection.send(job)
+                    running[connection] = waiting.pop(0)
+                    connection.send(running[connection])
                 idle = cast(list[Connection], wait(list(running)))
                 done |= {running.pop(connection): connection.recv() for connection in idle}
             except (EOFError, OSError):
@@ -67,14 +70,19 @@ def _share_out(jobs: Sequence[object], idle: list[Connection]) -> Iterator[Any]:
         yield result
 
 
-def _serve(work: Work[Job, Result], connection: Connection, inherited: list[Connection]) -> None:
+def _serve(
+    work: Work[Job, Result],
+    jobs: Sequence[Job],
+    connection: Connection,
+    inherited: list[Connection],
+) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)  # its parent answers for the whole group
     for other in inherited:
         other.close()
-    with suppress(EOFError, OSError):
+    with reusing_keepers(), suppress(EOFError, OSError):
         while True:
-            job = connection.recv()
+            job = jobs[connection.recv()]
             try:
                 result: object = work(job, lambda: bool(readable([connection.fileno()], 0)))
             except Exception as error:

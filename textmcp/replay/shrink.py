@@ -11,6 +11,7 @@ from textmcp.actions.registry import REPLAYED, traits_of
 from textmcp.actions.runner import parse, run
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import writing
+from textmcp.host.keepers import reusing_keepers
 from textmcp.journal.archive import archiving
 from textmcp.journal.model import Json, Step
 from textmcp.journal.reader import Journal
@@ -36,6 +37,7 @@ class Piece(NamedTuple):
     origin: int
 
 
+@reusing_keepers()
 def shrink(
     recording: Recording,
     output: Path,

@@ -11,6 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.host.keepers import reusing_keepers
 from textmcp.journal.archive import revising
 from textmcp.journal.model import Step
 from textmcp.journal.reader import Journal
@@ -41,6 +42,7 @@ SETTING_FOR = {
 Versions = dict[int, list[Step]]  # of each step: as expected, and then as each run had it
 
 
+@reusing_keepers()
 def stabilize(
     recording: Recording, runs: int, advance: Callable[[], None]
 ) -> tuple[list[LearnedMask], Outcome]:

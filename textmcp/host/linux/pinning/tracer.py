@@ -65,6 +65,7 @@ class Tracer:
         self._early: dict[int, int] = {}  # threads that stopped before their parent told of them
         self._root = Tracee(os.getpid(), Dice(str(pins.seed).encode()))
         self._has_started = False
+        self._file_limits = resource.getrlimit(resource.RLIMIT_NOFILE)
 
     def fork(self) -> int:
         """As os.fork. The child is traced, and is to exec while the parent calls `await_exec`."""
@@ -82,7 +83,7 @@ class Tracer:
             raise CannotPin(f"ptrace is not allowed here ({error.strerror})") from None
         finally:
             os.close(opener)
-        most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]  # each process takes one
+        most_files = self._file_limits[1]  # each process takes one
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
         self._threads[pid] = Tracee(pid, self._root.dice.split("app"))
         self._images[pid] = Image()
@@ -115,6 +116,10 @@ class Tracer:
         self._time.clock, self._pins = clock, self._pins._replace(clock=clock)
         for image in self._images.values():
             self._tell_time(image)
+
+    def close(self) -> None:
+        """Leave this process as it was, since another app may inherit from it."""
+        resource.setrlimit(resource.RLIMIT_NOFILE, self._file_limits)
 
     def _prepare_child(self) -> None:
         if self._pins.seed is not None:  # many a hash is that of an address
