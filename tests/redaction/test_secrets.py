@@ -3,6 +3,7 @@
 import sqlite3
 import zlib
 from contextlib import closing
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -16,7 +17,7 @@ from textmcp.journal.playback import Playback
 from textmcp.redaction.export import redacted_copy
 from textmcp.redaction.secrets import Secrets
 from textmcp.redaction.steps import redact_arguments
-from textmcp.redaction.streams import EventText, redact_event
+from textmcp.redaction.streams import EventText, StreamTail, add_hits, redact_event
 from textmcp.redaction.variables import restore
 from textmcp.replay.live import replay
 from textmcp.replay.recording import Recording
@@ -132,6 +133,20 @@ def test_a_private_key_with_line_numbers():
     body = "MIIEvQIBADANBgkqhkiG9w0BAQEF"
     text = f"1 -----BEGIN PRIVATE KEY-----\n2 {body}\n3 AB==\n4 -----END PRIVATE KEY-----\n{body}"
     assert Secrets().redact(text) == text.replace(body, "✱" * 28, 1).replace("AB==", "✱✱✱✱")
+
+
+@given(st.sets(st.integers(1, 200), max_size=12))
+def test_secrets_are_found_wherever_commits_cut_the_stream(cuts):
+    key = "-----BEGIN PRIVATE KEY-----\r\n{}\r\n-----END PRIVATE KEY-----"
+    text = "a\r\n{}\x1b[1m{}\x1b[4;1Hb\n" + key
+    parts = [TOKEN[:9], TOKEN[9:], "MIIEvQIBADANBgkqhkiG9w0BAQEF"]
+    data, tail, hits = text.format(*parts).encode(), StreamTail(), {}
+    pieces = (data[start:end] for start, end in pairwise([0, *sorted(cuts), None]))
+    events = [Event(seq, 0, Kind.OUTPUT, piece) for seq, piece in enumerate(pieces) if piece]
+    for event in events:
+        add_hits(hits, tail.extend([event], Secrets()))
+    stored = "".join(redact_event(event, hits).text for event in events)
+    assert stored == text.format(*("✱" * len(part) for part in parts))
 
 
 def test_two_values_under_one_name(launch, path):

@@ -32,9 +32,10 @@ _TOKENS = tuple(
         ),
     )
 )
+KEY_OPENING = "-----BEGIN "
 # A pager or an editor puts line numbers and borders between the lines of a key.
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]*-----(.{0,8000}?)(?:-----END|\Z)", re.DOTALL
+    KEY_OPENING + r"[A-Z ]{0,20}PRIVATE KEY[A-Z ]*-----(.{0,8000}?)(?:-----END|\Z)", re.DOTALL
 )
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]+=+")
 

@@ -1,6 +1,8 @@
 """What gives a password prompt away: what it says, and what it does with the keys that it gets."""
 
 import re
+from itertools import compress
+from operator import ne
 from typing import Literal, NamedTuple
 
 from textmcp.terminal.frame import Frame
@@ -131,6 +133,6 @@ def is_same_field(before: Scene, after: Scene, typed: str) -> bool:
 
 def _changed_text(before: Scene, after: Scene) -> tuple[str, str]:
     """The rows whose text differs, as they were and as they are."""
-    rows = zip(before.frame.grid, after.frame.grid, strict=False)
-    pairs = [(old.text, new.text) for old, new in rows if old.text != new.text]
-    return "".join(f"{old}\n" for old, _ in pairs), "".join(f"{new}\n" for _, new in pairs)
+    old, new = before.frame.lines, after.frame.lines
+    differs = list(map(ne, old, new))
+    return "\n".join([*compress(old, differs), ""]), "\n".join([*compress(new, differs), ""])

@@ -5,7 +5,12 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from textmcp.redaction.credentials import CREDENTIAL_HEADER, is_secret_variable, token_spans
+from textmcp.redaction.credentials import (
+    CREDENTIAL_HEADER,
+    KEY_OPENING,
+    is_secret_variable,
+    token_spans,
+)
 from textmcp.redaction.patterns import RedactPattern
 from textmcp.redaction.stars import STARS, is_redacted, redact_at
 from textmcp.redaction.values import FRAGMENT_LENGTH, LAYOUT, KnownValue
@@ -48,6 +53,10 @@ class Secrets:
     def reach(self) -> int:
         """How far back in a stream a match can begin."""
         return max(4096, 4 * max(map(len, self._values), default=0))
+
+    def may_span_lines(self, text: str) -> bool:
+        """Whether a secret may run on from the lines of `text` into the next. A token can't."""
+        return bool(self._values or self.patterns) or KEY_OPENING in text
 
     def learn(self, value: str, name: str, *, min_length: int = 1, typed: bool = False) -> None:
         """Keep `value` out. Any part of a typed one is too, and the unwordlike parts of others."""

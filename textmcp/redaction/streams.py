@@ -18,6 +18,7 @@ INVISIBLE = r"\x1b\[[0-?]*[ -/]*[mhlKq]|\x1b[()][0-~]"
 BREAK = r"\x1b\[[0-?]*[ -/]*[@-~]?|\x1b\]\d*;?|\x1b[ -/]*[0-~]?"
 _INVISIBLE, _BREAK = re.compile(INVISIBLE), re.compile(BREAK)
 _SEQUENCE = re.compile(f"({INVISIBLE})|{BREAK}")
+_ENDED_LINES = re.compile(r".*(?:[\r\n]|\x1b\[[\d;]*H)", re.DOTALL)
 _CLIPBOARD = re.compile(r"\x1b\]52;\w*;([\w+/=]+)")
 _KITTY_KEY = re.compile(rb"\x1b\[(\d{1,6})(?::(\d{0,6})[\d:]*)?(?:;[\d:]*(?:;(\d{1,6}))?)?u")
 
@@ -79,6 +80,9 @@ class StreamTail:
         self._stream.extend(events)
         known, self._hits = self._hits, self._stream.secret_hits(secrets)
         self._stream.keep_last(secrets.reach)
+        tail = self._stream.text
+        if (ended := _ENDED_LINES.match(tail)) and not secrets.may_span_lines(printed(tail)):
+            self._stream.keep_last(len(tail) - ended.end())
         return {seq: at for seq, at in self._hits.items() if at - known.get(seq, set())}
 
 
