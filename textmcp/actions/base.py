@@ -1,6 +1,7 @@
 """What an action is: its arguments, its description and its behaviour, in one class."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -39,7 +40,7 @@ class Response:
     notes: list[str] = field(default_factory=list)  # lines of the header that are not journaled
     advice: str = ""  # what to do about an error
 
-    @property
+    @cached_property
     def frame(self) -> Frame | None:
         """The screen that the reply shows, once the step has ended."""
         frame = self.call.step.frame

@@ -5,7 +5,7 @@ import shlex
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +44,8 @@ from textmcp.terminal.keys import parse_keys
 # All in seconds.
 COMMIT_INTERVAL = 0.25  # between calls
 LOG_INTERVAL = 0.5
+
+NO_SCREEN = Frame(1, ())
 
 
 @dataclass(frozen=True)
@@ -165,27 +167,29 @@ class LiveSession:
 
     def observe(self, status: Status, tool: str = "", arguments: Json | None = None) -> Step:
         """The app as it is now, as a step that is not journaled."""
-        observer = self.started.observer
-        self.logs.read_files()
-        step = Step(self.steps, tool, arguments or {}, self.recorder.now, 0, status=status)
-        return replace(observer.fill(step), new_errors=tuple(self.logs.new_errors))
+        return Step(self.steps, tool, arguments or {}, self.recorder.now, 0, **self._shown(status))
 
     def place(self) -> Place:
         return self.started.observer.place(self.app.terminal.frame())
 
+    def _shown(self, status: Status) -> Json:
+        """The fields of a step that has a frame."""
+        self.logs.read_files()
+        fields = {"status": status, "new_errors": tuple(self.logs.new_errors)}
+        return fields | self.started.observer.step_fields()
+
     def _finish(self, call: Call, began: float) -> None:
-        step, screen = Step(self.steps, call.tool, call.arguments, 0, 0), Frame(1, ())
+        shown, screen = {}, NO_SCREEN
         if started := self._started:
             started.journaling.judge_typing(call.status)
             screen = started.app.terminal.frame()
             if call.status and not started.app.failure:
                 with call.catching():
-                    step = self.observe(call.status, call.tool, call.arguments)
+                    shown = self._shown(call.status)
                     started.observer.pass_frame()
+        outcome: Json = shown | {"error": call.error_text, "result": call.result}
         duration = self.recorder.now - began
-        call.step = replace(
-            step, at=began, duration=duration, error=call.error_text, result=call.result
-        )
+        call.step = Step(self.steps, call.tool, call.arguments, began, duration, **outcome)
         kept = started.journaling.end_step(call) if started else call.step
         call.stored = self.recorder.commit(screen, kept) or call.step
         self.steps += 1

@@ -1,8 +1,6 @@
 """What a header tells beside the screen: the place, the selection, and what scrolled off."""
 
-from dataclasses import replace
-
-from textmcp.journal.model import Place, Step
+from textmcp.journal.model import Json, Place
 from textmcp.project.routes import Routes
 from textmcp.render.standout.trail import Trail
 from textmcp.session.app import App
@@ -16,18 +14,17 @@ class Observer:
         self._last_trail: tuple[object, Trail] | None = None
         self._scrolled = 0  # rows, up to that step
 
-    def fill(self, step: Step) -> Step:
-        """`step`, with the app as it is now."""
+    def step_fields(self) -> Json:
+        """The fields of a step that describe the app, as it is now."""
         terminal = self._app.terminal
         frame = terminal.frame()
-        return replace(
-            step,
-            frame=frame,
-            place=self.place(frame),
-            modal=_text(self._app.bridge_state.get("modal")) or "",
-            highlights=self._trail_to(frame).spans,
-            scrolled=terminal.scrolled - self._scrolled,
-        )
+        return {
+            "frame": frame,
+            "place": self.place(frame),
+            "modal": _text(self._app.bridge_state.get("modal")) or "",
+            "highlights": self._trail_to(frame).spans,
+            "scrolled": terminal.scrolled - self._scrolled,
+        }
 
     def pass_frame(self) -> None:
         """A step ends here, so what moves from now on belongs to the next."""

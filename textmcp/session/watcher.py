@@ -21,6 +21,7 @@ from textmcp.settle.trace import line_of
 
 # All in seconds.
 MOMENT = 0.0001
+QUICK_ANSWER = 0.001  # a look before the answer would only find the app running
 START_TIMEOUT = 10.0
 ANIMATION = 1.5  # an app that has drawn for this long without a pause has finished starting
 
@@ -74,6 +75,8 @@ class Watcher:
             has_flowed = app.flowing_since and time.monotonic() - app.flowing_since > longest_flow
             return verdict.stage >= stage or bool(has_flowed) or app.deadline.is_interrupted()
 
+        if max(app.output_at, self.memory.last.at) < self.memory.stimulus.at:
+            app.pump(min(QUICK_ANSWER, timeout))
         app.wait(is_over, timeout)
         return verdict
 

@@ -113,7 +113,7 @@ class ProcProbe:
                 job = in_background_job or (aside and under_shell and not stat.controls_jobs)
                 # A shell stands aside while its job has the terminal.
                 background = job or (aside and stat.controls_jobs)
-                tids = map(int, os.listdir(f"/proc/{pid}/task"))  # noqa: PTH208
+                tids = _threads_of(pid) if stat.threads > 1 else [pid]
                 own = {t: found for t in tids if (found := self._thread(pid, t, stat))}
                 # The time of threads that have ended shows one that came and went between scans.
                 departed = stat.child_faults + used - sum(thread.ran for thread in own.values())
@@ -213,6 +213,10 @@ def _targets(pid: int, watched: list[tuple[int, bool]]) -> Iterator[tuple[int, b
                 yield descriptor, reading, target
             elif len(watched) < syscalls.MAX_WATCHED:
                 watched += syscalls.epoll_members(pid, descriptor)
+
+
+def _threads_of(pid: int) -> list[int]:
+    return list(map(int, os.listdir(f"/proc/{pid}/task")))  # noqa: PTH208
 
 
 def _cpu_time(pid: int) -> int:
