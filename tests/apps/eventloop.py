@@ -1,6 +1,7 @@
 """asyncio programs that turn a spinner, and answer the Nth key with `answer N`. See settle.py."""
 
 import asyncio
+import importlib
 import itertools
 import os
 import select
@@ -79,4 +80,5 @@ if shape == "second loop":
     threading.Thread(target=first.run_forever, daemon=True).start()
     asyncio.run_coroutine_threadsafe(asyncio.sleep(0), first).result()
 tty.setcbreak(0)
-asyncio.run(main(globals()[sys.argv[1]]))
+run = importlib.import_module(os.environ.get("LOOP", "asyncio")).run
+run(main(globals()[sys.argv[1]]))

@@ -49,6 +49,24 @@ class Chat(App):
 
 Chat().run()
 """
+TEXTUAL_ON_UVLOOP = """
+import asyncio, uvloop
+from textual.app import App
+from textual.widgets import Label
+
+class Search(App):
+    def compose(self):
+        yield Label("ready")
+
+    def key_x(self):
+        self.searching = asyncio.create_task(self.search())
+
+    async def search(self):
+        await asyncio.sleep(0.3)
+        self.query_one(Label).update("answer")
+
+uvloop.run(Search().run_async())
+"""
 
 
 @pytest.fixture(params=["", "1"], ids=["proc", "no proc"])
@@ -71,6 +89,34 @@ def test_a_debounce_in_a_program_of_another_shape(launch, shape):
     for number in (1, 2):
         reply = session.press("x", settle_ms=PATIENT)
         assert (reply.frame.lines[1], reply.status) == (f"answer {number}", "idle")
+
+
+@pytest.mark.parametrize("mode", ["debounce", "child", "job"])
+def test_the_reply_holds_the_answer_under_uvloop(launch, monkeypatch, mode):
+    monkeypatch.setenv("TEXTMCP_NO_PROC", "1")
+    session = launch(app("eventloop", mode), env={"LOOP": "uvloop"})
+    session.wait_for("ready")
+    reply = session.press("x", settle_ms=PATIENT)
+    assert (reply.frame.lines[1], reply.status) == ("answer 1", "idle")
+
+
+def test_a_task_of_a_textual_app_under_uvloop(launch):
+    reply = launch(python(TEXTUAL_ON_UVLOOP)).press("x", settle_ms=PATIENT)
+    assert (reply.frame.text, reply.status) == ("answer", "idle")
+
+
+@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
+def test_a_failing_callback_is_reported_by_its_own_name(launch, loop):
+    source = f"""
+import asyncio, {loop}
+def divide(): 1 / 0
+async def main():
+    asyncio.get_running_loop().call_later(delay=0, callback=divide)
+    await asyncio.sleep(0.01)
+{loop}.run(main())
+input("ready")"""
+    session = launch(python(source), rows=60)
+    assert "divide" in session.wait_for("ready").frame.lines[0]
 
 
 def test_a_routine_of_jobs_and_children_does_not_become_the_inputs_work(launch, caplog):

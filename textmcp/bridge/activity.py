@@ -97,8 +97,10 @@ class Activity:
         patches.after(Timer, "resume", lambda _, timer: self._on_interval(timer))
         patches.after(App, "push_screen", self._on_push_screen)
         patches.after(XTermParser, "__init__", lambda _, parser, *a, **k: self._parsers.add(parser))
-        patches.after(asyncio.BaseEventLoop, "create_task", self._on_create_task)
-        patches.after(asyncio.BaseEventLoop, "call_later", self._on_call_later)
+        uvloop = sys.modules.get("uvloop")
+        for loops in (asyncio.BaseEventLoop, *([uvloop.Loop] if uvloop else [])):
+            patches.after(loops, "create_task", self._on_create_task)
+            patches.after(loops, "call_later", self._on_call_later)
         patches.after(asyncio.Queue, "put_nowait", self._on_signal)
         patches.after(asyncio.Event, "set", self._on_signal)
 
@@ -229,8 +231,10 @@ class Activity:
         *_: Any,
         **__: Any,
     ) -> None:
+        due = loop.time() + delay
+
         def is_pending() -> bool:
-            return not handle.cancelled() and handle.when() > loop.time()
+            return not handle.cancelled() and due > loop.time()
 
         if loop is self._app._loop and not _is_plumbing(getattr(callback, "__module__", None)):
             self._add_delay(handle, delay, callback, is_pending)

@@ -17,6 +17,7 @@ PACKAGE = "_textmcp_bridge"
 BRIDGES = {  # our module for each of theirs
     "textual.app": "attach",
     "asyncio": "loop.attach",
+    "uvloop": "loop.attach",
     "urwid.event_loop.select_loop": "loop.alarms",
 }
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import sys
 import threading
-from asyncio import events, selector_events
+from functools import cache
 from typing import Any
 
 from ..channel import Channel, Message
@@ -18,9 +19,15 @@ class LoopService:
         self._patches = Patches()
         self._channel = Channel()
         self._causes = Causes()
-        self._causes.watch(self._patches)
-        self._patches.after(events, "_set_running_loop", self._on_running_loop)
+        self._kinds: tuple[type, ...] = ()  # of the loops that can be followed
+        self._causes.watch_transports(self._patches)
+        for module in (asyncio, asyncio.events):  # uvloop takes it from the first
+            self._patches.after(module, "_set_running_loop", self._on_running_loop)
         os.register_at_fork(after_in_child=self._start_over)
+
+    def watch_loops(self, kind: type) -> None:
+        self._causes.watch_loops(self._patches, kind)
+        self._kinds += (kind,)
 
     def _start_over(self) -> None:
         self._channel.greet_for_loop("asyncio", [])
@@ -35,7 +42,7 @@ class LoopService:
             self._start_over()
         if "textual.app" in sys.modules and causes.loop is None:
             self._patches.close()  # Textual has a bridge of its own.
-        elif causes.loop is None and isinstance(loop, selector_events.BaseSelectorEventLoop):
+        elif causes.loop is None and isinstance(loop, self._kinds):
             if not self._channel.connected:
                 self._channel.connect()
             self._channel.listen(self._on_request)
@@ -55,6 +62,10 @@ class LoopService:
             self._channel.send({"id": request["id"], "result": state})
 
 
-def attach(_: object) -> None:
+_service = cache(LoopService)
+
+
+def attach(module: Any) -> None:
+    """To asyncio, or to uvloop."""
     if any(map(os.isatty, range(3))):  # Otherwise it is a helper of the app's.
-        LoopService()
+        _service().watch_loops(module.SelectorEventLoop if module is asyncio else module.Loop)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import asyncio
 import sys
+from asyncio import AbstractEventLoop, TimerHandle
 from collections.abc import Callable
 from time import monotonic
 from types import CodeType, FrameType
@@ -28,13 +28,14 @@ MATTERS: dict[tuple[str, str], Callable[[Any], bool]] = {
 
 
 class LoopTimer:
-    def __init__(self, handle: asyncio.TimerHandle, cause: float, after: Site | None) -> None:
+    def __init__(
+        self, loop: AbstractEventLoop, handle: TimerHandle, cause: float, after: Site | None
+    ) -> None:
         frame = _setter()
-        self.handle, self.cause = handle, cause
-        self.loop: asyncio.AbstractEventLoop = handle._loop  # type: ignore[attr-defined]
+        self.loop, self.handle, self.cause = loop, handle, cause
         self.site = (frame.f_code, frame.f_lineno)
         self.set_at = monotonic()
-        self.length = handle.when() - self.set_at
+        self.length = handle.when() - loop.time()
         self.is_repeat = after == self.site
         self.has_fired = False
         self._matters = MATTERS.get((frame.f_globals.get("__name__", ""), frame.f_code.co_name))
@@ -59,23 +60,31 @@ class Timers:
         self._first_set: dict[Site, float] = {}  # but for those that were only part of an answer
         self._limit = 0
 
-    def add(self, handle: asyncio.TimerHandle, cause: float, after: Site | None) -> None:
-        if handle.when() - monotonic() > LONGEST_TIMER:
-            return
+    def add(
+        self, loop: AbstractEventLoop, handle: TimerHandle, cause: float, after: Site | None
+    ) -> int:
+        """Returns its key for `fire`."""
+        # uvloop makes no timer of a delay under a millisecond.
+        if not hasattr(handle, "when") or handle.when() - loop.time() > LONGEST_TIMER:
+            return id(handle)
         if len(self._timers) > self._limit:
             self._timers = {key: timer for key, timer in self._timers.items() if timer.is_pending}
             self._limit = 2 * len(self._timers) + 16
-        timer = self._timers[id(handle)] = LoopTimer(handle, cause, after)
+        timer = self._timers[id(handle)] = LoopTimer(loop, handle, cause, after)
         self._first_set.setdefault(timer.site, timer.set_at)
+        return id(handle)
 
-    def fire(self, handle: asyncio.Handle) -> Site | None:
-        if timer := self._timers.pop(id(handle), None):
+    def fire(self, key: int) -> Site | None:
+        if timer := self._timers.pop(key, None):
             timer.has_fired = True
         return timer.site if timer else None
 
     def note_input(self) -> None:
         timers = (timer for timer in self._timers.values() if timer.is_pending)
         self._ticking = {t.site: t for t in timers if t.is_repeat or self._is_restarted(t)}
+
+    def any_matters(self, loop: object) -> bool:
+        return any(t.is_pending and t.loop is loop and t.matters for t in self._timers.values())
 
     def pending(self, loop: object, since: float) -> tuple[float | None, bool]:
         """The length of the shortest that the input set, and whether any ends a long chain."""
