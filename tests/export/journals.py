@@ -61,7 +61,7 @@ class Script:
         self._new_events.append(Event(self._seq, self.now, kind, encode(content)))
 
     def start(self, cols, rows):
-        self.terminal = Terminal(cols, rows, widths="graphemes")
+        self.terminal, self._scrolled = Terminal(cols, rows, widths="graphemes"), 0
         self.event(Kind.START, start_fields(self.terminal))
 
     def output(self, text, after=1):
@@ -84,7 +84,9 @@ class Script:
             self.log(*entry)
         self.now += 10
         if tool not in ("mark", "logs"):
-            fields = {"frame": self.terminal.frame(), "status": Status()} | fields
+            frame, scrolled = self.terminal.frame(), self.terminal.scrolled - self._scrolled
+            fields = {"frame": frame, "status": Status(), "scrolled": scrolled} | fields
+            self._scrolled += scrolled
         duration = self.now - began
         self._new_steps.append(
             Step(self._steps, tool, arguments or {}, began, duration, self._seq, **fields)

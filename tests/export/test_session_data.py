@@ -1,6 +1,8 @@
 """What the page of a session is given."""
 
 import json
+import sqlite3
+from contextlib import closing
 from itertools import accumulate
 from operator import add
 
@@ -9,16 +11,18 @@ import pytest
 from tests.export.journals import Script, frame_of
 from tests.support import python, require
 from textmcp import Session
-from textmcp.export import session_data as module
+from textmcp.export import scrollback
 from textmcp.export.cast_import import import_cast
+from textmcp.export.session_data import session_data
 from textmcp.journal import playback
 from textmcp.journal.model import Status
 from textmcp.journal.reader import Journal
+from textmcp.terminal.emulator import Terminal
 
 
 def data_of(path):
     with Journal(path) as journal:
-        return module.session_data(journal, None, lambda: None)
+        return session_data(journal, None, lambda: None)
 
 
 def texts(data, row_ids):
@@ -86,11 +90,40 @@ def test_a_crash_and_the_scrollback_outlast_a_reload(tmp_path):
     assert (texts(data, data["scrollback"]), data["crash"]["position"]) == (["a", "e"], 0)
 
 
+@pytest.mark.parametrize("is_legacy", [False, True])
+@pytest.mark.parametrize(
+    ("outputs", "drawn_steps"),
+    [
+        (["\r\n\x1b[31me\x1b[m", "!", "\r\nf\r\ng"], 0),
+        (["\r\ne", "\r\n1\r\n2\r\n3\r\n4\r\n5", "\r\nf"], 2),
+        (["\r\ne", "\x1b[Hchanged\x1b[4H\r\nf", "\r\ng"], 2),
+        (["\x1b[?1049h", "\r\n" * 9, "\x1b[?1049l\r\ne\x1b[?1049h", "x"], 3),
+    ],
+)
+def test_output_is_drawn_only_for_rows_that_no_frame_has(
+    tmp_path, monkeypatch, outputs, drawn_steps, is_legacy
+):
+    launch = "a\r\nb\r\nc\r\nd"
+    with Script(tmp_path / "a.db", rows=4) as script:
+        for output in (launch, *outputs):
+            script.step("press", output)
+    if is_legacy:
+        with closing(sqlite3.connect(script.path)) as db, db:
+            start = b'{"cols":40,"rows":4}'
+            db.execute("UPDATE events SET data = ?, size = ? WHERE seq = 1", [start, len(start)])
+            db.execute("UPDATE steps SET extras = NULL")
+    fed, feed = [], Terminal.feed
+    monkeypatch.setattr(Terminal, "feed", lambda self, data: fed.append(data) or feed(self, data))
+    data = data_of(script.path)
+    assert texts(data, data["scrollback"]) == [row.text for row in script.terminal.scrollback(99)]
+    assert is_legacy or b"".join(fed).decode() == "".join([launch, *outputs[:drawn_steps]])
+
+
 def test_scrollback_that_is_left_out_is_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "MAX_SCROLLBACK", 2)
-    monkeypatch.setattr(module, "LAST_FEW", 1)
-    data = imported(tmp_path, [0, "o", "\r\n".join("abcdefghi")], [1, "o", "\r\nj\r\nk"])
-    kept = ["[rows left out: 3]", "d", "e", "[rows left out: 1]", "g"]
+    monkeypatch.setattr(scrollback, "MAX_ROWS", 2)
+    monkeypatch.setattr(scrollback, "LAST_FEW", 1)
+    data = imported(tmp_path, [0, "o", "\r\n".join("abcdefghi")], [1, "o", "\r\nj\r\nk\r\nl"])
+    kept = ["[rows left out: 3]", "d", "e", "[rows left out: 2]", "h"]
     assert texts(data, data["scrollback"]) == kept
 
 

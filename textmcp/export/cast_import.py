@@ -84,7 +84,7 @@ class _Transcript:
         self._tokens = Secrets()  # with nothing learned, it finds the well-known shapes
         self._tail = ""  # of the output, since a token may be split between events
         self._store, self._terminal = store, Terminal(*size, scrollback=0, widths="graphemes")
-        self._seq = self._stored = 0
+        self._seq = self._stored = self._scrolled = 0
         self._now = 0.0
         self._burst_began: float | None = None  # when the output that is in no step yet began
         self._status = Status()
@@ -143,9 +143,9 @@ class _Transcript:
     def _step(self, tool: str, began: float) -> None:
         frame, duration = self._terminal.frame(), self._now - began
         self.shows_token = self.shows_token or bool(self._tokens.on_screen(frame))
-        self._put(
-            Step(self.steps, tool, {}, began, duration, self._seq, frame=frame, status=self._status)
-        )
+        scrolled, self._scrolled = self._terminal.scrolled - self._scrolled, self._terminal.scrolled
+        shown: Json = {"frame": frame, "status": self._status, "scrolled": scrolled}
+        self._put(Step(self.steps, tool, {}, began, duration, self._seq, **shown))
 
     def _put(self, step: Step) -> None:
         self._store.put_step(step)

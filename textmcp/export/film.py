@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from textmcp.export.scrollback import LazyPlayback
 from textmcp.journal.model import OUTPUT, Event, Kind, Step
-from textmcp.journal.playback import Budget, Playback, timeline
+from textmcp.journal.playback import Playback, timeline
 from textmcp.journal.reader import Journal
 from textmcp.terminal.frame import Frame
 
@@ -15,7 +16,7 @@ SHORTEST_STEP = 400.0  # ms, so that the eye can follow calls that came from a s
 
 class Shot(NamedTuple):
     at: float  # milliseconds, never less than the shot before
-    frame: Frame | None  # None for a step that has no frame
+    frame: Frame | None  # None for a step that has no frame, or output too slow to draw
     step: Step | None = None  # the step that ends here
 
 
@@ -31,29 +32,30 @@ def shots(
     *,
     interval: float = 30.0,
     after_step: int = -1,
-    playback: Playback | None = None,
+    playback: LazyPlayback | None = None,
 ) -> Iterator[Shot]:
     """A shot for each step, and one at most every `interval` ms between steps.
 
     Whenever a shot is yielded, `playback` stands at that moment.
     """
-    playback = playback or Playback(Budget(journal))
+    playback = playback or LazyPlayback(journal)
     clock = taken_at = 0.0
     unshown: _Drawing | None = None
     skipping = after_step >= 0
     for item in timeline(journal):
         if isinstance(item, Step):
+            playback.end_step(item)
             if not skipping:
-                # An unshown drawing is the step's frame, which was there before the app was idle.
-                if item.frame and unshown:
-                    yield Shot(unshown.ended, item.frame)
                 clock = max(clock, item.at + item.duration)
+                # An unshown drawing is the step's frame, which was there before the app was idle.
+                if item.frame and unshown and clock - unshown.ended >= interval:
+                    yield Shot(unshown.ended, item.frame)
                 yield Shot(clock, item.frame, item)
             skipping = item.number < after_step
             unshown = None if item.frame or not unshown else _Drawing(clock, clock)
             continue
         if unshown and _is_due(playback, item, unshown, taken_at + interval):
-            yield Shot(unshown.ended, playback.terminal.frame())
+            yield Shot(unshown.ended, playback.frame())
             taken_at, unshown = unshown.ended, None
         playback.apply(item)
         clock = max(clock, item.at)
@@ -62,11 +64,13 @@ def shots(
         elif item.kind in Playback.KINDS and not skipping:
             unshown = _Drawing(unshown.began if unshown else clock, clock)
     if unshown:
-        yield Shot(unshown.ended, playback.terminal.frame())
+        yield Shot(unshown.ended, playback.frame())
 
 
 def _is_due(playback: Playback, coming: Event, unshown: _Drawing, earliest: float) -> bool:
     """Prefer a moment between two redraws, but do not wait long for one in a flood."""
+    if coming.kind == Kind.LOG:  # the drawing may yet turn out to be a step's frame
+        return False
     if coming.kind == Kind.START or coming.at - unshown.began >= LONGEST_DRAWING:
         return True
     whole = coming.at - unshown.ended >= QUIET and not playback.terminal.synchronizing

@@ -22,7 +22,7 @@ ASCII = bytes(range(128))
 Cells = str | tuple[str, ...]  # a text if each of its code points is one cell
 Colouring = tuple[tuple[int, int, int], ...]  # the start, end and ink of each run
 StoredFrame = tuple[int, tuple[int, ...], tuple[int, int] | None, str]  # cols, rows, cursor, title
-StoredLog = tuple[int, float, str, str, str]  # its step's position, time, level, source, message
+StoredLog = tuple[int, int, str, str, str]  # its step's position, time, level, source, message
 
 
 class Gallery:
@@ -56,16 +56,15 @@ class Gallery:
         for _ in range(ids.count(-1)):
             row = rows[y := ids.index(-1, y)]
             pushed_wide = row.wrapped and y + 1 < len(rows) and not rows[y + 1].cells(2)[1]
-            ids[y] = self._add_row(row, cols, pushed_wide)
-            if not row.wrapped:  # or else it depends on the next
-                self._recent[id(row)] = ids[y]
-                self._recent_rows.append(row)
+            ids[y] = self._recent[id(row)] = self._add_row(row, cols, pushed_wide)
+            self._recent_rows.append(row)
         return tuple(ids)
 
     def add_step(self, step: Step) -> Json:
         """Add its frame, and give the step as data."""
         tool = one_line(step.tool, 40)
-        always = {"number": step.number, "tool": tool, "at": step.at, "duration": step.duration}
+        at, duration = round(step.at), round(step.duration)
+        always = {"number": step.number, "tool": tool, "at": at, "duration": duration}
         if step.frame:
             always["frame"] = self.add_frame(step.frame)
         tidy = without_placeholders if step.tool == LAUNCH else str
@@ -102,13 +101,15 @@ class Gallery:
     def _add_row(self, row: Row, cols: int, pushed_wide: bool) -> int:
         """A wrapped row keeps its last spaces, which are part of its line. The gap that a wide
         character left when it was pushed to the next row is not."""
-        colouring, has_hidden_text = self._colouring(row.runs)
+        colouring, has_hidden_text = self._colouring(row.runs) if row.runs else (0, False)
         row = row.visible(cols) if has_hidden_text else row
-        cells: Cells = row.text[:cols]
-        unusual = row.text.encode().translate(None, ASCII).decode()  # far quicker than a regex
-        self._characters.update(unusual)
-        if row.wrapped or not is_narrow(unusual):
-            cells = _stored_cells(row.cells(cols), trim=int(pushed_wide) if row.wrapped else cols)
+        cells: Cells = row.text[:cols].ljust(row.wrapped * (cols - pushed_wide))
+        if not row.text.isascii():
+            unusual = row.text.encode().translate(None, ASCII).decode()  # quicker than a regex
+            self._characters.update(unusual)
+            if not is_narrow(unusual):
+                trim = int(pushed_wide) if row.wrapped else cols
+                cells = _stored_cells(row.cells(cols), trim)
         stored = (cells, colouring, row.wrapped)
         return self._rows.setdefault(stored, len(self._rows))
 
@@ -128,7 +129,7 @@ def log_entries(events: Iterable[Event], starts: dict[int, float]) -> list[Store
     return [
         (
             positions[max(bisect_right(times, event.at) - 1, 0)],
-            event.at,
+            round(event.at),
             one_line(fields["level"], 20),
             one_line(fields["source"], 60),
             excerpt(fields["message"].rstrip()),

@@ -1,41 +1,38 @@
 """What the page of one session reads: its steps, and every screen, line and log entry shown."""
 
+from collections import deque
 from collections.abc import Callable
 from itertools import tee
 from typing import NamedTuple
 
-from textmcp.errors import TextmcpError
 from textmcp.export.crash import ending_of, is_crash, unwrapped
 from textmcp.export.facts import facts_of, longest_pause_of, theme_of
 from textmcp.export.film import Shot, paced, shots
 from textmcp.export.gallery import Gallery, log_entries
-from textmcp.journal.model import Event, Json, Kind, Status, Step
-from textmcp.journal.playback import Budget, Playback
+from textmcp.export.scrollback import LazyPlayback
+from textmcp.journal.model import Json, Status, Step
 from textmcp.journal.reader import Journal
 from textmcp.render.crash import cause_in
 from textmcp.render.words import one_line
-from textmcp.terminal.frame import Frame, Row, Run, Style
+from textmcp.terminal.frame import Frame, Row
 
-MAX_SCROLLBACK = 100_000  # rows; past them, only the last few above each screen are kept
-LAST_FEW = 100
 MAX_CRASH_ROWS = 1000  # of the scrollback, in which a crash's cause is looked for
 INCOMPLETE = "From step {} on, only each step's last screen is known: the output was too much."
 
 
 def session_data(journal: Journal, opening: int | None, advance: Callable[[], None]) -> Json:
-    gallery, playback = Gallery(theme_of(journal)), _Onlooker(Budget(journal))
+    gallery, playback = Gallery(theme_of(journal)), LazyPlayback(journal)
     reel = _Reel(gallery, playback)
     film, same_film = tee(shots(journal, playback=playback))
     for shot, watched in zip(film, paced(same_film, longest_pause_of(journal)), strict=True):
         reel.add(shot, watched.at)
         if shot.step:
             advance()
-    starts = {position: step["at"] for position, step in enumerate(reel.steps)}
     return gallery.to_dict() | {
         "steps": reel.steps,
         "shots": reel.shots,
         "scrollback": reel.scrollback,
-        "logs": log_entries(playback.logs, starts),
+        "logs": log_entries(playback.logs, reel.starts),
         "crash": reel.crash,
         "notice": reel.notice,
         "opening": None if opening is None else journal.step(opening).number,
@@ -43,28 +40,9 @@ def session_data(journal: Journal, opening: int | None, advance: Callable[[], No
     }
 
 
-class _Onlooker(Playback):
-    """Keeps the log entries that go by, and stops drawing where that would take too long."""
-
-    def __init__(self, budget: Budget) -> None:
-        super().__init__(budget)
-        self.logs: list[Event] = []
-        self.has_drawn = False  # since this was last cleared
-
-    def apply(self, event: Event) -> None:
-        if event.kind == Kind.LOG:
-            self.logs.append(event)
-        elif self.complete and (event.kind in self.KINDS or event.kind == Kind.DROPPED):
-            self.has_drawn = True
-            try:
-                super().apply(event)
-            except TextmcpError:
-                self.complete = False
-
-
 class _StoredShot(NamedTuple):
-    at: float  # milliseconds since the session began
-    paced_at: float
+    at: int  # milliseconds since the session began
+    paced_at: int
     frame: int | None  # None before the first
     above: int  # the rows of the scrollback so far
 
@@ -79,41 +57,29 @@ class _Sight(NamedTuple):
 class _Reel:
     """The film as data. Each shot is added while the playback stands at it."""
 
-    def __init__(self, gallery: Gallery, playback: _Onlooker) -> None:
+    def __init__(self, gallery: Gallery, playback: LazyPlayback) -> None:
         self.shots: list[_StoredShot] = []
         self.steps: list[Json] = []
+        self.starts: dict[int, float] = {}  # when the step at each position began
         self.scrollback: list[int] = []  # never cleared, not even by a reload
         self.crash: Json | None = None
         self.notice = ""
         self._gallery, self._playback = gallery, playback
-        self._terminal, self._scrolled = playback.terminal, 0
+        self._last_scrolled: deque[Row] = deque(maxlen=MAX_CRASH_ROWS)
         self._status: Status | None = None
         self._earlier = self._latest = _Sight()  # the last two that differ
 
     def add(self, shot: Shot, paced_at: float) -> None:
-        if self._playback.has_drawn:
-            self._playback.has_drawn = False
-            self._follow_scrolling()
+        for rows, cols in self._playback.take_scrolled():
+            self.scrollback += self._gallery.add_rows(rows, cols)
+            self._last_scrolled += rows
         held = (self.shots[-1].frame, self.shots[-1].above) if self.shots else (None, 0)
         frame = self._gallery.add_frame(shot.frame) if shot.frame else held[0]
         shown = (frame, len(self.scrollback))
         if shot.step or shown != held:
-            self.shots.append(_StoredShot(round(shot.at, 1), round(paced_at, 1), *shown))
+            self.shots.append(_StoredShot(round(shot.at), round(paced_at), *shown))
         if shot.step:
             self._add_step(shot.step)
-
-    def _follow_scrolling(self) -> None:
-        terminal = self._playback.terminal
-        if terminal is not self._terminal:
-            self._terminal, self._scrolled = terminal, 0
-        if new := terminal.scrolled - self._scrolled:
-            wanted = min(new, max(MAX_SCROLLBACK - len(self.scrollback), LAST_FEW))
-            rows = terminal.scrolled_since(terminal.scrolled - wanted)
-            if (lost := new - len(rows)) > 0:
-                text = f"[rows left out: {lost:,}]"[: terminal.cols]
-                rows = (Row(text, (Run(0, len(text), Style(inverse=True)),)), *rows)
-            self.scrollback += self._gallery.add_rows(rows, terminal.cols)
-            self._scrolled = terminal.scrolled
 
     def _add_step(self, step: Step) -> None:
         data: Json = self._gallery.add_step(step) | {"shot": len(self.shots) - 1}
@@ -126,13 +92,13 @@ class _Reel:
         if not self._playback.complete:
             self.notice = self.notice or INCOMPLETE.format(step.number)
         self._status = step.status or self._status
+        self.starts[len(self.steps)] = step.at
         self.steps.append(data)
 
     def _cause(self, step: Step) -> str:
         """From the logs, or else from what the app wrote last, even if that scrolled off."""
         frame, old = self._latest.frame, set(self._earlier.frame.grid)
-        above = self._terminal.scrollback(
-            min(len(self.scrollback) - self._earlier.above, MAX_CRASH_ROWS)
-        )
+        count = len(self.scrollback) - self._earlier.above
+        above = list(self._last_scrolled)[-count:] if count else []
         written = unwrapped((row for row in (*above, *frame.grid) if row not in old), frame.cols)
         return next(filter(None, map(cause_in, (*reversed(step.new_errors), written))), "")

@@ -26,8 +26,11 @@ def write_excerpt(
     """Step `first`, which started the app, becomes the launch. Returns the number of calls."""
     start = journal.step(first)
     after = journal.step(first - 1).seq if first else 0
+    launch = replace(start, tool=LAUNCH, arguments=launch_arguments(meta["launch"]), secrets=())
+    steps = [launch, *journal.steps(first + 1)]
+    last = next((step for step in reversed(steps) if step.frame), launch)
     playback, started = Playback(), False
-    seq, at, last = after, start.at, start
+    seq, at, scrolled_at_last = after, start.at, 0
     with Store(path, meta) as store, store.transaction():
         store.put_files(files)
         for event in journal.events(after):
@@ -38,12 +41,13 @@ def write_excerpt(
                     event = event._replace(data=encode({"step": event.fields["step"] - first}))
                 playback.apply(event)
                 store.put_events([event._replace(at=max(at - start.at, 0))])
-        launch = replace(start, tool=LAUNCH, arguments=launch_arguments(meta["launch"]), secrets=())
-        for step in (launch, *journal.steps(first + 1)):
+                if seq == last.seq:
+                    scrolled_at_last = playback.terminal.scrolled
+        for step in steps:
             store.put_step(replace(step, number=step.number - first, at=step.at - start.at))
-            last = step if step.frame else last
-        number = step.number - first + 1
+        number = steps[-1].number - first + 1
         frame = playback.terminal.frame() if playback.complete else last.frame
+        scrolled = max(playback.terminal.scrolled - scrolled_at_last, 0)
         end = Step(number, END, {}, at - start.at, 0, seq, frame=frame, status=status)
-        store.put_step(replace(end, place=last.place))
+        store.put_step(replace(end, place=last.place, scrolled=scrolled))
     return number - 1

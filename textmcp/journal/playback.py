@@ -95,7 +95,7 @@ def start_fields(terminal: Terminal) -> Json:
 
 def timeline(journal: Tables, first_step: int = 0) -> Iterator[Event | Step]:
     """Events and steps in one order: each step comes after the last event before its frame."""
-    steps = _read_ahead(journal.steps(first_step))
+    steps = journal.steps(first_step)
     step = next(steps, None)
     for event in _read_ahead(journal.events()):
         while step and step.seq < event.seq:

@@ -162,7 +162,6 @@ class Store(Tables):
         self._row_ids = {row: row_id for row, row_id in self._row_ids.items() if row_id in kept}
         self._recent_frame = None
         self._rows.clear()
-        self._frame.cache_clear()
         with self._writing():
             self._connection.execute("VACUUM")
             self._log_holds_secrets = True

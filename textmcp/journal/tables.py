@@ -7,18 +7,19 @@ has the right types and sizes, and a frame's text holds no control characters.
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Event, Json, Kind, Place, Status, Step, StoredFile
+from textmcp.journal.model import Event, Json, Kind, Place, Status, Step, StoredFile, compact
 from textmcp.journal.values import (
     CONTROLS,
     check_size,
-    checked_event,
+    event_of,
     inflate,
     milliseconds,
     optional_text,
@@ -29,7 +30,7 @@ from textmcp.journal.values import (
     widths_of,
     within,
 )
-from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, Frame, Row
+from textmcp.terminal.frame import MAX_COLS, Frame, Row
 from textmcp.terminal.widths import Widths
 
 APPLICATION_ID = int.from_bytes(b"TXMC")
@@ -39,13 +40,17 @@ MAX_STREAM_BYTES = 64 * 2**20  # of input and output together, before compressio
 MAX_PACK_BYTES = 2**20
 PACK_RATIO = 4  # about how much larger a pack's content is
 CACHED_ROWS, CACHED_PACKS = 4096, 16
+FIRST_PAGE, LARGEST_PAGE = 4, 64  # records that one query reads
 
+FRAME_COLUMNS = "cols, row_ids, cursor_x, cursor_y, cursor_visible, alt_screen, title"
 STEP_COLUMNS = (
     "step, tool, arguments, at_ms, duration_ms, seq, error, result, frame_id, state, state_detail,"
     " route, route_pattern, route_title, focus, new_errors, secrets"
 )
 # The fields of a step that share the column `extras`, where a new one needs no new format.
 EXTRAS: dict[str, type] = {"modal": str, "scrolled": int}
+
+Record = tuple[Any, ...]
 
 
 class Pack(NamedTuple):
@@ -61,7 +66,6 @@ class Tables:
         self._step_query = f"SELECT {STEP_COLUMNS}, {self._since(2, 'extras')} FROM steps"
         self._rows: dict[int, Row] = {}  # recently read
         self._reach = 0  # the rightmost end of a style in any row read
-        self._frame = lru_cache(maxsize=4)(self._load_frame)
         self._pack = lru_cache(maxsize=CACHED_PACKS)(self._load_pack)
 
     @property
@@ -111,8 +115,8 @@ class Tables:
     def steps(self, start: int = 0) -> Iterator[Step]:
         """The steps in order, from number `start` on."""
         with self._reading():
-            for values in self._paged(self._step_query, "step", start):
-                yield self._step(values)
+            for page in self._pages(self._step_query, "step", start):
+                yield from self._steps(page)
 
     def step(self, number: int) -> Step:
         """One step. A negative number counts from the end."""
@@ -122,35 +126,41 @@ class Tables:
             raise TextmcpError(Code.BAD_ARGUMENT, f"{self.path} has no step {number}. {known}")
         with self._reading():
             query = f"{self._step_query} WHERE step = ?"
-            return self._step(self._connection.execute(query, [number % count]).fetchone())
+            return self._steps([self._connection.execute(query, [number % count]).fetchone()])[0]
 
     def events(self, after: int = 0) -> Iterator[Event]:
         """The events in order, from the one after `after` on."""
         with self._reading():
             place = f"{self._since(2, 'pack')}, {self._since(2, 'start')}"
             query = f"SELECT seq, at_ms, kind, size, data, {place} FROM events"
-            for seq, at, kind, size, data, pack, start in self._paged(query, "seq", after + 1):
-                if pack is not None:
-                    data = self._pack(pack).output[start : start + size]
-                yield checked_event(Event(seq, milliseconds(at), Kind(kind), inflate(data, size)))
+            for page in self._pages(query, "seq", after + 1):
+                for seq, at, kind, size, data, pack, start in page:
+                    if pack is not None:
+                        data = self._pack(pack).output[start : start + size]
+                    yield event_of(seq, at, kind, inflate(data, size))
 
     def files(self) -> Iterator[StoredFile]:
         """The fixture that the app started in."""
         with self._reading():
             query = "SELECT rowid, path, mode, data FROM files"
-            for _, path, mode, data in self._paged(query, "rowid", 0):
+            for _, path, mode, data in chain.from_iterable(self._pages(query, "rowid", 0)):
                 yield StoredFile(typed(path, str), within(mode, 0, 0o177777), typed(data, bytes))
 
     def _since(self, version: int, column: str) -> str:
         """A column that older formats lack."""
         return column if self._version >= version else "NULL"
 
-    def _paged(self, query: str, key: str, start: int) -> Iterator[tuple[Any, ...]]:
+    def _pages(self, query: str, key: str, start: int) -> Iterator[list[Record]]:
         """Short reads, because an open cursor would hold back a live session's checkpoints."""
-        query += f" WHERE {key} >= ? ORDER BY {key} LIMIT 16"
-        while page := self._connection.execute(query, [start]).fetchall():
-            yield from page
-            start = typed(page[-1][0], int) + 1
+        query += f" WHERE {key} >= ? ORDER BY {key} LIMIT ?"
+        size = FIRST_PAGE
+        while page := self._connection.execute(query, [start, size]).fetchall():
+            yield page
+            start, size = typed(page[-1][0], int) + 1, min(2 * size, LARGEST_PAGE)
+
+    def _by_id(self, table: str, columns: str, ids: Iterable[int]) -> list[Record]:
+        query = f"SELECT id, {columns} FROM {table} WHERE id IN (SELECT value FROM json_each(?))"
+        return self._connection.execute(query, [compact(list(ids))]).fetchall()
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -168,75 +178,55 @@ class Tables:
             reason = CONTROLS.sub(" ", str(error))[:200]
             raise TextmcpError(Code.BAD_FILE, f"{self.path} is damaged: {reason}.") from error
 
-    def _step(self, values: tuple[Any, ...]) -> Step:
-        number, tool, arguments, at, duration, seq, error, result, frame_id = values[:9]
-        state, detail, *place, new_errors, secrets, extras = values[9:]
-        if state not in ("idle", "busy", "exited", "killed") and (state, frame_id) != (None, None):
-            raise ValueError(f"step {number} has an unknown state")
-        extras = typed(json.loads(extras), dict) if extras else {}
-        return Step(
-            number=number,
-            tool=typed(tool, str),
-            arguments=typed(json.loads(arguments), dict),
-            at=milliseconds(at),
-            duration=milliseconds(duration),
-            seq=typed(seq, int),
-            error=optional_text(error),
-            result=optional_text(result),
-            frame=None if frame_id is None else self._frame(frame_id),
-            status=Status(state, typed(detail, str)) if state else None,
-            place=Place(*map(optional_text, place)),
-            new_errors=strings(json.loads(new_errors)) if new_errors else (),
-            secrets=strings(json.loads(secrets)) if secrets else (),
-            highlights=spans_of(extras["highlights"]) if "highlights" in extras else None,
-            **{name: typed(extras[name], EXTRAS[name]) for name in EXTRAS if name in extras},
-        )
+    def _steps(self, page: list[Record]) -> list[Step]:
+        """Their frames and rows are read together, which is far quicker than step by step."""
+        frames = self._frames({values[8] for values in page} - {None})
+        return [_step(values, frames.get(values[8])) for values in page]
 
-    def _load_frame(self, frame_id: int) -> Frame:
-        query = (
-            "SELECT cols, row_ids, cursor_x, cursor_y, cursor_visible, alt_screen, title"
-            " FROM frames WHERE id = ?"
-        )
-        if not (found := self._connection.execute(query, [frame_id]).fetchone()):
-            raise LookupError(f"frame {frame_id} is missing")
-        cols, row_ids, x, y, visible, alt_screen, title = found
-        ids = json.loads(row_ids)
-        check_size(cols, len(ids))
-        cursor = (within(x, 0, cols - 1), within(y, 0, len(ids) - 1))
-        grid = self._load_rows(ids)
-        if self._reach > cols and any(row.runs and row.runs[-1].end > cols for row in grid):
-            raise ValueError("a style lies outside its row")
-        title = None if title is None else CONTROLS.sub("\ufffd", title)
-        return Frame(cols, grid, cursor, bool(visible), bool(alt_screen), title)
+    def _frames(self, ids: set[int]) -> dict[int, Frame]:
+        records = self._by_id("frames", FRAME_COLUMNS, ids)
+        if missing := ids.difference(record[0] for record in records):
+            raise LookupError(f"frame {min(missing)} is missing")
+        grids = [json.loads(record[2]) for record in records]
+        self._load_rows(set().union(*grids))
+        frames = {}
+        for record, row_ids in zip(records, grids, strict=True):
+            frame_id, cols, _, x, y, visible, alt_screen, title = record
+            check_size(cols, len(row_ids))
+            cursor = (within(x, 0, cols - 1), within(y, 0, len(row_ids) - 1))
+            grid = tuple(map(self._rows.__getitem__, row_ids))
+            if self._reach > cols and any(row.runs and row.runs[-1].end > cols for row in grid):
+                raise ValueError("a style lies outside its row")
+            title = None if title is None else CONTROLS.sub("\ufffd", title)
+            frames[frame_id] = Frame(cols, grid, cursor, bool(visible), bool(alt_screen), title)
+        return frames
 
-    def _load_rows(self, ids: list[int]) -> tuple[Row, ...]:
+    def _load_rows(self, ids: set[int]) -> None:
         if len(self._rows) > CACHED_ROWS:
-            self._rows.clear()
-        if missing := sorted(set(ids).difference(self._rows)):
-            query = (
-                f"SELECT id, text, styles, wrapped, {self._since(2, 'widths')} FROM rows"
-                f" WHERE id IN ({', '.join('?' * len(missing))}) LIMIT {MAX_ROWS}"
-            )
-            for row_id, *values in self._connection.execute(query, missing):
-                row = row_of(*values)
-                self._rows[row_id] = row.measured_by("legacy") if self._version == 1 else row
-            for row_id in missing:
-                if row_id not in self._rows:
-                    self._unpack_rows(row_id, missing)
-                if runs := self._rows[row_id].runs:
-                    self._reach = max(self._reach, runs[-1].end)
-        return tuple(map(self._rows.__getitem__, ids))
+            self._rows = {key: self._rows[key] for key in ids.intersection(self._rows)}
+        columns = f"text, styles, wrapped, {self._since(2, 'widths')}"
+        missing = ids.difference(self._rows)
+        records = self._by_id("rows", columns, missing)
+        rows = {
+            key: row_of(text, styles, wraps, sizes) for key, text, styles, wraps, sizes in records
+        }
+        if self._version == 1:
+            rows = {key: row.measured_by("legacy") for key, row in rows.items()}
+        rows.update(self._packed_rows(sorted(missing.difference(rows))))
+        self._reach = max([self._reach, *(row.runs[-1].end for row in rows.values() if row.runs)])
+        self._rows |= rows
 
-    def _unpack_rows(self, row_id: int, wanted: list[int]) -> None:
-        """Read one row from its pack, and the other `wanted` ones that are there."""
+    def _packed_rows(self, ids: list[int]) -> Iterator[tuple[int, Row]]:
+        """`ids` are in order, so that each pack is looked up once."""
         query = "SELECT coalesce(max(first_row), 0) FROM packs WHERE first_row <= ?"
-        first = self._version > 1 and self._connection.execute(query, [row_id]).fetchone()[0]
-        rows = self._pack(first).rows if first else []
-        for key in wanted:
-            if 0 <= key - first < len(rows) and (row := rows[key - first]) is not None:
-                self._rows[key] = row_of(row) if isinstance(row, str) else row_of(*row)
-        if row_id not in self._rows:
-            raise LookupError(f"row {row_id} is missing")
+        first, rows = 0, list[Any]()
+        for key in ids:
+            if key >= first + len(rows) and self._version > 1:
+                first = self._connection.execute(query, [key]).fetchone()[0]
+                rows = self._pack(first).rows if first else []
+            if not 0 <= key - first < len(rows) or (row := rows[key - first]) is None:
+                raise LookupError(f"row {key} is missing")
+            yield key, row_of(row) if isinstance(row, str) else row_of(*row)
 
     def _load_pack(self, first_row: int) -> Pack:
         query = "SELECT rows_size, size, data FROM packs WHERE first_row = ?"
@@ -245,3 +235,48 @@ class Tables:
         rows_size, size, data = found
         content = inflate(data, size, MAX_PACK_BYTES)
         return Pack(typed(json.loads(content[:rows_size]), list), content[rows_size:])
+
+
+def _step(values: Record, frame: Frame | None) -> Step:
+    number, tool, arguments, at, duration, seq, error, result, _ = values[:9]
+    state, detail, route, pattern, title, focus, new_errors, secrets, extras = values[9:]
+    if state not in ("idle", "busy", "exited", "killed") and (state, frame) != (None, None):
+        raise ValueError(f"step {number} has an unknown state")
+    return Step(
+        number=number,
+        tool=typed(tool, str),
+        arguments=typed(json.loads(arguments), dict),
+        at=milliseconds(at),
+        duration=milliseconds(duration),
+        seq=typed(seq, int),
+        error=optional_text(error),
+        result=optional_text(result),
+        frame=frame,
+        status=_status(state, detail) if state else None,
+        place=_place(route, pattern, title, focus),
+        new_errors=strings(json.loads(new_errors)) if new_errors else (),
+        secrets=strings(json.loads(secrets)) if secrets else (),
+        **_extras(extras or "{}"),
+    )
+
+
+# Most steps have the same of these three as one just before.
+
+
+@lru_cache(maxsize=64)
+def _status(state: Any, detail: object) -> Status:
+    return Status(state, typed(detail, str))
+
+
+@lru_cache(maxsize=64)
+def _place(*values: object) -> Place:
+    return Place(*map(optional_text, values))
+
+
+@lru_cache(maxsize=64)
+def _extras(text: str) -> Json:
+    stored = typed(json.loads(text), dict)
+    extras: Json = {name: typed(stored[name], EXTRAS[name]) for name in EXTRAS if name in stored}
+    if "highlights" in stored:
+        extras["highlights"] = spans_of(stored["highlights"])
+    return extras

@@ -4,7 +4,6 @@ import json
 import re
 import zlib
 from functools import lru_cache
-from operator import itemgetter
 from typing import Any, TypeVar, get_args
 
 from textmcp.journal.model import MAX_HIGHLIGHTS, Event, Kind
@@ -17,7 +16,15 @@ MAX_MILLISECONDS = 1e12
 
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 HEX_COLOUR = re.compile("#[0-9a-f]{6}")
-EVENT_FIELDS = {Kind.LOG: ("level", "source", "message"), Kind.EXIT: ("state", "detail")}
+KINDS = {kind.value: kind for kind in Kind}  # quicker than to call the enum
+EVENT_FIELDS: dict[str, dict[str, type]] = {
+    Kind.START: {"cols": int, "rows": int},
+    Kind.RESIZE: {"cols": int, "rows": int},
+    Kind.CALL: {"step": int},
+    Kind.LOG: {"level": str, "source": str, "message": str},
+    Kind.EXIT: {"state": str, "detail": str},
+    Kind.DROPPED: {"bytes": int},
+}
 
 T = TypeVar("T")
 
@@ -34,7 +41,7 @@ def row_of(
     return Row(text, runs, bool(wrapped), widths or "")
 
 
-@lru_cache(maxsize=256)  # rows that differ in their text often share these
+@lru_cache(maxsize=4096)  # rows that differ in their text often share these
 def _runs(styles: str) -> tuple[Run, ...]:
     runs: list[Run] = []
     for start, end, style in json.loads(styles):
@@ -70,17 +77,15 @@ def inflate(data: bytes, size: int, limit: int = MAX_VALUE_BYTES) -> bytes:
     return data
 
 
-def checked_event(event: Event) -> Event:
-    if event.kind in (Kind.START, Kind.RESIZE):
-        check_size(event.fields["cols"], event.fields["rows"])
-        widths_of(event)
-    elif event.kind == Kind.CALL:
-        typed(event.fields["step"], int)
-    elif event.kind == Kind.DROPPED:
-        typed(event.fields["bytes"], int)
-    elif event.kind in EVENT_FIELDS:
-        for value in itemgetter(*EVENT_FIELDS[event.kind])(event.fields):
-            typed(value, str)
+def event_of(seq: int, at: float, kind: str, data: bytes) -> Event:
+    event = Event(seq, milliseconds(at), KINDS.get(kind) or Kind(kind), data)
+    if types := EVENT_FIELDS.get(kind):
+        fields = event.fields
+        for name, field_type in types.items():
+            typed(fields[name], field_type)
+        if "cols" in types:
+            check_size(fields["cols"], fields["rows"])
+            widths_of(event)
     return event
 
 

@@ -15,7 +15,7 @@ export function stepRow(step, hasFailed, badge) {
     element("b", "", step.tool),
     element("span", "summary", step.summary),
     badge,
-    element("span", "took", step.duration >= 0.5 && duration(step.duration)),
+    element("span", "took", step.duration && duration(step.duration)),
   );
   row.classList.toggle("failed", hasFailed);
   row.classList.toggle("remark", step.tool === "mark");

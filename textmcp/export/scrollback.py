@@ -1,0 +1,125 @@
+"""The rows that leave a session's screen, found with as little drawing as possible.
+
+Drawing is the slowest part of an export, and most steps need none. A step has its frame, and says
+how many rows scrolled off. Those are the top rows of the frame before, unless there are too many,
+or the app went back up to change them. So output waits undrawn until the terminal is read.
+"""
+
+import re
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
+
+from textmcp.errors import TextmcpError
+from textmcp.journal.model import Event, Kind, Step
+from textmcp.journal.playback import Budget, Playback
+from textmcp.journal.reader import Journal
+from textmcp.terminal.emulator import Terminal
+from textmcp.terminal.frame import Frame, Row, Run, Style
+
+MAX_ROWS = 100_000  # past them, only the last few above each screen are kept
+LAST_FEW = 100
+
+# All but text, colours, erase-in-line, the paste mode, titles and links.
+MAY_GO_UP = re.compile(rb"\x1b(?!\[[0-9;:]*[mK]|\[\?2004[hl]|\(B|[]\\])|\x08|\xc2[\x80-\x9f]")
+MAY_SWITCH_SCREENS = re.compile(rb"\x1bc|\?[0-9;]*4[79]")
+
+
+class Scrolled(NamedTuple):
+    rows: tuple[Row, ...]
+    cols: int
+
+
+class LazyPlayback(Playback):
+    """It also stops drawing, and is no longer `complete`, where drawing would take too long."""
+
+    def __init__(self, journal: Journal) -> None:
+        super().__init__(Budget(journal))
+        self.logs: list[Event] = []
+        self._is_legacy = journal.widths == "legacy"  # its steps do not say how far they scrolled
+        self._old: list[Event] = []  # undrawn, and their scrolled rows are known
+        self._new: list[Event] = []  # undrawn, since those
+        self._frame: Frame | None = None  # the screen before the new events, if a step has it
+        self._scrolled: list[Scrolled] = []
+        self._room = MAX_ROWS
+
+    def apply(self, event: Event) -> None:
+        if event.kind in self.KINDS and self.complete:
+            self._new.append(event)
+        elif event.kind == Kind.LOG:
+            self.logs.append(event)
+        elif event.kind == Kind.DROPPED:
+            self._catch_up()
+            self.complete = False
+
+    @property
+    def terminal(self) -> Terminal:
+        self._catch_up()
+        return super().terminal
+
+    def frame(self) -> Frame | None:
+        frame = self.terminal.frame()
+        return frame if self.complete else None
+
+    def end_step(self, step: Step) -> None:
+        if self._new and self._frame and step.frame and self._has_scrolled_rows(self._frame, step):
+            self._keep(self._frame.grid[: step.scrolled], self._frame.cols)
+            self._old += self._new
+            self._new = []
+        elif self._new:
+            self._catch_up()
+        self._frame = step.frame or self._frame
+
+    def take_scrolled(self) -> list[Scrolled]:
+        """What left the screen since the last call, up to the last step or look at the terminal."""
+        scrolled, self._scrolled = self._scrolled, []
+        return scrolled
+
+    def _has_scrolled_rows(self, before: Frame, step: Step) -> bool:
+        """Whether the frame `before` the step has all the rows that it scrolled off."""
+        if self._is_legacy:
+            return before.alt_screen and self._is_output_without(MAY_SWITCH_SCREENS)
+        are_above_cursor = step.scrolled < before.cursor[1]
+        return not step.scrolled or (are_above_cursor and self._is_output_without(MAY_GO_UP))
+
+    def _is_output_without(self, pattern: re.Pattern[bytes]) -> bool:
+        return all(new.kind == Kind.OUTPUT and not pattern.search(new.data) for new in self._new)
+
+    def _catch_up(self) -> None:
+        if not (self._old or self._new):
+            return
+        old, new, self._old, self._new, self._frame = self._old, self._new, [], [], None
+        try:
+            for event in _joined(old):
+                super().apply(event)
+            for event in _joined(new):
+                self._draw_and_keep(event)
+        except TextmcpError:
+            self.complete = False
+
+    def _draw_and_keep(self, event: Event) -> None:
+        before = super().terminal.scrolled
+        super().apply(event)
+        terminal = super().terminal
+        if event.kind == Kind.OUTPUT and (count := terminal.scrolled - before):
+            rows = terminal.scrollback(min(count, max(self._room, LAST_FEW)))
+            if lost := count - len(rows):
+                text = f"[rows left out: {lost:,}]"[: terminal.cols]
+                rows = (Row(text, (Run(0, len(text), Style(inverse=True)),)), *rows)
+            self._keep(rows, terminal.cols)
+
+    def _keep(self, rows: tuple[Row, ...], cols: int) -> None:
+        if rows:
+            self._scrolled.append(Scrolled(rows, cols))
+            self._room -= len(rows)
+
+
+def _joined(events: list[Event]) -> list[Event]:
+    """With each stretch of output as one event, which is quicker to draw."""
+    joined = []
+    for kind, group in groupby(events, attrgetter("kind")):
+        some = list(group)
+        if kind == Kind.OUTPUT and len(some) > 1:
+            some = [some[0]._replace(data=b"".join(event.data for event in some))]
+        joined += some
+    return joined
