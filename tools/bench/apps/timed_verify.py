@@ -1,7 +1,8 @@
-"""`timed_verify.py JOURNAL`: the seconds and memory that an offline replay takes, as JSON."""
+"""`timed_verify.py JOURNAL`: an offline replay's processor time and memory, as JSON."""
 
 import json
 import sys
+import time
 
 import psutil
 
@@ -9,10 +10,10 @@ from textmcp import Journal
 from textmcp.replay.verify import verify
 
 process = psutil.Process()
-before = process.memory_info().rss
+before, began = process.memory_info().rss, time.process_time()
 with Journal(sys.argv[1]) as journal:
     outcome = verify(journal)
-    growth = process.memory_info().rss - before
+    growth, seconds = process.memory_info().rss - before, time.process_time() - began
 if not outcome.same or outcome.unchecked:
     sys.exit(f"{sys.argv[1]} does not replay in full")
-print(json.dumps([outcome.seconds, growth]))
+print(json.dumps([seconds, growth]))

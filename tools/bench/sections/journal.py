@@ -1,9 +1,10 @@
 """A server journals `press` calls in less, on a log whose lines all differ. Bytes a step are the
 closed file's size over the steps, beside the text of the replies. Offline replay runs in a new
-process, and its time leaves out the imports. Reading one frame includes opening the journal: the
-worst of 20 steps chosen at random. Memory is the growth in resident size over the work. For ten
-times the steps, linear means at most 11 times the time, and 11 times the growth, which is counted
-as at least 1 MB.
+process, and its processor time leaves out the imports. The journals are replayed by turns, five
+times, since a machine's speed drifts, and each has its median. Reading one frame includes opening
+the journal: the worst of 20 steps chosen at random. Memory is the growth in resident size over the
+work. For ten times the steps, linear means at most 11 times the time, and 11 times the growth,
+which is counted as at least 1 MB.
 """
 
 import json
@@ -11,6 +12,7 @@ import random
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median_low
 from typing import NamedTuple
 
 from textmcp import Journal
@@ -45,8 +47,12 @@ def record(folder: Path, steps: int, *, pages: bool = False) -> Recorded:
         return Recorded(path, steps, Cost(seconds, server.rss - before), reply_bytes)
 
 
-def replay_offline(recorded: Recorded) -> Cost:
-    return Cost(*json.loads(subprocess.check_output(app("timed_verify", recorded.path))))
+def replay_offline(journals: list[Recorded], turns: int) -> dict[Recorded, Cost]:
+    costs: dict[Recorded, list[Cost]] = {recorded: [] for recorded in journals}
+    for recorded in journals * turns:
+        output = subprocess.check_output(app("timed_verify", recorded.path))
+        costs[recorded].append(Cost(*json.loads(output)))
+    return {recorded: median_low(some) for recorded, some in costs.items()}
 
 
 def read_frame(path: Path, number: int) -> str:
@@ -91,7 +97,7 @@ def measure(run: Run) -> Iterator[Row]:
     steps = run.count(1000, quick=100)
     small, pages = record(run.folder, steps), record(run.folder, steps, pages=True)
     large = record(run.folder, 10 * steps)
-    replays = {recorded: replay_offline(recorded) for recorded in (small, pages, large)}
+    replays = replay_offline([small, pages, large], run.count(5, quick=1))
     for recorded, what in ((small, "one-line scrolls"), (pages, "whole pages")):
         yield size_row(recorded, what)
         rate = steps / replays[recorded].seconds
