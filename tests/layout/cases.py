@@ -32,12 +32,12 @@ KINDS = {
         None: "wrapped disabled modal",
     },
     "curses": {
-        "clipped": "wide below",
+        "clipped": "wide keys below",
         "overlap": "collide",
         "contrast": "faint",
         "border": "frame tall spill ragged",
         "crash": "crash",
-        None: "scrolling disabled modal",
+        None: "full scrolling disabled modal",
     },
 }
 

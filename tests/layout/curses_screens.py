@@ -26,6 +26,10 @@ def draw(screen, case):
     match case:
         case "wide":
             put(screen, 20, 2, SENTENCE)
+        case "keys":
+            put(screen, 0, rows - 1, "  ".join(f"F{key} Order" for key in range(1, 10)))
+        case "full":
+            put(screen, 0, rows - 1, "  ".join(f"F{key} Order" for key in range(1, 9)))
         case "below":
             put(screen, 2, 28, "[ Save ]")
         case "collide":

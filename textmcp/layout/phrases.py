@@ -35,19 +35,29 @@ def lost_text(frame: Frame, roomy_frame: Frame) -> Iterator[Fault]:
     phrases, wholes = _phrases(sheet), _phrases(roomy)
     known = {whole.text for whole in wholes}
     rows, own_rows = _by_row(wholes), _by_row(phrases)
+    extra = roomy.rows - sheet.rows
+    off_screen = list(_off_screen(phrases, wholes, sheet, roomy))
     for phrase in phrases:
-        if phrase.text in known or len(phrase.text) < MIN_CHARS:
-            continue
         if _is_in_list(phrase, sheet) or _is_in_table(phrase, own_rows):
             continue
         y = phrase.span.y
+        is_altered = phrase.text not in known and len(phrase.text) >= MIN_CHARS
         # A row keeps its distance from the top, the bottom or the middle.
-        extra = roomy.rows - sheet.rows
-        for row in dict.fromkeys((y, y + extra, y + extra // 2)):
-            if fault := _overwritten(phrase, rows[row]) or _cut(phrase, rows[row], sheet):
+        for row in (rows[at] for at in dict.fromkeys((y, y + extra, y + extra // 2))):
+            fault = is_altered and (_overwritten(phrase, row) or _cut(phrase, row, sheet))
+            if not (fault or off_screen) and phrase == own_rows[y][-1] and row:
+                fault = _cut(_joined(own_rows[y], sheet), [_joined(row, roomy)], sheet)
+            if fault:
                 yield fault
                 break
-    yield from _off_screen(phrases, wholes, sheet, roomy)
+    yield from off_screen
+
+
+def _joined(row: list[Phrase], sheet: Sheet) -> Phrase:
+    """A row as one phrase, since a bar of keys may be cut between two of them."""
+    x, y, _ = row[0].span
+    span = Span(x, y, row[-1].end - x)
+    return Phrase(span, sheet.text(span))
 
 
 def _phrases(sheet: Sheet) -> list[Phrase]:
@@ -96,7 +106,7 @@ def _cut(phrase: Phrase, row: list[Phrase], sheet: Sheet) -> Fault | None:
         return None
     for whole in row:
         rest = whole.text.removeprefix(phrase.text).strip()
-        if rest != whole.text and rest.split()[0][:MIN_CHARS] not in sheet.line(y + 1):
+        if rest not in ("", whole.text) and rest.split()[0][:MIN_CHARS] not in sheet.line(y + 1):
             return Fault("clipped", f"{phrase} loses {excerpt(rest)}")
     return None
 
