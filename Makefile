@@ -12,7 +12,7 @@ demo: $(VENV)/.installed
 
 test: test-rest test-browsers lint
 
-# With the slowest end-to-end tests, which would take CI past its six minutes.
+# With Firefox, which would take CI past its six minutes.
 test-all: PACE = slow or not slow
 test-all: test
 

@@ -5,9 +5,16 @@ import pytest
 
 from tests.support import app
 from textmcp import Session
+from textmcp.host.keepers import reusing_keepers
 
 # Or the failures that tests bring about would be annotations of our own CI.
 os.environ.pop("GITHUB_ACTIONS", None)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def keepers():
+    with reusing_keepers():
+        yield
 
 
 @pytest.fixture

@@ -7,9 +7,12 @@ import sys
 import time
 from contextlib import asynccontextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import psutil
 import pytest
+
+from tools.bench.forking import forked, piped
 
 TEXTMCP = str(Path(sys.executable).with_name("textmcp"))
 REPOSITORY = Path(__file__).parent.parent
@@ -52,16 +55,14 @@ def vim(*arguments):
     return ["vim", "--clean", "-n", "-i", "NONE", *arguments]
 
 
-def textmcp(*arguments, env=None, **options):
-    """Run the installed command."""
-    return subprocess.run(
-        [TEXTMCP, *map(str, arguments)],
-        env=os.environ | (env or {}),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        **options,
-    )
+def textmcp(*arguments, cwd=None, env=None):
+    """Run the command in a forked process. Where its start is the subject, run TEXTMCP."""
+    with Path(os.devnull).open() as stdin, TemporaryFile("w+") as out, TemporaryFile("w+") as err:
+        with forked(arguments, [file.fileno() for file in (stdin, out, err)], cwd, env) as process:
+            process.join()
+        out.seek(0)
+        err.seek(0)
+        return subprocess.CompletedProcess(arguments, process.exitcode, out.read(), err.read())
 
 
 def eventually(condition, timeout=30):
@@ -99,10 +100,21 @@ class Agent:
 
 @asynccontextmanager
 async def serve(*arguments, cwd, env=None, **options):
-    """`textmcp serve` over real stdio."""
-    from mcp import Client, StdioServerParameters
+    """The SDK's client, on the stdio of a forked `textmcp serve`."""
+    from anyio import wrap_file
+    from mcp import Client
+    from mcp.server.stdio import stdio_server
 
-    words = ["serve", *map(str, arguments)]
-    server = StdioServerParameters(command=TEXTMCP, args=words, cwd=cwd, env=env)
-    async with Client(server, **options) as client:
+    @asynccontextmanager
+    async def transport():
+        with piped("serve", *arguments, cwd=cwd, env=env) as (process, stdin, stdout):
+            # The client's own transport takes only a command, and both ends speak alike.
+            async with stdio_server(wrap_file(stdout), wrap_file(stdin)) as streams:
+                try:
+                    yield streams
+                finally:
+                    stdin.close()
+                    process.join()
+
+    async with Client(transport(), **options) as client:
         yield Agent(client)

@@ -34,7 +34,6 @@ def project(tmp_path):
     return tmp_path
 
 
-@pytest.mark.slow
 def test_journals_beside_the_testpaths_run_under_xdist(project):
     status, output = run_pytest(project, "-v", "-n", "2")
 
@@ -44,7 +43,6 @@ def test_journals_beside_the_testpaths_run_under_xdist(project):
     assert "2 journals ran: sh -c" in output
 
 
-@pytest.mark.slow
 def test_a_difference_fails_readably_until_it_is_updated(project):
     (project / "greeting").write_text("Howdy")
     (project / "recordings/bob.db").write_text("not a journal")

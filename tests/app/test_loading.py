@@ -71,7 +71,6 @@ def test_without_error_pages_a_notice_names_the_line(tmp_path):
         ),
     ],
 )
-@pytest.mark.slow
 def test_a_person_is_told_why_it_cannot_start(tmp_path, files, complaint):
     write(tmp_path, files)
     done = subprocess.run([sys.executable, MAIN, tmp_path], capture_output=True, text=True)

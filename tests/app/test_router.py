@@ -125,7 +125,6 @@ def test_fetch_runs_the_handlers(site):
     assert "route.py:18: PermissionError: orders are for ever" in failure
 
 
-@pytest.mark.slow
 def test_fetch_bounds_endless_handlers(site):
     assert site.fetch("/api/stream", max_bytes=15).text.count("tick") == 3
     assert site.fetch("/api/stream?slow", stream_ms=100).text.count("tick") == 1

@@ -111,7 +111,6 @@ def test_a_session_that_has_gone(launch):
 
 
 @pytest.mark.parametrize(("widths", "status"), [("legacy", 0), ("graphemes", 1)])
-@pytest.mark.slow
 def test_a_released_journal_could_not_know_of_these_errors(
     launch, tmp_path, monkeypatch, widths, status
 ):

@@ -257,7 +257,6 @@ def first_frame(words, cwd, path):
     return result["content"][0]["text"]
 
 
-@pytest.mark.slow
 def test_an_absolute_entry_starts_from_anywhere_with_no_path(root, tmp_path, monkeypatch):
     monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path))  # as with --user
     (root / "app.py").write_text("input('the orchard is open')")
@@ -266,7 +265,6 @@ def test_an_absolute_entry_starts_from_anywhere_with_no_path(root, tmp_path, mon
     assert "the orchard is open" in first_frame(command(root), tmp_path, "")
 
 
-@pytest.mark.slow
 def test_a_teammate_starts_the_projects_own_textmcp_from_a_subfolder(root, tmp_path, monkeypatch):
     (root / ".venv/bin").mkdir(parents=True)
     shutil.copy(TEXTMCP, root / ".venv/bin")

@@ -1,14 +1,11 @@
 """Sessions in processes of their own, to be killed. They are forked, to spare the imports."""
 
-import multiprocessing
 import shutil
 from contextlib import suppress
 
 from textmcp import TextmcpError
 from textmcp.api import Session
-
-FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["textmcp.api"])
+from tools.bench.forking import FORKS
 
 
 class Writer:

@@ -11,7 +11,6 @@ WIDE = '80x24 clipped "Deliveries leave the orchard at dawn an…" [20,2 60×1] 
 
 
 @pytest.mark.parametrize("toolkit", COMMANDS)
-@pytest.mark.slow
 def test_each_planted_fault_is_found_and_sound_screens_pass(launch, toolkit):
     if toolkit == "Ink":
         require("node"), installed("node_modules/ink")

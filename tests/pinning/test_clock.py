@@ -103,7 +103,6 @@ def test_a_journal_of_now_replays_in_another_zone(launch, tmp_path):
 
 @pytest.mark.usefixtures("traceable")
 @pytest.mark.parametrize("table", ["", "[profiles.other]"])
-@pytest.mark.slow
 def test_now_stays_the_time_at_which_the_session_began(launch, tmp_path, table):
     (tmp_path / "textmcp.toml").write_text(f'{table}\nclock = "now"')
     journal, other = tmp_path / "a.db", {"profile": "other"} if table else {"fresh": True}
@@ -123,7 +122,6 @@ def test_run_has_the_clock_and_the_exit_status(tmp_path):
 
 
 @pytest.mark.anyio
-@pytest.mark.slow
 async def test_advance_clock_is_offered_only_with_a_clock(tmp_path):
     async with serve("--allow-launch", "--", "cat", cwd=tmp_path) as agent:
 

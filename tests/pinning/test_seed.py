@@ -68,7 +68,6 @@ def test_a_random_device_gives_the_same_bytes_while_the_tracer_is_busy(output):
 
 
 @pytest.mark.parametrize("language", ["python", "node"])
-@pytest.mark.slow
 def test_so_they_do_without_tracing(output, language, monkeypatch):
     monkeypatch.setenv("TEXTMCP_NO_PROC", "1")
     assert_follows_the_seed(output, command_for(language))

@@ -4,7 +4,6 @@ import os
 import platform
 import shutil
 import signal
-import subprocess
 
 import psutil
 import pytest
@@ -12,6 +11,7 @@ import pytest
 from tests.support import TEXTMCP, bash, eventually, is_alive, python, require, textmcp
 from textmcp import TextmcpError
 from textmcp.host.hooks import _find_libfaketime
+from tools.bench.forking import piped
 
 PINS = {"clock": "2030-01-02T03:04:05Z", "seed": 1}
 SHOWS_THE_TIME = {
@@ -77,11 +77,9 @@ class TestTraced:
         assert session.type("", submit=True).frame.text == "ready\n\n1"
 
     @pytest.mark.parametrize("victim", ["textmcp", "keeper"])
-    @pytest.mark.slow
     def test_nothing_is_left_when_we_are_killed(self, tmp_path, victim):
         app = ["sh", "-c", "trap '' HUP TERM; setsid sleep 999 & sleep 999"]
-        command = [TEXTMCP, "serve", "--seed", "1", "--", *app]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, cwd=tmp_path) as server:
+        with piped("serve", "--seed", "1", "--", *app, cwd=tmp_path) as (server, _, _):
             family = psutil.Process(server.pid).children
             eventually(lambda: [child.name() for child in family(True)].count("sleep") == 2)
             (keeper,), members = family(), family(True)

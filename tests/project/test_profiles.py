@@ -1,7 +1,6 @@
 import pytest
 
-from tests.commands import textmcp
-from tests.support import serve
+from tests.support import serve, textmcp
 from textmcp import TextmcpError
 from textmcp.project.launch import Launch
 
@@ -125,7 +124,6 @@ def test_flags_change_how_a_test_starts(till):
 
 
 @pytest.mark.anyio
-@pytest.mark.slow
 async def test_serve_and_its_launch_tool_take_a_profile(till):
     async with serve("--profile", "online", "--allow-launch", cwd=till) as agent:
         assert "request 1" in await agent.call("fetch", path="/")

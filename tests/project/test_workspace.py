@@ -8,8 +8,7 @@ from contextlib import ExitStack, closing
 import psutil
 import pytest
 
-from tests.commands import textmcp
-from tests.support import TEXTMCP, eventually, python
+from tests.support import TEXTMCP, eventually, python, textmcp
 from textmcp import TextmcpError
 from textmcp.host import ports
 from textmcp.project.home import moved_home

@@ -82,7 +82,6 @@ Till().run()
         ("= exited 0", 1),
     ],
 )
-@pytest.mark.slow
 def test_a_quiet_crash_fails_a_test_that_does_not_expect_it(tmp_path, expected, code):
     (tmp_path / "a.steps").write_text(f'press "x"\n{expected}\n')
     done = textmcp("replay", "--live", "--yes", "a.steps", "--", *python(JAMMED), cwd=tmp_path)

@@ -41,7 +41,6 @@ def test_a_planted_change_is_named(record, monkeypatch, impatient, form, plant, 
 
 @pytest.mark.parametrize("noise", ["clock", "spinner"])
 @pytest.mark.parametrize("form", [Path, exported])
-@pytest.mark.slow
 def test_what_moves_by_itself_is_no_alarm(record, form, noise):
     outcome = replay(form(record("j", "j", "j", flags=[noise])))
     assert outcome.same, details(outcome)
@@ -54,7 +53,6 @@ def test_a_change_beside_a_clock_still_fails(record, monkeypatch, impatient, pla
     assert not replay(path).same
 
 
-@pytest.mark.slow
 def test_a_frame_recorded_as_busy(launch, tmp_path):
     path = tmp_path / "recordings/busy.db"
     with launch(app("settle", "animation"), journal=path) as session:
@@ -99,7 +97,6 @@ def test_a_program_in_another_virtual_environment(launch, tmp_path):
     assert replay(path).same
 
 
-@pytest.mark.slow
 def test_the_command_line(record, tmp_path):
     path = record("j")
     run = textmcp("replay", path, "--live", env={"PLANT": "text"}, cwd=tmp_path)
@@ -132,7 +129,6 @@ def test_a_strangers_journal_runs_only_when_a_person_agrees(launch, tmp_path):
     assert (tmp_path / "ran").exists()
 
 
-@pytest.mark.slow
 def test_git_bisect_finds_the_bad_commit(launch, tmp_path):
     def git(*arguments):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]

@@ -1,4 +1,3 @@
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,7 +11,6 @@ def keys_in(path):
         return " ".join(step.arguments.get("keys", "") for step in journal.steps()).split()
 
 
-@pytest.mark.slow
 def test_the_fewest_keys_that_end_in_the_same_crash(record, tmp_path):
     path = record("a b", "j c", lambda session: session.find("Save"), "x j d", "e x")
     run = textmcp("shrink", path, "-o", "small.db", cwd=tmp_path)
@@ -21,7 +19,6 @@ def test_the_fewest_keys_that_end_in_the_same_crash(record, tmp_path):
     assert textmcp("replay", "small.db", "--live", cwd=tmp_path).returncode == 0
 
 
-@pytest.mark.slow
 def test_until_and_the_budget(record, tmp_path):
     path = record("j a", "t")
     assert "does not crash" in textmcp("shrink", path, "-o", "a.db", cwd=tmp_path).stderr

@@ -128,7 +128,6 @@ def test_a_mask_leaves_other_values_of_its_shape_alone():
         assert masked_by(findings, text) == text
 
 
-@pytest.mark.slow
 def test_stabilize_stores_masks_and_a_real_change_still_fails(record, tmp_path):
     path = record("j", flags=["pid", "date", "clock"])
     run = textmcp("stabilize", path, cwd=tmp_path)
@@ -140,7 +139,6 @@ def test_stabilize_stores_masks_and_a_real_change_still_fails(record, tmp_path):
     assert textmcp("replay", path, "--live", env={"PLANT": "text"}, cwd=tmp_path).returncode == 1
 
 
-@pytest.mark.slow
 def test_it_takes_several_tests_and_lists_and_removes_their_masks(launch, tmp_path):
     session = launch(
         ["sh", "-c", "echo card $(od -An -N4 -tx4 /dev/urandom)1 of 3"], journal=tmp_path / "j.db"

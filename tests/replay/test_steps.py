@@ -198,7 +198,6 @@ def test_shrink_reads_and_writes_steps(write, tmp_path):
 
 
 @pytest.mark.parametrize("form", [Path, exported])
-@pytest.mark.slow
 def test_what_scrolls_off_a_busy_app_is_left_to_the_next_step(launch, tmp_path, monkeypatch, form):
     command = python(COUNTS.replace("flush=True", "flush=sum(range(30_000))"))
     with launch(command, journal=tmp_path / "recordings/long.db", rows=10) as session:

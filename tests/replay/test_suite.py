@@ -52,7 +52,6 @@ def test_diff_aligns_around_an_inserted_call(record, tmp_path):
     assert "ready: green → red" in textmcp("diff", first, restyled).stdout
 
 
-@pytest.mark.slow
 def test_a_journal_updates_in_a_process_that_is_not_forked(record, monkeypatch):
     monkeypatch.setattr(jobs, "START_METHOD", "spawn")  # as on macOS
     tests = [record("j", name=name) for name in "ab"]
@@ -71,7 +70,6 @@ def test_a_journal_updates_in_a_process_that_is_not_forked(record, monkeypatch):
         (2, "worker", signal.SIGKILL, 2),
     ],
 )
-@pytest.mark.slow
 def test_a_stopped_suite_leaves_nothing_running(write, tmp_path, at_once, victim, number, status):
     for name in "abc":
         write('wait_for "never" timeoutMs=60000', ["cat"], name)

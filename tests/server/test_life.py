@@ -4,8 +4,6 @@ import json
 import os
 import random
 import signal
-import subprocess
-from contextlib import contextmanager
 
 import httpx2
 import psutil
@@ -13,9 +11,10 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.support import TEXTMCP, Agent, app, eventually, textmcp
+from tests.support import Agent, app, eventually, textmcp
 from textmcp import Journal
 from textmcp.replay.verify import verify
+from tools.bench.forking import piped
 
 HELLO = {
     "protocolVersion": "2025-03-26",
@@ -25,37 +24,29 @@ HELLO = {
 
 
 class Wire:
-    def __init__(self, process):
-        self.process, self.count = process, 0
+    def __init__(self, server):
+        self.server, self.count = server, 0
 
     def send(self, method, params):
         self.count += 1
         self.write({"id": self.count, "method": method, "params": params})
 
     def write(self, message):
-        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
-        self.process.stdin.flush()
+        print(json.dumps({"jsonrpc": "2.0", **message}), file=self.server.stdin, flush=True)
 
     def call(self, tool, **arguments):
         self.send("tools/call", {"name": tool, "arguments": arguments})
 
     def receive(self):
-        return json.loads(self.process.stdout.readline())
+        return json.loads(self.server.stdout.readline())
 
 
-@contextmanager
-def started(folder, *arguments, **options):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    command = [TEXTMCP, "serve", "--journal", "a.db", *arguments]
-    with subprocess.Popen(command, cwd=folder, **pipes, **options) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
+def started(folder, *arguments, env=None):
+    return piped("serve", "--journal", "a.db", *arguments, cwd=folder, env=env)
 
 
-def connect(process):
-    wire = Wire(process)
+def connect(server):
+    wire = Wire(server)
     wire.send("initialize", HELLO)
     assert wire.receive()["result"]["serverInfo"]["name"] == "textmcp"
     wire.write({"method": "notifications/initialized"})
@@ -63,18 +54,18 @@ def connect(process):
 
 
 @pytest.mark.parametrize("ending", [None, signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
-@pytest.mark.slow
 def test_each_ending_closes_the_journal_and_the_tree(tmp_path, ending):
     script = "trap '' HUP TERM INT; nohup sleep 600 >/dev/null 2>&1 & echo ready; cat"
-    with started(tmp_path, "--verbose", "--", "sh", "-c", script) as process:
-        wire = connect(process)
+    with started(tmp_path, "--verbose", "--", "sh", "-c", script) as server:
+        wire, process = connect(server), server.process
         wire.call("wait_for", text="ready")
         wire.receive()
         tree = psutil.Process(process.pid).children(recursive=True)
         wire.call("wait_for", text="never", timeoutMs=600_000)
-        process.send_signal(ending) if ending else process.stdin.close()
-        assert process.wait() == (128 + ending if ending else 0)
-        assert all(json.loads(line)["jsonrpc"] for line in process.stdout)
+        os.kill(process.pid, ending) if ending else server.stdin.close()
+        process.join()
+        assert process.exitcode == (128 + ending if ending else 0)
+        assert all(json.loads(line)["jsonrpc"] for line in server.stdout)
     assert len(tree) >= 3
     assert [p for p in tree if p.is_running() and p.status() != psutil.STATUS_ZOMBIE] == []
     assert [file.name for file in tmp_path.iterdir()] == ["a.db"]
@@ -83,35 +74,35 @@ def test_each_ending_closes_the_journal_and_the_tree(tmp_path, ending):
 
 
 @pytest.mark.parametrize(("last", "status"), [('fixture = "gone"', 2), ("cols = 20", 0)])
-@pytest.mark.slow
-def test_a_bad_config_is_told_to_the_agent_who_may_mend_it(tmp_path, last, status):
+def test_a_bad_config_is_told_to_the_agent_who_may_mend_it(tmp_path, capfd, last, status):
     def answer(tool):
         wire.call(tool)
         return wire.receive()["result"]["content"][0]["text"]
 
     (tmp_path / "textmcp.toml").write_text("colls = 20")
-    with started(tmp_path, "--rows", "5", "--", "cat", stderr=subprocess.PIPE) as process:
-        wire = connect(process)
+    with started(tmp_path, "--rows", "5", "--", "cat") as server:
+        wire = connect(server)
         assert "Did you mean 'cols'?\n\nFix that, then call reload." in answer("read_frame")
         assert not (tmp_path / "a.db").exists()
         (tmp_path / "textmcp.toml").write_text(last)
         assert ("gone is not a directory" if status else "size: 20×5") in answer("reload")
-        errors = process.communicate()[1]
-    assert (process.returncode, "gone is not a directory" in errors) == (status, bool(status))
+        server.stdin.close()
+        server.process.join()
+    is_told = "gone is not a directory" in capfd.readouterr().err
+    assert (server.process.exitcode, is_told) == (status, bool(status))
 
 
 @pytest.mark.parametrize("seed", range(2))
-@pytest.mark.slow
 def test_after_kill_9_the_journal_has_every_answered_call(tmp_path, seed):
     answered = random.Random(seed).randrange(1, 60)
-    with started(tmp_path, "--", *app("settle", "instant")) as process:
-        wire = connect(process)
+    with started(tmp_path, "--", *app("settle", "instant")) as server:
+        wire = connect(server)
         for _ in range(100):
             wire.call("press", keys="x")
         for _ in range(answered):
             wire.receive()
-        process.kill()
-        answered += process.stdout.read().count("\n")
+        server.process.kill()
+        answered += server.stdout.read().count("\n")
     with Journal(tmp_path / "a.db") as journal:
         assert journal.step(answered).frame.lines[1] == f"answer {answered}"
         assert verify(journal).same
@@ -121,11 +112,11 @@ def test_after_kill_9_the_journal_has_every_answered_call(tmp_path, seed):
 
 
 @pytest.mark.anyio
-async def test_http_needs_the_token_and_its_own_host_and_origin(tmp_path):
-    options = {"env": os.environ | {"TEXTMCP_TOKEN": "open-sesame"}, "stderr": subprocess.PIPE}
-    with started(tmp_path, "--http", "0", "--", "cat", **options) as process:
-        url = process.stderr.readline().split()[1]
-        sockets = eventually(psutil.Process(process.pid).net_connections)
+async def test_http_needs_the_token_and_its_own_host_and_origin(tmp_path, capfd):
+    env = {"TEXTMCP_TOKEN": "open-sesame"}
+    with started(tmp_path, "--http", "0", "--", "cat", env=env) as server:
+        url = eventually(lambda: capfd.readouterr().err).split()[1]
+        sockets = eventually(psutil.Process(server.process.pid).net_connections)
         assert [socket.laddr.ip for socket in sockets] == ["127.0.0.1"]
         token = {"authorization": "Bearer open-sesame"}
         request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}

@@ -17,7 +17,6 @@ def node(script):
 @pytest.mark.parametrize(
     ("package", "mode", "year"), [("sdk", "legacy", ""), ("client", "auto", "2026")]
 )
-@pytest.mark.slow
 def test_the_typescript_client(tmp_path, package, mode, year):
     command = [*node("client.js"), package, mode, TEXTMCP, "serve", "--", *vim()]
     seen = json.loads(subprocess.check_output(command, cwd=tmp_path))
@@ -30,7 +29,6 @@ def test_the_typescript_client(tmp_path, package, mode, year):
         assert [step.tool for step in journal.steps(1)] == ["type", "press", "read_frame", "end"]
 
 
-@pytest.mark.slow
 def test_an_ink_app(launch, monkeypatch):
     command = node("ink.js")
     monkeypatch.setenv("CI", "true")  # under which Ink would draw nothing

@@ -1,4 +1,4 @@
-"""Real programs, through the installed command, with the SDK's client."""
+"""Real programs, through the command, with the SDK's client."""
 
 import json
 import sys
@@ -10,7 +10,6 @@ from tests.support import app, bash, require, serve, textmcp, vim
 pytestmark = pytest.mark.anyio
 
 
-@pytest.mark.slow
 async def test_an_edit_in_vim_is_saved_and_replays(tmp_path):
     async with serve("--", *vim("notes.txt"), cwd=tmp_path) as agent:
         assert "-- INSERT --" in await agent.call("press", keys="i")
@@ -48,7 +47,6 @@ async def test_less(tmp_path):
         assert "\n\nline 6\n" in resource.contents[0].text
 
 
-@pytest.mark.slow
 async def test_bash_and_the_python_repl(tmp_path):
     async with serve("--no-journal", "--rows", 5, "--", *bash(), cwd=tmp_path) as agent:
         assert (await agent.call("type", text="seq 9", submit=True)).endswith("\n\n6\n7\n8\n9\n$")
@@ -61,7 +59,6 @@ async def test_bash_and_the_python_repl(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.slow
 async def test_a_curses_menu(tmp_path):
     async with serve("--", *app("menu"), cwd=tmp_path, mode="legacy") as agent:
         assert 'highlight: [4,4 6×1] "Medlar"' in await agent.call("press", keys="down down")

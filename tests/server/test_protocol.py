@@ -152,7 +152,6 @@ async def test_several_sessions(tmp_path):
         (["--no-journal"], 125, "has no app/ directory, and no command"),
     ],
 )
-@pytest.mark.slow
 def test_a_mistake_on_the_command_line(tmp_path, arguments, status, message):
     (tmp_path / "taken.db").write_text("mine")
     run = textmcp("serve", *arguments, cwd=tmp_path)
@@ -160,7 +159,6 @@ def test_a_mistake_on_the_command_line(tmp_path, arguments, status, message):
     assert (tmp_path / "taken.db").read_text() == "mine"
 
 
-@pytest.mark.slow
 def test_the_embedding_example(tmp_path):
     example = [sys.executable, REPOSITORY / "examples/embedding.py", *app("menu")]
     assert '"Damson"' in subprocess.check_output(example, cwd=tmp_path, text=True)

@@ -30,7 +30,6 @@ def test_whole(case):
 
 
 @each_case
-@pytest.mark.slow
 def test_in_pieces(case):
     """Cut at every byte; in the longest captures, at every byte of the end and at many before."""
     size = case.stat().st_size

@@ -2,7 +2,6 @@ import random
 from itertools import pairwise, product
 from typing import get_args
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -107,7 +106,6 @@ def test_any_sequences_in_any_chunking(rng):
 
 @settings(quick, max_examples=100)
 @given(seeds)
-@pytest.mark.slow
 def test_a_skipped_flood_leaves_what_drawing_it_would(rng):
     check_any_chunking(rng, [noise(rng, 8), log(rng), noise(rng, 2), log(rng)])
 

@@ -1,42 +1,88 @@
-"""Servers forked from a process that has done their imports, for when hundreds are needed."""
+"""Commands forked from a process that has done their imports, which take up to three seconds.
+
+Each is a real process that runs the real `main`. The tests use them too.
+"""
 
 import multiprocessing
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from pathlib import Path
+from typing import NamedTuple, TextIO
 
 from textmcp.cli import main
 from tools.bench.pipe import Server
 
+PRELOADED = [
+    __name__,
+    "textmcp.api",
+    "textmcp.export.comparison",
+    "textmcp.replay.suite",
+    "textmcp.server.transports",
+    *{"pytest"} & sys.modules.keys(),  # a fork imports the main script again
+]
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload([__name__, "textmcp.server.transports"])
+FORKS.set_forkserver_preload(PRELOADED)
+
+
+class Piped(NamedTuple):
+    process: BaseProcess
+    stdin: TextIO
+    stdout: TextIO
+
+
+@contextmanager
+def forked(
+    arguments: Sequence[object],
+    streams: Sequence[int],
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+) -> Iterator[BaseProcess]:
+    """`textmcp`, on three descriptors, with `env` added to ours. Leaving kills it."""
+    with ExitStack() as copies:
+        ends = [copies.enter_context(Connection(os.dup(stream))) for stream in streams]
+        start = (list(map(str, arguments)), ends, cwd or Path.cwd(), os.environ | dict(env or {}))
+        process = FORKS.Process(target=_run, args=start)
+        process.start()
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.join()
+
+
+@contextmanager
+def piped(*arguments: object, cwd: Path, env: Mapping[str, str] | None = None) -> Iterator[Piped]:
+    """With pipes to its stdin and from its stdout."""
+    (stdin, requests), (responses, stdout) = os.pipe(), os.pipe()
+    with os.fdopen(requests, "w") as writer, os.fdopen(responses) as reader, ExitStack() as running:
+        with os.fdopen(stdin), os.fdopen(stdout, "w"):
+            process = running.enter_context(forked(arguments, (stdin, stdout, 2), cwd, env))
+        yield Piped(process, writer, reader)
 
 
 @contextmanager
 def forked_server(folder: Path, *arguments: str | Path) -> Iterator[Server]:
-    """An initialized `textmcp serve`, which is killed on leaving."""
-    (stdin, requests), (responses, stdout) = FORKS.Pipe(False), FORKS.Pipe(False)
-    process = FORKS.Process(target=_serve, args=(folder, list(map(str, arguments)), stdin, stdout))
-    with requests, responses:
-        with stdin, stdout:
-            process.start()
-        try:
-            server = Server(process.pid, requests, responses)
-            server.initialize()
-            yield server
-        finally:
-            process.kill()
-            process.join()
+    """An initialized `textmcp serve`."""
+    with piped("serve", *arguments, cwd=folder) as (process, stdin, stdout):
+        server = Server(process.pid, stdin, stdout)
+        server.initialize()
+        yield server
 
 
-def _serve(folder: Path, arguments: list[str], stdin: Connection, stdout: Connection) -> None:
-    os.chdir(folder)
-    os.dup2(stdin.fileno(), 0)
-    os.dup2(stdout.fileno(), 1)
+def _run(arguments: list[str], ends: list[Connection], cwd: Path, env: dict[str, str]) -> None:
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    for number, end in enumerate(ends):
+        with end:
+            os.dup2(end.fileno(), number)
     # The inherited objects remember what was there before.
-    sys.stdin, sys.stdout = os.fdopen(0, closefd=False), os.fdopen(1, "w", closefd=False)
-    sys.argv = ["textmcp", "serve", *arguments]
+    sys.stdin, sys.stdout, sys.stderr = (
+        os.fdopen(number, mode, closefd=False) for number, mode in enumerate("rww")
+    )
+    sys.argv = ["textmcp", *arguments]
     main()

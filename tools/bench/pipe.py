@@ -7,7 +7,6 @@ import select
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -23,8 +22,6 @@ HELLO = {
     "capabilities": {},
     "clientInfo": {"name": "bench", "version": "1"},
 }
-
-PipeEnd = IO[bytes] | Connection
 
 
 class Response(NamedTuple):
@@ -42,7 +39,7 @@ class Response(NamedTuple):
 
 
 class Server:
-    def __init__(self, pid: int, stdin: PipeEnd, stdout: PipeEnd) -> None:
+    def __init__(self, pid: int, stdin: IO, stdout: IO) -> None:
         self.process = psutil.Process(pid)
         self.stdin, self._stdout = stdin, stdout
         self._ids = itertools.count(1)
