@@ -120,6 +120,20 @@ def test_mouse_input_becomes_clicks_and_scrolls(pane):
     pane.replays()
 
 
+@pytest.mark.parametrize(("name", "content"), [("a.zip", b"PK\3\4"), ("a.steps", b'type "plum"')])
+def test_the_output_has_the_format_that_its_ending_names(pane, name, content):
+    pane.record("sh", "-c", "echo ready; read word", options=("-o", name))
+    pane.see("ready")
+    pane.keys("plum", "Enter")
+    pane.ends_with(0)
+
+    assert f"recorded {name}" in pane.screen
+    assert [path.name for path in pane.folder.glob("a.*")] == [name]
+    assert content in (pane.folder / name).read_bytes()
+    pane.journal = pane.folder / name
+    pane.replays()
+
+
 def test_a_query_gets_one_answer_and_the_shell_gets_none(pane):
     pane.record(*python(LISTENER + r'os.write(1, b"\x1b[c\x1b[6n")'), "\x1b[6n\x1b[>c")
     pane.see(r"b'\x1b[1;1R\x1b[>1;277;0c'")

@@ -15,11 +15,11 @@ from textmcp.errors import Code, TextmcpError
 @click.command("record", cls=TakesCommand)
 @app_options
 @fixture_option
-@click.option("-o", "--output", type=FILE, metavar="FILE", help="Journal to this new file.")
+@click.option("-o", "--output", type=FILE, metavar="FILE", help="A new .db, .steps or .zip file.")
 def record_command(output: Path | None, **settings: Any) -> None:
     """Use the app in your own terminal, and journal it."""
     require_posix()
-    from textmcp.files import check_target
+    from textmcp.files import check_target, free_name
     from textmcp.project.recordings import automatic_journal
     from textmcp.record.console import Console
     from textmcp.record.session import RecordedSession
@@ -32,18 +32,47 @@ def record_command(output: Path | None, **settings: Any) -> None:
         raise launch.nothing_to_run
     journal = output or automatic_journal(launch.root, launch.name)
     check_target(journal, over="nothing")
+    if _is_exported(journal):
+        journal = free_name(journal.with_name(f"{journal.name}.db"))
     recorded = RecordedSession(LiveSession(launch, journal), console)
-    recorder = recorded.session.recorder
+    recorder, exported = recorded.session.recorder, None
     try:
         status = recorded.run()
+        if output and output != journal and recorder.path:
+            exported = _export(recorder.path, output)
     except TextmcpError as error:
         if error.code == Code.START_FAILED and recorder.path:
             recorder.path.unlink()  # it holds nothing, and would be in the way of the next try
         raise
     finally:
         with suppress(OSError):  # the terminal has gone
-            say_where(recorder.path, recorder.problem)
+            say_where(exported or recorder.path, recorder.problem)
     sys.exit(status)
+
+
+def _is_exported(output: Path) -> bool:
+    """Whether it must be made from a plain journal, once the session is over."""
+    if output.suffix.lower() == ".db":
+        return False
+    from textmcp.export.formats import ENDINGS  # slow to import
+
+    return output.suffix.lower() in ENDINGS
+
+
+def _export(source: Path, output: Path) -> Path:
+    """The journal is removed, unless this fails."""
+    from textmcp.export.formats import export
+    from textmcp.files import check_target, discard
+    from textmcp.journal.reader import Journal
+
+    check_target(output, over="nothing")
+    with Journal(source) as journal:
+        report = export(journal, output)
+    discard(source)
+    with suppress(OSError):
+        for line in report:
+            say(line, err=True)
+    return output
 
 
 def say_where(journal: Path | None, problem: str | None) -> None:
