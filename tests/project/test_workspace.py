@@ -25,11 +25,14 @@ def with_service(root, command, more=""):
 
 
 def test_a_fresh_home_hides_history_and_keeps_toolchains(tmp_path):
-    (tmp_path / ".cargo").mkdir()
-    own = {"HOME": str(tmp_path), "HISTFILE": "h", "XDG_DATA_HOME": "d", "GOPATH": "g"}
-    env = moved_home(own, tmp_path / "new")
+    for folder in (".cargo", "Library/Caches/go-build", "data/hatch"):
+        (tmp_path / folder).mkdir(parents=True)
+    own = {"HOME": str(tmp_path), "HISTFILE": "h", "GOPATH": "g"}
+    env = moved_home(own | {"XDG_DATA_HOME": f"{tmp_path}/data"}, tmp_path / "new")
     assert env["XDG_DATA_HOME"] == f"{tmp_path}/new/.local/share"
     assert (env["CARGO_HOME"], env["GOPATH"]) == (f"{tmp_path}/.cargo", "g")
+    assert env["GOCACHE"] == f"{tmp_path}/Library/Caches/go-build"
+    assert env["HATCH_DATA_DIR"] == f"{tmp_path}/data/hatch"
     assert not {"HISTFILE", "RUSTUP_HOME"} & env.keys()
 
 

@@ -1,7 +1,8 @@
 """A throw-away home, in which an app finds no history and leaves none."""
 
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 XDG_FOLDERS = {
@@ -12,20 +13,30 @@ XDG_FOLDERS = {
     "XDG_RUNTIME_DIR": ".run",
 }
 LEADS_BACK = re.compile(r".*HISTFILE|(PYTHON|NODE_REPL|PSQL|SQLITE)_HISTORY|ZDOTDIR")
+# Where some tools put the same on macOS.
+MACOS_FOLDERS = {
+    "XDG_CONFIG_HOME": "Library/Application Support",
+    "XDG_CACHE_HOME": "Library/Caches",
+    "XDG_DATA_HOME": "Library/Application Support",
+}
 # What is installed in the real home, without which the app might not build or start.
 TOOLCHAINS = {
-    "PYTHONUSERBASE": ".local",
-    "PYENV_ROOT": ".pyenv",
-    "UV_CACHE_DIR": ".cache/uv",
-    "UV_PYTHON_INSTALL_DIR": ".local/share/uv/python",
-    "CARGO_HOME": ".cargo",
-    "RUSTUP_HOME": ".rustup",
-    "GOPATH": "go",
-    "GOCACHE": ".cache/go-build",
-    "VOLTA_HOME": ".volta",
-    "COREPACK_HOME": ".cache/node/corepack",
-    "ASDF_DATA_DIR": ".asdf",
-    "MISE_DATA_DIR": ".local/share/mise",
+    "PYTHONUSERBASE": "HOME/.local",
+    "PYENV_ROOT": "HOME/.pyenv",
+    "UV_CACHE_DIR": "XDG_CACHE_HOME/uv",
+    "UV_PYTHON_INSTALL_DIR": "XDG_DATA_HOME/uv/python",
+    "POETRY_CACHE_DIR": "XDG_CACHE_HOME/pypoetry",
+    "POETRY_CONFIG_DIR": "XDG_CONFIG_HOME/pypoetry",
+    "HATCH_DATA_DIR": "XDG_DATA_HOME/hatch",
+    "CARGO_HOME": "HOME/.cargo",
+    "RUSTUP_HOME": "HOME/.rustup",
+    "GOPATH": "HOME/go",
+    "GOCACHE": "XDG_CACHE_HOME/go-build",
+    "GOENV": "XDG_CONFIG_HOME/go/env",
+    "VOLTA_HOME": "HOME/.volta",
+    "COREPACK_HOME": "XDG_CACHE_HOME/node/corepack",
+    "ASDF_DATA_DIR": "HOME/.asdf",
+    "MISE_DATA_DIR": "XDG_DATA_HOME/mise",
 }
 
 
@@ -36,11 +47,17 @@ def furnish(home: Path) -> None:
 
 def moved_home(env: Mapping[str, str], home: Path) -> dict[str, str]:
     """`env`, for a program that lives in `home`."""
-    real = Path(env.get("HOME") or home)
-    installed = {name: real / folder for name, folder in TOOLCHAINS.items()}
     return {
-        **{name: str(folder) for name, folder in installed.items() if folder.is_dir()},
+        **dict(_toolchains(env, Path(env.get("HOME") or home))),
         **{name: value for name, value in env.items() if not LEADS_BACK.fullmatch(name)},
         **{name: str(home / folder) for name, folder in XDG_FOLDERS.items()},
         "HOME": str(home),
     }
+
+
+def _toolchains(env: Mapping[str, str], real_home: Path) -> Iterator[tuple[str, str]]:
+    for name, place in TOOLCHAINS.items():
+        base, rest = place.split("/", 1)
+        folders = (env.get(base) or XDG_FOLDERS.get(base, ""), MACOS_FOLDERS.get(base, ""))
+        if found := next(filter(os.path.exists, (real_home / at / rest for at in folders)), None):
+            yield name, str(found)
