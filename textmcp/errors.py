@@ -41,9 +41,3 @@ class TextmcpError(Exception):
 
     def __str__(self) -> str:
         return f"{self.code} {self.message}"
-
-
-def missing_extra(extra: str, purpose: str) -> TextmcpError:
-    return TextmcpError(
-        Code.MISSING_EXTRA, f"{purpose} needs the {extra} extra: pip install 'textmcp[{extra}]'"
-    )

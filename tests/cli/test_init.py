@@ -1,11 +1,15 @@
 import json
+import shutil
 import sys
 import tomllib
 
 import pytest
+from click.testing import CliRunner
 
 from tests.support import app, python, textmcp
+from textmcp.cli import textmcp as commands
 from textmcp.project.manifests import find_app
+from textmcp.replay.first_test import write_first_test
 
 SCRIPTS = '[project]\nname = "my_shop"\n[project.scripts]\nother = "a:b"\nmy-shop = "shop.cli:main"'
 CRATE = '[package]\nname = "shop"'
@@ -24,12 +28,33 @@ def furnish(root, files):
         ({"pyproject.toml": SCRIPTS, ".venv/bin/my-shop": ""}, "{root}/.venv/bin/my-shop"),
         ({"pyproject.toml": SCRIPTS, "shop/cli.py": ""}, f"{{bin}}/python -c {SHOP}"),
         ({"pyproject.toml": '\ufeff[tool.poetry.scripts]\nshop = "shop:main"'}, "shop"),
+        (
+            {"pyproject.toml": SCRIPTS, "env/pyvenv.cfg": "", "env/bin/my-shop": ""},
+            "{root}/env/bin/my-shop",
+        ),
+        (
+            {"pyproject.toml": SCRIPTS, "../uv.lock": "", "../.venv/bin/my-shop": ""},
+            "{root}/../.venv/bin/my-shop",
+        ),
+        ({"pyproject.toml": SCRIPTS, "poetry.lock": "", "shop/cli.py": ""}, "poetry run my-shop"),
+        (
+            {"pyproject.toml": "", "main.py": "", ".venv/bin/python": ""},
+            "{root}/.venv/bin/python {root}/main.py",
+        ),
         ({"pyproject.toml": "", "src/shop/__main__.py": ""}, "{bin}/python -m shop"),
         ({"pyproject.toml": "", "package.json": {"main": "a.js"}, "a.js": ""}, "node {root}/a.js"),
         ({"package.json": {"bin": "./a.ts"}, "a.ts": "#!/usr/bin/env bun"}, "bun {root}/a.ts"),
         (
             {"package.json": {"bin": {"shop": "dist/unbuilt.js"}, "scripts": {"start": "tsx ."}}},
-            "npm run --silent start",
+            "npm run --silent --no-update-notifier start",
+        ),
+        (
+            {"package.json": {"bin": "dist/unbuilt.js", "scripts": {"dev": "tsc --watch"}}},
+            "node {root}/dist/unbuilt.js",
+        ),
+        (
+            {"package.json": {"bin": "a.ts"}, "a.ts": "#!/usr/bin/env -S npx tsx\r\n"},
+            "npx tsx {root}/a.ts",
         ),
         ({"Cargo.toml": CRATE, "src/main.rs": ""}, "cargo run --quiet"),
         (
@@ -43,15 +68,18 @@ def furnish(root, files):
         ({"Cargo.toml": CRATE, "src/lib.rs": ""}, None),
         ({"go.mod": "module x.org/shop", "main.go": "// Shop.\npackage main"}, "go run ."),
         (
-            {"go.mod": "module x.org/shop/v2"}
+            {"go.mod": "module x.org/shop/v2 // new\r\n"}
+            | {"gen.go": "//go:build ignore\n\npackage main"}
             | {f"cmd/{name}/main.go": "package main" for name in ("gen", "shop")},
             "go run ./cmd/shop",
         ),
     ],
 )
-def test_the_command_is_found(tmp_path, files, command):
-    furnish(tmp_path, files)
-    program = find_app(tmp_path)
+def test_the_command_is_found(tmp_path, monkeypatch, files, command):
+    (tmp_path / "poetry").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    furnish(tmp_path / "project", files)
+    program = find_app(tmp_path / "project")
     assert (program and " ".join(program.command)) == command
 
 
@@ -76,15 +104,42 @@ def test_a_screen_that_would_differ_tomorrow_is_awaited_by_its_words(tmp_path):
     assert (tmp_path / "recordings/start.steps").read_text().endswith('wait_for "Daily orders"\n')
 
 
-def test_nothing_is_left_if_the_app_does_not_start(tmp_path):
-    result = textmcp("init", "--", *python("raise KeyError('no shop')"), cwd=tmp_path)
-    assert (result.returncode, "KeyError: 'no shop'" in result.stderr) == (125, True)
-    assert list(tmp_path.iterdir()) == []
+def test_a_compilers_warning_is_no_part_of_the_test(tmp_path):
+    command = ["sh", "-c", r"printf 'warning: unused variable\n --> main.rs\n\nShop'; cat"]
+    launch = f"launch command={json.dumps(command)}"
+    assert write_first_test(test := tmp_path / "a.steps", launch, is_built=True).same
+    assert test.read_text().splitlines()[-1].startswith('wait_for "Shop" idle=true')
+
+
+def test_an_app_that_is_not_installed_leaves_nothing_and_gets_advice(tmp_path):
+    files = {"pyproject.toml": SCRIPTS, "uv.lock": "", "shop.py": "raise KeyError('no shop')"}
+    furnish(tmp_path, files)
+    result = textmcp("init", cwd=tmp_path, env={"PYTHONDONTWRITEBYTECODE": "1"})
+    assert result.returncode == 125
+    for words in ("The app exited 1.", "KeyError: 'no shop'", "run `uv sync`"):
+        assert words in result.stderr
+    assert {path.name for path in tmp_path.iterdir()} == files.keys()
+
+
+def test_a_monorepo_leads_to_its_app_which_is_tested_from_any_folder(tmp_path, monkeypatch):
+    def run(*words):
+        return CliRunner().invoke(commands, words).output
+
+    ready = {"package.json": {"bin": "a.js"}, "a.js": ""}
+    for folder in ("apps/shop", "node_modules/other"):
+        furnish(tmp_path / folder, ready)
+    monkeypatch.chdir(tmp_path)
+    assert run("init").splitlines()[1:] == ["Or its folder: textmcp init apps/shop"]
+    (tmp_path / "apps/shop/.venv/bin").mkdir(parents=True)
+    (tmp_path / "apps/shop/.venv/bin/greet").symlink_to(shutil.which("echo"))
+    output = run("init", "apps/shop", "--", "greet", "hello")
+    assert "The app ended by itself" in output and "`textmcp test apps/shop`" in output
+    assert "1 passed" in run("test", "apps/shop")
+    monkeypatch.chdir(tmp_path / "apps/shop/.venv")
+    assert "1 passed" in run("test")
 
 
 def test_textmcp_installed_as_a_tool_lends_the_app_no_python(tmp_path, monkeypatch):
-    for name in ("tool/uv-receipt.toml", "pyproject.toml", "shop/__main__.py"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).touch()
-    monkeypatch.setattr("textmcp.project.manifests.OWN_BIN", tmp_path / "tool/bin")
+    furnish(tmp_path, {"tool/uv-receipt.toml": "", "pyproject.toml": "", "shop/__main__.py": ""})
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "tool"))
     assert find_app(tmp_path).command == ["python3", "-m", "shop"]

@@ -51,7 +51,9 @@ def _import_our_package() -> None:
 
 
 def _check_textual() -> str | None:
-    remedy = f"Install it: {sys.executable} -m pip install 'textual>=8,<9' (or 'textmcp[app]')."
+    from textmcp.installation import install_command
+
+    remedy = f"Install it: {install_command('textual>=8,<9')} (or 'textmcp[app]')."
     try:
         from textual import __version__
     except ImportError:

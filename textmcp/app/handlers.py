@@ -8,7 +8,6 @@ from __future__ import annotations
 import asyncio
 import base64
 import inspect
-import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.client import responses
@@ -17,6 +16,7 @@ from urllib.parse import quote, unquote
 
 from textmcp.bridge.channel import Message, RequestError
 from textmcp.bridge.logs import Logs
+from textmcp.installation import install_command
 from textmcp.paths import Location, Params
 
 from .calling import call, resolve
@@ -139,7 +139,7 @@ class Handlers:
         try:
             import httpx2
         except ImportError as error:
-            remedy = f"Install it: {sys.executable} -m pip install httpx2"
+            remedy = f"Install it: {install_command('httpx2')}"
             raise ImportError(f"fetch needs httpx2. {remedy}") from error
 
         if "body" in options:  # As the fetch tool, and a browser, call it.

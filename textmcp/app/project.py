@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from textmcp.bridge.logs import error_text
+from textmcp.installation import install_command
 from textmcp.paths import Location, Params, RoutePattern
 
 from .imports import import_file, open_project
@@ -87,7 +87,7 @@ class Project:
             places.append((error.filename, error.lineno))
             reason = error.msg
         elif isinstance(error, ModuleNotFoundError) and error.name == "starlette":
-            reason += f". Install it: {sys.executable} -m pip install starlette"
+            reason += f". Install it: {install_command('starlette')}"
         ours = [f"{name}:{line}" for path, line in places if (name := self._own_name(Path(path)))]
         place = ours[-1] if ours else file
         return ": ".join(str(part) for part in (place, type(error).__name__, reason) if part)

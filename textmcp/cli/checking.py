@@ -1,5 +1,6 @@
 """The commands that run a test: a journal, or a `.steps` file."""
 
+import os
 import sys
 from collections.abc import Callable, Hashable, Sequence
 from functools import wraps
@@ -160,6 +161,15 @@ def replay_command(
     sys.exit(exit_status([outcome]))
 
 
+def _recordings_folder() -> Path:
+    """The one here, or else that of the project which this folder is in."""
+    if not (folder := Path("recordings")).exists():
+        from textmcp.cli.clients.root import find_root
+
+        return Path(os.path.relpath(find_root(None) / folder))
+    return folder
+
+
 @click.command("test", cls=TakesCommand, short_help="Run the tests in recordings/, or those named.")
 @click.argument("paths", metavar="[PATH...]", nargs=-1, type=FILE)
 @click.option(
@@ -189,7 +199,7 @@ def test_command(
     from textmcp.replay.outcome import Outcome
     from textmcp.replay.suite import check_all, find_tests, write_junit
 
-    paths, recordings, outcomes = paths or (Path("recordings"),), [], []
+    paths, recordings, outcomes = paths or (_recordings_folder(),), [], []
     shown: dict[Hashable, str] = {}
 
     def conclude(outcome: Outcome) -> None:

@@ -4,8 +4,9 @@ import os
 import shlex
 import sys
 from contextlib import ExitStack, suppress
-from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING
 
 import click
@@ -15,10 +16,11 @@ from textmcp.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
     from textmcp.project.manifests import Program
+    from textmcp.replay.outcome import Outcome
 
 FIRST_TEST = Path("recordings/start.steps")
 FRESH_HOME = "each run has a throw-away HOME, so none sees your own files or another run's"
-NEXT = "Run it with `textmcp test`. To let an agent write more, run `textmcp setup CLIENT`."
+ENDED = "The app ended by itself. If it needs arguments to stay open, add them to `command`."
 
 
 @click.command("init", cls=TakesCommand, short_help="Write a config, and a first test that passes.")
@@ -51,24 +53,31 @@ def init_command(root: Path, command: list[str] | None) -> None:
         undo.pop_all()
     source = f" The command is from {program.source}." if program.source else ""
     say(f"Wrote {' and '.join(os.path.relpath(path) for path in written)}.{source}")
-    say(NEXT)
+    folder = "" if root == Path.cwd() else f" {shlex.quote(os.path.relpath(root))}"
+    in_ci = f" In CI, run `{program.install}` first." if program.install else ""
+    say(f"Run the test with `textmcp test{folder}`.{in_ci}")
+    say(f"To let an agent write more, run `textmcp setup CLIENT{folder}`.")
 
 
 def _program(root: Path, given: list[str] | None, configured: list[str] | None) -> "Program":
     """An empty command is that of an app/ directory."""
     from textmcp.project.config import has_pages
     from textmcp.project.launch import Launch
-    from textmcp.project.manifests import Program, find_app
+    from textmcp.project.manifests import Program, apps_below, find_app, in_virtualenv
 
     if given:
-        launch = Launch.of(root, use_config=False, command=given)
+        command = [in_virtualenv(root, given[0]) or given[0], *given[1:]]
+        launch = Launch.of(root, use_config=False, command=command)
         return Program(launch.portable()["command"])
     if configured or has_pages(root):
         return Program(configured or [])
     if program := find_app(root):
         return program
     message = f"No pyproject.toml, package.json, Cargo.toml or go.mod in {root} names an app."
-    raise TextmcpError(Code.BAD_CONFIG, f"{message} Give its command: textmcp init -- COMMAND")
+    message += " Give its command: textmcp init -- COMMAND"
+    for folder in islice(apps_below(root), 10):
+        message += f"\nOr its folder: textmcp init {shlex.quote(os.path.relpath(folder))}"
+    raise TextmcpError(Code.BAD_CONFIG, message)
 
 
 def _write_config(root: Path, program: "Program") -> Path:
@@ -91,25 +100,37 @@ def _write_config(root: Path, program: "Program") -> Path:
 def _write_test(root: Path, program: "Program") -> Path:
     from textmcp.project.config import load_config
     from textmcp.project.manifests import is_built
-    from textmcp.replay.first_test import write_first_test
-    from textmcp.replay.report import details
+    from textmcp.replay.first_test import last_step, write_first_test
     from textmcp.replay.steps.values import write_call
 
     config = load_config(root)
-    is_other = program.command not in ([], config.command)  # than a config that was there
-    own = {"command": program.command, "env": program.env} if is_other else {}
-    settings = {key: own[key] for key in own if own[key]} | {
-        "cols": config.cols,
-        "rows": config.rows,
-    }
+    settings: dict[str, object] = {"cols": config.cols, "rows": config.rows}
+    if program.command not in ([], config.command):  # the config was there before
+        env = {"env": program.env} if program.env else {}
+        settings = {"command": program.command, **env, **settings}
     say(f"Starting {shlex.join(program.command) or 'app/'}", err=True)
     launch = write_call("launch", settings)
     outcome = write_first_test(root / FIRST_TEST, launch, is_built(program.command))
     if not outcome.same:
-        say(outcome.error or "\n".join(details(replace(outcome, notes=[]))[1:]), err=True)
-        say("The app did not start, so nothing was written. Give its command after --.", err=True)
+        say(_failure(outcome, program), err=True)
         sys.exit(COULD_NOT_START)
+    if (step := last_step(outcome)) and step.status and step.status.ended:
+        say(ENDED, err=True)
     return root / FIRST_TEST
+
+
+def _failure(outcome: "Outcome", program: "Program") -> str:
+    from textmcp.replay.first_test import last_step
+
+    cause = outcome.error or "The app's first screen did not come."
+    if not outcome.error and (step := last_step(outcome)) and step.frame:
+        cause = f"The app {step.status}." if step.has_crashed else step.error or cause
+        cause = f"{cause.splitlines()[0]} Its screen:\n\n{indent(step.frame.text, '    ')}\n"
+    install = f" If the app is not installed or built yet, run `{program.install}`."
+    return (
+        f"{cause}\nNothing was written.{install if program.install else ''}\n"
+        "To start it another way, or with arguments: textmcp init -- COMMAND"
+    )
 
 
 def _remove(test: Path) -> None:

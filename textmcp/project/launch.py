@@ -12,10 +12,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from textmcp.errors import Code, TextmcpError, missing_extra
+from textmcp.errors import Code, TextmcpError
 from textmcp.host.locales import with_utf8_locale
 from textmcp.host.pins import Clock, Pins
 from textmcp.host.ports import SERVICE_PORT
+from textmcp.installation import needs_extra
 from textmcp.journal.model import Json, StoredFile
 from textmcp.project.config import Config, ProjectConfig, ServiceConfig, load_config
 from textmcp.project.fixture import read_fixture
@@ -262,7 +263,7 @@ class Launch:
         if any(self.root.glob(".venv/lib/python*/site-packages/textual")):
             return str(self.root / ".venv/bin/python")
         if importlib.util.find_spec("textual") is None:
-            raise missing_extra("app", "Serving an app/ directory")
+            raise TextmcpError(Code.MISSING_EXTRA, f"An app/ directory {needs_extra('app')}")
         return sys.executable
 
 

@@ -1,35 +1,34 @@
 """Finding the command of a project's app in the files that its language keeps."""
 
 import json
+import os
 import re
 import shutil
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.installation import tool_installer
 from textmcp.project.launch import OWN_BIN
 
-NODE_LOCKS = {"bun.lock": "bun", "bun.lockb": "bun", "pnpm-lock.yaml": "pnpm"}
-# uv and pipx leave these in an environment that they made for one tool.
-TOOL_RECEIPTS = ("uv-receipt.toml", "pipx_metadata.json")
+PYTHON_LOCKS = {"uv.lock": "uv sync", "poetry.lock": "poetry install", "pdm.lock": "pdm install"}
+NODE_LOCKS = {"bun.lock": "bun", "bun.lockb": "bun", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
+# In a fresh home, npm would ask its registry for a newer npm at every run.
+NPM_RUN = ["npm", "run", "--silent", "--no-update-notifier"]
 
 
 class Program(NamedTuple):
     command: list[str]
-    source: str = ""  # the file that says so
     env: dict[str, str] | None = None
+    install: str = ""  # the shell command that gets it ready in a new checkout
+    source: str = ""  # the file that names it
 
 
 def find_app(root: Path) -> Program | None:
-    readers: dict[str, Callable[[Path, str], Program | None]] = {
-        "pyproject.toml": _python,
-        "package.json": _node,
-        "Cargo.toml": _rust,
-        "go.mod": _go,
-    }
-    for name, read in readers.items():
+    for name, read in READERS.items():
         if (root / name).is_file():
             try:
                 program = read(root, (root / name).read_text(encoding="utf-8-sig"))
@@ -41,9 +40,28 @@ def find_app(root: Path) -> Program | None:
     return None
 
 
+def apps_below(root: Path) -> Iterator[Path]:
+    """The folders of a monorepo that have an app."""
+    files = (file for name in READERS for up in ("*", "*/*") for file in root.glob(f"{up}/{name}"))
+    for folder in sorted({file.parent for file in files}):
+        if not re.search(r"(^|/)(\.|node_modules/)", folder.relative_to(root).as_posix()):
+            with suppress(TextmcpError, OSError):
+                if find_app(folder):
+                    yield folder
+
+
 def is_built(command: list[str]) -> bool:
     """Whether it compiles the app first, which may take minutes."""
     return command[:2] in (["cargo", "run"], ["go", "run"])
+
+
+def in_virtualenv(root: Path, name: str) -> str | None:
+    """The config's word for a program of the project's virtual environment, active or not."""
+    own = [root / ".venv", *(file.parent for file in sorted(root.glob("*/pyvenv.cfg")))]
+    shared = [folder / ".venv" for folder in _workspace(root) if (folder / "uv.lock").exists()]
+    programs = (folder / "bin" / name for folder in own + shared if "/" not in name)
+    program = next(filter(Path.is_file, programs), None)
+    return f"{{root}}/{os.path.relpath(program, root)}" if program else None
 
 
 def _python(root: Path, text: str) -> Program | None:
@@ -51,47 +69,66 @@ def _python(root: Path, text: str) -> Program | None:
     tables = (values.get("project", {}), values.get("tool", {}).get("poetry", {}))
     scripts = {name: entry for table in tables for name, entry in table.get("scripts", {}).items()}
     project = next((table["name"] for table in tables if "name" in table), root.name)
-    python = _interpreter(root)
-    folder = "src" if (root / "src").is_dir() else "."
-    env = {"PYTHONPATH": "{root}/src" if folder == "src" else "{root}"}
-    if not (name := _likeliest(scripts, project)):
-        packages = (main.parent.name for main in (root / folder).glob("*/__main__.py"))
-        package = _likeliest(sorted(packages), project)
-        return Program([python, "-m", package], env=env) if package else None
-    if (root / ".venv/bin" / name).exists():
-        return Program([f"{{root}}/.venv/bin/{name}"])
-    module, _, function = str(scripts[name]).partition("[")[0].replace(" ", "").partition(":")
-    # A program of that name may be a stranger, but an installed script imports its module.
+    install = _by_lock_file(root, PYTHON_LOCKS) or "pip install -e ."
+    python = in_virtualenv(root, "python")
+    # Poetry keeps its environment outside the project, where only Poetry can find it.
+    needs_poetry = install == "poetry install" and not python and shutil.which("poetry")
+    runner = ["poetry", "run"] if needs_poetry else []
+    python = python or ("python3" if runner or tool_installer() else "{bin}/python")
+    sources = root / "src" if (root / "src").is_dir() else root
+    env = {"PYTHONPATH": "{root}" if sources == root else "{root}/src"}
+    if name := _likeliest(scripts, project):
+        entry = str(scripts[name]).partition("[")[0].replace(" ", "")
+        module, _, function = entry.partition(":")
+        script = name if runner else in_virtualenv(root, name) or _installed_script(name, module)
+        top = sources / module.partition(".")[0]
+        if script or not (top.is_dir() or top.with_suffix(".py").is_file()):
+            return Program([*runner, script or name], install=install)
+        source = f"import sys, {module}; sys.exit({module}.{function}())"
+        return Program([python, "-c", source], env, install)
+    packages = sorted(main.parent.name for main in sources.glob("*/__main__.py"))
+    if package := _likeliest(packages, project):
+        return Program([*runner, python, "-m", package], env, install)
+    for file in ("main.py", "app.py", f"{project.replace('-', '_')}.py"):
+        if (root / file).is_file():
+            return Program([*runner, python, f"{{root}}/{file}"], install=install)
+    return None
+
+
+def _installed_script(name: str, module: str) -> str | None:
+    """An unrelated program may have that name, but the project's script imports its module."""
     for word, path in ((f"{{bin}}/{name}", OWN_BIN / name), (name, shutil.which(name))):
         if path and Path(path).is_file() and f"from {module} ".encode() in Path(path).read_bytes():
-            return Program([word])
-    source = f"import sys, {module}; sys.exit({module}.{function}())"
-    top = root / folder / module.partition(".")[0]
-    is_here = top.is_dir() or top.with_suffix(".py").is_file()
-    return Program([python, "-c", source], env=env) if is_here else Program([name])
-
-
-def _interpreter(root: Path) -> str:
-    """The one that is likeliest to have the app's packages."""
-    if (root / ".venv/bin/python").exists():
-        return "{root}/.venv/bin/python"
-    is_alone = any((OWN_BIN.parent / name).exists() for name in TOOL_RECEIPTS)
-    return "python3" if is_alone else "{bin}/python"
+            return word
+    return None
 
 
 def _node(root: Path, text: str) -> Program | None:
     package = json.loads(text)
     project = package.get("name", root.name).rpartition("/")[2]
-    bins = package.get("bin") or {}
+    bins, scripts = package.get("bin") or {}, package.get("scripts", {})
     bins = {project: bins} if isinstance(bins, str) else bins
-    manager = next((name for lock, name in NODE_LOCKS.items() if (root / lock).exists()), "npm")
-    script = next((name for name in ("start", "dev") if name in package.get("scripts", {})), None)
-    files = [bins.get(_likeliest(bins, project)), None if script else package.get("main")]
-    for file in (Path(name) for name in files if name and (root / name).is_file()):
-        with (root / file).open(errors="replace") as source:
-            named = re.match(r"#!\S+/(?:env +(?:-S +)?)?(\w+)", source.readline())
-        return Program([named[1] if named else "node", f"{{root}}/{file.as_posix()}"])
-    return Program([manager, "run", "--silent", script]) if script else None
+    manager = _by_lock_file(root, NODE_LOCKS) or "npm"
+    install = f"{manager} install" + (f" && {manager} run build" if "build" in scripts else "")
+    run = [manager, "run", "--silent"] if manager in ("bun", "pnpm") else NPM_RUN
+    file, main = bins.get(_likeliest(bins, project)), package.get("main")
+    # A `dev` script beside a `bin` that is not built yet is usually the compiler's watch mode.
+    if file and ((root / file).is_file() or "start" not in scripts):
+        return Program(_node_file(root, file), install=install)
+    if script := next((name for name in ("start", "dev") if name in scripts), None):
+        return Program([*run, script], install=install)
+    if main and (root / main).is_file():
+        return Program(_node_file(root, main), install=install)
+    return None
+
+
+def _node_file(root: Path, name: str) -> list[str]:
+    """It is run as its #! line says, though it may not be executable."""
+    first_line = ""
+    with suppress(OSError), (root / name).open(encoding="utf-8-sig", errors="replace") as source:
+        first_line = source.readline()
+    named = re.match(r"#! *\S*/(?:env +(?:-S +)?)?(.+)", first_line)
+    return [*(named[1].split() if named else ["node"]), f"{{root}}/{Path(name).as_posix()}"]
 
 
 def _rust(root: Path, text: str) -> Program | None:
@@ -99,37 +136,65 @@ def _rust(root: Path, text: str) -> Program | None:
     members = manifest.get("workspace", {}).get("members", [])
     files = (file for member in members for file in sorted(root.glob(f"{member}/Cargo.toml")))
     crates = {root: manifest} | {f.parent: tomllib.loads(f.read_text("utf-8-sig")) for f in files}
-    for folder, crate in crates.items():
-        if binaries := _binaries(folder, crate):
-            package = crate["package"]
-            name = package.get("default-run") or _likeliest(binaries, package["name"])
-            which = ["--package", package["name"]] * (folder != root)
-            which += ["--bin", name] * (len(binaries) > 1)
-            return Program(["cargo", "run", "--quiet", *which])
-    return None
+    apps = {crate["package"]["name"]: at for at, crate in crates.items() if _binaries(at, crate)}
+    if not (package := _likeliest(apps, manifest.get("package", {}).get("name", root.name))):
+        return None
+    folder = apps[package]
+    binaries = _binaries(folder, crates[folder])
+    command = ["cargo", "run", "--quiet"]
+    if folder != root:
+        command += ["--package", package]
+    if len(binaries) > 1 and "default-run" not in crates[folder]["package"]:
+        command += ["--bin", _likeliest(binaries, package) or package]
+    return Program(command, install="cargo build")
 
 
 def _binaries(folder: Path, crate: dict[str, Any]) -> list[str]:
     if "package" not in crate:
         return []
     named = [target["name"] for target in crate.get("bin", [])]
-    main = [crate["package"]["name"]] * (not named and (folder / "src/main.rs").exists())
-    return list(dict.fromkeys(main + named + sorted(p.stem for p in folder.glob("src/bin/*"))))
+    if not named and (folder / "src/main.rs").exists():
+        named = [crate["package"]["name"]]
+    return list(dict.fromkeys(named + sorted(path.stem for path in folder.glob("src/bin/*"))))
 
 
 def _go(root: Path, text: str) -> Program | None:
-    def is_main(folder: Path) -> bool:
-        sources = (file.read_bytes() for file in folder.glob("*.go"))
-        return any(re.search(rb"(?m)^package main\b", source) for source in sources)
-
-    module = re.search(r"(?m)^module\s+\S*?([^/\s]+)(?:/v\d+)?\s*$", text)
-    commands = [folder.name for folder in sorted(root.glob("cmd/*")) if is_main(folder)]
+    module = re.search(r'(?m)^module\s+\S*?([^/\s"]+)(?:/v\d+)?"?\s*(?://.*)?$', text)
+    commands = [folder.name for folder in sorted(root.glob("cmd/*")) if _is_go_main(folder)]
     name = _likeliest(commands, module[1] if module else root.name)
-    package = "." if is_main(root) else name and f"./cmd/{name}"
-    return Program(["go", "run", package]) if package else None
+    package = "." if _is_go_main(root) else name and f"./cmd/{name}"
+    return Program(["go", "run", package], install="go build ./...") if package else None
+
+
+def _is_go_main(folder: Path) -> bool:
+    """A library may keep a code generator, in a file that the build ignores."""
+    sources = [file.read_text("utf-8-sig", "replace") for file in folder.glob("*.go")]
+    built = (source for source in sources if "//go:build ignore" not in source)
+    return any(re.search(r"(?m)^package main\b", source) for source in built)
+
+
+def _workspace(root: Path) -> Iterator[Path]:
+    """The project's folder, and those above it in its repository."""
+    for folder in (root, *root.parents):
+        yield folder
+        if (folder / ".git").exists():
+            return
+
+
+def _by_lock_file(root: Path, locks: dict[str, str]) -> str | None:
+    found = (locks[name] for at in _workspace(root) for name in locks if (at / name).exists())
+    return next(found, None)
 
 
 def _likeliest(names: Iterable[str], project: str) -> str | None:
     """The one that is named as the project is, or else the first."""
     wanted = project.lower().replace("_", "-")
     return min(names, key=lambda name: name.lower().replace("_", "-") != wanted, default=None)
+
+
+READERS: dict[str, Callable[[Path, str], Program | None]] = {
+    "pyproject.toml": _python,
+    "package.json": _node,
+    "Cargo.toml": _rust,
+    "go.mod": _go,
+}

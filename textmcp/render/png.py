@@ -4,7 +4,8 @@ import io
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from textmcp.errors import missing_extra
+from textmcp.errors import Code, TextmcpError
+from textmcp.installation import needs_extra
 from textmcp.terminal.frame import Frame
 from textmcp.terminal.palette import Palette
 
@@ -24,7 +25,7 @@ def frame_to_png(frame: Frame, theme: str | Palette = "dark", max_side: int = MA
 
 def new_canvas(cols: int, rows: int, theme: str | Palette, max_side: int = MAX_SIDE) -> "Canvas":
     if find_spec("PIL") is None:
-        raise missing_extra("images", "Drawing a PNG or GIF")
+        raise TextmcpError(Code.MISSING_EXTRA, f"Drawing a PNG or GIF {needs_extra('images')}")
     from textmcp.render.canvas import Canvas
 
     return Canvas(cols, rows, theme, max_side)

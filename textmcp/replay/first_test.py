@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from textmcp.files import writing
+from textmcp.journal.model import END, Step
 from textmcp.replay.live import replay
 from textmcp.replay.noise import of_the_moment
 from textmcp.replay.outcome import Outcome
@@ -21,56 +22,66 @@ HEADING = """\
 # Add calls below, such as: press "down enter". Put a lone | under one, and
 # `textmcp test --update` writes its frame there.
 """
-VARIES = "# That screen varies between runs or machines, so only some of its words are awaited.\n"
+VARIES = """\
+# That screen varies between runs or machines, so the test only waits for some of its words.
+# If it shows the time or random values, `clock` and `seed` in textmcp.toml can fix those.
+"""
 SOMETHING = 'wait_for regex="\\\\S"'
 BUILD_TIME = " idle=true timeoutMs=600000"
-CONFIRMATIONS = 2  # runs
+RUNS = 3  # that must agree
+COMPILER_WARNING = r"(?ms:^warning\b.*?\n\n)"  # cargo repeats it at every run
 PHRASE = re.compile(r"(?<!\S)[^\W\d_]{2,}(?: [^\W\d_]+){0,4}(?![\w/@.-])")
 
 
 def write_first_test(path: Path, launch: str, is_built: bool) -> Outcome:
     """Returns how its last run went. The file is left there even if that failed."""
-    build_time = BUILD_TIME * is_built
+    patience = BUILD_TIME if is_built else ""
+    await_build = f"{SOMETHING}{patience}\n" if is_built else ""
     with writing(path, over="nothing") as draft:
-        draft.write_text(
-            f"{HEADING}{launch}\n" + f"{SOMETHING}{build_time}\n" * is_built + "|\n", "utf-8"
-        )
+        draft.write_text(f"{HEADING}{launch}\n{await_build}|\n", "utf-8")
     recording = Recording.load(path)
     if not (outcome := update(recording)).same:
         return outcome
     screens = [_last_screen(outcome)]
-    for _ in range(CONFIRMATIONS):
-        if outcome.same:
-            screens.append(_last_screen(outcome := replay(Recording.load(path))))
-    local = _local_words(recording.launch.root)
-    if outcome.same and not _will_vary(screens[0], local):
+    while outcome.same and len(screens) < RUNS:
+        outcome = replay(Recording.load(path))
+        screens.append(_last_screen(outcome))
+    incidental = _incidental(recording.launch.root, is_built)
+    if outcome.same and not _will_vary(screens[0], incidental):
         return outcome
-    phrase = _constant_phrase(screens, local)
+    phrase = _constant_phrase(screens, incidental)
     awaited = f"wait_for {as_json(phrase)}" if phrase else SOMETHING
     with writing(path, over="itself") as draft:
-        draft.write_text(f"{HEADING}{launch}\n{VARIES}{awaited}{build_time}\n", "utf-8")
+        draft.write_text(f"{HEADING}{launch}\n{VARIES}{awaited}{patience}\n", "utf-8")
     return replay(Recording.load(path))
 
 
+def last_step(outcome: Outcome) -> Step | None:
+    """The last that showed the app's screen, before the run closed it."""
+    steps = (pair.actual for pair in reversed(outcome.pairs))
+    return next((step for step in steps if step and step.frame and step.tool != END), None)
+
+
 def _last_screen(outcome: Outcome) -> str:
-    frames = [pair.actual.frame for pair in outcome.pairs if pair.actual and pair.actual.frame]
-    return frames[-1].text if frames else ""
+    step = last_step(outcome)
+    return step.frame.text if step and step.frame else ""
 
 
-def _local_words(root: Path) -> re.Pattern[str]:
-    """What another checkout, or another machine, would show otherwise."""
+def _incidental(root: Path, is_built: bool) -> re.Pattern[str]:
+    """What another checkout, machine or compiler would show otherwise."""
     words = [str(root), str(Path.home()), socket.gethostname().partition(".")[0]]
     with suppress(KeyError, OSError):
         words.append(getpass.getuser())
-    return re.compile("|".join(rf"(?<!\w){re.escape(word)}(?!\w)" for word in words if word[1:]))
+    patterns = [rf"(?<!\w){re.escape(word)}(?!\w)" for word in words if len(word) > 1]
+    return re.compile("|".join([COMPILER_WARNING, *patterns] if is_built else patterns))
 
 
-def _will_vary(screen: str, local: re.Pattern[str]) -> bool:
+def _will_vary(screen: str, incidental: re.Pattern[str]) -> bool:
     moments = [datetime.now(UTC), datetime.now().astimezone()]
-    return bool(local.search(screen)) or any(of_the_moment(screen, moments))
+    return bool(incidental.search(screen)) or any(of_the_moment(screen, moments))
 
 
-def _constant_phrase(screens: list[str], local: re.Pattern[str]) -> str | None:
-    passing = "|".join([local.pattern, *(pattern for _, pattern in SHAPES)])
-    phrases: list[str] = PHRASE.findall(re.sub(passing, "\n", screens[0]))
+def _constant_phrase(screens: list[str], incidental: re.Pattern[str]) -> str | None:
+    varying = "|".join([incidental.pattern, *(pattern for _, pattern in SHAPES)])
+    phrases: list[str] = PHRASE.findall(re.sub(varying, "\n", screens[0]))
     return next((each for each in phrases if all(each in screen for screen in screens)), None)

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import discard, writing
-from textmcp.project.recordings import failure_journal, kept_tests
+from textmcp.project.recordings import FOLDER, failure_journal, kept_tests
 from textmcp.render.words import printable
 from textmcp.replay.jobs import results_of
 from textmcp.replay.live import replay
@@ -23,7 +23,10 @@ from textmcp.session.deadline import never
 def find_tests(paths: Iterable[Path]) -> list[Path]:
     tests: list[Path] = []
     for path in paths:
-        if not (found := kept_tests(path) if path.is_dir() else [path] * path.exists()):
+        found = kept_tests(path) if path.is_dir() else [path] * path.exists()
+        if not found and (path / FOLDER).is_dir():  # a project's folder
+            found = kept_tests(path / FOLDER)
+        if not found:
             advice = "Start with textmcp init, or keep a session with the save tool."
             raise TextmcpError(Code.BAD_FILE, f"No journal at {path}, and no .steps file. {advice}")
         tests += found

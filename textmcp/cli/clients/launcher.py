@@ -1,8 +1,5 @@
 """The words by which a client starts this installation, if possible on a teammate's machine too."""
 
-import importlib.metadata
-import importlib.util
-import json
 import os
 import shutil
 import sys
@@ -10,8 +7,7 @@ import sysconfig
 from pathlib import Path
 
 from textmcp.cli.clients.catalog import NAME, Client
-
-EXTRAS = {"app": "textual", "images": "PIL"}  # and a module that each one brings
+from textmcp.installation import requirement, tool_installer
 
 
 def portable_launcher(client: Client, root: Path) -> list[str] | None:
@@ -25,8 +21,8 @@ def portable_launcher(client: Client, root: Path) -> list[str] | None:
         file = client.file_in(root).relative_to(root).as_posix()
         climb = f"until grep -qs {NAME} {file} || [ . -ef .. ]; do cd ..; done"
         return ["sh", "-c", f'{climb}; exec "$0" "$@"', f"./{inside}"]
-    if _runs_from_uvx():
-        return ["uvx", "--from", _requirement(), NAME]
+    if tool_installer() == "uvx":  # which puts it on PATH for this one call
+        return ["uvx", "--from", requirement(), NAME]
     on_path = shutil.which(NAME)
     is_this_one = on_path and script and script.samefile(on_path)
     return [NAME] if is_this_one or (on_path and not script) else None
@@ -43,20 +39,3 @@ def absolute_launcher() -> list[str]:
 def _script() -> Path | None:
     script = Path(sysconfig.get_path("scripts")).resolve() / NAME
     return script if os.access(script, os.X_OK) else None
-
-
-def _runs_from_uvx() -> bool:
-    """Its environment lies in uv's cache, and is on PATH for this one call."""
-    caches = (folder / "CACHEDIR.TAG" for folder in Path(sys.prefix).parents)
-    return "UV" in os.environ and any(map(os.path.exists, caches))
-
-
-def _requirement() -> str:
-    """What this installation was made from."""
-    extras = [extra for extra, module in EXTRAS.items() if importlib.util.find_spec(module)]
-    name = f"{NAME}[{','.join(extras)}]" if extras else NAME
-    origin = json.loads(importlib.metadata.distribution(NAME).read_text("direct_url.json") or "{}")
-    if vcs := origin.get("vcs_info"):
-        revision = vcs.get("requested_revision", vcs["commit_id"])
-        return f"{name} @ {vcs['vcs']}+{origin['url']}@{revision}"
-    return f"{name} @ {origin['url']}" if origin else name
