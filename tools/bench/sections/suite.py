@@ -1,7 +1,9 @@
 """`textmcp test -j 2` runs 50 saved tests of tests/apps/menu.py, a Python curses app. Each test
-starts it, presses four keys and quits. The apps' own time is that of the same 50 runs, two at once,
-on a bare pseudo-terminal that sends each key once the app has answered the last, and draws nothing.
-The command's start is the time of a suite of one test. Medians of 5, taken in turn.
+starts it, presses four keys and quits. In the second suite the app first imports click, pydantic
+and Rich, so that it takes about as long to start as a usual one. The apps' own time is that of the
+same 50 runs, two at once, on a bare pseudo-terminal that sends each key once the app has answered
+the last, and draws nothing. The command's start is the time of a suite of one test. Medians of 3,
+taken in turn.
 """
 
 import os
@@ -14,6 +16,7 @@ import termios
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from textmcp import Session
 from tools.bench.harness import Row, Run, ms, timed
@@ -21,16 +24,30 @@ from tools.bench.processes import in_parallel
 from tools.bench.programs import REPOSITORY
 
 TESTS, JOBS, TARGET = 50, 2, 1.3
-COMMAND = [sys.executable, str(REPOSITORY / "tests/apps/menu.py")]
+MENU = str(REPOSITORY / "tests/apps/menu.py")
+IMPORTS = "import click, pydantic.main, rich.console, rich.markdown, rich.table"
+QUICK_APP = [sys.executable, MENU]
+USUAL_APP = [sys.executable, "-c", f"{IMPORTS}; exec(open({MENU!r}).read())"]
 KEYS = {"down": b"\x1bOB", "enter": b"\r", "up": b"\x1bOA", "q": b"q"}
 PRESSES = ("down", "down", "enter", "up", "q")
 
 
-def run_bare(_: int) -> None:
+class Costs(NamedTuple):
+    """In seconds, on the clock and of the processor."""
+
+    suite: float
+    suite_cpu: float
+    one_test: float
+    one_test_cpu: float
+    apps: float
+    apps_cpu: float
+
+
+def run_bare(command: list[str]) -> None:
     master, slave = pty.openpty()
     termios.tcsetwinsize(slave, (24, 80))
     env = os.environ | {"TERM": "xterm-256color"}
-    with subprocess.Popen(COMMAND, stdin=slave, stdout=slave, env=env):
+    with subprocess.Popen(command, stdin=slave, stdout=slave, env=env):
         while b"picked" not in os.read(master, 65536):
             pass
         for name in PRESSES:
@@ -48,9 +65,10 @@ def cost(work: Callable[[], object]) -> tuple[float, float]:
     return seconds, sum(after[:2]) - sum(before[:2])
 
 
-def measure(run: Run) -> Iterator[Row]:
-    journal, first = run.folder / "session.db", run.folder / "recordings/0.steps"
-    with Session.launch(COMMAND, root=run.folder, cols=80, rows=24, journal=journal) as session:
+def costs_of(app: list[str], root: Path, rounds: int) -> Costs:
+    root.mkdir()
+    first = root / "recordings/0.steps"
+    with Session.launch(app, root=root, cols=80, rows=24, journal=root / "session.db") as session:
         for name in PRESSES:
             session.press(name)
         session.save(first.name)
@@ -59,27 +77,40 @@ def measure(run: Run) -> Iterator[Row]:
 
     def run_suite(path: Path) -> None:
         command = [sys.executable, "-m", "textmcp", "test", "-j", str(JOBS), str(path)]
-        subprocess.run(command, cwd=run.folder, check=True, capture_output=True)
+        subprocess.run(command, cwd=root, check=True, capture_output=True)
 
-    rounds = [
+    samples = [
         (
             *cost(lambda: run_suite(first.parent)),
             *cost(lambda: run_suite(first)),
-            *cost(lambda: list(in_parallel(run_bare, range(TESTS), JOBS))),
+            *cost(lambda: list(in_parallel(run_bare, [app] * TESTS, JOBS))),
         )
-        for _ in range(run.count(5, quick=1))
+        for _ in range(rounds)
     ]
-    suite, suite_cpu, one, one_cpu, own, own_cpu = map(median, zip(*rounds, strict=True))
+    return Costs(*map(median, zip(*samples, strict=True)))
+
+
+def rows_of(title: str, costs: Costs) -> Iterator[Row]:
     yield Row(
-        f"`textmcp test -j {JOBS}` on {TESTS} short tests of a curses app",
-        f"{ms(suite)}, {suite / own:.1f}×",
+        title,
+        f"{ms(costs.suite)}, {costs.suite / costs.apps:.2f}×",
         f"under {TARGET}× the apps' own time",
-        suite < TARGET * own,
-        f"the apps alone {ms(own)}",
+        costs.suite < TARGET * costs.apps,
+        f"the apps alone {ms(costs.apps)}",
     )
-    yield Row("The command's start, with one test", f"{ms(one)}; {ms(one_cpu)} of processor time")
+    app_cpu = costs.apps_cpu / TESTS
     yield Row(
         "Processor time of each further test, beyond its app's",
-        ms((suite_cpu - one_cpu) / (TESTS - 1) - own_cpu / TESTS),
-        baseline=f"the app {ms(own_cpu / TESTS)}",
+        ms((costs.suite_cpu - costs.one_test_cpu) / (TESTS - 1) - app_cpu),
+        baseline=f"the app {ms(app_cpu)}",
     )
+
+
+def measure(run: Run) -> Iterator[Row]:
+    rounds = run.count(3, quick=1)
+    quick = costs_of(QUICK_APP, run.folder / "quick", rounds)
+    yield from rows_of(f"`textmcp test -j {JOBS}` on {TESTS} short tests of a curses app", quick)
+    start = f"{ms(quick.one_test)}; {ms(quick.one_test_cpu)} of processor time"
+    yield Row("The command's start, with one test", start)
+    usual = costs_of(USUAL_APP, run.folder / "usual", rounds)
+    yield from rows_of("The same, of an app with usual imports", usual)
