@@ -7,6 +7,7 @@ import pytest
 
 from tests.node.support import runtime
 from tests.support import eventually, require, textmcp
+from textmcp.journal import provenance
 
 TALKER = """
 const { execFileSync } = require("node:child_process");
@@ -110,13 +111,17 @@ def test_a_session_that_has_gone(launch):
     assert (reply.frame.lines[0], entries) == ("alone", [])
 
 
-@pytest.mark.parametrize(("widths", "status"), [("legacy", 0), ("graphemes", 1)])
+@pytest.mark.parametrize(("version", "status"), [("0.1.0", 0), ("0.2.0", 1)])
 def test_a_released_journal_could_not_know_of_these_errors(
-    launch, tmp_path, monkeypatch, widths, status
+    launch, tmp_path, monkeypatch, version, status
 ):
     command = [runtime("node"), "-e", "console.error('careful'); process.stdin.resume()"]
     with monkeypatch.context() as before:
         before.setenv("TEXTMCP_NO_BRIDGE", "1")
-        with launch(command, journal=tmp_path / "old.db", widths=widths) as session:
+        before.setattr(provenance, "__version__", version)
+        with launch(command, journal=tmp_path / "old.db", widths="legacy") as session:
             session.wait_for("careful")
     assert textmcp("replay", "--live", "old.db", cwd=tmp_path).returncode == status
+    if not status:  # nor can the journal that an update makes of it
+        for words in (["--update", "--", *command, "more"], []):
+            assert textmcp("replay", "--live", "old.db", *words, cwd=tmp_path).returncode == 0

@@ -15,9 +15,9 @@ from tests.support import TEXTMCP, eventually, python
 from textmcp import Journal
 from textmcp.cli import textmcp
 from textmcp.replay.compare import compare
+from textmcp.replay.junit import write_junit
 from textmcp.replay.masks import Masks
 from textmcp.replay.outcome import Outcome
-from textmcp.replay.suite import write_junit
 
 LONG = "n" * 300
 

@@ -197,7 +197,7 @@ def test_command(
     """Run each .steps file and journal (by default those in recordings/)."""
     require_posix()
     from textmcp.replay.outcome import Outcome
-    from textmcp.replay.suite import check_all, find_tests, write_junit
+    from textmcp.replay.suite import check_all, find_tests
 
     paths, recordings, outcomes = paths or (_recordings_folder(),), [], []
     shown: dict[Hashable, str] = {}
@@ -209,6 +209,8 @@ def test_command(
 
     def report_on(outcomes: list[Outcome], theme: str = "dark") -> None:
         if junit:
+            from textmcp.replay.junit import write_junit
+
             write_junit(outcomes, junit)
         write_report(outcomes, report, theme)
         tell_github(outcomes, as_json)

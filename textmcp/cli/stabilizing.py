@@ -52,7 +52,7 @@ def stabilize_command(
 
 def _stabilize(recording: "Recording", runs: int, *, is_alone: bool) -> "Outcome":
     from textmcp.replay.outcome import Outcome
-    from textmcp.replay.stabilize import better_than, stabilize
+    from textmcp.replay.stabilize import advice_against, stabilize
 
     try:
         with progress("Running", runs) as advance:
@@ -61,7 +61,7 @@ def _stabilize(recording: "Recording", runs: int, *, is_alone: bool) -> "Outcome
         if is_alone:
             raise
         findings, outcome = [], Outcome(str(recording.path), error=str(error))
-    for line in filter(None, (better_than(findings, recording), *findings)):
+    for line in filter(None, (advice_against(findings, recording), *findings)):
         say(str(line))
     if not findings and outcome.same:
         say("Nothing varies, so nothing was masked.")

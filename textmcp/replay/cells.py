@@ -26,20 +26,20 @@ class CellLook(NamedTuple):
 
 
 @dataclass
-class Restless:
+class Moving:
     """What was changing without input."""
 
     cells: set[Cell] = field(default_factory=set)
     numbers: set[tuple[int, int]] = field(default_factory=set)  # the nth number of row y: (n, y)
 
-    def __or__(self, other: "Restless") -> "Restless":
-        return Restless(self.cells | other.cells, self.numbers | other.numbers)
+    def __or__(self, other: "Moving") -> "Moving":
+        return Moving(self.cells | other.cells, self.numbers | other.numbers)
 
 
 class Difference(NamedTuple):
     cells: set[Cell]
     shifted_rows: set[int]  # in which a masked value changed its length
-    excused: set[str]  # "redacted" and "restless", if cells of that kind differ
+    excused: set[str]  # "redacted" and "moving", if cells of that kind differ
 
 
 def looks(row: Row, cols: int, *, styled: bool = True) -> list[CellLook]:
@@ -69,7 +69,7 @@ def numbers(row: Row) -> list[range]:
     return [range(x, x + width) for x, width in spans]
 
 
-def compare_cells(expected: Frame, actual: Frame, masks: Masks, restless: Restless) -> Difference:
+def compare_cells(expected: Frame, actual: Frame, masks: Masks, moving: Moving) -> Difference:
     difference = Difference(set(), set(), set())
     styled = not masks.ignore_styles
     differing = {
@@ -77,12 +77,12 @@ def compare_cells(expected: Frame, actual: Frame, masks: Masks, restless: Restle
     }
     if not differing:
         return difference
-    if differing & restless.cells or {y for _, y in differing} & {y for _, y in restless.numbers}:
-        difference.excused.add("restless")
-    sides = [_Side(frame, masks, restless) for frame in (expected, actual)]
+    if differing & moving.cells or {y for _, y in differing} & {y for _, y in moving.numbers}:
+        difference.excused.add("moving")
+    sides = [_Side(frame, masks, moving) for frame in (expected, actual)]
     if redacted := differing & (sides[0].redacted | sides[1].redacted):
         difference.excused.add("redacted")
-    differing -= redacted | restless.cells
+    differing -= redacted | moving.cells
     for line in lines_of(expected, actual):
         if cells := {cell for cell in differing if cell[1] in line}:
             old, new = (side.tokens(line) for side in sides)
@@ -102,8 +102,8 @@ class _Token(NamedTuple):
 
 
 class _Side:
-    def __init__(self, frame: Frame, masks: Masks, restless: Restless) -> None:
-        self._frame, self._masks, self._restless = frame, masks, restless
+    def __init__(self, frame: Frame, masks: Masks, moving: Moving) -> None:
+        self._frame, self._masks, self._moving = frame, masks, moving
         self.redacted = {
             (x + offset, y)
             for y, row in enumerate(frame.grid)
@@ -113,7 +113,7 @@ class _Side:
             for offset in range(text_width(text))
         }
         values = [self.redacted, *masks.matches(frame)]
-        for index, y in restless.numbers:
+        for index, y in moving.numbers:
             columns = numbers(frame.grid[y])[index : index + 1] if y < frame.rows else []
             values += [{(x, y) for x in xs} for xs in columns]
         self.masked = set[Cell]().union(*values)
@@ -125,7 +125,7 @@ class _Side:
             _Token(look, [(x, y)])
             for y in line
             for x, look in enumerate(looks(frame.grid[y], frame.cols, styled=styled))
-            if not self._masks.in_region((x, y)) and (x, y) not in self._restless.cells
+            if not self._masks.in_region((x, y)) and (x, y) not in self._moving.cells
         ]
         tokens = []
         for masked, group in groupby(cells, lambda token: token.cells[0] in self.masked):

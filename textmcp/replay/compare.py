@@ -10,7 +10,7 @@ from textmcp.journal.model import Step
 from textmcp.redaction.stars import STAR_RUN
 from textmcp.render.crash import error_line
 from textmcp.render.words import count, one_line, quoted
-from textmcp.replay.cells import Difference, Restless, compare_cells, looks
+from textmcp.replay.cells import Difference, Moving, compare_cells, looks
 from textmcp.replay.masks import PLACEHOLDER, Cell, Masks
 from textmcp.replay.outcome import Change, Pair, at_one_size
 from textmcp.replay.restyling import style_changes
@@ -22,23 +22,23 @@ if TYPE_CHECKING:
 MAX_LINES_ABOVE = 3  # that are quoted
 
 
-def compare(expected: Step, actual: Step, masks: Masks, restless: Restless | None = None) -> Pair:
+def compare(expected: Step, actual: Step, masks: Masks, moving: Moving | None = None) -> Pair:
     """Everything but the new errors, which may fall on either side of a step."""
     changes = list(_outcomes(expected, actual, masks))
-    old, new, restless = expected.frame, actual.frame, restless or Restless()
+    old, new, moving = expected.frame, actual.frame, moving or Moving()
     if old is None or new is None:
         return Pair(expected, actual).plus(changes)
     if (old.cols, old.rows) != (new.cols, new.rows):
         # Backgrounds and the cursor follow the size, so only the text has more to tell.
         changes.append(Change("size", f"size: {old.cols}×{old.rows} → {new.cols}×{new.rows}"))
         frames = at_one_size(old, new)
-        retyped = compare_cells(*frames, masks | Masks(ignore_styles=True), restless).cells
+        retyped = compare_cells(*frames, masks | Masks(ignore_styles=True), moving).cells
         changes += _cell_changes(*frames, retyped)
         return Pair(expected, actual, (), frozenset(retyped)).plus(changes)
-    difference = compare_cells(old, new, masks, restless)
+    difference = compare_cells(old, new, masks, moving)
     changes += _cell_changes(old, new, difference.cells)
     was, now = cursor_of(old), cursor_of(new)
-    if was != now and not _cursor_is_free(old, new, masks, restless, difference):
+    if was != now and not _cursor_is_free(old, new, masks, moving, difference):
         changes.append(Change("cursor", f"cursor: {was} → {now}"))
     for name, before, after in (
         ("title", title_of(expected), title_of(actual)),
@@ -174,17 +174,17 @@ def _cell_changes(old: Frame, new: Frame, cells: set[Cell]) -> Iterator[Change]:
 
 
 def _cursor_is_free(
-    old: Frame, new: Frame, masks: Masks, restless: Restless, difference: Difference
+    old: Frame, new: Frame, masks: Masks, moving: Moving, difference: Difference
 ) -> bool:
-    """Whatever draws a masked or restless cell leaves the cursor beside it."""
+    """Whatever draws a masked or moving cell leaves the cursor beside it."""
     if old.cursor_visible != new.cursor_visible:
         return False
     if {old.cursor[1], new.cursor[1]} <= difference.shifted_rows:
         return True
     behind = [(max(x - 1, 0), y) for x, y in (old.cursor, new.cursor)]
-    restless_rows = {y for _, y in restless.numbers}
+    moving_rows = {y for _, y in moving.numbers}
     return all(map(masks.in_region, behind)) or any(
-        cell in restless.cells or cell[1] in restless_rows for cell in behind
+        cell in moving.cells or cell[1] in moving_rows for cell in behind
     )
 
 

@@ -14,10 +14,10 @@ from textmcp.journal.tables import Tables
 from textmcp.project.config import load_config
 from textmcp.replay.aftermath import aftermath_in
 from textmcp.replay.causes import advice_on
-from textmcp.replay.cells import Restless
+from textmcp.replay.cells import Moving
 from textmcp.replay.compare import compare, error_changes, error_signature
 from textmcp.replay.masks import Masks
-from textmcp.replay.motion import restless_in
+from textmcp.replay.motion import moving_by_step
 from textmcp.replay.outcome import Outcome, Pair
 from textmcp.replay.roots import project_root
 from textmcp.replay.scrolled import with_lines_above
@@ -34,7 +34,7 @@ def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
         masks |= _masks_of_projects(first, second)
     except TextmcpError as error:
         outcome.notes.append(f"The config's masks were not used. {error.message}")
-    outcome.masks, restless_steps = masks, cache(_restless_steps)
+    outcome.masks, moving_steps = masks, cache(_moving_steps)
     before, after = (list(with_lines_above(journal)) for journal in (first, second))
     for old, new in _align(before, after, [_call_and_screen, _call]):
         if old is None or new is None:
@@ -43,8 +43,8 @@ def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
         lenient = replace(new, status=old.status) if _both_run(old, new) else new
         pair = compare(old, lenient, masks)
         if pair.subjects & {"text", "style", "cursor"}:  # only then is it worth drawing all output
-            restless = restless_steps(first)[old.number] | restless_steps(second)[new.number]
-            pair = compare(old, lenient, masks, restless)
+            moving = moving_steps(first)[old.number] | moving_steps(second)[new.number]
+            pair = compare(old, lenient, masks, moving)
         was, now = ({error_signature(e, masks): e for e in step.new_errors} for step in (old, new))
         gone, added = ((a[key] for key in a if key not in b) for a, b in ((was, now), (now, was)))
         outcome.pairs.append(replace(pair, actual=new).plus(error_changes(gone, added)))
@@ -61,14 +61,14 @@ def _masks_of_projects(*journals: Tables) -> Masks:
     return Masks(tuple(pattern for root in roots for pattern in load_config(root).masks))
 
 
-def _restless_steps(journal: Tables) -> dict[int, Restless]:
+def _moving_steps(journal: Tables) -> dict[int, Moving]:
     from textmcp.replay.script import read_script  # it loads the actions, and they the session
 
-    restless: dict[int, Restless] = defaultdict(Restless)
-    if not journal.meta.get("imported"):  # a cast has no input, so all of it would seem restless
+    moving: dict[int, Moving] = defaultdict(Moving)
+    if not journal.meta.get("imported"):  # a cast has no input, so all of it would seem to move
         with suppress(TextmcpError):  # too much to draw
-            restless |= restless_in(list(read_script(journal)))
-    return restless
+            moving |= moving_by_step(list(read_script(journal)))
+    return moving
 
 
 def _both_run(old: Step, new: Step) -> bool:

@@ -18,7 +18,7 @@ from textmcp.actions.registry import REPLAYED, traits_of
 from textmcp.actions.runner import perform
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import writing
-from textmcp.journal.model import END, Status, Step
+from textmcp.journal.model import END, Json, Status, Step
 from textmcp.journal.reader import Journal
 from textmcp.project.recordings import make_ignored_folder
 from textmcp.replay.aftermath import aftermath_in
@@ -40,7 +40,7 @@ LONGEST_WAIT = 120.0
 GLANCE = 0.01
 
 FIXTURE_ADVICE = "If the session changed files that the app reads, record it with --fixture."
-NOT_DATA = {"call", "state", "size", "error"}  # subjects of a difference that has another cause
+NOT_FROM_FILES = {"call", "state", "size", "error"}  # subjects of a difference
 
 Glance = Callable[[float], Pair]  # lets the app settle for so long at most, and compares
 
@@ -67,11 +67,12 @@ def scratch_journal() -> Iterator[Path]:
 
 
 class LiveRun:
+    """One run of a test. `to_the_end` goes on past each difference, after a brief wait."""
+
     def __init__(self, recording: Recording, journal: Path | None, *, to_the_end: bool = False):
         self._recording, self._journal = recording, journal
         self._referee = Referee(recording)
         self.session: LiveSession = recording.session(journal)
-        self.session.recorder.is_scratch = True
         self.session.on_app.append(self._referee.follow)
         self._to_the_end = to_the_end
         self._margin = BRIEF_MARGIN if to_the_end else MARGIN
@@ -90,7 +91,10 @@ class LiveRun:
             if failure:
                 outcome.error, outcome.could_not_start, outcome.pairs = failure, True, []
             while cues and not failure and not self._stops_at(outcome.pairs[-1]):
-                outcome.pairs += self._repeat(cues.pop(0))
+                if (cue := cues.pop(0)).step.tool == END:
+                    outcome.pairs.append(self._judge_end(cue))
+                elif call := recording.call_of(cue):
+                    outcome.pairs.append(self._repeat(cue, *call))
         outcome.not_run = [cue.step for cue in cues if cue.call]
         outcome.note_excuses()
         if outcome.differing and self._stops_at(outcome.pairs[-1]):
@@ -113,13 +117,14 @@ class LiveRun:
         recording, launch = self._recording, self._recording.launch
         advice = advice_on(outcome.differing, recording.masks, launch.portable())
         first, *later = outcome.pairs
-        differs_at_start = not later and "text" in first.subjects and not first.subjects & NOT_DATA
-        if differs_at_start and launch.files is None and not advice:
+        shows_other_data = "text" in first.subjects and not first.subjects & NOT_FROM_FILES
+        if shows_other_data and not later and launch.files is None and not advice:
             advice = [FIXTURE_ADVICE]
         return [*recording.advice, *advice]
 
     @contextmanager
     def _running(self, cancelled: Callable[[], bool]) -> Iterator[None]:
+        self.session.recorder.is_scratch = True
         self.session.start()
         try:
             with self.session.turn(cancelled):
@@ -134,42 +139,42 @@ class LiveRun:
         timed = replace(pair.actual, at=stored.at, duration=stored.duration)
         return replace(pair, actual=replace(timed, arguments=stored.arguments))
 
-    def _repeat(self, cue: Cue) -> list[Pair]:
+    def _judge_end(self, cue: Cue) -> Pair:
+        call = Call(END, {})
+        with call.catching():
+            call.status = self.session.watcher.settle(0)
+        return self._judge(cue, Step(cue.step.number, END, {}, 0, 0), call)
+
+    def _repeat(self, cue: Cue, tool: str, arguments: Json) -> Pair:
         session, step = self.session, cue.step
-        if step.tool == END:
-            call = Call(END, {})
-            with call.catching():
-                call.status = session.watcher.settle(0)
-            return [self._judge(cue, Step(step.number, END, {}, 0, 0), call)]
-        if (repeated := self._recording.call_of(cue)) is None:
-            return []
         if cue.before and session.state == "running":
             self._await_screen(cue)
         pair = None
-        with session.step(*repeated) as call:
+        with session.step(tool, arguments) as call:
             self._referee.begin(cue)
             perform(session, call, REPLAYED)
-            self._referee.hear(session.logs.stale_errors)  # which older journals announce
-            done = Step(session.steps, *repeated, 0, 0, result=call.result)
+            self._referee.note_errors(session.logs.stale_errors)  # 0.1 announced those
+            done = Step(session.steps, tool, arguments, 0, 0, result=call.result)
             pair = self._judge(cue, replace(done, error=call.error_text), call)
         if call.error and (call.error.code == Code.CANCELLED or not pair):
             raise call.error
         assert pair
         if call.status and (step.frame or self._recording.file):
             session.logs.new_errors.clear()
-        if repeated[0] != step.tool:  # it was cancelled, so nothing is expected of it
-            return [Pair(step, call.stored)]
+        if tool != step.tool:  # it was cancelled, so nothing is expected of it
+            return Pair(step, call.stored)
         above = pair.actual.lines_above if pair.actual else None
         took = max(call.stored.duration - pair.waited, 0)
-        return [replace(pair, actual=replace(call.stored, duration=took, lines_above=above))]
+        return replace(pair, actual=replace(call.stored, duration=took, lines_above=above))
 
     def _judge(self, cue: Cue, done: Step, call: Call) -> Pair:
         """Wait until the app is as the step has it, or time is up."""
         session, referee = self.session, self._referee
-        is_running = session.state != "could not start"
-        if is_running and self._recording.file and cue.needs_frame and not call.status:
+        has_app, is_written = session.state != "could not start", bool(self._recording.file)
+        # In a `.steps` file any call may expect a frame, and none may crash the app unnoticed.
+        if has_app and is_written and cue.needs_frame and not call.status:
             call.status = session.watcher.settle(SETTLE_MS / 1000)
-        if not (is_running and call.status and (cue.needs_frame or self._recording.file)):
+        if not (has_app and call.status and (cue.needs_frame or is_written)):
             return referee.compare(cue, done, session.recorder.secrets)
 
         def look(status: Status) -> Pair:

@@ -35,9 +35,9 @@ class Masks:
     @classmethod
     def for_settings(cls, settings: Json) -> Self:
         """What is new at each run with them: throw-away folders, and the ports of services."""
-        has_folder = "fixture" in settings or "fresh_home" in settings
-        has_port = bool(SERVICE_PORT.search(str(settings)))
-        return cls((SCRATCH_FOLDER,) * has_folder + (ANY_PORT,) * has_port)
+        folders = [SCRATCH_FOLDER] if "fixture" in settings or "fresh_home" in settings else []
+        ports = [ANY_PORT] if SERVICE_PORT.search(str(settings)) else []
+        return cls((*folders, *ports))
 
     def to_meta(self) -> Json:
         return {"masks": list(self.patterns), "mask_regions": list(map(list, self.regions))}

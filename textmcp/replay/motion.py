@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
-from textmcp.replay.cells import NUMBER, CellLook, Restless, looks, numbers
+from textmcp.replay.cells import NUMBER, CellLook, Moving, looks, numbers
 from textmcp.replay.masks import Cell
 from textmcp.terminal.frame import Frame, Row
 
@@ -21,29 +21,29 @@ MAX_SIGHTINGS = 200  # of one row
 STILL_MOVING = 1.5  # seconds; a clock has ticked within this long
 
 
-def around(frame: Frame, cells: Iterable[Cell]) -> Restless:
-    """Restless cells. Where one digit moves, the whole number may."""
-    restless = Restless({(x, y) for x, y in cells if y < frame.rows})
-    for y in {y for _, y in restless.cells}:
+def moving_in(frame: Frame, cells: Iterable[Cell]) -> Moving:
+    """These `cells` of the frame, but a whole number where one of its digits moves."""
+    moving = Moving({(x, y) for x, y in cells if y < frame.rows})
+    for y in {y for _, y in moving.cells}:
         for index, columns in enumerate(numbers(frame.grid[y])):
-            if (digits := {(x, y) for x in columns}) & restless.cells:
-                restless.numbers.add((index, y))
-                restless.cells -= digits
-    return restless
+            if (digits := {(x, y) for x in columns}) & moving.cells:
+                moving.numbers.add((index, y))
+                moving.cells -= digits
+    return moving
 
 
-def restless_in(cues: Sequence["Cue"]) -> dict[int, Restless]:
+def moving_by_step(cues: Sequence["Cue"]) -> dict[int, Moving]:
     """What moves in each step of a journal, which cannot be watched any longer than it was.
 
     So a number that counted by itself after one step is a clock in all, but where it stood still.
     """
     shown = [(cue, cue.step.frame) for cue in cues if cue.step.frame]
-    restless = {cue.step.number: around(frame, cue.restless) for cue, frame in shown}
+    moving = {cue.step.number: moving_in(frame, cue.moving) for cue, frame in shown}
     counters = {
         (key, _label(frame, *key))
         for cue, frame in shown
         if not cue.step.is_busy
-        for key in restless[cue.step.number].numbers
+        for key in moving[cue.step.number].numbers
     }
     for (index, y), label in counters:
         sightings = (
@@ -55,8 +55,8 @@ def restless_in(cues: Sequence["Cue"]) -> dict[int, Restless]:
             steps = [step for _, step in group]
             first, last = (step.at + step.duration for step in (steps[0], steps[-1]))
             for step in steps if last - first < STILL_MOVING * 1000 else ():
-                restless[step.number].numbers.add((index, y))
-    return restless
+                moving[step.number].numbers.add((index, y))
+    return moving
 
 
 class Motion:
@@ -91,14 +91,12 @@ class Motion:
                 self._rows[y].append(row)
                 self._changed_at[y] = time.monotonic()
 
-    def excuses(
-        self, expected: Frame, actual: Frame, cells: Iterable[Cell], busy: bool
-    ) -> Restless:
+    def excuses(self, expected: Frame, actual: Frame, cells: Iterable[Cell], busy: bool) -> Moving:
         """Those of the differing `cells` that motion explains, and the numbers known to count."""
         self._counters = {
             key: label for key, label in self._counters.items() if _label(actual, *key) == label
         }
-        restless = Restless(numbers=set(self._counters))
+        moving = Moving(numbers=set(self._counters))
         for y, columns in _by_row(cells).items():
             wanted, shown = looks(expected.grid[y], self._cols), looks(actual.grid[y], self._cols)
             history = [looks(row, self._cols) for row in self._rows[y]]
@@ -109,8 +107,8 @@ class Motion:
                     self._spinners[x, y].update(look for look in seen if not look.text.isalnum())
                 spins = {wanted[x], shown[x]} <= self._spinners.get((x, y), set())
                 if spins or (wanted[x] in seen and (moves or busy)):
-                    restless.cells.add((x, y))
-        return restless
+                    moving.cells.add((x, y))
+        return moving
 
     def stopped_spinners(self, expected: Frame, actual: Frame, cells: Iterable[Cell]) -> set[Cell]:
         """An app that has ended can't be watched, so it is enough that a cell was seen to turn."""
@@ -130,7 +128,7 @@ class Motion:
         """When time is up: a number that is still changing is a clock."""
         for y in _by_row(cells):
             if time.monotonic() - self._changed_at.get(y, 0) < STILL_MOVING:
-                for key in around(actual, self.moving_cells(y)).numbers:
+                for key in moving_in(actual, self.moving_cells(y)).numbers:
                     self._counters[key] = _label(actual, *key) or ""
 
 

@@ -135,9 +135,13 @@ def _anchored(pattern: str, line: str, start: int, end: int, varying: Spans) -> 
     following = re.match(r"( *)(\S{1,12})", line[end:right])
     before = f"(?<={literal(previous[1])}{' +' * bool(previous[2])})" if previous else ""
     after = f"(?={' +' * bool(following[1])}{literal(following[2])})" if following else ""
-    # Between two other values that vary, only its column is left to know it by.
-    before = before or ("(?<=^ *)" if left == 0 else f"(?<=^.{{{start}}})" * (not after))
-    return f"{before}(?>{pattern}){after or '(?= *$)' * (right == len(line))}"
+    if not before and left == 0:
+        before = "(?<=^ *)"
+    elif not (before or after):  # after another value that varies, only its column tells it
+        before = f"(?<=^.{{{start}}})"
+    if not after and right == len(line):
+        after = "(?= *$)"
+    return f"{before}(?>{pattern}){after}"
 
 
 def _is_today(text: str, moment: datetime) -> bool:

@@ -11,7 +11,7 @@ from textmcp.replay.aftermath import Aftermath
 from textmcp.replay.masks import Masks
 from textmcp.terminal.frame import Frame, Row
 
-EXCUSES = {"redacted": "redacted cells", "restless": "cells that were changing without input"}
+EXCUSES = {"redacted": "redacted cells", "moving": "cells that were changing without input"}
 
 
 def step_list(numbers: Sequence[int]) -> str:

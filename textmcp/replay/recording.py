@@ -31,6 +31,8 @@ from textmcp.session.live import LiveSession
 APPEARANCE = ("cols", "rows", "theme", "widths", "path", "fixture")
 UNPINNED = {"clock": None, "clock_runs": False, "seed": None}
 JOURNAL_DEFAULTS = {"path": "/", "profile": None, **UNPINNED}  # it says all that it had
+INHERITED_MARKS = ("redacted", "without_node_errors")
+NODE_SOURCES = ("console", "uncaught")  # of the errors that Node's bridge logs
 
 
 @dataclass(frozen=True)
@@ -66,13 +68,15 @@ class Recording:
                 cues, meta = as_test(journal)
                 files = within_limits(journal.files()) if "fixture" in meta["launch"] else None
         cues = cues if last_step is None else _up_to(cues, last_step, path)
-        names = [] if own else meta.get("secrets", [])
-        given = {SECRET_PREFIX + variable_name(k): v for k, v in changes.get("env", {}).items()}
+
+        # A server's own app has its secrets already.
+        at_launch = [] if own else meta.get("secrets", [])
         typed = [name for cue in cues[1:] for name in cue.step.secrets]
-        require_variables(
-            [*(n for n in names if SECRET_PREFIX + n not in given), *typed], os.environ
-        )
-        settings = restore(meta["launch"], names, os.environ | given)
+        given = {SECRET_PREFIX + variable_name(k): v for k, v in changes.get("env", {}).items()}
+        not_given = [name for name in at_launch if SECRET_PREFIX + name not in given]
+        require_variables([*not_given, *typed], os.environ)
+        settings = restore(meta["launch"], at_launch, os.environ | given)
+
         if own:
             unsaid = {} if file else JOURNAL_DEFAULTS
             launch = _own_launch(own, unsaid | settings, files, path)
@@ -84,7 +88,8 @@ class Recording:
         launch = replace(launch, now=meta.get("now", launch.now))
         if not own:
             launch = _found_here(_changed(launch, changes | {"command": command}))
-        dots = Masks((FIELD_OF_DOTS,) * any([*names, *typed]))
+
+        dots = Masks((FIELD_OF_DOTS,) if any([*at_launch, *typed]) else ())
         all_masks = Masks.stored_in(meta) | dots | _app_masks(launch, cues) | (masks or Masks())
         all_masks.compiled  # noqa: B018 (a bad regex is refused before anything runs)
         return cls(path, meta, launch, all_masks, cues, file)
@@ -100,12 +105,12 @@ class Recording:
         return tool, restore(arguments, step.secrets, os.environ, later)
 
     def session(self, journal: Path | None) -> LiveSession:
-        """A session whose journal keeps this one's masks, and its place in the project."""
+        """A session whose journal keeps this one's masks, marks and place in the project."""
         meta = Masks.stored_in(self.meta).to_meta() | {"root": self.meta.get("root", ".")}
-        meta |= {"redacted": True} if self.meta.get("redacted") else {}
+        meta |= {mark: True for mark in INHERITED_MARKS if self.meta.get(mark)}
         session = LiveSession(self.launch, journal, meta=meta)
-        if self.launch.config.widths == "legacy":  # of a release that saw none of Node's errors
-            session.logs.unannounced = ("console", "uncaught")
+        if self.meta.get("without_node_errors"):
+            session.logs.unannounced = NODE_SOURCES
         return session
 
     @property
@@ -124,9 +129,8 @@ class Recording:
     @property
     def advice(self) -> Iterator[str]:
         """What about its start may explain a difference."""
-        if names := [
-            f.path for f in self.launch.files or () if is_redacted(f.data.decode(errors="replace"))
-        ]:
+        files = self.launch.files or ()
+        if names := [f.path for f in files if is_redacted(f.data.decode(errors="replace"))]:
             yield f"Secrets were redacted in these fixture files: {', '.join(names[:10])}."
 
     @property
@@ -187,7 +191,7 @@ def _app_masks(launch: Launch, cues: list[Cue]) -> Masks:
     names = {launch.project.known(str(step.arguments.get("profile"))) for step in calls} - {None}
     masks = Masks()
     for each in (launch, *map(launch.with_profile, names)):
-        ports = (ANY_PORT,) * any(service.uses_port for service in each.services)
+        ports = [ANY_PORT] if any(service.uses_port for service in each.services) else []
         masks |= Masks.for_settings(each.portable()) | Masks((*ports, *each.config.masks))
     return masks
 

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from math import inf
 
-from textmcp.journal.model import CLEAN_EXIT, END, QUIET_CRASH, Step
+from textmcp.journal.model import CLEAN_EXIT, END, QUIET_CRASH, Status, Step
 from textmcp.redaction.secrets import Secrets
 from textmcp.redaction.steps import redact_step
 from textmcp.render.crash import without_cause
-from textmcp.replay.cells import Restless
+from textmcp.replay.cells import Moving
 from textmcp.replay.compare import compare, error_changes, error_signature
 from textmcp.replay.masks import Masks
-from textmcp.replay.motion import Motion, around
+from textmcp.replay.motion import Motion, moving_in
 from textmcp.replay.outcome import Change, Pair
 from textmcp.replay.recording import Recording
 from textmcp.replay.script import Cue
-from textmcp.replay.scrolled import Overhead
+from textmcp.replay.scrolled import ScrolledLines
 from textmcp.session.app import App
 from textmcp.session.listener import OutputListener
 from textmcp.terminal.emulator import Terminal
@@ -27,9 +28,9 @@ class Referee:
         self._masks = recording.masks
         self._text_masks = recording.masks | Masks(ignore_styles=True)
         self._terminal = Terminal()  # until an app has started
-        self._overhead = Overhead()
+        self._scrolled = ScrolledLines()
         self._previous: Step | None = None
-        self._last_restless = Restless()
+        self._last_moving = Moving()
         self._is_busy = recording.cues[0].step.is_busy  # as the step at hand was recorded
         self._was_scrolling = False
         self._seen_errors: set[str] = set()
@@ -53,20 +54,20 @@ class Referee:
         self._is_busy = cue.step.is_busy
         self._watch()
 
-    def hear(self, errors: Iterable[str]) -> None:
+    def note_errors(self, errors: Iterable[str]) -> None:
         """They were logged, though no step announces them."""
         self._seen_errors.update(map(self._signature, errors))
 
     def end(self, cue: Cue, pair: Pair, basis: Step, new_errors: Iterable[str]) -> None:
         """The step's frame has been judged."""
         self._previous = basis
-        self.hear(new_errors)
+        self.note_errors(new_errors)
         if not pair.defers_lines_above():
-            self._overhead.pass_frame(self._terminal)
+            self._scrolled.pass_frame(self._terminal)
             self._was_scrolling = _goes_on_scrolling(cue)
 
-    def retire(self) -> None:
-        """The app lives on, and need no longer be watched."""
+    def stop_watching(self) -> None:
+        """For an app that lives on after the test."""
         self._is_busy = False
 
     def compare(self, cue: Cue, actual: Step, secrets: Secrets) -> Pair:
@@ -74,18 +75,13 @@ class Referee:
         if not actual.frame:
             return cue.concluded(compare(cue.step, actual, self._masks), self._masks)
         if not (cue.step.is_busy or _goes_on_scrolling(cue) or self._was_scrolling):
-            lines = self._overhead.lines(self._terminal)
+            lines = self._scrolled.lines(self._terminal)
             redacted = secrets.redact("\n".join(lines)).split("\n") if lines else ()
             actual = replace(actual, lines_above=tuple(redacted))
         expected = cue.expected(self._previous, actual)
         assert expected.frame and actual.status
-        self._last_restless = around(expected.frame, cue.restless)
-        # Nobody waited for idle at the end, and an app about to exit may already have.
-        unsure = cue.ends_next if actual.status.ended else expected.tool == END
-        has_ended = expected.status and expected.status.ended
-        # The first release took a quiet crash for a clean exit. A new one shows as a new error.
-        is_renamed = (expected.status, actual.status) == (CLEAN_EXIT, QUIET_CRASH)
-        is_excused = is_renamed or (unsure and not has_ended)
+        self._last_moving = moving_in(expected.frame, cue.moving)
+        is_excused = _may_differ_in_state(cue, expected, actual.status)
         lenient = replace(expected, status=None) if is_excused else expected
         masks = self._text_masks if cue.ignores_styles else self._masks
         pair = self._compare_frames(lenient, actual, masks)
@@ -104,23 +100,23 @@ class Referee:
 
     def _compare_frames(self, expected: Step, actual: Step, masks: Masks) -> Pair:
         assert expected.frame and actual.frame
-        restless = self._last_restless
-        pair = compare(expected, actual, masks, restless)
+        moving = self._last_moving
+        pair = compare(expected, actual, masks, moving)
         self.motion.see(actual.frame)
         if not pair.differences or "size" in pair.subjects:
             return pair
-        restless |= self.motion.excuses(expected.frame, actual.frame, pair.cells, self._is_busy)
+        moving |= self.motion.excuses(expected.frame, actual.frame, pair.cells, self._is_busy)
         if actual.status and actual.status.ended:
-            restless.cells |= self.motion.stopped_spinners(expected.frame, actual.frame, pair.cells)
+            moving.cells |= self.motion.stopped_spinners(expected.frame, actual.frame, pair.cells)
         # What moves takes the cursor with it, even at a moment when it looks as expected.
         for x, y in {expected.frame.cursor, actual.frame.cursor}:
-            if not pair.cells - restless.cells:
-                restless.cells |= {(x - 1, y)} & self.motion.moving_cells(y)
-        return compare(expected, actual, masks, restless)
+            if not pair.cells - moving.cells:
+                moving.cells |= {(x - 1, y)} & self.motion.moving_cells(y)
+        return compare(expected, actual, masks, moving)
 
     def _error_changes(self, expected: Step, actual: Step) -> Iterable[Change]:
         now = {self._signature(message): message for message in actual.new_errors}
-        new = (now[key] for key in now if self._recorded_errors.get(key, 1e18) > expected.number)
+        new = (now[key] for key in now if self._recorded_errors.get(key, inf) > expected.number)
         logged = self._seen_errors | now.keys()
         gone = (
             message for message in expected.new_errors if self._signature(message) not in logged
@@ -128,10 +124,21 @@ class Referee:
         return error_changes(gone, new)
 
     def _signature(self, message: str) -> str:
+        """As the test has it, since release 0.1 logged a crash without its cause."""
         older = error_signature(without_cause(message), self._masks)
         return older if older in self._recorded_errors else error_signature(message, self._masks)
 
 
+def _may_differ_in_state(cue: Cue, expected: Step, actual: Status) -> bool:
+    # Release 0.1 took a quiet crash for a clean exit. A new one still shows as a new error.
+    if (expected.status, actual) == (CLEAN_EXIT, QUIET_CRASH):
+        return True
+    if expected.status and expected.status.ended:
+        return False
+    # An app about to exit may already have, and at the end nobody waited for idle.
+    return cue.ends_next if actual.ended else expected.tool == END
+
+
 def _goes_on_scrolling(cue: Cue) -> bool:
-    """Its top row was restless, so the lines that have left by then are a matter of chance."""
-    return any(y == 0 for _, y in cue.restless)
+    """Its top row was moving, so the lines that have left by then are a matter of chance."""
+    return any(y == 0 for _, y in cue.moving)

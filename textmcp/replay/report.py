@@ -45,7 +45,7 @@ def details(
     for pair in outcome.differing[:limit]:
         place = f" ({outcome.name}:{pair.call_line})" if pair.call_line else ""
         lines += _wrapped(f"Step {pair.step.number}{place}: {describe(pair.step)}", width)
-        first = (shown if shown is not None else {}).setdefault(_essence(pair), outcome.place)
+        first = (shown if shown is not None else {}).setdefault(_identity(pair), outcome.place)
         if first == outcome.place:
             lines += _pair(pair, width, paint)
         else:
@@ -67,7 +67,7 @@ def _wrapped(text: str, width: int) -> list[str]:
     )
 
 
-def _essence(pair: Pair) -> Hashable:
+def _identity(pair: Pair) -> Hashable:
     """What two differences share if they are the same, whatever else is on the screen."""
     rows: dict[int, set[int]] = defaultdict(set)
     for x, y in sorted(pair.cells):
@@ -96,7 +96,7 @@ def _patch(patch: list[str], paint: Paint | None) -> list[str]:
 def _accepted(pairs: list[Pair], width: int, paint: Paint | None) -> list[str]:
     alike: dict[Hashable, list[Pair]] = defaultdict(list)
     for pair in pairs:
-        alike[_essence(pair)].append(pair)
+        alike[_identity(pair)].append(pair)
     lines = []
     for group in list(alike.values())[:MAX_ACCEPTED]:
         steps = step_list([pair.step.number for pair in group]).capitalize()

@@ -16,7 +16,7 @@ from textmcp.replay.recording import Recording
 class Reproduction(LiveRun):
     """Its caller starts and closes the session.
 
-    It goes on past a difference, since a report from another machine often differs in a trifle.
+    It goes on past a difference, since a report from another machine often differs in some detail.
     """
 
     def __init__(self, recording: Recording, journal: Path | None) -> None:
@@ -43,7 +43,7 @@ class Reproduction(LiveRun):
             try:
                 yield
             finally:
-                self._referee.retire()
+                self._referee.stop_watching()
 
     def _stops_at(self, pair: Pair) -> bool:
         if pair.differences:  # so later steps may well differ too

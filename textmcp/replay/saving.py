@@ -81,7 +81,7 @@ def report_on(session: LiveSession, tests: list[Path], updating: bool, is_named:
     lines, detailed, shown = [], 0, dict[Hashable, str]()
     for test in tests:
         outcome = _outcome(session, test, updating, is_named)
-        place = f" ({outcome.place})" * (outcome.place != outcome.name)
+        place = "" if outcome.place == outcome.name else f" ({outcome.place})"
         lines.append(f"{test.stem}: {summary(outcome)}{place}")
         detailed += not outcome.same
         if outcome.updated or (not outcome.same and detailed <= MAX_DETAILED):
@@ -99,7 +99,7 @@ def _outcome(session: LiveSession, test: Path, updating: bool, is_named: bool) -
         cancelled = session.deadline.is_cancelled
         return replace(check(recording, updating=updating, cancelled=cancelled), name=name)
     except TextmcpError as error:
-        return Outcome(name, error=str(error))
+        return Outcome.of_error(name, error)
 
 
 def _remedies(session: LiveSession, outcome: Outcome, test: Path) -> Iterator[str]:

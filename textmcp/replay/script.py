@@ -10,12 +10,13 @@ from textmcp.actions.registry import REPLAYED, traits_of
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Event, Json, Kind, Step
 from textmcp.journal.playback import Budget, Playback, timeline
+from textmcp.journal.provenance import recorded_with
 from textmcp.journal.tables import Tables
 from textmcp.redaction.stars import is_redacted
 from textmcp.replay.cells import changed_cells
 from textmcp.replay.masks import Cell, Masks
 from textmcp.replay.outcome import Pair
-from textmcp.replay.scrolled import Overhead
+from textmcp.replay.scrolled import ScrolledLines
 from textmcp.terminal.frame import Frame
 
 STIMULI = (Kind.INPUT, Kind.RESIZE, Kind.START)
@@ -30,7 +31,7 @@ class Cue:
     # Milliseconds from the last input until the app had drawn `before`, and the step's own frame.
     before_ms: float = 0.0
     drawn_ms: float = 0.0
-    restless: set[Cell] = field(default_factory=set)  # cells that went on changing afterwards
+    moving: set[Cell] = field(default_factory=set)  # cells that went on changing afterwards
     ends_next: bool = False  # the app then ended without further input
 
     @property
@@ -79,7 +80,7 @@ def _as_arguments(inputs: list[bytes]) -> Json:
 
 
 class _Stretch:
-    """From one input to the next."""
+    """A journal from one input to the next, and the cells that changed in that time."""
 
     def __init__(self, at: float) -> None:
         self.began = self.changed_at = at
@@ -99,7 +100,7 @@ class _Stretch:
         for cue in self.cues:
             # One later change is the app's next move. In a busy step it is work half done.
             needed = 1 if cue.step.is_busy else 2
-            cue.restless = {
+            cue.moving = {
                 cell
                 for cell, seqs in self._changes.items()
                 if len(seqs) >= needed and seqs[-needed] > cue.step.seq
@@ -114,7 +115,10 @@ def as_test(journal: Tables) -> tuple[list[Cue], Json]:
         raise TextmcpError(Code.BAD_FILE, message)
     if not (cues := list(read_script(journal))):
         raise TextmcpError(Code.BAD_FILE, f"{journal.path} has no steps.")
-    return cues, journal.meta | {"launch": journal.launch | {"widths": journal.widths}}
+    meta = journal.meta | {"launch": journal.launch | {"widths": journal.widths}}
+    if (recorded_with(meta, "textmcp") or "").startswith("0.1."):  # it had no bridge for Node
+        meta["without_node_errors"] = True
+    return cues, meta
 
 
 def _acts_without_input(step: Step) -> bool:
@@ -125,14 +129,14 @@ def _acts_without_input(step: Step) -> bool:
 
 def read_script(journal: Tables, deferring: Container[int] | None = None) -> Iterator[Cue]:
     """The `deferring` steps, by default the busy ones, leave what scrolled off to the next."""
-    playback, stretch, overhead = Playback(Budget(journal)), _Stretch(0), Overhead()
+    playback, stretch, scrolled = Playback(Budget(journal)), _Stretch(0), ScrolledLines()
     asking = {step.number for step in journal.steps() if _acts_without_input(step)}
     inputs: list[bytes] = []
     before, before_ms, shown = None, 0.0, None
     for item in timeline(journal):
         if isinstance(item, Step):
             defers = item.is_busy if deferring is None else item.number in deferring
-            step = overhead.added_to(item, playback, defers=defers)
+            step = scrolled.added_to(item, playback, defers=defers)
             cue = Cue(step, inputs, before, before_ms, stretch.changed_at - stretch.began)
             stretch.cues.append(cue)
             inputs, before = [], None

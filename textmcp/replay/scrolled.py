@@ -13,7 +13,7 @@ from textmcp.terminal.frame import Row
 from textmcp.terminal.search import Page
 
 
-class Overhead:
+class ScrolledLines:
     """The lines that have scrolled off since the last frame, less those that it showed."""
 
     def __init__(self) -> None:
@@ -56,10 +56,10 @@ class Overhead:
 
 def with_lines_above(journal: Tables, *, even_busy: bool = False) -> Iterator[Step]:
     """Its steps. Where its output cannot be drawn, they still have their frames."""
-    playback, overhead = Playback(Budget(journal)), Overhead()
+    playback, scrolled = Playback(Budget(journal)), ScrolledLines()
     for item in timeline(journal):
         if isinstance(item, Step):
-            yield overhead.added_to(item, playback, defers=item.is_busy and not even_busy)
+            yield scrolled.added_to(item, playback, defers=item.is_busy and not even_busy)
         elif playback.complete:
             try:
                 playback.apply(item)

@@ -24,7 +24,8 @@ from textmcp.replay.recording import Recording
 from textmcp.replay.steps.conversion import write_steps
 from textmcp.terminal.search import Pattern
 
-LINGER = 0.2  # seconds, beyond the time that the recorded app took to end after its last input
+# If the recorded app took over LATE seconds to end after its last input, a run waits that long too.
+LATE, SLACK = 0.2, 1.2
 
 T = TypeVar("T")
 
@@ -98,10 +99,13 @@ def minimize(
 
 
 class _Trial:
+    """Runs the app on some of the calls, to see whether it still reaches the end in question."""
+
     def __init__(self, recording: Recording, until: str | None) -> None:
         self._recording = recording
         self._until = Pattern(until, regex=True) if until else None
-        self._linger = recording.cues[-1].drawn_ms / 1000
+        took = recording.cues[-1].drawn_ms / 1000
+        self._patience = took * SLACK if took > LATE else 0
         self.runs = 0
         self._crash: str | None = None
         # A `.steps` file says what should happen, so only a run tells of its crash.
@@ -131,7 +135,7 @@ class _Trial:
                 with session.turn():
                     session.app.wait(
                         lambda: self._is_reached([session.observe(session.watcher.settle(0))]),
-                        self._linger * (self._linger > LINGER) * 1.2,
+                        self._patience,
                     )
         finally:
             session.close()

@@ -73,7 +73,7 @@ def stabilize(
     return findings, outcome
 
 
-def better_than(findings: list[LearnedMask], recording: Recording) -> str | None:
+def advice_against(findings: list[LearnedMask], recording: Recording) -> str | None:
     """What would make these masks needless."""
     settings = {SETTING_FOR.get(finding.kind, "") for finding in findings}
     wanted = unset(recording.launch.portable(), settings)
@@ -120,8 +120,10 @@ def _candidates(
     """Each possible mask, with the lines that suggested it."""
     config, seen = recording.launch.config, set()
     excusable = ["a temporary path"]
-    excusable += ["a date", "a time"] * (not config.clock or config.clock_runs)
-    excusable += ["a UUID"] * (config.seed is None)
+    if not config.clock or config.clock_runs:
+        excusable += ["a date", "a time"]
+    if config.seed is None:
+        excusable.append("a UUID")
     for steps in versions.values():
         moments = [] if config.clock else _moments(recording, steps[0])
         for lines in versions_of(steps):
@@ -147,7 +149,8 @@ def _refuse_if_blind(masks: Masks, versions: Versions, count: int) -> None:
         varying = {
             cell for frame in frames[2:] for cell in changed_cells(frames[1], frame, styled=False)
         }
-        for frame in frames[:1]:
+        if frames:
+            frame = frames[0]
             share = max(masks.coverage(frame), len(varying) / (frame.cols * frame.rows))
             if share > MAX_COVERAGE:
                 reason = f"Masks would cover {share:.0%} of the grid at step {number}"

@@ -5,17 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
-from xml.etree import ElementTree
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.files import discard, writing
+from textmcp.files import discard
 from textmcp.project.recordings import FOLDER, failure_journal, kept_tests
-from textmcp.render.words import printable
 from textmcp.replay.jobs import results_of
 from textmcp.replay.live import replay
 from textmcp.replay.outcome import Outcome
 from textmcp.replay.recording import Recording
-from textmcp.replay.report import details, summary
 from textmcp.replay.update import update
 from textmcp.session.deadline import never
 
@@ -23,10 +20,10 @@ from textmcp.session.deadline import never
 def find_tests(paths: Iterable[Path]) -> list[Path]:
     tests: list[Path] = []
     for path in paths:
-        found = kept_tests(path) if path.is_dir() else [path] * path.exists()
+        found = kept_tests(path) if path.is_dir() else [path]
         if not found and (path / FOLDER).is_dir():  # a project's folder
             found = kept_tests(path / FOLDER)
-        if not found:
+        if not (found and path.exists()):
             advice = "Start with textmcp init, or keep a session with the save tool."
             raise TextmcpError(Code.BAD_FILE, f"No journal at {path}, and no .steps file. {advice}")
         tests += found
@@ -46,11 +43,9 @@ def check(
     """
     kept = None
     if recording.file or (in_suite and not updating):
-        kept = failure_journal(recording.launch.root, recording.path)
-    if kept and os.path.realpath(kept) == os.path.realpath(recording.path):
-        kept = None
-    if kept:
-        discard(kept)
+        place = failure_journal(recording.launch.root, recording.path)
+        if os.path.realpath(place) != os.path.realpath(recording.path):  # it may be the test
+            discard(kept := place)
     return (update if updating else replay)(recording, keep_failure=kept, cancelled=cancelled)
 
 
@@ -65,27 +60,3 @@ def _outcome_of(recording: Recording, cancelled: Callable[[], bool], updating: b
         return check(recording, updating=updating, in_suite=True, cancelled=cancelled)
     except TextmcpError as error:
         return Outcome.of_error(recording.path, error)
-
-
-def write_junit(outcomes: Sequence[Outcome], target: Path) -> None:
-    errors = sum(outcome.error is not None for outcome in outcomes)
-    totals = {
-        "tests": len(outcomes),
-        "failures": sum(not outcome.same for outcome in outcomes) - errors,
-        "errors": errors,
-        "time": round(sum(outcome.seconds for outcome in outcomes), 3),
-    }
-    root = ElementTree.Element("testsuites")
-    attributes = {name: str(total) for name, total in totals.items()}
-    suite = ElementTree.SubElement(root, "testsuite", attributes, name="textmcp")
-    for outcome in outcomes:
-        names = {"classname": "textmcp", "name": printable(outcome.name)}
-        case = ElementTree.SubElement(suite, "testcase", names, time=f"{outcome.seconds:.3f}")
-        if not outcome.same:
-            kind = "error" if outcome.error else "failure"
-            problem = ElementTree.SubElement(
-                case, kind, message=printable(f"{outcome.place}: {summary(outcome)}")
-            )
-            problem.text = printable("\n".join(details(outcome)))
-    with writing(target) as draft:
-        ElementTree.ElementTree(root).write(draft, encoding="utf-8", xml_declaration=True)

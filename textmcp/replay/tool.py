@@ -6,6 +6,7 @@ They import the rest of replay/ only when they run, so that a server starts with
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -27,7 +28,7 @@ class RunsTests(Action):
     def time_limit(self) -> float:
         return float("inf")
 
-    def aside(self, session: LiveSession, work: Callable[[], str]) -> str:
+    def in_thread(self, session: LiveSession, work: Callable[[], str]) -> str:
         """The session's own output must keep flowing meanwhile."""
         app = session.app
         with ThreadPoolExecutor(1) as pool:
@@ -58,7 +59,7 @@ class Save(RunsTests):
             raise TextmcpError(Code.CANNOT_WRITE, message)
         steps, notes = save(session, target, status, "anything" if self.overwrite else "nothing")
         if self.verify:
-            notes.append(self.aside(session, lambda: verdict(session, target)))
+            notes.append(self.in_thread(session, lambda: verdict(session, target)))
         response.call.result = "\n".join([f"Saved {count(steps, 'step')} as {shown}.", *notes])
 
 
@@ -76,10 +77,9 @@ class Replay(RunsTests):
         tests = self._chosen(session.launch.root)
         own = session.recorder.path and session.recorder.path.resolve()
         others = [test for test in tests if test != own]
-        response.call.result = (
-            self.aside(session, lambda: report_on(session, others, self.update, bool(self.name)))
-            or "The only recording is this session's own journal."
-        )
+        work = partial(report_on, session, others, self.update, is_named=bool(self.name))
+        report = self.in_thread(session, work)
+        response.call.result = report or "The only recording is this session's own journal."
 
     def _chosen(self, root: Path) -> list[Path]:
         kept = kept_tests(root / FOLDER) if (root / FOLDER).is_dir() else []

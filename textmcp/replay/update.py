@@ -54,7 +54,8 @@ def update(
         is_refused = not outcome.error and _is_breakdown(outcome.pairs[-1], recording)
         if outcome.error or is_refused:
             outcome.pairs[:-1] = map(_agreed, outcome.pairs[:-1])
-            outcome.notes += [REFUSAL] * is_refused
+            if is_refused:
+                outcome.notes.append(REFUSAL)
             run.keep_journal(outcome, keep_failure)
             return outcome
         if outcome.differing or (recording.has_new_command and not recording.file):
@@ -94,6 +95,8 @@ def _agreed(pair: Pair) -> Pair:
 
 
 class UpdateRun(LiveRun):
+    """It goes on past each difference that an update may accept."""
+
     def __init__(self, recording: Recording, journal: Path) -> None:
         super().__init__(recording, journal)
         self._has_changed = False  # so far
@@ -158,7 +161,7 @@ def _is_reworded(old: str, new: str) -> bool:
 
 
 def _is_breakdown(pair: Pair, recording: Recording) -> bool:
-    """A test that expected one would check nothing after it."""
+    """A crash, a hang or a failed call. A test that expected one would check nothing after it."""
     assert pair.actual
     # Only its author says which calls of a `.steps` file fail.
     has_failed = "call" in pair.subjects and bool(recording.file or pair.actual.error)

@@ -6,8 +6,9 @@ from dataclasses import replace
 from unicodedata import ucd_3_2_0
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import END, Json, Step
+from textmcp.journal.model import END, Step
 from textmcp.journal.playback import Budget, Playback, timeline
+from textmcp.journal.provenance import recorded_with
 from textmcp.journal.tables import Tables
 from textmcp.replay.masks import Masks
 from textmcp.replay.outcome import Outcome, Pair, step_list
@@ -20,7 +21,7 @@ FROZEN_WCWIDTH = "0.9.6"
 def verify(journal: Tables, on_step: Callable[[Step], None] = lambda _: None) -> Outcome:
     """An outcome in which no frame could be checked has an error."""
     began, outcome = time.monotonic(), Outcome(str(journal.path))
-    playback, wcwidth = Playback(Budget(journal)), _other_wcwidth(journal.meta)
+    playback, wcwidth = Playback(Budget(journal)), recorded_with(journal.meta, "wcwidth")
     dropped, remeasured = list[int](), list[int]()
     for item in timeline(journal):
         if not isinstance(item, Step):
@@ -30,7 +31,7 @@ def verify(journal: Tables, on_step: Callable[[Step], None] = lambda _: None) ->
         if item.frame and not playback.complete:
             dropped.append(item.number)
         elif item.frame and (frame := playback.terminal.frame()) != item.frame:
-            if wcwidth and _differs_by_widths(item.frame, frame):
+            if wcwidth not in (None, FROZEN_WCWIDTH) and _differs_by_widths(item.frame, frame):
                 remeasured.append(item.number)
             else:
                 from textmcp.replay.compare import compare  # it takes longer than most checks
@@ -53,12 +54,6 @@ def verify(journal: Tables, on_step: Callable[[Step], None] = lambda _: None) ->
         outcome.notes.append("The journal has no end: its session is running, or was killed.")
     outcome.seconds = time.monotonic() - began
     return outcome
-
-
-def _other_wcwidth(meta: Json) -> str | None:
-    versions = meta.get("versions")
-    version = versions.get("wcwidth") if isinstance(versions, dict) else None
-    return None if version in (None, FROZEN_WCWIDTH) else str(version)[:20]
 
 
 def _differs_by_widths(stored: Frame, drawn: Frame) -> bool:

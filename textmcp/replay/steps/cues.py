@@ -111,7 +111,7 @@ def _cue(file: StepsFile, number: int, block: Block) -> WrittenCue:
         new_errors=tuple(expected.errors),
         secrets=tuple(names),
     )
-    return WrittenCue(step, drawn_ms=expected.seconds * 1000, restless=expected.moving, block=block)
+    return WrittenCue(step, drawn_ms=expected.seconds * 1000, moving=expected.moving, block=block)
 
 
 def _check(file: StepsFile, block: Block, arguments: Json) -> None:

@@ -38,9 +38,9 @@ def updated(file: StepsFile, pairs: Iterable[Pair], recorded: list[Cue]) -> str:
         # The journal has the last word on what is secret.
         step = accepted(replace(pair, actual=cue.step))
         if pair.differences and block.asks_for_a_frame:
-            edits[block.assertions[0].line] = expecting(cue.step, None, cue.restless)
+            edits[block.assertions[0].line] = expecting(cue.step, None, cue.moving)
         elif pair.differences:
-            lines = _new_lines(block, pair, step, previous, cue.restless)
+            lines = _new_lines(block, pair, step, previous, cue.moving)
             edits |= _replacing(block.assertions, lines)
         previous = step if step.frame else previous
     return _edited(file, edits)

@@ -11,7 +11,7 @@ from textmcp.redaction.secrets import variable_name
 from textmcp.redaction.stars import STAR_RUN
 from textmcp.replay.compare import compare
 from textmcp.replay.masks import Cell, Masks
-from textmcp.replay.motion import around
+from textmcp.replay.motion import moving_in
 from textmcp.replay.outcome import Pair
 from textmcp.replay.script import Cue
 from textmcp.replay.steps.values import write_call
@@ -49,12 +49,12 @@ class _Transcriber:
             self._previous = None  # the keys that it sent have drawn something unknown
             return
         is_passive = not (traits.effect == "acts" or traits.asserts)
-        after = _after(cue.drawn_ms) if is_passive and self._is_news(step, cue.restless) else []
+        after = _after(cue.drawn_ms) if is_passive and self._is_news(step, cue.moving) else []
         failure = [f"! {step.error_code}"] if step.error else []
-        step = self._steadied(step, cue.restless)
-        self.blocks.append([call, *failure, *expecting(step, self._previous, cue.restless), *after])
+        step = self._steadied(step, cue.moving)
+        self.blocks.append([call, *failure, *expecting(step, self._previous, cue.moving), *after])
         if step.frame:
-            self._previous, self._moving, self._is_watched = step, cue.restless, True
+            self._previous, self._moving, self._is_watched = step, cue.moving, True
         elif traits.effect == "acts" and (cue.inputs or not step.error):
             self._is_watched = False
 
@@ -66,7 +66,7 @@ class _Transcriber:
         if self._is_news(paused, set()):
             screen = screen_lines(paused, self._previous, self._moving)
             # As in a busy step, what scrolls away meanwhile is left to the next call.
-            state = ["= state: busy"] * (cue.step.lines_above != ())
+            state = [] if cue.step.lines_above == () else ["= state: busy"]
             self.blocks.append([ReadFrame.tool, *screen, *state, *_after(cue.before_ms)])
             self._previous = paused
 
@@ -93,7 +93,7 @@ class _Transcriber:
         if not (self._previous and self._previous.frame and step.frame):
             return None
         screen = replace(self._previous, error=step.error, result=None, lines_above=None)
-        return compare(screen, step, self._masks, around(self._previous.frame, moving))
+        return compare(screen, step, self._masks, moving_in(self._previous.frame, moving))
 
 
 def _call(cue: Cue, all_secrets: list[str]) -> str | None:
@@ -125,4 +125,5 @@ def _is_one_secret(arguments: Json, names: list[str], all_secrets: list[str]) ->
 
 
 def _after(milliseconds: float) -> list[str]:
-    return [f"= after: {min(milliseconds / 1000, 9999):.1f} s"] * (milliseconds >= NOTICEABLE_MS)
+    seconds = min(milliseconds / 1000, 9999)
+    return [f"= after: {seconds:.1f} s"] if milliseconds >= NOTICEABLE_MS else []

@@ -46,9 +46,8 @@ def screen_lines(step: Step, previous: Step | None, moving: Iterable[Cell] = ())
     lines = drawing_lines(step, previous)
     assert step.frame
     retyped = sum(bool(line.partition("| ")[2]) for line in lines["text"])
-    if lines["text"] != [f"= {UNCHANGED}"] and retyped == sum(
-        map(bool, step.frame.visible().lines)
-    ):
+    shown = sum(map(bool, step.frame.visible().lines))
+    if retyped == shown and lines["text"] != [f"= {UNCHANGED}"]:
         lines = drawing_lines(step, None)
     return [*lines["text"], *lines["style"], *moving_lines(moving)]
 
@@ -98,12 +97,9 @@ def accepted(pair: Pair) -> Step:
     """
     old, new = pair.expected, pair.actual
     assert old and new
-    if pair.has_ended_instead():
+    if pair.has_ended_instead() or not (old.frame and new.frame):
         return new
-    if not (old.frame and new.frame) or (old.frame.cols, old.frame.rows) != (
-        new.frame.cols,
-        new.frame.rows,
-    ):
+    if (old.frame.cols, old.frame.rows) != (new.frame.cols, new.frame.rows):
         return new
     differing = {y for _, y in pair.cells}
     taken = {
