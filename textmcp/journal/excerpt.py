@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from textmcp.journal.model import (
     END,
     LAUNCH,
-    Json,
     Kind,
     Status,
     Step,
@@ -21,17 +19,17 @@ from textmcp.journal.tables import Tables
 
 
 def write_excerpt(
-    journal: Tables, first: int, path: Path, meta: Json, files: Iterable[StoredFile], status: Status
+    journal: Tables, first: int, store: Store, files: Iterable[StoredFile], status: Status
 ) -> int:
     """Step `first`, which started the app, becomes the launch. Returns the number of calls."""
     start = journal.step(first)
     after = journal.step(first - 1).seq if first else 0
-    launch = replace(start, tool=LAUNCH, arguments=launch_arguments(meta["launch"]), secrets=())
+    launch = replace(start, tool=LAUNCH, arguments=launch_arguments(store.launch), secrets=())
     steps = [launch, *journal.steps(first + 1)]
     last = next((step for step in reversed(steps) if step.frame), launch)
     playback, started = Playback(), False
     seq, at, scrolled_at_last = after, start.at, 0
-    with Store(path, meta) as store, store.transaction():
+    with store.transaction():
         store.put_files(files)
         for event in journal.events(after):
             started |= event.kind == Kind.START

@@ -38,11 +38,7 @@ class Store(Tables):
         self._recent_frame: tuple[Frame, int] | None = None
         self._log_holds_secrets = False
         with self._writing(), ExitStack() as on_failure:
-            create(path)
-            on_failure.callback(discard, path)
-            remove_side_files(path)
-            super().__init__(path, self._connect(path))
-            on_failure.callback(self.abandon)
+            super().__init__(path, self._create(on_failure))
             empty_journal().backup(self._connection)
             with self.transaction():
                 self.put_meta(meta)
@@ -167,7 +163,7 @@ class Store(Tables):
             self._log_holds_secrets = True
             self._checkpoint()
 
-    def close(self, *, syncs: bool = True) -> None:
+    def close(self) -> None:
         if not self.is_in_place:  # SQLite would tidy away files that are no longer ours
             self.abandon()
             return
@@ -177,8 +173,7 @@ class Store(Tables):
                 with self._db.atomic():
                     pack(self._connection)
                 self._connection.execute("VACUUM")
-            if syncs:
-                self._connection.execute("PRAGMA synchronous = full")
+            self._connection.execute("PRAGMA synchronous = full")
             self._connection.execute("PRAGMA wal_checkpoint(truncate)")
             cleanup.close()
             with suppress(sqlite3.OperationalError):  # an open reader keeps the file in WAL mode
@@ -188,6 +183,14 @@ class Store(Tables):
         """Close it as it is."""
         self._hold.release()
         self._connection.close()
+
+    def _create(self, on_failure: ExitStack) -> sqlite3.Connection:
+        create(self.path)
+        on_failure.callback(discard, self.path)
+        remove_side_files(self.path)
+        connection = self._connect(self.path)
+        on_failure.callback(self.abandon)
+        return connection
 
     def _connect(self, path: Path) -> sqlite3.Connection:
         uri = f"{path.absolute().as_uri()}?mode=rw"

@@ -5,8 +5,6 @@ does not at its deadline: the time that the app took when recorded, plus a margi
 """
 
 import os
-import shutil
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +17,7 @@ from textmcp.actions.runner import perform
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import writing
 from textmcp.journal.model import END, Json, Status, Step
-from textmcp.journal.reader import Journal
+from textmcp.journal.scratch import SCRATCH
 from textmcp.project.recordings import make_ignored_folder
 from textmcp.replay.aftermath import aftermath_in
 from textmcp.replay.causes import advice_on
@@ -52,25 +50,18 @@ def replay(
     cancelled: Callable[[], bool] = never,
 ) -> Outcome:
     """Stop at the first difference, since later keys would mean something else."""
-    with scratch_journal() as journal:
-        run = LiveRun(recording, journal)
-        outcome = run.play(cancelled)
-        if not outcome.same:
-            run.keep_journal(outcome, keep_failure)
+    run = LiveRun(recording, SCRATCH)
+    outcome = run.play(cancelled)
+    if not outcome.same:
+        run.keep_journal(outcome, keep_failure)
     return outcome
-
-
-@contextmanager
-def scratch_journal() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="textmcp-") as folder:
-        yield Path(folder, "run.db")
 
 
 class LiveRun:
     """One run of a test. `to_the_end` goes on past each difference, after a brief wait."""
 
     def __init__(self, recording: Recording, journal: Path | None, *, to_the_end: bool = False):
-        self._recording, self._journal = recording, journal
+        self._recording = recording
         self._referee = Referee(recording)
         self.session: LiveSession = recording.session(journal)
         self.session.on_app.append(self._referee.follow)
@@ -100,17 +91,17 @@ class LiveRun:
         if outcome.differing and self._stops_at(outcome.pairs[-1]):
             outcome.notes += self._advice(outcome)
         outcome.seconds = time.monotonic() - began
-        if self._journal and not outcome.same:
-            with suppress(TextmcpError), Journal(self._journal) as journal:
+        if (journal := session.recorder.scratch) and not outcome.same:
+            with suppress(TextmcpError):
                 outcome.aftermath = aftermath_in(journal)
         return outcome
 
     def keep_journal(self, outcome: Outcome, place: Path | None) -> None:
-        if place and self._journal and self._journal.exists():
+        if place and (journal := self.session.recorder.scratch):
             with suppress(TextmcpError):  # the difference matters more than its journal
                 make_ignored_folder(place.parent)
                 with writing(place, over="anything") as draft:
-                    shutil.copy(self._journal, draft)
+                    journal.save(draft)
                 outcome.kept = os.path.relpath(place)
 
     def _advice(self, outcome: Outcome) -> list[str]:
@@ -124,7 +115,6 @@ class LiveRun:
 
     @contextmanager
     def _running(self, cancelled: Callable[[], bool]) -> Iterator[None]:
-        self.session.recorder.is_scratch = True
         self.session.start()
         try:
             with self.session.turn(cancelled):

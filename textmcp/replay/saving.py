@@ -11,10 +11,10 @@ from textmcp.files import Over, writing
 from textmcp.journal.excerpt import write_excerpt
 from textmcp.journal.model import Status
 from textmcp.journal.reader import Journal
+from textmcp.journal.scratch import SCRATCH, ScratchStore
 from textmcp.project.recordings import is_steps
 from textmcp.redaction.steps import redact_arguments, redact_file
 from textmcp.replay.causes import OTHER, causes_of, differing_lines, remedy, unset
-from textmcp.replay.live import scratch_journal
 from textmcp.replay.masks import Masks
 from textmcp.replay.noise import variations
 from textmcp.replay.outcome import Outcome
@@ -46,13 +46,13 @@ def save(session: LiveSession, target: Path, status: Status, over: Over) -> tupl
     meta = journal.meta | {"launch": launch, "secrets": list(names), "root": "."}
     if (masks := earlier_masks | Masks(tuple(session.launch.config.masks))) != Masks():
         meta |= (Masks.stored_in(meta) | masks).to_meta()
-    if not is_steps(target):
-        with writing(target, over) as draft:
-            return write_excerpt(journal, beginning.step, draft, meta, files, status), []
-    with scratch_journal() as scratch:
-        steps = write_excerpt(journal, beginning.step, scratch, meta, files, status)
-        with Journal(scratch) as excerpt:
-            return steps, write_steps(excerpt, session.launch.root, target, over, heading)
+    excerpt = ScratchStore(SCRATCH, meta)
+    calls = write_excerpt(journal, beginning.step, excerpt, files, status)
+    if is_steps(target):
+        return calls, write_steps(excerpt, session.launch.root, target, over, heading)
+    with writing(target, over) as draft:
+        excerpt.save(draft)
+    return calls, []
 
 
 def _worth_keeping(test: Path) -> tuple[Masks, str]:

@@ -1,6 +1,5 @@
 """Reducing a session to the fewest calls, and then keys, that still reach the same end."""
 
-import shutil
 import time
 from collections.abc import Callable, Sequence
 from itertools import groupby
@@ -14,14 +13,14 @@ from textmcp.files import writing
 from textmcp.host.keepers import reusing_keepers
 from textmcp.journal.archive import archiving
 from textmcp.journal.model import Json, Step
-from textmcp.journal.reader import Journal
+from textmcp.journal.scratch import SCRATCH
 from textmcp.project.recordings import is_steps
 from textmcp.render.crash import cause_in
 from textmcp.render.words import count
 from textmcp.replay.compare import error_signature
-from textmcp.replay.live import scratch_journal
 from textmcp.replay.recording import Recording
 from textmcp.replay.steps.conversion import write_steps
+from textmcp.session.live import LiveSession
 from textmcp.terminal.search import Pattern
 
 # If the recorded app took over LATE seconds to end after its last input, a run waits that long too.
@@ -65,17 +64,17 @@ def shrink(
     pieces = _joined(reduce([key for piece in pieces for key in _split(piece)], "key"))
     if time.monotonic() > deadline:
         tell(f"The budget of {budget:g} s ran out, so a shorter session may exist.")
-    with scratch_journal() as journal:
-        if not trial.reproduces(pieces, journal):
-            tell(f"The shortest session does not {trial.aim} every time. Nothing was written.")
-            return None
-        with Journal(journal) as shortest:
-            if is_steps(output):
-                write_steps(shortest, recording.launch.root, output, "nothing")
-            else:
-                with writing(output, over="nothing") as draft, archiving(draft) as copy:
-                    shutil.copyfile(journal, copy)
-            return list(shortest.steps())
+    session = recording.session(SCRATCH)
+    if not trial.reproduces(pieces, session):
+        tell(f"The shortest session does not {trial.aim} every time. Nothing was written.")
+        return None
+    shortest = session.recorder.whole_scratch()
+    if is_steps(output):
+        write_steps(shortest, recording.launch.root, output, "nothing")
+    else:
+        with writing(output, over="nothing") as draft, archiving(draft) as copy:
+            shortest.save(copy)
+    return list(shortest.steps())
 
 
 def minimize(
@@ -117,12 +116,12 @@ class _Trial:
             raise TextmcpError(Code.BAD_ARGUMENT, message)
         self.aim = f"show {until!r}" if until else f"end in the same crash ({self._crash})"
 
-    def reproduces(self, pieces: Sequence[Piece], journal: Path | None = None) -> bool:
-        return self._is_reached(self._steps(pieces, journal))
+    def reproduces(self, pieces: Sequence[Piece], session: LiveSession | None = None) -> bool:
+        return self._is_reached(self._steps(pieces, session))
 
-    def _steps(self, pieces: Sequence[Piece], journal: Path | None = None) -> list[Step]:
+    def _steps(self, pieces: Sequence[Piece], session: LiveSession | None = None) -> list[Step]:
         self.runs += 1
-        session = self._recording.session(journal)
+        session = session or self._recording.session(None)
         session.start()
         try:
             session.await_start()

@@ -5,7 +5,6 @@ app is idle, and waits longer only where something shows that the expected frame
 """
 
 import difflib
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,8 +13,8 @@ from textmcp.actions.registry import traits_of
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.archive import revising
 from textmcp.journal.model import END, LAUNCH, Status, Step
-from textmcp.journal.reader import Journal
-from textmcp.replay.live import MARGIN, Glance, LiveRun, scratch_journal
+from textmcp.journal.scratch import SCRATCH, ScratchStore
+from textmcp.replay.live import MARGIN, Glance, LiveRun
 from textmcp.replay.outcome import Outcome, Pair
 from textmcp.replay.recording import Recording
 from textmcp.replay.script import Cue, read_script
@@ -48,32 +47,28 @@ def update(
                 " If the app shows no such text here, take redacted=true off its launch line."
             )
         raise TextmcpError(Code.BAD_CONFIG, message)
-    with scratch_journal() as journal:
-        run = UpdateRun(recording, journal)
-        outcome = run.play(cancelled)
-        is_refused = not outcome.error and _is_breakdown(outcome.pairs[-1], recording)
-        if outcome.error or is_refused:
-            outcome.pairs[:-1] = map(_agreed, outcome.pairs[:-1])
-            if is_refused:
-                outcome.notes.append(REFUSAL)
-            run.keep_journal(outcome, keep_failure)
-            return outcome
-        if outcome.differing or (recording.has_new_command and not recording.file):
-            if problem := run.session.recorder.problem:
-                raise TextmcpError(Code.CANNOT_WRITE, problem)
-            _store(recording, journal, outcome)
+    run = UpdateRun(recording)
+    outcome = run.play(cancelled)
+    is_refused = not outcome.error and _is_breakdown(outcome.pairs[-1], recording)
+    if outcome.error or is_refused:
+        outcome.pairs[:-1] = map(_agreed, outcome.pairs[:-1])
+        if is_refused:
+            outcome.notes.append(REFUSAL)
+        run.keep_journal(outcome, keep_failure)
+        return outcome
+    if outcome.differing or (recording.has_new_command and not recording.file):
+        _store(recording, run.session.recorder.whole_scratch(), outcome)
     outcome.changed, outcome.pairs = outcome.differing, list(map(_agreed, outcome.pairs))
     return outcome
 
 
-def _store(recording: Recording, journal: Path, outcome: Outcome) -> None:
+def _store(recording: Recording, journal: ScratchStore, outcome: Outcome) -> None:
     if (file := recording.file) is None:
         with revising(recording.path) as draft:
-            shutil.copyfile(journal, draft)
+            journal.save(draft)
         return
     deferring = {pair.step.number for pair in outcome.pairs if pair.defers_lines_above()}
-    with Journal(journal) as run:
-        text = steps.updated(file, outcome.pairs, list(read_script(run, deferring)))
+    text = steps.updated(file, outcome.pairs, list(read_script(journal, deferring)))
     outcome.patch = list(_patch(file, parse_steps(text, file.path)))
     steps.rewrite(file, text)
 
@@ -97,8 +92,8 @@ def _agreed(pair: Pair) -> Pair:
 class UpdateRun(LiveRun):
     """It goes on past each difference that an update may accept."""
 
-    def __init__(self, recording: Recording, journal: Path) -> None:
-        super().__init__(recording, journal)
+    def __init__(self, recording: Recording) -> None:
+        super().__init__(recording, SCRATCH)
         self._has_changed = False  # so far
         self._has_watched = False  # for motion, and in vain
 

@@ -15,6 +15,7 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import END, Event, Json, Kind, Step, StoredFile, encode
 from textmcp.journal.playback import Budget
 from textmcp.journal.provenance import provenance
+from textmcp.journal.scratch import SCRATCH, ScratchStore
 from textmcp.journal.store import Store
 from textmcp.journal.tables import MAX_STREAM_BYTES, Tables
 from textmcp.project.recordings import prepare_folder
@@ -60,7 +61,7 @@ class Recorder:
         self.path: Path | None = None
         self.problem: str | None = None
         self.notice: str | None = None  # for the next header, which takes it
-        self.is_scratch = False  # at most a copy of the journal is kept
+        self.scratch: ScratchStore | None = None  # which outlasts the session
         self.pending_bytes = 0
         self.step = 0  # the number of the latest call
         self._store: Store | None = None
@@ -74,7 +75,9 @@ class Recorder:
 
     def open(self, path: Path, meta: Json, files: Iterable[StoredFile] = ()) -> None:
         try:
-            self._store = Store(path, redact_meta(meta | provenance(), self.secrets))
+            meta = redact_meta(meta | provenance(), self.secrets)
+            self.scratch = ScratchStore(path, meta) if path is SCRATCH else None
+            self._store = self.scratch or Store(path, meta)
             self.path, self._redactor = path, Redactor(self._store, self.secrets)
             with self._store.transaction():
                 self._store.put_files(redact_file(file, self.secrets) for file in files)
@@ -97,6 +100,12 @@ class Recorder:
             reason = self.problem or "It was started without one."
             raise TextmcpError(Code.CANNOT_WRITE, f"This session has no journal. {reason}")
         return self._store
+
+    def whole_scratch(self) -> ScratchStore:
+        """Of a session that has ended. Raises why, if a part of it could not be written."""
+        if self.problem or not self.scratch:
+            raise TextmcpError(Code.CANNOT_WRITE, self.problem or "It has no scratch journal.")
+        return self.scratch
 
     @property
     def now(self) -> float:
@@ -178,7 +187,7 @@ class Recorder:
         store, self._store = self._store, None
         try:
             if store:
-                store.close(syncs=not self.is_scratch)
+                store.close()
         except TextmcpError as error:
             self.problem = self.problem or error.message
 
