@@ -69,3 +69,14 @@ def test_diff_ignores_a_clock_until_it_stands_still(tmp_path, pause, price, diff
     outcome = compared(tmp_path / "a.db", tmp_path / "b.db")
     assert [pair.step.number for pair in outcome.differing] == differing
     assert "cells that were changing without input" in outcome.notes[0]
+
+
+@pytest.mark.parametrize(("text", "is_clock"), [("at 10:17:{}", True), ("{} left", False)])
+def test_diff_takes_one_tick_as_proof_only_of_a_time(tmp_path, text, is_clock):
+    for name, start in [("a", 10), ("b", 42)]:
+        with Script(tmp_path / f"{name}.db") as script:
+            script.step("launch", text.format(start))
+            script.output(f"\r{text.format(start + 1)}", after=1000)
+            script.event(Kind.INPUT, "j")
+            script.step("press", "\r\nPear", {"keys": "j"}, after=0)
+    assert compared(tmp_path / "a.db", tmp_path / "b.db").same == is_clock

@@ -4,9 +4,10 @@ A cell is excused only on evidence, and only by a value like the expected one. S
 turns for ever does not pass for the result that it should have given way to.
 """
 
+import re
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 MAX_SIGHTINGS = 200  # of one row
 STILL_MOVING = 1.5  # seconds; a clock has ticked within this long
+TIME = re.compile(r"\d+(?::\d\d)+(?:\.\d+)?")
 
 
 def moving_in(frame: Frame, cells: Iterable[Cell]) -> Moving:
@@ -45,6 +47,9 @@ def moving_by_step(cues: Sequence["Cue"]) -> dict[int, Moving]:
         if not cue.step.is_busy
         for key in moving[cue.step.number].numbers
     }
+    for (earlier, frame), (cue, next_frame) in pairwise(shown):
+        if not earlier.step.is_busy and (later := cue.before if cue.inputs else next_frame):
+            counters.update(_ticking_times(frame, later))
     for (index, y), label in counters:
         sightings = (
             (NUMBER.findall(frame.grid[y].text)[index], cue.step)
@@ -57,6 +62,16 @@ def moving_by_step(cues: Sequence["Cue"]) -> dict[int, Moving]:
             for step in steps if last - first < STILL_MOVING * 1000 else ():
                 moving[step.number].numbers.add((index, y))
     return moving
+
+
+def _ticking_times(frame: Frame, later: Frame) -> Iterator[tuple[tuple[int, int], str | None]]:
+    """A number must change twice to be a clock. For one such as 10:17:39, once is enough."""
+    for y, (old, new) in enumerate(zip(frame.lines, later.lines, strict=False)):
+        if old != new and NUMBER.split(old)[0] == NUMBER.split(new)[0]:
+            pairs = zip(NUMBER.findall(old), NUMBER.findall(new), strict=False)
+            for index, (was, now) in enumerate(pairs):
+                if was != now and TIME.fullmatch(was) and TIME.fullmatch(now):
+                    yield (index, y), _label(frame, index, y)
 
 
 class Motion:
