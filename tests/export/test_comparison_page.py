@@ -87,6 +87,7 @@ def test_a_suite_on_a_phone(view, orchard, tmp_path):
     page.tap("#next-failure")
     page.expect_in_sight(".placard")
     page.expect_texts("h1", HOSTILE)
+    page.expect_texts("button:disabled", "Expected", "Actual")
     page.expect_texts("img")
     page.resize(SIDEWAYS)
     page.tap("#next-failure")
@@ -96,3 +97,27 @@ def test_a_suite_on_a_phone(view, orchard, tmp_path):
     page.expect_in_sight("#overview :focus")
     page.press("/", "9", "6")
     page.expect_texts("[open] .finding:not([hidden]) .file", "96.db")
+
+
+def test_two_screens_are_as_large_as_they_can_be_and_at_one_scale(view, tmp_path):
+    for name, cols in [("a", 120), ("b", 100)]:
+        with Script(tmp_path / f"{name}.db", cols, 40) as script:
+            script.step("launch", "\x1b[?25l" + name * cols)
+            script.step("read_frame")
+            script.step("press", f"\x1b[40H{name}")
+    page = view([compared(tmp_path / "a.db", tmp_path / "b.db")])
+    page.expect_texts(".finding i", "steps 0–1", "step 2")
+    page.press("e")
+    first, second = page.run("$$('canvas').map(canvas => canvas.getBoundingClientRect())")
+    assert first["bottom"] < second["top"]
+    assert first["width"] / 120 == pytest.approx(second["width"] / 100, abs=0.01)
+    page.press("e", "e")
+    assert page.box(".screen")["top"] == page.box(".screen + .screen")["top"]
+    page.run("location.hash = 'run=length'")
+    page.expect_texts("#notices p", "This report has no run length.")
+
+
+def test_the_view_keeps_a_crashs_cause_when_a_drawer_opens(view, tmp_path):
+    page = view([crashing(tmp_path, "at pay\r\n" * 60 + "KeyError: 1")], "#run=0", UPRIGHT)
+    page.tap("#details-tab")
+    page.expect_in_sight(".marks .cause")

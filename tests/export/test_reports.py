@@ -118,9 +118,11 @@ def test_the_wait_for_a_match_is_not_the_steps_duration(tmp_path, monkeypatch):
 
 
 def test_an_update_is_shown_and_no_old_page_is_left(tmp_path):
-    project(tmp_path, a=shell("echo new; cat") + "| old\n")
+    project(tmp_path, a=shell("echo new; cat") + "| old\n", b=shell("echo new; cat") + "|\n")
     textmcp("test", "--update", "--report", "a.html", cwd=tmp_path)
-    (run,) = runs_in(tmp_path / "a.html")
+    run, first = runs_in(tmp_path / "a.html")
+    (item, *_) = first["items"]
+    assert item["gist"] == "its screen was written" and "frame" not in item["sides"][0]
     assert (run["verdict"], run["items"][0]["gist"]) == ("updated", 'row 0: "old" → "new"')
     assert run["patch"][1:] == ["-| old", "+| new"]
     assert textmcp("test", "nowhere", "--report", "a.html", cwd=tmp_path).returncode == 2

@@ -15,7 +15,7 @@ from textmcp.export import scrollback
 from textmcp.export.cast_import import import_cast
 from textmcp.export.session_data import session_data
 from textmcp.journal import playback
-from textmcp.journal.model import Status
+from textmcp.journal.model import QUIET_CRASH, Status
 from textmcp.journal.reader import Journal
 from textmcp.terminal.emulator import Terminal
 
@@ -78,7 +78,20 @@ def test_a_casts_crash(tmp_path, output, status, crash):
 def test_a_real_crash_that_is_taller_than_the_screen(tmp_path, command, cause):
     with Session.launch(command(), root=tmp_path, cols=30, rows=3, journal=tmp_path / "a.db"):
         pass
-    assert data_of(tmp_path / "a.db")["crash"]["cause"] == cause
+    data = data_of(tmp_path / "a.db")
+    assert data["crash"]["cause"] == cause
+    summary, traceback = data["steps"][data["crash"]["position"]]["errors"]
+    assert summary == f"The app crashed: exited 1. {cause}"
+    assert traceback.startswith(("Traceback", "[eval]:1")) and cause in traceback
+
+
+def test_a_quiet_crash_has_its_logged_traceback(tmp_path):
+    with Script(tmp_path / "a.db") as script:
+        script.step("launch", status=QUIET_CRASH, new_errors=("KeyError: 1\n  at pay",))
+    assert data_of(script.path)["steps"][0]["errors"] == [
+        "The app crashed: exited 0. KeyError: 1",
+        "KeyError: 1\n  at pay",
+    ]
 
 
 def test_a_crash_and_the_scrollback_outlast_a_reload(tmp_path):

@@ -113,7 +113,7 @@ def test_search_tells_apart_where_a_text_is(view, crash):
     page.expect_texts(".hit .badge", "screen", "scrollback", "log", "call")
     assert marked(page, "match") == [[4, 3, 5]]
     page.press("Enter")
-    assert marked(page, "match") == [[4, -11, 5]]
+    assert marked(page, "match") == marked(page, "chosen") == [[4, -11, 5]]
     page.expect_in_sight(".marks .match")
     page.press("Enter")
     page.expect_in_sight("#logs mark")
@@ -211,6 +211,14 @@ def test_a_journals_text_stays_text(view, tmp_path):
         assert shown[-25:] in page.text(place)
     page.expect_texts("img")
     assert "swordfish" not in (tmp_path / "report.html").read_text()
+
+
+@in_one_browser
+def test_a_step_without_a_call_is_listed_by_what_it_shows(view, tmp_path):
+    with Script(tmp_path / "a.db") as script:
+        script.step("launch", "building", {"command": ["{bin}/make", "all of it"]})
+        script.step("output", "\r\n  3 warnings")
+    view(script.path).expect_texts(".step .summary", "make 'all of it'", "3 warnings")
 
 
 @in_one_browser

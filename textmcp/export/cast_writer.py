@@ -9,8 +9,14 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.export.facts import created_at, format_palette, longest_pause_of, theme_of, title_of
+from textmcp.export.facts import (
+    created_at,
+    format_palette,
+    longest_pause_of,
+    no_frame,
+    theme_of,
+    title_of,
+)
 from textmcp.export.film import Shot, shots
 from textmcp.files import writing
 from textmcp.journal.model import Json
@@ -24,7 +30,7 @@ def write_cast(journal: Journal, target: Path, advance: Callable[[], None] = lam
     film = shots(journal)
     first = next((shot for shot in film if shot.frame), None)
     if first is None or first.frame is None:
-        raise TextmcpError(Code.BAD_FILE, f"{journal.path} has no frame to draw.")
+        raise no_frame(journal)
     lines = chain([_header(journal, first.frame)], _events(chain([first], film), advance))
     with writing(target) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)

@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
+from textmcp.export.crash import traceback_of
 from textmcp.export.findings import (
     call_of,
     cause_of,
     finding_of,
     gist,
     last_words,
-    next_move,
     retyped_rows,
     tally,
+    update_advice,
     verdict_of,
 )
 from textmcp.export.gallery import Gallery, excerpt, log_entries
@@ -31,7 +32,6 @@ BUILT_IN_MASKS = {
     ANY_PORT: "the port of a service",
     FIELD_OF_DOTS: "the dots of a password field",
 }
-LINES_BEFORE_CAUSE, LINES_AFTER_CAUSE = 40, 12  # Node and Go give the stack after it
 SHOWN_ON_SCREENS = {"text", "style", "size", "cursor"}  # subjects of a difference
 
 
@@ -59,7 +59,7 @@ class _RunData:
         accepted = {pair.step.number: pair for pair in outcome.changed or ()}
         pairs = [accepted.get(pair.step.number, pair) for pair in outcome.pairs]
         starts = {index: pair.actual.at for index, pair in enumerate(pairs) if pair.actual}
-        notes = (*outcome.notes, next_move(outcome))
+        notes = (*outcome.notes, update_advice(outcome))
         return {
             "name": one_line(outcome.name),
             "isLive": outcome.is_live,
@@ -67,6 +67,7 @@ class _RunData:
             "verdict": verdict_of(outcome),
             "duration": outcome.seconds * 1000,
             "error": excerpt(outcome.error or ""),
+            "errorLine": outcome.error_line,
             "notes": [excerpt(note) for note in notes if note],
             "masks": _mask_list(outcome.masks),
             "kept": one_line(outcome.kept or ""),
@@ -84,7 +85,7 @@ class _RunData:
             "frame": self._gallery.add_frame(frame),
             "above": self._gallery.add_rows(aftermath.above, frame.cols),
             "cause": printable(cause[:500]),
-            "report": excerpt(_leading_to(cause, last_words(aftermath))),
+            "report": excerpt(traceback_of(cause, last_words(aftermath))),
         }
 
     def _item(self, pair: Pair) -> Json:
@@ -101,6 +102,9 @@ class _RunData:
             "line": pair.line,
             "source": self._source(pair),
         }
+        if expected and outcome.changed and _is_first_frame(pair):
+            expected.pop("frame", None)
+            where_known |= {"gist": "its screen was written", "differences": [], "cells": []}
         return {
             "kind": "updated" if outcome.changed and pair.differences else finding,
             "number": pair.step.number,
@@ -131,11 +135,9 @@ class _RunData:
         return [(n, one_line(lines[n - 1].rstrip(), 500)) for n in numbers if n <= len(lines)]
 
 
-def _leading_to(cause: str, output: str) -> str:
-    """The lines up to the cause's, which are its traceback, and a few after."""
-    lines = output.split("\n") if cause else []
-    end = max((n for n, line in enumerate(lines, 1) if cause in line), default=len(lines))
-    return "\n".join(lines[max(end - LINES_BEFORE_CAUSE, 0) : end + LINES_AFTER_CAUSE])
+def _is_first_frame(pair: Pair) -> bool:
+    """Whether a `.steps` file asked for one, with a lone `|`."""
+    return bool(pair.line and pair.cells and pair.frames and not pair.frames[0].text)
 
 
 def _mask_list(masks: Masks) -> list[tuple[str, str]]:

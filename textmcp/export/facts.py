@@ -1,6 +1,7 @@
 """What a journal says about its session. Nothing in its meta is trusted to be there, or sane."""
 
 import shlex
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
@@ -18,7 +19,7 @@ LONGEST_PAUSE = 2000.0  # ms, unless a cast sets its own
 def title_of(journal: Journal) -> str:
     """The command that was recorded, a cast's title, or the nearest thing to either."""
     if command := journal.launch.get("command"):
-        return one_line(shlex.join(map(without_placeholders, command)), 500)
+        return command_line(command)
     if isinstance(title := journal.launch.get("title"), str):
         return one_line(title, 500)
     meta = journal.meta
@@ -27,6 +28,10 @@ def title_of(journal: Journal) -> str:
     # Only the last part of the path, since the rest may name a person.
     project = PurePosixPath(str(meta.get("root", ""))).name.rstrip(".")
     return one_line(f"{PurePosixPath(project, 'app')}/")
+
+
+def command_line(words: Iterable[str]) -> str:
+    return one_line(shlex.join(map(without_placeholders, words)), 500)
 
 
 def theme_of(journal: Journal) -> Palette:
@@ -55,7 +60,11 @@ def longest_pause_of(journal: Journal) -> float:
 
 def parse_pause(seconds: object) -> float | None:
     """The milliseconds of an asciicast's idle_time_limit, if it is a valid one."""
-    if isinstance(seconds, int | float) and 0 < seconds * 1000 <= MAX_MILLISECONDS:
+    if (
+        isinstance(seconds, int | float)
+        and seconds is not True
+        and 0 < seconds * 1000 <= MAX_MILLISECONDS
+    ):
         return seconds * 1000
     return None
 
@@ -105,4 +114,8 @@ def last_screen(journal: Journal, step: int | None = None) -> tuple[Step, Frame]
 def picture_frame(journal: Journal, step: int | None) -> Frame:
     if screen := last_screen(journal, step):
         return screen[1]
-    raise TextmcpError(Code.BAD_FILE, f"{journal.path} has no frame to draw.")
+    raise no_frame(journal)
+
+
+def no_frame(journal: Journal) -> TextmcpError:
+    return TextmcpError(Code.BAD_FILE, f"{journal.path} has no frame to draw.")

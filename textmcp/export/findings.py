@@ -90,7 +90,7 @@ def retyped_rows(pair: Pair) -> dict[int, list[int]]:
     return rows
 
 
-def next_move(outcome: Outcome) -> str | None:
+def update_advice(outcome: Outcome) -> str | None:
     """For a test whose frames differ, and for no other failure: an update would refuse those."""
     if outcome.is_live and (pair := outcome.culprit) and not pair.subjects & OF_THE_CALL:
         name = shlex.quote(outcome.name)

@@ -1,8 +1,8 @@
 """Exporting a journal in the form that the target's ending names."""
 
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
@@ -11,7 +11,7 @@ from textmcp.export.facts import picture_frame, theme_of
 from textmcp.export.gif import write_gif
 from textmcp.export.html import write_viewer
 from textmcp.export.markdown import to_markdown
-from textmcp.files import Over, may_be_journal, writing
+from textmcp.files import may_be_journal, writing
 from textmcp.journal.archive import archiving
 from textmcp.journal.reader import Journal
 from textmcp.redaction.unfinished import await_redaction
@@ -42,17 +42,14 @@ def export(
             raise TextmcpError(Code.CANNOT_WRITE, f"{message} Name a new file, or add --overwrite.")
         with writing(target, over="anything") as draft, archiving(draft) as copy:
             return _clean(journal, copy, redact)
-    if ending == ".steps":
-        return _write_test(journal, target, redact, "anything" if overwrite else "nothing")
-    if not redact:
-        _write(journal, target, ending, step, advance)
-        return []
-    with tempfile.TemporaryDirectory(prefix="textmcp-") as folder:
-        copy = Path(folder, journal.path.name)
-        report = _clean(journal, copy, redact)
-        with Journal(copy) as clean:
-            _write(clean, target, ending, step, advance)
-    return report[:1]  # what was removed; the rest tells of the copy, which is gone
+    if ending == ".steps" and not overwrite and target.exists():
+        message = f"{target} exists. Name a new file, or add --overwrite."
+        raise TextmcpError(Code.CANNOT_WRITE, message)
+    with _redacted(journal, redact) as (clean, report):
+        if ending == ".steps":
+            return report + _write_test(clean, journal, target, overwrite)
+        _write(clean, target, ending, step, advance)
+        return report
 
 
 def _check(journal: Journal, target: Path, ending: str, step: int | None) -> None:
@@ -81,21 +78,24 @@ def _clean(journal: Journal, target: Path, patterns: Sequence[str]) -> list[str]
     return list(redacted_copy(journal, target, patterns).lines())
 
 
-def _write_test(journal: Journal, target: Path, redact: Sequence[str], over: Over) -> list[str]:
+@contextmanager
+def _redacted(journal: Journal, patterns: Sequence[str]) -> Iterator[tuple[Journal, list[str]]]:
+    """A temporary clean copy, if there are patterns, and the line that says what was removed."""
+    if not patterns:
+        yield journal, []
+        return
+    with tempfile.TemporaryDirectory(prefix="textmcp-") as folder:
+        report = _clean(journal, copy := Path(folder, journal.path.name), patterns)
+        with Journal(copy) as clean:
+            yield clean, report[:1]
+
+
+def _write_test(clean: Journal, original: Journal, target: Path, overwrite: bool) -> list[str]:
     from textmcp.replay.roots import project_root
     from textmcp.replay.steps.conversion import write_steps
 
-    if over == "nothing" and target.exists():
-        raise TextmcpError(
-            Code.CANNOT_WRITE, f"{target} exists. Name a new file, or add --overwrite."
-        )
-    root = project_root(journal.meta, journal.path)
-    if not redact:
-        return write_steps(journal, root, target, over)
-    with tempfile.TemporaryDirectory(prefix="textmcp-") as folder:
-        report = _clean(journal, copy := Path(folder, "clean.db"), redact)
-        with Journal(copy) as clean:
-            return report[:1] + write_steps(clean, root, target, over)
+    root = project_root(original.meta, original.path)
+    return write_steps(clean, root, target, "anything" if overwrite else "nothing")
 
 
 def _write(

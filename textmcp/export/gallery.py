@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import chain, repeat
 from operator import sub
 
+from textmcp.export.facts import command_line
 from textmcp.journal.model import LAUNCH, Event, Json, Step
 from textmcp.render.paint import Ink, ink_of
 from textmcp.render.shapes import shape_of
@@ -70,7 +71,7 @@ class Gallery:
         tidy = without_placeholders if step.tool == LAUNCH else str
         arguments = step.arguments.items()
         where_known = {
-            "summary": describe(step).removeprefix(tool).strip(),
+            "summary": _command(step) or describe(step).removeprefix(tool).strip(),
             "arguments": [(one_line(name), excerpt(tidy(quoted(v)))) for name, v in arguments],
             "pointer": _pointer(step),
             "status": step.status and one_line(str(step.status)),
@@ -154,6 +155,11 @@ def _stored_cells(cells: list[str], trim: int) -> Cells:
         return text[:length]
     # Fonts draw a composed letter better than a letter and its accent.
     return tuple(unicodedata.normalize("NFC", cell) for cell in cells[:length])
+
+
+def _command(step: Step) -> str:
+    command = step.arguments.get("command") if step.tool == LAUNCH else None
+    return command_line(map(str, command)) if isinstance(command, list) else ""
 
 
 def _pointer(step: Step) -> tuple[int, int] | None:

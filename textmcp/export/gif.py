@@ -7,8 +7,7 @@ each as the band of rows that changed, with a palette of its own.
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.export.facts import LONGEST_PAUSE, longest_pause_of, theme_of
+from textmcp.export.facts import LONGEST_PAUSE, longest_pause_of, no_frame, theme_of
 from textmcp.export.film import SHORTEST_STEP, paced, shots
 from textmcp.files import writing
 from textmcp.journal.model import Kind
@@ -43,7 +42,7 @@ def _largest_size(journal: Journal) -> tuple[int, int]:
     resizes = (event for event in journal.events() if event.kind in (Kind.START, Kind.RESIZE))
     sizes |= {(event.fields["cols"], event.fields["rows"]) for event in resizes}
     if not sizes:
-        raise TextmcpError(Code.BAD_FILE, f"{journal.path} has no frame to draw.")
+        raise no_frame(journal)
     return max(cols for cols, _ in sizes), max(rows for _, rows in sizes)
 
 

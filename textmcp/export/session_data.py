@@ -5,10 +5,10 @@ from collections.abc import Callable
 from itertools import tee
 from typing import NamedTuple
 
-from textmcp.export.crash import ending_of, is_crash, unwrapped
+from textmcp.export.crash import ending_of, is_crash, traceback_of, unwrapped
 from textmcp.export.facts import facts_of, longest_pause_of, theme_of
 from textmcp.export.film import Shot, paced, shots
-from textmcp.export.gallery import Gallery, log_entries
+from textmcp.export.gallery import Gallery, excerpt, log_entries
 from textmcp.export.scrollback import LazyPlayback
 from textmcp.journal.model import Json, Status, Step
 from textmcp.journal.reader import Journal
@@ -22,19 +22,19 @@ INCOMPLETE = "From step {} on, only each step's last screen is known: the output
 
 def session_data(journal: Journal, opening: int | None, advance: Callable[[], None]) -> Json:
     gallery, playback = Gallery(theme_of(journal)), LazyPlayback(journal)
-    reel = _Reel(gallery, playback)
+    stored = _FilmData(gallery, playback)
     film, same_film = tee(shots(journal, playback=playback))
     for shot, watched in zip(film, paced(same_film, longest_pause_of(journal)), strict=True):
-        reel.add(shot, watched.at)
+        stored.add(shot, watched.at)
         if shot.step:
             advance()
     return gallery.to_dict() | {
-        "steps": reel.steps,
-        "shots": reel.shots,
-        "scrollback": reel.scrollback,
-        "logs": log_entries(playback.logs, reel.starts),
-        "crash": reel.crash,
-        "notice": reel.notice,
+        "steps": stored.steps,
+        "shots": stored.shots,
+        "scrollback": stored.scrollback,
+        "logs": log_entries(playback.logs, stored.starts),
+        "crash": stored.crash,
+        "notice": stored.notice,
         "opening": None if opening is None else journal.step(opening).number,
         "facts": [("journal", one_line(journal.path.name)), *facts_of(journal)],
     }
@@ -47,14 +47,14 @@ class _StoredShot(NamedTuple):
     above: int  # the rows of the scrollback so far
 
 
-class _Sight(NamedTuple):
+class _StepScreen(NamedTuple):
     """A step's frame, and the length of the scrollback then."""
 
     frame: Frame = Frame(0, ())
     above: int = 0
 
 
-class _Reel:
+class _FilmData:
     """The film as data. Each shot is added while the playback stands at it."""
 
     def __init__(self, gallery: Gallery, playback: LazyPlayback) -> None:
@@ -67,7 +67,7 @@ class _Reel:
         self._gallery, self._playback = gallery, playback
         self._last_scrolled: deque[Row] = deque(maxlen=MAX_CRASH_ROWS)
         self._status: Status | None = None
-        self._earlier = self._latest = _Sight()  # the last two that differ
+        self._earlier = self._latest = _StepScreen()  # the last two that differ
 
     def add(self, shot: Shot, paced_at: float) -> None:
         for rows, cols in self._playback.take_scrolled():
@@ -84,21 +84,33 @@ class _Reel:
     def _add_step(self, step: Step) -> None:
         data: Json = self._gallery.add_step(step) | {"shot": len(self.shots) - 1}
         if step.frame and step.frame != self._latest.frame:
-            self._earlier, self._latest = self._latest, _Sight(step.frame, len(self.scrollback))
+            self._earlier, self._latest = (
+                self._latest,
+                _StepScreen(step.frame, len(self.scrollback)),
+            )
         if step.status and step.status != self._status and is_crash(step.status):
-            ending, cause = one_line(ending_of(step.status)), one_line(self._cause(step), 500)
-            self.crash = {"position": len(self.steps), "ending": ending, "cause": cause}
-            data.setdefault("errors", []).insert(0, f"The app crashed: {ending}. {cause}".strip())
+            data["errors"] = self._note_crash(step, step.status)
         if not self._playback.complete:
             self.notice = self.notice or INCOMPLETE.format(step.number)
         self._status = step.status or self._status
         self.starts[len(self.steps)] = step.at
         self.steps.append(data)
 
-    def _cause(self, step: Step) -> str:
-        """From the logs, or else from what the app wrote last, even if that scrolled off."""
+    def _note_crash(self, step: Step, status: Status) -> list[str]:
+        """Returns the step's errors. The cause is in the logs, or else in what the app wrote."""
+        written = self._last_written()
+        cause = next(filter(None, map(cause_in, (*reversed(step.new_errors), written))), "")
+        ending, cause = one_line(ending_of(status)), one_line(cause, 500)
+        self.crash = {"position": len(self.steps), "ending": ending, "cause": cause}
+        # The entry that was logged at the exit has only the last few lines.
+        logged = [entry for entry in step.new_errors if not entry.startswith(str(status))]
+        summary = f"The app crashed: {ending}. {cause}".strip()
+        errors = (summary, step.error, *(logged or [traceback_of(cause, written)]))
+        return [excerpt(error) for error in errors if error]
+
+    def _last_written(self) -> str:
+        """What is new since the screen before, even if it scrolled off."""
         frame, old = self._latest.frame, set(self._earlier.frame.grid)
         count = len(self.scrollback) - self._earlier.above
         above = list(self._last_scrolled)[-count:] if count else []
-        written = unwrapped((row for row in (*above, *frame.grid) if row not in old), frame.cols)
-        return next(filter(None, map(cause_in, (*reversed(step.new_errors), written))), "")
+        return unwrapped((row for row in (*above, *frame.grid) if row not in old), frame.cols)

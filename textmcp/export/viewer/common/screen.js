@@ -39,7 +39,7 @@ export class Screen {
    * Shows {frame, fit, label, note, above, marks, focus}. `above` is rows of scrollback, `marks`
    * maps a class name to the spans that get it, and `focus` is a span to bring into view. The rows
    * above have negative y. A `fit` of "width" lets the height scroll, and `whole` is the frame of
-   * which `frame` is the top left.
+   * which `frame` is the top left. `size` is {cols, rows} to fit, if more than the frame's.
    */
   show(view) {
     this.#view = { above: [], marks: {}, ...view };
@@ -80,19 +80,21 @@ export class Screen {
     this.#above.replaceChildren(...this.#chunks.nodes);
     const cursor = cursorOf(frame);
     const overlay = element("div", "marks");
-    for (const [kind, spans] of Object.entries({ cursor, ...marks })) {
+    for (const [kind, spans] of Object.entries({ cursor, ...marks, focus: focus ? [focus] : [] })) {
       for (const span of spans) overlay.append(styled(element("div", kind), span));
     }
     this.#frame.replaceChildren(drawGrid(frame.rows, frame.cols, cell), overlay);
-    if (focus) {
-      const target = overlay.appendChild(styled(element("div", "focus"), focus));
-      target.scrollIntoView({ block: "nearest", inline: "nearest" });
-    }
+    this.#revealFocus();
+  }
+
+  #revealFocus() {
+    this.#frame.querySelector(".focus")?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   /** Drawing again would end a selection, so it is done only at need. */
   #refit() {
     if (this.#view.frame && this.#cellWidth(this.#columns()) !== this.#cell) this.#draw();
+    else this.#revealFocus();
   }
 
   /** Rows that scrolled off before a resize may be wider than the frame. */
@@ -105,11 +107,11 @@ export class Screen {
 
   /** In device pixels. Unless it is tiny, a multiple of a half, so that the height is whole. */
   #cellWidth(cols) {
-    const { frame, above, fit } = this.#view;
+    const { frame, above, fit, size = { cols, rows: frame.rows.length } } = this.#view;
     const room = this.#pane.getBoundingClientRect();
     const fitting = Math.min(
-      (room.width - MARGIN - (above.length ? SCROLLBAR : 0)) / cols,
-      fit === "width" ? Infinity : (room.height - MARGIN) / frame.rows.length / 2,
+      (room.width - MARGIN - (above.length ? SCROLLBAR : 0)) / size.cols,
+      fit === "width" ? Infinity : (room.height - MARGIN) / size.rows / 2,
     );
     const wanted = (fit ? clamp(fitting, 0.1, CELL.largest) : CELL.full) * devicePixelRatio;
     const width = Math.min(wanted, MAX_CANVAS_SIDE / Math.max(cols, 2 * frame.rows.length));

@@ -6,7 +6,7 @@ import { Search } from "../common/search.js";
 import { definitions, stepDetails, stepRow } from "../common/steps.js";
 import { count, duration } from "../common/words.js";
 import { kindBadge } from "./overview.js";
-import { linkTo, neverRunIn, sideNames } from "./runs.js";
+import { aftermathOf, linkTo, neverRunIn, sideNames } from "./runs.js";
 
 const MOST_QUOTED = 12; // rows
 
@@ -52,9 +52,9 @@ function differences(item, names) {
 
 /** That the screen differs too goes without saying. */
 function crashReport(run, item) {
-  const { cause, report } = (item === run.items[run.culprit] && run.aftermath) || {};
+  const { cause, report } = aftermathOf(run, item);
   const lines = report && new Search(cause).highlight(report);
-  return [element("pre", "error", item.gist), lines && element("pre", "", ...lines)];
+  return [element("pre", "error", item.gist), lines && element("pre", "traceback", ...lines)];
 }
 
 /** A `.steps` file has no times or states but those in its lines. */

@@ -20,7 +20,7 @@ import { count } from "../common/words.js";
 import { detailsOfItem, factsOfRun, rowOfItem } from "./details.js";
 import { focusLine, moveFocus } from "./overview.js";
 import { FINDINGS, firstItemOf, itemAt, neverRunIn, placeOf, RUNS, sideNames } from "./runs.js";
-import { ACTUAL, drawSides, shownText } from "./sides.js";
+import { ACTUAL, drawSides, framesOf, shownText } from "./sides.js";
 
 const TITLE = byId("heading").textContent;
 
@@ -33,7 +33,8 @@ const logPanel = new LogPanel((position) => shown.item && jumpTo(shown.run.items
 
 function follow(place) {
   const number = place.step ?? place.extra;
-  const run = RUNS[place.run ?? (number && RUNS.length === 1 ? 0 : -1)];
+  const asked = place.run ?? (number && RUNS.length === 1 && "0");
+  const run = RUNS.find(({ index }) => `${index}` === asked);
   if (!run) return showOverview(place.run ? `This report has no run ${place.run}.` : "");
   const item = itemAt(run, place);
   showRun(run, item ?? firstItemOf(run));
@@ -98,8 +99,9 @@ const soleSide = () =>
   shown.only === undefined && shown.item?.kind === "crashed" ? ACTUAL : (shown.only ?? null);
 
 function redraw() {
+  const frames = framesOf(shown.run, shown.item);
   sideNames(shown.run).forEach((name, side) => {
-    byId(`side-${side}`).textContent = name;
+    Object.assign(byId(`side-${side}`), { textContent: name, disabled: !frames[side] });
     setPressed(`side-${side}`, side === soleSide());
   });
   drawSides(shown.run, shown.item, { only: soleSide(), search: shown.search });

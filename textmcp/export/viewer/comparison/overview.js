@@ -13,31 +13,35 @@ export const kindBadge = (kind) => {
   return badge;
 };
 
-function line(run, item, kind, words) {
-  const place = run.isLive || run.error ? run.name + (item?.line ? `:${item.line}` : "") : "";
+/** `last` is the last of the items that the line stands for. */
+function line(run, item, kind, words, last = item) {
+  const number = item ? item.line : run.errorLine;
+  const place = run.isLive || run.error ? run.name + (number ? `:${number}` : "") : "";
+  const steps = last === item ? `step ${item?.number} ` : `steps ${item.number}–${last.number} `;
   const link = element(
     "a",
     "finding",
     kindBadge(kind),
     place && element("b", "file", place),
-    item && element("span", "call", element("i", "", `step ${item.number} `), item.call),
-    element("span", "gist", words),
+    item && element("span", "call", element("i", "", steps), item.call),
+    element("span", "gist", place ? words.replace(` ${place}: `, " ") : words),
   );
   return Object.assign(link, { href: linkTo(run, item), title: words });
+}
+
+/** What changes on a screen mostly stays there, and so differs in the steps that follow too. */
+function repeats(item, before) {
+  const change = ({ gist, differences, cells }) => `${[gist, differences, cells]}`;
+  return item.cells && before?.number === item.number - 1 && change(item) === change(before);
 }
 
 function linesOfRun(run) {
   if (run.error) return [line(run, null, "error", run.error.split("\n")[0])];
   const items = run.isLive && run.verdict === "failed" ? [firstItemOf(run)] : differencesIn(run);
-  // What changes on a screen mostly stays there, and so differs in the steps that follow too.
-  const essences = items.map(
-    ({ gist, differences, cells }) => cells && `${[gist, differences, cells]}`,
-  );
-  const firsts = [...items.keys()].filter((n) => !essences[n] || essences[n] !== essences[n - 1]);
+  const firsts = [...items.keys()].filter((n) => !repeats(items[n], items[n - 1]));
   const lines = firsts.slice(0, MOST_LINES).map((first, nth) => {
-    const [item, later] = [items[first], (firsts[nth + 1] ?? items.length) - first - 1];
-    const words = later ? `${item.gist}, as in ${count(later, "later step")}` : item.gist;
-    return line(run, item, item.kind, words);
+    const [item, last] = [items[first], items[(firsts[nth + 1] ?? items.length) - 1]];
+    return line(run, item, item.kind, item.gist, last);
   });
   const rest = items.slice(firsts[MOST_LINES] ?? items.length);
   if (rest.length) lines.push(line(run, rest[0], "more", `and ${count(rest.length, "step")}`));

@@ -16,6 +16,9 @@ export const differencesIn = (run) => run.items.filter((item) => item.gist);
 export const firstItemOf = (run) =>
   run.error ? undefined : (run.items[run.culprit] ?? differencesIn(run)[0] ?? run.items[0]);
 
+/** How the run left its terminal, for the item at which it failed. A failed call has no frame. */
+export const aftermathOf = (run, item) => (item === run.items[run.culprit] && run.aftermath) || {};
+
 /** Every {run, item} at which something differs or went wrong, in order. */
 export const FINDINGS = RUNS.flatMap((run) =>
   run.error ? [{ run }] : differencesIn(run).map((item) => ({ run, item })),

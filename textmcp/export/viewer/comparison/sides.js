@@ -6,35 +6,45 @@ import { cellsOf, frameAt, runsOf, spansOf } from "../common/gallery.js";
 import { Screen } from "../common/screen.js";
 import { Search } from "../common/search.js";
 import { count } from "../common/words.js";
-import { sideNames } from "./runs.js";
+import { aftermathOf, sideNames } from "./runs.js";
 
 export const ACTUAL = 1;
 const LEAST = { cols: 32, rows: 6 }; // that is shown of a screen
+const CAPTION = 48; // pixels of a screen's height that are not its rows
 
 const screens = [new Screen(), new Screen()];
 const placard = element("pre", "placard");
 byId("stage").append(...screens.map(({ node }) => node), placard);
 screens[0].scrollWith(screens[1]);
 screens[1].scrollWith(screens[0]);
+new ResizeObserver(arrange).observe(byId("stage"));
+
+let size; // {cols, rows} that hold either screen, while both are shown
 
 export const shownText = () => screens.findLast(({ node }) => !node.hidden)?.text ?? "";
 
+/** The frame of each side, or null. */
+export function framesOf(run, item) {
+  const last = aftermathOf(run, item).frame;
+  const frames = [item?.sides[0]?.frame, item?.sides[1]?.frame ?? last].map(frameAt);
+  return item || frames[ACTUAL]?.rows.some(Boolean) ? frames : [null, null];
+}
+
 /** `only` is the side to show alone, if the item has both. */
 export function drawSides(run, item, { only, search }) {
-  // A call that failed has no frame of its own, and nor has an app that did not start.
-  const aftermath = item === run.items[run.culprit] ? run.aftermath : null;
-  const wholes = [item?.sides[0]?.frame, item?.sides[1]?.frame ?? aftermath?.frame].map(frameAt);
-  if (!item && !wholes[ACTUAL]?.rows.some(Boolean)) wholes[ACTUAL] = null;
+  const wholes = framesOf(run, item);
+  if (wholes[only]) wholes[1 - only] = null;
   const frames = isPressed("fit") ? withoutMargins(wholes) : wholes;
-  const isShown = frames.map((frame, side) => frame && (only !== 1 - side || !frames[only]));
-  placard.hidden = isShown.some(Boolean);
+  size = frames.every(Boolean) ? sizeToHold(frames) : undefined;
+  placard.hidden = frames.some(Boolean);
   placard.textContent = run.error || (item?.kind === "not run" ? "Not run" : "No screen");
-  for (const side of [0, 1]) screens[side].node.hidden = !isShown[side];
-  screens.forEach((screen, side) => {
-    if (!isShown[side]) return;
-    const { above = [], cause } = (side === ACTUAL && aftermath) || {};
-    const view = { frame: frames[side], above: isShown[1 - side] ? [] : above };
-    const marks = marksOn(view.frame, item, side);
+  for (const side of [0, 1]) screens[side].node.hidden = !frames[side];
+  arrange();
+  frames.forEach((frame, side) => {
+    if (!frame) return;
+    const { above = [], cause } = side === ACTUAL ? aftermathOf(run, item) : {};
+    const view = { frame, above: size ? [] : above };
+    const marks = marksOn(frame, item, side);
     marks.cause = cause ? matchesIn(view, new Search(cause)) : [];
     const match = search ? matchesIn(view, search) : [];
     const notes = [
@@ -42,8 +52,9 @@ export function drawSides(run, item, { only, search }) {
       marks.masked.length + marks.excused.length && "hatched: not compared",
       above.length && `${count(above.length, "line")} above`,
     ];
-    screen.show({
+    screens[side].show({
       ...view,
+      size,
       whole: wholes[side],
       label: sideNames(run)[side],
       note: notes.filter(Boolean).join(" · "),
@@ -52,6 +63,23 @@ export function drawSides(run, item, { only, search }) {
       focus: match[0] ?? marks.cause.at(-1) ?? marks.different[0] ?? { x: 0, y: 0, width: 1 },
     });
   });
+}
+
+function sizeToHold([one, other]) {
+  return {
+    cols: Math.max(one.cols, other.cols),
+    rows: Math.max(one.rows.length, other.rows.length),
+  };
+}
+
+/** Side by side, or one above the other if that lets them be larger. */
+function arrange() {
+  const { clientWidth: width, clientHeight: height, classList } = byId("stage");
+  const cellIn = (across, down) => Math.min(across / size.cols, (down - CAPTION) / size.rows / 2);
+  classList.toggle(
+    "stacked",
+    Boolean(size) && cellIn(width, height / 2) > cellIn(width / 2, height),
+  );
 }
 
 /** What is blank on the right and at the bottom of both would only make the rest smaller. */

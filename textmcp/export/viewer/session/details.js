@@ -4,7 +4,7 @@ import { button, element } from "../common/dom.js";
 import { frameAt, rowText } from "../common/gallery.js";
 import { stepDetails, stepRow } from "../common/steps.js";
 import { count, duration, timestamp } from "../common/words.js";
-import { passingScreens, SHOTS, STEPS, screenFrom } from "./film.js";
+import { baselineOf, passingScreens, SHOTS, STEPS, screenFrom } from "./film.js";
 
 const MOST_LISTED = 12;
 
@@ -12,7 +12,10 @@ export function rowOfStep(step, position) {
   const { length } = passingScreens(position);
   const title = `${count(length, "other screen")} during or after this step`;
   const badge = length && Object.assign(element("span", "badge", `+${length}`), { title });
-  return stepRow(step, Boolean(step.errors), badge);
+  // The steps of an imported cast have no call to tell them apart by.
+  const shot = SHOTS[step.shot];
+  const summary = step.tool === "output" ? firstNewRow(shot, baselineOf(shot)) : step.summary;
+  return stepRow({ ...step, summary }, Boolean(step.errors), badge);
 }
 
 /** `choose` is told the index of a screen that is clicked. */
@@ -21,7 +24,7 @@ export function detailsOfStep(position, choose) {
   const screens = passingScreens(position);
   if (!screens.length) return node;
   const listed = screens
-    .map((shot) => ({ shot, stood: lastingOf(shot) }))
+    .map((shot) => ({ shot, stood: timeShown(shot) }))
     .sort((a, b) => b.stood - a.stood)
     .slice(0, MOST_LISTED)
     .sort((a, b) => a.shot.index - b.shot.index);
@@ -31,7 +34,7 @@ export function detailsOfStep(position, choose) {
       "",
       () => choose(shot.index),
       element("span", "took", `${timestamp(shot.at)} for ${duration(stood)}`),
-      element("span", "summary", newsOf(shot)),
+      element("span", "summary", firstNewRow(shot, screenFrom(shot, -1))),
     ),
   );
   const heading = element("span", "quiet", `${count(screens.length, "other screen")}${which}`);
@@ -39,15 +42,14 @@ export function detailsOfStep(position, choose) {
   return node;
 }
 
-function lastingOf({ index, frame, at }) {
+function timeShown({ index, frame, at }) {
   let end = index;
   while (SHOTS[end + 1] && SHOTS[end].frame === frame) end++;
   return SHOTS[end].at - at;
 }
 
-/** The first row of a shot that the screen before did not have. */
-function newsOf(shot) {
-  const old = new Set(frameAt(screenFrom(shot, -1)?.frame)?.rows.map(rowText));
-  const texts = frameAt(shot.frame).rows.map(rowText);
+function firstNewRow(shot, earlier) {
+  const old = new Set(frameAt(earlier?.frame)?.rows.map(rowText));
+  const texts = frameAt(shot.frame)?.rows.map(rowText) ?? [];
   return texts.find((text) => text && !old.has(text))?.trim() ?? "(no new text)";
 }

@@ -36,15 +36,15 @@ export function drawStage(current, { search, hit, isPlaying }) {
   const scrolledMatch = search && hit?.line && above.length ? spansAbove(search, hit, above) : [];
   const match = [...scrolledMatch, ...(search?.spansIn(frame.rows) ?? [])];
   const pointer = current.endsStep ? pointerOf(STEPS[current.position], frame) : [];
-  const chosen = match.find((span) => span.y >= hit?.y);
+  const chosen = [...scrolledMatch, ...match.filter((span) => span.y >= hit?.y)].slice(0, 1);
   stage.show({
     frame,
     above,
     label,
     note,
     fit: isPressed("fit"),
-    marks: { changed: isPressed("changes") && !isPlaying ? changed : [], match, pointer },
-    focus: chosen ?? match[0] ?? causeOn(shot, frame) ?? first ?? cursorOf(frame)[0],
+    marks: { changed: isPressed("changes") && !isPlaying ? changed : [], match, chosen, pointer },
+    focus: chosen[0] ?? match[0] ?? causeOn(shot, frame) ?? first ?? cursorOf(frame)[0],
   });
 }
 
