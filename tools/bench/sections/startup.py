@@ -60,6 +60,7 @@ def measure(run: Run) -> Iterator[Row]:
     }
     timers = {
         "python": partial(time_to_exit, sys.executable, "-c", "pass"),
+        "click": partial(time_to_exit, sys.executable, "-c", "import click"),
         "mcp": partial(time_to_exit, sys.executable, "-c", "import mcp"),
         **{p.name: partial(time_to_first_frame, run.folder, p) for p in programs},
         **{name: partial(time_to_exit, *command) for name, (command, _) in commands.items()},
@@ -89,7 +90,7 @@ def measure(run: Run) -> Iterator[Row]:
             f"{ms(times[name])}, {'imports' if imported else 'without'} mcp",
             f"≤ {ms(limit)}, without mcp",
             times[name] <= limit and not imported,
-            f"Python alone {ms(times['python'])}",
+            f"Python alone {ms(times['python'])}; `import click` {ms(times['click'])}",
         )
     if "node" in times:
         baseline = f"without it {ms(times['node'])}"
