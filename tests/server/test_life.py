@@ -115,9 +115,10 @@ def test_after_kill_9_the_journal_has_every_answered_call(tmp_path, seed):
 async def test_http_needs_the_token_and_its_own_host_and_origin(tmp_path, capfd):
     env = {"TEXTMCP_TOKEN": "open-sesame"}
     with started(tmp_path, "--http", "0", "--", "cat", env=env) as server:
-        url = eventually(lambda: capfd.readouterr().err).split()[1]
-        sockets = eventually(psutil.Process(server.process.pid).net_connections)
-        assert [socket.laddr.ip for socket in sockets] == ["127.0.0.1"]
+        opened = psutil.Process(server.process.pid).net_connections
+        [(ip, port)] = eventually(lambda: [s.laddr for s in opened() if s.status == "LISTEN"])
+        assert ip == "127.0.0.1"
+        url = f"http://{ip}:{port}/mcp"
         token = {"authorization": "Bearer open-sesame"}
         request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}
         async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
@@ -134,3 +135,4 @@ async def test_http_needs_the_token_and_its_own_host_and_origin(tmp_path, capfd)
                     streamable_http_client(url, http_client=http), mode=mode
                 ) as client:
                     assert (await Agent(client).call("type", text="x")).endswith(f"\n\n{screen}")
+    assert f"Serving {url}\n" in capfd.readouterr().err

@@ -81,8 +81,7 @@ def _run(arguments: list[str], ends: list[Connection], cwd: Path, env: dict[str,
         with end:
             os.dup2(end.fileno(), number)
     # The inherited objects remember what was there before.
-    sys.stdin, sys.stdout, sys.stderr = (
-        os.fdopen(number, mode, closefd=False) for number, mode in enumerate("rww")
-    )
+    sys.stdin, sys.stdout = os.fdopen(0, closefd=False), os.fdopen(1, "w", closefd=False)
+    sys.stderr = os.fdopen(2, "w", buffering=1, closefd=False)
     sys.argv = ["textmcp", *arguments]
     main()
