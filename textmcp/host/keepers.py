@@ -67,11 +67,11 @@ def reusing_keepers() -> Iterator[None]:
 
 
 def take_keeper() -> KeeperLink:
-    with suppress(IndexError):
-        while _spares:
-            if (keeper := _spares.pop()).process.poll() is None:
-                return keeper
-            keeper.dismiss()
+    with suppress(IndexError):  # there is no spare, or another thread has just taken it
+        keeper = (_spares or []).pop()
+        if keeper.process.poll() is None:
+            return keeper
+        keeper.dismiss()
     return KeeperLink()
 
 
