@@ -55,7 +55,7 @@ class LazyPlayback(Playback):
     @property
     def terminal(self) -> Terminal:
         self._catch_up()
-        return super().terminal
+        return self._terminal
 
     def frame(self) -> Frame | None:
         frame = self.terminal.frame()
@@ -91,22 +91,26 @@ class LazyPlayback(Playback):
         old, new, self._old, self._new, self._frame = self._old, self._new, [], [], None
         try:
             for event in _joined(old):
-                super().apply(event)
+                self._draw(event)
             for event in _joined(new):
-                self._draw_and_keep(event)
+                if count := self._draw(event):
+                    self._keep_last(count)
         except TextmcpError:
             self.complete = False
 
-    def _draw_and_keep(self, event: Event) -> None:
-        before = super().terminal.scrolled
+    def _draw(self, event: Event) -> int:
+        """Returns the number of rows that it scrolled off."""
+        before = self._terminal.scrolled
         super().apply(event)
-        terminal = super().terminal
-        if event.kind == Kind.OUTPUT and (count := terminal.scrolled - before):
-            rows = terminal.scrollback(min(count, max(self._room, LAST_FEW)))
-            if lost := count - len(rows):
-                text = f"[rows left out: {lost:,}]"[: terminal.cols]
-                rows = (Row(text, (Run(0, len(text), Style(inverse=True)),)), *rows)
-            self._keep(rows, terminal.cols)
+        return super().terminal.scrolled - before if event.kind == Kind.OUTPUT else 0
+
+    def _keep_last(self, count: int) -> None:
+        terminal = self._terminal
+        rows = terminal.scrollback(min(count, max(self._room, LAST_FEW)))
+        if lost := count - len(rows):
+            text = f"[rows left out: {lost:,}]"[: terminal.cols]
+            rows = (Row(text, (Run(0, len(text), Style(inverse=True)),)), *rows)
+        self._keep(rows, terminal.cols)
 
     def _keep(self, rows: tuple[Row, ...], cols: int) -> None:
         if rows:
@@ -116,6 +120,8 @@ class LazyPlayback(Playback):
 
 def _joined(events: list[Event]) -> list[Event]:
     """With each stretch of output as one event, which is quicker to draw."""
+    if len(events) < 2:
+        return events
     joined = []
     for kind, group in groupby(events, attrgetter("kind")):
         some = list(group)
