@@ -4,6 +4,7 @@ import os
 import platform
 import shutil
 import signal
+import subprocess
 
 import psutil
 import pytest
@@ -119,3 +120,16 @@ class TestUntraced:
         for command, pins in [(["date"], PINS), (isolated, PINS), ([privileged], {"clock": "now"})]:
             with pytest.raises(TextmcpError, match=r"TX121 Cannot fix the .* tracing needs Linux"):
                 launch(command, **pins)
+
+
+@pytest.mark.usefixtures("traceable")
+def test_files_that_are_opened_before_the_exec_are_not_the_apps():
+    """Since Python 3.14, looking for the program imports a module."""
+    source = """import os
+from textmcp.host.keeper import spawn
+from textmcp.host.linux.pinning.tracer import Tracer
+from textmcp.host.pins import Pins
+tracer = Tracer(Pins(None, 1), print)
+print(spawn(["true"], "/", dict(os.environ), lambda: open(os.devnull), tracer))
+"""
+    assert subprocess.check_output(python(source)).strip().isdigit()

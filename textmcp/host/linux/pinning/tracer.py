@@ -150,7 +150,8 @@ class Tracer:
 
     def _handle_call(self, tid: int, thread: Tracee) -> Callable[[], None] | None:
         if not (memory := self._images[thread.pid].memory):
-            self._miss(tid, SHUT)
+            if self._has_started:  # until then it is our own Python, which may import a module
+                self._miss(tid, SHUT)
             return None
         call = TrappedCall(tid, memory, thread.dice)
         try:
