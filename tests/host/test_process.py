@@ -9,6 +9,7 @@ import pytest
 from tests.support import app, bash, eventually, is_alive, python
 from textmcp import Journal, TextmcpError
 from textmcp.host import keepers
+from textmcp.host.process import readable
 from textmcp.journal import playback
 from textmcp.replay.verify import verify
 
@@ -179,3 +180,15 @@ def test_a_reused_keeper_carries_nothing_over(launch, monkeypatch, no_proc):
         with launch(["sh", "-c", "echo $PPID"]) as session:
             successor = int(session.wait_for(exit=True).frame.text)
     assert not psutil.pid_exists(successor)
+
+
+@pytest.mark.parametrize("system", ["linux", "darwin"])
+def test_a_terminal_is_readable_once_it_has_output(monkeypatch, system):
+    monkeypatch.setattr("sys.platform", system)
+    if system == "darwin":
+        monkeypatch.delattr("select.poll")
+    master, slave = os.openpty()
+    with os.fdopen(master), os.fdopen(slave, "wb", buffering=0) as terminal:
+        assert readable([master], -1) == []
+        terminal.write(b"pear")
+        assert readable([master, slave], None) == [master]

@@ -230,6 +230,8 @@ class Process:
 
 def readable(descriptors: Sequence[int], timeout: float | None) -> list[int]:
     """Those that have data, or have been closed, within `timeout` seconds."""
+    if sys.platform == "darwin":  # whose poll does not support terminals
+        return select.select(descriptors, [], [], timeout and max(timeout, 0))[0]
     poller = select.poll()  # select fails in a process with over 1,024 open files
     for descriptor in descriptors:
         poller.register(descriptor, select.POLLIN)
