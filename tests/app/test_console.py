@@ -8,6 +8,7 @@ PATIENCE = 20_000
 
 def test_a_tour_of_the_console():
     with Session.launch(root=CONSOLE) as app:
+        assert app.check_layout(["80x24"]).text == "No findings."
         app.navigate("/deployments", settle_ms=PATIENCE)
         detail = app.press("down down enter", settle_ms=PATIENCE).text
         assert "route: /deployments/dpl_42  (route /deployments/[id])" in detail

@@ -29,7 +29,7 @@ class Panel(Vertical):
         border: round $foreground 25%;
         border-title-color: $text-muted;
         &:focus-within { border: round $primary; border-title-color: $text-primary; }
-        &.tall { height: 1fr; }
+        &.tall { height: 1fr; overflow-y: auto; }
     }
     """
 
