@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 PACE = not slow
+# With the default shell, macOS's make would look for commands without this PATH.
+SHELL := bash
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 # Without cached bytecode, each of the many processes that tests start would compile textmcp anew.
 unexport PYTHONDONTWRITEBYTECODE

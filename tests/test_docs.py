@@ -97,7 +97,7 @@ def test_the_tutorial_goes_as_it_says(tmp_path):
 def test_an_agent_sees_what_its_guide_shows(launch):
     (frame,) = (text for _, language, text in blocks("docs/agents.md") if not language)
     reply = launch(["{bin}/python", str(ORCHARD)]).press("down")
-    assert reply.text == frame.rstrip()
+    assert re.sub(r"settling: .*\n", "", reply.text) == frame.rstrip()  # a note without /proc
 
 
 def test_the_readme_shows_one_of_the_projects_own_tests():
