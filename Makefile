@@ -55,6 +55,7 @@ lowest: $(VENV)/.installed tests/node/node_modules
 	uv venv --quiet --clear --seed --python $(VENV)/bin/python $(VENV)/lowest
 	uv pip install --quiet --python $(VENV)/lowest --resolution lowest-direct --editable '.[app,images]'
 	uv pip install --quiet --python $(VENV)/lowest --editable '.[dev]'
+	ln -s ../oldest-textual $(VENV)/lowest/
 	PATH="$(abspath $(VENV))/lowest/bin:$$PATH" pytest -m "not browser" -n 4 --dist worksteal $(ONLY)
 
 $(VENV)/.installed: pyproject.toml
