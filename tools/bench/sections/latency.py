@@ -7,6 +7,7 @@ rows use that, but for one on the SDK's default. Back to back, 20 keys, 20 pings
 the first release follow each other in rounds, so that all meet the machine at the same speed.
 """
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import AsyncExitStack
@@ -15,10 +16,11 @@ from pathlib import Path
 from statistics import median
 
 import anyio
+from mcp import Client, StdioServerParameters
 
-from tests.support import Agent, serve
+from tests.support import Agent
 from tools.bench.harness import Row, Run, median_and_p95, ms, progress
-from tools.bench.programs import Program, less, textual_counter, textual_list, vim
+from tools.bench.programs import TEXTMCP, Program, less, textual_counter, textual_list, vim
 from tools.bench.quiet_window import QuietWindow, quiet_window
 from tools.bench.release import release_variables
 
@@ -75,10 +77,16 @@ class Subject:
 
 
 async def start(
-    stack: AsyncExitStack, folder: Path, program: Program, limit: float, **options: object
+    stack: AsyncExitStack,
+    folder: Path,
+    program: Program,
+    limit: float,
+    env: dict[str, str] | None = None,
+    mode: str = "legacy",
 ) -> Subject:
-    server = serve("--", *program.command, cwd=folder, **({"mode": "legacy"} | options))
-    agent = await stack.enter_async_context(server)
+    arguments, variables = ["serve", "--", *program.command], os.environ | (env or {})
+    server = StdioServerParameters(command=TEXTMCP, args=arguments, cwd=folder, env=variables)
+    agent = Agent(await stack.enter_async_context(Client(server, mode=mode)))
     await agent.call("wait_for", text=program.shows(0))
     baseline = stack.enter_context(quiet_window(program.command, program.shows(0)))
     return Subject(program, limit, agent, baseline)
