@@ -71,6 +71,13 @@ def test_a_run_under_github_actions(tmp_path):
     assert "::error file=" in run.stderr
 
 
+def test_a_written_test_is_not_told_to_record_a_fixture(tmp_path, monkeypatch):
+    monkeypatch.setattr(live, "MARGIN", 0)
+    folder = project(tmp_path, first=shell("echo hello; cat") + "| hi\n")
+    outcome = live.replay(Recording.load(folder / "recordings/first.steps"))
+    assert outcome.differing and not outcome.notes
+
+
 def test_a_command_is_shown_as_one_would_type_it(tmp_path):
     text = 'launch command=["{bin}/python", "{root}/shop.py"]\n| Shop\n'
     (project(tmp_path, shop=text) / "shop.py").write_text("print('Store')")

@@ -109,7 +109,8 @@ class LiveRun:
         advice = advice_on(outcome.differing, recording.masks, launch.portable())
         first, *later = outcome.pairs
         shows_other_data = "text" in first.subjects and not first.subjects & NOT_FROM_FILES
-        if shows_other_data and not later and launch.files is None and not advice:
+        is_unfixed_journal = launch.files is None and not recording.file
+        if shows_other_data and is_unfixed_journal and not (later or advice):
             advice = [FIXTURE_ADVICE]
         return [*recording.advice, *advice]
 
