@@ -19,7 +19,7 @@ class Shop(App):
     CSS = "Horizontal { height: 1 } Button { min-width: 0 }"
 
     def compose(self):
-        for name, marks in (("Go", "👨\u200d👩\u200d👧" * 3), ("No", "❤️" * 9)):
+        for name, marks in (("Go", "👨\u200d👩\u200d👧" * 3), ("No", "❤️" * 9), ("Up", "कि" * 9)):
             yield Horizontal(Label(marks), Button(name, id=name, compact=True))
 
     def on_button_pressed(self, event):
@@ -38,9 +38,9 @@ while True:
 """
 
 
-def test_a_click_by_text_lands_after_emoji(launch):
+def test_a_click_by_text_lands_after_joined_characters(launch):
     session = launch(python(BUTTONS))
-    for name in ("Go", "No"):
+    for name in ("Go", "No", "Up"):
         session.click(text=name)
         session.wait_for(f"pressed {name}")
 

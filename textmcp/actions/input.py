@@ -5,10 +5,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from textmcp.actions.base import Count, Framing, Phrase, Response, check_cell
+from textmcp.actions.tree import regions_labelled, reported_tree
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json
 from textmcp.session.live import LiveSession
-from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
+from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, Row
 from textmcp.terminal.keys import MAX_KEYS, Key, keys_for_text, parse_keys
 from textmcp.terminal.mouse import encode_click, encode_drag, encode_wheel
 from textmcp.terminal.search import Pattern
@@ -151,7 +152,21 @@ class Click(Framing):
         if len(spans) > 1:
             others = " ".join(map(str, spans[1:6]))
             response.call.result = f"clicked: {spans[0]}, the first of {len(spans)}; also {others}"
-        return spans[0].x + spans[0].width // 2, spans[0].y
+        x, y = spans[0].x + spans[0].width // 2, spans[0].y
+        return _column_in_app(session, self.text, frame.grid[y], x, y), y
+
+
+def _column_in_app(session: LiveSession, text: str, row: Row, x: int, y: int) -> int:
+    """Where the app believes `text` to be, which is drawn at `x`.
+
+    An app may measure joined characters in its own way: Rich gives कि one cell, and we two. Each
+    joined code point then moves the rest of the row by up to two cells.
+    """
+    drift = 2 * sum(len(cell[1:]) for cell in row.cells(x))
+    tree = reported_tree(session) if drift else None
+    regions = regions_labelled(tree["root"], text) if tree else ()
+    columns = [c for r in regions for c in range(x - drift, x + drift + 1) if r.contains(c, y)]
+    return min(columns, key=lambda column: abs(column - x), default=x)
 
 
 class RawInput(Framing):

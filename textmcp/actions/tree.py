@@ -99,6 +99,13 @@ def component_at(root: Json, x: int, y: int) -> str:
     return f"{name} {quoted(title)}" if title else f"{name}"
 
 
+def regions_labelled(root: Json, text: str) -> Iterator[Region]:
+    """Where the components lie whose label or text holds `text`."""
+    for node in _walk(root):
+        if any(text in str(node.get("state", {}).get(name, "")) for name in ("label", "text")):
+            yield Region(*node["bounds"])
+
+
 def _walk(node: Json) -> Iterator[Json]:
     yield node
     for child in node.get("children", ()):
