@@ -5,12 +5,16 @@ import os
 import shutil
 import sqlite3
 import subprocess
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
+from textmcp import Session
 from tools.zoo.install import binaries_of, prefix_of
 from tools.zoo.programs import ZooProgram
 
+START_MS = 60_000
 MODIFIED = 946_728_000  # noon on 1 January 2000
 TREES = ("apple", "cherry", "damson", "fig", "medlar", "pear", "plum", "quince")
 BEDS = ("north", "south", "west")
@@ -42,6 +46,15 @@ HISTORY = {
 }
 UNCOMMITTED = {"notes.txt": "Water the figs.\n", "trees.txt": "\n".join(TREES) + "\nwalnut\n"}
 GIT_CONFIG = "[user]\nname = zoo\nemail = zoo@example.com\n[init]\ndefaultBranch = main\n"
+
+
+@contextmanager
+def started(program: ZooProgram, zoo: Path, home: Path, **settings: Any) -> Iterator[Session]:
+    """The program in a new home, ready for its first input."""
+    project, env = furnish(program, zoo, home), environment(program, zoo, home)
+    with Session.launch(program.command, root=project, env=env, **settings) as app:
+        app.wait_for(program.ready, timeout_ms=START_MS)
+        yield app
 
 
 def environment(program: ZooProgram, zoo: Path, home: Path) -> dict[str, str]:

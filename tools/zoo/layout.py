@@ -10,11 +10,9 @@ from pathlib import Path
 
 import click
 
-from textmcp import Session
 from tools.zoo.__main__ import FOLDER, PROGRAMS, forget_environment
-from tools.zoo.home import environment, furnish
+from tools.zoo.home import started
 from tools.zoo.install import install
-from tools.zoo.visit import START_MS
 
 SIZES = ("80x24", "100x32", "132x43")
 
@@ -23,17 +21,17 @@ def findings_in(name: str, zoo: Path) -> Iterator[list[str]]:
     """Those of each screen."""
     program = PROGRAMS[name]
     inputs, half = program.inputs, len(program.inputs) // 2
-    with tempfile.TemporaryDirectory(prefix="zoo-") as home:
-        project, env = furnish(program, zoo, Path(home)), environment(program, zoo, Path(home))
-        with Session.launch(program.command, root=project, env=env) as app:
-            app.wait_for(program.ready, timeout_ms=START_MS)
-            for part in ([], inputs[:half], inputs[half:]):
-                for one in part:
-                    app.type(one.typed) if one.typed else app.press(one.source)
-                if app.read_frame().status.startswith("exited"):
-                    return
-                lines = app.check_layout(SIZES).text.splitlines()
-                yield from ([line for line in lines if line.startswith(size)] for size in SIZES)
+    with (
+        tempfile.TemporaryDirectory(prefix="zoo-") as home,
+        started(program, zoo, Path(home)) as app,
+    ):
+        for part in ([], inputs[:half], inputs[half:]):
+            for one in part:
+                one.send(app)
+            if app.read_frame().status.startswith("exited"):
+                return
+            lines = app.check_layout(SIZES).text.splitlines()
+            yield from ([line for line in lines if line.startswith(size)] for size in SIZES)
 
 
 @click.command()

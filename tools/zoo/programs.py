@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from textmcp import Reply, Session
+
 NOTHING = "-"
 
 
@@ -18,9 +20,9 @@ class Input(NamedTuple):
     source: str
     selected: str  # empty if it has no label
 
-    @property
-    def typed(self) -> str | None:
-        return json.loads(self.source) if self.source.startswith('"') else None
+    def send(self, app: Session) -> Reply:
+        is_text = self.source.startswith('"')
+        return app.type(json.loads(self.source)) if is_text else app.press(self.source)
 
 
 @dataclass(frozen=True)

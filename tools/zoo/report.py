@@ -16,6 +16,9 @@ them, and `--tuning` leaves them out.
 
 - **Stale:** the reply said idle, and {watch} s later the screen's text or styles differed.
   A blinking cell is ignored, and so is text that the program's file says ticks.
+- **Expired:** such a change that was not the input's doing, as when an earlier toast times out.
+  Words left the screen and none came (numbers aside), and the same words leave it in a second run
+  that stops before that input. Any other change counts as stale.
 - **Needless `busy`:** the reply said busy, and the screen did not change.
 - **Lag:** from the last byte to or from the app until the reply.
 - **Highlight:** the first span holds the selected item, or there is none where nothing is selected.
@@ -24,21 +27,22 @@ them, and `--tuning` leaves them out.
   clock.
 """
 HEADER = (
-    "| Program | Toolkit | Stale | Needless `busy` | Median lag | Worst lag | Highlight | Replays |"
-    "\n|---|---|---|---|---|---|---|---|"
+    "| Program | Toolkit | Stale | Expired | Needless `busy` | Median lag | Worst lag "
+    "| Highlight | Replays |\n|---|---|---|---|---|---|---|---|---|"
 )
 
 
 def row(name: str, toolkit: str, visits: Sequence[Visit]) -> str:
     answers = [answer for visit in visits for answer in visit.answers]
     if not answers:
-        return f"| {name} | {toolkit} | not measured | | | | | |"
+        return f"| {name} | {toolkit} | not measured | | | | | | |"
     lags = [answer.lag for answer in answers]
     replays = [not visit.replay_failure for visit in visits if visit.replay_failure is not None]
     cells = (
         name,
         toolkit,
         _share([answer.is_stale for answer in answers]),
+        str(sum(answer.expired for answer in answers)),
         str(sum(answer.is_needlessly_busy for answer in answers)),
         ms(median(lags)),
         ms(max(lags)),
@@ -64,6 +68,7 @@ def faults(visit: Visit) -> Iterator[str]:
     for answer in visit.answers:
         reasons = (
             answer.is_stale and f"stale: {answer.sequel}",
+            answer.expired and f"expired by itself: {answer.sequel}",
             answer.is_needlessly_busy and f"needlessly {answer.status}",
             answer.lag > LATE and f"late: {answer.status} {ms(answer.lag)} after the last output",
             answer.input.selected

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -17,10 +18,10 @@ from textmcp.journal.reader import Journal
 from textmcp.terminal.frame import Frame
 from tools.bench.harness import ms, timed
 from tools.bench.programs import TEXTMCP
-from tools.zoo.home import environment, furnish
+from tools.zoo.home import furnish, started
 from tools.zoo.programs import NOTHING, Input, ZooProgram
 
-START_MS = 60_000
+NOTICE_SECONDS = 10  # how long a notice is given to expire; Textual's last for 5
 FIRST_HIGHLIGHT = re.compile(r'^highlight: \[.*?\] "((?:\\.|[^"\\])*)"', re.MULTILINE)
 
 
@@ -34,10 +35,12 @@ class Answer:
     highlight: str
     lag: float  # seconds from the last byte in either direction to the reply
     sequel: str = ""  # how the screen changed afterwards, if it did
+    lost: Counter[str] = field(default_factory=Counter)  # the words that went, if none came
+    expired: bool = False  # they also go if the input is never sent
 
     @property
     def is_stale(self) -> bool:
-        return self.status == "idle" and bool(self.sequel)
+        return self.status == "idle" and bool(self.sequel) and not self.expired
 
     @property
     def is_needlessly_busy(self) -> bool:
@@ -62,12 +65,13 @@ def visit(program: ZooProgram, *, zoo: Path, journals: Path, watch: float, repla
     journal.unlink(missing_ok=True)
     home = Path(tempfile.mkdtemp(prefix="zoo-"))
     try:
-        project, env = furnish(program, zoo, home), environment(program, zoo, home)
-        with Session.launch(program.command, root=project, env=env, journal=journal) as app:
-            app.wait_for(program.ready, timeout_ms=START_MS)
+        with started(program, zoo, home, journal=journal) as app:
             time.sleep(2 * watch)  # what is left of starting is no input's doing
             replies = [_send(app, one, watch) for one in program.inputs]
         result = Visit(program, list(_judge(program, journal, replies)))
+        for sent, answer in enumerate(result.answers):
+            if answer.is_stale and answer.lost:
+                answer.expired = answer.lost <= _lost_when_left_alone(program, zoo, home, sent)
         if replay:
             result.replay_failure = _replay(journal, furnish(program, zoo, home))
         return result
@@ -78,7 +82,7 @@ def visit(program: ZooProgram, *, zoo: Path, journals: Path, watch: float, repla
 
 
 def _send(app: Session, one: Input, watch: float) -> tuple[float, Reply]:
-    reply = timed(app.type, one.typed) if one.typed else timed(app.press, one.source)
+    reply = timed(one.send, app)
     time.sleep(watch)
     return reply
 
@@ -106,10 +110,13 @@ def _judge(program: ZooProgram, path: Path, replies: list[tuple[float, Reply]]) 
             elif item.kind == Kind.OUTPUT and watched:
                 answer, step = watched
                 assert step.frame
-                change = _change(step.frame, playback.terminal.frame(), program.ticks)
+                now = playback.terminal.frame()
+                change = _change(step.frame, now, program.ticks)
                 delay = ms((item.at - step.at - step.duration) / 1000)
                 # A change that is undone again, as in a redraw, leaves the reply true.
                 answer.sequel = change and (answer.sequel or f"{delay} later, {change}")
+                before, after = _words(step.frame), _words(now)
+                answer.lost = before - after if after <= before else Counter()
 
 
 def _change(before: Frame, after: Frame, ticks: str) -> str:
@@ -126,6 +133,21 @@ def _change(before: Frame, after: Frame, ticks: str) -> str:
             if sum(was != now for was, now in pairs) > 1:
                 return f"row {y} was restyled: {new.text.strip()!r}"
     return ""
+
+
+def _lost_when_left_alone(program: ZooProgram, zoo: Path, home: Path, sent: int) -> Counter[str]:
+    """The words that leave the screen in a new run, which stops after `sent` inputs."""
+    with started(program, zoo, home) as app:
+        shown = _words(app.read_frame().frame)
+        for one in program.inputs[:sent]:
+            shown = _words(one.send(app).frame)
+        time.sleep(NOTICE_SECONDS)
+        return shown - _words(app.read_frame().frame)
+
+
+def _words(frame: Frame) -> Counter[str]:
+    """Without numbers, since a notice may tell how long something took."""
+    return Counter(re.findall(r"[^\W\d]+", frame.text))
 
 
 def _replay(journal: Path, project: Path) -> str:

@@ -20,7 +20,7 @@ from textmcp import Session
 from textmcp.replay.live import replay
 from textmcp.replay.recording import Recording
 from tools.bench.harness import Row, Run, ms, timed
-from tools.zoo.home import environment, furnish
+from tools.zoo.home import furnish, started
 from tools.zoo.programs import ZooProgram, load_programs
 
 BOARD = Path(__file__).parents[1] / "apps/board"
@@ -82,12 +82,10 @@ def call_cost(run: Run, statement: str, **pins: Any) -> str:
 def zoo_verdicts(run: Run, program: ZooProgram, zoo: Path) -> Iterator[bool]:
     """Whether it passes as it was recorded, and then whether it does on another day."""
     home, journal = run.folder / "home", run.folder / f"{program.name}.db"
-    project, env = furnish(program, zoo, home), environment(program, zoo, home)
     pins = PINS | {"clock_runs": program.name in TIME_THEMSELVES}
-    with Session.launch(program.command, root=project, env=env, journal=journal, **pins) as app:
-        app.wait_for(program.ready, timeout_ms=60_000)
+    with started(program, zoo, home, journal=journal, **pins) as app:
         for one in program.inputs:
-            app.type(one.typed) if one.typed else app.press(one.source)
+            one.send(app)
     for settings in ({}, {"clock": "2041-06-07T08:09:10Z"}):
         yield passes(journal, furnish(program, zoo, home), **settings)
 
