@@ -45,6 +45,14 @@ def log(rng):
     return "".join(rng.choices(pieces, k=150)).encode()
 
 
+def picture(rng):
+    colours = ["38;2;{};{};{}", "0m\x1b[1;48:2::{}:{}:{}", "48;5;{}m\x1b[38;5;{}", "18;5;{}"]
+    cell = f"\x1b[{rng.choice(colours)}m{rng.choice(['▀', '  ', 'q'])}"
+    values = [*range(256), rng.choice([0, 256, "07"])]
+    rows = ("".join(cell.format(*rng.choices(values, k=3)) for _ in range(12)) for _ in range(3))
+    return b"".join(row.encode() + noise(rng, 1) for row in rows)
+
+
 def new_terminal(rng):
     size, widths = (rng.randint(2, 12), rng.randint(1, 5)), rng.choice(get_args(Widths))
     return Terminal(*size, scrollback=rng.choice([0, 7, 500]), widths=widths)
@@ -110,9 +118,15 @@ def test_a_skipped_flood_leaves_what_drawing_it_would(rng):
     check_any_chunking(rng, [noise(rng, 8), log(rng), noise(rng, 2), log(rng)])
 
 
+@settings(quick, max_examples=40)
+@given(seeds)
+def test_a_picture_read_in_bulk_leaves_what_reading_each_cell_would(rng):
+    check_any_chunking(rng, [noise(rng, 8), picture(rng)])
+
+
 def test_no_control_sequence_raises():
     terminal = Terminal(10, 4)
-    parameters = ["", "0", "2;3", ";" * 40, "99999;" * 8, "1:2", "38:2", "4;2;1;1;1;9;9"]
+    parameters = ["", "0", "2;3", ";" * 40, "99999;" * 8, "1:2", "38:2", "38;5:1", "4;2;1;1;1;9;9"]
     for parts in product(["", *"?<=>"], parameters, ["", *" !\"$'"], map(chr, range(64, 127))):
         terminal.feed(f"世\x1b[{''.join(parts)}".encode())
     check_grid(terminal)

@@ -7,9 +7,9 @@ from pyte.modes import DECAWM, IRM
 from textmcp.terminal.charsets import Charsets
 from textmcp.terminal.cursor import private
 from textmcp.terminal.line import MAX_CELL_LENGTH, split_cells
-from textmcp.terminal.pen import BACKGROUND, FILLER
+from textmcp.terminal.pen import BACKGROUND, FILLER, Pen
 from textmcp.terminal.scrolling import ScrollingScreen
-from textmcp.terminal.widths import is_narrow, joined_width, narrow_cells, split_at_joiners
+from textmcp.terminal.widths import is_narrow, joined_width, split_at_joiners
 
 REVERSE_WRAP = private(45)
 
@@ -40,44 +40,25 @@ class DrawingScreen(ScrollingScreen):
     def shift_out(self) -> None:
         self.lock_charset(1)
 
-    def draw(self, data: str) -> None:
-        """Draw text that is not empty and holds no control characters."""
-        cursor = self.cursor
-        x, count = cursor.x, len(data)
-        end = x + count
-        if (
-            end > self.right
-            or self.translates
-            or IRM in self.mode
-            or not (new := data if data.isascii() else narrow_cells(data))
-        ):
-            self._draw_any(data)
-            return
-        # The commonest cases of `write` are done here, without the cost of a call.
-        line = self.grid[cursor.y]
-        cells = line.cells
-        if x == len(cells):
-            cells += new
-            line.pens += [self.pen] * count
-        elif end >= len(cells) or not (cells[x] and cells[end]):
-            line.write(x, new, self.pen)
-        elif count == 1:
-            cells[x] = data
-            line.pens[x] = self.pen
-        else:
-            cells[x:end] = new
-            line.pens[x:end] = [self.pen] * count
-        line.row = None
-        if end == self.right:
-            end, self.wrap_column = self.columns, end - 1
-        cursor.x = end
-        self.last_drawn = data
-
-    def _draw_any(self, data: str) -> None:
+    def draw_cells(self, cells: Sequence[str], pens: list[Pen]) -> None:
+        """Draw what `simple_cells` gave, each cell with its pen. The screen's pen may change."""
         if self.translates:
-            data = self.charsets.translate(data)
-            if self.charsets.single is not None:
-                self.use_charsets(self.charsets._replace(single=None))
+            cells = self._translate(cells)
+        cursor = self.cursor
+        end = cursor.x + len(cells)
+        if end > self.right or IRM in self.mode:
+            self._draw_wrapping(cells, pens)
+        else:
+            self.grid[cursor.y].write(cursor.x, cells, pens)
+            if end == self.right:
+                end, self.wrap_column = self.columns, end - 1
+            cursor.x = end
+        self.last_drawn = cells[-1] or cells[-2]
+
+    def draw(self, data: str) -> None:
+        """Draw any text that is not empty and holds no control characters."""
+        if self.translates:
+            data = "".join(self._translate(data))
         if self.widths != "graphemes" or is_narrow(data):
             self._draw_code_points(data)
             return
@@ -85,6 +66,12 @@ class DrawingScreen(ScrollingScreen):
         for index, piece in enumerate(split_at_joiners(data)):
             if piece and not (index % 2 and self._join(piece)):
                 self._draw_code_points(piece)
+
+    def _translate(self, characters: Sequence[str]) -> list[str]:
+        translated = self.charsets.translate(characters)
+        if self.charsets.single is not None:
+            self.use_charsets(self.charsets._replace(single=None))
+        return translated
 
     def _join(self, char: str) -> bool:
         """Add `char` to the grapheme before the cursor, if it is part of that."""
@@ -100,7 +87,7 @@ class DrawingScreen(ScrollingScreen):
             cursor.x = x
             if IRM in self.mode:
                 line.shift(x, self.right_edge, -1, self.pen)
-            self._draw_cells([(cell + char)[:MAX_CELL_LENGTH], ""])
+            self._draw_wrapping([(cell + char)[:MAX_CELL_LENGTH], ""], [self.pen] * 2)
         else:
             line.add_marks(x, char)
         return True
@@ -116,7 +103,7 @@ class DrawingScreen(ScrollingScreen):
         if marks:
             self._add_marks(marks)
         if cells:
-            self._draw_cells(cells)
+            self._draw_wrapping(cells, [self.pen] * len(cells))
             self.last_drawn = (cells[-1] or cells[-2])[0]
 
     def repeat(self, count: int = 0) -> None:
@@ -127,14 +114,14 @@ class DrawingScreen(ScrollingScreen):
         per_row = (self.right - self.left) // len(cells)
         enough = self.columns + per_row * (self.lines + 1)
         count = min(count or 1, enough + (count - enough) % per_row)
-        self._draw_cells(list(cells) * count)
+        self._draw_wrapping(list(cells) * count, [self.pen] * len(cells) * count)
         self.last_drawn = char
 
     def _add_marks(self, marks: str) -> None:
         if self.cursor.x:
             self.grid[self.cursor.y].add_marks(self._column_before, marks)
 
-    def _draw_cells(self, cells: Sequence[str]) -> None:
+    def _draw_wrapping(self, cells: Sequence[str], pens: list[Pen]) -> None:
         start, total = 0, len(cells)
         while start < total:
             if self.cursor.x < self.columns:
@@ -143,31 +130,33 @@ class DrawingScreen(ScrollingScreen):
                 if end < total and not cells[end]:
                     end -= 1
                 if end > start:
-                    self._put(cells[start:end], edge)
+                    self._put(cells[start:end], pens[start:end], edge)
                     start = end
                     continue
             if DECAWM not in self.mode:
-                self._draw_unwrapped(cells[start:])
+                self._draw_unwrapped(cells[start:], pens[start:])
                 return
+            self.pen = pens[start]
             self._wrap()
 
-    def _put(self, cells: Sequence[str], edge: int) -> None:
+    def _put(self, cells: Sequence[str], pens: list[Pen], edge: int) -> None:
         """Draw cells that fit before the right edge."""
         cursor = self.cursor
         line = self.grid[cursor.y]
         if IRM in self.mode:
-            line.shift(cursor.x, edge, len(cells), self.pen)
-        line.write(cursor.x, cells, self.pen)
+            line.cut(cursor.x, pens[0])
+            line.shift(cursor.x, edge, len(cells), pens[-1])
+        line.write(cursor.x, cells, pens)
         cursor.x += len(cells)
         if cursor.x == edge:
             cursor.x, self.wrap_column = self.columns, edge - 1
 
-    def _draw_unwrapped(self, cells: Sequence[str]) -> None:
+    def _draw_unwrapped(self, cells: Sequence[str], pens: list[Pen]) -> None:
         """Draw cells over each other in the last column, where wide ones have no room."""
-        for cell, following in zip(cells, [*cells[1:], " "], strict=True):
+        for cell, following, pen in zip(cells, [*cells[1:], " "], pens, strict=True):
             if cell and following:
                 self.cursor.x = self.column
-                self._put([cell], self.right_edge)
+                self._put([cell], [pen], self.right_edge)
             elif len(cell) > 1:
                 self._add_marks(cell[1:])
 
@@ -175,7 +164,7 @@ class DrawingScreen(ScrollingScreen):
         cursor = self.cursor
         line = self.grid[cursor.y]
         if cursor.x < self.columns:
-            line.write(cursor.x, " ", self.pen & BACKGROUND | FILLER)
+            line.write(cursor.x, " ", [self.pen & BACKGROUND | FILLER])
         if self.full_width and (cursor.y + 1 < self.lines or self.bottom == self.lines):
             line.set_wrapped(True)
         self.index()

@@ -129,7 +129,9 @@ class EditingScreen(DrawingScreen):
         rows, columns = self._rectangle(top, left, bottom, right)
         if code < 256 and chr(code).isprintable():
             for y in rows:
-                self.grid[y].write(columns.start, chr(code) * len(columns), self.pen)
+                self.grid[y].write(
+                    columns.start, chr(code) * len(columns), [self.pen] * len(columns)
+                )
 
     def erase_rectangle(self, top: int = 0, left: int = 0, bottom: int = 0, right: int = 0) -> None:
         rows, columns = self._rectangle(top, left, bottom, right)

@@ -73,23 +73,20 @@ class Line:
             self.wrapped = wrapped
             self.row = None
 
-    def write(self, x: int, new: Sequence[str], pen: Pen) -> None:
+    def write(self, x: int, new: Sequence[str], pens: list[Pen]) -> None:
+        """Put at least one cell at `x`, each with its pen."""
         cells = self.cells
+        end, length = x + len(new), len(cells)
         self.row = None
-        length = len(cells)
-        if x >= length:
-            if x > length:
-                self.pad(x)
-            cells += new
-            self.pens += [pen] * len(new)
-            return
-        end = x + len(new)
-        if not cells[x]:
-            self.cut(x, pen)
-        if end < length and not cells[end]:
-            self.cut(end, pen)
+        if x > length:
+            self.pad(x)
+        elif x < length:
+            if not cells[x]:
+                self.cut(x, pens[0])
+            if end < length and not cells[end]:
+                self.cut(end, pens[-1])
         cells[x:end] = new
-        self.pens[x:end] = [pen] * (end - x)
+        self.pens[x:end] = pens
 
     def character_at(self, x: int) -> tuple[int, str]:
         """The first column and the text of the character that covers cell `x`."""
@@ -110,7 +107,7 @@ class Line:
         if not background and end >= len(self.cells):
             self.truncate(start)
         elif start < end:
-            self.write(start, " " * (end - start), background)
+            self.write(start, " " * (end - start), [background] * (end - start))
 
     def truncate(self, length: int) -> None:
         if length < len(self.cells):
@@ -139,8 +136,9 @@ class Line:
         return Line(line.cells[start:end], line.pens[start:end])
 
     def paste(self, x: int, part: "Line") -> None:
-        self.write(x, part.cells, 0)
-        self.pens[x : x + len(part.pens)] = part.pens
+        self.cut(x, 0)
+        self.cut(x + len(part.cells), 0)
+        self.write(x, part.cells, part.pens)
 
     def pad(self, length: int) -> None:
         missing = length - len(self.cells)

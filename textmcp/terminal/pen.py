@@ -7,7 +7,6 @@ be cached, and telling fresh text from old is one comparison.
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import islice
 
 from textmcp.terminal.frame import FLAGS, Colour, Style
 
@@ -21,17 +20,16 @@ _COLOUR = (1 << 26) - 1
 _FG_SHIFT, _BG_SHIFT = 8, 34
 
 FOREGROUND, BACKGROUND = _COLOUR << _FG_SHIFT, _COLOUR << _BG_SHIFT
+CHANNELS = [shift + bits for shift in (_FG_SHIFT, _BG_SHIFT) for bits in (0, 8, 16)]  # as shifts
 STYLE = (1 << 60) - 1
 PROTECTED = 1 << 60  # survives a selective erase
 FILLER = 1 << 61  # the blank left at the right edge by a wide character that did not fit
 EPOCH = 1 << 62
 
 _FLAG_CODES = {BOLD: 1, DIM: 2, ITALIC: 3, UNDERLINE: 4, BLINK: 5, INVERSE: 7, HIDDEN: 8, STRIKE: 9}
-_EXTENDED_COLOURS = {38: _FG_SHIFT, 48: _BG_SHIFT, 58: None}  # the underline's colour is not kept
-_COLOUR_LENGTHS = {5: 1, 2: 3}
 
 # SGR code: (bits to clear, bits to set)
-_CHANGES = {
+_CODES = {
     0: (STYLE, 0),
     **{code: (0, flag) for flag, code in _FLAG_CODES.items()},
     **{20 + code: (flag, 0) for flag, code in _FLAG_CODES.items()},
@@ -48,32 +46,40 @@ _CHANGES = {
     },
 }
 _NO_CHANGE = (0, 0)
+# The codes that a colour follows, and where it goes. The underline's colour is not kept.
+_COLOUR_CODES = {38: _FG_SHIFT, 48: _BG_SHIFT, 58: None}
+_INVALID = -1  # stays negative when it is shifted and combined
 
 
-_BYTES = {str(value): value for value in range(256)}  # quicker than int(), and checks the range
+class _Bytes(dict[str | None, int]):
+    """A parameter's value, if it is at most 255. A look-up is quicker than `int`."""
+
+    def __missing__(self, field: str | None) -> int:
+        return int(field) if field and field.isdecimal() and int(field) <= 255 else _INVALID
+
+
+_byte = _Bytes({str(value): value for value in range(256)} | {"": 0}).__getitem__
 
 
 def parse_direct_colours(sequence: str) -> tuple[int, int] | None:
-    """As `parse_sgr`, but quickly, if a sequence only sets 24-bit colours. It has no ESC or `m`.
-
-    Pictures and gradients send new ones for every cell, so no cache can help them.
-    """
-    try:
-        match sequence.split(";"):
-            case ["[38", "2", r, g, b]:
-                return ~FOREGROUND, _direct(r, g, b) << _FG_SHIFT
-            case ["[48", "2", r, g, b]:
-                return ~BACKGROUND, _direct(r, g, b) << _BG_SHIFT
-            case ["[38", "2", r, g, b, "48", "2", *rest] if len(rest) == 3:
-                both = _direct(r, g, b) << _FG_SHIFT | _direct(*rest) << _BG_SHIFT
-                return ~(FOREGROUND | BACKGROUND), both
-    except KeyError:
-        pass
-    return None
+    """As `parse_sgr`, but twice as fast, if a whole sequence only sets 24-bit colours."""
+    if sequence[-1] != "m":
+        return None
+    match sequence[:-1].split(";"):
+        case "\x1b[38", "2", r, g, b:
+            keep, add = ~FOREGROUND, _direct(r, g, b) << _FG_SHIFT
+        case "\x1b[48", "2", r, g, b:
+            keep, add = ~BACKGROUND, _direct(r, g, b) << _BG_SHIFT
+        case "\x1b[38", "2", r, g, b, "48", "2", bg_r, bg_g, bg_b:
+            keep = ~(FOREGROUND | BACKGROUND)
+            add = _direct(r, g, b) << _FG_SHIFT | _direct(bg_r, bg_g, bg_b) << _BG_SHIFT
+        case _:
+            return None
+    return (keep, add) if add > 0 else None
 
 
-def _direct(red: str, green: str, blue: str) -> int:
-    return _DIRECT | _BYTES[red] << 16 | _BYTES[green] << 8 | _BYTES[blue]
+def _direct(red: str | None, green: str | None, blue: str | None) -> int:
+    return _DIRECT | _byte(red) << 16 | _byte(green) << 8 | _byte(blue)
 
 
 def parse_sgr(parameters: str) -> tuple[int, int]:
@@ -82,38 +88,32 @@ def parse_sgr(parameters: str) -> tuple[int, int]:
     fields = iter(parameters.split(";"))
     for field in fields:
         if ":" in field:
-            cleared, added = _change_with_colons(*(int(part or 0) for part in field.split(":")))
-        elif (code := int(field or 0)) in _EXTENDED_COLOURS:
-            cleared, added = _change_with_semicolons(code, fields)
+            cleared, added = _change_with_colons(*field.split(":"))
+        elif (code := _byte(field)) in _COLOUR_CODES:
+            cleared, added = _colour_change(code, _byte(next(fields, None)), fields)
         else:
-            cleared, added = _CHANGES.get(code, _NO_CHANGE)
-        keep &= ~cleared
-        add = add & ~cleared | added
+            cleared, added = _CODES.get(code, _NO_CHANGE)
+        keep, add = keep & ~cleared, add & ~cleared | added
     return keep, add
 
 
-def _change_with_semicolons(code: int, fields: Iterator[str]) -> tuple[int, int]:
-    kind = int(next(fields, 0) or 0)
-    values = [int(field or 0) for field in islice(fields, _COLOUR_LENGTHS.get(kind, 0))]
-    return _colour_change(code, kind, values)
-
-
-def _change_with_colons(code: int, kind: int, *values: int) -> tuple[int, int]:
-    if code in _EXTENDED_COLOURS:
+def _change_with_colons(first: str, second: str, *values: str) -> tuple[int, int]:
+    code, kind = _byte(first), _byte(second)
+    if code in _COLOUR_CODES:
         has_colour_space = kind == 2 and len(values) > 3
-        wanted = values[has_colour_space:][: _COLOUR_LENGTHS.get(kind, 0)]
-        return _colour_change(code, kind, list(wanted))
+        return _colour_change(code, kind, iter(values[has_colour_space:]))
     if code == 4:
         return (0, UNDERLINE) if kind else (UNDERLINE, 0)
     return _NO_CHANGE
 
 
-def _colour_change(code: int, kind: int, values: list[int]) -> tuple[int, int]:
-    shift = _EXTENDED_COLOURS[code]
-    if shift is None or len(values) != _COLOUR_LENGTHS.get(kind) or max(values) > 255:
-        return _NO_CHANGE
-    tag = _INDEXED if kind == 5 else _DIRECT
-    return _COLOUR << shift, (tag | int.from_bytes(values)) << shift
+def _colour_change(code: int, kind: int, values: Iterator[str]) -> tuple[int, int]:
+    if kind == 2:
+        colour = _direct(next(values, None), next(values, None), next(values, None))
+    else:
+        colour = _INDEXED | _byte(next(values, None)) if kind == 5 else _INVALID
+    shift = _COLOUR_CODES[code]
+    return (_COLOUR << shift, colour << shift) if shift and colour > 0 else _NO_CHANGE
 
 
 @lru_cache(maxsize=4096)

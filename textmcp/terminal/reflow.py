@@ -47,7 +47,7 @@ def wrap(whole: Line, cols: int, at_least: int = 0) -> list[Line]:
         end -= splits_wide
         line = Line(whole.cells[start:end], whole.pens[start:end], end < length or whole.wrapped)
         if splits_wide:
-            line.write(cols - 1, " ", FILLER)
+            line.write(cols - 1, " ", [FILLER])
         lines.append(line)
         start = end
     return lines

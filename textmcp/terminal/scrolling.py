@@ -63,7 +63,10 @@ class ScrollingScreen(CursorScreen):
                 line.set_wrapped(BY_APP)
 
     def next_line(self) -> None:
-        self.carriage_return()
+        if self.left:
+            self.carriage_return()
+        else:
+            self.cursor.x = 0
         self.index()
 
     def reverse_index(self) -> None:

@@ -1,4 +1,7 @@
-"""What each control character and escape sequence does: pyte's tables, corrected and extended."""
+"""What each token of output means: pyte's tables, corrected and extended.
+
+A token is a control character, a CR LF, an escape sequence, or a few SGR sequences in a row.
+"""
 
 import re
 from collections.abc import Callable, Mapping
@@ -7,16 +10,26 @@ from inspect import CO_VARARGS
 import pyte
 
 from textmcp.terminal import queries
+from textmcp.terminal.pen import parse_direct_colours, parse_sgr
 from textmcp.terminal.screen import Screen
 
 Handler = Callable[..., None]
-Action = tuple[Handler, tuple[object, ...]]  # to be called with a screen and these arguments
+Action = Callable[[Screen], None]
+Meaning = tuple[int, int, Action | None]  # the `keep` and `add` for the pen, after any action
 
+MAX_SEQUENCE_LENGTH = 4096
 MAX_PARAMETER = 65_535
 MAX_PARAMETERS = 32
+_MAX_CACHED, _MAX_CACHED_LENGTH = 8192, 96
 
-NOTHING: Action = (Screen.debug, ())
+INLINE = r"\x00-\x17\x19\x1c-\x1f\x7f"  # controls that act inside a sequence without ending it
+# SGR sequences in a row, less the first ESC. terminfo selects ASCII before a reset of attributes.
+_STYLE = r"(?:\(B\x1b|)\[[0-;]{0,64}+m"
+STYLES = rf"{_STYLE}(?:\x1b{_STYLE}){{0,3}}"
 
+_INLINE_CONTROL = re.compile(f"[{INLINE}]")
+_STRING = re.compile(rf"([{INLINE}]*+)([\]kPX^_].*)", re.DOTALL)
+_SGR = re.compile(r"\[[0-9;:]*m")
 _CSI = re.compile(r"\[([<-?]?)([0-9;]*)([ -/]*[@-~])")
 _DESIGNATION = re.compile(r"([()*+])[ -/]*([0-~])")
 
@@ -25,29 +38,43 @@ def _handlers(events: Mapping[str, str], prefix: str = "") -> dict[str, Handler]
     return {prefix + code: getattr(Screen, event) for code, event in events.items()}
 
 
-CONTROLS = _handlers(pyte.Stream.basic)
+def _bind(handler: Handler, *arguments: object) -> Action:
+    """A call that spells its arguments out takes half the time of one that unpacks them."""
+    match arguments:
+        case ():
+            return handler
+        case (only,):
+            return lambda screen: handler(screen, only)
+        case (first, second):
+            return lambda screen: handler(screen, first, second)
+    return lambda screen: handler(screen, *arguments)
 
+
+SELECT_ASCII = _bind(Screen.designate_charset, 0, "B")
+
+_CONTROLS: dict[str, Action] = {**_handlers(pyte.Stream.basic), "\r\n": Screen.next_line}
 _ESCAPES: dict[str, Action] = {
-    **{code: (handler, ()) for code, handler in _handlers(pyte.Stream.escape).items()},
-    **{code: (handler, ()) for code, handler in _handlers(pyte.Stream.sharp, "#").items()},
-    "6": (Screen.back_index, ()),
-    "9": (Screen.forward_index, ()),
-    "=": (Screen.set_private_modes, (True, 66)),
-    ">": (Screen.set_private_modes, (False, 66)),
-    "E": (Screen.next_line, ()),
-    "N": (Screen.borrow_charset, (2,)),
-    "O": (Screen.borrow_charset, (3,)),
-    "Z": (queries.primary_attributes, ()),
-    "n": (Screen.lock_charset, (2,)),
-    "o": (Screen.lock_charset, (3,)),
+    **_handlers(pyte.Stream.escape),
+    **_handlers(pyte.Stream.sharp, "#"),
+    "(B": SELECT_ASCII,
+    "6": Screen.back_index,
+    "9": Screen.forward_index,
+    "=": _bind(Screen.set_private_modes, True, 66),
+    ">": _bind(Screen.set_private_modes, False, 66),
+    "E": Screen.next_line,
+    "N": _bind(Screen.borrow_charset, 2),
+    "O": _bind(Screen.borrow_charset, 3),
+    "Z": queries.primary_attributes,
+    "n": _bind(Screen.lock_charset, 2),
+    "o": _bind(Screen.lock_charset, 3),
 }
 
 # By private marker, intermediates and final byte.
-_MODE_SEQUENCES: dict[str, Action] = {
-    "h": (Screen.set_ansi_modes, (True,)),
-    "l": (Screen.set_ansi_modes, (False,)),
-    "?h": (Screen.set_private_modes, (True,)),
-    "?l": (Screen.set_private_modes, (False,)),
+_MODE_SEQUENCES = {
+    "h": (Screen.set_ansi_modes, True),
+    "l": (Screen.set_ansi_modes, False),
+    "?h": (Screen.set_private_modes, True),
+    "?l": (Screen.set_private_modes, False),
 }
 _CONTROL_SEQUENCES: dict[str, Handler] = {
     **_handlers(pyte.Stream.csi),
@@ -100,37 +127,95 @@ _CONTROL_SEQUENCES: dict[str, Handler] = {
 }
 
 
-def action_for(sequence: str) -> Action:
+class _Meanings(dict[str, Meaning]):
+    """What a token means depends on no terminal's state, so all terminals share one cache."""
+
+    def __missing__(self, token: str) -> Meaning:
+        meaning = _parse(token)
+        if len(self) >= _MAX_CACHED:
+            self.clear()
+        if len(token) <= _MAX_CACHED_LENGTH:
+            self[token] = meaning
+        return meaning
+
+
+meaning_of = _Meanings().__getitem__
+
+
+def _parse(token: str) -> Meaning:
+    if len(token) <= MAX_SEQUENCE_LENGTH and (change := parse_direct_colours(token)):
+        return change[0], change[1], None
+    if token[0] != "\x1b":
+        return -1, 0, _CONTROLS.get(token)
+    if (second := token.find("\x1b", 1)) > 0:  # which only `STYLES` has
+        keep, add, action = meaning_of(token[:second])
+        then_keep, then_add, then_action = meaning_of(token[second:])
+        return keep & then_keep, add & then_keep | then_add, action or then_action
+    controls, sequence = split_inline_controls(token[1:])
+    if len(sequence) > MAX_SEQUENCE_LENGTH:
+        sequence = _shorten(sequence)
+    if _SGR.fullmatch(sequence):
+        (keep, add), action = parse_sgr(sequence[1:-1]), None
+    else:
+        keep, add, action = -1, 0, _action_for(sequence)
+    if controls:
+        action = _bind(_in_order, *map(_CONTROLS.get, controls), action)
+    return keep, add, action
+
+
+def split_inline_controls(sequence: str) -> tuple[str, str]:
+    """The control characters that act inside a sequence, and the sequence without them."""
+    if sequence.isprintable():
+        return "", sequence
+    match = _STRING.fullmatch(sequence)
+    start, string = match.groups() if match else (sequence, "")
+    return "".join(_INLINE_CONTROL.findall(start)), _INLINE_CONTROL.sub("", start) + string
+
+
+def _in_order(screen: Screen, *actions: Action | None) -> None:
+    for action in filter(None, actions):
+        action(screen)
+
+
+def _shorten(sequence: str) -> str:
+    """An overlong OSC or title is cut, to keep its start. Anything else is dropped."""
+    if not sequence.startswith(("]", "k")):
+        return ""
+    terminator = sequence[-1] if sequence[-1] in "\a\x18\x1a" else ""
+    return sequence[:MAX_SEQUENCE_LENGTH] + terminator
+
+
+def _action_for(sequence: str) -> Action | None:
     """What to do for a sequence other than SGR, given without its ESC."""
+    if sequence in _ESCAPES:
+        return _ESCAPES[sequence]
     if match := _CSI.fullmatch(sequence):
         marker, parameters, final = match.groups()
         fields = parameters.split(";")[:MAX_PARAMETERS] if parameters else []
         numbers = [min(int(field or 0), MAX_PARAMETER) for field in fields]
         return _control_sequence(marker + final, numbers)
     if sequence.endswith(("\x18", "\x1a")):  # cancelled
-        return NOTHING
+        return None
     if sequence.startswith("]"):
         terminator = queries.BEL if sequence.endswith(queries.BEL) else queries.ST
-        return queries.operating_system_command, (sequence[1:].rstrip(queries.BEL), terminator)
+        return _bind(queries.operating_system_command, sequence[1:].rstrip(queries.BEL), terminator)
     if sequence.startswith("k"):
-        return Screen.set_title, (sequence[1:],)
+        return _bind(Screen.set_title, sequence[1:])
     if sequence.startswith("P"):
-        return queries.device_control, (sequence[1:],)
+        return _bind(queries.device_control, sequence[1:])
     if match := _DESIGNATION.fullmatch(sequence):
         name = match[2] if len(sequence) == 2 else "B"
-        return Screen.designate_charset, ("()*+".index(match[1]), name)
-    return _ESCAPES.get(sequence, NOTHING)
+        return _bind(Screen.designate_charset, "()*+".index(match[1]), name)
+    return None
 
 
-def _control_sequence(name: str, numbers: list[int]) -> Action:
+def _control_sequence(name: str, numbers: list[int]) -> Action | None:
     if name in _MODE_SEQUENCES:
-        handler, arguments = _MODE_SEQUENCES[name]
-        return handler, (*arguments, *numbers)
+        return _bind(*_MODE_SEQUENCES[name], *numbers)
     if name not in _CONTROL_SEQUENCES or (name == "T" and len(numbers) > 1):  # a mouse request
-        return NOTHING
+        return None
     handler = _CONTROL_SEQUENCES[name]
     code = handler.__code__
     # Parameters that a sequence has no use for are ignored.
-    return handler, tuple(
-        numbers if code.co_flags & CO_VARARGS else numbers[: code.co_argcount - 1]
-    )
+    used = numbers if code.co_flags & CO_VARARGS else numbers[: code.co_argcount - 1]
+    return _bind(handler, *used)

@@ -20,6 +20,11 @@ from typing import Literal
 
 Widths = Literal["graphemes", "codepoints", "legacy"]
 
+# The commonest narrow characters, which a pattern finds ten times as fast as the table does:
+# Latin, Greek, Cyrillic, box drawing, blocks and braille.
+COMMON_NARROW = r"[ -~\xa0-\xa8\xaa-\xad\xaf-\u02ff\u0370-\u0482\u2500-\u25a9\u2800-\u28ff]"
+_COMMON_NARROW = re.compile(f"{COMMON_NARROW}+")
+
 _MAX_REMEMBERED = 16_384  # characters
 
 _BY_CODE_POINT = str.maketrans("zjvlnekcmrwEt", "0000111111222")
@@ -82,15 +87,27 @@ def text_width(text: str) -> int:
     return len(text) if text.isascii() else sum(map(int, measure(text)))
 
 
+def _rare_kinds(text: str) -> str:
+    """The kinds of the characters, other than the common narrow ones."""
+    return _COMMON_NARROW.sub("", text).translate(_KINDS)
+
+
 def is_narrow(text: str) -> bool:
     """Whether each character fills one cell, by any rule and whatever comes before it."""
-    return text.isascii() or not text.translate(_KINDS).strip("nk")
+    return text.isascii() or not _rare_kinds(text).strip("nk")
 
 
-@lru_cache(maxsize=1024)
-def narrow_cells(text: str) -> Sequence[str]:
-    """The cells of a narrow text, or else none. Apps draw the same borders again and again."""
-    return tuple(text) if is_narrow(text) else ()
+@lru_cache(maxsize=1024)  # apps draw the same borders again and again
+def simple_cells(text: str) -> tuple[str, ...]:
+    """The cells of a text that fills the same by any rule and after anything. Else none."""
+    if _COMMON_NARROW.fullmatch(text):
+        return tuple(text)
+    kinds = text.translate(_KINDS)
+    if not kinds.strip("nk"):
+        return tuple(text)
+    if kinds[0] in "eE" or kinds.strip("nkweE"):  # an emoji may follow a joiner
+        return ()
+    return tuple(to_cells(text, kinds.translate(_BY_CODE_POINT))[1:])
 
 
 def to_cells(text: str, digits: str) -> list[str]:
@@ -108,7 +125,7 @@ def to_cells(text: str, digits: str) -> list[str]:
 
 def unusual_layout(text: str, cells: Sequence[str]) -> str:
     """The digits of `text` as it starts `cells`, or nothing if the default rule gives the same."""
-    if not _RULES_MAY_DIFFER.search(text.translate(_KINDS)):
+    if not _RULES_MAY_DIFFER.search(_rare_kinds(text)):
         return ""
     pairs = pairwise([*cells, " "])
     digits = "".join(("1" if after else "2").ljust(len(cell), "0") for cell, after in pairs if cell)

@@ -1,0 +1,96 @@
+"""Reading pictures and gradients in bulk.
+
+They send new colours for every cell, so no cache helps. But their sequences differ only in the
+colours' values. So one serves as a template, and the values of all that fit it are read a column at
+a time, without a step of Python for each cell.
+"""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache, partial, reduce
+from itertools import chain, compress, pairwise, repeat
+from operator import or_
+from typing import NamedTuple
+
+from textmcp.terminal.pen import CHANNELS
+from textmcp.terminal.sequences import STYLES, meaning_of
+from textmcp.terminal.widths import COMMON_NARROW
+
+_MIN_STRETCH = 8  # sequences. Fewer are quicker to read one by one.
+
+_SAMPLE = re.compile(rf"(?:(\x1b{STYLES}){COMMON_NARROW}{{1,2}}){{{_MIN_STRETCH}}}")
+_COLOUR_VALUES = re.compile(r"(?<=8[;:]2[;:]):?\d+[;:]\d+[;:]\d+|(?<=8[;:]5[;:])\d+")
+_NUMBER = re.compile(r"\d+")
+_SHIFTS = {255 << shift: shift for shift in CHANNELS}
+
+
+class Stretch(NamedTuple):
+    """Neighbouring cells of a picture, and the other output that follows them."""
+
+    cells: str
+    keep: int
+    adds: list[int]  # each cell's pen is `pen & keep | add`
+    rest: str
+
+
+class _Template(NamedTuple):
+    pattern: re.Pattern[str]  # with a group for each value, and one for the text
+    keep: int
+    lookups: list[Callable[[str], int]]  # what each value adds to the pen
+
+
+def find(data: str) -> list[Stretch] | None:
+    """All of `data` as stretches, if it is mostly a picture."""
+    if not (template := _common_template(data)):
+        return None
+    parts, step = template.pattern.split(data), template.pattern.groups + 1
+    between, *columns, texts = (parts[column::step] for column in range(step))
+    ends = [*compress(range(len(texts)), between), len(texts)]  # where other output comes
+    if len(texts) < _MIN_STRETCH * (len(ends) - 2):
+        return None
+    channels = [map(look, column) for look, column in zip(template.lookups, columns, strict=True)]
+    try:
+        adds = list(reduce(partial(map, or_), channels))
+    except KeyError:  # a value is over 255, or has a leading zero
+        return None
+    return [
+        _stretch(texts[start:end], template.keep, adds[start:end], between[end])
+        for start, end in pairwise([0, *ends])
+    ]
+
+
+def _stretch(texts: list[str], keep: int, adds: list[int], rest: str) -> Stretch:
+    cells = "".join(texts)
+    if len(cells) > len(adds):
+        adds = list(chain.from_iterable(map(repeat, adds, map(len, texts))))
+    return Stretch(cells, keep, adds, rest)
+
+
+def _common_template(data: str) -> _Template | None:
+    """The template that some neighbouring cells share."""
+    for start in (0, len(data) // 3):  # one place may be the end of a row
+        if sample := _SAMPLE.match(data, data.find("\x1b", start)):
+            break
+    else:
+        return None
+    styles = _COLOUR_VALUES.sub(lambda values: _NUMBER.sub("{}", values[0]), sample[1])
+    # The first cell may have lost some of its sequences to the chunk before.
+    is_shared = _NUMBER.sub("", sample[0]).count(_NUMBER.sub("", sample[1])) >= _MIN_STRETCH - 1
+    return _template(styles) if is_shared else None
+
+
+@lru_cache(maxsize=16)
+def _template(styles: str) -> _Template | None:
+    """From sequences with `{}` in place of each value. None unless all are values of colours."""
+    count = styles.count("{}")
+    keep, black, action = meaning_of(styles.format(*[0] * count))
+    lookups: list[Callable[[str], int]] = []
+    for index in range(count):
+        # Turning one value up shows where in the pen it goes.
+        _, bright, _ = meaning_of(styles.format(*(255 * (n == index) for n in range(count))))
+        if not (shift := _SHIFTS.get(bright - black)):
+            return None
+        lookups.append({str(value): black | value << shift for value in range(256)}.__getitem__)
+    sequences = "([0-9]++)".join(map(re.escape, styles.split("{}")))
+    pattern = re.compile(f"{sequences}({COMMON_NARROW}++)")
+    return _Template(pattern, keep, lookups) if lookups and not action else None
