@@ -1,6 +1,8 @@
 """When the screen last changed, and whether that was more than a spinner or a clock."""
 
 import re
+from itertools import compress, count
+from operator import ne
 
 from textmcp.settle.thresholds import NEW_NUMBERS, NEW_WORDS
 from textmcp.terminal.frame import Frame, Row
@@ -8,6 +10,8 @@ from textmcp.terminal.frame import Frame, Row
 MAX_TICKING_ROWS = 3
 MAX_REMEMBERED_ROWS = 1000
 _DIGITS = re.compile(r"\d+")
+
+Grid = tuple[Row, ...]
 
 
 class Changes:
@@ -26,22 +30,22 @@ class Changes:
         if frame == before:
             return
         self.changed_at = drawn_at
-        pairs = enumerate(zip(before.grid, frame.grid, strict=False))
-        rows = {y: (old, new) for y, (old, new) in pairs if old != new}
-        is_small = len(rows) <= MAX_TICKING_ROWS
-        if unprompted and rows:
-            self.ticking_rows = set(rows) if is_small else set()
-        elif not rows or not rows.keys() <= self.ticking_rows:
+        changed = set(compress(count(), map(ne, before.grid, frame.grid)))
+        if unprompted and changed:
+            self.ticking_rows = changed if len(changed) <= MAX_TICKING_ROWS else set()
+        elif not changed or not changed <= self.ticking_rows:
             self.answered_at = drawn_at
-            self._note_progress(list(rows.values()), drawn_at, is_small)
+            self._note_progress(before.grid, frame.grid, changed, drawn_at)
 
-    def _note_progress(self, rows: list[tuple[Row, Row]], drawn_at: float, is_small: bool) -> None:
+    def _note_progress(self, old: Grid, new: Grid, changed: set[int], drawn_at: float) -> None:
         """A spinner comes round again, and a clock changes only its digits."""
         if len(self._shown) > MAX_REMEMBERED_ROWS:
             self._shown.clear()
-        if novel := [(old, new) for old, new in rows if new not in self._shown]:
-            self._shown.update(new for _, new in novel)
-            is_count = is_small and all(_words(old) == _words(new) for old, new in novel)
+        if novel := set(map(new.__getitem__, changed)) - self._shown:
+            self._shown |= novel
+            is_count = len(changed) <= MAX_TICKING_ROWS and all(
+                _words(old[y]) == _words(new[y]) for y in changed if new[y] in novel
+            )
             until = drawn_at + (NEW_NUMBERS if is_count else NEW_WORDS)
             self.progresses_until = max(self.progresses_until, until)
 

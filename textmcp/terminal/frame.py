@@ -7,7 +7,8 @@ lets the journal store each once and lets a diff skip them.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 from textmcp.terminal.widths import Widths, measure, to_cells, unusual_layout
@@ -148,7 +149,7 @@ class Frame:
 
     @property
     def lines(self) -> list[str]:
-        return [row.text for row in self.grid]
+        return list(map(attrgetter("text"), self.grid))
 
     @property
     def text(self) -> str:
@@ -156,8 +157,10 @@ class Frame:
         return "\n".join(self.visible().lines).rstrip("\n")
 
     def visible(self) -> "Frame":
-        grid = tuple([row.visible(self.cols) if row.runs else row for row in self.grid])
-        return self if grid == self.grid else replace(self, grid=grid)
+        runs = chain.from_iterable(map(attrgetter("runs"), self.grid))
+        if not any(map(attrgetter("style.hidden"), runs)):
+            return self
+        return replace(self, grid=tuple(row.visible(self.cols) for row in self.grid))
 
     def to_dict(self) -> dict[str, Any]:
         return {
