@@ -2,8 +2,10 @@ import asyncio
 
 import pytest
 from textual.app import App
+from textual.containers import Vertical
 from textual.widgets import (
     Button,
+    Collapsible,
     DataTable,
     Input,
     Label,
@@ -36,6 +38,12 @@ def tree():
     return widget
 
 
+def field_with_completions():
+    completions = OptionList(*NAMES)
+    completions.can_focus, completions.highlighted = False, 1
+    return Vertical(Input(), completions)
+
+
 # The widget, the keys, and the text of the selection after them.
 CASES = {
     "a cell": (table, FAR + ["right"] * 6, "item12g"),
@@ -43,13 +51,16 @@ CASES = {
     "a row": (lambda: table(cursor_type="row"), FAR, "item12a item12b item12c item12d"),
     "no cursor": (lambda: table(show_cursor=False), [], None),
     "an option": (lambda: OptionList(*NAMES), FAR, "item12"),
-    "no options": (OptionList, [], None),
+    "no options": (OptionList, [], ""),
     "a list item": (lambda: ListView(*(ListItem(Label(n)) for n in NAMES)), ["down"], "item01"),
     "a node": (tree, FAR, "item11"),
     "a tab": (lambda: Tabs(*NAMES[:3]), ["right"], "item01"),
     "a radio button": (lambda: RadioSet(*NAMES[:3]), ["down"], "item01"),
     "a button": (lambda: Button("Save"), [], "Save"),
-    "a field": (Input, [], None),
+    "a section": (lambda: Collapsible(title="Beds"), [], "Beds"),
+    "a field": (Input, [], ""),
+    "a field above a list": (lambda: Vertical(Input(), OptionList(*NAMES)), [], ""),
+    "a completion": (field_with_completions, [], "item01"),
 }
 
 

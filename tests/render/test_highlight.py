@@ -56,14 +56,13 @@ SELECTED = {
     "fzf-full": ["> 056 the plum"],
     "fzf-inline": ["> 10 果樹園"],
     "htop-tree": ["8 demo"],
-    "ink-exit": ["❯ Check frost"],
     "ink-menu": ["❯ Check frost"],
     "less-cjk-page": ["(END)"],
-    "mc-menu": ["File listing", "Left"],
+    "mc-menu": ["File listing"],
     "mc-panels": ["crates.py"],
     "nvim-popup": ["medlar"],
     "textual-modal": ["Water it", "3"],
-    "textual-table": ["3", "beds"],
+    "textual-table": ["3"],
     "vim-split": ["001 the plum", "ter, needs water"],
     "zsh-menu": ["cjk.txt"],
 }
@@ -181,6 +180,8 @@ RIVALS = {
     "a clock": lambda n: ["Garden  " + sgr(7, f" 12:00:0{n} ") + "  beds", ""],
     "a bold title": lambda n: ["  " + sgr(1, "Garden")],
     "a header": lambda n: ["", "  " + sgr(7, "Task".ljust(30))],
+    "a clock above the list": lambda n: ["  " + sgr(7, f"12:00:0{n}")],
+    "a spinner": lambda n: [sgr("1;36", "⠋⠙⠹⠸⠼"[n] + " Syncing"), ""],
     "a button": lambda n: ["Quit  " + sgr("1;44", "Save"), ""],
 }
 
@@ -197,6 +198,93 @@ def test_what_moved_is_named_alone_until_it_has_gone(look, rival):
     next_page = menu(1, look, ["Rake", "Mow", "Water"])
     assert [text.lstrip("> ") for text in texts(*frames, frame(3, next_page))] == ["Mow"]
     assert texts(*frames, frame(4, [])) == []
+
+
+@pytest.mark.parametrize("rival", ["a clock", "a clock above the list", "a spinner"])
+@pytest.mark.parametrize("look", [look for look in LOOKS if look != "on a surface"])
+def test_what_ticks_is_not_named_even_before_a_key(look, rival):
+    frames = [screen([*RIVALS[rival](tick), *menu(1, look)]) for tick in (1, 2)]
+    for found in (texts(frames[0]), texts(*frames)):
+        assert [text.lstrip(">❯◯│ ") for text in found] == [ITEMS[1]]
+
+
+@pytest.mark.parametrize("selected", range(3))
+@pytest.mark.parametrize("cursor", ["7", "44", "1;33"])
+@pytest.mark.parametrize("header", ["7", "1", "1;4", "30;42"])
+@pytest.mark.parametrize("names", [("TREE", "BED"), ("Tree", "Kilos")])
+def test_a_tables_header_is_not_named(names, header, cursor, selected):
+    rows = [f"{tree:12}{kilos:12}" for tree, kilos in zip(TREES, ["12", "30", "7"], strict=True)]
+    head = ["", sgr(header, "{:12}{:12}".format(*names))]
+    assert texts(screen([*head, *rows])) == []
+    rows[selected] = sgr(cursor, rows[selected])
+    assert [text.split()[0] for text in texts(screen([*head, *rows]))] == [TREES[selected]]
+
+
+# How prompt libraries draw the item under the cursor, another, and one that is ticked.
+CHECKLISTS = [
+    ("❯◯ {}", " ◯ {}", " ◉ {}"),
+    (sgr(36, "❯◯ {}"), " ◯ {}", " " + sgr(32, "◉") + " {}"),
+    (" » ○ {}", "   ○ {}", "   " + sgr(7, "● {}")),
+    ("> [ ] {}", "  [ ] {}", "  [x] {}"),
+    ("=> ( ) {}", "   ( ) {}", "   (*) {}"),
+    (sgr(35, "> • {}"), "  • {}", sgr(35, "  ✓ {}")),
+    ("│  ◻ {}", "│  " + sgr(2, "◻ {}"), "│  ◼ " + sgr(2, "{}")),
+    ("✔ " + sgr("4;36", "{}"), "✔ {}", sgr(32, "✔") + " {}"),
+]
+
+
+@pytest.mark.parametrize("drawn", CHECKLISTS)
+def test_a_checklist_is_followed_past_what_is_ticked(drawn):
+    frames = []
+    for selected in (1, 2, 1):
+        lines = [drawn[2], drawn[1], drawn[1]]
+        lines[selected] = drawn[0]
+        frames.append(screen(["? Which trees?", *map(str.format, lines, TREES)]))
+        for found in (texts(frames[-1]), texts(*frames)):
+            assert found[0].endswith(TREES[selected])
+
+
+@pytest.mark.parametrize("boxes", [("[ ]", "[x]"), ("(*)", "( )")])
+def test_the_cursor_alone_shows_the_focus_of_a_form(boxes):
+    lines = [f"  {boxes[0]} Water", f"  {boxes[1]} Prune", "", "  <  OK  >  < Cancel >"]
+    frames = [screen(lines, cursor) for cursor in ((3, 0), (3, 1), (14, 3))]
+    found = [texts(*frames[:count]) for count in (1, 2, 3)]
+    assert found == [[f"{boxes[0]} Water"], [f"{boxes[1]} Prune"], ["< Cancel >"]]
+
+
+@pytest.mark.parametrize("prompt", ["demo$ ", "Name: ", "? Name "])
+def test_a_menu_is_finished_once_a_new_prompt_waits_below_it(prompt):
+    frames = [screen(menu(selected, "pointer")) for selected in (0, 1)]
+    for typed in ("", "Ada"):
+        frames.append(screen([*menu(1, "pointer"), prompt + typed], (len(prompt + typed), 4)))
+        assert texts(*frames) == []
+
+
+def test_a_list_above_its_filter_stays_named():
+    def picker(selected, typed):
+        return screen([*menu(selected, "inverse"), "", "Filter: " + typed], (8 + len(typed), 5))
+
+    frames = [picker(0, ""), picker(1, ""), picker(1, "e")]
+    assert [texts(*frames[:count]) for count in (1, 2, 3)] == [[ITEMS[n]] for n in (0, 1, 1)]
+
+
+def test_the_only_completion_is_named_once_it_is_chosen():
+    offered = screen(["db> cr", "    " + sgr(46, " crops ")], (6, 0))
+    chosen = screen(["db> crops", "    " + sgr(7, " crops ")], (9, 0))
+    assert (texts(offered), texts(offered, chosen)) == ([], ["crops"])
+
+
+def test_the_focus_goes_with_the_border_that_is_lit():
+    def panes(left, focus):
+        def cell(pane, n, selected):
+            border = sgr(32 * (pane == focus), "│")
+            return border + sgr(44 * (n == selected), f"{pane}{n}.txt".ljust(20)) + border
+
+        return screen(["", *(cell("a", n, left) + cell("b", n, 2) for n in range(4))])
+
+    assert texts(panes(0, "b"))[0] == "b2.txt"
+    frames = [panes(0, "a"), panes(1, "a"), panes(1, "b"), panes(1, "a")]
+    assert [texts(*frames[:count]) for count in (3, 4)] == [["b2.txt"], ["a1.txt"]]
 
 
 def test_a_counter_is_dropped_once_it_ticks():
@@ -221,6 +309,7 @@ DIMMED = [sgr("90;48;5;238" if "Weed" in item else 90, "  " + item) for item in 
 DIALOGS = {
     "in the middle": (menu(1, "inverse"), 18, 7, "┌─┐│└┘"),
     "over the list": (menu(1, "inverse"), 8, 3, "+-+|++"),
+    "a window with no border": (menu(1, "inverse"), 18, 7, " " * 6),
     "dimming": (DIMMED, 18, 7, " " * 6),
 }
 
@@ -232,6 +321,8 @@ def test_the_list_behind_a_dialog_is_not_named_until_it_closes(kind):
     def dialog(buttons):
         box = [nw + rule * 22 + ne, side + "Really?".center(22) + side]
         box += [f"{side}  {buttons}\x1b[{x + 24}G{side}", sw + rule * 22 + se]
+        if "window" in kind:
+            box = [sgr(47, " " * 24 + "\x1b[24D" + line.replace("[m", "[47m")) for line in box]
         drawn = "".join(f"\x1b[{y + n + 1};{x + 1}H{line}" for n, line in enumerate(box))
         return screen(["", *behind, drawn])
 
@@ -240,6 +331,7 @@ def test_the_list_behind_a_dialog_is_not_named_until_it_closes(kind):
     yes, no = dialog(f"{sgr(44, '[ Yes ]')}  [ No ]"), dialog(f"[ Yes ]  {sgr(44, '[ No ]')}")
     assert texts(*before, dialog("Press any key")) == []
     assert texts(*before, yes) == ["[ Yes ]"]
+    assert kind != "in the middle" or texts(yes)[0] == "[ Yes ]"
     assert texts(*before, yes, no) == ["[ No ]"]
     assert texts(*before, yes, no, screen(page)) == [ITEMS[1]]
 
@@ -267,6 +359,12 @@ def test_a_list_that_scrolls_under_its_selection():
     assert texts(*(screen([sgr(7, "Trees"), *page]) for page in pages)) == ["apple tree"]
 
 
+@pytest.mark.parametrize("look", ["colour", "faint fill"])
+def test_a_list_of_numbers(look):
+    frames = [screen(menu(selected, look, ["1", "2", "3"])) for selected in (0, 1)]
+    assert texts(frames[-1]) == texts(*frames) == ["2"]
+
+
 def test_an_editors_line_number_is_not_a_selection():
     def editor(at):
         return screen([f"{sgr(33 if n == at else 90, n)}  {ITEMS[n]}" for n in range(4)])
@@ -285,6 +383,11 @@ def test_an_editors_line_number_is_not_a_selection():
 )
 def test_the_apps_own_word_wins_where_it_is_on_the_screen(area, expected):
     assert texts(screen(menu(0)), screen(menu(1)), reported=Region(*area)) == [expected]
+
+
+def test_a_coloured_button_is_not_named_where_the_app_says_that_a_field_has_the_focus():
+    frame = screen(["Name  Ada", "", "Quit   " + sgr(44, " Save ")])
+    assert (texts(frame), texts(frame, reported=Region(0, 0, 0, 0))) == (["Save"], [])
 
 
 def test_a_step_stored_without_highlights_is_judged_by_its_frame():
@@ -337,6 +440,13 @@ PROMPT = sgr(32, "demo") + "$"
 NO_SELECTION = {
     "a listing": (["a.txt", sgr("1;34", "beds"), "c.txt", PROMPT], (6, 3)),
     "test results": ([sgr(32, "ok one"), sgr(31, "no two"), sgr(32, "ok three"), PROMPT], (6, 3)),
+    "a branch": (["  grafting", sgr(32, "* main"), "  pruning", PROMPT], (6, 3)),
+    "a badge in output": ([sgr(41, " FAIL ") + " a.js", "  1 | a", "> 2 | b", "In [2]:"], (8, 3)),
+    "a prompt of badges": ([sgr(44, " demo ") + sgr(42, " main ") + " $"], (15, 0)),
+    "a title over text": ([sgr(1, "Garden"), "one line", "and another"], None),
+    "a title as a badge": (["", "  " + sgr(45, " Garden "), "", "", "one line"], None),
+    "a drawn cursor": (["Name", sgr(7, "S") + sgr(2, "omeone"), "Town"], None),
+    "a message": ([""] * 13 + [" " * 20 + sgr(7, "[ Read 11 lines ]")], (0, 0)),
     "a heading": ([sgr(1, "Options:"), "colour", "size"], None),
     "a title": ([sgr(1, "Garden"), "", "one line", "and another"], None),
     "a status in a table": (["a   up", "b   " + sgr(31, "down"), "c   up"], None),

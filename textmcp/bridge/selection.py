@@ -1,4 +1,7 @@
-"""Where the focused widget's cursor is: its row, cell, option or tab."""
+"""Where the focused widget's cursor is: its row, cell, option or tab.
+
+An empty region says that the focus is on something without one, such as a text field.
+"""
 
 from __future__ import annotations
 
@@ -18,11 +21,11 @@ def _on_screen(view: Any, area: Region, fixed_top: int = 0, fixed_left: int = 0)
     x = view.scroll_offset.x if area.x >= fixed_left else 0
     y = view.scroll_offset.y if area.y >= fixed_top else 0
     moved = area.translate((window.x - x, window.y - y))
-    return moved.intersection(window.shrink((top, 0, 0, left)))
+    return moved.intersection(window.shrink((top, 0, 0, left))).intersection(_whole(view))
 
 
 def _table_cursor(table: Any) -> Region | None:
-    if not table.show_cursor or table.cursor_type not in ("cell", "row"):
+    if not table.show_cursor or table.cursor_type in ("column", "none"):
         return None
     top, _, _, left = table._get_fixed_offset()
     if table.cursor_type == "row":
@@ -36,6 +39,15 @@ def _highlighted_option(options: Any) -> Region:
     return _on_screen(options, Region(0, y, options.size.width, height))
 
 
+def _completion(field: Any) -> Region:
+    """A list that never takes the focus is worked from the field, as in the command palette."""
+    for widget in reversed([*field.screen.walk_children()]):
+        is_list = any(kind.__name__ == "OptionList" for kind in type(widget).__mro__)
+        if is_list and not widget.can_focus and widget.highlighted is not None and widget.region:
+            return _highlighted_option(widget)
+    return Region()
+
+
 def _whole(widget: Any) -> Region:
     region: Region = widget.screen.find_widget(widget).visible_region
     return region
@@ -44,12 +56,18 @@ def _whole(widget: Any) -> Region:
 # By class name, as in widgets.py.
 CURSORS: dict[str, Callable[[Any], Region | None]] = {
     "Button": _whole,
+    "CollapsibleTitle": _whole,
     "DataTable": _table_cursor,
+    "Input": _completion,
     "Link": _whole,
     "ListView": lambda items: _whole(items.highlighted_child),
     "OptionList": _highlighted_option,
     "RadioSet": lambda radios: _whole(radios.query_one(".-selected")),
+    "ScrollableContainer": lambda _: Region(),
+    "Select": _whole,
+    "Switch": lambda _: Region(),
     "Tabs": lambda tabs: _whole(tabs.active_tab),
+    "TextArea": _completion,
     "ToggleButton": _whole,
     "Tree": lambda tree: _on_screen(tree, tree._get_label_region(tree.cursor_node.line)),
 }
@@ -62,6 +80,5 @@ def describe_selection(app: App[Any]) -> list[int] | None:
             # It may have no cursor yet, or be of a version with other attributes.
             with suppress(Exception):
                 cursor = cursor_of(widget)
-                shown = cursor and cursor.intersection(_whole(widget))
-                return [*shown] if shown else None
+                return None if cursor is None else [*cursor]
     return None

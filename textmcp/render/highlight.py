@@ -17,6 +17,10 @@ def highlights(step: Step) -> list[Highlight]:
     """Best first. Where the session stored none, as in an imported cast, the frame must tell."""
     if step.frame is None:
         return []
-    frame = step.frame.visible()
-    spans = Trail().follow(frame).spans if step.highlights is None else step.highlights
-    return [Highlight(span, Sheet(frame).text(span)) for span in spans]
+    spans = step.highlights
+    if spans is None:
+        spans = Trail().follow(step.frame.visible()).spans
+    if not spans:
+        return []
+    sheet = Sheet(step.frame.visible())
+    return [Highlight(span, sheet.text(span)) for span in spans]

@@ -1,1 +1,1 @@
-"""The evidence of what is selected on a screen, which `trail` weighs."""
+"""What is selected on a screen. Start reading at `trail`, which weighs the evidence."""

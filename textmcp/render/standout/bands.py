@@ -1,4 +1,4 @@
-"""The backgrounds of a screen, and the patches of them that could be one item."""
+"""A screen's backgrounds, and the patches of them that could be one item."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,190 +6,147 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from textmcp.render.standout.sheet import Sheet
-from textmcp.terminal.frame import Colour, Row, Span, Style
+from textmcp.render.standout.looks import INVERSE, NO_FILL, Fill, fill_of
+from textmcp.render.standout.sheet import CACHED_ROWS, FOOT_ROWS, Sheet, TextRow
+from textmcp.terminal.frame import Span
 
-DEFAULT_INK = "ink"  # the fill of inverse text that has no colour of its own
-MAX_RUNS = 96  # a row with more runs or bands is a picture
-MAX_BANDS = 32
+MAX_BANDS = 32  # a row with more is a picture
 MAX_HEIGHT = 3  # of an item; anything taller is a surface
 MAX_ALIKE = 2  # in one row; more are the keys of a legend, or the segments of a status line
 
-Band = tuple[int, int, Colour]  # the start, end and fill of cells that share a background
+
+class Band(NamedTuple):
+    """Neighbouring cells that share a background other than the default."""
+
+    start: int
+    end: int
+    fill: Fill
 
 
 class Patch(NamedTuple):
-    """Filled cells with words in them: on row `y`, and perhaps on `more` rows below."""
-
-    y: int
-    start: int
-    end: int
-    fill: Colour
-    more: int = 0
-
-    @property
-    def width(self) -> int:
-        return self.end - self.start
-
-    @property
-    def span(self) -> Span:
-        return Span(self.start, self.y, self.width)
+    span: Span  # its first row of words
+    fill: Fill
+    last_y: int
 
 
-@lru_cache(maxsize=512)
-def _bands(row: Row, cols: int) -> tuple[Band, ...]:
-    """The whole width of a row, cut where its background changes."""
-    bands: list[Band] = []
-    current: Colour = None
-    since = x = 0
+@lru_cache(maxsize=CACHED_ROWS)
+def bands(row: TextRow) -> list[Band]:
+    found: list[Band] = []
     # An underline that goes on past the text marks the whole line, as a fill would.
-    ruled = row.runs[-1].style.underline and row.runs[-1].end == cols > len(row.text)
-    for start, end, style in (*row.runs, (cols, cols, Style())):
-        if start > x and current is not None:
-            bands.append((since, x, current))
-            since, current = x, None
-        fill = (DEFAULT_INK if style.fg is None else style.fg) if style.inverse else style.bg
-        if ruled and style.underline:
-            fill = DEFAULT_INK
-        if fill != current or start == cols:
-            if start > since:
-                bands.append((since, start, current))
-            if len(bands) > MAX_BANDS:
-                return ()
-            since, current = start, fill
-        x = end
-    return tuple(bands)
+    is_ruled = row.runs and row.runs[-1].style.underline and row.runs[-1].end > len(row.text) + 1
+    for start, end, style in row.runs:
+        if style.inverse or style.bg is not None or (is_ruled and style.underline):
+            fill = INVERSE if style.bg is None else fill_of(style)
+            goes_on = found and found[-1][1:] == (start, fill)
+            found.append(Band(found.pop().start if goes_on else start, end, fill))
+            if len(found) > MAX_BANDS:
+                return []
+    return found
 
 
-class Backgrounds:
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet = sheet
-        self._rows = {
-            y: _bands(row, sheet.cols)
-            for y, row in enumerate(sheet.grid)
-            if 0 < len(row.runs) <= MAX_RUNS
-        }
-        # Title and status bars may have the very shape and colour of the selected row.
-        body = (bands for y, bands in self._rows.items() if 0 < y < sheet.rows - 2)
-        self._repeats = Counter(chain.from_iterable(body))
+def fill_at(sheet: Sheet, x: int, y: int) -> Fill:
+    return next((fill for start, end, fill in bands(sheet.row(y)) if start <= x < end), NO_FILL)
 
-    def patches(self) -> Iterator[Patch]:
-        """What is filled apart from its surroundings, other than as part of a bar."""
-        surfaces = {band for band, rows in self._repeats.items() if rows > MAX_HEIGHT}
-        for y, bands in self._rows.items():
-            row: list[Patch] = []
-            for band in bands:
-                if band not in surfaces and (patch := self._patch(y, band)):
-                    if row and self._are_one_item(row[-1], patch):
-                        patch = patch._replace(start=row.pop().start)
-                    row.append(patch)
-            if len(row) > 1:
-                row = [patch for patch in row if not self._is_piece_of_bar(patch, row)]
+
+def is_bar(sheet: Sheet, y: int, fill: Fill) -> bool:
+    """Whether this is the first or last row, and mostly has this fill."""
+    if 0 < y < sheet.rows - 1:
+        return False
+    return 2 * sum(b.end - b.start for b in bands(sheet.row(y)) if b.fill == fill) > sheet.cols
+
+
+def patches(sheet: Sheet) -> Iterator[Patch]:
+    """What is filled apart from its surroundings, other than as part of a legend or status line."""
+    rows = {y: found for y, found in enumerate(map(bands, sheet.grid)) if found}
+    # Title and status bars may have the very shape and colour of the selected row.
+    repeats = Counter(chain.from_iterable(rows[y] for y in rows if 0 < y < sheet.rows - 2))
+    for y, row_bands in rows.items():
+        row: list[Patch] = []
+        for band in row_bands:
+            if repeats[band] <= MAX_HEIGHT and (patch := _patch(sheet, y, band)):
+                if row and _are_one_item(sheet, row[-1], patch):
+                    x = row.pop().span.x
+                    patch = patch._replace(span=Span(x, y, band.end - x))
+                row.append(patch)
+        if 0 < y < sheet.rows - FOOT_ROWS:
             yield from row
+        else:
+            yield from (patch for patch in row if not _is_piece_of_bar(sheet, patch, row))
 
-    def text_selection(self) -> list[Span]:
-        """The rows of an editor's selection, at one end of which is the cursor."""
-        if self._sheet.cursor is None:
-            return []
-        x, y = self._sheet.cursor
-        for band in self._rows.get(y, ()):
-            start, end, fill = band
-            if fill is None or not start - 1 <= x <= end or self.is_edge_bar(y, fill):
-                continue
-            above, below = self._flow(y, band, -1), self._flow(y, band, +1)
-            # On a wrapped line the cursor is not on the outermost row, but it leaves a hole.
-            if above and below and self.fill_at(x, y) is not None:
-                continue
-            spans = [*reversed(above), self._extent(y, fill), *below]
-            is_pane = 2 * len(spans) > self._sheet.rows and self._repeats[band] > MAX_HEIGHT
-            is_ragged = len({span.x + span.width for span in spans}) > MAX_HEIGHT
-            worded = [s for s in spans if self._sheet.has_words(s.y, s.x, s.x + s.width)]
-            if len(worded) > 1 and (is_ragged or not is_pane):
-                return worded
+
+def text_selection(sheet: Sheet) -> list[Span]:
+    """The rows of an editor's selection, at one end of which is the cursor."""
+    if sheet.cursor is None or (sheet.prompt_y or 0) >= sheet.rows - FOOT_ROWS:
         return []
+    x, y = sheet.cursor
+    for start, end, fill in bands(sheet.row(y)):
+        if not start - 1 <= x <= end or is_bar(sheet, y, fill):
+            continue
+        above, below = ([*_extents(sheet, y + step, step, fill)] for step in (-1, +1))
+        # On a wrapped line the cursor is not on the outermost row, but it leaves a hole.
+        if above and below and fill_at(sheet, x, y) != NO_FILL:
+            continue
+        spans = [*reversed(above), *_extents(sheet, y, +1, fill)]
+        is_ragged = len({span.x + span.width for span in spans}) > MAX_HEIGHT
+        worded = [span for span in spans if sheet.has_words(span.y, span.x, span.x + span.width)]
+        if len(worded) > 1 and (is_ragged or 2 * len(spans) <= sheet.rows):  # or else a pane
+            return worded
+    return []
 
-    def is_edge_bar(self, y: int, fill: Colour) -> bool:
-        """Whether this is the first or last row, and mostly has this fill."""
-        if y not in (0, self._sheet.rows - 1):
-            return False
-        cells = sum(end - start for start, end, other in self._rows.get(y, ()) if other == fill)
-        return 2 * cells > self._sheet.cols
 
-    def is_legend(self, y: int) -> bool:
-        """Whether this is a row of keys and their meanings, at the foot of the screen."""
-        return y >= self._sheet.rows - 2 and len(self._rows.get(y, ())) > 2 * MAX_ALIKE + 1
+def _extents(sheet: Sheet, y: int, step: int, fill: Fill) -> Iterator[Span]:
+    """What has this fill in each row, from `y` on until a row has none."""
+    while alike := [band for band in bands(sheet.row(y)) if band.fill == fill]:
+        span = Span(alike[0].start, y, alike[-1].end - alike[0].start)
+        if span.width == sheet.cols and is_bar(sheet, y, fill):
+            return
+        yield span
+        y += step
 
-    def is_inlaid(self, patch: Patch) -> bool:
-        """Whether it has one colour on both sides, as a button has in a dialog."""
-        left, right = (self.fill_at(x, patch.y) for x in (patch.start - 1, patch.end))
-        return left is not None and left == right
 
-    def fill_at(self, x: int, y: int) -> Colour:
-        for start, end, fill in self._rows.get(y, ()):
-            if start <= x < end:
-                return fill
+def _patch(sheet: Sheet, y: int, band: Band) -> Patch | None:
+    """The item whose first words are in this band, unless the band is part of a surface."""
+    start, end, fill = band
+    if not sheet.has_words(y, start, end):
         return None
-
-    def ground(self, patch: Patch) -> Colour:
-        """What it is seen against: the fill at its sides, or the commonest above and below."""
-        if self.is_inlaid(patch):
-            return self.fill_at(patch.end, patch.y)
-        x = (patch.start + patch.end) // 2
-        rows = range(max(patch.y - MAX_HEIGHT, 0), min(patch.y + MAX_HEIGHT + 1, self._sheet.rows))
-        fills = [fill for y in rows if (fill := self.fill_at(x, y)) != patch.fill]
-        return max(fills, key=fills.count, default=None)
-
-    def _patch(self, y: int, band: Band) -> Patch | None:
-        """The item whose first words are in this band, if it is one and not part of a surface."""
-        start, end, fill = band
-        if fill is None or not self._sheet.has_words(y, start, end):
-            return None
-        top = bottom = y
-        while (above := self._continuation(top - 1, band)) == band and y - top < MAX_HEIGHT:
-            top -= 1
-        if above:
-            return None
-        while (below := self._continuation(bottom + 1, band)) == band and bottom - y < MAX_HEIGHT:
-            bottom += 1
-        if below or bottom - top >= MAX_HEIGHT:
-            return None
-        drawn = [row for row in range(top, bottom + 1) if self._sheet.line(row)[start:end].strip()]
-        # Rows of mere lines or blocks frame a widget, which is coloured whether selected or not.
-        if drawn[0] < y or not all(self._sheet.has_words(row, start, end) for row in drawn):
-            return None
-        return Patch(y, start, end, fill, drawn[-1] - y)
-
-    def _continuation(self, y: int, band: Band) -> Band | None:
-        """The band of row `y` that has this fill in most of these columns."""
-        start, end, fill = band
-        for other in self._rows.get(y, ()):
-            if other[2] == fill and 2 * (min(end, other[1]) - max(start, other[0])) > end - start:
-                return None if self.is_edge_bar(y, fill) else other
+    top = bottom = y
+    while (above := _continuation(sheet, top - 1, band)) == band and y - top < MAX_HEIGHT:
+        top -= 1
+    if top < y and sheet.is_header(Span(start, top, end - start)):
+        top, above = top + 1, None
+    while (below := _continuation(sheet, bottom + 1, band)) == band and bottom - y < MAX_HEIGHT:
+        bottom += 1
+    if above or below or bottom - top >= MAX_HEIGHT:
         return None
+    drawn = [row for row in range(top, bottom + 1) if sheet.line(row)[start:end].strip()]
+    # Rows of mere lines or blocks frame a widget, which is coloured whether selected or not.
+    if drawn[0] < y or not all(sheet.has_words(row, start, end) for row in drawn):
+        return None
+    return Patch(Span(start, y, end - start), fill, drawn[-1])
 
-    def _are_one_item(self, left: Patch, right: Patch) -> bool:
-        """Columns of one row may be filled apart, and an editor leaves out the cursor's cell."""
-        between = self._sheet.line(left.y)[left.end : right.start]
-        at_cursor = len(between) == 1 and self._sheet.cursor == (left.end, left.y)
-        return left.fill == right.fill and (at_cursor or not between.strip())
 
-    def _is_piece_of_bar(self, patch: Patch, row: list[Patch]) -> bool:
-        alike = [other.width for other in row if other.fill == patch.fill]
-        is_segmented = len({other.fill for other in row}) > MAX_ALIKE
-        is_outermost = patch.y == 0 or patch.y >= self._sheet.rows - 2
-        is_interrupted = len(alike) > 1 and 2 * sum(alike) > self._sheet.cols
-        return len(alike) > MAX_ALIKE or is_interrupted or (is_segmented and is_outermost)
+def _continuation(sheet: Sheet, y: int, band: Band) -> Band | None:
+    """The band of row `y` that has this one's fill in most of its columns."""
+    start, end, fill = band
+    for other in bands(sheet.row(y)):
+        if other.fill == fill and 2 * (min(end, other.end) - max(start, other.start)) > end - start:
+            return None if is_bar(sheet, y, fill) else other
+    return None
 
-    def _flow(self, y: int, band: Band, step: int) -> list[Span]:
-        """The rows that follow in one direction with the same fill."""
-        fill, spans = band[2], []
-        while fill in [other[2] for other in self._rows.get(y + step, ())]:
-            y += step
-            if self.is_edge_bar(y, fill) and self._extent(y, fill).width == self._sheet.cols:
-                break
-            spans.append(self._extent(y, fill))
-        return spans
 
-    def _extent(self, y: int, fill: Colour) -> Span:
-        alike = [band for band in self._rows[y] if band[2] == fill]
-        return Span(alike[0][0], y, alike[-1][1] - alike[0][0])
+def _are_one_item(sheet: Sheet, left: Patch, right: Patch) -> bool:
+    """Columns may be filled apart, a word may hold a search match, and a cursor leaves a hole."""
+    x, y, width = left.span
+    line, end = sheet.line(y), x + width
+    between = line[end : right.span.x]
+    if not between:
+        return line[end - 1 : end + 1].isalpha()
+    is_cursor = len(between) == 1 and sheet.cursor == (end, y)
+    return left.fill == right.fill and (is_cursor or (between.isspace() and line[end - 1] != " "))
+
+
+def _is_piece_of_bar(sheet: Sheet, patch: Patch, row: list[Patch]) -> bool:
+    alike = [other.span.width for other in row if other.fill == patch.fill]
+    is_interrupted = len(alike) > 1 and 2 * sum(alike) > sheet.cols
+    is_segmented = len({other.fill for other in row}) > MAX_ALIKE
+    return len(alike) > MAX_ALIKE or is_segmented or is_interrupted

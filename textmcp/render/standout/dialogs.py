@@ -1,6 +1,7 @@
 """Dialogs, which put a selection out of reach though it still shows.
 
-A dialog is a box that is drawn over the screen, or whatever is drawn as the screen is dimmed.
+A dialog is a box or a window of its own colour that is drawn over the screen, or whatever is drawn
+as the screen is dimmed.
 """
 
 import re
@@ -8,16 +9,18 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from textmcp.render.standout.moves import words_in_place
-from textmcp.render.standout.sheet import Sheet, one_char_a_cell
-from textmcp.terminal.frame import Row, Span
+from textmcp.render.standout.bands import bands, fill_at
+from textmcp.render.standout.moves import Restyling
+from textmcp.render.standout.sheet import CACHED_ROWS, Sheet, TextRow
+from textmcp.terminal.frame import Span
 
 MIN_MARGIN = 2  # cells on each side of a box; with fewer it is a pane
 OFF_CENTRE = 3  # cells by which its margins may differ, as a shadow makes them
+MIN_WIDTH = 16  # of a box
 MIN_DIMMED = 3  # words
 
-TOP_EDGE = re.compile(r"[┌╭╔┏][^┌╭╔┏┐╮╗┓]{14,}[┐╮╗┓]|\+-[^+]{12,}-\+")
-SIDES = tuple("│┃║|")
+TOP_EDGE = re.compile(r"[┌╭╔┏][^┌╭╔┏┐╮╗┓]{14,}[┐╮╗┓]|\+-[^+]{12,}-\+|█▀{14,}█")
+SIDES = tuple("│┃║|█")
 
 
 class Dialog(NamedTuple):
@@ -26,24 +29,37 @@ class Dialog(NamedTuple):
 
     def is_open_on(self, sheet: Sheet) -> bool:
         if self.edge is None:
-            return _is_dimmed(self.under, sheet)
+            return _dims(Restyling(self.under, sheet))
         return _has_edge(sheet, self.edge)
 
     def hides(self, sheet: Sheet, span: Span) -> bool:
         return self.under.text(span) == sheet.text(span)
 
+    def holds(self, sheet: Sheet, span: Span) -> bool:
+        if self.edge is None or span.x not in self.edge.columns:
+            return False
+        return span.y > self.edge.y and sheet.line(span.y).startswith(SIDES, self.edge.x)
 
-def open_dialogs(earlier: tuple[Dialog, ...], before: Sheet, after: Sheet) -> tuple[Dialog, ...]:
-    """The dialogs of `after`, the topmost last, given those of `before`."""
+
+def open_dialogs(earlier: tuple[Dialog, ...], change: Restyling) -> tuple[Dialog, ...]:
+    """The dialogs after a change, the topmost last."""
     dialogs = earlier
-    while dialogs and not dialogs[-1].is_open_on(after):
+    while dialogs and not dialogs[-1].is_open_on(change.after):
         dialogs = dialogs[:-1]
     if dialogs != earlier:  # what a closing dialog uncovers is not new
         return dialogs
-    if _is_dimmed(before, after):
-        return (*dialogs, Dialog(before, None))
-    edge = next(_new_boxes(before, after), None)
-    return (*dialogs, Dialog(before, edge)) if edge else dialogs
+    if _dims(change):
+        return (*dialogs, Dialog(change.before, None))
+    edge = next(_new_boxes(change.before, change.after), None)
+    return (*dialogs, Dialog(change.before, edge)) if edge else dialogs
+
+
+def _dims(change: Restyling) -> bool:
+    """Whether every word that stayed has changed its look, and some rows have new text."""
+    if change.unchanged or change.changed < MIN_DIMMED:
+        return False
+    pairs = zip(change.before.grid, change.after.grid, strict=False)
+    return sum(old.text != new.text for old, new in pairs) > 1
 
 
 def _new_boxes(before: Sheet, after: Sheet) -> Iterator[Span]:
@@ -53,36 +69,31 @@ def _new_boxes(before: Sheet, after: Sheet) -> Iterator[Span]:
             edge, right = Span(left, y, end - left), after.cols - end
             if min(left, right) < MIN_MARGIN or _has_edge(before, edge):
                 continue
-            rows = _rows_of_box(after, edge)
-            covers = any(before.has_words(row, left, end) for row in rows)
-            if len(rows) > 1 and (covers or abs(left - right) <= OFF_CENTRE):
+            bottom = y + 1
+            while after.line(bottom).startswith(SIDES, left):
+                bottom += 1
+            is_centred, has_sides = abs(left - right) <= OFF_CENTRE, bottom > y + 1
+            covers = has_sides and any(before.has_words(n, left, end) for n in range(y, bottom))
+            if covers or (is_centred and (has_sides or _is_new_window(before, after, edge))):
                 yield edge
 
 
-@lru_cache(maxsize=512)
-def _top_edges(row: Row) -> tuple[tuple[int, int], ...]:
-    return tuple(found.span() for found in TOP_EDGE.finditer(one_char_a_cell(row)))
+@lru_cache(maxsize=CACHED_ROWS)
+def _top_edges(row: TextRow) -> list[tuple[int, int]]:
+    """The lines, and the stretches of one background, that could be the top of a box."""
+    may_have_lines = not row.text.isascii() or "+-" in row.text
+    lines = [found.span() for found in TOP_EDGE.finditer(row.text)] if may_have_lines else []
+    return lines or [(start, end) for start, end, _ in bands(row) if end - start >= MIN_WIDTH]
 
 
-def _rows_of_box(sheet: Sheet, edge: Span) -> range:
-    end = edge.y + 1
-    while sheet.line(end).startswith(SIDES, edge.x):
-        end += 1
-    return range(edge.y, end)
+def _is_new_window(before: Sheet, after: Sheet, edge: Span) -> bool:
+    """Whether a background begins at this edge and goes on below it, with new text on it."""
+    x, y, _ = edge
+    above, fill, *below = (fill_at(after, x, y + dy) for dy in range(-1, 3))
+    rows = [edge._replace(y=y + dy) for dy in range(3)]
+    has_new_text = any(before.text(row) != after.text(row) for row in rows)
+    return above != fill and below == [fill, fill] and has_new_text
 
 
 def _has_edge(sheet: Sheet, edge: Span) -> bool:
-    return TOP_EDGE.fullmatch(sheet.line(edge.y), edge.x, edge.x + edge.width) is not None
-
-
-def _is_dimmed(before: Sheet, after: Sheet) -> bool:
-    """Whether something new is drawn, and every word that stayed has changed its look."""
-    dimmed = 0
-    for old, new in zip(before.grid, after.grid, strict=False):
-        if old.text and old == new:
-            return False
-        for was, now in words_in_place(old, new) if old.runs != new.runs else ():
-            if was.looks == now.looks:
-                return False
-            dimmed += 1
-    return dimmed >= MIN_DIMMED and before.frame.lines != after.frame.lines
+    return (edge.x, edge.x + edge.width) in _top_edges(sheet.row(edge.y))

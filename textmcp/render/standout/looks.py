@@ -1,31 +1,50 @@
-"""How each word of a row is drawn, in terms that can be compared from frame to frame."""
+"""Looks: the fills, text styles and pointers by which a program sets one item apart."""
 
 import re
 from collections.abc import Mapping, Sequence
-from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from textmcp.render.standout.sheet import FIELD, LEAD, POINTER, WORD, Finding, one_char_a_cell
-from textmcp.terminal.frame import PLAIN, Colour, Row, Span, Style
+from textmcp.render.standout.sheet import CACHED_ROWS, FIELD, WORD, Sheet, TextRow
+from textmcp.terminal.frame import PLAIN, Colour, Span, Style
+from textmcp.terminal.palette import rgb
 
-MAX_WORDS = 128  # a row with more is a picture
-INVERSE, UNDERLINE = "inverse", "underline"  # each is one fill, whatever the colour of the text
-
+ARROWS = ">❯›»▶▸►▷→➜➤➔⇒❱👉"
+BULLETS = "●◉•*▌┃"  # pointers too, but more often ticks or decoration
+POINTER = re.compile(rf"[{ARROWS}{BULLETS}](?<![(\[].)")  # in brackets it is a tick
 BORDER = re.compile("[│┃║]")
+LEAD = 6  # cells from a pointer to its label, with room for a tick or an icon
+MAX_WORDS = 128  # a row with more is a picture
+NEIGHBOURS = 3  # rows above and below an item, with which it is compared
 
 
-class Means(Enum):
-    FILL = auto()
-    POINTER = auto()
-    INK = auto()
+class Fill(NamedTuple):
+    colour: Colour
 
 
-class Look(NamedTuple):
-    """One thing that could set an item apart from its siblings."""
+class Lettering(NamedTuple):
+    style: Style | str  # all of a style but its fill, or the name of one flag
 
-    means: Means
-    value: Colour | Style  # the background, the pointer's character, or the style of the text
+
+class Pointer(NamedTuple):
+    char: str
+
+
+Look = Fill | Lettering | Pointer
+NO_FILL, INVERSE = Fill(None), Fill("inverse")  # which is one look, whatever the text's colour
+CURSOR, SELECTED_TEXT = Pointer("cursor"), Fill("selected text")
+
+
+class Item(NamedTuple):
+    """Something on the screen that could be selected, and the look that sets it apart."""
+
+    span: Span
+    look: Look
+
+
+class Guess(NamedTuple):
+    item: Item
+    points: float  # see `guesses` for the scale
 
 
 class Word(NamedTuple):
@@ -35,57 +54,69 @@ class Word(NamedTuple):
     looks: tuple[Look, ...]
 
 
-class Mark(NamedTuple):
-    """An item, and what sets it apart."""
+def fill_of(style: Style) -> Fill:
+    return INVERSE if style.inverse else Fill(style.bg)
 
-    span: Span
-    look: Look
+
+def lettering_of(style: Style) -> Lettering:
+    return Lettering(style._replace(bg=None))
 
 
 @lru_cache(maxsize=1024)
-def looks_of(style: Style) -> tuple[Look, Look]:
-    is_ruled = style.underline and style.bg is None
-    fill = INVERSE if style.inverse else UNDERLINE if is_ruled else style.bg
-    return Look(Means.FILL, fill), Look(Means.INK, style._replace(bg=None))
+def looks_of(style: Style) -> tuple[Look, ...]:
+    # Items that have colours of their own keep them when they turn bold or are underlined.
+    flags = (Lettering(flag) for flag in ("bold", "underline") if getattr(style, flag))
+    return fill_of(style), lettering_of(style), *flags
 
 
-@lru_cache(maxsize=512)
-def words(row: Row) -> Mapping[int, Word]:
+def emphasis(style: Style) -> float:
+    """Above 0 for text that is more striking than the default, and below for fainter text."""
+    channels = (224,) if style.fg is None else rgb(style.fg)
+    has_hue = max(channels) - min(channels) > 48
+    colour = 1 if has_hue else min(max(channels) / 224 - 1, 0)
+    return colour + style.bold + style.underline - style.dim
+
+
+def border_emphasis(sheet: Sheet, span: Span) -> float:
+    """That of the nearest border to the left, which is lit up on the pane that has the focus."""
+    row = sheet.row(span.y)
+    x = max(row.text.rfind(border, 0, span.x + 1) for border in "│┃║")
+    return emphasis(row.style_at(x)) if x >= 0 else 0
+
+
+@lru_cache(maxsize=CACHED_ROWS)
+def words(row: TextRow) -> Mapping[int, Word]:
     """By their first columns."""
-    line = one_char_a_cell(row)
-    styles, last_end = row.styles(len(line)), 0
+    styles = [PLAIN] * len(row.text)
+    for start, end, style in row.runs:
+        styles[start:end] = [style] * (end - start)
     found: dict[int, Word] = {}
-    for token in WORD.finditer(line):
+    last_end = 0
+    for token in WORD.finditer(row.text):
         if len(found) == MAX_WORDS:
             return {}
         start, end = token.span()
         style = styles[end - 1]
         if style != styles[start]:  # a shortcut letter, a search match or a drawn cursor
             style = max(reversed(styles[start:end]), key=styles[start:end].count)
-        looks: tuple[Look, ...] = looks_of(style)
-        if pointer := POINTER.search(line, max(start - LEAD, last_end), start):
-            looks += (Look(Means.POINTER, pointer[0]),)
+        looks = looks_of(style)
+        if pointer := POINTER.search(row.text, last_end and max(start - LEAD, last_end), start):
+            looks += (Pointer(pointer[0]),)
         found[start], last_end = Word(start, end, token[0], looks), end
     return found
 
 
-def looks_at(row: Row, x: int) -> tuple[Look, Look]:
-    return looks_of(next((style for start, end, style in row.runs if start <= x < end), PLAIN))
-
-
-def words_with(row: Row, look: Look, start: int, end: int) -> list[Word]:
+def words_with(row: TextRow, look: Look, start: int, end: int) -> list[Word]:
     """Those that have the look, and reach into these columns."""
-    near = (word for word in words(row).values() if word.start < end and word.end > start)
-    return [word for word in near if look in word.looks]
+    return [w for w in words(row).values() if w.start < end and w.end > start and look in w.looks]
 
 
-def mark_of(row: Row, y: int, look: Look, marked: Sequence[Word]) -> Mark:
-    """The item that these words belong to, with its padding and punctuation."""
-    line, first, last = one_char_a_cell(row), marked[0].start, marked[-1].end
-    drawn = look
-    if look.means == Means.POINTER:
-        label, drawn = FIELD.match(line, first), marked[0].looks[1]
-        first, last = line.rindex(str(look.value), 0, first), label.end() if label else last
+def item_of(row: TextRow, y: int, look: Look, marked: Sequence[Word]) -> Item:
+    """The item that these words belong to, with its pointer, padding and punctuation."""
+    first, last, drawn = marked[0].start, marked[-1].end, look
+    if isinstance(look, Pointer):
+        label, drawn = FIELD.match(row.text, first), marked[0].looks[1]
+        first, last = row.text.rindex(look.char, 0, first), label.end() if label else last
     start, end = first, last
     if drawn not in looks_of(PLAIN):
         runs = [run for run in row.runs if drawn in looks_of(run.style)]
@@ -93,24 +124,26 @@ def mark_of(row: Row, y: int, look: Look, marked: Sequence[Word]) -> Mark:
             end = run.end if run.start <= end < run.end else end
         for run in reversed(runs):
             start = run.start if run.start < start <= run.end else start
-    if look.means != Means.FILL and (border := BORDER.search(line, last, end)):
-        # The ink is that of the whole box, and says nothing of where the item ends.
-        start, end = first, len(line[: border.start()].rstrip())
-    return Mark(Span(start, y, end - start), look)
+    if not isinstance(look, Fill) and (border := BORDER.search(row.text, last, end)):
+        # The whole box has this lettering, which says nothing of where the item ends.
+        start, end = first, len(row.text[: border.start()].rstrip())
+    return Item(Span(start, y, end - start), look)
 
 
-def mark_at(grid: Sequence[Row], y: int, like: Mark) -> Mark | None:
-    """The item of row `y` that has this mark's look, in its columns."""
-    (x, _, width), look = like
-    if look.means == Means.POINTER:
+def item_like(sheet: Sheet, y: int, model: Item) -> Item | None:
+    """The item of row `y` that has the model's look, in its columns."""
+    (x, _, width), look, row = *model, sheet.row(y)
+    if isinstance(look, Pointer):
         width = max(width, LEAD + 1)
-    marked = words_with(grid[y], look, x, x + width) if y < len(grid) else []
-    return mark_of(grid[y], y, look, marked) if marked else None
+    marked = words_with(row, look, x, x + width)
+    return item_of(row, y, look, marked) if marked else None
 
 
-def mark_for(grid: Sequence[Row], finding: Finding) -> Mark:
-    """A finding, with the look of its first word."""
-    span, row = finding.span, grid[finding.span.y]
-    inside = (word.looks for word in words(row).values() if word.end - 1 in span.columns)
-    looks = next(inside, None) or looks_at(row, span.x)
-    return Mark(span, looks[0] if finding.is_filled else looks[-1])
+def count_alike(sheet: Sheet, item: Item) -> int:
+    """How many of the rows around an item have its look, in the columns of its first word."""
+    (x, y, width), look = item
+    word = words_with(sheet.row(y), look, x, x + width)[0]
+    rows = [*sheet.grid[max(y - NEIGHBOURS, 0) : y], *sheet.grid[y + 1 : y + 1 + NEIGHBOURS]]
+    if isinstance(look, Fill):  # which shows with no words on it
+        return sum(fill_of(row.style_at(word.end - 1)) == look for row in rows)
+    return sum(bool(words_with(row, look, word.start, word.end)) for row in rows)

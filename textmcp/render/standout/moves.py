@@ -8,102 +8,134 @@ of them is ever taken for a move.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from textmcp.render.standout.bands import bands
 from textmcp.render.standout.looks import (
+    ARROWS,
     INVERSE,
+    NO_FILL,
+    POINTER,
+    Fill,
+    Item,
+    Lettering,
     Look,
-    Mark,
-    Means,
+    Pointer,
     Word,
-    looks_at,
-    mark_at,
-    mark_of,
+    count_alike,
+    emphasis,
+    item_like,
+    item_of,
     words,
     words_with,
 )
-from textmcp.render.standout.sheet import Sheet, emphasis, overlap, pointers_in
-from textmcp.terminal.frame import Row, Span, Style
+from textmcp.render.standout.sheet import Sheet, TextRow, overlap
+from textmcp.terminal.frame import Span, Style
 
 MAX_ITEM_ROWS = 3
-NEIGHBOURS = 3  # rows above and below
-COMMON = 3  # a look that this many neighbours share is the ordinary one
+ORDINARY = 3  # a look that this many neighbours share is not the selection's
 
 Places = dict[int, list[Word]]  # by row
 
 
-def moved(before: Sheet, after: Sheet, selected: Sequence[Span]) -> Mark | None:
-    """The item that the selection moved to, if it did. It was thought to be at `selected`."""
-    lost, gained = _restyled(before, after)
-    scores: dict[Mark, float] = {}
-    for look, places in gained.items():
-        if not (_is_one_item(places) and _is_one_item(lost[look])):
-            continue
-        y, marked = min(places.items())
-        mark = mark_of(after.grid[y], y, look, marked)
-        if mark_at(before.grid, y, mark):  # part of it had the look already
-            continue
-        sharers = sharers_of(after.grid, mark)
-        if y in lost[look]:  # among tabs or buttons
-            sharers += 2 * (len(words_with(after.grid[y], look, 0, after.cols)) > len(marked))
-        # An editor lights up the number of its cursor's line, and a pane its title.
-        is_echo = after.is_line_number(mark.span) or after.is_title(mark.span)
-        if sharers < COMMON and not (look.means == Means.INK and is_echo):
-            came_from_selection = any(_holds(span, lost[look]) for span in selected)
-            scores[mark] = _strength(look) + 2 * came_from_selection - 1.5 * sharers
-    if not scores:
-        return None
-    # Of the looks that arrived together, a fill gives the item's extent best, and an ink worst.
-    best = max(scores, key=scores.__getitem__)
-    fills = (m for m in scores if m.look.means == Means.FILL and m.look.value is not None)
-    item = best.span._replace(width=after.cols) if best.look.means == Means.POINTER else best.span
-    return next((mark for mark in fills if overlap(mark.span, item)), best)
+class Restyling:
+    """How the words that kept their places changed their looks."""
+
+    def __init__(self, before: Sheet, after: Sheet) -> None:
+        self.before, self.after = before, after
+        self.lost: dict[Look, Places] = defaultdict(lambda: defaultdict(list))
+        self.gained: dict[Look, Places] = defaultdict(lambda: defaultdict(list))
+        self.changed = self.unchanged = 0  # words; a row that is passed over counts as one
+        for y in self._rows_to_compare():
+            earlier = words(before.grid[y])
+            for start, word in words(after.grid[y]).items():
+                if (was := earlier.get(start)) and was.text == word.text:
+                    self._compare(y, was, word)
+
+    def moved_to(self, selected: Sequence[Span]) -> Item | None:
+        """The item that the selection moved to, if it did. It was thought to be at `selected`."""
+        points = dict(self._moves(selected))
+        if not points:
+            return None
+        best = max(points, key=points.__getitem__)
+        # Of the looks that arrived together, a fill gives the item's extent best.
+        reach = best.span._replace(width=self.after.cols)
+        extent = reach if isinstance(best.look, Pointer) else best.span
+        fills = (item for item in points if isinstance(item.look, Fill) and item.look != NO_FILL)
+        return next((item for item in fills if overlap(item.span, extent)), best)
+
+    def has_lit_up(self, item: Item) -> bool:
+        """Whether it was there already, and has just gained its look."""
+        return _reaches(item.span, self.gained.get(item.look, {}))
+
+    def _rows_to_compare(self) -> Iterator[int]:
+        """Only these are split into words, which keeps scrolling cheap."""
+        earlier = {row.text: row.runs for row in self.before.grid}
+        for y, (old, new) in enumerate(zip(self.before.grid, self.after.grid, strict=False)):
+            if old.text == new.text and old.runs != new.runs:
+                yield y
+            elif earlier.get(new.text) == new.runs or old.text == new.text:
+                self.unchanged += bool(new.text)  # though it may have scrolled
+            elif _may_be_restyled(old, new):
+                yield y
+
+    def _compare(self, y: int, was: Word, word: Word) -> None:
+        if was.looks == word.looks:
+            self.unchanged += 1
+            return
+        self.changed += 1
+        for places, one, other in ((self.lost, was, word), (self.gained, word, was)):
+            for look in one.looks:
+                if look not in other.looks:
+                    places[look][y].append(one)
+
+    def _moves(self, selected: Sequence[Span]) -> Iterator[tuple[Item, float]]:
+        """Each look that went from one item to another, with points for being the selection's."""
+        sheet = self.after
+        for look, places in self.gained.items():
+            if not (_is_one_item(places) and _is_one_item(self.lost[look])):
+                continue
+            y, marked = min(places.items())
+            item = item_of(sheet.grid[y], y, look, marked)
+            earlier = item_like(self.before, y, item)
+            if earlier and 2 * earlier.span.width > item.span.width:
+                continue  # most of it had the look already
+            # An editor lights up the number of its cursor's line, and a pane its title.
+            is_lettering = isinstance(look, Lettering)
+            if (is_lettering or sheet.cursor) and sheet.is_line_number(item.span):
+                continue
+            if is_lettering and sheet.is_title(item.span):
+                continue
+            alike = count_alike(sheet, item)
+            if y in self.lost[look]:  # among tabs or buttons
+                alike += 2 * (len(words_with(sheet.grid[y], look, 0, sheet.cols)) > len(marked))
+            has_cursor = bool(sheet.cursor) and sheet.has_cursor_at_start(item.span)
+            was_selected = any(_reaches(span, self.lost[look]) for span in selected)
+            points = _rarity(look) + 2 * was_selected + (3 if has_cursor else -1.5 * alike)
+            if points > -1.5 and (alike < ORDINARY or has_cursor):
+                yield item, points
 
 
-def _restyled(before: Sheet, after: Sheet) -> tuple[dict[Look, Places], dict[Look, Places]]:
-    """The words that stayed in place and lost each look, and those that gained it."""
-    lost: dict[Look, Places] = defaultdict(lambda: defaultdict(list))
-    gained: dict[Look, Places] = defaultdict(lambda: defaultdict(list))
-    for y, (old, new) in enumerate(zip(before.grid, after.grid, strict=False)):
-        if old != new and (old.runs != new.runs or pointers_in(old) != pointers_in(new)):
-            for was, now in words_in_place(old, new):
-                if was.looks == now.looks:
-                    continue
-                for changes, word, other in ((lost, was, now), (gained, now, was)):
-                    for look in word.looks:
-                        if look not in other.looks:
-                            changes[look][y].append(word)
-    return lost, gained
-
-
-def words_in_place(old: Row, new: Row) -> Iterator[tuple[Word, Word]]:
-    """The words that both rows have in the same cells."""
-    earlier = words(old)
-    for start, word in words(new).items():
-        if (was := earlier.get(start)) and was.text == word.text:
-            yield was, word
-
-
-def sharers_of(grid: Sequence[Row], mark: Mark) -> int:
-    """How many of the rows around an item have its look, in the columns of its first word."""
-    (x, y, width), look = mark
-    word = words_with(grid[y], look, x, x + width)[0]
-    rows = [*grid[max(y - NEIGHBOURS, 0) : y], *grid[y + 1 : y + 1 + NEIGHBOURS]]
-    if look.means == Means.FILL:  # which shows with no words on it
-        return sum(look in looks_at(row, word.end - 1) for row in rows)
-    return sum(bool(words_with(row, look, word.start, word.end)) for row in rows)
+def _may_be_restyled(old: TextRow, new: TextRow) -> bool:
+    """Whether a row whose text has changed may still hold its item, with another look."""
+    if old.runs == new.runs and not POINTER.search(old.text + new.text):
+        return False
+    was, now = old.text.split(), new.text.split()
+    keeps_an_end = not {*was[:2], *was[-1:]}.isdisjoint([*now[:2], *now[-1:]])
+    return keeps_an_end or bands(old) != bands(new)
 
 
 def _is_one_item(places: Places) -> bool:
     return bool(places) and max(places) - min(places) < MAX_ITEM_ROWS
 
 
-def _holds(span: Span, places: Places) -> bool:
+def _reaches(span: Span, places: Places) -> bool:
     return any(word.end - 1 in span.columns for word in places.get(span.y, ()))
 
 
-def _strength(look: Look) -> float:
+def _rarity(look: Look) -> float:
     """How seldom such a look is the ordinary one."""
-    if isinstance(look.value, Style):
-        return emphasis(look.value) / 4
-    if look.means == Means.POINTER:
-        return 4
-    return 0 if look.value is None else 2 if look.value == INVERSE else 1.5
+    match look:
+        case Pointer(char):
+            return 4 if char in ARROWS else 1
+        case Lettering(style):
+            return emphasis(style) / 4 if isinstance(style, Style) else 0.2
+    return 0 if look == NO_FILL else 2 if look == INVERSE else 1.5

@@ -1,0 +1,108 @@
+"""What looks selected in one frame, with points for how much.
+
+    2   stands out, but only as a title or a warning would too
+    3   stands out among tabs or words
+    3.5 is a filled button, or a control under the cursor
+    4   is filled or pointed at, in a list
+
+The cursor adds to that. A heading, a table's header and a clock lose points.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from textmcp.journal.model import MAX_HIGHLIGHTS
+from textmcp.render.standout.bands import text_selection
+from textmcp.render.standout.fills import filled_items
+from textmcp.render.standout.labels import labelled_items
+from textmcp.render.standout.looks import (
+    ARROWS,
+    CURSOR,
+    SELECTED_TEXT,
+    Fill,
+    Guess,
+    Item,
+    border_emphasis,
+)
+from textmcp.render.standout.sheet import FIELD, Sheet
+from textmcp.terminal.frame import Span
+
+CHECKBOX = r"[\[(][ *xX✓•][\])] +\w[^ │|]*(?: [^ │|]+)*"
+BUTTON = r"[<\[] +\w+(?: \w+)* +[>\]]"
+CONTROL = re.compile(f"{CHECKBOX}|{BUTTON}")
+TIME_OF_DAY = re.compile(r"\d:\d\d")
+
+
+def guesses(sheet: Sheet, known: Iterable[Guess] = ()) -> list[Guess]:
+    """The frame's own, and those `known` from earlier frames, weighed alike."""
+    if selected := text_selection(sheet):
+        ends = selected if len(selected) <= MAX_HIGHLIGHTS else (selected[0], selected[-1])
+        return [Guess(Item(span, SELECTED_TEXT), 4) for span in ends]
+    found = [*filled_items(sheet), *labelled_items(sheet), *_control_at_cursor(sheet)]
+    found = [guess for guess in found if guess.points > 1]
+    return [
+        Guess(item, points + _adjustment(sheet, item) - _heads(sheet, item.span, found))
+        for item, points in (*known, *found)
+    ]
+
+
+def in_one_list(sheet: Sheet, one: Span, other: Span) -> bool:
+    """Whether they have columns in common, and no blank row between them."""
+    start, end = min(one.x, other.x), max(one.x + one.width, other.x + other.width)
+    between = range(min(one.y, other.y) + 1, max(one.y, other.y))
+    is_aligned = end - start <= one.width + other.width
+    return is_aligned and all(sheet.has_words(y, start, end) for y in between)
+
+
+def is_alone_with(sheet: Sheet, span: Span, pattern: re.Pattern[str]) -> bool:
+    """Whether its text has this pattern, and the text above and below does not."""
+    x, y, width = span
+    found = [bool(pattern.search(sheet.line(y + dy), x, x + width)) for dy in (-1, 0, 1)]
+    return found == [False, True, False]
+
+
+def is_filled_at_pointer(sheet: Sheet, item: Item) -> bool:
+    x, y, _ = item.span
+    around_start = sheet.line(y)[max(x - 2, 0) : x + 2]
+    return isinstance(item.look, Fill) and any(char in ARROWS + "▌" for char in around_start)
+
+
+def _control_at_cursor(sheet: Sheet) -> Iterator[Guess]:
+    """A button, checkbox or radio button may show its focus by the cursor alone."""
+    x, y = sheet.frame.cursor
+    for found in CONTROL.finditer(sheet.line(y)):
+        span = Span(found.start(), y, len(found[0]))
+        if x > span.x and sheet.has_cursor_at_start(span):
+            yield Guess(Item(span, CURSOR), 3.1)
+
+
+def _adjustment(sheet: Sheet, item: Item) -> float:
+    span = item.span
+    is_brief = len(FIELD.findall(sheet.text(span))) <= 2
+    is_above_prompt = sheet.prompt_y is not None and span.y < sheet.prompt_y
+    return (
+        0.35 * sheet.has_cursor_at_start(span)
+        + 0.1 * max(border_emphasis(sheet, span), 0)
+        + 1 * is_filled_at_pointer(sheet, item)
+        + 3 * _completes_typing(sheet, span)
+        - 1 * is_above_prompt
+        - 1 * sheet.is_title(span)
+        - 3 * sheet.is_header(span)
+        - 3 * (is_brief and is_alone_with(sheet, span, TIME_OF_DAY))
+    )
+
+
+def _heads(sheet: Sheet, span: Span, rivals: list[Guess]) -> bool:
+    """Whether it is the first row of a list in which a later row looks selected too."""
+    later = (item.span for item, points in rivals if points >= 3 and item.span.y > span.y)
+    is_first = not sheet.has_words(span.y - 1, span.x, span.x + span.width)
+    return is_first and any(in_one_list(sheet, span, other) for other in later)
+
+
+def _completes_typing(sheet: Sheet, span: Span) -> bool:
+    """A completion menu puts its chosen item in front of the cursor."""
+    if sheet.cursor is None:
+        return False
+    x, y = sheet.cursor
+    first_word = sheet.text(span).partition(" ")[0].removesuffix("()")
+    return y != span.y and bool(first_word) and sheet.line(y)[:x].endswith(first_word)
