@@ -1,4 +1,4 @@
-"""textmcp inside another program: `python embedding.py COMMAND...`
+"""textmcp inside another program: `python embedding.py [COMMAND...]`
 
 `create_server` returns the SDK's `Server`. Here a client talks to it in memory. It also runs with
 `server.run(...)` on stdio, and with `server.streamable_http_app()` under any ASGI server.
@@ -18,4 +18,4 @@ async def main(command: list[str]) -> None:
         print(result.content[0].text)
 
 
-asyncio.run(main(sys.argv[1:]))
+asyncio.run(main(sys.argv[1:] or ["vim"]))

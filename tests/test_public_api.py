@@ -37,7 +37,10 @@ def test_every_type_that_is_returned_is_exported():
     assert all(getattr(textmcp, name).__name__ == name for name in textmcp.__all__)
 
 
-def test_each_method_of_a_session_has_a_docstring():
+def test_each_export_and_each_method_of_a_session_has_a_docstring():
+    docs = {name: getattr(textmcp, name).__doc__ for name in textmcp.__all__}
+    # A dataclass or a named tuple that has none shows its signature.
+    assert [name for name, doc in docs.items() if not doc or doc.startswith(f"{name}(")] == []
     assert [name for name, method in members(textmcp.Session).items() if not method.__doc__] == []
 
 

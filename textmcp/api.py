@@ -198,7 +198,7 @@ class Session:
         scrollback: bool | None = None,
         limit: int | None = None,
     ) -> Reply:
-        """Find text on the screen. The reply has a line a match, with its cells."""
+        """Find text on the screen. The reply lists each match, with its cells."""
         return self._call("find", locals())
 
     def wait_for(
@@ -243,7 +243,7 @@ class Session:
         settle_ms: int | None = None,
         view: View | None = None,
     ) -> Reply:
-        """Restart the app at its route and size. `fresh` or a `profile` renews all around it."""
+        """Restart the app at its route and size. `fresh` or `profile` also resets its files."""
         return self._call("reload", locals())
 
     def list_routes(self) -> Reply:
@@ -274,7 +274,7 @@ class Session:
         return self._call("inspect_tree", locals())
 
     def check_layout(self, sizes: str | Sequence[str] | None = None) -> Reply:
-        """Look for layout faults at sizes such as "80x24". The reply has a line a finding."""
+        """Look for layout problems at sizes such as "80x24". The reply lists them."""
         return self._call("check_layout", locals())
 
     def fetch(

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class Code(StrEnum):
+    """The kind of a failure. Its value stays the same from release to release."""
+
     UNKNOWN_KEY = "TX007"
     INTERNAL = "TX100"
     BAD_ARGUMENT = "TX101"

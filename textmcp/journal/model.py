@@ -18,6 +18,8 @@ compact = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
 
 
 class Kind(StrEnum):
+    """What an event is, and so what its data holds."""
+
     OUTPUT = "output"  # bytes from the app
     INPUT = "input"  # bytes to the app: one key, paste or mouse report
     REPLY = "reply"  # bytes to the app: the terminal's answer to a query
@@ -30,6 +32,8 @@ class Kind(StrEnum):
 
 
 class Event(NamedTuple):
+    """One entry in a session's ordered stream."""
+
     seq: int
     at: float  # milliseconds since the session began
     kind: Kind
@@ -54,6 +58,8 @@ def encode(content: str | Json) -> bytes:
 
 
 class Status(NamedTuple):
+    """Whether the app is idle or busy, or how it ended."""
+
     state: Literal["idle", "busy", "exited", "killed"] = "idle"
     detail: str = ""  # why it is busy, the exit code, or the signal's name
 
@@ -93,6 +99,8 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Step:
+    """One call of a session, with its result and the frame after it."""
+
     number: int
     tool: str
     arguments: Json

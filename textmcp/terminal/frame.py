@@ -20,6 +20,8 @@ Colour = int | str | None  # a palette index, "#rrggbb", or the terminal's defau
 
 
 class Style(NamedTuple):
+    """The colours and attributes of a cell."""
+
     fg: Colour = None
     bg: Colour = None
     bold: bool = False
@@ -73,6 +75,8 @@ class Span(NamedTuple):
 
 
 class Row(NamedTuple):
+    """One line of a screen."""
+
     text: str = ""  # without trailing spaces
     runs: tuple[Run, ...] = ()  # in order, merged, and without the plain ones
     wrapped: bool = False  # the text ran over the right edge, into the next row
@@ -136,6 +140,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Frame:
+    """The screen at one moment."""
+
     cols: int
     grid: tuple[Row, ...]
     cursor: tuple[int, int] = (0, 0)

@@ -40,6 +40,8 @@ CELL_WIDTH, CELL_HEIGHT = 8, 16
 
 @dataclass(frozen=True, slots=True)
 class InputModes:
+    """How the app has asked for keys, pastes and the mouse to be encoded."""
+
     application_cursor: bool = False
     application_keypad: bool = False
     backarrow_sends_backspace: bool = False
