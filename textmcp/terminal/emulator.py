@@ -62,8 +62,9 @@ class Terminal:
 
     def mark(self) -> None:
         """From now on, count only what is drawn later as fresh."""
-        self._screen.start_epoch()
-        self._marked_row = self.scrolled + self.cursor[1]
+        screen = self._screen
+        screen.start_epoch()
+        self._marked_row = screen.scrolled + screen.cursor.y
 
     def fresh(self) -> Frame:
         """The frame, with every cell blank that was not drawn since the last `mark()`."""
@@ -132,14 +133,9 @@ class Terminal:
 
     def _frame(self, grid: list[Row]) -> Frame:
         screen = self._screen
-        return Frame(
-            cols=screen.columns,
-            grid=tuple(grid),
-            cursor=(screen.column, screen.cursor.y),
-            cursor_visible=modes.DECTCEM in screen.mode,
-            alt_screen=screen.alt_screen,
-            title=screen.title or None,
-        )
+        cursor, is_visible = (screen.column, screen.cursor.y), modes.DECTCEM in screen.mode
+        title = screen.title or None
+        return Frame(screen.columns, tuple(grid), cursor, is_visible, screen.alt_screen, title)
 
 
 def _check_size(cols: int, rows: int) -> None:

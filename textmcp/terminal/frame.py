@@ -7,8 +7,8 @@ lets the journal store each once and lets a diff skip them.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby
-from operator import attrgetter
+from functools import lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple, Self
 
 from textmcp.terminal.widths import Widths, measure, to_cells, unusual_layout
@@ -42,9 +42,14 @@ class Style(NamedTuple):
 
     def __str__(self) -> str:
         """In words: `bold fg=2 bg=#102030`, or `plain`."""
-        colours = (("fg", self.fg), ("bg", self.bg))
-        words = self.flags + [f"{name}={colour}" for name, colour in colours if colour is not None]
-        return " ".join(words) or "plain"
+        return _in_words(self)
+
+
+@lru_cache(maxsize=1024)  # the journal asks for each run of each new row
+def _in_words(style: Style) -> str:
+    colours = (("fg", style.fg), ("bg", style.bg))
+    words = style.flags + [f"{name}={colour}" for name, colour in colours if colour is not None]
+    return " ".join(words) or "plain"
 
 
 FLAGS = Style._fields[2:]
@@ -155,7 +160,7 @@ class Frame:
 
     @property
     def lines(self) -> list[str]:
-        return list(map(attrgetter("text"), self.grid))
+        return [row.text for row in self.grid]
 
     @property
     def text(self) -> str:
@@ -163,10 +168,11 @@ class Frame:
         return "\n".join(self.visible().lines).rstrip("\n")
 
     def visible(self) -> "Frame":
-        runs = chain.from_iterable(map(attrgetter("runs"), self.grid))
-        if not any(map(attrgetter("style.hidden"), runs)):
-            return self
-        return replace(self, grid=tuple(row.visible(self.cols) for row in self.grid))
+        for row in self.grid:
+            for run in row.runs:
+                if run.style.hidden:
+                    return replace(self, grid=tuple([row.visible(self.cols) for row in self.grid]))
+        return self
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby, islice, repeat
 
 from textmcp.terminal.frame import Row
-from textmcp.terminal.line import Line, Wrap
+from textmcp.terminal.line import Line, Wrap, runs_of
 from textmcp.terminal.pen import Pen
 from textmcp.terminal.reflow import join, wrap
 from textmcp.terminal.widths import unusual_layout
@@ -57,9 +57,8 @@ class History:
 
     def rows(self, count: int, cols: int) -> tuple[Row, ...]:
         """The last `count` rows, wrapped at `cols`."""
-        paragraphs = (_unpack(paragraph, cols) for paragraph in self._paragraphs())
-        lines = (line for paragraph in paragraphs for line in reversed(paragraph))
-        return tuple(line.render() for line in islice(lines, max(count, 0)))[::-1]
+        rows = (row for lines in self._paragraphs() for row in reversed(_render(lines, cols)))
+        return tuple(islice(rows, max(count, 0)))[::-1]
 
     def take(self, count: int, cols: int) -> list[Line]:
         """Remove paragraphs from the end, to give at least `count` lines wrapped at `cols`.
@@ -91,6 +90,13 @@ class History:
             paragraph.append(line)
         if paragraph:
             yield paragraph[::-1]
+
+
+def _render(paragraph: list[Packed], cols: int) -> list[Row]:
+    (text, layout, pens, wrapped, width), *more = paragraph
+    if more or layout or width != cols:
+        return [line.render() for line in _unpack(paragraph, cols)]
+    return [Row(text.rstrip(" "), runs_of(pens), bool(wrapped))]
 
 
 def _unpack(paragraph: list[Packed], cols: int) -> list[Line]:

@@ -57,7 +57,7 @@ class Line:
     def render(self) -> Row:
         text = "".join(self.cells).rstrip(" ")
         layout = "" if text.isascii() else unusual_layout(text, self.cells)
-        self.row = Row(text, _runs(self.pens), bool(self.wrapped), layout)
+        self.row = Row(text, runs_of(tuple(self.pens)), bool(self.wrapped), layout)
         return self.row
 
     def since(self, epoch: Pen) -> "Line":
@@ -158,9 +158,13 @@ def _run(start: int, end: int, style: Pen) -> Run:
     return Run(start, end, style_of(style))
 
 
-def _runs(pens: list[Pen]) -> tuple[Run, ...]:
-    if not pens or (not pens[0] & STYLE and pens.count(pens[0]) == len(pens)):
-        return ()
+def runs_of(pens: tuple[Pen, ...]) -> tuple[Run, ...]:
+    is_plain = not pens or (not pens[0] & STYLE and pens.count(pens[0]) == len(pens))
+    return () if is_plain else _styled_runs(pens)
+
+
+@lru_cache(maxsize=64)  # the rows of a list or a table are styled alike
+def _styled_runs(pens: tuple[Pen, ...]) -> tuple[Run, ...]:
     runs: list[Run] = []
     end = previous = 0
     for pen, group in groupby(pens):

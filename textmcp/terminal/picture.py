@@ -17,6 +17,7 @@ from textmcp.terminal.sequences import STYLES, meaning_of
 from textmcp.terminal.widths import COMMON_NARROW
 
 _MIN_STRETCH = 8  # sequences. Fewer are quicker to read one by one.
+_MIN_LENGTH = 200  # characters
 
 _SAMPLE = re.compile(rf"(?:(\x1b{STYLES}){COMMON_NARROW}{{1,2}}){{{_MIN_STRETCH}}}")
 _COLOUR_VALUES = re.compile(r"(?<=8[;:]2[;:]):?\d+[;:]\d+[;:]\d+|(?<=8[;:]5[;:])\d+")
@@ -41,7 +42,7 @@ class _Template(NamedTuple):
 
 def find(data: str) -> list[Stretch] | None:
     """All of `data` as stretches, if it is mostly a picture."""
-    if not (template := _common_template(data)):
+    if len(data) < _MIN_LENGTH or not (template := _common_template(data)):
         return None
     parts, step = template.pattern.split(data), template.pattern.groups + 1
     between, *columns, texts = (parts[column::step] for column in range(step))

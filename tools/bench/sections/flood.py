@@ -4,21 +4,28 @@ the same size is timed from the start of `cat` until it answers a query sent aft
 median of 3 runs, in turns. The server's resident memory is sampled every 20 ms, and shown for the
 run in which it grew most. Flat means that it grows by under 10 MB after the first quarter of the
 time, by when the scrollback is full.
+
+The first call is a `read_frame`, sent as soon as the server has answered the handshake, to an app
+that writes without end from its start. The first release gets the same call next.
 """
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
+from tools.bench import workloads
 from tools.bench.harness import MB, Row, Run, mb, progress, timed
 from tools.bench.pipe import Server, serving
 from tools.bench.programs import log_file
+from tools.bench.release import release_variables
 from tools.bench.tmux import time_in_tmux
 
 SCRIPT = 'echo ready; read key; cat "$0"; echo; echo THE END; read key'
 FLAT = 10 * MB
+FOR_EVER = 'while cat "$0"; do :; done'
 
 
 @contextmanager
@@ -56,7 +63,7 @@ def late_growth(samples: list[int]) -> int:
     return max(late) - late[0]
 
 
-def measure(run: Run) -> Iterator[Row]:
+def measure_cat(run: Run) -> Iterator[Row]:
     size, rounds = run.count((50 * MB, 3), quick=(10 * MB, 1))
     block, log = log_file(run.folder, 30_000).read_bytes(), run.folder / "flood.log"
     log.write_bytes((block * (size // len(block) + 1))[:size])
@@ -82,3 +89,39 @@ def measure(run: Run) -> Iterator[Row]:
         late_growth(samples) < FLAT,
         f"{mb(samples[0])} before",
     )
+
+
+def endless_apps(folder: Path) -> dict[str, list[str | Path]]:
+    apps: dict[str, list[str | Path]] = {"`yes`": ["yes"]}
+    data = workloads.build(MB)
+    for name, workload in (("a coloured log", "coloured"), ("full-screen redraws", "redraws")):
+        (folder / workload).write_bytes(data[workload])
+        apps[name] = ["sh", "-c", FOR_EVER, folder / workload]
+    return apps | {"/dev/urandom": ["cat", "/dev/urandom"]}
+
+
+def first_call(folder: Path, command: list[str | Path], **variables: str) -> tuple[float, bool]:
+    """The seconds that it took, and whether its reply said `busy`."""
+    with serving(folder, "--", *command, **variables) as server:
+        seconds, reply = timed(server.call, "read_frame")
+    return seconds, bool(re.search(r"^size: .* busy", reply, re.MULTILINE))
+
+
+def measure_first_calls(run: Run) -> Iterator[Row]:
+    release, apps = release_variables(run.folder), list(endless_apps(run.folder).items())
+    for name, command in run.count(apps, quick=apps[:1]):
+        progress(name)
+        seconds, is_busy = first_call(run.folder, command)
+        before, _ = first_call(run.folder, command, **release)
+        yield Row(
+            f"First call to an app that floods: {name}",
+            f"{seconds:.2f} s, {'' if is_busy else 'not '}`busy`",
+            "≤ 2 s, and `busy`",
+            seconds <= 2 and is_busy,
+            f"the release {before:.2f} s",
+        )
+
+
+def measure(run: Run) -> Iterator[Row]:
+    yield from measure_cat(run)
+    yield from measure_first_calls(run)
