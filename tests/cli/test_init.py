@@ -56,6 +56,7 @@ def furnish(root, files):
             {"package.json": {"bin": "a.ts"}, "a.ts": "#!/usr/bin/env -S npx tsx\r\n"},
             "npx tsx {root}/a.ts",
         ),
+        ({"package.json": {"workspaces": ["apps/*"], "scripts": {"dev": "turbo dev"}}}, None),
         ({"Cargo.toml": CRATE, "src/main.rs": ""}, "cargo run --quiet"),
         (
             {"Cargo.toml": CRATE, "src/main.rs": "", "src/bin/a.rs": ""},

@@ -76,6 +76,13 @@ def test_each_client_gets_the_entry_that_the_manual_shows_once(root, client):
     assert (root / FILES[client][0]).stat().st_ino == written.st_ino
 
 
+def test_a_project_without_an_app_is_told_of_init(root):
+    assert "textmcp init" in setup("claude").output
+    assert "textmcp init" not in setup("claude", "--", "vim").output
+    (root / "textmcp.toml").write_text("command = 'vim'")
+    assert "textmcp init" not in setup("claude").output
+
+
 def test_the_words_after_two_dashes_are_the_app(root):
     (root / "vim").mkdir()
     setup("claude", "--", "vim", "--help", "--", "a b")
@@ -294,7 +301,7 @@ def test_a_call_through_uvx_is_repeated_by_the_entry(root, tmp_path, monkeypatch
     monkeypatch.setattr(importlib.metadata, "distribution", lambda name: installed)
     monkeypatch.setattr(sys, "prefix", str(tmp_path / "archive-v0/environment"))
     monkeypatch.setenv("UV", "uv")
-    setup("claude")
+    assert "from this machine's disk" in setup("claude").output
     source = "textmcp[app,images] @ git+file:///shared/textmcp@abc"
     assert command(root) == ["uvx", "--from", source, "textmcp", "serve"]
 

@@ -122,15 +122,15 @@ def _write_test(root: Path, program: "Program") -> Path:
 def _failure(outcome: "Outcome", program: "Program") -> str:
     from textmcp.replay.first_test import last_step
 
-    cause = outcome.error or "The app's first screen did not come."
+    cause = outcome.error or "The first test failed."
     if not outcome.error and (step := last_step(outcome)) and step.frame:
         cause = f"The app {step.status}." if step.has_crashed else step.error or cause
         cause = f"{cause.splitlines()[0]} Its screen:\n\n{indent(step.frame.text, '    ')}\n"
-    install = f" If the app is not installed or built yet, run `{program.install}`."
-    return (
-        f"{cause}\nNothing was written.{install if program.install else ''}\n"
-        "To start it another way, or with arguments: textmcp init -- COMMAND"
-    )
+    lines = [cause, "Nothing was written."]
+    if program.install:
+        lines.append(f"If the app is not installed or built yet, run `{program.install}`.")
+    lines.append("To start it another way, or with arguments: textmcp init -- COMMAND")
+    return "\n".join(lines)
 
 
 def _remove(test: Path) -> None:

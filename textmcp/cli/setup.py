@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from itertools import pairwise, takewhile
 from pathlib import Path
 
@@ -16,6 +17,8 @@ NOT_PORTABLE = (
     "This textmcp is neither on PATH nor inside the project, so the entry names this machine's"
     " path.\nFor one to commit, install it in the project's .venv or with `uv tool install`."
 )
+LOCAL_SOURCE = "uvx got textmcp from this machine's disk. For an entry to commit, use a git URL."
+NO_APP = "There is no app to serve yet. Run `textmcp init`, or give its command after --."
 
 
 @click.command("setup", cls=TakesCommand)
@@ -26,18 +29,17 @@ NOT_PORTABLE = (
     default=".",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
 )
-@click.option("--absolute", is_flag=True, help="Name textmcp and DIR by this machine's paths.")
+@click.option("--absolute", is_flag=True, help="Write absolute paths for textmcp and DIR.")
 def setup_command(name: str, root: Path, absolute: bool, command: list[str] | None) -> None:
     """Add textmcp to an MCP client's config for the project in DIR.
 
     CLIENT is claude, codex, gemini, cursor, vscode or opencode. It will serve COMMAND, or else what
     the project's config or app/ directory says.
     """
-    import shlex
-
     from textmcp.cli.clients.catalog import CLIENTS, ProjectFile
     from textmcp.cli.clients.editing import UnsafeEdit
     from textmcp.cli.clients.launcher import absolute_launcher, portable_launcher
+    from textmcp.project.config import has_config, has_pages
 
     client = CLIENTS[name]
     path = client.file_in(root)
@@ -62,6 +64,10 @@ def setup_command(name: str, root: Path, absolute: bool, command: list[str] | No
     say(f"{outcome} {path}\nThe client will run: {shlex.join(words)}\n{client.advice}")
     if not (launcher or absolute):
         say(NOT_PORTABLE)
+    if launcher and "file://" in shlex.join(launcher):
+        say(LOCAL_SOURCE)
+    if not (command or has_config(root) or has_pages(root) or "--allow-launch" in words):
+        say(NO_APP)
 
 
 def _from_root(word: str, root: Path) -> str:

@@ -115,7 +115,9 @@ def _node(root: Path, text: str) -> Program | None:
     # A `dev` script beside a `bin` that is not built yet is usually the compiler's watch mode.
     if file and ((root / file).is_file() or "start" not in scripts):
         return Program(_node_file(root, file), install=install)
-    if script := next((name for name in ("start", "dev") if name in scripts), None):
+    is_monorepo = "workspaces" in package or (root / "pnpm-workspace.yaml").exists()
+    wanted = ["start"] if is_monorepo else ["start", "dev"]  # there, `dev` runs every package
+    if script := next((name for name in wanted if name in scripts), None):
         return Program([*run, script], install=install)
     if main and (root / main).is_file():
         return Program(_node_file(root, main), install=install)
