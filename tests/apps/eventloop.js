@@ -16,6 +16,8 @@ const spin = () => draw(1, `ready ${"|/-\\"[turns++ % 4]}`);
 setInterval(spin, 100);
 let blink = setInterval(spin, 500);
 let wake;
+const jobs = [];
+if (mode === "polled") setInterval(() => jobs.shift()?.(), 50);
 
 const MODES = {
   debounce: () => setTimeout(answer, 600),
@@ -33,6 +35,10 @@ const MODES = {
   async sleeps() {
     for (let index = 0; index <= WORDS.length; index++) await sleep(80, say(index));
   },
+  scheduled: () => [...WORDS, ""].forEach((_, index) => setTimeout(say, 90 * index, index)),
+  signal: () => AbortSignal.timeout(300).addEventListener("abort", answer),
+  // As in a game, whose loop takes the keys up.
+  polled: () => jobs.push(MODES.debounce),
   child: () => exec("sleep 0.2", () => setTimeout(answer, 150)),
   file: () => readFile(__filename).then(() => setTimeout(answer, 150)),
   queue: () => wake(),
@@ -61,7 +67,7 @@ new Promise((resolve) => {
 })();
 
 process.stdin.setRawMode(true).on("data", () => {
-  draw(2, "working");
+  if (mode !== "polled") draw(2, "working");
   MODES[mode]();
 });
 spin();

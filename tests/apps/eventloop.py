@@ -23,6 +23,13 @@ async def stream():
         await asyncio.sleep(0.08)
 
 
+async def scheduled_stream():
+    for number in range(16):
+        word = f"\x1b[4;{1 + 3 * number}Hw{chr(97 + number)}"
+        asyncio.get_running_loop().call_later(0.08 * number, put, word)
+    await asyncio.sleep(1.3)
+
+
 async def child():
     await (await asyncio.create_subprocess_exec("sleep", "0.3")).wait()
 

@@ -82,6 +82,12 @@ def test_the_reply_holds_the_answer(launch, either_way, mode):
     assert (reply.frame.lines[1], reply.status) == ("answer 1", "idle")
 
 
+def test_a_stream_whose_timers_are_all_set_at_once(launch):
+    session = launch(app("eventloop", "scheduled_stream"))
+    session.wait_for("ready")
+    assert session.press("x", settle_ms=PATIENT).frame.lines[1] == "answer 1"
+
+
 @pytest.mark.parametrize("shape", ["polling", "forked", "second loop"])
 def test_a_debounce_in_a_program_of_another_shape(launch, shape):
     session = launch(app("eventloop", "debounce"), env={"SHAPE": shape})

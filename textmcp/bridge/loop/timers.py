@@ -9,7 +9,7 @@ from time import monotonic
 from types import CodeType, FrameType
 from typing import Any
 
-from ..thresholds import LONGEST_TIMER
+from ..thresholds import LONGEST_TIMER, SLOWEST_STREAM
 
 Site = tuple[CodeType, int]  # the line that sets a timer
 BRIDGE = __name__.rsplit(".", 2)[0]
@@ -46,6 +46,10 @@ class LoopTimer:
         return not (self.has_fired or self.handle.cancelled() or self.loop.is_closed())
 
     @property
+    def is_early(self) -> bool:
+        return max(self.length, self.set_at - self.cause) <= LONGEST_TIMER
+
+    @property
     def matters(self) -> bool:
         try:
             return self._matters is None or self._matters(self._owner)
@@ -58,6 +62,7 @@ class Timers:
         self._timers: dict[int, LoopTimer] = {}  # by the id of the handle, which each keeps alive
         self._ticking: dict[Site, LoopTimer] = {}  # those that were going round at the input
         self._first_set: dict[Site, float] = {}  # but for those that were only part of an answer
+        self._last: LoopTimer | None = None
         self._limit = 0
 
     def add(
@@ -65,12 +70,14 @@ class Timers:
     ) -> int:
         """Returns its key for `fire`."""
         # uvloop makes no timer of a delay under a millisecond.
-        if not hasattr(handle, "when") or handle.when() - loop.time() > LONGEST_TIMER:
+        if not hasattr(handle, "when"):
+            return id(handle)
+        if handle.when() - loop.time() > LONGEST_TIMER and not self._is_next_word(handle, cause):
             return id(handle)
         if len(self._timers) > self._limit:
             self._timers = {key: timer for key, timer in self._timers.items() if timer.is_pending}
             self._limit = 2 * len(self._timers) + 16
-        timer = self._timers[id(handle)] = LoopTimer(loop, handle, cause, after)
+        timer = self._last = self._timers[id(handle)] = LoopTimer(loop, handle, cause, after)
         self._first_set.setdefault(timer.site, timer.set_at)
         return id(handle)
 
@@ -96,7 +103,7 @@ class Timers:
             if timer.cause >= since and timer.matters
             if not self._is_restarted(timer) and (since or not timer.is_repeat)
         ]
-        early = [max(t.length, 0) for t in timers if t.set_at - t.cause < LONGEST_TIMER]
+        early = [max(t.length, 0) for t in timers if t.is_early]
         return min(early, default=None), len(early) < len(timers)
 
     def _adopt_newcomers(self, timers: list[LoopTimer], since: float) -> None:
@@ -107,6 +114,12 @@ class Timers:
         for timer in timers:
             if timer.cause < since <= self._first_set.get(timer.site, 0):
                 timer.cause = since
+
+    def _is_next_word(self, handle: TimerHandle, cause: float) -> bool:
+        """A stream may be scheduled all at once, with each timer a little longer than the last."""
+        if self._last is None or self._last.cause != cause:
+            return False
+        return 0 <= handle.when() - self._last.handle.when() < SLOWEST_STREAM
 
     def _is_restarted(self, timer: LoopTimer) -> bool:
         """Whether it takes the place of a routine one, as a blink does that each key resets."""

@@ -5,14 +5,16 @@ const { STARTUP, now } = require("./causes.cjs");
 const { caller } = require("./patches.cjs");
 const { LONGEST_TIMER, SLOWEST_STREAM } = require("./thresholds.cjs");
 
-// Node and its fetch keep timers for their own connections.
-const HOUSEKEEPING = /^node:|\/node_modules\/undici\//;
+// Node and its fetch keep timers for their own connections. An AbortSignal's is the app's.
+const HOUSEKEEPING = /^node:(?!internal\/abort)|\/node_modules\/undici\//;
 
 class Timers {
   #causes;
   #timers = new Map(); // by their handles
   #fired = new Map(); // the last at each site
   #routine = []; // those that were going round at the last input
+  #firstSet = new Map(); // by site, but for those that were only part of an answer
+  #last = null;
   #limit = 0;
 
   constructor(causes) {
@@ -22,14 +24,19 @@ class Timers {
   /** `handle` is a Timeout, or has its `_destroyed`, `_idleTimeout` and `_repeat`. */
   add(handle) {
     const [length, setAt] = [handle._idleTimeout / 1000, now()];
-    const site = length <= LONGEST_TIMER ? caller() : null;
-    const cause = this.#predecessor(handle, site, length)?.cause ?? this.#causes.current;
+    const site = length <= LONGEST_TIMER || this.#isNextWord(length) ? caller() : null;
+    const predecessor = this.#predecessor(handle, site, length);
+    const cause = predecessor?.cause ?? this.#causes.current;
     const fired = this.#fired.get(site);
     const isChained = fired?.cause === cause;
     const isRepeat = isChained || Boolean(handle._repeat);
     const began = isChained ? fired.began : setAt; // the chain, or the interval
     if (this.#timers.size > this.#limit) this.#limit = 2 * this.#pending().length + 16;
-    this.#timers.set(handle, { handle, site, length, cause, isRepeat, began });
+    const timer = { handle, site, length, cause, isRepeat, began };
+    this.#timers.set(handle, timer);
+    if (site === null) return;
+    this.#last = timer;
+    if (!this.#firstSet.has(site)) this.#firstSet.set(site, predecessor ? STARTUP : setAt);
   }
 
   fire(handle) {
@@ -48,18 +55,40 @@ class Timers {
 
   /** The length of the shortest that the call set, and whether any has gone on and on. */
   state(callBegan) {
+    this.#adoptNewcomers(callBegan);
     const timers = this.#pending().filter(
-      ({ handle, site, length, cause, isRepeat }) =>
-        length <= LONGEST_TIMER &&
+      ({ handle, site, cause, isRepeat }) =>
+        site !== null &&
         cause >= callBegan &&
         !(cause === STARTUP && isRepeat) &&
         !(HOUSEKEEPING.test(site) && handle.hasRef?.() === false),
     );
     const early = timers.filter(
-      ({ isRepeat, began }) => !isRepeat || now() - began < LONGEST_TIMER,
+      ({ length, isRepeat, began }) =>
+        length <= LONGEST_TIMER && (!isRepeat || now() - began < LONGEST_TIMER),
     );
     const shortest = early.reduce((least, { length }) => Math.min(least, length), Infinity);
     return { timer: early.length > 0 ? shortest : null, repeating: early.length < timers.length };
+  }
+
+  /** A stream may be scheduled all at once, with each timer a little longer than the last. */
+  #isNextWord(length) {
+    const gap = length - this.#last?.length;
+    return this.#last?.cause === this.#causes.current && gap > 0 && gap < SLOWEST_STREAM;
+  }
+
+  /** A game's loop picks keys up on its routine tick, so no cause leads to what they start.
+   * A line that had set no timer before the input is therefore taken to be answering it. */
+  #adoptNewcomers(callBegan) {
+    const { latest } = this.#causes;
+    if (latest === STARTUP || latest < callBegan) return;
+    const timers = this.#pending();
+    for (const [site, at] of this.#firstSet) {
+      if (at < latest) continue;
+      const atSite = timers.filter((timer) => timer.site === site);
+      for (const timer of atSite) timer.cause = Math.max(timer.cause, latest);
+      if (atSite.length === 0) this.#firstSet.delete(site);
+    }
   }
 
   /** The timer whose work a new one carries on, whatever cause it was set under. */
