@@ -13,6 +13,7 @@ import threading
 import time
 import tty
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from settle import answer, keys, put
 
@@ -156,11 +157,11 @@ def long_timeout():
         answer()
 
 
-def ticking_curses(start):
+def ticking_curses(start, tick=100):
     """A key draws "working" and starts brief work, whose result is drawn on the next tick."""
     done, screen = [], curses.initscr()
     curses.noecho()
-    screen.timeout(100)
+    screen.timeout(tick)
     while True:
         if screen.getch() != -1:
             start(lambda: compute(0.002) or done.append(True))
@@ -176,6 +177,42 @@ def tick_thread():
 
 def tick_pool():
     ticking_curses(ThreadPoolExecutor(1).submit)
+
+
+def slow_tick_pool():
+    ticking_curses(ThreadPoolExecutor(1).submit, tick=500)
+
+
+def slow_tick_polling_pool():
+    jobs = queue.Queue()
+
+    def work():
+        while True:
+            with suppress(queue.Empty):
+                jobs.get(timeout=60)()
+
+    in_thread(work)
+    ticking_curses(jobs.put, tick=500)
+
+
+def tick_child():
+    """The tick polls for the end of a child."""
+    child, screen = None, curses.initscr()
+    curses.noecho()
+    screen.timeout(250)
+    for count in itertools.count(1):
+        screen.addstr(0, 0, "ready")
+        while screen.getch() == -1:
+            if child and child.poll() is not None:
+                screen.addstr(1, 0, f"answer {count - 1}")
+        child = subprocess.Popen(["sleep", "0.05"])
+        screen.addstr(1, 0, "working ")
+
+
+def late_debounce():
+    """Draws nothing for the first two keys, like a search that needs three letters."""
+    for count, _ in enumerate(keys()):
+        threading.Timer(0.3, answer if count >= 2 else int).start()
 
 
 def nap_thread():

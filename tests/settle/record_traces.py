@@ -1,6 +1,7 @@
 """Record traces/ from real programs: `python -m tests.settle.record_traces [NAME...]`.
 
-A trace is what TEXTMCP_DEBUG logs. One is kept only if each reply held its answer.
+A trace is what TEXTMCP_DEBUG logs. One is kept only if each reply held its answer. Some need Go
+or fish 4.
 """
 
 import json
@@ -22,8 +23,9 @@ SETTLE = "instant cpu sleep half child request sync debounce spinner poll nap"
 WORKERS = """
     thread_sleep thread_cpu thread_child thread_steps timer_thread short_steps new_event_loops
     game_loop blink blink_debounce spinner_debounce throttle long_timeout same_frame
-    kept_connection tick_thread tick_pool
+    kept_connection tick_thread tick_pool tick_child slow_tick_pool slow_tick_polling_pool
 """
+BUILD_GO = 'go build -o app "$1" && exec ./app "$2"'
 SLEEP = [("s l e e p space 0 . 3 ; e c h o space $ ( ( 6 * 7 ) ) enter", "42")]
 
 # By name: the command, and the keys of each call with a text that its frame must show.
@@ -34,6 +36,12 @@ SCENARIOS = {
     **{
         f"node_{mode}": (["node", APPS / "workers.js", mode], ANSWERS) for mode in ("child", "file")
     },
+    **{
+        f"go_{mode}": (["sh", "-c", BUILD_GO, "sh", APPS / "timers.go", mode], ANSWERS)
+        for mode in ("100ms", "500ms", "stopped", "ticker")
+    },
+    "late_debounce": (app("workers", "late_debounce"), [("x", ""), ("x", ""), ("x", "answer 1")]),
+    "fish": (["fish"], [(key, "") for key in "echo"]),
     "start_pause": (python(SLOW_START.format("print('loading'); sleep(1.2)")), []),
     "start_progress": (python(SLOW_START.format("for n in range(3): print(n); sleep(0.2)")), []),
     "start_naps": (python(SLOW_START.format("for n in range(20): sleep(0.02)")), []),

@@ -1,5 +1,6 @@
 """The wiring of each rule, on real processes. test_traces.py tries the rules themselves."""
 
+import logging
 import os
 import socket
 import sys
@@ -12,6 +13,7 @@ import pytest
 
 from tests.support import APPS, app, bash, python, require
 from textmcp import Journal
+from textmcp.host.probe import Doing
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 PATIENT = 20_000  # so that a loaded machine is not taken for a busy app
@@ -28,7 +30,10 @@ def assert_answers(session, count=2):
     "command",
     [
         *(app("settle", mode) for mode in ("cpu", "child", "sync", "nap")),
-        *(app("workers", mode) for mode in ("thread_sleep", "tick_thread", "nap_thread")),
+        *(
+            app("workers", mode)
+            for mode in ("thread_sleep", "tick_thread", "nap_thread", "tick_child")
+        ),
         app("workers", "kept_connection"),
     ],
     ids=lambda command: command[-1],
@@ -77,6 +82,14 @@ def test_a_request_on_a_new_unix_socket(launch, tmp_path, monkeypatch):
         with server.accept()[0] as peer:
             peer.send(b".")
             assert session.wait_for().frame.lines[1] == "answer 1"
+
+
+@linux
+def test_the_timers_of_a_go_program_are_read_from_its_memory(launch, caplog):
+    caplog.set_level(logging.DEBUG, "textmcp.settle")
+    session = launch(["sh", "-c", f"echo plum | {require('fzf')}"])
+    session.wait_for("plum")
+    assert Doing.TIMER in caplog.text
 
 
 @linux

@@ -13,7 +13,7 @@ from textmcp.host.portable import CpuMeter
 from textmcp.host.probe import Doing, Wait
 from textmcp.settle.evidence import Observation, Speaker, Statement, Stimulus
 from textmcp.settle.judge import Stage, judge
-from textmcp.settle.memory import Memory
+from textmcp.settle.memory import Memory, Rest
 from textmcp.settle.trace import rejudge
 
 LOOP = Wait(1, 1, "app", Doing.POLLING, listens=True, timeout=0.2, deadline=9.2)
@@ -106,12 +106,28 @@ def test_a_bridge_is_asked_again_if_the_answer_began_after_it_spoke():
     assert verdicts_on(TICKING, TICKING, ANSWERED._replace(statement=Statement()))[-1].asks
 
 
-@pytest.mark.parametrize(("program", "stage"), [("fish", Stage.IDLE), ("app", Stage.TIMING)])
-def test_a_wait_on_a_lock_is_a_timer_unless_it_is_known_to_be_a_pools(program, stage):
-    main = Wait(1, 1, program, Doing.POLLING, listens=True)
-    other = Wait(1, 2, program, Doing.LOCKED, timeout=0.5, deadline=9.5)
-    seen = Observation(waits=(main, other), at=9)
-    assert judge(judge(Memory(Stimulus(9.0)), seen)[1], seen)[0].stage == stage
+@pytest.mark.parametrize(
+    ("name", "is_awaited"),
+    [("fish", False), ("go_ticker", False), ("go_stopped", False), ("late_debounce", True)],
+)
+def test_a_timer_that_has_drawn_nothing_is_still_awaited_if_it_could_be_a_debounce(
+    name, is_awaited
+):
+    assert ("timer" in reasons(answers(name)[-1])) == is_awaited
+
+
+def test_a_threads_timer_that_ends_with_a_spinners_tick_is_no_routine():
+    sleeper = Wait(1, 2, "app", Doing.SLEEPING, timeout=0.15, deadline=LOOP.deadline + 0.002)
+    seen = Observation(waits=(LOOP._replace(wakes=1), sleeper), answered_at=9.01, at=9.05)
+    memory = Memory(Stimulus(9.0), Rest(8.99, {1: LOOP}))
+    assert judge(judge(memory, seen)[1], seen)[0].stage == Stage.DELAYED
+
+
+@pytest.mark.parametrize(("has_routine", "stage"), [(True, Stage.DELAYED), (False, Stage.IDLE)])
+def test_what_a_timer_leaves_may_be_drawn_on_the_next_tick(has_routine, stage):
+    pending = ANSWERED._replace(statement=Statement(timer=0.6))
+    fired = ANSWERED._replace(statement=Statement(has_routine=has_routine), at=9.11)
+    assert verdicts_on(ANSWERED, ANSWERED, pending, fired)[-1].stage == stage
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ class Doing(StrEnum):
     LOCKED = "waiting for a thread"
     BLOCKED = "waiting"
     UNKNOWN = "not running"
+    TIMER = "waiting for a timer"  # no thread, but one of the timers that Go's runtime keeps
 
 
 class Wait(NamedTuple):
@@ -36,6 +37,8 @@ class Wait(NamedTuple):
     listens: bool = False  # input from the terminal would wake it
     timeout: float | None = None  # seconds, as set
     deadline: float = 0.0  # when that timeout ends, on the monotonic clock
+    repeats: bool = False  # it is a ticker, whose timeout is its period
+    lock: int = 0  # the address of the one that it waits on
     connections: tuple[int, ...] = ()  # the inodes of TCP sockets that would wake it
     calls: tuple[int, ...] = ()  # and of Unix sockets that it has connected to a server
     serves: bool = False  # it waits for a new client, or for a file to change

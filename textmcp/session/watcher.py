@@ -86,7 +86,7 @@ class Watcher:
 
     def take_caveat(self) -> str | None:
         """Why `idle` means less than usual, the first time that it does."""
-        waits = self.memory.foreground(self.memory.last)
+        waits = self.memory.ours
         if self._has_warned or not any(wait.doing == Doing.UNKNOWN for wait in waits):
             return None
         self._has_warned = True
@@ -140,7 +140,7 @@ class Watcher:
     def _observe(self, statement: Statement | None) -> Observation:
         app, process, changes = self._app, self._app.process, self._changes
         has_unread_input, is_raw = process.has_unread_input, process.is_raw
-        connections = process.probe.connections(self.memory.foreground(self.memory.last))
+        connections = process.probe.connections(self.memory.ours)
         waits = process.probe.scan()
         has_drawn = app.owes_replies | app.pump()
         self._note_changes()
@@ -190,6 +190,7 @@ class Watcher:
             str(busy) if busy else None,
             timer if isinstance(timer, int | float) else None,
             bool(state.get("repeating")),
+            state.get("routine") is not False,
         )
 
     def _note_changes(self) -> None:

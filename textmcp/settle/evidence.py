@@ -27,6 +27,7 @@ class Statement(NamedTuple):
     busy: str | None = None
     timer: float | None = None  # the length of the shortest pending one that the input set
     repeats: bool = False  # the input has started a timer that goes on and on
+    has_routine: bool = True  # the app may have timers of its own
     is_silent: bool = False  # no answer came
 
 

@@ -9,12 +9,13 @@ pairs.
 from enum import IntEnum
 from typing import NamedTuple
 
-from textmcp.host.probe import Doing, Wait
+from textmcp.host.probe import Doing
 from textmcp.settle import pending
 from textmcp.settle.evidence import Observation
 from textmcp.settle.memory import Memory, after_look
 from textmcp.settle.readiness import unready
 from textmcp.settle.thresholds import LONG_RUN
+from textmcp.settle.ticks import note_ticks
 
 
 class Stage(IntEnum):
@@ -49,40 +50,42 @@ PENDING = (
 def judge(memory: Memory, seen: Observation) -> tuple[Verdict, Memory]:
     """The verdict on this look, and what to remember for the next."""
     before, memory = memory, after_look(memory, seen)
-    ours = memory.foreground(seen)
     if seen.statement:
         memory = memory._replace(statement=seen.statement, asked=before.last)
     if memory.asked.answered_at <= memory.stimulus.at < seen.answered_at:
         memory = memory._replace(statement=None)  # the app has taken the input up only since
     if memory.statement and memory.statement.busy:
         verdict = Verdict(Stage.WORKING, memory.statement.busy)
-        memory = memory._replace(statement=None)
-    elif reason := unready(memory, seen, ours):
+        memory = memory._replace(statement=None, pending_at=seen.at)
+    elif reason := unready(memory):
         verdict = Verdict(Stage.UNREADY, reason, is_provisional=memory.statement is not None)
-    elif unsteady := _unsteady(before, seen, ours):
+    elif unsteady := _unsteady(before, memory):
         verdict, memory = unsteady, memory._replace(was_ready=True)
     else:
-        memory = pending.after_readiness(memory, seen, ours)
-        verdict = _weigh(memory, seen, ours)
+        verdict, memory = _weigh(memory._replace(first_ready=memory.first_ready or seen))
         memory = memory._replace(was_ready=True, statement=None)
     return verdict, _after_verdict(memory, verdict, seen.at)
 
 
-def _unsteady(before: Memory, seen: Observation, ours: list[Wait]) -> Verdict | None:
+def _unsteady(before: Memory, memory: Memory) -> Verdict | None:
+    seen, ours = memory.last, memory.ours
     if seen.is_synchronizing and not before.rest.is_synchronizing:
         return Verdict(Stage.WORKING, "synchronized update")
     if seen.has_drawn:
         return Verdict(Stage.WORKING, "drawing", is_provisional=True)
-    if not before.was_ready or before.foreground(before.last) != ours:
+    if not before.was_ready or before.ours != ours:
         return Verdict(Stage.WORKING, f"{ours[0].program} is {Doing.RUNNING}", is_provisional=True)
     return None
 
 
-def _weigh(memory: Memory, seen: Observation, ours: list[Wait]) -> Verdict:
-    if seen.speaker and not memory.statement:
-        return Verdict(Stage.WORKING, "event loop is running", is_provisional=True, asks=True)
-    verdicts = (verdict for holds, verdict in PENDING if holds(memory, seen, ours))
-    return next(verdicts, Verdict(Stage.IDLE))
+def _weigh(memory: Memory) -> tuple[Verdict, Memory]:
+    """What is pending in an app that is ready."""
+    memory = pending.note_calls(memory)
+    if memory.last.speaker and not memory.statement:
+        return Verdict(Stage.WORKING, "event loop is running", True, asks=True), memory
+    memory = note_ticks(memory, has_work=pending.has_certain_work(memory))
+    verdicts = (verdict for holds, verdict in PENDING if holds(memory))
+    return next(verdicts, Verdict(Stage.IDLE)), memory
 
 
 def _after_verdict(memory: Memory, verdict: Verdict, now: float) -> Memory:

@@ -4,12 +4,13 @@ A wait that the input caused is work in progress. One that was there before, or 
 repeating, is its routine: a blinking cursor, a poll, a nap between looks at the keyboard.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
 from textmcp.host.probe import Connection, Doing, Wait
 from textmcp.settle.evidence import Observation, Statement, Stimulus
+from textmcp.settle.silence import Silence, same_length
 from textmcp.settle.thresholds import LONG_TIMER, QUIET, SAME_TIME, SHORT_TIMER, TICK
 
 MAX_PERIODS = 16
@@ -33,6 +34,7 @@ class Memory(NamedTuple):
     stimulus: Stimulus
     rest: Rest = Rest()
     last: Observation = Observation()
+    ours: tuple[Wait, ...] = ()  # its threads in the foreground
 
     # Its routine
     threads: Mapping[int, Wait] = NO_THREADS  # each as it last waited
@@ -40,15 +42,17 @@ class Memory(NamedTuple):
     periods: tuple[Wait, ...] = ()  # timers that were seen to repeat by themselves
     computing: frozenset[int] = frozenset()  # threads that ran on their own before the input
     event_loops: frozenset[int] = frozenset()  # threads that keep several timers, and show one
+    silence: Silence = Silence()
 
     # Since the stimulus
     first_ready: Observation | None = None  # the first look that found it ready for more
+    pending_at: float = 0.0  # the last look that found a timer, a request or a bridge's work
+    awaited_tick: float | None = None  # when the last routine tick is due that may bring the answer
     was_ready: bool = False  # at the last look
     statement: Statement | None = None  # for as long as it holds
     asked: Observation = Observation()  # the look just before it was asked for
     calls: Mapping[int, int] = MappingProxyType({})  # a thread's wakes when it began a Unix call
     helpers: frozenset[int] = frozenset()  # threads that have worked for the one that listens
-    helped: Observation | None = None  # the look that found the last of them done
     busy_since: float | None = None
     calm_since: float = 0.0  # when it last ended a long run
     at_rest: bool = False  # it has been found idle
@@ -62,17 +66,24 @@ class Memory(NamedTuple):
         """Whether what the app draws now is no answer to any input."""
         return self.at_rest or (self.is_starting and self.first_ready is not None)
 
+    @property
+    def ready_at(self) -> float:
+        return (self.first_ready or self.last).at
+
     def is_over_input(self, now: float) -> bool:
         """Work that recent input left unfinished must not pass for routine."""
         return self.at_rest or now - self.stimulus.at > LONG_TIMER
 
-    def foreground(self, seen: Observation) -> list[Wait]:
+    def foreground(self, seen: Observation) -> tuple[Wait, ...]:
         """Without background jobs, and threads that were already computing on their own."""
         computing = self.computing if any(wait.listens for wait in seen.waits) else ()
-        return [wait for wait in seen.waits if not wait.background and wait.tid not in computing]
+        return tuple(w for w in seen.waits if not w.background and w.tid not in computing)
 
     def is_routine(self, wait: Wait) -> bool:
         before = self.rest.threads.get(wait.tid)
+        if wait.doing == Doing.TIMER:
+            is_same = before is not None and (before.wakes == wait.wakes or before.repeats)
+            return is_same or self._is_next_round(wait)
         return (
             self.is_periodic(wait)
             or (before is not None and same_timeout(wait, before))
@@ -80,23 +91,43 @@ class Memory(NamedTuple):
             or any(
                 other.pid == wait.pid and abs(other.deadline - wait.deadline) < SAME_TIME
                 for other in self.rest.threads.values()
-                if other.tid == wait.tid or self._has_woken(other)
+                if other.tid == wait.tid or (other.doing == wait.doing and self._has_woken(other))
             )
         )
 
     def is_periodic(self, wait: Wait) -> bool:
         return any(wait.pid == other.pid and same_timeout(wait, other) for other in self.periods)
 
+    def is_no_debounce(self, wait: Wait) -> bool:
+        """Whether it is a ticker, or a spare thread's wait after it has handed over a result."""
+        before = self.rest.threads.get(wait.tid)
+        has_written = wait.writes > (before.writes if before else 0)
+        return wait.repeats or (wait.doing == Doing.LOCKED and wait.tid != wait.pid and has_written)
+
     def next_look(self, now: float) -> float | None:
         """When a timer fires next. A look just then keeps its phase and period known."""
         deadlines = (
             wait.deadline
             for wait in self.threads.values()
-            if is_timer(wait) and not wait.background and wait.deadline > now - QUIET
+            if is_timer(wait) and not (wait.background or wait.repeats)
+            if wait.deadline > now - QUIET
             # A quick one is cheaper to wait out after an input than to follow all the time.
-            if not (is_tick(wait) and self.is_periodic(wait))
+            if wait.doing == Doing.TIMER or not (is_tick(wait) and self.is_periodic(wait))
         )
         return min((deadline + SAME_TIME / 3 for deadline in deadlines), default=None)
+
+    def _is_next_round(self, timer: Wait) -> bool:
+        """A spinner or a blink sets a new timer for each round, but has only one at a time."""
+
+        def count(waits: Iterable[Wait], model: Wait) -> int:
+            return sum(same_length(model, wait) for wait in waits)
+
+        before = self.rest.threads.values()
+        # The period of a spinner that has stopped may be that of a stream.
+        spins = self.is_starting or any(is_tick(wait) and not wait.repeats for wait in before)
+        periods = (period for period in self.periods if spins or not is_tick(period))
+        models = [model for model in (*before, *periods) if same_length(timer, model)]
+        return any(count(self.ours, model) <= max(count(before, model), 1) for model in models)
 
     def _has_woken(self, before: Wait) -> bool:
         return before.tid not in self.threads or self.threads[before.tid].wakes != before.wakes
@@ -109,24 +140,39 @@ def after_stimulus(memory: Memory, stimulus: Stimulus) -> Memory:
         computing = frozenset(wait.tid for wait in last.waits if _is_computing(memory, wait))
         threads = {wait.tid: wait for wait in last.waits}
         rest = Rest(last.at, threads, last.connections, last.is_synchronizing)
+    silence = (
+        memory.silence.after_rest(last) if memory.at_rest else Silence(memory.silence.outcomes)
+    )
     routine = (memory.threads, memory.listeners, memory.periods, computing, memory.event_loops)
-    return Memory(stimulus, rest, last, *routine)
+    return Memory(stimulus, rest, last, memory.ours, *routine, silence)
 
 
 def after_look(memory: Memory, seen: Observation) -> Memory:
     """Learn who reads the terminal, and which timers repeat by themselves."""
     if memory.rest.is_synchronizing and not seen.is_synchronizing:
         memory = memory._replace(rest=memory.rest._replace(is_synchronizing=False))
-    threads = {}
+    threads, periods = {}, memory.periods
     for wait in seen.waits:
-        before = memory.threads.get(wait.tid, wait)
         # A thread caught running between two rounds keeps its last timer.
-        threads[wait.tid] = before if wait.doing == Doing.RUNNING else wait
-        if wait.wakes != before.wakes and is_timer(wait) and not memory.is_periodic(wait):  # noqa: SIM102
-            if memory.at_rest or (memory.is_starting and same_timeout(wait, before)):
-                memory = memory._replace(periods=(*memory.periods[1 - MAX_PERIODS :], wait))
-    listeners = memory.listeners.union(wait.pid for wait in seen.waits if wait.listens)
-    return memory._replace(last=seen, threads=threads, listeners=listeners, was_ready=False)
+        is_running = wait.doing == Doing.RUNNING
+        threads[wait.tid] = memory.threads.get(wait.tid, wait) if is_running else wait
+        if is_timer(wait) and _has_repeated(memory, seen, wait) and not memory.is_periodic(wait):
+            periods = (*periods[1 - MAX_PERIODS :], wait)
+    candidates = [
+        wait
+        for wait in memory.ours
+        if memory.was_ready or memory.at_rest  # or other work may be what draws next
+        if is_timer(wait) and memory.is_no_debounce(wait) and not memory.is_routine(wait)
+    ]
+    return memory._replace(
+        last=seen,
+        ours=memory.foreground(seen),
+        threads=threads,
+        listeners=memory.listeners.union(wait.pid for wait in seen.waits if wait.listens),
+        periods=periods,
+        silence=memory.silence.after_look(candidates, memory.last, seen),
+        was_ready=False,
+    )
 
 
 def is_timer(wait: Wait) -> bool:
@@ -141,6 +187,17 @@ def same_timeout(wait: Wait, other: Wait) -> bool:
     if wait.timeout is None or other.timeout is None or wait.doing != other.doing:
         return False
     return abs(wait.timeout - other.timeout) < SAME_TIME
+
+
+def _has_repeated(memory: Memory, seen: Observation, wait: Wait) -> bool:
+    """Whether a timer has been set again since the last look, by no input."""
+    before = memory.threads.get(wait.tid)
+    if wait.doing == Doing.TIMER and before is None:  # each round has a new one
+        gone = (old for old in memory.threads.values() if old.deadline < seen.at)
+        before = next((old for old in gone if same_length(wait, old)), None)
+    if before is None or before.wakes == wait.wakes:
+        return False
+    return memory.at_rest or (memory.is_starting and same_timeout(wait, before))
 
 
 def _is_computing(memory: Memory, wait: Wait) -> bool:

@@ -1,29 +1,30 @@
 """Would the app take another key at once?"""
 
-from textmcp.host.probe import LISTEN, Doing, Wait
-from textmcp.settle.evidence import Observation
+from textmcp.host.probe import LISTEN, Doing
 from textmcp.settle.memory import Memory, is_tick
 
 
-def unready(memory: Memory, seen: Observation, ours: list[Wait]) -> str | None:
-    """Why it would not."""
+def unready(memory: Memory) -> str | None:
+    """Why it would not, as of the last look."""
+    seen, ours = memory.last, memory.ours
     for doing in (Doing.STOPPED, Doing.RUNNING):
         if wait := next((wait for wait in ours if wait.doing == doing), None):
             return f"{wait.program} is {doing}"
     if not ours:
         return "a process is ending"
     listens = any(wait.listens for wait in ours)
-    is_deaf = not listens and _is_deaf(memory, seen, ours)
-    if seen.has_unread_input and (seen.is_raw or not is_deaf):
+    need_not_listen = not listens and _need_not_listen(memory)
+    if seen.has_unread_input and (seen.is_raw or not need_not_listen):
         return "input not read"
-    if listens or is_deaf or _naps(memory, ours):
+    if listens or need_not_listen or _naps(memory):
         return None
     wait = min(ours, key=lambda wait: (wait.doing == Doing.BLOCKED, wait.tid != wait.pid))
     return f"{wait.program} is {wait.doing}"
 
 
-def _is_deaf(memory: Memory, seen: Observation, ours: list[Wait]) -> bool:
-    """Whether it says nothing that no thread waits for the terminal."""
+def _need_not_listen(memory: Memory) -> bool:
+    """Whether it may well be at rest although no thread is seen to wait for the terminal."""
+    seen, ours = memory.last, memory.ours
     if any(wait.doing == Doing.UNKNOWN for wait in ours):
         return True
     if any(wait.pid in memory.listeners for wait in ours):
@@ -38,8 +39,9 @@ def _is_deaf(memory: Memory, seen: Observation, ours: list[Wait]) -> bool:
     )
 
 
-def _naps(memory: Memory, ours: list[Wait]) -> bool:
+def _naps(memory: Memory) -> bool:
     """Whether it sleeps between looks at the keyboard."""
     return not memory.rest.listens and any(
-        wait.doing == Doing.SLEEPING and is_tick(wait) and memory.is_routine(wait) for wait in ours
+        wait.doing == Doing.SLEEPING and is_tick(wait) and memory.is_routine(wait)
+        for wait in memory.ours
     )

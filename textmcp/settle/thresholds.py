@@ -28,5 +28,7 @@ NEW_WORDS, NEW_NUMBERS = 1.05, 0.45
 LONG_RUN = 0.02
 # Timers this close are taken for the same. The kernel rounds them, and we read them late.
 SAME_TIME = 0.01
+# Or this close, where a timer's length is only the time from when we first saw it to its deadline.
+SAME_LENGTH = 0.02
 # The kernel counts a socket's times in ticks of up to 10 ms.
 SOCKET_SLACK = 0.02

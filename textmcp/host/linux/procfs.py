@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from textmcp.host.linux import syscalls
+from textmcp.host.linux.golang import GoTimers
 from textmcp.host.linux.sockets import is_client, read_connections
 from textmcp.host.linux.syscalls import Syscall, read_file
 from textmcp.host.probe import Connection, Doing, Wait
@@ -62,6 +63,7 @@ class ProcProbe:
         self._threads: dict[int, Thread] = {}
         self._cpu_times: dict[int, int] = {}  # of each process, just before its threads were read
         self._waits: tuple[Wait, ...] = ()
+        self._go_timers = GoTimers()
         self._is_client = lru_cache(syscalls.MAX_WATCHED)(is_client)
 
     def scan(self) -> tuple[Wait, ...]:
@@ -76,7 +78,7 @@ class ProcProbe:
             # A tmux server, for one, leaves the app's tree and then takes over the terminal.
             has_say = not is_heard and any(w.listens or w.doing == Doing.RUNNING for w in tree)
             waits += tree if has_say else [wait._replace(background=True) for wait in tree]
-        self._threads, self._waits = threads, tuple(waits)
+        self._threads, self._waits = threads, self._go_timers.reveal(waits)
         return self._waits
 
     def connections(self, waits: Sequence[Wait]) -> tuple[Connection, ...]:
@@ -117,6 +119,7 @@ class ProcProbe:
                 own = {t: found for t in tids if (found := self._thread(pid, t, stat))}
                 # The time of threads that have ended shows one that came and went between scans.
                 departed = stat.child_faults + used - sum(thread.ran for thread in own.values())
+                departed += sum(_is_zombie(c) for thread in own.values() for c in thread.children)
                 for thread in own.values():
                     waits.append(thread.wait._replace(background=background, departed=departed))
                     queue += [(child, job, stat.controls_jobs) for child in thread.children]
@@ -201,6 +204,7 @@ class ProcProbe:
             connections=tuple(connections),
             calls=tuple(filter(self._is_client, sockets)),
             serves=serves,
+            lock=call.lock,
         )
 
 
@@ -217,6 +221,12 @@ def _targets(pid: int, watched: list[tuple[int, bool]]) -> Iterator[tuple[int, b
 
 def _threads_of(pid: int) -> list[int]:
     return list(map(int, os.listdir(f"/proc/{pid}/task")))  # noqa: PTH208
+
+
+def _is_zombie(pid: int) -> bool:
+    with suppress(*GONE):
+        return Stat.read(f"/proc/{pid}").state == b"Z"
+    return False
 
 
 def _cpu_time(pid: int) -> int:

@@ -50,6 +50,7 @@ class Syscall(NamedTuple):
     writes: tuple[int, ...] = ()
     timeout: float | None = None
     accepts: bool = False
+    lock: int = 0
 
 
 def read_file(path: str, size: int = 4096, offset: int = 0) -> bytes:
@@ -95,7 +96,8 @@ def decode(pid: int, line: bytes, folder: str) -> Syscall | None:
                 Doing.SLEEPING, timeout=_until(timeout, args[0]) if absolute else timeout
             )
         case "futex":
-            return Syscall(Doing.LOCKED, timeout=_futex_timeout(args[1], args[3], memory))
+            timeout = _futex_timeout(args[1], args[3], memory)
+            return Syscall(Doing.LOCKED, timeout=timeout, lock=args[0])
         case "sigtimedwait":
             return Syscall(Doing.BLOCKED, timeout=memory.seconds(args[2]))
         case "wait":

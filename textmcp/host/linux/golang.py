@@ -1,0 +1,158 @@
+"""The pending timers of a Go program, read from its memory.
+
+Go's threads sleep only until the nearest timer, even a stopped one, so a renderer's tick hides a
+debounce. The runtime keeps a heap of timers in each scheduler (`p`), and a list of the schedulers
+(`allp`) among its globals. Programs are often stripped, so both are found by their shape. Each
+timer points back at its owner, which proves a find. Without that proof the threads' timeouts stand.
+"""
+
+import struct
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import NamedTuple
+
+from textmcp.host.elf import Elf
+from textmcp.host.linux.syscalls import NAMES, read_file
+from textmcp.host.probe import Doing, Wait
+
+AT_ENTRY = 9
+MAX_SCHEDULERS = 1024
+SCHEDULER_WORDS = 2560  # the heap is at about word 1,700 in Go 1.26
+MAX_TIMERS = 85  # the top four levels of a heap, which has the nearest first
+MAX_SEARCHES = 5
+UNREADABLE = (OSError, OverflowError, struct.error)
+
+
+class TimerLayout(NamedTuple):
+    """Where the fields of the runtime's `timer` are, in words. `period` follows `when`."""
+
+    owner: int
+    when: int
+    argument: int
+
+
+BEFORE_1_23 = TimerLayout(owner=0, when=1, argument=5)
+LAYOUTS = (BEFORE_1_23, TimerLayout(8, 2, 6), TimerLayout(9, 3, 7))  # then 1.23, and 1.25
+TIMER_WORDS = 10
+# Before 1.23 a timer has a status, and if it was moved, a new time. Since then it has flags.
+STATUS, NEW_WHEN, STOPPED_STATUSES, MOVED_STATUSES = 8, 7, (3, 4, 5), (7, 8)
+FLAGS, STOPPED_FLAG = 1, 0x400
+
+
+class GoTimers:
+    def __init__(self) -> None:
+        self._runtimes: dict[tuple[int, str], GoRuntime] = {}
+
+    def reveal(self, waits: Sequence[Wait]) -> tuple[Wait, ...]:
+        """With a wait for each Go timer, in place of the timeouts of the runtime's threads."""
+        known, self._runtimes = self._runtimes, {}
+        revealed: list[Wait] = []
+        for process, group in groupby(waits, lambda wait: (wait.pid, wait.program)):
+            threads = list(group)
+            if len(threads) > 2:  # Go starts more than that
+                self._runtimes[process] = runtime = known.get(process) or GoRuntime(process[0])
+                with suppress(*UNREADABLE):
+                    threads = runtime.reveal(threads)
+            revealed += threads
+        return tuple(revealed)
+
+
+class GoRuntime:
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+        self._searches_left = MAX_SEARCHES
+        self._globals = range(0)
+        self._schedulers = self._heap = 0  # the list's address, and a heap's offset in a scheduler
+        self._layout: TimerLayout | None = None
+        self._lengths: dict[tuple[int, int], float] = {}  # by a timer's address and time
+
+    def reveal(self, threads: list[Wait]) -> list[Wait]:
+        if self._layout is None and self._searches_left and any(map(self._awaits_timer, threads)):
+            self._searches_left -= 1
+            self._search()
+        if self._layout is None:
+            return threads
+        now, timers = time.monotonic(), []
+        for address, when, period in sorted(self._pending(self._layout)):
+            # Only a ticker keeps its length. Another's is what was left when it was first seen.
+            left = self._lengths.setdefault((address, when), max(when / 1e9 - now, 0.0))
+            timer = Wait(self._pid, address, threads[0].program, Doing.TIMER, wakes=when)
+            timer = timer._replace(timeout=period / 1e9 or left, deadline=when / 1e9)
+            timers.append(timer._replace(repeats=period > 0, background=threads[0].background))
+        # One may be missed while the heap is being sorted, so each is remembered past its time.
+        self._lengths = {key: left for key, left in self._lengths.items() if key[1] / 1e9 > now - 1}
+        return [*map(self._without_timeout, threads), *timers]
+
+    def _awaits_timer(self, thread: Wait) -> bool:
+        """The runtime does so in an epoll. A timeout of `poll` or `select` is the app's own."""
+        if thread.doing != Doing.POLLING or thread.timeout is None:
+            return False
+        number = read_file(f"/proc/{self._pid}/task/{thread.tid}/syscall").split()[0]
+        return number.isdigit() and NAMES.get(int(number)) == "epoll_wait"
+
+    def _without_timeout(self, thread: Wait) -> Wait:
+        if thread.doing in (Doing.LOCKED, Doing.SLEEPING) or self._awaits_timer(thread):
+            return thread._replace(timeout=None, deadline=0.0)
+        return thread
+
+    def _pending(self, layout: TimerLayout) -> Iterator[tuple[int, int, int]]:
+        """Each timer's address, its time and its period."""
+        stride = 1 if layout == BEFORE_1_23 else 2  # an entry has since had a copy of the time
+        for scheduler in self._words(*self._words(self._schedulers, 2)):
+            entries, count = self._words(scheduler + self._heap, 2)
+            for address in filter(
+                None, self._words(entries, min(count, MAX_TIMERS) * stride)[::stride]
+            ):
+                timer = self._words(address, TIMER_WORDS)
+                when, period = timer[layout.when : layout.when + 2]
+                if layout == BEFORE_1_23:
+                    status = timer[STATUS] & 0xFFFFFFFF
+                    is_stopped = status in STOPPED_STATUSES
+                    when = timer[NEW_WHEN] if status in MOVED_STATUSES else when
+                else:
+                    is_stopped = bool(timer[FLAGS] & STOPPED_FLAG)
+                # The runtime's own timer, for returning memory, is about one of its globals.
+                if when and not is_stopped and timer[layout.argument] not in self._globals:
+                    yield address, when, period
+
+    def _search(self) -> None:
+        program = Elf.of_file(f"/proc/{self._pid}/exe")
+        if not (program.is_go and (section := program.sections.get(".bss"))):
+            self._searches_left = 0
+            return
+        auxiliary = dict(struct.iter_unpack("QQ", read_file(f"/proc/{self._pid}/auxv")))
+        start = section.address + auxiliary[AT_ENTRY] - program.entry
+        self._globals = range(start, start + section.size)
+        for offset, first, count in _slices(self._words(start, section.size // 8), MAX_SCHEDULERS):
+            with suppress(*UNREADABLE):
+                schedulers = self._words(first, count)
+                ids = (self._words(each, 1)[0] & 0xFFFFFFFF for each in schedulers)
+                is_numbered = all(found == index for index, found in enumerate(ids))
+                # A heap further on than another is that of the next scheduler in memory.
+                if is_numbered and (heaps := [h for each in schedulers for h in self._heaps(each)]):
+                    self._schedulers, (self._heap, self._layout) = start + offset, min(heaps)
+                    return
+
+    def _heaps(self, scheduler: int) -> Iterator[tuple[int, TimerLayout]]:
+        for offset, entries, _ in _slices(self._words(scheduler, SCHEDULER_WORDS), 2**20):
+            with suppress(*UNREADABLE):
+                timer = self._words(self._words(entries, 1)[0], TIMER_WORDS)
+                for layout in LAYOUTS:
+                    # Since 1.23 the owner is a struct that has a lock, and then the heap.
+                    owner = scheduler if layout == BEFORE_1_23 else scheduler + offset - 8
+                    if timer[layout.owner] == owner:
+                        yield offset, layout
+
+    def _words(self, address: int, count: int) -> tuple[int, ...]:
+        data = read_file(f"/proc/{self._pid}/mem", 8 * count, address) if count else b""
+        return struct.unpack(f"{count}Q", data)
+
+
+def _slices(words: Sequence[int], longest: int) -> Iterator[tuple[int, int, int]]:
+    """The offset, address and length of whatever looks like a slice that is not empty."""
+    triples = zip(words, words[1:], words[2:], strict=False)
+    for index, (address, length, capacity) in enumerate(triples):
+        if 0 < length <= capacity <= longest < address:
+            yield 8 * index, address, length

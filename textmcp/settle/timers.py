@@ -1,0 +1,64 @@
+"""Which of the pending timers are part of the answer to the input."""
+
+from textmcp.host.probe import Doing, Wait
+from textmcp.settle import thresholds as limit
+from textmcp.settle.memory import Memory, is_tick
+
+
+def input_timers(memory: Memory) -> list[float]:
+    """Their lengths."""
+    routine_from = memory.ready_at + limit.ROUTINE_AFTER
+    lengths = [
+        wait.timeout
+        for wait in memory.ours
+        if wait.timeout is not None and wait.deadline - wait.timeout < routine_from
+        if is_input_timer(memory, wait)
+    ]
+    told = memory.statement and memory.statement.timer
+    return lengths if told is None or told > limit.LONG_TIMER else [*lengths, told]
+
+
+def is_input_timer(memory: Memory, wait: Wait) -> bool:
+    if wait.timeout is None or wait.timeout > _longest_delay(memory, wait):
+        return False
+    if wait.timeout <= limit.SHORT_TIMER and not _has_begun_pacing(memory, wait):
+        return False
+    return not (
+        is_told_loop(memory, wait)
+        or is_spare(memory, wait)
+        or memory.is_routine(wait)
+        or memory.silence.is_proved_of(wait)
+    )
+
+
+def is_told_loop(memory: Memory, wait: Wait) -> bool:
+    """Whether it is an event loop whose bridge has told its timers, better than the system can."""
+    speaker, statement = memory.last.speaker, memory.statement
+    if speaker is None or speaker.pid != wait.pid or (statement and statement.is_silent):
+        return False
+    return wait.doing == Doing.POLLING and speaker.thread in (None, wait.tid)
+
+
+def is_spare(memory: Memory, wait: Wait) -> bool:
+    """Whether a bridge has said that such a thread is its runtime's own, and waits for work."""
+    speaker = memory.last.speaker
+    return wait.doing == Doing.LOCKED and bool(
+        speaker and speaker.pools and speaker.pid == wait.pid
+    )
+
+
+def _longest_delay(memory: Memory, wait: Wait) -> float:
+    """A longer timer is a timeout."""
+    if memory.is_starting and not memory.listeners:
+        return limit.PATIENCE
+    is_new_process = wait.pid not in memory.rest.threads and wait.pid not in memory.listeners
+    is_child_asleep = is_new_process and wait.doing == Doing.SLEEPING
+    return limit.CHILD_SLEEP if is_child_asleep else limit.LONG_TIMER
+
+
+def _has_begun_pacing(memory: Memory, wait: Wait) -> bool:
+    """Whether a thread that was not doing so before works in a series of short sleeps."""
+    before = memory.rest.threads.get(wait.tid)
+    was_ticking = before is not None and (is_tick(before) or before.doing == Doing.RUNNING)
+    is_pause = wait.doing == Doing.SLEEPING and (wait.timeout or 0) > limit.SAME_TIME / 2
+    return is_pause and wait.pid in memory.rest.threads and not was_ticking
