@@ -1,5 +1,6 @@
 """Running an action as a step of a session."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -41,7 +42,9 @@ def run(
     cancelled: Callable[[], bool] = never,
 ) -> ToolReply:
     """Make one call. It is journaled before this returns, whether or not it failed."""
+    arrived = time.monotonic()
     with session.turn(cancelled):
+        session.deadline.arrived = arrived
         with session.step(tool, arguments) as call:
             response = perform(session, call, actions)
         return _reply(session, response, view)

@@ -14,6 +14,7 @@ def never() -> bool:
 
 class Deadline:
     def __init__(self) -> None:
+        self.arrived = inf  # the latest call from outside, before it waited for its turn
         self.began = 0.0  # the current step
         self.is_closing = False
         self.is_abandoned: Callable[[], bool] = never  # by the caller, which fails the call

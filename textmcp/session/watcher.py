@@ -23,7 +23,8 @@ from textmcp.settle.trace import line_of
 MOMENT = 0.0001
 QUICK_ANSWER = 0.001  # a look before the answer would only find the app running
 START_TIMEOUT = 10.0
-ANIMATION = 1.5  # an app that has drawn for this long without a pause has finished starting
+ANIMATION = 1.25  # an app that has drawn for this long without a pause has finished starting
+SHORTEST_SETTLE = 0.1  # for a call that has spent its time on such a start
 
 MAX_QUICK_LOOKS = 10
 
@@ -36,6 +37,7 @@ class Watcher:
         self._changes = Changes(app.terminal.frame(), app.output_at)
         self._peer: Peer | None = None  # the speaker at the last look
         self._has_warned = False
+        self._flooded_at = 0.0  # when a start was cut short, until the next settling
         self.memory = Memory(Stimulus(time.monotonic(), "start"))
         self._trace(self.memory.stimulus)
 
@@ -60,10 +62,16 @@ class Watcher:
         """Wait until the app has finished with its input, or for `timeout` at most."""
         # What was drawn while nobody looked may have ended up as it began.
         self._changes.changed_at = self._app.output_at
+        arrived, flooded_at, self._flooded_at = self._app.deadline.arrived, self._flooded_at, 0.0
+        if arrived < flooded_at:  # the call has waited for this flood already
+            timeout = max(arrived + timeout - time.monotonic(), min(timeout, SHORTEST_SETTLE))
         return self._status(self.await_stage(Stage.IDLE, timeout))
 
     def await_first_frame(self) -> Status:
-        return self._status(self.await_stage(Stage.IDLE, START_TIMEOUT, longest_flow=ANIMATION))
+        verdict = self.await_stage(Stage.IDLE, START_TIMEOUT, longest_flow=ANIMATION)
+        if verdict.stage < Stage.IDLE and self._app.flowing_since:
+            self._flooded_at = time.monotonic()
+        return self._status(verdict)
 
     def await_stage(self, stage: Stage, timeout: float, longest_flow: float = 1e9) -> Verdict:
         """Returns the last verdict, which falls short of `stage` if time ran out."""

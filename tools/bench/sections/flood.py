@@ -5,8 +5,8 @@ median of 3 runs, in turns. The server's resident memory is sampled every 20 ms,
 run in which it grew most. Flat means that it grows by under 10 MB after the first quarter of the
 time, by when the scrollback is full.
 
-The first call is a `read_frame`, sent as soon as the server has answered the handshake, to an app
-that writes without end from its start. The first release gets the same call next.
+The first call is a `launch` of an app that writes without end from its start, so the time includes
+all of that start. The first release gets the same call next.
 """
 
 import re
@@ -91,19 +91,19 @@ def measure_cat(run: Run) -> Iterator[Row]:
     )
 
 
-def endless_apps(folder: Path) -> dict[str, list[str | Path]]:
-    apps: dict[str, list[str | Path]] = {"`yes`": ["yes"]}
+def endless_apps(folder: Path) -> dict[str, list[str]]:
+    apps = {"`yes`": ["yes"]}
     data = workloads.build(MB)
     for name, workload in (("a coloured log", "coloured"), ("full-screen redraws", "redraws")):
         (folder / workload).write_bytes(data[workload])
-        apps[name] = ["sh", "-c", FOR_EVER, folder / workload]
+        apps[name] = ["sh", "-c", FOR_EVER, str(folder / workload)]
     return apps | {"/dev/urandom": ["cat", "/dev/urandom"]}
 
 
-def first_call(folder: Path, command: list[str | Path], **variables: str) -> tuple[float, bool]:
+def first_call(folder: Path, command: list[str], **variables: str) -> tuple[float, bool]:
     """The seconds that it took, and whether its reply said `busy`."""
-    with serving(folder, "--", *command, **variables) as server:
-        seconds, reply = timed(server.call, "read_frame")
+    with serving(folder, "--allow-launch", **variables) as server:
+        seconds, reply = timed(server.call, "launch", command=command)
     return seconds, bool(re.search(r"^size: .* busy", reply, re.MULTILINE))
 
 
