@@ -2,10 +2,11 @@
 
 import logging
 import socket
+import sys
 
 import pytest
 
-from tests.support import app, python
+from tests.support import app, python, require
 
 PATIENT = 20_000
 PROMPT = """
@@ -123,6 +124,15 @@ async def main():
 input("ready")"""
     session = launch(python(source), rows=60)
     assert "divide" in session.wait_for("ready").frame.lines[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_debounce_inside_tmux(launch):
+    session = launch(
+        [require("tmux"), "-S", "s", "-f", "/dev/null", "new", *app("eventloop", "debounce")]
+    )
+    session.wait_for("ready")
+    assert session.press("x", settle_ms=PATIENT).frame.lines[1] == "answer 1"
 
 
 def test_a_routine_of_jobs_and_children_does_not_become_the_inputs_work(launch, caplog):

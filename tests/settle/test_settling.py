@@ -195,7 +195,7 @@ def test_a_program_that_never_listens_is_idle(launch):
     assert (reply.frame.text, reply.status) == ("serving", "idle")
 
 
-@pytest.mark.parametrize("mode", ["cpu", "poll"])
+@pytest.mark.parametrize("mode", ["cpu", "poll", "child"])
 def test_without_proc_and_with_a_status_that_is_always_running(launch, monkeypatch, mode):
     """As on macOS, and behind a shell."""
     monkeypatch.setenv("TEXTMCP_NO_PROC", "1")

@@ -35,6 +35,7 @@ class Wait(NamedTuple):
     departed: int = 0  # changes whenever a thread or a child of its process has ended
     background: bool = False  # in a shell's background job, or a daemon that has no say on screen
     listens: bool = False  # input from the terminal would wake it
+    is_nested: bool = False  # input from another terminal would, as for a program inside tmux
     timeout: float | None = None  # seconds, as set
     deadline: float = 0.0  # when that timeout ends, on the monotonic clock
     repeats: bool = False  # it is a ticker, whose timeout is its period

@@ -173,7 +173,7 @@ class Watcher:
         """The newest bridge in a process that has the terminal."""
         peers = [p for p in self._app.link.peers if p.serves is None or "state" in p.serves]
         ours = [wait for wait in waits if not wait.background] if peers else []
-        listening = {wait.pid for wait in ours if wait.listens}
+        listening = {wait.pid for wait in ours if wait.listens or wait.is_nested}
         if peers and not listening and self._app.process.is_raw:  # it looks for keys now and then
             listening = {wait.pid for wait in ours}
         for peer in peers:

@@ -39,6 +39,7 @@ class Verdict(NamedTuple):
 PENDING = (
     (pending.is_loading, Verdict(Stage.WORKING, "starting")),
     (pending.awaits_socket, Verdict(Stage.WORKING, "waiting on a socket")),
+    (pending.has_unknown_child, Verdict(Stage.WORKING, "child process")),
     (pending.awaits_tick, Verdict(Stage.DELAYED, "timer")),
     (pending.has_short_timer, Verdict(Stage.DELAYED, "timer")),
     (pending.has_timer, Verdict(Stage.TIMING, "timer")),
@@ -82,7 +83,9 @@ def _weigh(memory: Memory) -> tuple[Verdict, Memory]:
     """What is pending in an app that is ready."""
     memory = pending.note_calls(memory)
     if memory.last.speaker and not memory.statement:
-        return Verdict(Stage.WORKING, "event loop is running", True, asks=True), memory
+        return Verdict(
+            Stage.WORKING, "event loop is running", is_provisional=True, asks=True
+        ), memory
     memory = note_ticks(memory, has_work=pending.has_certain_work(memory))
     verdicts = (verdict for holds, verdict in PENDING if holds(memory))
     return next(verdicts, Verdict(Stage.IDLE)), memory

@@ -32,6 +32,14 @@ def awaits_socket(memory: Memory) -> bool:
     )
 
 
+def has_unknown_child(memory: Memory) -> bool:
+    """Where nothing shows what a new process waits for, it gets as long as a timer would."""
+    seen = memory.last
+    if memory.is_starting or seen.speaker or seen.at - memory.stimulus.at > limit.LONG_TIMER:
+        return False
+    return any(w.doing == Doing.UNKNOWN and w.pid not in memory.rest.threads for w in memory.ours)
+
+
 def awaits_tick(memory: Memory) -> bool:
     return memory.last.at < (memory.awaited_tick or 0.0) + limit.SAME_TIME / 3
 

@@ -42,7 +42,7 @@ def _ticks_for_key(memory: Memory) -> Iterator[float]:
         yield from (wait.deadline for wait in ticks if _may_draw(memory, wait))
         for wait in memory.ours:
             is_loop = wait.tid in memory.event_loops and not is_told_loop(memory, wait)
-            if is_loop and wait.timeout is not None and wait.timeout <= limit.LONG_TIMER:
+            if is_loop and _is_soon(wait):
                 yield max(wait.deadline, seen.at + limit.HIDDEN_TIMER)
 
 
@@ -50,22 +50,22 @@ def _ticks_for_result(memory: Memory, *, slow_ones: bool) -> Iterator[float]:
     """The ticks on which it may draw what finished work has left."""
     for wait in memory.ours:
         is_interface = wait.doing == Doing.TIMER or _takes_keys(memory, wait)
-        is_soon = is_tick(wait) or (slow_ones and not _has_runtime_threads(memory, wait.pid))
-        if is_interface and is_soon and _may_draw(memory, wait):
+        is_worth_it = is_tick(wait) or (slow_ones and not _has_runtime_threads(memory, wait.pid))
+        if is_interface and is_worth_it and _may_draw(memory, wait):
             yield wait.deadline
 
 
 def _may_draw(memory: Memory, wait: Wait) -> bool:
     """Whether it waits for a routine tick, on which it might draw without warning."""
-    if (
-        wait.timeout is None
-        or wait.timeout > limit.LONG_TIMER
-        or _has_framework_bridge(memory, wait)
-    ):
+    if not _is_soon(wait) or _has_framework_bridge(memory, wait):
         return False
     if memory.statement and is_told_loop(memory, wait):
         return memory.statement.has_routine
     return wait.tid in memory.event_loops or (is_timer(wait) and memory.is_routine(wait))
+
+
+def _is_soon(wait: Wait) -> bool:
+    return wait.timeout is not None and wait.timeout <= limit.LONG_TIMER
 
 
 def _has_framework_bridge(memory: Memory, wait: Wait) -> bool:

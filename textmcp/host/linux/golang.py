@@ -34,7 +34,8 @@ class TimerLayout(NamedTuple):
 
 
 BEFORE_1_23 = TimerLayout(owner=0, when=1, argument=5)
-LAYOUTS = (BEFORE_1_23, TimerLayout(8, 2, 6), TimerLayout(9, 3, 7))  # then 1.23, and 1.25
+SINCE_1_23 = TimerLayout(owner=8, when=2, argument=6)
+SINCE_1_25 = TimerLayout(owner=9, when=3, argument=7)
 TIMER_WORDS = 10
 # Before 1.23 a timer has a status, and if it was moved, a new time. Since then it has flags.
 STATUS, NEW_WHEN, STOPPED_STATUSES, MOVED_STATUSES = 8, 7, (3, 4, 5), (7, 8)
@@ -78,9 +79,19 @@ class GoRuntime:
         for address, when, period in sorted(self._pending(self._layout)):
             # Only a ticker keeps its length. Another's is what was left when it was first seen.
             left = self._lengths.setdefault((address, when), max(when / 1e9 - now, 0.0))
-            timer = Wait(self._pid, address, threads[0].program, Doing.TIMER, wakes=when)
-            timer = timer._replace(timeout=period / 1e9 or left, deadline=when / 1e9)
-            timers.append(timer._replace(repeats=period > 0, background=threads[0].background))
+            timers.append(
+                Wait(
+                    self._pid,
+                    address,
+                    threads[0].program,
+                    Doing.TIMER,
+                    wakes=when,
+                    background=threads[0].background,
+                    timeout=period / 1e9 or left,
+                    deadline=when / 1e9,
+                    repeats=period > 0,
+                )
+            )
         # One may be missed while the heap is being sorted, so each is remembered past its time.
         self._lengths = {key: left for key, left in self._lengths.items() if key[1] / 1e9 > now - 1}
         return [*map(self._without_timeout, threads), *timers]
@@ -99,23 +110,25 @@ class GoRuntime:
 
     def _pending(self, layout: TimerLayout) -> Iterator[tuple[int, int, int]]:
         """Each timer's address, its time and its period."""
-        stride = 1 if layout == BEFORE_1_23 else 2  # an entry has since had a copy of the time
-        for scheduler in self._words(*self._words(self._schedulers, 2)):
-            entries, count = self._words(scheduler + self._heap, 2)
-            for address in filter(
-                None, self._words(entries, min(count, MAX_TIMERS) * stride)[::stride]
-            ):
-                timer = self._words(address, TIMER_WORDS)
-                when, period = timer[layout.when : layout.when + 2]
-                if layout == BEFORE_1_23:
-                    status = timer[STATUS] & 0xFFFFFFFF
-                    is_stopped = status in STOPPED_STATUSES
-                    when = timer[NEW_WHEN] if status in MOVED_STATUSES else when
-                else:
-                    is_stopped = bool(timer[FLAGS] & STOPPED_FLAG)
-                # The runtime's own timer, for returning memory, is about one of its globals.
-                if when and not is_stopped and timer[layout.argument] not in self._globals:
-                    yield address, when, period
+        for address in self._addresses(layout):
+            timer = self._words(address, TIMER_WORDS)
+            when, period = timer[layout.when : layout.when + 2]
+            if layout == BEFORE_1_23:
+                status = timer[STATUS] & 0xFFFFFFFF
+                is_stopped = status in STOPPED_STATUSES
+                when = timer[NEW_WHEN] if status in MOVED_STATUSES else when
+            else:
+                is_stopped = bool(timer[FLAGS] & STOPPED_FLAG)
+            # The runtime's own timer, for returning memory, is about one of its globals.
+            if when and not is_stopped and timer[layout.argument] not in self._globals:
+                yield address, when, period
+
+    def _addresses(self, layout: TimerLayout) -> Iterator[int]:
+        stride = 1 if layout == BEFORE_1_23 else 2  # now an entry also has a copy of the time
+        first, count = self._words(self._schedulers, 2)
+        for scheduler in self._words(first, min(count, MAX_SCHEDULERS)):
+            first, count = self._words(scheduler + self._heap, 2)
+            yield from filter(None, self._words(first, min(count, MAX_TIMERS) * stride)[::stride])
 
     def _search(self) -> None:
         program = Elf.of_file(f"/proc/{self._pid}/exe")
@@ -139,7 +152,7 @@ class GoRuntime:
         for offset, entries, _ in _slices(self._words(scheduler, SCHEDULER_WORDS), 2**20):
             with suppress(*UNREADABLE):
                 timer = self._words(self._words(entries, 1)[0], TIMER_WORDS)
-                for layout in LAYOUTS:
+                for layout in (BEFORE_1_23, SINCE_1_23, SINCE_1_25):
                     # Since 1.23 the owner is a struct that has a lock, and then the heap.
                     owner = scheduler if layout == BEFORE_1_23 else scheduler + offset - 8
                     if timer[layout.owner] == owner:

@@ -179,12 +179,14 @@ class ProcProbe:
         """Add what the call's descriptors are open on."""
         terminals = (self._tty, "/dev/tty") if stat.terminal == self._device else (self._tty,)
         doing, listens, serves, timeouts = call.doing, False, call.accepts, [call.timeout]
-        connections, sockets = set[int](), set[int]()
+        connections, sockets, is_nested = set[int](), set[int](), False
         watched = [(fd, True) for fd in call.reads] + [(fd, False) for fd in call.writes]
         with suppress(OSError):
             for descriptor, reading, target in _targets(wait.pid, watched):
                 if target in terminals and reading:
                     listens = True
+                elif target.startswith("/dev/pts/") and target not in terminals and reading:
+                    is_nested = True
                 elif target.startswith("socket:"):
                     path = f"/proc/{wait.pid}/fd/{descriptor}"
                     is_tcp = os.getxattr(path, "system.sockprotoname").startswith(b"TCP")
@@ -199,6 +201,7 @@ class ProcProbe:
         return wait._replace(
             doing=doing,
             listens=listens,
+            is_nested=is_nested,
             timeout=timeout,
             deadline=0.0 if timeout is None else time.monotonic() + timeout,
             connections=tuple(connections),
