@@ -51,7 +51,7 @@ CASES = {
     "a row": (lambda: table(cursor_type="row"), FAR, "item12a item12b item12c item12d"),
     "no cursor": (lambda: table(show_cursor=False), [], None),
     "an option": (lambda: OptionList(*NAMES), FAR, "item12"),
-    "no options": (OptionList, [], ""),
+    "no options": (OptionList, [], None),
     "a list item": (lambda: ListView(*(ListItem(Label(n)) for n in NAMES)), ["down"], "item01"),
     "a node": (tree, FAR, "item11"),
     "a tab": (lambda: Tabs(*NAMES[:3]), ["right"], "item01"),

@@ -220,6 +220,11 @@ def test_a_tables_header_is_not_named(names, header, cursor, selected):
     assert [text.split()[0] for text in texts(screen([*head, *rows]))] == [TREES[selected]]
 
 
+def test_a_header_that_is_written_and_filled_like_the_selected_row_below_it():
+    rows = [bar("Name    Role"), bar("Ada     Gardener"), "Bo      Cook", "Cy      Picker"]
+    assert texts(screen(["Staff", "", *rows])) == ["Ada Gardener"]
+
+
 # How prompt libraries draw the item under the cursor, another, and one that is ticked.
 CHECKLISTS = [
     ("❯◯ {}", " ◯ {}", " ◉ {}"),
@@ -290,6 +295,7 @@ def test_the_focus_goes_with_the_border_that_is_lit():
 def test_a_counter_is_dropped_once_it_ticks():
     frames = [screen(["Garden", "", "", sgr(7, f"tick {n}")]) for n in (1, 2)]
     assert (texts(frames[0]), texts(*frames)) == (["tick 1"], [])
+    assert texts(*frames, screen(["Garden", "", "", sgr(7, "tick 2"), "", "", "", "done"])) == []
 
 
 def test_of_two_panes_the_one_that_moved_is_named():
@@ -304,11 +310,32 @@ def test_of_two_panes_the_one_that_moved_is_named():
     assert found == [["b1.txt"], ["a1.txt"], ["a1.txt"], ["b3.txt"]]
 
 
+@pytest.mark.parametrize("rule", [" ", "─"])
+@pytest.mark.parametrize("codes", [1, 36, 7])
+def test_the_focus_goes_with_the_title_that_is_lit(codes, rule):
+    def panes(left, focus):
+        def pane(name, selected):
+            rows = (sgr(7 * (n == selected), f"{name}{n}.txt".ljust(20)) for n in range(4))
+            return [rule + sgr(codes * (name == focus), f" /{name}/ ") + rule * 14, *rows]
+
+        return screen(["", *map(" │ ".join, zip(pane("a", left), pane("b", 2), strict=True))])
+
+    frames = [panes(0, "a"), panes(1, "a"), panes(1, "b"), panes(1, "a")]
+    assert [texts(*frames[:count]) for count in (3, 4)] == [["b2.txt"], ["a1.txt"]]
+
+
+@pytest.mark.parametrize("marks", [("[x]", "[ ]"), ("(*)", "( )"), ("\uf054", " ")])
+def test_any_symbol_that_moves_is_a_pointer(marks):
+    frames = [screen([f"{marks[item != at]} {item}" for item in ITEMS]) for at in ITEMS[:2]]
+    assert texts(*frames) == [f"{marks[0]} {ITEMS[1]}"]
+
+
 DIMMED = [sgr("90;48;5;238" if "Weed" in item else 90, "  " + item) for item in ITEMS]
 # The list behind it, its column and row, and its top left, top, top right, side and bottom corners.
 DIALOGS = {
     "in the middle": (menu(1, "inverse"), 18, 7, "┌─┐│└┘"),
     "over the list": (menu(1, "inverse"), 8, 3, "+-+|++"),
+    "across the selection": (menu(1, "full row"), 8, 0, "┌─┐│└┘"),
     "a window with no border": (menu(1, "inverse"), 18, 7, " " * 6),
     "dimming": (DIMMED, 18, 7, " " * 6),
 }
@@ -444,8 +471,13 @@ NO_SELECTION = {
     "a badge in output": ([sgr(41, " FAIL ") + " a.js", "  1 | a", "> 2 | b", "In [2]:"], (8, 3)),
     "a prompt of badges": ([sgr(44, " demo ") + sgr(42, " main ") + " $"], (15, 0)),
     "a title over text": ([sgr(1, "Garden"), "one line", "and another"], None),
+    "a bold header": (
+        [sgr(1, "  Name  Role  Bed"), "  Ada   Cook  West", "  Bo    Help  East"],
+        None,
+    ),
     "a title as a badge": (["", "  " + sgr(45, " Garden "), "", "", "one line"], None),
     "a drawn cursor": (["Name", sgr(7, "S") + sgr(2, "omeone"), "Town"], None),
+    "a text field": (["> Ad" + sgr(7, " "), "  (enter to go on)"], None),
     "a message": ([""] * 13 + [" " * 20 + sgr(7, "[ Read 11 lines ]")], (0, 0)),
     "a heading": ([sgr(1, "Options:"), "colour", "size"], None),
     "a title": ([sgr(1, "Garden"), "", "one line", "and another"], None),

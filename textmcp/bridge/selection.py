@@ -63,7 +63,6 @@ CURSORS: dict[str, Callable[[Any], Region | None]] = {
     "ListView": lambda items: _whole(items.highlighted_child),
     "OptionList": _highlighted_option,
     "RadioSet": lambda radios: _whole(radios.query_one(".-selected")),
-    "ScrollableContainer": lambda _: Region(),
     "Select": _whole,
     "Switch": lambda _: Region(),
     "Tabs": lambda tabs: _whole(tabs.active_tab),

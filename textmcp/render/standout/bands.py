@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from textmcp.render.standout.looks import INVERSE, NO_FILL, Fill, fill_of
-from textmcp.render.standout.sheet import CACHED_ROWS, FOOT_ROWS, Sheet, TextRow
+from textmcp.render.standout.sheet import CACHED_ROWS, FIELD, FOOT_ROWS, Sheet, TextRow
 from textmcp.terminal.frame import Span
 
 MAX_BANDS = 32  # a row with more is a picture
@@ -71,7 +71,7 @@ def patches(sheet: Sheet) -> Iterator[Patch]:
         if 0 < y < sheet.rows - FOOT_ROWS:
             yield from row
         else:
-            yield from (patch for patch in row if not _is_piece_of_bar(sheet, patch, row))
+            yield from (patch for patch in row if not _is_piece_of_bar(patch, row))
 
 
 def text_selection(sheet: Sheet) -> list[Span]:
@@ -87,8 +87,8 @@ def text_selection(sheet: Sheet) -> list[Span]:
         if above and below and fill_at(sheet, x, y) != NO_FILL:
             continue
         spans = [*reversed(above), *_extents(sheet, y, +1, fill)]
-        is_ragged = len({span.x + span.width for span in spans}) > MAX_HEIGHT
         worded = [span for span in spans if sheet.has_words(span.y, span.x, span.x + span.width)]
+        is_ragged = len({span.columns.stop for span in spans}) > MAX_HEIGHT
         if len(worded) > 1 and (is_ragged or 2 * len(spans) <= sheet.rows):  # or else a pane
             return worded
     return []
@@ -112,8 +112,10 @@ def _patch(sheet: Sheet, y: int, band: Band) -> Patch | None:
     top = bottom = y
     while (above := _continuation(sheet, top - 1, band)) == band and y - top < MAX_HEIGHT:
         top -= 1
-    if top < y and sheet.is_header(Span(start, top, end - start)):
-        top, above = top + 1, None
+    # Two filled rows of columns, with more rows below, are a header and the first item.
+    has_columns = top == y - 1 and len(FIELD.findall(sheet.line(top), start, end)) > 1
+    if has_columns and sheet.has_words(y + 1, start, end) and sheet.prompt_y is None:
+        top, above = y, None
     while (below := _continuation(sheet, bottom + 1, band)) == band and bottom - y < MAX_HEIGHT:
         bottom += 1
     if above or below or bottom - top >= MAX_HEIGHT:
@@ -145,8 +147,6 @@ def _are_one_item(sheet: Sheet, left: Patch, right: Patch) -> bool:
     return left.fill == right.fill and (is_cursor or (between.isspace() and line[end - 1] != " "))
 
 
-def _is_piece_of_bar(sheet: Sheet, patch: Patch, row: list[Patch]) -> bool:
-    alike = [other.span.width for other in row if other.fill == patch.fill]
-    is_interrupted = len(alike) > 1 and 2 * sum(alike) > sheet.cols
-    is_segmented = len({other.fill for other in row}) > MAX_ALIKE
-    return len(alike) > MAX_ALIKE or is_segmented or is_interrupted
+def _is_piece_of_bar(patch: Patch, row: list[Patch]) -> bool:
+    fills = [other.fill for other in row]
+    return fills.count(patch.fill) > MAX_ALIKE or len(set(fills)) > MAX_ALIKE

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from textmcp.render.standout.bands import bands, fill_at
 from textmcp.render.standout.moves import Restyling
+from textmcp.render.standout.roles import has_stayed
 from textmcp.render.standout.sheet import CACHED_ROWS, Sheet, TextRow
 from textmcp.terminal.frame import Span
 
@@ -33,12 +34,14 @@ class Dialog(NamedTuple):
         return _has_edge(sheet, self.edge)
 
     def hides(self, sheet: Sheet, span: Span) -> bool:
-        return self.under.text(span) == sheet.text(span)
+        is_cut = self.edge and self.edge.x in span.columns[1:] and self._covers_row(sheet, span.y)
+        return bool(is_cut) or has_stayed(self.under, sheet, span)
 
     def holds(self, sheet: Sheet, span: Span) -> bool:
-        if self.edge is None or span.x not in self.edge.columns:
-            return False
-        return span.y > self.edge.y and sheet.line(span.y).startswith(SIDES, self.edge.x)
+        return bool(self.edge and span.x in self.edge.columns and self._covers_row(sheet, span.y))
+
+    def _covers_row(self, sheet: Sheet, y: int) -> bool:
+        return bool(self.edge and y > self.edge.y and sheet.line(y).startswith(SIDES, self.edge.x))
 
 
 def open_dialogs(earlier: tuple[Dialog, ...], change: Restyling) -> tuple[Dialog, ...]:
@@ -70,7 +73,7 @@ def _new_boxes(before: Sheet, after: Sheet) -> Iterator[Span]:
             if min(left, right) < MIN_MARGIN or _has_edge(before, edge):
                 continue
             bottom = y + 1
-            while after.line(bottom).startswith(SIDES, left):
+            while TOP_EDGE.match(row.text, left) and after.line(bottom).startswith(SIDES, left):
                 bottom += 1
             is_centred, has_sides = abs(left - right) <= OFF_CENTRE, bottom > y + 1
             covers = has_sides and any(before.has_words(n, left, end) for n in range(y, bottom))

@@ -5,15 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from textmcp.render.standout.bands import (
-    MAX_HEIGHT,
-    Patch,
-    bands,
-    fill_at,
-    is_bar,
-    patches,
-)
+from textmcp.render.standout.bands import MAX_HEIGHT, Patch, bands, fill_at, is_bar, patches
 from textmcp.render.standout.looks import INVERSE, NO_FILL, Fill, Guess, Item
+from textmcp.render.standout.roles import is_line_number
 from textmcp.render.standout.sheet import FIELD, FOOT_ROWS, Sheet
 from textmcp.terminal.frame import Span
 from textmcp.terminal.palette import default_colours, rgb
@@ -41,36 +35,32 @@ def filled_items(sheet: Sheet) -> Iterator[Guess]:
 
 def _points(sheet: Sheet, patch: Patch) -> float:
     """A filled item starts from 1 to 2, by its contrast. Its surroundings decide the rest."""
-    (x, y, width), fill, last_y = patch
-    above, below = _gap_to_sibling(sheet, patch, y, -1), _gap_to_sibling(sheet, patch, last_y, +1)
-    left, right = fill_at(sheet, x - 1, y), fill_at(sheet, x + width, y)
-    contrast = _contrast(fill, left if left == right != NO_FILL else _ground(sheet, patch))
-    is_in_window = left == right not in (NO_FILL, fill_at(sheet, 0, y))
-    points = 1 + contrast + 0.09 * width / sheet.cols
-    if last_y > y and (sheet.cursor or not (above or below)):
-        return 0  # a pop-up under the cursor, or a banner
-    if width == 1 and not sheet.text(patch.span).isdigit():
-        return 0  # a cursor that the app draws itself
-    if contrast < 0.5 and sheet.is_line_number(patch.span):
+    span, fill, last_y = patch
+    (x, y, width), text = span, sheet.text(span)
+    gaps = {_gap_to_sibling(sheet, patch, y, -1), _gap_to_sibling(sheet, patch, last_y, +1)} - {0}
+    contrast, is_at_foot = _contrast(fill, _ground(sheet, patch)), y >= sheet.rows - FOOT_ROWS
+    is_pop_up_or_banner = last_y > y and (sheet.cursor or not gaps)
+    is_drawn_cursor = width == 1 and not text.isdigit()
+    is_status_line = not gaps and (is_bar(sheet, y, fill) or _is_spread_out(sheet, span))
+    is_legend_key = not gaps and is_at_foot and KEY.fullmatch(text)
+    is_gutter = contrast < 0.5 and is_line_number(sheet, span)
+    if is_pop_up_or_banner or is_drawn_cursor or is_status_line or is_legend_key or is_gutter:
         return 0
+    points = 1 + contrast + 0.09 * width / sheet.cols  # of two that tie, the wider is the row
     if is_bar(sheet, y, fill):
-        return points if above or below else 0
-    if 1 in (above, below):
-        return points + 2 + 0.3 * bool(above)  # a heading has nothing above it
-    if _is_spread_out(sheet, patch.span) and not (above or below):
-        return 0  # a status line
-    text, is_at_foot = sheet.text(patch.span), y >= sheet.rows - FOOT_ROWS
-    if is_at_foot and KEY.fullmatch(text):
-        return 0  # in a legend
-    if (BRACKETED.fullmatch(text) and not is_at_foot) or (is_in_window and width < REACH):
+        return points
+    if 1 in gaps:
+        return points + 2  # in a list
+    left, right = fill_at(sheet, x - 1, y), fill_at(sheet, x + width, y)
+    is_in_window = width < REACH and left == right not in (NO_FILL, fill_at(sheet, 0, y))
+    if is_in_window or (BRACKETED.fullmatch(text) and not is_at_foot):
         return points + 1.4  # a button
-    if _has_words_within(sheet, patch.span, REACH):
-        is_in_sentence = _has_words_within(sheet, patch.span, 2) and contrast < 0.4
-        return points + (not is_in_sentence) * (contrast > 0.2)
-    if above or below:
-        return points + 0.9
+    if sheet.has_words(y, x - REACH, x) or sheet.has_words(y, x + width, x + width + REACH):
+        return points + (contrast > 0.35)  # a tab, or if it is faint, code in a sentence
+    if gaps:
+        return points + 0.9  # in a list with blank rows
     title_rows = 1 if fill == INVERSE else 2
-    return points if title_rows <= y < sheet.rows - FOOT_ROWS else 1
+    return 0 if y < title_rows or is_at_foot else points
 
 
 def _gap_to_sibling(sheet: Sheet, patch: Patch, edge: int, step: int) -> int:
@@ -100,11 +90,6 @@ def _lines_up(sheet: Sheet, span: Span, other: int) -> bool:
     # A status line starts at the left edge, as any text does, so half is not enough for it.
     may_be_status = not 0 < y < sheet.rows - FOOT_ROWS and _is_spread_out(sheet, span)
     return 2 * aligned >= len(mine) + may_be_status
-
-
-def _has_words_within(sheet: Sheet, span: Span, reach: int) -> bool:
-    x, y, width = span
-    return sheet.has_words(y, x - reach, x) or sheet.has_words(y, x + width, x + width + reach)
 
 
 def _is_spread_out(sheet: Sheet, span: Span) -> bool:

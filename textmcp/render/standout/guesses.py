@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from textmcp.journal.model import MAX_HIGHLIGHTS
-from textmcp.render.standout.bands import text_selection
+from textmcp.render.standout.bands import bands, text_selection
 from textmcp.render.standout.fills import filled_items
 from textmcp.render.standout.labels import labelled_items
 from textmcp.render.standout.looks import (
@@ -22,15 +22,16 @@ from textmcp.render.standout.looks import (
     Fill,
     Guess,
     Item,
+    Pointer,
     border_emphasis,
 )
-from textmcp.render.standout.sheet import FIELD, Sheet
+from textmcp.render.standout.roles import is_clock, is_header, is_title
+from textmcp.render.standout.sheet import Sheet
 from textmcp.terminal.frame import Span
 
 CHECKBOX = r"[\[(][ *xX✓•][\])] +\w[^ │|]*(?: [^ │|]+)*"
 BUTTON = r"[<\[] +\w+(?: \w+)* +[>\]]"
 CONTROL = re.compile(f"{CHECKBOX}|{BUTTON}")
-TIME_OF_DAY = re.compile(r"\d:\d\d")
 
 
 def guesses(sheet: Sheet, known: Iterable[Guess] = ()) -> list[Guess]:
@@ -54,13 +55,6 @@ def in_one_list(sheet: Sheet, one: Span, other: Span) -> bool:
     return is_aligned and all(sheet.has_words(y, start, end) for y in between)
 
 
-def is_alone_with(sheet: Sheet, span: Span, pattern: re.Pattern[str]) -> bool:
-    """Whether its text has this pattern, and the text above and below does not."""
-    x, y, width = span
-    found = [bool(pattern.search(sheet.line(y + dy), x, x + width)) for dy in (-1, 0, 1)]
-    return found == [False, True, False]
-
-
 def is_filled_at_pointer(sheet: Sheet, item: Item) -> bool:
     x, y, _ = item.span
     around_start = sheet.line(y)[max(x - 2, 0) : x + 2]
@@ -78,7 +72,6 @@ def _control_at_cursor(sheet: Sheet) -> Iterator[Guess]:
 
 def _adjustment(sheet: Sheet, item: Item) -> float:
     span = item.span
-    is_brief = len(FIELD.findall(sheet.text(span))) <= 2
     is_above_prompt = sheet.prompt_y is not None and span.y < sheet.prompt_y
     return (
         0.35 * sheet.has_cursor_at_start(span)
@@ -86,9 +79,10 @@ def _adjustment(sheet: Sheet, item: Item) -> float:
         + 1 * is_filled_at_pointer(sheet, item)
         + 3 * _completes_typing(sheet, span)
         - 1 * is_above_prompt
-        - 1 * sheet.is_title(span)
-        - 3 * sheet.is_header(span)
-        - 3 * (is_brief and is_alone_with(sheet, span, TIME_OF_DAY))
+        - 1 * is_title(sheet, span)
+        - 5 * _is_text_field(sheet, item)
+        - 3 * is_header(sheet, span)
+        - 3 * is_clock(sheet, span)
     )
 
 
@@ -97,6 +91,14 @@ def _heads(sheet: Sheet, span: Span, rivals: list[Guess]) -> bool:
     later = (item.span for item, points in rivals if points >= 3 and item.span.y > span.y)
     is_first = not sheet.has_words(span.y - 1, span.x, span.x + span.width)
     return is_first and any(in_one_list(sheet, span, other) for other in later)
+
+
+def _is_text_field(sheet: Sheet, item: Item) -> bool:
+    """Whether its pointer is a prompt, after which the app draws a cursor of its own."""
+    (x, y, width), look = item
+    cells = (start for start, end, _ in bands(sheet.row(y)) if end - start == 1)
+    is_arrow = isinstance(look, Pointer) and look.char in ARROWS
+    return is_arrow and any(x + 1 < start <= x + width for start in cells)
 
 
 def _completes_typing(sheet: Sheet, span: Span) -> bool:

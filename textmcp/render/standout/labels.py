@@ -21,6 +21,7 @@ from textmcp.render.standout.looks import (
     fill_of,
     lettering_of,
 )
+from textmcp.render.standout.roles import is_line_number
 from textmcp.render.standout.sheet import CACHED_ROWS, Sheet, TextRow
 from textmcp.terminal.frame import PLAIN, Span, Style
 
@@ -53,11 +54,9 @@ Column = dict[int, Label]  # labels that start under one another, by their rows
 def labelled_items(sheet: Sheet) -> Iterator[Guess]:
     x, y = sheet.frame.cursor
     is_on_text = sheet.cursor and (y == sheet.prompt_y or sheet.has_words(y, 0, sheet.cols))
-    typing_y = y if is_on_text else None
-    # In an editor, with text after the cursor, a menu is unlikely and each key brings new rows.
-    reach = (
-        sheet.rows if not is_on_text else NEIGHBOURS if sheet.has_words(y, x, sheet.cols) else NEAR
-    )
+    typing_y, reach = (y, NEAR) if is_on_text else (None, sheet.rows)
+    if is_on_text and sheet.has_words(y, x, sheet.cols):
+        reach = NEIGHBOURS  # in an editor a menu is unlikely, and each key may bring new rows
     near = range(max(y - reach, sheet.finished_rows), y + reach + 1)
     rows = {y: row for y in near if (row := sheet.row(y)).text}
     if not any(row.runs or LEADING_POINTER.search("│" + row.text) for row in rows.values()):
@@ -129,7 +128,7 @@ def _pointed_at(sheet: Sheet, column: Column) -> Iterator[Guess]:
         usual = {other.style for other in others[len(others) > 1 :]}
         has_own_style = label.style is not None and label.style not in usual
         has_room = any(len(other.lead) < len(label.lead) for other in others)
-        is_lone = not more and label.lead.count(symbol) == 1 and "<" not in label.lead
+        is_lone = not more and label.lead.lstrip(BORDERS + "-=").rfind(symbol) == 0
         if symbol in ARROWS and has_room and is_lone:
             yield _guess(sheet, y, label, Pointer(symbol), 4.5)
         elif has_own_style and (has_room or symbol[-1] not in BORDERS):
@@ -149,11 +148,14 @@ def _odd_in_column(sheet: Sheet, column: Column) -> Iterator[Guess]:
         is_set_apart = (index == 0 or len(rows) == 2) and gaps[0] > min(gaps[1:], default=1)
         usual = column[rows[index - 1]].style or PLAIN
         is_only_bold = (label.style or PLAIN)._replace(bold=False, underline=False) == usual
-        is_title = index == 0 and (label.start < MIN_INDENT and is_only_bold)
+        has_columns = sum(other.style == label.style for other in _labels(sheet.row(y))) > 2
+        is_heading = index == 0 and is_only_bold and (label.start < MIN_INDENT or has_columns)
         is_question = sheet.line(y)[label.end - 1] in ":?"
-        is_answer = "?" in sheet.line(rows[0] - 1)
+        is_answer = "?" in sheet.line(rows[0] - 1) or sheet.line(sheet.finished_rows)[:2] == "? "
         guess = _guess(sheet, y, label, look, 3 if usual.dim or is_answer else 2.5)
-        if not (is_set_apart or is_title or is_question or sheet.is_line_number(guess.item.span)):
+        if not (
+            is_set_apart or is_heading or is_question or is_line_number(sheet, guess.item.span)
+        ):
             yield guess
             return
 

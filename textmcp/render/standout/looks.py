@@ -12,6 +12,7 @@ from textmcp.terminal.palette import rgb
 ARROWS = ">❯›»▶▸►▷→➜➤➔⇒❱👉"
 BULLETS = "●◉•*▌┃"  # pointers too, but more often ticks or decoration
 POINTER = re.compile(rf"[{ARROWS}{BULLETS}](?<![(\[].)")  # in brackets it is a tick
+SYMBOL = re.compile(r"[^ .,:/\])}─│├└║▀-▋▏-▟⠀-⣿]")  # no punctuation, border, meter or graph
 BORDER = re.compile("[│┃║]")
 LEAD = 6  # cells from a pointer to its label, with room for a tick or an icon
 MAX_WORDS = 128  # a row with more is a picture
@@ -27,7 +28,7 @@ class Lettering(NamedTuple):
 
 
 class Pointer(NamedTuple):
-    char: str
+    char: str  # any symbol in front of a word
 
 
 Look = Fill | Lettering | Pointer
@@ -99,9 +100,10 @@ def words(row: TextRow) -> Mapping[int, Word]:
         style = styles[end - 1]
         if style != styles[start]:  # a shortcut letter, a search match or a drawn cursor
             style = max(reversed(styles[start:end]), key=styles[start:end].count)
+        lead = row.text[last_end and max(start - LEAD, last_end) : start]
         looks = looks_of(style)
-        if pointer := POINTER.search(row.text, last_end and max(start - LEAD, last_end), start):
-            looks += (Pointer(pointer[0]),)
+        if len(lead) > 1 or lead in ARROWS:  # and not just the space or comma between two words
+            looks += tuple(map(Pointer, SYMBOL.findall(lead)))
         found[start], last_end = Word(start, end, token[0], looks), end
     return found
 
@@ -117,6 +119,7 @@ def item_of(row: TextRow, y: int, look: Look, marked: Sequence[Word]) -> Item:
     if isinstance(look, Pointer):
         label, drawn = FIELD.match(row.text, first), marked[0].looks[1]
         first, last = row.text.rindex(look.char, 0, first), label.end() if label else last
+        first -= row.text.endswith(("[", "(", "{", "=", "-"), 0, first)
     start, end = first, last
     if drawn not in looks_of(PLAIN):
         runs = [run for run in row.runs if drawn in looks_of(run.style)]

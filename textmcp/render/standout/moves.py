@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from textmcp.render.standout.bands import bands
 from textmcp.render.standout.looks import (
     ARROWS,
+    BULLETS,
     INVERSE,
     NO_FILL,
     POINTER,
@@ -27,6 +28,7 @@ from textmcp.render.standout.looks import (
     words,
     words_with,
 )
+from textmcp.render.standout.roles import is_line_number, is_title
 from textmcp.render.standout.sheet import Sheet, TextRow, overlap
 from textmcp.terminal.frame import Span, Style
 
@@ -66,6 +68,9 @@ class Restyling:
         """Whether it was there already, and has just gained its look."""
         return _reaches(item.span, self.gained.get(item.look, {}))
 
+    def has_left(self, look: Look, spans: Sequence[Span]) -> bool:
+        return any(_reaches(span, self.lost.get(look, {})) for span in spans)
+
     def _rows_to_compare(self) -> Iterator[int]:
         """Only these are split into words, which keeps scrolling cheap."""
         earlier = {row.text: row.runs for row in self.before.grid}
@@ -98,25 +103,24 @@ class Restyling:
             earlier = item_like(self.before, y, item)
             if earlier and 2 * earlier.span.width > item.span.width:
                 continue  # most of it had the look already
-            # An editor lights up the number of its cursor's line, and a pane its title.
             is_lettering = isinstance(look, Lettering)
-            if (is_lettering or sheet.cursor) and sheet.is_line_number(item.span):
-                continue
-            if is_lettering and sheet.is_title(item.span):
-                continue
+            if (is_lettering or sheet.cursor) and is_line_number(sheet, item.span):
+                continue  # an editor lights up the number of its cursor's line
             alike = count_alike(sheet, item)
             if y in self.lost[look]:  # among tabs or buttons
                 alike += 2 * (len(words_with(sheet.grid[y], look, 0, sheet.cols)) > len(marked))
             has_cursor = bool(sheet.cursor) and sheet.has_cursor_at_start(item.span)
-            was_selected = any(_reaches(span, self.lost[look]) for span in selected)
+            was_selected = self.has_left(look, selected)
             points = _rarity(look) + 2 * was_selected + (3 if has_cursor else -1.5 * alike)
             if points > -1.5 and (alike < ORDINARY or has_cursor):
-                yield item, points
+                # A pane's title lights up with its selection, which is then the better answer.
+                yield item, points - 9 * (is_lettering and is_title(sheet, item.span))
 
 
 def _may_be_restyled(old: TextRow, new: TextRow) -> bool:
     """Whether a row whose text has changed may still hold its item, with another look."""
-    if old.runs == new.runs and not POINTER.search(old.text + new.text):
+    may_have_symbol = len(old.text) == len(new.text) or POINTER.search(old.text + new.text)
+    if old.runs == new.runs and not may_have_symbol:
         return False
     was, now = old.text.split(), new.text.split()
     keeps_an_end = not {*was[:2], *was[-1:]}.isdisjoint([*now[:2], *now[-1:]])
@@ -135,7 +139,7 @@ def _rarity(look: Look) -> float:
     """How seldom such a look is the ordinary one."""
     match look:
         case Pointer(char):
-            return 4 if char in ARROWS else 1
+            return 4 if char in ARROWS else 1 if char in BULLETS else 0.1
         case Lettering(style):
             return emphasis(style) / 4 if isinstance(style, Style) else 0.2
     return 0 if look == NO_FILL else 2 if look == INVERSE else 1.5

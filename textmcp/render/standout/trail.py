@@ -5,20 +5,22 @@ frame, then the guesses from the frame alone, with points for what earlier frame
 depends only on the frames that it was given, so a session that is run again names the same spans.
 """
 
-import re
 from typing import NamedTuple
 
 from textmcp.journal.model import MAX_HIGHLIGHTS
 from textmcp.render.standout.dialogs import Dialog, open_dialogs
-from textmcp.render.standout.guesses import (
-    guesses,
-    in_one_list,
-    is_alone_with,
-    is_filled_at_pointer,
-)
+from textmcp.render.standout.guesses import guesses, in_one_list, is_filled_at_pointer
 from textmcp.render.standout.known import KNOWN, KnownLooks
-from textmcp.render.standout.looks import CURSOR, SELECTED_TEXT, Guess, Item, border_emphasis
+from textmcp.render.standout.looks import (
+    CURSOR,
+    SELECTED_TEXT,
+    Guess,
+    Item,
+    Lettering,
+    border_emphasis,
+)
 from textmcp.render.standout.moves import Restyling
+from textmcp.render.standout.roles import has_stayed, has_ticked, is_title
 from textmcp.render.standout.sheet import Sheet, overlap
 from textmcp.terminal.frame import Frame, Region, Span
 
@@ -26,10 +28,6 @@ from textmcp.terminal.frame import Frame, Region, Span
 WEAK = 1.5  # enough to be named while nothing has moved
 FAIR = 2.75  # enough once something has, or while a prompt waits
 STRONG = 3.4  # enough to take over from the selection, for an item that has just been drawn
-LISTED = 4  # enough where the app reports that its focus has no selection
-
-TICKING = re.compile(r"[\d\W]+")  # the characters of clocks, counters, spinners and meters
-DIGIT = re.compile(r"\d")
 
 
 class Trail(NamedTuple):
@@ -48,15 +46,31 @@ class Trail(NamedTuple):
         dialogs = open_dialogs(self.dialogs, change)
         if reported and (span := sheet.first_row_of(reported)):
             return Trail((span,), sheet, reported, known, dialogs)
-        if item := change.moved_to(self.spans):
+        if item := self._moved(change):
             # A box that lets the keys through is no dialog.
             dialogs = tuple(dialog for dialog in dialogs if not dialog.hides(sheet, item.span))
             return Trail((item.span,), sheet, reported, known.with_move(sheet, item), dialogs)
-        enough = LISTED if reported else FAIR if known.items or sheet.prompt_y is not None else WEAK
+        enough = FAIR if known.items or sheet.prompt_y is not None else WEAK
         ranked = [guess for guess in self._ranked(change, dialogs) if guess.points >= enough]
-        if ranked and ranked[0].points > LISTED and known.has_look_of(best := ranked[0].item):
+        if reported:  # and empty: a text field has the focus, though its keys may work a list
+            ranked = [g for g in ranked if known.has_look_of(g.item) or change.has_lit_up(g.item)]
+        if ranked and ranked[0].points > STRONG and known.has_look_of(best := ranked[0].item):
             return Trail((best.span,), sheet, reported, known.with_selected(best), dialogs)
         return Trail(_worth_naming(sheet, ranked), sheet, reported, known, dialogs)
+
+    def _moved(self, change: Restyling) -> Item | None:
+        """Where the selection moved. A title that lights up gives the focus to the list below."""
+        sheet, item = change.after, change.moved_to(self.spans)
+        if item is None:
+            return None
+        (x, y, width), is_in_border = item.span, is_title(sheet, item.span)
+        is_heading = is_in_border or not sheet.has_words(y - 1, x, x + width)
+        if is_heading and not change.has_left(item.look, self.spans):
+            for below, points in guesses(sheet):
+                is_in_list = below.span.y > y and in_one_list(sheet, item.span, below.span)
+                if points >= FAIR and is_in_list and has_stayed(change.before, sheet, below.span):
+                    return below
+        return None if is_in_border and isinstance(item.look, Lettering) else item
 
     def _ranked(self, change: Restyling, dialogs: tuple[Dialog, ...]) -> list[Guess]:
         sheet, weighed = change.after, []
@@ -86,22 +100,23 @@ class Trail(NamedTuple):
         return sheet.frame.grid[y] in self.sheet.frame.grid and not is_being_filtered
 
     def _points(self, guess: Guess, change: Restyling) -> float:
-        """A guess's points, with what it gains or loses by the first of these that befell it."""
+        """A guess's points, with what it gains or loses by what has just happened to it."""
         (item, points), span = guess, guess.item.span
         before, after, is_known = change.before, change.after, self.known.has_look_of(item)
-        old, new = before.text(span), after.text(span)
+        is_old = has_stayed(before, after, span)
         lit_by = border_emphasis(after, span) - border_emphasis(before, span)
-        if lit_by and old == new and points >= STRONG:  # its pane has gained or lost the focus
+        if lit_by and is_old and points >= STRONG:  # its pane has gained or lost the focus
             return points + (5 if lit_by > 0 else -2)
         if self.known.stood_by(item) and not self._names(span):
             return points - 1.2
         points += 1.5 * (is_known and WEAK <= points < KNOWN - 1)
         if change.has_lit_up(item):  # or has faded, as the cursor of a list without the focus does
-            return points - 1 if self._names(span) and not is_known else points + 5
+            return points - 1 if self._names(span) and not is_known else points + 4.5
         has_cursor_come = item.look == CURSOR and not before.has_cursor_at_start(span)
-        if has_cursor_come or not old or TICKING.sub("", old) != TICKING.sub("", new):
+        if has_cursor_come or not is_old:
             return points + 4 * (points >= STRONG)
-        if old != new and points < KNOWN and is_alone_with(after, span, DIGIT):  # it ticks
+        was_passed_over = points < FAIR and not self.spans
+        if was_passed_over or (points < KNOWN and has_ticked(before, after, span)):
             return 0
         return points + self._names(span)
 
