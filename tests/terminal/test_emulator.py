@@ -342,14 +342,17 @@ def test_a_copy_is_independent():
 
 @pytest.mark.parametrize(
     ("start", "endless"),
-    [("^]0;", "x"), ("^P", "x"), ("^[", "1;"), ("^", " "), ("e", "\u0301"), ("", "y\r\n")],
+    [
+        *[("^]0;", "x"), ("^P", "x"), ("^[", "1;"), ("^", " ")],
+        *[("e", "\u0301"), ("", "y\r\n"), ("^[?7l", "世")],
+    ],
 )
 def test_memory_is_bounded(start, endless):
     terminal = after(start, scrollback=100)
     feed(terminal, endless)
     tracemalloc.start()
-    for _ in range(20):
-        feed(terminal, endless * 5000)
+    for extra in range(20):
+        feed(terminal, endless * (5000 + extra))
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert held < 90_000

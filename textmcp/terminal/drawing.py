@@ -41,7 +41,9 @@ class DrawingScreen(ScrollingScreen):
         self.lock_charset(1)
 
     def draw_cells(self, cells: Sequence[str], pens: list[Pen]) -> None:
-        """Draw what `simple_cells` gave, each cell with its pen. The screen's pen may change."""
+        """Draw cells that join no others, each with its pen. The screen's own pen may change."""
+        if not cells:
+            return
         if self.translates:
             cells = self._translate(cells)
         cursor = self.cursor
@@ -144,7 +146,7 @@ class DrawingScreen(ScrollingScreen):
         cursor = self.cursor
         line = self.grid[cursor.y]
         if IRM in self.mode:
-            line.cut(cursor.x, pens[0])
+            line.cut(cursor.x, pens[0])  # as if the cells came one by one
             line.shift(cursor.x, edge, len(cells), pens[-1])
         line.write(cursor.x, cells, pens)
         cursor.x += len(cells)

@@ -152,12 +152,6 @@ class Line:
             self.pens[x - 1 : x + 1] = [pen & BACKGROUND] * 2
 
 
-@lru_cache(maxsize=4096)
-def _run(start: int, end: int, style: Pen) -> Run:
-    """A redrawn row mostly has the runs that it had, and the same objects compare at once."""
-    return Run(start, end, style_of(style))
-
-
 def runs_of(pens: tuple[Pen, ...]) -> tuple[Run, ...]:
     is_plain = not pens or (not pens[0] & STYLE and pens.count(pens[0]) == len(pens))
     return () if is_plain else _styled_runs(pens)
@@ -173,6 +167,6 @@ def _styled_runs(pens: tuple[Pen, ...]) -> tuple[Run, ...]:
         if style := pen & STYLE:
             if style == previous:
                 start = runs.pop().start
-            runs.append(_run(start, end, style))
+            runs.append(Run(start, end, style_of(style)))
         previous = style
     return tuple(runs)

@@ -18,9 +18,9 @@ BOLD, DIM, ITALIC, UNDERLINE, BLINK, INVERSE, HIDDEN, STRIKE = (1 << bit for bit
 _INDEXED, _DIRECT = 1 << 24, 1 << 25
 _COLOUR = (1 << 26) - 1
 _FG_SHIFT, _BG_SHIFT = 8, 34
+CHANNEL_SHIFTS = [shift + bits for shift in (_FG_SHIFT, _BG_SHIFT) for bits in (0, 8, 16)]
 
 FOREGROUND, BACKGROUND = _COLOUR << _FG_SHIFT, _COLOUR << _BG_SHIFT
-CHANNELS = [shift + bits for shift in (_FG_SHIFT, _BG_SHIFT) for bits in (0, 8, 16)]  # as shifts
 STYLE = (1 << 60) - 1
 PROTECTED = 1 << 60  # survives a selective erase
 FILLER = 1 << 61  # the blank left at the right edge by a wide character that did not fit

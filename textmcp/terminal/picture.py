@@ -12,17 +12,17 @@ from itertools import chain, compress, pairwise, repeat
 from operator import or_
 from typing import NamedTuple
 
-from textmcp.terminal.pen import CHANNELS
+from textmcp.terminal.pen import CHANNEL_SHIFTS
 from textmcp.terminal.sequences import STYLES, meaning_of
 from textmcp.terminal.widths import COMMON_NARROW
 
 _MIN_STRETCH = 8  # sequences. Fewer are quicker to read one by one.
 _MIN_LENGTH = 200  # characters
 
-_SAMPLE = re.compile(rf"(?:(\x1b{STYLES}){COMMON_NARROW}{{1,2}}){{{_MIN_STRETCH}}}")
+_SAMPLE = re.compile(rf"(?:(\x1b{STYLES})[^\x1b]{{1,2}}){{{_MIN_STRETCH}}}")
 _COLOUR_VALUES = re.compile(r"(?<=8[;:]2[;:]):?\d+[;:]\d+[;:]\d+|(?<=8[;:]5[;:])\d+")
 _NUMBER = re.compile(r"\d+")
-_SHIFTS = {255 << shift: shift for shift in CHANNELS}
+_SHIFTS = {255 << shift: shift for shift in CHANNEL_SHIFTS}
 
 
 class Stretch(NamedTuple):

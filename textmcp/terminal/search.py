@@ -1,13 +1,12 @@
 """Finding text in a grid, as a reader would: across soft wraps, whatever form an accent takes."""
 
+import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate, compress
-from typing import NamedTuple
-
-import regex as re
+from typing import Any, NamedTuple
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.terminal.frame import Row, Span
@@ -32,21 +31,27 @@ class Pattern:
     ) -> None:
         self.text, self._is_regex = text, regex
         source = unicodedata.normalize("NFC", text)
-        flags = re.MULTILINE | (re.IGNORECASE if ignore_case else 0)
         if regex:
             _refuse_huge_repeats(source)
-        source = source if regex else re.escape(source)
-        try:
-            self._compiled = re.compile(
-                rf"(?<!\w)(?:{source})(?!\w)" if whole_word else source, flags
-            )
-        except (re.error, RecursionError, OverflowError) as error:
-            raise TextmcpError(Code.BAD_PATTERN, f"Bad regex {text!r}: {error}.") from None
+        else:
+            source = re.escape(source)
+        self._compiled: Any
+        if regex or ignore_case or whole_word:
+            import regex as engine  # slow to import, but it has timeouts and knows more of Unicode
+
+            flags = engine.MULTILINE | (engine.IGNORECASE if ignore_case else 0)
+            try:
+                source = rf"(?<!\w)(?:{source})(?!\w)" if whole_word else source
+                self._compiled = engine.compile(source, flags)
+            except (engine.error, RecursionError, OverflowError) as error:
+                raise TextmcpError(Code.BAD_PATTERN, f"Bad regex {text!r}: {error}.") from None
+        else:
+            self._compiled = re.compile(source)
 
     def scan(self, text: str, timeout: float = MATCH_TIMEOUT) -> list[re.Match[str]]:
+        options = {"timeout": timeout} if self._is_regex else {}
         try:
-            matches = self._compiled.finditer(text, timeout=timeout if self._is_regex else None)
-            return [match for match in matches if match.group()]
+            return [match for match in self._compiled.finditer(text, **options) if match.group()]
         except TimeoutError:
             message = f"The regex {self.text!r} took over {timeout:g} s. Simplify it."
             raise TextmcpError(Code.BAD_PATTERN, message) from None

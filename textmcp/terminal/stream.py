@@ -26,7 +26,7 @@ from textmcp.terminal.sequences import (
     meaning_of,
     split_inline_controls,
 )
-from textmcp.terminal.widths import simple_cells
+from textmcp.terminal.widths import MAX_CACHED_LENGTH, simple_cells
 
 _MAX_WAITING = 64 * 1024  # characters
 
@@ -129,6 +129,7 @@ class Stream(pyte.Stream):
         pens: list[Pen] = []
         pieces = iter(["\0", *_TOKEN.split(data)])  # a NUL does nothing, and pairs with the text
         for (keep, add, action), text in zip(map(meaning_of, pieces), pieces, strict=True):
+            # terminfo selects ASCII with each reset, which seldom changes anything.
             if action and (action is not SELECT_ASCII or screen.charsets.designated[0] != "B"):
                 if cells:
                     screen.draw_cells(cells, pens)
@@ -139,17 +140,18 @@ class Stream(pyte.Stream):
             pen = pen & keep | add
             if not text:
                 continue
-            if new := text if text.isascii() else simple_cells(text):
-                cells += new
-                pens += [pen] * len(new)
+            if text.isascii():
+                cells += text
+                pens += [pen] * len(text)
+            elif len(text) <= MAX_CACHED_LENGTH and (simple := simple_cells(text)):
+                cells += simple
+                pens += [pen] * len(simple)
             else:
-                if cells:
-                    screen.draw_cells(cells, pens)
-                    cells, pens = [], []
+                screen.draw_cells(cells, pens)
+                cells, pens = [], []
                 screen.pen = pen
                 screen.draw(text)
-        if cells:
-            screen.draw_cells(cells, pens)
+        screen.draw_cells(cells, pens)
         screen.pen = pen
 
 

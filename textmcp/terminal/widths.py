@@ -26,6 +26,7 @@ COMMON_NARROW = r"[ -~\xa0-\xa8\xaa-\xad\xaf-\u02ff\u0370-\u0482\u2500-\u25a9\u2
 _COMMON_NARROW = re.compile(f"{COMMON_NARROW}+")
 
 _MAX_REMEMBERED = 16_384  # characters
+MAX_CACHED_LENGTH = 256  # of a text, so that the caches stay small
 
 _BY_CODE_POINT = str.maketrans("zjvlnekcmrwEt", "0000111111222")
 _DIGITS: dict[Widths, dict[int, int]] = {
@@ -65,17 +66,23 @@ class _Kinds(dict[int, str]):
 _KINDS = _Kinds()
 
 
-@lru_cache(maxsize=1024)  # most rows of a frame were in the frame before
 def measure(text: str, widths: Widths = "graphemes") -> str:
     """A digit for each code point.
 
     >>> measure("a🇩🇪"), measure("a🇩🇪", "codepoints")
     ('120', '111')
     """
+    return (_measure if len(text) > MAX_CACHED_LENGTH else _measure_cached)(text, widths)
+
+
+def _measure(text: str, widths: Widths) -> str:
     kinds = text.translate(_KINDS)
     if widths == "graphemes" and _RULES_MAY_DIFFER.search(kinds):
         kinds = _CLUSTER.sub(_as_one_character, kinds)
     return kinds.translate(_DIGITS[widths])
+
+
+_measure_cached = lru_cache(maxsize=1024)(_measure)  # most rows were in the frame before
 
 
 def _as_one_character(cluster: re.Match[str]) -> str:
@@ -99,7 +106,10 @@ def is_narrow(text: str) -> bool:
 
 @lru_cache(maxsize=1024)  # apps draw the same borders again and again
 def simple_cells(text: str) -> tuple[str, ...]:
-    """The cells of a text that fills the same by any rule and after anything. Else none."""
+    """The cells of a text that fills the same by any rule and after anything. Else none.
+
+    Give it no more than `MAX_CACHED_LENGTH` characters.
+    """
     if _COMMON_NARROW.fullmatch(text):
         return tuple(text)
     kinds = text.translate(_KINDS)
