@@ -17,9 +17,9 @@ from textmcp.terminal.charsets import Charsets
 from textmcp.terminal.cursor import DEFAULT_TAB_STOPS, TAB_WIDTH
 from textmcp.terminal.drawing import REVERSE_WRAP
 from textmcp.terminal.history import Packed
-from textmcp.terminal.pen import parse_sgr
 from textmcp.terminal.screen import Screen
 from textmcp.terminal.scrolling import PLACEHOLDER
+from textmcp.terminal.sequences import meaning_of
 from textmcp.terminal.widths import measure
 
 _MIN_LINES = 8  # fewer are quicker to draw
@@ -34,7 +34,7 @@ _ROW_LOCAL = r"""
 """
 _ROW_LOCAL_SEQUENCE = re.compile(rf"\x1b (?:{_ROW_LOCAL})", re.VERBOSE)
 _ALL_ROW_LOCAL = re.compile(rf"[^\x1b]*+ (?: \x1b (?:{_ROW_LOCAL}) [^\x1b]*+ )*+", re.VERBOSE)
-_SGR = re.compile(r"\x1b\[([0-9;:]*)m")
+_SGR = re.compile(r"\x1b\[[0-9;:]*m")
 _RESETS = ("\x1b[0m", "\x1b[m", "\x1b[0;", "\x1b[00m")
 
 
@@ -83,8 +83,8 @@ def skip(screen: Screen, lines: str, draw: Draw) -> None:
         screen.scrolled += screen.lines - 1 + count
     if "\x1b" in lines:
         last_reset = max(lines.rfind(reset) for reset in _RESETS)
-        for parameters in _SGR.findall(lines, max(last_reset, 0)):
-            keep, add = parse_sgr(parameters)
+        for sequence in _SGR.findall(lines, max(last_reset, 0)):
+            keep, add, _ = meaning_of(sequence)
             screen.pen = screen.pen & keep | add
     screen.grid = [PLACEHOLDER] * (screen.lines - 1) + screen.blank_lines(1, screen.pen)
     screen.cursor.x = 0

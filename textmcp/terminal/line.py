@@ -136,6 +136,7 @@ class Line:
         return Line(line.cells[start:end], line.pens[start:end])
 
     def paste(self, x: int, part: "Line") -> None:
+        """As `write`, but a wide character that is cut in half leaves no background."""
         self.cut(x, 0)
         self.cut(x + len(part.cells), 0)
         self.write(x, part.cells, part.pens)

@@ -139,7 +139,7 @@ class _Meanings(dict[str, Meaning]):
         return meaning
 
 
-meaning_of = _Meanings().__getitem__
+meaning_of: Callable[[str], Meaning] = _Meanings().__getitem__
 
 
 def _parse(token: str) -> Meaning:
