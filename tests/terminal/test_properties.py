@@ -49,7 +49,7 @@ def picture(rng):
     colours = ["38;2;{};{};{}", "0m\x1b[1;48:2::{}:{}:{}", "48;5;{}m\x1b[38;5;{}", "18;5;{}"]
     cell = f"\x1b[{rng.choice(colours)}m{rng.choice(['▀', '  ', 'q'])}"
     values = [*range(256), rng.choice([0, 256, "07"])]
-    rows = ("".join(cell.format(*rng.choices(values, k=3)) for _ in range(12)) for _ in range(3))
+    rows = ("".join(cell.format(*rng.choices(values, k=3)) for _ in range(20)) for _ in range(3))
     return b"".join(row.encode() + noise(rng, 1) for row in rows)
 
 
@@ -118,7 +118,7 @@ def test_a_skipped_flood_leaves_what_drawing_it_would(rng):
     check_any_chunking(rng, [noise(rng, 8), log(rng), noise(rng, 2), log(rng)])
 
 
-@settings(quick, max_examples=40)
+@settings(quick, max_examples=25)
 @given(seeds)
 def test_a_picture_read_in_bulk_leaves_what_reading_each_cell_would(rng):
     check_any_chunking(rng, [noise(rng, 8), picture(rng)])

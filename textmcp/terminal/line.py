@@ -74,10 +74,13 @@ class Line:
             self.row = None
 
     def write(self, x: int, new: Sequence[str], pens: list[Pen]) -> None:
-        """Put at least one cell at `x`, each with its pen."""
+        """Put at least one cell at `x`, each with its pen. The line may keep the lists."""
         cells = self.cells
         end, length = x + len(new), len(cells)
         self.row = None
+        if not x and end >= length and isinstance(new, list):
+            self.cells, self.pens = new, pens
+            return
         if x > length:
             self.pad(x)
         elif x < length:

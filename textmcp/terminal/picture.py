@@ -17,7 +17,7 @@ from textmcp.terminal.sequences import STYLES, meaning_of
 from textmcp.terminal.widths import COMMON_NARROW
 
 _MIN_STRETCH = 8  # sequences. Fewer are quicker to read one by one.
-_MIN_LENGTH = 200  # characters
+_MIN_LENGTH = 512  # characters, below which finding the template costs more than it saves
 
 _SAMPLE = re.compile(rf"(?:(\x1b{STYLES})[^\x1b]{{1,2}}){{{_MIN_STRETCH}}}")
 _COLOUR_VALUES = re.compile(r"(?<=8[;:]2[;:]):?\d+[;:]\d+[;:]\d+|(?<=8[;:]5[;:])\d+")

@@ -140,12 +140,12 @@ class Stream(pyte.Stream):
             pen = pen & keep | add
             if not text:
                 continue
-            if text.isascii():
-                cells += text
-                pens += [pen] * len(text)
-            elif len(text) <= MAX_CACHED_LENGTH and (simple := simple_cells(text)):
-                cells += simple
-                pens += [pen] * len(simple)
+            new = text if text.isascii() else len(text) <= MAX_CACHED_LENGTH and simple_cells(text)
+            if new and cells:
+                cells += new
+                pens += [pen] * len(new)
+            elif new:
+                cells, pens = list(new), [pen] * len(new)
             else:
                 screen.draw_cells(cells, pens)
                 cells, pens = [], []

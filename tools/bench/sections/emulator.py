@@ -1,10 +1,10 @@
 """2 MB of each workload in tools/bench/workloads.py is fed in 4 KB chunks to a new 100×32
 terminal, whose screen is read once at the end. Ours keeps its default scrollback; stock pyte is a
-`Screen` and a `ByteStream`, which keep none. The baseline also gives ours with the screen read after
-every chunk, when no scrolled line can be skipped. These three are timed by the processor time that
-they use, and take turns at each 100 KB, so that all meet the machine at the same speed. tmux is
-detached and gets the same bytes from `cat` through a raw pty, until it answers a query sent after
-them, so its time includes the pty's. It is the median of 3 runs.
+`Screen` and a `ByteStream`, which keep none. The baseline also gives ours with the screen read
+after every chunk, when no scrolled line can be skipped. These three are timed by the processor time
+that they use, and take turns at each 100 KB, so that all meet the machine at the same speed. tmux
+is detached and gets the same bytes from `cat` through a raw pty, until it answers a query sent
+after them, so its time includes the pty's. It is the median of 3 runs.
 """
 
 import time
