@@ -21,7 +21,7 @@ AT_ENTRY = 9
 MAX_SCHEDULERS = 1024
 SCHEDULER_WORDS = 2560  # the heap is at about word 1,700 in Go 1.26
 MAX_TIMERS = 85  # the top four levels of a heap, which has the nearest first
-MAX_SEARCHES = 5
+MAX_SEARCHES = 10
 UNREADABLE = (OSError, OverflowError, struct.error)
 
 
@@ -64,15 +64,20 @@ class GoRuntime:
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self._searches_left = MAX_SEARCHES
+        self._searched: set[tuple[int, int]] = set()  # threads' ids and wakes
         self._globals = range(0)
         self._schedulers = self._heap = 0  # the list's address, and a heap's offset in a scheduler
         self._layout: TimerLayout | None = None
         self._lengths: dict[tuple[int, int], float] = {}  # by a timer's address and time
 
     def reveal(self, threads: list[Wait]) -> list[Wait]:
-        if self._layout is None and self._searches_left and any(map(self._awaits_timer, threads)):
-            self._searches_left -= 1
-            self._search()
+        if self._layout is None and self._searches_left:
+            # An empty heap can't be recognized, so each new wait for a timer is worth a search.
+            waiting = {(t.tid, t.wakes) for t in threads if self._awaits_timer(t)} - self._searched
+            if waiting:
+                self._searched |= waiting
+                self._searches_left -= 1
+                self._search()
         if self._layout is None:
             return threads
         now, timers = time.monotonic(), []
