@@ -11,7 +11,6 @@ from textmcp.render.standout.looks import (
     ARROWS,
     BULLETS,
     LEAD,
-    NEIGHBOURS,
     POINTER,
     Guess,
     Item,
@@ -33,7 +32,7 @@ MIN_INDENT = 2  # of a menu; a bold line nearer the edge is a title
 NEAR = 12  # rows from the cursor to the farthest item of its menu that is looked at
 
 BORDERS = "|│┃║▌"
-LEADING_POINTER = re.compile(rf"[{BORDERS}]\W*[{ARROWS}{BULLETS}]")
+LEADING_POINTER = re.compile(rf"[{BORDERS}] *\W{{0,3}}[{ARROWS}{BULLETS}]")
 BRACKETS = frozenset("[<(")
 LABEL = re.compile(r"\w[^ |─-▟]*(?: [^ |─-▟[<][^ |─-▟]*)*")
 
@@ -52,13 +51,8 @@ Column = dict[int, Label]  # labels that start under one another, by their rows
 
 
 def labelled_items(sheet: Sheet) -> Iterator[Guess]:
-    x, y = sheet.frame.cursor
-    is_on_text = sheet.cursor and (y == sheet.prompt_y or sheet.has_words(y, 0, sheet.cols))
-    typing_y, reach = (y, NEAR) if is_on_text else (None, sheet.rows)
-    if is_on_text and sheet.has_words(y, x, sheet.cols):
-        reach = NEIGHBOURS  # in an editor a menu is unlikely, and each key may bring new rows
-    near = range(max(y - reach, sheet.finished_rows), y + reach + 1)
-    rows = {y: row for y in near if (row := sheet.row(y)).text}
+    typing_y, near = _rows_near_cursor(sheet)
+    rows = {y: row for y in near if y >= sheet.finished_rows and (row := sheet.row(y)).text}
     if not any(row.runs or LEADING_POINTER.search("│" + row.text) for row in rows.values()):
         return
     labels = {y: _labels(row) for y, row in rows.items()}
@@ -74,6 +68,18 @@ def labelled_items(sheet: Sheet) -> Iterator[Guess]:
             odd += _odd_in_row(sheet, labels, y)
     if len(odd) <= MAX_ODD:
         yield from odd
+
+
+def _rows_near_cursor(sheet: Sheet) -> tuple[int | None, range]:
+    """The row that is being typed on, if there is one, and the rows where its menu could be."""
+    if sheet.cursor:
+        x, y = sheet.cursor
+        # In an editor a menu is unlikely, and each key may bring a page of new rows.
+        if sheet.has_words(y, x, sheet.cols) or (not sheet.line(y) and sheet.line(y + 1)):
+            return y, range(y - 2, y + 3)
+        if y == sheet.prompt_y or sheet.has_words(y, 0, x):
+            return y, range(y - NEAR, y + NEAR + 1)
+    return None, range(sheet.rows)
 
 
 @lru_cache(maxsize=CACHED_ROWS)

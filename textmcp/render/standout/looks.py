@@ -1,6 +1,7 @@
 """Looks: the fills, text styles and pointers by which a program sets one item apart."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -99,7 +100,7 @@ def words(row: TextRow) -> Mapping[int, Word]:
         start, end = token.span()
         style = styles[end - 1]
         if style != styles[start]:  # a shortcut letter, a search match or a drawn cursor
-            style = max(reversed(styles[start:end]), key=styles[start:end].count)
+            style = Counter(reversed(styles[start:end])).most_common(1)[0][0]
         lead = row.text[last_end and max(start - LEAD, last_end) : start]
         looks = looks_of(style)
         if len(lead) > 1 or lead in ARROWS:  # and not just the space or comma between two words

@@ -119,12 +119,12 @@ class Restyling:
 
 def _may_be_restyled(old: TextRow, new: TextRow) -> bool:
     """Whether a row whose text has changed may still hold its item, with another look."""
-    may_have_symbol = len(old.text) == len(new.text) or POINTER.search(old.text + new.text)
-    if old.runs == new.runs and not may_have_symbol:
-        return False
-    was, now = old.text.split(), new.text.split()
-    keeps_an_end = not {*was[:2], *was[-1:]}.isdisjoint([*now[:2], *now[-1:]])
-    return keeps_an_end or bands(old) != bands(new)
+    was, now = old.text, new.text
+    if old.runs == new.runs and len(was) != len(now) and not POINTER.search(was + now):
+        return False  # no style differs, and no symbol can have been swapped
+    keeps_first = not set(was.split(maxsplit=2)[:2]).isdisjoint(now.split(maxsplit=2)[:2])
+    keeps_last = was.rpartition(" ")[2] == now.rpartition(" ")[2]
+    return keeps_first or keeps_last or bands(old) != bands(new)
 
 
 def _is_one_item(places: Places) -> bool:
