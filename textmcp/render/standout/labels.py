@@ -11,6 +11,7 @@ from textmcp.render.standout.looks import (
     ARROWS,
     BULLETS,
     LEAD,
+    NEIGHBOURS,
     POINTER,
     Guess,
     Item,
@@ -74,11 +75,12 @@ def _rows_near_cursor(sheet: Sheet) -> tuple[int | None, range]:
     """The row that is being typed on, if there is one, and the rows where its menu could be."""
     if sheet.cursor:
         x, y = sheet.cursor
+        is_after_words = y == sheet.prompt_y or sheet.has_words(y, 0, x)
+        if is_after_words and not sheet.has_words(y, x, x + 2):
+            return y, range(y - NEAR, y + NEAR + 1)
         # In an editor a menu is unlikely, and each key may bring a page of new rows.
         if sheet.has_words(y, x, sheet.cols) or (not sheet.line(y) and sheet.line(y + 1)):
-            return y, range(y - 2, y + 3)
-        if y == sheet.prompt_y or sheet.has_words(y, 0, x):
-            return y, range(y - NEAR, y + NEAR + 1)
+            return y, range(y - NEIGHBOURS, y + NEIGHBOURS + 1)
     return None, range(sheet.rows)
 
 
@@ -135,11 +137,13 @@ def _pointed_at(sheet: Sheet, column: Column) -> Iterator[Guess]:
         has_own_style = label.style is not None and label.style not in usual
         has_room = any(len(other.lead) < len(label.lead) for other in others)
         is_lone = not more and label.lead.lstrip(BORDERS + "-=").rfind(symbol) == 0
+        is_pointer = symbol[-1] not in BORDERS
+        is_side_bar = {other.lead for other in others} == {symbol[:-1]}
         if symbol in ARROWS and has_room and is_lone:
             yield _guess(sheet, y, label, Pointer(symbol), 4.5)
-        elif has_own_style and (has_room or symbol[-1] not in BORDERS):
+        elif has_own_style and (is_pointer or is_side_bar):
             yield _guess(sheet, y, label, Pointer(symbol[-1]), 4)
-        elif symbol[-1] not in BORDERS and not (more or sheet.cursor):
+        elif is_pointer and not (more or sheet.cursor):
             yield _guess(sheet, y, label, Pointer(symbol), 2)
 
 
