@@ -468,6 +468,7 @@ NO_SELECTION = {
     "a listing": (["a.txt", sgr("1;34", "beds"), "c.txt", PROMPT], (6, 3)),
     "test results": ([sgr(32, "ok one"), sgr(31, "no two"), sgr(32, "ok three"), PROMPT], (6, 3)),
     "a branch": (["  grafting", sgr(32, "* main"), "  pruning", PROMPT], (6, 3)),
+    "a branch, in tmux": (["\x1b[?1049h  old", sgr(32, "* main"), "  new", PROMPT], (6, 3)),
     "a badge in output": ([sgr(41, " FAIL ") + " a.js", "  1 | a", "> 2 | b", "In [2]:"], (8, 3)),
     "a prompt of badges": ([sgr(44, " demo ") + sgr(42, " main ") + " $"], (15, 0)),
     "a title over text": ([sgr(1, "Garden"), "one line", "and another"], None),

@@ -31,6 +31,7 @@ MAX_GAP = 2  # from one item's row to the next
 MAX_ODD = 2  # where more labels are unlike their neighbours, the colours mean something else
 MIN_INDENT = 2  # of a menu; a bold line nearer the edge is a title
 NEAR = 12  # rows from the cursor to the farthest item of its menu that is looked at
+AFTER_ARROW = 4.5  # points
 
 BORDERS = "|│┃║▌"
 LEADING_POINTER = re.compile(rf"[{BORDERS}] *\W{{0,3}}[{ARROWS}{BULLETS}]")
@@ -59,10 +60,11 @@ def labelled_items(sheet: Sheet) -> Iterator[Guess]:
     labels = {y: _labels(row) for y, row in rows.items()}
     odd: list[Guess] = []
     for column in _columns(labels):
+        # Away from the line that is being typed, a coloured line or a bullet is mere text.
+        is_at_hand = typing_y is None or typing_y in column or sheet.prompt_y == min(column) - 1
         if pointed := list(_pointed_at(sheet, column)):
-            yield from pointed
-        # Away from the line that is being typed, a coloured line is mere text.
-        elif typing_y is None or typing_y in column or sheet.prompt_y == min(column) - 1:
+            yield from (guess for guess in pointed if is_at_hand or guess.points == AFTER_ARROW)
+        elif is_at_hand:
             odd += _odd_in_column(sheet, column)
     for y in labels:
         if typing_y in (None, y) and y < sheet.rows - 1:
@@ -140,7 +142,7 @@ def _pointed_at(sheet: Sheet, column: Column) -> Iterator[Guess]:
         is_pointer = symbol[-1] not in BORDERS
         is_side_bar = {other.lead for other in others} == {symbol[:-1]}
         if symbol in ARROWS and has_room and is_lone:
-            yield _guess(sheet, y, label, Pointer(symbol), 4.5)
+            yield _guess(sheet, y, label, Pointer(symbol), AFTER_ARROW)
         elif has_own_style and (is_pointer or is_side_bar):
             yield _guess(sheet, y, label, Pointer(symbol[-1]), 4)
         elif is_pointer and not (more or sheet.cursor):
