@@ -16,16 +16,16 @@ from textmcp.terminal.pen import CHANNEL_SHIFTS
 from textmcp.terminal.sequences import STYLES, meaning_of
 from textmcp.terminal.widths import COMMON_NARROW
 
-_MIN_STRETCH = 8  # sequences. Fewer are quicker to read one by one.
+_MIN_STRIP = 8  # sequences. Fewer are quicker to read one by one.
 _MIN_LENGTH = 512  # characters, below which finding the template costs more than it saves
 
-_SAMPLE = re.compile(rf"(?:(\x1b{STYLES})[^\x1b]{{1,2}}){{{_MIN_STRETCH}}}")
+_SAMPLE = re.compile(rf"(?:(\x1b{STYLES})[^\x1b]{{1,2}}){{{_MIN_STRIP}}}")
 _COLOUR_VALUES = re.compile(r"(?<=8[;:]2[;:]):?\d+[;:]\d+[;:]\d+|(?<=8[;:]5[;:])\d+")
 _NUMBER = re.compile(r"\d+")
 _SHIFTS = {255 << shift: shift for shift in CHANNEL_SHIFTS}
 
 
-class Stretch(NamedTuple):
+class Strip(NamedTuple):
     """Neighbouring cells of a picture, and the other output that follows them."""
 
     cells: str
@@ -40,14 +40,14 @@ class _Template(NamedTuple):
     lookups: list[Callable[[str], int]]  # what each value adds to the pen
 
 
-def find(data: str) -> list[Stretch] | None:
-    """All of `data` as stretches, if it is mostly a picture."""
+def find(data: str) -> list[Strip] | None:
+    """All of `data` as strips, if it is mostly a picture."""
     if len(data) < _MIN_LENGTH or not (template := _common_template(data)):
         return None
     parts, step = template.pattern.split(data), template.pattern.groups + 1
     between, *columns, texts = (parts[column::step] for column in range(step))
     ends = [*compress(range(len(texts)), between), len(texts)]  # where other output comes
-    if len(texts) < _MIN_STRETCH * (len(ends) - 2):
+    if len(texts) < _MIN_STRIP * (len(ends) - 2):
         return None
     channels = [map(look, column) for look, column in zip(template.lookups, columns, strict=True)]
     try:
@@ -55,16 +55,16 @@ def find(data: str) -> list[Stretch] | None:
     except KeyError:  # a value is over 255, or has a leading zero
         return None
     return [
-        _stretch(texts[start:end], template.keep, adds[start:end], between[end])
+        _strip(texts[start:end], template.keep, adds[start:end], between[end])
         for start, end in pairwise([0, *ends])
     ]
 
 
-def _stretch(texts: list[str], keep: int, adds: list[int], rest: str) -> Stretch:
+def _strip(texts: list[str], keep: int, adds: list[int], rest: str) -> Strip:
     cells = "".join(texts)
     if len(cells) > len(adds):
         adds = list(chain.from_iterable(map(repeat, adds, map(len, texts))))
-    return Stretch(cells, keep, adds, rest)
+    return Strip(cells, keep, adds, rest)
 
 
 def _common_template(data: str) -> _Template | None:
@@ -76,7 +76,7 @@ def _common_template(data: str) -> _Template | None:
         return None
     styles = _COLOUR_VALUES.sub(lambda values: _NUMBER.sub("{}", values[0]), sample[1])
     # The first cell may have lost some of its sequences to the chunk before.
-    is_shared = _NUMBER.sub("", sample[0]).count(_NUMBER.sub("", sample[1])) >= _MIN_STRETCH - 1
+    is_shared = _NUMBER.sub("", sample[0]).count(_NUMBER.sub("", sample[1])) >= _MIN_STRIP - 1
     return _template(styles) if is_shared else None
 
 
