@@ -110,11 +110,11 @@ class Stream(pyte.Stream):
         self._run(data)
 
     def _run(self, data: str) -> None:
-        if not (stretches := picture.find(data)):
+        if not (strips := picture.find(data)):
             self._run_tokens(data)
             return
         screen = self.screen
-        for cells, keep, adds, rest in stretches:
+        for cells, keep, adds, rest in strips:
             if cells:
                 pens = list(map(or_, adds, repeat(screen.pen & keep)))
                 screen.draw_cells(cells, pens)
