@@ -21,7 +21,7 @@ CHAT = """
 import os, time, tty
 tty.setraw(0); print("ready", end=" ", flush=True); last = 0
 while key := os.read(0, 1):
-    if key == b"\\r":
+    if key in b"\\r\\n":
         print("pasted" if time.monotonic() - last < 0.02 else "sent", end=" ", flush=True)
     last = time.monotonic()
 """
@@ -63,9 +63,9 @@ def test_a_call_that_does_not_wait_sends_a_chord_with_a_short_timeout(launch, ca
 
 def test_enter_never_follows_text_as_closely_as_in_a_paste(launch):
     session = launch(python(CHAT))
-    session.press("a b enter")
+    session.press("a b enter a ctrl+j a kpenter")
     session.type("a\nb\n")
     session.type("ab", settle_ms=0)
     session.press("enter")
     session.paste("ab")
-    assert session.press("enter", settle_ms=PATIENT).frame.text == "ready" + " sent" * 5
+    assert session.press("enter", settle_ms=PATIENT).frame.text == "ready" + " sent" * 7

@@ -34,7 +34,7 @@ class Keyboard:
                 pace.between(keys[index - 1], key, index / len(keys))
             self._check_time(index, len(keys), patience)
             data = encode_key(key, terminal.modes)
-            self._send_at(pace, Keystroke(data, key.text, secret, is_enter=key.name == "enter"))
+            self._send_at(pace, Keystroke(data, key.text, secret, key.is_enter))
 
     def report(self, reports: Sequence[bytes]) -> None:
         """Send input that is no key of ours. The reports of a double click must follow closely."""
@@ -43,7 +43,7 @@ class Keyboard:
             if index:
                 pace.await_stage(Stage.WORKING)
             self._check_time(index, len(reports), PATIENCE)
-            self._send_at(pace, Keystroke(data, is_enter=data == b"\r"))
+            self._send_at(pace, Keystroke(data, is_enter=data in (b"\r", b"\n")))
 
     def paste(self, text: str) -> None:
         self._begin(PATIENCE)

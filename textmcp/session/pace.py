@@ -38,7 +38,7 @@ class Pace:
     def between(self, last: Key, key: Key, share_sent: float) -> None:
         if str(key) in INTERRUPT_KEYS:  # meant for an app that is at work
             self._is_reading = self._is_reading and self._app.await_reading(BRIEFLY)
-        elif last.name in ("enter", "escape"):  # the app may change course
+        elif last.is_enter or last.name == "escape":  # the app may change course
             self.await_stage(Stage.IDLE)
         elif last.text and (self._is_restless or not self._app.process.is_raw):
             self._await_reading()

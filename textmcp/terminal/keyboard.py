@@ -90,6 +90,11 @@ class Key(NamedTuple):
             return " "
         return None if self.modifiers or self.name in NAMED_KEYS else self.name
 
+    @property
+    def is_enter(self) -> bool:
+        """Whether it ends a line, as ctrl+j does too."""
+        return self.name in ("enter", "kpenter") or self == ("j", Modifier.CTRL)
+
     def __str__(self) -> str:
         held = [
             str(modifier.name).lower() for modifier in _SPOKEN_ORDER if modifier in self.modifiers
