@@ -9,7 +9,7 @@ import pytest
 from tests.support import app, bash, eventually, is_alive, python
 from textmcp import Journal, TextmcpError
 from textmcp.host import keepers
-from textmcp.host.process import readable
+from textmcp.host.process import Process, readable
 from textmcp.journal import playback
 from textmcp.replay.verify import verify
 
@@ -166,13 +166,13 @@ def test_a_reused_keeper_carries_nothing_over(launch, monkeypatch, no_proc):
     script = "(setsid sleep 600 & echo $!); echo $PPID; ulimit -n; ls /dev/fd/ | wc -l"
     runs = []
     with keepers.reusing_keepers():
+        with pytest.raises(TextmcpError, match="no such program"):
+            launch(["no-such-program"])
         for seed in (None, None if no_proc else 1, None):
-            with pytest.raises(TextmcpError, match="no such program"):
-                launch(["no-such-program"])
             with launch(["sh", "-c", script], seed=seed) as session:
                 daemon, *rest = session.wait_for(exit=True).frame.text.split()
             assert not (psutil.pid_exists(int(daemon)) and is_alive(psutil.Process(int(daemon))))
-            runs.append(rest)
+            runs.append([*rest, psutil.Process(int(rest[0])).num_fds()])
         assert runs == [runs[0]] * 3
         keeper = psutil.Process(int(runs[0][0]))
         keeper.kill()
@@ -180,6 +180,20 @@ def test_a_reused_keeper_carries_nothing_over(launch, monkeypatch, no_proc):
         with launch(["sh", "-c", "echo $PPID"]) as session:
             successor = int(session.wait_for(exit=True).frame.text)
     assert not psutil.pid_exists(successor)
+
+
+def test_an_interrupted_start_leaves_no_keeper(monkeypatch, tmp_path):
+    interrupted, read_report = [], keepers.KeeperLink.read_report
+
+    def interrupt_once(keeper):
+        monkeypatch.setattr(keepers.KeeperLink, "read_report", read_report)
+        interrupted.append(keeper.process)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(keepers.KeeperLink, "read_report", interrupt_once)
+    with keepers.reusing_keepers(), pytest.raises(KeyboardInterrupt):
+        Process(["cat"], tmp_path, dict(os.environ), 80, 24)
+    assert interrupted[0].returncode == 0
 
 
 @pytest.mark.parametrize("system", ["linux", "darwin"])

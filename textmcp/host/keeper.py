@@ -121,10 +121,11 @@ def spawn(
         finally:
             os._exit(127)
     os.close(reporter)
-    if tracer:
-        tracer.await_exec(pid)
-    if errno := os.read(failure, 16):
-        raise OSError(int(errno), os.strerror(int(errno)))
+    with open(failure, "rb") as errors:
+        if tracer:
+            tracer.await_exec(pid)
+        if errno := errors.read():
+            raise OSError(int(errno), os.strerror(int(errno)))
     return pid
 
 

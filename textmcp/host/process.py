@@ -185,7 +185,7 @@ class Process:
         }
         with ExitStack() as attempt:
             self._keeper = take_keeper()
-            attempt.callback(self._end_app)
+            attempt.callback(self._keeper.dismiss)  # a line might be taken for part of the order
             self._keeper.send_order(order)
             while (report := self._read_report())[0] in NOTICES:
                 pass
@@ -193,7 +193,8 @@ class Process:
                 raise CannotPin(report[1])
             if report[0] != "started":
                 raise _start_failure(command, cwd, int(report[1] or errno.ECHILD))
-            resources.push(attempt.pop_all())
+            attempt.pop_all()
+        resources.callback(self._end_app)
         self.pid = int(report[1])
         self.probe = self._probe(has_proc, is_traced=bool(pins))
 
