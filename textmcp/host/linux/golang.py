@@ -18,11 +18,12 @@ from textmcp.host.linux.syscalls import NAMES, read_file
 from textmcp.host.probe import Doing, Wait
 
 AT_ENTRY = 9
+MAX_GLOBALS = 4 * 2**20  # bytes. More would take seconds to search.
 MAX_SCHEDULERS = 1024
 SCHEDULER_WORDS = 2560  # the heap is at about word 1,700 in Go 1.26
 MAX_TIMERS = 85  # the top four levels of a heap, which has the nearest first
 MAX_SEARCHES = 10
-UNREADABLE = (OSError, OverflowError, struct.error)
+UNREADABLE = (OSError, LookupError, OverflowError, struct.error)  # /proc's files may turn empty
 
 
 class TimerLayout(NamedTuple):
@@ -137,7 +138,8 @@ class GoRuntime:
 
     def _search(self) -> None:
         program = Elf.of_file(f"/proc/{self._pid}/exe")
-        if not (program.is_go and (section := program.sections.get(".bss"))):
+        section = program.sections.get(".bss")
+        if not (program.is_go and section and section.size <= MAX_GLOBALS):
             self._searches_left = 0
             return
         auxiliary = dict(struct.iter_unpack("QQ", read_file(f"/proc/{self._pid}/auxv")))
