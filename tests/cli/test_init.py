@@ -135,7 +135,8 @@ def test_a_monorepo_leads_to_its_app_which_is_tested_from_any_folder(tmp_path, m
     (tmp_path / "apps/shop/.venv/bin/greet").symlink_to(shutil.which("echo"))
     output = run("init", "apps/shop", "--", "greet", "hello")
     assert "The app ended by itself" in output and "`textmcp test apps/shop`" in output
-    assert "1 passed" in run("test", "apps/shop")
+    (tmp_path / "apps/shop/stock.db").write_bytes(b"SQLite format 3\0".ljust(100, b"\0"))
+    assert "1 passed, 0 failed" in run("test", "apps/shop")
     monkeypatch.chdir(tmp_path / "apps/shop/.venv")
     assert "1 passed" in run("test")
 

@@ -22,6 +22,11 @@ TABLES = {"meta": 1, "events": 1, "rows": 1, "frames": 1, "steps": 1, "files": 1
 WAL_MODE = b"\2"
 
 
+def is_journal(path: Path) -> bool:
+    """Whether SQLite's header names textmcp as the file's application."""
+    return path.is_file() and int.from_bytes(beginning(path)[68:72]) == APPLICATION_ID
+
+
 class Journal(Tables):
     """A stored session, opened for reading. It may still be being written."""
 

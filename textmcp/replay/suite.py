@@ -8,7 +8,8 @@ from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import discard
-from textmcp.project.recordings import FOLDER, failure_journal, kept_tests
+from textmcp.journal.reader import is_journal
+from textmcp.project.recordings import FOLDER, failure_journal, is_steps, kept_tests
 from textmcp.replay.jobs import results_of
 from textmcp.replay.live import replay
 from textmcp.replay.outcome import Outcome
@@ -21,7 +22,8 @@ def find_tests(paths: Iterable[Path]) -> list[Path]:
     tests: list[Path] = []
     for path in paths:
         found = kept_tests(path) if path.is_dir() else [path]
-        if not found and (path / FOLDER).is_dir():  # a project's folder
+        # A project's folder may hold a database of the app's own.
+        if (path / FOLDER).is_dir() and not any(is_steps(f) or is_journal(f) for f in found):
             found = kept_tests(path / FOLDER)
         if not (found and path.exists()):
             advice = "Start with textmcp init, or keep a session with the save tool."
