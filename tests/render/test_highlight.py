@@ -52,7 +52,7 @@ def texts(*frames, reported=None):
 SELECTED = {
     "bash-readline": ["plums"],
     "dialog-acs-yesno": ["< Yes >"],
-    "dialog-checklist": ["mulberry row 9", "< OK >"],
+    "dialog-checklist": ["[*] mulberry row 9", "< OK >"],
     "fzf-full": ["> 056 the plum"],
     "fzf-inline": ["> 10 果樹園"],
     "htop-tree": ["8 demo"],
@@ -265,6 +265,55 @@ def test_a_menu_is_finished_once_a_new_prompt_waits_below_it(prompt):
         assert texts(*frames) == []
 
 
+@pytest.mark.parametrize("answers", [("no", "yes"), ("red", "green", "blue")])
+def test_the_chosen_answer_of_an_inline_question(answers):
+    for chosen in answers:
+        line = " / ".join(sgr("4;36", word) if word == chosen else word for word in answers)
+        assert texts(screen([f"? {sgr(1, 'Water?')} › {line}"])) == [chosen]
+
+
+def test_a_completion_that_touches_a_status_line_of_its_colour():
+    offered = sgr(47, "   ") + sgr(100, "crops.csv") + sgr(47, " crops.db".ljust(48))
+    lines = [*[""] * 13, offered, bar(" trees.txt", 100), ":e crops.csv"]
+    assert texts(screen(lines, (12, 15))) == ["crops.csv"]
+
+
+def test_an_item_with_no_words():
+    tree = ["[", "  {", '    "id": 1', "  },", '  {"id":2}', "]"]
+
+    def viewer(y, item):
+        lines = [
+            line.replace(item, sgr(7, item)) if n == y else line for n, line in enumerate(tree)
+        ]
+        return screen([*lines, *[""] * 8, bar("crops.json".rjust(COLS)), "[1/8]".rjust(COLS)])
+
+    visited = [(0, "["), (1, "{"), (2, '"id"'), (4, "{"), (0, "[")]
+    frames = [viewer(*place) for place in visited]
+    for count, (y, item) in enumerate(visited, 1):
+        assert [(found.span.y, found.text) for found in named(*frames[:count])] == [(y, item)]
+
+
+def test_an_editors_matching_bracket_is_not_a_selection():
+    first = screen([sgr(46, "{"), "}", "[", "]"], (0, 1))
+    second = screen(["{", "}", sgr(46, "["), "]"], (0, 3))
+    assert texts(first) == texts(first, second) == []
+
+
+def test_the_badges_of_a_mode_line_do_not_outweigh_the_list_below():
+    mode = sgr(45, " FILES ") + " " * 20 + f"{sgr(7, 'Ctrl-H')} hidden {sgr(7, 'Ctrl-F')} filter"
+    prompt = "demo$" + " " * 40 + sgr(7, "ada@shed")
+    items = [sgr(7, " plum".ljust(20)), " pear", " fig"]
+    assert texts(screen([prompt, mode, *items], (6, 0))) == ["plum"]
+
+
+def test_a_colour_that_moves_does_not_outweigh_a_new_selection():
+    def meters(red):
+        return [sgr(31 if n == red else 32, f"cpu{n}") for n in range(2)]
+
+    frames = [screen(meters(0)), screen([*meters(1), "", *menu(1, "inverse")])]
+    assert texts(*frames)[0] == ITEMS[1]
+
+
 def test_a_list_above_its_filter_stays_named():
     def picker(selected, typed):
         return screen([*menu(selected, "inverse"), "", "Filter: " + typed], (8 + len(typed), 5))
@@ -363,6 +412,20 @@ def test_the_list_behind_a_dialog_is_not_named_until_it_closes(kind):
     assert texts(*before, yes, no, screen(page)) == [ITEMS[1]]
 
 
+def test_what_brightens_as_a_dialog_closes_has_not_been_selected():
+    tabs = ["Files", "Logs", "Help"]
+    page = screen(["   ".join([*tabs[:2], sgr(1, tabs[2])]), "", *menu(1, "inverse")])
+    dialog = screen([sgr(90, "   ".join(tabs)), "", *DIMMED, "", "  Really?", "  Press any key"])
+    assert texts(page, dialog, page) == texts(page) != []
+
+
+def test_the_title_bar_of_a_window_is_not_named():
+    rows = [sgr(43, "Quit".center(24)), sgr(43, " " * 24), sgr(43, " " * 24), "   Save first?"]
+    rows[1:3] = [sgr(43, " ") + sgr(40, " " * 22) + sgr(43, " ")] * 2
+    window = screen([*[""] * 5, *(" " * 18 + row for row in rows)])
+    assert texts(screen([]), window) == []
+
+
 def test_the_surface_that_a_button_leaves_is_not_what_moved():
     def buttons(chosen):
         row = "  ".join(sgr(44 if name == chosen else 47, name) for name in ("<Yes>", "<No>"))
@@ -420,6 +483,11 @@ def test_a_coloured_button_is_not_named_where_the_app_says_that_a_field_has_the_
 def test_a_step_stored_without_highlights_is_judged_by_its_frame():
     step = Step(0, "press", {}, 0, 0, frame=screen(menu(1, "inverse")))
     assert [found.text for found in highlights(step)] == [ITEMS[1]]
+
+
+def test_an_item_of_a_tree_need_not_line_up():
+    lines = ["orchard", bar("├──beds", "48;5;238"), "│  └──north.txt", "└──notes.txt"]
+    assert texts(screen(lines)) == ["├──beds"]
 
 
 def test_items_of_two_rows():
@@ -490,6 +558,12 @@ NO_SELECTION = {
     "a status line": (["some text"] * 14 + [bar(f"notes.txt{'1,1':>30}{'Top':>20}")], (0, 0)),
     "a pager's prompt": (["some text"] * 15 + [sgr(7, "notes.txt")], (9, 15)),
     "a clock": (["Garden", "", "Now " + sgr(7, "12:00:01")], None),
+    "a script's echo": (["? " + sgr(1, "Task: plant"), "", "> plant", "> echo planted"], (0, 5)),
+    "a status line's badges": (
+        [""] * 15 + [sgr(46, " NORMAL ") + " " * 46 + sgr(44, " ada  ")],
+        None,
+    ),
+    "a shortcut": (["", "Press " + sgr(7, "Ctrl-D") + " to leave"], None),
     "a Python prompt": ([">>> if ripe:", "... pick()", ""], (0, 2)),
     "a pop-up": (["p", *(sgr(47, f"{word:9}") for word in ("plum", "pear"))], (1, 0)),
 }

@@ -35,7 +35,10 @@ def _table_cursor(table: Any) -> Region | None:
 
 def _highlighted_option(options: Any) -> Region:
     index = options.highlighted
-    y, height = options._index_to_line[index], options._heights[index]
+    if hasattr(options, "_spans"):  # before Textual 2
+        y, height = options._spans[index]
+    else:
+        y, height = options._index_to_line[index], options._heights[index]
     return _on_screen(options, Region(0, y, options.size.width, height))
 
 

@@ -6,7 +6,8 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from textmcp.render.standout.looks import INVERSE, NO_FILL, Fill, fill_of
+from textmcp.render.standout.looks import INVERSE, NO_FILL, Fill, fill_of, leading_symbol
+from textmcp.render.standout.roles import completes_typing, is_paired_bracket
 from textmcp.render.standout.sheet import CACHED_ROWS, FIELD, FOOT_ROWS, Sheet, TextRow
 from textmcp.terminal.frame import Span
 
@@ -70,7 +71,7 @@ def patches(sheet: Sheet) -> Iterator[Patch]:
                 row.append(patch)
         if 0 < y < sheet.rows - FOOT_ROWS:
             yield from row
-        else:
+        elif not _ends_in_badges(sheet, row):
             yield from (patch for patch in row if not _is_piece_of_bar(patch, row))
 
 
@@ -107,8 +108,11 @@ def _extents(sheet: Sheet, y: int, step: int, fill: Fill) -> Iterator[Span]:
 def _patch(sheet: Sheet, y: int, band: Band) -> Patch | None:
     """The item whose first words are in this band, unless the band is part of a surface."""
     start, end, fill = band
+    span = Span(start, y, end - start)
     if not sheet.has_words(y, start, end):
-        return None
+        symbol = leading_symbol(sheet.row(y))
+        is_item = symbol and start <= symbol.start < end and not is_paired_bracket(sheet, span)
+        return Patch(span, fill, y) if is_item else None
     top = bottom = y
     while (above := _continuation(sheet, top - 1, band)) == band and y - top < MAX_HEIGHT:
         top -= 1
@@ -118,13 +122,15 @@ def _patch(sheet: Sheet, y: int, band: Band) -> Patch | None:
         top, above = y, None
     while (below := _continuation(sheet, bottom + 1, band)) == band and bottom - y < MAX_HEIGHT:
         bottom += 1
-    if above or below or bottom - top >= MAX_HEIGHT:
+    # A chosen completion may touch a status line of its own colour.
+    is_surface = (above or below) and not completes_typing(sheet, span)
+    if is_surface or bottom - top >= MAX_HEIGHT:
         return None
     drawn = [row for row in range(top, bottom + 1) if sheet.line(row)[start:end].strip()]
     # Rows of mere lines or blocks frame a widget, which is coloured whether selected or not.
     if drawn[0] < y or not all(sheet.has_words(row, start, end) for row in drawn):
         return None
-    return Patch(Span(start, y, end - start), fill, drawn[-1])
+    return Patch(span, fill, drawn[-1])
 
 
 def _continuation(sheet: Sheet, y: int, band: Band) -> Band | None:
@@ -145,6 +151,14 @@ def _are_one_item(sheet: Sheet, left: Patch, right: Patch) -> bool:
         return line[end - 1 : end + 1].isalpha()
     is_cursor = len(between) == 1 and sheet.cursor == (end, y)
     return left.fill == right.fill and (is_cursor or (between.isspace() and line[end - 1] != " "))
+
+
+def _ends_in_badges(sheet: Sheet, row: list[Patch]) -> bool:
+    """Whether these are a status line's: on the last row, with a narrow one at its right edge."""
+    if len(row) < 2:
+        return False
+    x, y, width = row[-1].span
+    return y == sheet.rows - 1 and x + width >= sheet.cols - 1 and 4 * width < sheet.cols
 
 
 def _is_piece_of_bar(patch: Patch, row: list[Patch]) -> bool:

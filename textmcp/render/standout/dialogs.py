@@ -26,6 +26,7 @@ SIDES = tuple("│┃║|█")
 
 class Dialog(NamedTuple):
     under: Sheet  # the screen before it opened
+    selected: tuple[Span, ...]  # on that screen
     edge: Span | None  # the top of its box, unless it dims the screen
 
     def is_open_on(self, sheet: Sheet) -> bool:
@@ -35,7 +36,8 @@ class Dialog(NamedTuple):
 
     def hides(self, sheet: Sheet, span: Span) -> bool:
         is_cut = self.edge and self.edge.x in span.columns[1:] and self._covers_row(sheet, span.y)
-        return bool(is_cut) or has_stayed(self.under, sheet, span)
+        is_title_bar = span == self.edge and sheet.line(span.y).startswith("   ", span.x)
+        return bool(is_cut) or is_title_bar or has_stayed(self.under, sheet, span)
 
     def holds(self, sheet: Sheet, span: Span) -> bool:
         return bool(self.edge and span.x in self.edge.columns and self._covers_row(sheet, span.y))
@@ -44,17 +46,12 @@ class Dialog(NamedTuple):
         return bool(self.edge and y > self.edge.y and sheet.line(y).startswith(SIDES, self.edge.x))
 
 
-def open_dialogs(earlier: tuple[Dialog, ...], change: Restyling) -> tuple[Dialog, ...]:
-    """The dialogs after a change, the topmost last."""
-    dialogs = earlier
-    while dialogs and not dialogs[-1].is_open_on(change.after):
-        dialogs = dialogs[:-1]
-    if dialogs != earlier:  # what a closing dialog uncovers is not new
-        return dialogs
+def new_dialogs(change: Restyling, selected: tuple[Span, ...]) -> tuple[Dialog, ...]:
+    """The dialog that has just opened, if one has."""
     if _dims(change):
-        return (*dialogs, Dialog(change.before, None))
+        return (Dialog(change.before, selected, None),)
     edge = next(_new_boxes(change.before, change.after), None)
-    return (*dialogs, Dialog(change.before, edge)) if edge else dialogs
+    return (Dialog(change.before, selected, edge),) if edge else ()
 
 
 def _dims(change: Restyling) -> bool:

@@ -17,7 +17,9 @@ REACH = 32  # cells from a button or a tab to the next
 ANSI_COLOURS = range(16)
 
 BRACKETED = re.compile(r"[<\[].*[>\]]")
-KEY = re.compile(r".|\^.|[MC]-.|F\d+|(?i:esc|enter|tab|ctrl.*)")
+CHORD = re.compile(r"(?i:\^|[MC]-|(?:ctrl|alt)[-+ ]?)\S+")
+KEY = re.compile(r".|F\d+|(?i:esc|enter|tab)")
+BRANCH = re.compile(r"[├└]─{1,3} ?[^─]")
 SPREAD_OUT = re.compile(r"\S {10,}\S")
 
 
@@ -25,11 +27,15 @@ def filled_items(sheet: Sheet) -> Iterator[Guess]:
     found = list(islice(patches(sheet), MAX_PATCHES))
     body = [patch for patch in found if 0 < patch.span.y < sheet.rows - 2]
     same_fill = Counter(patch.fill for patch in body)
+    same_column = Counter((patch.fill, patch.span.x) for patch in body)
     same_text = Counter((patch.fill, sheet.text(patch.span).lower()) for patch in found)
     for patch in found:
         # What recurs is a pattern, such as stripes, badges or the matches of a search.
         if same_text[patch.fill, sheet.text(patch.span).lower()] < 2:
-            repeats = max(same_fill[patch.fill] - 2, 0)
+            x, y, width = patch.span
+            is_padded = "  " in sheet.line(y)[x : x + width].ljust(width)  # as no badge is
+            alike = same_column[patch.fill, x] if is_padded else same_fill[patch.fill]
+            repeats = max(alike - 2, 0)
             yield Guess(Item(patch.span, patch.fill), _points(sheet, patch) - repeats)
 
 
@@ -39,15 +45,16 @@ def _points(sheet: Sheet, patch: Patch) -> float:
     (x, y, width), text = span, sheet.text(span)
     gaps = {_gap_to_sibling(sheet, patch, y, -1), _gap_to_sibling(sheet, patch, last_y, +1)} - {0}
     contrast, is_at_foot = _contrast(fill, _ground(sheet, patch)), y >= sheet.rows - FOOT_ROWS
+    is_symbol = not sheet.has_words(y, x, x + width)
     is_pop_up_or_banner = last_y > y and (sheet.cursor or not gaps)
-    is_drawn_cursor = width == 1 and not text.isdigit()
+    is_drawn_cursor = width == 1 and not text.isdigit() and not is_symbol
     is_status_line = not gaps and (is_bar(sheet, y, fill) or _is_spread_out(sheet, span))
-    is_legend_key = not gaps and is_at_foot and KEY.fullmatch(text)
+    is_legend_key = not gaps and (CHORD.fullmatch(text) or (is_at_foot and KEY.fullmatch(text)))
     is_gutter = contrast < 0.5 and is_line_number(sheet, span)
     if is_pop_up_or_banner or is_drawn_cursor or is_status_line or is_legend_key or is_gutter:
         return 0
     points = 1 + contrast + 0.09 * width / sheet.cols  # of two that tie, the wider is the row
-    if is_bar(sheet, y, fill):
+    if is_bar(sheet, y, fill) or is_symbol:
         return points
     if 1 in gaps:
         return points + 2  # in a list
@@ -81,6 +88,8 @@ def _gap_to_sibling(sheet: Sheet, patch: Patch, edge: int, step: int) -> int:
 def _lines_up(sheet: Sheet, span: Span, other: int) -> bool:
     """Whether at least half of its fields start or end where those of another row do."""
     x, y, width = span
+    if BRANCH.search(sheet.line(y), x, x + width) and BRANCH.search(sheet.line(other), x):
+        return True  # in a tree
     mine = [field.span() for field in FIELD.finditer(sheet.line(y), x, x + width)]
     theirs = [field.span() for field in FIELD.finditer(sheet.line(other), x)]
     if len(mine) == len(theirs) == 1 and abs(sum(mine[0]) - sum(theirs[0])) <= 1:
@@ -93,7 +102,10 @@ def _lines_up(sheet: Sheet, span: Span, other: int) -> bool:
 
 
 def _is_spread_out(sheet: Sheet, span: Span) -> bool:
-    return 3 * span.width >= sheet.cols and bool(SPREAD_OUT.search(sheet.text(span)))
+    """Whether it is wide, with a gap in its text or all of that on the right, as a status line."""
+    x, y, width = span
+    is_on_right = not sheet.has_words(y, x, x + 2 * width // 3)
+    return 3 * width >= sheet.cols and (is_on_right or bool(SPREAD_OUT.search(sheet.text(span))))
 
 
 def _ground(sheet: Sheet, patch: Patch) -> Fill:

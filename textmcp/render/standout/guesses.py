@@ -25,7 +25,7 @@ from textmcp.render.standout.looks import (
     Pointer,
     border_emphasis,
 )
-from textmcp.render.standout.roles import is_clock, is_header, is_title
+from textmcp.render.standout.roles import completes_typing, is_clock, is_header, is_title
 from textmcp.render.standout.sheet import Sheet
 from textmcp.terminal.frame import Span
 
@@ -77,7 +77,7 @@ def _adjustment(sheet: Sheet, item: Item) -> float:
         0.35 * sheet.has_cursor_at_start(span)
         + 0.1 * max(border_emphasis(sheet, span), 0)
         + 1 * is_filled_at_pointer(sheet, item)
-        + 3 * _completes_typing(sheet, span)
+        + 3 * completes_typing(sheet, span)
         - 1 * is_above_prompt
         - 1 * is_title(sheet, span)
         - 5 * _is_text_field(sheet, item)
@@ -99,12 +99,3 @@ def _is_text_field(sheet: Sheet, item: Item) -> bool:
     cells = (start for start, end, _ in bands(sheet.row(y)) if end - start == 1)
     is_arrow = isinstance(look, Pointer) and look.char in ARROWS
     return is_arrow and any(x + 1 < start <= x + width for start in cells)
-
-
-def _completes_typing(sheet: Sheet, span: Span) -> bool:
-    """A completion menu puts its chosen item in front of the cursor."""
-    if sheet.cursor is None:
-        return False
-    x, y = sheet.cursor
-    first_word = sheet.text(span).partition(" ")[0].removesuffix("()")
-    return y != span.y and bool(first_word) and sheet.line(y)[:x].endswith(first_word)

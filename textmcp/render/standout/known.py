@@ -47,4 +47,4 @@ class KnownLooks(NamedTuple):
         if any(span[:2] == item.span[:2] for span in selected):
             return False
         then = item_like(sheet, item.span.y, item)
-        return then is not None and then.span.x == item.span.x
+        return then is not None and then.span == item.span

@@ -22,7 +22,7 @@ from textmcp.render.standout.looks import (
     lettering_of,
 )
 from textmcp.render.standout.roles import is_line_number
-from textmcp.render.standout.sheet import CACHED_ROWS, Sheet, TextRow
+from textmcp.render.standout.sheet import CACHED_ROWS, WORD, Sheet, TextRow
 from textmcp.terminal.frame import PLAIN, Span, Style
 
 MAX_RUNS = 24  # a row with more runs or labels is not an item of a plain menu
@@ -35,6 +35,7 @@ AFTER_ARROW = 4.5  # points
 
 BORDERS = "|│┃║▌"
 LEADING_POINTER = re.compile(rf"[{BORDERS}] *\W{{0,3}}[{ARROWS}{BULLETS}]")
+ANSWERS = re.compile(r"\b\w+(?: / (?:\W )?\w+){1,4}$")
 BRACKETS = frozenset("[<(")
 LABEL = re.compile(r"\w[^ |─-▟]*(?: [^ |─-▟[<][^ |─-▟]*)*")
 
@@ -69,6 +70,7 @@ def labelled_items(sheet: Sheet) -> Iterator[Guess]:
     for y in labels:
         if typing_y in (None, y) and y < sheet.rows - 1:
             odd += _odd_in_row(sheet, labels, y)
+    odd += _toggle(sheet)
     if len(odd) <= MAX_ODD:
         yield from odd
 
@@ -132,7 +134,7 @@ def _pointed_at(sheet: Sheet, column: Column) -> Iterator[Guess]:
             rows_with[label.lead].append(y)
     for symbol, (y, *more) in rows_with.items():
         label, others = column[y], [column[row] for row in column if row not in (y, *more)]
-        if not others or more not in ([], [y + 1]):
+        if not others or more not in ([], [y + 1]) or (more and symbol in ARROWS):
             continue
         # The first of the others may be a heading, which often shares the pointer's colour.
         usual = {other.style for other in others[len(others) > 1 :]}
@@ -180,6 +182,18 @@ def _odd_in_row(sheet: Sheet, labels: dict[int, list[Label]], y: int) -> Iterato
         pairs = ((label, other) for label in row[1:] for other in neighbours)
         if odd and not any(a.start == b.start or a.end == b.end for a, b in pairs):
             yield _guess(sheet, y, row[odd[0]], odd[1], 2.5)
+
+
+def _toggle(sheet: Sheet) -> Iterator[Guess]:
+    """The chosen one of an inline question's answers, as in `Water? no / yes`."""
+    y = sheet.frame.cursor[1]
+    if sheet.cursor is None and (answers := ANSWERS.search(sheet.line(y))):
+        words = WORD.finditer(sheet.line(y), answers.start())
+        spans = (word.span() for word in words if word[0] != "/")
+        labels = [Label(a, b, _sole_style(sheet.row(y), a, b), "", False) for a, b in spans]
+        if odd := _odd_one(labels):
+            start, end, *_ = labels[odd[0]]
+            yield Guess(Item(Span(start, y, end - start), odd[1]), 3)
 
 
 def _odd_one(labels: Sequence[Label]) -> tuple[int, Look] | None:

@@ -14,6 +14,7 @@ ARROWS = ">❯›»▶▸►▷→➜➤➔⇒❱👉"
 BULLETS = "●◉•*▌┃"  # pointers too, but more often ticks or decoration
 POINTER = re.compile(rf"[{ARROWS}{BULLETS}](?<![(\[].)")  # in brackets it is a tick
 SYMBOL = re.compile(r"[^ .,:/\])}─│├└║▀-▋▏-▟⠀-⣿]")  # no punctuation, border, meter or graph
+LEADING_SYMBOL = re.compile(r"[ │]*([][{}()*])")
 BORDER = re.compile("[│┃║]")
 LEAD = 6  # cells from a pointer to its label, with room for a tick or an icon
 MAX_WORDS = 128  # a row with more is a picture
@@ -93,6 +94,8 @@ def words(row: TextRow) -> Mapping[int, Word]:
     for start, end, style in row.runs:
         styles[start:end] = [style] * (end - start)
     found: dict[int, Word] = {}
+    if symbol := leading_symbol(row):
+        found[symbol.start] = symbol
     last_end = 0
     for token in WORD.finditer(row.text):
         if len(found) == MAX_WORDS:
@@ -107,6 +110,13 @@ def words(row: TextRow) -> Mapping[int, Word]:
             looks += tuple(map(Pointer, SYMBOL.findall(lead)))
         found[start], last_end = Word(start, end, token[0], looks), end
     return found
+
+
+def leading_symbol(row: TextRow) -> Word | None:
+    """An item may have no words, as the `{` of a JSON tree has none. Only a fill can select it."""
+    if not (found := LEADING_SYMBOL.match(row.text)):
+        return None
+    return Word(*found.span(1), found[1], (fill_of(row.style_at(found.start(1))),))
 
 
 def words_with(row: TextRow, look: Look, start: int, end: int) -> list[Word]:

@@ -28,7 +28,7 @@ from textmcp.render.standout.looks import (
     words,
     words_with,
 )
-from textmcp.render.standout.roles import is_line_number, is_title
+from textmcp.render.standout.roles import is_line_number, is_paired_bracket, is_title
 from textmcp.render.standout.sheet import Sheet, TextRow, overlap
 from textmcp.terminal.frame import Span, Style
 
@@ -106,6 +106,8 @@ class Restyling:
             is_lettering = isinstance(look, Lettering)
             if (is_lettering or sheet.cursor) and is_line_number(sheet, item.span):
                 continue  # an editor lights up the number of its cursor's line
+            if is_paired_bracket(sheet, item.span):
+                continue
             alike = count_alike(sheet, item)
             if y in self.lost[look]:  # among tabs or buttons
                 alike += 2 * (len(words_with(sheet.grid[y], look, 0, sheet.cols)) > len(marked))

@@ -1,4 +1,4 @@
-"""Text that stands out for another reason than being selected."""
+"""What a piece of text is for: a title, a header, a line number, a clock or a completion."""
 
 import re
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from textmcp.render.standout.sheet import FIELD, WORD, Sheet
 from textmcp.terminal.frame import Span
 
-RULE = re.compile("[─━═]")
+RULE = re.compile("[─━═┐╮╗┓]")
 NUMBER = re.compile(r"[0-9]{1,9}")
 DIGIT = re.compile(r"\d")
 TIME_OF_DAY = re.compile(r"\d:\d\d")
@@ -50,8 +50,22 @@ def is_line_number(sheet: Sheet, span: Span) -> bool:
     return has_text and (above in neighbours or below in neighbours)
 
 
+def is_paired_bracket(sheet: Sheet, span: Span) -> bool:
+    """An editor lights up the bracket at its cursor, and the one that matches it."""
+    return bool(sheet.cursor) and span.width == 1 and sheet.text(span) in "[]{}()"
+
+
 def is_clock(sheet: Sheet, span: Span) -> bool:
     return len(_fields(sheet.text(span))) <= 2 and _is_alone_with(sheet, span, TIME_OF_DAY)
+
+
+def completes_typing(sheet: Sheet, span: Span) -> bool:
+    """A completion menu puts its chosen item in front of the cursor."""
+    if sheet.cursor is None:
+        return False
+    x, y = sheet.cursor
+    first_word = sheet.text(span).partition(" ")[0].removesuffix("()")
+    return y != span.y and bool(first_word) and sheet.line(y)[:x].endswith(first_word)
 
 
 def has_ticked(before: Sheet, after: Sheet, span: Span) -> bool:

@@ -8,7 +8,8 @@ depends only on the frames that it was given, so a session that is run again nam
 from typing import NamedTuple
 
 from textmcp.journal.model import MAX_HIGHLIGHTS
-from textmcp.render.standout.dialogs import Dialog, open_dialogs
+from textmcp.render.standout.dialogs import Dialog, new_dialogs
+from textmcp.render.standout.fills import filled_items
 from textmcp.render.standout.guesses import guesses, in_one_list, is_filled_at_pointer
 from textmcp.render.standout.known import KNOWN, KnownLooks
 from textmcp.render.standout.looks import (
@@ -28,6 +29,7 @@ from textmcp.terminal.frame import Frame, Region, Span
 WEAK = 1.5  # enough to be named while nothing has moved
 FAIR = 2.75  # enough once something has, or while a prompt waits
 STRONG = 3.4  # enough to take over from the selection, for an item that has just been drawn
+IN_LIST = 4  # those of an item that is filled or pointed at, in a list
 
 
 class Trail(NamedTuple):
@@ -42,15 +44,19 @@ class Trail(NamedTuple):
         if (frame, reported) == (self.sheet.frame, self.reported):
             return self
         sheet, known = Sheet(frame), self.known
+        if self.dialogs and not self.dialogs[-1].is_open_on(sheet):
+            # What a closing dialog uncovers is not new, so go on from the screen before it.
+            under, selected, _ = self.dialogs[-1]
+            return Trail(selected, under, None, known, self.dialogs[:-1]).follow(frame, reported)
         change = Restyling(self.sheet, sheet)
-        dialogs = open_dialogs(self.dialogs, change)
+        dialogs = self.dialogs + new_dialogs(change, self.spans)
         if reported and (span := sheet.first_row_of(reported)):
             return Trail((span,), sheet, reported, known, dialogs)
         if item := self._moved(change):
             # A box that lets the keys through is no dialog.
             dialogs = tuple(dialog for dialog in dialogs if not dialog.hides(sheet, item.span))
             return Trail((item.span,), sheet, reported, known.with_move(sheet, item), dialogs)
-        enough = FAIR if known.items or sheet.prompt_y is not None else WEAK
+        enough = FAIR if known.items or dialogs or sheet.prompt_y is not None else WEAK
         ranked = [guess for guess in self._ranked(change, dialogs) if guess.points >= enough]
         if reported:  # and empty: a text field has the focus, though its keys may work a list
             ranked = [g for g in ranked if known.has_look_of(g.item) or change.has_lit_up(g.item)]
@@ -70,7 +76,11 @@ class Trail(NamedTuple):
                 is_in_list = below.span.y > y and in_one_list(sheet, item.span, below.span)
                 if points >= FAIR and is_in_list and has_stayed(change.before, sheet, below.span):
                     return below
-        return None if is_in_border and isinstance(item.look, Lettering) else item
+        if not isinstance(item.look, Lettering):
+            return item
+        # Titles, labels and meters change their colours too, often as a selection is drawn.
+        is_doubtful = not self.known.has_look_of(item) and _has_new_filled_rival(change, item.span)
+        return None if is_in_border or is_doubtful else item
 
     def _ranked(self, change: Restyling, dialogs: tuple[Dialog, ...]) -> list[Guess]:
         sheet, weighed = change.after, []
@@ -119,6 +129,15 @@ class Trail(NamedTuple):
         if was_passed_over or (points < KNOWN and has_ticked(before, after, span)):
             return 0
         return points + self._names(span)
+
+
+def _has_new_filled_rival(change: Restyling, span: Span) -> bool:
+    """Whether an item of a list has just been filled, and this span is not in such an item."""
+    before, after = change.before, change.after
+    filled = [item for item, points in filled_items(after) if points >= IN_LIST]
+    return not any(overlap(item.span, span) for item in filled) and any(
+        change.has_lit_up(item) or not has_stayed(before, after, item.span) for item in filled
+    )
 
 
 def _worth_naming(sheet: Sheet, ranked: list[Guess]) -> tuple[Span, ...]:
