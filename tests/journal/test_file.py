@@ -153,6 +153,7 @@ DAMAGE = {
         path, "ALTER TABLE rows ADD x AS (zeroblob(1e9))"
     ),
     "past the limit": lambda path: sql(path, "UPDATE frames SET cols = 1000000000"),
+    "×999 is past": lambda path: sql(path, f"UPDATE frames SET row_ids = '{[*range(999)]}'"),
     "a grid of 99999×99999": lambda path: sql(
         path,
         """UPDATE events SET data = CAST('{"cols":99999,"rows":99999}' AS BLOB), size = 27

@@ -187,12 +187,11 @@ class Tables:
         records = self._by_id("frames", FRAME_COLUMNS, ids)
         if missing := ids.difference(record[0] for record in records):
             raise LookupError(f"frame {min(missing)} is missing")
-        grids = [json.loads(record[2]) for record in records]
+        grids = [_row_ids(record[2], cols=record[1]) for record in records]
         self._load_rows(set().union(*grids))
         frames = {}
         for record, row_ids in zip(records, grids, strict=True):
             frame_id, cols, _, x, y, visible, alt_screen, title = record
-            check_size(cols, len(row_ids))
             cursor = (within(x, 0, cols - 1), within(y, 0, len(row_ids) - 1))
             grid = tuple(map(self._rows.__getitem__, row_ids))
             if self._reach > cols and any(row.runs and row.runs[-1].end > cols for row in grid):
@@ -235,6 +234,12 @@ class Tables:
         rows_size, size, data = found
         content = inflate(data, size, MAX_PACK_BYTES)
         return Pack(typed(json.loads(content[:rows_size]), list), content[rows_size:])
+
+
+def _row_ids(text: str, cols: int) -> list[int]:
+    ids: list[int] = json.loads(text)
+    check_size(cols, len(ids))
+    return ids
 
 
 def _step(values: Record, frame: Frame | None) -> Step:
