@@ -3,8 +3,9 @@ import sys
 
 import pytest
 
-from tests.support import require
+from tests.support import eventually, require
 from textmcp.host.linux import golang
+from textmcp.host.probe import Doing
 
 # It has the marks of a Go program: the section, three threads, and an epoll with a timeout.
 LOOKALIKE = """
@@ -39,3 +40,15 @@ def test_an_odd_go_program_is_judged_by_its_threads(launch, monkeypatch, tmp_pat
     monkeypatch.setattr(golang, "read_file", read)
     assert launch(["./lookalike"]).press("enter").frame.text.split() == ["ready", "ready"]
     assert names == ({"syscall", "auxv"} if is_ending else {"syscall"})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_the_timers_of_a_real_go_program_are_found(launch):
+    # fzf turns a spinner for as long as its input is open.
+    live = launch(["sh", "-c", f"(echo pear; sleep 600) | {require('fzf')}"])._live
+
+    def timers():
+        with live.turn():
+            return [wait for wait in live.app.process.probe.scan() if wait.doing == Doing.TIMER]
+
+    assert all(wait.program == "fzf" and wait.deadline > 0 for wait in eventually(timers))
