@@ -130,6 +130,7 @@ def test_the_output_has_the_format_that_its_ending_names(pane, name, content):
     assert f"recorded {name}" in pane.screen
     assert [path.name for path in pane.folder.glob("a.*")] == [name]
     assert content in (pane.folder / name).read_bytes()
+    assert len(list(pane.folder.glob("recordings/sessions/*.db"))) == 1
     pane.journal = pane.folder / name
     pane.replays()
 

@@ -19,7 +19,7 @@ from textmcp.errors import Code, TextmcpError
 def record_command(output: Path | None, **settings: Any) -> None:
     """Use the app in your own terminal, and journal it."""
     require_posix()
-    from textmcp.files import check_target, free_name
+    from textmcp.files import check_target
     from textmcp.project.recordings import automatic_journal
     from textmcp.record.console import Console
     from textmcp.record.session import RecordedSession
@@ -30,10 +30,10 @@ def record_command(output: Path | None, **settings: Any) -> None:
     launch = project(cols=cols, rows=rows, **settings)
     if not launch.has_app:
         raise launch.nothing_to_run
-    journal = output or automatic_journal(launch.root, launch.name)
-    check_target(journal, over="nothing")
-    if _is_exported(journal):
-        journal = free_name(journal.with_name(f"{journal.name}.db"))
+    if output:
+        check_target(output, over="nothing")
+    is_journal = output and not _is_exported(output)
+    journal = output if is_journal else automatic_journal(launch.root, launch.name)
     recorded = RecordedSession(LiveSession(launch, journal), console)
     recorder, exported = recorded.session.recorder, None
     try:
@@ -60,15 +60,13 @@ def _is_exported(output: Path) -> bool:
 
 
 def _export(source: Path, output: Path) -> Path:
-    """The journal is removed, unless this fails."""
     from textmcp.export.formats import export
-    from textmcp.files import check_target, discard
+    from textmcp.files import check_target
     from textmcp.journal.reader import Journal
 
     check_target(output, over="nothing")
     with Journal(source) as journal:
         report = export(journal, output)
-    discard(source)
     with suppress(OSError):
         for line in report:
             say(line, err=True)
