@@ -1,4 +1,8 @@
 import asyncio
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from textual.app import App
@@ -89,3 +93,31 @@ def test_the_selection_is_where_the_cursor_is_drawn(case):
             return " ".join(word for word in words if word.isalnum())
 
     assert asyncio.run(selected_text()) == expected
+
+
+OPTIONS_APP = """
+from textual.app import App
+from textual.widgets import OptionList
+from textmcp.bridge.selection import describe_selection
+
+class Orchard(App):
+    def compose(self):
+        yield OptionList("plum\\nripe", "pear")
+
+async def report(pilot):
+    await pilot.pause()
+    options = pilot.app.query_one(OptionList)
+    options.highlighted = 1
+    _, y, _, height = describe_selection(pilot.app) or [0] * 4
+    pilot.app.exit((y - options.content_region.y, height))
+
+print(Orchard().run(headless=True, auto_pilot=report))
+"""
+
+
+def test_the_oldest_textual_reports_its_highlighted_option():
+    oldest = Path(sys.prefix, "oldest-textual")
+    if not oldest.exists():
+        pytest.skip("make has not installed it")
+    env = os.environ | {"PYTHONPATH": str(oldest)}
+    assert subprocess.check_output([sys.executable, "-c", OPTIONS_APP], env=env) == b"(2, 1)\n"

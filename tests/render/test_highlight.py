@@ -314,6 +314,12 @@ def test_a_colour_that_moves_does_not_outweigh_a_new_selection():
     assert texts(*frames)[0] == ITEMS[1]
 
 
+def test_a_colour_that_is_known_to_move_outweighs_a_new_preview():
+    frames = [screen(menu(selected)) for selected in (0, 1)]
+    frames.append(screen([*menu(2), "", *menu(1, "inverse", TREES)]))
+    assert texts(*frames) == [ITEMS[2]]
+
+
 def test_a_list_above_its_filter_stays_named():
     def picker(selected, typed):
         return screen([*menu(selected, "inverse"), "", "Filter: " + typed], (8 + len(typed), 5))

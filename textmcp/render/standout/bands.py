@@ -34,9 +34,10 @@ class Patch(NamedTuple):
 def bands(row: TextRow) -> list[Band]:
     found: list[Band] = []
     # An underline that goes on past the text marks the whole line, as a fill would.
-    is_ruled = row.runs and row.runs[-1].style.underline and row.runs[-1].end > len(row.text) + 1
+    last = row.runs[-1] if row.runs else None
+    is_fully_underlined = last and last.style.underline and last.end > len(row.text) + 1
     for start, end, style in row.runs:
-        if style.inverse or style.bg is not None or (is_ruled and style.underline):
+        if style.inverse or style.bg is not None or (is_fully_underlined and style.underline):
             fill = INVERSE if style.bg is None else fill_of(style)
             goes_on = found and found[-1][1:] == (start, fill)
             found.append(Band(found.pop().start if goes_on else start, end, fill))
@@ -88,10 +89,10 @@ def text_selection(sheet: Sheet) -> list[Span]:
         if above and below and fill_at(sheet, x, y) != NO_FILL:
             continue
         spans = [*reversed(above), *_extents(sheet, y, +1, fill)]
-        worded = [span for span in spans if sheet.has_words(span.y, span.x, span.x + span.width)]
+        with_words = [s for s in spans if sheet.has_words(s.y, s.x, s.x + s.width)]
         is_ragged = len({span.columns.stop for span in spans}) > MAX_HEIGHT
-        if len(worded) > 1 and (is_ragged or 2 * len(spans) <= sheet.rows):  # or else a pane
-            return worded
+        if len(with_words) > 1 and (is_ragged or 2 * len(spans) <= sheet.rows):  # or else a pane
+            return with_words
     return []
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from textmcp.render.standout.bands import bands, fill_at
 from textmcp.render.standout.moves import Restyling
-from textmcp.render.standout.roles import has_stayed
+from textmcp.render.standout.roles import has_same_text
 from textmcp.render.standout.sheet import CACHED_ROWS, Sheet, TextRow
 from textmcp.terminal.frame import Span
 
@@ -37,7 +37,7 @@ class Dialog(NamedTuple):
     def hides(self, sheet: Sheet, span: Span) -> bool:
         is_cut = self.edge and self.edge.x in span.columns[1:] and self._covers_row(sheet, span.y)
         is_title_bar = span == self.edge and sheet.line(span.y).startswith("   ", span.x)
-        return bool(is_cut) or is_title_bar or has_stayed(self.under, sheet, span)
+        return bool(is_cut) or is_title_bar or has_same_text(self.under, sheet, span)
 
     def holds(self, sheet: Sheet, span: Span) -> bool:
         return bool(self.edge and span.x in self.edge.columns and self._covers_row(sheet, span.y))

@@ -42,9 +42,13 @@ def guesses(sheet: Sheet, known: Iterable[Guess] = ()) -> list[Guess]:
     found = [*filled_items(sheet), *labelled_items(sheet), *_control_at_cursor(sheet)]
     found = [guess for guess in found if guess.points > 1]
     return [
-        Guess(item, points + _adjustment(sheet, item) - _heads(sheet, item.span, found))
+        Guess(item, points + _adjustment(sheet, item) - _is_list_heading(sheet, item.span, found))
         for item, points in (*known, *found)
     ]
+
+
+def starts_list(sheet: Sheet, span: Span) -> bool:
+    return not sheet.has_words(span.y - 1, span.x, span.x + span.width)
 
 
 def in_one_list(sheet: Sheet, one: Span, other: Span) -> bool:
@@ -86,11 +90,10 @@ def _adjustment(sheet: Sheet, item: Item) -> float:
     )
 
 
-def _heads(sheet: Sheet, span: Span, rivals: list[Guess]) -> bool:
+def _is_list_heading(sheet: Sheet, span: Span, rivals: list[Guess]) -> bool:
     """Whether it is the first row of a list in which a later row looks selected too."""
     later = (item.span for item, points in rivals if points >= 3 and item.span.y > span.y)
-    is_first = not sheet.has_words(span.y - 1, span.x, span.x + span.width)
-    return is_first and any(in_one_list(sheet, span, other) for other in later)
+    return starts_list(sheet, span) and any(in_one_list(sheet, span, other) for other in later)
 
 
 def _is_text_field(sheet: Sheet, item: Item) -> bool:

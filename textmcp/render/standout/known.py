@@ -34,11 +34,11 @@ class KnownLooks(NamedTuple):
             for y in dict.fromkeys([last_y, *range(sheet.rows - 1)]):
                 item = item_like(sheet, y, known)
                 is_apart = item and item.span.x == x and count_alike(sheet, item) < 2
-                if item and is_apart and not self.stood_by(item):
+                if item and is_apart and not self.ignored_last_move(item):
                     # A row of the same width is the likeliest, and a cell of a header the least.
                     yield Guess(item, KNOWN + 0.3 * min(item.span.width / width, 1))
 
-    def stood_by(self, item: Item) -> bool:
+    def ignored_last_move(self, item: Item) -> bool:
         """Whether it had its look already when the selection last moved, to somewhere else."""
         if self.last_move is None:
             return False

@@ -19,7 +19,7 @@ from textmcp.render.standout.looks import (
     Pointer,
     emphasis,
     fill_of,
-    lettering_of,
+    text_style_of,
 )
 from textmcp.render.standout.roles import is_line_number
 from textmcp.render.standout.sheet import CACHED_ROWS, WORD, Sheet, TextRow
@@ -62,10 +62,10 @@ def labelled_items(sheet: Sheet) -> Iterator[Guess]:
     odd: list[Guess] = []
     for column in _columns(labels):
         # Away from the line that is being typed, a coloured line or a bullet is mere text.
-        is_at_hand = typing_y is None or typing_y in column or sheet.prompt_y == min(column) - 1
+        is_near_typing = typing_y is None or typing_y in column or sheet.prompt_y == min(column) - 1
         if pointed := list(_pointed_at(sheet, column)):
-            yield from (guess for guess in pointed if is_at_hand or guess.points == AFTER_ARROW)
-        elif is_at_hand:
+            yield from (guess for guess in pointed if is_near_typing or guess.points == AFTER_ARROW)
+        elif is_near_typing:
             odd += _odd_in_column(sheet, column)
     for y in labels:
         if typing_y in (None, y) and y < sheet.rows - 1:
@@ -205,7 +205,7 @@ def _odd_one(labels: Sequence[Label]) -> tuple[int, Look] | None:
     gain = emphasis(odd) - emphasis(usual)
     stands_out = styles.count(odd) == 1 and (gain > 0 or (gain == 0 and len(styles) > 2))
     if stands_out and fill_of(odd) == fill_of(usual):
-        return styles.index(odd), lettering_of(odd)
+        return styles.index(odd), text_style_of(odd)
     return None
 
 

@@ -25,7 +25,7 @@ class Fill(NamedTuple):
     colour: Colour
 
 
-class Lettering(NamedTuple):
+class TextStyle(NamedTuple):
     style: Style | str  # all of a style but its fill, or the name of one flag
 
 
@@ -33,7 +33,7 @@ class Pointer(NamedTuple):
     char: str  # any symbol in front of a word
 
 
-Look = Fill | Lettering | Pointer
+Look = Fill | TextStyle | Pointer
 NO_FILL, INVERSE = Fill(None), Fill("inverse")  # which is one look, whatever the text's colour
 CURSOR, SELECTED_TEXT = Pointer("cursor"), Fill("selected text")
 
@@ -61,15 +61,15 @@ def fill_of(style: Style) -> Fill:
     return INVERSE if style.inverse else Fill(style.bg)
 
 
-def lettering_of(style: Style) -> Lettering:
-    return Lettering(style._replace(bg=None))
+def text_style_of(style: Style) -> TextStyle:
+    return TextStyle(style._replace(bg=None))
 
 
 @lru_cache(maxsize=1024)
 def looks_of(style: Style) -> tuple[Look, ...]:
     # Items that have colours of their own keep them when they turn bold or are underlined.
-    flags = (Lettering(flag) for flag in ("bold", "underline") if getattr(style, flag))
-    return fill_of(style), lettering_of(style), *flags
+    flags = (TextStyle(flag) for flag in ("bold", "underline") if getattr(style, flag))
+    return fill_of(style), text_style_of(style), *flags
 
 
 def emphasis(style: Style) -> float:
@@ -139,7 +139,7 @@ def item_of(row: TextRow, y: int, look: Look, marked: Sequence[Word]) -> Item:
         for run in reversed(runs):
             start = run.start if run.start < start <= run.end else start
     if not isinstance(look, Fill) and (border := BORDER.search(row.text, last, end)):
-        # The whole box has this lettering, which says nothing of where the item ends.
+        # The whole box has this text style, which says nothing of where the item ends.
         start, end = first, len(row.text[: border.start()].rstrip())
     return Item(Span(start, y, end - start), look)
 

@@ -14,26 +14,23 @@ from textmcp.render.standout.looks import (
     BULLETS,
     INVERSE,
     NO_FILL,
-    POINTER,
     Fill,
     Item,
-    Lettering,
     Look,
     Pointer,
+    TextStyle,
     Word,
     count_alike,
     emphasis,
     item_like,
     item_of,
     words,
-    words_with,
 )
 from textmcp.render.standout.roles import is_line_number, is_paired_bracket, is_title
 from textmcp.render.standout.sheet import Sheet, TextRow, overlap
 from textmcp.terminal.frame import Span, Style
 
 MAX_ITEM_ROWS = 3
-ORDINARY = 3  # a look that this many neighbours share is not the selection's
 
 Places = dict[int, list[Word]]  # by row
 
@@ -61,10 +58,10 @@ class Restyling:
         # Of the looks that arrived together, a fill gives the item's extent best.
         reach = best.span._replace(width=self.after.cols)
         extent = reach if isinstance(best.look, Pointer) else best.span
-        fills = (item for item in points if isinstance(item.look, Fill) and item.look != NO_FILL)
+        fills = (item for item in points if isinstance(item.look, Fill))
         return next((item for item in fills if overlap(item.span, extent)), best)
 
-    def has_lit_up(self, item: Item) -> bool:
+    def has_gained_look(self, item: Item) -> bool:
         """Whether it was there already, and has just gained its look."""
         return _reaches(item.span, self.gained.get(item.look, {}))
 
@@ -103,27 +100,24 @@ class Restyling:
             earlier = item_like(self.before, y, item)
             if earlier and 2 * earlier.span.width > item.span.width:
                 continue  # most of it had the look already
-            is_lettering = isinstance(look, Lettering)
-            if (is_lettering or sheet.cursor) and is_line_number(sheet, item.span):
+            is_text_style = isinstance(look, TextStyle)
+            if (is_text_style or sheet.cursor) and is_line_number(sheet, item.span):
                 continue  # an editor lights up the number of its cursor's line
             if is_paired_bracket(sheet, item.span):
                 continue
-            alike = count_alike(sheet, item)
-            if y in self.lost[look]:  # among tabs or buttons
-                alike += 2 * (len(words_with(sheet.grid[y], look, 0, sheet.cols)) > len(marked))
-            has_cursor = bool(sheet.cursor) and sheet.has_cursor_at_start(item.span)
+            alike, has_cursor = count_alike(sheet, item), sheet.has_cursor_at_start(item.span)
             was_selected = self.has_left(look, selected)
             points = _rarity(look) + 2 * was_selected + (3 if has_cursor else -1.5 * alike)
-            if points > -1.5 and (alike < ORDINARY or has_cursor):
+            if points > -1.5:
                 # A pane's title lights up with its selection, which is then the better answer.
-                yield item, points - 9 * (is_lettering and is_title(sheet, item.span))
+                yield item, points - 9 * (is_text_style and is_title(sheet, item.span))
 
 
 def _may_be_restyled(old: TextRow, new: TextRow) -> bool:
     """Whether a row whose text has changed may still hold its item, with another look."""
     was, now = old.text, new.text
-    if old.runs == new.runs and len(was) != len(now) and not POINTER.search(was + now):
-        return False  # no style differs, and no symbol can have been swapped
+    if old.runs == new.runs and len(was) != len(now):
+        return False  # no style differs, and swapping a pointer would keep the length
     keeps_first = not set(was.split(maxsplit=2)[:2]).isdisjoint(now.split(maxsplit=2)[:2])
     keeps_last = was.rpartition(" ")[2] == now.rpartition(" ")[2]
     return keeps_first or keeps_last or bands(old) != bands(new)
@@ -142,6 +136,6 @@ def _rarity(look: Look) -> float:
     match look:
         case Pointer(char):
             return 4 if char in ARROWS else 1 if char in BULLETS else 0.1
-        case Lettering(style):
+        case TextStyle(style):
             return emphasis(style) / 4 if isinstance(style, Style) else 0.2
     return 0 if look == NO_FILL else 2 if look == INVERSE else 1.5

@@ -71,10 +71,10 @@ def completes_typing(sheet: Sheet, span: Span) -> bool:
 def has_ticked(before: Sheet, after: Sheet, span: Span) -> bool:
     """Whether just its numbers have changed, other than in a column of numbers."""
     is_changed = before.text(span) != after.text(span)
-    return is_changed and has_stayed(before, after, span) and _is_alone_with(after, span, DIGIT)
+    return is_changed and has_same_text(before, after, span) and _is_alone_with(after, span, DIGIT)
 
 
-def has_stayed(before: Sheet, after: Sheet, span: Span) -> bool:
+def has_same_text(before: Sheet, after: Sheet, span: Span) -> bool:
     """Whether it has the same text, apart from what may tick."""
     old, new = before.text(span), after.text(span)
     return bool(old) and TICKING.sub("", old) == TICKING.sub("", new)

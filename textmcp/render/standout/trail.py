@@ -10,26 +10,34 @@ from typing import NamedTuple
 from textmcp.journal.model import MAX_HIGHLIGHTS
 from textmcp.render.standout.dialogs import Dialog, new_dialogs
 from textmcp.render.standout.fills import filled_items
-from textmcp.render.standout.guesses import guesses, in_one_list, is_filled_at_pointer
+from textmcp.render.standout.guesses import guesses, in_one_list, is_filled_at_pointer, starts_list
 from textmcp.render.standout.known import KNOWN, KnownLooks
 from textmcp.render.standout.looks import (
     CURSOR,
     SELECTED_TEXT,
     Guess,
     Item,
-    Lettering,
+    TextStyle,
     border_emphasis,
 )
 from textmcp.render.standout.moves import Restyling
-from textmcp.render.standout.roles import has_stayed, has_ticked, is_title
+from textmcp.render.standout.roles import has_same_text, has_ticked, is_title
 from textmcp.render.standout.sheet import Sheet, overlap
 from textmcp.terminal.frame import Frame, Region, Span
 
 # Points, on the scale of `guesses`.
 WEAK = 1.5  # enough to be named while nothing has moved
-FAIR = 2.75  # enough once something has, or while a prompt waits
+FAIR = 2.75  # enough once something has, in a dialog, or while a prompt waits
 STRONG = 3.4  # enough to take over from the selection, for an item that has just been drawn
 IN_LIST = 4  # those of an item that is filled or pointed at, in a list
+
+# What earlier frames add to them.
+PANE_GAINED_FOCUS, PANE_LOST_FOCUS = 5, -2
+LIT_UP, FADED = 4.5, -1  # it was there, and has just changed its look
+JUST_DRAWN = 4
+KNOWN_LOOK = IN_DIALOG = 1.5
+STILL_NAMED = 1
+IGNORED_MOVE = -1.2
 
 
 class Trail(NamedTuple):
@@ -59,28 +67,24 @@ class Trail(NamedTuple):
         enough = FAIR if known.items or dialogs or sheet.prompt_y is not None else WEAK
         ranked = [guess for guess in self._ranked(change, dialogs) if guess.points >= enough]
         if reported:  # and empty: a text field has the focus, though its keys may work a list
-            ranked = [g for g in ranked if known.has_look_of(g.item) or change.has_lit_up(g.item)]
-        if ranked and ranked[0].points > STRONG and known.has_look_of(best := ranked[0].item):
+            ranked = [guess for guess in ranked if known.has_look_of(guess.item)]
+        if ranked and known.has_look_of(best := ranked[0].item):
             return Trail((best.span,), sheet, reported, known.with_selected(best), dialogs)
         return Trail(_worth_naming(sheet, ranked), sheet, reported, known, dialogs)
 
     def _moved(self, change: Restyling) -> Item | None:
-        """Where the selection moved. A title that lights up gives the focus to the list below."""
+        """Where the selection moved. A heading that lights up gives the focus to the list below."""
         sheet, item = change.after, change.moved_to(self.spans)
         if item is None:
             return None
-        (x, y, width), is_in_border = item.span, is_title(sheet, item.span)
-        is_heading = is_in_border or not sheet.has_words(y - 1, x, x + width)
-        if is_heading and not change.has_left(item.look, self.spans):
-            for below, points in guesses(sheet):
-                is_in_list = below.span.y > y and in_one_list(sheet, item.span, below.span)
-                if points >= FAIR and is_in_list and has_stayed(change.before, sheet, below.span):
-                    return below
-        if not isinstance(item.look, Lettering):
+        is_heading = starts_list(sheet, item.span) and not change.has_left(item.look, self.spans)
+        if is_heading and (below := _selected_below(change, item.span)):
+            return below
+        if not isinstance(item.look, TextStyle):
             return item
         # Titles, labels and meters change their colours too, often as a selection is drawn.
         is_doubtful = not self.known.has_look_of(item) and _has_new_filled_rival(change, item.span)
-        return None if is_in_border or is_doubtful else item
+        return None if is_doubtful or is_title(sheet, item.span) else item
 
     def _ranked(self, change: Restyling, dialogs: tuple[Dialog, ...]) -> list[Guess]:
         sheet, weighed = change.after, []
@@ -88,9 +92,9 @@ class Trail(NamedTuple):
             item, points = guess
             if self._is_finished(item, sheet) or any(d.hides(sheet, item.span) for d in dialogs):
                 continue
-            # If it was open from the start, nothing is known to be behind it.
+            # A dialog that was open from the start hides nothing, so its own items get a bonus.
             is_in_dialog = points >= FAIR and any(d.holds(sheet, item.span) for d in dialogs)
-            weighed.append(Guess(item, self._points(guess, change) + 1.5 * is_in_dialog))
+            weighed.append(Guess(item, self._points(guess, change) + IN_DIALOG * is_in_dialog))
         return sorted(weighed, key=lambda guess: -guess.points)
 
     def _names(self, span: Span) -> bool:
@@ -113,30 +117,42 @@ class Trail(NamedTuple):
         """A guess's points, with what it gains or loses by what has just happened to it."""
         (item, points), span = guess, guess.item.span
         before, after, is_known = change.before, change.after, self.known.has_look_of(item)
-        is_old = has_stayed(before, after, span)
-        lit_by = border_emphasis(after, span) - border_emphasis(before, span)
-        if lit_by and is_old and points >= STRONG:  # its pane has gained or lost the focus
-            return points + (5 if lit_by > 0 else -2)
-        if self.known.stood_by(item) and not self._names(span):
-            return points - 1.2
-        points += 1.5 * (is_known and WEAK <= points < KNOWN - 1)
-        if change.has_lit_up(item):  # or has faded, as the cursor of a list without the focus does
-            return points - 1 if self._names(span) and not is_known else points + 4.5
+        is_old = has_same_text(before, after, span)
+        border_change = border_emphasis(after, span) - border_emphasis(before, span)
+        if border_change and is_old and points >= STRONG:
+            return points + (PANE_GAINED_FOCUS if border_change > 0 else PANE_LOST_FOCUS)
+        if self.known.ignored_last_move(item):
+            return points + IGNORED_MOVE
+        points += KNOWN_LOOK * (is_known and WEAK <= points < KNOWN - 1)
+        if change.has_gained_look(item):  # which may be the fainter one of a list without focus
+            return points + (FADED if self._names(span) else LIT_UP)
         has_cursor_come = item.look == CURSOR and not before.has_cursor_at_start(span)
         if has_cursor_come or not is_old:
-            return points + 4 * (points >= STRONG)
+            return points + JUST_DRAWN * (points >= STRONG)
         was_passed_over = points < FAIR and not self.spans
         if was_passed_over or (points < KNOWN and has_ticked(before, after, span)):
             return 0
-        return points + self._names(span)
+        return points + STILL_NAMED * self._names(span)
+
+
+def _selected_below(change: Restyling, heading: Span) -> Item | None:
+    """What looks selected in the list under a heading, and was there already."""
+    sheet = change.after
+    for item, points in guesses(sheet):
+        is_in_list = item.span.y > heading.y and in_one_list(sheet, heading, item.span)
+        if points >= FAIR and is_in_list and has_same_text(change.before, sheet, item.span):
+            return item
+    return None
 
 
 def _has_new_filled_rival(change: Restyling, span: Span) -> bool:
     """Whether an item of a list has just been filled, and this span is not in such an item."""
-    before, after = change.before, change.after
-    filled = [item for item, points in filled_items(after) if points >= IN_LIST]
-    return not any(overlap(item.span, span) for item in filled) and any(
-        change.has_lit_up(item) or not has_stayed(before, after, item.span) for item in filled
+    filled = [item for item, points in filled_items(change.after) if points >= IN_LIST]
+    if any(overlap(item.span, span) for item in filled):
+        return False
+    return any(
+        change.has_gained_look(item) or not has_same_text(change.before, change.after, item.span)
+        for item in filled
     )
 
 
@@ -144,8 +160,8 @@ def _worth_naming(sheet: Sheet, ranked: list[Guess]) -> tuple[Span, ...]:
     """The best, and the best of each other list, but a weak guess only among weak guesses."""
     spans: list[Span] = []
     for (span, look), points in ranked:
-        rivals = [named for named in spans if look != SELECTED_TEXT or overlap(span, named)]
+        has_rival = look != SELECTED_TEXT and any(in_one_list(sheet, span, s) for s in spans)
         is_near_best = points >= 3 or points > ranked[0].points - 0.5
-        if is_near_best and not any(in_one_list(sheet, span, named) for named in rivals):
+        if is_near_best and not has_rival:
             spans.append(span)
     return tuple(spans[:MAX_HIGHLIGHTS])
