@@ -524,8 +524,8 @@ def test_of_two_completions_the_one_typed_in_is_chosen(selected):
 
 
 def test_a_long_text_selection_is_named_by_its_ends():
-    lines = [sgr(100, f"line {n} " + "word " * n) for n in range(7)]
-    assert [found.span.y for found in named(screen(["a", *lines, "z"], (0, 7)))] == [1, 7]
+    lines = [sgr(100, f"line {n} " + "word " * n) for n in range(10)]
+    assert [found.span.y for found in named(screen(["a", *lines, "z"], (0, 10)))] == [1, 10]
 
 
 def test_an_underlined_line_is_selected():
@@ -567,6 +567,11 @@ NO_SELECTION = {
     "a script's echo": (["? " + sgr(1, "Task: plant"), "", "> plant", "> echo planted"], (0, 5)),
     "a status line's badges": (
         [""] * 15 + [sgr(46, " NORMAL ") + " " * 46 + sgr(44, " ada  ")],
+        None,
+    ),
+    "a legend of one key": ([""] * 15 + [sgr(7, " esc ") + " back"], None),
+    "a status line of segments": (
+        [""] * 14 + [sgr(44, " NORMAL ") + sgr(45, " main ") + sgr(46, " a.txt ")],
         None,
     ),
     "a shortcut": (["", "Press " + sgr(7, "Ctrl-D") + " to leave"], None),

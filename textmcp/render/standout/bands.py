@@ -82,7 +82,7 @@ def text_selection(sheet: Sheet) -> list[Span]:
         return []
     x, y = sheet.cursor
     for start, end, fill in bands(sheet.row(y)):
-        if not start - 1 <= x <= end or is_bar(sheet, y, fill):
+        if not start - 1 <= x <= end:
             continue
         above, below = ([*_extents(sheet, y + step, step, fill)] for step in (-1, +1))
         # On a wrapped line the cursor is not on the outermost row, but it leaves a hole.
@@ -109,17 +109,15 @@ def _extents(sheet: Sheet, y: int, step: int, fill: Fill) -> Iterator[Span]:
 def _patch(sheet: Sheet, y: int, band: Band) -> Patch | None:
     """The item whose first words are in this band, unless the band is part of a surface."""
     start, end, fill = band
-    span = Span(start, y, end - start)
     if not sheet.has_words(y, start, end):
-        symbol = leading_symbol(sheet.row(y))
-        is_item = symbol and start <= symbol.start < end and not is_paired_bracket(sheet, span)
-        return Patch(span, fill, y) if is_item else None
+        return _symbol_patch(sheet, y, band)
+    span = Span(start, y, end - start)
     top = bottom = y
     while (above := _continuation(sheet, top - 1, band)) == band and y - top < MAX_HEIGHT:
         top -= 1
     # Two filled rows of columns, with more rows below, are a header and the first item.
     has_columns = top == y - 1 and len(FIELD.findall(sheet.line(top), start, end)) > 1
-    if has_columns and sheet.has_words(y + 1, start, end) and sheet.prompt_y is None:
+    if has_columns and sheet.has_words(y + 1, start, end):
         top, above = y, None
     while (below := _continuation(sheet, bottom + 1, band)) == band and bottom - y < MAX_HEIGHT:
         bottom += 1
@@ -128,10 +126,16 @@ def _patch(sheet: Sheet, y: int, band: Band) -> Patch | None:
     if is_surface or bottom - top >= MAX_HEIGHT:
         return None
     drawn = [row for row in range(top, bottom + 1) if sheet.line(row)[start:end].strip()]
-    # Rows of mere lines or blocks frame a widget, which is coloured whether selected or not.
-    if drawn[0] < y or not all(sheet.has_words(row, start, end) for row in drawn):
+    # A line above the words frames a widget, which is coloured whether selected or not.
+    return None if drawn[0] < y else Patch(span, fill, drawn[-1])
+
+
+def _symbol_patch(sheet: Sheet, y: int, band: Band) -> Patch | None:
+    symbol = leading_symbol(sheet.row(y))
+    if symbol is None or not band.start <= symbol.start < band.end:
         return None
-    return Patch(span, fill, drawn[-1])
+    span = Span(band.start, y, band.end - band.start)
+    return None if is_paired_bracket(sheet, span) else Patch(span, band.fill, y)
 
 
 def _continuation(sheet: Sheet, y: int, band: Band) -> Band | None:
@@ -144,22 +148,21 @@ def _continuation(sheet: Sheet, y: int, band: Band) -> Band | None:
 
 
 def _are_one_item(sheet: Sheet, left: Patch, right: Patch) -> bool:
-    """Columns may be filled apart, a word may hold a search match, and a cursor leaves a hole."""
+    """Columns may be filled apart, and a word may hold a search match."""
     x, y, width = left.span
     line, end = sheet.line(y), x + width
     between = line[end : right.span.x]
     if not between:
         return line[end - 1 : end + 1].isalpha()
-    is_cursor = len(between) == 1 and sheet.cursor == (end, y)
-    return left.fill == right.fill and (is_cursor or (between.isspace() and line[end - 1] != " "))
+    return left.fill == right.fill and between.isspace() and line[end - 1] != " "
 
 
 def _ends_in_badges(sheet: Sheet, row: list[Patch]) -> bool:
-    """Whether these are a status line's: on the last row, with a narrow one at its right edge."""
+    """Whether these are a status line's: on the last row, up to its right edge."""
     if len(row) < 2:
         return False
     x, y, width = row[-1].span
-    return y == sheet.rows - 1 and x + width >= sheet.cols - 1 and 4 * width < sheet.cols
+    return y == sheet.rows - 1 and x + width >= sheet.cols - 1
 
 
 def _is_piece_of_bar(patch: Patch, row: list[Patch]) -> bool:

@@ -80,7 +80,7 @@ def _gap_to_sibling(sheet: Sheet, patch: Patch, edge: int, step: int) -> int:
         if sheet.has_words(other, x, x + width):
             is_at_foot = max(other, y) >= sheet.rows - 2
             is_legend = len(bands(sheet.row(other))) > MAX_HEIGHT
-            is_footer = is_at_foot and (gap > 1 or is_legend or _is_spread_out(sheet, patch.span))
+            is_footer = is_at_foot and (is_legend or _is_spread_out(sheet, patch.span))
             return gap if not is_footer and _lines_up(sheet, patch.span, other) else 0
     return 0
 
@@ -88,7 +88,7 @@ def _gap_to_sibling(sheet: Sheet, patch: Patch, edge: int, step: int) -> int:
 def _lines_up(sheet: Sheet, span: Span, other: int) -> bool:
     """Whether at least half of its fields start or end where those of another row do."""
     x, y, width = span
-    if BRANCH.search(sheet.line(y), x, x + width) and BRANCH.search(sheet.line(other), x):
+    if BRANCH.search(sheet.line(y), x, x + width):
         return True  # in a tree
     mine = [field.span() for field in FIELD.finditer(sheet.line(y), x, x + width)]
     theirs = [field.span() for field in FIELD.finditer(sheet.line(other), x)]
@@ -97,7 +97,7 @@ def _lines_up(sheet: Sheet, span: Span, other: int) -> bool:
     starts, ends = map(set, zip(*theirs, strict=True))
     aligned = sum(start in starts or end in ends for start, end in mine)
     # A status line starts at the left edge, as any text does, so half is not enough for it.
-    may_be_status = not 0 < y < sheet.rows - FOOT_ROWS and _is_spread_out(sheet, span)
+    may_be_status = not 0 < y < sheet.rows - FOOT_ROWS
     return 2 * aligned >= len(mine) + may_be_status
 
 

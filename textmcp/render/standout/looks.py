@@ -112,6 +112,7 @@ def words(row: TextRow) -> Mapping[int, Word]:
     return found
 
 
+@lru_cache(maxsize=CACHED_ROWS)
 def leading_symbol(row: TextRow) -> Word | None:
     """An item may have no words, as the `{` of a JSON tree has none. Only a fill can select it."""
     if not (found := LEADING_SYMBOL.match(row.text)):
