@@ -126,8 +126,10 @@ def _patch(sheet: Sheet, y: int, band: Band) -> Patch | None:
     if is_surface or bottom - top >= MAX_HEIGHT:
         return None
     drawn = [row for row in range(top, bottom + 1) if sheet.line(row)[start:end].strip()]
-    # A line above the words frames a widget, which is coloured whether selected or not.
-    return None if drawn[0] < y else Patch(span, fill, drawn[-1])
+    # Rows of mere lines or blocks frame a widget, which is coloured whether selected or not.
+    if drawn[0] < y or not all(sheet.has_words(row, start, end) for row in drawn):
+        return None
+    return Patch(span, fill, drawn[-1])
 
 
 def _symbol_patch(sheet: Sheet, y: int, band: Band) -> Patch | None:
