@@ -82,7 +82,7 @@ def text_selection(sheet: Sheet) -> list[Span]:
         return []
     x, y = sheet.cursor
     for start, end, fill in bands(sheet.row(y)):
-        if not start - 1 <= x <= end:
+        if not start - 1 <= x <= end or is_bar(sheet, y, fill):
             continue
         above, below = ([*_extents(sheet, y + step, step, fill)] for step in (-1, +1))
         # On a wrapped line the cursor is not on the outermost row, but it leaves a hole.
@@ -126,10 +126,8 @@ def _patch(sheet: Sheet, y: int, band: Band) -> Patch | None:
     if is_surface or bottom - top >= MAX_HEIGHT:
         return None
     drawn = [row for row in range(top, bottom + 1) if sheet.line(row)[start:end].strip()]
-    # Rows of mere lines or blocks frame a widget, which is coloured whether selected or not.
-    if drawn[0] < y or not all(sheet.has_words(row, start, end) for row in drawn):
-        return None
-    return Patch(span, fill, drawn[-1])
+    # A line above the words frames a widget, which is coloured whether selected or not.
+    return None if drawn[0] < y else Patch(span, fill, drawn[-1])
 
 
 def _symbol_patch(sheet: Sheet, y: int, band: Band) -> Patch | None:
