@@ -14,6 +14,19 @@ from prompt_toolkit import prompt
 while True:
     print("got", prompt("> ", vi_mode=True))
 """
+OWN_KEY_PROCESSOR = """
+import asyncio
+from prompt_toolkit.application import application, get_app
+
+class Keys(application.KeyProcessor):
+    def _start_timeout(self):
+        async def wait():
+            await asyncio.sleep(0.9)
+            self.key_buffer and self.process_keys()
+        get_app().create_background_task(wait())
+
+application.KeyProcessor = Keys
+"""
 URWID = """
 import itertools, urwid
 spinner, result, marks = urwid.Text(""), urwid.Text("ready"), itertools.cycle("|/-+")
@@ -191,8 +204,9 @@ def test_it_can_be_switched_off(launch, caplog):
     assert "waits" in caplog.text and "speaker" not in caplog.text
 
 
-def test_the_timers_that_prompt_toolkit_sets_after_every_key_are_not_waited_for(launch, caplog):
-    session = launch(python(PROMPT))
+@pytest.mark.parametrize("setup", ["", OWN_KEY_PROCESSOR], ids=["stock", "subclass"])
+def test_the_timers_that_prompt_toolkit_sets_after_every_key_are_not_awaited(launch, caplog, setup):
+    session = launch(python(setup + PROMPT))
     caplog.set_level(logging.DEBUG, "textmcp.settle")
     assert session.type("abc\n", settle_ms=PATIENT).frame.text == "> abc\ngot abc\n>"
     assert "statement" in caplog.text and '"verdict":"timing"' not in caplog.text

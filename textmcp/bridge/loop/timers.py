@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from asyncio import AbstractEventLoop, TimerHandle
 from collections.abc import Callable
+from functools import partial
 from time import monotonic
 from types import CodeType, FrameType
 from typing import Any
@@ -19,12 +20,21 @@ def _holds_half_a_key(app: Any) -> bool:
     return bool(app.input.vt100_parser._input_parser.gi_frame.f_locals["prefix"])
 
 
-# prompt_toolkit sleeps in these functions after every key. Given their `self`, does that matter?
-MATTERS: dict[tuple[str, str], Callable[[Any], bool]] = {
-    ("prompt_toolkit.application.application", "auto_flush_input"): _holds_half_a_key,
-    ("prompt_toolkit.application.application", "_poll_output_size"): lambda _: False,
-    ("prompt_toolkit.key_binding.key_processor", "wait"): lambda keys: bool(keys.key_buffer),
+# prompt_toolkit sleeps in these functions after every key, and so do subclasses that copy them.
+# Each has the module of its `self`'s class, and tells from that object whether the sleep matters.
+MATTERS: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "auto_flush_input": ("prompt_toolkit.application.application", _holds_half_a_key),
+    "_poll_output_size": ("prompt_toolkit.application.application", lambda _: False),
+    "wait": ("prompt_toolkit.key_binding.key_processor", lambda keys: bool(keys.key_buffer)),
 }
+
+
+def _test_of_mattering(frame: FrameType) -> Callable[[], bool] | None:
+    if frame.f_code.co_name not in MATTERS:
+        return None
+    (module, matters), owner = MATTERS[frame.f_code.co_name], frame.f_locals.get("self")
+    is_known = any(kind.__module__ == module for kind in type(owner).__mro__)
+    return partial(matters, owner) if is_known else None
 
 
 class LoopTimer:
@@ -38,8 +48,7 @@ class LoopTimer:
         self.length = handle.when() - loop.time()
         self.is_repeat = after == self.site
         self.has_fired = False
-        self._matters = MATTERS.get((frame.f_globals.get("__name__", ""), frame.f_code.co_name))
-        self._owner = frame.f_locals.get("self") if self._matters else None
+        self._matters = _test_of_mattering(frame)
 
     @property
     def is_pending(self) -> bool:
@@ -52,7 +61,7 @@ class LoopTimer:
     @property
     def matters(self) -> bool:
         try:
-            return self._matters is None or self._matters(self._owner)
+            return self._matters is None or self._matters()
         except (AttributeError, KeyError):  # another version, or another kind of input
             return True
 
