@@ -14,7 +14,7 @@ demo: $(VENV)/.installed
 
 test: test-rest test-browsers lint
 
-# With Firefox, which would take CI past its six minutes.
+# With Firefox and some long tests, which would take CI past its six minutes.
 test-all: PACE = slow or not slow
 test-all: test
 

@@ -129,6 +129,7 @@ def test_a_strangers_journal_runs_only_when_a_person_agrees(launch, tmp_path):
     assert (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_git_bisect_finds_the_bad_commit(launch, tmp_path):
     def git(*arguments):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]

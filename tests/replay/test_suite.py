@@ -52,6 +52,7 @@ def test_diff_aligns_around_an_inserted_call(record, tmp_path):
     assert "ready: green → red" in textmcp("diff", first, restyled).stdout
 
 
+@pytest.mark.slow
 def test_a_journal_updates_in_a_process_that_is_not_forked(record, monkeypatch):
     monkeypatch.setattr(jobs, "START_METHOD", "spawn")  # as on macOS
     tests = [record("j", name=name) for name in "ab"]
