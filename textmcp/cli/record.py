@@ -32,14 +32,14 @@ def record_command(output: Path | None, **settings: Any) -> None:
         raise launch.nothing_to_run
     if output:
         check_target(output, over="nothing")
-    is_journal = output and not _is_exported(output)
-    journal = output if is_journal else automatic_journal(launch.root, launch.name)
+    export_to = output if output and _is_exported(output) else None
+    journal = output if output and not export_to else automatic_journal(launch.root, launch.name)
     recorded = RecordedSession(LiveSession(launch, journal), console)
     recorder, exported = recorded.session.recorder, None
     try:
         status = recorded.run()
-        if output and output != journal and recorder.path:
-            exported = _export(recorder.path, output)
+        if export_to and recorder.path:
+            exported = _export(recorder.path, export_to)
     except TextmcpError as error:
         if error.code == Code.START_FAILED and recorder.path:
             recorder.path.unlink()  # it holds nothing, and would be in the way of the next try

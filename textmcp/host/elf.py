@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 MAGIC = b"\x7fELF\x02"
 SECTION_HEADER = struct.Struct("I12xQQQ24x")
 SYMBOL = struct.Struct("I4xQQ")
+AT_ENTRY = 9  # in the auxiliary vector: where the entry point is in memory
 
 
 class Section(NamedTuple):

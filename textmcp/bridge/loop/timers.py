@@ -29,7 +29,8 @@ MATTERS: dict[str, tuple[str, Callable[[Any], bool]]] = {
 }
 
 
-def _test_of_mattering(frame: FrameType) -> Callable[[], bool] | None:
+def _known_condition(frame: FrameType) -> Callable[[], bool] | None:
+    """What tells whether the sleep in `frame` matters, if it is one of those."""
     if frame.f_code.co_name not in MATTERS:
         return None
     (module, matters), owner = MATTERS[frame.f_code.co_name], frame.f_locals.get("self")
@@ -48,7 +49,7 @@ class LoopTimer:
         self.length = handle.when() - loop.time()
         self.is_repeat = after == self.site
         self.has_fired = False
-        self._matters = _test_of_mattering(frame)
+        self._matters = _known_condition(frame)
 
     @property
     def is_pending(self) -> bool:

@@ -13,11 +13,10 @@ from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
-from textmcp.host.elf import Elf
+from textmcp.host.elf import AT_ENTRY, Elf
 from textmcp.host.linux.syscalls import NAMES, read_file
 from textmcp.host.probe import Doing, Wait
 
-AT_ENTRY = 9
 MAX_GLOBALS = 4 * 2**20  # bytes. More would take seconds to search.
 MAX_SCHEDULERS = 1024
 SCHEDULER_WORDS = 2560  # the heap is at about word 1,700 in Go 1.26

@@ -2,10 +2,10 @@
 
 from itertools import count
 
-from textmcp.host.elf import Elf
+from textmcp.host.elf import AT_ENTRY, Elf
 from textmcp.host.linux.pinning.ptrace import LAYOUT, ProcessMemory, Registers, words
 
-AT_IGNORE, AT_ENTRY, AT_RANDOM, AT_VDSO = 1, 9, 25, 33
+AT_IGNORE, AT_RANDOM, AT_VDSO = 1, 25, 33
 PAGE = 4096
 
 
