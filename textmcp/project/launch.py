@@ -23,7 +23,7 @@ from textmcp.project.fixture import read_fixture
 from textmcp.project.home import moved_home
 from textmcp.project.moments import NOW, parse_moment, present
 from textmcp.project.recordings import app_name
-from textmcp.redaction.patterns import RedactPattern
+from textmcp.redaction.launch import learn_launch
 from textmcp.redaction.secrets import Secrets
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -196,10 +196,14 @@ class Launch:
 
     def add_secrets(self, secrets: Secrets) -> None:
         """Those of its settings."""
-        known = {pattern.text for pattern in secrets.patterns}
-        secrets.patterns += [RedactPattern(p) for p in self.config.redact if p not in known]
-        for variables in (self.own_environment(), *(service.env for service in self.services)):
-            secrets.learn_environment(variables)
+        config, services = self.config, self.services
+        learn_launch(
+            secrets,
+            patterns=config.redact,
+            environments=[self.own_environment(), *(each.env for each in services)],
+            commands=[(config.command or []) + config.args, *(each.command for each in services)],
+            files=self.files or (),
+        )
 
     def portable(self) -> Json:
         """The settings for a journal: none names this checkout or this virtual environment."""

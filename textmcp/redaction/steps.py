@@ -103,6 +103,8 @@ def redact_file(file: StoredFile, secrets: Secrets) -> StoredFile:
 
 
 def redact_meta(meta: Json, secrets: Secrets) -> Json:
+    if "launch" not in meta:
+        return meta
     launch, names = redact_arguments(meta["launch"], meta.get("secrets", ()), secrets)
     lists = {"secrets": list(names), "masks": list(map(secrets.redact, meta.get("masks", ())))}
     return meta | {"launch": launch} | {key: items for key, items in lists.items() if items}

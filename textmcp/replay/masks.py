@@ -8,11 +8,11 @@ from typing import Self
 
 from textmcp.host.ports import ANY_PORT, SERVICE_PORT
 from textmcp.journal.model import Json
+from textmcp.scratch import SCRATCH_FOLDER
 from textmcp.terminal.frame import Frame, Region
 from textmcp.terminal.search import Pattern, cells_of
 
 PLACEHOLDER = "\ufffc"
-SCRATCH_FOLDER = r"(?:(?:/[\w.+-]+)*/)?textmcp-[a-z0-9_]{8}\b"
 
 Cell = tuple[int, int]  # x, y
 

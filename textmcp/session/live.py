@@ -234,7 +234,7 @@ class LiveSession:
             launch = origin.renewed() if profile is None else origin.renewed().with_profile(profile)
             launch.add_secrets(self.recorder.secrets)
         if origin != self.origin:
-            self.recorder.update_launch(origin.portable())
+            self.recorder.update_meta({"launch": origin.portable()})
         self._stop_app()
         self.logs.mark_reload([f"profile {profile}"] if profile else ["fresh"] * fresh)
         old, new = self.launch.config, launch.config

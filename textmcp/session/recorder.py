@@ -84,12 +84,12 @@ class Recorder:
         except TextmcpError as error:
             self._give_up(error)
 
-    def update_launch(self, launch: Json) -> None:
+    def update_meta(self, meta: Json) -> None:
         try:
             if self._store:
                 self._keep_in_place(self._store)
                 with self._store.transaction():
-                    self._store.put_meta(redact_meta({"launch": launch}, self.secrets))
+                    self._store.put_meta(redact_meta(meta, self.secrets))
         except TextmcpError as error:
             self._give_up(error)
 
