@@ -4,9 +4,8 @@ import os
 import re
 import shutil
 import sys
-import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from decimal import Decimal
 from pathlib import Path
 from stat import S_ISGID, S_ISUID
@@ -14,6 +13,7 @@ from stat import S_ISGID, S_ISUID
 from textmcp.errors import Code, TextmcpError
 from textmcp.host.elf import Elf
 from textmcp.host.pins import Clock, Pins
+from textmcp.scratch import scratch_folder
 
 BRIDGE = Path(__file__).resolve().parents[1] / "bridge"
 HOOKED = re.compile(r"(python|pypy)[\d.]*|node(js)?|bun")
@@ -46,8 +46,9 @@ class Untraced:
         else:
             raise _refusal(pins, cause, program)
         self.warning = f"The {pins} can be fixed only in {reach}, because {cause}."
-        self._scratch = tempfile.TemporaryDirectory(prefix="textmcp-")
-        folder = Path(self._scratch.name)
+        self._scratch = ExitStack()
+        # The hooks read the pins from this folder, and write in it to count the processes.
+        folder = self.folder = self._scratch.enter_context(scratch_folder())
         self._clock_file = folder / ("faketime" if library else "clock")
         self.env = _with_javascript_hook(env) | {"TEXTMCP_PINS": str(folder)}
         self._prepend("PYTHONPATH", str(BRIDGE / "inject"))
@@ -62,11 +63,12 @@ class Untraced:
     def set_clock(self, clock: Clock) -> None:
         seconds = Decimal(clock.now() - clock.runs * time.time_ns()).scaleb(-9)
         draft = self._clock_file.with_suffix(".new")
-        draft.write_text(f"{seconds:+.9f}" if clock.runs else f"{seconds:.9f}")
+        with draft.open("x") as file:  # A link that the app has put there is not followed.
+            file.write(f"{seconds:+.9f}" if clock.runs else f"{seconds:.9f}")
         draft.replace(self._clock_file)
 
     def close(self) -> None:
-        self._scratch.cleanup()
+        self._scratch.close()
 
     def _preload(self, library: Path) -> None:
         variable = "DYLD_INSERT_LIBRARIES" if sys.platform == "darwin" else "LD_PRELOAD"

@@ -5,8 +5,9 @@ so that a daemon stays a descendant, which may be inspected and can't be lost. I
 when it is told to, or when its standard input closes, which happens even if textmcp is killed.
 
 It runs under `python -I -S` and imports little, since the start of an app waits for it.
-It reads a marshalled order, then reports in lines: `started PID` or `failed ERRNO`, and
-`ended CODE`. With a clock or a seed it is the app's tracer too. Then it may report `refused CAUSE`,
+It reads a marshalled order, then reports in lines: `started PID`, `failed ERRNO` or
+`unconfinable CAUSE`, and later `ended CODE`.
+With a clock or a seed it is the app's tracer too. Then it may report `refused CAUSE`,
 `warning TEXT` and `error TEXT`, and it takes lines with a new base for the clock, answering `set`.
 After the line `end`, and only if no process of the app is left, it reports `ready` for a new order.
 """
@@ -18,6 +19,7 @@ import select
 import sys
 import termios
 import time
+from errno import ENOENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +33,10 @@ else:
 
 GRACE = 0.5  # seconds from a request to end until SIGKILL
 PR_SET_CHILD_SUBREAPER = 36
+
+
+class NotPrepared(Exception):
+    """The app was not started, since its process could not be set up. The text says why."""
 
 
 class Keeper:
@@ -47,10 +53,27 @@ class Keeper:
 
             ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
-    def start(self, command: list[str], cwd: str, env: dict[str, str], tty: str) -> None:
+    def start(
+        self,
+        command: list[str],
+        cwd: str,
+        env: dict[str, str],
+        tty: str,
+        writable: list[str] | None,
+    ) -> None:
+        if writable is not None:  # Importing before the fork saves the next app the time.
+            from textmcp.host.confinement import confine
+
+        def prepare() -> None:
+            _take_terminal(tty)
+            if writable is not None:
+                confine(writable, tty)
+
         try:
-            self._app = spawn(command, cwd, env, lambda: _take_terminal(tty), self._tracer)
+            self._app = spawn(command, cwd, env, prepare, self._tracer)
             _report("started", self._app)
+        except NotPrepared as cause:
+            _report("unconfinable", cause)
         except OSError as error:
             _report("failed", error.errno)
         except RuntimeError as cause:  # a CannotPin, which is not imported without need
@@ -116,16 +139,22 @@ def spawn(
             prepare()
             os.chdir(cwd)
             os.execvpe(command[0], command, env)
+        except ValueError:  # The program's name is empty.
+            os.write(reporter, b"%d" % ENOENT)
         except OSError as error:
             os.write(reporter, b"%d" % (error.errno or 0))
+        except Exception as error:
+            os.write(reporter, repr(str(error))[1:-1].encode())  # This keeps it to one line.
         finally:
             os._exit(127)
     os.close(reporter)
     with open(failure, "rb") as errors:
         if tracer:
             tracer.await_exec(pid)
-        if errno := errors.read():
-            raise OSError(int(errno), os.strerror(int(errno)))
+        if (cause := errors.read().decode()).isdigit():
+            raise OSError(int(cause), os.strerror(int(cause)))
+        if cause:
+            raise NotPrepared(cause)
     return pid
 
 

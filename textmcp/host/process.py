@@ -47,12 +47,17 @@ class Process:
         cols: int,
         rows: int,
         pins: Pins | None = None,
+        *,
+        writable: Sequence[Path] | None = None,
     ) -> None:
+        """Start the app. With `writable`, it and its descendants can write only under those
+        folders, which must exist. If the system cannot enforce that, the app is not started."""
         if "\0" in "".join([*command, *env, *env.values()]) or "=" in "".join(env):
             raise _start_failure(command, cwd, errno.EINVAL)
         self.notices: list[tuple[str, str]] = []  # for the logs, each with its level
         self.is_setting_clock = False
         self._untraced: Untraced | None = None
+        self._writable = None if writable is None else [str(path.absolute()) for path in writable]
         with ExitStack() as resources:
             self._open_terminal(resources, cols, rows)
             if pins:
@@ -163,6 +168,8 @@ class Process:
             self._untraced = Untraced(pins, str(cause), command, cwd, env)
             resources.callback(self._untraced.close)
             self.notices.append(("warning", self._untraced.warning))
+            if self._writable is not None:
+                self._writable.append(str(self._untraced.folder))
             self._start(resources, command, cwd, self._untraced.env)
 
     def _start(
@@ -179,6 +186,7 @@ class Process:
             "cwd": str(cwd),
             "env": env | {MARKER: marker, "PWD": os.path.normpath(cwd)},
             "tty": self.tty,
+            "writable": self._writable,
             "marker": None if has_proc else marker,
             "path": [*map(str, sys.path), IMPORT_ROOT],
             "pins": pins and (pins.clock and tuple(pins.clock), pins.seed),
@@ -191,6 +199,9 @@ class Process:
                 pass
             if report[0] == "refused":
                 raise CannotPin(report[1])
+            if report[0] == "unconfinable":
+                message = f"This system cannot confine the app, because {report[1]}."
+                raise TextmcpError(Code.UNSUPPORTED_SYSTEM, message)
             if report[0] != "started":
                 raise _start_failure(command, cwd, int(report[1] or errno.ECHILD))
             attempt.pop_all()

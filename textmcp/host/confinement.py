@@ -1,0 +1,104 @@
+"""Keep an app from writing outside its own folders, with Linux's Landlock.
+
+A process confines itself, for good, and all that it starts inherits that. The keeper's child does
+it between fork and exec, so this module imports little. Reading and the network are not limited,
+and Landlock has no say over a file's mode, owner, times and extended attributes.
+"""
+
+import errno
+import os
+import struct
+import sys
+
+# These system calls have the same numbers on x86-64, arm64 and nearly every other architecture.
+CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
+ASK_VERSION, RULE_PATH_BENEATH, PR_SET_NO_NEW_PRIVS = 1, 1, 38
+
+# The rights and scopes of <linux/landlock.h>.
+WRITE_FILE, REMOVE_DIR, REMOVE_FILE = 1 << 1, 1 << 4, 1 << 5
+MAKE_CHAR, MAKE_DIR, MAKE_REG, MAKE_SOCK = 1 << 6, 1 << 7, 1 << 8, 1 << 9
+MAKE_FIFO, MAKE_BLOCK, MAKE_SYM = 1 << 10, 1 << 11, 1 << 12
+REFER, TRUNCATE, IOCTL_DEV = 1 << 13, 1 << 14, 1 << 15
+SCOPE_ABSTRACT_UNIX_SOCKET, SCOPE_SIGNAL = 1 << 0, 1 << 1
+
+# The versions of Landlock that brought these.
+TRUNCATE_SINCE, IOCTL_DEV_SINCE, SCOPES_SINCE = 3, 5, 6
+
+MAKE_FILES = MAKE_DIR | MAKE_REG | MAKE_SOCK | MAKE_FIFO | MAKE_SYM
+CHANGE_FILES = WRITE_FILE | TRUNCATE | REMOVE_DIR | REMOVE_FILE | REFER | MAKE_FILES
+# These are granted nowhere, since root could reach a whole disk through a new device file.
+MAKE_DEVICES = MAKE_CHAR | MAKE_BLOCK
+HARMLESS_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
+
+
+class CannotConfine(Exception):
+    """Its text completes the sentence "This system cannot confine the app, because ..."."""
+
+
+def why_unconfinable() -> str | None:
+    """Complete "This system cannot confine the app, because ...", or return None if it can."""
+    try:
+        _landlock_version()
+    except CannotConfine as cause:
+        return str(cause)
+    return None
+
+
+def confine(folders: list[str], tty: str) -> None:
+    """Let this process and its descendants write only under `folders` and to the terminal `tty`."""
+    version = _landlock_version()
+    use_device = WRITE_FILE | (IOCTL_DEV if version >= IOCTL_DEV_SINCE else 0)
+    scopes = SCOPE_ABSTRACT_UNIX_SOCKET | SCOPE_SIGNAL if version >= SCOPES_SINCE else 0
+    # The fields are the rights to files that are denied unless granted, those to the network, and
+    # the scopes. An older kernel accepts fields that it does not know as long as they are zero.
+    denied = struct.pack("=QQQ", CHANGE_FILES | MAKE_DEVICES | use_device, 0, scopes)
+    try:
+        ruleset = _call("syscall", CREATE_RULESET, denied, len(denied), 0)
+        for folder in folders:
+            _grant(ruleset, folder, CHANGE_FILES)
+        for device in filter(os.path.exists, (tty, "/dev/tty", *HARMLESS_DEVICES)):
+            _grant(ruleset, device, use_device)
+        _call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+        _call("syscall", RESTRICT_SELF, ruleset, 0)
+        os.close(ruleset)
+    except OSError as error:
+        subject = f"{error.filename} cannot be opened" if error.filename else "Landlock failed"
+        raise CannotConfine(f"{subject} ({error.strerror})") from None
+
+
+def _landlock_version() -> int:
+    """Return the version of the kernel's Landlock, or raise if it cannot protect files."""
+    if sys.platform != "linux":
+        raise CannotConfine("that takes Landlock, which only Linux has")
+    try:
+        version = _call("syscall", CREATE_RULESET, 0, 0, ASK_VERSION)
+    except OSError as error:
+        causes = {
+            errno.ENOSYS: "its kernel has no Landlock, or a sandbox hides it",
+            errno.EOPNOTSUPP: "Landlock is not among the security modules that it booted with",
+        }
+        other = f"Landlock is not allowed here ({error.strerror})"
+        raise CannotConfine(causes.get(error.errno or 0, other)) from None
+    if version < TRUNCATE_SINCE:
+        raise CannotConfine("before Linux 6.2, Landlock cannot stop a program from emptying a file")
+    return version
+
+
+def _grant(ruleset: int, path: str, rights: int) -> None:
+    """Allow `rights` on the file at `path`, or on all that is under the folder there."""
+    descriptor = os.open(path, os.O_PATH)
+    try:
+        rule = struct.pack("=Qi", rights, descriptor)
+        _call("syscall", ADD_RULE, ruleset, RULE_PATH_BENEATH, rule, 0)
+    finally:
+        os.close(descriptor)
+
+
+def _call(function: str, *arguments: int | bytes) -> int:
+    """Call a function of the C library, and raise OSError if it fails."""
+    import ctypes
+
+    words = [ctypes.c_long(value) if isinstance(value, int) else value for value in arguments]
+    if (result := int(ctypes.CDLL(None, use_errno=True)[function](*words))) < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
