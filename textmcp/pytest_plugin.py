@@ -7,7 +7,6 @@ textmcp only once a test needs it.
 import os
 import re
 import shutil
-import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Generator, Iterator
@@ -137,9 +136,12 @@ class Launcher:
     """Starts the apps of one test. Their journals are kept only if it fails."""
 
     def __init__(self, root: Path, test: str, profile: str | None = None) -> None:
+        from textmcp.scratch import scratch_folder
+
         self._root, self._name, self._profile = root, _file_name(test), profile
         self._sessions = ExitStack()
-        self._scratch = tempfile.TemporaryDirectory(prefix="textmcp-")
+        self._scratch = ExitStack()
+        self._folder = self._scratch.enter_context(scratch_folder())
         self._journals: dict[Path, Path] = {}  # where each is written, and where it would be kept
         self._has_failed = False
 
@@ -171,7 +173,7 @@ class Launcher:
 
         number = len(self._journals) + 1
         name = f"{self._name}.db" if number == 1 else f"{self._name}.{number}.db"
-        journal = Path(self._scratch.name, name)
+        journal = self._folder / name
         self._journals[journal] = failure_journal(self._root, name)
         return journal
 

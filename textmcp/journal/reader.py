@@ -7,7 +7,6 @@ the file can run. The file is not changed, and none is made beside it.
 import os
 import shutil
 import sqlite3
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
@@ -16,6 +15,7 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.files import GZIP_MAGIC, SQLITE_MAGIC, ZIP_MAGIC, beginning
 from textmcp.journal.tables import APPLICATION_ID, FORMAT, MAX_STREAM_BYTES, Tables
 from textmcp.journal.values import MAX_VALUE_BYTES
+from textmcp.scratch import scratch_folder
 
 # Each with the format that brought it.
 TABLES = {"meta": 1, "events": 1, "rows": 1, "frames": 1, "steps": 1, "files": 1, "packs": 2}
@@ -61,7 +61,7 @@ class Journal(Tables):
         if header.startswith((ZIP_MAGIC, GZIP_MAGIC)):
             from textmcp.journal.archive import unpack  # zipfile is slow to import
 
-            path = _scratch(cleanup) / "journal.db"
+            path = cleanup.enter_context(scratch_folder()) / "journal.db"
             unpack(self.path, path)
             header = beginning(path)
         if not header:
@@ -79,7 +79,7 @@ class Journal(Tables):
             # Without this, SQLite makes side files for a copy taken from a running session.
             return f"{path.as_uri()}?immutable=1"
         if not index.exists():
-            folder = _scratch(cleanup)
+            folder = cleanup.enter_context(scratch_folder())
             shutil.copyfile(log, folder / log.name)
             path = shutil.copyfile(path, folder / path.name)
         return f"{path.as_uri()}?mode=ro"
@@ -114,7 +114,3 @@ class Journal(Tables):
 
     def _refusal(self, reason: str) -> TextmcpError:
         return TextmcpError(Code.BAD_FILE, f"{self.path} {reason}.")
-
-
-def _scratch(cleanup: ExitStack) -> Path:
-    return Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="textmcp-")))

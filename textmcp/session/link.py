@@ -1,6 +1,7 @@
 """The session's end of the bridge protocol, which docs/protocol.md describes."""
 
 import json
+import os
 import socket
 import tempfile
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from textmcp.host.process import peer_pid
 from textmcp.journal.model import Json
+from textmcp.scratch import ScratchFolder
 
 PROTOCOL = 1
 OPERATIONS = ("state", "routes", "navigate", "tree", "fetch")
@@ -49,11 +51,10 @@ class BridgeLink:
 
     def __init__(self, on_event: Callable[[Json], None]) -> None:
         self._on_event = on_event
-        is_short = len(tempfile.gettempdir()) < MAX_FOLDER_LENGTH
-        self._folder = tempfile.TemporaryDirectory(
-            prefix="textmcp-", dir=None if is_short else "/tmp"
-        )
-        self.address = str(Path(self._folder.name, "bridge"))
+        usual = Path(tempfile.gettempdir()).resolve()
+        is_short = len(os.fsencode(usual)) < MAX_FOLDER_LENGTH
+        self._folder = ScratchFolder(usual if is_short else Path("/tmp"))
+        self.address = str(self._folder.path / "bridge")
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(self.address)
         self._listener.listen()
@@ -92,7 +93,7 @@ class BridgeLink:
         for peer in self.peers:
             peer.connection.close()
         self._listener.close()
-        self._folder.cleanup()
+        self._folder.remove()
 
     def _receive(self, peer: Peer, line: bytearray) -> None:
         try:
