@@ -12,52 +12,64 @@ import shutil
 import stat
 import struct
 import sys
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import Literal
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.scratch import ScratchFolder
+from textmcp.signatures import Signature
 
 SQLITE_MAGIC, ZIP_MAGIC, GZIP_MAGIC = b"SQLite format 3\0", b"PK\3\4", b"\x1f\x8b"
+JOURNAL_MAGICS = (SQLITE_MAGIC, ZIP_MAGIC, GZIP_MAGIC)
 SIDE_ENDINGS = ("-wal", "-shm", "-journal")
 RECORDING_ENDINGS = (".db", ".steps", *(f".db{ending}" for ending in SIDE_ENDINGS))
 # SQLite's readers lock the bytes from the first of these up to the second, which it never uses.
 FIRST_READER_BYTE, RUNNING_BYTE = 2**30 + 2, 2**30 + 512
 _LOCK = struct.Struct("hhqqi0q")  # Linux's struct flock
 
-Over = Literal["nothing", "output", "anything", "itself"]
+IsEarlierOutput = Callable[[Path], bool]
+Over = Literal["nothing", "anything", "itself"] | IsEarlierOutput
 Identity = tuple[int, int] | None  # a file's device and inode, if there is one
 
 
+class ForeignFileError(TextmcpError):
+    """The refusal to replace a file that is not an earlier output."""
+
+
 @contextmanager
-def writing(target: Path, over: Over = "output") -> Iterator[Path]:
+def writing(target: Path, over: Over) -> Iterator[Path]:
     """Yield a free path, whose file becomes `target` if the block succeeds.
 
     `over` says what may be there already:
     - "nothing". Of several writers at once, one succeeds.
-    - "output": any file but a journal or a test.
-    - "anything", because the user asked to overwrite.
-    - "itself": the file that is being edited. It keeps its mode, and a link to it stays a link.
+    - A function, such as one of `signatures`: an earlier output that it accepts, or an empty file.
+    - "itself": the file that is being edited.
+    - "anything", because the user asked to overwrite. A link is replaced, and not followed.
+
+    An earlier output or an edited file keeps its mode, and a link to it stays a link.
     """
     check_target(target, over)
-    place = Path(os.path.realpath(target)) if over == "itself" else target
+    is_renewed = over not in ("nothing", "anything")
+    place = Path(os.path.realpath(target)) if is_renewed else target
     with _explained(target):
         place.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".textmcp-", dir=place.parent) as folder:
-            draft = Path(folder, place.name)
+        with ScratchFolder(place.parent, hidden=True) as folder:
+            draft = folder / target.name
             yield draft
             with draft.open("r+b") as file:
-                is_journal = file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
+                magic = file.read(len(SQLITE_MAGIC))
                 os.fsync(file.fileno())
             check_target(target, over)
-            if over == "itself" and place.exists():
+            # A new copy of a journal stays private, whatever the mode of the file that it replaces.
+            is_private = callable(over) and magic.startswith(JOURNAL_MAGICS)
+            if is_renewed and not is_private and place.exists():
                 shutil.copymode(place, draft)
             if over == "nothing":
                 create(place)
-            if is_journal:
+            if magic == SQLITE_MAGIC:
                 remove_side_files(place)
             draft.replace(place)
 
@@ -66,24 +78,40 @@ def check_target(target: Path, over: Over) -> None:
     """Refuse now what `writing` would, before long work is spent on it."""
     with _explained(target):
         try:
-            mode = target.stat().st_mode
+            status = target.stat()
         except FileNotFoundError:
-            mode = 0
+            status = None
         if over == "nothing" and os.path.lexists(target):
             raise _taken(target)
-        if mode and not stat.S_ISREG(mode):
-            raise _refusal(target, "is not a file. Name a new file")
-        if over == "output" and (
-            target.name.lower().endswith(RECORDING_ENDINGS) or may_be_journal(target)
-        ):
+        if isinstance(over, Signature) and target.name.lower().endswith(RECORDING_ENDINGS):
             raise _refusal(target, "names a journal or a test, not an output. Name another file")
-        if mode and is_running(target):
+        if status is None:
+            return
+        if not stat.S_ISREG(status.st_mode):
+            raise _refusal(target, "is not a file. Name a new file")
+        if is_running(target):
             raise _refusal(target, "is the journal of a running session. Name another file")
+        if callable(over) and status.st_size and not over(target):
+            message = f"{target} exists, and is not an earlier output of this kind."
+            raise ForeignFileError(Code.CANNOT_WRITE, f"{message} Name another file, or remove it.")
+
+
+def remove_output(target: Path, signature: Signature) -> None:
+    """Remove `target` if it is an earlier output. Where its folder forbids that, empty it."""
+    try:
+        if not target.is_file() or is_running(target) or not signature(target):
+            return
+    except OSError:
+        return  # Nothing shows it to be ours, and `check_target` will say what is wrong.
+    try:
+        target.resolve().unlink(missing_ok=True)
+    except OSError:
+        os.truncate(target, 0)
 
 
 def may_be_journal(path: Path) -> bool:
     with _explained(path):
-        return path.is_file() and beginning(path).startswith((SQLITE_MAGIC, ZIP_MAGIC, GZIP_MAGIC))
+        return path.is_file() and beginning(path).startswith(JOURNAL_MAGICS)
 
 
 def discard(journal: Path) -> None:

@@ -92,6 +92,6 @@ def test_a_failure_midway_keeps_the_old_file(folder, ending):
         script.step("launch", "fine")
         script.step("press", "fine", ["not", "arguments"])
     (folder / f"out{ending}").write_text("old")
-    assert "is damaged" in run(f"export damaged.db -o out{ending}").stderr
+    assert "is damaged" in run(f"export damaged.db -o out{ending} --overwrite").stderr
     assert (folder / f"out{ending}").read_text() == "old"
     assert names(folder) == {"shop.db", "damaged.db", f"out{ending}"}

@@ -159,3 +159,17 @@ def test_a_signal_leaves_no_draft(folder, number):
         process.send_signal(number)
         assert (process.stderr.read(), process.wait()) == (b"", 128 + number)
     assert set(folder.iterdir()) == before
+
+
+def test_the_next_output_clears_away_the_draft_of_a_killed_one(folder):
+    source = """
+import os, pathlib
+from textmcp.files import writing
+with writing(pathlib.Path("out.md"), over="nothing") as draft:
+    draft.write_text("half")
+    os.kill(os.getpid(), 9)
+"""
+    subprocess.run(python(source))
+    assert list(folder.glob(".textmcp-*/out.md"))
+    run("export a.db -o other.md")
+    assert {path.name for path in folder.iterdir()} == {"a.db", "other.md"}

@@ -14,7 +14,6 @@ from textmcp.cli.common import (
     COULD_NOT_START,
     DIFFERS,
     FILE,
-    ReportFile,
     TakesCommand,
     fixture_option,
     print_json,
@@ -29,10 +28,9 @@ from textmcp.cli.reading import (
     masks_from,
     print_details,
     replay_offline,
-    report_option,
     step_line,
-    write_report,
 )
+from textmcp.cli.reports import Reports, WritesReports, junit_option, report_option
 from textmcp.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
@@ -170,7 +168,11 @@ def _recordings_folder() -> Path:
     return folder
 
 
-@click.command("test", cls=TakesCommand, short_help="Run the tests in recordings/, or those named.")
+class SuiteCommand(WritesReports, TakesCommand):
+    """A command that writes reports, and takes the app's command after `--`."""
+
+
+@click.command("test", cls=SuiteCommand, short_help="Run the tests in recordings/, or those named.")
 @click.argument("paths", metavar="[PATH...]", nargs=-1, type=FILE)
 @click.option(
     "-j", "--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Run N tests at once."
@@ -178,7 +180,7 @@ def _recordings_folder() -> Path:
 @update_option
 @mask_options
 @change_options
-@click.option("--junit", type=ReportFile(".xml"), metavar="FILE", help="Write JUnit XML.")
+@junit_option
 @report_option
 @yes_option
 @json_option
@@ -207,39 +209,36 @@ def test_command(
         if not as_json:
             print_outcome(outcome, shown=shown)
 
-    def report_on(outcomes: list[Outcome], theme: str = "dark") -> None:
-        if junit:
-            from textmcp.replay.junit import write_junit
-
-            write_junit(outcomes, junit)
-        write_report(outcomes, report, theme)
-        tell_github(outcomes, as_json)
-
+    reports = Reports(junit, report)
     try:
-        tests = find_tests(paths)
-    except TextmcpError as error:  # an earlier report must not pass for this run's
-        report_on([Outcome.of_error(" ".join(map(str, paths)), error)])
+        reports.check()
+        for path in find_tests(paths):
+            try:
+                recordings.append(load(path, command, yes, changes, masks_from(**masks)))
+            except TextmcpError as error:
+                conclude(Outcome.of_error(path, error))
+        with (
+            check_all(recordings, jobs, update) as results,
+            progress("Replaying", len(recordings)) as advance,
+        ):
+            for outcome in results:
+                conclude(outcome)
+                advance()
+    except TextmcpError as error:  # The reports say why the run ended, after the results so far.
+        outcomes.append(Outcome.of_error(" ".join(map(str, paths)), error))
+        reports.try_to_write(outcomes)
+        tell_github(outcomes, as_json)
         raise
-    for path in tests:
-        try:
-            recordings.append(load(path, command, yes, changes, masks_from(**masks)))
-        except TextmcpError as error:
-            conclude(Outcome.of_error(path, error))
-    with (
-        check_all(recordings, jobs, update) as results,
-        progress("Replaying", len(recordings)) as advance,
-    ):
-        for outcome in results:
-            conclude(outcome)
-            advance()
-    report_on(outcomes, next((each.launch.config.theme for each in recordings), None) or "dark")
+    theme = next((each.launch.config.theme for each in recordings), None) or "dark"
+    is_reported = reports.write(outcomes, theme)
+    tell_github(outcomes, as_json)
     passed = sum(outcome.same for outcome in outcomes)
     failed = len(outcomes) - passed
     if as_json:
         print_json({"passed": passed, "failed": failed, "results": [o.to_dict() for o in outcomes]})
     else:
         say(f"{passed} passed, {failed} failed")
-    sys.exit(exit_status(outcomes))
+    sys.exit(exit_status(outcomes) if is_reported else BAD_USAGE)
 
 
 @click.command(

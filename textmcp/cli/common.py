@@ -1,7 +1,6 @@
 """What the commands share."""
 
 import errno
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -32,34 +31,6 @@ profile_option = click.option("--profile", metavar="NAME", help="Use this profil
 fixture_option = click.option(
     "--fixture", type=FILE, metavar="DIR", help="Start the app in a throw-away copy of DIR."
 )
-
-
-class ReportFile(click.ParamType[Path]):
-    """Where to write a report. It is refused, before any work, if it looks like a slip.
-
-    In `--report tests/*` the shell makes the first input the flag's value. So what is there already
-    must be an earlier report, by its ending or by holding markup.
-    """
-
-    name = "file"
-
-    def __init__(self, *endings: str) -> None:
-        self._endings = endings
-
-    def convert(self, value: Any, _: click.Parameter | None, context: click.Context | None) -> Path:
-        from textmcp.files import beginning, check_target
-
-        target = Path(value)
-        check_target(target, over="output")
-        is_named_so = target.suffix.lower() in self._endings
-        if not is_named_so and target.exists() and beginning(target)[:1] not in b"<":
-            message = f"{target} exists, and is no earlier report. Name another file."
-            raise TextmcpError(Code.CANNOT_WRITE, message)
-        taken = context.meta.setdefault("textmcp.reports", set()) if context else set()
-        if os.path.realpath(target) in taken:
-            raise TextmcpError(Code.CANNOT_WRITE, f"{target} is named for two reports.")
-        taken.add(os.path.realpath(target))
-        return target
 
 
 class TakesCommand(click.Command):

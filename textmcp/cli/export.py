@@ -20,9 +20,7 @@ from textmcp.cli.common import FILE, progress, say
 @click.option(
     "--redact", multiple=True, metavar="REGEX", help="Leave out what matches. Repeatable."
 )
-@click.option(
-    "--overwrite", is_flag=True, help="Replace OUT even if it is a test or another journal."
-)
+@click.option("--overwrite", is_flag=True, help="Replace OUT even if it is no earlier export.")
 def export_command(file: Path, output: Path, **options: Any) -> None:
     """Write the journal FILE in the form that OUT's ending names.
 

@@ -12,27 +12,20 @@ from textmcp.cli.common import (
     BAD_USAGE,
     DIFFERS,
     FILE,
-    ReportFile,
     print_json,
     progress,
     say,
     to_json,
 )
+from textmcp.cli.reports import Reports, WritesReports, report_option
 from textmcp.errors import TextmcpError
 
 if TYPE_CHECKING:
     from textmcp.journal.model import Step
     from textmcp.replay.masks import Masks
     from textmcp.replay.outcome import Outcome
-    from textmcp.terminal.palette import Palette
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-report_option = click.option(
-    "--report",
-    type=ReportFile(".html", ".htm"),
-    metavar="FILE.html",
-    help="Write a page with expected beside actual.",
-)
 
 
 def _regions(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[list[int]]:
@@ -79,15 +72,6 @@ def print_details(
     width = shutil.get_terminal_size((120, 24)).columns
     for line in details(outcome, width, paint if coloured else None, limit=limit, shown=shown):
         click.echo(inert(line))
-
-
-def write_report(
-    outcomes: list["Outcome"], report: Path | None, theme: "str | Palette" = "dark"
-) -> None:
-    if report:
-        from textmcp.export.comparison import write_comparison
-
-        write_comparison(outcomes, report, theme)
 
 
 def step_line(step: "Step") -> str:
@@ -177,7 +161,7 @@ def replay_offline(file: Path, as_json: bool) -> None:
     sys.exit(BAD_USAGE if outcome.error else DIFFERS if outcome.differing else 0)
 
 
-@click.command("diff")
+@click.command("diff", cls=WritesReports)
 @click.argument("a", type=FILE)
 @click.argument("b", type=FILE)
 @mask_options
@@ -191,16 +175,18 @@ def diff_command(a: Path, b: Path, report: Path | None, as_json: bool, **masks: 
     from textmcp.replay.outcome import Outcome
     from textmcp.replay.report import summary
 
+    reports = Reports(page=report)
     try:
+        reports.check()
         with Journal(a) as first, Journal(b) as second:
             outcome, theme = diff(first, second, masks_from(**masks)), theme_of(first)
-    except TextmcpError as error:  # an earlier page must not pass for this one
-        write_report([Outcome.of_error(f"{a} → {b}", error)], report)
+    except TextmcpError as error:
+        reports.try_to_write([Outcome.of_error(f"{a} → {b}", error)])
         raise
-    write_report([outcome], report, theme)
+    is_reported = reports.write([outcome], theme)
     if as_json:
         print_json(outcome.to_dict())
     else:
         print_details(outcome, limit=5)
         say(f"{outcome.name}: {summary(outcome)}")
-    sys.exit(0 if outcome.same else DIFFERS)
+    sys.exit(BAD_USAGE if not is_reported else 0 if outcome.same else DIFFERS)

@@ -18,7 +18,6 @@ from textmcp.export.facts import (
     title_of,
 )
 from textmcp.export.film import Shot, shots
-from textmcp.files import writing
 from textmcp.journal.model import Json
 from textmcp.journal.reader import Journal
 from textmcp.render.ansi import SHOW_CURSOR, repaint
@@ -32,7 +31,7 @@ def write_cast(journal: Journal, target: Path, advance: Callable[[], None] = lam
     if first is None or first.frame is None:
         raise no_frame(journal)
     lines = chain([_header(journal, first.frame)], _events(chain([first], film), advance))
-    with writing(target) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with target.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
 
 

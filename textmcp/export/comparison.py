@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from textmcp import signatures
 from textmcp.export.crash import traceback_of
 from textmcp.export.findings import (
     call_of,
@@ -16,6 +17,7 @@ from textmcp.export.findings import (
 )
 from textmcp.export.gallery import Gallery, excerpt, log_entries
 from textmcp.export.html import write_page
+from textmcp.files import writing
 from textmcp.host.ports import ANY_PORT
 from textmcp.journal.model import Json, Step
 from textmcp.redaction.variables import FIELD_OF_DOTS
@@ -41,7 +43,8 @@ def write_comparison(outcomes: list[Outcome], target: Path, theme: str | Palette
     if len(outcomes) == 1 and not (outcomes[0].is_live or outcomes[0].error):
         differing = len(outcomes[0].differing)
         title = f"Differences in {count(differing, 'step')}" if differing else "No differences"
-    write_page("comparison", target, title, comparison_data(outcomes, theme))
+    with writing(target, over=signatures.HTML) as draft:
+        write_page("comparison", draft, title, comparison_data(outcomes, theme))
 
 
 def comparison_data(outcomes: list[Outcome], theme: str | Palette) -> Json:

@@ -1,25 +1,35 @@
 """Exporting a journal in the form that the target's ending names."""
 
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
+from textmcp import signatures
 from textmcp.errors import Code, TextmcpError
 from textmcp.export.cast_writer import write_cast
 from textmcp.export.facts import picture_frame, theme_of
 from textmcp.export.gif import write_gif
 from textmcp.export.html import write_viewer
 from textmcp.export.markdown import to_markdown
-from textmcp.files import may_be_journal, writing
-from textmcp.journal.archive import archiving
+from textmcp.files import ForeignFileError, Over, check_target, writing
+from textmcp.journal.archive import archiving, holds_other_files
 from textmcp.journal.reader import Journal
 from textmcp.redaction.unfinished import await_redaction
 from textmcp.render.png import frame_to_png
 from textmcp.render.svg import frame_to_svg
+from textmcp.scratch import scratch_folder
 
 COPIES = (".db", ".zip", ".gz")
-ENDINGS = (".html", ".md", ".cast", ".png", ".svg", ".gif", ".steps", *COPIES)
+SIGNATURES = {
+    ".html": signatures.HTML,
+    ".md": signatures.MARKDOWN,
+    ".cast": signatures.CAST,
+    ".png": signatures.PNG,
+    ".svg": signatures.SVG,
+    ".gif": signatures.GIF,
+}
+ENDINGS = (*SIGNATURES, ".steps", *COPIES)
 WHOLE_SESSION_ONLY = (".cast", ".gif", ".steps", *COPIES)
 
 
@@ -35,20 +45,22 @@ def export(
     """Write `target`, calling `advance` for each step. Returns what redaction has to report."""
     ending = target.suffix.lower()
     _check(journal, target, ending, step)
+    over: Over = "anything" if overwrite else _replaceable(journal, ending)
+    try:
+        check_target(target, over)
+    except ForeignFileError:
+        message = f"{target} exists, and may hold work that this export would lose."
+        advice = "Name a new file, or add --overwrite."
+        raise TextmcpError(Code.CANNOT_WRITE, f"{message} {advice}") from None
     await_redaction(journal, redact)
     if ending in COPIES:
-        if not overwrite and may_be_journal(target) and not _is_export_of(journal, target):
-            message = f"{target} exists, and is no earlier export of this session."
-            raise TextmcpError(Code.CANNOT_WRITE, f"{message} Name a new file, or add --overwrite.")
-        with writing(target, over="anything") as draft, archiving(draft) as copy:
+        with writing(target, over) as draft, archiving(draft) as copy:
             return _clean(journal, copy, redact)
-    if ending == ".steps" and not overwrite and target.exists():
-        message = f"{target} exists. Name a new file, or add --overwrite."
-        raise TextmcpError(Code.CANNOT_WRITE, message)
     with _redacted(journal, redact) as (clean, report):
         if ending == ".steps":
-            return report + _write_test(clean, journal, target, overwrite)
-        _write(clean, target, ending, step, advance)
+            return report + _write_test(clean, journal, target, over)
+        with writing(target, over) as draft:
+            _write(clean, draft, ending, step, advance)
         return report
 
 
@@ -65,10 +77,22 @@ def _check(journal: Journal, target: Path, ending: str, step: int | None) -> Non
         journal.step(step)
 
 
+def _replaceable(journal: Journal, ending: str) -> Over:
+    """Return the test of which files an export may replace without being asked to."""
+    if ending in COPIES:
+        return partial(_is_export_of, journal)
+    if ending == ".steps":
+        return lambda _: False  # A test is there to be edited, so none is a mere output.
+    return SIGNATURES[ending]
+
+
 def _is_export_of(journal: Journal, target: Path) -> bool:
+    """Whether `target` is only a copy of this session. Another session's may be its last copy."""
     with suppress(TextmcpError), Journal(target) as other:
         began = {(each.meta.get("created"), each.step(0).duration) for each in (journal, other)}
-        return bool(other.meta.get("exported")) and len(began) == 1
+        return (
+            bool(other.meta.get("exported")) and len(began) == 1 and not holds_other_files(target)
+        )
     return False
 
 
@@ -84,18 +108,18 @@ def _redacted(journal: Journal, patterns: Sequence[str]) -> Iterator[tuple[Journ
     if not patterns:
         yield journal, []
         return
-    with tempfile.TemporaryDirectory(prefix="textmcp-") as folder:
-        report = _clean(journal, copy := Path(folder, journal.path.name), patterns)
+    with scratch_folder() as folder:
+        report = _clean(journal, copy := folder / journal.path.name, patterns)
         with Journal(copy) as clean:
             yield clean, report[:1]
 
 
-def _write_test(clean: Journal, original: Journal, target: Path, overwrite: bool) -> list[str]:
+def _write_test(clean: Journal, original: Journal, target: Path, over: Over) -> list[str]:
     from textmcp.replay.roots import project_root
     from textmcp.replay.steps.conversion import write_steps
 
     root = project_root(original.meta, original.path)
-    return write_steps(clean, root, target, "anything" if overwrite else "nothing")
+    return write_steps(clean, root, target, over)
 
 
 def _write(
@@ -109,13 +133,9 @@ def _write(
         case ".gif":
             write_gif(journal, target, advance)
         case ".md":
-            _save(target, to_markdown(journal, step, advance).encode())
+            target.write_bytes(to_markdown(journal, step, advance).encode())
         case ".svg":
-            _save(target, frame_to_svg(picture_frame(journal, step), theme_of(journal)).encode())
+            picture = frame_to_svg(picture_frame(journal, step), theme_of(journal))
+            target.write_bytes(picture.encode())
         case ".png":
-            _save(target, frame_to_png(picture_frame(journal, step), theme_of(journal)))
-
-
-def _save(target: Path, content: bytes) -> None:
-    with writing(target) as draft:
-        draft.write_bytes(content)
+            target.write_bytes(frame_to_png(picture_frame(journal, step), theme_of(journal)))

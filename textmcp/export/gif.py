@@ -9,10 +9,10 @@ from pathlib import Path
 
 from textmcp.export.facts import LONGEST_PAUSE, longest_pause_of, no_frame, theme_of
 from textmcp.export.film import SHORTEST_STEP, paced, shots
-from textmcp.files import writing
 from textmcp.journal.model import Kind
 from textmcp.journal.reader import Journal
 from textmcp.render.png import new_canvas
+from textmcp.signatures import PICTURE_COMMENT
 from textmcp.terminal.frame import Frame
 
 INTERVAL = 80.0  # ms between frames
@@ -25,8 +25,9 @@ def write_gif(journal: Journal, target: Path, advance: Callable[[], None] = lamb
     canvas = new_canvas(*_largest_size(journal), theme_of(journal))
     from PIL import GifImagePlugin, Image
 
-    with writing(target) as draft, draft.open("wb") as file:
-        header, _ = GifImagePlugin.getheader(Image.new("P", canvas.image.size), info={"loop": 0})
+    with target.open("wb") as file:
+        info = {"loop": 0, "comment": PICTURE_COMMENT}
+        header, _ = GifImagePlugin.getheader(Image.new("P", canvas.image.size), info=info)
         file.writelines(header)
         for frame, duration in _held_frames(journal, advance):
             box = canvas.draw(frame) or ONE_PIXEL

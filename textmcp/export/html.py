@@ -20,7 +20,6 @@ from jinja2 import Environment, FileSystemLoader
 
 from textmcp.export.facts import title_of
 from textmcp.export.session_data import session_data
-from textmcp.files import writing
 from textmcp.journal.model import Json
 from textmcp.journal.reader import Journal
 
@@ -58,7 +57,7 @@ def write_page(name: str, target: Path, title: str, data: Json) -> None:
         # Without "<", nothing in the data can end its element or open a comment.
         encoded=encoded.replace("<", "\\u003c"),
     )
-    with writing(target) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with target.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(page)
 
 

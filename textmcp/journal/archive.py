@@ -3,7 +3,6 @@
 import gzip
 import os
 import shutil
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from typing import IO
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import GZIP_MAGIC, SIDE_ENDINGS, SQLITE_MAGIC, ZIP_MAGIC, beginning, writing
+from textmcp.scratch import scratch_folder
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 CHUNK_BYTES = 2**20
@@ -72,10 +72,19 @@ def revising(path: Path) -> Iterator[Path]:
                 _rezip(journal, path, draft)
 
 
+def holds_other_files(archive: Path) -> bool:
+    """Whether it is a zip with more in it than its journal, which writing it again would lose."""
+    if not beginning(archive).startswith(ZIP_MAGIC):
+        return False
+    with zipfile.ZipFile(archive) as entries:
+        name = _journal_name(archive, entries)
+        return bool(set(_files_in(entries)) - {name + ending for ending in ("", *SIDE_ENDINGS)})
+
+
 @contextmanager
 def _scratch(name: str) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="textmcp-") as folder:
-        yield Path(folder, name)
+    with scratch_folder() as folder:
+        yield folder / name
 
 
 def _gzip(journal: Path, target: Path) -> None:
@@ -89,11 +98,11 @@ def _zip(journal: Path, name: str, target: Path) -> None:
 
 
 def _rezip(journal: Path, archive: Path, target: Path) -> None:
+    if holds_other_files(archive):
+        message = f"{archive} holds other files beside its journal. Unpack it first."
+        raise TextmcpError(Code.CANNOT_WRITE, message)
     with zipfile.ZipFile(archive) as entries:
         name = _journal_name(archive, entries)
-        if set(_files_in(entries)) - {name + ending for ending in ("", *SIDE_ENDINGS)}:
-            message = f"{archive} holds other files beside its journal. Unpack it first."
-            raise TextmcpError(Code.CANNOT_WRITE, message)
     _zip(journal, name, target)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.installation import needs_extra
+from textmcp.signatures import PICTURE_COMMENT
 from textmcp.terminal.frame import Frame
 from textmcp.terminal.palette import Palette
 
@@ -18,8 +19,11 @@ MAX_SIDE = 4096  # pixels; a large grid gets smaller cells
 def frame_to_png(frame: Frame, theme: str | Palette = "dark", max_side: int = MAX_SIDE) -> bytes:
     canvas = new_canvas(frame.cols, frame.rows, theme, max_side)
     canvas.draw(frame)
-    file = io.BytesIO()
-    canvas.image.save(file, "PNG")
+    from PIL.PngImagePlugin import PngInfo
+
+    file, info = io.BytesIO(), PngInfo()
+    info.add_text("Software", PICTURE_COMMENT)
+    canvas.image.save(file, "PNG", pnginfo=info)
     return file.getvalue()
 
 

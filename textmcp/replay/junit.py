@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
+from textmcp import signatures
 from textmcp.files import writing
 from textmcp.render.words import printable
 from textmcp.replay.outcome import Outcome
@@ -30,5 +31,5 @@ def write_junit(outcomes: Sequence[Outcome], target: Path) -> None:
                 case, kind, message=printable(f"{outcome.place}: {summary(outcome)}")
             )
             problem.text = printable("\n".join(details(outcome)))
-    with writing(target) as draft:
+    with writing(target, over=signatures.JUNIT) as draft:
         ElementTree.ElementTree(root).write(draft, encoding="utf-8", xml_declaration=True)

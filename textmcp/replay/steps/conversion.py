@@ -1,7 +1,6 @@
 """From a journal to a `.steps` file, and the files that it starts with."""
 
 import os
-import shutil
 from pathlib import Path
 
 from textmcp.errors import Code, TextmcpError
@@ -16,6 +15,7 @@ from textmcp.replay.script import as_test
 from textmcp.replay.steps.settings import beyond_config
 from textmcp.replay.steps.transcript import transcript
 from textmcp.replay.steps.values import as_json, write_call
+from textmcp.scratch import ScratchFolder
 
 
 def write_steps(
@@ -27,7 +27,7 @@ def write_steps(
     files = within_limits(journal.files())
     with writing(target, over) as draft:
         if "fixture" in stored and not _is_as_stored(root, stored["fixture"], files):
-            folder = _write_fixture(files, target.with_suffix(".files"), stored["fixture"], over)
+            folder = _write_fixture(files, stored["fixture"], target, root)
             stored["fixture"] = _relative(folder, root)
             notes.append(f"The files that the app started with are in {stored['fixture']}.")
         text = transcript(cues, _launch_line(meta, root, target), Masks.for_journal(meta))
@@ -65,15 +65,28 @@ def _is_as_stored(root: Path, fixture: str, stored: list[StoredFile]) -> bool:
     )
 
 
-def _write_fixture(files: list[StoredFile], home: Path, original: str, over: Over) -> Path:
-    """The folder keeps its name, which the app may show."""
+def _write_fixture(files: list[StoredFile], original: str, test: Path, root: Path) -> Path:
+    """Unpack the fixture beside `test`, under its own name, which the app may show.
+
+    A folder that is there already is replaced only together with the test that starts in it.
+    """
+    home = test.parent.resolve() / test.with_suffix(".files").name
     folder = home / (Path(original).name.strip(".") or "fixture")
-    if os.path.lexists(folder) and over != "anything":
-        raise TextmcpError(Code.CANNOT_WRITE, f"{folder} exists. Choose another name.")
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    unpack(files, folder)
-    return folder.resolve()
+    if _is_as_stored(root, str(folder), files):
+        return folder
+    earlier_test = test.read_text("utf-8", errors="replace") if test.exists() else ""
+    is_its_fixture = f"fixture={as_json(_relative(folder, root))}" in earlier_test
+    if os.path.lexists(folder) and not (is_its_fixture and folder.resolve() == folder):
+        message = f"{folder} exists, and does not belong to {test.name}."
+        raise TextmcpError(Code.CANNOT_WRITE, f"{message} Choose another name, or move it away.")
+    home.mkdir(exist_ok=True)
+    with ScratchFolder(home, hidden=True) as scratch:
+        (draft := scratch / "new").mkdir()
+        unpack(files, draft)
+        if folder.exists():
+            folder.rename(scratch / "old")
+        draft.rename(folder)
+    return folder
 
 
 def _relative(path: Path, base: Path) -> str:
