@@ -1,5 +1,6 @@
 """Throw-away folders go when their owner does, however it ends, and nothing else goes with them."""
 
+import json
 import os
 import re
 import signal
@@ -116,7 +117,8 @@ for _ in range(500):
 
 
 def test_the_next_run_clears_up_after_a_killed_suite(tmp_path, place):
-    launch = 'launch command=["cat"]\n'
+    app = python("import os; os.execlp('cat', 'cat')")  # Python gets a folder for its bridge.
+    launch = f"launch command={json.dumps(app)}\n"
     for name in "ab":
         (tmp_path / f"{name}.steps").write_text(f'{launch}wait_for "never" timeoutMs=60000\n')
     (tmp_path / "quick.steps").write_text(f'{launch}type "hi"\n| hi\n')

@@ -23,9 +23,10 @@ from textmcp.journal.model import Json, Step
 from textmcp.redaction.variables import FIELD_OF_DOTS
 from textmcp.render.words import count, one_line, printable
 from textmcp.replay.cells import changed_cells
-from textmcp.replay.masks import SCRATCH_FOLDER, Masks
+from textmcp.replay.masks import Masks
 from textmcp.replay.outcome import Outcome, Pair
 from textmcp.replay.restyling import style_changes
+from textmcp.scratch import SCRATCH_FOLDER
 from textmcp.terminal.frame import Frame, Region
 from textmcp.terminal.palette import Palette
 
