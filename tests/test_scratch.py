@@ -1,17 +1,18 @@
 """Throw-away folders go when their owner does, however it ends, and nothing else goes with them."""
 
-import json
 import os
 import re
 import signal
 import subprocess
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 import pytest
 
 from tests.permissions import without_privileges
-from tests.support import TEXTMCP, eventually, is_alive, python, textmcp
+from tests.support import TEXTMCP, eventually, is_alive, python
 from textmcp.scratch import SCRATCH_FOLDER, scratch_folder
 
 IMPORTS = "import os, sys\nfrom textmcp.scratch import scratch_folder\n"
@@ -19,10 +20,14 @@ IMPORTS = "import os, sys\nfrom textmcp.scratch import scratch_folder\n"
 
 @pytest.fixture(autouse=True)
 def place(tmp_path, monkeypatch):
-    (place := tmp_path / "tmp").mkdir()
-    monkeypatch.setenv("TMPDIR", str(place))
-    monkeypatch.setattr("tempfile.tempdir", str(place))
-    return place
+    """Stand in for the temporary folder, with a path that is short enough for a socket.
+
+    It asks for `tmp_path` so that pytest has chosen its own folder before the change.
+    """
+    with TemporaryDirectory(dir="/tmp") as place:
+        monkeypatch.setenv("TMPDIR", place)
+        monkeypatch.setattr("tempfile.tempdir", place)
+        yield Path(place).resolve()
 
 
 @contextmanager
@@ -117,8 +122,7 @@ for _ in range(500):
 
 
 def test_the_next_run_clears_up_after_a_killed_suite(tmp_path, place):
-    app = python("import os; os.execlp('cat', 'cat')")  # Python gets a folder for its bridge.
-    launch = f"launch command={json.dumps(app)}\n"
+    launch = 'launch command=["cat"]\n'
     for name in "ab":
         (tmp_path / f"{name}.steps").write_text(f'{launch}wait_for "never" timeoutMs=60000\n')
     (tmp_path / "quick.steps").write_text(f'{launch}type "hi"\n| hi\n')
@@ -129,5 +133,5 @@ def test_the_next_run_clears_up_after_a_killed_suite(tmp_path, place):
         os.killpg(suite.pid, signal.SIGKILL)
     eventually(lambda: not any(map(is_alive, processes)))
     assert list(place.iterdir())
-    assert textmcp("test", "--yes", "quick.steps", cwd=tmp_path).returncode == 0
+    subprocess.run([TEXTMCP, "test", "--yes", "quick.steps"], cwd=tmp_path, check=True)
     assert not list(place.iterdir())
