@@ -23,6 +23,7 @@ from textmcp.scratch import ScratchFolder
 from textmcp.signatures import Signature
 
 SQLITE_MAGIC, ZIP_MAGIC, GZIP_MAGIC = b"SQLite format 3\0", b"PK\3\4", b"\x1f\x8b"
+ROLLBACK_MAGIC = bytes.fromhex("d9d505f920a163d7")
 JOURNAL_MAGICS = (SQLITE_MAGIC, ZIP_MAGIC, GZIP_MAGIC)
 SIDE_ENDINGS = ("-wal", "-shm", "-journal")
 RECORDING_ENDINGS = (".db", ".steps", *(f".db{ending}" for ending in SIDE_ENDINGS))
@@ -81,8 +82,8 @@ def check_target(target: Path, over: Over) -> None:
             status = target.stat()
         except FileNotFoundError:
             status = None
-        if over == "nothing" and os.path.lexists(target):
-            raise _taken(target)
+        if over == "nothing":
+            _check_name_is_free(target)
         if isinstance(over, Signature) and target.name.lower().endswith(RECORDING_ENDINGS):
             raise _refusal(target, "names a journal or a test, not an output. Name another file")
         if status is None:
@@ -141,11 +142,20 @@ def is_running(journal: Path) -> bool:
 
 def create(path: Path) -> None:
     """An empty file that only its owner can read, unless the name is taken."""
+    _check_name_is_free(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     except FileExistsError:
         raise _taken(path) from None
+
+
+def _check_name_is_free(path: Path) -> None:
+    if os.path.lexists(path):
+        raise _taken(path)
+    if _is_foreign_side_file(side := Path(f"{path}-journal")):
+        reason = f"would be lost, as SQLite takes it for a part of {path.name}"
+        raise _refusal(side, f"{reason}. Choose another name")
 
 
 def free_name(path: Path) -> Path:
@@ -222,7 +232,16 @@ def _side_files(journal: Path) -> list[Path]:
 
 def remove_side_files(journal: Path) -> None:
     for side in filter(os.path.lexists, _side_files(journal)):
-        side.unlink(missing_ok=True)
+        if not _is_foreign_side_file(side):
+            side.unlink(missing_ok=True)
+
+
+def _is_foreign_side_file(side: Path) -> bool:
+    """Whether it has the name of a rollback journal by chance, as `travel-journal` may."""
+    if not (side.name.endswith("-journal") and side.is_file()):
+        return False
+    # SQLite leaves the start of a rollback journal as zeros until it has synced the rest.
+    return beginning(side)[: len(ROLLBACK_MAGIC)].strip(b"\0") not in (b"", ROLLBACK_MAGIC)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from tests.export.journals import Script, shop
 from tests.support import TEXTMCP, eventually, python
-from textmcp import Journal
+from textmcp import Journal, TextmcpError
 from textmcp.cli import textmcp
 from textmcp.replay.compare import compare
 from textmcp.replay.junit import write_junit
@@ -173,3 +173,12 @@ with writing(pathlib.Path("out.md"), over="nothing") as draft:
     assert list(folder.glob(".textmcp-*/out.md"))
     run("export a.db -o other.md")
     assert {path.name for path in folder.iterdir()} == {"a.db", "other.md"}
+
+
+def test_a_file_that_sqlite_would_take_for_its_own_is_kept(folder, launch):
+    run("export a.db -o a.cast")
+    (mine := folder / "travel-journal").write_text("Day one")
+    assert "TX116 travel-journal would be lost" in run("import a.cast -o travel").stderr
+    with pytest.raises(TextmcpError, match="would be lost"):
+        launch(["cat"], journal=folder / "travel")
+    assert mine.read_text() == "Day one"
