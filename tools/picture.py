@@ -20,4 +20,4 @@ with tempfile.TemporaryDirectory() as folder:
             time.sleep(READING_TIME / 2)
             console.press(key)
         time.sleep(READING_TIME)
-    subprocess.run(["textmcp", "export", journal, "-o", sys.argv[1]], check=True)
+    subprocess.run(["textmcp", "export", journal, "-o", sys.argv[1], "--overwrite"], check=True)
