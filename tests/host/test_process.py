@@ -1,6 +1,5 @@
 import json
 import os
-import signal
 import subprocess
 
 import psutil
@@ -99,15 +98,6 @@ def test_a_large_paste_arrives_whole(launch):
     session.wait_for("ready")
     session.paste("x" * 1_000_000)
     assert session.wait_for(exit=True).frame.lines[1] == "1000000"
-
-
-def test_a_stopped_app_is_busy_and_can_be_reloaded(launch):
-    session = launch(python(f"{RAW}print(os.getpid()); os.read(0, 1)"))
-    pid = int(session.wait_for(regex=r"^\d+$").frame.lines[1])
-    os.kill(pid, signal.SIGSTOP)
-    eventually(lambda: "is stopped" in session.read_frame(settle_ms=50).status)
-    assert session.reload().frame.lines[1] != str(pid)
-    assert not psutil.pid_exists(pid)
 
 
 def test_the_inherited_environment_is_not_stored(launch, tmp_path, monkeypatch):

@@ -53,7 +53,7 @@ class TestTraced:
         assert shell.type("echoed", submit=True).frame.text.endswith("echoed\nechoed")
         shell.press("ctrl+c")
         assert shell.type("echo $?", submit=True).frame.text.endswith("130\n$")
-        assert shell.type("kill -STOP $$", submit=True, settle_ms=300).status.endswith("stopped)")
+        assert shell.type("kill -STOP $$", submit=True, settle_ms=30_000).status == "idle"
 
     @pytest.mark.parametrize(
         ("script", "status"), [("exit 3", "exited 3"), ("kill -SEGV $$", "killed SIGSEGV")]

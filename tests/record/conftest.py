@@ -7,6 +7,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support import TEXTMCP, eventually, require
@@ -56,6 +57,13 @@ class Pane:
     @property
     def pid(self):
         return int((self.folder / "pid").read_text())
+
+    @property
+    def app(self):
+        """The app under `record`, which is its keeper's child."""
+        children = psutil.Process(self.pid).children()
+        [app] = [app for child in children for app in child.children()]
+        return app
 
     def see(self, text):
         try:

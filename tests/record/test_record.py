@@ -154,13 +154,24 @@ def test_the_terminal_is_restored_after_a_signal(pane, target, number):
     pane.record(*listener(UNTIDY))
     pane.see("ready")
     assert pane.show(MODES) == "1111 0"
-    [app] = psutil.Process(pane.pid).children()
+    app = pane.app
     os.kill(app.pid if target == "app" else pane.pid, number)
     pane.ends_with(128 + number)
 
     assert pane.show(MODES + " #{scroll_region_lower}") == "0000 1 23"
     assert pane.steps[-1].tool == "end"
     assert not app.is_running()
+
+
+def test_modified_f3_is_told_from_a_cursor_report(pane):
+    pane.record(*listener("x\x1b[6n"))  # The answer is the same as shift+f3.
+    pane.see(r"6 b'\x1b[1;2R'")
+    pane.send("\x1b[1;5R")
+    pane.see("12 b'")
+    pane.keys("q")
+    pane.ends_with(0)
+
+    assert pane.calls == [("press", {"keys": "ctrl+f3"}), ("type", {"text": "q"})]
 
 
 def test_the_terminal_is_restored_after_an_internal_error(pane):
@@ -179,8 +190,7 @@ def test_closing_the_window_ends_the_app_and_the_automatic_journal(pane):
     pane.see("ready")
     pane.keys("x")
     pane.see("b'x'")
-    recorder = psutil.Process(pane.pid)
-    [app] = recorder.children()
+    app = pane.app
     pane.tmux("kill-server")
     [pane.journal] = pane.folder.glob("recordings/sessions/*.db")
 

@@ -57,6 +57,9 @@ class Service:
             with self._giving_up_on_error():
                 self._routes = self._make_routes()
                 self._greet()
+                # Some versions of Textual leave the screen blank after ctrl+z and `fg`.
+                if resumed := getattr(app, "app_resume_signal", None):
+                    resumed.subscribe(app, lambda *_: app.refresh(layout=True))
 
     def _greet(self) -> None:
         self._channel.listen(self._on_request)

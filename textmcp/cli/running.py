@@ -170,10 +170,9 @@ def _has_bad_config(root: Path) -> bool:
 def run_command(**settings: Any) -> None:
     """Show the app in your own terminal, without a journal."""
     launch = project(**settings)
-    import subprocess
     from contextlib import closing
-    from signal import SIGINT, signal
 
+    from textmcp.host.foreground import run_in_foreground
     from textmcp.project.routes import Routes
     from textmcp.project.workspace import Workspace
 
@@ -188,14 +187,8 @@ def run_command(**settings: Any) -> None:
         launch = workspace.provide(launch)
         command = launch.command(path, destination.args if destination else [])
         cwd, env = launch.cwd(), launch.inherited_environment() | launch.own_environment()
-        signal(SIGINT, lambda *_: None)  # ctrl+c is for the app
         try:
-            if pins := launch.pins():
-                from textmcp.host.foreground import call_pinned
-
-                status = call_pinned(command, cwd, env, pins, _warn)
-            else:
-                status = subprocess.call(command, cwd=cwd, env=env)
+            status = run_in_foreground(command, cwd, env, launch.pins(), _warn)
         except OSError as error:
             message = f"Cannot start {command[0]!r}: {error.strerror}."
             raise TextmcpError(Code.START_FAILED, message) from error

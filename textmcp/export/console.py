@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from typing import Any
 
 from textmcp.render.ansi import RESET, SHOW_CURSOR, frame_to_ansi, repaint
 from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, Frame, Region, Row, Run, Style
@@ -19,16 +20,29 @@ ENTER = "\x1b[?1049h\x1b[?7l"  # the alternate screen, without wrapping
 LEAVE = f"{RESET}\x1b[?7h\x1b[?1049l{SHOW_CURSOR}"
 KEY = re.compile(r"\x1b[\[O][0-9;]*[@-~]|.", re.DOTALL)
 KEY_NAMES = {"C": "right", "D": "left", "A": "up", "B": "down", "H": "home", "1~": "home"}
+CTRL_Z = "\x1a"
 BAR = Style(inverse=True)
 NO_FRAME = Frame(2, (Row(),), cursor_visible=False)
 
 
 class PlayerConsole:
-    def __init__(self, has_keys: bool) -> None:
-        self.has_keys = has_keys
+    def __init__(self) -> None:
+        self._settings = _line_settings()
+        self.has_keys = self._settings is not None
         self.frame = NO_FRAME
         self._keys: deque[str] = deque()
         self._shown: Frame | None = None
+        self._undo = ExitStack()
+
+    def take_terminal(self) -> None:
+        if self._settings:
+            _read_keys(self._settings, self._undo)
+        self._undo.callback(_write, LEAVE)
+        _write(ENTER)
+        self._shown = None
+
+    def give_back_terminal(self) -> None:
+        self._undo.close()
 
     def show(self, caption: str, hints: str, *, insist: bool = False) -> None:
         """Draw `self.frame` above a bar. In a terminal just as high as the frame, the bar would
@@ -45,7 +59,17 @@ class PlayerConsole:
         elif not self._keys and select.select([sys.stdin], [], [], timeout)[0]:
             typed = os.read(sys.stdin.fileno(), 1024).decode(errors="replace") or "q"
             self._keys.extend(KEY_NAMES.get(key[2:], key) for key in KEY.findall(typed))
+        if CTRL_Z in self._keys:
+            self._suspend()
         return self._keys.popleft() if self._keys else None
+
+    def _suspend(self) -> None:
+        from textmcp.host.own_terminal import suspend_to_shell  # Windows cannot import this.
+
+        self._keys.clear()
+        self.give_back_terminal()
+        suspend_to_shell(sys.stdin.fileno())
+        self.take_terminal()
 
     def _view(self, caption: str, hints: str, insist: bool) -> Frame:
         frame = self.frame
@@ -67,27 +91,34 @@ def open_console() -> Iterator[PlayerConsole]:
         # So that being terminated unwinds, as Ctrl+C does.
         before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         cleanup.callback(signal.signal, signal.SIGTERM, before)
-        console = PlayerConsole(has_keys=_read_keys(cleanup))
-        cleanup.callback(_write, LEAVE)
-        _write(ENTER)
+        console = PlayerConsole()
+        cleanup.callback(console.give_back_terminal)
+        console.take_terminal()
         yield console
     if console.frame.text:
         cols = shutil.get_terminal_size((MAX_COLS, MAX_ROWS)).columns
         _write(frame_to_ansi(_cropped(console.frame, cols, MAX_ROWS)) + "\n")
 
 
-def _read_keys(cleanup: ExitStack) -> bool:
-    """Have keys arrive as they are pressed, where that can be done."""
+def _line_settings() -> list[Any] | None:
+    """Those of the viewer's terminal, or None if keys cannot be read from one."""
     try:
         import termios
-        import tty
     except ImportError:
-        return False
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        return False
-    cleanup.callback(termios.tcsetattr, sys.stdin, termios.TCSAFLUSH, termios.tcgetattr(sys.stdin))
+        return None
+    return termios.tcgetattr(sys.stdin) if sys.stdin.isatty() and sys.stdout.isatty() else None
+
+
+def _read_keys(settings: list[Any], cleanup: ExitStack) -> None:
+    """Have keys arrive as they are pressed. That includes ctrl+z, so that we can tidy up first."""
+    import termios
+    import tty
+
+    cleanup.callback(termios.tcsetattr, sys.stdin, termios.TCSAFLUSH, settings)
     tty.setcbreak(sys.stdin, termios.TCSANOW)
-    return True
+    ours = termios.tcgetattr(sys.stdin)
+    ours[tty.CC][termios.VSUSP] = os.fpathconf(sys.stdin.fileno(), "PC_VDISABLE")
+    termios.tcsetattr(sys.stdin, termios.TCSANOW, ours)
 
 
 def _cropped(frame: Frame, cols: int, rows: int) -> Frame:

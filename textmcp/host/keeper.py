@@ -4,9 +4,12 @@ Having no threads, it can run Python between fork and exec. On Linux it adopts t
 so that a daemon stays a descendant, which may be inspected and can't be lost. It ends them all
 when it is told to, or when its standard input closes, which happens even if textmcp is killed.
 
+It leads the session of the app's terminal, and makes the app the foreground job, as a shell does.
+If the app led the session itself, its process group would be an orphan that SIGTSTP cannot stop.
+
 It runs under `python -I -S` and imports little, since the start of an app waits for it.
 It reads a marshalled order, then reports in lines: `started PID`, `failed ERRNO` or
-`unconfinable CAUSE`, and later `ended CODE`.
+`unconfinable CAUSE`, and later `stopped` and `ended CODE`.
 With a clock or a seed it is the app's tracer too. Then it may report `refused CAUSE`,
 `warning TEXT` and `error TEXT`, and it takes lines with a new base for the clock, answering `set`.
 After the line `end`, and only if no process of the app is left, it reports `ready` for a new order.
@@ -47,7 +50,7 @@ class Keeper:
         self._marker = marker  # by which the app's processes are found, where none can be adopted
         self._tracer = tracer
         self._app = 0
-        self._has_ended = False
+        self._terminal: int | None = None  # while it is our controlling terminal
         if marker is None:
             import ctypes
 
@@ -65,11 +68,13 @@ class Keeper:
             from textmcp.host.confinement import confine
 
         def prepare() -> None:
-            _take_terminal(tty)
+            _become_job(terminal)
             if writable is not None:
                 confine(writable, tty)
 
         try:
+            terminal = self._terminal = os.open(tty, os.O_RDWR)
+            fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)
             self._app = spawn(command, cwd, env, prepare, self._tracer)
             _report("started", self._app)
         except NotPrepared as cause:
@@ -91,7 +96,7 @@ class Keeper:
                 _report("set")
 
     def end_all(self) -> bool:
-        """As closing a terminal would, but surely. Returns whether all are gone."""
+        """As closing a terminal would, but surely. Returns whether we can take another app."""
         began = time.monotonic()
         _send(self._members(), signal.SIGHUP, signal.SIGTERM, signal.SIGCONT)
         while (members := self._members()) and time.monotonic() < began + 2 * GRACE:
@@ -101,29 +106,46 @@ class Keeper:
                 self._reap()
         if self._tracer:
             self._tracer.close()
-        return not members
+        return self._leave_terminal() and not members
+
+    def _leave_terminal(self) -> bool:
+        """Hang up on the foreground job, as the exit of a session's leader does.
+
+        Return whether we are free to take another terminal, which macOS never lets a leader be.
+        """
+        if self._terminal is not None:
+            try:
+                fcntl.ioctl(self._terminal, termios.TIOCNOTTY)
+            except OSError:
+                return False
+            os.close(self._terminal)
+            self._terminal = None
+        return True
 
     def _reap(self) -> None:
         os.read(self._signals, 4096)
         changes = []  # all first: a traced thread that is let go may stop again at once
         try:
-            while (change := os.waitpid(-1, os.WNOHANG))[0]:
+            while (change := os.waitpid(-1, os.WNOHANG | os.WUNTRACED))[0]:
                 changes.append(change)
         except ChildProcessError:
             pass
         for pid, status in changes:
-            if self._tracer:
-                self._tracer.see(pid, status)
+            has_stopped = self._tracer.see(pid, status) if self._tracer else os.WIFSTOPPED(status)
             if pid == self._app and not os.WIFSTOPPED(status):
-                self._has_ended = True
+                self._leave_terminal()
                 _report("ended", os.waitstatus_to_exitcode(status))
+            elif pid == self._app and has_stopped and self._terminal is not None:
+                # A child may have kept the terminal. The app must have it when it is resumed.
+                _bring_to_foreground(self._terminal, pid)
+                _report("stopped")
 
     def _members(self) -> list[int]:
         if self._marker is None:
             return _descendants(os.getpid())
         from textmcp.host.portable import members
 
-        return members(self._app, self._marker, has_ended=self._has_ended)
+        return members(self._marker)
 
 
 def spawn(
@@ -158,10 +180,16 @@ def spawn(
     return pid
 
 
-def _take_terminal(tty: str) -> None:
-    os.setsid()
-    terminal = os.open(tty, os.O_RDWR)
-    fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)
+def _bring_to_foreground(terminal: int, pid: int) -> None:
+    try:
+        os.tcsetpgrp(terminal, os.getpgid(pid))
+    except OSError:  # The process or the terminal has gone.
+        pass
+
+
+def _become_job(terminal: int) -> None:
+    os.setpgid(0, 0)
+    os.tcsetpgrp(terminal, os.getpid())
     for stream in range(3):
         os.dup2(terminal, stream)
     # Python ignores some signals, and a server started by nohup or with & ignores others.
@@ -211,6 +239,10 @@ def main() -> None:
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    # The terminal signals the leader of its session when it closes, its foreground group at a
+    # key, and a background group that changes it. We may be any of these.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP, signal.SIGTTOU):
+        signal.signal(number, signal.SIG_IGN)
     try:
         while _serve(marshal.load(sys.stdin.buffer), signals):
             _report("ready")
@@ -220,7 +252,7 @@ def main() -> None:
 
 
 def _serve(order: "dict[str, Any]", signals: int) -> bool:
-    """Returns whether nothing is left of the app."""
+    """Returns whether we can take another app."""
     sys.path[:] = order.pop("path")
     pins = order.pop("pins")
     keeper = Keeper(signals, order.pop("marker"), pins and _tracer(*pins))

@@ -77,18 +77,17 @@ class PortableProbe:
         return is_running and self._is_status_usable
 
 
-def members(app: int, marker: str, *, has_ended: bool) -> list[int]:
-    """The app's living processes: its descendants, its session, and all that carry its marker.
+def members(marker: str) -> list[int]:
+    """Return the app's living processes. The keeper calls this, and leads the app's session.
 
-    `app` is 0 if it never started.
+    They are its descendants, the rest of its session, and all that carry the app's marker.
     """
-    # Once the leader is gone, a process with its number is somebody else's. So is session 0.
-    session = None if not app or (has_ended and psutil.pid_exists(app)) else app
-    descendants, found = psutil.Process().children(recursive=True), []
+    keeper, found = psutil.Process(), []
+    descendants = keeper.children(recursive=True)
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            is_near = process in descendants or os.getsid(process.pid) == session
+            is_near = process in descendants or os.getsid(process.pid) == keeper.pid
             is_member = is_near or process.environ().get(MARKER) == marker
-            if is_member and process.status() != psutil.STATUS_ZOMBIE:
+            if is_member and process != keeper and process.status() != psutil.STATUS_ZOMBIE:
                 found.append(process.pid)
     return found

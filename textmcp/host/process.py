@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.host import darwin, linux
+from textmcp.host.job import Job
 from textmcp.host.keepers import release_keeper, take_keeper
 from textmcp.host.linux.procfs import ProcProbe
 from textmcp.host.pins import CannotPin, Clock, Pins
@@ -84,7 +85,9 @@ class Process:
         outcome, rest = self._read_report()
         if outcome == "set":
             self.is_setting_clock = False
-        if outcome in ("set", *NOTICES):
+        if outcome == "stopped":
+            self.job.look()
+        if outcome in ("set", "stopped", *NOTICES):
             return None
         code = int(rest or -signal.SIGKILL)
         if outcome != "ended":  # its keeper was killed, so nobody else would end it
@@ -207,15 +210,9 @@ class Process:
             attempt.pop_all()
         resources.callback(self._end_app)
         self.pid = int(report[1])
-        self.probe = self._probe(has_proc, is_traced=bool(pins))
-
-    def _probe(self, has_proc: bool, is_traced: bool) -> Probe:
         keeper = self._keeper.process.pid
-        if has_proc:
-            return ProcProbe(keeper, self.pid, self.tty, is_traced)
-        from textmcp.host.portable import PortableProbe  # psutil is slow to import
-
-        return PortableProbe(keeper, self.pid, self.master)
+        self.probe = make_probe(keeper, self.pid, self.tty, self.master, is_traced=bool(pins))
+        self.job = Job(self.pid, self.probe, lambda: self.is_raw)
 
     def _end_app(self) -> None:
         self._keeper.send_line("end")
@@ -226,6 +223,7 @@ class Process:
                 if word == "ready":
                     return release_keeper(self._keeper)
                 if not word:
+                    self.read(2**16)  # On macOS the keeper's exit waits for unread output.
                     return self._keeper.dismiss()
 
     def _read_report(self) -> tuple[str, str]:
@@ -238,6 +236,15 @@ class Process:
             return int(termios.tcgetattr(self.master)[kind])
         except termios.error:
             return termios.ICANON | termios.ECHO
+
+
+def make_probe(parent: int, app: int, tty: str, terminal: int, is_traced: bool) -> Probe:
+    """Return the best probe that this system has. `terminal` is a descriptor of `tty`."""
+    if linux.has_proc():
+        return ProcProbe(parent, app, tty, is_traced)
+    from textmcp.host.portable import PortableProbe  # psutil is slow to import
+
+    return PortableProbe(parent, app, terminal)
 
 
 def readable(descriptors: Sequence[int], timeout: float | None) -> list[int]:

@@ -7,7 +7,7 @@ been busy for so long that the person was looking at it. docs/record.md has the 
 import select
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from textmcp.actions.base import MAX_WAIT_MS, SETTLE_MS
 from textmcp.actions.registry import traits_of
@@ -61,8 +61,8 @@ class Relay:
     def run(self) -> None:
         """Until the app ends, or we are told to."""
         while not self._is_over:
-            if self._next_input():
-                self._follow_gesture()
+            if event := self._next_input():
+                self._follow_gesture(event)
             elif self._console.events:
                 self._console.events.popleft()
                 self._follow_resize()
@@ -77,10 +77,10 @@ class Relay:
 
     # Steps
 
-    def _follow_gesture(self) -> None:
-        event = self._next_input()
-        assert event is not None
-        self._part_clicks(event)
+    def _follow_gesture(self, first: Input) -> None:
+        self._part_clicks(first)
+        if not (event := self._next_input()):  # A suspension meanwhile has dropped it.
+            return
         gesture = self._gesture = self._begin(event)
         with self._step("read_frame", {}) as call:  # should the app end before it gets anything
             try:
@@ -198,6 +198,8 @@ class Relay:
             self._wait(pause_ends)
         if (event := self._next_input()) and event != gesture.events[-1] and key_of(event):
             self._await_readiness()
+        if self._is_suspending:
+            self._settle()
         event = None if self._is_over else self._next_input()
         return event if event and gesture.takes(event) and not self._has_moved_on(event) else None
 
@@ -236,11 +238,35 @@ class Relay:
     def _settle(self, hold_until: float = 0.0) -> None:
         """Wait for the app to be idle. From `hold_until` on, the person's input goes first."""
         self._hold_until = hold_until
-        self._status, self._settled_at = self._watcher.settle(PATIENCE), time.monotonic()
+        self._status = self._watcher.settle(PATIENCE)
+        while self._is_suspending:
+            self._suspend()
+            # Replay resumes the app at once, so the step's frame is the one that it then draws.
+            self._input_at = time.monotonic()
+            self._hold_until = self._input_at + PAUSE
+            self._status = self._watcher.settle(PATIENCE)
+        self._settled_at = time.monotonic()
 
     def _is_interrupted(self) -> bool:
         self._attend()
-        return self._is_called and time.monotonic() >= self._hold_until
+        is_held = time.monotonic() < self._hold_until and not self._is_over
+        return self._is_suspending or (self._is_called and not is_held)
+
+    @property
+    def _is_suspending(self) -> bool:
+        is_wanted = self._app.process.job.is_suspended or self._console.is_asked_to_suspend
+        return is_wanted and not self._is_over
+
+    def _suspend(self) -> None:
+        """Return the person to their shell, and resume the app when they continue us."""
+        app = self._app
+        app.pump()  # This passes on the last of its tidying up.
+        if not isinstance(self._gesture, Password):  # We may be killed while we are stopped.
+            self._session.recorder.commit(app.terminal.frame())
+        self._console.suspend()
+        with suppress(TextmcpError):  # It has been ended meanwhile.
+            self._watcher.expect_answer()
+        app.process.job.resume()
 
     def _wait(self, deadline: float | None) -> None:
         """Pass output on, until `deadline` or until there is something else to do."""
@@ -249,7 +275,8 @@ class Relay:
         while not self._is_called and not (deadline and time.monotonic() >= deadline):
             dues = [
                 deadline,
-                self._console.flush_at,
+                self._console.next_poll,
+                app.process.job.next_look,
                 self._watcher.follow_timers(),
                 self._commit_due,
             ]
@@ -259,6 +286,8 @@ class Relay:
             select.select([*self._console.descriptors, *app.descriptors], [], [], timeout)
             session.catch_up()
             self._attend()
+            if self._is_suspending:
+                self._suspend()
 
     @property
     def _commit_due(self) -> float | None:

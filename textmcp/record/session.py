@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Status
-from textmcp.record import screen
 from textmcp.record.console import Console, Resized
 from textmcp.record.gestures import key_of
 from textmcp.record.relay import Relay
@@ -24,7 +23,6 @@ class RecordedSession:
 
     def __init__(self, session: LiveSession, console: Console) -> None:
         self.session, self._console = session, console
-        self._app: App | None = None
         self._held_since: float | None = None
 
     def run(self) -> int:
@@ -45,23 +43,17 @@ class RecordedSession:
 
     @contextmanager
     def _console_lent(self) -> Iterator[None]:
-        with self._console.taken_over():
-            try:
-                with closing(self.session):
-                    yield
-            finally:
-                if self._app:
-                    self._console.write(screen.closing(self._app.terminal))
+        with self._console.taken_over(), closing(self.session):
+            yield
 
     def _relay(self) -> int:
+        self.session.app.stays_suspended = True
         Relay(self.session, self._console).run()
         ended = self.session.app.ended
         return _exit_status(ended) if ended else 128 + (self._console.stop_signal or 0)
 
     def _adopt(self, app: App) -> None:
-        self._app = app
-        self._console.write(screen.opening(app.terminal.rows))
-        self._console.events.append(Resized())  # the window may have changed while we loaded
+        self._console.mirror(app.terminal)
         app.listeners.append(OutputListener(self._console.write))
         app.deadline.is_interrupted = lambda: self._cuts_start_short(app)
 
@@ -69,7 +61,7 @@ class RecordedSession:
         """Early keys wait for the first frame, which live replay has to find again."""
         console = self._console
         console.poll()
-        if console.stop_signal or self.session.recorder.problem:
+        if console.stop_signal or console.is_asked_to_suspend or self.session.recorder.problem:
             return True
         inputs = [event for event in console.events if not isinstance(event, Resized)]
         if any(str(key_of(event)) in INTERRUPT_KEYS for event in inputs):

@@ -5,13 +5,13 @@ the listeners, in one order, and a frame is exactly what the events before it le
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.host.pins import Pins
-from textmcp.host.probe import Doing
+from textmcp.host.probe import Doing, Wait
 from textmcp.host.process import Process, readable
 from textmcp.journal.model import CLEAN_EXIT, QUIET_CRASH, Json, Status
 from textmcp.project.launch import Launch
@@ -39,6 +39,9 @@ BRIDGE_ERRORS = {
 
 
 class App:
+    # A suspended app is resumed at once, unless a person has it, who does that with `fg`.
+    stays_suspended = False
+
     def __init__(
         self,
         launch: Launch,
@@ -92,8 +95,17 @@ class App:
                 listener.on_log(level, "textmcp", message)
         if not drew and time.monotonic() - self.output_at > QUIET:
             self.flowing_since = None
+        if time.monotonic() >= self.process.job.next_look:
+            self.look_for_suspension()
         self.answer_queries()
         return drew
+
+    def look_for_suspension(self, threads: Sequence[Wait] | None = None) -> None:
+        """Resume the app if it has suspended itself. `threads` is a scan that was just made."""
+        job = self.process.job
+        job.look(() if self.ended else threads)
+        if job.is_suspended and not self.stays_suspended:
+            job.resume()
 
     def wait(self, done: Callable[[], object], timeout: float) -> bool:
         """Keep the app's output flowing until `done()`. Returns False if time runs out first."""

@@ -107,6 +107,13 @@ class Watcher:
         """Between calls. Returns when the app next needs attention."""
         if self._app.owes_replies:
             return time.monotonic()
+        job = self._app.process.job
+        # An app that suspends itself has usually just drawn, to tidy the terminal.
+        may_be_suspending = job.is_stopping or self._app.output_at > job.looked_at
+        dues = (self._follow_apps_timers(), job.next_look if may_be_suspending else None)
+        return min(filter(None, dues), default=None)
+
+    def _follow_apps_timers(self) -> float | None:
         speaker = self.memory.last.speaker
         if self._app.ended or (speaker and speaker.draws):
             return None
@@ -150,6 +157,9 @@ class Watcher:
         has_unread_input, is_raw = process.has_unread_input, process.is_raw
         connections = process.probe.connections(self.memory.ours)
         waits = process.probe.scan()
+        app.look_for_suspension(waits)
+        if paused := process.job.paused_helpers:
+            waits = tuple(w._replace(background=True) if w.pid in paused else w for w in waits)
         has_drawn = app.owes_replies | app.pump()
         self._note_changes()
         peer = self._peer = self._speaker(waits)

@@ -55,7 +55,7 @@ class ProcProbe:
     weakness = "a process of the app can't be inspected"
 
     def __init__(self, keeper: int, app: int, tty: str, is_traced: bool = False) -> None:
-        self._tracer = f"/proc/{keeper}" if is_traced else None
+        self._tracer = keeper if is_traced else None
         self._kept = f"/proc/{keeper}/task/{keeper}/children"
         self._app = app
         self._tty = tty
@@ -158,7 +158,7 @@ class ProcProbe:
             return Syscall(Doing.STOPPED)
         if self._tracer and (state := Stat.read(folder).state) in b"tZ":
             # Its tracer runs until it has let it go on, or has passed on its end to its parent.
-            if Stat.read(self._tracer).state != b"S":
+            if self._tracer != os.getpid() and Stat.read(f"/proc/{self._tracer}").state != b"S":
                 return Syscall(Doing.RUNNING)
             if state == b"t":
                 return Syscall(Doing.STOPPED)

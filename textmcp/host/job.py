@@ -1,0 +1,96 @@
+"""The app as a job: the process group that ctrl+z suspends, and that `fg` resumes.
+
+A shell hears only of its own child's stop. That misses an app which stops just itself under a
+launcher, as fzf does under `sh -c` and Textual under `uv run`. And when ctrl+z stops a launcher,
+the app under it may still be tidying the terminal. So all of the job's threads are looked at.
+The jobs of a shell that runs as the app are other process groups, and are left to that shell.
+"""
+
+import os
+import signal
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from textmcp.host.probe import Doing, Probe, Wait
+
+# All in seconds.
+LOOK_INTERVAL = 0.25
+QUICK_LOOK_INTERVAL = 0.005  # This applies while a part of the job is stopped.
+TIDYING_TIME = 0.5  # The job's other processes may run for this long after one has stopped.
+POLLING_PERIOD = 1.0  # A thread that wakes this often may be looking for keys.
+
+
+class Job:
+    def __init__(self, app: int, probe: Probe, is_raw: Callable[[], bool]) -> None:
+        """`is_raw` tells whether the job's terminal takes keys one by one."""
+        self.is_suspended = False
+        self.paused_helpers: set[int] = set()  # These are processes that the app itself stopped.
+        self.looked_at = time.monotonic()
+        self._app, self._probe, self._is_raw = app, probe, is_raw
+        self._stopped: set[tuple[int, int]] = set()  # Each is a thread's id and count of wakes.
+        self._stopped_since = 0.0
+
+    @property
+    def is_stopping(self) -> bool:
+        """Whether the last look found it stopped, which the next looks have to confirm."""
+        return bool(self._stopped) and not (self.is_suspended or self.paused_helpers)
+
+    @property
+    def next_look(self) -> float:
+        """When to call `look` again, on the monotonic clock."""
+        return self.looked_at + (QUICK_LOOK_INTERVAL if self.is_stopping else LOOK_INTERVAL)
+
+    def look(self, threads: Sequence[Wait] | None = None) -> None:
+        """Update `is_suspended`. A caller that has just scanned the app's threads passes them."""
+        threads = self._probe.scan() if threads is None else threads
+        self.looked_at = now = time.monotonic()
+        self.is_suspended, self.paused_helpers = False, set()
+        members = self._members(threads) if any(map(_is_stopped, threads)) else []
+        stopped = {(thread.tid, thread.wakes) for thread in members if _is_stopped(thread)}
+        # A traced thread is often stopped for a moment, so one look proves nothing.
+        if not stopped or stopped != self._stopped:
+            self._stopped, self._stopped_since = stopped, now
+            return
+        stopped_pids = {thread.pid for thread in members if _is_stopped(thread)}
+        awake = [thread for thread in members if thread.pid not in stopped_pids]
+        if self._app not in stopped_pids and self._use_terminal(awake):
+            self.paused_helpers = stopped_pids  # A music player may pause its decoder so.
+            return
+        is_tidying = any(thread.doing == Doing.RUNNING for thread in members)
+        has_had_time = now > self._stopped_since + TIDYING_TIME
+        self.is_suspended = has_had_time or not is_tidying
+
+    def resume(self) -> None:
+        """Continue the job, unless somebody else has done so since it was suspended."""
+        members = self._members(self._probe.scan())
+        if any(map(_is_stopped, members)):
+            with suppress(OSError):  # It has ended.
+                if (group := os.getpgid(self._app)) != os.getpgrp():
+                    os.killpg(group, signal.SIGCONT)
+                else:  # Under `run`, the group also holds whatever has started us.
+                    for pid in {thread.pid for thread in members}:
+                        with suppress(OSError):
+                            os.kill(pid, signal.SIGCONT)
+        self.is_suspended, self._stopped = False, set()
+
+    def _members(self, threads: Sequence[Wait]) -> list[Wait]:
+        groups = {}
+        for pid in {self._app, *(thread.pid for thread in threads)}:
+            with suppress(OSError):
+                groups[pid] = os.getpgid(pid)
+        group = groups.get(self._app, -1)
+        return [thread for thread in threads if groups.get(thread.pid) == group]
+
+    def _use_terminal(self, threads: list[Wait]) -> bool:
+        """Whether one of these threads waits for keys, or may be polling for them."""
+        return any(t.listens for t in threads) or (self._is_raw() and any(map(_may_poll, threads)))
+
+
+def _is_stopped(thread: Wait) -> bool:
+    return thread.doing == Doing.STOPPED
+
+
+def _may_poll(thread: Wait) -> bool:
+    wakes_soon = thread.timeout is not None and thread.timeout <= POLLING_PERIOD
+    return wakes_soon or thread.doing in (Doing.RUNNING, Doing.UNKNOWN)
