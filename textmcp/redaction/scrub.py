@@ -21,13 +21,17 @@ BATCH_BYTES = 2**16
 
 
 def scrub(store: Store, secrets: Secrets) -> Counter[str]:
-    """Remove every secret. Returns how many things of each kind held one."""
+    """Remove every secret. Returns how many things of each kind held one.
+
+    A pattern's match may have been on the screen only between two steps, so with patterns every
+    screen is drawn again.
+    """
     events = list(store.events())
     secrets.learn_matches(store.row_text())
     for kind in (Kind.OUTPUT, Kind.INPUT):
         secrets.learn_matches(printed(EventText(e for e in events if e.kind == kind).text))
     scrubber = Scrubber(store, secrets)
-    list(scrubber.search(thorough=True))
+    list(scrubber.search(thorough=bool(secrets.patterns)))
     return Counter(kind for kind, _ in scrubber.changed)
 
 
@@ -46,7 +50,8 @@ class Scrubber:
         self._scrub_launch()
         events = yield from gather(store.events())
         hits = yield from _stream_hits(events, secrets)
-        logs = "\n".join(event.fields["message"] for event in events if event.kind == Kind.LOG)
+        entries = (event.fields for event in events if event.kind == Kind.LOG)
+        logs = "\n".join(f"{entry['source']}\n{entry['message']}" for entry in entries)
         texts = (store.row_text(), store.step_text(), logs)
         if thorough or hits or any(map(secrets.spans, texts)):
             edits = self.output_edits

@@ -2,27 +2,35 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from urllib.parse import unquote
 
-from textmcp.redaction.credentials import (
-    CREDENTIAL_HEADER,
-    KEY_OPENING,
-    is_secret_variable,
-    token_spans,
-)
 from textmcp.redaction.patterns import RedactPattern
+from textmcp.redaction.settings import SecretSetting, in_environment
 from textmcp.redaction.stars import STARS, is_redacted, redact_at
-from textmcp.redaction.values import FRAGMENT_LENGTH, LAYOUT, KnownValue
+from textmcp.redaction.tokens import KEY_OPENING, token_spans
+from textmcp.redaction.values import FRAGMENT_LENGTH, LAYOUT, KnownValue, Spelling
 from textmcp.terminal.frame import Frame
 from textmcp.terminal.search import Page, cells_of
 from textmcp.terminal.widths import Widths
 
 SECRET_PREFIX = "TEXTMCP_SECRET_"
-MIN_ENV_LENGTH = 8
+HOME = "~"  # the name of a redacted home folder, for which live replay has a value of its own
+MIN_TOKEN_LENGTH = 8
 MIN_PASSWORD_LENGTH = 4  # a shorter one is redacted where it was typed, not wherever it occurs
 MAX_VALUES = 200  # past that, tokens are still redacted, but only where they are whole
 MAX_VALUE_LENGTH = 100_000
+
+CREDENTIAL_HEADER = re.compile(r"auth|cookie|token|secret|key|session|signature", re.IGNORECASE)
+# Development setups use these as passwords, and screens use them as words.
+COMMON_WORD = re.compile(
+    r"pass(word)?|secret|token|admin|root|user|guest|test(ing)?|demo|dev(elopment)?|local(host)?"
+    r"|default|example|sample|dummy|fake|changeme|required|optional|string|postgres(ql)?|mysql"
+    r"|mariadb|redis|mongo(db)?|rabbitmq|docker|elastic",
+    re.IGNORECASE,
+)
 
 Cells = dict[tuple[int, int], str]  # the text of each (x, y)
 
@@ -39,6 +47,8 @@ class Secrets:
         self.widths = widths  # how the terminal measures them
         self.patterns = [RedactPattern(pattern, strict=strict) for pattern in patterns]
         self._values: dict[str, KnownValue] = {}
+        self._labelled: dict[tuple[str, str], re.Pattern[str]] = {}  # by label and value
+        self._homes: dict[str, Spelling] = {}
         self._names: dict[str, str] = {}
         self._prompts: set[str] = set()
         self._declared: set[str] = set()
@@ -47,7 +57,7 @@ class Secrets:
     @property
     def known(self) -> int:
         """Grows whenever a new value is learned."""
-        return len(self._values)
+        return len(self._values) + len(self._labelled) + len(self._homes)
 
     @property
     def reach(self) -> int:
@@ -56,7 +66,7 @@ class Secrets:
 
     def may_span_lines(self, text: str) -> bool:
         """Whether a secret may run on from the lines of `text` into the next. A token can't."""
-        return bool(self._values or self.patterns) or KEY_OPENING in text
+        return bool(self._values or self._homes or self.patterns) or KEY_OPENING in text
 
     def learn(self, value: str, name: str, *, min_length: int = 1, typed: bool = False) -> None:
         """Keep `value` out. Any part of a typed one is too, and the unwordlike parts of others."""
@@ -64,23 +74,27 @@ class Secrets:
         value = value[:MAX_VALUE_LENGTH]
         for form in {value, unicodedata.normalize("NFC", value)}:
             if len(form) >= min_length and LAYOUT.sub("", form) and not is_redacted(form):
-                was_typed = form in self._values and self._values[form].typed
-                self._values[form] = KnownValue(form, typed or was_typed)
+                known = self._values.get(form)
+                self._values[form] = (
+                    known if known and known.typed >= typed else KnownValue(form, typed)
+                )
 
     def declare(self, value: str, name: str, *, typed: bool = False) -> None:
         """Learn a value that the user has named. Two values never share a name."""
-        stem = variable_name(name)
-        if not re.fullmatch(rf"{stem}(_\d+)?", known := self._names.get(value, "")):
-            known = _next_name(stem, self._declared)
-        self._declared.add(known)
-        self.learn(value, known, typed=typed)
+        self.learn(value, self._own_name(value, variable_name(name)), typed=typed)
+
+    def _own_name(self, value: str, stem: str) -> str:
+        if not re.fullmatch(rf"{stem}(_\d+)?", name := self._names.get(value, "")):
+            name = _next_name(stem, self._declared)
+        self._declared.add(name)
+        return name
 
     def learn_matches(self, text: str) -> list[str]:
         """Learn the tokens and pattern matches in `text`, so that parts of them are found too."""
         spans = [*token_spans(text), *(s for p in self.patterns for s in p.matches(text) or ())]
         matches = list(dict.fromkeys(text[start:end] for start, end in spans))
         for value in matches:
-            if len(self._values) < MAX_VALUES and len(value) >= MIN_ENV_LENGTH:
+            if len(self._values) < MAX_VALUES and len(value) >= MIN_TOKEN_LENGTH:
                 self.learn(value, self._names.get(value) or self._unused_name())
         return matches[:MAX_VALUES]
 
@@ -97,11 +111,45 @@ class Secrets:
         self._expected.setdefault((step, value), []).append(name)
 
     def learn_environment(self, environment: Mapping[str, str]) -> None:
-        for name, value in environment.items():
-            if name.startswith(SECRET_PREFIX):
-                self.learn(value, name.removeprefix(SECRET_PREFIX), min_length=MIN_PASSWORD_LENGTH)
-            elif is_secret_variable(name, value):
-                self.learn(value, name, min_length=MIN_ENV_LENGTH)
+        given = {k: v for k, v in environment.items() if k.startswith(SECRET_PREFIX)}
+        others = {k: v for k, v in environment.items() if k not in given}
+        self.learn_settings(in_environment(others), "\n".join(others.values()))
+        for name, value in given.items():
+            self.learn(value, name.removeprefix(SECRET_PREFIX), min_length=MIN_PASSWORD_LENGTH)
+
+    def learn_settings(self, found: Iterable[SecretSetting], source: str) -> None:
+        """Learn the secrets that were found in `source`: an environment, a command or a file.
+
+        One that could as well be ordinary text is redacted only after its label. That is a very
+        short one, a common word, or a short word that the source also uses for something else.
+        """
+        settings = list(dict.fromkeys(found))
+        uses = Counter(re.findall(r"\b[a-z]{4,7}\b", source) if settings else ())
+        uses.subtract(setting.value for setting in settings)
+        for own_name, value, label in settings:
+            if is_redacted(value):
+                continue
+            name = self._names[value] if self._names.get(value) in self._declared else own_name
+            if len(value) < MIN_PASSWORD_LENGTH or COMMON_WORD.fullmatch(value) or uses[value] > 0:
+                pattern = rf"{re.escape(label)}[ \t=:\"']{{0,6}}({re.escape(value)})(?!\w)"
+                self._labelled[label, value] = re.compile(pattern)
+                self._names[value] = variable_name(name)
+            else:
+                self.learn(value, name)
+                self.learn(unquote(value), name, min_length=MIN_PASSWORD_LENGTH)  # as in a URL
+
+    def reserve_name(self, value: str, stem: str) -> None:
+        """Give `value` a name that no other value has, and that no password prompt will get."""
+        self._prompts.add(name := self._own_name(value, variable_name(stem)))
+        self._names[value] = name
+
+    def learn_home(self, path: str) -> None:
+        """Redact a home folder's path. It is no secret, so its pieces are left alone."""
+        self._homes[path] = Spelling(path)
+
+    def variables(self) -> dict[str, str]:
+        """Return each known value as the variable from which live replay would read it."""
+        return {SECRET_PREFIX + name: value for value, name in reversed(self._names.items())}
 
     def learn_headers(self, headers: Mapping[str, object]) -> None:
         for name, value in headers.items():
@@ -111,13 +159,15 @@ class Secrets:
                 and len(value) >= MIN_PASSWORD_LENGTH
             ):
                 for part in re.split(r"(?:^|[ ;,]+)(?:[\w.-]+=(?=[^=]))?", value):
-                    self.learn(part, name, min_length=MIN_ENV_LENGTH)
+                    self.learn(part, name, min_length=MIN_TOKEN_LENGTH)
                 self.declare(value, name)
 
     def name_of(self, value: str, taken: Iterable[str] = (), step: int | None = None) -> str:
         """The name under which live replay asks for `value`."""
         if expected := self._expected.get((step, value)):
             return expected.pop(0)
+        if (0, len(value)) in self._home_spans(value):
+            return HOME
         if value not in self._names:
             self._names[value] = self._unused_name(taken)
         return self._names[value]
@@ -129,7 +179,22 @@ class Secrets:
         """Where the secrets in `text` start and end. Spans may overlap."""
         values = (span for value in self._values.values() for span in value.spans(text))
         matches = (span for pattern in self.patterns for span in pattern.spans(text))
-        return [*token_spans(text), *values, *matches]
+        return [
+            *token_spans(text),
+            *values,
+            *matches,
+            *self.labelled_spans(text),
+            *self._home_spans(text),
+        ]
+
+    def labelled_spans(self, text: str) -> list[tuple[int, int]]:
+        """Return where the secrets are that count only after their label."""
+        return [found.span(1) for each in self._labelled.values() for found in each.finditer(text)]
+
+    def _home_spans(self, text: str) -> list[tuple[int, int]]:
+        spans = (span for home in self._homes.values() for span in home.spans(text))
+        # `/home/ann` is not the beginning of `/home/anna`.
+        return [(start, end) for start, end in spans if not text[end : end + 1].isalnum()]
 
     def offsets(self, text: str) -> set[int]:
         spans = self.spans(text)

@@ -7,14 +7,15 @@ under which live replay asks for the value. A run that no app ever got has an em
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 from textmcp.errors import TextmcpError
 from textmcp.journal.model import Event, Json, Kind, Place, Step, StoredFile, encode
+from textmcp.redaction.config_files import in_file
 from textmcp.redaction.secrets import Secrets
 from textmcp.redaction.stars import STAR_RUN, STARS, is_redacted, redact_at
-from textmcp.terminal.keys import parse_keys, split_graphemes
+from textmcp.terminal.keys import PASTE_END, PASTE_START, parse_keys, split_graphemes
 
 # These arguments are words from a fixed set, or name a secret without holding it.
 NEVER_SECRET = (
@@ -28,6 +29,8 @@ NEVER_SECRET = (
     "theme",
     "widths",
 )
+# These keys of a journal's meta have rules of their own, or hold nothing of the user's.
+OWN_META = ("launch", "secrets", "root", "created", "versions", "now")
 
 
 def redact_arguments(
@@ -53,6 +56,11 @@ def redact_arguments(
             found.append(secrets.name_of(value, names, step) if is_new else old.get(run.span(), ""))
         return redacted
 
+    def after_label(label: str, text: str) -> str:
+        """Redact a word of a command, which may follow its flag, or the value of a variable."""
+        shift, spans = len(label) + 1, secrets.labelled_spans(f"{label} {text}")
+        return redact(text, [i - shift for span in spans for i in range(*span) if i >= shift])
+
     def visit(name: str, value: Any) -> Any:
         if name == "keys" and (keys := _key_names(value)):
             return _redact_keys(keys, secret_inputs, redact) or value
@@ -61,6 +69,10 @@ def redact_arguments(
         if name == "text" and isinstance(value, str | int | float):
             text = redact(str(value), _typed_offsets(values, secret_inputs))
             return value if text == str(value) else text
+        if name in ("command", "args") and _are_strings(value, list):
+            return [after_label(*pair) for pair in pairwise(["", *value])]
+        if name == "env" and _are_strings(value, dict):
+            return {key: after_label(key, text) for key, text in value.items()}
         return map_strings(value, redact)
 
     redacted = map_arguments(values, visit)
@@ -71,7 +83,7 @@ def redact_step(
     step: Step, secrets: Secrets, inputs: Iterable[Event] = (), *, with_frame: bool = True
 ) -> Step:
     """`inputs` are the step's own, as they are stored."""
-    flags = [is_redacted(event.text) for event in inputs]
+    flags = _secret_inputs(step, [event.text for event in inputs])
     arguments, names = redact_arguments(step.arguments, step.secrets, secrets, flags, step.number)
 
     def redact(text: str | None) -> str | None:
@@ -94,20 +106,32 @@ def redact_log(event: Event, secrets: Secrets) -> Event:
     if event.kind != Kind.LOG:
         return event
     fields = event.fields
-    return event._replace(data=encode(fields | {"message": secrets.redact(fields["message"])}))
+    redacted = {name: secrets.redact(fields[name]) for name in ("source", "message")}
+    return event._replace(data=encode(fields | redacted))
 
 
 def redact_file(file: StoredFile, secrets: Secrets) -> StoredFile:
     text = file.data.decode(errors="surrogateescape")
-    return StoredFile(secrets.redact(file.path), file.mode, encode(secrets.redact(text)))
+    named = (range(start, start + len(found.value)) for start, found in in_file(file))
+    offsets = secrets.offsets(text).union(*named) if text else set()
+    offsets = {offset for offset in offsets if text[offset] not in STARS and text[offset] >= " "}
+    if b"\0" in file.data:  # A binary file, such as a database, breaks if its bytes move.
+        chars = list(text) if offsets else [text]
+        for offset in offsets:
+            chars[offset] = "*" * len(encode(text[offset]))
+        text = "".join(chars)
+    else:
+        text = redact_at(text, offsets, secrets.widths)
+    return StoredFile(secrets.redact(file.path), file.mode, encode(text))
 
 
 def redact_meta(meta: Json, secrets: Secrets) -> Json:
-    if "launch" not in meta:
-        return meta
-    launch, names = redact_arguments(meta["launch"], meta.get("secrets", ()), secrets)
-    lists = {"secrets": list(names), "masks": list(map(secrets.redact, meta.get("masks", ())))}
-    return meta | {"launch": launch} | {key: items for key, items in lists.items() if items}
+    others = {key: value for key, value in meta.items() if key not in OWN_META}
+    redacted: Json = meta | map_strings(others, secrets.redact)
+    if "launch" in meta:
+        launch, names = redact_arguments(meta["launch"], meta.get("secrets", ()), secrets)
+        redacted |= {"launch": launch} | ({"secrets": list(names)} if names else {})
+    return redacted
 
 
 def map_arguments(values: Json, change: Callable[[str, Any], Any]) -> Json:
@@ -131,6 +155,22 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
+def _are_strings(value: Any, kind: type) -> bool:
+    items = value.values() if isinstance(value, dict) else value
+    return isinstance(value, kind) and all(isinstance(item, str) for item in items)
+
+
+def _secret_inputs(step: Step, inputs: list[str]) -> list[bool]:
+    """Tell for each input whether it is secret. A paste counts as one for each of its keys."""
+    text = step.arguments.get("text")
+    if len(inputs) == 1 and isinstance(text, str):
+        pasted = inputs[0].removeprefix(PASTE_START.decode()).removesuffix(PASTE_END.decode())
+        if is_redacted(pasted) and len(pasted) == len(text.replace("\r\n", "\n")):
+            sizes = (1 if key == "\r\n" else len(key) for key in split_graphemes(text))
+            inputs = [pasted[start:end] for start, end in pairwise([0, *accumulate(sizes)])]
+    return list(map(is_redacted, inputs))
+
+
 def _typed_offsets(arguments: Json, secret_inputs: Sequence[bool]) -> Iterable[int]:
     """The offsets in a call's text that were typed as a secret, or would have been."""
     text = str(arguments["text"])
@@ -139,7 +179,7 @@ def _typed_offsets(arguments: Json, secret_inputs: Sequence[bool]) -> Iterable[i
     if not any(secret_inputs):
         return ()
     graphemes = split_graphemes(text)
-    # A paste is one input, and a call that was cut short would have gone on as it ended.
+    # A call that was cut short would have gone on as it ended.
     flags = [*secret_inputs, *[secret_inputs[-1]] * len(graphemes)]
     return [
         offset

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
 from textmcp.journal.model import Event, Kind, encode
+from textmcp.redaction.clipboard import Clipboard
 from textmcp.redaction.secrets import Secrets
 from textmcp.redaction.stars import redact_at
 from textmcp.redaction.values import FLOOD, LAYOUT
@@ -19,7 +20,6 @@ BREAK = r"\x1b\[[0-?]*[ -/]*[@-~]?|\x1b\]\d*;?|\x1b[ -/]*[0-~]?"
 _INVISIBLE, _BREAK = re.compile(INVISIBLE), re.compile(BREAK)
 _SEQUENCE = re.compile(f"({INVISIBLE})|{BREAK}")
 _ENDED_LINES = re.compile(r".*(?:[\r\n]|\x1b\[[\d;]*H)", re.DOTALL)
-_CLIPBOARD = re.compile(r"\x1b\]52;\w*;([\w+/=]+)")
 _KITTY_KEY = re.compile(rb"\x1b\[(\d{1,6})(?::(\d{0,6})[\d:]*)?(?:;[\d:]*(?:;(\d{1,6}))?)?u")
 
 
@@ -61,8 +61,6 @@ class EventText:
     def secret_hits(self, secrets: Secrets) -> Hits:
         text = printed(self.text)
         offsets = _source_offsets(self.text, secrets.offsets(text) | _corrected(text, secrets))
-        for found in _CLIPBOARD.finditer(self.text):  # encoded, so no pattern could tell
-            offsets += range(*found.span(1))
         return self.hits(offsets)
 
 
@@ -72,6 +70,7 @@ class StreamTail:
     def __init__(self) -> None:
         self._stream = EventText()
         self._hits: Hits = {}
+        self._clipboard = Clipboard()
 
     def extend(self, events: Sequence[Event], secrets: Secrets) -> Hits:
         """The hits that these events bring, also to earlier ones."""
@@ -83,7 +82,11 @@ class StreamTail:
         tail = self._stream.text
         if (ended := _ENDED_LINES.match(tail)) and not secrets.may_span_lines(printed(tail)):
             self._stream.keep_last(len(tail) - ended.end())
-        return {seq: at for seq, at in self._hits.items() if at - known.get(seq, set())}
+        hits = {seq: at for seq, at in self._hits.items() if at - known.get(seq, set())}
+        for event in events:
+            if event.kind == Kind.OUTPUT and (copied := self._clipboard.spans(event.text)):
+                add_hits(hits, {event.seq: {at for span in copied for at in range(*span)}})
+        return hits
 
 
 def add_hits(hits: Hits, more: Hits) -> None:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Json
+from textmcp.journal.model import Json, StoredFile
 from textmcp.redaction.prompts import DOTS
-from textmcp.redaction.secrets import SECRET_PREFIX
+from textmcp.redaction.secrets import HOME, SECRET_PREFIX
 from textmcp.redaction.stars import STAR_RUN
 from textmcp.redaction.steps import map_arguments, map_strings
 from textmcp.terminal.keys import keys_for_text
@@ -17,7 +18,8 @@ FILLER = "x"  # for what was typed and then erased
 
 
 def require_variables(names: Iterable[str], environment: Mapping[str, str]) -> None:
-    variables = dict.fromkeys(SECRET_PREFIX + name.partition("+")[0] for name in names if name)
+    stems = (name.partition("+")[0] for name in names if name not in ("", HOME))
+    variables = dict.fromkeys(SECRET_PREFIX + stem for stem in stems)
     if missing := [variable for variable in variables if variable not in environment]:
         message = f"Some input was kept out of this journal. To run it, set {', '.join(missing)}."
         raise TextmcpError(Code.SECRET_NEEDED, message)
@@ -45,10 +47,41 @@ def restore(
     return map_arguments(values, visit)
 
 
+def restore_files(stored: Iterable[StoredFile], own: Iterable[StoredFile]) -> list[StoredFile]:
+    """Replace each redacted fixture file by the project's `own`, if only its secrets differ."""
+    originals = {file.path: file.data for file in own}
+    return [
+        file._replace(data=originals[file.path])
+        if file.path in originals and _is_redacted_copy(file.data, originals[file.path])
+        else file
+        for file in stored
+    ]
+
+
+def _is_redacted_copy(copy: bytes, original: bytes) -> bool:
+    if copy == original:
+        return True
+    if b"\0" in original:
+        pairs = zip(copy, original, strict=False)
+        return len(copy) == len(original) and all(a in (b, ord("*")) for a, b in pairs)
+    # A secret may have changed its length since, but it stays on its own line.
+    lines, others = (data.decode(errors="replace").split("\n") for data in (copy, original))
+    return len(lines) == len(others) and all(map(_is_redacted_line, lines, others))
+
+
+def _is_redacted_line(line: str, original: str) -> bool:
+    first, *others = STAR_RUN.split(line)
+    if not others:
+        return line == original
+    *middle, last = map(re.escape, others)
+    pattern = re.escape(first) + "".join(f"(?>.+?{part})" for part in middle) + f".+{last}"
+    return bool(re.fullmatch(pattern, original))
+
+
 def _piece(name: str, length: int, environment: Mapping[str, str], later: Iterable[str]) -> str:
     """`NAME+3` is typed from character 3 on, up to where a later piece begins, if one does."""
     stem, start = _place(name)
-    value = environment[SECRET_PREFIX + stem]
+    value = str(Path.home()) if name == HOME else environment[SECRET_PREFIX + stem]
     ends = [end for other, end in map(_place, later) if other == stem and end]
     if not ends:
         return value[start:]

@@ -4,6 +4,7 @@ The screen will not do: a long stack scrolls the message away, and the alternate
 nothing of what was on it.
 """
 
+from textmcp.redaction.clipboard import without_copies
 from textmcp.redaction.streams import printed
 
 KEPT_BYTES = 256 * 1024
@@ -27,4 +28,4 @@ class LastWords:
 
     @property
     def text(self) -> str:
-        return printed(self._output.decode(errors="replace"))
+        return printed(without_copies(self._output.decode(errors="replace")))

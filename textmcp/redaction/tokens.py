@@ -1,16 +1,15 @@
-"""What gives a secret away: the name that it goes by, or its own shape."""
+"""Secrets that are known by their own shape, wherever they show."""
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
-_SURE_NAME = re.compile(
-    r"SECRET|TOKEN(?!IZ)|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY|_(PASS|PWD)$",
-    re.IGNORECASE,
+URL_PASSWORD = re.compile(r"://[^\s/:@]{0,200}:([^\s/@]{1,200})@")
+
+# What follows `password=` is a secret if it has a letter and a digit, and is not a piece of code.
+_ASSIGNED = (
+    r"(?!\S{0,60}(?i:passw|secret|token))(?=[^\s&;]{0,60}\d)(?=[^\s&;]{0,60}[A-Za-z])"
+    r"([\w!#%%*+/@^~-][\w!#$%%*+./=?@^~-]{%d,200}+)(?![(\[])"
 )
-_LIKELY_NAME = re.compile(r"(^|_)(KEY|PASS|AUTH|PAT|DSN|COOKIE)($|_)", re.IGNORECASE)
-_WORD = re.compile(r"[a-z]{1,12}")
-CREDENTIAL_HEADER = re.compile(r"auth|cookie|token|secret|key|session|signature", re.IGNORECASE)
 
 # Each begins with literal text, which the regex engine finds at the speed of a plain search.
 # Where there is a group, only the group is secret.
@@ -28,7 +27,13 @@ _TOKENS = tuple(
             r"hf_[A-Za-z0-9]{30,}",
             r"eyJ(?<![\w-]eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",
             r"Bearer ([\w.~+/=-]{16,})",
-            r"://[^\s/:@]{0,200}:([^\s/@]{1,200})@",
+            r": (?i:(?<=authorization: )(?:basic|bearer|token) )([\w.~+/=-]{8,})",
+            r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})",
+            r"/api/webhooks/\d{15,}/([\w-]{30,})",  # Discord's
+            URL_PASSWORD.pattern,
+            r"://(?=[\w-]{0,200}\d)([\w-]{20,200})@",  # a token in the place of a user's name
+            r"=(?i:(?<=password=)|(?<=passwd=))" + _ASSIGNED % 5,
+            r"=(?i:(?<=secret=)|(?<=token=)|(?<=api[_-]key=)|(?<=apikey=))" + _ASSIGNED % 11,
         ),
     )
 )
@@ -40,21 +45,9 @@ _PRIVATE_KEY = re.compile(
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]+=+")
 
 
-def is_secret_variable(name: str, value: str) -> bool:
-    is_likely = _LIKELY_NAME.search(name) and not _WORD.fullmatch(value)  # not SORT_KEY=filename
-    return bool(_SURE_NAME.search(name) or is_likely) and not _names_a_file(value)
-
-
 def token_spans(text: str) -> Iterator[tuple[int, int]]:
     for shape in _TOKENS:
         for found in shape.finditer(text):
             yield found.span(shape.groups)
     for key in _PRIVATE_KEY.finditer(text):
         yield from (line.span() for line in _BASE64.finditer(text, *key.span(1)))
-
-
-def _names_a_file(value: str) -> bool:
-    try:
-        return value.startswith("/") and Path(value).exists()
-    except OSError:
-        return False

@@ -1,0 +1,95 @@
+"""Whether a named value is a secret. The name may be a variable's, a flag's or a file's key.
+
+A name is read as words. Some words say that the value is a secret, as in `DB_PASSWORD`. Others say
+only that it may be one, as in `SORT_KEY`, and then the value must also look generated. A word that
+makes the name describe a secret, as in `TOKEN_FILE` or `--ask-pass`, weakens it by one such step.
+"""
+
+import os
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+# Every name that may hold a secret has one of these in it, so other text can be skipped quickly.
+MENTIONS_SECRET = re.compile(
+    r"pass|pw|secret|token|key|auth|cred|jwt|sess|cookie|hook|dsn|salt|sig|pat|pin|otp|bearer|mnem",
+    re.IGNORECASE,
+)
+
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+# These four are searched in a name's words, in lower case and joined by spaces.
+_SECRET = re.compile(
+    r"(passw(or)?d|passphrase|passcode|secret|token|credentials?|\bcreds|\bjwt|\bbearer|mnemonic)\b"
+    r"|\b(ssh|db|pg|sql|admin|user|root|store|key|smtp|mail|ftp|proxy|require)?(pass|pwd?)$"
+    r"|(api|access|private|secret|encryption|signing|master|license) ?key\b"
+    r"|\b(basic|rediscli) auth$|\bauthorization$"
+)
+_MAYBE_SECRET = re.compile(
+    r"(keys?|passwords|secrets|tokens|pass|session|sessid|cookies?)\b"
+    r"|\b(pwd?|auth|pat|dsn|salt|sig|signature)\b"
+)
+_DESCRIPTIVE = re.compile(
+    r"^(no|ask|show|hide|use|with|skip|prompt|print|allow|enable|disable|max|min|num)\b"
+    r"|\b(file|path|dir|sock|socket|stdin|fd|env|var|name|id|cmd|command|helper|ur[il]|endpoint"
+    r"|host|type|kind|mode|method|format|algorithm|provider|backend|store|manager|policy|header"
+    r"|field|label|prompt|hint|text|message|title|placeholder|prefix|length|size|count|limit|budget"
+    r"|ttl|timeout|expiry|expires|lifetime|issuer|audience|scope|required|enabled|region)s?$"
+)
+_CODE = re.compile(r"\b(pin|otp)( code)?$")
+
+# A switch, a small number, or what stands for a value that is kept somewhere else.
+_NO_SECRET = re.compile(
+    r"(?i:true|false|yes|no|on|off|none|null|nil|auto|always|never|ask|prompt|stdin|include|omit)"
+    r"|.{0,2}|\d{3}|\*+|\$[A-Z_]+|\$[{(].*|\{\{.*|\{[\w.]+\}.*|<[\w -]+>|%\(.*|(~|\.\.?)/.*"
+    r"|(env|file|fd):.*|[\w./-]+\.(json|ya?ml|toml|ini|conf|txt|env|pem|key|crt|p12|gpg|age)"
+)
+_REMOTE_URL = re.compile(r"https?://(?!localhost\b|127\.|\[::1\])[^/]+/.")
+_GENERATED = re.compile(
+    r"(?<![A-Za-z\d])(?:(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{8}|[A-Za-z\d]{20})"
+)
+
+
+class Hint(IntEnum):
+    """What a name says about its value."""
+
+    ORDINARY = 0
+    MAYBE_SECRET = 1
+    SECRET = 2
+
+
+def is_secret(name: str, value: str) -> bool:
+    """Return whether `value` is a secret, given the name that it goes by."""
+    if not MENTIONS_SECRET.search(name) or _NO_SECRET.fullmatch(value) or _is_path(value):
+        return False
+    words, hint = _words_of(name), hint_of(name)
+    if _REMOTE_URL.match(value) and "webhook" in words.replace(" ", ""):
+        return True  # Anyone who has a webhook's address can post to it.
+    if _CODE.search(words):
+        return value.isdecimal()
+    if hint == Hint.MAYBE_SECRET:
+        return looks_generated(value) and ("://" not in value or "dsn" in words)
+    return hint == Hint.SECRET
+
+
+@lru_cache(maxsize=1024)
+def hint_of(name: str) -> Hint:
+    words = _words_of(name)
+    hint = 2 if _SECRET.search(words) else 1 if _MAYBE_SECRET.search(words) else 0
+    return Hint(max(hint - bool(_DESCRIPTIVE.search(words)), 0))
+
+
+def looks_generated(value: str) -> bool:
+    """Return whether it has a run of letters and digits that no person would have chosen."""
+    return bool(_GENERATED.search(value))
+
+
+def _words_of(name: str) -> str:
+    return " ".join(_WORDS.findall(name)).lower()
+
+
+def _is_path(value: str) -> bool:
+    """A key in base64 may begin with a slash too, so a path must exist or look like one."""
+    if not value.startswith("/"):
+        return False
+    is_wordlike = re.fullmatch(r"(/[\w.-]+){2,}/?", value) and not looks_generated(value)
+    return bool(is_wordlike) or os.path.exists(value)  # noqa: PTH110 (Path raises on long names)
