@@ -15,6 +15,7 @@ from textmcp.export.markdown import to_markdown
 from textmcp.files import ForeignFileError, Over, check_target, writing
 from textmcp.journal.archive import archiving, holds_other_files
 from textmcp.journal.reader import Journal
+from textmcp.redaction.export import redacted_copy
 from textmcp.redaction.unfinished import await_redaction
 from textmcp.render.png import frame_to_png
 from textmcp.render.svg import frame_to_svg
@@ -55,7 +56,7 @@ def export(
     await_redaction(journal, redact)
     if ending in COPIES:
         with writing(target, over) as draft, archiving(draft) as copy:
-            return _clean(journal, copy, redact)
+            return redacted_copy(journal, copy, redact).lines()
     with _redacted(journal, redact) as (clean, report):
         if ending == ".steps":
             return report + _write_test(clean, journal, target, over)
@@ -96,22 +97,14 @@ def _is_export_of(journal: Journal, target: Path) -> bool:
     return False
 
 
-def _clean(journal: Journal, target: Path, patterns: Sequence[str]) -> list[str]:
-    from textmcp.redaction.export import redacted_copy  # slow to import, and rarely needed
-
-    return list(redacted_copy(journal, target, patterns).lines())
-
-
 @contextmanager
 def _redacted(journal: Journal, patterns: Sequence[str]) -> Iterator[tuple[Journal, list[str]]]:
-    """A temporary clean copy, if there are patterns, and the line that says what was removed."""
-    if not patterns:
-        yield journal, []
-        return
+    """Provide a temporary clean copy, and a line that says what was removed from it."""
     with scratch_folder() as folder:
-        report = _clean(journal, copy := folder / journal.path.name, patterns)
+        copy = folder / journal.path.name
+        report = redacted_copy(journal, copy, patterns)
         with Journal(copy) as clean:
-            yield clean, report[:1]
+            yield clean, [report.summary] if patterns or report.removed else []
 
 
 def _write_test(clean: Journal, original: Journal, target: Path, over: Over) -> list[str]:

@@ -5,7 +5,6 @@ import json
 from functools import lru_cache
 from html.entities import codepoint2name
 
-_CONTROLS = {"\n": "n", "\r": "r", "\t": "t"}
 _IN_SHELL_QUOTES = ("'\\''", "'\"'\"'", "''", "&apos;")
 
 
@@ -16,7 +15,7 @@ def spellings(char: str) -> tuple[str, ...]:
         return (char,)
     code, data = ord(char), char.encode(errors="replace")
     literals = [
-        "\\" + _CONTROLS.get(char, char),
+        "\\" + char,
         json.dumps(char)[1:-1],
         ascii(char)[1:-1],
         "".join(f"\\{byte:03o}" for byte in data),

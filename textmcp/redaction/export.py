@@ -46,16 +46,14 @@ class RedactionReport:
         return [self.summary, "It still holds:", *(f"  {item}" for item in held)]
 
 
-def redacted_copy(
-    journal: Tables, target: Path, patterns: Sequence[str], *, keeps_home: bool = False
-) -> RedactionReport:
+def redacted_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> RedactionReport:
     """Write a compact copy of `journal` without its secrets, or any match of `patterns`.
 
     An older release may have missed secrets that are recognised today, so all are searched for
-    again. The path of the user's home goes too, since it tells their name, unless `keeps_home`.
+    again. The path of the user's home goes too, since it tells their name.
     """
     secrets = _secrets_of(journal, patterns)
-    for home in () if keeps_home else _homes(journal.meta):
+    for home in _homes(journal.meta):
         secrets.learn_home(home)
     meta = journal.meta | {"exported": True} | ({"redacted": True} if patterns else {})
     meta.pop(UNFINISHED, None)

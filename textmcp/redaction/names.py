@@ -1,7 +1,7 @@
 """Whether a named value is a secret. The name may be a variable's, a flag's or a file's key.
 
 A name is read as words. Some words say that the value is a secret, as in `DB_PASSWORD`. Others say
-only that it may be one, as in `SORT_KEY`, and then the value must also look generated. A word that
+only that it may be one, as in `SORT_KEY`, and then the value must also look like one. A word that
 makes the name describe a secret, as in `TOKEN_FILE` or `--ask-pass`, weakens it by one such step.
 """
 
@@ -22,7 +22,7 @@ _SECRET = re.compile(
     r"(passw(or)?d|passphrase|passcode|secret|token|credentials?|\bcreds|\bjwt|\bbearer|mnemonic)\b"
     r"|\b(ssh|db|pg|sql|admin|user|root|store|key|smtp|mail|ftp|proxy|require)?(pass|pwd?)$"
     r"|(api|access|private|secret|encryption|signing|master|license) ?key\b"
-    r"|\b(basic|rediscli) auth$|\bauthorization$"
+    r"|\b(basic|rediscli|config) auth$|\bauthorization$|otp seed$"
 )
 _MAYBE_SECRET = re.compile(
     r"(keys?|passwords|secrets|tokens|pass|session|sessid|cookies?)\b"
@@ -37,15 +37,21 @@ _DESCRIPTIVE = re.compile(
 )
 _CODE = re.compile(r"\b(pin|otp)( code)?$")
 
-# A switch, a small number, or what stands for a value that is kept somewhere else.
+# A switch, a small number, a version, or what stands for a value that is kept somewhere else.
 _NO_SECRET = re.compile(
     r"(?i:true|false|yes|no|on|off|none|null|nil|auto|always|never|ask|prompt|stdin|include|omit)"
     r"|.{0,2}|\d{3}|\*+|\$[A-Z_]+|\$[{(].*|\{\{.*|\{[\w.]+\}.*|<[\w -]+>|%\(.*|(~|\.\.?)/.*"
+    r"|[~^<>= v]*\d+\.\d+\.[\dx*]+(-[\w.]+)?|[~^<>=]+ ?\d[\d.x*]*"
     r"|(env|file|fd):.*|[\w./-]+\.(json|ya?ml|toml|ini|conf|txt|env|pem|key|crt|p12|gpg|age)"
 )
 _REMOTE_URL = re.compile(r"https?://(?!localhost\b|127\.|\[::1\])[^/]+/.")
 _GENERATED = re.compile(
     r"(?<![A-Za-z\d])(?:(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{8}|[A-Za-z\d]{20})"
+)
+
+# A person's own choice of a key is not generated, but it is unlike the name of a column or a key.
+_CHOSEN = re.compile(
+    r"(?=\S{8,}\Z)(?=.*[A-Za-z]).*(\d{3}|[a-z]\d+[a-z]|[a-z][A-Z]{2}[a-z]|[!@#$%^&*]|secret)"
 )
 
 
@@ -67,7 +73,10 @@ def is_secret(name: str, value: str) -> bool:
     if _CODE.search(words):
         return value.isdecimal()
     if hint == Hint.MAYBE_SECRET:
-        return looks_generated(value) and ("://" not in value or "dsn" in words)
+        is_chosen = words.endswith(("key", "auth", "cookie")) and _CHOSEN.match(value)
+        is_login = words.endswith("auth") and ":" in value
+        is_likely = bool(is_chosen or is_login or looks_generated(value))
+        return is_likely and ("://" not in value or "dsn" in words)
     return hint == Hint.SECRET
 
 

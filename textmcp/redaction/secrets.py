@@ -103,6 +103,10 @@ class Secrets:
         self._prompts.add(name := _next_name("PASSWORD", self._prompts))
         return name
 
+    def release_password_name(self, name: str) -> None:
+        """Let the next prompt have this name again."""
+        self._prompts.discard(name)
+
     def learn_password(self, value: str, name: str) -> None:
         self.learn(value, name, min_length=MIN_PASSWORD_LENGTH, typed=True)
 

@@ -30,7 +30,9 @@ DATABASE_CLIENT = re.compile(r"mysql\w*|mariadb[\w-]*|psql|pg_\w+|pgcli")
 
 _FLAG = re.compile(r"--?[A-Za-z][\w.-]*")
 _ASSIGNMENT = re.compile(r"([\w.-]+)=(.*)", re.DOTALL)
-_NEXT_FIELD = re.compile(r"[;&?,](?= ?[\w. -]{1,40}=)")  # of a connection string or a query
+_NEXT_FIELD = re.compile(
+    r"[;&?,](?= ?[\w. -]{1,40}=)| (?=\w+=)"
+)  # of a connection string or a query
 _HEADER = re.compile(r"(?i)(authorization|\w+-[\w-]+): ?(?:(?:bearer|basic|token) )?(\S+)")
 _JSON_MEMBER = re.compile(r'"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)"')
 _CODE = re.compile(r"^\$|[\w.]\(.*\)|^[\w.]+[(\[]|^[\w.]+[),]+$")
@@ -54,8 +56,7 @@ def in_command(words: Sequence[str]) -> Iterator[SecretSetting]:
     yield from _in_words(words)
     for word in words:
         assignment = _ASSIGNMENT.fullmatch(word)
-        if not (assignment and is_secret(*assignment.groups())):
-            yield from in_text(assignment[2] if assignment else word)
+        yield from in_text(assignment[2] if assignment else word)
 
 
 def in_text(text: str) -> Iterator[SecretSetting]:
@@ -68,7 +69,7 @@ def in_text(text: str) -> Iterator[SecretSetting]:
     for pair in (_HEADER.fullmatch(text), *_JSON_MEMBER.finditer(text)):
         if pair and is_secret(*pair.groups()):
             yield SecretSetting(pair[1], pair[2], pair[1])
-    words = _shell_words(text)
+    words = [word.removesuffix(";") for word in _shell_words(text)]
     # In a script, `password=input()` and `--token $TOKEN` only say where a secret comes from.
     yield from (found for found in _in_words(words) if not _CODE.search(found.value))
     for word in words:
@@ -113,7 +114,8 @@ def _assigned(word: str) -> Iterator[SecretSetting]:
     """Find those in `--token=X`, `--env=TOKEN=X`, `Server=db;Password=X` or `/path?token=X`."""
     whole = _ASSIGNMENT.fullmatch(word)
     is_one_flag = whole and word.startswith("-") and is_secret(*whole.groups())
-    for field in [word] if is_one_flag else _NEXT_FIELD.split(word):
+    fields = [word] if is_one_flag else _NEXT_FIELD.split(word)
+    for field in fields[:1] if " " in word else fields:  # `in_text` reads the rest of a script.
         rest = field.strip() if is_one_flag else field.strip().removesuffix(";")
         for _ in range(2):
             if not (assignment := _ASSIGNMENT.fullmatch(rest)):

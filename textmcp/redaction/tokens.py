@@ -10,6 +10,8 @@ _ASSIGNED = (
     r"(?!\S{0,60}(?i:passw|secret|token))(?=[^\s&;]{0,60}\d)(?=[^\s&;]{0,60}[A-Za-z])"
     r"([\w!#%%*+/@^~-][\w!#$%%*+./=?@^~-]{%d,200}+)(?![(\[])"
 )
+# Beside another field of a connection string, any word is.
+_FIELD = r"(?i:password|pwd)=(?!(?i:none|null|true|false)\b)(\w[^\s;,()'\"]{3,200}+)(?![(,])"
 
 # Each begins with literal text, which the regex engine finds at the speed of a plain search.
 # Where there is a group, only the group is secret.
@@ -33,6 +35,7 @@ _TOKENS = tuple(
             URL_PASSWORD.pattern,
             r"://(?=[\w-]{0,200}\d)([\w-]{20,200})@",  # a token in the place of a user's name
             r"=(?i:(?<=password=)|(?<=passwd=))" + _ASSIGNED % 5,
+            r"=[^\s;,()=]{1,200}+(?:; ?| )" + _FIELD,
             r"=(?i:(?<=secret=)|(?<=token=)|(?<=api[_-]key=)|(?<=apikey=))" + _ASSIGNED % 11,
         ),
     )

@@ -19,6 +19,7 @@ from textmcp.project.recordings import is_steps
 from textmcp.redaction.secrets import SECRET_PREFIX, variable_name
 from textmcp.redaction.stars import is_redacted
 from textmcp.redaction.variables import FIELD_OF_DOTS, require_variables, restore
+from textmcp.replay.fixture_secrets import with_own_secrets
 from textmcp.replay.masks import Masks
 from textmcp.replay.roots import project_root
 from textmcp.replay.script import Cue, as_test
@@ -86,6 +87,8 @@ class Recording:
                 over_config(root, settings, file) if file else _stored(settings, root, path, files)
             )
         launch = replace(launch, now=meta.get("now", launch.now))
+        if files:
+            launch = replace(launch, files=with_own_secrets(files, settings, launch.root))
         if not own:
             launch = _found_here(_changed(launch, changes | {"command": command}))
 
