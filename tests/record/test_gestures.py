@@ -73,7 +73,7 @@ def test_what_no_tool_can_say_is_kept_as_it_came(reports):
 
 
 def test_a_password_outlasts_pauses_corrections_and_a_change_of_focus():
-    modes, tracker = InputModes(focus_events=True), PasswordTracker(Secrets(), print)
+    modes, tracker = InputModes(focus_events=True), PasswordTracker(Secrets(), print, print)
     password, tracker.name = Password(modes, tracker), "PASSWORD"
     for event in inputs("one two\x17\x7fx\x08\x1b[O\x1b[I\x1b[200~-more\x1b[201~\r", modes):
         assert password.outlasts_pauses and not password.is_complete and password.takes(event)

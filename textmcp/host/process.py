@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.host import darwin, linux
+from textmcp.host.input_watch import InputWatch
 from textmcp.host.job import Job
 from textmcp.host.keepers import release_keeper, take_keeper
 from textmcp.host.linux.procfs import ProcProbe
@@ -109,7 +110,8 @@ class Process:
     def write(self, data: bytes) -> int:
         """Write as much as the terminal has room for."""
         try:
-            return os.write(self.master, data)
+            with self.input_watch.writing(data):
+                return os.write(self.master, data)
         except OSError:
             return 0
 
@@ -151,6 +153,8 @@ class Process:
         self.master, self._slave = os.openpty()
         resources.callback(os.close, self.master)
         resources.callback(os.close, self._slave)
+        self.input_watch = InputWatch(self.master, self._slave)
+        resources.callback(self.input_watch.close)
         self.tty = os.ttyname(self._slave)
         os.set_blocking(self.master, False)
         self.resize(cols, rows)

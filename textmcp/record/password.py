@@ -2,7 +2,8 @@
 
 from textmcp.journal.model import Json
 from textmcp.record.gestures import ENTER, Gesture, Typing, key_of, kind_of, text_of
-from textmcp.redaction.passwords import ERASERS, PasswordTracker, erased
+from textmcp.redaction.lines import ERASERS, erased
+from textmcp.redaction.passwords import PasswordTracker
 from textmcp.terminal.decode import Input, PasteInput
 from textmcp.terminal.modes import InputModes
 

@@ -167,7 +167,7 @@ class Relay:
         modes = self._app.terminal.modes
         passwords = self._journaling.passwords
         # The rest of one that only its first keys gave away is journaled in pieces.
-        if text_of(event) and not passwords.is_midway and self._journaling.is_at_password_prompt():
+        if text_of(event) and self._journaling.is_at_password_prompt() and not passwords.is_midway:
             return Password(modes, passwords)
         return kind_of(event)(modes)
 

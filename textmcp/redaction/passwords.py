@@ -6,55 +6,43 @@ forgotten, or known for a password, and then redacted from its first key on.
 """
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 from textmcp.journal.model import Event, Step
 from textmcp.redaction import prompts
+from textmcp.redaction.lines import ERASERS, MAX_FOLLOWED, Line, erased
 from textmcp.redaction.prompts import Scene
 from textmcp.redaction.secrets import MIN_PASSWORD_LENGTH, Secrets
+from textmcp.redaction.streams import Hits
 from textmcp.redaction.unsent import redact_unsent
 from textmcp.terminal.keys import split_graphemes
-
-# What each key takes off the end of the line: backspace, ctrl+h, ctrl+w and ctrl+u.
-ERASERS = {b"\x7f": r".\Z", b"\x08": r".\Z", b"\x17": r"\w*\W*\Z", b"\x15": r".*\Z"}
-MAX_FOLLOWED = 1000  # characters
 
 _WITHIN_FIELD = re.compile(rb"\x1b[\[O][CDHF]|\x1b\[3~|[\x01\x05]")  # arrows, home, end, delete
 _ASIDE = re.compile(rb"\x1b\[[IO]|\x1b\[<35;.*")  # the window's focus, the pointer's movement
 
 
-def erased(line: str, key: bytes) -> str:
-    return re.sub(ERASERS[key], "", line, count=1)
-
-
-@dataclass
-class _Piece:
-    """Text that one call typed without a correction."""
-
-    step: int
-    offset: int  # in the line
-    text: str = ""
-
-
 class PasswordTracker:
-    def __init__(self, secrets: Secrets, redact_input: Callable[[Event, str], None]) -> None:
+    def __init__(
+        self,
+        secrets: Secrets,
+        redact_input: Callable[[Event, str], None],
+        redact_output: Callable[[Hits], None],
+    ) -> None:
         self.name = ""  # of the latest password
-        self._secrets, self._redact_input = secrets, redact_input
+        self._secrets = secrets
+        self._redact_input, self._redact_output = redact_input, redact_output
         self._typed = ""  # ordinary text since the last Enter
         self._sent = 0  # keys, and characters of a paste, in this step
         self._field: Scene | None = None  # at the last key, while that went to a password's field
-        self._first: Scene | None = None  # at the line's first key
-        self._line, self._is_password = "", False
-        self._pieces: list[_Piece] = []  # not yet named
-        self._inputs: list[tuple[Event, str]] = []  # not yet redacted
+        self._line = Line()
 
     @property
     def is_midway(self) -> bool:
-        return self._is_password
+        """Whether the line that is being typed is known to be a password."""
+        return bool(self._line.name)
 
     def is_at_prompt(self, scene: Scene) -> bool:
-        if self._field and prompts.is_same_field(self._field, scene, self._line):
+        if self._field and prompts.is_same_field(self._field, scene, self._line.text):
             return True
         return prompts.asks_for_password(scene, self._typed)
 
@@ -63,8 +51,8 @@ class PasswordTracker:
 
         `is_last` says that no further text follows at once.
         """
-        first, line = self._first, self._line
-        if first is None or self._is_password or not self._is_long_enough(variety=3):
+        first, line = self._line.first, self._line.text
+        if first is None or self.is_midway or not self._is_long_enough(variety=3):
             return False
         if first.focus == "unknown" == scene.focus:
             return is_last and not prompts.has_echoed(first, scene, line)
@@ -72,10 +60,10 @@ class PasswordTracker:
 
     def look(self, scene: Scene, *, is_unechoed: bool = False) -> None:
         """Judge the line by what it has led to. `is_unechoed` if its echo was awaited in vain."""
-        if self._field and not prompts.is_same_field(self._field, scene, self._line):
+        if self._field and not prompts.is_same_field(self._field, scene, self._line.text):
             self.leave_field()
-        first, line = self._first, self._line
-        if first is None or self._is_password:
+        first, line = self._line.first, self._line.text
+        if first is None or self.is_midway:
             return
         dots = prompts.dots_for(first, scene, line)
         is_dotted = dots >= min(len(line), prompts.ENOUGH_DOTS) and self._is_long_enough(variety=2)
@@ -97,13 +85,13 @@ class PasswordTracker:
             with_enter and len(text) >= MIN_PASSWORD_LENGTH and prompts.is_quiet_prompt(scene)
         )
         is_secret = is_pasted_blind or self.is_at_prompt(scene)
-        if is_secret and not self._is_password:
+        if is_secret and not self.is_midway:
             self.end_line()
-        self._inputs += [(event, text)] if event else []
+        self._line.inputs += [(event, text)] if event else []
         for index, part in enumerate(re.split(r"\r\n?|\n", text) if is_secret else [text]):
             if index:
                 self.end_line()
-            self._extend(part, step, scene)
+            self._line.extend(part, step, scene)
             if is_secret:
                 self._recognise(scene)
         if not is_secret:
@@ -121,8 +109,8 @@ class PasswordTracker:
         self._sent += 1
         if key in ERASERS:
             self._learn_line()
-            self._name_pieces()
-            self._line = erased(self._line, key)
+            self._name_pieces(self._line)
+            self._line.text = erased(self._line.text, key)
         elif _WITHIN_FIELD.fullmatch(key):
             self.end_line()
         elif not _ASIDE.fullmatch(key):
@@ -131,7 +119,7 @@ class PasswordTracker:
 
     def end_step(self, step: Step, scene: Scene, *, may_type: bool) -> Step:
         """Returns it without what it failed to send, if that may be a password."""
-        self._name_pieces()
+        self._name_pieces(self._line)
         sent, self._sent = self._sent, 0
         if not (step.error and may_type):
             return step
@@ -140,49 +128,66 @@ class PasswordTracker:
             return redact_unsent(step, sent, is_at_prompt=is_at_prompt)
         return step
 
+    def redact_early(self, lines: Sequence[Line], *, is_asked_again: bool) -> None:
+        """Redact whole passwords that were typed before their prompts.
+
+        If the prompt threw them away and asks again, the next answer is the same secret.
+        """
+        for line in lines:
+            self._redact(line)
+            self._finish(line)
+        for line in lines if is_asked_again else ():
+            self._secrets.release_password_name(line.name)
+
+    def continue_early(self, line: Line, scene: Scene) -> None:
+        """Take over a password whose prompt came after its first keys."""
+        if not self.is_midway:
+            self._line, line.early = line, line.text
+            self._recognise(scene)
+            self._name_pieces(line)  # The steps of those keys may have ended already.
+
     def end_line(self) -> None:
-        self._name_pieces()
-        if self._is_password:
-            self._secrets.learn_password(self._line, self.name)
-        self._line, self._is_password, self._first = "", False, None
-        self._pieces, self._inputs = [], []
+        self._finish(self._line)
+        self._line = Line()
 
     def leave_field(self) -> None:
         self.end_line()
         self._field = None
 
-    def _extend(self, text: str, step: int, scene: Scene) -> None:
-        last, length = self._pieces[-1] if self._pieces else None, len(self._line)
-        if not (last and last.step == step and last.offset + len(last.text) == length):
-            self._pieces.append(last := _Piece(step, length))
-        last.text += text
-        self._line += text
-        self._first = self._first or scene
-
     def _recognise(self, scene: Scene) -> None:
-        if not self._is_password:
-            self.name, self._is_password = self._secrets.new_password_name(), True
-        for event, text in self._inputs:
-            self._redact_input(event, text)
-        self._field, self._inputs = scene, []
+        self._redact(self._line)
+        self.name, self._field = self._line.name, scene
 
-    def _name_pieces(self) -> None:
+    def _redact(self, line: Line) -> None:
+        line.name = line.name or self._secrets.new_password_name()
+        for event, text in line.inputs:
+            self._redact_input(event, text)
+        if line.echo:
+            self._redact_output(line.echo)
+        line.inputs, line.echo = [], {}
+
+    def _finish(self, line: Line) -> None:
+        self._name_pieces(line)
+        if line.name:
+            self._secrets.learn_password(line.text, line.name)
+
+    def _name_pieces(self, line: Line) -> None:
         """Live replay finds a piece by its place in the line."""
-        if self._is_password:
-            for piece in self._pieces:
-                name = f"{self.name}+{piece.offset}".removesuffix("+0")
+        if line.name:
+            for piece in line.pieces:
+                name = f"{line.name}+{piece.offset}".removesuffix("+0")
                 self._secrets.expect(piece.step, piece.text, name)
-                self._secrets.learn_password(piece.text, self.name)
-            self._pieces = []
+                self._secrets.learn_password(piece.text, line.name)
+            line.pieces = []
 
     def _learn_line(self) -> None:
         """A prompt that echoes has shown the attempt that is being erased, too."""
-        if self._is_password and self._pieces:
-            self._secrets.learn_password(self._line, self.name)
+        if self.is_midway and self._line.pieces:
+            self._secrets.learn_password(self._line.text, self._line.name)
 
     def _is_long_enough(self, variety: int) -> bool:
         """To be told from a few keys that a menu ignores, or one that is held down."""
-        line, least = self._line, MIN_PASSWORD_LENGTH
-        if len(line) >= least and len(set(line)) >= variety:
+        text, first, least = self._line.text, self._line.first, MIN_PASSWORD_LENGTH
+        if len(text) >= least and len(set(text)) >= variety:
             return True
-        return len(line) >= least - 1 and bool(self._first and prompts.is_labelled(self._first))
+        return len(text) >= least - 1 and bool(first and prompts.is_labelled(first))

@@ -12,15 +12,16 @@ DOTS = "*•●·▪∙"
 FIELD_ROWS = 4  # that a key in a field may change: its own, a hint, a complaint
 LABEL_ROWS = 4  # above the cursor
 ENOUGH_DOTS = 8  # a narrow field shows no more
+ECHO_TIME = 0.2  # seconds, after which a field that has drawn nothing is taken to hide its text
 
-_NOUN = r"\b(pass(word|phrase|code)|secret|token|api[ _-]?key|pin)"
+NOUN = r"\b(pass(word|phrase|code)|secret|token|api[ _-]?key|pin)"
 _PROMPT = re.compile(
-    rf"{_NOUN}( key| again| (for|of) [^:]{{1,100}})?( ?[(\[](?!y(es)?/n)[^:]{{0,60}}[)\]])*"
+    rf"{NOUN}( key| again| (for|of) [^:]{{1,100}})?( ?[(\[](?!y(es)?/n)[^:]{{0,60}}[)\]])*"
     rf"( ?:|\?? [›»]|\?(?= ))[ {DOTS}]*$",
     re.IGNORECASE,
 )
-_LABEL = re.compile(rf"{_NOUN}\b|\b(key|code)\b.*\Z", re.IGNORECASE)  # the last only on its row
-_LOGIN = re.compile(rf"{_NOUN}\b|\b(user ?(name)?|log ?in|e-?mail)\b.*\Z", re.IGNORECASE)
+LABEL = re.compile(rf"{NOUN}\b|\b(key|code)\b.*\Z", re.IGNORECASE)  # the last only on its row
+_LOGIN = re.compile(rf"{NOUN}\b|\b(user ?(name)?|log ?in|e-?mail)\b.*\Z", re.IGNORECASE)
 _QUESTION = re.compile(r"\w.*[:?>›»❯]|^\? |[>›»❯] $")
 _READ_PROMPT = re.compile(r"^$| $|\w[:?>]$")  # which a pager's is not
 _EMPTY_BOX = re.compile(r"[│┃║|\[][ _]*\n[ _]{4,}[│┃║|\]]")
@@ -67,7 +68,7 @@ def asks_for_password(scene: Scene, typed: str) -> bool:
 
 
 def is_labelled(scene: Scene) -> bool:
-    return bool(_LABEL.search(scene.caption))
+    return bool(LABEL.search(scene.caption))
 
 
 def may_lead_to_password(scene: Scene) -> bool:
@@ -80,8 +81,13 @@ def is_empty_field(scene: Scene) -> bool:
     before, after = scene.around_cursor
     if scene.focus or (scene.frame.alt_screen and not scene.frame.cursor_visible):
         return False
-    is_question = not after.strip() and bool(_QUESTION.search(before))
-    return is_question or _hides_typing(scene) or bool(_EMPTY_BOX.search(f"{before}\n{after}"))
+    is_box = bool(_EMPTY_BOX.search(f"{before}\n{after}"))
+    return is_question(scene) or _hides_typing(scene) or is_box
+
+
+def is_question(scene: Scene) -> bool:
+    before, after = scene.around_cursor
+    return not after.strip() and bool(_QUESTION.search(before))
 
 
 def _hides_typing(scene: Scene) -> bool:

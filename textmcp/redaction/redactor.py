@@ -20,6 +20,7 @@ class Redactor:
         self._tails = {Kind.OUTPUT: StreamTail(), Kind.INPUT: StreamTail()}
         self._inputs: list[Event] = []  # of the current call
         self._starred: dict[int, Event] = {}  # to be stored in place of the input with that seq
+        self._echoes: Hits = {}  # to be redacted at the next write
         self._beginnings: Secrets | None = None  # of the secrets that the current call types
         self._seq = self._call_seq = 0  # of the last event stored, and the last before the call
         self.backlog = Backlog(store, secrets)
@@ -39,6 +40,15 @@ class Redactor:
     def redact_input(self, event: Event, text: str) -> None:
         """Keep only the width of the `text` that `event` typed, even if it is stored already."""
         self._starred[event.seq] = event._replace(data=encode(redact_all(text)))
+
+    def redact_output(self, hits: Hits) -> None:
+        """Redact these places in the output, even if it is stored already."""
+        add_hits(self._echoes, hits)
+
+    @property
+    def has_edits(self) -> bool:
+        """Whether a write is due although there may be no new event."""
+        return bool(self._starred or self._echoes)
 
     def write(self, events: list[Event], frame: Frame, step: Step | None) -> Step | None:
         """Store `events`, which leave `frame`, and then `step`. Returns that as it was stored."""
@@ -72,6 +82,8 @@ class Redactor:
         hits: Hits = {}
         for kind, tail in self._tails.items():
             hits |= tail.extend([event for event in events if event.kind == kind], self._secrets)
+        add_hits(hits, self._echoes)
+        self._echoes = {}
         if self._beginnings:
             echo = (e for e in events if e.kind == Kind.OUTPUT and e.seq > self._call_seq)
             add_hits(hits, EventText(echo).secret_hits(self._beginnings))

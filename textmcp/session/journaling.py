@@ -7,7 +7,7 @@ from textmcp.host.probe import Doing
 from textmcp.journal.model import END, QUIET_CRASH, Json, Kind, Status, Step
 from textmcp.journal.playback import start_fields
 from textmcp.redaction.passwords import PasswordTracker
-from textmcp.redaction.prompts import Focus, Scene
+from textmcp.redaction.prompts import ECHO_TIME, Focus, Scene
 from textmcp.render.crash import cause_in
 from textmcp.session.app import App
 from textmcp.session.call import Call
@@ -15,17 +15,21 @@ from textmcp.session.last_words import LastWords
 from textmcp.session.listener import Keystroke, Listener
 from textmcp.session.logs import Logbook
 from textmcp.session.recorder import Recorder
+from textmcp.session.type_ahead import TypeAhead
 from textmcp.terminal.search import Page
 
 COMMIT_BYTES = 2**20  # of events waiting in memory
 LAST_LINES = 8
-ECHO_TIME = 0.2  # seconds, after which a field that has drawn nothing is taken to hide its text
 
 
 class Journaling(Listener):
     def __init__(self, app: App, recorder: Recorder, logs: Logbook) -> None:
         self._app, self._recorder, self._logs = app, recorder, logs
-        self.passwords = PasswordTracker(recorder.secrets, recorder.redact_input)
+        self.passwords = PasswordTracker(
+            recorder.secrets, recorder.redact_input, recorder.redact_output
+        )
+        self._type_ahead = TypeAhead(app, self.passwords)
+        recorder.follow(self._type_ahead)
         self._last_scene = Scene(app.terminal.frame())
         self._last_words = LastWords()
         self._has_typed = False  # text, since any other input
@@ -47,9 +51,10 @@ class Journaling(Listener):
             passwords.type_declared(text, event)
         elif text is not None:
             passwords.type(text, event, recorder.step, scene, with_enter=stroke.data[-1:] == b"\r")
+        self._type_ahead.add_input(stroke, event, recorder.step, scene)
 
     def on_output(self, data: bytes, seconds: float) -> None:
-        self._recorder.add(Kind.OUTPUT, data)
+        self._type_ahead.add_output(data, self._recorder.add(Kind.OUTPUT, data))
         self._recorder.note_drawing(seconds)
         self._last_words.add(data)
         self._limit_pending()
@@ -65,6 +70,7 @@ class Journaling(Listener):
         self._limit_pending()
 
     def on_exit(self, status: Status) -> None:
+        self._type_ahead.review(is_final=True)
         self._recorder.add(Kind.EXIT, status._asdict())
         if not status.crashed or status == QUIET_CRASH:  # the bridge has logged that error
             self._logs.add("info", "process", str(status))
@@ -77,6 +83,7 @@ class Journaling(Listener):
         self._logs.add("error", "process", "\n".join([heading, *lines]))
 
     def is_at_password_prompt(self) -> bool:
+        self._type_ahead.conclude()
         return self.passwords.is_at_prompt(self._scene())
 
     def judge_typing(self, status: Status | None) -> None:
@@ -91,6 +98,7 @@ class Journaling(Listener):
 
     def _look(self, *, is_last: bool, is_idle: bool = False) -> Scene:
         """Have the text so far judged. `is_last` says that no more follows at once."""
+        self._type_ahead.conclude()
         passwords, scene = self.passwords, self._scene()
 
         def is_answered() -> bool:

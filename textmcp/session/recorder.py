@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from math import inf
 from pathlib import Path
+from typing import Protocol
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import END, Event, Json, Kind, Step, StoredFile, encode
@@ -22,6 +23,7 @@ from textmcp.project.recordings import prepare_folder
 from textmcp.redaction.redactor import Redactor
 from textmcp.redaction.secrets import Secrets
 from textmcp.redaction.steps import redact_file, redact_meta
+from textmcp.redaction.streams import Hits
 from textmcp.terminal.frame import Frame
 
 BULK_KINDS = (Kind.OUTPUT, Kind.INPUT, Kind.REPLY, Kind.LOG)  # dropped past the size limit
@@ -55,6 +57,15 @@ def _unfinished(data: bytes) -> int:
     return len(data[-3:]) - codecs.utf_8_decode(data[-3:], "replace", False)[1]
 
 
+class EarlyInput(Protocol):
+    """Input that may turn out to be a password while nothing is typed or drawn."""
+
+    @property
+    def is_undecided(self) -> bool: ...
+
+    def review(self, *, is_final: bool = False) -> None: ...
+
+
 class Recorder:
     def __init__(self, secrets: Secrets) -> None:
         self.secrets = secrets
@@ -71,6 +82,7 @@ class Recorder:
         self._pending: list[Event] = []
         self._characters = WholeCharacters()
         self._redactor: Redactor  # once there is a store
+        self._early_input: EarlyInput | None = None
         self._has_blamed_pattern = False
 
     def open(self, path: Path, meta: Json, files: Iterable[StoredFile] = ()) -> None:
@@ -114,7 +126,12 @@ class Recorder:
 
     @property
     def has_pending(self) -> bool:
-        return bool(self._pending or self._dropped) or self.is_redacting
+        """Whether a commit is due."""
+        if self._store is None:
+            return False
+        is_undecided = self._early_input and self._early_input.is_undecided
+        has_news = self._pending or self._dropped or self._redactor.has_edits
+        return bool(has_news or is_undecided) or self.is_redacting
 
     @property
     def is_redacting(self) -> bool:
@@ -152,6 +169,15 @@ class Recorder:
     def redact_input(self, event: Event, text: str) -> None:
         self._redactor.redact_input(event, text)
 
+    def redact_output(self, hits: Hits) -> None:
+        self._redactor.redact_output(hits)
+
+    def follow(self, early_input: EarlyInput) -> None:
+        """Review the input of an app that has just started before each commit."""
+        if self._early_input:
+            self._early_input.review(is_final=True)
+        self._early_input = early_input
+
     def begin(self, number: int, arguments: Json) -> None:
         self.step = number
         if self._store:
@@ -166,12 +192,14 @@ class Recorder:
             return step
         if is_last := bool(step and step.tool == END):
             self._end_output()
+        if self._early_input:
+            self._early_input.review(is_final=thorough or is_last)
         if self._dropped:
             self.add(Kind.DROPPED, {"bytes": self._dropped})
         events, self._pending, self.pending_bytes, self._dropped = self._pending, [], 0, 0
         try:
             self._keep_in_place(self._store)
-            if events or step:
+            if events or step or self._redactor.has_edits:
                 with self._store.transaction():
                     step = self._redactor.write(
                         events, frame, step and replace(step, seq=self._seq)

@@ -1,0 +1,104 @@
+"""What a program does with the input that waits in its terminal.
+
+`read -s` turns echo off, reads a line that is waiting, and turns echo on again, all in a few
+microseconds, so no look at the terminal's modes would catch it. Linux leaves a trace, though.
+Setting the modes wakes whatever waits to write on the program's side of the terminal, and a read
+wakes whatever waits to write on ours. An edge-triggered epoll keeps both, in the order in which
+they first happened. The program's own writes wake its side too, but they name EPOLLOUT, and so
+they pass by a watch for EPOLLWRNORM alone.
+
+An epoll drops an event if the side is not writable when it is asked, as the program's is not during
+one of its writes. So it is best asked when the program is quiet, and not after each output.
+"""
+
+import select
+import struct
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal
+
+if sys.platform != "win32":
+    import fcntl
+    import termios
+
+# The program set the terminal's modes, or it read. `unknown` stands for events that can't be told.
+Act = Literal["modes", "read", "unknown"]
+
+MAX_LOOKS = 100  # at a program that goes on reading while we look
+WRITE_TIME = 5  # milliseconds for a write of the program's to end
+
+
+class InputWatch:
+    """It costs nothing until it is started."""
+
+    def __init__(self, master: int, slave: int) -> None:
+        self.is_closed = False
+        self._master, self._slave = master, slave
+        self._is_on = False
+        self._acts: list[Act] = []
+        if sys.platform == "linux":
+            self._epoll: select.epoll | None = None
+
+    def start(self) -> None:
+        """Forget what the program has done so far, and note what it does from now on."""
+        if sys.platform == "linux" and self._epoll is None:
+            with suppress(OSError):  # Without a free descriptor, the acts are unknown.
+                self._epoll = select.epoll()
+                self._epoll.register(self._slave, select.EPOLLWRNORM | select.EPOLLET)
+                self._epoll.register(self._master, select.EPOLLOUT | select.EPOLLET)
+        self._new_acts()
+        self._is_on, self._acts = True, []
+
+    def stop(self) -> None:
+        self._is_on = False
+
+    def take(self) -> tuple[list[Act], int]:
+        """Return the program's acts since the last call, and how many bytes it has left unread.
+
+        While the terminal collects lines, only whole lines count as unread.
+        """
+        acts, self._acts = self._acts + self._new_acts(), []
+        for _ in range(MAX_LOOKS):
+            unread, more = self._unread(), self._new_acts()
+            acts += more
+            if more in ([], ["unknown"]):
+                break
+        return acts, unread
+
+    @contextmanager
+    def writing(self, data: bytes) -> Iterator[None]:
+        """Wrap each write of ours, since it wakes our side just as the program's read does."""
+        if not self._is_on:
+            yield
+            return
+        self._acts += self._new_acts()
+        yield
+        acts = self._new_acts()
+        if not data.endswith((b"\r", b"\n")) or self._unread():
+            self._acts += [act for act in acts if act != "read"]
+        else:  # The line has been read already, and our write hides when.
+            self._acts += ["unknown"] if "modes" in acts else acts
+
+    def close(self) -> None:
+        self.is_closed, self._is_on = True, False
+        if sys.platform == "linux" and self._epoll:
+            self._epoll.close()
+
+    def _new_acts(self) -> list[Act]:
+        if sys.platform == "linux" and self._epoll:
+            self._poll(select.POLLOUT, WRITE_TIME)
+            return ["modes" if side == self._slave else "read" for side, _ in self._epoll.poll(0)]
+        return ["unknown"]
+
+    def _unread(self) -> int:
+        if sys.platform == "linux":  # A poll lets the kernel pass on what was just written.
+            self._poll(select.POLLIN, 0)
+        with suppress(OSError):
+            return int(struct.unpack("i", fcntl.ioctl(self._slave, termios.FIONREAD, bytes(4)))[0])
+        return 0
+
+    def _poll(self, event: int, milliseconds: int) -> None:
+        poller = select.poll()
+        poller.register(self._slave, event)
+        poller.poll(milliseconds)
