@@ -34,6 +34,22 @@ def launch(tmp_path):
 
 
 @pytest.fixture
+def home(tmp_path, monkeypatch):
+    """The folder that textmcp takes for the user's real home."""
+    (folder := tmp_path / "ada").mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path, home, monkeypatch):
+    """An empty project in the user's home, which is the current folder."""
+    (folder := home / "shop").mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
 def till(tmp_path, monkeypatch):
     """A project with a fixture, a fresh home, and profiles of which `online` has a service."""
     for name, items in {"full": "pear\n", "empty": ""}.items():

@@ -1,5 +1,6 @@
 """What the tests share."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ from tempfile import TemporaryFile
 
 import psutil
 import pytest
+import tomlkit
 
 from tools.bench.forking import forked, piped
 
@@ -63,6 +65,31 @@ def textmcp(*arguments, cwd=None, env=None):
         out.seek(0)
         err.seek(0)
         return subprocess.CompletedProcess(arguments, process.exitcode, out.read(), err.read())
+
+
+def furnish(root, files):
+    """Write each file under `root`. What is not text is written as JSON."""
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text if isinstance(text, str) else json.dumps(text))
+    return root
+
+
+def snapshot(folder):
+    """What each file in the folder holds, but for the journals that textmcp keeps there."""
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    kept = (path for path in paths if not {"failures", "sessions"} & set(path.parts))
+    return {str(path.relative_to(folder)): path.read_bytes() for path in kept}
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    command = [require("git"), *identity, "-c", "commit.gpgsign=false", *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def configure(root, **settings):
+    (root / "textmcp.toml").write_text(tomlkit.dumps(settings))
 
 
 def eventually(condition, timeout=30):

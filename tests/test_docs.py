@@ -14,7 +14,8 @@ import textmcp
 from tests.support import REPOSITORY, TEXTMCP
 from textmcp.cli import textmcp as commands
 from textmcp.errors import Code
-from textmcp.project.config import ProjectConfig, Route, ServiceConfig
+from textmcp.project.config import ProjectConfig, ServiceConfig
+from textmcp.project.settings import Route
 from textmcp.replay.tool import SESSION_ACTIONS
 from textmcp.server.fleet import HUB_TOOLS
 
@@ -37,7 +38,7 @@ NAMES = {
     "python": set(textmcp.__all__),
 }
 README = REPOSITORY / "README.md"
-PAGES = [REPOSITORY / "CONTRIBUTING.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+PAGES = sorted({*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")} - {README})
 ORCHARD = REPOSITORY / "examples/orchard.py"
 
 

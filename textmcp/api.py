@@ -13,8 +13,8 @@ from pydantic.alias_generators import to_camel
 from textmcp.actions.base import View
 from textmcp.actions.runner import run
 from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Json
 from textmcp.project.launch import Launch
+from textmcp.project.settings import SETTINGS
 from textmcp.replay.tool import SESSION_ACTIONS
 from textmcp.session.live import LiveSession
 from textmcp.terminal.frame import Frame, Region
@@ -67,7 +67,10 @@ class Session:
         theme: Literal["dark", "light"] | None = None,
         widths: Widths | None = None,
         fixture: PathLike | None = None,
+        home: PathLike | None = None,
         fresh_home: bool | None = None,
+        in_place: bool | None = None,
+        build: str | Sequence[PathLike] | None = None,
         clock: str | datetime | None = None,
         clock_runs: bool | None = None,
         seed: int | None = None,
@@ -75,13 +78,10 @@ class Session:
         use_config: bool = True,
     ) -> Self:
         """Start `command`, or the app of the project at `root`, and wait for its first frame."""
-        words = command if command is None or isinstance(command, str) else list(map(str, command))
-        settings: Json = {"command": words, "env": env, "cols": cols, "rows": rows, "path": path}
-        pins = {"clock": clock, "clock_runs": clock_runs, "seed": seed}
-        folders = {"cwd": cwd, "fixture": fixture}
-        absolute = {name: str(Path(folder).resolve()) for name, folder in folders.items() if folder}
-        settings |= {"theme": theme, "widths": widths, "fresh_home": fresh_home} | pins | absolute
-        launch = Launch.of(root, use_config=use_config, profile=profile, **settings)
+        flags = {
+            name: _as_flag(name, value) for name, value in locals().items() if name in SETTINGS
+        }
+        launch = Launch.of(root, use_config=use_config, **flags)
         live = LiveSession(launch, None if journal is None else Path(journal))
         session = cls(live)
         live.start()
@@ -327,6 +327,17 @@ class Session:
         step = reply.call.step
         status = step.status and str(step.status)
         return Reply(reply.text, status or None, step.place.href, reply.image, step.frame)
+
+
+def _as_flag(name: str, value: Any) -> Any:
+    """A folder is meant from the current one, as on the command line."""
+    if value and (SETTINGS[name].is_folder or name == "cwd"):
+        return str(Path(value).resolve())
+    return (
+        list(map(str, value))
+        if isinstance(value, Sequence) and not isinstance(value, str)
+        else value
+    )
 
 
 def _as_json(name: str, value: Any) -> Any:

@@ -29,6 +29,7 @@ class Code(StrEnum):
     SECRET_NEEDED = "TX119"
     BRIDGE_FAILED = "TX120"
     UNSUPPORTED_SYSTEM = "TX121"
+    NEEDS_CONSENT = "TX122"
 
 
 class TextmcpError(Exception):

@@ -18,6 +18,7 @@ import pytest
 
 if TYPE_CHECKING:
     from textmcp.api import Session
+    from textmcp.project.preparation import Preparation
 
 ENDINGS = (".steps", ".db")
 FOLDER_OPTION = "textmcp_recordings"
@@ -87,14 +88,15 @@ class ReplayItem(pytest.Item):
 
     def _check(self) -> str | None:
         """What is wrong, if anything."""
+        from textmcp.replay.launching import RunOptions
         from textmcp.replay.recording import Recording
         from textmcp.replay.report import details, summary
         from textmcp.replay.suite import check
 
-        recording = Recording.load(
-            self.path, changes={"profile": self.config.getoption("textmcp_profile")}
-        )
-        command = _printable(recording.description.replace("\n", "\\n"))
+        flags = {"profile": self.config.getoption("textmcp_profile")}
+        options = RunOptions(flags=flags, preparation=_preparation(self.config))
+        recording = Recording.load(self.path, options)
+        command = _printable(recording.description)
         print(f"{self.path.name} runs: {command}")
         self.user_properties.append((COMMAND_PROPERTY, command))
         outcome = check(recording, updating=self.config.getoption("textmcp_update"), in_suite=True)
@@ -104,6 +106,19 @@ class ReplayItem(pytest.Item):
         if outcome.updated:
             self.user_properties.append((UPDATE_PROPERTY, report))
         return None if outcome.same else _printable(f"{outcome.place}: {report}")
+
+
+PREPARATION = pytest.StashKey["Preparation"]()
+
+
+def _preparation(config: pytest.Config) -> "Preparation":
+    """Return what the recordings of this pytest run share: the build, and the project's copy."""
+    from textmcp.project.preparation import Preparation
+
+    if PREPARATION not in config.stash:
+        config.stash[PREPARATION] = Preparation()
+        config.add_cleanup(config.stash[PREPARATION].close)
+    return config.stash[PREPARATION]
 
 
 def _printable(text: str) -> str:

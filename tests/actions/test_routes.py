@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textmcp import TextmcpError
-from textmcp.project.config import Route
 from textmcp.project.routes import Routes
+from textmcp.project.settings import Route
 
 ROUTES = """
 command = [

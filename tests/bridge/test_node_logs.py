@@ -121,7 +121,9 @@ def test_a_released_journal_could_not_know_of_these_errors(
         before.setattr(provenance, "__version__", version)
         with launch(command, journal=tmp_path / "old.db", widths="legacy") as session:
             session.wait_for("careful")
-    assert textmcp("replay", "--live", "old.db", cwd=tmp_path).returncode == status
+    assert textmcp("replay", "--live", "--yes", "old.db", cwd=tmp_path).returncode == status
     if not status:  # nor can the journal that an update makes of it
         for words in (["--update", "--", *command, "more"], []):
-            assert textmcp("replay", "--live", "old.db", *words, cwd=tmp_path).returncode == 0
+            assert (
+                textmcp("replay", "--live", "--yes", "old.db", *words, cwd=tmp_path).returncode == 0
+            )

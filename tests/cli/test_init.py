@@ -1,4 +1,3 @@
-import json
 import shutil
 import sys
 import tomllib
@@ -6,20 +5,16 @@ import tomllib
 import pytest
 from click.testing import CliRunner
 
-from tests.support import app, python, textmcp
+from tests.support import app, furnish, python, textmcp
 from textmcp.cli import textmcp as commands
 from textmcp.project.manifests import find_app
-from textmcp.replay.first_test import write_first_test
 
 SCRIPTS = '[project]\nname = "my_shop"\n[project.scripts]\nother = "a:b"\nmy-shop = "shop.cli:main"'
 CRATE = '[package]\nname = "shop"'
+CARGO_SHOP = (
+    "cargo build --quiet --package shop --bin shop --target-dir target && {root}/target/debug/shop"
+)
 SHOP = "import sys, shop.cli; sys.exit(shop.cli.main())"
-
-
-def furnish(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text if isinstance(text, str) else json.dumps(text))
 
 
 @pytest.mark.parametrize(
@@ -57,22 +52,22 @@ def furnish(root, files):
             "npx tsx {root}/a.ts",
         ),
         ({"package.json": {"workspaces": ["apps/*"], "scripts": {"dev": "turbo dev"}}}, None),
-        ({"Cargo.toml": CRATE, "src/main.rs": ""}, "cargo run --quiet"),
-        (
-            {"Cargo.toml": CRATE, "src/main.rs": "", "src/bin/a.rs": ""},
-            "cargo run --quiet --bin shop",
-        ),
+        ({"Cargo.toml": CRATE, "src/main.rs": ""}, CARGO_SHOP),
+        ({"Cargo.toml": CRATE, "src/main.rs": "", "src/bin/a.rs": ""}, CARGO_SHOP),
         (
             {"Cargo.toml": 'workspace.members = ["*"]', "a/Cargo.toml": CRATE, "a/src/main.rs": ""},
-            "cargo run --quiet --package shop",
+            CARGO_SHOP,
         ),
         ({"Cargo.toml": CRATE, "src/lib.rs": ""}, None),
-        ({"go.mod": "module x.org/shop", "main.go": "// Shop.\npackage main"}, "go run ."),
+        (
+            {"go.mod": "module x.org/shop", "main.go": "// Shop.\npackage main"},
+            "go build -o {build}/shop . && {build}/shop",
+        ),
         (
             {"go.mod": "module x.org/shop/v2 // new\r\n"}
             | {"gen.go": "//go:build ignore\n\npackage main"}
             | {f"cmd/{name}/main.go": "package main" for name in ("gen", "shop")},
-            "go run ./cmd/shop",
+            "go build -o {build}/shop ./cmd/shop && {build}/shop",
         ),
     ],
 )
@@ -81,7 +76,8 @@ def test_the_command_is_found(tmp_path, monkeypatch, files, command):
     monkeypatch.setenv("PATH", str(tmp_path))
     furnish(tmp_path / "project", files)
     program = find_app(tmp_path / "project")
-    assert (program and " ".join(program.command)) == command
+    commands = program and filter(None, [program.build, program.command])
+    assert (commands and " && ".join(map(" ".join, commands))) == command
 
 
 def test_a_project_gets_a_test_of_its_first_screen_once(tmp_path):
@@ -103,13 +99,6 @@ def test_a_screen_that_would_differ_tomorrow_is_awaited_by_its_words(tmp_path):
     command = python("import time; input(time.strftime('%a %d %b %Y  Daily orders'))")
     assert textmcp("init", "--", *command, cwd=tmp_path).returncode == 0
     assert (tmp_path / "recordings/start.steps").read_text().endswith('wait_for "Daily orders"\n')
-
-
-def test_a_compilers_warning_is_no_part_of_the_test(tmp_path):
-    command = ["sh", "-c", r"printf 'warning: unused variable\n --> main.rs\n\nShop'; cat"]
-    launch = f"launch command={json.dumps(command)}"
-    assert write_first_test(test := tmp_path / "a.steps", launch, is_built=True).same
-    assert test.read_text().splitlines()[-1].startswith('wait_for "Shop" idle=true')
 
 
 def test_an_app_that_is_not_installed_leaves_nothing_and_gets_advice(tmp_path):

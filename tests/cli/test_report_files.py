@@ -72,8 +72,8 @@ def test_help_and_the_apps_own_flags_remove_nothing():
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_a_run_that_is_ended_leaves_no_report(tmp_path, number):
-    launch = f'launch command=["sh", "-c", "touch {tmp_path}/began; cat"]'
+def test_a_run_that_is_ended_leaves_no_report(number):
+    launch = 'launch command=["sh", "-c", "touch began; cat"] in_place=true'
     Path("recordings/b.steps").write_text(f'{launch}\nwait_for "never" timeoutMs=60000\n')
     with subprocess.Popen([TEXTMCP, *BOTH]) as process:
         eventually(Path("began").exists)

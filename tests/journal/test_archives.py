@@ -54,9 +54,9 @@ def test_every_command_reads_one_and_an_update_keeps_its_form(name, launch):
         session.type("pears")
     run("export", "bug.db", "-o", name)
     magic = Path(name).read_bytes()[:2]
-    for line in ("show", "replay", "diff bug.db", "export -o a.md", "play --speed 999", "test"):
+    for line in ("show", "replay", "diff bug.db", "export -o a.md", "play --speed 999", "test -y"):
         run(*line.split(), name)
-    run("replay", "--live", "--update", name, "--", "sh", "-c", "echo plums; cat")
+    run("replay", "--live", "--update", "--yes", name, "--", "sh", "-c", "echo plums; cat")
     assert "plums" in run("show", name, "--step", "1")
     assert Path(name).read_bytes()[:2] == magic
 

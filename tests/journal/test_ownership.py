@@ -186,7 +186,7 @@ def test_a_killed_sessions_log_is_not_read_into_its_successor(tmp_path, start, l
     writer.call("type", "old")
     writer.kill()
     if how == "update":
-        words = ["test", "--update", str(path), "--", "sh", "-c", "echo new; cat"]
+        words = ["test", "--update", "--yes", str(path), "--", "sh", "-c", "echo new; cat"]
         assert CliRunner().invoke(textmcp, words).exit_code == 0
     else:
         with launch(["cat"], journal=tmp_path / "b.db") as session:

@@ -97,7 +97,10 @@ def test_a_journal_of_now_replays_in_another_zone(launch, tmp_path):
     with Journal(journal) as recorded:
         clock = recorded.launch["clock"]
     assert abs(datetime.fromisoformat(clock) - datetime.now(UTC)) < timedelta(minutes=2)
-    assert textmcp("replay", journal, "--live", env={"TZ": "JST-9"}, cwd=tmp_path).returncode == 0
+    assert (
+        textmcp("replay", journal, "--live", "--yes", env={"TZ": "JST-9"}, cwd=tmp_path).returncode
+        == 0
+    )
     assert textmcp("show", journal).stdout.startswith(f"clock: stopped at {clock}\nseed: 0\n")
 
 
@@ -112,7 +115,7 @@ def test_now_stays_the_time_at_which_the_session_began(launch, tmp_path, table):
         assert "clock=" in (tmp_path / "recordings/began.steps").read_text()
         session.advance_clock(by="1h")  # which takes over a second
         assert session.reload(**other).frame.text == began
-    assert textmcp("replay", journal, "--live", cwd=tmp_path).returncode == 0
+    assert textmcp("replay", journal, "--live", "--yes", cwd=tmp_path).returncode == 0
 
 
 @pytest.mark.usefixtures("traceable")

@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textmcp import TextmcpError
-from textmcp.project.config import Config, load_config, parse_config
+from textmcp.project.config import load_config
 from textmcp.project.launch import Launch
+from textmcp.project.settings import Config, parse_config
 
 CLEAN = """\
 command = "python '{root}/my shop.py'"
@@ -88,4 +89,4 @@ VALUES = st.recursive(
 def test_any_table_is_taken_whole_or_refused(values):
     with contextlib.suppress(TextmcpError):
         config = parse_config(values, "test")
-        assert config.updated({}) == config
+        assert parse_config(config.model_dump(), "again") == config

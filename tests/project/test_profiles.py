@@ -104,7 +104,7 @@ def test_a_save_after_a_reload_starts_that_way_and_so_does_the_whole_journal(til
         assert app.reload(profile="").frame.lines[:2] == ["till plain", "basket: pear"]
     test = (till / "recordings/fig.steps").read_text()
     assert test.startswith('launch profile="empty" rows=10 cols=100\n')
-    assert "3 passed" in textmcp("test", "recordings", "whole.db", "-j3").stdout
+    assert "3 passed" in textmcp("test", "recordings", "whole.db", "--yes", "-j3").stdout
 
 
 def test_a_test_that_names_no_profile_of_the_config_is_refused_at_that_line(till):

@@ -11,7 +11,7 @@ import pytest
 from tests.support import TEXTMCP, eventually, python, textmcp
 from textmcp import TextmcpError
 from textmcp.host import ports
-from textmcp.project.home import moved_home
+from textmcp.project.home import with_home
 from textmcp.replay.recording import Recording
 
 
@@ -28,7 +28,7 @@ def test_a_fresh_home_hides_history_and_keeps_toolchains(tmp_path):
     for folder in (".cargo", "Library/Caches/go-build", "data/hatch"):
         (tmp_path / folder).mkdir(parents=True)
     own = {"HOME": str(tmp_path), "HISTFILE": "h", "GOPATH": "g"}
-    env = moved_home(own | {"XDG_DATA_HOME": f"{tmp_path}/data"}, tmp_path / "new")
+    env = with_home(own | {"XDG_DATA_HOME": f"{tmp_path}/data"}, tmp_path / "new")
     assert env["XDG_DATA_HOME"] == f"{tmp_path}/new/.local/share"
     assert (env["CARGO_HOME"], env["GOPATH"]) == (f"{tmp_path}/.cargo", "g")
     assert env["GOCACHE"] == f"{tmp_path}/Library/Caches/go-build"
@@ -110,7 +110,7 @@ def test_tests_that_show_a_port_and_a_home_pass_side_by_side(till, launch):
         app.type("note first\n")
         app.save("a")
         app.save("b", format="steps")
-    run = textmcp("test", "recordings", "session.db", "-j3")
+    run = textmcp("test", "recordings", "session.db", "--yes", "-j3")
     assert "3 passed" in run.stdout, run.stdout
     assert f"beside {sys.executable}" in run.stderr
 

@@ -19,9 +19,12 @@ def test_a_person_is_asked_and_then_goes_on_in_the_live_app(pane, launch):
     pane.see("Run it?")
     pane.keys("y", "Enter")
     pane.see("from the report")
-    pane.keys(", and mine", "Escape", ":wq out", "Enter")
+    pane.keys(", and mine", "Escape", ":w out", "Enter")
+    pane.see("from the report, and mine")
+    pane.see("written")
+    pane.keys(":q", "Enter")
     pane.ends_with(0)
-    assert (pane.folder / "out").read_text() == "from the report, and mine\n"
+    assert not (pane.folder / "out").exists()
     assert "bug.db: ran to step 1, the same as the recording" in pane.screen
     assert len(list(pane.folder.glob("recordings/sessions/*.db"))) == 1
 

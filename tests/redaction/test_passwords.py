@@ -10,8 +10,8 @@ from tests.redaction.checks import SECRET, assert_clean, everything_in
 from tests.support import bash, python, require, vim
 from textmcp import Journal, TextmcpError
 from textmcp.actions.runner import run
-from textmcp.project.config import parse_config
 from textmcp.project.launch import Launch
+from textmcp.project.settings import parse_config
 from textmcp.redaction.variables import restore
 from textmcp.replay.live import replay
 from textmcp.replay.recording import Recording

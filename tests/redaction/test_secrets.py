@@ -81,7 +81,9 @@ def test_a_password_in_pieces_and_with_a_slip_is_one_secret(launch, path, tmp_pa
     assert f"got {SECRET}" in session.press("enter").text
     session.close()
     assert_clean(path)
-    run = textmcp("replay", path, "--live", cwd=tmp_path, env={"TEXTMCP_SECRET_PASSWORD": SECRET})
+    run = textmcp(
+        "replay", path, "--live", "--yes", cwd=tmp_path, env={"TEXTMCP_SECRET_PASSWORD": SECRET}
+    )
     assert run.returncode == 0, run.stdout + run.stderr
 
 
@@ -247,7 +249,7 @@ def test_headers_fixtures_and_saved_tests(launch, path, tmp_path):
         assert_clean(file, SECRET[::-1])
         assert "text/x" in everything_in(file)
     env = {"TEXTMCP_SECRET_AUTHORIZATION": "Basic other"}
-    assert textmcp("replay", path, "--live", cwd=tmp_path, env=env).returncode == 0
+    assert textmcp("replay", path, "--live", "--yes", cwd=tmp_path, env=env).returncode == 0
 
 
 def test_a_clean_copy(launch, tmp_path):
@@ -266,6 +268,7 @@ def test_a_clean_copy(launch, tmp_path):
             "replay",
             copy,
             "--live",
+            "--yes",
             "--update",
             env={
                 "TEXTMCP_SECRET_" + name: "x" for name in ("REDACTED", "REDACTED_2", "REDACTED_3")

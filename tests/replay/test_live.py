@@ -1,13 +1,12 @@
 import json
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from tests.replay.support import exported, until_drawn
-from tests.support import APPS, TEXTMCP, app, require, textmcp, vim
+from tests.support import APPS, TEXTMCP, app, git, textmcp, vim
 from textmcp.replay import live
 from textmcp.replay.recording import Recording
 from textmcp.replay.report import details
@@ -115,41 +114,20 @@ def test_the_command_line(record, tmp_path):
     assert textmcp("replay", path, "--live", "--", "no-such-app", cwd=tmp_path).returncode == 125
 
 
-def test_a_strangers_journal_runs_only_when_a_person_agrees(launch, tmp_path):
-    launch(["sh", "-c", "touch ran", "\x1b]52;c;eA==\x07"], journal=tmp_path / "theirs.db").close()
-    (tmp_path / "ran").unlink()
-    for command in ("replay", "show"):
-        assert "\x1b" not in textmcp(command, "theirs.db", cwd=tmp_path).stdout
-    for answer, status in (("n", "exited 2"), ("y", "exited 0")):
-        assert not (tmp_path / "ran").exists()
-        terminal = launch([TEXTMCP, "replay", "theirs.db", "--live"], cols=200)
-        assert r"sh -c 'touch ran' '\x1b]52" in terminal.wait_for("Run it?", timeout_ms=30_000).text
-        terminal.type(answer, submit=True)
-        assert terminal.wait_for(exit=True, timeout_ms=30_000).status == status
-    assert (tmp_path / "ran").exists()
-
-
 @pytest.mark.slow
 def test_git_bisect_finds_the_bad_commit(launch, tmp_path):
-    def git(*arguments):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-        command = [require("git"), *identity, "-c", "commit.gpgsign=false", *map(str, arguments)]
-        return subprocess.run(
-            command, cwd=project, check=True, capture_output=True, text=True
-        ).stdout
-
     (project := tmp_path / "project").mkdir()
     program, source = project / "shop.py", (APPS / "shop.py").read_text()
-    git("init")
+    git(project, "init")
     for number in range(6):
         source = source.replace('"Save"', '"Safe"') if number == 4 else source
         program.write_text(f"#!{sys.executable}\n{source}# {number}\n")
         program.chmod(0o644 if number == 2 else 0o755)  # a commit that cannot start is skipped
-        git("add", "shop.py")
-        git("commit", "-m", f"change {number}")
+        git(project, "add", "shop.py")
+        git(project, "commit", "-m", f"change {number}")
         if number == 0:
             with launch(["./shop.py"], root=project, journal=tmp_path / "good.db") as session:
                 session.press("j")
-    git("bisect", "start", "HEAD", "HEAD~5")
-    git("bisect", "run", TEXTMCP, "replay", "--live", tmp_path / "good.db")
-    assert git("log", "-1", "--format=%s", "refs/bisect/bad") == "change 4\n"
+    git(project, "bisect", "start", "HEAD", "HEAD~5")
+    git(project, "bisect", "run", TEXTMCP, "replay", "--live", "--yes", tmp_path / "good.db")
+    assert git(project, "log", "-1", "--format=%s", "refs/bisect/bad") == "change 4\n"

@@ -16,7 +16,7 @@ def test_the_fewest_keys_that_end_in_the_same_crash(record, tmp_path):
     run = textmcp("shrink", path, "-o", "small.db", cwd=tmp_path)
     assert run.returncode == 0, run.stderr
     assert keys_in(tmp_path / "small.db") == ["j", "j", "x"]
-    assert textmcp("replay", "small.db", "--live", cwd=tmp_path).returncode == 0
+    assert textmcp("replay", "small.db", "--live", "--yes", cwd=tmp_path).returncode == 0
 
 
 def test_until_and_the_budget(record, tmp_path):

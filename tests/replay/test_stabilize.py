@@ -163,6 +163,6 @@ def test_it_refuses_to_mask_over_half_of_the_grid(launch, tmp_path):
     source = "import os\nfor _ in range(9): print(os.urandom(14).hex())"
     launch(python(source), journal=tmp_path / "a.db", cols=30, rows=10).close()
     before = (tmp_path / "a.db").read_bytes()
-    run = textmcp("stabilize", "a.db", cwd=tmp_path)
+    run = textmcp("stabilize", "a.db", "--yes", cwd=tmp_path)
     assert (run.returncode, (tmp_path / "a.db").read_bytes()) == (2, before)
     assert "over half" in run.stderr

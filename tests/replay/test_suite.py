@@ -10,6 +10,7 @@ import pytest
 from tests.support import TEXTMCP, eventually, is_alive, textmcp
 from textmcp import Journal
 from textmcp.replay import jobs
+from textmcp.replay.launching import RunOptions
 from textmcp.replay.recording import Recording
 from textmcp.replay.suite import check_all
 
@@ -57,7 +58,9 @@ def test_a_journal_updates_in_a_process_that_is_not_forked(record, monkeypatch):
     monkeypatch.setattr(jobs, "START_METHOD", "spawn")  # as on macOS
     tests = [record("j", name=name) for name in "ab"]
     plant = {"env": {"PLANT": "colour"}}
-    with check_all([Recording.load(test, changes=plant) for test in tests], 2, True) as outcomes:
+    with check_all(
+        [Recording.load(test, RunOptions(flags=plant)) for test in tests], 2, True
+    ) as outcomes:
         assert [(o.name, bool(o.updated)) for o in outcomes] == [(str(t), True) for t in tests]
 
 

@@ -104,7 +104,7 @@ while True: os.write(1, os.read(0, 1)); open("read", "w"); time.sleep(0.02)
     assert len(screen) < 2000
     with Journal(tmp_path / "a.db") as journal:
         assert journal.step(1).error.startswith("TX106")
-    assert textmcp("replay", "a.db", "--live", cwd=tmp_path).returncode == 0
+    assert textmcp("replay", "a.db", "--live", "--yes", cwd=tmp_path).returncode == 0
 
 
 async def test_a_folder_that_cannot_be_written(tmp_path):
@@ -171,7 +171,7 @@ def test_a_huge_refused_call_does_not_bloat_the_journal(launch, tmp_path):
     ):
         session.type("xy" * 20_000_000, secret="BIG")
     assert (tmp_path / "a.db").stat().st_size < 100_000
-    assert textmcp("replay", "a.db", "--live", cwd=tmp_path).returncode == 0
+    assert textmcp("replay", "a.db", "--live", "--yes", cwd=tmp_path).returncode == 0
 
 
 def test_the_end_has_a_frame_even_while_the_app_is_busy(launch, tmp_path):

@@ -9,7 +9,7 @@ from pydantic.alias_generators import to_camel
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json
-from textmcp.project.config import unknown_name
+from textmcp.project.tables import unknown_name
 from textmcp.session.call import Call
 from textmcp.session.live import LiveSession
 from textmcp.terminal.frame import Frame, Region, Row

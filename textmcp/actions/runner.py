@@ -12,7 +12,7 @@ from textmcp.actions.registry import ACTIONS, Actions
 from textmcp.actions.reply import reply_text
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json
-from textmcp.project.config import explain, unknown_name
+from textmcp.project.tables import explain, unknown_name
 from textmcp.session.call import Call
 from textmcp.session.deadline import never
 from textmcp.session.live import LiveSession

@@ -27,10 +27,6 @@ class AnyPath(click.Path):
 
 
 FILE = AnyPath()
-profile_option = click.option("--profile", metavar="NAME", help="Use this profile of the config.")
-fixture_option = click.option(
-    "--fixture", type=FILE, metavar="DIR", help="Start the app in a throw-away copy of DIR."
-)
 
 
 class TakesCommand(click.Command):

@@ -3,7 +3,7 @@
 import os
 import shlex
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from itertools import islice
 from pathlib import Path
 from textwrap import indent
@@ -15,11 +15,11 @@ from textmcp.cli.common import COULD_NOT_START, TakesCommand, require_posix, say
 from textmcp.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
-    from textmcp.project.manifests import Program
+    from textmcp.project.manifests import FoundApp
     from textmcp.replay.outcome import Outcome
 
 FIRST_TEST = Path("recordings/start.steps")
-FRESH_HOME = "each run has a throw-away HOME, so none sees your own files or another run's"
+FRESH_HOME = "a live session has a throw-away HOME too, as a test does"
 ENDED = "The app ended by itself. If it needs arguments to stay open, add them to `command`."
 
 
@@ -59,18 +59,17 @@ def init_command(root: Path, command: list[str] | None) -> None:
     say(f"To let an agent write more, run `textmcp setup CLIENT{folder}`.")
 
 
-def _program(root: Path, given: list[str] | None, configured: list[str] | None) -> "Program":
+def _program(root: Path, given: list[str] | None, configured: list[str] | None) -> "FoundApp":
     """An empty command is that of an app/ directory."""
     from textmcp.project.config import has_pages
-    from textmcp.project.launch import Launch
-    from textmcp.project.manifests import Program, apps_below, find_app, in_virtualenv
+    from textmcp.project.manifests import FoundApp, apps_below, find_app, in_virtualenv
+    from textmcp.project.portable import with_placeholders
 
     if given:
         command = [in_virtualenv(root, given[0]) or given[0], *given[1:]]
-        launch = Launch.of(root, use_config=False, command=command)
-        return Program(launch.portable()["command"])
+        return FoundApp(with_placeholders(command, root))
     if configured or has_pages(root):
-        return Program(configured or [])
+        return FoundApp(configured or [])
     if program := find_app(root):
         return program
     message = f"No pyproject.toml, package.json, Cargo.toml or go.mod in {root} names an app."
@@ -80,16 +79,15 @@ def _program(root: Path, given: list[str] | None, configured: list[str] | None) 
     raise TextmcpError(Code.BAD_CONFIG, message)
 
 
-def _write_config(root: Path, program: "Program") -> Path:
+def _write_config(root: Path, program: "FoundApp") -> Path:
     import tomlkit
 
     from textmcp.files import writing
 
     document = tomlkit.document()
-    if program.command:
-        document["command"] = program.command
+    for name, value in program.settings.items():
+        document[name] = tomlkit.inline_table() if name == "env" else value
     if program.env:
-        document["env"] = tomlkit.inline_table()
         document["env"].update(program.env)
     document["fresh_home"] = tomlkit.item(True).comment(FRESH_HOME)
     with writing(path := root / "textmcp.toml", over="nothing") as draft:
@@ -97,20 +95,23 @@ def _write_config(root: Path, program: "Program") -> Path:
     return path
 
 
-def _write_test(root: Path, program: "Program") -> Path:
+def _write_test(root: Path, program: "FoundApp") -> Path:
     from textmcp.project.config import load_config
-    from textmcp.project.manifests import is_built
+    from textmcp.project.preparation import Preparation
     from textmcp.replay.first_test import last_step, write_first_test
+    from textmcp.replay.launching import RunOptions
     from textmcp.replay.steps.values import write_call
 
     config = load_config(root)
     settings: dict[str, object] = {"cols": config.cols, "rows": config.rows}
     if program.command not in ([], config.command):  # the config was there before
-        env = {"env": program.env} if program.env else {}
-        settings = {"command": program.command, **env, **settings}
+        settings = program.settings | settings
+    if program.build:
+        say(f"Building with {shlex.join(program.build)}", err=True)
     say(f"Starting {shlex.join(program.command) or 'app/'}", err=True)
     launch = write_call("launch", settings)
-    outcome = write_first_test(root / FIRST_TEST, launch, is_built(program.command))
+    with closing(Preparation()) as shared:
+        outcome = write_first_test(root / FIRST_TEST, launch, RunOptions(preparation=shared))
     if not outcome.same:
         say(_failure(outcome, program), err=True)
         sys.exit(COULD_NOT_START)
@@ -119,7 +120,7 @@ def _write_test(root: Path, program: "Program") -> Path:
     return root / FIRST_TEST
 
 
-def _failure(outcome: "Outcome", program: "Program") -> str:
+def _failure(outcome: "Outcome", program: "FoundApp") -> str:
     from textmcp.replay.first_test import last_step
 
     cause = outcome.error or "The first test failed."

@@ -104,7 +104,7 @@ def print_frame(step: "Step") -> None:
 @json_option
 def show_command(file: Path, number: int | None, grep: str | None, as_json: bool) -> None:
     """List a journal's steps."""
-    from textmcp.export.facts import pins_of
+    from textmcp.export.facts import settings_of
     from textmcp.journal.reader import Journal
     from textmcp.replay.grep import appearances
     from textmcp.replay.scrolled import with_lines_above
@@ -119,7 +119,7 @@ def show_command(file: Path, number: int | None, grep: str | None, as_json: bool
         if as_json:
             print_json_steps(journal.meta, (step for step, _ in found))
         else:
-            for label, value in () if grep else pins_of(journal):
+            for label, value in () if grep else settings_of(journal):
                 say(f"{label}: {value}")
             for step, lines in found:
                 say("\n".join([step_line(step), *(f"{'':17}{line}" for line in lines)]))

@@ -7,16 +7,16 @@ from typing import Any
 
 import click
 
-from textmcp.cli.common import FILE, TakesCommand, fixture_option, require_posix, say
+from textmcp.cli.common import FILE, require_posix, say
+from textmcp.cli.flags import TakesSettings
 from textmcp.cli.running import app_options, project
 from textmcp.errors import Code, TextmcpError
 
 
-@click.command("record", cls=TakesCommand)
+@click.command("record", cls=TakesSettings, offers="record")
 @app_options
-@fixture_option
 @click.option("-o", "--output", type=FILE, metavar="FILE", help="A new .db, .steps or .zip file.")
-def record_command(output: Path | None, **settings: Any) -> None:
+def record_command(output: Path | None, flags: dict[str, Any], **app: Any) -> None:
     """Use the app in your own terminal, and journal it."""
     require_posix()
     from textmcp.files import check_target
@@ -27,7 +27,7 @@ def record_command(output: Path | None, **settings: Any) -> None:
 
     console = Console()
     cols, rows = console.size or (None, None)
-    launch = project(cols=cols, rows=rows, **settings)
+    launch = project(flags=flags | {"cols": cols, "rows": rows}, **app)
     if not launch.has_app:
         raise launch.nothing_to_run
     if output:

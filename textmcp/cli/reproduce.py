@@ -3,12 +3,14 @@
 import sys
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from textmcp.cli.checking import change_options, load, step_option, yes_option
-from textmcp.cli.common import COULD_NOT_START, FILE, TakesCommand, say
+from textmcp.cli.checking import step_option
+from textmcp.cli.common import COULD_NOT_START, FILE, say
+from textmcp.cli.consent import Loader, loads_tests
+from textmcp.cli.flags import TakesSettings
 from textmcp.cli.reading import print_details
 from textmcp.cli.record import say_where
 
@@ -16,16 +18,13 @@ if TYPE_CHECKING:
     from textmcp.session.app import App
 
 
-@click.command("reproduce", cls=TakesCommand)
+@click.command("reproduce", cls=TakesSettings, offers="test")
 @click.argument("file", type=FILE)
 @step_option
-@change_options
-@yes_option
-def reproduce_command(
-    file: Path, step: int | None, yes: bool, command: list[str] | None, changes: dict[str, Any]
-) -> None:
+@loads_tests
+def reproduce_command(file: Path, step: int | None, loader: Loader) -> None:
     """Run a journal's steps, and hand the live app to your terminal."""
-    recording = load(file, command, yes, changes, last_step=step)
+    recording = loader.load(file, last_step=step)
     from textmcp.project.recordings import automatic_journal
     from textmcp.record.console import Console
     from textmcp.record.session import RecordedSession

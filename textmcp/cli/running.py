@@ -2,78 +2,48 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from textmcp.cli.checking import load, step_option, yes_option
-from textmcp.cli.common import (
-    FILE,
-    TakesCommand,
-    fixture_option,
-    profile_option,
-    require_posix,
-    say,
-)
+from textmcp.cli.checking import step_option
+from textmcp.cli.common import FILE, require_posix, say
+from textmcp.cli.consent import Loader, loads_tests
+from textmcp.cli.flags import TakesSettings
 from textmcp.errors import Code, TextmcpError
-from textmcp.terminal.widths import Widths
 
 if TYPE_CHECKING:
     from textmcp.project.launch import Launch
-    from textmcp.replay.recording import Recording
     from textmcp.server.hub import BadConfig
 
 
 def app_options(command: Callable[..., None]) -> Callable[..., None]:
-    """DIR and the flags that every command for an app takes. Pass them on to `project`."""
-    for option in (
-        click.option("--no-config", is_flag=True, help="Ignore textmcp.toml and pyproject.toml."),
-        click.option("--seed", type=int, metavar="N", help="The same random values on each run."),
-        click.option(
-            "--clock-runs", is_flag=True, default=None, help="Let the clock run from there."
-        ),
-        click.option(
-            "--clock", metavar="now|TIME", help="Stand the app's wall clock at this time."
-        ),
-        click.option(
-            "--theme",
-            type=click.Choice(["dark", "light"], case_sensitive=False),
-            help="The terminal's colours, and a Textual app's theme.",
-        ),
-        click.option(
-            "--widths",
-            type=click.Choice(get_args(Widths), case_sensitive=False),
-            help="How emoji sequences are measured (graphemes).",
-        ),
-        click.option("--path", metavar="PATH", help="The route to start at."),
-        profile_option,
-        click.argument("root", metavar="[DIR]", type=FILE, required=False),
-    ):
-        command = option(command)
-    return command
+    """Add DIR and --no-config, which every command for an app takes. Pass them on to `project`."""
+    help = "Ignore textmcp.toml and pyproject.toml."
+    root = click.argument("root", metavar="[DIR]", type=FILE, required=False)
+    return root(click.option("--no-config", is_flag=True, help=help)(command))
 
 
 def project(
-    root: Path | None, no_config: bool, fixture: Path | None = None, **settings: Any
+    root: Path | None, no_config: bool, command: list[str] | None, flags: dict[str, Any]
 ) -> "Launch":
     require_posix()
     from textmcp.cli.clients.root import find_root
     from textmcp.project.launch import Launch
+    from textmcp.project.warnings import warnings_about
 
-    root = root or find_root(settings["command"])
-    folder = fixture and str(fixture.resolve())
-    launch = Launch.of(root, use_config=not no_config, fixture=folder, **settings)
-    for warning in launch.warnings:
+    launch = Launch.of(
+        root or find_root(command), use_config=not no_config, command=command, **flags
+    )
+    for warning in warnings_about(launch):
         _warn("warning", warning)
     return launch
 
 
-@click.command("serve", cls=TakesCommand)
+@click.command("serve", cls=TakesSettings, offers="serve")
 @app_options
-@click.option("--cols", type=int, help="The terminal's width (100).")
-@click.option("--rows", type=int, help="The terminal's height (32).")
-@fixture_option
 @click.option("--journal", type=FILE, metavar="FILE", help="Journal to this new file.")
 @click.option("--no-journal", is_flag=True, help="Keep no journal.")
 @click.option(
@@ -92,9 +62,11 @@ def project(
 )
 @click.option("--from", "test", type=FILE, metavar="FILE", help="First run this journal's steps.")
 @step_option
-@yes_option
 @click.option("--verbose", is_flag=True, help="Write the logs to stderr too.")
+@loads_tests
 def serve_command(
+    root: Path | None,
+    no_config: bool,
     journal: Path | None,
     no_journal: bool,
     view: Literal["full", "changes", "compact"],
@@ -102,36 +74,30 @@ def serve_command(
     port: int | None,
     test: Path | None,
     step: int | None,
-    yes: bool,
     verbose: bool,
-    **settings: Any,
+    loader: Loader,
 ) -> None:
     """Serve COMMAND, or the app in DIR, over MCP."""
     if journal and no_journal:
         raise click.UsageError("Give --journal or --no-journal, not both.")
     if step is not None and not test:
         raise click.UsageError("--step needs --from FILE.")
+    if test and no_config:
+        raise click.UsageError("Give --from or --no-config, not both.")
     require_posix()
     from textmcp.server.hub import Hub
     from textmcp.server.serving import serve
 
-    recording = _recording(test, step, yes, **settings) if test else None
+    recording = replace(loader, root=root).load(test, last_step=step) if test else None
+    settings = {
+        "root": root,
+        "no_config": no_config,
+        "command": loader.command,
+        "flags": loader.flags,
+    }
     launch, bad_config = (recording.launch, None) if recording else _served(settings, allow_launch)
     where = journal or not no_journal
     serve(Hub(launch, where, view, allow_launch, verbose, bad_config, recording), port)
-
-
-def _recording(
-    test: Path,
-    step: int | None,
-    yes: bool,
-    command: list[str] | None,
-    no_config: bool,
-    **flags: Any,
-) -> "Recording":
-    if no_config:
-        raise click.UsageError("Give --from or --no-config, not both.")
-    return load(test, command, yes, flags, last_step=step)
 
 
 def _served(settings: dict[str, Any], allow_launch: bool) -> "tuple[Launch, BadConfig | None]":
@@ -165,7 +131,7 @@ def _has_bad_config(root: Path) -> bool:
     return False
 
 
-@click.command("run", cls=TakesCommand)
+@click.command("run", cls=TakesSettings, offers="run")
 @app_options
 def run_command(**settings: Any) -> None:
     """Show the app in your own terminal, without a journal."""
@@ -173,6 +139,7 @@ def run_command(**settings: Any) -> None:
     from contextlib import closing
 
     from textmcp.host.foreground import run_in_foreground
+    from textmcp.project.environment import foreground_environment
     from textmcp.project.routes import Routes
     from textmcp.project.workspace import Workspace
 
@@ -186,7 +153,7 @@ def run_command(**settings: Any) -> None:
     with closing(Workspace()) as workspace:
         launch = workspace.provide(launch)
         command = launch.command(path, destination.args if destination else [])
-        cwd, env = launch.cwd(), launch.inherited_environment() | launch.own_environment()
+        cwd, env = launch.cwd(), foreground_environment(launch)
         try:
             status = run_in_foreground(command, cwd, env, launch.pins(), _warn)
         except OSError as error:

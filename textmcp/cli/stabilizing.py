@@ -2,12 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from textmcp.cli.checking import change_options, exit_status, load, print_outcome, yes_option
-from textmcp.cli.common import FILE, TakesCommand, progress, require_posix, say
+from textmcp.cli.checking import exit_status, print_outcome
+from textmcp.cli.common import FILE, progress, require_posix, say
+from textmcp.cli.consent import Loader, loads_tests
+from textmcp.cli.flags import TakesSettings
 from textmcp.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
     from textmcp.replay.recording import Recording
 
 
-@click.command("stabilize", cls=TakesCommand)
+@click.command("stabilize", cls=TakesSettings, offers="test")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=FILE)
 @click.option("--runs", type=click.IntRange(2, 100), default=3, help="How often to run each (3).")
 @click.option("--list", "listing", is_flag=True, help="List the stored masks, and run nothing.")
@@ -27,16 +29,13 @@ if TYPE_CHECKING:
     multiple=True,
     help="Remove a stored mask, by its number or text in --list, and run nothing.",
 )
-@change_options
-@yes_option
+@loads_tests
 def stabilize_command(
     paths: tuple[Path, ...],
     runs: int,
     listing: bool,
     unwanted: tuple[str, ...],
-    yes: bool,
-    command: list[str] | None,
-    changes: dict[str, Any],
+    loader: Loader,
 ) -> None:
     """Run each test a few times, and store masks for what varies."""
     require_posix()
@@ -46,8 +45,10 @@ def stabilize_command(
     if listing or unwanted:
         _revise(tests, unwanted)
         return
-    recordings = [load(test, command, yes, changes) for test in tests]
-    sys.exit(exit_status([_stabilize(each, runs, is_alone=not tests[1:]) for each in recordings]))
+    with loader.sharing() as loader:
+        recordings = [loader.load(test, named=paths) for test in tests]
+        outcomes = [_stabilize(each, runs, is_alone=not tests[1:]) for each in recordings]
+    sys.exit(exit_status(outcomes))
 
 
 def _stabilize(recording: "Recording", runs: int, *, is_alone: bool) -> "Outcome":

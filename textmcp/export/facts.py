@@ -1,5 +1,6 @@
 """What a journal says about its session. Nothing in its meta is trusted to be there, or sane."""
 
+import json
 import shlex
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -96,6 +97,24 @@ def pins_of(journal: Journal) -> list[tuple[str, str]]:
     if (seed := journal.launch.get("seed")) is not None:
         facts.append(("seed", one_line(str(seed))))
     return facts
+
+
+def settings_of(journal: Journal) -> list[tuple[str, str]]:
+    """Return all that a run of the journal starts with, whole, as labelled lines."""
+    launch = journal.launch
+    words = [*launch.get("command", ()), *map(str, _as_list(launch.get("args")))]
+    command = [("command", shlex.join(words))] if words else []
+    others = [
+        (name, json.dumps(value, ensure_ascii=False))
+        for name, value in launch.items()
+        if name not in ("command", "args", "cols", "rows", "clock", "clock_runs", "seed")
+    ]
+    lines = command + pins_of(journal) + others
+    return [(one_line(name), value.replace("\n", "\\n")) for name, value in lines]
+
+
+def _as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value] if value else []
 
 
 def last_screen(journal: Journal, step: int | None = None) -> tuple[Step, Frame] | None:

@@ -108,10 +108,10 @@ def _redacted(journal: Journal, patterns: Sequence[str]) -> Iterator[tuple[Journ
 
 
 def _write_test(clean: Journal, original: Journal, target: Path, over: Over) -> list[str]:
-    from textmcp.replay.roots import project_root
+    from textmcp.project.root import root_of_test
     from textmcp.replay.steps.conversion import write_steps
 
-    root = project_root(original.meta, original.path)
+    root = root_of_test(original.path, original.meta)
     return write_steps(clean, root, target, over)
 
 

@@ -1,4 +1,4 @@
-"""Keep an app from writing outside its own folders, with Linux's Landlock.
+"""Keep an app from writing outside its own folders, or just from one folder, with Linux's Landlock.
 
 A process confines itself, for good, and all that it starts inherits that. The keeper's child does
 it between fork and exec, so this module imports little. Reading and the network are not limited,
@@ -9,6 +9,7 @@ import errno
 import os
 import struct
 import sys
+from contextlib import suppress
 
 # These system calls have the same numbers on x86-64, arm64 and nearly every other architecture.
 CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
@@ -44,26 +45,49 @@ def why_unconfinable() -> str | None:
     return None
 
 
-def confine(folders: list[str], tty: str) -> None:
-    """Let this process and its descendants write only under `folders` and to the terminal `tty`."""
+def confine(folders: list[str], tty: str, protected: str | None = None) -> None:
+    """Let this process and its descendants write only under `folders` and to the terminal `tty`.
+
+    With `protected`, they may also do all that they could before outside that folder.
+    """
     version = _landlock_version()
     use_device = WRITE_FILE | (IOCTL_DEV if version >= IOCTL_DEV_SINCE else 0)
     scopes = SCOPE_ABSTRACT_UNIX_SOCKET | SCOPE_SIGNAL if version >= SCOPES_SINCE else 0
+    grants = dict.fromkeys(folders, CHANGE_FILES)
+    if protected:
+        denied, scopes = CHANGE_FILES, 0
+    else:
+        denied = CHANGE_FILES | MAKE_DEVICES | use_device
+        devices = filter(os.path.exists, (tty, "/dev/tty", *HARMLESS_DEVICES))
+        grants |= dict.fromkeys(devices, use_device)
     # The fields are the rights to files that are denied unless granted, those to the network, and
     # the scopes. An older kernel accepts fields that it does not know as long as they are zero.
-    denied = struct.pack("=QQQ", CHANGE_FILES | MAKE_DEVICES | use_device, 0, scopes)
+    rules = struct.pack("=QQQ", denied, 0, scopes)
     try:
-        ruleset = _call("syscall", CREATE_RULESET, denied, len(denied), 0)
-        for folder in folders:
-            _grant(ruleset, folder, CHANGE_FILES)
-        for device in filter(os.path.exists, (tty, "/dev/tty", *HARMLESS_DEVICES)):
-            _grant(ruleset, device, use_device)
+        ruleset = _call("syscall", CREATE_RULESET, rules, len(rules), 0)
+        for path, rights in grants.items():
+            _grant(ruleset, path, rights)
+        for path in _folders_beside(protected) if protected else ():
+            with suppress(OSError):  # It may have gone since it was listed.
+                _grant(ruleset, path, CHANGE_FILES)
         _call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
         _call("syscall", RESTRICT_SELF, ruleset, 0)
         os.close(ruleset)
     except OSError as error:
         subject = f"{error.filename} cannot be opened" if error.filename else "Landlock failed"
         raise CannotConfine(f"{subject} ({error.strerror})") from None
+
+
+def _folders_beside(path: str) -> list[str]:
+    """Return the folders beside `path` and beside each one above it, since Landlock only grants."""
+    folders = []
+    while path != (parent := os.path.dirname(path)):  # noqa: PTH120 (pathlib is slow to import)
+        if os.access(parent, os.R_OK):
+            # A link might lead back to the protected folder.
+            beside = (each for each in os.scandir(parent) if each.is_dir(follow_symlinks=False))
+            folders += [each.path for each in beside if each.path != path]
+        path = parent
+    return folders
 
 
 def _landlock_version() -> int:

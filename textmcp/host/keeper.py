@@ -63,6 +63,7 @@ class Keeper:
         env: dict[str, str],
         tty: str,
         writable: list[str] | None,
+        protected: str | None,
     ) -> None:
         if writable is not None:  # Importing before the fork saves the next app the time.
             from textmcp.host.confinement import confine
@@ -70,7 +71,7 @@ class Keeper:
         def prepare() -> None:
             _become_job(terminal)
             if writable is not None:
-                confine(writable, tty)
+                confine(writable, tty, protected)
 
         try:
             terminal = self._terminal = os.open(tty, os.O_RDWR)

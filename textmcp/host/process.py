@@ -51,15 +51,18 @@ class Process:
         pins: Pins | None = None,
         *,
         writable: Sequence[Path] | None = None,
+        protected: Path | None = None,
     ) -> None:
         """Start the app. With `writable`, it and its descendants can write only under those
-        folders, which must exist. If the system cannot enforce that, the app is not started."""
+        folders, which must exist. With `protected` too, that limit holds only inside that folder.
+        If the system cannot enforce it, the app is not started."""
         if "\0" in "".join([*command, *env, *env.values()]) or "=" in "".join(env):
             raise _start_failure(command, cwd, errno.EINVAL)
         self.notices: list[tuple[str, str]] = []  # for the logs, each with its level
         self.is_setting_clock = False
         self._untraced: Untraced | None = None
         self._writable = None if writable is None else [str(path.absolute()) for path in writable]
+        self._protected = protected and str(protected)
         with ExitStack() as resources:
             self._open_terminal(resources, cols, rows)
             if pins:
@@ -194,6 +197,7 @@ class Process:
             "env": env | {MARKER: marker, "PWD": os.path.normpath(cwd)},
             "tty": self.tty,
             "writable": self._writable,
+            "protected": self._protected,
             "marker": None if has_proc else marker,
             "path": [*map(str, sys.path), IMPORT_ROOT],
             "pins": pins and (pins.clock and tuple(pins.clock), pins.seed),

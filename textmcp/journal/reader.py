@@ -8,12 +8,14 @@ import os
 import shutil
 import sqlite3
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import GZIP_MAGIC, SQLITE_MAGIC, ZIP_MAGIC, beginning
-from textmcp.journal.tables import APPLICATION_ID, FORMAT, MAX_STREAM_BYTES, Tables
+from textmcp.journal.model import LAUNCH, Step, launch_arguments
+from textmcp.journal.tables import APPLICATION_ID, FORMAT, MAX_STREAM_BYTES, Record, Tables
 from textmcp.journal.values import MAX_VALUE_BYTES
 from textmcp.scratch import scratch_folder
 
@@ -52,6 +54,13 @@ class Journal(Tables):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _steps(self, page: list[Record]) -> list[Step]:
+        """Step 0 shows the settings that a run would use, whatever the file has in its row."""
+        steps = super()._steps(page)
+        if steps and steps[0].number == 0 and steps[0].tool == LAUNCH:
+            steps[0] = replace(steps[0], arguments=launch_arguments(self.launch))
+        return steps
 
     def _uri(self, cleanup: ExitStack) -> str:
         if self.path.exists() and not self.path.is_file():

@@ -1,4 +1,4 @@
-"""A throw-away home, in which an app finds no history and leaves none."""
+"""A throw-away home, in which an app finds no history and leaves none, and throw-away caches."""
 
 import os
 import re
@@ -12,51 +12,98 @@ XDG_FOLDERS = {
     "XDG_STATE_HOME": ".local/state",
     "XDG_RUNTIME_DIR": ".run",
 }
-LEADS_BACK = re.compile(r".*HISTFILE|(PYTHON|NODE_REPL|PSQL|SQLITE)_HISTORY|ZDOTDIR")
 # Where some tools put the same on macOS.
 MACOS_FOLDERS = {
     "XDG_CONFIG_HOME": "Library/Application Support",
     "XDG_CACHE_HOME": "Library/Caches",
     "XDG_DATA_HOME": "Library/Application Support",
 }
-# What is installed in the real home, without which the app might not build or start.
+# What is installed in the real home, without which the app might not start.
 TOOLCHAINS = {
     "PYTHONUSERBASE": "HOME/.local",
     "PYENV_ROOT": "HOME/.pyenv",
-    "UV_CACHE_DIR": "XDG_CACHE_HOME/uv",
     "UV_PYTHON_INSTALL_DIR": "XDG_DATA_HOME/uv/python",
-    "POETRY_CACHE_DIR": "XDG_CACHE_HOME/pypoetry",
     "POETRY_CONFIG_DIR": "XDG_CONFIG_HOME/pypoetry",
-    "HATCH_DATA_DIR": "XDG_DATA_HOME/hatch",
-    "CARGO_HOME": "HOME/.cargo",
     "RUSTUP_HOME": "HOME/.rustup",
-    "GOPATH": "HOME/go",
-    "GOCACHE": "XDG_CACHE_HOME/go-build",
     "GOENV": "XDG_CONFIG_HOME/go/env",
     "VOLTA_HOME": "HOME/.volta",
     "COREPACK_HOME": "XDG_CACHE_HOME/node/corepack",
     "ASDF_DATA_DIR": "HOME/.asdf",
     "MISE_DATA_DIR": "XDG_DATA_HOME/mise",
 }
+# Tools write to these, and some delete from them what the clock says is old.
+CACHES = {
+    "UV_CACHE_DIR": "XDG_CACHE_HOME/uv",
+    "POETRY_CACHE_DIR": "XDG_CACHE_HOME/pypoetry",
+    "HATCH_DATA_DIR": "XDG_DATA_HOME/hatch",
+    "CARGO_HOME": "HOME/.cargo",
+    "GOPATH": "HOME/go",
+    "GOCACHE": "XDG_CACHE_HOME/go-build",
+}
+# These follow the home, unless they are set.
+OTHER_CACHES = ("XDG_CACHE_HOME", "GOMODCACHE", "GRADLE_USER_HOME", "npm_config_cache")
+# These folders hold the user's own files too.
+SHARED_FOLDERS = {"PYTHONUSERBASE", "XDG_CACHE_HOME"}
+
+HISTORY = re.compile(r".*HISTFILE|(PYTHON|NODE_REPL|PSQL|SQLITE)_HISTORY|ZDOTDIR")
+# These name programs, libraries and certificates, which are only read.
+INSTALLED = re.compile(
+    r"(|LD_LIBRARY_|DYLD_\w+_|PYTHON|NODE_|CLASS|GEM_|MAN|LUA_C?|PKG_CONFIG_)PATH|PERL5LIB|SHELL"
+    r"|(JAVA|GEM|PYTHON|DOTNET)_?(HOME|ROOT)|GOROOT|VIRTUAL_ENV|CONDA_PREFIX|TERMINFO(_DIRS)?"
+    r"|SSL_CERT_(FILE|DIR)|\w+_CA_(BUNDLE|CERTS)"
+)
 
 
 def furnish(home: Path) -> None:
     for folder in XDG_FOLDERS.values():
-        (home / folder).mkdir(mode=0o700, parents=True)
+        (home / folder).mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
-def moved_home(env: Mapping[str, str], home: Path) -> dict[str, str]:
-    """`env`, for a program that lives in `home`."""
+def with_home(env: Mapping[str, str], home: Path) -> dict[str, str]:
+    """Return `env` for a program that lives in `home`.
+
+    A variable that leads into the real home leads into the new one, unless it names a toolchain.
+    """
+    real = Path(env.get("HOME") or home)
+    programs = [Path(folder) for folder in env.get("PATH", "").split(os.pathsep)]
+
+    def moved(name: str, value: str) -> str:
+        path = Path(value)
+        is_in_home = real != real.parent and path.is_relative_to(real)
+        if not is_in_home or is_toolchain(name) or name == "TMPDIR":
+            return value
+        holds_programs = path != real and any(each.is_relative_to(path) for each in programs)
+        is_program = os.path.isfile(path) and os.access(path, os.X_OK)  # noqa: PTH113 (Path.is_file raises on some names)
+        return value if holds_programs or is_program else str(home / path.relative_to(real))
+
     return {
-        **dict(_toolchains(env, Path(env.get("HOME") or home))),
-        **{name: value for name, value in env.items() if not LEADS_BACK.fullmatch(name)},
+        **dict(_toolchains_in(real, env)),
+        **{name: moved(name, value) for name, value in env.items() if not HISTORY.fullmatch(name)},
         **{name: str(home / folder) for name, folder in XDG_FOLDERS.items()},
         "HOME": str(home),
     }
 
 
-def _toolchains(env: Mapping[str, str], real_home: Path) -> Iterator[tuple[str, str]]:
-    for name, place in TOOLCHAINS.items():
+def with_caches(env: Mapping[str, str], folder: Path) -> dict[str, str]:
+    """Return `env` for a program that must not write to the user's caches."""
+    own = {name: str(folder / name.lower()) for name in (*CACHES, *OTHER_CACHES)}
+    return {**env, **own, "XDG_CACHE_HOME": str(folder)}
+
+
+def toolchain_folders(env: Mapping[str, str]) -> list[Path]:
+    """Return the folders in the real home that hold a toolchain or a cache, and nothing else."""
+    found = dict(_toolchains_in(Path(env.get("HOME", "/")), env)) | dict(env)
+    names = {*TOOLCHAINS, *CACHES, *OTHER_CACHES, "VIRTUAL_ENV", "CONDA_PREFIX"} - SHARED_FOLDERS
+    return [Path(found[name]) for name in names if found.get(name)]
+
+
+def is_toolchain(name: str) -> bool:
+    """Tell whether the variable says where a toolchain or its cache is."""
+    return name in TOOLCHAINS or name in CACHES or bool(INSTALLED.fullmatch(name))
+
+
+def _toolchains_in(real_home: Path, env: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    for name, place in (TOOLCHAINS | CACHES).items():
         base, rest = place.split("/", 1)
         folders = (env.get(base) or XDG_FOLDERS.get(base, ""), MACOS_FOLDERS.get(base, ""))
         if found := next(filter(os.path.exists, (real_home / at / rest for at in folders)), None):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.installation import tool_installer
-from textmcp.project.launch import OWN_BIN
+from textmcp.project.portable import OWN_BIN
 
 PYTHON_LOCKS = {"uv.lock": "uv sync", "poetry.lock": "poetry install", "pdm.lock": "pdm install"}
 NODE_LOCKS = {"bun.lock": "bun", "bun.lockb": "bun", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
@@ -20,14 +20,21 @@ NODE_LOCKS = {"bun.lock": "bun", "bun.lockb": "bun", "pnpm-lock.yaml": "pnpm", "
 NPM_RUN = ["npm", "run", "--silent", "--no-update-notifier"]
 
 
-class Program(NamedTuple):
+class FoundApp(NamedTuple):
     command: list[str]
     env: dict[str, str] | None = None
     install: str = ""  # the shell command that gets it ready in a new checkout
     source: str = ""  # the file that names it
+    build: list[str] | None = None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keys of a config that starts it."""
+        settings = {"build": self.build, "command": self.command, "env": self.env}
+        return {name: value for name, value in settings.items() if value}
 
 
-def find_app(root: Path) -> Program | None:
+def find_app(root: Path) -> FoundApp | None:
     for name, read in READERS.items():
         if (root / name).is_file():
             try:
@@ -50,11 +57,6 @@ def apps_below(root: Path) -> Iterator[Path]:
                     yield folder
 
 
-def is_built(command: list[str]) -> bool:
-    """Whether it compiles the app first, which may take minutes."""
-    return command[:2] in (["cargo", "run"], ["go", "run"])
-
-
 def in_virtualenv(root: Path, name: str) -> str | None:
     """The config's word for a program of the project's virtual environment, active or not."""
     own = [root / ".venv", *(file.parent for file in sorted(root.glob("*/pyvenv.cfg")))]
@@ -64,7 +66,7 @@ def in_virtualenv(root: Path, name: str) -> str | None:
     return f"{{root}}/{os.path.relpath(program, root)}" if program else None
 
 
-def _python(root: Path, text: str) -> Program | None:
+def _python(root: Path, text: str) -> FoundApp | None:
     values = tomllib.loads(text)
     tables = (values.get("project", {}), values.get("tool", {}).get("poetry", {}))
     scripts = {name: entry for table in tables for name, entry in table.get("scripts", {}).items()}
@@ -83,15 +85,15 @@ def _python(root: Path, text: str) -> Program | None:
         script = name if runner else in_virtualenv(root, name) or _installed_script(name, module)
         top = sources / module.partition(".")[0]
         if script or not (top.is_dir() or top.with_suffix(".py").is_file()):
-            return Program([*runner, script or name], install=install)
+            return FoundApp([*runner, script or name], install=install)
         source = f"import sys, {module}; sys.exit({module}.{function}())"
-        return Program([python, "-c", source], env, install)
+        return FoundApp([python, "-c", source], env, install)
     packages = sorted(main.parent.name for main in sources.glob("*/__main__.py"))
     if package := _likeliest(packages, project):
-        return Program([*runner, python, "-m", package], env, install)
+        return FoundApp([*runner, python, "-m", package], env, install)
     for file in ("main.py", "app.py", f"{project.replace('-', '_')}.py"):
         if (root / file).is_file():
-            return Program([*runner, python, f"{{root}}/{file}"], install=install)
+            return FoundApp([*runner, python, f"{{root}}/{file}"], install=install)
     return None
 
 
@@ -103,7 +105,7 @@ def _installed_script(name: str, module: str) -> str | None:
     return None
 
 
-def _node(root: Path, text: str) -> Program | None:
+def _node(root: Path, text: str) -> FoundApp | None:
     package = json.loads(text)
     project = package.get("name", root.name).rpartition("/")[2]
     bins, scripts = package.get("bin") or {}, package.get("scripts", {})
@@ -114,13 +116,13 @@ def _node(root: Path, text: str) -> Program | None:
     file, main = bins.get(_likeliest(bins, project)), package.get("main")
     # A `dev` script beside a `bin` that is not built yet is usually the compiler's watch mode.
     if file and ((root / file).is_file() or "start" not in scripts):
-        return Program(_node_file(root, file), install=install)
+        return FoundApp(_node_file(root, file), install=install)
     is_monorepo = "workspaces" in package or (root / "pnpm-workspace.yaml").exists()
     wanted = ["start"] if is_monorepo else ["start", "dev"]  # there, `dev` runs every package
     if script := next((name for name in wanted if name in scripts), None):
-        return Program([*run, script], install=install)
+        return FoundApp([*run, script], install=install)
     if main and (root / main).is_file():
-        return Program(_node_file(root, main), install=install)
+        return FoundApp(_node_file(root, main), install=install)
     return None
 
 
@@ -133,7 +135,7 @@ def _node_file(root: Path, name: str) -> list[str]:
     return [*(named[1].split() if named else ["node"]), f"{{root}}/{Path(name).as_posix()}"]
 
 
-def _rust(root: Path, text: str) -> Program | None:
+def _rust(root: Path, text: str) -> FoundApp | None:
     manifest = tomllib.loads(text)
     members = manifest.get("workspace", {}).get("members", [])
     files = (file for member in members for file in sorted(root.glob(f"{member}/Cargo.toml")))
@@ -143,12 +145,12 @@ def _rust(root: Path, text: str) -> Program | None:
         return None
     folder = apps[package]
     binaries = _binaries(folder, crates[folder])
-    command = ["cargo", "run", "--quiet"]
-    if folder != root:
-        command += ["--package", package]
-    if len(binaries) > 1 and "default-run" not in crates[folder]["package"]:
-        command += ["--bin", _likeliest(binaries, package) or package]
-    return Program(command, install="cargo build")
+    binary = crates[folder]["package"].get("default-run") or _likeliest(binaries, package) or ""
+    # The members of a workspace share one target folder. Naming it keeps it the same everywhere.
+    top = next((at for at in _workspace(root) if (at / "Cargo.lock").exists()), root)
+    target = os.path.relpath(top / "target", root)
+    build = ["cargo", "build", "--quiet", "--package", package, "--bin", binary]
+    return FoundApp([f"{{root}}/{target}/debug/{binary}"], build=[*build, "--target-dir", target])
 
 
 def _binaries(folder: Path, crate: dict[str, Any]) -> list[str]:
@@ -160,12 +162,17 @@ def _binaries(folder: Path, crate: dict[str, Any]) -> list[str]:
     return list(dict.fromkeys(named + sorted(path.stem for path in folder.glob("src/bin/*"))))
 
 
-def _go(root: Path, text: str) -> Program | None:
+def _go(root: Path, text: str) -> FoundApp | None:
     module = re.search(r'(?m)^module\s+\S*?([^/\s"]+)(?:/v\d+)?"?\s*(?://.*)?$', text)
     commands = [folder.name for folder in sorted(root.glob("cmd/*")) if _is_go_main(folder)]
-    name = _likeliest(commands, module[1] if module else root.name)
-    package = "." if _is_go_main(root) else name and f"./cmd/{name}"
-    return Program(["go", "run", package], install="go build ./...") if package else None
+    project = module[1] if module else root.name
+    name = project if _is_go_main(root) else _likeliest(commands, project)
+    if not name:
+        return None
+    package = "." if _is_go_main(root) else f"./cmd/{name}"
+    return FoundApp(
+        [f"{{build}}/{name}"], build=["go", "build", "-o", f"{{build}}/{name}", package]
+    )
 
 
 def _is_go_main(folder: Path) -> bool:
@@ -194,7 +201,7 @@ def _likeliest(names: Iterable[str], project: str) -> str | None:
     return min(names, key=lambda name: name.lower().replace("_", "-") != wanted, default=None)
 
 
-READERS: dict[str, Callable[[Path, str], Program | None]] = {
+READERS: dict[str, Callable[[Path, str], FoundApp | None]] = {
     "pyproject.toml": _python,
     "package.json": _node,
     "Cargo.toml": _rust,

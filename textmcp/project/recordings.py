@@ -12,6 +12,7 @@ from textmcp.files import discard
 from textmcp.journal.reader import Journal
 
 FOLDER = "recordings"
+AUTOMATIC_FOLDERS = ("sessions", "failures")  # inside it, which textmcp fills by itself
 ENDINGS = (".steps", ".db")  # of a test
 KEPT_SESSIONS = 50
 KEPT_BYTES = 500 * 2**20
@@ -76,32 +77,6 @@ def kept_tests(folder: Path) -> list[Path]:
 
 def is_steps(test: Path) -> bool:
     return test.suffix.lower() == ".steps"
-
-
-def project_of(journal: Path) -> Path | None:
-    """The folder in whose recordings/ the journal lies."""
-    folders = journal.resolve().parents
-    return next((folder.parent for folder in folders if folder.name == FOLDER), None)
-
-
-def is_own(journal: Path) -> bool:
-    """Whether it is a recording of the project that we are in."""
-    project = project_of(journal)
-    return project is not None and Path.cwd().is_relative_to(project)
-
-
-def root_as_stored(root: Path, journal: Path) -> str:
-    base = project_of(journal) or Path.cwd()
-    return str(root.relative_to(base) if root.is_relative_to(base) else root)
-
-
-def root_candidates(stored: str, journal: Path) -> list[Path]:
-    """Where the project may be on this machine, the likeliest first."""
-    project = project_of(journal)
-    bases = [project, Path.cwd()] if project else [Path.cwd(), journal.resolve().parent]
-    return [
-        folder.resolve() for base in bases for folder in (base / stored, base) if folder.is_dir()
-    ]
 
 
 def _prune(root: Path, folder: Path) -> None:

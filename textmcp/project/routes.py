@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Place
 from textmcp.paths import Reach, RoutePattern
-from textmcp.project.config import Route
+from textmcp.project.settings import Route
 from textmcp.terminal.frame import Frame
 from textmcp.terminal.search import Pattern
 

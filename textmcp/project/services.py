@@ -16,10 +16,10 @@ from textmcp.host.probe import Doing
 from textmcp.host.process import Process, readable
 from textmcp.journal.model import Status
 from textmcp.project.config import ServiceConfig
+from textmcp.project.environment import service_environment
 from textmcp.project.launch import Launch
 
 SIZE = (200, 50)
-PLAIN_OUTPUT = {"TERM": "dumb", "NO_COLOR": "1"}
 LOOK_INTERVAL = 0.01  # seconds
 STILL_LOOKS = 3  # in a row, after which a service without a port has started
 MAX_UNREAD = 256 * 1024  # bytes
@@ -32,7 +32,7 @@ class RunningService:
         self.name = service.name
         self.ended: Status | None = None
         self._timeout = service.timeout
-        self._port = launch.ports[service.name] if service.uses_port else None
+        self._port = launch.places.ports[service.name] if service.uses_port else None
         self._unread, self._lock = b"", threading.Lock()
         self._process = self._start(service, launch)
         # The app may be waiting for it, so its output must flow whatever the session is doing.
@@ -76,11 +76,12 @@ class RunningService:
         def expand(text: str) -> str:
             return launch.expand(text.replace("{port}", str(self._port)))
 
-        own = {name: expand(value) for name, value in service.env.items()}
-        cwd = (launch.folder or launch.root) / expand(service.cwd)
+        program = launch.program_of(service.command)
+        command, cwd = list(map(expand, program.words)), launch.cwd(service.cwd)
+        own = {name: expand(value) for name, value in (program.env | service.env).items()}
+        env = service_environment(launch, own)
         try:
-            command = list(map(expand, service.command))
-            return Process(command, cwd, launch.environment() | PLAIN_OUTPUT | own, *SIZE)
+            return Process(command, cwd, env, *SIZE, **launch.places.limits)
         except TextmcpError as error:
             message = f"The service {self.name} did not start. {error.message}"
             raise TextmcpError(error.code, message) from None

@@ -1,20 +1,29 @@
-"""What a run needs around its app: the fixture's copy, a home, and services.
+"""What a run needs around its app: a build, throw-away folders, and services.
 
-They outlive a restart of the app, as real ones would.
+The folders and services outlive a restart of the app, as real ones would.
 """
 
-import tempfile
+import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from textmcp.errors import Code, TextmcpError
 from textmcp.host.ports import reserved_port
 from textmcp.project.config import ServiceConfig
+from textmcp.project.contents import contents_of
+from textmcp.project.copies import Move, ProjectCopy, write
 from textmcp.project.fixture import unpack
 from textmcp.project.home import furnish
+from textmcp.project.isolation import Places
 from textmcp.project.launch import Launch
+from textmcp.project.preparation import Preparation
 from textmcp.project.services import RunningService
+from textmcp.project.write_limits import write_limits
+from textmcp.scratch import scratch_folder
+
+BUILD_COPY = ".build"  # beside the project's copy
 
 
 class Workspace:
@@ -22,34 +31,86 @@ class Workspace:
         self.services: list[RunningService] = []
         self._configured: list[ServiceConfig] = []  # of which those were started
         self._ports: dict[str, int] = {}
-        self._copy: Path | None = None
-        self._home: Path | None = None
+        self._own_preparation = Preparation()  # for a launch that shares none
+        self._places: Places | None = None
+        self._copy: ProjectCopy | None = None
+        self._is_outdated = False
         self._folders, self._processes = ExitStack(), ExitStack()
 
     def provide(self, launch: Launch, check: Callable[[], None] = lambda: None) -> Launch:
         """Make what is not there yet, and return `launch` placed in it. `check` may cancel."""
-        if launch.files is not None and not self._copy:
-            # It is named as the original, since the app may show that.
-            copy = self._new_folder(Path(launch.config.fixture or "").name.strip(".") or "fixture")
-            unpack(launch.files, copy)
-            self._copy = copy
-        if launch.config.fresh_home and not self._home:
-            self._home = self._new_folder("home")
-            furnish(self._home)
-        launch = replace(launch, folder=self._copy, home=self._home)
+        launch = replace(launch, places=Places())
+        preparation = launch.preparation or self._own_preparation
+        programs = preparation.build(launch, check)
+        if self._places is None:
+            self._places = self._new_places(launch, preparation)
+        elif self._copy and self._is_outdated and not launch.preparation:
+            self._copy.update(preparation.contents(launch.root)[1])
+            self._copy_build(preparation)
+        self._is_outdated = False
+        build = self._copy.path.parent / BUILD_COPY if self._copy else preparation.output
+        places = replace(self._places, programs=programs, build=build)
+        launch = replace(launch, places=places)
         if launch.services != self._configured or any(each.has_crashed for each in self.services):
             self._start_services(launch, check)
-        return replace(launch, ports=self._ports)
+        return replace(launch, places=replace(places, ports=self._ports))
+
+    def reload(self, *, fresh: bool) -> None:
+        """Have the next `provide` build again and take up edits, or with `fresh` begin anew."""
+        self._own_preparation.forget()
+        self._is_outdated = True
+        if fresh:
+            self._clear()
 
     def close(self) -> None:
-        """End and remove it all. The next `provide` begins anew."""
+        """End and remove it all."""
+        try:
+            self._clear()
+        finally:
+            self._own_preparation.close()
+
+    def _clear(self) -> None:
         with self._folders:
-            self._copy = self._home = None
+            self._places = self._copy = None
             self._end_services()
 
+    def _new_places(self, launch: Launch, preparation: Preparation) -> Places:
+        is_confined, project, fixture = launch.isolation.is_confined, None, None
+        if launch.copies_project:
+            self._copy = self._folders.enter_context(preparation.copy(launch))
+            project = Move(preparation.contents(launch.root)[0], self._copy.path)
+            self._copy_build(preparation)
+        if launch.files is not None:
+            # It is named as the original, since the app may show that.
+            name = Path(launch.config.fixture or "").name.strip(".")
+            unpack(launch.files, fixture := self._new_folder(name or "fixture"))
+        home = self._new_home(launch.home_folder) if launch.has_own_home else None
+        caches = None
+        if launch.config.clock or is_confined:
+            caches = home / ".cache" if home else self._new_folder("cache")
+        temporary = self._new_folder("tmp") if is_confined else None
+        own = list(filter(None, [project and project.copy.parent, fixture, home, temporary]))
+        limits = write_limits(launch, own, self._copy.dependencies if self._copy else [])
+        return Places(project, fixture, home, caches, temporary, limits=limits)
+
+    def _new_home(self, template: Path | None) -> Path:
+        if template and not template.is_dir():
+            raise TextmcpError(Code.BAD_CONFIG, f"The home {template} is not a directory.")
+        home = self._new_folder("home")
+        if template:
+            write(home, contents_of(template.resolve()))
+        furnish(home)
+        return home
+
+    def _copy_build(self, preparation: Preparation) -> None:
+        """A program may keep files beside itself, so a run in a copy has a copy of that too."""
+        if preparation.output and self._copy:
+            own = self._copy.path.parent / BUILD_COPY
+            shutil.rmtree(own, ignore_errors=True)
+            shutil.copytree(preparation.output, own, symlinks=True)
+
     def _new_folder(self, name: str) -> Path:
-        scratch = tempfile.TemporaryDirectory(prefix="textmcp-", ignore_cleanup_errors=True)
-        folder = Path(self._folders.enter_context(scratch)).resolve() / name
+        folder = self._folders.enter_context(scratch_folder()) / name
         folder.mkdir()
         return folder
 
@@ -58,9 +119,9 @@ class Workspace:
         self._end_services()
         with ExitStack() as attempt:
             ports = {each.name: attempt.enter_context(reserved_port()) for each in launch.services}
-            started = []
+            launch, started = replace(launch, places=replace(launch.places, ports=ports)), []
             for service in launch.services:
-                started.append(running := RunningService(service, replace(launch, ports=ports)))
+                started.append(running := RunningService(service, launch))
                 attempt.callback(running.end)
                 running.await_start(check)
             self._processes = attempt.pop_all()

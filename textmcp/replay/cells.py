@@ -86,7 +86,9 @@ def compare_cells(expected: Frame, actual: Frame, masks: Masks, moving: Moving) 
     for line in lines_of(expected, actual):
         if cells := {cell for cell in differing if cell[1] in line}:
             old, new = (side.tokens(line) for side in sides)
-            if _widths(old) == _widths(new):
+            if _are_other_folders(sides[0], sides[1], line):
+                difference.cells.update(cells)
+            elif _widths(old) == _widths(new):
                 difference.cells.update(cells - (sides[0].masked & sides[1].masked))
             elif len(_widths(old)) != len(_widths(new)):
                 difference.cells.update(cells)
@@ -112,11 +114,17 @@ class _Side:
             if is_redacted(text)
             for offset in range(text_width(text))
         }
-        values = [self.redacted, *masks.matches(frame)]
+        self._folders = masks.folders_on(frame)
+        values = [self.redacted, set(self._folders), *masks.matches(frame)]
         for index, y in moving.numbers:
             columns = numbers(frame.grid[y])[index : index + 1] if y < frame.rows else []
             values += [{(x, y) for x in xs} for xs in columns]
         self.masked = set[Cell]().union(*values)
+
+    def folders_in(self, line: range) -> list[str]:
+        """Return which folders' paths the line shows, in order."""
+        cells = sorted((y, x) for x, y in self._folders if y in line)
+        return [folder for folder, _ in groupby(self._folders[x, y] for y, x in cells)]
 
     def tokens(self, line: range) -> list[_Token]:
         """A token for each cell, but only one for a masked value."""
@@ -134,6 +142,12 @@ class _Side:
             else:
                 tokens += group
         return tokens
+
+
+def _are_other_folders(old: _Side, new: _Side, line: range) -> bool:
+    """The home can't pass for the project. A path that was redacted may have been either."""
+    is_known = not any(y in line for _, y in old.redacted)
+    return is_known and old.folders_in(line) != new.folders_in(line)
 
 
 def lines_of(expected: Frame, actual: Frame) -> Iterator[range]:

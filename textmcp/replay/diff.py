@@ -12,6 +12,7 @@ from textmcp.errors import TextmcpError
 from textmcp.journal.model import END, LAUNCH, Step
 from textmcp.journal.tables import Tables
 from textmcp.project.config import load_config
+from textmcp.project.root import root_of_test
 from textmcp.replay.aftermath import aftermath_in
 from textmcp.replay.causes import advice_on
 from textmcp.replay.cells import Moving
@@ -19,7 +20,6 @@ from textmcp.replay.compare import compare, error_changes, error_signature
 from textmcp.replay.masks import Masks
 from textmcp.replay.motion import moving_by_step
 from textmcp.replay.outcome import Outcome, Pair
-from textmcp.replay.roots import project_root
 from textmcp.replay.scrolled import with_lines_above
 
 MAX_ALIGNED = 4_000_000  # pairs of steps; past that, alignment takes too long
@@ -57,7 +57,7 @@ def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
 
 def _masks_of_projects(*journals: Tables) -> Masks:
     """Those that `test` would take from the config, as it is today."""
-    roots = dict.fromkeys(project_root(journal.meta, journal.path) for journal in journals)
+    roots = dict.fromkeys(root_of_test(journal.path, journal.meta) for journal in journals)
     return Masks(tuple(pattern for root in roots for pattern in load_config(root).masks))
 
 

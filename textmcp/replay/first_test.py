@@ -9,6 +9,7 @@ from pathlib import Path
 
 from textmcp.files import writing
 from textmcp.journal.model import END, Step
+from textmcp.replay.launching import RunOptions
 from textmcp.replay.live import replay
 from textmcp.replay.noise import of_the_moment
 from textmcp.replay.outcome import Outcome
@@ -16,6 +17,7 @@ from textmcp.replay.recording import Recording
 from textmcp.replay.steps.values import as_json
 from textmcp.replay.update import update
 from textmcp.replay.values import SHAPES
+from textmcp.scratch import SCRATCH_FOLDER
 
 HEADING = """\
 # The app starts, and shows its first screen.
@@ -27,33 +29,29 @@ VARIES = """\
 # If it shows the time or random values, `clock` and `seed` in textmcp.toml can fix those.
 """
 SOMETHING = 'wait_for regex="\\\\S"'
-BUILD_TIME = " idle=true timeoutMs=600000"
 RUNS = 3  # that must agree
-COMPILER_WARNING = r"(?ms:^warning\b.*?\n\n)"  # cargo repeats it at every run
 PHRASE = re.compile(r"(?<!\S)[^\W\d_]{2,}(?: [^\W\d_]+){0,4}(?![\w/@.-])")
 
 
-def write_first_test(path: Path, launch: str, is_built: bool) -> Outcome:
+def write_first_test(path: Path, launch: str, options: RunOptions) -> Outcome:
     """Returns how its last run went. The file is left there even if that failed."""
-    patience = BUILD_TIME if is_built else ""
-    await_build = f"{SOMETHING}{patience}\n" if is_built else ""
     with writing(path, over="nothing") as draft:
-        draft.write_text(f"{HEADING}{launch}\n{await_build}|\n", "utf-8")
-    recording = Recording.load(path)
+        draft.write_text(f"{HEADING}{launch}\n|\n", "utf-8")
+    recording = Recording.load(path, options)
     if not (outcome := update(recording)).same:
         return outcome
     screens = [_last_screen(outcome)]
     while outcome.same and len(screens) < RUNS:
-        outcome = replay(Recording.load(path))
+        outcome = replay(Recording.load(path, options))
         screens.append(_last_screen(outcome))
-    incidental = _incidental(recording.launch.root, is_built)
+    incidental = _incidental(recording.launch.root)
     if outcome.same and not _will_vary(screens[0], incidental):
         return outcome
     phrase = _constant_phrase(screens, incidental)
     awaited = f"wait_for {as_json(phrase)}" if phrase else SOMETHING
     with writing(path, over="itself") as draft:
-        draft.write_text(f"{HEADING}{launch}\n{VARIES}{awaited}{patience}\n", "utf-8")
-    return replay(Recording.load(path))
+        draft.write_text(f"{HEADING}{launch}\n{VARIES}{awaited}\n", "utf-8")
+    return replay(Recording.load(path, options))
 
 
 def last_step(outcome: Outcome) -> Step | None:
@@ -67,13 +65,13 @@ def _last_screen(outcome: Outcome) -> str:
     return step.frame.text if step and step.frame else ""
 
 
-def _incidental(root: Path, is_built: bool) -> re.Pattern[str]:
-    """What another checkout, machine or compiler would show otherwise."""
+def _incidental(root: Path) -> re.Pattern[str]:
+    """What another checkout or machine would show otherwise."""
     words = [str(root), str(Path.home()), socket.gethostname().partition(".")[0]]
     with suppress(KeyError, OSError):
         words.append(getpass.getuser())
     patterns = [rf"(?<!\w){re.escape(word)}(?!\w)" for word in words if len(word) > 1]
-    return re.compile("|".join([COMPILER_WARNING, *patterns] if is_built else patterns))
+    return re.compile("|".join([rf"{SCRATCH_FOLDER}\S*", *patterns]))
 
 
 def _will_vary(screen: str, incidental: re.Pattern[str]) -> bool:

@@ -29,9 +29,12 @@ START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
 @contextmanager
 def results_of(
-    work: Work[Job, Result], jobs: Sequence[Job], at_once: int
+    work: Work[Job, Result], jobs: Sequence[Job], at_once: int, clear_up: Callable[[Job], None]
 ) -> Iterator[Iterator[Result]]:
-    """In order. Enter it before starting a thread. Leaving it cancels what still runs."""
+    """In order. Enter it before starting a thread. Leaving it cancels what still runs.
+
+    A worker that ends calls `clear_up` for each job, to remove what it has kept between them.
+    """
     if (count := min(at_once, len(jobs))) < 2:
         with reusing_keepers():
             yield (work(job, never) for job in jobs)
@@ -44,7 +47,9 @@ def results_of(
             ours, theirs = context.Pipe()
             connections.append(dismissal.enter_context(ours))
             with theirs:
-                worker = context.Process(target=_serve, args=(work, jobs, theirs, connections))
+                worker = context.Process(
+                    target=_serve, args=(work, jobs, clear_up, theirs, connections)
+                )
                 worker.start()
             workers.callback(worker.join)
         yield _share_out(len(jobs), connections)
@@ -73,6 +78,7 @@ def _share_out(count: int, idle: list[Connection]) -> Iterator[Any]:
 def _serve(
     work: Work[Job, Result],
     jobs: Sequence[Job],
+    clear_up: Callable[[Job], None],
     connection: Connection,
     inherited: list[Connection],
 ) -> None:
@@ -89,3 +95,5 @@ def _serve(
                 error.add_note(traceback.format_exc())
                 result = error
             connection.send(result)
+    for job in jobs:
+        clear_up(job)

@@ -138,6 +138,7 @@ class LiveRun:
 
     def _repeat(self, cue: Cue, tool: str, arguments: Json) -> Pair:
         session, step = self.session, cue.step
+        arguments = self._recording.in_folders_of(session, arguments)
         if cue.before and session.state == "running":
             self._await_screen(cue)
         pair = None

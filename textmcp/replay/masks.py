@@ -1,13 +1,17 @@
 """What is left out when frames are compared."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
+from pathlib import Path
 from typing import Self
 
 from textmcp.host.ports import ANY_PORT, SERVICE_PORT
 from textmcp.journal.model import Json
+from textmcp.project.shown_paths import Folder, ShownPaths
+from textmcp.redaction.stars import is_redacted
 from textmcp.scratch import SCRATCH_FOLDER
 from textmcp.terminal.frame import Frame, Region
 from textmcp.terminal.search import Pattern, cells_of
@@ -22,6 +26,8 @@ class Masks:
     patterns: tuple[str, ...] = ()
     regions: tuple[Region, ...] = ()
     ignore_styles: bool = field(default=False, kw_only=True)
+    # A regex for the home's path, and then one for the project's, which wins where both match.
+    folders: tuple[tuple[Folder, str], ...] = field(default=(), kw_only=True)
 
     @classmethod
     def stored_in(cls, meta: Json) -> Self:
@@ -30,12 +36,18 @@ class Masks:
 
     @classmethod
     def for_journal(cls, meta: Json) -> "Masks":
-        return cls.stored_in(meta) | cls.for_settings(meta["launch"])
+        folders = cls.for_folders(ShownPaths.stored_in(meta), Path("/"))
+        return cls.stored_in(meta) | cls.for_settings(meta["launch"]) | folders
+
+    @classmethod
+    def for_folders(cls, paths: ShownPaths, root: Path) -> Self:
+        """These paths stand for the same folder as a run's throw-away one."""
+        return cls(folders=tuple(paths.patterns(root).items()))
 
     @classmethod
     def for_settings(cls, settings: Json) -> Self:
-        """What is new at each run with them: throw-away folders, and the ports of services."""
-        folders = [SCRATCH_FOLDER] if "fixture" in settings or "fresh_home" in settings else []
+        """What is new at each run with them: the fixture's copy, and the ports of services."""
+        folders = [SCRATCH_FOLDER] if "fixture" in settings else []
         ports = [ANY_PORT] if SERVICE_PORT.search(str(settings)) else []
         return cls((*folders, *ports))
 
@@ -47,11 +59,27 @@ class Masks:
             tuple(dict.fromkeys(self.patterns + other.patterns)),
             tuple(dict.fromkeys(self.regions + other.regions)),
             ignore_styles=self.ignore_styles or other.ignore_styles,
+            folders=tuple(sorted(dict.fromkeys(self.folders + other.folders))),
         )
 
     @cached_property
     def compiled(self) -> list[Pattern]:
         return [Pattern(pattern, regex=True) for pattern in self.patterns]
+
+    def folders_on(self, frame: Frame) -> dict[Cell, Folder]:
+        """Return the cells that show the path of the home or the project."""
+        if not any(_may_show_path(row.text) for row in frame.grid):
+            return {}
+        return {
+            cell: folder
+            for folder, pattern in self._compiled_folders
+            for match in pattern.search(frame.grid, frame.cols)
+            for cell in cells_of(match.spans)
+        }
+
+    @cached_property
+    def _compiled_folders(self) -> list[tuple[Folder, Pattern]]:
+        return [(folder, Pattern(pattern, regex=True)) for folder, pattern in self.folders]
 
     def in_region(self, cell: Cell) -> bool:
         return any(region.contains(*cell) for region in self.regions)
@@ -69,9 +97,15 @@ class Masks:
 
     def apply(self, text: str) -> str:
         """Each is matched on the text as it is, just as on a frame."""
+        for folder, pattern in reversed(self.folders) if _may_show_path(text) else ():
+            text = re.sub(pattern, PLACEHOLDER + folder, text)
         found = (match for pattern in self.compiled for match in pattern.scan(text))
         masked = {index for match in found for index in range(*match.span())}
         if not masked:
             return text
         runs = groupby(enumerate(text), lambda pair: pair[0] in masked)
         return "".join(PLACEHOLDER if hides else "".join(c for _, c in run) for hides, run in runs)
+
+
+def _may_show_path(text: str) -> bool:
+    return "/" in text or is_redacted(text)

@@ -1,8 +1,9 @@
 """A test, from a journal or a `.steps` file, with all that is needed to run it on this machine."""
 
 import os
+import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -10,30 +11,33 @@ from typing import Self
 from textmcp.actions.registry import traits_of
 from textmcp.errors import Code, TextmcpError
 from textmcp.host.ports import ANY_PORT
-from textmcp.journal.model import Json, StoredFile
+from textmcp.journal.model import Json
 from textmcp.journal.reader import Journal
-from textmcp.project.config import load_config, parse_config
-from textmcp.project.fixture import read_fixture, within_limits
-from textmcp.project.launch import Launch, find_program
-from textmcp.project.recordings import is_steps
+from textmcp.project.fixture import within_limits
+from textmcp.project.launch import Launch
+from textmcp.project.recordings import AUTOMATIC_FOLDERS, is_steps
+from textmcp.project.resolve import Layer
+from textmcp.project.settings import Author
+from textmcp.project.shown_paths import ShownPaths
 from textmcp.redaction.secrets import SECRET_PREFIX, variable_name
 from textmcp.redaction.stars import is_redacted
+from textmcp.redaction.steps import map_strings
 from textmcp.redaction.variables import FIELD_OF_DOTS, require_variables, restore
+from textmcp.replay.description import describe_run
 from textmcp.replay.fixture_secrets import with_own_secrets
+from textmcp.replay.launching import RunOptions, launch_for, starting_point
 from textmcp.replay.masks import Masks
-from textmcp.replay.roots import project_root
-from textmcp.replay.script import Cue, as_test
+from textmcp.replay.script import Cue, as_test, shown_text
 from textmcp.replay.steps.cues import cues_of
-from textmcp.replay.steps.parser import StepsFile, read_steps
-from textmcp.replay.steps.settings import over_config, read_settings
+from textmcp.replay.steps.parser import StepsFile, mistake_at, read_steps
+from textmcp.replay.steps.settings import check_profiles, read_settings
 from textmcp.session.live import LiveSession
 
-# What a test may set of a server's own app. None of these says what is run.
-APPEARANCE = ("cols", "rows", "theme", "widths", "path", "fixture")
-UNPINNED = {"clock": None, "clock_runs": False, "seed": None}
-JOURNAL_DEFAULTS = {"path": "/", "profile": None, **UNPINNED}  # it says all that it had
 INHERITED_MARKS = ("redacted", "without_node_errors")
+# It marks the journal of a run of a test from outside, which lands in the project's recordings/.
+FROM_OUTSIDE = "from_outside"
 NODE_SOURCES = ("console", "uncaught")  # of the errors that Node's bridge logs
+ROW_START = re.compile(r"\s*\n\s*\d*\|\^? ?")  # in a `.steps` file
 
 
 @dataclass(frozen=True)
@@ -49,18 +53,14 @@ class Recording:
     def load(
         cls,
         path: Path,
+        options: RunOptions | None = None,
         *,
-        command: Sequence[str] | None = None,
-        changes: Json | None = None,
-        own: Launch | None = None,
+        is_own: bool = True,
         masks: Masks | None = None,
         last_step: int | None = None,
     ) -> Self:
-        """Read it; nothing is run. `command`, or all of a server's `own` app, replaces its app.
-
-        `changes` are settings that win over its own. They may name a `profile` and the `root`.
-        """
-        changes = {key: value for key, value in (changes or {}).items() if value is not None}
+        """Read it, and work out how it starts here. Nothing is run."""
+        options = options or RunOptions()
         file, files = read_steps(path) if is_steps(path) else None, None
         if file:
             cues, meta = cues_of(file), read_settings(file)
@@ -69,31 +69,40 @@ class Recording:
                 cues, meta = as_test(journal)
                 files = within_limits(journal.files()) if "fixture" in meta["launch"] else None
         cues = cues if last_step is None else _up_to(cues, last_step, path)
+        is_own &= not (meta.get(FROM_OUTSIDE) and path.resolve().parent.name in AUTOMATIC_FOLDERS)
 
         # A server's own app has its secrets already.
-        at_launch = [] if own else meta.get("secrets", [])
+        at_launch = [] if options.server else meta.get("secrets", [])
         typed = [name for cue in cues[1:] for name in cue.step.secrets]
-        given = {SECRET_PREFIX + variable_name(k): v for k, v in changes.get("env", {}).items()}
+        variables = options.flags.get("env") or {}
+        given = {SECRET_PREFIX + variable_name(name): value for name, value in variables.items()}
         not_given = [name for name in at_launch if SECRET_PREFIX + name not in given]
         require_variables([*not_given, *typed], os.environ)
         settings = restore(meta["launch"], at_launch, os.environ | given)
 
-        if own:
-            unsaid = {} if file else JOURNAL_DEFAULTS
-            launch = _own_launch(own, unsaid | settings, files, path)
-        else:
-            root = Path(changes.pop("root", None) or project_root(meta, path)).resolve()
-            launch = (
-                over_config(root, settings, file) if file else _stored(settings, root, path, files)
-            )
-        launch = replace(launch, now=meta.get("now", launch.now))
-        if files:
-            launch = replace(launch, files=with_own_secrets(files, settings, launch.root))
-        if not own:
-            launch = _found_here(_changed(launch, changes | {"command": command}))
+        start = starting_point(path, meta, options, is_own=is_own)
+        root, project = start.root, start.project
+        author = Author.OWN_TEST if is_own else Author.OUTSIDE_TEST
+        test = Layer(settings, str(path), Author.AGENT if options.server else author)
+        if file:
+            check_profiles(file, project)
+        else:  # A journal with no profile was recorded without one.
+            files = with_own_secrets(files, settings, root) if files and is_own else files
+            test = replace(test, values={"profile": None} | settings, is_journal=True, files=files)
+            test = test.with_known_profile(project)
+        try:
+            launch = launch_for(test, start, options)
+        except TextmcpError as error:
+            if not (file and "fixture" in settings and error.code == Code.BAD_CONFIG):
+                raise
+            raise mistake_at(path, file.blocks[0].line, error.message) from None
 
-        dots = Masks((FIELD_OF_DOTS,) if any([*at_launch, *typed]) else ())
-        all_masks = Masks.stored_in(meta) | dots | _app_masks(launch, cues) | (masks or Masks())
+        paths = ShownPaths.stored_in(meta).joined(ShownPaths.on_this_machine(root))
+        text = ROW_START.sub("", file.text) if file else shown_text(cues)
+        launch = replace(launch, root_length=paths.length_of_root(text, root))
+        all_masks = Masks.stored_in(meta) | _app_masks(launch, cues) | (masks or Masks())
+        all_masks |= Masks((FIELD_OF_DOTS,) if any([*at_launch, *typed]) else ())
+        all_masks |= Masks.for_folders(paths, root)
         all_masks.compiled  # noqa: B018 (a bad regex is refused before anything runs)
         return cls(path, meta, launch, all_masks, cues, file)
 
@@ -107,10 +116,23 @@ class Recording:
         tool, arguments = cue.call
         return tool, restore(arguments, step.secrets, os.environ, later)
 
+    def in_folders_of(self, session: LiveSession, arguments: Json) -> Json:
+        """Return a call's arguments with the run's own folders in place of the recorded ones."""
+        launch = session.launch
+        own = {"project": launch.expand("{root}"), "home": str(launch.places.home or Path.home())}
+        folders = "|".join(f"(?P<{name}>{each})" for name, each in reversed(self.masks.folders))
+
+        def moved(text: str) -> str:
+            return re.sub(folders, lambda at: own[str(at.lastgroup)], text) if "/" in text else text
+
+        moved_arguments: Json = map_strings(arguments, moved)
+        return moved_arguments
+
     def session(self, journal: Path | None) -> LiveSession:
         """A session whose journal keeps this one's masks, marks and place in the project."""
         meta = Masks.stored_in(self.meta).to_meta() | {"root": self.meta.get("root", ".")}
         meta |= {mark: True for mark in INHERITED_MARKS if self.meta.get(mark)}
+        meta |= {FROM_OUTSIDE: True} if self.launch.isolation.is_from_outside else {}
         session = LiveSession(self.launch, journal, meta=meta)
         if self.meta.get("without_node_errors"):
             session.logs.unannounced = NODE_SOURCES
@@ -123,7 +145,7 @@ class Recording:
         if self.file and not named:
             return False
         words = shlex.split(named) if isinstance(named, str) else named or []
-        # The program itself may have been found in another folder.
+        # The program itself may lie in another folder here.
         old, new = (
             [Path(word).name for word in each[:1]] + each[1:] for each in (words, given or [])
         )
@@ -138,16 +160,9 @@ class Recording:
 
     @property
     def description(self) -> str:
-        """All that decides what will be run."""
-        launch, config = self.launch, self.launch.config
-        words = [f"{name}={shlex.quote(launch.expand(v))}" for name, v in config.env.items()]
-        command = config.command or [config.python or "python", "app/"]
-        words.append(shlex.join(map(launch.expand, command + config.args)))
-        place = launch.cwd() if launch.files is None else "a copy of its fixture"
-        parts = [f"{' '.join(words)}  in {place}"]
-        parts += [f"also with {shlex.join(r.args)}" for r in config.routes.values() if r.args]
-        parts += [f"beside {shlex.join(map(launch.expand, s.command))}" for s in launch.services]
-        return launch.secrets().redact("; ".join(parts))
+        """All that will take effect when it runs, in one line."""
+        typed = (name for cue in self.cues[1:] for name in cue.step.secrets)
+        return describe_run(self.launch, [*self.meta.get("secrets", []), *typed])
 
 
 def _up_to(cues: list[Cue], last: int, test: Path) -> list[Cue]:
@@ -155,35 +170,6 @@ def _up_to(cues: list[Cue], last: int, test: Path) -> list[Cue]:
     if last not in range(-len(cues), len(cues)):
         raise TextmcpError(Code.BAD_ARGUMENT, f"{test} has steps 0 to {len(cues) - 1}, not {last}.")
     return cues[: last % len(cues) + 1]
-
-
-def _own_launch(own: Launch, settings: Json, files: list[StoredFile] | None, test: Path) -> Launch:
-    if (profile := settings.get("profile", own.config.profile)) != own.config.profile:
-        own = own.with_profile(profile)
-    pins = {key: settings[key] for key in UNPINNED if key in settings}
-    config = parse_config(own.config.model_dump() | pins, str(test))
-    config = config.updated({key: settings.get(key) for key in APPEARANCE}, str(test))
-    config = config.updated({"fresh_home": settings.get("fresh_home") or None})
-    if zone := (settings.get("env") or {}).get("TZ"):
-        config = config.updated({"env": {"TZ": zone}})
-    if files is None and config.fixture != own.config.fixture:
-        folder = (own.root / own.expand(config.fixture or "")).resolve()
-        files = read_fixture(folder) if folder.is_relative_to(own.root) else None
-    return Launch(own.root, config, own.files if files is None else files, project=own.project)
-
-
-def _stored(settings: Json, root: Path, journal: Path, files: list[StoredFile] | None) -> Launch:
-    config, project = parse_config(settings, str(journal)), load_config(root)
-    today = project.under(project.known(config.profile))
-    config = config.updated({"masks": today.masks, "redact": today.redact})
-    return Launch(root, config, files, project=project)
-
-
-def _changed(launch: Launch, changes: Json) -> Launch:
-    launch = launch.with_profile(changes["profile"]) if "profile" in changes else launch
-    fixture = changes.get("fixture") and str(Path(changes["fixture"]).resolve())
-    launch = replace(launch, config=launch.config.updated(changes | {"fixture": fixture}))
-    return launch.with_files() if fixture else launch
 
 
 def _app_masks(launch: Launch, cues: list[Cue]) -> Masks:
@@ -197,12 +183,3 @@ def _app_masks(launch: Launch, cues: list[Cue]) -> Masks:
         ports = [ANY_PORT] if any(service.uses_port for service in each.services) else []
         masks |= Masks.for_settings(each.portable()) | Masks((*ports, *each.config.masks))
     return masks
-
-
-def _found_here(launch: Launch) -> Launch:
-    """With its program's namesake, if that lay in a folder that this machine lacks."""
-    if words := launch.config.command:
-        program = launch.expand(words[0])
-        if (found := find_program(program, launch.root)) != program:
-            return replace(launch, config=launch.config.updated({"command": [found, *words[1:]]}))
-    return launch

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from textmcp.journal.model import END
-from textmcp.project.recordings import root_as_stored
+from textmcp.project.root import root_as_stored
 from textmcp.render.words import describe, one_line
 from textmcp.replay.live import BRIEF_MARGIN, LiveRun
 from textmcp.replay.outcome import Outcome, Pair

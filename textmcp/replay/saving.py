@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,9 +12,11 @@ from textmcp.journal.excerpt import write_excerpt
 from textmcp.journal.model import Status
 from textmcp.journal.reader import Journal
 from textmcp.journal.scratch import SCRATCH, ScratchStore
+from textmcp.project.preparation import Preparation
 from textmcp.project.recordings import is_steps
 from textmcp.redaction.steps import redact_arguments, redact_file
 from textmcp.replay.causes import OTHER, causes_of, differing_lines, remedy, unset
+from textmcp.replay.launching import RunOptions
 from textmcp.replay.masks import Masks
 from textmcp.replay.noise import variations
 from textmcp.replay.outcome import Outcome
@@ -70,7 +72,7 @@ def _worth_keeping(test: Path) -> tuple[Masks, str]:
 
 def verdict(session: LiveSession, test: Path) -> str:
     """Whether a test that was just saved passes, and if not, what would make it."""
-    outcome = _outcome(session, test, updating=False, is_named=True)
+    outcome = _outcome(session, test, None, updating=False, is_named=True)
     if outcome.same:
         return "\n".join(["Verified: it passes.", *details(outcome)])
     head = f"It fails when run: {outcome.place}: {summary(outcome)}"
@@ -79,8 +81,9 @@ def verdict(session: LiveSession, test: Path) -> str:
 
 def report_on(session: LiveSession, tests: list[Path], updating: bool, is_named: bool) -> str:
     lines, detailed, shown = [], 0, dict[Hashable, str]()
-    for test in tests:
-        outcome = _outcome(session, test, updating, is_named)
+    with closing(Preparation()) as shared:
+        outcomes = [_outcome(session, test, shared, updating, is_named) for test in tests]
+    for test, outcome in zip(tests, outcomes, strict=True):
         place = "" if outcome.place == outcome.name else f" ({outcome.place})"
         lines.append(f"{test.stem}: {summary(outcome)}{place}")
         detailed += not outcome.same
@@ -89,10 +92,14 @@ def report_on(session: LiveSession, tests: list[Path], updating: bool, is_named:
     return "\n".join(lines).rstrip()
 
 
-def _outcome(session: LiveSession, test: Path, updating: bool, is_named: bool) -> Outcome:
+def _outcome(
+    session: LiveSession, test: Path, shared: Preparation | None, updating: bool, is_named: bool
+) -> Outcome:
     name = str(test.relative_to(session.launch.root))
     try:
-        recording = Recording.load(test, own=session.origin.renewed())
+        recording = Recording.load(
+            test, RunOptions(server=session.origin.renewed(), preparation=shared)
+        )
         if updating and recording.has_new_command and not is_named:
             message = "It is a test of another command. To update it all the same, name it."
             raise TextmcpError(Code.BAD_ARGUMENT, message)
@@ -117,8 +124,10 @@ def _remedies(session: LiveSession, outcome: Outcome, test: Path) -> Iterator[st
         masks = f"masks={as_json(patterns)}"
         yield f"To ignore them, run textmcp stabilize {outcome.name}, or add {where}: {masks}"
     if session.launch.files is None:
-        yield "If the app keeps files between runs, set fixture or fresh_home in the config."
-    if session.beginning.step and (session.launch.home or session.launch.services):
+        yield "A test starts from the project's files as they are now. To fix them, set a fixture."
+    if not session.launch.has_own_home and session.launch.config.fresh_home is None:
+        yield "A test has an empty home. Put the files that it needs in a folder, and set home."
+    if session.beginning.step and (session.launch.has_own_home or session.launch.services):
         yield "A test begins with a new home and new services. To do so too, reload with fresh."
     if "state" in pair.subjects or not versions:
         yield "If it depends on timing, add a wait_for before this step."

@@ -67,6 +67,14 @@ class Cue:
         return pair
 
 
+def shown_text(cues: list[Cue]) -> str:
+    """Return all that a journal's calls say and its screens show, with no breaks between rows."""
+    steps = [cue.step for cue in cues]
+    rows = (row.text for step in steps if step.frame for row in step.frame.grid)
+    others = (f"{s.arguments} {s.place} {s.lines_above} {s.frame and s.frame.title}" for s in steps)
+    return "".join([*rows, *others])
+
+
 def _as_arguments(inputs: list[bytes]) -> Json:
     """Bytes as they are, or else text, in which each secret is one run that can be put back."""
     texts = [data.decode(errors="replace") for data in inputs]

@@ -129,6 +129,7 @@ class _Trial:
                 raise session.launched.error
             steps = [session.launched.step]
             for tool, arguments, _ in pieces:
+                arguments = self._recording.in_folders_of(session, arguments)
                 steps.append(run(session, tool, arguments, actions=REPLAYED).call.step)
             if session.state == "running" and not self._is_reached(steps):
                 with session.turn():

@@ -54,7 +54,16 @@ def check(
 def check_all(
     recordings: Sequence[Recording], jobs: int, updating: bool
 ) -> AbstractContextManager[Iterator[Outcome]]:
-    return results_of(partial(_outcome_of, updating=updating), recordings, jobs)
+    if min(jobs, len(recordings)) > 1:
+        for launch in (recording.launch for recording in recordings):
+            if launch.preparation:
+                launch.preparation.prepare(launch)
+    return results_of(partial(_outcome_of, updating=updating), recordings, jobs, _remove_copies)
+
+
+def _remove_copies(recording: Recording) -> None:
+    if recording.launch.preparation:
+        recording.launch.preparation.remove_copies()
 
 
 def _outcome_of(recording: Recording, cancelled: Callable[[], bool], updating: bool) -> Outcome:

@@ -10,6 +10,7 @@ from mcp.server import Server
 
 from textmcp.actions.base import View
 from textmcp.project.launch import Launch
+from textmcp.project.settings import SETTINGS
 from textmcp.server.hub import Hub
 from textmcp.server.protocol import build_server
 from textmcp.terminal.widths import Widths
@@ -34,10 +35,7 @@ def create_server(
     use_config: bool = True,
 ) -> Server[None]:
     """An MCP server for the app at `root`, which runs while the server does."""
-    settings = {"command": command, "cols": cols, "rows": rows, "path": path, "theme": theme}
-    pins = {"clock": clock, "clock_runs": clock_runs, "seed": seed}
-    launch = Launch.of(
-        root, use_config=use_config, profile=profile, widths=widths, **settings, **pins
-    )
+    flags = {name: value for name, value in locals().items() if name in SETTINGS}
+    launch = Launch.of(root, use_config=use_config, **flags)
     file = journal if isinstance(journal, bool) else Path(journal)
     return build_server(Hub(launch, file, view, allow_launch))

@@ -1,22 +1,18 @@
 """The tools that span sessions, which --allow-launch adds."""
 
 import shlex
-from typing import Annotated, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, create_model
 
 from textmcp.actions.base import Arguments, Effect, Phrase
 from textmcp.actions.runner import run
 from textmcp.errors import Code, TextmcpError
-from textmcp.project.config import Config, Moment, Seed
 from textmcp.project.launch import Launch
+from textmcp.project.resolve import Layer
+from textmcp.project.settings import SETTINGS, Config, names_where
 from textmcp.render.words import one_line
 from textmcp.server.hub import Hub
-from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
-
-# What another program takes from the config.
-SHARED = {"cols", "rows", "theme", "widths", "bridge", "masks", "redact", "fresh_home"}
-SHARED |= {"clock", "clock_runs", "seed"}
 
 
 class HubTool(Arguments):
@@ -27,20 +23,28 @@ class HubTool(Arguments):
         raise NotImplementedError
 
 
-class LaunchApp(HubTool):
+def _setting_arguments() -> dict[str, Any]:
+    """Return the type and default of each setting that the `launch` tool takes."""
+    return {
+        name: (
+            Config.model_fields[name].rebuild_annotation() | None,
+            Field(None, description=setting.in_launch_tool or None),
+        )
+        for name, setting in SETTINGS.items()
+        if setting.in_launch_tool is not None
+    }
+
+
+if TYPE_CHECKING:
+    WithSettings = HubTool
+else:
+    WithSettings = create_model("WithSettings", __base__=HubTool, **_setting_arguments())
+
+
+class LaunchApp(WithSettings):
     """Start another program. Returns its session name and frame."""
 
     tool = "launch"
-
-    command: Annotated[list[str], Field(min_length=1)] | None = None
-    profile: Phrase | None = None
-    cwd: Phrase | None = None
-    env: dict[str, str] | None = None
-    cols: Annotated[int, Field(ge=MIN_COLS, le=MAX_COLS)] | None = None
-    rows: Annotated[int, Field(ge=MIN_ROWS, le=MAX_ROWS)] | None = None
-    clock: Moment | None = Field(None, description="Fixed: now, or an ISO time")
-    clock_runs: bool | None = None
-    seed: Seed | None = Field(None, description="Fix its random values")
 
     def run(self, hub: Hub) -> str:
         name, session = hub.add(self._launch(hub.launch))
@@ -52,13 +56,13 @@ class LaunchApp(HubTool):
 
     def _launch(self, own: Launch) -> Launch:
         given = self.model_dump(exclude_none=True)
-        if self.profile:
-            flags = own.overrides
-            return Launch.of(own.root, use_config=flags is not None, **(flags or {}) | given)
-        if not self.command:
+        if given.get("profile"):
+            flags = own.layers[0].values if own.follows_config else {}
+            return Launch.of(own.root, use_config=own.follows_config, **flags | given)
+        if "command" not in given:
             raise TextmcpError(Code.BAD_ARGUMENT, "launch: give a command, or a profile.")
-        config = Config().updated(own.config.model_dump(include=SHARED))
-        return Launch(own.root, config.updated(given))
+        shared = own.config.model_dump(include=names_where(lambda setting: setting.is_shared))
+        return Launch(own.root).with_layers(Layer(shared), Layer(given))
 
 
 class Close(HubTool):

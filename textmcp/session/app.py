@@ -14,6 +14,7 @@ from textmcp.host.pins import Pins
 from textmcp.host.probe import Doing, Wait
 from textmcp.host.process import Process, readable
 from textmcp.journal.model import CLEAN_EXIT, QUIET_CRASH, Json, Status
+from textmcp.project.environment import app_environment
 from textmcp.project.launch import Launch
 from textmcp.session.deadline import Deadline
 from textmcp.session.link import BridgeLink, Peer
@@ -55,9 +56,9 @@ class App:
             *size, theme=launch.config.theme or "dark", widths=launch.config.widths
         )
         self.link = BridgeLink(self._on_bridge_event)
-        env = launch.bridge_environment(launch.environment(), self.link.address)
+        env = app_environment(launch, self.link.address)
         try:
-            self.process = Process(command, cwd, env, *size, pins)
+            self.process = Process(command, cwd, env, *size, pins, **launch.places.limits)
         except BaseException:
             self.link.close()
             raise

@@ -24,8 +24,9 @@ from textmcp.journal.model import (
 from textmcp.project.fixture import snapshot
 from textmcp.project.launch import Launch
 from textmcp.project.moments import format_moment
-from textmcp.project.recordings import root_as_stored
+from textmcp.project.root import root_as_stored
 from textmcp.project.routes import Routes, is_home
+from textmcp.project.warnings import warnings_about
 from textmcp.project.workspace import Workspace
 from textmcp.render.words import without_placeholders
 from textmcp.session.app import App
@@ -35,6 +36,7 @@ from textmcp.session.journaling import Journaling
 from textmcp.session.keyboard import Keyboard
 from textmcp.session.logs import Logbook
 from textmcp.session.observer import Observer
+from textmcp.session.path_spotter import PathSpotter
 from textmcp.session.recorder import Recorder
 from textmcp.session.supervisor import Agenda, Duties, Supervisor
 from textmcp.session.watcher import Watcher, open_debug_log
@@ -98,6 +100,7 @@ class LiveSession:
         self._started: Started | None = None
         self._failure = TextmcpError(Code.START_FAILED, "The app has not been started.")
         self._workspace = Workspace()
+        self._paths = PathSpotter(launch.root, self.recorder)
         self._committed_at = 0.0
         duties = Duties(self._begin, self._attend, self._report, self._end)
         self._supervisor = Supervisor(duties, self.deadline)
@@ -244,8 +247,8 @@ class LiveSession:
             self.routes.last_seen = new.path
         if (new.cols, new.rows) != (old.cols, old.rows):
             self.size = (new.cols, new.rows)
+        self._workspace.reload(fresh=fresh)
         if fresh:
-            self._workspace.close()
             self.clock = None
 
     def _start_app(self, href: str, args: list[str]) -> None:
@@ -253,7 +256,7 @@ class LiveSession:
             launch = self.launch = self._workspace.provide(self.launch, self.deadline.check)
             launch.add_secrets(self.recorder.secrets)  # one may hold a port
             self.logs.follow(launch, self._workspace.services)
-            files = snapshot(launch.folder) if launch.folder else None
+            files = snapshot(launch.places.fixture) if launch.places.fixture else None
             pins = launch.pins(self.clock)
             shown = format_moment(self.clock.now()) if self.clock else launch.config.clock
             self.clock = pins.clock if pins else None
@@ -268,7 +271,7 @@ class LiveSession:
             self.logs.add("error", "process", error.message)
             raise error from None
         watcher, journaling = Watcher(app), Journaling(app, self.recorder, self.logs)
-        app.listeners.append(journaling)
+        app.listeners += [journaling, self._paths]
         keyboard, observer = Keyboard(app, watcher), Observer(app, self.routes)
         self._started, self.has_run = Started(app, watcher, keyboard, journaling, observer), True
         for adopt in self.on_app:
@@ -293,7 +296,7 @@ class LiveSession:
             meta |= {"now": self.launch.now} if self.launch.project.profiles else {}
             self.recorder.open(self._journal, meta | masks | self._meta, self.launch.files or ())
         with self.step(LAUNCH, launch_arguments(settings)) as self.launched:
-            for warning in self.launch.warnings:
+            for warning in warnings_about(self.launch):
                 self.logs.add("warning", "textmcp", warning)
             self.launched.status = self.restart(self.launch.config.path)
 

@@ -82,7 +82,19 @@ def run_shadowed_sitecustomize() -> None:
         sys.modules.setdefault("sitecustomize", ours)
 
 
+def move_imports() -> None:
+    """Load the hook by its path, since importlib and runpy would slow down every start."""
+    from _frozen_importlib_external import SourceFileLoader
+
+    hook: Any = type(sys)(f"{PACKAGE}_imports")
+    path = os.path.join(os.path.dirname(HERE), "imports.py")
+    SourceFileLoader(hook.__name__, path).exec_module(hook)
+    hook.install()
+
+
 if __name__ == "sitecustomize":
+    if os.environ.get("TEXTMCP_IMPORTS"):
+        move_imports()
     if os.environ.get("TEXTMCP_BRIDGE") and os.environ.get("TEXTMCP_NO_BRIDGE", "") in ("", "0"):
         sys.meta_path.insert(0, ImportWatcher())
     if os.environ.get("TEXTMCP_PINS"):

@@ -8,10 +8,11 @@ from textmcp.files import Over, writing
 from textmcp.journal.model import LAUNCH, Json, StoredFile
 from textmcp.journal.tables import Tables
 from textmcp.project.fixture import read_fixture, unpack, within_limits
-from textmcp.project.recordings import project_of
+from textmcp.project.root import project_of
+from textmcp.project.shown_paths import ShownPaths
 from textmcp.redaction.stars import STAR_RUN, is_redacted
 from textmcp.replay.masks import Masks
-from textmcp.replay.script import as_test
+from textmcp.replay.script import as_test, shown_text
 from textmcp.replay.steps.settings import beyond_config
 from textmcp.replay.steps.transcript import transcript
 from textmcp.replay.steps.values import as_json, write_call
@@ -25,18 +26,20 @@ def write_steps(
     cues, meta = as_test(journal)
     stored, notes = meta["launch"], []
     files = within_limits(journal.files())
+    paths = ShownPaths.stored_in(meta).joined(ShownPaths.on_this_machine(root))
+    shown = paths.found_in(shown_text(cues))
     with writing(target, over) as draft:
         if "fixture" in stored and not _is_as_stored(root, stored["fixture"], files):
             folder = _write_fixture(files, stored["fixture"], target, root)
             stored["fixture"] = _relative(folder, root)
             notes.append(f"The files that the app started with are in {stored['fixture']}.")
-        text = transcript(cues, _launch_line(meta, root, target), Masks.for_journal(meta))
+        text = transcript(cues, _launch_line(meta, root, target, shown), Masks.for_journal(meta))
         draft.write_bytes((heading + text).encode(errors="replace"))
     return notes
 
 
-def _launch_line(meta: Json, root: Path, target: Path) -> str:
-    settings = beyond_config(meta["launch"], root, Masks.stored_in(meta))
+def _launch_line(meta: Json, root: Path, target: Path, shown: ShownPaths) -> str:
+    settings = beyond_config(meta["launch"], root, Masks.stored_in(meta)) | shown.to_meta()
     names = _names_kept(meta["launch"], settings, meta.get("secrets", []))
     base = project_of(target)
     place = {"root": _relative(root, base)} if base and base in root.parents else {}

@@ -14,7 +14,7 @@ from textmcp.actions.registry import REPLAYED, traits_of
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import LAUNCH, Json
 from textmcp.journal.values import CONTROLS
-from textmcp.project.config import unknown_name
+from textmcp.project.tables import unknown_name
 from textmcp.render.changes import Shift
 from textmcp.replay.steps.expectation import Expectation
 from textmcp.replay.steps.facts import FACTS, STATE

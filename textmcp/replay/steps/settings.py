@@ -5,11 +5,15 @@ from typing import Any
 
 from textmcp.errors import TextmcpError
 from textmcp.journal.model import Json
-from textmcp.project.config import Config, load_config, parse_config
-from textmcp.project.launch import Launch
+from textmcp.project.config import ProjectConfig, load_config
+from textmcp.project.portable import portable_settings
+from textmcp.project.resolve import Layer, resolve
+from textmcp.project.root import without_root
+from textmcp.project.settings import SETTINGS, Config, names_where, parse_config
+from textmcp.project.shown_paths import META_KEY as SHOWN_PATHS
+from textmcp.project.tables import plain_key
 from textmcp.redaction.stars import is_redacted
 from textmcp.replay.masks import Masks
-from textmcp.replay.roots import without_root
 from textmcp.replay.steps.parser import StepsFile, mistake_at
 
 PINNED = ("cols", "rows")  # written even where the config agrees, since every frame depends on them
@@ -18,12 +22,13 @@ PINNED = ("cols", "rows")  # written even where the config agrees, since every f
 def read_settings(file: StepsFile) -> Json:
     """The `launch` line, checked, in the shape of a journal's meta."""
     arguments = file.blocks[0].arguments
-    settings = {name.lower().replace("-", "_"): value for name, value in arguments.items()}
+    settings = {plain_key(name): value for name, value in arguments.items()}
     secrets, is_redacted_copy = settings.pop("secrets", []), settings.pop("redacted", False)
     root, regions = settings.pop("root", "."), settings.pop("mask_regions", [])
+    paths = settings.pop(SHOWN_PATHS, {})
     try:
         parse_config(
-            {k: v for k, v in settings.items() if v is not None or k not in Config.model_fields},
+            {k: v for k, v in settings.items() if v is not None or k not in SETTINGS},
             "launch",
         )
     except TextmcpError as error:
@@ -33,43 +38,31 @@ def read_settings(file: StepsFile) -> Json:
         raise mistake_at(file.path, file.blocks[0].line, problem)
     masks = settings.pop("masks", None) or []
     own = {"root": root, "masks": masks, "mask_regions": regions, "secrets": secrets}
-    return {"launch": settings, "redacted": is_redacted_copy, **own}
+    return {"launch": settings, "redacted": is_redacted_copy, SHOWN_PATHS: paths, **own}
 
 
-def over_config(root: Path, settings: Json, file: StepsFile) -> Launch:
-    """The project's app as it is today, but for `settings`. A null there takes a key away."""
-    project = load_config(root)
-    for block in file.blocks:  # so that a mistake is told before anything runs
+def check_profiles(file: StepsFile, project: ProjectConfig) -> None:
+    """Tell of a profile that the project lacks at its line, and before anything runs."""
+    for block in file.blocks:
         if isinstance(name := block.arguments.get("profile"), str) and not block.code:
             try:
-                project.under(name)
+                project.profile_named(name)
             except TextmcpError as error:
                 raise mistake_at(file.path, block.line, error.message) from None
-    config = project.under(settings.get("profile"))
-    added = {
-        "env": config.env | (settings.get("env") or {}),
-        "redact": config.redact + (settings.get("redact") or []),
-    }
-    values = config.model_dump(exclude_defaults=True) | settings | added
-    try:
-        return Launch(root, Config().updated(values), project=project).with_files()
-    except TextmcpError as error:
-        if "fixture" not in settings:
-            raise
-        raise mistake_at(file.path, file.blocks[0].line, error.message) from None
 
 
 def beyond_config(stored: Json, root: Path, masks: Masks) -> Json:
     """What a `launch` line must say to start the app as a journal's `stored` settings did."""
-    project = load_config(root)
-    config, defaults = project.under(project.known(stored.get("profile"))), Config().model_dump()
+    project, defaults = load_config(root), Config().model_dump()
+    config = resolve(root, project, Layer({"profile": project.known(stored.get("profile"))}))
     then = defaults | stored | {"profile": config.profile}
-    today: Json = defaults | Launch(root, config).portable()
-    today |= {"profile": None, "clock": config.clock}  # `now` is another time at each run
+    today: Json = defaults | portable_settings(config, root) | {"profile": None}
+    left_to_config = names_where(lambda setting: setting.journaled != "always") - stored.keys()
     settings = {
         key: then[key]
         for key in dict.fromkeys([*stored, *today])
-        if key in PINNED or without_root(then[key]) != without_root(today.get(key))
+        if key not in left_to_config
+        and (key in PINNED or without_root(then[key]) != without_root(today.get(key)))
     }
     variables = today.get("env", {})
     settings["env"] = {

@@ -11,12 +11,12 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 from textmcp import Session
+from textmcp.replay.launching import RunOptions
 from textmcp.replay.live import replay
 from textmcp.replay.recording import Recording
 from tools.bench.harness import Row, Run, ms, timed
@@ -46,9 +46,7 @@ def boards(folder: Path) -> Iterator[tuple[str, list[str]]]:
 
 
 def passes(journal: Path, root: Path, **settings: Any) -> bool:
-    recording = Recording.load(journal)
-    launch = replace(recording.launch, root=root, config=recording.launch.config.updated(settings))
-    return replay(replace(recording, launch=launch)).same
+    return replay(Recording.load(journal, RunOptions(flags=settings, root=root))).same
 
 
 def replays(run: Run, name: str, command: list[str]) -> Iterator[Row]:

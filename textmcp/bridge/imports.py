@@ -1,0 +1,69 @@
+"""Make Python import from one folder in place of another, as TEXTMCP_IMPORTS says.
+
+An editable install names the real project, while a test runs in a copy of it. The app's modules
+must come from the copy, or what it writes beside them would change the real project. The variable
+holds pairs of lines: a folder, and the folder that takes its place.
+
+This runs at the start of every Python in such a run, so it imports only what is loaded by then.
+"""
+# ruff: noqa: PTH100, PTH110  (pathlib takes longer to import than all of this to run)
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+LINES = os.environ.get("TEXTMCP_IMPORTS", "").split("\n")
+MOVES = [(LINES[at - 1] + os.sep, LINES[at] + os.sep) for at in range(1, len(LINES), 2)]
+
+
+def moved(path: str) -> "str | None":
+    """Return what takes the place of `path`, if anything does."""
+    whole = os.path.abspath(path) + os.sep
+    for old, new in MOVES:
+        if whole.startswith(old):
+            place = (new + whole[len(old) :])[:-1]
+            return place if os.path.exists(place) else None
+    return None
+
+
+def find_elsewhere(entry: str) -> "Any":
+    """As a hook of sys.path_hooks, return the finder of the folder that replaces `entry`."""
+    if place := moved(entry):
+        for hook in sys.path_hooks:
+            try:
+                if hook is not find_elsewhere:
+                    return hook(place)
+            except ImportError:
+                continue
+    raise ImportError(entry)
+
+
+class MovingFinder:
+    """Wraps the finder of an editable install that names its files itself, as setuptools' does."""
+
+    def __init__(self, finder: "Any") -> None:
+        self._finder = finder
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(self._finder, name)
+
+    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
+        spec = self._finder.find_spec(name, path, target)
+        if not (spec and spec.has_location and (place := moved(spec.origin))):
+            return spec
+        from importlib.util import spec_from_file_location
+
+        return spec_from_file_location(name, place)
+
+
+def install() -> None:
+    sys.path_hooks.insert(0, find_elsewhere)
+    for entry in [entry for entry in sys.path_importer_cache if moved(entry)]:
+        del sys.path_importer_cache[entry]
+    sys.meta_path[:] = [
+        MovingFinder(finder) if "editable" in getattr(finder, "__module__", "") else finder
+        for finder in sys.meta_path
+    ]

@@ -1,0 +1,107 @@
+"""Loading the tests that a command will run: saying what each runs, and asking for consent."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from textmcp.cli.common import require_posix, say
+from textmcp.errors import Code, TextmcpError
+
+if TYPE_CHECKING:
+    from textmcp.project.preparation import Preparation
+    from textmcp.replay.masks import Masks
+    from textmcp.replay.recording import Recording
+
+FROM_OUTSIDE = "comes from outside this project, and its command and keys can do anything"
+
+
+@dataclass(frozen=True)
+class Loader:
+    """Loads tests as the command line asks."""
+
+    command: list[str] | None
+    flags: dict[str, Any]
+    yes: bool
+    unconfined: bool
+    root: Path | None = None
+    preparation: "Preparation | None" = None
+
+    @contextmanager
+    def sharing(self) -> Iterator["Loader"]:
+        """Yield a loader whose tests share their builds, and their copies of the project."""
+        require_posix()
+        from textmcp.project.preparation import Preparation
+
+        with closing(Preparation()) as preparation:
+            yield replace(self, preparation=preparation)
+
+    def load(
+        self,
+        path: Path,
+        *,
+        named: Iterable[Path] = (),
+        masks: "Masks | None" = None,
+        last_step: int | None = None,
+        tries_keys: bool = False,
+    ) -> "Recording":
+        """`named` are the paths on the command line, among which may be a project's folder."""
+        require_posix()
+        from textmcp.project.root import is_own_test
+        from textmcp.project.warnings import warnings_about
+        from textmcp.replay.launching import RunOptions
+        from textmcp.replay.recording import Recording
+
+        options = RunOptions(
+            self.command,
+            self.flags,
+            self.root,
+            tries_keys=tries_keys,
+            unconfined=self.unconfined,
+            preparation=self.preparation,
+        )
+        is_own = is_own_test(path, named)
+        recording = Recording.load(path, options, is_own=is_own, masks=masks, last_step=last_step)
+        say(f"{path} runs: {recording.description}".replace("\n", "\\n"), err=True)
+        for warning in warnings_about(recording.launch):
+            say(f"textmcp: warning: {warning}", err=True)
+        if recording.launch.isolation.is_confined:
+            _require_confinement()
+        if recording.launch.isolation.is_from_outside and not self.yes:
+            _ask(path)
+        return recording
+
+
+def loads_tests(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the flags of consent. The command gets a `loader` in place of those and its settings."""
+
+    @click.option("--yes", "-y", is_flag=True, help="Run a test from outside without asking.")
+    @click.option("--unconfined", is_flag=True, help="Don't limit where the app may write.")
+    @wraps(command)
+    def run(**given: Any) -> None:
+        loader = Loader(*(given.pop(name) for name in ("command", "flags", "yes", "unconfined")))
+        command(loader=loader, **given)
+
+    return run
+
+
+def _require_confinement() -> None:
+    from textmcp.host.confinement import why_unconfinable
+
+    if cause := why_unconfinable():
+        message = f"This system cannot confine the app, because {cause}. Nothing was run."
+        advice = "To run it all the same, able to change any of your files, add --unconfined."
+        raise TextmcpError(Code.UNSUPPORTED_SYSTEM, f"{message} {advice}")
+
+
+def _ask(test: Path) -> None:
+    if not sys.stdin.isatty():
+        message = f"{test} {FROM_OUTSIDE}. Nothing was run. Read it first, and then add --yes."
+        raise TextmcpError(Code.NEEDS_CONSENT, message)
+    if not click.confirm(f"It {FROM_OUTSIDE}. Run it?", err=True):
+        raise TextmcpError(Code.CANCELLED, "Nothing was run.")

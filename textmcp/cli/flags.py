@@ -1,0 +1,79 @@
+"""The flags of launch settings, which are made from the settings' declarations."""
+
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import click
+
+from textmcp.cli.common import FILE, TakesCommand
+
+
+class TakesSettings(TakesCommand):
+    """A command that passes the settings given as flags as `flags`, a dictionary.
+
+    Its flags are made on first use, since `textmcp --help` should not wait for their declarations.
+    """
+
+    def __init__(self, *args: Any, offers: str, **options: Any) -> None:
+        """`offers` is this command's name in a setting's `Flag.commands`."""
+        self._offers = offers
+        self._flags: list[click.Option] | None = None
+        super().__init__(*args, **options)
+
+    @property
+    def params(self) -> list[click.Parameter]:
+        if self._flags is None:
+            self._flags = _flags_for(self._offers)
+            self._params += self._flags
+        return self._params
+
+    @params.setter
+    def params(self, own: list[click.Parameter]) -> None:
+        self._params = own
+
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        rest = super().parse_args(context, args)
+        given = {flag.name: context.params.pop(str(flag.name), None) for flag in self._flags or ()}
+        context.params["flags"] = {
+            name: value for name, value in given.items() if value is not None
+        }
+        return rest
+
+
+def _flags_for(command: str) -> list[click.Option]:
+    from textmcp.project.settings import SETTINGS, Config
+
+    options = []
+    for name, setting in SETTINGS.items():
+        if (flag := setting.flag) and command in flag.commands:
+            reading = _reading_of(Config.model_fields[name].annotation)
+            reading = {"type": FILE, "callback": _absolute} if setting.is_folder else reading
+            spelled = f"--{name.replace('_', '-')}"
+            options.append(click.Option([spelled], help=flag.help, metavar=flag.metavar, **reading))
+    return options
+
+
+def _reading_of(kind: Any) -> dict[str, Any]:
+    """Return the arguments of `click.Option` that read a value of this type."""
+    while get_origin(kind) in (Union, UnionType, Annotated):
+        kind = get_args(kind)[0]
+    if kind is bool:
+        return {"is_flag": True, "default": None}
+    if get_origin(kind) is Literal:
+        return {"type": click.Choice(get_args(kind), case_sensitive=False)}
+    if get_origin(kind) is dict:
+        return {"multiple": True, "callback": _as_table}
+    return {"type": int if kind is int else str}
+
+
+def _absolute(_: click.Context, __: click.Parameter, folder: Path | None) -> str | None:
+    return str(folder.resolve()) if folder else None
+
+
+def _as_table(
+    _: click.Context, __: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, str] | None:
+    if not all(pair.find("=") > 0 for pair in pairs):
+        raise click.BadParameter("should be NAME=VALUE")
+    return dict(pair.split("=", 1) for pair in pairs) or None

@@ -1,0 +1,105 @@
+"""The environment of an app or a service: what it inherits, and what loads textmcp's hooks."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from textmcp.host.locales import with_utf8_locale
+from textmcp.project.home import XDG_FOLDERS, is_toolchain, with_caches, with_home
+from textmcp.project.launch import PACKAGE, Launch
+
+PLAIN_OUTPUT = {"TERM": "dumb", "NO_COLOR": "1"}
+OF_THE_USER = {"HOME", "TMPDIR", *XDG_FOLDERS}  # These are no part of a project that holds them.
+# These describe another terminal, switch off an app's interface, or are meant for textmcp alone.
+NOT_INHERITED = re.compile(
+    r"CI|CI_.*|CONTINUOUS_INTEGRATION|COLUMNS|LINES|NO_COLOR|FORCE_COLOR|COLORFGBG|TERMCAP|STY"
+    r"|TMUX(_PANE)?|TERM_PROGRAM.*|VTE_VERSION|WT_SESSION|LC_TERMINAL.*|ZELLIJ.*"
+    r"|(KITTY|ITERM|WEZTERM|GHOSTTY|KONSOLE|ALACRITTY)_.*"
+    r"|TEXTMCP_(TOKEN|SECRET_.*|BRIDGE|THEME|PINS|IMPORTS)"
+)
+# With those and the toolchains, this is all that a test from outside inherits. Any other
+# variable might be a token.
+PUBLIC = re.compile(
+    r"USER|LOGNAME|LANG|LANGUAGE|LC_[A-Z]+|TZ|TEXTMCP_NO_BRIDGE"
+    r"|PYENV_VERSION|RUSTUP_TOOLCHAIN|ASDF_\w+_VERSION"
+)
+
+
+def app_environment(launch: Launch, bridge: str) -> dict[str, str]:
+    """Return the environment of an app in textmcp's terminal, whose session listens at `bridge`."""
+    env = _completed(launch, _in_our_terminal(launch, _inherited(launch, on_its_clock=True)))
+    if launch.is_app_directory:
+        return env | {"TEXTMCP_BRIDGE": bridge}
+    if not launch.config.bridge or env.get("TEXTMCP_NO_BRIDGE"):
+        return env
+    preload = PACKAGE / "bridge/node/preload.cjs"
+    return _with_python_hook(env) | {
+        "TEXTMCP_BRIDGE": bridge,
+        "NODE_OPTIONS": f'--require "{preload}" {env.get("NODE_OPTIONS", "")}'.strip(),
+        "BUN_OPTIONS": f'"--preload={preload}" {env.get("BUN_OPTIONS", "")}'.strip(),
+    }
+
+
+def foreground_environment(launch: Launch) -> dict[str, str]:
+    """Return the environment of an app in the user's own terminal."""
+    return _completed(launch, _inherited(launch, on_its_clock=True))
+
+
+def service_environment(launch: Launch, own: Mapping[str, str]) -> dict[str, str]:
+    inherited = _in_our_terminal(launch, _inherited(launch, on_its_clock=False))
+    return _completed(launch, inherited, PLAIN_OUTPUT | dict(own))
+
+
+def _inherited(launch: Launch, *, on_its_clock: bool) -> dict[str, str]:
+    """Return textmcp's own variables, with each that names a real folder leading to the run's."""
+    places, real = launch.places, dict(os.environ)
+    if launch.isolation.is_from_outside:
+        real = {name: value for name, value in real.items() if _is_public(name)}
+    env = with_home(real, places.home) if places.home else dict(real)
+    if places.project:
+        moved = {name: launch.moved(real[name]) for name in real.keys() & env.keys() - OF_THE_USER}
+        env |= {name: value for name, value in moved.items() if value != real[name]}
+        env |= _without_installing(launch.root, places.project.real)
+    if places.caches and (on_its_clock or launch.isolation.is_confined):
+        env = with_caches(env, places.caches)
+    return env | ({"TMPDIR": str(places.temporary)} if places.temporary else {})
+
+
+def _is_public(name: str) -> bool:
+    return bool(PUBLIC.fullmatch(name)) or name in OF_THE_USER or is_toolchain(name)
+
+
+def _without_installing(*folders: Path) -> dict[str, str]:
+    """In a copy, uv and pnpm would install anew, through its links, into the real dependencies."""
+    env = {"pnpm_config_verify_deps_before_run": "false"}
+    return env | {"UV_NO_SYNC": "1"} if any((at / ".venv").exists() for at in folders) else env
+
+
+def _in_our_terminal(launch: Launch, inherited: Mapping[str, str]) -> dict[str, str]:
+    env = with_utf8_locale({k: v for k, v in inherited.items() if not NOT_INHERITED.fullmatch(k)})
+    env.setdefault("TEXTUAL_FPS", "1000")  # It would wait for the next of 60 frames a second.
+    if theme := launch.config.theme:
+        env["COLORFGBG"] = "0;15" if theme == "light" else "15;0"
+    return env | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
+
+
+def _completed(
+    launch: Launch, inherited: dict[str, str], own: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """Add the settings' variables, and those that make Python import the right files."""
+    env, places = inherited | launch.own_environment() | dict(own or {}), launch.places
+    moves: list[Path] = []
+    if places.fixture and launch.isolation.code_folder:
+        moves += [places.fixture, Path(launch.moved(str(launch.isolation.code_folder)))]
+    moves += places.project or ()
+    return (
+        _with_python_hook(env) | {"TEXTMCP_IMPORTS": "\n".join(map(str, moves))} if moves else env
+    )
+
+
+def _with_python_hook(env: dict[str, str]) -> dict[str, str]:
+    hook, path = str(PACKAGE / "bridge/inject"), env.get("PYTHONPATH", "")
+    if path.startswith(hook):
+        return env
+    return env | {"PYTHONPATH": os.pathsep.join(filter(None, [hook, path]))}

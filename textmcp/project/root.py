@@ -1,0 +1,121 @@
+"""Finding a project's folder, and telling its own tests from those that come from outside."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from textmcp.journal.model import Json
+from textmcp.project.config import has_config, has_pages
+from textmcp.project.recordings import FOLDER, is_steps
+
+# A folder with one of these holds what the packages below it need.
+WORKSPACE_MARKS = (".git", "node_modules", "uv.lock", "Cargo.lock", "go.work")
+
+
+def possible_projects(start: Path) -> Iterator[Path]:
+    """Yield `start` and the folders above it, until one is the home, or is shared as /tmp is."""
+    home = Path(os.environ.get("HOME", "/")).resolve()
+    with suppress(OSError):
+        for folder in (start, *start.parents):
+            if folder in (home, folder.parent) or folder.stat().st_mode & stat.S_ISVTX:
+                return
+            yield folder
+
+
+def folders_in_repository(start: Path) -> Iterator[Path]:
+    """Yield the possible projects from `start` up to the top of its git repository."""
+    for folder in possible_projects(start):
+        yield folder
+        if os.path.lexists(folder / ".git"):
+            return
+
+
+def nearest_project(start: Path) -> Path | None:
+    """Return the nearest folder of the repository that says what to run."""
+    with suppress(OSError):
+        return next(
+            (f for f in folders_in_repository(start) if has_config(f) or has_pages(f)), None
+        )
+    return None
+
+
+def current_project() -> Path:
+    return nearest_project(Path.cwd()) or Path.cwd()
+
+
+def workspace_top(root: Path) -> Path:
+    """Return the top of the repository or monorepo that the project is in, or else `root`."""
+    marked = (
+        folder
+        for folder in folders_in_repository(root)
+        if any(os.path.lexists(folder / mark) for mark in WORKSPACE_MARKS)
+    )
+    return [root, *marked][-1]
+
+
+def project_of(test: Path) -> Path | None:
+    """Return the folder in whose recordings/ the test lies."""
+    folders = test.resolve().parents
+    return next((folder.parent for folder in folders if folder.name == FOLDER), None)
+
+
+def is_own_test(test: Path, named: Iterable[Path] = ()) -> bool:
+    """Tell whether it lies in the recordings/ of one of the user's projects, or git tracks it.
+
+    To name a project's folder, as `named` does, is the same as to be in it.
+    """
+    project = project_of(test)
+    is_named = any(path.resolve() == project for path in named)
+    return is_named or (project is not None and is_own_project(project)) or _is_tracked(test)
+
+
+def is_own_project(root: Path) -> bool:
+    """Tell whether we are in it, or the repository that we are in tracks its config."""
+    here = Path.cwd()
+    if root == here or root in possible_projects(here):
+        return True
+    name = "textmcp.toml" if os.path.lexists(root / "textmcp.toml") else "pyproject.toml"
+    return _is_tracked(root / name)
+
+
+def root_as_stored(root: Path, journal: Path) -> str:
+    base = project_of(journal) or Path.cwd()
+    return str(root.relative_to(base) if root.is_relative_to(base) else root)
+
+
+def root_of_test(test: Path, meta: Json, *, is_own: bool = True) -> Path:
+    """Of the folders that may be its project, return the one that has most of its command's files.
+
+    A test from outside can't choose a folder of this machine, except below those that are tried.
+    """
+    stored, words = Path(str(meta.get("root", "."))), meta["launch"].get("command") or ["app"]
+    if not is_own and (stored.is_absolute() or ".." in stored.parts):
+        stored = Path()
+    project, here = project_of(test), Path.cwd()
+    bases = [project, here] if project else [here, current_project(), test.resolve().parent]
+    folders = [f.resolve() for base in bases for f in (base / stored, base) if os.path.isdir(f)]  # noqa: PTH112 (Path.is_dir raises on some names)
+    if is_steps(test):  # It takes its settings from the nearest config.
+        around = [] if project else [folder / stored for folder in test.resolve().parents]
+        nearest = [folder.resolve() for folder in around if has_config(folder)][:1]
+        folders = sorted([*nearest, *folders], key=lambda folder: not has_config(folder))
+    names = [without_root(w) for w in (words.split() if isinstance(words, str) else words) if w]
+    return max(folders, key=lambda root: sum(os.path.lexists(root / name) for name in names))
+
+
+def without_root(value: Any) -> Any:
+    """A folder is in the project with or without `{root}`."""
+    return value.removeprefix("{root}/") if isinstance(value, str) else value
+
+
+def _is_tracked(file: Path) -> bool:
+    """Tell whether the repository that we are in tracks it."""
+    import subprocess  # Commands that only read a journal have no other use for it.
+
+    query = ["git", "--literal-pathspecs", "ls-files", "--error-unmatch", "--", str(file.resolve())]
+    try:
+        return not subprocess.run(query, stdin=subprocess.DEVNULL, capture_output=True).returncode
+    except OSError:
+        return False

@@ -1,0 +1,275 @@
+"""Every launch setting: its type, who may set it, and where it is offered.
+
+A setting is declared here and nowhere else. Merging, journals, `reload`, the command line's flags
+and the `launch` tool all follow from its `Setting`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from textmcp.host.ports import SERVICE_PORT
+from textmcp.project.moments import clock_setting
+from textmcp.project.tables import Command, Table, Words, checked_by, parse_table
+from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
+from textmcp.terminal.keys import parse_keys
+from textmcp.terminal.search import Pattern
+from textmcp.terminal.widths import Widths
+
+
+class Author(IntEnum):
+    """Who asks for a setting. Each may set less than the one before."""
+
+    USER = 0  # in the config, with a flag, or through the Python API
+    OWN_TEST = 1
+    OUTSIDE_TEST = 2  # It runs only with consent, and confined.
+    AGENT = 3  # A test that the `replay` tool runs. No person is asked, so it names no program.
+
+
+class Flag(NamedTuple):
+    """A setting's flag on the command line."""
+
+    commands: tuple[str, ...]  # that take it; "test" stands for all that run a test
+    help: str
+    metavar: str | None = None
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The rules of one setting."""
+
+    set_by: Author = Author.AGENT  # the least trusted author who may give it any value
+    # Whether anyone may give it this value, in the project at this root.
+    is_harmless: Callable[[Any, Path], bool] = lambda value, root: False
+    adds: bool = False  # A later value adds to the earlier one, and does not replace it.
+    has_paths: bool = False  # It may hold {root}, and so means the same on another machine.
+    is_folder: bool = False
+    # "always": a journal that lacks it was recorded without it. "if set": such a journal follows
+    # today's config. "never": every journal does.
+    journaled: Literal["always", "if set", "never"] = "always"
+    # When a plain `reload` reads it again. A journal can tell only one way to start an app.
+    reread: Literal["always", "until started", "never"] = "never"
+    is_shared: bool = False  # Another program, started by the `launch` tool, has it too.
+    in_launch_tool: str | None = None  # its description there, which may be empty
+    flag: Flag | None = None
+
+    def allows(self, author: Author, value: Any, root: Path) -> bool:
+        return author <= self.set_by or self.is_harmless(value, root)
+
+
+def _origin(url: str) -> str:
+    parts = urlsplit(SERVICE_PORT.sub("1", url))
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("should be like http://127.0.0.1:8000")
+    return url.rstrip("/")
+
+
+def _route_path(path: str) -> str:
+    if not path.startswith("/"):
+        raise ValueError("should start with /")
+    return path
+
+
+def _is_in_project(folder: Any, root: Path) -> bool:
+    try:
+        path = (root / str(folder or "").replace("{root}", str(root))).resolve(strict=True)
+    except (OSError, RuntimeError, ValueError):
+        return False
+    return path.is_relative_to(root)
+
+
+Optional = BeforeValidator(lambda value: value or None)  # TOML has no null, so "" stands for it.
+AnyCase = BeforeValidator(lambda value: str(value).lower())
+Regex = Annotated[str, checked_by(lambda text: Pattern(text, regex=True))]
+RoutePath = Annotated[str, AfterValidator(_route_path)]
+Moment = Annotated[str, BeforeValidator(clock_setting)]
+Theme = Annotated[Literal["dark", "light"], AnyCase]
+
+LIVE = ("serve", "record", "run")
+OWN_TEST, OUTSIDE_TEST = Author.OWN_TEST, Author.OUTSIDE_TEST
+
+
+class Route(Table):
+    args: Words = []
+    keys: Annotated[str, checked_by(parse_keys)] | None = None
+    shows: Regex | None = None
+
+
+class Config(Table):
+    """How one run starts. A journal or a test may give it, so it has no way to name a service."""
+
+    # What runs
+
+    profile: Annotated[
+        str | None,  # the one whose keys are among these
+        Setting(
+            in_launch_tool="", flag=Flag((*LIVE, "test"), "Use this profile of the config.", "NAME")
+        ),
+    ] = None
+    command: Annotated[
+        Command | None,
+        Setting(OUTSIDE_TEST, has_paths=True, reread="until started", in_launch_tool=""),
+    ] = None
+    args: Annotated[Words, Setting(OUTSIDE_TEST, has_paths=True, reread="until started")] = []
+    python: Annotated[str | None, Setting(OUTSIDE_TEST, has_paths=True, reread="until started")] = (
+        None
+    )
+    cwd: Annotated[
+        str | None, Setting(OUTSIDE_TEST, has_paths=True, reread="until started", in_launch_tool="")
+    ] = None
+    env: Annotated[
+        dict[str, str],
+        Setting(
+            OUTSIDE_TEST,
+            adds=True,
+            has_paths=True,
+            in_launch_tool="",
+            flag=Flag(("test",), "Set a variable for the app. Repeatable.", "NAME=VALUE"),
+        ),
+    ] = {}
+    build: Annotated[
+        Command | None,
+        Optional,
+        Setting(
+            OWN_TEST,
+            journaled="never",
+            reread="always",
+            flag=Flag((*LIVE, "test"), "Run this once in the project first.", "COMMAND"),
+        ),
+    ] = None
+
+    # Its terminal
+
+    cols: Annotated[
+        int,
+        Field(ge=MIN_COLS, le=MAX_COLS),
+        Setting(
+            is_shared=True, in_launch_tool="", flag=Flag(("serve",), "The terminal's width (100).")
+        ),
+    ] = 100
+    rows: Annotated[
+        int,
+        Field(ge=MIN_ROWS, le=MAX_ROWS),
+        Setting(
+            is_shared=True, in_launch_tool="", flag=Flag(("serve",), "The terminal's height (32).")
+        ),
+    ] = 32
+    theme: Annotated[
+        Theme | None,
+        Setting(
+            is_shared=True, flag=Flag(LIVE, "The terminal's colours, and a Textual app's theme.")
+        ),
+    ] = None
+    widths: Annotated[
+        Widths,
+        AnyCase,
+        Setting(is_shared=True, flag=Flag(LIVE, "How emoji sequences are measured (graphemes).")),
+    ] = "graphemes"
+    path: Annotated[RoutePath, Setting(flag=Flag(LIVE, "The route to start at.", "PATH"))] = "/"
+    bridge: Annotated[bool, Setting(OUTSIDE_TEST, is_shared=True)] = True
+
+    # Its files
+
+    fixture: Annotated[
+        str | None,
+        Optional,
+        Setting(
+            OUTSIDE_TEST,
+            is_harmless=_is_in_project,
+            has_paths=True,
+            is_folder=True,
+            flag=Flag(
+                ("serve", "record", "test"), "Start the app in a throw-away copy of DIR.", "DIR"
+            ),
+        ),
+    ] = None
+    home: Annotated[
+        str | None,
+        Optional,
+        Setting(
+            OWN_TEST,
+            is_harmless=_is_in_project,
+            has_paths=True,
+            is_folder=True,
+            journaled="if set",
+            is_shared=True,
+            flag=Flag((*LIVE, "test"), "Give the app a throw-away home with DIR's files.", "DIR"),
+        ),
+    ] = None
+    fresh_home: Annotated[
+        bool | None,  # If it is not set, only unattended runs have a throw-away home.
+        Setting(
+            OWN_TEST, is_harmless=lambda value, _: value is True, journaled="if set", is_shared=True
+        ),
+    ] = None
+    in_place: Annotated[
+        bool,
+        Setting(
+            OWN_TEST,
+            is_harmless=lambda value, _: not value,
+            journaled="never",
+            flag=Flag(("test",), "Run in the project's real folder, and not in a copy."),
+        ),
+    ] = False
+
+    # Its time and random values
+
+    clock: Annotated[
+        Moment | None,
+        Optional,
+        Setting(
+            is_shared=True,
+            in_launch_tool="Fixed: now, or an ISO time",
+            flag=Flag(LIVE, "Stand the app's wall clock at this time.", "now|TIME"),
+        ),
+    ] = None
+    clock_runs: Annotated[
+        bool,
+        Setting(
+            is_shared=True, in_launch_tool="", flag=Flag(LIVE, "Let the clock run from there.")
+        ),
+    ] = False
+    seed: Annotated[
+        Annotated[int, Field(ge=-(2**63), lt=2**64)] | None,
+        Setting(
+            is_shared=True,
+            in_launch_tool="Fix its random values",
+            flag=Flag(LIVE, "The same random values on each run.", "N"),
+        ),
+    ] = None
+
+    # What textmcp makes of it
+
+    masks: Annotated[list[Regex], Setting(adds=True, journaled="never", is_shared=True)] = []
+    # A pattern may spell out the very secret that it keeps out of the journal.
+    redact: Annotated[list[Regex], Setting(adds=True, journaled="never", is_shared=True)] = []
+    log_files: Annotated[list[str], Setting(OUTSIDE_TEST, has_paths=True)] = []
+    base_url: Annotated[
+        Annotated[str, AfterValidator(_origin)] | None, Setting(OUTSIDE_TEST, reread="always")
+    ] = None
+    routes: Annotated[dict[RoutePath, Route], Setting(OUTSIDE_TEST, reread="always")] = {}
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.clock_runs and not self.clock:
+            raise ValueError("clock_runs needs a clock to start at, such as now")
+        return self
+
+
+SETTINGS = {
+    name: next(each for each in field.metadata if isinstance(each, Setting))
+    for name, field in Config.model_fields.items()
+}
+
+
+def names_where(is_wanted: Callable[[Setting], bool]) -> set[str]:
+    return {name for name, setting in SETTINGS.items() if is_wanted(setting)}
+
+
+def parse_config(values: object, source: str) -> Config:
+    return parse_table(Config, values, source)

@@ -1,0 +1,90 @@
+"""The paths of the project and the home, as a test's screens show them.
+
+A test is recorded in the real folders, and runs in throw-away ones, perhaps on another machine. So
+it stores the paths that its screens show, and a comparison takes each for the run's own.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+from textmcp.journal.model import Json
+from textmcp.project.copies import PADDING
+from textmcp.project.root import workspace_top
+from textmcp.scratch import SCRATCH_FOLDER
+
+META_KEY = "shown_paths"
+MAX_SPELLINGS, MAX_LENGTH = 8, 4096
+BEFORE, AFTER = r"(?<![\w.~-])", r"(?![\w-]|\.\w)"  # what makes a match a part of another name
+
+Folder = Literal["home", "project"]
+
+
+class ShownPaths(NamedTuple):
+    """Each folder's spellings, such as /home/ada/shop and ~/shop."""
+
+    home: tuple[str, ...] = ()
+    project: tuple[str, ...] = ()
+
+    @classmethod
+    def on_this_machine(cls, root: Path) -> Self:
+        home = Path(os.environ.get("HOME") or "/")
+        project = [str(root)] if root != root.parent else []
+        if home == home.parent:
+            return cls((), tuple(project))
+        if home.resolve() in root.parents:
+            project.append(f"~/{root.relative_to(home.resolve())}")
+        return cls((str(home),), tuple(project))
+
+    @classmethod
+    def stored_in(cls, meta: Json) -> Self:
+        """Anything but a short list of paths is ignored, since the test may be a stranger's."""
+        with suppress(AttributeError, TypeError):
+            lists = [meta.get(META_KEY, {}).get(name, [])[:MAX_SPELLINGS] for name in cls._fields]
+            return cls(*(tuple(filter(_is_path, paths)) for paths in lists))
+        return cls()
+
+    def to_meta(self) -> Json:
+        shown = {name: list(paths) for name, paths in self._asdict().items() if paths}
+        return {META_KEY: shown} if shown else {}
+
+    def joined(self, other: "ShownPaths") -> "ShownPaths":
+        return ShownPaths(*(tuple(dict.fromkeys(a + b)) for a, b in zip(self, other, strict=True)))
+
+    def found_in(self, text: str) -> "ShownPaths":
+        """Return those that `text` has. The home does not count as the start of the project."""
+        project = tuple(path for path in self.project if path in text)
+        for path in project:
+            text = text.replace(path, "")
+        return ShownPaths(tuple(path for path in self.home if path in text), project)
+
+    def patterns(self, root: Path) -> dict[Folder, str]:
+        """Return a regex for each folder, which matches these paths and its throw-away ones."""
+        top = workspace_top(root)
+        below = "".join(f"/{re.escape(part)}" for part in root.relative_to(top).parts)
+        names = "|".join(
+            [*map(re.escape, filter(None, (top.name, root.name))), r"[\w+-]+(?:\.[\w+-]+)*"]
+        )
+        copy = f"{SCRATCH_FOLDER}/{PADDING}+/(?:{names})(?:{below})?"
+        return {
+            "home": _any_of(f"{SCRATCH_FOLDER}/home", self.home),
+            "project": _any_of(copy, self.project),
+        }
+
+    def length_of_root(self, text: str, root: Path) -> int:
+        """Return how long the project's path is in a test's `text`, or 0 if it is not there."""
+        if copy := re.search(f"{SCRATCH_FOLDER}/{PADDING}+(?=/)", text):
+            return len(copy[0]) + len(f"/{root.relative_to(workspace_top(root).parent)}")
+        return max(map(len, self.found_in(text).project), default=0)
+
+
+def _any_of(throw_away: str, paths: Iterable[str]) -> str:
+    spelled = (BEFORE + re.escape(path) for path in sorted(paths, key=len, reverse=True))
+    return f"(?:{'|'.join([throw_away, *spelled])}){AFTER}"
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str) and 1 < len(value) < MAX_LENGTH
