@@ -24,8 +24,8 @@ async def test_an_edit_in_vim_is_saved_and_replays(tmp_path):
     offline = textmcp("replay", journal)
     assert (offline.returncode, "The app was not run." in offline.stdout) == (0, True)
     assert not (tmp_path / "notes.txt").exists()
-    assert textmcp("replay", journal, "--live", "--yes").returncode == 0
-    assert (tmp_path / "notes.txt").read_text() == "héllo 世界\n"
+    assert textmcp("replay", journal, "--live", cwd=tmp_path).returncode == 0
+    assert not (tmp_path / "notes.txt").exists()
 
     steps = json.loads(textmcp("show", journal, "--json").stdout)["steps"]
     assert " ".join(step["tool"] for step in steps) == "launch press type press find type end"

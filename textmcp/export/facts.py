@@ -109,7 +109,7 @@ def settings_of(journal: Journal) -> list[tuple[str, str]]:
         for name, value in launch.items()
         if name not in ("command", "args", "cols", "rows", "clock", "clock_runs", "seed")
     ]
-    lines = command + pins_of(journal) + others
+    lines = pins_of(journal) + command + others
     return [(one_line(name), value.replace("\n", "\\n")) for name, value in lines]
 
 

@@ -5,11 +5,13 @@ it between fork and exec, so this module imports little. Reading and the network
 and Landlock has no say over a file's mode, owner, times and extended attributes.
 """
 
+import ctypes
 import errno
 import os
 import struct
 import sys
 from contextlib import suppress
+from functools import cache
 
 # These system calls have the same numbers on x86-64, arm64 and nearly every other architecture.
 CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
@@ -120,9 +122,12 @@ def _grant(ruleset: int, path: str, rights: int) -> None:
 
 def _call(function: str, *arguments: int | bytes) -> int:
     """Call a function of the C library, and raise OSError if it fails."""
-    import ctypes
-
     words = [ctypes.c_long(value) if isinstance(value, int) else value for value in arguments]
-    if (result := int(ctypes.CDLL(None, use_errno=True)[function](*words))) < 0:
+    if (result := int(getattr(_libc(), function)(*words))) < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return result
+
+
+@cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None, use_errno=True)

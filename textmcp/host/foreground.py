@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from textmcp.host import linux, own_terminal
 from textmcp.host.hooks import Untraced, traced_environment
-from textmcp.host.job import Job
+from textmcp.host.job import ForegroundJob
 from textmcp.host.keeper import spawn
 from textmcp.host.own_terminal import LineSettings
 from textmcp.host.pins import CannotPin, Pins
@@ -142,10 +142,10 @@ class ForegroundApp:
 
     def __init__(self, pid: int, tracer: "Tracer | None", terminal: LentTerminal | None) -> None:
         self._pid, self._tracer, self._terminal = pid, tracer, terminal
-        self._job: Job | None = None
+        self._job: ForegroundJob | None = None
         if terminal:
             probe = make_probe(os.getpid(), pid, terminal.name, terminal.descriptor, bool(tracer))
-            self._job = Job(pid, probe, terminal.is_raw)
+            self._job = ForegroundJob(pid, probe, terminal.is_raw)
         self._wants_terminal = False
         self._end_signal = 0  # the one that told us to end, if any
         self._kill_at: float | None = None
@@ -191,7 +191,7 @@ class ForegroundApp:
             self._send(number)
             self._send(signal.SIGCONT)
 
-    def _follow_stop(self, job: Job) -> None:
+    def _follow_stop(self, job: ForegroundJob) -> None:
         job.look()
         if not (job.is_suspended and (terminal := self._terminal)):
             return

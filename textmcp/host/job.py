@@ -21,7 +21,7 @@ TIDYING_TIME = 0.5  # The job's other processes may run for this long after one 
 POLLING_PERIOD = 1.0  # A thread that wakes this often may be looking for keys.
 
 
-class Job:
+class ForegroundJob:
     def __init__(self, app: int, probe: Probe, is_raw: Callable[[], bool]) -> None:
         """`is_raw` tells whether the job's terminal takes keys one by one."""
         self.is_suspended = False

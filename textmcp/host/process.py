@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING
 from textmcp.errors import Code, TextmcpError
 from textmcp.host import darwin, linux
 from textmcp.host.input_watch import InputWatch
-from textmcp.host.job import Job
+from textmcp.host.job import ForegroundJob
 from textmcp.host.keepers import release_keeper, take_keeper
 from textmcp.host.linux.procfs import ProcProbe
 from textmcp.host.pins import CannotPin, Clock, Pins
@@ -220,7 +220,7 @@ class Process:
         self.pid = int(report[1])
         keeper = self._keeper.process.pid
         self.probe = make_probe(keeper, self.pid, self.tty, self.master, is_traced=bool(pins))
-        self.job = Job(self.pid, self.probe, lambda: self.is_raw)
+        self.job = ForegroundJob(self.pid, self.probe, lambda: self.is_raw)
 
     def _end_app(self) -> None:
         self._keeper.send_line("end")

@@ -9,6 +9,7 @@ import re
 import shutil
 import stat
 from contextlib import ExitStack, suppress
+from io import BufferedWriter, FileIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,15 +78,17 @@ class ProjectCopy:
 
     def restore(self, contents: Contents) -> None:
         """Make it hold just `contents`, whatever a run has done to it."""
-        intact: set[str] = set()
         for beside in os.scandir(self.path.parent):
-            if beside.name == self.path.name and beside.is_dir(follow_symlinks=False):
-                self._keep_intact("", beside.path, contents, intact)
-            else:
+            if beside.name != self.path.name:
                 _remove(beside.path)
-        missing = {name: member for name, member in contents.items() if name not in intact}
-        self._stamps |= write(self.path, missing)
+        if (earlier := self._contents) is not contents:
+            stamps = self._stamps.items()
+            self._stamps = {k: v for k, v in stamps if earlier.get(k) == contents.get(k)}
         self._contents = contents
+        top = str(self.path)
+        changed = {name for name in contents if not self._keep(name, f"{top}/{name}".rstrip("/"))}
+        changed |= set(map(os.path.dirname, changed))  # Their folders need their dates back.
+        self._stamps |= write(self.path, {k: v for k, v in contents.items() if k in changed})
 
     def update(self, contents: Contents) -> None:
         """Take up what has changed in the project, and keep what the app has written."""
@@ -110,28 +113,29 @@ class ProjectCopy:
         folder = os.path.dirname(os.path.join(self.path, name))
         return os.path.realpath(folder) == folder
 
-    def _keep_intact(self, folder: str, path: str, contents: Contents, intact: set[str]) -> None:
-        """Add to `intact` what is as `contents` has it, and remove the rest."""
-        is_intact = self._is_intact(folder, os.lstat(path), contents)
-        if not is_intact:
-            os.chmod(path, 0o700)
-        prefix = folder and f"{folder}/"
-        for child in list(os.scandir(path)):
-            name, info = prefix + child.name, child.stat(follow_symlinks=False)
-            is_folder = stat.S_ISDIR(info.st_mode)
-            if is_folder and name in contents and contents[name].kind == "folder":
-                self._keep_intact(name, child.path, contents, intact)
-            elif self._is_intact(name, info, contents):
-                intact.add(name)
-            elif not (is_folder and child.name == BYTECODE and name not in contents):
-                _remove(child.path)
-                is_intact = False
-        if is_intact:
-            intact.add(folder)
+    def _keep(self, name: str, path: str) -> bool:
+        """Return whether it is as it was written. If not, clear the way to write it again.
 
-    def _is_intact(self, name: str, info: os.stat_result, contents: Contents) -> bool:
-        is_as_written = self._stamps.get(name) == _stamp(info)
-        return is_as_written and self._contents.get(name) == contents.get(name)
+        Its folder has been through this already, so no link that the app has made is followed.
+        """
+        try:
+            info = os.lstat(path)
+        except FileNotFoundError:
+            return False
+        if _stamp(info) == self._stamps.get(name):
+            return True
+        if self._contents[name].kind == "folder" and stat.S_ISDIR(info.st_mode):
+            self._remove_additions(name, path)
+        else:
+            _remove(path)
+        return False
+
+    def _remove_additions(self, folder: str, path: str) -> None:
+        os.chmod(path, 0o700)
+        for child in list(os.scandir(path)):
+            is_bytecode = child.name == BYTECODE and child.is_dir(follow_symlinks=False)
+            if not is_bytecode and os.path.join(folder, child.name) not in self._contents:
+                _remove(child.path)
 
 
 def write(folder: Path, contents: Contents) -> dict[str, Stamp]:
@@ -150,17 +154,25 @@ def write(folder: Path, contents: Contents) -> dict[str, Stamp]:
 
 
 def _make(path: str, member: Member) -> os.stat_result:
+    if member.kind == "file":
+        return _copy_file(member, path)
     if member.kind == "folder":
         os.makedirs(path, exist_ok=True)
     elif member.kind == "link":
         os.symlink(member.source, path)
-    elif member.kind == "text":
-        Path(path).write_text(member.source, errors="surrogateescape")
     else:
-        shutil.copyfile(member.source, path)
-        os.chmod(path, member.mode)
-        os.utime(path, ns=(member.modified, member.modified))
+        Path(path).write_text(member.source, errors="surrogateescape")
     return os.lstat(path)
+
+
+def _copy_file(member: Member, path: str) -> os.stat_result:
+    """This takes half the time of `shutil.copy2`, whose checks the listing has done already."""
+    with FileIO(member.source) as source, BufferedWriter(FileIO(path, "x")) as copy:
+        shutil.copyfileobj(source, copy)
+        copy.flush()
+        os.chmod(descriptor := copy.fileno(), member.mode)
+        os.utime(descriptor, ns=(member.modified, member.modified))
+        return os.stat(descriptor)
 
 
 def _remove(path: str) -> None:

@@ -68,10 +68,9 @@ def with_home(env: Mapping[str, str], home: Path) -> dict[str, str]:
     programs = [Path(folder) for folder in env.get("PATH", "").split(os.pathsep)]
 
     def moved(name: str, value: str) -> str:
-        path = Path(value)
-        is_in_home = real != real.parent and path.is_relative_to(real)
-        if not is_in_home or is_toolchain(name) or name == "TMPDIR":
+        if not f"{value}/".startswith(f"{real}/") or is_toolchain(name) or name == "TMPDIR":
             return value
+        path = Path(value)
         holds_programs = path != real and any(each.is_relative_to(path) for each in programs)
         is_program = os.path.isfile(path) and os.access(path, os.X_OK)  # noqa: PTH113 (Path.is_file raises on some names)
         return value if holds_programs or is_program else str(home / path.relative_to(real))
@@ -106,5 +105,6 @@ def _toolchains_in(real_home: Path, env: Mapping[str, str]) -> Iterator[tuple[st
     for name, place in (TOOLCHAINS | CACHES).items():
         base, rest = place.split("/", 1)
         folders = (env.get(base) or XDG_FOLDERS.get(base, ""), MACOS_FOLDERS.get(base, ""))
-        if found := next(filter(os.path.exists, (real_home / at / rest for at in folders)), None):
-            yield name, str(found)
+        places = (os.path.join(real_home, at, rest) for at in dict.fromkeys(folders))  # noqa: PTH118 (pathlib is slow, and each run does this)
+        if found := next(filter(os.path.exists, places), None):
+            yield name, found

@@ -14,6 +14,7 @@ NAMES = (
     "idle",
     "replay",
     "suite",
+    "isolation",
     "clock",
     "faults",
 )
