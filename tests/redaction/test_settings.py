@@ -223,7 +223,7 @@ import getpass, os, sys
 print(sys.argv[2], open(".env").read().split("=")[1:], os.environ.get("SSHPASS"))
 getpass.getpass()
 """
-    path = tmp_path / "journal.db"
+    path = tmp_path / "recordings/journal.db"
     session = launch(
         [*python(source), "--password", SECRET], journal=path, fixture=tmp_path / "shop"
     )

@@ -19,10 +19,10 @@ NAME = "zelda"
 APP = """
 import json
 from pathlib import Path
-print(Path.home(), json.dumps(str(Path.home())).replace("/", "\\\\/"))
-print(Path(input()).read_text(), Path(input()).read_text())
-1 / 0
+print(Path.home())
+print(Path(input()).is_relative_to(Path.home()), Path(input()).is_relative_to(Path.home()))
 """
+ESCAPED = 'print(json.dumps(str(Path.home())).replace("/", r"\\/"))\n'
 
 
 @pytest.fixture
@@ -33,11 +33,17 @@ def home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def crash(launch, tmp_path, home):
+def disguised():
+    """Whether the home is wrapped and escaped on the screen, which a run's own would not match."""
+    return True
+
+
+@pytest.fixture
+def crash(launch, tmp_path, home, disguised):
     """A journal with the home in its command, its keys, its screens and its logs."""
-    (home / "shop.py").write_text(APP)
-    (home / "note").write_text("pears")
-    session = launch([sys.executable, str(home / "shop.py")], journal=tmp_path / "bug.db", cols=40)
+    (home / "shop.py").write_text(APP + ESCAPED * disguised + "1 / 0")
+    command = [sys.executable, str(home / "shop.py")]
+    session = launch(command, journal=tmp_path / "bug.db", cols=40 if disguised else 250)
     session.type(f"{home}/note\n")
     assert "exited 1" in session.paste(f"{home}/note\n").text
     session.close()
@@ -64,6 +70,7 @@ def test_no_format_has_the_home(crash, ending):
     assert ending == "html" or "✱".encode() in data or b"\\u2731" in data
 
 
+@pytest.mark.parametrize("disguised", [False])
 def test_the_copy_verifies_and_runs_without_a_variable(crash, tmp_path):
     copy, _ = exported(crash, "shared.db")
     assert NAME not in everything_in(copy)
@@ -75,8 +82,9 @@ def test_the_copy_verifies_and_runs_without_a_variable(crash, tmp_path):
     assert run.returncode == 0, run.stdout + run.stderr
 
 
+@pytest.mark.parametrize("disguised", [False])
 def test_a_test_passes_without_the_home(crash, tmp_path):
-    run = textmcp("test", exported(crash, "shared.steps")[0], cwd=tmp_path)
+    run = textmcp("test", exported(crash, "shared.steps")[0], "--yes", cwd=tmp_path)
     assert run.returncode == 0, run.stdout + run.stderr
 
 

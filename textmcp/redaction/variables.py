@@ -17,10 +17,14 @@ FIELD_OF_DOTS = f"[{DOTS}]+_*"  # a mask, since a value of another length draws 
 FILLER = "x"  # for what was typed and then erased
 
 
-def require_variables(names: Iterable[str], environment: Mapping[str, str]) -> None:
+def variables_for(names: Iterable[str]) -> list[str]:
+    """Return the variables that hold the secrets with these names."""
     stems = (name.partition("+")[0] for name in names if name not in ("", HOME))
-    variables = dict.fromkeys(SECRET_PREFIX + stem for stem in stems)
-    if missing := [variable for variable in variables if variable not in environment]:
+    return list(dict.fromkeys(SECRET_PREFIX + stem for stem in stems))
+
+
+def require_variables(names: Iterable[str], environment: Mapping[str, str]) -> None:
+    if missing := [variable for variable in variables_for(names) if variable not in environment]:
         message = f"Some input was kept out of this journal. To run it, set {', '.join(missing)}."
         raise TextmcpError(Code.SECRET_NEEDED, message)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from textmcp.project.launch import Launch
 from textmcp.project.settings import SETTINGS
-from textmcp.redaction.secrets import SECRET_PREFIX
+from textmcp.redaction.variables import variables_for
 
 # The other settings are listed by name. These have words of their own, or decide nothing.
 NOT_LISTED = {"command", "args", "python", "env", "build", "cols", "rows", "masks", "redact"}
@@ -19,7 +19,7 @@ MAX_FILES = 30
 def describe_run(launch: Launch, secret_names: Iterable[str]) -> str:
     """Return one line. `secret_names` are those whose values the test will be given."""
     config, isolation = launch.config, launch.isolation
-    variables = list(dict.fromkeys(SECRET_PREFIX + n.partition("+")[0] for n in secret_names if n))
+    variables = variables_for(secret_names)
     secrets = launch.secrets()
     hide = _hiding(launch, variables) if isolation.is_from_outside else secrets.redact
 
