@@ -11,8 +11,10 @@ from tests.redaction.checks import SECRET, assert_clean, everything_in
 from tests.support import bash, eventually, require
 from textmcp import Journal
 from textmcp.host.input_watch import InputWatch
+from textmcp.host.process import Process
 from textmcp.replay.live import replay
 from textmcp.replay.recording import Recording
+from textmcp.session.journaling import Journaling
 
 # Each app reads nothing until the test opens this gate.
 GATE = "cat gate"
@@ -123,6 +125,29 @@ def test_a_prompt_that_comes_in_the_middle(busy, gate, path, reader, rest, names
     assert names_in(path) == names
 
 
+@on_linux
+@pytest.mark.parametrize("rest", ["\n", "x\n"])
+@pytest.mark.parametrize(
+    "moment", [(Journaling, "_scene"), (Process, "write")], ids=["look", "write"]
+)
+def test_a_prompt_that_comes_just_as_a_key_is_sent(busy, gate, path, monkeypatch, moment, rest):
+    session = busy("read -s p; echo length ${#p}; cat")
+    session.type(SECRET, settle_ms=0)
+    session.wait_for(SECRET)
+    original = getattr(*moment)
+
+    def after_the_prompt(*arguments):
+        monkeypatch.setattr(*moment, original)
+        gate()
+        eventually(lambda: session._live.app.process.hides_lines)
+        return original(*arguments)
+
+    monkeypatch.setattr(*moment, after_the_prompt)
+    session.type(rest)
+    session.wait_for("length 1")
+    assert_clean(path)
+
+
 def test_an_echo_between_the_output_of_the_app(launch, path, tmp_path):
     script = "for i in 1 2 3 4; do cat gate$i; done; read -s -p 'PIN: ' p; echo in; cat"
     for number in "1234":
@@ -145,6 +170,7 @@ def test_a_whole_login(busy, gate, path, send):
     fields = "read -p 'Host: ' h; read -p 'User: ' u; read -s -p 'Password: ' p; read -p 'Note: ' n"
     session = busy(f"{fields}; echo in; cat")
     getattr(session, send)(f"db.example\nrobert\n{SECRET}\nmonday\n", settle_ms=0)
+    session.wait_for("monday")
     gate()
     session.wait_for("Note: in")
     assert_clean(path)
@@ -161,6 +187,7 @@ def test_a_login_whose_first_question_is_on_the_screen(busy, gate, path):
     gate()
     session.wait_for("User:")
     session.type(f"robert\n{SECRET}\nmi5typed\nmonday\n", settle_ms=0)
+    session.wait_for("monday")
     other.write_text("")
     session.wait_for("Note: in")
     with Journal(path) as journal:
@@ -288,6 +315,7 @@ def test_answers_are_kept_although_the_shell_then_sets_the_modes(launch, path, g
     session.type(f"echo wa''it; {GATE}; read -p 'Name: ' n; read -p 'City: ' c\n", settle_ms=0)
     session.wait_for("wait")
     session.type("Robert Smith\nSpringfield\n", settle_ms=0)
+    session.wait_for("Springfield")
     gate()
     session.wait_for("City: $")
     session.close()

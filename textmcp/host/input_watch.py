@@ -53,6 +53,13 @@ class InputWatch:
     def stop(self) -> None:
         self._is_on = False
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether `take` would miss nothing, which it may while the program is writing."""
+        if self.is_closed:
+            return False
+        return sys.platform != "linux" or self._poll(select.POLLOUT, WRITE_TIME)
+
     def take(self) -> tuple[list[Act], int]:
         """Return the program's acts since the last call, and how many bytes it has left unread.
 
@@ -77,8 +84,10 @@ class InputWatch:
         acts = self._new_acts()
         if not data.endswith((b"\r", b"\n")) or self._unread():
             self._acts += [act for act in acts if act != "read"]
-        else:  # The line has been read already, and our write hides when.
-            self._acts += ["unknown"] if "modes" in acts else acts
+        elif "modes" in acts and "modes" not in self._acts:
+            self._acts.append("unknown")  # The line has been read, and our write hides when.
+        else:
+            self._acts += acts
 
     def close(self) -> None:
         self.is_closed, self._is_on = True, False
@@ -98,7 +107,7 @@ class InputWatch:
             return int(struct.unpack("i", fcntl.ioctl(self._slave, termios.FIONREAD, bytes(4)))[0])
         return 0
 
-    def _poll(self, event: int, milliseconds: int) -> None:
+    def _poll(self, event: int, milliseconds: int) -> bool:
         poller = select.poll()
         poller.register(self._slave, event)
-        poller.poll(milliseconds)
+        return bool(poller.poll(milliseconds))

@@ -93,14 +93,15 @@ def _plain_answers(reading: Reading) -> list[Line]:
     """Return the lines that were asked for as something else, if each has its own question."""
     first = reading.batch[0]
     shown = first.first.around_cursor[0] if first.first and first.is_echoed else ""
-    questions = _QUESTION.findall(f"{shown}\n{printed(reading.output)}")
+    later = _QUESTION.findall(printed(reading.output))
+    questions = _QUESTION.findall(shown) + later
     if len(questions) != len(reading.batch):
         return []
     is_labelled = any(map(prompts.LABEL.search, questions))  # That one explains the modes.
     return [
         line
         for line, question in zip(reading.batch, questions, strict=True)
-        if (is_labelled or _PLAIN_PROMPT.search(question))
+        if (is_labelled or (question in later and _PLAIN_PROMPT.search(question)))
         and not (prompts.LABEL.search(question) or _SECOND_PROMPT.search(question))
     ]
 

@@ -141,7 +141,9 @@ class PasswordTracker:
 
     def continue_early(self, line: Line, scene: Scene) -> None:
         """Take over a password whose prompt came after its first keys."""
-        if not self.is_midway:
+        if self.is_midway:  # The prompt came just before a key, which began a line of its own.
+            self.redact_early([line], is_asked_again=False)
+        else:
             self._line, line.early = line, line.text
             self._recognise(scene)
             self._name_pieces(line)  # The steps of those keys may have ended already.

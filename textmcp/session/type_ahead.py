@@ -48,10 +48,11 @@ class TypeAhead:
     def add_input(self, stroke: Keystroke, event: Event | None, step: int, scene: Scene) -> None:
         """Call just before the input is sent, once the tracker has seen it."""
         is_echoed = not (self._process.is_raw or scene.hides_lines)
+        is_taken_at_once = not is_echoed and (scene.frame.alt_screen or scene.is_surely_secret)
         if stroke.data in INTERRUPTS:  # The terminal drops its waiting input at these.
             self._open = None
             self._queued.clear()
-        elif not is_echoed and (scene.frame.alt_screen or scene.is_surely_secret):
+        elif is_taken_at_once and not (self._open and self._open.is_echoed):
             self._open = None
         elif stroke.data in ERASERS and self._open:
             self._open.text = erased(self._open.text, stroke.data)
@@ -164,7 +165,7 @@ class TypeAhead:
 
     def _look(self) -> None:
         """Find out which lines have left the terminal since the last look."""
-        if not self._is_watching or self._watch.is_closed:
+        if not (self._is_watching and self._watch.is_ready):
             return
         acts, unread = self._watch.take()
         is_raw, hides_lines = self._process.is_raw, self._process.hides_lines
@@ -186,7 +187,8 @@ class TypeAhead:
         if self._batch and not self._queued:
             # The program may have begun to show the open line already.
             self._batch, self._output = [], self._output.rpartition("\n")[2] if self._open else ""
-        if taken or not (self._queued and "read" in self._acts):  # The next reading begins here.
+        is_partly_read = unread < sum(map(_size, self._queued)) and "read" in self._acts
+        if taken or not is_partly_read:  # The next reading begins here.
             self._acts = ["modes"] if is_raw or hides_lines else []
         if hides_lines and self._open and not self._queued:
             self._adopt_open()
@@ -198,8 +200,7 @@ class TypeAhead:
 
     def _take_queued(self, unread: int, *, is_raw: bool) -> list[Line]:
         """Remove the first lines of the queue, as far as the later ones account for `unread`."""
-        # These sizes leave out keys that type nothing, so no line is taken too soon.
-        sizes = [len(line.text.encode(errors="replace")) + 1 for line in self._queued]
+        sizes = list(map(_size, self._queued))
         left = sum(sizes) + (len(self._open.text) if self._open and is_raw else 0)
         taken = []
         for size in sizes if self._acts else ():
@@ -233,3 +234,8 @@ class TypeAhead:
         if self._watch.is_closed:
             return Scene(frame)
         return Scene(frame, process.hides_lines, process.hides_keys)
+
+
+def _size(line: Line) -> int:
+    """It leaves out keys that type nothing, so no line is taken to have left too soon."""
+    return len(line.text.encode(errors="replace")) + 1
