@@ -24,13 +24,6 @@ def _refused_settings(launch: Launch) -> Iterator[str]:
 def _fixture_warnings(launch: Launch) -> Iterator[str]:
     if launch.files is None:
         return
-    secrets = launch.secrets()
-    for file in launch.files:
-        if secrets.spans(file.data.decode(errors="replace")):
-            yield (
-                f"The fixture's {file.path} holds a secret. The journal redacts it, and live replay"
-                " will give the app that copy."
-            )
     command = [Path(launch.fill_in(word)) for word in launch.config.command or ()]
     programs = command[: 2 if command and INTERPRETER.fullmatch(command[0].name) else 1]
     stored = {Path(file.path) for file in launch.files}
