@@ -22,8 +22,11 @@ from pathlib import Path
 
 # Any such folder's path, on any machine.
 SCRATCH_FOLDER = r"(?:(?:/[\w.+-]+)*/)?textmcp-[a-z0-9_]{8}\b"
+# Its name, if that was given a length. One too short to begin with "textmcp" begins with "_".
+SIZED_NAME = r"(?:textmcp-[0-9a-f]{8}_*|_[0-9a-f]{3,14})"
+SHORTEST_NAME, USUAL_NAME, LONGEST_NAME = 4, 16, 240
 LOCK_ENDING = ".scratch-lock"
-LOCK_NAME = re.compile(rf"\.?textmcp-[0-9a-f]{{8}}{re.escape(LOCK_ENDING)}")
+LOCK_NAME = re.compile(rf"\.?{SIZED_NAME}{re.escape(LOCK_ENDING)}")
 # A place with more entries than this is slow to list, so a process searches it only once.
 MANY_ENTRIES = 1000
 _crowded_places: set[Path] = set()
@@ -39,10 +42,10 @@ def scratch_folder() -> Iterator[Path]:
 class ScratchFolder:
     """A throw-away folder inside `place`. A `with` block gives its path, and then removes it."""
 
-    def __init__(self, place: Path, *, hidden: bool = False) -> None:
+    def __init__(self, place: Path, *, hidden: bool = False, name_length: int = USUAL_NAME) -> None:
         place = place.resolve()
         _remove_abandoned(place)
-        self.path, lock = _make_folder(place, ".textmcp-" if hidden else "textmcp-")
+        self.path, lock = _make_folder(place, "." * hidden, name_length)
         # This also runs if the object is dropped, or is still in use when Python exits.
         self.remove = weakref.finalize(self, _release, self.path, lock, os.getpid())
 
@@ -53,10 +56,17 @@ class ScratchFolder:
         self.remove()
 
 
-def _make_folder(place: Path, prefix: str) -> tuple[Path, int | None]:
+def _random_name(length: int) -> str:
+    digits = os.urandom(8).hex()
+    return (
+        f"_{digits}"[:length] if length < USUAL_NAME else f"textmcp-{digits[:8]}".ljust(length, "_")
+    )
+
+
+def _make_folder(place: Path, prefix: str, length: int) -> tuple[Path, int | None]:
     """Return a new folder, and the descriptor that holds its lock."""
     while True:
-        folder, lock = place / f"{prefix}{os.urandom(4).hex()}", None
+        folder, lock = place / (prefix + _random_name(length)), None
         # Try another name if this one is taken, or if another process got to the new lock first.
         with suppress(FileExistsError, BlockingIOError):
             if sys.platform != "win32":

@@ -215,8 +215,8 @@ def test_a_journals_text_stays_text(view, tmp_path):
 
 @in_one_browser
 def test_a_step_without_a_call_is_listed_by_what_it_shows(view, tmp_path):
-    with Script(tmp_path / "a.db") as script:
-        script.step("launch", "building", {"command": ["{bin}/make", "all of it"]})
+    with Script(tmp_path / "a.db", command=["{bin}/make", "all of it"]) as script:
+        script.step("launch", "building")
         script.step("output", "\r\n  3 warnings")
     view(script.path).expect_texts(".step .summary", "make 'all of it'", "3 warnings")
 

@@ -1,10 +1,9 @@
 """A run that nobody attends leaves the project and the home as they were."""
 
-import os
-import pwd
 import shutil
 import subprocess
 import sys
+import tempfile
 
 import pytest
 from click.testing import CliRunner
@@ -14,7 +13,7 @@ from tests.support import APPS, configure, furnish, git, python, require, snapsh
 from textmcp import TextmcpError
 from textmcp.cli import textmcp as commands
 from textmcp.host.confinement import why_unconfinable
-from textmcp.project import contents
+from textmcp.project import contents, write_limits
 
 DELETES_ONE = 'wait_for "Notes: a b c d e f"\npress "d y"\nwait_for "Notes: b c d e f"\n'
 
@@ -129,19 +128,33 @@ def test_a_variable_that_leads_into_the_home_or_the_project_leads_into_the_copy(
 
 
 @pytest.mark.skipif(bool(why_unconfinable()), reason="this system has no Landlock")
-def test_an_app_that_finds_the_real_home_regardless_cannot_write_there(
-    project, home, tmp_path, monkeypatch
+@pytest.mark.parametrize("place", ["ada/shop", "srv/shop"])
+def test_an_app_that_finds_the_real_folders_regardless_cannot_write_there(
+    home, tmp_path, monkeypatch, place
 ):
-    user = pwd.getpwuid(os.getuid())
-    entry = pwd.struct_passwd([*user[:5], str(home), user.pw_shell])
-    monkeypatch.setattr(pwd, "getpwuid", lambda _: entry)
-    files = {"thesis": "", "shop/todo": "", "shop/.venv/pyvenv.cfg": "", "../elsewhere/a": ""}
-    furnish(home, files | {"shop/recordings/a.steps": expecting("wrote")})
-    allowed = f"touch todo ~/a .venv/bytecode {tmp_path}/elsewhere/b && echo wrote"
+    monkeypatch.setattr(
+        write_limits, "TEMPORARY_FOLDERS", ()
+    )  # All of a test's folders are in one.
+    monkeypatch.setattr(tempfile, "tempdir", str(furnish(tmp_path / "tmp", {"a": ""})))
+    files = {"todo": "", ".venv/pyvenv.cfg": "", ".venv/lib/a": ""}
+    project = furnish(tmp_path / place, files | {"recordings/a.steps": expecting("wrote")})
+    furnish(tmp_path, {"ada/thesis": "", "elsewhere/a": ""})
+    allowed = f"touch todo ~/a .venv/lib/bytecode {tmp_path}/elsewhere/b && echo wrote"
     furnish(project, {"app.sh": f"{allowed}; rm {home}/thesis {project}/todo; echo done; cat"})
     configure(project, command=["sh", "app.sh"])
-    assert CliRunner().invoke(commands, ["test"]).exit_code == 0
+    assert CliRunner().invoke(commands, ["test", str(project)]).exit_code == 0
     assert (home / "thesis").exists() and (project / "todo").exists()
+
+
+def test_what_the_command_names_in_the_home_is_copied(project, home):
+    script = 'echo eggs >>"$1"; echo tea >>"${2#*=}"; cat "$1" "$LIST/a" | xargs; echo done; cat'
+    furnish(home, {"todo.txt": "milk\n", "lists/a": "figs", "bin/app.sh": script})
+    furnish(project, {f"recordings/{name}.steps": expecting("milk eggs figs") for name in "ab"})
+    command = ["sh", f"{home}/bin/app.sh", f"{home}/todo.txt", f"--log={home}/new/log"]
+    configure(project, command=command, env={"LIST": f"{home}/lists"})
+    before = snapshot(home)
+    assert_passes()
+    assert snapshot(home) == before
 
 
 def test_a_write_through_a_link_stays_in_the_copy(project, home):
@@ -159,8 +172,11 @@ def test_a_write_through_a_link_stays_in_the_copy(project, home):
 @pytest.mark.parametrize("checkout", ["shop", "other"])
 def test_git_has_its_history_and_commits_to_the_copy(project, home, checkout):
     commit = "git -c user.name=a -c user.email=a@example.com commit -qm second --allow-empty"
-    configure(project, command=shell(f"git status --short; {commit}; git log --format=%s | xargs"))
-    furnish(project, {"recordings/a.steps": expecting("second first")})
+    configure(
+        project, command=shell(f"{commit}; git status -s | wc -l; git log --format=%s | xargs")
+    )
+    furnish(project, {"recordings/a.steps": expecting("0\\nsecond first")})
+    furnish(project, {".gitignore": "node_modules/", "node_modules/a/index.js": ""})
     for words in (["init"], ["add", "."], ["commit", "-m", "first"]):
         git(project, *words)
     git(project, "worktree", "add", home / "other")
@@ -181,25 +197,28 @@ def test_a_package_of_a_monorepo_finds_its_neighbours_in_the_copy(project):
     assert not (project / "packages/store/saved").exists()
 
 
-def test_an_editable_install_is_imported_from_the_copy(project):
+@pytest.mark.parametrize("flag", ["", " -E"], ids=["pip", "pipx"])
+def test_an_editable_install_is_imported_from_the_copy(project, home, flag):
     source = "import pathlib\npathlib.Path(__file__).with_name('saved').touch()\ninput('done')"
     furnish(project, {"src/shop.py": source, "recordings/a.steps": expecting()})
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", ".venv"], check=True)
     (packages,) = project.glob(".venv/lib/*/site-packages")
     furnish(packages, {"shop.pth": str(project / "src")})
-    configure(project, command=["{root}/.venv/bin/python", "-c", "import shop"])
+    furnish(home, {"bin/shop": f"#!{project}/.venv/bin/python{flag}\nimport shop"})
+    (home / "bin/shop").chmod(0o755)
+    configure(project, command=[str(home / "bin/shop")])
     assert_passes()
     assert not (project / "src/saved").exists()
 
 
 def test_dependencies_are_not_copied_and_too_much_else_is_refused(project, monkeypatch):
-    many = {f"{folder}/{n}": "" for folder in (".venv", "node_modules") for n in range(20)}
+    many = {f"{folder}/lib/{n}": "" for folder in (".venv", "node_modules") for n in range(20)}
     furnish(project, many | {".venv/pyvenv.cfg": "", "shop.py": ""})
     monkeypatch.setattr(contents, "MAX_FILES", 30)
-    kinds = {name: member.kind for name, member in contents.contents_of(project).items()}
-    assert kinds == {"": "folder", ".venv": "link", "node_modules": "link", "shop.py": "file"}
+    listed = contents.contents_of(project)
+    assert [name for name, member in listed.items() if member.kind == "file"] == ["shop.py"]
     furnish(project, {f"data/{n}": "" for n in range(31)})
-    with pytest.raises(TextmcpError, match="in_place"):
+    with pytest.raises(TextmcpError, match=r"most of that in data.*in_place"):
         contents.contents_of(project)
 
 
@@ -218,6 +237,23 @@ def test_a_screen_with_the_projects_path_matches_on_another_machine(
     assert_passes(cwd=elsewhere, env={"HOME": str(other_home)})
     words = ["--", *python(source.replace("todo", "done"))]
     assert textmcp("test", *words, cwd=elsewhere).returncode == 1
+
+
+@pytest.mark.parametrize("recorded", ["/srv/shop", "/home/ada/shop", f"/home/{'a' * 90}/shop"])
+def test_a_box_that_fits_around_the_path_matches_whatever_its_length(project, recorded):
+    source = "import os; p = os.getcwd(); print(f'╭{chr(9472) * len(p)}╮\\n│{p}│'); input()"
+    configure(project, command=python(source), cols=200)
+    rows = f"| ╭{'─' * len(recorded)}╮\n| │{recorded}│\n"
+    launch = f'launch shown_paths={{"project": ["{recorded}"]}}\n'
+    furnish(project, {"recordings/a.steps": launch + rows})
+    assert_passes(env={"TMPDIR": "/tmp"})
+
+
+def test_a_path_wraps_where_it_did(project):
+    configure(project, command=shell("pwd"), cols=15)
+    test = 'launch shown_paths={"project": ["/home/ada/shop"]}\n| /home/ada/shop\n| done'
+    furnish(project, {"recordings/a.steps": test})
+    assert_passes(env={"TMPDIR": "/tmp"})
 
 
 def test_an_update_writes_a_test_that_passes_and_then_leaves_it_alone(project):

@@ -84,7 +84,7 @@ def test_a_service_that_fails_to_start_says_why(tmp_path, launch, command, probl
 def test_one_that_never_listens_is_exit_125(tmp_path):
     with_service(tmp_path, ["sh", "-c", "cat", "{port}"], "timeout = 0.1")
     (tmp_path / "a.steps").write_text('press "a"')
-    run = textmcp("test", tmp_path / "a.steps")
+    run = textmcp("test", "a.steps", "--yes", cwd=tmp_path)
     assert run.returncode == 125
     assert "The service db did not listen on its port within 0.1 s" in run.stdout
 

@@ -139,7 +139,7 @@ def test_it_gets_neither_the_home_nor_a_token(report, project, home, monkeypatch
 def test_it_writes_only_to_its_own_folders(report, project, home):
     furnish(home, {"thesis": "mine", "shop/todo": "mine", "shop/.venv/pyvenv.cfg": ""})
     outside = f"cd {home.parent}; rm ada/thesis ada/shop/todo; mv ada gone; touch new"
-    script = f"touch a ~/b $TMPDIR/c && echo wrote; rm .venv/pyvenv.cfg; {outside}"
+    script = f"touch a ~/b $TMPDIR/c && echo wrote; true >.venv/pyvenv.cfg; {outside}"
     settings = {"command": shell(script), "in_place": True, "build": ["rm", "todo"]}
     with_settings(report(shell("true")), **settings)
     configure(project, in_place=True)

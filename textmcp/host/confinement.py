@@ -1,4 +1,4 @@
-"""Keep an app from writing outside its own folders, or just from one folder, with Linux's Landlock.
+"""Keep an app from writing outside its own folders, or just from a few, with Linux's Landlock.
 
 A process confines itself, for good, and all that it starts inherits that. The keeper's child does
 it between fork and exec, so this module imports little. Reading and the network are not limited,
@@ -47,10 +47,10 @@ def why_unconfinable() -> str | None:
     return None
 
 
-def confine(folders: list[str], tty: str, protected: str | None = None) -> None:
+def confine(folders: list[str], tty: str, protected: list[str]) -> None:
     """Let this process and its descendants write only under `folders` and to the terminal `tty`.
 
-    With `protected`, they may also do all that they could before outside that folder.
+    With `protected`, they may also do all that they could before outside those folders.
     """
     version = _landlock_version()
     use_device = WRITE_FILE | (IOCTL_DEV if version >= IOCTL_DEV_SINCE else 0)
@@ -69,7 +69,7 @@ def confine(folders: list[str], tty: str, protected: str | None = None) -> None:
         ruleset = _call("syscall", CREATE_RULESET, rules, len(rules), 0)
         for path, rights in grants.items():
             _grant(ruleset, path, rights)
-        for path in _folders_beside(protected) if protected else ():
+        for path in _folders_beside(protected):
             with suppress(OSError):  # It may have gone since it was listed.
                 _grant(ruleset, path, CHANGE_FILES)
         _call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
@@ -80,16 +80,18 @@ def confine(folders: list[str], tty: str, protected: str | None = None) -> None:
         raise CannotConfine(f"{subject} ({error.strerror})") from None
 
 
-def _folders_beside(path: str) -> list[str]:
-    """Return the folders beside `path` and beside each one above it, since Landlock only grants."""
-    folders = []
-    while path != (parent := os.path.dirname(path)):  # noqa: PTH120 (pathlib is slow to import)
-        if os.access(parent, os.R_OK):
-            # A link might lead back to the protected folder.
-            beside = (each for each in os.scandir(parent) if each.is_dir(follow_symlinks=False))
-            folders += [each.path for each in beside if each.path != path]
-        path = parent
-    return folders
+def _folders_beside(paths: list[str]) -> list[str]:
+    """Return the folders beside `paths` and beside each one above, since Landlock only grants."""
+    split = [path.split("/") for path in paths]
+    above = {"/".join(parts[:end]) or "/" for parts in split for end in range(1, len(parts))}
+    return [
+        entry.path
+        for folder in above
+        if os.access(folder, os.R_OK)
+        for entry in os.scandir(folder)
+        # A link might lead back to a protected folder.
+        if entry.is_dir(follow_symlinks=False) and entry.path not in {*above, *paths}
+    ]
 
 
 def _landlock_version() -> int:

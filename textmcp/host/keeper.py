@@ -63,7 +63,7 @@ class Keeper:
         env: dict[str, str],
         tty: str,
         writable: list[str] | None,
-        protected: str | None,
+        protected: list[str],
     ) -> None:
         if writable is not None:  # Importing before the fork saves the next app the time.
             from textmcp.host.confinement import confine

@@ -51,10 +51,10 @@ class Process:
         pins: Pins | None = None,
         *,
         writable: Sequence[Path] | None = None,
-        protected: Path | None = None,
+        protected: Sequence[Path] = (),
     ) -> None:
         """Start the app. With `writable`, it and its descendants can write only under those
-        folders, which must exist. With `protected` too, that limit holds only inside that folder.
+        folders, which must exist. With `protected` too, that limit holds only inside those.
         If the system cannot enforce it, the app is not started."""
         if "\0" in "".join([*command, *env, *env.values()]) or "=" in "".join(env):
             raise _start_failure(command, cwd, errno.EINVAL)
@@ -62,7 +62,7 @@ class Process:
         self.is_setting_clock = False
         self._untraced: Untraced | None = None
         self._writable = None if writable is None else [str(path.absolute()) for path in writable]
-        self._protected = protected and str(protected)
+        self._protected = list(map(str, protected))
         with ExitStack() as resources:
             self._open_terminal(resources, cols, rows)
             if pins:

@@ -9,6 +9,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import tomllib
@@ -48,9 +49,16 @@ class Program(NamedTuple):
         return [*self.words, *arguments[list(arguments[:1]) == [self.separator] :]]
 
 
-def may_build(words: Sequence[str]) -> bool:
-    """Tell whether the command is one that builds or installs before it starts the app."""
-    return Path(words[0]).name in ("cargo", "go", *ENVIRONMENT_MANAGERS) and "run" in words[1:3]
+def may_build(words: Sequence[str], folder: Path) -> bool:
+    """Tell whether the command may build or install before it starts the app in `folder`."""
+    is_tool = Path(words[0]).name in ("cargo", "go", *ENVIRONMENT_MANAGERS) and "run" in words[1:3]
+    return is_tool or (not os.path.isabs(words[0]) and "{" not in words[0] and _uses_poetry(folder))  # noqa: PTH117
+
+
+def _uses_poetry(folder: Path) -> bool:
+    """Tell whether Poetry keeps the project's environment elsewhere, named after its path."""
+    has_own = (folder / ".venv").exists()
+    return (folder / "poetry.lock").exists() and not has_own and bool(shutil.which("poetry"))
 
 
 @dataclass(frozen=True)
@@ -98,7 +106,14 @@ class Builder:
                 program = self._go(tool, rest[1:])
             elif Path(tool).name in ENVIRONMENT_MANAGERS and in_copy:
                 program = self._in_environment(tool, rest[1:])
-        return program or Program(words, {})
+        return program or Program(words, self._poetry_environment() if in_copy else {})
+
+    def _poetry_environment(self) -> dict[str, str]:
+        """Return what lets a script, such as a Makefile, call `poetry run` in a copy."""
+        if _uses_poetry(self.cwd):
+            with suppress(TextmcpError):  # It has none yet.
+                return {"VIRTUAL_ENV": self.run(["poetry", "env", "info", "--path"]).strip()}
+        return {}
 
     def _cargo(self, cargo: list[str], words: list[str]) -> Program | None:
         options, arguments = _split_options(words, CARGO_VALUES)

@@ -1,19 +1,20 @@
 """What goes into a throw-away copy of a project.
 
 Everything does, ignored files too, since the app may keep its data there. The exceptions are large
-and are only read: a folder of dependencies becomes a link to the real one, and so do git's objects.
+and are only read: a folder of dependencies holds links to the real ones, and git borrows objects.
 No other link in the copy leads to a file of the user's.
 """
 
 import os
 import re
 import stat
+from collections import Counter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.project.recordings import AUTOMATIC_FOLDERS, FOLDER
-from textmcp.scratch import SCRATCH_FOLDER
+from textmcp.scratch import SIZED_NAME
 
 MAX_FILES = 50_000
 MAX_BYTES = 2**30
@@ -63,7 +64,7 @@ class _Listing:
             return
         own_name = os.path.basename(name)
         if name and _holds_dependencies(own_name, children):
-            self._add_dependencies(name, path)
+            self._add_dependencies(name, path, info)
             return
         self.contents[name] = Member("folder", path, info.st_mode & 0o777, info.st_mtime_ns)
         if {"HEAD", "objects", "refs"} <= children.keys():
@@ -105,12 +106,19 @@ class _Listing:
             self.contents[name] = Member("file", path, mode, info.st_mtime_ns, info.st_size)
             self._bytes += info.st_size
         if len(self.contents) > MAX_FILES or self._bytes > MAX_BYTES:
-            raise TextmcpError(
-                Code.OVER_LIMIT,
-                f"A run has a throw-away copy of {self._top}, which holds over {MAX_FILES:,} files"
-                f" or {MAX_BYTES >> 30} GiB beside its dependencies. Run it from a smaller folder,"
-                " or set in_place = true to let the project's own tests use the real one.",
-            )
+            raise self._too_much()
+
+    def _too_much(self) -> TextmcpError:
+        shares = Counter[str]()
+        for name, member in self.contents.items():
+            shares[name.partition("/")[0]] += member.size if self._bytes > MAX_BYTES else 1
+        return TextmcpError(
+            Code.OVER_LIMIT,
+            f"A run has a throw-away copy of {self._top}, which holds over {MAX_FILES:,} files or"
+            f" {MAX_BYTES >> 30} GiB beside its dependencies, most of that in"
+            f" {shares.most_common(1)[0][0]}. Move that away, or set in_place = true to let the"
+            " project's own tests use the real folder.",
+        )
 
     def _add_link(self, name: str, path: str) -> None:
         target = os.path.realpath(path)
@@ -132,34 +140,22 @@ class _Listing:
             self.contents[folder] = Member("folder", "")
         self.contents[f"{own}/info/alternates"] = Member("text", f"{objects}\n")
 
-    def _add_dependencies(self, name: str, path: str) -> None:
-        if os.path.basename(path) == "node_modules":
-            self._add_packages(name, path)
-        else:
-            self.contents[name] = Member("link", path)
+    def _add_dependencies(self, name: str, path: str, info: os.stat_result) -> None:
+        """The folder itself is no link, since a `.gitignore` or a file list would tell them apart.
 
-    def _add_packages(self, name: str, path: str) -> bool:
-        """Link to the folder as a whole, unless it has links back to the project's own packages.
-
-        Those must lead into the copy. Returns whether it has any.
+        A link in it to one of the project's own packages leads into the copy.
         """
-        with os.scandir(path) as found:
-            children = list(found)
-        self.contents[name], leads_back = Member("folder", path), False
-        for child in children:
+        self.contents[name] = Member("folder", path, info.st_mode & 0o777, info.st_mtime_ns)
+        for child in list(os.scandir(path)):
             inner = os.path.join(name, child.name)
-            if child.is_symlink() and self._is_own_package(child.path):
+            if "node_modules" in name and child.is_symlink() and self._is_own_package(child.path):
                 self._add_link(inner, child.path)
-                leads_back = True
             elif child.name.startswith(("@", ".bin")) and child.is_dir():
-                leads_back |= self._add_packages(inner, child.path)
+                self._add_dependencies(inner, child.path, child.stat())
+            elif child.name == ".gitignore":  # Git does not follow a link to one.
+                self._add(inner, child.path)
             else:
                 self.contents[inner] = Member("link", child.path)
-        if not leads_back:
-            for child in children:
-                del self.contents[os.path.join(name, child.name)]
-            self.contents[name] = Member("link", path)
-        return leads_back
 
     def _is_own_package(self, link: str) -> bool:
         target = os.path.realpath(link)
@@ -176,7 +172,7 @@ def _is_left_out(name: str, parent: str, cargo: bool) -> bool:
         name in TOOL_CACHES
         or (parent == FOLDER and name in AUTOMATIC_FOLDERS)
         or (cargo and bool(CARGO_INTERMEDIATES.fullmatch(name)))
-        or (name.startswith("textmcp-") and bool(re.fullmatch(SCRATCH_FOLDER, name)))
+        or (name.startswith("textmcp-") and bool(re.fullmatch(SIZED_NAME, name)))
     )
 
 

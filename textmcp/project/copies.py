@@ -8,18 +8,19 @@ import os
 import re
 import shutil
 import stat
-from contextlib import ExitStack, suppress
+import tempfile
+from contextlib import suppress
 from io import BufferedWriter, FileIO
 from pathlib import Path
 from typing import NamedTuple
 
 from textmcp.project.contents import Contents, Member
-from textmcp.scratch import SCRATCH_FOLDER, scratch_folder
+from textmcp.scratch import LONGEST_NAME, SHORTEST_NAME, SIZED_NAME, ScratchFolder
 
-PADDING = "_"  # A folder of these stands before the copy, to give its path a chosen length.
-MAX_PADDING = 255  # the longest name of a folder
 # Python checks these against their sources, and would otherwise compile the app for each run.
 BYTECODE = "__pycache__"
+# pipx starts a script so, which makes Python ignore the hook that imports from the copy.
+DEAF_PYTHON = re.compile(r"#!(/\S+/python[\d.]*) -[EI]\n")
 
 Stamp = tuple[int, int, int, int]  # Any change to a file changes one of these.
 
@@ -33,13 +34,17 @@ class Move(NamedTuple):
     def place_of(self, path: Path) -> Path:
         return self.copy / path.relative_to(self.real) if path.is_relative_to(self.real) else path
 
-    def program_for(self, name: str) -> str:
-        """Return the real path of a program that links into the project, as after `npm link`."""
-        found = shutil.which(name) if os.path.isabs(name) or os.sep not in name else None
-        if not found or Path(found).is_relative_to(self.real):
-            return name
+    def program_for(self, name: str) -> list[str]:
+        """Return the words that start a program, such that its code can come from the copy."""
+        if not (found := shutil.which(name) if os.path.isabs(name) or os.sep not in name else None):
+            return [name]
         target = os.path.realpath(found)
-        return target if Path(target).is_relative_to(self.real) else name
+        with suppress(OSError), open(target, "rb") as file:
+            if python := DEAF_PYTHON.fullmatch(os.fsdecode(file.readline(4096))):
+                return [python[1], found]
+        # A program may link into the project, as it does after `npm link`.
+        leads_inside = Path(target).is_relative_to(self.real)
+        return [target if leads_inside and not Path(found).is_relative_to(self.real) else name]
 
     def applied_to(self, text: str) -> str:
         """Return `text` with each path into the real folder changed to lead into the copy."""
@@ -47,7 +52,7 @@ class Move(NamedTuple):
         def moved(found: re.Match[str]) -> str:
             stays_inside = Path(os.path.normpath(found[0])).is_relative_to(self.real)
             # The real folder may hold the temporary one, whose folders are a run's own already.
-            is_real = stays_inside and not re.search(SCRATCH_FOLDER, found[1])
+            is_real = stays_inside and not re.search(f"/{SIZED_NAME}(/|$)", found[1])
             return f"{self.copy}{found[1]}" if is_real else found[0]
 
         if str(self.real) not in text:
@@ -58,23 +63,25 @@ class Move(NamedTuple):
 
 class ProjectCopy:
     def __init__(self, name: str) -> None:
-        self._cleanup = ExitStack()
-        self.path = self._cleanup.enter_context(scratch_folder()) / PADDING / name
-        self.path.parent.mkdir()
+        self._scratch = ScratchFolder(Path(tempfile.gettempdir()))
+        self.path = self._scratch.path / name
         self._contents: Contents = {}
         self._stamps: dict[str, Stamp] = {}
 
     @property
-    def dependencies(self) -> list[Path]:
-        """The real folders of dependencies that it links to."""
+    def dependencies(self) -> set[Path]:
+        """The real folders of dependencies that it links into."""
         links = (member.source for member in self._contents.values() if member.kind == "link")
-        return [Path(target) for target in links if os.path.isabs(target)]
+        return set(map(Path, {os.path.dirname(link) for link in links if os.path.isabs(link)}))
 
-    def pad_to(self, length: int) -> None:
-        """Make its path that long, if it can be that short."""
-        padding = self.path.parent
-        count = min(max(len(padding.name) + length - len(str(self.path)), 1), MAX_PADDING)
-        self.path = padding.rename(padding.with_name(PADDING * count)) / self.path.name
+    def move_to_length(self, length: int) -> None:
+        """Give it a path of that length, or of the nearest that there can be."""
+        old = self._scratch
+        wanted = len(old.path.name) + length - len(str(self.path))
+        if (wanted := min(max(wanted, SHORTEST_NAME), LONGEST_NAME)) != len(old.path.name):
+            self._scratch = ScratchFolder(old.path.parent, name_length=wanted)
+            self.path = self.path.rename(self._scratch.path / self.path.name)
+            old.remove()
 
     def restore(self, contents: Contents) -> None:
         """Make it hold just `contents`, whatever a run has done to it."""
@@ -106,7 +113,7 @@ class ProjectCopy:
         self._contents = contents
 
     def close(self) -> None:
-        self._cleanup.close()
+        self._scratch.remove()
 
     def _is_reached_directly(self, name: str) -> bool:
         """The app may have put a link in a folder's place, and we must not write through that."""

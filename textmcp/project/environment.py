@@ -71,8 +71,8 @@ def _is_public(name: str) -> bool:
 
 
 def _without_installing(*folders: Path) -> dict[str, str]:
-    """In a copy, uv and pnpm would install anew, through its links, into the real dependencies."""
-    env = {"pnpm_config_verify_deps_before_run": "false"}
+    """In a copy, these tools would install anew, into the real dependencies or caches."""
+    env = {"pnpm_config_verify_deps_before_run": "false", "POETRY_VIRTUALENVS_CREATE": "false"}
     return env | {"UV_NO_SYNC": "1"} if any((at / ".venv").exists() for at in folders) else env
 
 

@@ -1,6 +1,6 @@
 """How far a run is kept from the user's own files, and the folders that it has in their place."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypedDict
@@ -33,7 +33,7 @@ class WriteLimits(TypedDict, total=False):
     """Where the system lets a run's processes write, as `Process` takes it."""
 
     writable: list[Path]
-    protected: Path
+    protected: list[Path]
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Places:
     project: Move | None = None
     fixture: Path | None = None
     home: Path | None = None
+    named_in_home: Sequence[Move] = ()  # the copies of what the settings name in the real home
     caches: Path | None = None
     temporary: Path | None = None
     build: Path | None = None  # what {build} names

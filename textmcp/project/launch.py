@@ -115,6 +115,9 @@ class Launch:
     @property
     def copies_project(self) -> bool:
         kind = self.isolation
+        if kind.is_confined and self.files is not None and not kind.code_folder:
+            # It runs in its fixture and can write nowhere else, so it may have no use for a copy.
+            return self.is_app_directory or bool(self.services) or "{root}" in str(self.portable())
         return kind.is_strict or (kind.is_unattended and not self.config.in_place)
 
     @property
@@ -156,7 +159,9 @@ class Launch:
         return text.replace("{build}", str(places.build)) if places.build else text
 
     def moved(self, text: str) -> str:
-        return self.places.project.applied_to(text) if self.places.project else text
+        for move in filter(None, [self.places.project, *self.places.named_in_home]):
+            text = move.applied_to(text)
+        return text
 
     def program_of(self, words: Sequence[str]) -> Program:
         """Return what is left of a command once the workspace has done its building."""
@@ -170,7 +175,7 @@ class Launch:
         head = self.buildable_words or config.command
         program = self.program_of(head)
         first = find_program(self.fill_in(program.words[0]), self.root)
-        words = [copy.program_for(first) if copy else first, *program.words[1:]]
+        words = [*(copy.program_for(first) if copy else [first]), *program.words[1:]]
         rest = [*map(self.expand, (config.command + config.args)[len(head) :]), *route_args]
         return program._replace(words=list(map(self.expand, words))).followed_by(rest)
 

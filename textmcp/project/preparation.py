@@ -52,7 +52,7 @@ class Preparation:
         return {
             tuple(words): self._once(launch, words, folder, check)
             for words, folder in commands
-            if words and may_build(words)
+            if words and may_build(words, folder)
         }
 
     def contents(self, root: Path) -> tuple[Path, Contents]:
@@ -79,7 +79,8 @@ class Preparation:
             copy.restore(contents)
             spares.pop()
         try:
-            copy.pad_to(launch.root_length - len(str(launch.root)) + len(str(top)))
+            if launch.root_length:
+                copy.move_to_length(launch.root_length - len(str(launch.root)) + len(str(top)))
             yield copy
         finally:
             spares.append(copy)

@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 from textmcp.journal.model import Json
-from textmcp.project.copies import PADDING
 from textmcp.project.root import workspace_top
-from textmcp.scratch import SCRATCH_FOLDER
+from textmcp.scratch import SCRATCH_FOLDER, SIZED_NAME
 
 META_KEY = "shown_paths"
 MAX_SPELLINGS, MAX_LENGTH = 8, 4096
 BEFORE, AFTER = r"(?<![\w.~-])", r"(?![\w-]|\.\w)"  # what makes a match a part of another name
+COPY_FOLDER = rf"(?:/[\w.+-]+)*/{SIZED_NAME}(?=/)(?!/home\b)"  # It holds the copy of a project.
 
 Folder = Literal["home", "project"]
 
@@ -68,7 +68,7 @@ class ShownPaths(NamedTuple):
         names = "|".join(
             [*map(re.escape, filter(None, (top.name, root.name))), r"[\w+-]+(?:\.[\w+-]+)*"]
         )
-        copy = f"{SCRATCH_FOLDER}/{PADDING}+/(?:{names})(?:{below})?"
+        copy = f"{COPY_FOLDER}/(?:{names})(?:{below})?"
         return {
             "home": _any_of(f"{SCRATCH_FOLDER}/home", self.home),
             "project": _any_of(copy, self.project),
@@ -76,7 +76,7 @@ class ShownPaths(NamedTuple):
 
     def length_of_root(self, text: str, root: Path) -> int:
         """Return how long the project's path is in a test's `text`, or 0 if it is not there."""
-        if copy := re.search(f"{SCRATCH_FOLDER}/{PADDING}+(?=/)", text):
+        if copy := re.search(COPY_FOLDER, text):
             return len(copy[0]) + len(f"/{root.relative_to(workspace_top(root).parent)}")
         return max(map(len, self.found_in(text).project), default=0)
 

@@ -18,6 +18,7 @@ from textmcp.project.fixture import unpack
 from textmcp.project.home import furnish
 from textmcp.project.isolation import Places
 from textmcp.project.launch import Launch
+from textmcp.project.named_files import copy_named_files
 from textmcp.project.preparation import Preparation
 from textmcp.project.services import RunningService
 from textmcp.project.write_limits import write_limits
@@ -43,7 +44,9 @@ class Workspace:
         preparation = launch.preparation or self._own_preparation
         programs = preparation.build(launch, check)
         if self._places is None:
-            self._places = self._new_places(launch, preparation)
+            self._places = self._new_places(
+                replace(launch, places=Places(programs=programs)), preparation
+            )
         elif self._copy and self._is_outdated and not launch.preparation:
             self._copy.update(preparation.contents(launch.root)[1])
             self._copy_build(preparation)
@@ -76,7 +79,7 @@ class Workspace:
 
     def _new_places(self, launch: Launch, preparation: Preparation) -> Places:
         is_confined, project, fixture = launch.isolation.is_confined, None, None
-        if launch.copies_project:
+        if launch.copies_project and _can_be_copied(launch, preparation):
             self._copy = self._folders.enter_context(preparation.copy(launch))
             project = Move(preparation.contents(launch.root)[0], self._copy.path)
             self._copy_build(preparation)
@@ -85,13 +88,15 @@ class Workspace:
             name = Path(launch.config.fixture or "").name.strip(".")
             unpack(launch.files, fixture := self._new_folder(name or "fixture"))
         home = self._new_home(launch.home_folder) if launch.has_own_home else None
+        is_own_test = launch.isolation.is_unattended and not launch.isolation.is_from_outside
+        named = copy_named_files(launch, home) if home and is_own_test else []
         caches = None
         if launch.config.clock or is_confined:
             caches = home / ".cache" if home else self._new_folder("cache")
         temporary = self._new_folder("tmp") if is_confined else None
         own = list(filter(None, [project and project.copy.parent, fixture, home, temporary]))
         limits = write_limits(launch, own, self._copy.dependencies if self._copy else [])
-        return Places(project, fixture, home, caches, temporary, limits=limits)
+        return Places(project, fixture, home, named, caches, temporary, limits=limits)
 
     def _new_home(self, template: Path | None) -> Path:
         if template and not template.is_dir():
@@ -130,3 +135,14 @@ class Workspace:
     def _end_services(self) -> None:
         self.services, self._configured, self._ports = [], [], {}
         self._processes.close()
+
+
+def _can_be_copied(launch: Launch, preparation: Preparation) -> bool:
+    """A confined run makes do with the real project, read-only, if that is too large to copy."""
+    try:
+        preparation.contents(launch.root)
+    except TextmcpError:
+        if not launch.isolation.is_confined:
+            raise
+        return False
+    return True

@@ -1,13 +1,16 @@
 """Deciding where the system lets a run write.
 
 A strict run may write only to its own folders. Any other test may write anywhere but in the real
-home, which an app can find without $HOME: Java and ssh ask the user database.
+folders that it has stand-ins for. An app can find those regardless: Java and ssh ask the user
+database for the home, and a compiler may build the project's path in.
 """
 
 import os
 import pwd
 import sys
 import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from textmcp.host.confinement import why_unconfinable
@@ -16,27 +19,46 @@ from textmcp.project.isolation import WriteLimits
 from textmcp.project.launch import PACKAGE, Launch
 from textmcp.project.root import workspace_top
 
+# Landlock can protect a folder only if nothing new may be made beside it or above it.
+TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 
-def write_limits(launch: Launch, own: list[Path], dependencies: list[Path]) -> WriteLimits:
+
+def write_limits(launch: Launch, own: list[Path], dependencies: Iterable[Path]) -> WriteLimits:
     """`own` are the run's throw-away folders, and `dependencies` the real ones that it links to."""
     isolation = launch.isolation
     if isolation.is_confined:
         return {"writable": own}
-    is_wanted = isolation.is_unattended and isolation.may_confine and launch.has_own_home
-    if not is_wanted or why_unconfinable() or not (home := _real_home()):
+    if not (isolation.is_unattended and isolation.may_confine and launch.has_own_home):
+        return {}
+    if not (protected := _outermost(filter(_can_be_protected, _replaced(launch)))):
         return {}
     # Installed programs keep their bytecode and caches in their own folders.
-    shared = [*dependencies, *toolchain_folders(os.environ), Path(sys.prefix), PACKAGE]
-    shared.append(Path(tempfile.gettempdir()))
-    inside = [path for path in map(Path.resolve, shared) if home in path.parents and path.is_dir()]
+    shared = [*dependencies, *toolchain_folders(os.environ | launch.own_environment())]
+    shared += [Path(sys.prefix), PACKAGE, Path(tempfile.gettempdir())]
+    inside = [
+        path
+        for path in map(Path.resolve, shared)
+        if path.is_dir() and any(folder in path.parents for folder in protected)
+    ]
     in_place = [] if launch.copies_project else [workspace_top(launch.root)]
-    return {"writable": [*own, *inside, *in_place], "protected": home}
+    limits = WriteLimits(writable=[*own, *inside, *in_place], protected=protected)
+    return {} if why_unconfinable() else limits
 
 
-def _real_home() -> Path | None:
-    """Return the home that the user database names, unless that is the top folder."""
-    try:
-        home = Path(pwd.getpwuid(os.getuid()).pw_dir).resolve(strict=True)
-    except (KeyError, OSError):
-        return None
-    return home if home != home.parent else None
+def _replaced(launch: Launch) -> Iterator[Path]:
+    """Yield the real folders in whose place the run has its own."""
+    if launch.copies_project:
+        yield workspace_top(launch.root)
+    yield Path(os.environ.get("HOME", "/")).resolve()
+    with suppress(KeyError):
+        yield Path(pwd.getpwuid(os.getuid()).pw_dir).resolve()
+
+
+def _can_be_protected(folder: Path) -> bool:
+    temporary = {Path(each).resolve() for each in (*TEMPORARY_FOLDERS, tempfile.gettempdir())}
+    return folder.is_dir() and folder != folder.parent and temporary.isdisjoint(folder.parents)
+
+
+def _outermost(folders: Iterable[Path]) -> list[Path]:
+    every = set(folders)
+    return [folder for folder in every if every.isdisjoint(folder.parents)]

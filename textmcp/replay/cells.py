@@ -83,12 +83,14 @@ def compare_cells(expected: Frame, actual: Frame, masks: Masks, moving: Moving) 
     if redacted := differing & (sides[0].redacted | sides[1].redacted):
         difference.excused.add("redacted")
     differing -= redacted | moving.cells
+    # A box may fit around a path that has another length here.
+    may_stretch = len(sides[0].folders) != len(sides[1].folders)
     for line in lines_of(expected, actual):
         if cells := {cell for cell in differing if cell[1] in line}:
             old, new = (side.tokens(line) for side in sides)
             if _are_other_folders(sides[0], sides[1], line):
                 difference.cells.update(cells)
-            elif _widths(old) == _widths(new):
+            elif _widths(old) == _widths(new) and not may_stretch:
                 difference.cells.update(cells - (sides[0].masked & sides[1].masked))
             elif len(_widths(old)) != len(_widths(new)):
                 difference.cells.update(cells)
@@ -114,8 +116,8 @@ class _Side:
             if is_redacted(text)
             for offset in range(text_width(text))
         }
-        self._folders = masks.folders_on(frame)
-        values = [self.redacted, set(self._folders), *masks.matches(frame)]
+        self.folders = masks.folders_on(frame)
+        values = [self.redacted, set(self.folders), *masks.matches(frame)]
         for index, y in moving.numbers:
             columns = numbers(frame.grid[y])[index : index + 1] if y < frame.rows else []
             values += [{(x, y) for x in xs} for xs in columns]
@@ -123,8 +125,8 @@ class _Side:
 
     def folders_in(self, line: range) -> list[str]:
         """Return which folders' paths the line shows, in order."""
-        cells = sorted((y, x) for x, y in self._folders if y in line)
-        return [folder for folder, _ in groupby(self._folders[x, y] for y, x in cells)]
+        cells = sorted((y, x) for x, y in self.folders if y in line)
+        return [folder for folder, _ in groupby(self.folders[x, y] for y, x in cells)]
 
     def tokens(self, line: range) -> list[_Token]:
         """A token for each cell, but only one for a masked value."""

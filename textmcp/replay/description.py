@@ -13,6 +13,7 @@ from textmcp.redaction.variables import variables_for
 # The other settings are listed by name. These have words of their own, or decide nothing.
 NOT_LISTED = {"command", "args", "python", "env", "build", "cols", "rows", "masks", "redact"}
 OF_LITTLE_NOTE = {"fixture", "fresh_home", "theme", "widths", "log_files"}  # in the user's own test
+IGNORED_IF_STRICT = {"in_place", "fresh_home"}
 MAX_FILES = 30
 
 
@@ -40,6 +41,7 @@ def describe_run(launch: Launch, secret_names: Iterable[str]) -> str:
             " ".join(["beside", *assignments(service.env, own), shown(service.command, own)])
         )
     unlisted = NOT_LISTED if isolation.is_from_outside else NOT_LISTED | OF_LITTLE_NOTE
+    unlisted = unlisted | IGNORED_IF_STRICT if isolation.is_strict else unlisted
     settings = config.model_dump(exclude_defaults=True, exclude=unlisted)
     listed = [
         f"{name}={json.dumps(settings[name], ensure_ascii=False)}"

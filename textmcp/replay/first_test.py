@@ -17,7 +17,7 @@ from textmcp.replay.recording import Recording
 from textmcp.replay.steps.values import as_json
 from textmcp.replay.update import update
 from textmcp.replay.values import SHAPES
-from textmcp.scratch import SCRATCH_FOLDER
+from textmcp.scratch import SIZED_NAME
 
 HEADING = """\
 # The app starts, and shows its first screen.
@@ -71,7 +71,7 @@ def _incidental(root: Path) -> re.Pattern[str]:
     with suppress(KeyError, OSError):
         words.append(getpass.getuser())
     patterns = [rf"(?<!\w){re.escape(word)}(?!\w)" for word in words if len(word) > 1]
-    return re.compile("|".join([rf"{SCRATCH_FOLDER}\S*", *patterns]))
+    return re.compile("|".join([rf"(?:/[\w.+-]+)*/{SIZED_NAME}\S*", *patterns]))
 
 
 def _will_vary(screen: str, incidental: re.Pattern[str]) -> bool:

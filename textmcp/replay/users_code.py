@@ -12,9 +12,9 @@ from pathlib import Path, PurePosixPath
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json, StoredFile
+from textmcp.project.named_files import SCRIPT
 from textmcp.project.warnings import INTERPRETER
 
-SCRIPT = re.compile(r".*\.(py[cwz]?|[cm]?[jt]sx?|(ba|z)?sh|rb|pl|php|lua|jar|so|node)")
 INLINE_CODE = ("-m", "-c", "-e", "--eval")  # The word after these names no file.
 # These take their instructions from files in the folder where they start.
 RUNNERS = re.compile(r"npm|npx|pnpm|yarn|bunx?|deno|g?make|just|task|uvx?|poetry|pipenv|hatch|pdm")
