@@ -61,6 +61,10 @@ COMMANDS = [
     "curl -u ann:«swordfish» -H 'X-Api-Key: «abcdefgh»' -H 'Accept: text/plain'",
     "mysql -u ann -p«swordfish» shop",
     "sshpass -p «swordfish» ssh -p 2222 host",
+    "sshpass -p«swordfish» ssh -p2222 host",
+    "curl -uann:«swordfish» example.com",
+    "mycli -u ann -p«swordfish» shop",
+    "pgcli postgres://ann:«P@ssw0rd»@db/shop",
     "openssl rsa -passin pass:«swordfish»",
     # These hold none.
     "docker login --password-stdin registry.example",
@@ -90,6 +94,8 @@ VARIABLES = [
     "SSHPASS=«swordfish»",
     "DB_PW=«swordfish»",
     "MYSQL_PWD=«swordfish»",
+    "DB_PW_PROD=«hunter2»",
+    "DB_PASS_STAGING=«swordfish»",
     "PGPASSWORD=«dragon»",
     "DB_PASSWORD=«hunter2»",
     "DB_PASSWORD_PROD=«4711»",
@@ -155,6 +161,8 @@ def test_a_password_that_is_also_a_word_is_redacted_only_after_its_name():
         "GET /v1?api_key=«9f86d081884c7d65»&page=2",
         "authorization: Basic «YW5uOnN3b3JkZmlzaA==»",
         "https://«9f86d081884c7d659a2feaa0»@git.example/shop.git",
+        "redis://:«@s3same»@cache and mysql://ann:«sword@fish@»@db/shop",
+        '{"url":"redis://:«s3same»@cache","admin":"ann@example.com"}',
         "login(user, password=password2, token=tokens[0], secret=sha256(word))",
         "password=None password=$PASSWORD1 max_token=4096 ssh://git@example.com",
     ],
@@ -166,6 +174,9 @@ def test_text_that_names_its_own_secret(case):
 FILES = {
     ".env": "DEBUG=true\r\nAPP_NAME=shop\r\nexport PW=«hunter2» # old\r\nTOKEN='«a b#cd»'\n",
     "deploy/.env.local": 'PORT=8080\n# SECRET_KEY="«swordfish»"\nURL=redis://:«s3same»@cache\n',
+    "prod.env": "DB_PASSWORD=«{k2!vQ8»\nAPI_TOKEN=«[Zq77]xk»\nHOSTS=[a,b]\nTOKEN={token}\n",
+    "Cargo.toml": '[dependencies]\nrpassword = "7.3"\njsonwebtoken = "9.10"\n',
+    "keys.toml": 'copy_password = "enter"\ntoggle_secret = "space"\nnew_token = "ctrl+n"\n',
     ".netrc": "machine git.example login ann password «swordfish»\ndefault\n password «hunter2»\n",
     ".git/config": """[remote "origin"]
 	url = https://ann:«swordfish»@git.example/shop.git

@@ -20,11 +20,11 @@ _DATA = re.compile(r".*\.(jsonc?|ya?ml)")
 
 _VALUE = r""" (?: "(?P<double>(?:[^"\\]|\\.)*+)" | '(?P<single>[^']*+)' | (?P<bare>%s) ) """
 # A key at the start of a line has the rest of it for its value, up to a comment.
-_LINE = re.compile(
-    r"^[ \t#;-]*+ (?:export\ +|//\S*:)? (?P<name>[\w.-]++) [ \t]*+ [=:] [ \t]*+"
-    + _VALUE % r"[^\s{\[] (?:\S|[ \t]++(?![\#\r\n]|\Z))*+",
-    re.MULTILINE | re.VERBOSE,
-)
+_KEY = r"^[ \t#;-]*+ (?:export\ +|//\S*:)? (?P<name>[\w.-]++) [ \t]*+ [=:] [ \t]*+"
+_REST = r"\S (?:\S|[ \t]++(?![\#\r\n]|\Z))*+"
+_VARIABLE_LINE = re.compile(_KEY + _VALUE % _REST, re.MULTILINE | re.VERBOSE)
+# Outside a file of variables, a bracket opens a list or a table.
+_LINE = re.compile(_KEY + _VALUE % (r"(?![{\[])" + _REST), re.MULTILINE | re.VERBOSE)
 # Anywhere else, as in JSON or an inline table, the value is in quotes.
 _MEMBER = re.compile(
     r"""(?<![\w.-]) (?P<name>[\w.-]++) ["']? [ \t]*+ [=:] [ \t]*+""" + _VALUE % "(?!)", re.VERBOSE
@@ -47,7 +47,8 @@ def in_file(file: StoredFile) -> Iterator[tuple[int, SecretSetting]]:
     elif name.lstrip("._") in ("netrc", "authinfo"):
         yield from _in_pairs(_NETRC, text)
     elif is_data or _VARIABLES.fullmatch(name) or _SETTINGS.fullmatch(name):
-        pairs = dict.fromkeys([*_in_pairs(_LINE, text), *_in_pairs(_MEMBER, text)])
+        lines = _VARIABLE_LINE if _VARIABLES.fullmatch(name) and not is_data else _LINE
+        pairs = dict.fromkeys([*_in_pairs(lines, text), *_in_pairs(_MEMBER, text)])
         yield from (pair for pair in pairs if not (is_data and _is_mere_data(pair[1])))
 
 

@@ -20,7 +20,8 @@ _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # These four are searched in a name's words, in lower case and joined by spaces.
 _SECRET = re.compile(
     r"(passw(or)?d|passphrase|passcode|secret|token|credentials?|\bcreds|\bjwt|\bbearer|mnemonic)\b"
-    r"|\b(ssh|db|pg|sql|admin|user|root|store|key|smtp|mail|ftp|proxy|require)?(pass|pwd?)$"
+    r"|\b(ssh|db|pg|sql|admin|user|root|store|key|smtp|mail|ftp|proxy|require)?(pass|pwd?)"
+    r"( (prod|production|stage|staging|dev|old|new))?$"
     r"|(api|access|private|secret|encryption|signing|master|license) ?key\b"
     r"|\b(basic|rediscli|config) auth$|\bauthorization$|otp seed$"
 )
@@ -30,6 +31,7 @@ _MAYBE_SECRET = re.compile(
 )
 _DESCRIPTIVE = re.compile(
     r"^(no|ask|show|hide|use|with|skip|prompt|print|allow|enable|disable|max|min|num)\b"
+    r"|^(copy|toggle|reveal|generate|gen|enter|forgot)\b"
     r"|\b(file|path|dir|sock|socket|stdin|fd|env|var|name|id|cmd|command|helper|ur[il]|endpoint"
     r"|host|type|kind|mode|method|format|algorithm|provider|backend|store|manager|policy|header"
     r"|field|label|prompt|hint|text|message|title|placeholder|prefix|length|size|count|limit|budget"
@@ -37,11 +39,12 @@ _DESCRIPTIVE = re.compile(
 )
 _CODE = re.compile(r"\b(pin|otp)( code)?$")
 
-# A switch, a small number, a version, or what stands for a value that is kept somewhere else.
+# A switch, a small number, a version, a key binding, or what stands for a value kept elsewhere.
 _NO_SECRET = re.compile(
     r"(?i:true|false|yes|no|on|off|none|null|nil|auto|always|never|ask|prompt|stdin|include|omit)"
     r"|.{0,2}|\d{3}|\*+|\$[A-Z_]+|\$[{(].*|\{\{.*|\{[\w.]+\}.*|<[\w -]+>|%\(.*|(~|\.\.?)/.*"
-    r"|[~^<>= v]*\d+\.\d+\.[\dx*]+(-[\w.]+)?|[~^<>=]+ ?\d[\d.x*]*"
+    r"|[~^<>= v]*\d+\.\d+\.[\dx*]+(-[\w.]+)?|[~^<>=]+ ?\d[\d.x*]*|\d\d?\.\d\d?"
+    r"|(?i:((ctrl|alt|shift|cmd|meta)[+-])+(.|f\d\d?|enter|tab|space))"
     r"|(env|file|fd):.*|[\w./-]+\.(json|ya?ml|toml|ini|conf|txt|env|pem|key|crt|p12|gpg|age)"
 )
 _REMOTE_URL = re.compile(r"https?://(?!localhost\b|127\.|\[::1\])[^/]+/.")

@@ -30,9 +30,8 @@ DATABASE_CLIENT = re.compile(r"mysql\w*|mariadb[\w-]*|psql|pg_\w+|pgcli")
 
 _FLAG = re.compile(r"--?[A-Za-z][\w.-]*")
 _ASSIGNMENT = re.compile(r"([\w.-]+)=(.*)", re.DOTALL)
-_NEXT_FIELD = re.compile(
-    r"[;&?,](?= ?[\w. -]{1,40}=)| (?=\w+=)"
-)  # of a connection string or a query
+# This parts the fields of a connection string or a query.
+_NEXT_FIELD = re.compile(r"[;&?,](?= ?[\w. -]{1,40}=)| (?=\w+=)")
 _HEADER = re.compile(r"(?i)(authorization|\w+-[\w-]+): ?(?:(?:bearer|basic|token) )?(\S+)")
 _JSON_MEMBER = re.compile(r'"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)"')
 _CODE = re.compile(r"^\$|[\w.]\(.*\)|^[\w.]+[(\[]|^[\w.]+[),]+$")
@@ -87,9 +86,10 @@ def _in_words(words: Sequence[str]) -> Iterator[SecretSetting]:
             program = name
         elif program == "sshpass" and not name.startswith("-"):
             program = ""  # The flags from here on are those of the command that it runs.
-        if found := _after_flag(program, before, word):
+        # A flag of one letter may have its value in the same word, as in `curl -uann:SECRET`.
+        if found := _after_flag(program, before, word) or _after_flag(program, word[:2], word[2:]):
             yield found
-        elif program.startswith(("mysql", "mariadb", "sshpass")) and re.match(r"-p.", word):
+        elif program.startswith(("mysql", "mariadb")) and re.match(r"-p.", word):
             yield SecretSetting("PASSWORD", word[2:], "-p")
         else:
             yield from _assigned(word)

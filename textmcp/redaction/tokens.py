@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator
 
-URL_PASSWORD = re.compile(r"://[^\s/:@]{0,200}:([^\s/@]{1,200})@")
+# People leave an `@` in a password unescaped, and most clients take the host from the last one.
+URL_PASSWORD = re.compile(
+    r"://[^\s/:@]{0,200}:(@?[^\s/@]{1,200}+(?:@[^\s/@?,;'\"<>]{0,200}+){0,3})@"
+)
 
 # What follows `password=` is a secret if it has a letter and a digit, and is not a piece of code.
 _ASSIGNED = (
