@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+import termios
 
 import pytest
 
@@ -146,6 +147,27 @@ def test_a_prompt_that_comes_just_as_a_key_is_sent(busy, gate, path, monkeypatch
     session.type(rest)
     session.wait_for("length 1")
     assert_clean(path)
+
+
+@on_linux
+@pytest.mark.parametrize("first_act", ["read", "modes"])
+def test_a_line_that_is_read_just_as_a_later_key_is_sent(first_act):
+    """If the read were missed, a shell's command would count as the password that it asks for."""
+    master, slave = os.openpty()
+    watch = InputWatch(master, slave)
+    try:
+        os.write(master, b"sudo true\n")
+        watch.start()
+        with watch.writing(b"x"):
+            os.write(master, b"x")
+            if first_act == "modes":
+                termios.tcsetattr(slave, termios.TCSANOW, termios.tcgetattr(slave))
+            assert os.read(slave, 100) == b"sudo true\n"
+        assert watch.take()[0][:1] == [first_act]
+    finally:
+        watch.close()
+        os.close(master)
+        os.close(slave)
 
 
 def test_an_echo_between_the_output_of_the_app(launch, path, tmp_path):

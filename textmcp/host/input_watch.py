@@ -79,10 +79,15 @@ class InputWatch:
         if not self._is_on:
             yield
             return
+        waiting = self._unread()
         self._acts += self._new_acts()
         yield
-        acts = self._new_acts()
-        if not data.endswith((b"\r", b"\n")) or self._unread():
+        acts, unread = self._new_acts(), self._unread()
+        if has_shrunk := unread < waiting:
+            acts += self._new_acts()  # The program may have set the modes just before it read.
+        if has_shrunk and "modes" not in acts:
+            self._acts += acts  # It has read an earlier line while we wrote.
+        elif not data.endswith((b"\r", b"\n")) or unread:
             self._acts += [act for act in acts if act != "read"]
         elif "modes" in acts and "modes" not in self._acts:
             self._acts.append("unknown")  # The line has been read, and our write hides when.
