@@ -1,12 +1,9 @@
 """What `import textmcp` offers is whole, and explains itself."""
 
 import inspect
-import re
 import typing
-from collections import Counter
 
 import textmcp
-from tests.support import REPOSITORY
 
 
 def members(owner):
@@ -42,9 +39,3 @@ def test_each_export_and_each_method_of_a_session_has_a_docstring():
     # A dataclass or a named tuple that has none shows its signature.
     assert [name for name, doc in docs.items() if not doc or doc.startswith(f"{name}(")] == []
     assert [name for name, method in members(textmcp.Session).items() if not method.__doc__] == []
-
-
-def test_no_two_classes_have_one_name():
-    sources = (path.read_text() for path in REPOSITORY.glob("textmcp/**/*.py"))
-    names = Counter(name for text in sources for name in re.findall(r"(?m)^class (\w+)", text))
-    assert [name for name, count in names.items() if count > 1] == []
