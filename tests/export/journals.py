@@ -82,6 +82,9 @@ class Script:
             self.output(output)
         for entry in logs:
             self.log(*entry)
+        if fields.get("status", Status()).ended:
+            self.now += 1
+            self.event(Kind.EXIT, fields["status"]._asdict())
         self.now += 10
         if tool not in ("mark", "logs"):
             frame, scrolled = self.terminal.frame(), self.terminal.scrolled - self._scrolled

@@ -37,6 +37,12 @@ At step 4:
 KeyError: 'pears'
 ```
 
+At step 5, the app crashed:
+
+```text
+exited 1
+```
+
 ### Versions
 
 - recorded: `2026-03-01 12:00 UTC`

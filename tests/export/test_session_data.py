@@ -9,13 +9,14 @@ from operator import add
 import pytest
 
 from tests.export.journals import Script, frame_of
-from tests.support import python, require
+from tests.support import eventually, python, require
 from textmcp import Session
 from textmcp.export import scrollback
 from textmcp.export.cast_import import import_cast
+from textmcp.export.markdown import to_markdown
 from textmcp.export.session_data import session_data
 from textmcp.journal import playback
-from textmcp.journal.model import QUIET_CRASH, Status
+from textmcp.journal.model import QUIET_CRASH, Kind, Status
 from textmcp.journal.reader import Journal
 from textmcp.terminal.emulator import Terminal
 
@@ -83,6 +84,41 @@ def test_a_real_crash_that_is_taller_than_the_screen(tmp_path, command, cause):
     summary, traceback = data["steps"][data["crash"]["position"]]["errors"]
     assert summary == f"The app crashed: exited 1. {cause}"
     assert traceback.startswith(("Traceback", "[eval]:1")) and cause in traceback
+
+
+def test_a_traceback_keeps_the_lines_that_an_earlier_one_had(tmp_path):
+    program = "import traceback\ndef pay(): raise KeyError(7)\n"
+    program += "try: pay()\nexcept KeyError: traceback.print_exc()\ninput()\npay()"
+    with Session.launch(python(program), root=tmp_path, journal=tmp_path / "a.db") as app:
+        app.press("enter")
+        app.wait_for(exit=True)
+    data = data_of(tmp_path / "a.db")
+    report = data["steps"][data["crash"]["position"]]["errors"][-1]
+    assert report.startswith("Traceback") and report.endswith("in pay\nKeyError: 7")
+
+
+@pytest.mark.parametrize("next_call", ["read_frame", "logs", "reload"])
+def test_a_crash_between_two_calls_belongs_after_the_first(tmp_path, next_call):
+    program = "import os, time\ninput()\nwhile not os.path.exists('go'): time.sleep(0.01)\n"
+    command = python(program + "raise KeyError(7)")
+    with Session.launch(command, root=tmp_path, journal=tmp_path / "a.db") as app:
+        app.press("enter", settle_ms=100)
+        (tmp_path / "go").touch()
+        eventually(lambda: has_exited(tmp_path / "a.db"))
+        getattr(app, next_call)()
+    data = data_of(tmp_path / "a.db")
+    assert (data["crash"]["position"], data["crash"]["cause"]) == (1, "KeyError: 7")
+    assert data["steps"][1]["errors"][0] == "The app crashed after this step: exited 1. KeyError: 7"
+    assert not any("errors" in step for step in data["steps"][2:])
+    with Journal(tmp_path / "a.db") as journal:
+        report = to_markdown(journal)
+    assert "After step 1, the app crashed:\n\n```text\nexited 1: KeyError: 7\nTraceback" in report
+    assert "At step" not in report
+
+
+def has_exited(path):
+    with Journal(path) as journal:
+        return any(journal.events(kinds=[Kind.EXIT]))
 
 
 def test_a_quiet_crash_has_its_logged_traceback(tmp_path):

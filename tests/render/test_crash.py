@@ -1,9 +1,31 @@
+import re
+
 import pytest
 
 from tests.support import python, require, textmcp
-from textmcp.render.crash import cause_in, error_line, headline
+from textmcp.journal.model import QUIET_CRASH, Status, Step
+from textmcp.journal.reader import Journal
+from textmcp.render.crash import Crash, error_line, headline, stack_trace_in
+from textmcp.terminal.frame import Frame
 
 STACK = "\n    at main (app.js:1:1)" * 3
+TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    f()\nKeyError: 7'
+OMITTED = "\n\nBacktrace omitted. Run with RUST_BACKTRACE=1 environment variable to display it."
+
+
+def cause_in(output, code="1"):
+    return Crash.from_output(Status("exited", code), output, Frame(1, ())).cause or None
+
+
+def crash_of(launch, tmp_path, command):
+    """Return the crash that Enter brings about, as the journal has it."""
+    app = launch(command, cols=40, rows=5, journal=tmp_path / "a.db")
+    app.press("enter")
+    app.wait_for(exit=True)
+    app.close()
+    with Journal(tmp_path / "a.db") as journal:
+        (step,) = (step for step in journal.steps() if step.new_errors)
+    return Crash.of(step)
 
 
 @pytest.mark.parametrize(
@@ -92,3 +114,110 @@ def test_a_quiet_crash_fails_a_test_that_does_not_expect_it(tmp_path, expected, 
 def test_the_search_gets_through_a_flood_without_words(line):
     flood = f"{line}\n" * (250_000 // (len(line) + 1))
     assert cause_in(f"{flood}fatal: no disk\n{flood}") == "fatal: no disk"
+
+
+@pytest.mark.parametrize(
+    ("report", "cause"),
+    [
+        (TRACEBACK, "KeyError: 7"),
+        (f"Exception in thread Thread-1 (work):\n{TRACEBACK}", "KeyError: 7"),
+        (TRACEBACK.partition("\n  ")[2], "KeyError: 7"),
+        ("╭── Traceback (most recent call last) ──╮\n│ a.py:1 │\n╰──╯\nGone: 7", "Gone: 7"),
+        (f"TypeError: no{STACK}", "TypeError: no"),
+        (f"/a.js:1\nthrow e;\n^\n\nGone: pears{STACK}\n\nNode.js v22.1.0", "Gone: pears"),
+        ("panic: no map\n\ngoroutine 1 [running]:\nmain.f()\n\t/a.go:3 +0x1d", "panic: no map"),
+        ("Caught panic:\n\nno map\n\nRestoring terminal...\n\ngoroutine 1 [running]:", "no map"),
+        ("thread 'main' panicked at a.rs:2:5:\nno", "thread 'main' panicked at a.rs:2:5: no"),
+        (
+            f"The application panicked (crashed).\nMessage:  no pears\nLocation: a.rs:5{OMITTED}",
+            "no pears",
+        ),
+        (
+            f"Error:\n   0: cannot load\n   1: no such file\n\nLocation:\n   a.rs:5{OMITTED}",
+            "Error: cannot load",
+        ),
+        (f"Error:\n   0: cannot load{OMITTED}", "Error: cannot load"),
+        ("Error: no\n\nCaused by:\n    gone\n\nLocation:\n    a.rs:5:9", "Error: no"),
+    ],
+)
+def test_a_runtimes_report_is_kept_whole(report, cause):
+    output = f"Error: bad name\nmenu\n{report}\n".replace("\n", "\r\n")
+    crash = Crash.from_output(Status("exited", "101"), output, Frame(1, ()))
+    assert (crash.cause, crash.report, crash.has_stack) == (cause, report, True)
+    assert stack_trace_in(output) == cause
+    assert Crash.from_errors(crash.status, [crash.entry, "a later error"]) == crash
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Error: bad name", "Error: short\n  at least 3 letters", "panic: a film", "ValueError", ""],
+)
+def test_ordinary_text_holds_no_stack(text):
+    assert stack_trace_in(text) is None
+
+
+def test_a_traceback_that_a_raw_terminal_drew_as_stairs_is_found():
+    stairs = "\n".join(" " * 9 * y + line for y, line in enumerate(TRACEBACK.split("\n")))
+    assert stack_trace_in(stairs) == "KeyError: 7"
+
+
+@pytest.mark.parametrize(
+    ("status", "failed", "crashed"),
+    [
+        (Status("busy", "output"), False, False),
+        (Status("exited", "0"), False, False),
+        (Status("exited", "130"), True, False),
+        (Status("killed", "SIGINT"), True, False),
+        (Status("exited", "3"), True, True),
+        (QUIET_CRASH, True, True),
+    ],
+)
+def test_ctrl_c_is_a_failure_but_no_crash(status, failed, crashed):
+    assert (status.failed, status.crashed) == (failed, crashed)
+    assert bool(Crash.of(Step(1, "press", {}, 0, 0, status=status))) == crashed
+
+
+def test_a_cause_is_never_guessed_from_the_rest_of_an_entry():
+    errors = ("ValueError: handled", "exited 139\nError: bad name")
+    crash = Crash.of(Step(1, "press", {}, 0, 0, status=Status("exited", "139"), new_errors=errors))
+    assert (crash.summary, crash.has_stack) == ("exited 139 (SIGSEGV)", False)
+    assert error_line(errors[1]) == "exited 139"
+
+
+def calls_deep(depth):
+    """Return a program whose chained traceback has a line for each of `depth` calls."""
+    functions = "".join(f"def f{n}(): f{n + 1}()\n" for n in range(depth))
+    return python(
+        f"{functions}def f{depth}(): raise OSError('root')\n"
+        "input()\ntry: f0()\nexcept OSError: raise KeyError(7)"
+    )
+
+
+def test_a_chained_traceback_is_journaled_from_its_first_line(launch, tmp_path):
+    crash = crash_of(launch, tmp_path, calls_deep(60))
+    assert (crash.summary, crash.has_stack) == ("exited 1: KeyError: 7", True)
+    assert crash.report.startswith("Traceback") and "\nOSError: root\n" in crash.report
+    assert len(re.findall(r", in f\d+", crash.report)) == 61
+
+
+def test_a_traceback_past_the_limit_says_how_many_lines_are_left_out(launch, tmp_path):
+    crash = crash_of(launch, tmp_path, calls_deep(400))
+    left_out = int(re.search(r"… (\d+) lines left out …", crash.report)[1])
+    assert left_out + len(re.findall(r", in f\d+", crash.report)) == 401
+    assert crash.has_stack and "\nOSError: root\n" in crash.report
+
+
+def test_a_group_of_exceptions_has_its_members(launch, tmp_path):
+    crash = crash_of(launch, tmp_path, python("input(); raise ExceptionGroup('g', [KeyError(7)])"))
+    assert crash.cause == "ExceptionGroup: g (1 sub-exception)" and "KeyError: 7" in crash.report
+
+
+def test_an_exception_that_the_app_survived_is_not_the_cause(launch, tmp_path):
+    program = "import traceback\ninput()\ntry: 1/0\nexcept Exception: traceback.print_exc()\n"
+    crash = crash_of(launch, tmp_path, python(program + "print('bye'); exit(3)"))
+    assert crash == Crash(Status("exited", "3"), "", "bye")
+
+
+def test_a_quiet_crash_has_the_bridges_traceback(launch, tmp_path):
+    crash = crash_of(launch, tmp_path, python(JAMMED.replace("key_x", "key_enter")))
+    assert (crash.status, crash.cause, crash.has_stack) == (QUIET_CRASH, "ValueError: jammed", True)

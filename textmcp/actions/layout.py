@@ -12,7 +12,7 @@ from textmcp.actions.tree import reported_tree
 from textmcp.journal.model import Json
 from textmcp.layout.check import screen_faults, tree_faults
 from textmcp.layout.faults import Fault, Kind
-from textmcp.render.crash import error_line
+from textmcp.render.crash import Crash, error_line
 from textmcp.render.words import one_line
 from textmcp.session.deadline import never
 from textmcp.session.live import LiveSession
@@ -165,7 +165,8 @@ class _Tour:
         session, thrown = self._session, self._thrown()
         ended = session.app.ended if not self._is_beyond_help else None
         if thrown or (ended and session.size in self._faults):
-            cause = thrown and error_line(session.recorder.secrets.redact(thrown[-1].message))
+            errors = [session.recorder.secrets.redact(entry.message) for entry in thrown]
+            cause = Crash.from_errors(ended, errors).cause if ended else error_line(errors[-1])
             parts = dict.fromkeys(str(part) for part in (ended, cause) if part)
             self._faults.setdefault(session.size, []).append(Fault("crash", ": ".join(parts)))
         if ended:

@@ -125,7 +125,8 @@ def _failure(outcome: "Outcome", program: "FoundApp") -> str:
 
     cause = outcome.error or "The first test failed."
     if not outcome.error and (step := last_step(outcome)) and step.frame:
-        cause = f"The app {step.status}." if step.has_crashed else step.error or cause
+        has_failed = step.status and step.status.failed
+        cause = f"The app {step.status}." if has_failed else step.error or cause
         cause = f"{cause.splitlines()[0]} Its screen:\n\n{indent(step.frame.text, '    ')}\n"
     lines = [cause, "Nothing was written."]
     if program.install:

@@ -17,7 +17,11 @@ from textmcp.journal.store import Store
 from textmcp.journal.tables import MAX_STREAM_BYTES
 from textmcp.redaction.scrub import scrub
 from textmcp.redaction.secrets import Secrets
+from textmcp.redaction.streams import printed
+from textmcp.render.crash import Crash
 from textmcp.render.words import one_line
+from textmcp.session.last_words import LastWords
+from textmcp.session.logs import within_entry_limit
 from textmcp.terminal.emulator import Terminal
 
 PAUSE = 250.0  # ms without output that end a step
@@ -88,6 +92,8 @@ class _Transcript:
         self._now = 0.0
         self._burst_began: float | None = None  # when the output that is in no step yet began
         self._status = Status()
+        self._last_words = LastWords()
+        self._new_errors: tuple[str, ...] = ()
         self._event(Kind.START, encode(start_fields(self._terminal)))
         self._step(LAUNCH, began=0.0)
 
@@ -101,6 +107,8 @@ class _Transcript:
             case Output(text):
                 self.watch(self._tail + text)
                 self._tail = (self._tail + text)[-TAIL_CHARS:]
+                if printed(text).strip():  # A pause before more text is the only sign of input.
+                    self._last_words.note_input(self.steps)
                 self._output(text.encode(errors="replace"))
             case Size(cols, rows):
                 self._terminal.resize(cols, rows)
@@ -111,15 +119,25 @@ class _Transcript:
                 self._put(Step(self.steps, "mark", note, at, 0.0, self._seq))
             case Exit(status):
                 self._end_burst()
-                self._status = Status("exited", str(status))
-                self._event(Kind.EXIT, encode(self._status._asdict()))
+                self._exit(Status("exited", str(status)))
 
     def finish(self) -> None:
         self._end_burst()
         self._step(END, began=self._now)
 
+    def _exit(self, status: Status) -> None:
+        self._status = status
+        self._event(Kind.EXIT, encode(status._asdict()))
+        if status.failed:
+            output = self._tokens.redact(self._last_words.text)
+            screen = self._tokens.redact_frame(self._terminal.frame())
+            entry = within_entry_limit(Crash.from_output(status, output, screen).entry)
+            self._event(Kind.LOG, encode({"level": "error", "source": "process", "message": entry}))
+            self._new_errors = (entry,)
+
     def _output(self, data: bytes) -> None:
         self._terminal.feed(data)
+        self._last_words.add(data)
         if self.dropped or self._stored + len(data) > MAX_STREAM_BYTES:
             self._event(Kind.DROPPED, encode({"bytes": len(data)}))
             self.dropped = True
@@ -145,6 +163,7 @@ class _Transcript:
         self.shows_token = self.shows_token or bool(self._tokens.on_screen(frame))
         scrolled, self._scrolled = self._terminal.scrolled - self._scrolled, self._terminal.scrolled
         shown: Json = {"frame": frame, "status": self._status, "scrolled": scrolled}
+        shown["new_errors"], self._new_errors = self._new_errors, ()
         self._put(Step(self.steps, tool, {}, began, duration, self._seq, **shown))
 
     def _put(self, step: Step) -> None:

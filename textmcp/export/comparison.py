@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from textmcp import signatures
-from textmcp.export.crash import traceback_of
 from textmcp.export.findings import (
     call_of,
     cause_of,
@@ -89,7 +88,7 @@ class _RunData:
             "frame": self._gallery.add_frame(frame),
             "above": self._gallery.add_rows(aftermath.above, frame.cols),
             "cause": printable(cause[:500]),
-            "report": excerpt(traceback_of(cause, last_words(aftermath))),
+            "report": excerpt(last_words(aftermath) if cause else ""),
         }
 
     def _item(self, pair: Pair) -> Json:

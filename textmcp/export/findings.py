@@ -4,14 +4,15 @@ import re
 import shlex
 from typing import Literal
 
-from textmcp.export.crash import ending_of, unwrapped
 from textmcp.journal.model import LAUNCH, Step
-from textmcp.render.crash import cause_in
+from textmcp.render.crash import Crash
+from textmcp.render.runtime_reports import last_error
 from textmcp.render.words import count, describe, one_line, quoted
 from textmcp.replay.aftermath import Aftermath
 from textmcp.replay.outcome import Outcome, Pair
 from textmcp.replay.report import summary
 from textmcp.terminal.frame import Frame
+from textmcp.terminal.search import Page
 
 CONTEXT = 24  # characters quoted before a change
 MAX_QUOTE = 60
@@ -57,7 +58,7 @@ def gist(pair: Pair, outcome: Outcome) -> str:
     finding, actual = finding_of(pair), pair.actual
     if actual and actual.status and finding == "crashed":
         cause = cause_of(pair, outcome.aftermath if pair is outcome.culprit else Aftermath())
-        return one_line(f"crashed, {ending_of(actual.status)}{cause and ': '}{cause}", 500)
+        return one_line(f"crashed, {Crash(actual.status).ending}{cause and ': '}{cause}", 500)
     if actual and actual.error and finding == "failed":
         return one_line(actual.error.partition("\n")[0], 500)
     if not (pair.frames and (rows := retyped_rows(pair))):
@@ -72,11 +73,13 @@ def cause_of(pair: Pair, aftermath: Aftermath) -> str:
     """An exception's line, even if it scrolled off, or else the app's last line."""
     written = last_words(aftermath)
     logged = "\n".join(pair.actual.new_errors) if pair.actual else ""
-    return cause_in(written) or cause_in(logged) or written.rpartition("\n")[2].strip()
+    return last_error(written) or last_error(logged) or written.rpartition("\n")[2].strip()
 
 
 def last_words(aftermath: Aftermath) -> str:
-    return unwrapped(aftermath.answer, aftermath.frame.cols).strip() if aftermath.frame else ""
+    cols = aftermath.frame.cols if aftermath.frame else 0
+    rows = [row.visible(cols) for row in aftermath.answer]
+    return Page(rows, cols).text.strip()
 
 
 def retyped_rows(pair: Pair) -> dict[int, list[int]]:

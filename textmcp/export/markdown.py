@@ -9,13 +9,15 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 
+from textmcp.export.crashes import crashes_in
 from textmcp.export.facts import facts_of, last_screen, title_of
 from textmcp.journal.model import END, LAUNCH, OUTPUT, Step
 from textmcp.journal.reader import Journal
-from textmcp.render.words import count, describe, one_line, printable
+from textmcp.render.words import count, describe, one_line, printable, shortened
 
 FIRST_STEPS, LAST_STEPS = 20, 130
 MAX_ERRORS, MAX_ERROR_CHARS = 5, 3000
+MAX_LAST_ERROR_CHARS = 8000  # It is the likeliest to be a crash's whole report.
 
 
 def to_markdown(
@@ -24,13 +26,22 @@ def to_markdown(
     """The report of the whole session, or of its steps up to number `until`."""
     last = journal.step_count if until is None else journal.step(until).number
     actions: list[str] = []
-    errors: list[tuple[int, str]] = []
+    errors: list[tuple[str, str]] = []  # when each happened, and its text
+    crashes = {placed.step: placed for placed in crashes_in(journal)}
+    shown = {placed.shown_at: placed for placed in crashes.values()}
     status = None
     for step in takewhile(lambda step: step.number <= last, journal.steps()):
         if step.tool not in (LAUNCH, OUTPUT, END):
             actions.append(_action(step))
-        errors += [(step.number, text) for text in (step.error, *step.new_errors) if text]
+        if step.number in shown:  # The crash is told at its own step.
+            step = shown[step.number].taken_from(step)
+        texts = (step.error, *step.new_errors)
+        errors += [(f"At step {step.number}", text) for text in texts if text]
         status = step.status or status
+        if placed := crashes.get(step.number):
+            when = f"{'After' if placed.is_after else 'At'} step {step.number}, the app crashed"
+            errors.append((when, placed.crash.entry))
+            status = placed.crash.status
         advance()
     blocks = [
         "### Steps to reproduce",
@@ -69,15 +80,16 @@ def _screen(journal: Journal, until: int | None) -> Iterator[str]:
         yield fenced(frame.text)
 
 
-def _errors(errors: list[tuple[int, str]]) -> Iterator[str]:
+def _errors(errors: list[tuple[str, str]]) -> Iterator[str]:
     if errors:
         yield "### Errors"
     if len(errors) > MAX_ERRORS:
         yield f"The last {MAX_ERRORS} of {len(errors)}."
-    for number, text in errors[-MAX_ERRORS:]:
-        half = MAX_ERROR_CHARS // 2  # a message has its point first, and a traceback last
-        yield f"At step {number}:"
-        yield fenced(text if len(text) <= 2 * half else f"{text[:half]}\n…\n{text[-half:]}")
+    kept = errors[-MAX_ERRORS:]
+    for number, (when, text) in enumerate(kept, 1):
+        limit = MAX_LAST_ERROR_CHARS if number == len(kept) else MAX_ERROR_CHARS
+        yield f"{when}:"
+        yield fenced(shortened(text, limit))
 
 
 def _versions(journal: Journal) -> Iterator[str]:

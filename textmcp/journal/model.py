@@ -68,8 +68,14 @@ class Status(NamedTuple):
         return self.state in ("exited", "killed")
 
     @property
-    def crashed(self) -> bool:
+    def failed(self) -> bool:
+        """Whether it ended, and not with a clean exit."""
         return self.ended and self != CLEAN_EXIT
+
+    @property
+    def crashed(self) -> bool:
+        """Whether it failed, and not by the user's ctrl+c."""
+        return self.failed and self not in INTERRUPTED
 
     @property
     def code(self) -> int | None:
@@ -84,6 +90,7 @@ class Status(NamedTuple):
 
 
 CLEAN_EXIT = Status("exited", "0")
+INTERRUPTED = (Status("killed", "SIGINT"), Status("exited", "130"))
 # Textual reports an exception, and then lets the program end as if all were well.
 QUIET_CRASH = Status("exited", "0 (crashed)")
 

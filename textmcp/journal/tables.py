@@ -128,11 +128,13 @@ class Tables:
             query = f"{self._step_query} WHERE step = ?"
             return self._steps([self._connection.execute(query, [number % count]).fetchone()])[0]
 
-    def events(self, after: int = 0) -> Iterator[Event]:
-        """The events in order, from the one after `after` on."""
+    def events(self, after: int = 0, kinds: Iterable[Kind] = ()) -> Iterator[Event]:
+        """The events in order, from the one after `after` on. With `kinds`, only those."""
         with self._reading():
             place = f"{self._since(2, 'pack')}, {self._since(2, 'start')}"
-            query = f"SELECT seq, at_ms, kind, size, data, {place} FROM events"
+            names = ", ".join(f"'{kind}'" for kind in kinds)
+            table = f"(SELECT * FROM events WHERE kind IN ({names}))" if names else "events"
+            query = f"SELECT seq, at_ms, kind, size, data, {place} FROM {table}"
             for page in self._pages(query, "seq", after + 1):
                 for seq, at, kind, size, data, pack, start in page:
                     if pack is not None:

@@ -41,8 +41,8 @@ class RunningService:
         self._reader.start()
 
     @property
-    def has_crashed(self) -> bool:
-        return self.ended is not None and self.ended.crashed
+    def has_failed(self) -> bool:
+        return self.ended is not None and self.ended.failed
 
     def await_start(self, check: Callable[[], None]) -> None:
         """Until its port accepts, or without one, until it waits or is done. `check` may raise."""
@@ -50,7 +50,7 @@ class RunningService:
         while not (accepts(self._port) if self._port else still >= STILL_LOOKS):
             check()
             ended, waits = self.ended, self._process.probe.scan()
-            if ended and (ended.crashed or (self._port and not waits)):  # a daemon may live on
+            if ended and (ended.failed or (self._port and not waits)):  # a daemon may live on
                 raise self._failure(f"{ended} as it started")
             if (is_late := time.monotonic() > end) and self._port:
                 raise self._failure(f"did not listen on its port within {self._timeout:g} s")
@@ -97,7 +97,7 @@ class RunningService:
             self._take_output()
             if status:
                 with self._lock:
-                    self._unread += f"\n{'ERROR: ' * status.crashed}{status}\n".encode()
+                    self._unread += f"\n{'ERROR: ' * status.failed}{status}\n".encode()
                 self.ended = status
 
     def _take_output(self) -> None:

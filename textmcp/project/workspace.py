@@ -54,7 +54,7 @@ class Workspace:
         build = self._copy.path.parent / BUILD_COPY if self._copy else preparation.output
         places = replace(self._places, programs=programs, build=build)
         launch = replace(launch, places=places)
-        if launch.services != self._configured or any(each.has_crashed for each in self.services):
+        if launch.services != self._configured or any(each.has_failed for each in self.services):
             self._start_services(launch, check)
         return replace(launch, places=replace(places, ports=self._ports))
 

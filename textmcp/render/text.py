@@ -41,8 +41,9 @@ def header(step: Step, notes: Iterable[str] = ()) -> str:
 
 
 def _error_lines(step: Step) -> list[str]:
-    """The first new error, and after a crash the last one too, which is the likelier cause."""
-    told = [*step.new_errors[:1], *(step.new_errors[-1:] if step.has_crashed else ())]
+    """The first new error, and if the app failed the last one too, which says why."""
+    has_failed = step.status and step.status.failed
+    told = [*step.new_errors[:1], *(step.new_errors[-1:] if has_failed else ())]
     return list(dict.fromkeys(one_line(headline(message)) for message in told))
 
 

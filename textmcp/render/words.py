@@ -11,6 +11,7 @@ UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]
 WORKFLOW_COMMAND = re.compile(r"(^[^!-~\n]*(?=:[^\0-~]*:)|#[^\0-~]*#[^\0-~]*(?=\[))(.)", re.M)
 FOLDER_PLACEHOLDER = re.compile(r"\{(?:bin|root)\}/")
 MAIN_ARGUMENTS = ("keys", "text", "path", "note", "name")
+CUT_NOTE_CHARS = 40  # the room that `shortened` leaves for its note
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -36,6 +37,23 @@ def inert(text: str) -> str:
 def one_line(text: str, limit: int = 200) -> str:
     text = printable(text[: limit + 1]).replace("\n", "\\n").replace("\t", "\\t")
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def shortened(text: str, limit: int) -> str:
+    """Return both ends of a text that exceeds `limit`, with a note of how much is left out.
+
+    A message has its point first, and a traceback has it last. The note is indented, so that a
+    stack still reads as one.
+    """
+    if len(text) <= limit:
+        return text
+    half = (limit - CUT_NOTE_CHARS) // 2
+    head, tail = text[:half], text[-half:]
+    whole_head, whole_tail = head.rpartition("\n")[0], tail.partition("\n")[2]
+    if min(len(whole_head), len(whole_tail)) < half // 2:  # A very long line has to be cut.
+        return f"{head}\n  … {count(len(text) - 2 * half, 'character')} left out …\n{tail}"
+    lines = text.count("\n", len(whole_head), -len(whole_tail)) - 1
+    return f"{whole_head}\n  … {count(lines, 'line')} left out …\n{whole_tail}"
 
 
 def quoted(value: object) -> str:

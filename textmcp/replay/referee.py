@@ -7,7 +7,6 @@ from math import inf
 from textmcp.journal.model import CLEAN_EXIT, END, QUIET_CRASH, Status, Step
 from textmcp.redaction.secrets import Secrets
 from textmcp.redaction.steps import redact_step
-from textmcp.render.crash import without_cause
 from textmcp.replay.cells import Moving
 from textmcp.replay.compare import compare, error_changes, error_signature
 from textmcp.replay.masks import Masks
@@ -124,9 +123,7 @@ class Referee:
         return error_changes(gone, new)
 
     def _signature(self, message: str) -> str:
-        """As the test has it, since release 0.1 logged a crash without its cause."""
-        older = error_signature(without_cause(message), self._masks)
-        return older if older in self._recorded_errors else error_signature(message, self._masks)
+        return error_signature(message, self._masks)
 
 
 def _may_differ_in_state(cue: Cue, expected: Step, actual: Status) -> bool:

@@ -15,7 +15,7 @@ from textmcp.journal.archive import archiving
 from textmcp.journal.model import Json, Step
 from textmcp.journal.scratch import SCRATCH
 from textmcp.project.recordings import is_steps
-from textmcp.render.crash import cause_in
+from textmcp.render.crash import Crash
 from textmcp.render.words import count
 from textmcp.replay.compare import error_signature
 from textmcp.replay.recording import Recording
@@ -149,10 +149,13 @@ class _Trial:
 
     def _crash_in(self, steps: Sequence[Step]) -> str | None:
         """How the app last crashed, with the exception if it told of one."""
-        status = next((s.status for s in reversed(steps) if s.status and s.status.crashed), None)
-        errors = [e for step in steps for e in step.new_errors if cause_in(e)]
-        exception = error_signature(errors[-1], self._recording.masks) if errors else None
-        return ", ".join(str(part) for part in (status, exception) if part) or None
+        status = next((s.status for s in reversed(steps) if s.has_crashed), None)
+        if status is None:
+            return None
+        cause = Crash.from_errors(status, [e for step in steps for e in step.new_errors]).cause
+        return (
+            f"{status}, {error_signature(cause, self._recording.masks)}" if cause else str(status)
+        )
 
 
 def _pieces(recording: Recording) -> list[Piece]:

@@ -25,7 +25,7 @@ def start_failure(session: LiveSession, expected: Step) -> str | None:
     if call.error and call.error.code != Code.UNKNOWN_ROUTE and not expected.error:
         return call.stored.error
     status = session.app.ended if session.state != "could not start" else None
-    if not (status and status.crashed) or status == expected.status:
+    if not (status and status.failed) or status == expected.status:
         return None
     terminal = session.app.terminal
     rows = (*terminal.scrollback(1000), *terminal.frame().grid)

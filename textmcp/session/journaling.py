@@ -8,7 +8,7 @@ from textmcp.journal.model import END, QUIET_CRASH, Json, Kind, Status, Step
 from textmcp.journal.playback import start_fields
 from textmcp.redaction.passwords import PasswordTracker
 from textmcp.redaction.prompts import ECHO_TIME, Focus, Scene
-from textmcp.render.crash import cause_in
+from textmcp.render.crash import Crash
 from textmcp.session.app import App
 from textmcp.session.call import Call
 from textmcp.session.last_words import LastWords
@@ -16,10 +16,8 @@ from textmcp.session.listener import Keystroke, Listener
 from textmcp.session.logs import Logbook
 from textmcp.session.recorder import Recorder
 from textmcp.session.type_ahead import TypeAhead
-from textmcp.terminal.search import Page
 
 COMMIT_BYTES = 2**20  # of events waiting in memory
-LAST_LINES = 8
 
 
 class Journaling(Listener):
@@ -72,15 +70,13 @@ class Journaling(Listener):
     def on_exit(self, status: Status) -> None:
         self._type_ahead.review(is_final=True)
         self._recorder.add(Kind.EXIT, status._asdict())
-        if not status.crashed or status == QUIET_CRASH:  # the bridge has logged that error
+        if not status.failed or status == QUIET_CRASH:  # the bridge has logged that error
             self._logs.add("info", "process", str(status))
             return
         secrets = self._recorder.secrets
-        cause = cause_in(secrets.redact(self._last_words.text))
-        heading = f"{status}: {cause}" if cause else str(status)
-        frame = secrets.redact_frame(self._app.terminal.frame()).visible()
-        lines = Page(frame.grid, frame.cols).text.strip("\n").split("\n")[-LAST_LINES:]
-        self._logs.add("error", "process", "\n".join([heading, *lines]))
+        output = secrets.redact(self._last_words.text)
+        screen = secrets.redact_frame(self._app.terminal.frame())
+        self._logs.add("error", "process", Crash.from_output(status, output, screen).entry)
 
     def is_at_password_prompt(self) -> bool:
         self._type_ahead.conclude()

@@ -12,6 +12,8 @@ from typing import NamedTuple, Protocol
 from textmcp.journal.model import Kind
 from textmcp.journal.values import CONTROLS
 from textmcp.project.launch import Launch
+from textmcp.render.crash import CRASH_SOURCES
+from textmcp.render.words import shortened
 from textmcp.session.recorder import Recorder
 
 LEVELS = ("debug", "info", "warning", "error")
@@ -63,15 +65,17 @@ class Logbook:
 
     def add(self, level: str, source: str, message: str) -> None:
         # Redacted before it is cut short, since half a secret would not be recognised.
-        stored = _shortened(self._recorder.secrets.redact(message))
+        stored = within_entry_limit(self._recorder.secrets.redact(message))
         level = level if level in LEVELS else "info"
         self._seq += 1
-        entry = Entry(self._seq, self._recorder.now, level, source, _shortened(message))
+        entry = Entry(self._seq, self._recorder.now, level, source, within_entry_limit(message))
         self.entries.append(entry)
         self._recorder.add(Kind.LOG, {"level": level, "source": source, "message": stored})
         is_announced = level == "error" and source not in self.unannounced
         if is_announced and len(self.new_errors) < MAX_NEW_ERRORS:
             self.new_errors.append(stored)
+        elif is_announced and source in CRASH_SOURCES:  # A flood of errors must not hide a crash.
+            self.new_errors[-1] = stored
         if self.verbose:
             for line in str(entry._replace(message=stored)).split("\n"):
                 print(CONTROLS.sub(" ", line), file=sys.stderr, flush=True)
@@ -152,8 +156,5 @@ def _level_of(message: str) -> str:
     return found.lastgroup or "info" if found else "info"
 
 
-def _shortened(message: str) -> str:
-    """A traceback's end matters as much as its beginning."""
-    half = MAX_MESSAGE_CHARS // 2
-    message = message.rstrip()
-    return message if len(message) <= 2 * half else f"{message[:half]}\n…\n{message[-half:]}"
+def within_entry_limit(message: str) -> str:
+    return shortened(message.rstrip(), MAX_MESSAGE_CHARS)

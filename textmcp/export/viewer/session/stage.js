@@ -11,7 +11,7 @@ import { changesBetween } from "./changes.js";
 import { baselineOf, momentOf, STEPS } from "./film.js";
 
 const WORD_GAP = 2; // changes this close share a mark, so that a line is not boxed word by word
-const CRASH_FRAME = STEPS[DATA.crash?.position]?.frame;
+const CRASH_FRAME = DATA.crash?.frame;
 
 const scrollbackButton = Object.assign(element("button"), {
   id: "scrollback",

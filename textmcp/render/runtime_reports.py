@@ -1,0 +1,159 @@
+"""Recognising the reports that runtimes and commands print when they fail."""
+
+import re
+from typing import NamedTuple
+
+MAX_LINE_CHARS = 1000  # bounds the search
+
+
+class Stack(NamedTuple):
+    """A runtime's report that says where the error happened, and its place in a text."""
+
+    start: int
+    end: int
+    cause: str
+    may_be_handled: bool  # Programs also print this form for errors that they survive.
+
+
+class _Form(NamedTuple):
+    """One runtime's way to print a report. Its groups, joined, are the cause."""
+
+    pattern: re.Pattern[str]
+    may_be_handled: bool
+
+
+def _form(pattern: str, *, may_be_handled: bool = False) -> _Form:
+    return _Form(re.compile(pattern, re.MULTILINE | re.VERBOSE), may_be_handled)
+
+
+_INDENTED = r"(?:\n[ \t].*)"
+_EXCEPTION = r"[\w.$]*(?:Error|Exception)(?:\ \[\w+\])?"
+_THROWN = rf"(?:(?:Uncaught\ )?{_EXCEPTION}|error|Exception\ in\ thread|Unhandled\ exception)\b"
+_CALLS = rf"""
+    \n[ \t]+at\ .*(?::\d+\)?|:line\ \d+|\w\(.*\)|\(<anonymous>\))(?:\ \{{)?$
+    (?:{_INDENTED}|\n\}}$|\nCaused\ by:.*)*+
+"""
+# A report may begin in the middle of a line, wherever a full-screen app left the cursor.
+_FORMS = (
+    _form(  # Python, for a group of exceptions
+        rf"\+\ Exception\ Group\ Traceback\ .* (?:\n\ +\|\ \ .*)++ \n\ +\|\ (.+) {_INDENTED}*+",
+        may_be_handled=True,
+    ),
+    _form(  # Python, whatever the exception's type
+        rf"""(?:Exception\ in\ thread\ .*:\n)?
+             Traceback\ \(most\ recent\ call\ last\): {_INDENTED}++ \n(.+)""",
+        may_be_handled=True,
+    ),
+    _form(  # Python, on a screen that has lost the first lines or has not kept them in line
+        rf"""File\ ".+",\ line\ \d+,\ in\ .* {_INDENTED}{{0,200}}?
+             \n[ ]*+({_EXCEPTION}(?::.*)?)$""",
+        may_be_handled=True,
+    ),
+    _form(  # Rich, which Textual uses
+        r"╭─++\ Traceback\ .* (?:\n│.*)++ \n╰─++╯ \n(.+)", may_be_handled=True
+    ),
+    _form(  # Node, which first points at the source
+        rf"^.*:\d+ \n.* \n[ \t]*+\^++ \n++ (\S.*) (?:\n.*){{0,50}}? {_CALLS}"
+    ),
+    _form(  # Node, Bun, Deno, Java and .NET
+        rf"^[ ]*+({_THROWN}.*) (?:\n(?!{_THROWN}).*){{0,5}}? {_CALLS}", may_be_handled=True
+    ),
+    _form(  # Ink
+        r"^\ +(ERROR\ .+) \n\n\ +\S+:\d+:\d+ (?:\n(?:\ .*)?$){0,20}? (?:\n\ +-\ ?\S.*)++"
+    ),
+    _form(r"^(.+:\d+:in\ .+\ \([\w:]+\))$ (?:\n\s+from\ .+)++"),  # Ruby
+    _form(r"((?:panic|fatal\ error):\ .+) (?:\n.*){0,50}? \ngoroutine\ \d+\ .*"),  # Go
+    _form(r"Caught\ panic: \n++ (.+) (?:\n.*){0,50}? \ngoroutine\ \d+\ .*"),  # Bubble Tea
+    _form(r"(thread\ '.*\ panicked\ at\ .*(?:(?<=:)\n.+)?)"),  # Rust
+    _form(  # a panic under color-eyre
+        r"""The\ application\ panicked\ \(crashed\)\. \nMessage:\ +(.+)
+            (?:\n.*){0,50}? \nLocation:.*"""
+    ),
+    _form(  # an error under color-eyre, which numbers the outermost context 0
+        r"""(Error:) \n\ +0:\ (.+) (?:\n.*){0,50}?
+            \n(?:Location:|Backtrace\ omitted|\ *━+\ (?:BACK|SPAN)TRACE).*"""
+    ),
+    _form(  # an error under eyre or anyhow
+        rf"""(Error:\ .+) (?:\n\nCaused\ by:{_INDENTED}++)?
+             \n\n(?:Location:\n\ +\S+:\d+|Stack\ backtrace:).*"""
+    ),
+)
+# What Python prints between two tracebacks of one chain, after the rest of the first's message.
+_CHAIN_LINK = re.compile(
+    r"""(?:\n.*){0,50}?
+        \n(?:During\ handling\ of\ the\ above|The\ above\ exception\ was\ the\ direct).*\s*""",
+    re.VERBOSE,
+)
+_MESSAGE = re.compile(
+    rf"""((?:panic|fatal\ error):\ .+)                                   # Go
+      | ^[ \t]*\^+\n+ (\S.*)                                             # Node, Python's syntax
+      | ^[ ]*((?:Uncaught\ )?{_EXCEPTION}(?::.*)?)$                      # an exception
+      | ^((?:Exception\ in\ thread|Unhandled\ exception).+)              # Java, .NET
+      | ^(.+\ \([\w:]+Error\))$                                          # Ruby
+      | ^(.*(?:Assertion\ .*failed|ERROR:\ \w+Sanitizer).*)              # C
+      | ^(terminate\ called\ .+(?:\n\ +what.+)?)                         # C++
+      | ^((?:free|malloc|realloc)\(\):\ .+|double\ free\ .+|\*\*\*\ .+:\ terminated)  # glibc
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_LAUNCHER = r"npm\ |make\b|error:\ script\ "  # It adds its own words after the app's.
+_COMPLAINT = re.compile(
+    rf"""^(?!{_LAUNCHER})
+        ( [^\w\n]*+ (?:\S++\ ){{0,3}}? [^\w\n]*+
+          (?:(?i:fatal|error|panic)[:\]]|FATAL|ERROR)\ .+                       # most commands
+        | \S+:\ (?:line\ )?\d+:\ .+                                             # a shell
+        | .+:\ (?i:no\ such\ file|permission\ denied|connection\ refused).*     # perror
+        | .*Segmentation\ fault.*
+        )""",
+    re.MULTILINE | re.VERBOSE,
+)
+_APPS_LINE = re.compile(rf"^(?!{_LAUNCHER}).*\S", re.MULTILINE | re.VERBOSE)
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
+
+
+def as_lines(text: str) -> str:
+    """Return `text` as the functions below expect it: plain lines, with nothing at their ends."""
+    lines = re.sub(r"\r+\n", "\n", _CONTROLS.sub("", text)).splitlines()
+    return "\n".join(
+        line if len(line) <= MAX_LINE_CHARS else f"{line[:MAX_LINE_CHARS]}…"
+        for line in map(str.rstrip, lines)
+    )
+
+
+def last_stack(text: str) -> Stack | None:
+    """Return the last report with a stack. A chain of tracebacks is one report."""
+    found = (
+        Stack(*match.span(), _one_line(*match.groups()), form.may_be_handled)
+        for form in _FORMS
+        for match in form.pattern.finditer(text)
+    )
+    last = None
+    for stack in sorted(found, key=lambda stack: stack.start):
+        if last and stack.start < last.end:  # A looser form has matched a part of it.
+            continue
+        if last and _CHAIN_LINK.fullmatch(text, last.end, stack.start):
+            stack = stack._replace(start=last.start)
+        last = stack
+    return last
+
+
+def last_error(text: str) -> str | None:
+    """Return the last line that reads as an error. A runtime's outweighs a mere complaint."""
+    stack = last_stack(text)
+    if stack and not stack.may_be_handled:
+        return stack.cause
+    if messages := _MESSAGE.findall(text, stack.end if stack else 0):
+        return _one_line(*messages[-1])
+    if stack:
+        return stack.cause
+    complaints = _COMPLAINT.findall(text)
+    return _one_line(complaints[-1]) if complaints else None
+
+
+def goes_on_after(stack: Stack, text: str) -> bool:
+    """Tell whether the app printed more after a report that it may have survived."""
+    return stack.may_be_handled and bool(_APPS_LINE.search(text, stack.end))
+
+
+def _one_line(*parts: str) -> str:
+    return " ".join(" ".join(parts).split())
