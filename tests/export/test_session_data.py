@@ -11,7 +11,7 @@ import pytest
 from tests.export.journals import Script, frame_of
 from tests.support import eventually, python, require
 from textmcp import Session
-from textmcp.export import scrollback
+from textmcp.export import lazy_playback
 from textmcp.export.cast_import import import_cast
 from textmcp.export.markdown import to_markdown
 from textmcp.export.session_data import session_data
@@ -168,9 +168,15 @@ def test_output_is_drawn_only_for_rows_that_no_frame_has(
     assert is_legacy or b"".join(fed).decode() == "".join([launch, *outputs[:drawn_steps]])
 
 
+def test_the_scrollback_keeps_a_flood_that_the_app_then_cleared(tmp_path):
+    lines = list(map(str, range(12_000)))
+    data = imported(tmp_path, [0, "o", "\r\n".join(lines) + "\x1b[H\x1b[2J\x1b[3J"])
+    assert texts(data, data["scrollback"]) == lines[:-4]
+
+
 def test_scrollback_that_is_left_out_is_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr(scrollback, "MAX_ROWS", 2)
-    monkeypatch.setattr(scrollback, "LAST_FEW", 1)
+    monkeypatch.setattr(lazy_playback, "MAX_ROWS", 2)
+    monkeypatch.setattr(lazy_playback, "LAST_FEW", 1)
     data = imported(tmp_path, [0, "o", "\r\n".join("abcdefghi")], [1, "o", "\r\nj\r\nk\r\nl"])
     kept = ["[rows left out: 3]", "d", "e", "[rows left out: 2]", "h"]
     assert texts(data, data["scrollback"]) == kept

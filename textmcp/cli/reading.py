@@ -106,8 +106,8 @@ def show_command(file: Path, number: int | None, grep: str | None, as_json: bool
     """List a journal's steps."""
     from textmcp.export.facts import settings_of
     from textmcp.journal.reader import Journal
+    from textmcp.journal.scrollback import with_lines_above
     from textmcp.replay.grep import appearances
-    from textmcp.replay.scrolled import with_lines_above
 
     with Journal(file) as journal:
         steps = journal.steps() if number is None else iter([journal.step(number)])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from textmcp.export.scrollback import LazyPlayback
+from textmcp.export.lazy_playback import LazyPlayback
 from textmcp.journal.model import OUTPUT, Event, Kind, Step
 from textmcp.journal.playback import Playback, timeline
 from textmcp.journal.reader import Journal

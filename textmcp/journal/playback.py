@@ -1,7 +1,7 @@
 """Drawing a journal's events again."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Self, TypeVar
 
@@ -41,8 +41,12 @@ class Playback:
 
     KINDS = (Kind.OUTPUT, Kind.START, Kind.RESIZE)  # the events that change it
 
-    def __init__(self, budget: Budget | None = None) -> None:
-        self._terminal = Terminal()
+    def __init__(
+        self, budget: Budget | None = None, follow: Callable[[Terminal], None] = lambda _: None
+    ) -> None:
+        """`follow` is called with each new terminal, before its output is drawn."""
+        self._terminal, self._follow = Terminal(), follow
+        follow(self._terminal)
         self.complete = True  # false once the size limit has cut the output short
         self._budget = budget
 
@@ -75,6 +79,7 @@ class Playback:
         if event.kind == Kind.START:
             cols, rows = event.fields["cols"], event.fields["rows"]
             self._terminal = Terminal(cols, rows, widths=widths_of(event))
+            self._follow(self._terminal)
         elif event.kind == Kind.RESIZE:
             self._terminal.resize(event.fields["cols"], event.fields["rows"])
         elif event.kind == Kind.DROPPED:

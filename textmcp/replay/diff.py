@@ -10,6 +10,7 @@ from functools import cache
 
 from textmcp.errors import TextmcpError
 from textmcp.journal.model import END, LAUNCH, Step
+from textmcp.journal.scrollback import with_lines_above
 from textmcp.journal.tables import Tables
 from textmcp.project.config import load_config
 from textmcp.project.root import root_of_test
@@ -20,7 +21,6 @@ from textmcp.replay.compare import compare, error_changes, error_signature
 from textmcp.replay.masks import Masks
 from textmcp.replay.motion import moving_by_step
 from textmcp.replay.outcome import Outcome, Pair
-from textmcp.replay.scrolled import with_lines_above
 
 MAX_ALIGNED = 4_000_000  # pairs of steps; past that, alignment takes too long
 

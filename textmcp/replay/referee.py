@@ -5,6 +5,7 @@ from dataclasses import replace
 from math import inf
 
 from textmcp.journal.model import CLEAN_EXIT, END, QUIET_CRASH, Status, Step
+from textmcp.journal.scrollback import ScrolledLines
 from textmcp.redaction.secrets import Secrets
 from textmcp.redaction.steps import redact_step
 from textmcp.replay.cells import Moving
@@ -14,7 +15,6 @@ from textmcp.replay.motion import Motion, moving_in
 from textmcp.replay.outcome import Change, Pair
 from textmcp.replay.recording import Recording
 from textmcp.replay.script import Cue
-from textmcp.replay.scrolled import ScrolledLines
 from textmcp.session.app import App
 from textmcp.session.listener import OutputListener
 from textmcp.terminal.emulator import Terminal
@@ -44,6 +44,7 @@ class Referee:
     def follow(self, app: App) -> None:
         """Call with each app that starts."""
         self._terminal = app.terminal
+        self._scrolled.follow(app.terminal)
         app.listeners.append(OutputListener(lambda _: self._watch()))
         self._watch()
 
@@ -62,7 +63,7 @@ class Referee:
         self._previous = basis
         self.note_errors(new_errors)
         if not pair.defers_lines_above():
-            self._scrolled.pass_frame(self._terminal)
+            self._scrolled.pass_frame()
             self._was_scrolling = _goes_on_scrolling(cue)
 
     def stop_watching(self) -> None:
@@ -74,7 +75,7 @@ class Referee:
         if not actual.frame:
             return cue.concluded(compare(cue.step, actual, self._masks), self._masks)
         if not (cue.step.is_busy or _goes_on_scrolling(cue) or self._was_scrolling):
-            lines = self._scrolled.lines(self._terminal)
+            lines = self._scrolled.lines()
             redacted = secrets.redact("\n".join(lines)).split("\n") if lines else ()
             actual = replace(actual, lines_above=tuple(redacted))
         expected = cue.expected(self._previous, actual)

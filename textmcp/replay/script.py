@@ -11,12 +11,12 @@ from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Event, Json, Kind, Step
 from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.provenance import recorded_with
+from textmcp.journal.scrollback import ScrolledLines
 from textmcp.journal.tables import Tables
 from textmcp.redaction.stars import is_redacted
 from textmcp.replay.cells import changed_cells
 from textmcp.replay.masks import Cell, Masks
 from textmcp.replay.outcome import Pair
-from textmcp.replay.scrolled import ScrolledLines
 from textmcp.terminal.frame import Frame
 
 STIMULI = (Kind.INPUT, Kind.RESIZE, Kind.START)
@@ -137,14 +137,16 @@ def _acts_without_input(step: Step) -> bool:
 
 def read_script(journal: Tables, deferring: Container[int] | None = None) -> Iterator[Cue]:
     """The `deferring` steps, by default the busy ones, leave what scrolled off to the next."""
-    playback, stretch, scrolled = Playback(Budget(journal)), _Stretch(0), ScrolledLines()
+    stretch, scrolled = _Stretch(0), ScrolledLines()
+    playback = Playback(Budget(journal), scrolled.follow)
     asking = {step.number for step in journal.steps() if _acts_without_input(step)}
     inputs: list[bytes] = []
     before, before_ms, shown = None, 0.0, None
     for item in timeline(journal):
         if isinstance(item, Step):
             defers = item.is_busy if deferring is None else item.number in deferring
-            step = scrolled.added_to(item, playback, defers=defers)
+            has_lines = item.frame and playback.complete and not defers
+            step = scrolled.added_to(item) if has_lines else item
             cue = Cue(step, inputs, before, before_ms, stretch.changed_at - stretch.began)
             stretch.cues.append(cue)
             inputs, before = [], None

@@ -127,7 +127,7 @@ class BufferedScreen(EditingScreen):
             lines, y, top = above + lines, y + len(above), 0
         top = min(max(len(lines) - rows, top), y)
         for line in lines[:top]:
-            self.history.push(line, cols)
+            self.history.put(line, cols)
         return _fill(lines[top:], rows), x, y - top
 
 

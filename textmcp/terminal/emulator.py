@@ -7,7 +7,7 @@ from pyte import modes
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, Frame, Row
-from textmcp.terminal.history import History
+from textmcp.terminal.history import History, Outflow
 from textmcp.terminal.modes import InputModes
 from textmcp.terminal.palette import THEMES
 from textmcp.terminal.screen import SYNCHRONIZED, Screen
@@ -77,6 +77,16 @@ class Terminal:
     def scrolled_since(self, earlier: int) -> tuple[Row, ...]:
         """The rows that left the screen since `scrolled` was `earlier`, if they are still kept."""
         return self.scrollback(self.scrolled - earlier)
+
+    def follow_scrolling(self, limit: int) -> None:
+        """From now on, keep up to `limit` rows that scroll off in `outflow`, whatever is erased."""
+        self._screen.history.outflow = Outflow(limit)
+
+    @property
+    def outflow(self) -> Outflow:
+        outflow = self._screen.history.outflow
+        assert outflow, "Call follow_scrolling first."
+        return outflow
 
     def fresh_scrollback(self) -> tuple[Row, ...]:
         """The rows above the screen that lie below where the cursor was at the last `mark()`."""

@@ -1,4 +1,4 @@
-"""The rows that leave a session's screen, found with as little drawing as possible.
+"""A playback that finds the rows that leave the screen with as little drawing as possible.
 
 Drawing is the slowest part of an export, and most steps need none. A step has its frame, and says
 how many rows scrolled off. Those are the top rows of the frame before, unless there are too many,
@@ -8,7 +8,6 @@ or the app went back up to change them. So output waits undrawn until the termin
 import re
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
 
 from textmcp.errors import TextmcpError
 from textmcp.journal.model import Event, Kind, Step
@@ -16,6 +15,7 @@ from textmcp.journal.playback import Budget, Playback
 from textmcp.journal.reader import Journal
 from textmcp.terminal.emulator import Terminal
 from textmcp.terminal.frame import Frame, Row, Run, Style
+from textmcp.terminal.history import Rows
 
 MAX_ROWS = 100_000  # past them, only the last few above each screen are kept
 LAST_FEW = 100
@@ -25,22 +25,17 @@ MAY_GO_UP = re.compile(rb"\x1b(?!\[[0-9;:]*[mK]|\[\?2004[hl]|\(B|[]\\])|\x08|\xc
 MAY_SWITCH_SCREENS = re.compile(rb"\x1bc|\?[0-9;]*4[79]")
 
 
-class Scrolled(NamedTuple):
-    rows: tuple[Row, ...]
-    cols: int
-
-
 class LazyPlayback(Playback):
     """It also stops drawing, and is no longer `complete`, where drawing would take too long."""
 
     def __init__(self, journal: Journal) -> None:
-        super().__init__(Budget(journal))
+        super().__init__(Budget(journal), lambda terminal: terminal.follow_scrolling(MAX_ROWS))
         self.logs: list[Event] = []
         self._is_legacy = journal.widths == "legacy"  # its steps do not say how far they scrolled
         self._old: list[Event] = []  # undrawn, and their scrolled rows are known
         self._new: list[Event] = []  # undrawn, since those
         self._frame: Frame | None = None  # the screen before the new events, if a step has it
-        self._scrolled: list[Scrolled] = []
+        self._scrolled: list[Rows] = []
         self._room = MAX_ROWS
 
     def apply(self, event: Event) -> None:
@@ -70,7 +65,7 @@ class LazyPlayback(Playback):
             self._catch_up()
         self._frame = step.frame or self._frame
 
-    def take_scrolled(self) -> list[Scrolled]:
+    def take_scrolled(self) -> list[Rows]:
         """What left the screen since the last call, up to the last step or look at the terminal."""
         scrolled, self._scrolled = self._scrolled, []
         return scrolled
@@ -91,30 +86,29 @@ class LazyPlayback(Playback):
         old, new, self._old, self._new, self._frame = self._old, self._new, [], [], None
         try:
             for event in _joined(old):
-                self._draw(event)
+                super().apply(event)
+            super().terminal.outflow.clear()
             for event in _joined(new):
-                if count := self._draw(event):
-                    self._keep_last(count)
+                super().apply(event)
+                self._keep_outflow(super().terminal)
         except TextmcpError:
             self.complete = False
 
-    def _draw(self, event: Event) -> int:
-        """Returns the number of rows that it scrolled off."""
-        before = self._terminal.scrolled
-        super().apply(event)
-        return super().terminal.scrolled - before if event.kind == Kind.OUTPUT else 0
-
-    def _keep_last(self, count: int) -> None:
-        terminal = self._terminal
-        rows = terminal.scrollback(min(count, max(self._room, LAST_FEW)))
-        if lost := count - len(rows):
+    def _keep_outflow(self, terminal: Terminal) -> None:
+        outflow = terminal.outflow
+        if not outflow.count:
+            return
+        kept = min(outflow.count, max(self._room, LAST_FEW))
+        if lost := outflow.count - kept:
             text = f"[rows left out: {lost:,}]"[: terminal.cols]
-            rows = (Row(text, (Run(0, len(text), Style(inverse=True)),)), *rows)
-        self._keep(rows, terminal.cols)
+            self._keep((Row(text, (Run(0, len(text), Style(inverse=True)),)),), terminal.cols)
+        for rows, cols in outflow.last(kept):
+            self._keep(rows, cols)
+        outflow.clear()
 
     def _keep(self, rows: tuple[Row, ...], cols: int) -> None:
         if rows:
-            self._scrolled.append(Scrolled(rows, cols))
+            self._scrolled.append(Rows(rows, cols))
             self._room -= len(rows)
 
 
