@@ -83,3 +83,20 @@ def test_conditions_that_contradict_are_refused(app):
     assert "only one of" in failure(app, "a", logs=True, file="a")
     assert "Give text" in failure(app, scrollback=True)
     assert "not a regular file" in failure(app, "a", file=".")
+
+
+def test_conditions_that_check_nothing_are_refused(app):
+    for conditions in (
+        {"text": []},
+        {"text": [], "exit": True},
+        {"text": ["pear", "\n"]},
+        {"regex": True},
+        {"regex": True, "file": "basket.txt"},
+        {"gone": True},
+        {"fresh": True},
+        {"exit": False},
+        {"quiet_ms": 0},
+    ):
+        assert failure(app, **conditions).startswith("TX101"), conditions
+    assert app.wait_for(exit=False, gone=False, regex=False).status == "idle"
+    assert app.wait_for(gone="k.wi", regex=True).status == "idle"

@@ -14,6 +14,9 @@ from textmcp.journal.model import Status
 from textmcp.session.live import LiveSession
 from textmcp.terminal.search import Pattern
 
+# Alone, `exit=false` reads as "it has not ended", but it only says what the default does.
+SWITCHED_OFF_BY_DEFAULT = {"exit", "gone", "regex", "quiet_ms"}
+
 
 class WaitFor(Action):
     """Wait until all the conditions hold (with none, until idle); returns the frame. Not needed
@@ -61,6 +64,28 @@ class WaitFor(Action):
         if self.fresh and self.file:
             raise ValueError("fresh cannot tell what is new in a file")
         return self
+
+    @model_validator(mode="after")
+    def _checks_something(self) -> Self:
+        """A wait that seems to assert something must not pass whatever the app does."""
+        texts = [self.text] if isinstance(self.text, str) else self.text
+        if texts == []:
+            raise ValueError("text is an empty list, so nothing would be checked")
+        if not all(text.strip() for text in texts or ()):
+            raise ValueError("text is blank, so nothing would be checked")
+        if self.regex is True and not (texts or isinstance(self.gone, str)):
+            raise ValueError("regex=true says how text is meant. Give text, or the regex itself")
+        given = self.model_fields_set - {"timeout_ms", "styles"}
+        if self.fresh and not self._has_condition():
+            raise ValueError("fresh says where to look. Give text or regex too")
+        if len(given) == 1 and given & SWITCHED_OFF_BY_DEFAULT and not self._has_condition():
+            raise ValueError(f"this {given.pop()} checks nothing. To wait for idle, leave it out")
+        return self
+
+    def _has_condition(self) -> bool:
+        sought = (self.text, self.gone, self.regex, self.file, self.href, self.focus)
+        others = (self.highlight, self.exit, self.exit_code is not None, self.quiet_ms)
+        return any((*sought, *others))
 
     def check(self) -> None:
         self._patterns()
