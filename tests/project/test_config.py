@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textmcp import TextmcpError
-from textmcp.project.config import load_config
+from textmcp.project.config import has_config, load_config
 from textmcp.project.launch import Launch
 from textmcp.project.settings import Config, parse_config
 
@@ -90,3 +90,21 @@ def test_any_table_is_taken_whole_or_refused(values):
     with contextlib.suppress(TextmcpError):
         config = parse_config(values, "test")
         assert parse_config(config.model_dump(), "again") == config
+
+
+@pytest.mark.parametrize(
+    ("text", "counts"),
+    [
+        ("# See [tool.textmcp]\n[project]", False),
+        ('[project]\nreadme = """\n[tool.textmcp]\n"""', False),
+        ("[tool.textmcp-extras]", False),
+        ("# [tool.textmcp]\nbroken =", False),
+        ("[tool.textmcp]", True),
+        ("[tool]\ntextmcp.cols = 50", True),
+        ('[tool."textmcp".env]', True),
+        ("[tool.textmcp]\nbroken =", True),
+    ],
+)
+def test_only_a_real_table_makes_a_pyproject_a_config(tmp_path, text, counts):
+    (tmp_path / "pyproject.toml").write_text(text)
+    assert has_config(tmp_path) == counts

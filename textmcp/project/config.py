@@ -1,5 +1,6 @@
 """A project's config file: textmcp.toml, or [tool.textmcp] in pyproject.toml."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -13,6 +14,7 @@ from textmcp.project.tables import Command, Table, parse_table, unknown_name
 
 MAX_CONFIG_BYTES = 2**20
 PAGE_FILES = ("page.py", "layout.py", "*/page.py")
+_TABLE_HEADING = re.compile(rb"^[ \t]*\[+[ \t]*tool\.textmcp[]. \t]", re.MULTILINE)
 
 
 class ServiceConfig(Table):
@@ -68,9 +70,16 @@ class ProjectConfig(Profile):
 
 
 def has_config(root: Path) -> bool:
-    pyproject = root / "pyproject.toml"
-    has_table = pyproject.is_file() and b"tool.textmcp" in pyproject.read_bytes().lower()
-    return has_table or (root / "textmcp.toml").exists()
+    return (root / "textmcp.toml").exists() or _has_tool_table(root / "pyproject.toml")
+
+
+def _has_tool_table(pyproject: Path) -> bool:
+    if not (pyproject.is_file() and b"textmcp" in (data := pyproject.read_bytes().lower())):
+        return False
+    try:
+        return _tool_table(_read(pyproject)) is not None
+    except TextmcpError:  # It still counts if it was meant to, so that its mistake is reported.
+        return bool(_TABLE_HEADING.search(data))
 
 
 def has_pages(root: Path) -> bool:
@@ -84,11 +93,11 @@ def load_config(root: Path) -> ProjectConfig:
         raise TextmcpError(Code.BAD_CONFIG, message)
     if (path := root / "textmcp.toml").exists():
         values = _read(path)
-        return parse_table(
-            ProjectConfig, _tool_table(values) if "tool" in values else values, str(path)
-        )
-    if (path := root / "pyproject.toml").exists():
-        return parse_table(ProjectConfig, _tool_table(_read(path)), f"{path} [tool.textmcp]")
+        table = _tool_table(values) if "tool" in values else values
+        return parse_table(ProjectConfig, {} if table is None else table, str(path))
+    path = root / "pyproject.toml"
+    if path.exists() and (table := _tool_table(_read(path))) is not None:
+        return parse_table(ProjectConfig, table, f"{path} [tool.textmcp]")
     return ProjectConfig()
 
 
@@ -103,7 +112,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise TextmcpError(Code.BAD_CONFIG, f"Cannot read {path}: {error}.") from None
 
 
-def _tool_table(values: dict[str, Any]) -> object:
+def _tool_table(values: dict[str, Any]) -> object | None:
     tools = values.get("tool")
     named = tools.items() if isinstance(tools, dict) else ()
-    return next((table for name, table in named if name.lower() == "textmcp"), {})
+    return next((table for name, table in named if name.lower() == "textmcp"), None)
