@@ -132,3 +132,15 @@ def pytest_unconfigure():
     assert status == 0
     assert "collected 1 item" in output
     assert "['textmcp', 'textmcp.pytest_plugin']" in output
+
+
+def test_subfolders_are_collected_but_not_fixtures_or_failures(project):
+    for name in ("admin", "build", "failures", "ada.files"):
+        (project / "recordings" / name).mkdir()
+        (project / "recordings" / name / "a.steps").write_text('launch ["echo", "hi"]\n| ho\n')
+
+    status, output = run_pytest(project)
+
+    assert status == 1 and "2 failed, 3 passed" in output, output
+    kept = sorted(path.name for path in project.glob("recordings/failures/*.db"))
+    assert kept == ["admin.a.db", "build.a.db"]

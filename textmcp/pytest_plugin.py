@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from textmcp.api import Session
     from textmcp.project.preparation import Preparation
 
-ENDINGS = (".steps", ".db")
 FOLDER_OPTION = "textmcp_recordings"
 # A test's properties are what pytest-xdist brings back from its workers.
 COMMAND_PROPERTY, UPDATE_PROPERTY = "textmcp_command", "textmcp_update"
@@ -44,6 +43,24 @@ def _recordings(config: pytest.Config) -> Path | None:
     return (base / name).resolve() if name else None
 
 
+KEPT_TESTS = pytest.StashKey[set[Path]]()
+
+
+def _kept_tests(config: pytest.Config) -> set[Path]:
+    """Return the files that `textmcp test` would run in that folder, if one is set."""
+    if KEPT_TESTS not in config.stash:
+        config.stash[KEPT_TESTS] = set()
+        if (folder := _recordings(config)) and folder.is_dir():
+            from textmcp.project.recordings import kept_tests
+
+            config.stash[KEPT_TESTS] = set(map(_in_real_folder, kept_tests(folder)))
+    return config.stash[KEPT_TESTS]
+
+
+def _in_real_folder(file: Path) -> Path:
+    return file.parent.resolve() / file.name
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session: pytest.Session) -> None:
     """A run of the whole suite includes the journals, whatever `testpaths` says."""
@@ -53,7 +70,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     here = config.invocation_params.dir
     is_covered = any(folder.is_relative_to((here / path).resolve()) for path in config.args)
     is_whole_suite = config.args_source != config.ArgsSource.ARGS and here == config.rootpath
-    if (is_covered or is_whole_suite) and not any(p.suffix in ENDINGS for p in folder.glob("*")):
+    if (is_covered or is_whole_suite) and not _kept_tests(config):
         raise pytest.UsageError(
             f"{FOLDER_OPTION}: there is no journal (*.db) or *.steps in {folder}"
         )
@@ -61,8 +78,22 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         config.args = [*config.args, str(folder)]
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_ignore_collect(
+    collection_path: Path, config: pytest.Config
+) -> Generator[None, Any, None]:
+    """Enter a subfolder of tests even if `norecursedirs` has its name, as it has `build`."""
+    outcome = yield
+    names = config.getini("norecursedirs") if outcome.get_result() and _kept_tests(config) else ()
+    if any(map(collection_path.match, names)) and (folder := _recordings(config)):
+        path = collection_path.resolve()
+        if folder in path.parents and any(path in test.parents for test in _kept_tests(config)):
+            outcome.force_result(False)
+
+
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "JournalFile | None":
-    if file_path.suffix in ENDINGS and file_path.parent.resolve() == _recordings(parent.config):
+    tests = _kept_tests(parent.config)
+    if tests and _in_real_folder(file_path) in tests:
         return JournalFile.from_parent(parent, path=file_path)
     return None
 
@@ -189,7 +220,7 @@ class Launcher:
         number = len(self._journals) + 1
         name = f"{self._name}.db" if number == 1 else f"{self._name}.{number}.db"
         journal = self._folder / name
-        self._journals[journal] = failure_journal(self._root, name)
+        self._journals[journal] = failure_journal(self._root, self._root / name)
         return journal
 
     def _keep_or_discard(self) -> None:

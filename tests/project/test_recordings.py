@@ -3,8 +3,14 @@ import shutil
 import pytest
 
 from tests.support import REPOSITORY
-from textmcp import TextmcpError
-from textmcp.project.recordings import KEPT_SESSIONS, automatic_journal, kept_test
+from textmcp import Session, TextmcpError
+from textmcp.project.recordings import (
+    KEPT_SESSIONS,
+    automatic_journal,
+    failure_journal,
+    kept_test,
+    kept_tests,
+)
 
 
 def test_retention_spares_kept_renamed_and_running_journals(tmp_path):
@@ -41,3 +47,46 @@ def test_a_journal_is_automatic_only_under_its_apps_name(tmp_path, monkeypatch, 
 def test_a_name_cannot_leave_recordings(tmp_path, name):
     with pytest.raises(TextmcpError, match="TX101"):
         kept_test(tmp_path, name)
+
+
+def write(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+
+
+def test_subfolders_hold_tests_but_automatic_ones_and_fixtures_do_not(tmp_path):
+    folder = tmp_path / "recordings"
+    config = 'fixture = "recordings/shop"\n[profiles.demo]\nhome = "{root}/recordings/homes/demo"'
+    (tmp_path / "textmcp.toml").write_text(config)
+    tests = {
+        "a.steps": 'launch ["sh", "home=\\"recordings/admin\\""] # home="recordings/admin"',
+        "admin/a.db": "",
+        "admin/sessions/a.steps": 'launch fixture="recordings/accounts"',
+        "own/a.steps": 'launch fixture="recordings/own"',
+    }
+    others = ["sessions", "failures", "a.files/x", "shop/x", "homes/demo", "accounts", "own", "old"]
+    write(folder, tests | {f"{name}/data.db": "" for name in others})
+    (folder / "admin/again").symlink_to(folder)
+    Session.launch(["cat"], root=tmp_path, fixture=folder / "old", journal=folder / "b.db").close()
+    assert kept_tests(folder) == sorted(folder / name for name in [*tests, "b.db"])
+    assert kept_tests(tmp_path) == []
+
+
+def test_each_test_has_a_failure_journal_of_its_own(tmp_path):
+    root = tmp_path / "project"
+    plain = {
+        "recordings/a.db": "a.db",
+        "recordings/a.steps": "a.steps.db",
+        "recordings/admin.a.steps": "admin.a.db",
+        "recordings/admin/b.steps": "admin.b.db",
+        "recordings/admin/c.db": "admin.c.db",
+        "checks/a.steps": "checks.a.db",
+        "b.steps": "b.db",
+    }
+    namesakes = ["recordings/admin/a.db", "recordings/admin/a.steps", "a.steps", "admin/b.steps"]
+    tests = [*plain, *namesakes, "../a.steps", "../other/a.steps"]
+    write(root, dict.fromkeys(tests, ""))
+    names = {test: failure_journal(root, root / test).name for test in tests}
+    assert len(set(names.values())) == len(tests)
+    assert plain.items() <= names.items()

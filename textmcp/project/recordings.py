@@ -1,8 +1,10 @@
 """Where a project keeps its journals and tests."""
 
+import os
 import re
 import time
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -10,6 +12,8 @@ from pathlib import Path
 from textmcp.errors import Code, TextmcpError
 from textmcp.files import discard
 from textmcp.journal.reader import Journal
+from textmcp.project import fixture_folders
+from textmcp.project.config import has_config
 
 FOLDER = "recordings"
 AUTOMATIC_FOLDERS = ("sessions", "failures")  # inside it, which textmcp fills by itself
@@ -43,14 +47,37 @@ def prepare_folder(journal: Path) -> None:
         make_ignored_folder(journal.parent)
 
 
-def failure_journal(root: Path, test: Path | str) -> Path:
-    test = Path(test)
+def failure_journal(root: Path, test: Path) -> Path:
+    """Return where a failed run of the test is kept. No other test has the same place.
+
+    The name is the test's path with dots for slashes, from recordings/ or else from `root`. Where
+    that would be another test's name too, a checksum of the path is added.
+    """
+    failures = root / FOLDER / "failures"
+    test, bases = test.parent.resolve() / test.name, [(root / FOLDER).resolve(), root.resolve()]
+    if test.parent == failures.resolve() and test.suffix == ".db":
+        return failures / test.name
+    base = next((base for base in bases if base in test.parents), None)
+    name = _dotted_name(test, base or test.parent)
+    namesakes = (t for b in bases for t in _spelled_as(name, b) if _dotted_name(t, b) == name)
+    if base is None or next(namesakes, test) != test:
+        name += f"-{zlib.crc32(os.fsencode(os.path.relpath(test, bases[1]))):08x}"
+    return failures / f"{name}.db"
+
+
+def _dotted_name(test: Path, base: Path) -> str:
     is_unique = is_steps(test) and not test.with_suffix(".db").exists()
     name = test.stem if is_unique else test.name.removesuffix(".db")
-    place, home = test.resolve().parent, root / FOLDER
-    # Tests in two of its folders may be namesakes.
-    folders = place.relative_to(home).parts if is_steps(test) and home in place.parents else ()
-    return home / "failures" / ".".join([*folders, name, "db"])
+    return ".".join([*test.parent.relative_to(base).parts, name])
+
+
+def _spelled_as(name: str, folder: Path) -> Iterator[Path]:
+    """Yield the tests below `folder` that a dotted name may stand for, the nearest first."""
+    files = (folder / f"{name}{ending}" for ending in (*ENDINGS, ""))
+    yield from (file for file in files if file.suffix.lower() in ENDINGS and file.is_file())
+    for dot in re.finditer(r"(?<=[^.])\.", name):
+        if (inner := folder / name[: dot.start()]).is_dir():
+            yield from _spelled_as(name[dot.end() :], inner)
 
 
 def make_ignored_folder(folder: Path) -> None:
@@ -71,8 +98,53 @@ def kept_test(root: Path, name: str, ending: str | None = None) -> Path:
 
 
 def kept_tests(folder: Path) -> list[Path]:
+    """Return the tests in `folder` and below it, apart from automatic journals and fixtures.
+
+    A project's own folder is not searched below its top, since most of it holds no tests.
+    """
+    is_project = folder.resolve().name != FOLDER and (
+        has_config(folder) or (folder / FOLDER).is_dir()
+    )
+    tests = sorted(_files_like_tests(folder, set(), descends=not is_project))
+    if all(test.parent == folder for test in tests):
+        return tests
+    root = _project_around(folder)
+    named = {test: set(_fixtures_of(test, root)) for test in tests}
+    fixtures = set(fixture_folders.named_by_config(root)).union(*named.values())
+
+    def is_data(test: Path) -> bool:
+        """A test may name the folder that it lies in, and is a test all the same."""
+        between = {(folder / inner).resolve() for inner in test.relative_to(folder).parents[:-1]}
+        return bool(between & (fixtures - named[test]))
+
+    return [test for test in tests if not is_data(test)]
+
+
+def _files_like_tests(folder: Path, seen: set[Path], *, descends: bool = True) -> Iterator[Path]:
+    real = folder.resolve()
+    seen.add(real)  # Links may form a circle.
     # Unlike glob, iterdir tells of a folder that it may not read.
-    return sorted(file for file in folder.iterdir() if file.suffix.lower() in ENDINGS)
+    for path in sorted(folder.iterdir(), key=lambda path: (path.is_symlink(), path)):
+        if not path.is_dir():
+            if path.suffix.lower() in ENDINGS:
+                yield path
+            continue
+        is_automatic = path.name in AUTOMATIC_FOLDERS and FOLDER in (folder.name, real.name)
+        is_skipped = is_automatic or path.suffix == ".files" or path.name.startswith(".")
+        if descends and not is_skipped and path.resolve() not in seen:
+            yield from _files_like_tests(path, seen)
+
+
+def _project_around(folder: Path) -> Path:
+    around = [folder.resolve(), *folder.resolve().parents]
+    owners = [each.parent for each in around if each.name == FOLDER]
+    return owners[0] if owners else next(filter(has_config, around), Path.cwd())
+
+
+def _fixtures_of(test: Path, root: Path) -> Iterator[Path]:
+    if is_steps(test):
+        return fixture_folders.named_by_steps(test, root)
+    return fixture_folders.named_by_journal(test, root)
 
 
 def is_steps(test: Path) -> bool:

@@ -1,0 +1,51 @@
+"""Finding the folders whose files are an app's own data, so that none is taken for a test."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from textmcp.errors import TextmcpError
+from textmcp.journal.model import Json
+from textmcp.journal.reader import Journal, is_journal
+from textmcp.project.config import load_config
+
+FOLDER_SETTINGS = ("fixture", "home")
+
+_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_LAUNCH_LINE = re.compile(r"^[ \t]*launch\b.*", re.IGNORECASE | re.MULTILINE)
+# Other strings and a comment are matched too, so that nothing inside them passes for a setting.
+_TEXT_SETTING = re.compile(rf"([\w-]+)\s*=\s*({_STRING})|{_STRING}|#.*")
+
+
+def named_by_config(root: Path) -> Iterator[Path]:
+    """Yield those of the config and its profiles. A bad config is reported when a test runs."""
+    with suppress(TextmcpError):
+        config = load_config(root)
+        for profile in (config, *config.profiles.values()):
+            yield from _folders_in(profile.settings, root)
+
+
+def named_by_steps(test: Path, root: Path) -> Iterator[Path]:
+    """Yield those of a `.steps` file's `launch` line, even if the file has a mistake elsewhere."""
+    with suppress(OSError, ValueError):
+        if test.is_file() and (line := _LAUNCH_LINE.search(test.read_text("utf-8-sig"))):
+            pairs = _TEXT_SETTING.findall(line[0])
+            settings = {name.lower(): json.loads(text) for name, text in pairs if name}
+            yield from _folders_in(settings, root / settings.get("root", "."))
+
+
+def named_by_journal(test: Path, root: Path) -> Iterator[Path]:
+    """Yield those that a journal was recorded with. Any other database is left unopened."""
+    with suppress(OSError, TextmcpError):
+        if is_journal(test):
+            with Journal(test) as journal:
+                yield from _folders_in(journal.launch, root / str(journal.meta.get("root", ".")))
+
+
+def _folders_in(settings: Json, root: Path) -> Iterator[Path]:
+    for name in FOLDER_SETTINGS:
+        if isinstance(folder := settings.get(name), str) and folder:
+            with suppress(OSError, RuntimeError, ValueError):
+                yield (root / folder.replace("{root}", str(root))).resolve()
