@@ -15,7 +15,7 @@ from textmcp.journal.playback import Budget, Playback
 from textmcp.journal.reader import Journal
 from textmcp.terminal.emulator import Terminal
 from textmcp.terminal.frame import Frame, Row, Run, Style
-from textmcp.terminal.history import Rows
+from textmcp.terminal.history import Outflow, Rows
 
 MAX_ROWS = 100_000  # past them, only the last few above each screen are kept
 LAST_FEW = 100
@@ -29,7 +29,8 @@ class LazyPlayback(Playback):
     """It also stops drawing, and is no longer `complete`, where drawing would take too long."""
 
     def __init__(self, journal: Journal) -> None:
-        super().__init__(Budget(journal), lambda terminal: terminal.follow_scrolling(MAX_ROWS))
+        self._outflow = Outflow(MAX_ROWS)
+        super().__init__(Budget(journal), lambda new: new.send_scrolled_to(self._outflow))
         self.logs: list[Event] = []
         self._is_legacy = journal.widths == "legacy"  # its steps do not say how far they scrolled
         self._old: list[Event] = []  # undrawn, and their scrolled rows are known
@@ -86,16 +87,20 @@ class LazyPlayback(Playback):
         old, new, self._old, self._new, self._frame = self._old, self._new, [], [], None
         try:
             for event in _joined(old):
-                super().apply(event)
-            super().terminal.outflow.clear()
+                self._draw(event)
+                self._outflow.clear()
             for event in _joined(new):
-                super().apply(event)
-                self._keep_outflow(super().terminal)
+                self._keep_outflow(self._draw(event))
         except TextmcpError:
             self.complete = False
 
+    def _draw(self, event: Event) -> Terminal:
+        """Return the terminal, with all the rows that the event scrolled off in the outflow."""
+        super().apply(event)
+        return super().terminal
+
     def _keep_outflow(self, terminal: Terminal) -> None:
-        outflow = terminal.outflow
+        outflow = self._outflow
         if not outflow.count:
             return
         kept = min(outflow.count, max(self._room, LAST_FEW))

@@ -14,7 +14,7 @@ from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.tables import Tables
 from textmcp.terminal.emulator import Terminal
 from textmcp.terminal.frame import Row
-from textmcp.terminal.history import Rows
+from textmcp.terminal.history import Outflow, Rows
 from textmcp.terminal.search import Page
 
 MAX_ROWS = 1_000_000  # between two frames
@@ -28,20 +28,20 @@ class ScrolledLines:
 
     def follow(self, terminal: Terminal) -> None:
         """Begin anew with this terminal. Call before its output is fed."""
-        terminal.follow_scrolling(MAX_ROWS)
-        self._terminal = terminal
+        self._terminal, self._outflow = terminal, Outflow(MAX_ROWS)
+        terminal.send_scrolled_to(self._outflow)
         self._begin(())
 
     def _begin(self, shown: tuple[Row, ...]) -> None:
-        self._terminal.outflow.clear()
         self._passed = self._read = self._terminal.scrolled
+        self._outflow.clear()
         self._shown = shown  # the rows of the last frame that are expected to scroll off next
         self._finished: list[str] = []
         self._lines: tuple[str, ...] = ()
 
     def lines(self) -> tuple[str, ...]:
         """Return them, with wrapped rows joined. Raises TX117 if there are too many to keep."""
-        terminal, outflow = self._terminal, self._terminal.outflow
+        terminal, outflow = self._terminal, self._outflow
         if terminal.scrolled - self._passed > MAX_ROWS:
             message = f"Over {MAX_ROWS:,} rows scrolled off in one step, too many to compare."
             raise TextmcpError(Code.OVER_LIMIT, f"{message} Send that output to a file.")

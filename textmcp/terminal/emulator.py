@@ -78,15 +78,9 @@ class Terminal:
         """The rows that left the screen since `scrolled` was `earlier`, if they are still kept."""
         return self.scrollback(self.scrolled - earlier)
 
-    def follow_scrolling(self, limit: int) -> None:
-        """From now on, keep up to `limit` rows that scroll off in `outflow`, whatever is erased."""
-        self._screen.history.outflow = Outflow(limit)
-
-    @property
-    def outflow(self) -> Outflow:
-        outflow = self._screen.history.outflow
-        assert outflow, "Call follow_scrolling first."
-        return outflow
+    def send_scrolled_to(self, outflow: Outflow) -> None:
+        """From now on, also give `outflow` each row that scrolls off, by the next read."""
+        self._screen.history.outflow = outflow
 
     def fresh_scrollback(self) -> tuple[Row, ...]:
         """The rows above the screen that lie below where the cursor was at the last `mark()`."""
