@@ -9,6 +9,8 @@ import pytest
 
 from tests.node.support import installed, runtime
 from tests.support import REPOSITORY, eventually, textmcp
+from textmcp import Journal
+from textmcp.export.crashes import crashes_in
 
 PATIENT = 20_000
 PAGE = """
@@ -73,6 +75,9 @@ def test_an_ink_app_below_other_output(launch, tmp_path, name):
     logs = session.logs().text
     assert logs.count("warning [console]: low on figs") == 1
     assert re.search(r"error \[uncaught\]: .*RangeError: no pears today\n +at Broken", logs, re.S)
+    with Journal(session.journal) as journal:
+        ((crash, *_),) = crashes_in(journal)
+    assert (crash.cause, crash.has_stack) == ("RangeError: no pears today", True)
     assert not warnings(session)
     session.close()
     assert b"quince" not in (tmp_path / "shop.db").read_bytes()

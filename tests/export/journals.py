@@ -62,6 +62,7 @@ class Script:
 
     def start(self, cols, rows):
         self.terminal, self._scrolled = Terminal(cols, rows, widths="graphemes"), 0
+        self._has_ended = False
         self.event(Kind.START, start_fields(self.terminal))
 
     def output(self, text, after=1):
@@ -82,8 +83,8 @@ class Script:
             self.output(output)
         for entry in logs:
             self.log(*entry)
-        if fields.get("status", Status()).ended:
-            self.now += 1
+        if fields.get("status", Status()).ended and not self._has_ended:
+            self.now, self._has_ended = self.now + 1, True
             self.event(Kind.EXIT, fields["status"]._asdict())
         self.now += 10
         if tool not in ("mark", "logs"):

@@ -29,7 +29,9 @@ def crash(tmp_path_factory):
         script.output("\r\x1b[K", after=2000)
         logs = [("info", f"tick {number}") for number in range(300)] + [("info", "db ready")]
         script.step("press", "all ready\r\n", {"keys": "a"}, after=60_000, logs=logs)
-        script.step("press", "\r\n".join(TRACEBACK), {"keys": "x"}, status=Status("exited", "1"))
+        entry = "\n".join([f"exited 1: {TRACEBACK[-1]}", *TRACEBACK])
+        crashed = {"status": Status("exited", "1"), "new_errors": (entry,)}
+        script.step("press", "\r\n".join(TRACEBACK), {"keys": "x"}, **crashed)
         script.step("end", status=Status("exited", "1"))
     return path
 

@@ -17,9 +17,9 @@ def cause_in(output, code="1"):
     return Crash.from_output(Status("exited", code), output, Frame(1, ())).cause or None
 
 
-def crash_of(launch, tmp_path, command):
+def crash_of(launch, tmp_path, command, **options):
     """Return the crash that Enter brings about, as the journal has it."""
-    app = launch(command, cols=40, rows=5, journal=tmp_path / "a.db")
+    app = launch(command, cols=40, rows=5, journal=tmp_path / "a.db", **options)
     app.press("enter")
     app.wait_for(exit=True)
     app.close()
@@ -110,7 +110,7 @@ def test_a_quiet_crash_fails_a_test_that_does_not_expect_it(tmp_path, expected, 
     assert done.returncode == code, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("line", ["", "─" * 900])
+@pytest.mark.parametrize("line", ["", "─" * 900, "panic " * 150, '  File "a.py", line 1, in f'])
 def test_the_search_gets_through_a_flood_without_words(line):
     flood = f"{line}\n" * (250_000 // (len(line) + 1))
     assert cause_in(f"{flood}fatal: no disk\n{flood}") == "fatal: no disk"
@@ -136,6 +136,7 @@ def test_the_search_gets_through_a_flood_without_words(line):
             f"Error:\n   0: cannot load\n   1: no such file\n\nLocation:\n   a.rs:5{OMITTED}",
             "Error: cannot load",
         ),
+        ("thread 'a' (7) panicked at a.rs:2:5:\nno", "thread 'a' (7) panicked at a.rs:2:5: no"),
         (f"Error:\n   0: cannot load{OMITTED}", "Error: cannot load"),
         ("Error: no\n\nCaused by:\n    gone\n\nLocation:\n    a.rs:5:9", "Error: no"),
     ],
@@ -221,3 +222,12 @@ def test_an_exception_that_the_app_survived_is_not_the_cause(launch, tmp_path):
 def test_a_quiet_crash_has_the_bridges_traceback(launch, tmp_path):
     crash = crash_of(launch, tmp_path, python(JAMMED.replace("key_x", "key_enter")))
     assert (crash.status, crash.cause, crash.has_stack) == (QUIET_CRASH, "ValueError: jammed", True)
+
+
+def test_a_secret_that_a_drawn_traceback_wraps_stays_out_of_the_report(launch, tmp_path):
+    secret = "Zq77xk" + "".join(f"w{number}v" for number in range(20))
+    program = "import os, rich.traceback\nrich.traceback.install(show_locals=True)\n"
+    program += "def pay(key): raise KeyError(key)\ninput()\npay(os.environ['API_TOKEN'])"
+    crash = crash_of(launch, tmp_path, python(program), env={"API_TOKEN": secret})
+    assert crash.has_stack and "KeyError" in crash.cause and "locals" in crash.report
+    assert not re.search(r"Zq77xk|w\d+vw\d+v", crash.report)

@@ -14,7 +14,8 @@ from textmcp.render.runtime_reports import as_lines, goes_on_after, last_error, 
 from textmcp.terminal.frame import Frame
 from textmcp.terminal.search import Page
 
-CRASH_SOURCES = ("process", "exception")  # of the log entries that may hold a crash
+# The sources of the log entries that may hold a crash: ours, the Python bridge's and Node's.
+CRASH_SOURCES = ("process", "exception", "uncaught")
 LAST_LINES = 8  # of the screen, which stand in for a runtime's report
 UNCAUGHT = Status("exited", "1")  # how Python, Node and Java end on an exception
 # A shell reports a signal as 128 plus its number. These numbers are the same on every Unix.

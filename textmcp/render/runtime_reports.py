@@ -26,11 +26,11 @@ def _form(pattern: str, *, may_be_handled: bool = False) -> _Form:
     return _Form(re.compile(pattern, re.MULTILINE | re.VERBOSE), may_be_handled)
 
 
-_INDENTED = r"(?:\n[ \t].*)"
+_INDENTED = r"(?:\n[ \t].*+)"
 _EXCEPTION = r"[\w.$]*(?:Error|Exception)(?:\ \[\w+\])?"
 _THROWN = rf"(?:(?:Uncaught\ )?{_EXCEPTION}|error|Exception\ in\ thread|Unhandled\ exception)\b"
 _CALLS = rf"""
-    \n[ \t]+at\ .*(?::\d+\)?|:line\ \d+|\w\(.*\)|\(<anonymous>\))(?:\ \{{)?$
+    \n[ \t]+at\ .*(?::\d+\)?|:line\ \d+|\w\([^()\n]*+\)|\(<anonymous>\))(?:\ \{{)?$
     (?:{_INDENTED}|\n\}}$|\nCaused\ by:.*)*+
 """
 # A report may begin in the middle of a line, wherever a full-screen app left the cursor.
@@ -45,7 +45,7 @@ _FORMS = (
         may_be_handled=True,
     ),
     _form(  # Python, on a screen that has lost the first lines or has not kept them in line
-        rf"""File\ ".+",\ line\ \d+,\ in\ .* {_INDENTED}{{0,200}}?
+        rf"""File\ "[^"\n]++",\ line\ \d+,\ in\ .*+ {_INDENTED}{{0,40}}?
              \n[ ]*+({_EXCEPTION}(?::.*)?)$""",
         may_be_handled=True,
     ),
@@ -53,34 +53,34 @@ _FORMS = (
         r"╭─++\ Traceback\ .* (?:\n│.*)++ \n╰─++╯ \n(.+)", may_be_handled=True
     ),
     _form(  # Node, which first points at the source
-        rf"^.*:\d+ \n.* \n[ \t]*+\^++ \n++ (\S.*) (?:\n.*){{0,50}}? {_CALLS}"
+        rf"^.*:\d+ \n.*+ \n[ \t]*+\^++ \n++ (\S.*+) (?:\n.*+){{0,50}}? {_CALLS}"
     ),
     _form(  # Node, Bun, Deno, Java and .NET
-        rf"^[ ]*+({_THROWN}.*) (?:\n(?!{_THROWN}).*){{0,5}}? {_CALLS}", may_be_handled=True
+        rf"^[ ]*+({_THROWN}.*+) (?:\n(?!{_THROWN}).*+){{0,5}}? {_CALLS}", may_be_handled=True
     ),
     _form(  # Ink
-        r"^\ +(ERROR\ .+) \n\n\ +\S+:\d+:\d+ (?:\n(?:\ .*)?$){0,20}? (?:\n\ +-\ ?\S.*)++"
+        r"^\ +(ERROR\ .++) \n\n\ +\S+:\d+:\d+ (?:\n(?:\ .*)?$){0,20}? (?:\n\ +-\ ?\S.*)++"
     ),
-    _form(r"^(.+:\d+:in\ .+\ \([\w:]+\))$ (?:\n\s+from\ .+)++"),  # Ruby
-    _form(r"((?:panic|fatal\ error):\ .+) (?:\n.*){0,50}? \ngoroutine\ \d+\ .*"),  # Go
-    _form(r"Caught\ panic: \n++ (.+) (?:\n.*){0,50}? \ngoroutine\ \d+\ .*"),  # Bubble Tea
-    _form(r"(thread\ '.*\ panicked\ at\ .*(?:(?<=:)\n.+)?)"),  # Rust
+    _form(r"^((?>.+?:\d+:in\ ).+\ \([\w:]+\))$ (?:\n[ \t]+from\ .+)++"),  # Ruby
+    _form(r"((?:panic|fatal\ error):\ .++) (?:\n.*+){0,20}? \ngoroutine\ \d+\ .*"),  # Go
+    _form(r"Caught\ panic: \n++ (.++) (?:\n.*+){0,50}? \ngoroutine\ \d+\ .*"),  # Bubble Tea
+    _form(r"(thread\ '[^'\n]*+'(?:\ \(\d+\))?\ panicked\ at\ .*(?:(?<=:)\n.+)?)"),  # Rust
     _form(  # a panic under color-eyre
-        r"""The\ application\ panicked\ \(crashed\)\. \nMessage:\ +(.+)
-            (?:\n.*){0,50}? \nLocation:.*"""
+        r"""The\ application\ panicked\ \(crashed\)\. \nMessage:\ +(.++)
+            (?:\n.*+){0,50}? \nLocation:.*"""
     ),
     _form(  # an error under color-eyre, which numbers the outermost context 0
-        r"""(Error:) \n\ +0:\ (.+) (?:\n.*){0,50}?
+        r"""(Error:) \n\ +0:\ (.++) (?:\n.*+){0,50}?
             \n(?:Location:|Backtrace\ omitted|\ *━+\ (?:BACK|SPAN)TRACE).*"""
     ),
     _form(  # an error under eyre or anyhow
-        rf"""(Error:\ .+) (?:\n\nCaused\ by:{_INDENTED}++)?
+        rf"""(Error:\ .++) (?:\n\nCaused\ by:{_INDENTED}++)?
              \n\n(?:Location:\n\ +\S+:\d+|Stack\ backtrace:).*"""
     ),
 )
 # What Python prints between two tracebacks of one chain, after the rest of the first's message.
 _CHAIN_LINK = re.compile(
-    r"""(?:\n.*){0,50}?
+    r"""(?:\n.*+){0,50}?
         \n(?:During\ handling\ of\ the\ above|The\ above\ exception\ was\ the\ direct).*\s*""",
     re.VERBOSE,
 )
