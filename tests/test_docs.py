@@ -16,8 +16,8 @@ from textmcp.cli import textmcp as commands
 from textmcp.errors import Code
 from textmcp.project.config import ProjectConfig, ServiceConfig
 from textmcp.project.settings import Route
-from textmcp.replay.tool import SESSION_ACTIONS
 from textmcp.server.fleet import HUB_TOOLS
+from textmcp.testing_tools import SESSION_ACTIONS
 
 TOOLS = SESSION_ACTIONS | HUB_TOOLS
 OPTIONS = [

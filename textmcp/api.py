@@ -14,11 +14,12 @@ from textmcp.actions.base import View
 from textmcp.actions.runner import run
 from textmcp.errors import Code, TextmcpError
 from textmcp.project.launch import Launch
+from textmcp.project.recordings import is_kept_test
 from textmcp.project.settings import SETTINGS
-from textmcp.replay.tool import SESSION_ACTIONS
 from textmcp.session.live import LiveSession
 from textmcp.terminal.frame import Frame, Region
 from textmcp.terminal.widths import Widths
+from textmcp.testing_tools import SESSION_ACTIONS
 
 PathLike = str | os.PathLike[str]
 Area = tuple[int, int, int, int] | Mapping[str, int]  # x, y, width, height
@@ -99,7 +100,13 @@ class Session:
 
     def close(self) -> None:
         """End the journal, the app, and all that the app started."""
-        self._close()
+        try:
+            if self._close.alive and self.journal and is_kept_test(self.journal):
+                from textmcp.testing.timers import show_motion
+
+                show_motion(self._live)
+        finally:
+            self._close()
 
     def __enter__(self) -> Self:
         return self
@@ -310,7 +317,9 @@ class Session:
         """Keep the steps since the app last started as a test in recordings/."""
         return self._call("save", locals())
 
-    def replay(self, name: str | None = None, *, update: bool | None = None) -> Reply:
+    def replay(
+        self, name: str | None = None, *, update: bool | None = None, force: bool | None = None
+    ) -> Reply:
         """Run the kept test `name`, or all of them, against this app. Says what differs."""
         return self._call("replay", locals())
 

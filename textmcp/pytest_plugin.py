@@ -32,6 +32,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--textmcp-update", action="store_true", help="accept the frames that have changed"
     )
+    group.addoption("--textmcp-force", action="store_true", help="accept a crash or an error too")
 
 
 # Journals as tests
@@ -119,21 +120,23 @@ class ReplayItem(pytest.Item):
 
     def _check(self) -> str | None:
         """What is wrong, if anything."""
-        from textmcp.replay.launching import RunOptions
-        from textmcp.replay.recording import Recording
-        from textmcp.replay.report import details, summary
-        from textmcp.replay.suite import check
+        from textmcp.reports.terminal import details, summary
+        from textmcp.testing.launching import RunOptions
+        from textmcp.testing.loading import describe, load_test
+        from textmcp.testing.suite import Updating, check
 
         flags = {"profile": self.config.getoption("textmcp_profile")}
         options = RunOptions(flags=flags, preparation=_preparation(self.config))
-        recording = Recording.load(self.path, options)
-        command = _printable(recording.description)
+        test = load_test(self.path, options)
+        command = _printable(describe(test))
         print(f"{self.path.name} runs: {command}")
         self.user_properties.append((COMMAND_PROPERTY, command))
-        outcome = check(recording, updating=self.config.getoption("textmcp_update"), in_suite=True)
+        asked = (self.config.getoption(f"textmcp_{name}") for name in ("update", "force"))
+        outcome = check(test, updating=Updating.of_flags(*asked), in_suite=True)
         outcome.name = os.path.relpath(self.path, self.config.invocation_params.dir)
         width = shutil.get_terminal_size((120, 0)).columns
         report = "\n".join([summary(outcome), *details(outcome, width)])
+        report += "\nIf that is meant, add --textmcp-force." * outcome.may_be_forced
         if outcome.updated:
             self.user_properties.append((UPDATE_PROPERTY, report))
         return None if outcome.same else _printable(f"{outcome.place}: {report}")

@@ -45,7 +45,8 @@ MARKDOWN = Signature(
     r"|\(.* left out\. The journal has them all\.\)"
     r"|State of the app: `.*`\."
     r"|The last \d+ of \d+\."
-    r"|(?:At step \d+:\n\n|(?<=\)\n\n))(?P<fence>`{3,})text\n(?s:.*?)\n(?P=fence)"
+    r"|(?:(?:At|After) step \d+(?:, the app crashed)?:\n\n|(?<=\)\n\n))"
+    r"(?P<fence>`{3,})text\n(?s:.*?)\n(?P=fence)"
     r"|- [\w ]+: `.*`"
     r"|)\n)*+\Z"
 )

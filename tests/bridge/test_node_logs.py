@@ -6,8 +6,7 @@ import re
 import pytest
 
 from tests.node.support import runtime
-from tests.support import eventually, require, textmcp
-from textmcp.journal import provenance
+from tests.support import eventually, require
 
 TALKER = """
 const { execFileSync } = require("node:child_process");
@@ -109,21 +108,3 @@ def test_a_session_that_has_gone(launch):
     command = ["env", "TEXTMCP_BRIDGE=gone", runtime("node"), "-e", source]
     reply, entries, _ = run(launch, command)
     assert (reply.frame.lines[0], entries) == ("alone", [])
-
-
-@pytest.mark.parametrize(("version", "status"), [("0.1.0", 0), ("0.2.0", 1)])
-def test_a_released_journal_could_not_know_of_these_errors(
-    launch, tmp_path, monkeypatch, version, status
-):
-    command = [runtime("node"), "-e", "console.error('careful'); process.stdin.resume()"]
-    with monkeypatch.context() as before:
-        before.setenv("TEXTMCP_NO_BRIDGE", "1")
-        before.setattr(provenance, "__version__", version)
-        with launch(command, journal=tmp_path / "old.db", widths="legacy") as session:
-            session.wait_for("careful")
-    assert textmcp("replay", "--live", "--yes", "old.db", cwd=tmp_path).returncode == status
-    if not status:  # nor can the journal that an update makes of it
-        for words in (["--update", "--", *command, "more"], []):
-            assert (
-                textmcp("replay", "--live", "--yes", "old.db", *words, cwd=tmp_path).returncode == 0
-            )

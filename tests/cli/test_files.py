@@ -14,10 +14,10 @@ from tests.export.journals import Script, shop
 from tests.support import TEXTMCP, eventually, python
 from textmcp import Journal, TextmcpError
 from textmcp.cli import textmcp
-from textmcp.replay.compare import compare
-from textmcp.replay.junit import write_junit
-from textmcp.replay.masks import Masks
-from textmcp.replay.outcome import Outcome
+from textmcp.compare.masks import Masks
+from textmcp.reports.junit import write_junit
+from textmcp.testing.checking import compare_steps
+from textmcp.testing.outcome import Outcome
 
 LONG = "n" * 300
 
@@ -120,7 +120,7 @@ def test_a_folder_without_permission_is_one_error(folder):
     """Root may do anything, so it runs the commands as nobody, once their code is loaded."""
     source = """
 import os, sys
-import textmcp.export.formats, textmcp.replay.suite
+import textmcp.export.formats, textmcp.testing.suite
 from textmcp.cli import textmcp
 os.getuid() or os.setuid(65534)
 for line in sys.argv[1:]:
@@ -138,7 +138,7 @@ def test_junit_is_well_formed_whatever_the_text(launch):
     with launch(["cat"], journal="b.db") as session:
         session.type(text)
     with Journal("b.db") as journal:
-        pair = compare(journal.step(1), journal.step(0), Masks())
+        pair = compare_steps(journal.step(1), journal.step(0), Masks())
     outcomes = [Outcome(f"{text}\0\udc80", [pair]), Outcome("b", error=f"{text}\x1b")]
     write_junit(outcomes, Path("a.xml"))
     assert r"x\uffff" in ElementTree.parse("a.xml").find(".//failure").text

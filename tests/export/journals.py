@@ -3,13 +3,15 @@
 import json
 from pathlib import Path
 
+from textmcp.compare.masks import Masks
 from textmcp.journal.model import Event, Kind, Status, Step, encode
 from textmcp.journal.playback import start_fields
 from textmcp.journal.reader import Journal
 from textmcp.journal.store import Store
-from textmcp.replay.diff import diff
-from textmcp.replay.masks import Masks
+from textmcp.redaction.streams import printed
+from textmcp.render.crash import Crash
 from textmcp.terminal.emulator import Terminal
+from textmcp.testing.diff import diff
 
 CORPUS = Path(__file__).parent.parent / "terminal" / "corpus"
 CAPTURES = sorted(path.stem for path in CORPUS.glob("app-*.bin"))
@@ -35,11 +37,14 @@ def captured(name):
 class Script:
     """A session that a test writes, a step at a time. The time is `now`, in milliseconds."""
 
-    def __init__(self, path, cols=40, rows=6, command=("shop",), meta=META, **launch):
+    def __init__(
+        self, path, cols=40, rows=6, command=("shop",), meta=META, logs_crashes=False, **launch
+    ):
         launch |= {"command": list(command), "cols": cols, "rows": rows}
         self.path, self._store = path, Store(path, {"launch": launch, **meta})
         self.now, self._seq, self._steps = 0.0, 0, 0
         self._new_events, self._new_steps = [], []
+        self._logs_crashes = logs_crashes
         self.start(cols, rows)
 
     def __enter__(self):
@@ -86,6 +91,11 @@ class Script:
         if fields.get("status", Status()).ended and not self._has_ended:
             self.now, self._has_ended = self.now + 1, True
             self.event(Kind.EXIT, fields["status"]._asdict())
+            if self._logs_crashes and output:
+                entry = Crash.from_output(
+                    fields["status"], printed(output), self.terminal.frame()
+                ).entry
+                fields["new_errors"] = (entry,)
         self.now += 10
         if tool not in ("mark", "logs"):
             frame, scrolled = self.terminal.frame(), self.terminal.scrolled - self._scrolled
@@ -127,7 +137,7 @@ def crashing(folder, output=SCROLLED_TRACEBACK):
         ("good", "Saved", Status()),
         ("bad", output, Status("exited", "1")),
     ]:
-        with Script(folder / f"{name}.db") as script:
+        with Script(folder / f"{name}.db", logs_crashes=True) as script:
             script.step("launch", "Error: an old one\r\n")
             script.event(Kind.INPUT, "s")
             script.step("press", answer, {"keys": "s"}, status=status)

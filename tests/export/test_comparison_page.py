@@ -7,10 +7,10 @@ import pytest
 from tests.export.browsers import SIDEWAYS, UPRIGHT
 from tests.export.journals import Script, compared, crashing
 from tests.export.pages import expect_step, marked
+from textmcp.compare.masks import Masks
 from textmcp.journal.model import Step
-from textmcp.replay.masks import Masks
-from textmcp.replay.outcome import Outcome
 from textmcp.terminal.frame import Region
+from textmcp.testing.outcome import Outcome
 
 HOSTILE = "</script><img src=x>"
 
@@ -66,7 +66,7 @@ def test_a_suite_on_a_phone(view, orchard, tmp_path):
     crash.not_run = [Step(2, "type", {"text": HOSTILE}, 0, 0)]
     same = [Outcome(f"{n}.db", orchard.pairs[:1], is_live=True) for n in range(97)]
     updated = replace(same[0], name="new.db", changed=orchard.pairs[1:2])
-    updated.pairs = [replace(pair, differences=()) for pair in orchard.pairs[:2]]
+    updated.pairs = [replace(pair, found=()) for pair in orchard.pairs[:2]]
     missing = Outcome(HOSTILE, error="TX103 Cannot start 'shop': no such program.")
     page = view([*same, crash, missing, updated], size=UPRIGHT)
     page.expect_texts("#overview summary", "2 failed", "1 updated", "97 passed")

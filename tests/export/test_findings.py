@@ -3,9 +3,9 @@
 import pytest
 
 from tests.export.journals import SCROLLED_TRACEBACK, Script, compared, crashing
-from textmcp.export.comparison import comparison_data
-from textmcp.export.findings import headline
 from textmcp.journal.model import Kind
+from textmcp.reports.findings import headline
+from textmcp.reports.page import comparison_data
 
 
 def screens(folder, old, new, size=(40, 6)):
@@ -68,7 +68,7 @@ def test_diff_ignores_a_clock_until_it_stands_still(tmp_path, pause, price, diff
             script.step("end", after=pause)
     outcome = compared(tmp_path / "a.db", tmp_path / "b.db")
     assert [pair.step.number for pair in outcome.differing] == differing
-    assert "cells that were changing without input" in outcome.notes[0]
+    assert "by itself" in outcome.notes[0] or "by themselves" in outcome.notes[0]
 
 
 @pytest.mark.parametrize(("text", "is_clock"), [("at 10:17:{}", True), ("{} left", False)])

@@ -10,7 +10,7 @@ from textmcp import Journal, TextmcpError
 from textmcp.host import keepers
 from textmcp.host.process import Process, readable
 from textmcp.journal import playback
-from textmcp.replay.verify import verify
+from textmcp.testing.verify import verify
 
 RAW = "import os, signal, sys, tty; tty.setcbreak(0); print('ready')\n"
 

@@ -20,8 +20,8 @@ from textmcp import Journal, TextmcpError, cli
 from textmcp.cli import textmcp as commands
 from textmcp.export.formats import export
 from textmcp.journal.tables import FORMAT
-from textmcp.replay.verify import verify
 from textmcp.session import recorder
+from textmcp.testing.verify import verify
 
 FORMATS = REPOSITORY / "tests/journal/formats"
 

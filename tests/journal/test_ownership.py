@@ -13,7 +13,7 @@ from tests.journal.writers import Writer
 from textmcp import Journal, TextmcpError
 from textmcp.cli import textmcp
 from textmcp.project.recordings import automatic_journal
-from textmcp.replay.verify import verify
+from textmcp.testing.verify import verify
 
 
 def typed_in(path):

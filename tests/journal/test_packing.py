@@ -13,7 +13,7 @@ from tests.support import REPOSITORY, require
 from textmcp import Journal, TextmcpError
 from textmcp.export.formats import export
 from textmcp.journal import packing
-from textmcp.replay.verify import verify
+from textmcp.testing.verify import verify
 
 PACKED = REPOSITORY / "tests/journal/formats/2-packed.db"
 PAGES = 150

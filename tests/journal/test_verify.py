@@ -14,8 +14,8 @@ from tests.support import REPOSITORY
 from textmcp import Journal, Terminal
 from textmcp.cli import textmcp
 from textmcp.journal.model import Kind
-from textmcp.replay.verify import verify
 from textmcp.session.recorder import WholeCharacters
+from textmcp.testing.verify import verify
 
 
 def replay(tmp_path, script, versions, source=REPOSITORY / "tests/journal/formats/1.db"):

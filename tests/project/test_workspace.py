@@ -12,7 +12,7 @@ from tests.support import TEXTMCP, eventually, python, textmcp
 from textmcp import TextmcpError
 from textmcp.host import ports
 from textmcp.project.home import with_home
-from textmcp.replay.recording import Recording
+from textmcp.testing.loading import load_test
 
 
 def service_of(app):
@@ -126,4 +126,4 @@ def test_no_test_can_name_a_service(till, launch, key):
     (till / "a.steps").write_text(f'launch profile="empty" {key}={json.dumps(value)}')
     for test in ("a.db", "a.steps"):
         with pytest.raises(TextmcpError, match=f"{key} can be set only in the project's config"):
-            Recording.load(till / test)
+            load_test(till / test)

@@ -13,9 +13,9 @@ import pytest
 from tests.support import TEXTMCP, eventually, require
 from textmcp import Journal, TextmcpError
 from textmcp.journal.model import Kind
-from textmcp.replay.live import replay
-from textmcp.replay.recording import Recording
-from textmcp.replay.report import details
+from textmcp.reports.terminal import details
+from textmcp.testing.loading import load_test
+from textmcp.testing.runner import run_test
 
 # What a shell would find after the recording, with `cat` in the place of its prompt.
 SCRIPT = """stty -g > before; sh -c 'echo $$ > pid; exec "$@"' sh {command}; status=$?
@@ -98,7 +98,7 @@ class Pane:
         eventually(lambda: len(self.calls) >= count)
 
     def replays(self):
-        outcome = replay(Recording.load(self.journal))
+        outcome = run_test(load_test(self.journal))
         assert outcome.same, "\n".join([str(outcome.error), *details(outcome)])
 
 

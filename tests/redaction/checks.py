@@ -5,7 +5,7 @@ import json
 from textmcp import Journal
 from textmcp.journal.model import Kind
 from textmcp.redaction.streams import printed
-from textmcp.replay.verify import verify
+from textmcp.testing.verify import verify
 
 SECRET = "zq7Kw9Xv3Jp5"
 

@@ -13,10 +13,10 @@ from textmcp.actions.runner import run
 from textmcp.project.launch import Launch
 from textmcp.project.settings import parse_config
 from textmcp.redaction.variables import restore
-from textmcp.replay.live import replay
-from textmcp.replay.recording import Recording
 from textmcp.session.listener import Listener
 from textmcp.session.live import LiveSession
+from textmcp.testing.loading import load_test
+from textmcp.testing.runner import run_test
 
 LOGIN = [sys.executable, str(Path(__file__).with_name("login.py"))]
 GETPASS = python("import getpass; getpass.getpass(); print('in')")
@@ -69,9 +69,9 @@ def names_in(path):
         return [name for step in journal.steps() for name in step.secrets]
 
 
-def assert_replays(path, monkeypatch, value="another-and-longer-1"):
+def assert_replays(path, monkeypatch, value="a-longer-one-15"):
     monkeypatch.setenv("TEXTMCP_SECRET_PASSWORD", value)
-    outcome = replay(Recording.load(path))
+    outcome = run_test(load_test(path))
     assert outcome.same, [pair.differences for pair in outcome.differing]
 
 

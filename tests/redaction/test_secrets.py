@@ -19,8 +19,8 @@ from textmcp.redaction.secrets import Secrets
 from textmcp.redaction.steps import redact_arguments
 from textmcp.redaction.streams import EventText, StreamTail, add_hits, redact_event
 from textmcp.redaction.variables import restore
-from textmcp.replay.live import replay
-from textmcp.replay.recording import Recording
+from textmcp.testing.loading import load_test
+from textmcp.testing.runner import run_test
 
 ACCOUNT = "acct_" + SECRET
 TOKEN = "ghp_" + SECRET * 3
@@ -58,9 +58,9 @@ def test_a_password_prompt(launch, path, monkeypatch, keys):
     session.close()
     assert_clean(path)
     with pytest.raises(TextmcpError, match=r"TX119 .* set TEXTMCP_SECRET_PASSWORD\.$"):
-        Recording.load(path)
+        load_test(path)
     monkeypatch.setenv("TEXTMCP_SECRET_PASSWORD", SECRET)
-    assert replay(Recording.load(path)).same
+    assert run_test(load_test(path)).same
 
 
 def test_prompts_are_numbered_and_other_lines_are_kept(launch, path):

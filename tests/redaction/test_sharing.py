@@ -12,8 +12,8 @@ from textmcp import Journal
 from textmcp.journal.model import Kind
 from textmcp.project import launch as launch_module
 from textmcp.redaction.export import redacted_copy
-from textmcp.replay.verify import verify
 from textmcp.session import recorder
+from textmcp.testing.verify import verify
 
 NAME = "zelda"
 APP = """

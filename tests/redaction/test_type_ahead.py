@@ -13,9 +13,9 @@ from tests.support import bash, eventually, require
 from textmcp import Journal
 from textmcp.host.input_watch import InputWatch
 from textmcp.host.process import Process
-from textmcp.replay.live import replay
-from textmcp.replay.recording import Recording
 from textmcp.session.journaling import Journaling
+from textmcp.testing.loading import load_test
+from textmcp.testing.runner import run_test
 
 # Each app reads nothing until the test opens this gate.
 GATE = "cat gate"
@@ -255,7 +255,7 @@ def test_it_replays_with_another_value(launch, path, monkeypatch):
     session.close()
     assert_clean(path)
     monkeypatch.setenv("TEXTMCP_SECRET_PASSWORD", "another-and-longer-1")
-    assert replay(Recording.load(path)).same
+    assert run_test(load_test(path)).same
 
 
 @on_linux

@@ -100,7 +100,8 @@ Till().run()
 @pytest.mark.parametrize(
     ("expected", "code"),
     [
-        ('= exited 0\n= error: "ValueError: jammed"', 0),  # as the first release recorded it
+        ('= exited 0 (crashed)\n= error: "ValueError: jammed"', 0),
+        ('= exited 0\n= error: "ValueError: jammed"', 1),
         ("= exited 0", 1),
     ],
 )

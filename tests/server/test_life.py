@@ -13,7 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.support import Agent, app, eventually, textmcp
 from textmcp import Journal
-from textmcp.replay.verify import verify
+from textmcp.testing.verify import verify
 from tools.bench.forking import piped
 
 HELLO = {

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import python, require, textmcp
 from textmcp import Journal
-from textmcp.replay.verify import verify
+from textmcp.testing.verify import verify
 
 RELEASED = Path(__file__).with_name("released.db")  # by 0.1: emoji, ESC k, mode 2027 and a reflow
 

@@ -32,9 +32,12 @@ from textmcp.cli.reports import Reports, WritesReports, junit_option, report_opt
 from textmcp.errors import TextmcpError
 
 if TYPE_CHECKING:
-    from textmcp.replay.outcome import Outcome
+    from textmcp.testing.outcome import Outcome
 
 update_option = click.option("--update", is_flag=True, help="Accept the frames that have changed.")
+force_option = click.option(
+    "--force", is_flag=True, help="With --update, accept a crash or an error too."
+)
 
 step_option = click.option("--step", type=int, metavar="N", help="Stop after this step.")
 
@@ -50,11 +53,13 @@ def exit_status(outcomes: Sequence["Outcome"]) -> int:
 def print_outcome(
     outcome: "Outcome", *, advise: bool = False, shown: dict[Hashable, str] | None = None
 ) -> None:
-    from textmcp.replay.report import summary
+    from textmcp.reports.terminal import summary
 
     say(f"{outcome.place}: {summary(outcome)} ({outcome.seconds:.1f} s)")
     print_details(outcome, shown=shown)
-    if any(pair.cells for pair in outcome.differing) and advise:
+    if outcome.may_be_forced:
+        say("If that is meant, add --force.")
+    elif advise and outcome.may_be_updated and any(pair.cells.rows for pair in outcome.differing):
         say("If the change is meant, add --update. If it is noise, run textmcp stabilize.")
 
 
@@ -63,7 +68,7 @@ def tell_github(outcomes: list["Outcome"], as_json: bool) -> None:
     from textmcp.render.words import is_github_actions
 
     if is_github_actions():
-        from textmcp.export.github import publish
+        from textmcp.reports.github import publish
 
         publish(outcomes, lambda line: click.echo(line, err=as_json))
 
@@ -77,6 +82,7 @@ def tell_github(outcomes: list["Outcome"], as_json: bool) -> None:
 @click.argument("file", type=FILE)
 @click.option("--live", is_flag=True, help="Start the app, repeat every call, and compare.")
 @update_option
+@force_option
 @mask_options
 @json_option
 @loads_tests
@@ -84,6 +90,7 @@ def replay_command(
     file: Path,
     live: bool,
     update: bool,
+    force: bool,
     as_json: bool,
     loader: Loader,
     **masks: Any,
@@ -92,15 +99,15 @@ def replay_command(
     if not live:
         if file.suffix.lower() == ".steps":
             raise click.UsageError(f"{file} holds no output to check. Add --live to run it.")
-        if update or loader.command or any(masks.values()):
+        if update or force or loader.command or any(masks.values()):
             raise click.UsageError("--update, masks and a command need --live, which runs the app.")
         if name := next(iter(loader.flags), None):
             raise click.UsageError(f"--{name.replace('_', '-')} needs --live, which runs the app.")
         replay_offline(file, as_json)
-    recording = loader.load(file, masks=masks_from(**masks))
-    from textmcp.replay.suite import check
+    test = loader.load(file, masks=masks_from(**masks))
+    from textmcp.testing.suite import Updating, check
 
-    outcome = check(recording, updating=update)
+    outcome = check(test, updating=Updating.of_flags(update, force))
     if as_json:
         print_json(outcome.to_dict() | {"live": True})
     else:
@@ -132,6 +139,7 @@ class SuiteCommand(WritesReports, TakesSettings):
     "-j", "--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Run N tests at once."
 )
 @update_option
+@force_option
 @mask_options
 @junit_option
 @report_option
@@ -141,6 +149,7 @@ def test_command(
     paths: tuple[Path, ...],
     jobs: int,
     update: bool,
+    force: bool,
     junit: Path | None,
     report: Path | None,
     as_json: bool,
@@ -149,10 +158,11 @@ def test_command(
 ) -> None:
     """Run each .steps file and journal (by default those in recordings/)."""
     require_posix()
-    from textmcp.replay.outcome import Outcome
-    from textmcp.replay.suite import check_all, find_tests
+    from textmcp.testing.outcome import Outcome
+    from textmcp.testing.suite import Updating, check_all, find_tests
 
-    paths, recordings, outcomes = paths or (_recordings_folder(),), [], []
+    updating = Updating.of_flags(update, force)
+    paths, tests, outcomes = paths or (_recordings_folder(),), [], []
     shown: dict[Hashable, str] = {}
 
     def conclude(outcome: Outcome) -> None:
@@ -166,12 +176,12 @@ def test_command(
         with loader.sharing() as loader:
             for path in find_tests(paths):
                 try:
-                    recordings.append(loader.load(path, named=paths, masks=masks_from(**masks)))
+                    tests.append(loader.load(path, named=paths, masks=masks_from(**masks)))
                 except TextmcpError as error:
                     conclude(Outcome.of_error(path, error))
             with (
-                check_all(recordings, jobs, update) as results,
-                progress("Replaying", len(recordings)) as advance,
+                check_all(tests, jobs, updating) as results,
+                progress("Replaying", len(tests)) as advance,
             ):
                 for outcome in results:
                     conclude(outcome)
@@ -181,7 +191,7 @@ def test_command(
         reports.try_to_write(outcomes)
         tell_github(outcomes, as_json)
         raise
-    theme = next((each.launch.config.theme for each in recordings), None) or "dark"
+    theme = next((each.launch.config.theme for each in tests), None) or "dark"
     is_reported = reports.write(outcomes, theme)
     tell_github(outcomes, as_json)
     passed = sum(outcome.same for outcome in outcomes)
@@ -229,10 +239,10 @@ def shrink_command(
 
     check_target(output, over="nothing")
     with loader.sharing() as loader:
-        recording = loader.load(file, tries_keys=True)
-        from textmcp.replay.shrink import shrink
+        test = loader.load(file, tries_keys=True)
+        from textmcp.testing.shrink import shrink
 
-        steps = shrink(recording, output, until, budget, lambda line: say(line, err=True))
+        steps = shrink(test, output, until, budget, lambda line: say(line, err=True))
     if not steps:
         sys.exit(DIFFERS)
     say("\n".join(map(step_line, steps)))

@@ -14,9 +14,9 @@ from textmcp.cli.common import require_posix, say
 from textmcp.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
+    from textmcp.compare.masks import Masks
     from textmcp.project.preparation import Preparation
-    from textmcp.replay.masks import Masks
-    from textmcp.replay.recording import Recording
+    from textmcp.testing.model import Test
 
 FROM_OUTSIDE = "comes from outside this project, and its command and keys can do anything"
 
@@ -49,13 +49,13 @@ class Loader:
         masks: "Masks | None" = None,
         last_step: int | None = None,
         tries_keys: bool = False,
-    ) -> "Recording":
+    ) -> "Test":
         """`named` are the paths on the command line, among which may be a project's folder."""
         require_posix()
         from textmcp.project.root import is_own_test
         from textmcp.project.warnings import warnings_about
-        from textmcp.replay.launching import RunOptions
-        from textmcp.replay.recording import Recording
+        from textmcp.testing.launching import RunOptions
+        from textmcp.testing.loading import describe, load_test
 
         options = RunOptions(
             self.command,
@@ -66,15 +66,15 @@ class Loader:
             preparation=self.preparation,
         )
         is_own = is_own_test(path, named)
-        recording = Recording.load(path, options, is_own=is_own, masks=masks, last_step=last_step)
-        say(f"{path} runs: {recording.description}".replace("\n", "\\n"), err=True)
-        for warning in warnings_about(recording.launch):
+        test = load_test(path, options, is_own=is_own, masks=masks, last_step=last_step)
+        say(f"{path} runs: {describe(test)}".replace("\n", "\\n"), err=True)
+        for warning in warnings_about(test.launch):
             say(f"textmcp: warning: {warning}", err=True)
-        if recording.launch.isolation.is_confined:
+        if test.launch.isolation.is_confined:
             _require_confinement()
-        if recording.launch.isolation.is_from_outside and not self.yes:
+        if test.launch.isolation.is_from_outside and not self.yes:
             _ask(path)
-        return recording
+        return test
 
 
 def loads_tests(command: Callable[..., None]) -> Callable[..., None]:

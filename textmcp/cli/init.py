@@ -16,7 +16,7 @@ from textmcp.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
     from textmcp.project.manifests import FoundApp
-    from textmcp.replay.outcome import Outcome
+    from textmcp.testing.outcome import Outcome
 
 FIRST_TEST = Path("recordings/start.steps")
 FRESH_HOME = "a live session has a throw-away HOME too, as a test does"
@@ -98,9 +98,9 @@ def _write_config(root: Path, program: "FoundApp") -> Path:
 def _write_test(root: Path, program: "FoundApp") -> Path:
     from textmcp.project.config import load_config
     from textmcp.project.preparation import Preparation
-    from textmcp.replay.first_test import last_step, write_first_test
-    from textmcp.replay.launching import RunOptions
-    from textmcp.replay.steps.values import write_call
+    from textmcp.testing.first_test import last_step, write_first_test
+    from textmcp.testing.launching import RunOptions
+    from textmcp.testing.words import write_call
 
     config = load_config(root)
     settings: dict[str, object] = {"cols": config.cols, "rows": config.rows}
@@ -121,7 +121,7 @@ def _write_test(root: Path, program: "FoundApp") -> Path:
 
 
 def _failure(outcome: "Outcome", program: "FoundApp") -> str:
-    from textmcp.replay.first_test import last_step
+    from textmcp.testing.first_test import last_step
 
     cause = outcome.error or "The first test failed."
     if not outcome.error and (step := last_step(outcome)) and step.frame:

@@ -21,9 +21,9 @@ from textmcp.cli.reports import Reports, WritesReports, report_option
 from textmcp.errors import TextmcpError
 
 if TYPE_CHECKING:
+    from textmcp.compare.masks import Masks
     from textmcp.journal.model import Step
-    from textmcp.replay.masks import Masks
-    from textmcp.replay.outcome import Outcome
+    from textmcp.testing.outcome import Outcome
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -53,7 +53,7 @@ def mask_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def masks_from(mask: tuple[str, ...], mask_region: list[list[int]], ignore_styles: bool) -> "Masks":
-    from textmcp.replay.masks import Masks
+    from textmcp.compare.masks import Masks
     from textmcp.terminal.frame import Region
 
     return Masks(mask, tuple(Region(*parts) for parts in mask_region), ignore_styles=ignore_styles)
@@ -63,7 +63,7 @@ def print_details(
     outcome: "Outcome", limit: int = 1, shown: dict[Hashable, str] | None = None
 ) -> None:
     from textmcp.render.words import inert
-    from textmcp.replay.report import details
+    from textmcp.reports.terminal import details
 
     def paint(text: str, colour: str) -> str:
         return click.style(text, fg=colour, reverse=True)
@@ -105,9 +105,9 @@ def print_frame(step: "Step") -> None:
 def show_command(file: Path, number: int | None, grep: str | None, as_json: bool) -> None:
     """List a journal's steps."""
     from textmcp.export.facts import settings_of
+    from textmcp.export.grep import appearances
     from textmcp.journal.reader import Journal
     from textmcp.journal.scrollback import with_lines_above
-    from textmcp.replay.grep import appearances
 
     with Journal(file) as journal:
         steps = journal.steps() if number is None else iter([journal.step(number)])
@@ -135,7 +135,7 @@ def show_command(file: Path, number: int | None, grep: str | None, as_json: bool
 def replay_offline(file: Path, as_json: bool) -> None:
     from textmcp.journal.reader import Journal
     from textmcp.render.words import count
-    from textmcp.replay.verify import verify
+    from textmcp.testing.verify import verify
 
     with Journal(file) as journal, progress("Checking", journal.step_count) as advance:
         outcome = verify(journal, lambda _: advance())
@@ -171,9 +171,9 @@ def diff_command(a: Path, b: Path, report: Path | None, as_json: bool, **masks: 
     """Compare two journals step by step."""
     from textmcp.export.facts import theme_of
     from textmcp.journal.reader import Journal
-    from textmcp.replay.diff import diff
-    from textmcp.replay.outcome import Outcome
-    from textmcp.replay.report import summary
+    from textmcp.reports.terminal import summary
+    from textmcp.testing.diff import diff
+    from textmcp.testing.outcome import Outcome
 
     reports = Reports(page=report)
     try:

@@ -17,8 +17,8 @@ from textmcp.cli.common import FILE, say
 from textmcp.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
-    from textmcp.replay.outcome import Outcome
     from textmcp.terminal.palette import Palette
+    from textmcp.testing.outcome import Outcome
 
 SIGNATURES = {"--junit": signatures.JUNIT, "--report": signatures.HTML}
 
@@ -83,14 +83,14 @@ class Reports:
         """Write each report that can be written, and return the errors of the others."""
         failures = []
         if self.junit:
-            from textmcp.replay.junit import write_junit
+            from textmcp.reports.junit import write_junit
 
             try:
                 write_junit(outcomes, self.junit)
             except TextmcpError as error:
                 failures.append(error)
         if self.page:
-            from textmcp.export.comparison import write_comparison
+            from textmcp.reports.page import write_comparison
 
             try:
                 write_comparison(outcomes, self.page, theme)

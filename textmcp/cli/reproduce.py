@@ -24,32 +24,32 @@ if TYPE_CHECKING:
 @loads_tests
 def reproduce_command(file: Path, step: int | None, loader: Loader) -> None:
     """Run a journal's steps, and hand the live app to your terminal."""
-    recording = loader.load(file, last_step=step)
+    test = loader.load(file, last_step=step)
     from textmcp.project.recordings import automatic_journal
     from textmcp.record.console import Console
     from textmcp.record.session import RecordedSession
-    from textmcp.replay.reproduction import Reproduction
     from textmcp.session.listener import OutputListener
+    from textmcp.testing.reproduction import account_of, reproduction
 
-    console, launch, drawn = Console("reproduce"), recording.launch, bytearray()
+    console, launch, drawn = Console("reproduce"), test.launch, bytearray()
 
     def keep_output(app: "App") -> None:
         drawn.clear()
         app.listeners.append(OutputListener(drawn.extend))
 
-    run = Reproduction(recording, automatic_journal(launch.root, launch.name))
+    run = reproduction(test, automatic_journal(launch.root, launch.name))
     run.session.on_app.append(keep_output)
     with closing(run.session) as session:
         session.start()
-        outcome = run.play()
-        say(f"textmcp: {run.account(outcome)}", err=True)
+        outcome = run.take_steps()
+        say(f"textmcp: {account_of(run, outcome)}", err=True)
         print_details(outcome)
         if outcome.could_not_start:
             sys.exit(COULD_NOT_START)
         had_ended = session.app.ended
         status = RecordedSession(session, console).take_over(drawn)
     with suppress(OSError):  # the terminal has gone
-        say(f"textmcp: {run.account(outcome)}", err=True)  # again, since the app has hidden it
+        say(f"textmcp: {account_of(run, outcome)}", err=True)  # again, since the app has hidden it
         if had_ended:
             say(f"textmcp: the app had ended ({had_ended}). Stop earlier with --step N.", err=True)
         say_where(session.recorder.path, session.recorder.problem)

@@ -88,16 +88,16 @@ def serve_command(
     from textmcp.server.hub import Hub
     from textmcp.server.serving import serve
 
-    recording = replace(loader, root=root).load(test, last_step=step) if test else None
+    loaded = replace(loader, root=root).load(test, last_step=step) if test else None
     settings = {
         "root": root,
         "no_config": no_config,
         "command": loader.command,
         "flags": loader.flags,
     }
-    launch, bad_config = (recording.launch, None) if recording else _served(settings, allow_launch)
+    launch, bad_config = (loaded.launch, None) if loaded else _served(settings, allow_launch)
     where = journal or not no_journal
-    serve(Hub(launch, where, view, allow_launch, verbose, bad_config, recording), port)
+    serve(Hub(launch, where, view, allow_launch, verbose, bad_config, loaded), port)
 
 
 def _served(settings: dict[str, Any], allow_launch: bool) -> "tuple[Launch, BadConfig | None]":

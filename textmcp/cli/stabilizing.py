@@ -13,9 +13,9 @@ from textmcp.cli.flags import TakesSettings
 from textmcp.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
-    from textmcp.replay.masks import Masks
-    from textmcp.replay.outcome import Outcome
-    from textmcp.replay.recording import Recording
+    from textmcp.compare.masks import Masks
+    from textmcp.testing.model import Test
+    from textmcp.testing.outcome import Outcome
 
 
 @click.command("stabilize", cls=TakesSettings, offers="test")
@@ -39,32 +39,34 @@ def stabilize_command(
 ) -> None:
     """Run each test a few times, and store masks for what varies."""
     require_posix()
-    from textmcp.replay.suite import find_tests
+    from textmcp.testing.suite import find_tests
 
     tests = find_tests(paths)
     if listing or unwanted:
         _revise(tests, unwanted)
         return
     with loader.sharing() as loader:
-        recordings = [loader.load(test, named=paths) for test in tests]
-        outcomes = [_stabilize(each, runs, is_alone=not tests[1:]) for each in recordings]
+        loaded = [loader.load(test, named=paths) for test in tests]
+        outcomes = [_stabilize(each, runs, is_alone=not tests[1:]) for each in loaded]
     sys.exit(exit_status(outcomes))
 
 
-def _stabilize(recording: "Recording", runs: int, *, is_alone: bool) -> "Outcome":
-    from textmcp.replay.outcome import Outcome
-    from textmcp.replay.stabilize import advice_against, stabilize
+def _stabilize(test: "Test", runs: int, *, is_alone: bool) -> "Outcome":
+    from textmcp.testing.outcome import Outcome, step_list
+    from textmcp.testing.stabilize import NO_NOISE, advice_against, stabilize
 
     try:
         with progress("Running", runs) as advance:
-            findings, outcome = stabilize(recording, runs, advance)
+            noise, outcome = stabilize(test, runs, advance)
     except TextmcpError as error:
         if is_alone:
             raise
-        findings, outcome = [], Outcome(str(recording.path), error=str(error))
-    for line in filter(None, (advice_against(findings, recording), *findings)):
+        noise, outcome = NO_NOISE, Outcome(str(test.path), error=str(error))
+    for line in filter(None, (advice_against(noise.masks, test), *noise.masks)):
         say(str(line))
-    if not findings and outcome.same:
+    if noise.moving:
+        say(f"Left out cells that move by themselves in {step_list(sorted(noise.moving))}.")
+    if not any(noise) and outcome.same:
         say("Nothing varies, so nothing was masked.")
     print_outcome(outcome)
     return outcome
@@ -72,8 +74,8 @@ def _stabilize(recording: "Recording", runs: int, *, is_alone: bool) -> "Outcome
 
 def _revise(tests: list[Path], unwanted: tuple[str, ...]) -> None:
     """Remove what is unwanted, and list what is left. A mistake changes no file."""
-    from textmcp.replay.masks import Masks
-    from textmcp.replay.stabilize import store_masks, stored_masks
+    from textmcp.compare.masks import Masks
+    from textmcp.testing.stabilize import store_masks, stored_masks
 
     stored = {test: _labelled(stored_masks(test)) for test in tests}
     known = {name for masks in stored.values() for names, _ in masks for name in names}
@@ -95,7 +97,7 @@ def _revise(tests: list[Path], unwanted: tuple[str, ...]) -> None:
 
 def _labelled(masks: "Masks") -> list[tuple[tuple[str, str], "Masks"]]:
     """Each by itself, with its number and its text."""
-    from textmcp.replay.masks import Masks
+    from textmcp.compare.masks import Masks
 
     singles = [(pattern, Masks((pattern,))) for pattern in masks.patterns]
     singles += [(",".join(map(str, area)), Masks(regions=(area,))) for area in masks.regions]

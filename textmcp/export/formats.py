@@ -109,7 +109,7 @@ def _redacted(journal: Journal, patterns: Sequence[str]) -> Iterator[tuple[Journ
 
 def _write_test(clean: Journal, original: Journal, target: Path, over: Over) -> list[str]:
     from textmcp.project.root import root_of_test
-    from textmcp.replay.steps.conversion import write_steps
+    from textmcp.testing.steps.conversion import write_steps
 
     root = root_of_test(original.path, original.meta)
     return write_steps(clean, root, target, over)

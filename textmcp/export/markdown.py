@@ -9,10 +9,10 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 
-from textmcp.export.crashes import crashes_in
 from textmcp.export.facts import facts_of, last_screen, title_of
 from textmcp.journal.model import END, LAUNCH, OUTPUT, Step
 from textmcp.journal.reader import Journal
+from textmcp.render.crash_places import crashes_in
 from textmcp.render.words import count, describe, one_line, printable, shortened
 
 FIRST_STEPS, LAST_STEPS = 20, 130

@@ -19,26 +19,33 @@ from textmcp.journal.tables import Tables
 
 
 def write_excerpt(
-    journal: Tables, first: int, store: Store, files: Iterable[StoredFile], status: Status
+    journal: Tables,
+    first: int,
+    store: Store,
+    files: Iterable[StoredFile],
+    status: Status,
+    now: float,
 ) -> int:
-    """Step `first`, which started the app, becomes the launch. Returns the number of calls."""
+    """Step `first`, which started the app, becomes the launch. It ends with `status` at the time
+    `now`. Returns the number of calls.
+    """
     start = journal.step(first)
     after = journal.step(first - 1).seq if first else 0
     launch = replace(start, tool=LAUNCH, arguments=launch_arguments(store.launch), secrets=())
     steps = [launch, *journal.steps(first + 1)]
     last = next((step for step in reversed(steps) if step.frame), launch)
     playback, started = Playback(), False
-    seq, at, scrolled_at_last = after, start.at, 0
+    seq, scrolled_at_last = after, 0
     with store.transaction():
         store.put_files(files)
         for event in journal.events(after):
             started |= event.kind == Kind.START
             if started:
-                seq, at = event.seq, event.at
+                seq = event.seq
                 if event.kind == Kind.CALL:
                     event = event._replace(data=encode({"step": event.fields["step"] - first}))
                 playback.apply(event)
-                store.put_events([event._replace(at=max(at - start.at, 0))])
+                store.put_events([event._replace(at=max(event.at - start.at, 0))])
                 if seq == last.seq:
                     scrolled_at_last = playback.terminal.scrolled
         for step in steps:
@@ -46,6 +53,6 @@ def write_excerpt(
         number = steps[-1].number - first + 1
         frame = playback.terminal.frame() if playback.complete else last.frame
         scrolled = max(playback.terminal.scrolled - scrolled_at_last, 0)
-        end = Step(number, END, {}, at - start.at, 0, seq, frame=frame, status=status)
+        end = Step(number, END, {}, now - start.at, 0, seq, frame=frame, status=status)
         store.put_step(replace(end, place=last.place, scrolled=scrolled))
     return number - 1

@@ -147,6 +147,12 @@ def _fixtures_of(test: Path, root: Path) -> Iterator[Path]:
     return fixture_folders.named_by_journal(test, root)
 
 
+def is_kept_test(journal: Path) -> bool:
+    """Tell whether it lies in a recordings/, and not among the automatic journals there."""
+    *above, folder = journal.absolute().parent.parts
+    return folder == FOLDER or (FOLDER in above and folder not in AUTOMATIC_FOLDERS)
+
+
 def is_steps(test: Path) -> bool:
     return test.suffix.lower() == ".steps"
 

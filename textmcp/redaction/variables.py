@@ -7,13 +7,11 @@ from typing import Any
 
 from textmcp.errors import Code, TextmcpError
 from textmcp.journal.model import Json, StoredFile
-from textmcp.redaction.prompts import DOTS
 from textmcp.redaction.secrets import HOME, SECRET_PREFIX
 from textmcp.redaction.stars import STAR_RUN
 from textmcp.redaction.steps import map_arguments, map_strings
 from textmcp.terminal.keys import keys_for_text
 
-FIELD_OF_DOTS = f"[{DOTS}]+_*"  # a mask, since a value of another length draws more or fewer
 FILLER = "x"  # for what was typed and then erased
 
 

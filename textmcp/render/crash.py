@@ -39,8 +39,12 @@ class Crash(NamedTuple):
         if status != UNCAUGHT and (old := last_stack(output)) and goes_on_after(old, output):
             output = output[old.end :]
         stack = last_stack(output)
-        report = output[stack.start :].rstrip() if stack else _last_lines(screen)
-        return cls(status, last_error(output) or "", report)
+        cause, report = last_error(output) or "", _last_lines(screen)
+        if stack:
+            report = output[stack.start :].rstrip()
+        elif cause in output and cause not in report:  # It has scrolled off.
+            report = output[output.rindex(cause) :].rstrip()
+        return cls(status, cause, report)
 
     @classmethod
     def from_errors(cls, status: Status, errors: Sequence[str]) -> Self:

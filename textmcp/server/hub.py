@@ -18,8 +18,8 @@ from textmcp.render.words import printable
 from textmcp.session.live import LiveSession
 
 if TYPE_CHECKING:
-    from textmcp.replay.recording import Recording
-    from textmcp.replay.reproduction import Reproduction
+    from textmcp.testing.model import Test
+    from textmcp.testing.runner import TestRun
 
 MAIN = "main"
 MAX_SESSIONS = 32
@@ -41,7 +41,7 @@ class Hub:
     allow_launch: bool = False
     verbose: bool = False
     bad_config: BadConfig | None = None  # until it is mended, `launch` only stands in
-    recording: "Recording | None" = None  # whose steps the main session runs first
+    test: "Test | None" = None  # whose steps the main session runs first
     reproducing: threading.Thread | None = field(default=None, init=False)  # calls wait for it
     sessions: dict[str, LiveSession] = field(default_factory=dict, init=False)
     _launched: int = field(default=0, init=False)
@@ -124,15 +124,15 @@ class Hub:
 
     def _start_main(self) -> None:
         """With `allow_launch`, the project need not have an app."""
-        if self.recording:
-            self._reproduce(self.recording)
+        if self.test:
+            self._reproduce(self.test)
         elif self.launch.has_app or not self.allow_launch:
             self.add(self.launch, MAIN)
 
-    def _reproduce(self, recording: "Recording") -> None:
-        from textmcp.replay.reproduction import Reproduction
+    def _reproduce(self, test: "Test") -> None:
+        from textmcp.testing.reproduction import reproduction
 
-        run = Reproduction(recording, self._new_journal(self.launch))
+        run = reproduction(test, self._new_journal(self.launch))
         session = self.sessions[MAIN] = run.session
         session.logs.verbose = self.verbose
         session.start()
@@ -145,9 +145,11 @@ class Hub:
         return automatic_journal(self.launch.root, launch.name) if self.journal else None
 
 
-def _play(run: "Reproduction") -> None:
+def _play(run: "TestRun") -> None:
+    from textmcp.testing.reproduction import account_of
+
     try:
-        account = run.account(run.play())
+        account = account_of(run, run.take_steps())
     except TextmcpError as error:
         account = f"its steps were not all run: {error}"
     run.session.notes.append(f"from: {printable(account)}")

@@ -18,12 +18,12 @@ from textmcp.actions.routes import read_routes
 from textmcp.actions.runner import ToolReply, parse, run
 from textmcp.errors import TextmcpError
 from textmcp.journal.model import Json
-from textmcp.replay.tool import SESSION_ACTIONS
 from textmcp.server.fleet import HUB_TOOLS, HubTool
 from textmcp.server.hub import Hub
 from textmcp.server.overflow import Overflow
 from textmcp.server.workers import Progress, Workers, in_thread
 from textmcp.session.live import LiveSession
+from textmcp.testing_tools import SESSION_ACTIONS
 
 INSTRUCTIONS = """\
 A terminal app is running headless. Work in this loop:

@@ -91,6 +91,7 @@ class LiveSession:
         self.clock: Clock | None = None  # from the first start on; it outlives a restart
         self.steps = 0
         self.has_run = False
+        self.ports: set[int] = set()  # that its services have been given so far
         self.beginning = Beginning(0, config.path, self.size, None)
         self.last_shown: Frame | None = None  # what `view: "changes"` is relative to
         self.launched, self.closed = Call(LAUNCH, {}), Call(END, {})
@@ -255,6 +256,9 @@ class LiveSession:
         try:
             launch = self.launch = self._workspace.provide(self.launch, self.deadline.check)
             launch.add_secrets(self.recorder.secrets)  # one may hold a port
+            if ports := set(launch.places.ports.values()) - self.ports:
+                self.ports |= ports
+                self.recorder.update_meta({"ports": sorted(self.ports)})
             self.logs.follow(launch, self._workspace.services)
             files = snapshot(launch.places.fixture) if launch.places.fixture else None
             pins = launch.pins(self.clock)

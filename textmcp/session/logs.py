@@ -20,6 +20,7 @@ LEVELS = ("debug", "info", "warning", "error")
 MAX_ENTRIES = 2000
 MAX_MESSAGE_CHARS = 8000
 MAX_NEW_ERRORS = 100
+RELOAD_MARK = "── reload"
 READ_LIMIT = 256 * 1024
 TAIL_BYTES = 4096
 
@@ -55,8 +56,7 @@ class Logbook:
     def __init__(self, recorder: Recorder, *, verbose: bool = False) -> None:
         self.entries: deque[Entry] = deque(maxlen=MAX_ENTRIES)
         self.new_errors: list[str] = []  # not yet announced in a header
-        self.unannounced: tuple[str, ...] = ()  # sources whose errors are only logged
-        self.stale_errors: list[str] = []  # a reload came before they were announced
+        self._inboxes = [self.new_errors]
         self.followed: list[LogSource] = []
         self.reloaded = 0  # the seq of the entry that marks the last reload
         self._recorder = recorder
@@ -71,14 +71,16 @@ class Logbook:
         entry = Entry(self._seq, self._recorder.now, level, source, within_entry_limit(message))
         self.entries.append(entry)
         self._recorder.add(Kind.LOG, {"level": level, "source": source, "message": stored})
-        is_announced = level == "error" and source not in self.unannounced
-        if is_announced and len(self.new_errors) < MAX_NEW_ERRORS:
-            self.new_errors.append(stored)
-        elif is_announced and source in CRASH_SOURCES:  # A flood of errors must not hide a crash.
-            self.new_errors[-1] = stored
+        for errors in self._inboxes if level == "error" else ():
+            add_error(errors, source, stored)
         if self.verbose:
             for line in str(entry._replace(message=stored)).split("\n"):
                 print(CONTROLS.sub(" ", line), file=sys.stderr, flush=True)
+
+    def inbox(self) -> list[str]:
+        """Return a list like `new_errors` for another reader, who takes entries out of it."""
+        self._inboxes.append(errors := list[str]())
+        return errors
 
     def follow(self, launch: Launch, services: Iterable[LogSource]) -> None:
         """Call before each start of the app."""
@@ -95,9 +97,18 @@ class Logbook:
     def mark_reload(self, details: Iterable[str]) -> None:
         """Call once the old app has ended."""
         self.read_files()
-        self.stale_errors, self.new_errors = self.new_errors, []
-        self.add("info", "textmcp", f"── {', '.join(['reload', *details])} ──")
+        for errors in self._inboxes:
+            errors.clear()
+        self.add("info", "textmcp", f"{', '.join([RELOAD_MARK, *details])} ──")
         self.reloaded = self._seq
+
+
+def add_error(errors: list[str], source: str, entry: str) -> None:
+    """Add to the errors of one step. A flood of them is cut short, but must not hide a crash."""
+    if len(errors) < MAX_NEW_ERRORS:
+        errors.append(entry)
+    elif source in CRASH_SOURCES:
+        errors[-1] = entry
 
 
 class LogFile:

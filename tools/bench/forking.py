@@ -19,8 +19,8 @@ from tools.bench.pipe import Server
 PRELOADED = [
     __name__,
     "textmcp.api",
-    "textmcp.export.comparison",
-    "textmcp.replay.suite",
+    "textmcp.reports.page",
+    "textmcp.testing.suite",
     "textmcp.server.transports",
     *{"pytest"} & sys.modules.keys(),  # a fork imports the main script again
 ]

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textmcp import Session
-from textmcp.replay.live import replay
-from textmcp.replay.outcome import Outcome
-from textmcp.replay.recording import Recording
+from textmcp.testing.loading import load_test
+from textmcp.testing.outcome import Outcome
+from textmcp.testing.runner import run_test
 from tools.bench.programs import APPS
 
 SOURCE = APPS / "stall.py"
@@ -105,7 +105,7 @@ def replay_with(project: Path, ending: str, edit: Edit) -> Outcome:
     with tempfile.TemporaryDirectory(dir=project.parent) as folder:
         copy = shutil.copytree(project, Path(folder, "project"))
         (copy / SOURCE.name).write_text(edited)
-        return replay(Recording.load(_journal(copy, edit.motion).with_suffix(ending)))
+        return run_test(load_test(_journal(copy, edit.motion).with_suffix(ending)))
 
 
 def _journal(project: Path, motion: str) -> Path:

@@ -7,7 +7,7 @@ import time
 import psutil
 
 from textmcp import Journal
-from textmcp.replay.verify import verify
+from textmcp.testing.verify import verify
 
 process = psutil.Process()
 before, began = process.memory_info().rss, time.process_time()

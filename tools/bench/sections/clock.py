@@ -16,9 +16,9 @@ from statistics import median
 from typing import Any
 
 from textmcp import Session
-from textmcp.replay.launching import RunOptions
-from textmcp.replay.live import replay
-from textmcp.replay.recording import Recording
+from textmcp.testing.launching import RunOptions
+from textmcp.testing.loading import load_test
+from textmcp.testing.runner import run_test
 from tools.bench.harness import Row, Run, ms, timed
 from tools.zoo.home import furnish, started
 from tools.zoo.programs import ZooProgram, load_programs
@@ -46,7 +46,7 @@ def boards(folder: Path) -> Iterator[tuple[str, list[str]]]:
 
 
 def passes(journal: Path, root: Path, **settings: Any) -> bool:
-    return replay(Recording.load(journal, RunOptions(flags=settings, root=root))).same
+    return run_test(load_test(journal, RunOptions(flags=settings, root=root))).same
 
 
 def replays(run: Run, name: str, command: list[str]) -> Iterator[Row]:

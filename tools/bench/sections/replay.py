@@ -15,9 +15,9 @@ from statistics import median
 
 from textmcp import Session
 from textmcp.project.recordings import kept_tests
-from textmcp.replay.live import replay
-from textmcp.replay.outcome import Outcome
-from textmcp.replay.recording import Recording
+from textmcp.testing.loading import load_test
+from textmcp.testing.outcome import Outcome
+from textmcp.testing.runner import run_test
 from tools.bench.harness import Row, Run, ms, progress, timed
 from tools.bench.processes import all_cores_loaded, in_parallel
 from tools.bench.programs import REPOSITORY, vim
@@ -40,7 +40,7 @@ def vim_times(run: Run, keys: list[str]) -> tuple[float, float]:
     journal = run.folder / f"vim-{len(keys)}.db"
     with Session.launch(vim(run.folder).command, root=run.folder, journal=journal) as session:
         recorded = timed(list, map(session.press, keys))[0]
-    replays = [timed(replay, Recording.load(journal)) for _ in range(run.count(3, quick=1))]
+    replays = [timed(run_test, load_test(journal)) for _ in range(run.count(3, quick=1))]
     for _, outcome in replays:
         if not outcome.same:
             raise RuntimeError(f"the replay of vim failed at {why(outcome)}")
@@ -60,9 +60,9 @@ def vim_row(run: Run) -> Row:
 
 
 def count_alarms(journals: list[Path], count: int) -> int:
-    recordings = itertools.islice(itertools.cycle(map(Recording.load, journals)), count)
+    recordings = itertools.islice(itertools.cycle(map(load_test, journals)), count)
     alarms = 0
-    for number, outcome in enumerate(in_parallel(replay, recordings, 4), 1):
+    for number, outcome in enumerate(in_parallel(run_test, recordings, 4), 1):
         if not outcome.same:
             alarms += 1
             progress(f"false alarm in {Path(outcome.name).name}, {why(outcome)}")

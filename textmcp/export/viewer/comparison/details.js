@@ -53,7 +53,7 @@ function differences(item, names) {
 /** That the screen differs too goes without saying. */
 function crashReport(run, item) {
   const { cause, report } = aftermathOf(run, item);
-  const lines = report && new Search(cause).highlight(report);
+  const lines = report && (cause ? new Search(cause).highlight(report) : [report]);
   return [element("pre", "error", item.gist), lines && element("pre", "traceback", ...lines)];
 }
 
@@ -74,21 +74,22 @@ function expectedDetails(run, { source, line, gist, call, sides: [step] }) {
 
 /** Each row that differs, in its own colours, above the other side's. */
 function quotedRows({ cells, sides }, names) {
-  const rows = [...Map.groupBy(cells, ([, y]) => y)].sort(([a], [b]) => a - b);
-  const lines = rows.slice(0, MOST_QUOTED).flatMap(([y, marked]) => {
-    const columns = new Set(marked.map(([x]) => x));
+  const rows = [...new Set(cells.map(([, y]) => y))].sort((a, b) => a - b);
+  const columnsOf = (some = [], y) => some.filter((cell) => cell[1] === y).map(([x]) => x);
+  const lines = rows.slice(0, MOST_QUOTED).flatMap((y) => {
+    const width = Math.max(...columnsOf(cells, y)) + 1;
     return sides.flatMap((step, side) => [
       element("i", "", side ? "" : `row ${y}`),
       element("i", "", names[side].toLowerCase()),
-      quotedRow(frameAt(step.frame).rows[y] ?? 0, columns),
+      quotedRow(frameAt(step.frame).rows[y] ?? 0, new Set(columnsOf(step.cells, y)), width),
     ]);
   });
   const more = rows.length > MOST_QUOTED && `and ${count(rows.length - MOST_QUOTED, "more row")}`;
   return element("div", "quotes", ...lines, more && element("i", "more", more));
 }
 
-function quotedRow(rowId, columns) {
-  const glyphs = glyphsOf(rowId, Math.max(...columns) + 1).map(({ x, text, ink }) => {
+function quotedRow(rowId, columns, width) {
+  const glyphs = glyphsOf(rowId, width).map(({ x, text, ink }) => {
     const node = element("span", columns.has(x) ? "different" : "", text);
     node.classList.toggle("bold", ink.bold);
     return styled(node, { fg: ink.fg, bg: ink.bg });

@@ -29,16 +29,11 @@ function line(run, item, kind, words, last = item) {
   return Object.assign(link, { href: linkTo(run, item), title: words });
 }
 
-/** What changes on a screen mostly stays there, and so differs in the steps that follow too. */
-function repeats(item, before) {
-  const change = ({ gist, differences, cells }) => `${[gist, differences, cells]}`;
-  return item.cells && before?.number === item.number - 1 && change(item) === change(before);
-}
-
 function linesOfRun(run) {
   if (run.error) return [line(run, null, "error", run.error.split("\n")[0])];
   const items = run.isLive && run.verdict === "failed" ? [firstItemOf(run)] : differencesIn(run);
-  const firsts = [...items.keys()].filter((n) => !repeats(items[n], items[n - 1]));
+  // What changes on a screen mostly stays there, and so differs in the steps that follow too.
+  const firsts = [...items.keys()].filter((n) => !(n && items[n].repeats));
   const lines = firsts.slice(0, MOST_LINES).map((first, nth) => {
     const [item, last] = [items[first], items[(firsts[nth + 1] ?? items.length) - 1]];
     return line(run, item, item.kind, item.gist, last);

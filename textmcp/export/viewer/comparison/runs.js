@@ -1,4 +1,4 @@
-// The runs as comparison.py stores them. An item has two sides, of which either may be null.
+// The runs as reports/page.py stores them. An item has two sides, of which either may be null.
 
 import { DATA } from "../common/gallery.js";
 

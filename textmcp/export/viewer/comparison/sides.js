@@ -48,7 +48,7 @@ export function drawSides(run, item, { only, search }) {
     marks.cause = cause ? matchesIn(view, new Search(cause)) : [];
     const match = search ? matchesIn(view, search) : [];
     const notes = [
-      marks.different.length && count(item.cells.length, "different cell"),
+      marks.different.length && count(item.sides[side].cells.length, "different cell"),
       marks.masked.length + marks.excused.length && "hatched: not compared",
       above.length && `${count(above.length, "line")} above`,
     ];
@@ -99,7 +99,7 @@ function withoutMargins(frames) {
 }
 
 function marksOn(frame, item, side) {
-  const regions = item?.sides[side]?.masked ?? [];
+  const { masked: regions = [], cells = [] } = item?.sides[side] ?? {};
   return {
     masked: clipped(
       regions.map(([x, y, width, height]) => ({ x, y, width, height })),
@@ -107,7 +107,7 @@ function marksOn(frame, item, side) {
     ),
     excused: clipped(spansOf(item?.excused ?? []), frame),
     // What a crash leaves on the screen is to be read, not compared.
-    different: clipped(spansOf((item?.kind !== "crashed" && item?.cells) || [], 1), frame),
+    different: clipped(spansOf(item?.kind === "crashed" ? [] : cells, 1), frame),
   };
 }
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from textmcp import Journal
 from textmcp.errors import TextmcpError
 from textmcp.journal.model import Json
-from textmcp.replay.verify import verify
+from textmcp.testing.verify import verify
 from tools.bench.forking import forked_server
 from tools.bench.harness import Row, Run, progress
 from tools.bench.processes import kill, tree_of

@@ -1,0 +1,83 @@
+import json
+
+import pytest
+
+from tests.support import app, configure, furnish
+from textmcp.testing import rules
+
+
+@pytest.fixture
+def record(launch, tmp_path):
+    """Keep a session of the shop as recordings/NAME.db."""
+
+    def keep(*presses, flags=(), name="shop", **options):
+        path = tmp_path / f"recordings/{name}.db"
+        with launch(app("shop", *flags), journal=path, cols=50, rows=10, **options) as session:
+            for keys in presses:
+                keys(session) if callable(keys) else session.press(keys)
+        return path
+
+    return keep
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write recordings/NAME.steps, in a project whose app is the shop unless `command` is given."""
+
+    def keep(text, command=None, name="shop"):
+        config = f"command = {json.dumps(command or app('shop'))}\ncols = 50\nrows = 10\n"
+        (tmp_path / "textmcp.toml").write_text(config)
+        (path := tmp_path / f"recordings/{name}.steps").parent.mkdir(exist_ok=True)
+        path.write_bytes(text.encode())
+        return path
+
+    return keep
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """For runs that are to fail, each of which would wait out the whole margin."""
+    monkeypatch.setattr(rules, "MARGIN", 0.3)
+    monkeypatch.setattr(rules, "HANG", 0.3)
+
+
+@pytest.fixture
+def app_with(tmp_path, monkeypatch):
+    """Make tests/apps/faults.py, with this code, the project's app."""
+
+    def configured(start, *keys, **settings):
+        usual = {"cols": 50, "rows": 10, "log_files": ["app.log"]}
+        configure(tmp_path, command=app("faults", start, *keys), **usual | settings)
+        (tmp_path / "recordings").mkdir(exist_ok=True)
+
+    monkeypatch.chdir(tmp_path)
+    return configured
+
+
+@pytest.fixture
+def written(tmp_path):
+    """Write a test for the project's app."""
+
+    def keep(text, name="a"):
+        return furnish(tmp_path, {f"recordings/{name}.steps": text}) / f"recordings/{name}.steps"
+
+    return keep
+
+
+@pytest.fixture(params=["db", "steps"])
+def saved(request, launch, tmp_path):
+    """Drive the project's app, and save that as a test, once in each format."""
+
+    def save(*calls):
+        with launch(journal=tmp_path / "session.db") as session:
+            for call in calls:
+                call(session) if callable(call) else session.press(call)
+            session.save("a", format=request.param)
+        return tmp_path / f"recordings/a.{request.param}"
+
+    return save
+
+
+@pytest.fixture
+def break_app(monkeypatch, impatient):
+    return lambda: monkeypatch.setenv("BROKEN", "1")

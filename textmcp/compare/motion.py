@@ -1,0 +1,214 @@
+"""Learning what moves by itself, from the frames that a session showed between its inputs.
+
+A value that never stands still, such as a clock or a spinner, gets a mask. That holds in every
+step, and matches only values of the same kind. Any other motion is kept as the cells that were seen
+to change: for the steps after which they did, and for any that shows a frame of the same animation.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from textmcp.compare.cells import changed_cells, looks
+from textmcp.compare.masks import Cell, Masks
+from textmcp.compare.values import Shape
+from textmcp.compare.variations import LearnedMask, variations
+from textmcp.terminal.frame import Frame, Row
+
+MAX_VERSIONS = 64  # of a row, between two inputs
+MAX_CHANGES = 500  # of rows, which are searched for values
+MAX_MASKS = 20
+REPAINT = 8.0  # milliseconds. A frame that is drawn over sooner may be one half of a repaint.
+MOMENTS = (Shape.DATE, Shape.TIME)  # One change shows that these move. Other values need two.
+STILL = (
+    2.5  # A value that stays this many times longer than it did between two changes has stopped.
+)
+
+
+class Sample(NamedTuple):
+    at: float  # milliseconds
+    frame: Frame
+
+
+class LearnedMotion(NamedTuple):
+    masks: list[LearnedMask]
+    cells: dict[int, set[Cell]]  # by the key of a step
+    rows_of_words: set[int]  # in which letters changed while the app was idle
+
+
+class _Step(NamedTuple):
+    key: int
+    frame: Frame
+    is_busy: bool
+    changes_before: int
+
+
+@dataclass
+class _Stretch:
+    """The time from one input to the next, from the first step that took a frame."""
+
+    steps: list[_Step] = field(default_factory=list)
+    has_rested: bool = False  # One of its steps found the app idle.
+    until: float = 0.0
+    count: int = 0  # of the changes so far
+    changes: dict[Cell, list[int]] = field(default_factory=dict)  # the counts of the last two
+    # The last versions of each row that has changed since the app rested, with their times.
+    versions: dict[int, deque[tuple[float, Row]]] = field(default_factory=dict)
+
+    def moving_after(self, step: _Step) -> set[Cell]:
+        # One later change is the app's next move. After a busy step it is work half done.
+        needed = 1 if step.is_busy else 2
+        return {
+            cell
+            for cell, counts in self.changes.items()
+            if len(counts) >= needed and counts[-needed] > step.changes_before
+        }
+
+    def unfinished_rows(self) -> Iterator[tuple[int, list[Row]]]:
+        """Yield the rows that had changed thrice and were still at it, each with its versions."""
+        for y, versions in self.versions.items():
+            times = [at for at, _ in versions][1:]
+            periods = [later - earlier for earlier, later in pairwise(times)]
+            if periods[1:] and self.until - times[-1] < STILL * max(periods):
+                yield y, [row for _, row in versions]
+
+
+class Motion:
+    def __init__(self) -> None:
+        self._stretches = [_Stretch()]
+        self._timeline: list[Sample] = []
+        self._last: Sample | None = None  # None from an input until a step has taken a frame
+
+    @property
+    def is_following(self) -> bool:
+        return self._last is not None
+
+    def see_input(self, at: float) -> None:
+        if self._last:
+            self._stretches[-1].until = at
+            self._stretches.append(_Stretch())
+        self._last = None
+
+    def see_step(self, key: int, sample: Sample, *, is_busy: bool) -> None:
+        self.see(sample)
+        stretch, self._last = self._stretches[-1], sample
+        stretch.steps.append(_Step(key, sample.frame, is_busy, stretch.count))
+        stretch.has_rested |= not is_busy
+        stretch.until = sample.at
+        self._timeline.append(sample)
+
+    def see(self, sample: Sample) -> bool:
+        """Take a frame that was drawn since a step, with no input. Return whether it is new."""
+        if not self._last or self._last.frame.grid == sample.frame.grid:
+            return False
+        stretch, last, self._last = self._stretches[-1], self._last, sample
+        stretch.count += 1
+        cells = list(changed_cells(last.frame, sample.frame))
+        for cell in cells:
+            stretch.changes[cell] = [*stretch.changes.get(cell, ())[-1:], stretch.count]
+        if stretch.has_rested:
+            self._timeline.append(sample)
+            for y in {y for _, y in cells}:
+                first = deque([(last.at, last.frame.grid[y])], MAX_VERSIONS)
+                stretch.versions.setdefault(y, first).append((sample.at, sample.frame.grid[y]))
+        return True
+
+    def see_afterwards(self, samples: Iterable[Sample]) -> None:
+        """Take the frames of a last look at the app, after its last step."""
+        for sample in samples:
+            self.see(sample)
+            self._timeline.append(sample)
+            self._stretches[-1].until = sample.at
+
+    def learn(self, known: Masks, *, with_masks: bool = True) -> LearnedMotion:
+        """What the `known` masks cover is not learned again."""
+        learned: list[LearnedMask] = []
+        for mask, period in self._candidates(known) if with_masks else ():
+            is_endless = mask.kind in (*MOMENTS, Shape.SPINNER) or not self._stands_still(
+                mask, period
+            )
+            if is_endless and mask.adds_to(known):
+                learned.append(mask)
+                known |= Masks((mask.pattern,))
+        return LearnedMotion(learned, self._moving_cells(known), set(self._rows_of_words(known)))
+
+    def _moving_cells(self, masks: Masks) -> dict[int, set[Cell]]:
+        cells: dict[int, set[Cell]] = {}
+        animations: dict[tuple[int, Row], set[Cell]] = defaultdict(set)  # by each of their frames
+        for stretch in filter(lambda stretch: stretch.count, self._stretches):
+            masked = {y for y, versions in stretch.versions.items() if _are_masked(versions, masks)}
+            for step in stretch.steps:
+                cells[step.key] = {
+                    cell for cell in stretch.moving_after(step) if cell[1] not in masked
+                }
+            last = stretch.steps[-1]
+            for y, rows in (row for row in stretch.unfinished_rows() if row[0] not in masked):
+                moving = {(x, y) for x in _changing_columns(rows, last.frame.cols)}
+                # Only what comes round again is an animation. A countdown ends on a result.
+                for row in rows if len(set(rows)) < len(rows) else ():
+                    animations[y, row] |= moving
+                if stretch is self._stretches[-1]:  # The session ended in the middle of it.
+                    cells[last.key] |= moving
+        for step in (step for each in self._stretches for step in each.steps) if animations else ():
+            shown = (animations.get(place, set()) for place in enumerate(step.frame.grid))
+            cells[step.key] = cells.get(step.key, set()).union(*shown)
+        return cells
+
+    def _rows_of_words(self, masks: Masks) -> Iterator[int]:
+        for stretch in self._stretches:
+            for y, versions in stretch.versions.items():
+                texts = (masks.without_values(row.text) for _, row in versions)
+                letters = ["".join(filter(str.isalpha, text)) for text in texts]
+                if sum(old != new for old, new in pairwise(letters)) >= 2:
+                    yield y
+
+    def _candidates(self, known: Masks) -> Iterator[tuple[LearnedMask, float]]:
+        """Yield a mask for each value that has changed enough, and its longest time unchanged."""
+        masks: dict[str, LearnedMask] = {}
+        periods: dict[str, list[float]] = defaultdict(list)
+        budget = MAX_CHANGES
+        for versions in (each for stretch in self._stretches for each in stretch.versions.values()):
+            last_change: dict[str, float] = {}
+            for (_, old), (at, new) in pairwise(versions):
+                if budget <= 0 or known.without_values(old.text) == known.without_values(new.text):
+                    continue
+                budget -= 1
+                for mask in variations(old.text, new.text):
+                    masks.setdefault(mask.pattern, mask)
+                    if (before := last_change.get(mask.pattern, at)) < at:
+                        periods[mask.pattern].append(at - before)
+                    last_change[mask.pattern] = at
+        moving = [m for m in masks.values() if m.kind in MOMENTS or periods[m.pattern]]
+        for mask in [mask for mask in moving if mask.kind != Shape.WORDS][:MAX_MASKS]:
+            yield mask, max(periods[mask.pattern], default=0)
+
+    def _stands_still(self, mask: LearnedMask, period: float) -> bool:
+        """Tell whether anything that it matches ever stops, as a finished count does."""
+        masks, since = Masks((mask.pattern,)), dict[tuple[int, int, str], float]()
+        values: dict[str, list[tuple[int, str]]] = {}
+        for at, frame in self._timeline:
+            for text in set(frame.lines) - values.keys():
+                found = masks.values_in(text, "")[0]
+                values[text] = [(start, text[start:end]) for start, end, _ in found]
+            shown = ((y, *value) for y, text in enumerate(frame.lines) for value in values[text])
+            since = {key: since.get(key, at) for key in shown}
+            if any(at - first > STILL * period for first in since.values()):
+                return True
+        return False
+
+
+def _are_masked(versions: Iterable[tuple[float, Row]], masks: Masks) -> bool:
+    """Tell whether each change of a row is one of a masked value, and none only of a style."""
+    return all(
+        old.text != new.text and masks.without_values(old.text) == masks.without_values(new.text)
+        for (_, old), (_, new) in pairwise(versions)
+    )
+
+
+def _changing_columns(rows: list[Row], cols: int) -> Iterator[int]:
+    """Yield the columns that change twice or more."""
+    for x, column in enumerate(zip(*(looks(row, cols) for row in rows), strict=True)):
+        if sum(old != new for old, new in pairwise(column)) >= 2:
+            yield x

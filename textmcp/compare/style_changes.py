@@ -1,0 +1,53 @@
+"""Changes of style in few words: `12 cells of Orders: blue → red at 0,0`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from textmcp.compare.masks import Cell
+from textmcp.render.words import count, one_line
+from textmcp.terminal.frame import Colour, Frame, Style
+
+MAX_CHANGES = 6
+COLOURS = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
+
+
+def style_changes(old: Frame, new: Frame, cells: Iterable[Cell]) -> Iterator[str]:
+    """Yield a line for each way in which `cells` have changed, the commonest first."""
+    groups: dict[str, list[Cell]] = defaultdict(list)
+    styles: dict[int, list[tuple[Style, Style]]] = {}
+    for x, y in sorted(cells, key=lambda cell: cell[::-1]):
+        if y not in styles:
+            rows = (frame.grid[y].styles(old.cols) for frame in (old, new))
+            styles[y] = list(zip(*rows, strict=True))
+        was, now = styles[y][x]
+        groups[f"{_beyond(was, now)} → {_beyond(now, was)}"].append((x, y))
+    commonest = sorted(groups.items(), key=lambda group: -len(group[1]))
+    for change, changed in commonest[:MAX_CHANGES]:
+        x, y = changed[0]
+        yield f"{count(len(changed), 'cell')} of {_place(old, changed)}: {change} at {x},{y}"
+    if rest := commonest[MAX_CHANGES:]:
+        yield f"and {count(sum(len(changed) for _, changed in rest), 'more cell')} in other ways"
+
+
+def _beyond(style: Style, other: Style) -> str:
+    """Return what `style` has that `other` has not."""
+    words = [flag for flag in style.flags if flag not in other.flags]
+    if style.fg not in (None, other.fg):
+        words.append(_name(style.fg))
+    if style.bg not in (None, other.bg):
+        words.append(f"on {_name(style.bg)}")
+    return " ".join(words) or "plain"
+
+
+def _name(colour: Colour) -> str:
+    if not isinstance(colour, int):
+        return str(colour)
+    return f"colour {colour}" if colour > 15 else "bright " * (colour > 7) + COLOURS[colour % 8]
+
+
+def _place(frame: Frame, cells: list[Cell]) -> str:
+    (left, top), (right, bottom) = cells[0], cells[-1]
+    if top != bottom:
+        return f"rows {top}-{bottom}"
+    text = "".join(frame.grid[top].visible(frame.cols).cells(frame.cols)[left : right + 1])
+    return one_line(" ".join(text.split()), 40) or f"row {top}"

@@ -1,1 +1,0 @@
-"""Checking a journal: offline, live, or against another journal."""

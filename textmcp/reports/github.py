@@ -1,0 +1,68 @@
+"""A test run as GitHub Actions shows it: annotations on the failing lines, and a job summary.
+
+An annotation is one line of output, so its text is escaped as the runner's parser requires. In the
+summary, whatever comes from a test or an app stands in a code element or a fence.
+"""
+
+import html
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from textmcp.export.markdown import fenced
+from textmcp.render.words import count, inert, one_line
+from textmcp.reports.findings import headline, tally, verdict_of
+from textmcp.reports.terminal import details
+from textmcp.testing.outcome import Outcome
+
+# GitHub drops a summary of over 1 MiB. These keep it under that, at four bytes a character.
+MAX_SUMMARISED, MAX_CHARS = 40, 4000
+
+MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+PROPERTY_ESCAPES = MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def publish(outcomes: list[Outcome], command: Callable[[str], None]) -> None:
+    """`command` prints a line for the runner."""
+    workspace = Path(os.environ.get("GITHUB_WORKSPACE", ""))
+    for outcome in outcomes:
+        if not outcome.same:
+            command(_annotation(outcome, workspace))
+    if place := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with Path(place).open("a", encoding="utf-8") as file:
+                file.writelines(f"{block}\n\n" for block in _blocks(outcomes))
+        except OSError as error:  # as in a container, and no reason to fail the tests
+            command(f"::warning::textmcp cannot write the job summary: {error.strerror}.")
+
+
+def _annotation(outcome: Outcome, workspace: Path) -> str:
+    """Of a test that failed. GitHub finds its file from the repository's root."""
+    file = Path(os.path.relpath(os.path.realpath(outcome.name), os.path.realpath(workspace)))
+    line = outcome.culprit.line if outcome.culprit else outcome.error_line
+    properties = {"file": file.as_posix(), "line": line, "title": f"{file.name} failed"}
+    listed = ",".join(
+        f"{name}={inert(one_line(str(value), 1000)).translate(PROPERTY_ESCAPES)}"
+        for name, value in properties.items()
+        if value
+    )
+    message = inert(f"{headline(outcome)}\n\n{_details(outcome)}".rstrip())
+    return f"::error {listed}::{message.translate(MESSAGE_ESCAPES)}"
+
+
+def _blocks(outcomes: list[Outcome]) -> Iterator[str]:
+    yield f"### textmcp: {tally(outcomes)}"
+    notable = [outcome for outcome in outcomes if verdict_of(outcome) != "passed"]
+    for outcome in sorted(notable, key=lambda outcome: outcome.same)[:MAX_SUMMARISED]:
+        place, words = (html.escape(one_line(text)) for text in (outcome.place, headline(outcome)))
+        line = f"{'✏️' if outcome.same else '❌'} <code>{place}</code> <code>{words}</code>"
+        yield f"<details><summary>{line}</summary>"
+        yield fenced(_details(outcome) or headline(outcome))
+        yield "</details>"
+    if (more := len(notable) - MAX_SUMMARISED) > 0:
+        yield f"The log has {count(more, 'more test')}."
+
+
+def _details(outcome: Outcome) -> str:
+    text = "\n".join(details(outcome, width=100)).strip("\n")
+    return text if len(text) <= MAX_CHARS else f"{text[:MAX_CHARS]}\n…"

@@ -1,0 +1,71 @@
+"""Keeping a running session as a test, with what was seen to move written into it."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from textmcp.compare.masks import Masks
+from textmcp.errors import TextmcpError
+from textmcp.files import Over, writing
+from textmcp.journal.excerpt import write_excerpt
+from textmcp.journal.model import Json, Status
+from textmcp.journal.reader import Journal
+from textmcp.journal.scratch import SCRATCH, ScratchStore
+from textmcp.project.recordings import is_steps
+from textmcp.redaction.steps import redact_arguments, redact_file
+from textmcp.session.live import LiveSession
+from textmcp.testing.from_journal import SAVED, moving_meta, read_journal
+from textmcp.testing.steps.conversion import notes_on, write_steps
+from textmcp.testing.steps.parser import read_steps
+from textmcp.testing.steps.settings import read_settings
+from textmcp.testing.timers import watch_motion
+
+HEADING = re.compile(r"\ufeff?((?:#[^\r\n]*\r?\n)*)")
+
+
+def save(session: LiveSession, target: Path, status: Status, over: Over) -> tuple[int, list[str]]:
+    """Returns the number of calls kept, and what their author should know."""
+    earlier_masks, heading = _worth_keeping(target)
+    masks = earlier_masks | Masks(tuple(session.launch.config.masks))
+    excerpt, calls = _excerpt(session, status, masks)
+    # A short session has not shown yet whether a value is a clock, or has stopped.
+    recorded = read_journal(excerpt, Masks(), afterwards=watch_motion(session))
+    learned = recorded.masks.to_meta() if recorded.learned else {}
+    with excerpt.transaction():
+        excerpt.put_meta({SAVED: True} | learned | moving_meta(recorded.moving))
+    notes = notes_on(recorded)
+    if is_steps(target):
+        return calls, notes + write_steps(excerpt, session.launch.root, target, over, heading)
+    with writing(target, over) as draft:
+        excerpt.save(draft)
+    return calls, notes
+
+
+def _excerpt(session: LiveSession, status: Status, masks: Masks) -> tuple[ScratchStore, int]:
+    """Return a journal of the time since the app last started, and the number of its calls."""
+    recorder, beginning = session.recorder, session.beginning
+    journal = recorder.written(session.app.terminal.frame())
+    if isinstance(beginning.files, TextmcpError):
+        raise beginning.files
+    start = {"path": beginning.path, "cols": beginning.size[0], "rows": beginning.size[1]}
+    start |= {"clock": beginning.clock} if beginning.clock else {}
+    launch, names = redact_arguments(session.launch.portable() | start, (), recorder.secrets)
+    files = [redact_file(file, recorder.secrets) for file in beginning.files or ()]
+    meta: Json = journal.meta | {"launch": launch, "secrets": list(names), "root": "."}
+    if masks != Masks():
+        meta |= (Masks.stored_in(meta) | masks).to_meta()
+    excerpt = ScratchStore(SCRATCH, meta)
+    return excerpt, write_excerpt(journal, beginning.step, excerpt, files, status, recorder.now)
+
+
+def _worth_keeping(test: Path) -> tuple[Masks, str]:
+    """Return the masks, and the opening comment, of a test that is about to be replaced."""
+    with suppress(TextmcpError):  # There is none, or it is past reading.
+        if is_steps(test):
+            file = read_steps(test)
+            opening = HEADING.match(file.text)
+            heading = opening[1].replace("\r", "") if opening else ""
+            return Masks.stored_in(read_settings(file)), heading
+        with Journal(test) as journal:
+            return Masks.stored_in(journal.meta), ""
+    return Masks(), ""

@@ -1,0 +1,219 @@
+"""Learning a test's noise by running it, and the masks that its file keeps.
+
+What moves by itself, or differs between two runs of today's app, is noise. What differs only from
+the recording may be a regression, so it is masked only if it is a temporary path, or a time or a
+UUID that nothing fixes. Words are never masked. Nothing is stored unless the test then passes.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from textmcp.compare.cells import changed_cells
+from textmcp.compare.masks import Cell, Masks
+from textmcp.compare.values import Shape
+from textmcp.compare.variations import LearnedMask, as_masks, of_the_moment, variations
+from textmcp.errors import Code, TextmcpError
+from textmcp.host.keepers import reusing_keepers
+from textmcp.journal.archive import revising
+from textmcp.journal.model import Json, Step
+from textmcp.journal.reader import Journal
+from textmcp.journal.store import Store, copy_journal
+from textmcp.project.recordings import is_steps
+from textmcp.testing import rules
+from textmcp.testing.from_journal import moving_by_number, moving_meta, read_journal
+from textmcp.testing.model import Test
+from textmcp.testing.noise_advice import differing_part, remedy, unset, versions_of
+from textmcp.testing.outcome import Outcome
+from textmcp.testing.runner import TestRun, run_test
+from textmcp.testing.steps.parser import parse_steps, read_steps
+from textmcp.testing.steps.revising import rewrite, with_moving, with_settings
+from textmcp.testing.steps.settings import read_settings
+
+MAX_COVERAGE = 0.5
+MAX_MASKS = 100
+SETTING_FOR = {
+    Shape.DATE: "clock",
+    Shape.TIME: "clock",
+    Shape.UUID: "seed",
+    Shape.ID: "seed",
+    Shape.WORDS: "seed",
+}
+
+Versions = dict[int, list[Step]]  # by a step's index: as expected, and then as each run had it
+
+
+class Noise(NamedTuple):
+    """What was learned of a test."""
+
+    masks: list[LearnedMask]
+    moving: dict[int, set[Cell]]  # by the numbers of the steps that now have more such cells
+
+
+NO_NOISE = Noise([], {})
+
+
+@reusing_keepers()
+def stabilize(test: Test, runs: int, advance: Callable[[], None]) -> tuple[Noise, Outcome]:
+    """Return what was stored in the test's file, and how a run with that went."""
+    versions: Versions = {}
+    moved, noise, known, differing = NO_NOISE, NO_NOISE, test.masks, None
+    for count in range(runs):
+        # With what is known so far, a step need not wait in vain for its old value.
+        run = TestRun(_with_noise(test, noise), rules.for_a_survey(studies_motion=not count))
+        if (outcome := run.play()).error:
+            return NO_NOISE, outcome
+        differing = differing if outcome.same else outcome
+        for index, (_, pair) in enumerate(run.judged):
+            if pair.expected and pair.actual:
+                versions.setdefault(index, [pair.expected]).append(differing_part(pair))
+        known |= Masks(stand_ins=outcome.masks.stand_ins)
+        moved = moved if count else _motion_in(run, known)
+        found = _needed([*moved.masks, *_variations(test, versions)], known)
+        noise = Noise([mask for mask in found if mask.kind != Shape.WORDS], moved.moving)
+        _refuse_if_blind(_with_noise(test, noise).masks, versions, len(found))
+        advance()
+    if differing and (words := [mask for mask in found if mask.kind == Shape.WORDS]):
+        return NO_NOISE, _failed_by_words(test, words, differing)
+    if differing or any(noise):
+        outcome = run_test(_with_noise(test, noise))
+    if not outcome.same:
+        outcome.notes.append("Nothing was stored, since the test would still fail.")
+        return NO_NOISE, outcome
+    if any(noise):
+        _store_noise(test, noise)
+    return noise, outcome
+
+
+def advice_against(masks: list[LearnedMask], test: Test) -> str | None:
+    """Return what would make these masks needless."""
+    wanted = unset(test.launch.portable(), {SETTING_FOR.get(mask.kind, "") for mask in masks})
+    return f"A mask is blind to what it covers. {remedy(wanted)}" if wanted else None
+
+
+def stored_masks(test: Path) -> Masks:
+    if is_steps(test):
+        return Masks.stored_in(read_settings(read_steps(test)))
+    with Journal(test) as journal:
+        return Masks.stored_in(journal.meta)
+
+
+def store_masks(test: Path, masks: Masks) -> None:
+    """Store them in place of those that it has."""
+    if is_steps(test):
+        file = read_steps(test)
+        rewrite(file, with_settings(file, masks.to_meta()))
+    else:
+        _revise_meta(test, masks.to_meta())
+
+
+def _store_noise(test: Test, noise: Noise) -> None:
+    masks = Masks.stored_in(test.meta) | as_masks(noise.masks)
+    if test.file:
+        text = with_moving(test.file, noise.moving)
+        rewrite(test.file, with_settings(parse_steps(text, test.path), masks.to_meta()))
+    else:
+        moving = moving_by_number(test.steps)
+        _revise_meta(test.path, masks.to_meta() | moving_meta(moving | noise.moving))
+
+
+def _revise_meta(test: Path, meta: Json) -> None:
+    with (
+        revising(test) as draft,
+        Journal(test) as journal,
+        Store(draft, journal.meta | meta) as store,
+    ):
+        copy_journal(journal, store)
+
+
+def _with_noise(test: Test, noise: Noise) -> Test:
+    steps = [
+        replace(step, moving=step.moving | noise.moving.get(step.call.number, set()))
+        for step in test.steps
+    ]
+    return replace(test, masks=test.masks | as_masks(noise.masks), steps=steps)
+
+
+def _motion_in(run: TestRun, known: Masks) -> Noise:
+    """Return what moved in a run, as far as the test compares it and it is no words."""
+    recorded = read_journal(run.session.recorder.whole_scratch(), known)
+    moved, moving = recorded.moving, {}
+    for step, pair in run.judged:
+        number = pair.actual.number if pair.actual and pair.frames and step.is_numbered else -1
+        cells = {cell for cell in moved.get(number, ()) if cell[1] not in recorded.rows_of_words}
+        if not cells <= step.moving:
+            moving[step.call.number] = step.moving | cells
+    is_compared = any(pair.frames for _, pair in run.judged)
+    return Noise(recorded.learned if is_compared else [], moving)
+
+
+def _needed(candidates: list[LearnedMask], known: Masks) -> list[LearnedMask]:
+    """Only what the masks so far leave unexplained needs another."""
+    needed: list[LearnedMask] = []
+    for mask in sorted(candidates, key=lambda mask: mask.kind == Shape.WORDS):
+        if len(needed) <= MAX_MASKS and mask.adds_to(known):
+            needed.append(mask)
+            known |= Masks((mask.pattern,))
+    return needed
+
+
+def _variations(test: Test, versions: Versions) -> Iterator[LearnedMask]:
+    config, seen = test.launch.config, set()
+    excusable = [Shape.TEMPORARY_PATH]
+    if not config.clock or config.clock_runs:
+        excusable += [Shape.DATE, Shape.TIME]
+    if config.seed is None:
+        excusable.append(Shape.UUID)
+    for steps in versions.values():
+        moments = [] if config.clock else _moments(test, steps[0])
+        for lines in versions_of(steps):
+            if lines not in seen:
+                seen.add(lines)
+                yield from (
+                    mask for line in lines[:2] for mask in of_the_moment(line, moments, *lines)
+                )
+                yield from variations(*lines[1:], recorded=lines[0], excusable=excusable)
+
+
+def _moments(test: Test, step: Step) -> list[datetime]:
+    """Return now, and when the step was recorded, each in UTC and in this machine's zone."""
+    moments = [datetime.now(UTC)]
+    with suppress(TypeError, ValueError):
+        created = datetime.fromisoformat(test.meta.get("created", ""))
+        moments.append(created + timedelta(seconds=step.at / 1000))
+    return moments + [moment.astimezone() for moment in moments]
+
+
+def _failed_by_words(test: Test, words: list[LearnedMask], outcome: Outcome) -> Outcome:
+    """`outcome` is that of a run that differed."""
+    examples = "; ".join(", ".join(map(repr, mask.examples[:4])) for mask in words[:5])
+    outcome.notes.append(
+        f"These words differ between runs: {examples}. They may tell of a fault, so they are not"
+        " masked, and nothing was stored. If they are noise, write a mask for them yourself."
+    )
+    outcome.notes += [remedy(["seed"])] if unset(test.launch.portable(), ["seed"]) else []
+    return outcome
+
+
+def _refuse_if_blind(masks: Masks, versions: Versions, count: int) -> None:
+    for recorded, *runs in versions.values():
+        if frame := recorded.frame:
+            first, *others = [step.frame or frame for step in runs]
+            varying = {
+                cell for other in others for cell in changed_cells(first, other, styled=False)
+            }
+            share = max(masks.coverage(frame), len(varying) / (frame.cols * frame.rows))
+            if share > MAX_COVERAGE:
+                reason = f"Masks would cover {share:.0%} of the grid at step {recorded.number}"
+                raise _refusal(f"{reason}, and over half leaves too little to test.")
+    if count > MAX_MASKS:
+        raise _refusal(f"It would take over {MAX_MASKS} masks, which leaves too little to test.")
+
+
+def _refusal(reason: str) -> TextmcpError:
+    return TextmcpError(
+        Code.OVER_LIMIT, f"{reason} Try a fixed clock and seed. Nothing was stored."
+    )

@@ -1,0 +1,42 @@
+"""Telling an app that cannot start from one that starts differently, for `git bisect` to skip."""
+
+import re
+
+from textmcp.errors import Code
+from textmcp.journal.model import Status
+from textmcp.session.live import LiveSession
+from textmcp.terminal.search import Page
+from textmcp.testing.model import TestStep
+
+NOT_STARTED = (Status("exited", "126"), Status("exited", "127"))  # as a shell reports it
+# As Python, Node, Ruby, Perl, PHP, the shells and Go say it; then Deno, tsc, esbuild and Cargo.
+SYNTAX_ERROR = re.compile(
+    r"^.*(?:\b(?:Syntax|Indentation|Tab)Error\b|\b[Ss]yntax error\b|could not be parsed"
+    r"|error TS1\d{3}:|Transform failed with|^error: could not compile).*",
+    re.MULTILINE,
+)
+MAX_LINES = 30
+
+
+def start_failure(session: LiveSession, launch: TestStep) -> str | None:
+    """Return why the app is not running, unless the test expects just that."""
+    call = session.launched
+    if call.error and call.error.code == Code.BAD_FILE:
+        raise call.error
+    if call.error and call.error.code != Code.UNKNOWN_ROUTE and not launch.call.error:
+        return call.stored.error
+    status = session.app.ended if session.state != "could not start" else None
+    if not (status and status.failed) or status == launch.state:
+        return None
+    terminal = session.app.terminal
+    rows = (*terminal.scrollback(1000), *terminal.frame().grid)
+    page = Page([row.visible(terminal.cols) for row in rows], terminal.cols)
+    words = session.recorder.secrets.redact(page.text).strip()
+    if status in NOT_STARTED:
+        return f"{Code.START_FAILED} The app {status}: {words}"
+    if not (found := SYNTAX_ERROR.search(words)):
+        return None
+    around = words[: found.end()].split("\n")[-MAX_LINES:]
+    return "\n".join(
+        [f"{Code.START_FAILED} The app {status} as it started: {found[0].strip()}", *around[:-1]]
+    )

@@ -1,0 +1,114 @@
+"""From a journal to a `.steps` file, and the files that it starts with."""
+
+import os
+from pathlib import Path
+
+from textmcp.compare.masks import Masks
+from textmcp.errors import Code, TextmcpError
+from textmcp.files import Over, writing
+from textmcp.journal.model import LAUNCH, Json, StoredFile
+from textmcp.journal.tables import Tables
+from textmcp.project.config import load_config
+from textmcp.project.fixture import read_fixture, unpack, within_limits
+from textmcp.project.root import project_of
+from textmcp.project.shown_paths import ShownPaths
+from textmcp.redaction.stars import STAR_RUN, is_redacted
+from textmcp.render.words import describe
+from textmcp.scratch import ScratchFolder
+from textmcp.testing import stand_ins
+from textmcp.testing.from_journal import SAVED, Recorded, read_journal, shown_text
+from textmcp.testing.steps.settings import beyond_config
+from textmcp.testing.steps.writer import write_test
+from textmcp.testing.words import as_json, write_call
+
+
+def write_steps(
+    journal: Tables, root: Path, target: Path, over: Over, heading: str = ""
+) -> list[str]:
+    """Write the test for the project at `root`. Returns what its author should know."""
+    known = Masks(tuple(load_config(root).masks))
+    recorded = read_journal(journal, known, keeps_failed_waits=False)
+    steps, meta = recorded.steps, recorded.meta | recorded.masks.to_meta()
+    stored, notes = meta["launch"], [] if meta.get(SAVED) else notes_on(recorded)
+    files = within_limits(journal.files())
+    paths = ShownPaths.stored_in(meta).joined(ShownPaths.on_this_machine(root))
+    shown = paths.found_in(shown_text(steps))
+    with writing(target, over) as draft:
+        if "fixture" in stored and not _is_as_stored(root, stored["fixture"], files):
+            folder = _write_fixture(files, stored["fixture"], target, root)
+            stored["fixture"] = _relative(folder, root)
+            notes.append(f"The files that the app started with are in {stored['fixture']}.")
+        masks = recorded.masks | stand_ins.for_journals(meta, meta)
+        text = write_test(steps, _launch_line(meta, root, target, shown), masks)
+        draft.write_bytes((heading + text).encode(errors="replace"))
+    return notes
+
+
+def notes_on(recorded: Recorded) -> list[str]:
+    """Return what the author of a new test should know of how it differs from the session."""
+    notes = list(map(str, recorded.learned))
+    if rows := ", ".join(map(str, sorted(recorded.rows_of_words))):
+        notes.append(f"Words changed by themselves, and are left out there, in these rows: {rows}.")
+    return notes + [
+        f"{describe(call, 80)} failed, and is kept as a check that must hold. The test fails until"
+        " the app does that, or you take the call out."
+        for call in recorded.failed_waits
+    ]
+
+
+def _launch_line(meta: Json, root: Path, target: Path, shown: ShownPaths) -> str:
+    settings = beyond_config(meta["launch"], root, Masks.stored_in(meta)) | shown.to_meta()
+    names = _names_kept(meta["launch"], settings, meta.get("secrets", []))
+    base = project_of(target)
+    place = {"root": _relative(root, base)} if base and base in root.parents else {}
+    privacy = {"secrets": any(names) and names, "redacted": meta.get("redacted")}
+    return write_call(LAUNCH, place | settings | {k: v for k, v in privacy.items() if v})
+
+
+def _names_kept(stored: Json, settings: Json, names: list[str]) -> list[str]:
+    """Return the names of those redacted runs of `stored` that `settings` still has."""
+    remaining, kept = iter(names), []
+    for key, value in stored.items():
+        for name, part in value.items() if key == "env" else [(key, value)]:
+            own = [next(remaining, "") for _ in STAR_RUN.findall(as_json(part))]
+            kept += own if name in (settings.get("env", {}) if key == "env" else settings) else []
+    return kept
+
+
+def _is_as_stored(root: Path, fixture: str, stored: list[StoredFile]) -> bool:
+    try:
+        now = read_fixture(root / fixture.replace("{root}", str(root)))
+    except TextmcpError:
+        return False
+    return len(now) == len(stored) and all(
+        a.path == b.path and (a.data == b.data or is_redacted(b.data.decode(errors="replace")))
+        for a, b in zip(now, sorted(stored), strict=True)
+    )
+
+
+def _write_fixture(files: list[StoredFile], original: str, test: Path, root: Path) -> Path:
+    """Unpack the fixture beside `test`, under its own name, which the app may show.
+
+    A folder that is there already is replaced only together with the test that starts in it.
+    """
+    home = test.parent.resolve() / test.with_suffix(".files").name
+    folder = home / (Path(original).name.strip(".") or "fixture")
+    if _is_as_stored(root, str(folder), files):
+        return folder
+    earlier_test = test.read_text("utf-8", errors="replace") if test.exists() else ""
+    is_its_fixture = f"fixture={as_json(_relative(folder, root))}" in earlier_test
+    if os.path.lexists(folder) and not (is_its_fixture and folder.resolve() == folder):
+        message = f"{folder} exists, and does not belong to {test.name}."
+        raise TextmcpError(Code.CANNOT_WRITE, f"{message} Choose another name, or move it away.")
+    home.mkdir(exist_ok=True)
+    with ScratchFolder(home, hidden=True) as scratch:
+        (draft := scratch / "new").mkdir()
+        unpack(files, draft)
+        if folder.exists():
+            folder.rename(scratch / "old")
+        draft.rename(folder)
+    return folder
+
+
+def _relative(path: Path, base: Path) -> str:
+    return (path.relative_to(base) if path.is_relative_to(base) else path).as_posix()
