@@ -65,7 +65,9 @@ class CallEnds(Assertion):
     def check(self, evidence: Evidence) -> Iterator[Difference]:
         expected, actual = evidence[:2]
         codes = expected.error_code, actual.error_code
-        if codes[0] != codes[1] and not rules.is_race_with_exit(expected, *codes, traits_of):
+        if codes[0] != codes[1] and not rules.is_race_with_exit(
+            expected, *codes, traits_of(expected.tool)
+        ):
             before, after = (one_line(step.error or "succeeded", 500) for step in evidence[:2])
             yield Difference("call", f"call: {before} → {after}")
 

@@ -86,8 +86,8 @@ def _steps(journal: Tables) -> list[Step]:
         if placed.is_after and placed.shown_at is not None:
             first, second = steps[placed.step], steps[placed.shown_at]
             told = tuple(filter(placed.crash.is_told_by, second.new_errors))
-            ended = {"status": second.status, "frame": second.frame, "seq": second.seq}
-            steps[first.number] = replace(first, new_errors=first.new_errors + told, **ended)  # type: ignore[arg-type]
+            ended = replace(first, status=second.status, frame=second.frame, seq=second.seq)
+            steps[first.number] = replace(ended, new_errors=first.new_errors + told)
             steps[second.number] = placed.taken_from(second)
     return list(steps.values())
 

@@ -97,15 +97,16 @@ def differing_part(pair: Pair) -> Step:
     """Return the actual step, with the expected rows and facts wherever those have passed."""
     old, new = pair.expected, pair.actual
     assert old and new
-    kept = {
-        "place": old.place if pair.subjects.isdisjoint(("title", "route")) else new.place,
-        "new_errors": new.new_errors if "error" in pair.subjects else old.new_errors,
-    }
-    if not (old.frame and new.frame and old.frame.rows == new.frame.rows):
-        return replace(new, **kept)  # type: ignore[arg-type]
-    rows, title = pair.cells.rows, (new if "title" in pair.subjects else old).frame.title  # type: ignore[union-attr]
-    grid = tuple((new.frame if y in rows else old.frame).grid[y] for y in range(new.frame.rows))
-    return replace(new, frame=replace(new.frame, grid=grid, title=title), **kept)  # type: ignore[arg-type]
+    if pair.subjects.isdisjoint(("title", "route")):
+        new = replace(new, place=old.place)
+    if "error" not in pair.subjects:
+        new = replace(new, new_errors=old.new_errors)
+    before, after = old.frame, new.frame
+    if not (before and after and before.rows == after.rows):
+        return new
+    title = (after if "title" in pair.subjects else before).title
+    grid = tuple((after if y in pair.cells.rows else before).grid[y] for y in range(after.rows))
+    return replace(new, frame=replace(after, grid=grid, title=title))
 
 
 def versions_of(steps: list[Step]) -> Iterator[tuple[str, ...]]:

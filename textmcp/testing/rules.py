@@ -55,11 +55,11 @@ def state_passes(stated: Status | None, actual: Status, leeway: Leeway) -> bool:
 
 
 def is_race_with_exit(
-    expected: Step, old: str | None, new: str | None, traits_of: Callable[[str], "type[Action]"]
+    expected: Step, old: str | None, new: str | None, action: "type[Action]"
 ) -> bool:
     """Keys that follow the one that ends an app may or may not be sent in time."""
     has_ended = expected.status is not None and expected.status.ended
-    return {old, new} == {None, Code.EXITED} and has_ended and not traits_of(expected.tool).asserts
+    return {old, new} == {None, Code.EXITED} and has_ended and not action.asserts
 
 
 def leeway_of(steps: Sequence["TestStep"]) -> Iterator[Leeway]:

@@ -239,5 +239,5 @@ def _timed(pair: Pair, stored: Step) -> Pair:
     """Give the actual step its place in the run's journal. Its time leaves out a wait in vain."""
     assert pair.actual
     took = max(stored.duration - pair.waited, 0)
-    place = {"number": stored.number, "at": stored.at, "duration": took, "seq": stored.seq}
-    return replace(pair, actual=replace(pair.actual, arguments=stored.arguments, **place))  # type: ignore[arg-type]
+    placed = replace(pair.actual, number=stored.number, seq=stored.seq, arguments=stored.arguments)
+    return replace(pair, actual=replace(placed, at=stored.at, duration=took))

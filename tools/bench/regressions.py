@@ -1,7 +1,9 @@
 """Regressions to plant in apps/stall.py, each an edit to its source, and a way to try one."""
 
+import os
 import shutil
 import tempfile
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +15,15 @@ from tools.bench.programs import APPS
 
 SOURCE = APPS / "stall.py"
 MOTIONS = ("still", "clock", "spinner")
-CONFIG = "masks = ['\\d{7}']\nlog_files = ['stall.log']\n"
-KEYS = "jbjbrq"
+CONFIG = """
+masks = ['\\d{7}']
+log_files = ["stall.log"]
+env = { BANK = "{bank.port}" }
+services = [{ name = "bank", command = "{bin}/python -m http.server -b 127.0.0.1 {port}" }]
+"""
+KEYS, LAST_KEYS = "jbjbrt", "lq"
+PIN, OTHER_PIN = "90817263", "5647382"  # in the recording, and in its runs
+PAUSE = 2.2  # seconds, in which the app's timer fires, and its clock ticks twice
 BUY = "self.basket.append(name)"
 SHOW_RECEIPT = 'self.receipt = "Receipt: " + ", ".join(self.basket)'
 
@@ -63,7 +72,25 @@ REGRESSIONS = {
             f"{SHOW_RECEIPT}; self.draw(); sum(range(10**10))",
         ),
     ],
-    "new error": [Edit("in the log alone", "INFO sold a", "ERROR could not sell a")],
+    "error": [
+        Edit("new, in the log alone", "INFO sold a", "ERROR could not sell a"),
+        Edit("with another number", "HTTP 404", "HTTP 500"),
+        Edit("that recurs", "if len(self.basket) == 1:", "if True:"),
+    ],
+    "motion where there was none": [
+        Edit(
+            "a total that counts", "{total}", "{total + int(time.monotonic() * 4) % 9000}", "clock"
+        ),
+        Edit("a row that flips", "Fresh today", "{WORDS[int(time.monotonic() * 4) % 2]}", "clock"),
+    ],
+    "secret": [
+        Edit("shown in its field", '"*" * len(self.pin)', "self.pin"),
+        Edit("shown for a word", "(hidden)", "{self.pin}"),
+        Edit("stars that are no password", "Rated *****", "Rated *"),
+    ],
+    "number like a port": [Edit("changed", "28100", "28999")],
+    "timer": [Edit("a crash in a pause", "lambda: None", "lambda: os._exit(3)")],
+    "scrolled off": [Edit("line 5 of 12,000", 'f"sale {n}"', 'f"sale {n + (n == 5)}"')],
     "next to a mask": [
         Edit("the next cell", ":07}#", ":07}/"),
         Edit("a count", "#{sold}", "#{sold * 2}"),
@@ -89,7 +116,11 @@ def record_stall(project: Path) -> None:
     for motion in MOTIONS:
         command = ["python", f"{{root}}/{SOURCE.name}", motion]
         with Session.launch(command, root=project, journal=_journal(project, motion)) as session:
+            session.type(PIN, secret="PIN")
             for key in KEYS:
+                session.press(key)
+            time.sleep(PAUSE)
+            for key in LAST_KEYS:
                 session.press(key)
             session.save(motion, format="steps")
     (project / "stall.log").unlink()
@@ -97,7 +128,7 @@ def record_stall(project: Path) -> None:
 
 def replay_with(project: Path, ending: str, edit: Edit) -> Outcome:
     """Replay in a copy of the project that has this edit."""
-    source = SOURCE.read_text()
+    source, os.environ["TEXTMCP_SECRET_PIN"] = SOURCE.read_text(), OTHER_PIN
     if edit.old and source.count(edit.old) != 1:
         raise ValueError(f"{edit.old!r} is not in {SOURCE.name} exactly once")
     edited = source.replace(edit.old, edit.new)

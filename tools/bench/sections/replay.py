@@ -2,9 +2,9 @@
 without keys; medians of 3. False alarms: the tests in recordings/ are replayed in turn, four at
 once, beside a spinning process for each core, and any result but a pass counts. Regressions: each
 is an edit to the source of tools/bench/apps/stall.py, in a copy of its project, against a journal
-of the unchanged app, and against the same session saved as `.steps`.
-Its process id is masked; its clock and spinner are not. A regression is
-caught if a step differs, and the unchanged app, replayed among the others, must pass.
+of the unchanged app, and against the same session saved as `.steps`. Its process id is masked in
+the config, and its clock and spinner are learned from the session. A regression is caught if a step
+differs, and the unchanged app, replayed among the others, must pass.
 """
 
 import itertools
