@@ -218,3 +218,15 @@ def test_the_same_crash_from_another_folder_is_the_same(launch, tmp_path, key, s
         session.press("enter")
     words = ["replay", "../bug.db", "--live", "--yes", "--", command[0], script]
     assert textmcp(*words, cwd=tmp_path / "project").returncode == status
+
+
+@pytest.mark.parametrize(
+    ("row", "passes"), [("- 3 sold", True), ("/ 3 sold", True), ("/ 4 sold", False)]
+)
+def test_a_row_may_move_on_before_it_scrolls_off(app_with, written, impatient, row, passes):
+    rows = "'Shop', '{}', 'Open', ''".format
+    app_with(
+        f"show({rows('- 3 sold')})", f"l: show({rows(row)}); print(*range(10), sep=os.linesep)"
+    )
+    path = written('launch\n| Shop\n| - 3 sold\n| Open\n= moving: 1:0\npress "l"\n|^ 0')
+    assert_passes(path) if passes else assert_fails(path, "scrolled off, line 1")

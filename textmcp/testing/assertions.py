@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 from textmcp.compare.cells import CellDifferences
 from textmcp.compare.errors import unmatched_errors
 from textmcp.compare.masks import Cell, Masks
+from textmcp.compare.scrolled import without_moved_rows
 from textmcp.compare.text import quote_change, same_text, unlike_lines
 from textmcp.journal.model import Status, Step
 from textmcp.render.crash import error_line
@@ -35,6 +36,7 @@ class Evidence(NamedTuple):
     masks: Masks
     moving: Collection[Cell]
     leeway: rules.Leeway
+    before: Step | None  # the last step that had a frame
 
 
 class Assertion:
@@ -127,6 +129,11 @@ class LinesAbove(Assertion):
         if new is None:
             return
         unlike = list(unlike_lines(old, new, evidence.masks))
+        if unlike and (last := evidence.before and evidence.before.frame):
+            known = last, evidence.masks, evidence.leeway.moved_before
+            stated, seen = (without_moved_rows(side, *known) for side in (old, new))
+            if next(unlike_lines(stated, seen, evidence.masks), None) is None:
+                return
         shown = unlike[: MAX_QUOTED_LINES if len(old) == len(new) else 1]
         for index in shown:
             change = quote_change(*(side[index] if side[index:] else None for side in (old, new)))

@@ -79,7 +79,7 @@ def check_step(
             shown = actual.frame.visible() if isinstance(screen, WrittenScreen) else actual.frame
             own = masks if screen.has_styles else masks | Masks(ignore_styles=True)
             cells = compare_cells(expected.frame, shown, own, step.moving, seen)
-    evidence = Evidence(expected, actual, cells, masks, step.moving, leeway)
+    evidence = Evidence(expected, actual, cells, masks, step.moving, leeway, before)
     found = tuple(difference for each in assertions for difference in each.check(evidence))
     line = _line_at_fault(step, found)
     return Pair(expected, actual, found, cells, frozenset(step.moving), step.line, line)

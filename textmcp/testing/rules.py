@@ -16,11 +16,11 @@ waited out at the end, and after a frame that came late, to see that the app sta
 it is forced. `REFUSALS` lists those.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from typing import TYPE_CHECKING, NamedTuple
 
 from textmcp.compare.cells import compare_cells
-from textmcp.compare.masks import Masks
+from textmcp.compare.masks import Cell, Masks
 from textmcp.errors import Code
 from textmcp.journal.model import Status, Step
 from textmcp.render.crash import stack_trace_in
@@ -44,6 +44,7 @@ class Leeway(NamedTuple):
     awaited_logs: Sequence[tuple[str, bool]] = ()  # each a text, and whether it is a regex
     expects_crash: bool = False  # It names the status and the cause, which stand for the screen.
     has_lines_above: bool = True  # If the top row moves, what scrolls off is a matter of chance.
+    moved_before: Set[Cell] = frozenset()  # the moving cells of the last frame
 
 
 def state_passes(stated: Status | None, actual: Status, leeway: Leeway) -> bool:
@@ -66,7 +67,7 @@ def leeway_of(steps: Sequence["TestStep"]) -> Iterator[Leeway]:
     """Yield the leeway of each of a test's steps."""
     stretches = _between_inputs(steps)
     ending: Status | None = None  # that the test has expected of the running app
-    names_cause = was_scrolling = False
+    names_cause, moved = False, set[Cell]()
     for stretch, following in zip(stretches, [*stretches[1:], []], strict=True):
         if stretch[0].restarts:
             ending, names_cause = None, False
@@ -80,16 +81,17 @@ def leeway_of(steps: Sequence["TestStep"]) -> Iterator[Leeway]:
             is_busy = step.is_busy if step.state else is_busy
             later = [*stretch[index + 1 : index + MAX_LOOK_AHEAD], *following[:1]]
             is_last = step.is_end or any(each.call.tool == "reload" for each in later[:1])
-            is_scrolling = any(y == 0 for _, y in step.moving)
+            is_scrolling = any(y == 0 for _, y in step.moving | moved)
             yield Leeway(
                 must_settle=not step.is_busy and (step.needs_frame or (is_last and not is_busy)),
                 may_end=bool(ending or (step.is_busy and any(map(_ending_in, following)))),
                 coming_errors=[entry for each in later for entry in each.errors],
                 awaited_logs=logs,
                 expects_crash=bool(ending and ending.crashed) and names_cause,
-                has_lines_above=not (step.is_busy or is_scrolling or was_scrolling),
+                has_lines_above=not (step.is_busy or is_scrolling),
+                moved_before=moved,
             )
-            was_scrolling = is_scrolling if step.needs_frame and not step.is_busy else was_scrolling
+            moved = step.moving if step.needs_frame and not step.is_busy else moved
 
 
 def _between_inputs(steps: Sequence["TestStep"]) -> list[list["TestStep"]]:

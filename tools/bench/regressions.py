@@ -81,7 +81,12 @@ REGRESSIONS = {
         Edit(
             "a total that counts", "{total}", "{total + int(time.monotonic() * 4) % 9000}", "clock"
         ),
-        Edit("a row that flips", "Fresh today", "{WORDS[int(time.monotonic() * 4) % 2]}", "clock"),
+        Edit(
+            "a row that flips",
+            " Fresh today ",
+            "{WORDS[int(time.monotonic() * 4) % 2]:^13}",
+            "clock",
+        ),
     ],
     "secret": [
         Edit("shown in its field", '"*" * len(self.pin)', "self.pin"),
