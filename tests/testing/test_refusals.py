@@ -155,3 +155,20 @@ def test_stabilize_learns_what_moves(app_with, written, break_app, motion):
     assert_passes(test)
     break_app()
     assert_fails(test, "text: row 0")
+
+
+def test_an_update_refuses_a_secret_that_now_shows(app_with, written, monkeypatch):
+    monkeypatch.setenv("TEXTMCP_SECRET_PW", "correct-horse")
+    app_with("show('Token: ' + input())")
+    test = written('wait_for\ntype secret="PW" submit=true\n| Token: (hidden)')
+    before = test.read_bytes()
+    refused = textmcp("test", "--update")
+    assert "shows a secret" in refused.stdout and test.read_bytes() == before
+
+
+def test_stabilize_names_the_way_to_leave_out_words_that_move(app_with, written):
+    app_with("every(0.3, lambda n: show('Shop', ('Tip: press q', 'Try the pears')[n % 2]))")
+    test = written("| Shop\n| Tip: press q")
+    refused = textmcp("stabilize", test)
+    assert refused.returncode == 1 and "run textmcp stabilize" not in refused.stdout
+    assert "write a mask for them" in " ".join(refused.stdout.split())

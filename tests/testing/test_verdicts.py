@@ -128,20 +128,59 @@ def test_a_crash_on_a_timer_inside_a_recorded_pause(app_with, saved, break_app, 
     assert outcome.differing[0].step.arguments.get("keys") != "j"
 
 
+# An event loop, whose ticks hide its longer timer. Only the second save has a fault.
+TICKING = """
+import asyncio
+loop, saves = asyncio.new_event_loop(), itertools.count()
+def tick(): loop.call_later(0.3, tick)
+def save(then): loop.call_later(1.2, then if next(saves) and BROKEN else int)
+tick(); threading.Thread(target=loop.run_forever, daemon=True).start(); show('Shop')
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"), [("os._exit(3)", "exited 3"), ("show('Not saved')", "Not saved")]
+)
+def test_a_fault_on_a_timer_behind_ticks(app_with, saved, break_app, impatient, fault, words):
+    app_with(TICKING, f"s: show('Saved'); loop.call_soon_threadsafe(save, lambda: {fault})")
+    test = saved("s", pause(1.5), "s", pause(1.5))
+    break_app()
+    assert_fails(test, words)
+
+
+def test_an_animation_holds_for_the_steps_that_hurried_past_it(app_with, saved, break_app):
+    draw = "show(f'{name} {count}', f'{shade(n)}●●●\\x1b[m' if count or not BROKEN else '●●● ERR')"
+    app_with(
+        "name, count, shade = 'Shop', 0, lambda n: f'\\x1b[38;2;{os.getpid() % 256};0;{n % 256}m'\n"
+        f"every(0.2, lambda n: {draw})",
+        "j: count += 1",
+    )
+    assert_passes(test := saved(lambda session: session.wait_for("Shop 0"), "j"))
+    break_app()
+    assert_fails(test, "ERR")
+
+
+def test_moving_cells_may_hold_a_number_or_none(app_with, written):
+    app_with("show('Loading..')")
+    assert_passes(written("| Page 1/20\n= moving: 0:0-49"))
+
+
 def test_a_pause_with_no_timer_in_it_is_skipped(app_with, written):
     app_with("show('Shop')", "s: after(60, lambda: os._exit(3))")
     assert_passes(written('press "s"\n= pause: 30 s\n' * 10))  # or else pytest's time runs out
 
 
-def test_the_result_of_a_last_call_that_was_busy(app_with, saved, break_app):
+@pytest.mark.parametrize(
+    ("count", "words"), [("3 // (not BROKEN)", "ZeroDivisionError"), ("3 - BROKEN", "2 files")]
+)
+def test_the_result_of_a_last_call_that_was_busy(app_with, saved, break_app, count, words):
     app_with(
-        "show('Shop')",
-        "c: show('Copying'); time.sleep(0.4); show(f'Done: {3 // (not BROKEN)} files')",
+        "show('Shop')", f"c: show('Copying'); time.sleep(0.8); show(f'Done: {{{count}}} files')"
     )
     test = saved(lambda session: session.press("c", settle_ms=0))
     assert_passes(test)
     break_app()
-    assert_fails(test, "ZeroDivisionError")
+    assert_fails(test, words)
 
 
 LOGS = "g: log(time.strftime('%Y-%m-%d %H:%M:%S ERROR ') + ERROR)"

@@ -193,7 +193,7 @@ def _sides(expected: Frame, actual: Frame, masks: Masks, moving: Set[Cell]) -> l
     sides = [_Side(frame, masks, moving) for frame in (expected, actual)]
     pages = [Page(side.frame.grid, side.frame.cols) for side in sides]
     found = masks.values_in(pages[0].text, pages[1].text)
-    counters = _moving_numbers(expected, moving)
+    counters = _moving_numbers(expected, actual, moving)
     # Stars on the actual side excuse nothing. They only stand where the expected side has some.
     starred = [
         y
@@ -228,12 +228,13 @@ def _numbers(row: Row) -> list[range]:
     return [range(x, x + width) for x, width in spans]
 
 
-def _moving_numbers(frame: Frame, moving: Set[Cell]) -> list[tuple[int, int]]:
+def _moving_numbers(expected: Frame, actual: Frame, moving: Set[Cell]) -> list[tuple[int, int]]:
     """Where a digit moves, its whole number does. Each is given as the nth number of row y."""
     return [
         (index, y)
-        for y in {y for _, y in moving if y < frame.rows}
-        for index, columns in enumerate(_numbers(frame.grid[y]))
+        for y in {y for _, y in moving if y < expected.rows}
+        if len(numbers := _numbers(expected.grid[y])) == len(_numbers(actual.grid[y]))
+        for index, columns in enumerate(numbers)
         if any((x, y) in moving for x in columns)
     ]
 

@@ -6,12 +6,13 @@ to change: for the steps after which they did, and for any that shows a frame of
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
-from textmcp.compare.cells import changed_cells, looks
+from textmcp.compare.animation import Animation
+from textmcp.compare.cells import changed_cells
 from textmcp.compare.masks import Cell, Masks
 from textmcp.compare.values import Shape
 from textmcp.compare.variations import LearnedMask, variations
@@ -22,9 +23,8 @@ MAX_CHANGES = 500  # of rows, which are searched for values
 MAX_MASKS = 20
 REPAINT = 8.0  # milliseconds. A frame that is drawn over sooner may be one half of a repaint.
 MOMENTS = (Shape.DATE, Shape.TIME)  # One change shows that these move. Other values need two.
-STILL = (
-    2.5  # A value that stays this many times longer than it did between two changes has stopped.
-)
+# A value has stopped once it stays this many times longer than it did between two changes.
+STILL = 2.5
 
 
 class Sample(NamedTuple):
@@ -40,6 +40,7 @@ class LearnedMotion(NamedTuple):
 
 class _Step(NamedTuple):
     key: int
+    at: float
     frame: Frame
     is_busy: bool
     changes_before: int
@@ -66,13 +67,20 @@ class _Stretch:
             if len(counts) >= needed and counts[-needed] > step.changes_before
         }
 
-    def unfinished_rows(self) -> Iterator[tuple[int, list[Row]]]:
-        """Yield the rows that had changed thrice and were still at it, each with its versions."""
+    def animations(self) -> Iterator[Animation]:
+        """Yield the rows that had changed thrice and were still at it."""
         for y, versions in self.versions.items():
             times = [at for at, _ in versions][1:]
             periods = [later - earlier for earlier, later in pairwise(times)]
             if periods[1:] and self.until - times[-1] < STILL * max(periods):
-                yield y, [row for _, row in versions]
+                rows = [row for _, row in versions]
+                yield Animation(y, rows, self.steps[-1].frame.cols, max(periods))
+
+    def may_show(self, animation: Animation, step: _Step) -> bool:
+        """Tell whether a step shows the animation, and was not seen to stand still."""
+        versions = self.versions.get(animation.y)
+        since = max(step.at, versions[-1][0] if versions else 0)
+        return self.until - since < STILL * animation.period and animation.is_in(step.frame)
 
 
 class Motion:
@@ -94,7 +102,7 @@ class Motion:
     def see_step(self, key: int, sample: Sample, *, is_busy: bool) -> None:
         self.see(sample)
         stretch, self._last = self._stretches[-1], sample
-        stretch.steps.append(_Step(key, sample.frame, is_busy, stretch.count))
+        stretch.steps.append(_Step(key, *sample, is_busy, stretch.count))
         stretch.has_rested |= not is_busy
         stretch.until = sample.at
         self._timeline.append(sample)
@@ -135,25 +143,23 @@ class Motion:
         return LearnedMotion(learned, self._moving_cells(known), set(self._rows_of_words(known)))
 
     def _moving_cells(self, masks: Masks) -> dict[int, set[Cell]]:
-        cells: dict[int, set[Cell]] = {}
-        animations: dict[tuple[int, Row], set[Cell]] = defaultdict(set)  # by each of their frames
+        cells: dict[int, set[Cell]] = defaultdict(set)
+        endless: dict[Hashable, Animation] = {}  # Many stretches may show the same one.
         for stretch in filter(lambda stretch: stretch.count, self._stretches):
             masked = {y for y, versions in stretch.versions.items() if _are_masked(versions, masks)}
             for step in stretch.steps:
                 cells[step.key] = {
                     cell for cell in stretch.moving_after(step) if cell[1] not in masked
                 }
-            last = stretch.steps[-1]
-            for y, rows in (row for row in stretch.unfinished_rows() if row[0] not in masked):
-                moving = {(x, y) for x in _changing_columns(rows, last.frame.cols)}
-                # Only what comes round again is an animation. A countdown ends on a result.
-                for row in rows if len(set(rows)) < len(rows) else ():
-                    animations[y, row] |= moving
-                if stretch is self._stretches[-1]:  # The session ended in the middle of it.
-                    cells[last.key] |= moving
-        for step in (step for each in self._stretches for step in each.steps) if animations else ():
-            shown = (animations.get(place, set()) for place in enumerate(step.frame.grid))
-            cells[step.key] = cells.get(step.key, set()).union(*shown)
+            is_last = stretch is self._stretches[-1]
+            for animation in (each for each in stretch.animations() if each.y not in masked):
+                cells[stretch.steps[-1].key] |= animation.cells if is_last else set()
+                # A countdown ends on a result, which must be compared.
+                if is_last or animation.repeats:
+                    endless[animation.identity] = animation
+        for stretch in self._stretches:
+            for step, animation in product(stretch.steps, endless.values()):
+                cells[step.key] |= animation.cells if stretch.may_show(animation, step) else set()
         return cells
 
     def _rows_of_words(self, masks: Masks) -> Iterator[int]:
@@ -205,10 +211,3 @@ def _are_masked(versions: Iterable[tuple[float, Row]], masks: Masks) -> bool:
         old.text != new.text and masks.without_values(old.text) == masks.without_values(new.text)
         for (_, old), (_, new) in pairwise(versions)
     )
-
-
-def _changing_columns(rows: list[Row], cols: int) -> Iterator[int]:
-    """Yield the columns that change twice or more."""
-    for x, column in enumerate(zip(*(looks(row, cols) for row in rows), strict=True)):
-        if sum(old != new for old, new in pairwise(column)) >= 2:
-            yield x

@@ -13,6 +13,7 @@ MAX_HIGHLIGHTS = 4  # of a step
 
 # Steps that no tool call made.
 LAUNCH, END, OUTPUT = "launch", "end", "output"
+RELOAD_MARK = "── reload"  # The log entry of a reload begins so.
 
 compact = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
 

@@ -1,6 +1,7 @@
 """Checking a table of settings, and explaining its mistakes."""
 
 import difflib
+import re
 import shlex
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, TypeVar
@@ -78,11 +79,15 @@ def unknown_name(noun: str, name: str, known: Iterable[str]) -> str:
     return f"unknown {noun} {name[:80]!r}. The {noun}s are: {', '.join(names.values()) or 'none'}"
 
 
+# Where a value may have several types, pydantic puts the one that it tried in the error's place.
+_IS_A_TYPE = re.compile(r"\[key\]|(constrained-)?(str|int|float|bool)|(list|dict)\[.*").fullmatch
+
+
 def explain(error: ValidationError) -> str:
     """Say what is wrong, without the values, which may be secret."""
     problems = []
     for problem in error.errors()[:5]:
-        where = ".".join(str(part) for part in problem["loc"] if part != "[key]")
+        where = ".".join(str(part) for part in problem["loc"] if not _IS_A_TYPE(str(part)))
         what = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
         problems.append(f"{where}: {what}" if where else what)
     text = "; ".join(problems)

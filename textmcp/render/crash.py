@@ -16,6 +16,7 @@ from textmcp.terminal.search import Page
 
 # The sources of the log entries that may hold a crash: ours, the Python bridge's and Node's.
 CRASH_SOURCES = ("process", "exception", "uncaught")
+MAX_NEW_ERRORS = 100  # of one step
 LAST_LINES = 8  # of the screen, which stand in for a runtime's report
 UNCAUGHT = Status("exited", "1")  # how Python, Node and Java end on an exception
 # A shell reports a signal as 128 plus its number. These numbers are the same on every Unix.
@@ -120,3 +121,11 @@ def _last_lines(screen: Frame) -> str:
     if old := last_stack(text):
         text = text[old.end :]
     return "\n".join(text.strip("\n").split("\n")[-LAST_LINES:])
+
+
+def add_error(errors: list[str], source: str, entry: str) -> None:
+    """Add to the errors of one step. A flood of them is cut short, but must not hide a crash."""
+    if len(errors) < MAX_NEW_ERRORS:
+        errors.append(entry)
+    elif source in CRASH_SOURCES:
+        errors[-1] = entry

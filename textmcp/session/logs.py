@@ -9,18 +9,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from textmcp.journal.model import Kind
+from textmcp.journal.model import RELOAD_MARK, Kind
 from textmcp.journal.values import CONTROLS
 from textmcp.project.launch import Launch
-from textmcp.render.crash import CRASH_SOURCES
+from textmcp.render.crash import add_error
 from textmcp.render.words import shortened
 from textmcp.session.recorder import Recorder
 
 LEVELS = ("debug", "info", "warning", "error")
 MAX_ENTRIES = 2000
 MAX_MESSAGE_CHARS = 8000
-MAX_NEW_ERRORS = 100
-RELOAD_MARK = "── reload"
 READ_LIMIT = 256 * 1024
 TAIL_BYTES = 4096
 
@@ -101,14 +99,6 @@ class Logbook:
             errors.clear()
         self.add("info", "textmcp", f"{', '.join([RELOAD_MARK, *details])} ──")
         self.reloaded = self._seq
-
-
-def add_error(errors: list[str], source: str, entry: str) -> None:
-    """Add to the errors of one step. A flood of them is cut short, but must not hide a crash."""
-    if len(errors) < MAX_NEW_ERRORS:
-        errors.append(entry)
-    elif source in CRASH_SOURCES:
-        errors[-1] = entry
 
 
 class LogFile:

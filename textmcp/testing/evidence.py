@@ -121,7 +121,7 @@ class Observations:
         has_ended_instead = (
             step.is_busy and actual.status and actual.status.ended and not leeway.may_end
         )
-        if not (actual.frame and (leeway.has_lines_above or has_ended_instead)):
+        if not (actual.frame and (leeway.compares_scrolled or has_ended_instead)):
             return False
         assertions = all_assertions(step, self.before)
         return step.asks_for_a_frame or any(isinstance(each, LinesAbove) for each in assertions)

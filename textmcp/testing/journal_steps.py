@@ -5,12 +5,12 @@ from itertools import groupby
 
 from textmcp.compare.motion import REPAINT, Motion, Sample
 from textmcp.errors import Code
-from textmcp.journal.model import END, Event, Json, Kind, Status, Step
+from textmcp.journal.model import END, RELOAD_MARK, Event, Json, Kind, Status, Step
 from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.scrollback import ScrolledLines
 from textmcp.journal.tables import Tables
 from textmcp.redaction.stars import is_redacted
-from textmcp.session.logs import RELOAD_MARK, add_error
+from textmcp.render.crash import add_error
 from textmcp.terminal.frame import Frame
 from textmcp.testing import rules
 from textmcp.testing.assertions import Assertion, Errors, LinesAbove, State, traits_of

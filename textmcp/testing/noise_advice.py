@@ -28,6 +28,7 @@ SETTINGS = {
 }
 OTHER = "other"
 FIXTURE_ADVICE = "If the session changed files that the app reads, record it with --fixture."
+MOTION_ADVICE = "If that is a clock or an animation, run textmcp stabilize."
 BUSY_ADVICE = "If the app is meant to be busy there, say so with = busy under the call."
 
 
@@ -44,7 +45,7 @@ def advice_on_failure(test: Test, outcome: Outcome) -> Iterator[str]:
     if test.file and "state" in last.subjects and last.actual and last.actual.is_busy:
         yield from [BUSY_ADVICE] * (last.step.status is None)
     if "motion" in last.subjects:
-        yield "If that is a clock or an animation, run textmcp stabilize."
+        yield MOTION_ADVICE
 
 
 def advice_on(pairs: Collection[Pair], masks: Masks, launch: Mapping[str, Any]) -> list[str]:

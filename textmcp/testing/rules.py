@@ -9,20 +9,22 @@
   be idle when the test ends or reloads it.
 
 **Wait.** A step is over as soon as it passes, and fails once `Patience` has run out. A recorded
-pause is skipped, but for the app's timers that fall into it. Timers that are about to fire are also
-waited out at the end, and after a frame that came late, to see that the app stays on it.
+pause is kept for as long as the app has a timer that falls into it. Timers that are about to fire
+are also waited out at the end, and after a frame that came late, to see that the app stays on it.
 
 **Refuse.** An update accepts a changed screen. It does not accept what looks like a fault, unless
 it is forced. `REFUSALS` lists those.
 """
 
 from collections.abc import Callable, Iterator, Sequence, Set
+from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from textmcp.compare.cells import compare_cells
 from textmcp.compare.masks import Cell, Masks
 from textmcp.errors import Code
 from textmcp.journal.model import Status, Step
+from textmcp.redaction.stars import STAR_RUN
 from textmcp.render.crash import stack_trace_in
 from textmcp.testing.outcome import Pair
 
@@ -41,10 +43,10 @@ class Leeway(NamedTuple):
     must_settle: bool = True  # It fails if the app is busy.
     may_end: bool = False  # The test expects the app to end here, or before its next input.
     coming_errors: Sequence[str] = ()  # Later steps list them, and they may be logged early.
-    awaited_logs: Sequence[tuple[str, bool]] = ()  # each a text, and whether it is a regex
+    awaited_logs: Sequence[tuple[str, bool]] = ()  # Each is a text, and whether that is a regex.
     expects_crash: bool = False  # It names the status and the cause, which stand for the screen.
-    has_lines_above: bool = True  # If the top row moves, what scrolls off is a matter of chance.
-    moved_before: Set[Cell] = frozenset()  # the moving cells of the last frame
+    compares_scrolled: bool = True  # If the top row moves, what scrolls off is a matter of chance.
+    moved_before: Set[Cell] = frozenset()  # These are the moving cells of the last frame.
 
 
 def state_passes(stated: Status | None, actual: Status, leeway: Leeway) -> bool:
@@ -65,33 +67,52 @@ def is_race_with_exit(
 
 def leeway_of(steps: Sequence["TestStep"]) -> Iterator[Leeway]:
     """Yield the leeway of each of a test's steps."""
+    moved: Set[Cell] = frozenset()
+    for step, leeway in zip(steps, _leeway_between_inputs(steps), strict=True):
+        is_scrolling = any(y == 0 for _, y in step.moving | moved)
+        is_steady = not (step.is_busy or is_scrolling)
+        yield leeway._replace(compares_scrolled=is_steady, moved_before=moved)
+        if step.needs_frame and not step.is_busy:
+            moved = step.moving
+
+
+def _leeway_between_inputs(steps: Sequence["TestStep"]) -> Iterator[Leeway]:
+    """An exit or an error that follows an input may come in any step before the next input."""
     stretches = _between_inputs(steps)
-    ending: Status | None = None  # that the test has expected of the running app
-    names_cause, moved = False, set[Cell]()
+    ending: Status | None = None  # The test has expected this of the running app.
+    names_cause = False
     for stretch, following in zip(stretches, [*stretches[1:], []], strict=True):
         if stretch[0].restarts:
             ending, names_cause = None, False
         ending = next(filter(None, map(_ending_in, stretch)), ending)
         names_cause |= bool(ending) and any(step.errors for step in (*stretch, *following[:1]))
-        logs = [text for step in stretch for text in _awaited_logs(step)]
-        if ending and ending.failed and not any(s.errors or s.is_complete for s in stretch):
-            logs.append((".", True))  # A test that expects a failure need not list its errors.
-        is_busy = False  # as the last step that stated anything said
+        logs = _logs_awaited_in(stretch, ending)
+        must_settle = _which_must_settle(stretch, following)
         for index, step in enumerate(stretch):
-            is_busy = step.is_busy if step.state else is_busy
             later = [*stretch[index + 1 : index + MAX_LOOK_AHEAD], *following[:1]]
-            is_last = step.is_end or any(each.call.tool == "reload" for each in later[:1])
-            is_scrolling = any(y == 0 for _, y in step.moving | moved)
             yield Leeway(
-                must_settle=not step.is_busy and (step.needs_frame or (is_last and not is_busy)),
+                must_settle=next(must_settle),
                 may_end=bool(ending or (step.is_busy and any(map(_ending_in, following)))),
                 coming_errors=[entry for each in later for entry in each.errors],
                 awaited_logs=logs,
                 expects_crash=bool(ending and ending.crashed) and names_cause,
-                has_lines_above=not (step.is_busy or is_scrolling),
-                moved_before=moved,
             )
-            moved = step.moving if step.needs_frame and not step.is_busy else moved
+
+
+def _which_must_settle(stretch: list["TestStep"], following: list["TestStep"]) -> Iterator[bool]:
+    """The app must be idle on a frame. So it must at its end, unless the test last said `busy`."""
+    was_said_busy = False
+    for step, next_step in zip_longest(stretch, [*stretch[1:], *following[:1]]):
+        was_said_busy = step.is_busy if step.state else was_said_busy
+        is_last = step.is_end or bool(next_step and next_step.call.tool == "reload")
+        yield not step.is_busy and (step.needs_frame or (is_last and not was_said_busy))
+
+
+def _logs_awaited_in(stretch: list["TestStep"], ending: Status | None) -> list[tuple[str, bool]]:
+    logs = [text for step in stretch for text in _awaited_logs(step)]
+    if ending and ending.failed and not any(step.errors or step.is_complete for step in stretch):
+        logs.append((".", True))  # A test that expects a failure need not list its errors.
+    return logs
 
 
 def _between_inputs(steps: Sequence["TestStep"]) -> list[list["TestStep"]]:
@@ -124,16 +145,19 @@ def _awaited_logs(step: "TestStep") -> Iterator[tuple[str, bool]]:
             yield regex, True
 
 
-# Wait. All times are in seconds.
+# Wait. Times are in seconds.
 
-MARGIN = 3.0  # beyond the time that the app took when it was recorded
-BRIEF = 0.2  # in its place, where differences are expected
-LONGEST_WAIT = 120.0  # of such a recorded time
+SLOWER = 1.25  # A run may take this many times as long as the recording did.
+LONGEST_WAIT = 120.0  # No more of a recorded time is waited for.
+MARGIN = 3.0  # A step fails if it still differs this much later.
+BRIEF = 0.2  # This is the margin where differences are expected.
 HANG = 10.0  # An update takes an app that is busy for less to be on a busy machine.
-SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 5.0  # that a test keeps. Settling waits out shorter timers.
+SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 3.0  # A test keeps such pauses. Settling covers shorter ones.
 STAY = 1.5  # Timers that are due this soon are waited out, to see that the app stays on a frame.
-RESTLESS = 3  # A row does not stay if it changes this often, or goes back to what it showed.
-LATENESS = 0.05  # of a timer's work
+LATENESS = 0.05  # A timer's work is done this long after it was due.
+TICK = 1.1  # A clock has shown itself within this long.
+
+RESTLESS = 3  # A row does not stay if it changes this many times, or goes back to what it showed.
 
 
 class Patience(NamedTuple):
@@ -156,20 +180,20 @@ class Policy(NamedTuple):
 
     patience: Patience
     later_patience: Patience  # once a step has differed, since later ones may well differ too
-    stops_at: Callable[["Change"], object]
+    stops_at: Callable[["Change"], bool]
     studies_motion: bool = False  # It watches the app there, so that its journal shows what moves.
 
 
 def for_a_test() -> Policy:
     """It stops at the first difference, since later keys would mean something else."""
-    return Policy(Patience(MARGIN), Patience(MARGIN), lambda change: change.pair.found)
+    return Policy(Patience(MARGIN), Patience(MARGIN), lambda change: bool(change.pair.found))
 
 
 def for_an_update(*, forced: bool) -> Policy:
     """It can't wait for each step to pass, since some never will. So it waits for idle."""
     first = Patience(0, for_idle=HANG, for_busy_frame=MARGIN, for_timers=MARGIN)
     later = first._replace(for_busy_frame=BRIEF)
-    return Policy(first, later, lambda change: refusal_of(change, forced=forced))
+    return Policy(first, later, lambda change: bool(refusal_of(change, forced=forced)))
 
 
 def for_a_survey(*, studies_motion: bool) -> Policy:
@@ -191,7 +215,7 @@ class Change(NamedTuple):
 
     pair: Pair
     previous: Pair | None  # the last one that had a frame
-    is_key: bool  # Its call sent input.
+    sent_input: bool
     masks: Masks
 
 
@@ -229,10 +253,20 @@ def _shows_a_stack_trace(change: Change) -> bool:
     return bool(trace_in(change.pair.actual) - trace_in(change.pair.expected, earlier))
 
 
+def _shows_a_secret(change: Change) -> bool:
+    """A run's frames have stars where the app showed a secret."""
+
+    def count_in(step: Step | None) -> int:
+        shown = [*(step.lines_above or ()), step.frame.text] if step and step.frame else []
+        return len(STAR_RUN.findall("\n".join(shown)))
+
+    return count_in(change.pair.actual) > count_in(change.pair.expected)
+
+
 def _does_nothing(change: Change) -> bool:
     """Tell whether a key that changed the screen now leaves it as it was."""
     pair, previous = change.pair, change.previous
-    if not (change.is_key and previous and pair.subjects & {"text", "style"}):
+    if not (change.sent_input and previous and pair.subjects & {"text", "style"}):
         return False
 
     def differ(old: Step | None, new: Step | None) -> bool:
@@ -260,6 +294,7 @@ REFUSALS = (
     Refusal(_hangs, "the app stays busy"),
     Refusal(_logs_an_error, "the app logged a new error"),
     Refusal(_shows_a_stack_trace, "the app shows a stack trace"),
+    Refusal(_shows_a_secret, "the app shows a secret where it did not before"),
     Refusal(_does_nothing, "an input that changed the screen now changes nothing"),
 )
 

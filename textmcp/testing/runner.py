@@ -32,7 +32,6 @@ from textmcp.testing.sessions import arguments_for, session_for
 from textmcp.testing.start_failure import start_failure
 
 GLANCE = 0.01  # seconds that the app has to settle, at each look of a wait
-SLOWER = 1.25  # than in the recording, which a timer may be
 
 
 class Judged(NamedTuple):
@@ -57,7 +56,6 @@ class TestRun:
         self.stopped_at: Change | None = None
         self._test, self._policy, self._patience = test, policy, policy.patience
         self._seen = Observations(test, self.session)
-        self._awaited_timers: set[int] = set()
         self._studied_rows: set[int] = set()
 
     def play(self, cancelled: Callable[[], bool] = never) -> Outcome:
@@ -165,7 +163,7 @@ class TestRun:
 
     def _await_pass(self, step: TestStep, pair: Pair, look: Callable[[float], Pair]) -> Pair:
         session, began = self.session, time.monotonic()
-        recorded = min(step.after, rules.LONGEST_WAIT) * SLOWER
+        recorded = min(step.after, rules.LONGEST_WAIT) * rules.SLOWER
         due = max(began, session.watcher.memory.stimulus.at + recorded)
         is_hand_written = step.line and not (step.is_complete or step.asks_for_a_frame)
         within = self._patience.for_timers if is_hand_written else 0
@@ -181,7 +179,7 @@ class TestRun:
                 left = timers.time_to_last_timer(
                     session, began + within - now, longer_than=LONG_TIMER
                 )
-                due = max(due, now + left * SLOWER) if left else due
+                due = max(due, now + left * rules.SLOWER) if left else due
             is_late = now > due + self._patience.with_app(step, is_busy=is_busy)
             return not pair.found or is_late or session.app.ended is not None
 
@@ -204,7 +202,7 @@ class TestRun:
             self._studied_rows |= pair.cells.rows
             timers.watch_motion(session, always=True)
         if step.pause:
-            timers.keep_pause(session, step.pause, self._awaited_timers)
+            timers.keep_pause(session, step.pause)
         if step.is_end and not session.app.ended:
             pair = self._watch_the_end(step, pair)
         session.catch_up()

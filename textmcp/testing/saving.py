@@ -14,6 +14,7 @@ from textmcp.journal.scratch import SCRATCH, ScratchStore
 from textmcp.project.recordings import is_steps
 from textmcp.redaction.steps import redact_arguments, redact_file
 from textmcp.session.live import LiveSession
+from textmcp.testing import rules
 from textmcp.testing.from_journal import SAVED, moving_meta, read_journal
 from textmcp.testing.steps.conversion import notes_on, write_steps
 from textmcp.testing.steps.parser import read_steps
@@ -27,6 +28,8 @@ def save(session: LiveSession, target: Path, status: Status, over: Over) -> tupl
     """Returns the number of calls kept, and what their author should know."""
     earlier_masks, heading = _worth_keeping(target)
     masks = earlier_masks | Masks(tuple(session.launch.config.masks))
+    if status.state == "busy":  # The result of its work belongs in the test.
+        status = session.watcher.settle(rules.MARGIN)
     excerpt, calls = _excerpt(session, status, masks)
     # A short session has not shown yet whether a value is a clock, or has stopped.
     recorded = read_journal(excerpt, Masks(), afterwards=watch_motion(session))

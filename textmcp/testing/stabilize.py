@@ -24,9 +24,9 @@ from textmcp.journal.reader import Journal
 from textmcp.journal.store import Store, copy_journal
 from textmcp.project.recordings import is_steps
 from textmcp.testing import rules
-from textmcp.testing.from_journal import moving_by_number, moving_meta, read_journal
+from textmcp.testing.from_journal import Recorded, moving_by_number, moving_meta, read_journal
 from textmcp.testing.model import Test
-from textmcp.testing.noise_advice import differing_part, remedy, unset, versions_of
+from textmcp.testing.noise_advice import MOTION_ADVICE, differing_part, remedy, unset, versions_of
 from textmcp.testing.outcome import Outcome
 from textmcp.testing.runner import TestRun, run_test
 from textmcp.testing.steps.parser import parse_steps, read_steps
@@ -35,6 +35,7 @@ from textmcp.testing.steps.settings import read_settings
 
 MAX_COVERAGE = 0.5
 MAX_MASKS = 100
+MAX_ADVISED_ROWS = 3
 SETTING_FOR = {
     Shape.DATE: "clock",
     Shape.TIME: "clock",
@@ -71,7 +72,9 @@ def stabilize(test: Test, runs: int, advance: Callable[[], None]) -> tuple[Noise
             if pair.expected and pair.actual:
                 versions.setdefault(index, [pair.expected]).append(differing_part(pair))
         known |= Masks(stand_ins=outcome.masks.stand_ins)
-        moved = moved if count else _motion_in(run, known)
+        if not count:
+            recorded = read_journal(run.session.recorder.whole_scratch(), known)
+            moved, rows_of_words = _motion_in(run, recorded), recorded.rows_of_words
         found = _needed([*moved.masks, *_variations(test, versions)], known)
         noise = Noise([mask for mask in found if mask.kind != Shape.WORDS], moved.moving)
         _refuse_if_blind(_with_noise(test, noise).masks, versions, len(found))
@@ -81,7 +84,9 @@ def stabilize(test: Test, runs: int, advance: Callable[[], None]) -> tuple[Noise
     if differing or any(noise):
         outcome = run_test(_with_noise(test, noise))
     if not outcome.same:
+        outcome.notes = [note for note in outcome.notes if note != MOTION_ADVICE]
         outcome.notes.append("Nothing was stored, since the test would still fail.")
+        outcome.notes += _advice_on_words(test, rows_of_words)
         return NO_NOISE, outcome
     if any(noise):
         _store_noise(test, noise)
@@ -137,9 +142,8 @@ def _with_noise(test: Test, noise: Noise) -> Test:
     return replace(test, masks=test.masks | as_masks(noise.masks), steps=steps)
 
 
-def _motion_in(run: TestRun, known: Masks) -> Noise:
+def _motion_in(run: TestRun, recorded: Recorded) -> Noise:
     """Return what moved in a run, as far as the test compares it and it is no words."""
-    recorded = read_journal(run.session.recorder.whole_scratch(), known)
     moved, moving = recorded.moving, {}
     for step, pair in run.judged:
         number = pair.actual.number if pair.actual and pair.frames and step.is_numbered else -1
@@ -196,6 +200,15 @@ def _failed_by_words(test: Test, words: list[LearnedMask], outcome: Outcome) -> 
     )
     outcome.notes += [remedy(["seed"])] if unset(test.launch.portable(), ["seed"]) else []
     return outcome
+
+
+def _advice_on_words(test: Test, rows: set[int]) -> Iterator[str]:
+    for y in sorted(rows)[:MAX_ADVISED_ROWS]:
+        box = f"0,{y},{test.launch.config.cols},1"
+        yield (
+            f"Words change by themselves in row {y}. They may tell of a fault, so they are not left"
+            f" out. If they are noise, write a mask for them, or pass --mask-region {box}."
+        )
 
 
 def _refuse_if_blind(masks: Masks, versions: Versions, count: int) -> None:

@@ -14,14 +14,9 @@ from textmcp.errors import TextmcpError
 from textmcp.host.probe import Doing
 from textmcp.session.app import App
 from textmcp.session.live import LiveSession
-from textmcp.settle.thresholds import LONG_TIMER
 from textmcp.terminal.frame import Frame
 from textmcp.testing import rules
 from textmcp.testing.outcome import Difference
-
-# In seconds.
-TICK = 1.1  # A clock has shown itself within this long.
-SAME_LENGTH = 0.5
 
 
 def time_to_last_timer(session: LiveSession, within: float, *, longer_than: float = 0) -> float:
@@ -32,26 +27,24 @@ def time_to_last_timer(session: LiveSession, within: float, *, longer_than: floa
     return max(lefts) + rules.LATENESS if lefts else 0
 
 
-def keep_pause(session: LiveSession, seconds: float, known_lengths: set[int]) -> None:
-    """Wait out each timer that falls into a recorded pause.
+def keep_pause(session: LiveSession, seconds: float) -> None:
+    """Wait out a recorded pause, for as long as the app has a timer that falls into it.
 
-    vim sets the same timer after every key, so one length is waited for only once in a run.
+    An event loop shows only its next timer, so the app is asked again after each.
     """
     app, watcher = session.app, session.watcher
     stimulus = watcher.memory.stimulus
     end = (time.monotonic() if stimulus.kind == "start" else stimulus.at) + seconds
-    while not app.ended:
-        due = {
-            round(wait.timeout / SAME_LENGTH): wait.deadline
-            for wait in watcher.memory.ours
-            if wait.timeout and wait.timeout > LONG_TIMER and wait.deadline <= end
-        }
-        if not (new := due.keys() - known_lengths):
+    while not app.ended and (left := end - time.monotonic()) > 0:
+        wait = left if _may_act_unseen(session) else time_to_last_timer(session, left)
+        if not wait:
             return
-        known_lengths |= new
-        last = max(due[length] for length in new) + rules.LATENESS
-        app.wait(lambda: app.ended, last - time.monotonic())
+        app.wait(lambda: app.ended, wait)
         watcher.settle(rules.STAY)
+
+
+def _may_act_unseen(session: LiveSession) -> bool:
+    return any(wait.doing in (Doing.UNKNOWN, Doing.RUNNING) for wait in session.watcher.memory.ours)
 
 
 def watch_motion(session: LiveSession, *, always: bool = False) -> list[Sample]:
@@ -65,12 +58,13 @@ def watch_motion(session: LiveSession, *, always: bool = False) -> list[Sample]:
     def is_over() -> bool:
         if app.terminal.frame() != samples[-1].frame and _is_quiet(app):
             samples.append(Sample((app.output_at - began) * 1000, app.terminal.frame()))
-        return bool(app.ended) or time.monotonic() > began + TICK * (1 + (app.output_at > began))
+        return bool(app.ended) or time.monotonic() > began + rules.TICK * (
+            1 + (app.output_at > began)
+        )
 
-    doings = {wait.doing for wait in session.watcher.memory.ours}
-    if always or doings & {Doing.UNKNOWN, Doing.RUNNING} or time_to_last_timer(session, TICK):
-        app.wait(is_over, 2 * TICK)
-    samples.append(Sample(2 * TICK * 1000, samples[-1].frame))
+    if always or _may_act_unseen(session) or time_to_last_timer(session, rules.TICK):
+        app.wait(is_over, 2 * rules.TICK)
+    samples.append(Sample(2 * rules.TICK * 1000, samples[-1].frame))
     return [Sample(at, session.recorder.secrets.redact_frame(frame)) for at, frame in samples]
 
 

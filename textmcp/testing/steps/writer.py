@@ -69,6 +69,7 @@ class _Writer:
         self._masks = masks
         self._previous: Step | None = None  # as the lines so far have it
         self._is_watched = True  # A frame has followed the last call that may have drawn.
+        self._has_paused = False  # after the last step
 
     def add(self, line: str, step: TestStep) -> None:
         call, traits = step.call, traits_of(step.call.tool)
@@ -82,6 +83,7 @@ class _Writer:
         self.blocks.append([line, *([f"! {call.error_code}"] if call.error else []), *lines])
         if is_late or (not step.is_call and step.after >= NOTICEABLE):
             self.blocks[-1].append(f"= after: {min(step.after, LONGEST_TIME):.1f} s")
+        self._has_paused = bool(step.pause)
         if step.pause:
             self.blocks[-1].append(f"= pause: {step.pause:.1f} s")
         if call.frame:
@@ -92,9 +94,9 @@ class _Writer:
             self._previous = None if traits.returns_frame else self._previous
 
     def end(self, step: TestStep) -> None:
-        if step.call.frame and not (
-            self._previous and self._is_watched and not self._is_news(step)
-        ):
+        """The last screen is stated unless it has just been. After a pause it must still hold."""
+        is_stated = self._previous and self._is_watched and not self._has_paused
+        if step.call.frame and not (is_stated and not self._is_news(step)):
             self.add("read_frame", step)
 
     def _is_news(self, step: TestStep) -> bool:
