@@ -56,6 +56,14 @@ def test_what_moves_is_learned_as_a_test_is_saved(app_with, saved, break_app, mo
     assert_fails(test, "text: row 1")
 
 
+def test_words_that_move_may_be_longer_than_those_seen(app_with, saved, break_app):
+    tips = "('Tip: quit', 'Tip: help', 'Tip: more')[n % 3] + ' and so on' * BROKEN"
+    app_with(f"every(0.5, lambda n: show('Shop', {tips}))")
+    test = saved()
+    break_app()  # Here that only brings tips which the session did not show.
+    assert_passes(test)
+
+
 def test_a_count_that_finishes_is_compared(app_with, saved, break_app):
     count = "[after(1.1 + n / 10, lambda n=n: show(f'Copied {n}')) for n in range(4 - BROKEN)]"
     app_with("show('Shop')", f"c: {count}")

@@ -67,6 +67,21 @@ class _Stretch:
             if len(counts) >= needed and counts[-needed] > step.changes_before
         }
 
+    def rows_of_words(self, masks: Masks) -> Iterator[int]:
+        for y, versions in self.versions.items():
+            texts = (masks.without_values(row.text) for _, row in versions)
+            letters = ["".join(filter(str.isalpha, text)) for text in texts]
+            if sum(old != new for old, new in pairwise(letters)) >= 2:
+                yield y
+
+    def room_for_words(self, y: int) -> set[Cell]:
+        """Return a row's changing part and the blanks after it, since texts vary in length."""
+        cols = self.steps[-1].frame.cols
+        columns = [x for x in range(cols) if (x, y) in self.changes]
+        shown = self.versions[y][-1][1].cells(cols)
+        end = next((x for x in range(columns[-1] + 1, cols) if shown[x] != " "), cols)
+        return {(x, y) for x in range(columns[0], end)}
+
     def animations(self) -> Iterator[Animation]:
         """Yield the rows that had changed thrice and were still at it."""
         for y, versions in self.versions.items():
@@ -140,17 +155,19 @@ class Motion:
             if is_endless and mask.adds_to(known):
                 learned.append(mask)
                 known |= Masks((mask.pattern,))
-        return LearnedMotion(learned, self._moving_cells(known), set(self._rows_of_words(known)))
+        rows_of_words = {y for stretch in self._stretches for y in stretch.rows_of_words(known)}
+        return LearnedMotion(learned, self._moving_cells(known), rows_of_words)
 
     def _moving_cells(self, masks: Masks) -> dict[int, set[Cell]]:
         cells: dict[int, set[Cell]] = defaultdict(set)
         endless: dict[Hashable, Animation] = {}  # Many stretches may show the same one.
         for stretch in filter(lambda stretch: stretch.count, self._stretches):
             masked = {y for y, versions in stretch.versions.items() if _are_masked(versions, masks)}
+            words = set(stretch.rows_of_words(masks))
             for step in stretch.steps:
-                cells[step.key] = {
-                    cell for cell in stretch.moving_after(step) if cell[1] not in masked
-                }
+                moving = {cell for cell in stretch.moving_after(step) if cell[1] not in masked}
+                rooms = map(stretch.room_for_words, words & {y for _, y in moving})
+                cells[step.key] = moving.union(*rooms)
             is_last = stretch is self._stretches[-1]
             for animation in (each for each in stretch.animations() if each.y not in masked):
                 cells[stretch.steps[-1].key] |= animation.cells if is_last else set()
@@ -161,14 +178,6 @@ class Motion:
             for step, animation in product(stretch.steps, endless.values()):
                 cells[step.key] |= animation.cells if stretch.may_show(animation, step) else set()
         return cells
-
-    def _rows_of_words(self, masks: Masks) -> Iterator[int]:
-        for stretch in self._stretches:
-            for y, versions in stretch.versions.items():
-                texts = (masks.without_values(row.text) for _, row in versions)
-                letters = ["".join(filter(str.isalpha, text)) for text in texts]
-                if sum(old != new for old, new in pairwise(letters)) >= 2:
-                    yield y
 
     def _candidates(self, known: Masks) -> Iterator[tuple[LearnedMask, float]]:
         """Yield a mask for each value that has changed enough, and its longest time unchanged."""
