@@ -1,21 +1,11 @@
 import pytest
-from click.testing import CliRunner
 
-from tests.export.journals import Script, shop
-from textmcp.cli import textmcp
+from tests.cli.support import run
+from tests.export.journals import Script
 from textmcp.export.formats import ENDINGS
 from textmcp.journal.store import Store
 
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shop(tmp_path / "shop.db")
-    return tmp_path
-
-
-def run(line):
-    return CliRunner().invoke(textmcp, line.split())
+pytestmark = pytest.mark.usefixtures("folder")
 
 
 def names(folder):

@@ -8,12 +8,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from click.testing import CliRunner
 
+from tests.cli.support import run
 from tests.export.journals import Script, shop
 from tests.support import TEXTMCP, eventually, python
 from textmcp import Journal, TextmcpError
-from textmcp.cli import textmcp
 from textmcp.compare.masks import Masks
 from textmcp.reports.junit import write_junit
 from textmcp.testing.checking import compare_steps
@@ -27,10 +26,6 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shop(tmp_path / "a.db")
     return tmp_path
-
-
-def run(line):
-    return CliRunner().invoke(textmcp, line.split())
 
 
 def contents(folder):

@@ -6,11 +6,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from PIL import Image
 
-from tests.export.journals import Script, shop
-from textmcp.cli import textmcp
+from tests.cli.support import run
+from tests.export.journals import Script
 from textmcp.export.formats import ENDINGS, SIGNATURES
 
 RENEWABLE = [ending for ending in ENDINGS if ending != ".steps"]
@@ -22,16 +21,7 @@ FOREIGN = {
     ".cast": json.dumps(CAST_HEADER | {"theme": {"fg": "#ffffff"}}) + '\n[0.1, "o", "$ "]\n',
 }
 
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shop(tmp_path / "shop.db")
-    return tmp_path
-
-
-def run(line):
-    return CliRunner().invoke(textmcp, line.split())
+pytestmark = pytest.mark.usefixtures("folder")
 
 
 def assert_refused(target):
