@@ -97,6 +97,10 @@ def check_target(target: Path, over: Over) -> None:
             raise ForeignFileError(Code.CANNOT_WRITE, f"{message} Name another file, or remove it.")
 
 
+def is_executable(path: str | Path) -> bool:
+    return os.path.isfile(path) and os.access(path, os.X_OK)  # noqa: PTH113 (Path.is_file raises on some names)
+
+
 def remove_output(target: Path, signature: Signature) -> None:
     """Remove `target` if it is an earlier output. Where its folder forbids that, empty it."""
     try:

@@ -155,15 +155,14 @@ class Motion:
             if is_endless and mask.adds_to(known):
                 learned.append(mask)
                 known |= Masks((mask.pattern,))
-        rows_of_words = {y for stretch in self._stretches for y in stretch.rows_of_words(known)}
-        return LearnedMotion(learned, self._moving_cells(known), rows_of_words)
+        words = [set(stretch.rows_of_words(known)) for stretch in self._stretches]
+        return LearnedMotion(learned, self._moving_cells(known, words), set().union(*words))
 
-    def _moving_cells(self, masks: Masks) -> dict[int, set[Cell]]:
+    def _moving_cells(self, masks: Masks, rows_of_words: list[set[int]]) -> dict[int, set[Cell]]:
         cells: dict[int, set[Cell]] = defaultdict(set)
         endless: dict[Hashable, Animation] = {}  # Many stretches may show the same one.
-        for stretch in filter(lambda stretch: stretch.count, self._stretches):
+        for stretch, words in zip(self._stretches, rows_of_words, strict=True):
             masked = {y for y, versions in stretch.versions.items() if _are_masked(versions, masks)}
-            words = set(stretch.rows_of_words(masks))
             for step in stretch.steps:
                 moving = {cell for cell in stretch.moving_after(step) if cell[1] not in masked}
                 rooms = map(stretch.room_for_words, words & {y for _, y in moving})

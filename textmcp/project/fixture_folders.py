@@ -10,6 +10,7 @@ from textmcp.errors import TextmcpError
 from textmcp.journal.model import Json
 from textmcp.journal.reader import Journal, is_journal
 from textmcp.project.config import load_config
+from textmcp.project.settings import folder_at
 
 FOLDER_SETTINGS = ("fixture", "home")
 
@@ -48,4 +49,4 @@ def _folders_in(settings: Json, root: Path) -> Iterator[Path]:
     for name in FOLDER_SETTINGS:
         if isinstance(folder := settings.get(name), str) and folder:
             with suppress(OSError, RuntimeError, ValueError):
-                yield (root / folder.replace("{root}", str(root))).resolve()
+                yield folder_at(folder, root).resolve()

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from textmcp.files import is_executable
+
 XDG_FOLDERS = {
     "XDG_CONFIG_HOME": ".config",
     "XDG_CACHE_HOME": ".cache",
@@ -72,8 +74,8 @@ def with_home(env: Mapping[str, str], home: Path) -> dict[str, str]:
             return value
         path = Path(value)
         holds_programs = path != real and any(each.is_relative_to(path) for each in programs)
-        is_program = os.path.isfile(path) and os.access(path, os.X_OK)  # noqa: PTH113 (Path.is_file raises on some names)
-        return value if holds_programs or is_program else str(home / path.relative_to(real))
+        stays = holds_programs or is_executable(path)
+        return value if stays else str(home / path.relative_to(real))
 
     return {
         **dict(_toolchains_in(real, env)),

@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from textmcp.files import is_executable
 from textmcp.project.contents import contents_of
 from textmcp.project.copies import Move, write
 from textmcp.project.home import is_toolchain
@@ -38,7 +39,7 @@ def _named_paths(launch: Launch) -> Iterator[Path]:
     values = [value for name, value in config.env.items() if not is_toolchain(name)]
     for word in [*(config.command or [])[1:], *config.args, *values]:
         path = Path(os.path.normpath(re.sub(r"^-[\w-]+=", "", word)))
-        is_code = SCRIPT.fullmatch(word) or (os.path.isfile(path) and os.access(path, os.X_OK))  # noqa: PTH113 (Path.is_file raises on some names)
+        is_code = SCRIPT.fullmatch(word) or is_executable(path)
         is_data = os.path.isfile(path) or os.path.isdir(path) or not os.path.lexists(path)  # noqa: PTH112, PTH113
         if is_data and not (
             is_code or path.is_relative_to(project) or project.is_relative_to(path)

@@ -75,9 +75,14 @@ def _route_path(path: str) -> str:
     return path
 
 
+def folder_at(setting: str, root: Path) -> Path:
+    """Return the folder that a setting names, with or without `{root}`."""
+    return root / setting.replace("{root}", str(root))
+
+
 def _is_in_project(folder: Any, root: Path) -> bool:
     try:
-        path = (root / str(folder or "").replace("{root}", str(root))).resolve(strict=True)
+        path = folder_at(str(folder or ""), root).resolve(strict=True)
     except (OSError, RuntimeError, ValueError):
         return False
     return path.is_relative_to(root)

@@ -13,14 +13,8 @@ from textmcp.testing.outcome import Outcome, Pair, step_list
 MAX_ROWS = 12
 MAX_ACCEPTED = 10  # kinds of change that an update lists
 CONTEXT = 12  # columns shown before the first change of a row that must be cut
-SHOWN_WITH_SCREEN = {
-    "call",
-    "state",
-    "highlight",
-    "focus",
-    "size",
-    "motion",
-}  # subjects that mark no cell
+# Differences of these subjects mark no cell.
+SHOWN_WITH_SCREEN = {"call", "state", "highlight", "focus", "size", "motion"}
 
 Paint = Callable[[str, str], str]  # colours a text "red" or "green"
 

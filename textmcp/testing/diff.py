@@ -52,11 +52,8 @@ def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
             crash = Crash.of(new)
             is_trace = bool(crash and old.has_crashed and (is_trace or crash.has_stack))
             pair = _compare(old, new, outcome.masks, set(), is_trace)
-            if pair.subjects & {
-                "text",
-                "style",
-                "cursor",
-            }:  # Only then is all output worth drawing.
+            # All output must be drawn to learn what moves, so that waits until it may help.
+            if pair.subjects & {"text", "style", "cursor"}:
                 (old_masks, old_cells), (new_masks, new_cells) = motion(first), motion(second)
                 outcome.masks |= old_masks | new_masks
                 moving = old_cells[old.number] | new_cells[new.number]

@@ -23,7 +23,7 @@ class FailureContext:
 
 def context_in(journal: Tables, seq: int | None = None) -> FailureContext:
     """The failure is at event `seq`, or else at the end."""
-    context = FailureContext([event for event in journal.events() if event.kind == Kind.LOG])
+    context = FailureContext(list(journal.events(kinds=[Kind.LOG])))
     playback, has_started = Playback(Budget(journal)), False
     with suppress(TextmcpError):  # There is too much to draw.
         for event in journal.events():

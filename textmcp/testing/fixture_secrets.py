@@ -6,13 +6,14 @@ from pathlib import Path
 from textmcp.errors import TextmcpError
 from textmcp.journal.model import Json, StoredFile
 from textmcp.project.fixture import read_fixture
+from textmcp.project.settings import folder_at
 from textmcp.redaction.variables import restore_files
 
 
 def with_own_secrets(stored: list[StoredFile], settings: Json, root: Path) -> list[StoredFile]:
     """Call it only for the project's own journal, since it hands over the project's secrets."""
     with suppress(TextmcpError, OSError, ValueError):  # The folder may have gone since.
-        folder = (root / str(settings["fixture"]).replace("{root}", str(root))).resolve()
+        folder = folder_at(str(settings["fixture"]), root).resolve()
         if folder.is_relative_to(root.resolve()):
             return restore_files(stored, read_fixture(folder))
     return stored

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from textmcp.errors import Code, TextmcpError
+from textmcp.files import is_executable
 from textmcp.journal.model import Json, StoredFile
 from textmcp.project.named_files import SCRIPT
 from textmcp.project.warnings import INTERPRETER
@@ -45,7 +46,7 @@ def anchored(command: Sequence[str], files: Sequence[StoredFile], *, is_own: boo
         if index and (word.startswith("-") or command[index - 1] in INLINE_CODE):
             awaits_script &= word not in INLINE_CODE
             continue
-        is_program = os.sep in word and (not index or _is_executable(word))
+        is_program = os.sep in word and (not index or is_executable(word))
         is_script = index and SCRIPT.fullmatch(word) and (is_here or is_interpreted)
         is_module = awaits_script and (is_here or os.path.normpath(word).split("/")[0] in stored)
         if (is_program or is_script or is_module) and "{" not in word and (is_here or not is_own):
@@ -83,10 +84,6 @@ def without_code(settings: Json) -> Json:
 
 def loads_code(variable: str) -> bool:
     return bool(LOADS_CODE.fullmatch(variable)) and not DATA_PATH.fullmatch(variable)
-
-
-def _is_executable(word: str) -> bool:
-    return os.path.isfile(word) and os.access(word, os.X_OK)  # noqa: PTH113 (Path.is_file raises on some names)
 
 
 def _is_code(file: StoredFile) -> bool:

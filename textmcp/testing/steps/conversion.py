@@ -11,6 +11,7 @@ from textmcp.journal.tables import Tables
 from textmcp.project.config import load_config
 from textmcp.project.fixture import read_fixture, unpack, within_limits
 from textmcp.project.root import project_of
+from textmcp.project.settings import folder_at
 from textmcp.project.shown_paths import ShownPaths
 from textmcp.redaction.stars import STAR_RUN, is_redacted
 from textmcp.render.words import describe
@@ -77,7 +78,7 @@ def _names_kept(stored: Json, settings: Json, names: list[str]) -> list[str]:
 
 def _is_as_stored(root: Path, fixture: str, stored: list[StoredFile]) -> bool:
     try:
-        now = read_fixture(root / fixture.replace("{root}", str(root)))
+        now = read_fixture(folder_at(fixture, root))
     except TextmcpError:
         return False
     return len(now) == len(stored) and all(

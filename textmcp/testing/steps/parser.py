@@ -6,6 +6,7 @@ A line's first characters say what it is, so nothing that a screen shows can pas
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -55,7 +56,7 @@ class StepsFile:
     text: str
     steps: list[TestStep]  # The first is the launch, at line 0 if it is not written.
 
-    @property
+    @cached_property
     def lines(self) -> list[str]:
         """Its lines, with their ends."""
         return _LINE.findall(self.text.removeprefix(BOM))
