@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import app
 from textmcp import Session
-from textmcp.host.keepers import reusing_keepers
+from textmcp.host.keeper_link import reusing_keepers
 
 # Or the failures that tests bring about would be annotations of our own CI.
 os.environ.pop("GITHUB_ACTIONS", None)

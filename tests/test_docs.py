@@ -12,12 +12,12 @@ from click.testing import CliRunner
 
 import textmcp
 from tests.support import REPOSITORY, TEXTMCP
+from textmcp.actions.save_and_replay import SESSION_ACTIONS
+from textmcp.actions.session_tools import HUB_TOOLS
 from textmcp.cli import textmcp as commands
-from textmcp.errors import Code
+from textmcp.core.errors import Code
 from textmcp.project.config import ProjectConfig, ServiceConfig
 from textmcp.project.settings import Route
-from textmcp.server.fleet import HUB_TOOLS
-from textmcp.testing_tools import SESSION_ACTIONS
 
 TOOLS = SESSION_ACTIONS | HUB_TOOLS
 OPTIONS = [

@@ -5,13 +5,15 @@ from importlib import import_module
 TYPE_CHECKING = False  # importing typing would slow down every app that loads textmcp.app
 if TYPE_CHECKING:
     from textmcp.api import Reply, Session
-    from textmcp.errors import Code, TextmcpError
-    from textmcp.journal.model import Event, Kind, Place, Status, Step, StoredFile
+    from textmcp.core.errors import Code, TextmcpError
+    from textmcp.core.frame import Frame, Row, Run, Span, Style
+    from textmcp.core.step import Place, Status, Step
+    from textmcp.core.stored_file import StoredFile
+    from textmcp.journal.events import Event, Kind
     from textmcp.journal.reader import Journal
     from textmcp.server.embedding import create_server
     from textmcp.terminal.emulator import Terminal
-    from textmcp.terminal.frame import Frame, Row, Run, Span, Style
-    from textmcp.terminal.modes import InputModes
+    from textmcp.terminal.input.modes import InputModes
 
 __version__ = "0.2.0"
 __all__ = [
@@ -38,13 +40,15 @@ __all__ = [
 
 _HOMES = {
     "api": ("Reply", "Session"),
-    "errors": ("Code", "TextmcpError"),
-    "journal.model": ("Event", "Kind", "Place", "Status", "Step", "StoredFile"),
+    "core.errors": ("Code", "TextmcpError"),
+    "core.frame": ("Frame", "Row", "Run", "Span", "Style"),
+    "core.step": ("Place", "Status", "Step"),
+    "core.stored_file": ("StoredFile",),
+    "journal.events": ("Event", "Kind"),
     "journal.reader": ("Journal",),
     "server.embedding": ("create_server",),
     "terminal.emulator": ("Terminal",),
-    "terminal.frame": ("Frame", "Row", "Run", "Span", "Style"),
-    "terminal.modes": ("InputModes",),
+    "terminal.input.modes": ("InputModes",),
 }
 
 

@@ -11,15 +11,15 @@ from typing import Any, Literal, Self
 from pydantic.alias_generators import to_camel
 
 from textmcp.actions.base import View
-from textmcp.actions.runner import run
-from textmcp.errors import Code, TextmcpError
+from textmcp.actions.dispatch import run
+from textmcp.actions.save_and_replay import SESSION_ACTIONS
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.frame import Frame, Region
+from textmcp.core.widths import Widths
 from textmcp.project.launch import Launch
 from textmcp.project.recordings import is_kept_test
 from textmcp.project.settings import SETTINGS
-from textmcp.session.live import LiveSession
-from textmcp.terminal.frame import Frame, Region
-from textmcp.terminal.widths import Widths
-from textmcp.testing_tools import SESSION_ACTIONS
+from textmcp.session.live_session import LiveSession
 
 PathLike = str | os.PathLike[str]
 Area = tuple[int, int, int, int] | Mapping[str, int]  # x, y, width, height
@@ -102,7 +102,7 @@ class Session:
         """End the journal, the app, and all that the app started."""
         try:
             if self._close.alive and self.journal and is_kept_test(self.journal):
-                from textmcp.testing.timers import show_motion
+                from textmcp.testing.timer_waits import show_motion
 
                 show_motion(self._live)
         finally:

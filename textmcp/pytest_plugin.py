@@ -106,7 +106,7 @@ class JournalFile(pytest.File):
 
 class ReplayItem(pytest.Item):
     def runtest(self) -> None:
-        from textmcp.errors import TextmcpError
+        from textmcp.core.errors import TextmcpError
 
         try:
             problem = self._check()
@@ -120,7 +120,7 @@ class ReplayItem(pytest.Item):
 
     def _check(self) -> str | None:
         """What is wrong, if anything."""
-        from textmcp.reports.terminal import details, summary
+        from textmcp.reports.terminal_report import details, summary
         from textmcp.testing.launching import RunOptions
         from textmcp.testing.loading import describe, load_test
         from textmcp.testing.suite import Updating, check
@@ -156,7 +156,7 @@ def _preparation(config: pytest.Config) -> "Preparation":
 
 
 def _printable(text: str) -> str:
-    from textmcp.render.words import inert, printable
+    from textmcp.core.formatting import inert, printable
 
     return inert(printable(text))
 
@@ -185,7 +185,7 @@ class Launcher:
     """Starts the apps of one test. Their journals are kept only if it fails."""
 
     def __init__(self, root: Path, test: str, profile: str | None = None) -> None:
-        from textmcp.scratch import scratch_folder
+        from textmcp.core.scratch_folders import scratch_folder
 
         self._root, self._name, self._profile = root, _file_name(test), profile
         self._sessions = ExitStack()
@@ -212,7 +212,7 @@ class Launcher:
             paths = (kept.relative_to(self._root) for kept in self._journals.values())
             report.sections.append(("textmcp journal", "\n".join(map(str, paths))))
         if report.when == "teardown":
-            from textmcp.errors import TextmcpError
+            from textmcp.core.errors import TextmcpError
 
             with self._scratch, suppress(TextmcpError):  # the failure matters more than its journal
                 self._keep_or_discard()
@@ -227,7 +227,7 @@ class Launcher:
         return journal
 
     def _keep_or_discard(self) -> None:
-        from textmcp.files import discard, writing
+        from textmcp.core.output_files import discard, writing
         from textmcp.project.recordings import make_ignored_folder
 
         for journal, kept in self._journals.items():

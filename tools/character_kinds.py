@@ -1,4 +1,4 @@
-"""Print textmcp/terminal/character_kinds.txt, from the Unicode tables of the installed wcwidth.
+"""Print textmcp/core/character_kinds.txt, from the Unicode tables of the installed wcwidth.
 
 Journals are drawn by that file, so it must not change. A newer Unicode is a new file and rule.
 """

@@ -8,7 +8,7 @@ import pytest
 
 import textmcp
 from textmcp import Session
-from textmcp.errors import TextmcpError
+from textmcp.core.errors import TextmcpError
 
 MAIN = Path(textmcp.__file__).parent / "app" / "__main__.py"
 PATIENCE = 20_000

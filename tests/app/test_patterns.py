@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from textmcp.paths import Location, RoutePattern
+from textmcp.core.route_patterns import Location, RoutePattern
 
 
 def pattern(text):

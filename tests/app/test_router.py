@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from textmcp import Session
-from textmcp.errors import TextmcpError
+from textmcp.core.errors import TextmcpError
 
 PATIENCE = 20_000
 

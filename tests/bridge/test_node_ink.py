@@ -10,7 +10,7 @@ import pytest
 from tests.node.support import installed, runtime
 from tests.support import REPOSITORY, eventually, textmcp
 from textmcp import Journal
-from textmcp.render.crash_places import crashes_in
+from textmcp.analysis.journal_crashes import crashes_in
 
 PATIENT = 20_000
 PAGE = """

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from textmcp import Session
-from textmcp.errors import TextmcpError
+from textmcp.core.errors import TextmcpError
 
 SHOP = [sys.executable, str(Path(__file__).with_name("shop.py"))]
 PATIENCE = 20_000

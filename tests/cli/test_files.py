@@ -15,8 +15,8 @@ from tests.support import TEXTMCP, eventually, python
 from textmcp import Journal, TextmcpError
 from textmcp.compare.masks import Masks
 from textmcp.reports.junit import write_junit
-from textmcp.testing.checking import compare_steps
 from textmcp.testing.outcome import Outcome
+from textmcp.testing.step_checker import compare_steps
 
 LONG = "n" * 300
 
@@ -159,7 +159,7 @@ def test_a_signal_leaves_no_draft(folder, number):
 def test_the_next_output_clears_away_the_draft_of_a_killed_one(folder):
     source = """
 import os, pathlib
-from textmcp.files import writing
+from textmcp.core.output_files import writing
 with writing(pathlib.Path("out.md"), over="nothing") as draft:
     draft.write_text("half")
     os.kill(os.getpid(), 9)

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from tests.export.journals import Script, shop
 from textmcp import Journal, Session
 from textmcp.cli import textmcp
-from textmcp.journal.model import Kind
+from textmcp.journal.events import Kind
 
 PLAY = [sys.executable, "-c", "from textmcp.cli import main; main()", "play"]
 

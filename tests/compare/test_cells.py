@@ -2,8 +2,8 @@ import pytest
 
 from textmcp import Terminal
 from textmcp.compare.masks import Masks
-from textmcp.journal.model import Place, Step
-from textmcp.testing.checking import compare_steps
+from textmcp.core.step import Place, Step
+from textmcp.testing.step_checker import compare_steps
 
 
 def step(output, **fields):

@@ -4,7 +4,7 @@ from tests.export.browsers import DESKTOP, launched
 from tests.export.pages import BROWSERS
 from textmcp.export.html import write_viewer
 from textmcp.journal.reader import Journal
-from textmcp.reports.page import write_comparison
+from textmcp.reports.comparison_page import write_comparison
 
 
 @pytest.fixture(scope="session", params=BROWSERS)

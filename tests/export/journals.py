@@ -3,13 +3,14 @@
 import json
 from pathlib import Path
 
+from textmcp.analysis.crash import Crash
 from textmcp.compare.masks import Masks
-from textmcp.journal.model import Event, Kind, Status, Step, encode
+from textmcp.core.step import Status, Step
+from textmcp.journal.events import Event, Kind, encode
 from textmcp.journal.playback import start_fields
 from textmcp.journal.reader import Journal
 from textmcp.journal.store import Store
-from textmcp.redaction.streams import printed
-from textmcp.render.crash import Crash
+from textmcp.redaction.in_streams import printed
 from textmcp.terminal.emulator import Terminal
 from textmcp.testing.diff import diff
 

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import require
-from textmcp.errors import Code, TextmcpError
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.step import Step
 from textmcp.export import cast_import, cast_reader
 from textmcp.export.cast_import import import_cast
 from textmcp.export.cast_reader import Cast, Output
-from textmcp.journal.model import Step
 from textmcp.journal.playback import Playback, timeline
 from textmcp.journal.reader import Journal
 

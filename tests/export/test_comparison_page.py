@@ -8,8 +8,8 @@ from tests.export.browsers import SIDEWAYS, UPRIGHT
 from tests.export.journals import Script, compared, crashing
 from tests.export.pages import expect_step, marked
 from textmcp.compare.masks import Masks
-from textmcp.journal.model import Step
-from textmcp.terminal.frame import Region
+from textmcp.core.frame import Region
+from textmcp.core.step import Step
 from textmcp.testing.outcome import Outcome
 
 HOSTILE = "</script><img src=x>"

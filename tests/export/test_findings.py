@@ -3,9 +3,9 @@
 import pytest
 
 from tests.export.journals import SCROLLED_TRACEBACK, Script, compared, crashing
-from textmcp.journal.model import Kind
+from textmcp.journal.events import Kind
+from textmcp.reports.comparison_page import comparison_data
 from textmcp.reports.findings import headline
-from textmcp.reports.page import comparison_data
 
 
 def screens(folder, old, new, size=(40, 6)):

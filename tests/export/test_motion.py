@@ -11,9 +11,9 @@ from PIL import Image, ImageChops, ImageSequence
 from tests.export.journals import Script, frame_of, shop
 from tests.support import require
 from textmcp.export.cast_import import import_cast
-from textmcp.export.film import SHORTEST_STEP, paced, shots
 from textmcp.export.formats import export
-from textmcp.journal.model import Kind
+from textmcp.export.timeline import SHORTEST_STEP, paced, shots
+from textmcp.journal.events import Kind
 from textmcp.journal.reader import Journal
 from textmcp.render.png import frame_to_png
 from textmcp.terminal.emulator import Terminal

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import textmcp
 from textmcp import Journal
-from textmcp.render.words import inert
+from textmcp.core.formatting import inert
 from textmcp.reports.github import publish
 from textmcp.testing import rules
 from textmcp.testing.loading import load_test

@@ -11,12 +11,13 @@ import pytest
 from tests.export.journals import Script, frame_of
 from tests.support import eventually, python, require
 from textmcp import Session
+from textmcp.core.step import QUIET_CRASH, Status
 from textmcp.export import lazy_playback
 from textmcp.export.cast_import import import_cast
 from textmcp.export.markdown import to_markdown
 from textmcp.export.session_data import session_data
 from textmcp.journal import playback
-from textmcp.journal.model import QUIET_CRASH, Kind, Status
+from textmcp.journal.events import Kind
 from textmcp.journal.reader import Journal
 from textmcp.terminal.emulator import Terminal
 

@@ -5,7 +5,7 @@ import pytest
 from tests.export.browsers import SIDEWAYS, UPRIGHT
 from tests.export.journals import Script, shop
 from tests.export.pages import expect_step, in_one_browser, marked, screen_text
-from textmcp.journal.model import Status
+from textmcp.core.step import Status
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>\ud800"
 URL = "https://example.com/" + "abcdefghi " * 9 + "end"

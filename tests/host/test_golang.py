@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.support import eventually, require
-from textmcp.host.linux import golang
+from textmcp.host.linux import go_timers
 from textmcp.host.probe import Doing
 
 # It has the marks of a Go program: the section, three threads, and an epoll with a timeout.
@@ -31,13 +31,13 @@ int main() {
 def test_an_odd_go_program_is_judged_by_its_threads(launch, monkeypatch, tmp_path, size, is_ending):
     compiler = [require("gcc"), "-w", "-pthread", f"-DSIZE={size}", "-xc", "-", "-o", "lookalike"]
     subprocess.run(compiler, input=LOOKALIKE.encode(), cwd=tmp_path, check=True)
-    names, read_file = set(), golang.read_file
+    names, read_file = set(), go_timers.read_file
 
     def read(path, *place):
         names.add(name := path.rpartition("/")[2])
         return b"" if is_ending and name == "auxv" else read_file(path, *place)
 
-    monkeypatch.setattr(golang, "read_file", read)
+    monkeypatch.setattr(go_timers, "read_file", read)
     assert launch(["./lookalike"]).press("enter").frame.text.split() == ["ready", "ready"]
     assert names == ({"syscall", "auxv"} if is_ending else {"syscall"})
 

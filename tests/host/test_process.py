@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import app, bash, eventually, is_alive, python
 from textmcp import Journal, TextmcpError
-from textmcp.host import keepers
+from textmcp.host import keeper_link
 from textmcp.host.process import Process, readable
 from textmcp.journal import playback
 from textmcp.testing.verify import verify
@@ -155,7 +155,7 @@ def test_a_reused_keeper_carries_nothing_over(launch, monkeypatch, no_proc):
     monkeypatch.setenv("TEXTMCP_NO_PROC", no_proc)
     script = "(setsid sleep 600 & echo $!); echo $PPID; ulimit -n; ls /dev/fd/ | wc -l"
     runs = []
-    with keepers.reusing_keepers():
+    with keeper_link.reusing_keepers():
         with pytest.raises(TextmcpError, match="no such program"):
             launch(["no-such-program"])
         for seed in (None, None if no_proc else 1, None):
@@ -173,15 +173,15 @@ def test_a_reused_keeper_carries_nothing_over(launch, monkeypatch, no_proc):
 
 
 def test_an_interrupted_start_leaves_no_keeper(monkeypatch, tmp_path):
-    interrupted, read_report = [], keepers.KeeperLink.read_report
+    interrupted, read_report = [], keeper_link.KeeperLink.read_report
 
     def interrupt_once(keeper):
-        monkeypatch.setattr(keepers.KeeperLink, "read_report", read_report)
+        monkeypatch.setattr(keeper_link.KeeperLink, "read_report", read_report)
         interrupted.append(keeper.process)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(keepers.KeeperLink, "read_report", interrupt_once)
-    with keepers.reusing_keepers(), pytest.raises(KeyboardInterrupt):
+    monkeypatch.setattr(keeper_link.KeeperLink, "read_report", interrupt_once)
+    with keeper_link.reusing_keepers(), pytest.raises(KeyboardInterrupt):
         Process(["cat"], tmp_path, dict(os.environ), 80, 24)
     assert interrupted[0].returncode == 0
 

@@ -214,8 +214,8 @@ COLUMNS = {
     ),
 )
 def test_any_damaged_value_is_read_or_refused(tmp_path, column, value):
-    from textmcp.cli.reading import step_line
-    from textmcp.render.text import header
+    from textmcp.analysis.header import header
+    from textmcp.cli.reading_commands import step_line
 
     path = shutil.copy(FORMATS / f"{FORMAT}.db", tmp_path / "journal.db")
     with closing(sqlite3.connect(path)) as db, db:

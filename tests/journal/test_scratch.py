@@ -1,7 +1,7 @@
 import os
 
 from textmcp import Event, Journal, Kind
-from textmcp.journal.scratch import SCRATCH, ScratchStore
+from textmcp.journal.scratch_store import SCRATCH, ScratchStore
 
 
 def test_one_too_large_for_memory_is_saved_whole(tmp_path, monkeypatch):

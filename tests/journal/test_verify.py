@@ -13,7 +13,7 @@ from tests.export.journals import Script
 from tests.support import REPOSITORY
 from textmcp import Journal, Terminal
 from textmcp.cli import textmcp
-from textmcp.journal.model import Kind
+from textmcp.journal.events import Kind
 from textmcp.session.recorder import WholeCharacters
 from textmcp.testing.verify import verify
 

@@ -1,4 +1,4 @@
-// An Ink app with a screen for each case in tests/layout/cases.py. Paste a case's name to see it.
+// An Ink app with a screen for each case in tests/analysis/layout/cases.py. Paste a case's name to see it.
 import { Box, render, Text, useFocus, useInput, useStdout } from "ink";
 import { createElement as h, useEffect, useState } from "react";
 

@@ -6,9 +6,9 @@ import pytest
 
 from tests.support import python, require, serve, textmcp
 from textmcp import Journal, TextmcpError
+from textmcp.core.times import parse_span
 from textmcp.project.config import load_config
 from textmcp.project.launch import Launch
-from textmcp.project.moments import parse_span
 
 CLOCK = "2030-01-02T03:04:05Z"
 DATE_AT_EACH_LINE = ["sh", "-c", "while date '+%F %T %Z'; do read line; done"]

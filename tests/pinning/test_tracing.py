@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import TEXTMCP, bash, eventually, is_alive, python, require, textmcp
 from textmcp import TextmcpError
-from textmcp.host.hooks import _find_libfaketime
+from textmcp.host.pinning_hooks import _find_libfaketime
 from tools.bench.forking import piped
 
 PINS = {"clock": "2030-01-02T03:04:05Z", "seed": 1}

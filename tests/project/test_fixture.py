@@ -3,7 +3,7 @@ import stat
 import pytest
 
 from textmcp import TextmcpError
-from textmcp.journal.model import StoredFile
+from textmcp.core.stored_file import StoredFile
 from textmcp.project.fixture import MAX_BYTES, read_fixture, unpack
 
 FILE, LINK = stat.S_IFREG | 0o644, stat.S_IFLNK | 0o777

@@ -13,7 +13,7 @@ from tests.support import APPS, configure, furnish, git, python, require, snapsh
 from textmcp import TextmcpError
 from textmcp.cli import textmcp as commands
 from textmcp.host.confinement import why_unconfinable
-from textmcp.project import contents, write_limits
+from textmcp.project import copy_contents, write_limits
 
 DELETES_ONE = 'wait_for "Notes: a b c d e f"\npress "d y"\nwait_for "Notes: b c d e f"\n'
 
@@ -214,12 +214,12 @@ def test_an_editable_install_is_imported_from_the_copy(project, home, flag):
 def test_dependencies_are_not_copied_and_too_much_else_is_refused(project, monkeypatch):
     many = {f"{folder}/lib/{n}": "" for folder in (".venv", "node_modules") for n in range(20)}
     furnish(project, many | {".venv/pyvenv.cfg": "", "shop.py": ""})
-    monkeypatch.setattr(contents, "MAX_FILES", 30)
-    listed = contents.contents_of(project)
+    monkeypatch.setattr(copy_contents, "MAX_FILES", 30)
+    listed = copy_contents.contents_of(project)
     assert [name for name, member in listed.items() if member.kind == "file"] == ["shop.py"]
     furnish(project, {f"data/{n}": "" for n in range(31)})
     with pytest.raises(TextmcpError, match=r"most of that in data.*in_place"):
-        contents.contents_of(project)
+        copy_contents.contents_of(project)
 
 
 @pytest.mark.parametrize("form", ["db", "steps"])

@@ -12,8 +12,8 @@ import pytest
 
 from tests.support import TEXTMCP, eventually, require
 from textmcp import Journal, TextmcpError
-from textmcp.journal.model import Kind
-from textmcp.reports.terminal import details
+from textmcp.journal.events import Kind
+from textmcp.reports.terminal_report import details
 from textmcp.testing.loading import load_test
 from textmcp.testing.runner import run_test
 

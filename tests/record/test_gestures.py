@@ -4,12 +4,12 @@ import pytest
 
 from textmcp import Terminal
 from textmcp.record.gestures import as_replayed, kind_of
-from textmcp.record.password import Password
-from textmcp.record.screen import closing
+from textmcp.record.password_gesture import Password
+from textmcp.record.terminal_handover import closing
 from textmcp.redaction.passwords import PasswordTracker
 from textmcp.redaction.secrets import Secrets
-from textmcp.terminal.decode import InputDecoder
-from textmcp.terminal.modes import InputModes, MouseEncoding, MouseTracking
+from textmcp.terminal.input.decoder import InputDecoder
+from textmcp.terminal.input.modes import InputModes, MouseEncoding, MouseTracking
 
 PLAIN = InputModes()
 MOUSE = InputModes(mouse_tracking=MouseTracking.DRAGS, mouse_encoding=MouseEncoding.SGR)

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.support import bash, eventually, python, require, textmcp, vim
-from textmcp.journal.model import Kind
+from textmcp.journal.events import Kind
 
 # Shows the number and the end of all that it has read, until it reads a q.
 LISTENER = r"""

@@ -3,8 +3,8 @@
 import json
 
 from textmcp import Journal
-from textmcp.journal.model import Kind
-from textmcp.redaction.streams import printed
+from textmcp.journal.events import Kind
+from textmcp.redaction.in_streams import printed
 from textmcp.testing.verify import verify
 
 SECRET = "zq7Kw9Xv3Jp5"

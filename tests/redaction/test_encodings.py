@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 from tests.redaction.checks import assert_clean, everything_in
 from tests.support import python, textmcp
-from textmcp.journal.model import Event, Kind
+from textmcp.journal.events import Event, Kind
+from textmcp.redaction.in_streams import StreamTail, add_hits, redact_event
 from textmcp.redaction.secrets import Secrets
-from textmcp.redaction.streams import StreamTail, add_hits, redact_event
 
 ESCAPES = {
     "repr": lambda text: repr(text)[1:-1],

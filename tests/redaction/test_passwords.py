@@ -9,12 +9,12 @@ import pytest
 from tests.redaction.checks import SECRET, assert_clean, everything_in
 from tests.support import bash, python, require, vim
 from textmcp import Journal, TextmcpError
-from textmcp.actions.runner import run
+from textmcp.actions.dispatch import run
 from textmcp.project.launch import Launch
 from textmcp.project.settings import parse_config
-from textmcp.redaction.variables import restore
+from textmcp.redaction.secret_variables import restore
 from textmcp.session.listener import Listener
-from textmcp.session.live import LiveSession
+from textmcp.session.live_session import LiveSession
 from textmcp.testing.loading import load_test
 from textmcp.testing.runner import run_test
 

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from tests.redaction.checks import SECRET, assert_clean, everything_in
 from tests.support import bash, python, textmcp, vim
 from textmcp import Journal, TextmcpError
-from textmcp.journal.model import Event, Kind
+from textmcp.journal.events import Event, Kind
 from textmcp.journal.playback import Playback
-from textmcp.redaction.export import redacted_copy
+from textmcp.redaction.in_steps import redact_arguments
+from textmcp.redaction.in_streams import EventText, StreamTail, add_hits, redact_event
+from textmcp.redaction.secret_variables import restore
 from textmcp.redaction.secrets import Secrets
-from textmcp.redaction.steps import redact_arguments
-from textmcp.redaction.streams import EventText, StreamTail, add_hits, redact_event
-from textmcp.redaction.variables import restore
+from textmcp.redaction.shareable_copy import redacted_copy
 from textmcp.testing.loading import load_test
 from textmcp.testing.runner import run_test
 

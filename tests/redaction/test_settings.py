@@ -8,11 +8,11 @@ import pytest
 from tests.redaction.checks import SECRET, assert_clean, everything_in
 from tests.support import python, textmcp
 from textmcp import Journal
-from textmcp.journal.model import StoredFile
-from textmcp.redaction.launch import learn_launch
+from textmcp.core.stored_file import StoredFile
+from textmcp.redaction.in_steps import redact_arguments, redact_file
+from textmcp.redaction.launch_secrets import learn_launch
+from textmcp.redaction.secret_variables import restore, restore_files
 from textmcp.redaction.secrets import Secrets
-from textmcp.redaction.steps import redact_arguments, redact_file
-from textmcp.redaction.variables import restore, restore_files
 
 # In these cases, «» marks what is secret.
 

@@ -9,9 +9,9 @@ import pytest
 from tests.redaction.checks import SECRET, assert_clean, everything_in
 from tests.support import python, textmcp
 from textmcp import Journal
-from textmcp.journal.model import Kind
+from textmcp.journal.events import Kind
 from textmcp.project import launch as launch_module
-from textmcp.redaction.export import redacted_copy
+from textmcp.redaction.shareable_copy import redacted_copy
 from textmcp.session import recorder
 from textmcp.testing.verify import verify
 

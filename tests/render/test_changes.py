@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from tests.support import require
 from textmcp import Session
-from textmcp.render.changes import changes
-from textmcp.terminal.frame import Frame, Row, Run, Style
+from textmcp.core.frame import Frame, Row, Run, Style
+from textmcp.render.changed_rows import changes
 
 BOOK = [f"line {n} of a book that is rather longer than the screen" for n in range(600)]
 

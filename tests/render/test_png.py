@@ -5,12 +5,12 @@ import pytest
 from PIL import Image
 
 from tests.export.journals import frame_of
-from textmcp.errors import TextmcpError
+from textmcp.core.errors import TextmcpError
+from textmcp.core.frame import MAX_COLS, MAX_ROWS, Frame, Row
 from textmcp.render import glyphs
 from textmcp.render.canvas import CELL_WIDTH
 from textmcp.render.png import MAX_SIDE, frame_to_png
 from textmcp.render.shapes import shape_of
-from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, Frame, Row
 from textmcp.terminal.palette import default_colours
 
 WIDTH, HEIGHT = CELL_WIDTH, 2 * CELL_WIDTH

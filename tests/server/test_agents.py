@@ -15,8 +15,8 @@ from PIL import Image
 from tests.support import Agent, python
 from textmcp import Journal, create_server
 from textmcp.server import workers
-from textmcp.server.overflow import MAX_REPLY_BYTES, Overflow
-from textmcp.session.live import LiveSession
+from textmcp.server.long_replies import MAX_REPLY_BYTES, Overflow
+from textmcp.session.live_session import LiveSession
 
 pytestmark = pytest.mark.anyio
 

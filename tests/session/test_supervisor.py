@@ -7,8 +7,8 @@ import pytest
 
 from tests.support import eventually
 from textmcp import Session, TextmcpError
-from textmcp.actions.runner import run
-from textmcp.session.logs import Logbook
+from textmcp.actions.dispatch import run
+from textmcp.session.logbook import Logbook
 
 TELLS_PID = ["sh", "-c", "echo $$; while read line; do sleep 0.1; echo again; done"]
 

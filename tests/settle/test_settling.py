@@ -15,7 +15,7 @@ from tests.support import APPS, app, bash, python, require
 from textmcp import Journal
 from textmcp.host.probe import Doing
 from textmcp.session import watcher
-from textmcp.session.live import LiveSession
+from textmcp.session.live_session import LiveSession
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 PATIENT = 20_000  # so that a loaded machine is not taken for a busy app

@@ -9,8 +9,8 @@ import pytest
 
 from tests.settle.record_traces import SCENARIOS, TRACES
 from tests.support import app, python
-from textmcp.host.portable import CpuMeter
 from textmcp.host.probe import Doing, Wait
+from textmcp.host.psutil_probe import CpuMeter
 from textmcp.settle.evidence import Observation, Speaker, Statement, Stimulus
 from textmcp.settle.judge import Stage, judge
 from textmcp.settle.memory import Memory, Rest

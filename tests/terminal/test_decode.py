@@ -5,8 +5,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from textmcp.errors import TextmcpError
-from textmcp.terminal.decode import (
+from textmcp.core.errors import TextmcpError
+from textmcp.terminal.emulator import Terminal
+from textmcp.terminal.input.decoder import (
     MAX_PENDING,
     FocusInput,
     InputDecoder,
@@ -15,11 +16,10 @@ from textmcp.terminal.decode import (
     ReplyInput,
     UnknownInput,
 )
-from textmcp.terminal.emulator import Terminal
-from textmcp.terminal.keyboard import FOCUS_KEYS, NAMED_KEYS, Modifier
-from textmcp.terminal.keys import PASTE_START, Key, encode_key, encode_paste
-from textmcp.terminal.modes import InputModes, MouseEncoding, MouseTracking
-from textmcp.terminal.mouse import BUTTONS, encode_click, encode_wheel
+from textmcp.terminal.input.key_encoding import FOCUS_KEYS, NAMED_KEYS, Modifier
+from textmcp.terminal.input.key_names import PASTE_START, Key, encode_key, encode_paste
+from textmcp.terminal.input.modes import InputModes, MouseEncoding, MouseTracking
+from textmcp.terminal.input.mouse import BUTTONS, encode_click, encode_wheel
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 

@@ -4,10 +4,10 @@ import tracemalloc
 
 import pytest
 
-from textmcp.errors import TextmcpError
+from textmcp.core.errors import TextmcpError
+from textmcp.core.frame import Run, Span, Style
 from textmcp.terminal.emulator import Terminal
-from textmcp.terminal.frame import Run, Span, Style
-from textmcp.terminal.modes import InputModes, MouseEncoding, MouseTracking
+from textmcp.terminal.input.modes import InputModes, MouseEncoding, MouseTracking
 from textmcp.terminal.palette import default_colours, rgb
 from textmcp.terminal.search import Page, Pattern
 

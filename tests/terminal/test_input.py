@@ -4,11 +4,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.terminal.keyboard import NAMED_KEYS, Modifier
-from textmcp.terminal.keys import MAX_KEYS, Key, encode_key, encode_paste, keys_for_text, parse_keys
-from textmcp.terminal.modes import InputModes, MouseEncoding, MouseTracking
-from textmcp.terminal.mouse import encode_click, encode_drag, encode_wheel
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.terminal.input.key_encoding import NAMED_KEYS, Modifier
+from textmcp.terminal.input.key_names import (
+    MAX_KEYS,
+    Key,
+    encode_key,
+    encode_paste,
+    keys_for_text,
+    parse_keys,
+)
+from textmcp.terminal.input.modes import InputModes, MouseEncoding, MouseTracking
+from textmcp.terminal.input.mouse import encode_click, encode_drag, encode_wheel
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 

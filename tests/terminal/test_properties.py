@@ -5,9 +5,9 @@ from typing import get_args
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from textmcp.core.frame import Row
+from textmcp.core.widths import Widths
 from textmcp.terminal.emulator import Terminal
-from textmcp.terminal.frame import Row
-from textmcp.terminal.widths import Widths
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 

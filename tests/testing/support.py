@@ -1,7 +1,7 @@
 from tests.support import eventually
 from textmcp import Journal
 from textmcp.export.formats import export
-from textmcp.reports.terminal import details, summary
+from textmcp.reports.terminal_report import details, summary
 from textmcp.testing.loading import load_test
 from textmcp.testing.suite import check
 

@@ -3,7 +3,7 @@
 from tests.export.journals import Script, compared
 from tests.support import textmcp
 from tests.testing.support import assert_fails, told, until_drawn
-from textmcp.reports.page import comparison_data
+from textmcp.reports.comparison_page import comparison_data
 
 
 def items_of(outcome):

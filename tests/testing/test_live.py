@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import APPS, TEXTMCP, app, git, textmcp, vim
 from tests.testing.support import exported, until_drawn
-from textmcp.reports.terminal import details
+from textmcp.reports.terminal_report import details
 from textmcp.testing.loading import load_test
 from textmcp.testing.runner import run_test
 

@@ -8,9 +8,9 @@ from tests.support import python, textmcp
 from textmcp import Journal, Step, Terminal
 from textmcp.compare.masks import Masks
 from textmcp.compare.variations import of_the_moment, variations
-from textmcp.testing.checking import compare_steps
 from textmcp.testing.noise_advice import advice_on
 from textmcp.testing.stabilize import stored_masks
+from textmcp.testing.step_checker import compare_steps
 
 
 def masked_by(findings, text):

@@ -9,9 +9,9 @@ import pytest
 from tests.support import app, bash, python, textmcp
 from tests.testing.support import exported, until_drawn
 from textmcp import Journal, TextmcpError
-from textmcp.actions import runner
+from textmcp.actions import dispatch
 from textmcp.compare.masks import Masks
-from textmcp.reports.terminal import details
+from textmcp.reports.terminal_report import details
 from textmcp.session.listener import Listener
 from textmcp.testing.loading import load_test
 from textmcp.testing.stabilize import store_masks
@@ -117,7 +117,7 @@ def test_a_secret_in_a_cancelled_call_is_typed_again(launch, tmp_path, monkeypat
     listener.on_input = sent.append
     session._live.app.listeners.append(listener)
     arguments = {"text": "пароль-7\n", "secret": "PIN"}
-    runner.run(session._live, "type", arguments, cancelled=lambda: len(sent) == 8)
+    dispatch.run(session._live, "type", arguments, cancelled=lambda: len(sent) == 8)
     assert "True" in session.press("enter").text
     session.save("pin.steps")
     test = tmp_path / "recordings/pin.steps"

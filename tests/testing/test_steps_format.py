@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from tests.support import REPOSITORY
 from textmcp import Terminal, TextmcpError
 from textmcp.compare.masks import Masks
-from textmcp.journal.model import Place, Status, Step
-from textmcp.testing.checking import accepted, check_step
-from textmcp.testing.steps.calls import steps_of
+from textmcp.core.step import Place, Status, Step
+from textmcp.testing.step_checker import accepted, check_step
+from textmcp.testing.steps.call_checks import steps_of
+from textmcp.testing.steps.launch_line import read_settings
 from textmcp.testing.steps.parser import parse_steps, read_steps
-from textmcp.testing.steps.settings import read_settings
+from textmcp.testing.steps.syntax import write_call
 from textmcp.testing.steps.writer import expecting
-from textmcp.testing.words import write_call
 
 EXAMPLE = re.search(r"```\n(.*?)```", (REPOSITORY / "docs/steps.md").read_text(), re.DOTALL)[1]
 ORCHARD = "Orchard\r\n\r\n  \x1b[7mApple\x1b[m\r\n  Damson"

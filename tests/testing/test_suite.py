@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import TEXTMCP, eventually, is_alive, textmcp
 from textmcp import Journal
-from textmcp.testing import jobs
+from textmcp.testing import worker_processes
 from textmcp.testing.launching import RunOptions
 from textmcp.testing.loading import load_test
 from textmcp.testing.suite import Updating, check_all
@@ -55,7 +55,7 @@ def test_diff_aligns_around_an_inserted_call(record, tmp_path):
 
 @pytest.mark.slow
 def test_a_journal_updates_in_a_process_that_is_not_forked(record, monkeypatch):
-    monkeypatch.setattr(jobs, "START_METHOD", "spawn")  # as on macOS
+    monkeypatch.setattr(worker_processes, "START_METHOD", "spawn")  # as on macOS
     tests = [record("j", name=name) for name in "ab"]
     plant = {"env": {"PLANT": "colour"}}
     with check_all(

@@ -3,7 +3,7 @@ import pytest
 from tests.support import app, python, textmcp
 from textmcp import Journal
 from textmcp.compare.masks import Masks
-from textmcp.reports.terminal import details
+from textmcp.reports.terminal_report import details
 from textmcp.testing.loading import load_test
 from textmcp.testing.stabilize import store_masks
 from textmcp.testing.suite import Updating, check

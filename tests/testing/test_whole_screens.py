@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from textmcp import Frame, Row, Status, Step, Style
 from textmcp.compare.masks import Masks
+from textmcp.core.frame import PLAIN, Region
 from textmcp.project.shown_paths import ShownPaths
-from textmcp.terminal.frame import PLAIN, Region
 from textmcp.testing import stand_ins
-from textmcp.testing.checking import check_step, compare_steps
-from textmcp.testing.steps.calls import steps_of
+from textmcp.testing.step_checker import check_step, compare_steps
+from textmcp.testing.steps.call_checks import steps_of
 from textmcp.testing.steps.parser import parse_steps
 from textmcp.testing.steps.writer import expecting
 

@@ -7,12 +7,12 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Json
-from textmcp.project.tables import unknown_name
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.frame import Frame, Region, Row
+from textmcp.core.json_objects import Json
+from textmcp.core.validation import unknown_name
 from textmcp.session.call import Call
-from textmcp.session.live import LiveSession
-from textmcp.terminal.frame import Frame, Region, Row
+from textmcp.session.live_session import LiveSession
 
 SETTLE_MS = 1500
 MAX_WAIT_MS = 600_000

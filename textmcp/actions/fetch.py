@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 from pydantic import Field
 
 from textmcp.actions.base import Action, Milliseconds, Phrase, Response
-from textmcp.errors import Code, TextmcpError
-from textmcp.session.live import LiveSession
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.session.live_session import LiveSession
 
 if TYPE_CHECKING:
     import httpx2

@@ -2,7 +2,17 @@
 
 from collections.abc import Mapping
 
-from textmcp.actions import clock, fetch, input, layout, records, routes, screen, tree, waiting
+from textmcp.actions import (
+    advance_clock,
+    check_layout,
+    fetch,
+    inspect_tree,
+    logs_and_remarks,
+    navigate,
+    read_screen,
+    send_input,
+    wait_for,
+)
 from textmcp.actions.base import Action
 
 Actions = Mapping[str, type[Action]]
@@ -10,30 +20,30 @@ Actions = Mapping[str, type[Action]]
 ACTIONS: Actions = {
     action.tool: action
     for action in (
-        screen.ReadFrame,
-        input.Press,
-        input.Type,
-        input.Paste,
-        input.Scroll,
-        input.Resize,
-        screen.Find,
-        waiting.WaitFor,
-        records.ReadLogs,
-        routes.Reload,
-        routes.ListRoutes,
-        routes.Navigate,
-        tree.InspectTree,
-        layout.CheckLayout,
+        read_screen.ReadFrame,
+        send_input.Press,
+        send_input.Type,
+        send_input.Paste,
+        send_input.Scroll,
+        send_input.Resize,
+        read_screen.Find,
+        wait_for.WaitFor,
+        logs_and_remarks.ReadLogs,
+        navigate.Reload,
+        navigate.ListRoutes,
+        navigate.Navigate,
+        inspect_tree.InspectTree,
+        check_layout.CheckLayout,
         fetch.Fetch,
-        input.Click,
-        screen.Screenshot,
-        clock.AdvanceClock,
-        records.Remark,
+        send_input.Click,
+        read_screen.Screenshot,
+        advance_clock.AdvanceClock,
+        logs_and_remarks.Remark,
     )
 }
 REPLAYED: Actions = {
     **{name: action for name, action in ACTIONS.items() if action.is_replayed},
-    input.RawInput.tool: input.RawInput,
+    send_input.RawInput.tool: send_input.RawInput,
 }
 
 

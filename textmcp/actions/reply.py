@@ -1,10 +1,11 @@
 """Putting an action's response into words. Nothing here changes the session."""
 
 from textmcp.actions.base import Response
-from textmcp.render.changes import changes
+from textmcp.analysis.header import header
+from textmcp.core.frame import Frame
+from textmcp.render.changed_rows import changes
 from textmcp.render.compact import compact_lines
-from textmcp.render.text import header, style_runs
-from textmcp.terminal.frame import Frame
+from textmcp.render.style_runs import style_runs
 
 
 def reply_text(response: Response, last_shown: Frame | None) -> str:

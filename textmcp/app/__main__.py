@@ -51,7 +51,7 @@ def _import_our_package() -> None:
 
 
 def _check_textual() -> str | None:
-    from textmcp.installation import install_command
+    from textmcp.core.installation import install_command
 
     remedy = f"Install it: {install_command('textual>=8,<9')} (or 'textmcp[app]')."
     try:

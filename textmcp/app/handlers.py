@@ -16,8 +16,8 @@ from urllib.parse import quote, unquote
 
 from textmcp.bridge.channel import Message, RequestError
 from textmcp.bridge.logs import Logs
-from textmcp.installation import install_command
-from textmcp.paths import Location, Params
+from textmcp.core.installation import install_command
+from textmcp.core.route_patterns import Location, Params
 
 from .calling import call, resolve
 from .project import Project, RouteFile

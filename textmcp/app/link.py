@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
-from textmcp.paths import Location
+from textmcp.core.route_patterns import Location
 
 from .navigation import find_router, navigate
 

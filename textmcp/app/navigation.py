@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 if TYPE_CHECKING:
     import httpx2
 
-    from textmcp.paths import Location
+    from textmcp.core.route_patterns import Location
 
     from .handlers import Handlers
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from types import ModuleType
 
 from textmcp.bridge.logs import error_text
-from textmcp.installation import install_command
-from textmcp.paths import Location, Params, RoutePattern
+from textmcp.core.installation import install_command
+from textmcp.core.route_patterns import Location, Params, RoutePattern
 
 from .imports import import_file, open_project
 

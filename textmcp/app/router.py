@@ -22,7 +22,7 @@ from textmcp.bridge.activity import begin_cause
 from textmcp.bridge.channel import Message, RequestError
 from textmcp.bridge.history import RouteHistory
 from textmcp.bridge.logs import Logs
-from textmcp.paths import Location, Params
+from textmcp.core.route_patterns import Location, Params
 
 from .calling import call, resolve
 from .handlers import Handlers

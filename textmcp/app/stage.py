@@ -8,7 +8,7 @@ from pathlib import Path
 
 from textual.widget import Widget
 
-from textmcp.paths import Location, Params
+from textmcp.core.route_patterns import Location, Params
 
 from .calling import call, resolve
 from .link import Link

@@ -10,20 +10,18 @@ from typing import Any, NoReturn
 import click
 
 from textmcp import __version__
-from textmcp.cli import (
-    checking,
-    export,
-    init,
-    play,
-    reading,
-    record,
-    reproduce,
-    running,
-    setup,
-    stabilizing,
-)
 from textmcp.cli.common import BAD_USAGE, COULD_NOT_START, say
-from textmcp.errors import Code, TextmcpError
+from textmcp.cli.export_commands import export_command, import_command
+from textmcp.cli.init_command import init_command
+from textmcp.cli.play_command import play_command
+from textmcp.cli.reading_commands import diff_command, show_command
+from textmcp.cli.record_command import record_command
+from textmcp.cli.reproduce_command import reproduce_command
+from textmcp.cli.serve_commands import run_command, serve_command
+from textmcp.cli.setup_command import setup_command
+from textmcp.cli.stabilize_command import stabilize_command
+from textmcp.cli.testing_commands import replay_command, shrink_command, test_command
+from textmcp.core.errors import Code, TextmcpError
 
 
 class Stopped(KeyboardInterrupt):
@@ -61,21 +59,21 @@ def textmcp() -> None:
 
 
 for command in (
-    init.init_command,
-    running.serve_command,
-    checking.replay_command,
-    checking.test_command,
-    reading.diff_command,
-    stabilizing.stabilize_command,
-    checking.shrink_command,
-    reproduce.reproduce_command,
-    record.record_command,
-    reading.show_command,
-    play.play_command,
-    export.export_command,
-    export.import_command,
-    running.run_command,
-    setup.setup_command,
+    init_command,
+    serve_command,
+    replay_command,
+    test_command,
+    diff_command,
+    stabilize_command,
+    shrink_command,
+    reproduce_command,
+    record_command,
+    show_command,
+    play_command,
+    export_command,
+    import_command,
+    run_command,
+    setup_command,
 ):
     textmcp.add_command(command)
 

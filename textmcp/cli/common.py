@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from textmcp.errors import Code, TextmcpError
+from textmcp.core.errors import Code, TextmcpError
 
 DIFFERS, BAD_USAGE, COULD_NOT_START = 1, 2, 125
 
@@ -61,7 +61,7 @@ def print_json(value: object) -> None:
 
 def say(text: str = "", *, err: bool = False) -> None:
     """Print text that may come from a journal or an app."""
-    from textmcp.render.words import inert, printable
+    from textmcp.core.formatting import inert, printable
 
     click.echo(inert(printable(text)), err=err)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from textmcp.cli.common import require_posix, say
-from textmcp.errors import Code, TextmcpError
+from textmcp.core.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
     from textmcp.compare.masks import Masks
@@ -52,8 +52,8 @@ class Loader:
     ) -> "Test":
         """`named` are the paths on the command line, among which may be a project's folder."""
         require_posix()
+        from textmcp.project.launch_warnings import warnings_about
         from textmcp.project.root import is_own_test
-        from textmcp.project.warnings import warnings_about
         from textmcp.testing.launching import RunOptions
         from textmcp.testing.loading import describe, load_test
 

@@ -7,7 +7,7 @@ holds for any that shows the same row, though seldom at a moment that was seen b
 from itertools import pairwise
 
 from textmcp.compare.cells import CellLook, looks
-from textmcp.terminal.frame import Frame, Row
+from textmcp.core.frame import Frame, Row
 
 
 class Animation:

@@ -13,10 +13,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from textmcp.compare.masks import Cell, Masks
+from textmcp.core.frame import PLAIN, Frame, Row, Style
+from textmcp.core.widths import text_width
 from textmcp.redaction.stars import is_redacted
-from textmcp.terminal.frame import PLAIN, Frame, Row, Style
 from textmcp.terminal.search import Page, cells_of
-from textmcp.terminal.widths import text_width
 
 # The reasons, beside those of masks, for which a cell is ignored.
 IN_REGION, REDACTED, MOVING = "a mask region", "redacted cells", "cells that move by themselves"

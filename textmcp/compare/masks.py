@@ -8,8 +8,8 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple, Self
 
-from textmcp.journal.model import Json
-from textmcp.terminal.frame import Frame, Region
+from textmcp.core.frame import Frame, Region
+from textmcp.core.json_objects import Json
 from textmcp.terminal.search import Pattern, cells_of
 
 PLACEHOLDER = "\ufffc"

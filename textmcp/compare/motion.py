@@ -14,9 +14,9 @@ from typing import NamedTuple
 from textmcp.compare.animation import Animation
 from textmcp.compare.cells import changed_cells
 from textmcp.compare.masks import Cell, Masks
-from textmcp.compare.values import Shape
+from textmcp.compare.value_shapes import Shape
 from textmcp.compare.variations import LearnedMask, variations
-from textmcp.terminal.frame import Frame, Row
+from textmcp.core.frame import Frame, Row
 
 MAX_VERSIONS = 64  # of a row, between two inputs
 MAX_CHANGES = 500  # of rows, which are searched for values

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from textmcp.compare.masks import Cell
-from textmcp.render.words import count, one_line
-from textmcp.terminal.frame import Colour, Frame, Style
+from textmcp.core.formatting import count, one_line
+from textmcp.core.frame import Colour, Frame, Style
 
 MAX_CHANGES = 6
 COLOURS = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")

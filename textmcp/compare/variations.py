@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from textmcp.compare.masks import Masks
-from textmcp.compare.values import (
+from textmcp.compare.value_shapes import (
     DURATION,
     NUMBER,
     SHAPES,

@@ -6,22 +6,24 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from textmcp.errors import Code, TextmcpError
+from textmcp.analysis.crash import Crash
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.formatting import one_line
+from textmcp.core.json_objects import Json
+from textmcp.core.output_files import check_target, writing
+from textmcp.core.step import END, LAUNCH, OUTPUT, Status, Step
 from textmcp.export.cast_reader import Cast, Exit, Happening, Marker, Output, Size
-from textmcp.files import check_target, writing
 from textmcp.journal.archive import archiving
-from textmcp.journal.model import END, LAUNCH, OUTPUT, Event, Json, Kind, Status, Step, encode
+from textmcp.journal.events import Event, Kind, encode
 from textmcp.journal.playback import start_fields
 from textmcp.journal.provenance import provenance
 from textmcp.journal.store import Store
 from textmcp.journal.tables import MAX_STREAM_BYTES
+from textmcp.redaction.in_streams import printed
 from textmcp.redaction.scrub import scrub
 from textmcp.redaction.secrets import Secrets
-from textmcp.redaction.streams import printed
-from textmcp.render.crash import Crash
-from textmcp.render.words import one_line
-from textmcp.session.last_words import LastWords
-from textmcp.session.logs import within_entry_limit
+from textmcp.session.logbook import within_entry_limit
+from textmcp.session.recent_output import LastWords
 from textmcp.terminal.emulator import Terminal
 
 PAUSE = 250.0  # ms without output that end a step

@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, TextIO
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.export.facts import format_palette, parse_palette, parse_pause
-from textmcp.journal.model import Json
-from textmcp.journal.values import MAX_MILLISECONDS, MAX_VALUE_BYTES
-from textmcp.render.words import one_line, quoted
-from textmcp.terminal.frame import MAX_COLS, MAX_ROWS
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.formatting import one_line, quoted
+from textmcp.core.frame import MAX_COLS, MAX_ROWS
+from textmcp.core.json_objects import Json
+from textmcp.export.session_facts import format_palette, parse_palette, parse_pause
+from textmcp.journal.value_checks import MAX_MILLISECONDS, MAX_VALUE_BYTES
 
 NOT_UTF_8 = re.compile("[\udc80-\udcff]")
 SIZE = re.compile("([0-9]{1,9})x([0-9]{1,9})")

@@ -9,7 +9,10 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from textmcp.export.facts import (
+from textmcp.core.formatting import one_line
+from textmcp.core.frame import Frame
+from textmcp.core.json_objects import Json
+from textmcp.export.session_facts import (
     created_at,
     format_palette,
     longest_pause_of,
@@ -17,12 +20,9 @@ from textmcp.export.facts import (
     theme_of,
     title_of,
 )
-from textmcp.export.film import Shot, shots
-from textmcp.journal.model import Json
+from textmcp.export.timeline import Shot, shots
 from textmcp.journal.reader import Journal
 from textmcp.render.ansi import SHOW_CURSOR, repaint
-from textmcp.render.words import one_line
-from textmcp.terminal.frame import Frame
 
 
 def write_cast(journal: Journal, target: Path, advance: Callable[[], None] = lambda: None) -> None:

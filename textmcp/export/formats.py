@@ -5,30 +5,30 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from textmcp import signatures
-from textmcp.errors import Code, TextmcpError
+from textmcp.core import file_signatures
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.output_files import ForeignFileError, Over, check_target, writing
+from textmcp.core.scratch_folders import scratch_folder
 from textmcp.export.cast_writer import write_cast
-from textmcp.export.facts import picture_frame, theme_of
 from textmcp.export.gif import write_gif
 from textmcp.export.html import write_viewer
 from textmcp.export.markdown import to_markdown
-from textmcp.files import ForeignFileError, Over, check_target, writing
+from textmcp.export.session_facts import picture_frame, theme_of
 from textmcp.journal.archive import archiving, holds_other_files
 from textmcp.journal.reader import Journal
-from textmcp.redaction.export import redacted_copy
-from textmcp.redaction.unfinished import await_redaction
+from textmcp.redaction.shareable_copy import redacted_copy
+from textmcp.redaction.unfinished_journal import await_redaction
 from textmcp.render.png import frame_to_png
 from textmcp.render.svg import frame_to_svg
-from textmcp.scratch import scratch_folder
 
 COPIES = (".db", ".zip", ".gz")
 SIGNATURES = {
-    ".html": signatures.HTML,
-    ".md": signatures.MARKDOWN,
-    ".cast": signatures.CAST,
-    ".png": signatures.PNG,
-    ".svg": signatures.SVG,
-    ".gif": signatures.GIF,
+    ".html": file_signatures.HTML,
+    ".md": file_signatures.MARKDOWN,
+    ".cast": file_signatures.CAST,
+    ".png": file_signatures.PNG,
+    ".svg": file_signatures.SVG,
+    ".gif": file_signatures.GIF,
 }
 ENDINGS = (*SIGNATURES, ".steps", *COPIES)
 WHOLE_SESSION_ONLY = (".cast", ".gif", ".steps", *COPIES)

@@ -7,13 +7,13 @@ each as the band of rows that changed, with a palette of its own.
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from textmcp.export.facts import LONGEST_PAUSE, longest_pause_of, no_frame, theme_of
-from textmcp.export.film import SHORTEST_STEP, paced, shots
-from textmcp.journal.model import Kind
+from textmcp.core.file_signatures import PICTURE_COMMENT
+from textmcp.core.frame import Frame
+from textmcp.export.session_facts import LONGEST_PAUSE, longest_pause_of, no_frame, theme_of
+from textmcp.export.timeline import SHORTEST_STEP, paced, shots
+from textmcp.journal.events import Kind
 from textmcp.journal.reader import Journal
 from textmcp.render.png import new_canvas
-from textmcp.signatures import PICTURE_COMMENT
-from textmcp.terminal.frame import Frame
 
 INTERVAL = 80.0  # ms between frames
 SHORTEST_DELAY = 20  # ms; browsers slow down anything shorter

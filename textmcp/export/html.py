@@ -18,9 +18,9 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
 
-from textmcp.export.facts import title_of
+from textmcp.core.json_objects import Json
 from textmcp.export.session_data import session_data
-from textmcp.journal.model import Json
+from textmcp.export.session_facts import title_of
 from textmcp.journal.reader import Journal
 
 SOURCES = Path(__file__).resolve().parent / "viewer"

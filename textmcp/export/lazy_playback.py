@@ -9,13 +9,14 @@ import re
 from itertools import groupby
 from operator import attrgetter
 
-from textmcp.errors import TextmcpError
-from textmcp.journal.model import Event, Kind, Step
+from textmcp.core.errors import TextmcpError
+from textmcp.core.frame import Frame, Row, Run, Style
+from textmcp.core.step import Step
+from textmcp.journal.events import Event, Kind
 from textmcp.journal.playback import Budget, Playback
 from textmcp.journal.reader import Journal
 from textmcp.terminal.emulator import Terminal
-from textmcp.terminal.frame import Frame, Row, Run, Style
-from textmcp.terminal.history import Outflow, Rows
+from textmcp.terminal.screen.history import Outflow, Rows
 
 MAX_ROWS = 100_000  # past them, only the last few above each screen are kept
 LAST_FEW = 100

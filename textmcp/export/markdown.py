@@ -9,11 +9,11 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 
-from textmcp.export.facts import facts_of, last_screen, title_of
-from textmcp.journal.model import END, LAUNCH, OUTPUT, Step
+from textmcp.analysis.journal_crashes import crashes_in
+from textmcp.core.formatting import count, describe, one_line, printable, shortened
+from textmcp.core.step import END, LAUNCH, OUTPUT, Step
+from textmcp.export.session_facts import facts_of, last_screen, title_of
 from textmcp.journal.reader import Journal
-from textmcp.render.crash_places import crashes_in
-from textmcp.render.words import count, describe, one_line, printable, shortened
 
 FIRST_STEPS, LAST_STEPS = 20, 130
 MAX_ERRORS, MAX_ERROR_CHARS = 5, 3000

@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from textmcp.export.console import NO_FRAME, PlayerConsole
-from textmcp.export.facts import last_screen, longest_pause_of
-from textmcp.export.film import Shot, paced, shots
-from textmcp.journal.model import END, Step
+from textmcp.core.formatting import describe, one_line
+from textmcp.core.step import END, Step
+from textmcp.export.player_console import NO_FRAME, PlayerConsole
+from textmcp.export.session_facts import last_screen, longest_pause_of
+from textmcp.export.timeline import Shot, paced, shots
 from textmcp.journal.playback import Playback
 from textmcp.journal.reader import Journal
-from textmcp.render.words import describe, one_line
 
 SLOWEST, FASTEST = 0.1, 1000.0
 TICK = 0.1  # seconds between looks at the terminal's size, and at a journal that is followed

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from itertools import tee
 from typing import NamedTuple
 
-from textmcp.export.facts import facts_of, longest_pause_of, theme_of
-from textmcp.export.film import Shot, paced, shots
-from textmcp.export.gallery import Gallery, excerpt, log_entries
+from textmcp.analysis.journal_crashes import PlacedCrash, crashes_in
+from textmcp.core.formatting import one_line
+from textmcp.core.json_objects import Json
+from textmcp.core.step import Step
+from textmcp.export.frame_table import Gallery, excerpt, log_entries
 from textmcp.export.lazy_playback import LazyPlayback
-from textmcp.journal.model import Json, Step
+from textmcp.export.session_facts import facts_of, longest_pause_of, theme_of
+from textmcp.export.timeline import Shot, paced, shots
 from textmcp.journal.reader import Journal
-from textmcp.render.crash_places import PlacedCrash, crashes_in
-from textmcp.render.words import one_line
 
 INCOMPLETE = "From step {} on, only each step's last screen is known: the output was too much."
 

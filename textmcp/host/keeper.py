@@ -144,7 +144,7 @@ class Keeper:
     def _members(self) -> list[int]:
         if self._marker is None:
             return _descendants(os.getpid())
-        from textmcp.host.portable import members
+        from textmcp.host.psutil_probe import members
 
         return members(self._marker)
 

@@ -17,19 +17,19 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textmcp.errors import Code, TextmcpError
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.step import Status
 from textmcp.host import darwin, linux
+from textmcp.host.foreground_job import ForegroundJob
 from textmcp.host.input_watch import InputWatch
-from textmcp.host.job import ForegroundJob
-from textmcp.host.keepers import release_keeper, take_keeper
+from textmcp.host.keeper_link import release_keeper, take_keeper
 from textmcp.host.linux.procfs import ProcProbe
 from textmcp.host.pins import CannotPin, Clock, Pins
 from textmcp.host.probe import MARKER, Probe
-from textmcp.journal.model import Status
-from textmcp.terminal.modes import CELL_HEIGHT, CELL_WIDTH
+from textmcp.terminal.input.modes import CELL_HEIGHT, CELL_WIDTH
 
 if TYPE_CHECKING:
-    from textmcp.host.hooks import Untraced
+    from textmcp.host.pinning_hooks import Untraced
 
 if sys.platform != "win32":  # where reading a journal loads the actions, for their traits
     import fcntl
@@ -169,7 +169,7 @@ class Process:
     def _start_pinned(
         self, resources: ExitStack, command: list[str], cwd: Path, env: dict[str, str], pins: Pins
     ) -> None:
-        from textmcp.host.hooks import Untraced, traced_environment
+        from textmcp.host.pinning_hooks import Untraced, traced_environment
 
         try:
             linux.require_tracing()
@@ -250,7 +250,7 @@ def make_probe(parent: int, app: int, tty: str, terminal: int, is_traced: bool) 
     """Return the best probe that this system has. `terminal` is a descriptor of `tty`."""
     if linux.has_proc():
         return ProcProbe(parent, app, tty, is_traced)
-    from textmcp.host.portable import PortableProbe  # psutil is slow to import
+    from textmcp.host.psutil_probe import PortableProbe  # psutil is slow to import
 
     return PortableProbe(parent, app, terminal)
 

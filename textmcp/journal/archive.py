@@ -10,9 +10,16 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.files import GZIP_MAGIC, SIDE_ENDINGS, SQLITE_MAGIC, ZIP_MAGIC, beginning, writing
-from textmcp.scratch import scratch_folder
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.output_files import (
+    GZIP_MAGIC,
+    SIDE_ENDINGS,
+    SQLITE_MAGIC,
+    ZIP_MAGIC,
+    beginning,
+    writing,
+)
+from textmcp.core.scratch_folders import scratch_folder
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 CHUNK_BYTES = 2**20

@@ -3,16 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from textmcp.journal.model import (
-    END,
-    LAUNCH,
-    Kind,
-    Status,
-    Step,
-    StoredFile,
-    encode,
-    launch_arguments,
-)
+from textmcp.core.step import END, LAUNCH, Status, Step, launch_arguments
+from textmcp.core.stored_file import StoredFile
+from textmcp.journal.events import Kind, encode
 from textmcp.journal.playback import Playback
 from textmcp.journal.store import Store
 from textmcp.journal.tables import Tables

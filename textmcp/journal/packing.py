@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from operator import itemgetter
 
-from textmcp.journal.model import Kind, compact
-from textmcp.journal.values import inflate
+from textmcp.core.json_objects import compact
+from textmcp.journal.events import Kind
+from textmcp.journal.value_checks import inflate
 
 MIN_TEXT = 100_000  # characters in rows
 MIN_TEXT_SHARE = 0.2  # of the file. With less, as after a flood, packing would hardly shrink it.

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Self, TypeVar
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Event, Json, Kind, Step
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.step import Step
+from textmcp.journal.events import Event, Kind
 from textmcp.journal.tables import Tables
-from textmcp.journal.values import widths_of
+from textmcp.journal.value_checks import widths_of
 from textmcp.terminal.emulator import Terminal
 
 FREE_SECONDS, SECONDS_PER_MIB = 4.0, 6.0

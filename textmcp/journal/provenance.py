@@ -4,7 +4,7 @@ import platform
 from datetime import UTC, datetime
 
 from textmcp import __version__
-from textmcp.journal.model import Json
+from textmcp.core.json_objects import Json
 
 
 def provenance() -> Json:

@@ -12,12 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.files import GZIP_MAGIC, SQLITE_MAGIC, ZIP_MAGIC, beginning
-from textmcp.journal.model import LAUNCH, Step, launch_arguments
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.output_files import GZIP_MAGIC, SQLITE_MAGIC, ZIP_MAGIC, beginning
+from textmcp.core.scratch_folders import scratch_folder
+from textmcp.core.step import LAUNCH, Step, launch_arguments
 from textmcp.journal.tables import APPLICATION_ID, FORMAT, MAX_STREAM_BYTES, Record, Tables
-from textmcp.journal.values import MAX_VALUE_BYTES
-from textmcp.scratch import scratch_folder
+from textmcp.journal.value_checks import MAX_VALUE_BYTES
 
 # Each with the format that brought it.
 TABLES = {"meta": 1, "events": 1, "rows": 1, "frames": 1, "steps": 1, "files": 1, "packs": 2}

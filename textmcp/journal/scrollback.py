@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Step
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.frame import Row
+from textmcp.core.step import Step
 from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.tables import Tables
 from textmcp.terminal.emulator import Terminal
-from textmcp.terminal.frame import Row
-from textmcp.terminal.history import Outflow, Rows
+from textmcp.terminal.screen.history import Outflow, Rows
 from textmcp.terminal.search import Page
 
 MAX_ROWS = 1_000_000  # between two frames

@@ -17,13 +17,24 @@ from typing import Self
 
 from sqlite_utils import Database
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.files import Hold, Over, create, discard, free_name, remove_side_files, writing
-from textmcp.journal.model import Event, Json, Step, StoredFile, compact
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.frame import Frame, Row
+from textmcp.core.json_objects import Json, compact
+from textmcp.core.output_files import (
+    Hold,
+    Over,
+    create,
+    discard,
+    free_name,
+    remove_side_files,
+    writing,
+)
+from textmcp.core.step import Step
+from textmcp.core.stored_file import StoredFile
+from textmcp.journal.events import Event
 from textmcp.journal.packing import is_worth_packing, pack
 from textmcp.journal.schema import empty_journal
 from textmcp.journal.tables import CACHED_ROWS, EXTRAS, STEP_COLUMNS, Tables
-from textmcp.terminal.frame import Frame, Row
 
 COMPRESS_FROM = 200  # bytes
 

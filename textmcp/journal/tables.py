@@ -14,9 +14,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Event, Json, Kind, Place, Status, Step, StoredFile, compact
-from textmcp.journal.values import (
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.frame import MAX_COLS, Frame, Row
+from textmcp.core.json_objects import Json, compact
+from textmcp.core.step import Place, Status, Step
+from textmcp.core.stored_file import StoredFile
+from textmcp.core.widths import Widths
+from textmcp.journal.events import Event, Kind
+from textmcp.journal.value_checks import (
     CONTROLS,
     check_size,
     event_of,
@@ -30,8 +35,6 @@ from textmcp.journal.values import (
     widths_of,
     within,
 )
-from textmcp.terminal.frame import MAX_COLS, Frame, Row
-from textmcp.terminal.widths import Widths
 
 APPLICATION_ID = int.from_bytes(b"TXMC")
 FORMAT = 2

@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from textmcp.errors import Code, TextmcpError
+from textmcp.core.errors import Code, TextmcpError
 
 CANCEL_CHECK = 0.05  # seconds
 LAST_LINES = 30

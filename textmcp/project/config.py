@@ -7,10 +7,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from textmcp.errors import Code, TextmcpError
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.validation import Command, Table, parse_table, unknown_name
 from textmcp.host.ports import SERVICE_PORT
 from textmcp.project.settings import SETTINGS, Config
-from textmcp.project.tables import Command, Table, parse_table, unknown_name
 
 MAX_CONFIG_BYTES = 2**20
 PAGE_FILES = ("page.py", "layout.py", "*/page.py")

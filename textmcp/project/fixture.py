@@ -5,8 +5,8 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import StoredFile
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.stored_file import StoredFile
 
 MAX_BYTES = 10 * 2**20
 MAX_FILES = 2000

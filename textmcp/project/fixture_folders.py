@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from textmcp.errors import TextmcpError
-from textmcp.journal.model import Json
+from textmcp.core.errors import TextmcpError
+from textmcp.core.json_objects import Json
 from textmcp.journal.reader import Journal, is_journal
 from textmcp.project.config import load_config
 from textmcp.project.settings import folder_at

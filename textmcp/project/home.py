@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from textmcp.files import is_executable
+from textmcp.core.output_files import is_executable
 
 XDG_FOLDERS = {
     "XDG_CONFIG_HOME": ".config",

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from textmcp.project.build import Program
-from textmcp.project.copies import Move
+from textmcp.project.project_copy import Move
 
 
 @dataclass(frozen=True)

@@ -9,21 +9,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from textmcp.errors import Code, TextmcpError
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.installation import needs_extra
+from textmcp.core.json_objects import Json
+from textmcp.core.stored_file import StoredFile
+from textmcp.core.times import NOW, parse_moment, present
 from textmcp.host.pins import Clock, Pins
 from textmcp.host.ports import SERVICE_PORT
-from textmcp.installation import needs_extra
-from textmcp.journal.model import Json, StoredFile
 from textmcp.project.build import Program
 from textmcp.project.config import ProjectConfig, ServiceConfig, load_config
 from textmcp.project.fixture import read_fixture
 from textmcp.project.isolation import Isolation, Places
-from textmcp.project.moments import NOW, parse_moment, present
-from textmcp.project.portable import OWN_BIN, find_program, portable_settings
+from textmcp.project.portable_settings import OWN_BIN, find_program, portable_settings
 from textmcp.project.recordings import app_name
 from textmcp.project.resolve import Layer, resolve
 from textmcp.project.settings import Author, Config, names_where, parse_config
-from textmcp.redaction.launch import learn_launch
+from textmcp.redaction.launch_secrets import learn_launch
 from textmcp.redaction.secrets import Secrets
 
 if TYPE_CHECKING:

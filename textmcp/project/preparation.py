@@ -7,14 +7,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from textmcp.errors import TextmcpError
+from textmcp.core.errors import TextmcpError
+from textmcp.core.scratch_folders import scratch_folder
 from textmcp.project.build import Builder, Program, may_build
-from textmcp.project.contents import Contents, contents_of
-from textmcp.project.copies import ProjectCopy
+from textmcp.project.copy_contents import Contents, contents_of
 from textmcp.project.environment import OF_THE_USER
 from textmcp.project.launch import Launch
+from textmcp.project.project_copy import ProjectCopy
 from textmcp.project.root import workspace_top
-from textmcp.scratch import scratch_folder
 
 Programs = dict[tuple[str, ...], Program]  # by the commands that they stand for
 

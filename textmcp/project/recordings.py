@@ -9,8 +9,8 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.files import discard
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.output_files import discard
 from textmcp.journal.reader import Journal
 from textmcp.project import fixture_folders
 from textmcp.project.config import has_config

@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from textmcp.journal.model import Json, StoredFile
+from textmcp.core.json_objects import Json
+from textmcp.core.stored_file import StoredFile
+from textmcp.core.validation import plain_key
 from textmcp.project.config import ProjectConfig
 from textmcp.project.settings import SETTINGS, Author, Config, parse_config
-from textmcp.project.tables import plain_key
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from textmcp.journal.model import Json
+from textmcp.core.json_objects import Json
 from textmcp.project.config import has_config, has_pages
 from textmcp.project.recordings import FOLDER, is_steps
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Place
-from textmcp.paths import Reach, RoutePattern
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.frame import Frame
+from textmcp.core.route_patterns import Reach, RoutePattern
+from textmcp.core.step import Place
 from textmcp.project.settings import Route
-from textmcp.terminal.frame import Frame
 from textmcp.terminal.search import Pattern
 
 

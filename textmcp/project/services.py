@@ -10,11 +10,11 @@ import threading
 import time
 from collections.abc import Callable
 
-from textmcp.errors import Code, TextmcpError
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.step import Status
 from textmcp.host.ports import accepts
 from textmcp.host.probe import Doing
 from textmcp.host.process import Process, readable
-from textmcp.journal.model import Status
 from textmcp.project.config import ServiceConfig
 from textmcp.project.environment import service_environment
 from textmcp.project.launch import Launch

@@ -13,13 +13,13 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from textmcp.core.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
+from textmcp.core.times import clock_setting
+from textmcp.core.validation import Command, Table, Words, checked_by, parse_table
+from textmcp.core.widths import Widths
 from textmcp.host.ports import SERVICE_PORT
-from textmcp.project.moments import clock_setting
-from textmcp.project.tables import Command, Table, Words, checked_by, parse_table
-from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
-from textmcp.terminal.keys import parse_keys
+from textmcp.terminal.input.key_names import parse_keys
 from textmcp.terminal.search import Pattern
-from textmcp.terminal.widths import Widths
 
 
 class Author(IntEnum):

@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
-from textmcp.journal.model import Json
+from textmcp.core.json_objects import Json
+from textmcp.core.scratch_folders import SCRATCH_FOLDER, SIZED_NAME
 from textmcp.project.root import workspace_top
-from textmcp.scratch import SCRATCH_FOLDER, SIZED_NAME
 
 META_KEY = "shown_paths"
 MAX_SPELLINGS, MAX_LENGTH = 8, 4096

@@ -9,20 +9,20 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from textmcp.errors import Code, TextmcpError
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.scratch_folders import scratch_folder
 from textmcp.host.ports import reserved_port
 from textmcp.project.config import ServiceConfig
-from textmcp.project.contents import contents_of
-from textmcp.project.copies import Move, ProjectCopy, write
+from textmcp.project.copy_contents import contents_of
 from textmcp.project.fixture import unpack
 from textmcp.project.home import furnish
+from textmcp.project.home_files import copy_named_files
 from textmcp.project.isolation import Places
 from textmcp.project.launch import Launch
-from textmcp.project.named_files import copy_named_files
 from textmcp.project.preparation import Preparation
+from textmcp.project.project_copy import Move, ProjectCopy, write
 from textmcp.project.services import RunningService
 from textmcp.project.write_limits import write_limits
-from textmcp.scratch import scratch_folder
 
 BUILD_COPY = ".build"  # beside the project's copy
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 
-from textmcp.errors import TextmcpError
-from textmcp.journal.model import Json
-from textmcp.terminal.decode import (
+from textmcp.core.errors import TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.terminal.input.decoder import (
     FocusInput,
     Input,
     KeyInput,
@@ -15,10 +15,10 @@ from textmcp.terminal.decode import (
     PasteInput,
     UnknownInput,
 )
-from textmcp.terminal.keyboard import Modifier
-from textmcp.terminal.keys import Key, encode_key, encode_paste, parse_keys
-from textmcp.terminal.modes import InputModes, MouseTracking
-from textmcp.terminal.mouse import encode_click, encode_drag, encode_wheel
+from textmcp.terminal.input.key_encoding import Modifier
+from textmcp.terminal.input.key_names import Key, encode_key, encode_paste, parse_keys
+from textmcp.terminal.input.modes import InputModes, MouseTracking
+from textmcp.terminal.input.mouse import encode_click, encode_drag, encode_wheel
 
 ENTER, ESCAPE = Key("enter"), Key("escape")
 MAX_INPUTS = 1000  # of one gesture; the least that any tool takes

@@ -11,10 +11,9 @@ from contextlib import contextmanager, suppress
 
 from textmcp.actions.base import MAX_WAIT_MS, SETTLE_MS
 from textmcp.actions.registry import traits_of
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Json, Status
-from textmcp.record.console import Console, Resized
-from textmcp.record.course import Course
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.step import Status
 from textmcp.record.gestures import (
     DOUBLE_CLICK,
     ENTER,
@@ -26,11 +25,13 @@ from textmcp.record.gestures import (
     kind_of,
     text_of,
 )
-from textmcp.record.password import Password
+from textmcp.record.password_gesture import Password
+from textmcp.record.screen_change import Course
+from textmcp.record.user_console import Console, Resized
 from textmcp.session.call import Call
 from textmcp.session.listener import Keystroke
-from textmcp.session.live import COMMIT_INTERVAL, LOG_INTERVAL, LiveSession
-from textmcp.terminal.decode import Input, UnknownInput
+from textmcp.session.live_session import COMMIT_INTERVAL, LOG_INTERVAL, LiveSession
+from textmcp.terminal.input.decoder import Input, UnknownInput
 
 # All in seconds.
 PAUSE = 1.0  # without input, which ends a step

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from textmcp.journal.model import Event, Kind
+from textmcp.core.frame import Frame
+from textmcp.journal.events import Event, Kind
 from textmcp.journal.playback import Playback
 from textmcp.journal.store import Store
-from textmcp.redaction.screen import RECENT_EVENTS, ScreenCheck, drawn_by
+from textmcp.redaction.in_screens import RECENT_EVENTS, ScreenCheck, drawn_by
+from textmcp.redaction.in_streams import Hits, add_hits
+from textmcp.redaction.pausable_work import Work, gather
 from textmcp.redaction.scrub import Scrubber
 from textmcp.redaction.secrets import Secrets
-from textmcp.redaction.streams import Hits, add_hits
-from textmcp.redaction.unfinished import UNFINISHED
-from textmcp.redaction.work import Work, gather
-from textmcp.terminal.frame import Frame
+from textmcp.redaction.unfinished_journal import UNFINISHED
 
 MAX_RECENT_BYTES = 2**16  # a larger event is no echo
 

@@ -8,14 +8,15 @@ forgotten, or known for a password, and then redacted from its first key on.
 import re
 from collections.abc import Callable, Sequence
 
-from textmcp.journal.model import Event, Step
-from textmcp.redaction import prompts
-from textmcp.redaction.lines import ERASERS, MAX_FOLLOWED, Line, erased
-from textmcp.redaction.prompts import Scene
+from textmcp.core.step import Step
+from textmcp.journal.events import Event
+from textmcp.redaction import password_prompts
+from textmcp.redaction.in_streams import Hits
+from textmcp.redaction.password_prompts import Scene
 from textmcp.redaction.secrets import MIN_PASSWORD_LENGTH, Secrets
-from textmcp.redaction.streams import Hits
-from textmcp.redaction.unsent import redact_unsent
-from textmcp.terminal.keys import split_graphemes
+from textmcp.redaction.typed_line import ERASERS, MAX_FOLLOWED, Line, erased
+from textmcp.redaction.unsent_passwords import redact_unsent
+from textmcp.terminal.input.key_names import split_graphemes
 
 _WITHIN_FIELD = re.compile(rb"\x1b[\[O][CDHF]|\x1b\[3~|[\x01\x05]")  # arrows, home, end, delete
 _ASIDE = re.compile(rb"\x1b\[[IO]|\x1b\[<35;.*")  # the window's focus, the pointer's movement
@@ -42,9 +43,9 @@ class PasswordTracker:
         return bool(self._line.name)
 
     def is_at_prompt(self, scene: Scene) -> bool:
-        if self._field and prompts.is_same_field(self._field, scene, self._line.text):
+        if self._field and password_prompts.is_same_field(self._field, scene, self._line.text):
             return True
-        return prompts.asks_for_password(scene, self._typed)
+        return password_prompts.asks_for_password(scene, self._typed)
 
     def awaits_echo(self, scene: Scene, *, is_last: bool) -> bool:
         """Whether the line counts as a password if the app draws no more than `scene`.
@@ -55,21 +56,25 @@ class PasswordTracker:
         if first is None or self.is_midway or not self._is_long_enough(variety=3):
             return False
         if first.focus == "unknown" == scene.focus:
-            return is_last and not prompts.has_echoed(first, scene, line)
-        return prompts.is_unchanged(first, scene) and prompts.is_empty_field(first)
+            return is_last and not password_prompts.has_echoed(first, scene, line)
+        return password_prompts.is_unchanged(first, scene) and password_prompts.is_empty_field(
+            first
+        )
 
     def look(self, scene: Scene, *, is_unechoed: bool = False) -> None:
         """Judge the line by what it has led to. `is_unechoed` if its echo was awaited in vain."""
-        if self._field and not prompts.is_same_field(self._field, scene, self._line.text):
+        if self._field and not password_prompts.is_same_field(self._field, scene, self._line.text):
             self.leave_field()
         first, line = self._line.first, self._line.text
         if first is None or self.is_midway:
             return
-        dots = prompts.dots_for(first, scene, line)
-        is_dotted = dots >= min(len(line), prompts.ENOUGH_DOTS) and self._is_long_enough(variety=2)
+        dots = password_prompts.dots_for(first, scene, line)
+        is_dotted = dots >= min(len(line), password_prompts.ENOUGH_DOTS) and self._is_long_enough(
+            variety=2
+        )
         has_caught_up = scene.focus == "secret" and (first.focus == "unknown" or dots > 0)
-        is_behind = scene.focus == "unknown" and not prompts.has_echoed(first, scene, line)
-        is_open = dots or is_behind or prompts.is_unchanged(first, scene)
+        is_behind = scene.focus == "unknown" and not password_prompts.has_echoed(first, scene, line)
+        is_open = dots or is_behind or password_prompts.is_unchanged(first, scene)
         if is_unechoed or is_dotted or has_caught_up:
             self._recognise(scene)
         elif not is_open or len(line) > MAX_FOLLOWED:
@@ -82,7 +87,9 @@ class PasswordTracker:
         self._sent += len(split_graphemes(text))
         # Then there is no moment at which to miss its echo.
         is_pasted_blind = (
-            with_enter and len(text) >= MIN_PASSWORD_LENGTH and prompts.is_quiet_prompt(scene)
+            with_enter
+            and len(text) >= MIN_PASSWORD_LENGTH
+            and password_prompts.is_quiet_prompt(scene)
         )
         is_secret = is_pasted_blind or self.is_at_prompt(scene)
         if is_secret and not self.is_midway:
@@ -123,8 +130,8 @@ class PasswordTracker:
         sent, self._sent = self._sent, 0
         if not (step.error and may_type):
             return step
-        is_at_prompt = self.is_at_prompt(scene) or prompts.may_be_prompt(scene)
-        if is_at_prompt or prompts.may_lead_to_password(scene):
+        is_at_prompt = self.is_at_prompt(scene) or password_prompts.may_be_prompt(scene)
+        if is_at_prompt or password_prompts.may_lead_to_password(scene):
             return redact_unsent(step, sent, is_at_prompt=is_at_prompt)
         return step
 
@@ -192,4 +199,4 @@ class PasswordTracker:
         text, first, least = self._line.text, self._line.first, MIN_PASSWORD_LENGTH
         if len(text) >= least and len(set(text)) >= variety:
             return True
-        return len(text) >= least - 1 and bool(first and prompts.is_labelled(first))
+        return len(text) >= least - 1 and bool(first and password_prompts.is_labelled(first))

@@ -4,14 +4,16 @@ What is new is redacted before it is stored. Whatever takes the journal's past, 
 goes on a backlog that is worked off in slices.
 """
 
-from textmcp.journal.model import Event, Json, Kind, Step, encode
+from textmcp.core.frame import Frame
+from textmcp.core.json_objects import Json
+from textmcp.core.step import Step
+from textmcp.journal.events import Event, Kind, encode
 from textmcp.journal.store import Store
 from textmcp.redaction.backlog import Backlog, Snapshot
+from textmcp.redaction.in_steps import redact_log, redact_step
+from textmcp.redaction.in_streams import EventText, Hits, StreamTail, add_hits, redact_event
 from textmcp.redaction.secrets import Secrets, beginnings_of
 from textmcp.redaction.stars import redact_all
-from textmcp.redaction.steps import redact_log, redact_step
-from textmcp.redaction.streams import EventText, Hits, StreamTail, add_hits, redact_event
-from textmcp.terminal.frame import Frame
 
 
 class Redactor:

@@ -8,14 +8,22 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from textmcp.journal.model import Event, Kind, Step
+from textmcp.core.step import Step
+from textmcp.journal.events import Event, Kind
 from textmcp.journal.playback import Playback, timeline
 from textmcp.journal.store import Store
-from textmcp.redaction.screen import RECENT_EVENTS, ScreenCheck, drawn_by
+from textmcp.redaction.in_screens import RECENT_EVENTS, ScreenCheck, drawn_by
+from textmcp.redaction.in_steps import redact_file, redact_log, redact_meta, redact_step
+from textmcp.redaction.in_streams import (
+    EventText,
+    Hits,
+    StreamTail,
+    add_hits,
+    printed,
+    redact_event,
+)
+from textmcp.redaction.pausable_work import Work, gather, play
 from textmcp.redaction.secrets import Secrets
-from textmcp.redaction.steps import redact_file, redact_log, redact_meta, redact_step
-from textmcp.redaction.streams import EventText, Hits, StreamTail, add_hits, printed, redact_event
-from textmcp.redaction.work import Work, gather, play
 
 BATCH_BYTES = 2**16
 

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from urllib.parse import unquote
 
-from textmcp.redaction.patterns import RedactPattern
-from textmcp.redaction.settings import SecretSetting, in_environment
+from textmcp.core.frame import Frame
+from textmcp.core.widths import Widths
+from textmcp.redaction.in_settings import SecretSetting, in_environment
+from textmcp.redaction.known_values import FRAGMENT_LENGTH, LAYOUT, KnownValue, Spelling
 from textmcp.redaction.stars import STARS, is_redacted, redact_at
 from textmcp.redaction.tokens import KEY_OPENING, token_spans
-from textmcp.redaction.values import FRAGMENT_LENGTH, LAYOUT, KnownValue, Spelling
-from textmcp.terminal.frame import Frame
+from textmcp.redaction.user_patterns import RedactPattern
 from textmcp.terminal.search import Page, cells_of
-from textmcp.terminal.widths import Widths
 
 SECRET_PREFIX = "TEXTMCP_SECRET_"
 HOME = "~"  # the name of a redacted home folder, for which live replay has a value of its own

@@ -7,7 +7,7 @@ layout therefore never move, and redacted output draws the redacted frame.
 import re
 from collections.abc import Collection
 
-from textmcp.terminal.widths import Widths, measure
+from textmcp.core.widths import Widths, measure
 
 STARS = "\u2060✱＊"  # by width
 STAR_RUN = re.compile(f"[{STARS[1:]}][{STARS}]*")

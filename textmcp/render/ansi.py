@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 
-from textmcp.terminal.frame import PLAIN, Colour, Frame, Row, Style
+from textmcp.core.frame import PLAIN, Colour, Frame, Row, Style
 
 RESET = "\x1b[0m"
 SHOW_CURSOR, HIDE_CURSOR = "\x1b[?25h", "\x1b[?25l"

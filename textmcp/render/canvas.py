@@ -2,9 +2,9 @@
 
 from PIL import Image
 
+from textmcp.core.frame import PLAIN, Frame, Row
 from textmcp.render.glyphs import BASELINE, emoji_picture, stencil
 from textmcp.render.paint import CURSOR_OPACITY, Stretch, cursor_width, ink_of, stretches
-from textmcp.terminal.frame import PLAIN, Frame, Row
 from textmcp.terminal.palette import Palette
 
 CELL_WIDTH = 9  # pixels; a cell is twice as high

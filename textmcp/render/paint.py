@@ -6,10 +6,10 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
+from textmcp.core.frame import Frame, Row, Style
+from textmcp.core.widths import joined_width
 from textmcp.render.shapes import shape_of
-from textmcp.terminal.frame import Frame, Row, Style
 from textmcp.terminal.palette import RGB, Palette, palette_of
-from textmcp.terminal.widths import joined_width
 
 DIM = 0.6  # how much of its colour dim text keeps
 CURSOR_OPACITY = 0.5  # so that the character under it stays readable

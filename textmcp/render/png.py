@@ -4,10 +4,10 @@ import io
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.installation import needs_extra
-from textmcp.signatures import PICTURE_COMMENT
-from textmcp.terminal.frame import Frame
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.file_signatures import PICTURE_COMMENT
+from textmcp.core.frame import Frame
+from textmcp.core.installation import needs_extra
 from textmcp.terminal.palette import Palette
 
 if TYPE_CHECKING:

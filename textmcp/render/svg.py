@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from html import escape
 
+from textmcp.core.frame import PLAIN, Frame
 from textmcp.render.paint import CURSOR_OPACITY, Ink, Stretch, cursor_width, ink_of, stretches
 from textmcp.render.shapes import Shape, shape_of
-from textmcp.terminal.frame import PLAIN, Frame
 from textmcp.terminal.palette import Palette
 
 WIDTH, HEIGHT, BASELINE, FONT_SIZE = 9, 18, 14, 15

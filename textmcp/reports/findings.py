@@ -5,10 +5,10 @@ import shlex
 from typing import Literal
 
 from textmcp.compare.cells import columns_by_row
-from textmcp.journal.model import LAUNCH, Step
-from textmcp.render.words import count, describe, one_line, quoted
-from textmcp.reports.terminal import summary
-from textmcp.terminal.frame import Frame
+from textmcp.core.formatting import count, describe, one_line, quoted
+from textmcp.core.frame import Frame
+from textmcp.core.step import LAUNCH, Step
+from textmcp.reports.terminal_report import summary
 from textmcp.testing.outcome import Outcome, Pair
 
 CONTEXT = 24  # characters quoted before a change

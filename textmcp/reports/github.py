@@ -9,10 +9,10 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from textmcp.core.formatting import count, inert, one_line
 from textmcp.export.markdown import fenced
-from textmcp.render.words import count, inert, one_line
 from textmcp.reports.findings import headline, tally, verdict_of
-from textmcp.reports.terminal import details
+from textmcp.reports.terminal_report import details
 from textmcp.testing.outcome import Outcome
 
 # GitHub drops a summary of over 1 MiB. These keep it under that, at four bytes a character.

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from textmcp import signatures
-from textmcp.files import writing
-from textmcp.render.words import printable
-from textmcp.reports.terminal import details, summary
+from textmcp.core import file_signatures
+from textmcp.core.formatting import printable
+from textmcp.core.output_files import writing
+from textmcp.reports.terminal_report import details, summary
 from textmcp.testing.outcome import Outcome
 
 
@@ -31,5 +31,5 @@ def write_junit(outcomes: Sequence[Outcome], target: Path) -> None:
                 case, kind, message=printable(f"{outcome.place}: {summary(outcome)}")
             )
             problem.text = printable("\n".join(details(outcome)))
-    with writing(target, over=signatures.JUNIT) as draft:
+    with writing(target, over=file_signatures.JUNIT) as draft:
         ElementTree.ElementTree(root).write(draft, encoding="utf-8", xml_declaration=True)

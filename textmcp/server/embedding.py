@@ -9,11 +9,11 @@ from typing import Literal
 from mcp.server import Server
 
 from textmcp.actions.base import View
+from textmcp.core.widths import Widths
 from textmcp.project.launch import Launch
 from textmcp.project.settings import SETTINGS
 from textmcp.server.hub import Hub
 from textmcp.server.protocol import build_server
-from textmcp.terminal.widths import Widths
 
 
 def create_server(

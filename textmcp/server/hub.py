@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textmcp.actions.base import View
-from textmcp.errors import Code, TextmcpError
-from textmcp.files import check_target
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.formatting import printable
+from textmcp.core.output_files import check_target
 from textmcp.project.launch import Launch
 from textmcp.project.recordings import automatic_journal
-from textmcp.render.words import printable
-from textmcp.session.live import LiveSession
+from textmcp.session.live_session import LiveSession
 
 if TYPE_CHECKING:
     from textmcp.testing.model import Test

@@ -14,16 +14,16 @@ from mcp.server.session import ServerSession
 
 from textmcp import __version__
 from textmcp.actions.base import Action
-from textmcp.actions.routes import read_routes
-from textmcp.actions.runner import ToolReply, parse, run
-from textmcp.errors import TextmcpError
-from textmcp.journal.model import Json
-from textmcp.server.fleet import HUB_TOOLS, HubTool
+from textmcp.actions.dispatch import ToolReply, parse, run
+from textmcp.actions.navigate import read_routes
+from textmcp.actions.save_and_replay import SESSION_ACTIONS
+from textmcp.actions.session_tools import HUB_TOOLS, HubTool
+from textmcp.core.errors import TextmcpError
+from textmcp.core.json_objects import Json
 from textmcp.server.hub import Hub
-from textmcp.server.overflow import Overflow
+from textmcp.server.long_replies import Overflow
 from textmcp.server.workers import Progress, Workers, in_thread
-from textmcp.session.live import LiveSession
-from textmcp.testing_tools import SESSION_ACTIONS
+from textmcp.session.live_session import LiveSession
 
 INSTRUCTIONS = """\
 A terminal app is running headless. Work in this loop:

@@ -14,8 +14,8 @@ import traceback
 from queue import SimpleQueue
 from typing import NoReturn
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.render.words import printable
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.formatting import printable
 from textmcp.server.hub import MAIN, Hub
 
 LOOPBACK = "127.0.0.1"

@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 import anyio
 from anyio.lowlevel import current_token
 
-from textmcp.session.live import LiveSession
+from textmcp.session.live_session import LiveSession
 
 # All in seconds.
 PROGRESS_INTERVAL = 1

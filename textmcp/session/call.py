@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Json, Status, Step
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.step import Status, Step
 
 
 @dataclass

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import inf
 
-from textmcp.errors import Code, TextmcpError
+from textmcp.core.errors import Code, TextmcpError
 
 
 def never() -> bool:

@@ -2,19 +2,21 @@
 
 from contextlib import suppress
 
-from textmcp.errors import TextmcpError
+from textmcp.analysis.crash import Crash
+from textmcp.core.errors import TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.step import END, QUIET_CRASH, Status, Step
 from textmcp.host.probe import Doing
-from textmcp.journal.model import END, QUIET_CRASH, Json, Kind, Status, Step
+from textmcp.journal.events import Kind
 from textmcp.journal.playback import start_fields
+from textmcp.redaction.password_prompts import ECHO_TIME, Focus, Scene
 from textmcp.redaction.passwords import PasswordTracker
-from textmcp.redaction.prompts import ECHO_TIME, Focus, Scene
-from textmcp.render.crash import Crash
-from textmcp.session.app import App
 from textmcp.session.call import Call
-from textmcp.session.last_words import LastWords
 from textmcp.session.listener import Keystroke, Listener
-from textmcp.session.logs import Logbook
+from textmcp.session.logbook import Logbook
+from textmcp.session.recent_output import LastWords
 from textmcp.session.recorder import Recorder
+from textmcp.session.running_app import App
 from textmcp.session.type_ahead import TypeAhead
 
 COMMIT_BYTES = 2**20  # of events waiting in memory

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Sequence
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.session.app import App
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.session.key_timing import BRIEFLY, LEAST_PATIENCE, Pace
 from textmcp.session.listener import Keystroke
-from textmcp.session.pace import BRIEFLY, LEAST_PATIENCE, Pace
+from textmcp.session.running_app import App
 from textmcp.session.watcher import Watcher
 from textmcp.settle.judge import Stage
-from textmcp.terminal.keys import Key, encode_key, encode_paste
+from textmcp.terminal.input.key_names import Key, encode_key, encode_paste
 
 PATIENCE = 1.5  # seconds for an app to take one input, unless the call says otherwise
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from textmcp.journal.model import Status
+from textmcp.core.step import Status
 
 
 class Keystroke(NamedTuple):

@@ -1,10 +1,11 @@
 """What a header tells beside the screen: the place, the selection, and what scrolled off."""
 
-from textmcp.journal.model import Json, Place
+from textmcp.analysis.selection.trail import Trail
+from textmcp.core.frame import Frame, Region
+from textmcp.core.json_objects import Json
+from textmcp.core.step import Place
 from textmcp.project.routes import Routes
-from textmcp.render.standout.trail import Trail
-from textmcp.session.app import App
-from textmcp.terminal.frame import Frame, Region
+from textmcp.session.running_app import App
 
 
 class Observer:

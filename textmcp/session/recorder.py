@@ -12,19 +12,22 @@ from math import inf
 from pathlib import Path
 from typing import Protocol
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import END, Event, Json, Kind, Step, StoredFile, encode
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.frame import Frame
+from textmcp.core.json_objects import Json
+from textmcp.core.step import END, Step
+from textmcp.core.stored_file import StoredFile
+from textmcp.journal.events import Event, Kind, encode
 from textmcp.journal.playback import Budget
 from textmcp.journal.provenance import provenance
-from textmcp.journal.scratch import SCRATCH, ScratchStore
+from textmcp.journal.scratch_store import SCRATCH, ScratchStore
 from textmcp.journal.store import Store
 from textmcp.journal.tables import MAX_STREAM_BYTES, Tables
 from textmcp.project.recordings import prepare_folder
+from textmcp.redaction.in_steps import redact_file, redact_meta
+from textmcp.redaction.in_streams import Hits
 from textmcp.redaction.redactor import Redactor
 from textmcp.redaction.secrets import Secrets
-from textmcp.redaction.steps import redact_file, redact_meta
-from textmcp.redaction.streams import Hits
-from textmcp.terminal.frame import Frame
 
 BULK_KINDS = (Kind.OUTPUT, Kind.INPUT, Kind.REPLY, Kind.LOG)  # dropped past the size limit
 EVENT_OVERHEAD = 32  # bytes, so that tiny events count towards the limit too

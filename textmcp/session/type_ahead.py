@@ -9,16 +9,16 @@ import time
 from collections import deque
 from contextlib import suppress
 
-from textmcp.errors import TextmcpError
-from textmcp.journal.model import Event
-from textmcp.redaction.early_lines import EDITING, Reading, passwords_in
-from textmcp.redaction.lines import ERASERS, MAX_FOLLOWED, Line, erased
+from textmcp.core.errors import TextmcpError
+from textmcp.journal.events import Event
+from textmcp.redaction.early_passwords import EDITING, Reading, passwords_in
+from textmcp.redaction.in_streams import BREAK
+from textmcp.redaction.password_prompts import ECHO_TIME, Scene, asks_for_password
 from textmcp.redaction.passwords import PasswordTracker
-from textmcp.redaction.prompts import ECHO_TIME, Scene, asks_for_password
-from textmcp.redaction.streams import BREAK
-from textmcp.session.app import App
+from textmcp.redaction.typed_line import ERASERS, MAX_FOLLOWED, Line, erased
 from textmcp.session.keyboard import INTERRUPTS
 from textmcp.session.listener import Keystroke
+from textmcp.session.running_app import App
 
 MAX_OUTPUT = 2**15  # characters that are kept, at least, from before a look
 MAX_QUEUED = 100  # lines; more than that are a pasted text

@@ -7,16 +7,16 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.files import may_be_journal
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.output_files import may_be_journal
+from textmcp.core.step import Status
 from textmcp.host.probe import Doing, Wait
-from textmcp.journal.model import Status
-from textmcp.session.app import App
-from textmcp.session.link import Peer
-from textmcp.settle.changes import Changes
+from textmcp.session.bridge_link import Peer
+from textmcp.session.running_app import App
 from textmcp.settle.evidence import Observation, Speaker, Statement, Stimulus
 from textmcp.settle.judge import Stage, Verdict, judge
 from textmcp.settle.memory import Memory, after_look, after_stimulus
+from textmcp.settle.screen_changes import Changes
 from textmcp.settle.trace import line_of
 
 # All in seconds.

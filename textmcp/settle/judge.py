@@ -14,8 +14,8 @@ from textmcp.settle import pending
 from textmcp.settle.evidence import Observation
 from textmcp.settle.memory import Memory, after_look
 from textmcp.settle.readiness import unready
+from textmcp.settle.routine_ticks import note_ticks
 from textmcp.settle.thresholds import LONG_RUN
-from textmcp.settle.ticks import note_ticks
 
 
 class Stage(IntEnum):

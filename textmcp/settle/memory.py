@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from textmcp.host.probe import Connection, Doing, Wait
 from textmcp.settle.evidence import Observation, Statement, Stimulus
-from textmcp.settle.silence import Silence, same_length
+from textmcp.settle.silent_timers import Silence, same_length
 from textmcp.settle.thresholds import LONG_TIMER, QUIET, SAME_TIME, SHORT_TIMER, TICK
 
 MAX_PERIODS = 16

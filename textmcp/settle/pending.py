@@ -2,8 +2,8 @@
 
 from textmcp.host.probe import ESTABLISHED, SYN_SENT, Connection, Doing, Wait
 from textmcp.settle import thresholds as limit
+from textmcp.settle.input_timers import input_timers, is_input_timer, is_spare
 from textmcp.settle.memory import Memory
-from textmcp.settle.timers import input_timers, is_input_timer, is_spare
 
 
 def is_loading(memory: Memory) -> bool:

@@ -5,14 +5,14 @@ from typing import get_args
 
 from pyte import modes
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.terminal.frame import MAX_COLS, MAX_ROWS, Frame, Row
-from textmcp.terminal.history import History, Outflow
-from textmcp.terminal.modes import InputModes
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.frame import MAX_COLS, MAX_ROWS, Frame, Row
+from textmcp.core.widths import Widths
+from textmcp.terminal.input.modes import InputModes
+from textmcp.terminal.output_parser import Stream
 from textmcp.terminal.palette import THEMES
-from textmcp.terminal.screen import SYNCHRONIZED, Screen
-from textmcp.terminal.stream import Stream
-from textmcp.terminal.widths import Widths
+from textmcp.terminal.screen.history import History, Outflow
+from textmcp.terminal.screen.screen import SYNCHRONIZED, Screen
 
 _SLICE = 128 * 1024  # bytes parsed at a time, which bounds what one `feed` holds in memory
 

@@ -13,14 +13,14 @@ from functools import partial
 from pyte.control import SO
 from pyte.modes import DECAWM
 
-from textmcp.terminal.charsets import Charsets
-from textmcp.terminal.cursor import DEFAULT_TAB_STOPS, TAB_WIDTH
-from textmcp.terminal.drawing import REVERSE_WRAP
-from textmcp.terminal.history import Packed
-from textmcp.terminal.screen import Screen
-from textmcp.terminal.scrolling import PLACEHOLDER
+from textmcp.core.widths import measure
+from textmcp.terminal.screen.charsets import Charsets
+from textmcp.terminal.screen.cursor import DEFAULT_TAB_STOPS, TAB_WIDTH
+from textmcp.terminal.screen.drawing import REVERSE_WRAP
+from textmcp.terminal.screen.history import Packed
+from textmcp.terminal.screen.screen import Screen
+from textmcp.terminal.screen.scrolling import PLACEHOLDER
 from textmcp.terminal.sequences import meaning_of
-from textmcp.terminal.widths import measure
 
 _MIN_LINES = 8  # fewer are quicker to draw
 _MAX_MEAN_LENGTH = 1024  # bounds the history's memory

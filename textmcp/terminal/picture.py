@@ -12,9 +12,9 @@ from itertools import chain, compress, pairwise, repeat
 from operator import or_
 from typing import NamedTuple
 
-from textmcp.terminal.pen import CHANNEL_SHIFTS
+from textmcp.core.widths import COMMON_NARROW
+from textmcp.terminal.screen.pen import CHANNEL_SHIFTS
 from textmcp.terminal.sequences import STYLES, meaning_of
-from textmcp.terminal.widths import COMMON_NARROW
 
 _MIN_STRIP = 8  # sequences. Fewer are quicker to read one by one.
 _MIN_LENGTH = 512  # characters, below which finding the template costs more than it saves

@@ -6,10 +6,10 @@ merely printed must not be able to type a command. Titles and the clipboard are 
 
 import re
 
-from textmcp.terminal.modes import CELL_HEIGHT, CELL_WIDTH
+from textmcp.terminal.input.modes import CELL_HEIGHT, CELL_WIDTH
 from textmcp.terminal.palette import RGB, default_colours, rgb
-from textmcp.terminal.pen import PROTECTED, to_sgr
-from textmcp.terminal.screen import Screen
+from textmcp.terminal.screen.pen import PROTECTED, to_sgr
+from textmcp.terminal.screen.screen import Screen
 
 CSI, DCS, OSC, ST, BEL = "\x1b[", "\x1bP", "\x1b]", "\x1b\\", "\a"
 

@@ -1,6 +1,6 @@
 """The sequences that switch off what an app may have left on in a person's real terminal."""
 
-from textmcp.terminal.screen import MAX_STACK_DEPTH
+from textmcp.terminal.screen.screen import MAX_STACK_DEPTH
 
 END_SEQUENCE = "\x1b\\"  # The app may have died in the middle of a sequence.
 POP_KITTY_FLAGS = f"\x1b[<{MAX_STACK_DEPTH}u"

@@ -8,8 +8,8 @@ from functools import lru_cache, partial
 from itertools import accumulate, compress
 from typing import Any, NamedTuple
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.terminal.frame import Row, Span
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.frame import Row, Span
 
 MATCH_TIMEOUT = 1.0  # seconds
 

@@ -10,8 +10,8 @@ from inspect import CO_VARARGS
 import pyte
 
 from textmcp.terminal import queries
-from textmcp.terminal.pen import parse_direct_colours, parse_sgr
-from textmcp.terminal.screen import Screen
+from textmcp.terminal.screen.pen import parse_direct_colours, parse_sgr
+from textmcp.terminal.screen.screen import Screen
 
 Handler = Callable[..., None]
 Action = Callable[[Screen], None]

@@ -7,17 +7,17 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from textmcp.analysis.crash import error_line
 from textmcp.compare.cells import CellDifferences
-from textmcp.compare.errors import unmatched_errors
+from textmcp.compare.logged_errors import unmatched_errors
 from textmcp.compare.masks import Cell, Masks
-from textmcp.compare.scrolled import without_moved_rows
-from textmcp.compare.text import quote_change, same_text, unlike_lines
-from textmcp.journal.model import Status, Step
-from textmcp.render.crash import error_line
-from textmcp.render.words import count, one_line
+from textmcp.compare.off_screen_text import quote_change, same_text, unlike_lines
+from textmcp.compare.scrolled_lines import without_moved_rows
+from textmcp.core.formatting import count, one_line
+from textmcp.core.step import Status, Step
 from textmcp.testing import rules
 from textmcp.testing.outcome import Difference
-from textmcp.testing.words import as_json
+from textmcp.testing.steps.syntax import as_json
 
 if TYPE_CHECKING:
     from textmcp.actions.base import Action

@@ -8,23 +8,23 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cache, partial
 
+from textmcp.analysis.crash import Crash
+from textmcp.analysis.journal_crashes import crashes_in
 from textmcp.compare.masks import Cell, Masks
-from textmcp.errors import TextmcpError
-from textmcp.journal.model import END, LAUNCH, Step
+from textmcp.core.errors import TextmcpError
+from textmcp.core.step import END, LAUNCH, Step
 from textmcp.journal.scrollback import with_lines_above
 from textmcp.journal.tables import Tables
 from textmcp.project.config import load_config
 from textmcp.project.root import root_of_test
-from textmcp.render.crash import Crash
-from textmcp.render.crash_places import crashes_in
 from textmcp.testing import stand_ins
-from textmcp.testing.checking import check_step, recorded_assertions
 from textmcp.testing.failure_context import context_in
 from textmcp.testing.from_journal import read_journal
 from textmcp.testing.model import TestStep
 from textmcp.testing.noise_advice import advice_on
 from textmcp.testing.outcome import Difference, Outcome, Pair
 from textmcp.testing.rules import Leeway
+from textmcp.testing.step_checker import check_step, recorded_assertions
 
 MAX_ALIGNED = 4_000_000  # pairs of steps; past that, alignment takes too long
 

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from textmcp.errors import TextmcpError
-from textmcp.journal.model import Event, Kind
+from textmcp.core.errors import TextmcpError
+from textmcp.core.frame import Frame, Row
+from textmcp.journal.events import Event, Kind
 from textmcp.journal.playback import Budget, Playback
 from textmcp.journal.tables import Tables
-from textmcp.terminal.frame import Frame, Row
 
 MAX_ROWS_ABOVE = 1000
 

@@ -3,11 +3,12 @@
 from contextlib import suppress
 from pathlib import Path
 
-from textmcp.errors import TextmcpError
-from textmcp.journal.model import Json, StoredFile
+from textmcp.core.errors import TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.stored_file import StoredFile
 from textmcp.project.fixture import read_fixture
 from textmcp.project.settings import folder_at
-from textmcp.redaction.variables import restore_files
+from textmcp.redaction.secret_variables import restore_files
 
 
 def with_own_secrets(stored: list[StoredFile], settings: Json, root: Path) -> list[StoredFile]:

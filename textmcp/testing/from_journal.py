@@ -7,14 +7,15 @@ from textmcp.compare.cells import compare_cells
 from textmcp.compare.masks import Cell, Masks
 from textmcp.compare.motion import Sample
 from textmcp.compare.variations import LearnedMask, as_masks
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Json, Step
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.step import Step
 from textmcp.journal.tables import Tables
 from textmcp.testing import rules
 from textmcp.testing.journal_steps import JournalSteps
 from textmcp.testing.model import TestStep
 from textmcp.testing.screen_lines import moving_text
-from textmcp.testing.words import Mistake, cells_in
+from textmcp.testing.steps.syntax import Mistake, cells_in
 
 # The keys of a journal's meta that only a test has. The last two go by the numbers of steps.
 SAVED, MOVING, PAUSES = "saved", "moving", "pauses"

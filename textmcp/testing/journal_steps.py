@@ -3,20 +3,22 @@
 from dataclasses import replace
 from itertools import groupby
 
+from textmcp.analysis.crash import add_error
 from textmcp.compare.motion import REPAINT, Motion, Sample
-from textmcp.errors import Code
-from textmcp.journal.model import END, RELOAD_MARK, Event, Json, Kind, Status, Step
+from textmcp.core.errors import Code
+from textmcp.core.frame import Frame
+from textmcp.core.json_objects import Json
+from textmcp.core.step import END, Status, Step
+from textmcp.journal.events import RELOAD_MARK, Event, Kind
 from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.scrollback import ScrolledLines
 from textmcp.journal.tables import Tables
 from textmcp.redaction.stars import is_redacted
-from textmcp.render.crash import add_error
-from textmcp.terminal.frame import Frame
 from textmcp.testing import rules
 from textmcp.testing.assertions import Assertion, Errors, LinesAbove, State, traits_of
-from textmcp.testing.checking import recorded_assertions
 from textmcp.testing.model import TestStep
-from textmcp.testing.screen import RecordedScreen
+from textmcp.testing.screen_assertions import RecordedScreen
+from textmcp.testing.step_checker import recorded_assertions
 
 # In milliseconds.
 LONGEST_REPAINT = 100.0  # An app that never stops drawing is looked at this often.

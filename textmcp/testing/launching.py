@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from textmcp.journal.model import Json
+from textmcp.core.json_objects import Json
 from textmcp.project.isolation import Isolation
 from textmcp.project.launch import Launch, read_project
 from textmcp.project.preparation import Preparation
@@ -13,7 +13,12 @@ from textmcp.project.resolve import Layer
 from textmcp.project.root import current_project, is_own_project, root_of_test
 from textmcp.project.settings import Author
 from textmcp.redaction.stars import is_redacted
-from textmcp.testing.users_code import anchored, loads_code, refuse_if_led_by_fixture, without_code
+from textmcp.testing.command_safety import (
+    anchored,
+    loads_code,
+    refuse_if_led_by_fixture,
+    without_code,
+)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from textmcp.compare.masks import Masks
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import Json, StoredFile
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.stored_file import StoredFile
 from textmcp.journal.reader import Journal
 from textmcp.project.fixture import within_limits
 from textmcp.project.launch import Launch
@@ -16,19 +17,19 @@ from textmcp.project.resolve import Layer
 from textmcp.project.root import without_root
 from textmcp.project.settings import Author
 from textmcp.project.shown_paths import ShownPaths
+from textmcp.redaction.secret_variables import require_variables, restore, variables_for
 from textmcp.redaction.secrets import SECRET_PREFIX, variable_name
 from textmcp.redaction.stars import is_redacted
-from textmcp.redaction.variables import require_variables, restore, variables_for
 from textmcp.testing import stand_ins
-from textmcp.testing.description import describe_run
 from textmcp.testing.fixture_secrets import with_own_secrets
 from textmcp.testing.from_journal import read_journal, shown_text
 from textmcp.testing.launching import RunOptions, is_same_command, launch_for, starting_point
 from textmcp.testing.model import Test, TestStep
-from textmcp.testing.sessions import FROM_OUTSIDE
-from textmcp.testing.steps.calls import steps_of
+from textmcp.testing.run_description import describe_run
+from textmcp.testing.run_session import FROM_OUTSIDE
+from textmcp.testing.steps.call_checks import steps_of
+from textmcp.testing.steps.launch_line import check_profiles, read_settings
 from textmcp.testing.steps.parser import StepsFile, read_steps
-from textmcp.testing.steps.settings import check_profiles, read_settings
 
 ROW_START = re.compile(r"\s*\n\s*\d*\|\^? ?")  # in a `.steps` file
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from textmcp.compare.masks import Cell, Masks
-from textmcp.journal.model import END, Json, Status, Step
+from textmcp.core.json_objects import Json
+from textmcp.core.step import END, Status, Step
 from textmcp.testing.assertions import Assertion, Errors, NothingElse, State, traits_of
 
 if TYPE_CHECKING:

@@ -6,17 +6,17 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from textmcp.compare.errors import error_signature
+from textmcp.compare.logged_errors import error_signature
 from textmcp.compare.masks import Masks
-from textmcp.compare.values import OF_THE_CLOCK, UUID, look_random
+from textmcp.compare.value_shapes import OF_THE_CLOCK, UUID, look_random
 from textmcp.compare.variations import gaps
-from textmcp.journal.model import Step
+from textmcp.core.step import Step
 from textmcp.redaction.stars import is_redacted
 from textmcp.terminal.search import Page
 from textmcp.testing.assertions import repeatable_parts
-from textmcp.testing.facts import title_of
 from textmcp.testing.model import Test
 from textmcp.testing.outcome import Outcome, Pair
+from textmcp.testing.stated_facts import title_of
 
 MAX_LINE = 2000  # characters that are looked at
 MAX_LINES = 200  # that differ, and are looked at

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import NamedTuple, Self
 
+from textmcp.analysis.crash import Crash
 from textmcp.compare.cells import MOVING, REDACTED, CellDifferences, at_one_size
 from textmcp.compare.masks import Cell, Masks
-from textmcp.errors import TextmcpError
-from textmcp.journal.model import Json, Step
-from textmcp.render.crash import Crash
-from textmcp.terminal.frame import Frame
+from textmcp.core.errors import TextmcpError
+from textmcp.core.frame import Frame
+from textmcp.core.json_objects import Json
+from textmcp.core.step import Step
 from textmcp.testing.failure_context import FailureContext
 
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from textmcp.core.formatting import describe, one_line
 from textmcp.project.root import root_as_stored
-from textmcp.render.words import describe, one_line
 from textmcp.testing import rules
 from textmcp.testing.model import Test
 from textmcp.testing.outcome import Outcome

@@ -20,12 +20,12 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
+from textmcp.analysis.crash import stack_trace_in
 from textmcp.compare.cells import compare_cells
 from textmcp.compare.masks import Cell, Masks
-from textmcp.errors import Code
-from textmcp.journal.model import Status, Step
+from textmcp.core.errors import Code
+from textmcp.core.step import Status, Step
 from textmcp.redaction.stars import STAR_RUN
-from textmcp.render.crash import stack_trace_in
 from textmcp.testing.outcome import Pair
 
 if TYPE_CHECKING:

@@ -9,26 +9,26 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textmcp.actions.base import SETTLE_MS
+from textmcp.actions.dispatch import perform
 from textmcp.actions.registry import REPLAYED, traits_of
-from textmcp.actions.runner import perform
-from textmcp.errors import Code, TextmcpError
-from textmcp.files import writing
-from textmcp.journal.model import Status, Step
-from textmcp.journal.scratch import SCRATCH
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.output_files import writing
+from textmcp.core.step import Status, Step
+from textmcp.journal.scratch_store import SCRATCH
 from textmcp.project.recordings import make_ignored_folder
 from textmcp.session.call import Call
 from textmcp.session.deadline import never
 from textmcp.settle.thresholds import LONG_TIMER
-from textmcp.testing import rules, timers
+from textmcp.testing import rules, timer_waits
 from textmcp.testing.assertions import State
-from textmcp.testing.evidence import Observations
 from textmcp.testing.failure_context import context_in
 from textmcp.testing.model import Test, TestStep
 from textmcp.testing.noise_advice import advice_on_failure
+from textmcp.testing.observations import Observations
 from textmcp.testing.outcome import Outcome, Pair
 from textmcp.testing.rules import Change, Leeway, Policy
-from textmcp.testing.screen import Screen
-from textmcp.testing.sessions import arguments_for, session_for
+from textmcp.testing.run_session import arguments_for, session_for
+from textmcp.testing.screen_assertions import Screen
 from textmcp.testing.start_failure import start_failure
 
 GLANCE = 0.01  # seconds that the app has to settle, at each look of a wait
@@ -176,7 +176,7 @@ class TestRun:
             pair, now = look(GLANCE), time.monotonic()
             is_busy = bool(pair.actual and pair.actual.is_busy)
             if within and not is_busy and now < began + within:
-                left = timers.time_to_last_timer(
+                left = timer_waits.time_to_last_timer(
                     session, began + within - now, longer_than=LONG_TIMER
                 )
                 due = max(due, now + left * rules.SLOWER) if left else due
@@ -189,7 +189,7 @@ class TestRun:
         # An app that was idle on another frame draws by itself, and may only be passing this one.
         comes_by_itself = step.is_busy or (step.after and not step.is_input and step.call.number)
         if was_idle_elsewhere and not comes_by_itself:
-            return pair.plus(timers.restless_rows(session, self._seen.masks, step.moving))
+            return pair.plus(timer_waits.restless_rows(session, self._seen.masks, step.moving))
         return pair
 
     def _linger(self, step: TestStep, leeway: Leeway, pair: Pair) -> Pair:
@@ -200,9 +200,9 @@ class TestRun:
         is_new = not pair.cells.rows <= self._studied_rows
         if self._policy.studies_motion and (is_new or step.is_end):
             self._studied_rows |= pair.cells.rows
-            timers.watch_motion(session, always=True)
+            timer_waits.watch_motion(session, always=True)
         if step.pause:
-            timers.keep_pause(session, step.pause)
+            timer_waits.keep_pause(session, step.pause)
         if step.is_end and not session.app.ended:
             pair = self._watch_the_end(step, pair)
         session.catch_up()
@@ -228,7 +228,7 @@ class TestRun:
 
     def _watch_the_end(self, end: TestStep, pair: Pair) -> Pair:
         last = end if end.needs_frame else self._test.steps[-2]
-        restless = timers.restless_rows(self.session, self._seen.masks, last.moving)
+        restless = timer_waits.restless_rows(self.session, self._seen.masks, last.moving)
         has_text = any(isinstance(each, Screen) and each.has_text for each in last.assertions)
         return pair.plus(restless) if has_text and not last.is_busy else pair
 

@@ -5,21 +5,22 @@ from contextlib import suppress
 from pathlib import Path
 
 from textmcp.compare.masks import Masks
-from textmcp.errors import TextmcpError
-from textmcp.files import Over, writing
+from textmcp.core.errors import TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.output_files import Over, writing
+from textmcp.core.step import Status
 from textmcp.journal.excerpt import write_excerpt
-from textmcp.journal.model import Json, Status
 from textmcp.journal.reader import Journal
-from textmcp.journal.scratch import SCRATCH, ScratchStore
+from textmcp.journal.scratch_store import SCRATCH, ScratchStore
 from textmcp.project.recordings import is_steps
-from textmcp.redaction.steps import redact_arguments, redact_file
-from textmcp.session.live import LiveSession
+from textmcp.redaction.in_steps import redact_arguments, redact_file
+from textmcp.session.live_session import LiveSession
 from textmcp.testing import rules
 from textmcp.testing.from_journal import SAVED, moving_meta, read_journal
 from textmcp.testing.steps.conversion import notes_on, write_steps
+from textmcp.testing.steps.launch_line import read_settings
 from textmcp.testing.steps.parser import read_steps
-from textmcp.testing.steps.settings import read_settings
-from textmcp.testing.timers import watch_motion
+from textmcp.testing.timer_waits import watch_motion
 
 HEADING = re.compile(r"\ufeff?((?:#[^\r\n]*\r?\n)*)")
 

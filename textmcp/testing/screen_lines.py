@@ -7,12 +7,12 @@ a change to it is a short diff.
 from collections.abc import Collection, Iterable, Sequence
 
 from textmcp.compare.masks import Cell
-from textmcp.journal.model import Step
-from textmcp.render.changes import Shift, likely_scrolls
-from textmcp.render.text import style_lines
-from textmcp.terminal.frame import PLAIN, Frame, Row, Run, Style
+from textmcp.core.frame import PLAIN, Frame, Row, Run, Style
+from textmcp.core.step import Step
+from textmcp.render.changed_rows import Shift, likely_scrolls
+from textmcp.render.style_runs import style_lines
 from textmcp.testing.assertions import Lines
-from textmcp.testing.words import NONE, UNCHANGED
+from textmcp.testing.steps.syntax import NONE, UNCHANGED
 
 MIN_SCROLL_SAVING = 2  # rows
 

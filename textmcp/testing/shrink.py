@@ -6,22 +6,23 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from textmcp.actions.dispatch import parse, run
 from textmcp.actions.registry import REPLAYED, traits_of
-from textmcp.actions.runner import parse, run
-from textmcp.compare.errors import error_signature
-from textmcp.errors import Code, TextmcpError
-from textmcp.files import writing
-from textmcp.host.keepers import reusing_keepers
+from textmcp.analysis.crash import Crash
+from textmcp.compare.logged_errors import error_signature
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.formatting import count
+from textmcp.core.json_objects import Json
+from textmcp.core.output_files import writing
+from textmcp.core.step import Step
+from textmcp.host.keeper_link import reusing_keepers
 from textmcp.journal.archive import archiving
-from textmcp.journal.model import Json, Step
-from textmcp.journal.scratch import SCRATCH
+from textmcp.journal.scratch_store import SCRATCH
 from textmcp.project.recordings import is_steps
-from textmcp.render.crash import Crash
-from textmcp.render.words import count
-from textmcp.session.live import LiveSession
+from textmcp.session.live_session import LiveSession
 from textmcp.terminal.search import Pattern
 from textmcp.testing.model import Test
-from textmcp.testing.sessions import in_folders_of, session_for, with_secrets
+from textmcp.testing.run_session import in_folders_of, session_for, with_secrets
 from textmcp.testing.steps.conversion import write_steps
 
 # If the recorded app took over LATE seconds to end after its last input, a run waits that long too.

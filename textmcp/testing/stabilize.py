@@ -14,12 +14,13 @@ from typing import NamedTuple
 
 from textmcp.compare.cells import changed_cells
 from textmcp.compare.masks import Cell, Masks
-from textmcp.compare.values import Shape
+from textmcp.compare.value_shapes import Shape
 from textmcp.compare.variations import LearnedMask, as_masks, of_the_moment, variations
-from textmcp.errors import Code, TextmcpError
-from textmcp.host.keepers import reusing_keepers
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.step import Step
+from textmcp.host.keeper_link import reusing_keepers
 from textmcp.journal.archive import revising
-from textmcp.journal.model import Json, Step
 from textmcp.journal.reader import Journal
 from textmcp.journal.store import Store, copy_journal
 from textmcp.project.recordings import is_steps
@@ -29,9 +30,9 @@ from textmcp.testing.model import Test
 from textmcp.testing.noise_advice import MOTION_ADVICE, differing_part, remedy, unset, versions_of
 from textmcp.testing.outcome import Outcome
 from textmcp.testing.runner import TestRun, run_test
+from textmcp.testing.steps.launch_line import read_settings
 from textmcp.testing.steps.parser import parse_steps, read_steps
 from textmcp.testing.steps.revising import rewrite, with_moving, with_settings
-from textmcp.testing.steps.settings import read_settings
 
 MAX_COVERAGE = 0.5
 MAX_MASKS = 100

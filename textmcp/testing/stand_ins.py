@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from textmcp.compare.masks import Masks, StandIn
+from textmcp.core.json_objects import Json
+from textmcp.core.scratch_folders import SCRATCH_FOLDER
 from textmcp.host.ports import ANY_PORT, SERVICE_PORT
-from textmcp.journal.model import Json
 from textmcp.project.shown_paths import ShownPaths
-from textmcp.redaction.prompts import DOTS, ENOUGH_DOTS
-from textmcp.scratch import SCRATCH_FOLDER
+from textmcp.redaction.password_prompts import DOTS, ENOUGH_DOTS
 
 THROW_AWAY, HOME, PROJECT = "a throw-away folder", "the path of the home", "the path of the project"
 PORT, PASSWORD = "the port of a service", "the dots of a password field"

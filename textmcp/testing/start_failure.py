@@ -2,9 +2,9 @@
 
 import re
 
-from textmcp.errors import Code
-from textmcp.journal.model import Status
-from textmcp.session.live import LiveSession
+from textmcp.core.errors import Code
+from textmcp.core.step import Status
+from textmcp.session.live_session import LiveSession
 from textmcp.terminal.search import Page
 from textmcp.testing.model import TestStep
 

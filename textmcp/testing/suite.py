@@ -7,16 +7,16 @@ from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 
-from textmcp.errors import Code, TextmcpError
-from textmcp.files import discard
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.output_files import discard
 from textmcp.journal.reader import is_journal
 from textmcp.project.recordings import FOLDER, failure_journal, is_steps, kept_tests
 from textmcp.session.deadline import never
-from textmcp.testing.jobs import results_of
 from textmcp.testing.model import Test
 from textmcp.testing.outcome import Outcome
 from textmcp.testing.runner import run_test
 from textmcp.testing.update import update
+from textmcp.testing.worker_processes import results_of
 
 
 def find_tests(paths: Iterable[Path]) -> list[Path]:

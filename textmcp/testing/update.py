@@ -8,11 +8,12 @@ from pathlib import Path
 
 from textmcp.compare.masks import Masks
 from textmcp.compare.variations import as_masks
-from textmcp.errors import Code, TextmcpError
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.step import LAUNCH
 from textmcp.journal.archive import revising
-from textmcp.journal.model import LAUNCH, Json
-from textmcp.journal.scratch import ScratchStore
-from textmcp.redaction.steps import redact_arguments, redact_file, redact_step
+from textmcp.journal.scratch_store import ScratchStore
+from textmcp.redaction.in_steps import redact_arguments, redact_file, redact_step
 from textmcp.session.deadline import never
 from textmcp.testing import rules
 from textmcp.testing.from_journal import SAVED, moving_meta, pauses_meta, read_journal

@@ -6,12 +6,12 @@ from dataclasses import replace
 from unicodedata import ucd_3_2_0
 
 from textmcp.compare.masks import Masks
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import END, Step
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.frame import Frame
+from textmcp.core.step import END, Step
 from textmcp.journal.playback import Budget, Playback, timeline
 from textmcp.journal.provenance import recorded_with
 from textmcp.journal.tables import Tables
-from textmcp.terminal.frame import Frame
 from textmcp.testing.outcome import Outcome, Pair, step_list
 
 # The first release took widths from whichever wcwidth was installed. The emulator has this one's.
@@ -34,7 +34,7 @@ def verify(journal: Tables, on_step: Callable[[Step], None] = lambda _: None) ->
             if wcwidth not in (None, FROZEN_WCWIDTH) and _differs_by_widths(item.frame, frame):
                 remeasured.append(item.number)
             else:
-                from textmcp.testing.checking import compare_steps  # It is slow to import.
+                from textmcp.testing.step_checker import compare_steps  # It is slow to import.
 
                 pair = compare_steps(item, replace(item, frame=frame), Masks())
         outcome.pairs.append(pair)

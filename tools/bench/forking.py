@@ -19,7 +19,7 @@ from tools.bench.pipe import Server
 PRELOADED = [
     __name__,
     "textmcp.api",
-    "textmcp.reports.page",
+    "textmcp.reports.comparison_page",
     "textmcp.testing.suite",
     "textmcp.server.transports",
     *{"pytest"} & sys.modules.keys(),  # a fork imports the main script again

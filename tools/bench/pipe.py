@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 
 import psutil
 
-from textmcp.journal.model import Json
+from textmcp.core.json_objects import Json
 from tools.bench.processes import started
 from tools.bench.programs import TEXTMCP
 

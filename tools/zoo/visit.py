@@ -12,10 +12,11 @@ from itertools import zip_longest
 from pathlib import Path
 
 from textmcp import Reply, Session, TextmcpError
-from textmcp.journal.model import Kind, Step
+from textmcp.core.frame import Frame
+from textmcp.core.step import Step
+from textmcp.journal.events import Kind
 from textmcp.journal.playback import Playback, timeline
 from textmcp.journal.reader import Journal
-from textmcp.terminal.frame import Frame
 from tools.bench.harness import ms, timed
 from tools.bench.programs import TEXTMCP
 from tools.zoo.home import furnish, started

@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from textmcp.host.linux import syscalls
-from textmcp.host.linux.golang import GoTimers
+from textmcp.host.linux.go_timers import GoTimers
 from textmcp.host.linux.sockets import is_client, read_connections
 from textmcp.host.linux.syscalls import Syscall, read_file
 from textmcp.host.probe import Connection, Doing, Wait

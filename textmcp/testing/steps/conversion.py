@@ -4,9 +4,13 @@ import os
 from pathlib import Path
 
 from textmcp.compare.masks import Masks
-from textmcp.errors import Code, TextmcpError
-from textmcp.files import Over, writing
-from textmcp.journal.model import LAUNCH, Json, StoredFile
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.formatting import describe
+from textmcp.core.json_objects import Json
+from textmcp.core.output_files import Over, writing
+from textmcp.core.scratch_folders import ScratchFolder
+from textmcp.core.step import LAUNCH
+from textmcp.core.stored_file import StoredFile
 from textmcp.journal.tables import Tables
 from textmcp.project.config import load_config
 from textmcp.project.fixture import read_fixture, unpack, within_limits
@@ -14,13 +18,11 @@ from textmcp.project.root import project_of
 from textmcp.project.settings import folder_at
 from textmcp.project.shown_paths import ShownPaths
 from textmcp.redaction.stars import STAR_RUN, is_redacted
-from textmcp.render.words import describe
-from textmcp.scratch import ScratchFolder
 from textmcp.testing import stand_ins
 from textmcp.testing.from_journal import SAVED, Recorded, read_journal, shown_text
-from textmcp.testing.steps.settings import beyond_config
+from textmcp.testing.steps.launch_line import beyond_config
+from textmcp.testing.steps.syntax import as_json, write_call
 from textmcp.testing.steps.writer import write_test
-from textmcp.testing.words import as_json, write_call
 
 
 def write_steps(

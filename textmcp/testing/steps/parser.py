@@ -11,18 +11,18 @@ from pathlib import Path
 from typing import TypeVar
 
 from textmcp.actions.registry import REPLAYED, traits_of
-from textmcp.errors import Code, TextmcpError
-from textmcp.journal.model import LAUNCH, Status, Step
-from textmcp.journal.values import CONTROLS
-from textmcp.project.tables import unknown_name
-from textmcp.render.changes import Shift
-from textmcp.terminal.frame import MAX_ROWS
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.frame import MAX_ROWS
+from textmcp.core.step import LAUNCH, Status, Step
+from textmcp.core.validation import unknown_name
+from textmcp.journal.value_checks import CONTROLS
+from textmcp.render.changed_rows import Shift
 from textmcp.testing import rules
 from textmcp.testing.assertions import Assertion, Errors, LinesAbove, NothingElse, Result, State
-from textmcp.testing.facts import FACTS, StatedFact
 from textmcp.testing.model import SourceLine, TestStep
-from textmcp.testing.screen import WrittenScreen
-from textmcp.testing.words import (
+from textmcp.testing.screen_assertions import WrittenScreen
+from textmcp.testing.stated_facts import FACTS, StatedFact
+from textmcp.testing.steps.syntax import (
     NOTHING_ELSE,
     STRING,
     UNCHANGED,

@@ -5,18 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from textmcp.compare.masks import Cell
-from textmcp.errors import Code, TextmcpError
-from textmcp.files import writing
-from textmcp.journal.model import LAUNCH, Json, Step
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.output_files import writing
+from textmcp.core.step import LAUNCH, Step
 from textmcp.testing.assertions import Lines
-from textmcp.testing.checking import accepted, all_assertions
-from textmcp.testing.facts import FACTS
 from textmcp.testing.model import TestStep
 from textmcp.testing.outcome import Pair
 from textmcp.testing.screen_lines import moving_lines
+from textmcp.testing.stated_facts import FACTS
+from textmcp.testing.step_checker import accepted, all_assertions
 from textmcp.testing.steps.parser import BOM, StepsFile
+from textmcp.testing.steps.syntax import STRING, write_call
 from textmcp.testing.steps.writer import expecting
-from textmcp.testing.words import STRING, write_call
 
 REMARK = re.compile(rf'(?:{STRING}|[^"#])*?(\s+#.*)')  # a comment at the end of a call
 

@@ -3,22 +3,23 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from textmcp.actions.dispatch import parse
 from textmcp.actions.registry import traits_of
-from textmcp.actions.runner import parse
 from textmcp.compare.cells import REDACTED
 from textmcp.compare.masks import Cell, Masks
-from textmcp.errors import TextmcpError
-from textmcp.journal.model import Json, Step
+from textmcp.core.errors import TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.step import Step
 from textmcp.redaction.secrets import variable_name
 from textmcp.redaction.stars import STAR_RUN
 from textmcp.testing.assertions import Assertion, Errors, LinesAbove, Result, State
-from textmcp.testing.checking import accepted, check_step, recorded_assertions
-from textmcp.testing.facts import CARRIED, FACTS, StatedFact
 from textmcp.testing.model import TestStep
 from textmcp.testing.outcome import Pair
 from textmcp.testing.rules import Leeway
 from textmcp.testing.screen_lines import moving_lines, screen_lines
-from textmcp.testing.words import NOTHING_ELSE, write_call
+from textmcp.testing.stated_facts import CARRIED, FACTS, StatedFact
+from textmcp.testing.step_checker import accepted, check_step, recorded_assertions
+from textmcp.testing.steps.syntax import NOTHING_ELSE, write_call
 
 NOTICEABLE = 0.1  # seconds
 LONGEST_TIME = 9999

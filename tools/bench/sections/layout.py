@@ -1,4 +1,4 @@
-"""The planted faults are those of tests/layout/cases.py, each checked at 80×24 from 100×32. One
+"""The planted faults are those of tests/analysis/layout/cases.py, checked at 80×24 from 100×32. One
 counts as found if a finding is of its kind. The sound screens are the pages of Textual's own demo,
 scrolled and under its command palette, at three sizes, and every finding there is counted as false.
 Both were in view while the rules were written.
@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from statistics import median
 
-from tests.layout.cases import COMMANDS, cases_of, kinds_found
+from tests.analysis.layout.cases import COMMANDS, cases_of, kinds_found
 from textmcp import Session
 from tools.bench.harness import Row, Run
 

@@ -1,4 +1,4 @@
-// The runs as reports/page.py stores them. An item has two sides, of which either may be null.
+// The runs as reports/comparison_page.py stores them. An item has two sides, of which either may be null.
 
 import { DATA } from "../common/gallery.js";
 

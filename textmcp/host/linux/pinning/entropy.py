@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, count
 
-from textmcp.host.linux.pinning.call import TrappedCall
-from textmcp.host.linux.pinning.dice import Dice
 from textmcp.host.linux.pinning.seccomp import Trap, equals
+from textmcp.host.linux.pinning.seeded_random import Dice
+from textmcp.host.linux.pinning.trapped_call import TrappedCall
 from textmcp.host.pins import CannotPin
 
 DEVICES = (b"/dev/urandom", b"/dev/random")

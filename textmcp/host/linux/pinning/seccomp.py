@@ -5,8 +5,8 @@ import struct
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from textmcp.host.linux.pinning.call import TrappedCall
 from textmcp.host.linux.pinning.ptrace import IS_X86, checked, libc
+from textmcp.host.linux.pinning.trapped_call import TrappedCall
 
 _NUMBERS = {  # on x86-64 and on arm64, which lacks the older calls
     "open": (2, None),

@@ -16,13 +16,13 @@ from functools import cache
 
 from textmcp.host.elf import Elf
 from textmcp.host.linux.pinning import ptrace, seccomp
-from textmcp.host.linux.pinning.bash import pin_bash
-from textmcp.host.linux.pinning.call import TrappedCall, hide_interruption
-from textmcp.host.linux.pinning.dice import Dice
+from textmcp.host.linux.pinning.bash_random import pin_bash
 from textmcp.host.linux.pinning.entropy import entropy_traps
-from textmcp.host.linux.pinning.golang import pin_go
+from textmcp.host.linux.pinning.go_random import pin_go
 from textmcp.host.linux.pinning.ptrace import ProcessMemory, Registers, words
+from textmcp.host.linux.pinning.seeded_random import Dice
 from textmcp.host.linux.pinning.startup import AT_RANDOM, Startup
+from textmcp.host.linux.pinning.trapped_call import TrappedCall, hide_interruption
 from textmcp.host.linux.pinning.vdso import pin_vdso
 from textmcp.host.linux.pinning.walltime import WallTime
 from textmcp.host.linux.syscalls import read_file

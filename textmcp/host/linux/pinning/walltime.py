@@ -8,9 +8,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from textmcp.host.linux.pinning.call import TrappedCall
 from textmcp.host.linux.pinning.ptrace import RESTART_UNLESS_HANDLED, words
 from textmcp.host.linux.pinning.seccomp import Trap, equals, is_set
+from textmcp.host.linux.pinning.trapped_call import TrappedCall
 from textmcp.host.linux.syscalls import (
     FUTEX_CLOCK_REALTIME,
     FUTEX_COMMAND,

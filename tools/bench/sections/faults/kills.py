@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textmcp import Journal
-from textmcp.errors import TextmcpError
-from textmcp.journal.model import Json
+from textmcp.core.errors import TextmcpError
+from textmcp.core.json_objects import Json
 from textmcp.testing.verify import verify
 from tools.bench.forking import forked_server
 from tools.bench.harness import Row, Run, progress

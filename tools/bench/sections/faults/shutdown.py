@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textmcp import Journal
-from textmcp.journal.model import END
+from textmcp.core.step import END
 from tools.bench.harness import Row, Run, ms, progress
 from tools.bench.pipe import serving
 from tools.bench.processes import is_alive, kill, tree_of

@@ -1,0 +1,55 @@
+"""Moving the app's wall clock."""
+
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+
+from textmcp.actions.base import Framing, Response
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.times import checked, format_moment, parse_moment, parse_span
+from textmcp.session.live_session import LiveSession
+
+# Nothing tells an app that the time has changed, and a spinner may well draw before its clock does.
+LONGEST_TICK = 1.1  # seconds
+
+TEXT = WithJsonSchema({"type": "string"})
+Span = Annotated[int, BeforeValidator(lambda value: parse_span(str(value))), TEXT]
+Time = Annotated[int, BeforeValidator(parse_moment), TEXT]
+
+
+class AdvanceClock(Framing):
+    """Move the app's wall clock, but not its timers."""
+
+    tool = "advance_clock"
+    needs_clock = True
+
+    by: Span | None = Field(None, description="Such as 90s, 2h or 3d")
+    to: Time | None = Field(None, description="An ISO time")
+
+    @model_validator(mode="after")
+    def _has_one_aim(self) -> Self:
+        if (self.by is None) == (self.to is None):
+            raise ValueError("give either by or to")
+        return self
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        app, watcher = session.app, session.watcher
+        if not (clock := session.clock):
+            message = (
+                "The app is on the real clock. Start it with --clock, or set clock in the config."
+            )
+            raise TextmcpError(Code.BAD_ARGUMENT, message)
+        try:
+            moment = checked(clock.now() + (self.by or 0) if self.to is None else self.to)
+        except ValueError as error:
+            raise TextmcpError(Code.BAD_ARGUMENT, f"{self.tool}: the time {error}.") from None
+        app.require_running()
+        app.terminal.mark()
+        session.set_clock(moment)
+        response.notes.append(f"clock: {format_moment(moment)}")
+
+        def has_ended() -> bool:
+            watcher.follow_timers()
+            return app.ended is not None
+
+        app.wait(has_ended, min(LONGEST_TICK, self.patience))

@@ -1,0 +1,198 @@
+"""The `check_layout` tool tries the app at several sizes, and brings it back."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, get_args
+
+from pydantic import BeforeValidator, Field
+
+from textmcp.actions.base import Action, Response
+from textmcp.actions.inspect_tree import reported_tree
+from textmcp.actions.navigate import restart_at
+from textmcp.analysis.crash import Crash, error_line
+from textmcp.analysis.layout.check import screen_faults, tree_faults
+from textmcp.analysis.layout.faults import Fault, Kind
+from textmcp.core.formatting import one_line
+from textmcp.core.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, Frame
+from textmcp.core.json_objects import Json
+from textmcp.session.deadline import never
+from textmcp.session.live_session import LiveSession
+from textmcp.session.logbook import Entry
+
+MAX_SIZES = 12
+MAX_LOOKS = 4  # at one size
+MAX_FINDINGS = 30  # at each size
+ROOM = (80, 30)  # the columns and rows that a roomy terminal has beyond the largest size
+TREE_TIMEOUT = DYING_TIME = 5.0  # seconds; Textual is slow to draw a traceback
+SOUND = "No findings."
+
+Size = tuple[int, int]
+
+
+def _parse_size(text: str) -> Size:
+    if not (found := re.fullmatch(r"\s*([0-9]{1,9})\s*[xX×]\s*([0-9]{1,9})\s*", text)):
+        raise ValueError(f'{text[:40]!r} should be COLSxROWS, such as "80x24"')
+    cols, rows = map(int, found.groups())
+    if not (MIN_COLS <= cols <= MAX_COLS and MIN_ROWS <= rows <= MAX_ROWS):
+        raise ValueError(f"{text} is not from {MIN_COLS}x{MIN_ROWS} to {MAX_COLS}x{MAX_ROWS}")
+    return cols, rows
+
+
+def _written(size: Size) -> str:
+    return "{}x{}".format(*size)
+
+
+Sizes = Annotated[
+    list[Annotated[str, BeforeValidator(lambda text: _written(_parse_size(str(text))))]],
+    Field(max_length=MAX_SIZES),
+    BeforeValidator(lambda sizes: [sizes] if isinstance(sizes, str) else sizes),
+]
+
+
+class CheckLayout(Action):
+    """Find clipping, overlaps, low contrast and other layout faults, at sizes like ["80x24"]."""
+
+    tool = "check_layout"
+    effect = "acts"
+    sends_input = True
+
+    sizes: Sizes | None = None
+
+    @classmethod
+    def repeatable_parts(cls, result: str) -> dict[str, str]:
+        return {"findings": "" if result == SOUND else result}
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        sizes = list(dict.fromkeys(map(_parse_size, self.sizes or ()))) or [session.size]
+        tour = _Tour(session, self.patience)
+        faults = tour.visit(sizes)
+        self.settled_frame(session, response)
+        lines = [line for size in faults for line in _lines(size, faults[size])] or [SOUND]
+        response.call.result = "\n".join(lines)
+        if tour.has_restarted:
+            note = "note: the app ended, and was started again. See logs."
+            response.text = "\n".join([*lines, note])
+
+
+def _lines(size: Size, faults: list[Fault]) -> Iterator[str]:
+    worst_first = sorted(faults, key=lambda fault: get_args(Kind).index(fault.kind))
+    for kind, words in worst_first[:MAX_FINDINGS]:
+        yield f"{_written(size)} {kind} {one_line(words, 300)}"
+    if len(faults) > MAX_FINDINGS:
+        yield f"… {len(faults) - MAX_FINDINGS} more at {_written(size)}"
+
+
+def _last_entry(session: LiveSession) -> int:
+    return max((entry.seq for entry in session.logs.entries), default=0)
+
+
+class _Tour:
+    """What a finding quotes is redacted first, since a part of a secret would not be recognised."""
+
+    def __init__(self, session: LiveSession, patience: float) -> None:
+        self._session, self._patience = session, patience
+        self._status = session.watcher.settle(patience)
+        session.app.require_running()
+        self._home = session.size
+        self._theme = session.launch.config.theme or "dark"
+        self._faults: dict[Size, list[Fault]] = {}
+        self._roomy: Frame | None = None
+        self._told = _last_entry(session)
+        self._is_beyond_help = False  # it has ended again as it started
+        self.has_restarted = False
+
+    def visit(self, sizes: list[Size]) -> dict[Size, list[Fault]]:
+        """Growing loses nothing, even in an app that never redraws, so shrinking comes last."""
+        session, self._faults = self._session, {size: [] for size in sizes}
+        try:
+            if not session.app.serves("tree"):
+                self._roomy = self._roomy_frame([self._home, *sizes])
+            for size in sorted(sizes, key=lambda size: size != self._home):
+                if self._survives(size):
+                    self._faults[size] += self._lasting_faults()
+            self._survives(self._home)
+            self._note_crash()
+        finally:
+            if session.size != self._home and not session.app.ended:
+                session.deadline.is_abandoned = never  # the call was cancelled, but owes this
+                session.resize(*self._home)
+            session.size = self._home
+        return self._faults
+
+    def _lasting_faults(self) -> list[Fault]:
+        """A busy app may be halfway through laying itself out, so two looks at it must agree."""
+        looks = [self._look()]
+        while self._status.state == "busy" and len(looks) < MAX_LOOKS:
+            self._status = self._session.watcher.settle(self._patience)
+            looks.append(self._look())
+            if looks[-1] == looks[-2]:
+                break
+        if self._status.state == "busy":
+            return [fault for fault in looks[-1] if fault in looks[-2]]
+        return [] if self._status.ended else looks[-1]
+
+    def _look(self) -> list[Fault]:
+        frame = self._frame()
+        if tree := self._tree():
+            return tree_faults(tree, [frame, self._frame()], self._theme)
+        return screen_faults(frame, self._roomy, self._theme)
+
+    def _roomy_frame(self, sizes: list[Size]) -> Frame | None:
+        """Only of a full-screen app: what a command has printed is wrapped, and never lost."""
+        cols = min(max(cols for cols, _ in sizes) + ROOM[0], MAX_COLS)
+        rows = min(max(rows for _, rows in sizes) + ROOM[1], MAX_ROWS)
+        return self._frame() if self._frame().alt_screen and self._survives((cols, rows)) else None
+
+    def _survives(self, size: Size) -> bool:
+        session = self._session
+        self._note_crash()  # one that came late belongs to the size before
+        if session.app.ended or size == session.size:
+            return not session.app.ended
+        session.resize(*size)
+        self._status = session.watcher.settle(self._patience)
+        if self._status.state == "busy" and self._thrown():
+            session.watcher.settle(DYING_TIME)
+        return not self._note_crash()
+
+    def _thrown(self) -> list[Entry]:
+        """The errors since the last crash that tell of another."""
+        session = self._session
+        errors = [e for e in session.logs.entries if e.seq > self._told and e.level == "error"]
+        return [entry for entry in errors if session.app.ended or entry.source == "exception"]
+
+    def _note_crash(self) -> bool:
+        """Whether there was one. If it has ended the app, that is started again."""
+        session, thrown = self._session, self._thrown()
+        ended = session.app.ended if not self._is_beyond_help else None
+        if thrown or (ended and session.size in self._faults):
+            errors = [session.recorder.secrets.redact(entry.message) for entry in thrown]
+            cause = Crash.from_errors(ended, errors).cause if ended else error_line(errors[-1])
+            parts = dict.fromkeys(str(part) for part in (ended, cause) if part)
+            self._faults.setdefault(session.size, []).append(Fault("crash", ": ".join(parts)))
+        if ended:
+            self._restart()
+        self._told = _last_entry(session)
+        return bool(thrown or ended)
+
+    def _restart(self) -> None:
+        # A test saved from here on still begins where the calls did, and repeats this one.
+        session, beginning = self._session, self._session.beginning
+        session.size, self.has_restarted, self._roomy = self._home, True, None
+        try:
+            restart_at(session, session.routes.last_seen)
+        finally:
+            session.beginning = beginning
+        self._is_beyond_help = bool(session.app.ended)
+
+    def _frame(self) -> Frame:
+        frame = self._session.app.terminal.frame()
+        return self._session.recorder.secrets.redact_frame(frame).visible()
+
+    def _tree(self) -> Json | None:
+        def redacted(node: Json) -> Json:
+            children = [redacted(child) for child in node.get("children", ())]
+            return node | {"text": secrets.redact(node.get("text", "")), "children": children}
+
+        secrets = self._session.recorder.secrets
+        tree = reported_tree(self._session, TREE_TIMEOUT, layout=True)
+        return tree and redacted(tree["root"])

@@ -1,0 +1,103 @@
+"""Running an action as a step of a session."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from textmcp.actions.base import Action, Arguments, Response, View
+from textmcp.actions.registry import ACTIONS, Actions
+from textmcp.actions.reply import reply_text
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.validation import explain, unknown_name
+from textmcp.session.call import Call
+from textmcp.session.deadline import never
+from textmcp.session.live_session import LiveSession
+
+# After these, the screen tells the agent what to do next.
+SHOWN_WITH_FRAME = (Code.EXITED, Code.TIMEOUT, Code.NOT_FOUND, Code.UNKNOWN_ROUTE)
+REFUSALS = (Code.BAD_ARGUMENT, Code.UNKNOWN_TOOL)
+MAX_REFUSED_CHARS = 100_000  # of arguments that are still journaled
+
+A = TypeVar("A", bound=Arguments)
+
+
+@dataclass(frozen=True)
+class ToolReply:
+    text: str
+    call: Call = field(repr=False)
+    image: bytes | None = field(default=None, repr=False)
+
+
+def run(
+    session: LiveSession,
+    tool: str,
+    arguments: Json,
+    *,
+    actions: Actions = ACTIONS,
+    view: View = "full",
+    cancelled: Callable[[], bool] = never,
+) -> ToolReply:
+    """Make one call. It is journaled before this returns, whether or not it failed."""
+    arrived = time.monotonic()
+    with session.turn(cancelled):
+        session.deadline.arrived = arrived
+        with session.step(tool, arguments) as call:
+            response = perform(session, call, actions)
+        return _reply(session, response, view)
+
+
+def perform(session: LiveSession, call: Call, actions: Actions = ACTIONS) -> Response:
+    """Do what `call` asks, inside its step."""
+    response, traits = Response(call), actions.get(call.tool, Action)
+    call.may_type = traits.types or call.tool not in actions
+    with call.catching():
+        try:
+            if call.tool not in actions:
+                raise TextmcpError(Code.UNKNOWN_TOOL, unknown_name("tool", call.tool, actions))
+            action = parse(traits, call.tool, call.arguments)
+            with session.deadline.limited_to(action.time_limit):
+                action.run(session, response)
+        except TextmcpError as error:
+            if error.code in REFUSALS and (size := len(str(call.arguments))) > MAX_REFUSED_CHARS:
+                call.arguments = {"omitted": f"{size} characters"}
+            if error.code in SHOWN_WITH_FRAME and traits.fails_with_frame:
+                moved = error.code == Code.UNKNOWN_ROUTE  # to a not-found page, perhaps
+                call.status = call.status or session.watcher.settle(1.5 if moved else 0)
+                response.shows_frame = True
+            raise
+    return response
+
+
+def parse(model: type[A], tool: str, arguments: Json) -> A:
+    try:
+        return model.model_validate(arguments)
+    except ValidationError as error:
+        raise TextmcpError(Code.BAD_ARGUMENT, f"{tool}: {explain(error)}") from None
+
+
+def _reply(session: LiveSession, response: Response, view: View) -> ToolReply:
+    recorder = session.recorder
+    response.view = response.view or view
+    if recorder.problem:
+        response.notes.append(f"journal: no longer journaled. {recorder.problem}")
+    if recorder.notice and response.frame:
+        response.notes.append(f"journal: {recorder.notice}")
+        recorder.notice = None
+    if recorder.is_full:
+        response.notes.append("journal: full; it keeps calls and frames, but no more output")
+    if response.frame and (caveat := session.watcher.take_caveat()):
+        response.notes.append(caveat)
+    if response.frame:
+        response.notes += session.notes
+        session.notes.clear()
+    if session.state == "could not start":
+        response.advice = "Fix that, then call reload."
+    text = reply_text(response, session.last_shown)
+    if frame := response.frame:
+        session.logs.new_errors.clear()
+        session.last_shown = session.last_shown if response.region else frame
+    return ToolReply(text, response.call, response.image)

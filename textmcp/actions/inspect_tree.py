@@ -1,0 +1,151 @@
+"""The app's components: real ones through its bridge, or those that the screen suggests."""
+
+import json
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from textmcp.actions.base import Action, Count, Phrase, Response
+from textmcp.analysis.highlights import highlights
+from textmcp.analysis.outline import outline
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.formatting import one_line, quoted
+from textmcp.core.frame import Region
+from textmcp.core.json_objects import Json
+from textmcp.core.step import Status
+from textmcp.session.live_session import LiveSession
+from textmcp.session.observer import describe_node
+
+MAX_LINES = 500
+
+
+class InspectTree(Action):
+    """The component tree: bounds, state, focus, keys. Inferred unless Textual or Ink."""
+
+    tool = "inspect_tree"
+    fails_with_frame = False
+
+    component: Phrase | None = Field(None, description="An id or type")
+    max_depth: Count | None = None
+    format: Literal["text", "json"] = "text"
+    all: bool = Field(False, description="Also stock bindings and wrappers")
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        self.settled_frame(session, response)
+        tree = read_tree(session)
+        roots = self._selected(tree["root"])
+        if not self.all:
+            roots = list(map(_unwrapped, roots))
+            if "bindings" in tree:
+                tree["bindings"] = [key for key in tree["bindings"] if not key.get("builtin")]
+        roots = [_pruned(root, self.max_depth) for root in roots]
+        focusables = [node for root in roots for node in _walk(root) if node.get("focusable")]
+        if self.format == "json":
+            shown = {"matches": roots} if self.component else {"root": roots[0]}
+            rest = {key: value for key, value in tree.items() if key != "root"}
+            response.call.result = json.dumps(shown | rest, ensure_ascii=False)
+            return
+        lines = [line for root in roots for line in _lines(root)]
+        if len(lines) > MAX_LINES:
+            lines[MAX_LINES:] = [f"… {len(lines) - MAX_LINES} more; use component or maxDepth"]
+        if tree["inferred"]:
+            lines.insert(0, "(inferred from the screen: this program does not report components)")
+        if focusables:
+            lines.append("focusable: " + ", ".join(n.get("id") or n["type"] for n in focusables))
+        if keys := [_binding(binding) for binding in tree.get("bindings", ())]:
+            lines.append(f"keys: {'; '.join(keys)}")
+        response.call.result = "\n".join(lines)
+
+    def _selected(self, root: Json) -> list[Json]:
+        if self.component is None:
+            return [root]
+        wanted = self.component.removeprefix("#").lower()
+        if found := [node for node in _walk(root) if wanted in map(str.lower, _names(node))]:
+            return found
+        known = ", ".join(list(dict.fromkeys(n for node in _walk(root) for n in _names(node)))[:60])
+        raise TextmcpError(Code.NOT_FOUND, f"No component {self.component!r}. There are: {known}.")
+
+
+def reported_tree(session: LiveSession, timeout: float = 1.0, **fields: object) -> Json | None:
+    """The app's own, if it has a bridge that answers."""
+    try:
+        return session.app.ask("tree", timeout, **fields) if session.app.serves("tree") else None
+    except TextmcpError as error:
+        if error.code != Code.BRIDGE_FAILED:
+            raise
+    return None
+
+
+def read_tree(session: LiveSession) -> Json:
+    if tree := reported_tree(session):
+        return {"inferred": False, **tree}
+    now = session.observe(Status())
+    assert now.frame is not None
+    return {"inferred": True, "root": outline(now.frame, highlights(now))}
+
+
+def component_at(root: Json, x: int, y: int) -> str:
+    """The innermost component over a cell, if there is more to say than "the screen"."""
+    over = [
+        node
+        for node in list(_walk(root))[1:]
+        if node["type"] != "Cursor" and Region(*node["bounds"]).contains(x, y)
+    ]
+    if not over:
+        return ""
+    named = [node for node in over if node.get("id") or not node.get("builtin")] or over
+    title = named[-1].get("state", {}).get("title")
+    name = describe_node(named[-1] | {"bounds": None})
+    return f"{name} {quoted(title)}" if title else f"{name}"
+
+
+def regions_labelled(root: Json, text: str) -> Iterator[Region]:
+    """Where the components lie whose label or text holds `text`."""
+    for node in _walk(root):
+        if any(text in str(node.get("state", {}).get(name, "")) for name in ("label", "text")):
+            yield Region(*node["bounds"])
+
+
+def _walk(node: Json) -> Iterator[Json]:
+    yield node
+    for child in node.get("children", ()):
+        yield from _walk(child)
+
+
+def _names(node: Json) -> list[str]:
+    title = node.get("state", {}).get("title")
+    return [str(name) for name in (node.get("id"), node["type"], title) if name]
+
+
+def _unwrapped(node: Json) -> Json:
+    """The children of each empty wrapper take its place."""
+    children: list[Json] = []
+    for child in map(_unwrapped, node.get("children", ())):
+        is_telling = any(child.get(key) for key in ("id", "state", "focusable"))
+        children += child["children"] if child.get("builtin") and not is_telling else [child]
+    return node | {"children": children}
+
+
+def _pruned(node: Json, depth: int | None) -> Json:
+    if depth is None:
+        return node
+    children = node.get("children", [])
+    if depth == 0:
+        return node | {"children": []} | ({"more": len(children)} if children else {})
+    return node | {"children": [_pruned(child, depth - 1) for child in children]}
+
+
+def _lines(node: Json, depth: int = 0) -> Iterator[str]:
+    state = [
+        name if value is True and name != "value" else f"{name}={one_line(quoted(value))}"
+        for name, value in node.get("state", {}).items()
+    ]
+    marks = ["focused"] * bool(node.get("focused")) + [f"(+{node.get('more')})"] * ("more" in node)
+    yield "  " * depth + " ".join([str(describe_node(node)), *state, *marks])
+    for child in node.get("children", ()):
+        yield from _lines(child, depth + 1)
+
+
+def _binding(binding: Json) -> str:
+    return f"{binding.get('key')} {binding.get('description') or binding.get('action')}"

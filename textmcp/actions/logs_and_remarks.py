@@ -1,0 +1,57 @@
+"""The session's own records: logs and remarks."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from textmcp.actions.base import Action, Count, Phrase, Response
+from textmcp.session.live_session import LiveSession
+
+Level = Annotated[
+    Literal["debug", "info", "warning", "error"],
+    BeforeValidator(lambda name: "warning" if str(name).lower() == "warn" else str(name).lower()),
+]
+Levels = Annotated[list[Level], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class ReadLogs(Action):
+    """The app's exits, log files, and for Textual and Node its prints and errors."""
+
+    tool = "logs"
+    effect = "notes"
+
+    since: Count = Field(0, description="After this #seq")
+    level: Levels | None = None
+    limit: Annotated[int, Field(ge=1)] = 50
+    clear: bool = False
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        logs = session.logs
+        session.catch_up()
+        entries = [
+            entry
+            for entry in logs.entries
+            if entry.seq > self.since and (not self.level or entry.level in self.level)
+        ]
+        lines = [str(entry) for entry in entries[-self.limit :]]
+        response.call.result = f"{len(lines)} of {len(entries)} entries"
+        if len(entries) > self.limit:
+            lines.insert(0, f"… {len(entries) - self.limit} earlier; raise limit to see them")
+        response.text = "\n".join(lines) or "No log entries."
+        if self.clear or any(entry.level == "error" for entry in entries[-self.limit :]):
+            logs.new_errors.clear()
+        if self.clear:
+            logs.entries.clear()
+
+
+class Remark(Action):
+    """Put a remark in the journal."""
+
+    tool = "mark"
+    effect = "notes"
+
+    note: Phrase
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        session.app  # noqa: B018 (raises why, if the app could not start)
+        response.text = f"Marked step {session.steps}."

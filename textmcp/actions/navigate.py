@@ -1,0 +1,129 @@
+"""Moving between the app's routes, and starting it again."""
+
+from contextlib import suppress
+from typing import Literal
+
+from pydantic import Field
+
+from textmcp.actions.base import Action, Framing, Phrase, Response
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.formatting import quoted
+from textmcp.core.json_objects import Json
+from textmcp.core.step import Status
+from textmcp.project.routes import is_home
+from textmcp.session.live_session import LiveSession
+
+MOVE = {"path", "replace", "history"}
+HOW_TO_ADD = """\
+This program has no routes of its own. To add some, say in textmcp.toml how each is reached:
+[routes."/orders/[id]"]
+args = ["--order", "{id}"]
+keys = "tab enter"
+shows = 'Order (?P<id>\\d+)'"""
+
+
+class ListRoutes(Action):
+    """List the app's pages, handlers and location."""
+
+    tool = "list_routes"
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        self.settled_frame(session, response)
+        routes = read_routes(session)
+        lines = [f"current: {routes['current'] or 'unknown'}", "pages:"]
+        for page in routes["pages"]:
+            title = page.get("title") and quoted(page["title"])
+            lines.append("  ".join(["", *filter(None, (page["pattern"], title, page.get("file")))]))
+        if routes["handlers"]:
+            lines.append("handlers:")
+        for handler in routes["handlers"]:
+            methods = " ".join(handler["methods"])
+            lines.append(f"  {handler['pattern']}  {methods}  {handler.get('file') or ''}".rstrip())
+        if base_url := session.launch.base_url:
+            lines.append(f"fetch calls {base_url}")
+        if len(routes["pages"]) == 1 and not session.launch.is_app_directory:
+            lines += ["", HOW_TO_ADD]
+        response.call.result = "\n".join(lines)
+
+
+class Navigate(Framing):
+    """Go to a path from list_routes, or back or forward in history."""
+
+    tool = "navigate"
+    restarts = True
+
+    path: Phrase | None = None
+    replace: bool = False
+    history: Literal["back", "forward"] | None = None
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        if (self.path is None) == (self.history is None):
+            raise TextmcpError(Code.BAD_ARGUMENT, "Give either path or history.")
+        app, routes = session.app, session.routes
+        if self.path is not None and not self.path.startswith(("/", "?")):
+            raise TextmcpError(Code.BAD_ARGUMENT, f"A path starts with /, as in /{self.path}.")
+        restarts = routes.resolve(self.path) if self.path else len(routes.history) > 1
+        if not restarts and "navigate" in app.link.has_served:
+            session.watcher.expect_answer()
+            app.ask("navigate", **self.model_dump(include=MOVE, exclude_none=True))
+        elif self.path is None:
+            position = routes.position + (1 if self.history == "forward" else -1)
+            if position not in range(len(routes.history)):
+                raise TextmcpError(Code.BAD_ARGUMENT, f"There is no page to go {self.history} to.")
+            routes.position = position
+            response.call.status = session.restart(routes.visited)
+        elif restarts or is_home(self.path):
+            routes.visit(self.path, replace=self.replace)
+            response.call.status = session.restart(self.path)
+        else:
+            raise routes.unknown(self.path)
+
+
+class Reload(Framing):
+    """Restart the app at its route, after an edit or an exit."""
+
+    tool = "reload"
+    restarts = True
+
+    profile: str | None = None
+    fresh: bool = Field(False, description="Reset files and services")
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        with suppress(TextmcpError):  # an app that could not start has no place
+            session.app.refresh_bridge_state()
+            session.place()
+        session.reset(fresh=self.fresh, profile=self.profile)
+        href = session.routes.last_seen
+        response.call.status = restart_at(session, href)
+        if response.call.status is None:
+            response.call.result = f"note: restarted at /, since {href} cannot be navigated to"
+
+
+def restart_at(session: LiveSession, href: str) -> Status | None:
+    """None if the app is at / instead: a screen that it opens itself may have no way to it."""
+    if session.routes.resolve(href):
+        session.routes.visit(href, replace=True)
+    try:
+        return session.restart(href)
+    except TextmcpError as error:
+        if error.code not in (Code.UNKNOWN_ROUTE, Code.BAD_ARGUMENT):
+            raise
+    session.routes.last_seen = "/"
+    return None
+
+
+def read_routes(session: LiveSession) -> Json:
+    app = session.app
+    if "routes" in app.link.has_served:
+        app.require_running()  # only the app knows its routes
+    own = app.ask("routes") if app.serves("routes") else {}
+    pages = {pattern: {"pattern": pattern} for pattern in session.routes.configured}
+    pages |= {page["pattern"]: page for page in own.get("pages", ())}
+    if not session.launch.is_app_directory:
+        pages = {"/": {"pattern": "/"}} | pages
+    place = session.place()
+    return {
+        "current": place.href if session.routes.configured or app.serves("routes") else "/",
+        "pages": list(pages.values()),
+        "handlers": own.get("handlers", []),
+    }

@@ -1,0 +1,87 @@
+"""Reading the screen."""
+
+import sys
+from typing import Annotated
+
+from pydantic import Field
+
+from textmcp.actions.base import Action, Area, Count, Framing, Phrase, Response
+from textmcp.actions.inspect_tree import component_at, read_tree
+from textmcp.core.formatting import quoted
+from textmcp.session.live_session import LiveSession
+from textmcp.terminal.search import Page, Pattern
+
+MAX_SCREENSHOT_SIDE = 2000  # pixels; models refuse larger pictures, or scale them down
+
+
+class ReadFrame(Framing):
+    """Read the screen once the app is idle."""
+
+    tool = "read_frame"
+    effect = "reads"
+
+    styles: bool = Field(False, description="Add colours and attributes")
+    region: Area | None = None
+    scrollback: Count = Field(0, description="Lines from above the screen")
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        response.region = self.region.region(session) if self.region else None
+        super().run(session, response)
+        response.styles = self.styles
+        response.scrollback = session.app.terminal.scrollback(self.scrollback)
+
+
+class Find(Action):
+    """Find text. A line a match: [x,y w×h], its component, its row."""
+
+    tool = "find"
+
+    text: Phrase
+    regex: bool = False
+    ignore_case: bool = False
+    scrollback: bool = False
+    limit: Annotated[int, Field(ge=1, le=1000)] = 20
+
+    def check(self) -> None:
+        Pattern(self.text, regex=self.regex)
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        pattern = Pattern(self.text, regex=self.regex, ignore_case=self.ignore_case)
+        self.settled_frame(session, response)
+        root = read_tree(session)["root"]
+        terminal = session.app.terminal
+        above = terminal.scrollback(sys.maxsize if self.scrollback else 0)
+        rows = [row.visible(terminal.cols) for row in (*above, *terminal.frame().grid)]
+        page = Page(rows, terminal.cols)
+        matches = [match for match in pattern.scan(page.text) if match.group().strip("\n")]
+        shown = [
+            [span._replace(y=span.y - len(above)) for span in page.spans(*match.span())]
+            for match in matches[: self.limit]
+        ]
+        lines = []
+        for spans in shown:
+            row = "".join(rows[span.y + len(above)].text for span in spans)
+            parts = (" ".join(map(str, spans)), component_at(root, spans[0].x, spans[0].y), row)
+            lines.append("  ".join(part.strip() for part in parts if part))
+        if len(matches) > self.limit:
+            lines.append(f"… {len(matches) - self.limit} more; raise limit to see them")
+        response.text = "\n".join(lines) or f"No match for {quoted(self.text)}."
+        response.call.result = " ".join(str(spans[0]) for spans in shown) or "no match"
+
+
+class Screenshot(Action):
+    """A PNG of the screen, to judge colours and layout."""
+
+    tool = "screenshot"
+
+    region: Area | None = None
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        from textmcp.render.png import frame_to_png
+
+        frame = self.settled_frame(session, response)
+        if self.region:
+            frame = self.region.region(session).crop(frame)
+        theme = session.launch.config.theme or "dark"
+        response.image = frame_to_png(frame, theme, MAX_SCREENSHOT_SIDE)
+        response.call.result = f"{frame.cols}×{frame.rows} cells"

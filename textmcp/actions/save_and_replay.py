@@ -1,0 +1,100 @@
+"""The `save` and `replay` tools, which join the other actions here, being built from them.
+
+They import testing/ only when they run, so that a server starts without it.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from textmcp.actions.base import Action, Phrase, Response
+from textmcp.actions.registry import ACTIONS
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.formatting import count
+from textmcp.project.recordings import FOLDER, kept_test, kept_tests
+from textmcp.session.live_session import LiveSession
+
+
+class RunsTests(Action):
+    effect = "acts"
+    is_replayed = False
+
+    @property
+    def time_limit(self) -> float:
+        return float("inf")
+
+    def in_thread(self, session: LiveSession, work: Callable[[], str]) -> str:
+        """The session's own output must keep flowing meanwhile."""
+        app = session.app
+        with ThreadPoolExecutor(1) as pool:
+            report = pool.submit(work)
+            app.wait(report.done, self.time_limit)
+        return report.result()
+
+
+class Save(RunsTests):
+    """Keep the steps since the app last started as a test in recordings/."""
+
+    tool = "save"
+
+    name: Phrase
+    format: Literal["db", "steps"] | None = None
+    overwrite: bool = False
+    verify: bool = Field(False, description="Then run it once")
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        from textmcp.reports.agent_replies import verdict
+        from textmcp.testing.saving import save
+
+        root = session.launch.root
+        target = kept_test(root, self.name, self.format and f".{self.format}")
+        shown = target.relative_to(root)
+        status = session.watcher.settle(self.patience)
+        if os.path.lexists(target) and not self.overwrite:
+            message = f"{shown} exists. Choose another name, or pass overwrite."
+            raise TextmcpError(Code.CANNOT_WRITE, message)
+        steps, notes = save(session, target, status, "anything" if self.overwrite else "nothing")
+        if self.verify:
+            notes.append(self.in_thread(session, lambda: verdict(session, target)))
+        response.call.result = "\n".join([f"Saved {count(steps, 'step')} as {shown}.", *notes])
+
+
+class Replay(RunsTests):
+    """Rerun the kept tests, or one, on a fresh app. Returns what differs."""
+
+    tool = "replay"
+
+    name: Phrase | None = None
+    update: bool = Field(False, description="Accept the changes")
+    force: bool = Field(False, description="Faults too")
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        from textmcp.reports.agent_replies import report_on
+        from textmcp.testing.suite import Updating
+
+        tests = self._chosen(session.launch.root)
+        own = session.recorder.path and session.recorder.path.resolve()
+        others = [test for test in tests if test != own]
+        work = partial(report_on, session, others, Updating.of_flags(self.update, self.force))
+        report = self.in_thread(session, work)
+        response.call.result = report or "The only recording is this session's own journal."
+
+    def _chosen(self, root: Path) -> list[Path]:
+        kept = kept_tests(root / FOLDER) if (root / FOLDER).is_dir() else []
+        paths = {test: test.relative_to(root / FOLDER) for test in kept}
+        names_of = {
+            test: (None, str(path), str(path.with_suffix(""))) for test, path in paths.items()
+        }
+        if not (chosen := [test for test in kept if self.name in names_of[test]]):
+            names = ", ".join(dict.fromkeys(str(each[2]) for each in names_of.values()))
+            names = names or "none yet; call save"
+            raise TextmcpError(Code.NOT_FOUND, f"No such recording. The kept ones are: {names}.")
+        return chosen
+
+
+SESSION_ACTIONS: dict[str, type[Action]] = {**ACTIONS, Save.tool: Save, Replay.tool: Replay}

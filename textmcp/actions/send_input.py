@@ -1,0 +1,204 @@
+"""Keys, text and the mouse."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from textmcp.actions.base import Count, Framing, Phrase, Response, check_cell
+from textmcp.actions.inspect_tree import regions_labelled, reported_tree
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, Row
+from textmcp.core.json_objects import Json
+from textmcp.session.live_session import LiveSession
+from textmcp.terminal.input.key_names import MAX_KEYS, Key, keys_for_text, parse_keys
+from textmcp.terminal.input.mouse import encode_click, encode_drag, encode_wheel
+from textmcp.terminal.search import Pattern
+
+MAX_PASTE_CHARS = 2_000_000
+
+Notches = Annotated[int, Field(ge=-1000, le=1000)]
+
+
+class Press(Framing):
+    """Press keys, separated by spaces: "down down enter", "ctrl+k", "shift+tab", "escape", "G",
+    "f2", "down*3"."""
+
+    tool = "press"
+    sends_input = types = True
+
+    keys: Annotated[str, Field(max_length=20 * MAX_KEYS)] | list[Phrase]
+
+    def check(self) -> None:
+        if not parse_keys(self.keys):
+            raise TextmcpError(Code.BAD_ARGUMENT, 'keys is empty. Name a key, such as "enter".')
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        self.check()
+        session.keyboard.press(parse_keys(self.keys), self.patience)
+
+    def keystrokes(self) -> list[tuple[str, Json]] | None:
+        return [(self.tool, {"keys": str(key)}) for key in parse_keys(self.keys)]
+
+    @classmethod
+    def joined(cls, keystrokes: list[Json]) -> Json:
+        return _concatenated(keystrokes, "keys", " ")
+
+
+class Type(Framing):
+    """Type text, key by key (\\n is Enter, \\t is Tab)."""
+
+    tool = "type"
+    sends_input = types = True
+
+    text: Annotated[str, Field(max_length=MAX_KEYS)]
+    submit: bool = Field(False, description="Then press Enter")
+    secret: Phrase | None = Field(None, description="A name; keeps the text out of the journal")
+
+    def check(self) -> None:
+        keys_for_text(self.text)
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        keys = keys_for_text(self.text) + [Key("enter")] * self.submit
+        session.keyboard.press(keys, self.patience, secret=self.secret is not None)
+
+    def keystrokes(self) -> list[tuple[str, Json]] | None:
+        if self.secret:
+            return None
+        return [
+            (self.tool, {"text": key.text}) if key.text else (Press.tool, {"keys": str(key)})
+            for key in keys_for_text(self.text + "\n" * self.submit)
+        ]
+
+    @classmethod
+    def joined(cls, keystrokes: list[Json]) -> Json:
+        return _concatenated(keystrokes, "text", "")
+
+
+class Paste(Framing):
+    """Paste text at once. Quicker than type for long text."""
+
+    tool = "paste"
+    sends_input = types = True
+
+    text: Annotated[str, Field(max_length=MAX_PASTE_CHARS)]
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        session.keyboard.paste(self.text)
+
+
+class Scroll(Framing):
+    """Turn the mouse wheel by rows (positive is down), over cell x,y or the centre."""
+
+    tool = "scroll"
+    sends_input = True
+
+    rows: Notches
+    cols: Notches = 0
+    x: Count | None = None
+    y: Count | None = None
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        x = session.size[0] // 2 if self.x is None else self.x
+        y = session.size[1] // 2 if self.y is None else self.y
+        check_cell(session, x, y)
+        session.app.require_running()
+        modes = session.app.terminal.modes
+        session.keyboard.report(encode_wheel(modes, x, y, self.rows, self.cols))
+
+
+class Click(Framing):
+    """Click on text, or on cell x,y. With toX and toY, drag."""
+
+    tool = "click"
+    sends_input = True
+
+    text: Phrase | None = None
+    x: Count | None = None
+    y: Count | None = None
+    button: Literal["left", "middle", "right"] = "left"
+    count: Annotated[int, Field(ge=1, le=3)] = 1
+    to_x: Count | None = None
+    to_y: Count | None = None
+
+    def check(self) -> None:
+        if {self.x is None, self.y is None} != {self.text is not None}:
+            raise TextmcpError(Code.BAD_ARGUMENT, "Give either text, or both x and y.")
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        self.check()
+        x, y = self._target(session, response)
+        check_cell(session, x, y)
+        session.app.require_running()
+        modes = session.app.terminal.modes
+        if self.to_x is None and self.to_y is None:
+            reports = encode_click(modes, x, y, self.button) * self.count
+        else:
+            end = (x if self.to_x is None else self.to_x, y if self.to_y is None else self.to_y)
+            check_cell(session, *end)
+            reports = encode_drag(modes, x, y, *end, self.button)
+        session.keyboard.report(reports)
+
+    def _target(self, session: LiveSession, response: Response) -> tuple[int, int]:
+        if self.text is None:
+            assert self.x is not None and self.y is not None
+            return self.x, self.y
+        session.watcher.settle(self.patience)
+        frame = session.app.terminal.frame().visible()
+        matches = Pattern(self.text, whole_word=True).search(frame.grid, frame.cols)
+        matches = matches or Pattern(self.text).search(frame.grid, frame.cols)
+        spans = [match.spans[0] for match in matches if match.spans]
+        if not spans:
+            raise TextmcpError(Code.NOT_FOUND, f"{self.text!r} is not on the screen.")
+        if len(spans) > 1:
+            others = " ".join(map(str, spans[1:6]))
+            response.call.result = f"clicked: {spans[0]}, the first of {len(spans)}; also {others}"
+        x, y = spans[0].x + spans[0].width // 2, spans[0].y
+        return _column_in_app(session, self.text, frame.grid[y], x, y), y
+
+
+def _column_in_app(session: LiveSession, text: str, row: Row, x: int, y: int) -> int:
+    """Where the app believes `text` to be, which is drawn at `x`.
+
+    An app may measure joined characters in its own way: Rich gives कि one cell, and we two. Each
+    joined code point then moves the rest of the row by up to two cells.
+    """
+    drift = 2 * sum(len(cell[1:]) for cell in row.cells(x))
+    tree = reported_tree(session) if drift else None
+    regions = regions_labelled(tree["root"], text) if tree else ()
+    columns = [c for r in regions for c in range(x - drift, x + drift + 1) if r.contains(c, y)]
+    return min(columns, key=lambda column: abs(column - x), default=x)
+
+
+class RawInput(Framing):
+    """Input that no tool stands for. Only tests hold it: it is not a tool."""
+
+    tool = "input"
+    sends_input = True
+
+    data: Annotated[list[str], Field(max_length=MAX_KEYS)]
+    encoding: Literal["latin-1", "utf-8"] = "latin-1"
+
+    @model_validator(mode="after")
+    def _can_be_encoded(self) -> Self:
+        "".join(self.data).encode(self.encoding)
+        return self
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        session.keyboard.report([text.encode(self.encoding) for text in self.data if text])
+
+
+class Resize(Framing):
+    """Resize the terminal (10-1000 cols, 3-500 rows)."""
+
+    tool = "resize"
+    sends_input = True
+
+    cols: Annotated[int, Field(ge=MIN_COLS, le=MAX_COLS)]
+    rows: Annotated[int, Field(ge=MIN_ROWS, le=MAX_ROWS)]
+
+    def act(self, session: LiveSession, response: Response) -> None:
+        session.resize(self.cols, self.rows)
+
+
+def _concatenated(calls: list[Json], name: str, glue: str) -> Json:
+    return {name: glue.join(call[name] for call in calls)} if calls[1:] else calls[0]

@@ -1,0 +1,118 @@
+"""What `wait_for` can await. Each condition also says what it finds in place of that."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+from unicodedata import normalize
+
+from textmcp.actions.wait_sources import Source
+from textmcp.analysis.highlights import highlights
+from textmcp.core.formatting import quoted
+from textmcp.core.step import Place, Status
+from textmcp.session.live_session import LiveSession
+from textmcp.session.observer import describe_node
+from textmcp.terminal.search import Pattern
+
+EXCERPT_CHARS = 300
+
+
+class Goal(NamedTuple):
+    awaited: str
+    holds: Callable[[], object]
+    found: Callable[[], str] = str  # nothing, where the frame shows it
+    outlives_app: bool = False  # it may yet come true once the app has ended
+
+    def __str__(self) -> str:
+        return f"{self.awaited} ({found})" if (found := self.found()) else self.awaited
+
+
+def text_in(session: LiveSession, source: Source, pattern: Pattern, *, gone: bool) -> Goal:
+    def found() -> str:
+        if not source.name:
+            return ""
+        if (text := source.read()) is None:
+            return "there is no such file"
+        # Redacted before it is cut, since half a secret would not be recognised.
+        matches, text = pattern.scan(text), session.recorder.secrets.redact(text).rstrip()
+        if matches:
+            start = max(matches[0].start() - EXCERPT_CHARS // 2, 0)
+            start = text.rfind("\n", start, matches[0].start()) + 1 or start
+            line = text[start : start + EXCERPT_CHARS].partition("\n")[0]
+            return f"there stands {quoted(line)}"
+        if len(text) > EXCERPT_CHARS:
+            return f"the end of it is {quoted(text[-EXCERPT_CHARS:])}"
+        return f"all of it is {quoted(text)}"
+
+    place = source.name and f" {'from' if gone else 'in'} {source.name}"
+    awaited = f"{quoted(pattern.text)}{' to go' * gone}{place}"
+    return Goal(awaited, lambda: bool(pattern.scan(source.read() or "")) != gone, found)
+
+
+def existence(source: Source, *, gone: bool) -> Goal:
+    awaited = f"the file {source.name} to {'go' if gone else 'exist'}"
+    return Goal(awaited, lambda: (source.read() is None) == gone)
+
+
+def route(session: LiveSession, href: str) -> Goal:
+    def place() -> Place:
+        session.app.refresh_bridge_state()
+        return session.place()
+
+    def holds() -> bool:
+        now = place()
+        return href in (now.href or "/", (now.href or "/").partition("?")[0], now.pattern)
+
+    return Goal(f"the route {href}", holds, lambda: f"it is at {place().href or '/'}")
+
+
+def focus(session: LiveSession, name: str) -> Goal:
+    app = session.app
+
+    def holds() -> bool:
+        app.refresh_bridge_state()
+        node = app.bridge_state.get("focus")
+        names = (node.get("id"), node.get("type")) if isinstance(node, dict) else ()
+        return name.removeprefix("#") in names
+
+    def found() -> str:
+        if "tree" not in app.link.has_served:
+            return "this app has no bridge to tell its focus; try highlight"
+        return f"it is on {describe_node(app.bridge_state.get('focus')) or 'nothing'}"
+
+    return Goal(f"the focus on {quoted(name)}", holds, found)
+
+
+def highlight(session: LiveSession, text: str) -> Goal:
+    def labels() -> list[str]:
+        session.app.refresh_bridge_state()
+        return [each.text for each in highlights(session.observe(Status()))]
+
+    return Goal(
+        f"the highlight on {quoted(text)}",
+        lambda: any(normalize("NFC", text) in normalize("NFC", label) for label in labels()),
+        lambda: f"it is on {', '.join(map(quoted, labels())) or 'nothing'}",
+    )
+
+
+def ending(session: LiveSession, code: int | None) -> Goal:
+    app = session.app
+    if code is None:
+        return Goal("the app to end", lambda: app.ended)
+    return Goal(
+        f"exit code {code}",
+        lambda: app.ended == Status("exited", str(code)),
+        lambda: "" if app.ended else "it is still running",
+    )
+
+
+def stillness(session: LiveSession, milliseconds: int) -> Goal:
+    terminal = session.app.terminal
+    frame, since = terminal.frame(), time.monotonic()
+
+    def is_still() -> bool:
+        nonlocal frame, since
+        if terminal.frame() != frame:
+            frame, since = terminal.frame(), time.monotonic()
+        return time.monotonic() - since >= milliseconds / 1000
+
+    return Goal(f"{milliseconds} ms without a change", is_still, outlives_app=True)

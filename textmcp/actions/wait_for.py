@@ -1,0 +1,166 @@
+"""Waiting for something to happen."""
+
+import time
+from collections.abc import Iterator
+from typing import Annotated, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from textmcp.actions import wait_conditions, wait_sources
+from textmcp.actions.base import Action, Milliseconds, Phrase, Response
+from textmcp.actions.wait_conditions import Goal
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.step import Status
+from textmcp.session.live_session import LiveSession
+from textmcp.terminal.search import Pattern
+
+# Alone, `exit=false` reads as "it has not ended", but it only says what the default does.
+SWITCHED_OFF_BY_DEFAULT = {"exit", "gone", "regex", "quiet_ms"}
+
+
+class WaitFor(Action):
+    """Wait until all the conditions hold (with none, until idle); returns the frame. Not needed
+    after ordinary keys. Texts may be sought in scrollback, logs or a file."""
+
+    tool = "wait_for"
+    returns_frame = asserts = True
+
+    text: Phrase | Annotated[list[Phrase], Field(max_length=100)] | None = None
+    gone: Phrase | bool = Field(False, description="Text that must disappear")
+    regex: Phrase | bool = False
+    href: Phrase | None = None
+    scrollback: bool = False
+    logs: bool = False
+    file: Phrase | None = None
+    focus: Phrase | None = Field(None, description="A widget's id or type")
+    highlight: Phrase | None = None
+    exit: bool = False
+    exit_code: Annotated[int, Field(ge=0, le=255)] | None = None
+    fresh: bool = Field(False, description="Only text drawn since the last input")
+    idle: bool = Field(False, description="Fail unless it is then idle")
+    styles: bool = False
+    quiet_ms: Milliseconds = Field(0, description="No change for this long")
+    timeout_ms: Milliseconds = 5000
+
+    @field_validator("gone", "regex")
+    @classmethod
+    def _flag_beside_text(cls, value: str | bool, info: ValidationInfo) -> str | bool:
+        """A client that holds to the advertised type sends the flag as a word."""
+        return (
+            {"true": True, "false": False}.get(str(value), value)
+            if info.data.get("text")
+            else value
+        )
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        has_text = self.text or isinstance(self.gone, str) or isinstance(self.regex, str)
+        if self.scrollback + self.logs + bool(self.file) > 1:
+            raise ValueError("give only one of scrollback, logs and file")
+        if (self.scrollback or self.logs) and not has_text:
+            raise ValueError("scrollback and logs say where to look. Give text, gone or regex too")
+        if self.gone is True and not (self.text or self.file):
+            raise ValueError("gone is the text that must disappear")
+        if self.fresh and self.file:
+            raise ValueError("fresh cannot tell what is new in a file")
+        return self
+
+    @model_validator(mode="after")
+    def _checks_something(self) -> Self:
+        """A wait that seems to assert something must not pass whatever the app does."""
+        texts = [self.text] if isinstance(self.text, str) else self.text
+        if texts == []:
+            raise ValueError("text is an empty list, so nothing would be checked")
+        if not all(text.strip() for text in texts or ()):
+            raise ValueError("text is blank, so nothing would be checked")
+        if self.regex is True and not (texts or isinstance(self.gone, str)):
+            raise ValueError("regex=true says how text is meant. Give text, or the regex itself")
+        given = self.model_fields_set - {"timeout_ms", "styles"}
+        if self.fresh and not self._has_condition():
+            raise ValueError("fresh says where to look. Give text or regex too")
+        if len(given) == 1 and given & SWITCHED_OFF_BY_DEFAULT and not self._has_condition():
+            raise ValueError(f"this {given.pop()} checks nothing. To wait for idle, leave it out")
+        return self
+
+    def _has_condition(self) -> bool:
+        sought = (self.text, self.gone, self.regex, self.file, self.href, self.focus)
+        others = (self.highlight, self.exit, self.exit_code is not None, self.quiet_ms)
+        return any((*sought, *others))
+
+    def check(self) -> None:
+        self._patterns()
+
+    def run(self, session: LiveSession, response: Response) -> None:
+        app, wanted = session.app, list(self._conditions(session))
+        deadline = time.monotonic() + self.timeout_ms / 1000
+        response.shows_frame, response.styles = True, self.styles
+        unmet: list[Goal] = []
+
+        def is_over() -> bool:
+            had_ended = app.ended is not None
+            unmet[:] = [condition for condition in wanted if not condition.holds()]
+            return not unmet or (had_ended and not all(each.outlives_app for each in unmet))
+
+        app.wait(is_over, deadline - time.monotonic())
+        missing = list(map(str, unmet))
+        status = self._then_settle(session, missing, bool(wanted), deadline)
+        response.call.status = status
+        if status.state == "busy" and (self.idle or not wanted) and not missing:
+            missing.append("the app to be idle")
+        if missing and app.ended:
+            message = f"The app has ended ({app.ended}) while waiting for {' and '.join(missing)}."
+            raise TextmcpError(Code.EXITED, message)
+        if missing:
+            message = f"Timed out after {self.timeout_ms} ms waiting for {' and '.join(missing)}."
+            raise TextmcpError(Code.TIMEOUT, message)
+
+    @property
+    def time_limit(self) -> float:
+        return super().time_limit + self.timeout_ms / 1000
+
+    def _then_settle(
+        self, session: LiveSession, missing: list[str], had_conditions: bool, deadline: float
+    ) -> Status:
+        if missing:
+            return session.watcher.settle(0)
+        if self.idle or not had_conditions:
+            return session.watcher.settle(deadline - time.monotonic())
+        return session.watcher.settle(self.patience)
+
+    def _patterns(self) -> list[tuple[Pattern, bool]]:
+        """Each with whether it must be gone."""
+        # `gone` and `regex` are each a text of their own, or true to say how `text` is meant.
+        texts = [self.text] if isinstance(self.text, str) else self.text or []
+        patterns = [(Pattern(text, regex=self.regex is True), self.gone is True) for text in texts]
+        if isinstance(self.gone, str):
+            patterns.append((Pattern(self.gone, regex=self.regex is True), True))
+        if isinstance(self.regex, str):
+            patterns.append((Pattern(self.regex, regex=True), False))
+        return patterns
+
+    def _conditions(self, session: LiveSession) -> Iterator[Goal]:
+        patterns = self._patterns()
+        for pattern, gone in patterns:
+            source = self._source(session, fresh=self.fresh and not gone)
+            yield wait_conditions.text_in(session, source, pattern, gone=gone)
+        if self.file and not patterns:
+            yield wait_conditions.existence(
+                wait_sources.file(session, self.file), gone=self.gone is True
+            )
+        if self.href:
+            yield wait_conditions.route(session, self.href)
+        if self.focus:
+            yield wait_conditions.focus(session, self.focus)
+        if self.highlight:
+            yield wait_conditions.highlight(session, self.highlight)
+        if self.exit or self.exit_code is not None:
+            yield wait_conditions.ending(session, self.exit_code)
+        if self.quiet_ms:
+            yield wait_conditions.stillness(session, self.quiet_ms)
+
+    def _source(self, session: LiveSession, *, fresh: bool) -> wait_sources.Source:
+        if self.file:
+            return wait_sources.file(session, self.file)
+        if self.logs:
+            return wait_sources.logs(session, fresh=fresh)
+        return wait_sources.screen(session, fresh=fresh, with_scrollback=self.scrollback)

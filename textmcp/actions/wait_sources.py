@@ -1,0 +1,75 @@
+"""The texts in which `wait_for` looks: the screen, the scrollback, the logs, or a file."""
+
+import os
+import sys
+import time
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.frame import Frame, Row
+from textmcp.session.live_session import LiveSession
+from textmcp.terminal.search import Page
+
+MAX_FILE_BYTES = 10 * 2**20
+
+
+class Source(NamedTuple):
+    name: str  # none for the screen, which the reply shows
+    read: Callable[[], str | None]  # None while there is no such file
+
+
+def screen(session: LiveSession, *, fresh: bool, with_scrollback: bool) -> Source:
+    terminal = session.app.terminal
+
+    @lru_cache(maxsize=1)
+    def text_of(frame: Frame, scrolled: int) -> str:
+        above: tuple[Row, ...] = ()
+        if with_scrollback:
+            above = terminal.fresh_scrollback() if fresh else terminal.scrollback(sys.maxsize)
+        return Page([row.visible(frame.cols) for row in (*above, *frame.grid)], frame.cols).text
+
+    frame = terminal.fresh if fresh else terminal.frame
+    return Source("the scrollback" * with_scrollback, lambda: text_of(frame(), terminal.scrolled))
+
+
+def logs(session: LiveSession, *, fresh: bool) -> Source:
+    """Those since the last reload, as a test that is saved now would have them."""
+    book = session.logs
+    input_age = time.monotonic() - session.watcher.memory.stimulus.at
+    earliest = session.recorder.now - input_age * 1000 if fresh else 0
+
+    def read() -> str:
+        book.read_files()
+        entries = (e for e in book.entries if e.seq >= book.reloaded and e.at >= earliest)
+        return unicodedata.normalize("NFC", "\n".join(entry.message for entry in entries))
+
+    return Source("the logs", read)
+
+
+def file(session: LiveSession, name: str) -> Source:
+    folder = Path(os.path.realpath(session.launch.cwd()))
+
+    def read() -> str | None:
+        try:
+            # At each look, since the app may make a link meanwhile.
+            path = Path(os.path.realpath(folder / name))
+            if not path.is_relative_to(folder):
+                raise ValueError("it leads outside the app's folder")
+            if not path.exists():
+                return None
+            if not path.is_file():
+                raise ValueError("it is not a regular file")
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise ValueError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB")
+            return unicodedata.normalize("NFC", path.read_text("utf-8-sig", "replace"))
+        except FileNotFoundError:  # it is being replaced
+            return None
+        except (OSError, ValueError) as error:
+            reason = error.strerror if isinstance(error, OSError) else error
+            raise TextmcpError(Code.BAD_ARGUMENT, f"Cannot read {name!r}: {reason}.") from None
+
+    return Source(name, read)

@@ -1,0 +1,24 @@
+"""Finding the steps at which a text came onto the screen, or went past it."""
+
+from collections.abc import Iterable, Iterator
+
+from textmcp.core.step import Step
+from textmcp.terminal.search import Pattern
+
+MAX_ROWS = 5
+
+
+def appearances(steps: Iterable[Step], text: str) -> Iterator[tuple[Step, list[str]]]:
+    """Each step that shows `text` when the frame before did not, with the rows that hold it."""
+    pattern, was_shown = Pattern(text), False
+    for step in steps:
+        if step.frame:
+            frame = step.frame.visible()
+            spans = [span for m in pattern.search(frame.grid, frame.cols) for span in m.spans]
+            above = filter(pattern.scan, step.lines_above or ())
+            rows = [f"scrolled off  {line.strip()}" for line in above]
+            if not was_shown:
+                rows += (f"{span}  {frame.grid[span.y].text.strip()}" for span in spans)
+            if rows:
+                yield step, rows[:MAX_ROWS]
+            was_shown = bool(spans)

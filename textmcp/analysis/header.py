@@ -1,0 +1,43 @@
+"""The header above a frame, which says in a few lines what the screen means."""
+
+from collections.abc import Iterable, Sequence
+
+from textmcp.analysis.crash import headline
+from textmcp.analysis.highlights import highlights
+from textmcp.core.formatting import one_line, quoted
+from textmcp.core.step import Step
+
+
+def header(step: Step, notes: Iterable[str] = ()) -> str:
+    assert step.frame is not None
+    frame, place = step.frame.visible(), step.place
+    path = place.href and place.href.partition("?")[0]
+    title = place.title or frame.title
+    spans = (f"{found.span} {quoted(one_line(found.text, 80))}" for found in highlights(step))
+    lines: list[Sequence[object]] = [
+        [
+            place.href and f"route: {place.href}",
+            place.pattern not in (None, path) and f"(route {place.pattern})",
+            title and f"title: {quoted(title)}",
+        ],
+        [f"size: {frame.cols}×{frame.rows}", f"frame: {step.number}", str(step.status or "")],
+        [
+            place.focus and f"focus: {place.focus}",
+            frame.cursor_visible and "cursor: {},{}".format(*frame.cursor),
+        ],
+        [step.modal and f"modal: {step.modal}"],
+        [(selection := "  ".join(spans)) and f"highlight: {selection}"],
+        [step.scrolled and f"scrolled off: {step.scrolled}"],
+        [step.new_errors and f"errors: {len(step.new_errors)} new (call logs)"],
+        *([f"error: {line}"] for line in _error_lines(step)),
+        *([note] for note in notes),
+    ]
+    joined = ("  ".join(str(part) for part in line if part) for line in lines)
+    return "\n".join(one_line(line, 1000) for line in joined if line)
+
+
+def _error_lines(step: Step) -> list[str]:
+    """The first new error, and if the app failed the last one too, which says why."""
+    has_failed = step.status and step.status.failed
+    told = [*step.new_errors[:1], *(step.new_errors[-1:] if has_failed else ())]
+    return list(dict.fromkeys(one_line(headline(message)) for message in told))

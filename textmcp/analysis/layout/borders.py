@@ -1,0 +1,89 @@
+"""Boxes that text has broken, or that run off the screen."""
+
+import re
+from collections.abc import Iterator
+
+from textmcp.analysis.layout.faults import Fault, intersection, with_shadow
+from textmcp.analysis.outline import Arm, Drawing, Point, corners_of
+from textmcp.core.frame import Frame, Region
+
+TOP_LEFT = re.compile(r"[┌╭╔┏╒╓]|(?<!-)\+(?=-)")
+WORD = re.compile(r"\w")
+TEXT = re.compile(r"""(?!v)[^\W_]|[.,:;!?/()'"]""")  # a v may be a scrollbar's arrow
+
+
+def border_faults(frame: Frame) -> Iterator[Fault]:
+    drawing = Drawing(frame)
+    boxes = drawing.boxes()
+    for box in (box for box in boxes if _has_own_corners(box, drawing)):
+        dialogs = [with_shadow(other) for other in boxes if _may_cover(other, box)]
+        for x, y in damage_to(box, drawing):
+            if not any(each.contains(x, y) for each in dialogs) and not _is_popup(frame, x, y, box):
+                yield Fault("border", f"{box} is broken at {x},{y}")
+                break
+    closed = {box[:2] for box in boxes}
+    for y in range(frame.rows):
+        for corner in TOP_LEFT.finditer(drawing.line(y)):
+            if (corner.start(), y) not in closed:
+                yield from _running_off(corner.start(), y, frame, drawing)
+
+
+def damage_to(box: Region, drawing: Drawing) -> list[Point]:
+    """The cells of its border that are not drawn as one. Titles and scrollbars belong there."""
+    left, top, width, height = box
+    right, bottom = left + width - 1, top + height - 1
+    sides = [(x, y) for y in range(top, bottom + 1) for x in (left, right)]
+    # Some styles of border that are not made of lines have blank sides.
+    is_ruled = 2 * sum(bool(drawing.arms(*cell)) for cell in sides) > len(sides)
+    damage = [
+        cell
+        for cell in sides
+        if TEXT.match(drawing.at(*cell)) or (is_ruled and drawing.at(*cell) == " ")
+    ]
+    return damage + _overflow_into_bottom(box, drawing)
+
+
+def _has_own_corners(box: Region, drawing: Drawing) -> bool:
+    """Three of them. Otherwise it is what a dialog leaves of a box."""
+    arms = (drawing.arms(*corner) for corner in corners_of(box))
+    return sum(bool(each & Arm.HORIZONTAL and each & Arm.VERTICAL) for each in arms) >= 3
+
+
+def _overflow_into_bottom(box: Region, drawing: Drawing) -> list[Point]:
+    """Words in the bottom edge are a caption, unless they line up with the lines above."""
+    bottom = box.y + box.height - 1
+    rows = range(max(bottom - 2, box.y + 1), bottom + 1)
+    words = [WORD.search(drawing.line(y), box.x + 1, box.x + box.width - 1) for y in rows]
+    starts = {word and word.start() for word in words}
+    return [(x, bottom) for x in starts if x and len(starts) == 1 and len(rows) > 1]
+
+
+def _may_cover(other: Region, box: Region) -> bool:
+    """Whether it lies over a part of the box, and not beside it or around it."""
+    shared = intersection(other, box)
+    return shared != box and min(shared.width, shared.height) > 1
+
+
+def _is_popup(frame: Frame, x: int, y: int, box: Region) -> bool:
+    """A menu without a border shows by its background."""
+    here, corner = (frame.grid[row].styles(frame.cols)[at] for at, row in ((x, y), box[:2]))
+    return (here.bg, here.inverse) != (corner.bg, corner.inverse)
+
+
+def _running_off(x: int, y: int, frame: Frame, drawing: Drawing) -> Iterator[Fault]:
+    """A box that opens at this corner, and whose edges reach the screen's without closing."""
+    closers = (at for at in range(x + 1, frame.cols) if drawing.arms(at, y) == Arm.LEFT | Arm.DOWN)
+    right = next(closers, None)
+    _, bottom = drawing.line_end((x, y), Arm.DOWN)
+    is_open_below = bottom == frame.rows and bottom > y + 1
+    is_closed_below = drawing.arms(x, bottom) == Arm.UP | Arm.RIGHT and bottom > y + 1
+    edges = [y, bottom] if is_closed_below else [y]
+    if right is None and (is_open_below or is_closed_below):
+        if all(drawing.arms(frame.cols - 1, row) == Arm.HORIZONTAL for row in edges):
+            yield Fault("border", f"the box at {x},{y} runs off the right of the screen")
+    elif right is not None and is_open_below and drawing.arms(right, frame.rows - 1):
+        yield Fault("border", f"the box at {x},{y} runs off the bottom of the screen")
+    elif right is not None and bottom > y + 1 and drawing.at(x, bottom) == " ":
+        is_blank = not drawing.line(bottom)[x : right + 1].strip()
+        if is_blank and drawing.line_end((right, y), Arm.DOWN) == (right, bottom):
+            yield Fault("border", f"the box at {x},{y} has no bottom edge")

@@ -1,0 +1,72 @@
+"""Text that can hardly be told from its background."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from textmcp.analysis.layout.faults import Fault, excerpt
+from textmcp.analysis.selection.sheet import FIELD, one_char_a_cell
+from textmcp.core.formatting import count
+from textmcp.core.frame import Frame, Span, Style
+from textmcp.render.paint import ink_of
+from textmcp.terminal.palette import rgb
+
+# Far below WCAG's 4.5, which the comments, hints and line numbers of most themes miss on purpose.
+MIN_RATIO = 2.0
+MIN_PALETTE_RATIO = 1.3  # the first 16 colours differ from one terminal to the next
+WORD = re.compile(r"[^\W_]{2}")  # one letter may be a mark, such as the X of an empty checkbox
+
+
+class Wording(NamedTuple):
+    """Text of one style."""
+
+    span: Span
+    text: str
+    style: Style
+    is_faint: bool
+
+
+def wordings_of(frame: Frame, theme: str) -> Iterator[Wording]:
+    for y, row in enumerate(frame.grid):
+        line, cells, x = one_char_a_cell(row), row.cells(frame.cols), 0
+        for style, run in groupby(row.styles(frame.cols)):
+            start, x = x, x + len(list(run))
+            for found in FIELD.finditer(line, start, x):
+                if WORD.search(found[0]):
+                    span = Span(found.start(), y, len(found[0]))
+                    text = "".join(cells[found.start() : found.end()])
+                    yield Wording(span, text, style, _is_faint(style, theme))
+
+
+def contrast_faults(wordings: Iterable[Wording], theme: str) -> Iterator[Fault]:
+    """One for each pair of colours."""
+    faint = defaultdict(list)
+    for each in wordings:
+        if each.is_faint and not each.style.dim:  # which is how a terminal shows "disabled"
+            faint[ink_of(each.style, theme)[:2]].append(each)
+    for (fg, bg), (first, *others) in faint.items():
+        more = f", and in {count(len(others), 'more place')}" if others else ""
+        colours = f"{fg} on {bg}, {_contrast_ratio(fg, bg):.1f}:1"
+        yield Fault("contrast", f"{excerpt(first.text)} {first.span} is {colours}{more}")
+
+
+def _is_faint(style: Style, theme: str) -> bool:
+    is_palette = any(isinstance(colour, int) and colour < 16 for colour in style[:2])
+    ratio = _contrast_ratio(*ink_of(style, theme)[:2])
+    return ratio < (MIN_PALETTE_RATIO if is_palette else MIN_RATIO)
+
+
+@lru_cache(maxsize=1024)
+def _contrast_ratio(one: str, other: str) -> float:
+    """As WCAG 2 defines it: from 1, for equal colours, to 21."""
+    darker, lighter = sorted(map(_luminance, (one, other)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def _luminance(colour: str) -> float:
+    shares = (channel / 255 for channel in rgb(colour))
+    red, green, blue = (s / 12.92 if s <= 0.04045 else ((s + 0.055) / 1.055) ** 2.4 for s in shares)
+    return float(0.2126 * red + 0.7152 * green + 0.0722 * blue)

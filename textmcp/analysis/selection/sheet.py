@@ -1,0 +1,83 @@
+"""A frame's text, laid out so that a column is an index."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from textmcp.analysis.selection.prompts import find_prompt
+from textmcp.core.frame import PLAIN, Frame, Region, Row, Run, Span, Style
+from textmcp.core.widths import is_narrow
+
+# The x in a checkbox is none. ".." and "/" name folders, and an emoji may be an item.
+WORD = re.compile(r"(?!(?<=[\[({])[xX][\])}])\w+|\.\.|(?<![^ │])/(?= )|[🌀-👈👊-🫿]+")
+FIELD = re.compile(r"[^ |─-▟]+(?: [^ |─-▟]+)*")  # words that no border or gap parts
+FOOT_ROWS = 3  # where status lines, prompts and key legends are
+CACHED_ROWS = 512
+
+
+@dataclass(eq=False, slots=True)
+class TextRow:
+    """A row with one character for each cell. It hashes by identity, so it is a cheap cache key."""
+
+    text: str
+    runs: tuple[Run, ...]
+
+    def style_at(self, x: int) -> Style:
+        return next((style for start, end, style in self.runs if start <= x < end), PLAIN)
+
+
+BLANK_ROW = TextRow("", ())
+
+
+class Sheet:
+    def __init__(self, frame: Frame) -> None:
+        self.frame, self.cols, self.rows = frame, frame.cols, frame.rows
+        self.grid = list(map(_text_row, frame.grid))
+        self.cursor = frame.cursor if frame.cursor_visible else None
+        self.prompt_y, self.finished_rows = find_prompt(frame, self.line(frame.cursor[1]))
+
+    def row(self, y: int) -> TextRow:
+        """A blank one, if it is off the screen."""
+        return self.grid[y] if 0 <= y < self.rows else BLANK_ROW
+
+    def line(self, y: int) -> str:
+        return self.row(y).text
+
+    def text(self, span: Span) -> str:
+        """What a span says, as it was written."""
+        if not 0 <= span.y < self.rows:
+            return ""
+        row, end = self.frame.grid[span.y], span.x + span.width
+        cells = row.text if row.text == self.line(span.y) else row.cells(end)
+        return "".join(cells[span.x : end]).strip()
+
+    def has_words(self, y: int, start: int, end: int) -> bool:
+        return WORD.search(self.line(y), start, end) is not None
+
+    def first_row_of(self, area: Region) -> Span | None:
+        """The first row of an area that has words on it."""
+        x, end = max(area.x, 0), min(area.x + area.width, self.cols)
+        rows = range(max(area.y, 0), min(area.y + area.height, self.rows))
+        return next((Span(x, y, end - x) for y in rows if self.has_words(y, x, end)), None)
+
+    def has_cursor_at_start(self, span: Span) -> bool:
+        """Many programs leave the cursor, even hidden, on the first word of the focused item."""
+        x, y = self.frame.cursor
+        word = y == span.y and WORD.search(self.line(y), span.x)
+        return bool(word and span.x <= x < word.end())
+
+
+@lru_cache(maxsize=CACHED_ROWS)
+def _text_row(row: Row) -> TextRow:
+    return TextRow(one_char_a_cell(row), row.runs)
+
+
+def one_char_a_cell(row: Row) -> str:
+    """A row's text with its wide characters doubled, and without those that take no room."""
+    if is_narrow(row.text):
+        return row.text
+    return "".join(char * int(digit) for char, digit in zip(row.text, row.digits, strict=True))
+
+
+def overlap(one: Span, other: Span) -> bool:
+    return one.y == other.y and one.x < other.x + other.width and other.x < one.x + one.width

@@ -1,0 +1,81 @@
+"""The command with which a person makes a journal."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from textmcp.cli.common import FILE, require_posix, say
+from textmcp.cli.serve_commands import app_options, project
+from textmcp.cli.setting_flags import TakesSettings
+from textmcp.core.errors import Code, TextmcpError
+
+
+@click.command("record", cls=TakesSettings, offers="record")
+@app_options
+@click.option("-o", "--output", type=FILE, metavar="FILE", help="A new .db, .steps or .zip file.")
+def record_command(output: Path | None, flags: dict[str, Any], **app: Any) -> None:
+    """Use the app in your own terminal, and journal it."""
+    require_posix()
+    from textmcp.core.output_files import check_target
+    from textmcp.project.recordings import automatic_journal
+    from textmcp.record.recorded_session import RecordedSession
+    from textmcp.record.user_console import Console
+    from textmcp.session.live_session import LiveSession
+
+    console = Console()
+    cols, rows = console.size or (None, None)
+    launch = project(flags=flags | {"cols": cols, "rows": rows}, **app)
+    if not launch.has_app:
+        raise launch.nothing_to_run
+    if output:
+        check_target(output, over="nothing")
+    export_to = output if output and _is_exported(output) else None
+    journal = output if output and not export_to else automatic_journal(launch.root, launch.name)
+    recorded = RecordedSession(LiveSession(launch, journal), console)
+    recorder, exported = recorded.session.recorder, None
+    try:
+        status = recorded.run()
+        if export_to and recorder.path:
+            exported = _export(recorder.path, export_to)
+    except TextmcpError as error:
+        if error.code == Code.START_FAILED and recorder.path:
+            recorder.path.unlink()  # it holds nothing, and would be in the way of the next try
+        raise
+    finally:
+        with suppress(OSError):  # the terminal has gone
+            say_where(exported or recorder.path, recorder.problem)
+    sys.exit(status)
+
+
+def _is_exported(output: Path) -> bool:
+    """Whether it must be made from a plain journal, once the session is over."""
+    if output.suffix.lower() == ".db":
+        return False
+    from textmcp.export.formats import ENDINGS  # slow to import
+
+    return output.suffix.lower() in ENDINGS
+
+
+def _export(source: Path, output: Path) -> Path:
+    from textmcp.core.output_files import check_target
+    from textmcp.export.formats import export
+    from textmcp.journal.reader import Journal
+
+    check_target(output, over="nothing")
+    with Journal(source) as journal:
+        report = export(journal, output)
+    with suppress(OSError):
+        for line in report:
+            say(line, err=True)
+    return output
+
+
+def say_where(journal: Path | None, problem: str | None) -> None:
+    if journal and journal.exists():
+        shown = journal.relative_to(Path.cwd()) if journal.is_relative_to(Path.cwd()) else journal
+        say(f"textmcp: recorded {shown}", err=True)
+        if problem:
+            say(f"textmcp: warning: the journal stops early. {problem}", err=True)

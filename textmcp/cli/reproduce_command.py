@@ -1,0 +1,56 @@
+"""The command that takes a person from a bug report to the live app."""
+
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from textmcp.cli.common import COULD_NOT_START, FILE, say
+from textmcp.cli.consent import Loader, loads_tests
+from textmcp.cli.reading_commands import print_details
+from textmcp.cli.record_command import say_where
+from textmcp.cli.setting_flags import TakesSettings
+from textmcp.cli.testing_commands import step_option
+
+if TYPE_CHECKING:
+    from textmcp.session.running_app import App
+
+
+@click.command("reproduce", cls=TakesSettings, offers="test")
+@click.argument("file", type=FILE)
+@step_option
+@loads_tests
+def reproduce_command(file: Path, step: int | None, loader: Loader) -> None:
+    """Run a journal's steps, and hand the live app to your terminal."""
+    test = loader.load(file, last_step=step)
+    from textmcp.project.recordings import automatic_journal
+    from textmcp.record.recorded_session import RecordedSession
+    from textmcp.record.user_console import Console
+    from textmcp.session.listener import OutputListener
+    from textmcp.testing.reproduction import account_of, reproduction
+
+    console, launch, drawn = Console("reproduce"), test.launch, bytearray()
+
+    def keep_output(app: "App") -> None:
+        drawn.clear()
+        app.listeners.append(OutputListener(drawn.extend))
+
+    run = reproduction(test, automatic_journal(launch.root, launch.name))
+    run.session.on_app.append(keep_output)
+    with closing(run.session) as session:
+        session.start()
+        outcome = run.take_steps()
+        say(f"textmcp: {account_of(run, outcome)}", err=True)
+        print_details(outcome)
+        if outcome.could_not_start:
+            sys.exit(COULD_NOT_START)
+        had_ended = session.app.ended
+        status = RecordedSession(session, console).take_over(drawn)
+    with suppress(OSError):  # the terminal has gone
+        say(f"textmcp: {account_of(run, outcome)}", err=True)  # again, since the app has hidden it
+        if had_ended:
+            say(f"textmcp: the app had ended ({had_ended}). Stop earlier with --step N.", err=True)
+        say_where(session.recorder.path, session.recorder.problem)
+    sys.exit(status)

@@ -1,0 +1,166 @@
+"""The commands that start a project's app."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+from textmcp.cli.common import FILE, require_posix, say
+from textmcp.cli.consent import Loader, loads_tests
+from textmcp.cli.setting_flags import TakesSettings
+from textmcp.cli.testing_commands import step_option
+from textmcp.core.errors import Code, TextmcpError
+
+if TYPE_CHECKING:
+    from textmcp.project.launch import Launch
+    from textmcp.server.hub import BadConfig
+
+
+def app_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add DIR and --no-config, which every command for an app takes. Pass them on to `project`."""
+    help = "Ignore textmcp.toml and pyproject.toml."
+    root = click.argument("root", metavar="[DIR]", type=FILE, required=False)
+    return root(click.option("--no-config", is_flag=True, help=help)(command))
+
+
+def project(
+    root: Path | None, no_config: bool, command: list[str] | None, flags: dict[str, Any]
+) -> "Launch":
+    require_posix()
+    from textmcp.onboarding.clients.project_folder import find_root
+    from textmcp.project.launch import Launch
+    from textmcp.project.launch_warnings import warnings_about
+
+    launch = Launch.of(
+        root or find_root(command), use_config=not no_config, command=command, **flags
+    )
+    for warning in warnings_about(launch):
+        _warn("warning", warning)
+    return launch
+
+
+@click.command("serve", cls=TakesSettings, offers="serve")
+@app_options
+@click.option("--journal", type=FILE, metavar="FILE", help="Journal to this new file.")
+@click.option("--no-journal", is_flag=True, help="Keep no journal.")
+@click.option(
+    "--view",
+    type=click.Choice(["full", "changes", "compact"]),
+    default="full",
+    help="How frames are sent, unless a call says otherwise (full).",
+)
+@click.option("--allow-launch", is_flag=True, help="Let the agent start any program.")
+@click.option(
+    "--http",
+    "port",
+    type=click.IntRange(0, 65535),
+    metavar="PORT",
+    help="Serve HTTP on loopback, to clients that send TEXTMCP_TOKEN.",
+)
+@click.option("--from", "test", type=FILE, metavar="FILE", help="First run this journal's steps.")
+@step_option
+@click.option("--verbose", is_flag=True, help="Write the logs to stderr too.")
+@loads_tests
+def serve_command(
+    root: Path | None,
+    no_config: bool,
+    journal: Path | None,
+    no_journal: bool,
+    view: Literal["full", "changes", "compact"],
+    allow_launch: bool,
+    port: int | None,
+    test: Path | None,
+    step: int | None,
+    verbose: bool,
+    loader: Loader,
+) -> None:
+    """Serve COMMAND, or the app in DIR, over MCP."""
+    if journal and no_journal:
+        raise click.UsageError("Give --journal or --no-journal, not both.")
+    if step is not None and not test:
+        raise click.UsageError("--step needs --from FILE.")
+    if test and no_config:
+        raise click.UsageError("Give --from or --no-config, not both.")
+    require_posix()
+    from textmcp.server.hub import Hub
+    from textmcp.server.serving import serve
+
+    loaded = replace(loader, root=root).load(test, last_step=step) if test else None
+    settings = {
+        "root": root,
+        "no_config": no_config,
+        "command": loader.command,
+        "flags": loader.flags,
+    }
+    launch, bad_config = (loaded.launch, None) if loaded else _served(settings, allow_launch)
+    where = journal or not no_journal
+    serve(Hub(launch, where, view, allow_launch, verbose, bad_config, loaded), port)
+
+
+def _served(settings: dict[str, Any], allow_launch: bool) -> "tuple[Launch, BadConfig | None]":
+    from textmcp.onboarding.clients.project_folder import find_root
+    from textmcp.project.launch import Launch
+    from textmcp.server.hub import BadConfig
+
+    # A person is told at once. An agent hears from every tool, and may yet mend it and reload.
+    is_person, bad_config = sys.stdin.isatty(), None
+    try:
+        launch = project(**settings)
+    except TextmcpError as error:
+        root = settings["root"] or find_root(settings["command"])
+        if is_person or settings["no_config"] or not _has_bad_config(root):
+            raise
+        launch = Launch.of(root, use_config=False)
+        bad_config = BadConfig(error, lambda: project(**settings))
+    if is_person and not launch.has_app and not allow_launch:
+        raise launch.nothing_to_run
+    return launch, bad_config
+
+
+def _has_bad_config(root: Path) -> bool:
+    """Whether the fault lies in the project's files, and not just on the command line."""
+    from textmcp.project.launch import Launch
+
+    try:
+        Launch.of(root)
+    except TextmcpError:
+        return root.is_dir()
+    return False
+
+
+@click.command("run", cls=TakesSettings, offers="run")
+@app_options
+def run_command(**settings: Any) -> None:
+    """Show the app in your own terminal, without a journal."""
+    launch = project(**settings)
+    from contextlib import closing
+
+    from textmcp.host.direct_run import run_in_foreground
+    from textmcp.project.environment import foreground_environment
+    from textmcp.project.routes import Routes
+    from textmcp.project.workspace import Workspace
+
+    path = launch.config.path
+    destination = Routes(launch.config.routes, path).resolve(path)
+    if destination and destination.keys:
+        message = f"{path} is reached by keys, which run does not press: {destination.keys}."
+        raise TextmcpError(Code.UNKNOWN_ROUTE, message)
+    if not (destination or path == "/" or launch.is_app_directory):
+        raise TextmcpError(Code.UNKNOWN_ROUTE, f"No route in the config matches {path}.")
+    with closing(Workspace()) as workspace:
+        launch = workspace.provide(launch)
+        command = launch.command(path, destination.args if destination else [])
+        cwd, env = launch.cwd(), foreground_environment(launch)
+        try:
+            status = run_in_foreground(command, cwd, env, launch.pins(), _warn)
+        except OSError as error:
+            message = f"Cannot start {command[0]!r}: {error.strerror}."
+            raise TextmcpError(Code.START_FAILED, message) from error
+    sys.exit(status if status >= 0 else 128 - status)
+
+
+def _warn(level: str, message: str) -> None:
+    say(f"textmcp: {level}: {message}", err=True)

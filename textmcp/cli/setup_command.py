@@ -1,0 +1,93 @@
+"""`textmcp setup`: add the server to an MCP client's project file."""
+
+import os
+import re
+import shlex
+from itertools import pairwise, takewhile
+from pathlib import Path
+
+import click
+
+from textmcp.cli.common import TakesCommand, say
+from textmcp.cli.serve_commands import serve_command
+from textmcp.core.errors import Code, TextmcpError
+
+CLIENT_NAMES = ["claude", "codex", "gemini", "cursor", "vscode", "opencode"]
+NOT_PORTABLE = (
+    "This textmcp is neither on PATH nor inside the project, so the entry names this machine's"
+    " path.\nFor one to commit, install it in the project's .venv or with `uv tool install`."
+)
+LOCAL_SOURCE = "uvx got textmcp from this machine's disk. For an entry to commit, use a git URL."
+NO_APP = "There is no app to serve yet. Run `textmcp init`, or give its command after --."
+
+
+@click.command("setup", cls=TakesCommand)
+@click.argument("name", metavar="CLIENT", type=click.Choice(CLIENT_NAMES, case_sensitive=False))
+@click.argument(
+    "root",
+    metavar="[DIR]",
+    default=".",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+)
+@click.option("--absolute", is_flag=True, help="Write absolute paths for textmcp and DIR.")
+def setup_command(name: str, root: Path, absolute: bool, command: list[str] | None) -> None:
+    """Add textmcp to an MCP client's config for the project in DIR.
+
+    CLIENT is claude, codex, gemini, cursor, vscode or opencode. It will serve COMMAND, or else what
+    the project's config or app/ directory says.
+    """
+    from textmcp.onboarding.clients.catalog import CLIENTS, ProjectFile
+    from textmcp.onboarding.clients.editor import UnsafeEdit
+    from textmcp.onboarding.clients.launcher import absolute_launcher, portable_launcher
+    from textmcp.project.config import has_config, has_pages
+
+    client = CLIENTS[name]
+    path = client.file_in(root)
+    launcher = None if absolute else portable_launcher(client, root)
+    folder = str(root) if absolute else client.root_variable  # or else `serve` finds it
+    serve = [*(launcher or absolute_launcher()), "serve", *filter(None, [folder])]
+    app = ["--", *(_from_root(word, root) for word in command)] if command else []
+    if re.search("[\ud800-\udfff]", "".join([*serve, *app])):
+        raise TextmcpError(Code.BAD_ARGUMENT, "The command has bytes that are not UTF-8.")
+    try:
+        file = ProjectFile.read(client, path)
+        words = [*serve, *_options(file.serve_arguments or []), *app]
+        if (new := file.with_command(words)) != file.text:
+            _write(path, new)
+    except (UnsafeEdit, TextmcpError) as problem:
+        say(ProjectFile(client).with_command([*serve, *app]).rstrip())
+        if isinstance(problem, TextmcpError):
+            raise
+        message = f"Left {path} as it is, because {problem}. Add the entry above yourself."
+        raise TextmcpError(Code.CANNOT_WRITE, message) from None
+    outcome = "Already set up in" if new == file.text else "Updated" if file.text else "Created"
+    say(f"{outcome} {path}\nThe client will run: {shlex.join(words)}\n{client.advice}")
+    if not (launcher or absolute):
+        say(NOT_PORTABLE)
+    if launcher and "file://" in shlex.join(launcher):
+        say(LOCAL_SOURCE)
+    if not (command or has_config(root) or has_pages(root) or "--allow-launch" in words):
+        say(NO_APP)
+
+
+def _from_root(word: str, root: Path) -> str:
+    """A path into the project, as the server expands it on any machine."""
+    return re.sub(rf"(?<![^=]){re.escape(str(root))}(?![^/])", "{root}", word)
+
+
+def _options(arguments: list[str]) -> list[str]:
+    """What a user added to an earlier entry: the arguments of `serve`, but for DIR and COMMAND."""
+    options = [option for option in serve_command.params if isinstance(option, click.Option)]
+    take_a_value = {flag for option in options if not option.is_flag for flag in option.opts}
+    words = pairwise(["", *takewhile("--".__ne__, arguments)])
+    return [word for previous, word in words if word.startswith("-") or previous in take_a_value]
+
+
+def _write(path: Path, text: str) -> None:
+    from textmcp.core.output_files import writing
+    from textmcp.onboarding.clients.editor import UnsafeEdit
+
+    if path.exists() and not os.access(path, os.W_OK):
+        raise UnsafeEdit("it is read-only")
+    with writing(path, over="itself") as draft:
+        draft.write_bytes(text.encode())

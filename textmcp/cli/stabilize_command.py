@@ -1,0 +1,104 @@
+"""The command that learns, lists and removes the masks of tests."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from textmcp.cli.common import FILE, progress, require_posix, say
+from textmcp.cli.consent import Loader, loads_tests
+from textmcp.cli.setting_flags import TakesSettings
+from textmcp.cli.testing_commands import exit_status, print_outcome
+from textmcp.core.errors import Code, TextmcpError
+
+if TYPE_CHECKING:
+    from textmcp.compare.masks import Masks
+    from textmcp.testing.model import Test
+    from textmcp.testing.outcome import Outcome
+
+
+@click.command("stabilize", cls=TakesSettings, offers="test")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=FILE)
+@click.option("--runs", type=click.IntRange(2, 100), default=3, help="How often to run each (3).")
+@click.option("--list", "listing", is_flag=True, help="List the stored masks, and run nothing.")
+@click.option(
+    "--remove",
+    "unwanted",
+    metavar="N|MASK|all",
+    multiple=True,
+    help="Remove a stored mask, by its number or text in --list, and run nothing.",
+)
+@loads_tests
+def stabilize_command(
+    paths: tuple[Path, ...],
+    runs: int,
+    listing: bool,
+    unwanted: tuple[str, ...],
+    loader: Loader,
+) -> None:
+    """Run each test a few times, and store masks for what varies."""
+    require_posix()
+    from textmcp.testing.suite import find_tests
+
+    tests = find_tests(paths)
+    if listing or unwanted:
+        _revise(tests, unwanted)
+        return
+    with loader.sharing() as loader:
+        loaded = [loader.load(test, named=paths) for test in tests]
+        outcomes = [_stabilize(each, runs, is_alone=not tests[1:]) for each in loaded]
+    sys.exit(exit_status(outcomes))
+
+
+def _stabilize(test: "Test", runs: int, *, is_alone: bool) -> "Outcome":
+    from textmcp.testing.outcome import Outcome, step_list
+    from textmcp.testing.stabilize import NO_NOISE, advice_against, stabilize
+
+    try:
+        with progress("Running", runs) as advance:
+            noise, outcome = stabilize(test, runs, advance)
+    except TextmcpError as error:
+        if is_alone:
+            raise
+        noise, outcome = NO_NOISE, Outcome(str(test.path), error=str(error))
+    for line in filter(None, (advice_against(noise.masks, test), *noise.masks)):
+        say(str(line))
+    if noise.moving:
+        say(f"Left out cells that move by themselves in {step_list(sorted(noise.moving))}.")
+    if not any(noise) and outcome.same:
+        say("Nothing varies, so nothing was masked.")
+    print_outcome(outcome)
+    return outcome
+
+
+def _revise(tests: list[Path], unwanted: tuple[str, ...]) -> None:
+    """Remove what is unwanted, and list what is left. A mistake changes no file."""
+    from textmcp.compare.masks import Masks
+    from textmcp.testing.stabilize import store_masks, stored_masks
+
+    stored = {test: _labelled(stored_masks(test)) for test in tests}
+    known = {name for masks in stored.values() for names, _ in masks for name in names}
+    if unknown := [name for name in unwanted if name not in {*known, "all"}]:
+        raise TextmcpError(Code.BAD_ARGUMENT, f"No stored mask is {unknown[0]!r}. See --list.")
+    for test, masks in stored.items():
+        kept = Masks()
+        for names, mask in masks:
+            if {*names, "all"} & set(unwanted):
+                say(f"{test}: removed {names[1]}")
+            else:
+                kept |= mask
+        if len(left := _labelled(kept)) < len(masks):
+            store_masks(test, kept)
+        say(f"{test}:" if left else f"{test}: no masks")
+        for (number, text), _ in left:
+            say(f"{number:>4}  {text}")
+
+
+def _labelled(masks: "Masks") -> list[tuple[tuple[str, str], "Masks"]]:
+    """Each by itself, with its number and its text."""
+    from textmcp.compare.masks import Masks
+
+    singles = [(pattern, Masks((pattern,))) for pattern in masks.patterns]
+    singles += [(",".join(map(str, area)), Masks(regions=(area,))) for area in masks.regions]
+    return [((str(number), text), mask) for number, (text, mask) in enumerate(singles, 1)]

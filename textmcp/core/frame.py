@@ -1,0 +1,227 @@
+"""What a screen shows at one moment.
+
+A frame is an immutable value. A row keeps text, not cells: measuring the text gives the cells back,
+and the rare row that was laid out in another way says how. Equal rows compare and hash equal, which
+lets the journal store each once and lets a diff skip them.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import groupby
+from typing import Any, NamedTuple, Self
+
+from textmcp.core.widths import Widths, measure, to_cells, unusual_layout
+
+MIN_COLS, MAX_COLS = 10, 1000
+MIN_ROWS, MAX_ROWS = 3, 500
+
+Colour = int | str | None  # a palette index, "#rrggbb", or the terminal's default
+
+
+class Style(NamedTuple):
+    """The colours and attributes of a cell."""
+
+    fg: Colour = None
+    bg: Colour = None
+    bold: bool = False
+    dim: bool = False
+    italic: bool = False
+    underline: bool = False
+    blink: bool = False
+    inverse: bool = False
+    hidden: bool = False
+    strike: bool = False
+
+    @property
+    def flags(self) -> list[str]:
+        return [name for name, is_set in zip(FLAGS, self[2:], strict=True) if is_set]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"fg": self.fg, "bg": self.bg} | dict.fromkeys(self.flags, True)
+
+    def __str__(self) -> str:
+        """In words: `bold fg=2 bg=#102030`, or `plain`."""
+        return _in_words(self)
+
+
+@lru_cache(maxsize=1024)  # the journal asks for each run of each new row
+def _in_words(style: Style) -> str:
+    colours = (("fg", style.fg), ("bg", style.bg))
+    words = style.flags + [f"{name}={colour}" for name, colour in colours if colour is not None]
+    return " ".join(words) or "plain"
+
+
+FLAGS = Style._fields[2:]
+PLAIN = Style()
+
+
+class Run(NamedTuple):
+    """The cells from `start` up to `end` that share a style."""
+
+    start: int
+    end: int
+    style: Style
+
+
+class Span(NamedTuple):
+    """Neighbouring cells of one row."""
+
+    x: int
+    y: int
+    width: int
+
+    @property
+    def columns(self) -> range:
+        return range(self.x, self.x + self.width)
+
+    def __str__(self) -> str:
+        return f"[{self.x},{self.y} {self.width}×1]"
+
+
+class Row(NamedTuple):
+    """One line of a screen."""
+
+    text: str = ""  # without trailing spaces
+    runs: tuple[Run, ...] = ()  # in order, merged, and without the plain ones
+    wrapped: bool = False  # the text ran over the right edge, into the next row
+    widths: str = ""  # a digit for each code point, if `measure(text)` would give others
+
+    @classmethod
+    def from_cells(cls, cells: Sequence[str], styles: Iterable[Style], wrapped: bool) -> Self:
+        runs, x = [], 0
+        for style, group in groupby(styles):
+            start, x = x, x + len(list(group))
+            if style != PLAIN:
+                runs.append(Run(start, x, style))
+        return cls("", tuple(runs), wrapped).with_cells(cells)
+
+    def with_cells(self, cells: Sequence[str]) -> Self:
+        """The row with other text in its cells."""
+        text = "".join(cells).rstrip(" ")
+        return self._replace(text=text, widths=unusual_layout(text, cells))
+
+    def measured_by(self, widths: Widths) -> Self:
+        """The row with its text laid out by this rule."""
+        if self.text.isascii():
+            return self
+        digits = measure(self.text, widths)
+        return self._replace(widths="" if digits == measure(self.text) else digits)
+
+    @property
+    def digits(self) -> str:
+        """For each code point, the cells that it starts."""
+        return self.widths or measure(self.text)
+
+    def column(self, offset: int | None = None) -> int:
+        """The cells that the text fills, up to an offset in it."""
+        if self.text.isascii():
+            return len(self.text[:offset])
+        digits = self.digits[:offset]
+        return digits.count("1") + 2 * digits.count("2")
+
+    def cells(self, cols: int) -> list[str]:
+        """The text of each of `cols` cells. The right half of a wide character is empty."""
+        if self.text.isascii():
+            return list(self.text[:cols].ljust(cols))
+        cells = to_cells(self.text, self.digits)[1 : cols + 1]
+        return cells + [" "] * (cols - len(cells))
+
+    def styles(self, cols: int) -> list[Style]:
+        """The style of each of `cols` cells."""
+        styles = [PLAIN] * cols
+        for start, end, style in self.runs:
+            styles[start:end] = [style] * (end - start)
+        return styles[:cols]
+
+    def visible(self, cols: int) -> "Row":
+        """The row as a person sees it: text with the hidden attribute is blank."""
+        for run in self.runs:
+            if run.style.hidden:
+                pairs = zip(self.cells(cols), self.styles(cols), strict=True)
+                return self.with_cells([" " if style.hidden else cell for cell, style in pairs])
+        return self
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """The screen at one moment."""
+
+    cols: int
+    grid: tuple[Row, ...]
+    cursor: tuple[int, int] = (0, 0)
+    cursor_visible: bool = True
+    alt_screen: bool = False
+    title: str | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.grid)
+
+    @property
+    def lines(self) -> list[str]:
+        return [row.text for row in self.grid]
+
+    @property
+    def text(self) -> str:
+        """The rows that a person sees, without trailing empty ones."""
+        return "\n".join(self.visible().lines).rstrip("\n")
+
+    def visible(self) -> "Frame":
+        for row in self.grid:
+            for run in row.runs:
+                if run.style.hidden:
+                    return replace(self, grid=tuple([row.visible(self.cols) for row in self.grid]))
+        return self
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "cols": self.cols,
+            "rows": self.rows,
+            "lines": self.lines,
+            "cursor": list(self.cursor),
+            "cursor_visible": self.cursor_visible,
+            "alt_screen": self.alt_screen,
+            "title": self.title,
+            "styles": [
+                [y, start, end, style.to_dict()]
+                for y, row in enumerate(self.grid)
+                for start, end, style in row.runs
+            ],
+        }
+
+
+class Region(NamedTuple):
+    """A rectangle of cells."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    def contains(self, x: int, y: int) -> bool:
+        return self.x <= x < self.x + self.width and self.y <= y < self.y + self.height
+
+    def crop(self, frame: Frame) -> Frame:
+        """The part of `frame` in this region. A wide character cut in half is blank."""
+        right = min(self.x + self.width, frame.cols)
+        grid = []
+        for row in frame.grid[self.y : self.y + self.height]:
+            cells = row.cells(frame.cols + 1)
+            if not cells[right]:
+                cells[right - 1] = " "
+            cells[self.x] = cells[self.x] or " "
+            styles = row.styles(frame.cols)
+            grid.append(Row.from_cells(cells[self.x : right], styles[self.x : right], False))
+        x, y = frame.cursor
+        inside = self.contains(x, y)
+        return replace(
+            frame,
+            cols=right - self.x,
+            grid=tuple(grid),
+            cursor=(x - self.x, y - self.y) if inside else (0, 0),
+            cursor_visible=frame.cursor_visible and inside,
+        )
+
+    def __str__(self) -> str:
+        return f"[{self.x},{self.y} {self.width}×{self.height}]"

@@ -1,0 +1,94 @@
+"""Checking a table of settings, and explaining its mistakes."""
+
+import difflib
+import re
+import shlex
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from textmcp.core.errors import Code, TextmcpError
+
+Words = Annotated[list[str], BeforeValidator(lambda v: shlex.split(v) if isinstance(v, str) else v)]
+Command = Annotated[Words, Field(min_length=1)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        """Letter case and hyphens do not matter. A key that is still unknown is a mistake."""
+        if not isinstance(values, dict):
+            return values
+        table = {}
+        for key, value in values.items():
+            name = plain_key(key)
+            if name not in cls.model_fields and name in ("services", "profiles"):
+                raise ValueError(f"{name} can be set only in the project's config")
+            if name not in cls.model_fields:
+                raise ValueError(unknown_name("key", key, cls.model_fields))
+            if name in table:
+                raise ValueError(f"{name} is set twice")
+            table[name] = value
+        return table
+
+
+T = TypeVar("T", bound=Table)
+
+
+def parse_table(table: type[T], values: object, source: str) -> T:
+    """Check `values`. The error for a mistake begins with `source`."""
+    try:
+        return table.model_validate(values)
+    except ValidationError as error:
+        raise TextmcpError(Code.BAD_CONFIG, f"{source}: {explain(error)}") from None
+
+
+def plain_key(key: str) -> str:
+    return key.lower().replace("-", "_")
+
+
+def checked_by(parse: Callable[[str], object]) -> AfterValidator:
+    """Return a validator that accepts the text that `parse` does."""
+
+    def check(value: str) -> str:
+        try:
+            parse(value)
+        except TextmcpError as error:
+            raise ValueError(error.message) from None
+        return value
+
+    return AfterValidator(check)
+
+
+def unknown_name(noun: str, name: str, known: Iterable[str]) -> str:
+    names = {option.lower(): option for option in known}
+    if close := difflib.get_close_matches(name.lower(), names, 1):
+        return f"unknown {noun} {name[:80]!r}. Did you mean {names[close[0]]!r}?"
+    return f"unknown {noun} {name[:80]!r}. The {noun}s are: {', '.join(names.values()) or 'none'}"
+
+
+# Where a value may have several types, pydantic puts the one that it tried in the error's place.
+_IS_A_TYPE = re.compile(r"\[key\]|(constrained-)?(str|int|float|bool)|(list|dict)\[.*").fullmatch
+
+
+def explain(error: ValidationError) -> str:
+    """Say what is wrong, without the values, which may be secret."""
+    problems = []
+    for problem in error.errors()[:5]:
+        where = ".".join(str(part) for part in problem["loc"] if not _IS_A_TYPE(str(part)))
+        what = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        problems.append(f"{where}: {what}" if where else what)
+    text = "; ".join(problems)
+    return text if text.endswith((".", "?")) else f"{text}."

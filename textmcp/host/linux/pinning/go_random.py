@@ -1,0 +1,71 @@
+"""Go's random numbers, which a seed at its start does not fix.
+
+Each thread of its runtime has a generator, and a goroutine runs on whichever thread is free. So
+`runtime.rand` is replaced by one that counts the calls from each place in the program, and the
+order of maps is made a constant. Go keeps the names of its functions even in a stripped file.
+"""
+
+import struct
+
+from textmcp.host.elf import Elf
+from textmcp.host.linux.pinning.ptrace import IS_X86, ProcessMemory, assemble, words
+from textmcp.host.linux.pinning.seeded_random import Dice
+from textmcp.host.linux.pinning.startup import Startup
+
+RAND, MAP_RAND = "runtime.rand", "internal/runtime/maps.rand"  # since Go 1.22 and 1.24
+TABLE_HEADER = struct.Struct("I4xQ8xQQ24xQ")
+TABLE_MAGIC = 0xFFFFFFF1
+MODULE_TEXT_AT = 176
+COUNTERS = 512
+
+COUNTING, COUNTING_LABELS = assemble("""
+    48 8b 04 24                     mov rax, [rsp], which is the caller
+    69 c8 b1 79 37 9e               imul ecx, eax, 2**32 / the golden ratio
+    c1 e9 17                        shr ecx, 23, which leaves the number of its counter
+    48 ba                           mov rdx, ...
+counters:
+    00 00 00 00 00 00 00 00
+    48 b8 2f 64 bd 78 64 1d 76 a0   mov rax, an odd step
+    f0 48 0f c1 04 ca               lock xadd [rdx+8*rcx], rax
+    48 ba db 28 b4 a0 d1 7e 03 e7   mov rdx, a constant, to mix the count as wyrand does
+    48 31 c2                        xor rdx, rax
+    48 f7 e2                        mul rdx
+    48 31 d0 c3                     xor rax, rdx; ret
+""")
+LOAD_RESULT, RETURN = bytes.fromhex("48 b8"), bytes.fromhex("c3")
+
+
+def pin_go(program: Elf, startup: Startup, memory: ProcessMemory, dice: Dice) -> bool:
+    """Returns whether its generator could be replaced."""
+    functions = _find_functions(program, (RAND, MAP_RAND)) if IS_X86 else {}
+    if RAND not in functions:
+        return False
+    shift, counters = startup.shift(program), startup.reserve(8 * COUNTERS)
+    # All begin alike, so that values stay the same when a new build moves the callers.
+    memory.write(counters, dice.draw("go rand", 8) * COUNTERS)
+    memory.write(shift + functions[RAND], COUNTING)
+    memory.write(shift + functions[RAND] + COUNTING_LABELS["counters"], words(counters))
+    if MAP_RAND in functions:
+        memory.write(shift + functions[MAP_RAND], LOAD_RESULT + dice.draw("go map", 8) + RETURN)
+    return True
+
+
+def _find_functions(program: Elf, wanted: tuple[str, ...]) -> dict[str, int]:
+    data, sections = program.data, program.sections
+    if not (table := sections.get(".gopclntab") or sections.get(".data.rel.ro.gopclntab")):
+        return {}
+    magic, count, text, names, index = TABLE_HEADER.unpack_from(data, table.offset)
+    if module := sections.get(".go.module"):  # since Go 1.26
+        (text,) = struct.unpack_from("Q", data, module.offset + MODULE_TEXT_AT)
+    if magic != TABLE_MAGIC or not text:
+        return {}
+    names, index = table.offset + names, table.offset + index
+    places = ((data.find(f"\0{name}\0".encode(), names, index), name) for name in wanted)
+    by_offset = {place + 1 - names: name for place, name in places if place >= 0}
+    found: dict[str, int] = {}
+    for entry, record in struct.iter_unpack("II", data[index : index + 8 * count]):
+        if len(found) == len(by_offset):
+            break
+        if name := by_offset.get(struct.unpack_from("4xI", data, index + record)[0]):
+            found[name] = text + entry
+    return found

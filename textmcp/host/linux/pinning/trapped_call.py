@@ -1,0 +1,61 @@
+"""A system call at which a thread has stopped, and what can be made of it."""
+
+import errno
+from collections.abc import Callable
+
+from textmcp.host.linux.pinning.ptrace import (
+    IS_X86,
+    LAYOUT,
+    RESTART_UNLESS_HANDLED,
+    ProcessMemory,
+    Registers,
+)
+from textmcp.host.linux.pinning.seeded_random import Dice
+from textmcp.host.linux.syscalls import NAMES
+
+RED_ZONE = 128  # bytes below the stack pointer that a function may still be using
+
+
+class TrappedCall:
+    """Unless it is answered or amended, it goes ahead as it was made."""
+
+    def __init__(self, tid: int, memory: ProcessMemory, dice: Dice) -> None:
+        self.tid, self.memory, self.dice = tid, memory, dice
+        self._registers = registers = Registers(tid)
+        self.number = registers[LAYOUT.number]
+        self.arguments = [registers[index] for index in LAYOUT.arguments]
+        self.on_return: Callable[[], None] | None = None
+
+    def answer(self, result: int) -> None:
+        self._registers.skip_call(result)
+
+    def amend(self, argument: int, data: bytes, then: Callable[[int], int]) -> None:
+        """Point an argument at `data` for the length of the call. `then` may change its result.
+
+        What it pointed at may be constant, or shared with other threads.
+        """
+        register = LAYOUT.arguments[argument]
+        scratch = (self._registers[LAYOUT.stack] - RED_ZONE - len(data)) & ~15
+        self.memory.write(scratch, data)
+        self._registers[register] = scratch
+
+        def restore() -> None:
+            registers = Registers(self.tid)
+            registers[register] = self.arguments[argument]
+            registers[LAYOUT.result] = then(registers[LAYOUT.result])
+
+        self.on_return = restore
+
+
+def hide_interruption(tid: int) -> None:
+    """A traced thread is woken even by a signal that it ignores, and epoll_wait would then fail.
+
+    One with a timeout still does, because starting it again would make it last longer.
+    """
+    registers = Registers(tid)
+    is_epoll = (
+        IS_X86 and registers.is_64_bit and NAMES.get(registers[LAYOUT.number]) == "epoll_wait"
+    )
+    is_endless = registers[LAYOUT.arguments[3]] & 0x80000000
+    if is_epoll and is_endless and registers[LAYOUT.result] == -errno.EINTR:
+        registers[LAYOUT.result] = RESTART_UNLESS_HANDLED

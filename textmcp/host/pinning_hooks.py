@@ -1,0 +1,127 @@
+"""Pinning through the environment: hooks in the runtimes that take them, and libfaketime."""
+
+import os
+import re
+import shutil
+import sys
+import time
+from contextlib import ExitStack, suppress
+from decimal import Decimal
+from pathlib import Path
+from stat import S_ISGID, S_ISUID
+
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.scratch_folders import scratch_folder
+from textmcp.host.elf import Elf
+from textmcp.host.pins import Clock, Pins
+
+BRIDGE = Path(__file__).resolve().parents[1] / "bridge"
+HOOKED = re.compile(r"(python|pypy)[\d.]*|node(js)?|bun")
+IGNORES_HOOK = re.compile(r"-[a-zA-Z]*[IES]")  # as an option of Python
+LIBRARY_FOLDERS = ("/usr/lib", "/usr/lib64", "/usr/local/lib", "/opt/homebrew/lib")
+LIBRARY_NAMES = ("libfaketimeMT.so.1", "libfaketime.1.dylib")
+PROTECTED_ON_MACOS = re.compile(r"/(bin|sbin|System|usr/(?!local/))")  # they ignore a preload
+
+
+def traced_environment(env: dict[str, str], pins: Pins) -> dict[str, str]:
+    """`env`, with the hooks for the generators that seeded system calls don't fix."""
+    if pins.seed is None:
+        return env
+    bash = {"BASH_ENV": str(BRIDGE / "pins/hook.bash"), "TEXTMCP_BASH_ENV": env.get("BASH_ENV", "")}
+    return _with_javascript_hook(env) | bash
+
+
+class Untraced:
+    """The next best, where `cause` keeps a program from being traced. Refuses if there is none."""
+
+    def __init__(
+        self, pins: Pins, cause: str, command: list[str], cwd: Path, env: dict[str, str]
+    ) -> None:
+        program, options = _interpreter(command, cwd, env)
+        library = None
+        if HOOKED.fullmatch(program.name) and not any(map(IGNORES_HOOK.match, options)):
+            reach = "Python, Node and Bun"
+        elif pins.seed is None and _takes_preload(program) and (library := _find_libfaketime()):
+            reach = "programs that libfaketime reaches, which static and Go ones are not"
+        else:
+            raise _refusal(pins, cause, program)
+        self.warning = f"The {pins} can be fixed only in {reach}, because {cause}."
+        self._scratch = ExitStack()
+        # The hooks read the pins from this folder, and write in it to count the processes.
+        folder = self.folder = self._scratch.enter_context(scratch_folder())
+        self._clock_file = folder / ("faketime" if library else "clock")
+        self.env = _with_javascript_hook(env) | {"TEXTMCP_PINS": str(folder)}
+        self._prepend("PYTHONPATH", str(BRIDGE / "inject"))
+        if pins.clock:
+            self.set_clock(pins.clock)
+        if pins.seed is not None:
+            (folder / "seed").write_text(str(pins.seed))
+            self.env.setdefault("PYTHONHASHSEED", str(pins.seed % (2**32 - 1) + 1))
+        if library:
+            self._preload(library)
+
+    def set_clock(self, clock: Clock) -> None:
+        seconds = Decimal(clock.now() - clock.runs * time.time_ns()).scaleb(-9)
+        draft = self._clock_file.with_suffix(".new")
+        with draft.open("x") as file:  # A link that the app has put there is not followed.
+            file.write(f"{seconds:+.9f}" if clock.runs else f"{seconds:.9f}")
+        draft.replace(self._clock_file)
+
+    def close(self) -> None:
+        self._scratch.close()
+
+    def _preload(self, library: Path) -> None:
+        variable = "DYLD_INSERT_LIBRARIES" if sys.platform == "darwin" else "LD_PRELOAD"
+        self._prepend(variable, str(library))
+        self.env |= {"FAKETIME_TIMESTAMP_FILE": str(self._clock_file), "FAKETIME_FMT": "%s"}
+        switches = ("FAKETIME_NO_CACHE", "FAKETIME_DONT_FAKE_MONOTONIC", "NO_FAKE_STAT")
+        self.env |= dict.fromkeys(switches, "1")
+
+    def _prepend(self, variable: str, path: str) -> None:
+        self.env[variable] = os.pathsep.join(filter(None, [path, self.env.get(variable)]))
+
+
+def _with_javascript_hook(env: dict[str, str]) -> dict[str, str]:
+    hook = BRIDGE / "pins/hook.cjs"
+    options = {"NODE_OPTIONS": f'--require "{hook}"', "BUN_OPTIONS": f'"--preload={hook}"'}
+    return env | {name: f"{ours} {env.get(name, '')}".strip() for name, ours in options.items()}
+
+
+def _interpreter(command: list[str], cwd: Path, env: dict[str, str]) -> tuple[Path, list[str]]:
+    """The program that will run, through `env` and `#!`, and its first option."""
+    while Path(command[0]).name == "env" and command[1:]:
+        command = [word for word in command[1:] if not re.match(r"-S$|\w+=", word)] or ["env"]
+    name = str(cwd / command[0]) if os.sep in command[0] else command[0]
+    program = Path(shutil.which(name, path=env.get("PATH")) or name)
+    with suppress(OSError), program.open("rb") as file:
+        first, *options = os.fsdecode(file.readline(256)).replace("#! ", "#!").split() or [""]
+        if first.startswith("#!/") and not HOOKED.fullmatch(program.name):
+            with suppress(RecursionError):
+                return _interpreter([first[2:], *options], cwd, env)
+    return program, command[1:2]
+
+
+def _takes_preload(program: Path) -> bool:
+    with suppress(OSError, ValueError):
+        elf = Elf.of_file(str(program))
+        if program.stat().st_mode & (S_ISUID | S_ISGID):
+            return False
+        if sys.platform == "darwin":
+            is_go = elf.data.find(b"\xff Go buildinf:") >= 0
+            return not (is_go or PROTECTED_ON_MACOS.match(str(program.resolve())))
+        return ".interp" in elf.sections and not elf.is_go
+    return False
+
+
+def _find_libfaketime() -> Path | None:
+    patterns = [f"{under}faketime/{name}" for under in ("", "*-linux-*/") for name in LIBRARY_NAMES]
+    found = (Path(folder).glob(pattern) for folder in LIBRARY_FOLDERS for pattern in patterns)
+    return next((path for paths in found for path in paths), None)
+
+
+def _refusal(pins: Pins, cause: str, program: Path) -> TextmcpError:
+    advice = "Without tracing, only a Python, Node or Bun program can have that."
+    if _takes_preload(program):
+        advice += " With libfaketime installed, this one can have a clock."
+    message = f"Cannot fix the {pins} of {program.name}: {cause}. {advice}"
+    return TextmcpError(Code.UNSUPPORTED_SYSTEM, message)

@@ -1,0 +1,129 @@
+"""Checks of single values from a journal. Each raises a built-in error that says what is wrong."""
+
+import json
+import re
+import zlib
+from functools import lru_cache
+from typing import Any, TypeVar, get_args
+
+from textmcp.core.frame import FLAGS, MAX_COLS, MAX_ROWS, Colour, Row, Run, Span, Style
+from textmcp.core.step import MAX_HIGHLIGHTS
+from textmcp.core.widths import Widths
+from textmcp.journal.events import Event, Kind
+
+MAX_VALUE_BYTES = 16 * 2**20
+MAX_ROW_CHARS = 32 * MAX_COLS
+MAX_MILLISECONDS = 1e12
+
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+HEX_COLOUR = re.compile("#[0-9a-f]{6}")
+KINDS = {kind.value: kind for kind in Kind}  # quicker than to call the enum
+EVENT_FIELDS: dict[str, dict[str, type]] = {
+    Kind.START: {"cols": int, "rows": int},
+    Kind.RESIZE: {"cols": int, "rows": int},
+    Kind.CALL: {"step": int},
+    Kind.LOG: {"level": str, "source": str, "message": str},
+    Kind.EXIT: {"state": str, "detail": str},
+    Kind.DROPPED: {"bytes": int},
+}
+
+T = TypeVar("T")
+
+
+def row_of(
+    text: str, styles: str | None = None, wrapped: int = 0, widths: str | None = None
+) -> Row:
+    if len(typed(text, str)) > MAX_ROW_CHARS:
+        raise ValueError("a row is too long")
+    if widths and (len(widths) != len(text) or typed(widths, str).strip("012")):
+        raise ValueError("a row's widths do not fit its text")
+    runs = _runs(styles) if styles else ()
+    text = text if text.isprintable() else CONTROLS.sub("\ufffd", text)
+    return Row(text, runs, bool(wrapped), widths or "")
+
+
+@lru_cache(maxsize=4096)  # rows that differ in their text often share these
+def _runs(styles: str) -> tuple[Run, ...]:
+    runs: list[Run] = []
+    for start, end, style in json.loads(styles):
+        within(start, runs[-1].end if runs else 0, MAX_COLS)
+        runs.append(Run(start, within(end, start + 1, MAX_COLS), _style(style)))
+    return tuple(runs)
+
+
+@lru_cache(maxsize=4096)
+def _style(words: str) -> Style:
+    """The inverse of `str(style)`."""
+    fields: dict[str, Any] = {}
+    for word in typed(words, str).split():
+        name, _, value = word.partition("=")
+        fields[name] = True if name in FLAGS else _colour(value)
+    return Style(**fields)
+
+
+def _colour(value: str) -> Colour:
+    return value if HEX_COLOUR.fullmatch(value) else within(int(value), 0, 255)
+
+
+def spans_of(values: list[list[int]]) -> tuple[Span, ...]:
+    within(len(typed(values, list)), 0, MAX_HIGHLIGHTS)
+    return tuple(Span(*(within(n, 0, MAX_COLS) for n in span)) for span in values)
+
+
+def inflate(data: bytes, size: int, limit: int = MAX_VALUE_BYTES) -> bytes:
+    if within(size, 0, limit) != len(typed(data, bytes)):
+        data = zlib.decompressobj().decompress(data, size + 1)
+    if len(data) != size:
+        raise ValueError("compressed data is not of its stated size")
+    return data
+
+
+def event_of(seq: int, at: float, kind: str, data: bytes) -> Event:
+    event = Event(seq, milliseconds(at), KINDS.get(kind) or Kind(kind), data)
+    if types := EVENT_FIELDS.get(kind):
+        fields = event.fields
+        for name, field_type in types.items():
+            typed(fields[name], field_type)
+        if "cols" in types:
+            check_size(fields["cols"], fields["rows"])
+            widths_of(event)
+    return event
+
+
+def widths_of(start: Event) -> Widths:
+    """The first release wrote none."""
+    widths: Widths = start.fields.get("widths", "legacy")
+    if widths not in get_args(Widths):
+        raise ValueError("a start has unknown widths")
+    return widths
+
+
+def check_size(cols: int, rows: int) -> None:
+    if not (0 < typed(cols, int) <= MAX_COLS and 0 < typed(rows, int) <= MAX_ROWS):
+        raise ValueError(f"a grid of {cols}×{rows} is past the limit of {MAX_COLS}×{MAX_ROWS}")
+
+
+def typed(value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise TypeError(f"expected {kind.__name__}, found {type(value).__name__}")
+    return value
+
+
+def within(value: int, low: int, high: int) -> int:
+    if not low <= typed(value, int) <= high:
+        raise ValueError(f"{value} is not between {low} and {high}")
+    return value
+
+
+def milliseconds(value: float) -> float:
+    if not 0 <= value <= MAX_MILLISECONDS:
+        raise ValueError(f"{value} is not a time")
+    return value
+
+
+def optional_text(value: object) -> str | None:
+    return None if value is None else typed(value, str)
+
+
+def strings(values: object) -> tuple[str, ...]:
+    return tuple(typed(value, str) for value in typed(values, list))

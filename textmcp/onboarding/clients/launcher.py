@@ -1,0 +1,41 @@
+"""The words by which a client starts this installation, if possible on a teammate's machine too."""
+
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+from textmcp.core.installation import requirement, tool_installer
+from textmcp.onboarding.clients.catalog import NAME, Client
+
+
+def portable_launcher(client: Client, root: Path) -> list[str] | None:
+    """None if only this machine's path leads to the installation."""
+    script = _script()
+    if script and script.is_relative_to(root):
+        inside = script.relative_to(root).as_posix()
+        if client.root_variable:
+            return [f"{client.root_variable}/{inside}"]
+        # The client may be in a subfolder, and has no name for the folder of its own file.
+        file = client.file_in(root).relative_to(root).as_posix()
+        climb = f"until grep -qs {NAME} {file} || [ . -ef .. ]; do cd ..; done"
+        return ["sh", "-c", f'{climb}; exec "$0" "$@"', f"./{inside}"]
+    if tool_installer() == "uvx":  # which puts it on PATH for this one call
+        return ["uvx", "--from", requirement(), NAME]
+    on_path = shutil.which(NAME)
+    is_this_one = on_path and script and script.samefile(on_path)
+    return [NAME] if is_this_one or (on_path and not script) else None
+
+
+def absolute_launcher() -> list[str]:
+    """This needs neither PATH nor an active environment."""
+    if script := _script():
+        return [str(script)]
+    # -P keeps modules in the client's working directory from hiding the ones that we import.
+    return [sys.executable, "-P", "-c", "from textmcp.cli import main; main()"]
+
+
+def _script() -> Path | None:
+    script = Path(sysconfig.get_path("scripts")).resolve() / NAME
+    return script if os.access(script, os.X_OK) else None

@@ -1,0 +1,37 @@
+"""The project's folder, seen from the subfolder in which a client started us."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from textmcp.onboarding.clients.catalog import CLIENTS, ProjectFile
+from textmcp.onboarding.clients.editor import UnsafeEdit
+from textmcp.project.root import nearest_project, possible_projects
+
+
+def find_root(command: list[str] | None) -> Path:
+    """The nearest folder that says what to run, or whose client entry asks for `command`.
+
+    Any other command was typed here, and its words are meant from here.
+    """
+    here = Path.cwd()
+    project = None if command else nearest_project(here)
+    with suppress(OSError):
+        for folder in possible_projects(here):
+            if folder == project or _has_entry(folder, command or []):
+                return folder
+    return here
+
+
+def _has_entry(folder: Path, command: list[str]) -> bool:
+    for client in CLIENTS.values():
+        with suppress(UnsafeEdit):
+            words = ProjectFile.read(client, client.file_in(folder)).serve_arguments
+            if words is None:
+                continue
+            asked = words[words.index("--") + 1 :] if "--" in words else []
+            # Some clients put in the values of environment variables.
+            if len(asked) == len(command) and all(
+                word == other or "$" in word for word, other in zip(asked, command, strict=True)
+            ):
+                return True
+    return False

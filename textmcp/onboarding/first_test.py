@@ -1,0 +1,95 @@
+"""A project's first test: that its app starts, and shows its first screen."""
+
+import getpass
+import re
+import socket
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from textmcp.compare.value_shapes import SHAPES
+from textmcp.compare.variations import of_the_moment
+from textmcp.core.output_files import writing
+from textmcp.core.scratch_folders import SIZED_NAME
+from textmcp.core.step import END, Step
+from textmcp.testing.launching import RunOptions
+from textmcp.testing.loading import load_test
+from textmcp.testing.outcome import Outcome
+from textmcp.testing.runner import run_test
+from textmcp.testing.steps.syntax import as_json
+from textmcp.testing.update import update
+
+HEADING = """\
+# The app starts, and shows its first screen.
+# Add calls below, such as: press "down enter". Put a lone | under one, and
+# `textmcp test --update` writes its frame there.
+"""
+VARIES = """\
+# That screen varies between runs or machines, so the test only waits for some of its words.
+# If it shows the time or random values, `clock` and `seed` in textmcp.toml can fix those.
+"""
+SOMETHING = 'wait_for regex="\\\\S"'
+RUNS = 3  # that must agree
+PHRASE = re.compile(r"(?<!\S)[^\W\d_]{2,}(?: [^\W\d_]+){0,4}(?![\w/@.-])")
+
+
+def write_first_test(path: Path, launch: str, options: RunOptions) -> Outcome:
+    """Returns how its last run went. The file is left there even if that failed."""
+    with writing(path, over="nothing") as draft:
+        draft.write_text(f"{HEADING}{launch}\n|\n", "utf-8")
+    if not (outcome := _fill_in(path, options)).same:
+        return outcome
+    screens = [_last_screen(outcome)]
+    while outcome.same and len(screens) < RUNS:
+        outcome = run_test(test := load_test(path, options))
+        screens.append(_last_screen(outcome))
+    incidental = _incidental(test.launch.root)
+    if outcome.same and not _will_vary(screens[0], incidental):
+        return outcome
+    phrase = _constant_phrase(screens, incidental)
+    awaited = f"wait_for {as_json(phrase)}" if phrase else SOMETHING
+    with writing(path, over="itself") as draft:
+        draft.write_text(f"{HEADING}{launch}\n{VARIES}{awaited}\n", "utf-8")
+    outcome = _fill_in(path, options)
+    return run_test(load_test(path, options)) if outcome.updated else outcome
+
+
+def _fill_in(path: Path, options: RunOptions) -> Outcome:
+    """Write what the app does into the test. It may log an error or stay busy, but not fail."""
+    outcome = update(load_test(path, options), forced=True)
+    failed = [
+        p for p in outcome.changed or () if p.actual and p.actual.status and p.actual.status.failed
+    ]
+    return replace(outcome, pairs=failed[:1], changed=None) if failed else outcome
+
+
+def last_step(outcome: Outcome) -> Step | None:
+    """Return the last that showed the app's screen, before the run closed it."""
+    steps = (pair.actual for pair in reversed(outcome.pairs))
+    return next((step for step in steps if step and step.frame and step.tool != END), None)
+
+
+def _last_screen(outcome: Outcome) -> str:
+    step = last_step(outcome)
+    return step.frame.text if step and step.frame else ""
+
+
+def _incidental(root: Path) -> re.Pattern[str]:
+    """Return what another checkout or machine would show otherwise."""
+    words = [str(root), str(Path.home()), socket.gethostname().partition(".")[0]]
+    with suppress(KeyError, OSError):
+        words.append(getpass.getuser())
+    patterns = [rf"(?<!\w){re.escape(word)}(?!\w)" for word in words if len(word) > 1]
+    return re.compile("|".join([rf"(?:/[\w.+-]+)*/{SIZED_NAME}\S*", *patterns]))
+
+
+def _will_vary(screen: str, incidental: re.Pattern[str]) -> bool:
+    moments = [datetime.now(UTC), datetime.now().astimezone()]
+    return bool(incidental.search(screen)) or any(of_the_moment(screen, moments))
+
+
+def _constant_phrase(screens: list[str], incidental: re.Pattern[str]) -> str | None:
+    varying = "|".join([incidental.pattern, *(pattern for _, pattern in SHAPES)])
+    phrases: list[str] = PHRASE.findall(re.sub(varying, "\n", screens[0]))
+    return next((each for each in phrases if all(each in screen for screen in screens)), None)

@@ -1,0 +1,85 @@
+"""One recording, from taking the person's terminal to giving it back."""
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.step import Status
+from textmcp.record.gestures import key_of
+from textmcp.record.relay import Relay
+from textmcp.record.user_console import Console, Resized
+from textmcp.session.key_timing import INTERRUPT_KEYS
+from textmcp.session.listener import OutputListener
+from textmcp.session.live_session import LiveSession
+from textmcp.session.running_app import App
+
+START_HOLD = 0.5  # seconds that a key waits for an app that looks started, but is not yet idle
+
+
+class RecordedSession:
+    """Each way to begin lasts until the app ends, and returns its status as a shell reports it."""
+
+    def __init__(self, session: LiveSession, console: Console) -> None:
+        self.session, self._console = session, console
+        self._held_since: float | None = None
+
+    def run(self) -> int:
+        """From the app's start."""
+        with self._console_lent():
+            self.session.on_app.append(self._adopt)
+            self.session.start()
+            with self.session.turn():
+                self._check_start()
+                return self._relay()
+
+    def take_over(self, drawn: bytearray) -> int:
+        """An app that is running. All that it has `drawn` puts the terminal into its modes too."""
+        with self._console_lent(), self.session.turn():
+            self._adopt(self.session.app)
+            self._console.write(bytes(drawn))
+            return self._relay()
+
+    @contextmanager
+    def _console_lent(self) -> Iterator[None]:
+        with self._console.taken_over(), closing(self.session):
+            yield
+
+    def _relay(self) -> int:
+        self.session.app.stays_suspended = True
+        Relay(self.session, self._console).run()
+        ended = self.session.app.ended
+        return _exit_status(ended) if ended else 128 + (self._console.stop_signal or 0)
+
+    def _adopt(self, app: App) -> None:
+        self._console.mirror(app.terminal)
+        app.listeners.append(OutputListener(self._console.write))
+        app.deadline.is_interrupted = lambda: self._cuts_start_short(app)
+
+    def _cuts_start_short(self, app: App) -> bool:
+        """Early keys wait for the first frame, which live replay has to find again."""
+        console = self._console
+        console.poll()
+        if console.stop_signal or console.is_asked_to_suspend or self.session.recorder.problem:
+            return True
+        inputs = [event for event in console.events if not isinstance(event, Resized)]
+        if any(str(key_of(event)) in INTERRUPT_KEYS for event in inputs):
+            return True
+        if not (inputs and app.process.is_raw and app.terminal.frame().text.strip()):
+            return False
+        self._held_since = self._held_since or time.monotonic()
+        return time.monotonic() - self._held_since > START_HOLD
+
+    def _check_start(self) -> None:
+        if problem := self.session.recorder.problem:
+            raise TextmcpError(Code.CANNOT_WRITE, problem)
+        if error := self.session.launched.error:
+            raise error
+
+
+def _exit_status(status: Status) -> int:
+    if status.code is not None:
+        return status.code
+    named = signal.Signals.__members__.get(status.detail)
+    return 128 + (named or int(status.detail.removeprefix("signal ")))

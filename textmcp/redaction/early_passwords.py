@@ -1,0 +1,126 @@
+"""Which of the lines that were typed ahead went to a password prompt.
+
+Such a line waits in the terminal until a program reads it. If the program first changed the
+terminal's modes, it took over the echo. A shell or an editor then shows the line itself, and a
+password prompt does not. `session/type_ahead.py` collects the evidence.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textmcp.redaction import password_prompts
+from textmcp.redaction.in_streams import printed
+from textmcp.redaction.password_prompts import DOTS, NOUN, Scene
+from textmcp.redaction.secrets import MIN_PASSWORD_LENGTH
+from textmcp.redaction.typed_line import Line
+
+HEAD_LENGTH = 12  # of a line, which is enough to find it in the output
+
+_ASKS_FOR_PASSWORD = re.compile(rf"{NOUN}\b[^\n]{{0,100}}?[:?›»](?!\S)", re.IGNORECASE)
+_NAMES_PASSWORD = re.compile(rf"{NOUN}\b|[{DOTS}]{{{MIN_PASSWORD_LENGTH}}}", re.IGNORECASE)
+_QUESTION = re.compile(r"[^\n]{1,200}?[:?>] ")
+_SECOND_PROMPT = re.compile(r"\b(again|confirm|repeat|re-?(type|enter)|verify|otp)", re.IGNORECASE)
+_PLAIN_PROMPT = re.compile(r"(name|\buser|\be-?mail|\bhost|\bfile|\bpath)\W*\Z", re.IGNORECASE)
+_FULL_SCREEN = re.compile(r"\x1b\[\?(?:1049|1047|47)h")
+# A line editor asks for bracketed paste while it reads, and an editor takes the other screen.
+EDITING = re.compile(r"\x1b\[\?(2004|1049)h.*?(?:\x1b\[\?\1l|\Z)", re.DOTALL)
+_SHELL_PROMPT = r"[$#%>❯] "
+_ANY_PROMPT = r"(?:[$#%>❯»›:?)\]…] ?|(?<!\r)\n)"  # A line feed alone stands for a cursor's move.
+
+
+@dataclass
+class Reading:
+    """Lines that left the terminal between two looks, and what the program did meanwhile."""
+
+    lines: list[Line]
+    acts: Sequence[str]  # in order: it set the `modes`, it `read`, or that is `unknown`
+    # A look may fall between any two reads, so these cover all the lines that waited together.
+    batch: list[Line]  # as far as they have left
+    output: str  # without the terminal's echo
+    at: float
+    is_raw: bool  # The terminal passed on single keys at the look.
+    is_unfinished: bool = False  # The last line has had no Enter, and its reader waits for more.
+
+    @property
+    def was_discarded(self) -> bool:
+        """Many prompts throw away what was typed before them."""
+        return "read" not in self.acts
+
+    def is_asked_again(self, scene: Scene) -> bool:
+        return self.was_discarded and ("unknown" not in self.acts or scene.hides_lines)
+
+    @property
+    def suspects(self) -> list[Line]:
+        """Return the lines that may have been read without the terminal's echo."""
+        first, lines = self.lines[0], self.lines
+        if "unknown" in self.acts:
+            was_answer = first.first and password_prompts.is_question(first.first)
+        elif "modes" in self.acts:
+            was_answer = self.acts[0] == "read"
+        else:
+            return []
+        return [line for line in lines[bool(was_answer and first.is_echoed) :] if line.text]
+
+
+def passwords_in(reading: Reading, scene: Scene) -> list[Line]:
+    """Return the lines that were passwords. `scene` is what the program shows now."""
+    lines = [line for line in reading.suspects if not _is_drawn_again(line, reading.output)]
+    text = printed(reading.output)
+    for line in reading.lines:  # The echo of `read -p Password:` is no prompt.
+        text = text if line in lines or not line.text else text.replace(line.text, "", 1)
+    is_asked = scene.hides_lines or bool(_ASKS_FOR_PASSWORD.search(text))
+    is_labelled = is_asked or bool(_NAMES_PASSWORD.search(text))
+    if reading.was_discarded or "unknown" in reading.acts:
+        is_likely = is_asked
+    elif _FULL_SCREEN.search(reading.output):  # Its keys are commands, unless it says otherwise.
+        is_likely = bool(_NAMES_PASSWORD.search(text))
+    elif reading.is_unfinished:
+        is_likely = is_labelled or password_prompts.is_empty_field(scene)
+    else:  # A shell that has taken the terminal back explains a change of modes after a read.
+        is_likely = is_labelled or not (reading.acts[0] == "read" and reading.is_raw)
+    plain = _plain_answers(reading)
+    return [
+        line
+        for line in lines
+        if (is_likely if line.is_echoed else is_asked)
+        and line not in plain
+        and _is_long_enough(line.text, is_labelled, reading)
+    ]
+
+
+def _plain_answers(reading: Reading) -> list[Line]:
+    """Return the lines that were asked for as something else, if each has its own question."""
+    first = reading.batch[0]
+    shown = first.first.around_cursor[0] if first.first and first.is_echoed else ""
+    later = _QUESTION.findall(printed(reading.output))
+    questions = _QUESTION.findall(shown) + later
+    if len(questions) != len(reading.batch):
+        return []
+    is_labelled = any(map(password_prompts.LABEL.search, questions))  # That one explains the modes.
+    return [
+        line
+        for line, question in zip(reading.batch, questions, strict=True)
+        if (is_labelled or (question in later and _PLAIN_PROMPT.search(question)))
+        and not (password_prompts.LABEL.search(question) or _SECOND_PROMPT.search(question))
+    ]
+
+
+def _is_drawn_again(line: Line, output: str) -> bool:
+    """Return whether the program showed the line as its input, and not as part of a message."""
+    head = r"[\s\x08]*".join(map(re.escape, "".join(line.text.split())[:HEAD_LENGTH]))
+    edited = "".join(found[0] for found in EDITING.finditer(output))
+    if re.search(head, printed(edited if line.is_echoed else output)):
+        return True
+    text = printed(output)
+    asked = _ASKS_FOR_PASSWORD.search(text)
+    # After a password prompt, `you typed: ` is no sign of an echo.
+    before = text[: asked.start() + len(line.text)] if asked else text
+    return bool(re.search(_ANY_PROMPT + head, before) or re.search(_SHELL_PROMPT + head, text))
+
+
+def _is_long_enough(text: str, is_labelled: bool, reading: Reading) -> bool:
+    """Return whether it can be told from a few keys for a menu or a pager."""
+    if is_labelled:
+        return reading.is_unfinished or len(text) >= MIN_PASSWORD_LENGTH - 1
+    return len(text) >= MIN_PASSWORD_LENGTH and len(set(text)) >= 3

@@ -1,0 +1,147 @@
+"""Secrets that only the screen shows, and the characters of the output that drew them.
+
+An editor echoes a secret a character at a time with other drawing in between, and a form redraws
+its field after every key. No search of the stream finds either. So the output is drawn again with
+each character in a colour of its own: a cell's colour then names its source.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from textmcp.core.frame import Frame
+from textmcp.core.widths import measure
+from textmcp.journal.events import Event, Kind, encode
+from textmcp.journal.playback import Playback
+from textmcp.redaction.in_streams import BREAK, EventText, Hits, printed
+from textmcp.redaction.pausable_work import Work, play
+from textmcp.redaction.secrets import Cells, Secrets
+from textmcp.redaction.stars import is_redacted
+
+WINDOWS = (32 * 1024, 1024 * 1024)  # bytes of recent output to trace, tried in turn
+RECENT_EVENTS = 200  # how far back to look for earlier copies of a secret on the screen
+
+_NOT_DRAWN = rf"\x1b[\]kPX^_][^\x07\x1b\x18\x1a]*|{BREAK}|[\x00-\x1f\x7f-\x9f]"
+_SEQUENCES = re.compile(f"(?:{_NOT_DRAWN})+")
+_TOKEN = re.compile(f"{_SEQUENCES.pattern}|.", re.DOTALL)
+_ENDS_IN_SEQUENCE = re.compile(rb"\x1b(\[[ -?]*|[\]kPX^_][^\x07\x1b]*|[ -/]*)\Z")
+
+
+class ScreenCheck:
+    """Notices a secret on the screen that searching the stream has not wholly removed."""
+
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
+        self._seen: set[str] = set()
+
+    def exposed(self, frame: Frame, redacted: Frame, recent: Sequence[Event]) -> Cells:
+        """The cells to trace, given a frame, its redacted twin and the latest redacted events."""
+        cells: Cells = {}
+        for secret in self._secrets.on_screen(frame):
+            text = "".join(secret.values())
+            rows = {y: redacted.grid[y].cells(frame.cols) for _, y in secret}
+            shown = not all(is_redacted(rows[y][x]) for x, y in secret)
+            if shown or (text not in self._seen and _has_grown(text, recent)):
+                cells |= secret
+            self._seen.add(text)
+        return cells
+
+
+def _has_grown(secret: str, recent: Sequence[Event]) -> bool:
+    """Whether several beginnings of it were drawn, as a field does after each key."""
+    text = printed("".join(event.text for event in recent if event.kind == Kind.OUTPUT))
+    ends = range(1, min(len(secret), 8))
+    return sum(bool(re.search(rf"(?<!\w){re.escape(secret[:n])}(?!\w)", text)) for n in ends) > 2
+
+
+class Draw(NamedTuple):
+    offset: int
+    char: str
+    place: object  # equal for draws into one cell
+
+
+def drawn_by(events: Sequence[Event], cells: Cells) -> Work[Hits]:
+    """What drew `cells` of the screen that `events` leave, and each earlier copy of it."""
+    for window in WINDOWS:
+        first = _window_start(events, window)
+        stream = EventText([event for event in events[first:] if event.kind == Kind.OUTPUT])
+        draws, sources = yield from _draw_in_colours(events, first, cells)
+        if len(sources) == len(cells):
+            break
+    history = defaultdict(list)
+    for draw in draws:
+        history[draw.place].append(draw)
+    offsets, digits = set[int](), _measure_drawn(stream.text)
+    for cell, source in sources.items():
+        earlier = [draw for draw in history[source.place] if draw.offset < source.offset]
+        for draw in (source, *_copies(earlier, cells[cell][0])):
+            offsets.update(_grapheme(stream.text, digits, draw.offset))
+    return stream.hits(offsets)
+
+
+def _window_start(events: Sequence[Event], size: int) -> int:
+    """The index of an event about `size` bytes from the end, before which no sequence is open."""
+    for index in reversed(range(len(events))):
+        event = events[index]
+        if event.kind == Kind.START:
+            return index
+        if event.kind == Kind.OUTPUT:
+            if size < 0 and not _ENDS_IN_SEQUENCE.search(event.data):
+                return index + 1
+            size -= len(event.data)
+    return 0
+
+
+def _draw_in_colours(
+    events: Sequence[Event], first: int, cells: Cells
+) -> Work[tuple[list[Draw], dict[tuple[int, int], Draw]]]:
+    playback = yield from play(events[:first])
+    playback.terminal.mark()
+    draws: list[Draw] = []
+    base = 0
+    drawing = (event for event in events[first:] if event.kind in Playback.KINDS)
+    for is_output, group in groupby(drawing, lambda event: event.kind == Kind.OUTPUT):
+        if not is_output:
+            for event in group:
+                playback.apply(event)
+            continue
+        text, terminal = "".join(event.text for event in group), playback.terminal
+        digits = _measure_drawn(text)
+        for token in _TOKEN.finditer(text):
+            if digits[token.start()] == "0":
+                terminal.feed(encode(token[0]))
+                continue
+            before = terminal.cursor
+            red, green, blue = len(draws).to_bytes(3)
+            terminal.feed(encode(f"\x1b[38;2;{red};{green};{blue}m{token[0]}"))
+            # The cursor stands still only after a draw into the last column.
+            place = (terminal.cursor, terminal.cursor == before)
+            draws.append(Draw(base + token.start(), token[0], place))
+            yield
+        base += len(text)
+    frame = playback.terminal.fresh()
+    styles = {y: frame.grid[y].styles(frame.cols) for _, y in cells}
+    colours = {(x, y): styles[y][x].fg for x, y in cells}
+    numbers = {at: int(fg[1:], 16) for at, fg in colours.items() if isinstance(fg, str)}
+    return draws, {at: draws[number] for at, number in numbers.items() if number < len(draws)}
+
+
+def _copies(earlier: list[Draw], char: str) -> Iterator[Draw]:
+    for draw in reversed(earlier):
+        if draw.char == char:
+            yield draw
+        elif draw.char != " " and not is_redacted(draw.char):
+            return
+
+
+def _measure_drawn(text: str) -> str:
+    """`measure`, with no width for sequences. A grapheme may go on after one."""
+    return measure(_SEQUENCES.sub(lambda found: "\0" * len(found[0]), text))
+
+
+def _grapheme(text: str, digits: str, offset: int) -> Iterator[int]:
+    yield offset
+    while (offset := offset + 1) < len(text) and text[offset] > "\x9f" and digits[offset] == "0":
+        yield offset

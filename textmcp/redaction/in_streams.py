@@ -1,0 +1,137 @@
+"""Secrets in a stream of input or output, however it was cut into events or styled."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+
+from textmcp.core.widths import Widths
+from textmcp.journal.events import Event, Kind, encode
+from textmcp.redaction.clipboard import Clipboard
+from textmcp.redaction.known_values import FLOOD, LAYOUT
+from textmcp.redaction.secrets import Secrets
+from textmcp.redaction.stars import redact_at
+
+Hits = dict[int, set[int]]  # for the seq of an event, the offsets in its text to redact
+
+# Styles and modes may sit inside a word. Any other sequence ends it. The content of a string (a
+# title, a link) is left in, to be searched like text.
+INVISIBLE = r"\x1b\[[0-?]*[ -/]*[mhlKq]|\x1b[()][0-~]"
+BREAK = r"\x1b\[[0-?]*[ -/]*[@-~]?|\x1b\]\d*;?|\x1b[ -/]*[0-~]?"
+_INVISIBLE, _BREAK = re.compile(INVISIBLE), re.compile(BREAK)
+_SEQUENCE = re.compile(f"({INVISIBLE})|{BREAK}")
+_ENDED_LINES = re.compile(r".*(?:[\r\n]|\x1b\[[\d;]*H)", re.DOTALL)
+_KITTY_KEY = re.compile(rb"\x1b\[(\d{1,6})(?::(\d{0,6})[\d:]*)?(?:;[\d:]*(?:;(\d{1,6}))?)?u")
+
+
+class EventText:
+    """The text of several events, joined."""
+
+    def __init__(self, events: Iterable[Event] = ()) -> None:
+        self.text = ""
+        self._forgotten = 0  # characters before `text`
+        self._starts: list[int] = []
+        self._seqs: list[int] = []
+        self.extend(events)
+
+    def extend(self, events: Iterable[Event]) -> None:
+        texts, end = [self.text], self._forgotten + len(self.text)
+        for event in events:
+            self._starts.append(end)
+            self._seqs.append(event.seq)
+            texts.append(_readable(event))
+            end += len(texts[-1])
+        self.text = "".join(texts)
+
+    def keep_last(self, length: int) -> None:
+        """Forget all but about `length` characters, without cutting a sequence in two."""
+        if (cut := len(self.text) - length) > 0:
+            sequence = self.text.rfind("\x1b", max(cut - 64, 0), cut)
+            cut = cut if sequence < 0 else sequence
+            self.text, self._forgotten = self.text[cut:], self._forgotten + cut
+            first = bisect_right(self._starts, self._forgotten) - 1
+            del self._starts[:first], self._seqs[:first]
+
+    def hits(self, offsets: Iterable[int]) -> Hits:
+        hits: Hits = {}
+        for offset in (self._forgotten + offset for offset in offsets):
+            index = bisect_right(self._starts, offset) - 1
+            hits.setdefault(self._seqs[index], set()).add(offset - self._starts[index])
+        return hits
+
+    def secret_hits(self, secrets: Secrets) -> Hits:
+        text = printed(self.text)
+        offsets = _source_offsets(self.text, secrets.offsets(text) | _corrected(text, secrets))
+        return self.hits(offsets)
+
+
+class StreamTail:
+    """The end of a stream, unredacted, so that a match can span commits."""
+
+    def __init__(self) -> None:
+        self._stream = EventText()
+        self._hits: Hits = {}
+        self._clipboard = Clipboard()
+
+    def extend(self, events: Sequence[Event], secrets: Secrets) -> Hits:
+        """The hits that these events bring, also to earlier ones."""
+        if not events:
+            return {}
+        self._stream.extend(events)
+        known, self._hits = self._hits, self._stream.secret_hits(secrets)
+        self._stream.keep_last(secrets.reach)
+        tail = self._stream.text
+        if (ended := _ENDED_LINES.match(tail)) and not secrets.may_span_lines(printed(tail)):
+            self._stream.keep_last(len(tail) - ended.end())
+        hits = {seq: at for seq, at in self._hits.items() if at - known.get(seq, set())}
+        for event in events:
+            if event.kind == Kind.OUTPUT and (copied := self._clipboard.spans(event.text)):
+                add_hits(hits, {event.seq: {at for span in copied for at in range(*span)}})
+        return hits
+
+
+def add_hits(hits: Hits, more: Hits) -> None:
+    for seq, offsets in more.items():
+        hits[seq] = hits.get(seq, set()) | offsets
+
+
+def printed(text: str) -> str:
+    return _BREAK.sub("\n", _INVISIBLE.sub("", text)) if "\x1b" in text else text
+
+
+def redact_event(event: Event, hits: Hits, widths: Widths = "graphemes") -> Event:
+    if event.seq not in hits:
+        return event
+    return event._replace(data=encode(redact_at(_readable(event), hits[event.seq], widths)))
+
+
+def _readable(event: Event) -> str:
+    """The text of an event. The kitty protocol may spell a typed character as a number."""
+    if event.kind == Kind.INPUT and (key := _KITTY_KEY.match(event.data)):
+        return chr(int(key[3] or key[2] or key[1]))
+    return event.text
+
+
+def _corrected(text: str, secrets: Secrets) -> set[int]:
+    """The offsets of secrets that were typed with a slip and a backspace in them."""
+    if "\x7f" not in text or len(text) > FLOOD:
+        return set()
+    kept: list[int] = []
+    for offset, char in enumerate(text):
+        if char != "\x7f":
+            kept.append(offset)
+        elif kept:
+            kept.pop()
+    spans = secrets.spans("".join(text[offset] for offset in kept))
+    typed = (offset for start, end in spans for offset in range(kept[start], kept[end - 1] + 1))
+    return {offset for offset in typed if not LAYOUT.match(text[offset])}
+
+
+def _source_offsets(text: str, offsets: set[int]) -> list[int]:
+    """Turn offsets in `printed(text)` into offsets in `text`."""
+    if not offsets:
+        return []
+    starts, shifts = [0], [0]
+    for sequence in _SEQUENCE.finditer(text):
+        shifts.append(shifts[-1] + len(sequence.group()) - (sequence[1] is None))
+        starts.append(sequence.end() - shifts[-1])
+    return [offset + shifts[bisect_right(starts, offset) - 1] for offset in offsets]

@@ -1,0 +1,122 @@
+"""A copy of a journal that is fit to share."""
+
+import os
+import stat
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from textmcp.core.json_objects import Json
+from textmcp.journal.events import Kind
+from textmcp.journal.playback import Budget, Playback
+from textmcp.journal.store import Store, copy_journal
+from textmcp.journal.tables import Tables
+from textmcp.redaction.launch_secrets import learn_launch
+from textmcp.redaction.scrub import scrub
+from textmcp.redaction.secrets import Secrets
+from textmcp.redaction.stars import is_redacted
+from textmcp.redaction.unfinished_journal import UNFINISHED
+
+
+@dataclass
+class RedactionReport:
+    removed: Counter[str]  # how many things of each kind held a secret or the home's path
+    was_redacted: bool  # whether the journal had stars before this export
+    launch: Json
+    files: list[str]
+
+    @property
+    def summary(self) -> str:
+        counts = [f"{n} {kind}{'s' * (n != 1)}" for kind, n in sorted(self.removed.items())]
+        if counts:
+            return f"Redacted in {', '.join(counts)}."
+        if self.was_redacted:
+            return "Its secrets were redacted already, and no more were found."
+        return "Found nothing to redact."
+
+    def lines(self) -> list[str]:
+        held = ["the screens, keys and logs of the session"]
+        if command := self.launch.get("command"):
+            held.append(f"the command: {' '.join([*command, *_words(self.launch.get('args'))])}")
+        if isinstance(env := self.launch.get("env"), dict):
+            held.append(f"environment settings: {', '.join(env)}")
+        if self.files:
+            held.append(f"fixture files: {', '.join(self.files)}")
+        return [self.summary, "It still holds:", *(f"  {item}" for item in held)]
+
+
+def redacted_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> RedactionReport:
+    """Write a compact copy of `journal` without its secrets, or any match of `patterns`.
+
+    An older release may have missed secrets that are recognised today, so all are searched for
+    again. The path of the user's home goes too, since it tells their name.
+    """
+    secrets = _secrets_of(journal, patterns)
+    for home in _homes(journal.meta):
+        secrets.learn_home(home)
+    meta = journal.meta | {"exported": True} | ({"redacted": True} if patterns else {})
+    meta.pop(UNFINISHED, None)
+    root = str(meta.get("root", "."))
+    if Path(root).is_absolute() or secrets.spans(root.replace("../", "/")):
+        meta["root"] = "."  # It names a folder of the machine that made the journal.
+    with Store(target, meta) as store:
+        Playback.of(journal.events(), Budget(journal))  # refuses a bomb before any work on it
+        copy_journal(journal, store)
+        was_redacted = _has_stars(store)
+        with store.transaction():
+            removed = scrub(store, secrets)
+        store.purge()
+        files = [file.path for file in store.files() if not stat.S_ISDIR(file.mode)]
+        return RedactionReport(removed, was_redacted, store.launch, files)
+
+
+def _secrets_of(journal: Tables, patterns: Sequence[str]) -> Secrets:
+    """Return what a session would know that began now, with the journal's settings."""
+    secrets, launch = Secrets(patterns, journal.widths, strict=True), journal.launch
+    secrets.learn_environment(os.environ)
+    routes = [route for route in _mapping(launch.get("routes")).values() if isinstance(route, dict)]
+    env = {
+        name: text for name, text in _mapping(launch.get("env")).items() if isinstance(text, str)
+    }
+    commands = [_words(launch.get("command")) + _words(launch.get("args"))]
+    commands += [_words(route.get("args")) for route in routes]
+    learn_launch(secrets, patterns=(), environments=[env], commands=commands, files=journal.files())
+    return secrets
+
+
+def _homes(meta: Json) -> set[str]:
+    """Return this user's home by each of its paths, and any that the journal's screens showed."""
+    own = list(_own_homes())
+    shown = _words(_mapping(meta.get("shown_paths")).get("home"))
+    paths = map(PurePosixPath, [*own, *map(os.path.realpath, own), *shown])
+    return {str(path) for path in paths if path.is_absolute() and path.name}
+
+
+def _own_homes() -> Iterator[str]:
+    """`HOME` may have been moved, and programs that ask the system still find the account's."""
+    with suppress(RuntimeError):
+        yield str(Path.home())
+    with suppress(ImportError, KeyError):
+        import pwd  # Windows lacks it.
+
+        yield pwd.getpwuid(os.getuid()).pw_dir
+
+
+def _has_stars(store: Store) -> bool:
+    streams = (event.text for event in store.events() if event.kind == Kind.OUTPUT)
+    files = (file.data.decode(errors="replace") for file in store.files())
+    texts = ([store.step_text(), str(store.launch)], streams, files)
+    return any(is_redacted(text) for each in texts for text in each)
+
+
+# A journal may come from a stranger, so its settings may have any shape.
+
+
+def _words(value: object) -> list[str]:
+    return [word for word in value if isinstance(word, str)] if isinstance(value, list) else []
+
+
+def _mapping(value: object) -> Json:
+    return value if isinstance(value, dict) else {}

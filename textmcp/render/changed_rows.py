@@ -1,0 +1,112 @@
+"""What differs between two frames, in as few words as still give the new text back."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from textmcp.core.frame import Frame, Row
+
+EMPTY = Row()
+MAX_REPEATS = 8  # a line that is all over the screen says nothing about where it went
+DISTANCES_TRIED = 3
+MAX_RANGES = 6  # more restyled ranges than this are only counted
+
+Grid = Sequence[Row]
+
+
+class Shift(NamedTuple):
+    """The `rows` move up by `distance`, or down if it is negative, and leave empty ones behind."""
+
+    distance: int
+    rows: range
+
+    def apply(self, grid: Grid) -> Grid:
+        moved = list(grid)
+        for y in self.rows:
+            moved[y] = grid[y + self.distance] if y + self.distance in self.rows else EMPTY
+        return moved
+
+    def describe(self, height: int) -> str:
+        where = "" if len(self.rows) == height else f" (rows {_extent(self.rows)})"
+        return f"scrolled {self.distance}{where}"
+
+
+def changes(before: Frame, after: Frame) -> str | None:
+    """The body of a `view: "changes"` reply, or None when the whole frame is the better one."""
+    if (before.cols, before.rows) != (after.cols, after.rows):
+        return None
+    old, new = _seen(before), _seen(after)
+    if not _rewritten(old, new):
+        restyled = _restyled(old, new)
+        return f"no change in text; {restyled}" if restyled else "no change"
+    accounts = [_edits(old, new)] + [
+        [scroll.describe(after.rows), *_edits(scroll.apply(old), new)]
+        for scroll in likely_scrolls(old, new)
+    ]
+    shortest = min(map("\n".join, accounts), key=len)
+    whole = "\n".join(row.text for row in new).rstrip("\n")
+    return shortest if len(shortest) < len(whole) else None
+
+
+def _seen(frame: Frame) -> Grid:
+    """The rows without hidden text, which is rare enough to check for before copying them."""
+    hides = any(run.style.hidden for row in frame.grid for run in row.runs)
+    return frame.visible().grid if hides else frame.grid
+
+
+def _edits(old: Grid, new: Grid) -> list[str]:
+    lines = [f"{y}| {new[y].text}".rstrip(" ") for y in _rewritten(old, new)]
+    restyled = _restyled(old, new)
+    return [*lines, restyled] if restyled else lines
+
+
+def _rewritten(old: Grid, new: Grid) -> list[int]:
+    return [y for y, row in enumerate(new) if row.text != old[y].text]
+
+
+def _restyled(old: Grid, new: Grid) -> str | None:
+    """The words for the rows whose only change is their style."""
+    rows = [y for y, row in enumerate(new) if row.text == old[y].text and row.runs != old[y].runs]
+    if not rows:
+        return None
+    neighbours = groupby(enumerate(rows), key=lambda pair: pair[1] - pair[0])
+    ranges = [_extent([y for _, y in group]) for _, group in neighbours]
+    if len(ranges) > MAX_RANGES:
+        return f"restyled {len(rows)} of rows {_extent(rows)}"
+    return f"restyled {'row' if len(rows) == 1 else 'rows'} {', '.join(ranges)}"
+
+
+def _extent(rows: Sequence[int]) -> str:
+    return f"{rows[0]}-{rows[-1]}" if len(rows) > 1 else str(rows[0])
+
+
+def likely_scrolls(old: Grid, new: Grid) -> Iterator[Shift]:
+    """Each likely distance, over the whole screen and over just the rows that went that far."""
+    screen = range(len(new))
+    for distance in _likely_distances(old, new):
+        arrived = [
+            y
+            for y in _rewritten(old, new)
+            if y + distance in screen and new[y].text == old[y + distance].text
+        ]
+        rows = range(arrived[0] + min(distance, 0), arrived[-1] + max(distance, 0) + 1)
+        yield Shift(distance, screen)
+        if rows != screen:
+            yield Shift(distance, rows)
+
+
+def _likely_distances(old: Grid, new: Grid) -> list[int]:
+    """How far lines moved, where at least two of them agree: the commonest first."""
+    places = defaultdict(list)
+    for y, row in enumerate(old):
+        if row.text:
+            places[row.text].append(y)
+    votes = Counter(
+        source - y
+        for y in _rewritten(old, new)
+        if len(places[new[y].text]) <= MAX_REPEATS
+        for source in places[new[y].text]
+    )
+    likeliest = votes.most_common(DISTANCES_TRIED)
+    return [distance for distance, lines in likeliest if lines >= max(2, likeliest[0][1] / 2)]

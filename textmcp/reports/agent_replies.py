@@ -1,0 +1,93 @@
+"""What the `save` and `replay` tools tell an agent of the tests that they run."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from textmcp.compare.value_shapes import Shape
+from textmcp.compare.variations import variations
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.project.preparation import Preparation
+from textmcp.project.recordings import FOLDER, is_steps
+from textmcp.reports.terminal_report import details, summary
+from textmcp.session.live_session import LiveSession
+from textmcp.testing.launching import RunOptions
+from textmcp.testing.loading import ignored_settings, load_test
+from textmcp.testing.noise_advice import OTHER, causes_of, differing_lines, remedy, unset
+from textmcp.testing.outcome import Outcome
+from textmcp.testing.steps.syntax import as_json
+from textmcp.testing.suite import Updating, check
+
+MAX_DETAILED = 3
+MAX_SUGGESTED = 5
+
+
+def verdict(session: LiveSession, test: Path) -> str:
+    """Tell whether a test that was just saved passes, and if not, what would make it."""
+    outcome = _outcome(session, test, None, Updating.NO)
+    if outcome.same:
+        return "\n".join(["Verified: it passes.", *details(outcome)])
+    head = f"It fails when run: {outcome.place}: {summary(outcome)}"
+    return "\n".join([head, *details(outcome), *_remedies(session, outcome, test)])
+
+
+def report_on(session: LiveSession, tests: list[Path], updating: Updating) -> str:
+    lines, detailed, shown = [], 0, dict[Hashable, str]()
+    with closing(Preparation()) as shared:
+        outcomes = [_outcome(session, test, shared, updating) for test in tests]
+    for test, outcome in zip(tests, outcomes, strict=True):
+        place = "" if outcome.place == outcome.name else f" ({outcome.place})"
+        name = test.relative_to(session.launch.root / FOLDER).with_suffix("")
+        lines.append(f"{name}: {summary(outcome)}{place}")
+        detailed += not outcome.same
+        if outcome.updated or (not outcome.same and detailed <= MAX_DETAILED):
+            lines += details(outcome, shown=shown)
+            lines += ["If that is meant, pass force too."] * outcome.may_be_forced
+    return "\n".join(lines).rstrip()
+
+
+def _outcome(
+    session: LiveSession, path: Path, shared: Preparation | None, updating: Updating
+) -> Outcome:
+    """A test whose own settings were not all used may differ for that reason alone."""
+    name = str(path.relative_to(session.launch.root))
+    try:
+        test = load_test(path, RunOptions(server=session.origin.renewed(), preparation=shared))
+        ignored = ignored_settings(test)
+        updating = Updating.NO if ignored and updating != Updating.BY_FORCE else updating
+        outcome = check(test, updating=updating, cancelled=session.deadline.is_cancelled)
+        if outcome.differing and "command" in ignored:
+            outcome.notes.append("It is a test of another command, so only force updates it.")
+        elif outcome.differing and ignored:
+            outcome.error = (
+                f"{Code.BAD_ARGUMENT} Not judged, since this tool does not use a test's own"
+                f" {', '.join(ignored)}. Run it with textmcp test."
+            )
+        return replace(outcome, name=name)
+    except TextmcpError as error:
+        return Outcome.of_error(name, error)
+
+
+def _remedies(session: LiveSession, outcome: Outcome, test: Path) -> Iterator[str]:
+    """The app is the one that was just driven, so what differs is noise, or was left behind."""
+    if not outcome.differing or "call" in outcome.differing[0].subjects:
+        return
+    pair, launch = outcome.differing[0], session.launch.portable()
+    versions = differing_lines(pair)[:MAX_SUGGESTED]
+    found = [mask for old, new in versions for mask in variations(old, new)]
+    causes = set(causes_of(pair, outcome.masks))
+    if OTHER in causes and (settings := unset(launch, {*causes, "seed"})) and versions:
+        yield f"These values may be left to chance. {remedy(settings)}"
+    if patterns := list(dict.fromkeys(mask.pattern for mask in found if mask.kind != Shape.WORDS)):
+        where = "on its launch line" if is_steps(test) else "to the config"
+        masks = f"masks={as_json(patterns[:MAX_SUGGESTED])}"
+        yield f"To ignore them, run textmcp stabilize {outcome.name}, or add {where}: {masks}"
+    if session.launch.files is None:
+        yield "A test starts from the project's files as they are now. To fix them, set a fixture."
+    if not session.launch.has_own_home and session.launch.config.fresh_home is None:
+        yield "A test has an empty home. Put the files that it needs in a folder, and set home."
+    if session.beginning.step and (session.launch.has_own_home or session.launch.services):
+        yield "A test begins with a new home and new services. To do so too, reload with fresh."
+    if "state" in pair.subjects or not versions:
+        yield "If it depends on timing, add a wait_for before this step."

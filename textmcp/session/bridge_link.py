@@ -1,0 +1,126 @@
+"""The session's end of the bridge protocol, which docs/protocol.md describes."""
+
+import json
+import os
+import socket
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from textmcp.core.json_objects import Json
+from textmcp.core.scratch_folders import ScratchFolder
+from textmcp.host.process import peer_pid
+
+PROTOCOL = 1
+OPERATIONS = ("state", "routes", "navigate", "tree", "fetch")
+MAX_MESSAGE_BYTES = 16 * 2**20
+MAX_FOLDER_LENGTH = 70  # a socket's whole path must fit in about 100 bytes
+READ_LIMIT = 256 * 1024
+
+
+class Peer:
+    """A process of the app that has connected."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        connection.setblocking(False)
+        self.connection = connection
+        self.pid = peer_pid(connection)
+        self.serves: frozenset[str] | None = None  # until its hello
+        self.thread: int | None = None  # the one that it speaks for, if not all that poll
+        self.pools = False
+        self.state: Json = {}  # as it last told it
+        self.answer: Json | None = None  # to the latest request, once `exchange` has read it
+        self.request_id = 0
+        self.unread = bytearray()
+        self._unsent = b""
+
+    def request(self, op: str, fields: Json) -> None:
+        self.request_id, self.answer = self.request_id + 1, None
+        self._unsent += json.dumps({"id": self.request_id, "op": op, **fields}).encode() + b"\n"
+        self.flush()
+
+    def flush(self) -> None:
+        if self._unsent:
+            with suppress(OSError):
+                self._unsent = self._unsent[self.connection.send(self._unsent) :]
+
+
+class BridgeLink:
+    """A socket in a folder that only we can enter."""
+
+    def __init__(self, on_event: Callable[[Json], None]) -> None:
+        self._on_event = on_event
+        usual = Path(tempfile.gettempdir()).resolve()
+        is_short = len(os.fsencode(usual)) < MAX_FOLDER_LENGTH
+        self._folder = ScratchFolder(usual if is_short else Path("/tmp"))
+        self.address = str(self._folder.path / "bridge")
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind(self.address)
+        self._listener.listen()
+        self._listener.setblocking(False)
+        self.peers: list[Peer] = []  # the newest first
+        self.has_served: set[str] = set()  # by any peer, even one that has gone
+
+    def peer_for(self, op: str) -> Peer | None:
+        return next((peer for peer in self.peers if op in (peer.serves or ())), None)
+
+    @property
+    def descriptors(self) -> list[int]:
+        return [self._listener.fileno(), *(peer.connection.fileno() for peer in self.peers)]
+
+    def exchange(self) -> None:
+        with suppress(BlockingIOError):
+            while True:
+                self.peers.insert(0, Peer(self._listener.accept()[0]))
+        for peer in self.peers[::-1]:
+            try:
+                data = peer.connection.recv(READ_LIMIT)
+            except BlockingIOError:
+                continue
+            except OSError:
+                data = b""
+            peer.unread += data
+            if not data or len(peer.unread) > MAX_MESSAGE_BYTES:
+                self.peers.remove(peer)
+                peer.connection.close()
+            elif b"\n" in data:
+                *lines, peer.unread = peer.unread.split(b"\n")
+                for line in lines:
+                    self._receive(peer, line)
+
+    def close(self) -> None:
+        for peer in self.peers:
+            peer.connection.close()
+        self._listener.close()
+        self._folder.remove()
+
+    def _receive(self, peer: Peer, line: bytearray) -> None:
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            message = None
+        if not isinstance(message, dict):
+            self._warn("The app sent a line that is not a JSON object.")
+        elif message.get("event") == "hello":
+            self._greet(peer, message)
+        elif "event" in message:
+            self._on_event(message)
+        elif message.get("id") == peer.request_id:
+            peer.answer = message
+
+    def _greet(self, peer: Peer, hello: Json) -> None:
+        serves, protocol = hello.get("serves"), hello.get("protocol", PROTOCOL)
+        if protocol != PROTOCOL:
+            serves = []
+            self._warn(
+                f"The app's bridge speaks protocol {protocol!r}, and this textmcp {PROTOCOL}."
+                " The app is served as any terminal program."
+            )
+        peer.serves = frozenset(map(str, serves) if isinstance(serves, list) else OPERATIONS)
+        peer.thread = thread if isinstance(thread := hello.get("thread"), int) else None
+        peer.pools = bool(hello.get("pools"))
+        self.has_served |= peer.serves
+
+    def _warn(self, message: str) -> None:
+        self._on_event({"event": "log", "level": "warning", "source": "bridge", "message": message})

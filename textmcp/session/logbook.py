@@ -1,0 +1,161 @@
+"""What the session has to say beside the screen."""
+
+import os
+import re
+import sys
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from textmcp.analysis.crash import add_error
+from textmcp.core.formatting import shortened
+from textmcp.journal.events import RELOAD_MARK, Kind
+from textmcp.journal.value_checks import CONTROLS
+from textmcp.project.launch import Launch
+from textmcp.session.recorder import Recorder
+
+LEVELS = ("debug", "info", "warning", "error")
+MAX_ENTRIES = 2000
+MAX_MESSAGE_CHARS = 8000
+READ_LIMIT = 256 * 1024
+TAIL_BYTES = 4096
+
+_LEVEL_WORD = re.compile(
+    r"\b(?:(?P<error>ERROR|CRITICAL|FATAL|PANIC|Traceback)|(?P<warning>WARN(?:ING)?)"
+    r"|(?P<debug>DEBUG|TRACE)|(?P<info>INFO))\b"
+)
+_NAMED_LEVEL = re.compile(r"""(?:^|\[|level["']?[=:] ?["']?)([a-z]+)[\]:"' ]""", re.IGNORECASE)
+# A line, with those indented below it. A Python traceback takes its last line too.
+_ENTRY = re.compile(r"^Traceback.*(?:\n[ \t].*)+(?:\n.+)?|^.+(?:\n[ \t].*)*", re.MULTILINE)
+
+
+class Entry(NamedTuple):
+    seq: int
+    at: float
+    level: str
+    source: str
+    message: str
+
+    def __str__(self) -> str:
+        message = self.message.replace("\n", "\n    ")
+        return f"#{self.seq} +{self.at:.0f}ms {self.level} [{self.source}]: {message}"
+
+
+class LogSource(Protocol):
+    name: str
+
+    def read(self) -> str:
+        """The whole lines that are new."""
+
+
+class Logbook:
+    def __init__(self, recorder: Recorder, *, verbose: bool = False) -> None:
+        self.entries: deque[Entry] = deque(maxlen=MAX_ENTRIES)
+        self.new_errors: list[str] = []  # not yet announced in a header
+        self._inboxes = [self.new_errors]
+        self.followed: list[LogSource] = []
+        self.reloaded = 0  # the seq of the entry that marks the last reload
+        self._recorder = recorder
+        self.verbose = verbose
+        self._seq = 0
+
+    def add(self, level: str, source: str, message: str) -> None:
+        # Redacted before it is cut short, since half a secret would not be recognised.
+        stored = within_entry_limit(self._recorder.secrets.redact(message))
+        level = level if level in LEVELS else "info"
+        self._seq += 1
+        entry = Entry(self._seq, self._recorder.now, level, source, within_entry_limit(message))
+        self.entries.append(entry)
+        self._recorder.add(Kind.LOG, {"level": level, "source": source, "message": stored})
+        for errors in self._inboxes if level == "error" else ():
+            add_error(errors, source, stored)
+        if self.verbose:
+            for line in str(entry._replace(message=stored)).split("\n"):
+                print(CONTROLS.sub(" ", line), file=sys.stderr, flush=True)
+
+    def inbox(self) -> list[str]:
+        """Return a list like `new_errors` for another reader, who takes entries out of it."""
+        self._inboxes.append(errors := list[str]())
+        return errors
+
+    def follow(self, launch: Launch, services: Iterable[LogSource]) -> None:
+        """Call before each start of the app."""
+        self.read_files()
+        files = (LogFile(n, launch.cwd() / launch.expand(n)) for n in launch.config.log_files)
+        self.followed = [*services, *files]
+        self.read_files()
+
+    def read_files(self) -> None:
+        for source in self.followed:
+            for message in _ENTRY.findall(source.read()):
+                self.add(_level_of(message), source.name, message)
+
+    def mark_reload(self, details: Iterable[str]) -> None:
+        """Call once the old app has ended."""
+        self.read_files()
+        for errors in self._inboxes:
+            errors.clear()
+        self.add("info", "textmcp", f"{', '.join([RELOAD_MARK, *details])} ──")
+        self.reloaded = self._seq
+
+
+class LogFile:
+    """A file of which only what is written from now on is read."""
+
+    def __init__(self, name: str, path: Path) -> None:
+        self.name = name
+        self._path = path
+        self._inode = self._offset = 0
+        self._tail = b""  # the bytes before the offset, which show a file written anew
+        self._found: os.stat_result | None = None  # until its first change
+        with suppress(OSError):
+            if path.is_file():
+                with path.open("rb") as file:
+                    self._found = info = os.fstat(file.fileno())
+                    self._inode, self._offset = info.st_ino, info.st_size
+                    start = file.seek(max(self._offset - TAIL_BYTES, 0))
+                    self._tail = file.read(self._offset - start)
+
+    def read(self) -> str:
+        try:
+            if not self._path.is_file():
+                return ""
+            with self._path.open("rb") as file:
+                info = os.fstat(file.fileno())
+                tail = os.pread(file.fileno(), len(self._tail), self._offset - len(self._tail))
+                is_another = info.st_ino != self._inode or info.st_size < self._offset
+                if self._is_repeated(info) or is_another or tail != self._tail:
+                    self._inode, self._offset, self._tail = info.st_ino, 0, b""
+                skipped = max(info.st_size - self._offset - READ_LIMIT, 0)
+                self._offset = file.seek(self._offset + skipped)
+                data = file.read(READ_LIMIT)
+        except OSError:
+            return ""
+        gap = ""
+        if skipped:
+            self._tail = b""
+            gap = f"WARNING: {skipped} bytes were written too quickly to be read.\n\n"
+        lines = data[: data.rfind(b"\n") + 1]
+        self._offset += len(lines)
+        self._tail = (self._tail + lines)[-TAIL_BYTES:]
+        return gap + lines.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+    def _is_repeated(self, info: os.stat_result) -> bool:
+        """An app that empties its log as it starts may write just what it did the last time."""
+        if not self._found or info.st_mtime_ns == self._found.st_mtime_ns:
+            return False
+        found, self._found = self._found, None
+        return info.st_size == found.st_size
+
+
+def _level_of(message: str) -> str:
+    head = message[:200]
+    named = " ".join(_NAMED_LEVEL.findall(head)).upper()
+    found = _LEVEL_WORD.search(head) or _LEVEL_WORD.search(named)
+    return found.lastgroup or "info" if found else "info"
+
+
+def within_entry_limit(message: str) -> str:
+    return shortened(message.rstrip(), MAX_MESSAGE_CHARS)

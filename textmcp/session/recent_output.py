@@ -1,0 +1,31 @@
+"""What an app has printed lately, for when it crashes.
+
+The screen will not do: a long stack scrolls the message away, and the alternate screen keeps
+nothing of what was on it.
+"""
+
+from textmcp.redaction.clipboard import without_copies
+from textmcp.redaction.in_streams import printed
+
+KEPT_BYTES = 256 * 1024
+
+
+class LastWords:
+    """The output since the start of the last step that sent input."""
+
+    def __init__(self) -> None:
+        self._output = bytearray()
+        self._step = 0
+
+    def note_input(self, step: int) -> None:
+        if step != self._step:
+            self._step = step
+            self._output.clear()
+
+    def add(self, data: bytes) -> None:
+        self._output += data
+        del self._output[:-KEPT_BYTES]
+
+    @property
+    def text(self) -> str:
+        return printed(without_copies(self._output.decode(errors="replace")))

@@ -1,0 +1,240 @@
+"""One run of the app: its process, its screen and its bridge.
+
+Only the thread that holds the session's turn touches an `App`. So every byte is drawn, and told to
+the listeners, in one order, and a frame is exactly what the events before it leave.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.step import CLEAN_EXIT, QUIET_CRASH, Status
+from textmcp.host.pins import Pins
+from textmcp.host.probe import Doing, Wait
+from textmcp.host.process import Process, readable
+from textmcp.project.environment import app_environment
+from textmcp.project.launch import Launch
+from textmcp.session.bridge_link import BridgeLink, Peer
+from textmcp.session.deadline import Deadline
+from textmcp.session.listener import Listener
+from textmcp.settle.thresholds import QUIET
+from textmcp.terminal.emulator import Terminal
+
+# All in seconds.
+FIRST_PAUSE, LONGEST_PAUSE = 0.0002, 0.008  # between two looks at the app
+FEED_TIME = 0.02  # spent drawing before the clock is looked at again
+REPLY_DELAY = 0.25  # at most, for an app that goes on running after a query
+LAST_WORDS = 1.0  # for the output of an app that has ended
+STATE_TIMEOUT = 0.05
+
+MIN_READ, MAX_READ = 1024, 256 * 1024
+MAX_REPLIES = 2**16  # bytes
+BRIDGE_ERRORS = {
+    "unknown_route": Code.UNKNOWN_ROUTE,
+    "bad_argument": Code.BAD_ARGUMENT,
+    "fetch": Code.FETCH_FAILED,
+    "timeout": Code.TIMEOUT,
+}
+
+
+class App:
+    # A suspended app is resumed at once, unless a person has it, who does that with `fg`.
+    stays_suspended = False
+
+    def __init__(
+        self,
+        launch: Launch,
+        command: list[str],
+        cwd: Path,
+        size: tuple[int, int],
+        deadline: Deadline,
+        pins: Pins | None,
+    ) -> None:
+        self.terminal = Terminal(
+            *size, theme=launch.config.theme or "dark", widths=launch.config.widths
+        )
+        self.link = BridgeLink(self._on_bridge_event)
+        env = app_environment(launch, self.link.address)
+        try:
+            self.process = Process(command, cwd, env, *size, pins, **launch.places.limits)
+        except BaseException:
+            self.link.close()
+            raise
+        self.deadline = deadline
+        self.listeners: list[Listener] = []
+        self.ended: Status | None = None
+        self.failure: TextmcpError | None = None  # why calls fail until it is started anew
+        self.output_at = time.monotonic()
+        self.flowing_since: float | None = None  # output, without a pause
+        self.asked_since = 0.0  # when the input was sent whose work its bridge is asked about
+        self._crashed_at: float | None = None  # as its bridge told
+        self._read_size = 4 * MIN_READ
+        self._replies, self._queried_at = b"", 0.0  # not yet sent
+
+    @property
+    def descriptors(self) -> list[int]:
+        reports = [] if self.ended else [self.process.reports]
+        return [self.process.master, *reports, *self.link.descriptors]
+
+    @property
+    def owes_replies(self) -> bool:
+        return bool(self._replies)
+
+    def pump(self, timeout: float = 0) -> bool:
+        """Take in what arrives within `timeout`. Returns whether any of it was output."""
+        ready = readable(self.descriptors, timeout)
+        drew = self.process.master in ready and self._take_output()
+        if any(descriptor != self.process.master for descriptor in ready):
+            self.link.exchange()
+        if self.process.reports in ready and (status := self.process.hear_keeper()):
+            drew |= self._see_exit(status)
+        while self.process.notices:
+            level, message = self.process.notices.pop(0)
+            for listener in self.listeners:
+                listener.on_log(level, "textmcp", message)
+        if not drew and time.monotonic() - self.output_at > QUIET:
+            self.flowing_since = None
+        if time.monotonic() >= self.process.job.next_look:
+            self.look_for_suspension()
+        self.answer_queries()
+        return drew
+
+    def look_for_suspension(self, threads: Sequence[Wait] | None = None) -> None:
+        """Resume the app if it has suspended itself. `threads` is a scan that was just made."""
+        job = self.process.job
+        job.look(() if self.ended else threads)
+        if job.is_suspended and not self.stays_suspended:
+            job.resume()
+
+    def wait(self, done: Callable[[], object], timeout: float) -> bool:
+        """Keep the app's output flowing until `done()`. Returns False if time runs out first."""
+        end, pause = self.deadline.within(timeout), FIRST_PAUSE
+        self.pump()
+        while not done():
+            self.deadline.check()
+            if (left := end - time.monotonic()) <= 0:
+                return False
+            pause = FIRST_PAUSE if self.pump(min(pause, left)) else min(pause * 1.5, LONGEST_PAUSE)
+        return True
+
+    def await_reading(self, timeout: float) -> bool:
+        """Whether it has read all its input, or has ended, within `timeout`."""
+        return self.wait(lambda: self.ended or not self.process.has_unread_input, timeout)
+
+    def require_running(self) -> None:
+        self.pump()
+        if self.ended:
+            raise TextmcpError(Code.EXITED, f"The app has ended ({self.ended}). Call reload.")
+
+    def resize(self, cols: int, rows: int) -> None:
+        self.terminal.resize(cols, rows)
+        for listener in self.listeners:
+            listener.on_resize(cols, rows)
+        self.process.resize(cols, rows)
+
+    def answer_queries(self, *, now: bool = False) -> None:
+        """Reply once the app waits. An earlier reply would race with its drawing: vim, for one,
+        leaves out its ruler if it finds input pending."""
+        if not self._replies:
+            return
+        if not (now or time.monotonic() - self._queried_at > REPLY_DELAY) and self._is_computing():
+            return
+        # Replies that find no room are lost: an app that never reads must not stall us.
+        sent, self._replies = self._replies[: self.process.write(self._replies)], b""
+        for listener in self.listeners if sent else ():
+            listener.on_reply(sent)
+
+    def close(self) -> None:
+        self.process.end()
+        self.link.close()
+
+    # Its bridge
+
+    def serves(self, op: str) -> bool:
+        """Whether it has a bridge that answers this request."""
+        return self.link.peer_for(op) is not None and not self.ended
+
+    @property
+    def bridge_state(self) -> Json:
+        """The last answer to `state` of the bridge that knows its interface."""
+        peer = self.link.peer_for("tree")
+        return peer.state if peer and not self.ended else {}
+
+    def refresh_bridge_state(self) -> None:
+        if not self.ended and (peer := self.link.peer_for("tree")):
+            self.ask_state(peer)
+
+    def ask_state(self, peer: Peer) -> Json | None:
+        if (answer := self._request(peer, "state", STATE_TIMEOUT, since=self.asked_since)) is None:
+            return None
+        peer.state = state if isinstance(state := answer.get("result"), dict) else {}
+        return peer.state
+
+    def ask(self, op: str, timeout: float = 5.0, **fields: Any) -> Any:
+        peer = self.link.peer_for(op)
+        if peer is None or (answer := self._request(peer, op, timeout, **fields)) is None:
+            why = f"has ended ({self.ended})" if self.ended else "is not answering"
+            raise TextmcpError(Code.BRIDGE_FAILED, f"The app {why}. See logs, or call reload.")
+        if isinstance(error := answer.get("error"), dict):
+            code = BRIDGE_ERRORS.get(str(error.get("kind")), Code.BRIDGE_FAILED)
+            raise TextmcpError(code, str(error.get("message")))
+        return answer.get("result")
+
+    def _request(self, peer: Peer, op: str, timeout: float, **fields: Any) -> Json | None:
+        """The whole answer, if one comes in time."""
+        peer.request(op, {**fields, "cursor": self.terminal.frame().cursor})
+
+        def is_answered() -> bool:
+            peer.flush()
+            return peer.answer is not None or peer not in self.link.peers
+
+        self.wait(is_answered, timeout)
+        return peer.answer
+
+    def _on_bridge_event(self, event: Json) -> None:
+        message = str(event.get("message", ""))
+        if event["event"] == "failed":
+            self.failure = TextmcpError(Code.LOAD_FAILED, message)
+        elif event["event"] == "crashed":
+            self._crashed_at = time.monotonic()
+        for listener in self.listeners if event["event"] == "log" else ():
+            listener.on_log(str(event.get("level")), str(event.get("source", "app"))[:100], message)
+
+    # Its output
+
+    def _take_output(self) -> bool:
+        if not (data := self.process.read(self._read_size)):
+            return False
+        self.output_at, began = time.monotonic(), time.thread_time()
+        self.flowing_since = self.flowing_since or self.output_at
+        replies = self.terminal.feed(data)
+        seconds = time.thread_time() - began
+        # Plain text is quickest in bulk, but some output is a thousand times slower to draw.
+        affordable = len(data) * FEED_TIME / max(time.monotonic() - self.output_at, 1e-6)
+        self._read_size = int(max(MIN_READ, min(affordable, 2 * self._read_size, MAX_READ)))
+        if replies and len(self._replies) < MAX_REPLIES:
+            self._queried_at = self._queried_at if self._replies else self.output_at
+            self._replies += replies
+        for listener in self.listeners:
+            listener.on_output(data, seconds)
+        return True
+
+    def _see_exit(self, status: Status) -> bool:
+        """Returns whether it left output to take in."""
+        drew, end = False, time.monotonic() + LAST_WORDS
+        while self._take_output() and time.monotonic() < end:
+            drew = True
+        # A program that went on to take input, as a shell does, has outlived the crash.
+        has_died = self._crashed_at and self.asked_since < self._crashed_at + LAST_WORDS
+        self.ended = status = QUIET_CRASH if has_died and status == CLEAN_EXIT else status
+        for listener in self.listeners:
+            listener.on_exit(status)
+        return drew
+
+    def _is_computing(self) -> bool:
+        """Whether it runs, with no thread waiting for the terminal."""
+        waits = [wait for wait in self.process.probe.scan() if not wait.background]
+        return not any(w.listens for w in waits) and any(w.doing == Doing.RUNNING for w in waits)

@@ -1,0 +1,88 @@
+"""Mouse events as the app asked to receive them. Cells are zero-based; each item is one event."""
+
+from typing import Literal
+
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.terminal.input.key_encoding import Key, encode_key
+from textmcp.terminal.input.modes import (
+    CELL_HEIGHT,
+    CELL_WIDTH,
+    InputModes,
+    MouseEncoding,
+    MouseTracking,
+)
+
+Button = Literal["left", "middle", "right"]
+
+BUTTONS: tuple[Button, ...] = ("left", "middle", "right")
+RELEASE, MOTION, WHEEL = 3, 32, 64  # the wheel counts on: up, down, left, right
+OFFSET = 32  # added to each number in the older encodings, to make it printable
+
+_LAST_CELL = {MouseEncoding.DEFAULT: 222, MouseEncoding.UTF8: 2014}
+
+
+def encode_click(modes: InputModes, x: int, y: int, button: Button = "left") -> list[bytes]:
+    """A press and, unless the app asked for presses only, a release."""
+    _require_mouse(modes)
+    code = BUTTONS.index(button)
+    press = _event(modes, code, x, y)
+    if modes.mouse_tracking == MouseTracking.PRESSES:
+        return [press]
+    return [press, _event(modes, code, x, y, release=True)]
+
+
+def encode_drag(
+    modes: InputModes, x: int, y: int, to_x: int, to_y: int, button: Button = "left"
+) -> list[bytes]:
+    """A press, a move through each cell on the way if the app asked for those, and a release."""
+    _require_mouse(modes)
+    if modes.mouse_tracking == MouseTracking.PRESSES:
+        message = "Can't drag: the app asked only for mouse presses. Click instead."
+        raise TextmcpError(Code.UNSENDABLE, message)
+    code = BUTTONS.index(button)
+    press, release = _event(modes, code, x, y), _event(modes, code, to_x, to_y, release=True)
+    steps = max(abs(to_x - x), abs(to_y - y)) if modes.mouse_tracking >= MouseTracking.DRAGS else 0
+    path = [
+        (x + round((to_x - x) * step / steps), y + round((to_y - y) * step / steps))
+        for step in range(1, steps + 1)
+    ]
+    return [press, *(_event(modes, code + MOTION, *cell) for cell in path), release]
+
+
+def encode_wheel(modes: InputModes, x: int, y: int, rows: int, cols: int = 0) -> list[bytes]:
+    """A notch for each of `rows` (positive is down) and `cols` (positive is right)."""
+    directions = [int(rows > 0)] * abs(rows) + [2 + (cols > 0)] * abs(cols)
+    if modes.mouse_tracking >= MouseTracking.BUTTONS:
+        return [_event(modes, WHEEL + direction, x, y) for direction in directions]
+    if modes.alt_screen and modes.alternate_scroll:
+        arrows = [encode_key(Key(name), modes) for name in ("up", "down", "left", "right")]
+        return [arrows[direction] for direction in directions]
+    if modes.alt_screen:
+        advice = 'Use `press` with "down" or "pagedown".'
+    else:
+        advice = "To see the lines above the screen, call read_frame with scrollback."
+    raise TextmcpError(Code.UNSENDABLE, f"The app does not listen to the mouse wheel. {advice}")
+
+
+def _require_mouse(modes: InputModes) -> None:
+    if not modes.mouse:
+        raise TextmcpError(Code.UNSENDABLE, "The app has not enabled the mouse. Use press.")
+
+
+def _event(modes: InputModes, code: int, x: int, y: int, release: bool = False) -> bytes:
+    encoding = modes.mouse_encoding
+    if min(x, y) < 0 or max(x, y) > _LAST_CELL.get(encoding, max(x, y)):
+        raise TextmcpError(
+            Code.UNSENDABLE,
+            f"The mouse encoding that the app chose can't express the cell {x},{y}. "
+            "Use press, or resize to a smaller screen.",
+        )
+    if encoding == MouseEncoding.SGR_PIXELS:
+        x, y = x * CELL_WIDTH + CELL_WIDTH // 2, y * CELL_HEIGHT + CELL_HEIGHT // 2
+    if encoding in (MouseEncoding.SGR, MouseEncoding.SGR_PIXELS):
+        return f"\x1b[<{code};{x + 1};{y + 1}{'m' if release else 'M'}".encode()
+    code = RELEASE if release else code
+    if encoding == MouseEncoding.URXVT:
+        return f"\x1b[{OFFSET + code};{x + 1};{y + 1}M".encode()
+    report = "\x1b[M" + "".join(chr(OFFSET + number) for number in (code, x + 1, y + 1))
+    return report.encode("utf-8" if encoding == MouseEncoding.UTF8 else "latin-1")

@@ -1,0 +1,176 @@
+"""One row of the grid, while it can still change.
+
+A line holds only as many cells as were written; the rest are plain blanks. A wide character is
+followed by an empty cell, and no edit leaves one of the two without the other.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import Final, Literal
+
+from textmcp.core.frame import Row, Run
+from textmcp.core.widths import Widths, is_narrow, measure, to_cells, unusual_layout
+from textmcp.terminal.screen.pen import BACKGROUND, STYLE, Pen, style_of
+
+# A line that its app broke at the edge reads as a wrapped one, but is the app's to break again.
+BY_APP: Final = 2
+Wrap = bool | Literal[2]
+
+MAX_CELL_LENGTH = 32  # code points; marks piled higher are dropped
+
+
+def split_cells(text: str, widths: Widths) -> tuple[str, Sequence[str]]:
+    """The zero-width characters that `text` starts with, and the cells that the rest fills."""
+    if is_narrow(text):
+        return "", text
+    digits = measure(text, widths)
+    marks, *cells = to_cells(text, digits)
+    return marks, [cell[:MAX_CELL_LENGTH] for cell in cells] if "0" in digits else cells
+
+
+class Line:
+    __slots__ = ("cells", "pens", "row", "wrapped")
+
+    def __init__(self, cells: list[str], pens: list[Pen], wrapped: Wrap = False) -> None:
+        self.cells = cells
+        self.pens = pens
+        self.wrapped = wrapped
+        self.row: Row | None = None  # the last `render()`, until the next change
+
+    @staticmethod
+    def blank(cols: int, pen: Pen = 0) -> "Line":
+        """A line erased with `pen`, which leaves its background behind."""
+        background = pen & BACKGROUND
+        return Line([" "] * cols, [background] * cols) if background else Line([], [])
+
+    def copy(self) -> "Line":
+        line = Line(self.cells.copy(), self.pens.copy(), self.wrapped)
+        line.row = self.row
+        return line
+
+    @property
+    def is_blank(self) -> bool:
+        row = self.row or self.render()
+        return not row.text and not row.runs
+
+    def render(self) -> Row:
+        text = "".join(self.cells).rstrip(" ")
+        layout = "" if text.isascii() else unusual_layout(text, self.cells)
+        self.row = Row(text, runs_of(tuple(self.pens)), bool(self.wrapped), layout)
+        return self.row
+
+    def since(self, epoch: Pen) -> "Line":
+        """The line without the cells that were drawn before `epoch`."""
+        if max(self.pens, default=0) < epoch:
+            return Line([], [], self.wrapped)
+        pairs = zip(self.cells, self.pens, strict=True)
+        cells = [cell if pen >= epoch else " " for cell, pen in pairs]
+        return Line(cells, [pen if pen >= epoch else 0 for pen in self.pens], self.wrapped)
+
+    def set_wrapped(self, wrapped: Wrap) -> None:
+        if wrapped != self.wrapped:
+            self.wrapped = wrapped
+            self.row = None
+
+    def write(self, x: int, new: Sequence[str], pens: list[Pen]) -> None:
+        """Put at least one cell at `x`, each with its pen. The line may keep the lists."""
+        cells = self.cells
+        end, length = x + len(new), len(cells)
+        self.row = None
+        if not x and end >= length and isinstance(new, list):
+            self.cells, self.pens = new, pens
+            return
+        if x > length:
+            self.pad(x)
+        elif x < length:
+            if not cells[x]:
+                self.cut(x, pens[0])
+            if end < length and not cells[end]:
+                self.cut(end, pens[-1])
+        cells[x:end] = new
+        self.pens[x:end] = pens
+
+    def character_at(self, x: int) -> tuple[int, str]:
+        """The first column and the text of the character that covers cell `x`."""
+        if x >= len(self.cells):
+            return x, " "
+        x -= not self.cells[x]
+        return x, self.cells[x]
+
+    def add_marks(self, x: int, marks: str) -> None:
+        """Join code points to the character at `x`."""
+        self.pad(x + 1)
+        x -= not self.cells[x]
+        self.cells[x] = (self.cells[x] + marks)[:MAX_CELL_LENGTH]
+        self.row = None
+
+    def erase(self, start: int, end: int, pen: Pen) -> None:
+        background = pen & BACKGROUND
+        if not background and end >= len(self.cells):
+            self.truncate(start)
+        elif start < end:
+            self.write(start, " " * (end - start), [background] * (end - start))
+
+    def truncate(self, length: int) -> None:
+        if length < len(self.cells):
+            self.cut(length, 0)
+            del self.cells[length:], self.pens[length:]
+            self.row = None
+
+    def shift(self, start: int, end: int, distance: int, pen: Pen) -> None:
+        """Move the cells of `start:end` right (or left, if negative) within those bounds."""
+        count = min(abs(distance), end - start)
+        lost, gained = (end - count, start) if distance > 0 else (start, end - count)
+        self.pad(end)
+        for x in (start, end, lost, lost + count):
+            self.cut(x, pen)
+        del self.cells[lost : lost + count], self.pens[lost : lost + count]
+        self.cells[gained:gained] = " " * count
+        self.pens[gained:gained] = [pen & BACKGROUND] * count
+        self.row = None
+
+    def part(self, start: int, end: int) -> "Line":
+        """A copy of the cells of `start:end`. A wide character on either edge is blank in it."""
+        line = self.copy()
+        line.pad(end)
+        line.cut(start, 0)
+        line.cut(end, 0)
+        return Line(line.cells[start:end], line.pens[start:end])
+
+    def paste(self, x: int, part: "Line") -> None:
+        """As `write`, but a wide character that is cut in half leaves no background."""
+        self.cut(x, 0)
+        self.cut(x + len(part.cells), 0)
+        self.write(x, part.cells, part.pens)
+
+    def pad(self, length: int) -> None:
+        missing = length - len(self.cells)
+        self.cells += " " * missing
+        self.pens += [0] * missing
+
+    def cut(self, x: int, pen: Pen) -> None:
+        """Erase the wide character, if any, that lies across the left edge of cell `x`."""
+        if x < len(self.cells) and not self.cells[x]:
+            self.cells[x - 1 : x + 1] = "  "
+            self.pens[x - 1 : x + 1] = [pen & BACKGROUND] * 2
+
+
+def runs_of(pens: tuple[Pen, ...]) -> tuple[Run, ...]:
+    is_plain = not pens or (not pens[0] & STYLE and pens.count(pens[0]) == len(pens))
+    return () if is_plain else _styled_runs(pens)
+
+
+@lru_cache(maxsize=64)  # the rows of a list or a table are styled alike
+def _styled_runs(pens: tuple[Pen, ...]) -> tuple[Run, ...]:
+    runs: list[Run] = []
+    end = previous = 0
+    for pen, group in groupby(pens):
+        start = end
+        end += len(list(group))
+        if style := pen & STYLE:
+            if style == previous:
+                start = runs.pop().start
+            runs.append(Run(start, end, style_of(style)))
+        previous = style
+    return tuple(runs)

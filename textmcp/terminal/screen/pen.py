@@ -1,0 +1,146 @@
+"""A cell's attributes, packed in one integer.
+
+From the lowest bit: the flags, the foreground, the background, two private bits, and the epoch in
+which the cell was drawn. Every SGR sequence then comes down to `pen & keep | add`, a pair that can
+be cached, and telling fresh text from old is one comparison.
+"""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+from textmcp.core.frame import FLAGS, Colour, Style
+
+Pen = int
+
+BOLD, DIM, ITALIC, UNDERLINE, BLINK, INVERSE, HIDDEN, STRIKE = (1 << bit for bit in range(8))
+
+# A colour is 0 for the default, or one of these tags on an index or on 24 bits of RGB.
+_INDEXED, _DIRECT = 1 << 24, 1 << 25
+_COLOUR = (1 << 26) - 1
+_FG_SHIFT, _BG_SHIFT = 8, 34
+CHANNEL_SHIFTS = [shift + bits for shift in (_FG_SHIFT, _BG_SHIFT) for bits in (0, 8, 16)]
+
+FOREGROUND, BACKGROUND = _COLOUR << _FG_SHIFT, _COLOUR << _BG_SHIFT
+STYLE = (1 << 60) - 1
+PROTECTED = 1 << 60  # survives a selective erase
+FILLER = 1 << 61  # the blank left at the right edge by a wide character that did not fit
+EPOCH = 1 << 62
+
+_FLAG_CODES = {BOLD: 1, DIM: 2, ITALIC: 3, UNDERLINE: 4, BLINK: 5, INVERSE: 7, HIDDEN: 8, STRIKE: 9}
+
+# SGR code: (bits to clear, bits to set)
+_CODES = {
+    0: (STYLE, 0),
+    **{code: (0, flag) for flag, code in _FLAG_CODES.items()},
+    **{20 + code: (flag, 0) for flag, code in _FLAG_CODES.items()},
+    6: (0, BLINK),
+    21: (0, UNDERLINE),
+    22: (BOLD | DIM, 0),
+    39: (FOREGROUND, 0),
+    49: (BACKGROUND, 0),
+    **{
+        first + offset: (_COLOUR << shift, (_INDEXED | bright + offset) << shift)
+        for normal, shift in ((30, _FG_SHIFT), (40, _BG_SHIFT))
+        for first, bright in ((normal, 0), (normal + 60, 8))
+        for offset in range(8)
+    },
+}
+_NO_CHANGE = (0, 0)
+# The codes that a colour follows, and where it goes. The underline's colour is not kept.
+_COLOUR_CODES = {38: _FG_SHIFT, 48: _BG_SHIFT, 58: None}
+_INVALID = -1  # stays negative when it is shifted and combined
+
+
+class _Bytes(dict[str | None, int]):
+    """A parameter's value, if it is at most 255. A look-up is quicker than `int`."""
+
+    def __missing__(self, field: str | None) -> int:
+        return int(field) if field and field.isdecimal() and int(field) <= 255 else _INVALID
+
+
+_byte = _Bytes({str(value): value for value in range(256)} | {"": 0}).__getitem__
+
+
+def parse_direct_colours(sequence: str) -> tuple[int, int] | None:
+    """As `parse_sgr`, but twice as fast, if a whole sequence only sets 24-bit colours."""
+    if sequence[-1] != "m":
+        return None
+    match sequence[:-1].split(";"):
+        case "\x1b[38", "2", r, g, b:
+            keep, add = ~FOREGROUND, _direct(r, g, b) << _FG_SHIFT
+        case "\x1b[48", "2", r, g, b:
+            keep, add = ~BACKGROUND, _direct(r, g, b) << _BG_SHIFT
+        case "\x1b[38", "2", r, g, b, "48", "2", bg_r, bg_g, bg_b:
+            keep = ~(FOREGROUND | BACKGROUND)
+            add = _direct(r, g, b) << _FG_SHIFT | _direct(bg_r, bg_g, bg_b) << _BG_SHIFT
+        case _:
+            return None
+    return (keep, add) if add > 0 else None
+
+
+def _direct(red: str | None, green: str | None, blue: str | None) -> int:
+    return _DIRECT | _byte(red) << 16 | _byte(green) << 8 | _byte(blue)
+
+
+def parse_sgr(parameters: str) -> tuple[int, int]:
+    """What `CSI parameters m` does to a pen, as the `keep` and `add` of `pen & keep | add`."""
+    keep, add = -1, 0
+    fields = iter(parameters.split(";"))
+    for field in fields:
+        if ":" in field:
+            cleared, added = _change_with_colons(*field.split(":"))
+        elif (code := _byte(field)) in _COLOUR_CODES:
+            cleared, added = _colour_change(code, _byte(next(fields, None)), fields)
+        else:
+            cleared, added = _CODES.get(code, _NO_CHANGE)
+        keep, add = keep & ~cleared, add & ~cleared | added
+    return keep, add
+
+
+def _change_with_colons(first: str, second: str, *values: str) -> tuple[int, int]:
+    code, kind = _byte(first), _byte(second)
+    if code in _COLOUR_CODES:
+        has_colour_space = kind == 2 and len(values) > 3
+        return _colour_change(code, kind, iter(values[has_colour_space:]))
+    if code == 4:
+        return (0, UNDERLINE) if kind else (UNDERLINE, 0)
+    return _NO_CHANGE
+
+
+def _colour_change(code: int, kind: int, values: Iterator[str]) -> tuple[int, int]:
+    if kind == 2:
+        colour = _direct(next(values, None), next(values, None), next(values, None))
+    else:
+        colour = _INDEXED | _byte(next(values, None)) if kind == 5 else _INVALID
+    shift = _COLOUR_CODES[code]
+    return (_COLOUR << shift, colour << shift) if shift and colour > 0 else _NO_CHANGE
+
+
+@lru_cache(maxsize=4096)
+def style_of(pen: Pen) -> Style:
+    return Style(_colour(pen >> _FG_SHIFT), _colour(pen >> _BG_SHIFT), *_flags(pen & 0xFF))
+
+
+@cache
+def _flags(bits: int) -> tuple[bool, ...]:
+    return tuple(bool(bits >> bit & 1) for bit in range(len(FLAGS)))
+
+
+def _colour(bits: int) -> Colour:
+    if bits & _DIRECT:
+        return f"#{bits & 0xFFFFFF:06x}"
+    return bits & 0xFF if bits & _INDEXED else None
+
+
+def to_sgr(pen: Pen) -> str:
+    """The SGR parameters that select this pen."""
+    fields = ["0", *(str(code) for flag, code in _FLAG_CODES.items() if pen & flag)]
+    for first, bits in ((30, pen >> _FG_SHIFT), (40, pen >> _BG_SHIFT)):
+        index = bits & 0xFF
+        if bits & _DIRECT:
+            fields.append(f"{first + 8}:2::{bits >> 16 & 0xFF}:{bits >> 8 & 0xFF}:{index}")
+        elif bits & _INDEXED and index < 16:
+            fields.append(str(first + index if index < 8 else first + 52 + index))
+        elif bits & _INDEXED:
+            fields.append(f"{first + 8}:5:{index}")
+    return ";".join(fields)

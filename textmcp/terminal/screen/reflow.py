@@ -1,0 +1,74 @@
+"""Wrapping text again, at another width."""
+
+from collections.abc import Iterable, Iterator
+
+from textmcp.terminal.screen.line import Line
+from textmcp.terminal.screen.pen import FILLER
+
+
+def paragraphs(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    """The lines, grouped with those that they wrap into."""
+    paragraph = []
+    for line in lines:
+        paragraph.append(line)
+        if not line.wrapped:
+            yield paragraph
+            paragraph = []
+    if paragraph:
+        yield paragraph
+
+
+def join(paragraph: list[Line]) -> Line:
+    """A paragraph as one long line. Its wrapped lines must be padded to their full width."""
+    whole = Line([], [], paragraph[-1].wrapped)
+    for line in paragraph:
+        length = _length(line)
+        whole.cells += line.cells[:length]
+        whole.pens += line.pens[:length]
+    return whole
+
+
+def _length(line: Line) -> int:
+    ends_in_filler = line.wrapped and line.pens[-1] & FILLER and line.cells[-1] == " "
+    return len(line.cells) - bool(ends_in_filler)
+
+
+def wrap(whole: Line, cols: int, at_least: int = 0) -> list[Line]:
+    """A long line cut into rows. Blanks at its end, past `at_least` cells, start no new row."""
+    whole.pad(at_least)
+    length = len(whole.cells)
+    while length > at_least and whole.cells[length - 1] == " ":
+        length -= 1
+    lines: list[Line] = []
+    start = 0
+    while not lines or start < length:
+        end = start + cols
+        splits_wide = end < length and not whole.cells[end]
+        end -= splits_wide
+        line = Line(whole.cells[start:end], whole.pens[start:end], end < length or whole.wrapped)
+        if splits_wide:
+            line.write(cols - 1, " ", [FILLER])
+        lines.append(line)
+        start = end
+    return lines
+
+
+def reflow(lines: list[Line], cols: int, x: int, y: int) -> tuple[list[Line], int, int]:
+    """The lines wrapped at `cols`, and where the cell at `x`, `y` went.
+
+    A position just past text that fills its row comes back as x == cols: a pending wrap.
+    """
+    result: list[Line] = []
+    new_x = new_y = 0
+    for paragraph in paragraphs(lines):
+        if 0 <= y < len(paragraph):
+            new_x = x + sum(map(_length, paragraph[:y]))
+            new_y = len(result)
+            result += wrap(join(paragraph), cols, at_least=new_x)
+            while new_y < len(result) - 1 and new_x >= _length(result[new_y]):
+                new_x -= _length(result[new_y])
+                new_y += 1
+        else:
+            result += wrap(join(paragraph), cols)
+        y -= len(paragraph)
+    return result, new_x, new_y

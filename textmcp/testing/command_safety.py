@@ -1,0 +1,93 @@
+"""Making the user's command mean the user's code, when it runs in a fixture that a test brought.
+
+The app starts in the fixture's copy, where `./shop` would be a file of the test's. So the words
+that name code are tied to the folder in which the user typed them. Python's imports are led there
+too, by `Isolation.code_folder`.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.output_files import is_executable
+from textmcp.core.stored_file import StoredFile
+from textmcp.project.home_files import SCRIPT
+from textmcp.project.launch_warnings import INTERPRETER
+
+INLINE_CODE = ("-m", "-c", "-e", "--eval")  # The word after these names no file.
+# These take their instructions from files in the folder where they start.
+RUNNERS = re.compile(r"npm|npx|pnpm|yarn|bunx?|deno|g?make|just|task|uvx?|poetry|pipenv|hatch|pdm")
+INSTRUCTIONS = re.compile(
+    r"(?i)(package|deno)\.jsonc?|(bunfig|pyproject|uv|poetry)\.toml|pipfile|taskfile\.ya?ml"
+    r"|(gnu)?makefile|\.?justfile|\.(npm|yarn)rc(\.yml)?"
+)
+# With these variables, an interpreter, the loader or a library runs code of their choosing.
+LOADS_CODE = re.compile(
+    r"(?i).*PATH|(LD|DYLD|NODE|BUN|DENO|NPM|PNPM|YARN|BASH|GEM|BUNDLE|LUA|GIT|UV|JAVA|JDK)_.*"
+    r"|(PYTHON|PERL|RUBY|PHP|CARGO|RUSTC|MAKE|DOTNET|OPENSSL|TEXTMCP|XDG).*|_JAVA_OPTIONS|GOFLAGS"
+    r"|HOME|ENV|ZDOTDIR|SHELL(OPTS)?|PROMPT_COMMAND|PS[04]|VIMINIT|EXINIT|LESS(OPEN|CLOSE)"
+    r"|EDITOR|VISUAL|PAGER|BROWSER"
+)
+# An app may well keep the place of its data in a variable whose name ends in PATH.
+DATA_PATH = re.compile(r"(?!LD_|DYLD_|NODE_|GEM_|LUA_|GIT_|GCONV_|JAVA_|BUNDLE_|PKG_)\w+_PATH")
+
+
+def anchored(command: Sequence[str], files: Sequence[StoredFile], *, is_own: bool) -> list[str]:
+    """Return `command` with each word that names code made a path from the current folder.
+
+    A test of the user's own may keep its program in its fixture, so there the file must be here.
+    """
+    stored = {PurePosixPath(file.path).parts[0].partition(".")[0] for file in files if file.path}
+    words, awaits_script, is_interpreted = list(command), False, False
+    for index, word in enumerate(command):
+        is_here = os.path.lexists(word)
+        if index and (word.startswith("-") or command[index - 1] in INLINE_CODE):
+            awaits_script &= word not in INLINE_CODE
+            continue
+        is_program = os.sep in word and (not index or is_executable(word))
+        is_script = index and SCRIPT.fullmatch(word) and (is_here or is_interpreted)
+        is_module = awaits_script and (is_here or os.path.normpath(word).split("/")[0] in stored)
+        if (is_program or is_script or is_module) and "{" not in word and (is_here or not is_own):
+            words[index] = os.path.abspath(word)  # noqa: PTH100 (a link must stay one)
+        if INTERPRETER.fullmatch(Path(word).name):
+            awaits_script = is_interpreted = True
+        elif is_program or is_script or is_module:
+            break  # What follows is the app's own arguments, which name the fixture's files.
+    return words
+
+
+def refuse_if_led_by_fixture(command: Sequence[str], files: Sequence[StoredFile]) -> None:
+    """Raise if the command looks for its code where it starts, and the fixture holds some."""
+    names = [Path(word).name for word in command]
+    shells = (name for name in names if name.endswith("sh") and "-c" in command)
+    runner = next(filter(RUNNERS.fullmatch, names[:3]), None) or next(shells, None)
+    if runner and (code := next(filter(_is_code, files), None)):
+        raise TextmcpError(
+            Code.BAD_ARGUMENT,
+            f"{runner} looks for code in the folder where it starts. That is this test's fixture,"
+            f" which holds {code.path!r}. Give the program itself, as in -- node cli.js.",
+        )
+
+
+def without_code(settings: Json) -> Json:
+    """Return a test's settings without those by which it could add code to another's command."""
+    kept = dict(settings)
+    if isinstance(env := settings.get("env"), dict):
+        kept["env"] = {name: value for name, value in env.items() if not loads_code(name)}
+    cwd = PurePosixPath(str(settings.get("cwd") or ".").removeprefix("{root}/"))
+    if cwd.is_absolute() or ".." in cwd.parts or "{bin}" in str(cwd):
+        del kept["cwd"]
+    return kept
+
+
+def loads_code(variable: str) -> bool:
+    return bool(LOADS_CODE.fullmatch(variable)) and not DATA_PATH.fullmatch(variable)
+
+
+def _is_code(file: StoredFile) -> bool:
+    name = PurePosixPath(file.path).name
+    is_program = bool(file.data and file.mode & 0o111)
+    return is_program or bool(SCRIPT.fullmatch(name) or INSTRUCTIONS.fullmatch(name))

@@ -1,0 +1,159 @@
+"""The assertions about the screen: a journal's whole frame, or the `|` and `~` lines of a file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from textmcp.compare.cells import columns_by_row, looks
+from textmcp.compare.masks import Cell
+from textmcp.compare.style_changes import style_changes
+from textmcp.core.frame import Frame, Region, Row, Style
+from textmcp.core.step import Step
+from textmcp.core.widths import text_width
+from textmcp.render.changed_rows import Shift
+from textmcp.testing.assertions import Assertion, Evidence, Lines
+from textmcp.testing.outcome import Difference, Pair
+from textmcp.testing.screen_lines import drawing_lines
+
+MAX_NAMED_ROWS = 12
+
+
+class Screen(Assertion):
+    """What both kinds have in common."""
+
+    @property
+    def has_text(self) -> bool:
+        return True
+
+    @property
+    def has_styles(self) -> bool:
+        return True
+
+    def check(self, evidence: Evidence) -> Iterator[Difference]:
+        cells = evidence.cells
+        if not (cells.rows and (frames := Pair(evidence.expected, evidence.actual).frames)):
+            return
+        retyped, restyled = list[int](), list[Cell]()
+        for y, xs in columns_by_row(cells.expected | cells.actual).items():
+            old, new = (looks(frame.grid[y], frame.cols) for frame in frames)
+            lost = [old[x].text for x in xs if (x, y) in cells.expected]
+            added = [new[x].text for x in xs if (x, y) in cells.actual]
+            recoloured = [x for x in xs if old[x].style != new[x].style]
+            if lost != added or not recoloured:
+                retyped.append(y)
+                # Only letters that have stayed in their columns have colours to compare.
+                inked = (x for x in recoloured if " " not in (old[x].text, new[x].text))
+                recoloured = [] if y in cells.shifted_rows else list(inked)
+            restyled += ((x, y) for x in recoloured)
+        if retyped:
+            more = ", …" * (len(retyped) > MAX_NAMED_ROWS)
+            rows = ", ".join(map(str, retyped[:MAX_NAMED_ROWS])) + more
+            yield Difference("text", f"text: row{'s' * (len(retyped) > 1)} {rows}", retyped)
+        if self.has_styles and not evidence.masks.ignore_styles:
+            yield from (Difference("style", words) for words in style_changes(*frames, restyled))
+
+
+@dataclass(frozen=True)
+class RecordedScreen(Screen):
+    frame: Frame
+
+    def laid_over(self, step: Step, before: Step | None, actual: Step) -> Step:
+        return replace(step, frame=self.frame)
+
+    def check(self, evidence: Evidence) -> Iterator[Difference]:
+        old, new = self.frame, evidence.actual.frame
+        if new and (old.cols, old.rows) != (new.cols, new.rows):
+            yield Difference("size", f"size: {old.cols}×{old.rows} → {new.cols}×{new.rows}")
+        yield from super().check(evidence)
+
+
+@dataclass
+class WrittenScreen(Screen):
+    rows: dict[int, str] | None = None  # None if text is not compared
+    is_whole: bool = False  # If not, the other rows are as before.
+    scroll: Shift | None = None  # of the screen before
+    styles: list[tuple[Style, Region]] | None = None  # None if they are not compared
+    has_all_styles: bool = False  # If not, the other cells are as before.
+
+    @property
+    def has_text(self) -> bool:
+        return self.rows is not None
+
+    @property
+    def has_styles(self) -> bool:
+        return self.styles is not None
+
+    def laid_over(self, step: Step, before: Step | None, actual: Step) -> Step:
+        """A test does not say its size, since that follows from its calls."""
+        if not actual.frame:
+            return step
+        now = actual.frame.visible()
+        old = _padded(before.frame.visible().grid if before and before.frame else (), now.rows)
+        if self.scroll:
+            moved = range(self.scroll.rows.start, min(self.scroll.rows.stop, now.rows))
+            old = self.scroll._replace(rows=moved).apply(old)
+        base = step.frame or Frame(now.cols, (Row(),) * now.rows, cursor_visible=False)
+        # Styles alone would be colours on nothing, so they are shown on the actual text.
+        grid = [row._replace(runs=own.runs) for row, own in zip(now.grid, base.grid, strict=True)]
+        if self.rows is not None:
+            others = _padded((), now.rows) if self.is_whole else old
+            texts = (self.rows.get(y, others[y].text) for y in range(now.rows))
+            grid = [_with_text(row, text, now.cols) for row, text in zip(grid, texts, strict=True)]
+        if self.styles is not None:
+            grid = self._styled(
+                grid, _padded((), now.rows) if self.has_all_styles else old, now.cols
+            )
+        return replace(step, frame=replace(base, grid=tuple(grid)))
+
+    def check(self, evidence: Evidence) -> Iterator[Difference]:
+        if not (frame := evidence.actual.frame):
+            return
+        yield from super().check(evidence)
+        size = f"the screen of {frame.cols}×{frame.rows}"
+        for y, text in (self.rows or {}).items():
+            is_too_wide = y < frame.rows and text_width(text) > frame.cols
+            if text.strip() and (
+                y >= frame.rows or (is_too_wide and not _reads_as(frame, y, text))
+            ):
+                yield Difference("text", f"row {y} of the test does not fit on {size}", [y])
+        boxes = (region for _, region in self.styles or ())
+        if any(x + width > frame.cols or y + height > frame.rows for x, y, width, height in boxes):
+            yield Difference("style", f"a style of the test lies outside {size}")
+
+    def rewrite(self, new: Step, before: Step | None) -> Lines:
+        """Both kinds of line lean on how far the screen has scrolled, so both are written."""
+        lines = drawing_lines(
+            new,
+            before,
+            whole_screen=self.is_whole,
+            all_styles=self.has_all_styles,
+            may_scroll=self.has_text,
+        )
+        stated = {"text": self.has_text, "style": self.has_styles}
+        return {subject: lines[subject] for subject in lines if stated[subject]}
+
+    def _styled(self, grid: list[Row], base: Sequence[Row], cols: int) -> list[Row]:
+        styles: dict[int, list[Style]] = {}
+        for style, (x, top, width, height) in self.styles or ():
+            for y in range(top, min(top + height, len(grid))):
+                if y not in styles:
+                    styles[y] = base[y].styles(cols)
+                styles[y][x : x + width] = [style] * width
+        runs = {y: Row.from_cells((), cells[:cols], False).runs for y, cells in styles.items()}
+        return [row._replace(runs=runs.get(y, base[y].runs)) for y, row in enumerate(grid)]
+
+
+def _padded(grid: Sequence[Row], height: int) -> Sequence[Row]:
+    return [*grid[:height], *[Row()] * (height - len(grid))]
+
+
+def _reads_as(frame: Frame, y: int, text: str) -> bool:
+    """An editor may strip any kind of blank from the end of a line."""
+    return frame.grid[y].visible(frame.cols).text.rstrip() == text.rstrip()
+
+
+def _with_text(row: Row, text: str, cols: int) -> Row:
+    """A file says nothing of widths or soft wraps, so those are the actual row's."""
+    if row.text.rstrip() == text.rstrip():
+        return row
+    written = Row(text, row.runs, row.wrapped)
+    return written if written.column() <= cols else written.with_cells(written.cells(cols))

@@ -1,0 +1,39 @@
+"""Checking the calls of a `.steps` file before anything runs, and completing them for a run."""
+
+from dataclasses import replace
+
+from textmcp.actions.dispatch import parse
+from textmcp.actions.registry import traits_of
+from textmcp.core.errors import TextmcpError
+from textmcp.core.step import END, Step
+from textmcp.redaction.secrets import variable_name
+from textmcp.redaction.stars import is_redacted, redact_all
+from textmcp.testing.model import TestStep
+from textmcp.testing.steps.parser import StepsFile
+
+
+def steps_of(file: StepsFile) -> list[TestStep]:
+    """The last step is the end, as in a journal. The app must not have failed or hung by then."""
+    launch, *calls = file.steps
+    last = file.steps[-1]
+    end = TestStep(Step(len(file.steps), END, {}, 0, 0), is_call=False, line=last.line or 1)
+    return [replace(launch, line=launch.line or 1), *(_checked(file, step) for step in calls), end]
+
+
+def _checked(file: StepsFile, step: TestStep) -> TestStep:
+    """Return the step with its secrets as a journal has them: stars, and a name for each run."""
+    tool, arguments = step.call.tool, dict(step.call.arguments)
+    names = arguments.pop("secrets", [])
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise file.mistake(step, 'secrets is a list of names, such as ["TOKEN"].')
+    if isinstance(name := arguments.get("secret"), str) and "text" not in arguments:
+        arguments, names = {"text": redact_all("?"), **arguments}, [variable_name(name)]
+    try:
+        action = parse(traits_of(tool), tool, arguments)
+        if not is_redacted(str(arguments)):  # A secret is known only in a run.
+            action.check()
+    except TextmcpError as error:
+        # A call that can only fail is a mistake, unless the test expects just that failure.
+        if error.code != step.call.error:
+            raise file.mistake(step, error.message) from None
+    return replace(step, call=replace(step.call, arguments=arguments, secrets=tuple(names)))

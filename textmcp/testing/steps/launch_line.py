@@ -1,0 +1,85 @@
+"""The `launch` line: what a test changes of its project's config."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, StrictInt
+
+from textmcp.compare.masks import Masks
+from textmcp.core.errors import TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.validation import Table, parse_table, plain_key
+from textmcp.project.config import ProjectConfig, load_config
+from textmcp.project.portable_settings import portable_settings
+from textmcp.project.resolve import Layer, resolve
+from textmcp.project.root import without_root
+from textmcp.project.settings import SETTINGS, Config, Regex, names_where, parse_config
+from textmcp.redaction.stars import is_redacted
+from textmcp.testing.steps.parser import StepsFile
+
+PINNED = ("cols", "rows")  # written even where the config agrees, since every frame depends on them
+
+
+class _OwnKeys(Table):
+    """The keys of a `launch` line that are no settings of the config."""
+
+    root: str = "."
+    masks: list[Regex] | None = None
+    mask_regions: list[
+        Annotated[list[Annotated[StrictInt, Field(ge=0)]], Field(min_length=4, max_length=4)]
+    ] = []
+    secrets: list[str] = []
+    redacted: bool = False
+    shown_paths: dict[str, list[str]] = {}
+
+
+def read_settings(file: StepsFile) -> Json:
+    """Return the `launch` line, checked, in the shape of a journal's meta."""
+    launch = file.steps[0]
+    given = {plain_key(name): value for name, value in launch.call.arguments.items()}
+    settings = {name: value for name, value in given.items() if name not in _OwnKeys.model_fields}
+    try:
+        own = parse_table(
+            _OwnKeys, {name: given[name] for name in given.keys() - settings}, "launch"
+        )
+        parse_config(
+            {k: v for k, v in settings.items() if v is not None or k not in SETTINGS}, "launch"
+        )
+    except TextmcpError as error:
+        raise file.mistake(launch, error.message) from None
+    return own.model_dump() | {"launch": settings, "masks": own.masks or []}
+
+
+def check_profiles(file: StepsFile, project: ProjectConfig) -> None:
+    """Tell of a profile that the project lacks at its line, and before anything runs."""
+    for step in file.steps:
+        if isinstance(name := step.call.arguments.get("profile"), str) and not step.call.error:
+            try:
+                project.profile_named(name)
+            except TextmcpError as error:
+                raise file.mistake(step, error.message) from None
+
+
+def beyond_config(stored: Json, root: Path, masks: Masks) -> Json:
+    """Return the `launch` line's settings that start the app as a journal's `stored` ones did."""
+    project, defaults = load_config(root), Config().model_dump()
+    config = resolve(root, project, Layer({"profile": project.known(stored.get("profile"))}))
+    then = defaults | stored | {"profile": config.profile}
+    today: Json = defaults | portable_settings(config, root) | {"profile": None}
+    left_to_config = names_where(lambda setting: setting.journaled != "always") - stored.keys()
+    settings = {
+        key: then[key]
+        for key in dict.fromkeys([*stored, *today])
+        if key not in left_to_config
+        and (key in PINNED or without_root(then[key]) != without_root(today.get(key)))
+    }
+    variables = today.get("env", {})
+    settings["env"] = {
+        name: value
+        for name, value in stored.get("env", {}).items()
+        if value != variables.get(name) and not (is_redacted(value) and name in variables)
+    }
+    settings["masks"] = [pattern for pattern in masks.patterns if pattern not in config.masks]
+    settings["mask_regions"] = masks.to_meta()["mask_regions"]
+    needless = {key for key in ("env", "masks", "mask_regions") if not settings[key]}
+    return {key: value for key, value in settings.items() if key not in needless}

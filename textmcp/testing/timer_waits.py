@@ -1,0 +1,122 @@
+"""Letting an app's timers fire, where a run would otherwise hurry past them."""
+
+import time
+from collections import defaultdict
+from collections.abc import Set
+from contextlib import suppress
+
+from textmcp.compare.cells import columns_by_row, compare_cells
+from textmcp.compare.masks import Cell, Masks
+from textmcp.compare.motion import REPAINT, Sample
+from textmcp.compare.off_screen_text import quote_change
+from textmcp.compare.value_shapes import Shape, narrowest
+from textmcp.core.errors import TextmcpError
+from textmcp.core.frame import Frame
+from textmcp.host.probe import Doing
+from textmcp.session.live_session import LiveSession
+from textmcp.session.running_app import App
+from textmcp.testing import rules
+from textmcp.testing.outcome import Difference
+
+
+def time_to_last_timer(session: LiveSession, within: float, *, longer_than: float = 0) -> float:
+    """Return the seconds until the last of the timers that are due `within` so long has fired."""
+    now = time.monotonic()
+    waits = (wait for wait in session.watcher.memory.ours if (wait.timeout or 0) > longer_than)
+    lefts = [max(wait.deadline - now, 0) for wait in waits if wait.deadline <= now + within]
+    return max(lefts) + rules.LATENESS if lefts else 0
+
+
+def keep_pause(session: LiveSession, seconds: float) -> None:
+    """Wait out a recorded pause, for as long as the app has a timer that falls into it.
+
+    An event loop shows only its next timer, so the app is asked again after each.
+    """
+    app, watcher = session.app, session.watcher
+    stimulus = watcher.memory.stimulus
+    end = (time.monotonic() if stimulus.kind == "start" else stimulus.at) + seconds
+    while not app.ended and (left := end - time.monotonic()) > 0:
+        wait = left if _may_act_unseen(session) else time_to_last_timer(session, left)
+        if not wait:
+            return
+        app.wait(lambda: app.ended, wait)
+        watcher.settle(rules.STAY)
+
+
+def _may_act_unseen(session: LiveSession) -> bool:
+    return any(wait.doing in (Doing.UNKNOWN, Doing.RUNNING) for wait in session.watcher.memory.ours)
+
+
+def watch_motion(session: LiveSession, *, always: bool = False) -> list[Sample]:
+    """Watch long enough for a clock to tick twice, if the app may draw by itself.
+
+    Returns the frames, timed from now. An app that has not drawn is taken to stay as it is.
+    """
+    app, began = session.app, time.monotonic()
+    samples = [Sample(0, app.terminal.frame())]
+
+    def is_over() -> bool:
+        if app.terminal.frame() != samples[-1].frame and _is_quiet(app):
+            samples.append(Sample((app.output_at - began) * 1000, app.terminal.frame()))
+        return bool(app.ended) or time.monotonic() > began + rules.TICK * (
+            1 + (app.output_at > began)
+        )
+
+    if always or _may_act_unseen(session) or time_to_last_timer(session, rules.TICK):
+        app.wait(is_over, 2 * rules.TICK)
+    samples.append(Sample(2 * rules.TICK * 1000, samples[-1].frame))
+    return [Sample(at, session.recorder.secrets.redact_frame(frame)) for at, frame in samples]
+
+
+def show_motion(session: LiveSession) -> None:
+    """Let a journal that will be a test see what moves, which a short session may not have."""
+    with suppress(TextmcpError), session.turn():
+        if not session.app.ended:
+            watch_motion(session)
+
+
+def restless_rows(session: LiveSession, masks: Masks, moving: Set[Cell]) -> list[Difference]:
+    """Wait out the timers that are about to fire, and tell of a row whose text does not stay."""
+    app, began = session.app, time.monotonic()
+    until = began + time_to_last_timer(session, rules.STAY)
+    shown, masks = app.terminal.frame().visible(), masks | Masks(ignore_styles=True)
+    versions: dict[int, list[str]] = defaultdict(list)
+    found: list[Difference] = []
+
+    def is_over() -> bool:
+        nonlocal shown, until
+        now, frame = time.monotonic(), app.terminal.frame().visible()
+        if frame.lines != shown.lines:
+            if not (_is_quiet(app) and session.watcher.is_ready()):
+                return False
+            for y in _reworded_rows(shown, frame, masks, moving):
+                versions[y].append(shown.grid[y].text)
+                if frame.grid[y].text in versions[y] or len(versions[y]) >= rules.RESTLESS:
+                    texts = (shown.grid[y].text.strip(), frame.grid[y].text.strip())
+                    change = quote_change(*map(session.recorder.secrets.redact, texts))
+                    found.append(
+                        Difference("motion", f"row {y} keeps changing by itself: {change}")
+                    )
+                until = now + rules.STAY
+            shown = frame
+        return bool(found or app.ended) or now >= until
+
+    if until > began:
+        app.wait(is_over, rules.RESTLESS * rules.STAY)
+    return found[:1]
+
+
+def _is_quiet(app: App) -> bool:
+    return (time.monotonic() - app.output_at) * 1000 >= REPAINT
+
+
+def _reworded_rows(old: Frame, new: Frame, masks: Masks, moving: Set[Cell]) -> list[int]:
+    """A spinner's turn says nothing new."""
+    cells = compare_cells(old, new, masks, moving)
+
+    def is_spinner(y: int, columns: list[int]) -> bool:
+        texts = [frame.grid[y].cells(frame.cols)[x] for frame in (old, new) for x in columns]
+        return narrowest(texts)[0] == Shape.SPINNER
+
+    rows = columns_by_row(cells.expected | cells.actual)
+    return [y for y, columns in rows.items() if not is_spinner(y, columns)]

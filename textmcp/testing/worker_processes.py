@@ -1,0 +1,99 @@
+"""Doing several jobs at once, in processes, since threads would share one core.
+
+A worker lives as long as its connection. Once that closes, even because we were killed, it cancels
+its job, clears up and ends. In the standard library's pools it would wait for ever.
+"""
+
+import gc
+import multiprocessing
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar, cast
+
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.host.keeper_link import reusing_keepers
+from textmcp.host.process import readable
+from textmcp.session.deadline import never
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+Work = Callable[[Job, Callable[[], bool]], Result]  # it can ask whether it has been cancelled
+
+# A fork has our imports already, but the system libraries of macOS do not survive one.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+
+
+@contextmanager
+def results_of(
+    work: Work[Job, Result], jobs: Sequence[Job], at_once: int, clear_up: Callable[[Job], None]
+) -> Iterator[Iterator[Result]]:
+    """In order. Enter it before starting a thread. Leaving it cancels what still runs.
+
+    A worker that ends calls `clear_up` for each job, to remove what it has kept between them.
+    """
+    if (count := min(at_once, len(jobs))) < 2:
+        with reusing_keepers():
+            yield (work(job, never) for job in jobs)
+        return
+    gc.freeze()  # or a worker's collector would touch, and so copy, all the memory that it shares
+    context: Any = multiprocessing.get_context(START_METHOD)
+    connections: list[Connection] = []
+    with ExitStack() as workers, ExitStack() as dismissal:
+        for _ in range(count):
+            ours, theirs = context.Pipe()
+            connections.append(dismissal.enter_context(ours))
+            with theirs:
+                worker = context.Process(
+                    target=_serve, args=(work, jobs, clear_up, theirs, connections)
+                )
+                worker.start()
+            workers.callback(worker.join)
+        yield _share_out(len(jobs), connections)
+
+
+def _share_out(count: int, idle: list[Connection]) -> Iterator[Any]:
+    """Each worker has all the jobs, and is sent the number of its next."""
+    waiting, running, done = list(range(count)), dict[Connection, int](), dict[int, Any]()
+    for due in range(count):
+        while due not in done:
+            try:
+                while idle and waiting:
+                    connection = idle.pop()
+                    running[connection] = waiting.pop(0)
+                    connection.send(running[connection])
+                idle = cast(list[Connection], wait(list(running)))
+                done |= {running.pop(connection): connection.recv() for connection in idle}
+            except (EOFError, OSError):
+                message = "One of the processes of --jobs was killed, so the run is incomplete."
+                raise TextmcpError(Code.CANCELLED, message) from None
+        if isinstance(result := done.pop(due), Exception):
+            raise result
+        yield result
+
+
+def _serve(
+    work: Work[Job, Result],
+    jobs: Sequence[Job],
+    clear_up: Callable[[Job], None],
+    connection: Connection,
+    inherited: list[Connection],
+) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)  # its parent answers for the whole group
+    for other in inherited:
+        other.close()
+    with reusing_keepers(), suppress(EOFError, OSError):
+        while True:
+            job = jobs[connection.recv()]
+            try:
+                result: object = work(job, lambda: bool(readable([connection.fileno()], 0)))
+            except Exception as error:
+                error.add_note(traceback.format_exc())
+                result = error
+            connection.send(result)
+    for job in jobs:
+        clear_up(job)
