@@ -12,14 +12,13 @@ from click.testing import CliRunner
 
 import textmcp
 from tests.support import REPOSITORY, TEXTMCP
-from textmcp.actions.save_and_replay import SESSION_ACTIONS
-from textmcp.actions.session_tools import HUB_TOOLS
+from textmcp.actions import registry
 from textmcp.cli import textmcp as commands
 from textmcp.core.errors import Code
 from textmcp.project.config import ProjectConfig, ServiceConfig
 from textmcp.project.settings import Route
 
-TOOLS = SESSION_ACTIONS | HUB_TOOLS
+TOOLS = {name: tool for name, tool in registry.TOOLS.items() if tool.is_offered}
 OPTIONS = [
     option
     for command in commands.commands.values()

@@ -10,9 +10,8 @@ from typing import Any, Literal, Self
 
 from pydantic.alias_generators import to_camel
 
-from textmcp.actions.base import View
 from textmcp.actions.dispatch import run
-from textmcp.actions.save_and_replay import SESSION_ACTIONS
+from textmcp.actions.registry import OFFERED
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import Frame, Region
 from textmcp.core.widths import Widths
@@ -20,6 +19,7 @@ from textmcp.project.launch import Launch
 from textmcp.project.recordings import is_kept_test
 from textmcp.project.settings import SETTINGS
 from textmcp.session.live_session import LiveSession
+from textmcp.session.reply_state import View
 
 PathLike = str | os.PathLike[str]
 Area = tuple[int, int, int, int] | Mapping[str, int]  # x, y, width, height
@@ -88,7 +88,7 @@ class Session:
         live.start()
         live.await_start()
         problem = live.recorder.problem and TextmcpError(Code.CANNOT_WRITE, live.recorder.problem)
-        if error := live.launched.error or problem:
+        if error := live.steps.first.error or problem:
             session.close()
             raise error
         return session
@@ -329,7 +329,7 @@ class Session:
             for name, value in given.items()
             if name != "self" and value is not None
         }
-        reply = run(self._live, tool, arguments, actions=SESSION_ACTIONS)
+        reply = run(self._live, tool, arguments, OFFERED)
         if error := reply.call.error:
             message = reply.text.removeprefix(f"{error.code} ")
             raise TextmcpError(error.code, message) from error.__cause__

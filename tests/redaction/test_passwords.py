@@ -10,6 +10,7 @@ from tests.redaction.checks import SECRET, assert_clean, everything_in
 from tests.support import bash, python, require, vim
 from textmcp import Journal, TextmcpError
 from textmcp.actions.dispatch import run
+from textmcp.actions.registry import OFFERED
 from textmcp.project.launch import Launch
 from textmcp.project.settings import parse_config
 from textmcp.redaction.secret_variables import restore
@@ -157,10 +158,10 @@ FAILING_CALLS = [
 
 def test_calls_that_fail_at_a_prompt(at_prompt, path, monkeypatch):
     for tool, arguments in FAILING_CALLS:
-        assert run(at_prompt, tool, arguments).call.error
+        assert run(at_prompt, tool, arguments, OFFERED).call.error
         assert_clean(path)
     assert names_in(path) == []
-    assert run(at_prompt, "type", {"text": 20481632, "submit": True}).call.error is None
+    assert run(at_prompt, "type", {"text": 20481632, "submit": True}, OFFERED).call.error is None
     assert_clean(path, "20481632")
     assert_replays(path, monkeypatch)
 
@@ -169,10 +170,12 @@ def test_a_call_that_is_cancelled_halfway(at_prompt, path, monkeypatch):
     sent, listener = [], Listener()
     listener.on_input = sent.append
     at_prompt.await_start()
-    at_prompt.app.listeners.append(listener)
-    reply = run(at_prompt, "type", {"text": f"{SECRET}\n"}, cancelled=lambda: len(sent) > 4)
+    at_prompt.app.add_listener(listener)
+    reply = run(
+        at_prompt, "type", {"text": f"{SECRET}\n"}, OFFERED, cancelled=lambda: len(sent) > 4
+    )
     assert "cancelled" in reply.text
-    assert "in" in run(at_prompt, "press", {"keys": "enter"}).text
+    assert "in" in run(at_prompt, "press", {"keys": "enter"}, OFFERED).text
     assert_clean(path)
     assert names_in(path) == ["PASSWORD"]
     assert_replays(path, monkeypatch)

@@ -8,7 +8,7 @@ from mcp import Client
 
 from tests.support import REPOSITORY, Agent, app, python, serve, textmcp
 from textmcp import Journal, Session, TextmcpError, create_server
-from textmcp.server.hub import MAX_SESSIONS
+from textmcp.session.hub import MAX_SESSIONS
 
 pytestmark = pytest.mark.anyio
 

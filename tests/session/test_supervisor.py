@@ -8,6 +8,7 @@ import pytest
 from tests.support import eventually
 from textmcp import Session, TextmcpError
 from textmcp.actions.dispatch import run
+from textmcp.actions.registry import OFFERED
 from textmcp.session.logbook import Logbook
 
 TELLS_PID = ["sh", "-c", "echo $$; while read line; do sleep 0.1; echo again; done"]
@@ -45,4 +46,4 @@ def test_a_session_that_is_collected_on_its_own_thread_ends_its_app(tmp_path, mo
 def test_a_call_can_be_cancelled_while_it_waits_for_its_turn(launch):
     live = launch(["cat"])._live
     with live.turn(), pytest.raises(TextmcpError, match="TX106"):
-        run(live, "read_frame", {}, cancelled=lambda: True)
+        run(live, "read_frame", {}, OFFERED, cancelled=lambda: True)

@@ -10,6 +10,7 @@ from tests.support import app, bash, python, textmcp
 from tests.testing.support import exported, until_drawn
 from textmcp import Journal, TextmcpError
 from textmcp.actions import dispatch
+from textmcp.actions.registry import OFFERED
 from textmcp.compare.masks import Masks
 from textmcp.reports.terminal_report import details
 from textmcp.session.listener import Listener
@@ -115,9 +116,9 @@ def test_a_secret_in_a_cancelled_call_is_typed_again(launch, tmp_path, monkeypat
     session = launch(asks, journal=tmp_path / "session.db")
     sent, listener = [], Listener()
     listener.on_input = sent.append
-    session._live.app.listeners.append(listener)
+    session._live.app.add_listener(listener)
     arguments = {"text": "пароль-7\n", "secret": "PIN"}
-    dispatch.run(session._live, "type", arguments, cancelled=lambda: len(sent) == 8)
+    dispatch.run(session._live, "type", arguments, OFFERED, cancelled=lambda: len(sent) == 8)
     assert "True" in session.press("enter").text
     session.save("pin.steps")
     test = tmp_path / "recordings/pin.steps"

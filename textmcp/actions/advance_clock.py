@@ -34,7 +34,7 @@ class AdvanceClock(Framing):
 
     def act(self, session: LiveSession, response: Response) -> None:
         app, watcher = session.app, session.watcher
-        if not (clock := session.clock):
+        if not (clock := session.lifecycle.clock):
             message = (
                 "The app is on the real clock. Start it with --clock, or set clock in the config."
             )
@@ -45,7 +45,7 @@ class AdvanceClock(Framing):
             raise TextmcpError(Code.BAD_ARGUMENT, f"{self.tool}: the time {error}.") from None
         app.require_running()
         app.terminal.mark()
-        session.set_clock(moment)
+        session.lifecycle.set_clock(moment)
         response.notes.append(f"clock: {format_moment(moment)}")
 
         def has_ended() -> bool:

@@ -1,5 +1,6 @@
 """What an action is: its arguments, its description and its behaviour, in one class."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
@@ -13,13 +14,13 @@ from textmcp.core.json_objects import Json
 from textmcp.core.validation import unknown_name
 from textmcp.session.call import Call
 from textmcp.session.live_session import LiveSession
+from textmcp.session.reply_state import View
 
 SETTLE_MS = 1500
 MAX_WAIT_MS = 600_000
 WORKING_TIME = 45.0  # seconds of a call beside the waits that it asks for; clients give up at 60
 
 Effect = Literal["reads", "notes", "acts"]  # "notes" changes only textmcp's own records
-View = Literal["full", "changes", "compact"]
 Milliseconds = Annotated[int, Field(ge=0, le=MAX_WAIT_MS)]
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
 Phrase = Annotated[str, Field(min_length=1, max_length=10_000)]
@@ -69,11 +70,18 @@ class Arguments(BaseModel):
         return _plain(schema, schema.get("$defs", {}))
 
 
-class Action(Arguments):
-    """A tool. Its docstring is the description that the agent reads."""
+class Tool(Arguments):
+    """A tool's fields are its arguments, and its docstring is the description that agents read."""
 
     tool: ClassVar[str]
     effect: ClassVar[Effect] = "reads"
+    is_offered: ClassVar[bool] = True  # Agents and scripts may call it.
+    needs_clock: ClassVar[bool] = False  # It is listed only where an app has a pinned clock.
+
+
+class Action(Tool):
+    """An action is a tool that works on one session, where each call of it is a step."""
+
     is_replayed: ClassVar[bool] = True
     sends_input: ClassVar[bool] = False
     types: ClassVar[bool] = False  # its input may be a password
@@ -81,7 +89,6 @@ class Action(Arguments):
     fails_with_frame: ClassVar[bool] = True  # where the screen may explain the failure
     restarts: ClassVar[bool] = False  # it may start the app anew
     asserts: ClassVar[bool] = False  # it waits for the app to come to a state, or fails
-    needs_clock: ClassVar[bool] = False  # it is offered only where an app has one
 
     @classmethod
     def repeatable_parts(cls, result: str) -> dict[str, str]:
@@ -124,6 +131,9 @@ class Action(Arguments):
         return self.patience + WORKING_TIME
 
 
+Actions = Mapping[str, type[Action]]
+
+
 class Framing(Action):
     """An action that waits for idle and returns the frame."""
 
@@ -154,14 +164,14 @@ class Area(Arguments):
 
     def region(self, session: LiveSession) -> Region:
         check_cell(session, self.x, self.y)
-        cols, rows = session.size
+        cols, rows = session.lifecycle.size
         return Region(
             self.x, self.y, min(self.width, cols - self.x), min(self.height, rows - self.y)
         )
 
 
 def check_cell(session: LiveSession, x: int, y: int) -> None:
-    cols, rows = session.size
+    cols, rows = session.lifecycle.size
     if x >= cols or y >= rows:
         message = f"{x},{y} is off the screen: x goes up to {cols - 1}, and y to {rows - 1}."
         raise TextmcpError(Code.BAD_ARGUMENT, message)

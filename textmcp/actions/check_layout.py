@@ -15,7 +15,6 @@ from textmcp.analysis.layout.faults import Fault, Kind
 from textmcp.core.formatting import one_line
 from textmcp.core.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, Frame
 from textmcp.core.json_objects import Json
-from textmcp.session.deadline import never
 from textmcp.session.live_session import LiveSession
 from textmcp.session.logbook import Entry
 
@@ -63,7 +62,7 @@ class CheckLayout(Action):
         return {"findings": "" if result == SOUND else result}
 
     def run(self, session: LiveSession, response: Response) -> None:
-        sizes = list(dict.fromkeys(map(_parse_size, self.sizes or ()))) or [session.size]
+        sizes = list(dict.fromkeys(map(_parse_size, self.sizes or ()))) or [session.lifecycle.size]
         tour = _Tour(session, self.patience)
         faults = tour.visit(sizes)
         self.settled_frame(session, response)
@@ -93,7 +92,7 @@ class _Tour:
         self._session, self._patience = session, patience
         self._status = session.watcher.settle(patience)
         session.app.require_running()
-        self._home = session.size
+        self._home = session.lifecycle.size
         self._theme = session.launch.config.theme or "dark"
         self._faults: dict[Size, list[Fault]] = {}
         self._roomy: Frame | None = None
@@ -113,10 +112,7 @@ class _Tour:
             self._survives(self._home)
             self._note_crash()
         finally:
-            if session.size != self._home and not session.app.ended:
-                session.deadline.is_abandoned = never  # the call was cancelled, but owes this
-                session.resize(*self._home)
-            session.size = self._home
+            session.lifecycle.restore_size(self._home)
         return self._faults
 
     def _lasting_faults(self) -> list[Fault]:
@@ -146,9 +142,9 @@ class _Tour:
     def _survives(self, size: Size) -> bool:
         session = self._session
         self._note_crash()  # one that came late belongs to the size before
-        if session.app.ended or size == session.size:
+        if session.app.ended or size == session.lifecycle.size:
             return not session.app.ended
-        session.resize(*size)
+        session.lifecycle.resize(*size)
         self._status = session.watcher.settle(self._patience)
         if self._status.state == "busy" and self._thrown():
             session.watcher.settle(DYING_TIME)
@@ -164,24 +160,24 @@ class _Tour:
         """Whether there was one. If it has ended the app, that is started again."""
         session, thrown = self._session, self._thrown()
         ended = session.app.ended if not self._is_beyond_help else None
-        if thrown or (ended and session.size in self._faults):
+        if thrown or (ended and session.lifecycle.size in self._faults):
             errors = [session.recorder.secrets.redact(entry.message) for entry in thrown]
             cause = Crash.from_errors(ended, errors).cause if ended else error_line(errors[-1])
             parts = dict.fromkeys(str(part) for part in (ended, cause) if part)
-            self._faults.setdefault(session.size, []).append(Fault("crash", ": ".join(parts)))
+            self._faults.setdefault(session.lifecycle.size, []).append(
+                Fault("crash", ": ".join(parts))
+            )
         if ended:
             self._restart()
         self._told = _last_entry(session)
         return bool(thrown or ended)
 
     def _restart(self) -> None:
+        session = self._session
+        self.has_restarted, self._roomy = True, None
+        session.lifecycle.restore_size(self._home)
         # A test saved from here on still begins where the calls did, and repeats this one.
-        session, beginning = self._session, self._session.beginning
-        session.size, self.has_restarted, self._roomy = self._home, True, None
-        try:
-            restart_at(session, session.routes.last_seen)
-        finally:
-            session.beginning = beginning
+        restart_at(session, session.lifecycle.routes.last_seen, keep_starting_point=True)
         self._is_beyond_help = bool(session.app.ended)
 
     def _frame(self) -> Frame:

@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from textmcp.actions.base import Action, Arguments, Response, View
-from textmcp.actions.registry import ACTIONS, Actions
+from textmcp.actions.base import Action, Actions, Arguments, Response
 from textmcp.actions.reply import reply_text
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.json_objects import Json
@@ -16,6 +15,7 @@ from textmcp.core.validation import explain, unknown_name
 from textmcp.session.call import Call
 from textmcp.session.deadline import never
 from textmcp.session.live_session import LiveSession
+from textmcp.session.reply_state import View
 
 # After these, the screen tells the agent what to do next.
 SHOWN_WITH_FRAME = (Code.EXITED, Code.TIMEOUT, Code.NOT_FOUND, Code.UNKNOWN_ROUTE)
@@ -36,21 +36,19 @@ def run(
     session: LiveSession,
     tool: str,
     arguments: Json,
+    actions: Actions,
     *,
-    actions: Actions = ACTIONS,
     view: View = "full",
     cancelled: Callable[[], bool] = never,
 ) -> ToolReply:
     """Make one call. It is journaled before this returns, whether or not it failed."""
-    arrived = time.monotonic()
-    with session.turn(cancelled):
-        session.deadline.arrived = arrived
-        with session.step(tool, arguments) as call:
+    with session.turn(cancelled, arrived_at=time.monotonic()):
+        with session.steps.step(tool, arguments) as call:
             response = perform(session, call, actions)
         return _reply(session, response, view)
 
 
-def perform(session: LiveSession, call: Call, actions: Actions = ACTIONS) -> Response:
+def perform(session: LiveSession, call: Call, actions: Actions) -> Response:
     """Do what `call` asks, inside its step."""
     response, traits = Response(call), actions.get(call.tool, Action)
     call.may_type = traits.types or call.tool not in actions
@@ -92,12 +90,12 @@ def _reply(session: LiveSession, response: Response, view: View) -> ToolReply:
     if response.frame and (caveat := session.watcher.take_caveat()):
         response.notes.append(caveat)
     if response.frame:
-        response.notes += session.notes
-        session.notes.clear()
-    if session.state == "could not start":
+        response.notes += session.replies.take_notes()
+    if not session.has_app:
         response.advice = "Fix that, then call reload."
-    text = reply_text(response, session.last_shown)
+    text = reply_text(response, session.replies.last_frame)
     if frame := response.frame:
-        session.logs.new_errors.clear()
-        session.last_shown = session.last_shown if response.region else frame
+        session.logs.mark_errors_seen()
+        if not response.region:
+            session.replies.remember(frame)
     return ToolReply(text, response.call, response.image)

@@ -80,7 +80,7 @@ def reported_tree(session: LiveSession, timeout: float = 1.0, **fields: object) 
 def read_tree(session: LiveSession) -> Json:
     if tree := reported_tree(session):
         return {"inferred": False, **tree}
-    now = session.observe(Status())
+    now = session.steps.observe(Status())
     assert now.frame is not None
     return {"inferred": True, "root": outline(now.frame, highlights(now))}
 

@@ -14,7 +14,7 @@ Level = Annotated[
 Levels = Annotated[list[Level], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
-class ReadLogs(Action):
+class Logs(Action):
     """The app's exits, log files, and for Textual and Node its prints and errors."""
 
     tool = "logs"
@@ -38,13 +38,13 @@ class ReadLogs(Action):
         if len(entries) > self.limit:
             lines.insert(0, f"… {len(entries) - self.limit} earlier; raise limit to see them")
         response.text = "\n".join(lines) or "No log entries."
-        if self.clear or any(entry.level == "error" for entry in entries[-self.limit :]):
-            logs.new_errors.clear()
+        if any(entry.level == "error" for entry in entries[-self.limit :]):
+            logs.mark_errors_seen()
         if self.clear:
-            logs.entries.clear()
+            logs.clear()
 
 
-class Remark(Action):
+class Mark(Action):
     """Put a remark in the journal."""
 
     tool = "mark"
@@ -53,5 +53,5 @@ class Remark(Action):
     note: Phrase
 
     def run(self, session: LiveSession, response: Response) -> None:
-        session.app  # noqa: B018 (raises why, if the app could not start)
-        response.text = f"Marked step {session.steps}."
+        session.lifecycle.require_run()
+        response.text = f"Marked step {session.steps.number}."

@@ -59,7 +59,7 @@ class Navigate(Framing):
     def act(self, session: LiveSession, response: Response) -> None:
         if (self.path is None) == (self.history is None):
             raise TextmcpError(Code.BAD_ARGUMENT, "Give either path or history.")
-        app, routes = session.app, session.routes
+        app, routes = session.app, session.lifecycle.routes
         if self.path is not None and not self.path.startswith(("/", "?")):
             raise TextmcpError(Code.BAD_ARGUMENT, f"A path starts with /, as in /{self.path}.")
         restarts = routes.resolve(self.path) if self.path else len(routes.history) > 1
@@ -71,10 +71,10 @@ class Navigate(Framing):
             if position not in range(len(routes.history)):
                 raise TextmcpError(Code.BAD_ARGUMENT, f"There is no page to go {self.history} to.")
             routes.position = position
-            response.call.status = session.restart(routes.visited)
+            response.call.status = session.lifecycle.restart(routes.visited)
         elif restarts or is_home(self.path):
             routes.visit(self.path, replace=self.replace)
-            response.call.status = session.restart(self.path)
+            response.call.status = session.lifecycle.restart(self.path)
         else:
             raise routes.unknown(self.path)
 
@@ -92,23 +92,25 @@ class Reload(Framing):
         with suppress(TextmcpError):  # an app that could not start has no place
             session.app.refresh_bridge_state()
             session.place()
-        session.reset(fresh=self.fresh, profile=self.profile)
-        href = session.routes.last_seen
+        session.lifecycle.prepare_reload(fresh=self.fresh, profile=self.profile)
+        href = session.lifecycle.routes.last_seen
         response.call.status = restart_at(session, href)
         if response.call.status is None:
             response.call.result = f"note: restarted at /, since {href} cannot be navigated to"
 
 
-def restart_at(session: LiveSession, href: str) -> Status | None:
+def restart_at(
+    session: LiveSession, href: str, *, keep_starting_point: bool = False
+) -> Status | None:
     """None if the app is at / instead: a screen that it opens itself may have no way to it."""
-    if session.routes.resolve(href):
-        session.routes.visit(href, replace=True)
+    if session.lifecycle.routes.resolve(href):
+        session.lifecycle.routes.visit(href, replace=True)
     try:
-        return session.restart(href)
+        return session.lifecycle.restart(href, keep_starting_point=keep_starting_point)
     except TextmcpError as error:
         if error.code not in (Code.UNKNOWN_ROUTE, Code.BAD_ARGUMENT):
             raise
-    session.routes.last_seen = "/"
+    session.lifecycle.routes.last_seen = "/"
     return None
 
 
@@ -117,13 +119,15 @@ def read_routes(session: LiveSession) -> Json:
     if "routes" in app.link.has_served:
         app.require_running()  # only the app knows its routes
     own = app.ask("routes") if app.serves("routes") else {}
-    pages = {pattern: {"pattern": pattern} for pattern in session.routes.configured}
+    pages = {pattern: {"pattern": pattern} for pattern in session.lifecycle.routes.configured}
     pages |= {page["pattern"]: page for page in own.get("pages", ())}
     if not session.launch.is_app_directory:
         pages = {"/": {"pattern": "/"}} | pages
     place = session.place()
     return {
-        "current": place.href if session.routes.configured or app.serves("routes") else "/",
+        "current": place.href
+        if session.lifecycle.routes.configured or app.serves("routes")
+        else "/",
         "pages": list(pages.values()),
         "handlers": own.get("handlers", []),
     }

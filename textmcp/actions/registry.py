@@ -1,52 +1,62 @@
-"""Every action, by its tool's name. What else there is to know of one, its class declares."""
+"""This is the one list of tools. Each tool's class declares all else that there is to know."""
 
 from collections.abc import Mapping
 
-from textmcp.actions import (
-    advance_clock,
-    check_layout,
-    fetch,
-    inspect_tree,
-    logs_and_remarks,
-    navigate,
-    read_screen,
-    send_input,
-    wait_for,
-)
-from textmcp.actions.base import Action
+from textmcp.actions.advance_clock import AdvanceClock
+from textmcp.actions.base import Action, Actions, Tool
+from textmcp.actions.check_layout import CheckLayout
+from textmcp.actions.fetch import Fetch
+from textmcp.actions.inspect_tree import InspectTree
+from textmcp.actions.logs_and_remarks import Logs, Mark
+from textmcp.actions.navigate import ListRoutes, Navigate, Reload
+from textmcp.actions.read_screen import Find, ReadFrame, Screenshot
+from textmcp.actions.save_and_replay import Replay, Save
+from textmcp.actions.send_input import Click, Paste, Press, RawInput, Resize, Scroll, Type
+from textmcp.actions.session_tools import Close, LaunchApp, Sessions
+from textmcp.actions.wait_for import WaitFor
 
-Actions = Mapping[str, type[Action]]
-
-ACTIONS: Actions = {
-    action.tool: action
-    for action in (
-        read_screen.ReadFrame,
-        send_input.Press,
-        send_input.Type,
-        send_input.Paste,
-        send_input.Scroll,
-        send_input.Resize,
-        read_screen.Find,
-        wait_for.WaitFor,
-        logs_and_remarks.ReadLogs,
-        navigate.Reload,
-        navigate.ListRoutes,
-        navigate.Navigate,
-        inspect_tree.InspectTree,
-        check_layout.CheckLayout,
-        fetch.Fetch,
-        send_input.Click,
-        read_screen.Screenshot,
-        advance_clock.AdvanceClock,
-        logs_and_remarks.Remark,
+# Agents are shown the tools in this order.
+TOOLS: Mapping[str, type[Tool]] = {
+    tool.tool: tool
+    for tool in (
+        ReadFrame,
+        Press,
+        Type,
+        Paste,
+        Scroll,
+        Resize,
+        Find,
+        WaitFor,
+        Logs,
+        Reload,
+        ListRoutes,
+        Navigate,
+        InspectTree,
+        CheckLayout,
+        Fetch,
+        Click,
+        Screenshot,
+        AdvanceClock,
+        Mark,
+        Save,
+        Replay,
+        LaunchApp,
+        Close,
+        Sessions,
+        RawInput,
     )
 }
-REPLAYED: Actions = {
-    **{name: action for name, action in ACTIONS.items() if action.is_replayed},
-    send_input.RawInput.tool: send_input.RawInput,
-}
+
+_ACTIONS = {name: tool for name, tool in TOOLS.items() if issubclass(tool, Action)}
+# An agent or a script may call these on a session.
+OFFERED: Actions = {name: action for name, action in _ACTIONS.items() if action.is_offered}
+# A test may call these.
+REPLAYED: Actions = {name: action for name, action in _ACTIONS.items() if action.is_replayed}
 
 
 def traits_of(tool: str) -> type[Action]:
-    """For any step of a journal. One that no action made, such as the launch, has the defaults."""
-    return ACTIONS.get(tool) or REPLAYED.get(tool) or Action
+    """Return the class that declares what a step of `tool` does.
+
+    A step that no action made, such as the launch, gets the defaults.
+    """
+    return _ACTIONS.get(tool, Action)

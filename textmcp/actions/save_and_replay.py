@@ -13,7 +13,6 @@ from typing import Literal
 from pydantic import Field
 
 from textmcp.actions.base import Action, Phrase, Response
-from textmcp.actions.registry import ACTIONS
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.formatting import count
 from textmcp.project.recordings import FOLDER, kept_test, kept_tests
@@ -95,6 +94,3 @@ class Replay(RunsTests):
             names = names or "none yet; call save"
             raise TextmcpError(Code.NOT_FOUND, f"No such recording. The kept ones are: {names}.")
         return chosen
-
-
-SESSION_ACTIONS: dict[str, type[Action]] = {**ACTIONS, Save.tool: Save, Replay.tool: Replay}

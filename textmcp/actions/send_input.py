@@ -98,8 +98,8 @@ class Scroll(Framing):
     y: Count | None = None
 
     def act(self, session: LiveSession, response: Response) -> None:
-        x = session.size[0] // 2 if self.x is None else self.x
-        y = session.size[1] // 2 if self.y is None else self.y
+        x = session.lifecycle.size[0] // 2 if self.x is None else self.x
+        y = session.lifecycle.size[1] // 2 if self.y is None else self.y
         check_cell(session, x, y)
         session.app.require_running()
         modes = session.app.terminal.modes
@@ -173,6 +173,7 @@ class RawInput(Framing):
     """Input that no tool stands for. Only tests hold it: it is not a tool."""
 
     tool = "input"
+    is_offered = False
     sends_input = True
 
     data: Annotated[list[str], Field(max_length=MAX_KEYS)]
@@ -197,7 +198,7 @@ class Resize(Framing):
     rows: Annotated[int, Field(ge=MIN_ROWS, le=MAX_ROWS)]
 
     def act(self, session: LiveSession, response: Response) -> None:
-        session.resize(self.cols, self.rows)
+        session.lifecycle.resize(self.cols, self.rows)
 
 
 def _concatenated(calls: list[Json], name: str, glue: str) -> Json:

@@ -5,18 +5,20 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field, create_model
 
-from textmcp.actions.base import Arguments, Effect, Phrase
+from textmcp.actions.base import Effect, Phrase, Tool
 from textmcp.actions.dispatch import run
+from textmcp.actions.read_screen import ReadFrame
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.formatting import one_line
 from textmcp.project.launch import Launch
 from textmcp.project.resolve import Layer
 from textmcp.project.settings import SETTINGS, Config, names_where
-from textmcp.server.hub import Hub
+from textmcp.session.hub import Hub
 
 
-class HubTool(Arguments):
-    tool: ClassVar[str]
+class HubTool(Tool):
+    """A hub tool works on the set of sessions, and is no step of any."""
+
     effect: ClassVar[Effect] = "acts"
 
     def run(self, hub: Hub) -> str:
@@ -48,10 +50,10 @@ class LaunchApp(WithSettings):
 
     def run(self, hub: Hub) -> str:
         name, session = hub.add(self._launch(hub.launch))
-        reply = run(session, "read_frame", {})
+        reply = run(session, ReadFrame.tool, {}, {ReadFrame.tool: ReadFrame})
         if reply.call.error:
             hub.remove(name)
-            raise session.launched.error or reply.call.error
+            raise session.steps.first.error or reply.call.error
         return f"session: {name}\n{reply.text}"
 
     def _launch(self, own: Launch) -> Launch:
@@ -91,6 +93,3 @@ class Sessions(HubTool):
             command = one_line(shlex.join(session.launch.config.command or ["app/"]))
             lines.append(f"{name}  {session.state}  {command}  {session.recorder.path or ''}")
         return "\n".join(map(str.rstrip, lines)) or "No session is open. Call launch."
-
-
-HUB_TOOLS = {tool.tool: tool for tool in (LaunchApp, Close, Sessions)}

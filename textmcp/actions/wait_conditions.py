@@ -85,7 +85,7 @@ def focus(session: LiveSession, name: str) -> Goal:
 def highlight(session: LiveSession, text: str) -> Goal:
     def labels() -> list[str]:
         session.app.refresh_bridge_state()
-        return [each.text for each in highlights(session.observe(Status()))]
+        return [each.text for each in highlights(session.steps.observe(Status()))]
 
     return Goal(
         f"the highlight on {quoted(text)}",

@@ -44,7 +44,7 @@ def logs(session: LiveSession, *, fresh: bool) -> Source:
 
     def read() -> str:
         book.read_files()
-        entries = (e for e in book.entries if e.seq >= book.reloaded and e.at >= earliest)
+        entries = (entry for entry in book.since_reload if entry.at >= earliest)
         return unicodedata.normalize("NFC", "\n".join(entry.message for entry in entries))
 
     return Source("the logs", read)

@@ -35,10 +35,10 @@ def reproduce_command(file: Path, step: int | None, loader: Loader) -> None:
 
     def keep_output(app: "App") -> None:
         drawn.clear()
-        app.listeners.append(OutputListener(drawn.extend))
+        app.add_listener(OutputListener(drawn.extend))
 
     run = reproduction(test, automatic_journal(launch.root, launch.name))
-    run.session.on_app.append(keep_output)
+    run.session.lifecycle.on_start(keep_output)
     with closing(run.session) as session:
         session.start()
         outcome = run.take_steps()

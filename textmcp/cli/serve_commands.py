@@ -16,7 +16,7 @@ from textmcp.core.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
     from textmcp.project.launch import Launch
-    from textmcp.server.hub import BadConfig
+    from textmcp.session.hub import BadConfig
 
 
 def app_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -85,8 +85,8 @@ def serve_command(
     if test and no_config:
         raise click.UsageError("Give --from or --no-config, not both.")
     require_posix()
-    from textmcp.server.hub import Hub
     from textmcp.server.serving import serve
+    from textmcp.session.hub import Hub
 
     loaded = replace(loader, root=root).load(test, last_step=step) if test else None
     settings = {
@@ -95,15 +95,19 @@ def serve_command(
         "command": loader.command,
         "flags": loader.flags,
     }
-    launch, bad_config = (loaded.launch, None) if loaded else _served(settings, allow_launch)
     where = journal or not no_journal
-    serve(Hub(launch, where, view, allow_launch, verbose, bad_config, loaded), port)
+    if loaded:
+        from textmcp.server.reproducing_hub import ReproducingHub
+
+        serve(ReproducingHub(loaded.launch, where, view, allow_launch, verbose, test=loaded), port)
+    launch, bad_config = _served(settings, allow_launch)
+    serve(Hub(launch, where, view, allow_launch, verbose, bad_config), port)
 
 
 def _served(settings: dict[str, Any], allow_launch: bool) -> "tuple[Launch, BadConfig | None]":
     from textmcp.onboarding.clients.project_folder import find_root
     from textmcp.project.launch import Launch
-    from textmcp.server.hub import BadConfig
+    from textmcp.session.hub import BadConfig
 
     # A person is told at once. An agent hears from every tool, and may yet mend it and reload.
     is_person, bad_config = sys.stdin.isatty(), None

@@ -28,7 +28,7 @@ class RecordedSession:
     def run(self) -> int:
         """From the app's start."""
         with self._console_lent():
-            self.session.on_app.append(self._adopt)
+            self.session.lifecycle.on_start(self._adopt)
             self.session.start()
             with self.session.turn():
                 self._check_start()
@@ -47,15 +47,15 @@ class RecordedSession:
             yield
 
     def _relay(self) -> int:
-        self.session.app.stays_suspended = True
+        self.session.app.let_stay_suspended()
         Relay(self.session, self._console).run()
         ended = self.session.app.ended
         return _exit_status(ended) if ended else 128 + (self._console.stop_signal or 0)
 
     def _adopt(self, app: App) -> None:
         self._console.mirror(app.terminal)
-        app.listeners.append(OutputListener(self._console.write))
-        app.deadline.is_interrupted = lambda: self._cuts_start_short(app)
+        app.add_listener(OutputListener(self._console.write))
+        app.deadline.interrupt_when(lambda: self._cuts_start_short(app))
 
     def _cuts_start_short(self, app: App) -> bool:
         """Early keys wait for the first frame, which live replay has to find again."""
@@ -74,7 +74,7 @@ class RecordedSession:
     def _check_start(self) -> None:
         if problem := self.session.recorder.problem:
             raise TextmcpError(Code.CANNOT_WRITE, problem)
-        if error := self.session.launched.error:
+        if error := self.session.steps.first.error:
             raise error
 
 

@@ -47,17 +47,20 @@ class Relay:
 
     def __init__(self, session: LiveSession, console: Console) -> None:
         self._session, self._app, self._console = session, session.app, console
-        self._watcher, self._journaling = session.watcher, session.started.journaling
+        self._watcher, self._journaling = (
+            session.watcher,
+            session.lifecycle.require_run().journaling,
+        )
         self._gesture: Gesture | None = None  # the one in progress
         self._last_click: Clicking | None = None
         self._course = Course.of(self._app)  # as the last input found it
         self._typed: str | None = None  # by the last input
         self._input_at = self._settled_at = time.monotonic()
         self._pending_since: float | None = None  # of events that are not yet in the file
-        self._status = session.launched.status or Status()  # as of `_settled_at`
+        self._status = session.steps.first.status or Status()  # as of `_settled_at`
         self._keeps_up = True  # so that a short wait for the app is worth trying
         self._hold_until = 0.0
-        session.deadline.is_interrupted = self._is_interrupted
+        session.deadline.interrupt_when(self._is_interrupted)
 
     def run(self) -> None:
         """Until the app ends, or we are told to."""
@@ -98,9 +101,9 @@ class Relay:
         self._last_click = gesture if isinstance(gesture, Clicking) else None
 
     def _follow_resize(self) -> None:
-        if (size := self._console.size) and size != self._session.size:
+        if (size := self._console.size) and size != self._session.lifecycle.size:
             with self._step("resize", {"cols": size[0], "rows": size[1]}):
-                self._session.resize(*size)
+                self._session.lifecycle.resize(*size)
                 self._input_at = time.monotonic()
                 self._settle()
 
@@ -124,7 +127,7 @@ class Relay:
 
     @contextmanager
     def _step(self, tool: str, arguments: Json) -> Iterator[Call]:
-        with self._session.step(tool, arguments) as call:
+        with self._session.steps.step(tool, arguments) as call:
             try:
                 yield call
             except TextmcpError as error:
@@ -134,7 +137,7 @@ class Relay:
         if call.error and call.error.code == Code.INTERNAL:
             raise call.error
         if call.status:
-            self._session.logs.new_errors.clear()
+            self._session.logs.mark_errors_seen()
 
     def _conclude(self, call: Call) -> None:
         """Give the step a frame, unless the person has gone on too soon for one."""
@@ -281,7 +284,7 @@ class Relay:
                 self._watcher.follow_timers(),
                 self._commit_due,
             ]
-            dues += [time.monotonic() + LOG_INTERVAL] * bool(session.logs.followed)
+            dues += [time.monotonic() + LOG_INTERVAL] * session.logs.has_sources
             due = min(filter(None, dues), default=None)
             timeout = due and max(due - time.monotonic(), 0.001)
             select.select([*self._console.descriptors, *app.descriptors], [], [], timeout)

@@ -53,7 +53,9 @@ def _outcome(
     """A test whose own settings were not all used may differ for that reason alone."""
     name = str(path.relative_to(session.launch.root))
     try:
-        test = load_test(path, RunOptions(server=session.origin.renewed(), preparation=shared))
+        test = load_test(
+            path, RunOptions(server=session.lifecycle.original_launch.renewed(), preparation=shared)
+        )
         ignored = ignored_settings(test)
         updating = Updating.NO if ignored and updating != Updating.BY_FORCE else updating
         outcome = check(test, updating=updating, cancelled=session.deadline.is_cancelled)
@@ -87,7 +89,9 @@ def _remedies(session: LiveSession, outcome: Outcome, test: Path) -> Iterator[st
         yield "A test starts from the project's files as they are now. To fix them, set a fixture."
     if not session.launch.has_own_home and session.launch.config.fresh_home is None:
         yield "A test has an empty home. Put the files that it needs in a folder, and set home."
-    if session.beginning.step and (session.launch.has_own_home or session.launch.services):
+    if session.lifecycle.starting_point.step and (
+        session.launch.has_own_home or session.launch.services
+    ):
         yield "A test begins with a new home and new services. To do so too, reload with fresh."
     if "state" in pair.subjects or not versions:
         yield "If it depends on timing, add a wait_for before this step."

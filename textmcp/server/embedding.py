@@ -8,12 +8,12 @@ from typing import Literal
 
 from mcp.server import Server
 
-from textmcp.actions.base import View
 from textmcp.core.widths import Widths
 from textmcp.project.launch import Launch
 from textmcp.project.settings import SETTINGS
-from textmcp.server.hub import Hub
 from textmcp.server.protocol import build_server
+from textmcp.session.hub import Hub
+from textmcp.session.reply_state import View
 
 
 def create_server(

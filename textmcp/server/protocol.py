@@ -13,16 +13,16 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.session import ServerSession
 
 from textmcp import __version__
-from textmcp.actions.base import Action
+from textmcp.actions.base import Tool
 from textmcp.actions.dispatch import ToolReply, parse, run
 from textmcp.actions.navigate import read_routes
-from textmcp.actions.save_and_replay import SESSION_ACTIONS
-from textmcp.actions.session_tools import HUB_TOOLS, HubTool
+from textmcp.actions.registry import OFFERED, TOOLS
+from textmcp.actions.session_tools import HubTool
 from textmcp.core.errors import TextmcpError
 from textmcp.core.json_objects import Json
-from textmcp.server.hub import Hub
 from textmcp.server.long_replies import Overflow
 from textmcp.server.workers import Progress, Workers, in_thread
+from textmcp.session.hub import Hub
 from textmcp.session.live_session import LiveSession
 
 INSTRUCTIONS = """\
@@ -79,9 +79,8 @@ class RequestHandlers:
 
     async def list_tools(self, *_: object) -> types.ListToolsResult:
         has_clock = self._has_clock
-        return types.ListToolsResult(
-            tools=[tool for tool, needs_clock in self._tools if has_clock or not needs_clock]
-        )
+        tools = [tool for tool in self._tools if has_clock or not TOOLS[tool.name].needs_clock]
+        return types.ListToolsResult(tools=tools)
 
     async def call_tool(
         self, context: ServerRequestContext[None], params: types.CallToolRequestParams
@@ -131,9 +130,10 @@ class RequestHandlers:
     async def _answer(self, name: str, arguments: Json, progress: Progress) -> types.CallToolResult:
         hub = self._hub
         await self._await_app(progress)
-        if hub.allow_launch and name in HUB_TOOLS:
-            tool = parse(HUB_TOOLS[name], name, arguments)
-            return self._result(await in_thread(partial(tool.run, hub), progress))
+        tool = TOOLS.get(name)
+        if hub.allow_launch and tool and issubclass(tool, HubTool):
+            work = partial(parse(tool, name, arguments).run, hub)
+            return self._result(await in_thread(work, progress))
         session = arguments.pop("session", None) if hub.allow_launch else None
         reply = await self._call(hub.sessions[hub.name_of(session)], name, arguments, progress)
         if reply.image:
@@ -147,13 +147,13 @@ class RequestHandlers:
         async with self._awaiting:  # so that no later call overtakes this one
             if self._hub.bad_config:
                 await in_thread(self._hub.mend, progress)
-            if (thread := self._hub.reproducing) and thread.is_alive():
+            if (thread := self._hub.warm_up) and thread.is_alive():
                 await in_thread(thread.join, progress)
 
     async def _call(
         self, session: LiveSession, tool: str, arguments: Json, progress: Progress
     ) -> ToolReply:
-        call = partial(run, session, tool, arguments, actions=SESSION_ACTIONS, view=self._hub.view)
+        call = partial(run, session, tool, arguments, OFFERED, view=self._hub.view)
         return await self._workers.call(session, lambda left: call(cancelled=left), progress)
 
     def _result(self, text: str, *, is_error: bool = False) -> types.CallToolResult:
@@ -166,14 +166,16 @@ class RequestHandlers:
         return any(launch.config.clock for launch in launches)
 
     @cached_property
-    def _tools(self) -> list[tuple[types.Tool, bool]]:
-        """Each with whether it needs a clock."""
-        session = {"session": {"type": "string"}} if self._hub.allow_launch else {}
-        tools = [
-            (_tool(action, session), action.needs_clock) for action in SESSION_ACTIONS.values()
+    def _tools(self) -> list[types.Tool]:
+        """Describe each tool that this server may offer."""
+        if not self._hub.allow_launch:
+            return [_describe(action, {}) for action in OFFERED.values()]
+        session_argument = {"session": {"type": "string"}}
+        return [
+            _describe(tool, {} if issubclass(tool, HubTool) else session_argument)
+            for tool in TOOLS.values()
+            if tool.is_offered
         ]
-        tools += [(_tool(tool, {}), False) for tool in HUB_TOOLS.values() if self._hub.allow_launch]
-        return tools
 
 
 def build_server(hub: Hub) -> Server[None]:
@@ -191,7 +193,7 @@ def build_server(hub: Hub) -> Server[None]:
     )
 
 
-def _tool(action: type[Action] | type[HubTool], extra: dict[str, Any]) -> types.Tool:
+def _describe(action: type[Tool], extra: dict[str, Any]) -> types.Tool:
     schema = action.input_schema()
     return types.Tool(
         name=action.tool,

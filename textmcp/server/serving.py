@@ -16,7 +16,7 @@ from typing import NoReturn
 
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.formatting import printable
-from textmcp.server.hub import MAIN, Hub
+from textmcp.session.hub import MAIN, Hub
 
 LOOPBACK = "127.0.0.1"
 BAD_USAGE, COULD_NOT_START = 2, 125
@@ -52,8 +52,8 @@ def serve(hub: Hub, port: int | None = None) -> NoReturn:
     if hub.bad_config:
         _report(hub.bad_config.error)
         status = status or BAD_USAGE
-    elif main and not main.has_run and main.launched.error:
-        _report(main.launched.error)
+    elif main and not main.lifecycle.has_run and main.steps.first.error:
+        _report(main.steps.first.error)
         status = status or COULD_NOT_START
     sys.stderr.flush()
     os._exit(status)  # an abandoned call's thread could block an ordinary exit

@@ -12,9 +12,9 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from textmcp.server.hub import Hub
 from textmcp.server.pipes import Pipes
 from textmcp.server.protocol import build_server
+from textmcp.session.hub import Hub
 
 
 def serve_stdio(hub: Hub) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -51,15 +51,43 @@ class LogSource(Protocol):
 
 
 class Logbook:
+    """A logbook keeps the latest log entries of a session, and journals each one."""
+
     def __init__(self, recorder: Recorder, *, verbose: bool = False) -> None:
-        self.entries: deque[Entry] = deque(maxlen=MAX_ENTRIES)
-        self.new_errors: list[str] = []  # not yet announced in a header
-        self._inboxes = [self.new_errors]
-        self.followed: list[LogSource] = []
-        self.reloaded = 0  # the seq of the entry that marks the last reload
         self._recorder = recorder
-        self.verbose = verbose
-        self._seq = 0
+        self._verbose = verbose
+        self._entries: deque[Entry] = deque(maxlen=MAX_ENTRIES)
+        self._new_errors: list[str] = []
+        self._inboxes = [self._new_errors]
+        self._sources: list[LogSource] = []
+        self._seq = self._reload_seq = 0
+
+    @property
+    def entries(self) -> Sequence[Entry]:
+        return self._entries
+
+    @property
+    def since_reload(self) -> list[Entry]:
+        """Return the entries from the last reload on."""
+        return [entry for entry in self._entries if entry.seq >= self._reload_seq]
+
+    @property
+    def new_errors(self) -> tuple[str, ...]:
+        """Return the errors that no header has announced yet."""
+        return tuple(self._new_errors)
+
+    @property
+    def has_sources(self) -> bool:
+        """Tell whether there are log files or services, which must be read from time to time."""
+        return bool(self._sources)
+
+    def mark_errors_seen(self) -> None:
+        self._new_errors.clear()
+
+    def clear(self) -> None:
+        """Forget the entries so far. The journal keeps them."""
+        self._entries.clear()
+        self.mark_errors_seen()
 
     def add(self, level: str, source: str, message: str) -> None:
         # Redacted before it is cut short, since half a secret would not be recognised.
@@ -67,11 +95,11 @@ class Logbook:
         level = level if level in LEVELS else "info"
         self._seq += 1
         entry = Entry(self._seq, self._recorder.now, level, source, within_entry_limit(message))
-        self.entries.append(entry)
+        self._entries.append(entry)
         self._recorder.add(Kind.LOG, {"level": level, "source": source, "message": stored})
         for errors in self._inboxes if level == "error" else ():
             add_error(errors, source, stored)
-        if self.verbose:
+        if self._verbose:
             for line in str(entry._replace(message=stored)).split("\n"):
                 print(CONTROLS.sub(" ", line), file=sys.stderr, flush=True)
 
@@ -84,21 +112,26 @@ class Logbook:
         """Call before each start of the app."""
         self.read_files()
         files = (LogFile(n, launch.cwd() / launch.expand(n)) for n in launch.config.log_files)
-        self.followed = [*services, *files]
+        self._sources = [*services, *files]
         self.read_files()
 
     def read_files(self) -> None:
-        for source in self.followed:
+        for source in self._sources:
             for message in _ENTRY.findall(source.read()):
                 self.add(_level_of(message), source.name, message)
 
-    def mark_reload(self, details: Iterable[str]) -> None:
+    def mark_reload(self, *, fresh: bool, profile: str | None) -> None:
         """Call once the old app has ended."""
         self.read_files()
         for errors in self._inboxes:
             errors.clear()
-        self.add("info", "textmcp", f"{', '.join([RELOAD_MARK, *details])} ──")
-        self.reloaded = self._seq
+        mark = RELOAD_MARK
+        if profile:
+            mark += f", profile {profile}"
+        elif fresh:
+            mark += ", fresh"
+        self.add("info", "textmcp", f"{mark} ──")
+        self._reload_seq = self._seq
 
 
 class LogFile:

@@ -27,7 +27,7 @@ class Observer:
             "scrolled": terminal.scrolled - self._scrolled,
         }
 
-    def pass_frame(self) -> None:
+    def end_step(self) -> None:
         """A step ends here, so what moves from now on belongs to the next."""
         terminal = self._app.terminal
         self._trail, self._scrolled = self._trail_to(terminal.frame()), terminal.scrolled

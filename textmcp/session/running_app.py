@@ -41,9 +41,6 @@ BRIDGE_ERRORS = {
 
 
 class App:
-    # A suspended app is resumed at once, unless a person has it, who does that with `fg`.
-    stays_suspended = False
-
     def __init__(
         self,
         launch: Launch,
@@ -69,7 +66,8 @@ class App:
         self.failure: TextmcpError | None = None  # why calls fail until it is started anew
         self.output_at = time.monotonic()
         self.flowing_since: float | None = None  # output, without a pause
-        self.asked_since = 0.0  # when the input was sent whose work its bridge is asked about
+        self._first_input_at = 0.0  # of the latest step that sent any
+        self._stays_suspended = False
         self._crashed_at: float | None = None  # as its bridge told
         self._read_size = 4 * MIN_READ
         self._replies, self._queried_at = b"", 0.0  # not yet sent
@@ -82,6 +80,22 @@ class App:
     @property
     def owes_replies(self) -> bool:
         return bool(self._replies)
+
+    def add_listener(self, listener: Listener) -> None:
+        self.listeners.append(listener)
+
+    def let_stay_suspended(self) -> None:
+        """Stop resuming the app when it suspends itself, as a person does that with `fg`."""
+        self._stays_suspended = True
+
+    def fail(self, error: TextmcpError) -> None:
+        """Make calls to this app fail with `error` from now on."""
+        self.failure = error
+
+    def note_input(self, at: float) -> None:
+        """Remember when a step's first input is sent. The bridge reports on the work since."""
+        if self._first_input_at < self.deadline.context.step_began_at:
+            self._first_input_at = at
 
     def pump(self, timeout: float = 0) -> bool:
         """Take in what arrives within `timeout`. Returns whether any of it was output."""
@@ -106,7 +120,7 @@ class App:
         """Resume the app if it has suspended itself. `threads` is a scan that was just made."""
         job = self.process.job
         job.look(() if self.ended else threads)
-        if job.is_suspended and not self.stays_suspended:
+        if job.is_suspended and not self._stays_suspended:
             job.resume()
 
     def wait(self, done: Callable[[], object], timeout: float) -> bool:
@@ -168,7 +182,9 @@ class App:
             self.ask_state(peer)
 
     def ask_state(self, peer: Peer) -> Json | None:
-        if (answer := self._request(peer, "state", STATE_TIMEOUT, since=self.asked_since)) is None:
+        if (
+            answer := self._request(peer, "state", STATE_TIMEOUT, since=self._first_input_at)
+        ) is None:
             return None
         peer.state = state if isinstance(state := answer.get("result"), dict) else {}
         return peer.state
@@ -228,7 +244,7 @@ class App:
         while self._take_output() and time.monotonic() < end:
             drew = True
         # A program that went on to take input, as a shell does, has outlived the crash.
-        has_died = self._crashed_at and self.asked_since < self._crashed_at + LAST_WORDS
+        has_died = self._crashed_at and self._first_input_at < self._crashed_at + LAST_WORDS
         self.ended = status = QUIET_CRASH if has_died and status == CLEAN_EXIT else status
         for listener in self.listeners:
             listener.on_exit(status)

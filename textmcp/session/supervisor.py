@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from textmcp.host.process import readable
-from textmcp.session.deadline import Deadline, never
+from textmcp.session.deadline import Deadline, Predicate
 
 # All in seconds.
 REPLY_TIME = 0.01  # for which a call's reply, which needs the interpreter, goes first
@@ -51,12 +51,12 @@ class Supervisor:
         self._thread.start()
 
     @contextmanager
-    def turn(self, is_abandoned: Callable[[], bool] = never) -> Iterator[None]:
+    def turn(self, is_abandoned: Predicate, arrived_at: float) -> Iterator[None]:
+        """Hold the session for a caller, once the app has started and earlier callers are done."""
         while not (self.has_begun.wait(CANCEL_CHECK) and self._queue.acquire(timeout=CANCEL_CHECK)):
-            self._deadline.check(is_abandoned)
+            self._deadline.check_caller(is_abandoned)
         try:
-            with self._lock:
-                self._deadline.is_abandoned = is_abandoned
+            with self._lock, self._deadline.for_caller(is_abandoned, arrived_at):
                 self._deadline.check()
                 try:
                     yield
@@ -64,12 +64,11 @@ class Supervisor:
                     self._called_at = time.monotonic()
                     self._wake()
         finally:
-            self._deadline.is_abandoned = never
             self._queue.release()
 
     def stop(self) -> None:
         """Wait until the session has ended. The garbage collector may call this on any thread."""
-        self._deadline.is_closing = True
+        self._deadline.close()
         if self._thread is threading.current_thread():
             self._wake()
         elif self._thread.is_alive():

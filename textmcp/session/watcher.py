@@ -53,8 +53,7 @@ class Watcher:
         self._changes.forget_shown()
         app.terminal.mark()
         stimulus = Stimulus(time.monotonic(), kind)
-        if app.asked_since < app.deadline.began:  # the first input of this call
-            app.asked_since = stimulus.at
+        app.note_input(stimulus.at)
         self._trace(stimulus)
         self.memory = after_stimulus(self.memory, stimulus)
 
@@ -62,7 +61,8 @@ class Watcher:
         """Wait until the app has finished with its input, or for `timeout` at most."""
         # What was drawn while nobody looked may have ended up as it began.
         self._changes.changed_at = self._app.output_at
-        arrived, flooded_at, self._flooded_at = self._app.deadline.arrived, self._flooded_at, 0.0
+        arrived = self._app.deadline.context.arrived_at
+        flooded_at, self._flooded_at = self._flooded_at, 0.0
         if arrived < flooded_at:  # the call has waited for this flood already
             timeout = max(arrived + timeout - time.monotonic(), min(timeout, SHORTEST_SETTLE))
         return self._status(self.await_stage(Stage.IDLE, timeout))

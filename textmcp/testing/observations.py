@@ -34,7 +34,7 @@ class Observations:
         self._errors = session.logs.inbox()  # that no step has taken yet
         self._crash: Crash | None = None  # of the running app
         self._reported: Status | None = None  # a state that a step has differed by already
-        session.on_app.append(self._follow)
+        session.lifecycle.on_start(self._follow)
 
     @property
     def has_errors(self) -> bool:
@@ -43,7 +43,7 @@ class Observations:
     def begin(self, step: TestStep | None) -> None:
         """A frame recorded as busy may be any of those on the way, so all are noted for it."""
         self._seen = (self._seen or Sightings()) if step and step.is_busy else None
-        if self._seen and self._session.state != "could not start":
+        if self._seen and self._session.has_app:
             self._seen.see(self._session.app.terminal.frame())
 
     def check(self, step: TestStep, leeway: Leeway, done: Step) -> Pair:
@@ -51,7 +51,7 @@ class Observations:
         session, secrets = self._session, self._session.recorder.secrets
         actual = done
         if done.status:
-            now = session.observe(done.status, done.tool, done.arguments)
+            now = session.steps.observe(done.status, done.tool, done.arguments)
             actual = replace(now, error=done.error, result=done.result)
         errors = [] if done.error_code in NOT_STARTED else self._errors_due(step, leeway)[0]
         lines = self._scrolled.lines() if self._compares_lines(step, leeway, actual) else None
@@ -94,13 +94,13 @@ class Observations:
     def _follow(self, app: App) -> None:
         self._crash = self._reported = None
         self._scrolled.follow(app.terminal)
-        self.masks = self._test.masks | stand_ins.for_ports(self._session.ports)
+        self.masks = self._test.masks | stand_ins.for_ports(self._session.lifecycle.ports)
 
         def see(_: bytes = b"") -> None:
             if self._seen:
                 self._seen.see(app.terminal.frame())
 
-        app.listeners.append(OutputListener(see))
+        app.add_listener(OutputListener(see))
         see()
 
     def _errors_due(self, step: TestStep, leeway: Leeway) -> tuple[list[str], list[str]]:

@@ -11,11 +11,11 @@ from textmcp.testing.outcome import Outcome
 from textmcp.testing.runner import TestRun
 
 
-def reproduction(test: Test, journal: Path | None) -> TestRun:
+def reproduction(test: Test, journal: Path | None, *, verbose: bool = False) -> TestRun:
     """Return a run whose caller starts its session, takes its steps, and later closes it."""
     if journal:  # It stays where it is written.
         test = replace(test, meta=test.meta | {"root": root_as_stored(test.launch.root, journal)})
-    return TestRun(test, rules.for_a_reproduction(), journal)
+    return TestRun(test, rules.for_a_reproduction(), journal, verbose=verbose)
 
 
 def account_of(run: TestRun, outcome: Outcome) -> str:

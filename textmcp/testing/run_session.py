@@ -16,14 +16,15 @@ from textmcp.testing.model import Test, TestStep
 FROM_OUTSIDE = "from_outside"
 
 
-def session_for(test: Test, journal: Path | None) -> LiveSession:
+def session_for(test: Test, journal: Path | None, *, verbose: bool = False) -> LiveSession:
     """Return a session whose journal keeps the test's masks and its place in the project."""
     meta = Masks.stored_in(test.meta).to_meta() | {"root": test.meta.get("root", ".")}
     marks = {
         "redacted": test.meta.get("redacted"),
         FROM_OUTSIDE: test.launch.isolation.is_from_outside,
     }
-    return LiveSession(test.launch, journal, meta=meta | {k: True for k, v in marks.items() if v})
+    meta |= {name: True for name, holds in marks.items() if holds}
+    return LiveSession(test.launch, journal, meta=meta, verbose=verbose)
 
 
 def arguments_for(test: Test, step: TestStep, session: LiveSession) -> Json:

@@ -50,8 +50,10 @@ def run_test(
 
 
 class TestRun:
-    def __init__(self, test: Test, policy: Policy, journal: Path | None = SCRATCH) -> None:
-        self.session = session_for(test, journal)
+    def __init__(
+        self, test: Test, policy: Policy, journal: Path | None = SCRATCH, *, verbose: bool = False
+    ) -> None:
+        self.session = session_for(test, journal, verbose=verbose)
         self.judged: list[Judged] = []
         self.stopped_at: Change | None = None
         self._test, self._policy, self._patience = test, policy, policy.patience
@@ -125,12 +127,14 @@ class TestRun:
     def _take(self, step: TestStep, leeway: Leeway) -> Pair:
         session, tool = self.session, step.call.tool
         if step is self._test.steps[0]:
-            return _timed(self._judge(step, leeway, session.launched), session.launched.stored)
+            return _timed(
+                self._judge(step, leeway, session.steps.first), session.steps.first.stored
+            )
         self._seen.begin(step)
         if not step.is_call:
             return self._judge(step, leeway, Call(tool, {}))
         pair = None
-        with session.step(tool, arguments_for(self._test, step, session)) as call:
+        with session.steps.step(tool, arguments_for(self._test, step, session)) as call:
             perform(session, call, REPLAYED)
             if call.error and call.error.code == Code.CANCELLED:
                 raise call.error
@@ -138,18 +142,20 @@ class TestRun:
         if not pair:
             raise call.error or TextmcpError(Code.CANCELLED, "The test was cancelled.")
         if call.status:
-            session.logs.new_errors.clear()  # as a reply would have announced them
+            session.logs.mark_errors_seen()  # as a reply would have announced them
         return _timed(pair, call.stored)
 
     def _judge(self, step: TestStep, leeway: Leeway, call: Call) -> Pair:
         session = self.session
-        done = Step(session.steps, call.tool, {}, 0, 0, error=call.error_text, result=call.result)
+        done = Step(
+            session.steps.number, call.tool, {}, 0, 0, error=call.error_text, result=call.result
+        )
 
         def look(patience: float) -> Pair:
             call.status = session.watcher.settle(patience)
             return self._seen.check(step, leeway, replace(done, status=call.status))
 
-        has_app = session.state != "could not start"
+        has_app = session.has_app
         if has_app and not call.status and (step.needs_frame or step.is_end):
             pair = look(SETTLE_MS / 1000 if step.is_call else 0)
         else:
@@ -195,7 +201,7 @@ class TestRun:
     def _linger(self, step: TestStep, leeway: Leeway, pair: Pair) -> Pair:
         """Stay after a step for as long as the rules say. What goes wrong then is that step's."""
         session = self.session
-        if session.state == "could not start":
+        if not session.has_app:
             return pair
         is_new = not pair.cells.rows <= self._studied_rows
         if self._policy.studies_motion and (is_new or step.is_end):

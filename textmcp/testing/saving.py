@@ -47,7 +47,7 @@ def save(session: LiveSession, target: Path, status: Status, over: Over) -> tupl
 
 def _excerpt(session: LiveSession, status: Status, masks: Masks) -> tuple[ScratchStore, int]:
     """Return a journal of the time since the app last started, and the number of its calls."""
-    recorder, beginning = session.recorder, session.beginning
+    recorder, beginning = session.recorder, session.lifecycle.starting_point
     journal = recorder.written(session.app.terminal.frame())
     if isinstance(beginning.files, TextmcpError):
         raise beginning.files

@@ -128,21 +128,23 @@ class _Trial:
         session.start()
         try:
             session.await_start()
-            if self.runs == 1 and session.launched.error:
-                raise session.launched.error
-            steps = [session.launched.step]
+            if self.runs == 1 and session.steps.first.error:
+                raise session.steps.first.error
+            steps = [session.steps.first.step]
             for tool, arguments, _ in pieces:
                 arguments = in_folders_of(session, self._test, arguments)
-                steps.append(run(session, tool, arguments, actions=REPLAYED).call.step)
+                steps.append(run(session, tool, arguments, REPLAYED).call.step)
             if session.state == "running" and not self._is_reached(steps):
                 with session.turn():
                     session.app.wait(
-                        lambda: self._is_reached([session.observe(session.watcher.settle(0))]),
+                        lambda: self._is_reached(
+                            [session.steps.observe(session.watcher.settle(0))]
+                        ),
                         self._patience,
                     )
         finally:
             session.close()
-        return [*steps, session.closed.step]
+        return [*steps, session.steps.last.step]
 
     def _is_reached(self, steps: Sequence[Step]) -> bool:
         if self._until is None:

@@ -20,12 +20,12 @@ MAX_LINES = 30
 
 def start_failure(session: LiveSession, launch: TestStep) -> str | None:
     """Return why the app is not running, unless the test expects just that."""
-    call = session.launched
+    call = session.steps.first
     if call.error and call.error.code == Code.BAD_FILE:
         raise call.error
     if call.error and call.error.code != Code.UNKNOWN_ROUTE and not launch.call.error:
         return call.stored.error
-    status = session.app.ended if session.state != "could not start" else None
+    status = session.app.ended if session.has_app else None
     if not (status and status.failed) or status == launch.state:
         return None
     terminal = session.app.terminal

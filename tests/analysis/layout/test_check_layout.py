@@ -5,6 +5,7 @@ from tests.node.support import installed
 from tests.support import require, textmcp
 from textmcp import TextmcpError
 from textmcp.actions.dispatch import run
+from textmcp.actions.registry import OFFERED
 
 CURSES = COMMANDS["curses"]
 WIDE = '80x24 clipped "Deliveries leave the orchard at dawn an…" [20,2 60×1] loses "fore eight"'
@@ -57,7 +58,13 @@ def test_a_saved_test_fails_when_a_finding_appears(launch, tmp_path):
 def test_a_cancelled_call_leaves_the_app_at_its_size(launch):
     app = launch(CURSES)
     live = app._live
-    reply = run(live, "check_layout", {"sizes": ["40x12"]}, cancelled=lambda: live.size[0] == 40)
+    reply = run(
+        live,
+        "check_layout",
+        {"sizes": ["40x12"]},
+        OFFERED,
+        cancelled=lambda: live.lifecycle.size[0] == 40,
+    )
     assert "cancelled" in reply.text
     assert "size: 100×32" in app.read_frame().text
 

@@ -1,25 +1,18 @@
 """The sessions of one server. This does not import mcp, so the app can start while that loads."""
 
 import os
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from textmcp.actions.base import View
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.core.formatting import printable
 from textmcp.core.output_files import check_target
 from textmcp.project.launch import Launch
 from textmcp.project.recordings import automatic_journal
 from textmcp.session.live_session import LiveSession
-
-if TYPE_CHECKING:
-    from textmcp.testing.model import Test
-    from textmcp.testing.runner import TestRun
+from textmcp.session.reply_state import View
 
 MAIN = "main"
 MAX_SESSIONS = 32
@@ -41,8 +34,7 @@ class Hub:
     allow_launch: bool = False
     verbose: bool = False
     bad_config: BadConfig | None = None  # until it is mended, `launch` only stands in
-    test: "Test | None" = None  # whose steps the main session runs first
-    reproducing: threading.Thread | None = field(default=None, init=False)  # calls wait for it
+    warm_up: threading.Thread | None = field(default=None, init=False)  # Calls wait for it.
     sessions: dict[str, LiveSession] = field(default_factory=dict, init=False)
     _launched: int = field(default=0, init=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
@@ -124,33 +116,10 @@ class Hub:
 
     def _start_main(self) -> None:
         """With `allow_launch`, the project need not have an app."""
-        if self.test:
-            self._reproduce(self.test)
-        elif self.launch.has_app or not self.allow_launch:
+        if self.launch.has_app or not self.allow_launch:
             self.add(self.launch, MAIN)
-
-    def _reproduce(self, test: "Test") -> None:
-        from textmcp.testing.reproduction import reproduction
-
-        run = reproduction(test, self._new_journal(self.launch))
-        session = self.sessions[MAIN] = run.session
-        session.logs.verbose = self.verbose
-        session.start()
-        self.reproducing = threading.Thread(target=_play, args=[run], daemon=True)
-        self.reproducing.start()
 
     def _new_journal(self, launch: Launch) -> Path | None:
         if isinstance(self.journal, Path) and not (os.path.lexists(self.journal) or self.sessions):
             return self.journal
         return automatic_journal(self.launch.root, launch.name) if self.journal else None
-
-
-def _play(run: "TestRun") -> None:
-    from textmcp.testing.reproduction import account_of
-
-    try:
-        account = account_of(run, run.take_steps())
-    except TextmcpError as error:
-        account = f"its steps were not all run: {error}"
-    run.session.notes.append(f"from: {printable(account)}")
-    print(f"textmcp: {printable(account)}", file=sys.stderr, flush=True)

@@ -1,0 +1,270 @@
+"""The lifecycle starts, restarts and ends a session's app, and keeps what outlives a restart."""
+
+import math
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Final, NamedTuple
+
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.formatting import without_placeholders
+from textmcp.core.step import Status
+from textmcp.core.stored_file import StoredFile
+from textmcp.core.times import format_moment
+from textmcp.host.pins import Clock
+from textmcp.project.fixture import snapshot
+from textmcp.project.launch import Launch
+from textmcp.project.routes import Routes, is_home
+from textmcp.project.workspace import Workspace
+from textmcp.session.deadline import Deadline
+from textmcp.session.journaling import Journaling
+from textmcp.session.keyboard import Keyboard
+from textmcp.session.logbook import Logbook
+from textmcp.session.observer import Observer
+from textmcp.session.path_spotter import PathSpotter
+from textmcp.session.recorder import Recorder
+from textmcp.session.running_app import App
+from textmcp.session.watcher import Watcher, open_debug_log
+from textmcp.terminal.input.key_names import parse_keys
+
+
+@dataclass(frozen=True)
+class StartingPoint:
+    """A starting point says how the app last started, so that a saved test can start alike."""
+
+    step: int
+    path: str
+    size: tuple[int, int]
+    files: list[StoredFile] | TextmcpError | None  # The error says why they could not be kept.
+    clock: str | None = None
+
+
+class AppRun(NamedTuple):
+    """A run holds one start of the app, with the helpers that last as long as its process."""
+
+    app: App
+    watcher: Watcher
+    keyboard: Keyboard
+    journaling: Journaling
+    observer: Observer
+
+
+class Lifecycle:
+    """A lifecycle runs one app at a time, with the same size, clock and folders across restarts."""
+
+    def __init__(
+        self, launch: Launch, recorder: Recorder, logs: Logbook, deadline: Deadline
+    ) -> None:
+        config = launch.config
+        self.routes: Final = Routes(config.routes, config.path)
+        self._recorder, self._logs, self._deadline = recorder, logs, deadline
+        self._original_launch = self._launch = launch
+        self._size = (config.cols, config.rows)
+        self._clock: Clock | None = None
+        self._ports: frozenset[int] = frozenset()
+        self._starting_point = StartingPoint(0, config.path, self._size, None)
+        self._run: AppRun | None = None
+        self._has_run = False
+        self._start_failure = TextmcpError(Code.START_FAILED, "The app has not been started.")
+        self._start_hooks: list[Callable[[App], None]] = []
+        self._workspace = Workspace()
+        self._path_spotter = PathSpotter(launch.root, recorder)
+
+    @property
+    def launch(self) -> Launch:
+        """Return the settings with which the app runs now."""
+        return self._launch
+
+    @property
+    def original_launch(self) -> Launch:
+        """Return the settings that the journal stores, which a change of profile leaves alone."""
+        return self._original_launch
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Return the terminal's columns and rows."""
+        return self._size
+
+    @property
+    def clock(self) -> Clock | None:
+        """Return the app's pinned clock, or None if it is on the real one."""
+        return self._clock
+
+    @property
+    def ports(self) -> frozenset[int]:
+        """Return every port that the session's services have been given so far."""
+        return self._ports
+
+    @property
+    def starting_point(self) -> StartingPoint:
+        return self._starting_point
+
+    @property
+    def has_run(self) -> bool:
+        """Tell whether the app has started at least once."""
+        return self._has_run
+
+    @property
+    def run(self) -> AppRun | None:
+        """Return the current run of the app, even if it has exited or failed."""
+        return self._run
+
+    @property
+    def failure(self) -> TextmcpError | None:
+        """Return why calls can't reach the app until it is started anew, if they can't."""
+        run = self._run  # Other threads ask too, while a reload may be replacing it.
+        return run.app.failure if run else self._start_failure
+
+    def require_run(self) -> AppRun:
+        """Return the current run, or raise why the app could not start or can't be followed."""
+        if failure := self.failure:
+            raise TextmcpError(failure.code, failure.message)
+        assert self._run is not None
+        return self._run
+
+    def on_start(self, hook: Callable[[App], None]) -> None:
+        """Call `hook` with each app that starts from now on, before its output is read."""
+        self._start_hooks.append(hook)
+
+    def restart(self, href: str, *, keep_starting_point: bool = False) -> Status:
+        """Start the app afresh, bring it to the route `href`, and return its status there.
+
+        With `keep_starting_point`, a test that is saved later still begins at the earlier start.
+        """
+        destination = self.routes.resolve(href)
+        self.stop_app()
+        self.routes.last_seen = href
+        args = destination.args if destination else []
+        app, watcher, keyboard, *_ = self._start_app(href, args, keep_starting_point)
+        status = watcher.await_first_frame()
+        self.require_run()  # The app may have reported that it cannot load.
+        if destination and destination.keys:
+            keyboard.press(parse_keys(destination.keys))
+        elif destination or is_home(href) or self._launch.is_app_directory:
+            return app.ended or status
+        elif app.serves("navigate"):
+            watcher.expect_answer()
+            app.ask("navigate", path=href, replace=False)
+        else:
+            raise self.routes.unknown(href)
+        return self.require_run().watcher.await_first_frame()
+
+    def prepare_reload(self, *, fresh: bool, profile: str | None) -> None:
+        """End the app, and take up what has changed in the config.
+
+        With `fresh` or a `profile`, the app's files, services and clock are reset too.
+        """
+        original = self._original_launch.refreshed(has_run=self._has_run)
+        launch = self._launch.refreshed(has_run=self._has_run)
+        if profile is None and fresh and launch.config.profile != original.config.profile:
+            profile = launch.config.profile or ""
+        fresh = fresh or profile is not None
+        if fresh:
+            launch = original.renewed()
+            if profile is not None:
+                launch = launch.with_profile(profile)
+            launch.add_secrets(self._recorder.secrets)
+        if original != self._original_launch:
+            self._recorder.update_meta({"launch": original.portable()})
+        self.stop_app()
+        self._logs.mark_reload(fresh=fresh, profile=profile)
+
+        old, new = self._launch.config, launch.config
+        self._original_launch, self._launch = original, launch
+        self.routes.configure(new.routes)
+        if new.path != old.path:
+            self.routes.last_seen = new.path
+        if (new.cols, new.rows) != (old.cols, old.rows):
+            self._size = (new.cols, new.rows)
+        self._workspace.reload(fresh=fresh)
+        if fresh:
+            self._clock = None
+
+    def resize(self, cols: int, rows: int) -> None:
+        """Resize the terminal of the running app."""
+        run = self.require_run()
+        run.watcher.expect_answer()
+        run.app.resize(cols, rows)
+        self._size = (cols, rows)
+
+    def restore_size(self, size: tuple[int, int]) -> None:
+        """Go back to `size`, even in a cancelled call. An app that has ended restarts at it."""
+        if size != self._size and not self.require_run().app.ended:
+            with self._deadline.shielded():
+                self.resize(*size)
+        self._size = size
+
+    def set_clock(self, moment: int) -> None:
+        """Set the app's wall clock to `moment`, in nanoseconds since 1970."""
+        app = self.require_run().app
+        self._clock = Clock.showing(moment, self._launch.config.clock_runs)
+        app.process.set_clock(self._clock)
+        app.wait(lambda: app.ended or not app.process.is_setting_clock, math.inf)
+
+    def fail(self, error: TextmcpError) -> None:
+        """Make calls fail with `error` until the app is started anew."""
+        self._start_failure = error
+        if self._run:
+            self._run.app.fail(error)
+
+    @property
+    def is_followed(self) -> bool:
+        """Tell whether there is an app whose output is to be read, which `fail` puts an end to."""
+        return self.failure is not self._start_failure
+
+    def stop_app(self) -> None:
+        """End the app and all that it started. Its folders and services stay."""
+        run, self._run = self._run, None
+        if run:
+            run.journaling.passwords.end_line()
+            run.app.close()
+
+    def close(self) -> None:
+        """End the app and its services, and remove their throw-away folders."""
+        try:
+            self.stop_app()
+        finally:
+            self._workspace.close()
+
+    def _start_app(self, href: str, args: list[str], keep_starting_point: bool) -> AppRun:
+        try:
+            app = self._spawn(href, args, keep_starting_point)
+        except (TextmcpError, OSError) as error:
+            if isinstance(error, OSError):
+                error = TextmcpError(Code.START_FAILED, f"Cannot start the app: {error}.")
+            self._start_failure = error
+            self._logs.add("error", "process", error.message)
+            raise error from None
+        watcher = Watcher(app)
+        journaling = Journaling(app, self._recorder, self._logs)
+        app.add_listener(journaling)
+        app.add_listener(self._path_spotter)
+        run = AppRun(app, watcher, Keyboard(app, watcher), journaling, Observer(app, self.routes))
+        self._run, self._has_run = run, True
+        for hook in self._start_hooks:
+            hook(app)
+        settings = self._launch.portable()
+        words = [*settings.get("command", ["app/"]), *settings.get("args", ()), *args]
+        self._logs.add("info", "process", f"started {shlex.join(map(without_placeholders, words))}")
+        return run
+
+    def _spawn(self, href: str, args: list[str], keep_starting_point: bool) -> App:
+        """Get the app's build, folders and services ready, and start its process."""
+        launch = self._launch = self._workspace.provide(self._launch, self._deadline.check)
+        launch.add_secrets(self._recorder.secrets)  # A secret may hold a port, which is known now.
+        ports = frozenset(launch.places.ports.values())
+        if not ports <= self._ports:
+            self._ports |= ports
+            self._recorder.update_meta({"ports": sorted(self._ports)})
+        self._logs.follow(launch, self._workspace.services)
+        pins = launch.pins(self._clock)
+        if not keep_starting_point:
+            files = snapshot(launch.places.fixture) if launch.places.fixture else None
+            clock = format_moment(self._clock.now()) if self._clock else launch.config.clock
+            self._starting_point = StartingPoint(
+                self._recorder.step, href, self._size, files, clock
+            )
+        self._clock = pins.clock if pins else None
+        open_debug_log()
+        command = launch.command(href, args)
+        return App(launch, command, launch.cwd(), self._size, self._deadline, pins)

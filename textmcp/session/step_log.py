@@ -1,0 +1,87 @@
+"""The step log numbers a session's calls, and journals each with the frame that it ended on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from textmcp.core.frame import Frame
+from textmcp.core.json_objects import Json
+from textmcp.core.step import END, LAUNCH, Status, Step
+from textmcp.session.call import Call
+from textmcp.session.deadline import Deadline
+from textmcp.session.lifecycle import Lifecycle
+from textmcp.session.logbook import Logbook
+from textmcp.session.recorder import Recorder
+
+NO_SCREEN = Frame(1, ())
+
+
+class StepLog:
+    """A step log turns each call into a step of the journal."""
+
+    def __init__(
+        self, lifecycle: Lifecycle, recorder: Recorder, logs: Logbook, deadline: Deadline
+    ) -> None:
+        self._lifecycle, self._recorder, self._logs = lifecycle, recorder, logs
+        self._deadline = deadline
+        self._number = 0
+        self._first, self._last = Call(LAUNCH, {}), Call(END, {})
+
+    @property
+    def number(self) -> int:
+        """Return the number of the step in progress, or between calls that of the next."""
+        return self._number
+
+    @property
+    def first(self) -> Call:
+        """Return the call of step 0, which starts the app. Its error says why that failed."""
+        return self._first
+
+    @property
+    def last(self) -> Call:
+        """Return the call of the latest step, which in a closed session is its end."""
+        return self._last
+
+    @contextmanager
+    def step(self, tool: str, arguments: Json) -> Iterator[Call]:
+        """Journal what happens inside as one step. An exception becomes the call's error."""
+        call = self._last = Call(tool, arguments)
+        if self._number == 0:
+            self._first = call
+        began = self._recorder.now
+        with self._deadline.for_step():
+            self._recorder.begin(self._number, arguments)
+            try:
+                with call.catching():
+                    yield call
+            finally:
+                self._finish(call, began)
+
+    def observe(self, status: Status, tool: str = "", arguments: Json | None = None) -> Step:
+        """Return the app as it is now, in the form of a step that is not journaled."""
+        shown = self._shown_fields(status)
+        return Step(self._number, tool, arguments or {}, self._recorder.now, 0, **shown)
+
+    def _shown_fields(self, status: Status) -> Json:
+        """Return the fields of a step that say what the app shows now."""
+        self._logs.read_files()
+        fields = {"status": status, "new_errors": self._logs.new_errors}
+        return fields | self._lifecycle.require_run().observer.step_fields()
+
+    def _finish(self, call: Call, began: float) -> None:
+        """Make the call's step, and commit it with the events before it."""
+        run = self._lifecycle.run
+        fields: Json = {}
+        screen = NO_SCREEN
+        if run:
+            run.journaling.judge_typing(call.status)
+            screen = run.app.terminal.frame()
+            if call.status and not run.app.failure:
+                with call.catching():
+                    fields = self._shown_fields(call.status)
+                    run.observer.end_step()
+        fields |= {"error": call.error_text, "result": call.result}
+        duration = self._recorder.now - began
+        call.step = Step(self._number, call.tool, call.arguments, began, duration, **fields)
+        without_passwords = run.journaling.end_step(call) if run else call.step
+        call.stored = self._recorder.commit(screen, without_passwords) or call.step
+        self._number += 1
