@@ -1,4 +1,4 @@
-"""Driving an app from Python, with the actions that an agent has."""
+"""The Python API drives an app with the same actions that an agent has."""
 
 import os
 import weakref
@@ -22,22 +22,22 @@ from textmcp.session.live_session import LiveSession
 from textmcp.session.reply_state import View
 
 PathLike = str | os.PathLike[str]
-Area = tuple[int, int, int, int] | Mapping[str, int]  # x, y, width, height
+Area = tuple[int, int, int, int] | Mapping[str, int]  # It is x, y, width and height.
 
 
 @dataclass(frozen=True)
 class Reply:
-    """The answer to one call."""
+    """A reply is the answer to one call of a `Session`."""
 
-    text: str  # what an agent would read
-    status: str | None = None  # "idle", "busy (REASON)", "exited CODE" or "killed SIGNAL"
+    text: str  # This is what an agent would read.
+    status: str | None = None  # It is "idle", "busy (REASON)", "exited CODE" or "killed SIGNAL".
     route: str | None = None
-    image: bytes | None = field(default=None, repr=False)  # the PNG of a screenshot
+    image: bytes | None = field(default=None, repr=False)  # A screenshot's PNG is here.
     _frame: Frame | None = field(default=None, repr=False)
 
     @property
     def frame(self) -> Frame:
-        """The whole screen after the call."""
+        """Return the whole screen as it was after the call."""
         if self._frame is None:
             raise AttributeError("this call does not read the screen; use read_frame()")
         return self._frame
@@ -47,7 +47,7 @@ class Reply:
 
 
 class Session:
-    """A running app. Each method blocks as its tool does, and raises `TextmcpError` if it fails."""
+    """A session drives one running app. Its methods block, and raise `TextmcpError` on failure."""
 
     def __init__(self, live: LiveSession) -> None:
         self._live = live
@@ -95,7 +95,7 @@ class Session:
 
     @property
     def journal(self) -> Path | None:
-        """The file that the session is journaled to, if any."""
+        """Return the file that the session is journaled to, if there is one."""
         return self._live.recorder.path
 
     def close(self) -> None:
@@ -191,7 +191,7 @@ class Session:
         settle_ms: int | None = None,
         view: View | None = None,
     ) -> Reply:
-        """Move the app's wall clock `by` a span such as "90s", or `to` a time. Needs `clock`."""
+        """Move the wall clock `by` a span such as "90s", or `to` a time. It needs `clock`."""
         by = f"{by.total_seconds():f}s" if isinstance(by, timedelta) else by
         to = to.isoformat() if isinstance(to, datetime) else to
         return self._call("advance_clock", locals())
@@ -228,7 +228,7 @@ class Session:
         quiet_ms: int | None = None,
         timeout_ms: int | None = None,
     ) -> Reply:
-        """Wait until every condition holds. Raises after `timeout_ms`, 5000 by default."""
+        """Wait until every condition holds. Raise after `timeout_ms`, 5000 by default."""
         return self._call("wait_for", locals())
 
     def logs(
@@ -239,7 +239,7 @@ class Session:
         limit: int | None = None,
         clear: bool | None = None,
     ) -> Reply:
-        """The app's starts and exits, its log files, and what the bridge reports."""
+        """Read the app's starts and exits, its log files, and what the bridge reports."""
         return self._call("logs", locals())
 
     def reload(
@@ -254,7 +254,7 @@ class Session:
         return self._call("reload", locals())
 
     def list_routes(self) -> Reply:
-        """The app's pages and handlers, and its current location."""
+        """List the app's pages and handlers, and its current location."""
         return self._call("list_routes", locals())
 
     def navigate(
@@ -277,7 +277,7 @@ class Session:
         format: Literal["text", "json"] | None = None,
         all: bool | None = None,
     ) -> Reply:
-        """The app's widgets, or without a bridge the boxes and highlights on the screen."""
+        """List the app's widgets, or without a bridge the boxes and highlights on the screen."""
         return self._call("inspect_tree", locals())
 
     def check_layout(self, sizes: str | Sequence[str] | None = None) -> Reply:
@@ -299,7 +299,7 @@ class Session:
         return self._call("fetch", locals())
 
     def screenshot(self, *, region: Area | None = None) -> Reply:
-        """Draw the screen as a PNG, which is the reply's `image`. Needs the images extra."""
+        """Draw the screen as a PNG, which is the reply's `image`. It needs the images extra."""
         return self._call("screenshot", locals())
 
     def mark(self, note: str) -> Reply:
@@ -320,7 +320,7 @@ class Session:
     def replay(
         self, name: str | None = None, *, update: bool | None = None, force: bool | None = None
     ) -> Reply:
-        """Run the kept test `name`, or all of them, against this app. Says what differs."""
+        """Run the kept test `name`, or all of them, against this app, and say what differs."""
         return self._call("replay", locals())
 
     def _call(self, tool: str, given: Mapping[str, Any]) -> Reply:
@@ -339,14 +339,12 @@ class Session:
 
 
 def _as_flag(name: str, value: Any) -> Any:
-    """A folder is meant from the current one, as on the command line."""
+    """Convert an argument of `launch` to its flag's value. A folder is made absolute."""
     if value and (SETTINGS[name].is_folder or name == "cwd"):
         return str(Path(value).resolve())
-    return (
-        list(map(str, value))
-        if isinstance(value, Sequence) and not isinstance(value, str)
-        else value
-    )
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return list(map(str, value))
+    return value
 
 
 def _as_json(name: str, value: Any) -> Any:

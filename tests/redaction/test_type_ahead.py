@@ -13,7 +13,7 @@ from tests.support import bash, eventually, require
 from textmcp import Journal
 from textmcp.host.input_watch import InputWatch
 from textmcp.host.process import Process
-from textmcp.session.journaling import Journaling
+from textmcp.session.journal_listener import JournalListener
 from textmcp.testing.loading import load_test
 from textmcp.testing.runner import run_test
 
@@ -129,7 +129,7 @@ def test_a_prompt_that_comes_in_the_middle(busy, gate, path, reader, rest, names
 @on_linux
 @pytest.mark.parametrize("rest", ["\n", "x\n"])
 @pytest.mark.parametrize(
-    "moment", [(Journaling, "_scene"), (Process, "write")], ids=["look", "write"]
+    "moment", [(JournalListener, "_scene"), (Process, "write")], ids=["look", "write"]
 )
 def test_a_prompt_that_comes_just_as_a_key_is_sent(busy, gate, path, monkeypatch, moment, rest):
     session = busy("read -s p; echo length ${#p}; cat")

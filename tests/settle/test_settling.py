@@ -14,7 +14,7 @@ import pytest
 from tests.support import APPS, app, bash, python, require
 from textmcp import Journal
 from textmcp.host.probe import Doing
-from textmcp.session import watcher
+from textmcp.session import idle_watcher
 from textmcp.session.live_session import LiveSession
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
@@ -169,25 +169,25 @@ def test_the_first_frame_waits_for_a_slow_start(launch):
 
 
 def test_the_first_frame_does_not_wait_for_a_flood_to_end(launch, tmp_path, monkeypatch):
-    monkeypatch.setattr(watcher, "ANIMATION", 0.2)
+    monkeypatch.setattr(idle_watcher, "ANIMATION", 0.2)
     launch(["yes"], journal=tmp_path / "a.db").close()
     with Journal(tmp_path / "a.db") as journal:
         assert next(iter(journal.steps())).status.state == "busy"
 
 
 def test_a_call_waits_once_for_a_flood_at_the_start(launch, monkeypatch):
-    limits, await_stage = [], watcher.Watcher.await_stage
+    limits, await_stage = [], idle_watcher.IdleWatcher.await_stage
 
     def note_limit(self, stage, timeout, **options):
         limits.append(timeout)
         return await_stage(self, stage, timeout, **options)
 
-    monkeypatch.setattr(watcher.Watcher, "await_stage", note_limit)
-    monkeypatch.setattr(watcher, "ANIMATION", 0.2)
+    monkeypatch.setattr(idle_watcher.IdleWatcher, "await_stage", note_limit)
+    monkeypatch.setattr(idle_watcher, "ANIMATION", 0.2)
     monkeypatch.setattr(LiveSession, "await_start", lambda _: None)  # as the server does not
     session = launch(["yes"])
     assert all("busy" in session.read_frame(settle_ms=150).status for _ in range(2))
-    assert limits == [watcher.START_TIMEOUT, watcher.SHORTEST_SETTLE, 0.15]
+    assert limits == [idle_watcher.START_TIMEOUT, idle_watcher.SHORTEST_SETTLE, 0.15]
 
 
 def test_a_program_that_never_listens_is_idle(launch):

@@ -1,23 +1,23 @@
-"""Moving the app's wall clock."""
+"""The `advance_clock` tool moves the app's pinned wall clock."""
 
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
-from textmcp.actions.base import Framing, Response
+from textmcp.actions.base import FrameAction, Response
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.times import checked, format_moment, parse_moment, parse_span
 from textmcp.session.live_session import LiveSession
 
 # Nothing tells an app that the time has changed, and a spinner may well draw before its clock does.
-LONGEST_TICK = 1.1  # seconds
+LONGEST_TICK_SECONDS = 1.1
 
 TEXT = WithJsonSchema({"type": "string"})
 Span = Annotated[int, BeforeValidator(lambda value: parse_span(str(value))), TEXT]
 Time = Annotated[int, BeforeValidator(parse_moment), TEXT]
 
 
-class AdvanceClock(Framing):
+class AdvanceClock(FrameAction):
     """Move the app's wall clock, but not its timers."""
 
     tool = "advance_clock"
@@ -52,4 +52,4 @@ class AdvanceClock(Framing):
             watcher.follow_timers()
             return app.ended is not None
 
-        app.wait(has_ended, min(LONGEST_TICK, self.patience))
+        app.wait(has_ended, min(LONGEST_TICK_SECONDS, self.patience))

@@ -1,4 +1,4 @@
-"""What an action is: its arguments, its description and its behaviour, in one class."""
+"""These base classes let a tool declare its arguments, description and behaviour in one class."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,9 +18,10 @@ from textmcp.session.reply_state import View
 
 SETTLE_MS = 1500
 MAX_WAIT_MS = 600_000
-WORKING_TIME = 45.0  # seconds of a call beside the waits that it asks for; clients give up at 60
+# A call has this many seconds beside the waits that it asks for. Clients give up at 60.
+WORKING_TIME = 45.0
 
-Effect = Literal["reads", "notes", "acts"]  # "notes" changes only textmcp's own records
+Effect = Literal["reads", "notes", "acts"]  # "notes" changes only textmcp's own records.
 Milliseconds = Annotated[int, Field(ge=0, le=MAX_WAIT_MS)]
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
 Phrase = Annotated[str, Field(min_length=1, max_length=10_000)]
@@ -28,27 +29,29 @@ Phrase = Annotated[str, Field(min_length=1, max_length=10_000)]
 
 @dataclass
 class Response:
-    """What an action has to say. `reply` alone turns it into text."""
+    """A response holds what an action has to say, until `reply` turns it into text."""
 
     call: Call
-    text: str | None = None  # where the reply says more than the journal's result
+    text: str | None = None  # This is set where the reply says more than the journal's result.
     image: bytes | None = None
     shows_frame: bool = False
     view: View | None = None
     styles: bool = False
     region: Region | None = None
     scrollback: tuple[Row, ...] = ()
-    notes: list[str] = field(default_factory=list)  # lines of the header that are not journaled
-    advice: str = ""  # what to do about an error
+    notes: list[str] = field(default_factory=list)  # These header lines are not journaled.
+    advice: str = ""  # This says what to do about an error.
 
     @cached_property
     def frame(self) -> Frame | None:
-        """The screen that the reply shows, once the step has ended."""
+        """Return the screen that the reply shows. It is known once the step has ended."""
         frame = self.call.step.frame
         return frame.visible() if frame and self.shows_frame else None
 
 
 class Arguments(BaseModel):
+    """Arguments are named in camelCase, and an unknown name is an error."""
+
     model_config = ConfigDict(
         alias_generator=to_camel, frozen=True, coerce_numbers_to_str=True, defer_build=True
     )
@@ -84,58 +87,59 @@ class Action(Tool):
 
     is_replayed: ClassVar[bool] = True
     sends_input: ClassVar[bool] = False
-    types: ClassVar[bool] = False  # its input may be a password
+    types: ClassVar[bool] = False  # Its input may be a password.
     returns_frame: ClassVar[bool] = False
-    fails_with_frame: ClassVar[bool] = True  # where the screen may explain the failure
-    restarts: ClassVar[bool] = False  # it may start the app anew
-    asserts: ClassVar[bool] = False  # it waits for the app to come to a state, or fails
+    fails_with_frame: ClassVar[bool] = True  # The screen may explain a failure.
+    restarts: ClassVar[bool] = False  # It may start the app anew.
+    asserts: ClassVar[bool] = False  # It waits for the app to come to a state, or fails.
 
     @classmethod
     def repeatable_parts(cls, result: str) -> dict[str, str]:
-        """The parts of a journaled result that another run must give again, by name."""
+        """Return, by name, the parts of a journaled result that a replay must give again."""
         return {}
 
     @classmethod
     def first_argument(cls) -> str | None:
-        """The one that needs no name in a `.steps` file."""
-        own = (name for name in cls.model_fields if name not in Framing.model_fields)
+        """Return the argument that may be written without its name in a `.steps` file."""
+        own = (name for name in cls.model_fields if name not in FrameAction.model_fields)
         return next(map(to_camel, own), None)
 
     def check(self) -> None:
-        """Fail as `run` would on any app, such as for a key that does not exist."""
+        """Raise an error for arguments that no app could take, such as an unknown key."""
 
     def keystrokes(self) -> list[tuple[str, Json]] | None:
-        """A call for each of its keys, if it is made of keys."""
+        """Split this call into one call for each key, or return None if it is not made of keys."""
         return None
 
     @classmethod
     def joined(cls, keystrokes: list[Json]) -> Json:
-        """The arguments of one call that does what these calls of its tool do."""
+        """Merge the arguments of several calls of this tool into those of one equal call."""
         return keystrokes[0]
 
     def run(self, session: LiveSession, response: Response) -> None:
         raise NotImplementedError
 
     def settled_frame(self, session: LiveSession, response: Response) -> Frame:
-        """The screen as a person sees it, once the app is idle."""
+        """Wait until the app is idle, and return the screen as a person sees it."""
         response.call.status = session.watcher.settle(self.patience)
         return session.app.terminal.frame().visible()
 
     @property
     def patience(self) -> float:
+        """Return how many seconds the call waits for the app to be idle."""
         return SETTLE_MS / 1000
 
     @property
     def time_limit(self) -> float:
-        """Seconds after which every wait of the call is over."""
+        """Return after how many seconds every wait of the call is over."""
         return self.patience + WORKING_TIME
 
 
 Actions = Mapping[str, type[Action]]
 
 
-class Framing(Action):
-    """An action that waits for idle and returns the frame."""
+class FrameAction(Action):
+    """A frame action acts on the app, waits until it is idle, and replies with the screen."""
 
     effect: ClassVar[Effect] = "acts"
     returns_frame = True
@@ -144,7 +148,7 @@ class Framing(Action):
     view: View | None = None
 
     def act(self, session: LiveSession, response: Response) -> None:
-        """What to do before that."""
+        """Do the tool's own work, such as sending keys, before the wait for idle."""
 
     def run(self, session: LiveSession, response: Response) -> None:
         self.act(session, response)
@@ -157,6 +161,8 @@ class Framing(Action):
 
 
 class Area(Arguments):
+    """An area is a rectangle of cells that a caller names. It is clipped to the screen."""
+
     x: Count
     y: Count
     width: Annotated[int, Field(ge=1)]
@@ -178,7 +184,10 @@ def check_cell(session: LiveSession, x: int, y: int) -> None:
 
 
 def _plain(schema: Json, definitions: Json) -> Json:
-    """One type for each value and no references, which every client accepts, in few bytes."""
+    """Simplify a JSON schema to one type for each value, with no references.
+
+    Every client accepts that form, and it takes few of the agent's tokens.
+    """
     inner = schema.get("anyOf", [{}])[0]
     reference = (inner | schema).get("$ref", "").rpartition("/")[2]
     full = definitions.get(reference, {}) | inner | schema

@@ -19,11 +19,11 @@ from textmcp.session.live_session import LiveSession
 from textmcp.session.logbook import Entry
 
 MAX_SIZES = 12
-MAX_LOOKS = 4  # at one size
-MAX_FINDINGS = 30  # at each size
-ROOM = (80, 30)  # the columns and rows that a roomy terminal has beyond the largest size
-TREE_TIMEOUT = DYING_TIME = 5.0  # seconds; Textual is slow to draw a traceback
-SOUND = "No findings."
+MAX_LOOKS_PER_SIZE = 4
+MAX_FINDINGS = 30  # This many are listed for each size.
+ROOM = (80, 30)  # The roomy frame has this many columns and rows beyond the largest size.
+TREE_TIMEOUT = DYING_TIME = 5.0  # Textual takes seconds to draw a traceback.
+NO_FINDINGS = "No findings."
 
 Size = tuple[int, int]
 
@@ -59,16 +59,16 @@ class CheckLayout(Action):
 
     @classmethod
     def repeatable_parts(cls, result: str) -> dict[str, str]:
-        return {"findings": "" if result == SOUND else result}
+        return {"findings": "" if result == NO_FINDINGS else result}
 
     def run(self, session: LiveSession, response: Response) -> None:
         sizes = list(dict.fromkeys(map(_parse_size, self.sizes or ()))) or [session.lifecycle.size]
-        tour = _Tour(session, self.patience)
-        faults = tour.visit(sizes)
+        trial = _SizeTrial(session, self.patience)
+        faults = trial.visit(sizes)
         self.settled_frame(session, response)
-        lines = [line for size in faults for line in _lines(size, faults[size])] or [SOUND]
+        lines = [line for size in faults for line in _lines(size, faults[size])] or [NO_FINDINGS]
         response.call.result = "\n".join(lines)
-        if tour.has_restarted:
+        if trial.has_restarted:
             note = "note: the app ended, and was started again. See logs."
             response.text = "\n".join([*lines, note])
 
@@ -85,40 +85,46 @@ def _last_entry(session: LiveSession) -> int:
     return max((entry.seq for entry in session.logs.entries), default=0)
 
 
-class _Tour:
-    """What a finding quotes is redacted first, since a part of a secret would not be recognised."""
+class _SizeTrial:
+    """A size trial resizes the app to each size, and collects the faults and crashes there.
+
+    What a finding quotes is redacted first, since a part of a secret would not be recognised.
+    """
 
     def __init__(self, session: LiveSession, patience: float) -> None:
         self._session, self._patience = session, patience
         self._status = session.watcher.settle(patience)
         session.app.require_running()
-        self._home = session.lifecycle.size
+        self._original_size = session.lifecycle.size
         self._theme = session.launch.config.theme or "dark"
         self._faults: dict[Size, list[Fault]] = {}
         self._roomy: Frame | None = None
-        self._told = _last_entry(session)
-        self._is_beyond_help = False  # it has ended again as it started
+        self._last_seen_entry = _last_entry(session)
+        self._crashes_at_start = False
         self.has_restarted = False
 
     def visit(self, sizes: list[Size]) -> dict[Size, list[Fault]]:
-        """Growing loses nothing, even in an app that never redraws, so shrinking comes last."""
+        """Return the faults at each size, and put the terminal back to its original size.
+
+        Growing loses nothing, even in an app that never redraws, so shrinking comes last.
+        """
         session, self._faults = self._session, {size: [] for size in sizes}
         try:
             if not session.app.serves("tree"):
-                self._roomy = self._roomy_frame([self._home, *sizes])
-            for size in sorted(sizes, key=lambda size: size != self._home):
+                self._roomy = self._roomy_frame([self._original_size, *sizes])
+            for size in sorted(sizes, key=lambda size: size != self._original_size):
                 if self._survives(size):
                     self._faults[size] += self._lasting_faults()
-            self._survives(self._home)
+            self._survives(self._original_size)
             self._note_crash()
         finally:
-            session.lifecycle.restore_size(self._home)
+            session.lifecycle.restore_size(self._original_size)
         return self._faults
 
     def _lasting_faults(self) -> list[Fault]:
-        """A busy app may be halfway through laying itself out, so two looks at it must agree."""
+        """Return the faults at this size. In a busy app, only those in two looks in a row count."""
         looks = [self._look()]
-        while self._status.state == "busy" and len(looks) < MAX_LOOKS:
+        while self._status.state == "busy" and len(looks) < MAX_LOOKS_PER_SIZE:
             self._status = self._session.watcher.settle(self._patience)
             looks.append(self._look())
             if looks[-1] == looks[-2]:
@@ -134,32 +140,38 @@ class _Tour:
         return screen_faults(frame, self._roomy, self._theme)
 
     def _roomy_frame(self, sizes: list[Size]) -> Frame | None:
-        """Only of a full-screen app: what a command has printed is wrapped, and never lost."""
+        """Return the screen at a size with room to spare, which shows what smaller sizes cut off.
+
+        Only a full-screen app gets one, since what a command has printed is wrapped and never lost.
+        """
         cols = min(max(cols for cols, _ in sizes) + ROOM[0], MAX_COLS)
         rows = min(max(rows for _, rows in sizes) + ROOM[1], MAX_ROWS)
         return self._frame() if self._frame().alt_screen and self._survives((cols, rows)) else None
 
     def _survives(self, size: Size) -> bool:
+        """Resize the terminal, and tell whether the app took that without crashing."""
         session = self._session
-        self._note_crash()  # one that came late belongs to the size before
+        self._note_crash()  # A crash that came late belongs to the size before.
         if session.app.ended or size == session.lifecycle.size:
             return not session.app.ended
         session.lifecycle.resize(*size)
         self._status = session.watcher.settle(self._patience)
-        if self._status.state == "busy" and self._thrown():
+        if self._status.state == "busy" and self._new_crash_errors():
             session.watcher.settle(DYING_TIME)
         return not self._note_crash()
 
-    def _thrown(self) -> list[Entry]:
-        """The errors since the last crash that tell of another."""
+    def _new_crash_errors(self) -> list[Entry]:
+        """Return the log entries that tell of a crash which has not been noted yet."""
         session = self._session
-        errors = [e for e in session.logs.entries if e.seq > self._told and e.level == "error"]
+        errors = [
+            e for e in session.logs.entries if e.seq > self._last_seen_entry and e.level == "error"
+        ]
         return [entry for entry in errors if session.app.ended or entry.source == "exception"]
 
     def _note_crash(self) -> bool:
-        """Whether there was one. If it has ended the app, that is started again."""
-        session, thrown = self._session, self._thrown()
-        ended = session.app.ended if not self._is_beyond_help else None
+        """Note a new crash as a fault and tell if there was one. An app that ended is restarted."""
+        session, thrown = self._session, self._new_crash_errors()
+        ended = session.app.ended if not self._crashes_at_start else None
         if thrown or (ended and session.lifecycle.size in self._faults):
             errors = [session.recorder.secrets.redact(entry.message) for entry in thrown]
             cause = Crash.from_errors(ended, errors).cause if ended else error_line(errors[-1])
@@ -169,16 +181,16 @@ class _Tour:
             )
         if ended:
             self._restart()
-        self._told = _last_entry(session)
+        self._last_seen_entry = _last_entry(session)
         return bool(thrown or ended)
 
     def _restart(self) -> None:
         session = self._session
         self.has_restarted, self._roomy = True, None
-        session.lifecycle.restore_size(self._home)
+        session.lifecycle.restore_size(self._original_size)
         # A test saved from here on still begins where the calls did, and repeats this one.
         restart_at(session, session.lifecycle.routes.last_seen, keep_starting_point=True)
-        self._is_beyond_help = bool(session.app.ended)
+        self._crashes_at_start = bool(session.app.ended)
 
     def _frame(self) -> Frame:
         frame = self._session.app.terminal.frame()

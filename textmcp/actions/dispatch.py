@@ -1,4 +1,4 @@
-"""Running an action as a step of a session."""
+"""Dispatch runs an action as one step of a session, and builds its reply."""
 
 import time
 from collections.abc import Callable
@@ -20,7 +20,7 @@ from textmcp.session.reply_state import View
 # After these, the screen tells the agent what to do next.
 SHOWN_WITH_FRAME = (Code.EXITED, Code.TIMEOUT, Code.NOT_FOUND, Code.UNKNOWN_ROUTE)
 REFUSALS = (Code.BAD_ARGUMENT, Code.UNKNOWN_TOOL)
-MAX_REFUSED_CHARS = 100_000  # of arguments that are still journaled
+MAX_REFUSED_CHARS = 100_000  # A refused call's longer arguments are left out of the journal.
 
 A = TypeVar("A", bound=Arguments)
 
@@ -41,7 +41,7 @@ def run(
     view: View = "full",
     cancelled: Callable[[], bool] = never,
 ) -> ToolReply:
-    """Make one call. It is journaled before this returns, whether or not it failed."""
+    """Call a tool and return its reply. The call is journaled first, even if it fails."""
     with session.turn(cancelled, arrived_at=time.monotonic()):
         with session.steps.step(tool, arguments) as call:
             response = perform(session, call, actions)
@@ -49,7 +49,7 @@ def run(
 
 
 def perform(session: LiveSession, call: Call, actions: Actions) -> Response:
-    """Do what `call` asks, inside its step."""
+    """Run the action that `call` names, inside a step that the caller has opened."""
     response, traits = Response(call), actions.get(call.tool, Action)
     call.may_type = traits.types or call.tool not in actions
     with call.catching():
@@ -63,7 +63,7 @@ def perform(session: LiveSession, call: Call, actions: Actions) -> Response:
             if error.code in REFUSALS and (size := len(str(call.arguments))) > MAX_REFUSED_CHARS:
                 call.arguments = {"omitted": f"{size} characters"}
             if error.code in SHOWN_WITH_FRAME and traits.fails_with_frame:
-                moved = error.code == Code.UNKNOWN_ROUTE  # to a not-found page, perhaps
+                moved = error.code == Code.UNKNOWN_ROUTE  # It may draw a not-found page.
                 call.status = call.status or session.watcher.settle(1.5 if moved else 0)
                 response.shows_frame = True
             raise

@@ -1,4 +1,4 @@
-"""Calling the app's own HTTP handlers, and nobody else's."""
+"""The `fetch` tool calls the app's own HTTP handlers, and refuses any other origin."""
 
 import base64
 import re
@@ -21,17 +21,17 @@ class Fetched(NamedTuple):
     status: str
     headers: list[tuple[str, str]]
     body: bytes
-    cut: str | None  # the argument that ended the body early
+    cut: str | None  # This names the argument that ended the body early, if one did.
 
     def __str__(self) -> str:
-        is_binary = b"\0" in self.body
-        body = (
-            f"({len(self.body)} binary bytes)" if is_binary else self.body.decode(errors="replace")
-        )
-        headers = (f"{name}: {value}" for name, value in self.headers)
-        return "\n".join(
-            [self.status, *headers, "", body, *[f"(cut at {self.cut})"] * bool(self.cut)]
-        )
+        lines = [self.status, *(f"{name}: {value}" for name, value in self.headers), ""]
+        if b"\0" in self.body:
+            lines.append(f"({len(self.body)} binary bytes)")
+        else:
+            lines.append(self.body.decode(errors="replace"))
+        if self.cut:
+            lines.append(f"(cut at {self.cut})")
+        return "\n".join(lines)
 
 
 class Fetch(Action):
@@ -114,7 +114,7 @@ class Fetch(Action):
         if _origin(url) != _origin(base):
             message = f"fetch calls only {base_url}. Give a path under it, such as /health."
             raise TextmcpError(Code.BAD_ARGUMENT, message)
-        # Uncompressed, so that maxBytes bounds what is held in memory too.
+        # The body is asked for uncompressed, so that maxBytes bounds what is in memory too.
         headers = {"accept-encoding": "identity"}
         async with httpx2.AsyncClient(trust_env=False, timeout=None, headers=headers) as client:
             request = client.build_request(

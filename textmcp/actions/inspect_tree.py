@@ -1,4 +1,4 @@
-"""The app's components: real ones through its bridge, or those that the screen suggests."""
+"""The `inspect_tree` tool lists the app's components, from its bridge or from its screen."""
 
 import json
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from textmcp.core.frame import Region
 from textmcp.core.json_objects import Json
 from textmcp.core.step import Status
 from textmcp.session.live_session import LiveSession
-from textmcp.session.observer import describe_node
+from textmcp.session.step_describer import describe_node
 
 MAX_LINES = 500
 
@@ -68,7 +68,7 @@ class InspectTree(Action):
 
 
 def reported_tree(session: LiveSession, timeout: float = 1.0, **fields: object) -> Json | None:
-    """The app's own, if it has a bridge that answers."""
+    """Return the component tree that the app's bridge reports, or None if none answers."""
     try:
         return session.app.ask("tree", timeout, **fields) if session.app.serves("tree") else None
     except TextmcpError as error:
@@ -78,6 +78,7 @@ def reported_tree(session: LiveSession, timeout: float = 1.0, **fields: object) 
 
 
 def read_tree(session: LiveSession) -> Json:
+    """Return the bridge's component tree, or else one that is inferred from the screen."""
     if tree := reported_tree(session):
         return {"inferred": False, **tree}
     now = session.steps.observe(Status())
@@ -86,7 +87,7 @@ def read_tree(session: LiveSession) -> Json:
 
 
 def component_at(root: Json, x: int, y: int) -> str:
-    """The innermost component over a cell, if there is more to say than "the screen"."""
+    """Name the innermost component over a cell, or return "" if only the screen is there."""
     over = [
         node
         for node in list(_walk(root))[1:]
@@ -101,7 +102,7 @@ def component_at(root: Json, x: int, y: int) -> str:
 
 
 def regions_labelled(root: Json, text: str) -> Iterator[Region]:
-    """Where the components lie whose label or text holds `text`."""
+    """Yield the bounds of each component whose label or text holds `text`."""
     for node in _walk(root):
         if any(text in str(node.get("state", {}).get(name, "")) for name in ("label", "text")):
             yield Region(*node["bounds"])
@@ -119,7 +120,7 @@ def _names(node: Json) -> list[str]:
 
 
 def _unwrapped(node: Json) -> Json:
-    """The children of each empty wrapper take its place."""
+    """Return the tree with each stock container that says nothing replaced by its children."""
     children: list[Json] = []
     for child in map(_unwrapped, node.get("children", ())):
         is_telling = any(child.get(key) for key in ("id", "state", "focusable"))
@@ -141,8 +142,12 @@ def _lines(node: Json, depth: int = 0) -> Iterator[str]:
         name if value is True and name != "value" else f"{name}={one_line(quoted(value))}"
         for name, value in node.get("state", {}).items()
     ]
-    marks = ["focused"] * bool(node.get("focused")) + [f"(+{node.get('more')})"] * ("more" in node)
-    yield "  " * depth + " ".join([str(describe_node(node)), *state, *marks])
+    words = [str(describe_node(node)), *state]
+    if node.get("focused"):
+        words.append("focused")
+    if "more" in node:
+        words.append(f"(+{node['more']})")
+    yield "  " * depth + " ".join(words)
     for child in node.get("children", ()):
         yield from _lines(child, depth + 1)
 

@@ -1,4 +1,4 @@
-"""The session's own records: logs and remarks."""
+"""The `logs` tool reads the session's log, and `mark` puts a remark in its journal."""
 
 from typing import Annotated, Literal
 

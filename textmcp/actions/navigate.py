@@ -1,11 +1,11 @@
-"""Moving between the app's routes, and starting it again."""
+"""These tools list the app's routes, move between them, and start the app again."""
 
 from contextlib import suppress
 from typing import Literal
 
 from pydantic import Field
 
-from textmcp.actions.base import Action, Framing, Phrase, Response
+from textmcp.actions.base import Action, FrameAction, Phrase, Response
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.formatting import quoted
 from textmcp.core.json_objects import Json
@@ -46,7 +46,7 @@ class ListRoutes(Action):
         response.call.result = "\n".join(lines)
 
 
-class Navigate(Framing):
+class Navigate(FrameAction):
     """Go to a path from list_routes, or back or forward in history."""
 
     tool = "navigate"
@@ -79,7 +79,7 @@ class Navigate(Framing):
             raise routes.unknown(self.path)
 
 
-class Reload(Framing):
+class Reload(FrameAction):
     """Restart the app at its route, after an edit or an exit."""
 
     tool = "reload"
@@ -89,7 +89,7 @@ class Reload(Framing):
     fresh: bool = Field(False, description="Reset files and services")
 
     def act(self, session: LiveSession, response: Response) -> None:
-        with suppress(TextmcpError):  # an app that could not start has no place
+        with suppress(TextmcpError):  # An app that could not start is at no route.
             session.app.refresh_bridge_state()
             session.place()
         session.lifecycle.prepare_reload(fresh=self.fresh, profile=self.profile)
@@ -102,7 +102,10 @@ class Reload(Framing):
 def restart_at(
     session: LiveSession, href: str, *, keep_starting_point: bool = False
 ) -> Status | None:
-    """None if the app is at / instead: a screen that it opens itself may have no way to it."""
+    """Restart the app at `href`, and return its status there.
+
+    A screen that the app opens by itself may have no route. Then it stays at /, and this is None.
+    """
     if session.lifecycle.routes.resolve(href):
         session.lifecycle.routes.visit(href, replace=True)
     try:
@@ -117,17 +120,16 @@ def restart_at(
 def read_routes(session: LiveSession) -> Json:
     app = session.app
     if "routes" in app.link.has_served:
-        app.require_running()  # only the app knows its routes
+        app.require_running()  # Only the app knows its routes.
     own = app.ask("routes") if app.serves("routes") else {}
     pages = {pattern: {"pattern": pattern} for pattern in session.lifecycle.routes.configured}
     pages |= {page["pattern"]: page for page in own.get("pages", ())}
     if not session.launch.is_app_directory:
         pages = {"/": {"pattern": "/"}} | pages
     place = session.place()
+    has_routes = session.lifecycle.routes.configured or app.serves("routes")
     return {
-        "current": place.href
-        if session.lifecycle.routes.configured or app.serves("routes")
-        else "/",
+        "current": place.href if has_routes else "/",
         "pages": list(pages.values()),
         "handlers": own.get("handlers", []),
     }

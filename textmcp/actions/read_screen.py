@@ -1,20 +1,20 @@
-"""Reading the screen."""
+"""These tools read the screen: as text, by searching it, or as a picture."""
 
 import sys
 from typing import Annotated
 
 from pydantic import Field
 
-from textmcp.actions.base import Action, Area, Count, Framing, Phrase, Response
+from textmcp.actions.base import Action, Area, Count, FrameAction, Phrase, Response
 from textmcp.actions.inspect_tree import component_at, read_tree
 from textmcp.core.formatting import quoted
 from textmcp.session.live_session import LiveSession
 from textmcp.terminal.search import Page, Pattern
 
-MAX_SCREENSHOT_SIDE = 2000  # pixels; models refuse larger pictures, or scale them down
+MAX_SCREENSHOT_SIDE = 2000  # Models refuse pictures of more pixels, or scale them down.
 
 
-class ReadFrame(Framing):
+class ReadFrame(FrameAction):
     """Read the screen once the app is idle."""
 
     tool = "read_frame"

@@ -1,4 +1,4 @@
-"""Putting an action's response into words. Nothing here changes the session."""
+"""This module turns an action's response into the text of a reply. It changes no state."""
 
 from textmcp.actions.base import Response
 from textmcp.analysis.header import header

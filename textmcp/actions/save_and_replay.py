@@ -1,4 +1,4 @@
-"""The `save` and `replay` tools, which join the other actions here, being built from them.
+"""The `save` and `replay` tools keep a session as a test, and run the tests that are kept.
 
 They import testing/ only when they run, so that a server starts without it.
 """
@@ -20,6 +20,8 @@ from textmcp.session.live_session import LiveSession
 
 
 class RunsTests(Action):
+    """This is the base of the tools that run tests. They have no time limit."""
+
     effect = "acts"
     is_replayed = False
 
@@ -28,7 +30,7 @@ class RunsTests(Action):
         return float("inf")
 
     def in_thread(self, session: LiveSession, work: Callable[[], str]) -> str:
-        """The session's own output must keep flowing meanwhile."""
+        """Run `work` on another thread, and keep reading the session's own app meanwhile."""
         app = session.app
         with ThreadPoolExecutor(1) as pool:
             report = pool.submit(work)
@@ -84,13 +86,17 @@ class Replay(RunsTests):
         response.call.result = report or "The only recording is this session's own journal."
 
     def _chosen(self, root: Path) -> list[Path]:
-        kept = kept_tests(root / FOLDER) if (root / FOLDER).is_dir() else []
-        paths = {test: test.relative_to(root / FOLDER) for test in kept}
-        names_of = {
-            test: (None, str(path), str(path.with_suffix(""))) for test, path in paths.items()
-        }
-        if not (chosen := [test for test in kept if self.name in names_of[test]]):
-            names = ", ".join(dict.fromkeys(str(each[2]) for each in names_of.values()))
-            names = names or "none yet; call save"
-            raise TextmcpError(Code.NOT_FOUND, f"No such recording. The kept ones are: {names}.")
+        """Return the kept tests that `name` means, with or without its suffix, or all of them."""
+        folder = root / FOLDER
+        kept = kept_tests(folder) if folder.is_dir() else []
+        paths = {test: test.relative_to(folder) for test in kept}
+        chosen = [
+            test
+            for test, path in paths.items()
+            if self.name in (None, str(path), str(path.with_suffix("")))
+        ]
+        if not chosen:
+            names = dict.fromkeys(str(path.with_suffix("")) for path in paths.values())
+            listed = ", ".join(names) or "none yet; call save"
+            raise TextmcpError(Code.NOT_FOUND, f"No such recording. The kept ones are: {listed}.")
         return chosen

@@ -1,10 +1,10 @@
-"""Keys, text and the mouse."""
+"""These tools send the app keys, text, mouse events and new sizes."""
 
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from textmcp.actions.base import Count, Framing, Phrase, Response, check_cell
+from textmcp.actions.base import Count, FrameAction, Phrase, Response, check_cell
 from textmcp.actions.inspect_tree import regions_labelled, reported_tree
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, Row
@@ -19,7 +19,7 @@ MAX_PASTE_CHARS = 2_000_000
 Notches = Annotated[int, Field(ge=-1000, le=1000)]
 
 
-class Press(Framing):
+class Press(FrameAction):
     """Press keys, separated by spaces: "down down enter", "ctrl+k", "shift+tab", "escape", "G",
     "f2", "down*3"."""
 
@@ -44,7 +44,7 @@ class Press(Framing):
         return _concatenated(keystrokes, "keys", " ")
 
 
-class Type(Framing):
+class Type(FrameAction):
     """Type text, key by key (\\n is Enter, \\t is Tab)."""
 
     tool = "type"
@@ -74,7 +74,7 @@ class Type(Framing):
         return _concatenated(keystrokes, "text", "")
 
 
-class Paste(Framing):
+class Paste(FrameAction):
     """Paste text at once. Quicker than type for long text."""
 
     tool = "paste"
@@ -86,7 +86,7 @@ class Paste(Framing):
         session.keyboard.paste(self.text)
 
 
-class Scroll(Framing):
+class Scroll(FrameAction):
     """Turn the mouse wheel by rows (positive is down), over cell x,y or the centre."""
 
     tool = "scroll"
@@ -106,7 +106,7 @@ class Scroll(Framing):
         session.keyboard.report(encode_wheel(modes, x, y, self.rows, self.cols))
 
 
-class Click(Framing):
+class Click(FrameAction):
     """Click on text, or on cell x,y. With toX and toY, drag."""
 
     tool = "click"
@@ -121,7 +121,8 @@ class Click(Framing):
     to_y: Count | None = None
 
     def check(self) -> None:
-        if {self.x is None, self.y is None} != {self.text is not None}:
+        coordinates = (self.x is not None) + (self.y is not None)
+        if coordinates != (2 if self.text is None else 0):
             raise TextmcpError(Code.BAD_ARGUMENT, "Give either text, or both x and y.")
 
     def act(self, session: LiveSession, response: Response) -> None:
@@ -157,7 +158,7 @@ class Click(Framing):
 
 
 def _column_in_app(session: LiveSession, text: str, row: Row, x: int, y: int) -> int:
-    """Where the app believes `text` to be, which is drawn at `x`.
+    """Return the column at which the app believes `text` to be, which we have drawn at `x`.
 
     An app may measure joined characters in its own way: Rich gives कि one cell, and we two. Each
     joined code point then moves the rest of the row by up to two cells.
@@ -169,8 +170,8 @@ def _column_in_app(session: LiveSession, text: str, row: Row, x: int, y: int) ->
     return min(columns, key=lambda column: abs(column - x), default=x)
 
 
-class RawInput(Framing):
-    """Input that no tool stands for. Only tests hold it: it is not a tool."""
+class RawInput(FrameAction):
+    """Send bytes that no other tool can express. Recorded tests use it, and agents can't."""
 
     tool = "input"
     is_offered = False
@@ -188,7 +189,7 @@ class RawInput(Framing):
         session.keyboard.report([text.encode(self.encoding) for text in self.data if text])
 
 
-class Resize(Framing):
+class Resize(FrameAction):
     """Resize the terminal (10-1000 cols, 3-500 rows)."""
 
     tool = "resize"

@@ -1,4 +1,4 @@
-"""The tools that span sessions, which --allow-launch adds."""
+"""These tools start, list and close sessions. A server offers them with --allow-launch."""
 
 import shlex
 from typing import TYPE_CHECKING, Any, ClassVar

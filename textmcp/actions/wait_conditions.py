@@ -1,4 +1,4 @@
-"""What `wait_for` can await. Each condition also says what it finds in place of that."""
+"""These are the conditions that `wait_for` can await. Each can also say what it found instead."""
 
 import time
 from collections.abc import Callable
@@ -10,29 +10,31 @@ from textmcp.analysis.highlights import highlights
 from textmcp.core.formatting import quoted
 from textmcp.core.step import Place, Status
 from textmcp.session.live_session import LiveSession
-from textmcp.session.observer import describe_node
+from textmcp.session.step_describer import describe_node
 from textmcp.terminal.search import Pattern
 
 EXCERPT_CHARS = 300
 
 
-class Goal(NamedTuple):
+class Condition(NamedTuple):
+    """A condition is one thing to wait for, with the words for an error if it never holds."""
+
     awaited: str
     holds: Callable[[], object]
-    found: Callable[[], str] = str  # nothing, where the frame shows it
-    outlives_app: bool = False  # it may yet come true once the app has ended
+    found: Callable[[], str] = str  # By default it adds nothing, as the frame shows it.
+    outlives_app: bool = False  # It may yet come true once the app has ended.
 
     def __str__(self) -> str:
         return f"{self.awaited} ({found})" if (found := self.found()) else self.awaited
 
 
-def text_in(session: LiveSession, source: Source, pattern: Pattern, *, gone: bool) -> Goal:
+def text_in(session: LiveSession, source: Source, pattern: Pattern, *, gone: bool) -> Condition:
     def found() -> str:
         if not source.name:
             return ""
         if (text := source.read()) is None:
             return "there is no such file"
-        # Redacted before it is cut, since half a secret would not be recognised.
+        # The text is redacted before it is cut, since half a secret would not be recognised.
         matches, text = pattern.scan(text), session.recorder.secrets.redact(text).rstrip()
         if matches:
             start = max(matches[0].start() - EXCERPT_CHARS // 2, 0)
@@ -45,15 +47,15 @@ def text_in(session: LiveSession, source: Source, pattern: Pattern, *, gone: boo
 
     place = source.name and f" {'from' if gone else 'in'} {source.name}"
     awaited = f"{quoted(pattern.text)}{' to go' * gone}{place}"
-    return Goal(awaited, lambda: bool(pattern.scan(source.read() or "")) != gone, found)
+    return Condition(awaited, lambda: bool(pattern.scan(source.read() or "")) != gone, found)
 
 
-def existence(source: Source, *, gone: bool) -> Goal:
+def existence(source: Source, *, gone: bool) -> Condition:
     awaited = f"the file {source.name} to {'go' if gone else 'exist'}"
-    return Goal(awaited, lambda: (source.read() is None) == gone)
+    return Condition(awaited, lambda: (source.read() is None) == gone)
 
 
-def route(session: LiveSession, href: str) -> Goal:
+def route(session: LiveSession, href: str) -> Condition:
     def place() -> Place:
         session.app.refresh_bridge_state()
         return session.place()
@@ -62,10 +64,10 @@ def route(session: LiveSession, href: str) -> Goal:
         now = place()
         return href in (now.href or "/", (now.href or "/").partition("?")[0], now.pattern)
 
-    return Goal(f"the route {href}", holds, lambda: f"it is at {place().href or '/'}")
+    return Condition(f"the route {href}", holds, lambda: f"it is at {place().href or '/'}")
 
 
-def focus(session: LiveSession, name: str) -> Goal:
+def focus(session: LiveSession, name: str) -> Condition:
     app = session.app
 
     def holds() -> bool:
@@ -79,33 +81,33 @@ def focus(session: LiveSession, name: str) -> Goal:
             return "this app has no bridge to tell its focus; try highlight"
         return f"it is on {describe_node(app.bridge_state.get('focus')) or 'nothing'}"
 
-    return Goal(f"the focus on {quoted(name)}", holds, found)
+    return Condition(f"the focus on {quoted(name)}", holds, found)
 
 
-def highlight(session: LiveSession, text: str) -> Goal:
+def highlight(session: LiveSession, text: str) -> Condition:
     def labels() -> list[str]:
         session.app.refresh_bridge_state()
         return [each.text for each in highlights(session.steps.observe(Status()))]
 
-    return Goal(
+    return Condition(
         f"the highlight on {quoted(text)}",
         lambda: any(normalize("NFC", text) in normalize("NFC", label) for label in labels()),
         lambda: f"it is on {', '.join(map(quoted, labels())) or 'nothing'}",
     )
 
 
-def ending(session: LiveSession, code: int | None) -> Goal:
+def ending(session: LiveSession, code: int | None) -> Condition:
     app = session.app
     if code is None:
-        return Goal("the app to end", lambda: app.ended)
-    return Goal(
+        return Condition("the app to end", lambda: app.ended)
+    return Condition(
         f"exit code {code}",
         lambda: app.ended == Status("exited", str(code)),
         lambda: "" if app.ended else "it is still running",
     )
 
 
-def stillness(session: LiveSession, milliseconds: int) -> Goal:
+def stillness(session: LiveSession, milliseconds: int) -> Condition:
     terminal = session.app.terminal
     frame, since = terminal.frame(), time.monotonic()
 
@@ -115,4 +117,4 @@ def stillness(session: LiveSession, milliseconds: int) -> Goal:
             frame, since = terminal.frame(), time.monotonic()
         return time.monotonic() - since >= milliseconds / 1000
 
-    return Goal(f"{milliseconds} ms without a change", is_still, outlives_app=True)
+    return Condition(f"{milliseconds} ms without a change", is_still, outlives_app=True)

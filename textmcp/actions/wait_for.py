@@ -1,4 +1,4 @@
-"""Waiting for something to happen."""
+"""The `wait_for` tool waits until text, a route, the focus or an exit has come about."""
 
 import time
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from textmcp.actions import wait_conditions, wait_sources
 from textmcp.actions.base import Action, Milliseconds, Phrase, Response
-from textmcp.actions.wait_conditions import Goal
+from textmcp.actions.wait_conditions import Condition
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.step import Status
 from textmcp.session.live_session import LiveSession
@@ -45,12 +45,10 @@ class WaitFor(Action):
     @field_validator("gone", "regex")
     @classmethod
     def _flag_beside_text(cls, value: str | bool, info: ValidationInfo) -> str | bool:
-        """A client that holds to the advertised type sends the flag as a word."""
-        return (
-            {"true": True, "false": False}.get(str(value), value)
-            if info.data.get("text")
-            else value
-        )
+        """Read "true" or "false" beside `text` as a flag, as the schema advertises a string."""
+        if not info.data.get("text"):
+            return value
+        return {"true": True, "false": False}.get(str(value), value)
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -67,7 +65,7 @@ class WaitFor(Action):
 
     @model_validator(mode="after")
     def _checks_something(self) -> Self:
-        """A wait that seems to assert something must not pass whatever the app does."""
+        """Refuse a wait that seems to assert something, but would pass whatever the app does."""
         texts = [self.text] if isinstance(self.text, str) else self.text
         if texts == []:
             raise ValueError("text is an empty list, so nothing would be checked")
@@ -94,7 +92,7 @@ class WaitFor(Action):
         app, wanted = session.app, list(self._conditions(session))
         deadline = time.monotonic() + self.timeout_ms / 1000
         response.shows_frame, response.styles = True, self.styles
-        unmet: list[Goal] = []
+        unmet: list[Condition] = []
 
         def is_over() -> bool:
             had_ended = app.ended is not None
@@ -128,7 +126,7 @@ class WaitFor(Action):
         return session.watcher.settle(self.patience)
 
     def _patterns(self) -> list[tuple[Pattern, bool]]:
-        """Each with whether it must be gone."""
+        """Return each pattern to look for, paired with True if it must be gone."""
         # `gone` and `regex` are each a text of their own, or true to say how `text` is meant.
         texts = [self.text] if isinstance(self.text, str) else self.text or []
         patterns = [(Pattern(text, regex=self.regex is True), self.gone is True) for text in texts]
@@ -138,7 +136,7 @@ class WaitFor(Action):
             patterns.append((Pattern(self.regex, regex=True), False))
         return patterns
 
-    def _conditions(self, session: LiveSession) -> Iterator[Goal]:
+    def _conditions(self, session: LiveSession) -> Iterator[Condition]:
         patterns = self._patterns()
         for pattern, gone in patterns:
             source = self._source(session, fresh=self.fresh and not gone)

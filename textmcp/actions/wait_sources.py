@@ -1,4 +1,4 @@
-"""The texts in which `wait_for` looks: the screen, the scrollback, the logs, or a file."""
+"""`wait_for` looks for text in a source: the screen, the scrollback, the logs, or a file."""
 
 import os
 import sys
@@ -18,8 +18,8 @@ MAX_FILE_BYTES = 10 * 2**20
 
 
 class Source(NamedTuple):
-    name: str  # none for the screen, which the reply shows
-    read: Callable[[], str | None]  # None while there is no such file
+    name: str  # It is empty for the screen, which the reply shows anyway.
+    read: Callable[[], str | None]  # It returns None while there is no such file.
 
 
 def screen(session: LiveSession, *, fresh: bool, with_scrollback: bool) -> Source:
@@ -37,7 +37,7 @@ def screen(session: LiveSession, *, fresh: bool, with_scrollback: bool) -> Sourc
 
 
 def logs(session: LiveSession, *, fresh: bool) -> Source:
-    """Those since the last reload, as a test that is saved now would have them."""
+    """Return a source of the log entries since the last reload, where a saved test would begin."""
     book = session.logs
     input_age = time.monotonic() - session.watcher.memory.stimulus.at
     earliest = session.recorder.now - input_age * 1000 if fresh else 0
@@ -55,7 +55,7 @@ def file(session: LiveSession, name: str) -> Source:
 
     def read() -> str | None:
         try:
-            # At each look, since the app may make a link meanwhile.
+            # The path is resolved at each look, since the app may make a link meanwhile.
             path = Path(os.path.realpath(folder / name))
             if not path.is_relative_to(folder):
                 raise ValueError("it leads outside the app's folder")
@@ -66,7 +66,7 @@ def file(session: LiveSession, name: str) -> Source:
             if path.stat().st_size > MAX_FILE_BYTES:
                 raise ValueError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB")
             return unicodedata.normalize("NFC", path.read_text("utf-8-sig", "replace"))
-        except FileNotFoundError:  # it is being replaced
+        except FileNotFoundError:  # The file is being replaced.
             return None
         except (OSError, ValueError) as error:
             reason = error.strerror if isinstance(error, OSError) else error

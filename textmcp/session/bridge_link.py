@@ -1,4 +1,4 @@
-"""The session's end of the bridge protocol, which docs/protocol.md describes."""
+"""This is the session's end of the bridge protocol, which docs/protocol.md describes."""
 
 import json
 import os
@@ -15,22 +15,22 @@ from textmcp.host.process import peer_pid
 PROTOCOL = 1
 OPERATIONS = ("state", "routes", "navigate", "tree", "fetch")
 MAX_MESSAGE_BYTES = 16 * 2**20
-MAX_FOLDER_LENGTH = 70  # a socket's whole path must fit in about 100 bytes
+MAX_FOLDER_LENGTH = 70  # A socket's whole path must fit in about 100 bytes.
 READ_LIMIT = 256 * 1024
 
 
 class Peer:
-    """A process of the app that has connected."""
+    """A peer is one process of the app whose bridge has connected to the session."""
 
     def __init__(self, connection: socket.socket) -> None:
         connection.setblocking(False)
         self.connection = connection
         self.pid = peer_pid(connection)
-        self.serves: frozenset[str] | None = None  # until its hello
-        self.thread: int | None = None  # the one that it speaks for, if not all that poll
+        self.serves: frozenset[str] | None = None  # Its hello lists the operations.
+        self.thread: int | None = None  # If this is set, the peer speaks for that thread alone.
         self.pools = False
-        self.state: Json = {}  # as it last told it
-        self.answer: Json | None = None  # to the latest request, once `exchange` has read it
+        self.state: Json = {}  # This is its last answer to `state`.
+        self.answer: Json | None = None  # `exchange` puts the latest request's answer here.
         self.request_id = 0
         self.unread = bytearray()
         self._unsent = b""
@@ -41,13 +41,14 @@ class Peer:
         self.flush()
 
     def flush(self) -> None:
+        """Send as much of the pending requests as the socket takes without blocking."""
         if self._unsent:
             with suppress(OSError):
                 self._unsent = self._unsent[self.connection.send(self._unsent) :]
 
 
 class BridgeLink:
-    """A socket in a folder that only we can enter."""
+    """A bridge link listens for the app's bridges, on a socket that only this user can reach."""
 
     def __init__(self, on_event: Callable[[Json], None]) -> None:
         self._on_event = on_event
@@ -59,10 +60,11 @@ class BridgeLink:
         self._listener.bind(self.address)
         self._listener.listen()
         self._listener.setblocking(False)
-        self.peers: list[Peer] = []  # the newest first
-        self.has_served: set[str] = set()  # by any peer, even one that has gone
+        self.peers: list[Peer] = []  # The newest comes first.
+        self.has_served: set[str] = set()  # It includes the operations of peers that have gone.
 
     def peer_for(self, op: str) -> Peer | None:
+        """Return the newest peer that answers the operation `op`."""
         return next((peer for peer in self.peers if op in (peer.serves or ())), None)
 
     @property
@@ -70,6 +72,7 @@ class BridgeLink:
         return [self._listener.fileno(), *(peer.connection.fileno() for peer in self.peers)]
 
     def exchange(self) -> None:
+        """Accept new peers, and handle the messages that have arrived, without blocking."""
         with suppress(BlockingIOError):
             while True:
                 self.peers.insert(0, Peer(self._listener.accept()[0]))
@@ -118,7 +121,8 @@ class BridgeLink:
                 " The app is served as any terminal program."
             )
         peer.serves = frozenset(map(str, serves) if isinstance(serves, list) else OPERATIONS)
-        peer.thread = thread if isinstance(thread := hello.get("thread"), int) else None
+        thread = hello.get("thread")
+        peer.thread = thread if isinstance(thread, int) else None
         peer.pools = bool(hello.get("pools"))
         self.has_served |= peer.serves
 

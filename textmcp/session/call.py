@@ -1,4 +1,4 @@
-"""A step in the making."""
+"""A call collects the result, status and error of a step while that step runs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,14 +11,16 @@ from textmcp.core.step import Status, Step
 
 @dataclass
 class Call:
+    """A call is one use of a tool. Its action fills it in, and the step log journals it."""
+
     tool: str
     arguments: Json
     result: str | None = None
-    status: Status | None = None  # once this is set, the step gets the frame
+    status: Status | None = None  # The step gets a frame only if this is set.
     error: TextmcpError | None = None
-    may_type: bool = False  # its arguments are meant as input, and so may hold a password
-    step: Step = field(init=False)  # as it happened, once it has ended
-    stored: Step = field(init=False)  # and as the journal has it
+    may_type: bool = False  # The arguments are meant as input, so they may hold a password.
+    step: Step = field(init=False)  # This is what happened. It is set when the step ends.
+    stored: Step = field(init=False)  # This is the same step as journaled, with secrets redacted.
 
     @property
     def error_text(self) -> str | None:
@@ -26,7 +28,7 @@ class Call:
 
     @contextmanager
     def catching(self) -> Iterator[None]:
-        """Make any failure the call's error."""
+        """Turn any exception that is raised inside into the call's error."""
         try:
             yield
         except Exception as error:
@@ -37,6 +39,7 @@ class Call:
 
 
 def as_textmcp_error(error: Exception) -> TextmcpError:
+    """Return `error` itself, or wrap an unexpected exception in an error that asks for a report."""
     if isinstance(error, TextmcpError):
         return error
     message = f"textmcp failed: {type(error).__name__}: {error}. Please report this."

@@ -1,4 +1,7 @@
-"""The sessions of one server. This does not import mcp, so the app can start while that loads."""
+"""A hub holds the sessions of one server.
+
+It does not import mcp, so the app can start while that library loads.
+"""
 
 import os
 import threading
@@ -20,7 +23,7 @@ MAX_SESSIONS = 32
 
 @dataclass
 class BadConfig:
-    """Why the project's settings cannot be used, and how to read them again."""
+    """This says why the project's settings cannot be used, and how to read them again."""
 
     error: TextmcpError
     reread: Callable[[], Launch]
@@ -28,19 +31,21 @@ class BadConfig:
 
 @dataclass
 class Hub:
+    """A hub starts, finds and closes sessions. The configured app's session is called `main`."""
+
     launch: Launch
-    journal: Path | bool = True  # the main session's file, an automatic one, or none at all
+    journal: Path | bool = True  # True names a file automatically, and False keeps no journal.
     view: View = "full"
     allow_launch: bool = False
     verbose: bool = False
-    bad_config: BadConfig | None = None  # until it is mended, `launch` only stands in
+    bad_config: BadConfig | None = None  # While this is set, `launch` is only a placeholder.
     warm_up: threading.Thread | None = field(default=None, init=False)  # Calls wait for it.
     sessions: dict[str, LiveSession] = field(default_factory=dict, init=False)
     _launched: int = field(default=0, init=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
     _is_open: bool = field(default=False, init=False)
     _holders: int = field(default=0, init=False)
-    # Held while the hub opens or closes, so that a new holder never finds it half closed.
+    # This is held while the hub opens or closes, so that a new holder never finds it half closed.
     _transition: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     def __post_init__(self) -> None:
@@ -58,13 +63,14 @@ class Hub:
             self._holders += 1
 
     def release(self) -> None:
+        """Undo one `hold`. The last release closes every session."""
         with self._transition:
             self._holders -= 1
             if not self._holders:
                 self.close()
 
     def mend(self) -> None:
-        """Read a bad config again, and start the app. Raises what is still wrong."""
+        """Read a config that was bad again and start the app, or raise what is still wrong."""
         with self._transition:
             if not (bad := self.bad_config):
                 return
@@ -78,6 +84,7 @@ class Hub:
             self.bad_config = None
 
     def add(self, launch: Launch, name: str | None = None) -> tuple[str, LiveSession]:
+        """Start a session, and return it with its name, which by default is `s1`, `s2`, ..."""
         with self._lock:
             if not self._is_open:
                 raise TextmcpError(Code.CANCELLED, "The server is shutting down.")
@@ -93,7 +100,7 @@ class Hub:
         return name, session
 
     def name_of(self, name: object = None) -> str:
-        """The session that a call means: by default the configured app, or else the newest."""
+        """Return the name of the session that a call means: by default `main`, or the newest."""
         names = list(self.sessions)
         if name is None and names:
             return MAIN if MAIN in names else names[-1]
@@ -115,7 +122,7 @@ class Hub:
             list(pool.map(self.remove, list(self.sessions)))
 
     def _start_main(self) -> None:
-        """With `allow_launch`, the project need not have an app."""
+        """Start the configured app. With `allow_launch`, the project need not have one."""
         if self.launch.has_app or not self.allow_launch:
             self.add(self.launch, MAIN)
 

@@ -1,4 +1,4 @@
-"""How long each key of a call waits for the app to finish with the one before.
+"""A key pacer decides how long each key of a call waits for the app to finish the one before.
 
 Apps tell typing from pasting, and Escape from Alt, by what arrives together, and a key may move the
 focus for the next. So each waits as if it had a call of its own. Only a long timer is not waited
@@ -7,28 +7,35 @@ out, since it may be waiting for that very key.
 
 import time
 
+from textmcp.session.idle_watcher import IdleWatcher
 from textmcp.session.running_app import App
-from textmcp.session.watcher import Watcher
 from textmcp.settle.judge import Stage
 from textmcp.terminal.input.key_names import Key
 
-# All in seconds.
-LEAST_PATIENCE = 0.25  # a call that does not wait for its frame still sends its keys one by one
-LEISURE = 8.0  # a longer run of letters, or of one key, waits only until each has been read
-IN_VAIN = 0.12  # once a key's timers have drawn nothing for this long, runs do not wait for them
-ENTER_GAP = 0.035  # some apps take an Enter that follows text more closely for part of a paste
-BRIEFLY = 0.05
+# These are in seconds.
+LEAST_PATIENCE = 0.25  # A call that does not wait for its frame still sends its keys one by one.
+# A run of letters, or of one key, that would take longer only waits until each has been read.
+SLOW_RUN_BUDGET = 8.0
+# Once a key's timers have drawn nothing for this long, the rest of its run ignores them.
+FRUITLESS_WAIT = 0.12
+ENTER_GAP = 0.035  # Some apps take an Enter that follows text more closely for part of a paste.
+INTERRUPT_WAIT = 0.05  # Ctrl+C and its kin wait no longer for earlier input to be read.
 
 INTERRUPT_KEYS = ("ctrl+c", "ctrl+z", "ctrl+\\")
 
 
-class Pace:
-    """Once the app falls behind, the rest of the keys wait for less, and then are type-ahead."""
+class KeyPacer:
+    """A key pacer makes the waits between the keys of one call.
 
-    def __init__(self, app: App, watcher: Watcher, patience: float) -> None:
+    Once the app falls behind, later keys only wait to be read. If it stops reading, they are sent
+    at once, as type-ahead.
+    """
+
+    def __init__(self, app: App, watcher: IdleWatcher, patience: float) -> None:
         self._app, self._watcher = app, watcher
         self._patience = max(patience, LEAST_PATIENCE)
-        self._is_hurried = patience < LEAST_PATIENCE  # which suits a chord with a short timeout
+        # A short patience is how a caller sends a chord that has a short timeout.
+        self._is_hurried = patience < LEAST_PATIENCE
         self._began = time.monotonic()
         self._keeps_up = self._is_reading = True
         self._for_runs = Stage.DELAYED if self._is_hurried else Stage.UNSURE
@@ -36,9 +43,10 @@ class Pace:
         self._is_restless = memory.is_over_input(self._began) and not memory.at_rest
 
     def between(self, last: Key, key: Key, share_sent: float) -> None:
-        if str(key) in INTERRUPT_KEYS:  # meant for an app that is at work
-            self._is_reading = self._is_reading and self._app.await_reading(BRIEFLY)
-        elif last.is_enter or last.name == "escape":  # the app may change course
+        """Wait between `last` and `key`. `share_sent` is the fraction of the call's keys sent."""
+        if str(key) in INTERRUPT_KEYS:  # These are meant for an app that is at work.
+            self._is_reading = self._is_reading and self._app.await_reading(INTERRUPT_WAIT)
+        elif last.is_enter or last.name == "escape":  # The app may move to another screen.
             self.await_stage(Stage.IDLE)
         elif last.text and (self._is_restless or not self._app.process.is_raw):
             self._await_reading()
@@ -46,19 +54,23 @@ class Pace:
             self.await_stage(Stage.WORKING)
         elif last != key and not (last.text and key.text):
             self.await_stage(Stage.DELAYED if self._is_hurried else Stage.TIMING)
-        elif time.monotonic() - self._began > LEISURE * share_sent:
+        elif time.monotonic() - self._began > SLOW_RUN_BUDGET * share_sent:
             self._await_reading()
         else:
             self._within_run()
 
     def await_stage(self, stage: Stage) -> None:
+        """Wait until the app has settled as far as `stage`, unless it has fallen behind."""
         if not (self._keeps_up and self._is_reading):
             self._await_reading()
         elif self._watcher.await_stage(stage, self._patience).stage < stage:
             self._keeps_up, self._is_reading = False, self._app.await_reading(0)
 
     def before_enter(self) -> None:
-        """The gap counts from when the app took the text, which may be long after it was sent."""
+        """Leave a gap between typed text and Enter, so that the two do not pass for a paste.
+
+        The gap counts from when the app took the text, which may be long after it was sent.
+        """
         if not (self._is_reading and self._app.process.is_raw):
             return
         if not (self._is_restless or self._watcher.memory.is_over_input(time.monotonic())):
@@ -67,10 +79,11 @@ class Pace:
         self._app.wait(lambda: False, ENTER_GAP - (time.monotonic() - taken.at if taken else 0))
 
     def _within_run(self) -> None:
+        """Wait between two letters, or between two presses of the same key."""
         self.await_stage(self._for_runs)
         memory = self._watcher.memory
         drawn_at = max(memory.last.changed_at, (memory.first_ready or memory.last).at)
-        if memory.last.at - drawn_at > IN_VAIN:
+        if memory.last.at - drawn_at > FRUITLESS_WAIT:
             self._for_runs = Stage.DELAYED
 
     def _await_reading(self) -> None:

@@ -1,24 +1,24 @@
-"""Sending keys, pastes and mouse reports to the app."""
+"""The keyboard sends keys, pastes and mouse reports to the app, at a pace that it can take."""
 
 import time
 from collections.abc import Sequence
 
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.session.key_timing import BRIEFLY, LEAST_PATIENCE, Pace
+from textmcp.session.idle_watcher import IdleWatcher
+from textmcp.session.key_timing import INTERRUPT_WAIT, LEAST_PATIENCE, KeyPacer
 from textmcp.session.listener import Keystroke
 from textmcp.session.running_app import App
-from textmcp.session.watcher import Watcher
 from textmcp.settle.judge import Stage
 from textmcp.terminal.input.key_names import Key, encode_key, encode_paste
 
-PATIENCE = 1.5  # seconds for an app to take one input, unless the call says otherwise
+PATIENCE = 1.5  # An app has this many seconds to take one input, unless the call says otherwise.
 
 ESCAPE = b"\x1b"
 INTERRUPTS = (b"\x03", b"\x1a", b"\x1c")
 
 
 class Keyboard:
-    def __init__(self, app: App, watcher: Watcher) -> None:
+    def __init__(self, app: App, watcher: IdleWatcher) -> None:
         self._app, self._watcher = app, watcher
         self._last = Keystroke(b"")
 
@@ -27,51 +27,51 @@ class Keyboard:
     ) -> None:
         terminal = self._app.terminal
         for key in set(keys):
-            encode_key(key, terminal.modes)  # all are checked before any is sent
-        pace = self._begin(patience)
+            encode_key(key, terminal.modes)  # All keys are checked before any is sent.
+        pacer = self._begin(patience)
         for index, key in enumerate(keys):
             if index:
-                pace.between(keys[index - 1], key, index / len(keys))
+                pacer.between(keys[index - 1], key, index / len(keys))
             self._check_time(index, len(keys), patience)
             data = encode_key(key, terminal.modes)
-            self._send_at(pace, Keystroke(data, key.text, secret, key.is_enter))
+            self._send_at(pacer, Keystroke(data, key.text, secret, key.is_enter))
 
     def report(self, reports: Sequence[bytes]) -> None:
-        """Send input that is no key of ours. The reports of a double click must follow closely."""
-        pace = self._begin(PATIENCE)
+        """Send mouse reports or other raw input, closely enough for a double click to count."""
+        pacer = self._begin(PATIENCE)
         for index, data in enumerate(reports):
             if index:
-                pace.await_stage(Stage.WORKING)
+                pacer.await_stage(Stage.WORKING)
             self._check_time(index, len(reports), PATIENCE)
-            self._send_at(pace, Keystroke(data, is_enter=data in (b"\r", b"\n")))
+            self._send_at(pacer, Keystroke(data, is_enter=data in (b"\r", b"\n")))
 
     def paste(self, text: str) -> None:
         self._begin(PATIENCE)
         self.send(Keystroke(encode_paste(text, self._app.terminal.modes), text.rstrip("\r\n")))
 
     def send(self, stroke: Keystroke) -> None:
-        """At once, as a person's own key is."""
+        """Send one input at once, with no pacing, as a person's own key is sent."""
         app = self._app
         self._watcher.expect_answer("escape" if stroke.data == ESCAPE else "input")
         self._last = stroke
         for listener in app.listeners:
             listener.on_input(stroke)
-        if stroke.data in INTERRUPTS and not app.await_reading(BRIEFLY):
-            app.process.discard_unread_input()  # a full queue would hold the interrupt back
+        if stroke.data in INTERRUPTS and not app.await_reading(INTERRUPT_WAIT):
+            app.process.discard_unread_input()  # A full queue would hold the interrupt back.
         self._write(stroke.data)
 
-    def _begin(self, patience: float) -> Pace:
-        """An earlier call may not have waited for its input to be taken."""
+    def _begin(self, patience: float) -> KeyPacer:
+        """Return a pacer for a new call, once the app has taken the last call's Escape or text."""
         if not self._watcher.memory.is_over_input(time.monotonic()):
             if self._last.data == ESCAPE:
                 self._watcher.await_stage(Stage.IDLE, max(patience, LEAST_PATIENCE))
             elif self._last.text:
                 self._watcher.await_stage(Stage.WORKING, LEAST_PATIENCE)
-        return Pace(self._app, self._watcher, patience)
+        return KeyPacer(self._app, self._watcher, patience)
 
-    def _send_at(self, pace: Pace, stroke: Keystroke) -> None:
+    def _send_at(self, pacer: KeyPacer, stroke: Keystroke) -> None:
         if stroke.is_enter and (self._last.text is not None or self._last.data[:1] >= b" "):
-            pace.before_enter()
+            pacer.before_enter()
         self.send(stroke)
 
     def _check_time(self, sent: int, count: int, patience: float) -> None:

@@ -17,14 +17,14 @@ from textmcp.project.launch import Launch
 from textmcp.project.routes import Routes, is_home
 from textmcp.project.workspace import Workspace
 from textmcp.session.deadline import Deadline
-from textmcp.session.journaling import Journaling
+from textmcp.session.idle_watcher import IdleWatcher, open_debug_log
+from textmcp.session.journal_listener import JournalListener
 from textmcp.session.keyboard import Keyboard
 from textmcp.session.logbook import Logbook
-from textmcp.session.observer import Observer
-from textmcp.session.path_spotter import PathSpotter
 from textmcp.session.recorder import Recorder
 from textmcp.session.running_app import App
-from textmcp.session.watcher import Watcher, open_debug_log
+from textmcp.session.shown_path_listener import ShownPathListener
+from textmcp.session.step_describer import StepDescriber
 from textmcp.terminal.input.key_names import parse_keys
 
 
@@ -43,10 +43,10 @@ class AppRun(NamedTuple):
     """A run holds one start of the app, with the helpers that last as long as its process."""
 
     app: App
-    watcher: Watcher
+    watcher: IdleWatcher
     keyboard: Keyboard
-    journaling: Journaling
-    observer: Observer
+    journaling: JournalListener
+    describer: StepDescriber
 
 
 class Lifecycle:
@@ -68,7 +68,7 @@ class Lifecycle:
         self._start_failure = TextmcpError(Code.START_FAILED, "The app has not been started.")
         self._start_hooks: list[Callable[[App], None]] = []
         self._workspace = Workspace()
-        self._path_spotter = PathSpotter(launch.root, recorder)
+        self._shown_path_listener = ShownPathListener(launch.root, recorder)
 
     @property
     def launch(self) -> Launch:
@@ -235,11 +235,13 @@ class Lifecycle:
             self._start_failure = error
             self._logs.add("error", "process", error.message)
             raise error from None
-        watcher = Watcher(app)
-        journaling = Journaling(app, self._recorder, self._logs)
+        watcher = IdleWatcher(app)
+        journaling = JournalListener(app, self._recorder, self._logs)
         app.add_listener(journaling)
-        app.add_listener(self._path_spotter)
-        run = AppRun(app, watcher, Keyboard(app, watcher), journaling, Observer(app, self.routes))
+        app.add_listener(self._shown_path_listener)
+        run = AppRun(
+            app, watcher, Keyboard(app, watcher), journaling, StepDescriber(app, self.routes)
+        )
         self._run, self._has_run = run, True
         for hook in self._start_hooks:
             hook(app)

@@ -1,4 +1,4 @@
-"""What a running app tells those who follow it, in the order in which it happens."""
+"""A running app tells its listeners of each event, in the order in which they happen."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,23 +7,25 @@ from textmcp.core.step import Status
 
 
 class Keystroke(NamedTuple):
-    """One key, paste or mouse report."""
+    """A keystroke is one key, paste or mouse report, with the bytes that send it."""
 
     data: bytes
-    text: str | None = None  # what it types, if anything
+    text: str | None = None  # This is what it types, if anything.
     is_secret: bool = False
     is_enter: bool = False
 
 
 class Listener:
+    """A listener follows one run of the app. Subclasses override the events that they need."""
+
     def on_input(self, stroke: Keystroke) -> None:
-        """It is about to be sent."""
+        """Handle input that is about to be sent to the app."""
 
     def on_output(self, data: bytes, seconds: float) -> None:
-        """It has been drawn, which took so much of the processor's time."""
+        """Handle output that has just been drawn, which took `seconds` of CPU time."""
 
     def on_reply(self, data: bytes) -> None:
-        """The terminal has answered a query."""
+        """Handle the terminal's answer to a query, which has just been sent to the app."""
 
     def on_resize(self, cols: int, rows: int) -> None: ...
 
@@ -33,6 +35,8 @@ class Listener:
 
 
 class OutputListener(Listener):
+    """An output listener passes each piece of the app's output to one function."""
+
     def __init__(self, see: Callable[[bytes], None]) -> None:
         self._see = see
 

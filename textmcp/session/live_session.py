@@ -15,6 +15,7 @@ from textmcp.project.launch_warnings import warnings_about
 from textmcp.project.root import root_as_stored
 from textmcp.session.call import as_textmcp_error
 from textmcp.session.deadline import Deadline, never
+from textmcp.session.idle_watcher import IdleWatcher
 from textmcp.session.keyboard import Keyboard
 from textmcp.session.lifecycle import Lifecycle
 from textmcp.session.logbook import Logbook
@@ -23,7 +24,6 @@ from textmcp.session.reply_state import ReplyState
 from textmcp.session.running_app import App
 from textmcp.session.step_log import StepLog
 from textmcp.session.supervisor import Agenda, Duties, Supervisor
-from textmcp.session.watcher import Watcher
 
 # Between calls, the journal is written and the log files are read this often, in seconds.
 COMMIT_INTERVAL = 0.25
@@ -96,14 +96,14 @@ class LiveSession:
     def launch(self) -> Launch:
         return self.lifecycle.launch
 
-    # Each of the next three raises why, if there is no app.
+    # If there is no app, each of the next three properties raises an error that says why.
 
     @property
     def app(self) -> App:
         return self.lifecycle.require_run().app
 
     @property
-    def watcher(self) -> Watcher:
+    def watcher(self) -> IdleWatcher:
         return self.lifecycle.require_run().watcher
 
     @property
@@ -112,7 +112,7 @@ class LiveSession:
 
     def place(self) -> Place:
         """Return the app's current route, title and focus."""
-        return self.lifecycle.require_run().observer.place(self.app.terminal.frame())
+        return self.lifecycle.require_run().describer.place(self.app.terminal.frame())
 
     def catch_up(self) -> None:
         """Take in the output and the logs that the app has written, without waiting for more."""

@@ -1,4 +1,4 @@
-"""What the session has to say beside the screen."""
+"""The logbook gathers log entries from the app's bridge, its log files and its services."""
 
 import os
 import re
@@ -27,7 +27,7 @@ _LEVEL_WORD = re.compile(
     r"|(?P<debug>DEBUG|TRACE)|(?P<info>INFO))\b"
 )
 _NAMED_LEVEL = re.compile(r"""(?:^|\[|level["']?[=:] ?["']?)([a-z]+)[\]:"' ]""", re.IGNORECASE)
-# A line, with those indented below it. A Python traceback takes its last line too.
+# An entry is a line, with those indented below it. A Python traceback takes its last line too.
 _ENTRY = re.compile(r"^Traceback.*(?:\n[ \t].*)+(?:\n.+)?|^.+(?:\n[ \t].*)*", re.MULTILINE)
 
 
@@ -44,10 +44,12 @@ class Entry(NamedTuple):
 
 
 class LogSource(Protocol):
+    """A log source is a file or a service, which is read from time to time."""
+
     name: str
 
     def read(self) -> str:
-        """The whole lines that are new."""
+        """Return the whole lines that have been written since the last read."""
 
 
 class Logbook:
@@ -90,26 +92,28 @@ class Logbook:
         self.mark_errors_seen()
 
     def add(self, level: str, source: str, message: str) -> None:
-        # Redacted before it is cut short, since half a secret would not be recognised.
+        # The message is redacted before it is cut, since half a secret would not be recognised.
         stored = within_entry_limit(self._recorder.secrets.redact(message))
         level = level if level in LEVELS else "info"
         self._seq += 1
         entry = Entry(self._seq, self._recorder.now, level, source, within_entry_limit(message))
         self._entries.append(entry)
         self._recorder.add(Kind.LOG, {"level": level, "source": source, "message": stored})
-        for errors in self._inboxes if level == "error" else ():
-            add_error(errors, source, stored)
+        if level == "error":
+            for errors in self._inboxes:
+                add_error(errors, source, stored)
         if self._verbose:
             for line in str(entry._replace(message=stored)).split("\n"):
                 print(CONTROLS.sub(" ", line), file=sys.stderr, flush=True)
 
     def inbox(self) -> list[str]:
-        """Return a list like `new_errors` for another reader, who takes entries out of it."""
-        self._inboxes.append(errors := list[str]())
+        """Return a list that receives each later error. Its reader removes what it has seen."""
+        errors: list[str] = []
+        self._inboxes.append(errors)
         return errors
 
     def follow(self, launch: Launch, services: Iterable[LogSource]) -> None:
-        """Call before each start of the app."""
+        """Read the launch's log files and these services from now on. Call before each start."""
         self.read_files()
         files = (LogFile(n, launch.cwd() / launch.expand(n)) for n in launch.config.log_files)
         self._sources = [*services, *files]
@@ -121,7 +125,7 @@ class Logbook:
                 self.add(_level_of(message), source.name, message)
 
     def mark_reload(self, *, fresh: bool, profile: str | None) -> None:
-        """Call once the old app has ended."""
+        """Log a line that divides two runs, and forget the errors of the run that has ended."""
         self.read_files()
         for errors in self._inboxes:
             errors.clear()
@@ -135,14 +139,14 @@ class Logbook:
 
 
 class LogFile:
-    """A file of which only what is written from now on is read."""
+    """A log file is followed as `tail -F` does it: only what is written from now on is read."""
 
     def __init__(self, name: str, path: Path) -> None:
         self.name = name
         self._path = path
         self._inode = self._offset = 0
-        self._tail = b""  # the bytes before the offset, which show a file written anew
-        self._found: os.stat_result | None = None  # until its first change
+        self._tail = b""  # If these bytes before the offset change, the file was rewritten.
+        self._found: os.stat_result | None = None  # This is kept until the file first changes.
         with suppress(OSError):
             if path.is_file():
                 with path.open("rb") as file:
@@ -176,7 +180,10 @@ class LogFile:
         return gap + lines.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
     def _is_repeated(self, info: os.stat_result) -> bool:
-        """An app that empties its log as it starts may write just what it did the last time."""
+        """Tell whether the file was rewritten at the size that it had when we found it.
+
+        An app that empties its log as it starts may write just what it did the last time.
+        """
         if not self._found or info.st_mtime_ns == self._found.st_mtime_ns:
             return False
         found, self._found = self._found, None
@@ -187,7 +194,7 @@ def _level_of(message: str) -> str:
     head = message[:200]
     named = " ".join(_NAMED_LEVEL.findall(head)).upper()
     found = _LEVEL_WORD.search(head) or _LEVEL_WORD.search(named)
-    return found.lastgroup or "info" if found else "info"
+    return (found and found.lastgroup) or "info"
 
 
 def within_entry_limit(message: str) -> str:

@@ -1,4 +1,4 @@
-"""One run of the app: its process, its screen and its bridge.
+"""An `App` is one run of the program: its process, its screen and its bridge.
 
 Only the thread that holds the session's turn touches an `App`. So every byte is drawn, and told to
 the listeners, in one order, and a frame is exactly what the events before it leave.
@@ -23,15 +23,15 @@ from textmcp.session.listener import Listener
 from textmcp.settle.thresholds import QUIET
 from textmcp.terminal.emulator import Terminal
 
-# All in seconds.
-FIRST_PAUSE, LONGEST_PAUSE = 0.0002, 0.008  # between two looks at the app
-FEED_TIME = 0.02  # spent drawing before the clock is looked at again
-REPLY_DELAY = 0.25  # at most, for an app that goes on running after a query
-LAST_WORDS = 1.0  # for the output of an app that has ended
+# These are in seconds.
+FIRST_PAUSE, LONGEST_PAUSE = 0.0002, 0.008  # The pause between two looks at the app grows.
+FEED_TIME = 0.02  # Output is read in slices that take about this long to draw.
+REPLY_DELAY = 0.25  # A query is answered by then, even if the app is still computing.
+FINAL_OUTPUT_TIME = 1.0  # The output of an app that has ended is read for this long at most.
 STATE_TIMEOUT = 0.05
 
 MIN_READ, MAX_READ = 1024, 256 * 1024
-MAX_REPLIES = 2**16  # bytes
+MAX_REPLY_BYTES = 2**16
 BRIDGE_ERRORS = {
     "unknown_route": Code.UNKNOWN_ROUTE,
     "bad_argument": Code.BAD_ARGUMENT,
@@ -41,6 +41,8 @@ BRIDGE_ERRORS = {
 
 
 class App:
+    """An app reads the program's output, draws it, and tells its listeners of each event."""
+
     def __init__(
         self,
         launch: Launch,
@@ -63,14 +65,15 @@ class App:
         self.deadline = deadline
         self.listeners: list[Listener] = []
         self.ended: Status | None = None
-        self.failure: TextmcpError | None = None  # why calls fail until it is started anew
+        self.failure: TextmcpError | None = None  # Calls fail with this until the next start.
         self.output_at = time.monotonic()
-        self.flowing_since: float | None = None  # output, without a pause
-        self._first_input_at = 0.0  # of the latest step that sent any
+        self.flowing_since: float | None = None  # Output has come without a pause since then.
+        self._first_input_at = 0.0  # The latest step that sent input began to at this time.
         self._stays_suspended = False
-        self._crashed_at: float | None = None  # as its bridge told
+        self._crashed_at: float | None = None  # The bridge reported a crash at this time.
         self._read_size = 4 * MIN_READ
-        self._replies, self._queried_at = b"", 0.0  # not yet sent
+        self._replies = b""  # These answers to queries have not been sent yet.
+        self._queried_at = 0.0
 
     @property
     def descriptors(self) -> list[int]:
@@ -79,6 +82,7 @@ class App:
 
     @property
     def owes_replies(self) -> bool:
+        """Tell whether the app has asked the terminal something that is not answered yet."""
         return bool(self._replies)
 
     def add_listener(self, listener: Listener) -> None:
@@ -98,7 +102,7 @@ class App:
             self._first_input_at = at
 
     def pump(self, timeout: float = 0) -> bool:
-        """Take in what arrives within `timeout`. Returns whether any of it was output."""
+        """Handle the output and messages that come within `timeout`, and tell if the app drew."""
         ready = readable(self.descriptors, timeout)
         drew = self.process.master in ready and self._take_output()
         if any(descriptor != self.process.master for descriptor in ready):
@@ -124,7 +128,7 @@ class App:
             job.resume()
 
     def wait(self, done: Callable[[], object], timeout: float) -> bool:
-        """Keep the app's output flowing until `done()`. Returns False if time runs out first."""
+        """Keep reading the app's output until `done()` holds. Return False if time runs out."""
         end, pause = self.deadline.within(timeout), FIRST_PAUSE
         self.pump()
         while not done():
@@ -135,7 +139,7 @@ class App:
         return True
 
     def await_reading(self, timeout: float) -> bool:
-        """Whether it has read all its input, or has ended, within `timeout`."""
+        """Wait until the app has read all its input or has ended. Return False on a timeout."""
         return self.wait(lambda: self.ended or not self.process.has_unread_input, timeout)
 
     def require_running(self) -> None:
@@ -150,30 +154,31 @@ class App:
         self.process.resize(cols, rows)
 
     def answer_queries(self, *, now: bool = False) -> None:
-        """Reply once the app waits. An earlier reply would race with its drawing: vim, for one,
-        leaves out its ruler if it finds input pending."""
+        """Send the terminal's answers to the app's queries, once the app waits for input.
+
+        An earlier answer would race with its drawing: vim leaves out its ruler if input is pending.
+        """
         if not self._replies:
             return
         if not (now or time.monotonic() - self._queried_at > REPLY_DELAY) and self._is_computing():
             return
         # Replies that find no room are lost: an app that never reads must not stall us.
         sent, self._replies = self._replies[: self.process.write(self._replies)], b""
-        for listener in self.listeners if sent else ():
-            listener.on_reply(sent)
+        if sent:
+            for listener in self.listeners:
+                listener.on_reply(sent)
 
     def close(self) -> None:
         self.process.end()
         self.link.close()
 
-    # Its bridge
-
     def serves(self, op: str) -> bool:
-        """Whether it has a bridge that answers this request."""
+        """Tell whether the app has a bridge that answers the operation `op`."""
         return self.link.peer_for(op) is not None and not self.ended
 
     @property
     def bridge_state(self) -> Json:
-        """The last answer to `state` of the bridge that knows its interface."""
+        """Return the latest state that the app's widget bridge reported, such as its focus."""
         peer = self.link.peer_for("tree")
         return peer.state if peer and not self.ended else {}
 
@@ -182,14 +187,16 @@ class App:
             self.ask_state(peer)
 
     def ask_state(self, peer: Peer) -> Json | None:
-        if (
-            answer := self._request(peer, "state", STATE_TIMEOUT, since=self._first_input_at)
-        ) is None:
+        """Ask a bridge for its state, or return None if it does not answer promptly."""
+        answer = self._request(peer, "state", STATE_TIMEOUT, since=self._first_input_at)
+        if answer is None:
             return None
-        peer.state = state if isinstance(state := answer.get("result"), dict) else {}
+        state = answer.get("result")
+        peer.state = state if isinstance(state, dict) else {}
         return peer.state
 
     def ask(self, op: str, timeout: float = 5.0, **fields: Any) -> Any:
+        """Send a request to the app's bridge, and return its result or raise its error."""
         peer = self.link.peer_for(op)
         if peer is None or (answer := self._request(peer, op, timeout, **fields)) is None:
             why = f"has ended ({self.ended})" if self.ended else "is not answering"
@@ -200,7 +207,7 @@ class App:
         return answer.get("result")
 
     def _request(self, peer: Peer, op: str, timeout: float, **fields: Any) -> Json | None:
-        """The whole answer, if one comes in time."""
+        """Send a request to one bridge, and return its whole answer if that comes in time."""
         peer.request(op, {**fields, "cursor": self.terminal.frame().cursor})
 
         def is_answered() -> bool:
@@ -216,12 +223,13 @@ class App:
             self.failure = TextmcpError(Code.LOAD_FAILED, message)
         elif event["event"] == "crashed":
             self._crashed_at = time.monotonic()
-        for listener in self.listeners if event["event"] == "log" else ():
-            listener.on_log(str(event.get("level")), str(event.get("source", "app"))[:100], message)
-
-    # Its output
+        elif event["event"] == "log":
+            level, source = str(event.get("level")), str(event.get("source", "app"))[:100]
+            for listener in self.listeners:
+                listener.on_log(level, source, message)
 
     def _take_output(self) -> bool:
+        """Read and draw one slice of output, and tell whether there was any."""
         if not (data := self.process.read(self._read_size)):
             return False
         self.output_at, began = time.monotonic(), time.thread_time()
@@ -231,7 +239,7 @@ class App:
         # Plain text is quickest in bulk, but some output is a thousand times slower to draw.
         affordable = len(data) * FEED_TIME / max(time.monotonic() - self.output_at, 1e-6)
         self._read_size = int(max(MIN_READ, min(affordable, 2 * self._read_size, MAX_READ)))
-        if replies and len(self._replies) < MAX_REPLIES:
+        if replies and len(self._replies) < MAX_REPLY_BYTES:
             self._queried_at = self._queried_at if self._replies else self.output_at
             self._replies += replies
         for listener in self.listeners:
@@ -239,18 +247,18 @@ class App:
         return True
 
     def _see_exit(self, status: Status) -> bool:
-        """Returns whether it left output to take in."""
-        drew, end = False, time.monotonic() + LAST_WORDS
+        """Read the last output and announce the exit. Tell whether there was such output."""
+        drew, end = False, time.monotonic() + FINAL_OUTPUT_TIME
         while self._take_output() and time.monotonic() < end:
             drew = True
         # A program that went on to take input, as a shell does, has outlived the crash.
-        has_died = self._crashed_at and self._first_input_at < self._crashed_at + LAST_WORDS
+        has_died = self._crashed_at and self._first_input_at < self._crashed_at + FINAL_OUTPUT_TIME
         self.ended = status = QUIET_CRASH if has_died and status == CLEAN_EXIT else status
         for listener in self.listeners:
             listener.on_exit(status)
         return drew
 
     def _is_computing(self) -> bool:
-        """Whether it runs, with no thread waiting for the terminal."""
+        """Tell whether the app is running, with no thread that waits for the terminal."""
         waits = [wait for wait in self.process.probe.scan() if not wait.background]
         return not any(w.listens for w in waits) and any(w.doing == Doing.RUNNING for w in waits)

@@ -65,7 +65,7 @@ class StepLog:
         """Return the fields of a step that say what the app shows now."""
         self._logs.read_files()
         fields = {"status": status, "new_errors": self._logs.new_errors}
-        return fields | self._lifecycle.require_run().observer.step_fields()
+        return fields | self._lifecycle.require_run().describer.step_fields()
 
     def _finish(self, call: Call, began: float) -> None:
         """Make the call's step, and commit it with the events before it."""
@@ -78,7 +78,7 @@ class StepLog:
             if call.status and not run.app.failure:
                 with call.catching():
                     fields = self._shown_fields(call.status)
-                    run.observer.end_step()
+                    run.describer.end_step()
         fields |= {"error": call.error_text, "result": call.result}
         duration = self._recorder.now - began
         call.step = Step(self._number, call.tool, call.arguments, began, duration, **fields)

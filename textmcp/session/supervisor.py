@@ -1,7 +1,7 @@
-"""The thread that looks after a session from its start to its end, and the turns that calls take.
+"""The supervisor looks after a session from its start to its end, and gives calls their turns.
 
 One thread at a time has the session. During a call it is the caller's, which also reads the app's
-output. Between calls it is this one, so that the app never blocks on a full terminal.
+output. Between calls it is the supervisor's, so the app never blocks on a full terminal.
 """
 
 import os
@@ -14,27 +14,31 @@ from typing import NamedTuple
 from textmcp.host.process import readable
 from textmcp.session.deadline import Deadline, Predicate
 
-# All in seconds.
-REPLY_TIME = 0.01  # for which a call's reply, which needs the interpreter, goes first
+# These are in seconds.
+REPLY_TIME = 0.01  # After a call, the interpreter is left to its reply for this long.
 SHORTEST_SLEEP = 0.002
 CANCEL_CHECK = 0.05
 
 
 class Agenda(NamedTuple):
-    """What calls for attention next."""
+    """An agenda says what should wake the supervisor: a readable descriptor, or the time `due`."""
 
     descriptors: list[int]
     due: float | None = None
 
 
 class Duties(NamedTuple):
+    """These are the session's functions that the supervisor's thread calls."""
+
     begin: Callable[[], None]
     attend: Callable[[], Agenda]
-    report: Callable[[Exception], None]  # what one of the others has raised
+    report: Callable[[Exception], None]  # It is given what one of the others has raised.
     end: Callable[[], None]
 
 
 class Supervisor:
+    """A supervisor owns the session's background thread, and the lock that calls take."""
+
     def __init__(self, duties: Duties, deadline: Deadline) -> None:
         self.has_begun = threading.Event()
         self._duties, self._deadline = duties, deadline
@@ -72,7 +76,8 @@ class Supervisor:
         if self._thread is threading.current_thread():
             self._wake()
         elif self._thread.is_alive():
-            self._stopping.set()  # not on its own thread, which may hold the event's lock
+            # The supervisor's own thread must not do this, as it may hold the event's lock.
+            self._stopping.set()
             with self._lock:
                 self._wake()
             self._thread.join()
@@ -98,7 +103,7 @@ class Supervisor:
     def _attend(self) -> None:
         agenda = Agenda([])
         with self._duty():
-            with suppress(BlockingIOError):  # the calls so far need no further round
+            with suppress(BlockingIOError):  # This round covers all the calls so far.
                 os.read(self._wakeup, 2**16)
             agenda = self._duties.attend()
         timeout = agenda.due and max(agenda.due - time.monotonic(), SHORTEST_SLEEP)

@@ -1,4 +1,4 @@
-"""Looking at an app until it has finished with its input. settle/ judges each look."""
+"""The idle watcher looks at an app until `settle/` judges that it has finished with its input."""
 
 import logging
 import os
@@ -19,30 +19,32 @@ from textmcp.settle.memory import Memory, after_look, after_stimulus
 from textmcp.settle.screen_changes import Changes
 from textmcp.settle.trace import line_of
 
-# All in seconds.
+# These are in seconds.
 MOMENT = 0.0001
-QUICK_ANSWER = 0.001  # a look before the answer would only find the app running
+QUICK_ANSWER = 0.001  # A look before the answer would only find the app running.
 START_TIMEOUT = 10.0
-ANIMATION = 1.25  # an app that has drawn for this long without a pause has finished starting
-SHORTEST_SETTLE = 0.1  # for a call that has spent its time on such a start
+ANIMATION = 1.25  # An app that has drawn for this long without a pause has finished starting.
+SHORTEST_SETTLE = 0.1  # A call that has spent its time on such a start still gets this long.
 
 MAX_QUICK_LOOKS = 10
 
 log = logging.getLogger("textmcp.settle")
 
 
-class Watcher:
+class IdleWatcher:
+    """An idle watcher gathers evidence from the app's threads, screen and bridge, look by look."""
+
     def __init__(self, app: App) -> None:
         self._app = app
         self._changes = Changes(app.terminal.frame(), app.output_at)
-        self._peer: Peer | None = None  # the speaker at the last look
+        self._peer: Peer | None = None  # This bridge spoke for the app at the last look.
         self._has_warned = False
-        self._flooded_at = 0.0  # when a start was cut short, until the next settling
+        self._flooded_at = 0.0  # Endless output cut the wait for a start short at this time.
         self.memory = Memory(Stimulus(time.monotonic(), "start"))
         self._trace(self.memory.stimulus)
 
     def expect_answer(self, kind: Literal["input", "escape"] = "input") -> None:
-        """Call just before anything that the app must answer."""
+        """Begin a new wait for idle. Call this just before anything that the app must answer."""
         app = self._app
         app.deadline.check()
         app.require_running()
@@ -63,7 +65,7 @@ class Watcher:
         self._changes.changed_at = self._app.output_at
         arrived = self._app.deadline.context.arrived_at
         flooded_at, self._flooded_at = self._flooded_at, 0.0
-        if arrived < flooded_at:  # the call has waited for this flood already
+        if arrived < flooded_at:  # The call has waited for this flood already.
             timeout = max(arrived + timeout - time.monotonic(), min(timeout, SHORTEST_SETTLE))
         return self._status(self.await_stage(Stage.IDLE, timeout))
 
@@ -74,7 +76,10 @@ class Watcher:
         return self._status(verdict)
 
     def await_stage(self, stage: Stage, timeout: float, longest_flow: float = 1e9) -> Verdict:
-        """Returns the last verdict, which falls short of `stage` if time ran out."""
+        """Wait until the app has settled as far as `stage`, and return the last verdict.
+
+        The verdict falls short if time runs out, or if output flows for `longest_flow` seconds.
+        """
         app, verdict, end = self._app, Verdict(Stage.IDLE), time.monotonic() + timeout
 
         def is_over() -> bool:
@@ -89,11 +94,11 @@ class Watcher:
         return verdict
 
     def is_ready(self) -> bool:
-        """Whether it has taken its input and would take more, whatever is pending."""
+        """Tell whether the app has taken its input and would take more, even with work pending."""
         return bool(self._app.ended) or self._judge(asks=False).stage > Stage.UNREADY
 
     def take_caveat(self) -> str | None:
-        """Why `idle` means less than usual, the first time that it does."""
+        """Return a warning if `idle` rests on weak evidence for this app. It is given only once."""
         waits = self.memory.ours
         if self._has_warned or not any(wait.doing == Doing.UNKNOWN for wait in waits):
             return None
@@ -104,7 +109,7 @@ class Watcher:
         )
 
     def follow_timers(self) -> float | None:
-        """Between calls. Returns when the app next needs attention."""
+        """Learn the app's recurring timers between calls, and return when to look at it again."""
         if self._app.owes_replies:
             return time.monotonic()
         job = self._app.process.job
@@ -131,6 +136,7 @@ class Watcher:
         return status
 
     def _look(self, wanted: Stage, end: float) -> Verdict:
+        """Judge the app, and look again at once for as long as the verdict is provisional."""
         verdict = self._judge(asks=False)
         for _ in range(MAX_QUICK_LOOKS):
             is_late = self.memory.last.has_drawn and time.monotonic() > end
@@ -148,6 +154,7 @@ class Watcher:
         return verdict
 
     def _learn(self) -> None:
+        """Add one look at the app to the memory, without judging it."""
         seen = self._observe(None)
         self.memory = after_look(self.memory, seen)
         self._trace(seen)
@@ -180,11 +187,11 @@ class Watcher:
         )
 
     def _speaker(self, waits: tuple[Wait, ...]) -> Peer | None:
-        """The newest bridge in a process that has the terminal."""
+        """Return the newest bridge whose process has the terminal, as it speaks for the app."""
         peers = [p for p in self._app.link.peers if p.serves is None or "state" in p.serves]
         ours = [wait for wait in waits if not wait.background] if peers else []
         listening = {wait.pid for wait in ours if wait.listens or wait.is_nested}
-        if peers and not listening and self._app.process.is_raw:  # it looks for keys now and then
+        if peers and not listening and self._app.process.is_raw:  # The app polls for keys.
             listening = {wait.pid for wait in ours}
         for peer in peers:
             doings = {wait.doing for wait in ours if peer.pid in (None, wait.pid)}
@@ -197,6 +204,7 @@ class Watcher:
         return None
 
     def _question(self) -> Statement:
+        """Ask the bridge that speaks for the app whether work is pending."""
         peer = self._peer
         if peer is None or peer.serves is None:
             return Statement(busy="starting")
@@ -225,6 +233,7 @@ def _knows_interface(peer: Peer) -> bool:
 
 
 def open_debug_log() -> None:
+    """Write each look and verdict to the file that TEXTMCP_DEBUG names, if it is set."""
     if path := os.environ.get("TEXTMCP_DEBUG"):
         _log_to(path)
 

@@ -1,4 +1,4 @@
-"""The listener that notes in the journal when the app shows the path of the project or the home.
+"""This listener notes in the journal when the app shows the project's path or the home's.
 
 A journal names no folder of this machine unless its output does.
 """
@@ -10,22 +10,18 @@ from textmcp.session.listener import Listener
 from textmcp.session.recorder import Recorder
 
 
-class PathSpotter(Listener):
+class ShownPathListener(Listener):
     def __init__(self, root: Path, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._paths, self._shown = ShownPaths.on_this_machine(root), ShownPaths()
-        self._reach = max(
-            (
-                len(path.encode(errors="replace"))
-                for path in (*self._paths.home, *self._paths.project)
-            ),
-            default=1,
-        )
+        self._paths = ShownPaths.on_this_machine(root)
+        self._shown = ShownPaths()
+        paths = (*self._paths.home, *self._paths.project)
+        self._longest_path = max((len(path.encode(errors="replace")) for path in paths), default=1)
         self._tail = b""  # A path may begin in one read, and end in the next.
 
     def on_output(self, data: bytes, seconds: float) -> None:
         recent = self._tail + data
-        self._tail = recent[-self._reach :]
+        self._tail = recent[-self._longest_path :]
         if b"/" not in recent or self._shown == self._paths:
             return
         shown = self._shown.joined(self._paths.found_in(recent.decode(errors="replace")))

@@ -1,4 +1,4 @@
-"""What a header tells beside the screen: the place, the selection, and what scrolled off."""
+"""The describer works out what a step tells beside its screen: route, focus and selection."""
 
 from textmcp.analysis.selection.trail import Trail
 from textmcp.core.frame import Frame, Region
@@ -8,15 +8,18 @@ from textmcp.project.routes import Routes
 from textmcp.session.running_app import App
 
 
-class Observer:
+class StepDescriber:
+    """A step describer reads the app's state, and remembers what the next step is compared to."""
+
     def __init__(self, app: App, routes: Routes) -> None:
         self._app, self._routes = app, routes
-        self._trail = Trail()  # of the selection, up to the last step with a frame
+        # The selection and the count of scrolled rows are as of the last step that had a frame.
+        self._trail = Trail()
         self._last_trail: tuple[object, Trail] | None = None
-        self._scrolled = 0  # rows, up to that step
+        self._scrolled = 0
 
     def step_fields(self) -> Json:
-        """The fields of a step that describe the app, as it is now."""
+        """Return the fields of a step that describe the app as it is now."""
         terminal = self._app.terminal
         frame = terminal.frame()
         return {
@@ -28,11 +31,12 @@ class Observer:
         }
 
     def end_step(self) -> None:
-        """A step ends here, so what moves from now on belongs to the next."""
+        """Note that a step has ended, so that what moves from now on belongs to the next."""
         terminal = self._app.terminal
         self._trail, self._scrolled = self._trail_to(terminal.frame()), terminal.scrolled
 
     def place(self, frame: Frame) -> Place:
+        """Return the app's route, title and focus, from its bridge and the config's routes."""
         state = self._app.bridge_state
         href, pattern, title = (_text(state.get(key)) for key in ("href", "pattern", "title"))
         configured = self._routes.locate(frame)
@@ -42,7 +46,7 @@ class Observer:
         return Place(href, pattern, title, describe_node(state.get("focus")))
 
     def _trail_to(self, frame: Frame) -> Trail:
-        """Remembered, since a step's last look and its end see the same frame."""
+        """Follow the selection to `frame`. The result is cached, as each step asks twice."""
         question = (self._trail, frame, _region(self._app.bridge_state.get("selection")))
         if self._last_trail is None or self._last_trail[0] != question:
             self._last_trail = question, self._trail.follow(frame.visible(), question[2])
@@ -50,7 +54,7 @@ class Observer:
 
 
 def describe_node(node: object) -> str | None:
-    """A widget in a few words: `log VerticalScroll [4,12 92×18]`."""
+    """Describe a widget in a few words, such as `log VerticalScroll [4,12 92×18]`."""
     if not isinstance(node, dict):
         return None
     region = _region(node.get("bounds"))

@@ -1,4 +1,4 @@
-"""The listener that puts what happens to an app into the session's journal and logs."""
+"""This listener puts what happens to an app into the session's journal and logs."""
 
 from contextlib import suppress
 
@@ -19,10 +19,12 @@ from textmcp.session.recorder import Recorder
 from textmcp.session.running_app import App
 from textmcp.session.type_ahead import TypeAhead
 
-COMMIT_BYTES = 2**20  # of events waiting in memory
+COMMIT_BYTES = 2**20  # Once this much waits in memory, it is written, even within a step.
 
 
-class Journaling(Listener):
+class JournalListener(Listener):
+    """A journal listener records each event, and shows each key to the password tracker first."""
+
     def __init__(self, app: App, recorder: Recorder, logs: Logbook) -> None:
         self._app, self._recorder, self._logs = app, recorder, logs
         self.passwords = PasswordTracker(
@@ -31,19 +33,19 @@ class Journaling(Listener):
         self._type_ahead = TypeAhead(app, self.passwords)
         recorder.follow(self._type_ahead)
         self._last_scene = Scene(app.terminal.frame())
-        self._last_words = LastWords()
-        self._has_typed = False  # text, since any other input
-        self._outdated_state: Json | None = None  # the bridge's, from before the last input
+        self._recent_output = LastWords()
+        self._has_typed = False  # The last input was text.
+        self._outdated_state: Json | None = None  # The bridge said this before the last input.
         recorder.add(Kind.START, start_fields(app.terminal))
 
     def on_input(self, stroke: Keystroke) -> None:
         text, passwords, recorder = stroke.text, self.passwords, self._recorder
         scene = self._look(is_last=text is None)
         self._outdated_state = self._app.bridge_state
-        self._last_words.note_input(recorder.step)
+        self._recent_output.note_input(recorder.step)
         if text is None:
             passwords.press(stroke.data, is_enter=stroke.is_enter)
-            if self._has_typed or stroke.is_enter:  # it may take typed text off the screen
+            if self._has_typed or stroke.is_enter:  # The key may take the text off screen.
                 recorder.commit(scene.frame)
         self._has_typed = text is not None
         event = recorder.add(Kind.INPUT, stroke.data)
@@ -56,7 +58,7 @@ class Journaling(Listener):
     def on_output(self, data: bytes, seconds: float) -> None:
         self._type_ahead.add_output(data, self._recorder.add(Kind.OUTPUT, data))
         self._recorder.note_drawing(seconds)
-        self._last_words.add(data)
+        self._recent_output.add(data)
         self._limit_pending()
 
     def on_reply(self, data: bytes) -> None:
@@ -72,11 +74,11 @@ class Journaling(Listener):
     def on_exit(self, status: Status) -> None:
         self._type_ahead.review(is_final=True)
         self._recorder.add(Kind.EXIT, status._asdict())
-        if not status.failed or status == QUIET_CRASH:  # the bridge has logged that error
+        if not status.failed or status == QUIET_CRASH:  # The bridge logs a quiet crash itself.
             self._logs.add("info", "process", str(status))
             return
         secrets = self._recorder.secrets
-        output = secrets.redact(self._last_words.text)
+        output = secrets.redact(self._recent_output.text)
         screen = secrets.redact_frame(self._app.terminal.frame())
         self._logs.add("error", "process", Crash.from_output(status, output, screen).entry)
 
@@ -85,17 +87,21 @@ class Journaling(Listener):
         return self.passwords.is_at_prompt(self._scene())
 
     def judge_typing(self, status: Status | None) -> None:
-        """Call when a step's work is done, before its frame is taken."""
+        """Decide whether the step typed a password. Call this before its frame is taken."""
         self._last_scene = self._look(is_last=True, is_idle=bool(status and status.state == "idle"))
 
     def end_step(self, call: Call) -> Step:
-        """Returns it as it is to be journaled."""
+        """Return the call's step with any password taken out, ready to be journaled."""
         if call.tool == END:
             self.passwords.end_line()
         return self.passwords.end_step(call.step, self._last_scene, may_type=call.may_type)
 
     def _look(self, *, is_last: bool, is_idle: bool = False) -> Scene:
-        """Have the text so far judged. `is_last` says that no more follows at once."""
+        """Let the password tracker judge the text typed so far, and return what the app shows.
+
+        Text that is never echoed may be a password, so this waits briefly for its echo. `is_last`
+        says that no more text follows at once.
+        """
         self._type_ahead.conclude()
         passwords, scene = self.passwords, self._scene()
 
@@ -105,7 +111,7 @@ class Journaling(Listener):
         is_unechoed = passwords.awaits_echo(scene, is_last=is_last)
         if is_unechoed and not is_idle:
             if is_last or self._has_taken_input():
-                with suppress(TextmcpError):  # a cancelled call has typed it all the same
+                with suppress(TextmcpError):  # A cancelled call has typed it all the same.
                     self._app.wait(is_answered, ECHO_TIME)
                 scene = self._scene()
             is_unechoed = passwords.awaits_echo(scene, is_last=is_last) and (
@@ -119,7 +125,10 @@ class Journaling(Listener):
         return Scene(app.terminal.frame(), app.process.hides_lines, app.process.hides_keys, focus)
 
     def _focus(self) -> Focus | None:
-        """The wait for the last input may have been cut short, and the bridge not asked since."""
+        """Tell whether the focused widget hides its text, or return None without a bridge.
+
+        The bridge is asked again if the wait for the last input was cut short.
+        """
         app = self._app
         if app.ended or not (peer := app.link.peer_for("tree")):
             return None
@@ -134,6 +143,7 @@ class Journaling(Listener):
         return "unknown" if is_behind else "ordinary"
 
     def _has_taken_input(self) -> bool:
+        """Tell whether the app has read all its input, and waits for more."""
         process = self._app.process
         waits = [wait for wait in process.probe.scan() if not wait.background]
         listens = any(wait.listens or wait.doing == Doing.UNKNOWN for wait in waits)
