@@ -1,8 +1,12 @@
-"""Run a terminal program headless, serve it over MCP, and replay every session."""
+"""textmcp runs a terminal program headless, serves it over MCP, and replays every session.
+
+The names here are the public Python API, which docs/python.md describes. Each is imported on first
+use. docs/architecture.md follows one key press through the packages.
+"""
 
 from importlib import import_module
 
-TYPE_CHECKING = False  # importing typing would slow down every app that loads textmcp.app
+TYPE_CHECKING = False  # Importing typing would slow down every app that loads textmcp.app.
 if TYPE_CHECKING:
     from textmcp.api import Reply, Session
     from textmcp.core.errors import Code, TextmcpError
@@ -38,7 +42,7 @@ __all__ = [
     "create_server",
 ]
 
-_HOMES = {
+_MODULES_OF_NAMES = {
     "api": ("Reply", "Session"),
     "core.errors": ("Code", "TextmcpError"),
     "core.frame": ("Frame", "Row", "Run", "Span", "Style"),
@@ -53,8 +57,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    """Import on first use: the server alone takes over a second."""
-    for module, names in _HOMES.items():
+    """Import a public name on first use, since the server alone takes over a second to load."""
+    for module, names in _MODULES_OF_NAMES.items():
         if name in names:
             return getattr(import_module(f"textmcp.{module}"), name)
     raise AttributeError(f"module 'textmcp' has no attribute {name!r}")

@@ -215,7 +215,7 @@ COLUMNS = {
 )
 def test_any_damaged_value_is_read_or_refused(tmp_path, column, value):
     from textmcp.analysis.header import header
-    from textmcp.cli.reading_commands import step_line
+    from textmcp.cli.printing import step_line
 
     path = shutil.copy(FORMATS / f"{FORMAT}.db", tmp_path / "journal.db")
     with closing(sqlite3.connect(path)) as db, db:

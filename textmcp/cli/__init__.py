@@ -1,4 +1,11 @@
-"""The command line. Commands import what they need when they run, so that --help is quick."""
+"""The command line parses arguments and prints results, and leaves the work to other packages.
+
+Each `*_command` module defines click commands, and this module lists them and turns errors into
+exit codes. `arguments` and `setting_flags` have the flags that they share, and `printing` has their
+output. `consent` loads the tests that a command will run, and asks before it runs a stranger's.
+
+Commands import what they need when they run, so that --help is quick.
+"""
 
 import atexit
 import gc
@@ -10,10 +17,10 @@ from typing import Any, NoReturn
 import click
 
 from textmcp import __version__
-from textmcp.cli.common import BAD_USAGE, COULD_NOT_START, say
 from textmcp.cli.export_commands import export_command, import_command
 from textmcp.cli.init_command import init_command
 from textmcp.cli.play_command import play_command
+from textmcp.cli.printing import say
 from textmcp.cli.reading_commands import diff_command, show_command
 from textmcp.cli.record_command import record_command
 from textmcp.cli.reproduce_command import reproduce_command
@@ -22,16 +29,19 @@ from textmcp.cli.setup_command import setup_command
 from textmcp.cli.stabilize_command import stabilize_command
 from textmcp.cli.testing_commands import replay_command, shrink_command, test_command
 from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.exit_codes import BAD_USAGE, COULD_NOT_START
 
 
 class Stopped(KeyboardInterrupt):
-    """A signal that unwinds as ctrl+c does, so that apps are ended and drafts removed."""
+    """A signal raises this to unwind as ctrl+c does, so that apps are ended and drafts removed."""
 
     def __init__(self, number: int) -> None:
         self.number = number
 
 
 class Commands(click.Group):
+    """This group prints a command's error in one line, and exits with the matching code."""
+
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)
@@ -40,7 +50,7 @@ class Commands(click.Group):
             failed_start = error.code in (Code.START_FAILED, Code.LOAD_FAILED)
             context.exit(COULD_NOT_START if failed_start else BAD_USAGE)
         except BrokenPipeError:
-            raise  # as after `| head`, which click ends quietly
+            raise  # This happens after `| head`, and click ends quietly.
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             say(f"textmcp: {Code.BAD_FILE} {where}{error.strerror or error}.", err=True)
@@ -87,7 +97,8 @@ def main() -> None:
     gc.freeze()
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    encoding = "utf-8" if sys.platform == "win32" else None  # a pipe there has a narrow code page
+    # On Windows, a pipe has a narrow code page.
+    encoding = "utf-8" if sys.platform == "win32" else None
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
     for number in signal.Signals:

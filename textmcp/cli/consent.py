@@ -1,4 +1,4 @@
-"""Loading the tests that a command will run: saying what each runs, and asking for consent."""
+"""Before a command runs a test, this module says what it runs, and asks about a stranger's."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from textmcp.cli.common import require_posix, say
+from textmcp.cli.arguments import require_posix
+from textmcp.cli.printing import say
 from textmcp.core.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ FROM_OUTSIDE = "comes from outside this project, and its command and keys can do
 
 @dataclass(frozen=True)
 class Loader:
-    """Loads tests as the command line asks."""
+    """A loader loads tests with the command, settings and consent from the command line."""
 
     command: list[str] | None
     flags: dict[str, Any]
@@ -50,7 +51,10 @@ class Loader:
         last_step: int | None = None,
         tries_keys: bool = False,
     ) -> "Test":
-        """`named` are the paths on the command line, among which may be a project's folder."""
+        """Load a test, say what it runs, and ask for consent if it comes from outside.
+
+        `named` are the paths on the command line, among which may be a project's folder.
+        """
         require_posix()
         from textmcp.project.launch_warnings import warnings_about
         from textmcp.project.root import is_own_test

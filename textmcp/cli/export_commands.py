@@ -1,11 +1,12 @@
-"""`textmcp export` and `textmcp import`."""
+"""`textmcp export` and `textmcp import` convert between journals and other formats."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
-from textmcp.cli.common import FILE, progress, say
+from textmcp.cli.arguments import FILE
+from textmcp.cli.printing import progress, say
 
 
 @click.command("export", short_help="Write a journal as a test, a page, a picture or a zip.")

@@ -1,10 +1,10 @@
-"""`textmcp play`."""
+"""`textmcp play` shows a journal in the user's terminal, at its recorded pace."""
 
 from pathlib import Path
 
 import click
 
-from textmcp.cli.common import FILE
+from textmcp.cli.arguments import FILE
 
 
 @click.command("play", short_help="Watch a journal in the terminal.")
@@ -27,7 +27,8 @@ def play_command(file: Path, follow: bool, speed: float, step: int | None) -> No
         raise click.UsageError("--follow shows the present, so it takes no --step or --speed.")
     if file.is_dir():
         file = max(file.glob("*.db"), key=lambda path: path.lstat().st_mtime, default=file)
-    with Journal(file) as journal:  # refuses a bad file or step before the terminal is taken over
+    # A bad file or step is refused here, before the terminal is taken over.
+    with Journal(file) as journal:
         start = None if step is None else journal.step(step).number
         if not follow:
             with open_console() as console:

@@ -1,100 +1,27 @@
-"""The commands that only read journals, on any system."""
+"""`show`, `diff` and `replay` without --live only read journals, so they work on any system."""
 
-import shutil
 import sys
-from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from textmcp.cli.common import (
-    BAD_USAGE,
-    DIFFERS,
-    FILE,
+from textmcp.cli.arguments import FILE, json_option, mask_options, masks_from
+from textmcp.cli.printing import (
+    print_details,
+    print_frame,
     print_json,
+    print_json_steps,
     progress,
     say,
-    to_json,
+    step_line,
 )
 from textmcp.cli.report_files import Reports, WritesReports, report_option
 from textmcp.core.errors import TextmcpError
+from textmcp.core.exit_codes import BAD_USAGE, DIFFERS
 
 if TYPE_CHECKING:
-    from textmcp.compare.masks import Masks
-    from textmcp.core.step import Step
-    from textmcp.testing.outcome import Outcome
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
-
-def _regions(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[list[int]]:
-    regions = [value.split(",") for value in values]
-    if not all(len(parts) == 4 and all(p.strip().isdecimal() for p in parts) for parts in regions):
-        raise click.BadParameter("Give four whole numbers: X,Y,W,H.")
-    return [list(map(int, parts)) for parts in regions]
-
-
-def mask_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The flags that `masks_from` takes."""
-    for option in (
-        click.option("--ignore-styles", is_flag=True, help="Compare text only."),
-        click.option(
-            "--mask-region",
-            metavar="X,Y,W,H",
-            multiple=True,
-            callback=_regions,
-            help="Ignore these cells.",
-        ),
-        click.option("--mask", metavar="REGEX", multiple=True, help="Ignore text that matches."),
-    ):
-        command = option(command)
-    return command
-
-
-def masks_from(mask: tuple[str, ...], mask_region: list[list[int]], ignore_styles: bool) -> "Masks":
-    from textmcp.compare.masks import Masks
-    from textmcp.core.frame import Region
-
-    return Masks(mask, tuple(Region(*parts) for parts in mask_region), ignore_styles=ignore_styles)
-
-
-def print_details(
-    outcome: "Outcome", limit: int = 1, shown: dict[Hashable, str] | None = None
-) -> None:
-    from textmcp.core.formatting import inert
-    from textmcp.reports.terminal_report import details
-
-    def paint(text: str, colour: str) -> str:
-        return click.style(text, fg=colour, reverse=True)
-
-    coloured = sys.stdout.isatty() and click.get_current_context().color is not False
-    width = shutil.get_terminal_size((120, 24)).columns
-    for line in details(outcome, width, paint if coloured else None, limit=limit, shown=shown):
-        click.echo(inert(line))
-
-
-def step_line(step: "Step") -> str:
-    from textmcp.core.formatting import describe, one_line
-
-    result = one_line(step.error.partition("\n")[0], 100) if step.error else step.status or ""
-    return f"{step.number:4}  {step.at / 1000:8.3f}s  {describe(step, 100)}  {result}".rstrip()
-
-
-def print_json_steps(meta: dict[str, Any], steps: Iterable["Step"]) -> None:
-    """A step at a time, since all their frames together may not fit in memory."""
-    opening = to_json({key: meta[key] for key in meta if key != "steps"} | {"steps": []})
-    click.echo(opening.removesuffix("]}"), nl=False)
-    for index, step in enumerate(steps):
-        click.echo("," * bool(index) + "\n" + to_json(step.to_dict()), nl=False)
-    click.echo("]}")
-
-
-def print_frame(step: "Step") -> None:
-    from textmcp.analysis.header import header
-
-    if step.frame:
-        say(f"{header(step)}\n\n{step.frame.text}")
+    pass
 
 
 @click.command("show")

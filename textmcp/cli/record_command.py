@@ -1,4 +1,4 @@
-"""The command with which a person makes a journal."""
+"""`textmcp record` lets a person use the app in their own terminal, and journals it."""
 
 import sys
 from contextlib import suppress
@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
-from textmcp.cli.common import FILE, require_posix, say
-from textmcp.cli.serve_commands import app_options, project
+from textmcp.cli.arguments import FILE, app_options, require_posix
+from textmcp.cli.printing import say, say_where_recorded
+from textmcp.cli.serve_commands import project_launch
 from textmcp.cli.setting_flags import TakesSettings
 from textmcp.core.errors import Code, TextmcpError
 
@@ -27,7 +28,7 @@ def record_command(output: Path | None, flags: dict[str, Any], **app: Any) -> No
 
     console = Console()
     cols, rows = console.size or (None, None)
-    launch = project(flags=flags | {"cols": cols, "rows": rows}, **app)
+    launch = project_launch(flags=flags | {"cols": cols, "rows": rows}, **app)
     if not launch.has_app:
         raise launch.nothing_to_run
     if output:
@@ -42,19 +43,19 @@ def record_command(output: Path | None, flags: dict[str, Any], **app: Any) -> No
             exported = _export(recorder.path, export_to)
     except TextmcpError as error:
         if error.code == Code.START_FAILED and recorder.path:
-            recorder.path.unlink()  # it holds nothing, and would be in the way of the next try
+            recorder.path.unlink()  # It holds nothing, and would be in the way of the next try.
         raise
     finally:
-        with suppress(OSError):  # the terminal has gone
-            say_where(exported or recorder.path, recorder.problem)
+        with suppress(OSError):  # The terminal may have gone.
+            say_where_recorded(exported or recorder.path, recorder.problem)
     sys.exit(status)
 
 
 def _is_exported(output: Path) -> bool:
-    """Whether it must be made from a plain journal, once the session is over."""
+    """Tell whether `output` must be exported from a plain journal once the session is over."""
     if output.suffix.lower() == ".db":
         return False
-    from textmcp.export.formats import ENDINGS  # slow to import
+    from textmcp.export.formats import ENDINGS  # This is slow to import.
 
     return output.suffix.lower() in ENDINGS
 
@@ -71,11 +72,3 @@ def _export(source: Path, output: Path) -> Path:
         for line in report:
             say(line, err=True)
     return output
-
-
-def say_where(journal: Path | None, problem: str | None) -> None:
-    if journal and journal.exists():
-        shown = journal.relative_to(Path.cwd()) if journal.is_relative_to(Path.cwd()) else journal
-        say(f"textmcp: recorded {shown}", err=True)
-        if problem:
-            say(f"textmcp: warning: the journal stops early. {problem}", err=True)

@@ -1,4 +1,4 @@
-"""The files that `--junit` and `--report` name.
+"""This module looks after the files that `--junit` and `--report` name.
 
 Whatever becomes of a run, an earlier run's report must not pass for its own. So the earlier one is
 removed as soon as the command line is read. After that there is this run's report, or none.
@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from textmcp.cli.common import FILE, say
+from textmcp.cli.arguments import FILE
+from textmcp.cli.printing import say
 from textmcp.core import file_signatures
 from textmcp.core.errors import Code, TextmcpError
 
@@ -29,7 +30,7 @@ report_option = click.option(
 
 
 class WritesReports(click.Command):
-    """A command that first removes the earlier reports that it names, even if it has a bad flag."""
+    """This kind of command first removes the earlier reports that it names, even on a bad flag."""
 
     def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
         own = args[: args.index("--")] if "--" in args else args
@@ -54,7 +55,7 @@ def _remove_earlier_report(target: Path, signature: file_signatures.Signature) -
 
 @dataclass(frozen=True)
 class Reports:
-    """The reports that one command is to write."""
+    """This holds the paths of the reports that one command is to write."""
 
     junit: Path | None = None
     page: Path | None = None

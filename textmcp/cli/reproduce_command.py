@@ -1,4 +1,4 @@
-"""The command that takes a person from a bug report to the live app."""
+"""`textmcp reproduce` runs a bug report's steps, and then hands the live app to a person."""
 
 import sys
 from contextlib import closing, suppress
@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from textmcp.cli.common import COULD_NOT_START, FILE, say
+from textmcp.cli.arguments import FILE, step_option
 from textmcp.cli.consent import Loader, loads_tests
-from textmcp.cli.reading_commands import print_details
-from textmcp.cli.record_command import say_where
+from textmcp.cli.printing import print_details, say, say_where_recorded
 from textmcp.cli.setting_flags import TakesSettings
-from textmcp.cli.testing_commands import step_option
+from textmcp.core.exit_codes import COULD_NOT_START
 
 if TYPE_CHECKING:
     from textmcp.session.running_app import App
@@ -48,9 +47,10 @@ def reproduce_command(file: Path, step: int | None, loader: Loader) -> None:
             sys.exit(COULD_NOT_START)
         had_ended = session.app.ended
         status = RecordedSession(session, console).take_over(drawn)
-    with suppress(OSError):  # the terminal has gone
-        say(f"textmcp: {account_of(run, outcome)}", err=True)  # again, since the app has hidden it
+    with suppress(OSError):  # The terminal may have gone.
+        # This is said again, since the app has drawn over it.
+        say(f"textmcp: {account_of(run, outcome)}", err=True)
         if had_ended:
             say(f"textmcp: the app had ended ({had_ended}). Stop earlier with --step N.", err=True)
-        say_where(session.recorder.path, session.recorder.problem)
+        say_where_recorded(session.recorder.path, session.recorder.problem)
     sys.exit(status)

@@ -1,17 +1,16 @@
-"""The commands that start a project's app."""
+"""`serve` and `run` start a project's app, for an agent or in the user's own terminal."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from textmcp.cli.common import FILE, require_posix, say
+from textmcp.cli.arguments import FILE, app_options, require_posix, step_option
 from textmcp.cli.consent import Loader, loads_tests
+from textmcp.cli.printing import say
 from textmcp.cli.setting_flags import TakesSettings
-from textmcp.cli.testing_commands import step_option
 from textmcp.core.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
@@ -19,16 +18,10 @@ if TYPE_CHECKING:
     from textmcp.session.hub import BadConfig
 
 
-def app_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add DIR and --no-config, which every command for an app takes. Pass them on to `project`."""
-    help = "Ignore textmcp.toml and pyproject.toml."
-    root = click.argument("root", metavar="[DIR]", type=FILE, required=False)
-    return root(click.option("--no-config", is_flag=True, help=help)(command))
-
-
-def project(
+def project_launch(
     root: Path | None, no_config: bool, command: list[str] | None, flags: dict[str, Any]
 ) -> "Launch":
+    """Return the launch of the project's app, and print any warnings about it."""
     require_posix()
     from textmcp.onboarding.clients.project_folder import find_root
     from textmcp.project.launch import Launch
@@ -105,6 +98,7 @@ def serve_command(
 
 
 def _served(settings: dict[str, Any], allow_launch: bool) -> "tuple[Launch, BadConfig | None]":
+    """Return the launch to serve, or a placeholder and the reason if the config is bad."""
     from textmcp.onboarding.clients.project_folder import find_root
     from textmcp.project.launch import Launch
     from textmcp.session.hub import BadConfig
@@ -112,20 +106,20 @@ def _served(settings: dict[str, Any], allow_launch: bool) -> "tuple[Launch, BadC
     # A person is told at once. An agent hears from every tool, and may yet mend it and reload.
     is_person, bad_config = sys.stdin.isatty(), None
     try:
-        launch = project(**settings)
+        launch = project_launch(**settings)
     except TextmcpError as error:
         root = settings["root"] or find_root(settings["command"])
         if is_person or settings["no_config"] or not _has_bad_config(root):
             raise
         launch = Launch.of(root, use_config=False)
-        bad_config = BadConfig(error, lambda: project(**settings))
+        bad_config = BadConfig(error, lambda: project_launch(**settings))
     if is_person and not launch.has_app and not allow_launch:
         raise launch.nothing_to_run
     return launch, bad_config
 
 
 def _has_bad_config(root: Path) -> bool:
-    """Whether the fault lies in the project's files, and not just on the command line."""
+    """Tell whether the fault lies in the project's files, and not just on the command line."""
     from textmcp.project.launch import Launch
 
     try:
@@ -139,7 +133,7 @@ def _has_bad_config(root: Path) -> bool:
 @app_options
 def run_command(**settings: Any) -> None:
     """Show the app in your own terminal, without a journal."""
-    launch = project(**settings)
+    launch = project_launch(**settings)
     from contextlib import closing
 
     from textmcp.host.direct_run import run_in_foreground

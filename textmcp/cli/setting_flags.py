@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import click
 
-from textmcp.cli.common import FILE, TakesCommand
+from textmcp.cli.arguments import FILE, TakesCommand
 
 
 class TakesSettings(TakesCommand):

@@ -1,6 +1,5 @@
-"""`textmcp setup`: add the server to an MCP client's project file."""
+"""`textmcp setup` adds the server to an MCP client's project file."""
 
-import os
 import re
 import shlex
 from itertools import pairwise, takewhile
@@ -8,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from textmcp.cli.common import TakesCommand, say
+from textmcp.cli.arguments import TakesCommand
+from textmcp.cli.printing import say
 from textmcp.cli.serve_commands import serve_command
 from textmcp.core.errors import Code, TextmcpError
 
@@ -36,15 +36,16 @@ def setup_command(name: str, root: Path, absolute: bool, command: list[str] | No
     CLIENT is claude, codex, gemini, cursor, vscode or opencode. It will serve COMMAND, or else what
     the project's config or app/ directory says.
     """
-    from textmcp.onboarding.clients.catalog import CLIENTS, ProjectFile
+    from textmcp.onboarding.clients.catalog import CLIENTS
     from textmcp.onboarding.clients.editor import UnsafeEdit
     from textmcp.onboarding.clients.launcher import absolute_launcher, portable_launcher
+    from textmcp.onboarding.clients.project_file import ProjectFile, write_project_file
     from textmcp.project.config import has_config, has_pages
 
     client = CLIENTS[name]
     path = client.file_in(root)
     launcher = None if absolute else portable_launcher(client, root)
-    folder = str(root) if absolute else client.root_variable  # or else `serve` finds it
+    folder = str(root) if absolute else client.root_variable  # With neither, `serve` finds it.
     serve = [*(launcher or absolute_launcher()), "serve", *filter(None, [folder])]
     app = ["--", *(_from_root(word, root) for word in command)] if command else []
     if re.search("[\ud800-\udfff]", "".join([*serve, *app])):
@@ -53,7 +54,7 @@ def setup_command(name: str, root: Path, absolute: bool, command: list[str] | No
         file = ProjectFile.read(client, path)
         words = [*serve, *_options(file.serve_arguments or []), *app]
         if (new := file.with_command(words)) != file.text:
-            _write(path, new)
+            write_project_file(path, new)
     except (UnsafeEdit, TextmcpError) as problem:
         say(ProjectFile(client).with_command([*serve, *app]).rstrip())
         if isinstance(problem, TextmcpError):
@@ -71,23 +72,13 @@ def setup_command(name: str, root: Path, absolute: bool, command: list[str] | No
 
 
 def _from_root(word: str, root: Path) -> str:
-    """A path into the project, as the server expands it on any machine."""
+    """Replace the project's path in a word by {root}, which the server expands on any machine."""
     return re.sub(rf"(?<![^=]){re.escape(str(root))}(?![^/])", "{root}", word)
 
 
 def _options(arguments: list[str]) -> list[str]:
-    """What a user added to an earlier entry: the arguments of `serve`, but for DIR and COMMAND."""
+    """Return the flags among an earlier entry's arguments to `serve`, which its user added."""
     options = [option for option in serve_command.params if isinstance(option, click.Option)]
     take_a_value = {flag for option in options if not option.is_flag for flag in option.opts}
     words = pairwise(["", *takewhile("--".__ne__, arguments)])
     return [word for previous, word in words if word.startswith("-") or previous in take_a_value]
-
-
-def _write(path: Path, text: str) -> None:
-    from textmcp.core.output_files import writing
-    from textmcp.onboarding.clients.editor import UnsafeEdit
-
-    if path.exists() and not os.access(path, os.W_OK):
-        raise UnsafeEdit("it is read-only")
-    with writing(path, over="itself") as draft:
-        draft.write_bytes(text.encode())

@@ -1,4 +1,4 @@
-"""The command that learns, lists and removes the masks of tests."""
+"""`textmcp stabilize` learns, lists and removes the masks of tests."""
 
 import sys
 from pathlib import Path
@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from textmcp.cli.common import FILE, progress, require_posix, say
+from textmcp.cli.arguments import FILE, require_posix
 from textmcp.cli.consent import Loader, loads_tests
+from textmcp.cli.printing import print_outcome, progress, say
 from textmcp.cli.setting_flags import TakesSettings
-from textmcp.cli.testing_commands import exit_status, print_outcome
+from textmcp.cli.testing_commands import exit_status
 from textmcp.core.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ def _revise(tests: list[Path], unwanted: tuple[str, ...]) -> None:
 
 
 def _labelled(masks: "Masks") -> list[tuple[tuple[str, str], "Masks"]]:
-    """Each by itself, with its number and its text."""
+    """Split masks into single ones, each paired with the number and text that --list shows."""
     from textmcp.compare.masks import Masks
 
     singles = [(pattern, Masks((pattern,))) for pattern in masks.patterns]

@@ -1,4 +1,4 @@
-"""The commands that run a test: a journal, or a `.steps` file."""
+"""`replay`, `test` and `shrink` run tests, which are journals or `.steps` files."""
 
 import os
 import sys
@@ -8,38 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from textmcp.cli.common import (
-    BAD_USAGE,
-    COULD_NOT_START,
-    DIFFERS,
+from textmcp.cli.arguments import (
     FILE,
-    print_json,
-    progress,
-    require_posix,
-    say,
-)
-from textmcp.cli.consent import Loader, loads_tests
-from textmcp.cli.reading_commands import (
+    force_option,
     json_option,
     mask_options,
     masks_from,
-    print_details,
-    replay_offline,
-    step_line,
+    require_posix,
+    update_option,
 )
+from textmcp.cli.consent import Loader, loads_tests
+from textmcp.cli.printing import print_json, print_outcome, progress, say, step_line
+from textmcp.cli.reading_commands import replay_offline
 from textmcp.cli.report_files import Reports, WritesReports, junit_option, report_option
 from textmcp.cli.setting_flags import TakesSettings
 from textmcp.core.errors import TextmcpError
+from textmcp.core.exit_codes import BAD_USAGE, COULD_NOT_START, DIFFERS
 
 if TYPE_CHECKING:
     from textmcp.testing.outcome import Outcome
-
-update_option = click.option("--update", is_flag=True, help="Accept the frames that have changed.")
-force_option = click.option(
-    "--force", is_flag=True, help="With --update, accept a crash or an error too."
-)
-
-step_option = click.option("--step", type=int, metavar="N", help="Stop after this step.")
 
 
 def exit_status(outcomes: Sequence["Outcome"]) -> int:
@@ -50,21 +37,8 @@ def exit_status(outcomes: Sequence["Outcome"]) -> int:
     return COULD_NOT_START if any(outcome.could_not_start for outcome in outcomes) else 0
 
 
-def print_outcome(
-    outcome: "Outcome", *, advise: bool = False, shown: dict[Hashable, str] | None = None
-) -> None:
-    from textmcp.reports.terminal_report import summary
-
-    say(f"{outcome.place}: {summary(outcome)} ({outcome.seconds:.1f} s)")
-    print_details(outcome, shown=shown)
-    if outcome.may_be_forced:
-        say("If that is meant, add --force.")
-    elif advise and outcome.may_be_updated and any(pair.cells.rows for pair in outcome.differing):
-        say("If the change is meant, add --update. If it is noise, run textmcp stabilize.")
-
-
 def tell_github(outcomes: list["Outcome"], as_json: bool) -> None:
-    """Its runner reads stderr too, so JSON keeps stdout to itself."""
+    """Annotate failures under GitHub Actions. With --json that goes to stderr, which it reads."""
     from textmcp.core.formatting import is_github_actions
 
     if is_github_actions():
@@ -116,7 +90,7 @@ def replay_command(
 
 
 def _recordings_folder() -> Path:
-    """The one here, or else that of the project which this folder is in."""
+    """Return the recordings/ folder here, or else that of the project which we are in."""
     if not (folder := Path("recordings")).exists():
         from textmcp.onboarding.clients.project_folder import find_root
 
@@ -125,7 +99,7 @@ def _recordings_folder() -> Path:
 
 
 class SuiteCommand(WritesReports, TakesSettings):
-    """A command that writes reports, and takes the app's command after `--`."""
+    """A suite command writes reports, and takes the app's command after `--`."""
 
 
 @click.command(

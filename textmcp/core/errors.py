@@ -1,10 +1,10 @@
-"""The one exception that textmcp raises on purpose, and its stable codes."""
+"""textmcp raises one exception on purpose, and it carries one of these stable codes."""
 
 from enum import StrEnum
 
 
 class Code(StrEnum):
-    """The kind of a failure. Its value stays the same from release to release."""
+    """A code names the kind of a failure. Its value stays the same from release to release."""
 
     UNKNOWN_KEY = "TX007"
     INTERNAL = "TX100"
@@ -33,9 +33,9 @@ class Code(StrEnum):
 
 
 class TextmcpError(Exception):
-    """A failure whose message names the cause and, where there is one, the fix."""
+    """This error's message names the cause of a failure and, where there is one, the fix."""
 
-    line: int | None = None  # of the test that is at fault
+    line: int | None = None  # If a test is at fault, this is the line in its file.
 
     def __init__(self, code: Code, message: str) -> None:
         super().__init__(code, message)

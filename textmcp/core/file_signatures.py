@@ -1,7 +1,7 @@
-"""How each kind of output is told from a file that somebody else wrote.
+"""A signature tells one kind of textmcp's output from a file that somebody else wrote.
 
 A signature is matched from a file's first byte, so a file that only quotes an output does not have
-it. An output may replace a file that has its own signature, and no other: see `files.writing`.
+it. An output may replace a file that has its own signature, as `output_files.writing` enforces.
 """
 
 import re
@@ -13,7 +13,7 @@ PICTURE_COMMENT = "Written by textmcp"
 
 
 class Signature:
-    """A test of whether a file is an earlier output of one kind."""
+    """Call a signature with a path to learn whether the file is an earlier output of its kind."""
 
     def __init__(self, pattern: str | bytes) -> None:
         self._pattern = pattern.encode() if isinstance(pattern, str) else pattern

@@ -1,4 +1,4 @@
-"""Steps and other people's text, put into a line."""
+"""These functions make steps and other people's text safe and short enough to print."""
 
 import json
 import os
@@ -6,18 +6,19 @@ import re
 
 from textmcp.core.step import LAUNCH, Step
 
-UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # nor in XML
+# These characters can neither be shown in a terminal nor stand in XML.
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 # GitHub's runner obeys a line that begins with "::" or holds "##[", and may skip what is invisible.
 WORKFLOW_COMMAND = re.compile(r"(^[^!-~\n]*(?=:[^\0-~]*:)|#[^\0-~]*#[^\0-~]*(?=\[))(.)", re.M)
 FOLDER_PLACEHOLDER = re.compile(r"\{(?:bin|root)\}/")
 MAIN_ARGUMENTS = ("keys", "text", "path", "note", "name")
-CUT_NOTE_CHARS = 40  # the room that `shortened` leaves for its note
+CUT_NOTE_CHARS = 40  # `shortened` leaves this much room for its note.
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def printable(text: str) -> str:
-    """`text` with its control characters spelled out, so that a terminal only shows it."""
+    """Return `text` with its control characters spelled out, so that a terminal only shows it."""
     if text.isprintable():
         return text
     return UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], text)
@@ -28,7 +29,7 @@ def is_github_actions() -> bool:
 
 
 def inert(text: str) -> str:
-    """Under GitHub Actions, with a character of whatever could be a command spelled out."""
+    """Under GitHub Actions, escape whatever in `text` its runner could take for a command."""
     if not is_github_actions():
         return text
     return WORKFLOW_COMMAND.sub(lambda found: f"{found[1]}\\x{ord(found[2]):x}", text)
@@ -65,12 +66,12 @@ def count(number: int, noun: str) -> str:
 
 
 def without_placeholders(word: str) -> str:
-    """A word of a command as one would type it in the project, with its environment active."""
+    """Return a command's word as one would type it in the project, without {bin} or {root}."""
     return FOLDER_PLACEHOLDER.sub("", word).replace("{root}", ".")
 
 
 def describe(step: Step, limit: int = 200) -> str:
-    """The call as a person would say it: `press "down enter"`, `resize cols=80 rows=24`."""
+    """Describe a step's call in a line, such as `press "down enter"` or `resize cols=80`."""
     words = [
         quoted(value) if name in MAIN_ARGUMENTS else f"{name}={quoted(value)}"
         for name, value in sorted(step.arguments.items(), key=lambda p: p[0] not in MAIN_ARGUMENTS)

@@ -1,4 +1,4 @@
-"""How this copy of textmcp was installed, and so how to install more, or the same elsewhere."""
+"""This module works out how textmcp was installed, to advise on installing it or an extra."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-EXTRAS = {"app": "textual", "images": "PIL"}  # and a module that each one brings
+EXTRAS = {"app": "textual", "images": "PIL"}  # Each extra is known by a module that it brings.
 RECEIPTS = {"uv-receipt.toml": "uv tool", "pipx_metadata.json": "pipx"}
 REINSTALL = {
     "uv tool": "uv tool install {}",
@@ -19,7 +19,7 @@ REINSTALL = {
 
 
 def tool_installer() -> str | None:
-    """The key in REINSTALL of what made this environment, if it was made for textmcp alone."""
+    """Return "uv tool", "pipx" or "uvx" if one of them made this environment for textmcp alone."""
     prefix = Path(sys.prefix)
     for receipt, installer in RECEIPTS.items():
         if (prefix / receipt).exists():
@@ -29,7 +29,7 @@ def tool_installer() -> str | None:
 
 
 def requirement(*more_extras: str) -> str:
-    """What this copy was installed from, with its extras."""
+    """Return the pip requirement that this copy was installed from, with its extras."""
     from importlib.metadata import distribution
 
     extras = [extra for extra in EXTRAS if extra in more_extras or find_spec(EXTRAS[extra])]
@@ -42,7 +42,7 @@ def requirement(*more_extras: str) -> str:
 
 
 def install_command(package: str) -> str:
-    """For the running Python. An environment that uv made has no pip."""
+    """Return the shell command that installs a package into the running Python, by pip or uv."""
     python, package = shlex.quote(sys.executable), shlex.quote(package)
     if find_spec("pip"):
         return f"{python} -m pip install {package}"
@@ -50,7 +50,7 @@ def install_command(package: str) -> str:
 
 
 def needs_extra(extra: str) -> str:
-    """The end of a sentence that says how to get it."""
+    """Return the words "needs the NAME extra", with the command that installs it."""
     if installer := tool_installer():
         command = REINSTALL[installer].format(shlex.quote(requirement(extra)))
     else:

@@ -1,4 +1,4 @@
-"""The type of a JSON object, and the shortest way to write one."""
+"""This module names the type of a JSON object, and writes one without spaces."""
 
 import json
 from typing import Any

@@ -1,4 +1,4 @@
-"""The one owner of the files that textmcp makes for its user.
+"""Every file that textmcp makes for its user is written through this module.
 
 - A file is written whole or not at all, and takes the place only of what its writer allows.
 - A journal is up to three files, since SQLite finds its side files by name. They go together, so
@@ -29,15 +29,15 @@ SIDE_ENDINGS = ("-wal", "-shm", "-journal")
 RECORDING_ENDINGS = (".db", ".steps", *(f".db{ending}" for ending in SIDE_ENDINGS))
 # SQLite's readers lock the bytes from the first of these up to the second, which it never uses.
 FIRST_READER_BYTE, RUNNING_BYTE = 2**30 + 2, 2**30 + 512
-_LOCK = struct.Struct("hhqqi0q")  # Linux's struct flock
+_LOCK = struct.Struct("hhqqi0q")  # This is Linux's struct flock.
 
 IsEarlierOutput = Callable[[Path], bool]
 Over = Literal["nothing", "anything", "itself"] | IsEarlierOutput
-Identity = tuple[int, int] | None  # a file's device and inode, if there is one
+Identity = tuple[int, int] | None  # It is a file's device and inode, or None for no file.
 
 
 class ForeignFileError(TextmcpError):
-    """The refusal to replace a file that is not an earlier output."""
+    """This is raised in place of replacing a file that is not an earlier output."""
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def writing(target: Path, over: Over) -> Iterator[Path]:
 
     `over` says what may be there already:
     - "nothing". Of several writers at once, one succeeds.
-    - A function, such as one of `signatures`: an earlier output that it accepts, or an empty file.
+    - A function, such as a `Signature`: an earlier output that it accepts, or an empty file.
     - "itself": the file that is being edited.
     - "anything", because the user asked to overwrite. A link is replaced, and not followed.
 
@@ -128,7 +128,7 @@ def discard(journal: Path) -> None:
 
 
 def beginning(path: Path) -> bytes:
-    """A file's first 100 bytes, which are SQLite's header."""
+    """Return a file's first 100 bytes, without dropping the locks on a journal that we write."""
     if hold := _holds.get(_identity(path)):
         return os.pread(hold.descriptor, 100, 0)
     with path.open("rb") as file:
@@ -136,7 +136,7 @@ def beginning(path: Path) -> bytes:
 
 
 def is_running(journal: Path) -> bool:
-    """Whether a session is writing it. Only Linux can tell that of another process."""
+    """Tell whether a session is writing a journal. Only Linux can tell for another process."""
     if _identity(journal) in _holds:
         return True
     with suppress(OSError), journal.open("rb") as file:
@@ -145,7 +145,7 @@ def is_running(journal: Path) -> bool:
 
 
 def create(path: Path) -> None:
-    """An empty file that only its owner can read, unless the name is taken."""
+    """Create an empty file that only its owner can read. It is an error if the name is taken."""
     _check_name_is_free(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -163,13 +163,13 @@ def _check_name_is_free(path: Path) -> None:
 
 
 def free_name(path: Path) -> Path:
-    """`path`, or else the first of NAME-2, NAME-3 and so on that is not taken."""
+    """Return `path`, or else the first of NAME-2, NAME-3 and so on that is not taken."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
     return next(name for name in chain([path], numbered) if not os.path.lexists(name))
 
 
 class Hold:
-    """A writer's hold on the files of an open journal, which can tell when they are taken away.
+    """A writer keeps this hold on an open journal's files, to learn if they are taken away.
 
     On Linux it is also a reader's lock that belongs to one descriptor, and so outlasts the closing
     of another, as when a test copies its own session's journal. Without a lock, the next `sqlite3`
@@ -194,7 +194,7 @@ class Hold:
         return self.is_in_place and all(_identity(s) == ours for s, ours in self._sides.items())
 
     def remove_side_files(self) -> None:
-        """Those that are still ours, so that no other journal is read through them."""
+        """Remove the side files that are still ours, so that no other journal is read with them."""
         for side, ours in self._sides.items():
             if _identity(side) == ours:
                 side.unlink(missing_ok=True)
@@ -207,13 +207,13 @@ class Hold:
             os.close(self.descriptor)
 
 
-_holds: dict[Identity, Hold] = {}  # of this process
+_holds: dict[Identity, Hold] = {}  # These are all the holds of this process.
 
 
 def _lock(descriptor: int, command: str, kind: str, start: int) -> bool:
-    """Set or ask for a descriptor's own lock, up to RUNNING_BYTE. Returns whether there is one."""
+    """Set or query a descriptor's own lock, up to RUNNING_BYTE, and tell whether there is one."""
     if sys.platform == "linux":
-        with suppress(ImportError, OSError):  # not every file system has such locks
+        with suppress(ImportError, OSError):  # Not every file system has such locks.
             import fcntl
 
             lock = _LOCK.pack(getattr(fcntl, kind), os.SEEK_SET, start, RUNNING_BYTE + 1 - start, 0)
@@ -241,7 +241,7 @@ def remove_side_files(journal: Path) -> None:
 
 
 def _is_foreign_side_file(side: Path) -> bool:
-    """Whether it has the name of a rollback journal by chance, as `travel-journal` may."""
+    """Tell whether a file is named like SQLite's side file by chance, as `travel-journal` is."""
     if not (side.name.endswith("-journal") and side.is_file()):
         return False
     # SQLite leaves the start of a rollback journal as zeros until it has synced the rest.

@@ -1,4 +1,4 @@
-"""Throw-away folders, which are removed even if the process that made them is killed.
+"""A scratch folder is a throw-away folder that is removed even if its process is killed.
 
 Beside each folder lies a lock file, which its owner keeps locked with `flock`. The kernel drops
 that lock when the owner and its forked children have ended, however they end. Whoever next makes a
@@ -20,9 +20,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-# Any such folder's path, on any machine.
+# This matches any such folder's path, on any machine.
 SCRATCH_FOLDER = r"(?:(?:/[\w.+-]+)*/)?textmcp-[a-z0-9_]{8}\b"
-# Its name, if that was given a length. One too short to begin with "textmcp" begins with "_".
+# This matches a name of any chosen length. One too short for "textmcp" begins with "_".
 SIZED_NAME = r"(?:textmcp-[0-9a-f]{8}_*|_[0-9a-f]{3,14})"
 SHORTEST_NAME, USUAL_NAME, LONGEST_NAME = 4, 16, 240
 LOCK_ENDING = ".scratch-lock"
@@ -40,7 +40,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 class ScratchFolder:
-    """A throw-away folder inside `place`. A `with` block gives its path, and then removes it."""
+    """This makes a throw-away folder in `place`. A `with` block gets its path, and removes it."""
 
     def __init__(self, place: Path, *, hidden: bool = False, name_length: int = USUAL_NAME) -> None:
         place = place.resolve()

@@ -6,17 +6,17 @@ from typing import Literal, NamedTuple
 from textmcp.core.frame import Frame, Span
 from textmcp.core.json_objects import Json
 
-MAX_HIGHLIGHTS = 4  # of a step
+MAX_HIGHLIGHTS = 4  # A step names no more selected items than this.
 
-# Steps that no tool call made.
+# These stand in place of a tool's name in the steps that no call made.
 LAUNCH, END, OUTPUT = "launch", "end", "output"
 
 
 class Status(NamedTuple):
-    """Whether the app is idle or busy, or how it ended."""
+    """A status says whether the app is idle or busy, or how it ended."""
 
     state: Literal["idle", "busy", "exited", "killed"] = "idle"
-    detail: str = ""  # why it is busy, the exit code, or the signal's name
+    detail: str = ""  # This is why it is busy, the exit code, or the signal's name.
 
     @property
     def ended(self) -> bool:
@@ -24,17 +24,17 @@ class Status(NamedTuple):
 
     @property
     def failed(self) -> bool:
-        """Whether it ended, and not with a clean exit."""
+        """Tell whether the app has ended with anything but a clean exit."""
         return self.ended and self != CLEAN_EXIT
 
     @property
     def crashed(self) -> bool:
-        """Whether it failed, and not by the user's ctrl+c."""
+        """Tell whether the app has failed for another reason than the user's ctrl+c."""
         return self.failed and self not in INTERRUPTED
 
     @property
     def code(self) -> int | None:
-        """The one that it exited with."""
+        """Return the app's exit code, or None if it is running or was killed."""
         number = self.detail.partition(" ")[0]
         return int(number) if self.state == "exited" and number.isdecimal() else None
 
@@ -51,7 +51,7 @@ QUIET_CRASH = Status("exited", "0 (crashed)")
 
 
 class Place(NamedTuple):
-    """Where the user is in the app, as far as that is known."""
+    """A place says where the user is in the app: the route, title and focus, if they are known."""
 
     href: str | None = None
     pattern: str | None = None
@@ -61,25 +61,25 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One call of a session, with its result and the frame after it."""
+    """A step is one call of a session, with its result and the frame after it."""
 
     number: int
     tool: str
     arguments: Json
-    at: float  # milliseconds since the session began
-    duration: float  # milliseconds
-    seq: int = 0  # the last event before its frame
+    at: float  # It counts milliseconds since the session began.
+    duration: float  # It is in milliseconds too.
+    seq: int = 0  # This is the number of the last event before the frame.
     error: str | None = None
-    result: str | None = None  # what the reply said, apart from the frame
+    result: str | None = None  # This is what the reply said, apart from the frame.
     frame: Frame | None = None
     status: Status | None = None
     place: Place = field(default_factory=Place)
-    new_errors: tuple[str, ...] = ()  # error entries logged since the frame before
-    secrets: tuple[str, ...] = ()  # a name for each redacted run in the arguments
-    highlights: tuple[Span, ...] | None = None  # the selection; None if no session followed it
-    modal: str = ""  # the name of the one that is open
-    scrolled: int = 0  # rows pushed above the screen since the frame before
-    # The lines among them that no frame showed. They are not stored, but drawn from the events.
+    new_errors: tuple[str, ...] = ()  # These errors were logged since the frame before.
+    secrets: tuple[str, ...] = ()  # Each redacted run in the arguments has a name here.
+    highlights: tuple[Span, ...] | None = None  # It is None if no session followed the selection.
+    modal: str = ""  # This names the dialog that is open.
+    scrolled: int = 0  # This many rows went above the screen since the frame before.
+    # No frame showed these scrolled lines. They are not stored, but drawn from the events.
     lines_above: tuple[str, ...] | None = None
 
     @property
@@ -92,7 +92,7 @@ class Step:
 
     @property
     def error_code(self) -> str | None:
-        """An error is stored as its code, a space and its message."""
+        """Return the code that the step's error begins with, such as "TX105"."""
         return self.error.partition(" ")[0] if self.error else None
 
     def to_dict(self) -> Json:
@@ -115,5 +115,5 @@ class Step:
 
 
 def launch_arguments(settings: Json) -> Json:
-    """What step 0 shows of the settings that the app was started with."""
+    """Return the launch settings that step 0 shows as its arguments."""
     return {key: settings[key] for key in ("command", "cols", "rows") if key in settings}

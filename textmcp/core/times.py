@@ -1,17 +1,17 @@
-"""Times and spans of time, as people write them and as textmcp does."""
+"""These functions read and write times and spans of time, which are held in nanoseconds."""
 
 import re
 from datetime import UTC, date, datetime, timedelta
 
 NOW = "now"
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-END_OF_TIME = datetime(2262, 1, 1, tzinfo=UTC)  # later that year, 64 bits of nanoseconds run out
+END_OF_TIME = datetime(2262, 1, 1, tzinfo=UTC)  # Later that year, 64 bits of nanoseconds run out.
 SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _SPAN_PART = re.compile(r"(\d{1,12}(?:\.\d{1,9})?) *(ms|min|[smhdw]) *")
 
 
 def parse_moment(value: object) -> int:
-    """Nanoseconds since 1970. A time without a zone is in UTC."""
+    """Read an ISO time as nanoseconds since 1970. A time without a zone is in UTC."""
     text = value.isoformat() if isinstance(value, date) else value
     try:
         moment = datetime.fromisoformat(text.strip().upper() if isinstance(text, str) else "")
@@ -41,7 +41,7 @@ def present() -> str:
 
 
 def parse_span(text: str) -> int:
-    """Nanoseconds."""
+    """Read a span of time, such as "90s" or "1h30m", as nanoseconds."""
     text = text.strip().lower()
     if not text or _SPAN_PART.sub("", text):
         raise ValueError("should be a span such as 90s, 2h, 3d or 1h30m")

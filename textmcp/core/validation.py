@@ -1,4 +1,4 @@
-"""Checking a table of settings, and explaining its mistakes."""
+"""This module checks tables of settings with pydantic, and explains their mistakes."""
 
 import difflib
 import re
@@ -23,12 +23,14 @@ Command = Annotated[Words, Field(min_length=1)]
 
 
 class Table(BaseModel):
+    """A table holds settings that a person wrote, such as a section of the config."""
+
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, values: Any) -> Any:
-        """Letter case and hyphens do not matter. A key that is still unknown is a mistake."""
+        """Match keys without regard to letter case and hyphens, and refuse any that is unknown."""
         if not isinstance(values, dict):
             return values
         table = {}
@@ -48,7 +50,7 @@ T = TypeVar("T", bound=Table)
 
 
 def parse_table(table: type[T], values: object, source: str) -> T:
-    """Check `values`. The error for a mistake begins with `source`."""
+    """Check `values` and return them as a `table`. An error's message begins with `source`."""
     try:
         return table.model_validate(values)
     except ValidationError as error:
@@ -84,7 +86,7 @@ _IS_A_TYPE = re.compile(r"\[key\]|(constrained-)?(str|int|float|bool)|(list|dict
 
 
 def explain(error: ValidationError) -> str:
-    """Say what is wrong, without the values, which may be secret."""
+    """Put pydantic's error into a sentence, without the values, which may be secret."""
     problems = []
     for problem in error.errors()[:5]:
         where = ".".join(str(part) for part in problem["loc"] if not _IS_A_TYPE(str(part)))

@@ -1,4 +1,4 @@
-"""A project's first test: that its app starts, and shows its first screen."""
+"""A project's first test checks that its app starts, and shows its first screen."""
 
 import getpass
 import re
@@ -30,12 +30,15 @@ VARIES = """\
 # If it shows the time or random values, `clock` and `seed` in textmcp.toml can fix those.
 """
 SOMETHING = 'wait_for regex="\\\\S"'
-RUNS = 3  # that must agree
+RUNS = 3  # The screen must be the same in this many runs.
 PHRASE = re.compile(r"(?<!\S)[^\W\d_]{2,}(?: [^\W\d_]+){0,4}(?![\w/@.-])")
 
 
 def write_first_test(path: Path, launch: str, options: RunOptions) -> Outcome:
-    """Returns how its last run went. The file is left there even if that failed."""
+    """Write a test of the app's first screen, and return how its last run went.
+
+    If the screen varies, the test only waits for some of its words. The file stays on a failure.
+    """
     with writing(path, over="nothing") as draft:
         draft.write_text(f"{HEADING}{launch}\n|\n", "utf-8")
     if not (outcome := _fill_in(path, options)).same:
@@ -65,7 +68,7 @@ def _fill_in(path: Path, options: RunOptions) -> Outcome:
 
 
 def last_step(outcome: Outcome) -> Step | None:
-    """Return the last that showed the app's screen, before the run closed it."""
+    """Return the last step that showed the app's screen, before the run closed it."""
     steps = (pair.actual for pair in reversed(outcome.pairs))
     return next((step for step in steps if step and step.frame and step.tool != END), None)
 
@@ -76,7 +79,7 @@ def _last_screen(outcome: Outcome) -> str:
 
 
 def _incidental(root: Path) -> re.Pattern[str]:
-    """Return what another checkout or machine would show otherwise."""
+    """Return a pattern for the paths and names that differ on another checkout or machine."""
     words = [str(root), str(Path.home()), socket.gethostname().partition(".")[0]]
     with suppress(KeyError, OSError):
         words.append(getpass.getuser())

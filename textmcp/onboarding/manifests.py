@@ -1,4 +1,4 @@
-"""Finding the command of a project's app in the files that its language keeps."""
+"""This module finds an app's command in pyproject.toml, package.json, Cargo.toml or go.mod."""
 
 import json
 import os
@@ -21,15 +21,17 @@ NPM_RUN = ["npm", "run", "--silent", "--no-update-notifier"]
 
 
 class FoundApp(NamedTuple):
+    """A found app says how to install, build and start a project's program."""
+
     command: list[str]
     env: dict[str, str] | None = None
-    install: str = ""  # the shell command that gets it ready in a new checkout
-    source: str = ""  # the file that names it
+    install: str = ""  # This shell command gets it ready in a new checkout.
+    source: str = ""  # This is the file that names it.
     build: list[str] | None = None
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The keys of a config that starts it."""
+        """Return the settings of a config that starts this app."""
         settings = {"build": self.build, "command": self.command, "env": self.env}
         return {name: value for name, value in settings.items() if value}
 
@@ -48,7 +50,7 @@ def find_app(root: Path) -> FoundApp | None:
 
 
 def apps_below(root: Path) -> Iterator[Path]:
-    """The folders of a monorepo that have an app."""
+    """Yield the folders up to two levels below `root` that have an app, as in a monorepo."""
     files = (file for name in READERS for up in ("*", "*/*") for file in root.glob(f"{up}/{name}"))
     for folder in sorted({file.parent for file in files}):
         if not re.search(r"(^|/)(\.|node_modules/)", folder.relative_to(root).as_posix()):
@@ -58,7 +60,7 @@ def apps_below(root: Path) -> Iterator[Path]:
 
 
 def in_virtualenv(root: Path, name: str) -> str | None:
-    """The config's word for a program of the project's virtual environment, active or not."""
+    """Return how a config names a program in the project's virtual environment, if it is there."""
     own = [root / ".venv", *(file.parent for file in sorted(root.glob("*/pyvenv.cfg")))]
     shared = [folder / ".venv" for folder in _workspace(root) if (folder / "uv.lock").exists()]
     programs = (folder / "bin" / name for folder in own + shared if "/" not in name)
@@ -98,7 +100,10 @@ def _python(root: Path, text: str) -> FoundApp | None:
 
 
 def _installed_script(name: str, module: str) -> str | None:
-    """An unrelated program may have that name, but the project's script imports its module."""
+    """Return how a config names the project's installed script, if there is one.
+
+    An unrelated program may have the same name, so the script must import the project's module.
+    """
     for word, path in ((f"{{bin}}/{name}", OWN_BIN / name), (name, shutil.which(name))):
         if path and Path(path).is_file() and f"from {module} ".encode() in Path(path).read_bytes():
             return word
@@ -118,7 +123,7 @@ def _node(root: Path, text: str) -> FoundApp | None:
     if file and ((root / file).is_file() or "start" not in scripts):
         return FoundApp(_node_file(root, file), install=install)
     is_monorepo = "workspaces" in package or (root / "pnpm-workspace.yaml").exists()
-    wanted = ["start"] if is_monorepo else ["start", "dev"]  # there, `dev` runs every package
+    wanted = ["start"] if is_monorepo else ["start", "dev"]  # There, `dev` runs every package.
     if script := next((name for name in wanted if name in scripts), None):
         return FoundApp([*run, script], install=install)
     if main and (root / main).is_file():
@@ -127,7 +132,7 @@ def _node(root: Path, text: str) -> FoundApp | None:
 
 
 def _node_file(root: Path, name: str) -> list[str]:
-    """It is run as its #! line says, though it may not be executable."""
+    """Return the command that runs a script as its #! line says, even if it is not executable."""
     first_line = ""
     with suppress(OSError), (root / name).open(encoding="utf-8-sig", errors="replace") as source:
         first_line = source.readline()
@@ -176,14 +181,14 @@ def _go(root: Path, text: str) -> FoundApp | None:
 
 
 def _is_go_main(folder: Path) -> bool:
-    """A library may keep a code generator, in a file that the build ignores."""
+    """Tell whether a folder holds a Go program. Files that the build ignores do not count."""
     sources = [file.read_text("utf-8-sig", "replace") for file in folder.glob("*.go")]
     built = (source for source in sources if "//go:build ignore" not in source)
     return any(re.search(r"(?m)^package main\b", source) for source in built)
 
 
 def _workspace(root: Path) -> Iterator[Path]:
-    """The project's folder, and those above it in its repository."""
+    """Yield the project's folder, and those above it in its repository."""
     for folder in (root, *root.parents):
         yield folder
         if (folder / ".git").exists():
@@ -196,7 +201,7 @@ def _by_lock_file(root: Path, locks: dict[str, str]) -> str | None:
 
 
 def _likeliest(names: Iterable[str], project: str) -> str | None:
-    """The one that is named as the project is, or else the first."""
+    """Return the name that matches the project's, or else the first."""
     wanted = project.lower().replace("_", "-")
     return min(names, key=lambda name: name.lower().replace("_", "-") != wanted, default=None)
 

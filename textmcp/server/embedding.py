@@ -1,4 +1,4 @@
-"""The server, for a program that brings its own transport."""
+"""`create_server` builds the MCP server for a program that brings its own transport."""
 
 import os
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ def create_server(
     allow_launch: bool = False,
     use_config: bool = True,
 ) -> Server[None]:
-    """An MCP server for the app at `root`, which runs while the server does."""
+    """Return an MCP server for the app at `root`. The app runs for as long as the server does."""
     flags = {name: value for name, value in locals().items() if name in SETTINGS}
     launch = Launch.of(root, use_config=use_config, **flags)
     file = journal if isinstance(journal, bool) else Path(journal)

@@ -1,4 +1,4 @@
-"""Keeping a reply within what agents take in, and its remainder within their reach.
+"""A reply that is too long for an agent loses its middle, which the agent can then ask for.
 
 A client cuts a long reply where it likes, and the screen is at the end of ours.
 """
@@ -6,19 +6,19 @@ A client cuts a long reply where it likes, and the screen is at the end of ours.
 # Gemini CLI cuts at 40,000 characters, and Codex at about as many bytes.
 MAX_REPLY_BYTES = 36_000
 HEAD_BYTES, NOTICE_BYTES = 6000, 400
-LINE_BYTES = 4000  # how far a cut moves to fall between lines: a row of the widest screen
+LINE_BYTES = 4000  # A cut moves this far at most to fall between lines. It is the widest row.
 PAGE_URI = "text://cut/"
 
 
 class Overflow:
-    """What was cut from the latest reply that was too long, as numbered pages."""
+    """This holds what was cut from the latest reply that was too long, as numbered pages."""
 
     def __init__(self) -> None:
         self.pages: dict[str, str] = {}
 
     def fit(self, text: str) -> str:
-        """`text`, or else its start, a line that says how to get its middle, and its end."""
-        data = text.encode(errors="replace")  # JSON cannot carry a lone surrogate
+        """Return `text` if it fits, or else its two ends and a note on how to read its middle."""
+        data = text.encode(errors="replace")  # JSON cannot carry a lone surrogate.
         if len(data) <= MAX_REPLY_BYTES:
             return data.decode()
         head = _cut_near(data, HEAD_BYTES)
@@ -39,13 +39,13 @@ class Overflow:
 
 
 def _cut_near(data: bytes, position: int, *, later: bool = False) -> int:
-    """The start of a line that is near `position`, or failing that, of a character."""
+    """Return the start of a line that is near `position`, or failing that, of a character."""
     if position >= len(data):
         return len(data)
     if later:
         line = data.find(b"\n", position, position + LINE_BYTES) + 1
     else:
         line = data.rfind(b"\n", position - LINE_BYTES, position) + 1
-    while data[position] & 0xC0 == 0x80:  # a continuation byte
+    while data[position] & 0xC0 == 0x80:  # This byte is in the middle of a character.
         position -= 1
     return line or position

@@ -1,6 +1,6 @@
-"""Standard input and output on the event loop itself.
+"""This module reads stdin and writes stdout on the event loop itself.
 
-The SDK's own go through a worker thread three times a call, which is a fifth of a quick reply.
+The SDK's streams go through a worker thread three times a call, which is a fifth of a quick reply.
 """
 
 import os
@@ -11,7 +11,7 @@ import anyio
 
 
 class Pipes:
-    """Takes both descriptors for the protocol alone, so that a stray print reaches stderr."""
+    """This takes stdin and stdout for the protocol alone, so that a stray print goes to stderr."""
 
     def __init__(self) -> None:
         self._input, self._output = os.dup(0), os.dup(1)
@@ -37,7 +37,8 @@ class Pipes:
         while data:
             if not select.select([], [self._output], [], 0)[1]:
                 await anyio.wait_writable(self._output)
-            data = data[os.write(self._output, data[: select.PIPE_BUF]) :]  # so much never blocks
+            # A write of PIPE_BUF bytes to a writable pipe never blocks.
+            data = data[os.write(self._output, data[: select.PIPE_BUF]) :]
 
     async def flush(self) -> None:
-        """Nothing is held back."""
+        """Do nothing, since `write` buffers nothing. The SDK calls this after each message."""

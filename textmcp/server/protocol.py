@@ -1,4 +1,4 @@
-"""A hub's sessions as MCP tools and resources."""
+"""This module answers MCP requests, with a hub's sessions as the tools and resources."""
 
 import base64
 import json
@@ -61,6 +61,8 @@ CLIENT_ARGUMENTS = {"wait_for_previous"}
 
 
 class RequestHandlers:
+    """Each public method here answers one kind of MCP request."""
+
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._workers = Workers()
@@ -69,7 +71,7 @@ class RequestHandlers:
 
     @asynccontextmanager
     async def lifespan(self, _: object) -> AsyncIterator[None]:
-        """The app runs while any connection does."""
+        """Keep the app running for as long as this connection lasts."""
         await anyio.to_thread.run_sync(self._hub.hold)
         try:
             yield
@@ -101,7 +103,7 @@ class RequestHandlers:
         return types.ListResourcesResult(resources=RESOURCES)
 
     async def list_resource_templates(self, *_: object) -> types.ListResourceTemplatesResult:
-        """There are none, but Codex asks any server that has resources."""
+        """List no templates. Codex asks any server that has resources for them."""
         return types.ListResourceTemplatesResult(resource_templates=[])
 
     async def read_resource(
@@ -144,7 +146,7 @@ class RequestHandlers:
         return self._result(reply.text, is_error=reply.call.error is not None)
 
     async def _await_app(self, progress: Progress) -> None:
-        async with self._awaiting:  # so that no later call overtakes this one
+        async with self._awaiting:  # No later call may overtake this one.
             if self._hub.bad_config:
                 await in_thread(self._hub.mend, progress)
             if (thread := self._hub.warm_up) and thread.is_alive():
@@ -204,7 +206,7 @@ def _describe(action: type[Tool], extra: dict[str, Any]) -> types.Tool:
 
 
 async def _report_progress(connection: ServerSession, name: str, seconds: float) -> None:
-    """Keeps a client that asked for progress from giving up on a long call."""
+    """Tell a client that a long call is still running, so that it does not give up."""
     await connection.report_progress(seconds, message=f"{name[:80]} has run for {seconds} s")
 
 

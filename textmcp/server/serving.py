@@ -1,4 +1,4 @@
-"""The life of `textmcp serve`.
+"""This module runs `textmcp serve`, from the app's start to the process's exit.
 
 The app starts first, and mcp loads meanwhile on the transport's thread. The main thread only waits,
 so a signal is obeyed at once, whatever the SDK is doing.
@@ -15,16 +15,16 @@ from queue import SimpleQueue
 from typing import NoReturn
 
 from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.exit_codes import BAD_USAGE, COULD_NOT_START
 from textmcp.core.formatting import printable
 from textmcp.session.hub import MAIN, Hub
 
 LOOPBACK = "127.0.0.1"
-BAD_USAGE, COULD_NOT_START = 2, 125
 
 
 def serve(hub: Hub, port: int | None = None) -> NoReturn:
     listener = None if port is None else _listen(port)
-    ending: SimpleQueue[int] = SimpleQueue()  # unlike an Event, safe inside a signal handler
+    ending: SimpleQueue[int] = SimpleQueue()  # Unlike an Event, it is safe in a signal handler.
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda received, _: ending.put(128 + received))
 
@@ -33,7 +33,7 @@ def serve(hub: Hub, port: int | None = None) -> NoReturn:
         try:
             from textmcp.server import transports
 
-            gc.freeze()  # what was imported stays, so collections need not walk it
+            gc.freeze()  # What was imported stays, so collections need not walk it.
             if listener:
                 transports.serve_http(hub, listener, os.environ["TEXTMCP_TOKEN"])
             else:
@@ -56,7 +56,7 @@ def serve(hub: Hub, port: int | None = None) -> NoReturn:
         _report(main.steps.first.error)
         status = status or COULD_NOT_START
     sys.stderr.flush()
-    os._exit(status)  # an abandoned call's thread could block an ordinary exit
+    os._exit(status)  # An abandoned call's thread could block an ordinary exit.
 
 
 def _report(error: TextmcpError) -> None:

@@ -1,4 +1,4 @@
-"""MCP over stdio, and over HTTP on loopback."""
+"""The server speaks MCP over stdio, or over HTTP on loopback with a bearer token."""
 
 import hmac
 import socket

@@ -1,4 +1,4 @@
-"""Blocking work, off the event loop. Each session has a thread, which keeps its calls in order.
+"""Blocking work runs off the event loop. Each session has a thread, which keeps calls in order.
 
 anyio's own way to a thread, with a task beside it for progress, takes a tenth of a quick reply.
 """
@@ -17,24 +17,24 @@ from anyio.lowlevel import current_token
 
 from textmcp.session.live_session import LiveSession
 
-# All in seconds.
+# These are in seconds.
 PROGRESS_INTERVAL = 1
-HEAD_START = 0.01  # enough for a quick call, and little beside a slow one
+HEAD_START = 0.01  # This is enough for a quick call, and little beside a slow one.
 
 T = TypeVar("T")
-Progress = Callable[[float], Awaitable[None]]  # takes the seconds so far
+Progress = Callable[[float], Awaitable[None]]  # It is given the seconds so far.
 
 
 class Workers:
     def __init__(self) -> None:
         self._threads: WeakKeyDictionary[LiveSession, ThreadPoolExecutor] = WeakKeyDictionary()
         self._starting = threading.Lock()
-        self._latest = threading.Event(), 0.0  # the newest call's end, and its beginning
+        self._latest = threading.Event(), 0.0  # These are the newest call's end and beginning.
 
     async def call(
         self, session: LiveSession, work: Callable[[Callable[[], bool]], T], progress: Progress
     ) -> T:
-        """`work` is given a function that tells whether its caller has left."""
+        """Run `work` on the session's thread. Its argument tells whether the caller has left."""
         is_over = threading.Event()
 
         def in_turn() -> T:
@@ -46,10 +46,13 @@ class Workers:
         try:
             return await _outcome(self._threads[session].submit(in_turn), progress)
         finally:
-            is_over.set()  # an abandoned call keeps its turn until it has seen this
+            is_over.set()  # An abandoned call keeps its turn until it has seen this.
 
     def _give_head_start(self, is_over: threading.Event) -> None:
-        """Calls that run together trade the interpreter at each system call, and all end late."""
+        """Wait briefly for the call before this one to end.
+
+        Calls that run together trade the interpreter at each system call, and all end late.
+        """
         with self._starting:
             earlier, began = self._latest
             earlier.wait(began + HEAD_START - time.monotonic())
@@ -57,7 +60,7 @@ class Workers:
 
 
 async def in_thread(work: Callable[[], T], progress: Progress) -> T:
-    """For work that belongs to no session's order."""
+    """Run `work` on a thread of its own, outside the order of any session's calls."""
     thread = ThreadPoolExecutor(1)
     future = thread.submit(work)
     thread.shutdown(wait=False)
@@ -67,10 +70,11 @@ async def in_thread(work: Callable[[], T], progress: Progress) -> T:
 async def _outcome(future: Future[T], progress: Progress) -> T:
     done = anyio.Event()
     loop: Any = current_token().native_token
-    call_soon = getattr(loop, "call_soon_threadsafe", None) or loop.run_sync_soon  # asyncio, trio
+    # The first name is asyncio's, and the second is trio's.
+    call_soon = getattr(loop, "call_soon_threadsafe", None) or loop.run_sync_soon
 
     def wake(_: object) -> None:
-        with suppress(RuntimeError):  # the loop has ended
+        with suppress(RuntimeError):  # The loop may have ended.
             call_soon(done.set)
 
     future.add_done_callback(wake)

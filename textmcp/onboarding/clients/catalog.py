@@ -1,4 +1,4 @@
-"""Where each MCP client lists a project's servers, and what an entry there looks like."""
+"""The catalog says where each MCP client lists a project's servers, and in what form."""
 
 import os
 from collections.abc import Mapping
@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from textmcp.onboarding.clients import json_editor, toml_editor
-from textmcp.onboarding.clients.editor import Editor, Object, UnsafeEdit
+from textmcp.onboarding.clients.editor import Editor
 
 NAME = "textmcp"
-BOM = "\ufeff"
 
 # Codex starts a server with little more than PATH and HOME, and the app would inherit only those.
 FORWARDED = [
@@ -21,13 +20,15 @@ FORWARDED = [
 
 
 class Client(NamedTuple):
-    files: tuple[str, ...]  # the first is made if none exists
+    """A client is an agent's program, described by the format of its list of servers."""
+
+    files: tuple[str, ...]  # The first is made if none exists.
     section: str
     transport: str | None = "stdio"
     separate_args: bool = True
-    subsection: str | None = None  # used if the file has it already
-    root_variable: str | None = None  # what the client replaces with the project's folder
-    defaults: Mapping[str, Any] = {}  # for keys that the user has not set
+    subsection: str | None = None  # It is used only if the file has it already.
+    root_variable: str | None = None  # The client replaces this with the project's folder.
+    defaults: Mapping[str, Any] = {}  # These fill in keys that the user has not set.
     editor: Editor = json_editor
     advice: str = "Restart the client, and approve the server if it asks."
 
@@ -43,9 +44,9 @@ CLIENTS = {
         "mcp_servers",
         transport=None,
         defaults={
-            "required": True,  # it would wait a second for us, and go on without the tools
+            "required": True,  # Codex would otherwise go on without the tools after a second.
             "startup_timeout_sec": 60,
-            "tool_timeout_sec": 660,  # longer than the longest wait_for
+            "tool_timeout_sec": 660,  # This is longer than the longest wait_for.
             "env_vars": FORWARDED,
         },
         editor=toml_editor,
@@ -69,61 +70,3 @@ CLIENTS = {
         subsection="servers",
     ),
 }
-
-
-class ProjectFile:
-    """The text of a client's file, and textmcp's entry in it."""
-
-    def __init__(self, client: Client, text: str = "") -> None:
-        self._client, self.text = client, text
-        document = client.editor.parse(text.removeprefix(BOM))
-        section = _object_at(document, [client.section])
-        self._path = [client.section, NAME]
-        if client.subsection and client.subsection in section and NAME not in section:
-            self._path.insert(1, client.subsection)
-        self._entry = _object_at(document, self._path)
-        if self._entry.keys() & {"url", "httpUrl"}:
-            raise UnsafeEdit(f"its {NAME} entry is a remote server")
-
-    @classmethod
-    def read(cls, client: Client, path: Path) -> "ProjectFile":
-        try:
-            if path.exists() and not path.is_file():  # reading a pipe would wait for ever
-                raise UnsafeEdit("it is not a regular file")
-            return cls(client, path.read_bytes().decode())
-        except FileNotFoundError:
-            return cls(client)
-        except OSError as error:
-            raise UnsafeEdit(f"it cannot be read ({error.strerror})") from None
-        except UnicodeDecodeError:
-            raise UnsafeEdit("it is not UTF-8") from None
-
-    @property
-    def serve_arguments(self) -> list[str] | None:
-        """What the entry passes to `serve`, if there is one."""
-        words = self._entry.get("args" if self._client.separate_args else "command", [])
-        if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
-            raise UnsafeEdit(f"the arguments of its {NAME} entry are not a list of strings")
-        return words[words.index("serve") + 1 :] if "serve" in words else None
-
-    def with_command(self, command: list[str]) -> str:
-        client, text = self._client, self.text.removeprefix(BOM)
-        entry: Object = {"type": client.transport} if client.transport else {}
-        if client.separate_args:
-            entry |= {"command": command[0], "args": command[1:]}
-        else:
-            entry |= {"command": command}
-        entry |= {key: self._entry.get(key, value) for key, value in client.defaults.items()}
-        for key, value in entry.items():
-            if self._entry.get(key) != value:
-                text = client.editor.assign(text, [*self._path, key], value)
-        if _object_at(client.editor.parse(text), self._path) != self._entry | entry:
-            raise UnsafeEdit("its layout leaves no safe place for the entry")
-        return BOM * self.text.startswith(BOM) + text
-
-
-def _object_at(value: Any, path: list[str], name: str = "its content") -> Object:
-    """The object at the end of `path`, which is empty if a key on the way is missing."""
-    if not isinstance(value, dict):
-        raise UnsafeEdit(f"{name} is not a table of keys and values")
-    return _object_at(value.get(path[0], {}), path[1:], f'"{path[0]}"') if path else value

@@ -1,4 +1,4 @@
-"""What the editors of clients' files have in common."""
+"""An editor changes one value in a client's file, and leaves the rest of its text alone."""
 
 from typing import Any, Protocol
 
@@ -6,14 +6,14 @@ Object = dict[str, Any]
 
 
 class UnsafeEdit(Exception):
-    """Why a file is better left to its owner."""
+    """This is raised when a file can't be edited safely. Its message says why."""
 
 
 class Editor(Protocol):
-    """A file format. Its text is edited, so that comments and layout stay as they are."""
+    """An editor handles one file format. It edits the text, so comments and layout stay."""
 
     def parse(self, text: str) -> Any:
-        """Raises `UnsafeEdit`."""
+        """Return the value that the text holds, or raise `UnsafeEdit` if it is not valid."""
 
     def assign(self, text: str, path: list[str], value: Any) -> str:
-        """`text`, which parses, with `value` at the end of the keys in `path`."""
+        """Return the valid `text`, with `value` set at the end of the keys in `path`."""

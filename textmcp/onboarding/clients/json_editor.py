@@ -1,4 +1,4 @@
-"""The editor of JSON files, which may have comments and trailing commas.
+"""This editor handles JSON files, which may have comments and trailing commas.
 
 Those are blanked out in place. The standard parser then finds each value at its true offset.
 """
@@ -46,7 +46,7 @@ def assign(text: str, path: list[str], value: Any) -> str:
 
 
 class Indentation(NamedTuple):
-    """How a file breaks and indents its lines."""
+    """This says how a file breaks and indents its lines, so that new lines can match."""
 
     newline: str
     step: str
@@ -57,7 +57,7 @@ class Indentation(NamedTuple):
         return cls("\r\n" if "\r\n" in text else "\n", indented.group() if indented else "  ")
 
     def dump(self, value: Any, margin: str) -> str:
-        """Objects take a line a member, and lists of words stay on one line."""
+        """Write a value as JSON, with a line for each member of an object, and lists on one."""
         if not isinstance(value, dict):
             return json.dumps(value, ensure_ascii=False)
         return f"{{{self.members(value, margin + self.step)}{self.newline}{margin}}}"
@@ -85,12 +85,14 @@ def _add_member(
     else:
         new = layout.members(member, _margin(text, last.start))
     between = text[last.stop : end]
-    if "," in COMMENTS.sub("", between):  # the file's style is to end with a comma
+    if "," in COMMENTS.sub("", between):  # The file's style is to end with a comma.
         return f"{text[:end]}{new},{text[end:]}"
     return f"{text[: last.stop]},{between}{new}{text[end:]}"
 
 
 def _strict(text: str) -> str:
+    """Return the text with spaces in place of its comments and trailing commas."""
+
     def blank(found: re.Match[str]) -> str:
         return " " * len(found[0]) if found["extra"] else found[0]
 
@@ -107,7 +109,7 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> Object:
 
 
 def _locate_members(text: str, start: int) -> tuple[dict[str, range], int]:
-    """Where each value of a valid object lies, and where its closing brace is."""
+    """Return where each value of the object at `start` lies, and where its closing brace is."""
     decoder, values = json.JSONDecoder(), {}
     position = _skip(SEPARATORS, text, start + 1)
     while text[position] != "}":
@@ -119,7 +121,7 @@ def _locate_members(text: str, start: int) -> tuple[dict[str, range], int]:
 
 
 def _margin(text: str, position: int) -> str:
-    """The indentation of the line that `position` is on."""
+    """Return the indentation of the line that `position` is on."""
     line_start = text.rfind("\n", 0, position) + 1
     return text[line_start : _skip(INDENT, text, line_start)]
 

@@ -1,4 +1,4 @@
-"""The words by which a client starts this installation, if possible on a teammate's machine too."""
+"""A launcher is the command by which an MCP client starts this installation of textmcp."""
 
 import os
 import shutil
@@ -11,7 +11,7 @@ from textmcp.onboarding.clients.catalog import NAME, Client
 
 
 def portable_launcher(client: Client, root: Path) -> list[str] | None:
-    """None if only this machine's path leads to the installation."""
+    """Return a launcher that works on a teammate's machine too, or None if there is none."""
     script = _script()
     if script and script.is_relative_to(root):
         inside = script.relative_to(root).as_posix()
@@ -21,7 +21,7 @@ def portable_launcher(client: Client, root: Path) -> list[str] | None:
         file = client.file_in(root).relative_to(root).as_posix()
         climb = f"until grep -qs {NAME} {file} || [ . -ef .. ]; do cd ..; done"
         return ["sh", "-c", f'{climb}; exec "$0" "$@"', f"./{inside}"]
-    if tool_installer() == "uvx":  # which puts it on PATH for this one call
+    if tool_installer() == "uvx":  # uvx puts it on PATH for this one call only.
         return ["uvx", "--from", requirement(), NAME]
     on_path = shutil.which(NAME)
     is_this_one = on_path and script and script.samefile(on_path)
@@ -29,7 +29,7 @@ def portable_launcher(client: Client, root: Path) -> list[str] | None:
 
 
 def absolute_launcher() -> list[str]:
-    """This needs neither PATH nor an active environment."""
+    """Return a launcher for this machine, which needs neither PATH nor an active environment."""
     if script := _script():
         return [str(script)]
     # -P keeps modules in the client's working directory from hiding the ones that we import.

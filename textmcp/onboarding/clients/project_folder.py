@@ -1,15 +1,16 @@
-"""The project's folder, seen from the subfolder in which a client started us."""
+"""This module finds the project's folder, when textmcp was started in one of its subfolders."""
 
 from contextlib import suppress
 from pathlib import Path
 
-from textmcp.onboarding.clients.catalog import CLIENTS, ProjectFile
+from textmcp.onboarding.clients.catalog import CLIENTS
 from textmcp.onboarding.clients.editor import UnsafeEdit
+from textmcp.onboarding.clients.project_file import ProjectFile
 from textmcp.project.root import nearest_project, possible_projects
 
 
 def find_root(command: list[str] | None) -> Path:
-    """The nearest folder that says what to run, or whose client entry asks for `command`.
+    """Return the nearest folder that says what to run, or whose client entry asks for `command`.
 
     Any other command was typed here, and its words are meant from here.
     """

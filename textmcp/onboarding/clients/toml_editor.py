@@ -1,4 +1,4 @@
-"""The editor of TOML files."""
+"""This editor handles TOML files, through tomlkit, which keeps comments and layout."""
 
 import re
 import tomllib
@@ -17,7 +17,7 @@ def parse(text: str) -> Any:
 
 
 def assign(text: str, path: list[str], value: Any) -> str:
-    import tomlkit  # `serve` only reads
+    import tomlkit  # `serve` only reads, and need not wait for this import.
     from tomlkit.items import Array, InlineTable
 
     table: Any = (document := tomlkit.parse(text))

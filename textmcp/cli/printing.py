@@ -1,0 +1,105 @@
+"""The commands print through these functions, so that an app's text can't steer the terminal."""
+
+import shutil
+import sys
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from textmcp.core.step import Step
+    from textmcp.testing.outcome import Outcome
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    """Print text that may come from a journal or an app."""
+    from textmcp.core.formatting import inert, printable
+
+    click.echo(inert(printable(text)), err=err)
+
+
+def to_json(value: object) -> str:
+    """Return JSON with "##[" escaped, since that would begin a command to GitHub's runner."""
+    import json
+
+    return json.dumps(value).replace("##[", "##\\u005b")
+
+
+def print_json(value: object) -> None:
+    click.echo(to_json(value))
+
+
+@contextmanager
+def progress(label: str, total: int | None) -> Iterator[Callable[[], None]]:
+    """Show a progress bar if stderr is a terminal, and yield the function that advances it."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda: bar.advance(task)
+
+
+def step_line(step: "Step") -> str:
+    from textmcp.core.formatting import describe, one_line
+
+    result = one_line(step.error.partition("\n")[0], 100) if step.error else step.status or ""
+    return f"{step.number:4}  {step.at / 1000:8.3f}s  {describe(step, 100)}  {result}".rstrip()
+
+
+def print_frame(step: "Step") -> None:
+    from textmcp.analysis.header import header
+
+    if step.frame:
+        say(f"{header(step)}\n\n{step.frame.text}")
+
+
+def print_json_steps(meta: dict[str, Any], steps: Iterable["Step"]) -> None:
+    """Print a journal as JSON, a step at a time, since all its frames may not fit in memory."""
+    opening = to_json({key: meta[key] for key in meta if key != "steps"} | {"steps": []})
+    click.echo(opening.removesuffix("]}"), nl=False)
+    for index, step in enumerate(steps):
+        click.echo("," * bool(index) + "\n" + to_json(step.to_dict()), nl=False)
+    click.echo("]}")
+
+
+def print_details(
+    outcome: "Outcome", limit: int = 1, shown: dict[Hashable, str] | None = None
+) -> None:
+    from textmcp.core.formatting import inert
+    from textmcp.reports.terminal_report import details
+
+    def paint(text: str, colour: str) -> str:
+        return click.style(text, fg=colour, reverse=True)
+
+    coloured = sys.stdout.isatty() and click.get_current_context().color is not False
+    width = shutil.get_terminal_size((120, 24)).columns
+    for line in details(outcome, width, paint if coloured else None, limit=limit, shown=shown):
+        click.echo(inert(line))
+
+
+def print_outcome(
+    outcome: "Outcome", *, advise: bool = False, shown: dict[Hashable, str] | None = None
+) -> None:
+    from textmcp.reports.terminal_report import summary
+
+    say(f"{outcome.place}: {summary(outcome)} ({outcome.seconds:.1f} s)")
+    print_details(outcome, shown=shown)
+    if outcome.may_be_forced:
+        say("If that is meant, add --force.")
+    elif advise and outcome.may_be_updated and any(pair.cells.rows for pair in outcome.differing):
+        say("If the change is meant, add --update. If it is noise, run textmcp stabilize.")
+
+
+def say_where_recorded(journal: Path | None, problem: str | None) -> None:
+    if journal and journal.exists():
+        shown = journal.relative_to(Path.cwd()) if journal.is_relative_to(Path.cwd()) else journal
+        say(f"textmcp: recorded {shown}", err=True)
+        if problem:
+            say(f"textmcp: warning: the journal stops early. {problem}", err=True)

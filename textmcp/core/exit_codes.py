@@ -1,0 +1,5 @@
+"""These are the exit codes of textmcp's commands, which docs/commands.md promises."""
+
+DIFFERS = 1
+BAD_USAGE = 2
+COULD_NOT_START = 125

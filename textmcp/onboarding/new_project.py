@@ -1,0 +1,119 @@
+"""`textmcp init` gives a project a config and a first test that passes, or writes nothing."""
+
+import os
+import shlex
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from itertools import islice
+from pathlib import Path
+from textwrap import indent
+
+import tomlkit
+
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.output_files import writing
+from textmcp.onboarding.first_test import last_step, write_first_test
+from textmcp.onboarding.manifests import FoundApp, apps_below, find_app, in_virtualenv
+from textmcp.project.config import has_config, has_pages, load_config
+from textmcp.project.portable_settings import with_placeholders
+from textmcp.project.preparation import Preparation
+from textmcp.testing.launching import RunOptions
+from textmcp.testing.outcome import Outcome
+from textmcp.testing.steps.syntax import write_call
+
+FIRST_TEST = Path("recordings/start.steps")
+FRESH_HOME = "a live session has a throw-away HOME too, as a test does"
+ENDED = "The app ended by itself. If it needs arguments to stay open, add them to `command`."
+
+
+class FirstTestFailed(Exception):
+    """The app did not pass its first test. The message says why, and what to try next."""
+
+
+def set_up_project(
+    root: Path, command: list[str] | None, tell: Callable[[str], None]
+) -> tuple[FoundApp, list[Path]]:
+    """Write whichever of the config and the first test is missing, and `tell` of the progress.
+
+    Return the app and the files that were written. After a failure, none of them is left.
+    """
+    test, is_configured = root / FIRST_TEST, has_config(root)
+    if is_configured and os.path.lexists(test):
+        message = f"{root} has a config and {FIRST_TEST} already. Nothing was written."
+        raise TextmcpError(Code.CANNOT_WRITE, message)
+    program = _program(root, command, load_config(root).command)
+    written = []
+    with ExitStack() as undo:
+        if not is_configured:
+            written.append(_write_config(root, program))
+            undo.callback(written[0].unlink)
+        if not os.path.lexists(test):
+            undo.callback(_remove, test)
+            written.append(_write_test(root, program, tell))
+        undo.pop_all()
+    return program, written
+
+
+def _program(root: Path, given: list[str] | None, configured: list[str] | None) -> FoundApp:
+    """Return the app that is given, configured or found. An app/ directory has no command."""
+    if given:
+        command = [in_virtualenv(root, given[0]) or given[0], *given[1:]]
+        return FoundApp(with_placeholders(command, root))
+    if configured or has_pages(root):
+        return FoundApp(configured or [])
+    if program := find_app(root):
+        return program
+    message = f"No pyproject.toml, package.json, Cargo.toml or go.mod in {root} names an app."
+    message += " Give its command: textmcp init -- COMMAND"
+    for folder in islice(apps_below(root), 10):
+        message += f"\nOr its folder: textmcp init {shlex.quote(os.path.relpath(folder))}"
+    raise TextmcpError(Code.BAD_CONFIG, message)
+
+
+def _write_config(root: Path, program: FoundApp) -> Path:
+    document = tomlkit.document()
+    for name, value in program.settings.items():
+        document[name] = tomlkit.inline_table() if name == "env" else value
+    if program.env:
+        document["env"].update(program.env)
+    document["fresh_home"] = tomlkit.item(True).comment(FRESH_HOME)
+    with writing(path := root / "textmcp.toml", over="nothing") as draft:
+        draft.write_text(tomlkit.dumps(document), "utf-8")
+    return path
+
+
+def _write_test(root: Path, program: FoundApp, tell: Callable[[str], None]) -> Path:
+    config = load_config(root)
+    settings: dict[str, object] = {"cols": config.cols, "rows": config.rows}
+    if program.command not in ([], config.command):  # The config was there before.
+        settings = program.settings | settings
+    if program.build:
+        tell(f"Building with {shlex.join(program.build)}")
+    tell(f"Starting {shlex.join(program.command) or 'app/'}")
+    launch = write_call("launch", settings)
+    with closing(Preparation()) as shared:
+        outcome = write_first_test(root / FIRST_TEST, launch, RunOptions(preparation=shared))
+    if not outcome.same:
+        raise FirstTestFailed(_failure(outcome, program))
+    if (step := last_step(outcome)) and step.status and step.status.ended:
+        tell(ENDED)
+    return root / FIRST_TEST
+
+
+def _failure(outcome: Outcome, program: FoundApp) -> str:
+    cause = outcome.error or "The first test failed."
+    if not outcome.error and (step := last_step(outcome)) and step.frame:
+        has_failed = step.status and step.status.failed
+        cause = f"The app {step.status}." if has_failed else step.error or cause
+        cause = f"{cause.splitlines()[0]} Its screen:\n\n{indent(step.frame.text, '    ')}\n"
+    lines = [cause, "Nothing was written."]
+    if program.install:
+        lines.append(f"If the app is not installed or built yet, run `{program.install}`.")
+    lines.append("To start it another way, or with arguments: textmcp init -- COMMAND")
+    return "\n".join(lines)
+
+
+def _remove(test: Path) -> None:
+    with suppress(OSError):
+        test.unlink()
+        test.parent.rmdir()  # This fails if anything else is in it.
