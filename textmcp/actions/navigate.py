@@ -62,16 +62,12 @@ class Navigate(FrameAction):
         app, routes = session.app, session.lifecycle.routes
         if self.path is not None and not self.path.startswith(("/", "?")):
             raise TextmcpError(Code.BAD_ARGUMENT, f"A path starts with /, as in /{self.path}.")
-        restarts = routes.resolve(self.path) if self.path else len(routes.history) > 1
+        restarts = routes.resolve(self.path) if self.path else routes.has_history
         if not restarts and "navigate" in app.link.has_served:
             session.watcher.expect_answer()
             app.ask("navigate", **self.model_dump(include=MOVE, exclude_none=True))
         elif self.path is None:
-            position = routes.position + (1 if self.history == "forward" else -1)
-            if position not in range(len(routes.history)):
-                raise TextmcpError(Code.BAD_ARGUMENT, f"There is no page to go {self.history} to.")
-            routes.position = position
-            response.call.status = session.lifecycle.restart(routes.visited)
+            response.call.status = session.lifecycle.restart(routes.travel(self.history or "back"))
         elif restarts or is_home(self.path):
             routes.visit(self.path, replace=self.replace)
             response.call.status = session.lifecycle.restart(self.path)
@@ -113,7 +109,7 @@ def restart_at(
     except TextmcpError as error:
         if error.code not in (Code.UNKNOWN_ROUTE, Code.BAD_ARGUMENT):
             raise
-    session.lifecycle.routes.last_seen = "/"
+    session.lifecycle.routes.mark_seen("/")
     return None
 
 

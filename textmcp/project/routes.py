@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
 from textmcp.core.errors import Code, TextmcpError
@@ -22,38 +22,68 @@ class Destination(NamedTuple):
 
 
 class Routes:
+    """Holds the config's routes, and the history of the paths that a session has navigated to."""
+
     def __init__(self, routes: Mapping[str, Route], start: str) -> None:
-        self.history = [start]
-        self.position = 0
-        self.last_seen = start  # where the app was last seen, and a reload returns to
+        self._history = [start]
+        self._position = 0
+        self._last_seen = start
         self.configure(routes)
 
     def configure(self, routes: Mapping[str, Route]) -> None:
-        self.configured = dict(routes)
+        """Replace the routes, and keep the history."""
+        self._routes = dict(routes)
         self._shows = {p: Pattern(r.shows, regex=True) for p, r in routes.items() if r.shows}
 
     @property
+    def configured(self) -> list[str]:
+        """Return the pattern of each route."""
+        return list(self._routes)
+
+    @property
     def visited(self) -> str:
-        """The path that was last navigated to."""
-        return self.history[self.position]
+        """Return the path that was last navigated to."""
+        return self._history[self._position]
+
+    @property
+    def has_history(self) -> bool:
+        return len(self._history) > 1
+
+    @property
+    def last_seen(self) -> str:
+        """Return the path at which the app was last seen, and to which a reload returns."""
+        return self._last_seen
+
+    def mark_seen(self, href: str | None) -> None:
+        """Record that the app is at `href`. If its place is unknown, the last known one stays."""
+        self._last_seen = href or self._last_seen
 
     def visit(self, href: str, *, replace: bool = False) -> None:
+        """Add `href` to the history, or put it in place of the current path."""
         if replace:
-            self.history[self.position] = href
+            self._history[self._position] = href
         else:
-            self.position += 1
-            self.history[self.position :] = [href]
+            self._position += 1
+            self._history[self._position :] = [href]
+
+    def travel(self, direction: Literal["back", "forward"]) -> str:
+        """Move one step through the history, and return the path there."""
+        position = self._position + (1 if direction == "forward" else -1)
+        if position not in range(len(self._history)):
+            raise TextmcpError(Code.BAD_ARGUMENT, f"There is no page to go {direction} to.")
+        self._position = position
+        return self.visited
 
     def resolve(self, href: str) -> Destination | None:
-        for pattern in sorted(self.configured, key=lambda pattern: _parse(pattern).rank):
+        for pattern in sorted(self._routes, key=lambda pattern: _parse(pattern).rank):
             if (params := _match(pattern, _path(href))) is not None:
-                route = self.configured[pattern]
+                route = self._routes[pattern]
                 args = [_fill(arg, {"href": href} | params) for arg in route.args]
                 return Destination(pattern, args, route.keys)
         return None
 
     def unknown(self, href: str) -> TextmcpError:
-        known = ", ".join(dict.fromkeys(["/", *self.configured]))
+        known = ", ".join(dict.fromkeys(["/", *self._routes]))
         return TextmcpError(
             Code.UNKNOWN_ROUTE,
             f"No route matches {href}. The routes are: {known}."
@@ -62,7 +92,7 @@ class Routes:
 
     def locate(self, frame: Frame) -> Place:
         """The route that the screen shows, or else the last one visited, if it can't be told."""
-        if not self.configured:
+        if not self._routes:
             return Place()
         last = self.resolve(self.visited)
         expected = last.pattern if last else "/"

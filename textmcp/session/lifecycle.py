@@ -133,7 +133,7 @@ class Lifecycle:
         """
         destination = self.routes.resolve(href)
         self.stop_app()
-        self.routes.last_seen = href
+        self.routes.mark_seen(href)
         args = destination.args if destination else []
         app, watcher, keyboard, *_ = self._start_app(href, args, keep_starting_point)
         status = watcher.await_first_frame()
@@ -173,7 +173,7 @@ class Lifecycle:
         self._original_launch, self._launch = original, launch
         self.routes.configure(new.routes)
         if new.path != old.path:
-            self.routes.last_seen = new.path
+            self.routes.mark_seen(new.path)
         if (new.cols, new.rows) != (old.cols, old.rows):
             self._size = (new.cols, new.rows)
         self._workspace.reload(fresh=fresh)

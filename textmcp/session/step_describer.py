@@ -42,7 +42,7 @@ class StepDescriber:
         configured = self._routes.locate(frame)
         if configured.href and (configured.pattern != "/" or not href):
             href, pattern = configured[:2]
-        self._routes.last_seen = href or self._routes.last_seen
+        self._routes.mark_seen(href)
         return Place(href, pattern, title, describe_node(state.get("focus")))
 
     def _trail_to(self, frame: Frame) -> Trail:
