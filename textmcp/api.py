@@ -14,10 +14,9 @@ from textmcp.actions.dispatch import run
 from textmcp.actions.registry import OFFERED
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import Frame, Region
-from textmcp.core.widths import Widths
 from textmcp.project.launch import Launch
 from textmcp.project.recordings import is_kept_test
-from textmcp.project.settings import SETTINGS
+from textmcp.project.settings import SETTINGS, ChosenWidths
 from textmcp.session.live_session import LiveSession
 from textmcp.session.reply_state import View
 
@@ -66,7 +65,7 @@ class Session:
         rows: int | None = None,
         path: str | None = None,
         theme: Literal["dark", "light"] | None = None,
-        widths: Widths | None = None,
+        widths: ChosenWidths | None = None,
         fixture: PathLike | None = None,
         home: PathLike | None = None,
         fresh_home: bool | None = None,

@@ -42,12 +42,12 @@ class TakesSettings(TakesCommand):
 
 
 def _flags_for(command: str) -> list[click.Option]:
-    from textmcp.project.settings import SETTINGS, Config
+    from textmcp.project.settings import SETTINGS, ChosenConfig
 
     options = []
     for name, setting in SETTINGS.items():
         if (flag := setting.flag) and command in flag.commands:
-            reading = _reading_of(Config.model_fields[name].annotation)
+            reading = _reading_of(ChosenConfig.model_fields[name].annotation)
             reading = {"type": FILE, "callback": _absolute} if setting.is_folder else reading
             spelled = f"--{name.replace('_', '-')}"
             options.append(click.Option([spelled], help=flag.help, metavar=flag.metavar, **reading))

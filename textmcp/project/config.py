@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.validation import Command, Table, parse_table, unknown_name
 from textmcp.host.ports import SERVICE_PORT
-from textmcp.project.settings import SETTINGS, Config
+from textmcp.project.settings import SETTINGS, ChosenConfig
 
 MAX_CONFIG_BYTES = 2**20
 PAGE_FILES = ("page.py", "layout.py", "*/page.py")
@@ -30,7 +30,7 @@ class ServiceConfig(Table):
         return "{port}" in words or self.name in SERVICE_PORT.findall(words)
 
 
-class Profile(Config):
+class Profile(ChosenConfig):
     """Only the keys that it sets count."""
 
     services: list[ServiceConfig] = []

@@ -11,9 +11,9 @@ from typing import Any, Self
 
 from textmcp.core.json_objects import Json
 from textmcp.core.stored_file import StoredFile
-from textmcp.core.validation import plain_key
+from textmcp.core.validation import parse_table, plain_key
 from textmcp.project.config import ProjectConfig
-from textmcp.project.settings import SETTINGS, Author, Config, parse_config
+from textmcp.project.settings import SETTINGS, Author, ChosenConfig, Config, parse_config
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,10 @@ class Layer:
     @classmethod
     def of_flags(cls, flags: Mapping[str, Any]) -> Self:
         """Make the layer of flags or arguments, where None means that one was not given."""
-        return cls({name: value for name, value in flags.items() if value is not None})
+        given = {name: value for name, value in flags.items() if value is not None}
+        if "widths" in given:  # The merged settings are checked as a `Config`, which allows more.
+            parse_table(ChosenConfig, {"widths": given["widths"]}, "settings")
+        return cls(given)
 
     def refused(self, root: Path) -> list[str]:
         """Return the names of the settings that its author may not set."""

@@ -94,6 +94,7 @@ Regex = Annotated[str, checked_by(lambda text: Pattern(text, regex=True))]
 RoutePath = Annotated[str, AfterValidator(_route_path)]
 Moment = Annotated[str, BeforeValidator(clock_setting)]
 Theme = Annotated[Literal["dark", "light"], AnyCase]
+ChosenWidths = Literal["graphemes", "codepoints"]
 
 LIVE = ("serve", "record", "run")
 OWN_TEST, OUTSIDE_TEST = Author.OWN_TEST, Author.OUTSIDE_TEST
@@ -264,6 +265,15 @@ class Config(Table):
         if self.clock_runs and not self.clock:
             raise ValueError("clock_runs needs a clock to start at, such as now")
         return self
+
+
+class ChosenConfig(Config):
+    """Holds settings that a user has chosen, in the config, with flags or through the Python API.
+
+    It refuses `legacy` widths. Only a stored test has those, as journals of format 1 need them.
+    """
+
+    widths: Annotated[ChosenWidths, AnyCase] = "graphemes"
 
 
 SETTINGS = {

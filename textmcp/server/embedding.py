@@ -8,9 +8,8 @@ from typing import Literal
 
 from mcp.server import Server
 
-from textmcp.core.widths import Widths
 from textmcp.project.launch import Launch
-from textmcp.project.settings import SETTINGS
+from textmcp.project.settings import SETTINGS, ChosenWidths
 from textmcp.server.protocol import build_server
 from textmcp.session.hub import Hub
 from textmcp.session.reply_state import View
@@ -25,7 +24,7 @@ def create_server(
     rows: int | None = None,
     path: str | None = None,
     theme: Literal["dark", "light"] | None = None,
-    widths: Widths | None = None,
+    widths: ChosenWidths | None = None,
     clock: str | datetime | None = None,
     clock_runs: bool | None = None,
     seed: int | None = None,
