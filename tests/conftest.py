@@ -7,7 +7,7 @@ from tests.support import app
 from textmcp import Session
 from textmcp.host.keeper_link import reusing_keepers
 
-# Or the failures that tests bring about would be annotations of our own CI.
+# Otherwise the failures that tests bring about would become annotations of our own CI.
 os.environ.pop("GITHUB_ACTIONS", None)
 
 
@@ -35,7 +35,7 @@ def launch(tmp_path):
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
-    """The folder that textmcp takes for the user's real home."""
+    """Make a folder that textmcp takes for the user's real home."""
     (folder := tmp_path / "ada").mkdir()
     monkeypatch.setenv("HOME", str(folder))
     return folder
@@ -43,7 +43,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def project(tmp_path, home, monkeypatch):
-    """An empty project in the user's home, which is the current folder."""
+    """Make an empty project in the user's home, and change to it."""
     (folder := home / "shop").mkdir()
     monkeypatch.chdir(folder)
     return folder
@@ -51,7 +51,7 @@ def project(tmp_path, home, monkeypatch):
 
 @pytest.fixture
 def till(tmp_path, monkeypatch):
-    """A project with a fixture, a fresh home, and profiles of which `online` has a service."""
+    """Make a project with a fixture, a fresh home, and profiles of which `online` has a service."""
     for name, items in {"full": "pear\n", "empty": ""}.items():
         (tmp_path / name).mkdir()
         (tmp_path / name / "basket.txt").write_text(items)

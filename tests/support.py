@@ -1,4 +1,4 @@
-"""What the tests share."""
+"""The tests share these helpers, which run real programs and the real command."""
 
 import json
 import os
@@ -19,7 +19,7 @@ from tools.bench.forking import forked, piped
 TEXTMCP = str(Path(sys.executable).with_name("textmcp"))
 REPOSITORY = Path(__file__).parent.parent
 APPS = REPOSITORY / "tests/apps"
-# Each program that tests may need, and its package on this system.
+# This maps each program that tests may need to its package on this system.
 PACKAGES = {
     program: formula if sys.platform == "darwin" else package
     for line in (REPOSITORY / "tests/programs.txt").read_text().splitlines()
@@ -29,7 +29,7 @@ PACKAGES = {
 
 
 def require(program):
-    """The path of a system program. Its absence skips a user's test and fails CI's."""
+    """Return the path of a system program. Its absence skips a user's test and fails CI's."""
     assert program in PACKAGES, f"add {program} to tests/programs.txt, so that CI installs it"
     path = shutil.which(program)
     if path is None:
@@ -39,7 +39,7 @@ def require(program):
 
 
 def app(name, *arguments):
-    """The command for a program in tests/apps."""
+    """Return the command for a program in tests/apps."""
     return [sys.executable, str(APPS / f"{name}.py"), *arguments]
 
 
@@ -76,7 +76,7 @@ def furnish(root, files):
 
 
 def snapshot(folder):
-    """What each file in the folder holds, but for the journals that textmcp keeps there."""
+    """Return what each file in the folder holds, except for the journals that textmcp keeps there."""
     paths = (path for path in folder.rglob("*") if path.is_file())
     kept = (path for path in paths if not {"failures", "sessions"} & set(path.parts))
     return {str(path.relative_to(folder)): path.read_bytes() for path in kept}
@@ -93,7 +93,7 @@ def configure(root, **settings):
 
 
 def eventually(condition, timeout=30):
-    """The first true value of `condition()`."""
+    """Wait until `condition()` is true, and return its value."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
@@ -109,7 +109,7 @@ def is_alive(process):
 
 
 class Agent:
-    """The SDK's client, with calls that return text."""
+    """An agent wraps the SDK's client, with calls that return text."""
 
     def __init__(self, client):
         self.client = client
@@ -127,7 +127,7 @@ class Agent:
 
 @asynccontextmanager
 async def serve(*arguments, cwd, env=None, **options):
-    """The SDK's client, on the stdio of a forked `textmcp serve`."""
+    """Yield an agent that is connected to the stdio of a forked `textmcp serve`."""
     from anyio import wrap_file
     from mcp import Client
     from mcp.server.stdio import stdio_server

@@ -42,7 +42,7 @@ ORCHARD = REPOSITORY / "examples/orchard.py"
 
 
 def blocks(page):
-    """Each fenced block: the line of prose before it, its language, and its text."""
+    """Return each fenced block as the line of prose before it, its language, and its text."""
     text = (REPOSITORY / page).read_text()
     return re.findall(r"([^\n]*)\n\n```(\w*)\n(.*?)```", text, re.DOTALL)
 
@@ -79,7 +79,7 @@ def test_help_explains_each_flag_and_cuts_no_summary_short():
 
 
 def test_the_tutorial_goes_as_it_says(tmp_path):
-    """In its output, three dots stand for anything."""
+    """In the tutorial's output, three dots stand for anything."""
     shutil.copy(ORCHARD, tmp_path)
     env = os.environ | {"PATH": f"{Path(TEXTMCP).parent}{os.pathsep}{os.environ['PATH']}"}
     for prose, language, text in blocks("docs/tutorial.md"):
@@ -97,7 +97,7 @@ def test_the_tutorial_goes_as_it_says(tmp_path):
 def test_an_agent_sees_what_its_guide_shows(launch):
     (frame,) = (text for _, language, text in blocks("docs/agents.md") if not language)
     reply = launch(["{bin}/python", str(ORCHARD)]).press("down")
-    assert re.sub(r"settling: .*\n", "", reply.text) == frame.rstrip()  # a note without /proc
+    assert re.sub(r"settling: .*\n", "", reply.text) == frame.rstrip()  # Only without /proc.
 
 
 def test_the_readme_shows_one_of_the_projects_own_tests():

@@ -44,7 +44,7 @@ def test_a_wheel_does_the_main_job(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=REPOSITORY, check=True)
     install(tmp_path, *tmp_path.glob("*.whl"))
-    assert "_default Screen" in run(tmp_path, *python(MAIN_JOB))  # which only the bridge knows
+    assert "_default Screen" in run(tmp_path, *python(MAIN_JOB))  # Only the bridge knows that.
     run(tmp_path, "site/bin/textmcp", "export", "a.db", "-o", "a.html")
     assert "inspect_tree" in (tmp_path / "a.html").read_text()
 

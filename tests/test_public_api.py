@@ -7,7 +7,7 @@ import textmcp
 
 
 def members(owner):
-    """The public methods and properties, as functions."""
+    """Return a class's public methods and properties, as functions."""
     found = {name: getattr(value, "fget", value) for name, value in inspect.getmembers(owner)}
     return {
         name: value
