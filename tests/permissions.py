@@ -1,4 +1,4 @@
-"""Running a command so that file modes bind it, even where the tests run as root."""
+"""This runs a command so that file modes bind it, even where the tests run as root."""
 
 import os
 

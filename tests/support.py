@@ -76,7 +76,7 @@ def furnish(root, files):
 
 
 def snapshot(folder):
-    """Return what each file in the folder holds, except for the journals that textmcp keeps there."""
+    """Return what each file in the folder holds, except for textmcp's own journals."""
     paths = (path for path in folder.rglob("*") if path.is_file())
     kept = (path for path in paths if not {"failures", "sessions"} & set(path.parts))
     return {str(path.relative_to(folder)): path.read_bytes() for path in kept}

@@ -68,7 +68,7 @@ def test_any_parameter_is_one_argument(value):
 
 @pytest.fixture
 def servers():
-    """The app's own server, and another that must never be called."""
+    """Start the app's own server, and another that must never be called."""
     calls, done = [], threading.Event()
 
     class Handler(BaseHTTPRequestHandler):

@@ -1,4 +1,4 @@
-"""What every command does about files that it must not, or can't, write or read."""
+"""Every command deals clearly with files that it must not, or can't, write or read."""
 
 import os
 import shutil
@@ -148,7 +148,7 @@ def test_a_signal_leaves_no_draft(folder, number):
     with subprocess.Popen(
         [TEXTMCP, "export", "slow.db", "-o", "out.gif"],
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # It is so in a terminal.
     ) as process:
         eventually(lambda: list(folder.glob(".textmcp-*/*")))
         process.send_signal(number)

@@ -265,7 +265,7 @@ def first_frame(words, cwd, path):
 
 
 def test_an_absolute_entry_starts_from_anywhere_with_no_path(root, tmp_path, monkeypatch):
-    monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path))  # as with --user
+    monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path))  # This mimics --user.
     (root / "app.py").write_text("input('the orchard is open')")
     (tmp_path / "click.py").write_text("raise SystemExit('a module of the wrong directory')")
     setup("claude", "--absolute", "--", sys.executable, "app.py")

@@ -1,4 +1,4 @@
-"""What real agents need of a server. `make clients` runs the agents themselves."""
+"""The server gives real agents what they need. `make clients` runs the agents themselves."""
 
 import base64
 import io
@@ -54,7 +54,7 @@ def test_any_reply_fits_and_none_of_it_is_lost(parts):
     reply = overflow.fit(text)
     assert all(len(part.encode()) <= MAX_REPLY_BYTES for part in [reply, *overflow.pages.values()])
     whole = NOTICE.sub("".join(overflow.pages.values()), reply)
-    assert whole.replace("\n", "") == text.replace("\n", "")  # the notice has a line to itself
+    assert whole.replace("\n", "") == text.replace("\n", "")  # The notice has its own line.
 
 
 @pytest.mark.parametrize(("cols", "rows"), [(223, 10), (20, 112), (1000, 500)])

@@ -1,4 +1,4 @@
-"""How the server ends, and what it lets in, seen from outside the SDK."""
+"""These tests check from outside the SDK how the server ends, and whom it lets in."""
 
 import json
 import os

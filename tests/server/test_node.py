@@ -31,7 +31,7 @@ def test_the_typescript_client(tmp_path, package, mode, year):
 
 def test_an_ink_app(launch, monkeypatch):
     command = node("ink.js")
-    monkeypatch.setenv("CI", "true")  # under which Ink would draw nothing
+    monkeypatch.setenv("CI", "true")  # With this, Ink would draw nothing.
     session = launch(command)
     assert 'highlight: [0,2 6×1] "Medlar"' in session.press("down down", settle_ms=20_000).text
     reply = session.type("ab", submit=True, settle_ms=20_000)

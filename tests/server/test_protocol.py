@@ -70,7 +70,7 @@ async def test_a_mistyped_command_in_the_config_is_mended_by_reload(tmp_path):
     config.write_text('command = "ecoh open"')
     async with Client(create_server(tmp_path)) as client:
         assert "Cannot start 'ecoh'" in await Agent(client).fail("read_frame")
-        for word in ("open", "closed"):  # the journal has room for one command
+        for word in ("open", "closed"):  # A journal holds one command.
             config.write_text(f'command = "echo {word}"')
             assert (await Agent(client).call("reload")).endswith("\n\nopen")
 

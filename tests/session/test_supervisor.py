@@ -24,7 +24,7 @@ def test_calls_say_so_when_the_background_reader_fails_and_reload_recovers(launc
         read_files(logs)
 
     monkeypatch.setattr(Logbook, "read_files", fail_in_background)
-    with suppress(TextmcpError):  # it may have failed already
+    with suppress(TextmcpError):  # It may have failed already.
         session.press("enter", settle_ms=0)
     eventually(lambda: Logbook.read_files is read_files)
     with pytest.raises(TextmcpError, match=r"(?s)no longer followed.*no room.*call reload"):
