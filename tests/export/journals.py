@@ -1,6 +1,8 @@
 """Journals for tests, written without running an app."""
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from textmcp.analysis.crash import Crash
@@ -21,6 +23,21 @@ META = {
     "created": "2026-03-01T12:00:00+00:00",
     "versions": {"textmcp": "0.1.0", "python": "3.11.7", "platform": "Linux"},
 }
+
+
+def run_sql(path, script):
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(script)
+
+
+def make_like_first_release(path):
+    """Take from a journal what the first release did not store about its starts and steps."""
+    start = "CAST(json_remove(CAST(data AS TEXT), '$.widths') AS BLOB)"
+    run_sql(
+        path,
+        f"""UPDATE events SET data = {start}, size = length({start}) WHERE kind = 'start';
+        UPDATE steps SET extras = NULL""",
+    )
 
 
 def frame_of(output, cols=20, rows=3):

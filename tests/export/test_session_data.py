@@ -1,14 +1,12 @@
 """What the page of a session is given."""
 
 import json
-import sqlite3
-from contextlib import closing
 from itertools import accumulate
 from operator import add
 
 import pytest
 
-from tests.export.journals import Script, frame_of
+from tests.export.journals import Script, frame_of, make_like_first_release
 from tests.support import eventually, python, require
 from textmcp import Session
 from textmcp.core.step import QUIET_CRASH, Status
@@ -140,7 +138,7 @@ def test_a_crash_and_the_scrollback_outlast_a_reload(tmp_path):
     assert (texts(data, data["scrollback"]), data["crash"]["position"]) == (["a", "e"], 0)
 
 
-@pytest.mark.parametrize("is_legacy", [False, True])
+@pytest.mark.parametrize("is_old", [False, True])
 @pytest.mark.parametrize(
     ("outputs", "drawn_steps"),
     [
@@ -151,22 +149,19 @@ def test_a_crash_and_the_scrollback_outlast_a_reload(tmp_path):
     ],
 )
 def test_output_is_drawn_only_for_rows_that_no_frame_has(
-    tmp_path, monkeypatch, outputs, drawn_steps, is_legacy
+    tmp_path, monkeypatch, outputs, drawn_steps, is_old
 ):
     launch = "a\r\nb\r\nc\r\nd"
     with Script(tmp_path / "a.db", rows=4) as script:
         for output in (launch, *outputs):
             script.step("press", output)
-    if is_legacy:
-        with closing(sqlite3.connect(script.path)) as db, db:
-            start = b'{"cols":40,"rows":4}'
-            db.execute("UPDATE events SET data = ?, size = ? WHERE seq = 1", [start, len(start)])
-            db.execute("UPDATE steps SET extras = NULL")
+    if is_old:
+        make_like_first_release(script.path)
     fed, feed = [], Terminal.feed
     monkeypatch.setattr(Terminal, "feed", lambda self, data: fed.append(data) or feed(self, data))
     data = data_of(script.path)
     assert texts(data, data["scrollback"]) == [row.text for row in script.terminal.scrollback(99)]
-    assert is_legacy or b"".join(fed).decode() == "".join([launch, *outputs[:drawn_steps]])
+    assert is_old or b"".join(fed).decode() == "".join([launch, *outputs[:drawn_steps]])
 
 
 def test_the_scrollback_keeps_a_flood_that_the_app_then_cleared(tmp_path):

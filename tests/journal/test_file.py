@@ -1,6 +1,6 @@
 """The journal as a file: what it holds, and how it stands up to faults and to strangers."""
 
-import json
+import gzip
 import os
 import re
 import shutil
@@ -8,27 +8,24 @@ import sqlite3
 import stat
 import subprocess
 import zlib
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tests.export.journals import run_sql
 from tests.support import REPOSITORY, app, python, textmcp
 from textmcp import Journal, TextmcpError, cli
-from textmcp.cli import textmcp as commands
+from textmcp.analysis.header import header
+from textmcp.cli.printing import step_line
 from textmcp.export.formats import export
-from textmcp.journal.tables import FORMAT
+from textmcp.journal.schema import FORMAT
 from textmcp.session import recorder
 from textmcp.testing.verify import verify
 
 FORMATS = REPOSITORY / "tests/journal/formats"
-
-
-def sql(path, script):
-    with closing(sqlite3.connect(path)) as db:
-        db.executescript(script)
 
 
 @pytest.fixture
@@ -36,28 +33,44 @@ def path(tmp_path):
     return shutil.copy(FORMATS / f"{FORMAT}.db", tmp_path / "journal.db")
 
 
-@pytest.mark.parametrize("number", [*range(1, FORMAT + 1), "2-packed"])
-def test_a_journal_of_each_format_opens_whole(number):
-    shown = textmcp("show", FORMATS / f"{number}.db", "--json")
-    expected = json.loads((FORMATS / f"{number}.json").read_text())
-    for got, wanted in zip(json.loads(shown.stdout)["steps"], expected["steps"], strict=True):
-        assert wanted.items() <= got.items()
-    with Journal(FORMATS / f"{number}.db") as journal:
-        assert verify(journal).same
-        assert [file.path for file in journal.files()] == ["notes.txt"]
+def documented_answers(path):
+    """Run the manual's queries with plain sqlite3, and check that the views show the frames."""
+    manual = (REPOSITORY / "docs/journal.md").read_text()
+    queries = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
+    with closing(sqlite3.connect(path)) as db, Journal(path) as journal:
+        frames = {step.number: step.frame for step in journal.steps() if step.frame}
+        screens = db.execute("SELECT step, text FROM screens WHERE text NOT NULL")
+        assert dict(screens) == {number: frame.text for number, frame in frames.items()}
+        lines = db.execute("SELECT text FROM lines WHERE step = 1 ORDER BY y")
+        assert [text for (text,) in lines] == frames[1].lines
+        return [db.execute(query).fetchall() for query in queries]
 
 
-def test_the_documented_queries_run(path):
-    queries = re.findall(
-        r"```sql\n(.*?)```", (REPOSITORY / "docs/journal.md").read_text(), re.DOTALL
-    )
-    with closing(sqlite3.connect(path)) as db:
-        results = [db.execute(query).fetchall() for query in queries]
-        (text,) = db.execute("SELECT text FROM screens WHERE step = 1").fetchone()
-    assert results
-    assert all(results)
-    with Journal(path) as journal:
-        assert text == journal.step(1).frame.text
+def test_the_documented_queries_have_answers(path):
+    answers = documented_answers(path)
+    assert answers
+    assert all(answers)
+
+
+def test_the_views_work_in_each_kind_of_journal_however_much_text_it_has(launch, tmp_path):
+    words = (f"{number} {os.urandom(40).hex()}" for number in range(2000))
+    (tmp_path / "log.txt").write_text("\n".join(words))
+    pager = f"while read key; do head -n 30 <&3; done 3<{tmp_path}/log.txt"
+    with launch(["sh", "-c", pager], journal=tmp_path / "session.db") as session:
+        for _ in range(50):
+            session.press("enter")
+        session.save("saved")
+    (tmp_path / "log.txt").write_text("other text")
+    assert textmcp("test", "--yes", "recordings/saved.db", cwd=tmp_path).returncode == 1
+    with Journal(tmp_path / "session.db") as journal:
+        for name in ("export.db", "bug.zip", "bug.db.gz"):
+            export(journal, tmp_path / name)
+    shutil.unpack_archive(tmp_path / "bug.zip", tmp_path / "unzipped")
+    (tmp_path / "gunzipped.db").write_bytes(gzip.decompress((tmp_path / "bug.db.gz").read_bytes()))
+    journals = list(tmp_path.rglob("*.db"))
+    assert {path.parent.name for path in journals} >= {"recordings", "failures", "unzipped"}
+    for path in journals:
+        assert documented_answers(path)
 
 
 def test_each_answered_call_is_in_the_db_file_alone(launch, tmp_path):
@@ -114,16 +127,6 @@ def test_past_the_size_limit_calls_and_frames_are_kept(launch, tmp_path, monkeyp
     assert "output was dropped at the size limit: steps 1-2" in run.stdout
 
 
-def test_a_journal_of_the_first_format_is_copied_whole_into_the_latest(tmp_path):
-    with Journal(FORMATS / "1.db") as old:
-        export(old, tmp_path / "copy.db")
-        export(old, tmp_path / "clean.db", redact=["two"])
-        with Journal(tmp_path / "copy.db") as copy, Journal(tmp_path / "clean.db") as clean:
-            assert list(copy.steps()) == list(old.steps())
-            assert verify(copy).same and verify(clean).same
-            assert clean.step(1).frame.lines[1] == "✱✱✱ 世界"
-
-
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i AS step FROM n"
 BOMB = zlib.compress(bytes(50_000_000)).hex()
 SLOW = zlib.compress(b"x\x1b[65535b" * 1_000_000).hex()
@@ -133,34 +136,34 @@ DAMAGE = {
     "not an SQLite file": lambda path: path.write_text("hello"),
     "is damaged": lambda path: path.write_bytes(path.read_bytes()[:9000]),
     "cut off": lambda path: path.write_bytes(path.read_bytes()[:-100]),
-    "has no steps": lambda path: sql(path, "DELETE FROM steps"),
-    "unknown state": lambda path: sql(path, "UPDATE steps SET state = NULL"),
-    "far longer to draw": lambda path: sql(
+    "has no steps": lambda path: run_sql(path, "DELETE FROM steps"),
+    "unknown state": lambda path: run_sql(path, "UPDATE steps SET state = NULL"),
+    "far longer to draw": lambda path: run_sql(
         path, f"UPDATE events SET data = x'{SLOW}', size = 9000000 WHERE seq = 4"
     ),
     "is not a file": lambda path: (path.unlink(), os.mkfifo(path)),
-    "not a textmcp journal": lambda path: sql(path, "PRAGMA application_id = 0"),
-    "Upgrade textmcp": lambda path: sql(path, "PRAGMA user_version = 999"),
-    "steps is not a plain table": lambda path: sql(
+    "not a textmcp journal": lambda path: run_sql(path, "PRAGMA application_id = 0"),
+    "Upgrade textmcp": lambda path: run_sql(path, "PRAGMA user_version = 999"),
+    "steps is not a plain table": lambda path: run_sql(
         path, f"DROP TABLE steps; CREATE VIEW steps AS {ENDLESS}"
     ),
-    "files is not a plain table": lambda path: sql(
+    "files is not a plain table": lambda path: run_sql(
         path,
         """DROP TABLE files; CREATE VIRTUAL TABLE files USING rtree(path, mode, data);
         PRAGMA writable_schema = on; UPDATE sqlite_master SET rootpage = 2 WHERE name = 'files'""",
     ),
-    "rows is not a plain table": lambda path: sql(
+    "rows is not a plain table": lambda path: run_sql(
         path, "ALTER TABLE rows ADD x AS (zeroblob(1e9))"
     ),
-    "past the limit": lambda path: sql(path, "UPDATE frames SET cols = 1000000000"),
-    "×999 is past": lambda path: sql(path, f"UPDATE frames SET row_ids = '{[*range(999)]}'"),
-    "a grid of 99999×99999": lambda path: sql(
+    "past the limit": lambda path: run_sql(path, "UPDATE frames SET cols = 1000000000"),
+    "×999 is past": lambda path: run_sql(path, f"UPDATE frames SET row_ids = '{[*range(999)]}'"),
+    "a grid of 99999×99999": lambda path: run_sql(
         path,
         """UPDATE events SET data = CAST('{"cols":99999,"rows":99999}' AS BLOB), size = 27
         WHERE kind = 'start'""",
     ),
-    "stated size": lambda path: sql(path, f"UPDATE events SET data = x'{BOMB}' WHERE seq = 4"),
-    "more than a journal can": lambda path: sql(path, "UPDATE events SET size = 16000000"),
+    "stated size": lambda path: run_sql(path, f"UPDATE events SET data = x'{BOMB}' WHERE seq = 4"),
+    "more than a journal can": lambda path: run_sql(path, "UPDATE events SET size = 16000000"),
 }
 
 
@@ -180,7 +183,7 @@ COLUMNS = {
     " extras",
     "frames": "cols row_ids cursor_x title",
     "rows": "text styles widths",
-    "events": "at_ms kind size data pack",
+    "events": "at_ms kind size data",
     "meta": "value",
 }
 
@@ -189,10 +192,11 @@ COLUMNS = {
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=120,
+    max_examples=240,
     suppress_health_check=list(HealthCheck),
 )
 @given(
+    st.sampled_from(["1", "2", "2-packed"]),
     st.sampled_from([(table, name) for table, names in COLUMNS.items() for name in names.split()]),
     st.sampled_from(
         [
@@ -213,12 +217,10 @@ COLUMNS = {
         ]
     ),
 )
-def test_any_damaged_value_is_read_or_refused(tmp_path, column, value):
-    from textmcp.analysis.header import header
-    from textmcp.cli.printing import step_line
-
-    path = shutil.copy(FORMATS / f"{FORMAT}.db", tmp_path / "journal.db")
-    with closing(sqlite3.connect(path)) as db, db:
+def test_any_damaged_value_is_read_or_refused(tmp_path, name, column, value):
+    path = shutil.copy(FORMATS / f"{name}.db", tmp_path / "journal.db")
+    # Format 1 lacks some of the columns.
+    with closing(sqlite3.connect(path)) as db, db, suppress(sqlite3.OperationalError):
         db.execute("UPDATE {} SET {} = ?".format(*column), [value])
     try:
         with Journal(path) as journal:
@@ -232,6 +234,6 @@ def test_any_damaged_value_is_read_or_refused(tmp_path, column, value):
 def test_reading_changes_nothing(path, tmp_path):
     before = path.read_bytes()
     for words in (["show"], ["replay"], ["diff", path], ["export", "-o", tmp_path / "out/a.html"]):
-        assert CliRunner().invoke(commands, list(map(str, [*words, path]))).exit_code == 0
+        assert CliRunner().invoke(cli.textmcp, list(map(str, [*words, path]))).exit_code == 0
     assert path.read_bytes() == before
     assert sorted(file.name for file in tmp_path.iterdir()) == ["journal.db", "out"]

@@ -9,7 +9,6 @@ from itertools import product
 import pytest
 from click.testing import CliRunner
 
-from tests.export.journals import Script
 from tests.support import REPOSITORY
 from textmcp import Journal, Terminal
 from textmcp.cli import textmcp
@@ -18,8 +17,8 @@ from textmcp.session.recorder import WholeCharacters
 from textmcp.testing.verify import verify
 
 
-def replay(tmp_path, script, versions, source=REPOSITORY / "tests/journal/formats/1.db"):
-    path = shutil.copy(source, str(tmp_path / "edited.db"))
+def replay(tmp_path, script, versions):
+    path = shutil.copy(REPOSITORY / "tests/journal/formats/1.db", str(tmp_path / "edited.db"))
     with closing(sqlite3.connect(path)) as db:
         db.execute("UPDATE meta SET value = ? WHERE key = 'versions'", [json.dumps(versions)])
         db.executescript(script)
@@ -40,19 +39,6 @@ def replay(tmp_path, script, versions, source=REPOSITORY / "tests/journal/format
 def test_no_version_excuses_an_edit(tmp_path, versions, edit, status):
     result = replay(tmp_path, f"UPDATE rows SET {edit}", versions)
     assert (result.exit_code, "do not match" in result.output) == (status, bool(status))
-
-
-@pytest.mark.parametrize(
-    ("wcwidth", "stored", "status"),
-    [("0.2.14", "🍐  ripe", 0), ("0.9.6", "🍐  ripe", 1), ("0.2.14", "🍐  sour", 1)],
-)
-def test_only_another_wcwidth_excuses_a_shift_beside_an_emoji(tmp_path, wcwidth, stored, status):
-    with Script(tmp_path / "emoji.db") as script:
-        script.step("launch", "pears\r\n")
-        script.step("press", "🍐 ripe")
-    edit = f"UPDATE rows SET text = '{stored}' WHERE text LIKE '%ripe'"
-    result = replay(tmp_path, edit, {"wcwidth": wcwidth}, script.path)
-    assert (result.exit_code, "Not checked, as wcwidth" in result.output) == (status, not status)
 
 
 @pytest.mark.parametrize(

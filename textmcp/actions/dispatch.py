@@ -82,9 +82,8 @@ def _reply(session: LiveSession, response: Response, view: View) -> ToolReply:
     response.view = response.view or view
     if recorder.problem:
         response.notes.append(f"journal: no longer journaled. {recorder.problem}")
-    if recorder.notice and response.frame:
-        response.notes.append(f"journal: {recorder.notice}")
-        recorder.notice = None
+    if response.frame and (notice := recorder.take_notice()):
+        response.notes.append(f"journal: {notice}")
     if recorder.is_full:
         response.notes.append("journal: full; it keeps calls and frames, but no more output")
     if response.frame and (caveat := session.watcher.take_caveat()):

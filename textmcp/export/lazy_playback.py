@@ -23,7 +23,6 @@ LAST_FEW = 100
 
 # All but text, colours, erase-in-line, the paste mode, titles and links.
 MAY_GO_UP = re.compile(rb"\x1b(?!\[[0-9;:]*[mK]|\[\?2004[hl]|\(B|[]\\])|\x08|\xc2[\x80-\x9f]")
-MAY_SWITCH_SCREENS = re.compile(rb"\x1bc|\?[0-9;]*4[79]")
 
 
 class LazyPlayback(Playback):
@@ -33,7 +32,6 @@ class LazyPlayback(Playback):
         self._outflow = Outflow(MAX_ROWS)
         super().__init__(Budget(journal), lambda new: new.send_scrolled_to(self._outflow))
         self.logs: list[Event] = []
-        self._is_legacy = journal.widths == "legacy"  # its steps do not say how far they scrolled
         self._old: list[Event] = []  # undrawn, and their scrolled rows are known
         self._new: list[Event] = []  # undrawn, since those
         self._frame: Frame | None = None  # the screen before the new events, if a step has it
@@ -74,13 +72,12 @@ class LazyPlayback(Playback):
 
     def _has_scrolled_rows(self, before: Frame, step: Step) -> bool:
         """Whether the frame `before` the step has all the rows that it scrolled off."""
-        if self._is_legacy:
-            return before.alt_screen and self._is_output_without(MAY_SWITCH_SCREENS)
+        if not step.scrolled:
+            return True
         are_above_cursor = step.scrolled < before.cursor[1]
-        return not step.scrolled or (are_above_cursor and self._is_output_without(MAY_GO_UP))
-
-    def _is_output_without(self, pattern: re.Pattern[bytes]) -> bool:
-        return all(new.kind == Kind.OUTPUT and not pattern.search(new.data) for new in self._new)
+        return are_above_cursor and all(
+            event.kind == Kind.OUTPUT and not MAY_GO_UP.search(event.data) for event in self._new
+        )
 
     def _catch_up(self) -> None:
         if not (self._old or self._new):

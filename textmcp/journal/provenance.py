@@ -15,10 +15,3 @@ def provenance() -> Json:
     }
     created = datetime.now(UTC).isoformat(timespec="seconds")
     return {"created": created, "versions": versions}
-
-
-def recorded_with(meta: Json, package: str) -> str | None:
-    """Its version, if the journal tells it."""
-    versions = meta.get("versions")
-    version = versions.get(package) if isinstance(versions, dict) else None
-    return None if version is None else str(version)[:20]

@@ -7,7 +7,7 @@ the file can run. The file is not changed, and none is made beside it.
 import os
 import shutil
 import sqlite3
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -16,11 +16,13 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.output_files import GZIP_MAGIC, SQLITE_MAGIC, ZIP_MAGIC, beginning
 from textmcp.core.scratch_folders import scratch_folder
 from textmcp.core.step import LAUNCH, Step, launch_arguments
-from textmcp.journal.tables import APPLICATION_ID, FORMAT, MAX_STREAM_BYTES, Record, Tables
+from textmcp.journal.schema import APPLICATION_ID, FORMAT, TABLES, format_of, require_plain_table
+from textmcp.journal.tables import MAX_STREAM_BYTES, Record, Tables, database_size
+from textmcp.journal.upgrade import NoRoomError, needs_upgrade, upgrade
 from textmcp.journal.value_checks import MAX_VALUE_BYTES
 
-# Each with the format that brought it.
-TABLES = {"meta": 1, "events": 1, "rows": 1, "frames": 1, "steps": 1, "files": 1, "packs": 2}
+# An upgraded copy counts as at most this many times its file, so a bomb earns no time for drawing.
+MAX_COUNTED_GROWTH = 4
 WAL_MODE = b"\2"
 
 
@@ -42,8 +44,13 @@ class Journal(Tables):
             with self._reading():
                 connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
                 cleanup.callback(connection.close)
-                super().__init__(self.path, connection, self._format(connection))
-                self._check()
+                self._check(connection)
+                self._file = connection
+                if needs_upgrade(connection):
+                    self._read_upgraded_copy(cleanup)
+                else:
+                    super().__init__(self.path, connection)
+                self.launch  # noqa: B018 (Reading the meta checks it.)
             self._cleanup = cleanup.pop_all()
 
     def close(self) -> None:
@@ -54,6 +61,20 @@ class Journal(Tables):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def size(self) -> int:
+        with self._reading():
+            return min(super().size, MAX_COUNTED_GROWTH * database_size(self._file))
+
+    def _read_upgraded_copy(self, cleanup: ExitStack) -> None:
+        # SQLite keeps this in memory, and past 2 MB in a file that no crash can leave behind.
+        copy = cleanup.enter_context(closing(sqlite3.connect("", check_same_thread=False)))
+        super().__init__(self.path, copy)
+        try:
+            upgrade(self._file, copy, self)
+        except NoRoomError as error:
+            raise self._refusal(f"cannot be upgraded: {error}") from error
 
     def _steps(self, page: list[Record]) -> list[Step]:
         """Step 0 shows the settings that a run would use, whatever the file has in its row."""
@@ -93,33 +114,21 @@ class Journal(Tables):
             path = shutil.copyfile(path, folder / path.name)
         return f"{path.as_uri()}?mode=ro"
 
-    def _format(self, connection: sqlite3.Connection) -> int:
+    def _check(self, connection: sqlite3.Connection) -> None:
+        """Refuse a database that is no journal, could run code, or holds too much."""
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 2 * MAX_VALUE_BYTES)
         connection.executescript("PRAGMA trusted_schema = off; PRAGMA cell_size_check = on")
         if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
             raise self._refusal("is an SQLite file, but not a textmcp journal")
-        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-        if version > FORMAT:
+        if (number := format_of(connection)) > FORMAT:
             raise self._refusal(
-                f"has format {version}, and this textmcp reads up to {FORMAT}. Upgrade textmcp"
+                f"has format {number}, and this textmcp reads up to {FORMAT}. Upgrade textmcp"
             )
-        return max(version, 1)
-
-    def _check(self) -> None:
-        for table, since in TABLES.items():
-            if since <= self._version and not self._is_plain(table):
-                raise self._refusal(f"is damaged: {table} is not a plain table")
+        for table in TABLES:
+            require_plain_table(connection, table)
         query = "SELECT total(size) FROM events WHERE size > length(data)"
-        if (inflated := self._connection.execute(query).fetchone()[0]) > 2 * MAX_STREAM_BYTES:
+        if (inflated := connection.execute(query).fetchone()[0]) > 2 * MAX_STREAM_BYTES:
             raise self._refusal(f"unpacks to {inflated / 2**20:.0f} MiB, more than a journal can")
-        self.launch  # noqa: B018 (read for its checks)
-
-    def _is_plain(self, table: str) -> bool:
-        """By its statement, from which SQLite builds it. The other columns could lie."""
-        query = "SELECT sql LIKE 'CREATE TABLE %' FROM sqlite_master WHERE name LIKE ?"
-        return self._connection.execute(query, [table]).fetchall() == [(1,)] and not any(
-            hidden for *_, hidden in self._connection.execute(f"PRAGMA table_xinfo({table})")
-        )
 
     def _refusal(self, reason: str) -> TextmcpError:
         return TextmcpError(Code.BAD_FILE, f"{self.path} {reason}.")

@@ -2,8 +2,7 @@
 
 While it is open the file is in WAL mode, so a reader never stalls a write, and each commit is
 checkpointed, so the .db alone is whole. Commits are not synced: they outlive the process, not a
-power cut. Closing packs a long one, syncs it, and leaves it in rollback mode, with nothing
-beside it.
+power cut. Closing syncs the file, and leaves it in rollback mode, with nothing beside it.
 """
 
 import json
@@ -32,9 +31,8 @@ from textmcp.core.output_files import (
 from textmcp.core.step import Step
 from textmcp.core.stored_file import StoredFile
 from textmcp.journal.events import Event
-from textmcp.journal.packing import is_worth_packing, pack
-from textmcp.journal.schema import empty_journal
-from textmcp.journal.tables import CACHED_ROWS, EXTRAS, STEP_COLUMNS, Tables
+from textmcp.journal.schema import create_tables
+from textmcp.journal.tables import CACHED_ROWS, EXTRAS, STEP_COLUMNS, STEP_QUERY, Tables
 
 COMPRESS_FROM = 200  # bytes
 
@@ -50,7 +48,7 @@ class Store(Tables):
         self._log_holds_secrets = False
         with self._writing(), ExitStack() as on_failure:
             super().__init__(path, self._create(on_failure))
-            empty_journal().backup(self._connection)
+            create_tables(self._connection)
             with self.transaction():
                 self.put_meta(meta)
             on_failure.pop_all()
@@ -136,7 +134,7 @@ class Store(Tables):
             compact(extras) if extras else None,
         )
         self._connection.execute(
-            f"REPLACE INTO steps ({STEP_COLUMNS}, extras) VALUES ({', '.join('?' * len(values))})",
+            f"REPLACE INTO steps ({STEP_COLUMNS}) VALUES ({', '.join('?' * len(values))})",
             [_storable(value) if isinstance(value, str) else value for value in values],
         )
 
@@ -147,7 +145,7 @@ class Store(Tables):
 
     def step_text(self) -> str:
         """All that the steps say, apart from their rows."""
-        steps = self._connection.execute(self._step_query)
+        steps = self._connection.execute(STEP_QUERY)
         return "\n".join(value for step in steps for value in step if isinstance(value, str))
 
     def first_step_after(self, seq: int) -> int:
@@ -180,10 +178,6 @@ class Store(Tables):
             return
         with self._writing(), closing(self._connection), ExitStack() as cleanup:
             cleanup.callback(self._hold.release)
-            if is_worth_packing(self._connection):
-                with self._db.atomic():
-                    pack(self._connection)
-                self._connection.execute("VACUUM")
             self._connection.execute("PRAGMA synchronous = full")
             self._connection.execute("PRAGMA wal_checkpoint(truncate)")
             cleanup.close()

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import MAX_COLS, Frame, Row
@@ -36,40 +36,30 @@ from textmcp.journal.value_checks import (
     within,
 )
 
-APPLICATION_ID = int.from_bytes(b"TXMC")
-FORMAT = 2
-
 MAX_STREAM_BYTES = 64 * 2**20  # of input and output together, before compression
-MAX_PACK_BYTES = 2**20
-PACK_RATIO = 4  # about how much larger a pack's content is
-CACHED_ROWS, CACHED_PACKS = 4096, 16
+CACHED_ROWS = 4096
 FIRST_PAGE, LARGEST_PAGE = 4, 64  # records that one query reads
 
 FRAME_COLUMNS = "cols, row_ids, cursor_x, cursor_y, cursor_visible, alt_screen, title"
 STEP_COLUMNS = (
     "step, tool, arguments, at_ms, duration_ms, seq, error, result, frame_id, state, state_detail,"
-    " route, route_pattern, route_title, focus, new_errors, secrets"
+    " route, route_pattern, route_title, focus, new_errors, secrets, extras"
 )
+STEP_QUERY = f"SELECT {STEP_COLUMNS} FROM steps"
 # The fields of a step that share the column `extras`, where a new one needs no new format.
 EXTRAS: dict[str, type] = {"modal": str, "scrolled": int}
+# This key of the meta holds {steps, reason}: frames that the output cannot be expected to draw.
+UNVERIFIABLE = "unverifiable"
 
 Record = tuple[Any, ...]
 
 
-class Pack(NamedTuple):
-    rows: list[Any]  # in the order of their ids: the values of each, or its text if that is all
-    output: bytes
-
-
 class Tables:
-    def __init__(self, path: Path, connection: sqlite3.Connection, version: int = FORMAT) -> None:
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
         self._connection = connection
-        self._version = version
-        self._step_query = f"SELECT {STEP_COLUMNS}, {self._since(2, 'extras')} FROM steps"
         self._rows: dict[int, Row] = {}  # recently read
         self._reach = 0  # the rightmost end of a style in any row read
-        self._pack = lru_cache(maxsize=CACHED_PACKS)(self._load_pack)
 
     @property
     def meta(self) -> Json:
@@ -84,6 +74,10 @@ class Tables:
                 x, y, width, height = region
                 for number in (x, y, width, height):
                     within(number, 0, MAX_COLS)
+            if UNVERIFIABLE in meta:
+                typed(meta[UNVERIFIABLE]["reason"], str)
+                for number in typed(meta[UNVERIFIABLE]["steps"], list):
+                    typed(number, int)
             return meta
 
     @property
@@ -95,7 +89,7 @@ class Tables:
     @property
     def widths(self) -> Widths:
         """How the terminal measured text when the app started."""
-        starts = (event for event in self.events() if event.kind == Kind.START)
+        starts = self.events(kinds=[Kind.START])
         return next(map(widths_of, starts), "graphemes")
 
     @property
@@ -105,20 +99,14 @@ class Tables:
 
     @property
     def size(self) -> int:
-        """In bytes, about as it was before it was packed."""
+        """Return the size in bytes, by which the time for drawing the journal is limited."""
         with self._reading():
-            count, size = (
-                self._connection.execute(f"PRAGMA page_{of}").fetchone()[0]
-                for of in ("count", "size")
-            )
-            query = "SELECT total(length(data)) FROM packs"
-            packed = self._connection.execute(query).fetchone()[0] if self._version > 1 else 0
-            return int(count * size + (PACK_RATIO - 1) * packed)
+            return database_size(self._connection)
 
     def steps(self, start: int = 0) -> Iterator[Step]:
         """The steps in order, from number `start` on."""
         with self._reading():
-            for page in self._pages(self._step_query, "step", start):
+            for page in self._pages(STEP_QUERY, "step", start):
                 yield from self._steps(page)
 
     def step(self, number: int) -> Step:
@@ -128,20 +116,17 @@ class Tables:
             known = f"Its steps are 0 to {count - 1}." if count else "It has none."
             raise TextmcpError(Code.BAD_ARGUMENT, f"{self.path} has no step {number}. {known}")
         with self._reading():
-            query = f"{self._step_query} WHERE step = ?"
+            query = f"{STEP_QUERY} WHERE step = ?"
             return self._steps([self._connection.execute(query, [number % count]).fetchone()])[0]
 
     def events(self, after: int = 0, kinds: Iterable[Kind] = ()) -> Iterator[Event]:
         """The events in order, from the one after `after` on. With `kinds`, only those."""
         with self._reading():
-            place = f"{self._since(2, 'pack')}, {self._since(2, 'start')}"
             names = ", ".join(f"'{kind}'" for kind in kinds)
             table = f"(SELECT * FROM events WHERE kind IN ({names}))" if names else "events"
-            query = f"SELECT seq, at_ms, kind, size, data, {place} FROM {table}"
+            query = f"SELECT seq, at_ms, kind, size, data FROM {table}"
             for page in self._pages(query, "seq", after + 1):
-                for seq, at, kind, size, data, pack, start in page:
-                    if pack is not None:
-                        data = self._pack(pack).output[start : start + size]
+                for seq, at, kind, size, data in page:
                     yield event_of(seq, at, kind, inflate(data, size))
 
     def files(self) -> Iterator[StoredFile]:
@@ -150,10 +135,6 @@ class Tables:
             query = "SELECT rowid, path, mode, data FROM files"
             for _, path, mode, data in chain.from_iterable(self._pages(query, "rowid", 0)):
                 yield StoredFile(typed(path, str), within(mode, 0, 0o177777), typed(data, bytes))
-
-    def _since(self, version: int, column: str) -> str:
-        """A column that older formats lack."""
-        return column if self._version >= version else "NULL"
 
     def _pages(self, query: str, key: str, start: int) -> Iterator[list[Record]]:
         """Short reads, because an open cursor would hold back a live session's checkpoints."""
@@ -208,37 +189,20 @@ class Tables:
     def _load_rows(self, ids: set[int]) -> None:
         if len(self._rows) > CACHED_ROWS:
             self._rows = {key: self._rows[key] for key in ids.intersection(self._rows)}
-        columns = f"text, styles, wrapped, {self._since(2, 'widths')}"
-        missing = ids.difference(self._rows)
-        records = self._by_id("rows", columns, missing)
-        rows = {
-            key: row_of(text, styles, wraps, sizes) for key, text, styles, wraps, sizes in records
-        }
-        if self._version == 1:
-            rows = {key: row.measured_by("legacy") for key, row in rows.items()}
-        rows.update(self._packed_rows(sorted(missing.difference(rows))))
+        wanted = ids.difference(self._rows)
+        records = self._by_id("rows", "text, styles, wrapped, widths", wanted)
+        rows = {key: row_of(*values) for key, *values in records}
+        if missing := wanted.difference(rows):
+            raise LookupError(f"row {min(missing)} is missing")
         self._reach = max([self._reach, *(row.runs[-1].end for row in rows.values() if row.runs)])
         self._rows |= rows
 
-    def _packed_rows(self, ids: list[int]) -> Iterator[tuple[int, Row]]:
-        """`ids` are in order, so that each pack is looked up once."""
-        query = "SELECT coalesce(max(first_row), 0) FROM packs WHERE first_row <= ?"
-        first, rows = 0, list[Any]()
-        for key in ids:
-            if key >= first + len(rows) and self._version > 1:
-                first = self._connection.execute(query, [key]).fetchone()[0]
-                rows = self._pack(first).rows if first else []
-            if not 0 <= key - first < len(rows) or (row := rows[key - first]) is None:
-                raise LookupError(f"row {key} is missing")
-            yield key, row_of(row) if isinstance(row, str) else row_of(*row)
 
-    def _load_pack(self, first_row: int) -> Pack:
-        query = "SELECT rows_size, size, data FROM packs WHERE first_row = ?"
-        if not (found := self._connection.execute(query, [first_row]).fetchone()):
-            raise LookupError(f"pack {first_row} is missing")
-        rows_size, size, data = found
-        content = inflate(data, size, MAX_PACK_BYTES)
-        return Pack(typed(json.loads(content[:rows_size]), list), content[rows_size:])
+def database_size(connection: sqlite3.Connection) -> int:
+    """Return the size of a database in bytes, with what is still in its write-ahead log."""
+    (page_count,) = connection.execute("PRAGMA page_count").fetchone()
+    (page_size,) = connection.execute("PRAGMA page_size").fetchone()
+    return int(page_count * page_size)
 
 
 def _row_ids(text: str, cols: int) -> list[int]:

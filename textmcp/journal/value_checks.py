@@ -86,13 +86,14 @@ def event_of(seq: int, at: float, kind: str, data: bytes) -> Event:
             typed(fields[name], field_type)
         if "cols" in types:
             check_size(fields["cols"], fields["rows"])
+        if kind == Kind.START:
             widths_of(event)
     return event
 
 
 def widths_of(start: Event) -> Widths:
-    """The first release wrote none."""
-    widths: Widths = start.fields.get("widths", "legacy")
+    """Return the rule by which the terminal that a start event opens measures text."""
+    widths: Widths = start.fields.get("widths", "")
     if widths not in get_args(Widths):
         raise ValueError("a start has unknown widths")
     return widths

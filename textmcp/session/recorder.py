@@ -74,7 +74,7 @@ class Recorder:
         self.secrets = secrets
         self.path: Path | None = None
         self.problem: str | None = None
-        self.notice: str | None = None  # for the next header, which takes it
+        self._notice: str | None = None
         self.scratch: ScratchStore | None = None  # which outlasts the session
         self.pending_bytes = 0
         self.step = 0  # the number of the latest call
@@ -121,6 +121,11 @@ class Recorder:
         if self.problem or not self.scratch:
             raise TextmcpError(Code.CANNOT_WRITE, self.problem or "It has no scratch journal.")
         return self.scratch
+
+    def take_notice(self) -> str | None:
+        """Return what the next reply should say about the journal, if anything, and forget it."""
+        notice, self._notice = self._notice, None
+        return notice
 
     @property
     def now(self) -> float:
@@ -244,16 +249,16 @@ class Recorder:
             prepare_folder(store.path)
             store.put_back()
         except TextmcpError as error:
-            self.notice = f"its file was moved or removed, and save can keep it. {error.message}"
+            self._notice = f"its file was moved or removed, and save can keep it. {error.message}"
         else:
             self.path = store.path
-            self.notice = f"its file was moved or removed, so it was written again as {store.path}"
+            self._notice = f"its file was moved or removed, so it was written again as {store.path}"
 
     def _blame_slow_pattern(self) -> None:
         slow = next((pattern for pattern in self.secrets.patterns if pattern.was_too_slow), None)
         if slow and not self._has_blamed_pattern:
             self._has_blamed_pattern = True
-            self.notice = f"the redact pattern {slow.text!r} is slow, so whole lines are redacted"
+            self._notice = f"the redact pattern {slow.text!r} is slow, so whole lines are redacted"
 
     def _give_up(self, error: TextmcpError) -> None:
         self.problem = error.message
