@@ -39,10 +39,8 @@ bench: $(VENV)/.installed
 zoo: $(VENV)/.installed
 	python -m tools.zoo $(ONLY)
 
-# Both exit with 1 when a target is missed, which belongs on the page too.
 figures: $(VENV)/.installed
-	python -m tools.zoo --method | python -m tools.figures
-	python -m tools.bench --method | python -m tools.figures
+	python -m tools.figures $(ONLY)
 
 picture: $(VENV)/.installed
 	python -m tools.picture docs/console.gif

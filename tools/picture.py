@@ -1,4 +1,4 @@
-"""`python -m tools.picture OUT.gif`: film the example app, as in the README."""
+"""`python -m tools.picture OUT.gif` records the example app as the README's animation."""
 
 import subprocess
 import sys
@@ -9,7 +9,7 @@ from pathlib import Path
 from textmcp import Session
 
 CONSOLE = Path(__file__).parent.parent / "examples/console"
-READING_TIME = 1.2  # a film keeps the session's pauses
+READING_TIME = 1.2  # The GIF keeps the session's pauses.
 
 with tempfile.TemporaryDirectory() as folder:
     journal = Path(folder, "console.db")

@@ -1,50 +1,44 @@
-"""`python -m tools.bench [SECTION...]`: Markdown on stdout, progress on stderr."""
+"""`python -m tools.bench [SECTION...]` prints Markdown on stdout, and progress on stderr."""
 
-import importlib
-import signal
 import sys
-import tempfile
 import time
 import traceback
-from pathlib import Path
 
 import click
 
-from tools.bench.harness import HEADER, Row, Run, progress
+from tools.bench import sections
+from tools.bench.harness import HEADER, Row, measured, progress, unwind_on_signals
 from tools.bench.machine import describe_machine
-from tools.bench.sections import NAMES
 
 
 def run_section(name: str, quick: bool, method: bool) -> list[Row]:
-    section = importlib.import_module(f"tools.bench.sections.{name}")
+    section = sections.load(name)
     print(f"\n## {name.capitalize()}\n")
     if method:
         print(section.__doc__.strip(), end="\n\n")
-    progress(f"{name}...")
-    began, rows = time.monotonic(), []
-    with tempfile.TemporaryDirectory(prefix="bench-") as folder:
-        try:
-            for row in section.measure(Run(Path(folder), quick)):
-                rows.append(row)
-        except Exception:  # the other sections are still worth having
-            traceback.print_exc()
-            rows.append(Row("The rest of this section", "failed: see stderr", met=False))
+    rows = []
+    try:
+        for row in measured(name, section.measure, quick):
+            rows.append(row)
+    except Exception:  # The other sections are still worth having.
+        traceback.print_exc()
+        rows.append(Row("The rest of this section", "failed: see stderr", met=False))
     print(HEADER, *rows, sep="\n", flush=True)
-    progress(f"{name} took {time.monotonic() - began:.0f} s")
     return rows
 
 
 @click.command()
-@click.argument("sections", metavar="[SECTION...]", nargs=-1, type=click.Choice(NAMES))
+@click.argument("names", metavar="[SECTION...]", nargs=-1, type=click.Choice(sections.NAMES))
 @click.option("--quick", is_flag=True, help="Small counts: checks the benchmark, not the product.")
 @click.option("--method", is_flag=True, help="Print each section's method above its table.")
-def main(sections: tuple[str, ...], quick: bool, method: bool) -> None:
+def main(names: tuple[str, ...], quick: bool, method: bool) -> None:
     """Measure the sections named, or all. The exit status is 1 if a target is missed."""
-    for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that what was started is ended
-        signal.signal(number, signal.default_int_handler)
+    unwind_on_signals()
     began = time.monotonic()
-    print("## Machine\n\n" + describe_machine() + " A quick run, with small counts." * quick)
-    rows = [row for name in sections or NAMES for row in run_section(name, quick, method)]
+    print(f"## Machine\n\n{describe_machine()}")
+    if quick:
+        print("This is a quick run, with small counts.")
+    rows = [row for name in names or sections.NAMES for row in run_section(name, quick, method)]
     verdicts = [row.met for row in rows if row.met is not None]
     seconds = time.monotonic() - began
     progress(f"{sum(verdicts)} of {len(verdicts)} targets met, in {seconds:.0f} s")

@@ -1,6 +1,7 @@
-"""Commands forked from a process that has done their imports, which take up to three seconds.
+"""Forks textmcp commands from a process that has already done their imports.
 
-Each is a real process that runs the real `main`. The tests use them too.
+The imports take up to three seconds. Each command is still a real process that runs the real
+`main`. The tests start their commands this way too.
 """
 
 import multiprocessing
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from textmcp.cli import main
-from tools.bench.pipe import Server
+from tools.bench.rpc_client import Server
 
 PRELOADED = [
     __name__,
@@ -22,13 +23,15 @@ PRELOADED = [
     "textmcp.reports.comparison_page",
     "textmcp.testing.suite",
     "textmcp.server.transports",
-    *{"pytest"} & sys.modules.keys(),  # a fork imports the main script again
+    *{"pytest"} & sys.modules.keys(),  # A fork imports the main script again.
 ]
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(PRELOADED)
 
 
 class Piped(NamedTuple):
+    """Holds a running command, and our ends of the pipes to its stdin and from its stdout."""
+
     process: BaseProcess
     stdin: TextIO
     stdout: TextIO
@@ -41,7 +44,10 @@ def forked(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
 ) -> Iterator[BaseProcess]:
-    """`textmcp`, on three descriptors, with `env` added to ours. Leaving kills it."""
+    """Run `textmcp` with these arguments, and kill it when the block ends.
+
+    `streams` are the descriptors for its stdin, stdout and stderr. `env` is added to our variables.
+    """
     with ExitStack() as copies:
         ends = [copies.enter_context(Connection(os.dup(stream))) for stream in streams]
         start = (list(map(str, arguments)), ends, cwd or Path.cwd(), os.environ | dict(env or {}))
@@ -56,8 +62,9 @@ def forked(
 
 @contextmanager
 def piped(*arguments: object, cwd: Path, env: Mapping[str, str] | None = None) -> Iterator[Piped]:
-    """With pipes to its stdin and from its stdout."""
-    (stdin, requests), (responses, stdout) = os.pipe(), os.pipe()
+    """Run `textmcp` with pipes on its stdin and stdout, and kill it when the block ends."""
+    stdin, requests = os.pipe()
+    responses, stdout = os.pipe()
     with os.fdopen(requests, "w") as writer, os.fdopen(responses) as reader, ExitStack() as running:
         with os.fdopen(stdin), os.fdopen(stdout, "w"):
             process = running.enter_context(forked(arguments, (stdin, stdout, 2), cwd, env))
@@ -66,7 +73,7 @@ def piped(*arguments: object, cwd: Path, env: Mapping[str, str] | None = None) -
 
 @contextmanager
 def forked_server(folder: Path, *arguments: str | Path) -> Iterator[Server]:
-    """An initialized `textmcp serve`."""
+    """Fork `textmcp serve` in a folder, and yield a client that has done the MCP handshake."""
     with piped("serve", *arguments, cwd=folder) as (process, stdin, stdout):
         server = Server(process.pid, stdin, stdout)
         server.initialize()

@@ -1,4 +1,4 @@
-"""The line that says where the figures were measured."""
+"""Describes the machine and the versions that the figures were measured with."""
 
 import os
 import platform

@@ -1,6 +1,7 @@
-"""Starting processes so that they always end, and loading the machine."""
+"""Starts processes so that they always end, and loads the machine."""
 
 import os
+import resource
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,7 +12,7 @@ from typing import Any, TypeVar
 import psutil
 
 CORES = len(os.sched_getaffinity(0))
-# It stops by itself if the benchmark is killed.
+# This loop stops by itself if the benchmark is killed.
 SPIN = f"import os\nwhile os.getppid() == {os.getpid()}: sum(range(100_000))"
 
 T = TypeVar("T")
@@ -20,7 +21,7 @@ R = TypeVar("R")
 
 @contextmanager
 def started(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
-    """A process that is killed on leaving, with its descendants."""
+    """Start a process, and kill it and its descendants when the block ends."""
     with subprocess.Popen(command, **options) as process:
         try:
             yield process
@@ -36,7 +37,7 @@ def tree_of(pid: int) -> list[psutil.Process]:
 
 def kill(processes: Iterable[psutil.Process]) -> None:
     for process in processes:
-        with suppress(psutil.NoSuchProcess):  # also raised if its id has been reused
+        with suppress(psutil.NoSuchProcess):  # It is also raised if the id has been reused.
             process.kill()
 
 
@@ -47,8 +48,15 @@ def is_alive(process: psutil.Process) -> bool:
         return False
 
 
+def children_cpu_seconds() -> float:
+    """Return the processor time used so far by the child processes that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 @contextmanager
 def all_cores_loaded() -> Iterator[None]:
+    """Run one spinning process for each core until the block ends."""
     with ExitStack() as spinners:
         for _ in range(CORES):
             spinners.enter_context(started([sys.executable, "-c", SPIN]))
@@ -56,7 +64,10 @@ def all_cores_loaded() -> Iterator[None]:
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T], jobs: int) -> Iterator[R]:
-    """The results in order. An interrupt lets the running ones clean up, and starts no more."""
+    """Call a function on each item in `jobs` threads, and yield the results in order.
+
+    An interrupt lets the running calls clean up, and starts no more.
+    """
     pool = ThreadPoolExecutor(jobs)
     try:
         yield from pool.map(function, items)

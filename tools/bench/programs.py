@@ -1,4 +1,4 @@
-"""The programs that the sections drive."""
+"""Describes the programs that the sections drive."""
 
 import itertools
 import random
@@ -18,19 +18,21 @@ SETTLE_APP = REPOSITORY / "tests/apps/settle.py"
 
 @dataclass(frozen=True)
 class Program:
+    """Says how to start a program, which key moves it down a line, and what it then shows."""
+
     name: str
     command: list[str]
-    key: str  # moves down a line
-    shows: Callable[[int], str]  # text that first appears after that many keys
+    key: str
+    shows: Callable[[int], str]  # It gives the text that first appears after that many keys.
 
 
 def app(name: str, *arguments: str | Path) -> list[str]:
-    """The command for a program in apps/."""
+    """Return the command that runs a program in apps/."""
     return [sys.executable, str(APPS / f"{name}.py"), *map(str, arguments)]
 
 
 def log_file(folder: Path, lines: int) -> Path:
-    """A log whose lines all differ: line N, from 0, holds `job=N`."""
+    """Write a log whose lines all differ, and return its path. Line N, from 0, holds `job=N`."""
     path = folder / f"{lines}.log"
     if not path.exists():
         data = b"".join(itertools.islice(workloads.plain(random.Random(1)), lines))

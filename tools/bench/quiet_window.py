@@ -1,4 +1,4 @@
-"""The baseline driver: send a key, then read until the app has been silent for 50 ms."""
+"""Drives an app as a baseline: it sends a key, and reads until there are 50 ms of silence."""
 
 import fcntl
 import os
@@ -13,11 +13,13 @@ from tools.bench.harness import COLS, ROWS
 from tools.bench.processes import started
 
 WINDOW = 0.05
-LONGEST_WAIT = 1.5  # the server's default settleMs
+LONGEST_WAIT = 1.5  # This is the server's default settleMs.
 TERMINAL = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"}
 
 
 class QuietWindow:
+    """Sends keys to a pty, and takes the screen as final once the output pauses."""
+
     def __init__(self, master: int) -> None:
         self._master = master
         self._terminal = Terminal(COLS, ROWS)
@@ -60,7 +62,7 @@ class QuietWindow:
 
 @contextmanager
 def quiet_window(command: list[str], ready: str) -> Iterator[QuietWindow]:
-    """The driver, once its app shows `ready`."""
+    """Start an app on a new pty, and yield its driver once the screen shows `ready`."""
     with ExitStack() as cleanup:
         master, slave = os.openpty()
         cleanup.callback(os.close, master)

@@ -1,4 +1,4 @@
-"""Regressions to plant in apps/stall.py, each an edit to its source, and a way to try one."""
+"""Lists regressions as edits to apps/fruit_stall.py, and replays its tests with each one."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ from textmcp.testing.outcome import Outcome
 from textmcp.testing.runner import run_test
 from tools.bench.programs import APPS
 
-SOURCE = APPS / "stall.py"
+SOURCE = APPS / "fruit_stall.py"
 MOTIONS = ("still", "clock", "spinner")
 CONFIG = """
 masks = ['\\d{7}']
@@ -22,13 +22,15 @@ env = { BANK = "{bank.port}" }
 services = [{ name = "bank", command = "{bin}/python -m http.server -b 127.0.0.1 {port}" }]
 """
 KEYS, LAST_KEYS = "jbjbrt", "lq"
-PIN, OTHER_PIN = "90817263", "5647382"  # in the recording, and in its runs
-PAUSE = 2.2  # seconds, in which the app's timer fires, and its clock ticks twice
+RECORDED_PIN, REPLAYED_PIN = "90817263", "5647382"
+PAUSE_SECONDS = 2.2  # In this time the app's timer fires, and its clock ticks twice.
 BUY = "self.basket.append(name)"
 SHOW_RECEIPT = 'self.receipt = "Receipt: " + ", ".join(self.basket)'
 
 
 class Edit(NamedTuple):
+    """Replaces `old` with `new` in the app's source. `motion` says which test is then run."""
+
     name: str
     old: str
     new: str
@@ -121,10 +123,10 @@ def record_stall(project: Path) -> None:
     for motion in MOTIONS:
         command = ["python", f"{{root}}/{SOURCE.name}", motion]
         with Session.launch(command, root=project, journal=_journal(project, motion)) as session:
-            session.type(PIN, secret="PIN")
+            session.type(RECORDED_PIN, secret="PIN")
             for key in KEYS:
                 session.press(key)
-            time.sleep(PAUSE)
+            time.sleep(PAUSE_SECONDS)
             for key in LAST_KEYS:
                 session.press(key)
             session.save(motion, format="steps")
@@ -132,12 +134,13 @@ def record_stall(project: Path) -> None:
 
 
 def replay_with(project: Path, ending: str, edit: Edit) -> Outcome:
-    """Replay in a copy of the project that has this edit."""
-    source, os.environ["TEXTMCP_SECRET_PIN"] = SOURCE.read_text(), OTHER_PIN
+    """Run the test with this file ending in a copy of the project that has this edit."""
+    os.environ["TEXTMCP_SECRET_PIN"] = REPLAYED_PIN
+    source = SOURCE.read_text()
     if edit.old and source.count(edit.old) != 1:
         raise ValueError(f"{edit.old!r} is not in {SOURCE.name} exactly once")
     edited = source.replace(edit.old, edit.new)
-    compile(edited, SOURCE.name, "exec")  # a syntax error would be caught for the wrong reason
+    compile(edited, SOURCE.name, "exec")  # A syntax error would be caught for the wrong reason.
     with tempfile.TemporaryDirectory(dir=project.parent) as folder:
         copy = shutil.copytree(project, Path(folder, "project"))
         (copy / SOURCE.name).write_text(edited)

@@ -1,4 +1,4 @@
-"""The baseline terminal: a detached tmux, on a socket of its own."""
+"""Times a detached tmux, on a socket of its own, as the baseline terminal."""
 
 import os
 import subprocess
@@ -11,7 +11,10 @@ from tools.bench.programs import app
 
 
 def time_in_tmux(file: Path, *, raw: bool) -> float:
-    """The seconds that tmux takes to read and parse `cat FILE`. `raw` leaves line feeds alone."""
+    """Return the seconds that tmux takes to read and parse the output of `cat FILE`.
+
+    With `raw`, the pty leaves line feeds alone.
+    """
     with tempfile.TemporaryDirectory(prefix="bench-") as folder:
         result = Path(folder, "seconds")
         tmux = ["tmux", "-u", "-f", "/dev/null", "-S", str(Path(folder, "socket"))]

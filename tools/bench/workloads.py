@@ -1,4 +1,7 @@
-"""Output to time an emulator on, for a 100x32 grid: `python workloads.py FOLDER` writes them."""
+"""Makes the output that an emulator is timed on, for a 100x32 grid.
+
+`python workloads.py FOLDER` writes each workload to a file.
+"""
 
 import itertools
 import random
@@ -12,14 +15,14 @@ SCREENS = "nvim-popup textual-modal mc-menu htop-tree fzf-full dialog-checklist 
 
 
 def plain(rng: random.Random) -> Iterator[bytes]:
-    """A scrolling log."""
+    """Yield the lines of an endless log without colours."""
     for n in itertools.count():
         words = " ".join(rng.choices(WORDS.split(), k=rng.randint(2, 14)))
         yield f"12:{n // 60 % 60:02}:{n % 60:02} INFO job={n} {words}\r\n".encode()
 
 
 def coloured(rng: random.Random) -> Iterator[bytes]:
-    """Scrolling text with a colour change at every word."""
+    """Yield endless lines of text that change colour at every word."""
     while True:
         colours = [f"3{rng.randrange(8)}", f"1;3{rng.randrange(8)}", f"38;5;{rng.randrange(256)}"]
         words = rng.choices(WORDS.split(), k=rng.randint(4, 13))
@@ -27,19 +30,20 @@ def coloured(rng: random.Random) -> Iterator[bytes]:
 
 
 def redraws(rng: random.Random) -> Iterator[bytes]:
-    """Captures of full-screen programs that stock pyte survives, repeated."""
+    """Yield captures of full-screen programs, over and over. Stock pyte survives these ones."""
     captures = [(CORPUS / f"app-{name}.bin").read_bytes() for name in SCREENS.split()]
     yield from itertools.cycle(captures)
 
 
 def gradient(rng: random.Random) -> Iterator[bytes]:
-    """A new 24-bit colour in every cell, which defeats any cache."""
+    """Yield rows with a new 24-bit colour in every cell, which defeats any cache."""
     for n in itertools.count():
         cells = ("\x1b[38;2;{};{};{}m▀".format(*rng.randbytes(3)) for _ in range(100))
         yield f"\x1b[{n % 32 + 1}H{''.join(cells)}".encode()
 
 
 def build(size: int = 2_000_000) -> dict[str, bytes]:
+    """Return at least `size` bytes of each workload, by name. They are the same on every run."""
     workloads = {}
     for make in (plain, coloured, redraws, gradient):
         data, pieces = bytearray(), make(random.Random(1))

@@ -1,4 +1,4 @@
-"""A throw-away home, with a small project in it for a program to work on. It is always the same."""
+"""Starts a program in a throw-away home, which always holds the same small project."""
 
 import json
 import os
@@ -6,16 +6,18 @@ import shutil
 import sqlite3
 import subprocess
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from textmcp import Session
+from tools.bench.processes import CORES
 from tools.zoo.install import binaries_of, prefix_of
 from tools.zoo.programs import ZooProgram
 
 START_MS = 60_000
-MODIFIED = 946_728_000  # noon on 1 January 2000
+MODIFIED = 946_728_000  # This is noon on 1 January 2000.
 TREES = ("apple", "cherry", "damson", "fig", "medlar", "pear", "plum", "quince")
 BEDS = ("north", "south", "west")
 CROPS = [(n, TREES[n * 3 % 8], BEDS[n % 3], 10 + n * 37 % 90) for n in range(1, 61)]
@@ -33,7 +35,7 @@ weight = weigh(crates)
 label = f"{weight} kilos"
 print(label)
 """
-# The commits, by their subjects.
+# This maps the subject of each commit to the files that it adds.
 HISTORY = {
     "Plan the orchard": {"README.md": "# Orchard\n\nEight kinds of tree, in three beds.\n"},
     "List the trees": {"trees.txt": "\n".join(TREES) + "\n"},
@@ -48,18 +50,32 @@ UNCOMMITTED = {"notes.txt": "Water the figs.\n", "trees.txt": "\n".join(TREES) +
 GIT_CONFIG = "[user]\nname = zoo\nemail = zoo@example.com\n[init]\ndefaultBranch = main\n"
 
 
+def forget_environment() -> None:
+    """Drop this process's variables, so that no program sees the user's settings or credentials."""
+    for name in list(os.environ):
+        if name != "PATH" and not name.startswith(("TEXTMCP_NO_", "TEXTMCP_DEBUG")):
+            del os.environ[name]
+
+
+def clean_workers(jobs: int = CORES) -> ProcessPoolExecutor:
+    """Return a pool of processes that have dropped the user's environment variables."""
+    return ProcessPoolExecutor(jobs, initializer=forget_environment)
+
+
 @contextmanager
 def started(program: ZooProgram, zoo: Path, home: Path, **settings: Any) -> Iterator[Session]:
-    """The program in a new home, ready for its first input."""
-    project, env = furnish(program, zoo, home), environment(program, zoo, home)
+    """Launch the program in a new home, and yield its session once it is ready for input."""
+    project, env = make_home(program, zoo, home), environment(program, zoo, home)
     with Session.launch(program.command, root=project, env=env, **settings) as app:
         app.wait_for(program.ready, timeout_ms=START_MS)
         yield app
 
 
 def environment(program: ZooProgram, zoo: Path, home: Path) -> dict[str, str]:
-    node = Path(shutil.which("node") or "/usr/bin/node").parent
-    folders = [binaries_of(program, zoo), *[node] * (program.registry == "npm"), "/usr/bin", "/bin"]
+    folders = [binaries_of(program, zoo)]
+    if program.registry == "npm":
+        folders.append(Path(shutil.which("node") or "/usr/bin/node").parent)
+    folders += [Path("/usr/bin"), Path("/bin")]
     return {
         "HOME": str(home),
         "TMPDIR": str(home / "tmp"),
@@ -71,14 +87,14 @@ def environment(program: ZooProgram, zoo: Path, home: Path) -> dict[str, str]:
     } | program.env
 
 
-def furnish(program: ZooProgram, zoo: Path, home: Path) -> Path:
+def make_home(program: ZooProgram, zoo: Path, home: Path) -> Path:
     """Make the home anew, and return the project's folder."""
     shutil.rmtree(home, ignore_errors=True)
     project = home / "orchard"
     (home / "tmp").mkdir(parents=True)
     project.mkdir()
     _write(home, {".gitconfig": GIT_CONFIG} | program.files)
-    if program.registry == "npm":  # for the imports of an app among those files
+    if program.registry == "npm":  # An app among those files imports from here.
         (home / "node_modules").symlink_to(prefix_of(program, zoo) / "node_modules")
     dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{MODIFIED} +0000")
 

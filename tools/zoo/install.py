@@ -1,5 +1,6 @@
-"""Prebuilt packages in a folder of their own. Nothing needs root, or changes the system."""
+"""Installs the programs' prebuilt packages in one folder, without root or any system change."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -14,8 +15,16 @@ UV = str(Path(sys.executable).with_name("uv"))
 BINARIES = {"conda": "bin", "debian": "usr/bin", "npm": "node_modules/.bin", "pypi": "bin"}
 
 
+def zoo_folder() -> Path:
+    """Return the folder that the programs are installed in: $ZOO, or else `.zoo`."""
+    return Path(os.environ.get("ZOO") or ".zoo").resolve()
+
+
 def prefix_of(program: ZooProgram, zoo: Path) -> Path:
-    """Solving a conda environment is slow, so those programs share one."""
+    """Return the folder that a program's packages go in.
+
+    Solving a conda environment is slow, so the programs from conda share one.
+    """
     return zoo / program.registry / ("" if program.registry == "conda" else program.name)
 
 
@@ -24,7 +33,7 @@ def binaries_of(program: ZooProgram, zoo: Path) -> Path:
 
 
 def install(programs: Iterable[ZooProgram], zoo: Path) -> None:
-    """Add the packages that are missing."""
+    """Install those of the programs' packages that the zoo's folder lacks."""
     wanted: dict[tuple[str, Path], set[str]] = defaultdict(set)
     for program in programs:
         wanted[program.registry, prefix_of(program, zoo)].update(program.packages)
@@ -45,7 +54,7 @@ def _fetch(registry: str, prefix: Path, packages: list[str]) -> None:
 
     prefix.mkdir(parents=True, exist_ok=True)
     if registry == "conda":
-        (prefix / "conda-meta").mkdir(exist_ok=True)  # which makes a folder an environment
+        (prefix / "conda-meta").mkdir(exist_ok=True)  # This makes the folder an environment.
         run("micromamba", "install", "--yes", "-p", prefix, "-c", "conda-forge", *packages)
     elif registry == "debian":
         run("apt-get", "download", "--quiet", *packages)

@@ -1,51 +1,52 @@
-"""`python -m tools.zoo.layout [PROGRAM...]`: what `check_layout` finds in programs that are in use.
+"""`python -m tools.zoo.layout [PROGRAM...]` lists what `check_layout` finds in the zoo's programs.
 
 Each is checked at its start, halfway through its inputs and at their end, at three sizes. Every
 finding is listed, to be judged by whoever reads it.
 """
 
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from tools.zoo.__main__ import FOLDER, PROGRAMS, forget_environment
-from tools.zoo.home import started
+from tools.zoo.home import forget_environment, started
 from tools.zoo.install import install
+from tools.zoo.options import programs_argument, zoo_option
+from tools.zoo.programs import ZooProgram
 
 SIZES = ("80x24", "100x32", "132x43")
 
 
-def findings_in(name: str, zoo: Path) -> Iterator[list[str]]:
-    """Those of each screen."""
-    program = PROGRAMS[name]
-    inputs, half = program.inputs, len(program.inputs) // 2
+def findings_by_screen(program: ZooProgram, zoo: Path) -> list[list[str]]:
+    """Check a program's layout, and return a list of findings for each screen that was checked."""
+    half = len(program.inputs) // 2
+    screens = []
     with (
         tempfile.TemporaryDirectory(prefix="zoo-") as home,
         started(program, zoo, Path(home)) as app,
     ):
-        for part in ([], inputs[:half], inputs[half:]):
-            for one in part:
+        for inputs in ([], program.inputs[:half], program.inputs[half:]):
+            for one in inputs:
                 one.send(app)
             if app.read_frame().status.startswith("exited"):
-                return
+                break
             lines = app.check_layout(SIZES).text.splitlines()
-            yield from ([line for line in lines if line.startswith(size)] for size in SIZES)
+            screens += [[line for line in lines if line.startswith(size)] for size in SIZES]
+    return screens
 
 
 @click.command()
-@click.argument("names", metavar="[PROGRAM...]", nargs=-1, type=click.Choice(list(PROGRAMS)))
-@click.option("--zoo", envvar="ZOO", default=".zoo", type=FOLDER, help="Install here, or in $ZOO.")
-def main(names: tuple[str, ...], zoo: Path) -> None:
-    install([PROGRAMS[name] for name in names or PROGRAMS], zoo)
+@programs_argument
+@zoo_option
+def main(programs: list[ZooProgram], zoo: Path) -> None:
+    install(programs, zoo)
     forget_environment()
-    for name in names or PROGRAMS:
-        screens = list(findings_in(name, zoo))
-        aside = " (held aside)" * PROGRAMS[name].held_aside
-        print(f"{name}{aside}: {sum(map(len, screens))} findings in {len(screens)} screens")
+    for program in programs:
+        screens = findings_by_screen(program, zoo)
+        print(f"{program.title}: {sum(map(len, screens))} findings in {len(screens)} screens")
         for number, findings in enumerate(screens):
-            print("".join(f"  {number // len(SIZES)}: {line}\n" for line in findings), end="")
+            for finding in findings:
+                print(f"  {number // len(SIZES)}: {finding}")
 
 
 if __name__ == "__main__":

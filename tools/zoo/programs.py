@@ -1,4 +1,4 @@
-"""The programs, as programs/*.toml describes them.
+"""Loads the zoo's programs from programs/*.toml.
 
 A program's `steps` has an input on each line: keys to press, or a JSON string to type. After
 ` -> ` comes a text of the item that is then selected, or `-` if nothing is. Those labels are
@@ -17,8 +17,14 @@ NOTHING = "-"
 
 
 class Input(NamedTuple):
+    """Holds one line of a program's `steps`: what to send, and what is then selected."""
+
     source: str
-    selected: str  # empty if it has no label
+    selected: str  # It is empty if the step has no label.
+
+    def is_named_by(self, highlight: str) -> bool:
+        """Return whether a highlight holds the selected item, or is empty where there is none."""
+        return not highlight if self.selected == NOTHING else self.selected in highlight
 
     def send(self, app: Session) -> Reply:
         is_text = self.source.startswith('"')
@@ -27,17 +33,23 @@ class Input(NamedTuple):
 
 @dataclass(frozen=True)
 class ZooProgram:
+    """Says how to install and start one program, and which inputs it gets."""
+
     name: str
     toolkit: str
-    registry: str  # conda, debian, npm or pypi
+    registry: str  # It is conda, debian, npm or pypi.
     packages: list[str]
     command: str
-    ready: str  # text that it shows once it has started
+    ready: str  # The program shows this text once it has started.
     steps: str
-    held_aside: bool = False  # no rule may be tuned on it
-    ticks: str = "(?!)"  # a regex for the text that changes by itself
+    held_aside: bool = False  # No rule may be tuned on a program that is held aside.
+    ticks: str = "(?!)"  # This regex matches the text that changes by itself.
     env: dict[str, str] = field(default_factory=dict)
-    files: dict[str, str] = field(default_factory=dict)  # by their paths in its home
+    files: dict[str, str] = field(default_factory=dict)  # The keys are paths in its home.
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} (held aside)" if self.held_aside else self.name
 
     @property
     def inputs(self) -> list[Input]:

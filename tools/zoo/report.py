@@ -1,12 +1,13 @@
-"""The visits as a Markdown table, and each fault as a line."""
+"""Formats the programs' results as a Markdown table, and each fault as a line."""
 
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from tools.bench.harness import ms
-from tools.zoo.visit import Visit
+from tools.bench.harness import ms, table_line
+from tools.zoo.driving import JudgedReply, ProgramResult
 
-MEDIAN_LAG, LATE = 0.020, 0.100  # the targets, in seconds: for all replies, and for any program
+# The targets for the median lag are in seconds: one over all replies, and one for each program.
+MEDIAN_LAG, LATE = 0.020, 0.100
 RIGHT_HIGHLIGHTS = 0.95
 METHOD = """\
 {count} programs from conda-forge, Debian, PyPI and npm each get 15 to 20 inputs of ordinary work
@@ -20,7 +21,8 @@ them, and `--tuning` leaves them out.
   Words left the screen and none came (numbers aside), and the same words leave it in a second run
   that stops before that input. Any other change counts as stale.
 - **Needless `busy`:** the reply said busy, and the screen did not change.
-- **Lag:** from the last byte to or from the app until the reply.
+- **Lag:** from the last byte to or from the app until the reply. A timer that draws nothing adds to
+  it, as after each key in yazi, since it can't be told from a debounce.
 - **Highlight:** the first span holds the selected item, or there is none where nothing is selected.
   The frames are model-labelled, and one that is a matter of taste has no label.
 - **Replays:** `replay --live` passes in a new home at the same path, with no masks and no fixed
@@ -32,74 +34,79 @@ HEADER = (
 )
 
 
-def row(name: str, toolkit: str, visits: Sequence[Visit]) -> str:
-    answers = [answer for visit in visits for answer in visit.answers]
-    if not answers:
+def row(name: str, toolkit: str, results: Sequence[ProgramResult]) -> str:
+    replies = [reply for result in results for reply in result.replies]
+    if not replies:
         return f"| {name} | {toolkit} | not measured | | | | | | |"
-    lags = [answer.lag for answer in answers]
-    replays = [not visit.replay_failure for visit in visits if visit.replay_failure is not None]
+    lags = [reply.lag for reply in replies]
+    replays = [not result.replay_failure for result in results if result.replay_failure is not None]
     cells = (
         name,
         toolkit,
-        _share([answer.is_stale for answer in answers]),
-        str(sum(answer.expired for answer in answers)),
-        str(sum(answer.is_needlessly_busy for answer in answers)),
+        share([reply.is_stale for reply in replies]),
+        str(sum(reply.expired for reply in replies)),
+        str(sum(reply.is_needlessly_busy for reply in replies)),
         ms(median(lags)),
         ms(max(lags)),
-        _share(_highlights(visits)),
-        ("no", "yes")[replays[0]] if len(replays) == 1 else _share(replays),
+        share(_highlights(results)),
+        ("no", "yes")[replays[0]] if len(replays) == 1 else share(replays),
     )
-    return f"| {' | '.join(cells)} |"
+    return table_line(*cells)
 
 
-def program_row(visit: Visit) -> str:
-    program = visit.program
-    return row(program.name + " (held aside)" * program.held_aside, program.toolkit, [visit])
+def program_row(result: ProgramResult) -> str:
+    return row(result.program.title, result.program.toolkit, [result])
 
 
-def total_rows(visits: Sequence[Visit]) -> Iterator[str]:
+def total_rows(results: Sequence[ProgramResult]) -> Iterator[str]:
     for name, held_aside in (("Tuned on", False), ("Held aside", True)):
-        if group := [visit for visit in visits if visit.program.held_aside == held_aside]:
+        if group := [result for result in results if result.program.held_aside == held_aside]:
             yield row(f"**{name}**", "", group)
-    yield row("**All**", "", visits)
+    yield row("**All**", "", results)
 
 
-def faults(visit: Visit) -> Iterator[str]:
-    for answer in visit.answers:
-        reasons = (
-            answer.is_stale and f"stale: {answer.sequel}",
-            answer.expired and f"expired by itself: {answer.sequel}",
-            answer.is_needlessly_busy and f"needlessly {answer.status}",
-            answer.lag > LATE and f"late: {answer.status} {ms(answer.lag)} after the last output",
-            answer.input.selected
-            and not answer.names_selection
-            and f"highlight: {answer.highlight!r}, not {answer.input.selected!r}",
-        )
-        for reason in filter(None, reasons):
-            yield f"{visit.program.name} step {answer.step} ({answer.input.source}): {reason}"
-    if visit.replay_failure:
-        yield f"{visit.program.name} does not replay: {visit.replay_failure}"
+def faults(result: ProgramResult) -> Iterator[str]:
+    for reply in result.replies:
+        for reason in _faults_of(reply):
+            yield f"{result.program.name} step {reply.step} ({reply.input.source}): {reason}"
+    if result.replay_failure:
+        yield f"{result.program.name} does not replay: {result.replay_failure}"
 
 
-def missed_targets(visits: Sequence[Visit]) -> Iterator[str]:
-    answers = [answer for visit in visits for answer in visit.answers]
-    if any(answer.is_stale for answer in answers):
+def _faults_of(reply: JudgedReply) -> Iterator[str]:
+    if reply.is_stale:
+        yield f"stale: {reply.later_change}"
+    if reply.expired:
+        yield f"expired by itself: {reply.later_change}"
+    if reply.is_needlessly_busy:
+        yield f"needlessly {reply.status}"
+    if reply.lag > LATE:
+        yield f"late: {reply.status} {ms(reply.lag)} after the last output"
+    if reply.input.selected and not reply.names_selection:
+        yield f"highlight: {reply.highlight!r}, not {reply.input.selected!r}"
+
+
+def missed_targets(results: Sequence[ProgramResult]) -> Iterator[str]:
+    replies = [reply for result in results for reply in result.replies]
+    if any(reply.is_stale for reply in replies):
         yield "no stale reply"
-    if answers and median(answer.lag for answer in answers) >= MEDIAN_LAG:
+    if replies and median(reply.lag for reply in replies) >= MEDIAN_LAG:
         yield f"a median lag under {ms(MEDIAN_LAG)}"
-    for visit in visits:
-        if visit.failure:
-            yield f"{visit.program.name} takes its inputs: {visit.failure}"
-        elif median(answer.lag for answer in visit.answers) > LATE:
-            yield f"{visit.program.name}'s median lag within {ms(LATE)}"
-    right = _highlights([visit for visit in visits if visit.program.held_aside])
+    for result in results:
+        if result.failure:
+            yield f"{result.program.name} takes its inputs: {result.failure}"
+        elif median(reply.lag for reply in result.replies) > LATE:
+            yield f"{result.program.name}'s median lag within {ms(LATE)}"
+    right = _highlights([result for result in results if result.program.held_aside])
     if sum(right) < RIGHT_HIGHLIGHTS * len(right):
         yield f"the highlight right in {RIGHT_HIGHLIGHTS:.0%} of the frames held aside"
 
 
-def _highlights(visits: Sequence[Visit]) -> list[bool]:
-    return [a.names_selection for visit in visits for a in visit.answers if a.input.selected]
+def _highlights(results: Sequence[ProgramResult]) -> list[bool]:
+    replies = (reply for result in results for reply in result.replies)
+    return [reply.names_selection for reply in replies if reply.input.selected]
 
 
-def _share(outcomes: Sequence[bool]) -> str:
+def share(outcomes: Sequence[bool]) -> str:
+    """Count the true outcomes, as in "3 of 5"."""
     return f"{sum(outcomes)} of {len(outcomes)}" if outcomes else ""

@@ -1,4 +1,4 @@
-"""The least that a Textual app can draw for a key: one short line."""
+"""This Textual app draws as little as it can for a key: one short line."""
 
 from textual.app import App, ComposeResult
 from textual.widgets import Static

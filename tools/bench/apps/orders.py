@@ -1,4 +1,4 @@
-"""An ordinary Textual app, which knows nothing of textmcp: a list, and a line about its choice."""
+"""This ordinary Textual app shows a list, and a line about the chosen item."""
 
 from textual.app import App, ComposeResult
 from textual.widgets import Footer, Header, Label, OptionList

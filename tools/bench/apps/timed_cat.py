@@ -1,4 +1,4 @@
-"""`timed_cat.py FILE RESULT raw|cooked`: how long the terminal takes to parse all of `cat FILE`."""
+"""`timed_cat.py FILE RESULT raw|cooked` times how long the terminal takes to parse `cat FILE`."""
 
 import os
 import subprocess
@@ -17,5 +17,8 @@ subprocess.run(["cat", file], check=True)
 os.write(1, QUESTION)
 replies = b""
 while ANSWER not in replies:
-    replies += os.read(0, 4096) or sys.exit()
+    data = os.read(0, 4096)
+    if not data:
+        sys.exit()
+    replies += data
 Path(result).write_text(str(time.monotonic() - began))

@@ -1,4 +1,4 @@
-"""`timed_verify.py JOURNAL`: an offline replay's processor time and memory, as JSON."""
+"""`timed_verify.py JOURNAL` prints an offline replay's processor time and memory, as JSON."""
 
 import json
 import sys

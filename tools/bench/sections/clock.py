@@ -1,9 +1,12 @@
 """The apps in tools/bench/apps/board/ show the date, a relative time, a UUID and a shuffled list.
-Each is recorded for two keys with a clock and a seed, and replayed live with no mask. Then each of
-the four values is made wrong in turn. A key is the median of 100, taken in turns with the same app
-unpinned. Go and Bun are left out unless they are on PATH. The zoo's programs that show the time are
-taken from $ZOO, recorded for their steps, and replayed once; their baseline is a replay on another
-clock. For the cost of a call, a Python loop reads the clock, draws random bytes, or opens a file.
+The Go app is a static binary. Go, Node and Bun are left out unless they are on PATH.
+
+For the cost of a call, a Python loop reads the clock, draws random bytes, or opens a file. A key is
+the median of 100, taken in turns with the same app without a clock and a seed.
+
+Each app is recorded for two keys with a clock and a seed, and replayed live with no mask. Then each
+of the four values is made wrong in turn. The zoo's programs that show the time are taken from $ZOO,
+recorded for their steps, and replayed once. Their baseline is a replay on another clock.
 """
 
 import os
@@ -20,14 +23,15 @@ from textmcp.testing.launching import RunOptions
 from textmcp.testing.loading import load_test
 from textmcp.testing.runner import run_test
 from tools.bench.harness import Row, Run, ms, timed
-from tools.zoo.home import furnish, started
+from tools.zoo.home import make_home, started
+from tools.zoo.install import zoo_folder
 from tools.zoo.programs import ZooProgram, load_programs
 
 BOARD = Path(__file__).parents[1] / "apps/board"
 PINS: dict[str, Any] = {"clock": "2030-01-02T03:04:05Z", "seed": 1}
 PLANTS = ("date", "age", "id", "order")
 SHOW_THE_TIME = ("calcurse", "ikhal", "lazygit", "nushell", "tig", "tmux")
-TIME_THEMSELVES = ("tmux",)  # by the wall clock, so it must run
+NEED_A_RUNNING_CLOCK = ("tmux",)  # It times its own work by the wall clock.
 CALLS = {
     "Reading the clock": "time.time()",
     "Drawing random bytes": "os.urandom(16)",
@@ -36,21 +40,22 @@ CALLS = {
 
 
 def boards(folder: Path) -> Iterator[tuple[str, list[str]]]:
+    """Yield the name of each runtime that is installed, and its command for the board app."""
     yield "Python", [sys.executable, str(BOARD / "board.py")]
     for runtime in filter(shutil.which, ("node", "bun")):
         yield runtime.title(), [runtime, str(BOARD / "board.js")]
     if shutil.which("go"):
         build = ["go", "build", "-ldflags=-s", "-o", str(folder / "board"), str(BOARD / "board.go")]
         subprocess.run(build, env=os.environ | {"CGO_ENABLED": "0"}, check=True)
-        yield "Static Go", [str(folder / "board")]
+        yield "Go", [str(folder / "board")]
 
 
 def passes(journal: Path, root: Path, **settings: Any) -> bool:
     return run_test(load_test(journal, RunOptions(flags=settings, root=root))).same
 
 
-def replays(run: Run, name: str, command: list[str]) -> Iterator[Row]:
-    journal, count = run.folder / f"{name}.db", run.count(100, quick=5)
+def replay_row(run: Run, name: str, command: list[str]) -> Row:
+    journal, count = run.folder / f"{name}.db", run.pick(100, quick=5)
     with Session.launch(command, root=run.folder, journal=journal, **PINS) as app:
         app.press("enter")
         app.press("enter")
@@ -58,7 +63,7 @@ def replays(run: Run, name: str, command: list[str]) -> Iterator[Row]:
     caught = sum(not passes(journal, run.folder, env={"PLANT": plant}) for plant in PLANTS)
     result = f"{alarms} of {count}; {caught} of {len(PLANTS)}"
     is_met = not alarms and caught == len(PLANTS)
-    yield Row(f"{name}: false alarms; planted changes caught", result, "0; all", is_met)
+    return Row(f"{name}: false alarms; planted changes caught", result, "0; all", is_met)
 
 
 def key_cost(run: Run, name: str, command: list[str]) -> Row:
@@ -67,8 +72,14 @@ def key_cost(run: Run, name: str, command: list[str]) -> Row:
         Session.launch(command, root=run.folder, **PINS) as pinned,
     ):
         turns = [[timed(app.press, "enter")[0] for app in (plain, pinned)] for _ in range(100)]
-    before, after = map(median, zip(*turns, strict=True))
-    return Row(f"{name}: a key", ms(after), "2 ms more", after - before <= 0.002, ms(before))
+    without, with_pins = map(median, zip(*turns, strict=True))
+    return Row(
+        f"A key in {name}, with a clock and a seed",
+        ms(with_pins),
+        "2 ms more",
+        with_pins - without <= 0.002,
+        f"without them {ms(without)}",
+    )
 
 
 def call_cost(run: Run, statement: str, **pins: Any) -> str:
@@ -78,23 +89,30 @@ def call_cost(run: Run, statement: str, **pins: Any) -> str:
 
 
 def zoo_verdicts(run: Run, program: ZooProgram, zoo: Path) -> Iterator[bool]:
-    """Whether it passes as it was recorded, and then whether it does on another day."""
+    """Record a zoo program, and yield whether it replays on that clock and then on another."""
     home, journal = run.folder / "home", run.folder / f"{program.name}.db"
-    pins = PINS | {"clock_runs": program.name in TIME_THEMSELVES}
+    pins = PINS | {"clock_runs": program.name in NEED_A_RUNNING_CLOCK}
     with started(program, zoo, home, journal=journal, **pins) as app:
         for one in program.inputs:
             one.send(app)
     for settings in ({}, {"clock": "2041-06-07T08:09:10Z"}):
-        yield passes(journal, furnish(program, zoo, home), **settings)
+        yield passes(journal, make_home(program, zoo, home), **settings)
 
 
 def measure(run: Run) -> Iterator[Row]:
-    for name, command in boards(run.folder):
-        yield from replays(run, name, command)
-        yield key_cost(run, name, command)
+    commands = dict(boards(run.folder))
     for name, statement in CALLS.items():
-        yield Row(name, call_cost(run, statement, **PINS), baseline=call_cost(run, statement))
-    if (zoo := Path(os.environ.get("ZOO", ".zoo")).resolve()).is_dir():
+        yield Row(
+            f"{name}, with a clock and a seed",
+            call_cost(run, statement, **PINS),
+            baseline=f"without them {call_cost(run, statement)}",
+        )
+    for name, command in commands.items():
+        yield key_cost(run, name, command)
+    for name, command in commands.items():
+        yield replay_row(run, name, command)
+    zoo = zoo_folder()
+    if zoo.is_dir():
         programs = load_programs()
         for name in SHOW_THE_TIME:
             now, later = zoo_verdicts(run, programs[name], zoo)

@@ -20,7 +20,8 @@ from tools.bench.harness import COLS, MB, ROWS, Row, Run, progress
 from tools.bench.tmux import time_in_tmux
 
 CHUNK, CHUNKS_A_TURN = 4096, 25
-TARGETS = {"plain": 15, "coloured": 12, "redraws": 12, "gradient": 4}  # times stock pyte
+# The targets are multiples of stock pyte's speed.
+TARGETS = {"plain": 15, "coloured": 12, "redraws": 12, "gradient": 4}
 
 
 class Emulator(NamedTuple):
@@ -41,6 +42,7 @@ def stock_pyte() -> Emulator:
 
 
 def time_in_turns(emulators: list[Emulator], data: bytes) -> list[float]:
+    """Feed the data to each emulator in turns, and return the processor time that each used."""
     chunks = [data[start : start + CHUNK] for start in range(0, len(data), CHUNK)]
     seconds = [0.0] * len(emulators)
     for first in range(0, len(chunks), CHUNKS_A_TURN):
@@ -55,7 +57,7 @@ def time_in_turns(emulators: list[Emulator], data: bytes) -> list[float]:
 
 
 def measure(run: Run) -> Iterator[Row]:
-    for name, data in workloads.build(run.count(2 * MB, quick=MB // 4)).items():
+    for name, data in workloads.build(run.pick(2 * MB, quick=MB // 4)).items():
         progress(name)
         file = run.folder / name
         file.write_bytes(data)
@@ -65,9 +67,9 @@ def measure(run: Run) -> Iterator[Row]:
         speed, watched, stock, tmux = (len(data) / MB / seconds for seconds in times)
         yield Row(
             f"Emulator, {name}",
-            f"{speed / stock:.1f}× ({speed:.1f} MB/s)",
+            f"{speed:.1f} MB/s, {speed / stock:.1f}× pyte",
             f"≥ {TARGETS[name]}×",
             speed / stock >= TARGETS[name],
-            f"pyte {stock:.2f} MB/s; tmux {tmux / stock:.1f}× ({tmux:.1f} MB/s);"
-            f" with a frame each chunk {watched / stock:.1f}×",
+            f"pyte {stock:.2f} MB/s; tmux {tmux:.1f} MB/s;"
+            f" ours with a frame each chunk {watched:.1f} MB/s",
         )

@@ -6,7 +6,8 @@ run in which it grew most. Flat means that it grows by under 10 MB after the fir
 time, by when the scrollback is full.
 
 The first call is a `launch` of an app that writes without end from its start, so the time includes
-all of that start. The first release gets the same call next.
+all of that start. It can't settle, so it uses all of `settleMs`, 1.5 s. The baseline is the same
+call for an app that prints one line.
 """
 
 import re
@@ -18,13 +19,12 @@ from statistics import median
 
 from tools.bench import workloads
 from tools.bench.harness import MB, Row, Run, mb, progress, timed
-from tools.bench.pipe import Server, serving
 from tools.bench.programs import log_file
-from tools.bench.release import release_variables
+from tools.bench.rpc_client import Server, serving
 from tools.bench.tmux import time_in_tmux
 
-SCRIPT = 'echo ready; read key; cat "$0"; echo; echo THE END; read key'
-FLAT = 10 * MB
+CAT_AT_A_KEY = 'echo ready; read key; cat "$0"; echo; echo THE END; read key'
+FLAT_GROWTH = 10 * MB
 FOR_EVER = 'while cat "$0"; do :; done'
 
 
@@ -46,26 +46,29 @@ def sampling_memory(server: Server) -> Iterator[list[int]]:
     samples.append(server.rss)
 
 
-def pour(server: Server) -> None:
+def run_cat(server: Server) -> None:
     server.call("press", keys="enter", settleMs=0)
     server.call("wait_for", text="THE END", timeoutMs=100_000)
 
 
 def through_server(log: Path) -> tuple[float, list[int]]:
-    with serving(log.parent, "--", "sh", "-c", SCRIPT, log) as server:
+    """Return the seconds that `cat` of the log takes under a server, and samples of its memory."""
+    with serving(log.parent, "--", "sh", "-c", CAT_AT_A_KEY, log) as server:
         server.call("wait_for", text="ready")
         with sampling_memory(server) as samples:
-            return timed(pour, server)[0], samples
+            return timed(run_cat, server)[0], samples
 
 
 def late_growth(samples: list[int]) -> int:
+    """Return how far the memory rose after the first quarter of the samples."""
     late = samples[len(samples) // 4 :]
     return max(late) - late[0]
 
 
 def measure_cat(run: Run) -> Iterator[Row]:
-    size, rounds = run.count((50 * MB, 3), quick=(10 * MB, 1))
-    block, log = log_file(run.folder, 30_000).read_bytes(), run.folder / "flood.log"
+    size, rounds = run.pick((50 * MB, 3), quick=(10 * MB, 1))
+    block = log_file(run.folder, 30_000).read_bytes()
+    log = run.folder / "flood.log"
     log.write_bytes((block * (size // len(block) + 1))[:size])
     results, tmux_times = [], []
     for number in range(rounds):
@@ -74,9 +77,9 @@ def measure_cat(run: Run) -> Iterator[Row]:
         tmux_times.append(time_in_tmux(log, raw=False))
     ours, tmux = median(seconds for seconds, _ in results), median(tmux_times)
     yield Row(
-        f"`cat` of a {size // MB} MB log",
-        f"{ours:.2f} s, {ours / tmux:.2f}× the time of tmux",
-        "≤ 2×",
+        "`cat` of a large log",
+        f"{ours:.2f} s for {size // MB} MB",
+        "≤ 2× the time of tmux",
         ours <= 2 * tmux,
         f"tmux {tmux:.2f} s",
     )
@@ -86,7 +89,7 @@ def measure_cat(run: Run) -> Iterator[Row]:
         "The server's memory after each quarter",
         f"{', '.join(map(mb, quarters))}; peak {mb(max(samples))}",
         "flat",
-        late_growth(samples) < FLAT,
+        late_growth(samples) < FLAT_GROWTH,
         f"{mb(samples[0])} before",
     )
 
@@ -100,25 +103,25 @@ def endless_apps(folder: Path) -> dict[str, list[str]]:
     return apps | {"/dev/urandom": ["cat", "/dev/urandom"]}
 
 
-def first_call(folder: Path, command: list[str], **variables: str) -> tuple[float, bool]:
-    """The seconds that it took, and whether its reply said `busy`."""
-    with serving(folder, "--allow-launch", **variables) as server:
+def first_call(folder: Path, command: list[str]) -> tuple[float, bool]:
+    """Launch an app in a new server. Return the seconds taken, and whether it was `busy`."""
+    with serving(folder, "--allow-launch") as server:
         seconds, reply = timed(server.call, "launch", command=command)
     return seconds, bool(re.search(r"^size: .* busy", reply, re.MULTILINE))
 
 
 def measure_first_calls(run: Run) -> Iterator[Row]:
-    release, apps = release_variables(run.folder), list(endless_apps(run.folder).items())
-    for name, command in run.count(apps, quick=apps[:1]):
+    apps = list(endless_apps(run.folder).items())
+    quiet, _ = first_call(run.folder, ["sh", "-c", "echo ready; exec cat"])
+    for name, command in run.pick(apps, quick=apps[:1]):
         progress(name)
         seconds, is_busy = first_call(run.folder, command)
-        before, _ = first_call(run.folder, command, **release)
         yield Row(
             f"First call to an app that floods: {name}",
             f"{seconds:.2f} s, {'' if is_busy else 'not '}`busy`",
             "≤ 2 s, and `busy`",
             seconds <= 2 and is_busy,
-            f"the release {before:.2f} s",
+            f"a quiet app {quiet:.2f} s",
         )
 
 

@@ -12,9 +12,9 @@ from contextlib import ExitStack
 import psutil
 
 from tools.bench.harness import MB, Row, Run, mb
-from tools.bench.pipe import serving
 from tools.bench.processes import started
 from tools.bench.programs import REPOSITORY, less, textual_list
+from tools.bench.rpc_client import serving
 
 BARE = [sys.executable, "-c", "import mcp, sys; print(flush=True); sys.stdin.read()"]
 
@@ -39,7 +39,8 @@ def measure(run: Run) -> Iterator[Row]:
         processes.append(psutil.Process(bare.pid))
 
         time.sleep(1)
-        seconds, before = run.count(10, quick=3), list(map(cpu_seconds, processes))
+        seconds = run.pick(10, quick=3)
+        before = list(map(cpu_seconds, processes))
         time.sleep(seconds)
         *servers, (bare_cpu, bare_rss) = [
             ((cpu_seconds(process) - used) / seconds, process.memory_info().rss)
@@ -51,5 +52,5 @@ def measure(run: Run) -> Iterator[Row]:
             f"{cpu:.1%} CPU, {mb(rss)}",
             "under 1% and 120 MB",
             cpu < 0.01 and rss < 120 * MB,
-            f"`import mcp` {bare_cpu:.1%}, {mb(bare_rss)}",
+            f"`import mcp` {bare_cpu:.1%} CPU, {mb(bare_rss)}",
         )

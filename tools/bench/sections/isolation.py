@@ -1,7 +1,7 @@
 """`textmcp test` runs 20 tests of the apps of the Suite section, in a project that has 2,000 files
 of 4 KB, and as many more in its `.venv`. Each test has a throw-away home and a copy of the project.
 The baseline is the same suite with `in_place = true` and `fresh_home = false`. Medians of 5, taken
-in turn.
+in turn. Each worker makes one copy, and puts it back as it was after each test.
 """
 
 import json
@@ -40,7 +40,7 @@ def measure(run: Run) -> Iterator[Row]:
         for jobs in (1, 4):
             samples = [
                 [time_suite(run.folder, app, jobs, settings) for settings in ("", REAL_FOLDERS)]
-                for _ in range(run.count(5, quick=1))
+                for _ in range(run.pick(5, quick=1))
             ]
             isolated, real = map(median, zip(*samples, strict=True))
             yield Row(

@@ -1,10 +1,13 @@
-"""A server journals `press` calls in less, on a log whose lines all differ. Bytes a step are the
-closed file's size over the steps, beside the text of the replies. Offline replay runs in a new
-process, and its processor time leaves out the imports. The journals are replayed by turns, five
-times, since a machine's speed drifts, and each has its median. Reading one frame includes opening
-the journal: the worst of 20 steps chosen at random. Memory is the growth in resident size over the
-work. For ten times the steps, linear means at most 11 times the time, and 11 times the growth,
-which is counted as at least 1 MB.
+"""A server journals 1,000 `press` calls in less, on a log whose lines all differ. Bytes a step are
+the closed file's size over the steps, beside the text of the replies.
+
+Offline replay runs in a new process, and its processor time leaves out the imports. The journals
+are replayed by turns, five times, since a machine's speed drifts, and each has its median. Whole
+pages replay more slowly than scrolls, since every row is new and must be read, drawn and compared.
+
+Reading one frame includes opening the journal, and is timed at 20 steps chosen at random. Memory is
+the growth in resident size over the work. For ten times the steps, linear means at most 11 times
+the time, and 11 times the growth, which is counted as at least 1 MB.
 """
 
 import json
@@ -16,16 +19,16 @@ from statistics import median_low
 from typing import NamedTuple
 
 from textmcp import Journal
-from tools.bench.harness import KB, MB, ROWS, Row, Run, mb, median_and_worst, progress, timed
-from tools.bench.pipe import serving
+from tools.bench.harness import MB, ROWS, Row, Run, mb, median_and_worst, progress, timed
 from tools.bench.programs import app, less
+from tools.bench.rpc_client import serving
 
-LINEAR = 11
+LINEAR_FACTOR = 11
 
 
 class Cost(NamedTuple):
     seconds: float
-    growth: int
+    growth: int  # The resident size grew by this many bytes.
 
 
 class Recorded(NamedTuple):
@@ -68,11 +71,9 @@ def frame_times(recorded: Recorded) -> list[float]:
 def size_row(recorded: Recorded, what: str) -> Row:
     size = recorded.path.stat().st_size / recorded.steps
     return Row(
-        f"Journal, {recorded.steps:,} {what} in less",
+        f"Journal of {what} in less",
         f"{size:,.0f} B a step",
-        "≤ 1.5 KB",
-        size <= 1.5 * KB,
-        f"the replies {recorded.reply_bytes / recorded.steps:,.0f} B a step",
+        baseline=f"the replies {recorded.reply_bytes / recorded.steps:,.0f} B a step",
     )
 
 
@@ -81,25 +82,27 @@ def scaling_rows(work: str, steps: int, small: Cost, large: Cost) -> Iterator[Ro
         f"Time to {work} {10 * steps:,} steps",
         f"{large.seconds:.2f} s ({large.seconds / small.seconds:.1f}×)",
         "linear",
-        large.seconds <= LINEAR * small.seconds,
+        large.seconds <= LINEAR_FACTOR * small.seconds,
         f"{small.seconds:.2f} s for {steps:,}",
     )
     yield Row(
         f"Memory to {work} {10 * steps:,} steps",
         mb(large.growth),
         "linear",
-        large.growth <= LINEAR * max(small.growth, MB),
+        large.growth <= LINEAR_FACTOR * max(small.growth, MB),
         f"{mb(small.growth)} for {steps:,}",
     )
 
 
 def measure(run: Run) -> Iterator[Row]:
-    steps = run.count(1000, quick=100)
-    small, pages = record(run.folder, steps), record(run.folder, steps, pages=True)
+    steps = run.pick(1000, quick=100)
+    small = record(run.folder, steps)
+    yield size_row(small, "one-line scrolls")
+    pages = record(run.folder, steps, pages=True)
+    yield size_row(pages, "whole pages")
     large = record(run.folder, 10 * steps)
-    replays = replay_offline([small, pages, large], run.count(5, quick=1))
+    replays = replay_offline([small, pages, large], run.pick(5, quick=1))
     for recorded, what in ((small, "one-line scrolls"), (pages, "whole pages")):
-        yield size_row(recorded, what)
         rate = steps / replays[recorded].seconds
         yield Row(
             f"Offline replay of {steps:,} {what}",

@@ -1,16 +1,22 @@
-"""The time of a `press` call of `j`, taken in the MCP SDK's client, over stdio, with the journal
-on. Each reply must show that key's result. For the keys after a pause, the apps take turns, so that
-each server and its app have been left alone for 5 s. The baselines are a ping on the same
-connection, and a driver that waits for 50 ms of silence on a pty of its own. "Last output" is when
-the app had finished drawing under that driver. Only the protocol with a handshake has ping, so the
-rows use that, but for one on the SDK's default. Back to back, 20 keys, 20 pings and 20 keys under
-the first release follow each other in rounds, so that all meet the machine at the same speed.
+"""A key is a `press` call of `j`, timed in the MCP SDK's client, over stdio, with the journal on.
+Each reply must show that key's result. Back to back, 200 keys and 200 pings take turns, 20 at a
+time, so that both meet the machine at the same speed. For the 8 keys after a pause, the apps take
+turns, so that each server and its app have been left alone for 5 s.
+
+The baselines are a ping on the same connection, which is the least that any call can take, and a
+driver that waits for 50 ms of silence on a pty of its own. "Last output" is when the app had
+finished drawing under that driver. Only the protocol with a handshake has ping, so every row uses
+that protocol, except the last, which uses the SDK's default.
+
+A key's time includes writing the journal, which is done before the reply so that a killed server
+loses no answered call. The largest part, about a third in less, is the SDK at both ends. Most of
+the code runs once a key, so there is no hot loop to tune.
 """
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -19,136 +25,136 @@ import anyio
 from mcp import Client, StdioServerParameters
 
 from tests.support import Agent
-from tools.bench.harness import Row, Run, median_and_p95, ms, progress
+from tools.bench.harness import Row, Run, median_and_p95, ms, noted, progress
 from tools.bench.programs import TEXTMCP, Program, less, textual_counter, textual_list, vim
 from tools.bench.quiet_window import QuietWindow, quiet_window
-from tools.bench.release import release_variables
 
-PAUSE = 5
-ROUND = 20  # calls
-MAX_PINGS = 4  # that a key in a quick program may take
+PAUSE_SECONDS = 5
+CALLS_A_TURN = 20
+QUICK_TARGET, TEXTUAL_TARGET = 0.010, 0.030  # seconds
+MAX_PINGS = 4  # A key in a quick program may take as long as this many pings.
 
 
 @dataclass
-class Subject:
-    """A program under both drivers, and the samples since its last row."""
+class Samples:
+    """Holds the times, in seconds, that one row reports."""
+
+    keys: list[float] = field(default_factory=list)
+    pings: list[float] = field(default_factory=list)
+    quiet_window: list[float] = field(default_factory=list)
+    last_output: list[float] = field(default_factory=list)
+    stale: int = 0
+
+    def row(self, name: str, target: float) -> Row:
+        baselines = {
+            "quiet window": self.quiet_window,
+            "last output": self.last_output,
+            "ping": self.pings,
+        }
+        return Row(
+            name,
+            noted(median_and_p95(self.keys), {"stale": self.stale}),
+            f"median ≤ {target * 1000:.0f} ms",
+            median(self.keys) <= target and not self.stale,
+            "; ".join(f"{what} {ms(median(times))}" for what, times in baselines.items() if times),
+        )
+
+    def row_in_pings(self, name: str) -> Row:
+        ping, key = median(self.pings), median(self.keys)
+        met = key <= MAX_PINGS * ping
+        return Row(name, f"{key / ping:.1f}×", f"≤ {MAX_PINGS}×", met, f"ping {ms(ping)}")
+
+
+@dataclass
+class Drivers:
+    """Times keys in two copies of a program: one under textmcp, and one under the quiet window."""
 
     program: Program
-    limit: float
     agent: Agent
     baseline: QuietWindow
     pressed: int = 0
-    stale: int = 0
-    keys: list[float] = field(default_factory=list)
-    pings: list[float] = field(default_factory=list)
-    quiet: list[float] = field(default_factory=list)
-    drawing: list[float] = field(default_factory=list)
+    samples: Samples = field(default_factory=Samples)
 
     async def press(self) -> None:
         began = time.monotonic()
         reply = await self.agent.call("press", keys=self.program.key)
-        self.keys.append(time.monotonic() - began)
+        self.samples.keys.append(time.monotonic() - began)
         self.pressed += 1
-        self.stale += self.program.shows(self.pressed) not in reply
+        self.samples.stale += self.program.shows(self.pressed) not in reply
 
     async def ping(self) -> None:
         began = time.monotonic()
         await self.agent.client.session.send_ping()
-        self.pings.append(time.monotonic() - began)
+        self.samples.pings.append(time.monotonic() - began)
 
     def press_baseline(self) -> None:
         began = time.monotonic()
         self.baseline.press(self.program.key)
-        self.quiet.append(time.monotonic() - began)
+        self.samples.quiet_window.append(time.monotonic() - began)
         if self.baseline.output_at > began:
-            self.drawing.append(self.baseline.output_at - began)
-
-    def row(self, when: str) -> Row:
-        baselines = {"ping": self.pings, "quiet window": self.quiet, "last output": self.drawing}
-        row = Row(
-            f"Key to frame in {self.program.name}, {when} (n = {len(self.keys)})",
-            median_and_p95(self.keys) + f", {self.stale} stale" * bool(self.stale),
-            f"median ≤ {self.limit * 1000:.0f} ms",
-            median(self.keys) <= self.limit and not self.stale,
-            "; ".join(f"{name} {ms(median(times))}" for name, times in baselines.items() if times),
-        )
-        self.keys, self.pings, self.quiet, self.drawing, self.stale = [], [], [], [], 0
-        return row
+            self.samples.last_output.append(self.baseline.output_at - began)
 
 
-async def start(
-    stack: AsyncExitStack,
-    folder: Path,
-    program: Program,
-    limit: float,
-    env: dict[str, str] | None = None,
-    mode: str = "legacy",
-) -> Subject:
-    arguments, variables = ["serve", "--", *program.command], os.environ | (env or {})
-    server = StdioServerParameters(command=TEXTMCP, args=arguments, cwd=folder, env=variables)
-    agent = Agent(await stack.enter_async_context(Client(server, mode=mode)))
-    await agent.call("wait_for", text=program.shows(0))
-    baseline = stack.enter_context(quiet_window(program.command, program.shows(0)))
-    return Subject(program, limit, agent, baseline)
+@asynccontextmanager
+async def driven(folder: Path, program: Program, handshake: bool = True) -> AsyncIterator[Drivers]:
+    """Start the program under both drivers, and wait for its first screen in each."""
+    arguments = ["serve", "--", *program.command]
+    server = StdioServerParameters(command=TEXTMCP, args=arguments, cwd=folder, env={**os.environ})
+    async with Client(server, mode="legacy" if handshake else "auto") as client:
+        agent = Agent(client)
+        await agent.call("wait_for", text=program.shows(0))
+        with quiet_window(program.command, program.shows(0)) as baseline:
+            yield Drivers(program, agent, baseline)
 
 
-async def back_to_back(run: Run, subject: Subject, release: Subject | None = None) -> None:
-    progress(f"{subject.program.name}, back to back")
-    keys = run.count(200, quick=40)
-    calls = [subject.press, subject.ping, release.press] if release else [subject.press]
-    for call in calls * (keys // ROUND):
-        for _ in range(ROUND):
-            await call()
-    for _ in range(keys // 10):
-        subject.press_baseline()
+async def back_to_back(run: Run, program: Program, handshake: bool = True) -> Samples:
+    progress(f"{program.name}, back to back")
+    keys = run.pick(200, quick=CALLS_A_TURN)
+    async with driven(run.folder, program, handshake) as drivers:
+        calls = [drivers.press, drivers.ping] if handshake else [drivers.press]
+        for call in calls * (keys // CALLS_A_TURN):
+            for _ in range(CALLS_A_TURN):
+                await call()
+        for _ in range(keys // 10):
+            drivers.press_baseline()
+    return drivers.samples
 
 
-def against_release(subject: Subject, release: Subject, *, is_quick: bool) -> Row:
-    """In pings, which are the least that any call can take."""
-    ping, ours, before = map(median, (subject.pings, subject.keys, release.keys))
-    return Row(
-        f"Key to frame in {subject.program.name}, in pings",
-        f"{ours / ping:.1f}×",
-        f"≤ {MAX_PINGS}×" if is_quick else "≤ the release",
-        ours <= (MAX_PINGS * ping if is_quick else before),
-        f"ping {ms(ping)}; the release {before / ping:.1f}× ({ms(before)})",
-    )
-
-
-async def after_pauses(run: Run, subjects: list[Subject]) -> None:
-    key_rounds, baseline_rounds = run.count((8, 2), quick=(1, 1))
-    await anyio.sleep(PAUSE - PAUSE / len(subjects))
-    for number in range(key_rounds + baseline_rounds):
-        progress(f"after a pause, {number + 1} of {key_rounds + baseline_rounds}")
-        for subject in subjects:
-            await anyio.sleep(PAUSE / len(subjects))
-            if number < key_rounds:
-                await subject.press()
-            else:
-                await subject.ping()
-                subject.press_baseline()
-
-
-async def collect(run: Run) -> list[Row]:
-    quick = [(less(run.folder), 0.010), (vim(run.folder), 0.010)]
-    limits = [*quick, (textual_counter(), 0.030), (textual_list(), 0.030)]
-    rows, variables = [], release_variables(run.folder)
+async def after_pauses(run: Run, programs: list[Program]) -> list[Samples]:
+    key_rounds = run.pick(8, quick=1)
+    rounds = key_rounds + run.pick(2, quick=1)  # The last rounds time the baselines.
+    interval = PAUSE_SECONDS / len(programs)
     async with AsyncExitStack() as stack:
-        subjects = [await start(stack, run.folder, *pair) for pair in limits]
-        for subject, pair in zip(subjects, limits, strict=True):
-            async with AsyncExitStack() as briefly:
-                release = await start(briefly, run.folder, *pair, env=variables)
-                await back_to_back(run, subject, release)
-            rows.append(against_release(subject, release, is_quick=pair in quick))
-            rows.append(subject.row("back to back"))
-        await after_pauses(run, subjects)
-        rows += [subject.row(f"after a {PAUSE} s pause") for subject in subjects]
-    async with AsyncExitStack() as stack:
-        subject = await start(stack, run.folder, *limits[0], mode="auto")
-        await back_to_back(run, subject)
-        version = subject.agent.client.protocol_version
-        return [*rows, subject.row(f"back to back, protocol {version}")]
+        running = [await stack.enter_async_context(driven(run.folder, p)) for p in programs]
+        for drivers in running:
+            # A server's first keys would also pay for its lazy imports and empty caches.
+            for _ in range(CALLS_A_TURN):
+                await drivers.press()
+            drivers.samples = Samples()
+        await anyio.sleep(PAUSE_SECONDS - interval)
+        for number in range(rounds):
+            progress(f"after a pause, {number + 1} of {rounds}")
+            for drivers in running:
+                await anyio.sleep(interval)
+                if number < key_rounds:
+                    await drivers.press()
+                else:
+                    await drivers.ping()
+                    drivers.press_baseline()
+    return [drivers.samples for drivers in running]
 
 
 def measure(run: Run) -> Iterator[Row]:
-    yield from anyio.run(collect, run)
+    pager = less(run.folder)
+    programs = [pager, vim(run.folder), textual_counter(), textual_list()]
+    targets = [QUICK_TARGET, QUICK_TARGET, TEXTUAL_TARGET, TEXTUAL_TARGET]
+    for program, target in zip(programs, targets, strict=True):
+        samples = anyio.run(back_to_back, run, program)
+        yield samples.row(f"Key to frame in {program.name}", target)
+        if target == QUICK_TARGET:
+            yield samples.row_in_pings(f"Key to frame in {program.name}, in pings")
+    paused = anyio.run(after_pauses, run, programs)
+    for program, target, samples in zip(programs, targets, paused, strict=True):
+        yield samples.row(f"Key to frame in {program.name}, after a pause", target)
+    samples = anyio.run(back_to_back, run, pager, False)
+    yield samples.row("Key to frame in less, on the SDK's default protocol", QUICK_TARGET)

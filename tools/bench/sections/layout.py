@@ -1,8 +1,13 @@
-"""The planted faults are those of tests/analysis/layout/cases.py, checked at 80×24 from 100×32. One
-counts as found if a finding is of its kind. The sound screens are the pages of Textual's own demo,
-scrolled and under its command palette, at three sizes, and every finding there is counted as false.
-Both were in view while the rules were written.
-`compact` is the whole reply in bytes beside the full one, on those pages at 100×32.
+"""The planted faults are those of tests/analysis/layout/cases.py, in Textual, Ink and curses. Each
+is checked at 80×24 from 100×32, and counts as found if a finding is of its kind. The baseline is
+the cases in that file that have no fault.
+
+The other sound screens are the pages of Textual's own demo, scrolled and under its command palette,
+at three sizes. Every finding there is counted as false. The cases and the demo were both in view
+while the rules were written.
+
+`compact` is the whole reply in bytes beside the full one, on those pages at 100×32. It keeps every
+word, so it saves least on a page that a table fills.
 """
 
 import sys
@@ -17,23 +22,37 @@ SIZES = ("80x24", "100x32", "132x43")
 # Without httpx it does not ask GitHub for its stars.
 DEMO = "import runpy, sys; sys.modules['httpx'] = None; runpy.run_module('textual', {}, '__main__')"
 DEMO_KEYS = ("h", "p", "w", "pagedown", "pagedown", "pagedown", "pagedown", "ctrl+p")
-PATIENCE_MS = 5000
+SETTLE_MS = 5000
 
 
-def planted(run: Run, toolkit: str) -> Row:
-    cases = {case: kind for case, kind in cases_of(toolkit).items() if kind}
-    with Session.launch(COMMANDS[toolkit], root=run.folder) as app:
-        missed = [case for case, kind in cases.items() if kind not in kinds_found(app, case)]
-    result = f"{len(cases) - len(missed)} of {len(cases)} found {' '.join(missed)}"
-    return Row(f"Faults planted in {toolkit}", result, "all", not missed)
+def planted_row(run: Run) -> Row:
+    found, missed, alarms, sound = 0, [], 0, 0
+    for toolkit, command in COMMANDS.items():
+        with Session.launch(command, root=run.folder) as app:
+            for case, kind in cases_of(toolkit).items():
+                kinds = kinds_found(app, case)
+                if not kind:
+                    sound += 1
+                    alarms += bool(kinds)
+                elif kind in kinds:
+                    found += 1
+                else:
+                    missed.append(f"missed {case} in {toolkit}")
+    return Row(
+        "Planted layout faults found",
+        "; ".join([f"{found} of {found + len(missed)}", *missed]),
+        "all",
+        not missed,
+        f"findings in {alarms} of {sound} sound screens",
+    )
 
 
-def demo(run: Run) -> Iterator[Row]:
+def demo_rows(run: Run) -> Iterator[Row]:
     findings, fulls, compacts = [], [], []
-    keys = run.count(DEMO_KEYS, quick=DEMO_KEYS[:1])
+    keys = run.pick(DEMO_KEYS, quick=DEMO_KEYS[:1])
     with Session.launch([sys.executable, "-c", DEMO], root=run.folder) as app:
         for key in keys:
-            fulls.append(len(app.press(key, settle_ms=PATIENCE_MS).text.encode()))
+            fulls.append(len(app.press(key, settle_ms=SETTLE_MS).text.encode()))
             compacts.append(len(app.read_frame(view="compact").text.encode()))
             lines = app.check_layout(SIZES).text.split("\n")
             findings += [line for line in lines if line.startswith(SIZES)]
@@ -46,5 +65,5 @@ def demo(run: Run) -> Iterator[Row]:
 
 
 def measure(run: Run) -> Iterator[Row]:
-    yield from (planted(run, toolkit) for toolkit in COMMANDS)
-    yield from demo(run)
+    yield planted_row(run)
+    yield from demo_rows(run)

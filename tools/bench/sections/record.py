@@ -1,6 +1,6 @@
-"""An app runs on a pseudo-terminal, under `textmcp record` and directly. A key is `j` in vim,
-until the last byte of its answer; the two take turns. The flood is `cat` of a log, which the
-terminal reads and does not draw.
+"""An app runs on a pseudo-terminal, under `textmcp record` and directly. A key is `j` in vim, timed
+until the last byte of its answer. The two copies take turns, for 100 keys each. The flood is `cat`
+of a log, which the terminal reads and does not draw.
 """
 
 import time
@@ -10,17 +10,18 @@ from pathlib import Path
 from tools.bench.harness import MB, Row, Run, median_and_p95, timed
 from tools.bench.programs import TEXTMCP, log_file, vim
 from tools.bench.quiet_window import QuietWindow, quiet_window
-from tools.bench.sections.flood import SCRIPT
+from tools.bench.sections.flood import CAT_AT_A_KEY
 
 
 def recorded(command: list[str], journal: Path) -> list[str]:
+    """Return the command line that runs `command` under `textmcp record`."""
     return [TEXTMCP, "record", str(journal.parent), "-o", str(journal), "--", *command]
 
 
 def key_time(driver: QuietWindow, key: str) -> float:
     began = time.monotonic()
     driver.press(key)
-    while driver.output_at < began:  # the answer took longer than the quiet window
+    while driver.output_at < began:  # The answer took longer than the quiet window.
         driver.settle()
     return driver.output_at - began
 
@@ -31,7 +32,7 @@ def flood_time(command: list[str]) -> float:
 
 
 def measure(run: Run) -> Iterator[Row]:
-    keys, lines = run.count((100, 200_000), quick=(5, 10_000))
+    keys, lines = run.pick((100, 200_000), quick=(5, 10_000))
     editor = vim(run.folder)
     with (
         quiet_window(recorded(editor.command, run.folder / "vim.db"), editor.shows(0)) as ours,
@@ -39,10 +40,11 @@ def measure(run: Run) -> Iterator[Row]:
     ):
         times = [(key_time(ours, editor.key), key_time(direct, editor.key)) for _ in range(keys)]
     through, bare = map(median_and_p95, zip(*times, strict=True))
-    yield Row(f"Key to echo in vim (n = {keys})", through, baseline=f"directly: {bare}")
+    yield Row("Key to echo in vim, under `textmcp record`", through, baseline=f"directly: {bare}")
 
     log = log_file(run.folder, lines)
-    size, cat = log.stat().st_size / MB, ["sh", "-c", SCRIPT, str(log)]
+    size = log.stat().st_size / MB
+    cat = ["sh", "-c", CAT_AT_A_KEY, str(log)]
     yield Row(
         f"`cat` of {size:.0f} MB",
         f"{size / flood_time(recorded(cat, run.folder / 'cat.db')):.1f} MB/s",

@@ -19,21 +19,24 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from tools.bench.harness import Row, Run, median_and_worst, ms, progress, timed
-from tools.bench.pipe import Server, serving
+from tools.bench.harness import Row, Run, median_and_worst, ms, noted, progress, timed
 from tools.bench.processes import all_cores_loaded, in_parallel
 from tools.bench.programs import SETTLE_APP, app
 from tools.bench.quiet_window import quiet_window
+from tools.bench.rpc_client import Server, serving
 
 
 class Mode(NamedTuple):
+    """Names a mode of the settle app, and the time limit and state that its replies must meet."""
+
     name: str
     limit_ms: int
-    from_answer: bool = False
+    from_answer: bool = False  # The limit counts from the app's answer, and not from the key.
     state: str = "idle"
 
     def keys_of_each_start(self, run: Run) -> list[int]:
-        keys = run.count(3, quick=1) if self.state == "busy" else run.count(20, quick=2)
+        """Return how many keys to send in each start of the app. A mode that exits takes one."""
+        keys = run.pick(3, quick=1) if self.state == "busy" else run.pick(20, quick=2)
         return [1] * keys if self.state.startswith("exited") else [keys]
 
 
@@ -52,6 +55,8 @@ MODES = (
 
 @dataclass
 class Tally:
+    """Holds the reply times of one mode under one driver, and counts the faulty replies."""
+
     times: list[float] = field(default_factory=list)
     stale: int = 0
     wrong_states: int = 0
@@ -65,7 +70,7 @@ def through_server(run: Run, server: Server, mode: Mode) -> Tally:
     tally, stamps = Tally(), run.folder / f"{mode.name}.stamps"
     for keys in mode.keys_of_each_start(run):
         stamps.write_text("")
-        server.launch(app("stamped", stamps, SETTLE_APP, mode.name))
+        server.launch(app("timed_answers", stamps, SETTLE_APP, mode.name))
         for number in range(1, keys + 1):
             began = time.monotonic()
             reply = server.call("press", keys="a")
@@ -82,6 +87,7 @@ def through_server(run: Run, server: Server, mode: Mode) -> Tally:
 
 
 def through_servers(run: Run, servers: list[Server]) -> list[Tally]:
+    """Drive every mode, those that only wait in parallel, and return their tallies in order."""
     tallies: dict[Mode, Tally] = {}
 
     def drive(share: tuple[Server, list[Mode]]) -> None:
@@ -100,7 +106,9 @@ def through_servers(run: Run, servers: list[Server]) -> list[Tally]:
 def through_quiet_window(run: Run, mode: Mode) -> Tally:
     tally = Tally()
     for keys in mode.keys_of_each_start(run):
-        with quiet_window(app("stamped", "/dev/null", SETTLE_APP, mode.name), "ready") as driver:
+        with quiet_window(
+            app("timed_answers", "/dev/null", SETTLE_APP, mode.name), "ready"
+        ) as driver:
             for number in range(1, keys + 1):
                 seconds, screen = timed(driver.press, "a")
                 tally.times.append(seconds)
@@ -119,8 +127,8 @@ def rows_of(condition: str, ours: list[Tally], theirs: list[Tally]) -> Iterator[
         faults = {"stale": tally.stale, "in the wrong state": tally.wrong_states}
         yield Row(
             f"`{mode.name}`, {condition}",
-            median_and_worst(tally.times) + "".join(f", {n} {w}" for w, n in faults.items() if n),
-            f"≤ {mode.limit_ms:,} ms" + " after the answer" * mode.from_answer,
+            noted(median_and_worst(tally.times), faults),
+            f"≤ {mode.limit_ms:,} ms" + (" after the answer" if mode.from_answer else ""),
             max(tally.times) * 1000 <= mode.limit_ms and not any(faults.values()),
             f"{ms(median(quiet.times))} after the key, {quiet.stale} of {len(quiet.times)} stale",
         )
@@ -130,7 +138,10 @@ def measure(run: Run) -> Iterator[Row]:
     with ExitStack() as stack:
         folders = [Path(tempfile.mkdtemp(dir=run.folder)) for _ in range(SERVERS)]
         servers = [stack.enter_context(serving(folder, "--allow-launch")) for folder in folders]
-        for condition, load in (("idle", nullcontext), ("all cores loaded", all_cores_loaded)):
+        for condition, load in (
+            ("idle machine", nullcontext),
+            ("all cores loaded", all_cores_loaded),
+        ):
             with load():
                 progress(f"the server, {condition}")
                 ours = through_servers(run, servers)

@@ -6,14 +6,14 @@ line. A scroll is the text of the reply to `j` in less, which is what an agent r
 from collections.abc import Iterator
 
 from tools.bench.harness import KB, Row, Run
-from tools.bench.pipe import Response, Server, serving
 from tools.bench.programs import less
+from tools.bench.rpc_client import Response, Server, serving
 
 
 def tool_list(server: Server, name: str) -> Row:
     response = server.request("tools/list", {})
-    result = f"{response.size:,} B for {len(response.result['tools'])} tools"
-    return Row(name, result, "≤ 10 KB", response.size <= 10 * KB)
+    result = f"{response.wire_bytes:,} B for {len(response.result['tools'])} tools"
+    return Row(name, result, "≤ 10 KB", response.wire_bytes <= 10 * KB)
 
 
 def text_size(response: Response) -> int:
@@ -21,7 +21,7 @@ def text_size(response: Response) -> int:
 
 
 def sizes(response: Response) -> str:
-    return f"{text_size(response):,} B ({response.size:,} B on the wire)"
+    return f"{text_size(response):,} B ({response.wire_bytes:,} B on the wire)"
 
 
 def measure(run: Run) -> Iterator[Row]:

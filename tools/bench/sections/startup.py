@@ -1,5 +1,5 @@
-"""The time from starting `textmcp serve`, with the journal on, until `read_frame` has returned the
-app's first screen over a bare JSON-RPC pipe; and the time of whole commands, until they exit. All
+"""A server is timed from the start of `textmcp serve`, with the journal on, until `read_frame` has
+returned the app's first screen over a bare JSON-RPC pipe. A command is timed until it exits. All
 run in turns with their baselines, and each figure is the median of 7. The small journal has 10
 keys in less. What a command imports is read from Python's `-X importtime`, in a run of its own.
 Node reports its own CPU time, from its start to a script's first use of the terminal.
@@ -17,10 +17,10 @@ from statistics import median
 
 from textmcp import Session
 from tools.bench.harness import Row, Run, ms, progress, timed
-from tools.bench.pipe import serving
 from tools.bench.programs import TEXTMCP, Program, less, textual_list
+from tools.bench.rpc_client import serving
 
-BEYOND_IMPORT = 0.25
+SECONDS_BEYOND_IMPORT = 0.25
 
 
 def time_to_first_frame(folder: Path, program: Program) -> float:
@@ -49,7 +49,8 @@ def node_cpu_time(folder: Path, *, no_bridge: str) -> float:
 
 
 def measure(run: Run) -> Iterator[Row]:
-    pager, journal = less(run.folder), run.folder / "small.db"
+    pager = less(run.folder)
+    journal = run.folder / "small.db"
     with Session.launch(pager.command, root=run.folder, journal=journal) as session:
         for _ in range(10):
             session.press(pager.key)
@@ -69,7 +70,7 @@ def measure(run: Run) -> Iterator[Row]:
         timers["bridged"] = partial(node_cpu_time, run.folder, no_bridge="")
         timers["node"] = partial(node_cpu_time, run.folder, no_bridge="1")
     rounds = []
-    for number in range(run.count(7, quick=2)):
+    for number in range(run.pick(7, quick=1)):
         progress(f"round {number + 1}")
         rounds.append({name: timer() for name, timer in timers.items()})
     times = {name: median(samples[name] for samples in rounds) for name in timers}
@@ -78,9 +79,9 @@ def measure(run: Run) -> Iterator[Row]:
         beyond = times[program.name] - times["mcp"]
         yield Row(
             f"Server start to the first frame of {program.name}",
-            f"{ms(times[program.name])} ({beyond * 1000:+,.0f} ms)",
+            ms(times[program.name]),
             "≤ `import mcp` + 250 ms",
-            beyond <= BEYOND_IMPORT,
+            beyond <= SECONDS_BEYOND_IMPORT,
             f"`import mcp` {ms(times['mcp'])}",
         )
     for name, (command, limit) in commands.items():

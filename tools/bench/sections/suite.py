@@ -4,11 +4,15 @@ and Rich, so that it takes about as long to start as a usual one. The apps' own 
 same 50 runs, two at once, on a bare pseudo-terminal that sends each key once the app has answered
 the last, and draws nothing. The command's start is the time of a suite of one test. Medians of 3,
 taken in turn.
+
+The command's start is mostly imports. A passing test sits out no quiet window, starts no keeper and
+writes no file, so the rest is computing, which `-j` spreads over the cores. The largest parts are
+settling, and redacting and journaling the run in case it fails. A slow app adds only a look at it
+every 8 ms.
 """
 
 import os
 import pty
-import resource
 import shutil
 import subprocess
 import sys
@@ -20,7 +24,7 @@ from typing import NamedTuple
 
 from textmcp import Session
 from tools.bench.harness import Row, Run, ms, timed
-from tools.bench.processes import in_parallel
+from tools.bench.processes import children_cpu_seconds, in_parallel
 from tools.bench.programs import REPOSITORY
 
 TESTS, JOBS, TARGET = 50, 2, 1.3
@@ -33,7 +37,7 @@ PRESSES = ("down", "down", "enter", "up", "q")
 
 
 class Costs(NamedTuple):
-    """In seconds, on the clock and of the processor."""
+    """Holds the elapsed and processor seconds of the suite, of one test, and of the apps alone."""
 
     suite: float
     suite_cpu: float
@@ -44,6 +48,7 @@ class Costs(NamedTuple):
 
 
 def run_bare(command: list[str]) -> None:
+    """Send one test's keys to the app on a plain pty, without textmcp."""
     master, slave = pty.openpty()
     termios.tcsetwinsize(slave, (24, 80))
     env = os.environ | {"TERM": "xterm-256color"}
@@ -58,11 +63,10 @@ def run_bare(command: list[str]) -> None:
 
 
 def cost(work: Callable[[], object]) -> tuple[float, float]:
-    """The seconds that it takes, and those of the processor in the processes that it starts."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    """Do the work, and return its elapsed seconds and the processor seconds of its children."""
+    before = children_cpu_seconds()
     seconds, _ = timed(work)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return seconds, sum(after[:2]) - sum(before[:2])
+    return seconds, children_cpu_seconds() - before
 
 
 def costs_of(app: list[str], root: Path, rounds: int) -> Costs:
@@ -107,10 +111,10 @@ def rows_of(title: str, costs: Costs) -> Iterator[Row]:
 
 
 def measure(run: Run) -> Iterator[Row]:
-    rounds = run.count(3, quick=1)
+    rounds = run.pick(3, quick=1)
     quick = costs_of(QUICK_APP, run.folder / "quick", rounds)
-    yield from rows_of(f"`textmcp test -j {JOBS}` on {TESTS} short tests of a curses app", quick)
+    yield from rows_of(f"{TESTS} tests of a bare curses app", quick)
     start = f"{ms(quick.one_test)}; {ms(quick.one_test_cpu)} of processor time"
     yield Row("The command's start, with one test", start)
     usual = costs_of(USUAL_APP, run.folder / "usual", rounds)
-    yield from rows_of("The same, of an app with usual imports", usual)
+    yield from rows_of(f"{TESTS} tests of an app with usual imports", usual)

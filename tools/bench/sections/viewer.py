@@ -1,10 +1,10 @@
 """A journal is written whose steps each change three coloured rows of a full screen, and log a
 line. Export is the processor time of the whole command, imports included. Opening is from the start
 of loading the page until its first screen is drawn, in a headless browser, and search is for a text
-that one step shows. Each is the best of three.
+that one step shows. Each is the best of three. Export is slower than this where each step is a
+whole new page, or there is a screen between every two steps, since each must be read or drawn.
 """
 
-import resource
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +12,7 @@ from pathlib import Path
 from tests.export.browsers import launched
 from tests.export.journals import Script
 from tools.bench.harness import COLS, ROWS, Row, Run, mb, ms
+from tools.bench.processes import children_cpu_seconds
 from tools.bench.programs import TEXTMCP
 
 BORDER = "\x1b[36m│\x1b[m"
@@ -39,13 +40,14 @@ def write_journal(path: Path, steps: int) -> Path:
 
 
 def cpu_seconds(*arguments: str | Path) -> float:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    before = children_cpu_seconds()
     subprocess.run([TEXTMCP, *arguments], check=True, capture_output=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return children_cpu_seconds() - before
 
 
 def measure(run: Run) -> Iterator[Row]:
-    steps, tries = run.count(10_000, quick=200), range(run.count(3, quick=1))
+    steps = run.pick(10_000, quick=200)
+    tries = range(run.pick(3, quick=1))
     journal, page = write_journal(run.folder / "long.db", steps), run.folder / "long.html"
     export = min(cpu_seconds("export", journal, "-o", page) for _ in tries)
     replay = min(cpu_seconds("replay", journal) for _ in tries)
@@ -56,8 +58,9 @@ def measure(run: Run) -> Iterator[Row]:
         export < 3,
         f"offline replay {replay:.1f} s",
     )
-    for browser in run.count(("chromium", "firefox"), quick=()):
-        (profile := run.folder / browser).mkdir()
+    for browser in run.pick(("chromium", "firefox"), quick=()):
+        profile = run.folder / browser
+        profile.mkdir()
         with launched(browser, profile) as tab:
             times = []
             for _ in tries:

@@ -1,6 +1,6 @@
-"""At each line of input: the date, a relative time, a UUID and a shuffled list.
+"""Prints the date, a relative time, a UUID and a shuffled list, again at each line of input.
 
-PLANT names one of them to get wrong. board.js and board.go do the same.
+The variable PLANT names one of them to get wrong. board.js and board.go do the same.
 """
 
 import os

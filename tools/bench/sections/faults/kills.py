@@ -1,4 +1,4 @@
-"""SIGKILL at random moments, and what the journal then holds."""
+"""Kills servers at random moments, and checks that their journals hold every answered call."""
 
 import random
 import threading
@@ -38,11 +38,12 @@ def call_until_killed(command: list[str], path: Path, rng: random.Random) -> lis
                     calls.append(Answered("press", arguments, server.call("press", **arguments)))
         finally:
             killer.join()
-            kill(tree)  # a killed server cannot end its app
+            kill(tree)  # A killed server cannot end its app.
     return calls
 
 
 def fault_in(path: Path, calls: list[Answered]) -> str | None:
+    """Say what is wrong with a killed server's journal, or return None if it is whole."""
     try:
         with Journal(path) as journal:
             steps = list(journal.steps(1))
@@ -58,7 +59,8 @@ def fault_in(path: Path, calls: list[Answered]) -> str | None:
 
 
 def measure(run: Run) -> Iterator[Row]:
-    count, answered, whole = run.count(200, quick=10), 0, 0
+    count = run.pick(200, quick=10)
+    answered = whole = 0
     for seed in range(count):
         path = run.folder / f"killed-{seed}.db"
         calls = call_until_killed(less(run.folder).command, path, random.Random(seed))

@@ -1,4 +1,4 @@
-"""The four ways to stop a server, and how long its app's tree outlives each."""
+"""Stops a server in each of four ways, and times how long its app's processes live on."""
 
 import signal
 import tempfile
@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from textmcp import Journal
 from textmcp.core.step import END
-from tools.bench.harness import Row, Run, ms, progress
-from tools.bench.pipe import serving
+from tools.bench.harness import Row, Run, ms, noted, progress
 from tools.bench.processes import is_alive, kill, tree_of
+from tools.bench.rpc_client import serving
 
 WAYS = ("end of stdin", "SIGTERM", "SIGINT", "SIGHUP")
 PLAIN = "echo ready; exec cat"
@@ -20,7 +20,7 @@ nohup sleep 60 >/dev/null 2>&1 &
 (trap '' HUP INT TERM QUIT; echo ready; exec sleep 60) &
 exec cat
 """
-LIMIT, PATIENCE = 2, 5  # seconds
+TARGET_SECONDS, TIMEOUT_SECONDS = 2, 5
 
 
 class Ending(NamedTuple):
@@ -40,7 +40,7 @@ def stop(folder: Path, way: str, script: str) -> Ending:
                 server.process.send_signal(signal.Signals[way])
             else:
                 server.stdin.close()
-            while any(map(is_alive, tree)) and time.monotonic() < began + PATIENCE:
+            while any(map(is_alive, tree)) and time.monotonic() < began + TIMEOUT_SECONDS:
                 time.sleep(0.002)
             seconds, survivors = time.monotonic() - began, sum(map(is_alive, tree))
         finally:
@@ -53,15 +53,13 @@ def stop(folder: Path, way: str, script: str) -> Ending:
 def measure(run: Run) -> Iterator[Row]:
     for way in WAYS:
         progress(way)
-        endings = [stop(run.folder, way, STUBBORN) for _ in range(run.count(2, quick=1))]
+        endings = [stop(run.folder, way, STUBBORN) for _ in range(run.pick(2, quick=1))]
         seconds, survivors = max(e.seconds for e in endings), max(e.survivors for e in endings)
-        is_closed = all(ending.journal_closed for ending in endings)
+        unclosed = sum(not ending.journal_closed for ending in endings)
         yield Row(
             f"From {way} until the journal is closed and the tree is gone",
-            ms(seconds)
-            + f", {survivors} left" * bool(survivors)
-            + ", not closed" * (not is_closed),
-            f"≤ {LIMIT} s",
-            seconds <= LIMIT and is_closed,
+            noted(ms(seconds), {"processes left": survivors, "journals not closed": unclosed}),
+            f"≤ {TARGET_SECONDS} s",
+            seconds <= TARGET_SECONDS and not unclosed,
             f"without children {ms(stop(run.folder, way, PLAIN).seconds)}",
         )

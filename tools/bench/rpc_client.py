@@ -1,4 +1,4 @@
-"""`textmcp serve` over bare JSON-RPC, so that no client library's cost is in a figure."""
+"""Calls `textmcp serve` over bare JSON-RPC, so that no client library's cost is in a figure."""
 
 import itertools
 import json
@@ -16,7 +16,7 @@ from textmcp.core.json_objects import Json
 from tools.bench.processes import started
 from tools.bench.programs import TEXTMCP
 
-PATIENCE = 120  # seconds for any one reply
+REPLY_TIMEOUT_SECONDS = 120
 HELLO = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -27,11 +27,11 @@ HELLO = {
 class Response(NamedTuple):
     id: int
     result: Json
-    size: int  # bytes on the wire
+    wire_bytes: int
 
     @property
     def text(self) -> str:
-        """What a tool answered."""
+        """Return the text of a tool's reply, or raise it if the reply is an error."""
         text = self.result["content"][0]["text"]
         if self.result.get("isError"):
             raise RuntimeError(text)
@@ -39,6 +39,8 @@ class Response(NamedTuple):
 
 
 class Server:
+    """Sends requests to a running server over its stdin, and reads the responses."""
+
     def __init__(self, pid: int, stdin: IO, stdout: IO) -> None:
         self.process = psutil.Process(pid)
         self.stdin, self._stdout = stdin, stdout
@@ -73,7 +75,7 @@ class Server:
 
     def receive(self) -> Response:
         while b"\n" not in self._unread:
-            if not select.select([self._stdout], [], [], PATIENCE)[0]:
+            if not select.select([self._stdout], [], [], REPLY_TIMEOUT_SECONDS)[0]:
                 raise TimeoutError("the server did not answer")
             if not (data := os.read(self._stdout.fileno(), 2**16)):
                 raise EOFError("the server has ended")
@@ -89,11 +91,14 @@ class Server:
 
 
 @contextmanager
-def serving(folder: Path, *arguments: str | Path, **variables: str) -> Iterator[Server]:
-    """An initialized server. Unless told otherwise, it journals to the folder's recordings/."""
+def serving(folder: Path, *arguments: str | Path) -> Iterator[Server]:
+    """Start `textmcp serve` in a folder, and yield a client that has done the MCP handshake.
+
+    Unless the arguments say otherwise, the server journals to the folder's recordings/.
+    """
     command = [TEXTMCP, "serve", *map(str, arguments)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with started(command, cwd=folder, env=os.environ | variables, **pipes) as process:
+    with started(command, cwd=folder, **pipes) as process:
         try:
             server = Server(process.pid, process.stdin, process.stdout)
             server.initialize()

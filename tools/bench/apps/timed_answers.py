@@ -1,4 +1,4 @@
-"""`stamped.py STAMPS APP MODE`: the settle app, which also notes the time of each answer."""
+"""`timed_answers.py STAMPS APP MODE` runs the settle app, and logs the time of each answer."""
 
 import os
 import runpy
@@ -10,7 +10,7 @@ write = os.write
 
 
 def stamping_write(descriptor: int, data: bytes) -> int:
-    if b"wer " in data:  # `half` writes "answer" in two pieces
+    if b"wer " in data:  # The mode `half` writes "answer" in two pieces.
         write(stamps, f"{time.monotonic()}\n".encode())
     return write(descriptor, data)
 

@@ -1,4 +1,4 @@
-"""`stall.py still|clock|spinner`: a fruit stall, in which regressions are planted.
+"""`fruit_stall.py still|clock|spinner` runs a small shop, in which regressions are planted.
 
 Digits are a PIN. j moves down, b buys, r shows the receipt, t starts a timer, l lists past sales
 and q quits. The argument says what else is on screen.
@@ -32,7 +32,7 @@ class Stall:
             return f"{time.strftime('%H:%M:%S')} {sold} sold"
         if self.motion == "spinner":
             return f"{'⠋⠙⠹⠸⠼⠴'[int(time.monotonic() / 0.08) % 6]} {sold} weighed"
-        return f"till {os.getpid():07}#{sold}"  # the config masks the process id
+        return f"till {os.getpid():07}#{sold}"  # The config masks the process id.
 
     def draw(self) -> None:
         lines = [f"{HEADING}Fruit stall{PLAIN}", f"{BANNER} Fresh today {PLAIN}"]

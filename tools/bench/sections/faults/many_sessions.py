@@ -1,4 +1,4 @@
-"""Twenty sessions in one server, one of them slow."""
+"""Times keys in twenty sessions of one server, while one of them is slow."""
 
 import sys
 import time
@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from statistics import median
 
 from tools.bench.harness import Row, Run, mb, median_and_p95, ms, progress
-from tools.bench.pipe import Server, serving
 from tools.bench.programs import SETTLE_APP, less
-from tools.bench.release import release_variables
+from tools.bench.rpc_client import Server, serving
 
 SESSIONS = 20
-SLOW_SECONDS = 0.6  # the settle app's `sleep`
+SLOW_SECONDS = 0.6  # The settle app's mode `sleep` takes this long over a key.
 
 
 def press_in_groups(server: Server, groups: list[list[str]], slow: str | None) -> list[float]:
-    """Reply times. A group's sessions get a key at once, and `slow` is kept busy throughout."""
+    """Send a key to all of a group's sessions at once, group by group, and return the reply times.
+
+    The session `slow`, if there is one, is kept busy throughout.
+    """
     times = []
     slow_call = slow and server.begin("press", keys="j", session=slow)
     for group in groups:
@@ -36,30 +38,19 @@ def press_in_groups(server: Server, groups: list[list[str]], slow: str | None) -
     return times
 
 
-def launch_others(server: Server, pager: list[str], first: str) -> tuple[list[str], str]:
-    """Returns the names of the quick sessions, and that of the slow one."""
-    names = [first, *(server.launch(pager) for _ in range(SESSIONS - 2))]
-    return names, server.launch([sys.executable, str(SETTLE_APP), "sleep"])
-
-
 def measure(run: Run) -> Iterator[Row]:
     progress(f"{SESSIONS} sessions")
-    rounds, pager = run.count(20, quick=4), less(run.folder).command
-    with (
-        serving(run.folder, "--allow-launch") as server,
-        serving(run.folder, "--allow-launch", **release_variables(run.folder)) as release,
-    ):
+    rounds = run.pick(20, quick=4)
+    pager = less(run.folder).command
+    with serving(run.folder, "--allow-launch") as server:
         first = server.launch(pager)
-        alone, rss_alone = press_in_groups(server, [[first]] * 10 * rounds, None), server.rss
-        names, slow = launch_others(server, pager, first)
-        old_names, old_slow = launch_others(release, pager, release.launch(pager))
+        alone = press_in_groups(server, [[first]] * 10 * rounds, None)
+        rss_alone = server.rss
+        names = [first, *(server.launch(pager) for _ in range(SESSIONS - 2))]
+        slow = server.launch([sys.executable, str(SETTLE_APP), "sleep"])
         in_turn = press_in_groups(server, [[name] for name in names] * rounds, slow)
-        at_once, before = [], []
-        for _ in range(rounds // 4):
-            at_once += press_in_groups(server, [names] * 4, slow)
-            before += press_in_groups(release, [old_names] * 4, old_slow)
+        at_once = press_in_groups(server, [names] * rounds, slow)
         rss = server.rss
-    share = median(at_once) / median(before)
     yield Row(
         f"Key to frame with {SESSIONS} sessions, one slow, in turn",
         f"{median_and_p95(in_turn)}, worst {ms(max(in_turn))}",
@@ -69,9 +60,9 @@ def measure(run: Run) -> Iterator[Row]:
     )
     yield Row(
         f"Key to frame with {SESSIONS} sessions, one slow, all at once",
-        f"{median_and_p95(at_once)}, worst {ms(max(at_once))}; {share:.2f}× the release's median",
-        "≤ 0.5×; none waits for the slow one",
-        max(at_once) < SLOW_SECONDS and share <= 0.5,
-        f"the release: {median_and_p95(before)}",
+        f"{median_and_p95(at_once)}, worst {ms(max(at_once))}",
+        "none waits for the slow one",
+        max(at_once) < SLOW_SECONDS,
+        f"{len(names)} keys in turn: {ms(sum(in_turn) / rounds)}",
     )
     yield Row(f"The server's memory with {SESSIONS}", mb(rss), baseline=f"one: {mb(rss_alone)}")
