@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.support import require
 from textmcp import Session
 from textmcp.analysis.highlights import Highlight, highlights
-from textmcp.analysis.selection.trail import Trail
+from textmcp.analysis.selection.selection_tracker import SelectionTracker
 from textmcp.core.frame import Frame, Region, Row, Run, Span, Style
 from textmcp.core.step import MAX_HIGHLIGHTS, Step
 from textmcp.journal.reader import Journal
@@ -38,10 +38,10 @@ def screen(lines, cursor=None):
 
 def named(*frames, reported=None):
     """The highlights of the last frame, after those before it."""
-    trail = Trail()
+    tracker = SelectionTracker()
     for frame in frames:
-        trail = trail.follow(frame, reported)
-    return highlights(Step(0, "press", {}, 0, 0, frame=frames[-1], highlights=trail.spans))
+        tracker = tracker.follow(frame, reported)
+    return highlights(Step(0, "press", {}, 0, 0, frame=frames[-1], highlights=tracker.spans))
 
 
 def texts(*frames, reported=None):

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from textmcp.analysis.selection.sheet import Sheet
-from textmcp.analysis.selection.trail import Trail
+from textmcp.analysis.selection.screen_text import ScreenText
+from textmcp.analysis.selection.selection_tracker import SelectionTracker
 from textmcp.core.frame import Span
 from textmcp.core.step import Step
 
@@ -19,8 +19,8 @@ def highlights(step: Step) -> list[Highlight]:
         return []
     spans = step.highlights
     if spans is None:
-        spans = Trail().follow(step.frame.visible()).spans
+        spans = SelectionTracker().follow(step.frame.visible()).spans
     if not spans:
         return []
-    sheet = Sheet(step.frame.visible())
-    return [Highlight(span, sheet.text(span)) for span in spans]
+    screen = ScreenText(step.frame.visible())
+    return [Highlight(span, screen.text(span)) for span in spans]

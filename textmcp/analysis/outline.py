@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from typing import Any
 
 from textmcp.analysis.highlights import Highlight
-from textmcp.analysis.selection.sheet import one_char_a_cell
+from textmcp.analysis.selection.screen_text import one_char_per_cell
 from textmcp.core.frame import Frame, Region
 
 MAX_CORNERS = 1000
@@ -117,7 +117,7 @@ class Drawing:
         self._frame = frame
         self._cols = frame.cols
         # One character a cell, so that a row or a column is a slice.
-        lines = (one_char_a_cell(row).ljust(frame.cols)[: frame.cols] for row in frame.grid)
+        lines = (one_char_per_cell(row).ljust(frame.cols)[: frame.cols] for row in frame.grid)
         self._cells = "".join(lines)
 
     def titled_boxes(self) -> Iterator[tuple[Region, str]]:

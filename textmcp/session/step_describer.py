@@ -1,6 +1,6 @@
 """The describer works out what a step tells beside its screen: route, focus and selection."""
 
-from textmcp.analysis.selection.trail import Trail
+from textmcp.analysis.selection.selection_tracker import SelectionTracker
 from textmcp.core.frame import Frame, Region
 from textmcp.core.json_objects import Json
 from textmcp.core.step import Place
@@ -14,8 +14,8 @@ class StepDescriber:
     def __init__(self, app: App, routes: Routes) -> None:
         self._app, self._routes = app, routes
         # The selection and the count of scrolled rows are as of the last step that had a frame.
-        self._trail = Trail()
-        self._last_trail: tuple[object, Trail] | None = None
+        self._trail = SelectionTracker()
+        self._last_trail: tuple[object, SelectionTracker] | None = None
         self._scrolled = 0
 
     def step_fields(self) -> Json:
@@ -45,7 +45,7 @@ class StepDescriber:
         self._routes.mark_seen(href)
         return Place(href, pattern, title, describe_node(state.get("focus")))
 
-    def _trail_to(self, frame: Frame) -> Trail:
+    def _trail_to(self, frame: Frame) -> SelectionTracker:
         """Follow the selection to `frame`. The result is cached, as each step asks twice."""
         question = (self._trail, frame, _region(self._app.bridge_state.get("selection")))
         if self._last_trail is None or self._last_trail[0] != question:

@@ -8,11 +8,11 @@ from textmcp.analysis.layout.contrast import Wording, contrast_faults, wordings_
 from textmcp.analysis.layout.faults import Fault, with_shadow
 from textmcp.analysis.layout.phrases import lost_text
 from textmcp.analysis.outline import Drawing
-from textmcp.analysis.selection.dialogs import MIN_DIMMED
 from textmcp.core.frame import Frame, Region
 from textmcp.core.json_objects import Json
 
 BLACKS = (0, 16, "#000000")
+MIN_DIMMED = 3  # A backdrop has at least so many texts.
 
 
 def tree_faults(root: Json, frames: Sequence[Frame], theme: str) -> list[Fault]:

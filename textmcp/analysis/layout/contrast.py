@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from textmcp.analysis.layout.faults import Fault, excerpt
-from textmcp.analysis.selection.sheet import FIELD, one_char_a_cell
+from textmcp.analysis.selection.screen_text import FIELD, one_char_per_cell
 from textmcp.core.formatting import count
 from textmcp.core.frame import Frame, Span, Style
 from textmcp.render.paint import ink_of
@@ -31,7 +31,7 @@ class Wording(NamedTuple):
 
 def wordings_of(frame: Frame, theme: str) -> Iterator[Wording]:
     for y, row in enumerate(frame.grid):
-        line, cells, x = one_char_a_cell(row), row.cells(frame.cols), 0
+        line, cells, x = one_char_per_cell(row), row.cells(frame.cols), 0
         for style, run in groupby(row.styles(frame.cols)):
             start, x = x, x + len(list(run))
             for found in FIELD.finditer(line, start, x):

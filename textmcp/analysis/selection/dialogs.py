@@ -1,4 +1,4 @@
-"""Dialogs, which put a selection out of reach though it still shows.
+"""Finds dialogs, which put a selection out of reach though it still shows.
 
 A dialog is a box or a window of its own colour that is drawn over the screen, or whatever is drawn
 as the screen is dimmed.
@@ -9,91 +9,117 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from textmcp.analysis.selection.bands import bands, fill_at
-from textmcp.analysis.selection.moves import Restyling
-from textmcp.analysis.selection.roles import has_same_text
-from textmcp.analysis.selection.sheet import CACHED_ROWS, Sheet, TextRow
+from textmcp.analysis.selection.backgrounds import background_at, background_runs
+from textmcp.analysis.selection.feature_table import TABLE
+from textmcp.analysis.selection.marker_changes import MarkerChanges
+from textmcp.analysis.selection.screen_text import CACHED_ROWS, ScreenText, TextRow
+from textmcp.analysis.selection.text_classifiers import has_same_text
 from textmcp.core.frame import Span
 
-MIN_MARGIN = 2  # cells on each side of a box; with fewer it is a pane
-OFF_CENTRE = 3  # cells by which its margins may differ, as a shadow makes them
-MIN_WIDTH = 16  # of a box
-MIN_DIMMED = 3  # words
-
-TOP_EDGE = re.compile(r"[┌╭╔┏][^┌╭╔┏┐╮╗┓]{14,}[┐╮╗┓]|\+-[^+]{12,}-\+|█▀{14,}█")
+TOP_EDGE = re.compile(
+    rf"""[┌╭╔┏] [^┌╭╔┏┐╮╗┓]{{{TABLE.min_dialog_width - len("┌┐")},}} [┐╮╗┓]
+       | \+- [^+]{{{TABLE.min_dialog_width - len("+--+")},}} -\+
+       | █ ▀{{{TABLE.min_dialog_width - len("██")},}} █
+    """,
+    re.VERBOSE,
+)
 SIDES = tuple("│┃║|█")
 
 
 class Dialog(NamedTuple):
-    under: Sheet  # the screen before it opened
-    selected: tuple[Span, ...]  # on that screen
-    edge: Span | None  # the top of its box, unless it dims the screen
+    """Describes an open dialog, with the screen and the selection from before it opened."""
 
-    def is_open_on(self, sheet: Sheet) -> bool:
-        if self.edge is None:
-            return _dims(Restyling(self.under, sheet))
-        return _has_edge(sheet, self.edge)
+    screen_before: ScreenText
+    selected_before: tuple[Span, ...]
+    top_edge: Span | None  # It is None for a dialog that dims the screen.
 
-    def hides(self, sheet: Sheet, span: Span) -> bool:
-        is_cut = self.edge and self.edge.x in span.columns[1:] and self._covers_row(sheet, span.y)
-        is_title_bar = span == self.edge and sheet.line(span.y).startswith("   ", span.x)
-        return bool(is_cut) or is_title_bar or has_same_text(self.under, sheet, span)
+    def is_open_on(self, screen: ScreenText) -> bool:
+        if self.top_edge is None:
+            return _is_dimming(MarkerChanges(self.screen_before, screen))
+        return _has_top_edge(screen, self.top_edge)
 
-    def holds(self, sheet: Sheet, span: Span) -> bool:
-        return bool(self.edge and span.x in self.edge.columns and self._covers_row(sheet, span.y))
+    def hides(self, screen: ScreenText, span: Span) -> bool:
+        """Tell whether a span is part of the screen behind the dialog, or is its title bar."""
+        edge = self.top_edge
+        if edge and edge.x in span.columns[1:] and self._covers_row(screen, span.y):
+            return True
+        if span == edge and screen.line(span.y).startswith(" " * TABLE.title_bar_padding, span.x):
+            return True
+        return has_same_text(self.screen_before, screen, span)
 
-    def _covers_row(self, sheet: Sheet, y: int) -> bool:
-        return bool(self.edge and y > self.edge.y and sheet.line(y).startswith(SIDES, self.edge.x))
+    def holds(self, screen: ScreenText, span: Span) -> bool:
+        """Tell whether a span starts inside the dialog's box."""
+        edge = self.top_edge
+        return bool(edge and span.x in edge.columns and self._covers_row(screen, span.y))
+
+    def _covers_row(self, screen: ScreenText, y: int) -> bool:
+        edge = self.top_edge
+        return bool(edge and y > edge.y and screen.line(y).startswith(SIDES, edge.x))
 
 
-def new_dialogs(change: Restyling, selected: tuple[Span, ...]) -> tuple[Dialog, ...]:
-    """The dialog that has just opened, if one has."""
-    if _dims(change):
-        return (Dialog(change.before, selected, None),)
-    edge = next(_new_boxes(change.before, change.after), None)
-    return (Dialog(change.before, selected, edge),) if edge else ()
+def opened_dialog(changes: MarkerChanges, selected: tuple[Span, ...]) -> Dialog | None:
+    """Return the dialog that opened between two frames, if one did."""
+    if _is_dimming(changes):
+        return Dialog(changes.before, selected, None)
+    edge = next(_new_top_edges(changes.before, changes.after), None)
+    return Dialog(changes.before, selected, edge) if edge else None
 
 
-def _dims(change: Restyling) -> bool:
-    """Whether every word that stayed has changed its look, and some rows have new text."""
-    if change.unchanged or change.changed < MIN_DIMMED:
+def _is_dimming(changes: MarkerChanges) -> bool:
+    """Tell whether every word that stayed has changed its style, and some rows have new text."""
+    if changes.has_unchanged_text or changes.changed_words < TABLE.min_dimmed_words:
         return False
-    pairs = zip(change.before.grid, change.after.grid, strict=False)
+    pairs = zip(changes.before.grid, changes.after.grid, strict=False)
     return sum(old.text != new.text for old, new in pairs) > 1
 
 
-def _new_boxes(before: Sheet, after: Sheet) -> Iterator[Span]:
-    """The top edges of those that are in the middle of the screen, or were drawn over words."""
+def _new_top_edges(before: ScreenText, after: ScreenText) -> Iterator[Span]:
+    """Yield the top edge of each new box that is centred on the screen, or covers words."""
     for y, row in enumerate(after.grid):
-        for left, end in _top_edges(row):
-            edge, right = Span(left, y, end - left), after.cols - end
-            if min(left, right) < MIN_MARGIN or _has_edge(before, edge):
+        for start, end in _top_edges(row):
+            edge = Span(start, y, end - start)
+            left_margin, right_margin = start, after.cols - end
+            is_pane = min(left_margin, right_margin) < TABLE.min_dialog_margin
+            if is_pane or _has_top_edge(before, edge):
                 continue
-            bottom = y + 1
-            while TOP_EDGE.match(row.text, left) and after.line(bottom).startswith(SIDES, left):
-                bottom += 1
-            is_centred, has_sides = abs(left - right) <= OFF_CENTRE, bottom > y + 1
-            covers = has_sides and any(before.has_words(n, left, end) for n in range(y, bottom))
-            if covers or (is_centred and (has_sides or _is_new_window(before, after, edge))):
+            rows = _rows_of_box(after, edge)
+            has_sides = len(rows) > 1
+            covers_words = has_sides and any(before.has_words(n, start, end) for n in rows)
+            is_centred = abs(left_margin - right_margin) <= TABLE.max_dialog_off_centre
+            if covers_words or (is_centred and (has_sides or _is_new_window(before, after, edge))):
                 yield edge
+
+
+def _rows_of_box(screen: ScreenText, edge: Span) -> range:
+    """Return the row of a top edge and, if it is a drawn line, the rows of its left side."""
+    bottom = edge.y + 1
+    if TOP_EDGE.match(screen.line(edge.y), edge.x):
+        while screen.line(bottom).startswith(SIDES, edge.x):
+            bottom += 1
+    return range(edge.y, bottom)
 
 
 @lru_cache(maxsize=CACHED_ROWS)
 def _top_edges(row: TextRow) -> list[tuple[int, int]]:
-    """The lines, and the stretches of one background, that could be the top of a box."""
+    """Return the start and end of each line, or else background, that could be a box's top."""
     may_have_lines = not row.text.isascii() or "+-" in row.text
-    lines = [found.span() for found in TOP_EDGE.finditer(row.text)] if may_have_lines else []
-    return lines or [(start, end) for start, end, _ in bands(row) if end - start >= MIN_WIDTH]
+    if may_have_lines and (lines := [found.span() for found in TOP_EDGE.finditer(row.text)]):
+        return lines
+    runs = background_runs(row)
+    return [(start, end) for start, end, _ in runs if end - start >= TABLE.min_dialog_width]
 
 
-def _is_new_window(before: Sheet, after: Sheet, edge: Span) -> bool:
-    """Whether a background begins at this edge and goes on below it, with new text on it."""
-    x, y, _ = edge
-    above, fill, *below = (fill_at(after, x, y + dy) for dy in range(-1, 3))
-    rows = [edge._replace(y=y + dy) for dy in range(3)]
-    has_new_text = any(before.text(row) != after.text(row) for row in rows)
-    return above != fill and below == [fill, fill] and has_new_text
+def _is_new_window(before: ScreenText, after: ScreenText, edge: Span) -> bool:
+    """Tell whether a background begins at an edge and goes on below it, with new text on it."""
+    x, top, width = edge
+    rows = range(top, top + TABLE.min_window_rows)
+    background = background_at(after, x, top)
+    return (
+        background_at(after, x, top - 1) != background
+        and all(background_at(after, x, y) == background for y in rows)
+        and any(before.text(Span(x, y, width)) != after.text(Span(x, y, width)) for y in rows)
+    )
 
 
-def _has_edge(sheet: Sheet, edge: Span) -> bool:
-    return (edge.x, edge.x + edge.width) in _top_edges(sheet.row(edge.y))
+def _has_top_edge(screen: ScreenText, edge: Span) -> bool:
+    return (edge.x, edge.x + edge.width) in _top_edges(screen.row(edge.y))

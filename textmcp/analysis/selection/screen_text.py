@@ -1,4 +1,4 @@
-"""A frame's text, laid out so that a column is an index."""
+"""Lays out a frame's text so that a column of the screen is an index into a string."""
 
 import re
 from dataclasses import dataclass
@@ -8,16 +8,16 @@ from textmcp.analysis.selection.prompts import find_prompt
 from textmcp.core.frame import PLAIN, Frame, Region, Row, Run, Span, Style
 from textmcp.core.widths import is_narrow
 
-# The x in a checkbox is none. ".." and "/" name folders, and an emoji may be an item.
+# The x in a checkbox is not a word. But ".." and "/" name folders, and an emoji may be an item.
 WORD = re.compile(r"(?!(?<=[\[({])[xX][\])}])\w+|\.\.|(?<![^ │])/(?= )|[🌀-👈👊-🫿]+")
-FIELD = re.compile(r"[^ |─-▟]+(?: [^ |─-▟]+)*")  # words that no border or gap parts
-FOOT_ROWS = 3  # where status lines, prompts and key legends are
+# A field is a run of words with single spaces, and no border, between them.
+FIELD = re.compile(r"[^ |─-▟]+(?: [^ |─-▟]+)*")
 CACHED_ROWS = 512
 
 
 @dataclass(eq=False, slots=True)
 class TextRow:
-    """A row with one character for each cell. It hashes by identity, so it is a cheap cache key."""
+    """Holds a row with one character for each cell. It hashes by identity, as a cheap cache key."""
 
     text: str
     runs: tuple[Run, ...]
@@ -29,22 +29,25 @@ class TextRow:
 BLANK_ROW = TextRow("", ())
 
 
-class Sheet:
+class ScreenText:
+    """Holds a frame's rows with one character for each cell, its visible cursor and its prompt."""
+
     def __init__(self, frame: Frame) -> None:
-        self.frame, self.cols, self.rows = frame, frame.cols, frame.rows
+        self.frame = frame
+        self.cols, self.rows = frame.cols, frame.rows
         self.grid = list(map(_text_row, frame.grid))
         self.cursor = frame.cursor if frame.cursor_visible else None
         self.prompt_y, self.finished_rows = find_prompt(frame, self.line(frame.cursor[1]))
 
     def row(self, y: int) -> TextRow:
-        """A blank one, if it is off the screen."""
+        """Return row `y`, or a blank row if that is off the screen."""
         return self.grid[y] if 0 <= y < self.rows else BLANK_ROW
 
     def line(self, y: int) -> str:
         return self.row(y).text
 
     def text(self, span: Span) -> str:
-        """What a span says, as it was written."""
+        """Return a span's text as the app wrote it, without blanks at its ends."""
         if not 0 <= span.y < self.rows:
             return ""
         row, end = self.frame.grid[span.y], span.x + span.width
@@ -55,13 +58,16 @@ class Sheet:
         return WORD.search(self.line(y), start, end) is not None
 
     def first_row_of(self, area: Region) -> Span | None:
-        """The first row of an area that has words on it."""
+        """Return the first row of an area that has words on it."""
         x, end = max(area.x, 0), min(area.x + area.width, self.cols)
         rows = range(max(area.y, 0), min(area.y + area.height, self.rows))
         return next((Span(x, y, end - x) for y in rows if self.has_words(y, x, end)), None)
 
     def has_cursor_at_start(self, span: Span) -> bool:
-        """Many programs leave the cursor, even hidden, on the first word of the focused item."""
+        """Tell whether the cursor, shown or hidden, is in a span and not past its first word.
+
+        Many programs leave it there on the item that has the focus.
+        """
         x, y = self.frame.cursor
         word = y == span.y and WORD.search(self.line(y), span.x)
         return bool(word and span.x <= x < word.end())
@@ -69,11 +75,11 @@ class Sheet:
 
 @lru_cache(maxsize=CACHED_ROWS)
 def _text_row(row: Row) -> TextRow:
-    return TextRow(one_char_a_cell(row), row.runs)
+    return TextRow(one_char_per_cell(row), row.runs)
 
 
-def one_char_a_cell(row: Row) -> str:
-    """A row's text with its wide characters doubled, and without those that take no room."""
+def one_char_per_cell(row: Row) -> str:
+    """Return a row's text with its wide characters doubled, and without those of no width."""
     if is_narrow(row.text):
         return row.text
     return "".join(char * int(digit) for char, digit in zip(row.text, row.digits, strict=True))

@@ -1,0 +1,195 @@
+"""Follows the selection from one step's frame to the next.
+
+The best evidence wins: what the app reports through its bridge, then what moved since the last
+frame, then the frame's candidates, with points for what earlier frames showed.
+"""
+
+from typing import NamedTuple
+
+from textmcp.analysis.selection.background_candidates import background_candidates
+from textmcp.analysis.selection.dialogs import Dialog, opened_dialog
+from textmcp.analysis.selection.feature_table import TABLE
+from textmcp.analysis.selection.frame_candidates import (
+    frame_candidates,
+    in_one_list,
+    is_filled_with_pointer,
+    starts_list,
+)
+from textmcp.analysis.selection.learned_markers import LearnedMarkers
+from textmcp.analysis.selection.marker_changes import MarkerChanges
+from textmcp.analysis.selection.markers import (
+    CURSOR,
+    SELECTED_TEXT,
+    Candidate,
+    Item,
+    TextStyle,
+    border_emphasis,
+)
+from textmcp.analysis.selection.screen_text import ScreenText, overlap
+from textmcp.analysis.selection.text_classifiers import has_same_text, has_ticked, is_title
+from textmcp.core.frame import Frame, Region, Span
+from textmcp.core.step import MAX_HIGHLIGHTS
+
+
+class SelectionTracker(NamedTuple):
+    """Holds what is selected on the last frame, and what the frames before it have shown.
+
+    It depends only on the frames that it was given, so a session that is run again names the same
+    spans.
+    """
+
+    spans: tuple[Span, ...] = ()  # These are selected on `screen`, and the likeliest is first.
+    screen: ScreenText = ScreenText(Frame(1, ()))
+    reported: Region | None = None
+    learned: LearnedMarkers = LearnedMarkers()
+    dialogs: tuple[Dialog, ...] = ()
+
+    def follow(self, frame: Frame, reported: Region | None = None) -> "SelectionTracker":
+        """Return a tracker that has also seen `frame`.
+
+        `reported` is the selection that the app's bridge gives, if any. An empty region says that a
+        text field has the focus.
+        """
+        if (frame, reported) == (self.screen.frame, self.reported):
+            return self
+        screen = ScreenText(frame)
+        if self.dialogs and not self.dialogs[-1].is_open_on(screen):
+            return self._before_last_dialog().follow(frame, reported)
+        changes = MarkerChanges(self.screen, screen)
+        learned, dialogs = self.learned, self.dialogs
+        if opened := opened_dialog(changes, self.spans):
+            dialogs += (opened,)
+        if reported and (span := screen.first_row_of(reported)):
+            return SelectionTracker((span,), screen, reported, learned, dialogs)
+        if item := self._moved_to(changes):
+            # A box that lets the keys through is no dialog.
+            dialogs = tuple(dialog for dialog in dialogs if not dialog.hides(screen, item.span))
+            learned = learned.with_move(screen, item)
+            return SelectionTracker((item.span,), screen, reported, learned, dialogs)
+        ranked = self._ranked_candidates(changes, dialogs)
+        if reported:  # A text field has the focus, though its keys may also work a list.
+            ranked = [candidate for candidate in ranked if learned.has_marker_of(candidate.item)]
+        if ranked and learned.has_marker_of(ranked[0].item):
+            best = ranked[0].item
+            learned = learned.with_selected(best)
+            return SelectionTracker((best.span,), screen, reported, learned, dialogs)
+        return SelectionTracker(_spans_to_name(screen, ranked), screen, reported, learned, dialogs)
+
+    def _before_last_dialog(self) -> "SelectionTracker":
+        """Go back to the screen before the last dialog, so that what it uncovers is not new."""
+        *others, last = self.dialogs
+        return SelectionTracker(
+            last.selected_before, last.screen_before, None, self.learned, tuple(others)
+        )
+
+    def _moved_to(self, changes: MarkerChanges) -> Item | None:
+        """Return the item that the selection moved to, if it moved."""
+        screen = changes.after
+        item = changes.moved_to(self.spans)
+        if item is None:
+            return None
+        # A heading that lights up gives the focus to the list below it.
+        has_left_selection = changes.has_left(item.marker, self.spans)
+        is_heading = starts_list(screen, item.span) and not has_left_selection
+        if is_heading and (below := _selected_below(changes, item.span)):
+            return below
+        if not isinstance(item.marker, TextStyle):
+            return item
+        # Titles, labels and meters change their colours too, often as a selection is drawn.
+        if not self.learned.has_marker_of(item) and _has_new_filled_rival(changes, item.span):
+            return None
+        return None if is_title(screen, item.span) else item
+
+    def _ranked_candidates(
+        self, changes: MarkerChanges, dialogs: tuple[Dialog, ...]
+    ) -> list[Candidate]:
+        """Return the candidates that have enough points to be named, the best first."""
+        screen = changes.after
+        is_strict = self.learned.items or dialogs or screen.prompt_y is not None
+        needed = TABLE.fair if is_strict else TABLE.weak
+        ranked = []
+        for candidate in frame_candidates(screen, self.learned.candidates(screen)):
+            item, span = candidate.item, candidate.item.span
+            if self._is_finished(item, screen) or any(each.hides(screen, span) for each in dialogs):
+                continue
+            points = self._points_with_history(candidate, changes)
+            # A dialog that was open from the start hides nothing, so its own items get a bonus.
+            if candidate.points >= TABLE.fair and any(each.holds(screen, span) for each in dialogs):
+                points += TABLE.in_dialog
+            if points >= needed:
+                ranked.append(Candidate(item, points))
+        return sorted(ranked, key=lambda candidate: -candidate.points)
+
+    def _was_named(self, span: Span) -> bool:
+        return any(overlap(span, named) for named in self.spans)
+
+    def _is_finished(self, item: Item, screen: ScreenText) -> bool:
+        """Tell whether an item is part of a prompt, or was left behind above one."""
+        y = item.span.y
+        if y == screen.prompt_y:
+            return True
+        # A picker may have a shell's prompt below it too, but it both fills and points at its item.
+        if y < screen.finished_rows and not is_filled_with_pointer(screen, item):
+            return True
+        if y >= (screen.prompt_y or 0) or screen.frame.alt_screen:
+            return False
+        is_being_filtered = self.screen.prompt_y is not None and self._was_named(item.span)
+        return screen.frame.grid[y] in self.screen.frame.grid and not is_being_filtered
+
+    def _points_with_history(self, candidate: Candidate, changes: MarkerChanges) -> float:
+        """Return a candidate's points, with what it gains or loses by what just happened to it."""
+        item, points = candidate
+        span = item.span
+        before, after = changes.before, changes.after
+        is_old = has_same_text(before, after, span)
+        border_gain = border_emphasis(after, span) - border_emphasis(before, span)
+        if border_gain and is_old and points >= TABLE.strong:
+            return points + (TABLE.pane_gained_focus if border_gain > 0 else TABLE.pane_lost_focus)
+        if self.learned.ignored_last_move(item):
+            return points + TABLE.ignored_move
+        if self.learned.has_marker_of(item) and TABLE.weak <= points < TABLE.familiar_below:
+            points += TABLE.familiar_marker
+        if changes.has_gained_marker(item):
+            return points + (TABLE.swapped_marker if self._was_named(span) else TABLE.gained_marker)
+        has_cursor_come = item.marker == CURSOR and not before.has_cursor_at_start(span)
+        if has_cursor_come or not is_old:
+            return points + TABLE.newly_drawn * (points >= TABLE.strong)
+        was_passed_over = points < TABLE.fair and not self.spans
+        is_counter = points < TABLE.learned_marker and has_ticked(before, after, span)
+        if was_passed_over or is_counter:
+            return 0
+        return points + TABLE.still_named * self._was_named(span)
+
+
+def _selected_below(changes: MarkerChanges, heading: Span) -> Item | None:
+    """Return an item under a heading that looks selected, and was there in the frame before."""
+    screen = changes.after
+    for item, points in frame_candidates(screen):
+        is_in_list = item.span.y > heading.y and in_one_list(screen, heading, item.span)
+        if points >= TABLE.fair and is_in_list and has_same_text(changes.before, screen, item.span):
+            return item
+    return None
+
+
+def _has_new_filled_rival(changes: MarkerChanges, span: Span) -> bool:
+    """Tell whether an item of a list has just been filled, while `span` is in no filled item."""
+    before, after = changes.before, changes.after
+    filled = [item for item, points in background_candidates(after) if points >= TABLE.list_item]
+    if any(overlap(item.span, span) for item in filled):
+        return False
+    return any(
+        changes.has_gained_marker(item) or not has_same_text(before, after, item.span)
+        for item in filled
+    )
+
+
+def _spans_to_name(screen: ScreenText, ranked: list[Candidate]) -> tuple[Span, ...]:
+    """Return the span of the best candidate in each list, unless it is weak beside the others."""
+    spans: list[Span] = []
+    for (span, marker), points in ranked:
+        shares_list = any(in_one_list(screen, span, named) for named in spans)
+        if shares_list and marker != SELECTED_TEXT:
+            continue
+        if points >= TABLE.clear or points > ranked[0].points - TABLE.near_best:
+            spans.append(span)
+    return tuple(spans[:MAX_HIGHLIGHTS])
