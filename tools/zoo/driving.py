@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import subprocess
 import tempfile
 import time
 from collections import Counter
@@ -18,9 +17,9 @@ from textmcp.journal.events import Event, Kind
 from textmcp.journal.playback import Playback, timeline
 from textmcp.journal.reader import Journal
 from tools.bench.harness import ms, timed
-from tools.bench.programs import TEXTMCP
 from tools.bench.quiet_window import WINDOW
-from tools.zoo.home import make_home, started
+from tools.bench.replaying import describe, replay_live
+from tools.zoo.home import IN_ITS_OWN_HOME, make_home, started
 from tools.zoo.programs import Input, ZooProgram
 
 WATCH_SECONDS = 0.7  # The screen is watched for this long after each reply.
@@ -229,8 +228,8 @@ def _words(frame: Frame) -> Counter[str]:
 
 def _replay(journal: Path, project: Path) -> str:
     """Replay a journal live, and return why it failed, or "" if it passed."""
-    command = [TEXTMCP, "replay", "--live", "--yes", str(journal)]
-    done = subprocess.run(command, cwd=project, capture_output=True, text=True, check=False)
-    # The first lines name the step, and what differs.
-    summary = " ".join(" ".join((done.stdout or done.stderr).splitlines()[:3]).split())
-    return summary.removeprefix(f"{journal}: ") if done.returncode else ""
+    try:
+        outcome = replay_live(journal, project, **IN_ITS_OWN_HOME)
+    except TextmcpError as error:
+        return str(error)
+    return "" if outcome.same else describe(outcome)

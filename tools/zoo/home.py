@@ -17,6 +17,9 @@ from tools.zoo.install import binaries_of, prefix_of
 from tools.zoo.programs import ZooProgram
 
 START_MS = 60_000
+# A replay takes these settings, since the programs read their files in this home and name them by
+# `../`. A test would otherwise get an empty home and a copy of the project alone.
+IN_ITS_OWN_HOME = {"in_place": True, "fresh_home": False}
 MODIFIED = 946_728_000  # This is noon on 1 January 2000.
 TREES = ("apple", "cherry", "damson", "fig", "medlar", "pear", "plum", "quince")
 BEDS = ("north", "south", "west")

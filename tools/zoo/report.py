@@ -25,8 +25,8 @@ them, and `--tuning` leaves them out.
   it, as after each key in yazi, since it can't be told from a debounce.
 - **Highlight:** the first span holds the selected item, or there is none where nothing is selected.
   The frames are model-labelled, and one that is a matter of taste has no label.
-- **Replays:** `replay --live` passes in a new home at the same path, with no masks and no fixed
-  clock.
+- **Replays:** the session passes as a test, in a new home at the same path, with no masks and no
+  fixed clock. It runs with `in_place = true` and `fresh_home = false`, to use that home.
 """
 HEADER = (
     "| Program | Toolkit | Stale | Expired | Needless `busy` | Median lag | Worst lag "

@@ -19,11 +19,9 @@ from statistics import median
 from typing import Any
 
 from textmcp import Session
-from textmcp.testing.launching import RunOptions
-from textmcp.testing.loading import load_test
-from textmcp.testing.runner import run_test
 from tools.bench.harness import Row, Run, ms, timed
-from tools.zoo.home import make_home, started
+from tools.bench.replaying import replay_live
+from tools.zoo.home import IN_ITS_OWN_HOME, make_home, started
 from tools.zoo.install import zoo_folder
 from tools.zoo.programs import ZooProgram, load_programs
 
@@ -51,7 +49,7 @@ def boards(folder: Path) -> Iterator[tuple[str, list[str]]]:
 
 
 def passes(journal: Path, root: Path, **settings: Any) -> bool:
-    return run_test(load_test(journal, RunOptions(flags=settings, root=root))).same
+    return replay_live(journal, root, **settings).same
 
 
 def replay_row(run: Run, name: str, command: list[str]) -> Row:
@@ -96,7 +94,7 @@ def zoo_verdicts(run: Run, program: ZooProgram, zoo: Path) -> Iterator[bool]:
         for one in program.inputs:
             one.send(app)
     for settings in ({}, {"clock": "2041-06-07T08:09:10Z"}):
-        yield passes(journal, make_home(program, zoo, home), **settings)
+        yield passes(journal, make_home(program, zoo, home), **IN_ITS_OWN_HOME, **settings)
 
 
 def measure(run: Run) -> Iterator[Row]:

@@ -20,24 +20,15 @@ from statistics import median
 from textmcp import Session
 from textmcp.project.recordings import kept_tests
 from textmcp.testing.loading import load_test
-from textmcp.testing.outcome import Outcome
 from textmcp.testing.runner import run_test
 from tools.bench.harness import Row, Run, ms, progress, timed
 from tools.bench.processes import all_cores_loaded, in_parallel
 from tools.bench.programs import REPOSITORY, vim
 from tools.bench.regressions import CONTROLS, REGRESSIONS, record_stall, replay_with
+from tools.bench.replaying import describe
 
 # There is no undo among these, since its message tells the time.
 VIM_KEYS = "j j w w x o r i p e space f i g escape k $ ctrl+d 0 ~"
-
-
-def describe(outcome: Outcome) -> str:
-    if outcome.error:
-        return outcome.error
-    if outcome.same:
-        return "passes"
-    pair = outcome.differing[0]
-    return f"step {pair.step.number}: {'; '.join(pair.differences)}"
 
 
 def vim_times(run: Run, keys: list[str]) -> tuple[float, float]:

@@ -4,10 +4,8 @@ import (
 	"bufio"
 	secure "crypto/rand"
 	"fmt"
-	"maps"
 	"math/rand"
 	"os"
-	"slices"
 	"time"
 )
 
@@ -23,9 +21,13 @@ func draw(done chan bool) {
 	for _, card := range rand.Perm(12) {
 		cards[card] = true
 	}
-	order := slices.Collect(maps.Keys(cards))
-	if planted("order") == 1 {
-		slices.Reverse(order)
+	var order []int
+	for card := range cards { // Go ranges over a map in a random order.
+		if planted("order") == 1 {
+			order = append([]int{card}, order...)
+		} else {
+			order = append(order, card)
+		}
 	}
 	ids := make([]byte, 32)
 	secure.Read(ids)
