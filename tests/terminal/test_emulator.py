@@ -369,6 +369,6 @@ def test_bad_arguments(arguments):
 
 
 def test_only_the_emulator_loads_pyte():
-    modules = ", ".join(f"textmcp.terminal.{name}" for name in ("frame", "decode", "palette"))
+    modules = "textmcp.core.frame, textmcp.terminal.input.decoder, textmcp.terminal.palette"
     code = f"import sys, {modules}; assert not {{'pyte', 'wcwidth', 'regex'}} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -110,11 +110,7 @@ def simple_cells(text: str) -> tuple[str, ...]:
 
     Give it no more than `MAX_CACHED_LENGTH` characters.
     """
-    if _COMMON_NARROW.fullmatch(text):
-        return tuple(text)
     kinds = text.translate(_KINDS)
-    if not kinds.strip("nk"):
-        return tuple(text)
     if kinds[0] in "eE" or kinds.strip("nkweE"):  # an emoji may follow a joiner
         return ()
     return tuple(to_cells(text, kinds.translate(_BY_CODE_POINT))[1:])
@@ -149,7 +145,6 @@ def split_at_joiners(text: str) -> list[str]:
     return [text[start:end] for start, end in pairwise(cuts)]
 
 
-@lru_cache(maxsize=4096)
 def joined_width(cell: str, char: str) -> int:
     """The width of the grapheme that `char` makes of `cell`, or 0 if it starts one of its own."""
     digits = measure(cell + char)

@@ -1,4 +1,4 @@
-"""The parser: output in, calls on a screen out.
+"""Cuts an app's output into text and sequences, and applies them to a screen.
 
 An ESC ends whatever came before it, so one regular expression can cut a chunk into text and
 tokens, and only the last sequence can be unfinished. That one is held for the next chunk, which
@@ -8,7 +8,7 @@ whether held or not, so memory is bounded and time linear.
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import repeat
 from operator import or_
 
@@ -16,7 +16,9 @@ import pyte
 
 from textmcp.core.widths import MAX_CACHED_LENGTH, simple_cells
 from textmcp.terminal import flood, picture
-from textmcp.terminal.screen.history import Packed
+from textmcp.terminal.screen.charsets import ASCII
+from textmcp.terminal.screen.drawing import draw_cells, draw_text
+from textmcp.terminal.screen.history import PackedLine
 from textmcp.terminal.screen.pen import Pen
 from textmcp.terminal.screen.screen import Screen
 from textmcp.terminal.sequences import (
@@ -28,7 +30,7 @@ from textmcp.terminal.sequences import (
     split_inline_controls,
 )
 
-_MAX_WAITING = 64 * 1024  # characters
+_MAX_WAITING_CHARACTERS = 64 * 1024
 
 _BODY = rf"""
     [{INLINE}]*+
@@ -44,52 +46,56 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _UNFINISHED = re.compile(rf"(?>{_BODY})", re.VERBOSE)
-_SCREEN_TITLE = re.compile(rf"(\x1b[{INLINE}]*+)k")
+_TMUX_TITLE = re.compile(rf"(\x1b[{INLINE}]*+)k")
 _C1 = re.compile(r"[\x80-\x9f]")
 _ENCODED_C1 = re.compile(rb"\xc2[\x80-\x9f]")
 
 
-class Stream(pyte.Stream):
+class OutputParser(pyte.Stream):
+    """Feeds output to a screen, and holds back what a chunk leaves unfinished."""
+
     def __init__(self, screen: Screen) -> None:
         super().__init__()
         self.screen = self.listener = screen
-        self._undecoded = b""  # the start of a UTF-8 character
-        self._held = ""  # the start of a sequence
-        self._waiting = ""  # lines that may scroll off before anyone looks
+        self._undecoded = b""  # A chunk may end within a UTF-8 character.
+        self._unfinished = ""  # A chunk may end within a sequence.
+        self._waiting = ""  # These lines may scroll off before anyone looks.
 
-    def copy(self) -> "Stream":
+    def copy(self) -> "OutputParser":
         self.flush()
-        stream = Stream(self.screen.copy())
-        stream._undecoded, stream._held = self._undecoded, self._held
-        return stream
+        parser = OutputParser(self.screen.copy())
+        parser._undecoded = self._undecoded
+        parser._unfinished = self._unfinished
+        return parser
 
     def feed_bytes(self, data: bytes) -> None:
         data = self._undecoded + data
         text, used = codecs.utf_8_decode(data, "replace", False)
         self._undecoded = data[used:]
-        if b"\xc2" in data and _ENCODED_C1.search(data):  # each C1 control has a seven-bit twin
+        if b"\xc2" in data and _ENCODED_C1.search(data):  # Each C1 control has a seven-bit form.
             text = _C1.sub(lambda match: "\x1b" + chr(ord(match[0]) - 0x40), text)
         self.feed(text)
 
     def feed(self, data: str) -> None:
-        data, self._held = self._held + data, ""
-        if self.screen.is_legacy:
-            data = _SCREEN_TITLE.sub(r"\1j", data)  # which means nothing, so the title is drawn
+        data = self._unfinished + data
+        self._unfinished = ""
+        if not self.screen.rules.reads_tmux_titles:
+            data = _TMUX_TITLE.sub(r"\1j", data)  # `ESC j` means nothing, so the title is drawn.
         last = data.rfind("\x1b")
         if last >= 0 and _UNFINISHED.fullmatch(data, last + 1):
-            self._take(data[:last])
+            self._run_or_postpone(data[:last])
             controls, sequence = split_inline_controls(data[last + 1 :])
             if controls:
                 self.flush()
                 self._run(controls)
-            self._held = "\x1b" + sequence[: MAX_SEQUENCE_LENGTH + 1]
+            self._unfinished = "\x1b" + sequence[: MAX_SEQUENCE_LENGTH + 1]
         else:
-            self._take(data)
+            self._run_or_postpone(data)
 
-    def _take(self, data: str) -> None:
-        if flood.may_be_part(data):
+    def _run_or_postpone(self, data: str) -> None:
+        if flood.may_wait(data):
             self._waiting += data
-            if len(self._waiting) >= _MAX_WAITING:
+            if len(self._waiting) >= _MAX_WAITING_CHARACTERS:
                 self.flush()
         else:
             self.flush()
@@ -100,39 +106,39 @@ class Stream(pyte.Stream):
         if not self._waiting:
             return
         data, self._waiting = self._waiting, ""
-        if span := flood.find(self.screen, data):
+        if span := flood.find_skippable(self.screen, data):
             start, end = span
             self._run(data[:start])
             if flood.can_skip(self.screen):
-                flood.skip(self.screen, data[start:end], _draw)
+                flood.skip(self.screen, data[start:end], _draw_skipped)
                 start = end
             data = data[start:]
         self._run(data)
 
     def _run(self, data: str) -> None:
-        if not (strips := picture.find(data)):
+        if not (strips := picture.split_into_strips(data)):
             self._run_tokens(data)
             return
         screen = self.screen
         for cells, keep, adds, rest in strips:
             if cells:
                 pens = list(map(or_, adds, repeat(screen.pen & keep)))
-                screen.draw_cells(cells, pens)
+                draw_cells(screen, cells, pens)
                 screen.pen = pens[-1]
             self._run_tokens(rest)
 
     def _run_tokens(self, data: str) -> None:
-        """Text is collected across changes of style, and drawn in one piece."""
+        """Apply each token in turn. Text is collected across changes of style, and drawn as one."""
         screen = self.screen
         pen = screen.pen
         cells: list[str] = []
         pens: list[Pen] = []
-        pieces = iter(["\0", *_TOKEN.split(data)])  # a NUL does nothing, and pairs with the text
+        pieces = iter(["\0", *_TOKEN.split(data)])  # The idle NUL pairs with the first text.
         for (keep, add, action), text in zip(map(meaning_of, pieces), pieces, strict=True):
             # terminfo selects ASCII with each reset, which seldom changes anything.
-            if action and (action is not SELECT_ASCII or screen.charsets.designated[0] != "B"):
+            if action and (action is not SELECT_ASCII or screen.charsets.designated[0] != ASCII):
                 if cells:
-                    screen.draw_cells(cells, pens)
+                    draw_cells(screen, cells, pens)
                     cells, pens = [], []
                 screen.pen = pen
                 action(screen)
@@ -140,23 +146,25 @@ class Stream(pyte.Stream):
             pen = pen & keep | add
             if not text:
                 continue
-            new = text if text.isascii() else len(text) <= MAX_CACHED_LENGTH and simple_cells(text)
+            new: Sequence[str] = text
+            if not text.isascii():
+                new = simple_cells(text) if len(text) <= MAX_CACHED_LENGTH else ()
             if new and cells:
                 cells += new
                 pens += [pen] * len(new)
             elif new:
                 cells, pens = list(new), [pen] * len(new)
             else:
-                screen.draw_cells(cells, pens)
+                draw_cells(screen, cells, pens)
                 cells, pens = [], []
                 screen.pen = pen
-                screen.draw(text)
-        screen.draw_cells(cells, pens)
+                draw_text(screen, text)
+        draw_cells(screen, cells, pens)
         screen.pen = pen
 
 
-def _draw(row: Screen, lines: str) -> Iterator[Packed]:
-    """Draw a skipped flood after all, from the row where it began."""
-    screen = row.cursor_row()
-    Stream(screen)._run(lines)
+def _draw_skipped(row: Screen, lines: str) -> Iterator[PackedLine]:
+    """Draw skipped lines from the row where they began, and yield them, newest first."""
+    screen = row.copy_cursor_row()
+    OutputParser(screen)._run(lines)
     return screen.history.newest_first()

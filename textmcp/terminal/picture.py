@@ -1,4 +1,4 @@
-"""Reading pictures and gradients in bulk.
+"""Reads the coloured cells of pictures and gradients in bulk.
 
 They send new colours for every cell, so no cache helps. But their sequences differ only in the
 colours' values. So one serves as a template, and the values of all that fit it are read a column at
@@ -16,8 +16,8 @@ from textmcp.core.widths import COMMON_NARROW
 from textmcp.terminal.screen.pen import CHANNEL_SHIFTS
 from textmcp.terminal.sequences import STYLES, meaning_of
 
-_MIN_STRIP = 8  # sequences. Fewer are quicker to read one by one.
-_MIN_LENGTH = 512  # characters, below which finding the template costs more than it saves
+_MIN_STRIP = 8  # Fewer sequences than this are quicker to read one by one.
+_MIN_LENGTH = 512  # In fewer characters, finding the template costs more than it saves.
 
 _SAMPLE = re.compile(rf"(?:(\x1b{STYLES})[^\x1b]{{1,2}}){{{_MIN_STRIP}}}")
 _COLOUR_VALUES = re.compile(r"(?<=8[;:]2[;:]):?\d+[;:]\d+[;:]\d+|(?<=8[;:]5[;:])\d+")
@@ -26,33 +26,36 @@ _SHIFTS = {255 << shift: shift for shift in CHANNEL_SHIFTS}
 
 
 class Strip(NamedTuple):
-    """Neighbouring cells of a picture, and the other output that follows them."""
+    """Holds neighbouring cells of a picture, and the other output that follows them."""
 
     cells: str
     keep: int
-    adds: list[int]  # each cell's pen is `pen & keep | add`
+    adds: list[int]  # Each cell's pen is `pen & keep | add`.
     rest: str
 
 
 class _Template(NamedTuple):
-    pattern: re.Pattern[str]  # with a group for each value, and one for the text
+    """Describes the sequences that the cells of a picture share."""
+
+    pattern: re.Pattern[str]  # It has a group for each value, and one for the text.
     keep: int
-    lookups: list[Callable[[str], int]]  # what each value adds to the pen
+    lookups: list[Callable[[str], int]]  # Each gives the bits that its value adds to the pen.
 
 
-def find(data: str) -> list[Strip] | None:
-    """All of `data` as strips, if it is mostly a picture."""
+def split_into_strips(data: str) -> list[Strip] | None:
+    """Return all of `data` as strips, or None unless it is mostly a picture."""
     if len(data) < _MIN_LENGTH or not (template := _common_template(data)):
         return None
-    parts, step = template.pattern.split(data), template.pattern.groups + 1
+    parts = template.pattern.split(data)
+    step = template.pattern.groups + 1
     between, *columns, texts = (parts[column::step] for column in range(step))
-    ends = [*compress(range(len(texts)), between), len(texts)]  # where other output comes
+    ends = [*compress(range(len(texts)), between), len(texts)]  # Other output ends a strip.
     if len(texts) < _MIN_STRIP * (len(ends) - 2):
         return None
     channels = [map(look, column) for look, column in zip(template.lookups, columns, strict=True)]
     try:
         adds = list(reduce(partial(map, or_), channels))
-    except KeyError:  # a value is over 255, or has a leading zero
+    except KeyError:  # A value is over 255, or has a leading zero.
         return None
     return [
         _strip(texts[start:end], template.keep, adds[start:end], between[end])
@@ -68,8 +71,8 @@ def _strip(texts: list[str], keep: int, adds: list[int], rest: str) -> Strip:
 
 
 def _common_template(data: str) -> _Template | None:
-    """The template that some neighbouring cells share."""
-    for start in (0, len(data) // 3):  # one place may be the end of a row
+    """Return the template that a sample of neighbouring cells shares, if there is one."""
+    for start in (0, len(data) // 3):  # One of the two may be at the end of a row.
         if sample := _SAMPLE.match(data, data.find("\x1b", start)):
             break
     else:
@@ -82,7 +85,10 @@ def _common_template(data: str) -> _Template | None:
 
 @lru_cache(maxsize=16)
 def _template(styles: str) -> _Template | None:
-    """From sequences with `{}` in place of each value. None unless all are values of colours."""
+    """Build a template from sequences that have `{}` in place of each value.
+
+    Return None unless all the values belong to colours.
+    """
     count = styles.count("{}")
     keep, black, action = meaning_of(styles.format(*[0] * count))
     lookups: list[Callable[[str], int]] = []

@@ -1,4 +1,4 @@
-"""What the terminal answers when an app asks.
+"""Answers an app's queries, and carries out the OSC and window commands that share their syntax.
 
 A reply is typed into the app, so none repeats text that came from the output: a file that is
 merely printed must not be able to type a command. Titles and the clipboard are never reported.
@@ -8,12 +8,13 @@ import re
 
 from textmcp.terminal.input.modes import CELL_HEIGHT, CELL_WIDTH
 from textmcp.terminal.palette import RGB, default_colours, rgb
+from textmcp.terminal.screen.mode_switches import MODIFY_OTHER_KEYS
 from textmcp.terminal.screen.pen import PROTECTED, to_sgr
 from textmcp.terminal.screen.screen import Screen
 
 CSI, DCS, OSC, ST, BEL = "\x1b[", "\x1bP", "\x1b]", "\x1b\\", "\a"
 
-# The keys of `Screen.colours` past the palette, in the order of OSC 10, 11 and 12.
+# These follow the palette as keys of `Screen.changed_colours`, in the order of OSC 10, 11 and 12.
 _FOREGROUND, _BACKGROUND, _CURSOR = 256, 257, 258
 _COLOUR_SPEC = re.compile(r"rgb:([\da-f]{1,4})/([\da-f]{1,4})/([\da-f]{1,4})|#[\da-f]{6}", re.A)
 _NUMBER = re.compile(r"[0-9]{1,5}")
@@ -28,17 +29,18 @@ _CAPABILITIES = {
         "RGB": "8",
     }.items()
 }
-_FIXED_STATUS = {15: "?13n", 25: "?20n", 26: "?27;1;0;0n"}  # no printer, keys unlocked, US layout
+# There is no printer, the function keys are unlocked, and the keyboard has the US layout.
+_FIXED_STATUS = {15: "?13n", 25: "?20n", 26: "?27;1;0;0n"}
 
 
 def primary_attributes(screen: Screen, request: int = 0) -> None:
     if not request:
-        screen.write_process_input(f"{CSI}?62;22c")  # a VT220 with colour
+        screen.write_process_input(f"{CSI}?62;22c")  # This is a VT220 with colour.
 
 
 def secondary_attributes(screen: Screen, request: int = 0) -> None:
     if not request:
-        screen.write_process_input(f"{CSI}>1;277;0c")  # from 277 on, vim uses SGR mouse reports
+        screen.write_process_input(f"{CSI}>1;277;0c")  # From 277 on, vim uses the SGR mouse.
 
 
 def tertiary_attributes(screen: Screen, request: int = 0) -> None:
@@ -68,12 +70,12 @@ def private_status(screen: Screen, request: int = 0) -> None:
 
 
 def _position(screen: Screen) -> str:
-    left, top = screen.origin
-    return f"{max(screen.cursor.y - top, 0) + 1};{max(screen.column - left, 0) + 1}"
+    row, column = screen.cursor.position_for_app
+    return f"{row};{column}"
 
 
 def ansi_mode(screen: Screen, number: int = 0) -> None:
-    screen.write_process_input(f"{CSI}{number};{_mode_code(screen.ansi_mode(number))}$y")
+    screen.write_process_input(f"{CSI}{number};{_mode_code(screen.modes.ansi_mode(number))}$y")
 
 
 def private_mode(screen: Screen, number: int = 0) -> None:
@@ -85,16 +87,16 @@ def _mode_code(on: bool | None) -> int:
 
 
 def kitty_flags(screen: Screen) -> None:
-    screen.write_process_input(f"{CSI}?{screen.input_modes.kitty_flags}u")
+    screen.write_process_input(f"{CSI}?{screen.buffer.kitty_stack.flags}u")
 
 
 def key_modifiers(screen: Screen, resource: int = 0) -> None:
-    if resource == 4:
-        screen.write_process_input(f"{CSI}>4;{screen.modify_other_keys}m")
+    if resource == MODIFY_OTHER_KEYS:
+        screen.write_process_input(f"{CSI}>4;{screen.modes.modify_other_keys}m")
 
 
 def window(screen: Screen, operation: int = 0, which: int = 0) -> None:
-    """XTWINOPS: sizes and the title stack. An app cannot move or resize the window."""
+    """Report a size, or save or restore the title (XTWINOPS). An app can't change the window."""
     cells = f"{screen.lines};{screen.columns}"
     pixels = f"{screen.lines * CELL_HEIGHT};{screen.columns * CELL_WIDTH}"
     reports = {
@@ -108,11 +110,14 @@ def window(screen: Screen, operation: int = 0, which: int = 0) -> None:
     }
     if operation in reports:
         screen.write_process_input(f"{CSI}{reports[operation]}t")
-    elif operation in (22, 23) and which in (0, 2):
-        (screen.push_title if operation == 22 else screen.pop_title)()
+    elif operation == 22 and which in (0, 2):
+        screen.titles.push()
+    elif operation == 23 and which in (0, 2):
+        screen.titles.pop()
 
 
 def device_control(screen: Screen, text: str) -> None:
+    """Answer a DCS that asks for a setting (DECRQSS) or for terminfo capabilities (XTGETTCAP)."""
     if text.startswith("$q"):
         _report_setting(screen, text[2:])
     elif text.startswith("+q"):
@@ -122,11 +127,12 @@ def device_control(screen: Screen, text: str) -> None:
 
 
 def _report_setting(screen: Screen, name: str) -> None:
+    margins = screen.cursor.margins
     settings = {
         "m": to_sgr(screen.pen),
-        "r": f"{screen.top + 1};{screen.bottom}",
-        "s": f"{screen.left + 1};{screen.right}",
-        " q": screen.cursor_style or 1,
+        "r": f"{margins.top + 1};{margins.bottom}",
+        "s": f"{margins.left + 1};{margins.right}",
+        " q": screen.modes.cursor_style or 1,
         '"q': int(bool(screen.pen & PROTECTED)),
         '"p': "62;1",
     }
@@ -135,11 +141,12 @@ def _report_setting(screen: Screen, name: str) -> None:
 
 
 def operating_system_command(screen: Screen, text: str, terminator: str) -> None:
+    """Carry out an OSC that sets the title, or that sets, resets or asks for a colour."""
     command, _, argument = text.partition(";")
     number = _number(command)
     fields = argument.split(";")
     if number in (0, 2):
-        screen.set_title(argument)
+        screen.titles.set(argument)
     elif number == 4:
         for index, spec in zip(map(_number, fields[::2]), fields[1::2], strict=False):
             if 0 <= index < _FOREGROUND:
@@ -149,9 +156,9 @@ def operating_system_command(screen: Screen, text: str, terminator: str) -> None
             _colour_command(screen, _FOREGROUND + slot - 10, spec, str(slot), terminator)
     elif number == 104:
         for index in map(_number, fields) if argument else range(_FOREGROUND):
-            screen.colours.pop(index, None)
+            screen.changed_colours.pop(index, None)
     elif 110 <= number <= 112:
-        screen.colours.pop(_FOREGROUND + number - 110, None)
+        screen.changed_colours.pop(_FOREGROUND + number - 110, None)
 
 
 def _number(text: str) -> int:
@@ -164,12 +171,12 @@ def _colour_command(screen: Screen, key: int, spec: str, label: str, terminator:
         screen.write_process_input(f"{OSC}{label};rgb:{channels}{terminator}")
     elif match := _COLOUR_SPEC.fullmatch(spec.lower()):
         scaled = "".join((channel * 2)[:2] for channel in match.groups(""))
-        screen.colours[key] = rgb(scaled or spec)
+        screen.changed_colours[key] = rgb(scaled or spec)
 
 
 def _colour(screen: Screen, key: int) -> RGB:
-    if key in screen.colours:
-        return screen.colours[key]
+    if key in screen.changed_colours:
+        return screen.changed_colours[key]
     if key < _FOREGROUND:
         return rgb(key)
     foreground, background = default_colours(screen.theme)

@@ -1,14 +1,14 @@
-"""The sequences that switch off what an app may have left on in a person's real terminal."""
+"""Lists the sequences that switch off what an app may have left on in a person's real terminal."""
 
-from textmcp.terminal.screen.screen import MAX_STACK_DEPTH
+from textmcp.terminal.screen.mode_switches import MAX_KITTY_STACK_DEPTH
 
 END_SEQUENCE = "\x1b\\"  # The app may have died in the middle of a sequence.
-POP_KITTY_FLAGS = f"\x1b[<{MAX_STACK_DEPTH}u"
+POP_KITTY_FLAGS = f"\x1b[<{MAX_KITTY_STACK_DEPTH}u"
 RESET_MODIFIED_KEYS = "\x1b[>4m"
 
 # Each of these changes nothing in a terminal that the app has left tidy.
 RESET_MODES = (
-    "\x1b7\x1b[?69l\x1b[r\x1b8"  # margins, whose reset moves the cursor
+    "\x1b7\x1b[?69l\x1b[r\x1b8"  # margins, with the cursor saved around their reset
     "\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l"  # mouse tracking
     "\x1b[?1005l\x1b[?1006l\x1b[?1015l\x1b[?1016l"  # mouse encodings
     "\x1b[?1004l\x1b[?2004l\x1b[?2031l\x1b[?2048l"  # reports of focus, paste, theme and size

@@ -1,4 +1,4 @@
-"""What each token of output means: pyte's tables, corrected and extended.
+"""Gives each token of output its meaning, by pyte's tables with corrections and additions.
 
 A token is a control character, a CR LF, an escape sequence, or a few SGR sequences in a row.
 """
@@ -10,20 +10,25 @@ from inspect import CO_VARARGS
 import pyte
 
 from textmcp.terminal import queries
-from textmcp.terminal.screen.pen import parse_direct_colours, parse_sgr
+from textmcp.terminal.screen import drawing, editing
+from textmcp.terminal.screen.charsets import ASCII
+from textmcp.terminal.screen.mode_switches import MODIFY_OTHER_KEYS
+from textmcp.terminal.screen.pen import parse_sgr
 from textmcp.terminal.screen.screen import Screen
 
 Handler = Callable[..., None]
 Action = Callable[[Screen], None]
-Meaning = tuple[int, int, Action | None]  # the `keep` and `add` for the pen, after any action
+# A meaning is `keep, add, action`. The action runs first, and then the pen is `pen & keep | add`.
+Meaning = tuple[int, int, Action | None]
 
 MAX_SEQUENCE_LENGTH = 4096
 MAX_PARAMETER = 65_535
 MAX_PARAMETERS = 32
 _MAX_CACHED, _MAX_CACHED_LENGTH = 8192, 96
 
-INLINE = r"\x00-\x17\x19\x1c-\x1f\x7f"  # controls that act inside a sequence without ending it
-# SGR sequences in a row, less the first ESC. terminfo selects ASCII before a reset of attributes.
+# These controls act inside a sequence without ending it.
+INLINE = r"\x00-\x17\x19\x1c-\x1f\x7f"
+# `STYLES` matches SGR sequences in a row, after the first ESC. terminfo selects ASCII before one.
 _STYLE = r"(?:\(B\x1b|)\[[0-;]{0,64}+m"
 STYLES = rf"{_STYLE}(?:\x1b{_STYLE}){{0,3}}"
 
@@ -34,12 +39,13 @@ _CSI = re.compile(r"\[([<-?]?)([0-9;]*)([ -/]*[@-~])")
 _DESIGNATION = re.compile(r"([()*+])[ -/]*([0-~])")
 
 
-def _handlers(events: Mapping[str, str], prefix: str = "") -> dict[str, Handler]:
-    return {prefix + code: getattr(Screen, event) for code, event in events.items()}
+def _handlers(events: Mapping[str, str]) -> dict[str, Handler]:
+    return {code: getattr(Screen, event) for code, event in events.items()}
 
 
 def _bind(handler: Handler, *arguments: object) -> Action:
-    """A call that spells its arguments out takes half the time of one that unpacks them."""
+    """Return an action that calls `handler` with the screen and these arguments."""
+    # A call that spells its arguments out is quicker than one that unpacks them.
     match arguments:
         case ():
             return handler
@@ -50,26 +56,26 @@ def _bind(handler: Handler, *arguments: object) -> Action:
     return lambda screen: handler(screen, *arguments)
 
 
-SELECT_ASCII = _bind(Screen.designate_charset, 0, "B")
+SELECT_ASCII = _bind(Screen.designate_charset, 0, ASCII)
 
 _CONTROLS: dict[str, Action] = {**_handlers(pyte.Stream.basic), "\r\n": Screen.next_line}
 _ESCAPES: dict[str, Action] = {
     **_handlers(pyte.Stream.escape),
-    **_handlers(pyte.Stream.sharp, "#"),
+    "#8": editing.draw_alignment_pattern,
     "(B": SELECT_ASCII,
-    "6": Screen.back_index,
-    "9": Screen.forward_index,
+    "6": editing.back_index,
+    "9": editing.forward_index,
     "=": _bind(Screen.set_private_modes, True, 66),
     ">": _bind(Screen.set_private_modes, False, 66),
     "E": Screen.next_line,
-    "N": _bind(Screen.borrow_charset, 2),
-    "O": _bind(Screen.borrow_charset, 3),
+    "N": _bind(Screen.shift_charset_once, 2),
+    "O": _bind(Screen.shift_charset_once, 3),
     "Z": queries.primary_attributes,
     "n": _bind(Screen.lock_charset, 2),
     "o": _bind(Screen.lock_charset, 3),
 }
 
-# By private marker, intermediates and final byte.
+# A control sequence is named by its private marker, its intermediates and its final byte.
 _MODE_SEQUENCES = {
     "h": (Screen.set_ansi_modes, True),
     "l": (Screen.set_ansi_modes, False),
@@ -78,17 +84,21 @@ _MODE_SEQUENCES = {
 }
 _CONTROL_SEQUENCES: dict[str, Handler] = {
     **_handlers(pyte.Stream.csi),
+    "@": editing.insert_characters,
     "I": Screen.tab,
-    # pyte's signatures would take a second parameter for `private`.
-    "J": lambda screen, how=0: screen.erase_in_display(how),
-    "K": lambda screen, how=0: screen.erase_in_line(how),
+    "J": editing.erase_in_display,
+    "K": editing.erase_in_line,
+    "L": editing.insert_lines,
+    "M": editing.delete_lines,
+    "P": editing.delete_characters,
     "S": Screen.scroll_up,
     "T": Screen.scroll_down,
+    "X": editing.erase_characters,
     "Z": Screen.tab_back,
     "^": Screen.scroll_down,
     "`": Screen.cursor_to_column,
     "a": Screen.cursor_column_relative,
-    "b": Screen.repeat,
+    "b": drawing.repeat_last_character,
     "c": queries.primary_attributes,
     "e": Screen.cursor_line_relative,
     "j": Screen.cursor_back,
@@ -97,28 +107,28 @@ _CONTROL_SEQUENCES: dict[str, Handler] = {
     "s": Screen.save_cursor_or_set_side_margins,
     "t": queries.window,
     "u": Screen.restore_cursor,
-    " @": Screen.scroll_left,
-    " A": Screen.scroll_right,
-    " q": Screen.set_cursor_style,
+    " @": editing.scroll_left,
+    " A": editing.scroll_right,
+    " q": lambda screen, style=0: screen.modes.set_cursor_style(style),
     "!p": Screen.soft_reset,
-    '"q': Screen.protect,
+    '"q': editing.set_protection,
     "$p": queries.ansi_mode,
-    "$v": Screen.copy_rectangle,
-    "$x": Screen.fill_rectangle,
-    "$z": Screen.erase_rectangle,
-    "'}": Screen.insert_columns,
-    "'~": Screen.delete_columns,
-    "<u": Screen.pop_kitty_flags,
+    "$v": editing.copy_rectangle,
+    "$x": editing.fill_rectangle,
+    "$z": editing.erase_rectangle,
+    "'}": editing.insert_columns,
+    "'~": editing.delete_columns,
+    "<u": lambda screen, count=0: screen.buffer.kitty_stack.pop(count or 1),
     "=c": queries.tertiary_attributes,
-    "=u": Screen.set_kitty_flags,
+    "=u": lambda screen, flags=0, how=0: screen.buffer.kitty_stack.change(flags, how),
     ">c": queries.secondary_attributes,
-    ">m": Screen.set_key_modifiers,
-    ">n": Screen.disable_key_modifiers,
+    ">m": lambda screen, key=MODIFY_OTHER_KEYS, level=0: screen.modes.set_key_modifiers(key, level),
+    ">n": lambda screen, key=0: screen.modes.set_key_modifiers(key, 0),
     ">q": queries.version,
-    ">u": Screen.push_kitty_flags,
+    ">u": lambda screen, flags=0: screen.buffer.kitty_stack.push(flags),
     "?$p": queries.private_mode,
-    "?J": Screen.selective_erase_in_display,
-    "?K": Screen.selective_erase_in_line,
+    "?J": lambda screen, how=0: editing.erase_in_display(screen, how, selective=True),
+    "?K": lambda screen, how=0: editing.erase_in_line(screen, how, selective=True),
     "?m": queries.key_modifiers,
     "?n": queries.private_status,
     "?r": Screen.restore_private_modes,
@@ -128,7 +138,7 @@ _CONTROL_SEQUENCES: dict[str, Handler] = {
 
 
 class _Meanings(dict[str, Meaning]):
-    """What a token means depends on no terminal's state, so all terminals share one cache."""
+    """Caches what each token means. That depends on no terminal's state, so all share one cache."""
 
     def __missing__(self, token: str) -> Meaning:
         meaning = _parse(token)
@@ -143,11 +153,9 @@ meaning_of: Callable[[str], Meaning] = _Meanings().__getitem__
 
 
 def _parse(token: str) -> Meaning:
-    if len(token) <= MAX_SEQUENCE_LENGTH and (change := parse_direct_colours(token)):
-        return change[0], change[1], None
     if token[0] != "\x1b":
         return -1, 0, _CONTROLS.get(token)
-    if (second := token.find("\x1b", 1)) > 0:  # which only `STYLES` has
+    if (second := token.find("\x1b", 1)) > 0:  # Only a match of `STYLES` has a second ESC.
         keep, add, action = meaning_of(token[:second])
         then_keep, then_add, then_action = meaning_of(token[second:])
         return keep & then_keep, add & then_keep | then_add, action or then_action
@@ -155,18 +163,18 @@ def _parse(token: str) -> Meaning:
     if len(sequence) > MAX_SEQUENCE_LENGTH:
         sequence = _shorten(sequence)
     if _SGR.fullmatch(sequence):
-        (keep, add), action = parse_sgr(sequence[1:-1]), None
+        keep, add = parse_sgr(sequence[1:-1])
+        action = None
     else:
-        keep, add, action = -1, 0, _action_for(sequence)
+        keep, add = -1, 0
+        action = _action_for(sequence)
     if controls:
         action = _bind(_in_order, *map(_CONTROLS.get, controls), action)
     return keep, add, action
 
 
 def split_inline_controls(sequence: str) -> tuple[str, str]:
-    """The control characters that act inside a sequence, and the sequence without them."""
-    if sequence.isprintable():
-        return "", sequence
+    """Return the control characters that act inside a sequence, and the sequence without them."""
     match = _STRING.fullmatch(sequence)
     start, string = match.groups() if match else (sequence, "")
     return "".join(_INLINE_CONTROL.findall(start)), _INLINE_CONTROL.sub("", start) + string
@@ -178,7 +186,7 @@ def _in_order(screen: Screen, *actions: Action | None) -> None:
 
 
 def _shorten(sequence: str) -> str:
-    """An overlong OSC or title is cut, to keep its start. Anything else is dropped."""
+    """Return the start of an overlong OSC or title, and nothing of any other overlong sequence."""
     if not sequence.startswith(("]", "k")):
         return ""
     terminator = sequence[-1] if sequence[-1] in "\a\x18\x1a" else ""
@@ -186,7 +194,7 @@ def _shorten(sequence: str) -> str:
 
 
 def _action_for(sequence: str) -> Action | None:
-    """What to do for a sequence other than SGR, given without its ESC."""
+    """Return the action for a sequence other than SGR, given without its ESC."""
     if sequence in _ESCAPES:
         return _ESCAPES[sequence]
     if match := _CSI.fullmatch(sequence):
@@ -194,17 +202,17 @@ def _action_for(sequence: str) -> Action | None:
         fields = parameters.split(";")[:MAX_PARAMETERS] if parameters else []
         numbers = [min(int(field or 0), MAX_PARAMETER) for field in fields]
         return _control_sequence(marker + final, numbers)
-    if sequence.endswith(("\x18", "\x1a")):  # cancelled
+    if sequence.endswith(("\x18", "\x1a")):  # CAN and SUB cancel a sequence.
         return None
     if sequence.startswith("]"):
         terminator = queries.BEL if sequence.endswith(queries.BEL) else queries.ST
         return _bind(queries.operating_system_command, sequence[1:].rstrip(queries.BEL), terminator)
     if sequence.startswith("k"):
-        return _bind(Screen.set_title, sequence[1:])
+        return lambda screen: screen.titles.set(sequence[1:])
     if sequence.startswith("P"):
         return _bind(queries.device_control, sequence[1:])
     if match := _DESIGNATION.fullmatch(sequence):
-        name = match[2] if len(sequence) == 2 else "B"
+        name = match[2] if len(sequence) == 2 else ASCII
         return _bind(Screen.designate_charset, "()*+".index(match[1]), name)
     return None
 
@@ -212,7 +220,8 @@ def _action_for(sequence: str) -> Action | None:
 def _control_sequence(name: str, numbers: list[int]) -> Action | None:
     if name in _MODE_SEQUENCES:
         return _bind(*_MODE_SEQUENCES[name], *numbers)
-    if name not in _CONTROL_SEQUENCES or (name == "T" and len(numbers) > 1):  # a mouse request
+    is_mouse_highlighting = name == "T" and len(numbers) > 1
+    if name not in _CONTROL_SEQUENCES or is_mouse_highlighting:
         return None
     handler = _CONTROL_SEQUENCES[name]
     code = handler.__code__

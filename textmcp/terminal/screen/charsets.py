@@ -1,25 +1,35 @@
-"""The VT100's character sets, which curses still uses to draw lines."""
+"""Translates text by the VT100's character sets, which curses uses to draw lines."""
 
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
+ASCII = "B"
 _LINE_DRAWING = "_`abcdefghijklmnopqrstuvwxyz{|}~", " ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·"
 _TABLES = {"0": dict(zip(*_LINE_DRAWING, strict=True)), "A": {"#": "£"}}
 
 
-class Charsets(NamedTuple):
-    designated: str = "BBBB"  # the final bytes that chose G0 to G3
+@dataclass(frozen=True, slots=True)
+class Charsets:
+    """Says which character set is in each of the slots G0 to G3, and which slot is in use."""
+
+    designated: str = ASCII * 4  # Each set is named by the final byte that chose it.
     locked: int = 0
-    single: int | None = None  # in force for one character only
+    single: int | None = None  # This slot is used for the next character only.
+    translates: bool = field(init=False)  # It is stored, as it is read for each piece of text.
 
-    @lru_cache(maxsize=64)  # noqa: B019 (curses switches to and fro for each piece of a border)
+    def __post_init__(self) -> None:
+        translates = self.single is not None or self.designated[self.locked] in _TABLES
+        object.__setattr__(self, "translates", translates)
+
     def designate(self, slot: int, name: str) -> "Charsets":
-        return self._replace(designated=self.designated[:slot] + name + self.designated[slot + 1 :])
+        designated = self.designated[:slot] + name + self.designated[slot + 1 :]
+        return Charsets(designated, self.locked, self.single)
 
-    @property
-    def translates(self) -> bool:
-        return self.single is not None or self.designated[self.locked] in _TABLES
+    def lock(self, slot: int) -> "Charsets":
+        return Charsets(self.designated, slot, self.single)
+
+    def shift_once(self, slot: int | None) -> "Charsets":
+        return Charsets(self.designated, self.locked, slot)
 
     def translate(self, characters: Sequence[str]) -> list[str]:
         table = _TABLES.get(self.designated[self.locked], {})

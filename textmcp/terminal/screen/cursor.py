@@ -1,148 +1,178 @@
-"""The first layer over pyte's screen: where the cursor is, and the margins and tabs that stop it.
+"""Keeps the cursor's position, and moves it within the screen and the margins."""
 
-As in pyte, `cursor.x == columns` means that a wrap is pending. The cursor then shows on the last
-cell written, which `column` gives.
-"""
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import pyte
-from pyte import modes
 
-from textmcp.core.frame import MAX_COLS
-
-
-def private(number: int) -> int:
-    """A DEC private mode, as pyte keeps it in `mode`."""
-    return number << 5
+from textmcp.terminal.screen.charsets import Charsets
+from textmcp.terminal.screen.pen import Pen
 
 
-TAB_WIDTH = 8
-# Copies of a screen share its tab stops, so a change replaces the set.
-DEFAULT_TAB_STOPS = set(range(TAB_WIDTH, MAX_COLS, TAB_WIDTH))
+@dataclass(frozen=True, slots=True)
+class Margins:
+    """Bounds the area that scrolls. `bottom` and `right` are the first row and column outside."""
+
+    top: int
+    bottom: int
+    left: int
+    right: int
 
 
-class CursorScreen(pyte.Screen):
-    def reset(self) -> None:
-        self.cursor = pyte.screens.Cursor(0, 0)
-        self.wrap_column = self.columns - 1
-        self.tabstops = DEFAULT_TAB_STOPS
+class SavedCursor(NamedTuple):
+    """Holds what an app saves with DECSC, and gets back with DECRC."""
+
+    x: int = 0
+    y: int = 0
+    wrap_pending: bool = False
+    pen: Pen = 0
+    charsets: Charsets = Charsets()
+    origin_mode: bool = False
+
+
+class Cursor(pyte.screens.Cursor):
+    """Marks the cell where the next character goes, on a screen of `cols` by `rows`.
+
+    As in pyte, `x == cols` means that a wrap is pending. The cursor then shows on the last cell
+    written, which `column` gives.
+    """
+
+    __slots__ = ("cols", "margins", "origin_mode", "rows", "wrap_column")
+
+    def __init__(self, cols: int, rows: int) -> None:
+        super().__init__(0, 0)
+        self.origin_mode = False  # In this mode the app counts positions from the margins.
+        self.set_screen_size(cols, rows)
+
+    def set_screen_size(self, cols: int, rows: int) -> None:
+        """Take the size of the screen, and reset the margins to it. The position stays."""
+        self.cols, self.rows = cols, rows
+        self.wrap_column = cols - 1
         self.reset_margins()
 
+    # Margins
+
     def reset_margins(self) -> None:
-        # `bottom` and `right` are the first row and column outside.
-        self.top, self.bottom = 0, self.lines
-        self.left, self.right = 0, self.columns
+        self.margins = Margins(0, self.rows, 0, self.cols)
 
-    def switch(self, mode: int, on: bool) -> None:
-        (self.mode.add if on else self.mode.discard)(mode)
+    def reset_side_margins(self) -> None:
+        self.margins = Margins(self.margins.top, self.margins.bottom, 0, self.cols)
+
+    def set_margins(self, first: int, last: int) -> None:
+        """Set the top and bottom margins to these rows, counted from 1, and go home."""
+        top, bottom = (first or 1) - 1, min(last or self.rows, self.rows)
+        if bottom - top >= 2:
+            self.margins = Margins(top, bottom, self.margins.left, self.margins.right)
+            self.move_to(1, 1)
+
+    def set_side_margins(self, first: int, last: int) -> None:
+        """Set the left and right margins to these columns, counted from 1, and go home."""
+        left, right = (first or 1) - 1, min(last or self.cols, self.cols)
+        if right - left >= 2:
+            self.margins = Margins(self.margins.top, self.margins.bottom, left, right)
+            self.move_to(1, 1)
 
     @property
-    def column(self) -> int:
-        x = self.cursor.x
-        return x if x < self.columns else self.wrap_column
+    def has_side_margins(self) -> bool:
+        return self.margins.right - self.margins.left < self.cols
 
     @property
-    def origin(self) -> tuple[int, int]:
-        """The cell from which the app counts positions."""
-        return (self.left, self.top) if modes.DECOM in self.mode else (0, 0)
+    def is_in_margins(self) -> bool:
+        margins = self.margins
+        return (
+            margins.top <= self.y < margins.bottom and margins.left <= self.column < margins.right
+        )
 
     @property
     def left_edge(self) -> int:
-        """The column where moving left stops. A margin holds only a cursor on its inner side."""
-        return self.left if self.column >= self.left else 0
+        """Return the column where moving left stops. A margin holds only a cursor inside it."""
+        return self.margins.left if self.column >= self.margins.left else 0
 
     @property
     def right_edge(self) -> int:
-        return self.right if self.column < self.right else self.columns
+        """Return the first column to the right that the cursor can't move or draw into."""
+        return self.margins.right if self.column < self.margins.right else self.cols
+
+    # Position
 
     @property
-    def in_margins(self) -> bool:
-        return self.top <= self.cursor.y < self.bottom and self.left <= self.column < self.right
+    def column(self) -> int:
+        """Return the column in which the cursor shows, even while a wrap is pending."""
+        return self.x if self.x < self.cols else self.wrap_column
 
     @property
-    def full_width(self) -> bool:
-        return self.right - self.left == self.columns
+    def previous_column(self) -> int:
+        """Return the last column that was drawn, provided that the cursor has not moved since."""
+        return self.x - 1 if self.x < self.cols else self.wrap_column
 
-    def set_margins(self, top: int | None = None, bottom: int | None = None) -> None:
-        top, bottom = (top or 1) - 1, min(bottom or self.lines, self.lines)
-        if bottom - top >= 2:
-            self.top, self.bottom = top, bottom
-            self.cursor_position()
+    @property
+    def is_wrap_pending(self) -> bool:
+        return self.x == self.cols
 
-    def set_side_margins(self, left: int = 0, right: int = 0) -> None:
-        left, right = (left or 1) - 1, min(right or self.columns, self.columns)
-        if right - left >= 2:
-            self.left, self.right = left, right
-            self.cursor_position()
+    @property
+    def origin(self) -> tuple[int, int]:
+        """Return the x and y of the cell from which the app counts positions."""
+        return (self.margins.left, self.margins.top) if self.origin_mode else (0, 0)
 
-    def cursor_position(self, line: int | None = None, column: int | None = None) -> None:
-        x, y = column or 1, line or 1
-        right, bottom = self.columns, self.lines
-        if modes.DECOM in self.mode:
-            x, y, right, bottom = x + self.left, y + self.top, self.right, self.bottom
-        cursor = self.cursor
-        cursor.x = (x if x < right else right) - 1
-        cursor.y = (y if y < bottom else bottom) - 1
+    @property
+    def position_for_app(self) -> tuple[int, int]:
+        """Return the row and the column as the app counts them: from 1, and from the origin."""
+        left, top = self.origin
+        return max(self.y - top, 0) + 1, max(self.column - left, 0) + 1
 
-    def cursor_to_column(self, column: int | None = None) -> None:
-        y = self.cursor.y
-        self.cursor_position(1, column)
-        self.cursor.y = y
+    def defer_wrap(self, column: int) -> None:
+        """Stay on the cell just drawn in `column`, and wrap when the next character comes."""
+        self.wrap_column = column
+        self.x = self.cols
 
-    def cursor_to_line(self, line: int | None = None) -> None:
+    def cancel_wrap(self) -> None:
+        self.x = self.column
+
+    # Moves
+
+    def move_to(self, row: int, column: int) -> None:
+        """Go to a row and column as the app counts them, or as near as the edges allow."""
+        right, bottom = self.cols, self.rows
+        if self.origin_mode:
+            margins = self.margins
+            row, column = row + margins.top, column + margins.left
+            right, bottom = margins.right, margins.bottom
+        self.x = (column if column < right else right) - 1
+        self.y = (row if row < bottom else bottom) - 1
+
+    def move_to_column(self, column: int) -> None:
+        y = self.y
+        self.move_to(1, column)
+        self.y = y
+
+    def move_to_row(self, row: int) -> None:
         x = self.column
-        self.cursor_position(line, 1)
-        self.cursor.x = x
+        self.move_to(row, 1)
+        self.x = x
 
-    def cursor_column_relative(self, count: int = 0) -> None:
-        self.cursor_to_column(max(self.column - self.origin[0], 0) + 1 + (count or 1))
+    def up(self, count: int) -> None:
+        top = self.margins.top
+        self.cancel_wrap()
+        self.y = max(self.y - count, top if self.y >= top else 0)
 
-    def cursor_line_relative(self, count: int = 0) -> None:
-        self.cursor_to_line(max(self.cursor.y - self.origin[1], 0) + 1 + (count or 1))
+    def down(self, count: int) -> None:
+        edge = self.margins.bottom if self.y < self.margins.bottom else self.rows
+        self.cancel_wrap()
+        self.y = min(self.y + count, edge - 1)
 
-    def cursor_up(self, count: int | None = None) -> None:
-        cursor = self.cursor
-        cursor.x = self.column
-        cursor.y = max(cursor.y - (count or 1), self.top if cursor.y >= self.top else 0)
+    def forward(self, count: int) -> None:
+        self.x = min(self.column + count, self.right_edge - 1)
 
-    def cursor_down(self, count: int | None = None) -> None:
-        cursor = self.cursor
-        edge = self.bottom if cursor.y < self.bottom else self.lines
-        cursor.x = self.column
-        cursor.y = min(cursor.y + (count or 1), edge - 1)
-
-    def cursor_forward(self, count: int | None = None) -> None:
-        self.cursor.x = min(self.column + (count or 1), self.right_edge - 1)
-
-    def cursor_back(self, count: int | None = None) -> None:
-        self.cursor.x = max(self.column - (count or 1), self.left_edge)
+    def back(self, count: int) -> None:
+        self.x = max(self.column - count, self.left_edge)
 
     def carriage_return(self) -> None:
-        if self.left:
-            self.cursor.x = self.left if modes.DECOM in self.mode else self.left_edge
-        else:
-            self.cursor.x = 0
+        self.x = self.margins.left if self.origin_mode else self.left_edge
 
-    def tab(self, count: int = 0) -> None:
-        if self.cursor.x < self.columns:
-            last = self.right_edge - 1
-            self._tab_along(range(self.cursor.x + 1, last), count, last)
-
-    def tab_back(self, count: int = 0) -> None:
-        first = min(self.origin[0], self.column)
-        self._tab_along(range(self.column - 1, first, -1), count, first)
-
-    def _tab_along(self, columns: range, count: int, end: int) -> None:
-        for x in columns:
-            if x in self.tabstops and (count := count - 1) <= 0:
-                self.cursor.x = x
-                return
-        self.cursor.x = end
-
-    def set_tab_stop(self) -> None:
-        self.tabstops = self.tabstops | {self.column}
-
-    def clear_tab_stop(self, how: int = 0) -> None:
-        if how == 0:
-            self.tabstops = self.tabstops - {self.column}
-        else:
-            super().clear_tab_stop(how)
+    def restore(self, saved: SavedCursor) -> None:
+        """Go back to a saved position, with its origin mode and any wrap that was pending."""
+        self.origin_mode = saved.origin_mode
+        left, top = self.origin
+        self.move_to(max(saved.y - top, 0) + 1, max(saved.x - left, 0) + 1)
+        if saved.wrap_pending and self.x + 1 == self.right_edge:
+            self.defer_wrap(self.x)

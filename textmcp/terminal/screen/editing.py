@@ -1,156 +1,168 @@
-"""The fourth layer: inserting, deleting and erasing. What is erased takes the pen's background."""
+"""Inserts, deletes and erases what is on a screen. What is erased takes the pen's background.
 
-from typing import Any
+Each public function carries out one control sequence, and takes its parameters.
+"""
 
-from pyte import modes
-
-from textmcp.terminal.screen.drawing import DrawingScreen
 from textmcp.terminal.screen.line import Line
 from textmcp.terminal.screen.pen import PROTECTED
+from textmcp.terminal.screen.screen import Screen
+
+# The parameter of an erase says what it covers.
+_TO_END, _TO_START, _ALL, _HISTORY = range(4)
 
 
-class EditingScreen(DrawingScreen):
-    def insert_lines(self, count: int | None = None) -> None:
-        self._move_lines_at_cursor(count or 1)
+def insert_lines(screen: Screen, count: int = 0) -> None:
+    _move_lines(screen, count or 1)
 
-    def delete_lines(self, count: int | None = None) -> None:
-        self._move_lines_at_cursor(-(count or 1))
 
-    def _move_lines_at_cursor(self, distance: int) -> None:
-        if self.in_margins:
-            self.move_lines(self.cursor.y, distance)
-            self.cursor.x = self.left
+def delete_lines(screen: Screen, count: int = 0) -> None:
+    _move_lines(screen, -(count or 1))
 
-    def insert_characters(self, count: int | None = None) -> None:
-        self._shift_at_cursor(count or 1)
 
-    def delete_characters(self, count: int | None = None) -> None:
-        self._shift_at_cursor(-(count or 1))
+def _move_lines(screen: Screen, distance: int) -> None:
+    cursor = screen.cursor
+    if cursor.is_in_margins:
+        screen.buffer.move_lines(cursor.margins, cursor.y, distance, screen.pen)
+        cursor.x = cursor.margins.left
 
-    def _shift_at_cursor(self, distance: int) -> None:
-        x = self.cursor.x = self.column
-        if self.left <= x < self.right:
-            self.grid[self.cursor.y].shift(x, self.right, distance, self.pen)
 
-    def insert_columns(self, count: int = 0) -> None:
-        self._shift_columns(self.column, count or 1)
+def insert_characters(screen: Screen, count: int = 0) -> None:
+    _move_characters(screen, count or 1)
 
-    def delete_columns(self, count: int = 0) -> None:
-        self._shift_columns(self.column, -(count or 1))
 
-    def scroll_left(self, count: int = 0) -> None:
-        self._shift_columns(self.left, -(count or 1))
+def delete_characters(screen: Screen, count: int = 0) -> None:
+    _move_characters(screen, -(count or 1))
 
-    def scroll_right(self, count: int = 0) -> None:
-        self._shift_columns(self.left, count or 1)
 
-    def back_index(self) -> None:
-        if self.column == self.left:
-            self.scroll_right()
-        else:
-            self.cursor_back()
+def _move_characters(screen: Screen, distance: int) -> None:
+    cursor = screen.cursor
+    cursor.cancel_wrap()
+    if cursor.margins.left <= cursor.x < cursor.margins.right:
+        screen.buffer.lines[cursor.y].shift(cursor.x, cursor.margins.right, distance, screen.pen)
 
-    def forward_index(self) -> None:
-        if self.column == self.right - 1:
-            self.scroll_left()
-        else:
-            self.cursor_forward()
 
-    def _shift_columns(self, x: int, distance: int) -> None:
-        if self.in_margins:
-            for line in self.grid[self.top : self.bottom]:
-                line.shift(x, self.right, distance, self.pen)
+def insert_columns(screen: Screen, count: int = 0) -> None:
+    _move_columns(screen, screen.cursor.column, count or 1)
 
-    def erase_characters(self, count: int | None = None) -> None:
-        x = self.cursor.x = self.column
-        self.grid[self.cursor.y].erase(x, min(x + (count or 1), self.columns), self.pen)
 
-    def erase_in_line(self, how: int = 0, private: bool = False) -> None:
-        # While a wrap is pending the cursor counts as past the last cell, so that the common
-        # "text, erase to the end" keeps all of a text that fills its row.
-        x, y = self.cursor.x, self.cursor.y
-        if how == 0:
-            # zsh and Node wrap a long line, and then erase the new row to go on in it. zsh and fish
-            # also wrap a run of spaces, to start a prompt on a row of its own.
-            self._erase(y, x, self.columns, private, breaks_after="" if self.is_legacy else "  ")
-        elif how == 1:
-            self._erase(y, 0, self.column + 1, private)
-        elif how == 2:
-            self._erase(y, 0, self.columns, private)
+def delete_columns(screen: Screen, count: int = 0) -> None:
+    _move_columns(screen, screen.cursor.column, -(count or 1))
 
-    def erase_in_display(self, how: int = 0, private: bool = False, *_: Any, **__: Any) -> None:
-        if how == 3:
-            self.history.clear()
-        elif how < 3:
-            y = self.cursor.y
-            rows = (range(y + 1, self.lines), range(y), range(self.lines))[how]
-            if private:
-                for row in rows:
-                    self._erase(row, 0, self.columns, selective=True)
-            elif rows:
-                self.grid[rows.start : rows.stop] = self.blank_lines(len(rows), self.pen)
-                self.break_above(rows.start)
-            self.erase_in_line(how, private)
-            if how == 0 and self.cursor.x == y == 0 and not private:
-                self.break_above(0)
 
-    def selective_erase_in_line(self, how: int = 0) -> None:
-        self.erase_in_line(how, private=True)
+def scroll_left(screen: Screen, count: int = 0) -> None:
+    _move_columns(screen, screen.cursor.margins.left, -(count or 1))
 
-    def selective_erase_in_display(self, how: int = 0) -> None:
-        self.erase_in_display(how, private=True)
 
-    def protect(self, how: int = 0) -> None:
-        self.pen = self.pen | PROTECTED if how == 1 else self.pen & ~PROTECTED
+def scroll_right(screen: Screen, count: int = 0) -> None:
+    _move_columns(screen, screen.cursor.margins.left, count or 1)
 
-    def _erase(self, y: int, start: int, end: int, selective: bool, breaks_after: str = "") -> None:
-        line = self.grid[y]
-        if selective and any(pen & PROTECTED for pen in line.pens):
-            line.pad(end)
-            for x in range(start, end):
-                if not line.pens[x] & PROTECTED:
-                    line.erase(x, x + 1, self.pen)
-                    line.pad(end)
-            return
-        line.erase(start, end, self.pen)
-        if start < end == self.columns:
-            line.set_wrapped(False)
-            if not start:
-                self.break_above(y, breaks_after)
 
-    def alignment_display(self) -> None:
-        self.reset_margins()
-        self.cursor_position()
-        self.grid = [Line(["E"] * self.columns, [self.epoch] * self.columns) for _ in self.grid]
+def back_index(screen: Screen) -> None:
+    """Move the cursor left a column, or scroll right if it is at the left margin."""
+    if screen.cursor.column == screen.cursor.margins.left:
+        scroll_right(screen)
+    else:
+        screen.cursor_back()
 
-    def fill_rectangle(
-        self, code: int = 0, top: int = 0, left: int = 0, bottom: int = 0, right: int = 0
-    ) -> None:
-        rows, columns = self._rectangle(top, left, bottom, right)
-        if code < 256 and chr(code).isprintable():
-            for y in rows:
-                self.grid[y].write(
-                    columns.start, chr(code) * len(columns), [self.pen] * len(columns)
-                )
 
-    def erase_rectangle(self, top: int = 0, left: int = 0, bottom: int = 0, right: int = 0) -> None:
-        rows, columns = self._rectangle(top, left, bottom, right)
+def forward_index(screen: Screen) -> None:
+    """Move the cursor right a column, or scroll left if it is at the right margin."""
+    if screen.cursor.column == screen.cursor.margins.right - 1:
+        scroll_left(screen)
+    else:
+        screen.cursor_forward()
+
+
+def _move_columns(screen: Screen, left: int, distance: int) -> None:
+    if screen.cursor.is_in_margins:
+        screen.buffer.move_columns(screen.cursor.margins, left, distance, screen.pen)
+
+
+def erase_characters(screen: Screen, count: int = 0) -> None:
+    cursor = screen.cursor
+    cursor.cancel_wrap()
+    end = min(cursor.x + (count or 1), screen.columns)
+    screen.buffer.lines[cursor.y].erase(cursor.x, end, screen.pen)
+
+
+def erase_in_line(screen: Screen, how: int = _TO_END, *, selective: bool = False) -> None:
+    cursor, buffer = screen.cursor, screen.buffer
+    if how == _TO_END:
+        # zsh and Node wrap a long line, and then erase the new row to go on in it. zsh and fish
+        # also wrap a run of spaces, to start a prompt on a row of its own.
+        unwrap_after = "  " if screen.rules.keeps_wraps_on_erase else ""
+        # While a wrap is pending, x is past the last cell. So the common "text, erase to the end"
+        # keeps all of a text that fills its row.
+        buffer.erase_cells(cursor.y, cursor.x, screen.columns, screen.pen, selective, unwrap_after)
+    elif how == _TO_START:
+        buffer.erase_cells(cursor.y, 0, cursor.column + 1, screen.pen, selective)
+    elif how == _ALL:
+        buffer.erase_cells(cursor.y, 0, screen.columns, screen.pen, selective)
+
+
+def erase_in_display(screen: Screen, how: int = _TO_END, *, selective: bool = False) -> None:
+    x, y = screen.cursor.x, screen.cursor.y
+    rows = {_TO_END: range(y + 1, screen.lines), _TO_START: range(y), _ALL: range(screen.lines)}
+    if how == _HISTORY:
+        screen.history.clear()
+    elif how in rows:
+        screen.buffer.erase_rows(rows[how], screen.pen, selective)
+        erase_in_line(screen, how, selective=selective)
+        if how == _TO_END and x == y == 0 and not selective:
+            screen.buffer.unwrap_above(0)
+
+
+def set_protection(screen: Screen, how: int = 0) -> None:
+    """Choose whether the text that is drawn next survives a selective erase."""
+    screen.pen = screen.pen | PROTECTED if how == 1 else screen.pen & ~PROTECTED
+
+
+def draw_alignment_pattern(screen: Screen) -> None:
+    """Fill the screen with the letter E, reset the margins, and send the cursor home."""
+    screen.cursor.reset_margins()
+    screen.cursor.move_to(1, 1)
+    cols = screen.columns
+    screen.buffer.lines = [Line(["E"] * cols, [screen.epoch] * cols) for _ in range(screen.lines)]
+
+
+def fill_rectangle(
+    screen: Screen, code: int = 0, top: int = 0, left: int = 0, bottom: int = 0, right: int = 0
+) -> None:
+    rows, columns = _rectangle(screen, top, left, bottom, right)
+    if code < 256 and chr(code).isprintable():
+        width = len(columns)
         for y in rows:
-            self.grid[y].erase(columns.start, columns.stop, self.pen)
+            screen.buffer.lines[y].write(columns.start, chr(code) * width, [screen.pen] * width)
 
-    def copy_rectangle(self, *parameters: int) -> None:
-        top, left, bottom, right, _page, to_top, to_left, *_ = (*parameters, *[0] * 7)
-        rows, columns = self._rectangle(top, left, bottom, right)
-        to_rows, to_columns = self._rectangle(to_top, to_left, 0, 0)
-        columns = columns[: len(to_columns)]
-        parts = [self.grid[y].part(columns.start, columns.stop) for y in rows if columns]
-        for y, part in zip(to_rows, parts, strict=False):
-            self.grid[y].paste(to_columns.start, part)
 
-    def _rectangle(self, top: int, left: int, bottom: int, right: int) -> tuple[range, range]:
-        """The rows and columns between these one-based edges. Without columns, no rows either."""
-        rows, columns = range(self.lines), range(self.columns)
-        if modes.DECOM in self.mode:
-            rows, columns = range(self.top, self.bottom), range(self.left, self.right)
-        columns = columns[(left or 1) - 1 : right or None]
-        return rows[(top or 1) - 1 : bottom or None] if columns else range(0), columns
+def erase_rectangle(
+    screen: Screen, top: int = 0, left: int = 0, bottom: int = 0, right: int = 0
+) -> None:
+    rows, columns = _rectangle(screen, top, left, bottom, right)
+    for y in rows:
+        screen.buffer.lines[y].erase(columns.start, columns.stop, screen.pen)
+
+
+def copy_rectangle(screen: Screen, *parameters: int) -> None:
+    top, left, bottom, right, _page, to_top, to_left, *_ = (*parameters, *[0] * 7)
+    rows, columns = _rectangle(screen, top, left, bottom, right)
+    to_rows, to_columns = _rectangle(screen, to_top, to_left, 0, 0)
+    columns = columns[: len(to_columns)]
+    lines = screen.buffer.lines
+    parts = [lines[y].part(columns.start, columns.stop) for y in rows if columns]
+    for y, part in zip(to_rows, parts, strict=False):
+        lines[y].paste(to_columns.start, part)
+
+
+def _rectangle(screen: Screen, top: int, left: int, bottom: int, right: int) -> tuple[range, range]:
+    """Return the rows and the columns between these edges, which the app counts from 1.
+
+    If there are no columns, there are no rows either.
+    """
+    rows, columns = range(screen.lines), range(screen.columns)
+    if screen.cursor.origin_mode:
+        margins = screen.cursor.margins
+        rows, columns = range(margins.top, margins.bottom), range(margins.left, margins.right)
+    columns = columns[(left or 1) - 1 : right or None]
+    rows = rows[(top or 1) - 1 : bottom or None] if columns else range(0)
+    return rows, columns

@@ -1,7 +1,7 @@
-"""The lines that scrolled off the top of the main screen.
+"""Keeps the lines that scrolled off the top of the main screen.
 
 Entries never change, so copies of a terminal share them. Work is put off until someone reads:
-lines keep the width that they were drawn at, and a flood of output is kept undrawn, as a `Backlog`.
+lines keep the width that they were drawn at, and a flood of output is kept as `UndrawnLines`.
 """
 
 from collections import deque
@@ -15,50 +15,59 @@ from textmcp.terminal.screen.line import Line, Wrap, runs_of
 from textmcp.terminal.screen.pen import Pen
 from textmcp.terminal.screen.reflow import join, wrap
 
-# A line's text, its unusual layout, its pens, whether it wraps, and the screen's width
-Packed = tuple[str, str, tuple[Pen, ...], Wrap, int]
-Backlog = Callable[[], Iterator[Packed]]  # draws its lines, and gives them newest first
+# A packed line is its text, its unusual layout, its pens, whether it wraps, and the screen's width.
+# One is made for each line that scrolls, and a plain tuple is the quickest to make.
+PackedLine = tuple[str, str, tuple[Pen, ...], Wrap, int]
+UndrawnLines = Callable[[], Iterator[PackedLine]]  # A call draws them, and yields the newest first.
 
 
 class History:
+    """Holds the last `limit` lines above the screen, which a person could scroll back to."""
+
     def __init__(self, limit: int | None) -> None:
-        # A backlog fills one slot for each of its lines, and so ages like them.
-        self._slots: deque[Packed | Backlog] = deque(maxlen=limit)
-        self.outflow: Outflow | None = None  # gets each line too, if someone follows them
+        # Undrawn lines fill one slot each, and so age like the others.
+        self._slots: deque[PackedLine | UndrawnLines] = deque(maxlen=limit)
+        self.scrolled = 0  # This counts the lines that output has ever pushed here.
+        self.outflow: Outflow | None = None  # If there is one, it gets each of them too.
 
     def copy(self) -> "History":
         history = History(0)
         history._slots = self._slots.copy()
+        history.scrolled = self.scrolled
         return history
 
     def clear(self) -> None:
         self._slots.clear()
 
     def push(self, line: Line, cols: int) -> None:
-        """Take a line that output has pushed off the screen."""
-        self._slots.append(packed := _pack(line, cols))
+        """Add a line that output has pushed off the screen."""
+        packed = _pack(line, cols)
+        self._slots.append(packed)
+        self.scrolled += 1
         if self.outflow:
             self.outflow.add(packed, 1)
 
     def put(self, line: Line, cols: int) -> None:
-        """Take a line that a smaller screen has no room for."""
+        """Add a line that a smaller screen has no room for. It does not count as scrolled."""
         self._slots.append(_pack(line, cols))
 
-    def push_backlog(self, backlog: Backlog, lines: int) -> None:
-        self._slots.extend(repeat(backlog, lines))
+    def push_undrawn(self, lines: UndrawnLines, count: int) -> None:
+        """Add `count` lines that scrolled past unseen, to be drawn if someone reads them."""
+        self._slots.extend(repeat(lines, count))
+        self.scrolled += count
         if self.outflow:
-            self.outflow.add(backlog, lines)
+            self.outflow.add(lines, count)
 
-    def end_paragraph(self, after: str = "") -> None:
-        """Note that the screen no longer continues the last line, if that ends with `after`."""
+    def unwrap_last(self, ending: str = "") -> None:
+        """Note that the last line does not run on into the screen, if it ends with `ending`."""
         if self._slots and not callable(last := self._slots[-1]):
             text, layout, pens, _, cols = last
-            if text.endswith(after):
+            if text.endswith(ending):
                 self._slots[-1] = text, layout, pens, False, cols
         if self.outflow:
-            self.outflow.end_paragraph(after)
+            self.outflow.unwrap_last(ending)
 
-    def newest_first(self) -> Iterator[Packed]:
+    def newest_first(self) -> Iterator[PackedLine]:
         lines = (
             line
             for slot, repeats in groupby(reversed(self._slots))
@@ -67,7 +76,7 @@ class History:
         return islice(lines, self._slots.maxlen)
 
     def rows(self, count: int, cols: int) -> tuple[Row, ...]:
-        """The last `count` rows, wrapped at `cols`."""
+        """Return the last `count` rows, wrapped at `cols`, oldest first."""
         rows = (
             row
             for lines in _paragraphs(self.newest_first())
@@ -80,13 +89,13 @@ class History:
 
         A paragraph that runs on into the screen is always taken.
         """
-        if any(map(callable, self._slots)):  # so that the limit falls where it would have
+        if any(map(callable, self._slots)):
+            # Undrawn lines can't be popped one by one, so they are drawn first.
             self._slots = deque(reversed(list(self.newest_first())), self._slots.maxlen)
         lines: list[Line] = []
         taken = 0
         for paragraph in _paragraphs(self.newest_first()):
-            *_, runs_on, _ = paragraph[-1]
-            if len(lines) >= count and not runs_on:
+            if len(lines) >= count and not _wraps(paragraph[-1]):
                 break
             lines[:0] = _unpack(paragraph, cols)
             taken += len(paragraph)
@@ -96,14 +105,14 @@ class History:
 
 
 class Rows(NamedTuple):
-    """Rows that scrolled off a screen of one width."""
+    """Holds rows that scrolled off a screen, with the width that it had."""
 
     rows: tuple[Row, ...]
     cols: int
 
 
 class Outflow(History):
-    """The lines that have scrolled off, each kept until a reader takes it.
+    """Keeps each line that has scrolled off until a reader takes it.
 
     A history is what the user could scroll back to. This is what the app wrote, so neither a
     `clear` nor a resize touches it.
@@ -111,9 +120,9 @@ class Outflow(History):
 
     def __init__(self, limit: int) -> None:
         super().__init__(limit)
-        self.count = 0  # of the rows that wait, with those that the limit has pushed out
+        self.count = 0  # This counts the waiting rows, even those that the limit has pushed out.
 
-    def add(self, slot: Packed | Backlog, lines: int) -> None:
+    def add(self, slot: PackedLine | UndrawnLines, lines: int) -> None:
         self._slots.extend(repeat(slot, lines))
         self.count += lines
 
@@ -126,7 +135,7 @@ class Outflow(History):
         return _at_own_widths(islice(self.newest_first(), count))
 
     def take_finished(self) -> list[Rows]:
-        """Remove and return all but a paragraph that runs on into the screen."""
+        """Remove and return the rows, except for a paragraph that runs on into the screen."""
         lines = list(self.newest_first())
         unfinished = list(takewhile(_wraps, lines))
         self.clear()
@@ -135,9 +144,9 @@ class Outflow(History):
         return _at_own_widths(lines[len(unfinished) :])
 
 
-def _paragraphs(newest_first: Iterable[Packed]) -> Iterator[list[Packed]]:
-    """Each line with those that wrap into it, from the newest paragraph back."""
-    paragraph: list[Packed] = []
+def _paragraphs(newest_first: Iterable[PackedLine]) -> Iterator[list[PackedLine]]:
+    """Yield each line together with those that wrap into it, from the newest paragraph back."""
+    paragraph: list[PackedLine] = []
     for line in newest_first:
         if paragraph and not _wraps(line):
             yield paragraph[::-1]
@@ -147,36 +156,41 @@ def _paragraphs(newest_first: Iterable[Packed]) -> Iterator[list[Packed]]:
         yield paragraph[::-1]
 
 
-def _at_own_widths(newest_first: Iterable[Packed]) -> list[Rows]:
+def _at_own_widths(newest_first: Iterable[PackedLine]) -> list[Rows]:
     paragraphs = reversed(list(_paragraphs(newest_first)))
     return [
         Rows(tuple(row for paragraph in alike for row in _render(paragraph, cols)), cols)
-        for cols, alike in groupby(paragraphs, lambda paragraph: paragraph[-1][-1])
+        for cols, alike in groupby(paragraphs, lambda paragraph: _width(paragraph[-1]))
     ]
 
 
-def _wraps(line: Packed) -> bool:
+def _wraps(line: PackedLine) -> bool:
     *_, wrapped, _ = line
     return bool(wrapped)
 
 
-def _pack(line: Line, cols: int) -> Packed:
+def _width(line: PackedLine) -> int:
+    *_, cols = line
+    return cols
+
+
+def _pack(line: Line, cols: int) -> PackedLine:
     text = "".join(line.cells)
     layout = "" if text.isascii() else unusual_layout(text, line.cells)
     return text, layout, tuple(line.pens), line.wrapped, cols
 
 
-def _render(paragraph: list[Packed], cols: int) -> list[Row]:
+def _render(paragraph: list[PackedLine], cols: int) -> list[Row]:
     (text, layout, pens, wrapped, width), *more = paragraph
     if more or layout or width != cols:
         return [line.render() for line in _unpack(paragraph, cols)]
     return [Row(text.rstrip(" "), runs_of(pens), bool(wrapped))]
 
 
-def _unpack(paragraph: list[Packed], cols: int) -> list[Line]:
+def _unpack(paragraph: list[PackedLine], cols: int) -> list[Line]:
     lines = []
     for text, layout, pens, wrapped, width in paragraph:
         lines.append(Line(Row(text, widths=layout).cells(len(pens)), list(pens), wrapped))
         if wrapped:
             lines[-1].pad(width)
-    return lines if all(width == cols for *_, width in paragraph) else wrap(join(lines), cols)
+    return lines if all(_width(line) == cols for line in paragraph) else wrap(join(lines), cols)

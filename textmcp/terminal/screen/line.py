@@ -1,4 +1,4 @@
-"""One row of the grid, while it can still change.
+"""Keeps the cells of one row of the screen while they can still change.
 
 A line holds only as many cells as were written; the rest are plain blanks. A wide character is
 followed by an empty cell, and no edit leaves one of the two without the other.
@@ -10,37 +10,30 @@ from itertools import groupby
 from typing import Final, Literal
 
 from textmcp.core.frame import Row, Run
-from textmcp.core.widths import Widths, is_narrow, measure, to_cells, unusual_layout
-from textmcp.terminal.screen.pen import BACKGROUND, STYLE, Pen, style_of
+from textmcp.core.widths import unusual_layout
+from textmcp.terminal.screen.pen import BACKGROUND, PROTECTED, STYLE, Pen, style_of
 
 # A line that its app broke at the edge reads as a wrapped one, but is the app's to break again.
-BY_APP: Final = 2
+WRAPPED_BY_APP: Final = 2
 Wrap = bool | Literal[2]
 
-MAX_CELL_LENGTH = 32  # code points; marks piled higher are dropped
-
-
-def split_cells(text: str, widths: Widths) -> tuple[str, Sequence[str]]:
-    """The zero-width characters that `text` starts with, and the cells that the rest fills."""
-    if is_narrow(text):
-        return "", text
-    digits = measure(text, widths)
-    marks, *cells = to_cells(text, digits)
-    return marks, [cell[:MAX_CELL_LENGTH] for cell in cells] if "0" in digits else cells
+MAX_CELL_LENGTH = 32  # Marks that pile up beyond this many code points are dropped.
 
 
 class Line:
+    """Holds the text and the pen of each cell in a row."""
+
     __slots__ = ("cells", "pens", "row", "wrapped")
 
     def __init__(self, cells: list[str], pens: list[Pen], wrapped: Wrap = False) -> None:
         self.cells = cells
         self.pens = pens
         self.wrapped = wrapped
-        self.row: Row | None = None  # the last `render()`, until the next change
+        self.row: Row | None = None  # This keeps the last `render()` until the next change.
 
     @staticmethod
     def blank(cols: int, pen: Pen = 0) -> "Line":
-        """A line erased with `pen`, which leaves its background behind."""
+        """Return a line of blanks that have the background of `pen`."""
         background = pen & BACKGROUND
         return Line([" "] * cols, [background] * cols) if background else Line([], [])
 
@@ -55,13 +48,14 @@ class Line:
         return not row.text and not row.runs
 
     def render(self) -> Row:
+        """Return the line as an immutable row of a frame."""
         text = "".join(self.cells).rstrip(" ")
         layout = "" if text.isascii() else unusual_layout(text, self.cells)
         self.row = Row(text, runs_of(tuple(self.pens)), bool(self.wrapped), layout)
         return self.row
 
     def since(self, epoch: Pen) -> "Line":
-        """The line without the cells that were drawn before `epoch`."""
+        """Return a copy in which the cells that were drawn before `epoch` are blank."""
         if max(self.pens, default=0) < epoch:
             return Line([], [], self.wrapped)
         pairs = zip(self.cells, self.pens, strict=True)
@@ -85,14 +79,14 @@ class Line:
             self.pad(x)
         elif x < length:
             if not cells[x]:
-                self.cut(x, pens[0])
+                self.erase_wide_across(x, pens[0])
             if end < length and not cells[end]:
-                self.cut(end, pens[-1])
+                self.erase_wide_across(end, pens[-1])
         cells[x:end] = new
         self.pens[x:end] = pens
 
     def character_at(self, x: int) -> tuple[int, str]:
-        """The first column and the text of the character that covers cell `x`."""
+        """Return the first column and the text of the character that covers cell `x`."""
         if x >= len(self.cells):
             return x, " "
         x -= not self.cells[x]
@@ -112,36 +106,44 @@ class Line:
         elif start < end:
             self.write(start, " " * (end - start), [background] * (end - start))
 
+    def erase_unprotected(self, start: int, end: int, pen: Pen) -> None:
+        self.pad(end)
+        for x in range(start, end):
+            if not self.pens[x] & PROTECTED:
+                self.erase(x, x + 1, pen)
+                self.pad(end)
+
     def truncate(self, length: int) -> None:
         if length < len(self.cells):
-            self.cut(length, 0)
+            self.erase_wide_across(length, 0)
             del self.cells[length:], self.pens[length:]
             self.row = None
 
     def shift(self, start: int, end: int, distance: int, pen: Pen) -> None:
-        """Move the cells of `start:end` right (or left, if negative) within those bounds."""
+        """Move the cells of `start:end` right within those bounds, or left if negative."""
         count = min(abs(distance), end - start)
-        lost, gained = (end - count, start) if distance > 0 else (start, end - count)
+        lost = end - count if distance > 0 else start
+        gained = start if distance > 0 else end - count
         self.pad(end)
         for x in (start, end, lost, lost + count):
-            self.cut(x, pen)
+            self.erase_wide_across(x, pen)
         del self.cells[lost : lost + count], self.pens[lost : lost + count]
         self.cells[gained:gained] = " " * count
         self.pens[gained:gained] = [pen & BACKGROUND] * count
         self.row = None
 
     def part(self, start: int, end: int) -> "Line":
-        """A copy of the cells of `start:end`. A wide character on either edge is blank in it."""
+        """Return a copy of the cells of `start:end`. A wide character across an edge is blank."""
         line = self.copy()
         line.pad(end)
-        line.cut(start, 0)
-        line.cut(end, 0)
+        line.erase_wide_across(start, 0)
+        line.erase_wide_across(end, 0)
         return Line(line.cells[start:end], line.pens[start:end])
 
     def paste(self, x: int, part: "Line") -> None:
-        """As `write`, but a wide character that is cut in half leaves no background."""
-        self.cut(x, 0)
-        self.cut(x + len(part.cells), 0)
+        """Write another line's cells at `x`. A wide character that is halved leaves no colour."""
+        self.erase_wide_across(x, 0)
+        self.erase_wide_across(x + len(part.cells), 0)
         self.write(x, part.cells, part.pens)
 
     def pad(self, length: int) -> None:
@@ -149,7 +151,7 @@ class Line:
         self.cells += " " * missing
         self.pens += [0] * missing
 
-    def cut(self, x: int, pen: Pen) -> None:
+    def erase_wide_across(self, x: int, pen: Pen) -> None:
         """Erase the wide character, if any, that lies across the left edge of cell `x`."""
         if x < len(self.cells) and not self.cells[x]:
             self.cells[x - 1 : x + 1] = "  "
@@ -157,11 +159,12 @@ class Line:
 
 
 def runs_of(pens: tuple[Pen, ...]) -> tuple[Run, ...]:
+    """Return the runs of styled cells in a row that has these pens."""
     is_plain = not pens or (not pens[0] & STYLE and pens.count(pens[0]) == len(pens))
     return () if is_plain else _styled_runs(pens)
 
 
-@lru_cache(maxsize=64)  # the rows of a list or a table are styled alike
+@lru_cache(maxsize=64)  # The rows of a list or a table are styled alike.
 def _styled_runs(pens: tuple[Pen, ...]) -> tuple[Run, ...]:
     runs: list[Run] = []
     end = previous = 0

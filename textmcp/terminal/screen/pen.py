@@ -1,8 +1,9 @@
-"""A cell's attributes, packed in one integer.
+"""Packs a cell's colours and attributes into one integer, called a pen.
 
-From the lowest bit: the flags, the foreground, the background, two private bits, and the epoch in
-which the cell was drawn. Every SGR sequence then comes down to `pen & keep | add`, a pair that can
-be cached, and telling fresh text from old is one comparison.
+From the lowest bit, a pen holds the flags, the foreground, the background, two private bits, and
+the epoch in which the cell was drawn. Each `Terminal.mark()` starts an epoch, so telling fresh text
+from old is one comparison. Every SGR sequence comes down to `pen & keep | add`, and that pair of
+masks can be cached.
 """
 
 from collections.abc import Iterator
@@ -22,13 +23,13 @@ CHANNEL_SHIFTS = [shift + bits for shift in (_FG_SHIFT, _BG_SHIFT) for bits in (
 
 FOREGROUND, BACKGROUND = _COLOUR << _FG_SHIFT, _COLOUR << _BG_SHIFT
 STYLE = (1 << 60) - 1
-PROTECTED = 1 << 60  # survives a selective erase
-FILLER = 1 << 61  # the blank left at the right edge by a wide character that did not fit
+PROTECTED = 1 << 60  # The cell survives a selective erase.
+FILLER = 1 << 61  # The cell is the blank that a wide character left when it did not fit its row.
 EPOCH = 1 << 62
 
 _FLAG_CODES = {BOLD: 1, DIM: 2, ITALIC: 3, UNDERLINE: 4, BLINK: 5, INVERSE: 7, HIDDEN: 8, STRIKE: 9}
 
-# SGR code: (bits to clear, bits to set)
+# Each SGR code has the bits that it clears, and those that it sets.
 _CODES = {
     0: (STYLE, 0),
     **{code: (0, flag) for flag, code in _FLAG_CODES.items()},
@@ -46,44 +47,20 @@ _CODES = {
     },
 }
 _NO_CHANGE = (0, 0)
-# The codes that a colour follows, and where it goes. The underline's colour is not kept.
+# A colour follows each of these codes, and goes to this place. The underline's colour is not kept.
 _COLOUR_CODES = {38: _FG_SHIFT, 48: _BG_SHIFT, 58: None}
-_INVALID = -1  # stays negative when it is shifted and combined
+_INVALID = -1  # It stays negative when it is shifted and combined.
 
 
-class _Bytes(dict[str | None, int]):
-    """A parameter's value, if it is at most 255. A look-up is quicker than `int`."""
-
-    def __missing__(self, field: str | None) -> int:
-        return int(field) if field and field.isdecimal() and int(field) <= 255 else _INVALID
-
-
-_byte = _Bytes({str(value): value for value in range(256)} | {"": 0}).__getitem__
-
-
-def parse_direct_colours(sequence: str) -> tuple[int, int] | None:
-    """As `parse_sgr`, but twice as fast, if a whole sequence only sets 24-bit colours."""
-    if sequence[-1] != "m":
-        return None
-    match sequence[:-1].split(";"):
-        case "\x1b[38", "2", r, g, b:
-            keep, add = ~FOREGROUND, _direct(r, g, b) << _FG_SHIFT
-        case "\x1b[48", "2", r, g, b:
-            keep, add = ~BACKGROUND, _direct(r, g, b) << _BG_SHIFT
-        case "\x1b[38", "2", r, g, b, "48", "2", bg_r, bg_g, bg_b:
-            keep = ~(FOREGROUND | BACKGROUND)
-            add = _direct(r, g, b) << _FG_SHIFT | _direct(bg_r, bg_g, bg_b) << _BG_SHIFT
-        case _:
-            return None
-    return (keep, add) if add > 0 else None
-
-
-def _direct(red: str | None, green: str | None, blue: str | None) -> int:
-    return _DIRECT | _byte(red) << 16 | _byte(green) << 8 | _byte(blue)
+def _byte(field: str | None) -> int:
+    """Return a parameter's value, or `_INVALID` if it is missing or not a number up to 255."""
+    if field == "":
+        return 0
+    return int(field) if field and field.isdecimal() and int(field) <= 255 else _INVALID
 
 
 def parse_sgr(parameters: str) -> tuple[int, int]:
-    """What `CSI parameters m` does to a pen, as the `keep` and `add` of `pen & keep | add`."""
+    """Return what `CSI parameters m` does, as the `keep` and `add` of `pen & keep | add`."""
     keep, add = -1, 0
     fields = iter(parameters.split(";"))
     for field in fields:
@@ -109,9 +86,12 @@ def _change_with_colons(first: str, second: str, *values: str) -> tuple[int, int
 
 def _colour_change(code: int, kind: int, values: Iterator[str]) -> tuple[int, int]:
     if kind == 2:
-        colour = _direct(next(values, None), next(values, None), next(values, None))
+        red, green, blue = (_byte(next(values, None)) for _ in range(3))
+        colour = _DIRECT | red << 16 | green << 8 | blue
+    elif kind == 5:
+        colour = _INDEXED | _byte(next(values, None))
     else:
-        colour = _INDEXED | _byte(next(values, None)) if kind == 5 else _INVALID
+        colour = _INVALID
     shift = _COLOUR_CODES[code]
     return (_COLOUR << shift, colour << shift) if shift and colour > 0 else _NO_CHANGE
 
@@ -133,7 +113,7 @@ def _colour(bits: int) -> Colour:
 
 
 def to_sgr(pen: Pen) -> str:
-    """The SGR parameters that select this pen."""
+    """Return the SGR parameters that select this pen."""
     fields = ["0", *(str(code) for flag, code in _FLAG_CODES.items() if pen & flag)]
     for first, bits in ((30, pen >> _FG_SHIFT), (40, pen >> _BG_SHIFT)):
         index = bits & 0xFF

@@ -1,4 +1,4 @@
-"""Wrapping text again, at another width."""
+"""Wraps lines again at another width. A paragraph is a line with all that it wraps into."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,8 +6,7 @@ from textmcp.terminal.screen.line import Line
 from textmcp.terminal.screen.pen import FILLER
 
 
-def paragraphs(lines: Iterable[Line]) -> Iterator[list[Line]]:
-    """The lines, grouped with those that they wrap into."""
+def _paragraphs(lines: Iterable[Line]) -> Iterator[list[Line]]:
     paragraph = []
     for line in lines:
         paragraph.append(line)
@@ -19,7 +18,7 @@ def paragraphs(lines: Iterable[Line]) -> Iterator[list[Line]]:
 
 
 def join(paragraph: list[Line]) -> Line:
-    """A paragraph as one long line. Its wrapped lines must be padded to their full width."""
+    """Return a paragraph as one long line. Its wrapped lines must be padded to their full width."""
     whole = Line([], [], paragraph[-1].wrapped)
     for line in paragraph:
         length = _length(line)
@@ -34,7 +33,7 @@ def _length(line: Line) -> int:
 
 
 def wrap(whole: Line, cols: int, at_least: int = 0) -> list[Line]:
-    """A long line cut into rows. Blanks at its end, past `at_least` cells, start no new row."""
+    """Cut a long line into rows. Blanks at its end, past `at_least` cells, start no new row."""
     whole.pad(at_least)
     length = len(whole.cells)
     while length > at_least and whole.cells[length - 1] == " ":
@@ -54,13 +53,13 @@ def wrap(whole: Line, cols: int, at_least: int = 0) -> list[Line]:
 
 
 def reflow(lines: list[Line], cols: int, x: int, y: int) -> tuple[list[Line], int, int]:
-    """The lines wrapped at `cols`, and where the cell at `x`, `y` went.
+    """Return the lines wrapped at `cols`, and the new x and y of the cell at `x`, `y`.
 
     A position just past text that fills its row comes back as x == cols: a pending wrap.
     """
     result: list[Line] = []
     new_x = new_y = 0
-    for paragraph in paragraphs(lines):
+    for paragraph in _paragraphs(lines):
         if 0 <= y < len(paragraph):
             new_x = x + sum(map(_length, paragraph[:y]))
             new_y = len(result)

@@ -1,226 +1,355 @@
-"""The last layer, and so the whole screen: modes, titles, resets and copies."""
+"""Puts the screen together from its parts, and carries out the commands that span them."""
 
 import copy
-import re
-from functools import lru_cache
 from typing import Self
 
-from pyte import modes
+import pyte
 
-from textmcp.core.widths import Widths
-from textmcp.terminal.input.modes import InputModes, Kitty, MouseEncoding, MouseTracking
+from textmcp.terminal.input.modes import InputModes
 from textmcp.terminal.palette import RGB
-from textmcp.terminal.screen.buffers import ALT_SCREENS, BufferedScreen, SavedCursor
+from textmcp.terminal.screen import resizing
+from textmcp.terminal.screen.buffer import Buffer
 from textmcp.terminal.screen.charsets import Charsets
-from textmcp.terminal.screen.cursor import private
-from textmcp.terminal.screen.drawing import REVERSE_WRAP
+from textmcp.terminal.screen.cursor import Cursor, SavedCursor
+from textmcp.terminal.screen.drawing_rules import DrawingRules
 from textmcp.terminal.screen.history import History
-from textmcp.terminal.screen.scrolling import BRACKETED_PASTE
-
-MAX_TITLE_LENGTH = 512
-MAX_STACK_DEPTH = 16  # of saved titles, and of kitty keyboard flags
-
-APPLICATION_CURSOR = private(1)
-APPLICATION_KEYPAD = private(66)
-BACKARROW = private(67)
-LEFT_RIGHT_MARGINS = private(69)
-FOCUS_EVENTS = private(1004)
-ALTERNATE_SCROLL = private(1007)
-SYNCHRONIZED = private(2026)
-
-_SAVE_CURSOR, _GRAPHEMES = 1048, 2027
-_TRACKING = frozenset(MouseTracking) - {MouseTracking.NONE}
-_ENCODINGS = frozenset(MouseEncoding) - {MouseEncoding.DEFAULT}
-_ANSI_MODES = frozenset({modes.IRM, modes.LNM})
-# Smooth scroll, reverse video, key repeat, cursor blink and theme reports change no frame.
-_INERT_MODES = map(private, (4, 5, 8, 12, 2031))
-_SOFT_RESET_MODES = frozenset(
-    {modes.IRM, modes.DECOM, APPLICATION_CURSOR, APPLICATION_KEYPAD, REVERSE_WRAP}
+from textmcp.terminal.screen.mode_switches import (
+    AUTOWRAP,
+    BRACKETED_PASTE,
+    REVERSE_WRAP,
+    SIDE_MARGINS,
+    ModeSwitches,
+    private_mode_key,
 )
-_SWITCHES = frozenset(
-    {modes.DECOM, modes.DECAWM, modes.DECTCEM, LEFT_RIGHT_MARGINS, REVERSE_WRAP, *_INERT_MODES}
-    | {APPLICATION_CURSOR, APPLICATION_KEYPAD, BACKARROW, FOCUS_EVENTS, ALTERNATE_SCROLL}
-    | {BRACKETED_PASTE, SYNCHRONIZED}
-)
-_KITTY_FLAGS = sum(Kitty)
-_NOT_IN_TITLES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+from textmcp.terminal.screen.pen import EPOCH
+from textmcp.terminal.screen.tab_stops import TabStops
+from textmcp.terminal.screen.titles import Titles
 
-_input_modes = lru_cache(InputModes)  # asked for with every key, and slow to build
+_ORIGIN, _SAVE_CURSOR, _GRAPHEMES = 6, 1048, 2027
+# Each of these private modes switches screens. They differ in what else they do.
+_ALT_SCREEN, _ALT_SCREEN_CLEARED_AFTER, _ALT_SCREEN_WITH_CURSOR = 47, 1047, 1049
+_ALT_SCREENS = (_ALT_SCREEN, _ALT_SCREEN_CLEARED_AFTER, _ALT_SCREEN_WITH_CURSOR)
 
 
-class Screen(BufferedScreen):
+class Screen(pyte.Screen):
+    """Holds all that an app's output has drawn and set.
+
+    Its methods have the names of pyte's events, so pyte's tables dispatch to them. pyte's own
+    handlers serve where they only combine others, as `linefeed` and `backspace` do. A count or a
+    position of 0 means 1, as in a control sequence.
+    """
+
+    cursor: Cursor
+    buffer: Buffer  # type: ignore[assignment]  # This is whichever of the two is showing.
+
     def __init__(
-        self, columns: int, lines: int, history: History, theme: str, widths: Widths
+        self, columns: int, lines: int, history: History, theme: str, rules: DrawingRules
     ) -> None:
-        self.first_widths = widths
+        # pyte's `__init__` is not called, as the parts replace the state that it would make.
+        self.columns, self.lines = columns, lines
         self.history = history
         self.theme = theme
-        self.title = ""
+        self.rules = rules
+        self.titles = Titles()
         self.replies: list[str] = []
-        super().__init__(columns, lines)
-        self.mode.add(ALTERNATE_SCROLL)  # pyte has just replaced the modes that `reset` chose
+        self.epoch = EPOCH  # The pen carries this, so each cell tells when it was drawn.
+        self.reset()
 
     def reset(self) -> None:
-        super().reset()
-        self.mode = {modes.DECAWM, modes.DECTCEM, ALTERNATE_SCROLL}
-        self.widths = self.first_widths
-        self.saved_modes: dict[int, bool] = {}
-        self.kitty_stacks = {False: [0], True: [0]}  # by `alt_screen`
-        self.mouse_tracking = MouseTracking.NONE
-        self.mouse_encoding = MouseEncoding.DEFAULT
-        self.modify_other_keys = 0
-        self.cursor_style = 0
-        self.title_stack: tuple[str, ...] = ()
-        self.colours: dict[int, RGB] = {}  # those that the app changed
         self.history.clear()
+        self.main = self.buffer = Buffer(self.columns, self.lines, self.history)
+        self.alternate = Buffer(self.columns, self.lines)
+        self.cursor = Cursor(self.columns, self.lines)
+        self.tab_stops = TabStops()
+        self.modes = ModeSwitches()
+        self.charsets = Charsets()
+        self.titles = Titles(self.titles.current)
+        self.pen = self.epoch
+        self.widths = self.rules.widths
+        self.changed_colours: dict[int, RGB] = {}
+        self.last_drawn = ""  # REP repeats this.
 
     def soft_reset(self) -> None:
-        self.mode -= _SOFT_RESET_MODES
-        self.mode |= {modes.DECAWM, modes.DECTCEM}  # terminfo's `is2` counts on wrapping after it
-        self.reset_margins()
+        self.modes.soft_reset()
+        self.cursor.origin_mode = False
+        self.cursor.reset_margins()
         self.pen = self.epoch
-        self.use_charsets(Charsets())
-        self.saved = SavedCursor()
+        self.charsets = Charsets()
+        self.buffer.saved_cursor = SavedCursor()
+
+    def resize(self, lines: int | None = None, columns: int | None = None) -> None:
+        rows, cols = lines or self.lines, columns or self.columns
+        if (rows, cols) != (self.lines, self.columns):
+            resize = resizing.resize_on_alternate if self.alt_screen else resizing.resize_on_main
+            resize(self.main, self.alternate, self.cursor, cols, rows)
+            self.cursor.set_screen_size(cols, rows)
+            self.columns, self.lines = cols, rows
+
+    def start_epoch(self) -> None:
+        """Begin a new period of drawing, so that later cells can be told from earlier ones."""
+        self.epoch += EPOCH
+        self.pen += EPOCH
+
+    def write_process_input(self, data: str) -> None:
+        """Queue a reply to one of the app's queries."""
+        self.replies.append(data)
+
+    # Copies
 
     def copy(self) -> Self:
-        screen = self._copy_settings()
-        screen.grid = [line.copy() for line in self.grid]
-        screen.other_grid = [line.copy() for line in self.other_grid]
-        screen.history = self.history.copy()
+        history = self.history.copy()
+        screen = self._copy_with(history, self.main.copy(history), self.alternate.copy())
+        if self.alt_screen:
+            screen.buffer = screen.alternate
         return screen
 
-    def cursor_row(self) -> Self:
-        """A screen of just the cursor's row, with an empty and endless history."""
-        screen = self._copy_settings()
-        screen.grid, screen.other_grid = [self.grid[self.cursor.y].copy()], []
-        screen.history = History(None)
-        screen.lines, screen.cursor.y = 1, 0
-        screen.reset_margins()
+    def copy_cursor_row(self) -> Self:
+        """Return a main screen of just the cursor's row, with an empty and endless history."""
+        history = History(None)
+        main = Buffer(self.columns, 0, history)
+        main.lines = [self.buffer.lines[self.cursor.y].copy()]
+        screen = self._copy_with(history, main, Buffer(self.columns, 1))
+        screen.lines = screen.cursor.rows = 1
+        screen.cursor.y = 0
+        screen.cursor.reset_margins()
         return screen
 
-    def _copy_settings(self) -> Self:
+    def _copy_with(self, history: History, main: Buffer, alternate: Buffer) -> Self:
         screen = copy.copy(self)
+        screen.history = history
+        screen.main = screen.buffer = main
+        screen.alternate = alternate
         screen.cursor = copy.copy(self.cursor)
-        screen.mode = self.mode.copy()
-        screen.saved_modes = self.saved_modes.copy()
-        screen.kitty_stacks = self.kitty_stacks.copy()
-        screen.colours = self.colours.copy()
+        screen.tab_stops = TabStops(self.tab_stops.columns)
+        screen.titles = Titles(self.titles.current, self.titles.saved)
+        screen.modes = self.modes.copy()
+        screen.changed_colours = self.changed_colours.copy()
         screen.replies = []
         return screen
 
-    def write_process_input(self, data: str) -> None:
-        self.replies.append(data)
+    # Moving the cursor
+
+    def cursor_position(self, line: int | None = None, column: int | None = None) -> None:
+        self.cursor.move_to(line or 1, column or 1)
+
+    def cursor_to_column(self, column: int | None = None) -> None:
+        self.cursor.move_to_column(column or 1)
+
+    def cursor_to_line(self, line: int | None = None) -> None:
+        self.cursor.move_to_row(line or 1)
+
+    def cursor_column_relative(self, count: int = 0) -> None:
+        _, column = self.cursor.position_for_app
+        self.cursor.move_to_column(column + (count or 1))
+
+    def cursor_line_relative(self, count: int = 0) -> None:
+        row, _ = self.cursor.position_for_app
+        self.cursor.move_to_row(row + (count or 1))
+
+    def cursor_up(self, count: int | None = None) -> None:
+        self.cursor.up(count or 1)
+
+    def cursor_down(self, count: int | None = None) -> None:
+        self.cursor.down(count or 1)
+
+    def cursor_forward(self, count: int | None = None) -> None:
+        self.cursor.forward(count or 1)
+
+    def cursor_back(self, count: int | None = None) -> None:
+        """Move the cursor left. Under reverse wrap it goes on into the wrapped rows above."""
+        cursor, count = self.cursor, count or 1
+        if REVERSE_WRAP not in self.modes.enabled or AUTOWRAP not in self.modes.enabled:
+            cursor.back(count)
+            return
+        while count > cursor.x and cursor.y and self.buffer.lines[cursor.y - 1].wrapped:
+            count -= cursor.x
+            cursor.x, cursor.y = self.columns, cursor.y - 1
+        cursor.x = max(cursor.x - count, 0)
+
+    def carriage_return(self) -> None:
+        self.cursor.carriage_return()
+
+    def save_cursor(self) -> None:
+        cursor = self.cursor
+        self.buffer.saved_cursor = SavedCursor(
+            x=cursor.column,
+            y=cursor.y,
+            wrap_pending=cursor.is_wrap_pending,
+            pen=self.pen % EPOCH,
+            charsets=self.charsets,
+            origin_mode=cursor.origin_mode,
+        )
+
+    def restore_cursor(self) -> None:
+        saved = self.buffer.saved_cursor
+        self.pen = saved.pen + self.epoch
+        self.charsets = saved.charsets
+        self.cursor.restore(saved)
+
+    # Margins and tabs
+
+    def set_margins(self, top: int | None = None, bottom: int | None = None) -> None:
+        self.cursor.set_margins(top or 0, bottom or 0)
+
+    def save_cursor_or_set_side_margins(self, left: int = 0, right: int = 0) -> None:
+        """Carry out `CSI s`, whose meaning depends on whether side margins are enabled."""
+        if SIDE_MARGINS in self.modes.enabled:
+            self.cursor.set_side_margins(left, right)
+        else:
+            self.save_cursor()
+
+    def tab(self, count: int = 0) -> None:
+        cursor = self.cursor
+        if not cursor.is_wrap_pending:
+            cursor.x = self.tab_stops.find(range(cursor.x + 1, cursor.right_edge - 1), count or 1)
+
+    def tab_back(self, count: int = 0) -> None:
+        cursor = self.cursor
+        left, _ = cursor.origin
+        path = range(cursor.column - 1, min(left, cursor.column), -1)
+        cursor.x = self.tab_stops.find(path, count or 1)
+
+    def set_tab_stop(self) -> None:
+        self.tab_stops.add(self.cursor.column)
+
+    def clear_tab_stop(self, how: int = 0) -> None:
+        if how == 0:
+            self.tab_stops.remove(self.cursor.column)
+        elif how == 3:
+            self.tab_stops.clear()
+
+    # Scrolling
+
+    def index(self) -> None:
+        """Move the cursor down a row, or scroll up if it is at the bottom margin."""
+        cursor = self.cursor
+        margins = cursor.margins
+        self.last_drawn = ""
+        if AUTOWRAP not in self.modes.enabled:
+            self._notice_wrap_by_app()
+        if cursor.x == self.columns:
+            cursor.cancel_wrap()
+        if cursor.y + 1 == margins.bottom:
+            if margins.left <= cursor.x < margins.right:
+                self.buffer.scroll_up(margins, 1, self.pen)
+        elif cursor.y + 1 < self.lines:
+            cursor.y += 1
+
+    def _notice_wrap_by_app(self) -> None:
+        """Mark the cursor's row as wrapped, if a line editor has filled it and is leaving it.
+
+        prompt_toolkit turns autowrap off, fills a row with its input, and goes to the next.
+        """
+        is_line_editor = BRACKETED_PASTE in self.modes.enabled and not self.alt_screen
+        if is_line_editor and self.rules.notices_wraps_by_app:
+            self.buffer.mark_wrapped_if_full(self.cursor.y)
+
+    def next_line(self) -> None:
+        if self.cursor.margins.left:
+            self.cursor.carriage_return()
+        else:
+            self.cursor.x = 0  # Most lines end this way, and the general case is slower.
+        self.index()
+
+    def reverse_index(self) -> None:
+        """Move the cursor up a row, or scroll down if it is at the top margin."""
+        cursor = self.cursor
+        cursor.cancel_wrap()
+        if cursor.y != cursor.margins.top:
+            cursor.up(1)
+        elif cursor.is_in_margins:
+            self.scroll_down()
+
+    def scroll_up(self, count: int = 0) -> None:
+        self.buffer.scroll_up(self.cursor.margins, count or 1, self.pen)
+
+    def scroll_down(self, count: int = 0) -> None:
+        margins = self.cursor.margins
+        self.buffer.move_lines(margins, margins.top, count or 1, self.pen)
+
+    # Character sets
+
+    def designate_charset(self, slot: int, name: str) -> None:
+        self.charsets = self.charsets.designate(slot, name)
+
+    def lock_charset(self, slot: int) -> None:
+        self.charsets = self.charsets.lock(slot)
+
+    def shift_charset_once(self, slot: int) -> None:
+        self.charsets = self.charsets.shift_once(slot)
+
+    def shift_in(self) -> None:
+        self.lock_charset(0)
+
+    def shift_out(self) -> None:
+        self.lock_charset(1)
 
     # Modes
 
     @property
-    def input_modes(self) -> InputModes:
-        return _input_modes(
-            application_cursor=APPLICATION_CURSOR in self.mode,
-            application_keypad=APPLICATION_KEYPAD in self.mode,
-            backarrow_sends_backspace=BACKARROW in self.mode,
-            newline=modes.LNM in self.mode,
-            bracketed_paste=BRACKETED_PASTE in self.mode,
-            focus_events=FOCUS_EVENTS in self.mode,
-            mouse_tracking=self.mouse_tracking,
-            mouse_encoding=self.mouse_encoding,
-            alternate_scroll=ALTERNATE_SCROLL in self.mode,
-            alt_screen=self.alt_screen,
-            kitty_flags=self._kitty_stack[-1],
-            modify_other_keys=self.modify_other_keys,
-        )
+    def mode(self) -> set[int]:  # type: ignore[override]
+        """Return the modes that are on, under the name that pyte's handlers look for."""
+        return self.modes.enabled
 
-    def ansi_mode(self, number: int) -> bool | None:
-        """Whether a mode is set; None if it is unknown."""
-        return number in self.mode if number in _ANSI_MODES else None
+    @property
+    def alt_screen(self) -> bool:
+        return self.buffer is self.alternate
+
+    @property
+    def input_modes(self) -> InputModes:
+        kitty_flags = self.buffer.kitty_stack.flags
+        return self.modes.for_input(alt_screen=self.alt_screen, kitty_flags=kitty_flags)
 
     def private_mode(self, number: int) -> bool | None:
-        if number in ALT_SCREENS:
+        """Return whether a DEC private mode is on, or None if it is unknown."""
+        if number == _ORIGIN:
+            return self.cursor.origin_mode
+        if number in _ALT_SCREENS:
             return self.alt_screen
-        if number == _GRAPHEMES and not self.is_legacy:
+        if number == _GRAPHEMES and self.rules.has_grapheme_mode:
             return self.widths == "graphemes"
-        if number in _TRACKING or number in _ENCODINGS:
-            return number in (self.mouse_tracking, self.mouse_encoding)
-        return private(number) in self.mode if private(number) in _SWITCHES else None
+        return self.modes.private_mode(number)
 
     def set_ansi_modes(self, on: bool, *numbers: int) -> None:
-        for number in _ANSI_MODES.intersection(numbers):
-            self.switch(number, on)
+        for number in numbers:
+            self.modes.set_ansi_mode(number, on)
 
     def set_private_modes(self, on: bool, *numbers: int) -> None:
         for number in numbers:
-            if (mode := private(number)) in _SWITCHES:
-                self.switch(mode, on)
-                if mode == modes.DECOM:
-                    self.cursor_position()
-                elif mode == LEFT_RIGHT_MARGINS and not on:
-                    self.left, self.right = 0, self.columns
-            elif number in ALT_SCREENS:
-                (self.enter_alt_screen if on else self.leave_alt_screen)(number)
+            if number == _ORIGIN:
+                self.cursor.origin_mode = on
+                self.cursor.move_to(1, 1)
+            elif number in _ALT_SCREENS:
+                (self._enter_alt_screen if on else self._leave_alt_screen)(number)
             elif number == _SAVE_CURSOR:
                 (self.save_cursor if on else self.restore_cursor)()
-            elif number == _GRAPHEMES and not self.is_legacy:
+            elif number == _GRAPHEMES and self.rules.has_grapheme_mode:
                 self.widths = "graphemes" if on else "codepoints"
-            elif number in _TRACKING:
-                self.mouse_tracking = MouseTracking(number if on else 0)
-            elif number in _ENCODINGS and (on or number == self.mouse_encoding):
-                self.mouse_encoding = MouseEncoding(number if on else 0)
+            else:
+                self.modes.set_private_mode(number, on)
+                if not on and private_mode_key(number) == SIDE_MARGINS:
+                    self.cursor.reset_side_margins()
 
     def save_private_modes(self, *numbers: int) -> None:
         for number in numbers:
             if (on := self.private_mode(number)) is not None:
-                self.saved_modes[number] = on
+                self.modes.saved[number] = on
 
     def restore_private_modes(self, *numbers: int) -> None:
+        saved = self.modes.saved
         for number in numbers:
-            if number in self.saved_modes and self.saved_modes[number] != self.private_mode(number):
-                self.set_private_modes(self.saved_modes[number], number)
+            if number in saved and saved[number] != self.private_mode(number):
+                self.set_private_modes(saved[number], number)
 
-    def set_cursor_style(self, style: int = 0) -> None:
-        if style <= 6:
-            self.cursor_style = style
-
-    def set_key_modifiers(self, resource: int = 4, level: int = 0) -> None:
-        if resource == 4:
-            self.modify_other_keys = min(level, 2)
-
-    def disable_key_modifiers(self, resource: int = 0) -> None:
-        self.set_key_modifiers(resource)
-
-    def save_cursor_or_set_side_margins(self, left: int = 0, right: int = 0) -> None:
-        if LEFT_RIGHT_MARGINS in self.mode:
-            self.set_side_margins(left, right)
-        else:
+    def _enter_alt_screen(self, number: int) -> None:
+        if number == _ALT_SCREEN_WITH_CURSOR:
             self.save_cursor()
+            self.alternate.clear(self.pen)
+        self.buffer = self.alternate
 
-    # The kitty keyboard protocol
-
-    @property
-    def _kitty_stack(self) -> list[int]:
-        return self.kitty_stacks[self.alt_screen]
-
-    def push_kitty_flags(self, flags: int = 0) -> None:
-        self._replace_kitty_stack([*self._kitty_stack, flags & _KITTY_FLAGS])
-
-    def pop_kitty_flags(self, count: int = 0) -> None:
-        self._replace_kitty_stack(self._kitty_stack[: -(count or 1)])
-
-    def set_kitty_flags(self, flags: int = 0, how: int = 0) -> None:
-        *below, current = self._kitty_stack
-        flags = {2: current | flags, 3: current & ~flags}.get(how, flags)
-        self._replace_kitty_stack([*below, flags & _KITTY_FLAGS])
-
-    def _replace_kitty_stack(self, stack: list[int]) -> None:
-        self.kitty_stacks[self.alt_screen] = stack[-MAX_STACK_DEPTH:] or [0]
-
-    # Titles
-
-    def set_title(self, param: str) -> None:
-        self.title = _NOT_IN_TITLES.sub("", param)[:MAX_TITLE_LENGTH]
-
-    def push_title(self) -> None:
-        self.title_stack = (*self.title_stack, self.title)[-MAX_STACK_DEPTH:]
-
-    def pop_title(self) -> None:
-        if self.title_stack:
-            self.title, self.title_stack = self.title_stack[-1], self.title_stack[:-1]
+    def _leave_alt_screen(self, number: int) -> None:
+        if self.alt_screen and number == _ALT_SCREEN_CLEARED_AFTER:
+            self.alternate.clear(self.pen)
+        self.buffer = self.main
+        if number == _ALT_SCREEN_WITH_CURSOR:
+            self.restore_cursor()

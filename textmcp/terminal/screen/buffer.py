@@ -1,0 +1,124 @@
+"""Keeps the lines of the main or the alternate screen, and scrolls and erases them."""
+
+from textmcp.terminal.screen.cursor import Margins, SavedCursor
+from textmcp.terminal.screen.history import History
+from textmcp.terminal.screen.line import WRAPPED_BY_APP, Line
+from textmcp.terminal.screen.mode_switches import KittyStack
+from textmcp.terminal.screen.pen import PROTECTED, Pen
+
+# This holds the place of a line that is in the history already, until it scrolls off.
+PLACEHOLDER = Line([], [])
+
+
+class Buffer:
+    """Holds the lines of one screen, with the saved cursor and kitty flags that each has apart.
+
+    Only the main screen has a history. What is erased takes the background of the given pen.
+    """
+
+    __slots__ = ("cols", "history", "kitty_stack", "lines", "saved_cursor")
+
+    def __init__(self, cols: int, rows: int, history: History | None = None) -> None:
+        self.cols = cols
+        self.lines = self.blank_lines(rows, 0)
+        self.history = history
+        self.saved_cursor = SavedCursor()
+        self.kitty_stack = KittyStack()
+
+    def copy(self, history: History | None = None) -> "Buffer":
+        """Return an independent buffer with the same contents, which scrolls into `history`."""
+        buffer = Buffer(self.cols, 0, history)
+        buffer.lines = [line.copy() for line in self.lines]
+        buffer.saved_cursor = self.saved_cursor
+        buffer.kitty_stack = KittyStack(self.kitty_stack.entries)
+        return buffer
+
+    def blank_lines(self, count: int, pen: Pen) -> list[Line]:
+        return [Line.blank(self.cols, pen) for _ in range(count)]
+
+    # Scrolling
+
+    def scroll_up(self, margins: Margins, count: int, pen: Pen) -> None:
+        """Scroll what lies within the margins. Whole lines that leave the top go to the history."""
+        if margins.top or margins.right - margins.left < self.cols:
+            self.move_lines(margins, margins.top, -count, pen)
+        elif count > 1:
+            for _ in range(min(count, margins.bottom)):
+                self.scroll_up(margins, 1, pen)
+        else:
+            line = self.lines.pop(0)
+            self.lines.insert(margins.bottom - 1, Line.blank(self.cols, pen))
+            if self.history and line is not PLACEHOLDER:
+                self.history.push(line, self.cols)
+
+    def move_lines(self, margins: Margins, top: int, distance: int, pen: Pen) -> None:
+        """Move what lies between row `top` and the margins down, or up if `distance` is below 0."""
+        count = min(abs(distance), margins.bottom - top)
+        region = self.lines[top : margins.bottom]
+        blanks = self.blank_lines(count, pen)
+        moved = blanks + region[:-count] if distance > 0 else region[count:] + blanks
+        if margins.right - margins.left == self.cols:
+            self.lines[top : margins.bottom] = moved
+            self.unwrap_above(top)
+            if distance > 0:
+                self.unwrap_above(margins.bottom)
+        else:
+            parts = [line.part(margins.left, margins.right) for line in moved]
+            for line, part in zip(region, parts, strict=True):
+                line.paste(margins.left, part)
+
+    def move_columns(self, margins: Margins, left: int, distance: int, pen: Pen) -> None:
+        """Move what lies between column `left` and the margins right, or left if negative."""
+        for line in self.lines[margins.top : margins.bottom]:
+            line.shift(left, margins.right, distance, pen)
+
+    # Erasing
+
+    def clear(self, pen: Pen) -> None:
+        self.lines = self.blank_lines(len(self.lines), pen)
+
+    def erase_rows(self, rows: range, pen: Pen, selective: bool) -> None:
+        """Erase whole rows. A selective erase leaves the protected cells."""
+        if selective:
+            for y in rows:
+                self.erase_cells(y, 0, self.cols, pen, selective)
+        elif rows:
+            self.lines[rows.start : rows.stop] = self.blank_lines(len(rows), pen)
+            self.unwrap_above(rows.start)
+
+    def erase_cells(
+        self, y: int, start: int, end: int, pen: Pen, selective: bool, unwrap_after: str = ""
+    ) -> None:
+        """Erase part of row `y`. A selective erase leaves the protected cells.
+
+        Erasing all of it unwraps the row above, if that ends with `unwrap_after`.
+        """
+        line = self.lines[y]
+        if selective and any(cell_pen & PROTECTED for cell_pen in line.pens):
+            line.erase_unprotected(start, end, pen)
+            return
+        line.erase(start, end, pen)
+        if start < end == self.cols:
+            line.set_wrapped(False)
+            if not start:
+                self.unwrap_above(y, unwrap_after)
+
+    # Wrapped lines
+
+    def unwrap_above(self, y: int, ending: str = "") -> None:
+        """Note that the row above `y` does not run on into it, if that row ends with `ending`."""
+        if y:
+            line = self.lines[y - 1]
+            if line.wrapped and "".join(line.cells).endswith(ending):
+                line.set_wrapped(False)
+        elif self.history:
+            self.history.unwrap_last(ending)
+
+    def mark_wrapped_if_full(self, y: int) -> None:
+        """Mark row `y` as wrapped by its app, if its text reaches the right edge."""
+        line = self.lines[y]
+        # prompt_toolkit does not draw a space in the last column.
+        last = "".join(line.cells[self.cols - 2 :]).rstrip(" ")[-1:]
+        is_border = "─" <= last <= "▟"
+        if last and not is_border and not line.wrapped:
+            line.set_wrapped(WRAPPED_BY_APP)
