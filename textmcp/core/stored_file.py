@@ -1,11 +1,11 @@
-"""A file of a fixture, held in memory or in a journal."""
+"""Defines how a file of a fixture is held in memory and in a journal."""
 
 from typing import NamedTuple
 
 
 class StoredFile(NamedTuple):
-    """An entry of a fixture. The data of a symbolic link is its target."""
+    """Holds one file, folder or symbolic link of a fixture. A link's data is its target."""
 
     path: str
-    mode: int  # as stat gives it, with the file's type
+    mode: int  # This is `st_mode`, so it includes the file's type.
     data: bytes

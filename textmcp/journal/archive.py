@@ -1,4 +1,4 @@
-"""A journal inside a .zip or .gz, which issue trackers accept where they refuse a .db."""
+"""Reads and writes a journal inside a .zip or .gz, since issue trackers refuse a bare .db."""
 
 import gzip
 import os
@@ -39,7 +39,7 @@ def unpack(archive: Path, target: Path) -> None:
         with zipfile.ZipFile(archive) as entries:
             name = _journal_name(archive, entries)
             _extract(archive, entries, name, target)
-            if f"{name}-wal" in entries.namelist():  # as a killed session leaves it
+            if f"{name}-wal" in entries.namelist():  # A killed session leaves this log.
                 _extract(archive, entries, f"{name}-wal", Path(f"{target}-wal"))
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, ValueError) as error:
         raise _refusal(archive, f"is damaged: {str(error) or 'its end is cut off'}") from error
@@ -49,12 +49,15 @@ def unpack(archive: Path, target: Path) -> None:
 
 @contextmanager
 def archiving(target: Path) -> Iterator[Path]:
-    """Yield a free path, whose journal becomes `target`, in the form that its ending names."""
+    """Yield a path at which to write a journal, and then make `target` of it.
+
+    The journal is compressed if `target` ends in .zip or .gz.
+    """
     ending = target.suffix.lower()
     if ending not in (".zip", ".gz"):
         yield target
         return
-    with _scratch(f"{target.stem.removesuffix('.db')}.db") as journal:
+    with _scratch_path(f"{target.stem.removesuffix('.db')}.db") as journal:
         yield journal
         target.touch(0o600)
         if ending == ".gz":
@@ -65,13 +68,16 @@ def archiving(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def revising(path: Path) -> Iterator[Path]:
-    """Yield a free path, whose journal takes the place of the one at `path`, or inside it."""
+    """Yield a path at which to write a journal, which then replaces the one at `path`.
+
+    If that one is in a .zip or .gz, so is its replacement.
+    """
     with writing(path, over="itself") as draft:
         magic = beginning(path)
         if not magic.startswith((ZIP_MAGIC, GZIP_MAGIC)):
             yield draft
             return
-        with _scratch("journal.db") as journal:
+        with _scratch_path("journal.db") as journal:
             yield journal
             if magic.startswith(GZIP_MAGIC):
                 _gzip(journal, draft)
@@ -80,7 +86,7 @@ def revising(path: Path) -> Iterator[Path]:
 
 
 def holds_other_files(archive: Path) -> bool:
-    """Whether it is a zip with more in it than its journal, which writing it again would lose."""
+    """Tell whether a file is a zip with more in it than a journal, which rewriting would lose."""
     if not beginning(archive).startswith(ZIP_MAGIC):
         return False
     with zipfile.ZipFile(archive) as entries:
@@ -89,7 +95,7 @@ def holds_other_files(archive: Path) -> bool:
 
 
 @contextmanager
-def _scratch(name: str) -> Iterator[Path]:
+def _scratch_path(name: str) -> Iterator[Path]:
     with scratch_folder() as folder:
         yield folder / name
 
@@ -114,12 +120,13 @@ def _rezip(journal: Path, archive: Path, target: Path) -> None:
 
 
 def _files_in(entries: zipfile.ZipFile) -> list[str]:
-    """Without folders, and the `._NAME` that macOS adds for each file."""
+    """Return the names of a zip's files, without folders and the `._NAME` files of macOS."""
     names = (name for name in entries.namelist() if not name.endswith("/"))
     return [name for name in names if not PurePosixPath(name).name.startswith("._")]
 
 
 def _journal_name(archive: Path, entries: zipfile.ZipFile) -> str:
+    """Return the name of a zip's only file, or else of its only .db file."""
     files = _files_in(entries)
     names = files if len(files) == 1 else [name for name in files if name.lower().endswith(".db")]
     if len(names) > 1:

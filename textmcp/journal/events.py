@@ -1,4 +1,4 @@
-"""The events that make up a session's ordered stream."""
+"""Defines the events that make up a session's ordered stream."""
 
 import json
 from enum import StrEnum
@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from textmcp.core.json_objects import Json
 
-RELOAD_MARK = "── reload"  # The log entry of a reload begins so.
+RELOAD_MARK = "── reload"  # The log entry of a reload begins with this.
 
 
 class Kind(StrEnum):
-    """What an event is, and so what its data holds."""
+    """Says what an event is, and so what its data holds."""
 
     OUTPUT = "output"  # bytes from the app
     INPUT = "input"  # bytes to the app: one key, paste or mouse report
@@ -24,26 +24,27 @@ class Kind(StrEnum):
 
 
 class Event(NamedTuple):
-    """One entry in a session's ordered stream."""
+    """Holds one entry of a session's ordered stream, such as some output, a key or a resize."""
 
     seq: int
-    at: float  # milliseconds since the session began
+    at: float  # It counts milliseconds since the session began.
     kind: Kind
     data: bytes
 
     @property
     def text(self) -> str:
-        """The data as text that `encode` turns back into the same bytes."""
+        """Return the data as text that `encode` turns back into the same bytes."""
         return self.data.decode(errors="surrogateescape")
 
     @property
     def fields(self) -> Json:
+        """Return the data as a JSON object, for the kinds of event that hold one."""
         fields: Json = json.loads(self.data)
         return fields
 
 
 def encode(content: str | Json) -> bytes:
-    """The data of an event."""
+    """Turn text or a JSON object into the bytes that an event holds."""
     if isinstance(content, str):
         return content.encode(errors="surrogateescape")
     return json.dumps(content, separators=(",", ":")).encode()

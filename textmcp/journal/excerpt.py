@@ -1,4 +1,4 @@
-"""The end of a journal, from a start of its app on, as a journal of its own."""
+"""Copies the end of a journal, from one start of its app on, as a journal of its own."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,16 +19,20 @@ def write_excerpt(
     status: Status,
     now: float,
 ) -> int:
-    """Step `first`, which started the app, becomes the launch. It ends with `status` at the time
-    `now`. Returns the number of calls.
+    """Copy the steps from number `first` on into `store`, and return how many calls they hold.
+
+    Step `first` must have started the app, and becomes the launch. A final `end` step is added,
+    with `status` at the time `now`.
     """
     start = journal.step(first)
     after = journal.step(first - 1).seq if first else 0
     launch = replace(start, tool=LAUNCH, arguments=launch_arguments(store.launch), secrets=())
     steps = [launch, *journal.steps(first + 1)]
-    last = next((step for step in reversed(steps) if step.frame), launch)
-    playback, started = Playback(), False
-    seq, scrolled_at_last = after, 0
+    last_shown = next((step for step in reversed(steps) if step.frame), launch)
+    playback = Playback()
+    started = False
+    seq = after
+    scrolled_by_last_frame = 0
     with store.transaction():
         store.put_files(files)
         for event in journal.events(after):
@@ -39,13 +43,13 @@ def write_excerpt(
                     event = event._replace(data=encode({"step": event.fields["step"] - first}))
                 playback.apply(event)
                 store.put_events([event._replace(at=max(event.at - start.at, 0))])
-                if seq == last.seq:
-                    scrolled_at_last = playback.terminal.scrolled
+                if seq == last_shown.seq:
+                    scrolled_by_last_frame = playback.terminal.scrolled
         for step in steps:
             store.put_step(replace(step, number=step.number - first, at=step.at - start.at))
         number = steps[-1].number - first + 1
-        frame = playback.terminal.frame() if playback.complete else last.frame
-        scrolled = max(playback.terminal.scrolled - scrolled_at_last, 0)
+        frame = playback.terminal.frame() if playback.complete else last_shown.frame
+        scrolled = max(playback.terminal.scrolled - scrolled_by_last_frame, 0)
         end = Step(number, END, {}, now - start.at, 0, seq, frame=frame, status=status)
-        store.put_step(replace(end, place=last.place, scrolled=scrolled))
+        store.put_step(replace(end, place=last_shown.place, scrolled=scrolled))
     return number - 1

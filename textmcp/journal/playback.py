@@ -1,4 +1,4 @@
-"""Drawing a journal's events again."""
+"""Draws a journal's events on a terminal again, within a limit of processor time."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 class Budget:
-    """The processor time that drawing a journal may take.
+    """Limits the processor time that drawing a journal may take, by the journal's size.
 
     A few compressed bytes can stand for hours of drawing. Real output costs far less for its size.
     """
@@ -32,6 +32,7 @@ class Budget:
         self.seconds = FREE_SECONDS + SECONDS_PER_MIB * journal.size / 2**20
 
     def spend(self, seconds: float) -> None:
+        """Take `seconds` from what is left, and raise TX115 once it is used up."""
         self.seconds -= seconds
         if self.seconds < 0:
             message = f"{self._path} takes far longer to draw than a journal of its size can."
@@ -39,21 +40,23 @@ class Budget:
 
 
 class Playback:
-    """The screen that the events so far leave."""
+    """Applies events to a terminal, which then shows the screen that they leave."""
 
-    KINDS = (Kind.OUTPUT, Kind.START, Kind.RESIZE)  # the events that change it
+    KINDS = (Kind.OUTPUT, Kind.START, Kind.RESIZE)  # Only these events change the screen.
 
     def __init__(
         self, budget: Budget | None = None, follow: Callable[[Terminal], None] = lambda _: None
     ) -> None:
-        """`follow` is called with each new terminal, before its output is drawn."""
-        self._terminal, self._follow = Terminal(), follow
+        """Begin with a blank screen. `follow` is given each new terminal before it is drawn on."""
+        self._terminal = Terminal()
+        self._follow = follow
         follow(self._terminal)
-        self.complete = True  # false once the size limit has cut the output short
+        self.complete = True  # It turns false once the size limit has cut the output short.
         self._budget = budget
 
     @classmethod
     def of(cls, events: Iterable[Event], budget: Budget | None = None) -> Self:
+        """Return a playback to which all of `events` have been applied."""
         playback = cls(budget)
         for event in events:
             playback.apply(event)
@@ -61,7 +64,11 @@ class Playback:
 
     @property
     def terminal(self) -> Terminal:
-        """Reading a terminal draws the lines that it kept waiting. The next event pays for that."""
+        """Return the terminal, with all output drawn.
+
+        A terminal puts off drawing some lines until it is read. That time is taken from the budget
+        here, and the next event raises if it was too much.
+        """
         began = time.thread_time()
         self._terminal.cursor  # noqa: B018
         if self._budget:
@@ -69,15 +76,10 @@ class Playback:
         return self._terminal
 
     def apply(self, event: Event) -> None:
-        began = time.thread_time()
         if event.kind == Kind.OUTPUT:
-            start, size = 0, MIN_SLICE
-            while piece := event.data[start : start + size]:
-                self._terminal.feed(piece)
-                took = self._charge(began)
-                start, began = start + size, began + took
-                size = min(2 * size, MAX_SLICE) if took < SLICE_SECONDS else MIN_SLICE
+            self._feed(event.data)
             return
+        began = time.thread_time()
         if event.kind == Kind.START:
             cols, rows = event.fields["cols"], event.fields["rows"]
             self._terminal = Terminal(cols, rows, widths=widths_of(event))
@@ -88,7 +90,18 @@ class Playback:
             self.complete = False
         self._charge(began)
 
+    def _feed(self, output: bytes) -> None:
+        """Draw output in slices that grow while they are quick, checking the budget after each."""
+        start, size = 0, MIN_SLICE
+        while start < len(output):
+            began = time.thread_time()
+            self._terminal.feed(output[start : start + size])
+            start += size
+            was_quick = self._charge(began) < SLICE_SECONDS
+            size = min(2 * size, MAX_SLICE) if was_quick else MIN_SLICE
+
     def _charge(self, began: float) -> float:
+        """Spend the processor time since `began` from the budget, and return it."""
         seconds = time.thread_time() - began
         if self._budget:
             self._budget.spend(seconds)
@@ -96,12 +109,15 @@ class Playback:
 
 
 def start_fields(terminal: Terminal) -> Json:
-    """What a start event must say of a new terminal, for it to be drawn again."""
+    """Return the data of the start event from which a playback can make this terminal again."""
     return {"cols": terminal.cols, "rows": terminal.rows, "widths": terminal.widths}
 
 
 def timeline(journal: Tables, first_step: int = 0) -> Iterator[Event | Step]:
-    """Events and steps in one order: each step comes after the last event before its frame."""
+    """Yield a journal's events and steps in order, each step after the events that drew its frame.
+
+    Steps before number `first_step` are left out, but no events are.
+    """
     steps = journal.steps(first_step)
     step = next(steps, None)
     for event in _read_ahead(journal.events()):
@@ -115,6 +131,6 @@ def timeline(journal: Tables, first_step: int = 0) -> Iterator[Event | Step]:
 
 
 def _read_ahead(items: Iterator[T]) -> Iterator[T]:
-    """Reading and drawing are quicker in batches than by turns, which upset each other's caches."""
+    """Yield the same items, but fetch them in batches, which is quicker than one at a time."""
     while batch := list(islice(items, READ_AHEAD)):
         yield from batch

@@ -1,4 +1,4 @@
-"""When, and by what, a journal was made."""
+"""Says when, and by what software, a journal is made."""
 
 import platform
 from datetime import UTC, datetime
@@ -8,6 +8,7 @@ from textmcp.core.json_objects import Json
 
 
 def provenance() -> Json:
+    """Return the `created` and `versions` entries for a new journal's meta."""
     versions = {
         "textmcp": __version__,
         "python": platform.python_version(),

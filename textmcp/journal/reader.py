@@ -1,4 +1,4 @@
-"""Opening a journal that anyone may have made.
+"""Opens a journal that anyone may have made.
 
 Only plain tables are read, never a view, trigger, virtual table or generated column, so nothing in
 the file can run. The file is not changed, and none is made beside it.
@@ -23,16 +23,22 @@ from textmcp.journal.value_checks import MAX_VALUE_BYTES
 
 # An upgraded copy counts as at most this many times its file, so a bomb earns no time for drawing.
 MAX_COUNTED_GROWTH = 4
+# These are the places of some fields in SQLite's file header.
+PAGE_SIZE_AT, MODE_AT = slice(16, 18), slice(18, 19)
+PAGE_COUNT_AT, APPLICATION_ID_AT = slice(28, 32), slice(68, 72)
 WAL_MODE = b"\2"
 
 
 def is_journal(path: Path) -> bool:
-    """Whether SQLite's header names textmcp as the file's application."""
-    return path.is_file() and int.from_bytes(beginning(path)[68:72]) == APPLICATION_ID
+    """Tell whether a file's SQLite header names textmcp as its application."""
+    return path.is_file() and int.from_bytes(beginning(path)[APPLICATION_ID_AT]) == APPLICATION_ID
 
 
 class Journal(Tables):
-    """A stored session, opened for reading. It may still be being written."""
+    """Reads the steps, frames and events of a stored session, which may still be running.
+
+    The file may be a .db, or a .zip or .gz that holds one. Close it, or use it in a `with` block.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
@@ -77,19 +83,26 @@ class Journal(Tables):
             raise self._refusal(f"cannot be upgraded: {error}") from error
 
     def _steps(self, page: list[Record]) -> list[Step]:
-        """Step 0 shows the settings that a run would use, whatever the file has in its row."""
+        """Turn records into steps, giving step 0 the settings that a run would really use.
+
+        Otherwise a forged journal could show one command and run another.
+        """
         steps = super()._steps(page)
         if steps and steps[0].number == 0 and steps[0].tool == LAUNCH:
             steps[0] = replace(steps[0], arguments=launch_arguments(self.launch))
         return steps
 
     def _uri(self, cleanup: ExitStack) -> str:
+        """Check the file's header, and return a URI by which SQLite reads it without any change.
+
+        Scratch copies that this needs are removed by `cleanup`.
+        """
         if self.path.exists() and not self.path.is_file():
             raise self._refusal("is not a file")
         path = Path(os.path.realpath(self.path))
         header = beginning(path)
         if header.startswith((ZIP_MAGIC, GZIP_MAGIC)):
-            from textmcp.journal.archive import unpack  # zipfile is slow to import
+            from textmcp.journal.archive import unpack  # zipfile is slow to import.
 
             path = cleanup.enter_context(scratch_folder()) / "journal.db"
             unpack(self.path, path)
@@ -102,13 +115,14 @@ class Journal(Tables):
             raise self._refusal("is not a textmcp journal: it is not an SQLite file")
         log, index = Path(f"{path}-wal"), Path(f"{path}-shm")
         # A closed journal has no log. One that lies beside it is left from another of that name.
-        if header[18:19] != WAL_MODE or not log.exists():
-            page_size, pages = int.from_bytes(header[16:18]), int.from_bytes(header[28:32])
+        if header[MODE_AT] != WAL_MODE or not log.exists():
+            page_size = int.from_bytes(header[PAGE_SIZE_AT])
+            pages = int.from_bytes(header[PAGE_COUNT_AT])
             if path.stat().st_size < page_size * pages:
                 raise self._refusal("is damaged: its end is cut off")
             # Without this, SQLite makes side files for a copy taken from a running session.
             return f"{path.as_uri()}?immutable=1"
-        if not index.exists():
+        if not index.exists():  # SQLite will make one, which must not be beside the file.
             folder = cleanup.enter_context(scratch_folder())
             shutil.copyfile(log, folder / log.name)
             path = shutil.copyfile(path, folder / path.name)

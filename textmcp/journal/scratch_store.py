@@ -1,4 +1,4 @@
-"""A journal without a file, for a run of which at most a copy is kept."""
+"""Journals a run without a file, for when at most a copy of the journal will be kept."""
 
 import sqlite3
 import weakref
@@ -9,13 +9,14 @@ from sqlite_utils import Database
 
 from textmcp.journal.store import Store
 
-SCRATCH = Path("the scratch journal")  # a session takes it in place of a journal's path
+SCRATCH = Path("the scratch journal")  # A session takes this in place of a journal's path.
 
 
 class ScratchStore(Store):
-    """It can be read after it is closed, for as long as it is referred to.
+    """Writes a journal to a temporary database, which `save` can copy to a file.
 
-    SQLite keeps it in memory, and past 2 MB in a temporary file that no crash can leave behind.
+    It can still be read after it is closed, for as long as it is referred to. SQLite keeps it in
+    memory, and past 2 MB in a temporary file that no crash can leave behind.
     """
 
     @property
@@ -23,7 +24,7 @@ class ScratchStore(Store):
         return True
 
     def save(self, path: Path) -> None:
-        """As a new journal."""
+        """Write a copy of the journal as the new file `path`."""
         with Store(path, {}) as copy, copy._writing():
             self._connection.backup(copy._connection)
 

@@ -1,7 +1,7 @@
-"""Output that has left the screen, which no frame shows.
+"""Recovers the lines of output that left the screen, and so are in no frame.
 
-It is read from the terminal's outflow, and not from its scrollback, which is short and which an app
-can clear. Only a terminal that is followed has an outflow.
+They are read from an `Outflow`, to which the terminal sends each row that scrolls off. Its own
+scrollback would not do, since that is short and an app can clear it.
 """
 
 from collections.abc import Iterator
@@ -17,49 +17,51 @@ from textmcp.terminal.emulator import Terminal
 from textmcp.terminal.screen.history import Outflow, Rows
 from textmcp.terminal.search import Page
 
-MAX_ROWS = 1_000_000  # between two frames
+MAX_ROWS = 1_000_000  # No more may scroll off between two frames.
 
 
 class ScrolledLines:
-    """The lines that have scrolled off since the last frame, less those that it showed."""
+    """Collects the lines that have scrolled off since the last frame, except those it showed."""
 
     def __init__(self) -> None:
-        self.follow(Terminal())  # until an app has started
+        self.follow(Terminal())  # This stands in until an app has started.
 
     def follow(self, terminal: Terminal) -> None:
-        """Begin anew with this terminal. Call before its output is fed."""
-        self._terminal, self._outflow = terminal, Outflow(MAX_ROWS)
+        """Start collecting from a new terminal. Call this before its output is fed."""
+        self._terminal = terminal
+        self._outflow = Outflow(MAX_ROWS)
         terminal.send_scrolled_to(self._outflow)
         self._begin(())
 
     def _begin(self, shown: tuple[Row, ...]) -> None:
-        self._passed = self._read = self._terminal.scrolled
+        self._count_at_frame = self._count_at_read = self._terminal.scrolled
         self._outflow.clear()
-        self._shown = shown  # the rows of the last frame that are expected to scroll off next
+        self._shown = shown  # These rows of the last frame are expected to scroll off next.
         self._finished: list[str] = []
         self._lines: tuple[str, ...] = ()
 
     def lines(self) -> tuple[str, ...]:
-        """Return them, with wrapped rows joined. Raises TX117 if there are too many to keep."""
+        """Return the collected lines, with wrapped rows joined. Raise TX117 if too many."""
         terminal, outflow = self._terminal, self._outflow
-        if terminal.scrolled - self._passed > MAX_ROWS:
+        if terminal.scrolled - self._count_at_frame > MAX_ROWS:
             message = f"Over {MAX_ROWS:,} rows scrolled off in one step, too many to compare."
             raise TextmcpError(Code.OVER_LIMIT, f"{message} Send that output to a file.")
-        if terminal.scrolled != self._read:
+        if terminal.scrolled != self._count_at_read:
             finished, self._shown = _unseen_lines(outflow.take_finished(), self._shown)
             self._finished += finished
             unfinished, _ = _unseen_lines(outflow.last(outflow.count), self._shown)
-            self._read, self._lines = terminal.scrolled, (*self._finished, *unfinished)
+            self._lines = (*self._finished, *unfinished)
+            self._count_at_read = terminal.scrolled
         return self._lines
 
     def pass_frame(self) -> None:
-        """Note that a step has ended on the screen as it is now."""
+        """Start collecting afresh, because a step has ended on the current screen."""
         frame = self._terminal.frame().visible()
         # From the cursor's row on, the screen is yet to be written.
         self._begin(frame.grid[: frame.cursor[1]])
 
     def added_to(self, step: Step) -> Step:
-        """Return the step, which ends here, with its lines."""
+        """End a step on the current screen, and return it with the lines as `lines_above`."""
         lines = self.lines()
         self.pass_frame()
         return replace(step, lines_above=lines)
@@ -68,7 +70,7 @@ class ScrolledLines:
 def _unseen_lines(
     scrolled: list[Rows], shown: tuple[Row, ...]
 ) -> tuple[list[str], tuple[Row, ...]]:
-    """Return the lines after those that were `shown`, and the shown rows that are still to come."""
+    """Return the scrolled lines that follow the `shown` rows, and the shown rows yet to scroll."""
     lines: list[str] = []
     for drawn, cols in scrolled:
         rows = [row.visible(cols) for row in drawn]
@@ -82,9 +84,10 @@ def _unseen_lines(
 
 
 def with_lines_above(journal: Tables, *, even_busy: bool = False) -> Iterator[Step]:
-    """Yield its steps. Where its output cannot be drawn, they still have their frames.
+    """Yield a journal's steps, each with the lines that scrolled off during it.
 
-    How far a busy app had come is chance, so such a step leaves its lines to the next.
+    How far a busy app had come is chance, so such a step leaves its lines to the next, unless
+    `even_busy`. Where the output cannot be drawn, the steps have only their frames.
     """
     scrolled = ScrolledLines()
     playback = Playback(Budget(journal), scrolled.follow)

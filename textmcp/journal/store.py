@@ -1,7 +1,7 @@
-"""Writing a journal's tables.
+"""Writes a journal's tables.
 
 While it is open the file is in WAL mode, so a reader never stalls a write, and each commit is
-checkpointed, so the .db alone is whole. Commits are not synced: they outlive the process, not a
+checkpointed, so the .db alone is whole. Commits are not synced: they outlive the process, but not a
 power cut. Closing syncs the file, and leaves it in rollback mode, with nothing beside it.
 """
 
@@ -34,15 +34,15 @@ from textmcp.journal.events import Event
 from textmcp.journal.schema import create_tables
 from textmcp.journal.tables import CACHED_ROWS, EXTRAS, STEP_COLUMNS, STEP_QUERY, Tables
 
-COMPRESS_FROM = 200  # bytes
+MIN_COMPRESSED_BYTES = 200
 
 
 class Store(Tables):
-    """A new journal. An existing file is never overwritten."""
+    """Creates a new journal, writes to it and reads it back. It never overwrites a file."""
 
     def __init__(self, path: Path, meta: Json) -> None:
         self.path = path
-        self._row_ids: dict[Row, int] = {}  # of those that were stored lately
+        self._row_ids: dict[Row, int] = {}  # This has only the rows that were stored lately.
         self._unused_row_ids = count(1)
         self._recent_frame: tuple[Frame, int] | None = None
         self._log_holds_secrets = False
@@ -64,6 +64,7 @@ class Store(Tables):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """Commit all that the block writes at once, or none of it. A failure raises TX116."""
         with self._writing():
             with self._db.atomic():
                 yield
@@ -71,13 +72,14 @@ class Store(Tables):
 
     @property
     def is_in_place(self) -> bool:
-        """False once any of its files has been moved, removed or replaced."""
+        """Tell whether the journal's files are still there: not moved, removed or replaced."""
         return self._hold.is_intact
 
     def put_back(self) -> None:
-        """Write it again from the files that are still open. `path` changes if it is taken.
+        """Write a moved or removed journal again under its name, from the open database.
 
-        After a failure those files are still written, and it can be tried again.
+        If that name is taken, `path` changes to a free one. After a failure the open database is
+        still written to, and this can be tried again.
         """
         hold = self._hold
         over: Over = "anything" if hold.is_in_place else "nothing"
@@ -90,7 +92,8 @@ class Store(Tables):
                 create(draft)
                 with closing(sqlite3.connect(draft)) as copy:
                     self._connection.backup(copy)
-            old, self._connection = self._connection, self._connect(place)
+            old = self._connection
+            self._connection = self._connect(place)
             old.close()
         self.path = self.path.with_name(place.name)
 
@@ -139,21 +142,22 @@ class Store(Tables):
         )
 
     def row_text(self) -> str:
-        """Every stored row, in the order of their appearance."""
+        """Return the text of every stored row, in the order in which they first appeared."""
         rows = self._connection.execute("SELECT text, wrapped FROM rows ORDER BY id")
         return "".join(text if wrapped else f"{text}\n" for text, wrapped in rows)
 
     def step_text(self) -> str:
-        """All that the steps say, apart from their rows."""
+        """Return the text in all the columns of the steps, which does not include their frames."""
         steps = self._connection.execute(STEP_QUERY)
         return "\n".join(value for step in steps for value in step if isinstance(value, str))
 
     def first_step_after(self, seq: int) -> int:
+        """Return the number of the first step whose frame was taken at event `seq` or later."""
         query = "SELECT coalesce(max(step) + 1, 0) FROM steps WHERE seq < ?"
         return int(self._connection.execute(query, [seq]).fetchone()[0])
 
     def purge(self) -> None:
-        """Leave no trace of what was replaced: in unused rows, free space or the log."""
+        """Erase every trace of replaced values, from unused rows, free space and the log."""
         with self.transaction():
             self._connection.execute(
                 "DELETE FROM frames WHERE id NOT IN"
@@ -173,7 +177,8 @@ class Store(Tables):
             self._checkpoint()
 
     def close(self) -> None:
-        if not self.is_in_place:  # SQLite would tidy away files that are no longer ours
+        """Sync the journal to the disk, and leave it as one plain file."""
+        if not self.is_in_place:  # SQLite would remove side files that may be another's.
             self.abandon()
             return
         with self._writing(), closing(self._connection), ExitStack() as cleanup:
@@ -181,11 +186,11 @@ class Store(Tables):
             self._connection.execute("PRAGMA synchronous = full")
             self._connection.execute("PRAGMA wal_checkpoint(truncate)")
             cleanup.close()
-            with suppress(sqlite3.OperationalError):  # an open reader keeps the file in WAL mode
+            with suppress(sqlite3.OperationalError):  # An open reader keeps the file in WAL mode.
                 self._connection.execute("PRAGMA journal_mode = delete")
 
     def abandon(self) -> None:
-        """Close it as it is."""
+        """Close the journal without syncing it or tidying its files."""
         self._hold.release()
         self._connection.close()
 
@@ -202,17 +207,20 @@ class Store(Tables):
         connection = sqlite3.connect(uri, uri=True, timeout=0, check_same_thread=False)
         connection.executescript(
             "PRAGMA synchronous = off; PRAGMA journal_mode = wal; PRAGMA secure_delete = on;"
-            " PRAGMA user_version"  # the first read makes the side files
+            " PRAGMA user_version"  # The first read makes the side files.
         )
-        self._hold, self._db = Hold(path), Database(connection, execute_plugins=False)
+        self._hold = Hold(path)
+        self._db = Database(connection, execute_plugins=False)
         return connection
 
     def _checkpoint(self) -> None:
+        """Copy the write-ahead log into the .db file, and empty the log if it may hold secrets."""
         mode = "truncate" if self._log_holds_secrets else "passive"
         blocked, *_ = self._connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()
         self._log_holds_secrets &= bool(blocked)
 
     def _frame_id(self, frame: Frame) -> int:
+        """Store a frame unless it equals the one before, and return its id."""
         if self._recent_frame is None or self._recent_frame[0] != frame:
             ids = self._put_rows(frame.grid)
             screen = (*frame.cursor, frame.cursor_visible, frame.alt_screen, frame.title)
@@ -222,6 +230,7 @@ class Store(Tables):
         return self._recent_frame[1]
 
     def _put_rows(self, grid: Iterable[Row]) -> list[int]:
+        """Store the rows that were not stored lately, and return the id of each row."""
         if len(self._row_ids) > CACHED_ROWS:
             self._row_ids.clear()
         ids, new = [], []
@@ -245,7 +254,10 @@ class Store(Tables):
 
 
 def copy_journal(source: Tables, target: Store) -> None:
-    """Copy value by value, so that nothing but a journal's own content comes along."""
+    """Copy the events, files and steps of a journal into a store.
+
+    It goes value by value, so nothing else that the source's file holds comes along.
+    """
     with target.transaction():
         target.put_events(source.events())
         target.put_files(source.files())
@@ -254,9 +266,10 @@ def copy_journal(source: Tables, target: Store) -> None:
 
 
 def _deflate(data: bytes) -> bytes:
-    """As in an SQLite archive: compressed only where that is shorter."""
-    return min(data, zlib.compress(data, 1), key=len) if len(data) >= COMPRESS_FROM else data
+    """Compress data if that makes it shorter, as an SQLite archive does."""
+    return min(data, zlib.compress(data, 1), key=len) if len(data) >= MIN_COMPRESSED_BYTES else data
 
 
 def _storable(text: str) -> str:
+    """Replace the lone surrogates in a text, which SQLite cannot store."""
     return text.encode(errors="replace").decode()

@@ -1,4 +1,4 @@
-"""Rows of the database as values.
+"""Turns the records in a journal's tables into steps, frames, events and files.
 
 A journal may come from a stranger, so every value is checked here, once. What leaves this module
 has the right types and sizes, and a frame's text holds no control characters.
@@ -36,17 +36,18 @@ from textmcp.journal.value_checks import (
     within,
 )
 
-MAX_STREAM_BYTES = 64 * 2**20  # of input and output together, before compression
+MAX_STREAM_BYTES = 64 * 2**20  # This counts input and output together, uncompressed.
 CACHED_ROWS = 4096
-FIRST_PAGE, LARGEST_PAGE = 4, 64  # records that one query reads
+FIRST_PAGE, LARGEST_PAGE = 4, 64  # One query reads this many records.
 
 FRAME_COLUMNS = "cols, row_ids, cursor_x, cursor_y, cursor_visible, alt_screen, title"
 STEP_COLUMNS = (
     "step, tool, arguments, at_ms, duration_ms, seq, error, result, frame_id, state, state_detail,"
     " route, route_pattern, route_title, focus, new_errors, secrets, extras"
 )
+FRAME_ID_AT = STEP_COLUMNS.split(", ").index("frame_id")
 STEP_QUERY = f"SELECT {STEP_COLUMNS} FROM steps"
-# The fields of a step that share the column `extras`, where a new one needs no new format.
+# These fields of a step share the column `extras`, where a new one needs no new format.
 EXTRAS: dict[str, type] = {"modal": str, "scrolled": int}
 # This key of the meta holds {steps, reason}: frames that the output cannot be expected to draw.
 UNVERIFIABLE = "unverifiable"
@@ -55,14 +56,17 @@ Record = tuple[Any, ...]
 
 
 class Tables:
+    """Reads a journal from an open database. It is the base of both `Journal` and `Store`."""
+
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
         self._connection = connection
-        self._rows: dict[int, Row] = {}  # recently read
-        self._reach = 0  # the rightmost end of a style in any row read
+        self._rows: dict[int, Row] = {}  # This caches the rows that were read lately.
+        self._styled_width = 0  # No row that was read has a style past this column.
 
     @property
     def meta(self) -> Json:
+        """Return the facts about the whole session, such as `launch`, `created` and `masks`."""
         with self._reading():
             pairs = self._connection.execute("SELECT key, value FROM meta LIMIT 100")
             meta = {typed(key, str): json.loads(value) for key, value in pairs}
@@ -82,13 +86,13 @@ class Tables:
 
     @property
     def launch(self) -> Json:
-        """The settings that the app was started with."""
+        """Return the settings that the app was started with."""
         launch: Json = self.meta["launch"]
         return launch
 
     @property
     def widths(self) -> Widths:
-        """How the terminal measured text when the app started."""
+        """Return the rule by which the terminal measured text when the app first started."""
         starts = self.events(kinds=[Kind.START])
         return next(map(widths_of, starts), "graphemes")
 
@@ -104,13 +108,13 @@ class Tables:
             return database_size(self._connection)
 
     def steps(self, start: int = 0) -> Iterator[Step]:
-        """The steps in order, from number `start` on."""
+        """Yield the steps in order, from number `start` on."""
         with self._reading():
             for page in self._pages(STEP_QUERY, "step", start):
                 yield from self._steps(page)
 
     def step(self, number: int) -> Step:
-        """One step. A negative number counts from the end."""
+        """Return the step with this number. A negative number counts from the end."""
         count = self.step_count
         if not -count <= number < count:
             known = f"Its steps are 0 to {count - 1}." if count else "It has none."
@@ -120,7 +124,7 @@ class Tables:
             return self._steps([self._connection.execute(query, [number % count]).fetchone()])[0]
 
     def events(self, after: int = 0, kinds: Iterable[Kind] = ()) -> Iterator[Event]:
-        """The events in order, from the one after `after` on. With `kinds`, only those."""
+        """Yield the events that follow event number `after`, of all kinds or only of `kinds`."""
         with self._reading():
             names = ", ".join(f"'{kind}'" for kind in kinds)
             table = f"(SELECT * FROM events WHERE kind IN ({names}))" if names else "events"
@@ -130,19 +134,23 @@ class Tables:
                     yield event_of(seq, at, kind, inflate(data, size))
 
     def files(self) -> Iterator[StoredFile]:
-        """The fixture that the app started in."""
+        """Yield the files of the fixture that the app started in."""
         with self._reading():
             query = "SELECT rowid, path, mode, data FROM files"
             for _, path, mode, data in chain.from_iterable(self._pages(query, "rowid", 0)):
                 yield StoredFile(typed(path, str), within(mode, 0, 0o177777), typed(data, bytes))
 
     def _pages(self, query: str, key: str, start: int) -> Iterator[list[Record]]:
-        """Short reads, because an open cursor would hold back a live session's checkpoints."""
+        """Yield the records of a query in short lists, ordered by `key` from `start` on.
+
+        Each list is a query of its own, as an open cursor would hold back a session's checkpoints.
+        """
         query += f" WHERE {key} >= ? ORDER BY {key} LIMIT ?"
         size = FIRST_PAGE
         while page := self._connection.execute(query, [start, size]).fetchall():
             yield page
-            start, size = typed(page[-1][0], int) + 1, min(2 * size, LARGEST_PAGE)
+            start = typed(page[-1][0], int) + 1
+            size = min(2 * size, LARGEST_PAGE)
 
     def _by_id(self, table: str, columns: str, ids: Iterable[int]) -> list[Record]:
         query = f"SELECT id, {columns} FROM {table} WHERE id IN (SELECT value FROM json_each(?))"
@@ -150,6 +158,7 @@ class Tables:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
+        """Turn any error that a bad value causes within the block into TX115, "is damaged"."""
         try:
             yield
         except (
@@ -165,9 +174,9 @@ class Tables:
             raise TextmcpError(Code.BAD_FILE, f"{self.path} is damaged: {reason}.") from error
 
     def _steps(self, page: list[Record]) -> list[Step]:
-        """Their frames and rows are read together, which is far quicker than step by step."""
-        frames = self._frames({values[8] for values in page} - {None})
-        return [_step(values, frames.get(values[8])) for values in page]
+        """Turn records into steps, reading all their frames and rows at once for speed."""
+        frames = self._frames({values[FRAME_ID_AT] for values in page} - {None})
+        return [_step(values, frames.get(values[FRAME_ID_AT])) for values in page]
 
     def _frames(self, ids: set[int]) -> dict[int, Frame]:
         records = self._by_id("frames", FRAME_COLUMNS, ids)
@@ -180,13 +189,15 @@ class Tables:
             frame_id, cols, _, x, y, visible, alt_screen, title = record
             cursor = (within(x, 0, cols - 1), within(y, 0, len(row_ids) - 1))
             grid = tuple(map(self._rows.__getitem__, row_ids))
-            if self._reach > cols and any(row.runs and row.runs[-1].end > cols for row in grid):
+            may_overflow = self._styled_width > cols
+            if may_overflow and any(row.runs and row.runs[-1].end > cols for row in grid):
                 raise ValueError("a style lies outside its row")
             title = None if title is None else CONTROLS.sub("\ufffd", title)
             frames[frame_id] = Frame(cols, grid, cursor, bool(visible), bool(alt_screen), title)
         return frames
 
     def _load_rows(self, ids: set[int]) -> None:
+        """Read the rows with these ids into the cache, unless they are there already."""
         if len(self._rows) > CACHED_ROWS:
             self._rows = {key: self._rows[key] for key in ids.intersection(self._rows)}
         wanted = ids.difference(self._rows)
@@ -194,7 +205,8 @@ class Tables:
         rows = {key: row_of(*values) for key, *values in records}
         if missing := wanted.difference(rows):
             raise LookupError(f"row {min(missing)} is missing")
-        self._reach = max([self._reach, *(row.runs[-1].end for row in rows.values() if row.runs)])
+        style_ends = (row.runs[-1].end for row in rows.values() if row.runs)
+        self._styled_width = max([self._styled_width, *style_ends])
         self._rows |= rows
 
 
@@ -234,7 +246,7 @@ def _step(values: Record, frame: Frame | None) -> Step:
     )
 
 
-# Most steps have the same of these three as one just before.
+# The three functions below are cached, since neighbouring steps mostly have the same values.
 
 
 @lru_cache(maxsize=64)

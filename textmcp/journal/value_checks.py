@@ -1,4 +1,4 @@
-"""Checks of single values from a journal. Each raises a built-in error that says what is wrong."""
+"""Checks single values from a journal. Each check raises a built-in error that names the fault."""
 
 import json
 import re
@@ -17,7 +17,7 @@ MAX_MILLISECONDS = 1e12
 
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 HEX_COLOUR = re.compile("#[0-9a-f]{6}")
-KINDS = {kind.value: kind for kind in Kind}  # quicker than to call the enum
+KINDS = {kind.value: kind for kind in Kind}  # This is quicker than calling the enum.
 EVENT_FIELDS: dict[str, dict[str, type]] = {
     Kind.START: {"cols": int, "rows": int},
     Kind.RESIZE: {"cols": int, "rows": int},
@@ -33,6 +33,7 @@ T = TypeVar("T")
 def row_of(
     text: str, styles: str | None = None, wrapped: int = 0, widths: str | None = None
 ) -> Row:
+    """Return the row that these stored values describe, with control characters replaced."""
     if len(typed(text, str)) > MAX_ROW_CHARS:
         raise ValueError("a row is too long")
     if widths and (len(widths) != len(text) or typed(widths, str).strip("012")):
@@ -42,7 +43,7 @@ def row_of(
     return Row(text, runs, bool(wrapped), widths or "")
 
 
-@lru_cache(maxsize=4096)  # rows that differ in their text often share these
+@lru_cache(maxsize=4096)  # Rows that differ in their text often share their styles.
 def _runs(styles: str) -> tuple[Run, ...]:
     runs: list[Run] = []
     for start, end, style in json.loads(styles):
@@ -53,7 +54,7 @@ def _runs(styles: str) -> tuple[Run, ...]:
 
 @lru_cache(maxsize=4096)
 def _style(words: str) -> Style:
-    """The inverse of `str(style)`."""
+    """Parse a style from the words that `str(style)` gives, such as `bold fg=2`."""
     fields: dict[str, Any] = {}
     for word in typed(words, str).split():
         name, _, value = word.partition("=")
@@ -71,6 +72,7 @@ def spans_of(values: list[list[int]]) -> tuple[Span, ...]:
 
 
 def inflate(data: bytes, size: int, limit: int = MAX_VALUE_BYTES) -> bytes:
+    """Return stored data at its stated `size`, decompressing it if it is of another length."""
     if within(size, 0, limit) != len(typed(data, bytes)):
         data = zlib.decompressobj().decompress(data, size + 1)
     if len(data) != size:
@@ -79,6 +81,7 @@ def inflate(data: bytes, size: int, limit: int = MAX_VALUE_BYTES) -> bytes:
 
 
 def event_of(seq: int, at: float, kind: str, data: bytes) -> Event:
+    """Return the event with these stored values, after checking the fields that its kind has."""
     event = Event(seq, milliseconds(at), KINDS.get(kind) or Kind(kind), data)
     if types := EVENT_FIELDS.get(kind):
         fields = event.fields
@@ -105,12 +108,14 @@ def check_size(cols: int, rows: int) -> None:
 
 
 def typed(value: object, kind: type[T]) -> T:
+    """Return `value`, or raise a TypeError if it is not of the type `kind`."""
     if not isinstance(value, kind):
         raise TypeError(f"expected {kind.__name__}, found {type(value).__name__}")
     return value
 
 
 def within(value: int, low: int, high: int) -> int:
+    """Return `value`, or raise unless it is an integer from `low` to `high`."""
     if not low <= typed(value, int) <= high:
         raise ValueError(f"{value} is not between {low} and {high}")
     return value

@@ -1,6 +1,6 @@
-"""Taking secrets out of what a journal already holds.
+"""Removes secrets from what a journal already holds.
 
-Only events are edited. Frames are then drawn from the edited events, so the journal still verifies.
+The events are edited, and the frames are then drawn again from them, so the journal still verifies.
 """
 
 import heapq
@@ -29,7 +29,7 @@ BATCH_BYTES = 2**16
 
 
 def scrub(store: Store, secrets: Secrets) -> Counter[str]:
-    """Remove every secret. Returns how many things of each kind held one.
+    """Remove every secret from a journal, and return how many things of each kind held one.
 
     A pattern's match may have been on the screen only between two steps, so with patterns every
     screen is drawn again.
@@ -44,16 +44,23 @@ def scrub(store: Store, secrets: Secrets) -> Counter[str]:
 
 
 class Scrubber:
+    """Edits secrets out of a stored journal, in generators that can be paused between events."""
+
     def __init__(self, store: Store, secrets: Secrets) -> None:
-        self.changed: set[tuple[str, object]] = set()  # the kind of each thing, and which
-        self.has_leftovers = False  # in the file's free space, once a pass has replaced something
+        self.changed: set[tuple[str, object]] = set()  # Each is a kind of thing and its key.
+        # Once a pass has replaced something, the file's free space may still hold the old value.
+        self.has_leftovers = False
         self.output_edits = 0
-        self._store, self._secrets = store, secrets
+        self._store = store
+        self._secrets = secrets
         self._is_dirty = False
 
     def search(self, *, thorough: bool = False) -> Work[None]:
-        """Remove every known secret. Mostly one that has just become known has not come up yet,
-        and then the screens are looked through only if `thorough`."""
+        """Find and remove every known secret in the whole journal.
+
+        A secret that has just become known is rarely there, so the screens are drawn again only if
+        a quick search of the text finds one, or if `thorough`.
+        """
         store, secrets = self._store, self._secrets
         self._scrub_launch()
         events = yield from gather(store.events())
@@ -71,19 +78,21 @@ class Scrubber:
         self._end_pass()
 
     def remove(self, hits: Hits) -> Work[None]:
-        """Redact these places, and bring the steps after them into line."""
+        """Redact the characters at `hits`, and update the steps and frames that follow them."""
         edits = self.output_edits
         yield from self._edit(hits, since=min(hits))
         if self.output_edits > edits:
             yield from self._redraw(since=min(hits))
 
     def reframe(self, step: Step, playback: Playback) -> None:
-        """Give `step` the frame that the events before it leave, which `playback` has drawn."""
+        """Store `step` again with the redacted frame that `playback` has drawn up to it."""
         self._reframe(step, playback)
         self._end_pass()
 
     def _edit(self, hits: Hits, since: int = 0) -> Work[None]:
-        store, secrets, inputs = self._store, self._secrets, list[Event]()
+        """Redact the events at `hits`, and the logs and steps from event number `since` on."""
+        store, secrets = self._store, self._secrets
+        inputs: list[Event] = []
         for item in _timeline_from(store, store.first_step_after(since)):
             if isinstance(item, Step):
                 self._put_step(item, redact_step(item, secrets, inputs))
@@ -101,6 +110,7 @@ class Scrubber:
         self._end_pass()
 
     def _redraw(self, since: int = 0) -> Work[None]:
+        """Replace the frames from event number `since` on with what the stored events draw."""
         playback = Playback()
         for item in timeline(self._store, self._store.first_step_after(since)):
             if isinstance(item, Step):
@@ -142,19 +152,22 @@ class Scrubber:
 
 
 def _timeline_from(store: Store, first: int) -> Iterator[Event | Step]:
-    """The steps from number `first` on, each after its own events."""
+    """Yield the steps from number `first` on, each after its own events."""
     events = store.events(after=store.step(first - 1).seq if first else 0)
     return heapq.merge(events, store.steps(first), key=lambda item: item.seq)
 
 
 def _stream_hits(events: list[Event], secrets: Secrets) -> Work[Hits]:
-    """Bit by bit, as a running session finds them."""
+    """Find the secrets in the output and the input, in batches as a running session does."""
     hits: Hits = {}
     for kind in (Kind.OUTPUT, Kind.INPUT):
-        tail, batch, size = StreamTail(), list[Event](), 0
+        tail = StreamTail()
+        batch: list[Event] = []
+        size = 0
         for event in (event for event in events if event.kind == kind):
             batch.append(event)
-            if (size := size + len(event.data)) > BATCH_BYTES:
+            size += len(event.data)
+            if size > BATCH_BYTES:
                 add_hits(hits, tail.extend(batch, secrets))
                 batch, size = [], 0
                 yield
@@ -163,18 +176,19 @@ def _stream_hits(events: list[Event], secrets: Secrets) -> Work[Hits]:
 
 
 def _screen_hits(events: list[Event], known: Hits, secrets: Secrets) -> Work[Hits]:
-    """Watch the screen as it was, for what the `known` hits leave on it."""
-    check, original, twin = ScreenCheck(secrets), Playback(), Playback()
+    """Draw the events again, to find secrets that still show once `known` is redacted."""
+    check = ScreenCheck(secrets)
+    original, with_stars = Playback(), Playback()
     hits: Hits = {}
     redacted: list[Event] = []
     for event in (event for event in events if event.kind in Playback.KINDS):
         redacted.append(redact_event(event, known, secrets.widths))
         original.apply(event)
-        twin.apply(redacted[-1])
-        frames = (original.terminal.frame(), twin.terminal.frame())
+        with_stars.apply(redacted[-1])
+        frames = (original.terminal.frame(), with_stars.terminal.frame())
         if cells := check.exposed(*frames, redacted[-RECENT_EVENTS:]):
             add_hits(hits, (yield from drawn_by(redacted, cells)))
             redacted = [redact_event(event, hits, secrets.widths) for event in redacted]
-            twin = yield from play(redacted)
+            with_stars = yield from play(redacted)
         yield
     return hits

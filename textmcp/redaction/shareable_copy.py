@@ -1,4 +1,4 @@
-"""A copy of a journal that is fit to share."""
+"""Writes a copy of a journal that is fit to share, and reports what it removed and kept."""
 
 import os
 import stat
@@ -22,8 +22,10 @@ from textmcp.redaction.unfinished_journal import UNFINISHED
 
 @dataclass
 class RedactionReport:
-    removed: Counter[str]  # how many things of each kind held a secret or the home's path
-    was_redacted: bool  # whether the journal had stars before this export
+    """Tells the user what an export removed from a journal, and what the copy still holds."""
+
+    removed: Counter[str]  # It counts the things of each kind that held a secret or a home's path.
+    was_redacted: bool  # It is true if the journal had stars before this export.
     launch: Json
     files: list[str]
 
@@ -50,8 +52,8 @@ class RedactionReport:
 def redacted_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> RedactionReport:
     """Write a compact copy of `journal` without its secrets, or any match of `patterns`.
 
-    An older release may have missed secrets that are recognised today, so all are searched for
-    again. The path of the user's home goes too, since it tells their name.
+    All secrets are searched for again, since the recording may have missed some. The path of the
+    user's home goes too, since it tells their name.
     """
     secrets = _secrets_of(journal, patterns)
     for home in _homes(journal.meta):
@@ -62,7 +64,7 @@ def redacted_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> Red
     if Path(root).is_absolute() or secrets.spans(root.replace("../", "/")):
         meta["root"] = "."  # It names a folder of the machine that made the journal.
     with Store(target, meta) as store:
-        Playback.of(journal.events(), Budget(journal))  # refuses a bomb before any work on it
+        Playback.of(journal.events(), Budget(journal))  # This refuses output too slow to draw.
         copy_journal(journal, store)
         was_redacted = _has_stars(store)
         with store.transaction():
@@ -73,8 +75,9 @@ def redacted_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> Red
 
 
 def _secrets_of(journal: Tables, patterns: Sequence[str]) -> Secrets:
-    """Return what a session would know that began now, with the journal's settings."""
-    secrets, launch = Secrets(patterns, journal.widths, strict=True), journal.launch
+    """Return the secrets that a new session with the journal's settings would know."""
+    launch = journal.launch
+    secrets = Secrets(patterns, journal.widths, strict=True)
     secrets.learn_environment(os.environ)
     routes = [route for route in _mapping(launch.get("routes")).values() if isinstance(route, dict)]
     env = {
@@ -95,7 +98,7 @@ def _homes(meta: Json) -> set[str]:
 
 
 def _own_homes() -> Iterator[str]:
-    """`HOME` may have been moved, and programs that ask the system still find the account's."""
+    """Yield `HOME` and the home of the user's account, since programs may show either."""
     with suppress(RuntimeError):
         yield str(Path.home())
     with suppress(ImportError, KeyError):
@@ -105,6 +108,7 @@ def _own_homes() -> Iterator[str]:
 
 
 def _has_stars(store: Store) -> bool:
+    """Tell whether anything in the journal has been redacted already."""
     streams = (event.text for event in store.events() if event.kind == Kind.OUTPUT)
     files = (file.data.decode(errors="replace") for file in store.files())
     texts = ([store.step_text(), str(store.launch)], streams, files)

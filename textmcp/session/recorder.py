@@ -1,4 +1,4 @@
-"""Appending a running session to its journal.
+"""Appends a running session to its journal.
 
 Events wait in memory and are written at a commit, after their secrets are redacted. A journal that
 cannot be written never stops the session: `problem` says why it is no longer journaled.
@@ -29,39 +29,42 @@ from textmcp.redaction.in_streams import Hits
 from textmcp.redaction.redactor import Redactor
 from textmcp.redaction.secrets import Secrets
 
-BULK_KINDS = (Kind.OUTPUT, Kind.INPUT, Kind.REPLY, Kind.LOG)  # dropped past the size limit
-EVENT_OVERHEAD = 32  # bytes, so that tiny events count towards the limit too
-MAX_KEY_BYTES = 64  # keys are kept even then, since they show which arguments are secret
-MACHINE_MARGIN = 3
-MERGE_MS = 2  # output this close together is one event
-SHORT_JOURNAL = 2**18  # bytes of events, whose past is redacted within the call that needs it
-SLICE = 0.02  # seconds of a commit for the past of a longer one
+BULK_KINDS = (Kind.OUTPUT, Kind.INPUT, Kind.REPLY, Kind.LOG)  # A full journal drops these.
+MAX_KEY_BYTES = 64  # It still keeps keys, since they show which arguments are secret.
+EVENT_OVERHEAD_BYTES = 32  # This makes tiny events count towards the limit too.
+SLOWER_READER_FACTOR = 3  # A reader's machine may draw this many times more slowly than ours.
+MERGE_MS = 2  # Pieces of output this close together become one event.
+# The past of a short journal is redacted at once, and that of a longer one a slice at each commit.
+SHORT_JOURNAL_BYTES = 2**18
+REDACTION_SLICE_SECONDS = 0.02
 
 
 class WholeCharacters:
     """Cuts output between characters, so that each event is text that can be searched."""
 
     def __init__(self) -> None:
-        self.held = b""  # the beginning of a character
-        self._passed = b""  # the last bytes that went out
+        self.held = b""  # This is the beginning of a character.
+        self._passed = b""  # These are the last three bytes that were returned.
 
     def take(self, data: bytes) -> bytes:
+        """Return the output up to its last whole character, and hold the rest for next time."""
         data = self.held + data
         end = len(data) - _unfinished(data)
         # After a broken character, the next byte is what makes a terminal draw it as U+FFFD.
         if _unfinished(self._passed + data[:end][-3:]):
             end = len(data)
-        self.held, self._passed = data[end:], (self._passed + data[:end][-3:])[-3:]
+        self.held = data[end:]
+        self._passed = (self._passed + data[:end][-3:])[-3:]
         return data[:end]
 
 
 def _unfinished(data: bytes) -> int:
-    """How many of the last bytes may yet become a character."""
+    """Return how many of the last bytes are the beginning of a UTF-8 character."""
     return len(data[-3:]) - codecs.utf_8_decode(data[-3:], "replace", False)[1]
 
 
 class EarlyInput(Protocol):
-    """Input that may turn out to be a password while nothing is typed or drawn."""
+    """Watches input that was typed ahead of its prompt, and may yet prove to be a password."""
 
     @property
     def is_undecided(self) -> bool: ...
@@ -70,30 +73,41 @@ class EarlyInput(Protocol):
 
 
 class Recorder:
+    """Queues a session's events, and writes them with each step to the journal, redacted.
+
+    Only the recorder sets its own attributes. Without an open journal, it keeps nothing.
+    """
+
     def __init__(self, secrets: Secrets) -> None:
         self.secrets = secrets
         self.path: Path | None = None
         self.problem: str | None = None
         self._notice: str | None = None
-        self.scratch: ScratchStore | None = None  # which outlasts the session
+        self.scratch: ScratchStore | None = None  # This outlasts the session.
         self.pending_bytes = 0
-        self.step = 0  # the number of the latest call
+        self.step = 0  # This is the number of the latest call.
         self._store: Store | None = None
         self._began = time.monotonic()
-        self._seq = self._size = self._dropped = 0
-        self._drawing, self._affordable, self._is_too_slow = 0.0, 0.0, False
+        self._seq = 0
+        self._stream_bytes = 0
+        self._dropped_bytes = 0  # The next commit reports these.
+        self._drawing_seconds = 0.0
+        self._affordable_seconds = 0.0
+        self._is_too_slow = False
         self._pending: list[Event] = []
         self._characters = WholeCharacters()
-        self._redactor: Redactor  # once there is a store
+        self._redactor: Redactor  # `open` sets this.
         self._early_input: EarlyInput | None = None
-        self._has_blamed_pattern = False
+        self._has_reported_slow_pattern = False
 
     def open(self, path: Path, meta: Json, files: Iterable[StoredFile] = ()) -> None:
+        """Create the journal with its meta and fixture. `SCRATCH` as `path` makes no file."""
         try:
             meta = redact_meta(meta | provenance(), self.secrets)
             self.scratch = ScratchStore(path, meta) if path is SCRATCH else None
             self._store = self.scratch or Store(path, meta)
-            self.path, self._redactor = path, Redactor(self._store, self.secrets)
+            self.path = path
+            self._redactor = Redactor(self._store, self.secrets)
             with self._store.transaction():
                 self._store.put_files(redact_file(file, self.secrets) for file in files)
         except TextmcpError as error:
@@ -109,7 +123,7 @@ class Recorder:
             self._give_up(error)
 
     def written(self, frame: Frame) -> Tables:
-        """The journal, with all up to the screen `frame` in it, and no secret left in its past."""
+        """Commit all up to the screen `frame`, finish redacting, and return the journal."""
         self.commit(frame, thorough=True)
         if self._store is None:
             reason = self.problem or "It was started without one."
@@ -117,7 +131,7 @@ class Recorder:
         return self._store
 
     def whole_scratch(self) -> ScratchStore:
-        """Of a session that has ended. Raises why, if a part of it could not be written."""
+        """Return the scratch journal of an ended session. Raise TX116 if any of it is missing."""
         if self.problem or not self.scratch:
             raise TextmcpError(Code.CANNOT_WRITE, self.problem or "It has no scratch journal.")
         return self.scratch
@@ -129,48 +143,55 @@ class Recorder:
 
     @property
     def now(self) -> float:
-        """Milliseconds since the session began."""
+        """Return the milliseconds since the session began."""
         return (time.monotonic() - self._began) * 1000
 
     @property
     def has_pending(self) -> bool:
-        """Whether a commit is due."""
+        """Tell whether a commit would have anything to write or redact."""
         if self._store is None:
             return False
         is_undecided = self._early_input and self._early_input.is_undecided
-        has_news = self._pending or self._dropped or self._redactor.has_edits
+        has_news = self._pending or self._dropped_bytes or self._redactor.has_edits
         return bool(has_news or is_undecided) or self.is_redacting
 
     @property
     def is_redacting(self) -> bool:
-        """Whether there is work left on the journal's past, which each commit goes on with."""
+        """Tell whether secrets are still being removed from what the journal already holds."""
         return bool(self._store) and not self._redactor.backlog.is_empty
 
     @property
     def is_full(self) -> bool:
-        return self._size > MAX_STREAM_BYTES or self._is_too_slow
+        """Tell whether output is being dropped, for its size or for the time it takes to draw."""
+        return self._stream_bytes > MAX_STREAM_BYTES or self._is_too_slow
 
     def note_drawing(self, seconds: float) -> None:
-        """Output is kept only while a reader, on a slower machine too, could afford to draw it."""
-        self._drawing += seconds
-        if self._store and not self.is_full and self._drawing * MACHINE_MARGIN > self._affordable:
-            self._affordable = Budget(self._store).seconds
-            self._is_too_slow = self._drawing * MACHINE_MARGIN > self._affordable
+        """Count the time that some output took to draw, towards the journal's limit.
+
+        Output is kept only while a reader, even on a slower machine, could afford to draw it again.
+        """
+        self._drawing_seconds += seconds
+        needed = self._drawing_seconds * SLOWER_READER_FACTOR
+        if self._store and not self.is_full and needed > self._affordable_seconds:
+            self._affordable_seconds = Budget(self._store).seconds  # It grows with the file.
+            self._is_too_slow = needed > self._affordable_seconds
 
     def add(self, kind: Kind, content: bytes | Json) -> Event | None:
-        """Returns the event, if it is kept."""
+        """Queue an event for the next commit. Return it, or None if it is not kept."""
         if self._store is None:
             return None
         data = content if isinstance(content, bytes) else encode(content)
         if kind in BULK_KINDS:
-            self._size += len(data) + EVENT_OVERHEAD
+            self._stream_bytes += len(data) + EVENT_OVERHEAD_BYTES
             if self.is_full and (kind != Kind.INPUT or len(data) > MAX_KEY_BYTES):
-                self._dropped += len(data)
+                self._dropped_bytes += len(data)
                 return None
         if kind == Kind.START:
             self._end_output()
-        if kind == Kind.OUTPUT and not (data := self._characters.take(data)):
-            return None
+        if kind == Kind.OUTPUT:
+            data = self._characters.take(data)
+            if not data:
+                return None
         self._append(kind, data)
         return self._pending[-1]
 
@@ -181,12 +202,13 @@ class Recorder:
         self._redactor.redact_output(hits)
 
     def follow(self, early_input: EarlyInput) -> None:
-        """Review the input of an app that has just started before each commit."""
+        """Have a new app's typed-ahead input reviewed for passwords before each commit."""
         if self._early_input:
             self._early_input.review(is_final=True)
         self._early_input = early_input
 
     def begin(self, number: int, arguments: Json) -> None:
+        """Note that the call with this step number begins."""
         self.step = number
         if self._store:
             self._redactor.begin(arguments, self._seq)
@@ -195,16 +217,22 @@ class Recorder:
     def commit(
         self, frame: Frame, step: Step | None = None, *, thorough: bool = False
     ) -> Step | None:
-        """Write what is pending, up to the screen `frame`. Returns `step` as it was stored."""
+        """Write the queued events and `step`, and return the step as it was stored.
+
+        `frame` is the current screen. Each commit also spends a little time on redacting the
+        journal's past, and a `thorough` one finishes that.
+        """
         if self._store is None or not (step or self.has_pending):
             return step
-        if is_last := bool(step and step.tool == END):
+        is_last = step is not None and step.tool == END
+        if is_last:
             self._end_output()
         if self._early_input:
             self._early_input.review(is_final=thorough or is_last)
-        if self._dropped:
-            self.add(Kind.DROPPED, {"bytes": self._dropped})
-        events, self._pending, self.pending_bytes, self._dropped = self._pending, [], 0, 0
+        if self._dropped_bytes:
+            self.add(Kind.DROPPED, {"bytes": self._dropped_bytes})
+        events, self._pending = self._pending, []
+        self.pending_bytes = self._dropped_bytes = 0
         try:
             self._keep_in_place(self._store)
             if events or step or self._redactor.has_edits:
@@ -212,11 +240,11 @@ class Recorder:
                     step = self._redactor.write(
                         events, frame, step and replace(step, seq=self._seq)
                     )
-            is_thorough = thorough or is_last or self._size < SHORT_JOURNAL
-            self._redactor.backlog.work(inf if is_thorough else SLICE)
+            is_thorough = thorough or is_last or self._stream_bytes < SHORT_JOURNAL_BYTES
+            self._redactor.backlog.work(inf if is_thorough else REDACTION_SLICE_SECONDS)
         except TextmcpError as error:
             self._give_up(error)
-        self._blame_slow_pattern()
+        self._report_slow_pattern()
         return step
 
     def close(self) -> None:
@@ -228,7 +256,7 @@ class Recorder:
             self.problem = self.problem or error.message
 
     def _append(self, kind: Kind, data: bytes) -> None:
-        self.pending_bytes += len(data) + EVENT_OVERHEAD
+        self.pending_bytes += len(data) + EVENT_OVERHEAD_BYTES
         last = self._pending[-1] if self._pending else None
         if last and last.kind == kind == Kind.OUTPUT and self.now - last.at < MERGE_MS:
             self._pending[-1] = last._replace(data=last.data + data)
@@ -237,12 +265,13 @@ class Recorder:
             self._pending.append(Event(self._seq, self.now, kind, data))
 
     def _end_output(self) -> None:
-        """What an app left unfinished is its own, and no part of the next one's output."""
+        """Queue the bytes of a last, unfinished character, so they do not join the next app's."""
         if rest := self._characters.held:
             self._append(Kind.OUTPUT, rest)
         self._characters = WholeCharacters()
 
     def _keep_in_place(self, store: Store) -> None:
+        """Write the journal's file again if it was moved or removed, and leave a notice."""
         if store.is_in_place:
             return
         try:
@@ -254,10 +283,10 @@ class Recorder:
             self.path = store.path
             self._notice = f"its file was moved or removed, so it was written again as {store.path}"
 
-    def _blame_slow_pattern(self) -> None:
+    def _report_slow_pattern(self) -> None:
         slow = next((pattern for pattern in self.secrets.patterns if pattern.was_too_slow), None)
-        if slow and not self._has_blamed_pattern:
-            self._has_blamed_pattern = True
+        if slow and not self._has_reported_slow_pattern:
+            self._has_reported_slow_pattern = True
             self._notice = f"the redact pattern {slow.text!r} is slow, so whole lines are redacted"
 
     def _give_up(self, error: TextmcpError) -> None:
