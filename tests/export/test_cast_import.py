@@ -197,9 +197,9 @@ def test_any_beginning_of_a_cast_gives_a_beginning_of_its_events(events, as_asci
     header, kept = V3.splitlines(keepends=True)[0], body[: max(len(body) - cut, 0)]
     found = read(header + kept)
     assert len(found) >= kept.count("\n")
-    for index, (at, happening) in enumerate(found):
+    for index, (at, cast_event) in enumerate(found):
         assert at == 1000 * sum(gap for gap, _ in events[: index + 1])
-        assert happening == Output(events[index][1])
+        assert cast_event == Output(events[index][1])
 
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)

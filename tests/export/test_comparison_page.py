@@ -85,7 +85,7 @@ def test_a_suite_on_a_phone(view, orchard, tmp_path):
     page.expect_in_sight("#details mark")
     page.expect_texts("#details .never-run a", f'2 type "{HOSTILE}"')
     page.tap("#next-failure")
-    page.expect_in_sight(".placard")
+    page.expect_in_sight(".placeholder")
     page.expect_texts("h1", HOSTILE)
     page.expect_texts("button:disabled", "Expected", "Actual")
     page.expect_texts("img")

@@ -33,7 +33,7 @@ def screens(data):
     frames = list(
         accumulate((rows for _, rows, *_ in data["frames"]), lambda *two: [*map(add, *two)])
     )
-    shown = (frames[shot.frame] for shot in data["shots"] if shot.frame is not None)
+    shown = (frames[snapshot.frame] for snapshot in data["snapshots"] if snapshot.frame is not None)
     return list(dict.fromkeys("\n".join(texts(data, rows)).strip() for rows in shown))
 
 

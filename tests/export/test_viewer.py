@@ -242,6 +242,6 @@ def test_a_long_session_is_drawn_only_near_the_view(view, tmp_path):
     assert marked(page, "changed") == [[0, 5, 9]]
     page.press("s")
     assert page.run("$$('.step').length") <= 300 and page.run("$$('.row').length") <= 300
-    page.run("getSelection().selectAllChildren($('.sheet'))")
+    page.run("getSelection().selectAllChildren($('.content'))")
     page.press("Control+c")
     assert page.pasted().split("\n")[1:-1] == [f"line {number};" for number in range(778)]

@@ -1,4 +1,4 @@
-"""Reading an asciicast, of any version.
+"""Reads an asciicast of any version.
 
 Version 1 is one JSON document, and the others are a header and then an event a line. Version 2
 gives each event's time since the start, and the others since the event before. A last line that was
@@ -43,18 +43,18 @@ class Exit(NamedTuple):
     status: int
 
 
-Happening = Output | Size | Marker | Exit
+CastEvent = Output | Size | Marker | Exit
 
 USUAL_SIZE = Size(80, 24)
 
 
 class Cast:
-    """An asciicast in a file opened with `errors="surrogateescape"`. Iterate over it once."""
+    """Parses an asciicast from a file opened with `errors="surrogateescape"`. Iterate it once."""
 
     def __init__(self, file: TextIO, name: str) -> None:
         self.name = name
         self.notes: list[str] = []
-        self._place = ""  # what is being read: "line 3"
+        self._place = ""  # It names what is being read, as in "line 3".
         self._file = file
         self._lines = self._read_lines()
         header = self._read_header()
@@ -75,8 +75,8 @@ class Cast:
         self.presentation = self._presentation(header)
         self._events = self._stdout(header) if self.version == 1 else self._read_events()
 
-    def __iter__(self) -> Iterator[tuple[float, Happening]]:
-        """Each event that has a bearing on the screen, with its time in milliseconds."""
+    def __iter__(self) -> Iterator[tuple[float, CastEvent]]:
+        """Yield each output, resize, marker and exit, with its time in milliseconds."""
         clock = 0.0
         for event in self._events:
             if not isinstance(event, list) or len(event) != 3:
@@ -87,11 +87,11 @@ class Cast:
             clock = max(clock, seconds * 1000) if self.version == 2 else clock + seconds * 1000
             if clock > MAX_MILLISECONDS:
                 raise self._fault("the recording is longer than a journal can be")
-            if happening := self._happening(code, data):
-                yield clock, happening
+            if cast_event := self._parse_event(code, data):
+                yield clock, cast_event
 
     def _presentation(self, header: Json) -> Json:
-        """How the cast asks to be shown, as a journal's launch settings keep it."""
+        """Return the header's title, theme and longest pause, as a journal's launch settings."""
         kept: Json = {}
         if isinstance(title := header.get("title"), str) and title.strip():
             kept["title"] = one_line(title, MAX_TITLE_CHARS)
@@ -105,8 +105,8 @@ class Cast:
             self._note("The idle_time_limit was left out: it is not a positive number of seconds.")
         return kept
 
-    def _happening(self, code: object, data: object) -> Happening | None:
-        """None for unknown codes, and for input, which may hold a password."""
+    def _parse_event(self, code: object, data: object) -> CastEvent | None:
+        """Parse one event. Return None for an unknown code, and for input, which may be secret."""
         if code == "x":
             if not EXIT_STATUS.fullmatch(str(data)):
                 raise self._fault(f"{_shown(data)} is not an exit status")
@@ -152,7 +152,7 @@ class Cast:
             raise self._fault(f"{error}. {hint}") from None
 
     def _stdout(self, document: Json) -> Iterator[object]:
-        """The output of version 1, as the events of the later ones."""
+        """Yield the output of a version 1 cast, in the form of the events of later versions."""
         if not isinstance(entries := document.get("stdout"), list):
             raise self._fault("version 1 has a list named stdout")
         for number, entry in enumerate(entries, 1):
@@ -202,8 +202,9 @@ def _parse(text: str) -> object:
 
 
 def _is_cut_off(line: str) -> bool:
-    """Whether this is the beginning of an event, and not a whole one that is wrong."""
-    for ending in ("]", "0]", '"]', '\\"]', '0000"]'):  # after a value, in a number, in a string
+    """Tell whether a line is the beginning of an event, and not a whole one that is wrong."""
+    # The line may stop after a value, in a number, or in a string or one of its escapes.
+    for ending in ("]", "0]", '"]', '\\"]', '0000"]'):
         with suppress(RecursionError, ValueError):
             return isinstance(json.loads(line + ending), list)
     return False

@@ -1,4 +1,4 @@
-"""A journal as an asciicast, in version 2, which every asciinema plays.
+"""Writes a journal as an asciicast of version 2, which every asciinema plays.
 
 `asciinema play` sends a cast straight to the terminal. So the app's own output, which may write the
 clipboard or ask for a reply, is not copied: each frame is drawn again from its grid.
@@ -20,17 +20,17 @@ from textmcp.export.session_facts import (
     theme_of,
     title_of,
 )
-from textmcp.export.timeline import Shot, shots
+from textmcp.export.timeline import Snapshot, snapshots
 from textmcp.journal.reader import Journal
 from textmcp.render.ansi import SHOW_CURSOR, repaint
 
 
 def write_cast(journal: Journal, target: Path, advance: Callable[[], None] = lambda: None) -> None:
-    film = shots(journal)
-    first = next((shot for shot in film if shot.frame), None)
+    timeline = snapshots(journal)
+    first = next((snapshot for snapshot in timeline if snapshot.frame), None)
     if first is None or first.frame is None:
         raise no_frame(journal)
-    lines = chain([_header(journal, first.frame)], _events(chain([first], film), advance))
+    lines = chain([_header(journal, first.frame)], _events(chain([first], timeline), advance))
     with target.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
 
@@ -49,9 +49,12 @@ def _header(journal: Journal, frame: Frame) -> Json:
     return header
 
 
-def _events(film: Iterator[Shot], advance: Callable[[], None]) -> Iterator[tuple[float, str, str]]:
+def _events(
+    timeline: Iterator[Snapshot], advance: Callable[[], None]
+) -> Iterator[tuple[float, str, str]]:
+    """Yield the events of the cast, each as its time in seconds, its code and its data."""
     shown, seconds = None, 0.0
-    for at, frame, step in film:
+    for at, frame, step in timeline:
         seconds = round(at / 1000, 3)
         if frame and frame != shown:
             if shown and (shown.cols, shown.rows) != (frame.cols, frame.rows):

@@ -1,4 +1,4 @@
-"""Exporting a journal in the form that the target's ending names."""
+"""Exports a journal in the format that the ending of the target's name gives."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -21,7 +21,7 @@ from textmcp.redaction.unfinished_journal import await_redaction
 from textmcp.render.png import frame_to_png
 from textmcp.render.svg import frame_to_svg
 
-COPIES = (".db", ".zip", ".gz")
+JOURNAL_ENDINGS = (".db", ".zip", ".gz")
 SIGNATURES = {
     ".html": file_signatures.HTML,
     ".md": file_signatures.MARKDOWN,
@@ -30,8 +30,8 @@ SIGNATURES = {
     ".svg": file_signatures.SVG,
     ".gif": file_signatures.GIF,
 }
-ENDINGS = (*SIGNATURES, ".steps", *COPIES)
-WHOLE_SESSION_ONLY = (".cast", ".gif", ".steps", *COPIES)
+ENDINGS = (*SIGNATURES, ".steps", *JOURNAL_ENDINGS)
+WHOLE_SESSION_ONLY = (".cast", ".gif", ".steps", *JOURNAL_ENDINGS)
 
 
 def export(
@@ -43,7 +43,10 @@ def export(
     overwrite: bool = False,
     advance: Callable[[], None] = lambda: None,
 ) -> list[str]:
-    """Write `target`, calling `advance` for each step. Returns what redaction has to report."""
+    """Write a redacted export as `target`, and return the lines that report on the redaction.
+
+    `advance` is called for each step, to show progress.
+    """
     ending = target.suffix.lower()
     _check(journal, target, ending, step)
     over: Over = "anything" if overwrite else _replaceable(journal, ending)
@@ -54,7 +57,7 @@ def export(
         advice = "Name a new file, or add --overwrite."
         raise TextmcpError(Code.CANNOT_WRITE, f"{message} {advice}") from None
     await_redaction(journal, redact)
-    if ending in COPIES:
+    if ending in JOURNAL_ENDINGS:
         with writing(target, over) as draft, archiving(draft) as copy:
             return redacted_copy(journal, copy, redact).lines()
     with _redacted(journal, redact) as (clean, report):
@@ -79,8 +82,8 @@ def _check(journal: Journal, target: Path, ending: str, step: int | None) -> Non
 
 
 def _replaceable(journal: Journal, ending: str) -> Over:
-    """Return the test of which files an export may replace without being asked to."""
-    if ending in COPIES:
+    """Return the test of which existing files an export may replace without --overwrite."""
+    if ending in JOURNAL_ENDINGS:
         return partial(_is_export_of, journal)
     if ending == ".steps":
         return lambda _: False  # A test is there to be edited, so none is a mere output.
@@ -88,7 +91,10 @@ def _replaceable(journal: Journal, ending: str) -> Over:
 
 
 def _is_export_of(journal: Journal, target: Path) -> bool:
-    """Whether `target` is only a copy of this session. Another session's may be its last copy."""
+    """Tell whether `target` is only an export of this same session, and so may be replaced.
+
+    An export of another session may be the last copy of it.
+    """
     with suppress(TextmcpError), Journal(target) as other:
         began = {(each.meta.get("created"), each.step(0).duration) for each in (journal, other)}
         return (
@@ -99,7 +105,7 @@ def _is_export_of(journal: Journal, target: Path) -> bool:
 
 @contextmanager
 def _redacted(journal: Journal, patterns: Sequence[str]) -> Iterator[tuple[Journal, list[str]]]:
-    """Provide a temporary clean copy, and a line that says what was removed from it."""
+    """Yield a temporary redacted copy of a journal, and the lines that say what was removed."""
     with scratch_folder() as folder:
         copy = folder / journal.path.name
         report = redacted_copy(journal, copy, patterns)

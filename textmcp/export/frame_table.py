@@ -1,4 +1,7 @@
-"""Frames and steps as both pages' scripts read them: see viewer/common/gallery.js and steps.js."""
+"""Turns frames, steps and logs into the JSON that the scripts of both HTML pages read.
+
+Its readers are frame_table.js, steps.js and logs.js in viewer/common/.
+"""
 
 import unicodedata
 from bisect import bisect_right
@@ -6,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, repeat
 from operator import sub
+from typing import NamedTuple
 
 from textmcp.core.formatting import describe, one_line, printable, quoted, without_placeholders
 from textmcp.core.frame import PLAIN, Frame, Row, Run
@@ -18,18 +22,35 @@ from textmcp.render.paint import Ink, ink_of
 from textmcp.render.shapes import shape_of
 from textmcp.terminal.palette import Palette
 
-MAX_TEXT_CHARS = 50_000  # of one argument, result, error or log entry
+MAX_TEXT_CHARS = 50_000  # One argument, result, error or log entry is cut at this.
 MAX_RECENT_ROWS = 4096
+UNKNOWN = -1
 ASCII = bytes(range(128))
 
-Cells = str | tuple[str, ...]  # a text if each of its code points is one cell
-Colouring = tuple[tuple[int, int, int], ...]  # the start, end and ink of each run
-StoredFrame = tuple[int, tuple[int, ...], tuple[int, int] | None, str]  # cols, rows, cursor, title
-StoredLog = tuple[int, int, str, str, str]  # its step's position, time, level, source, message
+Cells = str | tuple[str, ...]  # It is a text if each code point is one cell.
+Colouring = tuple[tuple[int, int, int], ...]  # Each run has its start, its end and its ink's id.
 
 
-class Gallery:
-    """Each distinct frame, row, colouring and ink, once. They refer to each other by position."""
+class StoredFrame(NamedTuple):
+    cols: int
+    rows: tuple[int, ...]
+    cursor: tuple[int, int] | None
+    title: str
+
+
+class StoredLog(NamedTuple):
+    step_position: int
+    at: int
+    level: str
+    source: str
+    message: str
+
+
+class FrameTable:
+    """Stores each distinct frame, row, colouring and ink once, so that a page stays small.
+
+    They refer to each other by their positions, which serve as ids.
+    """
 
     def __init__(self, theme: str | Palette) -> None:
         self._theme = theme
@@ -38,33 +59,42 @@ class Gallery:
         self._rows: dict[tuple[Cells, int, bool], int] = {("", 0, False): 0}
         self._frames: dict[StoredFrame, int] = {}
         self._characters: set[str] = set()
-        self._last, self._last_id = Frame(0, ()), 0
-        self._recent: dict[int, int] = {}  # by identity, which is quicker than to hash a row
-        self._recent_rows: list[Row] = []  # kept, so that no other row gets one of their identities
+        self._last_frame = Frame(0, ())
+        self._last_frame_id = 0
+        # Recent rows are looked up by identity, which is far quicker than to hash them. They are
+        # kept alive, so that no other row gets one of their identities.
+        self._recent: dict[int, int] = {}
+        self._recent_rows: list[Row] = []
         self._recent_cols = 0
         self._colouring = lru_cache(maxsize=4096)(self._add_colouring)
 
     def add_frame(self, frame: Frame) -> int:
-        if frame is not self._last:
+        """Store a frame unless it is known, and return its id."""
+        if frame is not self._last_frame:
             rows = self.add_rows(frame.grid, frame.cols)
             cursor = frame.cursor if frame.cursor_visible else None
-            stored = (frame.cols, rows, cursor, one_line(frame.title) if frame.title else "")
-            self._last, self._last_id = frame, self._frames.setdefault(stored, len(self._frames))
-        return self._last_id
+            title = one_line(frame.title) if frame.title else ""
+            stored = StoredFrame(frame.cols, rows, cursor, title)
+            self._last_frame = frame
+            self._last_frame_id = self._frames.setdefault(stored, len(self._frames))
+        return self._last_frame_id
 
     def add_rows(self, rows: Sequence[Row], cols: int) -> tuple[int, ...]:
+        """Store the rows that are not yet known, and return the id of each row."""
         if cols != self._recent_cols or len(self._recent) > MAX_RECENT_ROWS:
-            self._recent, self._recent_rows, self._recent_cols = {}, [], cols
-        ids, y = list(map(self._recent.get, map(id, rows), repeat(-1))), 0
-        for _ in range(ids.count(-1)):
-            row = rows[y := ids.index(-1, y)]
+            self._recent.clear()
+            self._recent_rows.clear()
+            self._recent_cols = cols
+        ids = [self._recent.get(id(row), UNKNOWN) for row in rows]
+        for y in [y for y, row_id in enumerate(ids) if row_id == UNKNOWN]:
+            row = rows[y]
             pushed_wide = row.wrapped and y + 1 < len(rows) and not rows[y + 1].cells(2)[1]
             ids[y] = self._recent[id(row)] = self._add_row(row, cols, pushed_wide)
             self._recent_rows.append(row)
         return tuple(ids)
 
     def add_step(self, step: Step) -> Json:
-        """Add its frame, and give the step as data."""
+        """Store a step's frame, and return the step as JSON."""
         tool = one_line(step.tool, 40)
         at, duration = round(step.at), round(step.duration)
         always = {"number": step.number, "tool": tool, "at": at, "duration": duration}
@@ -91,24 +121,32 @@ class Gallery:
             "colourings": list(self._colourings),
             "shapes": {char: shape for char, shape in shapes if shape},
             "rows": list(self._rows),
-            "frames": list(self._packed_frames()),
+            "frames": list(self._frames_as_differences()),
         }
 
-    def _packed_frames(self) -> Iterator[StoredFrame]:
-        """Each row's id less the one in the frame before, which is mostly a single digit."""
+    def _frames_as_differences(self) -> Iterator[StoredFrame]:
+        """Yield the frames with each row's id as its difference from the frame before.
+
+        Most differences are a single digit, which keeps the page small.
+        """
         before: tuple[int, ...] = ()
         for cols, rows, cursor, title in self._frames:
-            yield cols, tuple(map(sub, rows, chain(before, repeat(0)))), cursor, title
+            differences = tuple(map(sub, rows, chain(before, repeat(0))))
+            yield StoredFrame(cols, differences, cursor, title)
             before = rows
 
     def _add_row(self, row: Row, cols: int, pushed_wide: bool) -> int:
-        """A wrapped row keeps its last spaces, which are part of its line. The gap that a wide
-        character left when it was pushed to the next row is not."""
+        """Store a row unless it is known, and return its id.
+
+        A wrapped row keeps its last spaces, which are part of its line. With `pushed_wide`, its
+        last cell is only the gap that a wide character left for the next row, and is dropped.
+        """
         colouring, has_hidden_text = self._colouring(row.runs) if row.runs else (0, False)
         row = row.visible(cols) if has_hidden_text else row
         cells: Cells = row.text[:cols].ljust(row.wrapped * (cols - pushed_wide))
         if not row.text.isascii():
-            unusual = row.text.encode().translate(None, ASCII).decode()  # quicker than a regex
+            # This removes the ASCII characters more quickly than a regex does.
+            unusual = row.text.encode().translate(None, ASCII).decode()
             self._characters.update(unusual)
             if not is_narrow(unusual):
                 trim = int(pushed_wide) if row.wrapped else cols
@@ -117,7 +155,7 @@ class Gallery:
         return self._rows.setdefault(stored, len(self._rows))
 
     def _add_colouring(self, runs: tuple[Run, ...]) -> tuple[int, bool]:
-        """Its id, and whether it hides text."""
+        """Store the styles of a row, and return their id and whether they hide any text."""
         stored = tuple(
             (start, end, self._inks.setdefault(ink_of(style, self._theme), len(self._inks)))
             for start, end, style in runs
@@ -127,30 +165,35 @@ class Gallery:
 
 
 def log_entries(events: Iterable[Event], starts: dict[int, float]) -> list[StoredLog]:
-    """`starts` has when the step at each position began. An entry goes with the last before it."""
-    positions, times = list(starts) or [0], list(starts.values())
-    return [
-        (
-            positions[max(bisect_right(times, event.at) - 1, 0)],
-            round(event.at),
-            one_line(fields["level"], 20),
-            one_line(fields["source"], 60),
-            excerpt(fields["message"].rstrip()),
+    """Return log events as a page reads them, each with the position of its step.
+
+    `starts` has when the step at each position began. An entry belongs to the last step before it.
+    """
+    positions = list(starts) or [0]
+    times = list(starts.values())
+    entries = []
+    for event in events:
+        fields = event.fields
+        entry = StoredLog(
+            step_position=positions[max(bisect_right(times, event.at) - 1, 0)],
+            at=round(event.at),
+            level=one_line(fields["level"], 20),
+            source=one_line(fields["source"], 60),
+            message=excerpt(fields["message"].rstrip()),
         )
-        for event in events
-        for fields in [event.fields]
-    ]
+        entries.append(entry)
+    return entries
 
 
 def excerpt(text: str) -> str:
-    """A text of any length, as a page shows it."""
+    """Return a text of any length as a page shows it: printable, and cut if it is very long."""
     if (left_out := len(text) - MAX_TEXT_CHARS) > 0:
         text = f"{text[:MAX_TEXT_CHARS]}\n… and {left_out:,} more characters"
     return printable(text)
 
 
 def _stored_cells(cells: list[str], trim: int) -> Cells:
-    """Without up to `trim` spaces at the end."""
+    """Return a row's cells in their shortest form, without up to `trim` spaces at the end."""
     text = "".join(cells)
     length = len(cells) - min(len(text) - len(text.rstrip(" ")), trim)
     if len(text) == len(cells) and all(cells):

@@ -1,4 +1,4 @@
-"""A journal as an animated GIF.
+"""Writes a journal as an animated GIF.
 
 Pillow's own writer keeps every frame in memory, so frames are written here as they are drawn,
 each as the band of rows that changed, with a palette of its own.
@@ -9,14 +9,14 @@ from pathlib import Path
 
 from textmcp.core.file_signatures import PICTURE_COMMENT
 from textmcp.core.frame import Frame
-from textmcp.export.session_facts import LONGEST_PAUSE, longest_pause_of, no_frame, theme_of
-from textmcp.export.timeline import SHORTEST_STEP, paced, shots
+from textmcp.export.session_facts import LONGEST_PAUSE_MS, longest_pause_of, no_frame, theme_of
+from textmcp.export.timeline import SHORTEST_STEP_MS, paced, snapshots
 from textmcp.journal.events import Kind
 from textmcp.journal.reader import Journal
 from textmcp.render.png import new_canvas
 
-INTERVAL = 80.0  # ms between frames
-SHORTEST_DELAY = 20  # ms; browsers slow down anything shorter
+FRAME_INTERVAL_MS = 80.0
+SHORTEST_DELAY_MS = 20  # Browsers slow down anything shorter.
 ONE_PIXEL = (0, 0, 1, 1)
 TRAILER = b";"
 
@@ -40,7 +40,7 @@ def write_gif(journal: Journal, target: Path, advance: Callable[[], None] = lamb
 
 def _largest_size(journal: Journal) -> tuple[int, int]:
     sizes = {(step.frame.cols, step.frame.rows) for step in journal.steps() if step.frame}
-    resizes = (event for event in journal.events() if event.kind in (Kind.START, Kind.RESIZE))
+    resizes = journal.events(kinds=[Kind.START, Kind.RESIZE])
     sizes |= {(event.fields["cols"], event.fields["rows"]) for event in resizes}
     if not sizes:
         raise no_frame(journal)
@@ -48,14 +48,15 @@ def _largest_size(journal: Journal) -> tuple[int, int]:
 
 
 def _held_frames(journal: Journal, advance: Callable[[], None]) -> Iterator[tuple[Frame, float]]:
-    """Each new frame, and how long it stays. Blank screens are left out."""
-    held, since, longest_pause = None, 0.0, longest_pause_of(journal)
-    for at, frame, step in paced(shots(journal, interval=INTERVAL), longest_pause):
+    """Yield each new frame with the milliseconds that it stays. Blank screens are left out."""
+    longest_pause = longest_pause_of(journal)
+    held, since = None, 0.0
+    for at, frame, step in paced(snapshots(journal, interval=FRAME_INTERVAL_MS), longest_pause):
         if step:
             advance()
         if frame and frame != held and (held is None or frame.text):
-            if held and held.text and at - since >= SHORTEST_DELAY:
-                yield held, min(at - since, max(longest_pause, SHORTEST_STEP))
+            if held and held.text and at - since >= SHORTEST_DELAY_MS:
+                yield held, min(at - since, max(longest_pause, SHORTEST_STEP_MS))
             held, since = frame, at
     if held:
-        yield held, LONGEST_PAUSE
+        yield held, LONGEST_PAUSE_MS

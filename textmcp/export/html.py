@@ -1,18 +1,16 @@
-"""The HTML pages. Each is one file, which holds its data, its styles and its script.
+"""Builds the HTML pages. Each is one file, which holds its data, its styles and its script.
 
-A page is a folder of viewer/, with a page.html, a main.js and style sheets, on top of those in
-viewer/common/. A journal's text reaches it only escaped or as JSON, which the script puts into text
-nodes. The content security policy admits that one script and style sheet, by their hashes, and no
-request at all.
+A page is a folder NAME of viewer/, with a page.html, a NAME_page.js and style sheets, on top of
+those in viewer/common/. A journal's text reaches it only escaped or as JSON, which the script puts
+into text nodes. The content security policy admits that one script and style sheet, by their
+hashes, and no request at all.
 """
 
 import base64
-import gc
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -35,16 +33,15 @@ def write_viewer(
     *,
     opening: int | None = None,
 ) -> None:
-    """The viewer of one journal. It opens at step `opening`, or else at what went wrong."""
-    with _without_collecting():
-        write_page("session", target, title_of(journal), session_data(journal, opening, advance))
+    """Write the viewer of one journal, which opens at step `opening` or else at what went wrong."""
+    write_page("session", target, title_of(journal), session_data(journal, opening, advance))
 
 
 def write_page(name: str, target: Path, title: str, data: Json) -> None:
-    """The page in viewer/`name`. Its template has `data`, and its script has that as DATA."""
+    """Write the page in viewer/`name`. Its template gets `data`, and its script gets it as DATA."""
     sheets = (path for part in ("common", name) for path in sorted(SOURCES.glob(f"{part}/*.css")))
     style = "\n".join(path.read_text(encoding="utf-8") for path in sheets)
-    script = _bundle(SOURCES / name / "main.js")
+    script = _bundle(SOURCES / name / f"{name}_page.js")
     encoded = json.dumps(data, ensure_ascii=False, check_circular=False, separators=(",", ":"))
     templates = Environment(autoescape=True, loader=FileSystemLoader(SOURCES))
     page = templates.get_template(f"{name}/page.html").generate(
@@ -62,7 +59,10 @@ def write_page(name: str, target: Path, title: str, data: Json) -> None:
 
 
 def _bundle(entry: Path) -> str:
-    """A module after all that it imports. They share one scope, so their names must all differ."""
+    """Join a JavaScript module and all that it imports into one script, imports first.
+
+    The modules end up in one scope, so their top-level names must all differ.
+    """
     sources: dict[Path, str] = {}
     graph: TopologicalSorter[Path] = TopologicalSorter()
     pending = [entry]
@@ -73,17 +73,6 @@ def _bundle(entry: Path) -> str:
             graph.add(path, *imported)
             pending += imported
     return "\n".join(EXPORT.sub("", IMPORT.sub("", sources[path])) for path in graph.static_order())
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A page's data is nearly all kept, so a search of it for garbage only takes time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(0)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _hash(source: str) -> str:

@@ -1,4 +1,4 @@
-"""A playback that finds the rows that leave the screen with as little drawing as possible.
+"""Plays a journal back to find the rows that leave the screen, with as little drawing as possible.
 
 Drawing is the slowest part of an export, and most steps need none. A step has its frame, and says
 how many rows scrolled off. Those are the top rows of the frame before, unless there are too many,
@@ -18,25 +18,28 @@ from textmcp.journal.reader import Journal
 from textmcp.terminal.emulator import Terminal
 from textmcp.terminal.screen.history import Outflow, Rows
 
-MAX_ROWS = 100_000  # past them, only the last few above each screen are kept
+MAX_ROWS = 100_000  # Past this many, only the last few above each screen are kept.
 LAST_FEW = 100
 
-# All but text, colours, erase-in-line, the paste mode, titles and links.
+# This matches all but text, colours, erase-in-line, the paste mode, titles and links.
 MAY_GO_UP = re.compile(rb"\x1b(?!\[[0-9;:]*[mK]|\[\?2004[hl]|\(B|[]\\])|\x08|\xc2[\x80-\x9f]")
 
 
 class LazyPlayback(Playback):
-    """It also stops drawing, and is no longer `complete`, where drawing would take too long."""
+    """Puts off drawing events until the screen is read, and collects logs and scrolled rows.
+
+    Where drawing would take too long, it stops drawing and is no longer `complete`.
+    """
 
     def __init__(self, journal: Journal) -> None:
         self._outflow = Outflow(MAX_ROWS)
         super().__init__(Budget(journal), lambda new: new.send_scrolled_to(self._outflow))
         self.logs: list[Event] = []
-        self._old: list[Event] = []  # undrawn, and their scrolled rows are known
-        self._new: list[Event] = []  # undrawn, since those
-        self._frame: Frame | None = None  # the screen before the new events, if a step has it
+        self._old: list[Event] = []  # These are undrawn, but their scrolled rows are collected.
+        self._new: list[Event] = []  # These are undrawn, and follow the old ones.
+        self._frame: Frame | None = None  # It is a step's screen from before the new events.
         self._scrolled: list[Rows] = []
-        self._room = MAX_ROWS
+        self._rows_left = MAX_ROWS
 
     def apply(self, event: Event) -> None:
         if event.kind in self.KINDS and self.complete:
@@ -53,10 +56,12 @@ class LazyPlayback(Playback):
         return self._terminal
 
     def frame(self) -> Frame | None:
+        """Draw what is waiting and return the screen, or None if some output was not drawn."""
         frame = self.terminal.frame()
         return frame if self.complete else None
 
     def end_step(self, step: Step) -> None:
+        """Collect the rows that a step scrolled off, from the frame before it if possible."""
         if self._new and self._frame and step.frame and self._has_scrolled_rows(self._frame, step):
             self._keep(self._frame.grid[: step.scrolled], self._frame.cols)
             self._old += self._new
@@ -66,12 +71,12 @@ class LazyPlayback(Playback):
         self._frame = step.frame or self._frame
 
     def take_scrolled(self) -> list[Rows]:
-        """What left the screen since the last call, up to the last step or look at the terminal."""
+        """Return the scrolled-off rows that were collected since the last call, and forget them."""
         scrolled, self._scrolled = self._scrolled, []
         return scrolled
 
     def _has_scrolled_rows(self, before: Frame, step: Step) -> bool:
-        """Whether the frame `before` the step has all the rows that it scrolled off."""
+        """Tell whether the frame `before` a step shows all the rows that the step scrolled off."""
         if not step.scrolled:
             return True
         are_above_cursor = step.scrolled < before.cursor[1]
@@ -80,9 +85,12 @@ class LazyPlayback(Playback):
         )
 
     def _catch_up(self) -> None:
+        """Draw all the waiting events, and collect the rows that the new ones scroll off."""
         if not (self._old or self._new):
             return
-        old, new, self._old, self._new, self._frame = self._old, self._new, [], [], None
+        old, new = self._old, self._new
+        self._old, self._new = [], []
+        self._frame = None
         try:
             for event in _joined(old):
                 self._draw(event)
@@ -93,7 +101,7 @@ class LazyPlayback(Playback):
             self.complete = False
 
     def _draw(self, event: Event) -> Terminal:
-        """Return the terminal, with all the rows that the event scrolled off in the outflow."""
+        """Draw an event, and return the terminal once all its scrolled rows are in the outflow."""
         super().apply(event)
         return super().terminal
 
@@ -101,7 +109,7 @@ class LazyPlayback(Playback):
         outflow = self._outflow
         if not outflow.count:
             return
-        kept = min(outflow.count, max(self._room, LAST_FEW))
+        kept = min(outflow.count, max(self._rows_left, LAST_FEW))
         if lost := outflow.count - kept:
             text = f"[rows left out: {lost:,}]"[: terminal.cols]
             self._keep((Row(text, (Run(0, len(text), Style(inverse=True)),)),), terminal.cols)
@@ -112,11 +120,11 @@ class LazyPlayback(Playback):
     def _keep(self, rows: tuple[Row, ...], cols: int) -> None:
         if rows:
             self._scrolled.append(Rows(rows, cols))
-            self._room -= len(rows)
+            self._rows_left -= len(rows)
 
 
 def _joined(events: list[Event]) -> list[Event]:
-    """With each stretch of output as one event, which is quicker to draw."""
+    """Merge each run of output events into one, so that the limits on rows apply to it whole."""
     if len(events) < 2:
         return events
     joined = []

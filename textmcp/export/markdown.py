@@ -1,4 +1,4 @@
-"""A journal as a bug report to paste into an issue.
+"""Writes a journal as a bug report to paste into an issue.
 
 Whatever comes from the journal stands inside a code span or a fence that it cannot close, so it
 cannot become a link, an image, HTML or a mention. Each part is bounded, so that a report of a
@@ -23,10 +23,10 @@ MAX_LAST_ERROR_CHARS = 8000  # It is the likeliest to be a crash's whole report.
 def to_markdown(
     journal: Journal, until: int | None = None, advance: Callable[[], None] = lambda: None
 ) -> str:
-    """The report of the whole session, or of its steps up to number `until`."""
+    """Return the bug report of the whole session, or of its steps up to number `until`."""
     last = journal.step_count if until is None else journal.step(until).number
     actions: list[str] = []
-    errors: list[tuple[str, str]] = []  # when each happened, and its text
+    errors: list[tuple[str, str]] = []  # Each has when it happened, and its text.
     crashes = {placed.step: placed for placed in crashes_in(journal)}
     shown = {placed.shown_at: placed for placed in crashes.values()}
     status = None
@@ -105,10 +105,11 @@ def _code(text: str) -> str:
 
 
 def fenced(text: str) -> str:
+    """Return `text` as a Markdown code block that nothing in it can close."""
     fence = _ticks(text, at_least=3)
     return f"{fence}text\n{printable(text)}\n{fence}"
 
 
 def _ticks(text: str, at_least: int) -> str:
-    """More backticks than any run of them in `text`."""
+    """Return a run of backticks that is longer than any in `text`."""
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,4 +1,4 @@
-"""The viewer's own terminal, while a journal plays in it."""
+"""Draws on the user's own terminal, and reads its keys, while a journal plays in it."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from typing import Any
 from textmcp.core.frame import MAX_COLS, MAX_ROWS, Frame, Region, Row, Run, Style
 from textmcp.render.ansi import RESET, SHOW_CURSOR, frame_to_ansi, repaint
 
-ENTER = "\x1b[?1049h\x1b[?7l"  # the alternate screen, without wrapping
+ENTER = "\x1b[?1049h\x1b[?7l"  # This enters the alternate screen, and stops wrapping.
 LEAVE = f"{RESET}\x1b[?7h\x1b[?1049l{SHOW_CURSOR}"
 KEY = re.compile(r"\x1b[\[O][0-9;]*[@-~]|.", re.DOTALL)
 KEY_NAMES = {"C": "right", "D": "left", "A": "up", "B": "down", "H": "home", "1~": "home"}
@@ -26,6 +26,8 @@ NO_FRAME = Frame(2, (Row(),), cursor_visible=False)
 
 
 class PlayerConsole:
+    """Shows a frame and a status bar in the user's terminal, and reads keys from it."""
+
     def __init__(self) -> None:
         self._settings = _line_settings()
         self.has_keys = self._settings is not None
@@ -44,16 +46,19 @@ class PlayerConsole:
     def give_back_terminal(self) -> None:
         self._undo.close()
 
-    def show(self, caption: str, hints: str, *, insist: bool = False) -> None:
-        """Draw `self.frame` above a bar. In a terminal just as high as the frame, the bar would
-        hide a row, so there it is left out unless `insist`."""
-        view = self._view(caption, hints, insist)
+    def show(self, caption: str, hints: str, *, always_bar: bool = False) -> None:
+        """Draw `self.frame` above a status bar.
+
+        In a terminal just as high as the frame, the bar would hide a row, so there it is left out
+        unless `always_bar`.
+        """
+        view = self._view(caption, hints, always_bar)
         if view != self._shown:
             _write(repaint(self._shown, view))
             self._shown = view
 
     def key(self, timeout: float) -> str | None:
-        """The next key, if one is pressed within `timeout` seconds."""
+        """Return the next key, or None if none is pressed within `timeout` seconds."""
         if not self.has_keys:
             time.sleep(timeout)
         elif not self._keys and select.select([sys.stdin], [], [], timeout)[0]:
@@ -71,11 +76,11 @@ class PlayerConsole:
         suspend_to_shell(sys.stdin.fileno())
         self.take_terminal()
 
-    def _view(self, caption: str, hints: str, insist: bool) -> Frame:
+    def _view(self, caption: str, hints: str, always_bar: bool) -> Frame:
         frame = self.frame
         cols, rows = shutil.get_terminal_size((max(frame.cols, 80), frame.rows + 1))
         cols = min(cols, MAX_COLS)
-        has_bar = rows > 1 and (insist or rows != frame.rows)
+        has_bar = rows > 1 and (always_bar or rows != frame.rows)
         if frame.cols > cols or frame.rows > rows:
             hints = f"cropped from {frame.cols}×{frame.rows}"
         view = _cropped(frame, cols, rows - has_bar)
@@ -88,7 +93,7 @@ class PlayerConsole:
 def open_console() -> Iterator[PlayerConsole]:
     """Take over the terminal. Afterwards it is as it was, with the last screen printed."""
     with ExitStack() as cleanup:
-        # So that being terminated unwinds, as Ctrl+C does.
+        # Being terminated must restore the terminal, as Ctrl+C does.
         before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         cleanup.callback(signal.signal, signal.SIGTERM, before)
         console = PlayerConsole()
@@ -101,7 +106,7 @@ def open_console() -> Iterator[PlayerConsole]:
 
 
 def _line_settings() -> list[Any] | None:
-    """Those of the viewer's terminal, or None if keys cannot be read from one."""
+    """Return the termios settings of the user's terminal, or None if no keys can be read."""
     try:
         import termios
     except ImportError:
@@ -122,7 +127,7 @@ def _read_keys(settings: list[Any], cleanup: ExitStack) -> None:
 
 
 def _cropped(frame: Frame, cols: int, rows: int) -> Frame:
-    """As much as fits, with the cursor's row in view."""
+    """Return as much of a frame as fits the size, with the cursor's row in view."""
     if frame.cols <= cols and frame.rows <= rows:
         return frame
     top = max(frame.cursor[1] + 1 - rows, 0) if frame.cursor_visible else 0
@@ -133,7 +138,7 @@ def _bar(caption: str, hints: str, cols: int) -> Row:
     hints = f"  {hints} " if len(hints) + 40 <= cols else ""
     room = cols - len(hints)
     cells = Row(f" {caption}").cells(room + 1)
-    if not cells.pop():  # a wide character that is cut in half
+    if not cells.pop():  # A wide character was cut in half.
         cells[-1] = " "
     return Row("".join(cells) + hints, (Run(0, cols, BAR),))
 

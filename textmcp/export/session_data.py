@@ -1,4 +1,4 @@
-"""What the page of one session reads: its steps, and every screen, line and log entry shown."""
+"""Gathers the data of a session's page: its steps, and every screen, line and log entry."""
 
 from collections.abc import Callable
 from itertools import tee
@@ -8,26 +8,28 @@ from textmcp.analysis.journal_crashes import PlacedCrash, crashes_in
 from textmcp.core.formatting import one_line
 from textmcp.core.json_objects import Json
 from textmcp.core.step import Step
-from textmcp.export.frame_table import Gallery, excerpt, log_entries
+from textmcp.export.frame_table import FrameTable, excerpt, log_entries
 from textmcp.export.lazy_playback import LazyPlayback
 from textmcp.export.session_facts import facts_of, longest_pause_of, theme_of
-from textmcp.export.timeline import Shot, paced, shots
+from textmcp.export.timeline import Snapshot, paced, snapshots
 from textmcp.journal.reader import Journal
 
 INCOMPLETE = "From step {} on, only each step's last screen is known: the output was too much."
 
 
 def session_data(journal: Journal, opening: int | None, advance: Callable[[], None]) -> Json:
-    gallery, playback = Gallery(theme_of(journal)), LazyPlayback(journal)
-    stored = _FilmData(gallery, playback, list(crashes_in(journal)))
-    film, same_film = tee(shots(journal, playback=playback))
-    for shot, watched in zip(film, paced(same_film, longest_pause_of(journal)), strict=True):
-        stored.add(shot, watched.at)
-        if shot.step:
+    """Return the JSON of the viewer, which opens at step `opening` if that is given."""
+    frames = FrameTable(theme_of(journal))
+    playback = LazyPlayback(journal)
+    stored = _TimelineData(frames, playback, list(crashes_in(journal)))
+    exact, to_pace = tee(snapshots(journal, playback=playback))
+    for snapshot, watched in zip(exact, paced(to_pace, longest_pause_of(journal)), strict=True):
+        stored.add(snapshot, watched.at)
+        if snapshot.step:
             advance()
-    return gallery.to_dict() | {
+    return frames.to_dict() | {
         "steps": stored.steps,
-        "shots": stored.shots,
+        "snapshots": stored.snapshots,
         "scrollback": stored.scrollback,
         "logs": log_entries(playback.logs, stored.starts),
         "crash": stored.crash,
@@ -37,44 +39,45 @@ def session_data(journal: Journal, opening: int | None, advance: Callable[[], No
     }
 
 
-class _StoredShot(NamedTuple):
-    at: int  # milliseconds since the session began
+class _StoredSnapshot(NamedTuple):
+    at: int  # It counts milliseconds since the session began.
     paced_at: int
-    frame: int | None  # None before the first
-    above: int  # the rows of the scrollback so far
+    frame: int | None  # It is None before the first frame.
+    above: int  # It counts the rows of the scrollback so far.
 
 
-class _FilmData:
-    """The film as data. Each shot is added while the playback stands at it."""
+class _TimelineData:
+    """Turns snapshots into JSON. Each must be added while the playback stands at it."""
 
     def __init__(
-        self, gallery: Gallery, playback: LazyPlayback, crashes: list[PlacedCrash]
+        self, frames: FrameTable, playback: LazyPlayback, crashes: list[PlacedCrash]
     ) -> None:
-        self.shots: list[_StoredShot] = []
+        self.snapshots: list[_StoredSnapshot] = []
         self.steps: list[Json] = []
-        self.starts: dict[int, float] = {}  # when the step at each position began
-        self.scrollback: list[int] = []  # never cleared, not even by a reload
+        self.starts: dict[int, float] = {}  # It has when the step at each position began.
+        self.scrollback: list[int] = []  # Not even a reload clears it.
         self.crash: Json | None = None
         self.notice = ""
-        self._gallery, self._playback = gallery, playback
+        self._frames = frames
+        self._playback = playback
         self._crashes = {placed.step: placed for placed in crashes}
         self._shown_crashes = {placed.shown_at: placed for placed in crashes}
 
-    def add(self, shot: Shot, paced_at: float) -> None:
+    def add(self, snapshot: Snapshot, paced_at: float) -> None:
         for rows, cols in self._playback.take_scrolled():
-            self.scrollback += self._gallery.add_rows(rows, cols)
-        held = (self.shots[-1].frame, self.shots[-1].above) if self.shots else (None, 0)
-        frame = self._gallery.add_frame(shot.frame) if shot.frame else held[0]
+            self.scrollback += self._frames.add_rows(rows, cols)
+        held = (self.snapshots[-1].frame, self.snapshots[-1].above) if self.snapshots else (None, 0)
+        frame = self._frames.add_frame(snapshot.frame) if snapshot.frame else held[0]
         shown = (frame, len(self.scrollback))
-        if shot.step or shown != held:
-            self.shots.append(_StoredShot(round(shot.at), round(paced_at), *shown))
-        if shot.step:
-            self._add_step(shot.step)
+        if snapshot.step or shown != held:
+            self.snapshots.append(_StoredSnapshot(round(snapshot.at), round(paced_at), *shown))
+        if snapshot.step:
+            self._add_step(snapshot.step)
 
     def _add_step(self, step: Step) -> None:
         if shown := self._shown_crashes.get(step.number):  # It is told at its own step.
             step = shown.taken_from(step)
-        data: Json = self._gallery.add_step(step) | {"shot": len(self.shots) - 1}
+        data: Json = self._frames.add_step(step) | {"snapshot": len(self.snapshots) - 1}
         if placed := self._crashes.get(step.number):
             self._note_crash(placed, data)
         if shown and self.crash:

@@ -1,4 +1,7 @@
-"""What a journal says about its session. Nothing in its meta is trusted to be there, or sane."""
+"""Reads what a journal says about its session, such as its title, theme and last screen.
+
+A journal may come from a stranger, so any part of its meta may be missing or of the wrong shape.
+"""
 
 import json
 import shlex
@@ -15,11 +18,11 @@ from textmcp.journal.reader import Journal
 from textmcp.journal.value_checks import HEX_COLOUR, MAX_MILLISECONDS
 from textmcp.terminal.palette import Palette, palette_of
 
-LONGEST_PAUSE = 2000.0  # ms, unless a cast sets its own
+LONGEST_PAUSE_MS = 2000.0  # An imported cast may set its own.
 
 
 def title_of(journal: Journal) -> str:
-    """The command that was recorded, a cast's title, or the nearest thing to either."""
+    """Return a session's title: its command, an imported cast's title, or its app's folder."""
     if command := journal.launch.get("command"):
         return command_line(command)
     if isinstance(title := journal.launch.get("title"), str):
@@ -27,7 +30,7 @@ def title_of(journal: Journal) -> str:
     meta = journal.meta
     if meta.get("imported"):
         return "an imported recording"
-    # Only the last part of the path, since the rest may name a person.
+    # Only the last part of the path is shown, since the rest may name a person.
     project = PurePosixPath(str(meta.get("root", ""))).name.rstrip(".")
     return one_line(f"{PurePosixPath(project, 'app')}/")
 
@@ -42,7 +45,7 @@ def theme_of(journal: Journal) -> Palette:
 
 
 def parse_palette(theme: object) -> Palette | None:
-    """The colours of an asciicast's theme, if it is a valid one."""
+    """Return the colours of an asciicast's theme, or None if it is not valid."""
     match theme:
         case {"fg": str(fg), "bg": str(bg), "palette": str(ansi)}:
             fg, bg, *indexed = colours = [c.strip().lower() for c in (fg, bg, *ansi.split(":"))]
@@ -52,16 +55,17 @@ def parse_palette(theme: object) -> Palette | None:
 
 
 def format_palette(palette: Palette) -> Json:
+    """Return a palette as an asciicast's theme."""
     return {"fg": palette.fg, "bg": palette.bg, "palette": ":".join(palette.ansi)}
 
 
 def longest_pause_of(journal: Journal) -> float:
-    """The milliseconds that a pause is cut to, for watching."""
-    return parse_pause(journal.launch.get("idle_time_limit")) or LONGEST_PAUSE
+    """Return the milliseconds to which a longer pause is cut when the journal is watched."""
+    return parse_pause(journal.launch.get("idle_time_limit")) or LONGEST_PAUSE_MS
 
 
 def parse_pause(seconds: object) -> float | None:
-    """The milliseconds of an asciicast's idle_time_limit, if it is a valid one."""
+    """Return an asciicast's idle_time_limit in milliseconds, or None if it is not valid."""
     if (
         isinstance(seconds, int | float)
         and seconds is not True
@@ -79,7 +83,7 @@ def created_at(journal: Journal) -> datetime | None:
 
 
 def facts_of(journal: Journal) -> list[tuple[str, str]]:
-    """Labelled lines for a reader: when, on which clock and seed, and with which versions."""
+    """Return labelled lines on when a session ran, its clock and seed, and its versions."""
     facts = []
     if created := created_at(journal):
         facts.append(("recorded", f"{created:%Y-%m-%d %H:%M} UTC"))
@@ -91,6 +95,7 @@ def facts_of(journal: Journal) -> list[tuple[str, str]]:
 
 
 def pins_of(journal: Journal) -> list[tuple[str, str]]:
+    """Return labelled lines for the clock and the seed, if the session had them fixed."""
     facts = []
     if clock := journal.launch.get("clock"):
         manner = "running from" if journal.launch.get("clock_runs") else "stopped at"
@@ -101,7 +106,7 @@ def pins_of(journal: Journal) -> list[tuple[str, str]]:
 
 
 def settings_of(journal: Journal) -> list[tuple[str, str]]:
-    """Return all that a run of the journal starts with, whole, as labelled lines."""
+    """Return all the settings that a run of the journal starts with, as labelled lines."""
     launch = journal.launch
     words = [*launch.get("command", ()), *map(str, _as_list(launch.get("args")))]
     command = [("command", shlex.join(words))] if words else []
@@ -119,8 +124,11 @@ def _as_list(value: object) -> list[object]:
 
 
 def last_screen(journal: Journal, step: int | None = None) -> tuple[Step, Frame] | None:
-    """The screen as `step` left it. By default the last that shows anything, since a full-screen
-    app leaves an empty one when it exits."""
+    """Return the last frame up to `step`, with the step that has it.
+
+    Without `step`, it is the last frame that shows any text, since a full-screen app leaves an
+    empty one when it exits.
+    """
     blank = None
     start = journal.step_count - 1 if step is None else journal.step(step).number
     for found in map(journal.step, range(min(start, journal.step_count - 1), -1, -1)):
@@ -138,4 +146,5 @@ def picture_frame(journal: Journal, step: int | None) -> Frame:
 
 
 def no_frame(journal: Journal) -> TextmcpError:
+    """Return the error for a journal that has no frame to draw."""
     return TextmcpError(Code.BAD_FILE, f"{journal.path} has no frame to draw.")

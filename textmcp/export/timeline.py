@@ -1,4 +1,4 @@
-"""A journal as moving pictures: its stored frames, and those that the app drew between them."""
+"""Lists the screens of a journal over time: its stored frames, and those drawn between them."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -10,34 +10,36 @@ from textmcp.journal.events import Event, Kind
 from textmcp.journal.playback import Playback, timeline
 from textmcp.journal.reader import Journal
 
-QUIET = 10.0  # ms without output, after which a redraw is taken to be whole
-LONGEST_DRAWING = 100.0  # ms, after which output that never pauses is shown as it stands
-SHORTEST_STEP = 400.0  # ms, so that the eye can follow calls that came from a script
+QUIET_MS = 10.0  # After this long without output, a redraw is taken to be whole.
+LONGEST_DRAWING_MS = 100.0  # Output that never pauses is shown as it stands after this long.
+SHORTEST_STEP_MS = 400.0  # This lets the eye follow calls that came from a script.
 
 
-class Shot(NamedTuple):
-    at: float  # milliseconds, never less than the shot before
-    frame: Frame | None  # None for a step that has no frame, or output too slow to draw
-    step: Step | None = None  # the step that ends here
+class Snapshot(NamedTuple):
+    """Holds the screen at one moment of a session, and the step that ends there, if any."""
+
+    at: float  # It is in milliseconds, and never less than that of the snapshot before.
+    frame: Frame | None  # It is None for a step without one, or for output too slow to draw.
+    step: Step | None = None
 
 
 class _Drawing(NamedTuple):
-    """When the first and the last of some output arrived."""
+    """Holds the times of the first and the last piece of some output that is not yet shown."""
 
     began: float
     ended: float
 
 
-def shots(
+def snapshots(
     journal: Journal,
     *,
     interval: float = 30.0,
     after_step: int = -1,
     playback: LazyPlayback | None = None,
-) -> Iterator[Shot]:
-    """A shot for each step, and one at most every `interval` ms between steps.
+) -> Iterator[Snapshot]:
+    """Yield a snapshot for each step, and at most one every `interval` ms between steps.
 
-    Whenever a shot is yielded, `playback` stands at that moment.
+    Whenever a snapshot is yielded, `playback` stands at that moment.
     """
     playback = playback or LazyPlayback(journal)
     clock = taken_at = 0.0
@@ -50,14 +52,15 @@ def shots(
                 clock = max(clock, item.at + item.duration)
                 # An unshown drawing is the step's frame, which was there before the app was idle.
                 if item.frame and unshown and clock - unshown.ended >= interval:
-                    yield Shot(unshown.ended, item.frame)
-                yield Shot(clock, item.frame, item)
+                    yield Snapshot(unshown.ended, item.frame)
+                yield Snapshot(clock, item.frame, item)
             skipping = item.number < after_step
             unshown = None if item.frame or not unshown else _Drawing(clock, clock)
             continue
         if unshown and _is_due(playback, item, unshown, taken_at + interval):
-            yield Shot(unshown.ended, playback.frame())
-            taken_at, unshown = unshown.ended, None
+            yield Snapshot(unshown.ended, playback.frame())
+            taken_at = unshown.ended
+            unshown = None
         playback.apply(item)
         clock = max(clock, item.at)
         if not playback.complete:
@@ -65,26 +68,30 @@ def shots(
         elif item.kind in Playback.KINDS and not skipping:
             unshown = _Drawing(unshown.began if unshown else clock, clock)
     if unshown:
-        yield Shot(unshown.ended, playback.frame())
+        yield Snapshot(unshown.ended, playback.frame())
 
 
 def _is_due(playback: Playback, coming: Event, unshown: _Drawing, earliest: float) -> bool:
-    """Prefer a moment between two redraws, but do not wait long for one in a flood."""
-    if coming.kind == Kind.LOG:  # the drawing may yet turn out to be a step's frame
+    """Tell whether to take a snapshot before the `coming` event.
+
+    It prefers a moment between two redraws, but does not wait long for one in a flood.
+    """
+    if coming.kind == Kind.LOG:  # The drawing may yet turn out to be a step's frame.
         return False
-    if coming.kind == Kind.START or coming.at - unshown.began >= LONGEST_DRAWING:
+    if coming.kind == Kind.START or coming.at - unshown.began >= LONGEST_DRAWING_MS:
         return True
-    whole = coming.at - unshown.ended >= QUIET and not playback.terminal.synchronizing
+    whole = coming.at - unshown.ended >= QUIET_MS and not playback.terminal.synchronizing
     return whole and coming.at >= earliest
 
 
-def paced(film: Iterable[Shot], longest_pause: float) -> Iterator[Shot]:
-    """The same shots, timed for watching: long pauses are cut, and hurried steps drawn out."""
+def paced(exact: Iterable[Snapshot], longest_pause: float) -> Iterator[Snapshot]:
+    """Yield the same snapshots timed for watching, with long pauses cut and quick steps held."""
     clock = not_before = 0.0
     previous: float | None = None
-    for shot in film:
-        pause = 0.0 if previous is None else min(shot.at - previous, longest_pause)
-        clock, previous = max(clock + pause, not_before), shot.at
-        if shot.step and shot.step.tool != OUTPUT:
-            not_before = clock + SHORTEST_STEP
-        yield Shot(clock, shot.frame, shot.step)
+    for snapshot in exact:
+        pause = 0.0 if previous is None else min(snapshot.at - previous, longest_pause)
+        clock = max(clock + pause, not_before)
+        previous = snapshot.at
+        if snapshot.step and snapshot.step.tool != OUTPUT:
+            not_before = clock + SHORTEST_STEP_MS
+        yield Snapshot(clock, snapshot.frame, snapshot.step)

@@ -9,7 +9,7 @@ from textmcp.core.frame import Frame, Region
 from textmcp.core.json_objects import Json
 from textmcp.core.output_files import writing
 from textmcp.core.step import Step
-from textmcp.export.frame_table import Gallery, excerpt, log_entries
+from textmcp.export.frame_table import FrameTable, excerpt, log_entries
 from textmcp.export.html import write_page
 from textmcp.reports.findings import call_of, finding_of, gist, tally, update_advice, verdict_of
 from textmcp.reports.terminal_report import identity_of
@@ -29,13 +29,15 @@ def write_comparison(outcomes: list[Outcome], target: Path, theme: str | Palette
 
 
 def comparison_data(outcomes: list[Outcome], theme: str | Palette) -> Json:
-    gallery = Gallery(theme)
-    return {"runs": [_RunData(each, gallery).to_dict() for each in outcomes]} | gallery.to_dict()
+    frame_table = FrameTable(theme)
+    return {
+        "runs": [_RunData(each, frame_table).to_dict() for each in outcomes]
+    } | frame_table.to_dict()
 
 
 class _RunData:
-    def __init__(self, outcome: Outcome, gallery: Gallery) -> None:
-        self._outcome, self._gallery = outcome, gallery
+    def __init__(self, outcome: Outcome, frame_table: FrameTable) -> None:
+        self._outcome, self._frame_table = outcome, frame_table
         self._culprit = outcome.culprit
 
     def to_dict(self) -> Json:
@@ -64,14 +66,14 @@ class _RunData:
             ],
             "culprit": next((i for i, pair in enumerate(pairs) if pair is self._culprit), None),
             "logs": log_entries(context.logs, starts),
-            "aftermath": context.frame and self._terminal(context.frame),
+            "failureContext": context.frame and self._terminal(context.frame),
         }
 
     def _terminal(self, frame: Frame) -> Json:
         crash = self._culprit.crash if self._culprit else None
         return {
-            "frame": self._gallery.add_frame(frame),
-            "above": self._gallery.add_rows(self._outcome.context.above, frame.cols),
+            "frame": self._frame_table.add_frame(frame),
+            "above": self._frame_table.add_rows(self._outcome.context.above, frame.cols),
             "cause": printable(crash.cause[:500]) if crash else "",
             "report": excerpt(crash.report) if crash else "",
         }
@@ -111,7 +113,7 @@ class _RunData:
         return {"kind": "not run", "number": step.number, "call": call_of(step), "sides": sides}
 
     def _side(self, step: Step, **marks: object) -> Json:
-        return self._gallery.add_step(step) | _without_empty(marks)
+        return self._frame_table.add_step(step) | _without_empty(marks)
 
     def _masked(self, *steps: Step | None) -> list[list[Region]]:
         """Return the boxes of each side that masks cover."""

@@ -1,6 +1,6 @@
-// The page's place, kept after the # of its address, so that it can be linked to and gone back to.
+// Keeps the page's place after the # of its address, so that it can be linked to and gone back to.
 
-const WRITE_DELAY = 150; // ms; browsers limit how often the address may change
+const WRITE_DELAY_MS = 150; // Browsers limit how often the address may change.
 
 export class Address {
   #place;
@@ -20,10 +20,10 @@ export class Address {
     return new URL(`#${new URLSearchParams(this.#place())}`, location).href;
   }
 
-  /** After a small move, which Back does not retrace. */
+  /** Puts the present place in the address, without a step in the history for Back. */
   update() {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => history.replaceState(null, "", this.href), WRITE_DELAY);
+    this.#timer = setTimeout(() => history.replaceState(null, "", this.href), WRITE_DELAY_MS);
   }
 
   /** Runs `move`, so that Back returns to the present place. */
@@ -31,7 +31,7 @@ export class Address {
     const origin = this.href;
     history.replaceState(null, "", origin);
     move();
-    clearTimeout(this.#timer); // or it could overwrite the place that Back is going to
+    clearTimeout(this.#timer); // It could overwrite the place that Back is going to.
     if (this.href !== origin) history.pushState(null, "", this.href);
   }
 }

@@ -1,10 +1,10 @@
-// What lies under a grid's text: backgrounds, lines and shapes. Every cell's edges are on device
-// pixels, so that neighbours meet.
+// Paints what lies under a grid's text: backgrounds, lines and shapes. Every cell's edges are on
+// device pixels, so that neighbours meet.
 
 import { element } from "./dom.js";
-import { cellsOf, inksOf, PLAIN, runsOf, shapeOf } from "./gallery.js";
+import { cellsOf, inksOf, PLAIN, runsOf, shapeOf } from "./frame_table.js";
 
-/** `cell` is a cell's width in device pixels. Its height is twice that. */
+/** Paints rows on a new canvas. A cell is `cell` device pixels wide, and twice as high. */
 export function paintRows(rows, cols, cell) {
   const edge = (x) => Math.round(x * cell);
   const height = Math.ceil(2 * cell);
@@ -36,7 +36,7 @@ export function paintRows(rows, cols, cell) {
   return canvas;
 }
 
-/** The counterpart of Shape.outlines in render/shapes.py. */
+/** Fills the polygons of one cell, placed as Shape.outlines in render/shapes.py places them. */
 function paintShape(context, [polygons, opacity], width, height, stroke) {
   const pixel = ([fraction, strokes], size) => Math.round(fraction * size) + strokes * stroke;
   context.globalAlpha = opacity;

@@ -1,9 +1,9 @@
-// The controls that every page has.
+// Sets up the buttons, notices and keys that every page has.
 
 import { byId, element } from "./dom.js";
 import { openTab } from "./tabs.js";
 
-const COPIED_FOR = 1200; // ms
+const COPIED_LABEL_MS = 1200;
 
 export const isPressed = (id) => byId(id).ariaPressed === "true";
 
@@ -29,14 +29,14 @@ export function bindCopy(id, text) {
     } catch {
       control.textContent = "The browser refused";
     }
-    setTimeout(() => control.replaceChildren(label), COPIED_FOR);
+    setTimeout(() => control.replaceChildren(label), COPIED_LABEL_MS);
   };
 }
 
-/** An action for a key: the same as a click on that button. */
+/** Returns an action for a key, which clicks the button with this id. */
 export const clickOn = (id) => () => byId(id).click();
 
-/** Lines under the heading. Those that are empty are left out. */
+/** Shows an error and notes under the heading, leaving out those that are empty. */
 export function showNotices(error, ...notes) {
   const lines = [element("p", "error", error), ...notes.map((note) => element("p", "", note))];
   byId("notices").replaceChildren(...lines.filter((line) => line.textContent));

@@ -1,8 +1,8 @@
-// Making elements. A child that is a string becomes a text node, never markup.
+// Makes elements. A child that is a string becomes a text node, never markup.
 
 export const byId = (id) => document.getElementById(id);
 
-/** Children that are empty, false or missing are left out. */
+/** Makes an element, leaving out the children that are empty, false or missing. */
 export function element(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;

@@ -1,12 +1,12 @@
-// Rows on an exact grid: text that can be selected, above a canvas.
+// Draws rows on an exact grid, as text that can be selected above a canvas.
 
 import { paintRows } from "./canvas.js";
 import { element, styled } from "./dom.js";
-import { glyphsOf, isWrapped, shapeOf } from "./gallery.js";
+import { glyphsOf, isWrapped, shapeOf } from "./frame_table.js";
 
 const ASCII = /^[ -~]$/;
 
-/** `cell` is a cell's width in device pixels. */
+/** Returns the node that shows these rows. `cell` is a cell's width in device pixels. */
 export function drawGrid(rows, cols, cell) {
   // Rows wrap by their width, so the only line breaks in the text are those that the app wrote.
   const lines = rows.flatMap((id) => [drawRow(id), !isWrapped(id) && "\n"]);
@@ -49,11 +49,11 @@ function drawStretch({ kind, text, width, ink }) {
 
 let ruler;
 
-/** The cells that the font would take for a glyph, which may be more than the terminal gave it. */
+/** Returns how many cells wide the font draws a glyph, which may be more than it was given. */
 function naturalWidth(text) {
   if (!ruler) {
     ruler = element("canvas").getContext("2d");
-    // At the size at which the font's own letters are 100 pixels wide: see screen.css.
+    // At this size the font's own letters are 100 pixels wide: see screen.css.
     ruler.font = `166px ${getComputedStyle(document.body).getPropertyValue("--mono")}`;
   }
   return ruler.measureText(text).width / 100;

@@ -1,9 +1,9 @@
-// The page's shortcuts. They never take a key that the focused element has a use for.
+// Binds the page's shortcuts. They never take a key that the focused element has a use for.
 
 const SIDEWAYS = ["arrowleft", "arrowright"];
 const UP_AND_DOWN = ["arrowup", "arrowdown", "pageup", "pagedown", "home", "end"];
 
-/** `keys` maps a key's name, in lower case, to its action. `fieldKeys` apply in a text field. */
+/** Binds actions to keys, by their names in lower case. `fieldKeys` apply in a text field. */
 export function bindKeys(keys, fieldKeys = {}) {
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;

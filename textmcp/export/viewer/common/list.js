@@ -1,6 +1,6 @@
-// Lists of any length. They are cut into chunks, which are drawn when they come near the view and
-// never taken apart. Until then a chunk holds its plain text. So a selection lasts while the list
-// scrolls, and all of it is copied.
+// Shows lists of any length. They are cut into chunks, which are drawn when they come near the view
+// and never taken apart. Until then a chunk holds its plain text. So a selection lasts while the
+// list scrolls, and all of it is copied.
 
 import { element, styled } from "./dom.js";
 
@@ -10,7 +10,7 @@ export class Chunks {
   #observer;
   #undrawn = new Map();
 
-  /** `draw` makes the nodes of some items, given them and the first's index; `text` their text. */
+  /** Cuts `items` into chunks. `draw(some, firstIndex)` gives nodes, and `text(some)` text. */
   constructor(scroller, items, draw, text) {
     this.#observer = new IntersectionObserver(
       (entries) => {
@@ -28,7 +28,7 @@ export class Chunks {
     }
   }
 
-  /** The node of an item, where `draw` makes one for each. */
+  /** Returns the node of an item, provided that `draw` makes one for each. */
   nodeAt(index) {
     const chunk = this.nodes[Math.floor(index / CHUNK_ITEMS)];
     this.#draw(chunk);
@@ -48,7 +48,7 @@ export class Chunks {
   }
 }
 
-/** Items of which one is selected. */
+/** Shows a list of items, of which one is selected. */
 export class Listbox {
   #box;
   #chunks;
@@ -58,7 +58,7 @@ export class Listbox {
     this.#box = box;
   }
 
-  /** `row` makes the node of an item, and `choose` is told the index of one that is clicked. */
+  /** Shows `items`, each as the node that `row` makes. A click calls `choose` with its index. */
   show(items, row, choose) {
     const option = (item, index) =>
       Object.assign(row(item, index), { role: "option", onclick: () => choose(index) });

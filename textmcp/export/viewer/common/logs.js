@@ -1,11 +1,11 @@
-// The Logs tab.
+// Shows the log entries in the Logs tab.
 
 import { byId, element } from "./dom.js";
 import { Chunks } from "./list.js";
+import { timestamp } from "./numbers.js";
 import { isOpen, openTab } from "./tabs.js";
-import { timestamp } from "./words.js";
 
-/** The entries as gallery.py stores them, as objects. */
+/** Turns the log entries that frame_table.py stores into objects. */
 export const logsOf = (stored) =>
   stored.map(([position, at, level, source, message]) => ({
     position,
@@ -74,7 +74,7 @@ export class LogPanel {
 
   #entryNode({ position, at, level, source, message }) {
     const goToStep = () => {
-      this.#setCurrent(position); // first, so that the list does not scroll under the pointer
+      this.#setCurrent(position); // This is first, or the list would scroll under the pointer.
       this.#choose(position);
     };
     const node = element(

@@ -1,12 +1,12 @@
-// A frame in a pane, with a caption, marks on its cells, and the rows that scrolled off above it.
+// Shows a frame in a pane, with a caption, marks on its cells, and the rows that scrolled off.
 
 import { clamp, element, styled } from "./dom.js";
-import { cellsOf, PLAIN, rowText, textOf } from "./gallery.js";
+import { cellsOf, PLAIN, rowText, textOf } from "./frame_table.js";
 import { drawGrid } from "./grid.js";
 import { Chunks } from "./list.js";
 
-const CELL = { full: 9, largest: 11 }; // widths in CSS pixels; the height is twice that
-const MARGIN = 20; // around the grid: the sheet's border and the pane's padding
+const CELL = { full: 9, largest: 11 }; // These are widths in CSS pixels.
+const MARGIN = 20; // The content's border and the pane's padding take this many pixels.
 const SCROLLBAR = 16;
 const MAX_CANVAS_SIDE = 8192;
 
@@ -17,8 +17,8 @@ export class Screen {
   #place = element("span", "place");
   #above = element("div", "above");
   #frame = element("div", "frame");
-  #sheet = element("div", "sheet", this.#above, this.#frame);
-  #pane = element("div", "pane", this.#sheet);
+  #content = element("div", "content", this.#above, this.#frame);
+  #pane = element("div", "pane", this.#content);
   #view = {};
   #chunks;
   #cell;
@@ -28,7 +28,7 @@ export class Screen {
     const parts = [this.#label, this.#title, this.#note, this.#place, ...controls];
     this.node = element("figure", "screen", element("figcaption", "", ...parts), this.#pane);
     Object.assign(this.#pane, { tabIndex: 0, role: "group", ariaLabel: "Screen" });
-    styled(this.#sheet, { fg: PLAIN.fg, bg: PLAIN.bg });
+    styled(this.#content, { fg: PLAIN.fg, bg: PLAIN.bg });
     this.#frame.onpointermove = (event) => this.#showPlace(event);
     this.#frame.onpointerleave = () => this.#showPlace(null);
     this.#pane.oncopy = copyAsWritten;
@@ -46,12 +46,12 @@ export class Screen {
     this.#label.textContent = view.label ?? "";
     this.#title.textContent = view.frame?.title ?? "";
     this.#note.textContent = view.note ?? "";
-    this.#sheet.hidden = !view.frame;
+    this.#content.hidden = !view.frame;
     this.#showPlace(null);
     if (view.frame) this.#draw();
   }
 
-  /** All that is shown, as it is copied. */
+  /** Returns all the text that is shown, for copying. */
   get text() {
     const { above, frame } = this.#view;
     return frame ? textOf([...above, ...frame.rows]).trimEnd() : "";
@@ -74,7 +74,7 @@ export class Screen {
     const cols = this.#columns();
     const cell = this.#cellWidth(cols);
     this.#cell = cell;
-    styled(this.#sheet, { cell: `${cell / devicePixelRatio}px`, cols });
+    styled(this.#content, { cell: `${cell / devicePixelRatio}px`, cols });
     this.#chunks?.close();
     this.#chunks = new Chunks(this.#pane, above, (rows) => [drawGrid(rows, cols, cell)], textOf);
     this.#above.replaceChildren(...this.#chunks.nodes);
@@ -91,13 +91,13 @@ export class Screen {
     this.#frame.querySelector(".focus")?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
-  /** Drawing again would end a selection, so it is done only at need. */
+  /** Draws again only if the cells change size, since drawing would end a selection. */
   #refit() {
     if (this.#view.frame && this.#cellWidth(this.#columns()) !== this.#cell) this.#draw();
     else this.#revealFocus();
   }
 
-  /** Rows that scrolled off before a resize may be wider than the frame. */
+  /** Returns the width to draw, as rows from before a resize may be wider than the frame. */
   #columns() {
     const { frame, above } = this.#view;
     const widen = (cols, id) =>
@@ -105,7 +105,7 @@ export class Screen {
     return above.reduce(widen, frame.cols);
   }
 
-  /** In device pixels. Unless it is tiny, a multiple of a half, so that the height is whole. */
+  /** Returns a cell's width in device pixels. Unless it is tiny, its height is whole. */
   #cellWidth(cols) {
     const { frame, above, fit, size = { cols, rows: frame.rows.length } } = this.#view;
     const room = this.#pane.getBoundingClientRect();
@@ -132,14 +132,14 @@ export class Screen {
   }
 }
 
-/** The span of the cursor, if it shows. */
+/** Returns a list with the cursor's span, or an empty one if the cursor is hidden. */
 export function cursorOf({ cursor, rows }) {
   if (!cursor) return [];
   const [x, y] = cursor;
   return [{ x, y, width: cellsOf(rows[y])[x + 1] === "" ? 2 : 1 }];
 }
 
-/** The browser's own copy would break a line where one chunk of rows meets the next. */
+/** Copies the selection without the line breaks that a browser adds between chunks of rows. */
 function copyAsWritten(event) {
   const selection = getSelection();
   const range = selection.rangeCount === 1 && selection.getRangeAt(0);

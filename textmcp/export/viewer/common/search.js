@@ -1,7 +1,7 @@
-// Literal text, found without regard to case and across soft wraps.
+// Finds literal text, without regard to case and across soft wraps.
 
 import { element } from "./dom.js";
-import { cellsOf, DATA, isWrapped, linesOf, rowText, spansOf } from "./gallery.js";
+import { cellsOf, DATA, isWrapped, linesOf, rowText, spansOf } from "./frame_table.js";
 
 export class Search {
   #pattern;
@@ -12,7 +12,7 @@ export class Search {
     this.#pattern = new RegExp(`(${literal})`, "giu");
   }
 
-  /** The offset of the first match, or -1. */
+  /** Returns the offset of the first match, or -1. */
   offsetIn(text) {
     return text.search(this.#pattern);
   }
@@ -32,10 +32,10 @@ export class Search {
     return this.#rowMayMatch[rowId];
   }
 
-  /** The matches on `rows`, as spans of cells. */
+  /** Returns the matches on `rows`, as spans of cells. */
   spansIn(rows) {
     const cells = this.linesIn(rows).flatMap(({ y: top, height, text }) => {
-      const places = []; // for each offset into the text, the cells of the character there
+      const places = []; // For each offset into the text, this has the cells of its character.
       let [offset, place] = [0, []];
       for (let y = top; y < top + height; y++) {
         cellsOf(rows[y]).forEach((cell, x) => {
@@ -51,7 +51,7 @@ export class Search {
     return spansOf(cells);
   }
 
-  /** `text` as children for an element, with each match in a <mark>. */
+  /** Returns `text` as children for an element, with each match in a <mark>. */
   highlight(text) {
     const parts = text.split(this.#pattern);
     return parts.map((part, index) => (index % 2 ? element("mark", "", part) : part));

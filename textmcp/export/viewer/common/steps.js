@@ -1,12 +1,12 @@
-// Steps and facts, in words.
+// Describes steps and facts, as text and as nodes.
 
 import { element } from "./dom.js";
-import { duration, timestamp } from "./words.js";
+import { duration, timestamp } from "./numbers.js";
 
-/** The call as a person would say it. */
+/** Returns the call as a person would say it. */
 export const callOf = (step) => `${step.tool} ${step.summary ?? ""}`.trim();
 
-/** `badge` is a node to show before the time that the step took. */
+/** Returns a step's row for the list, with the node `badge` before the time that it took. */
 export function stepRow(step, hasFailed, badge) {
   const row = element(
     "div",
@@ -40,7 +40,7 @@ export function stepDetails(step, side) {
   );
 }
 
-/** A table of [name, value] pairs, without those that have no value. */
+/** Returns a table of [name, value] pairs, without those that have no value. */
 export function definitions(pairs) {
   const terms = pairs
     .filter(([, value]) => value)

@@ -1,11 +1,11 @@
-// The tabs and their panel. In a small window the steps are one of the tabs, and the panel is a
-// drawer that stays shut until it is asked for, so that the screen has the room.
+// Runs the tabs and their panel. In a small window the steps are one of the tabs, and the panel is
+// a drawer that stays shut until it is asked for, so that the screen has the room.
 
 import { byId, clamp, styled } from "./dom.js";
 
-const COMPACT = matchMedia("(width <= 720px) or (height <= 500px)"); // as in layout.css
+const COMPACT = matchMedia("(width <= 720px) or (height <= 500px)"); // layout.css has it too.
 const TABS = [...document.querySelectorAll("[role=tab]")];
-const ROOM = { panel: 40, screen: 200 }; // the least that dragging leaves each, in pixels
+const ROOM = { panel: 40, screen: 200 }; // Dragging leaves each at least this many pixels.
 
 const panelOf = (tab) => tab.getAttribute("aria-controls");
 

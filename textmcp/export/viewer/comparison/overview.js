@@ -1,11 +1,11 @@
-// The overview: a line for each failure and each update, and then the tests that passed.
+// Shows the overview: a line for each failure and each update, and then the tests that passed.
 
 import { byId, clamp, element, styled } from "../common/dom.js";
+import { count, duration } from "../common/numbers.js";
 import { definitions } from "../common/steps.js";
-import { count, duration } from "../common/words.js";
 import { differencesIn, firstItemOf, linkTo, RUNS } from "./runs.js";
 
-const MOST_LINES = 200; // of one run
+const MOST_LINES = 200; // One run gets at most this many.
 
 export const kindBadge = (kind) => {
   const badge = element("span", "badge", kind);
@@ -13,7 +13,7 @@ export const kindBadge = (kind) => {
   return badge;
 };
 
-/** `last` is the last of the items that the line stands for. */
+/** Returns a line of the overview, which stands for the items from `item` to `last`. */
 function line(run, item, kind, words, last = item) {
   const number = item ? item.line : run.errorLine;
   const place = run.isLive || run.error ? run.name + (number ? `:${number}` : "") : "";
@@ -64,7 +64,7 @@ function runSections() {
   });
 }
 
-/** Each mask once, with the tests that have it unless all do. */
+/** Returns a section that lists each mask once, with the tests that have it unless all do. */
 function maskSection() {
   const compared = RUNS.filter((run) => !run.error);
   const uses = compared.flatMap((run) => run.masks.map((mask) => ({ mask, run })));

@@ -1,6 +1,7 @@
-// The runs as reports/comparison_page.py stores them. An item has two sides, of which either may be null.
+// Reads the runs that reports/comparison_page.py stores. An item is one step of a run. It has an
+// expected and an actual side, of which either may be null.
 
-import { DATA } from "../common/gallery.js";
+import { DATA } from "../common/frame_table.js";
 
 export const RUNS = DATA.runs;
 RUNS.forEach((run, index) => {
@@ -12,19 +13,20 @@ export const sideNames = (run) =>
 
 export const differencesIn = (run) => run.items.filter((item) => item.gist);
 
-/** Where a run opens. One that could not start has no such item. */
+/** Returns the item at which a run opens. A run that could not start has none. */
 export const firstItemOf = (run) =>
   run.error ? undefined : (run.items[run.culprit] ?? differencesIn(run)[0] ?? run.items[0]);
 
-/** How the run left its terminal, for the item at which it failed. A failed call has no frame. */
-export const aftermathOf = (run, item) => (item === run.items[run.culprit] && run.aftermath) || {};
+/** Returns how a run left its terminal, if it failed at `item`, whose call may have no frame. */
+export const failureContextOf = (run, item) =>
+  (item === run.items[run.culprit] && run.failureContext) || {};
 
-/** Every {run, item} at which something differs or went wrong, in order. */
+/** This lists every {run, item} at which something differs or went wrong, in order. */
 export const FINDINGS = RUNS.flatMap((run) =>
   run.error ? [{ run }] : differencesIn(run).map((item) => ({ run, item })),
 );
 
-/** An extra step has only a number in the second journal, which another step may have in the first. */
+/** Returns an item's place for the address. An extra step is numbered by the second journal. */
 export const placeOf = (run, item) => ({
   run: run.index,
   ...(item && { [item.kind === "extra" ? "extra" : "step"]: item.number }),

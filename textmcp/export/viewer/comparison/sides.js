@@ -1,48 +1,48 @@
-// The screens of an item, and what is marked on them.
+// Shows the expected and the actual screen of an item, and chooses what is marked on them.
 
 import { isPressed } from "../common/controls.js";
 import { byId, element } from "../common/dom.js";
-import { cellsOf, frameAt, runsOf, spansOf } from "../common/gallery.js";
+import { cellsOf, frameAt, runsOf, spansOf } from "../common/frame_table.js";
+import { count } from "../common/numbers.js";
 import { Screen } from "../common/screen.js";
 import { Search } from "../common/search.js";
-import { count } from "../common/words.js";
-import { aftermathOf, sideNames } from "./runs.js";
+import { failureContextOf, sideNames } from "./runs.js";
 
 export const ACTUAL = 1;
-const LEAST = { cols: 32, rows: 6 }; // that is shown of a screen
-const CAPTION = 48; // pixels of a screen's height that are not its rows
+const LEAST = { cols: 32, rows: 6 }; // At least this much of a screen is shown.
+const CAPTION = 48; // This many pixels of a screen's height are not its rows.
 
 const screens = [new Screen(), new Screen()];
-const placard = element("pre", "placard");
-byId("stage").append(...screens.map(({ node }) => node), placard);
+const placeholder = element("pre", "placeholder");
+byId("screens").append(...screens.map(({ node }) => node), placeholder);
 screens[0].scrollWith(screens[1]);
 screens[1].scrollWith(screens[0]);
-new ResizeObserver(arrange).observe(byId("stage"));
+new ResizeObserver(arrange).observe(byId("screens"));
 
-let size; // {cols, rows} that hold either screen, while both are shown
+let size; // While both screens are shown, this is the {cols, rows} that hold either.
 
 export const shownText = () => screens.findLast(({ node }) => !node.hidden)?.text ?? "";
 
-/** The frame of each side, or null. */
+/** Returns the frame of each side, or null. */
 export function framesOf(run, item) {
-  const last = aftermathOf(run, item).frame;
+  const last = failureContextOf(run, item).frame;
   const frames = [item?.sides[0]?.frame, item?.sides[1]?.frame ?? last].map(frameAt);
   return item || frames[ACTUAL]?.rows.some(Boolean) ? frames : [null, null];
 }
 
-/** `only` is the side to show alone, if the item has both. */
+/** Shows an item's screens. `only` is the side to show alone, if the item has both. */
 export function drawSides(run, item, { only, search }) {
   const wholes = framesOf(run, item);
   if (wholes[only]) wholes[1 - only] = null;
   const frames = isPressed("fit") ? withoutMargins(wholes) : wholes;
   size = frames.every(Boolean) ? sizeToHold(frames) : undefined;
-  placard.hidden = frames.some(Boolean);
-  placard.textContent = run.error || (item?.kind === "not run" ? "Not run" : "No screen");
+  placeholder.hidden = frames.some(Boolean);
+  placeholder.textContent = run.error || (item?.kind === "not run" ? "Not run" : "No screen");
   for (const side of [0, 1]) screens[side].node.hidden = !frames[side];
   arrange();
   frames.forEach((frame, side) => {
     if (!frame) return;
-    const { above = [], cause } = side === ACTUAL ? aftermathOf(run, item) : {};
+    const { above = [], cause } = side === ACTUAL ? failureContextOf(run, item) : {};
     const view = { frame, above: size ? [] : above };
     const marks = marksOn(frame, item, side);
     marks.cause = cause ? matchesIn(view, new Search(cause)) : [];
@@ -72,9 +72,9 @@ function sizeToHold([one, other]) {
   };
 }
 
-/** Side by side, or one above the other if that lets them be larger. */
+/** Puts the screens side by side, or one above the other if that lets them be larger. */
 function arrange() {
-  const { clientWidth: width, clientHeight: height, classList } = byId("stage");
+  const { clientWidth: width, clientHeight: height, classList } = byId("screens");
   const cellIn = (across, down) => Math.min(across / size.cols, (down - CAPTION) / size.rows / 2);
   classList.toggle(
     "stacked",
@@ -82,7 +82,7 @@ function arrange() {
   );
 }
 
-/** What is blank on the right and at the bottom of both would only make the rest smaller. */
+/** Cuts off what is blank on the right and at the bottom of both frames, to enlarge the rest. */
 function withoutMargins(frames) {
   const used = { ...LEAST };
   for (const { rows, cursor } of frames.filter(Boolean)) {
@@ -114,7 +114,7 @@ function marksOn(frame, item, side) {
 const matchesIn = ({ frame, above }, search) =>
   search.spansIn([...above, ...frame.rows]).map((span) => ({ ...span, y: span.y - above.length }));
 
-/** A mask may reach past the screen, and so may the other side's cells. */
+/** Cuts spans to a frame, since a mask or the other side's cells may reach past it. */
 function clipped(spans, { cols, rows }) {
   return spans
     .filter(({ x, y }) => x < cols && y < rows.length)

@@ -1,13 +1,13 @@
-// Playing the shots in time, and the scrubber that shows and sets that time.
+// Plays the snapshots in time, and runs the scrubber that shows and sets that time.
 
 import { bindToggle, isPressed, setPressed } from "../common/controls.js";
 import { byId, element, styled } from "../common/dom.js";
-import { timestamp } from "../common/words.js";
-import { FAILURES, SHOTS } from "./film.js";
+import { timestamp } from "../common/numbers.js";
+import { FAILURES, SNAPSHOTS } from "./timeline.js";
 
-const LONGEST_TICK = 1000; // ms; a hidden tab gets no ticks, and should not skip ahead
+const LONGEST_TICK_MS = 1000; // A hidden tab gets no ticks, and should not skip ahead.
 
-const timeOf = (shot) => (isPressed("pace") ? shot?.pacedAt : shot?.at) ?? 0;
+const timeOf = (snapshot) => (isPressed("pace") ? snapshot?.pacedAt : snapshot?.at) ?? 0;
 
 export class Player {
   #scrubber = byId("scrubber");
@@ -17,7 +17,7 @@ export class Player {
   #request;
   #matches = [];
 
-  /** `show` is told the index of each shot that playing or scrubbing comes to. */
+  /** `show` is told the index of each snapshot that playing or scrubbing comes to. */
   constructor(show) {
     this.#show = show;
     this.#scrubber.oninput = () => {
@@ -41,14 +41,14 @@ export class Player {
 
   moveTo(index) {
     this.#index = index;
-    this.#setTime(timeOf(SHOTS[index]));
+    this.#setTime(timeOf(SNAPSHOTS[index]));
   }
 
-  /** Marks the shots with these indexes along the scrubber, beside those that failed. */
+  /** Marks the snapshots with these indexes along the scrubber, beside those that failed. */
   markMatches(indexes) {
     this.#matches = indexes;
-    const [start, end] = [timeOf(SHOTS[0]), timeOf(SHOTS.at(-1))];
-    const placeOf = (index) => ((timeOf(SHOTS[index]) - start) / (end - start || 1)).toFixed(3);
+    const [start, end] = [timeOf(SNAPSHOTS[0]), timeOf(SNAPSHOTS.at(-1))];
+    const placeOf = (index) => ((timeOf(SNAPSHOTS[index]) - start) / (end - start || 1)).toFixed(3);
     const ticks = Object.entries({ match: indexes, failed: FAILURES }).flatMap(([kind, marked]) =>
       [...new Set(marked.map(placeOf))].map((place) => styled(element("div", kind), { place })),
     );
@@ -56,13 +56,13 @@ export class Player {
   }
 
   #layOut() {
-    Object.assign(this.#scrubber, { min: timeOf(SHOTS[0]), max: timeOf(SHOTS.at(-1)) });
+    Object.assign(this.#scrubber, { min: timeOf(SNAPSHOTS[0]), max: timeOf(SNAPSHOTS.at(-1)) });
     this.moveTo(this.#index);
     this.markMatches(this.#matches);
   }
 
   #play() {
-    if (this.#index >= SHOTS.length - 1) this.moveTo(0);
+    if (this.#index >= SNAPSHOTS.length - 1) this.moveTo(0);
     this.#show(this.#index);
     this.#tickFrom(performance.now());
   }
@@ -75,26 +75,26 @@ export class Player {
   #tickFrom(last) {
     this.#request = requestAnimationFrame(() => {
       const [now, shown] = [performance.now(), this.#index];
-      this.#seek(this.#time + Math.min(now - last, LONGEST_TICK) * byId("speed").value);
-      if (this.#index >= SHOTS.length - 1) return this.#stop();
+      this.#seek(this.#time + Math.min(now - last, LONGEST_TICK_MS) * byId("speed").value);
+      if (this.#index >= SNAPSHOTS.length - 1) return this.#stop();
       if (this.#index !== shown) this.#show(this.#index);
       this.#tickFrom(now);
     });
   }
 
   #seek(time) {
-    while (this.#index > 0 && timeOf(SHOTS[this.#index]) > time) this.#index--;
-    while (SHOTS[this.#index + 1] && timeOf(SHOTS[this.#index + 1]) <= time) this.#index++;
+    while (this.#index > 0 && timeOf(SNAPSHOTS[this.#index]) > time) this.#index--;
+    while (SNAPSHOTS[this.#index + 1] && timeOf(SNAPSHOTS[this.#index + 1]) <= time) this.#index++;
     this.#setTime(time);
   }
 
-  /** The label gives the session's own time, which runs fast through a pause that is shortened. */
+  /** Moves the scrubber. Its label has the session's own time, which races through a cut pause. */
   #setTime(time) {
     this.#time = time;
     this.#scrubber.value = time;
-    const [shot, next = shot] = SHOTS.slice(this.#index, this.#index + 2);
-    const share = (time - timeOf(shot)) / (timeOf(next) - timeOf(shot) || Infinity);
-    const label = timestamp(shot ? shot.at + share * (next.at - shot.at) : 0);
+    const [snapshot, next = snapshot] = SNAPSHOTS.slice(this.#index, this.#index + 2);
+    const share = (time - timeOf(snapshot)) / (timeOf(next) - timeOf(snapshot) || Infinity);
+    const label = timestamp(snapshot ? snapshot.at + share * (next.at - snapshot.at) : 0);
     byId("time").textContent = label;
     this.#scrubber.ariaValueText = label;
   }

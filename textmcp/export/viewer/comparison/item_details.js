@@ -1,14 +1,14 @@
-// An item in the list and in the Details tab, and a run in its tab.
+// Shows an item in the list and in the Details tab, and a run in its tab.
 
 import { element, styled } from "../common/dom.js";
-import { frameAt, glyphsOf, PLAIN } from "../common/gallery.js";
+import { frameAt, glyphsOf, PLAIN } from "../common/frame_table.js";
+import { count, duration } from "../common/numbers.js";
 import { Search } from "../common/search.js";
 import { definitions, stepDetails, stepRow } from "../common/steps.js";
-import { count, duration } from "../common/words.js";
 import { kindBadge } from "./overview.js";
-import { aftermathOf, linkTo, neverRunIn, sideNames } from "./runs.js";
+import { failureContextOf, linkTo, neverRunIn, sideNames } from "./runs.js";
 
-const MOST_QUOTED = 12; // rows
+const MOST_QUOTED_ROWS = 12;
 
 export function rowOfItem({ kind, number, sides: [expected, actual] }) {
   const step = {
@@ -50,14 +50,14 @@ function differences(item, names) {
   ];
 }
 
-/** That the screen differs too goes without saying. */
+/** Returns the nodes that report a crash. They leave out how the screen differs. */
 function crashReport(run, item) {
-  const { cause, report } = aftermathOf(run, item);
+  const { cause, report } = failureContextOf(run, item);
   const lines = report && (cause ? new Search(cause).highlight(report) : [report]);
   return [element("pre", "error", item.gist), lines && element("pre", "traceback", ...lines)];
 }
 
-/** A `.steps` file has no times or states but those in its lines. */
+/** Returns the expected side of the details. For a `.steps` file, that is its lines. */
 function expectedDetails(run, { source, line, gist, call, sides: [step] }) {
   const [name] = sideNames(run);
   if (!run.isWritten) return stepDetails(step, name);
@@ -72,11 +72,11 @@ function expectedDetails(run, { source, line, gist, call, sides: [step] }) {
   );
 }
 
-/** Each row that differs, in its own colours, above the other side's. */
+/** Returns a node with each row that differs, in its own colours, above the other side's. */
 function quotedRows({ cells, sides }, names) {
   const rows = [...new Set(cells.map(([, y]) => y))].sort((a, b) => a - b);
   const columnsOf = (some = [], y) => some.filter((cell) => cell[1] === y).map(([x]) => x);
-  const lines = rows.slice(0, MOST_QUOTED).flatMap((y) => {
+  const lines = rows.slice(0, MOST_QUOTED_ROWS).flatMap((y) => {
     const width = Math.max(...columnsOf(cells, y)) + 1;
     return sides.flatMap((step, side) => [
       element("i", "", side ? "" : `row ${y}`),
@@ -84,7 +84,8 @@ function quotedRows({ cells, sides }, names) {
       quotedRow(frameAt(step.frame).rows[y] ?? 0, new Set(columnsOf(step.cells, y)), width),
     ]);
   });
-  const more = rows.length > MOST_QUOTED && `and ${count(rows.length - MOST_QUOTED, "more row")}`;
+  const more =
+    rows.length > MOST_QUOTED_ROWS && `and ${count(rows.length - MOST_QUOTED_ROWS, "more row")}`;
   return element("div", "quotes", ...lines, more && element("i", "more", more));
 }
 

@@ -1,16 +1,16 @@
-// The screen of a shot: what is marked on it, and which part is brought into view.
+// Shows the screen of a snapshot, and chooses what is marked on it and brought into view.
 
 import { isPressed } from "../common/controls.js";
 import { byId, element } from "../common/dom.js";
-import { DATA, frameAt, spansOf } from "../common/gallery.js";
+import { DATA, frameAt, spansOf } from "../common/frame_table.js";
+import { count } from "../common/numbers.js";
 import { cursorOf, Screen } from "../common/screen.js";
 import { Search } from "../common/search.js";
 import { callOf } from "../common/steps.js";
-import { count } from "../common/words.js";
 import { changesBetween } from "./changes.js";
-import { baselineOf, momentOf, STEPS } from "./film.js";
+import { baselineOf, momentOf, STEPS } from "./timeline.js";
 
-const WORD_GAP = 2; // changes this close share a mark, so that a line is not boxed word by word
+const WORD_GAP = 2; // Changes this close share a mark, so a line is not boxed word by word.
 const CRASH_FRAME = DATA.crash?.frame;
 
 const scrollbackButton = Object.assign(element("button"), {
@@ -18,40 +18,41 @@ const scrollbackButton = Object.assign(element("button"), {
   title: "Show the lines that scrolled off (S)",
   ariaPressed: "false",
 });
-export const stage = new Screen(scrollbackButton);
-byId("stage").append(stage.node);
+export const currentScreen = new Screen(scrollbackButton);
+byId("screens").append(currentScreen.node);
 
-/** `hit` is the match of `search` that led here, if one did. A film that plays has no marks. */
-export function drawStage(current, { search, hit, isPlaying }) {
-  const shot = current && isPressed("before") ? baselineOf(current) : current;
-  const frame = frameAt(shot?.frame);
-  const step = STEPS[shot?.position];
-  const label = shot && `${momentOf(shot)} ${step ? callOf(step) : ""}`;
-  stage.node.classList.toggle("failed", Boolean(shot?.endsStep && step.errors));
-  scrollbackButton.textContent = shot?.above ? `↑ ${count(shot.above, "line")} above` : "";
-  if (!frame) return stage.show({ label, note: STEPS.length ? "no screen" : "no steps" });
+/** Shows a snapshot. `hit` is the match that led here, if any. Playing hides the changes. */
+export function drawCurrentScreen(current, { search, hit, isPlaying }) {
+  const snapshot = current && isPressed("before") ? baselineOf(current) : current;
+  const frame = frameAt(snapshot?.frame);
+  const step = STEPS[snapshot?.position];
+  const label = snapshot && `${momentOf(snapshot)} ${step ? callOf(step) : ""}`;
+  currentScreen.node.classList.toggle("failed", Boolean(snapshot?.endsStep && step.errors));
+  scrollbackButton.textContent = snapshot?.above ? `↑ ${count(snapshot.above, "line")} above` : "";
+  if (!frame) return currentScreen.show({ label, note: STEPS.length ? "no screen" : "no steps" });
 
-  const above = isPressed("scrollback") && !isPlaying ? DATA.scrollback.slice(0, shot.above) : [];
-  const { note, changed, first } = changesAt(shot, frame);
+  const above =
+    isPressed("scrollback") && !isPlaying ? DATA.scrollback.slice(0, snapshot.above) : [];
+  const { note, changed, first } = changesAt(snapshot, frame);
   const scrolledMatch = search && hit?.line && above.length ? spansAbove(search, hit, above) : [];
   const match = [...scrolledMatch, ...(search?.spansIn(frame.rows) ?? [])];
   const pointer = current.endsStep ? pointerOf(STEPS[current.position], frame) : [];
   const chosen = [...scrolledMatch, ...match.filter((span) => span.y >= hit?.y)].slice(0, 1);
-  stage.show({
+  currentScreen.show({
     frame,
     above,
     label,
     note,
     fit: isPressed("fit"),
     marks: { changed: isPressed("changes") && !isPlaying ? changed : [], match, chosen, pointer },
-    focus: chosen[0] ?? match[0] ?? causeOn(shot, frame) ?? first ?? cursorOf(frame)[0],
+    focus: chosen[0] ?? match[0] ?? causeOn(snapshot, frame) ?? first ?? cursorOf(frame)[0],
   });
 }
 
-/** In words, as spans to mark, and the first of them. */
-function changesAt(shot, frame) {
-  const before = frameAt(baselineOf(shot)?.frame);
-  if (!before || shot.frame === CRASH_FRAME) return { changed: [] };
+/** Returns what changed at a snapshot: in words, as spans to mark, and the span to show. */
+function changesAt(snapshot, frame) {
+  const before = frameAt(baselineOf(snapshot)?.frame);
+  if (!before || snapshot.frame === CRASH_FRAME) return { changed: [] };
   const { cells, scrolled } = changesBetween(before, frame);
   const spans = spansOf(cells, WORD_GAP);
   // Marks on most of the rows would only hide them.
@@ -72,7 +73,7 @@ function pointerOf({ pointer: [x, y] = [] }, { cols, rows }) {
   return x >= 0 && x < cols && y in rows ? [{ x, y, width: 1 }] : [];
 }
 
-function causeOn(shot, frame) {
-  if (shot.frame !== CRASH_FRAME || !DATA.crash.cause) return undefined;
+function causeOn(snapshot, frame) {
+  if (snapshot.frame !== CRASH_FRAME || !DATA.crash.cause) return undefined;
   return new Search(DATA.crash.cause).spansIn(frame.rows)[0];
 }

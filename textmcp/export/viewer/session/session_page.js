@@ -1,4 +1,4 @@
-// The page of one session: which shot it shows, and the ways to another.
+// Runs the page of one session: it keeps which snapshot is shown, and binds the ways to another.
 
 import { Address } from "../common/address.js";
 import {
@@ -11,35 +11,35 @@ import {
   showNotices,
 } from "../common/controls.js";
 import { byId } from "../common/dom.js";
-import { DATA, frameAt } from "../common/gallery.js";
+import { DATA, frameAt } from "../common/frame_table.js";
 import { bindKeys } from "../common/keys.js";
 import { Listbox } from "../common/list.js";
 import { LogPanel } from "../common/logs.js";
+import { count, duration } from "../common/numbers.js";
 import { definitions } from "../common/steps.js";
 import { isOpen, openTab } from "../common/tabs.js";
-import { count, duration } from "../common/words.js";
-import { detailsOfStep, rowOfStep } from "./details.js";
-import { FAILURES, LOGS, SHOTS, STEPS, screenFrom, stepFrom } from "./film.js";
-import { Finder } from "./finder.js";
+import { currentScreen, drawCurrentScreen } from "./current_screen.js";
 import { Player } from "./player.js";
-import { drawStage, stage } from "./stage.js";
+import { SearchPanel } from "./search_panel.js";
+import { detailsOfStep, rowOfStep } from "./step_details.js";
+import { FAILURES, LOGS, SNAPSHOTS, STEPS, screenFrom, stepFrom } from "./timeline.js";
 
 const PAGE_STEPS = 20;
-const CRASH = STEPS[DATA.crash?.position]?.shot;
+const CRASH = STEPS[DATA.crash?.position]?.snapshot;
 
 const shown = { index: 0, position: null, hit: null };
 
 const address = new Address(place, follow);
 const player = new Player(show);
 const stepList = new Listbox(byId("steps"));
-const logPanel = new LogPanel((position) => jumpTo(STEPS[position]?.shot));
-const finder = new Finder({ index: () => shown.index, refresh: showHits, visit });
+const logPanel = new LogPanel((position) => jumpTo(STEPS[position]?.snapshot));
+const searchPanel = new SearchPanel({ index: () => shown.index, refresh: showHits, visit });
 
 function show(index, hit = null) {
   Object.assign(shown, { index, hit });
   redraw();
   address.update();
-  const position = SHOTS[index]?.position;
+  const position = SNAPSHOTS[index]?.position;
   if (position === shown.position || !STEPS[position]) return;
   shown.position = position;
   byId("details").replaceChildren(detailsOfStep(position, jumpTo));
@@ -49,7 +49,11 @@ function show(index, hit = null) {
 
 function redraw() {
   const { index, hit } = shown;
-  drawStage(SHOTS[index], { search: finder.search, hit, isPlaying: player.isPlaying });
+  drawCurrentScreen(SNAPSHOTS[index], {
+    search: searchPanel.search,
+    hit,
+    isPlaying: player.isPlaying,
+  });
 }
 
 function goTo(index = shown.index, hit = null) {
@@ -59,7 +63,7 @@ function goTo(index = shown.index, hit = null) {
   show(index, hit);
 }
 
-/** A move that Back undoes. */
+/** Goes to a snapshot in a way that Back undoes. */
 function jumpTo(index) {
   address.jump(() => goTo(index));
 }
@@ -71,12 +75,12 @@ function visit(hit, isJump) {
   else goTo(hit.index, hit);
   // On a phone the hits and the panel share the drawer, which must stay while the text is typed.
   if (isOpen("sidebar") && document.activeElement === byId("search")) return;
-  if (hit.kind === "log") logPanel.showMatch(hit.entry, finder.search);
+  if (hit.kind === "log") logPanel.showMatch(hit.entry, searchPanel.search);
   else if (hit.kind === "error" || hit.kind === "call") openTab("details");
 }
 
 function showHits() {
-  player.markMatches(finder.hits.map((hit) => hit.index));
+  player.markMatches(searchPanel.hits.map((hit) => hit.index));
   logPanel.clearMatches();
   stepList.reveal();
   shown.hit = null;
@@ -84,36 +88,38 @@ function showHits() {
 }
 
 function place() {
-  const shot = SHOTS[shown.index];
-  const step = STEPS[shot?.position];
+  const snapshot = SNAPSHOTS[shown.index];
+  const step = STEPS[snapshot?.position];
   return {
     ...(step && { step: step.number }),
-    ...(shot && !shot.endsStep && { screen: shot.index }),
+    ...(snapshot && !snapshot.endsStep && { screen: snapshot.index }),
   };
 }
 
 function follow({ step, screen }) {
-  const asked = screen ? SHOTS[screen]?.index : shotOfStep(step);
-  const firstText = STEPS.find(({ frame }) => frameAt(frame)?.rows.some(Boolean))?.shot;
-  goTo(asked ?? shotOfStep(DATA.opening) ?? CRASH ?? FAILURES[0] ?? firstText ?? 0);
+  const asked = screen ? SNAPSHOTS[screen]?.index : snapshotOfStep(step);
+  const firstText = STEPS.find(({ frame }) => frameAt(frame)?.rows.some(Boolean))?.snapshot;
+  goTo(asked ?? snapshotOfStep(DATA.opening) ?? CRASH ?? FAILURES[0] ?? firstText ?? 0);
   if (asked !== undefined || (screen ?? step) === undefined) return;
   const steps = STEPS.length ? `Its steps are 0 to ${STEPS.at(-1).number}.` : "It has none.";
   const missing = screen ? `screen ${screen}` : `step ${step}`;
   showNotices(`This session has no ${missing}. ${steps}`, DATA.notice);
 }
 
-const shotOfStep = (number) => STEPS.find((step) => `${step.number}` === `${number}`)?.shot;
+const snapshotOfStep = (number) => STEPS.find((step) => `${step.number}` === `${number}`)?.snapshot;
 
-/** Actions for keys and buttons. In the list of hits, a step is a hit. */
-const stepBy = (distance) => () => SHOTS.length && goTo(stepFrom(SHOTS[shown.index], distance));
-const screenBy = (way) => () => SHOTS.length && goTo(screenFrom(SHOTS[shown.index], way)?.index);
-const listBy = (way) => () => (finder.search ? finder.advance(way) : stepBy(way)());
+// These make the actions for keys and buttons. During a search, the list moves by hits.
+const stepBy = (distance) => () =>
+  SNAPSHOTS.length && goTo(stepFrom(SNAPSHOTS[shown.index], distance));
+const screenBy = (way) => () =>
+  SNAPSHOTS.length && goTo(screenFrom(SNAPSHOTS[shown.index], way)?.index);
+const listBy = (way) => () => (searchPanel.search ? searchPanel.advance(way) : stepBy(way)());
 
 const searchKeys = {
   arrowup: listBy(-1),
   arrowdown: listBy(1),
-  enter: (event) => finder.advance(event.shiftKey ? -1 : 1),
-  escape: () => finder.cancel(),
+  enter: (event) => searchPanel.advance(event.shiftKey ? -1 : 1),
+  escape: () => searchPanel.cancel(),
 };
 bindKeys(
   {
@@ -139,9 +145,9 @@ bindKeys(
 for (const id of ["before", "changes", "fit"]) bindToggle(id, redraw);
 bindToggle("scrollback", () => {
   goTo();
-  if (isPressed("scrollback")) stage.scrollUp();
+  if (isPressed("scrollback")) currentScreen.scrollUp();
 });
-bindCopy("copy-screen", () => stage.text);
+bindCopy("copy-screen", () => currentScreen.text);
 bindCopy("copy-link", () => address.href);
 byId("previous").onclick = stepBy(-1);
 byId("next").onclick = stepBy(1);
@@ -157,9 +163,9 @@ const settings = DATA.facts.filter(([name]) => name === "clock" || name === "see
 byId("totals").textContent = [
   ...settings.map((fact) => fact.join(" ")),
   count(STEPS.length, "step"),
-  duration(SHOTS.at(-1)?.at ?? 0),
+  duration(SNAPSHOTS.at(-1)?.at ?? 0),
 ].join(" · ");
 byId("facts").append(definitions(DATA.facts));
 logPanel.show(LOGS);
-stepList.show(STEPS, rowOfStep, (position) => jumpTo(STEPS[position].shot));
+stepList.show(STEPS, rowOfStep, (position) => jumpTo(STEPS[position].snapshot));
 address.follow();

@@ -1,10 +1,10 @@
-// A step in the list and in the Details tab, with the screens that passed during and after it.
+// Shows a step in the list and in the Details tab, with the screens during and after it.
 
 import { button, element } from "../common/dom.js";
-import { frameAt, rowText } from "../common/gallery.js";
+import { frameAt, rowText } from "../common/frame_table.js";
+import { count, duration, timestamp } from "../common/numbers.js";
 import { stepDetails, stepRow } from "../common/steps.js";
-import { count, duration, timestamp } from "../common/words.js";
-import { baselineOf, passingScreens, SHOTS, STEPS, screenFrom } from "./film.js";
+import { baselineOf, passingScreens, SNAPSHOTS, STEPS, screenFrom } from "./timeline.js";
 
 const MOST_LISTED = 12;
 
@@ -13,28 +13,29 @@ export function rowOfStep(step, position) {
   const title = `${count(length, "other screen")} during or after this step`;
   const badge = length && Object.assign(element("span", "badge", `+${length}`), { title });
   // The steps of an imported cast have no call to tell them apart by.
-  const shot = SHOTS[step.shot];
-  const summary = step.tool === "output" ? firstNewRow(shot, baselineOf(shot)) : step.summary;
+  const snapshot = SNAPSHOTS[step.snapshot];
+  const summary =
+    step.tool === "output" ? firstNewRow(snapshot, baselineOf(snapshot)) : step.summary;
   return stepRow({ ...step, summary }, Boolean(step.errors), badge);
 }
 
-/** `choose` is told the index of a screen that is clicked. */
+/** Returns a step's Details tab. `choose` is told the index of a screen that is clicked. */
 export function detailsOfStep(position, choose) {
   const node = stepDetails(STEPS[position]);
   const screens = passingScreens(position);
   if (!screens.length) return node;
   const listed = screens
-    .map((shot) => ({ shot, stood: timeShown(shot) }))
+    .map((snapshot) => ({ snapshot, stood: timeShown(snapshot) }))
     .sort((a, b) => b.stood - a.stood)
     .slice(0, MOST_LISTED)
-    .sort((a, b) => a.shot.index - b.shot.index);
+    .sort((a, b) => a.snapshot.index - b.snapshot.index);
   const which = screens.length > MOST_LISTED ? `. These ${MOST_LISTED} stood longest.` : "";
-  const rows = listed.map(({ shot, stood }) =>
+  const rows = listed.map(({ snapshot, stood }) =>
     button(
       "",
-      () => choose(shot.index),
-      element("span", "took", `${timestamp(shot.at)} for ${duration(stood)}`),
-      element("span", "summary", firstNewRow(shot, screenFrom(shot, -1))),
+      () => choose(snapshot.index),
+      element("span", "took", `${timestamp(snapshot.at)} for ${duration(stood)}`),
+      element("span", "summary", firstNewRow(snapshot, screenFrom(snapshot, -1))),
     ),
   );
   const heading = element("span", "quiet", `${count(screens.length, "other screen")}${which}`);
@@ -44,12 +45,12 @@ export function detailsOfStep(position, choose) {
 
 function timeShown({ index, frame, at }) {
   let end = index;
-  while (SHOTS[end + 1] && SHOTS[end].frame === frame) end++;
-  return SHOTS[end].at - at;
+  while (SNAPSHOTS[end + 1] && SNAPSHOTS[end].frame === frame) end++;
+  return SNAPSHOTS[end].at - at;
 }
 
-function firstNewRow(shot, earlier) {
+function firstNewRow(snapshot, earlier) {
   const old = new Set(frameAt(earlier?.frame)?.rows.map(rowText));
-  const texts = frameAt(shot.frame)?.rows.map(rowText) ?? [];
+  const texts = frameAt(snapshot.frame)?.rows.map(rowText) ?? [];
   return texts.find((text) => text && !old.has(text))?.trim() ?? "(no new text)";
 }

@@ -1,4 +1,4 @@
-// Numbers as people read them.
+// Formats counts and times for people to read.
 
 export const count = (number, noun) =>
   `${String(number).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${number === 1 ? "" : "s"}`;
@@ -10,7 +10,7 @@ export function duration(ms) {
   return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
-/** A time since the session began: 1:02.345. */
+/** Formats a time since the session began, as in 1:02.345. */
 export function timestamp(ms) {
   const seconds = (Math.floor(ms % 60_000) / 1000).toFixed(3);
   return `${Math.floor(ms / 60_000)}:${seconds.padStart(6, "0")}`;

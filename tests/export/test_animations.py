@@ -1,4 +1,4 @@
-"""The forms that move: the film itself, the GIF and the asciicast."""
+"""Tests the forms that move: the timeline of snapshots, the GIF and the asciicast."""
 
 import io
 import json
@@ -12,7 +12,7 @@ from tests.export.journals import Script, frame_of, shop
 from tests.support import require
 from textmcp.export.cast_import import import_cast
 from textmcp.export.formats import export
-from textmcp.export.timeline import SHORTEST_STEP, paced, shots
+from textmcp.export.timeline import SHORTEST_STEP_MS, paced, snapshots
 from textmcp.journal.events import Kind
 from textmcp.journal.reader import Journal
 from textmcp.render.png import frame_to_png
@@ -25,25 +25,25 @@ def exported(path, ending):
     return path.with_suffix(ending)
 
 
-def film_of(path, **options):
+def snapshots_of(path, **options):
     with Journal(path) as journal:
-        return list(shots(journal, **options))
+        return list(snapshots(journal, **options))
 
 
-def texts(film):
-    return list(dict.fromkeys(shot.frame.text for shot in film if shot.frame))
+def texts(timeline):
+    return list(dict.fromkeys(snapshot.frame.text for snapshot in timeline if snapshot.frame))
 
 
-def test_the_film_has_what_was_drawn_between_steps_but_no_half_redraw(tmp_path):
+def test_the_timeline_has_what_was_drawn_between_steps_but_no_half_redraw(tmp_path):
     with Script(tmp_path / "a.db") as script:
         script.step("launch", "0%")
         script.output("\r\x1b[K", after=1000)
         script.output("50%")
         script.step("mark")
         script.output("\rdone", after=100)
-    film = film_of(script.path)
-    assert texts(film) == ["0%", "50%", "done"]
-    assert all(a.at <= b.at for a, b in pairwise(film))
+    timeline = snapshots_of(script.path)
+    assert texts(timeline) == ["0%", "50%", "done"]
+    assert all(a.at <= b.at for a, b in pairwise(timeline))
 
 
 def test_past_dropped_output_only_stored_frames_are_shown(tmp_path):
@@ -51,13 +51,13 @@ def test_past_dropped_output_only_stored_frames_are_shown(tmp_path):
         script.event(Kind.DROPPED, {"bytes": 9})
         script.output("wrong", after=100)
         script.step("launch", frame=frame_of("stored"))
-    assert texts(film_of(script.path)) == ["stored"]
+    assert texts(snapshots_of(script.path)) == ["stored"]
 
 
-def test_the_film_can_begin_after_a_step(tmp_path):
-    film = film_of(shop(tmp_path / "a.db"), after_step=3)
-    assert [shot.step.number for shot in film if shot.step] == [4, 5]
-    assert "out of stock" in film[0].frame.text
+def test_the_timeline_can_begin_after_a_step(tmp_path):
+    timeline = snapshots_of(shop(tmp_path / "a.db"), after_step=3)
+    assert [snapshot.step.number for snapshot in timeline if snapshot.step] == [4, 5]
+    assert "out of stock" in timeline[0].frame.text
 
 
 def test_pacing_cuts_long_pauses_and_draws_out_hurried_steps(tmp_path):
@@ -65,8 +65,8 @@ def test_pacing_cuts_long_pauses_and_draws_out_hurried_steps(tmp_path):
         script.step("launch")
         script.step("press", after=3_600_000)
         script.step("press", after=0)
-    times = [shot.at for shot in paced(film_of(script.path), 1500) if shot.step]
-    assert [b - a for a, b in pairwise(times)] == [1500, SHORTEST_STEP]
+    times = [snapshot.at for snapshot in paced(snapshots_of(script.path), 1500) if snapshot.step]
+    assert [b - a for a, b in pairwise(times)] == [1500, SHORTEST_STEP_MS]
 
 
 def test_the_gif_shows_each_screen_as_the_png_does(tmp_path):
@@ -79,7 +79,7 @@ def test_the_gif_shows_each_screen_as_the_png_does(tmp_path):
             png = Image.open(io.BytesIO(frame_to_png(frame)))
             error = ImageChops.difference(image.convert("RGB"), png)
             assert max(high for _, high in error.getextrema()) < 16
-            assert image.info["duration"] >= SHORTEST_STEP
+            assert image.info["duration"] >= SHORTEST_STEP_MS
 
 
 def test_the_gif_is_as_large_as_the_largest_screen(tmp_path):

@@ -1,14 +1,14 @@
-// The search field, and the list of hits that takes the place of the steps.
+// Runs the search field, and the list of hits that takes the place of the steps.
 
 import { byId, element } from "../common/dom.js";
 import { Listbox } from "../common/list.js";
 import { Search } from "../common/search.js";
-import { momentOf, SHOTS, STEPS } from "./film.js";
-import { hitsOf } from "./hits.js";
+import { hitsOf } from "./search_hits.js";
+import { momentOf, SNAPSHOTS, STEPS } from "./timeline.js";
 
-const LEAD = 12; // characters shown before a match
+const CHARS_BEFORE_MATCH = 12;
 
-export class Finder {
+export class SearchPanel {
   search = null;
   hits = [];
   #field = byId("search");
@@ -18,7 +18,7 @@ export class Finder {
   #origin;
 
   /**
-   * `page` has `index()`, the present shot's; `refresh()`, for when the hits change; and
+   * `page` has `index()`, the present snapshot's; `refresh()`, for when the hits change; and
    * `visit(hit, isJump)`, to go to a hit or to any {index}.
    */
   constructor(page) {
@@ -63,22 +63,22 @@ export class Finder {
   }
 }
 
-/** "screen 2 · log 1". */
+/** Counts the hits of each kind, as in "screen 2 · log 1". */
 function tally(hits) {
   const kinds = Object.entries(Object.groupBy(hits, (hit) => hit.kind));
   return kinds.map(([kind, some]) => `${kind} ${some.length}`).join(" · ") || "No matches";
 }
 
 function hitRow({ kind, index, text }, search) {
-  const start = Math.max(search.offsetIn(text) - LEAD, 0);
+  const start = Math.max(search.offsetIn(text) - CHARS_BEFORE_MATCH, 0);
   const quote = (start ? "…" : "") + text.slice(start, start + 200).trimStart();
   const row = element(
     "div",
     "hit",
-    element("span", "number", `${STEPS[SHOTS[index]?.position]?.number ?? ""}`),
+    element("span", "number", `${STEPS[SNAPSHOTS[index]?.position]?.number ?? ""}`),
     element("span", "summary", ...search.highlight(quote)),
     element("span", "badge", kind),
   );
-  row.title = SHOTS[index] ? momentOf(SHOTS[index]) : "";
+  row.title = SNAPSHOTS[index] ? momentOf(SNAPSHOTS[index]) : "";
   return row;
 }

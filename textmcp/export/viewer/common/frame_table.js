@@ -1,4 +1,4 @@
-// The frames, as gallery.py stores them. Equal rows have equal ids, and 0 is the empty row.
+// Reads the frames that frame_table.py stores. Equal rows have equal ids, and 0 is the empty row.
 
 import { byId } from "./dom.js";
 
@@ -25,7 +25,7 @@ export const frameAt = (id) => FRAMES[id] ?? null;
 
 export const shapeOf = (text) => (Object.hasOwn(DATA.shapes, text) ? DATA.shapes[text] : null);
 
-/** Whether the row's line runs on into the next row. */
+/** Tells whether the row's line runs on into the next row. */
 export const isWrapped = (rowId) => DATA.rows[rowId][2];
 
 export function rowText(rowId) {
@@ -33,14 +33,14 @@ export function rowText(rowId) {
   return typeof cells === "string" ? cells : cells.join("");
 }
 
-/** The cells up to the end of the row's text. The right half of a wide character is empty. */
+/** Returns a row's cells up to the end of its text. A wide character's right half is empty. */
 export const cellsOf = (rowId) => [...DATA.rows[rowId][0]];
 
-/** The stretches of a row that are not plain, each as {start, end, ink}. */
+/** Returns the stretches of a row that are not plain, each as {start, end, ink}. */
 export const runsOf = (rowId) =>
   DATA.colourings[DATA.rows[rowId][1]].map(([start, end, ink]) => ({ start, end, ink: INKS[ink] }));
 
-/** The ink of each cell. A plain cell has none. */
+/** Returns the colours and attributes of each cell of a row. A plain cell has none. */
 export function inksOf(rowId) {
   const inks = [];
   for (const { start, end, ink } of runsOf(rowId)) {
@@ -54,8 +54,8 @@ const SOLITARY = /^[ -\u02ff\u2500-\u259f]*$/;
 let graphemes;
 
 /**
- * What a reader takes as the row's characters, each as {x, width, text, ink}. Where the terminal
- * gave the parts of a flag or an emoji cells of their own, the whole takes all of those.
+ * Returns what a reader takes as the row's characters, each as {x, width, text, ink}. Where the
+ * terminal gave the parts of a flag or an emoji cells of their own, the whole takes all of those.
  * Spaces are added up to `cols`.
  */
 export function glyphsOf(rowId, cols = 0) {
@@ -82,7 +82,7 @@ function graphemeStarts(text) {
   return new Set(Array.from(graphemes.segment(text), ({ index }) => index));
 }
 
-/** The lines that soft wraps make of rows, each as {y, height, text}. */
+/** Joins wrapped rows into lines, each as {y, height, text}. */
 export function linesOf(rows) {
   const lines = [];
   rows.forEach((id, y) => {
@@ -93,11 +93,11 @@ export function linesOf(rows) {
   return lines;
 }
 
-/** Rows as they are copied: with a line break after each, but for a soft wrap. */
+/** Returns the text of rows for copying, with a line break after each that does not wrap. */
 export const textOf = (rows) =>
   rows.map((id) => rowText(id) + (isWrapped(id) ? "" : "\n")).join("");
 
-/** Cells, each [x, y], as spans {x, y, width}. Those up to `gap` cells apart are joined. */
+/** Joins cells, each [x, y], into spans {x, y, width}, across gaps of up to `gap` cells. */
 export function spansOf(cells, gap = 0) {
   const spans = [];
   for (const [x, y] of cells.toSorted((a, b) => a[1] - b[1] || a[0] - b[0])) {

@@ -1,4 +1,4 @@
-// The page of a comparison: the overview, or one item of one run, and the ways to another.
+// Runs the page of a comparison: it shows the overview or one item of one run, and moves between.
 
 import { Address } from "../common/address.js";
 import {
@@ -10,14 +10,14 @@ import {
   showNotices,
 } from "../common/controls.js";
 import { byId, clamp } from "../common/dom.js";
-import { frameAt } from "../common/gallery.js";
+import { frameAt } from "../common/frame_table.js";
 import { bindKeys } from "../common/keys.js";
 import { Listbox } from "../common/list.js";
 import { LogPanel, logsOf } from "../common/logs.js";
+import { count } from "../common/numbers.js";
 import { Search } from "../common/search.js";
 import { callOf } from "../common/steps.js";
-import { count } from "../common/words.js";
-import { detailsOfItem, factsOfRun, rowOfItem } from "./details.js";
+import { detailsOfItem, factsOfRun, rowOfItem } from "./item_details.js";
 import { focusLine, moveFocus } from "./overview.js";
 import { FINDINGS, firstItemOf, itemAt, neverRunIn, placeOf, RUNS, sideNames } from "./runs.js";
 import { ACTUAL, drawSides, framesOf, shownText } from "./sides.js";
@@ -69,7 +69,7 @@ function showRun(run, item) {
   if (wasOverview) byId("steps").focus();
 }
 
-/** Those that the search finds, or all. */
+/** Lists the run's items that the search finds, or all of them without a search. */
 function listItems() {
   const text = byId("search").value;
   const search = text ? new Search(text) : null;
@@ -138,7 +138,7 @@ function leave() {
   byId("steps").focus();
 }
 
-/** An action for a key, and the one that it has on the overview. */
+/** Returns an action that does one thing within a run, and another on the overview. */
 const either =
   (inRun, onOverview = () => {}) =>
   () =>

@@ -1,0 +1,71 @@
+// Finds where a text is in the session. A hit is {kind, index, text}: what holds the text, the
+// index of its snapshot, and its line.
+
+import { DATA, frameAt } from "../common/frame_table.js";
+import { callOf } from "../common/steps.js";
+import { LOGS, SNAPSHOTS, STEPS } from "./timeline.js";
+
+/** Returns all the hits, with what the app showed first and what was only asked of it last. */
+export const hitsOf = (search) =>
+  [screenHits, scrollbackHits, logHits, errorHits, callHits].flatMap((find) => find(search));
+
+/**
+ * Returns the hits on screens. A line is one hit for as long as it stays, and if it lasts until a
+ * step ends, it is that step's.
+ */
+function screenHits(search) {
+  const hits = [];
+  let [standing, frame] = [new Map(), null];
+  for (const snapshot of SNAPSHOTS) {
+    if (snapshot.frame !== frame) {
+      frame = snapshot.frame;
+      const earlier = standing;
+      standing = new Map();
+      for (const { text, y } of search.linesIn(frameAt(frame).rows)) {
+        if (standing.has(text)) continue;
+        const hit = earlier.get(text) ?? { kind: "between steps", index: snapshot.index, text, y };
+        if (!earlier.has(text)) hits.push(hit);
+        standing.set(text, hit);
+      }
+    }
+    for (const hit of snapshot.endsStep ? standing.values() : []) {
+      const isOwn = hit.kind !== "screen" && SNAPSHOTS[hit.index].position === snapshot.position;
+      if (isOwn) Object.assign(hit, { kind: "screen", index: snapshot.index });
+    }
+  }
+  return hits;
+}
+
+function scrollbackHits(search) {
+  let index = 0;
+  return search.linesIn(DATA.scrollback).map((line) => {
+    while (SNAPSHOTS[index].above < line.y + line.height) index++;
+    const end = STEPS[SNAPSHOTS[index].position]?.snapshot ?? index;
+    return { kind: "scrollback", index: Math.max(index, end), text: line.text, line };
+  });
+}
+
+function logHits(search) {
+  return LOGS.flatMap(({ position, message }, entry) =>
+    hitIn(search, [message], { kind: "log", index: STEPS[position]?.snapshot ?? 0, entry }),
+  );
+}
+
+function errorHits(search) {
+  return STEPS.flatMap((step) =>
+    hitIn(search, step.errors ?? [], { kind: "error", index: step.snapshot }),
+  );
+}
+
+function callHits(search) {
+  return STEPS.flatMap((step) => {
+    const texts = [callOf(step), ...(step.arguments ?? []).map(([, value]) => value), step.result];
+    return hitIn(search, texts.filter(Boolean), { kind: "call", index: step.snapshot });
+  });
+}
+
+/** Returns a list with a hit for the first line of `texts` that matches, or an empty list. */
+function hitIn(search, texts, hit) {
+  const lines = texts.find((text) => search.isIn(text))?.split("\n");
+  return lines ? [{ ...hit, text: lines.find((line) => search.isIn(line)) }] : [];
+}
