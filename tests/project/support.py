@@ -2,12 +2,12 @@ from tests.support import textmcp
 
 
 def shell(script):
-    """A command that runs the script, says that it is done, and stays open."""
+    """Return a command that runs the script, prints `done`, and stays open."""
     return ["sh", "-c", f"{script}; echo done; cat"]
 
 
 def expecting(*texts):
-    """A test of such a command."""
+    """Return a `.steps` test that waits for a `shell` command's `done`, and for each text."""
     return "".join(f'wait_for "{text}"\n' for text in ("done", *texts))
 
 

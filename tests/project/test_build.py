@@ -31,7 +31,7 @@ MODULE = {
 
 @pytest.fixture
 def toolchains(home, monkeypatch):
-    """The compilers stay where they are installed, and keep their caches in the test's home."""
+    """Leave the compilers where they are installed, and put their caches in the test's home."""
     installed = Path(pwd.getpwuid(os.getuid()).pw_dir, ".rustup")
     monkeypatch.setenv("RUSTUP_HOME", os.environ.get("RUSTUP_HOME", str(installed)))
     monkeypatch.setenv("CARGO_HOME", str(home / ".cargo"))
@@ -89,7 +89,7 @@ def test_a_compiler_never_sees_the_fixed_clock(
     assert max(path.stat().st_mtime for path in home.rglob("*")) <= time.time()
 
 
-def test_nor_does_a_cache_of_the_users_when_a_script_calls_the_compiler(
+def test_a_script_that_compiles_on_a_fixed_clock_leaves_the_users_cache_alone(
     project, home, toolchains, launch
 ):
     require("go")

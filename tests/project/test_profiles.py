@@ -41,13 +41,8 @@ def test_a_profile_lies_between_the_config_and_the_flags(root):
 
 def test_another_profile_takes_its_place_and_keeps_the_flags(root):
     config = Launch.of(root, profile="one", rows=7).with_profile("two").config
-    assert (config.cols, config.rows, config.seed, config.clock, config.args) == (
-        50,
-        7,
-        2,
-        None,
-        [],
-    )
+    assert (config.cols, config.rows) == (50, 7)
+    assert (config.seed, config.clock, config.args) == (2, None, [])
     assert config.env == {"A": "base", "B": "base"}
 
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, furnish
 from textmcp import Session, TextmcpError
 from textmcp.project.recordings import (
     KEPT_SESSIONS,
@@ -35,10 +35,10 @@ def test_retention_spares_kept_renamed_and_running_journals(tmp_path):
         ("20200102-030405-vim-KEEP.db", False),
     ],
 )
-def test_a_journal_is_automatic_only_under_its_apps_name(tmp_path, monkeypatch, name, is_removed):
-    monkeypatch.setattr("textmcp.project.recordings.KEPT_SESSIONS", 1)
+def test_a_journal_is_automatic_only_under_its_apps_name(tmp_path, name, is_removed):
     path = automatic_journal(tmp_path, "vim").with_name(name)
     shutil.copy(REPOSITORY / "tests/journal/formats/1.db", path)
+    furnish(path.parent, {f"20210101-{n:06}-vim.db": "" for n in range(KEPT_SESSIONS)})
     automatic_journal(tmp_path, "vim")
     assert path.exists() != is_removed
 
@@ -47,12 +47,6 @@ def test_a_journal_is_automatic_only_under_its_apps_name(tmp_path, monkeypatch, 
 def test_a_name_cannot_leave_recordings(tmp_path, name):
     with pytest.raises(TextmcpError, match="TX101"):
         kept_test(tmp_path, name)
-
-
-def write(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
 
 
 def test_subfolders_hold_tests_but_automatic_ones_and_fixtures_do_not(tmp_path):
@@ -66,7 +60,7 @@ def test_subfolders_hold_tests_but_automatic_ones_and_fixtures_do_not(tmp_path):
         "own/a.steps": 'launch fixture="recordings/own"',
     }
     others = ["sessions", "failures", "a.files/x", "shop/x", "homes/demo", "accounts", "own", "old"]
-    write(folder, tests | {f"{name}/data.db": "" for name in others})
+    furnish(folder, tests | {f"{name}/data.db": "" for name in others})
     (folder / "admin/again").symlink_to(folder)
     Session.launch(["cat"], root=tmp_path, fixture=folder / "old", journal=folder / "b.db").close()
     assert kept_tests(folder) == sorted(folder / name for name in [*tests, "b.db"])
@@ -86,7 +80,7 @@ def test_each_test_has_a_failure_journal_of_its_own(tmp_path):
     }
     namesakes = ["recordings/admin/a.db", "recordings/admin/a.steps", "a.steps", "admin/b.steps"]
     tests = [*plain, *namesakes, "../a.steps", "../other/a.steps"]
-    write(root, dict.fromkeys(tests, ""))
+    furnish(root, dict.fromkeys(tests, ""))
     names = {test: failure_journal(root, root / test).name for test in tests}
     assert len(set(names.values())) == len(tests)
     assert plain.items() <= names.items()

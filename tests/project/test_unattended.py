@@ -20,7 +20,7 @@ DELETES_ONE = 'wait_for "Notes: a b c d e f"\npress "d y"\nwait_for "Notes: b c 
 
 @pytest.fixture
 def notes(project):
-    """An app that keeps six notes in an ignored folder beside its source."""
+    """Make a project whose app keeps six notes in an ignored folder beside its source."""
     files = {f"data/{name}.txt": name for name in "abcdef"}
     files |= {".gitignore": "data/", "notes.py": (APPS / "notes.py").read_text()}
     furnish(project, files | {"recordings/delete.steps": DELETES_ONE})
@@ -39,7 +39,7 @@ def test_a_command_deletes_no_note(notes, home, words):
     assert snapshot(home) == before
 
 
-def test_nor_does_shrink_which_drops_the_key_that_declined(notes, launch):
+def test_shrink_deletes_no_note_when_it_drops_the_key_that_declined(notes, launch):
     with launch(root=notes, journal=notes / "recordings/crash.db") as app:
         assert app.press("d n y p").status == "exited 1"
     before = snapshot(notes / "data")
@@ -48,7 +48,7 @@ def test_nor_does_shrink_which_drops_the_key_that_declined(notes, launch):
     assert snapshot(notes / "data") == before
 
 
-def test_nor_do_the_tools_that_run_a_test(notes, launch, tmp_path):
+def test_the_tools_that_run_a_test_delete_no_note(notes, launch, tmp_path):
     with launch(root=notes, journal=tmp_path / "session.db") as app:
         assert "same" in app.replay("delete").text
         app.press("d n")
@@ -56,14 +56,14 @@ def test_nor_do_the_tools_that_run_a_test(notes, launch, tmp_path):
     assert len(snapshot(notes / "data")) == 6
 
 
-def test_nor_does_pytest(notes):
+def test_pytest_deletes_no_note(notes):
     furnish(notes, {"pytest.ini": "[pytest]\ntextmcp_recordings = recordings"})
     run = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True)
     assert "1 passed" in run.stdout, run.stdout
     assert len(snapshot(notes / "data")) == 6
 
 
-def test_nor_does_the_trial_of_init(project, home):
+def test_the_trial_run_of_init_deletes_nothing(project, home):
     furnish(home, {".history": "mine", "shop/todo.txt": "milk"})
     assert textmcp("init", "--", *shell("rm todo.txt; rm -f ~/.history")).returncode == 0
     assert (project / "todo.txt").exists() and (home / ".history").exists()
@@ -81,7 +81,7 @@ def test_each_test_starts_from_the_same_files(project, jobs):
     assert snapshot(project) == before
 
 
-def test_in_place_and_a_real_home_are_there_for_the_asking(project, home):
+def test_the_config_can_ask_for_the_real_project_or_home(project, home):
     furnish(project, {"recordings/a.steps": expecting()})
     configure(project, command=shell("touch here ~/there"), in_place=True)
     assert_passes()
@@ -132,9 +132,8 @@ def test_a_variable_that_leads_into_the_home_or_the_project_leads_into_the_copy(
 def test_an_app_that_finds_the_real_folders_regardless_cannot_write_there(
     home, tmp_path, monkeypatch, place
 ):
-    monkeypatch.setattr(
-        write_limits, "TEMPORARY_FOLDERS", ()
-    )  # All of a test's folders are in one.
+    # This test's folders lie in a temporary folder, where they would not be protected.
+    monkeypatch.setattr(write_limits, "TEMPORARY_FOLDERS", ())
     monkeypatch.setattr(tempfile, "tempdir", str(furnish(tmp_path / "tmp", {"a": ""})))
     files = {"todo": "", ".venv/pyvenv.cfg": "", ".venv/lib/a": ""}
     project = furnish(tmp_path / place, files | {"recordings/a.steps": expecting("wrote")})

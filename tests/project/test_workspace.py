@@ -12,10 +12,9 @@ from tests.support import TEXTMCP, eventually, python, textmcp
 from textmcp import TextmcpError
 from textmcp.host import ports
 from textmcp.project.home import with_home
-from textmcp.testing.loading import load_test
 
 
-def service_of(app):
+def service_pid(app):
     return int(re.findall(r"info \[api\]: listening as (\d+)", app.logs().text)[-1])
 
 
@@ -45,21 +44,21 @@ def test_a_reserved_port_is_given_to_no_one_else(monkeypatch):
 
 def test_a_service_outlives_a_reload_but_not_a_fresh_one_or_the_session(till, launch):
     app = launch(profile="online")
-    first = service_of(app)
-    assert "says request 1" in app.type("get /loud\n").text  # more than a terminal holds unread
+    first = service_pid(app)
+    assert "says request 1" in app.type("get /loud\n").text  # It logs more than a terminal holds.
     app.reload()
     assert "request 2" in app.fetch("/pears").text
     app.wait_for("GET /pears", logs=True)
     app.reload(fresh=True)
     assert "request 1" in app.fetch("/").text
-    second = service_of(app)
+    second = service_pid(app)
     app.close()
     assert not psutil.pid_exists(first) and not psutil.pid_exists(second)
 
 
 def test_a_service_that_dies_is_an_error_and_a_reload_starts_it_again(till, launch):
     app = launch(profile="online")
-    psutil.Process(service_of(app)).kill()
+    psutil.Process(service_pid(app)).kill()
     assert "errors: 1 new" in app.wait_for("killed SIGKILL", logs=True).text
     app.reload()
     assert "request 1" in app.fetch("/").text
@@ -81,7 +80,7 @@ def test_a_service_that_fails_to_start_says_why(tmp_path, launch, command, probl
 
 
 @pytest.mark.slow
-def test_one_that_never_listens_is_exit_125(tmp_path):
+def test_a_service_that_never_listens_is_exit_125(tmp_path):
     with_service(tmp_path, ["sh", "-c", "cat", "{port}"], "timeout = 0.1")
     (tmp_path / "a.steps").write_text('press "a"')
     run = textmcp("test", "a.steps", "--yes", cwd=tmp_path)
@@ -125,5 +124,6 @@ def test_no_test_can_name_a_service(till, launch, key):
         db.execute(edit, (f"$.{key}", json.dumps(value)))
     (till / "a.steps").write_text(f'launch profile="empty" {key}={json.dumps(value)}')
     for test in ("a.db", "a.steps"):
-        with pytest.raises(TextmcpError, match=f"{key} can be set only in the project's config"):
-            load_test(till / test)
+        run = textmcp("test", test, "--yes")
+        assert run.returncode == 2
+        assert f"{key} can be set only in the project's config" in run.stdout + run.stderr

@@ -1,4 +1,4 @@
-"""The flags of launch settings, which are made from the settings' declarations."""
+"""Makes the command line's flags for launch settings, from the settings' declarations."""
 
 from pathlib import Path
 from types import UnionType
@@ -10,13 +10,13 @@ from textmcp.cli.arguments import FILE, TakesCommand
 
 
 class TakesSettings(TakesCommand):
-    """A command that passes the settings given as flags as `flags`, a dictionary.
+    """Gives a command the flags of launch settings, and passes their values as the dict `flags`.
 
     Its flags are made on first use, since `textmcp --help` should not wait for their declarations.
     """
 
     def __init__(self, *args: Any, offers: str, **options: Any) -> None:
-        """`offers` is this command's name in a setting's `Flag.commands`."""
+        """Make a command that takes each flag whose `Flag.commands` has the name `offers`."""
         self._offers = offers
         self._flags: list[click.Option] | None = None
         super().__init__(*args, **options)
@@ -47,14 +47,17 @@ def _flags_for(command: str) -> list[click.Option]:
     options = []
     for name, setting in SETTINGS.items():
         if (flag := setting.flag) and command in flag.commands:
-            reading = _reading_of(ChosenConfig.model_fields[name].annotation)
-            reading = {"type": FILE, "callback": _absolute} if setting.is_folder else reading
+            arguments = _option_arguments(ChosenConfig.model_fields[name].annotation)
+            if setting.is_folder:
+                arguments = {"type": FILE, "callback": _absolute}
             spelled = f"--{name.replace('_', '-')}"
-            options.append(click.Option([spelled], help=flag.help, metavar=flag.metavar, **reading))
+            options.append(
+                click.Option([spelled], help=flag.help, metavar=flag.metavar, **arguments)
+            )
     return options
 
 
-def _reading_of(kind: Any) -> dict[str, Any]:
+def _option_arguments(kind: Any) -> dict[str, Any]:
     """Return the arguments of `click.Option` that read a value of this type."""
     while get_origin(kind) in (Union, UnionType, Annotated):
         kind = get_args(kind)[0]

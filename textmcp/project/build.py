@@ -1,4 +1,4 @@
-"""Getting a project's programs ready, in the real project and on the real clock and home.
+"""Builds a project's programs, in the real project and with the real clock and home.
 
 `build` is the project's own way to do that. Some commands also build before they start the app, as
 `cargo run` does. In a run they would compile anew, and on a fixed clock they would delete from the
@@ -25,7 +25,7 @@ from textmcp.core.errors import Code, TextmcpError
 CANCEL_CHECK = 0.05  # seconds
 LAST_LINES = 30
 
-# The options of `cargo run` and `go run` whose value is the next word.
+# These options of `cargo run` and `go run` take the next word as their value.
 CARGO_VALUES = re.compile(
     r"-[pFjZ]|--(package|bin|example|features|profile|target|target-dir|jobs|manifest-path"
     r"|lockfile-path|color|config|message-format)"
@@ -39,20 +39,24 @@ ENVIRONMENT_MANAGERS = ("poetry", "pipenv", "hatch", "pdm", "uv")
 
 
 class Program(NamedTuple):
-    """What a run starts in place of a command."""
+    """Holds the words and variables that a run starts in place of a command that builds."""
 
     words: Sequence[str]
     env: dict[str, str]
-    separator: str | None = None  # the word that the command wanted before the app's arguments
+    separator: str | None = None  # The original command took this before the app's arguments.
 
     def followed_by(self, arguments: Sequence[str]) -> list[str]:
-        return [*self.words, *arguments[list(arguments[:1]) == [self.separator] :]]
+        """Return the program's words and then `arguments`, less the separator at their start."""
+        if arguments and arguments[0] == self.separator:
+            arguments = arguments[1:]
+        return [*self.words, *arguments]
 
 
 def may_build(words: Sequence[str], folder: Path) -> bool:
     """Tell whether the command may build or install before it starts the app in `folder`."""
     is_tool = Path(words[0]).name in ("cargo", "go", *ENVIRONMENT_MANAGERS) and "run" in words[1:3]
-    return is_tool or (not os.path.isabs(words[0]) and "{" not in words[0] and _uses_poetry(folder))  # noqa: PTH117
+    may_call_poetry = not Path(words[0]).is_absolute() and "{" not in words[0]
+    return is_tool or (may_call_poetry and _uses_poetry(folder))
 
 
 def _uses_poetry(folder: Path) -> bool:
@@ -63,11 +67,13 @@ def _uses_poetry(folder: Path) -> bool:
 
 @dataclass(frozen=True)
 class Builder:
+    """Runs build commands in one folder of the real project."""
+
     cwd: Path
     env: dict[str, str]
-    output: Path  # the folder that {build} names
+    output: Path  # {build} names this folder.
     expand: Callable[[str], str]
-    check: Callable[[], None]  # raises if the wait is cancelled
+    check: Callable[[], None]  # It raises if the wait is cancelled.
 
     def run(self, words: Sequence[str]) -> str:
         """Run a command to its end, and return its standard output. Raises TX103 if it fails."""
@@ -95,7 +101,7 @@ class Builder:
         return output
 
     def program_of(self, words: Sequence[str], *, in_copy: bool) -> Program:
-        """Do the building that a command would, and return what is left of it."""
+        """Do the building that a command such as `cargo run` would, and return what to start."""
         tool, *rest = words
         toolchain = [rest.pop(0)] if rest and rest[0].startswith("+") else []
         program = None
@@ -109,9 +115,9 @@ class Builder:
         return program or Program(words, self._poetry_environment() if in_copy else {})
 
     def _poetry_environment(self) -> dict[str, str]:
-        """Return what lets a script, such as a Makefile, call `poetry run` in a copy."""
+        """Return the variables that let a script, such as a Makefile, `poetry run` in a copy."""
         if _uses_poetry(self.cwd):
-            with suppress(TextmcpError):  # It has none yet.
+            with suppress(TextmcpError):  # Poetry has made no environment yet.
                 return {"VIRTUAL_ENV": self.run(["poetry", "env", "info", "--path"]).strip()}
         return {}
 
@@ -133,7 +139,8 @@ class Builder:
     def _go(self, go: str, words: list[str]) -> Program | None:
         options, rest = _split_options(words, GO_VALUES)
         files = next((n for n, word in enumerate(rest) if not word.endswith(".go")), len(rest))
-        package, arguments = rest[: files or 1], rest[files or 1 :]
+        end = files or 1  # The package is a list of files, or else one word.
+        package, arguments = rest[:end], rest[end:]
         if not package or "@" in package[0] or any("-exec" in option for option in options):
             return None  # `go build` takes neither a version nor a program to run it with.
         folder = self.output / f"go-{zlib.crc32(repr([self.cwd, options, package]).encode()):x}"
@@ -142,6 +149,7 @@ class Builder:
         return Program([*built, *arguments], {}) if len(built) == 1 else None
 
     def _in_environment(self, manager: str, words: list[str]) -> Program | None:
+        """Have a tool such as uv prepare its environment, and return the program to run in it."""
         if not words or words[0].startswith("-"):
             return None
         listed = self.run([manager, "run", "env", "-0"]).split("\0")
@@ -166,7 +174,7 @@ class Builder:
 
 
 def _split_options(words: list[str], with_value: re.Pattern[str]) -> tuple[list[str], list[str]]:
-    """Return the leading options, and the words after them."""
+    """Split `words` into the leading options and the words after them."""
     end = 0
     while end < len(words) and words[end].startswith("-") and words[end] != "--":
         end += 2 if with_value.fullmatch(words[end]) else 1

@@ -1,4 +1,4 @@
-"""A project's config file: textmcp.toml, or [tool.textmcp] in pyproject.toml."""
+"""Reads a project's config file: textmcp.toml, or [tool.textmcp] in pyproject.toml."""
 
 import re
 import tomllib
@@ -18,6 +18,8 @@ _TABLE_HEADING = re.compile(rb"^[ \t]*\[+[ \t]*tool\.textmcp[]. \t]", re.MULTILI
 
 
 class ServiceConfig(Table):
+    """Describes a helper process, such as a fake API, that runs beside the app."""
+
     name: Annotated[str, Field(pattern=r"^[\w-]+$")] = "service"
     command: Command
     cwd: str = "."
@@ -31,7 +33,7 @@ class ServiceConfig(Table):
 
 
 class Profile(ChosenConfig):
-    """Only the keys that it sets count."""
+    """Describes another way to start the app. Only the keys that it sets override the config."""
 
     services: list[ServiceConfig] = []
 
@@ -46,27 +48,34 @@ class Profile(ChosenConfig):
 
     @property
     def settings(self) -> dict[str, Any]:
+        """Return the launch settings that this table sets, without the defaults."""
         return self.model_dump(include=set(SETTINGS), exclude_unset=True)
 
 
 class ProjectConfig(Profile):
-    """All that the project's file says."""
+    """Holds all that a project's config file says: its settings, services and profiles."""
 
     profiles: dict[str, Profile] = {}
 
     def profile_named(self, name: str | None) -> Profile:
-        """Return that profile, or an empty one if `name` is empty."""
+        """Return the profile `name`, or an empty one for no name. An unknown name is an error."""
         if name and name not in self.profiles:
             raise TextmcpError(Code.BAD_CONFIG, unknown_name("profile", name, self.profiles))
         return self.profiles[name] if name else Profile()
 
     def known(self, name: str | None) -> str | None:
-        """A journal, or a running session, may name a profile that is no longer here."""
+        """Return `name` if the config has such a profile, and otherwise None.
+
+        A journal or a running session may name a profile that has since been removed.
+        """
         return name if name in self.profiles else None
 
     def services_of(self, name: str | None) -> list[ServiceConfig]:
+        """Return the services of the profile `name`, or the config's if it sets none."""
         profile = self.profiles.get(name or "")
-        return (profile if profile and "services" in profile.model_fields_set else self).services
+        if profile and "services" in profile.model_fields_set:
+            return profile.services
+        return self.services
 
 
 def has_config(root: Path) -> bool:
@@ -74,20 +83,21 @@ def has_config(root: Path) -> bool:
 
 
 def _has_tool_table(pyproject: Path) -> bool:
-    if not (pyproject.is_file() and b"textmcp" in (data := pyproject.read_bytes().lower())):
+    if not pyproject.is_file():
         return False
     try:
         return _tool_table(_read(pyproject)) is not None
     except TextmcpError:  # It still counts if it was meant to, so that its mistake is reported.
-        return bool(_TABLE_HEADING.search(data))
+        return bool(_TABLE_HEADING.search(pyproject.read_bytes().lower()))
 
 
 def has_pages(root: Path) -> bool:
-    """Whether its app/ directory is one to serve, which takes no config."""
+    """Tell whether the project has an app/ directory with pages, which runs without a config."""
     return any(any((root / "app").glob(pattern)) for pattern in PAGE_FILES)
 
 
 def load_config(root: Path) -> ProjectConfig:
+    """Read and check the config of the project at `root`. Without one, return the defaults."""
     if not root.is_dir():
         message = f"{root} is not a directory. To run a command, put it after --."
         raise TextmcpError(Code.BAD_CONFIG, message)

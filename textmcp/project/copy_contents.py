@@ -1,8 +1,8 @@
-"""What goes into a throw-away copy of a project.
+"""Lists what goes into a throw-away copy of a project.
 
-Everything does, ignored files too, since the app may keep its data there. The exceptions are large
-and are only read: a folder of dependencies holds links to the real ones, and git borrows objects.
-No other link in the copy leads to a file of the user's.
+Everything goes in, ignored files too, since the app may keep its data there. The exceptions are
+large and are only read: a folder of dependencies holds links to the real ones, and git borrows
+objects. No other link in the copy leads to a file of the user's.
 """
 
 import os
@@ -29,19 +29,21 @@ CARGO_INTERMEDIATES = re.compile(r"deps|build|incremental|\.fingerprint|doc|.*\.
 SYSTEM_FOLDERS = re.compile(r"/(usr|s?bin|lib\w*|etc|opt|nix|dev|proc|sys|System|Library)(/|$)")
 
 
-class Member(NamedTuple):
+class Entry(NamedTuple):
+    """Describes one folder, file or link of a copy."""
+
     kind: Literal["folder", "file", "link", "text"]
-    source: str  # the path of the file to copy, a link's target, or the text of a new file
+    source: str  # This is the path of the file to copy, a link's target, or a new file's text.
     mode: int = 0o700
-    modified: int = 0  # in nanoseconds
+    modified: int = 0  # nanoseconds
     size: int = 0
 
 
-Contents = dict[str, Member]  # by their paths in the copy, each folder before what it holds
+Contents = dict[str, Entry]  # The keys are paths in the copy. A folder comes before what it holds.
 
 
 def contents_of(top: Path) -> Contents:
-    """List what a copy of `top` holds. Raises TX117 as soon as that is too much."""
+    """List what a copy of the folder `top` holds. Raise TX117 as soon as that is too much."""
     listing = _Listing(str(top))
     listing.add_folder("", str(top), top.stat())
     if (top / ".git").is_file():
@@ -54,9 +56,11 @@ class _Listing:
         self.contents: Contents = {}
         self._top = top
         self._bytes = 0
-        self._followed: list[str] = []  # the targets of the links that we are inside of
+        self._followed: list[str] = []  # These are the targets of the links that we are inside of.
 
-    def add_folder(self, name: str, path: str, info: os.stat_result, cargo: bool = False) -> None:
+    def add_folder(
+        self, name: str, path: str, info: os.stat_result, in_cargo_target: bool = False
+    ) -> None:
         try:
             with os.scandir(path) as found:
                 children = {child.name: child for child in found}
@@ -66,19 +70,19 @@ class _Listing:
         if name and _holds_dependencies(own_name, children):
             self._add_dependencies(name, path, info)
             return
-        self.contents[name] = Member("folder", path, info.st_mode & 0o777, info.st_mtime_ns)
+        self.contents[name] = Entry("folder", path, info.st_mode & 0o777, info.st_mtime_ns)
         if {"HEAD", "objects", "refs"} <= children.keys():
             self._borrow_objects(name, children.pop("objects").path)
             # The first leads git to the user's other checkouts, and the second is large.
             children.pop("worktrees", None)
             children.pop("lfs", None)
-        cargo = cargo or ".rustc_info.json" in children
+        in_cargo_target = in_cargo_target or ".rustc_info.json" in children
         for child in children.values():
-            if not _is_left_out(child.name, own_name, cargo):
-                self._add(os.path.join(name, child.name), child.path, cargo)
+            if not _is_left_out(child.name, own_name, in_cargo_target):
+                self._add(os.path.join(name, child.name), child.path, in_cargo_target)
 
     def add_own_repository(self, pointer: Path) -> None:
-        """A worktree's or submodule's `.git` file leads to the real repository, so copy that."""
+        """Add the repository that a worktree's or submodule's `.git` file points to."""
         private = pointer.parent / os.fsdecode(pointer.read_bytes()).partition(":")[2].strip()
         link = private / "commondir"
         common = private / os.fsdecode(link.read_bytes()).strip() if link.exists() else private
@@ -90,28 +94,28 @@ class _Listing:
             # These would say that the files are elsewhere, or that there are none.
             config = (common / "config").read_text(errors="surrogateescape")
             own = re.sub(r"(?mi)^\s*(worktree|bare)\s*=.*", "", config)
-            self.contents[".git/config"] = Member("text", own)
+            self.contents[".git/config"] = Entry("text", own)
 
-    def _add(self, name: str, path: str, cargo: bool = False) -> None:
+    def _add(self, name: str, path: str, in_cargo_target: bool = False) -> None:
         try:
             info = os.lstat(path)
         except OSError:
             return
         if stat.S_ISDIR(info.st_mode):
-            self.add_folder(name, path, info, cargo)
+            self.add_folder(name, path, info, in_cargo_target)
         elif stat.S_ISLNK(info.st_mode):
             self._add_link(name, path)
         elif stat.S_ISREG(info.st_mode):
             mode = info.st_mode & 0o777
-            self.contents[name] = Member("file", path, mode, info.st_mtime_ns, info.st_size)
+            self.contents[name] = Entry("file", path, mode, info.st_mtime_ns, info.st_size)
             self._bytes += info.st_size
         if len(self.contents) > MAX_FILES or self._bytes > MAX_BYTES:
             raise self._too_much()
 
     def _too_much(self) -> TextmcpError:
         shares = Counter[str]()
-        for name, member in self.contents.items():
-            shares[name.partition("/")[0]] += member.size if self._bytes > MAX_BYTES else 1
+        for name, entry in self.contents.items():
+            shares[name.partition("/")[0]] += entry.size if self._bytes > MAX_BYTES else 1
         return TextmcpError(
             Code.OVER_LIMIT,
             f"A run has a throw-away copy of {self._top}, which holds over {MAX_FILES:,} files or"
@@ -124,9 +128,9 @@ class _Listing:
         target = os.path.realpath(path)
         if _is_inside(target, self._top):
             within = os.path.relpath(target, os.path.join(self._top, os.path.dirname(name)))
-            self.contents[name] = Member("link", within)
+            self.contents[name] = Entry("link", within)
         elif SYSTEM_FOLDERS.match(target):
-            self.contents[name] = Member("link", target)
+            self.contents[name] = Entry("link", target)
         elif not any(_is_inside(each, target) for each in (self._top, *self._followed)):
             # A write would go through the link, so the copy has what it leads to.
             self._followed.append(target)
@@ -134,18 +138,19 @@ class _Listing:
             self._followed.pop()
 
     def _borrow_objects(self, repository: str, objects: str) -> None:
-        """Git reads the real objects, and writes new ones to the copy."""
+        """Let the copy's git read the real repository's objects, and keep new ones to itself."""
         own = os.path.join(repository, "objects")
         for folder in (own, f"{own}/info", f"{own}/pack"):
-            self.contents[folder] = Member("folder", "")
-        self.contents[f"{own}/info/alternates"] = Member("text", f"{objects}\n")
+            self.contents[folder] = Entry("folder", "")
+        self.contents[f"{own}/info/alternates"] = Entry("text", f"{objects}\n")
 
     def _add_dependencies(self, name: str, path: str, info: os.stat_result) -> None:
-        """The folder itself is no link, since a `.gitignore` or a file list would tell them apart.
+        """Add a folder of dependencies as a real folder that holds links to the real packages.
 
+        The folder itself is no link, since a `.gitignore` or a file list would tell the two apart.
         A link in it to one of the project's own packages leads into the copy.
         """
-        self.contents[name] = Member("folder", path, info.st_mode & 0o777, info.st_mtime_ns)
+        self.contents[name] = Entry("folder", path, info.st_mode & 0o777, info.st_mtime_ns)
         for child in list(os.scandir(path)):
             inner = os.path.join(name, child.name)
             if "node_modules" in name and child.is_symlink() and self._is_own_package(child.path):
@@ -155,7 +160,7 @@ class _Listing:
             elif child.name == ".gitignore":  # Git does not follow a link to one.
                 self._add(inner, child.path)
             else:
-                self.contents[inner] = Member("link", child.path)
+                self.contents[inner] = Entry("link", child.path)
 
     def _is_own_package(self, link: str) -> bool:
         target = os.path.realpath(link)
@@ -167,11 +172,11 @@ def _holds_dependencies(name: str, children: dict[str, os.DirEntry[str]]) -> boo
     return name in DEPENDENCY_NAMES or not marks.isdisjoint(children)
 
 
-def _is_left_out(name: str, parent: str, cargo: bool) -> bool:
+def _is_left_out(name: str, parent: str, in_cargo_target: bool) -> bool:
     return (
         name in TOOL_CACHES
         or (parent == FOLDER and name in AUTOMATIC_FOLDERS)
-        or (cargo and bool(CARGO_INTERMEDIATES.fullmatch(name)))
+        or (in_cargo_target and bool(CARGO_INTERMEDIATES.fullmatch(name)))
         or (name.startswith("textmcp-") and bool(re.fullmatch(SIZED_NAME, name)))
     )
 

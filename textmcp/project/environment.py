@@ -1,4 +1,4 @@
-"""The environment of an app or a service: what it inherits, and what loads textmcp's hooks."""
+"""Makes the environment of an app or a service, with the variables that load textmcp's hooks."""
 
 import os
 import re
@@ -10,7 +10,8 @@ from textmcp.project.home import XDG_FOLDERS, is_toolchain, with_caches, with_ho
 from textmcp.project.launch import PACKAGE, Launch
 
 PLAIN_OUTPUT = {"TERM": "dumb", "NO_COLOR": "1"}
-OF_THE_USER = {"HOME", "TMPDIR", *XDG_FOLDERS}  # These are no part of a project that holds them.
+# These folders are the user's, even where they lie inside a project.
+USER_FOLDER_VARIABLES = {"HOME", "TMPDIR", *XDG_FOLDERS}
 # These describe another terminal, switch off an app's interface, or are meant for textmcp alone.
 NOT_INHERITED = re.compile(
     r"CI|CI_.*|CONTINUOUS_INTEGRATION|COLUMNS|LINES|NO_COLOR|FORCE_COLOR|COLORFGBG|TERMCAP|STY"
@@ -18,7 +19,7 @@ NOT_INHERITED = re.compile(
     r"|(KITTY|ITERM|WEZTERM|GHOSTTY|KONSOLE|ALACRITTY)_.*"
     r"|TEXTMCP_(TOKEN|SECRET_.*|BRIDGE|THEME|PINS|IMPORTS)"
 )
-# With those and the toolchains, this is all that a test from outside inherits. Any other
+# A test from outside inherits only these, the user's folders and the toolchains. Any other
 # variable might be a token.
 PUBLIC = re.compile(
     r"USER|LOGNAME|LANG|LANGUAGE|LC_[A-Z]+|TZ|TEXTMCP_NO_BRIDGE"
@@ -28,7 +29,7 @@ PUBLIC = re.compile(
 
 def app_environment(launch: Launch, bridge: str) -> dict[str, str]:
     """Return the environment of an app in textmcp's terminal, whose session listens at `bridge`."""
-    env = _completed(launch, _in_our_terminal(launch, _inherited(launch, on_its_clock=True)))
+    env = _with_settings(launch, _in_our_terminal(launch, _inherited(launch, on_its_clock=True)))
     if launch.is_app_directory:
         return env | {"TEXTMCP_BRIDGE": bridge}
     if not launch.config.bridge or env.get("TEXTMCP_NO_BRIDGE"):
@@ -43,22 +44,25 @@ def app_environment(launch: Launch, bridge: str) -> dict[str, str]:
 
 def foreground_environment(launch: Launch) -> dict[str, str]:
     """Return the environment of an app in the user's own terminal."""
-    return _completed(launch, _inherited(launch, on_its_clock=True))
+    return _with_settings(launch, _inherited(launch, on_its_clock=True))
 
 
 def service_environment(launch: Launch, own: Mapping[str, str]) -> dict[str, str]:
+    """Return the environment of a service, which has the variables `own` on top of the app's."""
     inherited = _in_our_terminal(launch, _inherited(launch, on_its_clock=False))
-    return _completed(launch, inherited, PLAIN_OUTPUT | dict(own))
+    return _with_settings(launch, inherited, PLAIN_OUTPUT | dict(own))
 
 
 def _inherited(launch: Launch, *, on_its_clock: bool) -> dict[str, str]:
-    """Return textmcp's own variables, with each that names a real folder leading to the run's."""
-    places, real = launch.places, dict(os.environ)
+    """Return the variables that a run inherits, with real folders replaced by the run's own."""
+    places = launch.places
+    real = dict(os.environ)
     if launch.isolation.is_from_outside:
         real = {name: value for name, value in real.items() if _is_public(name)}
     env = with_home(real, places.home) if places.home else dict(real)
     if places.project:
-        moved = {name: launch.moved(real[name]) for name in real.keys() & env.keys() - OF_THE_USER}
+        names = (real.keys() & env.keys()) - USER_FOLDER_VARIABLES
+        moved = {name: launch.redirect(real[name]) for name in names}
         env |= {name: value for name, value in moved.items() if value != real[name]}
         env |= _without_installing(launch.root, places.project.real)
     if places.caches and (on_its_clock or launch.isolation.is_confined):
@@ -67,11 +71,14 @@ def _inherited(launch: Launch, *, on_its_clock: bool) -> dict[str, str]:
 
 
 def _is_public(name: str) -> bool:
-    return bool(PUBLIC.fullmatch(name)) or name in OF_THE_USER or is_toolchain(name)
+    return bool(PUBLIC.fullmatch(name)) or name in USER_FOLDER_VARIABLES or is_toolchain(name)
 
 
 def _without_installing(*folders: Path) -> dict[str, str]:
-    """In a copy, these tools would install anew, into the real dependencies or caches."""
+    """Return the variables that keep pnpm, Poetry and uv from installing in a project's copy.
+
+    They would install anew, into the real dependencies or caches.
+    """
     env = {"pnpm_config_verify_deps_before_run": "false", "POETRY_VIRTUALENVS_CREATE": "false"}
     return env | {"UV_NO_SYNC": "1"} if any((at / ".venv").exists() for at in folders) else env
 
@@ -84,22 +91,24 @@ def _in_our_terminal(launch: Launch, inherited: Mapping[str, str]) -> dict[str, 
     return env | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
 
 
-def _completed(
+def _with_settings(
     launch: Launch, inherited: dict[str, str], own: Mapping[str, str] | None = None
 ) -> dict[str, str]:
-    """Add the settings' variables, and those that make Python import the right files."""
-    env, places = inherited | launch.own_environment() | dict(own or {}), launch.places
-    moves: list[Path] = []
+    """Add to `inherited` the settings' variables, and those that redirect Python's imports."""
+    env = inherited | launch.own_environment() | dict(own or {})
+    places = launch.places
+    moves: list[Path] = []  # In each pair, imports from the first folder go to the second.
     if places.fixture and launch.isolation.code_folder:
-        moves += [places.fixture, Path(launch.moved(str(launch.isolation.code_folder)))]
+        moves += [places.fixture, Path(launch.redirect(str(launch.isolation.code_folder)))]
     moves += places.project or ()
-    return (
-        _with_python_hook(env) | {"TEXTMCP_IMPORTS": "\n".join(map(str, moves))} if moves else env
-    )
+    if not moves:
+        return env
+    return _with_python_hook(env) | {"TEXTMCP_IMPORTS": "\n".join(map(str, moves))}
 
 
 def _with_python_hook(env: dict[str, str]) -> dict[str, str]:
-    hook, path = str(PACKAGE / "bridge/inject"), env.get("PYTHONPATH", "")
+    hook = str(PACKAGE / "bridge/inject")
+    path = env.get("PYTHONPATH", "")
     if path.startswith(hook):
         return env
     return env | {"PYTHONPATH": os.pathsep.join(filter(None, [hook, path]))}

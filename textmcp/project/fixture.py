@@ -1,4 +1,4 @@
-"""A folder that the app starts in, as values that a journal can hold."""
+"""Reads and unpacks a fixture: the folder that an app starts in, which a journal can store."""
 
 import os
 import stat
@@ -10,11 +10,11 @@ from textmcp.core.stored_file import StoredFile
 
 MAX_BYTES = 10 * 2**20
 MAX_FILES = 2000
-MODIFIED = 946_728_000  # noon on 1 January 2000, so that listings look the same on every day
+MODIFIED = 946_728_000  # Every file is dated 1 January 2000, so that listings never vary.
 
 
 def snapshot(folder: Path) -> list[StoredFile] | TextmcpError:
-    """A copy's files as they are now, or why they can no longer be stored."""
+    """Return the files that `folder` holds now, or the error that says why they can't be stored."""
     try:
         return read_fixture(folder)
     except TextmcpError as error:
@@ -22,6 +22,7 @@ def snapshot(folder: Path) -> list[StoredFile] | TextmcpError:
 
 
 def read_fixture(folder: Path) -> list[StoredFile]:
+    """Return all that `folder` holds. Raise if that is too much, or a link leads out of it."""
     if not folder.is_dir():
         raise TextmcpError(Code.BAD_CONFIG, f"The fixture {folder} is not a directory.")
     files: list[StoredFile] = []
@@ -46,6 +47,7 @@ def read_fixture(folder: Path) -> list[StoredFile]:
 
 
 def within_limits(files: Iterable[StoredFile]) -> list[StoredFile]:
+    """Collect a journal's fixture files, and raise as soon as they are too many or too large."""
     kept, size = [], 0
     for file in files:
         kept.append(file)
@@ -55,7 +57,7 @@ def within_limits(files: Iterable[StoredFile]) -> list[StoredFile]:
 
 
 def unpack(files: Iterable[StoredFile], folder: Path) -> None:
-    """Fill the new, empty `folder`. Nothing is written outside it."""
+    """Write a fixture's files into the new, empty `folder`, and never outside it."""
     # Links come last, so no file is written through one.
     ordered = sorted(files, key=lambda file: (stat.S_ISLNK(file.mode), file.path))
     try:

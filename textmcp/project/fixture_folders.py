@@ -1,4 +1,4 @@
-"""Finding the folders whose files are an app's own data, so that none is taken for a test."""
+"""Finds the folders that serve as a fixture or a home, so that no file there passes for a test."""
 
 import json
 import re
@@ -21,7 +21,10 @@ _TEXT_SETTING = re.compile(rf"([\w-]+)\s*=\s*({_STRING})|{_STRING}|#.*")
 
 
 def named_by_config(root: Path) -> Iterator[Path]:
-    """Yield those of the config and its profiles. A bad config is reported when a test runs."""
+    """Yield the fixture and home folders that the config and its profiles name.
+
+    A bad config yields none, and is reported when a test runs.
+    """
     with suppress(TextmcpError):
         config = load_config(root)
         for profile in (config, *config.profiles.values()):
@@ -29,7 +32,10 @@ def named_by_config(root: Path) -> Iterator[Path]:
 
 
 def named_by_steps(test: Path, root: Path) -> Iterator[Path]:
-    """Yield those of a `.steps` file's `launch` line, even if the file has a mistake elsewhere."""
+    """Yield the fixture and home folders that a `.steps` file's `launch` line names.
+
+    This works even if the file has a mistake elsewhere.
+    """
     with suppress(OSError, ValueError):
         if test.is_file() and (line := _LAUNCH_LINE.search(test.read_text("utf-8-sig"))):
             pairs = _TEXT_SETTING.findall(line[0])
@@ -38,7 +44,10 @@ def named_by_steps(test: Path, root: Path) -> Iterator[Path]:
 
 
 def named_by_journal(test: Path, root: Path) -> Iterator[Path]:
-    """Yield those that a journal was recorded with. Any other database is left unopened."""
+    """Yield the fixture and home folders that a journal was recorded with.
+
+    A database that is no journal is left unopened.
+    """
     with suppress(OSError, TextmcpError):
         if is_journal(test):
             with Journal(test) as journal:

@@ -1,4 +1,4 @@
-"""A throw-away home, in which an app finds no history and leaves none, and throw-away caches."""
+"""Points an app's variables at a throw-away home and caches, and keeps its toolchains working."""
 
 import os
 import re
@@ -14,13 +14,13 @@ XDG_FOLDERS = {
     "XDG_STATE_HOME": ".local/state",
     "XDG_RUNTIME_DIR": ".run",
 }
-# Where some tools put the same on macOS.
+# On macOS some tools use these in place of the XDG folders.
 MACOS_FOLDERS = {
     "XDG_CONFIG_HOME": "Library/Application Support",
     "XDG_CACHE_HOME": "Library/Caches",
     "XDG_DATA_HOME": "Library/Application Support",
 }
-# What is installed in the real home, without which the app might not start.
+# These are installed in the real home, and the app might not start without them.
 TOOLCHAINS = {
     "PYTHONUSERBASE": "HOME/.local",
     "PYENV_ROOT": "HOME/.pyenv",
@@ -56,13 +56,13 @@ INSTALLED = re.compile(
 )
 
 
-def furnish(home: Path) -> None:
+def make_xdg_folders(home: Path) -> None:
     for folder in XDG_FOLDERS.values():
         (home / folder).mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
 def with_home(env: Mapping[str, str], home: Path) -> dict[str, str]:
-    """Return `env` for a program that lives in `home`.
+    """Return `env` changed so that `home` is the program's home folder.
 
     A variable that leads into the real home leads into the new one, unless it names a toolchain.
     """
@@ -86,7 +86,7 @@ def with_home(env: Mapping[str, str], home: Path) -> dict[str, str]:
 
 
 def with_caches(env: Mapping[str, str], folder: Path) -> dict[str, str]:
-    """Return `env` for a program that must not write to the user's caches."""
+    """Return `env` with every tool's cache moved into `folder`, away from the user's caches."""
     own = {name: str(folder / name.lower()) for name in (*CACHES, *OTHER_CACHES)}
     return {**env, **own, "XDG_CACHE_HOME": str(folder)}
 
@@ -104,9 +104,10 @@ def is_toolchain(name: str) -> bool:
 
 
 def _toolchains_in(real_home: Path, env: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Yield the variable and folder of each toolchain and cache that exists in the real home."""
     for name, place in (TOOLCHAINS | CACHES).items():
         base, rest = place.split("/", 1)
         folders = (env.get(base) or XDG_FOLDERS.get(base, ""), MACOS_FOLDERS.get(base, ""))
-        places = (os.path.join(real_home, at, rest) for at in dict.fromkeys(folders))  # noqa: PTH118 (pathlib is slow, and each run does this)
+        places = (real_home / folder / rest for folder in folders)
         if found := next(filter(os.path.exists, places), None):
-            yield name, found
+            yield name, str(found)

@@ -1,4 +1,4 @@
-"""Copying into a throw-away home what a test's settings name in the real one.
+"""Copies into a throw-away home the files that a test's settings name in the real one.
 
 After `textmcp record -- vim ~/todo.txt`, the command holds that file's real path.
 """
@@ -13,35 +13,40 @@ from textmcp.core.output_files import is_executable
 from textmcp.project.copy_contents import contents_of
 from textmcp.project.home import is_toolchain
 from textmcp.project.launch import Launch
-from textmcp.project.project_copy import Move, write
+from textmcp.project.project_copy import CopiedFolder, write_contents
 from textmcp.project.root import workspace_top
 
 # Code stays where it is, since it needs what lies around it.
 SCRIPT = re.compile(r".*\.(py[cwz]?|[cm]?[jt]sx?|(ba|z)?sh|rb|pl|php|lua|jar|so|node)")
 
 
-def copy_named_files(launch: Launch, home: Path) -> list[Move]:
+def copy_named_files(launch: Launch, home: Path) -> list[CopiedFolder]:
+    """Copy into `home` what the launch names in the real home, and return what was copied."""
     real = Path(os.environ.get("HOME", "/"))
-    moves: list[Move] = []
-    for path in sorted(set(_named_paths(launch))) if real != real.parent else ():
-        if real in path.parents and not any(move.real in path.parents for move in moves):
-            moves.append(move := Move(path, home / path.relative_to(real)))
-            move.copy.parent.mkdir(parents=True, exist_ok=True)
+    if real == real.parent:
+        return []
+    copies: list[CopiedFolder] = []
+    for path in sorted(set(_named_paths(launch))):
+        if real in path.parents and not any(copied.real in path.parents for copied in copies):
+            copy = home / path.relative_to(real)
+            copies.append(CopiedFolder(path, copy))
+            copy.parent.mkdir(parents=True, exist_ok=True)
             if path.is_dir():
-                write(move.copy, contents_of(path.resolve()))
-            elif path.is_file() and not move.copy.exists():
-                shutil.copy2(path, move.copy)
-    return moves
+                write_contents(copy, contents_of(path.resolve()))
+            elif path.is_file() and not copy.exists():
+                shutil.copy2(path, copy)
+    return copies
 
 
 def _named_paths(launch: Launch) -> Iterator[Path]:
-    config, project = launch.config, workspace_top(launch.root)
+    """Yield the paths outside the project that the command and variables name, except code."""
+    config = launch.config
+    project = workspace_top(launch.root)
     values = [value for name, value in config.env.items() if not is_toolchain(name)]
     for word in [*(config.command or [])[1:], *config.args, *values]:
         path = Path(os.path.normpath(re.sub(r"^-[\w-]+=", "", word)))
         is_code = SCRIPT.fullmatch(word) or is_executable(path)
         is_data = os.path.isfile(path) or os.path.isdir(path) or not os.path.lexists(path)  # noqa: PTH112, PTH113
-        if is_data and not (
-            is_code or path.is_relative_to(project) or project.is_relative_to(path)
-        ):
+        overlaps_project = path.is_relative_to(project) or project.is_relative_to(path)
+        if is_data and not is_code and not overlaps_project:
             yield path

@@ -1,4 +1,4 @@
-"""How far a run is kept from the user's own files, and the folders that it has in their place."""
+"""Describes how far a run is kept from the user's files, and the folders that it has instead."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TypedDict
 
 from textmcp.project.build import Program
-from textmcp.project.project_copy import Move
+from textmcp.project.project_copy import CopiedFolder
 
 
 @dataclass(frozen=True)
 class Isolation:
-    """What the kind of run calls for. A live session calls for none of it."""
+    """Says how far a run must be kept from the user's files. The defaults suit a live session."""
 
     # It has a throw-away home and a copy of the project, unless the settings say otherwise.
     is_unattended: bool = False
@@ -25,12 +25,12 @@ class Isolation:
 
     @property
     def is_confined(self) -> bool:
-        """Whether the system must let it write only to its own folders."""
+        """Tell whether the system must keep the run from writing outside its own folders."""
         return self.is_strict and self.may_confine
 
 
 class WriteLimits(TypedDict, total=False):
-    """Where the system lets a run's processes write, as `Process` takes it."""
+    """Says where a run's processes may write, as keyword arguments of `Process`."""
 
     writable: list[Path]
     protected: list[Path]
@@ -38,15 +38,15 @@ class WriteLimits(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Places:
-    """What a workspace has provided for a run."""
+    """Holds the folders, built programs and ports that a workspace has provided for a run."""
 
-    project: Move | None = None
+    project: CopiedFolder | None = None
     fixture: Path | None = None
     home: Path | None = None
-    named_in_home: Sequence[Move] = ()  # the copies of what the settings name in the real home
+    home_files: Sequence[CopiedFolder] = ()  # The settings name these in the real home.
     caches: Path | None = None
     temporary: Path | None = None
-    build: Path | None = None  # what {build} names
+    build: Path | None = None  # {build} names this folder.
     limits: WriteLimits = field(default_factory=WriteLimits)
-    programs: Mapping[tuple[str, ...], Program] = field(default_factory=dict)  # by their commands
+    programs: Mapping[tuple[str, ...], Program] = field(default_factory=dict)
     ports: Mapping[str, int] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""How one run starts: its settings, and from them the command and environment of its app."""
+"""Holds how one run starts, and derives its app's command and folders from its settings."""
 
 import importlib.util
 import os
@@ -35,48 +35,54 @@ PACKAGE = Path(__file__).resolve().parent.parent
 
 @dataclass(frozen=True)
 class Launch:
-    root: Path  # the real project, even if the app runs in a copy
-    config: Config = field(default_factory=Config)  # what the project and the layers resolve to
+    """Describes how one run of an app starts: its settings, its isolation and its folders.
+
+    A `Workspace` fills in `places`. Until then, every path leads to the real project.
+    """
+
+    root: Path  # This is the real project, even if the app runs in a copy.
+    config: Config = field(default_factory=Config)  # `project` and `layers` resolve to this.
     project: ProjectConfig = field(default_factory=ProjectConfig)
     layers: tuple[Layer, ...] = ()
-    files: Sequence[StoredFile] | None = None  # the fixture, if the app runs in one
-    follows_config: bool = False  # whether a reload reads the project's file again
-    now: str = field(default_factory=present)  # what a clock of `now` shows, at every reload too
+    files: Sequence[StoredFile] | None = None  # These are the fixture's, if the app runs in one.
+    follows_config: bool = False  # A reload reads the project's file again.
+    now: str = field(default_factory=present)  # A clock of `now` shows this, even after a reload.
     isolation: Isolation = field(default_factory=Isolation)
     # A test's screens may show the project's path. A copy's path of that length keeps their layout.
     root_length: int = 0
-    preparation: "Preparation | None" = None  # shared with the other runs of a command
+    preparation: "Preparation | None" = None  # The runs of one command share it.
     places: Places = field(default_factory=Places)
 
     # Its settings
 
     @classmethod
     def of(cls, root: str | os.PathLike[str], *, use_config: bool = True, **flags: Any) -> Self:
-        """Launch the project at `root`. Those of `flags` that are not None win over its config."""
+        """Return the launch of the project at `root`. Flags that aren't None beat its config."""
         folder = Path(os.path.realpath(root))
         project = read_project(folder) if use_config else ProjectConfig()
         launch = cls(folder, project=project, follows_config=use_config)
         return launch.with_layers(Layer.of_flags(flags))
 
     def with_layers(self, *more: Layer) -> Self:
-        """Return it with these layers on top, and with the fixture as its folder has it now."""
+        """Return this launch with more layers of settings on top, and its fixture read anew."""
         layers = (*self.layers, *more)
         launch = replace(self, layers=layers, config=self._resolved(self.project, layers))
         return replace(launch, files=launch._fixture_files())
 
     def with_profile(self, name: str | None) -> Self:
-        """Return it with that profile, which wins over every other setting, in place of its own."""
+        """Return this launch with the profile `name`, which overrides every other setting."""
         return self.with_layers(Layer({"profile": name}))
 
     def renewed(self) -> Self:
-        """Return it with the whole config and the fixture as they are now, for a fresh reload."""
+        """Return this launch with its whole config and fixture read again, for a fresh reload."""
         return self._with_todays_project().with_layers() if self.follows_config else self
 
     def refreshed(self, *, has_run: bool) -> Self:
-        """Return it with those settings of today's config that a plain reload takes up."""
+        """Return this launch with the few settings read again that a plain reload takes up."""
         if not self.follows_config:
             return self
-        launch, moments = self._with_todays_project(), ("always", has_run or "until started")
+        launch = self._with_todays_project()
+        moments = ["always"] if has_run else ["always", "until started"]
         today = self._resolved(launch.project, launch.layers)
         changes = {
             name: getattr(today, name) for name in names_where(lambda s: s.reread in moments)
@@ -85,6 +91,7 @@ class Launch:
         return replace(launch, config=self.config.model_copy(update=changes))
 
     def portable(self) -> Json:
+        """Return the settings as a journal stores them, without this machine's paths."""
         return portable_settings(self.config, self.root)
 
     @property
@@ -105,6 +112,7 @@ class Launch:
 
     @property
     def nothing_to_run(self) -> TextmcpError:
+        """Return the error for a project that has neither a command nor an app/ directory."""
         return TextmcpError(
             Code.START_FAILED,
             f"Nothing to run: {self.root} has no app/ directory, and no command was given."
@@ -115,36 +123,38 @@ class Launch:
 
     @property
     def copies_project(self) -> bool:
-        kind = self.isolation
-        if kind.is_confined and self.files is not None and not kind.code_folder:
+        isolation = self.isolation
+        if isolation.is_confined and self.files is not None and not isolation.code_folder:
             # It runs in its fixture and can write nowhere else, so it may have no use for a copy.
             return self.is_app_directory or bool(self.services) or "{root}" in str(self.portable())
-        return kind.is_strict or (kind.is_unattended and not self.config.in_place)
+        return isolation.is_strict or (isolation.is_unattended and not self.config.in_place)
 
     @property
     def has_own_home(self) -> bool:
-        kind, chosen = self.isolation, self.config.fresh_home
-        is_fresh = kind.is_unattended if chosen is None else chosen
-        return kind.is_strict or is_fresh or self.home_folder is not None
+        """Tell whether the run has a throw-away home in place of the user's."""
+        chosen = self.config.fresh_home
+        is_fresh = self.isolation.is_unattended if chosen is None else chosen
+        return self.isolation.is_strict or is_fresh or self.home_folder is not None
 
     @property
     def home_folder(self) -> Path | None:
-        """The folder whose files the throw-away home starts with."""
+        """Return the folder whose files the throw-away home starts with, if there is one."""
         home = None if self.isolation.has_foreign_config else self.config.home
         return self.root / self.fill_in(home) if home else None
 
     @property
     def buildable_words(self) -> list[str]:
-        """The start of the app's command line that may be run outside the run, to build it.
+        """Return the start of the app's command line that may be run unconfined, to build it.
 
         A test from outside has no say in it, since a compiler's options can run any program.
         """
         command = self.config.command or []
         if not self.isolation.is_from_outside:
-            return command and command + self.config.args
+            return command + self.config.args if command else []
         authors = [layer.author for layer in self.layers if layer.values.get("command")]
         configured = (each.command for each in (self.project, *self.project.profiles.values()))
-        return command if authors[-1:] == [Author.USER] or command in configured else []
+        is_users = authors[-1:] == [Author.USER] or command in configured
+        return command if is_users else []
 
     # Its command
 
@@ -153,23 +163,26 @@ class Launch:
         return text.replace("{root}", str(self.root)).replace("{bin}", str(OWN_BIN))
 
     def expand(self, text: str) -> str:
-        """Fill in every placeholder, and lead each path of the project into the run's copy."""
+        """Fill in every placeholder of `text`, and point the project's paths at the run's copy."""
         places = self.places
         text = SERVICE_PORT.sub(lambda found: str(places.ports.get(found[1], found[0])), text)
-        text = self.moved(self.fill_in(text))
+        text = self.redirect(self.fill_in(text))
         return text.replace("{build}", str(places.build)) if places.build else text
 
-    def moved(self, text: str) -> str:
-        for move in filter(None, [self.places.project, *self.places.named_in_home]):
-            text = move.applied_to(text)
+    def redirect(self, text: str) -> str:
+        """Point each path in `text` at the run's copy, if the run has a copy of that file."""
+        for copied in filter(None, [self.places.project, *self.places.home_files]):
+            text = copied.redirect(text)
         return text
 
     def program_of(self, words: Sequence[str]) -> Program:
-        """Return what is left of a command once the workspace has done its building."""
+        """Return the program to start in place of a command that builds, such as `cargo run`."""
         return self.places.programs.get(tuple(words)) or Program(words, {})
 
     def command(self, path: str, route_args: Sequence[str]) -> list[str]:
-        config, copy = self.config, self.places.project
+        """Return the words that start the app at the route `path`, which takes `route_args`."""
+        config = self.config
+        copy = self.places.project
         if not config.command:
             runner = str(PACKAGE / "app/__main__.py")
             return [self._python(), runner, self.expand("{root}"), "--path", path]
@@ -181,26 +194,29 @@ class Launch:
         return program._replace(words=list(map(self.expand, words))).followed_by(rest)
 
     def cwd(self, folder: str | None = None) -> Path:
-        """Return where the app starts, or where a service does whose `cwd` is `folder`."""
+        """Return the folder that the app starts in, or a service whose `cwd` is `folder`."""
         folder = folder or self.config.cwd or "."
         if self.places.fixture:
             return self.places.fixture / self.expand(folder)
         real = Path(os.path.normpath(self.root / self.fill_in(folder)))
-        return self.places.project.place_of(real) if self.places.project else real
+        return self.places.project.path_in_copy(real) if self.places.project else real
 
     @property
     def base_url(self) -> str | None:
         return self.config.base_url and self.expand(self.config.base_url)
 
     def pins(self, clock: Clock | None = None) -> Pins | None:
-        """For an app that starts now, on the `clock` of the run before it if there was one."""
+        """Return the fixed clock and seed for an app that starts now, or None if it has neither.
+
+        Pass the `clock` of the previous run to carry its time on.
+        """
         config = self.config
         if config.clock and not clock:
             clock = Clock.showing(parse_moment(config.clock), config.clock_runs)
         return Pins(clock, config.seed) if clock or config.seed is not None else None
 
     def own_environment(self) -> dict[str, str]:
-        """Return what the settings add to the app's environment."""
+        """Return the variables that the settings add to the app's environment."""
         theme = {"TEXTMCP_THEME": self.config.theme} if self.config.theme else {}
         zone = {"TZ": "UTC"} if self.config.clock else {}
         variables = self.program_of(self.buildable_words).env | self.config.env
@@ -209,13 +225,14 @@ class Launch:
     # Its secrets
 
     def secrets(self) -> Secrets:
+        """Return the secrets that textmcp's environment and this launch's settings hold."""
         secrets = Secrets((), self.config.widths)
         secrets.learn_environment(os.environ)
         self.add_secrets(secrets)
         return secrets
 
     def add_secrets(self, secrets: Secrets) -> None:
-        """Teach `secrets` those of its settings."""
+        """Add to `secrets` those in this launch's variables, commands, patterns and fixture."""
         config, services = self.config, self.services
         learn_launch(
             secrets,
@@ -237,23 +254,23 @@ class Launch:
         return replace(self, project=project, layers=layers)
 
     def _fixture_files(self) -> Sequence[StoredFile] | None:
-        """Return the files that a journal carries, unless a later layer has named others."""
+        """Return the fixture's files: those that a journal carries, or else its folder's."""
         if not (fixture := self.config.fixture):
             return None
-        for layer in [layer for layer in self.layers if "fixture" in layer.values][-1:]:
-            if layer.files is not None and layer.values["fixture"] == fixture:
-                return layer.files
-        with _reading():
+        last = next((layer for layer in reversed(self.layers) if "fixture" in layer.values), None)
+        if last and last.files is not None and last.values["fixture"] == fixture:
+            return last.files
+        with _reporting_read_errors():
             return read_fixture(self.root / self.fill_in(fixture))
 
     def _python(self) -> str:
-        """Return the interpreter for an app/ directory."""
+        """Return the Python interpreter that runs an app/ directory."""
         if not self.has_app:
             raise self.nothing_to_run
         if self.config.args:
             raise TextmcpError(Code.BAD_CONFIG, "args needs a command. An app/ directory has none.")
         if python := self.fill_in(self.config.python or ""):
-            return self.moved(str(self.root / python)) if os.sep in python else python
+            return self.redirect(str(self.root / python)) if os.sep in python else python
         if any(self.root.glob(".venv/lib/python*/site-packages/textual")):
             return str(self.root / ".venv/bin/python")
         if importlib.util.find_spec("textual") is None:
@@ -262,12 +279,12 @@ class Launch:
 
 
 def read_project(root: Path) -> ProjectConfig:
-    with _reading():
+    with _reporting_read_errors():
         return load_config(root)
 
 
 @contextmanager
-def _reading() -> Iterator[None]:
+def _reporting_read_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:

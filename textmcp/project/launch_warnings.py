@@ -1,4 +1,4 @@
-"""What a user should hear about a launch's settings before the app starts."""
+"""Finds what looks wrong in a launch's settings, so that the user hears of it at the start."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,8 @@ def _fixture_warnings(launch: Launch) -> Iterator[str]:
     if launch.files is None:
         return
     command = [Path(launch.fill_in(word)) for word in launch.config.command or ()]
-    programs = command[: 2 if command and INTERPRETER.fullmatch(command[0].name) else 1]
+    runs_script = command and INTERPRETER.fullmatch(command[0].name)
+    programs = command[:2] if runs_script else command[:1]
     stored = {Path(file.path) for file in launch.files}
     for word in stored.intersection(programs):
         yield (
@@ -35,7 +36,8 @@ def _fixture_warnings(launch: Launch) -> Iterator[str]:
 
 
 def _unknown_ports(launch: Launch) -> Iterator[str]:
-    config, names = launch.config, {service.name for service in launch.services}
+    config = launch.config
+    names = {service.name for service in launch.services}
     words = [*(config.command or ()), *config.args, *config.env.values(), config.base_url or ""]
     for name in dict.fromkeys(SERVICE_PORT.findall(" ".join(words))):
         if name not in names:

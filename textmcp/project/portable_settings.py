@@ -1,4 +1,4 @@
-"""Settings as a journal stores them, which mean the same on another machine."""
+"""Writes settings as a journal stores them, so that they mean the same on another machine."""
 
 import os
 import re
@@ -15,7 +15,7 @@ OWN_BIN = Path(sys.executable).parent
 
 
 def portable_settings(config: Config, root: Path) -> Json:
-    """Return the settings for a journal: none names this checkout or this virtual environment."""
+    """Return the settings to store in a journal, with placeholders for this machine's folders."""
     settings = config.model_dump(exclude_defaults=True) | {"cols": config.cols, "rows": config.rows}
     return {
         name: with_placeholders(value, root) if SETTINGS[name].has_paths else value
@@ -25,7 +25,7 @@ def portable_settings(config: Config, root: Path) -> Json:
 
 
 def with_placeholders(value: Any, root: Path) -> Any:
-    """Put {bin} and {root} in place of those folders, in every string of `value`."""
+    """Put {bin} and {root} in place of those folders' paths, in every string of `value`."""
     if isinstance(value, dict):
         return {key: with_placeholders(item, root) for key, item in value.items()}
     if isinstance(value, list):
@@ -37,7 +37,7 @@ def with_placeholders(value: Any, root: Path) -> Any:
 
 
 def find_program(program: str, root: Path) -> str:
-    """Return `program`, or if its bin/ folder lacks it here, its namesake on this machine."""
+    """Return `program`, or one of the same name if its path into a bin/ folder is missing here."""
     path = Path(program)
     if not path.is_absolute() or os.path.lexists(path) or path.parent.name != "bin":
         return program

@@ -1,4 +1,4 @@
-"""Where a project keeps its journals and tests."""
+"""Names, finds and prunes the journals and tests in a project's recordings/ folder."""
 
 import os
 import re
@@ -16,8 +16,8 @@ from textmcp.project import fixture_folders
 from textmcp.project.config import has_config
 
 FOLDER = "recordings"
-AUTOMATIC_FOLDERS = ("sessions", "failures")  # inside it, which textmcp fills by itself
-ENDINGS = (".steps", ".db")  # of a test
+AUTOMATIC_FOLDERS = ("sessions", "failures")  # textmcp fills these subfolders by itself.
+ENDINGS = (".steps", ".db")  # A test has one of these.
 KEPT_SESSIONS = 50
 KEPT_BYTES = 500 * 2**20
 _AUTOMATIC_NAME = re.compile(r"\d{8}-\d{6}-(\d{6}-)?(?P<app>.*)\.db")
@@ -25,7 +25,7 @@ _RECENT = 24 * 3600  # seconds
 
 
 def automatic_journal(root: Path, app: str) -> Path:
-    """A new path in recordings/sessions/, from which the oldest journals are removed."""
+    """Return a path for a new journal in recordings/sessions/, and prune the oldest ones there."""
     # Several servers may start in one second.
     journal = root / FOLDER / "sessions" / f"{datetime.now():%Y%m%d-%H%M%S-%f}-{app}.db"
     prepare_folder(journal)
@@ -35,33 +35,34 @@ def automatic_journal(root: Path, app: str) -> Path:
 
 
 def app_name(command: Sequence[str], root: Path) -> str:
-    """A word for an app, fit for a file name."""
+    """Return a short name for the app that `command` runs, fit for a file name."""
     words = [Path(word) for word in command]
     scripts = [word for word in words[1:2] if re.fullmatch(r"\.(py|m?js|ts|sh)", word.suffix)]
     return re.sub(r"[^\w.-]+", "-", [*scripts, *words, root][0].stem)[:40] or "app"
 
 
 def prepare_folder(journal: Path) -> None:
-    """Keep an automatic journal out of git."""
+    """Make the journal's folder and keep it out of git, if it is recordings/sessions/."""
     if journal.parent.parts[-2:] == (FOLDER, "sessions"):
         make_ignored_folder(journal.parent)
 
 
 def failure_journal(root: Path, test: Path) -> Path:
-    """Return where a failed run of the test is kept. No other test has the same place.
+    """Return the path for the journal of a test's failed run. No other test has the same one.
 
     The name is the test's path with dots for slashes, from recordings/ or else from `root`. Where
     that would be another test's name too, a checksum of the path is added.
     """
     failures = root / FOLDER / "failures"
-    test, bases = test.parent.resolve() / test.name, [(root / FOLDER).resolve(), root.resolve()]
+    test = test.parent.resolve() / test.name
+    bases = [(root / FOLDER).resolve(), root.resolve()]
     if test.parent == failures.resolve() and test.suffix == ".db":
         return failures / test.name
     base = next((base for base in bases if base in test.parents), None)
     name = _dotted_name(test, base or test.parent)
-    namesakes = (t for b in bases for t in _spelled_as(name, b) if _dotted_name(t, b) == name)
+    namesakes = (t for b in bases for t in _tests_named(name, b) if _dotted_name(t, b) == name)
     if base is None or next(namesakes, test) != test:
-        name += f"-{zlib.crc32(os.fsencode(os.path.relpath(test, bases[1]))):08x}"
+        name += f"-{zlib.crc32(os.fsencode(os.path.relpath(test, root.resolve()))):08x}"
     return failures / f"{name}.db"
 
 
@@ -71,25 +72,28 @@ def _dotted_name(test: Path, base: Path) -> str:
     return ".".join([*test.parent.relative_to(base).parts, name])
 
 
-def _spelled_as(name: str, folder: Path) -> Iterator[Path]:
+def _tests_named(name: str, folder: Path) -> Iterator[Path]:
     """Yield the tests below `folder` that a dotted name may stand for, the nearest first."""
     files = (folder / f"{name}{ending}" for ending in (*ENDINGS, ""))
     yield from (file for file in files if file.suffix.lower() in ENDINGS and file.is_file())
     for dot in re.finditer(r"(?<=[^.])\.", name):
         if (inner := folder / name[: dot.start()]).is_dir():
-            yield from _spelled_as(name[dot.end() :], inner)
+            yield from _tests_named(name[dot.end() :], inner)
 
 
 def make_ignored_folder(folder: Path) -> None:
-    """A folder that keeps itself out of git."""
-    with suppress(OSError):  # writing a journal there will fail, and say why
+    """Make a folder with a `.gitignore` that keeps all of it out of git."""
+    with suppress(OSError):  # Writing a journal there will fail, and say why.
         folder.mkdir(parents=True, exist_ok=True)
-        with (folder / ".gitignore").open("x") as file:  # one that is there is the user's
+        with (folder / ".gitignore").open("x") as file:  # An existing one is the user's.
             file.write("*\n")
 
 
 def kept_test(root: Path, name: str, ending: str | None = None) -> Path:
-    """Without an `ending`, it is the one that `name` has, or else a journal's."""
+    """Return the path in recordings/ of the test `name`, which must be a plain file name.
+
+    Its ending is `ending`, or else the one that `name` has, or else `.db`.
+    """
     own = next((each for each in ENDINGS if name.endswith(each)), "")
     if not re.fullmatch(r"\w[\w.-]{0,99}", stem := name.removesuffix(own)):
         message = "A recording's name is up to 100 letters, digits, dots, hyphens and underscores."
@@ -106,14 +110,14 @@ def kept_tests(folder: Path) -> list[Path]:
         has_config(folder) or (folder / FOLDER).is_dir()
     )
     tests = sorted(_files_like_tests(folder, set(), descends=not is_project))
-    if all(test.parent == folder for test in tests):
+    if all(test.parent == folder for test in tests):  # Only a subfolder can be a fixture.
         return tests
     root = _project_around(folder)
     named = {test: set(_fixtures_of(test, root)) for test in tests}
     fixtures = set(fixture_folders.named_by_config(root)).union(*named.values())
 
     def is_data(test: Path) -> bool:
-        """A test may name the folder that it lies in, and is a test all the same."""
+        # A test may name the folder that it lies in, and is a test all the same.
         between = {(folder / inner).resolve() for inner in test.relative_to(folder).parents[:-1]}
         return bool(between & (fixtures - named[test]))
 
@@ -148,7 +152,7 @@ def _fixtures_of(test: Path, root: Path) -> Iterator[Path]:
 
 
 def is_kept_test(journal: Path) -> bool:
-    """Tell whether it lies in a recordings/, and not among the automatic journals there."""
+    """Tell whether a journal lies in a recordings/, and not among the automatic ones there."""
     *above, folder = journal.absolute().parent.parts
     return folder == FOLDER or (FOLDER in above and folder not in AUTOMATIC_FOLDERS)
 
@@ -158,22 +162,27 @@ def is_steps(test: Path) -> bool:
 
 
 def _prune(root: Path, folder: Path) -> None:
-    count, total = 1, 0
-    apps: set[str] = set()  # opening every journal would delay each start
+    """Remove the oldest automatic journals in `folder`, beyond the count and size that are kept."""
+    count = 1  # The new journal counts too.
+    total = 0
+    apps: set[str] = (
+        set()
+    )  # Opening every journal would delay each start, so one per app is opened.
     for path in sorted(folder.iterdir(), reverse=True):
         named = _AUTOMATIC_NAME.fullmatch(path.name)
-        if named and (named["app"] in apps or _is_of(named["app"], path, root)):
+        if named and (named["app"] in apps or _is_journal_of(named["app"], path, root)):
             apps.add(named["app"])
-            count, total = count + 1, total + path.stat().st_size
+            count += 1
+            total += path.stat().st_size
             is_spare = count > KEPT_SESSIONS or total > KEPT_BYTES
-            if is_spare and _is_of(named["app"], path, root) and not _has_recent_log(path):
+            if is_spare and _is_journal_of(named["app"], path, root) and not _has_recent_log(path):
                 discard(path)
 
 
-def _is_of(app: str, path: Path, root: Path) -> bool:
-    """Whether that app is inside. If not, a person has given the file its name."""
+def _is_journal_of(app: str, path: Path, root: Path) -> bool:
+    """Tell whether the journal at `path` is of `app`. If not, a person has named the file."""
     with suppress(OSError, TextmcpError):
-        if not path.stat().st_size:  # its session was killed as it began
+        if not path.stat().st_size:  # Its session was killed as it began.
             return True
         with Journal(path) as journal:
             return app == app_name(journal.launch.get("command", ()), root)
@@ -181,6 +190,9 @@ def _is_of(app: str, path: Path, root: Path) -> bool:
 
 
 def _has_recent_log(journal: Path) -> bool:
-    """Its session may be running, on a system where no lock says so."""
+    """Tell whether the journal has a write-ahead log that was written in the last day.
+
+    Its session may then be running, on a system where no lock says so.
+    """
     log = Path(f"{journal}-wal")
     return log.exists() and time.time() - log.stat().st_mtime < _RECENT

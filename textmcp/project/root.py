@@ -1,7 +1,8 @@
-"""Finding a project's folder, and telling its own tests from those that come from outside."""
+"""Finds a project's folder, and tells its own tests from those that come from outside."""
 
 import os
 import stat
+import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +17,7 @@ WORKSPACE_MARKS = (".git", "node_modules", "uv.lock", "Cargo.lock", "go.work")
 
 
 def possible_projects(start: Path) -> Iterator[Path]:
-    """Yield `start` and the folders above it, until one is the home, or is shared as /tmp is."""
+    """Yield `start` and the folders above it, up to but without the home or a shared folder."""
     home = Path(os.environ.get("HOME", "/")).resolve()
     with suppress(OSError):
         for folder in (start, *start.parents):
@@ -26,7 +27,7 @@ def possible_projects(start: Path) -> Iterator[Path]:
 
 
 def folders_in_repository(start: Path) -> Iterator[Path]:
-    """Yield the possible projects from `start` up to the top of its git repository."""
+    """Yield `start` and the folders above it, up to the top of its git repository."""
     for folder in possible_projects(start):
         yield folder
         if os.path.lexists(folder / ".git"):
@@ -34,7 +35,7 @@ def folders_in_repository(start: Path) -> Iterator[Path]:
 
 
 def nearest_project(start: Path) -> Path | None:
-    """Return the nearest folder of the repository that says what to run."""
+    """Return the nearest folder from `start` upwards that has a config or an app/ directory."""
     with suppress(OSError):
         return next(
             (f for f in folders_in_repository(start) if has_config(f) or has_pages(f)), None
@@ -57,15 +58,15 @@ def workspace_top(root: Path) -> Path:
 
 
 def project_of(test: Path) -> Path | None:
-    """Return the folder in whose recordings/ the test lies."""
+    """Return the folder in whose recordings/ the test lies, if there is one."""
     folders = test.resolve().parents
     return next((folder.parent for folder in folders if folder.name == FOLDER), None)
 
 
 def is_own_test(test: Path, named: Iterable[Path] = ()) -> bool:
-    """Tell whether it lies in the recordings/ of one of the user's projects, or git tracks it.
+    """Tell whether a test is the user's: it lies in their project's recordings/, or git tracks it.
 
-    To name a project's folder, as `named` does, is the same as to be in it.
+    A project whose folder is among `named` counts as the user's, just as the current one does.
     """
     project = project_of(test)
     is_named = any(path.resolve() == project for path in named)
@@ -73,7 +74,7 @@ def is_own_test(test: Path, named: Iterable[Path] = ()) -> bool:
 
 
 def is_own_project(root: Path) -> bool:
-    """Tell whether we are in it, or the repository that we are in tracks its config."""
+    """Tell whether the current folder is in the project, or its repository tracks the config."""
     here = Path.cwd()
     if root == here or root in possible_projects(here):
         return True
@@ -82,38 +83,40 @@ def is_own_project(root: Path) -> bool:
 
 
 def root_as_stored(root: Path, journal: Path) -> str:
+    """Return the project's path as a journal stores it, which is relative where it can be."""
     base = project_of(journal) or Path.cwd()
     return str(root.relative_to(base) if root.is_relative_to(base) else root)
 
 
 def root_of_test(test: Path, meta: Json, *, is_own: bool = True) -> Path:
-    """Of the folders that may be its project, return the one that has most of its command's files.
+    """Return a test's project: the candidate folder that has the most of its command's files.
 
     A test from outside can't choose a folder of this machine, except below those that are tried.
     """
-    stored, words = Path(str(meta.get("root", "."))), meta["launch"].get("command") or ["app"]
+    stored = Path(str(meta.get("root", ".")))
     if not is_own and (stored.is_absolute() or ".." in stored.parts):
         stored = Path()
-    project, here = project_of(test), Path.cwd()
+    project = project_of(test)
+    here = Path.cwd()
     bases = [project, here] if project else [here, current_project(), test.resolve().parent]
     folders = [f.resolve() for base in bases for f in (base / stored, base) if os.path.isdir(f)]  # noqa: PTH112 (Path.is_dir raises on some names)
     if is_steps(test):  # It takes its settings from the nearest config.
         around = [] if project else [folder / stored for folder in test.resolve().parents]
         nearest = [folder.resolve() for folder in around if has_config(folder)][:1]
         folders = sorted([*nearest, *folders], key=lambda folder: not has_config(folder))
-    names = [without_root(w) for w in (words.split() if isinstance(words, str) else words) if w]
+    command = meta["launch"].get("command") or ["app"]
+    words = command.split() if isinstance(command, str) else command
+    names = [without_root(word) for word in words if word]
     return max(folders, key=lambda root: sum(os.path.lexists(root / name) for name in names))
 
 
 def without_root(value: Any) -> Any:
-    """A folder is in the project with or without `{root}`."""
+    """Strip a leading `{root}/` from a setting, since it names the same folder without that."""
     return value.removeprefix("{root}/") if isinstance(value, str) else value
 
 
 def _is_tracked(file: Path) -> bool:
-    """Tell whether the repository that we are in tracks it."""
-    import subprocess  # Commands that only read a journal have no other use for it.
-
+    """Tell whether the git repository of the current folder tracks `file`."""
     query = ["git", "--literal-pathspecs", "ls-files", "--error-unmatch", "--", str(file.resolve())]
     try:
         return not subprocess.run(query, stdin=subprocess.DEVNULL, capture_output=True).returncode

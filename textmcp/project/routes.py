@@ -1,4 +1,4 @@
-"""Routes from the config, for a program that has none of its own."""
+"""Matches paths and screens to the config's routes, for a program that has none of its own."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from textmcp.terminal.search import Pattern
 
 
 class Destination(NamedTuple):
-    """A route, with the path's parameters put into its arguments."""
+    """Holds the arguments and keys that reach one path, with its parameters filled in."""
 
     pattern: str
     args: list[str]
@@ -67,7 +67,7 @@ class Routes:
             self._history[self._position :] = [href]
 
     def travel(self, direction: Literal["back", "forward"]) -> str:
-        """Move one step through the history, and return the path there."""
+        """CopiedFolder one step through the history, and return the path there."""
         position = self._position + (1 if direction == "forward" else -1)
         if position not in range(len(self._history)):
             raise TextmcpError(Code.BAD_ARGUMENT, f"There is no page to go {direction} to.")
@@ -75,6 +75,7 @@ class Routes:
         return self.visited
 
     def resolve(self, href: str) -> Destination | None:
+        """Return how to reach `href` by the most specific route, or None if no route matches."""
         for pattern in sorted(self._routes, key=lambda pattern: _parse(pattern).rank):
             if (params := _match(pattern, _path(href))) is not None:
                 route = self._routes[pattern]
@@ -83,6 +84,7 @@ class Routes:
         return None
 
     def unknown(self, href: str) -> TextmcpError:
+        """Return the error for a path that no route matches."""
         known = ", ".join(dict.fromkeys(["/", *self._routes]))
         return TextmcpError(
             Code.UNKNOWN_ROUTE,
@@ -91,22 +93,30 @@ class Routes:
         )
 
     def locate(self, frame: Frame) -> Place:
-        """The route that the screen shows, or else the last one visited, if it can't be told."""
+        """Return the route that the screen shows, going by each route's `shows` pattern.
+
+        If no pattern matches, the app is taken to be where it was last navigated to, unless that
+        route has a pattern.
+        """
         if not self._routes:
             return Place()
         last = self.resolve(self.visited)
         expected = last.pattern if last else "/"
         grid = frame.visible().grid
         for pattern in sorted(self._shows, key=lambda pattern: pattern != expected):
-            if matches := self._shows[pattern].search(grid, frame.cols):
-                known = pattern == expected and _match(pattern, _path(self.visited))
-                params = (known or {}) | matches[0].groups
-                same = pattern == expected and (params == known or not matches[0].groups)
-                return Place(self.visited if same else _href(pattern, params), pattern)
+            if not (matches := self._shows[pattern].search(grid, frame.cols)):
+                continue
+            shown = matches[0].groups
+            if pattern != expected:
+                return Place(_href(pattern, shown), pattern)
+            visited = _match(pattern, _path(self.visited)) or {}
+            agrees = shown.items() <= visited.items()
+            return Place(self.visited if agrees else _href(pattern, visited | shown), pattern)
         return Place() if expected in self._shows else Place(self.visited, expected)
 
 
 def is_home(href: str) -> bool:
+    """Tell whether `href` is the root path, whatever its query."""
     return not _path(href)
 
 
@@ -124,6 +134,7 @@ def _match(pattern: str, path: str) -> dict[str, str] | None:
 
 
 def _href(pattern: str, params: Mapping[str, str]) -> str:
+    """Return the path that a route's pattern gives with these parameters."""
     parts = (
         quote(params[name], "" if kind == Reach.DYNAMIC else "/")
         if kind != Reach.STATIC and params.get(name)
@@ -134,6 +145,7 @@ def _href(pattern: str, params: Mapping[str, str]) -> str:
 
 
 def _fill(argument: str, params: Mapping[str, str]) -> str:
+    """Put the parameters into a route's argument, and refuse one that would make it an option."""
     filled = re.sub(r"\{([\w-]+)\}", lambda name: params.get(name[1], name[0]), argument)
     if "\0" in filled or (filled.startswith(("-", "+")) and filled[0] != argument[0]):
         message = f"{filled!r} cannot be a path parameter: the program would not read it as text."

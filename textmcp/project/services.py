@@ -1,4 +1,4 @@
-"""A program that runs beside the app, such as a database or a fake API.
+"""Runs a service: a program beside the app, such as a database or a fake API.
 
 It has a terminal and a keeper, as an app does. So it writes each line at once, and it ends with all
 that it started even if textmcp is killed.
@@ -21,22 +21,25 @@ from textmcp.project.launch import Launch
 
 SIZE = (200, 50)
 LOOK_INTERVAL = 0.01  # seconds
-STILL_LOOKS = 3  # in a row, after which a service without a port has started
+IDLE_LOOKS = 3  # A service without a port has started once it is idle this often in a row.
 MAX_UNREAD = 256 * 1024  # bytes
 LAST_LINES = 30
 _NOT_TEXT = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\r")
 
 
 class RunningService:
+    """Starts one service, and collects its output on a thread until it is ended."""
+
     def __init__(self, service: ServiceConfig, launch: Launch) -> None:
         self.name = service.name
         self.ended: Status | None = None
         self._timeout = service.timeout
         self._port = launch.places.ports[service.name] if service.uses_port else None
-        self._unread, self._lock = b"", threading.Lock()
+        self._unread = b""
+        self._lock = threading.Lock()
         self._process = self._start(service, launch)
         # The app may be waiting for it, so its output must flow whatever the session is doing.
-        self._dismissal, self._dismisser = socket.socketpair()
+        self._stop_reader, self._stop_writer = socket.socketpair()
         self._reader = threading.Thread(target=self._follow, name="textmcp-service", daemon=True)
         self._reader.start()
 
@@ -45,31 +48,38 @@ class RunningService:
         return self.ended is not None and self.ended.failed
 
     def await_start(self, check: Callable[[], None]) -> None:
-        """Until its port accepts, or without one, until it waits or is done. `check` may raise."""
-        end, still = time.monotonic() + self._timeout, 0
-        while not (accepts(self._port) if self._port else still >= STILL_LOOKS):
+        """Wait until the service is ready, and raise if it fails or is too slow.
+
+        It is ready once its port accepts. Without a port, it is ready once it is idle or has exited
+        with 0. `check` may raise to cancel the wait.
+        """
+        end = time.monotonic() + self._timeout
+        idle_looks = 0
+        while not (accepts(self._port) if self._port else idle_looks >= IDLE_LOOKS):
             check()
-            ended, waits = self.ended, self._process.probe.scan()
-            if ended and (ended.failed or (self._port and not waits)):  # a daemon may live on
+            ended = self.ended
+            waits = self._process.probe.scan()
+            if ended and (ended.failed or (self._port and not waits)):  # A daemon may live on.
                 raise self._failure(f"{ended} as it started")
-            if (is_late := time.monotonic() > end) and self._port:
+            is_late = time.monotonic() > end
+            if is_late and self._port:
                 raise self._failure(f"did not listen on its port within {self._timeout:g} s")
-            is_still = (waits or ended) and all(wait.doing != Doing.RUNNING for wait in waits)
-            still = still + 1 if is_still or is_late else 0
+            is_idle = (waits or ended) and all(wait.doing != Doing.RUNNING for wait in waits)
+            idle_looks = idle_looks + 1 if is_idle or is_late else 0
             time.sleep(LOOK_INTERVAL)
 
     def read(self) -> str:
-        """The whole lines that it has written since the last call."""
-        if self._reader.is_alive():  # or else its terminal is closed
+        """Return the whole lines that the service has written since the last call."""
+        if self._reader.is_alive():  # Otherwise its terminal is closed.
             self._take_output()
         with self._lock:
             lines, _, self._unread = self._unread.rpartition(b"\n")
         return _NOT_TEXT.sub("", lines.decode(errors="replace"))
 
     def end(self) -> None:
-        self._dismisser.close()
+        self._stop_writer.close()
         self._reader.join()
-        self._dismissal.close()
+        self._stop_reader.close()
         self._process.end()
 
     def _start(self, service: ServiceConfig, launch: Launch) -> Process:
@@ -77,7 +87,8 @@ class RunningService:
             return launch.expand(text.replace("{port}", str(self._port)))
 
         program = launch.program_of(service.command)
-        command, cwd = list(map(expand, program.words)), launch.cwd(service.cwd)
+        command = list(map(expand, program.words))
+        cwd = launch.cwd(service.cwd)
         own = {name: expand(value) for name, value in (program.env | service.env).items()}
         env = service_environment(launch, own)
         try:
@@ -90,8 +101,8 @@ class RunningService:
         process = self._process
         while True:
             reports = [] if self.ended else [process.reports]
-            ready = readable([self._dismissal.fileno(), process.master, *reports], None)
-            if self._dismissal.fileno() in ready:
+            ready = readable([self._stop_reader.fileno(), process.master, *reports], None)
+            if self._stop_reader.fileno() in ready:
                 return
             status = process.hear_keeper() if process.reports in ready else None
             self._take_output()
@@ -108,6 +119,6 @@ class RunningService:
         with self._lock:
             self._unread += b"\n"
         lines = list(filter(None, self.read().split("\n")))
-        output = lines[:-1] if self.ended else lines  # the last says how it ended
+        output = lines[:-1] if self.ended else lines  # The last line says how it ended.
         message = "\n".join([f"The service {self.name} {what}.", *output[-LAST_LINES:]])
         return TextmcpError(Code.START_FAILED, message)

@@ -1,4 +1,4 @@
-"""Every launch setting: its type, who may set it, and where it is offered.
+"""Declares every launch setting: its type, who may set it, and where it is offered.
 
 A setting is declared here and nowhere else. Merging, journals, `reload`, the command line's flags
 and the `launch` tool all follow from its `Setting`.
@@ -23,28 +23,28 @@ from textmcp.terminal.search import Pattern
 
 
 class Author(IntEnum):
-    """Who asks for a setting. Each may set less than the one before."""
+    """Says who asks for a setting. Each author may set less than the one before."""
 
-    USER = 0  # in the config, with a flag, or through the Python API
+    USER = 0  # The user sets it in the config, with a flag, or through the Python API.
     OWN_TEST = 1
     OUTSIDE_TEST = 2  # It runs only with consent, and confined.
-    AGENT = 3  # A test that the `replay` tool runs. No person is asked, so it names no program.
+    AGENT = 3  # The `replay` tool runs the test. No person is asked, so it may name no program.
 
 
 class Flag(NamedTuple):
-    """A setting's flag on the command line."""
+    """Describes a setting's flag on the command line."""
 
-    commands: tuple[str, ...]  # that take it; "test" stands for all that run a test
+    commands: tuple[str, ...]  # These take the flag. "test" stands for all that run a test.
     help: str
     metavar: str | None = None
 
 
 @dataclass(frozen=True)
 class Setting:
-    """The rules of one setting."""
+    """Says who may set one setting, how it is merged and stored, and where it is offered."""
 
-    set_by: Author = Author.AGENT  # the least trusted author who may give it any value
-    # Whether anyone may give it this value, in the project at this root.
+    set_by: Author = Author.AGENT  # This is the least trusted author who may give it any value.
+    # It tells whether anyone may give the setting this value, in the project at this root.
     is_harmless: Callable[[Any, Path], bool] = lambda value, root: False
     adds: bool = False  # A later value adds to the earlier one, and does not replace it.
     has_paths: bool = False  # It may hold {root}, and so means the same on another machine.
@@ -52,10 +52,10 @@ class Setting:
     # "always": a journal that lacks it was recorded without it. "if set": such a journal follows
     # today's config. "never": every journal does.
     journaled: Literal["always", "if set", "never"] = "always"
-    # When a plain `reload` reads it again. A journal can tell only one way to start an app.
+    # A plain `reload` rereads few settings, since a journal stores only one way to start its app.
     reread: Literal["always", "until started", "never"] = "never"
     is_shared: bool = False  # Another program, started by the `launch` tool, has it too.
-    in_launch_tool: str | None = None  # its description there, which may be empty
+    in_launch_tool: str | None = None  # The tool takes it with this description, if it is not None.
     flag: Flag | None = None
 
     def allows(self, author: Author, value: Any, root: Path) -> bool:
@@ -88,7 +88,7 @@ def _is_in_project(folder: Any, root: Path) -> bool:
     return path.is_relative_to(root)
 
 
-Optional = BeforeValidator(lambda value: value or None)  # TOML has no null, so "" stands for it.
+EmptyIsNone = BeforeValidator(lambda value: value or None)  # TOML has no null, so "" stands for it.
 AnyCase = BeforeValidator(lambda value: str(value).lower())
 Regex = Annotated[str, checked_by(lambda text: Pattern(text, regex=True))]
 RoutePath = Annotated[str, AfterValidator(_route_path)]
@@ -96,25 +96,31 @@ Moment = Annotated[str, BeforeValidator(clock_setting)]
 Theme = Annotated[Literal["dark", "light"], AnyCase]
 ChosenWidths = Literal["graphemes", "codepoints"]
 
-LIVE = ("serve", "record", "run")
+LIVE_COMMANDS = ("serve", "record", "run")
 OWN_TEST, OUTSIDE_TEST = Author.OWN_TEST, Author.OUTSIDE_TEST
 
 
 class Route(Table):
+    """Says how a program reaches one of its screens, and how that screen is recognised."""
+
     args: Words = []
     keys: Annotated[str, checked_by(parse_keys)] | None = None
     shows: Regex | None = None
 
 
 class Config(Table):
-    """How one run starts. A journal or a test may give it, so it has no way to name a service."""
+    """Holds the settings with which one run starts.
+
+    A journal or a test may supply these, so they have no way to name a service.
+    """
 
     # What runs
 
     profile: Annotated[
-        str | None,  # the one whose keys are among these
+        str | None,  # This profile's settings are already merged into the others.
         Setting(
-            in_launch_tool="", flag=Flag((*LIVE, "test"), "Use this profile of the config.", "NAME")
+            in_launch_tool="",
+            flag=Flag((*LIVE_COMMANDS, "test"), "Use this profile of the config.", "NAME"),
         ),
     ] = None
     command: Annotated[
@@ -140,12 +146,12 @@ class Config(Table):
     ] = {}
     build: Annotated[
         Command | None,
-        Optional,
+        EmptyIsNone,
         Setting(
             OWN_TEST,
             journaled="never",
             reread="always",
-            flag=Flag((*LIVE, "test"), "Run this once in the project first.", "COMMAND"),
+            flag=Flag((*LIVE_COMMANDS, "test"), "Run this once in the project first.", "COMMAND"),
         ),
     ] = None
 
@@ -168,22 +174,28 @@ class Config(Table):
     theme: Annotated[
         Theme | None,
         Setting(
-            is_shared=True, flag=Flag(LIVE, "The terminal's colours, and a Textual app's theme.")
+            is_shared=True,
+            flag=Flag(LIVE_COMMANDS, "The terminal's colours, and a Textual app's theme."),
         ),
     ] = None
     widths: Annotated[
         Widths,
         AnyCase,
-        Setting(is_shared=True, flag=Flag(LIVE, "How emoji sequences are measured (graphemes).")),
+        Setting(
+            is_shared=True,
+            flag=Flag(LIVE_COMMANDS, "How emoji sequences are measured (graphemes)."),
+        ),
     ] = "graphemes"
-    path: Annotated[RoutePath, Setting(flag=Flag(LIVE, "The route to start at.", "PATH"))] = "/"
+    path: Annotated[
+        RoutePath, Setting(flag=Flag(LIVE_COMMANDS, "The route to start at.", "PATH"))
+    ] = "/"
     bridge: Annotated[bool, Setting(OUTSIDE_TEST, is_shared=True)] = True
 
     # Its files
 
     fixture: Annotated[
         str | None,
-        Optional,
+        EmptyIsNone,
         Setting(
             OUTSIDE_TEST,
             is_harmless=_is_in_project,
@@ -196,7 +208,7 @@ class Config(Table):
     ] = None
     home: Annotated[
         str | None,
-        Optional,
+        EmptyIsNone,
         Setting(
             OWN_TEST,
             is_harmless=_is_in_project,
@@ -204,7 +216,9 @@ class Config(Table):
             is_folder=True,
             journaled="if set",
             is_shared=True,
-            flag=Flag((*LIVE, "test"), "Give the app a throw-away home with DIR's files.", "DIR"),
+            flag=Flag(
+                (*LIVE_COMMANDS, "test"), "Give the app a throw-away home with DIR's files.", "DIR"
+            ),
         ),
     ] = None
     fresh_home: Annotated[
@@ -227,17 +241,19 @@ class Config(Table):
 
     clock: Annotated[
         Moment | None,
-        Optional,
+        EmptyIsNone,
         Setting(
             is_shared=True,
             in_launch_tool="Fixed: now, or an ISO time",
-            flag=Flag(LIVE, "Stand the app's wall clock at this time.", "now|TIME"),
+            flag=Flag(LIVE_COMMANDS, "Stand the app's wall clock at this time.", "now|TIME"),
         ),
     ] = None
     clock_runs: Annotated[
         bool,
         Setting(
-            is_shared=True, in_launch_tool="", flag=Flag(LIVE, "Let the clock run from there.")
+            is_shared=True,
+            in_launch_tool="",
+            flag=Flag(LIVE_COMMANDS, "Let the clock run from there."),
         ),
     ] = False
     seed: Annotated[
@@ -245,7 +261,7 @@ class Config(Table):
         Setting(
             is_shared=True,
             in_launch_tool="Fix its random values",
-            flag=Flag(LIVE, "The same random values on each run.", "N"),
+            flag=Flag(LIVE_COMMANDS, "The same random values on each run.", "N"),
         ),
     ] = None
 
@@ -283,8 +299,10 @@ SETTINGS = {
 
 
 def names_where(is_wanted: Callable[[Setting], bool]) -> set[str]:
+    """Return the names of the settings whose declarations meet a condition."""
     return {name for name, setting in SETTINGS.items() if is_wanted(setting)}
 
 
 def parse_config(values: object, source: str) -> Config:
+    """Check `values` as launch settings. The error for a mistake begins with `source`."""
     return parse_table(Config, values, source)

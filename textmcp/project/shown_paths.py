@@ -1,4 +1,4 @@
-"""The paths of the project and the home, as a test's screens show them.
+"""Recognises the paths of the project and the home on a test's screens.
 
 A test is recorded in the real folders, and runs in throw-away ones, perhaps on another machine. So
 it stores the paths that its screens show, and a comparison takes each for the run's own.
@@ -17,14 +17,15 @@ from textmcp.project.root import workspace_top
 
 META_KEY = "shown_paths"
 MAX_SPELLINGS, MAX_LENGTH = 8, 4096
-BEFORE, AFTER = r"(?<![\w.~-])", r"(?![\w-]|\.\w)"  # what makes a match a part of another name
+# These keep a path from matching as a part of a longer name.
+BEFORE, AFTER = r"(?<![\w.~-])", r"(?![\w-]|\.\w)"
 COPY_FOLDER = rf"(?:/[\w.+-]+)*/{SIZED_NAME}(?=/)(?!/home\b)"  # It holds the copy of a project.
 
 Folder = Literal["home", "project"]
 
 
 class ShownPaths(NamedTuple):
-    """Each folder's spellings, such as /home/ada/shop and ~/shop."""
+    """Holds the spellings of the home's and the project's paths, such as /srv/shop or ~/shop."""
 
     home: tuple[str, ...] = ()
     project: tuple[str, ...] = ()
@@ -41,7 +42,10 @@ class ShownPaths(NamedTuple):
 
     @classmethod
     def stored_in(cls, meta: Json) -> Self:
-        """Anything but a short list of paths is ignored, since the test may be a stranger's."""
+        """Return the paths that a test's `meta` stores.
+
+        Anything but a short list of paths is ignored, since the test may be a stranger's.
+        """
         with suppress(AttributeError, TypeError):
             lists = [meta.get(META_KEY, {}).get(name, [])[:MAX_SPELLINGS] for name in cls._fields]
             return cls(*(tuple(filter(_is_path, paths)) for paths in lists))
@@ -55,14 +59,14 @@ class ShownPaths(NamedTuple):
         return ShownPaths(*(tuple(dict.fromkeys(a + b)) for a, b in zip(self, other, strict=True)))
 
     def found_in(self, text: str) -> "ShownPaths":
-        """Return those that `text` has. The home does not count as the start of the project."""
+        """Return the paths that occur in `text`, not counting the home within the project's."""
         project = tuple(path for path in self.project if path in text)
         for path in project:
             text = text.replace(path, "")
         return ShownPaths(tuple(path for path in self.home if path in text), project)
 
     def patterns(self, root: Path) -> dict[Folder, str]:
-        """Return a regex for each folder, which matches these paths and its throw-away ones."""
+        """Return regexes for the home and the project, which match their throw-away paths too."""
         top = workspace_top(root)
         below = "".join(f"/{re.escape(part)}" for part in root.relative_to(top).parts)
         names = "|".join(

@@ -1,4 +1,4 @@
-"""What a run needs around its app: a build, throw-away folders, and services.
+"""Provides what a run needs around its app: a build, throw-away folders, and services.
 
 The folders and services outlive a restart of the app, as real ones would.
 """
@@ -15,31 +15,37 @@ from textmcp.host.ports import reserved_port
 from textmcp.project.config import ServiceConfig
 from textmcp.project.copy_contents import contents_of
 from textmcp.project.fixture import unpack
-from textmcp.project.home import furnish
+from textmcp.project.home import make_xdg_folders
 from textmcp.project.home_files import copy_named_files
 from textmcp.project.isolation import Places
 from textmcp.project.launch import Launch
 from textmcp.project.preparation import Preparation
-from textmcp.project.project_copy import Move, ProjectCopy, write
+from textmcp.project.project_copy import CopiedFolder, ProjectCopy, write_contents
 from textmcp.project.services import RunningService
 from textmcp.project.write_limits import write_limits
 
-BUILD_COPY = ".build"  # beside the project's copy
+BUILD_COPY = ".build"  # This folder lies beside the project's copy.
 
 
 class Workspace:
+    """Owns the throw-away folders and the services of one session."""
+
     def __init__(self) -> None:
         self.services: list[RunningService] = []
-        self._configured: list[ServiceConfig] = []  # of which those were started
+        self._configured: list[ServiceConfig] = []  # The running services were started from these.
         self._ports: dict[str, int] = {}
-        self._own_preparation = Preparation()  # for a launch that shares none
+        self._own_preparation = Preparation()  # It serves a launch that shares none.
         self._places: Places | None = None
         self._copy: ProjectCopy | None = None
         self._is_outdated = False
-        self._folders, self._processes = ExitStack(), ExitStack()
+        self._folders = ExitStack()
+        self._processes = ExitStack()
 
     def provide(self, launch: Launch, check: Callable[[], None] = lambda: None) -> Launch:
-        """Make what is not there yet, and return `launch` placed in it. `check` may cancel."""
+        """Build, copy and start what `launch` still lacks, and return it with its `places` set.
+
+        `check` is called while this waits, and may raise to cancel.
+        """
         launch = replace(launch, places=Places())
         preparation = launch.preparation or self._own_preparation
         programs = preparation.build(launch, check)
@@ -48,7 +54,7 @@ class Workspace:
                 replace(launch, places=Places(programs=programs)), preparation
             )
         elif self._copy and self._is_outdated and not launch.preparation:
-            self._copy.update(preparation.contents(launch.root)[1])
+            self._copy.update(preparation.source_of(launch.root).contents)
             self._copy_build(preparation)
         self._is_outdated = False
         build = self._copy.path.parent / BUILD_COPY if self._copy else preparation.output
@@ -59,14 +65,14 @@ class Workspace:
         return replace(launch, places=replace(places, ports=self._ports))
 
     def reload(self, *, fresh: bool) -> None:
-        """Have the next `provide` build again and take up edits, or with `fresh` begin anew."""
+        """Make the next `provide` build again and take up edits, or with `fresh` begin anew."""
         self._own_preparation.forget()
         self._is_outdated = True
         if fresh:
             self._clear()
 
     def close(self) -> None:
-        """End and remove it all."""
+        """End the services, and remove the throw-away folders."""
         try:
             self._clear()
         finally:
@@ -78,15 +84,17 @@ class Workspace:
             self._end_services()
 
     def _new_places(self, launch: Launch, preparation: Preparation) -> Places:
-        is_confined, project, fixture = launch.isolation.is_confined, None, None
+        is_confined = launch.isolation.is_confined
+        project = fixture = None
         if launch.copies_project and _can_be_copied(launch, preparation):
             self._copy = self._folders.enter_context(preparation.copy(launch))
-            project = Move(preparation.contents(launch.root)[0], self._copy.path)
+            project = CopiedFolder(preparation.source_of(launch.root).top, self._copy.path)
             self._copy_build(preparation)
         if launch.files is not None:
             # It is named as the original, since the app may show that.
             name = Path(launch.config.fixture or "").name.strip(".")
-            unpack(launch.files, fixture := self._new_folder(name or "fixture"))
+            fixture = self._new_folder(name or "fixture")
+            unpack(launch.files, fixture)
         home = self._new_home(launch.home_folder) if launch.has_own_home else None
         is_own_test = launch.isolation.is_unattended and not launch.isolation.is_from_outside
         named = copy_named_files(launch, home) if home and is_own_test else []
@@ -103,12 +111,12 @@ class Workspace:
             raise TextmcpError(Code.BAD_CONFIG, f"The home {template} is not a directory.")
         home = self._new_folder("home")
         if template:
-            write(home, contents_of(template.resolve()))
-        furnish(home)
+            write_contents(home, contents_of(template.resolve()))
+        make_xdg_folders(home)
         return home
 
     def _copy_build(self, preparation: Preparation) -> None:
-        """A program may keep files beside itself, so a run in a copy has a copy of that too."""
+        """Copy the build's output for this run, since a program may keep files beside itself."""
         if preparation.output and self._copy:
             own = self._copy.path.parent / BUILD_COPY
             shutil.rmtree(own, ignore_errors=True)
@@ -120,17 +128,21 @@ class Workspace:
         return folder
 
     def _start_services(self, launch: Launch, check: Callable[[], None]) -> None:
-        """In order, so that one may need those before it."""
+        """Start the services one after another, so that each may rely on those before it."""
         self._end_services()
         with ExitStack() as attempt:
             ports = {each.name: attempt.enter_context(reserved_port()) for each in launch.services}
-            launch, started = replace(launch, places=replace(launch.places, ports=ports)), []
+            launch = replace(launch, places=replace(launch.places, ports=ports))
+            started = []
             for service in launch.services:
-                started.append(running := RunningService(service, launch))
+                running = RunningService(service, launch)
+                started.append(running)
                 attempt.callback(running.end)
                 running.await_start(check)
             self._processes = attempt.pop_all()
-        self.services, self._configured, self._ports = started, launch.services, ports
+        self.services = started
+        self._configured = launch.services
+        self._ports = ports
 
     def _end_services(self) -> None:
         self.services, self._configured, self._ports = [], [], {}
@@ -138,9 +150,12 @@ class Workspace:
 
 
 def _can_be_copied(launch: Launch, preparation: Preparation) -> bool:
-    """A confined run makes do with the real project, read-only, if that is too large to copy."""
+    """Tell whether the project is small enough to copy. If not, raise unless the run is confined.
+
+    A confined run makes do with the real project, which it can only read.
+    """
     try:
-        preparation.contents(launch.root)
+        preparation.source_of(launch.root)
     except TextmcpError:
         if not launch.isolation.is_confined:
             raise

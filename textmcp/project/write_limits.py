@@ -1,8 +1,8 @@
-"""Deciding where the system lets a run write.
+"""Decides where the system lets a run write.
 
-A strict run may write only to its own folders. Any other test may write anywhere but in the real
-folders that it has stand-ins for. An app can find those regardless: Java and ssh ask the user
-database for the home, and a compiler may build the project's path in.
+A confined run may write only to its own folders. Any other test may write anywhere but in the real
+folders that it has copies of. An app can find those regardless: Java and ssh ask the user database
+for the home, and a compiler may build the project's path in.
 """
 
 import os
@@ -24,7 +24,10 @@ TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 
 
 def write_limits(launch: Launch, own: list[Path], dependencies: Iterable[Path]) -> WriteLimits:
-    """`own` are the run's throw-away folders, and `dependencies` the real ones that it links to."""
+    """Return where the run's processes may write. An empty result sets no limit.
+
+    `own` are the run's throw-away folders, and `dependencies` the real ones that it links to.
+    """
     isolation = launch.isolation
     if isolation.is_confined:
         return {"writable": own}
@@ -46,7 +49,7 @@ def write_limits(launch: Launch, own: list[Path], dependencies: Iterable[Path]) 
 
 
 def _replaced(launch: Launch) -> Iterator[Path]:
-    """Yield the real folders in whose place the run has its own."""
+    """Yield the real project and home folders that the run has throw-away ones in place of."""
     if launch.copies_project:
         yield workspace_top(launch.root)
     yield Path(os.environ.get("HOME", "/")).resolve()

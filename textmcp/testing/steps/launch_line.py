@@ -1,4 +1,4 @@
-"""The `launch` line: what a test changes of its project's config."""
+"""Reads and writes the `launch` line, which says what a test changes of its project's config."""
 
 from pathlib import Path
 from typing import Annotated
@@ -17,11 +17,11 @@ from textmcp.project.settings import SETTINGS, Config, Regex, names_where, parse
 from textmcp.redaction.stars import is_redacted
 from textmcp.testing.steps.parser import StepsFile
 
-PINNED = ("cols", "rows")  # written even where the config agrees, since every frame depends on them
+ALWAYS_WRITTEN = ("cols", "rows")  # Every frame depends on these, so a test states them.
 
 
 class _OwnKeys(Table):
-    """The keys of a `launch` line that are no settings of the config."""
+    """Holds the keys of a `launch` line that are not settings of the config."""
 
     root: str = "."
     masks: list[Regex] | None = None
@@ -34,7 +34,7 @@ class _OwnKeys(Table):
 
 
 def read_settings(file: StepsFile) -> Json:
-    """Return the `launch` line, checked, in the shape of a journal's meta."""
+    """Check a file's `launch` line, and return it in the shape of a journal's meta."""
     launch = file.steps[0]
     given = {plain_key(name): value for name, value in launch.call.arguments.items()}
     settings = {name: value for name, value in given.items() if name not in _OwnKeys.model_fields}
@@ -51,7 +51,7 @@ def read_settings(file: StepsFile) -> Json:
 
 
 def check_profiles(file: StepsFile, project: ProjectConfig) -> None:
-    """Tell of a profile that the project lacks at its line, and before anything runs."""
+    """Raise an error at the first line of the file that names a profile that the project lacks."""
     for step in file.steps:
         if isinstance(name := step.call.arguments.get("profile"), str) and not step.call.error:
             try:
@@ -61,17 +61,18 @@ def check_profiles(file: StepsFile, project: ProjectConfig) -> None:
 
 
 def beyond_config(stored: Json, root: Path, masks: Masks) -> Json:
-    """Return the `launch` line's settings that start the app as a journal's `stored` ones did."""
-    project, defaults = load_config(root), Config().model_dump()
+    """Return what a `launch` line must add to the config to match a journal's settings."""
+    project = load_config(root)
+    defaults = Config().model_dump()
     config = resolve(root, project, Layer({"profile": project.known(stored.get("profile"))}))
-    then = defaults | stored | {"profile": config.profile}
+    recorded = defaults | stored | {"profile": config.profile}
     today: Json = defaults | portable_settings(config, root) | {"profile": None}
     left_to_config = names_where(lambda setting: setting.journaled != "always") - stored.keys()
     settings = {
-        key: then[key]
+        key: recorded[key]
         for key in dict.fromkeys([*stored, *today])
         if key not in left_to_config
-        and (key in PINNED or without_root(then[key]) != without_root(today.get(key)))
+        and (key in ALWAYS_WRITTEN or without_root(recorded[key]) != without_root(today.get(key)))
     }
     variables = today.get("env", {})
     settings["env"] = {
