@@ -45,7 +45,7 @@ def own(tmp_path):
 
 @pytest.fixture
 def run(own):
-    """Run a shell script in the folder `own`, confined to it, and return its lines of output."""
+    """Give a function that runs a script confined to the folder `own`, and returns its lines."""
 
     def run(script, pins=None, writable=(own,), **variables):
         command = ["sh", "-c", script] if isinstance(script, str) else script
@@ -110,7 +110,7 @@ def test_another_terminal_is_out_of_reach(run):
 
 @needs_landlock
 def test_it_signals_only_its_own_processes(run):
-    if confinement._landlock_version() < confinement.SCOPES_SINCE:
+    if confinement.landlock_version() < confinement.SCOPES_SINCE:
         pytest.skip("this kernel's Landlock does not limit signals")
     script = (
         f"sleep 600 & kill $! && echo own; kill -0 {os.getpid()} 2>/dev/null || echo not others"

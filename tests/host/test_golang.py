@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ import pytest
 from tests.support import eventually, require
 from textmcp.host.linux import go_timers
 from textmcp.host.probe import Doing
+from textmcp.host.process import Process
 
 # It has the marks of a Go program: the section, three threads, and an epoll with a timeout.
 LOOKALIKE = """
@@ -43,12 +45,17 @@ def test_an_odd_go_program_is_judged_by_its_threads(launch, monkeypatch, tmp_pat
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-def test_the_timers_of_a_real_go_program_are_found(launch):
+def test_the_timers_of_a_real_go_program_are_found(tmp_path):
     # fzf turns a spinner for as long as its input is open.
-    live = launch(["sh", "-c", f"(echo pear; sleep 600) | {require('fzf')}"])._live
+    command = ["sh", "-c", f"(echo pear; sleep 600) | {require('fzf')}"]
+    env = os.environ | {"HOME": str(tmp_path), "TERM": "xterm"}
+    process = Process(command, tmp_path, env, 80, 24)
 
     def timers():
-        with live.turn():
-            return [wait for wait in live.app.process.probe.scan() if wait.doing == Doing.TIMER]
+        process.read(2**16)
+        return [wait for wait in process.probe.scan() if wait.doing == Doing.TIMER]
 
-    assert all(wait.program == "fzf" and wait.deadline > 0 for wait in eventually(timers))
+    try:
+        assert all(wait.program == "fzf" and wait.deadline > 0 for wait in eventually(timers))
+    finally:
+        process.end()

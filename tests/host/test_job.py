@@ -1,4 +1,4 @@
-"""Headless, an app that suspends itself is resumed."""
+"""A headless app that suspends itself is resumed."""
 
 import os
 import shlex
@@ -21,7 +21,7 @@ input("resumed")
 """
 
 
-def launched(command):
+def under_a_launcher(command):
     return ["sh", "-c", f"{shlex.join(command)}; exit"]
 
 
@@ -38,13 +38,13 @@ def test_ctrl_z_leaves_a_real_program_as_it_was(launch, tmp_path, name):
 
 @pytest.mark.parametrize("name", ["SIGTSTP", "SIGSTOP"])
 @pytest.mark.parametrize("target", ["os.getpid()", "0"], ids=["itself", "group"])
-@pytest.mark.parametrize("way", ["plain", "launched", "seeded", "without proc"])
+@pytest.mark.parametrize("way", ["plain", "under_a_launcher", "seeded", "without proc"])
 def test_an_app_that_stops_itself_is_resumed(launch, monkeypatch, name, target, way):
     command = python(AWAITS_SIGCONT.format(target=target, name=name))
     if way == "without proc":
         monkeypatch.setenv("TEXTMCP_NO_PROC", "1")
     seed = 1 if way == "seeded" else None
-    session = launch(command if way == "plain" else launched(command), seed=seed)
+    session = launch(command if way == "plain" else under_a_launcher(command), seed=seed)
     session.wait_for("up", timeout_ms=30_000)
     reply = session.press("enter", **PATIENT)
     if way == "without proc":  # Its frames may come early.
@@ -61,8 +61,8 @@ def test_it_is_resumed_between_calls_too(launch):
 
 
 def test_it_gets_the_terminal_back_from_a_child_that_kept_it(launch):
-    thief = python("import os; os.setpgid(0, 0); os.tcsetpgrp(0, os.getpid())")
-    script = f"(trap '' TTOU; exec {shlex.join(thief)}); echo up; read word; echo got $word; cat"
+    child = python("import os; os.setpgid(0, 0); os.tcsetpgrp(0, os.getpid())")
+    script = f"(trap '' TTOU; exec {shlex.join(child)}); echo up; read word; echo got $word; cat"
     session = launch(["sh", "-c", script])
     session.wait_for("up", timeout_ms=30_000)
     assert "got pear" in session.type("pear", submit=True, **PATIENT).frame.text

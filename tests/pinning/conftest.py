@@ -13,7 +13,7 @@ def traceable():
 
 @pytest.fixture
 def output(launch):
-    """The words that a program prints before it exits."""
+    """Give a function that runs a program to its end, and returns the words that it printed."""
 
     def run(command, **options):
         with launch(command, cols=200, **options) as session:

@@ -67,7 +67,7 @@ def test_a_static_program_reads_the_clock_and_its_waits_keep_their_length(output
     for words in (standing, running):
         waits = dict(zip(words[9::2], map(int, words[10::2]), strict=True))
         assert len(waits) == 8 and min(waits.values()) >= 49, waits
-        assert waits["ticks"] < 20_000  # which they would take if each were longer than the last
+        assert waits["ticks"] < 20_000  # They would take longer if each outlasted the one before.
 
 
 def test_advance_clock_waits_for_the_tick_and_not_for_the_spinner(launch):
@@ -113,7 +113,7 @@ def test_now_stays_the_time_at_which_the_session_began(launch, tmp_path, table):
         began = session.read_frame().frame.text
         session.save("began", format="steps")
         assert "clock=" in (tmp_path / "recordings/began.steps").read_text()
-        session.advance_clock(by="1h")  # which takes over a second
+        session.advance_clock(by="1h")  # This takes over a second.
         assert session.reload(**other).frame.text == began
     assert textmcp("replay", journal, "--live", "--yes", cwd=tmp_path).returncode == 0
 

@@ -55,7 +55,7 @@ def test_values_repeat_with_the_seed_and_never_within_a_run(output, language, tm
 
 @pytest.mark.usefixtures("traceable")
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="Bash is patched on x86-64 only")
-def test_so_do_those_of_subshells_and_of_a_bash_that_reads_no_hook(output):
+def test_the_seed_fixes_subshells_and_a_bash_that_reads_no_hook(output):
     script = "r() { echo $RANDOM$RANDOM; }; r; (r); echo $(r) $(r); r | cat"
     assert_follows_the_seed(output, [require("bash"), "--posix", "-c", script])
 
@@ -68,6 +68,6 @@ def test_a_random_device_gives_the_same_bytes_while_the_tracer_is_busy(output):
 
 
 @pytest.mark.parametrize("language", ["python", "node"])
-def test_so_they_do_without_tracing(output, language, monkeypatch):
+def test_values_repeat_with_the_seed_without_tracing(output, language, monkeypatch):
     monkeypatch.setenv("TEXTMCP_NO_PROC", "1")
     assert_follows_the_seed(output, command_for(language))

@@ -11,7 +11,9 @@ import pytest
 
 from tests.support import TEXTMCP, bash, eventually, is_alive, python, require, textmcp
 from textmcp import TextmcpError
-from textmcp.host.pinning_hooks import _find_libfaketime
+from textmcp.host.pinning_hooks import find_libfaketime
+from textmcp.host.pins import Pins
+from textmcp.host.process import Process
 from tools.bench.forking import piped
 
 PINS = {"clock": "2030-01-02T03:04:05Z", "seed": 1}
@@ -67,9 +69,13 @@ class TestTraced:
             reply = shell.type(f"clear; date +%Y-{number} | cat", submit=True, settle_ms=30_000)
             assert reply.frame.text == f"2030-{number}\n$"
 
-    def test_a_wait_that_an_ignored_signal_has_interrupted_is_still_understood(self, launch):
-        probe = launch(python(POLLS_THROUGH_SIGNALS), **PINS)._live.app.process.probe
-        assert eventually(lambda: [wait.listens for wait in probe.scan()] == [True])
+    def test_a_wait_that_an_ignored_signal_has_interrupted_is_still_understood(self, tmp_path):
+        command = python(POLLS_THROUGH_SIGNALS)
+        process = Process(command, tmp_path, dict(os.environ), 80, 24, Pins(None, seed=1))
+        try:
+            assert eventually(lambda: [wait.listens for wait in process.probe.scan()] == [True])
+        finally:
+            process.end()
 
     @pytest.mark.skipif(platform.machine() != "x86_64", reason="only there is it restarted")
     def test_an_ignored_signal_does_not_end_epoll_wait(self, launch):
@@ -102,7 +108,7 @@ class TestUntraced:
     @pytest.mark.parametrize("language", SHOWS_THE_TIME)
     def test_a_hook_or_libfaketime_sets_the_clock(self, launch, language):
         source = SHOWS_THE_TIME[language]
-        if language == "bash" and not (require("faketime") and _find_libfaketime()):
+        if language == "bash" and not (require("faketime") and find_libfaketime()):
             pytest.skip("libfaketime is in no usual folder")
         flag = "-e" if language == "node" else "-c"
         command = python(source) if language == "python" else [require(language), flag, source]
@@ -124,7 +130,7 @@ class TestUntraced:
 
 @pytest.mark.usefixtures("traceable")
 def test_files_that_are_opened_before_the_exec_are_not_the_apps():
-    """Since Python 3.14, looking for the program imports a module."""
+    """Since Python 3.14, the keeper's child imports a module as it looks for the program."""
     source = """import os
 from textmcp.host.keeper import spawn
 from textmcp.host.linux.pinning.tracer import Tracer

@@ -1,4 +1,4 @@
-"""Keep an app from writing outside its own folders, or just from a few, with Linux's Landlock.
+"""Keeps an app from writing outside its own folders, or to a few folders, with Landlock.
 
 A process confines itself, for good, and all that it starts inherits that. The keeper's child does
 it between fork and exec, so this module imports little. Reading and the network are not limited,
@@ -11,20 +11,19 @@ import os
 import struct
 import sys
 from contextlib import suppress
-from functools import cache
 
 # These system calls have the same numbers on x86-64, arm64 and nearly every other architecture.
 CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
 ASK_VERSION, RULE_PATH_BENEATH, PR_SET_NO_NEW_PRIVS = 1, 1, 38
 
-# The rights and scopes of <linux/landlock.h>.
+# These rights and scopes are those of <linux/landlock.h>.
 WRITE_FILE, REMOVE_DIR, REMOVE_FILE = 1 << 1, 1 << 4, 1 << 5
 MAKE_CHAR, MAKE_DIR, MAKE_REG, MAKE_SOCK = 1 << 6, 1 << 7, 1 << 8, 1 << 9
 MAKE_FIFO, MAKE_BLOCK, MAKE_SYM = 1 << 10, 1 << 11, 1 << 12
 REFER, TRUNCATE, IOCTL_DEV = 1 << 13, 1 << 14, 1 << 15
 SCOPE_ABSTRACT_UNIX_SOCKET, SCOPE_SIGNAL = 1 << 0, 1 << 1
 
-# The versions of Landlock that brought these.
+# Each of these features came with that version of Landlock.
 TRUNCATE_SINCE, IOCTL_DEV_SINCE, SCOPES_SINCE = 3, 5, 6
 
 MAKE_FILES = MAKE_DIR | MAKE_REG | MAKE_SOCK | MAKE_FIFO | MAKE_SYM
@@ -35,13 +34,16 @@ HARMLESS_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/
 
 
 class CannotConfine(Exception):
-    """Its text completes the sentence "This system cannot confine the app, because ..."."""
+    """Says why an app can't be confined, in words that can follow "because" in an error."""
 
 
 def why_unconfinable() -> str | None:
-    """Complete "This system cannot confine the app, because ...", or return None if it can."""
+    """Return why this system cannot confine an app, or None if it can.
+
+    The reason completes the sentence "This system cannot confine the app, because ...".
+    """
     try:
-        _landlock_version()
+        landlock_version()
     except CannotConfine as cause:
         return str(cause)
     return None
@@ -52,7 +54,7 @@ def confine(folders: list[str], tty: str, protected: list[str]) -> None:
 
     With `protected`, they may also do all that they could before outside those folders.
     """
-    version = _landlock_version()
+    version = landlock_version()
     use_device = WRITE_FILE | (IOCTL_DEV if version >= IOCTL_DEV_SINCE else 0)
     scopes = SCOPE_ABSTRACT_UNIX_SOCKET | SCOPE_SIGNAL if version >= SCOPES_SINCE else 0
     grants = dict.fromkeys(folders, CHANGE_FILES)
@@ -81,7 +83,10 @@ def confine(folders: list[str], tty: str, protected: list[str]) -> None:
 
 
 def _folders_beside(paths: list[str]) -> list[str]:
-    """Return the folders beside `paths` and beside each one above, since Landlock only grants."""
+    """Return the siblings of `paths` and of each folder above them.
+
+    Landlock can only grant, so protecting a folder means granting all of these.
+    """
     split = [path.split("/") for path in paths]
     above = {"/".join(parts[:end]) or "/" for parts in split for end in range(1, len(parts))}
     return [
@@ -94,7 +99,7 @@ def _folders_beside(paths: list[str]) -> list[str]:
     ]
 
 
-def _landlock_version() -> int:
+def landlock_version() -> int:
     """Return the version of the kernel's Landlock, or raise if it cannot protect files."""
     if sys.platform != "linux":
         raise CannotConfine("that takes Landlock, which only Linux has")
@@ -125,11 +130,7 @@ def _grant(ruleset: int, path: str, rights: int) -> None:
 def _call(function: str, *arguments: int | bytes) -> int:
     """Call a function of the C library, and raise OSError if it fails."""
     words = [ctypes.c_long(value) if isinstance(value, int) else value for value in arguments]
-    if (result := int(getattr(_libc(), function)(*words))) < 0:
+    result = int(getattr(ctypes.CDLL(None, use_errno=True), function)(*words))
+    if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return result
-
-
-@cache
-def _libc() -> ctypes.CDLL:
-    return ctypes.CDLL(None, use_errno=True)

@@ -1,4 +1,4 @@
-"""Run a program directly in the user's terminal, and see that the user gets the terminal back.
+"""Runs a program directly in the user's terminal, and sees that the user gets that back.
 
 The app joins our process group, so that the user's shell treats the two of us as one job. We let
 it take the keyboard's signals first, and stop once it has. Without job control above us, the kernel
@@ -19,7 +19,7 @@ from textmcp.host import linux, own_terminal
 from textmcp.host.foreground_job import ForegroundJob
 from textmcp.host.keeper import spawn
 from textmcp.host.own_terminal import LineSettings
-from textmcp.host.pinning_hooks import Untraced, traced_environment
+from textmcp.host.pinning_hooks import PinningHooks, traced_environment
 from textmcp.host.pins import CannotPin, Pins
 from textmcp.host.process import LFLAG, make_probe, readable
 from textmcp.terminal.resets import RESET_ALL
@@ -50,16 +50,16 @@ def run_in_foreground(
 
         return _run(command, cwd, traced_environment(env, pins), Tracer(pins, warn))
     except CannotPin as cause:
-        with closing(Untraced(pins, str(cause), command, cwd, env)) as untraced:
-            warn("warning", untraced.warning)
-            return _run(command, cwd, untraced.env, None)
+        with closing(PinningHooks(pins, str(cause), command, cwd, env)) as hooks:
+            warn("warning", hooks.warning)
+            return _run(command, cwd, hooks.env, None)
 
 
 def _run(command: list[str], cwd: Path, env: dict[str, str], tracer: "Tracer | None") -> int:
     with ExitStack() as cleanup:
         terminal = None
-        with suppress(OSError):  # We may have none, as in CI.
-            terminal = cleanup.enter_context(closing(LentTerminal()))
+        with suppress(OSError):  # We may have no terminal, as in CI.
+            terminal = cleanup.enter_context(closing(UserTerminal()))
 
         def prepare() -> None:
             for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these.
@@ -73,8 +73,8 @@ def _run(command: list[str], cwd: Path, env: dict[str, str], tracer: "Tracer | N
         return ForegroundApp(app, tracer, terminal).wait(signals)
 
 
-class LentTerminal:
-    """Our controlling terminal, from before the app starts until it has ended."""
+class UserTerminal:
+    """Lends the user's terminal to an app, and restores it when the app stops or ends."""
 
     def __init__(self) -> None:
         self.descriptor = os.open("/dev/tty", os.O_RDWR)
@@ -91,7 +91,7 @@ class LentTerminal:
         return _is_raw(own_terminal.line_settings(self.descriptor))
 
     def enter_as_app(self) -> None:
-        """Set up the app's process, between fork and exec."""
+        """Give the app its own process group if it needs one. Call this between fork and exec."""
         if self.app_has_own_group:
             os.setpgid(0, 0)
             own_terminal.give_terminal(self.descriptor, os.getpgrp())
@@ -99,7 +99,7 @@ class LentTerminal:
                 signal.signal(number, signal.SIG_DFL)
 
     def suspend(self) -> None:
-        """Return to the shell until it continues us, and the app with us."""
+        """Stop textmcp and return the terminal to the shell, until the shell continues the job."""
         apps_settings = self._restore_settings()
         own_terminal.suspend_to_shell(self.descriptor)
         # An app that was stopped without tidying up will not set the terminal up again either.
@@ -108,7 +108,7 @@ class LentTerminal:
             own_terminal.set_line_settings(self.descriptor, apps_settings)
 
     def take_back(self, *, was_killed: bool) -> None:
-        """Undo what an app has left behind that died without tidying up."""
+        """Take the terminal back from an app that has ended, and reset it if the app did not."""
         if self.app_has_own_group or self._is_abandoned():
             own_terminal.give_terminal(self.descriptor, os.getpgrp())
         if (was_killed or not self._is_shared) and self._restore_settings():
@@ -129,7 +129,7 @@ class LentTerminal:
         return found if _is_raw(found) else None
 
     def _is_abandoned(self) -> bool:
-        """Whether its foreground is a group that has ended, as after a shell was killed."""
+        """Tell whether the terminal's foreground group has ended, as when a shell was killed."""
         try:
             os.killpg(os.tcgetpgrp(self.descriptor), 0)
         except OSError as error:
@@ -138,20 +138,25 @@ class LentTerminal:
 
 
 class ForegroundApp:
-    """An app that has started."""
+    """Follows an app in the user's terminal: relays signals, and suspends when the app does."""
 
-    def __init__(self, pid: int, tracer: "Tracer | None", terminal: LentTerminal | None) -> None:
-        self._pid, self._tracer, self._terminal = pid, tracer, terminal
+    def __init__(self, pid: int, tracer: "Tracer | None", terminal: UserTerminal | None) -> None:
+        self._pid = pid
+        self._tracer = tracer
+        self._terminal = terminal
         self._job: ForegroundJob | None = None
         if terminal:
             probe = make_probe(os.getpid(), pid, terminal.name, terminal.descriptor, bool(tracer))
             self._job = ForegroundJob(pid, probe, terminal.is_raw)
         self._wants_terminal = False
-        self._end_signal = 0  # the one that told us to end, if any
+        self._end_signal = 0  # This signal told us to end, if any has.
         self._kill_at: float | None = None
 
     def wait(self, signals: int) -> int:
-        """Follow the app until it has ended. `signals` yields those that reach us."""
+        """Follow the app until it ends, and return its exit code or minus the ending signal.
+
+        `signals` is a descriptor that yields a byte for each signal that reaches us.
+        """
         while (status := self._reap()) is None:
             due = self._kill_at or (self._job and self._job.next_look)
             if readable([signals], due - time.monotonic() if due else None):
@@ -168,7 +173,7 @@ class ForegroundApp:
         return -self._end_signal or status
 
     def _reap(self) -> int | None:
-        """Take up what has become of our children. Return the app's status if it has ended."""
+        """Collect our children's changes of state, and return the app's status if it has ended."""
         changes = []  # All are collected first, since a traced thread may stop again at once.
         with suppress(ChildProcessError):
             awaited = -1 if self._tracer else self._pid
@@ -193,7 +198,8 @@ class ForegroundApp:
 
     def _follow_stop(self, job: ForegroundJob) -> None:
         job.look()
-        if not (job.is_suspended and (terminal := self._terminal)):
+        terminal = self._terminal
+        if not (job.is_suspended and terminal):
             return
         if terminal.app_has_own_group:
             with suppress(OSError):

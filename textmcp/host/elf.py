@@ -1,4 +1,4 @@
-"""As much of a 64-bit ELF file as it takes to find its sections and dynamic symbols."""
+"""Reads as much of a 64-bit ELF file as it takes to find its sections and dynamic symbols."""
 
 import struct
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 MAGIC = b"\x7fELF\x02"
 SECTION_HEADER = struct.Struct("I12xQQQ24x")
 SYMBOL = struct.Struct("I4xQQ")
-AT_ENTRY = 9  # in the auxiliary vector: where the entry point is in memory
+AT_ENTRY = 9  # This key of the auxiliary vector gives the entry point's address in memory.
 
 
 class Section(NamedTuple):
@@ -18,14 +18,14 @@ class Section(NamedTuple):
 
 
 class Symbol(NamedTuple):
-    offset: int  # of its entry in the table
+    offset: int  # Its entry in the symbol table lies here in the file.
     name: str
     address: int
     size: int
 
 
 class Elf:
-    """Any other file, or a damaged one, has no sections."""
+    """Holds the sections of a 64-bit ELF file. Any other file, or a damaged one, has none."""
 
     def __init__(self, data: bytes | mmap) -> None:
         self.data = data
@@ -54,7 +54,7 @@ class Elf:
                 yield Symbol(offset, self._string(names.offset + name), address, size)
 
     def mentions(self, symbol: str) -> bool:
-        """Whether it may be among the symbols, which is far quicker to learn than they are."""
+        """Tell whether `symbol` may be a dynamic symbol, far more quickly than listing them."""
         _, offset, size = self.sections.get(".dynstr", (0, 0, 0))
         return self.data.find(f"{symbol}\0".encode(), offset, offset + size) >= 0
 

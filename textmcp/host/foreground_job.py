@@ -1,4 +1,4 @@
-"""The app as a job: the process group that ctrl+z suspends, and that `fg` resumes.
+"""Tracks the app as a job: the process group that ctrl+z suspends, and that `fg` resumes.
 
 A shell hears only of its own child's stop. That misses an app which stops just itself under a
 launcher, as fzf does under `sh -c` and Textual under `uv run`. And when ctrl+z stops a launcher,
@@ -14,7 +14,7 @@ from contextlib import suppress
 
 from textmcp.host.probe import Doing, Probe, Wait
 
-# All in seconds.
+# These are all in seconds.
 LOOK_INTERVAL = 0.25
 QUICK_LOOK_INTERVAL = 0.005  # This applies while a part of the job is stopped.
 TIDYING_TIME = 0.5  # The job's other processes may run for this long after one has stopped.
@@ -22,8 +22,10 @@ POLLING_PERIOD = 1.0  # A thread that wakes this often may be looking for keys.
 
 
 class ForegroundJob:
+    """Tells from an app's threads whether it is suspended, and resumes it."""
+
     def __init__(self, app: int, probe: Probe, is_raw: Callable[[], bool]) -> None:
-        """`is_raw` tells whether the job's terminal takes keys one by one."""
+        """Track the job of the process `app`. `is_raw` tells if its terminal takes single keys."""
         self.is_suspended = False
         self.paused_helpers: set[int] = set()  # These are processes that the app itself stopped.
         self.looked_at = time.monotonic()
@@ -33,12 +35,12 @@ class ForegroundJob:
 
     @property
     def is_stopping(self) -> bool:
-        """Whether the last look found it stopped, which the next looks have to confirm."""
+        """Tell whether the last look found the job stopped, which later looks must confirm."""
         return bool(self._stopped) and not (self.is_suspended or self.paused_helpers)
 
     @property
     def next_look(self) -> float:
-        """When to call `look` again, on the monotonic clock."""
+        """Return the time at which to call `look` again, on the monotonic clock."""
         return self.looked_at + (QUICK_LOOK_INTERVAL if self.is_stopping else LOOK_INTERVAL)
 
     def look(self, threads: Sequence[Wait] | None = None) -> None:
@@ -83,7 +85,7 @@ class ForegroundJob:
         return [thread for thread in threads if groups.get(thread.pid) == group]
 
     def _use_terminal(self, threads: list[Wait]) -> bool:
-        """Whether one of these threads waits for keys, or may be polling for them."""
+        """Tell whether one of these threads waits for keys, or may be polling for them."""
         return any(t.listens for t in threads) or (self._is_raw() and any(map(_may_poll, threads)))
 
 

@@ -1,4 +1,4 @@
-"""What a program does with the input that waits in its terminal.
+"""Watches what a program does with the input that waits in its terminal.
 
 `read -s` turns echo off, reads a line that is waiting, and turns echo on again, all in a few
 microseconds, so no look at the terminal's modes would catch it. Linux leaves a trace, though.
@@ -25,12 +25,12 @@ if sys.platform != "win32":
 # The program set the terminal's modes, or it read. `unknown` stands for events that can't be told.
 Act = Literal["modes", "read", "unknown"]
 
-MAX_LOOKS = 100  # at a program that goes on reading while we look
-WRITE_TIME = 5  # milliseconds for a write of the program's to end
+MAX_LOOKS = 100  # This bounds the looks at a program that goes on reading meanwhile.
+WRITE_TIME = 5  # A write of the program's has this many milliseconds to end.
 
 
 class InputWatch:
-    """It costs nothing until it is started."""
+    """Records when a program sets its terminal's modes and reads from it, once it is started."""
 
     def __init__(self, master: int, slave: int) -> None:
         self.is_closed = False
@@ -55,7 +55,7 @@ class InputWatch:
 
     @property
     def is_ready(self) -> bool:
-        """Whether `take` would miss nothing, which it may while the program is writing."""
+        """Tell whether `take` would miss nothing, which it may while the program is writing."""
         if self.is_closed:
             return False
         return sys.platform != "linux" or self._poll(select.POLLOUT, WRITE_TIME)
@@ -65,7 +65,8 @@ class InputWatch:
 
         While the terminal collects lines, only whole lines count as unread.
         """
-        acts, self._acts = self._acts + self._new_acts(), []
+        acts = self._acts + self._new_acts()
+        self._acts = []
         for _ in range(MAX_LOOKS):
             unread, more = self._unread(), self._new_acts()
             acts += more
@@ -75,7 +76,10 @@ class InputWatch:
 
     @contextmanager
     def writing(self, data: bytes) -> Iterator[None]:
-        """Wrap each write of ours, since it wakes our side just as the program's read does."""
+        """Wrap a write of `data` to the terminal, so that it is not taken for the app's read.
+
+        Our write wakes our side of the terminal just as the program's read does.
+        """
         if not self._is_on:
             yield
             return
@@ -83,7 +87,8 @@ class InputWatch:
         self._acts += self._new_acts()
         yield
         acts, unread = self._new_acts(), self._unread()
-        if has_shrunk := unread < waiting:
+        has_shrunk = unread < waiting
+        if has_shrunk:
             acts += self._new_acts()  # The program may have set the modes just before it read.
         if has_shrunk and "modes" not in acts:
             self._acts += acts  # It has read an earlier line while we wrote.

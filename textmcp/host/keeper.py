@@ -1,4 +1,4 @@
-"""The parent of an app: a small process that starts it, reports its end and clears up after it.
+"""Runs as an app's parent: a small process that starts it, reports its end and cleans up.
 
 Having no threads, it can run Python between fork and exec. On Linux it adopts the app's orphans,
 so that a daemon stays a descendant, which may be inspected and can't be lost. It ends them all
@@ -32,25 +32,25 @@ if TYPE_CHECKING:
 
     from textmcp.host.linux.pinning.tracer import Tracer
 else:
-    import _signal as signal  # the same without enums, whose import is a third of the start
+    import _signal as signal  # It lacks the enums, whose import is a third of our start.
 
-GRACE = 0.5  # seconds from a request to end until SIGKILL
+GRACE = 0.5  # A process has this many seconds to end before it gets SIGKILL.
 PR_SET_CHILD_SUBREAPER = 36
 
 
 class NotPrepared(Exception):
-    """The app was not started, since its process could not be set up. The text says why."""
+    """Says why the app's process could not be set up, so that the app was not started."""
 
 
 class Keeper:
-    """Of one app. `signals` is readable once a child has changed state."""
+    """Starts one app, follows it, and ends all of its processes."""
 
     def __init__(self, signals: int, marker: str | None, tracer: "Tracer | None") -> None:
-        self._signals = signals
-        self._marker = marker  # by which the app's processes are found, where none can be adopted
+        self._signals = signals  # It is readable once a child has changed state.
+        self._marker = marker  # Where orphans can't be adopted, this identifies them.
         self._tracer = tracer
         self._app = 0
-        self._terminal: int | None = None  # while it is our controlling terminal
+        self._terminal: int | None = None  # It is set while this is our controlling terminal.
         if marker is None:
             import ctypes
 
@@ -65,6 +65,7 @@ class Keeper:
         writable: list[str] | None,
         protected: list[str],
     ) -> None:
+        """Start the app as the foreground job of the terminal `tty`, and report how that went."""
         if writable is not None:  # Importing before the fork saves the next app the time.
             from textmcp.host.confinement import confine
 
@@ -82,11 +83,11 @@ class Keeper:
             _report("unconfinable", cause)
         except OSError as error:
             _report("failed", error.errno)
-        except RuntimeError as cause:  # a CannotPin, which is not imported without need
+        except RuntimeError as cause:  # It is a CannotPin, which we save importing.
             _report("refused", cause)
 
     def keep(self) -> None:
-        """Until textmcp lets go."""
+        """Follow the app's processes until textmcp says `end` or closes the connection."""
         while True:
             if 0 not in select.select([0, self._signals], [], [])[0]:
                 self._reap()
@@ -97,11 +98,14 @@ class Keeper:
                 _report("set")
 
     def end_all(self) -> bool:
-        """As closing a terminal would, but surely. Returns whether we can take another app."""
+        """End every process of the app, and tell whether this keeper can take another app.
+
+        They get SIGHUP and SIGTERM first, as if their terminal had closed, and then SIGKILL.
+        """
         began = time.monotonic()
         _send(self._members(), signal.SIGHUP, signal.SIGTERM, signal.SIGCONT)
         while (members := self._members()) and time.monotonic() < began + 2 * GRACE:
-            if time.monotonic() > began + GRACE:  # again and again: one may have started another
+            if time.monotonic() > began + GRACE:  # This repeats, as one may have started another.
                 _send(members, signal.SIGKILL)
             if select.select([self._signals], [], [], 0.01)[0]:
                 self._reap()
@@ -125,7 +129,7 @@ class Keeper:
 
     def _reap(self) -> None:
         os.read(self._signals, 4096)
-        changes = []  # all first: a traced thread that is let go may stop again at once
+        changes = []  # All are collected first, since a traced thread may stop again at once.
         try:
             while (change := os.waitpid(-1, os.WNOHANG | os.WUNTRACED))[0]:
                 changes.append(change)
@@ -156,8 +160,13 @@ def spawn(
     prepare: "Callable[[], None]",
     tracer: "Tracer | None",
 ) -> int:
-    failure, reporter = os.pipe()  # exec closes it
-    if not (pid := tracer.fork() if tracer else os.fork()):
+    """Fork, call `prepare` in the child, and exec the command. Return the child's id.
+
+    What fails in the child is raised here, as an OSError or else as NotPrepared.
+    """
+    failure, reporter = os.pipe()  # A successful exec closes it.
+    pid = tracer.fork() if tracer else os.fork()
+    if pid == 0:
         try:
             prepare()
             os.chdir(cwd)
@@ -174,7 +183,8 @@ def spawn(
     with open(failure, "rb") as errors:
         if tracer:
             tracer.await_exec(pid)
-        if (cause := errors.read().decode()).isdigit():
+        cause = errors.read().decode()
+        if cause.isdigit():
             raise OSError(int(cause), os.strerror(int(cause)))
         if cause:
             raise NotPrepared(cause)
@@ -206,7 +216,7 @@ def _descendants(pid: int) -> list[int]:
         for thread in os.listdir(f"/proc/{pid}/task"):
             with open(f"/proc/{pid}/task/{thread}/children", "rb") as file:
                 children += map(int, file.read().split())
-    except OSError:  # it has just ended, and its children come to us
+    except OSError:  # It has just ended, and its children come to us.
         pass
     return children + [pid for child in children for pid in _descendants(child)]
 
@@ -223,7 +233,7 @@ def _send(pids: list[int], *signals: int) -> None:
 def _report(word: str, rest: object = "") -> None:
     try:
         os.write(0, f"{word} {rest}\n".encode())
-    except OSError:  # textmcp is gone
+    except OSError:  # textmcp is gone.
         pass
 
 
@@ -235,6 +245,7 @@ def _tracer(clock: tuple[int, bool] | None, seed: int | None) -> "Tracer":
 
 
 def main() -> None:
+    """Serve one order after another from standard input, until textmcp closes it."""
     signals, waker = os.pipe()
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
@@ -247,13 +258,13 @@ def main() -> None:
     try:
         while _serve(marshal.load(sys.stdin.buffer), signals):
             _report("ready")
-    except (EOFError, ConnectionError):  # textmcp has let go
+    except (EOFError, ConnectionError):  # textmcp has closed the connection.
         pass
     os._exit(0)
 
 
 def _serve(order: "dict[str, Any]", signals: int) -> bool:
-    """Returns whether we can take another app."""
+    """Run the app of one order to its end, and tell whether this keeper can take another."""
     sys.path[:] = order.pop("path")
     pins = order.pop("pins")
     keeper = Keeper(signals, order.pop("marker"), pins and _tracer(*pins))

@@ -1,4 +1,4 @@
-"""Our side of a keeper: starting its process, and talking to it. keeper.py is the other side."""
+"""Starts keeper processes, talks to them, and reuses them. keeper.py is the other side."""
 
 import marshal
 import socket
@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-# Imported, since a script is compiled each time that it runs.
+# The keeper is imported, since a script would be compiled each time that it runs.
 RUN_KEEPER = "import sys; sys.path += sys.argv[1:]; import keeper; keeper.main()"
 COMMAND = [sys.executable, "-I", "-S", "-c", RUN_KEEPER, str(Path(__file__).parent)]
 
 
 class KeeperLink:
+    """Starts a keeper process, and holds the socket over which it takes orders and reports."""
+
     def __init__(self) -> None:
         self._channel, theirs = socket.socketpair()
         with theirs:
@@ -22,37 +24,41 @@ class KeeperLink:
             )
 
     def fileno(self) -> int:
-        """Readable once it has something to report."""
+        """Return a descriptor that is readable once the keeper has something to report."""
         return self._channel.fileno()
 
     def send_order(self, order: dict[str, object]) -> None:
         self._channel.sendall(marshal.dumps(order))
 
     def send_line(self, line: object) -> None:
-        with suppress(OSError):  # it was killed, as its next report will say
+        with suppress(OSError):  # It was killed, as its next report will say.
             self._channel.sendall(f"{line}\n".encode())
 
     def read_report(self) -> tuple[str, str]:
-        """A word and the rest of its line, both empty if the keeper is gone."""
+        """Wait for a report, and return its first word and the rest of its line.
+
+        Both are empty if the keeper is gone.
+        """
         line = b""
-        with suppress(OSError):  # byte by byte, so that none of a later line is taken
+        with suppress(OSError):  # Reading byte by byte takes nothing of a later line.
             while (byte := self._channel.recv(1)) not in (b"", b"\n"):
                 line += byte
         word, _, rest = line.decode().partition(" ")
         return word, rest
 
     def dismiss(self) -> None:
+        """Tell the keeper to end its app and exit, and wait until it has."""
         with self._channel, suppress(OSError):
-            self._channel.shutdown(socket.SHUT_WR)  # a fork of ours may hold a copy
+            self._channel.shutdown(socket.SHUT_WR)  # A fork of ours may hold a copy of the socket.
         self.process.wait()
 
 
-_spares: list[KeeperLink] | None = None  # None unless keepers are reused
+_spares: list[KeeperLink] | None = None  # It is None unless keepers are reused.
 
 
 @contextmanager
 def reusing_keepers() -> Iterator[None]:
-    """Inside, a keeper goes on to another app, which saves starting a Python for each.
+    """Let each keeper go on to another app within the block, which saves starting a Python.
 
     That is not the default, since a closed session should leave no process behind.
     """
@@ -67,7 +73,8 @@ def reusing_keepers() -> Iterator[None]:
 
 
 def take_keeper() -> KeeperLink:
-    with suppress(IndexError):  # there is no spare, or another thread has just taken it
+    """Return a spare keeper if there is one, and otherwise start a new one."""
+    with suppress(IndexError):  # There is no spare, or another thread has just taken it.
         keeper = (_spares or []).pop()
         if keeper.process.poll() is None:
             return keeper
@@ -76,7 +83,7 @@ def take_keeper() -> KeeperLink:
 
 
 def release_keeper(keeper: KeeperLink) -> None:
-    """For one that has reported `ready`."""
+    """Keep a keeper that has reported `ready` for another app, or dismiss it if none is reused."""
     if _spares is None:
         keeper.dismiss()
     else:

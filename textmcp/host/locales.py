@@ -1,15 +1,17 @@
-"""A locale for the app that exists on this machine, and is UTF-8."""
+"""Gives the app a UTF-8 locale that exists on this machine."""
 
 import re
 import sys
-from functools import cache
 
 UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 CTYPE_MASK = 2 if sys.platform == "darwin" else 1
 
 
 def with_utf8_locale(env: dict[str, str]) -> dict[str, str]:
-    """One category that names a missing locale makes an app's `setlocale` fail for all of them."""
+    """Return `env` with a UTF-8 locale, and without the locales that are not installed.
+
+    One category that names a missing locale makes an app's `setlocale` fail for all of them.
+    """
     env = {
         name: value
         for name, value in env.items()
@@ -22,9 +24,11 @@ def with_utf8_locale(env: dict[str, str]) -> dict[str, str]:
     return {"LANG": UTF8_LOCALE} | env
 
 
-@cache
 def _is_installed(name: str) -> bool:
-    """Python offers only `setlocale`, which would change the locale of all our threads."""
+    """Ask the C library whether the locale `name` exists.
+
+    Python offers only `setlocale`, which would change the locale of all our threads.
+    """
     import ctypes
 
     libc = ctypes.CDLL(None)

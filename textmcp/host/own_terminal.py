@@ -1,4 +1,4 @@
-"""The terminal that textmcp itself runs in, and textmcp as a job of the user's shell."""
+"""Controls the terminal that textmcp itself runs in, and textmcp as a job of the user's shell."""
 
 import os
 import signal
@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-LineSettings = list[Any]  # as termios.tcgetattr returns them
+LineSettings = list[Any]  # termios.tcgetattr returns these.
 
 
 def is_in_foreground(terminal: int) -> bool:
-    """Whether the terminal is ours to use, and not the shell's or another job's."""
+    """Tell whether the terminal is textmcp's to use, and not the shell's or another job's."""
     try:
         return os.tcgetpgrp(terminal) == os.getpgrp()
     except OSError:  # It has gone or is not our controlling terminal, so no job control applies.
@@ -19,7 +19,7 @@ def is_in_foreground(terminal: int) -> bool:
 
 
 def has_job_control() -> bool:
-    """Whether SIGTSTP stops our process group.
+    """Tell whether SIGTSTP would stop our process group.
 
     The kernel drops that signal where no shell could continue the group, as under `ssh -t` or
     `docker run`, and a shell has it ignored inside `$(...)`. A child finds out by trying.
@@ -36,7 +36,7 @@ def has_job_control() -> bool:
 
 
 def suspend_to_shell(terminal: int) -> None:
-    """Stop until we are continued. Without job control, return at once.
+    """Suspend textmcp until the shell continues it. Without job control, return at once.
 
     A shell takes the terminal back only when its own child stops, which may be a launcher of ours.
     So if we are the foreground job, all of that job is stopped, as ctrl+z would stop it. Otherwise
@@ -85,7 +85,7 @@ def handling(number: int, handler: Any) -> Iterator[None]:
 
 @contextmanager
 def signals_as_bytes(*numbers: int) -> Iterator[int]:
-    """Yield a descriptor from which each of these signals is read, as the byte of its number.
+    """Catch these signals, and yield a descriptor that gives the number of each as a byte.
 
     A signal that is ignored stays so, as nohup and shells expect.
     """

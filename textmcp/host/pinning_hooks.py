@@ -1,4 +1,4 @@
-"""Pinning through the environment: hooks in the runtimes that take them, and libfaketime."""
+"""Fixes a clock and seed through the environment, with hooks in runtimes or with libfaketime."""
 
 import os
 import re
@@ -17,22 +17,26 @@ from textmcp.host.pins import Clock, Pins
 
 BRIDGE = Path(__file__).resolve().parents[1] / "bridge"
 HOOKED = re.compile(r"(python|pypy)[\d.]*|node(js)?|bun")
-IGNORES_HOOK = re.compile(r"-[a-zA-Z]*[IES]")  # as an option of Python
+IGNORES_HOOK = re.compile(r"-[a-zA-Z]*[IES]")  # With these options, Python does not load our hook.
 LIBRARY_FOLDERS = ("/usr/lib", "/usr/lib64", "/usr/local/lib", "/opt/homebrew/lib")
 LIBRARY_NAMES = ("libfaketimeMT.so.1", "libfaketime.1.dylib")
-PROTECTED_ON_MACOS = re.compile(r"/(bin|sbin|System|usr/(?!local/))")  # they ignore a preload
+# Programs in these folders ignore a preloaded library.
+PROTECTED_ON_MACOS = re.compile(r"/(bin|sbin|System|usr/(?!local/))")
 
 
 def traced_environment(env: dict[str, str], pins: Pins) -> dict[str, str]:
-    """`env`, with the hooks for the generators that seeded system calls don't fix."""
+    """Return `env` with hooks for the random generators that tracing alone does not fix."""
     if pins.seed is None:
         return env
     bash = {"BASH_ENV": str(BRIDGE / "pins/hook.bash"), "TEXTMCP_BASH_ENV": env.get("BASH_ENV", "")}
     return _with_javascript_hook(env) | bash
 
 
-class Untraced:
-    """The next best, where `cause` keeps a program from being traced. Refuses if there is none."""
+class PinningHooks:
+    """Fixes the clock and seed of a program that can't be traced, with a hook or libfaketime.
+
+    It raises TX121 if neither reaches the program. `cause` says why tracing failed.
+    """
 
     def __init__(
         self, pins: Pins, cause: str, command: list[str], cwd: Path, env: dict[str, str]
@@ -41,7 +45,7 @@ class Untraced:
         library = None
         if HOOKED.fullmatch(program.name) and not any(map(IGNORES_HOOK.match, options)):
             reach = "Python, Node and Bun"
-        elif pins.seed is None and _takes_preload(program) and (library := _find_libfaketime()):
+        elif pins.seed is None and _takes_preload(program) and (library := find_libfaketime()):
             reach = "programs that libfaketime reaches, which static and Go ones are not"
         else:
             raise _refusal(pins, cause, program)
@@ -88,7 +92,7 @@ def _with_javascript_hook(env: dict[str, str]) -> dict[str, str]:
 
 
 def _interpreter(command: list[str], cwd: Path, env: dict[str, str]) -> tuple[Path, list[str]]:
-    """The program that will run, through `env` and `#!`, and its first option."""
+    """Return the program that the command runs, through `env` and `#!`, and its first option."""
     while Path(command[0]).name == "env" and command[1:]:
         command = [word for word in command[1:] if not re.match(r"-S$|\w+=", word)] or ["env"]
     name = str(cwd / command[0]) if os.sep in command[0] else command[0]
@@ -113,7 +117,7 @@ def _takes_preload(program: Path) -> bool:
     return False
 
 
-def _find_libfaketime() -> Path | None:
+def find_libfaketime() -> Path | None:
     patterns = [f"{under}faketime/{name}" for under in ("", "*-linux-*/") for name in LIBRARY_NAMES]
     found = (Path(folder).glob(pattern) for folder in LIBRARY_FOLDERS for pattern in patterns)
     return next((path for paths in found for path in paths), None)

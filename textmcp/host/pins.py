@@ -1,19 +1,23 @@
-"""What is the same in every run of an app: its wall clock, and the seed of its random values."""
+"""Defines an app's pins: the wall clock and the random seed that are the same in every run."""
 
 import time
 from typing import NamedTuple, Self
 
-SECOND = 10**9  # moments are in nanoseconds since 1970
+SECOND = 10**9  # Moments are in nanoseconds since 1970.
 
 
 class Clock(NamedTuple):
-    """It shows `base`, plus the monotonic clock if it runs. So any process can read it."""
+    """A `Clock` is an app's wall clock, which shows `base`, plus the monotonic clock if it runs.
+
+    Any process can therefore tell its time from these two values.
+    """
 
     base: int
     runs: bool
 
     @classmethod
     def showing(cls, moment: int, runs: bool) -> Self:
+        """Return a clock that shows `moment` now, and runs on from there if `runs` is true."""
         return cls(moment - runs * time.monotonic_ns(), runs)
 
     def now(self) -> int:
@@ -21,6 +25,8 @@ class Clock(NamedTuple):
 
 
 class Pins(NamedTuple):
+    """Holds the wall clock and the random seed that are fixed for an app. Either may be None."""
+
     clock: Clock | None
     seed: int | None
 
@@ -29,4 +35,4 @@ class Pins(NamedTuple):
 
 
 class CannotPin(RuntimeError):
-    """Its text is the cause."""
+    """Says why a program's clock or seed cannot be fixed by tracing it."""

@@ -1,4 +1,4 @@
-"""Free TCP ports on loopback, for programs that are yet to start."""
+"""Reserves free TCP ports on loopback, for programs that are yet to start."""
 
 import random
 import re
@@ -10,13 +10,16 @@ from contextlib import contextmanager
 # The range is narrow, so that a comparison can ignore a port and hardly any other number.
 PORTS = range(28_000, 29_000)
 ANY_PORT = r"(?<!\d)28\d{3}(?!\d)"
-SERVICE_PORT = re.compile(r"\{([\w-]+)\.port\}")  # how a config names one
+SERVICE_PORT = re.compile(r"\{([\w-]+)\.port\}")  # A config names a service's port so.
 LOOPBACKS = ("127.0.0.1", "::1")
 
 
 @contextmanager
 def reserved_port() -> Iterator[int]:
-    """Meanwhile we hold the UDP port of that number, which tells every other textmcp."""
+    """Yield a free TCP port, which no other textmcp takes for the length of the block.
+
+    We hold the UDP port of that number meanwhile, which is how the others can tell.
+    """
     with socket.socket(type=socket.SOCK_DGRAM) as token:
         for port in [*random.SystemRandom().sample(PORTS, len(PORTS)), 0]:
             try:
@@ -31,6 +34,7 @@ def reserved_port() -> Iterator[int]:
 
 
 def accepts(port: int) -> bool:
+    """Tell whether something accepts connections on this port of loopback."""
     for host in LOOPBACKS:
         try:
             with socket.create_connection((host, port), timeout=1):

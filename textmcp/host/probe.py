@@ -1,15 +1,15 @@
-"""What a system can tell of the app's threads and sockets. Each platform has its own `Probe`."""
+"""Defines what a system can tell of the app's threads and sockets, through a `Probe`."""
 
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-MARKER = "TEXTMCP_SESSION"  # in the environment of all that the app starts, even of its daemons
-ESTABLISHED, SYN_SENT, LISTEN = 1, 2, 10
+MARKER = "TEXTMCP_SESSION"  # All that the app starts has this variable, even its daemons.
+ESTABLISHED, SYN_SENT, LISTEN = 1, 2, 10  # Linux numbers the states of TCP so.
 
 
 class Doing(StrEnum):
-    """Each value reads on from "the program is"."""
+    """Names what a thread is doing, in words that complete "the program is ..." in a reply."""
 
     RUNNING = "running"
     STOPPED = "stopped"
@@ -19,48 +19,50 @@ class Doing(StrEnum):
     LOCKED = "waiting for a thread"
     BLOCKED = "waiting"
     UNKNOWN = "not running"
-    TIMER = "waiting for a timer"  # no thread, but one of the timers that Go's runtime keeps
+    TIMER = "waiting for a timer"  # This is no thread, but a timer that Go's runtime keeps.
 
 
 class Wait(NamedTuple):
-    """One thread, at one moment."""
+    """Describes what one thread of the app is doing or waiting for, at one moment."""
 
     pid: int
     tid: int
     program: str
     doing: Doing
-    wakes: int = 0  # changes whenever the thread has run
-    busy_seconds: float = 0.0  # spent running, or ready to
-    writes: int = 0  # calls that it has made to write anything
-    departed: int = 0  # changes whenever a thread or a child of its process has ended
-    background: bool = False  # in a shell's background job, or a daemon that has no say on screen
-    listens: bool = False  # input from the terminal would wake it
-    is_nested: bool = False  # input from another terminal would, as for a program inside tmux
-    timeout: float | None = None  # seconds, as set
-    deadline: float = 0.0  # when that timeout ends, on the monotonic clock
-    repeats: bool = False  # it is a ticker, whose timeout is its period
-    lock: int = 0  # the address of the one that it waits on
-    connections: tuple[int, ...] = ()  # the inodes of TCP sockets that would wake it
-    calls: tuple[int, ...] = ()  # and of Unix sockets that it has connected to a server
-    serves: bool = False  # it waits for a new client, or for a file to change
+    wakes: int = 0  # This changes whenever the thread has run.
+    busy_seconds: float = 0.0  # It has spent this long running, or ready to run.
+    writes: int = 0  # It has made this many calls to write anything.
+    departed: int = 0  # This changes whenever a thread or a child of its process has ended.
+    background: bool = False  # It is in a background job, or in a daemon that does not draw.
+    listens: bool = False  # Input from the terminal would wake it.
+    is_nested: bool = False  # Input from another terminal would wake it, as inside tmux.
+    timeout: float | None = None  # Its wait was set to last this many seconds.
+    deadline: float = 0.0  # The timeout ends at this time on the monotonic clock.
+    repeats: bool = False  # It is a ticker, whose timeout is its period.
+    lock: int = 0  # It waits on the lock at this address.
+    connections: tuple[int, ...] = ()  # The TCP sockets with these inodes would wake it.
+    calls: tuple[int, ...] = ()  # So would these Unix sockets, which it has connected to a server.
+    serves: bool = False  # It waits for a new client, or for a file to change.
 
 
 class Connection(NamedTuple):
-    """A TCP socket."""
+    """Holds the state of one of the app's TCP sockets, and its recent traffic."""
 
     inode: int = 0
     state: int = ESTABLISHED
     sent_ms_ago: int = 0
     received_ms_ago: int = 0
-    received: int = 0  # segments with data
+    received: int = 0  # This and `sent` count the segments that had data.
     sent: int = 0
 
 
 class Probe(Protocol):
-    weakness: str  # why a thread may be known only as "not running"
+    """Inspects an app's threads and sockets. Each platform has its own implementation."""
+
+    weakness: str  # This says why a thread may be known only as "not running".
 
     def scan(self) -> tuple[Wait, ...]:
-        """Every thread of the app."""
+        """Return what each thread of the app is doing now."""
 
     def connections(self, waits: Sequence[Wait]) -> tuple[Connection, ...]:
-        """Those that these threads wait on, as they are now."""
+        """Return the present state of the TCP sockets that these threads wait on."""

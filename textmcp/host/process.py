@@ -1,4 +1,4 @@
-"""A program on a pseudo-terminal, under its keeper.
+"""Runs a program on a pseudo-terminal, as the child of a keeper process.
 
 Our copy of the terminal's app side stays open. That lets us ask whether input is still unread, and
 keeps the last output readable. It also hides end of file, so it is the keeper that tells the exit.
@@ -29,18 +29,20 @@ from textmcp.host.probe import MARKER, Probe
 from textmcp.terminal.input.modes import CELL_HEIGHT, CELL_WIDTH
 
 if TYPE_CHECKING:
-    from textmcp.host.pinning_hooks import Untraced
+    from textmcp.host.pinning_hooks import PinningHooks
 
-if sys.platform != "win32":  # where reading a journal loads the actions, for their traits
+if sys.platform != "win32":  # Reading a journal imports this module, even on Windows.
     import fcntl
     import termios
 
 IMPORT_ROOT = str(Path(__file__).parents[2])
 NOTICES = ("warning", "error")
-IFLAG, LFLAG = 0, 3
+IFLAG, LFLAG = 0, 3  # These index the list that termios.tcgetattr returns.
 
 
 class Process:
+    """Owns a running app: its pseudo-terminal, its keeper, and the probe that inspects it."""
+
     def __init__(
         self,
         command: Sequence[str],
@@ -53,14 +55,17 @@ class Process:
         writable: Sequence[Path] | None = None,
         protected: Sequence[Path] = (),
     ) -> None:
-        """Start the app. With `writable`, it and its descendants can write only under those
-        folders, which must exist. With `protected` too, that limit holds only inside those.
-        If the system cannot enforce it, the app is not started."""
+        """Start the app on a new terminal of `cols` by `rows`, with the clock and seed of `pins`.
+
+        With `writable`, it and its descendants can write only under those folders, which must
+        exist. With `protected` too, that limit holds only inside the protected folders. If the
+        system cannot enforce the limit, the app is not started.
+        """
         if "\0" in "".join([*command, *env, *env.values()]) or "=" in "".join(env):
             raise _start_failure(command, cwd, errno.EINVAL)
-        self.notices: list[tuple[str, str]] = []  # for the logs, each with its level
+        self.notices: list[tuple[str, str]] = []  # Each is a level and a message for the logs.
         self.is_setting_clock = False
-        self._untraced: Untraced | None = None
+        self._hooks: PinningHooks | None = None
         self._writable = None if writable is None else [str(path.absolute()) for path in writable]
         self._protected = list(map(str, protected))
         with ExitStack() as resources:
@@ -73,19 +78,19 @@ class Process:
 
     @property
     def reports(self) -> int:
-        """A descriptor that is readable once the keeper has something to say, such as the exit."""
+        """Return a descriptor that is readable once the keeper has a report, such as the exit."""
         return self._keeper.fileno()
 
     def set_clock(self, clock: Clock) -> None:
-        """It has taken effect once `is_setting_clock` is false again."""
-        if self._untraced:
-            self._untraced.set_clock(clock)
+        """Set the app's wall clock. That has taken effect once `is_setting_clock` is false."""
+        if self._hooks:
+            self._hooks.set_clock(clock)
         else:
             self.is_setting_clock = True
             self._keeper.send_line(clock.base)
 
     def hear_keeper(self) -> Status | None:
-        """Take its next report. Returns how the app ended, if that is what it says."""
+        """Read the keeper's next report. Return how the app ended, if that is what it says."""
         outcome, rest = self._read_report()
         if outcome == "set":
             self.is_setting_clock = False
@@ -94,15 +99,16 @@ class Process:
         if outcome in ("set", "stopped", *NOTICES):
             return None
         code = int(rest or -signal.SIGKILL)
-        if outcome != "ended":  # its keeper was killed, so nobody else would end it
+        if outcome != "ended":  # Its keeper was killed, so nobody else would end it.
             with suppress(OSError):
                 os.killpg(self.pid, signal.SIGKILL)
+        if code >= 0:
+            return Status("exited", str(code))
         names = {number.value: number.name for number in signal.Signals}
-        killed = Status("killed", names.get(-code, f"signal {-code}"))
-        return killed if code < 0 else Status("exited", str(code))
+        return Status("killed", names.get(-code, f"signal {-code}"))
 
     def read(self, limit: int) -> bytes:
-        """The output that is waiting, up to `limit` bytes."""
+        """Return the app's output that is waiting, up to `limit` bytes, without blocking."""
         chunks, size = [], 0
         with suppress(OSError):
             while size < limit and (chunk := os.read(self.master, limit - size)):
@@ -111,7 +117,7 @@ class Process:
         return b"".join(chunks)
 
     def write(self, data: bytes) -> int:
-        """Write as much as the terminal has room for."""
+        """Send the app as much of `data` as its terminal has room for, and return that count."""
         try:
             with self.input_watch.writing(data):
                 return os.write(self.master, data)
@@ -119,7 +125,7 @@ class Process:
             return 0
 
     def resize(self, cols: int, rows: int) -> None:
-        pixels = cols * CELL_WIDTH, rows * CELL_HEIGHT  # as the emulator answers when asked
+        pixels = cols * CELL_WIDTH, rows * CELL_HEIGHT  # The emulator answers the same when asked.
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", rows, cols, *pixels))
 
     @property
@@ -133,23 +139,26 @@ class Process:
 
     @property
     def is_raw(self) -> bool:
-        """Whether the app takes keys one by one, rather than as lines."""
+        """Tell whether the app takes keys one by one, rather than as lines."""
         return not self._modes(LFLAG) & termios.ICANON
 
     @property
     def hides_lines(self) -> bool:
-        """Whether the app reads a line without echo, as password prompts do."""
+        """Tell whether the app reads a line without echo, as password prompts do."""
         return self._modes(LFLAG) & (termios.ICANON | termios.ECHO) == termios.ICANON
 
     @property
     def hides_keys(self) -> bool:
-        """Whether it reads keys without echo, yet has Enter turned into a newline, as a shell's
-        `read -s -n` does. Line editors and full-screen programs take Enter as it is."""
+        """Tell whether the app reads single keys without echo, as a shell's `read -s -n` does.
+
+        Such a prompt still has Enter turned into a newline. Line editors and full-screen programs
+        take Enter as it is.
+        """
         is_quiet = not self._modes(LFLAG) & (termios.ICANON | termios.ECHO)
         return is_quiet and bool(self._modes(IFLAG) & termios.ICRNL)
 
     def end(self) -> None:
-        """End the process and all that it started."""
+        """End the app and all that it started, and close its terminal."""
         self._resources.close()
 
     def _open_terminal(self, resources: ExitStack, cols: int, rows: int) -> None:
@@ -162,25 +171,25 @@ class Process:
         os.set_blocking(self.master, False)
         self.resize(cols, rows)
         modes = termios.tcgetattr(self._slave)
-        # So that Backspace in a plain prompt erases a whole character.
+        # This makes Backspace in a plain prompt erase a whole character.
         modes[IFLAG] |= getattr(termios, "IUTF8", 0x4000)
         termios.tcsetattr(self._slave, termios.TCSANOW, modes)
 
     def _start_pinned(
         self, resources: ExitStack, command: list[str], cwd: Path, env: dict[str, str], pins: Pins
     ) -> None:
-        from textmcp.host.pinning_hooks import Untraced, traced_environment
+        from textmcp.host.pinning_hooks import PinningHooks, traced_environment
 
         try:
             linux.require_tracing()
             self._start(resources, command, cwd, traced_environment(env, pins), pins)
         except CannotPin as cause:
-            self._untraced = Untraced(pins, str(cause), command, cwd, env)
-            resources.callback(self._untraced.close)
-            self.notices.append(("warning", self._untraced.warning))
+            self._hooks = PinningHooks(pins, str(cause), command, cwd, env)
+            resources.callback(self._hooks.close)
+            self.notices.append(("warning", self._hooks.warning))
             if self._writable is not None:
-                self._writable.append(str(self._untraced.folder))
-            self._start(resources, command, cwd, self._untraced.env)
+                self._writable.append(str(self._hooks.folder))
+            self._start(resources, command, cwd, self._hooks.env)
 
     def _start(
         self,
@@ -190,7 +199,7 @@ class Process:
         env: dict[str, str],
         pins: Pins | None = None,
     ) -> None:
-        marker, has_proc = os.urandom(8).hex(), linux.has_proc()
+        marker = os.urandom(8).hex()
         order: dict[str, object] = {
             "command": command,
             "cwd": str(cwd),
@@ -198,26 +207,27 @@ class Process:
             "tty": self.tty,
             "writable": self._writable,
             "protected": self._protected,
-            "marker": None if has_proc else marker,
+            "marker": None if linux.has_proc() else marker,
             "path": [*map(str, sys.path), IMPORT_ROOT],
             "pins": pins and (pins.clock and tuple(pins.clock), pins.seed),
         }
         with ExitStack() as attempt:
             self._keeper = take_keeper()
-            attempt.callback(self._keeper.dismiss)  # a line might be taken for part of the order
+            attempt.callback(self._keeper.dismiss)  # It might take `end` for part of the order.
             self._keeper.send_order(order)
-            while (report := self._read_report())[0] in NOTICES:
-                pass
-            if report[0] == "refused":
-                raise CannotPin(report[1])
-            if report[0] == "unconfinable":
-                message = f"This system cannot confine the app, because {report[1]}."
+            outcome, detail = self._read_report()
+            while outcome in NOTICES:
+                outcome, detail = self._read_report()
+            if outcome == "refused":
+                raise CannotPin(detail)
+            if outcome == "unconfinable":
+                message = f"This system cannot confine the app, because {detail}."
                 raise TextmcpError(Code.UNSUPPORTED_SYSTEM, message)
-            if report[0] != "started":
-                raise _start_failure(command, cwd, int(report[1] or errno.ECHILD))
+            if outcome != "started":
+                raise _start_failure(command, cwd, int(detail or errno.ECHILD))
             attempt.pop_all()
         resources.callback(self._end_app)
-        self.pid = int(report[1])
+        self.pid = int(detail)
         keeper = self._keeper.process.pid
         self.probe = make_probe(keeper, self.pid, self.tty, self.master, is_traced=bool(pins))
         self.job = ForegroundJob(self.pid, self.probe, lambda: self.is_raw)
@@ -225,7 +235,7 @@ class Process:
     def _end_app(self) -> None:
         self._keeper.send_line("end")
         while True:
-            self.read(2**16)  # an app cannot finish while its farewell is unread
+            self.read(2**16)  # An app cannot exit while its last output is unread.
             if self.reports in readable([self.reports, self.master], None):
                 word, _ = self._read_report()
                 if word == "ready":
@@ -235,7 +245,8 @@ class Process:
                     return self._keeper.dismiss()
 
     def _read_report(self) -> tuple[str, str]:
-        if (report := self._keeper.read_report())[0] in NOTICES:
+        report = self._keeper.read_report()
+        if report[0] in NOTICES:
             self.notices.append(report)
         return report
 
@@ -247,29 +258,29 @@ class Process:
 
 
 def make_probe(parent: int, app: int, tty: str, terminal: int, is_traced: bool) -> Probe:
-    """Return the best probe that this system has. `terminal` is a descriptor of `tty`."""
+    """Return the best probe that this system has for the app. `terminal` is open on `tty`."""
     if linux.has_proc():
         return ProcProbe(parent, app, tty, is_traced)
-    from textmcp.host.psutil_probe import PortableProbe  # psutil is slow to import
+    from textmcp.host.psutil_probe import PortableProbe  # psutil is slow to import.
 
     return PortableProbe(parent, app, terminal)
 
 
 def readable(descriptors: Sequence[int], timeout: float | None) -> list[int]:
-    """Those that have data, or have been closed, within `timeout` seconds."""
-    if sys.platform == "darwin":  # whose poll does not support terminals
+    """Wait up to `timeout` seconds, and return the descriptors that have data or are closed."""
+    if sys.platform == "darwin":  # Its poll does not support terminals.
         return select.select(descriptors, [], [], timeout and max(timeout, 0))[0]
-    poller = select.poll()  # select fails in a process with over 1,024 open files
+    poller = select.poll()  # select fails in a process with over 1,024 open files.
     for descriptor in descriptors:
         poller.register(descriptor, select.POLLIN)
-    if timeout is not None and 0 < timeout < 0.001:  # poll counts in whole milliseconds
+    if timeout is not None and 0 < timeout < 0.001:  # poll counts in whole milliseconds.
         time.sleep(timeout)
     milliseconds = None if timeout is None else max(int(timeout * 1000), 0)
     return [descriptor for descriptor, _ in poller.poll(milliseconds)]
 
 
 def peer_pid(connection: socket.socket) -> int | None:
-    """The process at the other end of a Unix socket, where the system tells."""
+    """Return the id of the process at the other end of a Unix socket, if the system tells it."""
     ask = {"linux": linux.peer_pid, "darwin": darwin.peer_pid}.get(sys.platform)
     with suppress(OSError):
         return ask(connection) if ask else None

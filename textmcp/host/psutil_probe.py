@@ -1,4 +1,4 @@
-"""What any POSIX system tells, through psutil: which processes are the app's, and which compute."""
+"""Finds the app's processes and tells which are computing, through psutil on any POSIX system."""
 
 import os
 import sys
@@ -34,6 +34,8 @@ class CpuMeter:
 
 
 class PortableProbe:
+    """Tells whether each process of the app is running, but not what it waits for."""
+
     weakness = "this system does not show what the app waits for"
 
     def __init__(self, keeper: int, app: int, master: int) -> None:
@@ -51,7 +53,8 @@ class PortableProbe:
             groups = (os.tcgetpgrp(self._master), self._app)
             for process in self._keeper.children(recursive=True):
                 with suppress(psutil.Error, OSError):
-                    pid, background = process.pid, os.getpgid(process.pid) not in groups
+                    pid = process.pid
+                    background = os.getpgid(pid) not in groups
                     wait = Wait(pid, pid, process.name(), self._doing(process))
                     waits.append(wait._replace(background=background))
         self._meters = {wait.pid: self._meters[wait.pid] for wait in waits}
@@ -61,16 +64,17 @@ class PortableProbe:
         return ()
 
     def _doing(self, process: psutil.Process) -> Doing:
-        meter, status = self._meters.setdefault(process.pid, CpuMeter()), process.status()
+        meter = self._meters.setdefault(process.pid, CpuMeter())
+        status = process.status()
         if status == psutil.STATUS_STOPPED:
             return Doing.STOPPED
-        with suppress(psutil.AccessDenied):  # a set-uid program
+        with suppress(psutil.AccessDenied):  # It is a set-uid program.
             if meter.is_computing(time.monotonic(), sum(process.cpu_times()[:2])):
                 return Doing.RUNNING
         return Doing.RUNNING if self._is_runnable(process.pid, status) else Doing.UNKNOWN
 
     def _is_runnable(self, pid: int, status: str) -> bool:
-        """On a loaded machine a process may have work, and get no CPU time for it."""
+        """Tell whether a process has work to do, for which a loaded machine may give it no time."""
         if sys.platform == "darwin":
             return darwin.is_runnable(pid)
         is_running = status in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
@@ -78,11 +82,12 @@ class PortableProbe:
 
 
 def members(marker: str) -> list[int]:
-    """Return the app's living processes. The keeper calls this, and leads the app's session.
+    """Return the ids of the app's living processes. Only the keeper may call this.
 
-    They are its descendants, the rest of its session, and all that carry the app's marker.
+    They are the keeper's descendants, the rest of its session, and all that carry the app's marker.
     """
-    keeper, found = psutil.Process(), []
+    keeper = psutil.Process()
+    found = []
     descendants = keeper.children(recursive=True)
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):

@@ -1,7 +1,8 @@
-"""What macOS tells of a process of the same user, through <libproc.h> and <sys/un.h>.
+"""Asks macOS about a process of the same user, through <libproc.h> and <sys/un.h>.
 
-Its process status says "running" of all that are alive, and it shows nobody what a thread waits
-for. So the probe is the portable one, on CPU time and the count of threads that could run.
+macOS says "running" of every live process, and shows nobody what a thread waits for. So its probe
+is the portable one in `psutil_probe`, which goes by CPU time. That asks `is_runnable` here about a
+process that has had none. `process` asks `peer_pid` who has connected to a bridge's socket.
 """
 
 import socket
@@ -9,11 +10,11 @@ import struct
 
 PROC_PIDTASKINFO = 4
 SOL_LOCAL, LOCAL_PEERPID = 0, 2
-TASK_INFO = struct.Struct("=88xi4x")  # pti_numrunning, of struct proc_taskinfo
+TASK_INFO = struct.Struct("=88xi4x")  # This reads pti_numrunning of struct proc_taskinfo.
 
 
 def is_runnable(pid: int) -> bool:
-    """Whether a thread of the process runs, or waits for a processor."""
+    """Tell whether a thread of the process is running, or waiting for a processor."""
     import ctypes
 
     info = ctypes.create_string_buffer(TASK_INFO.size)

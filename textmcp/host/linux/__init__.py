@@ -1,4 +1,11 @@
-"""What Linux tells about the threads and sockets of an app."""
+"""Asks Linux what the threads and sockets of an app are doing.
+
+`procfs` walks the app's processes in /proc. For each blocked thread, `syscalls` decodes its system
+call into the descriptors and the timeout that would wake it. `go_timers` adds the timers that a Go
+program keeps to itself, and `sockets` tells whether a connection has a request in flight.
+
+`pinning` is apart from these: it traces an app to fix its clock and seed.
+"""
 
 import os
 import socket
@@ -9,7 +16,7 @@ from textmcp.host.pins import CannotPin
 
 
 def has_proc() -> bool:
-    """Whether /proc tells all that we ask of it, and the user has not said to do without."""
+    """Tell whether /proc shows all that textmcp needs, and TEXTMCP_NO_PROC is not set."""
     needed = (f"/proc/thread-self/{name}" for name in ("syscall", "schedstat", "children"))
     is_readable = all(os.access(path, os.R_OK) for path in needed)
     return is_readable and bool(syscalls.NAMES) and not os.environ.get("TEXTMCP_NO_PROC")

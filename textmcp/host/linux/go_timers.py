@@ -1,4 +1,4 @@
-"""The pending timers of a Go program, read from its memory.
+"""Reads the pending timers of a Go program from its memory.
 
 Go's threads sleep only until the nearest timer, even a stopped one, so a renderer's tick hides a
 debounce. The runtime keeps a heap of timers in each scheduler (`p`), and a list of the schedulers
@@ -17,16 +17,16 @@ from textmcp.host.elf import AT_ENTRY, Elf
 from textmcp.host.linux.syscalls import NAMES, read_file
 from textmcp.host.probe import Doing, Wait
 
-MAX_GLOBALS = 4 * 2**20  # bytes. More would take seconds to search.
+MAX_GLOBALS = 4 * 2**20  # More bytes than this would take seconds to search.
 MAX_SCHEDULERS = 1024
-SCHEDULER_WORDS = 2560  # the heap is at about word 1,700 in Go 1.26
-MAX_TIMERS = 85  # the top four levels of a heap, which has the nearest first
+SCHEDULER_WORDS = 2560  # The heap is at about word 1,700 in Go 1.26.
+MAX_TIMERS = 85  # These are the top four levels of a heap, which has the nearest first.
 MAX_SEARCHES = 10
-UNREADABLE = (OSError, LookupError, OverflowError, struct.error)  # /proc's files may turn empty
+UNREADABLE = (OSError, LookupError, OverflowError, struct.error)  # A file may turn empty.
 
 
 class TimerLayout(NamedTuple):
-    """Where the fields of the runtime's `timer` are, in words. `period` follows `when`."""
+    """Says where the fields of Go's `timer` lie, in words. Its `period` follows `when`."""
 
     owner: int
     when: int
@@ -43,16 +43,18 @@ FLAGS, STOPPED_FLAG = 1, 0x400
 
 
 class GoTimers:
+    """Adds the timers of an app's Go processes to a scan of its threads."""
+
     def __init__(self) -> None:
         self._runtimes: dict[tuple[int, str], GoRuntime] = {}
 
     def reveal(self, waits: Sequence[Wait]) -> tuple[Wait, ...]:
-        """With a wait for each Go timer, in place of the timeouts of the runtime's threads."""
+        """Return `waits` with one for each Go timer, in place of the Go threads' own timeouts."""
         known, self._runtimes = self._runtimes, {}
         revealed: list[Wait] = []
         for process, group in groupby(waits, lambda wait: (wait.pid, wait.program)):
             threads = list(group)
-            if len(threads) > 2:  # Go starts more than that
+            if len(threads) > 2:  # Every Go program has more threads than that.
                 self._runtimes[process] = runtime = known.get(process) or GoRuntime(process[0])
                 with suppress(*UNREADABLE):
                     threads = runtime.reveal(threads)
@@ -61,14 +63,17 @@ class GoTimers:
 
 
 class GoRuntime:
+    """Finds the timer heaps in the memory of one process, if it is Go's, and reads them."""
+
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self._searches_left = MAX_SEARCHES
-        self._searched: set[tuple[int, int]] = set()  # threads' ids and wakes
+        self._searched: set[tuple[int, int]] = set()  # Each is a thread's id and count of wakes.
         self._globals = range(0)
-        self._schedulers = self._heap = 0  # the list's address, and a heap's offset in a scheduler
+        self._schedulers = 0  # This is the address of the list of schedulers.
+        self._heap = 0  # This is the offset of the heap within a scheduler.
         self._layout: TimerLayout | None = None
-        self._lengths: dict[tuple[int, int], float] = {}  # by a timer's address and time
+        self._lengths: dict[tuple[int, int], float] = {}  # The key is a timer's address and time.
 
     def reveal(self, threads: list[Wait]) -> list[Wait]:
         if self._layout is None and self._searches_left:
@@ -80,7 +85,8 @@ class GoRuntime:
                 self._search()
         if self._layout is None:
             return threads
-        now, timers = time.monotonic(), []
+        now = time.monotonic()
+        timers = []
         for address, when, period in sorted(self._pending(self._layout)):
             # Only a ticker keeps its length. Another's is what was left when it was first seen.
             left = self._lengths.setdefault((address, when), max(when / 1e9 - now, 0.0))
@@ -102,7 +108,10 @@ class GoRuntime:
         return [*map(self._without_timeout, threads), *timers]
 
     def _awaits_timer(self, thread: Wait) -> bool:
-        """The runtime does so in an epoll. A timeout of `poll` or `select` is the app's own."""
+        """Tell whether a thread is in an epoll with a timeout, which is how Go awaits a timer.
+
+        A timeout of `poll` or `select` is the app's own.
+        """
         if thread.doing != Doing.POLLING or thread.timeout is None:
             return False
         number = read_file(f"/proc/{self._pid}/task/{thread.tid}/syscall").split()[0]
@@ -114,7 +123,7 @@ class GoRuntime:
         return thread
 
     def _pending(self, layout: TimerLayout) -> Iterator[tuple[int, int, int]]:
-        """Each timer's address, its time and its period."""
+        """Yield the address, due time and period of each of the app's pending timers."""
         for address in self._addresses(layout):
             timer = self._words(address, TIMER_WORDS)
             when, period = timer[layout.when : layout.when + 2]
@@ -129,7 +138,7 @@ class GoRuntime:
                 yield address, when, period
 
     def _addresses(self, layout: TimerLayout) -> Iterator[int]:
-        stride = 1 if layout == BEFORE_1_23 else 2  # now an entry also has a copy of the time
+        stride = 1 if layout == BEFORE_1_23 else 2  # Since 1.23 an entry also has the time.
         first, count = self._words(self._schedulers, 2)
         for scheduler in self._words(first, min(count, MAX_SCHEDULERS)):
             first, count = self._words(scheduler + self._heap, 2)
@@ -151,7 +160,8 @@ class GoRuntime:
                 is_numbered = all(found == index for index, found in enumerate(ids))
                 # A heap further on than another is that of the next scheduler in memory.
                 if is_numbered and (heaps := [h for each in schedulers for h in self._heaps(each)]):
-                    self._schedulers, (self._heap, self._layout) = start + offset, min(heaps)
+                    self._schedulers = start + offset
+                    self._heap, self._layout = min(heaps)
                     return
 
     def _heaps(self, scheduler: int) -> Iterator[tuple[int, TimerLayout]]:
@@ -170,7 +180,7 @@ class GoRuntime:
 
 
 def _slices(words: Sequence[int], longest: int) -> Iterator[tuple[int, int, int]]:
-    """The offset, address and length of whatever looks like a slice that is not empty."""
+    """Yield the offset, address and length of whatever looks like a non-empty Go slice."""
     triples = zip(words, words[1:], words[2:], strict=False)
     for index, (address, length, capacity) in enumerate(triples):
         if 0 < length <= capacity <= longest < address:

@@ -1,4 +1,4 @@
-"""What each thread of the app is doing, as Linux tells through /proc.
+"""Reads from Linux's /proc what each thread of the app is doing.
 
 Processes come and go while they are read. One that vanishes is left out, and the next scan differs.
 """
@@ -19,17 +19,19 @@ from textmcp.host.linux.syscalls import Syscall, read_file
 from textmcp.host.probe import Connection, Doing, Wait
 
 MAX_THREADS = 2000
-RESTLESS = (Doing.RUNNING, Doing.STOPPED, Doing.UNKNOWN)
+MAY_HAVE_CHANGED = (Doing.RUNNING, Doing.STOPPED, Doing.UNKNOWN)
 GONE = (FileNotFoundError, ProcessLookupError)
 
 
 class Stat(NamedTuple):
+    """Holds what textmcp uses of the `stat` file of a process or thread in /proc."""
+
     program: str
     state: bytes
     group: int
     terminal: int
     foreground_group: int
-    child_faults: int  # grows with each child that it has waited for
+    child_faults: int  # This grows with each child that it has waited for.
     threads: int
     controls_jobs: bool
 
@@ -38,46 +40,55 @@ class Stat(NamedTuple):
         head, _, tail = read_file(f"{folder}/stat").rpartition(b") ")
         fields = tail.split()
         program = head.partition(b"(")[2].decode(errors="replace")
-        ignores_ttou = bool(int(fields[30]) >> (signal.SIGTTOU - 1) & 1)  # as every shell does
+        ignores_ttou = bool(int(fields[30]) >> (signal.SIGTTOU - 1) & 1)  # Every shell does.
         group, terminal, foreground, faults, threads = (int(fields[i]) for i in (2, 4, 5, 8, 17))
         return cls(program, fields[0], group, terminal, foreground, faults, threads, ignores_ttou)
 
 
 class Thread(NamedTuple):
-    call: bytes  # as /proc has it
-    signature: bytes
+    """Holds what the last scan found of a thread, which is reused until the thread has run."""
+
+    call: bytes  # This is the line of its `syscall` file.
+    signature: bytes  # This changes whenever the thread has run.
     wait: Wait
     children: list[int]
-    ran: int  # nanoseconds
+    ran: int  # It has run for this many nanoseconds.
 
 
 class ProcProbe:
+    """Tells what each thread of an app waits for, from /proc."""
+
     weakness = "a process of the app can't be inspected"
 
     def __init__(self, keeper: int, app: int, tty: str, is_traced: bool = False) -> None:
         self._tracer = keeper if is_traced else None
-        self._kept = f"/proc/{keeper}/task/{keeper}/children"
+        self._keepers_children = f"/proc/{keeper}/task/{keeper}/children"
         self._app = app
         self._tty = tty
         self._device = os.stat(tty).st_rdev  # noqa: PTH116
         self._threads: dict[int, Thread] = {}
-        self._cpu_times: dict[int, int] = {}  # of each process, just before its threads were read
+        self._cpu_times: dict[
+            int, int
+        ] = {}  # Each was taken before the process's threads were read.
         self._waits: tuple[Wait, ...] = ()
         self._go_timers = GoTimers()
+        # The first answer is kept, since a socket whose peer has closed looks like a client.
         self._is_client = lru_cache(syscalls.MAX_WATCHED)(is_client)
 
     def scan(self) -> tuple[Wait, ...]:
-        if self._has_slept_on():
+        if self._is_unchanged():
             return self._waits
         self._cpu_times.clear()
         threads: dict[int, Thread] = {}
         waits = self._scan_tree(self._app, threads)
-        is_heard = any(wait.listens and not wait.background for wait in waits)
+        app_listens = any(wait.listens and not wait.background for wait in waits)
         for orphan in self._orphans():
             tree = self._scan_tree(orphan, threads)
             # A tmux server, for one, leaves the app's tree and then takes over the terminal.
-            has_say = not is_heard and any(w.listens or w.doing == Doing.RUNNING for w in tree)
-            waits += tree if has_say else [wait._replace(background=True) for wait in tree]
+            is_in_charge = not app_listens and any(
+                w.listens or w.doing == Doing.RUNNING for w in tree
+            )
+            waits += tree if is_in_charge else [wait._replace(background=True) for wait in tree]
         self._threads, self._waits = threads, self._go_timers.reveal(waits)
         return self._waits
 
@@ -85,9 +96,9 @@ class ProcProbe:
         inodes = {inode for wait in waits for inode in wait.connections}
         return read_connections(inodes) if inodes else ()
 
-    def _has_slept_on(self) -> bool:
-        """Whether no thread has run since the last scan, or is about to, which is quick to tell."""
-        if not self._waits or any(wait.doing in RESTLESS for wait in self._waits):
+    def _is_unchanged(self) -> bool:
+        """Tell whether no thread has run or woken since the last scan, without a full scan."""
+        if not self._waits or any(wait.doing in MAY_HAVE_CHANGED for wait in self._waits):
             return False
         with suppress(OSError):
             return all(
@@ -99,7 +110,9 @@ class ProcProbe:
     def _orphans(self) -> list[int]:
         with suppress(*GONE):
             return [
-                pid for pid in map(int, read_file(self._kept, 2**16).split()) if pid != self._app
+                pid
+                for pid in map(int, read_file(self._keepers_children, 2**16).split())
+                if pid != self._app
             ]
         return []
 
@@ -111,10 +124,14 @@ class ProcProbe:
             self._cpu_times[pid] = used = _cpu_time(pid)
             with suppress(*GONE, PermissionError):
                 stat = Stat.read(f"/proc/{pid}")
-                aside = stat.terminal == self._device and stat.group != stat.foreground_group
-                job = in_background_job or (aside and under_shell and not stat.controls_jobs)
-                # A shell stands aside while its job has the terminal.
-                background = job or (aside and stat.controls_jobs)
+                is_not_foreground = (
+                    stat.terminal == self._device and stat.group != stat.foreground_group
+                )
+                job = in_background_job or (
+                    is_not_foreground and under_shell and not stat.controls_jobs
+                )
+                # A shell is in the background while its job has the terminal.
+                background = job or (is_not_foreground and stat.controls_jobs)
                 tids = _threads_of(pid) if stat.threads > 1 else [pid]
                 own = {t: found for t in tids if (found := self._thread(pid, t, stat))}
                 # The time of threads that have ended shows one that came and went between scans.
@@ -131,7 +148,7 @@ class ProcProbe:
         try:
             try:
                 line = read_file(f"{folder}/syscall")
-            except PermissionError:  # a set-uid program
+            except PermissionError:  # It is a set-uid program.
                 line = b"-1"
             schedule = read_file(f"{folder}/schedstat")
             signature = line + schedule + stat.state
@@ -151,7 +168,7 @@ class ProcProbe:
         return Thread(line, signature, self._with_sources(wait, call, stat), children, ran)
 
     def _call(self, pid: int, folder: str, line: bytes, stat: Stat) -> Syscall | None:
-        """None for a thread that has ended."""
+        """Return the system call that a thread is in, or None if the thread has ended."""
         if line.startswith(b"running"):
             return Syscall(Doing.RUNNING)
         if stat.state == b"T":
@@ -164,7 +181,7 @@ class ProcProbe:
                 return Syscall(Doing.STOPPED)
         try:
             call = syscalls.decode(pid, line, folder)
-        except (OSError, OverflowError, struct.error):  # it has moved on, or keeps its memory shut
+        except (OSError, OverflowError, struct.error):  # It has moved on, or is unreadable.
             call = Syscall(Doing.UNKNOWN)
         if call:
             return call
@@ -176,10 +193,13 @@ class ProcProbe:
         return Syscall(Doing.UNKNOWN if line.startswith(b"-1") else Doing.BLOCKED)
 
     def _with_sources(self, wait: Wait, call: Syscall, stat: Stat) -> Wait:
-        """Add what the call's descriptors are open on."""
+        """Return `wait` with what would wake it: the terminal, sockets or timers of its call."""
         terminals = (self._tty, "/dev/tty") if stat.terminal == self._device else (self._tty,)
-        doing, listens, serves, timeouts = call.doing, False, call.accepts, [call.timeout]
-        connections, sockets, is_nested = set[int](), set[int](), False
+        doing = call.doing
+        serves = call.accepts
+        timeouts = [call.timeout]
+        listens = is_nested = False
+        connections, sockets = set[int](), set[int]()
         watched = [(fd, True) for fd in call.reads] + [(fd, False) for fd in call.writes]
         with suppress(OSError):
             for descriptor, reading, target in _targets(wait.pid, watched):
@@ -196,7 +216,7 @@ class ProcProbe:
                 elif target == "anon_inode:inotify":
                     serves = True
                 elif doing != Doing.POLLING and (target in terminals or _is_on_disk(wait, target)):
-                    doing = Doing.RUNNING  # it goes on as soon as we read, or the disk answers
+                    doing = Doing.RUNNING  # It goes on as soon as we read, or the disk answers.
         timeout = min((seconds for seconds in timeouts if seconds is not None), default=None)
         return wait._replace(
             doing=doing,
@@ -212,7 +232,7 @@ class ProcProbe:
 
 
 def _targets(pid: int, watched: list[tuple[int, bool]]) -> Iterator[tuple[int, bool, str]]:
-    """What each descriptor is open on. An epoll stands for its members."""
+    """Yield each descriptor, whether it is read, and its file. An epoll yields its members."""
     for descriptor, reading in watched:
         with suppress(FileNotFoundError):
             target = os.readlink(f"/proc/{pid}/fd/{descriptor}")  # noqa: PTH115
@@ -233,9 +253,9 @@ def _is_zombie(pid: int) -> bool:
 
 
 def _cpu_time(pid: int) -> int:
-    """In nanoseconds, of all the threads that the process has ever had."""
+    """Return the nanoseconds of CPU time that a process has used, ended threads included."""
     with suppress(OSError):
-        return time.clock_gettime_ns(~pid << 3 | 2)  # as clock_getcpuclockid names its clock
+        return time.clock_gettime_ns(~pid << 3 | 2)  # clock_getcpuclockid names its clock so.
     return 0
 
 

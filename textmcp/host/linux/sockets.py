@@ -1,6 +1,6 @@
-"""What the kernel knows of the app's sockets, which tells a request in flight from an idle one.
+"""Asks the kernel about the app's sockets, to tell a request in flight from an idle socket.
 
-It comes from Linux's socket diagnostics, which `ss` also reads. No packet is sent.
+The answers come from Linux's socket diagnostics, which `ss` also reads. No packet is sent.
 """
 
 import socket
@@ -18,7 +18,7 @@ ANY = 0xFFFFFFFF
 
 _HEADER = struct.Struct("=IHHII")
 _REQUEST = struct.Struct("=BBBxI48x")
-_MESSAGE = struct.Struct("=xB66xI")  # state and inode
+_MESSAGE = struct.Struct("=xB66xI")  # This reads the state and the inode.
 _UNIX_REQUEST = struct.Struct("=B3xIIIII")
 _UNIX_MESSAGE_SIZE = 16
 _ATTRIBUTE = struct.Struct("=HH")
@@ -26,12 +26,14 @@ _TCP_INFO = struct.Struct("=44xI4xI96xII")
 
 
 def read_connections(inodes: Collection[int]) -> tuple[Connection, ...]:
-    """Those of the TCP sockets with these inodes that are connected or listening."""
+    """Return the state of the TCP sockets with these inodes, if they are connected or listening."""
     found: list[Connection] = []
     states = 1 << ESTABLISHED | 1 << SYN_SENT | 1 << LISTEN
     for family in (socket.AF_INET, socket.AF_INET6):
+        if len(found) >= len(inodes):
+            break
         request = _REQUEST.pack(family, socket.IPPROTO_TCP, 1 << INET_DIAG_INFO - 1, states)
-        for message in _ask(request, dump=True) if len(found) < len(inodes) else ():
+        for message in _ask(request, dump=True):
             state, inode = _MESSAGE.unpack_from(message)
             if inode in inodes:
                 info = _attributes(message, _MESSAGE.size).get(INET_DIAG_INFO, b"")
@@ -41,12 +43,13 @@ def read_connections(inodes: Collection[int]) -> tuple[Connection, ...]:
 
 
 def is_client(inode: int) -> bool:
-    """Whether a Unix socket has called a server. Event loops and pipes use nameless pairs."""
+    """Tell whether a Unix socket has connected to a server, and is no nameless socket pair."""
     peer = _unix_socket(inode).get(UNIX_DIAG_PEER)
     if peer is None:
         return False
     (peer_inode,) = struct.unpack("=I", peer)
-    return peer_inode == 0 or UNIX_DIAG_NAME in _unix_socket(peer_inode)  # 0 until it is accepted
+    # The peer's inode is 0 until the server has accepted the connection.
+    return peer_inode == 0 or UNIX_DIAG_NAME in _unix_socket(peer_inode)
 
 
 def _unix_socket(inode: int) -> dict[int, bytes]:
@@ -55,7 +58,7 @@ def _unix_socket(inode: int) -> dict[int, bytes]:
 
 
 def _ask(request: bytes, *, dump: bool) -> Iterator[bytes]:
-    """The messages that answer a request. There are none where the kernel lacks the means."""
+    """Send the kernel a request, and yield the messages that answer it, if it can answer."""
     flags = REQUEST | DUMP * dump
     header = _HEADER.pack(_HEADER.size + len(request), SOCK_DIAG_BY_FAMILY, flags, 0, 0)
     with (

@@ -1,4 +1,4 @@
-"""Reading a blocked system call: what would wake the thread, and when."""
+"""Decodes the system call that a thread is blocked in: what would wake it, and when."""
 
 import os
 import platform
@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from textmcp.host.probe import Doing
 
-_NUMBERS = {  # on x86-64 and on arm64, which lacks the older calls
+# Each kind of call has its numbers on x86-64, and then on arm64, which lacks the older calls.
+_NUMBERS = {
     "read": ((0, 17, 19, 45, 47), (63, 65, 67, 207, 212)),
     "write": ((1, 20), (64, 66)),
     "connect": ((42,), (203,)),
@@ -45,8 +46,10 @@ _TIMER_VALUE = re.compile(rb"it_value: \((\d+), (\d+)\)")
 
 
 class Syscall(NamedTuple):
+    """Describes a blocked system call by the descriptors, timeout or lock that would end it."""
+
     doing: Doing
-    reads: tuple[int, ...] = ()  # descriptors
+    reads: tuple[int, ...] = ()  # These and `writes` are descriptors.
     writes: tuple[int, ...] = ()
     timeout: float | None = None
     accepts: bool = False
@@ -54,7 +57,7 @@ class Syscall(NamedTuple):
 
 
 def read_file(path: str, size: int = 4096, offset: int = 0) -> bytes:
-    """Several times quicker than open(), which counts here."""
+    """Return up to `size` bytes of a file from `offset` on, in one read as /proc needs."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         return os.pread(descriptor, size, offset)
@@ -63,7 +66,7 @@ def read_file(path: str, size: int = 4096, offset: int = 0) -> bytes:
 
 
 def decode(pid: int, line: bytes, folder: str) -> Syscall | None:
-    """The call in a thread's line in `folder`/syscall, or None if it is none that we know."""
+    """Decode the `line` of a thread's `folder`/syscall file. Return None for an unknown call."""
     number, *words = line.split()
     args = [int(word, 16) for word in words]
     memory = _Memory(pid)
@@ -108,14 +111,14 @@ def decode(pid: int, line: bytes, folder: str) -> Syscall | None:
 
 
 def epoll_members(pid: int, descriptor: int) -> Iterator[tuple[int, bool]]:
-    """Each descriptor that an epoll watches, and whether for reading."""
+    """Yield each descriptor that an epoll watches, and whether it watches for reading."""
     info = read_file(f"/proc/{pid}/fdinfo/{descriptor}", 128 * MAX_WATCHED)
     for member, events in _EPOLL_ENTRY.findall(info):
         yield int(member), bool(int(events, 16) & select.POLLIN)
 
 
 def timer_seconds(pid: int, descriptor: int) -> float | None:
-    """How long until a timerfd fires, if it is set."""
+    """Return the seconds until a timerfd fires, or None if it is not set."""
     value = _TIMER_VALUE.search(read_file(f"/proc/{pid}/fdinfo/{descriptor}"))
     return (int(value[1]) + int(value[2]) / 1e9 or None) if value else None
 
@@ -147,10 +150,10 @@ class _Memory(NamedTuple):
 
 
 def _resumed(folder: str, args: list[int]) -> str:
-    """A call that a signal has interrupted keeps its arguments, but its number is gone.
+    """Return the name of the call that a thread has resumed after a signal.
 
-    Only a poll, a futex or a sleep is resumed so. A traced thread is interrupted even by the
-    signals that it ignores.
+    Such a call keeps its arguments, but its number is gone. Only a poll, a futex or a sleep is
+    resumed so. A traced thread is interrupted even by the signals that it ignores.
     """
     if (place := read_file(f"{folder}/wchan").decode()) == "0":
         return "opaque"

@@ -1,5 +1,9 @@
-"""A fixed clock and seed for any program, by tracing it. This runs in the app's keeper.
+"""Fixes the clock and seed of any program, by tracing it. This runs in the app's keeper.
 
-A seccomp filter stops a thread at the few system calls that matter, and the tracer answers or
-amends them. What needs no system call is patched in the process's memory, after each exec.
+1. `tracer` follows every thread with `ptrace`. A `seccomp` filter stops a thread only at the few
+   system calls that matter.
+2. Each stop is a `trapped_call`, which `wall_clock` or `entropy` answers or amends. Random bytes
+   come from `seeded_random`.
+3. What takes no system call is patched in memory after each exec, with the addresses that
+   `initial_stack` finds: the kernel's `vdso`, and the generators in `go_random` and `bash_random`.
 """

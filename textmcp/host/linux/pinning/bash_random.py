@@ -1,4 +1,4 @@
-"""Bash's $RANDOM, which it seeds from its process id at its start, and again in every subshell.
+"""Fixes Bash's $RANDOM, which it seeds from its process id at its start and in every subshell.
 
 It exports its functions for the sake of loadable builtins, so `seedrand` can be found and replaced.
 """
@@ -6,8 +6,8 @@ It exports its functions for the sake of loadable builtins, so `seedrand` can be
 import struct
 
 from textmcp.host.elf import Elf
+from textmcp.host.linux.pinning.initial_stack import InitialStack
 from textmcp.host.linux.pinning.ptrace import IS_X86, ProcessMemory, assemble
-from textmcp.host.linux.pinning.startup import Startup
 
 SEEDING, _ = assemble("""
     50 48 89 e7                 push rax; mov rdi, rsp
@@ -15,11 +15,14 @@ SEEDING, _ = assemble("""
     b8 3e 01 00 00 0f 05        mov eax, getrandom; syscall
     5f e9                       pop rdi; jmp to sbrand, which takes a seed
 """)
-DISTANCE = struct.Struct("i")  # of a jump, from its end
+DISTANCE = struct.Struct("i")  # A jump's distance counts from the end of the instruction.
 
 
-def pin_bash(program: Elf, startup: Startup, memory: ProcessMemory) -> None:
-    """Any other program, and a Bash before 5.1, is left as it is."""
+def pin_bash(program: Elf, stack: InitialStack, memory: ProcessMemory) -> None:
+    """Patch a new Bash process to seed $RANDOM from `getrandom`, which the tracer answers.
+
+    Any other program, and a Bash before 5.1, is left as it is.
+    """
     if not (IS_X86 and program.mentions("sbrand")):
         return
     symbols = {symbol.name: symbol for symbol in program.symbols()}
@@ -27,4 +30,4 @@ def pin_bash(program: Elf, startup: Startup, memory: ProcessMemory) -> None:
     size = len(SEEDING) + DISTANCE.size
     if seedrand and sbrand and seedrand.size >= size:
         jump = DISTANCE.pack(sbrand.address - (seedrand.address + size))
-        memory.write(startup.shift(program) + seedrand.address, SEEDING + jump)
+        memory.write(stack.shift(program) + seedrand.address, SEEDING + jump)

@@ -1,4 +1,4 @@
-"""The kernel's sources of randomness, answered from the seed."""
+"""Answers from the seed when a program asks the kernel for random bytes."""
 
 import os
 import threading
@@ -7,13 +7,13 @@ from contextlib import suppress
 from itertools import chain, count
 
 from textmcp.host.linux.pinning.seccomp import Trap, equals
-from textmcp.host.linux.pinning.seeded_random import Dice
+from textmcp.host.linux.pinning.seeded_random import SeededRandom
 from textmcp.host.linux.pinning.trapped_call import TrappedCall
 from textmcp.host.pins import CannotPin
 
 DEVICES = (b"/dev/urandom", b"/dev/random")
 UUID_FILE = b"/proc/sys/kernel/random/uuid"
-MAX_DRAW = 2**25 - 1  # the most that getrandom promises
+MAX_DRAW = 2**25 - 1  # getrandom promises no more bytes than this.
 PIPE_SIZE = 2**16
 
 
@@ -30,7 +30,7 @@ def entropy_traps() -> list[Trap]:
 def _getrandom(call: TrappedCall) -> None:
     address, size, flags = call.arguments[:3]
     if size > 0:
-        data = call.dice.draw(f"getrandom {size} {flags & 0xFF}", min(size, MAX_DRAW))
+        data = call.random.draw(f"getrandom {size} {flags & 0xFF}", min(size, MAX_DRAW))
         call.memory.write(address, data)
         call.answer(len(data))
 
@@ -38,20 +38,23 @@ def _getrandom(call: TrappedCall) -> None:
 def _open(call: TrappedCall, argument: int) -> None:
     path = call.memory.read(call.arguments[argument], len(UUID_FILE) + 1).partition(b"\0")[0]
     if path in DEVICES:
-        dice = call.dice.split("device")
-        _serve(call, argument, (dice.draw("read", PIPE_SIZE) for _ in count()))
+        random = call.random.split("device")
+        _open_pipe_instead(call, argument, (random.draw("read", PIPE_SIZE) for _ in count()))
     elif path == UUID_FILE:
-        _serve(call, argument, _uuid(call.dice))
+        _open_pipe_instead(call, argument, _uuid(call.random))
 
 
-def _uuid(dice: Dice) -> Iterator[bytes]:
+def _uuid(random: SeededRandom) -> Iterator[bytes]:
     from uuid import UUID
 
-    yield f"{UUID(bytes=dice.draw('uuid', 16), version=4)}\n".encode()
+    yield f"{UUID(bytes=random.draw('uuid', 16), version=4)}\n".encode()
 
 
-def _serve(call: TrappedCall, argument: int, chunks: Iterator[bytes]) -> None:
-    """Have it open a pipe in the file's place. That needs a name only until then."""
+def _open_pipe_instead(call: TrappedCall, argument: int, chunks: Iterator[bytes]) -> None:
+    """Make an `open` call open a pipe that gives `chunks`, in place of the file that it names.
+
+    The pipe has a name only until the call returns.
+    """
     path = f"/dev/shm/textmcp-{os.urandom(8).hex()}"
     with suppress(OSError):
         os.mkfifo(path)
@@ -60,7 +63,7 @@ def _serve(call: TrappedCall, argument: int, chunks: Iterator[bytes]) -> None:
             os.unlink(path)  # noqa: PTH108
         raise CannotPin("reads a random device, which takes a /dev/shm that it shares with textmcp")
     both_ends = os.open(path, os.O_RDWR | os.O_NONBLOCK)
-    os.fchmod(both_ends, 0o644)  # the app may have become another user
+    os.fchmod(both_ends, 0o644)  # The app may have become another user.
     first = next(chunks)
     rest = chain([first[os.write(both_ends, first) :]], chunks)
 
@@ -68,13 +71,13 @@ def _serve(call: TrappedCall, argument: int, chunks: Iterator[bytes]) -> None:
         pipe = os.open(path, os.O_WRONLY)
         os.close(both_ends)
         os.unlink(path)  # noqa: PTH108
-        threading.Thread(target=_pour, args=(rest, pipe), daemon=True).start()
+        threading.Thread(target=_write_all, args=(rest, pipe), daemon=True).start()
         return result
 
     call.amend(argument, f"{path}\0".encode(), keep_it_full)
 
 
-def _pour(chunks: Iterator[bytes], pipe: int) -> None:
+def _write_all(chunks: Iterator[bytes], pipe: int) -> None:
     # A signal cuts a write short, and each stop of the app sends one. A buffered file goes on.
     with suppress(BrokenPipeError), os.fdopen(pipe, "wb") as file:
         file.writelines(chunks)

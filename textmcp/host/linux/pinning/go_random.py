@@ -1,4 +1,4 @@
-"""Go's random numbers, which a seed at its start does not fix.
+"""Fixes Go's random numbers, which a seed at the program's start is not enough for.
 
 Each thread of its runtime has a generator, and a goroutine runs on whichever thread is free. So
 `runtime.rand` is replaced by one that counts the calls from each place in the program, and the
@@ -8,11 +8,11 @@ order of maps is made a constant. Go keeps the names of its functions even in a 
 import struct
 
 from textmcp.host.elf import Elf
+from textmcp.host.linux.pinning.initial_stack import InitialStack
 from textmcp.host.linux.pinning.ptrace import IS_X86, ProcessMemory, assemble, words
-from textmcp.host.linux.pinning.seeded_random import Dice
-from textmcp.host.linux.pinning.startup import Startup
+from textmcp.host.linux.pinning.seeded_random import SeededRandom
 
-RAND, MAP_RAND = "runtime.rand", "internal/runtime/maps.rand"  # since Go 1.22 and 1.24
+RAND, MAP_RAND = "runtime.rand", "internal/runtime/maps.rand"  # Go 1.22 and 1.24 added these.
 TABLE_HEADER = struct.Struct("I4xQ8xQQ24xQ")
 TABLE_MAGIC = 0xFFFFFFF1
 MODULE_TEXT_AT = 176
@@ -35,27 +35,29 @@ counters:
 LOAD_RESULT, RETURN = bytes.fromhex("48 b8"), bytes.fromhex("c3")
 
 
-def pin_go(program: Elf, startup: Startup, memory: ProcessMemory, dice: Dice) -> bool:
-    """Returns whether its generator could be replaced."""
+def pin_go(program: Elf, stack: InitialStack, memory: ProcessMemory, random: SeededRandom) -> bool:
+    """Replace the random generator of a new Go process, and tell whether that was possible."""
     functions = _find_functions(program, (RAND, MAP_RAND)) if IS_X86 else {}
     if RAND not in functions:
         return False
-    shift, counters = startup.shift(program), startup.reserve(8 * COUNTERS)
+    shift = stack.shift(program)
+    counters = stack.reserve(8 * COUNTERS)
     # All begin alike, so that values stay the same when a new build moves the callers.
-    memory.write(counters, dice.draw("go rand", 8) * COUNTERS)
+    memory.write(counters, random.draw("go rand", 8) * COUNTERS)
     memory.write(shift + functions[RAND], COUNTING)
     memory.write(shift + functions[RAND] + COUNTING_LABELS["counters"], words(counters))
     if MAP_RAND in functions:
-        memory.write(shift + functions[MAP_RAND], LOAD_RESULT + dice.draw("go map", 8) + RETURN)
+        memory.write(shift + functions[MAP_RAND], LOAD_RESULT + random.draw("go map", 8) + RETURN)
     return True
 
 
 def _find_functions(program: Elf, wanted: tuple[str, ...]) -> dict[str, int]:
+    """Return the address of each `wanted` function that a Go program's own table lists."""
     data, sections = program.data, program.sections
     if not (table := sections.get(".gopclntab") or sections.get(".data.rel.ro.gopclntab")):
         return {}
     magic, count, text, names, index = TABLE_HEADER.unpack_from(data, table.offset)
-    if module := sections.get(".go.module"):  # since Go 1.26
+    if module := sections.get(".go.module"):  # Since Go 1.26 the address is here.
         (text,) = struct.unpack_from("Q", data, module.offset + MODULE_TEXT_AT)
     if magic != TABLE_MAGIC or not text:
         return {}

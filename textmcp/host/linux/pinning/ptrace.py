@@ -1,4 +1,4 @@
-"""Stopping a thread, and reaching its registers and memory, on x86-64 and arm64."""
+"""Stops a thread with ptrace, and reaches its registers and memory, on x86-64 and arm64."""
 
 import ctypes
 import os
@@ -9,12 +9,12 @@ CONT, SYSCALL, GETEVENTMSG = 7, 24, 0x4201
 GETREGSET, SETREGSET, SEIZE, LISTEN = 0x4204, 0x4205, 0x4206, 0x4208
 EVENT_FORK, EVENT_VFORK, EVENT_CLONE, EVENT_EXEC, EVENT_SECCOMP, EVENT_STOP = 1, 2, 3, 4, 7, 128
 MARK_SYSCALL_STOPS, KILL_WITH_TRACER = 1, 1 << 20
-RESTART_UNLESS_HANDLED = -514  # as the result of a call that a signal has interrupted
+RESTART_UNLESS_HANDLED = -514  # An interrupted call with this result is made again.
 NT_PRSTATUS, NT_ARM_SYSTEM_CALL = 1, 0x404
 
 
-class Layout(NamedTuple):
-    """Where things are among the 64-bit words of a thread's registers."""
+class RegisterLayout(NamedTuple):
+    """Says which of a thread's registers hold a system call's number, arguments and result."""
 
     words: int
     number: int
@@ -25,9 +25,9 @@ class Layout(NamedTuple):
 
 IS_X86 = os.uname().machine == "x86_64"
 LAYOUT = (
-    Layout(words=27, number=15, arguments=(14, 13, 12, 7, 9, 8), result=10, stack=19)
+    RegisterLayout(words=27, number=15, arguments=(14, 13, 12, 7, 9, 8), result=10, stack=19)
     if IS_X86
-    else Layout(words=34, number=8, arguments=(0, 1, 2, 3, 4, 5), result=0, stack=31)
+    else RegisterLayout(words=34, number=8, arguments=(0, 1, 2, 3, 4, 5), result=0, stack=31)
 )
 
 libc = ctypes.CDLL(None, use_errno=True)
@@ -45,7 +45,7 @@ def request(kind: int, tid: int, address: int = 0, data: object = 0) -> None:
 
 
 def seize(pid: int) -> None:
-    """Trace the process, and all that it starts."""
+    """Begin to trace the process `pid`, and all that it starts."""
     events = (EVENT_FORK, EVENT_VFORK, EVENT_CLONE, EVENT_EXEC, EVENT_SECCOMP)
     request(SEIZE, pid, 0, sum(1 << e for e in events) | MARK_SYSCALL_STOPS | KILL_WITH_TRACER)
 
@@ -57,10 +57,11 @@ def event_message(tid: int) -> int:
 
 
 class Registers:
-    """Those of a stopped thread. A change takes effect at once."""
+    """Reads and writes the registers of a stopped thread. A change takes effect at once."""
 
     def __init__(self, tid: int) -> None:
-        self._tid, self._words = tid, _Words()
+        self._tid = tid
+        self._words = _Words()
         self._vector = _Vector(ctypes.addressof(self._words), ctypes.sizeof(_Words))
         request(GETREGSET, tid, NT_PRSTATUS, self._vector)
 
@@ -76,6 +77,7 @@ class Registers:
         request(SETREGSET, self._tid, NT_PRSTATUS, self._vector)
 
     def skip_call(self, result: int) -> None:
+        """Make the thread skip the system call that it has stopped at, and get `result`."""
         if IS_X86:
             self._words[LAYOUT.number] = -1
         else:
@@ -85,13 +87,13 @@ class Registers:
 
 
 class ProcessMemory:
-    """That of a process, until its next exec. Even its code can be written."""
+    """Reads and writes a process's memory, even its code, until the process's next exec."""
 
     def __init__(self, pid: int) -> None:
         self._file = open(f"/proc/{pid}/mem", "r+b", buffering=0)  # noqa: SIM115, PTH123
 
     def read(self, address: int, size: int) -> bytes:
-        """It may stop short, at the end of a mapping."""
+        """Return `size` bytes from `address`, or fewer if the mapping ends before that."""
         return os.pread(self._file.fileno(), size, address)
 
     def write(self, address: int, data: bytes) -> None:
@@ -102,11 +104,15 @@ class ProcessMemory:
 
 
 def words(*values: int) -> bytes:
+    """Pack integers as the 64-bit words of this machine."""
     return struct.pack(f"{len(values)}q", *values)
 
 
 def assemble(listing: str) -> tuple[bytes, dict[str, int]]:
-    """The code in a listing, and where its labels are. A line is a label, or bytes and a remark."""
+    """Return the machine code in a listing, and the offset of each label.
+
+    Each line is a label, or hexadecimal bytes followed by two spaces and a remark.
+    """
     code, labels = b"", {}
     for line in listing.splitlines():
         first = line.strip().partition("  ")[0]

@@ -1,4 +1,4 @@
-"""The filter that stops a thread at some system calls, and lets all others pass at full speed."""
+"""Builds the filter that stops a thread at some system calls, and lets all others pass."""
 
 import ctypes
 import struct
@@ -8,7 +8,8 @@ from typing import NamedTuple
 from textmcp.host.linux.pinning.ptrace import IS_X86, checked, libc
 from textmcp.host.linux.pinning.trapped_call import TrappedCall
 
-_NUMBERS = {  # on x86-64 and on arm64, which lacks the older calls
+# Each call has its number on x86-64, and then on arm64, which lacks the older calls.
+_NUMBERS = {
     "open": (2, None),
     "openat": (257, 56),
     "getrandom": (318, 278),
@@ -29,12 +30,14 @@ ARCHITECTURE = 0xC000003E if IS_X86 else 0xC00000B7
 
 LOAD, AND, JUMP_IF_EQUAL, RETURN = 0x20, 0x54, 0x15, 0x06
 ALLOW, TRACE = 0x7FFF0000, 0x7FF00000
-NUMBER_AT, ARCHITECTURE_AT, ARGUMENTS_AT = 0, 4, 16  # in struct seccomp_data
+NUMBER_AT, ARCHITECTURE_AT, ARGUMENTS_AT = 0, 4, 16  # These are offsets in struct seccomp_data.
 SET_MODE_FILTER, KEEP_SPECULATION, PR_SET_NO_NEW_PRIVS = 1, 4, 38
 ALL_BITS = 0xFFFFFFFF
 
 
 class Condition(NamedTuple):
+    """Tests the bits `mask` of a system call's number, architecture or argument."""
+
     offset: int
     value: int
     mask: int = ALL_BITS
@@ -50,7 +53,10 @@ def is_set(argument: int, mask: int = ALL_BITS) -> Condition:
 
 
 class Trap(NamedTuple):
-    """Traps for the same call must share their handler."""
+    """Names a system call to stop at, the conditions on its arguments, and its handler.
+
+    Traps for the same call must share their handler.
+    """
 
     name: str
     handle: Callable[[TrappedCall], None]
@@ -58,11 +64,12 @@ class Trap(NamedTuple):
 
 
 def install(traps: Iterable[Trap]) -> None:
-    """For this process and all that it starts, for good."""
-    program = ctypes.create_string_buffer(code := _compile(traps))
+    """Make this process and all that it starts stop at these traps, for good."""
+    code = _compile(traps)
+    program = ctypes.create_string_buffer(code)
     header = struct.pack("HP", len(code) // 8, ctypes.addressof(program))
     arguments = (NUMBERS["seccomp"], SET_MODE_FILTER, KEEP_SPECULATION, header)
-    if libc.syscall(*arguments):  # only an administrator's children may go on gaining privileges
+    if libc.syscall(*arguments):  # Only root may filter and still let children gain privileges.
         checked(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
         checked(libc.syscall(*arguments))
 

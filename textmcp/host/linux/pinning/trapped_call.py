@@ -1,4 +1,4 @@
-"""A system call at which a thread has stopped, and what can be made of it."""
+"""Lets the tracer answer or amend a system call at which a thread has stopped."""
 
 import errno
 from collections.abc import Callable
@@ -10,29 +10,31 @@ from textmcp.host.linux.pinning.ptrace import (
     ProcessMemory,
     Registers,
 )
-from textmcp.host.linux.pinning.seeded_random import Dice
+from textmcp.host.linux.pinning.seeded_random import SeededRandom
 from textmcp.host.linux.syscalls import NAMES
 
-RED_ZONE = 128  # bytes below the stack pointer that a function may still be using
+RED_ZONE = 128  # A function may still be using this many bytes below the stack pointer.
 
 
 class TrappedCall:
-    """Unless it is answered or amended, it goes ahead as it was made."""
+    """Holds a system call that a thread has stopped at. It goes ahead unless it is changed."""
 
-    def __init__(self, tid: int, memory: ProcessMemory, dice: Dice) -> None:
-        self.tid, self.memory, self.dice = tid, memory, dice
+    def __init__(self, tid: int, memory: ProcessMemory, random: SeededRandom) -> None:
+        self.tid, self.memory, self.random = tid, memory, random
         self._registers = registers = Registers(tid)
         self.number = registers[LAYOUT.number]
         self.arguments = [registers[index] for index in LAYOUT.arguments]
         self.on_return: Callable[[], None] | None = None
 
     def answer(self, result: int) -> None:
+        """Skip the call, and give the thread `result` as if the kernel had returned it."""
         self._registers.skip_call(result)
 
     def amend(self, argument: int, data: bytes, then: Callable[[int], int]) -> None:
         """Point an argument at `data` for the length of the call. `then` may change its result.
 
-        What it pointed at may be constant, or shared with other threads.
+        The data goes on the thread's stack, since what the argument pointed at may be constant, or
+        shared with other threads.
         """
         register = LAYOUT.arguments[argument]
         scratch = (self._registers[LAYOUT.stack] - RED_ZONE - len(data)) & ~15
@@ -48,9 +50,10 @@ class TrappedCall:
 
 
 def hide_interruption(tid: int) -> None:
-    """A traced thread is woken even by a signal that it ignores, and epoll_wait would then fail.
+    """Restart an endless `epoll_wait` that a signal has interrupted only because of tracing.
 
-    One with a timeout still does, because starting it again would make it last longer.
+    A traced thread is woken even by a signal that it ignores, and the call would then fail. One
+    with a timeout still does, because starting it again would make it last longer.
     """
     registers = Registers(tid)
     is_epoll = (

@@ -1,16 +1,16 @@
-"""The kernel's code in each process, which tells the time and draws random bytes without a call.
+"""Patches the vDSO, the kernel's code that gives a process the time and random bytes directly.
 
 A stop costs a thousand times what that code does, and programs read the clock very often. So the
 process gets code that tells its own time. Failing that the vDSO is hidden, and every read stops.
 """
 
 from textmcp.host.elf import Elf, Symbol
+from textmcp.host.linux.pinning.initial_stack import AT_VDSO, PAGE, InitialStack
 from textmcp.host.linux.pinning.ptrace import IS_X86, ProcessMemory, assemble, words
-from textmcp.host.linux.pinning.startup import AT_VDSO, PAGE, Startup
 from textmcp.host.pins import Clock, Pins
 
-SECTION_COUNT_AT = 60  # in the file's header
-ADDRESS_AT = 8  # in a symbol's entry, which begins with its name
+SECTION_COUNT_AT = 60  # This is an offset in the file's header.
+ADDRESS_AT = 8  # This is an offset in a symbol's entry, which begins with its name.
 
 CODE, LABELS = assemble("""
 base:
@@ -60,31 +60,34 @@ time:
 """)
 
 
-def pin_vdso(startup: Startup, memory: ProcessMemory, pins: Pins) -> int | None:
-    """Returns where the process now keeps the clock's base, if it does."""
-    if not (address := startup.value(AT_VDSO)):
+def pin_vdso(stack: InitialStack, memory: ProcessMemory, pins: Pins) -> int | None:
+    """Make a new process's vDSO follow the pins, or else hide it from the process.
+
+    Return the address at which the process now keeps the clock's base, if it does.
+    """
+    if not (address := stack.value(AT_VDSO)):
         return None
     try:
         vdso = Vdso(memory, address)
         if pins.seed is not None:
-            vdso.remove("getrandom")  # the kernel would reseed it every minute
+            vdso.remove("getrandom")  # The kernel would reseed it every minute.
         if pins.clock is None:
             return None
         if IS_X86:
-            return vdso.tell(pins.clock)
-    except (OSError, KeyError):  # a kernel may be set to keep code from being written
+            return vdso.install_clock(pins.clock)
+    except (OSError, KeyError):  # A kernel may be set to keep code from being written.
         pass
-    startup.hide(AT_VDSO)
+    stack.hide(AT_VDSO)
     return None
 
 
 class Vdso:
-    """Programs find its functions through its symbols, so only those need to change."""
+    """Edits the vDSO of one process, by changing the symbols through which programs find it."""
 
     def __init__(self, memory: ProcessMemory, address: int) -> None:
         self._memory, self._address = memory, address
         self._elf = Elf(memory.read(address, 4 * PAGE))
-        self._symbols: dict[str, list[Symbol]] = {}  # a function has two names
+        self._symbols: dict[str, list[Symbol]] = {}  # A function has two names.
         for symbol in self._elf.symbols():
             function = symbol.name.removeprefix("__vdso_").removeprefix("__kernel_")
             self._symbols.setdefault(function, []).append(symbol)
@@ -94,8 +97,11 @@ class Vdso:
         for symbol in self._symbols.get(function, ()):
             self._write(symbol.offset, bytes(4))
 
-    def tell(self, clock: Clock) -> int:
-        """Our code takes the place of the table of sections, which no loader reads."""
+    def install_clock(self, clock: Clock) -> int:
+        """Point the vDSO's time functions at code that tells `clock`. Return its base's address.
+
+        That code takes the place of the table of sections, which no loader reads.
+        """
         start = self._elf.table_offset
         self._write(SECTION_COUNT_AT, bytes(4))
         self._write(start, words(*clock, self._real_clock) + CODE[LABELS["now"] :])

@@ -1,4 +1,4 @@
-"""The system calls that tell the wall-clock time, or wait until one."""
+"""Answers the system calls that tell the wall-clock time, and amends those that wait until one."""
 
 import errno
 import re
@@ -19,23 +19,26 @@ from textmcp.host.linux.syscalls import (
 )
 from textmcp.host.pins import SECOND, Clock
 
-WALL_CLOCKS = (0, 5, 8, 11)  # CLOCK_REALTIME, its coarse and alarm forms, and CLOCK_TAI
+WALL_CLOCKS = (0, 5, 8, 11)  # These are CLOCK_REALTIME, its coarse and alarm forms, and CLOCK_TAI.
 FUTEX_LOCK_PI = 6
 LATEST = 2**63 - 1
-# How the kernel marks a call that a signal has interrupted. It resumes the last without the filter.
-RESTARTS, RESUME_CALL = (-errno.EINTR, -512, -513, RESTART_UNLESS_HANDLED), -516
+# A call that a signal has interrupted has one of these results.
+RESTARTS = (-errno.EINTR, -512, -513, RESTART_UNLESS_HANDLED)
+RESUME_CALL = -516  # The kernel would resume such a call without the filter.
 
 
 class WallWait(NamedTuple):
-    """A thread's last wait until a wall-clock time."""
+    """Records a thread's last wait until a wall-clock time."""
 
-    deadline: int  # on the app's clock
+    deadline: int  # This is on the app's clock.
     real_deadline: int
-    step: int  # from the deadline before
+    step: int  # The deadline is this much later than the one before.
     was_interrupted: bool = False
 
 
-class WallTime:
+class WallClockCalls:
+    """Handles an app's system calls that involve the wall clock, going by its own `clock`."""
+
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
         self._waits: dict[int, WallWait] = {}
@@ -67,7 +70,10 @@ class WallTime:
         call.answer(seconds)
 
     def _gettimeofday(self, call: TrappedCall) -> None:
-        values = (words(*divmod(self.clock.now() // 1000, 10**6)), words(0))  # the zone is obsolete
+        values = (
+            words(*divmod(self.clock.now() // 1000, 10**6)),
+            words(0),
+        )  # The zone is obsolete.
         for address, value in zip(call.arguments, values, strict=False):
             if address:
                 call.memory.write(address, value)
@@ -84,11 +90,14 @@ class WallTime:
             self._wait(2, call, interval)
 
     def _wait(self, argument: int, call: TrappedCall, before: bytes = b"") -> None:
-        """Move the deadline to the real clock. `before` precedes it in its structure."""
+        """Move the deadline that an argument points at from the app's clock to the real one.
+
+        `before` are the bytes that precede the deadline in its structure.
+        """
         given = call.memory.read(call.arguments[argument] + len(before), 16)
         seconds, nanoseconds = struct.unpack("qq", given)
         if seconds < 0 or not 0 <= nanoseconds < SECOND:
-            return  # for the kernel to refuse
+            return  # The kernel will refuse it.
         wait = self._translate(seconds * SECOND + nanoseconds, self._waits.get(call.tid))
 
         def remember(result: int) -> int:
@@ -100,12 +109,13 @@ class WallTime:
         call.amend(argument, before + words(*divmod(real, SECOND)), remember)
 
     def _translate(self, deadline: int, last: WallWait | None) -> WallWait:
-        """A wait lasts from the app's present to its deadline.
+        """Return the real wait that lasts from the app's present until its `deadline`.
 
-        On a clock that stands, that would make it begin anew after each signal, and make the ticks
-        of `next += period` ever longer.
+        On a frozen clock, that alone would make a wait begin anew after each signal, and make the
+        ticks of `next += period` ever longer. So the thread's `last` wait is taken into account.
         """
-        real, step = time.time_ns() + deadline - self.clock.now(), 0
+        real = time.time_ns() + deadline - self.clock.now()
+        step = 0
         if last and not self.clock.runs:
             step = deadline - last.deadline
             if last.was_interrupted and not step:

@@ -1,4 +1,4 @@
-"""What the kernel leaves on the stack of a new program: its arguments, and the auxiliary vector."""
+"""Reads and edits the stack that the kernel gives a new program, with its auxiliary vector."""
 
 from itertools import count
 
@@ -9,25 +9,27 @@ AT_IGNORE, AT_RANDOM, AT_VDSO = 1, 25, 33
 PAGE = 4096
 
 
-class Startup:
-    """Of a process that has stopped before its first instruction."""
+class InitialStack:
+    """Holds the stack of a process that has stopped before its first instruction."""
 
     def __init__(self, registers: Registers, memory: ProcessMemory) -> None:
         self._registers, self._memory = registers, memory
         self._read()
 
     def value(self, kind: int) -> int:
+        """Return the auxiliary vector's value for the key `kind`, or 0 if it has none."""
         return self._stack[self._places[kind] + 1] if kind in self._places else 0
 
     def shift(self, program: Elf) -> int:
-        """From an address in its file to that in memory."""
+        """Return what to add to an address in the program's file to get its address in memory."""
         return self.value(AT_ENTRY) - program.entry
 
     def hide(self, kind: int) -> None:
+        """Hide the auxiliary vector's entry `kind` from the program."""
         self._memory.write(self._top + 8 * self._places[kind], words(AT_IGNORE))
 
     def reserve(self, size: int) -> int:
-        """The address of memory that the program will never use, had by moving its stack down."""
+        """Move the stack down by `size` bytes, and return the address of the freed room."""
         self._registers[LAYOUT.stack] = self._top - size
         self._memory.write(self._top - size, words(*self._stack))
         self._read()
@@ -40,7 +42,8 @@ class Startup:
             if not stack:
                 raise ProcessLookupError
             try:
-                vector = stack.index(0, stack[0] + 2) + 1  # after the arguments and the variables
+                # The vector follows the arguments and the variables.
+                vector = stack.index(0, stack[0] + 2) + 1
                 end = vector + 2 * stack[vector::2].index(0)
             except ValueError:
                 continue
