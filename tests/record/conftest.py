@@ -1,4 +1,4 @@
-"""A person's terminal: a real tmux, on a socket of its own."""
+"""Stands in for a person's terminal with a real tmux, on a socket of its own."""
 
 import os
 import shlex
@@ -17,12 +17,14 @@ from textmcp.reports.terminal_report import details
 from textmcp.testing.loading import load_test
 from textmcp.testing.runner import run_test
 
-# What a shell would find after the recording, with `cat` in the place of its prompt.
+# This notes the terminal's settings around a command. `cat` then stands in for a shell's prompt.
 SCRIPT = """stty -g > before; sh -c 'echo $$ > pid; exec "$@"' sh {command}; status=$?
 stty -g > after; echo "status $status"; exec cat"""
 
 
 class Pane:
+    """Runs textmcp in a tmux pane, sends it keys, and reads its screen and its journal."""
+
     def __init__(self, folder, socket):
         self.folder, self.journal = folder, folder / "made.db"
         self._tmux = [require("tmux"), "-u", "-f", os.devnull, "-S", str(socket)]
@@ -60,7 +62,7 @@ class Pane:
 
     @property
     def app(self):
-        """The app under `record`, which is its keeper's child."""
+        """Return the process of the recorded app, which is its keeper's child."""
         children = psutil.Process(self.pid).children()
         [app] = [app for child in children for app in child.children()]
         return app
@@ -83,7 +85,7 @@ class Pane:
 
     @property
     def calls(self):
-        """What the person did, without what depends on the machine's speed."""
+        """Return the calls for what the person did, without what depends on the machine's speed."""
         return [
             (step.tool, {key: value for key, value in step.arguments.items() if key != "settleMs"})
             for step in self.steps
@@ -105,7 +107,7 @@ class Pane:
 @pytest.fixture
 def pane(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with tempfile.TemporaryDirectory() as short:  # a socket's path is limited
+    with tempfile.TemporaryDirectory() as short:  # A socket's path must be short.
         pane = Pane(tmp_path, Path(short, "tmux"))
         yield pane
         pane.tmux("kill-server")

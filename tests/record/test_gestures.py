@@ -1,13 +1,13 @@
-"""From a terminal's bytes to calls, and back to a tidy terminal."""
+"""A terminal's bytes become the right calls, and a reset undoes the app's modes."""
+
+from types import SimpleNamespace
 
 import pytest
 
 from textmcp import Terminal
-from textmcp.record.gestures import as_replayed, kind_of
-from textmcp.record.password_gesture import Password
-from textmcp.record.terminal_handover import closing
-from textmcp.redaction.passwords import PasswordTracker
-from textmcp.redaction.secrets import Secrets
+from textmcp.record.gestures import as_replayed, gesture_class_for
+from textmcp.record.password_gesture import PasswordTyping
+from textmcp.record.terminal_handover import reset_for_shell
 from textmcp.terminal.input.decoder import InputDecoder
 from textmcp.terminal.input.modes import InputModes, MouseEncoding, MouseTracking
 
@@ -24,8 +24,8 @@ def inputs(data, modes=PLAIN):
 def calls(data, modes=PLAIN):
     gestures = []
     for event in inputs(data, modes):
-        if not gestures or gestures[-1].is_complete or not gestures[-1].takes(event):
-            gestures.append(kind_of(event)(modes))
+        if not gestures or gestures[-1].is_complete or not gestures[-1].accepts(event):
+            gestures.append(gesture_class_for(event)(modes))
         gestures[-1].add(event)
     return [gesture.call() for gesture in gestures]
 
@@ -73,21 +73,21 @@ def test_what_no_tool_can_say_is_kept_as_it_came(reports):
 
 
 def test_a_password_outlasts_pauses_corrections_and_a_change_of_focus():
-    modes, tracker = InputModes(focus_events=True), PasswordTracker(Secrets(), print, print)
-    password, tracker.name = Password(modes, tracker), "PASSWORD"
+    modes = InputModes(focus_events=True)
+    password = PasswordTyping(modes, SimpleNamespace(latest_name="PASSWORD"))
     for event in inputs("one two\x17\x7fx\x08\x1b[O\x1b[I\x1b[200~-more\x1b[201~\r", modes):
-        assert password.outlasts_pauses and not password.is_complete and password.takes(event)
+        assert password.outlasts_pauses and not password.is_complete and password.accepts(event)
         password.add(event)
 
     assert password.call() == ("type", {"text": "one-more", "submit": True, "secret": "PASSWORD"})
 
 
-def test_closing_undoes_every_input_mode_of_both_screens():
+def test_the_reset_undoes_every_input_mode_of_both_screens():
     terminal = Terminal()
     terminal.feed(b"\x1b[>1u\x1b[>3u\x1b[?1049h\x1b[>8u\x1b[>4;2m\x1b[?1;67;1002;1004;1006;2004h")
     terminal.feed(b"\x1b=\x1b[20h\x1b[?25l\x1b[5 q\x1b]0;half a title")
-    terminal.feed(closing(terminal))
+    terminal.feed(reset_for_shell(terminal))
 
     assert terminal.modes == InputModes()
     assert terminal.frame().cursor_visible
-    assert closing(terminal) == closing(Terminal())
+    assert reset_for_shell(terminal) == reset_for_shell(Terminal())

@@ -1,4 +1,4 @@
-"""ctrl+z, `fg`, `bg` and `kill` under `record`, `reproduce`, `run` and `play`, in a real shell."""
+"""ctrl+z, `fg`, `bg` and `kill` work in a real shell, under each command that runs an app."""
 
 import os
 import shlex
@@ -22,7 +22,7 @@ both_ways = pytest.mark.parametrize("way", [RECORD, RUN], ids=["record", "run"])
 
 
 class Shell:
-    """An interactive bash in the pane, with a throw-away home."""
+    """Drives an interactive bash in the pane, with a throw-away home."""
 
     def __init__(self, pane):
         self.pane, self._questions = pane, 0
@@ -75,7 +75,7 @@ class Shell:
         self.enter("clear; fg >/dev/null")
         eventually(lambda: not self.has_terminal)
 
-    def finds_all_as_it_was(self, status=0):
+    def assert_restored(self, status=0):
         assert self.ask("echo $last") == str(status)
         assert self.ask("stty -g | cksum") == self.settings
         assert self.pane.show(MODES) == TIDY
@@ -126,7 +126,7 @@ def test_ctrl_z_suspends_to_the_shell_and_fg_resumes(shell, pane, way, name):
     await_return(pane, way, name, app)
     eventually(lambda: pane.show(MODES)[:2] == modes[:2])
     use_and_quit(pane, app)
-    shell.finds_all_as_it_was()
+    shell.assert_restored()
     if way.startswith("record"):
         assert ("press", {"keys": "ctrl+z"}) in pane.calls
         pane.replays()
@@ -146,7 +146,7 @@ def test_bg_and_a_resize_before_fg(shell, pane, way, name):
     if way == RECORD:
         eventually(lambda: ("resize", {"cols": 60, "rows": 14}) in pane.calls)
     use_and_quit(pane, app)
-    shell.finds_all_as_it_was()
+    shell.assert_restored()
 
 
 @both_ways
@@ -184,7 +184,7 @@ def test_a_script_that_started_textmcp_is_suspended_with_it(shell, pane, way):
     shell.resume()
     await_return(pane, way, "fzf", app)
     use_and_quit(pane, app)
-    shell.finds_all_as_it_was()
+    shell.assert_restored()
 
 
 @pytest.mark.parametrize("way", [RECORD, RUN, SEEDED[1]])
@@ -215,7 +215,7 @@ def test_a_recorded_shell_keeps_its_own_jobs(shell, pane):
     pane.send("\x1a")
     pane.see("Stopped")
     shell.enter("exec sh -c 'exit 5'")
-    shell.finds_all_as_it_was(5)
+    shell.assert_restored(5)
 
 
 @pytest.mark.parametrize("number", [signal.SIGTSTP, signal.SIGSTOP])
@@ -228,7 +228,7 @@ def test_record_comes_back_after_a_stop_from_outside(shell, pane, number):
     shell.resume()
     await_return(pane, RECORD, "unaware", app)
     use_and_quit(pane, app)
-    shell.finds_all_as_it_was()
+    shell.assert_restored()
 
 
 def test_reproduce_suspends_too(shell, pane, launch):
@@ -240,7 +240,7 @@ def test_reproduce_suspends_too(shell, pane, launch):
     shell.resume()
     await_return(pane, RECORD, "fzf", app)
     use_and_quit(pane, app)
-    shell.finds_all_as_it_was()
+    shell.assert_restored()
 
 
 @pytest.mark.parametrize(
@@ -250,7 +250,7 @@ def test_run_tidies_up_after_an_app_that_could_not(shell, pane, victim, number):
     shell.start(RUN, program("unaware", pane.folder))
     [app] = shell.textmcp.children()
     (app if victim == "app" else shell.textmcp).send_signal(number)
-    shell.finds_all_as_it_was(128 + number)
+    shell.assert_restored(128 + number)
     assert not is_alive(app)
 
 
@@ -263,7 +263,7 @@ def test_run_does_not_put_back_the_settings_of_a_pager(shell, pane):
     (pane.folder / "gate").write_text("")
     pane.see(app.greeting)
     pane.send("q")
-    shell.finds_all_as_it_was()
+    shell.assert_restored()
 
 
 def test_the_terminal_is_restored_after_record_is_killed(pane):
@@ -276,7 +276,7 @@ def test_the_terminal_is_restored_after_record_is_killed(pane):
 
 
 def test_record_leaves_a_harness_in_its_process_group_alone(tmp_path):
-    """Its terminal is then not its controlling one, so there is no shell to suspend to."""
+    """A terminal that does not control `record` has no shell to suspend to, so the app goes on."""
     app = ["sh", "-c", "echo up; read line; kill -STOP $$; touch resumed"]
     harness = """
 import os, signal, subprocess, sys
@@ -303,4 +303,4 @@ def test_play_suspends_too(shell, pane, launch):
     shell.resume()
     pane.see("paused")
     pane.send("q")
-    shell.finds_all_as_it_was()
+    shell.assert_restored()

@@ -1,4 +1,4 @@
-"""`textmcp record`, in a real terminal."""
+"""`textmcp record` journals what a person does in a real terminal, and restores that terminal."""
 
 import os
 import signal
@@ -10,7 +10,7 @@ import pytest
 from tests.support import bash, eventually, python, require, textmcp, vim
 from textmcp.journal.events import Kind
 
-# Shows the number and the end of all that it has read, until it reads a q.
+# This app shows how many bytes it has read and the last of them, until it reads a q.
 LISTENER = r"""
 import os, sys, tty
 tty.setraw(0)
@@ -175,7 +175,7 @@ def test_modified_f3_is_told_from_a_cursor_report(pane):
 
 
 def test_the_terminal_is_restored_after_an_internal_error(pane):
-    broken = "import textmcp.cli as c, textmcp.record.relay as r; r.Relay._send = None; c.main()"
+    broken = "import textmcp.cli as c, textmcp.record.gestures as g; g.Gesture.add = None; c.main()"
     pane.record(*listener(UNTIDY), program=(sys.executable, "-c", broken))
     pane.see("ready")
     pane.keys("x")

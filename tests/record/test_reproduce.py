@@ -1,3 +1,5 @@
+"""A bug report's journal leads a person or an agent back to the live app."""
+
 import pytest
 
 from tests.support import serve, textmcp, vim

@@ -1,4 +1,4 @@
-"""What a journal with a secret in its session must be like."""
+"""Checks that a journal holds no part of a secret, and still verifies."""
 
 import json
 
@@ -11,7 +11,7 @@ SECRET = "zq7Kw9Xv3Jp5"
 
 
 def everything_in(path):
-    """The bytes of the file and its side files, and its streams as a reader could join them."""
+    """Return the bytes of a journal and its side files, and its streams joined into text."""
     parts = [file.read_bytes().decode("latin-1") for file in path.parent.glob(f"{path.name}*")]
     with Journal(path) as journal:
         for kind in (Kind.OUTPUT, Kind.INPUT, Kind.LOG):
@@ -24,9 +24,17 @@ def everything_in(path):
     return "\n".join(parts)
 
 
+def names_in(path):
+    """Return the replay name of each secret in a journal's steps, in order."""
+    with Journal(path) as journal:
+        return [name for step in journal.steps() for name in step.secrets]
+
+
 def assert_clean(path, secret=SECRET):
+    """Assert that no 4 characters of `secret` are in the journal, which has stars and verifies."""
     held = everything_in(path)
-    assert [piece for i in range(len(secret) - 3) if (piece := secret[i : i + 4]) in held] == []
+    pieces = (secret[start : start + 4] for start in range(len(secret) - 3))
+    assert [piece for piece in pieces if piece in held] == []
     with Journal(path) as journal:
         assert verify(journal).same
         assert any(

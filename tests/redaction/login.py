@@ -1,4 +1,4 @@
-"""A login form. Given a number of seconds, it hangs for so long as the name loses the focus."""
+"""Shows a login form, which hangs for the given seconds as the name field loses the focus."""
 
 import sys
 import time

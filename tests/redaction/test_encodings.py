@@ -106,14 +106,14 @@ def test_a_copy_wherever_commits_cut_it(way, cuts):
     assert "".join(redact_event(event, hits).text for event in events) == output("✱" * len(data))
 
 
-def test_a_long_copy_over_several_calls(launch, tmp_path):
+def test_a_long_copy_over_several_calls(launch, path):
     source = """
 import base64, os, tty
 tty.setcbreak(0); data = base64.encodebytes(b"a private note, " * 900)
 for piece in (b"\\x1b]52;c;" + data[:9000], data[9000:] + b"\\x07copied"):
     os.write(1, piece); os.read(0, 1)
 """
-    session = launch(python(source), journal=(path := tmp_path / "journal.db"))
+    session = launch(python(source), journal=path)
     assert "copied" in session.press("x").text
     held = everything_in(path)
     lines = base64.encodebytes(b"a private note, " * 900).decode().split()

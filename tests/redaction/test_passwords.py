@@ -1,4 +1,4 @@
-"""Every kind of prompt, every way to type at one, and the keys that are no password."""
+"""A password is redacted at every kind of prompt however it is typed, and other keys are kept."""
 
 import sys
 from contextlib import suppress
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.redaction.checks import SECRET, assert_clean, everything_in
+from tests.redaction.checks import SECRET, assert_clean, everything_in, names_in
 from tests.support import bash, python, require, vim
 from textmcp import Journal, TextmcpError
 from textmcp.actions.dispatch import run
@@ -21,7 +21,7 @@ from textmcp.testing.runner import run_test
 
 LOGIN = [sys.executable, str(Path(__file__).with_name("login.py"))]
 GETPASS = python("import getpass; getpass.getpass(); print('in')")
-# As Ink draws: the whole of it again after each key, with the real cursor hidden below.
+# Like Ink, this draws everything again after each key, with the real cursor hidden below.
 REDRAWN = """
 import os, tty
 tty.setraw(0); text = ""
@@ -52,22 +52,12 @@ PROMPTS = {
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "journal.db"
-
-
-@pytest.fixture
 def at_prompt(tmp_path, path):
-    """A session that takes calls as a client may make them, with any name and arguments."""
+    """Start a session at a password prompt, for calls with any name and arguments."""
     session = LiveSession(Launch(tmp_path, parse_config({"command": GETPASS}, "test")), path)
     session.start()
     yield session
     session.close()
-
-
-def names_in(path):
-    with Journal(path) as journal:
-        return [name for step in journal.steps() for name in step.secrets]
 
 
 def assert_replays(path, monkeypatch, value="a-longer-one-15"):
@@ -79,7 +69,7 @@ def assert_replays(path, monkeypatch, value="a-longer-one-15"):
 @pytest.mark.parametrize("prompt", PROMPTS)
 def test_each_kind_of_prompt(launch, path, monkeypatch, prompt):
     session = launch(PROMPTS[prompt](), journal=path)
-    session.type(SECRET[:2])  # too little to tell, at most of them
+    session.type(SECRET[:2])  # At most prompts, this is too little to tell.
     session.press([*SECRET[2:6], "0", "backspace"])
     session.paste(SECRET[6:])
     session.press("enter")
@@ -189,12 +179,12 @@ def test_a_refused_call_that_would_have_reached_a_prompt(launch, path):
     assert "robert" in everything_in(path)
 
 
-MENU = "echo '1) Change password'; while read -s -n 1 -p 'Key? ' k; do echo $k; done"
+SILENT_MENU = "echo '1) Change password'; while read -s -n 1 -p 'Key? ' k; do echo $k; done"
 ORDINARY = {
     "vim": (lambda: vim("-u", "NONE"), 'hjklmayy"apipassword: \x1bA** x ****\x1byyppppgg'),
     "less": (lambda: [require("less"), "-X", __file__], "Gjf dzGjfgkbuy/pass\nnnN"),
     "fzf": (lambda: shell(f"echo password | {require('fzf')}"), "passzqwx"),
-    "a menu": (lambda: shell(MENU), "1jkxq"),
+    "a menu": (lambda: shell(SILENT_MENU), "1jkxq"),
     "a mute menu": (lambda: shell("while read -s -n 1; do :; done"), "jjkkjj\nxyz"),
     "a question": (lambda: shell("read -s -n 1 -p 'Reset password [y/N]: '; cat"), "y"),
     "a shell": (bash, "echo token: ******** abcd\n"),

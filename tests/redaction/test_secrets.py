@@ -18,7 +18,6 @@ from textmcp.redaction.in_steps import redact_arguments
 from textmcp.redaction.in_streams import EventText, StreamTail, add_hits, redact_event
 from textmcp.redaction.secret_variables import restore
 from textmcp.redaction.secrets import Secrets
-from textmcp.redaction.shareable_copy import redacted_copy
 from textmcp.testing.loading import load_test
 from textmcp.testing.runner import run_test
 
@@ -36,9 +35,10 @@ while True:
 
 
 @pytest.fixture
-def path(tmp_path):
+def path(path, tmp_path):
+    """Return the journal's path, in a project whose `redact` pattern matches `ACCOUNT`."""
     (tmp_path / "textmcp.toml").write_text(r"redact = ['acct_\w{12}']")
-    return tmp_path / "journal.db"
+    return path
 
 
 @pytest.mark.parametrize(
@@ -190,7 +190,7 @@ def test_a_failed_call_at_a_prompt(launch, path):
 def test_an_echo(launch, path, command, how):
     session = launch(command(), journal=path, cols=20 if how == "declared" else 30, rows=8)
     if command is bash:
-        session.type("true 0123456789 ")  # so that it wraps
+        session.type("true 0123456789 ")  # This makes the secret wrap.
     if how == "declared":
         reply = session.type(SECRET, secret="api key")
     elif how == "one call":
@@ -258,24 +258,13 @@ def test_a_clean_copy(launch, tmp_path):
     session.type(f"keep {ACCOUNT[:9]}")
     session.type(f"{ACCOUNT[9:]} this")
     session.close()
-    with Journal(source) as journal:
-        report = "\n".join(redacted_copy(journal, copy, [r"acct_\w{12}"]).lines())
+    export = textmcp("export", source, "-o", copy, "--redact", r"acct_\w{12}")
+    report = export.stdout + export.stderr
     assert_clean(copy)
     assert "Redacted in " in report
-    assert (
-        "would undo that"
-        in textmcp(
-            "replay",
-            copy,
-            "--live",
-            "--yes",
-            "--update",
-            env={
-                "TEXTMCP_SECRET_" + name: "x" for name in ("REDACTED", "REDACTED_2", "REDACTED_3")
-            },
-            cwd=tmp_path,
-        ).stderr
-    )
+    env = {f"TEXTMCP_SECRET_{name}": "x" for name in ("REDACTED", "REDACTED_2", "REDACTED_3")}
+    update = textmcp("replay", copy, "--live", "--yes", "--update", env=env, cwd=tmp_path)
+    assert "would undo that" in update.stderr
     assert "the command: vim --clean" in report
     with Journal(copy) as journal:
         assert journal.step(-1).frame.lines[0] == f"keep {'✱' * 17} this"

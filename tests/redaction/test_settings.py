@@ -87,7 +87,9 @@ def test_a_command(case):
     secrets = secrets_of(command=launch["command"])
     redacted, names = redact_arguments(launch, (), secrets)
     assert redacted["command"] == shlex.split(starred(case))
-    assert restore(redacted, names, secrets.variables()) == launch
+    pairs = zip(names, marked(case), strict=True)
+    variables = {f"TEXTMCP_SECRET_{name}": value for name, value in pairs}
+    assert restore(redacted, names, variables) == launch
 
 
 VARIABLES = [

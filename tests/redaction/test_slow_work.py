@@ -8,23 +8,23 @@ from textmcp import Journal
 from textmcp.redaction.secrets import Secrets
 from textmcp.session import recorder
 
-SLOW = r"(a|aa)+b|acct_\w+"
-TRAP = f"{'a' * 60} acct_{SECRET}"
+SLOW_PATTERN = r"(a|aa)+b|acct_\w+"
+SLOW_LINE = f"{'a' * 60} acct_{SECRET}"
 
 
 def test_a_slow_pattern_takes_its_lines_and_leaves_the_others():
-    text = f"before acct_1\n{TRAP}\nafter"
-    assert Secrets([SLOW]).redact(text) == f"before ✱✱✱✱✱✱\n{'✱' * 60} {'✱' * 17}\nafter"
+    text = f"before acct_1\n{SLOW_LINE}\nafter"
+    assert Secrets([SLOW_PATTERN]).redact(text) == f"before ✱✱✱✱✱✱\n{'✱' * 60} {'✱' * 17}\nafter"
 
 
-def test_a_slow_pattern_on_logs_and_output(launch, tmp_path):
-    (tmp_path / "textmcp.toml").write_text(f"redact = ['{SLOW}']\nlog_files = ['app.log']")
+def test_a_slow_pattern_on_logs_and_output(launch, path, tmp_path):
+    (tmp_path / "textmcp.toml").write_text(f"redact = ['{SLOW_PATTERN}']\nlog_files = ['app.log']")
     source = """
 line = open("line").read() + "\\n"
 input(); open("app.log", "w").write(line * 200 + "sound\\n"); print(line); print("got", input())
 """
-    (tmp_path / "line").write_text(TRAP)
-    session = launch(python(source), journal=(path := tmp_path / "journal.db"))
+    (tmp_path / "line").write_text(SLOW_LINE)
+    session = launch(python(source), journal=path)
     assert "is slow" in session.press("enter").text
     assert "got more" in session.type("more\n").text
     session.close()
@@ -33,11 +33,13 @@ input(); open("app.log", "w").write(line * 200 + "sound\\n"); print(line); print
 
 
 @pytest.mark.parametrize("then", ["wait", "save", "export", "close"])
-def test_a_secret_from_long_ago_is_removed_after_the_call(launch, tmp_path, monkeypatch, then):
+def test_a_secret_from_long_ago_is_removed_after_the_call(
+    launch, path, tmp_path, monkeypatch, then
+):
     monkeypatch.setattr(recorder, "SHORT_JOURNAL", 0)
-    monkeypatch.setattr(recorder, "SLICE", 0)  # the least work that a commit can do
+    monkeypatch.setattr(recorder, "SLICE", 0)  # Each commit then does the least work that it can.
     source = f"print({SECRET[::-1]!r}[::-1] + '\\n' * 50); input(); input()"
-    session = launch(python(source), journal=(path := tmp_path / "journal.db"))
+    session = launch(python(source), journal=path)
     session.type(SECRET, secret="KEY")
     if then == "wait":
         with Journal(path) as journal:

@@ -1,19 +1,21 @@
 """A password that is typed before its prompt is redacted, and other early typing is not."""
 
 import os
+import select
 import shlex
 import sys
 import termios
+from unittest.mock import Mock
 
 import pytest
 
 from tests.record.conftest import pane  # noqa: F401 (a fixture)
-from tests.redaction.checks import SECRET, assert_clean, everything_in
+from tests.redaction.checks import SECRET, assert_clean, everything_in, names_in
 from tests.support import bash, eventually, require
 from textmcp import Journal
 from textmcp.host.input_watch import InputWatch
 from textmcp.host.process import Process
-from textmcp.session.journal_listener import JournalListener
+from textmcp.session.type_ahead import TypeAhead
 from textmcp.testing.loading import load_test
 from textmcp.testing.runner import run_test
 
@@ -26,13 +28,8 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells 
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "journal.db"
-
-
-@pytest.fixture
 def gate(tmp_path):
-    """Let the app go on. In a replay it does not wait."""
+    """Return a function that lets the app read on. A replay finds the gate open."""
     os.mkfifo(fifo := tmp_path / "gate")
 
     def release(text=""):
@@ -46,15 +43,21 @@ def gate(tmp_path):
 
 @pytest.fixture
 def busy(launch, path, gate):
+    """Return a function that starts a shell script, which waits at the gate before it runs."""
+
     def start(script):
         return launch([require("bash"), "-c", f"echo wait; {GATE}; {script}"], journal=path)
 
     return start
 
 
-def names_in(path):
-    with Journal(path) as journal:
-        return [name for step in journal.steps() for name in step.secrets]
+def has_echo_off(name_file):
+    """Tell whether the terminal that `tty` has named in this file has its echo off."""
+    if not (name_file.exists() and name_file.read_text().endswith("\n")):
+        return False
+    terminal = os.open(name_file.read_text().strip(), os.O_RDONLY | os.O_NOCTTY)
+    with os.fdopen(terminal):
+        return not termios.tcgetattr(terminal)[3] & termios.ECHO
 
 
 def assert_no_stars(path):
@@ -128,22 +131,32 @@ def test_a_prompt_that_comes_in_the_middle(busy, gate, path, reader, rest, names
 
 @on_linux
 @pytest.mark.parametrize("rest", ["\n", "x\n"])
-@pytest.mark.parametrize(
-    "moment", [(JournalListener, "_scene"), (Process, "write")], ids=["look", "write"]
-)
+@pytest.mark.parametrize("moment", ["look", "write"])
 def test_a_prompt_that_comes_just_as_a_key_is_sent(busy, gate, path, monkeypatch, moment, rest):
-    session = busy("read -s p; echo length ${#p}; cat")
+    """The prompt opens just after the look for early input, or just before the key is written."""
+    session = busy("tty > terminal; read -s p; echo length ${#p}; cat")
     session.type(SECRET, settle_ms=0)
     session.wait_for(SECRET)
-    original = getattr(*moment)
+    conclude, write = TypeAhead.conclude, Process.write
 
-    def after_the_prompt(*arguments):
-        monkeypatch.setattr(*moment, original)
+    def open_prompt():
+        monkeypatch.setattr(TypeAhead, "conclude", conclude)
+        monkeypatch.setattr(Process, "write", write)
         gate()
-        eventually(lambda: session._live.app.process.hides_lines)
-        return original(*arguments)
+        eventually(lambda: has_echo_off(path.with_name("terminal")))
 
-    monkeypatch.setattr(*moment, after_the_prompt)
+    def look_and_open(self):
+        conclude(self)
+        open_prompt()
+
+    def open_and_write(self, data):
+        open_prompt()
+        return write(self, data)
+
+    if moment == "look":
+        monkeypatch.setattr(TypeAhead, "conclude", look_and_open)
+    else:
+        monkeypatch.setattr(Process, "write", open_and_write)
     session.type(rest)
     session.wait_for("length 1")
     assert_clean(path)
@@ -152,7 +165,7 @@ def test_a_prompt_that_comes_just_as_a_key_is_sent(busy, gate, path, monkeypatch
 @on_linux
 @pytest.mark.parametrize("first_act", ["read", "modes"])
 def test_a_line_that_is_read_just_as_a_later_key_is_sent(first_act):
-    """If the read were missed, a shell's command would count as the password that it asks for."""
+    """A read during our write is noticed, or a shell's command would pass for its password."""
     master, slave = os.openpty()
     watch = InputWatch(master, slave)
     try:
@@ -275,7 +288,8 @@ def test_under_record(pane, gate, monkeypatch):  # noqa: F811
 
 @pytest.mark.parametrize(("prompt", "names"), [("-s -p Password:", ["PASSWORD"]), ("-p Name:", [])])
 def test_where_the_system_does_not_tell(busy, gate, path, monkeypatch, prompt, names):
-    monkeypatch.setattr(InputWatch, "_new_acts", lambda _: ["unknown"])
+    """Without epoll, as on macOS, only the prompt's own words give a password away."""
+    monkeypatch.setattr(select, "epoll", Mock(side_effect=OSError), raising=False)
     session = busy(f"read {prompt} p; echo ' in'; cat")
     session.type(SECRET, submit=True, settle_ms=0)
     gate()

@@ -1,4 +1,4 @@
-"""Inputs that belong together, and the call that repeats them."""
+"""Groups a person's inputs into gestures, each with the tool call that repeats it."""
 
 import time
 from contextlib import suppress
@@ -21,13 +21,13 @@ from textmcp.terminal.input.modes import InputModes, MouseTracking
 from textmcp.terminal.input.mouse import encode_click, encode_drag, encode_wheel
 
 ENTER, ESCAPE = Key("enter"), Key("escape")
-MAX_INPUTS = 1000  # of one gesture; the least that any tool takes
+MAX_INPUTS = 1000  # Every tool takes at least so many inputs in one call.
 MAX_CLICKS = 3
-DOUBLE_CLICK = 0.5  # seconds
+DOUBLE_CLICK_SECONDS = 0.5
 
 
 def as_replayed(event: Input, modes: InputModes) -> Input | None:
-    """The input with the bytes that live replay will send for it, or None if it is not to be sent.
+    """Return the input with the bytes that live replay will send, or None if it is dropped.
 
     The app was told that it runs in an xterm, whatever the person's terminal is.
     """
@@ -35,13 +35,13 @@ def as_replayed(event: Input, modes: InputModes) -> Input | None:
         case PasteInput(text=text):
             return replace(event, raw=encode_paste(text, modes))
         case FocusInput(raw, focused):
-            return (
-                KeyInput(raw, Key("focus" if focused else "blur")) if modes.focus_events else None
-            )
+            if not modes.focus_events:
+                return None
+            return KeyInput(raw, Key("focus" if focused else "blur"))
         case MouseInput():
-            return event if modes.mouse else None  # it was on its way when the app lost interest
+            return event if modes.mouse else None  # The app may just have turned the mouse off.
         case KeyInput(released=True):
-            return None  # the bytes of a press include its release
+            return None  # The bytes that are sent for a press include its release.
         case KeyInput(raw, key):
             with suppress(TextmcpError):
                 data = encode_key(key, modes)
@@ -58,14 +58,17 @@ def key_of(event: Input) -> Key | None:
 
 
 def text_of(event: Input) -> str | None:
-    """What the input types, if anything."""
+    """Return the text that a key or a paste types, or None for any other input."""
     if isinstance(event, PasteInput):
         return event.text.rstrip("\n")
     return event.key.text if isinstance(event, KeyInput) else None
 
 
 class Gesture:
-    """Input that no tool stands for, such as a pointer's movement. The others refine it."""
+    """A gesture is a run of inputs that becomes one step.
+
+    This base class keeps input that no tool stands for, such as a pointer's movement, as raw bytes.
+    """
 
     def __init__(self, modes: InputModes) -> None:
         self.modes = modes
@@ -73,20 +76,23 @@ class Gesture:
 
     @property
     def is_complete(self) -> bool:
-        """Whether nothing more can belong to it."""
+        """Tell whether the gesture has ended, so that no further input can belong to it."""
         return len(self.events) >= MAX_INPUTS
 
     @property
     def outlasts_pauses(self) -> bool:
+        """Tell whether the gesture goes on however long the person waits before the next input."""
         return False
 
-    def takes(self, event: Input) -> bool:
-        return kind_of(event) is type(self)
+    def accepts(self, event: Input) -> bool:
+        """Tell whether `event` continues this gesture."""
+        return gesture_class_for(event) is type(self)
 
     def add(self, event: Input) -> None:
         self.events.append(event)
 
     def call(self) -> tuple[str, Json]:
+        """Return the name and the arguments of the tool that sends the same input."""
         return "input", {"data": [data.decode("latin-1") for data in self._sent]}
 
     @property
@@ -99,12 +105,14 @@ class Gesture:
 
 
 class Typing(Gesture):
+    """Collects keys that type text, up to an Enter, as a call to `type`."""
+
     @property
     def is_complete(self) -> bool:
         return super().is_complete or self._last_key == ENTER
 
-    def takes(self, event: Input) -> bool:
-        return super().takes(event) or key_of(event) == ENTER
+    def accepts(self, event: Input) -> bool:
+        return super().accepts(event) or key_of(event) == ENTER
 
     @property
     def text(self) -> str:
@@ -115,6 +123,8 @@ class Typing(Gesture):
 
 
 class Pressing(Gesture):
+    """Collects keys that type no text, up to an Enter or an Escape, as a call to `press`."""
+
     @property
     def is_complete(self) -> bool:
         return super().is_complete or self._last_key in (ENTER, ESCAPE)
@@ -135,19 +145,21 @@ class Pasting(Gesture):
         return "paste", {"text": paste.text}
 
 
-class Pointing(Gesture):
+class MouseGesture(Gesture):
     @property
     def reports(self) -> list[MouseInput]:
         return [event for event in self.events if isinstance(event, MouseInput)]
 
 
-class Scrolling(Pointing):
-    def takes(self, event: Input) -> bool:
+class Scrolling(MouseGesture):
+    """Collects equal turns of the wheel at one cell, as a call to `scroll`."""
+
+    def accepts(self, event: Input) -> bool:
         return event == self.events[0]
 
     def call(self) -> tuple[str, Json]:
-        first, count = self.reports[0], len(self.events)
-        rows, cols = first.rows * count, first.cols * count
+        first = self.reports[0]
+        rows, cols = first.rows * len(self.events), first.cols * len(self.events)
         with suppress(TextmcpError):
             if encode_wheel(self.modes, first.x, first.y, rows, cols) == self._sent:
                 sideways = {"cols": cols} if cols else {}
@@ -155,8 +167,8 @@ class Scrolling(Pointing):
         return super().call()
 
 
-class Clicking(Pointing):
-    """From a press to its release: a click, one of several in a row, or a drag."""
+class Clicking(MouseGesture):
+    """Collects a click, several in a row, or a drag, as a call to `click`."""
 
     pressed_at = 0.0
 
@@ -165,7 +177,7 @@ class Clicking(Pointing):
         has_releases = self.modes.mouse_tracking != MouseTracking.PRESSES
         return has_releases and self.reports[-1].action != "release"
 
-    def takes(self, event: Input) -> bool:
+    def accepts(self, event: Input) -> bool:
         if not isinstance(event, MouseInput):
             return False
         if self.outlasts_pauses:
@@ -173,12 +185,12 @@ class Clicking(Pointing):
         return self.repeats(event) and self._clicks < MAX_CLICKS and self.is_recent
 
     def repeats(self, event: Input) -> bool:
-        """Whether `event` would make it a double click, if it came soon enough."""
+        """Tell whether `event` would make this a double click, if it came soon enough."""
         return event == self.events[0]
 
     @property
     def is_recent(self) -> bool:
-        return time.monotonic() - self.pressed_at < DOUBLE_CLICK
+        return time.monotonic() - self.pressed_at < DOUBLE_CLICK_SECONDS
 
     def add(self, event: Input) -> None:
         super().add(event)
@@ -189,7 +201,8 @@ class Clicking(Pointing):
         first, last, sent = self.reports[0], self.reports[-1], self._sent
         button = first.button or "left"
         arguments: Json = {"x": first.x, "y": first.y}
-        arguments |= {"button": button} if button != "left" else {}
+        if button != "left":
+            arguments["button"] = button
         with suppress(TextmcpError):
             if encode_click(self.modes, first.x, first.y, button) * self._clicks == sent:
                 return "click", arguments | ({"count": self._clicks} if self._clicks > 1 else {})
@@ -205,8 +218,8 @@ class Clicking(Pointing):
         return sum(map(self.repeats, self.events))
 
 
-def kind_of(event: Input) -> type[Gesture]:
-    """The gesture that `event` begins."""
+def gesture_class_for(event: Input) -> type[Gesture]:
+    """Return the class of the gesture that begins with `event`."""
     match event:
         case KeyInput(key=key):
             return Typing if key.text else Pressing

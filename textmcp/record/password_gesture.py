@@ -1,17 +1,20 @@
-"""Typing at a password prompt: one secret, however slowly it is typed and however corrected."""
+"""Makes one step of what a person types at a password prompt."""
 
 from textmcp.core.json_objects import Json
-from textmcp.record.gestures import ENTER, Gesture, Typing, key_of, kind_of, text_of
+from textmcp.record.gestures import ENTER, Gesture, Typing, gesture_class_for, key_of, text_of
+from textmcp.redaction.password_entry.typed_line import ERASERS, erased
 from textmcp.redaction.passwords import PasswordTracker
-from textmcp.redaction.typed_line import ERASERS, erased
 from textmcp.terminal.input.decoder import Input, PasteInput
 from textmcp.terminal.input.modes import InputModes
 
 
-class Password(Typing):
+class PasswordTyping(Typing):
+    """Collects a password as one secret `type` call, however slowly it is typed or corrected."""
+
     def __init__(self, modes: InputModes, tracker: PasswordTracker) -> None:
         super().__init__(modes)
-        self._tracker, self._line = tracker, ""
+        self._tracker = tracker
+        self._line = ""
 
     @property
     def text(self) -> str:
@@ -25,19 +28,21 @@ class Password(Typing):
     def outlasts_pauses(self) -> bool:
         return True
 
-    def takes(self, event: Input) -> bool:
+    def accepts(self, event: Input) -> bool:
         # A visit to a password manager moves the pointer and the focus, and changes no text.
-        is_aside = kind_of(event) is Gesture or str(key_of(event)) in ("focus", "blur")
+        is_passive = gesture_class_for(event) is Gesture or str(key_of(event)) in ("focus", "blur")
         edits = text_of(event) is not None or event.raw in ERASERS
-        return edits or is_aside or key_of(event) == ENTER
+        return edits or is_passive or key_of(event) == ENTER
 
     def add(self, event: Input) -> None:
         if event.raw in ERASERS:
             self._line = erased(self._line, event.raw)
+        elif isinstance(event, PasteInput):
+            self._line += event.text
         else:
-            self._line += event.text if isinstance(event, PasteInput) else text_of(event) or ""
+            self._line += text_of(event) or ""
         super().add(event)
 
     def call(self) -> tuple[str, Json]:
         tool, arguments = super().call()
-        return tool, arguments | {"secret": self._tracker.name}
+        return tool, arguments | {"secret": self._tracker.latest_name}

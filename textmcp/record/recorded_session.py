@@ -1,4 +1,4 @@
-"""One recording, from taking the person's terminal to giving it back."""
+"""Runs one recording, from taking the person's terminal to giving it back."""
 
 import signal
 import time
@@ -15,34 +15,39 @@ from textmcp.session.listener import OutputListener
 from textmcp.session.live_session import LiveSession
 from textmcp.session.running_app import App
 
-START_HOLD = 0.5  # seconds that a key waits for an app that looks started, but is not yet idle
+START_HOLD = 0.5  # A key waits so many seconds for an app that looks started, but is not yet idle.
 
 
 class RecordedSession:
-    """Each way to begin lasts until the app ends, and returns its status as a shell reports it."""
+    """Connects a live session to the person's terminal until the app ends, and then closes it."""
 
     def __init__(self, session: LiveSession, console: Console) -> None:
-        self.session, self._console = session, console
-        self._held_since: float | None = None
+        self.session = session
+        self._console = console
+        self._keys_held_since: float | None = None
 
     def run(self) -> int:
-        """From the app's start."""
-        with self._console_lent():
-            self.session.lifecycle.on_start(self._adopt)
+        """Start the app, record until it ends, and return its exit status as a shell reports it."""
+        with self._holding_console():
+            self.session.lifecycle.on_start(self._connect)
             self.session.start()
             with self.session.turn():
                 self._check_start()
                 return self._relay()
 
     def take_over(self, drawn: bytearray) -> int:
-        """An app that is running. All that it has `drawn` puts the terminal into its modes too."""
-        with self._console_lent(), self.session.turn():
-            self._adopt(self.session.app)
+        """Record an app that is running already, and return its exit status as `run` does.
+
+        `drawn` is all its output so far, which gives the person's terminal its screen and its
+        modes.
+        """
+        with self._holding_console(), self.session.turn():
+            self._connect(self.session.app)
             self._console.write(bytes(drawn))
             return self._relay()
 
     @contextmanager
-    def _console_lent(self) -> Iterator[None]:
+    def _holding_console(self) -> Iterator[None]:
         with self._console.taken_over(), closing(self.session):
             yield
 
@@ -52,13 +57,17 @@ class RecordedSession:
         ended = self.session.app.ended
         return _exit_status(ended) if ended else 128 + (self._console.stop_signal or 0)
 
-    def _adopt(self, app: App) -> None:
+    def _connect(self, app: App) -> None:
+        """Show the app's output in the person's terminal, and let them cut its start short."""
         self._console.mirror(app.terminal)
         app.add_listener(OutputListener(self._console.write))
-        app.deadline.interrupt_when(lambda: self._cuts_start_short(app))
+        app.deadline.interrupt_when(lambda: self._should_stop_awaiting_start(app))
 
-    def _cuts_start_short(self, app: App) -> bool:
-        """Early keys wait for the first frame, which live replay has to find again."""
+    def _should_stop_awaiting_start(self, app: App) -> bool:
+        """Tell whether the wait for the app's first frame must end early.
+
+        Keys that are typed meanwhile are held back, since live replay has to find that frame again.
+        """
         console = self._console
         console.poll()
         if console.stop_signal or console.is_asked_to_suspend or self.session.recorder.problem:
@@ -68,8 +77,8 @@ class RecordedSession:
             return True
         if not (inputs and app.process.is_raw and app.terminal.frame().text.strip()):
             return False
-        self._held_since = self._held_since or time.monotonic()
-        return time.monotonic() - self._held_since > START_HOLD
+        self._keys_held_since = self._keys_held_since or time.monotonic()
+        return time.monotonic() - self._keys_held_since > START_HOLD
 
     def _check_start(self) -> None:
         if problem := self.session.recorder.problem:

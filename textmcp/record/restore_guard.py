@@ -1,4 +1,4 @@
-"""A small process that restores the person's terminal if textmcp is killed while it holds it."""
+"""Restores the person's terminal if textmcp is killed while it holds that terminal."""
 
 import marshal
 import os
@@ -8,33 +8,38 @@ import sys
 from textmcp.host.own_terminal import LineSettings
 from textmcp.terminal.resets import RESET_ALL
 
-# Its input ends when we die. The shell may be quicker to set the terminal up for its prompt, and
-# those settings must stay.
+# This program's input ends when textmcp dies. The shell may be quicker to set the terminal up for
+# its prompt, and those settings must stay.
 PROGRAM = """
 import marshal, os, sys, termios
-ours, persons, resets = marshal.loads(sys.stdin.buffer.read())
-if termios.tcgetattr(1) == ours:
-    termios.tcsetattr(1, termios.TCSANOW, persons)
+raw, original, resets = marshal.loads(sys.stdin.buffer.read())
+if termios.tcgetattr(1) == raw:
+    termios.tcsetattr(1, termios.TCSANOW, original)
 os.write(1, resets)
 """
 
 
-class Guard:
-    def __init__(self, terminal: int, ours: LineSettings, persons: LineSettings) -> None:
-        """`ours` are the terminal's present settings, and `persons` those to put back."""
-        theirs, self._lifeline = os.pipe()
-        os.write(self._lifeline, marshal.dumps((ours, persons, RESET_ALL.encode())))
+class RestoreGuard:
+    """Runs a small process that waits for textmcp to die, and then resets the terminal.
+
+    `raw` are the terminal's present line settings, and `original` those to put back.
+    """
+
+    def __init__(self, terminal: int, raw: LineSettings, original: LineSettings) -> None:
+        read_end, self._write_end = os.pipe()
+        os.write(self._write_end, marshal.dumps((raw, original, RESET_ALL.encode())))
         # In a session of its own, it outlives `kill -9 %1` and is not subject to job control.
-        with os.fdopen(theirs, "rb") as order:
+        with os.fdopen(read_end, "rb") as pipe:
             self._process = subprocess.Popen(
                 [sys.executable, "-I", "-S", "-c", PROGRAM],
-                stdin=order,
+                stdin=pipe,
                 stdout=terminal,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
             )
 
     def dismiss(self) -> None:
+        """End the guard's process without letting it touch the terminal."""
         self._process.kill()
         self._process.wait()
-        os.close(self._lifeline)
+        os.close(self._write_end)

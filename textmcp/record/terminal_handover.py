@@ -1,4 +1,4 @@
-"""What to send the person's terminal when the app gets it, and when the shell gets it back."""
+"""Builds the sequences that hand the person's terminal to the app, and back to the shell."""
 
 import re
 
@@ -6,7 +6,7 @@ from textmcp.render.ansi import repaint
 from textmcp.terminal import resets
 from textmcp.terminal.emulator import Terminal
 
-# These ask for the modes and settings that `closing` resets, other than the keyboard's flags.
+# `reset_for_shell` resets these modes and settings, and the keyboard's flags too.
 _MOUSE_MODES = ("?9", "?1000", "?1002", "?1003", "?1005", "?1006", "?1015", "?1016")
 _KEY_AND_REPORT_MODES = ("20", "?1", "?66", "?67", "?1004", "?2004", "?2031")
 _MODES = ("4", "?5", "?7", "?69", *_MOUSE_MODES, *_KEY_AND_REPORT_MODES)
@@ -14,61 +14,63 @@ _CURSOR_STYLE, _STYLE, _MARGINS, _SIDE_MARGINS = " q", "m", "r", "s"
 _SETTING_REPORT = re.compile(r"\x1bP1\$r(.*)\x1b\\")
 
 
-def opening(rows: int) -> bytes:
-    """Scroll the screen clear, so that the cursor is where the emulator has it."""
+def scroll_clear(rows: int) -> bytes:
+    """Return the bytes that scroll the screen clear, and put the cursor at the top left."""
     return b"\n" * rows + b"\x1b[H\x1b[J"
 
 
-def reopening(terminal: Terminal, cols: int, rows: int) -> bytes:
-    """Bring a tidy terminal of this size to the state of `terminal`, which undoes `closing`.
+def restore_for_app(terminal: Terminal, cols: int, rows: int) -> bytes:
+    """Return the bytes that bring a reset terminal of this size to the state of `terminal`.
 
     Many apps redraw when they are resumed, but one that was stopped unawares does not.
     """
-    twin, tidy = terminal.copy(), Terminal(cols, rows)
-    twin.feed(resets.END_SEQUENCE.encode())
-    twin.resize(cols, rows)
+    copy = terminal.copy()
+    fresh = Terminal(cols, rows)
+    copy.feed(resets.END_SEQUENCE.encode())
+    copy.resize(cols, rows)
     parts = []
-    if twin.modes.alt_screen:
-        main = twin.copy()
+    if copy.modes.alt_screen:
+        main = copy.copy()
         main.feed(b"\x1b[?1049l")
-        parts += [_screen(main), "\x1b[?1049h"]
-    parts.append(_screen(twin))
+        parts += [_draw_screen(main), "\x1b[?1049h"]
+    parts.append(_draw_screen(copy))
     for mode in _MODES:
-        if (is_on := _is_on(twin, mode)) != _is_on(tidy, mode):
+        if (is_on := _is_on(copy, mode)) != _is_on(fresh, mode):
             parts.append("\x1b=" if mode == "?66" else f"\x1b[{mode}{'h' if is_on else 'l'}")
-    if level := twin.modes.modify_other_keys:
+    if level := copy.modes.modify_other_keys:
         parts.append(f"\x1b[>4;{level}m")
     for name in (_CURSOR_STYLE, _STYLE, _MARGINS, _SIDE_MARGINS):
-        if (setting := _setting(twin, name)) != _setting(tidy, name):
+        if (setting := _setting(copy, name)) != _setting(fresh, name):
             parts.append(setting)
-    x, y = twin.cursor
-    parts.append(f"\x1b[{y + 1};{x + 1}H")  # To set margins has moved the cursor.
-    return opening(rows) + "".join(parts).encode()
+    x, y = copy.cursor
+    parts.append(f"\x1b[{y + 1};{x + 1}H")  # Setting the margins has moved the cursor.
+    return scroll_clear(rows) + "".join(parts).encode()
 
 
-def closing(terminal: Terminal) -> bytes:
-    """Undo all that an app has left switched on in `terminal`, and begin a new line."""
-    twin, sent = terminal.copy(), bytearray()
+def reset_for_shell(terminal: Terminal) -> bytes:
+    """Return the bytes that undo all that an app has left on in `terminal`, and end its line."""
+    copy = terminal.copy()
+    sent = bytearray()
 
     def send(sequence: str, needed: object = True) -> None:
         if needed:
             sent.extend(sequence.encode())
-            twin.feed(sequence.encode())
+            copy.feed(sequence.encode())
 
     send(resets.END_SEQUENCE)
-    if twin.modes.alt_screen:  # each screen has its own keyboard flags
-        send(resets.POP_KITTY_FLAGS, twin.modes.kitty_flags)
+    if copy.modes.alt_screen:  # Each screen has its own keyboard flags.
+        send(resets.POP_KITTY_FLAGS, copy.modes.kitty_flags)
         send("\x1b[?1049l")
-    send(resets.POP_KITTY_FLAGS, twin.modes.kitty_flags)
-    send(resets.RESET_MODIFIED_KEYS, twin.modes.modify_other_keys)
-    send("\x1b[0 q", _setting(twin, _CURSOR_STYLE) != _setting(Terminal(), _CURSOR_STYLE))
+    send(resets.POP_KITTY_FLAGS, copy.modes.kitty_flags)
+    send(resets.RESET_MODIFIED_KEYS, copy.modes.modify_other_keys)
+    send("\x1b[0 q", _setting(copy, _CURSOR_STYLE) != _setting(Terminal(), _CURSOR_STYLE))
     send(resets.RESET_MODES)
-    send("\r\n", twin.cursor[0])
+    send("\r\n", copy.cursor[0])
     return bytes(sent)
 
 
-def _screen(terminal: Terminal) -> str:
-    """Return what draws the screen that is showing, and sets that screen's keyboard flags."""
+def _draw_screen(terminal: Terminal) -> str:
+    """Return the sequences that draw the current screen, and set its keyboard flags."""
     flags = terminal.modes.kitty_flags
     return repaint(None, terminal.frame()) + (f"\x1b[>{flags}u" if flags else "")
 

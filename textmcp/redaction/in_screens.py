@@ -1,4 +1,4 @@
-"""Secrets that only the screen shows, and the characters of the output that drew them.
+"""Finds the secrets that only the screen shows, and the characters of the output that drew them.
 
 An editor echoes a secret a character at a time with other drawing in between, and a form redraws
 its field after every key. No search of the stream finds either. So the output is drawn again with
@@ -20,8 +20,8 @@ from textmcp.redaction.pausable_work import Work, play
 from textmcp.redaction.secrets import Cells, Secrets
 from textmcp.redaction.stars import is_redacted
 
-WINDOWS = (32 * 1024, 1024 * 1024)  # bytes of recent output to trace, tried in turn
-RECENT_EVENTS = 200  # how far back to look for earlier copies of a secret on the screen
+WINDOWS = (32 * 1024, 1024 * 1024)  # So many bytes of recent output are traced, in turn.
+RECENT_EVENTS = 200  # So many events are searched for the half-typed beginnings of a secret.
 
 _NOT_DRAWN = rf"\x1b[\]kPX^_][^\x07\x1b\x18\x1a]*|{BREAK}|[\x00-\x1f\x7f-\x9f]"
 _SEQUENCES = re.compile(f"(?:{_NOT_DRAWN})+")
@@ -30,40 +30,45 @@ _ENDS_IN_SEQUENCE = re.compile(rb"\x1b(\[[ -?]*|[\]kPX^_][^\x07\x1b]*|[ -/]*)\Z"
 
 
 class ScreenCheck:
-    """Notices a secret on the screen that searching the stream has not wholly removed."""
+    """Notices a secret on the screen that the search of the stream has not wholly removed."""
 
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
         self._seen: set[str] = set()
 
     def exposed(self, frame: Frame, redacted: Frame, recent: Sequence[Event]) -> Cells:
-        """The cells to trace, given a frame, its redacted twin and the latest redacted events."""
+        """Return the cells of each secret in `frame` that the stored output still gives away.
+
+        `redacted` is the frame that the stored output draws, and `recent` are its latest events.
+        """
         cells: Cells = {}
         for secret in self._secrets.on_screen(frame):
             text = "".join(secret.values())
             rows = {y: redacted.grid[y].cells(frame.cols) for _, y in secret}
-            shown = not all(is_redacted(rows[y][x]) for x, y in secret)
-            if shown or (text not in self._seen and _has_grown(text, recent)):
+            is_shown = not all(is_redacted(rows[y][x]) for x, y in secret)
+            if is_shown or (text not in self._seen and _was_drawn_key_by_key(text, recent)):
                 cells |= secret
             self._seen.add(text)
         return cells
 
 
-def _has_grown(secret: str, recent: Sequence[Event]) -> bool:
-    """Whether several beginnings of it were drawn, as a field does after each key."""
+def _was_drawn_key_by_key(secret: str, recent: Sequence[Event]) -> bool:
+    """Tell whether several beginnings of `secret` were drawn, as a field does after each key."""
     text = printed("".join(event.text for event in recent if event.kind == Kind.OUTPUT))
-    ends = range(1, min(len(secret), 8))
-    return sum(bool(re.search(rf"(?<!\w){re.escape(secret[:n])}(?!\w)", text)) for n in ends) > 2
+    beginnings = (re.escape(secret[:length]) for length in range(1, min(len(secret), 8)))
+    return sum(bool(re.search(rf"(?<!\w){each}(?!\w)", text)) for each in beginnings) > 2
 
 
 class Draw(NamedTuple):
+    """A draw is one character of the output, with the place on the screen where it landed."""
+
     offset: int
     char: str
-    place: object  # equal for draws into one cell
+    place: object  # This is equal for all draws into one cell.
 
 
 def drawn_by(events: Sequence[Event], cells: Cells) -> Work[Hits]:
-    """What drew `cells` of the screen that `events` leave, and each earlier copy of it."""
+    """Find the output that drew `cells` on the last screen of `events`, and its earlier repeats."""
     for window in WINDOWS:
         first = _window_start(events, window)
         stream = EventText([event for event in events[first:] if event.kind == Kind.OUTPUT])
@@ -73,16 +78,17 @@ def drawn_by(events: Sequence[Event], cells: Cells) -> Work[Hits]:
     history = defaultdict(list)
     for draw in draws:
         history[draw.place].append(draw)
-    offsets, digits = set[int](), _measure_drawn(stream.text)
+    offsets: set[int] = set()
+    widths = _measure_drawn(stream.text)
     for cell, source in sources.items():
         earlier = [draw for draw in history[source.place] if draw.offset < source.offset]
-        for draw in (source, *_copies(earlier, cells[cell][0])):
-            offsets.update(_grapheme(stream.text, digits, draw.offset))
+        for draw in (source, *_repeats_of(earlier, cells[cell][0])):
+            offsets.update(_grapheme_offsets(stream.text, widths, draw.offset))
     return stream.hits(offsets)
 
 
 def _window_start(events: Sequence[Event], size: int) -> int:
-    """The index of an event about `size` bytes from the end, before which no sequence is open."""
+    """Return the index of an event about `size` bytes from the end, outside any sequence."""
     for index in reversed(range(len(events))):
         event = events[index]
         if event.kind == Kind.START:
@@ -97,6 +103,10 @@ def _window_start(events: Sequence[Event], size: int) -> int:
 def _draw_in_colours(
     events: Sequence[Event], first: int, cells: Cells
 ) -> Work[tuple[list[Draw], dict[tuple[int, int], Draw]]]:
+    """Play the events, and from index `first` on give each character its number as its colour.
+
+    Return each of those draws, and for each of `cells` the draw that it shows at the end.
+    """
     playback = yield from play(events[:first])
     playback.terminal.mark()
     draws: list[Draw] = []
@@ -107,10 +117,11 @@ def _draw_in_colours(
             for event in group:
                 playback.apply(event)
             continue
-        text, terminal = "".join(event.text for event in group), playback.terminal
-        digits = _measure_drawn(text)
+        text = "".join(event.text for event in group)
+        terminal = playback.terminal
+        widths = _measure_drawn(text)
         for token in _TOKEN.finditer(text):
-            if digits[token.start()] == "0":
+            if widths[token.start()] == "0":
                 terminal.feed(encode(token[0]))
                 continue
             before = terminal.cursor
@@ -128,7 +139,8 @@ def _draw_in_colours(
     return draws, {at: draws[number] for at, number in numbers.items() if number < len(draws)}
 
 
-def _copies(earlier: list[Draw], char: str) -> Iterator[Draw]:
+def _repeats_of(earlier: list[Draw], char: str) -> Iterator[Draw]:
+    """Yield the earlier draws of `char` into one cell, newest first, until other text was there."""
     for draw in reversed(earlier):
         if draw.char == char:
             yield draw
@@ -137,11 +149,17 @@ def _copies(earlier: list[Draw], char: str) -> Iterator[Draw]:
 
 
 def _measure_drawn(text: str) -> str:
-    """`measure`, with no width for sequences. A grapheme may go on after one."""
+    """Return a digit for the width of each code point, with 0 for escape sequences.
+
+    A grapheme may go on after a sequence.
+    """
     return measure(_SEQUENCES.sub(lambda found: "\0" * len(found[0]), text))
 
 
-def _grapheme(text: str, digits: str, offset: int) -> Iterator[int]:
+def _grapheme_offsets(text: str, widths: str, offset: int) -> Iterator[int]:
+    """Yield `offset`, and the offsets of the zero-width characters that belong to it."""
     yield offset
-    while (offset := offset + 1) < len(text) and text[offset] > "\x9f" and digits[offset] == "0":
-        yield offset
+    for following in range(offset + 1, len(text)):
+        if text[following] <= "\x9f" or widths[following] != "0":
+            return
+        yield following

@@ -1,4 +1,4 @@
-"""Secrets in a step, and in a journal's other records.
+"""Redacts a journal's records other than its streams: steps, logs, settings and fixture files.
 
 Each secret in the arguments becomes a run of stars. The step lists a name for each run, in order,
 under which live replay asks for the value. A run that no app ever got has an empty name.
@@ -6,8 +6,8 @@ under which live replay asks for the value. A run that no app ever got has an em
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from itertools import accumulate, pairwise
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain, pairwise, repeat
 from typing import Any
 
 from textmcp.core.errors import TextmcpError
@@ -15,7 +15,7 @@ from textmcp.core.json_objects import Json
 from textmcp.core.step import Place, Step
 from textmcp.core.stored_file import StoredFile
 from textmcp.journal.events import Event, Kind, encode
-from textmcp.redaction.in_config_files import in_file
+from textmcp.redaction.detection.config_files import in_file
 from textmcp.redaction.secrets import Secrets
 from textmcp.redaction.stars import STAR_RUN, STARS, is_redacted, redact_at
 from textmcp.terminal.input.key_names import PASTE_END, PASTE_START, parse_keys, split_graphemes
@@ -43,51 +43,89 @@ def redact_arguments(
     secret_inputs: Sequence[bool] = (),
     step: int | None = None,
 ) -> tuple[Json, tuple[str, ...]]:
-    """Redact `values`, whose earlier runs are called `names`. Returns the names of all its runs.
+    """Return a call's arguments redacted, with a name for each run of stars in them.
 
-    `secret_inputs` tells, for each input that the call sent, whether it was found to be secret.
+    `names` are those of the runs that `values` has already. `secret_inputs` tells, for each input
+    that the call sent, whether it was found to be secret.
     """
-    earlier, found = iter(names), list[str]()
+    arguments = _ArgumentRedactor(values, names, secrets, secret_inputs, step)
+    redacted = map_arguments(values, arguments.redact)
+    return redacted, tuple(arguments.names) if any(arguments.names) else ()
 
-    def redact(text: str, offsets: Iterable[int] = (), *, is_named: bool = True) -> str:
-        old = {run.span(): next(earlier, "") for run in STAR_RUN.finditer(text)}
-        spans = secrets.spans(text)
-        redacted = redact_at(text, {*offsets, *(i for span in spans for i in range(*span))})
+
+@dataclass
+class _ArgumentRedactor:
+    """Redacts the arguments of one call in order, and collects a name for each run of stars."""
+
+    values: Json
+    old_names: Sequence[str]
+    secrets: Secrets
+    secret_inputs: Sequence[bool]
+    step: int | None
+
+    def __post_init__(self) -> None:
+        self.names: list[str] = []
+        self._unused_old_names = iter(self.old_names)
+
+    def redact(self, argument: str, value: Any) -> Any:
+        if argument == "keys":
+            if keys := _key_names(value):
+                return self._redact_keys(keys) or value
+            # These keys were refused. Without a name they stay stars, and are refused again.
+            return map_strings(value, lambda text: self._redact_text(text, is_named=False))
+        if argument == "text" and isinstance(value, str | int | float):
+            text = self._redact_text(str(value), _typed_offsets(self.values, self.secret_inputs))
+            return value if text == str(value) else text
+        if argument in ("command", "args") and _are_strings(value, list):
+            return [self._redact_after_label(*pair) for pair in pairwise(["", *value])]
+        if argument == "env" and _are_strings(value, dict):
+            return {key: self._redact_after_label(key, text) for key, text in value.items()}
+        return map_strings(value, self._redact_text)
+
+    def _redact_text(self, text: str, offsets: Iterable[int] = (), *, is_named: bool = True) -> str:
+        """Redact `offsets` and each secret in `text`, and note a name for each run of stars."""
+        old = {run.span(): next(self._unused_old_names, "") for run in STAR_RUN.finditer(text)}
+        found = (i for span in self.secrets.spans(text) for i in range(*span))
+        redacted = redact_at(text, {*offsets, *found})
         for run in STAR_RUN.finditer(redacted):
-            value = STAR_RUN.sub("", text[slice(*run.span())])
-            is_new = is_named and run.span() not in old
-            found.append(secrets.name_of(value, names, step) if is_new else old.get(run.span(), ""))
+            if is_named and run.span() not in old:
+                value = STAR_RUN.sub("", text[run.start() : run.end()])
+                self.names.append(self.secrets.name_of(value, self.old_names, self.step))
+            else:
+                self.names.append(old.get(run.span(), ""))
         return redacted
 
-    def after_label(label: str, text: str) -> str:
+    def _redact_after_label(self, label: str, text: str) -> str:
         """Redact a word of a command, which may follow its flag, or the value of a variable."""
-        shift, spans = len(label) + 1, secrets.labelled_spans(f"{label} {text}")
-        return redact(text, [i - shift for span in spans for i in range(*span) if i >= shift])
+        shift = len(label) + 1
+        spans = self.secrets.labelled_spans(f"{label} {text}")
+        offsets = [i - shift for span in spans for i in range(*span) if i >= shift]
+        return self._redact_text(text, offsets)
 
-    def visit(name: str, value: Any) -> Any:
-        if name == "keys" and (keys := _key_names(value)):
-            return _redact_keys(keys, secret_inputs, redact) or value
-        if name == "keys":  # they were refused, and must be so again
-            return map_strings(value, lambda text: redact(text, is_named=False))
-        if name == "text" and isinstance(value, str | int | float):
-            text = redact(str(value), _typed_offsets(values, secret_inputs))
-            return value if text == str(value) else text
-        if name in ("command", "args") and _are_strings(value, list):
-            return [after_label(*pair) for pair in pairwise(["", *value])]
-        if name == "env" and _are_strings(value, dict):
-            return {key: after_label(key, text) for key, text in value.items()}
-        return map_strings(value, redact)
-
-    redacted = map_arguments(values, visit)
-    return redacted, tuple(found) if any(found) else ()
+    def _redact_keys(self, keys: list[str]) -> str | None:
+        """Return the keys in the form `ctrl+a ✱✱✱✱ enter`, or None if none of them is secret."""
+        spelled = "".join(map(_as_one_character, keys))
+        offsets = [i for i, is_secret in enumerate(self.secret_inputs[: len(keys)]) if is_secret]
+        redacted = self._redact_text(spelled, offsets)
+        if redacted == spelled:
+            return None
+        pairs = zip(keys, redacted, strict=True)
+        words = " ".join(char if is_redacted(char) else key for key, char in pairs)
+        return re.sub(f"(?<=[{STARS}]) (?=[{STARS}])", "", words)
 
 
 def redact_step(
     step: Step, secrets: Secrets, inputs: Iterable[Event] = (), *, with_frame: bool = True
 ) -> Step:
-    """`inputs` are the step's own, as they are stored."""
-    flags = _secret_inputs(step, [event.text for event in inputs])
-    arguments, names = redact_arguments(step.arguments, step.secrets, secrets, flags, step.number)
+    """Return `step` with stars for the secrets in its arguments, texts and frame.
+
+    `inputs` are the step's input events as they are stored. Their stars show which keys were
+    secret.
+    """
+    is_secret = _which_inputs_are_secret(step, [event.text for event in inputs])
+    arguments, names = redact_arguments(
+        step.arguments, step.secrets, secrets, is_secret, step.number
+    )
 
     def redact(text: str | None) -> str | None:
         return text and secrets.redact(text)
@@ -106,6 +144,7 @@ def redact_step(
 
 
 def redact_log(event: Event, secrets: Secrets) -> Event:
+    """Return a log event with its secrets redacted, and any other event as it is."""
     if event.kind != Kind.LOG:
         return event
     fields = event.fields
@@ -114,6 +153,7 @@ def redact_log(event: Event, secrets: Secrets) -> Event:
 
 
 def redact_file(file: StoredFile, secrets: Secrets) -> StoredFile:
+    """Return a fixture file with the secrets in its path and its content redacted."""
     text = file.data.decode(errors="surrogateescape")
     named = (range(start, start + len(found.value)) for start, found in in_file(file))
     offsets = secrets.offsets(text).union(*named) if text else set()
@@ -129,16 +169,19 @@ def redact_file(file: StoredFile, secrets: Secrets) -> StoredFile:
 
 
 def redact_meta(meta: Json, secrets: Secrets) -> Json:
+    """Return a journal's meta redacted, with the names of its launch's secrets under `secrets`."""
     others = {key: value for key, value in meta.items() if key not in OWN_META}
     redacted: Json = meta | map_strings(others, secrets.redact)
     if "launch" in meta:
         launch, names = redact_arguments(meta["launch"], meta.get("secrets", ()), secrets)
-        redacted |= {"launch": launch} | ({"secrets": list(names)} if names else {})
+        redacted["launch"] = launch
+        if names:
+            redacted["secrets"] = list(names)
     return redacted
 
 
 def map_arguments(values: Json, change: Callable[[str, Any], Any]) -> Json:
-    """Change each argument or setting that may hold a secret, and each setting of a route."""
+    """Call `change` on the name and value of each argument that may be secret, in routes too."""
 
     def visit(name: str, value: Any) -> Any:
         if name == "routes" and isinstance(value, dict):
@@ -151,6 +194,7 @@ def map_arguments(values: Json, change: Callable[[str, Any], Any]) -> Json:
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """Return a JSON value with `change` applied to each string in it, other than the keys."""
     if isinstance(value, dict):
         return {key: map_strings(item, change) for key, item in value.items()}
     if isinstance(value, list):
@@ -163,8 +207,8 @@ def _are_strings(value: Any, kind: type) -> bool:
     return isinstance(value, kind) and all(isinstance(item, str) for item in items)
 
 
-def _secret_inputs(step: Step, inputs: list[str]) -> list[bool]:
-    """Tell for each input whether it is secret. A paste counts as one for each of its keys."""
+def _which_inputs_are_secret(step: Step, inputs: list[str]) -> list[bool]:
+    """Tell for each of a step's inputs whether it is secret. A paste counts once for each key."""
     text = step.arguments.get("text")
     if len(inputs) == 1 and isinstance(text, str):
         pasted = inputs[0].removeprefix(PASTE_START.decode()).removesuffix(PASTE_END.decode())
@@ -175,25 +219,25 @@ def _secret_inputs(step: Step, inputs: list[str]) -> list[bool]:
 
 
 def _typed_offsets(arguments: Json, secret_inputs: Sequence[bool]) -> Iterable[int]:
-    """The offsets in a call's text that were typed as a secret, or would have been."""
+    """Return the offsets in a call's `text` that were typed as a secret, or would have been."""
     text = str(arguments["text"])
     if arguments.get("secret"):
         return range(len(text.rstrip("\r\n")))
     if not any(secret_inputs):
         return ()
-    graphemes = split_graphemes(text)
     # A call that was cut short would have gone on as it ended.
-    flags = [*secret_inputs, *[secret_inputs[-1]] * len(graphemes)]
-    return [
-        offset
-        for grapheme, end, flag in zip(graphemes, accumulate(map(len, graphemes)), flags)  # noqa: B905
-        for offset in range(end - len(grapheme), end)
-        if flag and grapheme not in "\r\n"
-    ]
+    flags = chain(secret_inputs, repeat(secret_inputs[-1]))
+    offsets: list[int] = []
+    start = 0
+    for grapheme, is_secret in zip(split_graphemes(text), flags, strict=False):
+        if is_secret and grapheme not in "\r\n":
+            offsets += range(start, start + len(grapheme))
+        start += len(grapheme)
+    return offsets
 
 
 def _key_names(keys: Any) -> list[str]:
-    """Of each key, a star being one. Empty if any is not a key."""
+    """Return the name of each key or star in a `keys` argument, or none if one is invalid."""
     names: list[str] = []
     try:
         for item in map(str, keys if isinstance(keys, list) else [keys]):
@@ -204,14 +248,8 @@ def _key_names(keys: Any) -> list[str]:
     return names
 
 
-def _redact_keys(
-    names: list[str], secret_inputs: Sequence[bool], redact: Callable[[str, Iterable[int]], str]
-) -> str | None:
-    """As `ctrl+a ✱✱✱✱ enter`, by way of a text with a character for each key. None if unchanged."""
-    spelled = "".join(
-        name if len(name) == 1 else " " if name == "space" else "\n" for name in names
-    )
-    redacted = redact(spelled, [i for i, flag in enumerate(secret_inputs[: len(names)]) if flag])
-    pairs = zip(names, redacted, strict=True)
-    words = " ".join(char if is_redacted(char) else name for name, char in pairs)
-    return None if redacted == spelled else re.sub(f"(?<=[{STARS}]) (?=[{STARS}])", "", words)
+def _as_one_character(key: str) -> str:
+    """Return the character that a key types, or a newline if it types none."""
+    if key == "space":
+        return " "
+    return key if len(key) == 1 else "\n"

@@ -1,4 +1,4 @@
-"""Secrets in a stream of input or output, however it was cut into events or styled."""
+"""Finds secrets in a stream of input or output, however it was cut into events or styled."""
 
 import re
 from bisect import bisect_right
@@ -7,51 +7,57 @@ from collections.abc import Iterable, Sequence
 from textmcp.core.widths import Widths
 from textmcp.journal.events import Event, Kind, encode
 from textmcp.redaction.clipboard import Clipboard
-from textmcp.redaction.known_values import FLOOD, LAYOUT
+from textmcp.redaction.detection.known_values import FLOOD_LENGTH, LAYOUT
 from textmcp.redaction.secrets import Secrets
 from textmcp.redaction.stars import redact_at
 
-Hits = dict[int, set[int]]  # for the seq of an event, the offsets in its text to redact
+Hits = dict[int, set[int]]  # This maps an event's seq to the offsets to redact in its text.
 
 # Styles and modes may sit inside a word. Any other sequence ends it. The content of a string (a
 # title, a link) is left in, to be searched like text.
 INVISIBLE = r"\x1b\[[0-?]*[ -/]*[mhlKq]|\x1b[()][0-~]"
 BREAK = r"\x1b\[[0-?]*[ -/]*[@-~]?|\x1b\]\d*;?|\x1b[ -/]*[0-~]?"
-_INVISIBLE, _BREAK = re.compile(INVISIBLE), re.compile(BREAK)
+_INVISIBLE = re.compile(INVISIBLE)
+_BREAK = re.compile(BREAK)
 _SEQUENCE = re.compile(f"({INVISIBLE})|{BREAK}")
 _ENDED_LINES = re.compile(r".*(?:[\r\n]|\x1b\[[\d;]*H)", re.DOTALL)
 _KITTY_KEY = re.compile(rb"\x1b\[(\d{1,6})(?::(\d{0,6})[\d:]*)?(?:;[\d:]*(?:;(\d{1,6}))?)?u")
 
 
 class EventText:
-    """The text of several events, joined."""
+    """Joins the text of several events, and remembers which event each character came from."""
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.text = ""
-        self._forgotten = 0  # characters before `text`
+        self._forgotten = 0  # So many characters were dropped from the front of `text`.
         self._starts: list[int] = []
         self._seqs: list[int] = []
         self.extend(events)
 
     def extend(self, events: Iterable[Event]) -> None:
-        texts, end = [self.text], self._forgotten + len(self.text)
+        texts = [self.text]
+        end = self._forgotten + len(self.text)
         for event in events:
             self._starts.append(end)
             self._seqs.append(event.seq)
-            texts.append(_readable(event))
+            texts.append(_text_of(event))
             end += len(texts[-1])
         self.text = "".join(texts)
 
     def keep_last(self, length: int) -> None:
-        """Forget all but about `length` characters, without cutting a sequence in two."""
-        if (cut := len(self.text) - length) > 0:
-            sequence = self.text.rfind("\x1b", max(cut - 64, 0), cut)
-            cut = cut if sequence < 0 else sequence
-            self.text, self._forgotten = self.text[cut:], self._forgotten + cut
-            first = bisect_right(self._starts, self._forgotten) - 1
-            del self._starts[:first], self._seqs[:first]
+        """Forget all but about the last `length` characters, without cutting a sequence in two."""
+        cut = len(self.text) - length
+        if cut <= 0:
+            return
+        if (sequence := self.text.rfind("\x1b", max(cut - 64, 0), cut)) >= 0:
+            cut = sequence
+        self.text = self.text[cut:]
+        self._forgotten += cut
+        first = bisect_right(self._starts, self._forgotten) - 1
+        del self._starts[:first], self._seqs[:first]
 
     def hits(self, offsets: Iterable[int]) -> Hits:
+        """Turn offsets in the joined text into offsets in the events that it came from."""
         hits: Hits = {}
         for offset in (self._forgotten + offset for offset in offsets):
             index = bisect_right(self._starts, offset) - 1
@@ -60,12 +66,12 @@ class EventText:
 
     def secret_hits(self, secrets: Secrets) -> Hits:
         text = printed(self.text)
-        offsets = _source_offsets(self.text, secrets.offsets(text) | _corrected(text, secrets))
-        return self.hits(offsets)
+        offsets = secrets.offsets(text) | _corrected_offsets(text, secrets)
+        return self.hits(_source_offsets(self.text, offsets))
 
 
 class StreamTail:
-    """The end of a stream, unredacted, so that a match can span commits."""
+    """Searches a stream batch by batch, and keeps its unredacted end for matches that span two."""
 
     def __init__(self) -> None:
         self._stream = EventText()
@@ -73,20 +79,25 @@ class StreamTail:
         self._clipboard = Clipboard()
 
     def extend(self, events: Sequence[Event], secrets: Secrets) -> Hits:
-        """The hits that these events bring, also to earlier ones."""
+        """Add `events` to the stream, and return the new hits, which may be in earlier events."""
         if not events:
             return {}
         self._stream.extend(events)
-        known, self._hits = self._hits, self._stream.secret_hits(secrets)
-        self._stream.keep_last(secrets.reach)
-        tail = self._stream.text
-        if (ended := _ENDED_LINES.match(tail)) and not secrets.may_span_lines(printed(tail)):
-            self._stream.keep_last(len(tail) - ended.end())
-        hits = {seq: at for seq, at in self._hits.items() if at - known.get(seq, set())}
+        reported = self._hits
+        self._hits = self._stream.secret_hits(secrets)
+        self._trim(secrets)
+        hits = {seq: at for seq, at in self._hits.items() if at - reported.get(seq, set())}
         for event in events:
             if event.kind == Kind.OUTPUT and (copied := self._clipboard.spans(event.text)):
                 add_hits(hits, {event.seq: {at for span in copied for at in range(*span)}})
         return hits
+
+    def _trim(self, secrets: Secrets) -> None:
+        """Forget the text in which no secret can begin that later events would complete."""
+        self._stream.keep_last(secrets.lookback)
+        tail = self._stream.text
+        if (ended := _ENDED_LINES.match(tail)) and not secrets.may_span_lines(printed(tail)):
+            self._stream.keep_last(len(tail) - ended.end())
 
 
 def add_hits(hits: Hits, more: Hits) -> None:
@@ -95,25 +106,26 @@ def add_hits(hits: Hits, more: Hits) -> None:
 
 
 def printed(text: str) -> str:
+    """Return `text` without styles and modes, and with a newline for any other escape sequence."""
     return _BREAK.sub("\n", _INVISIBLE.sub("", text)) if "\x1b" in text else text
 
 
 def redact_event(event: Event, hits: Hits, widths: Widths = "graphemes") -> Event:
     if event.seq not in hits:
         return event
-    return event._replace(data=encode(redact_at(_readable(event), hits[event.seq], widths)))
+    return event._replace(data=encode(redact_at(_text_of(event), hits[event.seq], widths)))
 
 
-def _readable(event: Event) -> str:
-    """The text of an event. The kitty protocol may spell a typed character as a number."""
+def _text_of(event: Event) -> str:
+    """Return an event's text, with a key of the kitty protocol as the character that it types."""
     if event.kind == Kind.INPUT and (key := _KITTY_KEY.match(event.data)):
         return chr(int(key[3] or key[2] or key[1]))
     return event.text
 
 
-def _corrected(text: str, secrets: Secrets) -> set[int]:
-    """The offsets of secrets that were typed with a slip and a backspace in them."""
-    if "\x7f" not in text or len(text) > FLOOD:
+def _corrected_offsets(text: str, secrets: Secrets) -> set[int]:
+    """Return the offsets of secrets that were typed with a slip and a backspace in them."""
+    if "\x7f" not in text or len(text) > FLOOD_LENGTH:
         return set()
     kept: list[int] = []
     for offset, char in enumerate(text):
@@ -130,8 +142,10 @@ def _source_offsets(text: str, offsets: set[int]) -> list[int]:
     """Turn offsets in `printed(text)` into offsets in `text`."""
     if not offsets:
         return []
+    # From `starts[i]` on, the printed text is `shifts[i]` characters behind its source.
     starts, shifts = [0], [0]
     for sequence in _SEQUENCE.finditer(text):
-        shifts.append(shifts[-1] + len(sequence.group()) - (sequence[1] is None))
+        printed_length = 0 if sequence[1] else 1
+        shifts.append(shifts[-1] + len(sequence[0]) - printed_length)
         starts.append(sequence.end() - shifts[-1])
     return [offset + shifts[bisect_right(starts, offset) - 1] for offset in offsets]

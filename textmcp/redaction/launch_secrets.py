@@ -1,14 +1,14 @@
-"""The secrets that are known before an app starts."""
+"""Collects the secrets that are known before an app starts."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 from textmcp.core.stored_file import StoredFile
-from textmcp.redaction.in_config_files import in_file
-from textmcp.redaction.in_settings import in_command
-from textmcp.redaction.secrets import MAX_VALUES, Secrets
+from textmcp.redaction.detection.config_files import in_file
+from textmcp.redaction.detection.named_settings import in_command
+from textmcp.redaction.detection.user_patterns import RedactPattern
+from textmcp.redaction.secrets import MAX_VALUES, Secrets, variable_name
 from textmcp.redaction.stars import is_redacted
-from textmcp.redaction.user_patterns import RedactPattern
 
 
 def learn_launch(
@@ -19,13 +19,13 @@ def learn_launch(
     commands: Iterable[Sequence[str]],
     files: Iterable[StoredFile],
 ) -> None:
-    """Teach `secrets` what the settings of an app and its services, and its fixture, hold."""
+    """Add to `secrets` the user's patterns, and each secret in these settings and fixture files."""
     known = {pattern.text for pattern in secrets.patterns}
     secrets.patterns += [RedactPattern(text) for text in patterns if text not in known]
     for words in commands:
         found = [setting for setting in in_command(words) if not is_redacted(setting.value)]
         for setting in found:
-            secrets.reserve_name(setting.value, setting.name)
+            secrets.names.reserve(setting.value, variable_name(setting.name))
         secrets.learn_settings(found, " ".join(words))
     for variables in environments:
         secrets.learn_environment(variables)

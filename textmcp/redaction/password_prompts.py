@@ -1,4 +1,4 @@
-"""What gives a password prompt away: what it says, and what it does with the keys that it gets."""
+"""Lists the signs of a password prompt: what it says, and what it does with the keys it gets."""
 
 import re
 from itertools import compress
@@ -9,100 +9,117 @@ from textmcp.core.frame import Frame
 from textmcp.core.widths import text_width
 
 DOTS = "*•●·▪∙"
-FIELD_ROWS = 4  # that a key in a field may change: its own, a hint, a complaint
-LABEL_ROWS = 4  # above the cursor
-ENOUGH_DOTS = 8  # a narrow field shows no more
-ECHO_TIME = 0.2  # seconds, after which a field that has drawn nothing is taken to hide its text
+FIELD_ROWS = 4  # A key in a field may change so many rows: its own, a hint and a complaint.
+LABEL_ROWS = 4  # A field's label may stand so many rows above the cursor.
+ENOUGH_DOTS = 8  # A narrow field shows no more than these.
+ECHO_TIME = 0.2  # A field that has drawn nothing for so many seconds is taken to hide its text.
 
 NOUN = r"\b(pass(word|phrase|code)|secret|token|api[ _-]?key|pin)"
+# This matches `Password:`, `Passphrase for ann (optional):` or `Token? ›`, but no yes-no question.
 _PROMPT = re.compile(
     rf"{NOUN}( key| again| (for|of) [^:]{{1,100}})?( ?[(\[](?!y(es)?/n)[^:]{{0,60}}[)\]])*"
     rf"( ?:|\?? [›»]|\?(?= ))[ {DOTS}]*$",
     re.IGNORECASE,
 )
-LABEL = re.compile(rf"{NOUN}\b|\b(key|code)\b.*\Z", re.IGNORECASE)  # the last only on its row
+# `key` and `code` are common words, so they count only on the cursor's own row.
+LABEL = re.compile(rf"{NOUN}\b|\b(key|code)\b.*\Z", re.IGNORECASE)
 _LOGIN = re.compile(rf"{NOUN}\b|\b(user ?(name)?|log ?in|e-?mail)\b.*\Z", re.IGNORECASE)
 _QUESTION = re.compile(r"\w.*[:?>›»❯]|^\? |[>›»❯] $")
-_READ_PROMPT = re.compile(r"^$| $|\w[:?>]$")  # which a pager's is not
+_READ_PROMPT = re.compile(r"^$| $|\w[:?>]$")  # A pager's bare `:` does not match.
 _EMPTY_BOX = re.compile(r"[│┃║|\[][ _]*\n[ _]{4,}[│┃║|\]]")
 _DOT_RUN = re.compile(f"[{DOTS}]+")
 
-Focus = Literal["secret", "ordinary", "unknown"]  # unknown while the app is behind with its input
+# The kind of field that has the focus is unknown while the app is behind with its input.
+Focus = Literal["secret", "ordinary", "unknown"]
 
 
 class Scene(NamedTuple):
-    """What a key meets."""
+    """Describes the app as a key finds it: its screen, its terminal's modes and its focus."""
 
     frame: Frame
-    hides_lines: bool = False  # the terminal collects a line without echo
-    hides_keys: bool = False  # it passes on keys without echo, and is otherwise left as it was
-    focus: Focus | None = None  # as the app's bridge tells it, if it has one
+    hides_lines: bool = False  # The terminal collects a line without echo.
+    hides_keys: bool = False  # It passes on keys without echo, and is otherwise left as it was.
+    focus: Focus | None = None  # Only an app with a bridge tells this.
 
     @property
     def is_surely_secret(self) -> bool:
         return self.hides_lines or self.focus == "secret"
 
     @property
-    def around_cursor(self) -> tuple[str, str]:
-        """Its row, before it and from it on."""
+    def left_of_cursor(self) -> str:
         x, y = self.frame.cursor
-        cells = self.frame.grid[y].cells(self.frame.cols)
-        return "".join(cells[:x]), "".join(cells[x:])
+        return "".join(self.frame.grid[y].cells(self.frame.cols)[:x])
 
     @property
-    def caption(self) -> str:
-        """What leads up to the cursor."""
+    def right_of_cursor(self) -> str:
+        """Return the rest of the cursor's row, with the cell under the cursor."""
+        x, y = self.frame.cursor
+        return "".join(self.frame.grid[y].cells(self.frame.cols)[x:])
+
+    @property
+    def label_area(self) -> str:
+        """Return the text that may label the cursor's field: the rows above it, and its left."""
         y = self.frame.cursor[1]
         above = (row.text for row in self.frame.grid[max(y - LABEL_ROWS, 0) : y])
-        return "\n".join([*above, self.around_cursor[0]])
+        return "\n".join([*above, self.left_of_cursor])
 
 
-def asks_for_password(scene: Scene, typed: str) -> bool:
-    """`typed` is what was sent since the last Enter, whose echo is no prompt."""
-    if scene.is_surely_secret or scene.frame.alt_screen:
-        return scene.is_surely_secret
-    if not (prompt := _PROMPT.search(text := scene.around_cursor[0])):
+def asks_for_password(context: Scene, typed: str) -> bool:
+    """Tell whether the app asks for a password, by its terminal, its bridge or its prompt.
+
+    `typed` is what was sent since the last Enter. The echo of that is not taken for a prompt.
+    """
+    if context.is_surely_secret:
+        return True
+    if context.frame.alt_screen:
+        return False
+    text = context.left_of_cursor
+    if not (prompt := _PROMPT.search(text)):
         return False
     is_echo = typed.strip() and text.rstrip().endswith(typed.rstrip()[-3:])
     return not is_echo and prompt[1] not in typed
 
 
-def is_labelled(scene: Scene) -> bool:
-    return bool(LABEL.search(scene.caption))
+def is_labelled(context: Scene) -> bool:
+    """Tell whether a word such as `password` or `PIN` stands shortly before the cursor."""
+    return bool(LABEL.search(context.label_area))
 
 
-def may_lead_to_password(scene: Scene) -> bool:
-    """Whether the field after this one may well be for a password."""
-    return scene.focus is not None or bool(_LOGIN.search(scene.caption))
+def may_lead_to_password(context: Scene) -> bool:
+    """Tell whether the field after the current one may well be for a password."""
+    return context.focus is not None or bool(_LOGIN.search(context.label_area))
 
 
-def is_empty_field(scene: Scene) -> bool:
-    """Whether the cursor stands where text is expected, as it does not in a menu or an editor."""
-    before, after = scene.around_cursor
-    if scene.focus or (scene.frame.alt_screen and not scene.frame.cursor_visible):
+def is_empty_field(context: Scene) -> bool:
+    """Tell whether the cursor stands where text is expected, unlike in a menu or an editor."""
+    if context.focus or (context.frame.alt_screen and not context.frame.cursor_visible):
         return False
-    is_box = bool(_EMPTY_BOX.search(f"{before}\n{after}"))
-    return is_question(scene) or _hides_typing(scene) or is_box
+    is_box = bool(_EMPTY_BOX.search(f"{context.left_of_cursor}\n{context.right_of_cursor}"))
+    return is_question(context) or _reads_keys_silently(context) or is_box
 
 
-def is_question(scene: Scene) -> bool:
-    before, after = scene.around_cursor
-    return not after.strip() and bool(_QUESTION.search(before))
+def is_question(context: Scene) -> bool:
+    """Tell whether the cursor ends a row that asks for something, such as `Name:`."""
+    return not context.right_of_cursor.strip() and bool(_QUESTION.search(context.left_of_cursor))
 
 
-def _hides_typing(scene: Scene) -> bool:
-    """As `read -s -n` does, for a menu's key or a password alike."""
-    is_plain = scene.hides_keys and not scene.frame.alt_screen
-    return is_plain and bool(_READ_PROMPT.search(scene.around_cursor[0]))
+def _reads_keys_silently(context: Scene) -> bool:
+    """Tell whether a prompt takes single keys without echo, as `read -s -n` does."""
+    is_plain = context.hides_keys and not context.frame.alt_screen
+    return is_plain and bool(_READ_PROMPT.search(context.left_of_cursor))
 
 
-def may_be_prompt(scene: Scene) -> bool:
-    """For text that was never sent, so that what the field would do with it is not known."""
-    return is_quiet_prompt(scene) or (is_empty_field(scene) and is_labelled(scene))
+def may_be_prompt(context: Scene) -> bool:
+    """Tell whether the cursor may be at a password prompt, by its look alone.
+
+    This is for text that was never sent, so that what the field would do with it is not known.
+    """
+    return is_silent_prompt(context) or (is_empty_field(context) and is_labelled(context))
 
 
-def is_quiet_prompt(scene: Scene) -> bool:
-    return _hides_typing(scene) and bool(scene.around_cursor[0].strip())
+def is_silent_prompt(context: Scene) -> bool:
+    """Tell whether a prompt with some text in it takes single keys without echo."""
+    return _reads_keys_silently(context) and bool(context.left_of_cursor.strip())
 
 
 def is_unchanged(before: Scene, after: Scene) -> bool:
@@ -110,35 +127,43 @@ def is_unchanged(before: Scene, after: Scene) -> bool:
 
 
 def has_echoed(before: Scene, after: Scene, typed: str) -> bool:
+    """Tell whether the beginning of `typed` has appeared on the screen between the two moments."""
     old, new = (text.count(typed[:3]) for text in _changed_text(before, after))
     return new > old
 
 
-def dots_for(before: Scene, after: Scene, typed: str) -> int:
-    """How many dots have appeared in a row, if they can stand for `typed`."""
+def new_dots_for(before: Scene, after: Scene, typed: str) -> int:
+    """Return how many dots have appeared in a row, or 0 if they cannot stand for `typed`."""
     old, new = _changed_text(before, after)
     if new.count("\n") > FIELD_ROWS and after.focus is None:
         return 0
-    old_dots, new_dots, own = (sum(map(text.count, DOTS)) for text in (old, new, typed))
-    gained, longest = new_dots - old_dots, max(map(len, _DOT_RUN.findall(new)), default=0)
+    gained = _count_dots(new) - _count_dots(old)
+    longest_run = max(map(len, _DOT_RUN.findall(new)), default=0)
     # An editor's command may bring any number of them, but leaves the cursor elsewhere.
-    is_plausible = gained <= text_width(typed) or after.around_cursor[0].endswith(tuple(DOTS))
-    return min(gained, longest) if gained > own and is_plausible else 0
+    is_plausible = gained <= text_width(typed) or after.left_of_cursor.endswith(tuple(DOTS))
+    return min(gained, longest_run) if gained > _count_dots(typed) and is_plausible else 0
+
+
+def _count_dots(text: str) -> int:
+    return sum(map(text.count, DOTS))
 
 
 def is_same_field(before: Scene, after: Scene, typed: str) -> bool:
-    """Whether the field that took a key at `before`, and now holds `typed`, takes the next."""
+    """Tell whether the field that took a key at `before`, and holds `typed`, takes the next too."""
     if before.is_surely_secret and after.focus != "unknown":
         return after.is_surely_secret
-    y, shown = after.frame.cursor[1], after.around_cursor[0].strip()
+    y = after.frame.cursor[1]
     if y == before.frame.cursor[1] and _changed_text(before, after)[1].count("\n") <= FIELD_ROWS:
         return True
+    shown = after.left_of_cursor.strip()
     has_wrapped = after.frame.grid[y - 1].wrapped or bool(shown and shown in typed)
-    return has_wrapped or after.focus == "unknown" or dots_for(before, after, "?" * len(typed)) > 0
+    return (
+        has_wrapped or after.focus == "unknown" or new_dots_for(before, after, "?" * len(typed)) > 0
+    )
 
 
 def _changed_text(before: Scene, after: Scene) -> tuple[str, str]:
-    """The rows whose text differs, as they were and as they are."""
+    """Return the rows whose text differs, as they were before and as they are after."""
     old, new = before.frame.lines, after.frame.lines
     differs = list(map(ne, old, new))
     return "\n".join([*compress(old, differs), ""]), "\n".join([*compress(new, differs), ""])

@@ -1,4 +1,4 @@
-"""Long work as a generator, which yields wherever it can pause to let a call go first."""
+"""Runs long work as a generator, which yields wherever it can pause to let a call go first."""
 
 from collections.abc import Generator, Iterable
 from typing import TypeVar
@@ -11,6 +11,7 @@ Work = Generator[None, None, T]
 
 
 def gather(items: Iterable[T]) -> Work[list[T]]:
+    """Collect `items` in a list, with a pause after each."""
     gathered = []
     for item in items:
         gathered.append(item)
@@ -19,6 +20,7 @@ def gather(items: Iterable[T]) -> Work[list[T]]:
 
 
 def play(events: Iterable[Event]) -> Work[Playback]:
+    """Draw `events` on a new playback and return it, with a pause after each."""
     playback = Playback()
     for event in events:
         playback.apply(event)

@@ -1,7 +1,7 @@
-"""Keeping secrets out of a journal as it is written. docs/architecture.md has the method.
+"""Keeps secrets out of a journal as it is written.
 
-What is new is redacted before it is stored. Whatever takes the journal's past, which may be long,
-goes on a backlog that is worked off in slices.
+What is new is redacted before it is stored. Work on the journal's past, which may be long, goes on
+a backlog that is worked off in slices.
 """
 
 from textmcp.core.frame import Frame
@@ -17,76 +17,96 @@ from textmcp.redaction.stars import redact_all
 
 
 class Redactor:
+    """Stores a running session's events and steps, with their secrets starred out."""
+
     def __init__(self, store: Store, secrets: Secrets) -> None:
-        self._store, self._secrets = store, secrets
+        self._store = store
+        self._secrets = secrets
         self._tails = {Kind.OUTPUT: StreamTail(), Kind.INPUT: StreamTail()}
-        self._inputs: list[Event] = []  # of the current call
-        self._starred: dict[int, Event] = {}  # to be stored in place of the input with that seq
-        self._echoes: Hits = {}  # to be redacted at the next write
-        self._beginnings: Secrets | None = None  # of the secrets that the current call types
-        self._seq = self._call_seq = 0  # of the last event stored, and the last before the call
+        self._call_inputs: list[Event] = []  # These are redacted, as they are stored.
+        self._starred_inputs: dict[int, Event] = {}  # Each replaces the input with that seq.
+        self._echoes: Hits = {}  # The next write redacts these.
+        self._beginnings: Secrets | None = None  # These match the call's secrets when half typed.
+        self._stored_seq = 0
+        self._seq_before_call = 0
         self.backlog = Backlog(store, secrets)
 
     def begin(self, arguments: Json, seq: int) -> None:
-        """A call begins after event `seq`. Its arguments may hold secrets."""
-        text, name, typed = arguments.get("text"), arguments.get("secret"), []
+        """Learn the secrets in the arguments of a call that begins after the event `seq`."""
+        text = arguments.get("text")
+        name = arguments.get("secret")
+        typed = []
         if isinstance(text, str | int | float) and name:
             typed = [str(text).rstrip("\r\n")]
             self._secrets.declare(typed[0], str(name), typed=True)
         elif isinstance(text, str):
             typed = self._secrets.learn_matches(text)
-        self._beginnings, self._call_seq = beginnings_of(typed) if typed else None, seq
+        self._beginnings = beginnings_of(typed) if typed else None
+        self._seq_before_call = seq
         if isinstance(headers := arguments.get("headers"), dict):
             self._secrets.learn_headers(headers)
 
     def redact_input(self, event: Event, text: str) -> None:
-        """Keep only the width of the `text` that `event` typed, even if it is stored already."""
-        self._starred[event.seq] = event._replace(data=encode(redact_all(text)))
+        """Replace an input event by stars for the `text` that it typed, even if it is stored."""
+        self._starred_inputs[event.seq] = event._replace(data=encode(redact_all(text)))
 
     def redact_output(self, hits: Hits) -> None:
-        """Redact these places in the output, even if it is stored already."""
+        """Redact these places in the output at the next write, even if they are stored."""
         add_hits(self._echoes, hits)
 
     @property
     def has_edits(self) -> bool:
-        """Whether a write is due although there may be no new event."""
-        return bool(self._starred or self._echoes)
+        """Tell whether redactions are waiting, so that a write is due even without new events."""
+        return bool(self._starred_inputs or self._echoes)
 
     def write(self, events: list[Event], frame: Frame, step: Step | None) -> Step | None:
-        """Store `events`, which leave `frame`, and then `step`. Returns that as it was stored."""
+        """Redact and store `events` and then `step`, and return the step as it was stored.
+
+        `frame` is the real screen after those events.
+        """
         secrets, backlog = self._secrets, self.backlog
-        events = [self._starred.pop(event.seq, event) for event in events]
-        hits, late = self._hits(events), self._starred
+        events = [self._starred_inputs.pop(event.seq, event) for event in events]
+        # The starred inputs that are left replace events of earlier writes.
+        replaced, self._starred_inputs = self._starred_inputs, {}
+        hits = self._find_hits(events)
         stored = [redact_log(redact_event(e, hits, secrets.widths), secrets) for e in events]
-        self._store.put_events([*late.values(), *stored])
-        self._starred = {}
+        self._store.put_events([*replaced.values(), *stored])
 
-        earlier = {seq: at for seq, at in hits.items() if seq <= self._seq}
-        self._seq = events[-1].seq if events else self._seq
-        backlog.add_hits({seq: set() for seq in late} | earlier)
-        if late or earlier:
-            self._inputs = [redact_event(late.get(e.seq, e), earlier) for e in self._inputs]
-        for event in stored:
-            if event.kind == Kind.CALL:
-                self._inputs = []
-            elif event.kind == Kind.INPUT:
-                self._inputs.append(event)
+        earlier_hits = {seq: at for seq, at in hits.items() if seq <= self._stored_seq}
+        if events:
+            self._stored_seq = events[-1].seq
+        # A replaced input has no offsets left to redact, but its step's arguments must follow it.
+        backlog.add_hits({seq: set() for seq in replaced} | earlier_hits)
+        self._update_call_inputs(stored, replaced, earlier_hits)
 
-        is_drawn = any(event.kind == Kind.OUTPUT and event.seq in hits for event in events)
-        if is_drawn or backlog.follows_screen or secrets.on_screen(frame):
-            backlog.add_snapshot(Snapshot(self._seq, frame, step.number if step else None))
+        has_output_hits = any(event.kind == Kind.OUTPUT and event.seq in hits for event in events)
+        if has_output_hits or backlog.follows_screen or secrets.on_screen(frame):
+            backlog.add_snapshot(Snapshot(self._stored_seq, frame, step.number if step else None))
         if step:
-            step = redact_step(step, secrets, self._inputs, with_frame=backlog.follows_screen)
+            step = redact_step(step, secrets, self._call_inputs, with_frame=backlog.follows_screen)
             self._store.put_step(step)
         return step
 
-    def _hits(self, events: list[Event]) -> Hits:
+    def _update_call_inputs(
+        self, stored: list[Event], replaced: dict[int, Event], earlier_hits: Hits
+    ) -> None:
+        """Keep the current call's inputs as the journal will have them, to redact its step by."""
+        if replaced or earlier_hits:
+            inputs = (replaced.get(event.seq, event) for event in self._call_inputs)
+            self._call_inputs = [redact_event(event, earlier_hits) for event in inputs]
+        for event in stored:
+            if event.kind == Kind.CALL:
+                self._call_inputs = []
+            elif event.kind == Kind.INPUT:
+                self._call_inputs.append(event)
+
+    def _find_hits(self, events: list[Event]) -> Hits:
         hits: Hits = {}
         for kind, tail in self._tails.items():
             hits |= tail.extend([event for event in events if event.kind == kind], self._secrets)
         add_hits(hits, self._echoes)
         self._echoes = {}
         if self._beginnings:
-            echo = (e for e in events if e.kind == Kind.OUTPUT and e.seq > self._call_seq)
+            echo = (e for e in events if e.kind == Kind.OUTPUT and e.seq > self._seq_before_call)
             add_hits(hits, EventText(echo).secret_hits(self._beginnings))
         return hits

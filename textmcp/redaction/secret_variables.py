@@ -1,7 +1,9 @@
-"""Putting secrets back for live replay, from the variables TEXTMCP_SECRET_<NAME>."""
+"""Puts secrets back for live replay, from the variables TEXTMCP_SECRET_<NAME>."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from textmcp.redaction.secrets import HOME, SECRET_PREFIX
 from textmcp.redaction.stars import STAR_RUN
 from textmcp.terminal.input.key_names import keys_for_text
 
-FILLER = "x"  # for what was typed and then erased
+FILLER = "x"  # This stands for a character that was typed and then erased.
 
 
 def variables_for(names: Iterable[str]) -> list[str]:
@@ -23,6 +25,7 @@ def variables_for(names: Iterable[str]) -> list[str]:
 
 
 def require_variables(names: Iterable[str], environment: Mapping[str, str]) -> None:
+    """Raise an error that lists the variables of these secrets that `environment` lacks."""
     if missing := [variable for variable in variables_for(names) if variable not in environment]:
         message = f"Some input was kept out of this journal. To run it, set {', '.join(missing)}."
         raise TextmcpError(Code.SECRET_NEEDED, message)
@@ -31,27 +34,33 @@ def require_variables(names: Iterable[str], environment: Mapping[str, str]) -> N
 def restore(
     values: Json, names: Sequence[str], environment: Mapping[str, str], later: Iterable[str] = ()
 ) -> Json:
-    """The inverse of `redact_arguments`. `later` are the names of the steps that follow."""
+    """Return a call's arguments with each named run of stars replaced by its secret.
+
+    This undoes `redact_arguments`. `later` are the names in the steps that follow, which tell where
+    a password that was typed in pieces goes on.
+    """
     require_variables(names, environment)
-    coming = [*names, *later]
+    own_names = deque(names)
+    later_names = list(later)
 
     def visit(argument: str, value: Any) -> Any:
         def secret(run: re.Match[str]) -> str:
-            if not (name := coming.pop(0) if len(coming) > others else ""):
+            name = own_names.popleft() if own_names else ""
+            if not name:
                 return run[0]
-            text = _piece(name, len(run[0]), environment, coming)
+            text = _piece(name, len(run[0]), environment, chain(own_names, later_names))
             if argument != "keys":
                 return text
+            # A call must press something, so an empty piece is a key that is erased again.
             return " ".join(map(str, keys_for_text(text))) or f"{FILLER} backspace"
 
         return map_strings(value, lambda text: STAR_RUN.sub(secret, text))
 
-    others = len(coming) - len(names)
     return map_arguments(values, visit)
 
 
 def restore_files(stored: Iterable[StoredFile], own: Iterable[StoredFile]) -> list[StoredFile]:
-    """Replace each redacted fixture file by the project's `own`, if only its secrets differ."""
+    """Replace each redacted fixture file by the project's `own`, if only their secrets differ."""
     originals = {file.path: file.data for file in own}
     return [
         file._replace(data=originals[file.path])
@@ -82,16 +91,20 @@ def _is_redacted_line(line: str, original: str) -> bool:
 
 
 def _piece(name: str, length: int, environment: Mapping[str, str], later: Iterable[str]) -> str:
-    """`NAME+3` is typed from character 3 on, up to where a later piece begins, if one does."""
-    stem, start = _place(name)
+    """Return the text to type for a run of `length` stars that has this name.
+
+    `NAME+3` is the secret from its character 3 on, up to where a later piece begins, if one does.
+    The rest of the run was erased, and is filled up.
+    """
+    stem, start = _stem_and_offset(name)
     value = str(Path.home()) if name == HOME else environment[SECRET_PREFIX + stem]
-    ends = [end for other, end in map(_place, later) if other == stem and end]
+    ends = [end for other, end in map(_stem_and_offset, later) if other == stem and end]
     if not ends:
         return value[start:]
     kept = min(max(min(ends) - start, 0), length)
     return value[start : start + kept] + FILLER * (length - kept)
 
 
-def _place(name: str) -> tuple[str, int]:
+def _stem_and_offset(name: str) -> tuple[str, int]:
     stem, _, offset = name.partition("+")
     return stem, int(offset) if offset.isdecimal() else 0

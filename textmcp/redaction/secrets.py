@@ -1,4 +1,4 @@
-"""The secrets of a session, and where a text or a frame shows one."""
+"""Holds the secrets of a session, and finds them in a text or a frame."""
 
 import re
 import unicodedata
@@ -9,21 +9,24 @@ from urllib.parse import unquote
 
 from textmcp.core.frame import Frame
 from textmcp.core.widths import Widths
-from textmcp.redaction.in_settings import SecretSetting, in_environment
-from textmcp.redaction.known_values import FRAGMENT_LENGTH, LAYOUT, KnownValue, Spelling
+from textmcp.redaction.detection.known_values import FRAGMENT_LENGTH, LAYOUT, KnownValue, WholeValue
+from textmcp.redaction.detection.named_settings import SecretSetting, in_environment
+from textmcp.redaction.detection.token_shapes import KEY_OPENING, token_spans
+from textmcp.redaction.detection.user_patterns import RedactPattern
+from textmcp.redaction.replay_names import ReplayNames
 from textmcp.redaction.stars import STARS, is_redacted, redact_at
-from textmcp.redaction.tokens import KEY_OPENING, token_spans
-from textmcp.redaction.user_patterns import RedactPattern
 from textmcp.terminal.search import Page, cells_of
 
 SECRET_PREFIX = "TEXTMCP_SECRET_"
-HOME = "~"  # the name of a redacted home folder, for which live replay has a value of its own
+HOME = "~"  # This names a redacted home folder, for which live replay has a value of its own.
 MIN_TOKEN_LENGTH = 8
-MIN_PASSWORD_LENGTH = 4  # a shorter one is redacted where it was typed, not wherever it occurs
-MAX_VALUES = 200  # past that, tokens are still redacted, but only where they are whole
+MIN_PASSWORD_LENGTH = 4  # A shorter one is redacted where it was typed, not wherever it occurs.
+MAX_VALUES = 200  # Past that, tokens are still redacted, but only where they are whole.
 MAX_VALUE_LENGTH = 100_000
 
 CREDENTIAL_HEADER = re.compile(r"auth|cookie|token|secret|key|session|signature", re.IGNORECASE)
+# This splits `Bearer X` or `a=X; b=Y` into its values.
+_HEADER_SEPARATOR = re.compile(r"(?:^|[ ;,]+)(?:[\w.-]+=(?=[^=]))?")
 # Development setups use these as passwords, and screens use them as words.
 COMMON_WORD = re.compile(
     r"pass(word)?|secret|token|admin|root|user|guest|test(ing)?|demo|dev(elopment)?|local(host)?"
@@ -32,89 +35,72 @@ COMMON_WORD = re.compile(
     re.IGNORECASE,
 )
 
-Cells = dict[tuple[int, int], str]  # the text of each (x, y)
+Cells = dict[tuple[int, int], str]  # This maps the (x, y) of each cell to its text.
 
 
 def variable_name(name: str) -> str:
+    """Return `name` as it is spelled in a variable: `api key` becomes `API_KEY`."""
     return re.sub(r"\W", "_", name, flags=re.ASCII).upper()
 
 
 class Secrets:
+    """Learns the values that a session must keep out of its journal, and finds them again.
+
+    Tokens of a known shape and matches of `patterns` are found without being learned. With
+    `strict`, a pattern that is too slow is an error.
+    """
+
     def __init__(
         self, patterns: Iterable[str] = (), widths: Widths = "graphemes", *, strict: bool = False
     ) -> None:
-        """With `strict`, a pattern that is too slow is an error."""
-        self.widths = widths  # how the terminal measures them
+        self.widths = widths
         self.patterns = [RedactPattern(pattern, strict=strict) for pattern in patterns]
+        self.names = ReplayNames()
         self._values: dict[str, KnownValue] = {}
-        self._labelled: dict[tuple[str, str], re.Pattern[str]] = {}  # by label and value
-        self._homes: dict[str, Spelling] = {}
-        self._names: dict[str, str] = {}
-        self._prompts: set[str] = set()
-        self._declared: set[str] = set()
-        self._expected: dict[tuple[int | None, str], list[str]] = {}
+        self._labelled: dict[tuple[str, str], re.Pattern[str]] = {}  # The key is (label, value).
+        self._homes: dict[str, WholeValue] = {}
+
+    # These methods learn what is secret.
 
     @property
-    def known(self) -> int:
-        """Grows whenever a new value is learned."""
+    def learned_count(self) -> int:
         return len(self._values) + len(self._labelled) + len(self._homes)
 
-    @property
-    def reach(self) -> int:
-        """How far back in a stream a match can begin."""
-        return max(4096, 4 * max(map(len, self._values), default=0))
-
-    def may_span_lines(self, text: str) -> bool:
-        """Whether a secret may run on from the lines of `text` into the next. A token can't."""
-        return bool(self._values or self._homes or self.patterns) or KEY_OPENING in text
-
     def learn(self, value: str, name: str, *, min_length: int = 1, typed: bool = False) -> None:
-        """Keep `value` out. Any part of a typed one is too, and the unwordlike parts of others."""
-        self._names[value] = variable_name(name)
+        """Redact `value` wherever it shows from now on, unless it is under `min_length`.
+
+        Its longer pieces are redacted too: all of them if it was `typed`, and otherwise those that
+        do not look like ordinary words.
+        """
+        self.names.assign(value, variable_name(name))
         value = value[:MAX_VALUE_LENGTH]
         for form in {value, unicodedata.normalize("NFC", value)}:
-            if len(form) >= min_length and LAYOUT.sub("", form) and not is_redacted(form):
-                known = self._values.get(form)
-                self._values[form] = (
-                    known if known and known.typed >= typed else KnownValue(form, typed)
-                )
+            if len(form) < min_length or not LAYOUT.sub("", form) or is_redacted(form):
+                continue
+            known = self._values.get(form)
+            if known is None or (typed and not known.typed):
+                self._values[form] = KnownValue(form, typed)
 
     def declare(self, value: str, name: str, *, typed: bool = False) -> None:
-        """Learn a value that the user has named. Two values never share a name."""
-        self.learn(value, self._own_name(value, variable_name(name)), typed=typed)
-
-    def _own_name(self, value: str, stem: str) -> str:
-        if not re.fullmatch(rf"{stem}(_\d+)?", name := self._names.get(value, "")):
-            name = _next_name(stem, self._declared)
-        self._declared.add(name)
-        return name
-
-    def learn_matches(self, text: str) -> list[str]:
-        """Learn the tokens and pattern matches in `text`, so that parts of them are found too."""
-        spans = [*token_spans(text), *(s for p in self.patterns for s in p.matches(text) or ())]
-        matches = list(dict.fromkeys(text[start:end] for start, end in spans))
-        for value in matches:
-            if len(self._values) < MAX_VALUES and len(value) >= MIN_TOKEN_LENGTH:
-                self.learn(value, self._names.get(value) or self._unused_name())
-        return matches[:MAX_VALUES]
-
-    def new_password_name(self) -> str:
-        """Each prompt has its own, even for the same value."""
-        self._prompts.add(name := _next_name("PASSWORD", self._prompts))
-        return name
-
-    def release_password_name(self, name: str) -> None:
-        """Let the next prompt have this name again."""
-        self._prompts.discard(name)
+        """Learn a secret that the user has named. Two such values never share a name."""
+        self.learn(value, self.names.declare(value, variable_name(name)), typed=typed)
 
     def learn_password(self, value: str, name: str) -> None:
         self.learn(value, name, min_length=MIN_PASSWORD_LENGTH, typed=True)
 
-    def expect(self, step: int, value: str, name: str) -> None:
-        """Give this name to the next run in that step's arguments that holds just `value`."""
-        self._expected.setdefault((step, value), []).append(name)
+    def learn_matches(self, text: str) -> list[str]:
+        """Learn and return the tokens and pattern matches in `text`, to find their pieces too."""
+        spans = list(token_spans(text))
+        for pattern in self.patterns:
+            spans += pattern.matches(text) or ()
+        matches = list(dict.fromkeys(text[start:end] for start, end in spans))
+        for value in matches:
+            if len(self._values) < MAX_VALUES and len(value) >= MIN_TOKEN_LENGTH:
+                self.learn(value, self.names.name_for(value))
+        return matches[:MAX_VALUES]
 
     def learn_environment(self, environment: Mapping[str, str]) -> None:
+        """Learn the values of the variables that have a secret's name, or `SECRET_PREFIX`."""
         given = {k: v for k, v in environment.items() if k.startswith(SECRET_PREFIX)}
         others = {k: v for k, v in environment.items() if k not in given}
         self.learn_settings(in_environment(others), "\n".join(others.values()))
@@ -128,59 +114,64 @@ class Secrets:
         short one, a common word, or a short word that the source also uses for something else.
         """
         settings = list(dict.fromkeys(found))
-        uses = Counter(re.findall(r"\b[a-z]{4,7}\b", source) if settings else ())
-        uses.subtract(setting.value for setting in settings)
+        other_uses = Counter(re.findall(r"\b[a-z]{4,7}\b", source) if settings else ())
+        other_uses.subtract(setting.value for setting in settings)
         for own_name, value, label in settings:
             if is_redacted(value):
                 continue
-            name = self._names[value] if self._names.get(value) in self._declared else own_name
-            if len(value) < MIN_PASSWORD_LENGTH or COMMON_WORD.fullmatch(value) or uses[value] > 0:
+            name = self.names.declared_name(value) or own_name
+            is_word = COMMON_WORD.fullmatch(value) or other_uses[value] > 0
+            if len(value) < MIN_PASSWORD_LENGTH or is_word:
                 pattern = rf"{re.escape(label)}[ \t=:\"']{{0,6}}({re.escape(value)})(?!\w)"
                 self._labelled[label, value] = re.compile(pattern)
-                self._names[value] = variable_name(name)
+                self.names.assign(value, variable_name(name))
             else:
                 self.learn(value, name)
-                self.learn(unquote(value), name, min_length=MIN_PASSWORD_LENGTH)  # as in a URL
-
-    def reserve_name(self, value: str, stem: str) -> None:
-        """Give `value` a name that no other value has, and that no password prompt will get."""
-        self._prompts.add(name := self._own_name(value, variable_name(stem)))
-        self._names[value] = name
-
-    def learn_home(self, path: str) -> None:
-        """Redact a home folder's path. It is no secret, so its pieces are left alone."""
-        self._homes[path] = Spelling(path)
-
-    def variables(self) -> dict[str, str]:
-        """Return each known value as the variable from which live replay would read it."""
-        return {SECRET_PREFIX + name: value for value, name in reversed(self._names.items())}
+                # A password in a URL is percent-encoded, and the app may show it decoded.
+                self.learn(unquote(value), name, min_length=MIN_PASSWORD_LENGTH)
 
     def learn_headers(self, headers: Mapping[str, object]) -> None:
+        """Learn the value of each HTTP header that carries a credential, and its longer parts."""
         for name, value in headers.items():
             if (
                 CREDENTIAL_HEADER.search(name)
                 and isinstance(value, str)
                 and len(value) >= MIN_PASSWORD_LENGTH
             ):
-                for part in re.split(r"(?:^|[ ;,]+)(?:[\w.-]+=(?=[^=]))?", value):
+                for part in _HEADER_SEPARATOR.split(value):
                     self.learn(part, name, min_length=MIN_TOKEN_LENGTH)
                 self.declare(value, name)
 
+    def learn_home(self, path: str) -> None:
+        """Redact a home folder's path from now on. It is no secret, so its pieces are kept."""
+        self._homes[path] = WholeValue(path)
+
     def name_of(self, value: str, taken: Iterable[str] = (), step: int | None = None) -> str:
-        """The name under which live replay asks for `value`."""
-        if expected := self._expected.get((step, value)):
-            return expected.pop(0)
+        """Return the name under which live replay asks for `value`, and give it one if need be."""
+        if expected := self.names.take_expected(step, value):
+            return expected
         if (0, len(value)) in self._home_spans(value):
             return HOME
-        if value not in self._names:
-            self._names[value] = self._unused_name(taken)
-        return self._names[value]
+        name = self.names.name_for(value, taken)
+        self.names.assign(value, name)
+        return name
 
-    def _unused_name(self, taken: Iterable[str] = ()) -> str:
-        return _next_name("REDACTED", {*self._names.values(), *taken})
+    # These methods find it again.
+
+    @property
+    def lookback(self) -> int:
+        """Return how many of a stream's last characters to keep, to find a match that goes on."""
+        return max(4096, 4 * max(map(len, self._values), default=0))
+
+    def may_span_lines(self, text: str) -> bool:
+        """Tell whether a secret may run on from the lines of `text` into the next line.
+
+        Of the secrets that are known by their shape, only a private key can.
+        """
+        return bool(self._values or self._homes or self.patterns) or KEY_OPENING in text
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        """Where the secrets in `text` start and end. Spans may overlap."""
+        """Return where each secret in `text` starts and ends. The spans may overlap."""
         values = (span for value in self._values.values() for span in value.spans(text))
         matches = (span for pattern in self.patterns for span in pattern.spans(text))
         return [
@@ -192,7 +183,7 @@ class Secrets:
         ]
 
     def labelled_spans(self, text: str) -> list[tuple[int, int]]:
-        """Return where the secrets are that count only after their label."""
+        """Return the spans of the secrets in `text` that count only after their label."""
         return [found.span(1) for each in self._labelled.values() for found in each.finditer(text)]
 
     def _home_spans(self, text: str) -> list[tuple[int, int]]:
@@ -201,6 +192,7 @@ class Secrets:
         return [(start, end) for start, end in spans if not text[end : end + 1].isalnum()]
 
     def offsets(self, text: str) -> set[int]:
+        """Return the offset of each secret character in `text`, apart from spaces and borders."""
         spans = self.spans(text)
         return {i for start, end in spans for i in range(start, end) if not LAYOUT.match(text[i])}
 
@@ -208,7 +200,7 @@ class Secrets:
         return redact_at(text, self.offsets(text), self.widths)
 
     def on_screen(self, frame: Frame) -> list[Cells]:
-        """The cells of each secret in `frame`."""
+        """Return the cells of each secret that `frame` shows."""
         # Full-screen programs wrap text themselves, so any full row may run on.
         page = Page(frame.grid, frame.cols, lambda r: r.wrapped or r.column() >= frame.cols)
         found = []
@@ -226,18 +218,14 @@ class Secrets:
         for secret in self.on_screen(frame):
             for (x, y), text in secret.items():
                 cells = grid[y].cells(frame.cols + 1)
-                cells[x] = STARS[1 if cells[x + 1] else 2].ljust(len(text), STARS[0])
+                width = 1 if cells[x + 1] else 2  # The second cell of a wide character is empty.
+                cells[x] = STARS[width].ljust(len(text), STARS[0])
                 grid[y] = grid[y].with_cells(cells)
         return replace(frame, grid=tuple(grid), title=frame.title and self.redact(frame.title))
 
 
 def beginnings_of(values: Iterable[str]) -> Secrets:
-    """What a field shows while each of `values` is being typed into it."""
+    """Return secrets that match what a field shows while one of `values` is half typed."""
     lengths = range(2, 2 * FRAGMENT_LENGTH)
     prefixes = {re.escape(value[:length]) for value in values for length in lengths}
     return Secrets([rf"(?<!\w)(?:{'|'.join(sorted(prefixes, reverse=True))})(?!\w)"])
-
-
-def _next_name(stem: str, taken: set[str]) -> str:
-    names = (stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 2)))
-    return next(name for name in names if name not in taken)

@@ -1,7 +1,7 @@
-"""What stands in a secret's place.
+"""Replaces secret characters with stars.
 
-A secret is replaced a code point for a code point, each by a star of the same width. Offsets and
-layout therefore never move, and redacted output draws the redacted frame.
+Each code point becomes one star of the same width. Offsets and layout therefore never move, and
+redacted output draws the redacted frame.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 from textmcp.core.widths import Widths, measure
 
-STARS = "\u2060✱＊"  # by width
+STARS = "\u2060✱＊"  # The index is the width in cells.
 STAR_RUN = re.compile(f"[{STARS[1:]}][{STARS}]*")
 
 
@@ -18,13 +18,17 @@ def redact_all(text: str) -> str:
 
 
 def is_redacted(text: str) -> bool:
+    """Tell whether `text` has at least one visible star in it."""
     return any(char in text for char in STARS[1:])
 
 
 def redact_at(text: str, offsets: Collection[int], widths: Widths = "graphemes") -> str:
+    """Return `text` with a star at each of `offsets`. A control character gets a narrow one."""
     if not offsets:
         return text
-    chars, digits = list(text), measure(text, widths)
+    chars = list(text)
+    width_digits = measure(text, widths)
     for offset in offsets:
-        chars[offset] = STARS[1 if text[offset] < " " else int(digits[offset])]
+        width = 1 if text[offset] < " " else int(width_digits[offset])
+        chars[offset] = STARS[width]
     return "".join(chars)

@@ -1,4 +1,4 @@
-"""A journal that its session is still taking a secret out of, as other processes see it."""
+"""Keeps a journal from being exported while its session is still taking a secret out of it."""
 
 import time
 from collections.abc import Sequence
@@ -7,15 +7,20 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.output_files import is_running
 from textmcp.journal.tables import Tables
 
-UNFINISHED = "redacting"  # the key in its meta
-PATIENCE, PAUSE = 120.0, 0.05  # seconds
+UNFINISHED = "redacting"  # This key of a journal's meta is true while a secret is left in it.
+MAX_WAIT_SECONDS = 120.0
+POLL_SECONDS = 0.05
 
 
 def await_redaction(journal: Tables, patterns: Sequence[str]) -> None:
-    """Call before exporting it, with the patterns that the export redacts."""
-    end = time.monotonic() + PATIENCE
+    """Wait until the journal's session has removed every secret that it knows of.
+
+    If it does not finish, raise an error, unless the export has `patterns` to redact the secret
+    with.
+    """
+    end = time.monotonic() + MAX_WAIT_SECONDS
     while is_running(journal.path) and journal.meta.get(UNFINISHED) and time.monotonic() < end:
-        time.sleep(PAUSE)
+        time.sleep(POLL_SECONDS)
     if journal.meta.get(UNFINISHED) and not patterns:
         message = f"The session of {journal.path} has not finished taking a secret out of it."
         advice = "If it still runs, try again. If not, name the secret with --redact."

@@ -1,4 +1,4 @@
-"""The secrets in a command line or an environment."""
+"""Finds the secrets in a command line or an environment, by the names that they are given."""
 
 import re
 import shlex
@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from textmcp.redaction.secret_names import MENTIONS_SECRET, is_secret
-from textmcp.redaction.tokens import URL_PASSWORD
+from textmcp.redaction.detection.secret_names import MENTIONS_SECRET, is_secret
+from textmcp.redaction.detection.token_shapes import URL_PASSWORD
 
-# The flags that take a password although their names do not say so, by a word of the command.
+# In each of these programs, these flags take a password although their names do not say so.
 PASSWORD_FLAGS = {
     "sshpass": ("-p",),
     "redis-cli": ("-a",),
@@ -23,27 +23,30 @@ PASSWORD_FLAGS = {
     "docker login": ("-p",),
     "podman login": ("-p",),
 }
-# These take `user:password`.
+# These flags take `user:password`.
 LOGIN_FLAGS = {"curl": ("-u", "--user", "--proxy-user"), "http": ("-a", "--auth"), "xh": ("-a",)}
-# These take one only in the flag's own word, as in `-pSECRET`. The next word names a database.
+# These programs take a password only as `-pSECRET`. A word after the flag names a database.
 DATABASE_CLIENT = re.compile(r"mysql\w*|mariadb[\w-]*|psql|pg_\w+|pgcli")
 
 _FLAG = re.compile(r"--?[A-Za-z][\w.-]*")
 _ASSIGNMENT = re.compile(r"([\w.-]+)=(.*)", re.DOTALL)
-# This parts the fields of a connection string or a query.
+# This separates the fields of a connection string or a query.
 _NEXT_FIELD = re.compile(r"[;&?,](?= ?[\w. -]{1,40}=)| (?=\w+=)")
 _HEADER = re.compile(r"(?i)(authorization|\w+-[\w-]+): ?(?:(?:bearer|basic|token) )?(\S+)")
 _JSON_MEMBER = re.compile(r'"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)"')
-_CODE = re.compile(r"^\$|[\w.]\(.*\)|^[\w.]+[(\[]|^[\w.]+[),]+$")
+_SOURCE_CODE = re.compile(r"^\$|[\w.]\(.*\)|^[\w.]+[(\[]|^[\w.]+[),]+$")
 
 
 class SecretSetting(NamedTuple):
-    name: str  # under which live replay asks for it
+    """A secret setting is a value that its name gives away, as in `--password X`."""
+
+    name: str  # Live replay asks for the value under this name.
     value: str
-    label: str  # what stands before the value, such as its flag
+    label: str  # This is the text before the value, such as its flag.
 
 
 def in_environment(variables: Mapping[str, str]) -> Iterator[SecretSetting]:
+    """Yield each variable that has a secret's name, and each secret inside a variable's value."""
     for name, value in variables.items():
         if is_secret(name, value):
             yield SecretSetting(name, value, name)
@@ -52,6 +55,7 @@ def in_environment(variables: Mapping[str, str]) -> Iterator[SecretSetting]:
 
 
 def in_command(words: Sequence[str]) -> Iterator[SecretSetting]:
+    """Yield each secret in a command's flags and assignments, or inside one of its words."""
     yield from _in_words(words)
     for word in words:
         assignment = _ASSIGNMENT.fullmatch(word)
@@ -59,7 +63,7 @@ def in_command(words: Sequence[str]) -> Iterator[SecretSetting]:
 
 
 def in_text(text: str) -> Iterator[SecretSetting]:
-    """Find those inside one value: a URL, a connection string, a header, JSON or a script."""
+    """Yield each secret inside one value: a URL, connection string, header, JSON or script."""
     for url in URL_PASSWORD.finditer(text):
         if is_secret("password", url[1]):
             yield SecretSetting("PASSWORD", url[1], url[0][: url.start(1) - url.start()])
@@ -70,7 +74,7 @@ def in_text(text: str) -> Iterator[SecretSetting]:
             yield SecretSetting(pair[1], pair[2], pair[1])
     words = [word.removesuffix(";") for word in _shell_words(text)]
     # In a script, `password=input()` and `--token $TOKEN` only say where a secret comes from.
-    yield from (found for found in _in_words(words) if not _CODE.search(found.value))
+    yield from (found for found in _in_words(words) if not _SOURCE_CODE.search(found.value))
     for word in words:
         if " " in word and len(word) < len(text):  # It was in quotes.
             yield from in_text(word)
@@ -79,23 +83,30 @@ def in_text(text: str) -> Iterator[SecretSetting]:
 def _in_words(words: Sequence[str]) -> Iterator[SecretSetting]:
     program = ""
     for before, word in pairwise(["", *words]):
-        name = before.rpartition("/")[2]
-        if f"{name} {word}" in PASSWORD_FLAGS:
-            program = f"{name} {word}"
-        elif name in PASSWORD_FLAGS or name in LOGIN_FLAGS or DATABASE_CLIENT.fullmatch(name):
-            program = name
-        elif program == "sshpass" and not name.startswith("-"):
-            program = ""  # The flags from here on are those of the command that it runs.
+        program = _program_at(before, word, program)
         # A flag of one letter may have its value in the same word, as in `curl -uann:SECRET`.
         if found := _after_flag(program, before, word) or _after_flag(program, word[:2], word[2:]):
             yield found
         elif program.startswith(("mysql", "mariadb")) and re.match(r"-p.", word):
             yield SecretSetting("PASSWORD", word[2:], "-p")
         else:
-            yield from _assigned(word)
+            yield from _in_assignment(word)
+
+
+def _program_at(before: str, word: str, program: str) -> str:
+    """Return the known program that `word` is an argument of. Until `before`, it was `program`."""
+    name = before.rpartition("/")[2]
+    if f"{name} {word}" in PASSWORD_FLAGS:
+        return f"{name} {word}"
+    if name in PASSWORD_FLAGS or name in LOGIN_FLAGS or DATABASE_CLIENT.fullmatch(name):
+        return name
+    if program == "sshpass" and not name.startswith("-"):
+        return ""  # The flags from here on are those of the command that it runs.
+    return program
 
 
 def _after_flag(program: str, flag: str, word: str) -> SecretSetting | None:
+    """Return the secret that `word` holds as the value of a program's `flag`, if it holds one."""
     if not _FLAG.fullmatch(flag) or word.startswith("-") or DATABASE_CLIENT.fullmatch(program):
         return None
     if flag in LOGIN_FLAGS.get(program, ()):
@@ -103,21 +114,21 @@ def _after_flag(program: str, flag: str, word: str) -> SecretSetting | None:
         found = SecretSetting("PASSWORD", password, f"{user}:")
     elif flag in PASSWORD_FLAGS.get(program, ()):
         found = SecretSetting("PASSWORD", word, flag)
-    elif flag.startswith("-pass") and word.startswith("pass:"):  # as OpenSSL takes one
+    elif flag.startswith("-pass") and word.startswith("pass:"):  # OpenSSL takes one so.
         found = SecretSetting("PASSWORD", word.removeprefix("pass:"), "pass:")
     else:
         found = SecretSetting(flag.lstrip("-"), word, flag)
     return found if is_secret(found.name, found.value) else None
 
 
-def _assigned(word: str) -> Iterator[SecretSetting]:
-    """Find those in `--token=X`, `--env=TOKEN=X`, `Server=db;Password=X` or `/path?token=X`."""
+def _in_assignment(word: str) -> Iterator[SecretSetting]:
+    """Yield each secret in `--token=X`, `--env=TOKEN=X`, `Server=db;Pwd=X` or `/path?token=X`."""
     whole = _ASSIGNMENT.fullmatch(word)
     is_one_flag = whole and word.startswith("-") and is_secret(*whole.groups())
     fields = [word] if is_one_flag else _NEXT_FIELD.split(word)
     for field in fields[:1] if " " in word else fields:  # `in_text` reads the rest of a script.
         rest = field.strip() if is_one_flag else field.strip().removesuffix(";")
-        for _ in range(2):
+        for _ in range(2):  # The second round finds the inner pair of `--env=TOKEN=X`.
             if not (assignment := _ASSIGNMENT.fullmatch(rest)):
                 break
             name, rest = assignment.groups()

@@ -1,19 +1,18 @@
-"""The ways in which programs spell a character or a value when they quote it."""
+"""Lists the ways in which programs spell a character or a value when they quote it."""
 
 import base64
 import json
-from functools import lru_cache
 from html.entities import codepoint2name
 
 _IN_SHELL_QUOTES = ("'\\''", "'\"'\"'", "''", "&apos;")
 
 
-@lru_cache(maxsize=1024)
 def spellings(char: str) -> tuple[str, ...]:
     """Return the character, and its escapes in string literals, JSON, URLs, HTML and shells."""
     if char.isascii() and char.isalnum():
         return (char,)
-    code, data = ord(char), char.encode(errors="replace")
+    code = ord(char)
+    data = char.encode(errors="replace")
     literals = [
         "\\" + char,
         json.dumps(char)[1:-1],
@@ -21,11 +20,11 @@ def spellings(char: str) -> tuple[str, ...]:
         "".join(f"\\{byte:03o}" for byte in data),
     ]
     others = [f"&#{code};", f"&#{code:03};", f"&{codepoint2name.get(code, f'#{code}')};"]
-    for digits in "xX":
-        literals += [f"\\u{code:04{digits}}", f"\\u{{{code:{digits}}}}"]
-        literals.append("".join(f"\\x{byte:02{digits}}" for byte in data))
-        percent = "".join(f"%{byte:02{digits}}" for byte in data)
-        others += [percent, percent.replace("%", "%25"), f"&#x{code:{digits}};"]
+    for case in "xX":
+        literals += [f"\\u{code:04{case}}", f"\\u{{{code:{case}}}}"]
+        literals.append("".join(f"\\x{byte:02{case}}" for byte in data))
+        percent = "".join(f"%{byte:02{case}}" for byte in data)
+        others += [percent, percent.replace("%", "%25"), f"&#x{code:{case}};"]
     others += {" ": ["+"], "'": _IN_SHELL_QUOTES, '"': ['""']}.get(char, ())
     # An error that quotes JSON, or JSON that holds an error, escapes it once more.
     twice = [literal.replace("\\", "\\\\") for literal in literals] + ["\\\\\\" + char]
@@ -38,7 +37,8 @@ def in_base64(value: str) -> set[str]:
     Three bytes make four characters, so there is one result for each of three alignments. The
     characters at either end also depend on the bytes around the value, and are left out.
     """
-    data, results = value.encode(errors="replace"), set()
+    data = value.encode(errors="replace")
+    results = set()
     for shift in range(3):
         for encode in (base64.b64encode, base64.urlsafe_b64encode):
             text = encode(bytes(shift) + data).decode()

@@ -1,4 +1,4 @@
-"""Which of the lines that were typed ahead went to a password prompt.
+"""Decides which of the lines that were typed ahead went to a password prompt.
 
 Such a line waits in the terminal until a program reads it. If the program first changed the
 terminal's modes, it took over the echo. A shell or an editor then shows the line itself, and a
@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 from textmcp.redaction import password_prompts
 from textmcp.redaction.in_streams import printed
+from textmcp.redaction.password_entry.typed_line import Line
 from textmcp.redaction.password_prompts import DOTS, NOUN, Scene
 from textmcp.redaction.secrets import MIN_PASSWORD_LENGTH
-from textmcp.redaction.typed_line import Line
 
-HEAD_LENGTH = 12  # of a line, which is enough to find it in the output
+HEAD_LENGTH = 12  # So many of a line's first characters are enough to find it in the output.
 
 _ASKS_FOR_PASSWORD = re.compile(rf"{NOUN}\b[^\n]{{0,100}}?[:?›»](?!\S)", re.IGNORECASE)
 _NAMES_PASSWORD = re.compile(rf"{NOUN}\b|[{DOTS}]{{{MIN_PASSWORD_LENGTH}}}", re.IGNORECASE)
@@ -31,52 +31,59 @@ _ANY_PROMPT = r"(?:[$#%>❯»›:?)\]…] ?|(?<!\r)\n)"  # A line feed alone sta
 
 @dataclass
 class Reading:
-    """Lines that left the terminal between two looks, and what the program did meanwhile."""
+    """A reading holds the lines that left the terminal between two looks at it.
+
+    It also says what the program did and drew meanwhile.
+    """
 
     lines: list[Line]
-    acts: Sequence[str]  # in order: it set the `modes`, it `read`, or that is `unknown`
-    # A look may fall between any two reads, so these cover all the lines that waited together.
-    batch: list[Line]  # as far as they have left
-    output: str  # without the terminal's echo
-    at: float
+    acts: Sequence[str]  # In order, the program set the `modes`, `read`, or did what is `unknown`.
+    # A look may fall between any two reads, so the next two cover all lines that waited together.
+    batch: list[Line]  # This grows as those lines leave the terminal.
+    output: str  # This is what the program drew, without the terminal's echo.
+    looked_at: float
     is_raw: bool  # The terminal passed on single keys at the look.
     is_unfinished: bool = False  # The last line has had no Enter, and its reader waits for more.
 
     @property
     def was_discarded(self) -> bool:
-        """Many prompts throw away what was typed before them."""
+        """Tell whether the lines were thrown away unread, as many prompts do with early input."""
         return "read" not in self.acts
 
-    def is_asked_again(self, scene: Scene) -> bool:
-        return self.was_discarded and ("unknown" not in self.acts or scene.hides_lines)
+    def is_asked_again(self, context: Scene) -> bool:
+        """Tell whether a prompt has discarded the lines, and so still waits for its answer."""
+        return self.was_discarded and ("unknown" not in self.acts or context.hides_lines)
 
     @property
     def suspects(self) -> list[Line]:
         """Return the lines that may have been read without the terminal's echo."""
-        first, lines = self.lines[0], self.lines
+        first = self.lines[0]
+        # The first line is cleared if it answered a question before the modes changed.
         if "unknown" in self.acts:
-            was_answer = first.first and password_prompts.is_question(first.first)
+            was_answer = first.first_context and password_prompts.is_question(first.first_context)
         elif "modes" in self.acts:
             was_answer = self.acts[0] == "read"
         else:
             return []
-        return [line for line in lines[bool(was_answer and first.is_echoed) :] if line.text]
+        lines = self.lines[1:] if was_answer and first.is_echoed else self.lines
+        return [line for line in lines if line.text]
 
 
-def passwords_in(reading: Reading, scene: Scene) -> list[Line]:
-    """Return the lines that were passwords. `scene` is what the program shows now."""
+def passwords_in(reading: Reading, context: Scene) -> list[Line]:
+    """Return the lines of a reading that were passwords. `context` describes the app now."""
     lines = [line for line in reading.suspects if not _is_drawn_again(line, reading.output)]
     text = printed(reading.output)
     for line in reading.lines:  # The echo of `read -p Password:` is no prompt.
-        text = text if line in lines or not line.text else text.replace(line.text, "", 1)
-    is_asked = scene.hides_lines or bool(_ASKS_FOR_PASSWORD.search(text))
+        if line.text and line not in lines:
+            text = text.replace(line.text, "", 1)
+    is_asked = context.hides_lines or bool(_ASKS_FOR_PASSWORD.search(text))
     is_labelled = is_asked or bool(_NAMES_PASSWORD.search(text))
     if reading.was_discarded or "unknown" in reading.acts:
         is_likely = is_asked
     elif _FULL_SCREEN.search(reading.output):  # Its keys are commands, unless it says otherwise.
         is_likely = bool(_NAMES_PASSWORD.search(text))
     elif reading.is_unfinished:
-        is_likely = is_labelled or password_prompts.is_empty_field(scene)
+        is_likely = is_labelled or password_prompts.is_empty_field(context)
     else:  # A shell that has taken the terminal back explains a change of modes after a read.
         is_likely = is_labelled or not (reading.acts[0] == "read" and reading.is_raw)
     plain = _plain_answers(reading)
@@ -90,9 +97,12 @@ def passwords_in(reading: Reading, scene: Scene) -> list[Line]:
 
 
 def _plain_answers(reading: Reading) -> list[Line]:
-    """Return the lines that were asked for as something else, if each has its own question."""
+    """Return the lines that answered a question for something other than a password.
+
+    That can be told only if there are as many questions as lines.
+    """
     first = reading.batch[0]
-    shown = first.first.around_cursor[0] if first.first and first.is_echoed else ""
+    shown = first.first_context.left_of_cursor if first.first_context and first.is_echoed else ""
     later = _QUESTION.findall(printed(reading.output))
     questions = _QUESTION.findall(shown) + later
     if len(questions) != len(reading.batch):
@@ -107,7 +117,7 @@ def _plain_answers(reading: Reading) -> list[Line]:
 
 
 def _is_drawn_again(line: Line, output: str) -> bool:
-    """Return whether the program showed the line as its input, and not as part of a message."""
+    """Tell whether the program showed the line as its input, and not as part of a message."""
     head = r"[\s\x08]*".join(map(re.escape, "".join(line.text.split())[:HEAD_LENGTH]))
     edited = "".join(found[0] for found in EDITING.finditer(output))
     if re.search(head, printed(edited if line.is_echoed else output)):
@@ -120,7 +130,7 @@ def _is_drawn_again(line: Line, output: str) -> bool:
 
 
 def _is_long_enough(text: str, is_labelled: bool, reading: Reading) -> bool:
-    """Return whether it can be told from a few keys for a menu or a pager."""
+    """Tell whether `text` is long enough to be told from a few keys for a menu or a pager."""
     if is_labelled:
         return reading.is_unfinished or len(text) >= MIN_PASSWORD_LENGTH - 1
     return len(text) >= MIN_PASSWORD_LENGTH and len(set(text)) >= 3

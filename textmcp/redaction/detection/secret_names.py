@@ -1,4 +1,4 @@
-"""Whether a named value is a secret. The name may be a variable's, a flag's or a file's key.
+"""Decides whether a value is a secret by its name: a variable's, a flag's or a file's key.
 
 A name is read as words. Some words say that the value is a secret, as in `DB_PASSWORD`. Others say
 only that it may be one, as in `SORT_KEY`, and then the value must also look like one. A word that
@@ -8,7 +8,6 @@ makes the name describe a secret, as in `TOKEN_FILE` or `--ask-pass`, weakens it
 import os
 import re
 from enum import IntEnum
-from functools import lru_cache
 
 # Every name that may hold a secret has one of these in it, so other text can be skipped quickly.
 MENTIONS_SECRET = re.compile(
@@ -37,9 +36,10 @@ _DESCRIPTIVE = re.compile(
     r"|field|label|prompt|hint|text|message|title|placeholder|prefix|length|size|count|limit|budget"
     r"|ttl|timeout|expiry|expires|lifetime|issuer|audience|scope|required|enabled|region)s?$"
 )
-_CODE = re.compile(r"\b(pin|otp)( code)?$")
+_PIN_NAME = re.compile(r"\b(pin|otp)( code)?$")
 
-# A switch, a small number, a version, a key binding, or what stands for a value kept elsewhere.
+# These values are never secret: a switch, a small number, a placeholder, a relative path, a
+# version, a key binding, or a reference to a value that is kept elsewhere.
 _NO_SECRET = re.compile(
     r"(?i:true|false|yes|no|on|off|none|null|nil|auto|always|never|ask|prompt|stdin|include|omit)"
     r"|.{0,2}|\d{3}|\*+|\$[A-Z_]+|\$[{(].*|\{\{.*|\{[\w.]+\}.*|<[\w -]+>|%\(.*|(~|\.\.?)/.*"
@@ -59,7 +59,7 @@ _CHOSEN = re.compile(
 
 
 class Hint(IntEnum):
-    """What a name says about its value."""
+    """A hint says how strongly a setting's name suggests that its value is a secret."""
 
     ORDINARY = 0
     MAYBE_SECRET = 1
@@ -67,13 +67,14 @@ class Hint(IntEnum):
 
 
 def is_secret(name: str, value: str) -> bool:
-    """Return whether `value` is a secret, given the name that it goes by."""
+    """Tell whether `value` is a secret, given the name that it goes by."""
     if not MENTIONS_SECRET.search(name) or _NO_SECRET.fullmatch(value) or _is_path(value):
         return False
-    words, hint = _words_of(name), hint_of(name)
+    words = _words_of(name)
+    hint = hint_of(name)
     if _REMOTE_URL.match(value) and "webhook" in words.replace(" ", ""):
         return True  # Anyone who has a webhook's address can post to it.
-    if _CODE.search(words):
+    if _PIN_NAME.search(words):
         return value.isdecimal()
     if hint == Hint.MAYBE_SECRET:
         is_chosen = words.endswith(("key", "auth", "cookie")) and _CHOSEN.match(value)
@@ -83,15 +84,18 @@ def is_secret(name: str, value: str) -> bool:
     return hint == Hint.SECRET
 
 
-@lru_cache(maxsize=1024)
 def hint_of(name: str) -> Hint:
     words = _words_of(name)
-    hint = 2 if _SECRET.search(words) else 1 if _MAYBE_SECRET.search(words) else 0
-    return Hint(max(hint - bool(_DESCRIPTIVE.search(words)), 0))
+    is_descriptive = _DESCRIPTIVE.search(words)
+    if _SECRET.search(words):
+        return Hint.MAYBE_SECRET if is_descriptive else Hint.SECRET
+    if _MAYBE_SECRET.search(words) and not is_descriptive:
+        return Hint.MAYBE_SECRET
+    return Hint.ORDINARY
 
 
 def looks_generated(value: str) -> bool:
-    """Return whether it has a run of letters and digits that no person would have chosen."""
+    """Tell whether `value` has a run of letters and digits that no person would have chosen."""
     return bool(_GENERATED.search(value))
 
 
@@ -100,7 +104,10 @@ def _words_of(name: str) -> str:
 
 
 def _is_path(value: str) -> bool:
-    """A key in base64 may begin with a slash too, so a path must exist or look like one."""
+    """Tell whether `value` is an absolute path.
+
+    A key in base64 may begin with a slash too, so a path must exist or be made of words.
+    """
     if not value.startswith("/"):
         return False
     is_wordlike = re.fullmatch(r"(/[\w.-]+){2,}/?", value) and not looks_generated(value)

@@ -1,4 +1,4 @@
-"""A password in a call that failed before it was sent, so that no prompt could give it away."""
+"""Redacts a password in a call that failed before sending it, so that no prompt saw it."""
 
 import re
 from dataclasses import replace
@@ -9,29 +9,36 @@ from textmcp.core.step import Step
 from textmcp.redaction.stars import STARS, redact_at
 from textmcp.terminal.input.key_names import parse_keys, split_graphemes
 
-SETTINGS = ("settleMs", "view", "submit")  # live replay needs them, to fail in the same way
+KEPT_ARGUMENTS = ("settleMs", "view", "submit")  # With these, a replay fails in the same way.
 NEXT_FIELD = ("\t", "\n", "\r", "\r\n", "tab", "enter")
 
-_BUT_ZERO_TIMES = re.compile(r"(?!\*0$|(?<=\*)0$).")  # `*0` is refused with another code
+# A word keeps its ending `*0`, so that a replay is refused with the same code.
+_BUT_ZERO_TIMES = re.compile(r"(?!\*0$|(?<=\*)0$).")
 _QUOTED = re.compile(r"""['"].*['"]""", re.DOTALL)
 
 
 def redact_unsent(step: Step, sent: int, *, is_at_prompt: bool) -> Step:
-    """Redact what follows the `sent` keys: all of it, or else what is meant for a later field."""
+    """Return a failed step with stars for the text after its `sent` keys, in its error too.
+
+    At a password prompt that is all of the text. Elsewhere it is what follows the first Tab or
+    Enter.
+    """
 
     def first_secret(keys: list[str]) -> int:
         moves = (index for index, key in enumerate(keys) if key in NEXT_FIELD)
         return sent if is_at_prompt else max(sent, next(moves, len(keys)))
 
-    def of_text(text: str) -> str:
+    def redact_text(text: str) -> str:
         keys = split_graphemes(text)
         start = len("".join(keys[: first_secret(keys)]))
         # Control characters stay, since one of them may be why the call was refused.
         return redact_at(text, [i for i in range(start, len(text)) if text[i] >= " "])
 
-    def of_keys(words: list[str]) -> str:
+    def redact_keys(words: list[str]) -> str:
         keys = [_keys_of(word) for word in words]
-        start, passed, kept = first_secret([key for each in keys for key in each]), 0, []
+        start = first_secret([key for each in keys for key in each])
+        passed = 0
+        kept = []
         for word, each in zip(words, keys, strict=True):
             is_secret = passed >= start and len(each[0]) == 1
             kept.append(_BUT_ZERO_TIMES.sub(STARS[1], word) if is_secret else word)
@@ -41,18 +48,20 @@ def redact_unsent(step: Step, sent: int, *, is_at_prompt: bool) -> Step:
     def visit(name: str, value: Any) -> Any:
         if name == "keys" and isinstance(value, str | list):
             words = (value if isinstance(value, str) else " ".join(map(str, value))).split()
-            return value if (keys := of_keys(words)) == " ".join(words) else keys
+            keys = redact_keys(words)
+            return value if keys == " ".join(words) else keys
         if isinstance(value, dict):
             return {key: visit(key, item) for key, item in value.items()}
         if isinstance(value, list):
             return [visit(name, item) for item in value]
         if value is None or isinstance(value, bool):
             return value
-        return value if (text := of_text(str(value))) == str(value) else text
+        text = redact_text(str(value))
+        return value if text == str(value) else text
 
     # A declared secret is redacted as a whole, under its name.
     is_declared = step.arguments.get("secret") and isinstance(step.arguments.get("text"), str)
-    kept = (*SETTINGS, "text", "secret") if is_declared else SETTINGS
+    kept = (*KEPT_ARGUMENTS, "text", "secret") if is_declared else KEPT_ARGUMENTS
     arguments = {n: v if n in kept else visit(n, v) for n, v in step.arguments.items()}
     if arguments == step.arguments:
         return step
@@ -60,7 +69,10 @@ def redact_unsent(step: Step, sent: int, *, is_at_prompt: bool) -> Step:
 
 
 def _keys_of(word: str) -> list[str]:
-    """What each key types, or else its name. A word that names no key is taken for text."""
+    """Return a star for each key of `word` that types text, and the name of any other.
+
+    A word that names no key is taken for text.
+    """
     try:
         return [STARS[1] if key.text else str(key) for key in parse_keys(word)] or [word]
     except TextmcpError:
