@@ -1,4 +1,4 @@
-"""`python -m tools.clients [NAME...]`: check what each client hands its model from textmcp."""
+"""Checks what each client hands its model from textmcp: `python -m tools.clients [NAME...]`."""
 
 import json
 import os
@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from textmcp.server.protocol import INSTRUCTIONS
-from tools.clients.agents import AGENTS, PACKAGES
-from tools.clients.model import ScriptedModel, ToolCall
+from tools.clients.agent_clients import AGENTS, PACKAGES
+from tools.clients.scripted_model import ScriptedModel, ToolCall
 
 APP = """
 for number in range(2000):
@@ -19,7 +19,7 @@ for number in range(2000):
 while True:
     print("picked", input("fruit? "))
 """
-# Each call, and what must reach the model in its result.
+# Each call comes with the texts that must reach the model in its result.
 SCRIPT = [
     (ToolCall("type", {"text": "damson"}), ["fruit? damson"]),
     (ToolCall("press", {"keys": "enter"}), ["picked damson"]),
@@ -30,8 +30,10 @@ SCRIPT = [
 ]
 
 
-def faults(name: str, folder: Path) -> Iterator[str]:
-    agent, home, project = AGENTS[name], folder / "home", folder / "shop"
+def problems_with(name: str, folder: Path) -> Iterator[str]:
+    """Run the script through the client called `name`, and yield each thing that went wrong."""
+    agent = AGENTS[name]
+    home, project = folder / "home", folder / "shop"
     for made in (home, project / agent.starts_in):
         made.mkdir(parents=True)
     (project / "shop.py").write_text(APP)
@@ -74,10 +76,10 @@ def main() -> None:
     failed = False
     for name in sys.argv[1:] or AGENTS:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            found = list(faults(name, Path(folder).resolve()))
+            found = list(problems_with(name, Path(folder).resolve()))
         print(f"{name} {AGENTS[name].version}: {'FAILED' if found else 'passed'}", flush=True)
-        for fault in found:
-            print(f"  {fault}")
+        for problem in found:
+            print(f"  {problem}")
         failed |= bool(found)
     sys.exit(failed)
 

@@ -1,4 +1,4 @@
-"""A model on loopback that makes a fixed list of tool calls, in each vendor's streaming protocol.
+"""Serves a model on loopback that makes a fixed list of tool calls, in a vendor's protocol.
 
 It is also its client's proxy, and refuses and notes each request for another host.
 """
@@ -18,17 +18,19 @@ class ToolCall(NamedTuple):
 
 
 class Dialect(Protocol):
-    path: str  # part of the address that a turn is posted to
+    """A dialect reads the requests and writes the replies of one vendor's streaming API."""
+
+    path: str  # A turn is posted to an address that has this in it.
 
     def results(self, request: Json) -> list[Any]:
-        """What the tools have returned so far."""
+        """Return the tool results that the conversation in `request` holds so far."""
 
     def events(self, call: ToolCall | None, number: int) -> Iterator[Json]:
-        """A turn that makes `call`, or else ends the conversation."""
+        """Yield the events of a turn that makes `call`, or without one ends the conversation."""
 
 
 class Messages:
-    """Anthropic's."""
+    """Speaks Anthropic's Messages API."""
 
     path = "/v1/messages?"
 
@@ -55,7 +57,7 @@ class Messages:
 
 
 class Responses:
-    """OpenAI's."""
+    """Speaks OpenAI's Responses API."""
 
     path = "/responses"
 
@@ -79,7 +81,7 @@ class Responses:
 
 
 class GenerateContent:
-    """Google's."""
+    """Speaks Google's streaming API for Gemini."""
 
     path = ":streamGenerateContent"
 
@@ -90,7 +92,7 @@ class GenerateContent:
     def events(self, call: ToolCall | None, number: int) -> Iterator[Json]:
         part: Json = {"text": "Done."}
         if call:
-            arguments = call.arguments | {"wait_for_previous": True}  # as its prompt demands
+            arguments = call.arguments | {"wait_for_previous": True}  # Its prompt demands this.
             part = {"functionCall": {"name": f"mcp_textmcp_{call.tool}", "args": arguments}}
         content = {"role": "model", "parts": [part]}
         yield {"candidates": [{"content": content, "finishReason": "STOP"}]}
@@ -98,7 +100,7 @@ class GenerateContent:
 
 class ScriptedModel(ThreadingHTTPServer):
     def __init__(self, dialect: Dialect, script: list[ToolCall]) -> None:
-        super().__init__(("127.0.0.1", 0), Exchange)
+        super().__init__(("127.0.0.1", 0), ModelRequestHandler)
         self.dialect, self.script = dialect, script
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[Json] = []
@@ -110,7 +112,7 @@ class ScriptedModel(ThreadingHTTPServer):
         super().server_close()
 
 
-class Exchange(BaseHTTPRequestHandler):
+class ModelRequestHandler(BaseHTTPRequestHandler):
     server: ScriptedModel
 
     def do_POST(self) -> None:
@@ -118,12 +120,14 @@ class Exchange(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if not self.path.startswith("/") or model.dialect.path not in self.path:
             return self._refuse()
-        model.requests.append(request := json.loads(body))
+        request = json.loads(body)
+        model.requests.append(request)
         number = len(model.dialect.results(request))
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in model.dialect.events(next(iter(model.script[number:]), None), number):
+        call = model.script[number] if number < len(model.script) else None
+        for event in model.dialect.events(call, number):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
         return None
@@ -136,4 +140,4 @@ class Exchange(BaseHTTPRequestHandler):
     do_CONNECT = do_GET = do_HEAD = _refuse
 
     def log_message(self, *_: Any) -> None:
-        """A run prints only its verdicts."""
+        """Log nothing, so that a run prints only its verdicts."""

@@ -1,23 +1,28 @@
-"""How to run each client unattended, with no account, update checks or telemetry."""
+"""Says how to run each client unattended, with no account, update checks or telemetry."""
 
 import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from tools.clients.model import Dialect, GenerateContent, Messages, Responses
+from tools.clients.scripted_model import Dialect, GenerateContent, Messages, Responses
 
 PACKAGES = Path(__file__).parent / "node_modules"
 PROMPT = "Pick a fruit."
 
-Invocation = tuple[list[str], dict[str, str]]  # arguments, and environment
+
+class Invocation(NamedTuple):
+    arguments: list[str]
+    env: dict[str, str]
 
 
 class AgentClient(NamedTuple):
+    """Describes one client: its npm package, its model's protocol, and how to start it."""
+
     package: str
     script: str
     dialect: Dialect
-    prepare: Callable[[Path, Path, str], Invocation]  # given HOME, the project, the model's URL
+    prepare: Callable[[Path, Path, str], Invocation]  # It takes HOME, the project and a model URL.
     starts_in: str = "src/deep"
 
     @property
@@ -26,13 +31,14 @@ class AgentClient(NamedTuple):
 
 
 def claude(home: Path, project: Path, url: str) -> Invocation:
-    return ["--print", PROMPT, "--allowedTools", "mcp__textmcp"], {
+    env = {
         "ANTHROPIC_BASE_URL": url,
         "ANTHROPIC_API_KEY": "scripted",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "DISABLE_AUTOUPDATER": "1",
         "DISABLE_TELEMETRY": "1",
     }
+    return Invocation(["--print", PROMPT, "--allowedTools", "mcp__textmcp"], env)
 
 
 def codex(home: Path, project: Path, url: str) -> Invocation:
@@ -48,9 +54,9 @@ def codex(home: Path, project: Path, url: str) -> Invocation:
         features = {{ apps = false, plugins = false }}
         projects.{json.dumps(str(project))}.trust_level = "trusted"
     """)
-    with (project / ".codex/config.toml").open("a") as entry:  # as `setup` advises
+    with (project / ".codex/config.toml").open("a") as entry:  # `setup` advises this line.
         entry.write('default_tools_approval_mode = "approve"\n')
-    return ["exec", PROMPT], {}
+    return Invocation(["exec", PROMPT], {})
 
 
 def gemini(home: Path, project: Path, url: str) -> Invocation:
@@ -62,16 +68,18 @@ def gemini(home: Path, project: Path, url: str) -> Invocation:
     }
     (home / ".gemini").mkdir()
     (home / ".gemini/settings.json").write_text(json.dumps(settings))
-    return ["--prompt", PROMPT, "--model", "gemini-2.5-pro", "--approval-mode", "yolo"], {
+    env = {
         "GOOGLE_GEMINI_BASE_URL": url,
         "GEMINI_API_KEY": "scripted",
         "GEMINI_CLI_TRUST_WORKSPACE": "true",
     }
+    arguments = ["--prompt", PROMPT, "--model", "gemini-2.5-pro", "--approval-mode", "yolo"]
+    return Invocation(arguments, env)
 
 
 AGENTS = {
     "claude": AgentClient("@anthropic-ai/claude-code", "cli-wrapper.cjs", Messages(), claude),
     "codex": AgentClient("@openai/codex", "bin/codex.js", Responses(), codex),
-    # It reads no parent folder's settings.
+    # Gemini CLI reads no parent folder's settings, so it starts at the project's root.
     "gemini": AgentClient("@google/gemini-cli", "bundle/gemini.js", GenerateContent(), gemini, "."),
 }
