@@ -51,7 +51,7 @@ def crash_of(launch, tmp_path, command, **options):
 )
 def test_the_cause_of_a_crash(text, cause):
     assert cause_in(text).startswith(cause) if cause else cause_in(text) is None
-    assert error_line(error_line(text)) == error_line(text)  # as a .steps file quotes it
+    assert error_line(error_line(text)) == error_line(text)  # A .steps file quotes only this line.
 
 
 def test_a_header_quotes_the_first_line_unless_it_says_nothing():

@@ -37,7 +37,7 @@ def screen(lines, cursor=None):
 
 
 def named(*frames, reported=None):
-    """The highlights of the last frame, after those before it."""
+    """Return the highlights of the last frame, after following the selection through them all."""
     tracker = SelectionTracker()
     for frame in frames:
         tracker = tracker.follow(frame, reported)
@@ -48,7 +48,7 @@ def texts(*frames, reported=None):
     return [" ".join(found.text.split()) for found in named(*frames, reported=reported)]
 
 
-# What the corpus's programs have selected, model-labelled. The other screens have nothing.
+# The corpus's programs have these items selected (model-labelled). Its other screens have none.
 SELECTED = {
     "bash-readline": ["plums"],
     "dialog-acs-yesno": ["< Yes >"],
@@ -92,7 +92,7 @@ class Orchard(App):
 
 Orchard().run()
 """
-# The command, the keys that select the first tree, and the key that selects the next.
+# Each has a command, the keys that select the first tree, and the key that selects the next.
 LIVE_MENUS = {
     "dialog": (["dialog", "--no-items", "--menu", "Pick", "12", "40", "3", *TREES], "home", "down"),
     "fzf": (["sh", "-c", "fzf --reverse < trees.txt"], "ctrl+a", "down"),
@@ -117,11 +117,11 @@ def test_the_selection_is_followed_live(program, tmp_path):
         span, text = highlights(step)[0]
         assert tree in text
         assert f'highlight: {span} "{text}"' in reply
-    assert len(highlights(steps[-1])) == 1  # which dialog's last frame alone would not give
+    assert len(highlights(steps[-1])) == 1  # Alone, dialog's last frame would give more.
 
 
-# How each kind of menu draws the chosen item, and the others.
-LOOKS = {
+# Each kind of menu has a way to draw the chosen item, and a way to draw the others.
+MARKERS = {
     "inverse": (lambda t: "  " + sgr(7, t), lambda t: "  " + t),
     "full row": (lambda t: bar("  " + t), lambda t: "  " + t),
     "faint fill": (lambda t: sgr("48;5;236", "  " + t), lambda t: "  " + t),
@@ -144,14 +144,14 @@ SURROUNDINGS = {
 
 
 @pytest.mark.parametrize("around", SURROUNDINGS)
-@pytest.mark.parametrize("look", LOOKS)
-def test_the_selection_is_followed_through_a_menu(look, around):
-    (chosen, other), (head, foot) = LOOKS[look], SURROUNDINGS[around]
+@pytest.mark.parametrize("marker", MARKERS)
+def test_the_selection_is_followed_through_a_menu(marker, around):
+    (chosen, other), (head, foot) = MARKERS[marker], SURROUNDINGS[around]
     for items in (ITEMS, ITEMS[:2]):
         seen = {True: [], False: []}
         for selected in items:
             lines = [*head, *((chosen if item == selected else other)(item) for item in items)]
-            if look == "on a surface":
+            if marker == "on a surface":
                 lines += [other("")] * 3
             # A program that does not hide the cursor leaves it after the last item.
             for cursor in (None, (2 + len(items[-1]), len(head) + len(items) - 1)):
@@ -171,8 +171,8 @@ def test_the_selection_is_followed_along_a_row(codes, labels):
         assert texts(frames[-1]) == texts(*frames) == [selected]
 
 
-def menu(selected, look="colour", items=ITEMS):
-    chosen, other = LOOKS[look]
+def menu(selected, marker="colour", items=ITEMS):
+    chosen, other = MARKERS[marker]
     return [(chosen if n == selected else other)(item) for n, item in enumerate(items)]
 
 
@@ -187,23 +187,23 @@ RIVALS = {
 
 
 @pytest.mark.parametrize("rival", RIVALS)
-@pytest.mark.parametrize("look", ["colour", "bold", "inverse", "plain pointer"])
-def test_what_moved_is_named_alone_until_it_has_gone(look, rival):
+@pytest.mark.parametrize("marker", ["colour", "bold", "inverse", "plain pointer"])
+def test_what_moved_is_named_alone_until_it_has_gone(marker, rival):
     def frame(tick, lines):
         return screen([*RIVALS[rival](tick), *lines])
 
-    frames = [frame(0, menu(1, look)), frame(1, menu(2, look))]
+    frames = [frame(0, menu(1, marker)), frame(1, menu(2, marker))]
     assert [text.lstrip("> ") for text in texts(*frames)] == [ITEMS[2]]
-    assert texts(*frames, frame(2, menu(2, look))) == texts(*frames)
-    next_page = menu(1, look, ["Rake", "Mow", "Water"])
+    assert texts(*frames, frame(2, menu(2, marker))) == texts(*frames)
+    next_page = menu(1, marker, ["Rake", "Mow", "Water"])
     assert [text.lstrip("> ") for text in texts(*frames, frame(3, next_page))] == ["Mow"]
     assert texts(*frames, frame(4, [])) == []
 
 
 @pytest.mark.parametrize("rival", ["a clock", "a clock above the list", "a spinner"])
-@pytest.mark.parametrize("look", [look for look in LOOKS if look != "on a surface"])
-def test_what_ticks_is_not_named_even_before_a_key(look, rival):
-    frames = [screen([*RIVALS[rival](tick), *menu(1, look)]) for tick in (1, 2)]
+@pytest.mark.parametrize("marker", [marker for marker in MARKERS if marker != "on a surface"])
+def test_what_ticks_is_not_named_even_before_a_key(marker, rival):
+    frames = [screen([*RIVALS[rival](tick), *menu(1, marker)]) for tick in (1, 2)]
     for found in (texts(frames[0]), texts(*frames)):
         assert [text.lstrip(">❯◯│ ") for text in found] == [ITEMS[1]]
 
@@ -225,7 +225,7 @@ def test_a_header_that_is_written_and_filled_like_the_selected_row_below_it():
     assert texts(screen(["Staff", "", *rows])) == ["Ada Gardener"]
 
 
-# How prompt libraries draw the item under the cursor, another, and one that is ticked.
+# Prompt libraries draw the item under the cursor, another item, and a ticked one in these ways.
 CHECKLISTS = [
     ("❯◯ {}", " ◯ {}", " ◉ {}"),
     (sgr(36, "❯◯ {}"), " ◯ {}", " " + sgr(32, "◉") + " {}"),
@@ -386,7 +386,7 @@ def test_any_symbol_that_moves_is_a_pointer(marks):
 
 
 DIMMED = [sgr("90;48;5;238" if "Weed" in item else 90, "  " + item) for item in ITEMS]
-# The list behind it, its column and row, and its top left, top, top right, side and bottom corners.
+# Each dialog has the list behind it, its column, its row, and the characters of its border.
 DIALOGS = {
     "in the middle": (menu(1, "inverse"), 18, 7, "┌─┐│└┘"),
     "over the list": (menu(1, "inverse"), 8, 3, "+-+|++"),
@@ -455,9 +455,9 @@ def test_a_list_that_scrolls_under_its_selection():
     assert texts(*(screen([sgr(7, "Trees"), *page]) for page in pages)) == ["apple tree"]
 
 
-@pytest.mark.parametrize("look", ["colour", "faint fill"])
-def test_a_list_of_numbers(look):
-    frames = [screen(menu(selected, look, ["1", "2", "3"])) for selected in (0, 1)]
+@pytest.mark.parametrize("marker", ["colour", "faint fill"])
+def test_a_list_of_numbers(marker):
+    frames = [screen(menu(selected, marker, ["1", "2", "3"])) for selected in (0, 1)]
     assert texts(frames[-1]) == texts(*frames) == ["2"]
 
 
@@ -473,8 +473,8 @@ def test_an_editors_line_number_is_not_a_selection():
     [
         ((0, 2, 900, 2), ITEMS[2]),
         ((2, -1, 3, 2), "Sow"),
-        ((0, 9, 20, 1), ITEMS[1]),  # blank
-        ((70, 0, 5, 1), ITEMS[1]),  # off the screen
+        ((0, 9, 20, 1), ITEMS[1]),  # This area is blank.
+        ((70, 0, 5, 1), ITEMS[1]),  # This area is off the screen.
     ],
 )
 def test_the_apps_own_word_wins_where_it_is_on_the_screen(area, expected):

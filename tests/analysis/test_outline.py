@@ -18,17 +18,17 @@ def frame(lines, cols=40, cursor=None):
     return Frame(cols, tuple(map(Row, lines)), cursor or (0, 0), cursor is not None)
 
 
-def sketch(node, depth=0):
-    """What is inside a node, a line for each descendant."""
+def tree_lines(node, depth=0):
+    """Return an indented line for each descendant of a node."""
     lines = []
     for child in node["children"]:
         words = [child["type"], str(Region(*child["bounds"])), *child["state"].values()]
-        lines += ["  " * depth + " ".join(words), *sketch(child, depth + 1)]
+        lines += ["  " * depth + " ".join(words), *tree_lines(child, depth + 1)]
     return lines
 
 
 def tree(drawing, cursor=None):
-    return sketch(outline(frame(dedent(drawing).strip("\n").split("\n"), cursor=cursor)))
+    return tree_lines(outline(frame(dedent(drawing).strip("\n").split("\n"), cursor=cursor)))
 
 
 def descendants(node):
@@ -120,7 +120,7 @@ def test_a_dialog_over_the_corners_of_two_boxes():
 
 def test_a_table_is_one_box():
     lines = ["+--+--+--+", "|  |  |  |"] * 4 + ["+--+--+--+"]
-    assert sketch(outline(frame(lines))) == ["Box [0,0 10×9]"]
+    assert tree_lines(outline(frame(lines))) == ["Box [0,0 10×9]"]
 
 
 def test_trees_rules_and_arithmetic_are_not_boxes():
@@ -138,7 +138,7 @@ def test_a_real_dialog():
     terminal = Terminal(100, 32)
     terminal.feed((CORPUS / "app-dialog-acs-yesno.bin").read_bytes())
     step = Step(0, "launch", {}, 0, 0, frame=terminal.frame())
-    assert sketch(outline(step.frame, highlights(step))) == [
+    assert tree_lines(outline(step.frame, highlights(step))) == [
         "Box [29,11 40×8] Gate",
         "  Box [29,11 40×6]",
         "  Box [29,16 40×3]",

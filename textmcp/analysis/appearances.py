@@ -1,4 +1,4 @@
-"""Finding the steps at which a text came onto the screen, or went past it."""
+"""Finds the steps at which a text came onto the screen, or scrolled past it."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,12 +9,13 @@ MAX_ROWS = 5
 
 
 def appearances(steps: Iterable[Step], text: str) -> Iterator[tuple[Step, list[str]]]:
-    """Each step that shows `text` when the frame before did not, with the rows that hold it."""
+    """Yield each step in which `text` came into view or scrolled off, with its first rows."""
     pattern, was_shown = Pattern(text), False
     for step in steps:
         if step.frame:
             frame = step.frame.visible()
-            spans = [span for m in pattern.search(frame.grid, frame.cols) for span in m.spans]
+            matches = pattern.search(frame.grid, frame.cols)
+            spans = [span for match in matches for span in match.spans]
             above = filter(pattern.scan, step.lines_above or ())
             rows = [f"scrolled off  {line.strip()}" for line in above]
             if not was_shown:

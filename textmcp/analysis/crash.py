@@ -1,55 +1,57 @@
-"""Why an app failed. It is worked out once, as the app ends, and read from the journal after that.
+"""Works out why an app failed. That is done once, as it ends, and read from the journal later.
 
 A crash is journaled as an error entry of the source `process`. Its first line is the status and the
-cause, as in `exited 1: KeyError: 'x'`, and the rest is the report. A quiet crash has no such entry,
-since the bridge has logged the exception.
+cause, as in `exited 1: KeyError: 'x'`, and the rest is the report. A quiet crash, in which the app
+exits with 0 after an exception, has no such entry, since the bridge has logged the exception.
 """
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-from textmcp.analysis.runtime_reports import as_lines, goes_on_after, last_error, last_stack
+from textmcp.analysis.error_patterns import as_lines, goes_on_after, last_error, last_stack_trace
 from textmcp.core.frame import Frame
 from textmcp.core.step import QUIET_CRASH, Status, Step
 from textmcp.terminal.search import Page
 
-# The sources of the log entries that may hold a crash: ours, the Python bridge's and Node's.
+# Log entries of these sources may hold a crash: textmcp's own, the Python bridge's and Node's.
 CRASH_SOURCES = ("process", "exception", "uncaught")
-MAX_NEW_ERRORS = 100  # of one step
-LAST_LINES = 8  # of the screen, which stand in for a runtime's report
-UNCAUGHT = Status("exited", "1")  # how Python, Node and Java end on an exception
+MAX_NEW_ERRORS = 100  # A step keeps no more than this.
+LAST_LINES = 8  # So many lines of the screen are the report, if the runtime printed none.
+UNCAUGHT = Status("exited", "1")  # Python, Node and Java end so on an exception.
 # A shell reports a signal as 128 plus its number. These numbers are the same on every Unix.
-FAULTS = {"132": "SIGILL", "134": "SIGABRT", "136": "SIGFPE", "137": "SIGKILL", "139": "SIGSEGV"}
+SIGNALS = {"132": "SIGILL", "134": "SIGABRT", "136": "SIGFPE", "137": "SIGKILL", "139": "SIGSEGV"}
 
 _HEADING = re.compile(r"(?P<status>exited \d+|killed [^\s:]+)(?:: (?P<cause>.+))?$", re.MULTILINE)
 
 
 class Crash(NamedTuple):
-    """How an app ended, and what it said of that."""
+    """A `Crash` holds the status with which an app failed, and what the app said about that."""
 
     status: Status
-    cause: str = ""  # one line, if the app gave one
-    report: str = ""  # the runtime's whole report, or else the app's last lines
+    cause: str = ""  # This is one line, or empty if the app gave no cause.
+    report: str = ""  # This is the runtime's whole report, or else the app's last lines.
 
     @classmethod
     def from_output(cls, status: Status, output: str, screen: Frame) -> Self:
-        """Work it out from what the app printed since its last input, and from its last screen."""
+        """Work out a crash from what the app printed since its last input, and its last screen."""
         output = as_lines(output)
         # An app that went on after an exception, and ended in another way, had handled it.
-        if status != UNCAUGHT and (old := last_stack(output)) and goes_on_after(old, output):
-            output = output[old.end :]
-        stack = last_stack(output)
-        cause, report = last_error(output) or "", _last_lines(screen)
-        if stack:
-            report = output[stack.start :].rstrip()
+        trace = last_stack_trace(output)
+        if status != UNCAUGHT and trace and goes_on_after(trace, output):
+            output = output[trace.end :]
+            trace = last_stack_trace(output)
+        cause = last_error(output) or ""
+        report = _last_lines(screen)
+        if trace:
+            report = output[trace.start :].rstrip()
         elif cause in output and cause not in report:  # It has scrolled off.
             report = output[output.rindex(cause) :].rstrip()
         return cls(status, cause, report)
 
     @classmethod
     def from_errors(cls, status: Status, errors: Sequence[str]) -> Self:
-        """Read it from the error entries that were logged. Without its entry, it has no cause."""
+        """Read a crash from logged error entries. If its own is missing, it has no cause."""
         if status == QUIET_CRASH and errors:
             entry = next(filter(stack_trace_in, reversed(errors)), errors[-1])
             return cls(status, error_line(entry), entry)
@@ -67,39 +69,39 @@ class Crash(NamedTuple):
 
     @property
     def entry(self) -> str:
-        """The error entry that holds it."""
+        """Return the text of the error entry under which the crash is journaled."""
         if self.status == QUIET_CRASH:
             return self.report
         heading = f"{self.status}: {self.cause}" if self.cause else str(self.status)
         return f"{heading}\n{self.report}".rstrip()
 
     def is_told_by(self, entry: str) -> bool:
-        """Tell whether `entry` is its own, or is a bridge's report of the same exception."""
+        """Tell whether a log entry is this crash's, or a bridge's report of the same exception."""
         return entry == self.entry or bool(self.cause and error_line(entry) == self.cause)
 
     @property
     def has_stack(self) -> bool:
-        """Whether the report is a runtime's."""
+        """Tell whether the report is a runtime's stack trace, and not just the last lines."""
         return bool(self.cause and stack_trace_in(self.report))
 
     @property
     def ending(self) -> str:
-        """The status as it follows the word "crashed": `exited 0` or `exited 139 (SIGSEGV)`."""
+        """Return the status for a report of the crash: `exited 0` or `exited 139 (SIGSEGV)`."""
         if self.status == QUIET_CRASH:
             return "exited 0"
-        signal = FAULTS.get(self.status.detail)
+        signal = SIGNALS.get(self.status.detail)
         return f"{self.status} ({signal})" if signal else str(self.status)
 
     @property
     def summary(self) -> str:
-        """The ending and the cause, as in `exited 1: KeyError: 7`."""
+        """Return the status and the cause in one line, as in `exited 1: KeyError: 7`."""
         return f"{self.ending}: {self.cause}" if self.cause else self.ending
 
 
 def stack_trace_in(text: str) -> str | None:
-    """Return the cause's line if `text` holds a runtime's report with a stack."""
-    stack = last_stack(as_lines(text))
-    return stack.cause if stack else None
+    """Return the cause that the last stack trace in `text` gives, or None if it has none."""
+    trace = last_stack_trace(as_lines(text))
+    return trace.cause if trace else None
 
 
 def error_line(entry: str) -> str:
@@ -118,13 +120,13 @@ def headline(entry: str) -> str:
 def _last_lines(screen: Frame) -> str:
     """Return the end of the screen, without the stack of an earlier error."""
     text = as_lines(Page(screen.visible().grid, screen.cols).text)
-    if old := last_stack(text):
+    if old := last_stack_trace(text):
         text = text[old.end :]
     return "\n".join(text.strip("\n").split("\n")[-LAST_LINES:])
 
 
 def add_error(errors: list[str], source: str, entry: str) -> None:
-    """Add to the errors of one step. A flood of them is cut short, but must not hide a crash."""
+    """Add an entry to a step's errors. A flood of them is cut short, but never hides a crash."""
     if len(errors) < MAX_NEW_ERRORS:
         errors.append(entry)
     elif source in CRASH_SOURCES:

@@ -1,4 +1,4 @@
-"""The header above a frame, which says in a few lines what the screen means."""
+"""Writes the header above a frame, which says in a few lines what the screen means."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,11 +9,14 @@ from textmcp.core.step import Step
 
 
 def header(step: Step, notes: Iterable[str] = ()) -> str:
+    """Return the header of a step that has a frame. Each of the `notes` adds a line."""
     assert step.frame is not None
     frame, place = step.frame.visible(), step.place
     path = place.href and place.href.partition("?")[0]
     title = place.title or frame.title
     spans = (f"{found.span} {quoted(one_line(found.text, 80))}" for found in highlights(step))
+    selection = "  ".join(spans)
+    # Each list is one line. Parts that are empty or false are left out.
     lines: list[Sequence[object]] = [
         [
             place.href and f"route: {place.href}",
@@ -26,7 +29,7 @@ def header(step: Step, notes: Iterable[str] = ()) -> str:
             frame.cursor_visible and "cursor: {},{}".format(*frame.cursor),
         ],
         [step.modal and f"modal: {step.modal}"],
-        [(selection := "  ".join(spans)) and f"highlight: {selection}"],
+        [selection and f"highlight: {selection}"],
         [step.scrolled and f"scrolled off: {step.scrolled}"],
         [step.new_errors and f"errors: {len(step.new_errors)} new (call logs)"],
         *([f"error: {line}"] for line in _error_lines(step)),
@@ -37,7 +40,7 @@ def header(step: Step, notes: Iterable[str] = ()) -> str:
 
 
 def _error_lines(step: Step) -> list[str]:
-    """The first new error, and if the app failed the last one too, which says why."""
+    """Return the first new error's line and, if the app failed, the last one's, which says why."""
     has_failed = step.status and step.status.failed
-    told = [*step.new_errors[:1], *(step.new_errors[-1:] if has_failed else ())]
-    return list(dict.fromkeys(one_line(headline(message)) for message in told))
+    shown = [*step.new_errors[:1], *(step.new_errors[-1:] if has_failed else ())]
+    return list(dict.fromkeys(one_line(headline(message)) for message in shown))

@@ -1,4 +1,4 @@
-"""The few spans of a step's frame that stand out as a selection, which plain text would hide."""
+"""Gives the spans of a step's frame that stand out as a selection, which plain text hides."""
 
 from typing import NamedTuple
 
@@ -14,13 +14,17 @@ class Highlight(NamedTuple):
 
 
 def highlights(step: Step) -> list[Highlight]:
-    """Best first. Where the session stored none, as in an imported cast, the frame must tell."""
+    """Return a step's highlights, the likeliest first.
+
+    Where the session stored none, as in an imported cast, they are worked out from the frame alone.
+    """
     if step.frame is None:
         return []
+    frame = step.frame.visible()
     spans = step.highlights
     if spans is None:
-        spans = SelectionTracker().follow(step.frame.visible()).spans
+        spans = SelectionTracker().follow(frame).spans
     if not spans:
         return []
-    screen = ScreenText(step.frame.visible())
+    screen = ScreenText(frame)
     return [Highlight(span, screen.text(span)) for span in spans]

@@ -1,4 +1,4 @@
-"""The crashes of a journal, each with the step that it belongs to.
+"""Finds the crashes in a journal, and the step that each belongs to.
 
 A step announces what happened since the frame before, so the call after a crash is the first to
 tell of it. The events say when it happened.
@@ -15,10 +15,12 @@ from textmcp.journal.tables import Tables
 
 
 class PlacedCrash(NamedTuple):
+    """A `PlacedCrash` is a crash with its place among a journal's steps."""
+
     crash: Crash
-    step: int  # the number of the last step that began before it
-    is_after: bool  # It came once that step was over.
-    shown_at: int | None  # the number of the first step whose frame shows it
+    step: int  # This is the number of the last step that began before the crash.
+    is_after: bool  # The crash came once that step was over.
+    shown_at: int | None  # This is the number of the first step whose frame shows the crash.
 
     def taken_from(self, step: Step) -> Step:
         """Return the step without the errors that tell of this crash."""
@@ -27,7 +29,9 @@ class PlacedCrash(NamedTuple):
 
 
 def crashes_in(journal: Tables) -> Iterator[PlacedCrash]:
+    """Yield each crash of a journal in order, with its place among the steps."""
     steps = journal.steps()
+    # These are the last step that began before an exit, and the step after that one.
     begun = coming = None
     for exit_event, status, logged in _crashed_runs(journal):
         coming = coming or next(steps, None)
@@ -35,8 +39,8 @@ def crashes_in(journal: Tables) -> Iterator[PlacedCrash]:
             begun, coming = coming, next(steps, None)
         if begun is None:
             return
-        later = (s for s in journal.steps(begun.number) if s.status and s.seq >= exit_event.seq)
-        showing = next(later, None)
+        later = journal.steps(begun.number)
+        showing = next((step for step in later if step.status and step.seq >= exit_event.seq), None)
         if showing and showing.status != status:  # The app was started again first.
             showing = None
         # A journal that is full keeps no log events, and a call of `logs` leaves no new errors.
@@ -50,10 +54,14 @@ def _crashed_runs(journal: Tables) -> Iterator[tuple[Event, Status, list[str]]]:
     for run in _runs(journal):
         for event in run:
             if event.kind == Kind.EXIT and (status := _status_of(event)).crashed:
-                logs = (each.fields for each in run if each.kind == Kind.LOG)
-                errors = (log for log in logs if log["level"] == "error")
-                own = (log for log in errors if log["source"] in CRASH_SOURCES)
-                yield event, status, [log["message"] for log in own]
+                yield event, status, _crash_entries(run)
+
+
+def _crash_entries(run: list[Event]) -> list[str]:
+    logs = (event.fields for event in run if event.kind == Kind.LOG)
+    return [
+        log["message"] for log in logs if log["level"] == "error" and log["source"] in CRASH_SOURCES
+    ]
 
 
 def _runs(journal: Tables) -> Iterator[list[Event]]:

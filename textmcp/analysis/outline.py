@@ -1,68 +1,27 @@
-"""The tree that a screen suggests: its boxes, and the highlights and cursor inside them."""
+"""Builds the tree that a screen suggests: its boxes, and the highlights and cursor inside them."""
 
-import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from enum import IntFlag
-from itertools import islice, pairwise
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
+from textmcp.analysis.box_drawing import Drawing, area
 from textmcp.analysis.highlights import Highlight
-from textmcp.analysis.selection.screen_text import one_char_per_cell
 from textmcp.core.frame import Frame, Region
 
-MAX_CORNERS = 1000
 MAX_BOXES = 200
-MAX_PANES = 8  # a box that is cut into more is a table
 MAX_DEPTH = 32
 
 Node = dict[str, Any]
-Point = tuple[int, int]
-
-
-class Arm(IntFlag):
-    """The directions in which a line leaves a cell."""
-
-    UP = 1
-    DOWN = 2
-    LEFT = 4
-    RIGHT = 8
-    VERTICAL = UP | DOWN
-    HORIZONTAL = LEFT | RIGHT
-
-
-def _named_arms(char: str) -> Arm:
-    words = unicodedata.name(char).split()
-    return Arm(sum({Arm[word] for word in words if word in Arm.__members__}))
-
-
-ARMS = {char: _named_arms(char) for char in map(chr, range(0x2500, 0x2571))} | {
-    "-": Arm.HORIZONTAL,
-    "=": Arm.HORIZONTAL,
-    "|": Arm.VERTICAL,
-}
-CORNERS = [across | along for across in (Arm.LEFT, Arm.RIGHT) for along in (Arm.UP, Arm.DOWN)]
-CORNER_CHARS = "".join(char for char, arms in ARMS.items() if arms in CORNERS)
-MAYBE_CORNER = re.compile(f"[{CORNER_CHARS}]|(?<=[-=>])\\+|\\+(?=[-=<])")
-HORIZONTALS = {"+"} | {char for char, arms in ARMS.items() if arms & Arm.HORIZONTAL}
-VERTICALS = {"+"} | {char for char, arms in ARMS.items() if arms & Arm.VERTICAL}
-STRAIGHT = {
-    axis: "".join(char for char, arms in ARMS.items() if arms == axis)
-    for axis in (Arm.HORIZONTAL, Arm.VERTICAL)
-}
-# An ASCII stroke is part of a title when it is inside a word, as in "read-only".
-STROKES = re.compile(r"[─-▟]+|[-=+|]{2,}|^[-=+|]|[-=+|]$")
 
 
 def outline(frame: Frame, highlights: Iterable[Highlight] = ()) -> Node:
-    """The screen as nested nodes, each with a type, an id, bounds, a state and children."""
+    """Return the screen as nested nodes, each with a type, an id, bounds, a state and children."""
     frame = frame.visible()
     drawing = Drawing(frame)
     screen = _node("Screen", Region(0, 0, frame.cols, frame.rows), title=frame.title)
     boxes = islice(drawing.titled_boxes(), MAX_BOXES)
     nodes = [_node("Box", box, title=title) for box, title in boxes]
-    nodes.sort(key=lambda node: -_area(Region(*node["bounds"])))
+    nodes.sort(key=lambda node: -area(Region(*node["bounds"])))
     for span, text in highlights:
         nodes.append(_node("Highlight", Region(*span, 1), text=text))
     if frame.cursor_visible:
@@ -70,7 +29,7 @@ def outline(frame: Frame, highlights: Iterable[Highlight] = ()) -> Node:
     for node in nodes:
         siblings = _innermost(screen, Region(*node["bounds"]), drawing)["children"]
         siblings.append(node)
-        siblings.sort(key=lambda sibling: sibling["bounds"][1::-1])
+        siblings.sort(key=_reading_order)
     return screen
 
 
@@ -79,7 +38,13 @@ def _node(kind: str, bounds: Region, **state: str | None) -> Node:
     return {"type": kind, "id": None, "bounds": list(bounds), "state": known, "children": []}
 
 
-def _innermost(node: Node, region: Region, drawing: "Drawing") -> Node:
+def _reading_order(node: Node) -> tuple[int, int]:
+    x, y, _, _ = node["bounds"]
+    return y, x
+
+
+def _innermost(node: Node, region: Region, drawing: Drawing) -> Node:
+    """Return the deepest box under `node` that encloses a region, or else `node` itself."""
     for _ in range(MAX_DEPTH):
         around = [
             child
@@ -92,163 +57,6 @@ def _innermost(node: Node, region: Region, drawing: "Drawing") -> Node:
     return node
 
 
-def _area(region: Region) -> int:
-    return region.width * region.height
-
-
 def _encloses(outer: Region, inner: Region) -> bool:
     right, bottom = inner.x + inner.width - 1, inner.y + inner.height - 1
     return outer.contains(inner.x, inner.y) and outer.contains(right, bottom)
-
-
-def corners_of(box: Region) -> set[Point]:
-    return {(x, y) for x in (box.x, box.x + box.width - 1) for y in (box.y, box.y + box.height - 1)}
-
-
-def _between(one: Point, other: Point) -> Region:
-    (left, right), (top, bottom) = sorted((one[0], other[0])), sorted((one[1], other[1]))
-    return Region(left, top, right - left + 1, bottom - top + 1)
-
-
-class Drawing:
-    """The lines on a screen, and the boxes that they make."""
-
-    def __init__(self, frame: Frame) -> None:
-        self._frame = frame
-        self._cols = frame.cols
-        # One character a cell, so that a row or a column is a slice.
-        lines = (one_char_per_cell(row).ljust(frame.cols)[: frame.cols] for row in frame.grid)
-        self._cells = "".join(lines)
-
-    def titled_boxes(self) -> Iterator[tuple[Region, str]]:
-        for box in self.boxes():
-            panes = list(islice(self._panes(box), MAX_PANES + 1))
-            if not 1 < len(panes) <= MAX_PANES:
-                panes = []
-            # A title belongs to the largest box that has that stretch of line to itself.
-            shared_top = any(pane.y == box.y and pane.width < box.width for pane in panes)
-            yield box, "" if shared_top else self._title(box)
-            for pane in panes:
-                yield pane, self._title(pane) if shared_top or pane.y > box.y else ""
-
-    def depth(self, box: Region) -> tuple[int, int]:
-        """Least for the one on top, of boxes that overlap: it has its corners, and is smaller."""
-        return sum(not self.arms(*corner) for corner in corners_of(box)), _area(box)
-
-    def boxes(self) -> list[Region]:
-        """Three corners are enough, as a dialog may cover the fourth."""
-        places = islice(MAYBE_CORNER.finditer(self._cells), MAX_CORNERS)
-        points = [(found.start() % self._cols, found.start() // self._cols) for found in places]
-        corners = {point: arms for point in points if (arms := self.arms(*point)) in CORNERS}
-        beside = self._partners(corners, Arm.HORIZONTAL)
-        over = self._partners(corners, Arm.VERTICAL)
-        candidates = {_between(beside[point], over[point]) for point in beside.keys() & over.keys()}
-        boxes: list[Region] = []
-        taken: set[Point] = set()
-        for box in sorted(candidates, key=lambda box: (_area(box), box)):
-            if self._is_drawn(box) and len(taken & corners_of(box)) < 2:
-                boxes.append(box)
-                taken |= corners_of(box) & corners.keys()
-        return boxes[::-1]
-
-    def _partners(self, corners: dict[Point, Arm], axis: Arm) -> dict[Point, Point]:
-        """Where the edge from each corner ends: at another, or where it meets another box."""
-        partners = _pair_up(corners, axis)
-        for corner in corners.keys() - partners.keys():
-            end = self.line_end(corner, corners[corner] & axis)
-            if self.arms(*end) & corners[corner] & ~axis:
-                partners[corner] = end
-        return partners
-
-    def line_end(self, start: Point, direction: Arm) -> Point:
-        """The first cell in a direction that is not a straight stroke."""
-        x, y = start
-        sign = 1 if direction in (Arm.RIGHT, Arm.DOWN) else -1
-        if direction in Arm.HORIZONTAL:
-            ray = self.line(y)[x::sign][1:]
-            return x + sign * (1 + len(ray) - len(ray.lstrip(STRAIGHT[Arm.HORIZONTAL]))), y
-        ray = self._cells[x :: self._cols][y::sign][1:]
-        return x, y + sign * (1 + len(ray) - len(ray.lstrip(STRAIGHT[Arm.VERTICAL])))
-
-    def _is_drawn(self, box: Region) -> bool:
-        """Titles, scrollbars and dialogs interrupt a border, so half of it is enough."""
-        x, y, width, height = box
-        across = self._row(box, y) + self._row(box, y + height - 1)
-        along = self._column(box, x) + self._column(box, x + width - 1)
-        drawn = _count(across, HORIZONTALS) + _count(along, VERTICALS)
-        return min(width, height) > 2 and 2 * drawn >= len(across) + len(along)
-
-    def _panes(self, box: Region) -> Iterator[Region]:
-        """The parts into which lines from edge to edge cut a box."""
-        left, top, width, height = box
-        right, bottom = left + width - 1, top + height - 1
-        xs = [
-            x
-            for x in range(left + 2, right - 1)
-            if self.arms(x, top) & Arm.DOWN
-            and self.arms(x, bottom) & Arm.UP
-            and 2 * _count(self._column(box, x), VERTICALS) > height - 2
-        ]
-        ys = [
-            y
-            for y in range(top + 2, bottom - 1)
-            if self.arms(left, y) & Arm.RIGHT and self.arms(right, y) & Arm.LEFT
-        ]
-        if xs:
-            parts = [_between((a, top), (b, bottom)) for a, b in pairwise([left, *xs, right])]
-        else:
-            parts = [_between((left, a), (right, b)) for a, b in pairwise([top, *ys, bottom])]
-        for part in parts:
-            yield from [part] if part == box else self._panes(part)
-
-    def _title(self, box: Region) -> str:
-        """The first words on the top edge."""
-        edge = self._frame.grid[box.y].cells(self._cols)[box.x + 1 : box.x + box.width - 1]
-        labels = STROKES.split("".join(edge))
-        return next((label.strip() for label in labels if any(map(str.isalnum, label))), "")
-
-    def arms(self, x: int, y: int) -> Arm:
-        if (char := self.at(x, y)) != "+":
-            return ARMS.get(char, Arm(0))
-        # A plus sign has the arms that its neighbours meet.
-        meets = {
-            Arm.UP: self.at(x, y - 1) == "|",
-            Arm.DOWN: self.at(x, y + 1) == "|",
-            Arm.LEFT: self.at(x - 1, y) in "-=>",
-            Arm.RIGHT: self.at(x + 1, y) in "-=<",
-        }
-        return Arm(sum(arm for arm, met in meets.items() if met))
-
-    def at(self, x: int, y: int) -> str:
-        inside = 0 <= x < self._cols and 0 <= y < self._frame.rows
-        return self._cells[y * self._cols + x] if inside else " "
-
-    def line(self, y: int) -> str:
-        return self._cells[y * self._cols : (y + 1) * self._cols]
-
-    def _row(self, box: Region, y: int) -> str:
-        """The cells of row `y` between the box's sides."""
-        start = y * self._cols + box.x
-        return self._cells[start + 1 : start + box.width - 1]
-
-    def _column(self, box: Region, x: int) -> str:
-        """The cells of column `x` between the box's top and bottom."""
-        return self._cells[x :: self._cols][box.y + 1 : box.y + box.height - 1]
-
-
-def _count(cells: str, strokes: set[str]) -> int:
-    return sum(map(strokes.__contains__, cells))
-
-
-def _pair_up(corners: dict[Point, Arm], axis: Arm) -> dict[Point, Point]:
-    """Each corner's partner along its row or column, matched as brackets are."""
-    unclosed: dict[tuple[int, Arm], list[Point]] = defaultdict(list)
-    partners: dict[Point, Point] = {}
-    for (x, y), arms in corners.items():
-        stack = unclosed[y if axis is Arm.HORIZONTAL else x, arms & ~axis]
-        if arms & axis & (Arm.RIGHT | Arm.DOWN):
-            stack.append((x, y))
-        elif stack:
-            partner = stack.pop()
-            partners |= {(x, y): partner, partner: (x, y)}
-    return partners

@@ -1,4 +1,4 @@
-"""Screens with a fault planted in each, and sound ones that look as if they had one."""
+"""Lists the screens with a fault planted in each, and sound ones that look as if they had one."""
 
 import sys
 from pathlib import Path
@@ -8,10 +8,10 @@ SIZE = "80x24"
 
 COMMANDS = {
     "Textual": [sys.executable, str(HERE / "textual_screens.py")],
-    "Ink": ["node", str(HERE.parent / "node/screens.js")],
+    "Ink": ["node", str(HERE.parents[1] / "node/screens.js")],
     "curses": [sys.executable, str(HERE / "curses_screens.py")],
 }
-# The cases of each kind of finding. None is for those without any.
+# These are the cases of each kind of finding. None stands for the sound screens.
 KINDS = {
     "Textual": {
         "clipped": "narrow wide short",

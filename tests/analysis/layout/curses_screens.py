@@ -1,4 +1,4 @@
-"""A curses app with a screen for each case in cases.py. Paste a case's name to see it."""
+"""Shows a curses screen for each case in cases.py. Paste a case's name to see it."""
 
 import curses
 import locale

@@ -14,15 +14,14 @@ WIDE = '80x24 clipped "Deliveries leave the orchard at dawn an…" [20,2 60×1] 
 @pytest.mark.parametrize("toolkit", COMMANDS)
 def test_each_planted_fault_is_found_and_sound_screens_pass(launch, toolkit):
     if toolkit == "Ink":
-        require("node"), installed("node_modules/ink")
+        require("node")
+        installed("node_modules/ink")
     app = launch(COMMANDS[toolkit], cols=80, rows=24)
     cases = {case: kind for case, kind in cases_of(toolkit).items() if kind != "crash"}
     found = {case: kinds_found(app, case) for case in cases}
-    assert {
-        case: found[case]
-        for case, kind in cases.items()
-        if (kind not in found[case] if kind else found[case])
-    } == {}
+    missed = {case: found[case] for case, kind in cases.items() if kind and kind not in found[case]}
+    false_alarms = {case: found[case] for case, kind in cases.items() if not kind and found[case]}
+    assert (missed, false_alarms) == ({}, {})
 
 
 def test_findings_are_by_size_and_the_app_is_as_it_was(launch):

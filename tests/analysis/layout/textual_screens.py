@@ -1,4 +1,4 @@
-"""A Textual app with a screen for each case in cases.py. Paste a case's name to see it."""
+"""Shows a Textual screen for each case in cases.py. Paste a case's name to see it."""
 
 from textual.app import App
 from textual.containers import Container, Horizontal, Vertical, VerticalScroll

@@ -1,1 +1,10 @@
-"""What is wrong with a screen's layout, as a pure function of its frame and its tree."""
+"""Finds what is wrong with a screen's layout, as a pure function of its frames and its tree.
+
+`check` is the way in, and returns the `Fault` values that `faults` defines.
+
+- For an app with a tree of components, `components` compares what each component asked for with
+  what shows. That finds the unreachable, the clipped and the overlapping.
+- For any other app, `lost_text` compares the screen with the same screen on a larger terminal, and
+  `borders` looks for boxes that are broken or run off the screen.
+- For both, `contrast` finds text that can hardly be told from its background.
+"""

@@ -1,15 +1,15 @@
-"""Boxes that text has broken, or that run off the screen."""
+"""Finds boxes that text has broken, or that run off the screen."""
 
 import re
 from collections.abc import Iterator
 
+from textmcp.analysis.box_drawing import Arm, Drawing, Point, corners_of
 from textmcp.analysis.layout.faults import Fault, intersection, with_shadow
-from textmcp.analysis.outline import Arm, Drawing, Point, corners_of
 from textmcp.core.frame import Frame, Region
 
 TOP_LEFT = re.compile(r"[┌╭╔┏╒╓]|(?<!-)\+(?=-)")
 WORD = re.compile(r"\w")
-TEXT = re.compile(r"""(?!v)[^\W_]|[.,:;!?/()'"]""")  # a v may be a scrollbar's arrow
+TEXT = re.compile(r"""(?!v)[^\W_]|[.,:;!?/()'"]""")  # A v may be a scrollbar's arrow.
 
 
 def border_faults(frame: Frame) -> Iterator[Fault]:
@@ -21,7 +21,7 @@ def border_faults(frame: Frame) -> Iterator[Fault]:
             if not any(each.contains(x, y) for each in dialogs) and not _is_popup(frame, x, y, box):
                 yield Fault("border", f"{box} is broken at {x},{y}")
                 break
-    closed = {box[:2] for box in boxes}
+    closed = {(box.x, box.y) for box in boxes}
     for y in range(frame.rows):
         for corner in TOP_LEFT.finditer(drawing.line(y)):
             if (corner.start(), y) not in closed:
@@ -29,7 +29,7 @@ def border_faults(frame: Frame) -> Iterator[Fault]:
 
 
 def damage_to(box: Region, drawing: Drawing) -> list[Point]:
-    """The cells of its border that are not drawn as one. Titles and scrollbars belong there."""
+    """Return the cells at which text or a gap breaks a box's border. A title does not."""
     left, top, width, height = box
     right, bottom = left + width - 1, top + height - 1
     sides = [(x, y) for y in range(top, bottom + 1) for x in (left, right)]
@@ -44,34 +44,39 @@ def damage_to(box: Region, drawing: Drawing) -> list[Point]:
 
 
 def _has_own_corners(box: Region, drawing: Drawing) -> bool:
-    """Three of them. Otherwise it is what a dialog leaves of a box."""
+    """Tell whether a box has three corners. With fewer, it is what a dialog leaves of a box."""
     arms = (drawing.arms(*corner) for corner in corners_of(box))
     return sum(bool(each & Arm.HORIZONTAL and each & Arm.VERTICAL) for each in arms) >= 3
 
 
 def _overflow_into_bottom(box: Region, drawing: Drawing) -> list[Point]:
-    """Words in the bottom edge are a caption, unless they line up with the lines above."""
+    """Return the cell at which a box's text runs into its bottom edge, if it does.
+
+    Words in that edge are a caption, unless they line up with the lines above.
+    """
     bottom = box.y + box.height - 1
     rows = range(max(bottom - 2, box.y + 1), bottom + 1)
     words = [WORD.search(drawing.line(y), box.x + 1, box.x + box.width - 1) for y in rows]
-    starts = {word and word.start() for word in words}
-    return [(x, bottom) for x in starts if x and len(starts) == 1 and len(rows) > 1]
+    starts = [word.start() for word in words if word]
+    lines_up = len(starts) == len(rows) > 1 and len(set(starts)) == 1
+    return [(starts[0], bottom)] if lines_up else []
 
 
 def _may_cover(other: Region, box: Region) -> bool:
-    """Whether it lies over a part of the box, and not beside it or around it."""
+    """Tell whether `other` lies over a part of `box`, and not beside it or around it."""
     shared = intersection(other, box)
     return shared != box and min(shared.width, shared.height) > 1
 
 
 def _is_popup(frame: Frame, x: int, y: int, box: Region) -> bool:
-    """A menu without a border shows by its background."""
-    here, corner = (frame.grid[row].styles(frame.cols)[at] for at, row in ((x, y), box[:2]))
+    """Tell whether a cell has another background than a box's corner, as a borderless menu has."""
+    here = frame.grid[y].styles(frame.cols)[x]
+    corner = frame.grid[box.y].styles(frame.cols)[box.x]
     return (here.bg, here.inverse) != (corner.bg, corner.inverse)
 
 
 def _running_off(x: int, y: int, frame: Frame, drawing: Drawing) -> Iterator[Fault]:
-    """A box that opens at this corner, and whose edges reach the screen's without closing."""
+    """Yield a fault if the box that opens at a corner runs off the screen, or has no bottom."""
     closers = (at for at in range(x + 1, frame.cols) if drawing.arms(at, y) == Arm.LEFT | Arm.DOWN)
     right = next(closers, None)
     _, bottom = drawing.line_end((x, y), Arm.DOWN)

@@ -1,13 +1,13 @@
-"""Every check of one screen: by its tree where the app has one, and else by what is drawn."""
+"""Runs every check on one screen: by the app's tree if it has one, and else by what is drawn."""
 
 from collections.abc import Sequence
 
+from textmcp.analysis.box_drawing import Drawing
 from textmcp.analysis.layout.borders import border_faults
 from textmcp.analysis.layout.components import TreeCheck, components_of
-from textmcp.analysis.layout.contrast import Wording, contrast_faults, wordings_of
+from textmcp.analysis.layout.contrast import StyledText, contrast_faults, styled_texts
 from textmcp.analysis.layout.faults import Fault, with_shadow
-from textmcp.analysis.layout.phrases import lost_text
-from textmcp.analysis.outline import Drawing
+from textmcp.analysis.layout.lost_text import lost_text
 from textmcp.core.frame import Frame, Region
 from textmcp.core.json_objects import Json
 
@@ -16,33 +16,37 @@ MIN_DIMMED = 3  # A backdrop has at least so many texts.
 
 
 def tree_faults(root: Json, frames: Sequence[Frame], theme: str) -> list[Fault]:
+    """Return the faults of an app's tree. The `frames` are from before and after it was read."""
     components = list(components_of(root))
     # What shows through a modal is in none of its components.
     leaves = [each.bounds for each in components[1:] if each.is_leaf and not each.is_disabled]
-    wordings = [
-        each for each in wordings_of(frames[-1], theme) if any(_holds(b, each) for b in leaves)
+    texts = [
+        each
+        for each in styled_texts(frames[-1], theme)
+        if any(_holds(leaf, each) for leaf in leaves)
     ]
-    return [*TreeCheck(components, frames).faults(), *contrast_faults(wordings, theme)]
+    return [*TreeCheck(components, frames).faults(), *contrast_faults(texts, theme)]
 
 
-def screen_faults(frame: Frame, roomy: Frame | None, theme: str) -> list[Fault]:
-    wordings = list(wordings_of(frame, theme))
+def screen_faults(frame: Frame, large: Frame | None, theme: str) -> list[Fault]:
+    """Return the faults of a frame. `large` is the same screen on a larger terminal, if known."""
+    texts = list(styled_texts(frame, theme))
     for box in Drawing(frame).boxes():
-        wordings = _without_backdrop(wordings, box)
-    lost = lost_text(frame, roomy) if roomy else ()
-    return [*lost, *border_faults(frame), *contrast_faults(wordings, theme)]
+        texts = _without_backdrop(texts, box)
+    lost = lost_text(frame, large) if large else ()
+    return [*lost, *border_faults(frame), *contrast_faults(texts, theme)]
 
 
-def _without_backdrop(wordings: list[Wording], box: Region) -> list[Wording]:
-    """A dialog may dim the rest of the screen, or cast a black shadow on it."""
-    outside = [each for each in wordings if not _holds(box, each)]
+def _without_backdrop(texts: list[StyledText], box: Region) -> list[StyledText]:
+    """Drop the texts that a dialog in `box` has dimmed, or has cast a black shadow on."""
+    outside = [each for each in texts if not _holds(box, each)]
     if len(outside) >= MIN_DIMMED and 2 * sum(each.is_faint for each in outside) > len(outside):
-        return [each for each in wordings if _holds(box, each)]
+        return [each for each in texts if _holds(box, each)]
     shaded = {
         each for each in outside if each.style.bg in BLACKS and _holds(with_shadow(box), each)
     }
-    return [each for each in wordings if each not in shaded]
+    return [each for each in texts if each not in shaded]
 
 
-def _holds(region: Region, wording: Wording) -> bool:
-    return region.contains(wording.span.x, wording.span.y)
+def _holds(region: Region, text: StyledText) -> bool:
+    return region.contains(text.span.x, text.span.y)

@@ -1,13 +1,13 @@
-"""The faults that an app's own tree shows. docs/layout.md describes the fields that it reads."""
+"""Finds the faults that an app's own tree shows. docs/protocol.md describes a node's fields."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
 
+from textmcp.analysis.box_drawing import Drawing
 from textmcp.analysis.layout.borders import damage_to
-from textmcp.analysis.layout.faults import NOWHERE, Fault, excerpt, intersection, is_empty
-from textmcp.analysis.outline import Drawing
+from textmcp.analysis.layout.faults import EMPTY_REGION, Fault, excerpt, intersection, is_empty
 from textmcp.core.formatting import count
 from textmcp.core.frame import Frame, Region
 from textmcp.core.json_objects import Json
@@ -15,8 +15,10 @@ from textmcp.core.json_objects import Json
 
 @dataclass(eq=False)
 class Component:
+    """Wraps one node of an app's tree, with its ancestors."""
+
     node: Json
-    ancestors: tuple["Component", ...]  # the nearest first
+    ancestors: tuple["Component", ...]  # The nearest comes first.
 
     @property
     def lineage(self) -> tuple["Component", ...]:
@@ -24,11 +26,12 @@ class Component:
 
     @cached_property
     def bounds(self) -> Region:
-        """The part that shows."""
-        return Region(*self.node.get("bounds") or NOWHERE)
+        """Return the part of the component that shows on the screen."""
+        return Region(*self.node.get("bounds") or EMPTY_REGION)
 
     @cached_property
     def extent(self) -> Region:
+        """Return the component's whole area, with any part that is cut off."""
         return Region(*self.node.get("extent") or self.bounds)
 
     @cached_property
@@ -38,7 +41,7 @@ class Component:
 
     @cached_property
     def panel(self) -> "Component | None":
-        """The floating one that it is, or is in."""
+        """Return the floating component, such as a modal, that this one is or is inside."""
         return next((each for each in self.lineage if each.node.get("floats")), None)
 
     @property
@@ -58,8 +61,8 @@ class Component:
         return any(each.node.get("state", {}).get("disabled") for each in self.lineage)
 
     @property
-    def is_put_away(self) -> bool:
-        """Scrolled out of view, or in a drawer that is shut."""
+    def is_hidden_on_purpose(self) -> bool:
+        """Tell whether the component is scrolled out of view, or is in a drawer that is shut."""
         return bool(self.node.get("scrolled") or (self.panel and is_empty(self.panel.bounds)))
 
     def __str__(self) -> str:
@@ -69,14 +72,19 @@ class Component:
 
 
 def components_of(node: Json, ancestors: tuple[Component, ...] = ()) -> Iterator[Component]:
-    yield (component := Component(node, ancestors))
+    component = Component(node, ancestors)
+    yield component
     for child in node.get("children", ()):
         yield from components_of(child, component.lineage)
 
 
 class TreeCheck:
+    """Checks a tree of components against the frames from before and after it was read.
+
+    Text counts as shown if either frame has it, since a clock may tick between them.
+    """
+
     def __init__(self, components: Sequence[Component], frames: Sequence[Frame]) -> None:
-        """The `frames` are from before and after the tree was read, since a clock may tick."""
         self._components, self._frames = components, frames
         self._drawing = Drawing(frames[-1])
         self._shown = [each for each in components if not is_empty(each.bounds)]
@@ -89,22 +97,24 @@ class TreeCheck:
         unreachable: set[Component] = set()
         unseen: list[Component] = []
         for component in self._components:
-            if component.is_put_away or unreachable.intersection(component.ancestors):
+            if component.is_hidden_on_purpose or unreachable.intersection(component.ancestors):
                 continue
             is_clear = overlapping.isdisjoint(component.lineage) and not self._is_covered(component)
             if component.is_focusable and self._is_out_of_sight(component, is_clear=is_clear):
                 unreachable.add(component)
                 yield Fault("unreachable", f"{component} takes focus, but is out of sight")
             elif is_empty(component.bounds):
-                unseen += [component] * bool(component.text and "extent" in component.node)
+                if component.text and "extent" in component.node:
+                    unseen.append(component)
             elif is_clear:
                 yield from self._faults_of(component)
         if unseen:
-            more = f", with {count(len(unseen) - 1, 'more text')}" * (len(unseen) > 1)
+            more = f", with {count(len(unseen) - 1, 'more text')}" if len(unseen) > 1 else ""
             yield Fault("clipped", f"{unseen[0]} is out of sight{more}")
 
     def _faults_of(self, component: Component) -> Iterator[Fault]:
-        bounds, is_cut = component.bounds, component.extent != component.bounds
+        bounds = component.bounds
+        is_cut = component.extent != bounds
         if lost := self._lost_text(component):
             yield Fault("clipped", f"{component} loses {excerpt(lost)}")
         elif is_cut and component.is_focusable and self._is_plainly_cut(component):
@@ -115,14 +125,17 @@ class TreeCheck:
             yield Fault("border", "{} is broken at {},{}".format(component, *damage[0]))
 
     def _is_out_of_sight(self, component: Component, *, is_clear: bool) -> bool:
-        """All of it, or all but an edge without its label."""
+        """Tell whether none of a component shows, or only an edge without its label."""
         if is_empty(component.bounds):
             return "extent" in component.node
         is_cut = is_clear and component.extent != component.bounds
         return is_cut and bool(component.text) and not self._letters_in(component.bounds)[0]
 
     def _is_plainly_cut(self, component: Component) -> bool:
-        """A field without a border may be given less room than it asks for, and look whole."""
+        """Tell whether a user would see that a component is cut: by its border, or the screen's.
+
+        A field without a border may be given less room than it asks for, and look whole.
+        """
         screen = self._components[0].bounds
         return component.is_bordered or intersection(component.extent, screen) != component.extent
 
@@ -134,34 +147,35 @@ class TreeCheck:
         )
 
     def _overlapping(self) -> list[tuple[Component, Component]]:
-        """The outermost pairs."""
+        """Return the pairs of components that overlap, unless their ancestors already do."""
         solid = [each for each in self._shown if each.text or each.is_focusable or each.is_bordered]
         pairs: list[tuple[Component, Component]] = []
         for one, other in combinations(solid, 2):
-            if self._collide(one, other) and set(product(one.lineage, other.lineage)).isdisjoint(
-                pairs
-            ):
+            if not self._collide(one, other):
+                continue
+            if set(product(one.lineage, other.lineage)).isdisjoint(pairs):
                 pairs.append((one, other))
         return pairs
 
     def _collide(self, one: Component, other: Component) -> bool:
         shared = intersection(one.bounds, other.bounds)
-        if shared == NOWHERE or one.panel is not other.panel or one in other.ancestors:
+        if shared == EMPTY_REGION or one.panel is not other.panel or one in other.ancestors:
             return False
-        if any(not each.is_put_away and self._lost_text(each) for each in (one, other)):
+        if any(not each.is_hidden_on_purpose and self._lost_text(each) for each in (one, other)):
             return True
-        if one.is_bordered or other.is_bordered:  # boxes may share a line, and a title lie in one
+        if one.is_bordered or other.is_bordered:  # Boxes may share a line, or hold a title.
             return min(shared.width, shared.height) > 1
         return one.is_focusable or other.is_focusable
 
     def _lost_text(self, component: Component) -> str:
-        """Its text, from the first letter that the screen lacks."""
+        """Return a component's text from the first letter that the screen lacks."""
         if not component.text:
             return ""
         rests = (_unmatched(component.text, each) for each in self._letters_in(component.bounds))
         return min(rests, key=len)
 
     def _letters_in(self, region: Region) -> list[str]:
+        """Return the letters and digits in a region, once for each version of it in the frames."""
         x, y, width, height = region
         return [
             _letters("".join("".join(row.cells(x + width)[x:]) for row in rows))
@@ -174,7 +188,12 @@ def _letters(text: str) -> str:
 
 
 def _unmatched(text: str, letters: str) -> str:
-    """Blanks and signs are passed over, since wrapping and borders add and remove them."""
+    """Return the rest of `text` from its first letter that `letters` do not have in order.
+
+    Blanks and signs are passed over, since wrapping and borders add and remove them.
+    """
     unread = iter(letters.lower())
-    lost = (i for i, char in enumerate(text) if char.isalnum() and char.lower()[0] not in unread)
-    return text[next(lost, len(text)) :]
+    for index, char in enumerate(text):
+        if char.isalnum() and char.lower()[0] not in unread:  # `in` reads on up to the match.
+            return text[index:]
+    return ""

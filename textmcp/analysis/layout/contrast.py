@@ -1,9 +1,8 @@
-"""Text that can hardly be told from its background."""
+"""Finds text that can hardly be told from its background."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,14 +13,14 @@ from textmcp.core.frame import Frame, Span, Style
 from textmcp.render.paint import ink_of
 from textmcp.terminal.palette import rgb
 
-# Far below WCAG's 4.5, which the comments, hints and line numbers of most themes miss on purpose.
+# This is far below WCAG's 4.5, which most themes' comments, hints and line numbers miss on purpose.
 MIN_RATIO = 2.0
-MIN_PALETTE_RATIO = 1.3  # the first 16 colours differ from one terminal to the next
-WORD = re.compile(r"[^\W_]{2}")  # one letter may be a mark, such as the X of an empty checkbox
+MIN_PALETTE_RATIO = 1.3  # The first 16 colours differ from one terminal to the next.
+WORD = re.compile(r"[^\W_]{2}")  # One letter may be a mark, such as the X of an empty checkbox.
 
 
-class Wording(NamedTuple):
-    """Text of one style."""
+class StyledText(NamedTuple):
+    """A `StyledText` is a run of words in one style."""
 
     span: Span
     text: str
@@ -29,39 +28,45 @@ class Wording(NamedTuple):
     is_faint: bool
 
 
-def wordings_of(frame: Frame, theme: str) -> Iterator[Wording]:
+def styled_texts(frame: Frame, theme: str) -> Iterator[StyledText]:
     for y, row in enumerate(frame.grid):
-        line, cells, x = one_char_per_cell(row), row.cells(frame.cols), 0
+        line = one_char_per_cell(row)
+        cells = row.cells(frame.cols)
+        x = 0
         for style, run in groupby(row.styles(frame.cols)):
             start, x = x, x + len(list(run))
             for found in FIELD.finditer(line, start, x):
                 if WORD.search(found[0]):
                     span = Span(found.start(), y, len(found[0]))
                     text = "".join(cells[found.start() : found.end()])
-                    yield Wording(span, text, style, _is_faint(style, theme))
+                    yield StyledText(span, text, style, _is_faint(style, theme))
 
 
-def contrast_faults(wordings: Iterable[Wording], theme: str) -> Iterator[Fault]:
-    """One for each pair of colours."""
+def contrast_faults(texts: Iterable[StyledText], theme: str) -> Iterator[Fault]:
+    """Yield one fault for each pair of colours in which text is too faint."""
     faint = defaultdict(list)
-    for each in wordings:
-        if each.is_faint and not each.style.dim:  # which is how a terminal shows "disabled"
-            faint[ink_of(each.style, theme)[:2]].append(each)
+    for each in texts:
+        if each.is_faint and not each.style.dim:  # A terminal shows "disabled" as dim.
+            faint[_colours(each.style, theme)].append(each)
     for (fg, bg), (first, *others) in faint.items():
         more = f", and in {count(len(others), 'more place')}" if others else ""
         colours = f"{fg} on {bg}, {_contrast_ratio(fg, bg):.1f}:1"
         yield Fault("contrast", f"{excerpt(first.text)} {first.span} is {colours}{more}")
 
 
+def _colours(style: Style, theme: str) -> tuple[str, str]:
+    resolved = ink_of(style, theme)
+    return resolved.fg, resolved.bg
+
+
 def _is_faint(style: Style, theme: str) -> bool:
-    is_palette = any(isinstance(colour, int) and colour < 16 for colour in style[:2])
-    ratio = _contrast_ratio(*ink_of(style, theme)[:2])
+    is_palette = any(isinstance(colour, int) and colour < 16 for colour in (style.fg, style.bg))
+    ratio = _contrast_ratio(*_colours(style, theme))
     return ratio < (MIN_PALETTE_RATIO if is_palette else MIN_RATIO)
 
 
-@lru_cache(maxsize=1024)
 def _contrast_ratio(one: str, other: str) -> float:
-    """As WCAG 2 defines it: from 1, for equal colours, to 21."""
+    """Return the WCAG 2 contrast ratio of two colours, from 1 if they are equal to 21."""
     darker, lighter = sorted(map(_luminance, (one, other)))
     return (lighter + 0.05) / (darker + 0.05)
 

@@ -1,14 +1,15 @@
-"""What the checks report, and the arithmetic of rectangles that they share."""
+"""Defines the faults that the layout checks report, and the geometry that the checks share."""
 
 from typing import Literal, NamedTuple
 
 from textmcp.core.formatting import one_line, quoted
 from textmcp.core.frame import Region
 
-NOWHERE = Region(0, 0, 0, 0)
-MAX_QUOTED = 40  # characters
+EMPTY_REGION = Region(0, 0, 0, 0)
+MAX_QUOTED_CHARS = 40
 
-Kind = Literal["crash", "unreachable", "clipped", "overlap", "border", "contrast"]  # worst first
+# The worst kind comes first.
+Kind = Literal["crash", "unreachable", "clipped", "overlap", "border", "contrast"]
 
 
 class Fault(NamedTuple):
@@ -17,7 +18,7 @@ class Fault(NamedTuple):
 
 
 def excerpt(text: str) -> str:
-    return quoted(one_line(" ".join(text.split()), MAX_QUOTED))
+    return quoted(one_line(" ".join(text.split()), MAX_QUOTED_CHARS))
 
 
 def is_empty(region: Region) -> bool:
@@ -28,9 +29,9 @@ def intersection(one: Region, other: Region) -> Region:
     x, y = max(one.x, other.x), max(one.y, other.y)
     right = min(one.x + one.width, other.x + other.width)
     bottom = min(one.y + one.height, other.y + other.height)
-    return Region(x, y, right - x, bottom - y) if x < right and y < bottom else NOWHERE
+    return Region(x, y, right - x, bottom - y) if x < right and y < bottom else EMPTY_REGION
 
 
 def with_shadow(box: Region) -> Region:
-    """A dialog, with the margin and the shadow that toolkits draw around its border."""
+    """Return a dialog's box, grown by the margin and the shadow that toolkits draw around it."""
     return Region(box.x - 2, box.y - 1, box.width + 6, box.height + 3)

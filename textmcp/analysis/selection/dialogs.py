@@ -102,8 +102,7 @@ def _rows_of_box(screen: ScreenText, edge: Span) -> range:
 @lru_cache(maxsize=CACHED_ROWS)
 def _top_edges(row: TextRow) -> list[tuple[int, int]]:
     """Return the start and end of each line, or else background, that could be a box's top."""
-    may_have_lines = not row.text.isascii() or "+-" in row.text
-    if may_have_lines and (lines := [found.span() for found in TOP_EDGE.finditer(row.text)]):
+    if lines := [found.span() for found in TOP_EDGE.finditer(row.text)]:
         return lines
     runs = background_runs(row)
     return [(start, end) for start, end, _ in runs if end - start >= TABLE.min_dialog_width]

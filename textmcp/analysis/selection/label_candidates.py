@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ from textmcp.analysis.selection.markers import (
     emphasis,
     text_style_of,
 )
-from textmcp.analysis.selection.screen_text import CACHED_ROWS, WORD, ScreenText, TextRow
+from textmcp.analysis.selection.screen_text import WORD, ScreenText, TextRow
 from textmcp.analysis.selection.text_classifiers import is_line_number
 from textmcp.core.frame import PLAIN, Span, Style
 
@@ -82,7 +81,6 @@ def _rows_near_cursor(screen: ScreenText) -> tuple[int | None, range]:
     return None, range(screen.rows)
 
 
-@lru_cache(maxsize=CACHED_ROWS)
 def _labels(row: TextRow) -> list[Label]:
     labels: list[Label] = []
     last_end = 0

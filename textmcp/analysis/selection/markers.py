@@ -127,7 +127,6 @@ def words(row: TextRow) -> Mapping[int, Word]:
     return found
 
 
-@lru_cache(maxsize=CACHED_ROWS)
 def leading_symbol(row: TextRow) -> Word | None:
     """Return the bracket or `*` that starts a row, as a word that only a background can mark.
 

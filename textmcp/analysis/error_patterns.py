@@ -1,13 +1,13 @@
-"""Recognising the reports that runtimes and commands print when they fail."""
+"""Recognises the stack traces and error messages that runtimes and commands print."""
 
 import re
 from typing import NamedTuple
 
-MAX_LINE_CHARS = 1000  # bounds the search
+MAX_LINE_CHARS = 1000  # Longer lines are cut, which bounds the search.
 
 
-class Stack(NamedTuple):
-    """A runtime's report that says where the error happened, and its place in a text."""
+class StackTrace(NamedTuple):
+    """Holds the place of a runtime's stack trace in a text, and the error that it gives."""
 
     start: int
     end: int
@@ -15,15 +15,15 @@ class Stack(NamedTuple):
     may_be_handled: bool  # Programs also print this form for errors that they survive.
 
 
-class _Form(NamedTuple):
-    """One runtime's way to print a report. Its groups, joined, are the cause."""
+class _TraceFormat(NamedTuple):
+    """Matches the stack traces of one runtime. The pattern's groups, joined, are the cause."""
 
     pattern: re.Pattern[str]
     may_be_handled: bool
 
 
-def _form(pattern: str, *, may_be_handled: bool = False) -> _Form:
-    return _Form(re.compile(pattern, re.MULTILINE | re.VERBOSE), may_be_handled)
+def _trace_format(pattern: str, *, may_be_handled: bool = False) -> _TraceFormat:
+    return _TraceFormat(re.compile(pattern, re.MULTILINE | re.VERBOSE), may_be_handled)
 
 
 _INDENTED = r"(?:\n[ \t].*+)"
@@ -34,56 +34,57 @@ _CALLS = rf"""
     (?:{_INDENTED}|\n\}}$|\nCaused\ by:.*)*+
 """
 # A report may begin in the middle of a line, wherever a full-screen app left the cursor.
-_FORMS = (
-    _form(  # Python, for a group of exceptions
+_TRACE_FORMATS = (
+    _trace_format(  # Python, for a group of exceptions
         rf"\+\ Exception\ Group\ Traceback\ .* (?:\n\ +\|\ \ .*)++ \n\ +\|\ (.+) {_INDENTED}*+",
         may_be_handled=True,
     ),
-    _form(  # Python, whatever the exception's type
+    _trace_format(  # Python, whatever the exception's type
         rf"""(?:Exception\ in\ thread\ .*:\n)?
              Traceback\ \(most\ recent\ call\ last\): {_INDENTED}++ \n(.+)""",
         may_be_handled=True,
     ),
-    _form(  # Python, on a screen that has lost the first lines or has not kept them in line
+    _trace_format(  # Python, on a screen that has lost the first lines or has not kept them in line
         rf"""File\ "[^"\n]++",\ line\ \d+,\ in\ .*+ {_INDENTED}{{0,40}}?
              \n[ ]*+({_EXCEPTION}(?::.*)?)$""",
         may_be_handled=True,
     ),
-    _form(  # Rich, which Textual uses
+    _trace_format(  # Rich, which Textual uses
         r"╭─++\ Traceback\ .* (?:\n│.*)++ \n╰─++╯ \n(.+)", may_be_handled=True
     ),
-    _form(  # Node, which first points at the source
+    _trace_format(  # Node, which first points at the source
         rf"^.*:\d+ \n.*+ \n[ \t]*+\^++ \n++ (\S.*+) (?:\n.*+){{0,50}}? {_CALLS}"
     ),
-    _form(  # Node, Bun, Deno, Java and .NET
+    _trace_format(  # Node, Bun, Deno, Java and .NET
         rf"^[ ]*+({_THROWN}.*+) (?:\n(?!{_THROWN}).*+){{0,5}}? {_CALLS}", may_be_handled=True
     ),
-    _form(  # Ink
+    _trace_format(  # Ink
         r"^\ +(ERROR\ .++) \n\n\ +\S+:\d+:\d+ (?:\n(?:\ .*)?$){0,20}? (?:\n\ +-\ ?\S.*)++"
     ),
-    _form(r"^((?>.+?:\d+:in\ ).+\ \([\w:]+\))$ (?:\n[ \t]+from\ .+)++"),  # Ruby
-    _form(r"((?:panic|fatal\ error):\ .++) (?:\n.*+){0,20}? \ngoroutine\ \d+\ .*"),  # Go
-    _form(r"Caught\ panic: \n++ (.++) (?:\n.*+){0,50}? \ngoroutine\ \d+\ .*"),  # Bubble Tea
-    _form(r"(thread\ '[^'\n]*+'(?:\ \(\d+\))?\ panicked\ at\ .*(?:(?<=:)\n.+)?)"),  # Rust
-    _form(  # a panic under color-eyre
+    _trace_format(r"^((?>.+?:\d+:in\ ).+\ \([\w:]+\))$ (?:\n[ \t]+from\ .+)++"),  # Ruby
+    _trace_format(r"((?:panic|fatal\ error):\ .++) (?:\n.*+){0,20}? \ngoroutine\ \d+\ .*"),  # Go
+    _trace_format(r"Caught\ panic: \n++ (.++) (?:\n.*+){0,50}? \ngoroutine\ \d+\ .*"),  # Bubble Tea
+    _trace_format(r"(thread\ '[^'\n]*+'(?:\ \(\d+\))?\ panicked\ at\ .*(?:(?<=:)\n.+)?)"),  # Rust
+    _trace_format(  # a panic under color-eyre
         r"""The\ application\ panicked\ \(crashed\)\. \nMessage:\ +(.++)
             (?:\n.*+){0,50}? \nLocation:.*"""
     ),
-    _form(  # an error under color-eyre, which numbers the outermost context 0
+    _trace_format(  # an error under color-eyre, which numbers the outermost context 0
         r"""(Error:) \n\ +0:\ (.++) (?:\n.*+){0,50}?
             \n(?:Location:|Backtrace\ omitted|\ *━+\ (?:BACK|SPAN)TRACE).*"""
     ),
-    _form(  # an error under eyre or anyhow
+    _trace_format(  # an error under eyre or anyhow
         rf"""(Error:\ .++) (?:\n\nCaused\ by:{_INDENTED}++)?
-             \n\n(?:Location:\n\ +\S+:\d+|Stack\ backtrace:).*"""
+             \n\n(?:Location:\n\ +\S+:\d+|StackTrace\ backtrace:).*"""
     ),
 )
-# What Python prints between two tracebacks of one chain, after the rest of the first's message.
+# Python prints this between two tracebacks of one chain, after the rest of the first's message.
 _CHAIN_LINK = re.compile(
     r"""(?:\n.*+){0,50}?
         \n(?:During\ handling\ of\ the\ above|The\ above\ exception\ was\ the\ direct).*\s*""",
     re.VERBOSE,
 )
+# This matches a runtime's error that comes without a stack trace.
 _MESSAGE = re.compile(
     rf"""((?:panic|fatal\ error):\ .+)                                   # Go
       | ^[ \t]*\^+\n+ (\S.*)                                             # Node, Python's syntax
@@ -96,7 +97,8 @@ _MESSAGE = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_LAUNCHER = r"npm\ |make\b|error:\ script\ "  # It adds its own words after the app's.
+_LAUNCHER = r"npm\ |make\b|error:\ script\ "  # These add their own lines after the app's.
+# This matches the one-line errors of ordinary commands.
 _COMPLAINT = re.compile(
     rf"""^(?!{_LAUNCHER})
         ( [^\w\n]*+ (?:\S++\ ){{0,3}}? [^\w\n]*+
@@ -112,7 +114,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
 
 def as_lines(text: str) -> str:
-    """Return `text` as the functions below expect it: plain lines, with nothing at their ends."""
+    """Prepare a text to be searched for errors: drop control characters, and trim each line."""
     lines = re.sub(r"\r+\n", "\n", _CONTROLS.sub("", text)).splitlines()
     return "\n".join(
         line if len(line) <= MAX_LINE_CHARS else f"{line[:MAX_LINE_CHARS]}…"
@@ -120,11 +122,11 @@ def as_lines(text: str) -> str:
     )
 
 
-def last_stack(text: str) -> Stack | None:
-    """Return the last report with a stack. A chain of tracebacks is one report."""
+def last_stack_trace(text: str) -> StackTrace | None:
+    """Return the last stack trace in a text. A chain of Python tracebacks counts as one."""
     found = (
-        Stack(*match.span(), _one_line(*match.groups()), form.may_be_handled)
-        for form in _FORMS
+        StackTrace(*match.span(), _one_line(*match.groups()), form.may_be_handled)
+        for form in _TRACE_FORMATS
         for match in form.pattern.finditer(text)
     )
     last = None
@@ -138,8 +140,8 @@ def last_stack(text: str) -> Stack | None:
 
 
 def last_error(text: str) -> str | None:
-    """Return the last line that reads as an error. A runtime's outweighs a mere complaint."""
-    stack = last_stack(text)
+    """Return the last line that reads as an error. A runtime's outweighs a command's complaint."""
+    stack = last_stack_trace(text)
     if stack and not stack.may_be_handled:
         return stack.cause
     if messages := _MESSAGE.findall(text, stack.end if stack else 0):
@@ -150,8 +152,8 @@ def last_error(text: str) -> str | None:
     return _one_line(complaints[-1]) if complaints else None
 
 
-def goes_on_after(stack: Stack, text: str) -> bool:
-    """Tell whether the app printed more after a report that it may have survived."""
+def goes_on_after(stack: StackTrace, text: str) -> bool:
+    """Tell whether the app printed more after a stack trace that it may have survived."""
     return stack.may_be_handled and bool(_APPS_LINE.search(text, stack.end))
 
 
