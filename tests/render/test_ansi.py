@@ -7,7 +7,7 @@ from textmcp.render.ansi import frame_to_ansi, repaint, row_to_ansi
 from textmcp.terminal.emulator import Terminal
 
 
-def looks(frame):
+def visible_rows(frame):
     return [(row.text, row.runs) for row in frame.visible().grid]
 
 
@@ -32,7 +32,9 @@ def test_every_real_screen_is_drawn_back_with_sgr_alone():
         frame = captured(name)
         text = frame_to_ansi(frame)
         assert "\x1b" not in re.sub(r"\x1b\[[0-9;]*m", "", text)
-        assert looks(frame_of(text.replace("\n", "\r\n"), frame.cols, frame.rows)) == looks(frame)
+        assert visible_rows(
+            frame_of(text.replace("\n", "\r\n"), frame.cols, frame.rows)
+        ) == visible_rows(frame)
 
 
 def test_repainting_turns_any_screen_into_the_next():
@@ -41,7 +43,7 @@ def test_repainting_turns_any_screen_into_the_next():
         terminal.resize(frame.cols, frame.rows)
         assert terminal.feed(repaint(shown, frame).encode()) == b""
         drawn, shown = terminal.frame(), frame
-        assert looks(drawn) == looks(frame)
+        assert visible_rows(drawn) == visible_rows(frame)
         assert (drawn.cursor, drawn.cursor_visible) == (frame.cursor, frame.cursor_visible)
 
 

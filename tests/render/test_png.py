@@ -1,14 +1,16 @@
 import io
+import os
+import subprocess
 import sys
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageFont
 
 from tests.export.journals import frame_of
 from textmcp.core.errors import TextmcpError
 from textmcp.core.frame import MAX_COLS, MAX_ROWS, Frame, Row
-from textmcp.render import glyphs
 from textmcp.render.canvas import CELL_WIDTH
+from textmcp.render.glyphs import glyph_mask
 from textmcp.render.png import MAX_SIDE, frame_to_png
 from textmcp.render.shapes import shape_of
 from textmcp.terminal.palette import default_colours
@@ -27,6 +29,13 @@ def cells(image, x, y=0, width=1, height=1):
 
 def colours(image):
     return {colour for _, colour in image.getcolors()}
+
+
+def require_font(file, size):
+    try:
+        ImageFont.truetype(file, size)
+    except OSError:
+        pytest.skip(f"{file} is not installed")
 
 
 def test_backgrounds_fill_exactly_their_cells():
@@ -59,8 +68,8 @@ def test_a_box_is_one_unbroken_line(box):
 def test_each_box_and_block_character_has_a_shape_of_its_own():
     characters = [chr(code) for code in range(0x2500, 0x25A0)]
     assert all(map(shape_of, characters))
-    stencils = {glyphs.stencil(char, 1, 18, False, False).tobytes() for char in characters}
-    assert len(stencils) == len(characters)
+    masks = {glyph_mask(char, 1, 18, False, False).tobytes() for char in characters}
+    assert len(masks) == len(characters)
 
 
 def test_each_style_shows():
@@ -73,16 +82,14 @@ def test_hidden_text_is_not_drawn():
 
 
 def test_cjk_is_drawn_from_a_font_that_has_it():
-    if not glyphs._load("NotoSansCJK-Regular.ttc", 15):
-        pytest.skip("Noto Sans CJK is not installed")
+    require_font("NotoSansCJK-Regular.ttc", 15)
     image = picture("日本한")
     assert len({cells(image, x, width=2).tobytes() for x in (0, 2, 4)}) == 3
     assert colours(cells(image, 6)) == {BG}
 
 
 def test_emoji_are_drawn_whole_and_in_colour():
-    if not glyphs._load(*glyphs.EMOJI_FONTS[0]):
-        pytest.skip("Noto Color Emoji is not installed")
+    require_font("NotoColorEmoji.ttf", 109)
     image = picture("❤️👍🏽")
     red, green, _ = image.getpixel((WIDTH, HEIGHT // 2))
     assert red > 2 * green
@@ -96,9 +103,21 @@ def test_the_cursor_covers_a_wide_character():
     assert colours(cells(image, 2)) == {BG}
 
 
-def test_a_system_without_fonts_still_gets_text(monkeypatch):
-    monkeypatch.setattr(glyphs, "FAMILIES", ())
-    assert glyphs.stencil.__wrapped__("a", 1, WIDTH, True, False).getbbox()
+BOLD_LETTER_AS_PNG = """
+import sys
+from textmcp import Terminal
+from textmcp.render.png import frame_to_png
+terminal = Terminal(20, 3)
+terminal.feed(b"\\x1b[?25l\\x1b[1ma")
+sys.stdout.buffer.write(frame_to_png(terminal.frame()))
+"""
+
+
+def test_a_system_without_fonts_still_gets_text(tmp_path):
+    # On Linux, Pillow looks for fonts only under these folders.
+    env = os.environ | {"XDG_DATA_HOME": str(tmp_path), "XDG_DATA_DIRS": str(tmp_path)}
+    png = subprocess.check_output([sys.executable, "-c", BOLD_LETTER_AS_PNG], env=env)
+    assert colours(cells(Image.open(io.BytesIO(png)), 0)) > {BG}
 
 
 def test_the_largest_grid_has_a_bounded_size():

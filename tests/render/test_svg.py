@@ -18,7 +18,8 @@ def test_text_stands_in_its_cells():
     picture = parsed("a 日 b   c d")
     assert (picture.get("width"), picture.get("height")) == (str(40 * WIDTH), str(3 * HEIGHT))
     places = {text: float(attributes["x"]) / WIDTH for text, attributes in texts(picture).items()}
-    assert places == {"a": 0, "日": 3, "b": 5, "c d": 9}  # a wide character is placed by its middle
+    # A wide character is placed by its middle.
+    assert places == {"a": 0, "日": 3, "b": 5, "c d": 9}
 
 
 def test_emoji_are_whole_and_in_their_cells():

@@ -1,4 +1,4 @@
-"""A frame as text for a terminal.
+"""Writes a frame as text and escape sequences for a terminal.
 
 Everything is drawn from the grid, whose text holds no control characters. So the only escape
 sequences in the result are the ones written here: none of them asks or sets anything.
@@ -11,6 +11,7 @@ from operator import itemgetter
 from textmcp.core.frame import PLAIN, Colour, Frame, Row, Style
 
 RESET = "\x1b[0m"
+CLEAR = f"{RESET}\x1b[2J"
 SHOW_CURSOR, HIDE_CURSOR = "\x1b[?25h", "\x1b[?25l"
 ATTRIBUTES = {
     "bold": 1,
@@ -24,7 +25,7 @@ ATTRIBUTES = {
 
 
 def row_to_ansi(row: Row, cols: int) -> str:
-    """The row's text and SGR sequences, trimmed on the right. It leaves the style plain."""
+    """Return a row's text with SGR sequences, trimmed on the right. It leaves the style plain."""
     pairs = zip(row.visible(cols).cells(cols), row.styles(cols), strict=True)
     parts = []
     for style, group in groupby(pairs, itemgetter(1)):
@@ -34,16 +35,19 @@ def row_to_ansi(row: Row, cols: int) -> str:
 
 
 def frame_to_ansi(frame: Frame) -> str:
-    """The rows as lines to print, without trailing empty ones."""
+    """Return a frame's rows as lines to print, without trailing empty ones."""
     return "\n".join(row_to_ansi(row, frame.cols) for row in frame.grid).rstrip("\n")
 
 
 def repaint(shown: Frame | None, frame: Frame) -> str:
-    """What turns a screen that shows `shown`, or anything if that is None, into `frame`."""
-    if shown and (shown.cols, shown.rows) == (frame.cols, frame.rows):
-        parts, before = [], shown.grid
-    else:
-        shown, parts, before = None, [f"{RESET}\x1b[2J"], (Row(),) * frame.rows
+    """Return the output that turns a screen showing `shown` into `frame`.
+
+    If `shown` is None or has another size, the screen is cleared first.
+    """
+    if shown and (shown.cols, shown.rows) != (frame.cols, frame.rows):
+        shown = None
+    parts = [] if shown else [CLEAR]
+    before = shown.grid if shown else (Row(),) * frame.rows
     for y, (old, new) in enumerate(zip(before, frame.grid, strict=True)):
         if old != new:
             parts.append(f"\x1b[{y + 1}H\x1b[K{row_to_ansi(new, frame.cols)}")

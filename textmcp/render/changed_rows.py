@@ -1,4 +1,4 @@
-"""What differs between two frames, in as few words as still give the new text back."""
+"""Says what differs between two frames, in as few words as still give the new text back."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,15 +8,15 @@ from typing import NamedTuple
 from textmcp.core.frame import Frame, Row
 
 EMPTY = Row()
-MAX_REPEATS = 8  # a line that is all over the screen says nothing about where it went
+MAX_REPEATS = 8  # A line that is all over the screen says nothing about where it went.
 DISTANCES_TRIED = 3
-MAX_RANGES = 6  # more restyled ranges than this are only counted
+MAX_RANGES = 6  # More ranges of restyled rows than this are only counted.
 
 Grid = Sequence[Row]
 
 
 class Shift(NamedTuple):
-    """The `rows` move up by `distance`, or down if it is negative, and leave empty ones behind."""
+    """A `Shift` moves `rows` up by `distance`, or down if that is negative, leaving empty rows."""
 
     distance: int
     rows: range
@@ -33,26 +33,20 @@ class Shift(NamedTuple):
 
 
 def changes(before: Frame, after: Frame) -> str | None:
-    """The body of a `view: "changes"` reply, or None when the whole frame is the better one."""
+    """Return the body of a `view: "changes"` reply, or None if the whole frame serves better."""
     if (before.cols, before.rows) != (after.cols, after.rows):
         return None
-    old, new = _seen(before), _seen(after)
+    old, new = before.visible().grid, after.visible().grid
     if not _rewritten(old, new):
         restyled = _restyled(old, new)
         return f"no change in text; {restyled}" if restyled else "no change"
-    accounts = [_edits(old, new)] + [
+    versions = [_edits(old, new)] + [
         [scroll.describe(after.rows), *_edits(scroll.apply(old), new)]
         for scroll in likely_scrolls(old, new)
     ]
-    shortest = min(map("\n".join, accounts), key=len)
+    shortest = min(map("\n".join, versions), key=len)
     whole = "\n".join(row.text for row in new).rstrip("\n")
     return shortest if len(shortest) < len(whole) else None
-
-
-def _seen(frame: Frame) -> Grid:
-    """The rows without hidden text, which is rare enough to check for before copying them."""
-    hides = any(run.style.hidden for row in frame.grid for run in row.runs)
-    return frame.visible().grid if hides else frame.grid
 
 
 def _edits(old: Grid, new: Grid) -> list[str]:
@@ -66,10 +60,11 @@ def _rewritten(old: Grid, new: Grid) -> list[int]:
 
 
 def _restyled(old: Grid, new: Grid) -> str | None:
-    """The words for the rows whose only change is their style."""
+    """Name the rows whose only change is their style, as in `restyled rows 3-5, 9`."""
     rows = [y for y, row in enumerate(new) if row.text == old[y].text and row.runs != old[y].runs]
     if not rows:
         return None
+    # Consecutive rows have the same difference between their number and their index.
     neighbours = groupby(enumerate(rows), key=lambda pair: pair[1] - pair[0])
     ranges = [_extent([y for _, y in group]) for _, group in neighbours]
     if len(ranges) > MAX_RANGES:
@@ -82,7 +77,7 @@ def _extent(rows: Sequence[int]) -> str:
 
 
 def likely_scrolls(old: Grid, new: Grid) -> Iterator[Shift]:
-    """Each likely distance, over the whole screen and over just the rows that went that far."""
+    """Yield the shifts that may explain a change: of the whole screen, and of just some rows."""
     screen = range(len(new))
     for distance in _likely_distances(old, new):
         arrived = [
@@ -97,7 +92,7 @@ def likely_scrolls(old: Grid, new: Grid) -> Iterator[Shift]:
 
 
 def _likely_distances(old: Grid, new: Grid) -> list[int]:
-    """How far lines moved, where at least two of them agree: the commonest first."""
+    """Return the distances by which two or more lines moved, the commonest first."""
     places = defaultdict(list)
     for y, row in enumerate(old):
         if row.text:

@@ -1,4 +1,4 @@
-"""A frame's words, each line led by its row."""
+"""Writes only a frame's words, each line led by the number of its row."""
 
 import re
 from collections.abc import Iterable
@@ -13,6 +13,6 @@ STROKES = re.compile(
 
 
 def compact_lines(rows: Iterable[tuple[int, str]]) -> str:
-    """Rows that hold only borders, scrollbars and blanks are left out."""
+    """Return the words of numbered rows as `3| words`, without borders, scrollbars or blanks."""
     worded = ((y, STROKES.sub(" ", line).split()) for y, line in rows)
     return "\n".join(f"{y}| {' '.join(words)}" for y, words in worded if words)

@@ -1,4 +1,4 @@
-"""One cell's character as a stencil or a picture, from the system's fonts or from `shapes`."""
+"""Draws one character as a mask or a colour picture, from the system's fonts or from `shapes`."""
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -9,7 +9,7 @@ from textmcp.render.shapes import Shape, shape_of
 
 Font = ImageFont.FreeTypeFont
 
-# The regular and bold file of each family, best first. Pillow looks in the system's font folders.
+# Each family has a regular and a bold file, and the best is first. Pillow finds their folders.
 FAMILIES = (
     ("DejaVuSansMono.ttf", "DejaVuSansMono-Bold.ttf"),
     ("Menlo.ttc", None),
@@ -33,28 +33,30 @@ FAMILIES = (
 # Fonts of colour bitmaps load only at a size that they hold.
 EMOJI_FONTS = (("NotoColorEmoji.ttf", 109), ("Apple Color Emoji.ttc", 160), ("seguiemj.ttf", 109))
 IN_NO_FONT = "\U0010ffff"
-ADVANCE = 0.6  # of a monospaced letter, in font sizes
-BASELINE = 0.78  # of the cell's height
+ADVANCE = 0.6  # A monospaced letter is this wide, as a share of the font's size.
+BASELINE = 0.78  # This is a share of the cell's height.
 SLANT = 0.2
 OVERSAMPLING = 8
 
 
 @lru_cache(maxsize=8192)
-def stencil(glyph: str, pitch: int, width: int, bold: bool, italic: bool) -> Image.Image:
-    """The coverage of `glyph` in `pitch` cells, each `width` wide and twice as high."""
+def glyph_mask(
+    glyph: str, cells_per_glyph: int, width: int, bold: bool, italic: bool
+) -> Image.Image:
+    """Return a glyph as a greyscale mask, for cells `width` pixels wide and twice as high."""
     if shape := shape_of(glyph):
-        return _shape_stencil(shape, width)
-    size = round(width / ADVANCE)
-    fonts = _fonts(size, bold)
-    font, is_bold = next((f for f in fonts if _has(f[0], glyph[0])), next(_fonts(size, bold)))
+        return _shape_mask(shape, width)
+    font, is_bold = _font_for(glyph[0], round(width / ADVANCE), bold)
     # A joiner or variation selector that the font lacks must not become an empty box.
     text = glyph[0] + "".join(mark for mark in glyph[1:] if _has(font, mark))
-    box, baseline = (pitch * width, 2 * width), round(2 * width * BASELINE)
+    box = (cells_per_glyph * width, 2 * width)
+    baseline = round(2 * width * BASELINE)
     # A glyph from a proportional font may be wider than its cells, and is squeezed into them.
-    advance = round(font.getlength(text if pitch == 2 else glyph[0]))
+    advance = round(font.getlength(text if cells_per_glyph == 2 else glyph[0]))
     image = Image.new("L", (max(box[0], advance), box[1]))
-    for smear in range(2 if bold and not is_bold else 1):
-        origin = ((image.width - advance) // 2 + smear, baseline)
+    # Without a bold face, the glyph is drawn twice, one pixel apart.
+    for offset in range(2 if bold and not is_bold else 1):
+        origin = ((image.width - advance) // 2 + offset, baseline)
         ImageDraw.Draw(image).text(origin, text, 255, font, anchor="ls")
     if italic:
         shear = (1, SLANT, -SLANT * width, 0, 1, 0)
@@ -64,7 +66,7 @@ def stencil(glyph: str, pitch: int, width: int, bold: bool, italic: bool) -> Ima
 
 @lru_cache(maxsize=1024)
 def emoji_picture(glyph: str, width: int) -> Image.Image | None:
-    """`glyph` in its own colours, filling two cells, if an emoji font has it."""
+    """Return a glyph as a colour picture that fills two cells, if an emoji font has it."""
     fonts = (_load(file, size) for file, size in EMOJI_FONTS)
     if not (font := next((font for font in fonts if font and _has(font, glyph[0])), None)):
         return None
@@ -78,9 +80,10 @@ def emoji_picture(glyph: str, width: int) -> Image.Image | None:
     return image.resize((2 * width, 2 * width))
 
 
-def _shape_stencil(shape: Shape, width: int) -> Image.Image:
+def _shape_mask(shape: Shape, width: int) -> Image.Image:
     image = Image.new("L", (width * OVERSAMPLING, 2 * width * OVERSAMPLING))
-    draw, coverage = ImageDraw.Draw(image), round(255 * shape.opacity)
+    draw = ImageDraw.Draw(image)
+    coverage = round(255 * shape.opacity)
     for outline in shape.outlines(width, 2 * width):
         points = [(x * OVERSAMPLING, y * OVERSAMPLING) for x, y in outline]
         # Pillow fills the far edges too, which would blur the lines by a sample.
@@ -89,8 +92,16 @@ def _shape_stencil(shape: Shape, width: int) -> Image.Image:
     return image.reduce(OVERSAMPLING)
 
 
+def _font_for(char: str, size: int, bold: bool) -> tuple[Font, bool]:
+    """Return the best font that has a character, or else the best of all, and if it is bold."""
+    for font, is_bold in _fonts(size, bold):
+        if _has(font, char):
+            return font, is_bold
+    return next(_fonts(size, bold))
+
+
 def _fonts(size: int, bold: bool) -> Iterator[tuple[Font, bool]]:
-    """Each installed family, and whether the face is a bold one. Pillow's own font comes last."""
+    """Yield each installed font, and whether it is bold. Pillow's own font comes last."""
     for regular_file, bold_file in FAMILIES:
         if bold and bold_file and (font := _load(bold_file, size)):
             yield font, True
@@ -110,8 +121,9 @@ def _load(file: str, size: int) -> Font | None:
 
 
 def _has(font: Font, char: str) -> bool:
-    return _look(font, char) != _look(font, IN_NO_FONT)
+    """Tell whether a font draws a character as anything but its box for missing ones."""
+    return _rendering(font, char) != _rendering(font, IN_NO_FONT)
 
 
-def _look(font: Font, char: str) -> tuple[float, bytes]:
+def _rendering(font: Font, char: str) -> tuple[float, bytes]:
     return font.getlength(char), bytes(font.getmask(char))

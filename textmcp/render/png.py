@@ -1,4 +1,4 @@
-"""A frame as pixels. This module can be imported without Pillow, which drawing needs."""
+"""Draws a frame as a PNG. This module can be imported without Pillow, which drawing needs."""
 
 import io
 from importlib.util import find_spec
@@ -13,7 +13,7 @@ from textmcp.terminal.palette import Palette
 if TYPE_CHECKING:
     from textmcp.render.canvas import Canvas
 
-MAX_SIDE = 4096  # pixels; a large grid gets smaller cells
+MAX_SIDE = 4096  # This is in pixels. A large grid gets smaller cells.
 
 
 def frame_to_png(frame: Frame, theme: str | Palette = "dark", max_side: int = MAX_SIDE) -> bytes:
@@ -28,6 +28,7 @@ def frame_to_png(frame: Frame, theme: str | Palette = "dark", max_side: int = MA
 
 
 def new_canvas(cols: int, rows: int, theme: str | Palette, max_side: int = MAX_SIDE) -> "Canvas":
+    """Return an empty canvas, or raise an error that says how to install Pillow."""
     if find_spec("PIL") is None:
         raise TextmcpError(Code.MISSING_EXTRA, f"Drawing a PNG or GIF {needs_extra('images')}")
     from textmcp.render.canvas import Canvas

@@ -1,4 +1,4 @@
-"""Box-drawing, block and braille characters as polygons.
+"""Gives box-drawing, block and braille characters as polygons.
 
 A font's own glyphs for these leave gaps, since they do not fill a cell of our choosing. Here each
 is derived from its Unicode name, in terms that suit a cell of any size, so that neighbours meet
@@ -11,9 +11,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-Offset = tuple[float, float]  # along one axis: a fraction of the cell, plus so many strokes
+# A place along one axis is a fraction of the cell, plus so many widths of a stroke.
+Offset = tuple[float, float]
 Polygon = list[tuple[Offset, Offset]]
-Rail = tuple[int, int]  # the two edges of a line, in strokes from the middle of the cell
+# A line's two edges are given in widths of a stroke from the middle of the cell.
+LineEdges = tuple[int, int]
 
 START, MIDDLE, END = (0, 0), (0.5, 0), (1, 0)
 LIGHT, HEAVY, DOUBLE = ((-1, 0),), ((-1, 1),), ((-2, -1), (0, 1))
@@ -24,7 +26,7 @@ SHADES = {"LIGHT": 0.25, "MEDIUM": 0.5, "DARK": 0.75}
 NUMERATORS = {"THREE": 3, "FIVE": 5, "SEVEN": 7}
 DENOMINATORS = {"FULL": 1, "HALF": 2, "QUARTER": 4, "EIGHTH": 8}
 BRAILLE_DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
-CORNER_RADIUS = 3  # strokes
+CORNER_RADIUS = 3  # This is in widths of a stroke.
 POWERLINE_ARROWS: dict[str, Polygon] = {
     "\ue0b0": [(START, START), (END, MIDDLE), (START, END)],
     "\ue0b2": [(END, START), (END, END), (START, MIDDLE)],
@@ -36,7 +38,7 @@ class Shape(NamedTuple):
     opacity: float = 1
 
     def outlines(self, width: int, height: int) -> list[list[tuple[float, float]]]:
-        """The polygons in the pixels of a cell of this size."""
+        """Return the polygons in the pixels of a cell of this size."""
         stroke = max(1, round(width / 9))
 
         def pixel(offset: Offset, size: int) -> float:
@@ -47,7 +49,7 @@ class Shape(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def shape_of(cell: str) -> Shape | None:
-    """The shape of a cell's text, or None if a font should draw it."""
+    """Return the shape of a cell's text, or None if a font should draw it."""
     if len(cell) != 1:
         return None
     name = unicodedata.name(cell, "")
@@ -82,42 +84,50 @@ def _box(name: str) -> Iterator[Polygon]:
         yield from _junction(_arms(name))
 
 
-def _arms(name: str) -> dict[str, tuple[Rail, ...]]:
-    """The weight in each direction. In `LIGHT DOWN AND RIGHT` it carries over the AND."""
-    arms: dict[str, tuple[Rail, ...]] = {}
-    rails: tuple[Rail, ...] = LIGHT
+def _arms(name: str) -> dict[str, tuple[LineEdges, ...]]:
+    """Return the lines that leave a box-drawing character in each direction, given its name.
+
+    A weight holds until the next is named, so both arms of `LIGHT DOWN AND RIGHT` are light.
+    """
+    arms: dict[str, tuple[LineEdges, ...]] = {}
+    lines: tuple[LineEdges, ...] = LIGHT
     for words in map(str.split, name.split(" AND ")):
-        rails = next((WEIGHTS[word] for word in words if word in WEIGHTS), rails)
+        lines = next((WEIGHTS[word] for word in words if word in WEIGHTS), lines)
         for word in words:
             if word not in WEIGHTS:
-                arms |= dict.fromkeys(AXES.get(word, (word,)), rails)
+                arms |= dict.fromkeys(AXES.get(word, (word,)), lines)
     return arms
 
 
-def _junction(arms: dict[str, tuple[Rail, ...]]) -> Iterator[Polygon]:
-    """Each arm runs in from its edge and over the crossing line, unless a double one stops it."""
+def _junction(arms: dict[str, tuple[LineEdges, ...]]) -> Iterator[Polygon]:
+    """Yield the rectangles of lines that meet in a cell.
+
+    Each arm runs in from its edge and over the crossing line, unless a double line stops it.
+    """
     for axis, crossing in zip(AXES, reversed(AXES.values()), strict=True):
         back, forth = AXES[axis]
-        edges = [edge for side in crossing for rail in arms.get(side, LIGHT) for edge in rail]
+        edges = [edge for side in crossing for line in arms.get(side, LIGHT) for edge in line]
         walls = [arms.get(side) == DOUBLE for side in crossing]
         runs_through = back in arms and forth in arms
         for arm in AXES[axis]:
-            for index, rail in enumerate(arms.get(arm, ())):
+            for index, line in enumerate(arms.get(arm, ())):
                 stops = walls[index] if arms[arm] == DOUBLE else all(walls) and not runs_through
                 if arm == forth:
-                    yield _line(axis, (0.5, 0 if stops else min(edges)), END, rail)
+                    yield _line(axis, (0.5, 0 if stops else min(edges)), END, line)
                 else:
-                    yield _line(axis, START, (0.5, -1 if stops else max(edges)), rail)
+                    yield _line(axis, START, (0.5, -1 if stops else max(edges)), line)
 
 
-def _line(axis: str, start: Offset, end: Offset, rail: Rail) -> Polygon:
-    near, far = (0.5, rail[0]), (0.5, rail[1])
+def _line(axis: str, start: Offset, end: Offset, line: LineEdges) -> Polygon:
+    near, far = (0.5, line[0]), (0.5, line[1])
     if axis == "HORIZONTAL":
         return _rectangle(start, end, near, far)
     return _rectangle(near, far, start, end)
 
 
 def _arc(dx: int, dy: int) -> Polygon:
+    """Return a rounded corner whose arms leave the cell in the directions `dx` and `dy`."""
+
     def side(radius: float) -> Polygon:
         turns = (step * math.pi / 12 for step in range(7))
         curve: Polygon = [
@@ -140,7 +150,7 @@ def _diagonal(top: int, bottom: int) -> Polygon:
 
 
 def _block(name: str) -> Polygon:
-    """From a name such as `LOWER THREE EIGHTHS BLOCK`."""
+    """Return a block character's rectangle, from a name like `LOWER THREE EIGHTHS BLOCK`."""
     words = name.split()
     part = NUMERATORS.get(words[1], 1) / DENOMINATORS[words[-2].removesuffix("S")]
     start, end = ((1 - part, 0), END) if words[0] in ("LOWER", "RIGHT") else (START, (part, 0))

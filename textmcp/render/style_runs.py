@@ -1,4 +1,4 @@
-"""The styles of a frame as text: a line for each style, with the cells that have it."""
+"""Writes the styles of a frame as text: a line for each style, with the cells that have it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,19 +9,24 @@ MAX_STYLE_BYTES = 6000
 
 
 def style_runs(frame: Frame, left: int = 0, top: int = 0) -> str:
-    every = style_lines(frame.grid, left, top)
-    lines, size = ["styles (rows:columns, both ends included):"], 0
-    for index, line in enumerate(every):
+    """Return the styles of a frame for a reply. `left` and `top` are added to each position."""
+    all_lines = style_lines(frame.grid, left, top)
+    if not all_lines:
+        return "styles: none"
+    lines = ["styles (rows:columns, both ends included):"]
+    size = 0
+    for index, line in enumerate(all_lines):
         if size > MAX_STYLE_BYTES:
-            lines.append(f"… {len(every) - index} more styles; read a region for those")
+            lines.append(f"… {len(all_lines) - index} more styles; read a region for those")
             break
         lines.append(line)
         size += len(line)
-    return "\n".join(lines) if every else "styles: none"
+    return "\n".join(lines)
 
 
 def style_lines(grid: Sequence[Row], left: int = 0, top: int = 0) -> list[str]:
-    """A line for each style, with its cells as `y:x0-x1`. Equal runs down a column are joined."""
+    """Return a line for each style, with its cells as `y:x0-x1`. Equal runs stack as `y0-y1`."""
+    # For each style and each range of columns, these are the ranges of rows that have it.
     areas: dict[Style, dict[tuple[int, int], list[range]]] = defaultdict(dict)
     for y, row in enumerate(grid, top):
         for start, end, style in row.runs:

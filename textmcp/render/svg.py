@@ -1,31 +1,35 @@
-"""A frame as an SVG picture, whose text can be selected and searched."""
+"""Draws a frame as an SVG picture, whose text can be selected and searched."""
 
 import re
 from collections.abc import Iterator
 from html import escape
 
 from textmcp.core.frame import PLAIN, Frame
-from textmcp.render.paint import CURSOR_OPACITY, Ink, Stretch, cursor_width, ink_of, stretches
+from textmcp.render.paint import CURSOR_OPACITY, GlyphRun, Ink, cursor_width, glyph_runs, ink_of
 from textmcp.render.shapes import Shape, shape_of
 from textmcp.terminal.palette import Palette
 
-WIDTH, HEIGHT, BASELINE, FONT_SIZE = 9, 18, 14, 15
+# These are a cell's measures, in pixels.
+WIDTH, HEIGHT = 9, 18
+BASELINE = 14
+FONT_SIZE = 15
 FONTS = "'DejaVu Sans Mono', Menlo, Consolas, 'Liberation Mono', monospace"
 NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
-AS_EMOJI = "\ufe0f"  # asks for a picture, which one cell cannot hold
-PHRASE = re.compile(r"\S+( \S+)*")  # viewers disagree about longer runs of spaces
+AS_EMOJI = "\ufe0f"  # This asks for a picture, which one cell cannot hold.
+PHRASE = re.compile(r"\S+( \S+)*")  # Viewers disagree about longer runs of spaces.
 
 
 def frame_to_svg(frame: Frame, theme: str | Palette = "dark") -> str:
     plain = ink_of(PLAIN, theme)
     width, height = frame.cols * WIDTH, frame.rows * HEIGHT
-    backgrounds, foregrounds = [_rectangle(0, 0, width, height, plain.bg)], []
+    backgrounds = [_rectangle(0, 0, width, height, plain.bg)]
+    foregrounds: list[str] = []
     for y, row in enumerate(frame.grid):
-        for stretch in stretches(row, frame.cols, theme):
-            if stretch.ink.bg != plain.bg:
-                box = (stretch.x * WIDTH, y * HEIGHT, stretch.width * WIDTH, HEIGHT)
-                backgrounds.append(_rectangle(*box, stretch.ink.bg))
-            foregrounds += [*_glyphs(stretch, y * HEIGHT), *_lines(stretch, y * HEIGHT)]
+        for run in glyph_runs(row, frame.cols, theme):
+            if run.ink.bg != plain.bg:
+                box = (run.x * WIDTH, y * HEIGHT, run.width * WIDTH, HEIGHT)
+                backgrounds.append(_rectangle(*box, run.ink.bg))
+            foregrounds += [*_glyphs(run, y * HEIGHT), *_underline_and_strike(run, y * HEIGHT)]
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
@@ -42,22 +46,23 @@ def frame_to_svg(frame: Frame, theme: str | Palette = "dark") -> str:
     )
 
 
-def _glyphs(stretch: Stretch, top: int) -> Iterator[str]:
-    ink = stretch.ink
+def _glyphs(run: GlyphRun, top: int) -> Iterator[str]:
+    ink = run.ink
     attributes = f'y="{top + BASELINE}" fill="{ink.fg}"'
     attributes += ' font-weight="bold"' * ink.bold + ' font-style="italic"' * ink.italic
-    if stretch.text.isascii():
-        for phrase in PHRASE.finditer(stretch.text):
-            left, length = (stretch.x + phrase.start()) * WIDTH, len(phrase[0]) * WIDTH
+    if run.text.isascii():
+        for phrase in PHRASE.finditer(run.text):
+            left, length = (run.x + phrase.start()) * WIDTH, len(phrase[0]) * WIDTH
             yield f'<text x="{left}" {attributes} textLength="{length}">{_xml(phrase[0])}</text>'
         return
-    paths: dict[float, list[str]] = {}  # by opacity; shapes in one path show no seams when scaled
-    for x, glyph in stretch.placed():
+    # Shapes of one opacity go into one path, which shows no seams when it is scaled.
+    paths: dict[float, list[str]] = {}
+    for x, glyph in run.placed():
         if shape := shape_of(glyph):
             paths.setdefault(shape.opacity, []).append(_path(shape, x * WIDTH, top))
         else:
-            middle = (x + stretch.pitch / 2) * WIDTH
-            text = _xml(glyph if stretch.pitch == 2 else glyph.replace(AS_EMOJI, ""))
+            middle = (x + run.cells_per_glyph / 2) * WIDTH
+            text = _xml(glyph if run.cells_per_glyph == 2 else glyph.replace(AS_EMOJI, ""))
             yield f'<text x="{middle:g}" {attributes} text-anchor="middle">{text}</text>'
     for opacity, parts in paths.items():
         yield f'<path fill="{ink.fg}" opacity="{opacity}" d="{"".join(parts)}"/>'
@@ -70,10 +75,10 @@ def _path(shape: Shape, left: int, top: int) -> str:
     )
 
 
-def _lines(stretch: Stretch, top: int) -> Iterator[str]:
-    for is_set, y in ((stretch.ink.underline, BASELINE + 2), (stretch.ink.strike, HEIGHT // 2)):
+def _underline_and_strike(run: GlyphRun, top: int) -> Iterator[str]:
+    for is_set, y in ((run.ink.underline, BASELINE + 2), (run.ink.strike, HEIGHT // 2)):
         if is_set:
-            yield _rectangle(stretch.x * WIDTH, top + y, stretch.width * WIDTH, 1, stretch.ink.fg)
+            yield _rectangle(run.x * WIDTH, top + y, run.width * WIDTH, 1, run.ink.fg)
 
 
 def _cursor(frame: Frame, plain: Ink) -> str:

@@ -18,7 +18,7 @@ def frame(lines, styled=(), style=Style(inverse=True), cols=80):  # noqa: B008
 
 
 def apply(reply, lines):
-    """What a reader of the manual would make of a reply."""
+    """Return the lines after a reply's changes, applied as the manual describes them."""
     lines = list(lines)
     for line in reply.split("\n"):
         if scroll := re.fullmatch(r"scrolled (-?\d+)(?: \(rows (\d+)-(\d+)\))?", line):
@@ -112,7 +112,7 @@ LINES = st.sampled_from(["", "~", " 3| scrolled 1", "no change", "果樹園 e\u0
 
 @st.composite
 def screen_and_successor(draw):
-    """A screen, and the same after lines were deleted and inserted here and there."""
+    """Draw a screen, and the same after lines were deleted and inserted here and there."""
     before = draw(st.lists(LINES, min_size=3, max_size=24))
     after = list(before)
     rows = st.integers(0, len(before) - 1)
