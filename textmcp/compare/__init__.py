@@ -1,6 +1,11 @@
-"""Comparing what two runs showed, with no I/O.
+"""Compares what two runs showed, and learns what may differ between them. It does no I/O.
 
-`masks` finds the values that may differ, and `cells`, `text` and `errors` compare all the rest.
-Masks are learned from `variations` between runs and from `motion` within one, and `values` tells
-both what kind of value they have seen.
+`masks` finds the values in a text that may differ. With those left out, `cells` compares two
+frames, `off_screen_text` compares titles, results and scrollback, and `logged_errors` compares log
+entries. `scrolled_lines` drops rows that only look new as they scroll off, and `style_changes` puts
+differences of style into words.
+
+Masks are learned in two ways. `variations` makes them from the versions of a line in several runs.
+`motion` watches one run for what changes without input, and keeps a row that never stops as an
+`animation`. Both ask `value_shapes` what kind of value they saw, and for a pattern that fits it.
 """

@@ -1,4 +1,4 @@
-"""A row that keeps changing by itself, and how to know it in another frame.
+"""Recognises a row that keeps changing by itself, even in a frame that was not seen before.
 
 A quick session gives most steps no time to show that they move. So what was seen after one step
 holds for any that shows the same row, though seldom at a moment that was seen before.
@@ -6,35 +6,39 @@ holds for any that shows the same row, though seldom at a moment that was seen b
 
 from itertools import pairwise
 
-from textmcp.compare.cells import CellLook, looks
+from textmcp.compare.cells import Appearance, looks
 from textmcp.core.frame import Frame, Row
 
 
 class Animation:
+    """Describes an animated row by its still cells, and the glyphs that its moving cells show."""
+
     def __init__(self, y: int, versions: list[Row], cols: int, period: float) -> None:
         self.y = y
-        self.period = period  # the longest time between two changes
+        self.period = period  # This is the longest time between two changes.
         self.repeats = len(set(versions)) < len(versions)
+        # Each column holds what one cell showed, from the first version to the last.
         columns = list(zip(*(looks(row, cols) for row in versions), strict=True))
         changes = [sum(old != new for old, new in pairwise(column)) for column in columns]
         glyphs = [set(map(_glyph, column)) for column in columns]
         self._glyphs = frozenset().union(*(glyphs[x] for x in range(cols) if changes[x] >= 2))
-        # One change may be news, unless it is made of the same stuff, as at the end of a sweep.
+        # A cell that changed once moves only if it has the same glyphs, as at a sweep's end.
         moving = {x for x in range(cols) if changes[x] and glyphs[x] <= self._glyphs}
         self.cells = {(x, y) for x in moving}
-        self._background = tuple(None if x in moving else columns[x][-1] for x in range(cols))
-        self.identity = y, self._glyphs, self._background
+        self._still_cells = tuple(None if x in moving else columns[x][-1] for x in range(cols))
+        self.identity = y, self._glyphs, self._still_cells
 
     def is_in(self, frame: Frame) -> bool:
-        """Tell whether its row has the same still cells, and only its glyphs in the others."""
-        if self.y >= frame.rows or frame.cols != len(self._background):
+        """Tell whether a frame has the row's still cells, and only known glyphs in the others."""
+        if self.y >= frame.rows or frame.cols != len(self._still_cells):
             return False
-        pairs = zip(looks(frame.grid[self.y], frame.cols), self._background, strict=True)
+        pairs = zip(looks(frame.grid[self.y], frame.cols), self._still_cells, strict=True)
         return all(
-            look == still if still else _glyph(look) in self._glyphs for look, still in pairs
+            appearance == still if still else _glyph(appearance) in self._glyphs
+            for appearance, still in pairs
         )
 
 
-def _glyph(look: CellLook) -> str:
-    """A count shows only some of the digits while it is watched."""
-    return "0" if look.text.isdigit() else look.text
+def _glyph(appearance: Appearance) -> str:
+    """Return a cell's text, with any digit as 0, since a counter shows only some digits."""
+    return "0" if appearance.text.isdigit() else appearance.text

@@ -1,4 +1,4 @@
-"""Which cells of two frames differ, and which are ignored, each for a reason.
+"""Finds the cells in which two frames differ, and those that are ignored, each for a reason.
 
 A masked value must be there on both sides, but may differ in length. What follows it then moves, so
 such a line is compared as a sequence of tokens, in which padding may stretch.
@@ -6,10 +6,10 @@ such a line is compared as a sequence of tokens, in which padding may stretch.
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from textmcp.compare.masks import Cell, Masks
@@ -18,17 +18,19 @@ from textmcp.core.widths import text_width
 from textmcp.redaction.stars import is_redacted
 from textmcp.terminal.search import Page, cells_of
 
-# The reasons, beside those of masks, for which a cell is ignored.
-IN_REGION, REDACTED, MOVING = "a mask region", "redacted cells", "cells that move by themselves"
+# These are the reasons, beside those of masks, for which a cell is ignored.
+IN_REGION = "a mask region"
+REDACTED = "redacted cells"
+MOVING = "cells that move by themselves"
 
 NUMBER = re.compile(r"\d+(?:[:.,]\d+)*")
 FILLERS = " ─━═"  # A run of one of these may stretch.
 BORDER = re.compile(r"[|─-▟]")
-MAX_ALIGNED = 40_000  # pairs of tokens; past that, aligning a line would take too long
+MAX_TOKEN_PAIRS = 40_000  # With more, aligning a line would take too long.
 
 
-class CellLook(NamedTuple):
-    """What a cell shows."""
+class Appearance(NamedTuple):
+    """An `Appearance` is what a cell shows: its text, and the visible part of its style."""
 
     text: str
     style: Style
@@ -36,10 +38,12 @@ class CellLook(NamedTuple):
 
 @dataclass
 class CellDifferences:
-    expected: set[Cell] = field(default_factory=set)  # the cells of that side that differ
+    """Holds the cells that differ on the expected and the actual side, and those that may."""
+
+    expected: set[Cell] = field(default_factory=set)
     actual: set[Cell] = field(default_factory=set)
-    ignored: dict[Cell, str] = field(default_factory=dict)  # those that differ but may, and why
-    shifted_rows: set[int] = field(default_factory=set)  # in which a value changed its length
+    ignored: dict[Cell, str] = field(default_factory=dict)  # Each has the reason why it may differ.
+    shifted_rows: set[int] = field(default_factory=set)  # A value in these changed its length.
 
     @property
     def rows(self) -> set[int]:
@@ -47,7 +51,7 @@ class CellDifferences:
 
 
 class Sightings:
-    """All that each cell has shown lately, any of which may match a frame recorded as busy."""
+    """Remembers all that each cell has shown lately, any of which may match a busy frame."""
 
     def __init__(self) -> None:
         self._rows: dict[int, Row] = {}
@@ -58,31 +62,36 @@ class Sightings:
             if self._rows.get(y) != row:
                 self._rows[y] = row
                 for x, (text, style) in enumerate(looks(row, frame.cols)):
-                    self._styles[x, y, text] |= {style}
+                    self._styles[x, y, text].add(style)
 
-    def has(self, cell: Cell, look: CellLook, *, styled: bool) -> bool:
-        styles = self._styles.get((*cell, look.text), ())
-        return look.style in styles if styled else bool(styles)
+    def has(self, cell: Cell, appearance: Appearance, *, styled: bool) -> bool:
+        styles = self._styles.get((*cell, appearance.text), ())
+        return appearance.style in styles if styled else bool(styles)
 
 
-def looks(row: Row, cols: int, *, styled: bool = True) -> list[CellLook]:
-    if not (styled and row.runs):
-        return [CellLook(text, PLAIN) for text in row.cells(cols)]
+def looks(row: Row, cols: int, *, styled: bool = True) -> list[Appearance]:
+    """Return what each cell of a row shows. Unless `styled` is set, every style is plain."""
+    if not styled:
+        return [Appearance(text, PLAIN) for text in row.cells(cols)]
     pairs = zip(row.cells(cols), row.styles(cols), strict=True)
-    return [CellLook(text, _of_a_space(style) if text == " " else style) for text, style in pairs]
+    return [
+        Appearance(text, _visible_on_space(style) if text == " " else style)
+        for text, style in pairs
+    ]
 
 
-def _of_a_space(style: Style) -> Style:
-    """A space has no ink, so most of its style cannot be seen."""
+def _visible_on_space(style: Style) -> Style:
+    """Return the part of a style that shows on a space, which is mostly just its background."""
     if style.inverse or style.underline or style.strike or style is PLAIN:
         return style
     return Style(bg=style.bg)
 
 
 def changed_cells(before: Frame, after: Frame, *, styled: bool = True) -> Iterator[Cell]:
-    for y, rows in enumerate(zip(before.grid, after.grid, strict=False)):
-        if rows[0] != rows[1]:
-            old, new = (looks(row, after.cols, styled=styled) for row in rows)
+    for y, (old_row, new_row) in enumerate(zip(before.grid, after.grid, strict=False)):
+        if old_row != new_row:
+            old = looks(old_row, after.cols, styled=styled)
+            new = looks(new_row, after.cols, styled=styled)
             yield from ((x, y) for x in range(after.cols) if old[x] != new[x])
 
 
@@ -105,7 +114,7 @@ def at_one_size(old: Frame, new: Frame) -> tuple[Frame, Frame]:
 
 
 def lines_of(expected: Frame, actual: Frame) -> Iterator[range]:
-    """Yield the rows, with those that a soft wrap joins as one."""
+    """Yield the range of rows of each line, joining rows that either frame wraps softly."""
     start, count = 0, min(expected.rows, actual.rows)
     for y in range(count):
         if y == count - 1 or not (expected.grid[y].wrapped or actual.grid[y].wrapped):
@@ -120,76 +129,88 @@ def compare_cells(
     moving: Set[Cell] = frozenset(),
     seen: Sightings | None = None,
 ) -> CellDifferences:
-    """`moving` are the cells that the test says move by themselves."""
+    """Return the cells in which two frames differ, apart from those that may.
+
+    `moving` are the cells that the test says move by themselves. A cell also passes if `seen` shows
+    that it lately had the expected appearance.
+    """
     expected, actual = at_one_size(expected, actual)
-    result, styled = CellDifferences(), not masks.ignore_styles
-    if not (differing := columns_by_row(list(changed_cells(expected, actual, styled=styled)))):
+    styled = not masks.ignore_styles
+    result = CellDifferences()
+    differing = columns_by_row(list(changed_cells(expected, actual, styled=styled)))
+    if not differing:
         return result
     old, new = _sides(expected, actual, masks, moving)
     # A box may fit around a path, which has another length here.
-    may_stretch = old.count_of_paths != new.count_of_paths
+    may_stretch = old.path_cells != new.path_cells
     for line in lines_of(expected, actual):
-        left = set()
+        unexplained = set()
         for y in filter(differing.__contains__, line):
-            wanted = old.looks_of(y)
-            for cell in ((x, y) for x in differing[y]):
-                is_seen = seen and seen.has(cell, wanted[cell[0]], styled=styled)
-                if reason := _why_ignored(cell, old, new) or (is_seen and MOVING):
-                    result.ignored[cell] = reason
+            wanted = old.appearances_in(y)
+            for x in differing[y]:
+                if reason := _why_ignored((x, y), old, new):
+                    result.ignored[x, y] = reason
+                elif seen and seen.has((x, y), wanted[x], styled=styled):
+                    result.ignored[x, y] = MOVING
                 else:
-                    left.add(cell)
-        if left and (may_stretch or old.values_in(line) != new.values_in(line)):
+                    unexplained.add((x, y))
+        lost = added = unexplained
+        if unexplained and (may_stretch or old.values_in(line) != new.values_in(line)):
             result.shifted_rows.update(line)
-            unlike = _unlike(old.tokens(line), new.tokens(line))
-            result.expected |= unlike[0]
-            result.actual |= unlike[1]
-        else:
-            result.expected |= left
-            result.actual |= left
+            lost, added = _differing_cells(old.tokens(line), new.tokens(line))
+        result.expected |= lost
+        result.actual |= added
     return result
 
 
 class _Token(NamedTuple):
-    look: CellLook | str  # For a value, it is the reason why that may differ.
+    """A `_Token` is one cell of a line, or all the cells of a value or of a run of padding."""
+
+    appearance: Appearance | str  # For a value, it is the reason why that may differ.
     cells: list[Cell]
 
 
 class _Side:
-    def __init__(self, frame: Frame, masks: Masks, moving: Set[Cell]) -> None:
-        self.frame, self._masks, self.moving = frame, masks, moving
-        self.values: dict[Cell, str] = {}  # Each cell of one has its reason.
-        self.count_of_paths = 0  # in cells
+    """Holds one of the two frames, with the cells of the values in it that may differ."""
 
-    def looks_of(self, y: int) -> list[CellLook]:
+    def __init__(self, frame: Frame, masks: Masks, moving: Set[Cell]) -> None:
+        self.frame = frame
+        self._masks = masks
+        self._moving = moving
+        self.values: dict[Cell, str] = {}  # Each cell has the reason why it may differ.
+        self.path_cells = 0  # So many cells of those values belong to paths.
+
+    def appearances_in(self, y: int) -> list[Appearance]:
         return looks(self.frame.grid[y], self.frame.cols, styled=not self._masks.ignore_styles)
 
     def why_left_out(self, cell: Cell) -> str | None:
-        if cell in self.moving and cell not in self.values:
+        if cell in self._moving and cell not in self.values:
             return MOVING
-        return IN_REGION if self._masks.regions and self._masks.in_region(cell) else None
+        return IN_REGION if self._masks.in_region(cell) else None
 
     def values_in(self, line: range) -> list[tuple[Cell, str]]:
-        cells = ((x, y) for y in line for x in range(self.frame.cols)) if self.values else ()
+        cells = ((x, y) for y in line for x in range(self.frame.cols))
         return [(cell, self.values[cell]) for cell in cells if cell in self.values]
 
     def tokens(self, line: range) -> list[_Token]:
         """Return a token for each cell, but only one for a value or a run of padding."""
         singles = [
-            _Token(self.values.get((x, y), look), [(x, y)])
+            _Token(self.values.get((x, y), appearance), [(x, y)])
             for y in line
-            for x, look in enumerate(self.looks_of(y))
+            for x, appearance in enumerate(self.appearances_in(y))
             if not self.why_left_out((x, y))
         ]
         tokens = []
-        for look, run in groupby(singles, lambda token: token.look):
-            if isinstance(look, str) or (look.text and look.text in FILLERS):
-                tokens.append(_Token(look, [cell for token in run for cell in token.cells]))
+        for appearance, run in groupby(singles, lambda token: token.appearance):
+            if isinstance(appearance, str) or (appearance.text and appearance.text in FILLERS):
+                tokens.append(_Token(appearance, [cell for token in run for cell in token.cells]))
             else:
                 tokens += run
         return [token for index, token in enumerate(tokens) if not _may_vanish(tokens, index)]
 
 
 def _sides(expected: Frame, actual: Frame, masks: Masks, moving: Set[Cell]) -> list[_Side]:
+    """Return both sides, each with its moving numbers, masked values and redacted cells marked."""
     sides = [_Side(frame, masks, moving) for frame in (expected, actual)]
     pages = [Page(side.frame.grid, side.frame.cols) for side in sides]
     found = masks.values_in(pages[0].text, pages[1].text)
@@ -204,12 +225,12 @@ def _sides(expected: Frame, actual: Frame, masks: Masks, moving: Set[Cell]) -> l
     for side, page, values in zip(sides, pages, found, strict=True):
         grid = side.frame.grid
         for index, y in counters:
-            for columns in _numbers(grid[y])[index : index + 1]:
-                side.values |= {(x, y): MOVING for x in columns}
+            side.values |= {(x, y): MOVING for x in _numbers(grid[y])[index]}
         for start, end, reason in values:
             cells = dict.fromkeys(cells_of(page.spans(start, end)), reason)
             side.values |= cells
-            side.count_of_paths += len(cells) * page.text.startswith(("/", "~"), start)
+            if page.text.startswith(("/", "~"), start):
+                side.path_cells += len(cells)
         for y in starred:
             side.values |= {(x, y): REDACTED for x in _starred_columns(grid[y], side.frame.cols)}
     return sides
@@ -229,14 +250,19 @@ def _numbers(row: Row) -> list[range]:
 
 
 def _moving_numbers(expected: Frame, actual: Frame, moving: Set[Cell]) -> list[tuple[int, int]]:
-    """Where a digit moves, its whole number does. Each is given as the nth number of row y."""
-    return [
-        (index, y)
-        for y in {y for _, y in moving if y < expected.rows}
-        if len(numbers := _numbers(expected.grid[y])) == len(_numbers(actual.grid[y]))
-        for index, columns in enumerate(numbers)
-        if any((x, y) in moving for x in columns)
-    ]
+    """Return each number with a moving digit, as its index in its row and that row.
+
+    Where one digit moves, the whole number does.
+    """
+    found = []
+    for y in {y for _, y in moving if y < expected.rows}:
+        numbers = _numbers(expected.grid[y])
+        if len(numbers) != len(_numbers(actual.grid[y])):
+            continue
+        for index, columns in enumerate(numbers):
+            if any((x, y) in moving for x in columns):
+                found.append((index, y))
+    return found
 
 
 def _starred_columns(row: Row, cols: int) -> Iterator[int]:
@@ -246,32 +272,45 @@ def _starred_columns(row: Row, cols: int) -> Iterator[int]:
 
 
 def _may_vanish(tokens: list[_Token], index: int) -> bool:
-    """Tell whether it is padding beside a value, a border or the edge, which may shrink away."""
-    look = tokens[index].look
-    if isinstance(look, str) or look.text != " ":
+    """Tell whether a token is padding beside a value, a border or the edge, and so may vanish."""
+    appearance = tokens[index].appearance
+    if isinstance(appearance, str) or appearance.text != " ":
         return False
-    neighbours = [tokens[at].look for at in (index - 1, index + 1) if 0 <= at < len(tokens)]
+    neighbours = [tokens[at].appearance for at in (index - 1, index + 1) if 0 <= at < len(tokens)]
     is_at_end = index == len(tokens) - 1
     return is_at_end or any(isinstance(each, str) or BORDER.match(each.text) for each in neighbours)
 
 
-def _unlike(old: list[_Token], new: list[_Token]) -> tuple[set[Cell], set[Cell]]:
+def _differing_cells(old: list[_Token], new: list[_Token]) -> tuple[set[Cell], set[Cell]]:
     """Return the cells of each side whose tokens the other lacks."""
-    while old and new and old[-1].look == new[-1].look != REDACTED:
-        del old[-1], new[-1]
-    pairs = enumerate(zip(old, new, strict=False))
-    start = next((n for n, (a, b) in pairs if not a.look == b.look != REDACTED), len(new))
-    old, new = old[min(start, len(old)) :], new[min(start, len(old)) :]
-    changes = [("replace", 0, len(old), 0, len(new))]
-    if len(old) * len(new) <= MAX_ALIGNED:
-        a, b = ([token.look for token in tokens] for tokens in (old, new))
-        changes = list(SequenceMatcher(None, a, b, autojunk=False).get_opcodes())
+    old, new = _without_common_ends(old, new)
+    edits = [("replace", 0, len(old), 0, len(new))]
+    if len(old) * len(new) <= MAX_TOKEN_PAIRS:
+        a, b = ([token.appearance for token in tokens] for tokens in (old, new))
+        edits = list(SequenceMatcher(None, a, b, autojunk=False).get_opcodes())
     lost, added = set[Cell](), set[Cell]()
-    for kind, first, end, new_first, new_end in changes:
-        # Stars stand for any text, so they also take in what is added beside them.
-        around = old[first:end] or old[max(first - 1, 0) : end + 1]
-        are_stars = [token.look == REDACTED for token in around]
-        if kind != "equal" and not (all if end > first else any)(are_stars):
-            lost.update(cell for token in old[first:end] for cell in token.cells)
-            added.update(cell for token in new[new_first:new_end] for cell in token.cells)
+    for kind, start, end, new_start, new_end in edits:
+        if kind != "equal" and not _is_hidden_by_stars(old, start, end):
+            lost.update(cell for token in old[start:end] for cell in token.cells)
+            added.update(cell for token in new[new_start:new_end] for cell in token.cells)
     return lost, added
+
+
+def _without_common_ends(old: list[_Token], new: list[_Token]) -> tuple[list[_Token], list[_Token]]:
+    """Drop the tokens that two lines share at their end and their start, stopping at any stars."""
+
+    def count_common(pairs: Iterable[tuple[_Token, _Token]]) -> int:
+        are_same = (a.appearance == b.appearance != REDACTED for a, b in pairs)
+        return sum(takewhile(bool, are_same))
+
+    at_end = count_common(zip(reversed(old), reversed(new), strict=False))
+    old, new = old[: len(old) - at_end], new[: len(new) - at_end]
+    at_start = count_common(zip(old, new, strict=False))
+    return old[at_start:], new[at_start:]
+
+
+def _is_hidden_by_stars(expected: list[_Token], start: int, end: int) -> bool:
+    """Tell whether an edit only replaces redaction stars, or inserts text right beside them."""
+    if end > start:
+        return all(token.appearance == REDACTED for token in expected[start:end])
+    return any(token.appearance == REDACTED for token in expected[max(start - 1, 0) : start + 1])

@@ -1,7 +1,7 @@
-"""Whether two entries of the logs tell of the same error.
+"""Decides whether two log entries report the same error.
 
-An error is known by its one telling line. Of that line, only what says when and where it happened
-may differ: a time, an address, a process or thread id, and a source file's folder and line.
+Only the line that says what went wrong is compared. In it, only what says when and where may
+differ: a time, an address, a process or thread id, and a source file's folder and line.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from textmcp.analysis.crash import error_line
 from textmcp.compare.masks import PLACEHOLDER, Masks
-from textmcp.compare.off_screen_text import fits
+from textmcp.compare.off_screen_text import matches_redacted
 from textmcp.compare.value_shapes import DATES, TIME
 
 SOURCE_FILE = r"[\w.+-]+\.(?:py|[cm]?[jt]sx?|rs|go|rb|[ch]|cc|[ch]pp|java|kt|cs|php|lua|pl|sh|so)\b"
@@ -26,11 +26,12 @@ SOURCE_LINE = re.compile(rf"({SOURCE_FILE})(?::\d+)+")
 
 
 def error_signature(entry: str, masks: Masks) -> str:
-    return _timeless(masks.without_values(error_line(entry)))
+    """Return a log entry's error line without its masked values, times and places."""
+    return _without_time_and_place(masks.without_values(error_line(entry)))
 
 
 def is_masked(entry: str, masks: Masks) -> bool:
-    """Tell whether masks cover all of its line, by which a test says that it may come or not."""
+    """Tell whether masks cover an entry's whole error line, which makes the error optional."""
     line = WHEN.sub("", masks.without_values(error_line(entry)))
     return PLACEHOLDER in line and not any(map(str.isalnum, line))
 
@@ -38,21 +39,22 @@ def is_masked(entry: str, masks: Masks) -> bool:
 def unmatched_errors(
     expected: Sequence[str], logged: Iterable[str], masks: Masks
 ) -> tuple[list[int], list[str]]:
-    """Return the indexes of the expected errors that were not logged, and the others that were."""
-    missing, others = list(range(len(expected))), []
+    """Return the indexes of the expected errors that were not logged, and the unexpected ones."""
+    missing = list(range(len(expected)))
+    unexpected = []
     for entry in logged:
         found = next((n for n in missing if _are_alike(expected[n], entry, masks)), None)
         if found is not None:
             missing.remove(found)
         elif not is_masked(entry, masks):
-            others.append(entry)
-    return [index for index in missing if not is_masked(expected[index], masks)], others
+            unexpected.append(entry)
+    return [index for index in missing if not is_masked(expected[index], masks)], unexpected
 
 
 def _are_alike(expected: str, logged: str, masks: Masks) -> bool:
     old, new = error_line(expected), error_line(logged)
-    return old == new or fits(*map(_timeless, masks.apply(old, new)))
+    return old == new or matches_redacted(*map(_without_time_and_place, masks.apply(old, new)))
 
 
-def _timeless(line: str) -> str:
+def _without_time_and_place(line: str) -> str:
     return WHEN.sub("", WHERE.sub("", SOURCE_LINE.sub(r"\1", line))).strip()

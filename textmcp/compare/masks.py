@@ -1,4 +1,4 @@
-"""What a comparison leaves out, and where that is in a pair of texts."""
+"""Defines what a comparison leaves out, and finds where that is in a pair of texts."""
 
 import re
 from bisect import bisect
@@ -15,19 +15,19 @@ from textmcp.terminal.search import Pattern, cells_of
 PLACEHOLDER = "\ufffc"
 MASKED = "a mask"
 
-Cell = tuple[int, int]  # x, y
+Cell = tuple[int, int]  # This is the column and then the row.
 
 
 class StandIn(NamedTuple):
-    """A value that textmcp itself makes anew for each run, such as a port or a folder's path."""
+    """Describes a value that textmcp itself makes anew for each run, such as a port or a path."""
 
     reason: str
-    recorded: str  # a regex for it in what a test expects
-    actual: str  # and in what the app shows
+    recorded: str  # This regex finds the value in what a test expects.
+    actual: str  # This regex finds it in what the app shows.
 
 
 class Value(NamedTuple):
-    """A part of a text that may be different on the other side."""
+    """A `Value` is a part of a text that may be different on the other side."""
 
     start: int
     end: int
@@ -36,6 +36,8 @@ class Value(NamedTuple):
 
 @dataclass(frozen=True)
 class Masks:
+    """Holds all that a comparison leaves out: regexes, regions, styles and values made per run."""
+
     patterns: tuple[str, ...] = ()
     regions: tuple[Region, ...] = ()
     ignore_styles: bool = field(default=False, kw_only=True)
@@ -43,6 +45,7 @@ class Masks:
 
     @classmethod
     def stored_in(cls, meta: Json) -> Self:
+        """Return the masks that a journal's metadata holds."""
         regions = (Region(*region) for region in meta.get("mask_regions", ()))
         return cls(tuple(meta.get("masks", ())), tuple(regions))
 
@@ -58,33 +61,29 @@ class Masks:
         )
 
     def check(self) -> None:
-        """Raise if a regex is bad."""
+        """Raise an error if one of the patterns is not a valid regex."""
         for pattern in self.patterns:
             _compiled(pattern)
 
     def values_in(self, expected: str, actual: str) -> tuple[list[Value], list[Value]]:
-        """Return the values of each text. Where two overlap, the later one counts."""
+        """Return the parts of each text that may differ. Of two that overlap, the last counts."""
         old, new = (
             [value for pattern in self.patterns for value in _find(pattern, text, MASKED)]
             for text in (expected, actual)
         )
-        for reason, recorded, own in self.stand_ins:
-            candidates, found = _find(recorded, expected, reason), _find(own, actual, reason)
-            if recorded != own and candidates:
-                # What only looks like one, and still stands on its line, is ordinary text.
-                alike = set(_find(recorded, actual, reason)).difference(found)
-                ordinary = set(_line_and_text(alike, actual))
-                places = zip(candidates, _line_and_text(candidates, expected), strict=True)
-                candidates = [value for value, place in places if place not in ordinary]
-            old, new = old + candidates, new + found
+        for stand_in in self.stand_ins:
+            in_expected, in_actual = _find_stand_ins(stand_in, expected, actual)
+            old += in_expected
+            new += in_actual
         return old, new
 
     def apply(self, expected: str, actual: str) -> tuple[str, str]:
-        """Return both texts with a placeholder for each value."""
+        """Return both texts with a placeholder for each part that may differ."""
         old, new = self.values_in(expected, actual)
-        return _without(old, expected), _without(new, actual)
+        return _with_placeholders(old, expected), _with_placeholders(new, actual)
 
     def without_values(self, text: str) -> str:
+        """Return an expected text with a placeholder for each part that may differ."""
         return self.apply(text, "")[0]
 
     def in_region(self, cell: Cell) -> bool:
@@ -109,12 +108,31 @@ def _find(pattern: str, text: str, reason: str) -> list[Value]:
     return [Value(*match.span(), reason) for match in _compiled(pattern).scan(text)]
 
 
+def _find_stand_ins(
+    stand_in: StandIn, expected: str, actual: str
+) -> tuple[list[Value], list[Value]]:
+    """Return the places of a stand-in in each text.
+
+    What only looks like one, such as a number like a port, is ordinary text if the same line of
+    the actual text has it too.
+    """
+    reason = stand_in.reason
+    in_expected = _find(stand_in.recorded, expected, reason)
+    in_actual = _find(stand_in.actual, actual, reason)
+    if stand_in.recorded == stand_in.actual or not in_expected:
+        return in_expected, in_actual
+    lookalikes = set(_find(stand_in.recorded, actual, reason)).difference(in_actual)
+    ordinary = set(_line_and_text(lookalikes, actual))
+    places = zip(in_expected, _line_and_text(in_expected, expected), strict=True)
+    return [value for value, place in places if place not in ordinary], in_actual
+
+
 def _line_and_text(values: Iterable[Value], text: str) -> Iterator[tuple[int, str]]:
     breaks = [found.start() for found in re.finditer("\n", text)]
     return ((bisect(breaks, start), text[start:end]) for start, end, _ in values)
 
 
-def _without(values: list[Value], text: str) -> str:
+def _with_placeholders(values: list[Value], text: str) -> str:
     reasons = {index: value.reason for value in values for index in range(value.start, value.end)}
     if not reasons:
         return text
@@ -125,5 +143,5 @@ def _without(values: list[Value], text: str) -> str:
 
 
 def _placeholder(reason: str) -> str:
-    """A stand-in's says which it is, so that the home can't pass for the project."""
+    """Return a value's placeholder. Each stand-in has its own, so one can't pass for another."""
     return PLACEHOLDER if reason == MASKED else PLACEHOLDER + reason.replace(" ", "_")

@@ -1,4 +1,4 @@
-"""Learning what moves by itself, from the frames that a session showed between its inputs.
+"""Learns what moves by itself, from the frames that a session showed between its inputs.
 
 A value that never stands still, such as a clock or a spinner, gets a mask. That holds in every
 step, and matches only values of the same kind. Any other motion is kept as the cells that were seen
@@ -18,24 +18,33 @@ from textmcp.compare.value_shapes import Shape
 from textmcp.compare.variations import LearnedMask, variations
 from textmcp.core.frame import Frame, Row
 
-MAX_VERSIONS = 64  # of a row, between two inputs
-MAX_CHANGES = 500  # of rows, which are searched for values
+MAX_VERSIONS = 64  # So many versions of a row are kept between two inputs.
+MAX_CHANGES = 500  # So many changes of rows are searched for values.
 MAX_MASKS = 20
-REPAINT = 8.0  # milliseconds. A frame that is drawn over sooner may be one half of a repaint.
-MOMENTS = (Shape.DATE, Shape.TIME)  # One change shows that these move. Other values need two.
+REPAINT = 8.0  # A frame that is drawn over within so many milliseconds may be half of a repaint.
+DATES_AND_TIMES = (Shape.DATE, Shape.TIME)  # One change shows that these move. Others need two.
 # A value has stopped once it stays this many times longer than it did between two changes.
-STILL = 2.5
+STOPPED_AFTER_PERIODS = 2.5
 
 
 class Sample(NamedTuple):
-    at: float  # milliseconds
+    """A `Sample` is a frame with the time, in milliseconds, at which it showed."""
+
+    at: float
     frame: Frame
 
 
 class LearnedMotion(NamedTuple):
+    """Holds the masks and the moving cells that were learned from one session."""
+
     masks: list[LearnedMask]
-    cells: dict[int, set[Cell]]  # by the key of a step
-    rows_of_words: set[int]  # in which letters changed while the app was idle
+    cells: dict[int, set[Cell]]  # These move in each step, which is known by its key.
+    rows_of_words: set[int]  # Letters changed in these rows while the app was idle.
+
+
+class _RowVersion(NamedTuple):
+    at: float
+    row: Row
 
 
 class _Step(NamedTuple):
@@ -43,33 +52,36 @@ class _Step(NamedTuple):
     at: float
     frame: Frame
     is_busy: bool
-    changes_before: int
+    changes_before: int  # Its interval had seen so many changes when it took its frame.
 
 
 @dataclass
-class _Stretch:
-    """The time from one input to the next, from the first step that took a frame."""
+class _Interval:
+    """Records what changed between two inputs, from the first step that took a frame."""
 
     steps: list[_Step] = field(default_factory=list)
-    has_rested: bool = False  # One of its steps found the app idle.
+    has_been_idle: bool = False  # One of its steps found the app idle.
     until: float = 0.0
-    count: int = 0  # of the changes so far
-    changes: dict[Cell, list[int]] = field(default_factory=dict)  # the counts of the last two
-    # The last versions of each row that has changed since the app rested, with their times.
-    versions: dict[int, deque[tuple[float, Row]]] = field(default_factory=dict)
+    change_count: int = 0  # The frame has changed so many times, which numbers the changes.
+    # For each cell that has changed, these are the numbers of its last two changes.
+    changes: dict[Cell, list[int]] = field(default_factory=dict)
+    # These are the last versions of each row that has changed since the app was idle.
+    versions: dict[int, deque[_RowVersion]] = field(default_factory=dict)
 
     def moving_after(self, step: _Step) -> set[Cell]:
+        """Return the cells that went on changing after a step had taken its frame."""
         # One later change is the app's next move. After a busy step it is work half done.
         needed = 1 if step.is_busy else 2
         return {
             cell
-            for cell, counts in self.changes.items()
-            if len(counts) >= needed and counts[-needed] > step.changes_before
+            for cell, numbers in self.changes.items()
+            if len(numbers) >= needed and numbers[-needed] > step.changes_before
         }
 
     def rows_of_words(self, masks: Masks) -> Iterator[int]:
+        """Yield the rows whose letters changed twice or more, apart from masked values."""
         for y, versions in self.versions.items():
-            texts = (masks.without_values(row.text) for _, row in versions)
+            texts = (masks.without_values(version.row.text) for version in versions)
             letters = ["".join(filter(str.isalpha, text)) for text in texts]
             if sum(old != new for old, new in pairwise(letters)) >= 2:
                 yield y
@@ -78,104 +90,116 @@ class _Stretch:
         """Return a row's changing part and the blanks after it, since texts vary in length."""
         cols = self.steps[-1].frame.cols
         columns = [x for x in range(cols) if (x, y) in self.changes]
-        shown = self.versions[y][-1][1].cells(cols)
+        shown = self.versions[y][-1].row.cells(cols)
         end = next((x for x in range(columns[-1] + 1, cols) if shown[x] != " "), cols)
         return {(x, y) for x in range(columns[0], end)}
 
     def animations(self) -> Iterator[Animation]:
-        """Yield the rows that had changed thrice and were still at it."""
+        """Yield an animation for each row that changed three times or more, and had not stopped."""
         for y, versions in self.versions.items():
-            times = [at for at, _ in versions][1:]
-            periods = [later - earlier for earlier, later in pairwise(times)]
-            if periods[1:] and self.until - times[-1] < STILL * max(periods):
-                rows = [row for _, row in versions]
+            change_times = [version.at for version in versions][1:]
+            periods = [later - earlier for earlier, later in pairwise(change_times)]
+            if len(periods) >= 2 and self._may_still_move(change_times[-1], max(periods)):
+                rows = [version.row for version in versions]
                 yield Animation(y, rows, self.steps[-1].frame.cols, max(periods))
 
     def may_show(self, animation: Animation, step: _Step) -> bool:
-        """Tell whether a step shows the animation, and was not seen to stand still."""
+        """Tell whether a step shows an animation, and was not seen to stand still."""
         versions = self.versions.get(animation.y)
-        since = max(step.at, versions[-1][0] if versions else 0)
-        return self.until - since < STILL * animation.period and animation.is_in(step.frame)
+        still_since = max(step.at, versions[-1].at if versions else 0)
+        return self._may_still_move(still_since, animation.period) and animation.is_in(step.frame)
+
+    def _may_still_move(self, still_since: float, period: float) -> bool:
+        return self.until - still_since < STOPPED_AFTER_PERIODS * period
 
 
 class Motion:
+    """Takes a session's inputs, steps and frames in order, and learns what moves by itself."""
+
     def __init__(self) -> None:
-        self._stretches = [_Stretch()]
+        self._intervals = [_Interval()]
         self._timeline: list[Sample] = []
-        self._last: Sample | None = None  # None from an input until a step has taken a frame
+        self._last: Sample | None = None  # It is None from an input until a step takes a frame.
 
     @property
     def is_following(self) -> bool:
+        """Tell whether new frames count as motion, which they do from a step to the next input."""
         return self._last is not None
 
     def see_input(self, at: float) -> None:
         if self._last:
-            self._stretches[-1].until = at
-            self._stretches.append(_Stretch())
+            self._intervals[-1].until = at
+            self._intervals.append(_Interval())
         self._last = None
 
     def see_step(self, key: int, sample: Sample, *, is_busy: bool) -> None:
+        """Take the frame of a step, whose moving cells will be listed under `key`."""
         self.see(sample)
-        stretch, self._last = self._stretches[-1], sample
-        stretch.steps.append(_Step(key, *sample, is_busy, stretch.count))
-        stretch.has_rested |= not is_busy
-        stretch.until = sample.at
+        self._last = sample
+        interval = self._intervals[-1]
+        interval.steps.append(_Step(key, *sample, is_busy, interval.change_count))
+        interval.has_been_idle |= not is_busy
+        interval.until = sample.at
         self._timeline.append(sample)
 
     def see(self, sample: Sample) -> bool:
         """Take a frame that was drawn since a step, with no input. Return whether it is new."""
         if not self._last or self._last.frame.grid == sample.frame.grid:
             return False
-        stretch, last, self._last = self._stretches[-1], self._last, sample
-        stretch.count += 1
+        last, self._last = self._last, sample
+        interval = self._intervals[-1]
+        interval.change_count += 1
         cells = list(changed_cells(last.frame, sample.frame))
         for cell in cells:
-            stretch.changes[cell] = [*stretch.changes.get(cell, ())[-1:], stretch.count]
-        if stretch.has_rested:
+            interval.changes[cell] = [*interval.changes.get(cell, ())[-1:], interval.change_count]
+        if interval.has_been_idle:
             self._timeline.append(sample)
             for y in {y for _, y in cells}:
-                first = deque([(last.at, last.frame.grid[y])], MAX_VERSIONS)
-                stretch.versions.setdefault(y, first).append((sample.at, sample.frame.grid[y]))
+                first = deque([_RowVersion(last.at, last.frame.grid[y])], MAX_VERSIONS)
+                versions = interval.versions.setdefault(y, first)
+                versions.append(_RowVersion(sample.at, sample.frame.grid[y]))
         return True
 
     def see_afterwards(self, samples: Iterable[Sample]) -> None:
-        """Take the frames of a last look at the app, after its last step."""
+        """Take the frames that the app drew while it was watched after its last step."""
         for sample in samples:
             self.see(sample)
             self._timeline.append(sample)
-            self._stretches[-1].until = sample.at
+            self._intervals[-1].until = sample.at
 
     def learn(self, known: Masks, *, with_masks: bool = True) -> LearnedMotion:
-        """What the `known` masks cover is not learned again."""
+        """Return what was seen to move, apart from what the `known` masks already cover."""
         learned: list[LearnedMask] = []
-        for mask, period in self._candidates(known) if with_masks else ():
-            is_endless = mask.kind in (*MOMENTS, Shape.SPINNER) or not self._stands_still(
-                mask, period
-            )
-            if is_endless and mask.adds_to(known):
+        candidates = self._candidates(known) if with_masks else ()
+        for mask, period in candidates:
+            never_stops = mask.kind in (*DATES_AND_TIMES, Shape.SPINNER)
+            if (never_stops or not self._stands_still(mask, period)) and mask.adds_to(known):
                 learned.append(mask)
                 known |= Masks((mask.pattern,))
-        words = [set(stretch.rows_of_words(known)) for stretch in self._stretches]
+        words = [set(interval.rows_of_words(known)) for interval in self._intervals]
         return LearnedMotion(learned, self._moving_cells(known, words), set().union(*words))
 
     def _moving_cells(self, masks: Masks, rows_of_words: list[set[int]]) -> dict[int, set[Cell]]:
+        """Return the cells that move in each step, except in rows whose changes masks cover."""
         cells: dict[int, set[Cell]] = defaultdict(set)
-        endless: dict[Hashable, Animation] = {}  # Many stretches may show the same one.
-        for stretch, words in zip(self._stretches, rows_of_words, strict=True):
-            masked = {y for y, versions in stretch.versions.items() if _are_masked(versions, masks)}
-            for step in stretch.steps:
-                moving = {cell for cell in stretch.moving_after(step) if cell[1] not in masked}
-                rooms = map(stretch.room_for_words, words & {y for _, y in moving})
+        endless: dict[Hashable, Animation] = {}  # Many intervals may show the same one.
+        for interval, words in zip(self._intervals, rows_of_words, strict=True):
+            masked = {y for y, rows in interval.versions.items() if _are_masked(rows, masks)}
+            for step in interval.steps:
+                moving = {(x, y) for x, y in interval.moving_after(step) if y not in masked}
+                rooms = map(interval.room_for_words, words & {y for _, y in moving})
                 cells[step.key] = moving.union(*rooms)
-            is_last = stretch is self._stretches[-1]
-            for animation in (each for each in stretch.animations() if each.y not in masked):
-                cells[stretch.steps[-1].key] |= animation.cells if is_last else set()
+            is_last = interval is self._intervals[-1]
+            for animation in (each for each in interval.animations() if each.y not in masked):
+                if is_last:
+                    cells[interval.steps[-1].key] |= animation.cells
                 # A countdown ends on a result, which must be compared.
                 if is_last or animation.repeats:
                     endless[animation.identity] = animation
-        for stretch in self._stretches:
-            for step, animation in product(stretch.steps, endless.values()):
-                cells[step.key] |= animation.cells if stretch.may_show(animation, step) else set()
+        for interval in self._intervals:
+            for step, animation in product(interval.steps, endless.values()):
+                if interval.may_show(animation, step):
+                    cells[step.key] |= animation.cells
         return cells
 
     def _candidates(self, known: Masks) -> Iterator[tuple[LearnedMask, float]]:
@@ -183,7 +207,8 @@ class Motion:
         masks: dict[str, LearnedMask] = {}
         periods: dict[str, list[float]] = defaultdict(list)
         budget = MAX_CHANGES
-        for versions in (each for stretch in self._stretches for each in stretch.versions.values()):
+        rows = (versions for each in self._intervals for versions in each.versions.values())
+        for versions in rows:
             last_change: dict[str, float] = {}
             for (_, old), (at, new) in pairwise(versions):
                 if budget <= 0 or known.without_values(old.text) == known.without_values(new.text):
@@ -194,27 +219,34 @@ class Motion:
                     if (before := last_change.get(mask.pattern, at)) < at:
                         periods[mask.pattern].append(at - before)
                     last_change[mask.pattern] = at
-        moving = [m for m in masks.values() if m.kind in MOMENTS or periods[m.pattern]]
-        for mask in [mask for mask in moving if mask.kind != Shape.WORDS][:MAX_MASKS]:
+        moving = [
+            mask
+            for mask in masks.values()
+            if mask.kind != Shape.WORDS and (mask.kind in DATES_AND_TIMES or periods[mask.pattern])
+        ]
+        for mask in moving[:MAX_MASKS]:
             yield mask, max(periods[mask.pattern], default=0)
 
     def _stands_still(self, mask: LearnedMask, period: float) -> bool:
-        """Tell whether anything that it matches ever stops, as a finished count does."""
-        masks, since = Masks((mask.pattern,)), dict[tuple[int, int, str], float]()
-        values: dict[str, list[tuple[int, str]]] = {}
+        """Tell whether any value that a mask matches ever stops, as a finished count does."""
+        masks = Masks((mask.pattern,))
+        values_by_line: dict[str, list[tuple[int, str]]] = {}
+        # A value is known by its row, its offset and its text.
+        shown_since: dict[tuple[int, int, str], float] = {}
         for at, frame in self._timeline:
-            for text in set(frame.lines) - values.keys():
-                found = masks.values_in(text, "")[0]
-                values[text] = [(start, text[start:end]) for start, end, _ in found]
-            shown = ((y, *value) for y, text in enumerate(frame.lines) for value in values[text])
-            since = {key: since.get(key, at) for key in shown}
-            if any(at - first > STILL * period for first in since.values()):
+            for line in set(frame.lines) - values_by_line.keys():
+                found, _ = masks.values_in(line, "")
+                values_by_line[line] = [(start, line[start:end]) for start, end, _ in found]
+            lines = enumerate(frame.lines)
+            shown = ((y, *value) for y, line in lines for value in values_by_line[line])
+            shown_since = {value: shown_since.get(value, at) for value in shown}
+            if any(at - since > STOPPED_AFTER_PERIODS * period for since in shown_since.values()):
                 return True
         return False
 
 
-def _are_masked(versions: Iterable[tuple[float, Row]], masks: Masks) -> bool:
-    """Tell whether each change of a row is one of a masked value, and none only of a style."""
+def _are_masked(versions: Iterable[_RowVersion], masks: Masks) -> bool:
+    """Tell whether every change of a row is in a masked value, and none is only in its style."""
     return all(
         old.text != new.text and masks.without_values(old.text) == masks.without_values(new.text)
         for (_, old), (_, new) in pairwise(versions)

@@ -1,4 +1,4 @@
-"""Comparing text that is not on the screen: titles, results, and lines that scrolled off."""
+"""Compares text that is not on the screen: titles, results, and lines that scrolled off."""
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -9,11 +9,12 @@ from textmcp.redaction.stars import STAR_RUN
 
 
 def same_text(expected: str, actual: str, masks: Masks) -> bool:
-    return expected == actual or fits(*masks.apply(expected, actual))
+    """Tell whether two texts are equal, apart from masked values and redacted secrets."""
+    return expected == actual or matches_redacted(*masks.apply(expected, actual))
 
 
-def fits(expected: str, actual: str) -> bool:
-    """Tell whether they are equal, where a redacted run in `expected` stands for any text."""
+def matches_redacted(expected: str, actual: str) -> bool:
+    """Tell whether two texts are equal, where a run of stars in `expected` stands for any text."""
     first, *others = STAR_RUN.split(expected)
     if not others or not actual.startswith(first):
         return actual == first
@@ -33,14 +34,15 @@ def unlike_lines(old: Sequence[str], new: Sequence[str], masks: Masks) -> Iterat
         elif before != after:
             before, after = masks.apply(before.rstrip(), after.rstrip())
             is_stretched = PLACEHOLDER in before and before.split() == after.split()
-            if not (is_stretched or fits(before, after)):
+            if not (is_stretched or matches_redacted(before, after)):
                 yield index
 
 
 def quote_change(before: str | None, after: str | None) -> str:
-    """Return `"before" → "after"`, from shortly before the place where they part."""
+    """Quote two texts as `"before" → "after"`, from shortly before their first difference."""
     pairs = enumerate(zip_longest(before or "", after or ""))
-    start = max(next((index for index, (a, b) in pairs if a != b), 0) - 30, 0)
+    first_difference = next((index for index, (a, b) in pairs if a != b), 0)
+    start = max(first_difference - 30, 0)
     return " → ".join(
         "none" if text is None else quoted(one_line(text[start:], 100)) for text in (before, after)
     )

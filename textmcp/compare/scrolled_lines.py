@@ -1,4 +1,4 @@
-"""Lines that scroll off, and look new only because a clock or a spinner in them has moved on."""
+"""Drops scrolled-off lines that look new only because a clock or a spinner in them moved on."""
 
 from collections.abc import Sequence, Set
 from itertools import takewhile
@@ -12,16 +12,17 @@ from textmcp.core.widths import text_width
 def without_moved_rows(
     lines: Sequence[str], last: Frame, masks: Masks, moving: Set[Cell]
 ) -> Sequence[str]:
-    """Drop the rest of the `last` frame from the start of `lines`, if they begin with that.
+    """Return `lines` without any at their start that only repeat rows of the `last` frame.
 
-    Its rows are left out as they scroll off, up to the first that has changed. Whether a clock has
-    changed by then is chance.
+    A frame's rows are not listed again as they scroll off, up to the first that has changed.
+    Whether a row with a clock has changed by then is chance, so it and later rows are dropped.
     """
     shown = [row.text for row in last.visible().grid[: last.cursor[1]]]
     moving_rows = {y for _, y in moving}
 
     def is_alike(y: int, line: str) -> bool:
-        old, new = (Frame(last.cols, (*[Row()] * y, Row(text))) for text in (shown[y], line))
+        above = (Row(),) * y  # The row keeps its place, to which regions and moving cells refer.
+        old, new = (Frame(last.cols, (*above, Row(text))) for text in (shown[y], line))
         return text_width(line) <= last.cols and not compare_cells(old, new, masks, moving).rows
 
     for top, text in enumerate(shown):

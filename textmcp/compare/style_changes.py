@@ -1,4 +1,4 @@
-"""Changes of style in few words: `12 cells of Orders: blue → red at 0,0`."""
+"""Describes changes of style in few words: `12 cells of Orders: blue → red at 0,0`."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,12 +15,12 @@ def style_changes(old: Frame, new: Frame, cells: Iterable[Cell]) -> Iterator[str
     """Yield a line for each way in which `cells` have changed, the commonest first."""
     groups: dict[str, list[Cell]] = defaultdict(list)
     styles: dict[int, list[tuple[Style, Style]]] = {}
-    for x, y in sorted(cells, key=lambda cell: cell[::-1]):
+    for x, y in sorted(cells, key=lambda cell: (cell[1], cell[0])):
         if y not in styles:
             rows = (frame.grid[y].styles(old.cols) for frame in (old, new))
             styles[y] = list(zip(*rows, strict=True))
         was, now = styles[y][x]
-        groups[f"{_beyond(was, now)} → {_beyond(now, was)}"].append((x, y))
+        groups[f"{_added_words(was, now)} → {_added_words(now, was)}"].append((x, y))
     commonest = sorted(groups.items(), key=lambda group: -len(group[1]))
     for change, changed in commonest[:MAX_CHANGES]:
         x, y = changed[0]
@@ -29,8 +29,8 @@ def style_changes(old: Frame, new: Frame, cells: Iterable[Cell]) -> Iterator[str
         yield f"and {count(sum(len(changed) for _, changed in rest), 'more cell')} in other ways"
 
 
-def _beyond(style: Style, other: Style) -> str:
-    """Return what `style` has that `other` has not."""
+def _added_words(style: Style, other: Style) -> str:
+    """Name the attributes and colours that `style` has and `other` lacks."""
     words = [flag for flag in style.flags if flag not in other.flags]
     if style.fg not in (None, other.fg):
         words.append(_name(style.fg))
@@ -42,10 +42,13 @@ def _beyond(style: Style, other: Style) -> str:
 def _name(colour: Colour) -> str:
     if not isinstance(colour, int):
         return str(colour)
-    return f"colour {colour}" if colour > 15 else "bright " * (colour > 7) + COLOURS[colour % 8]
+    if colour > 15:
+        return f"colour {colour}"
+    return COLOURS[colour] if colour < 8 else f"bright {COLOURS[colour - 8]}"
 
 
 def _place(frame: Frame, cells: list[Cell]) -> str:
+    """Name a group of cells by their text, or by their rows if they are blank or span several."""
     (left, top), (right, bottom) = cells[0], cells[-1]
     if top != bottom:
         return f"rows {top}-{bottom}"

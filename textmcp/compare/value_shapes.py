@@ -1,4 +1,4 @@
-"""The one classifier of values that differ from run to run, and the narrowest pattern for each."""
+"""Classifies the values that differ from run to run, and gives the narrowest pattern for each."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from enum import StrEnum
 
 
 class Shape(StrEnum):
-    """A kind of value, in the words of a report."""
+    """Names a kind of value, in the words that a report uses."""
 
     DATE = "a date"
     TIME = "a time"
@@ -21,56 +21,63 @@ class Shape(StrEnum):
 
 MONTHS = "January February March April May June July August September October November December"
 WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
-NAMES = [[name[:end] for name in each.split()] for each in (MONTHS, WEEKDAYS) for end in (3, None)]
+_MONTHS, _WEEKDAYS = MONTHS.split(), WEEKDAYS.split()
+_SHORT_MONTHS = [name[:3] for name in _MONTHS]
+_SHORT_WEEKDAYS = [name[:3] for name in _WEEKDAYS]
+_NAME_LISTS = (_SHORT_MONTHS, _MONTHS, _SHORT_WEEKDAYS, _WEEKDAYS)
 
-_MONTH = rf"(?:{'|'.join(NAMES[1] + NAMES[0])})\b"
-_WEEKDAY = rf"(?:{'|'.join(NAMES[3] + NAMES[2])})\b"
+_MONTH = rf"(?:{'|'.join(_MONTHS + _SHORT_MONTHS)})\b"
+_WEEKDAY = rf"(?:{'|'.join(_WEEKDAYS + _SHORT_WEEKDAYS)})\b"
 TIME = (
     r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm]\b)?(?:Z|[+-]\d\d:?\d\d| [A-Z]{1,3}T\b| UTC)?"
 )
-_ON, _AND_TIME, _YEAR = rf"(?:{_WEEKDAY},? +)?", rf"(?:(?:,? +|T){TIME})?", r"(?:,? \d{4}\b)?"
+_ON_WEEKDAY = rf"(?:{_WEEKDAY},? +)?"
+_AND_TIME = rf"(?:(?:,? +|T){TIME})?"
+_YEAR = r"(?:,? \d{4}\b)?"
 DATES = (
-    rf"{_ON}\b\d{{4}}[-/.]\d\d[-/.]\d\d{_AND_TIME}",
-    rf"{_ON}\b\d\d?[-/.](?:\d\d?|{_MONTH})[-/.]\d\d(?:\d\d)?\b{_AND_TIME}",
-    rf"{_ON}\b{_MONTH} +\d\d?(?:st|nd|rd|th)?\b{_YEAR}{_AND_TIME}{_YEAR}",
-    rf"{_ON}\b\d\d? {_MONTH}{_YEAR}{_AND_TIME}",
+    rf"{_ON_WEEKDAY}\b\d{{4}}[-/.]\d\d[-/.]\d\d{_AND_TIME}",
+    rf"{_ON_WEEKDAY}\b\d\d?[-/.](?:\d\d?|{_MONTH})[-/.]\d\d(?:\d\d)?\b{_AND_TIME}",
+    rf"{_ON_WEEKDAY}\b{_MONTH} +\d\d?(?:st|nd|rd|th)?\b{_YEAR}{_AND_TIME}{_YEAR}",
+    rf"{_ON_WEEKDAY}\b\d\d? {_MONTH}{_YEAR}{_AND_TIME}",
 )
 UUID = r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
+# These kinds are known from a single value, and are tried in this order.
 SHAPES = (*((Shape.DATE, each) for each in DATES), (Shape.TIME, rf"\b{TIME}"), (Shape.UUID, UUID))
 
-_SPAN = (
+_TIME_SPAN = (
     r"(?:(?:\d+(?:\.\d+)? ?|an? )(?:[smhdwy]|(?:sec|min|hr|hour|day|week|mo|year|yr)[a-z]*)\b ?)+"
 )
-# All that tells the time, even without a date's shape.
+# This matches all that depends on the clock, even without a date's shape.
 OF_THE_CLOCK = re.compile(
     "|".join([*DATES, TIME, _MONTH, _WEEKDAY])
-    + rf"|\b(?:{_SPAN}ago|in {_SPAN}|(?:just )?now|[Tt]oday|[Yy]esterday|[Tt]omorrow)\b"
-    + r"|\b[12]\d{9}(?:\d{3}|\.\d+)?\b"  # since 1970
+    + rf"|\b(?:{_TIME_SPAN}ago|in {_TIME_SPAN}|(?:just )?now|[Tt]oday|[Yy]esterday|[Tt]omorrow)\b"
+    + r"|\b[12]\d{9}(?:\d{3}|\.\d+)?\b"  # This is a Unix time.
 )
 
 NUMBER = r"\d+(?:[.,]\d+)*"
 DURATION = r"\d+(?:\.\d+)? ?([nµm]?s|min|h)\b"
 SPINNERS = (r"[⠀-⣿]", r"[|/\\-]", r"[◐-◓]", r"[◰-◷]", r"[▁-▟]", r"[←-↙]")
-SHORTEST_ID, SHORTEST_ID_OF_LETTERS = 4, 6
-_PART_OF_A_MOMENT = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|\d+|[A-Za-z]+| +|.")
+SHORTEST_ID = 4
+SHORTEST_ID_OF_LETTERS = 6
+_DATE_PART = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|\d+|[A-Za-z]+| +|.")
 
 
-def like_moment(value: str) -> str:
-    """Return a regex for any date or time that is written as this one is."""
+def pattern_like_date(value: str) -> str:
+    """Return a regex for any date or time that is written the way `value` is."""
 
     def generalized(part: str) -> str:
-        if names := [name for names in NAMES if part in names for name in names]:
+        if names := [name for each in _NAME_LISTS if part in each for name in each]:
             return one_of(names)
         for pattern in (r"\d{4}", r"\d+", " +", "(?:st|nd|rd|th)", "[AP]M", "[ap]m", "[A-Z]{2,4}"):
             if re.fullmatch(pattern, part):
                 return pattern
         return part if part in "-:/," else re.escape(part)
 
-    return "".join(map(generalized, _PART_OF_A_MOMENT.findall(value)))
+    return "".join(map(generalized, _DATE_PART.findall(value)))
 
 
 def narrowest(values: Sequence[str]) -> tuple[Shape, str]:
-    """Return what they are, and a pattern for no more than their like."""
+    """Return the kind of some values, and a regex that matches them and little else."""
 
     def are(pattern: str) -> bool:
         return all(re.fullmatch(pattern, value) for value in values)
@@ -90,14 +97,17 @@ def narrowest(values: Sequence[str]) -> tuple[Shape, str]:
 
 
 def look_random(values: Sequence[str]) -> bool:
-    """Tell whether a seed would fix them: they are ids or long fractions, and not amounts."""
+    """Tell whether values look random, so that a seed would fix them: ids or long fractions."""
     if all(re.fullmatch(r"0\.\d{4,}", value) for value in values):
         return True
     return are_ids(values) and not any(re.search(r"\d[.,]\d", value) for value in values)
 
 
 def are_ids(values: Sequence[str]) -> bool:
-    """They have one length. Without a digit it takes a few, all unlike, to tell them from words."""
+    """Tell whether values look like ids, which all have one length and no spaces.
+
+    Without a digit among them, it takes four different ones to tell them from words.
+    """
     text, length = "".join(values), len(values[0])
     if any(len(value) != length for value in values) or not re.fullmatch(r"[!-~]+", text):
         return False
@@ -107,6 +117,7 @@ def are_ids(values: Sequence[str]) -> bool:
 
 
 def one_of(texts: Sequence[str]) -> str:
+    """Return a regex for any of the texts, in which any number may stand for another."""
     longest_first = sorted(texts, key=lambda text: (-len(text), text))
     options = list(dict.fromkeys(map(literal, longest_first)))
     return f"(?:{'|'.join(options)})" if options[1:] else options[0]
@@ -118,6 +129,7 @@ def literal(text: str) -> str:
 
 
 def _alphabet(text: str) -> str:
+    """Return the inside of a character class for ids that are made of a text's characters."""
     for letters in ("a-f", "A-F"):
         if re.fullmatch(f"[0-9{letters}]+", text):
             return f"0-9{letters}"

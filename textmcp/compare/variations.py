@@ -1,4 +1,4 @@
-"""From the ways in which a line varies, to a mask for the values that it may take.
+"""Makes masks from the ways in which several versions of a line differ.
 
 A mask covers a whole value, and is tied to the words beside it, so that it hides nothing else.
 """
@@ -19,25 +19,27 @@ from textmcp.compare.value_shapes import (
     TIME,
     UUID,
     Shape,
-    like_moment,
     literal,
     narrowest,
+    pattern_like_date,
 )
 
 TOKEN = re.compile(rf"{DURATION}|{NUMBER}(?!\w)|\w+|\S")
-NEARLY_NOW = 5  # minutes
+NEARLY_NOW_MINUTES = 5
 
 Spans = Sequence[tuple[int, int]]
 
 
 class LearnedMask(NamedTuple):
+    """Holds a regex for a value that varies, with the value's kind and examples of it."""
+
     kind: Shape
     pattern: str
     examples: tuple[str, ...]
-    lines: tuple[str, ...] = ()  # the versions of the line that suggested it
+    lines: tuple[str, ...] = ()  # These versions of a line suggested it.
 
     def adds_to(self, masks: Masks) -> bool:
-        """Tell whether it covers anything in its lines that `masks` leave uncovered."""
+        """Tell whether this mask covers anything in its lines that `masks` leave uncovered."""
         wider = masks | Masks((self.pattern,))
         return any(wider.without_values(line) != masks.without_values(line) for line in self.lines)
 
@@ -50,25 +52,25 @@ def as_masks(learned: Iterable[LearnedMask]) -> Masks:
 
 
 class Gap(NamedTuple):
-    """A place where the versions of a line differ."""
+    """Describes a place where the versions of a line differ."""
 
-    start: int  # in the first
+    start: int  # This and `end` are offsets in the first version.
     end: int
-    values: tuple[str, ...]  # in each; empty where it has nothing there
+    values: tuple[str, ...]  # Each version has this text there, which may be empty.
 
 
 def of_the_moment(line: str, moments: Sequence[datetime], *others: str) -> Iterator[LearnedMask]:
     """Yield masks for today's date and the time of day, which no run today could show to vary.
 
-    What differs in `others`, the line's other versions, is nothing to tie a mask to.
+    `others` are the line's other versions. A mask is not tied to any text that differs in them.
     """
     taken: set[int] = set()
     for kind, pattern in SHAPES:
         for found in re.finditer(pattern, line):
             is_now = _is_today if kind == Shape.DATE else _is_now
             if found.start() not in taken and any(is_now(found[0], at) for at in moments):
-                mask = _shaped_as(kind, found, [gap[:2] for gap in gaps([line, *others])])
-                yield mask._replace(lines=(line,))
+                varying = [(gap.start, gap.end) for gap in gaps([line, *others])]
+                yield _date_or_uuid_mask(kind, found, varying)._replace(lines=(line,))
             taken.update(range(*found.span()))
 
 
@@ -77,33 +79,29 @@ def variations(
 ) -> Iterator[LearnedMask]:
     """Yield masks for what differs between runs of a line.
 
-    Where only the `recorded` line differs there may be a regression, unless its kind is excusable.
+    Where the runs agree and only the `recorded` line differs, there may be a regression. Such a
+    value is masked only if its kind is `excusable`.
     """
-    line, places = runs[0], list(gaps([*runs] if recorded is None else [*runs, recorded]))
-    varying = [(start, end) for start, end, _ in places]
-    for start, end, values in places:
-        if all(values):
-            finding = _shaped(line, start, varying) or _temporary(line, start, values)
-            if not finding:
-                kind, pattern = narrowest(values)
-                anchored = _anchored(pattern, line, start, end, varying)
-                finding = LearnedMask(kind, anchored, tuple(dict.fromkeys(values)))
-            if len(set(values[: len(runs)])) > 1 or finding.kind in excusable:
-                yield finding._replace(lines=runs)
+    line = runs[0]
+    places = list(gaps(runs if recorded is None else [*runs, recorded]))
+    varying = [(gap.start, gap.end) for gap in places]
+    for gap in places:
+        if all(gap.values):
+            mask = _mask_for(gap, line, varying)
+            varies_between_runs = len(set(gap.values[: len(runs)])) > 1
+            if varies_between_runs or mask.kind in excusable:
+                yield mask._replace(lines=runs)
 
 
 def gaps(lines: Sequence[str]) -> Iterator[Gap]:
-    """Yield what lies between the words that all the lines share. Spaces don't count."""
+    """Yield the places where lines differ, between the words that all share. Spaces don't count."""
     tokens = [list(TOKEN.finditer(line)) for line in lines]
-    words = [[token[0] for token in line] for line in tokens]
-    places = []  # of the first line's words, in each line
-    for other in words:
-        blocks = SequenceMatcher(None, words[0], other, autojunk=False).get_matching_blocks()
-        places.append({i + k: j + k for i, j, size in blocks for k in range(size)})
-    shared = [[each[i] for each in places] for i in places[0] if all(i in p for p in places)]
-    for before, after in pairwise([[-1] * len(lines), *shared, list(map(len, tokens))]):
+    shared = _shared_words([[token[0] for token in line] for line in tokens])
+    before_first, after_last = [-1] * len(lines), list(map(len, tokens))
+    for before, after in pairwise([before_first, *shared, after_last]):
         between = [line[i + 1 : j] for line, i, j in zip(tokens, before, after, strict=True)]
         groups = [between]
+        # Where every line has as many tokens there, each token is a value of its own.
         if len(set(map(len, between))) == 1:
             groups = [[[token] for token in column] for column in zip(*between, strict=True)]
         for group in groups:
@@ -113,20 +111,42 @@ def gaps(lines: Sequence[str]) -> Iterator[Gap]:
                 yield Gap(*spans[0], values)
 
 
-def _shaped(line: str, at: int, varying: Spans) -> LearnedMask | None:
+def _shared_words(lines: list[list[str]]) -> list[list[int]]:
+    """Return, for each word that all the lines share, its index in each line."""
+    # Each of these maps the index of a word in the first line to its index in another line.
+    alignments = []
+    for other in lines:
+        blocks = SequenceMatcher(None, lines[0], other, autojunk=False).get_matching_blocks()
+        alignments.append({i + k: j + k for i, j, size in blocks for k in range(size)})
+    in_all = (index for index in alignments[0] if all(index in each for each in alignments))
+    return [[each[index] for each in alignments] for index in in_all]
+
+
+def _mask_for(gap: Gap, line: str, varying: Spans) -> LearnedMask:
+    start, end, values = gap
+    mask = _date_or_uuid_mask_at(line, start, varying) or _temporary_path_mask(line, start, values)
+    if mask:
+        return mask
+    kind, pattern = narrowest(values)
+    anchored = _anchored(pattern, line, start, end, varying)
+    return LearnedMask(kind, anchored, tuple(dict.fromkeys(values)))
+
+
+def _date_or_uuid_mask_at(line: str, at: int, varying: Spans) -> LearnedMask | None:
+    """Return a mask for the date, time or UUID that covers an offset of a line, if one does."""
     for kind, pattern in SHAPES:
         for found in re.finditer(pattern, line):
             if found.start() <= at < found.end():
-                return _shaped_as(kind, found, varying)
+                return _date_or_uuid_mask(kind, found, varying)
     return None
 
 
-def _shaped_as(kind: Shape, found: re.Match[str], varying: Spans) -> LearnedMask:
-    pattern = UUID if found.re.pattern == UUID else like_moment(found[0])
+def _date_or_uuid_mask(kind: Shape, found: re.Match[str], varying: Spans) -> LearnedMask:
+    pattern = UUID if found.re.pattern == UUID else pattern_like_date(found[0])
     return LearnedMask(kind, _anchored(pattern, found.string, *found.span(), varying), (found[0],))
 
 
-def _temporary(line: str, start: int, values: tuple[str, ...]) -> LearnedMask | None:
+def _temporary_path_mask(line: str, start: int, values: tuple[str, ...]) -> LearnedMask | None:
     """Return a mask for a path under the temporary folder, as far as its part that varies."""
     roots = "|".join(map(re.escape, dict.fromkeys(["/tmp", tempfile.gettempdir()])))
     if not (found := re.search(rf"({roots})/\S*$", line[:start])):
@@ -138,23 +158,31 @@ def _temporary(line: str, start: int, values: tuple[str, ...]) -> LearnedMask | 
 
 
 def _anchored(pattern: str, line: str, start: int, end: int, varying: Spans) -> str:
-    """Tie `pattern` to the word before its value, or failing that to what is on both sides."""
+    """Tie a value's pattern to the word before the value, or else to what is on both sides of it.
+
+    Text that varies, and any date, time or UUID, is never used for that.
+    """
     shaped = [found.span() for _, shape in SHAPES for found in re.finditer(shape, line)]
-    left = max((stop for _, stop in (*varying, *shaped) if stop <= start), default=0)
-    right = min((begin for begin, _ in (*varying, *shaped) if begin >= end), default=len(line))
+    unstable = [*varying, *shaped]
+    left = max((stop for _, stop in unstable if stop <= start), default=0)
+    right = min((begin for begin, _ in unstable if begin >= end), default=len(line))
     if label := re.search(r"([^\W\d]{1,20}[^\w\s]{0,3})( *)$", line[left:start]):
-        return f"(?<={re.escape(label[1])}{' +' * bool(label[2])}){pattern}"
+        return f"(?<={re.escape(label[1])}{_any_spaces(label[2])}){pattern}"
     previous = re.search(r"(\S{1,12})( *)$", line[left:start])
     following = re.match(r"( *)(\S{1,12})", line[end:right])
-    before = f"(?<={literal(previous[1])}{' +' * bool(previous[2])})" if previous else ""
-    after = f"(?={' +' * bool(following[1])}{literal(following[2])})" if following else ""
+    before = f"(?<={literal(previous[1])}{_any_spaces(previous[2])})" if previous else ""
+    after = f"(?={_any_spaces(following[1])}{literal(following[2])})" if following else ""
     if not before and left == 0:
         before = "(?<=^ *)"
-    elif not (before or after):  # after another value that varies, only its column tells it
+    elif not (before or after):  # Right after another varying value, only its column is fixed.
         before = f"(?<=^.{{{start}}})"
     if not after and right == len(line):
         after = "(?= *$)"
     return f"{before}(?>{pattern}){after}"
+
+
+def _any_spaces(spaces: str) -> str:
+    return " +" if spaces else ""
 
 
 def _is_today(text: str, moment: datetime) -> bool:
@@ -168,6 +196,9 @@ def _is_today(text: str, moment: datetime) -> bool:
 def _is_now(text: str, moment: datetime) -> bool:
     if not (found := re.match(r"(\d\d?):(\d\d)", text)):
         return False
-    times = (moment + timedelta(minutes=offset) for offset in range(-NEARLY_NOW, NEARLY_NOW + 1))
+    times = (
+        moment + timedelta(minutes=offset)
+        for offset in range(-NEARLY_NOW_MINUTES, NEARLY_NOW_MINUTES + 1)
+    )
     hour, minute = int(found[1]), int(found[2])
     return any(hour in (at.hour, at.hour % 12 or 12) and minute == at.minute for at in times)
