@@ -1,4 +1,4 @@
-"""Chromium and Firefox as a person uses them, over WebDriver BiDi.
+"""Drives Chromium and Firefox as a person uses them, over WebDriver BiDi.
 
 Both speak this one protocol, so one test runs in both, with real keys, clicks and touches.
 Playwright can start a stock Firefox, but cannot touch it.
@@ -35,10 +35,10 @@ KEYS = {
     "Down": "\ue015",
 }
 FIREFOX_SETTINGS = {
-    "network.dns.disabled": True,  # so that it calls on no service
+    "network.dns.disabled": True,  # It must call on no service.
     "dom.ipc.processPrelaunch.enabled": False,
     "fission.autostart": False,
-    "layout.frame_rate": 20,  # each is drawn in software
+    "layout.frame_rate": 20,  # Each frame is drawn in software.
     "media.rdd-process.enabled": False,
     "network.process.enabled": False,
     "extensions.webextensions.remote": False,
@@ -49,7 +49,7 @@ FIREFOX_SETTINGS = {
 
 @contextmanager
 def launched(name, folder):
-    """A tab of "chromium" or "firefox", with its profile in `folder`."""
+    """Start a browser and yield a tab of "chromium" or "firefox", with its profile in `folder`."""
     if name == "firefox":
         settings = (f"user_pref({json.dumps(pair)[1:-1]});\n" for pair in FIREFOX_SETTINGS.items())
         (folder / "user.js").write_text("".join(settings))
@@ -80,7 +80,7 @@ def launched(name, folder):
 
 
 class Tab:
-    """Elements are named by CSS selectors. `faults` gathers errors, and requests for anything."""
+    """Drives one tab, naming elements by CSS selectors. `faults` gathers errors and requests."""
 
     def __init__(self, socket, capabilities):
         self.faults = []
@@ -113,7 +113,7 @@ class Tab:
             self._size = size
 
     def run(self, expression):
-        """The value of some JavaScript, in which `$` finds an element and `$$` a list of them."""
+        """Return the value of some JavaScript, in which `$` finds an element and `$$` several."""
         source = f"""(async () => {{
             const $$ = (selector) => [...document.querySelectorAll(selector)];
             const $ = (selector) => $$(selector)[0];
@@ -134,7 +134,7 @@ class Tab:
         self.expect(f"$$({selector!r}).map(node => node.textContent.trim())", list(texts))
 
     def expect_in_sight(self, selector):
-        """Its middle is in the window, and no panel that it is in has scrolled it away."""
+        """Wait until an element's middle is in the window, and scrolled away by no panel."""
         self.expect(f"""(node => {{
             if (!node?.checkVisibility()) return false;
             const {{x, y, width, height}} = node.getBoundingClientRect();
@@ -153,7 +153,7 @@ class Tab:
         return Image.open(io.BytesIO(base64.b64decode(data))).convert("RGB")
 
     def press(self, *chords):
-        """Each is a character or a name in KEYS, or several joined by "+"."""
+        """Press keys. Each is a character or a name in KEYS, or several joined by "+"."""
         actions = []
         for chord in chords:
             keys = [KEYS.get(key, key) for key in re.split(r"\b\+", chord)]
@@ -162,11 +162,11 @@ class Tab:
         self._type(actions)
 
     def insert(self, text):
-        """As a paste does, which costs one redraw and not one for each character."""
+        """Enter text as a paste does, which costs one redraw and not one for each character."""
         self.run(f"document.execCommand('insertText', false, {json.dumps(text)})")
 
     def point(self, selector, across=0.5, down=0.5):
-        """The pixel at these fractions of an element's width and height."""
+        """Return the pixel at these fractions of an element's width and height."""
         box = self.box(selector)
         return round(box["x"] + box["width"] * across), round(box["y"] + box["height"] * down)
 
@@ -188,7 +188,7 @@ class Tab:
             self._type([{"type": "keyUp", "value": KEYS[holding]}])
 
     def pasted(self):
-        """What the clipboard holds, as a text field receives it."""
+        """Return what the clipboard holds, as a text field receives it."""
         self.run("document.body.appendChild(document.createElement('textarea')).focus()")
         self.press("Control+v")
         return self.run("(field => (field.remove(), field.value))($('textarea'))")

@@ -9,14 +9,14 @@ from textmcp.reports.comparison_page import write_comparison
 
 @pytest.fixture(scope="session", params=BROWSERS)
 def tab(request, tmp_path_factory):
-    """One tab for all tests, since a browser is slow to start."""
+    """Provide one tab for all tests, since a browser is slow to start."""
     with launched(request.param, tmp_path_factory.mktemp(request.param)) as tab:
         yield tab
 
 
 @pytest.fixture
 def view(tab, tmp_path):
-    """Opens the page of a journal or of a list of outcomes. It must log and request nothing."""
+    """Provide a way to open the page of a journal or of outcomes, and check it has no faults."""
 
     def view(subject, fragment="", size=DESKTOP, **options):
         target = tmp_path / "report.html"

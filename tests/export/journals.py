@@ -1,4 +1,4 @@
-"""Journals for tests, written without running an app."""
+"""Writes journals for tests, without running an app."""
 
 import json
 import sqlite3
@@ -47,13 +47,13 @@ def frame_of(output, cols=20, rows=3):
 
 
 def captured(name):
-    """The last frame of a capture of a real program."""
+    """Return the last frame of a capture of a real program."""
     size = json.loads((CORPUS / f"{name}.json").read_text())
     return frame_of((CORPUS / f"{name}.bin").read_bytes(), size["cols"], size["rows"])
 
 
 class Script:
-    """A session that a test writes, a step at a time. The time is `now`, in milliseconds."""
+    """Writes a made-up session's journal, a step at a time. The time is `now`, in milliseconds."""
 
     def __init__(
         self, path, cols=40, rows=6, command=("shop",), meta=META, logs_crashes=False, **launch
@@ -127,7 +127,7 @@ class Script:
 
 
 def shop(path):
-    """A short session with a mark, an error and logs, in an app that leaves a blank screen."""
+    """Write a short session with a mark, an error and logs, which ends on a blank screen."""
     with Script(path) as script:
         script.step("launch", "\x1b[?1049h\x1b[1;32mShop\x1b[m\r\n> apples\r\n  pears")
         script.step("press", "\x1b[2H \x1b[3H>", {"keys": "down"}, logs=[("info", "moved")])
@@ -150,7 +150,7 @@ def compared(first, second, masks=None):
 
 
 def crashing(folder, output=SCROLLED_TRACEBACK):
-    """The diff of a session with one that crashed."""
+    """Return the diff of a session with one that crashed."""
     for name, answer, status in [
         ("good", "Saved", Status()),
         ("bad", output, Status("exited", "1")),

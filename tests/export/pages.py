@@ -1,4 +1,4 @@
-"""What the tests of both pages ask of them."""
+"""Holds the helpers that the tests of both HTML pages share."""
 
 import pytest
 
@@ -6,7 +6,7 @@ BROWSERS = [
     pytest.param("chromium", marks=pytest.mark.browser),
     pytest.param("firefox", marks=[pytest.mark.browser, pytest.mark.slow]),
 ]
-# For a test of the page's own logic, which a second browser would only repeat.
+# This marks a test of the page's own logic, which a second browser would only repeat.
 in_one_browser = pytest.mark.parametrize("tab", BROWSERS[:1], indirect=True)
 
 
@@ -15,7 +15,7 @@ def expect_step(page, number):
 
 
 def marked(page, kind):
-    """The [x, y, width] of each mark on the screens."""
+    """Return the [x, y, width] of each mark on the screens."""
     place = "node => ['x', 'y', 'width'].map(name => +node.style.getPropertyValue(`--${name}`))"
     return page.run(f"$$('.marks .{kind}').map({place})")
 

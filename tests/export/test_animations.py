@@ -140,7 +140,7 @@ def test_asciinema_plays_a_cast_and_it_neither_asks_nor_sets_anything(tmp_path):
         env=os.environ | {"ASCIINEMA_CONFIG_HOME": str(tmp_path), "LC_ALL": "C.UTF-8"},
         stdin=subprocess.DEVNULL,
         capture_output=True,
-        start_new_session=True,  # or it would read keys from the terminal that runs the tests
+        start_new_session=True,  # It must not read keys from the terminal of the tests.
         check=True,
     ).stdout
     terminal = Terminal(40, 6)

@@ -30,7 +30,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=1
 
 @pytest.fixture
 def load(tmp_path):
-    """Imports a cast, checks that its frames follow from its events, and gives steps and notes."""
+    """Import a cast, check that it verifies, and return its steps and notes."""
 
     def load(content):
         source = tmp_path / "in.cast"

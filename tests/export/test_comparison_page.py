@@ -1,4 +1,4 @@
-"""The page of a comparison, in real browsers."""
+"""Tests the page of a comparison, in real browsers."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ HOSTILE = "</script><img src=x>"
 
 @pytest.fixture(scope="module")
 def orchard(tmp_path_factory):
-    """A diff with each kind of step, and with masks."""
+    """Make a diff with each kind of step, and with masks."""
     folder = tmp_path_factory.mktemp("orchard")
     for name, order, colour, price, key in [("a", 17, 44, 1, "x"), ("b", 42, 41, 2, "y")]:
         with Script(folder / f"{name}.db") as script:

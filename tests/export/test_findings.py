@@ -1,4 +1,4 @@
-"""What a comparison finds, and the one line that says it."""
+"""Tests what a comparison finds, and the one line that says it."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""What `test` reports of real runs: on its page, and to GitHub Actions."""
+"""Tests what `test` reports of real runs, on its page and to GitHub Actions."""
 
 import json
 import re
@@ -84,7 +84,7 @@ def test_a_command_is_shown_as_one_would_type_it(tmp_path):
     (project(tmp_path, shop=text) / "shop.py").write_text("print('Store')")
     run = textmcp("test", env={"GITHUB_ACTIONS": "true"}, cwd=tmp_path)
     output = run.stdout + run.stderr
-    assert output.count('launch command=["python", "shop.py"]') >= 2  # and in the annotation
+    assert output.count('launch command=["python", "shop.py"]') >= 2  # One is the annotation.
     assert "{bin}" not in output
 
 

@@ -1,4 +1,4 @@
-"""What the page of a session is given."""
+"""Tests the data that the page of a session is given."""
 
 import json
 from itertools import accumulate

@@ -1,4 +1,4 @@
-"""The page of one session, in real browsers."""
+"""Tests the page of one session, in real browsers."""
 
 import pytest
 
@@ -19,7 +19,7 @@ TRACEBACK = [
 
 @pytest.fixture(scope="module")
 def crash(tmp_path_factory):
-    """A missed click, a warning that passes between two keys, and a crash that scrolls."""
+    """Write a session with a missed click, a passing warning, and a crash that scrolls."""
     path = tmp_path_factory.mktemp("viewer") / "crash.db"
     with Script(path, 80, 24, ["{bin}/python", "{root}/shop.py"], clock="now", seed=0) as script:
         script.step("launch", f"Orchard\r\n{URL}\r\n", logs=[("info", LONG_ENTRY)])

@@ -1,4 +1,4 @@
-"""Journals as attachments."""
+"""A journal in a .zip or .gz is read and written like any other."""
 
 import gzip
 import io

@@ -1,4 +1,4 @@
-"""The journal as a file: what it holds, and how it stands up to faults and to strangers."""
+"""Tests what a journal's file holds, and how it stands up to faults and to strangers."""
 
 import gzip
 import os

@@ -23,14 +23,14 @@ def typed_in(path):
 
 
 class Model:
-    """A project's recordings/, and what each file there must hold. A move is a public method."""
+    """Tracks what each file in recordings/ must hold. Each public method is one random move."""
 
     def __init__(self, root, seed, start):
         self._root, self._random, self._start = root, random.Random(seed), start
         self._folder, self._numbers = root / "recordings", count()
-        self._files = {}  # what was typed, by path
-        self._writers = {}  # what was typed, by running session
-        self._holders = {}  # the running session of a path
+        self._files = {}  # This has what was typed, by path.
+        self._writers = {}  # This has what was typed, by running session.
+        self._holders = {}  # This has the running session of each path.
 
     def _name(self):
         return self._folder / f"{self._random.choice('abcd')}.db"
@@ -46,7 +46,7 @@ class Model:
         return self._random.choice(list(self._files))
 
     def _called(self, writer):
-        """After any call, its journal is there, whole, and has displaced no other."""
+        """Check after a call that the writer's journal is whole, and has displaced no other."""
         assert writer.path not in self._files or self._holders.get(writer.path) is writer
         self._files[writer.path], self._holders[writer.path] = list(self._writers[writer]), writer
 
@@ -118,7 +118,7 @@ class Model:
         self._files, self._holders = {}, {}
 
     def query(self):
-        """As the sqlite3 shell does, which tidies up if it thinks itself alone."""
+        """Read a journal as the sqlite3 shell does, which tidies up if it thinks it is alone."""
         path = self._file()
         had_log = path.with_suffix(".db-wal").exists()
         with closing(sqlite3.connect(path)) as db:

@@ -1,3 +1,5 @@
+"""A scratch journal can be saved as a file."""
+
 import os
 
 from textmcp import Event, Journal, Kind

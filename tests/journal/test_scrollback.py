@@ -1,4 +1,4 @@
-"""The lines that scroll off between two frames."""
+"""The lines that scroll off between two frames are recovered, each once."""
 
 import pytest
 from hypothesis import given

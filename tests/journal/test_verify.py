@@ -1,4 +1,4 @@
-"""Plain replay: each journal that a session writes passes, and no edited one does."""
+"""Plain replay passes each journal that a session writes, and no edited one."""
 
 import json
 import shutil

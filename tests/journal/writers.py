@@ -1,4 +1,4 @@
-"""Sessions in processes of their own, to be killed. They are forked, to spare the imports."""
+"""Runs sessions in forked processes of their own, so that a test can kill them."""
 
 import shutil
 from contextlib import suppress
@@ -20,7 +20,7 @@ class Writer:
         self._pipe.send((method, arguments, options))
 
     def answer(self):
-        """The text of the reply or the error. `path` is then where the journal is."""
+        """Return the text of the reply or the error, and set `path` to where the journal is."""
         text, self.path = self._pipe.recv()
         return text
 

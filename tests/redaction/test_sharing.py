@@ -34,13 +34,13 @@ def home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def disguised():
-    """Whether the home is wrapped and escaped on the screen, which a run's own would not match."""
+    """Make the app show its home wrapped and escaped too, which another run would not match."""
     return True
 
 
 @pytest.fixture
 def crash(launch, tmp_path, home, disguised):
-    """A journal with the home in its command, its keys, its screens and its logs."""
+    """Record a journal with the home in its command, its keys, its screens and its logs."""
     (home / "shop.py").write_text(APP + ESCAPED * disguised + "1 / 0")
     command = [sys.executable, str(home / "shop.py")]
     session = launch(command, journal=tmp_path / "bug.db", cols=40 if disguised else 250)
