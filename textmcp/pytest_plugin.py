@@ -1,4 +1,4 @@
-"""`.steps` files and journals as pytest tests, and a fixture that launches apps.
+"""This pytest plugin runs `.steps` files and journals, and has a fixture that launches apps.
 
 pytest loads this module in every project that has textmcp installed. So it imports the rest of
 textmcp only once a test needs it.
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 FOLDER_OPTION = "textmcp_recordings"
 # A test's properties are what pytest-xdist brings back from its workers.
-COMMAND_PROPERTY, UPDATE_PROPERTY = "textmcp_command", "textmcp_update"
+COMMAND_PROPERTY = "textmcp_command"
+UPDATE_PROPERTY = "textmcp_update"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -35,10 +36,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--textmcp-force", action="store_true", help="accept a crash or an error too")
 
 
-# Journals as tests
+# Recordings as tests
 
 
 def _recordings(config: pytest.Config) -> Path | None:
+    """Return the folder that the option `textmcp_recordings` names, if it is set."""
     name = config.getini(FOLDER_OPTION)
     base = config.inipath.parent if config.inipath else config.rootpath
     return (base / name).resolve() if name else None
@@ -48,7 +50,7 @@ KEPT_TESTS = pytest.StashKey[set[Path]]()
 
 
 def _kept_tests(config: pytest.Config) -> set[Path]:
-    """Return the files that `textmcp test` would run in that folder, if one is set."""
+    """Return the files that `textmcp test` would run in the folder of recordings, if one is set."""
     if KEPT_TESTS not in config.stash:
         config.stash[KEPT_TESTS] = set()
         if (folder := _recordings(config)) and folder.is_dir():
@@ -64,7 +66,7 @@ def _in_real_folder(file: Path) -> Path:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session: pytest.Session) -> None:
-    """A run of the whole suite includes the journals, whatever `testpaths` says."""
+    """Add the folder of recordings to a run of the whole suite, whatever `testpaths` says."""
     config = session.config
     if (folder := _recordings(config)) is None:
         return
@@ -83,7 +85,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 def pytest_ignore_collect(
     collection_path: Path, config: pytest.Config
 ) -> Generator[None, Any, None]:
-    """Enter a subfolder of tests even if `norecursedirs` has its name, as it has `build`."""
+    """Enter a subfolder of recordings even if `norecursedirs` names it, as it does `build`."""
     outcome = yield
     names = config.getini("norecursedirs") if outcome.get_result() and _kept_tests(config) else ()
     if any(map(collection_path.match, names)) and (folder := _recordings(config)):
@@ -92,19 +94,23 @@ def pytest_ignore_collect(
             outcome.force_result(False)
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "JournalFile | None":
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "RecordingFile | None":
     tests = _kept_tests(parent.config)
     if tests and _in_real_folder(file_path) in tests:
-        return JournalFile.from_parent(parent, path=file_path)
+        return RecordingFile.from_parent(parent, path=file_path)
     return None
 
 
-class JournalFile(pytest.File):
+class RecordingFile(pytest.File):
+    """A recording file is a `.steps` file or a journal, which pytest collects as one test."""
+
     def collect(self) -> Iterator["ReplayItem"]:
         yield ReplayItem.from_parent(self, name="replay")
 
 
 class ReplayItem(pytest.Item):
+    """A replay item runs a recording as `textmcp test` does."""
+
     def runtest(self) -> None:
         from textmcp.core.errors import TextmcpError
 
@@ -119,7 +125,7 @@ class ReplayItem(pytest.Item):
         return self.path, None, f"replay of {self.path.name}"
 
     def _check(self) -> str | None:
-        """What is wrong, if anything."""
+        """Run the recording, and return the report of its failure, or None if it passes."""
         from textmcp.reports.terminal_report import details, summary
         from textmcp.testing.launching import RunOptions
         from textmcp.testing.loading import describe, load_test
@@ -131,12 +137,14 @@ class ReplayItem(pytest.Item):
         command = _printable(describe(test))
         print(f"{self.path.name} runs: {command}")
         self.user_properties.append((COMMAND_PROPERTY, command))
-        asked = (self.config.getoption(f"textmcp_{name}") for name in ("update", "force"))
-        outcome = check(test, updating=Updating.of_flags(*asked), in_suite=True)
+        option = self.config.getoption
+        updating = Updating.of_flags(option("textmcp_update"), option("textmcp_force"))
+        outcome = check(test, updating=updating, in_suite=True)
         outcome.name = os.path.relpath(self.path, self.config.invocation_params.dir)
         width = shutil.get_terminal_size((120, 0)).columns
         report = "\n".join([summary(outcome), *details(outcome, width)])
-        report += "\nIf that is meant, add --textmcp-force." * outcome.may_be_forced
+        if outcome.may_be_forced:
+            report += "\nIf that is meant, add --textmcp-force."
         if outcome.updated:
             self.user_properties.append((UPDATE_PROPERTY, report))
         return None if outcome.same else _printable(f"{outcome.place}: {report}")
@@ -162,7 +170,10 @@ def _printable(text: str) -> str:
 
 
 def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:
-    """pytest hides a passing test's output, but what a journal runs should not go unseen."""
+    """List the commands that recordings ran, and what updates changed.
+
+    pytest hides a passing test's output, but neither of these should go unseen.
+    """
     stats = terminalreporter.stats
     reports = [*stats.get("passed", ()), *stats.get("failed", ())]
     tests = {report.nodeid: dict(getattr(report, "user_properties", ())) for report in reports}
@@ -182,20 +193,23 @@ def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None
 
 
 class Launcher:
-    """Starts the apps of one test. Their journals are kept only if it fails."""
+    """A launcher starts the apps of one pytest test, and keeps their journals if it fails."""
 
     def __init__(self, root: Path, test: str, profile: str | None = None) -> None:
         from textmcp.core.scratch_folders import scratch_folder
 
-        self._root, self._name, self._profile = root, _file_name(test), profile
+        self._root = root
+        self._name = _file_name(test)
+        self._profile = profile
         self._sessions = ExitStack()
         self._scratch = ExitStack()
         self._folder = self._scratch.enter_context(scratch_folder())
-        self._journals: dict[Path, Path] = {}  # where each is written, and where it would be kept
+        # This maps the path where each journal is written to the one where it would be kept.
+        self._journals: dict[Path, Path] = {}
         self._has_failed = False
 
     def launch(self, *command: Any, **options: Any) -> "Session":
-        """As `Session.launch`, in pytest's root directory unless `root` is given."""
+        """Start an app as `Session.launch` does, in pytest's root directory unless given `root`."""
         from textmcp.api import Session
 
         options = {"root": self._root, "profile": self._profile} | options
@@ -206,7 +220,7 @@ class Launcher:
         self._sessions.close()
 
     def note(self, report: pytest.TestReport) -> None:
-        """Learn how a phase of the test went, and name the journals if it failed."""
+        """Take note of how a phase of the test went, and name the journals in a failed report."""
         if report.failed and self._journals:
             self._has_failed = True
             paths = (kept.relative_to(self._root) for kept in self._journals.values())
@@ -214,7 +228,7 @@ class Launcher:
         if report.when == "teardown":
             from textmcp.core.errors import TextmcpError
 
-            with self._scratch, suppress(TextmcpError):  # the failure matters more than its journal
+            with self._scratch, suppress(TextmcpError):  # A failure matters more than its journal.
                 self._keep_or_discard()
 
     def _new_journal(self) -> Path:
@@ -239,7 +253,7 @@ class Launcher:
 
 
 def _file_name(test: str) -> str:
-    """`tests/test_a.py::test_b` as `tests-test_a-test_b`."""
+    """Turn a test's id, such as `tests/a.py::test_b`, into a file name: `tests-a-test_b`."""
     name = re.sub(r"[^\w.]+", "-", test.replace(".py::", "::"), flags=re.ASCII).strip("-.")
     # Two tests may differ only in what that leaves out.
     is_ambiguous = "[" in test or len(name) > 150 or not test.isascii()

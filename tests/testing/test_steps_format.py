@@ -11,12 +11,12 @@ from tests.support import REPOSITORY
 from textmcp import Terminal, TextmcpError
 from textmcp.compare.masks import Masks
 from textmcp.core.step import Place, Status, Step
-from textmcp.testing.step_checker import accepted, check_step
+from textmcp.testing.step_checker import baseline_after, check_step
 from textmcp.testing.steps.call_checks import steps_of
 from textmcp.testing.steps.launch_line import read_settings
 from textmcp.testing.steps.parser import parse_steps, read_steps
 from textmcp.testing.steps.syntax import write_call
-from textmcp.testing.steps.writer import expecting
+from textmcp.testing.steps.writer import expectation_lines
 
 EXAMPLE = re.search(r"```\n(.*?)```", (REPOSITORY / "docs/steps.md").read_text(), re.DOTALL)[1]
 ORCHARD = "Orchard\r\n\r\n  \x1b[7mApple\x1b[m\r\n  Damson"
@@ -36,7 +36,7 @@ def step(output, **fields):
 
 
 def judged(lines, before, after):
-    return check_step(load(f'press "x"\n{lines}')[1], after, Masks(), before=before)
+    return check_step(load(f'press "x"\n{lines}')[1], after, Masks(), previous=before)
 
 
 @pytest.mark.parametrize(
@@ -164,19 +164,19 @@ def test_what_is_written_expects_just_that_frame(outputs):
     """A blank screen stands in for the actual one, so all that is expected comes from the lines."""
     steps = [step("".join(outputs[: count + 1])) for count in range(len(outputs))]
     pairs = zip(steps, [None, *steps], strict=False)
-    text = "\n".join(line for pair in pairs for line in ['press "x"', *expecting(*pair)])
+    text = "\n".join(line for pair in pairs for line in ['press "x"', *expectation_lines(*pair)])
     previous = None
     for loaded, written in zip(load(text)[1:], steps, strict=False):
         old = written.frame.visible()
-        new = check_step(loaded, step(""), Masks(), before=previous).expected.frame
+        new = check_step(loaded, step(""), Masks(), previous=previous).expected.frame
         assert [(row.text.rstrip(), row.runs) for row in new.grid] == [
             (row.text.rstrip(), row.runs) for row in old.grid
         ]
         assert (new.title, new.cursor_visible) == (old.title, old.cursor_visible)
         assert new.cursor == old.cursor or not old.cursor_visible
-        pair = check_step(loaded, written, Masks(), before=previous)
+        pair = check_step(loaded, written, Masks(), previous=previous)
         assert not pair.differences
-        previous = accepted(loaded, pair, previous)
+        previous = baseline_after(loaded, pair, previous)
 
 
 TEXT = st.text('a "#=\\\n\x7f\x85\u2028\ufeff世', max_size=4)
@@ -212,4 +212,4 @@ def test_any_text_is_a_test_or_a_mistake_with_a_line(edits):
         assert re.match(r"TX115 a\.steps:\d+: ", str(error))
         return
     for each in steps:
-        assert check_step(each, step(ORCHARD), Masks(), before=step(ORCHARD)).line
+        assert check_step(each, step(ORCHARD), Masks(), previous=step(ORCHARD)).line

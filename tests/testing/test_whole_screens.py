@@ -10,11 +10,11 @@ from textmcp import Frame, Row, Status, Step, Style
 from textmcp.compare.masks import Masks
 from textmcp.core.frame import PLAIN, Region
 from textmcp.project.shown_paths import ShownPaths
-from textmcp.testing import stand_ins
+from textmcp.testing import builtin_masks
 from textmcp.testing.step_checker import check_step, compare_steps
 from textmcp.testing.steps.call_checks import steps_of
 from textmcp.testing.steps.parser import parse_steps
-from textmcp.testing.steps.writer import expecting
+from textmcp.testing.steps.writer import expectation_lines
 
 COLS, ROWS = 48, 4
 BOX = Region(44, 0, 4, 2)
@@ -24,9 +24,9 @@ GLYPHS = "0179⠙*✱x─ "
 STYLES = [PLAIN, Style(inverse=True), Style(bg=1), Style(underline=True, fg=2)]
 MASKS = (
     Masks((r"(?<=^pid=)\d+",), (BOX,))
-    | stand_ins.for_ports([28555])
-    | stand_ins.for_passwords(["a-secret-of-18-keys"])
-    | stand_ins.for_folders(ShownPaths(("/home/ada",), ("/home/ada/shop",)), Path("/"))
+    | builtin_masks.for_ports([28555])
+    | builtin_masks.for_passwords(["a-secret-of-18-keys"])
+    | builtin_masks.for_folders(ShownPaths(("/home/ada",), ("/home/ada/shop",)), Path("/"))
 )
 FIRST_FREE = len("pid=12; ")
 
@@ -47,7 +47,7 @@ def step_of(grid):
 
 def differences(recorded, actual):
     """Those that its journal finds, and those that its `.steps` file does."""
-    text = "\n".join(['press "x"', *expecting(recorded, None)])
+    text = "\n".join(['press "x"', *expectation_lines(recorded, None)])
     written = steps_of(parse_steps(text, Path("a.steps")))[1]
     pairs = compare_steps(recorded, actual, MASKS), check_step(written, actual, MASKS)
     return [pair.differences for pair in pairs]

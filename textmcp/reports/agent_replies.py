@@ -1,4 +1,4 @@
-"""What the `save` and `replay` tools tell an agent of the tests that they run."""
+"""This module runs tests for the `save` and `replay` tools, and words the replies to the agent."""
 
 from collections.abc import Hashable, Iterator
 from contextlib import closing
@@ -14,7 +14,13 @@ from textmcp.reports.terminal_report import details, summary
 from textmcp.session.live_session import LiveSession
 from textmcp.testing.launching import RunOptions
 from textmcp.testing.loading import ignored_settings, load_test
-from textmcp.testing.noise_advice import OTHER, causes_of, differing_lines, remedy, unset
+from textmcp.testing.noise_advice import (
+    OTHER,
+    advice_to_set,
+    causes_of,
+    differing_lines,
+    unset_settings,
+)
 from textmcp.testing.outcome import Outcome
 from textmcp.testing.steps.syntax import as_json
 from textmcp.testing.suite import Updating, check
@@ -24,8 +30,8 @@ MAX_SUGGESTED = 5
 
 
 def verdict(session: LiveSession, test: Path) -> str:
-    """Tell whether a test that was just saved passes, and if not, what would make it."""
-    outcome = _outcome(session, test, None, Updating.NO)
+    """Run a test that was just saved, and say whether it passes, and if not, what would help."""
+    outcome = _run_on_server_app(session, test, None, Updating.NO)
     if outcome.same:
         return "\n".join(["Verified: it passes.", *details(outcome)])
     head = f"It fails when run: {outcome.place}: {summary(outcome)}"
@@ -33,31 +39,40 @@ def verdict(session: LiveSession, test: Path) -> str:
 
 
 def report_on(session: LiveSession, tests: list[Path], updating: Updating) -> str:
-    lines, detailed, shown = [], 0, dict[Hashable, str]()
+    """Run or update `tests`, and return a line for each, with details of the first failures."""
+    lines = []
+    failures = 0
+    shown: dict[Hashable, str] = {}
     with closing(Preparation()) as shared:
-        outcomes = [_outcome(session, test, shared, updating) for test in tests]
+        outcomes = [_run_on_server_app(session, test, shared, updating) for test in tests]
     for test, outcome in zip(tests, outcomes, strict=True):
         place = "" if outcome.place == outcome.name else f" ({outcome.place})"
         name = test.relative_to(session.launch.root / FOLDER).with_suffix("")
         lines.append(f"{name}: {summary(outcome)}{place}")
-        detailed += not outcome.same
-        if outcome.updated or (not outcome.same and detailed <= MAX_DETAILED):
+        if not outcome.same:
+            failures += 1
+        if outcome.updated or (not outcome.same and failures <= MAX_DETAILED):
             lines += details(outcome, shown=shown)
-            lines += ["If that is meant, pass force too."] * outcome.may_be_forced
+            if outcome.may_be_forced:
+                lines.append("If that is meant, pass force too.")
     return "\n".join(lines).rstrip()
 
 
-def _outcome(
+def _run_on_server_app(
     session: LiveSession, path: Path, shared: Preparation | None, updating: Updating
 ) -> Outcome:
-    """A test whose own settings were not all used may differ for that reason alone."""
+    """Run a test on the session's own app, whatever command the test names.
+
+    A test whose own settings were not all used may differ for that reason alone. It is then not
+    judged, and only force updates it.
+    """
     name = str(path.relative_to(session.launch.root))
     try:
-        test = load_test(
-            path, RunOptions(server=session.lifecycle.original_launch.renewed(), preparation=shared)
-        )
+        server = session.lifecycle.original_launch.renewed()
+        test = load_test(path, RunOptions(server=server, preparation=shared))
         ignored = ignored_settings(test)
-        updating = Updating.NO if ignored and updating != Updating.BY_FORCE else updating
+        if ignored and updating != Updating.BY_FORCE:
+            updating = Updating.NO
         outcome = check(test, updating=updating, cancelled=session.deadline.is_cancelled)
         if outcome.differing and "command" in ignored:
             outcome.notes.append("It is a test of another command, so only force updates it.")
@@ -72,15 +87,19 @@ def _outcome(
 
 
 def _remedies(session: LiveSession, outcome: Outcome, test: Path) -> Iterator[str]:
-    """The app is the one that was just driven, so what differs is noise, or was left behind."""
+    """Yield advice on how to make a test pass that has failed right after it was saved.
+
+    The app is the one that was just driven. So what differs is noise, or comes of files that the
+    session left behind.
+    """
     if not outcome.differing or "call" in outcome.differing[0].subjects:
         return
-    pair, launch = outcome.differing[0], session.launch.portable()
-    versions = differing_lines(pair)[:MAX_SUGGESTED]
+    compared, launch = outcome.differing[0], session.launch.portable()
+    versions = differing_lines(compared)[:MAX_SUGGESTED]
     found = [mask for old, new in versions for mask in variations(old, new)]
-    causes = set(causes_of(pair, outcome.masks))
-    if OTHER in causes and (settings := unset(launch, {*causes, "seed"})) and versions:
-        yield f"These values may be left to chance. {remedy(settings)}"
+    causes = set(causes_of(compared, outcome.masks))
+    if OTHER in causes and (settings := unset_settings(launch, {*causes, "seed"})) and versions:
+        yield f"These values may be left to chance. {advice_to_set(settings)}"
     if patterns := list(dict.fromkeys(mask.pattern for mask in found if mask.kind != Shape.WORDS)):
         where = "on its launch line" if is_steps(test) else "to the config"
         masks = f"masks={as_json(patterns[:MAX_SUGGESTED])}"
@@ -89,9 +108,8 @@ def _remedies(session: LiveSession, outcome: Outcome, test: Path) -> Iterator[st
         yield "A test starts from the project's files as they are now. To fix them, set a fixture."
     if not session.launch.has_own_home and session.launch.config.fresh_home is None:
         yield "A test has an empty home. Put the files that it needs in a folder, and set home."
-    if session.lifecycle.starting_point.step and (
-        session.launch.has_own_home or session.launch.services
-    ):
+    was_reloaded = bool(session.lifecycle.starting_point.step)
+    if was_reloaded and (session.launch.has_own_home or session.launch.services):
         yield "A test begins with a new home and new services. To do so too, reload with fresh."
-    if "state" in pair.subjects or not versions:
+    if "state" in compared.subjects or not versions:
         yield "If it depends on timing, add a wait_for before this step."

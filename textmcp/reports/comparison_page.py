@@ -1,4 +1,7 @@
-"""The page of a comparison. It reads runs, each a list of items with a step for either side."""
+"""This module writes the HTML page that shows expected beside actual.
+
+The page's script is given a list of runs. Each run has an item for each step, with its two sides.
+"""
 
 from pathlib import Path
 
@@ -19,7 +22,7 @@ from textmcp.testing.outcome import Outcome, Pair
 
 
 def write_comparison(outcomes: list[Outcome], target: Path, theme: str | Palette = "dark") -> None:
-    """Write expected beside actual, for the tests of a run or for the two journals of a diff."""
+    """Write the HTML page for the tests of a run, or for the two journals of a diff."""
     title = tally(outcomes)
     if len(outcomes) == 1 and not (outcomes[0].is_live or outcomes[0].error):
         differing = len(outcomes[0].differing)
@@ -29,24 +32,29 @@ def write_comparison(outcomes: list[Outcome], target: Path, theme: str | Palette
 
 
 def comparison_data(outcomes: list[Outcome], theme: str | Palette) -> Json:
+    """Return the JSON from which the comparison page draws `outcomes`."""
     frame_table = FrameTable(theme)
-    return {
-        "runs": [_RunData(each, frame_table).to_dict() for each in outcomes]
-    } | frame_table.to_dict()
+    runs = [_RunData(outcome, frame_table).to_dict() for outcome in outcomes]
+    return {"runs": runs} | frame_table.to_dict()
 
 
 class _RunData:
+    """This class turns one outcome into the JSON that the comparison page reads for a run."""
+
     def __init__(self, outcome: Outcome, frame_table: FrameTable) -> None:
-        self._outcome, self._frame_table = outcome, frame_table
+        self._outcome = outcome
+        self._frame_table = frame_table
         self._culprit = outcome.culprit
 
     def to_dict(self) -> Json:
         outcome, context = self._outcome, self._outcome.context
-        pairs = outcome.pairs
+        steps = outcome.pairs
         if outcome.changed:
-            accepted = {(pair.step.number, pair.step.tool): pair for pair in outcome.changed}
-            pairs = [accepted.get((pair.step.number, pair.step.tool), pair) for pair in pairs]
-        starts = {index: pair.actual.at for index, pair in enumerate(pairs) if pair.actual}
+            accepted = {(each.step.number, each.step.tool): each for each in outcome.changed}
+            steps = [accepted.get((each.step.number, each.step.tool), each) for each in steps]
+        starts = {
+            index: compared.actual.at for index, compared in enumerate(steps) if compared.actual
+        }
         notes = (*outcome.notes, update_advice(outcome))
         return {
             "name": one_line(outcome.name),
@@ -57,19 +65,20 @@ class _RunData:
             "error": excerpt(outcome.error or ""),
             "errorLine": outcome.error_line,
             "notes": [excerpt(note) for note in notes if note],
-            "masks": _mask_list(outcome.masks, pairs),
+            "masks": _mask_list(outcome.masks, steps),
             "kept": one_line(outcome.kept or ""),
             "patch": [excerpt(line) for line in outcome.patch],
             "items": [
-                *map(self._item, pairs, [None, *pairs]),
+                *map(self._item, steps, [None, *steps]),
                 *map(self._never_run, outcome.not_run),
             ],
-            "culprit": next((i for i, pair in enumerate(pairs) if pair is self._culprit), None),
+            "culprit": next((i for i, each in enumerate(steps) if each is self._culprit), None),
             "logs": log_entries(context.logs, starts),
             "failureContext": context.frame and self._terminal(context.frame),
         }
 
     def _terminal(self, frame: Frame) -> Json:
+        """Return the JSON for the terminal as a failure left it, and for any crash."""
         crash = self._culprit.crash if self._culprit else None
         return {
             "frame": self._frame_table.add_frame(frame),
@@ -78,33 +87,33 @@ class _RunData:
             "report": excerpt(crash.report) if crash else "",
         }
 
-    def _item(self, pair: Pair, before: Pair | None) -> Json:
-        outcome, cells = self._outcome, pair.cells
-        masked = self._masked(pair.expected, pair.actual)
-        expected, actual = (
-            step and self._side(step, masked=own_masked, cells=sorted(own))
-            for step, own_masked, own in zip(
-                (pair.expected, pair.actual), masked, (cells.expected, cells.actual), strict=True
-            )
-        )
+    def _item(self, compared: Pair, before: Pair | None) -> Json:
+        """Return the JSON for one compared step. `before` is the step that precedes it."""
+        outcome, cells = self._outcome, compared.cells
+        old_boxes, new_boxes = self._masked(compared.expected, compared.actual)
+        expected = actual = None
+        if compared.expected:
+            expected = self._side(compared.expected, masked=old_boxes, cells=sorted(cells.expected))
+        if compared.actual:
+            actual = self._side(compared.actual, masked=new_boxes, cells=sorted(cells.actual))
         where_known = {
-            "gist": pair.found and gist(pair),
-            "differences": [excerpt(words) for words in pair.differences],
+            "gist": compared.differs and gist(compared),
+            "differences": [excerpt(words) for words in compared.differences],
             "cells": sorted(cells.expected | cells.actual),
-            "repeats": bool(cells.rows and before and identity_of(before) == identity_of(pair)),
+            "repeats": bool(cells.rows and before and identity_of(before) == identity_of(compared)),
             "excused": sorted(cells.ignored),
-            "waited": pair.waited,
-            "line": pair.line,
-            "source": self._source(pair),
+            "waited": compared.waited,
+            "line": compared.line,
+            "source": self._source(compared),
         }
-        if expected and actual and outcome.changed and _is_first_frame(pair):
+        if expected and actual and outcome.changed and _is_first_frame(compared):
             expected.pop("frame", None)
             actual.pop("cells", None)
             where_known |= {"gist": "its screen was written", "differences": [], "cells": []}
         return {
-            "kind": "updated" if outcome.changed and pair.found else finding_of(pair),
-            "number": pair.step.number,
-            "call": call_of(pair.step),
+            "kind": "updated" if outcome.changed and compared.differs else finding_of(compared),
+            "number": compared.step.number,
+            "call": call_of(compared.step),
             "sides": [expected, actual],
         } | _without_empty(where_known)
 
@@ -116,7 +125,7 @@ class _RunData:
         return self._frame_table.add_step(step) | _without_empty(marks)
 
     def _masked(self, *steps: Step | None) -> list[list[Region]]:
-        """Return the boxes of each side that masks cover."""
+        """Return the boxes that masks cover, for the expected and for the actual side of a step."""
         masks = Masks(self._outcome.masks.patterns, self._outcome.masks.regions)
         frames = [step.frame if step and masks != Masks() else None for step in steps]
         old, new = (Page(frame.grid, frame.cols) if frame else Page((), 0) for frame in frames)
@@ -128,12 +137,15 @@ class _RunData:
             boxes.append([*masks.regions, *(Region(*span, 1) for span in spans)] if frame else [])
         return boxes
 
-    def _source(self, pair: Pair) -> list[tuple[int, str]]:
-        """Return the call's line of a `.steps` file, and those around the first at fault."""
-        if not (pair.line and pair.call_line):
+    def _source(self, compared: Pair) -> list[tuple[int, str]]:
+        """Return numbered lines of a `.steps` file to quote: the call, and those at the fault."""
+        if not (compared.line and compared.call_line):
             return []
-        lines, reach = self._outcome.source, int(pair.line > pair.call_line)
-        numbers = sorted({pair.call_line, *range(pair.line - reach, pair.line + reach + 1)})
+        lines = self._outcome.source
+        reach = 1 if compared.line > compared.call_line else 0
+        numbers = sorted(
+            {compared.call_line, *range(compared.line - reach, compared.line + reach + 1)}
+        )
         return [(n, one_line(lines[n - 1].rstrip(), 500)) for n in numbers if n <= len(lines)]
 
 
@@ -141,17 +153,19 @@ def _without_empty(values: Json) -> Json:
     return {name: value for name, value in values.items() if value}
 
 
-def _is_first_frame(pair: Pair) -> bool:
-    """Tell whether a `.steps` file asked for one, with a lone `|`."""
-    return bool(pair.line and pair.cells.rows and pair.frames and not pair.frames[0].text)
+def _is_first_frame(compared: Pair) -> bool:
+    """Tell whether a step differs because a `.steps` file asked for its frame with a lone `|`."""
+    return bool(
+        compared.line and compared.cells.rows and compared.frames and not compared.frames[0].text
+    )
 
 
-def _mask_list(masks: Masks, pairs: list[Pair]) -> list[tuple[str, str]]:
-    """Return what the test and the flags leave out, and the stand-ins that were of use."""
-    reasons = {reason for pair in pairs for reason in pair.cells.ignored.values()}
+def _mask_list(masks: Masks, steps: list[Pair]) -> list[tuple[str, str]]:
+    """Return the masks to list: all that the user gave, and the built-in ones that were of use."""
+    reasons = {reason for compared in steps for reason in compared.cells.ignored.values()}
     used = dict.fromkeys(each.reason for each in masks.stand_ins if each.reason in reasons)
-    return [
-        *(("mask", one_line(each, 500)) for each in (*masks.patterns, *used)),
-        *(("mask region", ",".join(map(str, region))) for region in masks.regions),
-        *[("--ignore-styles", "only text is compared")] * masks.ignore_styles,
-    ]
+    listed = [("mask", one_line(each, 500)) for each in (*masks.patterns, *used)]
+    listed += (("mask region", ",".join(map(str, region))) for region in masks.regions)
+    if masks.ignore_styles:
+        listed.append(("--ignore-styles", "only text is compared"))
+    return listed

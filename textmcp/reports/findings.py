@@ -1,4 +1,4 @@
-"""What went wrong in a comparison, in one line. The page and GitHub's summary both lead with it."""
+"""This module says in one line what went wrong, for the HTML page and for GitHub to lead with."""
 
 import re
 import shlex
@@ -11,62 +11,71 @@ from textmcp.core.step import LAUNCH, Step
 from textmcp.reports.terminal_report import summary
 from textmcp.testing.outcome import Outcome, Pair
 
-CONTEXT = 24  # characters quoted before a change
+CONTEXT = 24  # This many characters are quoted before a change.
 MAX_QUOTE = 60
 BORDERS = " │┃║"
 
 Finding = Literal["same", "changed", "extra", "missing", "crashed", "failed"]
 
 
-def finding_of(pair: Pair) -> Finding:
-    if not (pair.expected and pair.actual):
-        return "missing" if pair.expected else "extra"
-    if pair.crash:
+def finding_of(compared: Pair) -> Finding:
+    """Return the word with which the HTML page marks a step, such as "changed" or "crashed"."""
+    if not (compared.expected and compared.actual):
+        return "missing" if compared.expected else "extra"
+    if compared.crash:
         return "crashed"
-    if "call" in pair.subjects and pair.actual.error:
+    if "call" in compared.subjects and compared.actual.error:
         return "failed"
-    return "changed" if pair.differences else "same"
+    return "changed" if compared.differences else "same"
 
 
 def tally(outcomes: list[Outcome]) -> str:
-    """Return words such as `2 failed, 1 updated, 97 passed`."""
+    """Count the verdicts of `outcomes`, in words such as `2 failed, 1 updated, 97 passed`."""
     verdicts = list(map(verdict_of, outcomes))
     kinds = (kind for kind in ("failed", "updated", "passed") if kind in verdicts)
     return ", ".join(f"{verdicts.count(kind)} {kind}" for kind in kinds)
 
 
 def verdict_of(outcome: Outcome) -> Literal["failed", "updated", "passed"]:
-    return "failed" if not outcome.same else "updated" if outcome.changed else "passed"
+    if not outcome.same:
+        return "failed"
+    return "updated" if outcome.changed else "passed"
 
 
 def headline(outcome: Outcome) -> str:
-    if outcome.error or not (pair := outcome.culprit):
+    """Return one line for an outcome: the step that matters most, its call, and what went wrong."""
+    if outcome.error or not (compared := outcome.culprit):
         return summary(outcome)
-    return f"step {pair.step.number}, {call_of(pair.step)}: {gist(pair)}"
+    return f"step {compared.step.number}, {call_of(compared.step)}: {gist(compared)}"
 
 
 def call_of(step: Step) -> str:
+    """Return a short description of a step's call."""
     return LAUNCH if step.tool == LAUNCH else describe(step, 60)
 
 
-def gist(pair: Pair) -> str:
-    """Return the weightiest of a pair's differences."""
-    if crash := pair.crash:
+def gist(compared: Pair) -> str:
+    """Return one line that describes the most serious of a step's differences."""
+    if crash := compared.crash:
         last_line = crash.report.rstrip().rpartition("\n")[2].strip()
         return one_line(f"crashed, {crash._replace(cause=crash.cause or last_line).summary}", 500)
-    if pair.actual and pair.actual.error and finding_of(pair) == "failed":
-        return one_line(pair.actual.error.partition("\n")[0], 500)
-    rows = next((each.indexes for each in pair.found if each.subject == "text"), ())
-    if not (pair.frames and (retyped := sorted(pair.cells.rows.intersection(rows)))):
-        return one_line(pair.differences[0], 500) + _more(len(pair.differences) - 1, "difference")
+    if compared.actual and compared.actual.error and finding_of(compared) == "failed":
+        return one_line(compared.actual.error.partition("\n")[0], 500)
+    rows = next((each.indexes for each in compared.found if each.subject == "text"), ())
+    retyped = sorted(compared.cells.rows.intersection(rows))
+    if not (compared.frames and retyped):
+        return one_line(compared.differences[0], 500) + _more(
+            len(compared.differences) - 1, "difference"
+        )
     y = retyped[0]
-    columns = columns_by_row(pair.cells.expected | pair.cells.actual)[y]
-    change = f"row {y}: {_quotes(pair.frames, y, columns)}{_more(len(retyped) - 1, 'row')}"
-    weightier = pair.subjects & {"call", "state", "size"}  # These are told first.
-    return f"{one_line(pair.differences[0])}; {change}" if weightier else change
+    columns = columns_by_row(compared.cells.expected | compared.cells.actual)[y]
+    change = f"row {y}: {_quotes(compared.frames, y, columns)}{_more(len(retyped) - 1, 'row')}"
+    graver = compared.subjects & {"call", "state", "size"}  # These are told first.
+    return f"{one_line(compared.differences[0])}; {change}" if graver else change
 
 
 def update_advice(outcome: Outcome) -> str | None:
+    """Return advice with the command that updates a failed test, if an update would accept it."""
     command = f"textmcp test --update {shlex.quote(outcome.name)}"
     return f"If the change is meant, accept it with: {command}" if outcome.may_be_updated else None
 
@@ -76,7 +85,7 @@ def _more(number: int, noun: str) -> str:
 
 
 def _quotes(frames: tuple[Frame, Frame], y: int, columns: list[int]) -> str:
-    """Return both versions of a row, without borders and padding unless those are the change."""
+    """Quote both versions of a row, without borders and padding unless those are the change."""
     old, new = (frame.grid[y].cells(frame.cols) for frame in frames)
     columns = [x for x in columns if old[x] != new[x]] or columns
     start, end = columns[0], columns[-1] + 1

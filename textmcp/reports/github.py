@@ -1,4 +1,4 @@
-"""A test run as GitHub Actions shows it: annotations on the failing lines, and a job summary.
+"""This module reports a test run to GitHub Actions, as annotations and a job summary.
 
 An annotation is one line of output, so its text is escaped as the runner's parser requires. In the
 summary, whatever comes from a test or an app stands in a code element or a fence.
@@ -16,14 +16,18 @@ from textmcp.reports.terminal_report import details
 from textmcp.testing.outcome import Outcome
 
 # GitHub drops a summary of over 1 MiB. These keep it under that, at four bytes a character.
-MAX_SUMMARISED, MAX_CHARS = 40, 4000
+MAX_SUMMARISED = 40
+MAX_CHARS = 4000
 
 MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 PROPERTY_ESCAPES = MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def publish(outcomes: list[Outcome], command: Callable[[str], None]) -> None:
-    """`command` prints a line for the runner."""
+    """Annotate each failed test, and add the results to the job summary.
+
+    `command` is called to print each line that GitHub's runner is to obey.
+    """
     workspace = Path(os.environ.get("GITHUB_WORKSPACE", ""))
     for outcome in outcomes:
         if not outcome.same:
@@ -31,13 +35,13 @@ def publish(outcomes: list[Outcome], command: Callable[[str], None]) -> None:
     if place := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
             with Path(place).open("a", encoding="utf-8") as file:
-                file.writelines(f"{block}\n\n" for block in _blocks(outcomes))
-        except OSError as error:  # as in a container, and no reason to fail the tests
+                file.writelines(f"{block}\n\n" for block in _summary_blocks(outcomes))
+        except OSError as error:  # That happens in containers, and is no reason to fail the tests.
             command(f"::warning::textmcp cannot write the job summary: {error.strerror}.")
 
 
 def _annotation(outcome: Outcome, workspace: Path) -> str:
-    """Of a test that failed. GitHub finds its file from the repository's root."""
+    """Return the `::error` command for a failed test, with its path from the repository's root."""
     file = Path(os.path.relpath(os.path.realpath(outcome.name), os.path.realpath(workspace)))
     line = outcome.culprit.line if outcome.culprit else outcome.error_line
     properties = {"file": file.as_posix(), "line": line, "title": f"{file.name} failed"}
@@ -50,7 +54,8 @@ def _annotation(outcome: Outcome, workspace: Path) -> str:
     return f"::error {listed}::{message.translate(MESSAGE_ESCAPES)}"
 
 
-def _blocks(outcomes: list[Outcome]) -> Iterator[str]:
+def _summary_blocks(outcomes: list[Outcome]) -> Iterator[str]:
+    """Yield the Markdown blocks of the job summary: the totals, then failures, then updates."""
     yield f"### textmcp: {tally(outcomes)}"
     notable = [outcome for outcome in outcomes if verdict_of(outcome) != "passed"]
     for outcome in sorted(notable, key=lambda outcome: outcome.same)[:MAX_SUMMARISED]:

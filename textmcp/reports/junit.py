@@ -1,4 +1,4 @@
-"""A suite's outcomes as JUnit XML."""
+"""This module writes the outcomes of a test suite as JUnit XML."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Differences, for a person to read in seconds."""
+"""This module describes an outcome as text, so that a person can see at a glance what differs."""
 
 import textwrap
 from collections import defaultdict
@@ -11,15 +11,16 @@ from textmcp.core.frame import Frame
 from textmcp.testing.outcome import Outcome, Pair, step_list
 
 MAX_ROWS = 12
-MAX_ACCEPTED = 10  # kinds of change that an update lists
-CONTEXT = 12  # columns shown before the first change of a row that must be cut
-# Differences of these subjects mark no cell.
+MAX_ACCEPTED = 10  # An update lists this many kinds of change.
+CONTEXT = 12  # A row that must be cut shows this many columns before its first change.
+# Differences with these subjects mark no cell, so the whole actual screen is shown with them.
 SHOWN_WITH_SCREEN = {"call", "state", "highlight", "focus", "size", "motion"}
 
-Paint = Callable[[str, str], str]  # colours a text "red" or "green"
+Paint = Callable[[str, str], str]  # It colours a text "red" or "green".
 
 
 def summary(outcome: Outcome) -> str:
+    """Return an outcome in a few words, such as `same, 7 steps` or `differs at step 2`."""
     if outcome.error:
         return one_line(outcome.error.partition("\n")[0], 500)
     if outcome.updated:
@@ -37,23 +38,24 @@ def details(
     limit: int = 1,
     shown: dict[Hashable, str] | None = None,
 ) -> list[str]:
-    """Return the first `limit` differing steps, or what an update changed, and the notes.
+    """Return lines on the first `limit` differing steps or on what an update changed, and notes.
 
-    `shown` remembers where each difference was first told, so that a suite tells it once.
+    `shown` remembers where each difference was first reported, so that a suite reports it once.
     Every line is safe to print.
     """
+    shown = {} if shown is None else shown
     lines = [f"  {printable(line)}" for line in (outcome.error or "").split("\n")[1:]]
-    for pair in outcome.differing[:limit]:
-        place = f" ({outcome.name}:{pair.call_line})" if pair.call_line else ""
-        lines += _wrapped(f"Step {pair.step.number}{place}: {describe(pair.step)}", width)
-        first = (shown if shown is not None else {}).setdefault(identity_of(pair), outcome.place)
+    for compared in outcome.differing[:limit]:
+        place = f" ({outcome.name}:{compared.call_line})" if compared.call_line else ""
+        lines += _wrapped(f"Step {compared.step.number}{place}: {describe(compared.step)}", width)
+        first = shown.setdefault(identity_of(compared), outcome.place)
         if first == outcome.place:
-            lines += _pair(pair, width, paint)
+            lines += _step_details(compared, width, paint)
         else:
             lines += _wrapped(f"  The same difference as in {first}.", width)
     if (more := len(outcome.differing) - limit) > 0:
         lines.append(f"{count(more, 'later step')} also differ{'s' * (more == 1)}.")
-    lines += _patch(outcome.patch, paint) or _accepted(outcome.changed or [], width, paint)
+    lines += _patch(outcome.patch, paint) or _accepted_changes(outcome.changed or [], width, paint)
     kept = [f"The journal of this run is {outcome.kept}."] if outcome.kept else []
     return lines + [line for note in (*outcome.notes, *kept) for line in _wrapped(note, width)]
 
@@ -68,19 +70,24 @@ def _wrapped(text: str, width: int) -> list[str]:
     )
 
 
-def identity_of(pair: Pair) -> Hashable:
-    """Return what two differences share if they are the same, whatever else is on the screen."""
-    sides = zip(pair.frames or (), (pair.cells.expected, pair.cells.actual), strict=False)
+def identity_of(compared: Pair) -> Hashable:
+    """Return a key that is equal for two steps that differ alike, whatever else is on screen."""
+    sides = zip(
+        compared.frames or (), (compared.cells.expected, compared.cells.actual), strict=False
+    )
     words = (
         _words_at(frame, y, set(xs))
         for frame, cells in sides
         for y, xs in columns_by_row(cells).items()
     )
-    return pair.differences, tuple(words), pair.crash
+    return compared.differences, tuple(words), compared.crash
 
 
 def _words_at(frame: Frame, y: int, columns: set[int]) -> str:
-    """Return whole words, or 1 → 2 would pass for 10 → 20."""
+    """Return the whole words of row `y` that touch `columns`.
+
+    With only the changed characters, 1 → 2 would pass for 10 → 20.
+    """
     cells = frame.grid[y].cells(frame.cols)
     runs = (list(xs) for _, xs in groupby(range(frame.cols), lambda x: cells[x] == " "))
     return " ".join(
@@ -96,37 +103,44 @@ def _patch(patch: list[str], paint: Paint | None) -> list[str]:
     ]
 
 
-def _accepted(pairs: list[Pair], width: int, paint: Paint | None) -> list[str]:
+def _accepted_changes(compared_steps: list[Pair], width: int, paint: Paint | None) -> list[str]:
+    """Return lines on the steps that an update changed, with those that changed alike together."""
     alike: dict[Hashable, list[Pair]] = defaultdict(list)
-    for pair in pairs:
-        alike[identity_of(pair)].append(pair)
+    for compared in compared_steps:
+        alike[identity_of(compared)].append(compared)
     lines = []
     for group in list(alike.values())[:MAX_ACCEPTED]:
-        steps = step_list([pair.step.number for pair in group]).capitalize()
+        steps = step_list([compared.step.number for compared in group]).capitalize()
         lines += _wrapped(f"{steps}: {describe(group[0].step)}{', …' * (len(group) > 1)}", width)
-        lines += _pair(group[0], width, paint)
+        lines += _step_details(group[0], width, paint)
     if others := [p.step.number for group in list(alike.values())[MAX_ACCEPTED:] for p in group]:
         lines += _wrapped(f"Also changed: {step_list(sorted(others))}.", width)
     return lines
 
 
-def _pair(pair: Pair, width: int, paint: Paint | None) -> Iterator[str]:
-    for words in pair.differences:
+def _step_details(compared: Pair, width: int, paint: Paint | None) -> Iterator[str]:
+    """Yield a step's differences, and then the stack trace, rows or screen that show them."""
+    for words in compared.differences:
         yield from _wrapped(f"  {words}", width)
     # What a crash leaves on the screen is to be read, not compared.
-    if (crash := pair.crash) and crash.has_stack:
+    if (crash := compared.crash) and crash.has_stack:
         yield ""
         yield from (f"    {printable(line)}".rstrip() for line in crash.report.split("\n"))
-    elif pair.frames and pair.cells.rows and not crash:
+    elif compared.frames and compared.cells.rows and not crash:
         yield ""
-        yield from _table([frame.visible() for frame in pair.frames], pair.cells, width, paint)
-    elif pair.subjects & SHOWN_WITH_SCREEN and (frame := pair.actual and pair.actual.frame):
+        yield from _table(
+            [frame.visible() for frame in compared.frames], compared.cells, width, paint
+        )
+    elif compared.subjects & SHOWN_WITH_SCREEN and (
+        frame := compared.actual and compared.actual.frame
+    ):
         yield ""
         yield from _screen(frame.visible(), width)
     yield ""
 
 
 def _screen(frame: Frame, width: int) -> Iterator[str]:
+    """Yield the last rows of `frame` that have text, each with its number."""
     rows = [y for y, row in enumerate(frame.grid) if row.text]
     yield "  row actual" if rows else "  The screen is empty."
     if earlier := len(rows[: -2 * MAX_ROWS]):
@@ -138,22 +152,26 @@ def _screen(frame: Frame, width: int) -> Iterator[str]:
 def _table(
     frames: list[Frame], cells: CellDifferences, width: int, paint: Paint | None
 ) -> Iterator[str]:
-    """Yield the rows side by side, or each above the other if that shows more of what differs."""
+    """Yield the differing rows of two frames side by side, or stacked if they are too wide.
+
+    Cells that differ are painted, or else marked with `^` on the line below.
+    """
     sides = [columns_by_row(side) for side in (cells.expected, cells.actual)]
     rows = sorted(cells.rows)
     marked = {y: {x for side in sides for x in side.get(y, ())} for y in rows[:MAX_ROWS]}
-    used = max(
-        max(len("".join(c or " " for c in f.grid[y].cells(f.cols)).rstrip()), max(xs) + 1)
-        for f in frames
-        for y, xs in marked.items()
-    )
-    is_stacked = (half := max(used, len("expected"))) > (width - 9) // 2
+    used = max(_columns_used(frame, y, xs) for frame in frames for y, xs in marked.items())
+    half = max(used, len("expected"))
+    is_stacked = half > (width - 9) // 2
     room = max(min(used, width - 16), 1) if is_stacked else half
     if not is_stacked:
         yield f"  row {'expected':{half}} │ actual"
     for y, xs in marked.items():
-        start = 0 if max(xs) < room else max(min(min(xs) - min(CONTEXT, room // 2), used - room), 0)
-        columns, lead = range(start, start + room), "…" if start else " "
+        start = 0
+        if max(xs) >= room:
+            before_change = min(xs) - min(CONTEXT, room // 2)
+            start = max(min(before_change, used - room), 0)
+        columns = range(start, start + room)
+        lead = "…" if start else " "
         own = [set(side.get(y, ())) for side in sides]
         old, new = (
             _cut(frame, y, columns, changed, paint, colour)
@@ -161,15 +179,25 @@ def _table(
         )
         under_old, under_new = ("".join("^" if x in each else " " for x in columns) for each in own)
         if not is_stacked:
-            lines = [f"{y:5} {old} │ {new}", *[f"{'':6}{under_old} │ {under_new}"] * (not paint)]
-        else:
-            lines = [f"{y:5} expected {lead}{old}", f"{'':6}actual   {lead}{new}"]
+            lines = [f"{y:5} {old} │ {new}"]
             if not paint:
-                lines[1:1] = [f"{'':16}{under_old}"] * (under_old != under_new)
+                lines.append(f"{'':6}{under_old} │ {under_new}")
+        else:
+            lines = [f"{y:5} expected {lead}{old}"]
+            if not paint and under_old != under_new:
+                lines.append(f"{'':16}{under_old}")
+            lines.append(f"{'':6}actual   {lead}{new}")
+            if not paint:
                 lines.append(f"{'':16}{under_new}")
         yield from filter(None, map(str.rstrip, lines))
     if len(rows) > MAX_ROWS:
         yield f"  … and {count(len(rows) - MAX_ROWS, 'more row')}"
+
+
+def _columns_used(frame: Frame, y: int, marked: set[int]) -> int:
+    """Return how many columns it takes to show a row's text and its marked cells."""
+    text = "".join(cell or " " for cell in frame.grid[y].cells(frame.cols)).rstrip()
+    return max(len(text), max(marked) + 1)
 
 
 def _cut(
@@ -180,9 +208,9 @@ def _cut(
     paint: Paint | None = None,
     colour: str = "",
 ) -> str:
-    """Return the text of `columns`, with the `marked` ones painted."""
+    """Return the text in `columns` of row `y`, with the `marked` columns painted."""
     cells = frame.grid[y].cells(max(frame.cols, columns.stop) + 1)
-    if not cells[columns.stop]:  # a wide character does not fit
+    if not cells[columns.stop]:  # A wide character does not fit.
         cells[columns.stop - 1] = " "
     cells[columns.start] = cells[columns.start] or " "
     runs = groupby(columns, marked.__contains__)

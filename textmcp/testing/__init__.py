@@ -1,6 +1,14 @@
-"""Tests: loading them, running them, and changing what they expect.
+"""This package loads tests, runs them, and changes what they expect.
 
-A `.steps` file and a journal both load as one `Test` (`model`): settings, and steps that each have
-a call and its `assertions`. The `runner` makes the calls, `checking` judges each step, and `rules`
-says when a step passes, how long a run waits, and what an update refuses.
+`loading` reads a `.steps` file (through `steps/`) or a journal (through `from_journal` and
+`step_extractor`) as one `Test`, which `model` defines. `launching` works out how it starts here.
+Each step of a test has a call and its assertions. The kinds of assertion are in `assertions`,
+`screen_assertions` and `fact_assertions`, and each kind can check and rewrite itself.
+
+`runner` makes the calls. `live_checker` takes what the app shows, and `step_checker` compares that
+with the step. `rules` says when a step passes, how long a run waits and what an update refuses.
+The result is an `Outcome`, which `textmcp.reports` presents.
+
+`suite`, `update`, `stabilize`, `shrink` and `reproduction` are the different reasons to run a test,
+and `saving` makes one from a live session. `diff` and `verify` compare journals, and run no app.
 """

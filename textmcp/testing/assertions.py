@@ -1,11 +1,12 @@
-"""What a step may expect. An assertion checks itself, and writes the lines that would hold instead.
+"""An assertion is one thing that a step expects. It can check itself, and rewrite itself.
 
-Those about the screen are in `screen`, and those of the header in `facts`.
+This module has the base class and the simple kinds. `screen_assertions` has those about the screen,
+and `fact_assertions` those about the facts in a frame's header.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from textmcp.analysis.crash import error_line
 from textmcp.compare.cells import CellDifferences
@@ -18,110 +19,120 @@ from textmcp.core.step import Status, Step
 from textmcp.testing import rules
 from textmcp.testing.outcome import Difference
 from textmcp.testing.steps.syntax import as_json
-
-if TYPE_CHECKING:
-    from textmcp.actions.base import Action
+from textmcp.testing.tool_traits import repeatable_parts
 
 MAX_QUOTED_LINES = 3
 
-Lines = dict[str, list[str]]  # of a `.steps` file, by their subject
+# These are lines of a `.steps` file, grouped by what they are about, such as "text" or "cursor".
+LinesBySubject = dict[str, list[str]]
 
 
 class Evidence(NamedTuple):
-    """What a step's assertions are checked against."""
+    """Evidence holds all that the assertions of one step are checked against."""
 
-    expected: Step  # what they say, and nothing more
+    expected: Step  # It has what the assertions say, and nothing more.
     actual: Step
-    cells: CellDifferences  # of the two frames
+    cells: CellDifferences  # These are the cells in which the two frames differ.
     masks: Masks
     moving: Collection[Cell]
-    leeway: rules.Leeway
-    before: Step | None  # the last step that had a frame
+    allowances: rules.Allowances
+    previous: Step | None  # This is the last step that had a frame.
 
 
 class Assertion:
+    """An assertion is one thing that must hold after a step's call."""
+
     needs_frame: ClassVar[bool] = True
 
-    def laid_over(self, step: Step, before: Step | None, actual: Step) -> Step:
-        """Return `step` with what this says in it. `before` is the last step that had a frame."""
+    def apply_to(self, step: Step, previous: Step | None, actual: Step) -> Step:
+        """Return `step` with what this assertion expects filled in.
+
+        `previous` is the last step that had a frame.
+        """
         return step
 
     def check(self, evidence: Evidence) -> Iterable[Difference]:
+        """Return the ways in which the actual step differs from what this assertion expects."""
         return ()
 
-    def rewrite(self, new: Step, before: Step | None) -> Lines:
-        """Return lines of its own form that expect `new`."""
+    def rewrite(self, new: Step, previous: Step | None) -> LinesBySubject:
+        """Return the `.steps` lines with which an assertion of this form would expect `new`."""
         return {}
 
 
 class NothingElse(Assertion):
-    """Whatever the step does not state is as it was before. `checking` spells that out."""
+    """This assertion says that whatever a step does not state is as it was before.
+
+    It checks nothing itself. `step_checker.all_assertions` adds the assertions that it implies.
+    """
 
 
 @dataclass(frozen=True)
 class CallEnds(Assertion):
-    """The call succeeds, or fails with a certain code. No update changes that."""
+    """This assertion says that a call succeeds, or fails with the code that the test gives.
+
+    It writes no lines, since no update may change it.
+    """
 
     needs_frame = False
 
     def check(self, evidence: Evidence) -> Iterator[Difference]:
-        expected, actual = evidence[:2]
-        codes = expected.error_code, actual.error_code
-        if codes[0] != codes[1] and not rules.is_race_with_exit(
-            expected, *codes, traits_of(expected.tool)
-        ):
-            before, after = (one_line(step.error or "succeeded", 500) for step in evidence[:2])
-            yield Difference("call", f"call: {before} → {after}")
+        expected, actual = evidence.expected, evidence.actual
+        if not rules.call_passes(expected, actual):
+            old, new = (one_line(step.error or "succeeded", 500) for step in (expected, actual))
+            yield Difference("call", f"call: {old} → {new}")
 
 
 @dataclass(frozen=True)
 class State(Assertion):
-    status: Status | None  # None if the test does not say
+    """This assertion says that the app is idle, is busy, or has ended in a certain way."""
 
-    def laid_over(self, step: Step, before: Step | None, actual: Step) -> Step:
+    status: Status | None  # It is None if the test does not say.
+
+    def apply_to(self, step: Step, previous: Step | None, actual: Step) -> Step:
         return replace(step, status=self.status or step.status)
 
     def check(self, evidence: Evidence) -> Iterator[Difference]:
         actual = evidence.actual.status
-        if actual and not rules.state_passes(self.status, actual, evidence.leeway):
+        if actual and not rules.state_passes(self.status, actual, evidence.allowances):
             expected = "busy" if self.status and self.status.state == "busy" else self.status
             yield Difference("state", f"state: {expected or 'idle'} → {actual}")
 
-    def rewrite(self, new: Step, before: Step | None) -> Lines:
+    def rewrite(self, new: Step, previous: Step | None) -> LinesBySubject:
         status = new.status or Status()
-        # Why an app is busy is chance.
+        # The reason why an app is busy varies by chance, so it is left out.
         return {"state": [f"= state: {status if status.ended else status.state}"]}
 
 
 @dataclass(frozen=True)
 class Errors(Assertion):
-    """Just these errors are logged."""
+    """This assertion says that the app logs exactly these errors during a step."""
 
     entries: list[str] = field(default_factory=list)
 
-    def laid_over(self, step: Step, before: Step | None, actual: Step) -> Step:
+    def apply_to(self, step: Step, previous: Step | None, actual: Step) -> Step:
         return replace(step, new_errors=tuple(self.entries))
 
     def check(self, evidence: Evidence) -> Iterator[Difference]:
         missing, new = unmatched_errors(self.entries, evidence.actual.new_errors, evidence.masks)
         for entry in new:
-            yield Difference("error", f"new error: {_gist(entry)}")
+            yield Difference("error", f"new error: {_error_summary(entry)}")
         for index in missing:
             yield Difference(
-                "error", f"error no longer logged: {_gist(self.entries[index])}", [index]
+                "error", f"error no longer logged: {_error_summary(self.entries[index])}", [index]
             )
 
-    def rewrite(self, new: Step, before: Step | None) -> Lines:
+    def rewrite(self, new: Step, previous: Step | None) -> LinesBySubject:
         return {"error": [f"= error: {as_json(error_line(entry))}" for entry in new.new_errors]}
 
 
 @dataclass(frozen=True)
 class LinesAbove(Assertion):
-    """Just these lines scroll off the top, beside those that the frame before showed."""
+    """This assertion says which lines scroll off the top, beside those of the previous frame."""
 
     lines: list[str] = field(default_factory=list)
 
-    def laid_over(self, step: Step, before: Step | None, actual: Step) -> Step:
+    def apply_to(self, step: Step, previous: Step | None, actual: Step) -> Step:
         return replace(step, lines_above=tuple(self.lines))
 
     def check(self, evidence: Evidence) -> Iterator[Difference]:
@@ -129,15 +140,13 @@ class LinesAbove(Assertion):
         if new is None:
             return
         unlike = list(unlike_lines(old, new, evidence.masks))
-        if unlike and (last := evidence.before and evidence.before.frame):
-            known = last, evidence.masks, evidence.leeway.moved_before
-            stated, seen = (without_moved_rows(side, *known) for side in (old, new))
-            if next(unlike_lines(stated, seen, evidence.masks), None) is None:
-                return
+        if unlike and self._differ_only_by_motion(new, evidence):
+            return
         shown = unlike[: MAX_QUOTED_LINES if len(old) == len(new) else 1]
         for index in shown:
-            change = quote_change(*(side[index] if side[index:] else None for side in (old, new)))
-            words = f"scrolled off, line {index + 1}: {change}"
+            old_line = old[index] if index < len(old) else None
+            new_line = new[index] if index < len(new) else None
+            words = f"scrolled off, line {index + 1}: {quote_change(old_line, new_line)}"
             yield Difference("lines above", words, [min(index, len(old) - 1)])
         if len(old) != len(new):
             yield Difference(
@@ -146,13 +155,22 @@ class LinesAbove(Assertion):
         elif more := len(unlike) - len(shown):
             yield Difference("lines above", f"and {count(more, 'more line')} that scrolled off")
 
-    def rewrite(self, new: Step, before: Step | None) -> Lines:
+    def rewrite(self, new: Step, previous: Step | None) -> LinesBySubject:
         return {"lines above": [f"|^ {line}".rstrip(" ") for line in new.lines_above or ()]}
+
+    def _differ_only_by_motion(self, actual: Sequence[str], evidence: Evidence) -> bool:
+        """Tell whether the lines agree, apart from rows of the previous frame that were moving."""
+        frame, masks = evidence.previous and evidence.previous.frame, evidence.masks
+        if not frame:
+            return False
+        moving = evidence.allowances.previous_moving
+        old, new = (without_moved_rows(side, frame, masks, moving) for side in (self.lines, actual))
+        return next(unlike_lines(old, new, masks), None) is None
 
 
 @dataclass(frozen=True)
 class Result(Assertion):
-    """A part of what the call returns, such as the body of a `fetch`."""
+    """This assertion gives a part of what a call returns, such as the body of a `fetch`."""
 
     name: str
     text: str
@@ -167,21 +185,11 @@ class Result(Assertion):
                 self.name, f"{actual.tool} {self.name}: {quote_change(self.text, now)}"
             )
 
-    def rewrite(self, new: Step, before: Step | None) -> Lines:
+    def rewrite(self, new: Step, previous: Step | None) -> LinesBySubject:
         return {self.name: [f"= {self.name}: {as_json(repeatable_parts(new)[self.name])}"]}
 
 
-def repeatable_parts(step: Step) -> dict[str, str]:
-    return traits_of(step.tool).repeatable_parts(step.result or "")
-
-
-def traits_of(tool: str) -> "type[Action]":
-    """The actions bring all of a running session with them, and take longer to load than a diff."""
-    from textmcp.actions import registry
-
-    return registry.traits_of(tool)
-
-
-def _gist(entry: str) -> str:
+def _error_summary(entry: str) -> str:
+    """Return one line for a logged error: its first line, and then the one with its cause."""
     first, cause = entry.partition("\n")[0], error_line(entry)
     return one_line(first if cause in first else f"{first} … {cause}")

@@ -1,8 +1,8 @@
-"""Making the user's command mean the user's code, when it runs in a fixture that a test brought.
+"""These functions keep the user's command from running code that came in a test's fixture.
 
-The app starts in the fixture's copy, where `./shop` would be a file of the test's. So the words
-that name code are tied to the folder in which the user typed them. Python's imports are led there
-too, by `Isolation.code_folder`.
+The app starts in a copy of the fixture, where `./shop` would be one of the test's files. So the
+words that name code are tied to the folder in which the user typed them. `Isolation.code_folder`
+leads Python's imports there too.
 """
 
 import os
@@ -35,32 +35,39 @@ LOADS_CODE = re.compile(
 DATA_PATH = re.compile(r"(?!LD_|DYLD_|NODE_|GEM_|LUA_|GIT_|GCONV_|JAVA_|BUNDLE_|PKG_)\w+_PATH")
 
 
-def anchored(command: Sequence[str], files: Sequence[StoredFile], *, is_own: bool) -> list[str]:
-    """Return `command` with each word that names code made a path from the current folder.
+def with_absolute_code_paths(
+    command: Sequence[str], files: Sequence[StoredFile], *, is_own: bool
+) -> list[str]:
+    """Return `command` with each word that names code made absolute, from the current folder.
 
-    A test of the user's own may keep its program in its fixture, so there the file must be here.
+    A test of the user's own may keep its program in its fixture. So for such a test, only words
+    that name a file in the current folder are changed.
     """
     stored = {PurePosixPath(file.path).parts[0].partition(".")[0] for file in files if file.path}
-    words, awaits_script, is_interpreted = list(command), False, False
+    words = list(command)
+    is_interpreted = False  # An interpreter has been named.
+    awaits_script = False  # The code that it is to run has not been named yet.
     for index, word in enumerate(command):
-        is_here = os.path.lexists(word)
         if index and (word.startswith("-") or command[index - 1] in INLINE_CODE):
-            awaits_script &= word not in INLINE_CODE
+            if word in INLINE_CODE:
+                awaits_script = False
             continue
+        is_here = os.path.lexists(word)
         is_program = os.sep in word and (not index or is_executable(word))
         is_script = index and SCRIPT.fullmatch(word) and (is_here or is_interpreted)
         is_module = awaits_script and (is_here or os.path.normpath(word).split("/")[0] in stored)
-        if (is_program or is_script or is_module) and "{" not in word and (is_here or not is_own):
-            words[index] = os.path.abspath(word)  # noqa: PTH100 (a link must stay one)
+        names_code = is_program or is_script or is_module
+        if names_code and "{" not in word and (is_here or not is_own):
+            words[index] = os.path.abspath(word)  # noqa: PTH100 (A link must stay a link.)
         if INTERPRETER.fullmatch(Path(word).name):
             awaits_script = is_interpreted = True
-        elif is_program or is_script or is_module:
+        elif names_code:
             break  # What follows is the app's own arguments, which name the fixture's files.
     return words
 
 
-def refuse_if_led_by_fixture(command: Sequence[str], files: Sequence[StoredFile]) -> None:
-    """Raise if the command looks for its code where it starts, and the fixture holds some."""
+def refuse_if_fixture_would_run(command: Sequence[str], files: Sequence[StoredFile]) -> None:
+    """Raise if the command looks for code in the folder where it starts, and `files` hold some."""
     names = [Path(word).name for word in command]
     shells = (name for name in names if name.endswith("sh") and "-c" in command)
     runner = next(filter(RUNNERS.fullmatch, names[:3]), None) or next(shells, None)
@@ -84,6 +91,7 @@ def without_code(settings: Json) -> Json:
 
 
 def loads_code(variable: str) -> bool:
+    """Tell whether an environment variable of this name can make a program run other code."""
     return bool(LOADS_CODE.fullmatch(variable)) and not DATA_PATH.fullmatch(variable)
 
 

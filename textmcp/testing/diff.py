@@ -1,4 +1,4 @@
-"""Two journals, step by step."""
+"""A diff compares two journals step by step, and runs no app."""
 
 import json
 from collections import defaultdict
@@ -12,72 +12,75 @@ from textmcp.analysis.crash import Crash
 from textmcp.analysis.journal_crashes import crashes_in
 from textmcp.compare.masks import Cell, Masks
 from textmcp.core.errors import TextmcpError
-from textmcp.core.step import END, LAUNCH, Step
+from textmcp.core.step import LAUNCH, Step
 from textmcp.journal.scrollback import with_lines_above
 from textmcp.journal.tables import Tables
 from textmcp.project.config import load_config
 from textmcp.project.root import root_of_test
-from textmcp.testing import stand_ins
-from textmcp.testing.failure_context import context_in
+from textmcp.testing import builtin_masks
+from textmcp.testing.failure_context import read_failure_context
 from textmcp.testing.from_journal import read_journal
 from textmcp.testing.model import TestStep
 from textmcp.testing.noise_advice import advice_on
 from textmcp.testing.outcome import Difference, Outcome, Pair
-from textmcp.testing.rules import Leeway
+from textmcp.testing.rules import allowances_in_diff
 from textmcp.testing.step_checker import check_step, recorded_assertions
 
-MAX_ALIGNED = 4_000_000  # pairs of steps; past that, alignment takes too long
+MAX_ALIGNED = 4_000_000  # Exact alignment takes too long for more pairs of steps than this.
 
 Aligned = Iterator[tuple[Step | None, Step | None]]
 
 
 def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
+    """Line up the steps of two journals, and return how the second differs from the first."""
     outcome = Outcome(f"{first.path} → {second.path}")
     masks |= Masks.stored_in(first.meta) | Masks.stored_in(second.meta)
     try:
         masks |= _masks_of_projects(first, second)
     except TextmcpError as error:
         outcome.notes.append(f"The config's masks were not used. {error.message}")
-    outcome.masks = masks | stand_ins.for_journals(first.meta, second.meta)
-    motion, is_trace, has_ended = cache(partial(_motion_in, known=masks)), False, False
+    outcome.masks = masks | builtin_masks.for_journals(first.meta, second.meta)
+    motion = cache(partial(_motion_in, known=masks))
+    is_trace = False  # Both apps have crashed, and the second has left a stack trace on screen.
+    has_ended = False  # The second app has ended where the first did not, or in another way.
     for old, new in _align(_steps(first), _steps(second), [_call_and_screen, _call]):
         # An app that has ended differs in every step that follows, until it is started again.
-        has_ended &= not (new and new.status and not new.status.ended)
+        if new and new.status and not new.status.ended:
+            has_ended = False
         if has_ended:
-            outcome.not_run += [old] if old else []
+            if old:
+                outcome.not_run.append(old)
         elif old is None or new is None:
             alone = Difference("step", f"only in {(first if old else second).path}")
             outcome.pairs.append(Pair(old, new, (alone,)))
         else:
             crash = Crash.of(new)
             is_trace = bool(crash and old.has_crashed and (is_trace or crash.has_stack))
-            pair = _compare(old, new, outcome.masks, set(), is_trace)
+            compared = _compare(old, new, outcome.masks, set(), is_trace)
             # All output must be drawn to learn what moves, so that waits until it may help.
-            if pair.subjects & {"text", "style", "cursor"}:
+            if compared.subjects & {"text", "style", "cursor"}:
                 (old_masks, old_cells), (new_masks, new_cells) = motion(first), motion(second)
                 outcome.masks |= old_masks | new_masks
                 moving = old_cells[old.number] | new_cells[new.number]
-                pair = _compare(old, new, outcome.masks, moving, is_trace)
-            outcome.pairs.append(pair)
-            has_ended = "state" in pair.subjects and bool(new.status and new.status.ended)
+                compared = _compare(old, new, outcome.masks, moving, is_trace)
+            outcome.pairs.append(compared)
+            has_ended = "state" in compared.subjects and bool(new.status and new.status.ended)
     outcome.note_ignored_cells()
     if learned := [pattern for pattern in outcome.masks.patterns if pattern not in masks.patterns]:
         outcome.notes.append(f"Not compared, since it moves by itself: {'  '.join(learned)}")
     outcome.notes += advice_on(outcome.differing, outcome.masks, second.launch)
     if culprit := outcome.culprit:
-        outcome.context = context_in(second, culprit.actual.seq if culprit.actual else 0)
+        outcome.context = read_failure_context(second, culprit.actual.seq if culprit.actual else 0)
     return outcome
 
 
 def _compare(old: Step, new: Step, masks: Masks, moving: set[Cell], is_trace: bool) -> Pair:
-    # At the end nobody waits for idle, so busy or not is chance.
-    leeway = Leeway(must_settle=not old.is_busy and old.tool != END, expects_crash=old.has_crashed)
     step = TestStep(old, recorded_assertions(old), moving)
-    return check_step(step, new, masks, leeway, is_stack_trace=is_trace)
+    return check_step(step, new, masks, allowances_in_diff(old), shows_stack_trace=is_trace)
 
 
 def _steps(journal: Tables) -> list[Step]:
-    """Return its steps, with a crash that came between two of them in the first."""
+    """Return a journal's steps. A crash that came between two of them is moved into the first."""
     steps = {step.number: step for step in with_lines_above(journal)}
     for placed in crashes_in(journal):
         if placed.is_after and placed.shown_at is not None:
@@ -90,9 +93,10 @@ def _steps(journal: Tables) -> list[Step]:
 
 
 def _motion_in(journal: Tables, known: Masks) -> tuple[Masks, dict[int, set[Cell]]]:
-    """Return the masks that a test of it would learn, and the cells that move in each step."""
+    """Return the masks that a test would learn from a journal, and each step's moving cells."""
     cells: dict[int, set[Cell]] = defaultdict(set)
-    with suppress(TextmcpError):  # It is too much to draw, or is a cast, all of which would move.
+    # The journal may be too much to draw, or an imported cast, all of which would seem to move.
+    with suppress(TextmcpError):
         recorded = read_journal(journal, known)
         cells |= recorded.moving
         return recorded.masks, cells
@@ -100,7 +104,7 @@ def _motion_in(journal: Tables, known: Masks) -> tuple[Masks, dict[int, set[Cell
 
 
 def _masks_of_projects(*journals: Tables) -> Masks:
-    """Return those that `test` would take from the config, as it is today."""
+    """Return the masks that the configs of the journals' projects have today."""
     roots = dict.fromkeys(root_of_test(journal.path, journal.meta) for journal in journals)
     return Masks(tuple(pattern for root in roots for pattern in load_config(root).masks))
 
@@ -116,24 +120,30 @@ def _call_and_screen(step: Step) -> Hashable:
 def _align(
     old: Sequence[Step], new: Sequence[Step], keys: list[Callable[[Step], Hashable]]
 ) -> Aligned:
-    """Pair the steps that agree on the first key, and those between them by the next."""
+    """Pair up the steps that agree by the first key, and those between them by the next key.
+
+    A step that agrees with none by any key is paired with None.
+    """
     if not keys:
         yield from ((step, None) for step in old)
         yield from ((None, step) for step in new)
         return
     a, b = ([keys[0](step) for step in steps] for steps in (old, new))
-    start = _common(a, b)
-    end = _common(a[start:][::-1], b[start:][::-1])
+    start = _common_prefix_length(a, b)
+    end = _common_prefix_length(a[start:][::-1], b[start:][::-1])
     yield from zip(old[:start], new[:start], strict=True)
     a, b = a[start : len(a) - end], b[start : len(b) - end]
     too_long = len(a) * len(b) > MAX_ALIGNED
     for tag, i, i_end, j, j_end in SequenceMatcher(None, a, b, autojunk=too_long).get_opcodes():
         parts = old[start + i : start + i_end], new[start + j : start + j_end]
-        yield from zip(*parts, strict=True) if tag == "equal" else _align(*parts, keys[1:])
+        if tag == "equal":
+            yield from zip(*parts, strict=True)
+        else:
+            yield from _align(*parts, keys[1:])
     yield from zip(old[len(old) - end :], new[len(new) - end :], strict=True)
 
 
-def _common(a: Sequence[Hashable], b: Sequence[Hashable]) -> int:
+def _common_prefix_length(a: Sequence[Hashable], b: Sequence[Hashable]) -> int:
     return next(
         (i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b))
     )

@@ -1,4 +1,4 @@
-"""What a run's journal adds to its steps, to explain a failure."""
+"""This module reads the logs and the last screen from a run's journal, to explain a failure."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,17 +14,18 @@ MAX_ROWS_ABOVE = 1000
 
 @dataclass
 class FailureContext:
-    """All the logs, and the terminal as the failure left it."""
+    """A failure context holds all of a run's logs, and the terminal as the failure left it."""
 
     logs: list[Event] = field(default_factory=list)
-    frame: Frame | None = None  # None if no app started, or its output is not all there
-    above: tuple[Row, ...] = ()  # the end of the scrollback
+    frame: Frame | None = None  # It is None if no app started, or some output was dropped.
+    above: tuple[Row, ...] = ()  # These are the last rows of the scrollback.
 
 
-def context_in(journal: Tables, seq: int | None = None) -> FailureContext:
-    """The failure is at event `seq`, or else at the end."""
+def read_failure_context(journal: Tables, seq: int | None = None) -> FailureContext:
+    """Return a journal's logs, and its terminal as it was at event `seq` or else at the end."""
     context = FailureContext(list(journal.events(kinds=[Kind.LOG])))
-    playback, has_started = Playback(Budget(journal)), False
+    playback = Playback(Budget(journal))
+    has_started = False
     with suppress(TextmcpError):  # There is too much to draw.
         for event in journal.events():
             if seq is not None and event.seq > seq:

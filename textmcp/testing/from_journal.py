@@ -1,4 +1,4 @@
-"""A journal as the steps of a test: what each call showed, and what the app did between them."""
+"""This module reads a journal as the steps of a test, and learns what moves by itself in them."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -12,43 +12,49 @@ from textmcp.core.json_objects import Json
 from textmcp.core.step import Step
 from textmcp.journal.tables import Tables
 from textmcp.testing import rules
-from textmcp.testing.journal_steps import JournalSteps
 from textmcp.testing.model import TestStep
-from textmcp.testing.screen_lines import moving_text
+from textmcp.testing.step_extractor import StepExtractor
+from textmcp.testing.steps.screen_lines import moving_text
 from textmcp.testing.steps.syntax import Mistake, cells_in
 
-# The keys of a journal's meta that only a test has. The last two go by the numbers of steps.
-SAVED, MOVING, PAUSES = "saved", "moving", "pauses"
+# Only the journal of a test has these keys in its meta.
+SAVED = "saved"  # `save` has written the journal, with all that was seen to move.
+MOVING = "moving"  # It maps the numbers of steps to their moving cells.
+PAUSES = "pauses"  # It maps the numbers of steps to the seconds of the pauses after them.
 
 
-class Recorded(NamedTuple):
+class RecordedTest(NamedTuple):
+    """A recorded test holds the steps that a journal makes, and what was learned from it."""
+
     steps: list[TestStep]
-    meta: Json  # with all the settings that a run needs
-    learned: list[LearnedMask]  # for what was seen to move, beyond the masks that were known
-    rows_of_words: set[int]  # in which words were seen to move
-    failed_waits: list[Step]  # the `wait_for` calls that failed
+    meta: Json
+    learned: list[LearnedMask]  # These cover what was seen to move, beyond the known masks.
+    rows_of_words: set[int]  # Words were seen to change by themselves in these rows.
+    failed_waits: list[Step]  # These are the `wait_for` calls that failed.
 
     @property
     def masks(self) -> Masks:
-        """Those that the journal has, and those that were learned from it."""
+        """Return the masks that the journal stores, and those that were learned from it."""
         return Masks.stored_in(self.meta) | as_masks(self.learned)
 
     @property
     def moving(self) -> dict[int, set[Cell]]:
+        """Return the moving cells of each step, by the step's number."""
         return moving_by_number(self.steps)
 
 
 def moving_by_number(steps: Iterable[TestStep]) -> dict[int, set[Cell]]:
-    """Return the moving cells of the steps that a journal has, by their numbers."""
+    """Return the moving cells of each step that has a number of its own, by that number."""
     return {step.call.number: step.moving for step in steps if step.is_numbered}
 
 
 def moving_meta(cells: Mapping[int, set[Cell]]) -> Json:
-    """Return the meta that gives a journal's steps these moving cells, by their numbers."""
+    """Return the entry of a journal's meta that stores these moving cells, by step number."""
     return {MOVING: {str(number): moving_text(each) for number, each in cells.items() if each}}
 
 
 def pauses_meta(pauses: Mapping[int, float]) -> Json:
+    """Return the entry of a journal's meta that stores these pauses, by step number."""
     return {PAUSES: {str(number): round(each, 1) for number, each in pauses.items() if each}}
 
 
@@ -56,36 +62,37 @@ def read_journal(
     journal: Tables,
     known: Masks,
     *,
-    keeps_failed_waits: bool = True,
+    expects_failed_waits: bool = True,
     afterwards: Iterable[Sample] = (),
-) -> Recorded:
-    """A session that was saved as a test has its motion written in, and keeps no failed wait.
+) -> RecordedTest:
+    """Turn a journal into the steps of a test, and learn what moves beyond the `known` masks.
 
-    `afterwards` are frames that the app drew once the journal had ended, timed from its end.
+    With `expects_failed_waits`, a `wait_for` that failed is expected to fail again. Otherwise, and
+    in any journal that `save` wrote, it must succeed. `afterwards` are frames that the app drew
+    once the journal had ended, timed from its end.
     """
+    # A run measures text as the recorded terminal did, whatever the journal's settings say.
     meta = journal.meta | {"launch": journal.launch | {"widths": journal.widths}}
     if meta.get("imported"):
         message = f"{journal.path} was imported, so it has no command or calls to run."
         raise TextmcpError(Code.BAD_FILE, message)
-    reader = JournalSteps(journal, keeps_failed_waits and not meta.get(SAVED))
-    if not reader.steps:
+    is_saved = bool(meta.get(SAVED))
+    extractor = StepExtractor(journal, expects_failed_waits and not is_saved)
+    steps = extractor.steps
+    if not steps:
         raise TextmcpError(Code.BAD_FILE, f"{journal.path} has no steps.")
-    end = reader.steps[-1].call.at
-    reader.motion.see_afterwards(Sample(end + at, frame) for at, frame in afterwards)
-    motion = reader.motion.learn(Masks.stored_in(meta) | known, with_masks=not meta.get(SAVED))
-    recorded = Recorded([], meta, motion.masks, motion.rows_of_words, reader.failed_waits)
-    masks, previous = recorded.masks | known, None
-    for index, step in enumerate(reader.steps):
-        if not (meta.get(SAVED) and step.is_numbered):
+    end = steps[-1].call.at
+    extractor.motion.see_afterwards(Sample(end + at, frame) for at, frame in afterwards)
+    known = Masks.stored_in(meta) | known
+    motion = extractor.motion.learn(known, with_masks=not is_saved)
+    for index, step in enumerate(steps):
+        if not (is_saved and step.is_numbered):  # `save` has stored the cells of those steps.
             step.moving = motion.cells.get(index, set())
-        step.moving |= _stored_cells(meta, step) if step.is_numbered else set()
+        if step.is_numbered:
+            step.moving |= _stored_cells(meta, step)
         step.pause = max(step.pause, _stored_pause(meta, step))
-        if step.is_numbered or not previous or _is_news(step, previous, masks):
-            recorded.steps.append(step)
-        else:
-            recorded.steps[-1].pause = max(recorded.steps[-1].pause, step.pause)
-        previous = recorded.steps[-1] if recorded.steps[-1].call.frame else previous
-    return recorded
+    steps = _without_mere_motion(steps, known | as_masks(motion.masks))
+    return RecordedTest(steps, meta, motion.masks, motion.rows_of_words, extractor.failed_waits)
 
 
 def shown_text(steps: list[TestStep]) -> str:
@@ -96,7 +103,21 @@ def shown_text(steps: list[TestStep]) -> str:
     return "".join([*rows, *others])
 
 
-def _is_news(step: TestStep, previous: TestStep, masks: Masks) -> bool:
+def _without_mere_motion(steps: list[TestStep], masks: Masks) -> list[TestStep]:
+    """Drop the screens between calls that show only known motion, but keep their pauses."""
+    kept: list[TestStep] = []
+    previous = None
+    for step in steps:
+        if step.is_numbered or not previous or _shows_more(step, previous, masks):
+            kept.append(step)
+        else:
+            kept[-1].pause = max(kept[-1].pause, step.pause)
+        if kept[-1].call.frame:
+            previous = kept[-1]
+    return kept
+
+
+def _shows_more(step: TestStep, previous: TestStep, masks: Masks) -> bool:
     """Tell whether a screen between two calls shows more than the motion that is known."""
     old, new = previous.call.frame, step.call.frame
     assert old and new

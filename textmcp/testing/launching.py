@@ -1,4 +1,4 @@
-"""From a test's settings to the launch that runs it on this machine."""
+"""This module turns a test's settings into the launch that runs it on this machine."""
 
 import shlex
 from collections.abc import Sequence
@@ -14,45 +14,53 @@ from textmcp.project.root import current_project, is_own_project, root_of_test
 from textmcp.project.settings import Author
 from textmcp.redaction.stars import is_redacted
 from textmcp.testing.command_safety import (
-    anchored,
     loads_code,
-    refuse_if_led_by_fixture,
+    refuse_if_fixture_would_run,
+    with_absolute_code_paths,
     without_code,
 )
 
 
 @dataclass(frozen=True)
 class RunOptions:
-    """How the user has asked for tests to be run."""
+    """Run options hold how the user has asked for tests to be run."""
 
-    command: Sequence[str] | None = None  # in place of the test's own
-    flags: Json = field(default_factory=dict)  # settings that win over the test's
-    root: Path | None = None  # the project, if the user has named it
-    server: Launch | None = None  # for the `replay` tool, which runs only its server's own app
+    command: Sequence[str] | None = None  # It runs in place of the test's own command.
+    flags: Json = field(default_factory=dict)  # These settings win over the test's.
+    root: Path | None = None  # This is the project's folder, if the user has named it.
+    server: Launch | None = None  # The `replay` tool gives this, and runs only its server's app.
     tries_keys: bool = False  # The runs press keys that nobody chose, as those of `shrink` do.
     unconfined: bool = False
     preparation: Preparation | None = None
 
 
-def starting_point(test: Path, meta: Json, options: RunOptions, *, is_own: bool) -> Launch:
-    """Return the launch that the test's settings go over: its project's, or its server's."""
+def base_launch(test: Path, meta: Json, options: RunOptions, *, is_own: bool) -> Launch:
+    """Return the launch that a test's settings are laid over: its project's, or its server's."""
     if options.server:
         start = options.server
     else:
-        root = options.root.resolve() if options.root else None
-        # A stranger's files may lie anywhere, even in a folder of the user's project.
-        root = root or (current_project() if options.command and not is_own else None)
-        root = root or root_of_test(test, meta, is_own=is_own)
+        root = _project_root(test, meta, options, is_own=is_own)
         start = Launch(root, project=read_project(root))
     return replace(start, now=meta.get("now", start.now))
 
 
+def _project_root(test: Path, meta: Json, options: RunOptions, *, is_own: bool) -> Path:
+    if options.root:
+        return options.root.resolve()
+    # A stranger's files may lie anywhere, even in a folder of the user's project.
+    if options.command and not is_own and (root := current_project()):
+        return root
+    return root_of_test(test, meta, is_own=is_own)
+
+
 def launch_for(test: Layer, start: Launch, options: RunOptions) -> Launch:
-    """Put the test's settings over those that it starts from, and the user's over those."""
+    """Return the launch `start`, with a test's settings laid over it and the user's over those."""
     if options.server:
-        layers, isolation = _served(test, start), replace(start.isolation, is_unattended=True)
+        layers = _layers_for_server(test, start)
+        isolation = replace(start.isolation, is_unattended=True)
     else:
-        layers, isolation = [test], _isolation(test, start.root, options)
+        layers = [test]
+        isolation = _isolation(test, start.root, options)
     if isolation.code_folder and not options.server:
         own = {name: value for name, value in start.project.env.items() if loads_code(name)}
         layers = [replace(test, values=without_code(test.values)), Layer({"env": own})]
@@ -62,21 +70,25 @@ def launch_for(test: Layer, start: Launch, options: RunOptions) -> Launch:
     if command := options.command:
         is_own = not isolation.is_from_outside
         if launch.files is not None or not is_own:
-            command = anchored(command, launch.files or (), is_own=is_own)
+            command = with_absolute_code_paths(command, launch.files or (), is_own=is_own)
         launch = launch.with_layers(Layer({"command": list(command)}))
     if isolation.code_folder and launch.config.command:
-        refuse_if_led_by_fixture(launch.config.command, launch.files or ())
+        refuse_if_fixture_would_run(launch.config.command, launch.files or ())
     return launch
 
 
 def is_same_command(named: str | list[str] | None, given: list[str] | None) -> bool:
-    """The program itself may lie in another folder here."""
+    """Tell whether two commands agree, apart from the folder that their program lies in.
+
+    A `named` command that holds a redacted secret is taken to agree with any.
+    """
     words = shlex.split(named) if isinstance(named, str) else named or []
     old, new = ([Path(word).name for word in each[:1]] + each[1:] for each in (words, given or []))
     return old == new or is_redacted(str(named))
 
 
 def _isolation(test: Layer, root: Path, options: RunOptions) -> Isolation:
+    """Return how strictly a run of `test` is kept from the user's files, and where its code is."""
     is_outside = test.author == Author.OUTSIDE_TEST
     code_folder = None
     if is_outside and options.command:
@@ -93,16 +105,18 @@ def _isolation(test: Layer, root: Path, options: RunOptions) -> Isolation:
     )
 
 
-def _served(test: Layer, server: Launch) -> list[Layer]:
+def _layers_for_server(test: Layer, server: Launch) -> list[Layer]:
     """Return the layers by which a test may change how a server's own app starts."""
     values = dict(test.values)
     if values.get("profile") == server.config.profile:  # Naming it again would undo the flags.
         values.pop("profile", None)
     # Arguments only reach the server's own program, which the agent may drive as it likes anyway.
-    is_its_app = is_same_command(named := values.get("command"), server.portable().get("command"))
+    named = values.get("command")
+    is_its_app = is_same_command(named, server.portable().get("command"))
     takes_args = is_its_app or not (named or test.is_journal)
-    own = (
-        {"args": values.get("args")} if takes_args and ("args" in values or test.is_journal) else {}
-    )
-    zone = (values.get("env") or {}).get("TZ")  # It goes with the clock.
-    return [replace(test, values=values), Layer(own | ({"env": {"TZ": zone}} if zone else {}))]
+    allowed: Json = {}
+    if takes_args and ("args" in values or test.is_journal):
+        allowed["args"] = values.get("args")
+    if zone := (values.get("env") or {}).get("TZ"):  # The time zone goes with the clock.
+        allowed["env"] = {"TZ": zone}
+    return [replace(test, values=values), Layer(allowed)]

@@ -1,7 +1,8 @@
-"""Loading a `.steps` file or a journal as a test, and working out how it starts on this machine."""
+"""This module loads a `.steps` file or a journal as a test that is ready to run here."""
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,20 +11,24 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.json_objects import Json
 from textmcp.core.stored_file import StoredFile
 from textmcp.journal.reader import Journal
-from textmcp.project.fixture import within_limits
+from textmcp.project.fixture import read_fixture, within_limits
 from textmcp.project.launch import Launch
 from textmcp.project.recordings import AUTOMATIC_FOLDERS, is_steps
 from textmcp.project.resolve import Layer
 from textmcp.project.root import without_root
-from textmcp.project.settings import Author
+from textmcp.project.settings import Author, folder_at
 from textmcp.project.shown_paths import ShownPaths
-from textmcp.redaction.secret_variables import require_variables, restore, variables_for
+from textmcp.redaction.secret_variables import (
+    require_variables,
+    restore,
+    restore_files,
+    variables_for,
+)
 from textmcp.redaction.secrets import SECRET_PREFIX, variable_name
 from textmcp.redaction.stars import is_redacted
-from textmcp.testing import stand_ins
-from textmcp.testing.fixture_secrets import with_own_secrets
+from textmcp.testing import builtin_masks
 from textmcp.testing.from_journal import read_journal, shown_text
-from textmcp.testing.launching import RunOptions, is_same_command, launch_for, starting_point
+from textmcp.testing.launching import RunOptions, base_launch, is_same_command, launch_for
 from textmcp.testing.model import Test, TestStep
 from textmcp.testing.run_description import describe_run
 from textmcp.testing.run_session import FROM_OUTSIDE
@@ -31,7 +36,8 @@ from textmcp.testing.steps.call_checks import steps_of
 from textmcp.testing.steps.launch_line import check_profiles, read_settings
 from textmcp.testing.steps.parser import StepsFile, read_steps
 
-ROW_START = re.compile(r"\s*\n\s*\d*\|\^? ?")  # in a `.steps` file
+# In a `.steps` file, this lies between the text of one row and that of the next.
+ROW_START = re.compile(r"\s*\n\s*\d*\|\^? ?")
 
 
 def load_test(
@@ -42,9 +48,14 @@ def load_test(
     masks: Masks | None = None,
     last_step: int | None = None,
 ) -> Test:
-    """Nothing is run."""
+    """Read a `.steps` file or a journal, and return it as a test. Nothing is run.
+
+    `is_own` says whether it belongs to the user's project. `masks` are added to its own, and
+    `last_step` cuts it short.
+    """
     options, masks = options or RunOptions(), masks or Masks()
-    file, files = read_steps(path) if is_steps(path) else None, None
+    file = read_steps(path) if is_steps(path) else None
+    files = None
     if file:
         steps, meta = steps_of(file), read_settings(file)
     else:
@@ -52,39 +63,44 @@ def load_test(
             recorded = read_journal(journal, masks)
             steps, meta = recorded.steps, recorded.meta | recorded.masks.to_meta()
             files = within_limits(journal.files()) if "fixture" in meta["launch"] else None
-    steps = steps if last_step is None else _up_to(steps, last_step, path)
-    is_own &= not (meta.get(FROM_OUTSIDE) and path.resolve().parent.name in AUTOMATIC_FOLDERS)
+    if last_step is not None:
+        steps = _up_to(steps, last_step, path)
+    if meta.get(FROM_OUTSIDE) and path.resolve().parent.name in AUTOMATIC_FOLDERS:
+        is_own = False
 
     typed = [name for step in steps for name in step.call.secrets]
     settings = _with_secrets(meta, typed, options)
-    start = starting_point(path, meta, options, is_own=is_own)
-    author = Author.AGENT if options.server else Author.OWN_TEST if is_own else Author.OUTSIDE_TEST
-    layer = _layer_of(Layer(settings, str(path), author), start, file, files)
-    launch = _launch(layer, start, options, file)
-    plain = (
-        _launch(layer, start, replace(options, flags={}), file)
-        if options.flags and not file
-        else launch
-    )
+    start = base_launch(path, meta, options, is_own=is_own)
+    author = Author.OWN_TEST if is_own else Author.OUTSIDE_TEST
+    if options.server:
+        author = Author.AGENT
+    layer = Layer(settings, str(path), author)
+    if file:
+        check_profiles(file, start.project)
+    else:
+        layer = _as_journal_layer(layer, start, files)
+    launch = without_flags = _launch(layer, start, options, file)
+    if options.flags and not file:
+        without_flags = _launch(layer, start, replace(options, flags={}), file)
 
     paths = ShownPaths.stored_in(meta).joined(ShownPaths.on_this_machine(start.root))
     text = ROW_START.sub("", file.text) if file else shown_text(steps)
     launch = replace(launch, root_length=paths.length_of_root(text, start.root))
     masks = Masks.stored_in(meta) | _masks_of_config(launch, steps) | masks
-    masks |= stand_ins.for_folders(paths, start.root)
-    masks |= stand_ins.for_passwords(os.environ[variable] for variable in variables_for(typed))
+    masks |= builtin_masks.for_folders(paths, start.root)
+    masks |= builtin_masks.for_passwords(os.environ[variable] for variable in variables_for(typed))
     masks.check()
-    return Test(path, meta, launch, plain, masks, steps, file)
+    return Test(path, meta, launch, without_flags, masks, steps, file)
 
 
 def describe(test: Test) -> str:
-    """Return all that will take effect when it runs, in one line."""
+    """Return one line that names all that will take effect when `test` runs."""
     typed = (name for step in test.steps for name in step.call.secrets)
     return describe_run(test.launch, [*test.meta.get("secrets", []), *typed])
 
 
 def has_new_command(test: Test) -> bool:
-    """Tell whether it is to run another command than the one that it names."""
+    """Tell whether `test` is going to run another command than the one that it names."""
     named, given = test.meta["launch"].get("command"), test.launch.portable().get("command")
     return bool(named or not test.file) and not is_same_command(named, given)
 
@@ -92,29 +108,32 @@ def has_new_command(test: Test) -> bool:
 def ignored_settings(test: Test) -> list[str]:
     """Return which of the test's own settings the `replay` tool has replaced by its server's."""
     own, used = test.meta["launch"], test.launch.config.model_dump() | test.launch.portable()
-    differing = [
-        name
-        for name in ("args", "python", "cwd", "build", "fixture", "home", "fresh_home", "in_place")
-        if name in own and without_root(own[name]) != without_root(used[name])
-    ]
+    ignored = ["command"] if has_new_command(test) else []
     variables = (own.get("env") or {}).items()
-    has_other_env = any(used["env"].get(k) != v and not is_redacted(v) for k, v in variables)
-    return ["command"] * has_new_command(test) + ["env"] * has_other_env + differing
+    if any(used["env"].get(name) != value and not is_redacted(value) for name, value in variables):
+        ignored.append("env")
+    for name in ("args", "python", "cwd", "build", "fixture", "home", "fresh_home", "in_place"):
+        if name in own and without_root(own[name]) != without_root(used[name]):
+            ignored.append(name)
+    return ignored
 
 
 def _up_to(steps: list[TestStep], last: int, test: Path) -> list[TestStep]:
-    """A negative number counts from the end."""
+    """Return the steps up to number `last`, which counts from the end if it is negative."""
     count = steps[-1].call.number + 1
     if last not in range(-count, count):
         raise TextmcpError(Code.BAD_ARGUMENT, f"{test} has steps 0 to {count - 1}, not {last}.")
     kept = [step for step in steps if step.call.number <= last % count]
-    while not kept[-1].is_numbered:  # It is to stop before what came by itself.
+    while not kept[-1].is_numbered:  # The run stops before what the app then did by itself.
         kept.pop()
     return [*kept[:-1], replace(kept[-1], pause=0)]
 
 
 def _with_secrets(meta: Json, typed: list[str], options: RunOptions) -> Json:
-    """Return the test's settings with their secrets. Raises if any that it needs is not set."""
+    """Return a test's settings with their secrets filled in from the environment.
+
+    This raises if a secret that the launch or the `typed` text needs is not set.
+    """
     at_launch = [] if options.server else meta.get("secrets", [])  # A server's app has its own.
     variables = options.flags.get("env") or {}
     given = {SECRET_PREFIX + variable_name(name): value for name, value in variables.items()}
@@ -123,21 +142,26 @@ def _with_secrets(meta: Json, typed: list[str], options: RunOptions) -> Json:
     return restore(meta["launch"], at_launch, os.environ | given)
 
 
-def _layer_of(
-    layer: Layer, start: Launch, file: StepsFile | None, files: list[StoredFile] | None
-) -> Layer:
-    if file:
-        check_profiles(file, start.project)
-        return layer
-    if files and layer.author != Author.OUTSIDE_TEST:
-        files = with_own_secrets(files, layer.values, start.root)
+def _as_journal_layer(layer: Layer, start: Launch, files: list[StoredFile] | None) -> Layer:
+    """Return `layer` marked as a journal's, with the files of the fixture that it stores."""
+    if files and layer.author != Author.OUTSIDE_TEST:  # A stranger gets no secret of the project.
+        files = _with_project_secrets(files, layer.values, start.root)
     values = {"profile": None} | layer.values  # A journal with no profile was recorded without one.
-    return replace(layer, values=values, is_journal=True, files=files).with_known_profile(
-        start.project
-    )
+    layer = replace(layer, values=values, is_journal=True, files=files)
+    return layer.with_known_profile(start.project)
+
+
+def _with_project_secrets(stored: list[StoredFile], settings: Json, root: Path) -> list[StoredFile]:
+    """Return a journal's fixture with its secrets restored from the project's own copy of it."""
+    with suppress(TextmcpError, OSError, ValueError):  # The folder may have gone since.
+        folder = folder_at(str(settings["fixture"]), root).resolve()
+        if folder.is_relative_to(root.resolve()):
+            return restore_files(stored, read_fixture(folder))
+    return stored
 
 
 def _launch(layer: Layer, start: Launch, options: RunOptions, file: StepsFile | None) -> Launch:
+    """Return a test's launch. A bad fixture in a `.steps` file is reported with its line."""
     try:
         return launch_for(layer, start, options)
     except TextmcpError as error:
@@ -147,7 +171,7 @@ def _launch(layer: Layer, start: Launch, options: RunOptions, file: StepsFile | 
 
 
 def _masks_of_config(launch: Launch, steps: list[TestStep]) -> Masks:
-    """Return those for its start, and for each profile that a later call takes up."""
+    """Return the config's masks for the launch, and for each profile that a step switches to."""
     calls = (step.call for step in steps if step.restarts and not step.call.error)
     names = {launch.project.known(str(call.arguments.get("profile"))) for call in calls} - {None}
     launches = (launch, *map(launch.with_profile, names))

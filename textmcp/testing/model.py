@@ -1,4 +1,4 @@
-"""A test: its settings, and steps that each have a call and what must hold after it."""
+"""This module defines a test, into which both a `.steps` file and a journal are loaded."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from textmcp.compare.masks import Cell, Masks
 from textmcp.core.json_objects import Json
 from textmcp.core.step import END, Status, Step
-from textmcp.testing.assertions import Assertion, Errors, NothingElse, State, traits_of
+from textmcp.testing.assertions import Assertion, Errors, NothingElse, State
+from textmcp.testing.tool_traits import traits_of
 
 if TYPE_CHECKING:
     from textmcp.project.launch import Launch
@@ -16,25 +17,28 @@ if TYPE_CHECKING:
 
 
 class SourceLine(NamedTuple):
-    """One thing that a line of a `.steps` file says."""
+    """A source line is one thing that a line of a `.steps` file says. A line may say several."""
 
     number: int
-    subject: str  # as a `Difference` names it
-    text: str  # a line that says just this
-    position: int | None = None  # of the row, the scrolled-off line or the error that it gives
+    subject: str  # This is the subject of the `Difference` that arises if the line does not hold.
+    text: str  # This is a line that says only this one thing.
+    position: int | None = None  # This is the index of its row, scrolled-off line or error.
 
 
 @dataclass
 class TestStep:
-    # Its number, tool, arguments, secrets and error. From a journal, it has all that was recorded.
+    """A test step holds a call to make, and the assertions that must hold after it."""
+
+    # This has the call's number, tool, arguments, secrets and error. If it comes from a journal,
+    # it also has all else that was recorded.
     call: Step
     assertions: list[Assertion] = field(default_factory=list)
-    moving: set[Cell] = field(default_factory=set)  # the cells that are not compared
-    after: float = 0.0  # seconds from the last input until the app has drawn what is expected
-    pause: float = 0.0  # seconds that then passed, in the recording, before the next input
-    is_call: bool = True  # If not, it only awaits what the app does by itself.
-    line: int | None = None  # of the call, in a `.steps` file
-    source: list[SourceLine] = field(default_factory=list)  # the lines under it
+    moving: set[Cell] = field(default_factory=set)  # These cells are not compared.
+    after: float = 0.0  # The app draws what is expected this many seconds after the last input.
+    pause: float = 0.0  # This many seconds then passed in the recording before the next input.
+    is_call: bool = True  # If this is false, the step only awaits what the app does by itself.
+    line: int | None = None  # In a `.steps` file, the call stands on this line.
+    source: list[SourceLine] = field(default_factory=list)  # These lines stand under the call.
 
     @property
     def is_end(self) -> bool:
@@ -42,12 +46,15 @@ class TestStep:
 
     @property
     def is_numbered(self) -> bool:
-        """Whether its number is its own. What the app did between two calls has the first's."""
+        """Tell whether the step has a number of its own.
+
+        A screen that the app drew between two calls shares the number of the first.
+        """
         return self.is_call or self.is_end
 
     @property
     def is_input(self) -> bool:
-        """Whether it gives the app something to answer."""
+        """Tell whether the step gives the app something to answer."""
         return self.is_call and traits_of(self.call.tool).effect == "acts"
 
     @property
@@ -60,35 +67,44 @@ class TestStep:
 
     @property
     def state(self) -> Status | None:
-        """The one that it states, if it does."""
+        """Return the state that the step expects of the app, or None if it does not say."""
         stated = (each.status for each in self.assertions if isinstance(each, State))
-        return next(stated, Status() if self.is_complete else None)
+        return next(stated, Status() if self.says_nothing_else else None)
 
     @property
     def is_busy(self) -> bool:
+        """Tell whether the step expects the app to be busy."""
         return self.state is not None and self.state.state == "busy"
 
     @property
     def errors(self) -> Sequence[str]:
+        """Return the errors that the step expects the app to log."""
         return next((each.entries for each in self.assertions if isinstance(each, Errors)), ())
 
     @property
-    def is_complete(self) -> bool:
-        """Whether it says that nothing else happened."""
+    def says_nothing_else(self) -> bool:
+        """Tell whether the step has `= nothing else`, so all that it omits must stay the same."""
         return any(isinstance(assertion, NothingElse) for assertion in self.assertions)
 
     @property
     def asks_for_a_frame(self) -> bool:
-        """Whether it has a lone `|`, which an update fills in."""
+        """Tell whether the step has only a lone `|`, which an update fills in with the screen."""
         return [line.text for line in self.source] == ["|"]
+
+    @property
+    def is_hand_written(self) -> bool:
+        """Tell whether a person wrote what the step expects, so that its timing is unknown."""
+        return bool(self.line) and not (self.says_nothing_else or self.asks_for_a_frame)
 
 
 @dataclass(frozen=True)
 class Test:
+    """A test holds the settings that start an app, the masks in force, and the steps to take."""
+
     path: Path
     meta: Json
-    launch: "Launch"  # how it starts on this machine
-    launch_without_flags: "Launch"
+    launch: "Launch"  # This is how the app starts on this machine.
+    launch_without_flags: "Launch"  # An update stores this in a journal.
     masks: Masks
     steps: list[TestStep]  # The first is the launch.
-    file: "StepsFile | None" = None  # None for a journal
+    file: "StepsFile | None" = None  # It is None for a journal.

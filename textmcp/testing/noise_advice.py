@@ -1,10 +1,13 @@
-"""What to try when a test fails by noise. A fixed clock or seed is better than a mask."""
+"""This module advises what to try when a test fails by noise, such as a time or an id.
+
+It prefers a fixed clock or seed to a mask, since those hide nothing.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from textmcp.compare.logged_errors import error_signature
 from textmcp.compare.masks import Masks
@@ -13,69 +16,91 @@ from textmcp.compare.variations import gaps
 from textmcp.core.step import Step
 from textmcp.redaction.stars import is_redacted
 from textmcp.terminal.search import Page
-from textmcp.testing.assertions import repeatable_parts
+from textmcp.testing.fact_assertions import title_of
 from textmcp.testing.model import Test
 from textmcp.testing.outcome import Outcome, Pair
-from textmcp.testing.stated_facts import title_of
+from textmcp.testing.tool_traits import repeatable_parts
 
-MAX_LINE = 2000  # characters that are looked at
-MAX_LINES = 200  # that differ, and are looked at
-NO_VALUES = {"call", "state", "size", "error", "style"}  # subjects of a difference
+MAX_LINE = 2000  # Only this many characters of a line are looked at.
+MAX_LINES = 200  # Only this many differing lines are looked at.
+# No value such as a time or an id explains a difference with one of these subjects.
+NO_VALUES = {"call", "state", "size", "error", "style"}
 PADDING = re.compile(r"[ ─━═]*")
-SETTINGS = {
-    "clock": ("times or dates", "--clock now", 'clock = "2030-01-02T03:04:05Z"'),
-    "seed": ("ids", "--seed 1", "seed = 1"),
+
+
+class Fix(NamedTuple):
+    """A fix names the values that a setting makes the same in each run, and how to set it."""
+
+    values: str
+    flag: str
+    config_line: str
+
+
+FIXES = {
+    "clock": Fix("times or dates", "--clock now", 'clock = "2030-01-02T03:04:05Z"'),
+    "seed": Fix("ids", "--seed 1", "seed = 1"),
 }
-OTHER = "other"
+OTHER = "other"  # This is the cause of a difference that no setting fixes.
 FIXTURE_ADVICE = "If the session changed files that the app reads, record it with --fixture."
 MOTION_ADVICE = "If that is a clock or an animation, run textmcp stabilize."
 BUSY_ADVICE = "If the app is meant to be busy there, say so with = busy under the call."
 
 
 def advice_on_failure(test: Test, outcome: Outcome) -> Iterator[str]:
+    """Yield notes on what may have made the last step of a run differ, and what to do about it."""
     files, last = test.launch.files, outcome.pairs[-1]
-    if names := [
+    redacted = [
         file.path for file in files or () if is_redacted(file.data.decode(errors="replace"))
-    ]:
-        yield f"Secrets were redacted in these fixture files: {', '.join(names[:10])}."
+    ]
+    if redacted:
+        yield f"Secrets were redacted in these fixture files: {', '.join(redacted[:10])}."
+    is_journals_launch = not test.file and last.step.number == 0
+    only_text_differs = "text" in last.subjects and not last.subjects & NO_VALUES
     if advice := advice_on([last], outcome.masks, test.launch.portable()):
         yield from advice
-    elif files is None and not (test.file or last.step.number):
-        yield from [FIXTURE_ADVICE] * ("text" in last.subjects and not last.subjects & NO_VALUES)
-    if test.file and "state" in last.subjects and last.actual and last.actual.is_busy:
-        yield from [BUSY_ADVICE] * (last.step.status is None)
+    elif files is None and is_journals_launch and only_text_differs:
+        yield FIXTURE_ADVICE
+    is_wrongly_busy = "state" in last.subjects and last.actual and last.actual.is_busy
+    if test.file and is_wrongly_busy and last.step.status is None:
+        yield BUSY_ADVICE
     if "motion" in last.subjects:
         yield MOTION_ADVICE
 
 
-def advice_on(pairs: Collection[Pair], masks: Masks, launch: Mapping[str, Any]) -> list[str]:
-    """Advise if these steps differ only in what the settings of `launch` have left to chance."""
+def advice_on(
+    compared_steps: Collection[Pair], masks: Masks, launch: Mapping[str, Any]
+) -> list[str]:
+    """Advise a fixed clock or seed, if these steps differ only in values that one would fix."""
     causes = set()
-    for cause in (cause for pair in pairs for cause in causes_of(pair, masks)):
-        if cause not in unset(launch, [cause]):
+    for cause in (cause for compared in compared_steps for cause in causes_of(compared, masks)):
+        if cause not in unset_settings(launch, [cause]):
             return []
         causes.add(cause)
-    values = " and ".join(SETTINGS[cause][0] for cause in sorted(causes))
-    return [f"Only {values} differ. {remedy(causes)}"] if causes else []
+    values = " and ".join(FIXES[cause].values for cause in sorted(causes))
+    return [f"Only {values} differ. {advice_to_set(causes)}"] if causes else []
 
 
-def unset(launch: Mapping[str, Any], causes: Collection[str]) -> list[str]:
-    return [name for name in SETTINGS if name in causes and launch.get(name) is None]
+def unset_settings(launch: Mapping[str, Any], causes: Collection[str]) -> list[str]:
+    """Return which of "clock" and "seed" are among `causes`, and are not set in `launch`."""
+    return [name for name in FIXES if name in causes and launch.get(name) is None]
 
 
-def remedy(causes: Collection[str]) -> str:
-    _, flags, keys = zip(*(SETTINGS[cause] for cause in sorted(causes)), strict=True)
+def advice_to_set(causes: Collection[str]) -> str:
+    """Return the sentences that tell the user how to set the clock, the seed or both."""
+    names = sorted(causes)
+    flags = " ".join(FIXES[name].flag for name in names)
+    lines = " and ".join(FIXES[name].config_line for name in names)
     return (
-        f"Fix the app's {' and '.join(sorted(causes))}: record the test anew with"
-        f" {' '.join(flags)}, or with {' and '.join(keys)} in the config. That hides nothing."
+        f"Fix the app's {' and '.join(names)}: record the test anew with {flags}, or with {lines}"
+        " in the config. That hides nothing."
     )
 
 
-def causes_of(pair: Pair, masks: Masks) -> Iterator[str]:
-    """Yield "clock", "seed" or OTHER for each value that differs."""
-    if not (pair.expected and pair.actual) or pair.subjects & NO_VALUES:
+def causes_of(compared: Pair, masks: Masks) -> Iterator[str]:
+    """Yield the likely cause of each value that differs in a step: "clock", "seed" or `OTHER`."""
+    if not (compared.expected and compared.actual) or compared.subjects & NO_VALUES:
         yield OTHER
-    for expected, actual in differing_lines(pair)[:MAX_LINES]:
+    for expected, actual in differing_lines(compared)[:MAX_LINES]:
         old, new = masks.apply(expected, actual)
         for cause, shape in (("seed", UUID), ("clock", OF_THE_CLOCK)):
             if re.findall(shape, old) != re.findall(shape, new):
@@ -86,32 +111,38 @@ def causes_of(pair: Pair, masks: Masks) -> Iterator[str]:
                 yield "seed" if look_random(values) else OTHER
 
 
-def differing_lines(pair: Pair) -> list[tuple[str, ...]]:
-    if not (pair.expected and pair.actual):
+def differing_lines(compared: Pair) -> list[tuple[str, ...]]:
+    """Return the expected and the actual text of each line that differs in a step."""
+    if not (compared.expected and compared.actual):
         return []
     return [
-        lines for lines in versions_of([pair.expected, differing_part(pair)]) if len(set(lines)) > 1
+        lines
+        for lines in versions_of([compared.expected, differing_part(compared)])
+        if len(set(lines)) > 1
     ]
 
 
-def differing_part(pair: Pair) -> Step:
+def differing_part(compared: Pair) -> Step:
     """Return the actual step, with the expected rows and facts wherever those have passed."""
-    old, new = pair.expected, pair.actual
+    old, new = compared.expected, compared.actual
     assert old and new
-    if pair.subjects.isdisjoint(("title", "route")):
+    if compared.subjects.isdisjoint(("title", "route")):
         new = replace(new, place=old.place)
-    if "error" not in pair.subjects:
+    if "error" not in compared.subjects:
         new = replace(new, new_errors=old.new_errors)
     before, after = old.frame, new.frame
     if not (before and after and before.rows == after.rows):
         return new
-    title = (after if "title" in pair.subjects else before).title
-    grid = tuple((after if y in pair.cells.rows else before).grid[y] for y in range(after.rows))
+    title = (after if "title" in compared.subjects else before).title
+    grid = tuple((after if y in compared.cells.rows else before).grid[y] for y in range(after.rows))
     return replace(new, frame=replace(after, grid=grid, title=title))
 
 
 def versions_of(steps: list[Step]) -> Iterator[tuple[str, ...]]:
-    """Yield each line of text that a test compares, as each of these runs of a step has it."""
+    """Yield each line of text that a test compares, with its version in each of several runs.
+
+    `steps` are the same step of the test, as each of those runs had it.
+    """
     for part in zip(*map(_texts, steps), strict=True):
         if all(lines is not None for lines in part):
             for versions in zip_longest(*(lines or () for lines in part), fillvalue=""):
@@ -119,6 +150,7 @@ def versions_of(steps: list[Step]) -> Iterator[tuple[str, ...]]:
 
 
 def _texts(step: Step) -> list[Collection[str] | None]:
+    """Return the lines of each part of a step that is compared, or None where it lacks a part."""
     frame = step.frame
     return [
         [title_of(step) or "", step.place.href or ""],

@@ -1,4 +1,4 @@
-"""What came of comparing two runs, step by step."""
+"""These classes hold the result of comparing a run with its test, or two journals."""
 
 from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
@@ -16,42 +16,50 @@ from textmcp.testing.failure_context import FailureContext
 
 
 def step_list(numbers: Sequence[int]) -> str:
-    """Return `step 3`, or `steps 1, 4-9`."""
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    """Return step numbers in words, such as `step 3` or `steps 1, 4-9`."""
+    # Within a run of consecutive numbers, each lies equally far from its index.
+    groups = groupby(enumerate(numbers), lambda indexed: indexed[1] - indexed[0])
+    runs = [[number for _, number in group] for _, group in groups]
     parts = [str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs]
     return f"step{'s' * (len(numbers) > 1)} {', '.join(parts)}"
 
 
 class Difference(NamedTuple):
-    """One way in which a step is not as expected."""
+    """A difference is one way in which a step is not as expected."""
 
-    subject: str  # such as "text", "style", "cursor", "state" or "call"
+    subject: str  # It is a word such as "text", "style", "cursor", "state" or "call".
     words: str
-    indexes: Collection[int] = ()  # of the rows, scrolled-off lines or errors that it is about
+    indexes: Collection[int] = ()  # These say which rows, scrolled-off lines or errors differ.
 
 
 @dataclass(frozen=True)
 class Pair:
-    """A step of each run. One is missing where only the other run has the step.
+    """A compared step holds the expected and the actual side of a step, and how they differ.
 
-    The expected step holds only what its test says.
+    The expected side has only what the test says. In a diff, one side is None if only the other
+    journal has the step.
     """
 
     expected: Step | None
     actual: Step | None
-    found: tuple[Difference, ...] = ()  # none if the steps agree
+    found: tuple[Difference, ...] = ()
     cells: CellDifferences = field(default_factory=CellDifferences)
-    moving: Set[Cell] = frozenset()  # the cells that the test leaves out
-    # In a `.steps` file: the line of the call, and the first line that does not hold.
-    call_line: int | None = None
-    line: int | None = None
-    waited: float = 0.0  # milliseconds after the call, in vain, for the step to pass
+    moving: Set[Cell] = frozenset()  # The test leaves these cells out.
+    call_line: int | None = None  # In a `.steps` file, the call stands on this line.
+    line: int | None = None  # This is the first line that does not hold, or else the call's.
+    waited: float = 0.0  # The run waited this many milliseconds in vain for the step to pass.
 
-    def plus(self, differences: Iterable[Difference]) -> "Pair":
-        return replace(self, found=(*self.found, *differences))
+    def plus(self, more: Iterable[Difference]) -> "Pair":
+        """Return a copy that has more differences."""
+        return replace(self, found=(*self.found, *more))
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.found)
 
     @property
     def differences(self) -> tuple[str, ...]:
+        """Return the words that describe each difference."""
         return tuple(difference.words for difference in self.found)
 
     @property
@@ -60,17 +68,18 @@ class Pair:
 
     @property
     def crash(self) -> Crash | None:
-        """The one that the step did not expect."""
+        """Return the app's crash in this step, unless there was none or the test expected it."""
         return Crash.of(self.actual) if self.actual and "state" in self.subjects else None
 
     @property
     def frames(self) -> tuple[Frame, Frame] | None:
-        """The expected and the actual one, if both are there, at a size that holds either."""
+        """Return the expected and the actual frame at one size, or None if either is missing."""
         old, new = (step and step.frame for step in (self.expected, self.actual))
         return at_one_size(old, new) if old and new else None
 
     @property
     def step(self) -> Step:
+        """Return the expected side of the step, or the actual side if there is no other."""
         step = self.expected or self.actual
         assert step is not None
         return step
@@ -90,58 +99,75 @@ class Pair:
 
 @dataclass
 class Outcome:
+    """An outcome is the result of a test, a diff or a verification, for reports to present."""
+
     name: str
     pairs: list[Pair] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # what was not compared, and what to do
-    error: str | None = None  # why there was no run to compare
+    notes: list[str] = field(default_factory=list)  # They say what was left out, and what to do.
+    error: str | None = None  # It says why there was no run to compare.
     seconds: float = 0.0
-    unchecked: int = 0  # frames that could not be checked
+    unchecked: int = 0  # `verify` could not check this many frames.
     could_not_start: bool = False
-    kept: str | None = None  # the journal of a run that failed
-    masks: Masks = field(default_factory=Masks)  # all that were in force
-    not_run: list[Step] = field(default_factory=list)  # the steps after the one that differs
-    changed: list[Pair] | None = None  # the steps that an update accepted, if one was made
-    may_be_updated: bool = False  # An update would accept the step that differs.
-    may_be_forced: bool = False  # An update has refused it, but would accept it by force.
-    patch: list[str] = field(default_factory=list)  # what it did to a `.steps` file, as a diff
+    kept: str | None = None  # The journal of a run that failed is kept at this path.
+    masks: Masks = field(default_factory=Masks)
+    not_run: list[Step] = field(default_factory=list)  # The run stopped before these steps.
     is_live: bool = False  # The actual side is a run of the app, and not a second journal.
-    source: Sequence[str] = ()  # the lines of a `.steps` file
-    error_line: int | None = None  # the one at fault if there is an error
-    context: FailureContext = field(default_factory=FailureContext)  # of the actual side
+    context: FailureContext = field(default_factory=FailureContext)
+
+    # These fields are about updates.
+    changed: list[Pair] | None = None  # An update accepted these. It is None if none was made.
+    may_be_updated: bool = False  # An update would accept the step that differs.
+    may_be_forced: bool = False  # An update has refused that step, but would accept it by force.
+
+    # These fields are about a `.steps` file.
+    source: Sequence[str] = ()  # These are the file's lines.
+    error_line: int | None = None  # This line is to blame for `error`.
+    patch: list[str] = field(default_factory=list)  # This diff shows what an update rewrote.
 
     @classmethod
     def of_error(cls, name: object, error: TextmcpError) -> Self:
+        """Return the outcome of a test that `error` kept from running."""
         return cls(str(name), error=str(error), error_line=error.line)
 
     @property
     def updated(self) -> int | None:
+        """Return how many steps an update changed, or None if no update was made."""
         return None if self.changed is None else len(self.changed)
 
     @property
     def place(self) -> str:
-        """Its name, with the line at fault if it has lines."""
-        line = next((pair.line for pair in self.differing), None)
+        """Return the test's name, followed by the line at fault if it is a `.steps` file."""
+        line = next((compared.line for compared in self.differing), None)
         return f"{self.name}:{line}" if line else self.name
 
     def note_ignored_cells(self) -> None:
-        """Masks are in plain sight in the test, so only the other reasons are noted."""
+        """Add notes on the steps in which redacted or moving cells were not compared.
+
+        Masks need no note, since they are in plain sight in the test.
+        """
         for reason in (REDACTED, MOVING):
-            ignoring = (pair for pair in self.pairs if reason in pair.cells.ignored.values())
-            if numbers := list(dict.fromkeys(pair.step.number for pair in ignoring)):
+            ignoring = (
+                compared for compared in self.pairs if reason in compared.cells.ignored.values()
+            )
+            if numbers := list(dict.fromkeys(compared.step.number for compared in ignoring)):
                 self.notes.append(f"Not compared in {step_list(numbers)}: {reason}.")
 
     @property
     def differing(self) -> list[Pair]:
-        return [pair for pair in self.pairs if pair.found]
+        return [compared for compared in self.pairs if compared.differs]
 
     @property
     def culprit(self) -> Pair | None:
-        """The pair to lead with: a crash, or else the first that differs."""
+        """Return the step that a report leads with: a crash, or else the first that differs."""
         differing = self.differing
-        return next((pair for pair in differing if pair.crash), differing[0] if differing else None)
+        return next(
+            (compared for compared in differing if compared.crash),
+            differing[0] if differing else None,
+        )
 
     @property
     def same(self) -> bool:
+        """Tell whether there was no error, and every step was as expected."""
         return self.error is None and not self.differing
 
     def to_dict(self) -> Json:
@@ -149,7 +175,7 @@ class Outcome:
             "journal": self.name,
             "same": self.same,
             "steps": len(self.pairs),
-            "differences": [pair.to_dict() for pair in self.differing],
+            "differences": [compared.to_dict() for compared in self.differing],
             "notes": self.notes,
             "error": self.error,
             "kept": self.kept,

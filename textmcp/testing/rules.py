@@ -1,296 +1,462 @@
-"""When a step passes, how long a run waits for it, and what an update refuses.
+"""These are the rules for when a step passes, how long a run waits, and what an update refuses.
 
-**Pass.** Nothing is left out of a comparison unless the test or the config says so, by a mask, by
-`= moving` or by stating less. Beside what a step states, these always hold:
+The runner makes a step's call, and checks its assertions against the app again and again. It asks
+this module three questions on the way, and each has a table here.
 
-- Its call succeeds, and no error is logged but those that it lists.
-- The app does not fail, unless the test expects that before its next input.
-- A frame counts only once the app is idle on it, unless the step says `busy`. So the app must also
-  be idle when the test ends or reloads it.
+**Does it pass?** A comparison leaves something out only if the test or the config says so: by a
+mask, by `= moving` or by stating less. Beside what a step states, three things must always hold.
+Its call succeeds, no error is logged but those that it lists, and the app's state passes
+`STATE_RULES`. An app's work does not stop when a call returns, so an exit or an error may come a
+step early or late. `allowances_for` works out from a step's neighbours how much of that to allow.
 
-**Wait.** A step is over as soon as it passes, and fails once `Patience` has run out. A recorded
-pause is kept for as long as the app has a timer that falls into it. Timers that are about to fire
-are also waited out at the end, and after a frame that came late, to see that the app stays on it.
+**How long to wait?** A step is over as soon as it passes. It fails if it still differs once its
+recorded time and a timeout have gone by. `policy_for` has the timeouts of each kind of run, and
+says which differences end that run. A recorded pause is kept for as long as the app has a timer
+that falls into it. Timers that are about to fire are also waited out at the end, and after a frame
+that came late, to see that the app stays on it.
 
-**Refuse.** An update accepts a changed screen. It does not accept what looks like a fault, unless
-it is forced. `REFUSALS` lists those.
+**May an update accept it?** An update accepts a changed screen. It refuses what looks like a fault
+of the app, and `REFUSALS` lists those faults. Most of them can be accepted by force.
 """
 
 from collections.abc import Callable, Iterator, Sequence, Set
+from enum import Enum, auto
 from itertools import zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from textmcp.analysis.crash import stack_trace_in
 from textmcp.compare.cells import compare_cells
+from textmcp.compare.logged_errors import unmatched_errors
 from textmcp.compare.masks import Cell, Masks
 from textmcp.core.errors import Code
-from textmcp.core.step import Status, Step
+from textmcp.core.step import END, Status, Step
 from textmcp.redaction.stars import STAR_RUN
+from textmcp.terminal.search import Pattern
 from textmcp.testing.outcome import Pair
+from textmcp.testing.tool_traits import traits_of
 
 if TYPE_CHECKING:
-    from textmcp.actions.base import Action
     from textmcp.testing.model import TestStep
 
 # Pass
 
-MAX_LOOK_AHEAD = 20  # steps, whose errors may be logged early
+MAX_LOOK_AHEAD = 20  # An error may be logged up to this many steps before the one that lists it.
 
 
-class Leeway(NamedTuple):
-    """What the steps around a step allow it, since an app's work does not stop at a call's end."""
+class AwaitedLog(NamedTuple):
+    """An awaited log is a text that a `wait_for` looks for in the app's logs."""
 
-    must_settle: bool = True  # It fails if the app is busy.
-    may_end: bool = False  # The test expects the app to end here, or before its next input.
-    coming_errors: Sequence[str] = ()  # Later steps list them, and they may be logged early.
-    awaited_logs: Sequence[tuple[str, bool]] = ()  # Each is a text, and whether that is a regex.
-    expects_crash: bool = False  # It names the status and the cause, which stand for the screen.
-    compares_scrolled: bool = True  # If the top row moves, what scrolls off is a matter of chance.
-    moved_before: Set[Cell] = frozenset()  # These are the moving cells of the last frame.
+    text: str
+    is_regex: bool
+
+    def matches(self, entry: str) -> bool:
+        return bool(Pattern(self.text, regex=self.is_regex).scan(entry))
 
 
-def state_passes(stated: Status | None, actual: Status, leeway: Leeway) -> bool:
-    if stated and stated.ended:
-        return actual == stated
-    if actual.ended:
-        return leeway.may_end or not (stated or actual.failed)
-    return actual.state == "idle" or not leeway.must_settle
+ANY_LOG = AwaitedLog(".", is_regex=True)
 
 
-def is_race_with_exit(
-    expected: Step, old: str | None, new: str | None, action: "type[Action]"
-) -> bool:
-    """Keys that follow the one that ends an app may or may not be sent in time."""
-    has_ended = expected.status is not None and expected.status.ended
-    return {old, new} == {None, Code.EXITED} and has_ended and not action.asserts
+class Allowances(NamedTuple):
+    """Allowances say what a step need not fail for, because of what the steps around it expect."""
+
+    may_be_busy: bool = False
+    # The test expects the app to end in this step, or before its next input.
+    may_end: bool = False
+    # The test expects a crash and names its cause, so the stack trace on screen is not compared.
+    may_show_stack_trace: bool = False
+    # Later steps list these errors, and they may be logged already.
+    later_errors: Sequence[str] = ()
+    # An error that matches one of these is expected, though no step lists it.
+    awaited_logs: Sequence[AwaitedLog] = ()
+    # The lines that scroll off are left to chance, as the app is busy or its top row moves.
+    may_scroll_anything: bool = False
+    # These cells of the last frame were moving, so they may have changed before they scrolled off.
+    previous_moving: Set[Cell] = frozenset()
 
 
-def leeway_of(steps: Sequence["TestStep"]) -> Iterator[Leeway]:
-    """Yield the leeway of each of a test's steps."""
-    moved: Set[Cell] = frozenset()
-    for step, leeway in zip(steps, _leeway_between_inputs(steps), strict=True):
-        is_scrolling = any(y == 0 for _, y in step.moving | moved)
-        is_steady = not (step.is_busy or is_scrolling)
-        yield leeway._replace(compares_scrolled=is_steady, moved_before=moved)
-        if step.needs_frame and not step.is_busy:
-            moved = step.moving
+Expected = Literal["unstated", "running", "ended"]
+Actual = Literal["idle", "busy", "quit", "failed"]
+Passes = Literal["always", "never", "if it may be busy", "if it may end", "if it is the same"]
+
+# This table says whether the app's state passes, given the state that the step expects.
+STATE_RULES: dict[tuple[Expected, Actual], Passes] = {
+    ("unstated", "idle"): "always",
+    ("unstated", "busy"): "if it may be busy",
+    ("unstated", "quit"): "always",
+    ("unstated", "failed"): "if it may end",
+    ("running", "idle"): "always",
+    ("running", "busy"): "if it may be busy",
+    ("running", "quit"): "if it may end",
+    ("running", "failed"): "if it may end",
+    ("ended", "idle"): "never",
+    ("ended", "busy"): "never",
+    ("ended", "quit"): "if it is the same",
+    ("ended", "failed"): "if it is the same",
+}
 
 
-def _leeway_between_inputs(steps: Sequence["TestStep"]) -> Iterator[Leeway]:
-    """An exit or an error that follows an input may come in any step before the next input."""
-    stretches = _between_inputs(steps)
-    ending: Status | None = None  # The test has expected this of the running app.
-    names_cause = False
-    for stretch, following in zip(stretches, [*stretches[1:], []], strict=True):
-        if stretch[0].restarts:
-            ending, names_cause = None, False
-        ending = next(filter(None, map(_ending_in, stretch)), ending)
-        names_cause |= bool(ending) and any(step.errors for step in (*stretch, *following[:1]))
-        logs = _logs_awaited_in(stretch, ending)
-        must_settle = _which_must_settle(stretch, following)
-        for index, step in enumerate(stretch):
-            later = [*stretch[index + 1 : index + MAX_LOOK_AHEAD], *following[:1]]
-            yield Leeway(
-                must_settle=next(must_settle),
-                may_end=bool(ending or (step.is_busy and any(map(_ending_in, following)))),
-                coming_errors=[entry for each in later for entry in each.errors],
-                awaited_logs=logs,
-                expects_crash=bool(ending and ending.crashed) and names_cause,
+def state_passes(stated: Status | None, actual: Status, allowances: Allowances) -> bool:
+    """Tell whether the app's state passes a step that expects `stated`, or states none."""
+    answers: dict[Passes, bool] = {
+        "always": True,
+        "never": False,
+        "if it may be busy": allowances.may_be_busy,
+        "if it may end": allowances.may_end,
+        "if it is the same": actual == stated,
+    }
+    return answers[STATE_RULES[_kind_of_expected(stated), _kind_of_actual(actual)]]
+
+
+def _kind_of_expected(stated: Status | None) -> Expected:
+    if stated is None:
+        return "unstated"
+    return "ended" if stated.ended else "running"
+
+
+def _kind_of_actual(status: Status) -> Actual:
+    if status.ended:
+        return "failed" if status.failed else "quit"
+    return "busy" if status.state == "busy" else "idle"
+
+
+def call_passes(expected: Step, actual: Step) -> bool:
+    """Tell whether a call succeeded, or failed with the same code, as the test expects."""
+    if expected.error_code == actual.error_code:
+        return True
+    # Keys that follow the one that ends an app may or may not be sent in time.
+    is_race = {expected.error_code, actual.error_code} == {None, Code.EXITED}
+    expects_end = expected.status is not None and expected.status.ended
+    return is_race and expects_end and not traits_of(expected.tool).asserts
+
+
+class SortedErrors(NamedTuple):
+    """Sorted errors are those that were logged, divided between a step and the steps after it."""
+
+    now: list[str]
+    later: list[str]
+
+
+def sort_errors(
+    logged: Sequence[str], step: "TestStep", allowances: Allowances, masks: Masks
+) -> SortedErrors:
+    """Divide logged errors into those that count for `step` and those that a later step lists.
+
+    An error that the test waits for in the logs is in neither.
+    """
+    _, not_listed_here = unmatched_errors(step.errors, logged, masks)
+    _, not_listed = unmatched_errors(allowances.later_errors, not_listed_here, masks)
+    now, later = list(logged), list(not_listed_here)
+    for entry in not_listed:
+        later.remove(entry)
+        if any(awaited.matches(entry) for awaited in allowances.awaited_logs):
+            now.remove(entry)
+    for entry in later:
+        now.remove(entry)
+    return SortedErrors(now, later)
+
+
+def allowances_in_diff(old: Step) -> Allowances:
+    """Return the allowances for comparing a step of one journal with a step of another."""
+    # At the end nobody waits for idle, so whether the app is busy there is chance.
+    may_be_busy = old.is_busy or old.tool == END
+    return Allowances(may_be_busy=may_be_busy, may_show_stack_trace=old.has_crashed)
+
+
+def excusing_state(reported: Status, step: "TestStep", allowances: Allowances) -> Allowances:
+    """Widen a step's allowances, so that a state that an earlier step differed by is told once."""
+    is_still_busy = step.is_end and reported.state == "busy"
+    return allowances._replace(
+        may_end=allowances.may_end or reported.ended,
+        may_be_busy=allowances.may_be_busy or is_still_busy,
+    )
+
+
+# A group is an input, and the steps that follow it up to the next input. What the input causes,
+# such as an exit or an error, may show in any step of its group.
+Group = list["TestStep"]
+
+
+def allowances_for(steps: Sequence["TestStep"]) -> Iterator[Allowances]:
+    """Yield the allowances of each of a test's steps."""
+    groups = _group_by_input(steps)
+    expected_end: Status | None = None  # The test has said that the running app ends so.
+    names_cause = False  # It has also listed an error, which is why the app ends.
+    previous_moving: Set[Cell] = frozenset()
+    for group, next_group in zip(groups, [*groups[1:], []], strict=True):
+        if group[0].restarts:
+            expected_end = None
+            names_cause = False
+        expected_end = _end_expected_in(group) or expected_end
+        next_input = next_group[:1]
+        if expected_end and any(step.errors for step in group + next_input):
+            names_cause = True
+        expects_crash = expected_end is not None and expected_end.crashed and names_cause
+        ends_after_next_input = _end_expected_in(next_group) is not None
+        awaited_logs = _logs_awaited_in(group, expected_end)
+        must_be_idle = _which_must_be_idle(group, next_input)
+        for index, step in enumerate(group):
+            later_steps = group[index + 1 : index + MAX_LOOK_AHEAD] + next_input
+            top_row_moves = any(y == 0 for _, y in step.moving | previous_moving)
+            yield Allowances(
+                may_be_busy=not must_be_idle[index],
+                # A busy app may have been on its way out when the next input came.
+                may_end=expected_end is not None or (step.is_busy and ends_after_next_input),
+                may_show_stack_trace=expects_crash,
+                later_errors=[entry for later in later_steps for entry in later.errors],
+                awaited_logs=awaited_logs,
+                may_scroll_anything=step.is_busy or top_row_moves,
+                previous_moving=previous_moving,
             )
+            if step.needs_frame and not step.is_busy:
+                previous_moving = step.moving
 
 
-def _which_must_settle(stretch: list["TestStep"], following: list["TestStep"]) -> Iterator[bool]:
-    """The app must be idle on a frame. So it must at its end, unless the test last said `busy`."""
-    was_said_busy = False
-    for step, next_step in zip_longest(stretch, [*stretch[1:], *following[:1]]):
-        was_said_busy = step.is_busy if step.state else was_said_busy
-        is_last = step.is_end or bool(next_step and next_step.call.tool == "reload")
-        yield not step.is_busy and (step.needs_frame or (is_last and not was_said_busy))
-
-
-def _logs_awaited_in(stretch: list["TestStep"], ending: Status | None) -> list[tuple[str, bool]]:
-    logs = [text for step in stretch for text in _awaited_logs(step)]
-    if ending and ending.failed and not any(step.errors or step.is_complete for step in stretch):
-        logs.append((".", True))  # A test that expects a failure need not list its errors.
-    return logs
-
-
-def _between_inputs(steps: Sequence["TestStep"]) -> list[list["TestStep"]]:
-    stretches: list[list[TestStep]] = []
+def _group_by_input(steps: Sequence["TestStep"]) -> list[Group]:
+    groups: list[Group] = []
     for step in steps:
-        if step.is_input or not stretches:
-            stretches.append([])
-        stretches[-1].append(step)
-    return stretches
+        if step.is_input or not groups:
+            groups.append([])
+        groups[-1].append(step)
+    return groups
 
 
-def _ending_in(step: "TestStep") -> Status | None:
-    if isinstance(code := step.call.arguments.get("exitCode"), int):
-        return Status("exited", str(code))
-    return step.state if step.state and step.state.ended else None
+def _end_expected_in(group: Group) -> Status | None:
+    """Return how the app should end, if a step says so by its state or by `wait_for exitCode`."""
+    for step in group:
+        code = step.call.arguments.get("exitCode")
+        if isinstance(code, int):
+            return Status("exited", str(code))
+        if step.state and step.state.ended:
+            return step.state
+    return None
 
 
-def _awaited_logs(step: "TestStep") -> Iterator[tuple[str, bool]]:
-    """A test that waits for an error in the logs expects it."""
-    given = step.call.arguments
-    if (
-        given.get("logs")
-        and given.get("gone") is not True
-        and not (step.errors or step.is_complete)
-    ):
-        texts = given.get("text") or []
-        for text in texts if isinstance(texts, list) else [texts]:
-            yield str(text), given.get("regex") is True
-        if isinstance(regex := given.get("regex"), str):
-            yield regex, True
+def _which_must_be_idle(group: Group, next_input: Group) -> list[bool]:
+    """Tell of each step in a group whether it fails if the app is busy.
+
+    The app must be idle wherever a frame is compared. It must also be idle when the test ends or
+    reloads it, unless the last state that the group gave was `busy`.
+    """
+    answers = []
+    was_said_busy = False
+    for step, next_step in zip_longest(group, group[1:] + next_input):
+        if step.state:
+            was_said_busy = step.is_busy
+        is_last = step.is_end or (next_step is not None and next_step.call.tool == "reload")
+        answers.append(not step.is_busy and (step.needs_frame or (is_last and not was_said_busy)))
+    return answers
+
+
+def _logs_awaited_in(group: Group, expected_end: Status | None) -> list[AwaitedLog]:
+    """Return the texts of errors that a group of steps expects without listing them."""
+    silent = [step for step in group if not (step.errors or step.says_nothing_else)]
+    awaited = [log for step in silent for log in _logs_awaited_by(step.call)]
+    if expected_end and expected_end.failed and len(silent) == len(group):
+        awaited.append(ANY_LOG)  # A test that expects a failure need not list its errors.
+    return awaited
+
+
+def _logs_awaited_by(call: Step) -> Iterator[AwaitedLog]:
+    arguments = call.arguments
+    if not arguments.get("logs") or arguments.get("gone") is True:
+        return
+    texts, regex = arguments.get("text") or [], arguments.get("regex")
+    for text in texts if isinstance(texts, list) else [texts]:
+        yield AwaitedLog(str(text), is_regex=regex is True)
+    if isinstance(regex, str):
+        yield AwaitedLog(regex, is_regex=True)
 
 
 # Wait. Times are in seconds.
 
-SLOWER = 1.25  # A run may take this many times as long as the recording did.
-LONGEST_WAIT = 120.0  # No more of a recorded time is waited for.
-MARGIN = 3.0  # A step fails if it still differs this much later.
-BRIEF = 0.2  # This is the margin where differences are expected.
-HANG = 10.0  # An update takes an app that is busy for less to be on a busy machine.
-SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 3.0  # A test keeps such pauses. Settling covers shorter ones.
-STAY = 1.5  # Timers that are due this soon are waited out, to see that the app stays on a frame.
-LATENESS = 0.05  # A timer's work is done this long after it was due.
-TICK = 1.1  # A clock has shown itself within this long.
+SLOWDOWN = 1.25  # A run may take this many times as long as the recording did.
+LONGEST_WAIT = 120.0  # A run waits for no more of a recorded time than this.
+MARGIN = 3.0  # A step fails if it still differs this long after it was due.
+SHORT_MARGIN = 0.2  # This takes the place of MARGIN where differences are expected.
+HANG = 10.0  # An update takes an app that is busy for this long to be hanging.
+SHORTEST_PAUSE = 1.0  # A test keeps no shorter pause, since waiting for idle covers those.
+LONGEST_PAUSE = 3.0  # A test keeps only this much of a longer pause.
+TIMER_HORIZON = 1.5  # Timers that are due this soon are waited out, to see that a frame stays.
+TIMER_WORK = 0.05  # A timer's work is taken to be done this long after it was due.
+CLOCK_TICK = 1.1  # A clock on the screen changes within this long.
 
-RESTLESS = 3  # A row does not stay if it changes this many times, or goes back to what it showed.
+MAX_ROW_CHANGES = 3  # A row is restless if it changes this often, or goes back to an earlier text.
 
 
-class Patience(NamedTuple):
-    """How long a step may take to pass, beyond the time that it took when it was recorded."""
+class Timeouts(NamedTuple):
+    """Timeouts say how long a step may go on differing, beyond the time that was recorded."""
 
     usual: float
-    for_idle: float = 0.0  # while the app is busy, and should not be
-    for_busy_frame: float = 0.0  # while it is busy, and may yet draw a frame recorded as busy
-    for_timers: float = 0.0  # if a pending timer may yet draw a hand-written frame
+    for_idle: float = 0.0  # This applies while the app is busy, and should not be.
+    for_busy_frame: float = 0.0  # This applies while it is busy, and a busy frame would do.
+    for_timers: float = 0.0  # Timers that are due this soon may yet draw a hand-written frame.
 
-    def with_app(self, step: "TestStep", *, is_busy: bool) -> float:
-        if not is_busy:
+    def for_step(self, step: "TestStep", *, app_is_busy: bool) -> float:
+        """Return the timeout that applies to `step` while the app is busy, or while it is not."""
+        if not app_is_busy:
             return self.usual
-        is_open = step.is_busy or step.asks_for_a_frame
-        return max(self.usual, self.for_busy_frame if is_open else self.for_idle)
+        takes_busy_frame = step.is_busy or step.asks_for_a_frame
+        return max(self.usual, self.for_busy_frame if takes_busy_frame else self.for_idle)
+
+
+class RunKind(Enum):
+    """A run's kind is the reason why a test is run."""
+
+    TEST = auto()
+    UPDATE = auto()
+    FORCED_UPDATE = auto()
+    FIRST_SURVEY = auto()  # `stabilize` surveys a test several times, to see what varies.
+    SURVEY = auto()
+    REPRODUCTION = auto()
 
 
 class Policy(NamedTuple):
-    """What a kind of run does about a step that differs."""
+    """A policy says how long a kind of run waits for a step, and what it does if that differs."""
 
-    patience: Patience
-    later_patience: Patience  # once a step has differed, since later ones may well differ too
-    stops_at: Callable[["Change"], bool]
-    studies_motion: bool = False  # It watches the app there, so that its journal shows what moves.
+    timeouts: Timeouts
+    timeouts_after_difference: Timeouts  # Once a step has differed, later ones may well differ too.
+    stops_at: Literal["a difference", "a refusal", "a refusal despite force", "nothing"]
+    watches_motion: bool = False  # The run stays at such a step, so its journal shows what moves.
 
-
-def for_a_test() -> Policy:
-    """It stops at the first difference, since later keys would mean something else."""
-    return Policy(Patience(MARGIN), Patience(MARGIN), lambda change: bool(change.pair.found))
-
-
-def for_an_update(*, forced: bool) -> Policy:
-    """It can't wait for each step to pass, since some never will. So it waits for idle."""
-    first = Patience(0, for_idle=HANG, for_busy_frame=MARGIN, for_timers=MARGIN)
-    later = first._replace(for_busy_frame=BRIEF)
-    return Policy(first, later, lambda change: bool(refusal_of(change, forced=forced)))
-
-
-def for_a_survey(*, studies_motion: bool) -> Policy:
-    """`stabilize` wants to see every step, and expects many to differ."""
-    brief = Patience(BRIEF, for_idle=MARGIN)
-    return Policy(brief, brief, lambda _: False, studies_motion)
+    def stops(self, change: "Change") -> bool:
+        """Tell whether the run ends at the step that `change` describes."""
+        match self.stops_at:
+            case "a difference":
+                return change.compared.differs
+            case "a refusal":
+                return refusal_of(change, forced=False) is not None
+            case "a refusal despite force":
+                return refusal_of(change, forced=True) is not None
+            case "nothing":
+                return False
 
 
-def for_a_reproduction() -> Policy:
-    """It goes on, since a report from another machine often differs in some detail."""
-    return Policy(Patience(MARGIN), Patience(BRIEF), lambda _: False)
+def policy_for(kind: RunKind) -> Policy:
+    """Return the timeouts of a kind of run, and the differences that end it."""
+    full, short = Timeouts(MARGIN), Timeouts(SHORT_MARGIN)
+    survey = Timeouts(SHORT_MARGIN, for_idle=MARGIN)
+    until_idle = Timeouts(0, for_idle=HANG, for_busy_frame=MARGIN, for_timers=MARGIN)
+    until_idle_later = until_idle._replace(for_busy_frame=SHORT_MARGIN)
+    return {
+        # A test stops at its first difference, since later keys would act on the wrong screen.
+        RunKind.TEST: Policy(full, full, "a difference"),
+        # An update can't wait for each step to pass, since some never will. So it waits for idle.
+        RunKind.UPDATE: Policy(until_idle, until_idle_later, "a refusal"),
+        RunKind.FORCED_UPDATE: Policy(until_idle, until_idle_later, "a refusal despite force"),
+        # A survey needs to see every step, and expects many of them to differ.
+        RunKind.FIRST_SURVEY: Policy(survey, survey, "nothing", watches_motion=True),
+        RunKind.SURVEY: Policy(survey, survey, "nothing"),
+        # A reproduction goes on, since a report from another machine often differs in a detail.
+        RunKind.REPRODUCTION: Policy(full, short, "nothing"),
+    }[kind]
+
+
+def time_to_draw(step: "TestStep") -> float:
+    """Return how many seconds after the last input a step is due, before any timeout counts."""
+    return min(step.after, LONGEST_WAIT) * SLOWDOWN
+
+
+def comes_by_itself(step: "TestStep") -> bool:
+    """Tell whether the test expects the app to get to a step's frame by way of other frames."""
+    is_launch = step.call.number == 0
+    return step.is_busy or bool(step.after and not step.is_input and not is_launch)
 
 
 # Refuse
 
 
 class Change(NamedTuple):
-    """A step that an update would rewrite."""
+    """A change holds a compared step, and all that is needed to judge an update of it."""
 
-    pair: Pair
-    previous: Pair | None  # the last one that had a frame
+    compared: Pair
+    previous: Pair | None  # This is the last step before it that had a frame.
     sent_input: bool
     masks: Masks
 
 
 def _fails_a_call(change: Change) -> bool:
-    """Only its author says which calls of a `.steps` file fail. A journal's may start to work."""
-    pair = change.pair
-    return "call" in pair.subjects and bool(pair.call_line or (pair.actual and pair.actual.error))
+    """Tell whether a call ended otherwise than expected, unless a journal's has begun to work.
+
+    Only its author may say which calls of a `.steps` file fail.
+    """
+    compared = change.compared
+    is_in_steps_file = bool(compared.call_line)
+    has_failed = bool(compared.actual and compared.actual.error)
+    return "call" in compared.subjects and (is_in_steps_file or has_failed)
 
 
-def _ends(change: Change) -> bool:
-    """An app that failed, and now exits cleanly, has been mended."""
-    old, new = (step and step.status for step in (change.pair.expected, change.pair.actual))
-    is_worse = bool(new and (new.failed or (new.ended and not (old and old.ended))))
-    return "state" in change.pair.subjects and is_worse
+def _keeps_changing(change: Change) -> bool:
+    return "motion" in change.compared.subjects
+
+
+def _ends_newly(change: Change) -> bool:
+    """Tell whether the app failed in a new way, or quit where it should still be running."""
+    compared = change.compared
+    old, new = (step.status if step else None for step in (compared.expected, compared.actual))
+    if not (new and "state" in compared.subjects):
+        return False
+    # An app that failed before, and exits cleanly in this run, has been mended.
+    had_ended = old is not None and old.ended
+    return new.failed or (new.ended and not had_ended)
 
 
 def _hangs(change: Change) -> bool:
-    actual = change.pair.actual
-    return "state" in change.pair.subjects and actual is not None and actual.is_busy
+    actual = change.compared.actual
+    return "state" in change.compared.subjects and actual is not None and actual.is_busy
 
 
 def _logs_an_error(change: Change) -> bool:
-    return any(words.startswith("new error") for words in change.pair.differences)
+    return any(words.startswith("new error") for words in change.compared.differences)
 
 
 def _shows_a_stack_trace(change: Change) -> bool:
-    def trace_in(*steps: Step | None) -> set[str | None]:
-        shown = (step for step in steps if step and step.frame)
-        texts = (
-            "\n".join([*(s.lines_above or ()), s.frame.text if s.frame else ""]) for s in shown
-        )
-        return {None, *map(stack_trace_in, texts)}
-
+    """Tell whether the app shows a stack trace that was neither expected nor there a step ago."""
     earlier = change.previous.actual if change.previous else None
-    return bool(trace_in(change.pair.actual) - trace_in(change.pair.expected, earlier))
+    trace = stack_trace_in(_shown_text(change.compared.actual))
+    known = (stack_trace_in(_shown_text(step)) for step in (change.compared.expected, earlier))
+    return trace is not None and trace not in known
 
 
 def _shows_a_secret(change: Change) -> bool:
-    """A run's frames have stars where the app showed a secret."""
+    """Tell whether the run has more runs of stars, which stand for secrets, than the test has."""
+    actual = STAR_RUN.findall(_shown_text(change.compared.actual))
+    expected = STAR_RUN.findall(_shown_text(change.compared.expected))
+    return len(actual) > len(expected)
 
-    def count_in(step: Step | None) -> int:
-        shown = [*(step.lines_above or ()), step.frame.text] if step and step.frame else []
-        return len(STAR_RUN.findall("\n".join(shown)))
 
-    return count_in(change.pair.actual) > count_in(change.pair.expected)
+def _shown_text(step: Step | None) -> str:
+    """Return the text of a step's frame, after the lines that scrolled off the top."""
+    return "\n".join([*(step.lines_above or ()), step.frame.text]) if step and step.frame else ""
 
 
 def _does_nothing(change: Change) -> bool:
-    """Tell whether a key that changed the screen now leaves it as it was."""
-    pair, previous = change.pair, change.previous
-    if not (change.sent_input and previous and pair.subjects & {"text", "style"}):
+    """Tell whether an input that should change the screen has left it as it was."""
+    compared, previous = change.compared, change.previous
+    if not (change.sent_input and previous and compared.subjects & {"text", "style"}):
         return False
 
     def differ(old: Step | None, new: Step | None) -> bool:
         if not (old and old.frame and new and new.frame):
             return True
-        return bool(compare_cells(old.frame, new.frame, change.masks, pair.moving).rows)
+        return bool(compare_cells(old.frame, new.frame, change.masks, compared.moving).rows)
 
-    return not differ(previous.actual, pair.actual) and differ(previous.expected, pair.expected)
-
-
-def _is_restless(change: Change) -> bool:
-    return "motion" in change.pair.subjects
+    return not differ(previous.actual, compared.actual) and differ(
+        previous.expected, compared.expected
+    )
 
 
 class Refusal(NamedTuple):
-    holds: Callable[[Change], bool]
+    """A refusal is a kind of change that looks like a fault, so that an update leaves the test."""
+
+    applies_to: Callable[[Change], bool]
     reason: str  # It completes "Not updated, because ...".
     may_be_forced: bool = True
 
 
 REFUSALS = (
     Refusal(_fails_a_call, "a call ended otherwise than the test says", may_be_forced=False),
-    Refusal(_is_restless, "the screen keeps changing by itself", may_be_forced=False),
-    Refusal(_ends, "the app crashed or quit where it did not before"),
+    Refusal(_keeps_changing, "the screen keeps changing by itself", may_be_forced=False),
+    Refusal(_ends_newly, "the app crashed or quit where it did not before"),
     Refusal(_hangs, "the app stays busy"),
     Refusal(_logs_an_error, "the app logged a new error"),
     Refusal(_shows_a_stack_trace, "the app shows a stack trace"),
@@ -300,5 +466,8 @@ REFUSALS = (
 
 
 def refusal_of(change: Change, *, forced: bool) -> Refusal | None:
-    kinds = (each for each in REFUSALS if not (forced and each.may_be_forced))
-    return next((each for each in kinds if change.pair.differences and each.holds(change)), None)
+    """Return the first reason why an update must not accept `change`, if there is one."""
+    if not change.compared.differs:
+        return None
+    in_force = (each for each in REFUSALS if not (forced and each.may_be_forced))
+    return next((each for each in in_force if each.applies_to(change)), None)

@@ -1,4 +1,7 @@
-"""Telling the user all that will take effect when a test runs, from the launch that is run."""
+"""This module tells the user all that will take effect when a test runs.
+
+It describes the very launch that is run, so the words and the run cannot disagree.
+"""
 
 import json
 import os
@@ -12,17 +15,20 @@ from textmcp.redaction.secret_variables import variables_for
 
 # The other settings are listed by name. These have words of their own, or decide nothing.
 NOT_LISTED = {"command", "args", "python", "env", "build", "cols", "rows", "masks", "redact"}
-OF_LITTLE_NOTE = {"fixture", "fresh_home", "theme", "widths", "log_files"}  # in the user's own test
+NOT_LISTED_IF_OWN = {"fixture", "fresh_home", "theme", "widths", "log_files"}
 IGNORED_IF_STRICT = {"in_place", "fresh_home"}
 MAX_FILES = 30
 
 
 def describe_run(launch: Launch, secret_names: Iterable[str]) -> str:
-    """Return one line. `secret_names` are those whose values the test will be given."""
+    """Return one line with a launch's command, folder, build, services and settings.
+
+    `secret_names` name the secrets whose values the test will be given.
+    """
     config, isolation = launch.config, launch.isolation
     variables = variables_for(secret_names)
     secrets = launch.secrets()
-    hide = _hiding(launch, variables) if isolation.is_from_outside else secrets.redact
+    hide = _own_secret_hider(launch, variables) if isolation.is_from_outside else secrets.redact
 
     def shown(words: Sequence[str], hide: Callable[[str], str]) -> str:
         return hide(shlex.join(map(launch.fill_in, words)))
@@ -32,36 +38,39 @@ def describe_run(launch: Launch, secret_names: Iterable[str]) -> str:
 
     command = (config.command or [config.python or "python", "app/"]) + config.args
     start = " ".join([*assignments(config.env, hide), shown(command, hide)])
-    parts = [f"{start}  in {_place(launch)}"]
+    parts = [f"{start}  in {_folder_in_words(launch)}"]
     if config.build and not isolation.has_foreign_config:
         parts.append(f"after {shown(config.build, secrets.redact)}")
     for service in launch.services:
-        own = hide if isolation.has_foreign_config else secrets.redact
-        parts.append(
-            " ".join(["beside", *assignments(service.env, own), shown(service.command, own)])
-        )
-    unlisted = NOT_LISTED if isolation.is_from_outside else NOT_LISTED | OF_LITTLE_NOTE
-    unlisted = unlisted | IGNORED_IF_STRICT if isolation.is_strict else unlisted
+        hider = hide if isolation.has_foreign_config else secrets.redact
+        words = ["beside", *assignments(service.env, hider), shown(service.command, hider)]
+        parts.append(" ".join(words))
+    unlisted = set(NOT_LISTED)
+    if not isolation.is_from_outside:
+        unlisted |= NOT_LISTED_IF_OWN
+    if isolation.is_strict:
+        unlisted |= IGNORED_IF_STRICT
     settings = config.model_dump(exclude_defaults=True, exclude=unlisted)
     listed = [
         f"{name}={json.dumps(settings[name], ensure_ascii=False)}"
         for name in SETTINGS
         if name in settings
     ]
-    parts += [f"with {hide(' '.join(listed))}"] * bool(listed)
+    if listed:
+        parts.append(f"with {hide(' '.join(listed))}")
     if isolation.is_from_outside:
-        parts += _brought_and_given(launch, variables)
+        parts += _files_and_secrets(launch, variables)
     return "; ".join(parts).replace("\n", "\\n")
 
 
-def _place(launch: Launch) -> str:
+def _folder_in_words(launch: Launch) -> str:
     if launch.files is not None:
         return "a copy of its fixture"
     return f"a copy of {launch.root}" if launch.copies_project else str(launch.root)
 
 
-def _brought_and_given(launch: Launch, variables: list[str]) -> Iterator[str]:
-    """Name the files that a test from outside brings, and the secrets that it asks for."""
+def _files_and_secrets(launch: Launch, variables: list[str]) -> Iterator[str]:
+    """Yield phrases that name the files that an outside test brings, and the secrets it gets."""
     if names := [file.path for file in launch.files or () if not stat.S_ISDIR(file.mode)]:
         more = f" and {len(names) - MAX_FILES} more" if len(names) > MAX_FILES else ""
         yield f"its fixture holds {shlex.join(names[:MAX_FILES])}{more}"
@@ -69,8 +78,11 @@ def _brought_and_given(launch: Launch, variables: list[str]) -> Iterator[str]:
         yield f"it is given your {', '.join(variables)}"
 
 
-def _hiding(launch: Launch, variables: list[str]) -> Callable[[str], str]:
-    """Return what hides only the user's own secrets, so that a stranger can hide nothing."""
+def _own_secret_hider(launch: Launch, variables: list[str]) -> Callable[[str], str]:
+    """Return a function that replaces the user's own secrets in a text by their names.
+
+    It hides nothing else, so that a stranger cannot hide a command by calling it a secret.
+    """
     names = {os.environ.get(variable, ""): variable for variable in variables}
     if not launch.isolation.has_foreign_config:
         project = Launch(launch.root, project=launch.project).with_profile(launch.config.profile)

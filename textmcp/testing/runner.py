@@ -1,4 +1,4 @@
-"""Running a test: each call is made, and its step is checked until it passes or time is up."""
+"""The runner makes each call of a test, and checks its step until that passes or time is up."""
 
 import os
 import time
@@ -21,28 +21,31 @@ from textmcp.session.deadline import never
 from textmcp.settle.thresholds import LONG_TIMER
 from textmcp.testing import rules, timer_waits
 from textmcp.testing.assertions import State
-from textmcp.testing.failure_context import context_in
+from textmcp.testing.failure_context import read_failure_context
+from textmcp.testing.live_checker import LiveChecker
 from textmcp.testing.model import Test, TestStep
 from textmcp.testing.noise_advice import advice_on_failure
-from textmcp.testing.observations import Observations
 from textmcp.testing.outcome import Outcome, Pair
-from textmcp.testing.rules import Change, Leeway, Policy
+from textmcp.testing.rules import Allowances, Change, RunKind
 from textmcp.testing.run_session import arguments_for, session_for
 from textmcp.testing.screen_assertions import Screen
 from textmcp.testing.start_failure import start_failure
 
-GLANCE = 0.01  # seconds that the app has to settle, at each look of a wait
+RECHECK_SETTLE = 0.01  # The app has this many seconds to settle each time a step is checked again.
 
 
-class Judged(NamedTuple):
+class TakenStep(NamedTuple):
+    """A taken step holds a step of the test, and how the app compared with it."""
+
     step: TestStep
-    pair: Pair
+    compared: Pair
 
 
 def run_test(
     test: Test, *, keep_failure: Path | None = None, cancelled: Callable[[], bool] = never
 ) -> Outcome:
-    run = TestRun(test, rules.for_a_test())
+    """Run a test up to its first difference. If it fails, keep its journal at `keep_failure`."""
+    run = TestRun(test, RunKind.TEST)
     outcome = run.play(cancelled)
     if not outcome.same:
         run.keep_journal(outcome, keep_failure)
@@ -50,18 +53,22 @@ def run_test(
 
 
 class TestRun:
+    """A test run takes the steps of a test, once, in a session of its own."""
+
     def __init__(
-        self, test: Test, policy: Policy, journal: Path | None = SCRATCH, *, verbose: bool = False
+        self, test: Test, kind: RunKind, journal: Path | None = SCRATCH, *, verbose: bool = False
     ) -> None:
         self.session = session_for(test, journal, verbose=verbose)
-        self.judged: list[Judged] = []
+        self.taken: list[TakenStep] = []
         self.stopped_at: Change | None = None
-        self._test, self._policy, self._patience = test, policy, policy.patience
-        self._seen = Observations(test, self.session)
-        self._studied_rows: set[int] = set()
+        self._test = test
+        self._policy = rules.policy_for(kind)
+        self._timeouts = self._policy.timeouts
+        self._checker = LiveChecker(test, self.session)
+        self._watched_rows: set[int] = set()
 
     def play(self, cancelled: Callable[[], bool] = never) -> Outcome:
-        """Start the app, take the steps, and end it."""
+        """Start the app, take the test's steps, and end the app."""
         began = time.monotonic()
         self.session.start()
         try:
@@ -71,24 +78,28 @@ class TestRun:
         outcome.seconds = time.monotonic() - began
         if (journal := self.session.recorder.scratch) and not outcome.same:
             with suppress(TextmcpError):
-                outcome.context = context_in(journal)
+                outcome.context = read_failure_context(journal)
         return outcome
 
     def take_steps(self, cancelled: Callable[[], bool] = never) -> Outcome:
-        """Take the steps in a session that has been started, and leave the app running."""
-        test, outcome = self._test, Outcome(str(self._test.path), is_live=True)
+        """Take the test's steps in a session that has been started, and leave the app running."""
+        test = self._test
+        outcome = Outcome(str(test.path), is_live=True)
         if test.file:
-            outcome.source, outcome.error_line = test.file.lines, test.steps[0].line
+            outcome.source = test.file.lines
+            outcome.error_line = test.steps[0].line
         with self.session.turn(cancelled):
             outcome.error = self._take_all()
-            self._seen.begin(None)
-        outcome.could_not_start, outcome.masks = bool(outcome.error), self._seen.masks
-        # What the app does between two calls is no step of its own, unless it differs.
-        shown = (each for each in self.judged if each.step.is_numbered or each.pair.found)
-        outcome.pairs = [] if outcome.error else [each.pair for each in shown]
-        outcome.not_run = [
-            step.call for step in test.steps[len(self.judged) or 1 :] if step.is_call
-        ]
+            self._checker.begin(None)
+        outcome.could_not_start = bool(outcome.error)
+        outcome.masks = self._checker.masks
+        if not outcome.error:
+            # What the app does between two calls is no step of its own, unless it differs.
+            outcome.pairs = [
+                compared for step, compared in self.taken if step.is_numbered or compared.differs
+            ]
+        remaining = test.steps[max(len(self.taken), 1) :]
+        outcome.not_run = [step.call for step in remaining if step.is_call]
         outcome.note_ignored_cells()
         if self.stopped_at:
             outcome.may_be_updated = not rules.refusal_of(self.stopped_at, forced=False)
@@ -96,6 +107,7 @@ class TestRun:
         return outcome
 
     def keep_journal(self, outcome: Outcome, place: Path | None) -> None:
+        """Save the run's journal at `place`, if one is given, and name it in `outcome`."""
         if place and (journal := self.session.recorder.scratch):
             with suppress(TextmcpError):  # The difference matters more than its journal.
                 make_ignored_folder(place.parent)
@@ -104,144 +116,178 @@ class TestRun:
                 outcome.kept = os.path.relpath(place)
 
     def _take_all(self) -> str | None:
-        """Returns why the app could not start, if it could not."""
-        steps, previous = self._test.steps, None
+        """Take steps until the policy stops the run. If the app could not start, return why."""
+        steps = self._test.steps
         if failure := start_failure(self.session, steps[0]):
             return failure
-        for step, leeway in zip(steps, rules.leeway_of(steps), strict=True):
-            pair = self._take(step, leeway)
+        last_with_frame = None
+        for step, allowances in zip(steps, rules.allowances_for(steps), strict=True):
+            compared = self._take(step, allowances)
             # An app may die while its first frame is awaited.
-            if step is steps[0] and pair.found and (failure := start_failure(self.session, step)):
+            if (
+                step is steps[0]
+                and compared.differs
+                and (failure := start_failure(self.session, step))
+            ):
                 return failure
-            change = Change(pair, previous, traits_of(step.call.tool).sends_input, self._seen.masks)
-            if not self._policy.stops_at(change):
-                change = change._replace(pair=self._linger(step, leeway, pair))
-            self.judged.append(Judged(step, change.pair))
-            if self._policy.stops_at(change):
+            sent_input = traits_of(step.call.tool).sends_input
+            change = Change(compared, last_with_frame, sent_input, self._checker.masks)
+            if not self._policy.stops(change):
+                change = change._replace(compared=self._wait_after(step, allowances, compared))
+            self.taken.append(TakenStep(step, change.compared))
+            if self._policy.stops(change):
                 self.stopped_at = change
                 break
-            self._patience = self._policy.later_patience if change.pair.found else self._patience
-            previous = pair if pair.actual and pair.actual.frame else previous
+            if change.compared.differs:
+                self._timeouts = self._policy.timeouts_after_difference
+            if compared.actual and compared.actual.frame:
+                last_with_frame = compared
         return None
 
-    def _take(self, step: TestStep, leeway: Leeway) -> Pair:
+    def _take(self, step: TestStep, allowances: Allowances) -> Pair:
+        """Make a step's call, if it has one, and return how the app then compares with the step."""
         session, tool = self.session, step.call.tool
         if step is self._test.steps[0]:
-            return _timed(
-                self._judge(step, leeway, session.steps.first), session.steps.first.stored
-            )
-        self._seen.begin(step)
+            launch = session.steps.first
+            # The session has ended that call, so the new states that a check sees go on a copy.
+            return _as_journaled(self._judge(step, allowances, replace(launch)), launch.stored)
+        self._checker.begin(step)
         if not step.is_call:
-            return self._judge(step, leeway, Call(tool, {}))
-        pair = None
+            return self._judge(step, allowances, Call(tool, {}))
+        compared = None
         with session.steps.step(tool, arguments_for(self._test, step, session)) as call:
             perform(session, call, REPLAYED)
             if call.error and call.error.code == Code.CANCELLED:
                 raise call.error
-            pair = self._judge(step, leeway, call)
-        if not pair:
+            compared = self._judge(step, allowances, call)
+        if not compared:  # The step log has caught an exception, and made it the call's error.
             raise call.error or TextmcpError(Code.CANCELLED, "The test was cancelled.")
         if call.status:
-            session.logs.mark_errors_seen()  # as a reply would have announced them
-        return _timed(pair, call.stored)
+            session.logs.mark_errors_seen()  # A reply would have announced them.
+        return _as_journaled(compared, call.stored)
 
-    def _judge(self, step: TestStep, leeway: Leeway, call: Call) -> Pair:
-        session = self.session
-        done = Step(
+    def _judge(self, step: TestStep, allowances: Allowances, call: Call) -> Pair:
+        """Check a step whose call has been made, and if it differs, give it time to pass."""
+        session, has_app = self.session, self.session.has_app
+        ended_call = Step(
             session.steps.number, call.tool, {}, 0, 0, error=call.error_text, result=call.result
         )
 
-        def look(patience: float) -> Pair:
-            call.status = session.watcher.settle(patience)
-            return self._seen.check(step, leeway, replace(done, status=call.status))
+        def check(status: Status | None) -> Pair:
+            return self._checker.check(step, allowances, replace(ended_call, status=status))
 
-        has_app = session.has_app
+        def settle_and_check(seconds: float) -> Pair:
+            call.status = session.watcher.settle(seconds)
+            return check(call.status)
+
         if has_app and not call.status and (step.needs_frame or step.is_end):
-            pair = look(SETTLE_MS / 1000 if step.is_call else 0)
+            compared = settle_and_check(SETTLE_MS / 1000 if step.is_call else 0)
         else:
-            pair = self._seen.check(
-                step, leeway, replace(done, status=call.status if has_app else None)
-            )
-        if pair.found and has_app and call.status and "call" not in pair.subjects:
-            pair = self._await_pass(step, pair, look)
-        self._seen.conclude(step, leeway, pair)
-        return pair
+            compared = check(call.status if has_app else None)
+        if compared.differs and has_app and call.status and "call" not in compared.subjects:
+            compared = self._await_pass(step, compared, lambda: settle_and_check(RECHECK_SETTLE))
+        self._checker.finish(step, allowances, compared)
+        return compared
 
-    def _await_pass(self, step: TestStep, pair: Pair, look: Callable[[float], Pair]) -> Pair:
+    def _await_pass(self, step: TestStep, compared: Pair, check_again: Callable[[], Pair]) -> Pair:
+        """Check a step that differs again and again, until it passes or its time is up."""
         session, began = self.session, time.monotonic()
-        recorded = min(step.after, rules.LONGEST_WAIT) * rules.SLOWER
-        due = max(began, session.watcher.memory.stimulus.at + recorded)
-        is_hand_written = step.line and not (step.is_complete or step.asks_for_a_frame)
-        within = self._patience.for_timers if is_hand_written else 0
-        was_idle_elsewhere = False
+        due = max(began, session.watcher.memory.stimulus.at + rules.time_to_draw(step))
+        timers_until = began + (self._timeouts.for_timers if step.is_hand_written else 0)
+        was_idle_on_other_text = False
 
         def is_over() -> bool:
-            nonlocal pair, due, was_idle_elsewhere
-            was_idle = pair.actual and pair.actual.status == Status("idle")
-            was_idle_elsewhere |= bool(was_idle and "text" in pair.subjects)
-            pair, now = look(GLANCE), time.monotonic()
-            is_busy = bool(pair.actual and pair.actual.is_busy)
-            if within and not is_busy and now < began + within:
-                left = timer_waits.time_to_last_timer(
-                    session, began + within - now, longer_than=LONG_TIMER
-                )
-                due = max(due, now + left * rules.SLOWER) if left else due
-            is_late = now > due + self._patience.with_app(step, is_busy=is_busy)
-            return not pair.found or is_late or session.app.ended is not None
+            nonlocal compared, due, was_idle_on_other_text
+            if (
+                compared.actual
+                and compared.actual.status == Status("idle")
+                and "text" in compared.subjects
+            ):
+                was_idle_on_other_text = True
+            compared = check_again()
+            now = time.monotonic()
+            is_busy = bool(compared.actual and compared.actual.is_busy)
+            if not is_busy and now < timers_until:
+                within = timers_until - now
+                if left := timer_waits.time_to_last_timer(session, within, longer_than=LONG_TIMER):
+                    due = max(due, now + left * rules.SLOWDOWN)
+            is_late = now > due + self._timeouts.for_step(step, app_is_busy=is_busy)
+            return not compared.differs or is_late or session.app.ended is not None
 
         session.app.wait(is_over, 2 * rules.LONGEST_WAIT)
-        if pair.found:
-            return replace(pair, waited=(time.monotonic() - began) * 1000)
+        if compared.differs:
+            return replace(compared, waited=(time.monotonic() - began) * 1000)
         # An app that was idle on another frame draws by itself, and may only be passing this one.
-        comes_by_itself = step.is_busy or (step.after and not step.is_input and step.call.number)
-        if was_idle_elsewhere and not comes_by_itself:
-            return pair.plus(timer_waits.restless_rows(session, self._seen.masks, step.moving))
-        return pair
+        if was_idle_on_other_text and not rules.comes_by_itself(step):
+            return compared.plus(
+                timer_waits.restless_rows(session, self._checker.masks, step.moving)
+            )
+        return compared
 
-    def _linger(self, step: TestStep, leeway: Leeway, pair: Pair) -> Pair:
-        """Stay after a step for as long as the rules say. What goes wrong then is that step's."""
+    def _wait_after(self, step: TestStep, allowances: Allowances, compared: Pair) -> Pair:
+        """Wait out the pause or the timers after a step, and add what goes wrong to `compared`."""
         session = self.session
         if not session.has_app:
-            return pair
-        is_new = not pair.cells.rows <= self._studied_rows
-        if self._policy.studies_motion and (is_new or step.is_end):
-            self._studied_rows |= pair.cells.rows
+            return compared
+        differs_in_new_rows = not compared.cells.rows <= self._watched_rows
+        if self._policy.watches_motion and (differs_in_new_rows or step.is_end):
+            self._watched_rows |= compared.cells.rows
             timer_waits.watch_motion(session, always=True)
         if step.pause:
             timer_waits.keep_pause(session, step.pause)
         if step.is_end and not session.app.ended:
-            pair = self._watch_the_end(step, pair)
+            compared = self._watch_the_end(step, compared)
         session.catch_up()
-        has_ended = session.app.ended and pair.actual and pair.actual.status != session.app.ended
-        if not (step.is_end or has_ended or self._seen.has_errors):
-            return pair
+        has_ended = (
+            session.app.ended and compared.actual and compared.actual.status != session.app.ended
+        )
+        if step.is_end or has_ended or self._checker.has_pending_errors:
+            return self._add_late_faults(step, allowances, compared)
+        return compared
+
+    def _watch_the_end(self, end: TestStep, compared: Pair) -> Pair:
+        """Wait out the app's last timers, and add a difference if a row keeps changing."""
+        last = end if end.needs_frame else self._test.steps[-2]
+        restless = timer_waits.restless_rows(self.session, self._checker.masks, last.moving)
+        has_text = any(isinstance(each, Screen) and each.has_text for each in last.assertions)
+        return compared.plus(restless) if has_text and not last.is_busy else compared
+
+    def _add_late_faults(self, step: TestStep, allowances: Allowances, compared: Pair) -> Pair:
+        """Check the app's state and errors again, and blame `step` for what has come since."""
         # After its last step the app may quit, but it must not fail or hang.
         stated = None if step.is_end or step.is_busy else step.state
-        later = TestStep(replace(step.call, frame=None, error=None), [State(stated)], is_call=False)
-        later.line, is_settled = step.line, step.is_end and leeway.must_settle
-        late = self._judge(later, leeway._replace(must_settle=is_settled), Call(step.call.tool, {}))
-        if not (late.found and late.actual and pair.actual):
-            return pair
-        errors = pair.actual.new_errors + late.actual.new_errors
-        actual = replace(pair.actual, status=late.actual.status, new_errors=errors)
-        actual = actual if pair.found else replace(actual, frame=late.actual.frame)
-        after = "" if step.is_end else ", after the call had returned"
-        found = (
-            each._replace(words=each.words + after * (each.subject == "state"))
+        call = replace(step.call, frame=None, error=None)
+        recheck = TestStep(call, [State(stated)], is_call=False, line=step.line)
+        allowances = allowances._replace(may_be_busy=allowances.may_be_busy or not step.is_end)
+        late = self._judge(recheck, allowances, Call(call.tool, {}))
+        if not (late.differs and late.actual and compared.actual):
+            return compared
+        actual = replace(
+            compared.actual,
+            status=late.actual.status,
+            new_errors=compared.actual.new_errors + late.actual.new_errors,
+            frame=compared.actual.frame if compared.differs else late.actual.frame,
+        )
+        when = "" if step.is_end else ", after the call had returned"
+        faults = (
+            each._replace(words=each.words + when) if each.subject == "state" else each
             for each in late.found
         )
-        return replace(pair, actual=actual).plus(found)
-
-    def _watch_the_end(self, end: TestStep, pair: Pair) -> Pair:
-        last = end if end.needs_frame else self._test.steps[-2]
-        restless = timer_waits.restless_rows(self.session, self._seen.masks, last.moving)
-        has_text = any(isinstance(each, Screen) and each.has_text for each in last.assertions)
-        return pair.plus(restless) if has_text and not last.is_busy else pair
+        return replace(compared, actual=actual).plus(faults)
 
 
-def _timed(pair: Pair, stored: Step) -> Pair:
-    """Give the actual step its place in the run's journal. Its time leaves out a wait in vain."""
-    assert pair.actual
-    took = max(stored.duration - pair.waited, 0)
-    placed = replace(pair.actual, number=stored.number, seq=stored.seq, arguments=stored.arguments)
-    return replace(pair, actual=replace(placed, at=stored.at, duration=took))
+def _as_journaled(compared: Pair, stored: Step) -> Pair:
+    """Give the actual step the number, arguments and times that the run's journal has for it.
+
+    Its duration leaves out the time that was spent waiting in vain for it to pass.
+    """
+    assert compared.actual
+    actual = replace(
+        compared.actual,
+        number=stored.number,
+        seq=stored.seq,
+        arguments=stored.arguments,
+        at=stored.at,
+        duration=max(stored.duration - compared.waited, 0),
+    )
+    return replace(compared, actual=actual)

@@ -1,4 +1,4 @@
-"""Keeping a running session as a test, with what was seen to move written into it."""
+"""This module saves a running session as a test, with what was seen to move written into it."""
 
 import re
 from contextlib import suppress
@@ -26,8 +26,11 @@ HEADING = re.compile(r"\ufeff?((?:#[^\r\n]*\r?\n)*)")
 
 
 def save(session: LiveSession, target: Path, status: Status, over: Over) -> tuple[int, list[str]]:
-    """Returns the number of calls kept, and what their author should know."""
-    earlier_masks, heading = _worth_keeping(target)
+    """Write the calls since the app last started to `target`, as a journal or a `.steps` file.
+
+    Return the number of calls that were kept, and notes for the test's author.
+    """
+    earlier_masks, heading = _masks_and_heading(target)
     masks = earlier_masks | Masks(tuple(session.launch.config.masks))
     if status.state == "busy":  # The result of its work belongs in the test.
         status = session.watcher.settle(rules.MARGIN)
@@ -52,7 +55,8 @@ def _excerpt(session: LiveSession, status: Status, masks: Masks) -> tuple[Scratc
     if isinstance(beginning.files, TextmcpError):
         raise beginning.files
     start = {"path": beginning.path, "cols": beginning.size[0], "rows": beginning.size[1]}
-    start |= {"clock": beginning.clock} if beginning.clock else {}
+    if beginning.clock:
+        start["clock"] = beginning.clock
     launch, names = redact_arguments(session.launch.portable() | start, (), recorder.secrets)
     files = [redact_file(file, recorder.secrets) for file in beginning.files or ()]
     meta: Json = journal.meta | {"launch": launch, "secrets": list(names), "root": "."}
@@ -62,9 +66,9 @@ def _excerpt(session: LiveSession, status: Status, masks: Masks) -> tuple[Scratc
     return excerpt, write_excerpt(journal, beginning.step, excerpt, files, status, recorder.now)
 
 
-def _worth_keeping(test: Path) -> tuple[Masks, str]:
+def _masks_and_heading(test: Path) -> tuple[Masks, str]:
     """Return the masks, and the opening comment, of a test that is about to be replaced."""
-    with suppress(TextmcpError):  # There is none, or it is past reading.
+    with suppress(TextmcpError):  # There may be no such test, or it may be unreadable.
         if is_steps(test):
             file = read_steps(test)
             opening = HEADING.match(file.text)

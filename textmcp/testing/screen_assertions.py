@@ -1,24 +1,24 @@
-"""The assertions about the screen: a journal's whole frame, or the `|` and `~` lines of a file."""
+"""These assertions expect a screen, as a journal's frame or as a file's `|` and `~` lines."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from textmcp.compare.cells import columns_by_row, looks
+from textmcp.compare.cells import CellDifferences, columns_by_row, looks
 from textmcp.compare.masks import Cell
 from textmcp.compare.style_changes import style_changes
 from textmcp.core.frame import Frame, Region, Row, Style
 from textmcp.core.step import Step
 from textmcp.core.widths import text_width
 from textmcp.render.changed_rows import Shift
-from textmcp.testing.assertions import Assertion, Evidence, Lines
+from textmcp.testing.assertions import Assertion, Evidence, LinesBySubject
 from textmcp.testing.outcome import Difference, Pair
-from textmcp.testing.screen_lines import drawing_lines
+from textmcp.testing.steps.screen_lines import drawing_lines
 
 MAX_NAMED_ROWS = 12
 
 
 class Screen(Assertion):
-    """What both kinds have in common."""
+    """A screen assertion reports the rows whose text differs, and the cells whose style does."""
 
     @property
     def has_text(self) -> bool:
@@ -32,18 +32,7 @@ class Screen(Assertion):
         cells = evidence.cells
         if not (cells.rows and (frames := Pair(evidence.expected, evidence.actual).frames)):
             return
-        retyped, restyled = list[int](), list[Cell]()
-        for y, xs in columns_by_row(cells.expected | cells.actual).items():
-            old, new = (looks(frame.grid[y], frame.cols) for frame in frames)
-            lost = [old[x].text for x in xs if (x, y) in cells.expected]
-            added = [new[x].text for x in xs if (x, y) in cells.actual]
-            recoloured = [x for x in xs if old[x].style != new[x].style]
-            if lost != added or not recoloured:
-                retyped.append(y)
-                # Only letters that have stayed in their columns have colours to compare.
-                inked = (x for x in recoloured if " " not in (old[x].text, new[x].text))
-                recoloured = [] if y in cells.shifted_rows else list(inked)
-            restyled += ((x, y) for x in recoloured)
+        retyped, restyled = _retyped_and_restyled(frames, cells)
         if retyped:
             more = ", …" * (len(retyped) > MAX_NAMED_ROWS)
             rows = ", ".join(map(str, retyped[:MAX_NAMED_ROWS])) + more
@@ -54,9 +43,11 @@ class Screen(Assertion):
 
 @dataclass(frozen=True)
 class RecordedScreen(Screen):
+    """This assertion says that the screen is the frame that a journal stores, at the same size."""
+
     frame: Frame
 
-    def laid_over(self, step: Step, before: Step | None, actual: Step) -> Step:
+    def apply_to(self, step: Step, previous: Step | None, actual: Step) -> Step:
         return replace(step, frame=self.frame)
 
     def check(self, evidence: Evidence) -> Iterator[Difference]:
@@ -68,11 +59,13 @@ class RecordedScreen(Screen):
 
 @dataclass
 class WrittenScreen(Screen):
-    rows: dict[int, str] | None = None  # None if text is not compared
-    is_whole: bool = False  # If not, the other rows are as before.
-    scroll: Shift | None = None  # of the screen before
-    styles: list[tuple[Style, Region]] | None = None  # None if they are not compared
-    has_all_styles: bool = False  # If not, the other cells are as before.
+    """This assertion holds the text and the styles that a `.steps` file gives for a screen."""
+
+    rows: dict[int, str] | None = None  # It is None if text is not compared.
+    is_whole: bool = False  # If this is false, the other rows are as in the previous frame.
+    scroll: Shift | None = None  # The previous frame has scrolled by this much.
+    styles: list[tuple[Style, Region]] | None = None  # It is None if styles are not compared.
+    has_all_styles: bool = False  # If this is false, the other cells keep their previous styles.
 
     @property
     def has_text(self) -> bool:
@@ -82,12 +75,19 @@ class WrittenScreen(Screen):
     def has_styles(self) -> bool:
         return self.styles is not None
 
-    def laid_over(self, step: Step, before: Step | None, actual: Step) -> Step:
-        """A test does not say its size, since that follows from its calls."""
+    def apply_to(self, step: Step, previous: Step | None, actual: Step) -> Step:
+        """Return `step` with the frame that these lines describe.
+
+        The frame has the actual one's size. A test does not state that, as it follows from its
+        calls.
+        """
         if not actual.frame:
             return step
         now = actual.frame.visible()
-        old = _padded(before.frame.visible().grid if before and before.frame else (), now.rows)
+        blank = _padded((), now.rows)
+        old = blank
+        if previous and previous.frame:
+            old = _padded(previous.frame.visible().grid, now.rows)
         if self.scroll:
             moved = range(self.scroll.rows.start, min(self.scroll.rows.stop, now.rows))
             old = self.scroll._replace(rows=moved).apply(old)
@@ -95,13 +95,11 @@ class WrittenScreen(Screen):
         # Styles alone would be colours on nothing, so they are shown on the actual text.
         grid = [row._replace(runs=own.runs) for row, own in zip(now.grid, base.grid, strict=True)]
         if self.rows is not None:
-            others = _padded((), now.rows) if self.is_whole else old
+            others = blank if self.is_whole else old
             texts = (self.rows.get(y, others[y].text) for y in range(now.rows))
             grid = [_with_text(row, text, now.cols) for row, text in zip(grid, texts, strict=True)]
         if self.styles is not None:
-            grid = self._styled(
-                grid, _padded((), now.rows) if self.has_all_styles else old, now.cols
-            )
+            grid = self._styled(grid, blank if self.has_all_styles else old, now.cols)
         return replace(step, frame=replace(base, grid=tuple(grid)))
 
     def check(self, evidence: Evidence) -> Iterator[Difference]:
@@ -110,20 +108,20 @@ class WrittenScreen(Screen):
         yield from super().check(evidence)
         size = f"the screen of {frame.cols}×{frame.rows}"
         for y, text in (self.rows or {}).items():
-            is_too_wide = y < frame.rows and text_width(text) > frame.cols
-            if text.strip() and (
-                y >= frame.rows or (is_too_wide and not _reads_as(frame, y, text))
-            ):
+            if not _fits(frame, y, text):
                 yield Difference("text", f"row {y} of the test does not fit on {size}", [y])
         boxes = (region for _, region in self.styles or ())
         if any(x + width > frame.cols or y + height > frame.rows for x, y, width, height in boxes):
             yield Difference("style", f"a style of the test lies outside {size}")
 
-    def rewrite(self, new: Step, before: Step | None) -> Lines:
-        """Both kinds of line lean on how far the screen has scrolled, so both are written."""
+    def rewrite(self, new: Step, previous: Step | None) -> LinesBySubject:
+        """Return the lines of text and of styles that expect `new`, in the form that these have.
+
+        Both kinds depend on how far the screen has scrolled, so they are written together.
+        """
         lines = drawing_lines(
             new,
-            before,
+            previous,
             whole_screen=self.is_whole,
             all_styles=self.has_all_styles,
             may_scroll=self.has_text,
@@ -132,6 +130,7 @@ class WrittenScreen(Screen):
         return {subject: lines[subject] for subject in lines if stated[subject]}
 
     def _styled(self, grid: list[Row], base: Sequence[Row], cols: int) -> list[Row]:
+        """Return `grid` with the styles of `base`, and this assertion's styles over those."""
         styles: dict[int, list[Style]] = {}
         for style, (x, top, width, height) in self.styles or ():
             for y in range(top, min(top + height, len(grid))):
@@ -142,17 +141,48 @@ class WrittenScreen(Screen):
         return [row._replace(runs=runs.get(y, base[y].runs)) for y, row in enumerate(grid)]
 
 
+def _retyped_and_restyled(
+    frames: tuple[Frame, Frame], cells: CellDifferences
+) -> tuple[list[int], list[Cell]]:
+    """Sort the differences of two frames into rows of other text, and cells of another style."""
+    retyped: list[int] = []
+    restyled: list[Cell] = []
+    for y, xs in columns_by_row(cells.expected | cells.actual).items():
+        old, new = (looks(frame.grid[y], frame.cols) for frame in frames)
+        lost = [old[x].text for x in xs if (x, y) in cells.expected]
+        added = [new[x].text for x in xs if (x, y) in cells.actual]
+        recoloured = [x for x in xs if old[x].style != new[x].style]
+        if lost != added or not recoloured:
+            retyped.append(y)
+            # Only letters that have stayed in their columns have colours to compare.
+            if y in cells.shifted_rows:
+                continue
+            recoloured = [x for x in recoloured if " " not in (old[x].text, new[x].text)]
+        restyled += ((x, y) for x in recoloured)
+    return retyped, restyled
+
+
 def _padded(grid: Sequence[Row], height: int) -> Sequence[Row]:
+    """Return `grid`, cut or filled up with empty rows to `height`."""
     return [*grid[:height], *[Row()] * (height - len(grid))]
 
 
-def _reads_as(frame: Frame, y: int, text: str) -> bool:
-    """An editor may strip any kind of blank from the end of a line."""
-    return frame.grid[y].visible(frame.cols).text.rstrip() == text.rstrip()
+def _fits(frame: Frame, y: int, text: str) -> bool:
+    """Tell whether there is room on `frame` for a test's text of row `y`."""
+    if not text.strip():
+        return True
+    if y >= frame.rows:
+        return False
+    # The terminal may measure the text otherwise than we do. An editor may strip blanks from it.
+    is_shown = frame.grid[y].visible(frame.cols).text.rstrip() == text.rstrip()
+    return is_shown or text_width(text) <= frame.cols
 
 
 def _with_text(row: Row, text: str, cols: int) -> Row:
-    """A file says nothing of widths or soft wraps, so those are the actual row's."""
+    """Return the actual `row` with a test's text in it.
+
+    A file says nothing of widths or soft wraps, so the row keeps its own.
+    """
     if row.text.rstrip() == text.rstrip():
         return row
     written = Row(text, row.runs, row.wrapped)

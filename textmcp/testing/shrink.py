@@ -1,4 +1,4 @@
-"""Reducing a session to the fewest calls, and then keys, that still reach the same end."""
+"""Shrinking cuts a session down to the fewest calls, and then keys, that reach the same end."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -25,14 +25,16 @@ from textmcp.testing.model import Test
 from textmcp.testing.run_session import in_folders_of, session_for, with_secrets
 from textmcp.testing.steps.conversion import write_steps
 
-# If the recorded app took over LATE seconds to end after its last input, a run waits that long too.
-LATE, SLACK = 0.2, 1.2
+# If the recorded app took over LATE_END seconds to end after its last input, each run waits that
+# long too, times SLOWDOWN.
+LATE_END = 0.2
+SLOWDOWN = 1.2
 
 T = TypeVar("T")
 
 
 class Piece(NamedTuple):
-    """A call, or one key of the call numbered `origin`."""
+    """A piece is what shrinking may take out: the call at index `origin`, or one key of it."""
 
     tool: str
     arguments: Json
@@ -47,8 +49,13 @@ def shrink(
     budget: float,
     tell: Callable[[str], None],
 ) -> list[Step] | None:
-    """Returns the steps left, or None, with nothing written, if that end is not reached again."""
-    trial, deadline = _Trial(test, until), time.monotonic() + budget
+    """Write to `output` the shortest session found that crashes as `test` does, or shows `until`.
+
+    Return its steps. If that end is not reached again, write nothing and return None. `budget` is
+    in seconds, and `tell` is given each line of progress.
+    """
+    trial = _Trial(test, until)
+    deadline = time.monotonic() + budget
     pieces = _pieces(test)
     if not trial.reproduces(pieces):
         tell(f"Run again, the session does not {trial.aim}. Nothing was written.")
@@ -82,8 +89,12 @@ def shrink(
 def minimize(
     items: list[T], keeps: Callable[[list[T]], bool], is_late: Callable[[], bool]
 ) -> list[T]:
-    """Remove ever smaller stretches, until no single item or neighbouring pair can go."""
-    size, removed = len(items), False
+    """Return what is left of `items` after removing ever shorter stretches that `keeps` can spare.
+
+    It ends when no single item and no pair of neighbours can go, or when `is_late` says so.
+    """
+    size = len(items)
+    removed = False
     while items and not is_late():
         start = 0
         while start < len(items) and not is_late():
@@ -92,27 +103,31 @@ def minimize(
                 items, removed = candidate, True
             else:
                 start += size if size > 2 else 1
-        if size == 1 and not removed:
+        if size > 2:
+            size, removed = (size + 1) // 2, False
+        elif size == 2:
+            size = 1
+        elif removed:  # Pairs come round again, since a key and its undoing can only go together.
+            size, removed = 2, False
+        else:
             break
-        # Pairs come round again, since a key and its undoing can only go together.
-        size, removed = (2, False) if size == 1 else ((size + 1) // 2, removed and size == 2)
     return items
 
 
 class _Trial:
-    """Runs the app on some of the calls, to see whether it still reaches the end in question."""
+    """A trial runs the app on some of a test's calls, to see if it still reaches the same end."""
 
     def __init__(self, test: Test, until: str | None) -> None:
         self._test = test
         self._until = Pattern(until, regex=True) if until else None
         ending = (step for step in test.steps if step.is_end or step.call.has_crashed)
         took = max((step.after for step in ending), default=0)
-        self._patience = took * SLACK if took > LATE else 0
+        self._seconds_to_end = took * SLOWDOWN if took > LATE_END else 0
         self.runs = 0
         self._crash: str | None = None
         # A `.steps` file says what should happen, so only a run tells of its crash.
         is_unknown = test.file and not until
-        steps = self._steps(_pieces(test)) if is_unknown else [step.call for step in test.steps]
+        steps = self._run(_pieces(test)) if is_unknown else [step.call for step in test.steps]
         self._crash = self._crash_in(steps)
         if not (self._until or self._crash):
             message = "This session does not crash. Say what to look for with --until REGEX."
@@ -120,9 +135,11 @@ class _Trial:
         self.aim = f"show {until!r}" if until else f"end in the same crash ({self._crash})"
 
     def reproduces(self, pieces: Sequence[Piece], session: LiveSession | None = None) -> bool:
-        return self._is_reached(self._steps(pieces, session))
+        """Tell whether a new run of the app on `pieces` crashes alike, or shows the wanted text."""
+        return self._is_reached(self._run(pieces, session))
 
-    def _steps(self, pieces: Sequence[Piece], session: LiveSession | None = None) -> list[Step]:
+    def _run(self, pieces: Sequence[Piece], session: LiveSession | None = None) -> list[Step]:
+        """Start the app, make the calls in `pieces`, and return the steps that came of them."""
         self.runs += 1
         session = session or session_for(self._test, None)
         session.start()
@@ -135,16 +152,17 @@ class _Trial:
                 arguments = in_folders_of(session, self._test, arguments)
                 steps.append(run(session, tool, arguments, REPLAYED).call.step)
             if session.state == "running" and not self._is_reached(steps):
-                with session.turn():
-                    session.app.wait(
-                        lambda: self._is_reached(
-                            [session.steps.observe(session.watcher.settle(0))]
-                        ),
-                        self._patience,
-                    )
+                self._await_aim(session)
         finally:
             session.close()
         return [*steps, session.steps.last.step]
+
+    def _await_aim(self, session: LiveSession) -> None:
+        def is_reached() -> bool:
+            return self._is_reached([session.steps.observe(session.watcher.settle(0))])
+
+        with session.turn():
+            session.app.wait(is_reached, self._seconds_to_end)
 
     def _is_reached(self, steps: Sequence[Step]) -> bool:
         if self._until is None:
@@ -153,7 +171,7 @@ class _Trial:
         return any(self._until.search(frame.grid, frame.cols) for frame in frames)
 
     def _crash_in(self, steps: Sequence[Step]) -> str | None:
-        """Return how the app last crashed, with the exception if it told of one."""
+        """Return how the app last crashed in `steps`, with the exception if it reported one."""
         status = next((s.status for s in reversed(steps) if s.has_crashed), None)
         if status is None:
             return None
@@ -167,15 +185,17 @@ def _pieces(test: Test) -> list[Piece]:
 
 
 def _split(piece: Piece) -> list[Piece]:
+    """Return a piece for each key of a call, or the call itself if it is not made of keys."""
     action = traits_of(piece.tool)
     try:
         calls = parse(action, piece.tool, piece.arguments).keystrokes()
     except TextmcpError:
-        calls = None  # a call that failed stays whole
+        calls = None  # A call with bad arguments stays whole.
     return [piece] if calls is None else [Piece(*call, piece.origin) for call in calls]
 
 
 def _joined(pieces: Sequence[Piece]) -> list[Piece]:
+    """Return `pieces` with neighbouring keys of one call put together as a call again."""
     groups = groupby(pieces, lambda piece: (piece.tool, piece.origin))
     return [
         Piece(tool, traits_of(tool).joined([piece.arguments for piece in group]), origin)

@@ -1,4 +1,4 @@
-"""Learning a test's noise by running it, and the masks that its file keeps.
+"""Stabilizing learns a test's noise by running it, and stores masks for that in the test.
 
 What moves by itself, or differs between two runs of today's app, is noise. What differs only from
 the recording may be a regression, so it is masked only if it is a temporary path, or a time or a
@@ -24,15 +24,21 @@ from textmcp.journal.archive import revising
 from textmcp.journal.reader import Journal
 from textmcp.journal.store import Store, copy_journal
 from textmcp.project.recordings import is_steps
-from textmcp.testing import rules
-from textmcp.testing.from_journal import Recorded, moving_by_number, moving_meta, read_journal
+from textmcp.testing.from_journal import RecordedTest, moving_by_number, moving_meta, read_journal
 from textmcp.testing.model import Test
-from textmcp.testing.noise_advice import MOTION_ADVICE, differing_part, remedy, unset, versions_of
+from textmcp.testing.noise_advice import (
+    MOTION_ADVICE,
+    advice_to_set,
+    differing_part,
+    unset_settings,
+    versions_of,
+)
 from textmcp.testing.outcome import Outcome
+from textmcp.testing.rules import RunKind
 from textmcp.testing.runner import TestRun, run_test
 from textmcp.testing.steps.launch_line import read_settings
 from textmcp.testing.steps.parser import parse_steps, read_steps
-from textmcp.testing.steps.revising import rewrite, with_moving, with_settings
+from textmcp.testing.steps.rewriting import rewrite, with_moving, with_settings
 
 MAX_COVERAGE = 0.5
 MAX_MASKS = 100
@@ -45,14 +51,15 @@ SETTING_FOR = {
     Shape.WORDS: "seed",
 }
 
-Versions = dict[int, list[Step]]  # by a step's index: as expected, and then as each run had it
+# This maps a step's index to the step as the test expects it, and then as each run had it.
+Versions = dict[int, list[Step]]
 
 
 class Noise(NamedTuple):
-    """What was learned of a test."""
+    """Noise holds the masks and the moving cells that a test was found to need."""
 
     masks: list[LearnedMask]
-    moving: dict[int, set[Cell]]  # by the numbers of the steps that now have more such cells
+    moving: dict[int, set[Cell]]  # Only the steps that gain moving cells are here, by number.
 
 
 NO_NOISE = Noise([], {})
@@ -60,28 +67,36 @@ NO_NOISE = Noise([], {})
 
 @reusing_keepers()
 def stabilize(test: Test, runs: int, advance: Callable[[], None]) -> tuple[Noise, Outcome]:
-    """Return what was stored in the test's file, and how a run with that went."""
+    """Run a test `runs` times to learn its noise, and store that in its file if it then passes.
+
+    Return what was stored, and the outcome of a run with it. `advance` is called after each run.
+    """
     versions: Versions = {}
-    moved, noise, known, differing = NO_NOISE, NO_NOISE, test.masks, None
+    known = test.masks
+    moved = noise = NO_NOISE
+    differing = None  # This is the outcome of the last run that differed.
     for count in range(runs):
+        is_first = count == 0
+        kind = RunKind.FIRST_SURVEY if is_first else RunKind.SURVEY
         # With what is known so far, a step need not wait in vain for its old value.
-        run = TestRun(_with_noise(test, noise), rules.for_a_survey(studies_motion=not count))
+        run = TestRun(_with_noise(test, noise), kind)
         if (outcome := run.play()).error:
             return NO_NOISE, outcome
-        differing = differing if outcome.same else outcome
-        for index, (_, pair) in enumerate(run.judged):
-            if pair.expected and pair.actual:
-                versions.setdefault(index, [pair.expected]).append(differing_part(pair))
+        if not outcome.same:
+            differing = outcome
+        for index, (_, compared) in enumerate(run.taken):
+            if compared.expected and compared.actual:
+                versions.setdefault(index, [compared.expected]).append(differing_part(compared))
         known |= Masks(stand_ins=outcome.masks.stand_ins)
-        if not count:
+        if is_first:
             recorded = read_journal(run.session.recorder.whole_scratch(), known)
             moved, rows_of_words = _motion_in(run, recorded), recorded.rows_of_words
-        found = _needed([*moved.masks, *_variations(test, versions)], known)
+        found = _needed([*moved.masks, *_masks_for_variations(test, versions)], known)
         noise = Noise([mask for mask in found if mask.kind != Shape.WORDS], moved.moving)
-        _refuse_if_blind(_with_noise(test, noise).masks, versions, len(found))
+        _refuse_if_too_much_is_masked(_with_noise(test, noise).masks, versions, len(found))
         advance()
     if differing and (words := [mask for mask in found if mask.kind == Shape.WORDS]):
-        return NO_NOISE, _failed_by_words(test, words, differing)
+        return NO_NOISE, _with_note_on_words(test, words, differing)
     if differing or any(noise):
         outcome = run_test(_with_noise(test, noise))
     if not outcome.same:
@@ -95,12 +110,15 @@ def stabilize(test: Test, runs: int, advance: Callable[[], None]) -> tuple[Noise
 
 
 def advice_against(masks: list[LearnedMask], test: Test) -> str | None:
-    """Return what would make these masks needless."""
-    wanted = unset(test.launch.portable(), {SETTING_FOR.get(mask.kind, "") for mask in masks})
-    return f"A mask is blind to what it covers. {remedy(wanted)}" if wanted else None
+    """Return advice to fix the app's clock or seed, if that would make these masks needless."""
+    wanted = unset_settings(
+        test.launch.portable(), {SETTING_FOR.get(mask.kind, "") for mask in masks}
+    )
+    return f"A mask is blind to what it covers. {advice_to_set(wanted)}" if wanted else None
 
 
 def stored_masks(test: Path) -> Masks:
+    """Return the masks that are stored in a `.steps` file or a journal."""
     if is_steps(test):
         return Masks.stored_in(read_settings(read_steps(test)))
     with Journal(test) as journal:
@@ -108,7 +126,7 @@ def stored_masks(test: Path) -> Masks:
 
 
 def store_masks(test: Path, masks: Masks) -> None:
-    """Store them in place of those that it has."""
+    """Store `masks` in a `.steps` file or a journal, in place of those that it has."""
     if is_steps(test):
         file = read_steps(test)
         rewrite(file, with_settings(file, masks.to_meta()))
@@ -127,6 +145,7 @@ def _store_noise(test: Test, noise: Noise) -> None:
 
 
 def _revise_meta(test: Path, meta: Json) -> None:
+    """Write the journal `test` anew, with these entries set in its meta."""
     with (
         revising(test) as draft,
         Journal(test) as journal,
@@ -143,20 +162,23 @@ def _with_noise(test: Test, noise: Noise) -> Test:
     return replace(test, masks=test.masks | as_masks(noise.masks), steps=steps)
 
 
-def _motion_in(run: TestRun, recorded: Recorded) -> Noise:
-    """Return what moved in a run, as far as the test compares it and it is no words."""
-    moved, moving = recorded.moving, {}
-    for step, pair in run.judged:
-        number = pair.actual.number if pair.actual and pair.frames and step.is_numbered else -1
-        cells = {cell for cell in moved.get(number, ()) if cell[1] not in recorded.rows_of_words}
+def _motion_in(run: TestRun, recorded: RecordedTest) -> Noise:
+    """Return what moved during a run in the frames that the test compares, apart from words."""
+    moved = recorded.moving
+    moving = {}
+    for step, compared in run.taken:
+        if not (compared.actual and compared.frames and step.is_numbered):
+            continue
+        seen = moved.get(compared.actual.number, set())
+        cells = {(x, y) for x, y in seen if y not in recorded.rows_of_words}
         if not cells <= step.moving:
             moving[step.call.number] = step.moving | cells
-    is_compared = any(pair.frames for _, pair in run.judged)
+    is_compared = any(compared.frames for _, compared in run.taken)
     return Noise(recorded.learned if is_compared else [], moving)
 
 
 def _needed(candidates: list[LearnedMask], known: Masks) -> list[LearnedMask]:
-    """Only what the masks so far leave unexplained needs another."""
+    """Return those candidates that cover something that the masks before them leave uncovered."""
     needed: list[LearnedMask] = []
     for mask in sorted(candidates, key=lambda mask: mask.kind == Shape.WORDS):
         if len(needed) <= MAX_MASKS and mask.adds_to(known):
@@ -165,8 +187,10 @@ def _needed(candidates: list[LearnedMask], known: Masks) -> list[LearnedMask]:
     return needed
 
 
-def _variations(test: Test, versions: Versions) -> Iterator[LearnedMask]:
-    config, seen = test.launch.config, set()
+def _masks_for_variations(test: Test, versions: Versions) -> Iterator[LearnedMask]:
+    """Yield masks for the values that varied between runs, and for the current date and time."""
+    config = test.launch.config
+    seen = set()
     excusable = [Shape.TEMPORARY_PATH]
     if not config.clock or config.clock_runs:
         excusable += [Shape.DATE, Shape.TIME]
@@ -184,7 +208,7 @@ def _variations(test: Test, versions: Versions) -> Iterator[LearnedMask]:
 
 
 def _moments(test: Test, step: Step) -> list[datetime]:
-    """Return now, and when the step was recorded, each in UTC and in this machine's zone."""
+    """Return the current time and that at which `step` was recorded, each in UTC and local time."""
     moments = [datetime.now(UTC)]
     with suppress(TypeError, ValueError):
         created = datetime.fromisoformat(test.meta.get("created", ""))
@@ -192,14 +216,15 @@ def _moments(test: Test, step: Step) -> list[datetime]:
     return moments + [moment.astimezone() for moment in moments]
 
 
-def _failed_by_words(test: Test, words: list[LearnedMask], outcome: Outcome) -> Outcome:
-    """`outcome` is that of a run that differed."""
+def _with_note_on_words(test: Test, words: list[LearnedMask], outcome: Outcome) -> Outcome:
+    """Add to a failed run's outcome which words differ between runs, and why they stay unmasked."""
     examples = "; ".join(", ".join(map(repr, mask.examples[:4])) for mask in words[:5])
     outcome.notes.append(
         f"These words differ between runs: {examples}. They may tell of a fault, so they are not"
         " masked, and nothing was stored. If they are noise, write a mask for them yourself."
     )
-    outcome.notes += [remedy(["seed"])] if unset(test.launch.portable(), ["seed"]) else []
+    if unset_settings(test.launch.portable(), ["seed"]):
+        outcome.notes.append(advice_to_set(["seed"]))
     return outcome
 
 
@@ -212,7 +237,7 @@ def _advice_on_words(test: Test, rows: set[int]) -> Iterator[str]:
         )
 
 
-def _refuse_if_blind(masks: Masks, versions: Versions, count: int) -> None:
+def _refuse_if_too_much_is_masked(masks: Masks, versions: Versions, count: int) -> None:
     for recorded, *runs in versions.values():
         if frame := recorded.frame:
             first, *others = [step.frame or frame for step in runs]

@@ -1,4 +1,7 @@
-"""Telling an app that cannot start from one that starts differently, for `git bisect` to skip."""
+"""This module tells an app that cannot start from one that starts differently.
+
+`git bisect` should skip a commit of the first kind, and blame one of the second.
+"""
 
 import re
 
@@ -8,8 +11,8 @@ from textmcp.session.live_session import LiveSession
 from textmcp.terminal.search import Page
 from textmcp.testing.model import TestStep
 
-NOT_STARTED = (Status("exited", "126"), Status("exited", "127"))  # as a shell reports it
-# As Python, Node, Ruby, Perl, PHP, the shells and Go say it; then Deno, tsc, esbuild and Cargo.
+NOT_STARTED = (Status("exited", "126"), Status("exited", "127"))  # A shell could not run it.
+# This matches the words of Python, Node, Ruby, Perl, PHP, shells, Go, Deno, tsc, esbuild and Cargo.
 SYNTAX_ERROR = re.compile(
     r"^.*(?:\b(?:Syntax|Indentation|Tab)Error\b|\b[Ss]yntax error\b|could not be parsed"
     r"|error TS1\d{3}:|Transform failed with|^error: could not compile).*",
@@ -19,7 +22,7 @@ MAX_LINES = 30
 
 
 def start_failure(session: LiveSession, launch: TestStep) -> str | None:
-    """Return why the app is not running, unless the test expects just that."""
+    """Return why the app could not start, or None if it did or the test expects that failure."""
     call = session.steps.first
     if call.error and call.error.code == Code.BAD_FILE:
         raise call.error

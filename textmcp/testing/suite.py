@@ -1,4 +1,4 @@
-"""Many journals and `.steps` files as a test suite."""
+"""This module finds journals and `.steps` files, and runs or updates them as a test suite."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,6 +20,7 @@ from textmcp.testing.worker_processes import results_of
 
 
 def find_tests(paths: Iterable[Path]) -> list[Path]:
+    """Return the tests that these files and folders hold. A path without any is an error."""
     tests: list[Path] = []
     for path in paths:
         found = kept_tests(path) if path.is_dir() else [path]
@@ -34,17 +35,19 @@ def find_tests(paths: Iterable[Path]) -> list[Path]:
 
 
 class Updating(Enum):
-    """Whether a run rewrites the test for what differs."""
+    """This choice says whether a run rewrites its test to accept what differs."""
 
     NO = auto()
-    IF_SOUND = auto()  # unless that looks like a fault
+    IF_SOUND = auto()  # It accepts no change that looks like a fault.
     BY_FORCE = auto()
 
     @classmethod
     def of_flags(cls, update: bool, force: bool) -> "Updating":
         if force and not update:
             raise TextmcpError(Code.BAD_ARGUMENT, "force is for an update, so ask for that too.")
-        return cls.BY_FORCE if force else cls.IF_SOUND if update else cls.NO
+        if not update:
+            return cls.NO
+        return cls.BY_FORCE if force else cls.IF_SOUND
 
 
 def check(
@@ -54,15 +57,17 @@ def check(
     in_suite: bool = False,
     cancelled: Callable[[], bool] = never,
 ) -> Outcome:
-    """Run one test. A failure leaves its journal, until the test next passes.
+    """Run or update one test. If it fails, its journal is kept until it next passes.
 
-    A journal that is replayed by itself leaves none, since it may be a stranger's, run anywhere.
+    A journal that is replayed by itself keeps none, since it may be a stranger's, run from
+    anywhere.
     """
     kept = None
     if test.file or (in_suite and updating == Updating.NO):
         place = failure_journal(test.launch.root, test.path)
         if os.path.realpath(place) != os.path.realpath(test.path):  # It may be the test itself.
-            discard(kept := place)
+            kept = place
+            discard(kept)
     if updating == Updating.NO:
         return run_test(test, keep_failure=kept, cancelled=cancelled)
     return update(
@@ -73,6 +78,7 @@ def check(
 def check_all(
     tests: Sequence[Test], jobs: int, updating: Updating
 ) -> AbstractContextManager[Iterator[Outcome]]:
+    """Run or update `jobs` tests at a time, in a context that yields their outcomes in order."""
     if min(jobs, len(tests)) > 1:
         for launch in (test.launch for test in tests):
             if launch.preparation:

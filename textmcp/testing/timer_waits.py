@@ -1,4 +1,4 @@
-"""Letting an app's timers fire, where a run would otherwise hurry past them."""
+"""These functions let an app's timers fire, where a run would otherwise hurry past them."""
 
 import time
 from collections import defaultdict
@@ -20,11 +20,14 @@ from textmcp.testing.outcome import Difference
 
 
 def time_to_last_timer(session: LiveSession, within: float, *, longer_than: float = 0) -> float:
-    """Return the seconds until the last of the timers that are due `within` so long has fired."""
+    """Return the seconds until the app's last timer that is due `within` so long has done its work.
+
+    It is 0 if there is no such timer. Timers that were set for `longer_than` or less do not count.
+    """
     now = time.monotonic()
     waits = (wait for wait in session.watcher.memory.ours if (wait.timeout or 0) > longer_than)
     lefts = [max(wait.deadline - now, 0) for wait in waits if wait.deadline <= now + within]
-    return max(lefts) + rules.LATENESS if lefts else 0
+    return max(lefts) + rules.TIMER_WORK if lefts else 0
 
 
 def keep_pause(session: LiveSession, seconds: float) -> None:
@@ -36,21 +39,23 @@ def keep_pause(session: LiveSession, seconds: float) -> None:
     stimulus = watcher.memory.stimulus
     end = (time.monotonic() if stimulus.kind == "start" else stimulus.at) + seconds
     while not app.ended and (left := end - time.monotonic()) > 0:
-        wait = left if _may_act_unseen(session) else time_to_last_timer(session, left)
+        wait = left if _may_have_hidden_timers(session) else time_to_last_timer(session, left)
         if not wait:
             return
         app.wait(lambda: app.ended, wait)
-        watcher.settle(rules.STAY)
+        watcher.settle(rules.TIMER_HORIZON)
 
 
-def _may_act_unseen(session: LiveSession) -> bool:
+def _may_have_hidden_timers(session: LiveSession) -> bool:
+    """Tell whether a thread of the app is running, or waits for something that can't be seen."""
     return any(wait.doing in (Doing.UNKNOWN, Doing.RUNNING) for wait in session.watcher.memory.ours)
 
 
 def watch_motion(session: LiveSession, *, always: bool = False) -> list[Sample]:
-    """Watch long enough for a clock to tick twice, if the app may draw by itself.
+    """Watch the app long enough for a clock to tick twice, and return its frames, timed from now.
 
-    Returns the frames, timed from now. An app that has not drawn is taken to stay as it is.
+    Unless `always` is set, an app with no timer that is due is not watched. One that has not drawn
+    by the first tick is taken to stay as it is.
     """
     app, began = session.app, time.monotonic()
     samples = [Sample(0, app.terminal.frame())]
@@ -58,28 +63,28 @@ def watch_motion(session: LiveSession, *, always: bool = False) -> list[Sample]:
     def is_over() -> bool:
         if app.terminal.frame() != samples[-1].frame and _is_quiet(app):
             samples.append(Sample((app.output_at - began) * 1000, app.terminal.frame()))
-        return bool(app.ended) or time.monotonic() > began + rules.TICK * (
-            1 + (app.output_at > began)
-        )
+        ticks = 2 if app.output_at > began else 1
+        return bool(app.ended) or time.monotonic() > began + ticks * rules.CLOCK_TICK
 
-    if always or _may_act_unseen(session) or time_to_last_timer(session, rules.TICK):
-        app.wait(is_over, 2 * rules.TICK)
-    samples.append(Sample(2 * rules.TICK * 1000, samples[-1].frame))
+    if always or _may_have_hidden_timers(session) or time_to_last_timer(session, rules.CLOCK_TICK):
+        app.wait(is_over, 2 * rules.CLOCK_TICK)
+    samples.append(Sample(2 * rules.CLOCK_TICK * 1000, samples[-1].frame))
     return [Sample(at, session.recorder.secrets.redact_frame(frame)) for at, frame in samples]
 
 
 def show_motion(session: LiveSession) -> None:
-    """Let a journal that will be a test see what moves, which a short session may not have."""
+    """Watch the app for a moment, so that the journal of a short session records what moves."""
     with suppress(TextmcpError), session.turn():
         if not session.app.ended:
             watch_motion(session)
 
 
 def restless_rows(session: LiveSession, masks: Masks, moving: Set[Cell]) -> list[Difference]:
-    """Wait out the timers that are about to fire, and tell of a row whose text does not stay."""
+    """Wait out the timers that are about to fire, and report the first row that keeps changing."""
     app, began = session.app, time.monotonic()
-    until = began + time_to_last_timer(session, rules.STAY)
-    shown, masks = app.terminal.frame().visible(), masks | Masks(ignore_styles=True)
+    until = began + time_to_last_timer(session, rules.TIMER_HORIZON)
+    shown = app.terminal.frame().visible()
+    masks |= Masks(ignore_styles=True)
     versions: dict[int, list[str]] = defaultdict(list)
     found: list[Difference] = []
 
@@ -91,27 +96,28 @@ def restless_rows(session: LiveSession, masks: Masks, moving: Set[Cell]) -> list
                 return False
             for y in _reworded_rows(shown, frame, masks, moving):
                 versions[y].append(shown.grid[y].text)
-                if frame.grid[y].text in versions[y] or len(versions[y]) >= rules.RESTLESS:
+                if frame.grid[y].text in versions[y] or len(versions[y]) >= rules.MAX_ROW_CHANGES:
                     texts = (shown.grid[y].text.strip(), frame.grid[y].text.strip())
                     change = quote_change(*map(session.recorder.secrets.redact, texts))
                     found.append(
                         Difference("motion", f"row {y} keeps changing by itself: {change}")
                     )
-                until = now + rules.STAY
+                until = now + rules.TIMER_HORIZON
             shown = frame
         return bool(found or app.ended) or now >= until
 
     if until > began:
-        app.wait(is_over, rules.RESTLESS * rules.STAY)
+        app.wait(is_over, rules.MAX_ROW_CHANGES * rules.TIMER_HORIZON)
     return found[:1]
 
 
 def _is_quiet(app: App) -> bool:
+    """Tell whether the app has written nothing for long enough to have finished a repaint."""
     return (time.monotonic() - app.output_at) * 1000 >= REPAINT
 
 
 def _reworded_rows(old: Frame, new: Frame, masks: Masks, moving: Set[Cell]) -> list[int]:
-    """A spinner's turn says nothing new."""
+    """Return the rows whose text differs between two frames by more than a spinner's turn."""
     cells = compare_cells(old, new, masks, moving)
 
     def is_spinner(y: int, columns: list[int]) -> bool:

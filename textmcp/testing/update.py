@@ -1,4 +1,4 @@
-"""Making a test expect what the app does now, unless `rules` refuses that."""
+"""An update makes a test expect what the app does today, unless `rules` refuses that."""
 
 import difflib
 from collections.abc import Callable, Iterator
@@ -13,15 +13,17 @@ from textmcp.core.json_objects import Json
 from textmcp.core.step import LAUNCH
 from textmcp.journal.archive import revising
 from textmcp.journal.scratch_store import ScratchStore
-from textmcp.redaction.in_steps import redact_arguments, redact_file, redact_step
+from textmcp.redaction.in_steps import redact_arguments, redact_file
 from textmcp.session.deadline import never
 from textmcp.testing import rules
 from textmcp.testing.from_journal import SAVED, moving_meta, pauses_meta, read_journal
+from textmcp.testing.live_checker import without_secrets
 from textmcp.testing.loading import has_new_command
 from textmcp.testing.model import Test
 from textmcp.testing.outcome import Outcome, Pair
-from textmcp.testing.runner import Judged, TestRun
-from textmcp.testing.steps import revising as steps
+from textmcp.testing.rules import RunKind
+from textmcp.testing.runner import TakenStep, TestRun
+from textmcp.testing.steps import rewriting
 from textmcp.testing.steps.parser import StepsFile, parse_steps
 
 
@@ -32,12 +34,15 @@ def update(
     keep_failure: Path | None = None,
     cancelled: Callable[[], bool] = never,
 ) -> Outcome:
-    """A difference that is left in the outcome is why the update was refused."""
+    """Run a test, and rewrite its file to expect what the app did.
+
+    If the update is refused, the file stays as it was, and the outcome has the step that is why.
+    """
     _refuse_if_redacted(test)
-    run = TestRun(test, rules.for_an_update(forced=forced))
+    run = TestRun(test, RunKind.FORCED_UPDATE if forced else RunKind.UPDATE)
     outcome = run.play(cancelled)
     if outcome.error or run.stopped_at:
-        outcome.pairs[:-1] = map(_agreed, outcome.pairs[:-1])
+        outcome.pairs[:-1] = map(_without_differences, outcome.pairs[:-1])
         if refusal := run.stopped_at and rules.refusal_of(run.stopped_at, forced=forced):
             outcome.notes.append(f"Not updated, because {refusal.reason}.")
             outcome.may_be_forced = refusal.may_be_forced
@@ -47,7 +52,8 @@ def update(
         outcome.patch = _rewrite_steps(test, test.file, run)
     elif not test.file and (outcome.differing or has_new_command(test)):
         _replace_journal(test, run)
-    outcome.changed, outcome.pairs = outcome.differing, list(map(_agreed, outcome.pairs))
+    outcome.changed = outcome.differing
+    outcome.pairs = list(map(_without_differences, outcome.pairs))
     return outcome
 
 
@@ -62,25 +68,30 @@ def _refuse_if_redacted(test: Test) -> None:
         raise TextmcpError(Code.BAD_CONFIG, message)
 
 
-def _agreed(pair: Pair) -> Pair:
-    return Pair(pair.expected, pair.actual, line=pair.call_line, call_line=pair.call_line)
+def _without_differences(compared: Pair) -> Pair:
+    return Pair(
+        compared.expected, compared.actual, line=compared.call_line, call_line=compared.call_line
+    )
 
 
 def _replace_journal(test: Test, run: TestRun) -> None:
-    """The run's journal takes the test's place, with the test's own settings, motion and pauses."""
+    """Replace a test's journal by the run's, but keep the test's settings, motion and pauses."""
     journal, secrets = run.session.recorder.whole_scratch(), run.session.recorder.secrets
     launch = test.launch_without_flags  # Flags are for this run alone.
     settings, names = redact_arguments(launch.portable(), (), secrets)
-    moving, pauses, number = {}, {}, 0
-    for step, pair in run.judged:
-        if pair.actual and step.is_numbered:
-            moving[number := pair.actual.number] = step.moving
+    moving, pauses = {}, {}
+    number = 0
+    for step, compared in run.taken:
+        if compared.actual and step.is_numbered:
+            number = compared.actual.number
+            moving[number] = step.moving
         pauses[number] = step.pause
-    meta: Json = (
-        {"launch": settings, "secrets": list(names)} | moving_meta(moving) | pauses_meta(pauses)
-    )
+    meta: Json = {"launch": settings, "secrets": list(names)}
+    meta |= moving_meta(moving) | pauses_meta(pauses)
+    if SAVED in test.meta:
+        meta[SAVED] = test.meta[SAVED]
     with journal.transaction():
-        journal.put_meta(meta | {key: test.meta[key] for key in [SAVED] if key in test.meta})
+        journal.put_meta(meta)
         journal.drop_files()
         journal.put_files(redact_file(file, secrets) for file in launch.files or ())
     with revising(test.path) as draft:
@@ -88,43 +99,45 @@ def _replace_journal(test: Test, run: TestRun) -> None:
 
 
 def _rewrite_steps(test: Test, file: StepsFile, run: TestRun) -> list[str]:
-    """Returns what it changed, as a diff."""
+    """Rewrite the lines of a `.steps` file that did not hold, and return the change as a diff."""
     journal = run.session.recorder.whole_scratch()
     recorded = read_journal(journal, test.masks)
-    judged = [_with_last_secrets(each, run, journal) for each in run.judged]
-    text = steps.updated(file, judged, recorded.moving)
+    taken = [_redacted_again(each, run, journal) for each in run.taken]
+    text = rewriting.updated(file, taken, recorded.moving)
     if recorded.learned and any(step.asks_for_a_frame for step in test.steps):
         masks = Masks.stored_in(test.meta) | as_masks(recorded.learned)
-        text = steps.with_settings(parse_steps(text, file.path), masks.to_meta())
+        text = rewriting.with_settings(parse_steps(text, file.path), masks.to_meta())
     patch = list(_patch(file, parse_steps(text, file.path)))
-    steps.rewrite(file, text)
+    rewriting.rewrite(file, text)
     return patch
 
 
-def _with_last_secrets(judged: Judged, run: TestRun, journal: ScratchStore) -> Judged:
-    """A secret may have been recognised only after its step, and the journal has the last word."""
-    step, pair = judged
-    if not (pair.actual and pair.found):
-        return judged
-    secrets = run.session.recorder.secrets
-    actual = redact_step(pair.actual, secrets)
+def _redacted_again(taken: TakenStep, run: TestRun, journal: ScratchStore) -> TakenStep:
+    """Return a step that differs with all secrets redacted that are known at the end of the run.
+
+    A secret may have been recognised only after the step was taken.
+    """
+    step, compared = taken
+    if not (compared.actual and compared.differs):
+        return taken
+    actual = without_secrets(compared.actual, run.session.recorder.secrets)
     if step.is_call and actual.number:
         actual = replace(actual, frame=journal.step(actual.number).frame or actual.frame)
-    if lines := actual.lines_above:
-        actual = replace(actual, lines_above=tuple(secrets.redact("\n".join(lines)).split("\n")))
-    return Judged(step, replace(pair, actual=actual))
+    return TakenStep(step, replace(compared, actual=actual))
 
 
 def _patch(old: StepsFile, new: StepsFile) -> Iterator[str]:
     """Yield a diff for each call, so that like lines of different calls are never matched up."""
-    calls = old.lines
     for earlier, step in zip_longest(old.steps, new.steps):
-        before, after = (
-            [line.text for line in each.source] if each else [] for each in (earlier, step)
-        )
-        if before != after:
-            line = earlier.line if earlier else len(calls) + 1
-            call = calls[line - 1].strip() if earlier and line else step.call.tool or LAUNCH
-            yield f"@@ line {line or 1}: {call}"
-            changes = list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]
-            yield from (change for change in changes if not change.startswith("@@"))
+        before = [line.text for line in earlier.source] if earlier else []
+        after = [line.text for line in step.source] if step else []
+        if before == after:
+            continue
+        if not earlier:  # The update has added a call at the end.
+            yield f"@@ line {len(old.lines) + 1}: {step.call.tool}"
+        elif earlier.line:
+            yield f"@@ line {earlier.line}: {old.lines[earlier.line - 1].strip()}"
+        else:  # The file had no launch line.
+            yield f"@@ line 1: {LAUNCH}"
+        changes = list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]
+        yield from (change for change in changes if not change.startswith("@@"))

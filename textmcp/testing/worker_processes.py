@@ -1,7 +1,7 @@
-"""Doing several jobs at once, in processes, since threads would share one core.
+"""This module does several jobs at once, in processes, since threads would share one core.
 
-A worker lives as long as its connection. Once that closes, even because we were killed, it cancels
-its job, clears up and ends. In the standard library's pools it would wait for ever.
+A worker lives as long as its connection. Once that closes, even because the parent was killed, the
+worker cancels its job, clears up and ends. In the standard library's pools it would wait for ever.
 """
 
 import gc
@@ -21,7 +21,8 @@ from textmcp.session.deadline import never
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-Work = Callable[[Job, Callable[[], bool]], Result]  # it can ask whether it has been cancelled
+# The second argument tells the work whether it has been cancelled.
+Work = Callable[[Job, Callable[[], bool]], Result]
 
 # A fork has our imports already, but the system libraries of macOS do not survive one.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
@@ -31,21 +32,22 @@ START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 def results_of(
     work: Work[Job, Result], jobs: Sequence[Job], at_once: int, clear_up: Callable[[Job], None]
 ) -> Iterator[Iterator[Result]]:
-    """In order. Enter it before starting a thread. Leaving it cancels what still runs.
+    """Do `work` on up to `at_once` jobs at a time, and provide the results in the jobs' order.
 
-    A worker that ends calls `clear_up` for each job, to remove what it has kept between them.
+    Enter this context before starting any thread, since it forks. Leaving it cancels what still
+    runs. A worker that ends calls `clear_up` for each job, to remove what it has kept between them.
     """
     if (count := min(at_once, len(jobs))) < 2:
         with reusing_keepers():
             yield (work(job, never) for job in jobs)
         return
-    gc.freeze()  # or a worker's collector would touch, and so copy, all the memory that it shares
+    gc.freeze()  # Otherwise a worker's collector would touch, and so copy, all shared memory.
     context: Any = multiprocessing.get_context(START_METHOD)
     connections: list[Connection] = []
-    with ExitStack() as workers, ExitStack() as dismissal:
+    with ExitStack() as workers, ExitStack() as open_connections:
         for _ in range(count):
             ours, theirs = context.Pipe()
-            connections.append(dismissal.enter_context(ours))
+            connections.append(open_connections.enter_context(ours))
             with theirs:
                 worker = context.Process(
                     target=_serve, args=(work, jobs, clear_up, theirs, connections)
@@ -56,8 +58,10 @@ def results_of(
 
 
 def _share_out(count: int, idle: list[Connection]) -> Iterator[Any]:
-    """Each worker has all the jobs, and is sent the number of its next."""
-    waiting, running, done = list(range(count)), dict[Connection, int](), dict[int, Any]()
+    """Send each idle worker the index of the next job, and yield the results in order."""
+    waiting = list(range(count))
+    running: dict[Connection, int] = {}
+    done: dict[int, Any] = {}
     for due in range(count):
         while due not in done:
             try:
@@ -82,8 +86,9 @@ def _serve(
     connection: Connection,
     inherited: list[Connection],
 ) -> None:
+    """Run a worker: do each job whose index arrives, and send back its result or its exception."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)  # its parent answers for the whole group
+        signal.signal(number, signal.SIG_IGN)  # The parent answers for the whole group.
     for other in inherited:
         other.close()
     with reusing_keepers(), suppress(EOFError, OSError):

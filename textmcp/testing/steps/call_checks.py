@@ -1,4 +1,4 @@
-"""Checking the calls of a `.steps` file before anything runs, and completing them for a run."""
+"""This module checks the calls of a `.steps` file before anything runs, and readies them to run."""
 
 from dataclasses import replace
 
@@ -13,7 +13,10 @@ from textmcp.testing.steps.parser import StepsFile
 
 
 def steps_of(file: StepsFile) -> list[TestStep]:
-    """The last step is the end, as in a journal. The app must not have failed or hung by then."""
+    """Return a file's steps with their calls checked, followed by a step for the end.
+
+    As in a journal, the app must not have failed or hung by that last step.
+    """
     launch, *calls = file.steps
     last = file.steps[-1]
     end = TestStep(Step(len(file.steps), END, {}, 0, 0), is_call=False, line=last.line or 1)
@@ -21,13 +24,17 @@ def steps_of(file: StepsFile) -> list[TestStep]:
 
 
 def _checked(file: StepsFile, step: TestStep) -> TestStep:
-    """Return the step with its secrets as a journal has them: stars, and a name for each run."""
+    """Check a call's arguments, and return its step with secrets in the form that a journal has.
+
+    That form is a run of stars for each secret, and a list of their names.
+    """
     tool, arguments = step.call.tool, dict(step.call.arguments)
     names = arguments.pop("secrets", [])
     if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
         raise file.mistake(step, 'secrets is a list of names, such as ["TOKEN"].')
     if isinstance(name := arguments.get("secret"), str) and "text" not in arguments:
-        arguments, names = {"text": redact_all("?"), **arguments}, [variable_name(name)]
+        arguments = {"text": redact_all("?"), **arguments}
+        names = [variable_name(name)]
     try:
         action = parse(traits_of(tool), tool, arguments)
         if not is_redacted(str(arguments)):  # A secret is known only in a run.

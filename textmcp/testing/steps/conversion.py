@@ -1,4 +1,4 @@
-"""From a journal to a `.steps` file, and the files that it starts with."""
+"""This module writes a journal as a `.steps` file, with the files that its app started with."""
 
 import os
 from pathlib import Path
@@ -18,8 +18,8 @@ from textmcp.project.root import project_of
 from textmcp.project.settings import folder_at
 from textmcp.project.shown_paths import ShownPaths
 from textmcp.redaction.stars import STAR_RUN, is_redacted
-from textmcp.testing import stand_ins
-from textmcp.testing.from_journal import SAVED, Recorded, read_journal, shown_text
+from textmcp.testing import builtin_masks
+from textmcp.testing.from_journal import SAVED, RecordedTest, read_journal, shown_text
 from textmcp.testing.steps.launch_line import beyond_config
 from textmcp.testing.steps.syntax import as_json, write_call
 from textmcp.testing.steps.writer import write_test
@@ -28,11 +28,15 @@ from textmcp.testing.steps.writer import write_test
 def write_steps(
     journal: Tables, root: Path, target: Path, over: Over, heading: str = ""
 ) -> list[str]:
-    """Write the test for the project at `root`. Returns what its author should know."""
+    """Write a journal to `target` as a test for the project at `root`.
+
+    Return notes for the test's author.
+    """
     known = Masks(tuple(load_config(root).masks))
-    recorded = read_journal(journal, known, keeps_failed_waits=False)
+    recorded = read_journal(journal, known, expects_failed_waits=False)
     steps, meta = recorded.steps, recorded.meta | recorded.masks.to_meta()
-    stored, notes = meta["launch"], [] if meta.get(SAVED) else notes_on(recorded)
+    stored = meta["launch"]
+    notes = [] if meta.get(SAVED) else notes_on(recorded)
     files = within_limits(journal.files())
     paths = ShownPaths.stored_in(meta).joined(ShownPaths.on_this_machine(root))
     shown = paths.found_in(shown_text(steps))
@@ -41,14 +45,14 @@ def write_steps(
             folder = _write_fixture(files, stored["fixture"], target, root)
             stored["fixture"] = _relative(folder, root)
             notes.append(f"The files that the app started with are in {stored['fixture']}.")
-        masks = recorded.masks | stand_ins.for_journals(meta, meta)
+        masks = recorded.masks | builtin_masks.for_journals(meta, meta)
         text = write_test(steps, _launch_line(meta, root, target, shown), masks)
         draft.write_bytes((heading + text).encode(errors="replace"))
     return notes
 
 
-def notes_on(recorded: Recorded) -> list[str]:
-    """Return what the author of a new test should know of how it differs from the session."""
+def notes_on(recorded: RecordedTest) -> list[str]:
+    """Return notes that tell a new test's author how it differs from the recorded session."""
     notes = list(map(str, recorded.learned))
     if rows := ", ".join(map(str, sorted(recorded.rows_of_words))):
         notes.append(f"Words changed by themselves, and are left out there, in these rows: {rows}.")
@@ -61,24 +65,39 @@ def notes_on(recorded: Recorded) -> list[str]:
 
 def _launch_line(meta: Json, root: Path, target: Path, shown: ShownPaths) -> str:
     settings = beyond_config(meta["launch"], root, Masks.stored_in(meta)) | shown.to_meta()
-    names = _names_kept(meta["launch"], settings, meta.get("secrets", []))
+    names = _secret_names_kept(meta["launch"], settings, meta.get("secrets", []))
     base = project_of(target)
     place = {"root": _relative(root, base)} if base and base in root.parents else {}
-    privacy = {"secrets": any(names) and names, "redacted": meta.get("redacted")}
-    return write_call(LAUNCH, place | settings | {k: v for k, v in privacy.items() if v})
+    if any(names):
+        settings["secrets"] = names
+    if meta.get("redacted"):
+        settings["redacted"] = meta["redacted"]
+    return write_call(LAUNCH, place | settings)
 
 
-def _names_kept(stored: Json, settings: Json, names: list[str]) -> list[str]:
-    """Return the names of those redacted runs of `stored` that `settings` still has."""
-    remaining, kept = iter(names), []
+def _secret_names_kept(stored: Json, settings: Json, names: list[str]) -> list[str]:
+    """Return the names of those secrets in a journal's `stored` settings that `settings` keeps.
+
+    `names` has one for each run of stars in `stored`, in order.
+    """
+    remaining = iter(names)
+    kept = []
     for key, value in stored.items():
-        for name, part in value.items() if key == "env" else [(key, value)]:
+        # Each variable is written or left out by itself, and every other setting as a whole.
+        parts = value if key == "env" else {key: value}
+        written = settings.get("env", {}) if key == "env" else settings
+        for name, part in parts.items():
             own = [next(remaining, "") for _ in STAR_RUN.findall(as_json(part))]
-            kept += own if name in (settings.get("env", {}) if key == "env" else settings) else []
+            if name in written:
+                kept += own
     return kept
 
 
 def _is_as_stored(root: Path, fixture: str, stored: list[StoredFile]) -> bool:
+    """Tell whether the folder `fixture` holds the files that a journal stores, and no others.
+
+    A stored file that has redacted secrets matches any content.
+    """
     try:
         now = read_fixture(folder_at(fixture, root))
     except TextmcpError:
@@ -90,7 +109,7 @@ def _is_as_stored(root: Path, fixture: str, stored: list[StoredFile]) -> bool:
 
 
 def _write_fixture(files: list[StoredFile], original: str, test: Path, root: Path) -> Path:
-    """Unpack the fixture beside `test`, under its own name, which the app may show.
+    """Unpack a fixture beside `test`, under its own name, which the app may show.
 
     A folder that is there already is replaced only together with the test that starts in it.
     """
@@ -105,7 +124,8 @@ def _write_fixture(files: list[StoredFile], original: str, test: Path, root: Pat
         raise TextmcpError(Code.CANNOT_WRITE, f"{message} Choose another name, or move it away.")
     home.mkdir(exist_ok=True)
     with ScratchFolder(home, hidden=True) as scratch:
-        (draft := scratch / "new").mkdir()
+        draft = scratch / "new"
+        draft.mkdir()
         unpack(files, draft)
         if folder.exists():
             folder.rename(scratch / "old")

@@ -1,10 +1,9 @@
-"""From the text of a `.steps` file to its calls, each with what is expected of it.
+"""The parser reads the text of a `.steps` file into calls, each with what is expected of it.
 
 A line's first characters say what it is, so nothing that a screen shows can pass for syntax.
 """
 
 import re
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,9 +18,9 @@ from textmcp.journal.value_checks import CONTROLS
 from textmcp.render.changed_rows import Shift
 from textmcp.testing import rules
 from textmcp.testing.assertions import Assertion, Errors, LinesAbove, NothingElse, Result, State
+from textmcp.testing.fact_assertions import FACTS, StatedFact
 from textmcp.testing.model import SourceLine, TestStep
 from textmcp.testing.screen_assertions import WrittenScreen
-from textmcp.testing.stated_facts import FACTS, StatedFact
 from textmcp.testing.steps.syntax import (
     NOTHING_ELSE,
     STRING,
@@ -44,7 +43,7 @@ _CALL = re.compile(r"([A-Za-z_]\w*)(?:\s+|$)(.*)", re.DOTALL)
 _SCROLL = re.compile(r"scrolled (-?[0-9]{1,3})(?: \(rows ([0-9]{1,3})-([0-9]{1,3})\))?")
 _STATE = re.compile(r"(idle|busy)(?: \(.*\))?|(exited) (0 \(crashed\)|[0-9]{1,3})|(killed) (\w+)")
 _SECONDS = re.compile(r"([0-9]{1,4}(?:\.[0-9]+)?) ?s")
-# As in the header, two spaces part the facts of a line.
+# As in a reply's header, two spaces separate the facts of a line.
 _STATEMENT = re.compile(rf'(?:{STRING}|:\s*|\S| (?! )| +(?=[\["(]))+')
 
 A = TypeVar("A", bound=Assertion)
@@ -52,26 +51,31 @@ A = TypeVar("A", bound=Assertion)
 
 @dataclass(frozen=True)
 class StepsFile:
+    """A steps file holds the text of a `.steps` file, and the steps that were parsed from it."""
+
     path: Path
     text: str
     steps: list[TestStep]  # The first is the launch, at line 0 if it is not written.
 
     @cached_property
     def lines(self) -> list[str]:
-        """Its lines, with their ends."""
+        """Return the file's lines, each with its line ending."""
         return _LINE.findall(self.text.removeprefix(BOM))
 
     def mistake(self, step: TestStep, problem: object) -> TextmcpError:
+        """Return an error that reports `problem` at the line of a step's call."""
         return mistake_at(self.path, step.line or 1, problem)
 
 
 def mistake_at(path: Path, line: int, problem: object) -> TextmcpError:
+    """Return an error that reports `problem` at a line of the file `path`."""
     error = TextmcpError(Code.BAD_FILE, f"{path}:{max(line, 1)}: {problem}")
     error.line = max(line, 1)
     return error
 
 
 def read_steps(path: Path) -> StepsFile:
+    """Read and parse a `.steps` file. Any problem is raised as a `TextmcpError`."""
     try:
         if not path.is_file() and path.exists():
             raise TextmcpError(Code.BAD_FILE, f"{path} is not a file.")
@@ -86,6 +90,7 @@ def read_steps(path: Path) -> StepsFile:
 
 
 def parse_steps(text: str, path: Path) -> StepsFile:
+    """Parse the text of a `.steps` file. `path` serves only to name it in errors and results."""
     file = StepsFile(path, text, [TestStep(Step(0, LAUNCH, {}, 0, 0), line=0)])
     lines = [line.strip(" \t\r\n") for line in file.lines]
     # Markers come first, since the two sides of a conflict make many a lesser mistake.
@@ -103,17 +108,17 @@ def parse_steps(text: str, path: Path) -> StepsFile:
 
 
 def _read_line(steps: list[TestStep], number: int, line: str) -> None:
+    """Add a line to `steps`, as a new call or as something that the last call expects."""
     step = steps[-1]
     if row := _ROW.fullmatch(line):
-        subject, index = _read_row(step, *row.groups())
-        step.source.append(SourceLine(number, subject, line, index))
+        subject, position = _read_row(step, *row.groups())
+        step.source.append(SourceLine(number, subject, line, position))
     elif line.startswith("~"):
-        _read_styles(_assertion(step, WrittenScreen, WrittenScreen), line[1:].strip())
+        _read_styles(_assertion(step, WrittenScreen), line[1:].strip())
         step.source.append(SourceLine(number, "style", line))
     elif line.startswith("=") or _SCROLL.fullmatch(line):
-        step.source += (
-            SourceLine(number, *fact) for fact in _read_facts(step, line.lstrip("= \t"))
-        )
+        for statement in _STATEMENT.findall(line.lstrip("= \t")) or [""]:
+            step.source.append(_read_statement(step, number, statement.strip()))
     elif line.startswith("!"):
         code = line[1:].strip().partition(" ")[0].upper()  # Its message may follow, for the reader.
         if step.call.error or code not in set(Code):
@@ -124,7 +129,8 @@ def _read_line(steps: list[TestStep], number: int, line: str) -> None:
     elif (tool := call[1].lower()) == LAUNCH:
         if len(steps) > 1 or step.line or step.source or step.call.error:
             raise Mistake("launch comes first, and once. To start the app again, call reload.")
-        step.call, step.line = Step(0, tool, read_arguments(call[2], "command"), 0, 0), number
+        step.call = Step(0, tool, read_arguments(call[2], "command"), 0, 0)
+        step.line = number
     elif tool in REPLAYED:
         arguments = read_arguments(call[2], REPLAYED[tool].first_argument())
         steps.append(TestStep(Step(len(steps), tool, arguments, 0, 0), line=number))
@@ -132,22 +138,27 @@ def _read_line(steps: list[TestStep], number: int, line: str) -> None:
         raise Mistake(unknown_name("tool", tool, [LAUNCH, *REPLAYED]))
 
 
-def _assertion(step: TestStep, kind: type[A], make: Callable[[], A]) -> A:
-    """Return the step's assertion of a kind that several lines add to."""
-    if not (found := next((each for each in step.assertions if isinstance(each, kind)), None)):
-        step.assertions.append(found := make())
-    return found
+def _assertion(step: TestStep, kind: type[A]) -> A:
+    """Return the step's assertion of a kind that several lines add to, making it if need be."""
+    for assertion in step.assertions:
+        if isinstance(assertion, kind):
+            return assertion
+    added = kind()
+    step.assertions.append(added)
+    return added
 
 
 def _read_row(
     step: TestStep, number: str | None, is_above: str | None, text: str
 ) -> tuple[str, int]:
+    """Add a `|`, `5|` or `|^` line to `step`, and return its subject and its position."""
     if CONTROLS.search(text):
         raise Mistake("a screen holds no tab or other control character. Write spaces.")
     if is_above:
-        (lines := _assertion(step, LinesAbove, LinesAbove).lines).append(text)
+        lines = _assertion(step, LinesAbove).lines
+        lines.append(text)
         return "lines above", len(lines) - 1
-    screen = _assertion(step, WrittenScreen, WrittenScreen)
+    screen = _assertion(step, WrittenScreen)
     if screen.rows is None:
         screen.rows, screen.is_whole = {}, number is None
     elif screen.is_whole != (number is None) or not (screen.rows or screen.scroll):
@@ -173,28 +184,28 @@ def _read_styles(screen: WrittenScreen, text: str) -> None:
         raise Mistake("a style is like ~ inverse: 2:0-9, as read_frame lists it.")
 
 
-def _read_facts(step: TestStep, text: str) -> Iterator[tuple[str, str, int | None]]:
-    """Yield each fact's subject, a line for it, and which of the step's errors it is."""
-    single = ["state", *FACTS, *traits_of(step.call.tool).repeatable_parts("")]
-    known = [*single, "error", "moving", "after", "pause", UNCHANGED, NOTHING_ELSE]
-    for statement in map(str.strip, _STATEMENT.findall(text) or [""]):
-        if statement == UNCHANGED or _SCROLL.fullmatch(statement):
-            screen = _assertion(step, WrittenScreen, WrittenScreen)
-            _read_movement(screen, _SCROLL.fullmatch(statement))
-            yield "text", f"= {statement}", None
-            continue
-        is_state = _STATE.fullmatch(statement)
-        name, _, value = (f"state:{statement}" if is_state else statement).partition(":")
-        name, value = name.strip().lower(), value.strip()
-        if name not in known:
-            raise Mistake(unknown_name("fact", name, known))
-        if name in single and any(line.subject == name for line in step.source):
-            raise Mistake(f"{name} is given twice.")
-        if name == UNCHANGED or bool(value) == (name == NOTHING_ELSE):
-            raise Mistake(f"write = {name}{'' if value else ': VALUE'}.")
-        _read_fact(step, name, value)
-        index = len(step.errors) - 1 if name == "error" else None
-        yield name, f"= {name}: {value}".removesuffix(": "), index
+def _read_statement(step: TestStep, number: int, statement: str) -> SourceLine:
+    """Add to `step` one of the statements on the `=` line with this number."""
+    scroll = _SCROLL.fullmatch(statement)
+    if scroll or statement == UNCHANGED:
+        _read_movement(_assertion(step, WrittenScreen), scroll)
+        return SourceLine(number, "text", f"= {statement}")
+    if _STATE.fullmatch(statement):
+        statement = f"state:{statement}"
+    name, _, value = statement.partition(":")
+    name, value = name.strip().lower(), value.strip()
+    only_once = ["state", *FACTS, *traits_of(step.call.tool).repeatable_parts("")]
+    known = [*only_once, "error", "moving", "after", "pause", UNCHANGED, NOTHING_ELSE]
+    if name not in known:
+        raise Mistake(unknown_name("fact", name, known))
+    if name in only_once and any(line.subject == name for line in step.source):
+        raise Mistake(f"{name} is given twice.")
+    takes_value = name != NOTHING_ELSE
+    if name == UNCHANGED or bool(value) != takes_value:
+        raise Mistake(f"write = {name}{'' if value else ': VALUE'}.")
+    _read_fact(step, name, value)
+    position = len(step.errors) - 1 if name == "error" else None
+    return SourceLine(number, name, f"= {name}: {value}".removesuffix(": "), position)
 
 
 def _read_fact(step: TestStep, name: str, value: str) -> None:
@@ -206,7 +217,7 @@ def _read_fact(step: TestStep, name: str, value: str) -> None:
     elif name == NOTHING_ELSE:
         step.assertions.append(NothingElse())
     elif name == "error":
-        _assertion(step, Errors, Errors).entries.append(read_text(value) or "")
+        _assertion(step, Errors).entries.append(read_text(value) or "")
     elif name == "moving":
         step.moving |= cells_in(value)
     elif name == "after":
@@ -230,6 +241,7 @@ def _read_seconds(name: str, text: str) -> float:
 
 
 def _read_movement(screen: WrittenScreen, scroll: re.Match[str] | None) -> None:
+    """Note that `screen` is the previous frame, scrolled as `scroll` says or else unchanged."""
     if screen.rows is not None:
         raise Mistake("= unchanged stands alone, and = scrolled comes before the changed rows.")
     screen.rows = {}

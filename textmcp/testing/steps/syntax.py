@@ -1,4 +1,4 @@
-"""The words of a `.steps` line, read and written: calls, quoted text, styles and cells."""
+"""These functions read and write the parts of a `.steps` line: calls, text, styles and cells."""
 
 import json
 import re
@@ -9,41 +9,50 @@ from textmcp.core.frame import FLAGS, MAX_COLS, MAX_ROWS, Region, Style
 from textmcp.core.json_objects import Json
 
 STRING = r'"(?:[^"\\]|\\.)*"'
-NONE, UNCHANGED, NOTHING_ELSE = "none", "unchanged", "nothing else"
+NONE = "none"
+UNCHANGED = "unchanged"
+NOTHING_ELSE = "nothing else"
 
 _NAME = re.compile(r"([A-Za-z_][\w-]*)\s*=\s*")
 _GAP = re.compile(r"(?:\s+#.*|\s+|$)", re.DOTALL)
 _BOX = re.compile(r"([0-9]{1,4})(?:-([0-9]{1,4}))?:([0-9]{1,4})(?:-([0-9]{1,4}))?")
 _COLOUR = re.compile(r"([fb]g)=(?:(#[0-9a-f]{6})|([0-9]{1,3}))")
-# What an editor or a diff would hide, or take for the end of a line.
+# An editor or a diff would hide these characters, or take them for the end of a line.
 _UNSEEN = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 class Mistake(ValueError):
-    """What is wrong with a line. Whoever knows its file and number adds them."""
+    """A mistake says what is wrong with a line. The parser adds the file's name and the line."""
 
 
 def as_json(value: object) -> str:
+    """Return `value` as JSON on one line, with escapes for characters that would not show."""
     text = json.dumps(value, ensure_ascii=False)
     return _UNSEEN.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def write_call(tool: str, arguments: Json, first: str | None = None) -> str:
-    """`first` names the argument that needs no name."""
-    is_bare = isinstance(arguments.get(first or ""), str | list)
-    bare = [as_json(arguments[first])] if first and is_bare else []
-    named = (f"{name}={as_json(v)}" for name, v in arguments.items() if not bare or name != first)
-    return " ".join([tool, *bare, *named])
+    """Return the line for a call. The argument called `first` is written without its name."""
+    named = dict(arguments)
+    words = [tool]
+    if first and isinstance(named.get(first), str | list):
+        words.append(as_json(named.pop(first)))
+    words += (f"{name}={as_json(value)}" for name, value in named.items())
+    return " ".join(words)
 
 
 def read_arguments(text: str, first: str | None) -> Json:
+    """Parse the arguments of a call. A leading value without a name is the argument `first`."""
     arguments: Json = {}
     position = 0
     while position < len(text) and text[position] != "#":
         named = _NAME.match(text, position)
         value, end = _read_json(text, named.end() if named else position)
-        name = named[1] if named else None if arguments else first
-        if name is None:
+        if named:
+            name = named[1]
+        elif first and not arguments:
+            name = first
+        else:
             raise Mistake(f"{text[position:end][:40]} needs a name, as in name=value.")
         if name in arguments:
             raise Mistake(f"{name} is given twice.")
@@ -54,7 +63,7 @@ def read_arguments(text: str, first: str | None) -> Json:
 
 
 def read_text(text: str) -> str | None:
-    """A fact's value: quoted, bare, or `none`."""
+    """Parse a fact's value, which may be quoted or bare. Return None for the word `none`."""
     if not text.startswith('"'):
         return None if text == NONE else text
     value, end = _read_json(text, 0)
@@ -64,11 +73,12 @@ def read_text(text: str) -> str | None:
 
 
 def write_text(text: str | None) -> str:
+    """Return a fact's value in quotes, or the word `none` if it is empty."""
     return as_json(text) if text else NONE
 
 
 def read_style(text: str) -> Style:
-    """The inverse of `str(style)`."""
+    """Parse a style such as `bold fg=2`, in the form that `str(style)` gives."""
     fields: Json = {}
     for word in text.lower().split():
         if (colour := _COLOUR.fullmatch(word)) and int(colour[3] or 0) < 256:
@@ -82,7 +92,7 @@ def read_style(text: str) -> Style:
 
 
 def read_cells(text: str) -> list[Region]:
-    """Boxes, as `read_frame` lists them for a style."""
+    """Parse a list of boxes such as `2:0-9 2-4:7`, in which rows come before columns."""
     regions = []
     for word in text.split() or [""]:
         if not (box := _BOX.fullmatch(word)):
@@ -96,6 +106,7 @@ def read_cells(text: str) -> list[Region]:
 
 
 def cells_in(text: str) -> set[tuple[int, int]]:
+    """Return every cell, as column and row, in a list of boxes such as `2:0-9 2-4:7`."""
     boxes = (product(range(x, x + w), range(y, y + h)) for x, y, w, h in read_cells(text))
     return {cell for box in boxes for cell in box}
 

@@ -1,0 +1,60 @@
+"""These masks cover the values that textmcp itself makes anew for each run, such as ports."""
+
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from textmcp.compare.masks import Masks, StandIn
+from textmcp.core.json_objects import Json
+from textmcp.core.scratch_folders import SCRATCH_FOLDER
+from textmcp.host.ports import ANY_PORT
+from textmcp.project.shown_paths import ShownPaths
+from textmcp.redaction.password_prompts import DOTS, ENOUGH_DOTS
+
+# Reports give these as the reasons why cells were not compared.
+THROW_AWAY = "a throw-away folder"
+HOME = "the path of the home"
+PROJECT = "the path of the project"
+PORT = "the port of a service"
+PASSWORD = "the dots of a password field"
+
+MAX_PORTS = 100
+MAX_DOTS = 1000
+
+
+def for_folders(paths: ShownPaths, root: Path) -> Masks:
+    """Return masks for the paths of throw-away folders, of the home and of the project."""
+    patterns = paths.patterns(root)
+    named = {THROW_AWAY: SCRATCH_FOLDER, HOME: patterns["home"], PROJECT: patterns["project"]}
+    return Masks(stand_ins=tuple(StandIn(reason, each, each) for reason, each in named.items()))
+
+
+def for_ports(assigned: Collection[int]) -> Masks:
+    """Return a mask under which a port that this run was given matches a recorded one.
+
+    A recorded port may be any of those that textmcp hands out.
+    """
+    own = rf"(?<!\d)(?:{'|'.join(map(str, sorted(assigned)))})(?!\d)"
+    return Masks(stand_ins=(StandIn(PORT, ANY_PORT, own),) if assigned else ())
+
+
+def for_passwords(values: Iterable[str]) -> Masks:
+    """Return masks under which a password field may show a dot for each character of a secret.
+
+    The secret may be longer or shorter than it was in the recording.
+    """
+    dot = f"[{re.escape(DOTS)}]"
+    lengths = sorted({len(value) for value in values if 0 < len(value) < MAX_DOTS})
+    runs = "|".join(f"{dot}{{{length}}}" for length in lengths)
+    own = StandIn(PASSWORD, f"{dot}+_*", f"(?<!{dot})(?:{runs})(?!{dot})_*")
+    filled = f"{dot}{{{ENOUGH_DOTS},}}_*"  # A field may be too narrow to show them all.
+    return Masks(stand_ins=(own, StandIn(PASSWORD, filled, filled)) if runs else ())
+
+
+def for_journals(expected: Json, actual: Json) -> Masks:
+    """Return the masks for folders and ports in a diff of two journals, given their meta."""
+    paths = ShownPaths.stored_in(expected).joined(ShownPaths.stored_in(actual))
+    listed = actual.get("ports")  # A journal may come from a stranger, so its shape is checked.
+    ports = listed[:MAX_PORTS] if isinstance(listed, list) else []
+    assigned = [port for port in ports if isinstance(port, int)]
+    return for_folders(paths, Path("/")) | for_ports(assigned)

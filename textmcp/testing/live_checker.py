@@ -1,0 +1,150 @@
+"""The live checker checks each step of a run against the running app."""
+
+from dataclasses import replace
+
+from textmcp.analysis.crash import Crash
+from textmcp.compare.cells import CellDifferences, Sightings
+from textmcp.core.errors import Code
+from textmcp.core.step import Status, Step
+from textmcp.journal.scrollback import ScrolledLines
+from textmcp.redaction.in_steps import redact_step
+from textmcp.redaction.secrets import Secrets
+from textmcp.session.listener import OutputListener
+from textmcp.session.live_session import LiveSession
+from textmcp.session.running_app import App
+from textmcp.testing import builtin_masks, rules
+from textmcp.testing.assertions import LinesAbove
+from textmcp.testing.model import Test, TestStep
+from textmcp.testing.outcome import Pair
+from textmcp.testing.rules import Allowances, SortedErrors
+from textmcp.testing.step_checker import all_assertions, baseline_after, check_step
+
+NOT_STARTED = (Code.START_FAILED, Code.LOAD_FAILED)
+
+
+class LiveChecker:
+    """A live checker compares steps with a running app, and keeps what one leaves to the next.
+
+    That is the last frame, the lines that have scrolled off and the errors that were logged. For
+    each step, call `begin`, then `check` as often as needed, and then `finish`.
+    """
+
+    def __init__(self, test: Test, session: LiveSession) -> None:
+        self.masks = test.masks
+        self._test = test
+        self._session = session
+        self._baseline: Step | None = None  # This is the last frame, as the test has it.
+        self._scrolled = ScrolledLines()
+        self._drawn_while_busy = Sightings() if test.steps[0].is_busy else None
+        self._pending_errors = session.logs.inbox()
+        self._crash: Crash | None = None
+        self._reported_state: Status | None = None  # An earlier step has differed by this state.
+        session.lifecycle.on_start(self._follow)
+
+    @property
+    def has_pending_errors(self) -> bool:
+        """Tell whether the app has logged an error that no step has accounted for."""
+        return bool(self._pending_errors)
+
+    def begin(self, step: TestStep | None) -> None:
+        """Get ready for `step`, or with None for the time after the last step.
+
+        A frame that was recorded as busy may match any that the app draws on its way. So all
+        frames are noted during such a step.
+        """
+        if not (step and step.is_busy):
+            self._drawn_while_busy = None
+            return
+        self._drawn_while_busy = self._drawn_while_busy or Sightings()
+        if self._session.has_app:
+            self._drawn_while_busy.see(self._session.app.terminal.frame())
+
+    def check(self, step: TestStep, allowances: Allowances, call: Step) -> Pair:
+        """Compare `step` with the app as it is now.
+
+        `call` has the error and the result of the step's call. If it has a status too, the app's
+        frame is taken.
+        """
+        actual = self._observe(step, allowances, call)
+        all_errors = tuple(self._pending_errors)
+        self._crash = self._crash or Crash.of(replace(actual, new_errors=all_errors))
+        if self._reported_state:
+            allowances = rules.excusing_state(self._reported_state, step, allowances)
+
+        def compare_with(shown: Step) -> Pair:
+            return check_step(
+                step,
+                shown,
+                self.masks,
+                allowances,
+                self._baseline,
+                self._drawn_while_busy,
+                shows_stack_trace=bool(self._crash and self._crash.has_stack),
+            )
+
+        # Reports show the redacted step. But a test may have as plain text what is a secret here.
+        redacted = without_secrets(actual, self._session.recorder.secrets)
+        compared = compare_with(redacted)
+        if compared.differs and redacted != actual and not compare_with(actual).differs:
+            return replace(compared, found=(), cells=CellDifferences(), line=compared.call_line)
+        return compared
+
+    def finish(self, step: TestStep, allowances: Allowances, compared: Pair) -> None:
+        """Take `compared` as the verdict on `step`, so that what follows is the next step's."""
+        actual = compared.actual
+        assert actual
+        self._pending_errors[:] = self._sort_errors(step, allowances, actual).later
+        if "state" in compared.subjects:
+            self._reported_state = actual.status
+        if actual.frame:
+            self._baseline = baseline_after(step, compared, self._baseline)
+            # How far a busy app has come is chance, so such a step leaves its lines to the next.
+            is_busy = step.is_busy or (actual.is_busy and actual.lines_above is None)
+            if not is_busy or "state" in compared.subjects:
+                self._scrolled.pass_frame()
+
+    def _follow(self, app: App) -> None:
+        """Start to follow an app that has just been started or reloaded."""
+        self._crash = None
+        self._reported_state = None
+        self._scrolled.follow(app.terminal)
+        self.masks = self._test.masks | builtin_masks.for_ports(self._session.lifecycle.ports)
+
+        def note_frame(_: bytes = b"") -> None:
+            if self._drawn_while_busy:
+                self._drawn_while_busy.see(app.terminal.frame())
+
+        app.add_listener(OutputListener(note_frame))
+        note_frame()
+
+    def _observe(self, step: TestStep, allowances: Allowances, call: Step) -> Step:
+        """Return the actual side of `step`: its call, with what the app has shown and logged."""
+        actual = call
+        if call.status:
+            shown = self._session.steps.observe(call.status, call.tool, call.arguments)
+            actual = replace(shown, error=call.error, result=call.result)
+        errors = self._sort_errors(step, allowances, call).now
+        lines = self._scrolled.lines() if self._compares_lines(step, allowances, actual) else None
+        return replace(actual, new_errors=tuple(errors), lines_above=lines)
+
+    def _sort_errors(self, step: TestStep, allowances: Allowances, call: Step) -> SortedErrors:
+        if call.error_code in NOT_STARTED:  # The logs only repeat the call's own error.
+            return SortedErrors([], [])
+        return rules.sort_errors(self._pending_errors, step, allowances, self.masks)
+
+    def _compares_lines(self, step: TestStep, allowances: Allowances, actual: Step) -> bool:
+        """Tell whether the lines that have scrolled off are compared in this step."""
+        has_ended = actual.status is not None and actual.status.ended
+        has_ended_instead = step.is_busy and has_ended and not allowances.may_end
+        if not actual.frame or (allowances.may_scroll_anything and not has_ended_instead):
+            return False
+        assertions = all_assertions(step, self._baseline)
+        return step.asks_for_a_frame or any(isinstance(each, LinesAbove) for each in assertions)
+
+
+def without_secrets(step: Step, secrets: Secrets) -> Step:
+    """Return `step` with stars in place of its secrets, even in the lines that scrolled off."""
+    lines = step.lines_above
+    if lines:
+        lines = tuple(secrets.redact("\n".join(lines)).split("\n"))
+    return replace(redact_step(step, secrets), lines_above=lines)

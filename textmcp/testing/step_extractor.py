@@ -1,0 +1,210 @@
+"""This module plays a journal, to make a step of each call and of each screen between calls."""
+
+from dataclasses import replace
+from itertools import groupby
+
+from textmcp.analysis.crash import add_error
+from textmcp.compare.motion import REPAINT, Motion, Sample
+from textmcp.core.errors import Code
+from textmcp.core.frame import Frame
+from textmcp.core.json_objects import Json
+from textmcp.core.step import END, Status, Step
+from textmcp.journal.events import RELOAD_MARK, Event, Kind
+from textmcp.journal.playback import Budget, Playback, timeline
+from textmcp.journal.scrollback import ScrolledLines
+from textmcp.journal.tables import Tables
+from textmcp.redaction.stars import is_redacted
+from textmcp.testing import rules
+from textmcp.testing.assertions import Assertion, Errors, LinesAbove, State
+from textmcp.testing.model import TestStep
+from textmcp.testing.screen_assertions import RecordedScreen
+from textmcp.testing.step_checker import recorded_assertions
+from textmcp.testing.tool_traits import is_replayed, traits_of
+
+# Times are in milliseconds.
+LONGEST_REPAINT = 100.0  # An app that never stops drawing is sampled this often.
+STILL_DRAWING = 300.0  # A busy app that has drawn this recently has not come to rest.
+
+
+class StepExtractor:
+    """A step extractor plays a whole journal as it is made, and then holds the test's steps."""
+
+    def __init__(self, journal: Tables, expects_failed_waits: bool) -> None:
+        self.steps: list[TestStep] = []
+        self.motion = Motion()  # It knows each step by its index in `steps`.
+        self.failed_waits: list[Step] = []
+        self._expects_failed_waits = expects_failed_waits
+        self._scrolled = ScrolledLines()
+        self._playback = Playback(Budget(journal), self._scrolled.follow)
+        self._tools = {step.number: step.tool for step in journal.steps()}
+        self._last_with_frame: TestStep | None = None  # Each input clears this.
+        self._call_inputs: list[bytes] = []
+        self._errors_since_frame: list[str] = []
+        self._exit_since_frame: Status | None = None
+        self._input_at = self._output_at = self._changed_at = self._sampled_at = 0.0
+        self._answered_at = 0.0  # This is when the first frame after the last input was taken.
+        self._is_sampled = True
+        for item in timeline(journal):
+            if isinstance(item, Step):
+                self._add_call(item)
+            else:
+                self._apply(item)
+
+    def _apply(self, event: Event) -> None:
+        if event.kind == Kind.OUTPUT:
+            has_paused = event.at - self._output_at >= REPAINT
+            if has_paused or event.at - self._sampled_at > LONGEST_REPAINT:
+                self._sample()
+            self._output_at = event.at
+            self._is_sampled = False
+        elif event.kind == Kind.CALL:
+            tool = self._tools.get(event.fields["step"], END)
+            if traits_of(tool).effect == "acts" and is_replayed(tool):
+                self._before_input(event.at, reloads=tool == "reload")
+        elif event.kind in (Kind.INPUT, Kind.RESIZE, Kind.START):
+            self._before_input(event.at)
+            if event.kind == Kind.INPUT:
+                self._call_inputs.append(event.data)
+            elif event.kind == Kind.START:
+                self._exit_since_frame = None
+        elif event.kind == Kind.LOG:
+            self._note_log(event)
+        elif event.kind == Kind.EXIT:
+            self._exit_since_frame = Status(event.fields["state"], event.fields["detail"])
+            self._changed_at = event.at
+        self._playback.apply(event)
+
+    def _note_log(self, event: Event) -> None:
+        level, source, message = (str(event.fields[key]) for key in ("level", "source", "message"))
+        if level == "error":
+            add_error(self._errors_since_frame, source, message)
+            self._changed_at = event.at
+        elif source == "textmcp" and message.startswith(RELOAD_MARK):
+            self._errors_since_frame = []  # These came of ending the app.
+
+    def _sample(self) -> None:
+        """Show the frame that the output so far has drawn to `self.motion`, if it is new."""
+        if not self._is_sampled:
+            self._is_sampled = True
+            self._sampled_at = self._output_at
+            is_following = self.motion.is_following and self._playback.complete
+            if not is_following or self.motion.see(Sample(self._output_at, self._frame())):
+                self._changed_at = max(self._changed_at, self._output_at)
+
+    def _before_input(self, at: float, *, reloads: bool = False) -> None:
+        """Make a step of whatever the app has done by itself since the last frame was taken."""
+        self._sample()
+        if (last := self._last_with_frame) and self._playback.complete:
+            if self._exit_since_frame or self._frame() != last.call.frame:
+                self._add_screen_between_calls(last, at)
+            if reloads and self._errors_since_frame:  # No later step will have them.
+                self._add_errors_to(self.steps[-1])
+        self._note_pause(at)
+        self._last_with_frame = None
+        self._input_at = self._changed_at = at
+        self.motion.see_input(at)
+
+    def _add_errors_to(self, step: TestStep) -> None:
+        """Make `step` expect the errors that were logged after it, and wait for them."""
+        others = [each for each in step.assertions if not isinstance(each, Errors)]
+        step.assertions = [*others, Errors([*step.errors, *self._errors_since_frame])]
+        step.call = replace(step.call, new_errors=tuple(step.errors))
+        step.after = self._seconds_to_draw()
+        self._errors_since_frame = []
+
+    def _note_pause(self, until: float) -> None:
+        """Give the last step a pause, if the running app then had no input for long enough."""
+        if last := self._last_with_frame:
+            seconds = (until - self._answered_at) / 1000
+            if seconds >= rules.SHORTEST_PAUSE and not (last.state and last.state.ended):
+                self.steps[-1].pause = min(seconds, rules.LONGEST_PAUSE)
+
+    def _add_screen_between_calls(self, last: TestStep, at: float) -> None:
+        is_drawing = last.is_busy and at - self._changed_at < STILL_DRAWING
+        status = self._exit_since_frame or (Status("busy") if is_drawing else Status())
+        call = Step(last.call.number, "read_frame", {}, self._changed_at, 0, place=last.call.place)
+        call = self._with_lines_above(replace(call, frame=self._frame(), status=status))
+        assertions: list[Assertion] = [State(status), RecordedScreen(self._frame())]
+        if call.lines_above:
+            assertions.append(LinesAbove([*call.lines_above]))
+        self.steps.append(TestStep(call, assertions, after=self._seconds_to_draw(), is_call=False))
+        self.motion.see_step(len(self.steps) - 1, Sample(at, self._frame()), is_busy=call.is_busy)
+        self._exit_since_frame = None
+
+    def _add_call(self, call: Step) -> None:
+        self._sample()
+        inputs = self._call_inputs
+        self._call_inputs = []
+        if call.error_code == Code.CANCELLED:
+            if inputs:  # The keys that it did send are sent again, but nothing is expected of them.
+                data = _as_arguments(inputs)
+                sent = Step(call.number, "input", data, call.at, 0, secrets=call.secrets)
+                self.steps.append(TestStep(sent))
+            return
+        is_launch = not self.steps
+        if not (is_launch or call.tool == END or is_replayed(call.tool)):
+            return
+        traits = traits_of(call.tool)
+        if traits.asserts and call.error_code in (Code.TIMEOUT, Code.EXITED):
+            self.failed_waits.append(call)
+            if not self._expects_failed_waits:
+                call = replace(call, error=None, frame=None, status=None)
+        if call.tool == END:
+            self._note_pause(call.at)
+            call = self._as_the_end(call)
+        # A stored step repeats every error that no reply has announced, so the logs are used.
+        if self._playback.complete:
+            call = replace(call, new_errors=tuple(self._errors_since_frame) if call.frame else ())
+        call = self._with_lines_above(call)
+        took = 0 if traits.asserts else call.duration / 1000
+        step = TestStep(call, recorded_assertions(call), after=max(self._seconds_to_draw(), took))
+        step.is_call = call.tool != END
+        self.steps.append(step)
+        if call.frame:
+            sample = Sample(call.at + call.duration, call.frame)
+            if not self._last_with_frame:
+                self._answered_at = sample.at
+            self._last_with_frame = step
+            self._errors_since_frame = []
+            self._exit_since_frame = None
+            self.motion.see_step(len(self.steps) - 1, sample, is_busy=call.is_busy)
+
+    def _as_the_end(self, call: Step) -> Step:
+        """Return a journal's last step, as idle if its frame is one that the app was idle on.
+
+        Nobody waited for idle at the end, so an app that has done nothing may seem busy there.
+        """
+        last = self._last_with_frame
+        is_at_rest = last and not last.is_busy and last.call.frame == call.frame
+        return replace(call, status=Status()) if call.is_busy and is_at_rest else call
+
+    def _with_lines_above(self, call: Step) -> Step:
+        """Return `call` with the lines that have scrolled off since the last step that took them.
+
+        How far a busy app had come is chance, so a busy step leaves its lines to the next.
+        """
+        if call.is_busy or not (call.frame and self._playback.complete):
+            return call
+        return self._scrolled.added_to(call)
+
+    def _seconds_to_draw(self) -> float:
+        """Return the time from the last input to the app's last new screen, exit or error."""
+        return (self._changed_at - self._input_at) / 1000
+
+    def _frame(self) -> Frame:
+        return self._playback.terminal.frame()
+
+
+def _as_arguments(inputs: list[bytes]) -> Json:
+    """Return the arguments of an `input` call that sends these bytes again.
+
+    If they hold secrets, they are given as text in which each secret is one run of stars.
+    """
+    texts = [data.decode(errors="replace") for data in inputs]
+    if not any(map(is_redacted, texts)):
+        return {"data": [data.decode("latin-1") for data in inputs]}
+    sent: list[str] = []
+    for is_secret, group in groupby(texts, is_redacted):
+        run = list(group)
+        sent += ["".join(run)] if is_secret else run
+    return {"data": sent, "encoding": "utf-8"}

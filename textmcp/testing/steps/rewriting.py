@@ -1,0 +1,165 @@
+"""This module rewrites single lines of a `.steps` file, and leaves every other byte as it was."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import chain
+
+from textmcp.compare.masks import Cell
+from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.json_objects import Json
+from textmcp.core.output_files import writing
+from textmcp.core.step import LAUNCH, Step
+from textmcp.testing.assertions import LinesBySubject
+from textmcp.testing.fact_assertions import FACTS
+from textmcp.testing.model import TestStep
+from textmcp.testing.outcome import Pair
+from textmcp.testing.step_checker import all_assertions, baseline_after
+from textmcp.testing.steps.parser import BOM, StepsFile
+from textmcp.testing.steps.screen_lines import moving_lines
+from textmcp.testing.steps.syntax import STRING, write_call
+from textmcp.testing.steps.writer import expectation_lines
+
+REMARK = re.compile(rf'(?:{STRING}|[^"#])*?(\s+#.*)')  # It finds the comment at the end of a call.
+
+Edits = dict[int, list[str]]  # It maps a line's number to the lines that take its place.
+
+
+def updated(
+    file: StepsFile, taken: Iterable[tuple[TestStep, Pair]], moving: Mapping[int, set[Cell]]
+) -> str:
+    """Return a file's text, rewritten to expect what a run did in the steps that differed.
+
+    `moving` has the cells that moved in that run, by the numbers of its steps.
+    """
+    edits: Edits = {}
+    ending: list[str] = []
+    previous = None
+    for step, compared in taken:
+        assert compared.actual
+        new = baseline_after(step, compared, previous)
+        moved = moving.get(compared.actual.number, set())
+        if compared.differs and step.asks_for_a_frame:
+            new = compared.actual
+            edits[step.source[0].number] = expectation_lines(new, None, moved)
+        elif compared.differs and step.is_end:  # The app has done something after the last call.
+            lines = _new_lines(step, compared, new, previous, set())
+            ending = ["", "read_frame", *chain.from_iterable(lines.values())]
+        elif compared.differs:
+            lines = _new_lines(step, compared, new, previous, moved)
+            edits |= _replacing(file, file.steps[step.call.number], lines)
+        if new.frame:
+            previous = new
+    return _edited(file, edits, ending)
+
+
+def with_settings(file: StepsFile, settings: Json) -> str:
+    """Return a file's text with `settings` on its `launch` line. Empty ones are taken off it."""
+    launch = file.steps[0]
+    merged = (launch.call.arguments | settings).items()
+    call = write_call(LAUNCH, {key: value for key, value in merged if value or key not in settings})
+    if launch.line:
+        remark = REMARK.fullmatch(_line(file, launch.line).rstrip())
+        return _edited(file, {launch.line: [call + (remark[1] if remark else "")]})
+    if call == LAUNCH:
+        return file.text
+    first = _first_line(file)
+    return _edited(file, {first: [call, _line(file, first)]})
+
+
+def with_moving(file: StepsFile, moving: Mapping[int, set[Cell]]) -> str:
+    """Return a file's text with these moving cells under the steps that have these numbers."""
+    edits: Edits = {}
+    for step in file.steps:
+        if (cells := moving.get(step.call.number, step.moving)) != step.moving:
+            edits |= _replacing(file, step, {"moving": moving_lines(cells)})
+    return _edited(file, edits)
+
+
+def rewrite(file: StepsFile, text: str) -> None:
+    """Replace a file's content by `text`, unless the file was edited after it was read."""
+    with writing(file.path, over="itself") as draft:
+        if file.path.read_bytes() != file.text.encode():
+            message = f"{file.path} was edited while it ran, so it was left alone."
+            raise TextmcpError(Code.CANNOT_WRITE, message)
+        draft.write_bytes(text.encode())
+
+
+def _new_lines(
+    step: TestStep, compared: Pair, new: Step, previous: Step | None, moved: set[Cell]
+) -> LinesBySubject:
+    """Return new lines for whatever differs in a step, as each of its assertions writes them."""
+    subjects = compared.subjects
+    lines: LinesBySubject = {}
+    if step.is_busy and "state" in subjects:  # The app has ended, so its screen is final.
+        subjects |= {"text", "lines above"}
+        lines["moving"] = moving_lines(moved)
+    if subjects & {"text", "style"}:
+        subjects |= {"text", "style"}
+        if compared.expected and FACTS["cursor"].write(new) != FACTS["cursor"].write(
+            compared.expected
+        ):
+            subjects.add("cursor")  # It follows a masked value in a row that is rewritten.
+        if new.is_busy:  # The next run will be caught at another frame.
+            lines["moving"] = moving_lines(step.moving | moved)
+    for assertion in all_assertions(step, previous):
+        if new.frame or not assertion.needs_frame:
+            rewritten = assertion.rewrite(new, previous)
+            lines |= {subject: rewritten[subject] for subject in rewritten if subject in subjects}
+    return lines
+
+
+def _replacing(file: StepsFile, step: TestStep, lines: LinesBySubject) -> Edits:
+    """Return the edits that put `lines` in place of a step's lines on the same subjects.
+
+    Each new line takes the place of an old one, so comments among them stay where they were.
+    """
+    if not step.source:
+        added = [line for group in lines.values() for line in group]
+        if step.line:
+            return {step.line: [_line(file, step.line), *added]}
+        first = _first_line(file)
+        return {first: [LAUNCH, *added, "", _line(file, first)]}
+    texts = {line: [line.text] for line in step.source}
+    for subject, new in lines.items():
+        if old := [line for line in step.source if line.subject == subject]:
+            texts |= {line: new[index : index + 1] for index, line in enumerate(old)}
+            texts[old[-1]] = new[len(old) - 1 :]
+    stated = {line.subject for line in step.source}
+    for subject in (subject for subject in lines if subject not in stated):
+        if subject == "lines above":
+            texts[step.source[0]] = lines[subject] + texts[step.source[0]]
+        elif step.says_nothing_else:  # That line stays the last.
+            texts[step.source[-1]] = lines[subject] + texts[step.source[-1]]
+        else:
+            texts[step.source[-1]] += lines[subject]
+    touched = {line.number for line in step.source if texts[line] != [line.text]}
+    edits: Edits = defaultdict(list)
+    for line in step.source:
+        if line.number in touched:
+            edits[line.number] += texts[line]
+    return edits
+
+
+def _line(file: StepsFile, number: int) -> str:
+    return file.lines[number - 1].rstrip("\r\n")
+
+
+def _first_line(file: StepsFile) -> int:
+    """Return the number of the first line that is no comment, in a file with no `launch` line."""
+    launch, *calls = file.steps
+    return launch.source[0].number if launch.source else calls[0].line or 1
+
+
+def _edited(file: StepsFile, edits: Edits, ending: Iterable[str] = ()) -> str:
+    """Return a file's text with `edits` made and `ending` added, in its own line endings."""
+    end = "\r\n" if "\r\n" in file.text else "\n"
+    lines = (
+        "".join(new + end for new in edits[number]) if number in edits else line
+        for number, line in enumerate(file.lines, 1)
+    )
+    text = (BOM if file.text.startswith(BOM) else "") + "".join(lines)
+    added = "".join(line + end for line in ending)
+    if added and not text.endswith(("\n", "\r")):
+        text += end
+    return text + added
