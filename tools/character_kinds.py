@@ -1,6 +1,6 @@
 """Print textmcp/core/character_kinds.txt, from the Unicode tables of the installed wcwidth.
 
-Journals are drawn by that file, so it must not change. A newer Unicode is a new file and rule.
+Journals are drawn by that file, so it must not change. A newer Unicode needs a new file and rule.
 """
 
 import sys
@@ -20,6 +20,7 @@ def main() -> None:
     kinds = ["znw"[max(wcwidth.wcwidth(chr(code)), 0)] for code in range(sys.maxunicode + 1)]
     text_emoji = code_points(table_vs16.VS16_NARROW_TO_WIDE["9.0.0"])
     pictographs = code_points(table_grapheme.EXTENDED_PICTOGRAPHIC)
+    # Each row gives a special kind to those of its code points that still have the plain one.
     for plain, special, codes in (
         ("z", "j", [0x200D]),
         ("z", "v", [0xFE0F]),

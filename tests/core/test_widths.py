@@ -13,7 +13,7 @@ from textmcp.terminal.search import Pattern
 
 RULES = ("graphemes", "codepoints", "legacy")
 FAMILY = "👨\u200d👩\u200d👧"
-CELLS = {  # by each rule
+CELLS = {  # Each text has its width under each of the rules.
     "🇩🇪": (2, 2, 4),
     "🇩🇪🇫": (3, 3, 6),
     "कि": (2, 2, 1),

@@ -17,7 +17,7 @@ COLS, ROWS = 20, 8
 
 
 def step(rng):
-    """Output that ends with no wrap pending, and cuts no wide character."""
+    """Return random output that ends with no wrap pending, and cuts no wide character."""
     x, y, count = rng.randint(1, COLS), rng.randint(1, ROWS), rng.choice(["", 0, 1, 2, 3])
     top = rng.randint(1, ROWS - 1)
     bottom = rng.randint(top + 1, ROWS)

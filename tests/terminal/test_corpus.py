@@ -19,7 +19,7 @@ def check(case, cuts):
     for start, end in pairwise([0, *cuts, len(data)]):
         terminal.feed(data[start:end])
         if start % 16 == 0:
-            terminal.frame()  # fills the caches that later output must clear
+            terminal.frame()  # This fills the caches that later output must clear.
     frame = terminal.frame().to_dict()
     assert {key: frame[key] for key in KEYS} == {key: expected[key] for key in KEYS}
 
@@ -31,7 +31,7 @@ def test_whole(case):
 
 @each_case
 def test_in_pieces(case):
-    """Cut at every byte; in the longest captures, at every byte of the end and at many before."""
+    """Cut the output at each of its last 3,000 bytes, and at one in 50 of those before."""
     size = case.stat().st_size
     tail = max(size - 3000, 0)
     check(case, [*sorted(random.Random(1).sample(range(tail), tail // 50)), *range(tail, size)])

@@ -52,7 +52,7 @@ def test_kitty_keys_follow_the_keyboard_layout():
         ("ctrl+a", False),
         ("a", True),
     ]
-    assert decode(b"\x1b[57441;2u") == [UnknownInput(b"\x1b[57441;2u")]  # shift on its own
+    assert decode(b"\x1b[57441;2u") == [UnknownInput(b"\x1b[57441;2u")]  # This is shift alone.
 
 
 @pytest.mark.parametrize(
@@ -71,9 +71,9 @@ def test_a_decoded_key_is_sent_as_it_came(modes):
         with suppress(TextmcpError):
             data = encode_key(key, modes)
             if data.startswith(b"\x1b[") and data.endswith(b"R"):
-                continue  # a modified F3, which is also a cursor report
+                continue  # A modified F3 is also a cursor report.
             (event,) = (event for event in decode(data, size=99) if not event.released)
-            if not name.startswith("kp"):  # which may arrive as plain digits
+            if not name.startswith("kp"):  # The keypad may send plain digits.
                 assert encode_key(event.key, modes) == data
                 assert event.key == key or not modes.kitty_flags
 

@@ -13,7 +13,7 @@ from textmcp.terminal.search import Page, Pattern
 
 
 def feed(terminal, text):
-    """`^` stands for ESC."""
+    """Feed the text and return the replies. In both, `^` stands for ESC."""
     return terminal.feed(text.replace("^", "\x1b").encode()).decode().replace("\x1b", "^")
 
 
@@ -204,7 +204,7 @@ def test_soft_wraps_are_marked_until_erased():
     assert not any(row.wrapped for row in terminal.frame().grid)
 
 
-# How each line editor goes on in a second row, as captured, and whether that is one line
+# Each case is a capture of a line editor going on in a second row, and whether that is one line.
 EDITS = {
     "readline": ("$ echo abc \rdef", True),
     "zsh": ("$ echo abc \r^[Kd\rdef", True),
@@ -243,7 +243,8 @@ def test_the_title_sequence_of_screen(end):
     assert (frame.text, frame.title) == ("ab", "build")
 
 
-def test_released_journals_are_drawn_as_they_were():
+def test_format_1_journals_are_drawn_by_their_own_rules():
+    assert not after("^[?2004h^[?7l$ echo abc\r\ndef", widths="legacy").frame().grid[0].wrapped
     frame = after("a^kbuild^\\bcde \r^[Kf", widths="legacy").frame()
     assert (frame.text, frame.title, frame.grid[0].wrapped) == ("abuildbcde\nf", None, False)
 
@@ -327,6 +328,18 @@ def test_fresh_text():
     feed(terminal, "^[2Hsa^8世\r\n\n")
     assert terminal.fresh().lines == ["sa", "    世", "", ""]
     assert terminal.frame().lines == ["same", "old 世", "", ""]
+
+
+def test_a_copy_keeps_its_own_screens_titles_and_margins():
+    terminal = after("main^]2;first\a^[22t^]2;second\a^[?1049h^[Halt")
+    copy = terminal.copy()
+    feed(copy, "!^[23t^[2;3r^[?6h")
+    assert (shown(copy), copy.frame().title, copy.cursor) == ("alt!", "first", (0, 1))
+    feed(terminal, "^[H")
+    assert (shown(terminal), terminal.frame().title, terminal.cursor) == ("alt", "second", (0, 0))
+    feed(copy, "^[?1049l?")
+    feed(terminal, "^[?1049l^[23t")
+    assert (shown(copy), shown(terminal), terminal.frame().title) == ("main?", "main", "first")
 
 
 def test_a_copy_is_independent():

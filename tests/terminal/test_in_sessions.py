@@ -1,4 +1,4 @@
-"""The emulator's rules, as real programs and journals meet them."""
+"""Checks the emulator's rules against real programs and journals."""
 
 from pathlib import Path
 
@@ -8,7 +8,8 @@ from tests.support import python, require, textmcp
 from textmcp import Journal
 from textmcp.testing.verify import verify
 
-RELEASED = Path(__file__).with_name("released.db")  # by 0.1: emoji, ESC k, mode 2027 and a reflow
+# This journal of format 1 has emoji, ESC k, mode 2027 and a reflow.
+RELEASED = Path(__file__).with_name("released.db")
 
 BUTTONS = """
 from textual.app import App

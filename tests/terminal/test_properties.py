@@ -79,6 +79,7 @@ def check_grid(terminal):
     for row in frame.grid + terminal.scrollback(20):
         assert row.column() <= frame.cols
         assert Row.from_cells(row.cells(frame.cols), row.styles(frame.cols), row.wrapped) == row
+    # No public call shows the cells as they were drawn, which measuring a row must give back.
     for row, line in zip(frame.grid, terminal._screen.buffer.lines, strict=True):
         assert row.cells(frame.cols) == line.cells + [" "] * (frame.cols - len(line.cells))
 

@@ -1,4 +1,4 @@
-"""What a screen shows at one moment.
+"""Defines the frame, which is what a screen shows at one moment, and its rows and styles.
 
 A frame is an immutable value. A row keeps text, not cells: measuring the text gives the cells back,
 and the rare row that was laid out in another way says how. Equal rows compare and hash equal, which
@@ -7,7 +7,6 @@ lets the journal store each once and lets a diff skip them.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple, Self
 
@@ -16,11 +15,11 @@ from textmcp.core.widths import Widths, measure, to_cells, unusual_layout
 MIN_COLS, MAX_COLS = 10, 1000
 MIN_ROWS, MAX_ROWS = 3, 500
 
-Colour = int | str | None  # a palette index, "#rrggbb", or the terminal's default
+Colour = int | str | None  # A colour is a palette index, "#rrggbb", or None for the default.
 
 
 class Style(NamedTuple):
-    """The colours and attributes of a cell."""
+    """Holds the colours and attributes of a cell."""
 
     fg: Colour = None
     bg: Colour = None
@@ -41,15 +40,10 @@ class Style(NamedTuple):
         return {"fg": self.fg, "bg": self.bg} | dict.fromkeys(self.flags, True)
 
     def __str__(self) -> str:
-        """In words: `bold fg=2 bg=#102030`, or `plain`."""
-        return _in_words(self)
-
-
-@lru_cache(maxsize=1024)  # the journal asks for each run of each new row
-def _in_words(style: Style) -> str:
-    colours = (("fg", style.fg), ("bg", style.bg))
-    words = style.flags + [f"{name}={colour}" for name, colour in colours if colour is not None]
-    return " ".join(words) or "plain"
+        """Describe the style in words, such as `bold fg=2 bg=#102030` or `plain`."""
+        colours = (("fg", self.fg), ("bg", self.bg))
+        words = self.flags + [f"{name}={colour}" for name, colour in colours if colour is not None]
+        return " ".join(words) or "plain"
 
 
 FLAGS = Style._fields[2:]
@@ -57,7 +51,7 @@ PLAIN = Style()
 
 
 class Run(NamedTuple):
-    """The cells from `start` up to `end` that share a style."""
+    """Gives one style to a row's cells from `start` up to `end`."""
 
     start: int
     end: int
@@ -65,7 +59,7 @@ class Run(NamedTuple):
 
 
 class Span(NamedTuple):
-    """Neighbouring cells of one row."""
+    """Locates a stretch of neighbouring cells in one row."""
 
     x: int
     y: int
@@ -80,72 +74,70 @@ class Span(NamedTuple):
 
 
 class Row(NamedTuple):
-    """One line of a screen."""
+    """Holds the text and the styles of one line of a screen."""
 
-    text: str = ""  # without trailing spaces
-    runs: tuple[Run, ...] = ()  # in order, merged, and without the plain ones
-    wrapped: bool = False  # the text ran over the right edge, into the next row
-    widths: str = ""  # a digit for each code point, if `measure(text)` would give others
+    text: str = ""  # It has no trailing spaces.
+    runs: tuple[Run, ...] = ()  # They are in order and merged, and plain cells have none.
+    wrapped: bool = False  # The text ran over the right edge, into the next row.
+    widths: str = ""  # It has a digit for each code point, unless `measure(text)` gives the same.
 
     @classmethod
     def from_cells(cls, cells: Sequence[str], styles: Iterable[Style], wrapped: bool) -> Self:
         runs, x = [], 0
         for style, group in groupby(styles):
-            start, x = x, x + len(list(group))
+            start = x
+            x += len(list(group))
             if style != PLAIN:
                 runs.append(Run(start, x, style))
         return cls("", tuple(runs), wrapped).with_cells(cells)
 
     def with_cells(self, cells: Sequence[str]) -> Self:
-        """The row with other text in its cells."""
+        """Return the row with other text in its cells."""
         text = "".join(cells).rstrip(" ")
         return self._replace(text=text, widths=unusual_layout(text, cells))
 
     def measured_by(self, widths: Widths) -> Self:
-        """The row with its text laid out by this rule."""
-        if self.text.isascii():
-            return self
+        """Return the row with its text laid out by the rule `widths`."""
         digits = measure(self.text, widths)
         return self._replace(widths="" if digits == measure(self.text) else digits)
 
     @property
     def digits(self) -> str:
-        """For each code point, the cells that it starts."""
+        """Return a digit for each code point of the text, which is how many cells it starts."""
         return self.widths or measure(self.text)
 
     def column(self, offset: int | None = None) -> int:
-        """The cells that the text fills, up to an offset in it."""
+        """Return how many cells the text fills, in all or up to an offset in it."""
         if self.text.isascii():
             return len(self.text[:offset])
         digits = self.digits[:offset]
         return digits.count("1") + 2 * digits.count("2")
 
     def cells(self, cols: int) -> list[str]:
-        """The text of each of `cols` cells. The right half of a wide character is empty."""
+        """Return the text of each of `cols` cells. The right half of a wide character is empty."""
         if self.text.isascii():
             return list(self.text[:cols].ljust(cols))
         cells = to_cells(self.text, self.digits)[1 : cols + 1]
         return cells + [" "] * (cols - len(cells))
 
     def styles(self, cols: int) -> list[Style]:
-        """The style of each of `cols` cells."""
+        """Return the style of each of `cols` cells."""
         styles = [PLAIN] * cols
         for start, end, style in self.runs:
             styles[start:end] = [style] * (end - start)
         return styles[:cols]
 
     def visible(self, cols: int) -> "Row":
-        """The row as a person sees it: text with the hidden attribute is blank."""
-        for run in self.runs:
-            if run.style.hidden:
-                pairs = zip(self.cells(cols), self.styles(cols), strict=True)
-                return self.with_cells([" " if style.hidden else cell for cell, style in pairs])
-        return self
+        """Return the row as a person sees it, with hidden text turned into blanks."""
+        if not any(run.style.hidden for run in self.runs):
+            return self
+        pairs = zip(self.cells(cols), self.styles(cols), strict=True)
+        return self.with_cells([" " if style.hidden else cell for cell, style in pairs])
 
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """The screen at one moment."""
+    """Holds what the screen shows at one moment: its rows, its cursor and its title."""
 
     cols: int
     grid: tuple[Row, ...]
@@ -164,15 +156,14 @@ class Frame:
 
     @property
     def text(self) -> str:
-        """The rows that a person sees, without trailing empty ones."""
+        """Return the text that a person sees, without the empty rows at the end."""
         return "\n".join(self.visible().lines).rstrip("\n")
 
     def visible(self) -> "Frame":
-        for row in self.grid:
-            for run in row.runs:
-                if run.style.hidden:
-                    return replace(self, grid=tuple([row.visible(self.cols) for row in self.grid]))
-        return self
+        """Return the frame as a person sees it, with hidden text turned into blanks."""
+        if not any(run.style.hidden for row in self.grid for run in row.runs):
+            return self
+        return replace(self, grid=tuple(row.visible(self.cols) for row in self.grid))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -192,7 +183,7 @@ class Frame:
 
 
 class Region(NamedTuple):
-    """A rectangle of cells."""
+    """Locates a rectangle of cells on a screen."""
 
     x: int
     y: int
@@ -203,7 +194,7 @@ class Region(NamedTuple):
         return self.x <= x < self.x + self.width and self.y <= y < self.y + self.height
 
     def crop(self, frame: Frame) -> Frame:
-        """The part of `frame` in this region. A wide character cut in half is blank."""
+        """Return the part of `frame` in this region. A wide character cut in half is blank."""
         right = min(self.x + self.width, frame.cols)
         grid = []
         for row in frame.grid[self.y : self.y + self.height]:

@@ -1,4 +1,4 @@
-"""The colours behind palette indexes and themes, for replies to queries and for renderers."""
+"""Gives the colours behind palette indexes and themes, for replies to queries and for renderers."""
 
 from typing import NamedTuple
 
@@ -15,13 +15,14 @@ THEMES = {"dark": ("#e5e5e5", "#121212"), "light": ("#1a1a1a", "#ffffff")}
 
 
 class Palette(NamedTuple):
-    """The colours that a terminal chooses for itself, each as `#rrggbb`."""
+    """Holds the colours that a terminal chooses for itself, each as `#rrggbb`."""
 
     fg: str
     bg: str
-    ansi: tuple[str, ...] = _ANSI  # 16, or 8 that serve as the bright ones too
+    ansi: tuple[str, ...] = _ANSI  # There are 16, or 8 that serve as the bright ones too.
 
     def resolve(self, colour: int | str) -> RGB:
+        """Return the red, green and blue that this palette shows for an index or `#rrggbb`."""
         is_ansi = isinstance(colour, int) and colour < _CUBE_START
         return rgb(self.ansi[int(colour) % len(self.ansi)] if is_ansi else colour)
 
@@ -31,7 +32,7 @@ def palette_of(theme: str | Palette) -> Palette:
 
 
 def rgb(colour: int | str) -> RGB:
-    """The red, green and blue of a palette index or of `#rrggbb`."""
+    """Return the red, green and blue of `#rrggbb`, or of an index in the default palette."""
     if isinstance(colour, str):
         red, green, blue = bytes.fromhex(colour.removeprefix("#"))
         return red, green, blue
@@ -45,6 +46,6 @@ def rgb(colour: int | str) -> RGB:
 
 
 def default_colours(theme: str) -> tuple[RGB, RGB]:
-    """The foreground and background of text that sets neither."""
+    """Return a theme's foreground and background, for text that sets neither."""
     foreground, background = THEMES[theme]
     return rgb(foreground), rgb(background)

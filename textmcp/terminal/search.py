@@ -1,10 +1,10 @@
-"""Finding text in a grid, as a reader would: across soft wraps, whatever form an accent takes."""
+"""Finds text in rows as a reader would: across wraps, and whatever form an accent takes."""
 
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from itertools import accumulate, compress
 from typing import Any, NamedTuple
 
@@ -13,31 +13,32 @@ from textmcp.core.frame import Row, Span
 
 MATCH_TIMEOUT = 1.0  # seconds
 
-_GUTTER = re.compile(r" +(?:⋮|\.\.\.:) ")  # what IPython puts before the rest of a wrapped line
+_GUTTER = re.compile(r" +(?:⋮|\.\.\.:) ")  # IPython puts this before the rest of a wrapped line.
 _composed = partial(unicodedata.normalize, "NFC")
 
 
 class Match(NamedTuple):
     text: str
-    spans: tuple[Span, ...]  # one for each row that it touches
+    spans: tuple[Span, ...]  # There is one for each row that the match touches.
     groups: dict[str, str]
 
 
 class Pattern:
-    """A literal text or a regular expression, which cannot run for ever."""
+    """Searches for a literal text or a regular expression, and never runs for ever."""
 
     def __init__(
         self, text: str, *, regex: bool = False, ignore_case: bool = False, whole_word: bool = False
     ) -> None:
-        self.text, self._is_regex = text, regex
-        source = unicodedata.normalize("NFC", text)
+        self.text = text
+        self._is_regex = regex
+        source = _composed(text)
         if regex:
             _refuse_huge_repeats(source)
         else:
             source = re.escape(source)
         self._compiled: Any
         if regex or ignore_case or whole_word:
-            import regex as engine  # slow to import, but it has timeouts and knows more of Unicode
+            import regex as engine  # It is slow to import, but has timeouts and more of Unicode.
 
             flags = engine.MULTILINE | (engine.IGNORECASE if ignore_case else 0)
             try:
@@ -49,6 +50,7 @@ class Pattern:
             self._compiled = re.compile(source)
 
     def scan(self, text: str, timeout: float = MATCH_TIMEOUT) -> list[re.Match[str]]:
+        """Return the matches in a string, other than empty ones."""
         options = {"timeout": timeout} if self._is_regex else {}
         try:
             return [match for match in self._compiled.finditer(text, **options) if match.group()]
@@ -57,6 +59,7 @@ class Pattern:
             raise TextmcpError(Code.BAD_PATTERN, message) from None
 
     def search(self, rows: Sequence[Row], cols: int) -> list[Match]:
+        """Return the matches in the rows of a screen, each with the cells that it covers."""
         page = Page(rows, cols)
         return [
             Match(found.group(), page.spans(*found.span()), found.groupdict(""))
@@ -65,7 +68,10 @@ class Pattern:
 
 
 def _refuse_huge_repeats(source: str) -> None:
-    """The regex package unrolls counted repeats as it compiles, where no timeout applies."""
+    """Raise an error if a regular expression's counted repeats multiply to a huge number.
+
+    The regex package unrolls them as it compiles, where no timeout applies.
+    """
     size = 1
     for count, closes_group in re.findall(r"\{(\d{1,12})[,\d]*\}(?=([^(]*\))?)", source):
         if int(count) * size > 100_000:
@@ -74,14 +80,19 @@ def _refuse_huge_repeats(source: str) -> None:
 
 
 class Page:
-    """Rows as one composed string, with the way back from its offsets to cells."""
+    """Joins rows into one string in Unicode's composed form, and maps its offsets back to cells.
+
+    A row for which `joins` is true runs on into the next, without a line break.
+    """
 
     def __init__(
         self, rows: Sequence[Row], cols: int, joins: Callable[[Row], bool] = lambda r: r.wrapped
     ) -> None:
         self._cols = cols
         self._rows = rows
-        self._gutters: dict[int, int] = {}  # the characters left out at the start of a row
+        self._gutters: dict[
+            int, int
+        ] = {}  # By row, this counts the characters left out at its start.
         lines = self._lines = [_composed(row.text) + "\n" for row in rows]
         for y in compress(range(len(rows)), map(joins, rows)):
             lines[y] = lines[y][:-1] + self._wrapped_spaces(y)
@@ -98,6 +109,7 @@ class Page:
         return "" if missing == 1 and below.column(1) == 2 else " " * missing
 
     def spans(self, start: int, end: int) -> tuple[Span, ...]:
+        """Return the cells that show `text[start:end]`, as one span for each row."""
         spans = []
         for y in range(bisect_right(self._starts, start) - 1, bisect_left(self._starts, end)):
             first = max(start, self._starts[y])
@@ -110,11 +122,8 @@ class Page:
         return tuple(spans)
 
 
-@lru_cache(maxsize=256)
 def _cell_ends(row: Row, cols: int) -> Sequence[int]:
-    """For each cell, the offset in the row's composed text at which it ends."""
-    if row.text.isascii():
-        return range(1, max(cols, len(row.text)) + 1)
+    """Return, for each cell, the offset in the row's composed text at which it ends."""
     cells = row.cells(max(cols, row.column()))
     if unicodedata.is_normalized("NFC", row.text):
         return list(accumulate(map(len, cells)))
@@ -122,4 +131,5 @@ def _cell_ends(row: Row, cols: int) -> Sequence[int]:
 
 
 def cells_of(spans: Iterable[Span]) -> Iterator[tuple[int, int]]:
+    """Yield the x and y of each cell in the spans."""
     return ((x, span.y) for span in spans for x in span.columns)

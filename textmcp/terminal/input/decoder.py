@@ -1,4 +1,4 @@
-"""The inverse of the encoders: what a person did, from the bytes that their terminal sent.
+"""Works out what a person did from the bytes that their terminal sent.
 
 The events' `raw` bytes add up to the input exactly, so a recorder can pass everything through.
 """
@@ -12,21 +12,21 @@ from textmcp.terminal.input.key_encoding import Key, Modifier
 from textmcp.terminal.input.key_names import PASTE_END, PASTE_START
 from textmcp.terminal.input.modes import CELL_HEIGHT, CELL_WIDTH, InputModes, MouseEncoding
 
-MAX_PENDING = 1 << 20  # bytes; a longer paste comes in parts, and anything else as unknown
+MAX_PENDING = 1 << 20  # Past this many bytes a paste comes in parts, and all else as unknown.
 
 
 @dataclass(frozen=True, slots=True)
 class KeyInput:
     raw: bytes
     key: Key
-    released: bool = False  # reported only under the kitty protocol
+    released: bool = False  # Only the kitty protocol reports releases.
 
 
 @dataclass(frozen=True, slots=True)
 class PasteInput:
     raw: bytes
-    text: str  # with "\n" for each line break
-    complete: bool = True  # or else the next event continues it
+    text: str  # Each line break is "\n".
+    complete: bool = True  # If not, the next event continues it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +35,8 @@ class MouseInput:
     action: Literal["press", "release", "move", "wheel"]
     x: int
     y: int
-    button: mouse.Button | None = None  # the older encodings don't say which was released
-    rows: int = 0  # of a wheel; positive is down
+    button: mouse.Button | None = None  # The older encodings don't say which was released.
+    rows: int = 0  # The wheel turned by this many, and positive is down.
     cols: int = 0
     modifiers: Modifier = key_encoding.NO_MODIFIERS
 
@@ -49,7 +49,7 @@ class FocusInput:
 
 @dataclass(frozen=True, slots=True)
 class ReplyInput:
-    """The terminal's own answer to a query."""
+    """Holds the terminal's own answer to a query, which no person typed."""
 
     raw: bytes
 
@@ -75,7 +75,7 @@ _TOKEN = re.compile(
 _UNFINISHED = re.compile(
     rb"%b\x1b?|%b|\x1b?(?:%b|\x1bO?|%b)" % (_STRING, _STRING_START, _SEQUENCE, _CHARACTER_START)
 )
-# What may be half of a line break, of a character or of the end of a paste
+# This matches what may be half of a line break, of a character or of the end of a paste.
 _PASTE_TAIL = re.compile(rb"(?:\r|%b|\x1b(?:\[(?:2|20|201)?)?)\Z" % _CHARACTER_START)
 _OLD_MOUSE = b"\x1b[M"
 _BYTE_COORDINATES = re.compile(rb"...", re.DOTALL)
@@ -94,7 +94,7 @@ _KEY = re.compile(
 _BY_LETTER = {letter: name for name, letter in key_encoding.LETTER_KEYS.items()}
 _BY_SS3 = _BY_LETTER | {letter: name for name, (_, letter) in key_encoding.KEYPAD_KEYS.items()}
 _BY_NUMBER = {number: name for name, number in key_encoding.NUMBER_KEYS.items()} | {
-    **{1: "home", 4: "end", 7: "home", 8: "end"},  # as tmux, Linux and rxvt send them
+    **{1: "home", 4: "end", 7: "home", 8: "end"},  # tmux, Linux and rxvt send these.
     **{10 + number: f"f{number}" for number in range(1, 5)},
 }
 _BY_CODE = {code: name for name, code in key_encoding.KITTY_CODES.items()} | {8: "backspace"}
@@ -121,11 +121,11 @@ class InputDecoder:
     def __init__(self, modes: InputModes | None = None) -> None:
         self.modes = modes or InputModes()
         self._buffer = b""
-        self._in_paste = False  # the buffer continues a paste of which a part was given out
+        self._in_paste = False  # The buffer continues a paste of which a part was given out.
 
     @property
     def pending(self) -> bool:
-        """Whether bytes are held back. If no more come soon, call `flush`."""
+        """Return whether bytes are held back. If no more come soon, call `flush`."""
         return bool(self._buffer)
 
     def feed(self, data: bytes) -> list[Input]:
@@ -133,7 +133,7 @@ class InputDecoder:
         return self._drain(final=len(self._buffer) > MAX_PENDING)
 
     def flush(self) -> list[Input]:
-        """Decide about what is held back, such as a lone Escape or the start of a slow paste."""
+        """Return the events for what is held back, such as a lone Escape or half a slow paste."""
         return self._drain(final=True)
 
     def _drain(self, final: bool) -> list[Input]:
@@ -156,21 +156,23 @@ class InputDecoder:
             if len(unfinished[0]) > 3:
                 return UnknownInput(unfinished[0])
         token = _TOKEN.match(buffer, start)
-        assert token  # any byte is a token
+        assert token  # Any byte is a token.
         raw = token[0]
         if token["reply"]:
             return ReplyInput(raw)
-        if len(raw) > 3 and raw.startswith(b"\x1b\x1b"):  # Escape, and a sequence close behind
+        if len(raw) > 3 and raw.startswith(b"\x1b\x1b"):  # A sequence came close behind Escape.
             return KeyInput(raw[:1], Key("escape"))
         return self._decode(raw) or UnknownInput(raw)
 
     def _paste(self, start: int, final: bool) -> PasteInput | None:
         buffer = self._buffer
         if (end := buffer.find(PASTE_END, start)) >= 0:
-            raw, self._in_paste = buffer[start : end + len(PASTE_END)], False
+            raw = buffer[start : end + len(PASTE_END)]
+            self._in_paste = False
         elif final:
             tail = _PASTE_TAIL.search(buffer, max(start, len(buffer) - len(PASTE_END)))
-            raw, self._in_paste = buffer[start : tail.start() if tail else None], True
+            raw = buffer[start : tail.start() if tail else None]
+            self._in_paste = True
         else:
             return None
         if not raw:
@@ -217,14 +219,20 @@ class InputDecoder:
         if match := _MODIFY_OTHER_KEYS.fullmatch(body):
             return _key(raw, _name_of(int(match[2])), int(match[1]))
         if match := _KEY.fullmatch(body):
-            code, shifted, state, event, text = (int(group or 0) for group in match.groups()[:5])
-            if match[6] == "Z":
-                return KeyInput(raw, Key("tab", Modifier.SHIFT))
-            if match[6] != "u":
-                name = _BY_NUMBER.get(code) if match[6] == "~" else _BY_LETTER.get(match[6])
-                return _key(raw, name, state, event == 3)
-            return _kitty_key(raw, code, text or shifted, state, event == 3)
+            return _key_from_sequence(raw, match)
         return None
+
+
+def _key_from_sequence(raw: bytes, match: re.Match[str]) -> KeyInput | None:
+    *numbers, final = match.groups()
+    code, shifted, state, event, text = (int(number or 0) for number in numbers)
+    released = event == 3
+    if final == "Z":
+        return KeyInput(raw, Key("tab", Modifier.SHIFT))
+    if final == "u":
+        return _kitty_key(raw, code, text or shifted, state, released)
+    name = _BY_NUMBER.get(code) if final == "~" else _BY_LETTER.get(final)
+    return _key(raw, name, state, released)
 
 
 def _kitty_key(raw: bytes, code: int, written: int, state: int, released: bool) -> KeyInput | None:
@@ -252,7 +260,8 @@ def _key(raw: bytes, name: str | None, state: int, released: bool = False) -> Ke
 def _mouse(raw: bytes, code: int, x: int, y: int, released: bool = False) -> MouseInput | None:
     if min(code, x, y) < 0 or code >= 2 * mouse.WHEEL:
         return None
-    modifiers, number = Modifier((code & _MOUSE_MODIFIER_BITS) >> 2), code & 3
+    modifiers = Modifier((code & _MOUSE_MODIFIER_BITS) >> 2)
+    number = code & 3
     if code & mouse.WHEEL:
         rows, cols = ((-1, 0), (1, 0), (0, -1), (0, 1))[number]
         return MouseInput(raw, "wheel", x, y, rows=rows, cols=cols, modifiers=modifiers)

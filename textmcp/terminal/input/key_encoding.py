@@ -1,11 +1,10 @@
-"""A key press, and its bytes in xterm's legacy encoding, modifyOtherKeys and kitty's protocol.
+"""Encodes a key press in xterm's legacy codes, in modifyOtherKeys, or in kitty's protocol.
 
 A press is never sent as some other key: where the app's mode has no bytes of its own for it, that
 is an error.
 """
 
 from enum import IntFlag
-from functools import lru_cache
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ ESC, CSI, SS3 = "\x1b", "\x1b[", "\x1bO"
 
 
 class Modifier(IntFlag):
-    """The bits as both protocols number them."""
+    """Names the modifier keys, each with the bit that xterm and kitty give it."""
 
     SHIFT = 1
     ALT = 2
@@ -31,16 +30,16 @@ SHIFTED = dict(zip("`1234567890-=[]\\;',./", '~!@#$%^&*()_+{}|:"<>?', strict=Tru
 _UNSHIFTED = {shifted: plain for plain, shifted in SHIFTED.items()}
 
 CHARACTER_KEYS = {"enter": "\r", "tab": "\t", "escape": ESC, "backspace": "\x7f", "space": " "}
-# Sent as `CSI 1 ; modifiers LETTER`
+# These are sent as `CSI 1 ; modifiers LETTER`.
 LETTER_KEYS = {"up": "A", "down": "B", "right": "C", "left": "D", "end": "F", "home": "H"} | {
     f"f{number}": letter for number, letter in enumerate("PQRS", 1)
 }
-# Sent as `CSI NUMBER ; modifiers ~`
+# These are sent as `CSI NUMBER ; modifiers ~`.
 NUMBER_KEYS = {"insert": 2, "delete": 3, "pageup": 5, "pagedown": 6} | {
     f"f{number}": code for number, code in enumerate((15, 17, 18, 19, 20, 21, 23, 24), 5)
 }
 FOCUS_KEYS = {"focus": CSI + "I", "blur": CSI + "O"}
-# Name: its character, and its final byte in application mode. In the order of kitty's codes.
+# Each has its character, and its final byte in application mode. They are in kitty's order.
 KEYPAD_KEYS = {f"kp{digit}": (str(digit), "pqrstuvwxy"[digit]) for digit in range(10)} | {
     "kpdecimal": (".", "n"),
     "kpdivide": ("/", "o"),
@@ -68,12 +67,14 @@ _CTRL_SUBSTITUTES = _LOOK_ALIKES | {"2": "ctrl+space", "6": "ctrl+^", "-": "ctrl
 
 
 class Key(NamedTuple):
-    name: str  # one of NAMED_KEYS, or a grapheme
+    """Stands for one key press, with the modifiers that are held."""
+
+    name: str  # It is one of `NAMED_KEYS`, or a grapheme.
     modifiers: Modifier = NO_MODIFIERS
 
     @classmethod
     def of(cls, name: str, modifiers: Modifier) -> "Key":
-        """The one spelling of this press: `A` for shift+a, but `ctrl+shift+a`."""
+        """Return a key press in its one spelling, which is `A` for shift+a, but `ctrl+shift+a`."""
         if len(name) > 1:
             return cls(name, modifiers)
         base, shifted = _cases(name)
@@ -85,14 +86,14 @@ class Key(NamedTuple):
 
     @property
     def text(self) -> str | None:
-        """What the key writes, if it is one that writes."""
+        """Return the text that the key types, or None if it types none."""
         if self == ("space", NO_MODIFIERS):
             return " "
         return None if self.modifiers or self.name in NAMED_KEYS else self.name
 
     @property
     def is_enter(self) -> bool:
-        """Whether it ends a line, as ctrl+j does too."""
+        """Return whether the key ends a line, as Enter and ctrl+j do."""
         return self.name in ("enter", "kpenter") or self == ("j", Modifier.CTRL)
 
     def __str__(self) -> str:
@@ -103,7 +104,7 @@ class Key(NamedTuple):
 
 
 def _cases(char: str) -> tuple[str, str]:
-    """What the key that bears `char` writes, without shift and with it."""
+    """Return what the key that bears `char` types, without shift and with it."""
     base = _UNSHIFTED.get(char, char.lower())
     shifted = SHIFTED.get(base, base.upper())
     is_pair = len(base) == len(shifted) == 1 and char in (base, shifted)
@@ -112,43 +113,42 @@ def _cases(char: str) -> tuple[str, str]:
     return char, char
 
 
-@lru_cache(maxsize=256)
 def encode_key(key: Key, modes: InputModes) -> bytes:
-    """What a terminal in these modes sends when `key` is pressed and released."""
+    """Return what a terminal in these modes sends when `key` is pressed and released."""
     if key.name in FOCUS_KEYS:
         if key.modifiers or not modes.focus_events:
             reason = "it takes no modifiers" if key.modifiers else "the app did not ask for it"
             raise TextmcpError(Code.UNSENDABLE, f"Can't send the focus event {key}: {reason}")
         return FOCUS_KEYS[key.name].encode()
     if modes.kitty_flags & (Kitty.DISAMBIGUATE | Kitty.EVENT_TYPES | Kitty.ALL_KEYS):
-        sequence = _kitty(key, Kitty(modes.kitty_flags))
+        sequence = _encode_kitty(key, Kitty(modes.kitty_flags))
     else:
-        sequence = _xterm(key, modes)
+        sequence = _encode_xterm(key, modes)
     if sequence is None:
         raise TextmcpError(
             Code.UNSENDABLE,
             f"Can't send {key}: in the keyboard mode that the app has chosen, a terminal has no "
-            f"code of its own for it. Press {_substitute(key, modes)} instead, or another key "
-            "that the app accepts.",
+            f"code of its own for it. Press {_nearest_sendable(key, modes)} instead, or another "
+            "key that the app accepts.",
         )
     return sequence.encode()
 
 
-def _substitute(key: Key, modes: InputModes) -> str:
+def _nearest_sendable(key: Key, modes: InputModes) -> str:
     if key.modifiers == Modifier.CTRL and key.name in _CTRL_SUBSTITUTES:
         return _CTRL_SUBSTITUTES[key.name]
     for modifier in (Modifier.SUPER, Modifier.SHIFT, Modifier.CTRL, Modifier.ALT):
         key = Key(key.name, key.modifiers & ~modifier)
-        if _xterm(key, modes):
+        if _encode_xterm(key, modes):
             break
     return str(key)
 
 
-def _xterm(key: Key, modes: InputModes) -> str | None:
+def _encode_xterm(key: Key, modes: InputModes) -> str | None:
     name, modifiers = key
     if modifiers & Modifier.SUPER:
         return None
-    if name in _HIGH_FUNCTION_KEYS:  # as terminfo defines them
+    if name in _HIGH_FUNCTION_KEYS:  # terminfo defines them as the low ones with shift.
         name, modifiers = _HIGH_FUNCTION_KEYS[name], modifiers | Modifier.SHIFT
     if name in NUMBER_KEYS:
         return _csi(NUMBER_KEYS[name], modifiers, "~")
@@ -163,15 +163,15 @@ def _xterm(key: Key, modes: InputModes) -> str | None:
         return None if modifiers else sequence
     if key == ("tab", Modifier.SHIFT):
         return CSI + "Z"
-    legacy = _legacy(key, modes)
-    if modes.modify_other_keys == 1:  # only for keys that have no well-known code
+    legacy = _encode_legacy(key, modes)
+    if modes.modify_other_keys == 1:  # Level 1 is only for keys that have no well-known code.
         modified = legacy is None and not (modifiers == Modifier.CTRL and name in _LOOK_ALIKES)
     else:
         modified = modes.modify_other_keys == 2 and bool(modifiers)
-    return _modify_other_keys(key) if modified else legacy
+    return _encode_modify_other_keys(key) if modified else legacy
 
 
-def _legacy(key: Key, modes: InputModes) -> str | None:
+def _encode_legacy(key: Key, modes: InputModes) -> str | None:
     name, modifiers = key
     prefix = ESC if modifiers & Modifier.ALT else ""
     if modifiers & Modifier.SHIFT:
@@ -186,7 +186,7 @@ def _legacy(key: Key, modes: InputModes) -> str | None:
     return prefix + CHARACTER_KEYS.get(name, name)
 
 
-def _modify_other_keys(key: Key) -> str | None:
+def _encode_modify_other_keys(key: Key) -> str | None:
     char, modifiers = CHARACTER_KEYS.get(key.name, key.name), key.modifiers
     if len(char) > 1:
         return None
@@ -202,17 +202,17 @@ def _csi(code: int | str, modifiers: int, final: str, event: str = "", text: str
     return CSI + ("" if parameters == "1" else parameters) + final
 
 
-def _kitty(key: Key, flags: Kitty) -> str | None:
+def _encode_kitty(key: Key, flags: Kitty) -> str | None:
     name, modifiers = key
     code: int | str
     final = "u"
     if name in KITTY_CODES:
         code = KITTY_CODES[name]
-    elif name in NUMBER_KEYS or name == "f3":  # CSI R would be a cursor report
+    elif name in NUMBER_KEYS or name == "f3":  # `CSI R` would be a cursor report.
         code, final = NUMBER_KEYS.get(name, 13), "~"
     elif name in LETTER_KEYS:
         code, final = 1, LETTER_KEYS[name]
-    elif len(name) > 1:  # a grapheme that no one key writes, as from an input method
+    elif len(name) > 1:  # No one key types this grapheme, so it comes as from an input method.
         return key.text
     else:
         base, shifted = _cases(name)

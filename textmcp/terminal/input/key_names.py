@@ -1,4 +1,4 @@
-"""Keys by name: parsing `"ctrl+k down*3"`, and turning text into key presses.
+"""Turns names such as `"ctrl+k down*3"` and plain text into key presses, and encodes pastes.
 
 Each key press has one spelling. Shift is folded into a character, as on a US keyboard (`A`, `!`),
 except for a letter with ctrl or super, where `Ctrl+C` customarily means `ctrl+c`.
@@ -6,7 +6,6 @@ except for a letter with ctrl or super, where `Ctrl+C` customarily means `ctrl+c
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.terminal.input.key_encoding import NAMED_KEYS, Key, Modifier, encode_key
@@ -71,7 +70,7 @@ _UNTYPABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def parse_keys(keys: str | Sequence[str]) -> list[Key]:
-    """The keys named in a string, or in a list of strings, such as `"ctrl+k down*3 enter"`."""
+    """Return the keys named in a string or a list of strings, such as `"ctrl+k down*3 enter"`."""
     parsed: list[Key] = []
     for item in [keys] if isinstance(keys, str) else keys:
         for match in _WORD.finditer(_WHITESPACE_KEYS.get(item, item)):
@@ -93,7 +92,6 @@ def _split_count(word: str) -> tuple[str, int]:
     return word, 1
 
 
-@lru_cache(maxsize=256)
 def _parse_key(word: str) -> Key:
     modifiers, start = Modifier(0), 0
     while (match := _MODIFIED.match(word, start)) and match[1].lower() in _MODIFIERS:
@@ -124,7 +122,7 @@ def _unknown_key(word: str) -> TextmcpError:
 
 
 def _nearest_key(word: str) -> str | None:
-    """A valid spelling for a typo, or for the notation of Emacs, tmux, vim or stty."""
+    """Suggest a valid key name for a typo, or for the notation of Emacs, tmux, vim or stty."""
     from difflib import get_close_matches
 
     *prefixes, name = re.split(r"[-+](?=.)", re.sub(r"^\^(?=.)", "c-", word.strip("<>") or word))
@@ -142,7 +140,7 @@ def _nearest_key(word: str) -> str | None:
 
 
 def keys_for_text(text: str) -> list[Key]:
-    """One key for each grapheme of `text`."""
+    """Return the keys that type `text`, one for each grapheme."""
     if match := _UNTYPABLE.search(text):
         raise TextmcpError(
             Code.BAD_ARGUMENT,
@@ -155,13 +153,16 @@ def keys_for_text(text: str) -> list[Key]:
 def split_graphemes(text: str) -> list[str]:
     if text.isascii():
         return re.findall(r"(?s)\r\n|.", text)
-    import regex  # slow to import
+    import regex  # It is slow to import.
 
     # A space is always a key of its own, even where Unicode would join it to a mark.
     return [part for word in re.split("( )", text) for part in regex.findall(r"\X", word)]
 
 
 def encode_paste(text: str, modes: InputModes) -> bytes:
-    """A paste. Control characters are left out, so that it can't end its bracket or press keys."""
+    """Return the bytes that paste `text`, in brackets if the app asked for them.
+
+    Control characters are left out, so that the text can't end its bracket or press keys.
+    """
     data = _UNTYPABLE.sub("", text).replace("\r\n", "\r").replace("\n", "\r").encode()
     return PASTE_START + data + PASTE_END if modes.bracketed_paste else data

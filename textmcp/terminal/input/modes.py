@@ -1,11 +1,11 @@
-"""The modes by which an app chooses how input reaches it."""
+"""Defines the modes by which an app chooses how input reaches it."""
 
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 
 
 class MouseTracking(IntEnum):
-    """Which mouse events are reported. A value is the number of its private mode."""
+    """Says which mouse events are reported. A value is the number of its private mode."""
 
     NONE = 0
     PRESSES = 9
@@ -15,7 +15,7 @@ class MouseTracking(IntEnum):
 
 
 class MouseEncoding(IntEnum):
-    """How a mouse event is written. A value is the number of its private mode."""
+    """Says how a mouse event is written. A value is the number of its private mode."""
 
     DEFAULT = 0
     UTF8 = 1005
@@ -25,7 +25,7 @@ class MouseEncoding(IntEnum):
 
 
 class Kitty(IntFlag):
-    """The enhancements of the kitty keyboard protocol."""
+    """Names the enhancements that an app can ask for in the kitty keyboard protocol."""
 
     DISAMBIGUATE = 1
     EVENT_TYPES = 2
@@ -40,12 +40,12 @@ CELL_WIDTH, CELL_HEIGHT = 8, 16
 
 @dataclass(frozen=True, slots=True)
 class InputModes:
-    """How the app has asked for keys, pastes and the mouse to be encoded."""
+    """Says how the app has asked for keys, pastes and the mouse to be encoded."""
 
     application_cursor: bool = False
     application_keypad: bool = False
     backarrow_sends_backspace: bool = False
-    newline: bool = False  # Enter sends CR LF
+    newline: bool = False  # Enter sends CR LF.
     bracketed_paste: bool = False
     focus_events: bool = False
     mouse_tracking: MouseTracking = MouseTracking.NONE

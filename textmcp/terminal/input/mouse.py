@@ -1,4 +1,7 @@
-"""Mouse events as the app asked to receive them. Cells are zero-based; each item is one event."""
+"""Encodes mouse events as the app asked to receive them.
+
+Cells count from 0. Each function returns a list, with the bytes of one event in each item.
+"""
 
 from typing import Literal
 
@@ -15,14 +18,14 @@ from textmcp.terminal.input.modes import (
 Button = Literal["left", "middle", "right"]
 
 BUTTONS: tuple[Button, ...] = ("left", "middle", "right")
-RELEASE, MOTION, WHEEL = 3, 32, 64  # the wheel counts on: up, down, left, right
-OFFSET = 32  # added to each number in the older encodings, to make it printable
+RELEASE, MOTION, WHEEL = 3, 32, 64  # The wheel adds 0 to 3 for up, down, left and right.
+OFFSET = 32  # The older encodings add this to each number, to make it printable.
 
 _LAST_CELL = {MouseEncoding.DEFAULT: 222, MouseEncoding.UTF8: 2014}
 
 
 def encode_click(modes: InputModes, x: int, y: int, button: Button = "left") -> list[bytes]:
-    """A press and, unless the app asked for presses only, a release."""
+    """Encode a press and, unless the app asked for presses only, a release."""
     _require_mouse(modes)
     code = BUTTONS.index(button)
     press = _event(modes, code, x, y)
@@ -34,13 +37,14 @@ def encode_click(modes: InputModes, x: int, y: int, button: Button = "left") -> 
 def encode_drag(
     modes: InputModes, x: int, y: int, to_x: int, to_y: int, button: Button = "left"
 ) -> list[bytes]:
-    """A press, a move through each cell on the way if the app asked for those, and a release."""
+    """Encode a press and a release, with a move through each cell between if the app wants it."""
     _require_mouse(modes)
     if modes.mouse_tracking == MouseTracking.PRESSES:
         message = "Can't drag: the app asked only for mouse presses. Click instead."
         raise TextmcpError(Code.UNSENDABLE, message)
     code = BUTTONS.index(button)
-    press, release = _event(modes, code, x, y), _event(modes, code, to_x, to_y, release=True)
+    press = _event(modes, code, x, y)
+    release = _event(modes, code, to_x, to_y, release=True)
     steps = max(abs(to_x - x), abs(to_y - y)) if modes.mouse_tracking >= MouseTracking.DRAGS else 0
     path = [
         (x + round((to_x - x) * step / steps), y + round((to_y - y) * step / steps))
@@ -50,7 +54,7 @@ def encode_drag(
 
 
 def encode_wheel(modes: InputModes, x: int, y: int, rows: int, cols: int = 0) -> list[bytes]:
-    """A notch for each of `rows` (positive is down) and `cols` (positive is right)."""
+    """Encode a notch of the wheel for each of `rows` (positive is down) and `cols` (right)."""
     directions = [int(rows > 0)] * abs(rows) + [2 + (cols > 0)] * abs(cols)
     if modes.mouse_tracking >= MouseTracking.BUTTONS:
         return [_event(modes, WHEEL + direction, x, y) for direction in directions]
