@@ -1,5 +1,5 @@
 """The apps in tools/bench/apps/board/ show the date, a relative time, a UUID and a shuffled list.
-The Go app is a static binary. Go, Node and Bun are left out unless they are on PATH.
+The Go app is a static binary. Node, Bun and Go (1.24 or later) are left out unless on PATH.
 
 For the cost of a call, a Python loop reads the clock, draws random bytes, or opens a file. A key is
 the median of 100, taken in turns with the same app without a clock and a seed.
@@ -10,6 +10,7 @@ recorded for their steps, and replayed once. Their baseline is a replay on anoth
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -30,6 +31,7 @@ PINS: dict[str, Any] = {"clock": "2030-01-02T03:04:05Z", "seed": 1}
 PLANTS = ("date", "age", "id", "order")
 SHOW_THE_TIME = ("calcurse", "ikhal", "lazygit", "nushell", "tig", "tmux")
 NEED_A_RUNNING_CLOCK = ("tmux",)  # It times its own work by the wall clock.
+OLDEST_GO = (1, 24)  # A seed fixes the order of maps only from this version on.
 CALLS = {
     "Reading the clock": "time.time()",
     "Drawing random bytes": "os.urandom(16)",
@@ -37,12 +39,20 @@ CALLS = {
 }
 
 
+def go_version() -> tuple[int, ...]:
+    """Return the major and minor version of Go, or an empty tuple if it is not installed."""
+    if not shutil.which("go"):
+        return ()
+    number = re.search(r"go(\d+)\.(\d+)", subprocess.check_output(["go", "version"], text=True))
+    return tuple(map(int, number.groups())) if number else ()
+
+
 def boards(folder: Path) -> Iterator[tuple[str, list[str]]]:
     """Yield the name of each runtime that is installed, and its command for the board app."""
     yield "Python", [sys.executable, str(BOARD / "board.py")]
     for runtime in filter(shutil.which, ("node", "bun")):
         yield runtime.title(), [runtime, str(BOARD / "board.js")]
-    if shutil.which("go"):
+    if go_version() >= OLDEST_GO:
         build = ["go", "build", "-ldflags=-s", "-o", str(folder / "board"), str(BOARD / "board.go")]
         subprocess.run(build, env=os.environ | {"CGO_ENABLED": "0"}, check=True)
         yield "Go", [str(folder / "board")]

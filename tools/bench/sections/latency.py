@@ -31,7 +31,7 @@ from tools.bench.quiet_window import QuietWindow, quiet_window
 
 PAUSE_SECONDS = 5
 CALLS_A_TURN = 20
-QUICK_TARGET, TEXTUAL_TARGET = 0.010, 0.030  # seconds
+QUICK_TARGET, TEXTUAL_TARGET = 0.010, 0.030  # These are in seconds.
 MAX_PINGS = 4  # A key in a quick program may take as long as this many pings.
 
 

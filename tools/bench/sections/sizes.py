@@ -31,7 +31,7 @@ def measure(run: Run) -> Iterator[Row]:
     with serving(run.folder, "--", *pager.command) as server:
         yield tool_list(server, "`tools/list`")
         yield with_launch
-        server.call("press", keys=pager.key)  # the first key also replaces the prompt
+        server.call("press", keys=pager.key)  # The first key also replaces the prompt.
         pairs = []
         for _ in range(20):
             server.begin("press", keys=pager.key, view="changes")

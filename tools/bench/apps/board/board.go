@@ -4,8 +4,10 @@ import (
 	"bufio"
 	secure "crypto/rand"
 	"fmt"
+	"maps"
 	"math/rand"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -21,13 +23,9 @@ func draw(done chan bool) {
 	for _, card := range rand.Perm(12) {
 		cards[card] = true
 	}
-	var order []int
-	for card := range cards { // Go ranges over a map in a random order.
-		if planted("order") == 1 {
-			order = append([]int{card}, order...)
-		} else {
-			order = append(order, card)
-		}
+	order := slices.Collect(maps.Keys(cards))
+	if planted("order") == 1 {
+		slices.Reverse(order)
 	}
 	ids := make([]byte, 32)
 	secure.Read(ids)
