@@ -21,7 +21,7 @@ from textual.widgets import (
     Tree,
 )
 
-from textmcp.bridge.selection import describe_selection
+from textmcp.bridge.textual_adapter.widget_cursor import describe_selection
 
 NAMES = [f"item{n:02}" for n in range(30)]
 FAR = ["down"] * 12  # more rows than show
@@ -98,7 +98,7 @@ def test_the_selection_is_where_the_cursor_is_drawn(case):
 OPTIONS_APP = """
 from textual.app import App
 from textual.widgets import OptionList
-from textmcp.bridge.selection import describe_selection
+from textmcp.bridge.textual_adapter.widget_cursor import describe_selection
 
 class Orchard(App):
     def compose(self):

@@ -28,8 +28,8 @@ def main() -> int:
     channel.connect()
     failure = _check_textual()
     if failure is None:
-        from textmcp.app.project import LoadError
-        from textmcp.app.run import run
+        from textmcp.app.route_files import LoadError
+        from textmcp.app.run_router import run
 
         try:
             return run(arguments.root.resolve(), arguments.path, channel)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
     from textmcp.core.route_patterns import Location
 
-    from .handlers import Handlers
+    from .route_handlers import Handlers
 
 
 class Navigator(Protocol):

@@ -18,18 +18,17 @@ from textual.widget import Widget
 from textual.widgets import Static
 from textual.worker import WorkerFailed
 
-from textmcp.bridge.activity import begin_cause
 from textmcp.bridge.channel import Message, RequestError
-from textmcp.bridge.history import RouteHistory
-from textmcp.bridge.logs import Logs
+from textmcp.bridge.log_capture import Logs
+from textmcp.bridge.route_history import RouteHistory
 from textmcp.core.route_patterns import Location, Params
 
-from .calling import call, resolve
-from .handlers import Handlers
+from .flexible_calls import call, resolve
+from .host_app import HostApp
 from .navigation import NotFound, set_router
-from .project import LoadError, Project, RouteFile
-from .shell import Shell
-from .stage import PageStage, require_widget
+from .page_mounter import PageMounter, require_widget
+from .route_files import LoadError, Project, RouteFile
+from .route_handlers import Handlers
 
 APP = Path("app")
 MAX_REDIRECTS = 20
@@ -38,7 +37,7 @@ MAX_REDIRECTS = 20
 class Router:
     """Also the bridge's `Routes` for an app/ directory."""
 
-    _stage: PageStage
+    _mounter: PageMounter
     _loop: asyncio.AbstractEventLoop
 
     def __init__(self, project: Project, start: str, logs: Logs) -> None:
@@ -46,7 +45,7 @@ class Router:
             self.current = Location.parse(start)
         except ValueError as error:
             raise LoadError(f"--path: {error}") from None
-        self.app = Shell(self._start, self._recover)
+        self.app = HostApp(self._start, self._recover)
         self.handlers = Handlers(project, logs)
         self._project = project
         self._logs = logs
@@ -55,7 +54,7 @@ class Router:
         self._params: Params = {}
         self._title: str | None = None
         self._task: asyncio.Task[None] | None = None
-        self._staging: asyncio.Task[None] | None = None  # the part of it that changes widgets
+        self._mounting: asyncio.Task[None] | None = None  # the part of it that changes widgets
         self._redirects = 0
         # The error.py files not yet tried at this location, and first None for our own notice.
         self._error_pages: list[RouteFile | None] = []
@@ -112,7 +111,7 @@ class Router:
 
     def _start(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self._stage = PageStage(self.app)
+        self._mounter = PageMounter(self.app)
         set_router(self)
         self._enter(self.current)
 
@@ -130,7 +129,7 @@ class Router:
             raise RequestError("bad_argument", str(error)) from None
 
     def _visit(self, location: Location, *, replace: bool) -> None:
-        is_redirect = asyncio.current_task() in {self._task, self._staging} - {None}
+        is_redirect = asyncio.current_task() in {self._task, self._mounting} - {None}
         self._redirects = self._redirects + 1 if is_redirect else 0
         if self._redirects > MAX_REDIRECTS:
             raise RuntimeError(f"Pages keep redirecting to one another, last to {location}.")
@@ -148,7 +147,6 @@ class Router:
     def _run(self, show: Callable[[], Coroutine[Any, Any, None]]) -> None:
         async def in_app_context() -> None:
             await asyncio.sleep(0)  # An eager task would start before `_task` is set.
-            begin_cause()
             with self.app._context():
                 try:
                     await show()
@@ -192,7 +190,7 @@ class Router:
             await self._show_notice("Not found", explanation, self._project.above("layout", APP))
 
     async def _show_error(self, error: Exception) -> None:
-        await asyncio.shield(self._stage.clear())  # The error may have stopped a layout's widget.
+        await asyncio.shield(self._mounter.clear())  # The error may have stopped a layout's widget.
         self._is_recovering = False  # From here on, an error is the error page's own.
         if file := self._error_pages.pop():
             await self._show_file(file, self._params, error=error)
@@ -222,8 +220,8 @@ class Router:
         self.app.title = self._title or ""
 
         async def stage() -> None:
-            self._staging = asyncio.current_task()
-            await self._stage.show(widget, layouts, params, self.current)
+            self._mounting = asyncio.current_task()
+            await self._mounter.show(widget, layouts, params, self.current)
 
         await asyncio.shield(stage())
 

@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 HERE = os.path.dirname(os.path.abspath(__file__))
 PACKAGE = "_textmcp_bridge"
 BRIDGES = {  # our module for each of theirs
-    "textual.app": "attach",
-    "asyncio": "loop.attach",
-    "uvloop": "loop.attach",
-    "urwid.event_loop.select_loop": "loop.alarms",
+    "textual.app": "textual_adapter.app_hook",
+    "asyncio": "loop.asyncio_service",
+    "uvloop": "loop.asyncio_service",
+    "urwid.event_loop.select_loop": "loop.urwid_service",
 }
 
 
@@ -87,7 +87,7 @@ def move_imports() -> None:
     from _frozen_importlib_external import SourceFileLoader
 
     hook: Any = type(sys)(f"{PACKAGE}_imports")
-    path = os.path.join(os.path.dirname(HERE), "imports.py")
+    path = os.path.join(os.path.dirname(HERE), "import_redirects.py")
     SourceFileLoader(hook.__name__, path).exec_module(hook)
     hook.install()
 

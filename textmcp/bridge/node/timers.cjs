@@ -3,7 +3,7 @@
 
 const { STARTUP, now } = require("./causes.cjs");
 const { caller } = require("./patches.cjs");
-const { LONGEST_TIMER, SLOWEST_STREAM } = require("./thresholds.cjs");
+const { LONGEST_TIMER, SLOWEST_STREAM } = require("./time-limits.cjs");
 
 // Node and its fetch keep timers for their own connections. An AbortSignal's is the app's.
 const HOUSEKEEPING = /^node:(?!internal\/abort)|\/node_modules\/undici\//;

@@ -5,7 +5,7 @@ const { subscribe } = require("node:diagnostics_channel");
 const { Socket } = require("node:net");
 const { STARTUP, now } = require("./causes.cjs");
 const { before } = require("./patches.cjs");
-const { LONGEST_REQUEST, STARTUP_GRACE } = require("./thresholds.cjs");
+const { LONGEST_REQUEST, STARTUP_GRACE } = require("./time-limits.cjs");
 
 class Work {
   #causes;

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
-from textmcp.bridge.logs import error_text
+from textmcp.bridge.log_capture import error_text
 from textmcp.core.installation import install_command
 from textmcp.core.route_patterns import Location, Params, RoutePattern
 
-from .imports import import_file, open_project
+from .source_imports import import_file, open_project
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 # Each kind of file, and the functions of which it must define one.

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from .channel import Channel
-from .logs import Logs
-from .patches import Function, Patches
+from ..channel import Channel
+from ..log_capture import Logs
+from ..patches import Function, Patches
 from .theme import apply_theme
 
 OLDEST_TEXTUAL = (0, 48)
@@ -38,8 +38,8 @@ def _serve(app: Any, channel: Channel, patches: Patches) -> None:
     # These imports reach into Textual, so on a version without those parts they fail.
     from textual import __version__
 
-    from .screens import ScreenRoutes
-    from .service import Service
+    from .app_service import Service
+    from .screen_routes import ScreenRoutes
 
     logs = Logs(channel, Path.cwd())
     logs.watch_python(patches)

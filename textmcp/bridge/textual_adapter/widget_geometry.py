@@ -10,7 +10,7 @@ from textual.errors import NoWidget
 from textual.geometry import Region
 from textual.widget import Widget
 
-from .channel import Message
+from ..channel import Message
 
 MAX_TEXT = 20_000
 UNSEEN_BORDERS = ("", "none", "hidden", "blank")

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..channel import Channel, Message
 from ..patches import Function, Patches
-from ..thresholds import LONGEST_TIMER
+from ..time_limits import LONGEST_TIMER
 
 
 class Answered(Exception):

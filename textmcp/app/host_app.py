@@ -55,7 +55,7 @@ class PageScreen(Resilient, Screen[None]):
         yield self.outlet
 
 
-class Shell(Resilient, App[None]):
+class HostApp(Resilient, App[None]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("alt+left", "history_back", "Back", show=False),

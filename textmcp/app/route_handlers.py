@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
 from textmcp.bridge.channel import Message, RequestError
-from textmcp.bridge.logs import Logs
+from textmcp.bridge.log_capture import Logs
 from textmcp.core.installation import install_command
 from textmcp.core.route_patterns import Location, Params
 
-from .calling import call, resolve
-from .project import Project, RouteFile
+from .flexible_calls import call, resolve
+from .route_files import Project, RouteFile
 
 if TYPE_CHECKING:
     import httpx2

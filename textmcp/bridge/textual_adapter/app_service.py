@@ -10,12 +10,12 @@ from typing import Any, Protocol
 import textual
 from textual.app import App
 
-from .activity import Activity, begin_cause
-from .channel import PROTOCOL, Channel, Message, RequestError
-from .logs import Logs
-from .patches import Function, Patches
-from .selection import describe_selection
-from .widgets import describe_focus, describe_modal, describe_tree
+from ..channel import PROTOCOL, Channel, Message, RequestError
+from ..log_capture import Logs
+from ..patches import Function, Patches
+from .pending_work import TextualTracker
+from .widget_cursor import describe_selection
+from .widget_tree import describe_focus, describe_modal, describe_tree
 
 HISTORY_STEPS = {"back": -1, "forward": 1}
 
@@ -41,13 +41,13 @@ class Service:
         self._channel = channel
         self._logs = logs
         self._make_routes = make_routes
-        self._activity = Activity(app)
+        self._tracker = TextualTracker(app)
         self._fetches: set[asyncio.Task[None]] = set()
 
     def watch(self, patches: Patches) -> None:
         """Put the hooks in place, before the app runs. It is served once it is ready."""
         self._logs.watch_textual(patches)
-        self._activity.watch(patches)
+        self._tracker.watch(patches)
         patches.after(App, "_ready", self._on_ready)
         if hasattr(App, "suspend"):
             patches.around(App, "suspend", self._suspend)
@@ -92,7 +92,6 @@ class Service:
             with self._giving_up_on_error():
                 self._channel.send({"id": request["id"], "result": self._state(request["since"])})
             return
-        begin_cause()
         if request.get("op") == "fetch":
             task = asyncio.create_task(self._fetch(request))
             self._fetches.add(task)
@@ -120,10 +119,11 @@ class Service:
 
     def _state(self, since: float) -> Message:
         self._logs.flush()
-        busy = self._routes.busy() or self._activity.busy(since)
+        pending = self._tracker.state(since)
+        busy = self._routes.busy() or pending["busy"]
         return {
+            **pending,
             "busy": busy,
-            **self._activity.timers(since),
             **self._routes.location(),
             "focus": describe_focus(self._app),
             "modal": describe_modal(self._app),

@@ -11,8 +11,8 @@ from textual.dom import NoScreen
 from textual.errors import NoWidget
 from textual.widget import Widget
 
-from .channel import Message
-from .geometry import describe_geometry
+from ..channel import Message
+from .widget_geometry import describe_geometry
 
 MAX_TEXT = 200
 WRAPPER_MODULES = ("textual.containers", "textual.widget", "textual.widgets._static")

@@ -11,51 +11,51 @@ from typing import Any
 
 from ..channel import Channel, Message
 from ..patches import Patches
-from .causes import Causes
+from .tracker import Tracker
 
 
 class LoopService:
     def __init__(self) -> None:
         self._patches = Patches()
         self._channel = Channel()
-        self._causes = Causes()
+        self._tracker = Tracker()
         self._kinds: tuple[type, ...] = ()  # of the loops that can be followed
-        self._causes.watch_transports(self._patches)
+        self._tracker.watch_transports(self._patches)
         for module in (asyncio, asyncio.events):  # uvloop takes it from the first
             self._patches.after(module, "_set_running_loop", self._on_running_loop)
         os.register_at_fork(after_in_child=self._start_over)
 
     def watch_loops(self, kind: type) -> None:
-        self._causes.watch_loops(self._patches, kind)
+        self._tracker.watch_loops(self._patches, kind)
         self._kinds += (kind,)
 
     def _start_over(self) -> None:
         self._channel.greet_for_loop("asyncio", [])
         self._channel = Channel()
-        self._causes.loop = self._causes.thread = None
+        self._tracker.follow(None)
 
     def _on_running_loop(self, _: None, loop: Any) -> None:
-        causes = self._causes
+        tracker = self._tracker
         # The interface is more likely to be in the main thread than in one that ran a loop first.
         is_main = threading.current_thread() is threading.main_thread()
-        if loop is not None and is_main and causes.loop is not None:
+        if loop is not None and is_main and tracker.loop is not None:
             self._start_over()
-        if "textual.app" in sys.modules and causes.loop is None:
+        if "textual.app" in sys.modules and tracker.loop is None:
             self._patches.close()  # Textual has a bridge of its own.
-        elif causes.loop is None and isinstance(loop, self._kinds):
+        elif tracker.loop is None and isinstance(loop, self._kinds):
             if not self._channel.connected:
                 self._channel.connect()
             self._channel.listen(self._on_request)
-            causes.loop, causes.thread = loop, threading.get_ident()
+            tracker.follow(loop)
             self._channel.greet_for_loop("asyncio", ["state"])
-        elif loop is None and causes.thread == threading.get_ident():
+        elif loop is None and tracker.thread == threading.get_ident():
             self._channel.stop_listening()
-            causes.loop = causes.thread = None
+            tracker.follow(None)
             self._channel.greet_for_loop("asyncio", [])
 
     def _on_request(self, request: Message) -> None:
         try:
-            state = self._causes.state(request["since"])
+            state = self._tracker.state(request["since"])
         except Exception:  # On an asyncio that we do not know, the session does without us.
             self._channel.close()
         else:

@@ -10,10 +10,10 @@ from textual.widget import Widget
 
 from textmcp.core.route_patterns import Location, Params
 
-from .calling import call, resolve
+from .flexible_calls import call, resolve
+from .host_app import HostApp, Outlet
 from .link import Link
-from .project import RouteFile
-from .shell import Outlet, Shell
+from .route_files import RouteFile
 
 
 @dataclass
@@ -23,8 +23,8 @@ class MountedLayout:
     outlet: Outlet
 
 
-class PageStage:
-    def __init__(self, app: Shell) -> None:
+class PageMounter:
+    def __init__(self, app: HostApp) -> None:
         self._app = app
         self._layouts: list[MountedLayout] = []
         self._changing = asyncio.Lock()

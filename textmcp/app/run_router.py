@@ -9,12 +9,12 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from textmcp.bridge.channel import Channel
-from textmcp.bridge.logs import Logs
+from textmcp.bridge.log_capture import Logs
 from textmcp.bridge.patches import Patches
-from textmcp.bridge.service import Service
-from textmcp.bridge.theme import apply_theme
+from textmcp.bridge.textual_adapter.app_service import Service
+from textmcp.bridge.textual_adapter.theme import apply_theme
 
-from .project import LoadError, Project
+from .route_files import LoadError, Project
 from .router import Router
 
 

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from textual.app import App
 from textual.screen import Screen
 
-from .channel import Message, RequestError
-from .history import RouteHistory
+from ..channel import Message, RequestError
+from ..route_history import RouteHistory
 
 
 class ScreenRoutes:

@@ -1,5 +1,5 @@
 // The spans of time, in seconds, by which an input's work is told from the app's routine.
-// They are those of ../thresholds.py, which gives the reasons.
+// They are those of ../time_limits.py, which gives the reasons.
 "use strict";
 
 module.exports = {
