@@ -1,4 +1,7 @@
-"""The rules of settling, on what was seen of real programs. record_traces.py made the traces."""
+"""Tries the rules of settling on what was seen of real programs.
+
+record_traces.py made the traces, and scenarios.py says what is true of each.
+"""
 
 import lzma
 import os
@@ -7,7 +10,7 @@ from itertools import groupby
 
 import pytest
 
-from tests.settle.record_traces import SCENARIOS, TRACES
+from tests.settle.scenarios import SCENARIOS, TRACES
 from tests.support import app, python
 from textmcp.host.probe import Doing, Wait
 from textmcp.host.psutil_probe import CpuMeter
@@ -29,23 +32,70 @@ def verdicts_on(*looks):
     return verdicts
 
 
-def answers(name):
-    """For the start and each input after it, the looks at the app with their verdicts."""
+def trace_lines(name):
     with lzma.open(TRACES / f"{name}.jsonl.xz", "rt") as lines:
-        groups = groupby(rejudge(lines), lambda look: look[0])
-        return [[look[1:] for look in looks] for _, looks in groups]
+        return list(lines)
+
+
+def looks_by_input(lines):
+    """Return the looks and their verdicts, in a list for the start and for each key after it."""
+    groups = groupby(rejudge(lines), lambda look: look[0])
+    return {stimulus: [look[1:] for look in looks] for stimulus, looks in groups}
+
+
+def answers(name):
+    return list(looks_by_input(trace_lines(name)).values())
 
 
 def reasons(looks):
     return {verdict.reason for _, verdict in looks if not verdict.is_provisional}
 
 
+def check_trace(lines, scenario):
+    """Assert that a trace holds each answer of its scenario, and is idle only after each."""
+    inputs = list(looks_by_input(lines).items())
+    # Only the last key of a call must end idle, so the others have None here.
+    calls = [scenario.start]
+    for call in scenario.calls:
+        calls += [None] * call.keys.count(" ") + [call]
+    assert len(inputs) == len(calls), "a key is missing"
+    for (stimulus, looks), call in zip(inputs, calls, strict=True):
+        last, last_verdict = looks[-1]
+        idle = [seen for seen, verdict in looks if verdict.stage == Stage.IDLE]
+        assert all(seen.at > last.answered_at for seen in idle), "it drew after it was idle"
+        if call is None:
+            continue
+        if call.answer is not None:
+            assert holds_answer(last, stimulus, call), "the answer is missing"
+            assert all(holds_answer(seen, stimulus, call) for seen in idle), "it was idle too soon"
+        assert last_verdict.stage == Stage.IDLE, "it never became idle"
+
+
+def holds_answer(seen, stimulus, call):
+    # What a program draws as it starts answers no input, and so is only a change.
+    drawn_at = seen.changed_at if stimulus.kind == "start" else seen.answered_at
+    return drawn_at > stimulus.at + call.delay
+
+
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_it_is_idle_once_it_has_answered_and_not_before(name):
-    for looks in (every := answers(name)):
-        answered_at = looks[-1][0].answered_at
-        assert all(seen.at > answered_at for seen, verdict in looks if verdict.stage == Stage.IDLE)
-    assert every[-1][-1][1].stage == Stage.IDLE
+    check_trace(trace_lines(name), SCENARIOS[name])
+
+
+@pytest.mark.parametrize("name", ["instant", "debounce", "tick_thread", "start_naps", "vim"])
+def test_a_trace_that_is_cut_short_fails(name):
+    lines = trace_lines(name)
+    last_input = max(number for number, line in enumerate(lines) if '"stimulus"' in line)
+    idle = next(n for n in range(last_input, len(lines)) if '"verdict": "idle"' in lines[n])
+    for end in (last_input, last_input + 1, (last_input + idle) // 2, idle):
+        with pytest.raises(AssertionError):
+            check_trace(lines[:end], SCENARIOS[name])
+
+
+def test_a_trace_that_ends_idle_before_the_answer_is_due_fails():
+    """Rules that missed a debounce would record this: each key is drawn at once, and then idle."""
+    with pytest.raises(AssertionError, match="the answer is missing"):
+        check_trace(trace_lines("instant"), SCENARIOS["debounce"])
 
 
 @pytest.mark.parametrize("name", ["instant", "long_timeout", "less", "bash"])
