@@ -40,7 +40,7 @@ def test_reload_recovers_from_a_broken_file_and_sees_every_edit(tmp_path):
         app.reload()
         assert "first" in app.navigate("/new", settle_ms=PATIENCE).text
 
-        # An edit that Python's own check of a .pyc file would miss.
+        # Python's own check of a .pyc file would miss this edit.
         py_compile.compile(words)
         before = words.stat()
         words.write_text("WORD = 'again'")

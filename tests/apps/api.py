@@ -1,4 +1,4 @@
-"""A fake API on the port that it is given. It counts its requests, and tells its process id."""
+"""Serves a fake API on the port that it is given. It counts requests, and tells its process id."""
 
 import itertools
 import os

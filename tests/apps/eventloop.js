@@ -37,7 +37,7 @@ const MODES = {
   },
   scheduled: () => [...WORDS, ""].forEach((_, index) => setTimeout(say, 90 * index, index)),
   signal: () => AbortSignal.timeout(300).addEventListener("abort", answer),
-  // As in a game, whose loop takes the keys up.
+  // A periodic tick takes the keys up, as in a game.
   polled: () => jobs.push(MODES.debounce),
   child: () => exec("sleep 0.2", () => setTimeout(answer, 150)),
   file: () => readFile(__filename).then(() => setTimeout(answer, 150)),

@@ -1,4 +1,4 @@
-"""asyncio programs that turn a spinner, and answer the Nth key with `answer N`. See settle.py."""
+"""Runs asyncio programs that turn a spinner, and answer the Nth key with `answer N`."""
 
 import asyncio
 import importlib
@@ -45,7 +45,7 @@ async def request():
 
 
 async def question():
-    """A task that waits for the user is no work."""
+    """Start a task that waits for the user, which is no work."""
     tasks.add(asyncio.ensure_future(asyncio.Event().wait()))
 
 

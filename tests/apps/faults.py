@@ -1,4 +1,4 @@
-"""An app that runs the Python in its first argument at the start, and the others at each key.
+"""Runs the Python in its first argument at the start, and the others at each key.
 
 `show(*rows)` draws a screen, `every(seconds, work)` and `after(seconds, work)` start a timer, and
 `log(line)` adds to app.log. `BROKEN` says whether the environment has asked for the broken app.

@@ -1,4 +1,4 @@
-"""A curses menu. Enter picks, q quits, and the mouse selects."""
+"""Shows a curses menu. Enter picks, q quits, and the mouse selects."""
 
 import curses
 

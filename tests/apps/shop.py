@@ -1,4 +1,4 @@
-"""A small app to plant changes in. The environment variable PLANT names one."""
+"""Runs a small app to plant changes in. The environment variable PLANT names one."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""A Textual app that suspends itself on ctrl+z, and shows the last key."""
+"""Runs a Textual app that suspends itself on ctrl+z, and shows the last key."""
 
 from typing import ClassVar
 

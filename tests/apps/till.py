@@ -1,4 +1,4 @@
-"""A line-oriented app that shows all that is around it: its files, its home and its API."""
+"""Shows, line by line, all that is around the app: its files, its home and its API."""
 
 import getpass
 import os

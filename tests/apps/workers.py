@@ -1,4 +1,4 @@
-"""Apps that go on listening while they work: `python workers.py MODE`. See settle.py."""
+"""Runs apps that go on listening while they work: `python workers.py MODE`. See settle.py."""
 
 import asyncio
 import curses
@@ -23,7 +23,7 @@ def in_thread(work):
 
 
 def after(delay):
-    """Do `delay` and answer on a worker thread, while the main one reads on."""
+    """Call `delay` and answer on a worker thread, while the main one reads on."""
     jobs = queue.Queue()
 
     def work():
@@ -43,7 +43,7 @@ def compute(seconds):
 
 
 def slow_server():
-    """A connection to another process, which answers each byte after a while."""
+    """Return a connection to another process, which answers each byte after a while."""
     listener = socket.create_server(("127.0.0.1", 0))
     source = (
         "import os, socket, time\n"
@@ -126,7 +126,7 @@ def kept_connection():
 
 
 def game_loop():
-    """One thread reads, and another looks at what it has read ten times a second."""
+    """Read keys in one thread, and look at them in another ten times a second."""
     pressed = queue.Queue()
     in_thread(lambda: [pressed.put(key) for key in keys()])
     while True:
@@ -158,7 +158,7 @@ def long_timeout():
 
 
 def ticking_curses(start, tick=100):
-    """A key draws "working" and starts brief work, whose result is drawn on the next tick."""
+    """Draw "working" for a key and start brief work, whose result the next tick draws."""
     done, screen = [], curses.initscr()
     curses.noecho()
     screen.timeout(tick)
@@ -196,7 +196,7 @@ def slow_tick_polling_pool():
 
 
 def tick_child():
-    """The tick polls for the end of a child."""
+    """Start a child for each key, and poll for its end on each tick."""
     child, screen = None, curses.initscr()
     curses.noecho()
     screen.timeout(250)
@@ -210,7 +210,7 @@ def tick_child():
 
 
 def late_debounce():
-    """Draws nothing for the first two keys, like a search that needs three letters."""
+    """Draw nothing for the first two keys, like a search that needs three letters."""
     for count, _ in enumerate(keys()):
         threading.Timer(0.3, answer if count >= 2 else int).start()
 
@@ -256,7 +256,7 @@ def hog():
 
 
 def same_frame():
-    """Draws at 100 frames a second, but changes nothing."""
+    """Draw 100 frames a second that change nothing."""
     while True:
         if select.select([0], [], [], 0.01)[0] and os.read(0, 1):
             answer()

@@ -1,4 +1,4 @@
-"""A Textual app that is never still. Each key but `q` answers in another way, among that noise."""
+"""Runs a Textual app that is never still. Each key but `q` answers in another way."""
 
 import asyncio
 import itertools

@@ -1,4 +1,4 @@
-"""An ordinary Textual app, which knows nothing of textmcp. Each key works in another way."""
+"""Runs an ordinary Textual app, which knows nothing of textmcp. Each key works in another way."""
 
 import asyncio
 import logging

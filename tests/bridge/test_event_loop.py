@@ -1,4 +1,4 @@
-"""What /proc can't show of an asyncio program, since a spinner's timer is always the nearest."""
+"""Tests the asyncio work that /proc can't show, since a spinner's timer is always the nearest."""
 
 import logging
 import socket
@@ -211,7 +211,7 @@ def test_the_timers_that_prompt_toolkit_sets_after_every_key_are_not_awaited(lau
     assert session.type("abc\n", settle_ms=PATIENT).frame.text == "> abc\ngot abc\n>"
     assert "statement" in caplog.text and '"verdict":"timing"' not in caplog.text
     session.type("abc")
-    assert session.press("escape", settle_ms=PATIENT).frame.cursor == (4, 2)  # its timer matters
+    assert session.press("escape", settle_ms=PATIENT).frame.cursor == (4, 2)  # This timer counts.
 
 
 def test_an_alarm_behind_a_spinner_on_urwids_own_loop(launch):

@@ -1,4 +1,4 @@
-"""Seeing inside Ink and Text.js apps."""
+"""Tests what the bridge sees inside Ink and Text.js apps."""
 
 import json
 import re
@@ -98,7 +98,7 @@ def test_effects_behind_a_spinner_and_an_editor_without_proc(launch, monkeypatch
 
 def test_a_bundled_app_says_so_once(launch, project):
     shutil.copy(installed("shop.js"), project)
-    stub = "export default {};"  # for a package that Ink imports only to debug
+    stub = "export default {};"  # It replaces a package that Ink imports only to debug.
     (project / "tools.js").write_text(stub)
     require = "import {createRequire as r} from 'module'; const require = r(import.meta.url);"
     options = ["--bundle", "--minify", "--platform=node", "--format=esm", f"--banner:js={require}"]

@@ -31,7 +31,7 @@ Promise.reject(new Error("eight"));
 
 
 def run(launch, command, **options):
-    """The last reply, and each log entry's first line."""
+    """Run a program to its end. Return its last reply, each log's first line, and the session."""
     session = launch(command, rows=90, cols=200, **options)
     eventually(lambda: session.read_frame().status.startswith("exited"))
     reply = session.read_frame()
@@ -40,7 +40,7 @@ def run(launch, command, **options):
 
 
 def printed(reply):
-    """Bun runs a program that follows a preload from a function of its own."""
+    """Return the screen's lines, without the stack frame that Bun adds after a preload."""
     return [line for line in reply.frame.lines if line and "(native:" not in line]
 
 

@@ -1,4 +1,4 @@
-"""What /proc can't show of a Node or Bun program, since a spinner's timer is always the nearest."""
+"""Tests the Node and Bun work that /proc can't show, since a spinner's timer is the nearest."""
 
 import logging
 import socket

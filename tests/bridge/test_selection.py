@@ -24,7 +24,7 @@ from textual.widgets import (
 from textmcp.bridge.textual_adapter.widget_cursor import describe_selection
 
 NAMES = [f"item{n:02}" for n in range(30)]
-FAR = ["down"] * 12  # more rows than show
+FAR = ["down"] * 12  # That is more rows than fit.
 
 
 def table(**options):
@@ -48,7 +48,7 @@ def field_with_completions():
     return Vertical(Input(), completions)
 
 
-# The widget, the keys, and the text of the selection after them.
+# Each case has a widget, some keys, and the text of the selection after them.
 CASES = {
     "a cell": (table, FAR + ["right"] * 6, "item12g"),
     "a fixed cell": (lambda: table(fixed_columns=1), FAR, "item12a"),

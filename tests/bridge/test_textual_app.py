@@ -39,7 +39,7 @@ def navigate(app, *path, **options):
 
 
 def nodes(value):
-    """Every widget in a JSON tree."""
+    """Yield every widget in a JSON tree."""
     if isinstance(value, dict):
         if "bounds" in value:
             yield value

@@ -1,4 +1,4 @@
-"""The runtimes and packages that tests/node/package.json installs."""
+"""Finds the runtimes and packages that tests/node/package.json installs."""
 
 import os
 
@@ -10,7 +10,7 @@ NODE = REPOSITORY / "tests/node"
 
 
 def installed(pattern):
-    """The shortest path in tests/node that matches."""
+    """Return the shortest path in tests/node that matches, or skip if nothing is installed."""
     paths = sorted(NODE.glob(pattern), key=lambda path: len(str(path)))
     if not (paths and (NODE / "node_modules").exists()) and not os.environ.get("CI"):
         pytest.skip("the npm packages in tests/node are not installed")
@@ -18,5 +18,5 @@ def installed(pattern):
 
 
 def runtime(name):
-    """Bun's own launcher needs an install script, so its binary is named directly."""
+    """Return the path of Node or Bun. Bun's launcher needs an install script, so it is skipped."""
     return require("node") if name == "node" else installed("node_modules/@oven/bun-*/bin/bun")

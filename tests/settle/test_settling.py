@@ -1,4 +1,4 @@
-"""The wiring of each rule, on real processes. test_traces.py tries the rules themselves."""
+"""Tests that each rule is wired up, on real processes. test_traces.py tries the rules alone."""
 
 import logging
 import os
@@ -18,7 +18,7 @@ from textmcp.session import idle_watcher
 from textmcp.session.live_session import LiveSession
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
-PATIENT = 20_000  # so that a loaded machine is not taken for a busy app
+PATIENT = 20_000  # A loaded machine must not be taken for a busy app.
 
 
 def assert_answers(session, count=2):
@@ -141,7 +141,7 @@ def test_a_shell_is_busy_with_a_command_but_not_with_a_server(launch, tmp_path):
 
 @linux
 def test_work_inside_tmux_is_seen_where_only_descendants_can_be_inspected(launch, monkeypatch):
-    """As under Yama's ptrace_scope of 1."""
+    """Yama's ptrace_scope of 1 has this effect."""
     from textmcp.host.linux import procfs, syscalls
 
     def is_descendant(pid):
@@ -168,8 +168,7 @@ def test_the_first_frame_waits_for_a_slow_start(launch):
     assert session.read_frame(settle_ms=0).frame.text.endswith("ready")
 
 
-def test_the_first_frame_does_not_wait_for_a_flood_to_end(launch, tmp_path, monkeypatch):
-    monkeypatch.setattr(idle_watcher, "ANIMATION", 0.2)
+def test_the_first_frame_does_not_wait_for_a_flood_to_end(launch, tmp_path):
     launch(["yes"], journal=tmp_path / "a.db").close()
     with Journal(tmp_path / "a.db") as journal:
         assert next(iter(journal.steps())).status.state == "busy"
@@ -184,7 +183,7 @@ def test_a_call_waits_once_for_a_flood_at_the_start(launch, monkeypatch):
 
     monkeypatch.setattr(idle_watcher.IdleWatcher, "await_stage", note_limit)
     monkeypatch.setattr(idle_watcher, "ANIMATION", 0.2)
-    monkeypatch.setattr(LiveSession, "await_start", lambda _: None)  # as the server does not
+    monkeypatch.setattr(LiveSession, "await_start", lambda _: None)  # The server doesn't wait.
     session = launch(["yes"])
     assert all("busy" in session.read_frame(settle_ms=150).status for _ in range(2))
     assert limits == [idle_watcher.START_TIMEOUT, idle_watcher.SHORTEST_SETTLE, 0.15]
@@ -197,7 +196,7 @@ def test_a_program_that_never_listens_is_idle(launch):
 
 @pytest.mark.parametrize("mode", ["cpu", "poll", "child"])
 def test_without_proc_and_with_a_status_that_is_always_running(launch, monkeypatch, mode):
-    """As on macOS, and behind a shell."""
+    """macOS reports every process as running. The app runs behind a shell here."""
     monkeypatch.setenv("TEXTMCP_NO_PROC", "1")
     monkeypatch.setattr(psutil.Process, "status", lambda _: psutil.STATUS_RUNNING)
     session = launch(["sh", "-c", '"$@"; exit', "sh", *app("settle", mode)])
@@ -208,7 +207,7 @@ def test_without_proc_and_with_a_status_that_is_always_running(launch, monkeypat
 
 @linux
 def test_a_process_whose_calls_cannot_be_read(launch, monkeypatch):
-    """As with a set-uid program, which root could read all the same."""
+    """A set-uid program is like this, but root could read a real one all the same."""
     from textmcp.host.linux import procfs, syscalls
 
     def read_file(path, *arguments):

@@ -183,12 +183,9 @@ def test_what_a_timer_leaves_may_be_drawn_on_the_next_tick(has_routine, stage):
 @pytest.mark.parametrize(
     ("milliseconds", "expected"),
     [
-        ([0, 10, 20, 30, 30, 30, 30, 30, 30], ".++++++.."),  # computes, then waits
-        (
-            [0, 0, 0, 10, 10, 10, 20, 20, 20],
-            "...++++++",
-        ),  # has a third of a core, by a coarse clock
-        ([0, 0.2, 0.4, 0.6, 0.8, 1, 1.2, 1.4, 1.6], "........."),  # polls
+        pytest.param([0, 10, 20, 30, 30, 30, 30, 30, 30], ".++++++..", id="computes, then waits"),
+        pytest.param([0, 0, 0, 10, 10, 10, 20, 20, 20], "...++++++", id="has a third of a core"),
+        pytest.param([0, 0.2, 0.4, 0.6, 0.8, 1, 1.2, 1.4, 1.6], ".........", id="polls"),
     ],
 )
 def test_cpu_time_read_every_10_ms_tells_who_computes(milliseconds, expected):

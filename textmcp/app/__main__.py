@@ -1,4 +1,4 @@
-"""Run an app/ directory: `python textmcp/app/__main__.py ROOT [--path PATH]`.
+"""Runs an app/ directory: `python textmcp/app/__main__.py ROOT [--path PATH]`.
 
 The interpreter may be the project's own, which has Textual but need not have textmcp.
 """
@@ -51,6 +51,7 @@ def _import_our_package() -> None:
 
 
 def _check_textual() -> str | None:
+    """Return why this Python's Textual can't run an app/ directory, or None if it can."""
     from textmcp.core.installation import install_command
 
     remedy = f"Install it: {install_command('textual>=8,<9')} (or 'textmcp[app]')."

@@ -1,4 +1,4 @@
-"""Call a project's functions with just the arguments that they ask for."""
+"""Calls a project's functions with just the arguments that they ask for."""
 
 from __future__ import annotations
 
@@ -8,7 +8,10 @@ from typing import Any
 
 
 def call(function: Callable[..., Any], **offered: object) -> Any:
-    """Give each parameter the value of its name, or else the first value that no name claims."""
+    """Call a function with those of the offered values that it has parameters for.
+
+    Each parameter gets the value of its name, or else the first value that no name claims.
+    """
     parameters = inspect.signature(function).parameters
     unclaimed = [name for name in offered if name not in parameters]
     args: list[object] = []
@@ -32,5 +35,5 @@ def call(function: Callable[..., Any], **offered: object) -> Any:
 
 
 async def resolve(result: Any) -> Any:
-    """The value of a plain or an async function's result."""
+    """Return a function's result, after awaiting it if the function is async."""
     return await result if inspect.isawaitable(result) else result

@@ -1,4 +1,4 @@
-"""The Textual app around the pages. It outlives their errors."""
+"""Defines the Textual app that shows the pages, and that outlives their errors."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .navigation import back, forward
 
 
 class Outlet(Widget):
-    """The `child` of a layout. It stays in place, and the pages come and go inside it."""
+    """An `Outlet` is the `child` of a layout. It stays in place while pages come and go in it."""
 
     DEFAULT_CSS = """
     Outlet { width: 1fr; height: 1fr; }
@@ -29,13 +29,16 @@ class Outlet(Widget):
         self.fit()
 
     def fit(self) -> None:
-        """Take the room that the content would, had the layout been given it directly."""
+        """Size the outlet as its content would be, had the layout been given that directly."""
         heights = [child.styles.height for child in self.children]
         self.set_class(all(h is not None and (h.is_auto or h.is_cells) for h in heights), "-snug")
 
 
-class Resilient(MessagePump):
-    """Textual stops a node whose handler raises, and pages' actions run on the app and screen."""
+class SurvivesErrors(MessagePump):
+    """Keeps an app or screen running after one of its handlers has raised.
+
+    Textual would stop it, and the actions of pages run on both.
+    """
 
     async def _dispatch_message(self, message: Message) -> None:
         try:
@@ -44,7 +47,7 @@ class Resilient(MessagePump):
             self.app._handle_exception(error)
 
 
-class PageScreen(Resilient, Screen[None]):
+class PageScreen(SurvivesErrors, Screen[None]):
     AUTO_FOCUS = ""  # The page gets the focus, rather than the first link of a layout.
 
     def __init__(self) -> None:
@@ -55,7 +58,7 @@ class PageScreen(Resilient, Screen[None]):
         yield self.outlet
 
 
-class HostApp(Resilient, App[None]):
+class HostApp(SurvivesErrors, App[None]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("alt+left", "history_back", "Back", show=False),

@@ -1,4 +1,4 @@
-"""A focusable piece of text that leads to a route."""
+"""Defines `Link`, a focusable piece of text that leads to a route."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ from .navigation import find_router, navigate
 
 
 class Link(Static, can_focus=True):
-    """Enter or a click follows it. It has the class `-active` while the app is at or below it."""
+    """A `Link` is a piece of text that leads to a route when it gets Enter or a click.
+
+    It has the class `-active` while the app is at or below that route.
+    """
 
     DEFAULT_CSS = """
     Link {

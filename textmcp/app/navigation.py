@@ -1,4 +1,4 @@
-"""The functions with which pages move about and call route handlers."""
+"""Lets pages move between routes and call route handlers."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Navigator(Protocol):
-    """What pages need of the router."""
+    """A `Navigator` is the part of the router that pages use."""
 
     current: Location
     handlers: Handlers
@@ -42,7 +42,7 @@ def back() -> None:
 
 
 def forward() -> None:
-    """Undo `back`, if it can be undone."""
+    """Go to the location that `back` left, if there is one."""
     running_router().step(1)
 
 

@@ -1,4 +1,4 @@
-"""Put a page on the screen inside its layouts, keeping the layouts that it shares with the last."""
+"""Puts a page on the screen inside its layouts, and keeps those that it shares with the last."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class PageMounter:
         self, page: Widget, layouts: list[RouteFile], params: Params, location: Location
     ) -> None:
         async with self._changing:
-            while len(self._app.screen_stack) > 1:  # The dialogs of the page that is leaving.
+            while len(self._app.screen_stack) > 1:  # The last page may have left dialogs open.
                 await self._app.pop_screen()
             with self._app.batch_update():
                 outlet = await self._mount_layouts(layouts, params)
@@ -48,7 +48,7 @@ class PageMounter:
                 self._focus(outlet)
 
     async def _mount_layouts(self, files: list[RouteFile], params: Params) -> Outlet:
-        """Return the innermost outlet."""
+        """Mount the layouts that are not yet in place, and return the innermost outlet."""
         mounted, outlet = self._layouts, self._app.page_screen.outlet
         for depth, file in enumerate(files):
             own = {name: params[name] for name in file.pattern.names}

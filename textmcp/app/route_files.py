@@ -1,4 +1,4 @@
-"""Find and import the files of an app/ directory, and look up which of them serve a path."""
+"""Finds and imports the files of an app/ directory, and looks up which of them serve a path."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from textmcp.core.route_patterns import Location, Params, RoutePattern
 from .source_imports import import_file, open_project
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
-# Each kind of file, and the functions of which it must define one.
+# Each kind of file must define one of its functions.
 EXPORTS = {
     "layout": ("layout",),
     "page": ("page",),
@@ -27,12 +27,14 @@ EXPORTS = {
 
 
 class LoadError(Exception):
-    """The app cannot start. The message begins with the file at fault."""
+    """Says why the app cannot start. The message begins with the file at fault."""
 
 
 @dataclass(frozen=True, eq=False)
 class RouteFile:
-    path: Path  # relative to the project
+    """A `RouteFile` is an imported page.py, layout.py or the like, with its folder's route."""
+
+    path: Path  # It is relative to the project.
     pattern: RoutePattern
     module: ModuleType
 
@@ -45,7 +47,9 @@ class RouteFile:
         return [name for name in EXPORTS[self.kind] if callable(getattr(self.module, name, None))]
 
 
-class Project:
+class AppDirectory:
+    """Holds all the route files of an app/ directory, which it imports as it is made."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         if not (root / "app").is_dir():
@@ -62,8 +66,12 @@ class Project:
         return [file for file in self._files if file.kind == kind]
 
     def match(self, kind: str, location: Location) -> tuple[RouteFile, Params] | None:
-        """The file of this kind that serves a location. A not_found serves all below it too."""
-        files, prefix = self.files(kind), kind == "not_found"
+        """Return the file of this kind that serves a location, and its params, if there is one.
+
+        A not_found.py also serves every path below its own.
+        """
+        files = self.files(kind)
+        prefix = kind == "not_found"
         if prefix:
             files.sort(key=lambda file: (-len(file.pattern.segments), len(file.path.parts)))
         for file in files:
@@ -73,12 +81,12 @@ class Project:
         return None
 
     def above(self, kind: str, folder: Path) -> list[RouteFile]:
-        """The files of this kind in `folder` and the folders around it, outermost first."""
+        """Return the files of this kind in `folder` and the folders above it, outermost first."""
         found = [file for file in self.files(kind) if folder.is_relative_to(file.path.parent)]
         return sorted(found, key=lambda file: len(file.path.parts))
 
     def explain(self, error: BaseException, file: Path | None = None) -> str:
-        """An error in a line, after the last place in the project that it passed through."""
+        """Describe an error in one line, with the last place that it reached in the project."""
         places = [
             (each.filename, each.lineno) for each in traceback.extract_tb(error.__traceback__)
         ]
@@ -93,6 +101,7 @@ class Project:
         return ": ".join(str(part) for part in (place, type(error).__name__, reason) if part)
 
     def _own_name(self, path: Path) -> Path | None:
+        """Return a file's path within the project, or None if it is not the project's own code."""
         foreign = "site-packages" in path.parts or path.is_relative_to(Path(__file__).parents[1])
         return (
             path.relative_to(self.root) if path.is_relative_to(self.root) and not foreign else None
@@ -117,7 +126,10 @@ class Project:
 
 
 def _route_files(folder: Path) -> Iterator[Path]:
-    """Outer files first. As in Next.js, a folder whose name begins with `_` is private."""
+    """Yield the route files below a folder, outer ones first.
+
+    As in Next.js, a folder whose name begins with `_` is private.
+    """
     yield from (file for kind in EXPORTS if (file := folder / f"{kind}.py").is_file())
     for child in sorted(folder.iterdir()):
         is_loop = child.is_symlink() and folder.resolve().is_relative_to(child.resolve())

@@ -1,4 +1,4 @@
-"""Run route.py handlers in the app's own process, with no server between.
+"""Runs route.py handlers in the app's own process, with no server between.
 
 Starlette and httpx2 are imported where they are needed: an app without handlers needs neither.
 """
@@ -20,7 +20,7 @@ from textmcp.core.installation import install_command
 from textmcp.core.route_patterns import Location, Params
 
 from .flexible_calls import call, resolve
-from .route_files import Project, RouteFile
+from .route_files import AppDirectory, RouteFile
 
 if TYPE_CHECKING:
     import httpx2
@@ -32,7 +32,7 @@ URL_PUNCTUATION = "%/?&=+:@,;$!*'()[]"
 
 @dataclass
 class Exchange:
-    """One request and as much of its response as is wanted: the server's side of ASGI."""
+    """Plays the ASGI server for one request, and keeps as much of the response as is wanted."""
 
     method: str
     location: Location
@@ -96,19 +96,21 @@ class Exchange:
         await asyncio.sleep(0)  # A generator that never waits must not starve the app.
 
     def answer(self, status: int, text: str, *headers: tuple[str, str]) -> None:
+        """Respond with plain text, in place of a handler."""
         self.status = status
         self.headers = [("content-type", "text/plain; charset=utf-8"), *headers]
         self.body[:] = b"" if self.method == "HEAD" else text.encode()
 
 
 class Handlers:
-    def __init__(self, project: Project, logs: Logs) -> None:
-        self._project = project
+    def __init__(self, directory: AppDirectory, logs: Logs) -> None:
+        self._directory = directory
         self._logs = logs
         self._tasks: set[asyncio.Task[None]] = set()
         self.in_flight: list[str] = []
 
     async def fetch_for_tool(self, location: Location, request: Message) -> Message:
+        """Run the bridge protocol's `fetch` request, and return its result."""
         exchange = Exchange(
             (request.get("method") or "GET").upper(),
             location,
@@ -136,13 +138,14 @@ class Handlers:
     async def fetch_for_page(
         self, location: Location, method: str, timeout: float, options: dict[str, Any]
     ) -> httpx2.Response:
+        """Run a page's call of `fetch`, and return an httpx2 response."""
         try:
             import httpx2
         except ImportError as error:
             remedy = f"Install it: {install_command('httpx2')}"
             raise ImportError(f"fetch needs httpx2. {remedy}") from error
 
-        if "body" in options:  # As the fetch tool, and a browser, call it.
+        if "body" in options:  # The fetch tool and a browser use this name.
             options["content"] = options.pop("body")
         url = httpx2.URL(f"http://{HOST}{location}").copy_merge_params(options.pop("params", None))
         request = httpx2.Request(method, url, **options)
@@ -157,7 +160,7 @@ class Handlers:
     async def _complete(
         self, exchange: Exchange, timeout: float | None, stream: float | None
     ) -> int:
-        """Run the handler, and return its status. `stream` limits the time for the body."""
+        """Run a request's handler, and return the status. `stream` limits the time for the body."""
         # The task may outlive the exchange, to run the response's background work.
         task = asyncio.create_task(self._respond(exchange))
         self._tasks.add(task)
@@ -178,17 +181,17 @@ class Handlers:
         return exchange.status
 
     async def _respond(self, exchange: Exchange) -> None:
-        found = self._project.match("route", exchange.location)
+        found = self._directory.match("route", exchange.location)
         try:
             if found is None:
-                known = ", ".join(str(file.pattern) for file in self._project.files("route"))
+                known = ", ".join(str(file.pattern) for file in self._directory.files("route"))
                 hint = f"The handlers are {known}." if known else "Add a route.py under app/."
                 exchange.answer(404, f"No route handler matches {exchange.location.path}. {hint}")
             else:
                 await _run_handler(*found, exchange)
         except Exception as error:
             self._logs.exception(error, f"{exchange} failed")
-            explanation = self._project.explain(error, found[0].path if found else None)
+            explanation = self._directory.explain(error, found[0].path if found else None)
             if exchange.status is None:
                 exchange.answer(500, explanation)
             elif not exchange.finished.is_set():
@@ -230,6 +233,7 @@ async def _run_handler(file: RouteFile, params: Params, exchange: Exchange) -> N
 
 
 async def _wait(event: asyncio.Event, seconds: float | None) -> bool:
+    """Wait for an event for at most `seconds`, and return whether it is set."""
     if not event.is_set():
         with suppress(asyncio.TimeoutError):
             await asyncio.wait_for(event.wait(), seconds)

@@ -1,4 +1,4 @@
-"""Decide what is on screen: the location, its history, and the page, or what stands in for it.
+"""Decides what is on screen: the location, its history, and the page or what stands in for it.
 
 Each navigation is one task. A newer one cancels it while it waits for an async page, but never
 while it changes the widgets, so the screen is never left half built.
@@ -27,7 +27,7 @@ from .flexible_calls import call, resolve
 from .host_app import HostApp
 from .navigation import NotFound, set_router
 from .page_mounter import PageMounter, require_widget
-from .route_files import LoadError, Project, RouteFile
+from .route_files import AppDirectory, LoadError, RouteFile
 from .route_handlers import Handlers
 
 APP = Path("app")
@@ -35,32 +35,32 @@ MAX_REDIRECTS = 20
 
 
 class Router:
-    """Also the bridge's `Routes` for an app/ directory."""
+    """Shows the page for each location, and is the bridge's `RouteSource` for an app/ directory."""
 
     _mounter: PageMounter
     _loop: asyncio.AbstractEventLoop
 
-    def __init__(self, project: Project, start: str, logs: Logs) -> None:
+    def __init__(self, directory: AppDirectory, start: str, logs: Logs) -> None:
         try:
             self.current = Location.parse(start)
         except ValueError as error:
             raise LoadError(f"--path: {error}") from None
         self.app = HostApp(self._start, self._recover)
-        self.handlers = Handlers(project, logs)
-        self._project = project
+        self.handlers = Handlers(directory, logs)
+        self._directory = directory
         self._logs = logs
         self._history = RouteHistory(str(self.current))
         self._page: RouteFile | None = None
         self._params: Params = {}
         self._title: str | None = None
         self._task: asyncio.Task[None] | None = None
-        self._mounting: asyncio.Task[None] | None = None  # the part of it that changes widgets
+        self._mounting: asyncio.Task[None] | None = None  # This part of it changes the widgets.
         self._redirects = 0
-        # The error.py files not yet tried at this location, and first None for our own notice.
+        # These error.py files are untried at this location. None stands for our own notice.
         self._error_pages: list[RouteFile | None] = []
         self._is_recovering = False
 
-    # What pages call, from any thread.
+    # Pages call these, from any thread.
 
     def resolve(self, href: str) -> Location:
         return Location.parse(href, str(self.current))
@@ -72,7 +72,7 @@ class Router:
         if self._history.peek(steps) is not None:
             self._on_loop(partial(self.travel, steps))
 
-    # What the bridge calls.
+    # The bridge calls these.
 
     def busy(self) -> str | None:
         if self.handlers.in_flight:
@@ -87,16 +87,16 @@ class Router:
         def entry(file: RouteFile, **more: object) -> Message:
             return {"pattern": str(file.pattern), "file": str(file.path), **more}
 
-        titles = {file: self._title_source(file) for file in self._project.files("page")}
+        titles = {file: self._title_source(file) for file in self._directory.files("page")}
         return {
             "pages": [entry(f, title=t if isinstance(t, str) else None) for f, t in titles.items()],
-            "handlers": [entry(f, methods=f.exports) for f in self._project.files("route")],
+            "handlers": [entry(f, methods=f.exports) for f in self._directory.files("route")],
         }
 
     def open(self, path: str, *, replace: bool) -> None:
         location = self._resolve_argument(path)
-        is_page = self._project.match("page", location)
-        if is_page or self._project.match("not_found", location):
+        is_page = self._directory.match("page", location)
+        if is_page or self._directory.match("not_found", location):
             self._visit(location, replace=replace)
         if not is_page:
             raise RequestError("unknown_route", self._explain_missing(location))
@@ -107,7 +107,7 @@ class Router:
     async def fetch(self, request: Message) -> Message:
         return await self.handlers.fetch_for_tool(self._resolve_argument(request["path"]), request)
 
-    # Navigation.
+    # These change the location.
 
     def _start(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -139,12 +139,14 @@ class Router:
 
     def _enter(self, location: Location) -> None:
         self.current = location
-        self._page, self._params = self._project.match("page", location) or (None, {})
-        self._error_pages = [None, *self._project.above("error", self._folder)]
+        self._page, self._params = self._directory.match("page", location) or (None, {})
+        self._error_pages = [None, *self._directory.above("error", self._folder)]
         self._is_recovering = False
         self._run(self._show_page)
 
     def _run(self, show: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Start `show` as the navigation's task, and cancel the one before."""
+
         async def in_app_context() -> None:
             await asyncio.sleep(0)  # An eager task would start before `_task` is set.
             with self.app._context():
@@ -153,7 +155,7 @@ class Router:
                 except Exception as error:
                     self._recover(error)
                     if self._task is asyncio.current_task():  # Not even our notice can be shown.
-                        self.app.exit(return_code=1, message=Text(self._project.explain(error)))
+                        self.app.exit(return_code=1, message=Text(self._directory.explain(error)))
 
         if self._task is not None:
             self._task.cancel()
@@ -163,14 +165,14 @@ class Router:
     def _folder(self) -> Path:
         return self._page.path.parent if self._page else APP
 
-    # Showing a page, or what stands in for it.
+    # These show a page, or what stands in for it.
 
     async def _show_page(self) -> None:
         try:
             if self._page is None:
                 raise NotFound
             if inspect.iscoroutinefunction(self._page.module.page):
-                for loading in self._project.above("loading", self._folder)[-1:]:
+                for loading in self._directory.above("loading", self._folder)[-1:]:
                     await self._show_file(loading, self._params)
             await self._show_file(self._page, self._params)
         except NotFound:
@@ -178,16 +180,16 @@ class Router:
 
     async def _show_not_found(self) -> None:
         if self._page is None:
-            found = self._project.match("not_found", self.current)
+            found = self._directory.match("not_found", self.current)
             explanation = self._explain_missing(self.current)
         else:
-            files = self._project.above("not_found", self._folder)
+            files = self._directory.above("not_found", self._folder)
             found = (files[-1], self._params) if files else None
             explanation = f"There is nothing at {self.current.path}."
         if found:
             await self._show_file(*found)
         else:
-            await self._show_notice("Not found", explanation, self._project.above("layout", APP))
+            await self._show_notice("Not found", explanation, self._directory.above("layout", APP))
 
     async def _show_error(self, error: Exception) -> None:
         await asyncio.shield(self._mounter.clear())  # The error may have stopped a layout's widget.
@@ -195,7 +197,7 @@ class Router:
         if file := self._error_pages.pop():
             await self._show_file(file, self._params, error=error)
         else:
-            await self._show_notice("Error", self._project.explain(error), [])
+            await self._show_notice("Error", self._directory.explain(error), [])
 
     async def _show_file(self, file: RouteFile, params: Params, **more: object) -> None:
         offered = {**more, "params": dict(params), "query": self.current.query}
@@ -205,7 +207,7 @@ class Router:
         title = self._title_source(file)
         if callable(title):
             title = await resolve(call(title, **offered))
-        layouts = self._project.above("layout", file.path.parent)
+        layouts = self._directory.above("layout", file.path.parent)
         await self._show(require_widget(widget, file.path), title, layouts, params)
 
     async def _show_notice(self, title: str, text: str, layouts: list[RouteFile]) -> None:
@@ -219,21 +221,21 @@ class Router:
         self._title = None if title is None else str(title)
         self.app.title = self._title or ""
 
-        async def stage() -> None:
+        async def mount() -> None:
             self._mounting = asyncio.current_task()
             await self._mounter.show(widget, layouts, params, self.current)
 
-        await asyncio.shield(stage())
+        await asyncio.shield(mount())
 
     def _title_source(self, file: RouteFile) -> object:
-        """The file's `title`, or that of the nearest layout with one."""
-        files = [file, *reversed(self._project.above("layout", file.path.parent))]
+        """Return the file's `title`, or that of the nearest layout with one."""
+        files = [file, *reversed(self._directory.above("layout", file.path.parent))]
         return next((each.module.title for each in files if hasattr(each.module, "title")), None)
 
     def _explain_missing(self, location: Location) -> str:
-        if self._project.match("route", location):
+        if self._directory.match("route", location):
             return f"{location.path} is a route handler, not a page. Call it with fetch."
-        pages = ", ".join(str(file.pattern) for file in self._project.files("page"))
+        pages = ", ".join(str(file.pattern) for file in self._directory.files("page"))
         return f"No page matches {location.path}. The pages are {pages or 'yet to be written'}."
 
     def _recover(self, error: Exception) -> None:

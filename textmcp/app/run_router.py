@@ -1,4 +1,4 @@
-"""Load a project and run its router, with everything that it prints kept off the screen."""
+"""Loads an app/ directory and runs its router, with all that it prints kept off the screen."""
 
 from __future__ import annotations
 
@@ -14,12 +14,15 @@ from textmcp.bridge.patches import Patches
 from textmcp.bridge.textual_adapter.app_service import Service
 from textmcp.bridge.textual_adapter.theme import apply_theme
 
-from .route_files import LoadError, Project
+from .route_files import AppDirectory, LoadError
 from .router import Router
 
 
 class LogStream(io.TextIOBase):
-    """Stands for stdout or stderr, also in the logging handlers that modules make on import."""
+    """Replaces stdout or stderr, and sends what is written to the logs.
+
+    Logging handlers that modules make on import write to it too.
+    """
 
     encoding = "utf-8"
 
@@ -33,7 +36,7 @@ class LogStream(io.TextIOBase):
 
 
 def run(root: Path, path: str, channel: Channel) -> int:
-    """Return the app's exit status, or raise LoadError."""
+    """Run the app/ directory in `root` from `path`. Return its exit status, or raise LoadError."""
     logs = Logs(channel, root)
     with Patches() as patches:
         patches.enter_context(redirect_stdout(LogStream(logs, stderr=False)))
@@ -41,7 +44,7 @@ def run(root: Path, path: str, channel: Channel) -> int:
         logs.watch_python(patches)
         logging.getLogger().setLevel(logging.INFO)
         try:
-            router = Router(Project(root), path, logs)
+            router = Router(AppDirectory(root), path, logs)
         except LoadError as error:
             logs.exception(error.__cause__ or error, "The app failed to load")
             raise

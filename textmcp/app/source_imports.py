@@ -1,4 +1,4 @@
-"""Import a project's modules from their source, whatever their folders are called."""
+"""Imports a project's modules from their source, whatever their folders are called."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from types import CodeType, ModuleType
 
 
 class FreshLoader(machinery.SourceFileLoader):
-    """Ignores .pyc files, which miss an edit of the same size within the same second."""
+    """Loads a module from its source. A .pyc file misses an edit of equal size within a second."""
 
     def get_code(self, fullname: str) -> CodeType:
         return self.source_to_code(self.get_data(self.path), self.path)

@@ -1,4 +1,4 @@
-"""The connection to the session: one JSON object a line, over a Unix socket."""
+"""Connects the app to its session, with one JSON object a line over a Unix socket."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ MAX_LOG_CHARS = 32_000
 
 
 class RequestError(Exception):
-    """A request that cannot be met. `kind` is one of the protocol's error kinds."""
+    """Reports a request that cannot be met. `kind` is one of the protocol's error kinds."""
 
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)
@@ -28,7 +28,10 @@ class RequestError(Exception):
 
 
 class Channel:
-    """Sends from any thread, at once, and never raises. With no session it does nothing."""
+    """Carries messages between the app and its session.
+
+    It sends at once, from any thread, and never raises. With no session it does nothing.
+    """
 
     def __init__(self) -> None:
         self._address = os.environ.get("TEXTMCP_BRIDGE")
@@ -59,7 +62,7 @@ class Channel:
         return self._socket.fileno() if self._socket else -1
 
     def greet_for_loop(self, framework: str, serves: list[str]) -> None:
-        """Speak for the event loop of this thread alone."""
+        """Tell the session which requests the calling thread's event loop answers."""
         hello = {"event": "hello", "protocol": PROTOCOL, "framework": framework, "serves": serves}
         self.send({**hello, "thread": threading.get_native_id()})
 
@@ -70,7 +73,7 @@ class Channel:
             self._loop.add_reader(self._socket, self.receive, on_request)
 
     def receive(self, on_request: Callable[[Message], None]) -> None:
-        """Read once, which the socket must be ready for."""
+        """Read once from the socket, which must be ready, and pass on each whole request."""
         try:
             data = self._socket.recv(1 << 16) if self._socket else b""
         except OSError:
@@ -100,6 +103,7 @@ class Channel:
                     connection.shutdown(socket.SHUT_RDWR)
 
     def log(self, level: str, source: str, message: str) -> None:
+        """Send a log entry to the session, without the middle of a very long message."""
         if len(message) > MAX_LOG_CHARS:
             # Keep both ends: a traceback names its cause last.
             keep, cut = MAX_LOG_CHARS // 2, len(message) - MAX_LOG_CHARS

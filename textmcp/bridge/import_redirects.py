@@ -1,4 +1,4 @@
-"""Make Python import from one folder in place of another, as TEXTMCP_IMPORTS says.
+"""Makes Python import from one folder in place of another, as TEXTMCP_IMPORTS says.
 
 An editable install names the real project, while a test runs in a copy of it. The app's modules
 must come from the copy, or what it writes beside them would change the real project. The variable
@@ -16,32 +16,32 @@ if TYPE_CHECKING:
     from typing import Any
 
 LINES = os.environ.get("TEXTMCP_IMPORTS", "").split("\n")
-MOVES = [(LINES[at - 1] + os.sep, LINES[at] + os.sep) for at in range(1, len(LINES), 2)]
+REDIRECTS = [(LINES[at - 1] + os.sep, LINES[at] + os.sep) for at in range(1, len(LINES), 2)]
 
 
-def moved(path: str) -> "str | None":
-    """Return what takes the place of `path`, if anything does."""
+def redirected(path: str) -> "str | None":
+    """Return the path to import from in place of `path`, or None if it is not redirected."""
     whole = os.path.abspath(path) + os.sep
-    for old, new in MOVES:
+    for old, new in REDIRECTS:
         if whole.startswith(old):
             place = (new + whole[len(old) :])[:-1]
             return place if os.path.exists(place) else None
     return None
 
 
-def find_elsewhere(entry: str) -> "Any":
-    """As a hook of sys.path_hooks, return the finder of the folder that replaces `entry`."""
-    if place := moved(entry):
+def find_redirected(entry: str) -> "Any":
+    """Return the finder of the folder that replaces `entry`. This is a hook for sys.path_hooks."""
+    if place := redirected(entry):
         for hook in sys.path_hooks:
             try:
-                if hook is not find_elsewhere:
+                if hook is not find_redirected:
                     return hook(place)
             except ImportError:
                 continue
     raise ImportError(entry)
 
 
-class MovingFinder:
+class RedirectingFinder:
     """Wraps the finder of an editable install that names its files itself, as setuptools' does."""
 
     def __init__(self, finder: "Any") -> None:
@@ -52,7 +52,7 @@ class MovingFinder:
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
         spec = self._finder.find_spec(name, path, target)
-        if not (spec and spec.has_location and (place := moved(spec.origin))):
+        if not (spec and spec.has_location and (place := redirected(spec.origin))):
             return spec
         from importlib.util import spec_from_file_location
 
@@ -60,10 +60,10 @@ class MovingFinder:
 
 
 def install() -> None:
-    sys.path_hooks.insert(0, find_elsewhere)
-    for entry in [entry for entry in sys.path_importer_cache if moved(entry)]:
+    sys.path_hooks.insert(0, find_redirected)
+    for entry in [entry for entry in sys.path_importer_cache if redirected(entry)]:
         del sys.path_importer_cache[entry]
     sys.meta_path[:] = [
-        MovingFinder(finder) if "editable" in getattr(finder, "__module__", "") else finder
+        RedirectingFinder(finder) if "editable" in getattr(finder, "__module__", "") else finder
         for finder in sys.meta_path
     ]

@@ -1,4 +1,4 @@
-"""Copy prints, `logging` records, warnings and exceptions to the session.
+"""Copies prints, `logging` records, warnings and exceptions to the session.
 
 The app's own handlers still run, and its levels still apply. Each event is reported once: what a
 logging handler or `showwarning` goes on to print is not reported again as a print.
@@ -28,6 +28,7 @@ class Logs:
         self._channel = channel
         self._project = project
         self._thread = threading.local()
+        # A line without its end waits here, by its thread and by whether it is for stderr.
         self._unfinished: dict[tuple[int, bool], str] = {}
 
     def watch_python(self, patches: Patches) -> None:
@@ -61,7 +62,7 @@ class Logs:
         patches.around(Logger, "__call__", self._on_textual_log)
 
     def write(self, text: str, *, stderr: bool) -> None:
-        """Take a piece of printed text. `print` writes a line in several."""
+        """Report printed text once its line is whole, since `print` writes a line in pieces."""
         if getattr(self._thread, "muted", False):
             return
         stream = (threading.get_ident(), stderr)
@@ -77,6 +78,7 @@ class Logs:
             self._printed(self._unfinished.pop(stream, ""), stderr=stream[1])
 
     def exception(self, error: BaseException, context: str = "") -> None:
+        """Report an error with its traceback, under a heading that begins with `context`."""
         summary = f"{type(error).__name__}: {error_text(error)}"
         heading = f"{context}: {summary}" if context else summary
         trace = "".join(traceback.format_exception(type(error), error, error.__traceback__))
@@ -94,7 +96,8 @@ class Logs:
 
     @contextmanager
     def _muted(self) -> Iterator[None]:
-        before, self._thread.muted = getattr(self._thread, "muted", False), True
+        before = getattr(self._thread, "muted", False)
+        self._thread.muted = True
         try:
             yield
         finally:
@@ -144,7 +147,7 @@ class Logs:
 
 
 def error_text(error: BaseException) -> str:
-    """What an error says. Textual's CSS errors say it only when Rich draws them."""
+    """Return an error's message. Textual's CSS errors have one only when Rich draws them."""
     with suppress(Exception):
         if not hasattr(error, "__rich__"):
             return str(error)

@@ -1,4 +1,4 @@
-"""Wrap other people's functions, in a way that can be undone."""
+"""Wraps other people's functions, in a way that can be undone."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ Function = Callable[..., Any]
 
 
 class Patches(ExitStack):
-    """The wrappers that are in place until this is closed."""
+    """Installs wrappers around functions, and removes them again when it is closed."""
 
     def around(self, owner: object, name: str, wrapper: Function) -> None:
         """Replace `owner.name` by `wrapper`, which gets the original as its first argument."""
@@ -19,7 +19,7 @@ class Patches(ExitStack):
 
         @wraps(original)
         def patched(*args: Any, **kwargs: Any) -> Any:
-            _rich_traceback_omit = True  # Keeps this frame out of Textual's crash report.
+            _rich_traceback_omit = True  # This keeps the frame out of Textual's crash report.
             return wrapper(original, *args, **kwargs)
 
         def undo() -> None:
@@ -30,7 +30,10 @@ class Patches(ExitStack):
         self.callback(undo)
 
     def after(self, owner: object, name: str, observer: Function) -> None:
-        """Call `observer(result, *arguments)` after each call. Its errors never reach the app."""
+        """Call `observer(result, *arguments)` after each call of `owner.name`.
+
+        The observer's errors never reach the app.
+        """
 
         def observed(original: Function, /, *args: Any, **kwargs: Any) -> Any:
             _rich_traceback_omit = True

@@ -1,4 +1,4 @@
-"""Back and forward, as in a browser."""
+"""Keeps the routes that an app has visited, for going back and forward as in a browser."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ class RouteHistory:
         return self._entries[self._index]
 
     def visit(self, href: str, *, replace: bool = False) -> None:
+        """Add an entry and drop those ahead of it, or with `replace` change the current one."""
         if replace:
             self._entries[self._index] = href
         elif href != self.current:
@@ -22,11 +23,12 @@ class RouteHistory:
             self._entries[self._index :] = [href]
 
     def peek(self, steps: int) -> str | None:
-        """The entry `steps` ahead (behind, if negative), if there is one."""
+        """Return the entry `steps` ahead, or behind if that is negative, if there is one."""
         index = self._index + steps
         return self._entries[index] if 0 <= index < len(self._entries) else None
 
     def move(self, steps: int) -> str:
+        """Go `steps` entries ahead or behind, and return the entry there."""
         if self.peek(steps) is None:
             direction, end = ("back", "first") if steps < 0 else ("forward", "last")
             raise RequestError(

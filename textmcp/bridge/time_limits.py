@@ -1,4 +1,4 @@
-"""The spans of time, in seconds, by which a bridge tells an input's work from the app's routine."""
+"""Sets the times, in seconds, by which a bridge tells an input's work from the app's routine."""
 
 # A longer delay is a timeout (a toast, an autosave) rather than part of the answer.
 LONGEST_TIMER = 1.0

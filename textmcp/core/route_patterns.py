@@ -1,4 +1,4 @@
-"""Match paths against routes, as the Next.js App Router does, for the config and for app/.
+"""Matches paths against routes, as the Next.js App Router does, for the config and for app/.
 
 This also runs in the app's own interpreter, so it needs only Python 3.9.
 """
@@ -17,7 +17,7 @@ Params = dict[str, Any]
 
 
 class Reach(IntEnum):
-    """In order of precedence."""
+    """Says which parts of a path a segment matches. A lower value takes precedence."""
 
     STATIC = 0
     DYNAMIC = 1
@@ -46,8 +46,14 @@ class Segment(NamedTuple):
 
 
 class RoutePattern:
+    """A `RoutePattern` is a route such as /orders/[id], which matches paths and names parts."""
+
     def __init__(self, parts: Iterable[str], *, in_folders: bool = True) -> None:
-        """Folders may be groups. Raises ValueError for folders that no path could match."""
+        """Parse a route's segments.
+
+        With `in_folders` they are folders' names: groups are skipped, and names that no path could
+        match raise ValueError.
+        """
         self.segments = [Segment.parse(p) for p in parts if not (in_folders and _is_group(p))]
         self.names = [segment.name for segment in self.segments if segment.kind != Reach.STATIC]
         if in_folders:
@@ -67,11 +73,17 @@ class RoutePattern:
 
     @property
     def rank(self) -> tuple[tuple[Reach, str], ...]:
-        """Of two patterns that match a path, the lower wins. Equal ones match the same paths."""
+        """Return a sort key, by which the lower of two patterns that match a path wins.
+
+        Patterns of equal rank match the same paths.
+        """
         return tuple((s.kind, s.name if s.kind == Reach.STATIC else "") for s in self.segments)
 
     def match(self, parts: Sequence[str], *, prefix: bool = False) -> Params | None:
-        """The parameters in `parts`, or None. With `prefix`, more parts may follow."""
+        """Return the parameters in a path's `parts`, or None if the pattern does not match them.
+
+        With `prefix`, more parts may follow.
+        """
         params: Params = {}
         rest = list(parts)
         for number, (kind, name, _) in enumerate(self.segments, 1):
@@ -89,7 +101,7 @@ class RoutePattern:
 
 @dataclass(frozen=True)
 class Location:
-    """A place in the app. Both fields are percent-encoded as they were given."""
+    """A `Location` is a path and query in the app, both percent-encoded as they were given."""
 
     path: str
     search: str

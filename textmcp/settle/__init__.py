@@ -1,1 +1,14 @@
-"""Whether an app has finished with its input. Nothing here does I/O or reads a clock."""
+"""Judges whether an app has finished with its input. docs/settling.md has the rules in words.
+
+Nothing here does I/O or reads a clock. The session's watcher looks at the app again and again, and
+hands each look to `judge` as an `Observation`, which `evidence` defines. `screen_changes` supplies
+its facts about the screen. For each look:
+
+1. `memory` learns the app's routine from it, and `silent_timers` which timers never draw.
+2. `readiness` says whether the app would take another key at once.
+3. If so, `pending` lists what the input may have left: a request, a child, a timer of its own
+   (`input_timers`), or a routine tick that may draw the result (`routine_ticks`).
+4. `judge` returns a verdict, and the memory for the next look.
+
+`thresholds` has each time limit. `trace` writes looks as JSON, so that they can be judged again.
+"""

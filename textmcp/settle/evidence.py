@@ -1,4 +1,4 @@
-"""What settling is told. Times are in seconds, on the monotonic clock."""
+"""Defines what settling is told of an app. Times are in seconds, on the monotonic clock."""
 
 from typing import Literal, NamedTuple
 
@@ -6,44 +6,44 @@ from textmcp.host.probe import Connection, Wait
 
 
 class Stimulus(NamedTuple):
-    """Something that the app must answer."""
+    """A `Stimulus` is something that the app must answer: its start, or an input."""
 
     at: float
     kind: Literal["start", "input", "escape"] = "input"
 
 
 class Speaker(NamedTuple):
-    """A process that can be asked, through its bridge, what its event loop has pending."""
+    """A `Speaker` is a process whose bridge can be asked what its event loop has pending."""
 
-    pid: int | None  # where the system tells
-    draws: bool  # it knows the framework, and so when a repaint is due
-    thread: int | None = None  # that runs the loop, if it says
-    pools: bool = False  # threads that wait on a lock are its runtime's own, never the app's
+    pid: int | None  # Some systems do not tell it.
+    draws: bool  # The bridge knows the framework, and so when a repaint is due.
+    thread: int | None = None  # This thread runs the loop, if the bridge says.
+    pools: bool = False  # Threads that wait on a lock are its runtime's own, never the app's.
 
 
 class Statement(NamedTuple):
-    """A speaker's answer."""
+    """A `Statement` is a bridge's answer about what its event loop has pending."""
 
     busy: str | None = None
-    timer: float | None = None  # the length of the shortest pending one that the input set
-    repeats: bool = False  # the input has started a timer that goes on and on
-    has_routine: bool = True  # the app may have timers of its own
-    is_silent: bool = False  # no answer came
+    timer: float | None = None  # This is the length of the input's shortest pending timer.
+    repeats: bool = False  # The input has started a timer that keeps repeating.
+    has_routine: bool = True  # The app may have timers of its own.
+    is_silent: bool = False  # No answer came.
 
 
 class Observation(NamedTuple):
-    """One look at the app. The fields are read in this order, which the judge relies on."""
+    """Holds one look at the app. The fields are read in this order, which the judge relies on."""
 
-    statement: Statement | None = None  # if the last verdict asked for it
+    statement: Statement | None = None  # It is there if the last verdict asked for it.
     has_unread_input: bool = False
     is_raw: bool = True
-    connections: tuple[Connection, ...] = ()  # those that the look before saw threads waiting on
+    connections: tuple[Connection, ...] = ()  # The look before saw threads waiting on these.
     waits: tuple[Wait, ...] = ()
-    has_drawn: bool = False  # output was waiting, or a query of the app's is still unanswered
-    is_synchronizing: bool = False  # in the middle of a synchronized update
-    changed_at: float = 0.0  # when the screen last changed
-    answered_at: float = 0.0  # and last did so outside the rows that tick
-    progresses_until: float = 0.0  # by when it must show something new to be still progressing
-    ticks: bool = False  # a few rows have been seen to change by themselves
+    has_drawn: bool = False  # Output was waiting, or a query of the app's is still unanswered.
+    is_synchronizing: bool = False  # A synchronized update is open.
+    changed_at: float = 0.0  # The screen last changed at this time.
+    answered_at: float = 0.0  # It last changed outside the rows that tick at this time.
+    progresses_until: float = 0.0  # It must show something new by then to be making progress.
+    ticks: bool = False  # A few rows have been seen to change by themselves.
     speaker: Speaker | None = None
     at: float = 0.0

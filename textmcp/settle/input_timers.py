@@ -1,4 +1,4 @@
-"""Which of the pending timers are part of the answer to the input."""
+"""Tells which of the pending timers are part of the answer to the input."""
 
 from textmcp.host.probe import Doing, Wait
 from textmcp.settle import thresholds as limit
@@ -6,7 +6,7 @@ from textmcp.settle.memory import Memory, is_tick
 
 
 def input_timers(memory: Memory) -> list[float]:
-    """Their lengths."""
+    """Return the length of each pending timer that the input set."""
     routine_from = memory.ready_at + limit.ROUTINE_AFTER
     lengths = [
         wait.timeout
@@ -14,33 +14,37 @@ def input_timers(memory: Memory) -> list[float]:
         if wait.timeout is not None and wait.deadline - wait.timeout < routine_from
         if is_input_timer(memory, wait)
     ]
-    told = memory.statement and memory.statement.timer
-    return lengths if told is None or told > limit.LONG_TIMER else [*lengths, told]
+    reported = memory.statement and memory.statement.timer
+    return lengths if reported is None or reported > limit.LONG_TIMER else [*lengths, reported]
 
 
 def is_input_timer(memory: Memory, wait: Wait) -> bool:
+    """Return whether a thread's timeout is a delay that the input set."""
     if wait.timeout is None or wait.timeout > _longest_delay(memory, wait):
         return False
-    if wait.timeout <= limit.SHORT_TIMER and not _has_begun_pacing(memory, wait):
+    if wait.timeout <= limit.SHORT_TIMER and not _has_begun_short_sleeps(memory, wait):
         return False
     return not (
-        is_told_loop(memory, wait)
-        or is_spare(memory, wait)
+        is_bridged_loop(memory, wait)
+        or is_pool_thread(memory, wait)
         or memory.is_routine(wait)
-        or memory.silence.is_proved_of(wait)
+        or memory.silence.is_known_silent(wait)
     )
 
 
-def is_told_loop(memory: Memory, wait: Wait) -> bool:
-    """Whether it is an event loop whose bridge has told its timers, better than the system can."""
+def is_bridged_loop(memory: Memory, wait: Wait) -> bool:
+    """Return whether a thread is an event loop whose bridge reports its timers.
+
+    The bridge knows them better than the system does.
+    """
     speaker, statement = memory.last.speaker, memory.statement
     if speaker is None or speaker.pid != wait.pid or (statement and statement.is_silent):
         return False
     return wait.doing == Doing.POLLING and speaker.thread in (None, wait.tid)
 
 
-def is_spare(memory: Memory, wait: Wait) -> bool:
-    """Whether a bridge has said that such a thread is its runtime's own, and waits for work."""
+def is_pool_thread(memory: Memory, wait: Wait) -> bool:
+    """Return whether a bridge has said that this thread is its runtime's own, waiting for work."""
     speaker = memory.last.speaker
     return wait.doing == Doing.LOCKED and bool(
         speaker and speaker.pools and speaker.pid == wait.pid
@@ -48,7 +52,7 @@ def is_spare(memory: Memory, wait: Wait) -> bool:
 
 
 def _longest_delay(memory: Memory, wait: Wait) -> float:
-    """A longer timer is a timeout."""
+    """Return how long this thread's timer may be before it is taken for a timeout."""
     if memory.is_starting and not memory.listeners:
         return limit.PATIENCE
     is_new_process = wait.pid not in memory.rest.threads and wait.pid not in memory.listeners
@@ -56,8 +60,8 @@ def _longest_delay(memory: Memory, wait: Wait) -> float:
     return limit.CHILD_SLEEP if is_child_asleep else limit.LONG_TIMER
 
 
-def _has_begun_pacing(memory: Memory, wait: Wait) -> bool:
-    """Whether a thread that was not doing so before works in a series of short sleeps."""
+def _has_begun_short_sleeps(memory: Memory, wait: Wait) -> bool:
+    """Return whether a thread has begun to work in a series of short sleeps since the input."""
     before = memory.rest.threads.get(wait.tid)
     was_ticking = before is not None and (is_tick(before) or before.doing == Doing.RUNNING)
     is_pause = wait.doing == Doing.SLEEPING and (wait.timeout or 0) > limit.SAME_TIME / 2

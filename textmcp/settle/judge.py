@@ -1,4 +1,4 @@
-"""Has the app finished with its input? docs/settling.md has the rules in words.
+"""Gives a verdict on each look at an app: how far it has come with its input.
 
 One look races with the app: its threads are read one by one, and any of them may wake another that
 was read already. Two looks that show the same, with no output after them, do not. A bridge knows
@@ -13,29 +13,30 @@ from textmcp.host.probe import Doing
 from textmcp.settle import pending
 from textmcp.settle.evidence import Observation
 from textmcp.settle.memory import Memory, after_look
-from textmcp.settle.readiness import unready
+from textmcp.settle.readiness import why_unready
 from textmcp.settle.routine_ticks import note_ticks
 from textmcp.settle.thresholds import LONG_RUN
 
 
 class Stage(IntEnum):
-    """How far the app has come with its input."""
+    """Says how far the app has come with its input."""
 
     UNREADY = 0
-    WORKING = 1  # it would take another key, but has work pending
-    DELAYED = 2  # only timers are left
-    UNSURE = 3  # nothing is known to be left, but the screen has not stood still yet
-    TIMING = 4  # only timers are left that a person would not wait for between two keys
+    WORKING = 1  # It would take another key, but has work pending.
+    DELAYED = 2  # Only timers are left.
+    UNSURE = 3  # Nothing is known to be left, but the screen has not stood still yet.
+    TIMING = 4  # Only timers are left that a person would not wait for between two keys.
     IDLE = 5
 
 
 class Verdict(NamedTuple):
     stage: Stage
     reason: str = ""
-    is_provisional: bool = False  # another look, at once, may say more
-    asks: bool = False  # and the speaker is to be asked first
+    is_provisional: bool = False  # Another look, at once, may say more.
+    asks: bool = False  # The bridge is to be asked before that look.
 
 
+# The first of these that holds gives the verdict.
 PENDING = (
     (pending.is_loading, Verdict(Stage.WORKING, "starting")),
     (pending.awaits_socket, Verdict(Stage.WORKING, "waiting on a socket")),
@@ -49,26 +50,27 @@ PENDING = (
 
 
 def judge(memory: Memory, seen: Observation) -> tuple[Verdict, Memory]:
-    """The verdict on this look, and what to remember for the next."""
+    """Return the verdict on one look at the app, and what to remember for the next."""
     before, memory = memory, after_look(memory, seen)
     if seen.statement:
         memory = memory._replace(statement=seen.statement, asked=before.last)
     if memory.asked.answered_at <= memory.stimulus.at < seen.answered_at:
-        memory = memory._replace(statement=None)  # the app has taken the input up only since
+        memory = memory._replace(statement=None)  # The app took the input up after it was asked.
     if memory.statement and memory.statement.busy:
         verdict = Verdict(Stage.WORKING, memory.statement.busy)
         memory = memory._replace(statement=None, pending_at=seen.at)
-    elif reason := unready(memory):
+    elif reason := why_unready(memory):
         verdict = Verdict(Stage.UNREADY, reason, is_provisional=memory.statement is not None)
-    elif unsteady := _unsteady(before, memory):
+    elif unsteady := _judge_unsteady(before, memory):
         verdict, memory = unsteady, memory._replace(was_ready=True)
     else:
-        verdict, memory = _weigh(memory._replace(first_ready=memory.first_ready or seen))
+        verdict, memory = _judge_pending(memory._replace(first_ready=memory.first_ready or seen))
         memory = memory._replace(was_ready=True, statement=None)
     return verdict, _after_verdict(memory, verdict, seen.at)
 
 
-def _unsteady(before: Memory, memory: Memory) -> Verdict | None:
+def _judge_unsteady(before: Memory, memory: Memory) -> Verdict | None:
+    """Return a verdict if the app is drawing or has changed since the look before, or else None."""
     seen, ours = memory.last, memory.ours
     if seen.is_synchronizing and not before.rest.is_synchronizing:
         return Verdict(Stage.WORKING, "synchronized update")
@@ -79,19 +81,19 @@ def _unsteady(before: Memory, memory: Memory) -> Verdict | None:
     return None
 
 
-def _weigh(memory: Memory) -> tuple[Verdict, Memory]:
-    """What is pending in an app that is ready."""
-    memory = pending.note_calls(memory)
+def _judge_pending(memory: Memory) -> tuple[Verdict, Memory]:
+    """Return the verdict on an app that is ready for more input, by what it has pending."""
+    memory = pending.note_unix_requests(memory)
     if memory.last.speaker and not memory.statement:
-        return Verdict(
-            Stage.WORKING, "event loop is running", is_provisional=True, asks=True
-        ), memory
+        ask = Verdict(Stage.WORKING, "event loop is running", is_provisional=True, asks=True)
+        return ask, memory
     memory = note_ticks(memory, has_work=pending.has_certain_work(memory))
     verdicts = (verdict for holds, verdict in PENDING if holds(memory))
     return next(verdicts, Verdict(Stage.IDLE)), memory
 
 
 def _after_verdict(memory: Memory, verdict: Verdict, now: float) -> Memory:
+    """Note in the memory since when the app has been busy, or that it has come to rest."""
     since = memory.busy_since
     if verdict.is_provisional:
         return memory

@@ -1,4 +1,4 @@
-"""What is remembered of an app: its routine, and what has come of the latest input.
+"""Remembers an app's routine, and what has come of the latest input.
 
 A wait that the input caused is work in progress. One that was there before, or that the app keeps
 repeating, is its routine: a blinking cursor, a poll, a nap between looks at the keyboard.
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from textmcp.host.probe import Connection, Doing, Wait
 from textmcp.settle.evidence import Observation, Statement, Stimulus
-from textmcp.settle.silent_timers import Silence, same_length
+from textmcp.settle.silent_timers import SilentTimers, same_length
 from textmcp.settle.thresholds import LONG_TIMER, QUIET, SAME_TIME, SHORT_TIMER, TICK
 
 MAX_PERIODS = 16
@@ -18,12 +18,12 @@ NO_THREADS: Mapping[int, Wait] = MappingProxyType({})
 
 
 class Rest(NamedTuple):
-    """How the app was before the input. Threads go by their id."""
+    """Holds how the app was waiting before the input, with its threads by their ids."""
 
     at: float = 0.0
     threads: Mapping[int, Wait] = NO_THREADS
     connections: tuple[Connection, ...] = ()
-    is_synchronizing: bool = False  # as a program leaves it that was killed while it drew
+    is_synchronizing: bool = False  # A program that is killed while it draws leaves it so.
 
     @property
     def listens(self) -> bool:
@@ -31,31 +31,34 @@ class Rest(NamedTuple):
 
 
 class Memory(NamedTuple):
+    """Holds all that the judge carries from one look at an app to the next."""
+
     stimulus: Stimulus
     rest: Rest = Rest()
     last: Observation = Observation()
-    ours: tuple[Wait, ...] = ()  # its threads in the foreground
+    ours: tuple[Wait, ...] = ()  # These are the last look's threads in the foreground.
 
-    # Its routine
-    threads: Mapping[int, Wait] = NO_THREADS  # each as it last waited
-    listeners: frozenset[int] = frozenset()  # processes that have waited for the terminal
-    periods: tuple[Wait, ...] = ()  # timers that were seen to repeat by themselves
-    computing: frozenset[int] = frozenset()  # threads that ran on their own before the input
-    event_loops: frozenset[int] = frozenset()  # threads that keep several timers, and show one
-    silence: Silence = Silence()
+    # These fields hold the app's routine.
+    threads: Mapping[int, Wait] = NO_THREADS  # Each is as it last waited.
+    listeners: frozenset[int] = frozenset()  # These processes have waited for the terminal.
+    periods: tuple[Wait, ...] = ()  # These timers were seen to repeat by themselves.
+    computing: frozenset[int] = frozenset()  # These threads ran on their own before the input.
+    event_loops: frozenset[int] = frozenset()  # These threads keep several timers, and show one.
+    silence: SilentTimers = SilentTimers()
 
-    # Since the stimulus
-    first_ready: Observation | None = None  # the first look that found it ready for more
-    pending_at: float = 0.0  # the last look that found a timer, a request or a bridge's work
-    awaited_tick: float | None = None  # when the last routine tick is due that may bring the answer
-    was_ready: bool = False  # at the last look
-    statement: Statement | None = None  # for as long as it holds
-    asked: Observation = Observation()  # the look just before it was asked for
-    calls: Mapping[int, int] = MappingProxyType({})  # a thread's wakes when it began a Unix call
-    helpers: frozenset[int] = frozenset()  # threads that have worked for the one that listens
+    # These fields begin anew with each stimulus.
+    first_ready: Observation | None = None  # This look first found the app ready for more.
+    pending_at: float = 0.0  # A look last found a timer, a request or a bridge's work then.
+    awaited_tick: float | None = None  # The last tick that may bring the answer is due then.
+    was_ready: bool = False  # The last look found the app ready for more.
+    statement: Statement | None = None  # It is kept for as long as it holds.
+    asked: Observation = Observation()  # This look came just before the statement.
+    # Each thread that began a request on a Unix socket has its count of wakes at that time.
+    unix_requests: Mapping[int, int] = MappingProxyType({})
+    helpers: frozenset[int] = frozenset()  # These threads have worked for the one that listens.
     busy_since: float | None = None
-    calm_since: float = 0.0  # when it last ended a long run
-    at_rest: bool = False  # it has been found idle
+    calm_since: float = 0.0  # The app last ended a long run then.
+    at_rest: bool = False  # The app has been found idle.
 
     @property
     def is_starting(self) -> bool:
@@ -63,23 +66,28 @@ class Memory(NamedTuple):
 
     @property
     def is_unprompted(self) -> bool:
-        """Whether what the app draws now is no answer to any input."""
+        """Return whether what the app draws now is no answer to any input."""
         return self.at_rest or (self.is_starting and self.first_ready is not None)
 
     @property
     def ready_at(self) -> float:
+        """Return when the app was first ready for more input, or else the last look's time."""
         return (self.first_ready or self.last).at
 
     def is_over_input(self, now: float) -> bool:
-        """Work that recent input left unfinished must not pass for routine."""
+        """Return whether the last input is so far behind that the app's waits are its routine.
+
+        Work that a recent input left unfinished must not pass for routine.
+        """
         return self.at_rest or now - self.stimulus.at > LONG_TIMER
 
     def foreground(self, seen: Observation) -> tuple[Wait, ...]:
-        """Without background jobs, and threads that were already computing on their own."""
+        """Return a look's threads, less background jobs and those that compute on their own."""
         computing = self.computing if any(wait.listens for wait in seen.waits) else ()
         return tuple(w for w in seen.waits if not w.background and w.tid not in computing)
 
     def is_routine(self, wait: Wait) -> bool:
+        """Return whether a timer was there before the input, or is one that the app repeats."""
         before = self.rest.threads.get(wait.tid)
         if wait.doing == Doing.TIMER:
             is_same = before is not None and (before.wakes == wait.wakes or before.repeats)
@@ -99,13 +107,16 @@ class Memory(NamedTuple):
         return any(wait.pid == other.pid and same_timeout(wait, other) for other in self.periods)
 
     def is_no_debounce(self, wait: Wait) -> bool:
-        """Whether it is a ticker, or a spare thread's wait after it has handed over a result."""
+        """Return whether a wait is a ticker, or a pool thread's after it handed over a result."""
         before = self.rest.threads.get(wait.tid)
         has_written = wait.writes > (before.writes if before else 0)
         return wait.repeats or (wait.doing == Doing.LOCKED and wait.tid != wait.pid and has_written)
 
     def next_look(self, now: float) -> float | None:
-        """When a timer fires next. A look just then keeps its phase and period known."""
+        """Return when to look at the app between calls, which is as its next timer fires.
+
+        A look just then keeps the timer's phase and period known.
+        """
         deadlines = (
             wait.deadline
             for wait in self.threads.values()
@@ -117,7 +128,10 @@ class Memory(NamedTuple):
         return min((deadline + SAME_TIME / 3 for deadline in deadlines), default=None)
 
     def _is_next_round(self, timer: Wait) -> bool:
-        """A spinner or a blink sets a new timer for each round, but has only one at a time."""
+        """Return whether a Go timer only replaces one of the same length.
+
+        A spinner or a blink sets a new timer for each round, but has only one at a time.
+        """
 
         def count(waits: Iterable[Wait], model: Wait) -> int:
             return sum(same_length(model, wait) for wait in waits)
@@ -134,21 +148,34 @@ class Memory(NamedTuple):
 
 
 def after_stimulus(memory: Memory, stimulus: Stimulus) -> Memory:
-    """The last look must be a fresh one if the app `is_over_input`, since it shows its rest."""
+    """Return the memory for a new input, which keeps only the app's routine.
+
+    If the app `is_over_input`, the last look shows how it rests, and so must be a fresh one.
+    """
     rest, computing, last = memory.rest, memory.computing, memory.last
     if memory.is_over_input(stimulus.at):
         computing = frozenset(wait.tid for wait in last.waits if _is_computing(memory, wait))
         threads = {wait.tid: wait for wait in last.waits}
         rest = Rest(last.at, threads, last.connections, last.is_synchronizing)
     silence = (
-        memory.silence.after_rest(last) if memory.at_rest else Silence(memory.silence.outcomes)
+        memory.silence.after_rest(last) if memory.at_rest else SilentTimers(memory.silence.outcomes)
     )
-    routine = (memory.threads, memory.listeners, memory.periods, computing, memory.event_loops)
-    return Memory(stimulus, rest, last, memory.ours, *routine, silence)
+    return Memory(
+        stimulus,
+        rest,
+        last,
+        memory.ours,
+        threads=memory.threads,
+        listeners=memory.listeners,
+        periods=memory.periods,
+        computing=computing,
+        event_loops=memory.event_loops,
+        silence=silence,
+    )
 
 
 def after_look(memory: Memory, seen: Observation) -> Memory:
-    """Learn who reads the terminal, and which timers repeat by themselves."""
+    """Return the memory with a look added: who reads the terminal, and which timers repeat."""
     if memory.rest.is_synchronizing and not seen.is_synchronizing:
         memory = memory._replace(rest=memory.rest._replace(is_synchronizing=False))
     threads, periods = {}, memory.periods
@@ -161,7 +188,7 @@ def after_look(memory: Memory, seen: Observation) -> Memory:
     candidates = [
         wait
         for wait in memory.ours
-        if memory.was_ready or memory.at_rest  # or other work may be what draws next
+        if memory.was_ready or memory.at_rest  # Otherwise other work may be what draws next.
         if is_timer(wait) and memory.is_no_debounce(wait) and not memory.is_routine(wait)
     ]
     return memory._replace(
@@ -176,10 +203,12 @@ def after_look(memory: Memory, seen: Observation) -> Memory:
 
 
 def is_timer(wait: Wait) -> bool:
+    """Return whether a wait's timeout is long enough to matter, and short enough to be a delay."""
     return wait.timeout is not None and SHORT_TIMER < wait.timeout <= LONG_TIMER
 
 
 def is_tick(wait: Wait) -> bool:
+    """Return whether a wait's timeout is short enough to be one round of a polling loop."""
     return wait.timeout is not None and wait.timeout <= TICK
 
 
@@ -190,7 +219,7 @@ def same_timeout(wait: Wait, other: Wait) -> bool:
 
 
 def _has_repeated(memory: Memory, seen: Observation, wait: Wait) -> bool:
-    """Whether a timer has been set again since the last look, by no input."""
+    """Return whether a timer has been set again since the last look, by no input."""
     before = memory.threads.get(wait.tid)
     if wait.doing == Doing.TIMER and before is None:  # each round has a new one
         gone = (old for old in memory.threads.values() if old.deadline < seen.at)
@@ -201,6 +230,7 @@ def _has_repeated(memory: Memory, seen: Observation, wait: Wait) -> bool:
 
 
 def _is_computing(memory: Memory, wait: Wait) -> bool:
+    """Return whether a thread keeps the processor busy on its own account."""
     before = memory.rest.threads.get(wait.tid)
     used = wait.busy_seconds - (before.busy_seconds if before else 0)
     is_hungry = used > (memory.last.at - max(memory.rest.at, memory.stimulus.at)) / 4

@@ -1,14 +1,16 @@
-"""What the input may have left pending in an app that is ready for more, as of the last look."""
+"""Finds what the input may have left pending in an app that is ready for more."""
 
 from textmcp.host.probe import ESTABLISHED, SYN_SENT, Connection, Doing, Wait
 from textmcp.settle import thresholds as limit
-from textmcp.settle.input_timers import input_timers, is_input_timer, is_spare
+from textmcp.settle.input_timers import input_timers, is_input_timer, is_pool_thread
 from textmcp.settle.memory import Memory
 
 
 def is_loading(memory: Memory) -> bool:
-    """Before its first prompt, a program may sleep many times. It then draws nothing, or something
-    in each round, unlike a server that has said its piece."""
+    """Return whether a program is still sleeping its way to its first prompt.
+
+    It then draws nothing, or something in each round, unlike a server that has printed its banner.
+    """
     seen = memory.last
     if not memory.is_starting or memory.listeners or seen.is_raw:
         return False
@@ -22,18 +24,19 @@ def is_loading(memory: Memory) -> bool:
 
 
 def awaits_socket(memory: Memory) -> bool:
+    """Return whether a request that the app sent since the input is still unanswered."""
     seen = memory.last
     if seen.at - memory.ready_at > limit.PATIENCE:
         return False
     before = {connection.inode: connection for connection in memory.rest.connections}
     seconds = seen.at - memory.stimulus.at
-    return any(memory.calls.get(wait.tid) == wait.wakes for wait in memory.ours) or any(
+    return any(memory.unix_requests.get(wait.tid) == wait.wakes for wait in memory.ours) or any(
         _awaits_reply(now, before.get(now.inode, Connection()), seconds) for now in seen.connections
     )
 
 
 def has_unknown_child(memory: Memory) -> bool:
-    """Where nothing shows what a new process waits for, it gets as long as a timer would."""
+    """Return whether the input started a process that can't be inspected, under a second ago."""
     seen = memory.last
     if memory.is_starting or seen.speaker or seen.at - memory.stimulus.at > limit.LONG_TIMER:
         return False
@@ -41,10 +44,12 @@ def has_unknown_child(memory: Memory) -> bool:
 
 
 def awaits_tick(memory: Memory) -> bool:
+    """Return whether a routine tick that may draw the answer is still to come."""
     return memory.last.at < (memory.awaited_tick or 0.0) + limit.SAME_TIME / 3
 
 
 def has_short_timer(memory: Memory) -> bool:
+    """Return whether the input set a timer that is too short to be waiting for the next key."""
     return any(length < limit.CHORD for length in input_timers(memory))
 
 
@@ -53,15 +58,20 @@ def has_timer(memory: Memory) -> bool:
 
 
 def has_certain_work(memory: Memory) -> bool:
-    """Unlike a thread's timeout, which may be what is left of a routine one."""
+    """Return whether a request, or a timer known from a bridge or from Go, is pending.
+
+    A thread's timeout is not certain, since it may be what is left of a routine one.
+    """
     timers = (wait for wait in memory.ours if wait.doing == Doing.TIMER and not wait.repeats)
-    told = memory.statement
-    is_told = told is not None and (told.timer is not None or told.repeats)
-    return is_told or any(is_input_timer(memory, wait) for wait in timers) or awaits_socket(memory)
+    reported = memory.statement
+    is_reported = reported is not None and (reported.timer is not None or reported.repeats)
+    return (
+        is_reported or any(is_input_timer(memory, wait) for wait in timers) or awaits_socket(memory)
+    )
 
 
 def is_streaming(memory: Memory) -> bool:
-    """A timer that goes on and on is work for as long as it shows something new."""
+    """Return whether a timer that the input started keeps repeating and showing something new."""
     if memory.is_starting or memory.at_rest or memory.last.at > memory.last.progresses_until:
         return False
     if memory.statement and memory.statement.repeats:
@@ -70,7 +80,7 @@ def is_streaming(memory: Memory) -> bool:
 
 
 def may_yet_draw(memory: Memory) -> bool:
-    """Where the evidence is unclear, the screen must stand still for a moment."""
+    """Return whether the evidence is unclear and the screen has not yet stood still."""
     seen = memory.last
     # Where all timers are known, a quick spinner hides nothing.
     knows_timers = seen.speaker or any(wait.doing == Doing.TIMER for wait in memory.ours)
@@ -81,18 +91,24 @@ def may_yet_draw(memory: Memory) -> bool:
         wait.doing in (Doing.RUNNING, Doing.UNKNOWN)
         or (wait.timeout is not None and wait.timeout <= limit.SHORT_TIMER)
         for wait in seen.waits
-        if not is_spare(memory, wait)
+        if not is_pool_thread(memory, wait)
     )
 
 
-def note_calls(memory: Memory) -> Memory:
-    """Unix sockets keep no counters, so a new one is a request until its thread next wakes."""
-    calls = {wait.tid: wait.wakes for wait in memory.ours if _has_new_call(memory, wait)}
-    return memory._replace(calls={**calls, **memory.calls}) if calls else memory
+def note_unix_requests(memory: Memory) -> Memory:
+    """Remember each thread that has opened a Unix socket since the input.
+
+    Such sockets keep no counters, so a new one is a request until its thread next wakes.
+    """
+    calls = {wait.tid: wait.wakes for wait in memory.ours if _has_new_unix_request(memory, wait)}
+    return memory._replace(unix_requests={**calls, **memory.unix_requests}) if calls else memory
 
 
-def _has_new_call(memory: Memory, wait: Wait) -> bool:
-    """Only in a program that was there before. A new program's calls are part of its set-up."""
+def _has_new_unix_request(memory: Memory, wait: Wait) -> bool:
+    """Return whether a program that was there before the input waits on a new Unix socket.
+
+    A new program's connections are part of its set-up.
+    """
     process = memory.rest.threads.get(wait.pid)
     if not wait.calls or process is None or process.program != wait.program:
         return False
@@ -100,10 +116,10 @@ def _has_new_call(memory: Memory, wait: Wait) -> bool:
 
 
 def _awaits_reply(now: Connection, before: Connection, seconds: float) -> bool:
-    """Whether it has sent something in the last `seconds`, and heard nothing after that."""
+    """Return whether a connection has sent in the last `seconds`, and received nothing since."""
     if now.state != ESTABLISHED:
         return now.state == SYN_SENT
-    is_one_way = before.sent > 0 and not now.received  # as a connection for logs is
+    is_one_way = before.sent > 0 and not now.received  # A connection for logs is like this.
     has_sent = now.sent > before.sent and now.sent_ms_ago / 1000 <= seconds + limit.SOCKET_SLACK
     is_silent = now.received == before.received or now.received_ms_ago > now.sent_ms_ago
     return has_sent and is_silent and not is_one_way

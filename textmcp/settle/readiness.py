@@ -1,11 +1,11 @@
-"""Would the app take another key at once?"""
+"""Tells whether an app would take another key at once."""
 
 from textmcp.host.probe import LISTEN, Doing
 from textmcp.settle.memory import Memory, is_tick
 
 
-def unready(memory: Memory) -> str | None:
-    """Why it would not, as of the last look."""
+def why_unready(memory: Memory) -> str | None:
+    """Return why the app would not take another key at once, or None if it would."""
     seen, ours = memory.last, memory.ours
     for doing in (Doing.STOPPED, Doing.RUNNING):
         if wait := next((wait for wait in ours if wait.doing == doing), None):
@@ -16,14 +16,14 @@ def unready(memory: Memory) -> str | None:
     need_not_listen = not listens and _need_not_listen(memory)
     if seen.has_unread_input and (seen.is_raw or not need_not_listen):
         return "input not read"
-    if listens or need_not_listen or _naps(memory):
+    if listens or need_not_listen or _polls_between_sleeps(memory):
         return None
     wait = min(ours, key=lambda wait: (wait.doing == Doing.BLOCKED, wait.tid != wait.pid))
     return f"{wait.program} is {wait.doing}"
 
 
 def _need_not_listen(memory: Memory) -> bool:
-    """Whether it may well be at rest although no thread is seen to wait for the terminal."""
+    """Return whether the app may be at rest although no thread is seen to wait for the terminal."""
     seen, ours = memory.last, memory.ours
     if any(wait.doing == Doing.UNKNOWN for wait in ours):
         return True
@@ -31,7 +31,7 @@ def _need_not_listen(memory: Memory) -> bool:
         return False
     if not any(wait.pid in memory.listeners for wait in seen.waits):
         return True
-    # A shell's job: unlike a command that will end, it has taken the keyboard, or is a server.
+    # It is a shell's job. One that has taken the keyboard, or is a server, is not about to end.
     return (
         seen.is_raw
         or any(wait.serves for wait in ours)
@@ -39,8 +39,8 @@ def _need_not_listen(memory: Memory) -> bool:
     )
 
 
-def _naps(memory: Memory) -> bool:
-    """Whether it sleeps between looks at the keyboard."""
+def _polls_between_sleeps(memory: Memory) -> bool:
+    """Return whether the app sleeps between looks at the keyboard."""
     return not memory.rest.listens and any(
         wait.doing == Doing.SLEEPING and is_tick(wait) and memory.is_routine(wait)
         for wait in memory.ours

@@ -1,4 +1,4 @@
-"""When the next tick of a routine timer is awaited, though the input did not set that timer.
+"""Decides when to await the next tick of a routine timer, which the input did not set.
 
 A loop may take a key up, or draw a result, only on its next tick. And an event loop shows only its
 nearest timer, so a tick may hide another.
@@ -8,17 +8,20 @@ from collections.abc import Iterator
 
 from textmcp.host.probe import Doing, Wait
 from textmcp.settle import thresholds as limit
-from textmcp.settle.input_timers import is_told_loop
+from textmcp.settle.input_timers import is_bridged_loop
 from textmcp.settle.memory import Memory, is_tick, is_timer
 
-ENDED = 0  # stands for any thread or child that has ended
+ENDED = 0  # This stands for any thread or child that has ended.
 
 
 def note_ticks(memory: Memory, *, has_work: bool) -> Memory:
-    """On each look at an app that is ready. `has_work` if a timer or a request is pending."""
+    """Remember which routine tick to await, after a look that found the app ready.
+
+    `has_work` says that a timer or a request is pending.
+    """
     seen, awaited = memory.last, [memory.awaited_tick or 0.0]
     if memory.awaited_tick is None:
-        loops = (wait.tid for wait in memory.ours if _keeps_timers(memory, wait))
+        loops = (wait.tid for wait in memory.ours if _is_event_loop(memory, wait))
         memory = memory._replace(event_loops=memory.event_loops.union(loops))
         awaited += _ticks_for_key(memory)
     helpers = memory.helpers.union(_helpers(memory))
@@ -32,7 +35,7 @@ def note_ticks(memory: Memory, *, has_work: bool) -> Memory:
 
 
 def _ticks_for_key(memory: Memory) -> Iterator[float]:
-    """The ticks on which the app may yet begin its answer."""
+    """Yield the time of each tick on which the app may yet begin its answer."""
     seen, ticks = memory.last, [wait for wait in memory.ours if is_tick(wait)]
     # The timer of a key parser is seen for what it is in Go, and by a framework's bridge.
     polls = (w for w in ticks if w.doing != Doing.TIMER and not _has_framework_bridge(memory, w))
@@ -41,13 +44,13 @@ def _ticks_for_key(memory: Memory) -> Iterator[float]:
     elif seen.answered_at <= memory.stimulus.at:
         yield from (wait.deadline for wait in ticks if _may_draw(memory, wait))
         for wait in memory.ours:
-            is_loop = wait.tid in memory.event_loops and not is_told_loop(memory, wait)
+            is_loop = wait.tid in memory.event_loops and not is_bridged_loop(memory, wait)
             if is_loop and _is_soon(wait):
                 yield max(wait.deadline, seen.at + limit.HIDDEN_TIMER)
 
 
 def _ticks_for_result(memory: Memory, *, slow_ones: bool) -> Iterator[float]:
-    """The ticks on which it may draw what finished work has left."""
+    """Yield the time of each tick on which the app may draw the result of finished work."""
     for wait in memory.ours:
         is_interface = wait.doing == Doing.TIMER or _takes_keys(memory, wait)
         is_worth_it = is_tick(wait) or (slow_ones and not _has_runtime_threads(memory, wait.pid))
@@ -56,10 +59,10 @@ def _ticks_for_result(memory: Memory, *, slow_ones: bool) -> Iterator[float]:
 
 
 def _may_draw(memory: Memory, wait: Wait) -> bool:
-    """Whether it waits for a routine tick, on which it might draw without warning."""
+    """Return whether a thread waits for a routine tick, on which it might draw without warning."""
     if not _is_soon(wait) or _has_framework_bridge(memory, wait):
         return False
-    if memory.statement and is_told_loop(memory, wait):
+    if memory.statement and is_bridged_loop(memory, wait):
         return memory.statement.has_routine
     return wait.tid in memory.event_loops or (is_timer(wait) and memory.is_routine(wait))
 
@@ -69,21 +72,24 @@ def _is_soon(wait: Wait) -> bool:
 
 
 def _has_framework_bridge(memory: Memory, wait: Wait) -> bool:
-    """Whether its bridge knows the framework, and would tell of a repaint that is due."""
+    """Return whether a thread's process has a bridge that would tell of a repaint that is due."""
     speaker = memory.last.speaker
     return speaker is not None and speaker.draws and speaker.pid == wait.pid
 
 
 def _has_runtime_threads(memory: Memory, pid: int) -> bool:
-    """Those of Go and Node wake for everything, so it means less that one has worked."""
+    """Return whether a process is in Go or Node, whose threads wake for everything."""
     speaker = memory.last.speaker
     is_go = any(wait.doing == Doing.TIMER and wait.pid == pid for wait in memory.ours)
     return is_go or (speaker is not None and speaker.pools and speaker.pid == pid)
 
 
-def _keeps_timers(memory: Memory, wait: Wait) -> bool:
-    """Woken by input, an event loop waits out the rest of its nearest timer, whereas a plain loop
-    begins its whole timeout again."""
+def _is_event_loop(memory: Memory, wait: Wait) -> bool:
+    """Return whether a thread is an event loop, which keeps several timers and shows the nearest.
+
+    Woken by input, an event loop waits out the rest of that timer, whereas a plain loop begins its
+    whole timeout again.
+    """
     before = memory.rest.threads.get(wait.tid)
     if before is None or before.timeout is None or wait.wakes == before.wakes:
         return False
@@ -93,12 +99,15 @@ def _keeps_timers(memory: Memory, wait: Wait) -> bool:
 
 
 def _takes_keys(memory: Memory, wait: Wait) -> bool:
-    """Where no thread waits for the terminal, the main one looks at it between two naps."""
+    """Return whether a thread is the one that reads the terminal.
+
+    Where no thread waits for the terminal, the main one looks at it between two sleeps.
+    """
     return wait.listens or (wait.tid == wait.pid and not memory.rest.listens)
 
 
 def _helpers(memory: Memory) -> Iterator[int]:
-    """Threads that have worked since the input, and have neither drawn nor woken another."""
+    """Yield the threads that have worked since the input, and neither drawn nor woken another."""
     for wait in () if memory.is_starting else memory.ours:
         before = memory.rest.threads.get(wait.tid)
         if _takes_keys(memory, wait) and before and wait.departed != before.departed:
@@ -108,7 +117,7 @@ def _helpers(memory: Memory) -> Iterator[int]:
 
 
 def _has_worked(memory: Memory, wait: Wait, before: Wait | None) -> bool:
-    """Whether something has woken it, other than a key or its own timeout."""
+    """Return whether something other than a key or its own timeout has woken a thread."""
     if wait.listens:
         return False
     if before is None:

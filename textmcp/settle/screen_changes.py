@@ -1,4 +1,4 @@
-"""When the screen last changed, and whether that was more than a spinner or a clock."""
+"""Tracks when the screen last changed, and whether that was more than a spinner or a clock."""
 
 import re
 from itertools import compress, count
@@ -15,17 +15,22 @@ Grid = tuple[Row, ...]
 
 
 class Changes:
+    """Compares each frame with the last, and keeps the times of change that the judge goes by."""
+
     def __init__(self, frame: Frame, at: float) -> None:
         self.changed_at = self.answered_at = self.progresses_until = at
         self.ticking_rows: set[int] = set()
         self._frame = frame
-        self._shown: set[Row] = set()  # since the last input
+        self._shown: set[Row] = set()  # These rows have appeared since the last input.
 
     def forget_shown(self) -> None:
         self._shown.clear()
 
     def see(self, frame: Frame, drawn_at: float, *, unprompted: bool) -> None:
-        """Output that leaves the screen as it was is no change."""
+        """Note how a frame differs from the last. Output that leaves it the same is no change.
+
+        With `unprompted`, the rows that changed are taken to tick by themselves.
+        """
         before, self._frame = self._frame, frame
         if frame == before:
             return
@@ -38,7 +43,10 @@ class Changes:
             self._note_progress(before.grid, frame.grid, changed, drawn_at)
 
     def _note_progress(self, old: Grid, new: Grid, changed: set[int], drawn_at: float) -> None:
-        """A spinner comes round again, and a clock changes only its digits."""
+        """Extend `progresses_until` if a changed row shows something new since the input.
+
+        A spinner comes round again, and a clock changes only its digits.
+        """
         if len(self._shown) > MAX_REMEMBERED_ROWS:
             self._shown.clear()
         if novel := set(map(new.__getitem__, changed)) - self._shown:

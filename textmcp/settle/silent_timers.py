@@ -1,4 +1,4 @@
-"""Timers that have shown that they draw nothing.
+"""Learns which timers draw nothing when they run out.
 
 That alone says little, since a debounce also draws nothing while its result stays the same. So it
 is learned only of two kinds of wait that a debounce is not: a Go ticker, and the wait of a pool's
@@ -12,20 +12,27 @@ from textmcp.host.probe import Doing, Wait
 from textmcp.settle.evidence import Observation
 from textmcp.settle.thresholds import SAME_LENGTH, SAME_TIME
 
-PROOFS = 2  # inputs after which it must have run out in silence
+SILENT_RUNS_NEEDED = 2  # A timer must run out in silence after this many inputs.
 MAX_OUTCOMES = 8
 
 
-class Silence(NamedTuple):
-    outcomes: tuple[tuple[Wait, bool], ...] = ()  # of earlier inputs: whether it was silent
-    # Since the input, each with the time of the last look that found it pending.
+class SilentTimers(NamedTuple):
+    """Remembers whether the timers that earlier inputs set drew anything when they ran out."""
+
+    # Each timer of an earlier input is paired with whether it drew nothing.
+    outcomes: tuple[tuple[Wait, bool], ...] = ()
+    # Each timer that has run out since the input is paired with when it was last seen pending.
     expired: tuple[tuple[Wait, float], ...] = ()
 
-    def is_proved_of(self, wait: Wait) -> bool:
+    def is_known_silent(self, wait: Wait) -> bool:
+        """Return whether timers like this one have drawn nothing often enough to be ignored."""
         outcomes = [was_silent for other, was_silent in self.outcomes if same_length(wait, other)]
-        return len(outcomes) >= PROOFS and all(outcomes)
+        return len(outcomes) >= SILENT_RUNS_NEEDED and all(outcomes)
 
-    def after_look(self, candidates: list[Wait], last: Observation, seen: Observation) -> "Silence":
+    def after_look(
+        self, candidates: list[Wait], last: Observation, seen: Observation
+    ) -> "SilentTimers":
+        """Return this record with the candidates added that have run out since the last look."""
         expired = self.expired
         for wait in candidates:
             has_run_out = wait not in seen.waits and wait.deadline < seen.at + SAME_TIME
@@ -33,8 +40,9 @@ class Silence(NamedTuple):
                 expired += ((wait, last.at),)
         return self._replace(expired=expired)
 
-    def after_rest(self, last: Observation) -> "Silence":
-        return Silence((*self.outcomes, *self._new_outcomes(last))[-MAX_OUTCOMES:])
+    def after_rest(self, last: Observation) -> "SilentTimers":
+        """Return the record for the next input, with the outcome of each timer that ran out."""
+        return SilentTimers((*self.outcomes, *self._new_outcomes(last))[-MAX_OUTCOMES:])
 
     def _new_outcomes(self, last: Observation) -> Iterator[tuple[Wait, bool]]:
         for wait, pending_at in self.expired:
@@ -43,8 +51,10 @@ class Silence(NamedTuple):
 
 
 def same_length(wait: Wait, other: Wait) -> bool:
-    """For timers of which only the deadline is known, and so the length only as well as the time
-    when they were first seen."""
+    """Return whether two timers are of one kind, and about as long as each other.
+
+    The match is loose, since a Go timer's length is counted from when it was first seen.
+    """
     if wait.timeout is None or other.timeout is None:
         return False
     return _kind(wait) == _kind(other) and abs(wait.timeout - other.timeout) < SAME_LENGTH

@@ -1,4 +1,4 @@
-"""All that settling was told, as lines of JSON, from which its verdicts can be had again."""
+"""Writes all that settling was told as lines of JSON, and judges such lines again."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,10 @@ _RECORDS = {"statement": Statement, "speaker": Speaker, "connections": Connectio
 
 
 def line_of(evidence: Stimulus | Observation, verdict: Verdict | None = None) -> str:
-    """An observation without a verdict was made only to learn the app's routine."""
+    """Return an input, or a look and its verdict, as one line of JSON.
+
+    A look without a verdict was made only to learn the app's routine.
+    """
     fields = {type(evidence).__name__.lower(): _plain(evidence)}
     if verdict:
         fields = {"verdict": verdict.stage.name.lower(), "reason": verdict.reason} | fields
@@ -21,7 +24,7 @@ def line_of(evidence: Stimulus | Observation, verdict: Verdict | None = None) ->
 
 
 def rejudge(lines: Iterable[str]) -> Iterator[tuple[Stimulus, Observation, Verdict]]:
-    """Today's verdicts on the lines of one app, each with the input that it is about."""
+    """Judge the trace of one app by today's rules, and yield each input, look and verdict."""
     memory = Memory(Stimulus(0.0, "start"))
     for fields in map(json.loads, lines):
         if "stimulus" in fields:
@@ -38,7 +41,7 @@ def rejudge(lines: Iterable[str]) -> Iterator[tuple[Stimulus, Observation, Verdi
 
 
 def _plain(value: Any) -> Any:
-    """Records by their fields' names, without those that are as by default."""
+    """Convert named tuples to dicts, without the fields that have their default."""
     if hasattr(value, "_asdict"):
         given = value._asdict().items()
         return {k: _plain(v) for k, v in given if v != value._field_defaults.get(k, ...)}
@@ -46,6 +49,8 @@ def _plain(value: Any) -> Any:
 
 
 def _record(kind: Any, fields: dict[str, Any]) -> Any:
+    """Rebuild a named tuple of this kind from the dict that `_plain` made of it."""
+
     def read(name: str, value: Any) -> Any:
         if isinstance(value, list):
             return tuple(read(name, item) for item in value)

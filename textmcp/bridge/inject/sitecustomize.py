@@ -1,7 +1,7 @@
-"""Attach the bridge once a program imports Textual, asyncio or urwid, and otherwise keep away.
+"""Attaches the bridge once a program imports Textual, asyncio or urwid, and otherwise keeps away.
 
-Every Python that the session starts runs this file, so it imports next to nothing. Nothing else
-may live in this folder: it is first on PYTHONPATH, and would shadow the program's own modules.
+Every Python that the session starts runs this file, so it imports next to nothing. Nothing else may
+live in this folder: it is first on PYTHONPATH, and would shadow the program's own modules.
 """
 # ruff: noqa: PTH100, PTH118, PTH120  (pathlib takes longer to import than all of this to run)
 
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 PACKAGE = "_textmcp_bridge"
-BRIDGES = {  # our module for each of theirs
+# Each of these modules is served by the bridge's module that is named with it.
+BRIDGES = {
     "textual.app": "textual_adapter.app_hook",
     "asyncio": "loop.asyncio_service",
     "uvloop": "loop.asyncio_service",
@@ -23,7 +24,7 @@ BRIDGES = {  # our module for each of theirs
 
 
 class ImportWatcher:
-    """An import finder that finds nothing of its own, and acts when one of BRIDGES has loaded."""
+    """Watches imports, and attaches a bridge when a module in BRIDGES has loaded."""
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
         # The app/ router has imported the bridge already, and runs it itself.
@@ -40,7 +41,7 @@ class ImportWatcher:
 
 
 class AttachingLoader:
-    """Stands in for the real loader for the length of one import."""
+    """Loads a module with its real loader, and then attaches the bridge to it."""
 
     def __init__(self, loader: "Any") -> None:
         self._loader = loader
@@ -59,7 +60,7 @@ class AttachingLoader:
 
 
 def load_bridge(name: str) -> "Any":
-    """Import the bridge by path, since textmcp need not be installed in this environment."""
+    """Import one of the bridge's modules by path, since textmcp need not be installed here."""
     from importlib import import_module, util
 
     spec: Any = util.spec_from_file_location(
@@ -82,8 +83,8 @@ def run_shadowed_sitecustomize() -> None:
         sys.modules.setdefault("sitecustomize", ours)
 
 
-def move_imports() -> None:
-    """Load the hook by its path, since importlib and runpy would slow down every start."""
+def redirect_imports() -> None:
+    """Install import_redirects.py, without importlib or runpy, which would slow every start."""
     from _frozen_importlib_external import SourceFileLoader
 
     hook: Any = type(sys)(f"{PACKAGE}_imports")
@@ -94,7 +95,7 @@ def move_imports() -> None:
 
 if __name__ == "sitecustomize":
     if os.environ.get("TEXTMCP_IMPORTS"):
-        move_imports()
+        redirect_imports()
     if os.environ.get("TEXTMCP_BRIDGE") and os.environ.get("TEXTMCP_NO_BRIDGE", "") in ("", "0"):
         sys.meta_path.insert(0, ImportWatcher())
     if os.environ.get("TEXTMCP_PINS"):

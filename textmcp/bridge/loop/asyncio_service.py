@@ -1,4 +1,4 @@
-"""Answer `state` for one event loop at a time, for as long as it runs."""
+"""Answers `state` for one asyncio event loop at a time, for as long as it runs."""
 
 from __future__ import annotations
 
@@ -15,19 +15,21 @@ from .tracker import Tracker
 
 
 class LoopService:
+    """Points the tracker at whichever event loop runs, and connects that loop to the session."""
+
     def __init__(self) -> None:
         self._patches = Patches()
         self._channel = Channel()
         self._tracker = Tracker()
-        self._kinds: tuple[type, ...] = ()  # of the loops that can be followed
+        self._loop_classes: tuple[type, ...] = ()
         self._tracker.watch_transports(self._patches)
-        for module in (asyncio, asyncio.events):  # uvloop takes it from the first
+        for module in (asyncio, asyncio.events):  # uvloop takes it from the first.
             self._patches.after(module, "_set_running_loop", self._on_running_loop)
         os.register_at_fork(after_in_child=self._start_over)
 
     def watch_loops(self, kind: type) -> None:
         self._tracker.watch_loops(self._patches, kind)
-        self._kinds += (kind,)
+        self._loop_classes += (kind,)
 
     def _start_over(self) -> None:
         self._channel.greet_for_loop("asyncio", [])
@@ -41,8 +43,8 @@ class LoopService:
         if loop is not None and is_main and tracker.loop is not None:
             self._start_over()
         if "textual.app" in sys.modules and tracker.loop is None:
-            self._patches.close()  # Textual has a bridge of its own.
-        elif tracker.loop is None and isinstance(loop, self._kinds):
+            self._patches.close()  # Textual's adapter tracks the loop.
+        elif tracker.loop is None and isinstance(loop, self._loop_classes):
             if not self._channel.connected:
                 self._channel.connect()
             self._channel.listen(self._on_request)
@@ -66,6 +68,6 @@ _service = cache(LoopService)
 
 
 def attach(module: Any) -> None:
-    """To asyncio, or to uvloop."""
+    """Track the event loops of `module`, which is asyncio or uvloop."""
     if any(map(os.isatty, range(3))):  # Otherwise it is a helper of the app's.
         _service().watch_loops(module.SelectorEventLoop if module is asyncio else module.Loop)

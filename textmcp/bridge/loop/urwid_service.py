@@ -1,4 +1,4 @@
-"""Answer `state` for urwid's own event loop, whose only pending work is its alarms."""
+"""Answers `state` for urwid's own event loop, whose only pending work is its alarms."""
 
 from __future__ import annotations
 
@@ -17,12 +17,14 @@ class Answered(Exception):
 
 
 class Alarm:
-    """Stands in for a callback. One that another alarm sets has that alarm's cause."""
+    """Wraps an alarm's callback with its cause, which it passes on to the alarms that it sets."""
 
     firing: Alarm | None = None
 
     def __init__(self, seconds: float, callback: Callable[[], object]) -> None:
-        self.length, self._callback, self.set_at = seconds, callback, monotonic()
+        self.length = seconds
+        self.set_at = monotonic()
+        self._callback = callback
         self.cause: float = Alarm.firing.cause if Alarm.firing else self.set_at
 
     def __call__(self) -> None:
@@ -38,7 +40,7 @@ def _state(loop: Any, since: float) -> Message:
         alarm
         for *_, alarm in loop._alarms
         if isinstance(alarm, Alarm) and alarm.cause >= since and alarm.length <= LONGEST_TIMER
-        if since or alarm.cause == alarm.set_at  # before any input, a chain is a routine
+        if since or alarm.cause == alarm.set_at  # Before any input, a chain is a routine.
     ]
     early = [alarm.length for alarm in alarms if alarm.set_at - alarm.cause < LONGEST_TIMER]
     return {"timer": min(early, default=None), "repeating": len(early) < len(alarms)}
@@ -81,6 +83,7 @@ def _run(run: Function, loop: Any) -> object:
 
 
 def attach(module: Any) -> None:
+    """Serve each of urwid's select loops for as long as it runs."""
     loop, patches = module.SelectEventLoop, Patches()
     patches.around(loop, "_loop", _go_round)
     patches.around(loop, "alarm", _set_alarm)

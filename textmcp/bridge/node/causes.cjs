@@ -1,4 +1,4 @@
-// Which input is behind the code that is running.
+// Tracks which input is behind the code that is running.
 //
 // A callback that reads the terminal begins a cause, which is named by its time. Whatever a callback
 // schedules has that callback's cause. So do the promises that it settles, since their reactions run
@@ -7,28 +7,30 @@
 "use strict";
 
 const STARTUP = 0;
-const { uptime: now } = process; // taken now, since the app may fake its clocks
+const { uptime: now } = process; // It is taken early, since the app may fake its clocks.
 
 class Causes {
   current = STARTUP;
-  latest = STARTUP; // the last input
-  isCertain = true; // that `current` alone is behind what runs
+  latest = STARTUP; // This is the cause of the last input.
+  isCertain = true; // This says that `current` alone is behind what runs.
   askedAt = 0;
-  #immediate = null; // the last one that was set
+  #lastImmediate = null;
   #since = null;
   #callBegan = 0;
 
-  /** Immediates run in order, so none is pending once the last has run. */
+  /** Returns whether an immediate is pending. They run in order, so the last one tells. */
   get hasImmediates() {
-    return this.#immediate?._destroyed === false;
+    return this.#lastImmediate?._destroyed === false;
   }
 
   noteImmediate(immediate) {
-    this.#immediate = immediate;
+    this.#lastImmediate = immediate;
   }
 
-  /** A callback begins. React gathers all updates into one immediate, and then runs their effects,
-   * so whatever runs while an immediate is pending shares the newest cause. */
+  /** Notes that a callback of this cause begins.
+   *
+   * React gathers all updates into one immediate, and then runs their effects, so whatever runs
+   * while an immediate is pending shares the newest cause. */
   enter(cause) {
     const isShared = this.hasImmediates;
     this.isCertain = !isShared || (this.isCertain && cause === this.current);
@@ -40,14 +42,15 @@ class Causes {
     this.enter(this.latest);
   }
 
-  /** For callbacks that can't be followed. The wrong guess costs time, where another would cost a
-   * stale frame. */
+  /** Attributes a callback that can't be followed to the last input.
+   *
+   * If that guess is wrong it costs time, where any other would cost a stale frame. */
   enterUnknown() {
     this.enter(this.latest);
     this.isCertain = false;
   }
 
-  /** The time from which causes belong to the call that the session asks about.
+  /** Returns the time from which causes belong to the call that the session asks about.
    *
    * Its clock is not ours, on Bun or on a Mac that has slept. But a new `since` means a new call,
    * whose input was sent after the last question. */

@@ -1,11 +1,12 @@
-// The app's end of the bridge protocol. It never keeps the process alive, and never throws.
+// Connects the app to its session. It never keeps the process alive, and never throws.
 "use strict";
 
 const { writeSync } = require("node:fs");
 const { connect } = require("node:net");
 
 const MAX_LOG_CHARS = 64_000;
-const MAX_STALLS = 5000; // of a millisecond each, after which the session is taken for gone
+// After this many waits of a millisecond, the session is taken for gone.
+const MAX_STALLS = 5000;
 const PAUSE = new Int32Array(new SharedArrayBuffer(4));
 
 class Channel {
@@ -22,7 +23,7 @@ class Channel {
     });
   }
 
-  /** Writes past the event loop, so that a crash or an exit can't lose the message. */
+  /** Sends a message past the event loop, so that a crash or an exit can't lose the message. */
   send(message) {
     let unsent = Buffer.from(`${JSON.stringify(message)}\n`);
     for (let stalls = 0; unsent.length > 0 && !this.#socket.destroyed; ) {

@@ -1,15 +1,15 @@
-// A React app's components as the nodes of the bridge protocol, read from React's fibers.
+// Describes a React app's components as nodes of the bridge protocol, from React's fibers.
 //
 // No prop is ever reported, only what is drawn. So the value of a password field can't be.
 "use strict";
 
 const MAX_TEXT = 200;
 const NOWHERE = [0, 0, 0, 0];
-// React's tags for functions, classes, forwardRef and memo of a plain function
+// These are React's tags for functions, classes, forwardRef, and memo of a plain function.
 const COMPONENT_TAGS = new Set([0, 1, 11, 15]);
 const HOST_TAG = 5;
 
-/** `view` is a framework's knowledge:
+/** Returns the root node of an app's components. `view` holds what its framework knows:
  * - `boxes`: a Map from each element that is laid out to its `{type, extent, clip, details()}`.
  *   The details are a node's `text`, `state`, `bordered`, `floats` and `scrolled`.
  * - `isPlumbing(name)`: whether a component is left out
@@ -18,7 +18,7 @@ function describeTree(type, fiberRoot, view, screen) {
   return { type, bounds: screen, children: childrenOf(fiberRoot.current, view, null) };
 }
 
-/** `line` is the box of the text that these fibers are part of, if any. */
+/** Returns the nodes below a fiber. `line` is the box of the text that they are in, if any. */
 function childrenOf(parent, view, line) {
   const nodes = [];
   for (let fiber = parent.child; fiber; fiber = fiber.sibling) {
@@ -48,7 +48,7 @@ function describeComponent(fiber, view, line) {
   const isElement = children.length === 1 && children[0].builtin;
   const { builtin: _, ...node } = isElement
     ? children[0]
-    : { ...(line ?? around(children)), children };
+    : { ...(line ?? enclosing(children)), children };
   const secret = focus && isPasswordField(name, fiber.memoizedProps);
   return [
     { ...node, type: name || "Anonymous", ...(focus && { focusable: true, ...focus, secret }) },
@@ -68,7 +68,7 @@ function isPasswordField(name, props) {
   );
 }
 
-/** The innermost one, since a field may be wrapped in what gives it the focus. */
+/** Returns the innermost focused node, since a field may be wrapped in what gives it the focus. */
 function focusIn(node) {
   const inner = node.children.map(focusIn).find(Boolean);
   if (!node.focused) return inner;
@@ -76,7 +76,7 @@ function focusIn(node) {
   return { type, id, bounds, secret: node.secret || inner?.secret || undefined };
 }
 
-/** With its details, which are too dear to read for every question about the focus. */
+/** Returns a tree with each node's details, which cost too much to read for every `state`. */
 function detailed({ details, secret, children, ...node }) {
   const given = Object.entries(details?.() ?? {}).filter(([, value]) => value);
   // An empty field without a cursor has no size, which is not to be out of reach.
@@ -96,7 +96,7 @@ function placed(extent, bounds) {
   return extent.every((value, index) => value === bounds[index]) ? { bounds } : { bounds, extent };
 }
 
-function around(nodes) {
+function enclosing(nodes) {
   const bounds = nodes.map((node) => node.bounds).filter((each) => each !== NOWHERE);
   const extent = nodes.map((node) => node.extent ?? node.bounds).reduce(union);
   return placed(extent, bounds.length > 0 ? bounds.reduce(union) : NOWHERE);
@@ -114,7 +114,7 @@ function intersection([x, y, width, height], [x2, y2, width2, height2]) {
   return right > left && bottom > top ? [left, top, right - left, bottom - top] : NOWHERE;
 }
 
-/** The state of each of a function component's hooks, in order. */
+/** Returns the state of each of a function component's hooks, in order. */
 function hooksOf(fiber) {
   const states = [];
   for (let hook = fiber.memoizedState; hook && "queue" in hook; hook = hook.next) {
@@ -123,7 +123,7 @@ function hooksOf(fiber) {
   return states;
 }
 
-/** The value of the context of this name, among the providers that wrap the whole app. */
+/** Returns the value of the context of this name, among the providers that wrap the whole app. */
 function provided(fiber, name) {
   const context = fiber.type?._context ?? fiber.type;
   if (context?.displayName === name) return fiber.memoizedProps.value;

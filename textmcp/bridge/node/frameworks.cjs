@@ -1,4 +1,4 @@
-// Noticing that Ink or Text.js has begun to draw. Neither is found by its files, so a bundled copy
+// Notices that Ink or Text.js has begun to draw. Neither is found by its files, so a bundled copy
 // is found too. A program that uses neither loads nothing more.
 "use strict";
 
@@ -9,7 +9,9 @@ const { around, before, caller } = require("./patches.cjs");
 const REACT_HOOK = "__REACT_DEVTOOLS_GLOBAL_HOOK__";
 const TEXTJS_MARK = Symbol.for("textjs.rootScope");
 
-/** A new Ink listens for its stream's resizes, and is then put in a WeakMap, under that stream. */
+/** Attaches a view to each new Ink.
+ *
+ * One listens for its stream's resizes, and is then put in a WeakMap under that stream. */
 function watchForInk(service) {
   let stopWatching = null;
   function stop() {
@@ -32,7 +34,9 @@ function watchForInk(service) {
 
 let isWatchingForEditors = false;
 
-/** The session would take an interface that does not answer for busy, for as long as one is open. */
+/** Makes the service step aside while a blocking child, such as an editor, has the terminal.
+ *
+ * The session would otherwise take the app for busy, because it does not answer. */
 function watchForEditors(service) {
   if (isWatchingForEditors) return;
   isWatchingForEditors = true;
@@ -45,7 +49,7 @@ function watchForEditors(service) {
   syncBuiltinESMExports();
 }
 
-/** Text.js shows its root to React's developer tools. To any other React, there are none. */
+/** Attaches a view to each Text.js root, by posing as React's developer tools to Text.js alone. */
 function watchForTextjs(service) {
   // With DEV, apps install the real tools, which give way to any that seem to be there.
   if (REACT_HOOK in globalThis || process.env.DEV) return;

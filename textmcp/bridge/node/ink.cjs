@@ -1,4 +1,4 @@
-// What is particular to Ink: its layout, its focus, its throttled drawing and its errors.
+// Reads what is particular to Ink: its layout, its focus, its throttled drawing and its errors.
 "use strict";
 
 const { readFileSync } = require("node:fs");
@@ -12,14 +12,14 @@ const PLUMBING = /^(Box|Text|Transform|Internal(App|ErrorBoundary))$/;
 const FIELD = /(Input|Select|Field)$/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: the style of hidden text
 const CONCEALED = /\x1b\[8m.*?(\x1b\[28m|$)/gs;
-// Yoga's constants
+// These are Yoga's constants.
 const DISPLAY_NONE = 1;
-const EDGES = [0, 1, 2, 3]; // left, top, right, bottom
+const EDGES = [0, 1, 2, 3]; // They are left, top, right and bottom.
 
 class InkView {
   #ink;
 
-  /** `site` is a line of Ink's source. */
+  /** Watches one Ink instance. `site` is a line of Ink's source, which leads to its version. */
   constructor(ink, site, service) {
     this.#ink = ink;
     const version = versionAt(site);
@@ -65,8 +65,10 @@ class InkView {
     return describeTree("Ink", container, view, screen);
   }
 
-  /** The screen's row of the app's first line. Ink draws inline, and leaves the cursor below its
-   * last line, or on it if that fills the screen, unless the app has placed the cursor. */
+  /** Returns the screen's row of the app's first line, given the cursor.
+   *
+   * Ink draws inline, and leaves the cursor below its last line, or on it if that fills the
+   * screen, unless the app has placed the cursor. */
   #top([x, y]) {
     const { lastOutput, cursorPosition, options } = this.#ink;
     if (cursorPosition?.x === x) return y - cursorPosition.y;
@@ -76,7 +78,7 @@ class InkView {
   }
 }
 
-/** Null unless the file is Ink's own. */
+/** Returns the version of the Ink that a line of source is in, or null if it is bundled. */
 function versionAt(site) {
   const folder = /^(.*)\/build\/ink\.js:/.exec(site)?.[1];
   try {
@@ -87,11 +89,12 @@ function versionAt(site) {
   }
 }
 
-/** The one that Ink's own boundary has caught, which is the first around the app. */
+/** Returns the error that Ink's own error boundary, the outermost one, has caught. */
 function drawnError(fiber) {
   return fiber && (fiber.stateNode?.state?.error ?? drawnError(fiber.child));
 }
 
+/** Enters an element and those below it in `boxes`, with their places on the screen. */
 function measure(element, [left, top], clip, boxes) {
   const { yogaNode: yoga, style } = element;
   // What is static has been printed once, and is no longer laid out.
@@ -127,7 +130,7 @@ function clipWithin({ yogaNode, style }, [x, y, width, height], clip) {
   return intersection(clip, [across[0], down[0], across[1], down[1]]);
 }
 
-/** After its transforms, since one of them may be what hides a password. */
+/** Returns an element's text after its transforms, since one of them may be what hides a password. */
 function drawnText(element, index = 0) {
   if (element.nodeName === "#text") return element.nodeValue;
   const text = element.isHidden ? "" : element.childNodes.map(drawnText).join("");
@@ -145,7 +148,9 @@ function plain(text) {
   return stripVTControlCharacters(text.replace(CONCEALED, ""));
 }
 
-/** `useFocus` has two effects in a row, which depend on [id, autoFocus] and [isActive, id]. */
+/** Returns the id and focus of a component that calls `useFocus`, or else null.
+ *
+ * That hook has two effects in a row, which depend on [id, autoFocus] and [isActive, id]. */
 function managedFocus(fiber, context) {
   const hooks = hooksOf(fiber);
   const at = hooks.findIndex((hook, index) => {
@@ -161,7 +166,9 @@ function managedFocus(fiber, context) {
   return { id: isMadeUp ? undefined : id, focused: context?.activeId === id };
 }
 
-/** Most fields are given the focus by a prop, and pass it to `useInput`, which has an effect that
+/** Returns the focus of a field that calls `useInput`, or else null.
+ *
+ * Most fields are given the focus by a prop, and pass it to that hook, which has an effect that
  * depends on [isActive, setRawMode]. */
 function fieldFocus(fiber, name, stdin) {
   if (!FIELD.test(name) && !fiber.memoizedProps?.mask) return null;

@@ -17,16 +17,16 @@ const COMPONENT_STACK = /^The above error occurred/;
 
 class Logs {
   #channel;
-  #formatter = null; // a console of our own
+  #formatter = null; // This is a console of our own, which writes to #formatted.
   #formatted = "";
   #isPrinting = false;
-  #lastError = this; // which is no error
+  #lastError = Symbol("no error yet");
 
   constructor(channel) {
     this.#channel = channel;
   }
 
-  /** Ink and Text.js replace the console's methods, so each is wrapped as it is looked up. */
+  /** Wraps each method of the console as it is looked up, since Ink and Text.js replace them. */
   watchConsole() {
     const wrappers = new WeakMap();
     const originals = new WeakMap();
@@ -47,7 +47,7 @@ class Logs {
     this.#channel.log("warning", "warning", describe(warning));
   }
 
-  /** One error may be drawn, then reject a promise, and then end the process. */
+  /** Logs an error once, though it may be drawn, reject a promise, and then end the process. */
   error(error) {
     if (error === this.#lastError) return;
     this.#lastError = error;
@@ -98,7 +98,7 @@ class Logs {
   }
 }
 
-/** With its message, stack and cause. Anything can be thrown. */
+/** Returns any thrown value as text, with its message, stack and cause. */
 function describe(error) {
   try {
     return stripVTControlCharacters(typeof error === "string" ? error : inspect(error));

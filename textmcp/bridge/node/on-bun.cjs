@@ -1,4 +1,4 @@
-// Following Bun's event loop. It has no async hooks, so the functions that schedule are wrapped.
+// Follows Bun's event loop. It has no async hooks, so the functions that schedule are wrapped.
 // A call in tail position leaves no frame there, which keeps ours out of the app's stacks.
 "use strict";
 
@@ -11,7 +11,7 @@ const BODY_READERS = ["arrayBuffer", "blob", "bytes", "formData", "json", "text"
 
 function watchLoop({ causes, timers, work, onInput, onListening }) {
   const { setImmediate } = globalThis;
-  /** Runs `enter`. After this callback may come one that is not wrapped. */
+  /** Runs `enter`, and forgets its cause afterwards, since the next callback may be unwrapped. */
   function begin(enter) {
     enter();
     setImmediate(() => causes.hasImmediates || causes.enterUnknown());
@@ -41,14 +41,14 @@ function watchLoop({ causes, timers, work, onInput, onListening }) {
     });
   }
 
-  let fetchedFor = null; // a cause
+  let fetchCause = null;
   let keyReader = null;
-  /** A response's body may be read through any stream but the terminal's. */
+  /** Counts a method's promise as a request, if it is `fetch` or may read a response's body. */
   function wrapRequest(owner, name) {
     around(owner, name, (request, self, args) => {
       const [cause, promise] = [causes.current, Reflect.apply(request, self, args)];
-      if (name === "fetch") fetchedFor = cause;
-      if (fetchedFor !== cause || self === keyReader) return promise;
+      if (name === "fetch") fetchCause = cause;
+      if (fetchCause !== cause || self === keyReader) return promise;
       let isPending = true;
       work.add(promise, "request", () => isPending);
       return promise.finally(() => {

@@ -1,4 +1,4 @@
-// Following Node's event loop, through async hooks, so that no callback of the app's is wrapped.
+// Follows Node's event loop, through async hooks, so that no callback of the app's is wrapped.
 "use strict";
 
 const { createHook, executionAsyncResource } = require("node:async_hooks");
@@ -13,7 +13,7 @@ const REQUESTS = /^(FSREQ|GET(ADDR|NAME)INFOREQ|QUERYWRAP|TCPCONNECTWRAP)/;
 
 function watchLoop({ causes, timers, work, onInput, onListening }) {
   const kinds = new WeakMap();
-  const started = new WeakSet(); // requests whose callback has yet to run
+  const started = new WeakSet(); // The callbacks of these requests have yet to run.
 
   function init(_id, kind, _trigger, resource) {
     if (WITHIN.has(kind)) return;
@@ -51,8 +51,10 @@ function watchLoop({ causes, timers, work, onInput, onListening }) {
   before(ReadStream.prototype, "_read", onListening);
 }
 
-/** With a hook enabled, Node calls each callback from a trampoline. The app's stacks, which it may
- * print, show neither that nor our patches. Older versions have no formatter to go around. */
+/** Keeps the bridge's frames out of the app's stacks, which it may print.
+ *
+ * With a hook enabled, Node calls each callback from a trampoline, which is hidden too. Older
+ * versions have no formatter to wrap. */
 function hideFrames() {
   if (typeof Error.prepareStackTrace !== "function") return;
   const isShown = (frame) => !isOurs(frame) && frame.getFunctionName() !== "callbackTrampoline";
@@ -61,12 +63,12 @@ function hideFrames() {
   );
 }
 
-/** An AsyncResource of the app's own runs within another callback. */
+/** Returns whether a kind of resource is Node's own. The app's run within another callback. */
 function isNative(kind) {
   return /^[A-Z0-9_]+$/.test(kind);
 }
 
-/** Listeners of our own would change what Node does with a rejection. */
+/** Logs warnings and uncaught errors without listening, which would change what Node does. */
 function watchErrors(logs) {
   before(process, "emit", (_, [event, value]) => {
     if (event === "warning") logs.warning(value);

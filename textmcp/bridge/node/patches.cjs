@@ -1,4 +1,4 @@
-// Watching the functions of others.
+// Wraps other people's functions, and finds the line of the app that called one.
 "use strict";
 
 /** Puts `wrapper(original, self, args)` in a method's place. Returns what undoes that. */
@@ -11,7 +11,7 @@ function around(owner, name, wrapper) {
   };
 }
 
-/** Has `observe(self, args)` called before a method runs. */
+/** Calls `observe(self, args)` before each call of a method. */
 function before(owner, name, observe) {
   return around(owner, name, (original, self, args) => {
     observe(self, args);
@@ -19,7 +19,7 @@ function before(owner, name, observe) {
   });
 }
 
-/** Has `observe(result, self)` called when a method has returned. */
+/** Calls `observe(result, self)` after each call of a method. */
 function after(owner, name, observe) {
   return around(owner, name, (original, self, args) => {
     const result = Reflect.apply(original, self, args);
@@ -34,7 +34,7 @@ function isOurs(frame) {
 
 const PLUMBING = /^node:(internal\/)?(async_hooks|timers)/;
 
-/** The file and line that have called, as "file:line", beyond the bridge and Node's timers. */
+/** Returns the nearest caller outside the bridge and Node's timers, as "file:line.column". */
 function caller() {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const trace = {};

@@ -11,16 +11,17 @@ const { Work } = require("./work.cjs");
 const PROTOCOL = 1;
 const RUNTIME = process.versions.bun ? "bun" : "node";
 
-const components = () => require("./components.cjs"); // which most programs never need
+// Most programs never need this module, so it is loaded late.
+const components = () => require("./components.cjs");
 
 class Service {
   causes = new Causes();
   timers = new Timers(this.causes);
   work = new Work(this.causes);
   #channel;
-  #view = null; // of Ink or Text.js, while it draws
+  #view = null; // Ink or Text.js has one while it draws.
   #hasWarned = false;
-  #listeningSince = null; // to the terminal
+  #listeningSince = null; // This is when the app began to read the terminal.
 
   constructor(address) {
     this.#channel = new Channel(address, (request) => this.#answer(request));
@@ -56,7 +57,7 @@ class Service {
     this.#channel.send({ event: "crashed" });
   }
 
-  /** While `run` blocks the event loop, and another program has the terminal. */
+  /** Calls `run`, which lends the terminal to another program, and serves nothing meanwhile. */
   stepAside(run) {
     this.#greet([]);
     try {
@@ -66,7 +67,7 @@ class Service {
     }
   }
 
-  /** A process that reads no keys through its event loop, such as npm, knows of no input. */
+  /** Returns the requests that it answers. A process that reads no keys, such as npm, has none. */
   get #operations() {
     if (this.#view) return ["state", "tree"];
     return this.#listeningSince === null ? [] : ["state"];
@@ -94,7 +95,7 @@ class Service {
     return this.#withView((view) => ({ root: components().detailed(view.tree(cursor)) }));
   }
 
-  /** A framework's insides may be other than we know them. Logs and timers do without. */
+  /** Returns `read(view)`, or gives the view up if the framework is not as we know it. */
   #withView(read) {
     try {
       return this.#view && read(this.#view);

@@ -1,4 +1,4 @@
-// What is particular to Text.js: its scene of boxes, and its focus.
+// Reads what is particular to Text.js: its tree of boxes, and its focus.
 "use strict";
 
 const { describeTree, hooksOf, intersection, provided } = require("./components.cjs");
@@ -19,7 +19,7 @@ class TextjsView {
     }
   }
 
-  /** Its frames come from a timer, which is waited for as any other is. */
+  /** Draws nothing, since Text.js draws from a timer, which is waited for as any other is. */
   draw() {
     return false;
   }
@@ -38,7 +38,7 @@ class TextjsView {
   }
 }
 
-/** A node's layout is where it would be if nothing above it were scrolled. */
+/** Enters a node and those below it in `boxes`. Text.js's own layout ignores scrolling. */
 function measure(node, [left, top], clip, boxes) {
   const { layout, props } = node;
   if (node.type === "raw-text" || props.display === "none") return;
@@ -69,7 +69,7 @@ function scrolled(wanted, furthest) {
   return Math.max(0, Math.min(Math.floor(wanted ?? 0), furthest));
 }
 
-/** `useFocus` leaves a mark among its component's hooks. A prop may overrule it. */
+/** Returns a component's id and focus, from the mark that `useFocus` leaves among its hooks. */
 function focusOf(fiber, activeId) {
   const id = hooksOf(fiber).find((hook) => hook?.[0]?.[FOCUS_OWNER])?.[0][FOCUS_OWNER];
   const props = fiber.memoizedProps;

@@ -1,4 +1,4 @@
-// The spans of time, in seconds, by which an input's work is told from the app's routine.
+// Sets the times, in seconds, by which an input's work is told from the app's routine.
 // They are those of ../time_limits.py, which gives the reasons.
 "use strict";
 

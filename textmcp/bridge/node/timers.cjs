@@ -1,4 +1,5 @@
-// The pending timers, and which of them an input set. A timer's site is the line that sets it.
+// Keeps the pending timers, and tells which of them an input set.
+// A timer's site is the line that sets it.
 "use strict";
 
 const { STARTUP, now } = require("./causes.cjs");
@@ -10,28 +11,29 @@ const HOUSEKEEPING = /^node:(?!internal\/abort)|\/node_modules\/undici\//;
 
 class Timers {
   #causes;
-  #timers = new Map(); // by their handles
-  #fired = new Map(); // the last at each site
-  #routine = []; // those that were going round at the last input
-  #firstSet = new Map(); // by site, but for those that were only part of an answer
+  #timers = new Map(); // The keys are their handles.
+  #fired = new Map(); // Each site has the last timer that fired there.
+  #routine = []; // These timers were repeating at the last input.
+  #firstSet = new Map(); // A site is forgotten again if it was only part of an answer.
   #last = null;
-  #limit = 0;
+  #pruneAt = 0;
 
   constructor(causes) {
     this.#causes = causes;
   }
 
-  /** `handle` is a Timeout, or has its `_destroyed`, `_idleTimeout` and `_repeat`. */
+  /** Adds a timer. `handle` is a Timeout, or has its `_destroyed`, `_idleTimeout` and `_repeat`. */
   add(handle) {
-    const [length, setAt] = [handle._idleTimeout / 1000, now()];
-    const site = length <= LONGEST_TIMER || this.#isNextWord(length) ? caller() : null;
+    const length = handle._idleTimeout / 1000;
+    const setAt = now();
+    const site = length <= LONGEST_TIMER || this.#continuesSeries(length) ? caller() : null;
     const predecessor = this.#predecessor(handle, site, length);
     const cause = predecessor?.cause ?? this.#causes.current;
     const fired = this.#fired.get(site);
     const isChained = fired?.cause === cause;
     const isRepeat = isChained || Boolean(handle._repeat);
-    const began = isChained ? fired.began : setAt; // the chain, or the interval
-    if (this.#timers.size > this.#limit) this.#limit = 2 * this.#pending().length + 16;
+    const began = isChained ? fired.began : setAt; // A chain began with its first timer.
+    if (this.#timers.size > this.#pruneAt) this.#pruneAt = 2 * this.#pending().length + 16;
     const timer = { handle, site, length, cause, isRepeat, began };
     this.#timers.set(handle, timer);
     if (site === null) return;
@@ -53,9 +55,9 @@ class Timers {
     this.#routine = this.#pending().filter((timer) => timer.isRepeat && isRoutine(timer));
   }
 
-  /** The length of the shortest that the call set, and whether any has gone on and on. */
+  /** Returns the length of the call's shortest pending timer, and whether any keeps repeating. */
   state(callBegan) {
-    this.#adoptNewcomers(callBegan);
+    this.#adoptNewSites(callBegan);
     const timers = this.#pending().filter(
       ({ handle, site, cause, isRepeat }) =>
         site !== null &&
@@ -71,15 +73,18 @@ class Timers {
     return { timer: early.length > 0 ? shortest : null, repeating: early.length < timers.length };
   }
 
-  /** A stream may be scheduled all at once, with each timer a little longer than the last. */
-  #isNextWord(length) {
+  /** Returns whether a timer is a little longer than the last one that the same cause set.
+   *
+   * A stream may be scheduled all at once, with each timer a little longer than the last. */
+  #continuesSeries(length) {
     const gap = length - this.#last?.length;
     return this.#last?.cause === this.#causes.current && gap > 0 && gap < SLOWEST_STREAM;
   }
 
-  /** A game's loop picks keys up on its routine tick, so no cause leads to what they start.
-   * A line that had set no timer before the input is therefore taken to be answering it. */
-  #adoptNewcomers(callBegan) {
+  /** Attributes a timer to the input if its line of code had set none before that input.
+   *
+   * A game's loop picks keys up on its routine tick, so no cause leads to what they start. */
+  #adoptNewSites(callBegan) {
     const { latest } = this.#causes;
     if (latest === STARTUP || latest < callBegan) return;
     const timers = this.#pending();
@@ -91,15 +96,15 @@ class Timers {
     }
   }
 
-  /** The timer whose work a new one carries on, whatever cause it was set under. */
+  /** Returns the timer whose work a new one carries on, whatever cause it was set under. */
   #predecessor(handle, site, length) {
-    // A blink, which each key cancels and starts again
+    // Each key cancels a blink, and starts it again.
     const isBlink = handle._repeat && length >= SLOWEST_STREAM;
     const cancelled = this.#routine.find(
       (old) => old.handle._destroyed && old.length === length && (isBlink || old.site === site),
     );
     if (cancelled) return cancelled;
-    // A spinner, whose next round was set by an effect that ran together with the input's
+    // A spinner's next round may be set by an effect that runs together with the input's.
     const fired = this.#causes.isCertain ? null : this.#fired.get(site);
     if (fired?.length !== length) return null;
     // A poll that has gone round since the start may do other work between two of its timers.

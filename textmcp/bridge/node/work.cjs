@@ -1,4 +1,4 @@
-// What an input has asked of the world outside the event loop: files, servers and child processes.
+// Tracks what an input has asked for outside the event loop: files, servers and child processes.
 "use strict";
 
 const { subscribe } = require("node:diagnostics_channel");
@@ -9,10 +9,10 @@ const { LONGEST_REQUEST, STARTUP_GRACE } = require("./time-limits.cjs");
 
 class Work {
   #causes;
-  #jobs = new Map(); // by what does each
-  #owners = new WeakMap(); // the cause of each handle's or request's callbacks
-  #outputs = new WeakMap(); // each child's stdout, by its stdin
-  #limit = 0;
+  #jobs = new Map(); // The key is the child, request or socket that does the job.
+  #owners = new WeakMap(); // Each handle or request has the cause of its callbacks.
+  #outputs = new WeakMap(); // Each child's stdin leads to its stdout.
+  #pruneAt = 0;
 
   constructor(causes) {
     this.#causes = causes;
@@ -38,12 +38,13 @@ class Work {
     }
   }
 
-  add(doer, reason, isPending, isAwaited = () => true) {
-    const [cause, began] = [this.#causes.current, now()];
-    if (this.#jobs.size > this.#limit) this.#limit = 2 * this.#pending().length + 16;
-    this.#jobs.set(doer, { reason, isPending, isAwaited, cause, began });
+  add(handle, reason, isPending, isAwaited = () => true) {
+    const cause = this.#causes.current;
+    if (this.#jobs.size > this.#pruneAt) this.#pruneAt = 2 * this.#pending().length + 16;
+    this.#jobs.set(handle, { reason, isPending, isAwaited, cause, began: now() });
   }
 
+  /** Gives the callbacks of a handle or request the current cause. */
   claim(resource) {
     if (resource) this.#owners.set(resource, this.#causes.current);
   }
@@ -52,7 +53,7 @@ class Work {
     return this.#owners.get(resource) ?? STARTUP;
   }
 
-  /** Why the call is not over, and whether some work of it has gone on and on. */
+  /** Returns why the call is still busy, and whether any of its work is unfinished at all. */
   state(callBegan, listeningSince) {
     const jobs = this.#pending().filter(({ cause }) => cause >= callBegan);
     const endOf = ({ cause, began }) =>
@@ -64,7 +65,7 @@ class Work {
     };
   }
 
-  /** What comes back is the answer to whoever wrote last. */
+  /** Attributes what a socket receives next to whoever has just written to it. */
   #onWrite(socket) {
     const { bytesRead } = socket;
     this.claim(socket._handle);
@@ -76,7 +77,7 @@ class Work {
   }
 
   #pending() {
-    for (const [doer, job] of this.#jobs) if (!job.isPending()) this.#jobs.delete(doer);
+    for (const [handle, job] of this.#jobs) if (!job.isPending()) this.#jobs.delete(handle);
     return [...this.#jobs.values()];
   }
 }

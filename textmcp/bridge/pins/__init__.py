@@ -1,1 +1,7 @@
-"""What runs inside a runtime, for the part of a clock or seed that tracing does not reach."""
+"""Fixes a clock or seed from inside a runtime, where tracing its system calls is not enough.
+
+Nothing imports these files: `host/pinning_hooks.py` names them in the app's environment.
+`hook.py` runs from the bridge's `sitecustomize` in a Python that can't be traced, and reads its
+clock and seed from the folder in TEXTMCP_PINS. `hook.cjs` is preloaded into Node and Bun, whose
+generators need it even when they are traced. `hook.bash` seeds RANDOM before a Bash script.
+"""

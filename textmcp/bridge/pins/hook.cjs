@@ -1,4 +1,4 @@
-// Loaded before a Node or Bun program. Their generators mix in the process's id and the CPU's own
+// Seeds a Node or Bun program from within. Their generators mix in the process's id and the CPU's
 // noise, so seeded system calls don't fix them. Where nothing is traced, it sets the clock too.
 "use strict";
 
@@ -20,7 +20,7 @@ function untracedKey() {
   return fs.readFileSync(`${folder}/seed`, "utf8");
 }
 
-// Words of 32 bits, by sfc32.
+// Returns a function that yields 32-bit words by the sfc32 algorithm.
 function generator(key) {
   const hash = crypto.createHash("sha256").update(key).digest();
   let [a, b, c, count] = [0, 4, 8, 12].map((offset) => hash.readInt32LE(offset));
@@ -70,7 +70,7 @@ function seed(key) {
   });
   wrap(crypto, "randomUUID", uuid);
   wrap(crypto.webcrypto, "randomUUID", uuid);
-  let issued = 0; // keeps those of one millisecond in order
+  let issued = 0; // This keeps the ids of one millisecond in order.
   const ordered = (id) => id.slice(0, 15) + (issued++ % 4096).toString(16).padStart(3, "0");
   for (const owner of [crypto, globalThis.Bun]) {
     wrap(owner, "randomUUIDv7", (id) => (id.length === 36 ? ordered(id) + uuid().slice(18) : id));

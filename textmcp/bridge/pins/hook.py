@@ -1,4 +1,4 @@
-"""Run before a Python program that can't be traced, to set its clock and seed from within."""
+"""Sets the clock and seed of a Python program from within, where it can't be traced."""
 
 from __future__ import annotations
 
@@ -14,15 +14,18 @@ from typing import Any
 
 
 def set_clock(file: Path) -> None:
-    """As for libfaketime, the file holds a time that stands, or with a sign an offset."""
+    """Make `time` and `datetime` read the clock from a file.
+
+    As for libfaketime, the file holds a time that stands still, or with a sign an offset.
+    """
     real_time_ns = time.time_ns
 
     def time_ns() -> int:
         setting = file.read_text()
         return int(setting.replace(".", "")) + (real_time_ns() if setting[0] in "+-" else 0)
 
-    def at_present(name: str, position: int, present: Any) -> None:
-        """Give the function the argument for which it would read the real clock."""
+    def default_to_now(name: str, position: int, present: Any) -> None:
+        """Make a function of `time` default to the pinned time, and not to the real one."""
 
         def call(original: Any, *given: Any) -> Any:
             is_missing = given[position:] in ((), (None,))
@@ -33,9 +36,9 @@ def set_clock(file: Path) -> None:
 
     vars(time).update(time_ns=time_ns, time=lambda: time_ns() / 1e9)
     for name in ("gmtime", "localtime", "ctime"):
-        at_present(name, 0, time.time)
-    at_present("asctime", 0, time.localtime)
-    at_present("strftime", 1, time.localtime)
+        default_to_now(name, 0, time.time)
+    default_to_now("asctime", 0, time.localtime)
+    default_to_now("strftime", 1, time.localtime)
     # A subclass would break every check of a type, and the class itself refuses new attributes.
     gc.get_referents(vars(datetime.datetime))[0].update(
         now=classmethod(lambda cls, tz=None: cls.fromtimestamp(time.time(), tz)),
@@ -44,10 +47,11 @@ def set_clock(file: Path) -> None:
 
 
 def set_seed(file: Path) -> None:
+    """Make `random` and `os.urandom` draw from the seed in a file."""
     source, real_seed = random.Random(), random.Random.seed
 
     def begin_process() -> None:
-        with file.open("a") as key:  # each process lengthens it, so no two have the same
+        with file.open("a") as key:  # Each process lengthens it, so no two have the same seed.
             key.write(".")
         source.seed(file.read_text())
         random.seed(source.getrandbits(128))
@@ -61,8 +65,8 @@ def set_seed(file: Path) -> None:
     vars(os)["urandom"] = vars(random)["_urandom"] = source.randbytes
 
 
-def mend_sleep(_: Path) -> None:
-    """libfaketime 0.9.10 makes the call fail by which Python sleeps."""
+def replace_sleep(_: Path) -> None:
+    """Replace `time.sleep`, whose system call fails under libfaketime 0.9.10."""
 
     def sleep(seconds: float) -> None:
         select.select([], [], [], seconds)
@@ -70,6 +74,6 @@ def mend_sleep(_: Path) -> None:
     vars(time)["sleep"] = sleep
 
 
-for name, pin in (("clock", set_clock), ("seed", set_seed), ("faketime", mend_sleep)):
+for name, pin in (("clock", set_clock), ("seed", set_seed), ("faketime", replace_sleep)):
     if (file := Path(os.environ["TEXTMCP_PINS"], name)).exists():
         pin(file)

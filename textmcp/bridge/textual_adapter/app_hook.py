@@ -1,4 +1,4 @@
-"""Serve each Textual app that an unmodified program runs, for as long as it runs."""
+"""Serves each Textual app that an unmodified program runs, for as long as it runs."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ NEWEST_TEXTUAL = 8
 
 
 def attach(textual_app: Any) -> None:
+    """Wrap `App.run_async` in the module `textual.app`, so that each run is served."""
     Patches().around(textual_app.App, "run_async", _run_served)
 
 

@@ -1,4 +1,4 @@
-"""Answer the session's requests about one running Textual app."""
+"""Answers the session's requests about one running Textual app."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ HISTORY_STEPS = {"back": -1, "forward": 1}
 
 
 class RouteSource(Protocol):
-    """Where an app can go. The bridge has one for screens, and the app/ router its own."""
+    """Knows an app's routes and moves between them. `ScreenRoutes` and app/'s `Router` do."""
 
     def busy(self) -> str | None: ...
     def location(self) -> Message: ...

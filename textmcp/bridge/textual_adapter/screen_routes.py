@@ -1,4 +1,4 @@
-"""An unmodified app's routes: `/` for where it started, and `/NAME` for each mode and screen."""
+"""Gives an unmodified app routes: `/` for where it started, and `/NAME` for modes and screens."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ class ScreenRoutes:
         return dict(getattr(self._app, "_modes", self._app.MODES))
 
     def _href(self) -> str:
-        """The topmost screen that has a name. A dialog without one leaves the route as it is."""
+        """Return the route of the topmost named screen. A dialog without a name changes nothing."""
         mode = self._app._current_mode
         in_mode = mode in self._modes
         screens = self._app.screen_stack[1:] if in_mode else self._app.screen_stack
@@ -75,7 +75,7 @@ class ScreenRoutes:
         return names[0] if names else None
 
     def _follow_app(self) -> str:
-        """Bring the history up to date with the moves that the app made by itself."""
+        """Add the app's own moves to the history, and return the current route."""
         href = self._href()
         if href != self._history.current and href == self._history.peek(-1):
             self._history.move(-1)

@@ -1,4 +1,4 @@
-"""The session's choice of a dark or a light theme."""
+"""Applies the session's choice of a dark or a light theme to a Textual app."""
 
 from __future__ import annotations
 

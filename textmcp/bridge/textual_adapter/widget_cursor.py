@@ -1,4 +1,4 @@
-"""Where the focused widget's cursor is: its row, cell, option or tab.
+"""Finds where the focused widget's cursor is: its row, cell, option or tab.
 
 An empty region says that the focus is on something without one, such as a text field.
 """
@@ -14,14 +14,17 @@ from textual.geometry import Region
 
 
 def _on_screen(view: Any, area: Region, fixed_top: int = 0, fixed_left: int = 0) -> Region:
-    """What shows of an area of a scrolling widget, which may hold its first cells still."""
+    """Return the visible part of an area in a scrolling widget, in the screen's coordinates.
+
+    The widget holds its first `fixed_top` rows and `fixed_left` columns still.
+    """
     window: Region = view.scrollable_content_region
     top = fixed_top if area.y >= fixed_top else 0
     left = fixed_left if area.x >= fixed_left else 0
     x = view.scroll_offset.x if area.x >= fixed_left else 0
     y = view.scroll_offset.y if area.y >= fixed_top else 0
     moved = area.translate((window.x - x, window.y - y))
-    return moved.intersection(window.shrink((top, 0, 0, left))).intersection(_whole(view))
+    return moved.intersection(window.shrink((top, 0, 0, left))).intersection(_visible_region(view))
 
 
 def _table_cursor(table: Any) -> Region | None:
@@ -35,7 +38,7 @@ def _table_cursor(table: Any) -> Region | None:
 
 def _highlighted_option(options: Any) -> Region:
     index = options.highlighted
-    if hasattr(options, "_spans"):  # before Textual 2
+    if hasattr(options, "_spans"):  # Textual had this before version 2.
         y, height = options._spans[index]
     else:
         y, height = options._index_to_line[index], options._heights[index]
@@ -43,7 +46,10 @@ def _highlighted_option(options: Any) -> Region:
 
 
 def _completion(field: Any) -> Region:
-    """A list that never takes the focus is worked from the field, as in the command palette."""
+    """Return the highlighted option of a list that is worked from a text field, if there is one.
+
+    Such a list never takes the focus, as in the command palette.
+    """
     for widget in reversed([*field.screen.walk_children()]):
         is_list = any(kind.__name__ == "OptionList" for kind in type(widget).__mro__)
         if is_list and not widget.can_focus and widget.highlighted is not None and widget.region:
@@ -51,31 +57,32 @@ def _completion(field: Any) -> Region:
     return Region()
 
 
-def _whole(widget: Any) -> Region:
+def _visible_region(widget: Any) -> Region:
     region: Region = widget.screen.find_widget(widget).visible_region
     return region
 
 
-# By class name, as in widgets.py.
+# The keys are class names, because importing each widget would slow every app's start.
 CURSORS: dict[str, Callable[[Any], Region | None]] = {
-    "Button": _whole,
-    "CollapsibleTitle": _whole,
+    "Button": _visible_region,
+    "CollapsibleTitle": _visible_region,
     "DataTable": _table_cursor,
     "Input": _completion,
-    "Link": _whole,
-    "ListView": lambda items: _whole(items.highlighted_child),
+    "Link": _visible_region,
+    "ListView": lambda items: _visible_region(items.highlighted_child),
     "OptionList": _highlighted_option,
-    "RadioSet": lambda radios: _whole(radios.query_one(".-selected")),
-    "Select": _whole,
+    "RadioSet": lambda radios: _visible_region(radios.query_one(".-selected")),
+    "Select": _visible_region,
     "Switch": lambda _: Region(),
-    "Tabs": lambda tabs: _whole(tabs.active_tab),
+    "Tabs": lambda tabs: _visible_region(tabs.active_tab),
     "TextArea": _completion,
-    "ToggleButton": _whole,
+    "ToggleButton": _visible_region,
     "Tree": lambda tree: _on_screen(tree, tree._get_label_region(tree.cursor_node.line)),
 }
 
 
 def describe_selection(app: App[Any]) -> list[int] | None:
+    """Return the x, y, width and height of the focused widget's cursor, if that is known."""
     widget = app.focused if app.screen_stack else None
     for kind in type(widget).__mro__:
         if cursor_of := CURSORS.get(kind.__name__):

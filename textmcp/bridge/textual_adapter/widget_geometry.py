@@ -1,4 +1,4 @@
-"""What `check_layout` needs to know of a widget: where all of it lies, and what it should show."""
+"""Tells `check_layout` where all of a widget lies, and what it should show."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def describe_geometry(widget: Widget) -> Message:
 
 
 def _own_text(widget: Widget) -> Any:
-    """None for a widget that draws line by line, as the scrolling ones do."""
+    """Return a widget's whole plain text, or None if it draws line by line or has none."""
     is_plain = type(widget).render_line is Widget.render_line and not widget.children
     if is_plain and not widget.loading and widget.opacity and widget.styles.text_opacity:
         with suppress(Exception):  # A Rich table, for one, has no plain text.
@@ -50,14 +50,14 @@ def _is_docked(widget: Widget) -> bool:
 
 
 def _floats(widget: Widget) -> bool:
-    """Whether it is meant to cover others. A bare label on a layer of its own is not."""
+    """Return whether a widget is meant to cover others. A bare label on a layer is not."""
     styles, parent = widget.styles, widget.parent
     if styles.overlay == "screen" or (styles.layer or "").startswith("_"):
-        return True  # a drop-down or a tooltip
+        return True  # It is a drop-down or a tooltip.
     if any(length and length.cells == 0 for length in (styles.width, styles.height)):
-        return True  # folded away, like a drawer
+        return True  # It is folded away, like a drawer.
     if isinstance(parent, Widget) and not parent.visible:
-        return _floats(parent)  # a toast, in its rack
+        return _floats(parent)  # A toast floats because its invisible rack does.
     is_panel = bool(widget.children) or (not widget.can_focus and widget.outer_size.height > 1)
     if _is_docked(widget) and isinstance(parent, Widget):
         is_drawer = is_panel and styles.has_rule("offset")
@@ -68,6 +68,7 @@ def _floats(widget: Widget) -> bool:
 
 
 def _scrolling_axes(container: Widget) -> tuple[bool, bool]:
+    """Return whether a container scrolls across, and whether it scrolls down."""
     follows_its_tab = container.id == "tabs-scroll"  # Tabs scrolls it, though the user cannot.
     return (
         container.show_horizontal_scrollbar or follows_its_tab,
@@ -76,16 +77,18 @@ def _scrolling_axes(container: Widget) -> tuple[bool, bool]:
 
 
 def _is_scrolled_away(widget: Widget) -> bool:
-    """Whether a container that scrolls hides some of it, and can bring it into view."""
+    """Return whether a scrolling container hides some of a widget, and can bring it into view."""
     region, is_scrolled = widget.region, False
     while isinstance(container := widget.parent, Widget):
         window = container.scrollable_content_region
         across, down = (False, False) if _is_docked(widget) else _scrolling_axes(container)
         if (across and _sticks_out(region, window, 0)) or (down and _sticks_out(region, window, 1)):
             is_scrolled = True
-            x, y = window.x if across else region.x, window.y if down else region.y
+            x = window.x if across else region.x
+            y = window.y if down else region.y
             region = Region(x, y, *region.size)
-        if not (region := region.intersection(container.content_region)).area:
+        region = region.intersection(container.content_region)
+        if not region.area:
             return False
         widget = container
     return is_scrolled

@@ -1,4 +1,4 @@
-"""Describe the widgets and key bindings of the active screen."""
+"""Describes the widgets and key bindings of the active screen."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def _static_state(static: Any) -> Message:
     return {"text": getattr(content, "plain", None) or None}
 
 
-# By class name, because importing each of Textual's widgets would slow every app's start.
+# The keys are class names, because importing each widget would slow every app's start.
 STATE_READERS: dict[str, Callable[[Any], Message]] = {
     "Button": lambda button: {"label": button.label},
     "Collapsible": lambda box: {"label": box.title, "collapsed": box.collapsed},
@@ -135,7 +135,7 @@ def _bindings(app: App[Any]) -> list[Message]:
 
 
 def _is_builtin(owner: object, action: str) -> bool:
-    """Whether Textual binds this action of a widget or app, and the app's own classes do not."""
+    """Return whether an action is bound by Textual, and not by the app's own classes."""
     modules = [
         kind.__module__
         for kind in type(owner).__mro__
