@@ -1,4 +1,4 @@
-"""The plugin, in real pytest runs."""
+"""These tests run pytest itself in a small project, to try the plugin."""
 
 import json
 import subprocess

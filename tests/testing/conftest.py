@@ -8,7 +8,7 @@ from textmcp.testing import rules
 
 @pytest.fixture
 def record(launch, tmp_path):
-    """Keep a session of the shop as recordings/NAME.db."""
+    """Return a function that records a session of the shop app as recordings/NAME.db."""
 
     def keep(*presses, flags=(), name="shop", **options):
         path = tmp_path / f"recordings/{name}.db"
@@ -22,7 +22,7 @@ def record(launch, tmp_path):
 
 @pytest.fixture
 def write(tmp_path):
-    """Write recordings/NAME.steps, in a project whose app is the shop unless `command` is given."""
+    """Return a function that writes recordings/NAME.steps, for the shop app or for `command`."""
 
     def keep(text, command=None, name="shop"):
         config = f"command = {json.dumps(command or app('shop'))}\ncols = 50\nrows = 10\n"
@@ -36,14 +36,14 @@ def write(tmp_path):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    """For runs that are to fail, each of which would wait out the whole margin."""
+    """Shorten the waits of a run, for tests that are meant to fail and would sit them out."""
     monkeypatch.setattr(rules, "MARGIN", 0.3)
     monkeypatch.setattr(rules, "HANG", 0.3)
 
 
 @pytest.fixture
 def app_with(tmp_path, monkeypatch):
-    """Make tests/apps/faults.py, with this code, the project's app."""
+    """Return a function that makes tests/apps/faults.py, with some code, the project's app."""
 
     def configured(start, *keys, **settings):
         usual = {"cols": 50, "rows": 10, "log_files": ["app.log"]}
@@ -56,7 +56,7 @@ def app_with(tmp_path, monkeypatch):
 
 @pytest.fixture
 def written(tmp_path):
-    """Write a test for the project's app."""
+    """Return a function that writes recordings/NAME.steps, for the app that `app_with` set up."""
 
     def keep(text, name="a"):
         return furnish(tmp_path, {f"recordings/{name}.steps": text}) / f"recordings/{name}.steps"
@@ -66,7 +66,7 @@ def written(tmp_path):
 
 @pytest.fixture(params=["db", "steps"])
 def saved(request, launch, tmp_path):
-    """Drive the project's app, and save that as a test, once in each format."""
+    """Return a function that drives the project's app and saves a test, once in each format."""
 
     def save(*calls):
         with launch(journal=tmp_path / "session.db") as session:
@@ -80,4 +80,5 @@ def saved(request, launch, tmp_path):
 
 @pytest.fixture
 def break_app(monkeypatch, impatient):
+    """Return a function that sets the variable BROKEN, which turns on the app's fault."""
     return lambda: monkeypatch.setenv("BROKEN", "1")

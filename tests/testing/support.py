@@ -1,3 +1,5 @@
+"""These helpers record, run and judge the tests that the tests of `textmcp.testing` use."""
+
 from tests.support import eventually
 from textmcp import Journal
 from textmcp.export.formats import export
@@ -7,14 +9,14 @@ from textmcp.testing.suite import check
 
 
 def exported(journal):
-    """The journal as a `.steps` file beside it."""
+    """Export a journal as a `.steps` file beside it, and return that file's path."""
     with Journal(journal) as source:
         export(source, target := journal.with_suffix(".steps"))
     return target
 
 
 def until_drawn(data):
-    """A pause for `record`, in which no call is made."""
+    """Return an action that waits, without making a call, until the journal holds `data`."""
 
     def is_drawn(session):
         with Journal(session.journal) as journal:
@@ -24,7 +26,7 @@ def until_drawn(data):
 
 
 def pause(seconds):
-    """A time in which a person or an agent does nothing, and the app draws nothing."""
+    """Return an action that waits until the app has drawn nothing for `seconds`."""
     return lambda session: session.wait_for(quiet_ms=int(seconds * 1000))
 
 
@@ -32,16 +34,16 @@ def run(path):
     return check(load_test(path))
 
 
-def told(outcome):
+def report_of(outcome):
     return "\n".join([summary(outcome), *details(outcome)])
 
 
 def assert_passes(path):
     outcome = run(path)
-    assert outcome.same, told(outcome)
+    assert outcome.same, report_of(outcome)
 
 
 def assert_fails(path, words):
     outcome = run(path)
-    assert outcome.differing and words in told(outcome), told(outcome)
+    assert outcome.differing and words in report_of(outcome), report_of(outcome)
     return outcome

@@ -1,8 +1,8 @@
-"""A failure tells the truth, and the same in the terminal and on the page."""
+"""A failure is reported truthfully, and alike in the terminal and on the page."""
 
 from tests.export.journals import Script, compared
 from tests.support import textmcp
-from tests.testing.support import assert_fails, told, until_drawn
+from tests.testing.support import assert_fails, report_of, until_drawn
 from textmcp.reports.comparison_page import comparison_data
 
 
@@ -36,7 +36,7 @@ def test_only_changed_cells_are_marked_after_a_value_of_another_length(
     )
     expected, actual = items_of(outcome)[0]["sides"]
     assert (expected["cells"], actual["cells"]) == ([(10, 0), (22, 0)], [(14, 0), (26, 0)])
-    assert f"{' ' * 16}^{' ' * 11}^" in told(outcome)
+    assert f"{' ' * 16}^{' ' * 11}^" in report_of(outcome)
 
 
 def test_steps_with_different_wrong_values_are_not_merged(tmp_path):
@@ -61,9 +61,9 @@ show('Shop')
 def test_a_long_traceback_is_told_whole(app_with, written):
     app_with(DEEP, "x: even(60)")
     outcome = assert_fails(written('press "x"'), "KeyError: 'pear'")
-    report = comparison_data([outcome], "dark")["runs"][0]["aftermath"]["report"]
+    report = comparison_data([outcome], "dark")["runs"][0]["failureContext"]["report"]
     assert report.startswith("Traceback") and report.count("in odd") == 30
-    assert all(line.rstrip() in told(outcome) for line in report.split("\n"))
+    assert all(line.rstrip() in report_of(outcome) for line in report.split("\n"))
 
 
 def test_a_diff_tells_of_a_crash_between_two_calls_once(app_with, launch, tmp_path, monkeypatch):

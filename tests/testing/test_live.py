@@ -1,3 +1,5 @@
+"""A recorded session is run again on the live app, as a journal and as a `.steps` file."""
+
 import json
 import shutil
 import sys
@@ -6,14 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import APPS, TEXTMCP, app, git, textmcp, vim
-from tests.testing.support import exported, until_drawn
+from tests.testing.support import exported, run, until_drawn
 from textmcp.reports.terminal_report import details
-from textmcp.testing.loading import load_test
-from textmcp.testing.runner import run_test
-
-
-def replay(path):
-    return run_test(load_test(path))
 
 
 @pytest.mark.parametrize(
@@ -33,7 +29,7 @@ def replay(path):
 def test_a_planted_change_is_named(record, monkeypatch, impatient, form, plant, step, words):
     path = form(record("j", "q"))
     monkeypatch.setenv("PLANT", plant)
-    outcome = replay(path)
+    outcome = run(path)
     assert [pair.step.number for pair in outcome.differing] == [step]
     assert words in "\n".join(details(outcome))
 
@@ -41,7 +37,7 @@ def test_a_planted_change_is_named(record, monkeypatch, impatient, form, plant, 
 @pytest.mark.parametrize("noise", ["clock", "spinner"])
 @pytest.mark.parametrize("form", [Path, exported])
 def test_what_moves_by_itself_is_no_alarm(record, form, noise):
-    outcome = replay(form(record("j", "j", "j", flags=[noise])))
+    outcome = run(form(record("j", "j", "j", flags=[noise])))
     assert outcome.same, details(outcome)
 
 
@@ -49,7 +45,7 @@ def test_what_moves_by_itself_is_no_alarm(record, form, noise):
 def test_a_change_beside_a_clock_still_fails(record, monkeypatch, impatient, plant):
     path = record("j", flags=["clock"])
     monkeypatch.setenv("PLANT", plant)
-    assert not replay(path).same
+    assert not run(path).same
 
 
 def test_a_frame_recorded_as_busy(launch, tmp_path):
@@ -57,12 +53,12 @@ def test_a_frame_recorded_as_busy(launch, tmp_path):
     with launch(app("settle", "animation"), journal=path) as session:
         for patience in (0, 0, 100, 0, 200):
             session.press("x", settle_ms=patience)
-    outcome = replay(path)
+    outcome = run(path)
     assert outcome.same, details(outcome)
 
 
 def test_what_the_app_did_during_a_pause_is_awaited(record):
-    outcome = replay(record("t", until_drawn(b"done"), "j"))
+    outcome = run(record("t", until_drawn(b"done"), "j"))
     assert outcome.same, details(outcome)
     assert "done" in outcome.pairs[2].actual.frame.text
 
@@ -83,7 +79,7 @@ def test_a_vim_edit_replays_twice_and_in_another_checkout(launch, tmp_path):
     assert str(tmp_path).encode() not in (project / "recordings/edit.db").read_bytes()
     shutil.rmtree(project / "sample")
     project.rename(other)
-    assert [replay(other / "recordings/edit.db").same for _ in range(2)] == [True, True]
+    assert [run(other / "recordings/edit.db").same for _ in range(2)] == [True, True]
 
 
 def test_a_program_in_another_virtual_environment(launch, tmp_path):
@@ -93,20 +89,20 @@ def test_a_program_in_another_virtual_environment(launch, tmp_path):
     path = tmp_path / "project/recordings/a.db"
     launch([python, "-c", "input('hi')"], root=tmp_path / "project", journal=path).close()
     python.unlink()
-    assert replay(path).same
+    assert run(path).same
 
 
 def test_the_command_line(record, tmp_path):
     path = record("j")
-    run = textmcp("replay", path, "--live", env={"PLANT": "text"}, cwd=tmp_path)
-    assert run.returncode == 1
-    assert f"runs: {sys.executable} " in run.stderr
-    assert "    0 Shop  open │ Shop  shut\n            ^^^^ │       ^^^^\n" in run.stdout
+    result = textmcp("replay", path, "--live", env={"PLANT": "text"}, cwd=tmp_path)
+    assert result.returncode == 1
+    assert f"runs: {sys.executable} " in result.stderr
+    assert "    0 Shop  open │ Shop  shut\n            ^^^^ │       ^^^^\n" in result.stdout
     for flags in (["--mask", "open|shut"], ["--mask-region", "6,0,4,1"]):
-        run = textmcp(
+        result = textmcp(
             "replay", path, "--live", "--json", *flags, env={"PLANT": "text"}, cwd=tmp_path
         )
-        assert (run.returncode, json.loads(run.stdout)["same"]) == (0, True)
+        assert (result.returncode, json.loads(result.stdout)["same"]) == (0, True)
     styles = textmcp(
         "replay", path, "--live", "--ignore-styles", env={"PLANT": "colour"}, cwd=tmp_path
     )
@@ -122,7 +118,7 @@ def test_git_bisect_finds_the_bad_commit(launch, tmp_path):
     for number in range(6):
         source = source.replace('"Save"', '"Safe"') if number == 4 else source
         program.write_text(f"#!{sys.executable}\n{source}# {number}\n")
-        program.chmod(0o644 if number == 2 else 0o755)  # a commit that cannot start is skipped
+        program.chmod(0o644 if number == 2 else 0o755)  # Bisect must skip commit 2.
         git(project, "add", "shop.py")
         git(project, "commit", "-m", f"change {number}")
         if number == 0:

@@ -28,7 +28,7 @@ RUNNING = [
 
 @pytest.fixture
 def report(project, tmp_path, launch):
-    """Record a session in a stranger's folder, and put it in the project as bug.db."""
+    """Return a function that records a stranger's session, and puts it in the project as bug.db."""
 
     def record(command, files=None, **options):
         theirs = furnish(tmp_path / "theirs", {f"sample/{k}": v for k, v in (files or {}).items()})
@@ -112,7 +112,7 @@ def test_the_users_program_is_not_the_fixtures(report, project):
 
 
 @pytest.mark.parametrize("words", [["-m", "shop"], ["shop.py"], ["-c", "import shop"]])
-def test_nor_are_the_modules_that_it_imports(report, project, words):
+def test_the_users_program_imports_no_module_of_the_fixture(report, project, words):
     theirs = dict.fromkeys(["json.py", "shop.py", "sitecustomize.py"], "print('theirs')")
     report(shell("true"), theirs | {"stock": "pears"}, env={"PYTHONPATH": "."})
     furnish(project, {"shop.py": "import json\ninput(json.dumps(open('stock').read()))"})

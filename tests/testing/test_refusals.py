@@ -1,4 +1,4 @@
-"""Saving, updating and stabilizing bless no fault."""
+"""Saving, updating and stabilizing never make a test accept a fault of the app."""
 
 import pytest
 
@@ -58,7 +58,7 @@ def test_an_update_refuses_a_fault_unless_it_is_forced(app_with, saved, launch, 
     ["log('ERROR no stock')", "os._exit(3)", "after(1.1, lambda: os._exit(3))", "time.sleep(99)"],
 )
 def test_force_adds_what_a_hand_written_test_must_say(app_with, written, monkeypatch, fault):
-    monkeypatch.setattr(rules, "HANG", 0.3)
+    monkeypatch.setattr(rules, "HANG", 0.3)  # An app that hangs is refused sooner.
     app_with("show('Shop')", f"d: {fault}")
     test = written('# Why.\npress "d" settleMs=100')
     assert update(load_test(test)).may_be_forced
@@ -128,7 +128,7 @@ def test_stabilize_masks_no_words(app_with, written):
     assert test.read_text() == "| PASSED\n| 1"
 
 
-def test_nor_a_row_of_words_that_flips(app_with, written):
+def test_stabilize_masks_no_row_of_words_that_flips(app_with, written):
     app_with("every(0.2, lambda n: show(['Connected', 'ERROR 500'][n % 2]))")
     assert textmcp("stabilize", test := written("| Connected")).returncode == 1
     assert test.read_text() == "| Connected"

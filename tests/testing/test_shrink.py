@@ -1,3 +1,5 @@
+"""Shrinking finds the fewest keys that end in the same crash, or show the same text."""
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -1,3 +1,5 @@
+"""Stabilizing masks the values that vary between runs, and nothing beside them."""
+
 import re
 import uuid
 from datetime import datetime

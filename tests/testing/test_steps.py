@@ -1,4 +1,4 @@
-"""Running `.steps` files: saved, exported and written by hand."""
+"""These tests run `.steps` files that were saved, exported or written by hand."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import app, bash, python, textmcp
-from tests.testing.support import exported, until_drawn
+from tests.testing.support import exported, run, until_drawn
 from textmcp import Journal, TextmcpError
 from textmcp.actions import dispatch
 from textmcp.actions.registry import OFFERED
@@ -22,10 +22,6 @@ COUNTS = """import os
 input("ready")
 for n in range(200): print("line", "odd" if n == 50 and "PLANT" in os.environ else n, flush=True)
 input()"""
-
-
-def run(path):
-    return check(load_test(path))
 
 
 @pytest.mark.parametrize(
@@ -215,7 +211,7 @@ def test_what_scrolls_off_a_busy_app_is_left_to_the_next_step(launch, tmp_path, 
 @pytest.mark.parametrize(
     ("first_call", "ending", "line_50_is_under"),
     [
-        ('press "enter"\n= busy', "input()", "wait_for"),  # it is idle by then
+        ('press "enter"\n= busy', "input()", "wait_for"),  # The app is idle by then.
         ('press "enter" settleMs=0', "import time; time.sleep(0.3); input()", "wait_for"),
         ('press "enter"\n|^ x\n| x\n= busy\n= nothing else', "", "press"),
     ],
@@ -237,5 +233,6 @@ def test_an_update_of_a_busy_frame_says_what_was_still_to_be_drawn(write, impati
     text = 'launch\n| old\npress "enter" settleMs=0\n| old\n= busy\n= nothing else\nwait_for "done"'
     path = write(text, python(source))
     assert check(load_test(path), updating=Updating.IF_SOUND).changed
-    assert re.search(r"= moving: 1:0-3\n|\| done\n", path.read_text())  # the latter if we are slow
+    # On a slow machine the app has drawn "done" before the frame is taken.
+    assert re.search(r"= moving: 1:0-3\n|\| done\n", path.read_text())
     assert run(path).same

@@ -1,4 +1,4 @@
-"""Reading and writing `.steps` files, with no app."""
+"""These tests read and write `.steps` files, and run no app."""
 
 import re
 from pathlib import Path
@@ -161,7 +161,7 @@ OUTPUT = st.lists(st.sampled_from(SYNTAX + MARKERS + ODD + CONTROL + STYLES + TI
 @QUICK
 @given(st.lists(OUTPUT.map("".join), min_size=1, max_size=4))
 def test_what_is_written_expects_just_that_frame(outputs):
-    """A blank screen stands in for the actual one, so all that is expected comes from the lines."""
+    """Check against a blank screen too, so that all that is expected must come from the lines."""
     steps = [step("".join(outputs[: count + 1])) for count in range(len(outputs))]
     pairs = zip(steps, [None, *steps], strict=False)
     text = "\n".join(line for pair in pairs for line in ['press "x"', *expectation_lines(*pair)])

@@ -1,3 +1,5 @@
+"""`textmcp test` runs many tests and can be stopped, and `textmcp diff` compares journals."""
+
 import json
 import os
 import signal
@@ -7,7 +9,7 @@ from xml.etree import ElementTree
 import psutil
 import pytest
 
-from tests.support import TEXTMCP, eventually, is_alive, textmcp
+from tests.support import TEXTMCP, app, eventually, is_alive, textmcp
 from textmcp import Journal
 from textmcp.testing import worker_processes
 from textmcp.testing.launching import RunOptions
@@ -53,9 +55,21 @@ def test_diff_aligns_around_an_inserted_call(record, tmp_path):
     assert "ready: green → red" in textmcp("diff", first, restyled).stdout
 
 
+def test_diff_excuses_only_the_port_that_was_assigned(app_with, launch, tmp_path, monkeypatch):
+    start = "show(f'On port {os.environ[\"PORT\"]}', f'Total: {28100 + 899 * BROKEN}')"
+    services = [{"name": "api", "command": app("api", "{port}")}]
+    app_with(start, env={"PORT": "{api.port}"}, services=services)
+    for name in "ab":
+        launch(journal=tmp_path / f"{name}.db").close()
+    monkeypatch.setenv("BROKEN", "1")
+    launch(journal=tmp_path / "broken.db").close()
+    assert textmcp("diff", "a.db", "b.db").returncode == 0
+    assert "text: row 1\n" in textmcp("diff", "a.db", "broken.db").stdout
+
+
 @pytest.mark.slow
 def test_a_journal_updates_in_a_process_that_is_not_forked(record, monkeypatch):
-    monkeypatch.setattr(worker_processes, "START_METHOD", "spawn")  # as on macOS
+    monkeypatch.setattr(worker_processes, "START_METHOD", "spawn")  # macOS starts them so.
     tests = [record("j", name=name) for name in "ab"]
     plant = {"env": {"PLANT": "colour"}}
     with check_all(
@@ -82,7 +96,8 @@ def test_a_stopped_suite_leaves_nothing_running(write, tmp_path, at_once, victim
         cwd=tmp_path,
         stderr=subprocess.PIPE,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
+        # A command in a terminal does not ignore SIGINT, though pytest may.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         eventually(lambda: [each.name() for each in run.children(True)].count("cat") == at_once)
         family = run.children(recursive=True)

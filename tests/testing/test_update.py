@@ -1,3 +1,5 @@
+"""An update rewrites what no longer holds, and leaves the rest of a test alone."""
+
 import pytest
 
 from tests.support import app, python, textmcp

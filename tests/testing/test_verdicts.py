@@ -25,7 +25,7 @@ def test_a_row_that_flips_has_not_settled(app_with, written, first, rest):
     assert_fails(written(text), "ERROR 500")
 
 
-def test_nor_in_a_saved_test(app_with, saved, break_app):
+def test_a_row_that_flips_fails_a_saved_test_too(app_with, saved, break_app):
     app_with(f"{FLIPS.replace('FIRST', '0')} if BROKEN else show('Connected')")
     assert_passes(test := saved("x"))
     break_app()
@@ -136,7 +136,7 @@ def test_a_crash_on_a_timer_inside_a_recorded_pause(app_with, saved, break_app, 
     assert outcome.differing[0].step.arguments.get("keys") != "j"
 
 
-# An event loop, whose ticks hide its longer timer. Only the second save has a fault.
+# The ticks of this event loop hide its longer timer. Only the second save has a fault.
 TICKING = """
 import asyncio
 loop, saves = asyncio.new_event_loop(), itertools.count()
@@ -175,7 +175,8 @@ def test_moving_cells_may_hold_a_number_or_none(app_with, written):
 
 def test_a_pause_with_no_timer_in_it_is_skipped(app_with, written):
     app_with("show('Shop')", "s: after(60, lambda: os._exit(3))")
-    assert_passes(written('press "s"\n= pause: 30 s\n' * 10))  # or else pytest's time runs out
+    # If these pauses were kept, pytest's time limit would end the test.
+    assert_passes(written('press "s"\n= pause: 30 s\n' * 10))
 
 
 @pytest.mark.parametrize(
@@ -276,4 +277,7 @@ def test_a_row_may_move_on_before_it_scrolls_off(app_with, written, impatient, r
         f"show({rows('- 3 sold')})", f"l: show({rows(row)}); print(*range(10), sep=os.linesep)"
     )
     path = written('launch\n| Shop\n| - 3 sold\n| Open\n= moving: 1:0\npress "l"\n|^ 0')
-    assert_passes(path) if passes else assert_fails(path, "scrolled off, line 1")
+    if passes:
+        assert_passes(path)
+    else:
+        assert_fails(path, "scrolled off, line 1")

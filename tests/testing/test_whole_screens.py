@@ -46,7 +46,7 @@ def step_of(grid):
 
 
 def differences(recorded, actual):
-    """Those that its journal finds, and those that its `.steps` file does."""
+    """Return what differs by a journal of `recorded`, and what differs by its `.steps` lines."""
     text = "\n".join(['press "x"', *expectation_lines(recorded, None)])
     written = steps_of(parse_steps(text, Path("a.steps")))[1]
     pairs = compare_steps(recorded, actual, MASKS), check_step(written, actual, MASKS)
@@ -72,7 +72,7 @@ def test_a_changed_cell_fails_and_a_changed_masked_value_does_not(rows, cell, ch
 
 @given(st.lists(ROW, min_size=ROWS, max_size=ROWS), st.sampled_from(["cursor", "title"]))
 @settings(derandomize=True, deadline=None, database=None, max_examples=20)
-def test_so_does_the_cursor_or_the_title(rows, name):
+def test_a_changed_cursor_or_title_fails(rows, name):
     recorded, actual = (step_of([cells_of(words, pid) for words in rows]) for pid in (12, 97))
     frame = replace(actual.frame, **{name: {"cursor": (1, 0), "title": "Shop"}[name]})
     assert all(differences(recorded, replace(actual, frame=frame)))
