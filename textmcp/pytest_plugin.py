@@ -265,7 +265,7 @@ LAUNCHER = pytest.StashKey[Launcher]()
 
 @pytest.fixture
 def textmcp(request: pytest.FixtureRequest) -> Iterator[Launcher]:
-    """`textmcp.launch(...)` starts a `Session`, whose journal is kept if the test fails."""
+    """Provide `textmcp.launch(...)`, which starts a `Session` whose journal is kept on failure."""
     config, test = request.config, request.node
     launcher = Launcher(config.rootpath, test.nodeid, config.getoption("textmcp_profile"))
     test.stash[LAUNCHER] = launcher

@@ -80,7 +80,7 @@ def refuse_if_fixture_would_run(command: Sequence[str], files: Sequence[StoredFi
 
 
 def without_code(settings: Json) -> Json:
-    """Return a test's settings without those by which it could add code to another's command."""
+    """Return a test's settings, less those that could make the user's command run other code."""
     kept = dict(settings)
     if isinstance(env := settings.get("env"), dict):
         kept["env"] = {name: value for name, value in env.items() if not loads_code(name)}

@@ -59,10 +59,12 @@ class TestStep:
 
     @property
     def restarts(self) -> bool:
+        """Tell whether the step's call may start the app anew, as `reload` does."""
         return self.is_call and traits_of(self.call.tool).restarts
 
     @property
     def needs_frame(self) -> bool:
+        """Tell whether any of the step's assertions is checked against a frame."""
         return any(assertion.needs_frame for assertion in self.assertions)
 
     @property

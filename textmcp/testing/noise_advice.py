@@ -123,7 +123,7 @@ def differing_lines(compared: Pair) -> list[tuple[str, ...]]:
 
 
 def differing_part(compared: Pair) -> Step:
-    """Return the actual step, with the expected rows and facts wherever those have passed."""
+    """Return the actual side of a step, with the expected rows and facts where those passed."""
     old, new = compared.expected, compared.actual
     assert old and new
     if compared.subjects.isdisjoint(("title", "route")):

@@ -64,6 +64,7 @@ class Pair:
 
     @property
     def subjects(self) -> set[str]:
+        """Return what the differences are about, such as "text", "cursor" or "state"."""
         return {difference.subject for difference in self.found}
 
     @property

@@ -124,11 +124,8 @@ class TestRun:
         for step, allowances in zip(steps, rules.allowances_for(steps), strict=True):
             compared = self._take(step, allowances)
             # An app may die while its first frame is awaited.
-            if (
-                step is steps[0]
-                and compared.differs
-                and (failure := start_failure(self.session, step))
-            ):
+            launch_differs = step is steps[0] and compared.differs
+            if launch_differs and (failure := start_failure(self.session, step)):
                 return failure
             sent_input = traits_of(step.call.tool).sends_input
             change = Change(compared, last_with_frame, sent_input, self._checker.masks)
@@ -198,11 +195,8 @@ class TestRun:
 
         def is_over() -> bool:
             nonlocal compared, due, was_idle_on_other_text
-            if (
-                compared.actual
-                and compared.actual.status == Status("idle")
-                and "text" in compared.subjects
-            ):
+            was_idle = compared.actual and compared.actual.status == Status("idle")
+            if was_idle and "text" in compared.subjects:
                 was_idle_on_other_text = True
             compared = check_again()
             now = time.monotonic()
@@ -219,9 +213,8 @@ class TestRun:
             return replace(compared, waited=(time.monotonic() - began) * 1000)
         # An app that was idle on another frame draws by itself, and may only be passing this one.
         if was_idle_on_other_text and not rules.comes_by_itself(step):
-            return compared.plus(
-                timer_waits.restless_rows(session, self._checker.masks, step.moving)
-            )
+            restless = timer_waits.restless_rows(session, self._checker.masks, step.moving)
+            return compared.plus(restless)
         return compared
 
     def _wait_after(self, step: TestStep, allowances: Allowances, compared: Pair) -> Pair:
@@ -238,9 +231,8 @@ class TestRun:
         if step.is_end and not session.app.ended:
             compared = self._watch_the_end(step, compared)
         session.catch_up()
-        has_ended = (
-            session.app.ended and compared.actual and compared.actual.status != session.app.ended
-        )
+        end = session.app.ended
+        has_ended = end and compared.actual and compared.actual.status != end
         if step.is_end or has_ended or self._checker.has_pending_errors:
             return self._add_late_faults(step, allowances, compared)
         return compared

@@ -22,10 +22,12 @@ class Screen(Assertion):
 
     @property
     def has_text(self) -> bool:
+        """Tell whether this assertion compares the screen's text."""
         return True
 
     @property
     def has_styles(self) -> bool:
+        """Tell whether this assertion compares the screen's styles."""
         return True
 
     def check(self, evidence: Evidence) -> Iterator[Difference]:
