@@ -22,6 +22,8 @@ class Charsets:
         object.__setattr__(self, "translates", translates)
 
     def designate(self, slot: int, name: str) -> "Charsets":
+        if self.designated[slot] == name:  # curses often selects the set that it has already.
+            return self
         designated = self.designated[:slot] + name + self.designated[slot + 1 :]
         return Charsets(designated, self.locked, self.single)
 

@@ -20,10 +20,12 @@ def draw_cells(screen: Screen, cells: Sequence[str], pens: list[Pen]) -> None:
     if screen.charsets.translates:
         cells = _translate(screen, cells)
     cursor = screen.cursor
-    end = cursor.x + len(cells)
-    if end < cursor.margins.right and INSERT not in screen.modes.enabled:
+    end, edge = cursor.x + len(cells), cursor.margins.right
+    if end <= edge and INSERT not in screen.modes.enabled:
         screen.buffer.lines[cursor.y].write(cursor.x, cells, pens)
         cursor.x = end
+        if end == edge:
+            cursor.defer_wrap(edge - 1)
     else:
         _draw_wrapping(screen, cells, pens)
     screen.last_drawn = cells[-1] or cells[-2]
