@@ -1,30 +1,28 @@
 PYTHON ?= python3
 VENV ?= .venv
-PACE = not slow
 # With the default shell, macOS's make would look for commands without this PATH.
 SHELL := bash
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 # Without cached bytecode, each of the many processes that tests start would compile textmcp anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all test-browsers test-rest lint bench figures picture clients lowest zoo
+.PHONY: demo test test-firefox test-chromium test-rest lint bench figures picture clients lowest zoo
 
 demo: $(VENV)/.installed
 	python examples/demo.py
 
-test: test-rest test-browsers lint
-
-# With Firefox and some long tests, which would take CI past its six minutes.
-test-all: PACE = slow or not slow
-test-all: test
+test: test-rest test-chromium lint
 
 test-rest: $(VENV)/.installed tests/node/node_modules
-	pytest -m "not browser and ($(PACE))" -n 3 --dist worksteal
+	pytest -m "not browser" -n 3 --dist worksteal
 	tools/replay
 
-# A job of its own, since each worker would start both browsers for itself.
-test-browsers: $(VENV)/.installed
-	pytest -m "browser and ($(PACE))" tests/export
+# This is a job of its own, since each worker would start a browser for itself.
+test-chromium: $(VENV)/.installed
+	pytest -m "browser and not firefox" tests/export
+
+test-firefox: $(VENV)/.installed
+	pytest -m firefox tests/export
 
 lint: $(VENV)/.installed tests/node/node_modules
 	ruff check .

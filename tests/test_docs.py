@@ -103,3 +103,17 @@ def test_an_agent_sees_what_its_guide_shows(launch):
 def test_the_readme_shows_one_of_the_projects_own_tests():
     (test,) = (text for _, language, text in blocks("README.md") if not language)
     assert test == (REPOSITORY / "recordings/readme.steps").read_text()
+
+
+def test_each_source_file_that_a_page_or_a_workflow_names_exists():
+    folders = "|".join(path.name for path in (REPOSITORY / "textmcp").iterdir() if path.is_dir())
+    pattern = rf"(?<![\w/])(?:textmcp|tests|tools|{folders})/[\w/]+\.py\b"
+    sources = [
+        str(path)
+        for top in ("textmcp", "tests", "tools")
+        for path in (REPOSITORY / top).rglob("*.py")
+    ]
+    for page in [*PAGES, *REPOSITORY.glob(".github/workflows/*.yml")]:
+        for name in re.findall(pattern, page.read_text()):
+            is_users_file = name.startswith("app/")
+            assert is_users_file or any(path.endswith(f"/{name}") for path in sources), page.name

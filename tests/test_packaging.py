@@ -50,7 +50,6 @@ def test_a_wheel_does_the_main_job(tmp_path):
 
 
 @pytest.mark.skipif(not (REPOSITORY / ".git").exists(), reason="this is not a git checkout")
-@pytest.mark.slow
 def test_a_git_url_installs_a_copy_that_runs_a_test(tmp_path, launch):
     require("git")
     install(tmp_path, f"git+{REPOSITORY.as_uri()}")

@@ -34,7 +34,6 @@ def project(tmp_path):
     return tmp_path
 
 
-@pytest.mark.slow
 def test_journals_beside_the_testpaths_run_under_xdist(project):
     status, output = run_pytest(project, "-v", "-n", "2")
 

@@ -15,7 +15,7 @@ from textmcp.actions.registry import OFFERED
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import Frame, Region
 from textmcp.project.launch import Launch
-from textmcp.project.recordings import is_kept_test
+from textmcp.project.recordings import is_saved_test
 from textmcp.project.settings import SETTINGS, ChosenWidths
 from textmcp.session.live_session import LiveSession
 from textmcp.session.reply_state import View
@@ -100,7 +100,7 @@ class Session:
     def close(self) -> None:
         """End the journal, the app, and all that the app started."""
         try:
-            if self._close.alive and self.journal and is_kept_test(self.journal):
+            if self._close.alive and self.journal and is_saved_test(self.journal):
                 from textmcp.testing.timer_waits import show_motion
 
                 show_motion(self._live)

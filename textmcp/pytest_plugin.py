@@ -54,9 +54,9 @@ def _kept_tests(config: pytest.Config) -> set[Path]:
     if KEPT_TESTS not in config.stash:
         config.stash[KEPT_TESTS] = set()
         if (folder := _recordings(config)) and folder.is_dir():
-            from textmcp.project.recordings import kept_tests
+            from textmcp.project.recordings import saved_tests
 
-            config.stash[KEPT_TESTS] = set(map(_in_real_folder, kept_tests(folder)))
+            config.stash[KEPT_TESTS] = set(map(_in_real_folder, saved_tests(folder)))
     return config.stash[KEPT_TESTS]
 
 
@@ -128,13 +128,13 @@ class ReplayItem(pytest.Item):
         """Run the recording, and return the report of its failure, or None if it passes."""
         from textmcp.reports.terminal_report import details, summary
         from textmcp.testing.launching import RunOptions
-        from textmcp.testing.loading import describe, load_test
+        from textmcp.testing.loading import describe_test, load_test
         from textmcp.testing.suite import Updating, check
 
         flags = {"profile": self.config.getoption("textmcp_profile")}
         options = RunOptions(flags=flags, preparation=_preparation(self.config))
         test = load_test(self.path, options)
-        command = _printable(describe(test))
+        command = _printable(describe_test(test))
         print(f"{self.path.name} runs: {command}")
         self.user_properties.append((COMMAND_PROPERTY, command))
         option = self.config.getoption
@@ -164,9 +164,9 @@ def _preparation(config: pytest.Config) -> "Preparation":
 
 
 def _printable(text: str) -> str:
-    from textmcp.core.formatting import inert, printable
+    from textmcp.core.formatting import printable, without_workflow_commands
 
-    return inert(printable(text))
+    return without_workflow_commands(printable(text))
 
 
 def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:
@@ -241,11 +241,11 @@ class Launcher:
         return journal
 
     def _keep_or_discard(self) -> None:
-        from textmcp.core.output_files import discard, writing
+        from textmcp.core.output_files import discard_journal, writing
         from textmcp.project.recordings import make_ignored_folder
 
         for journal, kept in self._journals.items():
-            discard(kept)
+            discard_journal(kept)
             if self._has_failed and journal.exists():
                 make_ignored_folder(kept.parent)
                 with writing(kept, over="anything") as draft:

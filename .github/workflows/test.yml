@@ -22,10 +22,10 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { runner: ubuntu-24.04, python: "3.11", target: test-all }
-          - { runner: ubuntu-24.04, python: "3.14", target: test-all }
+          - { runner: ubuntu-24.04, python: "3.11", target: test test-firefox }
+          - { runner: ubuntu-24.04, python: "3.14", target: test test-firefox }
           - { runner: ubuntu-24.04, python: "3.11", target: lowest }
-          - { runner: ubuntu-24.04-arm, python: "3.11", target: test-all }
+          - { runner: ubuntu-24.04-arm, python: "3.11", target: test test-firefox }
     # The recordings were made with Debian 12's programs, and Ubuntu has its browsers only as snaps.
     container:
       image: python:${{ matrix.python }}-bookworm
@@ -55,7 +55,7 @@ jobs:
       - run: .ci/install
       - run: make .venv/.installed tests/node/node_modules
       - name: The tutorial, init and the server, which need no /proc
-        run: .venv/bin/pytest tests/test_docs.py tests/cli/test_init.py tests/server/test_protocol.py
+        run: .venv/bin/pytest tests/test_docs.py tests/onboarding/test_init.py tests/server/test_protocol.py
       - name: All tests, some of which assume /proc or Debian's programs
         run: .venv/bin/pytest -m "not browser" -n 3 --dist worksteal
         continue-on-error: true

@@ -60,7 +60,6 @@ def test_with_nothing_configured_the_reply_says_how_and_reload_takes_it_up(launc
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1))
-@pytest.mark.slow
 def test_any_parameter_is_one_argument(value):
     routes = Routes({"/a/[id]": Route(args=["--id={id}"])}, "/")
     assert routes.resolve(f"/a/{quote(value, '')}").args == [f"--id={value}"]

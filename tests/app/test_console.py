@@ -1,14 +1,11 @@
 from pathlib import Path
 
-import pytest
-
 from textmcp import Session
 
 CONSOLE = Path(__file__).parents[2] / "examples" / "console"
 PATIENCE = 20_000
 
 
-@pytest.mark.slow
 def test_a_tour_of_the_console():
     with Session.launch(root=CONSOLE) as app:
         assert app.check_layout(["80x24"]).text == "No findings."

@@ -83,7 +83,6 @@ def test_an_ink_app_below_other_output(launch, tmp_path, name):
     assert b"quince" not in (tmp_path / "shop.db").read_bytes()
 
 
-@pytest.mark.slow
 def test_effects_behind_a_spinner_and_an_editor_without_proc(launch, monkeypatch):
     monkeypatch.setenv("TEXTMCP_NO_PROC", "1")
     session = launch([runtime("node"), installed("shop.js"), "--spin"])
@@ -144,7 +143,6 @@ def test_the_recipe_for_textjs(launch, project, monkeypatch):
     assert "Hello, damson" in session.navigate("/damson").text
 
 
-@pytest.mark.slow
 def test_the_example(project):
     ignored = shutil.ignore_patterns("node_modules")
     shutil.copytree(REPOSITORY / "examples/ink", project, ignore=ignored, dirs_exist_ok=True)

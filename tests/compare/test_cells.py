@@ -13,7 +13,7 @@ def step(output, **fields):
 
 
 def differences(old, new, *patterns):
-    return compare_steps(step(old), step(new), Masks(patterns)).differences
+    return compare_steps(step(old), step(new), Masks(patterns)).messages
 
 
 @pytest.mark.parametrize(
@@ -60,8 +60,8 @@ def test_routes_and_fetch_results():
         result = f"200 OK\ndate: {date}\ncontent-type: text/plain\n\n{body}"
         return Step(1, "fetch", {}, 0, 0, result=result, frame=step("").frame, place=Place(route))
 
-    assert compare_steps(fetched("a", 1), fetched("a", 2), Masks()).differences == ()
-    assert compare_steps(fetched("a", 1), fetched("b", 1, "/x"), Masks()).differences == (
+    assert compare_steps(fetched("a", 1), fetched("a", 2), Masks()).messages == ()
+    assert compare_steps(fetched("a", 1), fetched("b", 1, "/x"), Masks()).messages == (
         'fetch body: "a" → "b"',
         'route: "/" → "/x"',
     )
@@ -91,4 +91,4 @@ def test_changes_of_style_are_grouped():
 )
 def test_masks_and_secrets_hold_for_lines_that_scrolled_off(lines, words):
     old, new = (step("", lines_above=each) for each in (["pid 7     up", "key ✱✱✱✱"], lines))
-    assert list(compare_steps(old, new, Masks((r"(?<=pid )\d+",))).differences) == words
+    assert list(compare_steps(old, new, Masks((r"(?<=pid )\d+",))).messages) == words

@@ -12,7 +12,7 @@ from textmcp.journal.events import Event, Kind, encode
 from textmcp.journal.playback import start_fields
 from textmcp.journal.reader import Journal
 from textmcp.journal.store import Store
-from textmcp.redaction.in_streams import printed
+from textmcp.redaction.in_streams import printed_text
 from textmcp.terminal.emulator import Terminal
 from textmcp.testing.diff import diff
 
@@ -111,7 +111,7 @@ class Script:
             self.event(Kind.EXIT, fields["status"]._asdict())
             if self._logs_crashes and output:
                 entry = Crash.from_output(
-                    fields["status"], printed(output), self.terminal.frame()
+                    fields["status"], printed_text(output), self.terminal.frame()
                 ).entry
                 fields["new_errors"] = (entry,)
         self.now += 10

@@ -4,7 +4,7 @@ import pytest
 
 BROWSERS = [
     pytest.param("chromium", marks=pytest.mark.browser),
-    pytest.param("firefox", marks=[pytest.mark.browser, pytest.mark.slow]),
+    pytest.param("firefox", marks=[pytest.mark.browser, pytest.mark.firefox]),
 ]
 # This marks a test of the page's own logic, which a second browser would only repeat.
 in_one_browser = pytest.mark.parametrize("tab", BROWSERS[:1], indirect=True)

@@ -13,7 +13,7 @@ from textmcp.core.step import Step
 from textmcp.export import cast_import, cast_reader
 from textmcp.export.cast_import import import_cast
 from textmcp.export.cast_reader import Cast, Output
-from textmcp.journal.playback import Playback, timeline
+from textmcp.journal.playback import Playback, events_and_steps
 from textmcp.journal.reader import Journal
 
 HEADER = '{"version": 2, "width": 20, "height": 4, "env": {"USER": "swordfish"}}\n'
@@ -38,7 +38,7 @@ def load(tmp_path):
         _, notes = import_cast(source, tmp_path / "out.db")
         with Journal(tmp_path / "out.db") as journal:
             playback = Playback()
-            for item in timeline(journal):
+            for item in events_and_steps(journal):
                 if not isinstance(item, Step):
                     playback.apply(item)
                 elif item.frame and playback.complete:

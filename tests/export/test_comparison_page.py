@@ -64,9 +64,9 @@ def test_a_diff_shows_each_kind_of_step_and_what_was_masked(view, orchard):
 def test_a_suite_on_a_phone(view, orchard, tmp_path):
     crash = replace(crashing(tmp_path), name="crash.db", is_live=True)
     crash.not_run = [Step(2, "type", {"text": HOSTILE}, 0, 0)]
-    same = [Outcome(f"{n}.db", orchard.pairs[:1], is_live=True) for n in range(97)]
-    updated = replace(same[0], name="new.db", changed=orchard.pairs[1:2])
-    updated.pairs = [replace(pair, found=()) for pair in orchard.pairs[:2]]
+    same = [Outcome(f"{n}.db", orchard.steps[:1], is_live=True) for n in range(97)]
+    updated = replace(same[0], name="new.db", changed=orchard.steps[1:2])
+    updated.steps = [replace(pair, differences=()) for pair in orchard.steps[:2]]
     missing = Outcome(HOSTILE, error="TX103 Cannot start 'shop': no such program.")
     page = view([*same, crash, missing, updated], size=UPRIGHT)
     page.expect_texts("#overview summary", "2 failed", "1 updated", "97 passed")

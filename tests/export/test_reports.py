@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import textmcp
 from textmcp import Journal
-from textmcp.core.formatting import inert
+from textmcp.core.formatting import without_workflow_commands
 from textmcp.reports.github import publish
 from textmcp.testing import rules
 from textmcp.testing.loading import load_test
@@ -98,9 +98,9 @@ def test_a_command_is_shown_as_one_would_type_it(tmp_path):
     ],
 )
 def test_no_text_is_a_workflow_command(monkeypatch, text, printed):
-    assert inert(text) == text
+    assert without_workflow_commands(text) == text
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
-    assert inert(text) == printed
+    assert without_workflow_commands(text) == printed
 
 
 def test_a_summary_stays_within_githubs_limit_and_need_not_be_writable(tmp_path, monkeypatch):
@@ -119,7 +119,7 @@ def test_the_wait_for_a_match_is_not_the_steps_duration(tmp_path, monkeypatch):
     outcome = run_test(
         load_test(tmp_path / "recordings/a.steps"), keep_failure=tmp_path / "kept.db"
     )
-    launch, typed = outcome.pairs
+    launch, typed = outcome.steps
     with Journal(tmp_path / "kept.db") as kept:
         assert typed.actual.duration + typed.waited == pytest.approx(kept.step(1).duration, abs=1)
         assert (launch.actual.arguments, typed.waited >= 300) == (kept.step(0).arguments, True)

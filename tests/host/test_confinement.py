@@ -55,7 +55,7 @@ def run(own):
         with ExitStack() as stack:
             stack.callback(process.end)
             while process.reports not in readable([process.master, process.reports], None) or (
-                not process.hear_keeper()
+                not process.handle_report()
             ):
                 output += process.read(2**16)
             return (output + process.read(2**16)).decode().splitlines()

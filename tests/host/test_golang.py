@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import eventually, require
 from textmcp.host.linux import go_timers
-from textmcp.host.probe import Doing
+from textmcp.host.probe import ThreadState
 from textmcp.host.process import Process
 
 # It has the marks of a Go program: the section, three threads, and an epoll with a timeout.
@@ -53,7 +53,7 @@ def test_the_timers_of_a_real_go_program_are_found(tmp_path):
 
     def timers():
         process.read(2**16)
-        return [wait for wait in process.probe.scan() if wait.doing == Doing.TIMER]
+        return [wait for wait in process.probe.scan() if wait.doing == ThreadState.TIMER]
 
     try:
         assert all(wait.program == "fzf" and wait.deadline > 0 for wait in eventually(timers))

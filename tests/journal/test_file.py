@@ -224,7 +224,7 @@ def test_any_damaged_value_is_read_or_refused(tmp_path, name, column, value):
         db.execute("UPDATE {} SET {} = ?".format(*column), [value])
     try:
         with Journal(path) as journal:
-            steps = [pair.step for pair in verify(journal).pairs]
+            steps = [pair.step for pair in verify(journal).steps]
     except TextmcpError as error:
         assert error.code == "TX115"
     else:

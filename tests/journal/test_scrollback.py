@@ -33,7 +33,7 @@ def test_what_the_last_frame_showed_is_left_out():
     terminal, scrolled = followed()
     terminal.feed(b"a\r\nb\r\nc\r\n")
     assert scrolled.lines() == ("a",)
-    scrolled.pass_frame()
+    scrolled.end_step()
     terminal.feed(b"a line that wraps\r\ne\r\nf\r\n")
     assert scrolled.lines() == ("a line that wraps",)
     assert scrolled.lines() is scrolled.lines()
@@ -53,7 +53,7 @@ def test_the_lines_do_not_depend_on_when_they_are_asked_for(pieces):
     for is_asked_often in (False, True):
         terminal, scrolled = followed()
         terminal.feed(b"c\r\nc\r\n")
-        scrolled.pass_frame()
+        scrolled.end_step()
         for piece in pieces:
             terminal.feed(piece.encode())
             if is_asked_often:
@@ -70,5 +70,5 @@ def test_too_many_rows_are_an_error_until_the_next_frame(monkeypatch):
     terminal.feed(b"a\r\n")
     with pytest.raises(TextmcpError, match="TX117"):
         scrolled.lines()
-    scrolled.pass_frame()
+    scrolled.end_step()
     assert scrolled.lines() == ()

@@ -8,8 +8,8 @@ from textmcp.project.recordings import (
     KEPT_SESSIONS,
     automatic_journal,
     failure_journal,
-    kept_test,
-    kept_tests,
+    saved_test_path,
+    saved_tests,
 )
 
 
@@ -46,7 +46,7 @@ def test_a_journal_is_automatic_only_under_its_apps_name(tmp_path, name, is_remo
 @pytest.mark.parametrize("name", ["../x", "/etc/x", "a/b", ".", "..", ".hidden", "a\0", "a\n", ""])
 def test_a_name_cannot_leave_recordings(tmp_path, name):
     with pytest.raises(TextmcpError, match="TX101"):
-        kept_test(tmp_path, name)
+        saved_test_path(tmp_path, name)
 
 
 def test_subfolders_hold_tests_but_automatic_ones_and_fixtures_do_not(tmp_path):
@@ -63,8 +63,8 @@ def test_subfolders_hold_tests_but_automatic_ones_and_fixtures_do_not(tmp_path):
     furnish(folder, tests | {f"{name}/data.db": "" for name in others})
     (folder / "admin/again").symlink_to(folder)
     Session.launch(["cat"], root=tmp_path, fixture=folder / "old", journal=folder / "b.db").close()
-    assert kept_tests(folder) == sorted(folder / name for name in [*tests, "b.db"])
-    assert kept_tests(tmp_path) == []
+    assert saved_tests(folder) == sorted(folder / name for name in [*tests, "b.db"])
+    assert saved_tests(tmp_path) == []
 
 
 def test_each_test_has_a_failure_journal_of_its_own(tmp_path):

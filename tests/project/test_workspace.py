@@ -79,7 +79,6 @@ def test_a_service_that_fails_to_start_says_why(tmp_path, launch, command, probl
         launch()
 
 
-@pytest.mark.slow
 def test_a_service_that_never_listens_is_exit_125(tmp_path):
     with_service(tmp_path, ["sh", "-c", "cat", "{port}"], "timeout = 0.1")
     (tmp_path / "a.steps").write_text('press "a"')

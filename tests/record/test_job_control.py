@@ -16,8 +16,6 @@ MODES = "#{alternate_on}#{mouse_any_flag}#{keypad_cursor_flag}#{keypad_flag} #{c
 TIDY = "0000 1"
 RECORD, RUN = "record -o made.db", "run"
 SEEDED = ("record -o made.db --seed 1", "run --seed 1 --clock now --clock-runs")
-ALL_WAYS = (RECORD, RUN, *SEEDED)
-SLOW = ("launched textual", "less")
 both_ways = pytest.mark.parametrize("way", [RECORD, RUN], ids=["record", "run"])
 
 
@@ -111,9 +109,8 @@ def await_return(pane, way, name, app):
 
 @pytest.mark.parametrize(
     ("way", "name"),
-    [(way, name) for way in (RECORD, RUN) for name in NAMES if name not in SLOW]
-    + [(way, "launched less") for way in SEEDED]
-    + [pytest.param(way, name, marks=pytest.mark.slow) for way in ALL_WAYS for name in SLOW],
+    [(way, name) for way in (RECORD, RUN) for name in NAMES]
+    + [(way, name) for way in SEEDED for name in ("less", "launched less", "launched textual")],
 )
 def test_ctrl_z_suspends_to_the_shell_and_fg_resumes(shell, pane, way, name):
     app = program(name, pane.folder)
@@ -133,7 +130,7 @@ def test_ctrl_z_suspends_to_the_shell_and_fg_resumes(shell, pane, way, name):
 
 
 @both_ways
-@pytest.mark.parametrize("name", [pytest.param("textual", marks=pytest.mark.slow), "vim"])
+@pytest.mark.parametrize("name", ["textual", "vim"])
 def test_bg_and_a_resize_before_fg(shell, pane, way, name):
     app = program(name, pane.folder)
     shell.start(way, app)

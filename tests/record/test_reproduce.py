@@ -39,7 +39,6 @@ def test_a_password_or_a_step_that_is_missing_is_told_before_the_start(report):
 
 
 @pytest.mark.anyio
-@pytest.mark.slow
 async def test_an_agent_gets_the_app_and_hears_where_it_left_the_recording(report, till):
     flags = ["--from", report, "--yes", "--step", 4, "--fixture", "empty"]
     async with serve(*flags, cwd=till, env={"TEXTMCP_SECRET_PASSWORD": "any"}) as agent:

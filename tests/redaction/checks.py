@@ -4,7 +4,7 @@ import json
 
 from textmcp import Journal
 from textmcp.journal.events import Kind
-from textmcp.redaction.in_streams import printed
+from textmcp.redaction.in_streams import printed_text
 from textmcp.testing.verify import verify
 
 SECRET = "zq7Kw9Xv3Jp5"
@@ -16,7 +16,7 @@ def everything_in(path):
     with Journal(path) as journal:
         for kind in (Kind.OUTPUT, Kind.INPUT, Kind.LOG):
             text = "".join(event.text for event in journal.events() if event.kind == kind)
-            parts.append("".join(printed(text).split()))
+            parts.append("".join(printed_text(text).split()))
         typed = (
             step.arguments.get("text") or step.arguments.get("keys") for step in journal.steps()
         )

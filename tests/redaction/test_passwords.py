@@ -63,7 +63,7 @@ def at_prompt(tmp_path, path):
 def assert_replays(path, monkeypatch, value="a-longer-one-15"):
     monkeypatch.setenv("TEXTMCP_SECRET_PASSWORD", value)
     outcome = run_test(load_test(path))
-    assert outcome.same, [pair.differences for pair in outcome.differing]
+    assert outcome.same, [pair.messages for pair in outcome.differing]
 
 
 @pytest.mark.parametrize("prompt", PROMPTS)

@@ -13,7 +13,7 @@ import pytest
 
 from tests.support import APPS, app, bash, python, require
 from textmcp import Journal
-from textmcp.host.probe import Doing
+from textmcp.host.probe import ThreadState
 from textmcp.session import idle_watcher
 from textmcp.session.live_session import LiveSession
 
@@ -91,7 +91,7 @@ def test_the_timers_of_a_go_program_are_read_from_its_memory(launch, caplog):
     caplog.set_level(logging.DEBUG, "textmcp.settle")
     session = launch(["sh", "-c", f"echo plum | {require('fzf')}"])
     session.wait_for("plum")
-    assert Doing.TIMER in caplog.text
+    assert ThreadState.TIMER in caplog.text
 
 
 @linux

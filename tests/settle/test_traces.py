@@ -12,14 +12,14 @@ import pytest
 
 from tests.settle.scenarios import SCENARIOS, TRACES
 from tests.support import app, python
-from textmcp.host.probe import Doing, Wait
+from textmcp.host.probe import ThreadState, Wait
 from textmcp.host.psutil_probe import CpuMeter
 from textmcp.settle.evidence import Observation, Speaker, Statement, Stimulus
 from textmcp.settle.judge import Stage, judge
 from textmcp.settle.memory import Memory, Rest
 from textmcp.settle.trace import rejudge
 
-LOOP = Wait(1, 1, "app", Doing.POLLING, listens=True, timeout=0.2, deadline=9.2)
+LOOP = Wait(1, 1, "app", ThreadState.POLLING, listens=True, timeout=0.2, deadline=9.2)
 TICKING = Observation(waits=(LOOP,), speaker=Speaker(1, draws=False), progresses_until=10, at=9.1)
 ANSWERED = TICKING._replace(answered_at=9.05)
 
@@ -167,7 +167,7 @@ def test_a_timer_that_has_drawn_nothing_is_still_awaited_if_it_could_be_a_deboun
 
 
 def test_a_threads_timer_that_ends_with_a_spinners_tick_is_no_routine():
-    sleeper = Wait(1, 2, "app", Doing.SLEEPING, timeout=0.15, deadline=LOOP.deadline + 0.002)
+    sleeper = Wait(1, 2, "app", ThreadState.SLEEPING, timeout=0.15, deadline=LOOP.deadline + 0.002)
     seen = Observation(waits=(LOOP._replace(wakes=1), sleeper), answered_at=9.01, at=9.05)
     memory = Memory(Stimulus(9.0), Rest(8.99, {1: LOOP}))
     assert judge(judge(memory, seen)[1], seen)[0].stage == Stage.DELAYED

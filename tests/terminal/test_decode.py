@@ -16,8 +16,8 @@ from textmcp.terminal.input.decoder import (
     ReplyInput,
     UnknownInput,
 )
-from textmcp.terminal.input.key_encoding import FOCUS_KEYS, NAMED_KEYS, Modifier
-from textmcp.terminal.input.key_names import PASTE_START, Key, encode_key, encode_paste
+from textmcp.terminal.input.key_encoding import FOCUS_KEYS, NAMED_KEYS, Key, Modifier, encode_key
+from textmcp.terminal.input.key_names import PASTE_START, encode_paste
 from textmcp.terminal.input.modes import InputModes, MouseEncoding, MouseTracking
 from textmcp.terminal.input.mouse import BUTTONS, encode_click, encode_wheel
 

@@ -9,7 +9,7 @@ from textmcp.core.frame import Run, Span, Style
 from textmcp.terminal.emulator import Terminal
 from textmcp.terminal.input.modes import InputModes, MouseEncoding, MouseTracking
 from textmcp.terminal.palette import default_colours, rgb
-from textmcp.terminal.search import Page, Pattern
+from textmcp.terminal.search import JoinedRows, Pattern
 
 
 def feed(terminal, text):
@@ -232,7 +232,7 @@ def test_a_prompt_after_an_unfinished_line_starts_its_own():
 
 def test_a_line_that_its_app_wrapped_is_left_to_it_on_a_resize():
     terminal = after("^[?2004h^[?7l$ echo ab\r\ncd")
-    assert Page(terminal.frame().grid, 10).text.startswith("$ echo ab cd\n")
+    assert JoinedRows(terminal.frame().grid, 10).text.startswith("$ echo ab cd\n")
     terminal.resize(20, 4)
     assert shown(terminal) == "$ echo ab|cd"
 

@@ -5,15 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.terminal.input.key_encoding import NAMED_KEYS, Modifier
-from textmcp.terminal.input.key_names import (
-    MAX_KEYS,
-    Key,
-    encode_key,
-    encode_paste,
-    keys_for_text,
-    parse_keys,
-)
+from textmcp.terminal.input.key_encoding import NAMED_KEYS, Key, Modifier, encode_key
+from textmcp.terminal.input.key_names import MAX_KEYS, encode_paste, keys_for_text, parse_keys
 from textmcp.terminal.input.modes import InputModes, MouseEncoding, MouseTracking
 from textmcp.terminal.input.mouse import encode_click, encode_drag, encode_wheel
 

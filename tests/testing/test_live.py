@@ -60,7 +60,7 @@ def test_a_frame_recorded_as_busy(launch, tmp_path):
 def test_what_the_app_did_during_a_pause_is_awaited(record):
     outcome = run(record("t", until_drawn(b"done"), "j"))
     assert outcome.same, details(outcome)
-    assert "done" in outcome.pairs[2].actual.frame.text
+    assert "done" in outcome.steps[2].actual.frame.text
 
 
 def test_a_vim_edit_replays_twice_and_in_another_checkout(launch, tmp_path):
@@ -110,7 +110,6 @@ def test_the_command_line(record, tmp_path):
     assert textmcp("replay", path, "--live", "--", "no-such-app", cwd=tmp_path).returncode == 125
 
 
-@pytest.mark.slow
 def test_git_bisect_finds_the_bad_commit(launch, tmp_path):
     (project := tmp_path / "project").mkdir()
     program, source = project / "shop.py", (APPS / "shop.py").read_text()

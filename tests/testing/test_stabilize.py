@@ -9,7 +9,7 @@ import pytest
 from tests.support import python, textmcp
 from textmcp import Journal, Step, Terminal
 from textmcp.compare.masks import Masks
-from textmcp.compare.variations import of_the_moment, variations
+from textmcp.compare.variations import masks_for_current_time, variations
 from textmcp.testing.noise_advice import advice_on
 from textmcp.testing.stabilize import stored_masks
 from textmcp.testing.step_checker import compare_steps
@@ -111,7 +111,7 @@ def test_only_times_and_ids_lead_to_the_clock_and_seed(old, new, launch, advised
 def test_today_is_masked_before_it_has_changed():
     now = [datetime(2026, 12, 25, 15, 14)]
     findings = list(
-        of_the_moment("today 25 Dec 2026, due 24 Dec 2026; now 15:13, opens 09:00", now)
+        masks_for_current_time("today 25 Dec 2026, due 24 Dec 2026; now 15:13, opens 09:00", now)
     )
     later = "today 1 Jan 2027, due 24 Dec 2026; now 08:00, opens 09:00"
     assert masked_by(findings, later) == "today _, due 24 Dec 2026; now _, opens 09:00"
@@ -120,13 +120,13 @@ def test_today_is_masked_before_it_has_changed():
 @pytest.mark.parametrize("values", [("3fa9c01", "b7701de"), (uuid.UUID(int=1), uuid.UUID(int=2))])
 def test_today_is_not_tied_to_a_value_that_varies(values):
     line, other = (f"2026-12-25 {value}" for value in values)
-    findings = of_the_moment(line, [datetime(2026, 12, 25)], other)
+    findings = masks_for_current_time(line, [datetime(2026, 12, 25)], other)
     assert masked_by(findings, "2027-01-01 fedcba9") == "_ fedcba9"
 
 
 def test_a_mask_leaves_other_values_of_its_shape_alone():
     findings = [
-        *of_the_moment("2026-12-25", [datetime(2026, 12, 25)]),
+        *masks_for_current_time("2026-12-25", [datetime(2026, 12, 25)]),
         *variations("1.5 2.5 idle", "7.5 3.5 idle"),
         *variations("in /tmp/tmpab_1x", "in /tmp/tmpzq9y8"),
     ]

@@ -77,7 +77,7 @@ def test_a_line_that_scrolled_off_is_compared(launch, tmp_path, monkeypatch, imp
         assert "scrolled off" not in session.read_frame().text
     assert run(path := form(journal)).same
     monkeypatch.setenv("PLANT", "1")
-    assert run(path).differing[0].differences == ('scrolled off, line 52: "line 50" → "line odd"',)
+    assert run(path).differing[0].messages == ('scrolled off, line 52: "line 50" → "line odd"',)
 
 
 def test_grep_finds_a_line_that_scrolled_off(launch, tmp_path):
@@ -121,7 +121,7 @@ def test_a_secret_in_a_cancelled_call_is_typed_again(launch, tmp_path, monkeypat
     assert 'input ["✱✱✱✱✱✱✱✱"] encoding="utf-8" secrets=["PIN"]' in test.read_text()
     monkeypatch.setenv("TEXTMCP_SECRET_PIN", "пароль-7")
     outcome = run(test)
-    assert outcome.same and "пароль" not in str(outcome.pairs)
+    assert outcome.same and "пароль" not in str(outcome.steps)
 
 
 def test_namesakes_in_two_folders_keep_their_own_journals(write, tmp_path):
@@ -204,7 +204,7 @@ def test_what_scrolls_off_a_busy_app_is_left_to_the_next_step(launch, tmp_path, 
     assert run(path).same
     monkeypatch.setenv("PLANT", "1")
     outcome = check(load_test(path), updating=Updating.IF_SOUND)
-    assert '"line 50" → "line odd"' in outcome.changed[-1].differences[0]
+    assert '"line 50" → "line odd"' in outcome.changed[-1].messages[0]
     assert run(path).same
 
 

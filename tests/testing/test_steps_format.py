@@ -175,7 +175,7 @@ def test_what_is_written_expects_just_that_frame(outputs):
         assert (new.title, new.cursor_visible) == (old.title, old.cursor_visible)
         assert new.cursor == old.cursor or not old.cursor_visible
         pair = check_step(loaded, written, Masks(), previous=previous)
-        assert not pair.differences
+        assert not pair.messages
         previous = baseline_after(loaded, pair, previous)
 
 

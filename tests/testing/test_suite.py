@@ -67,7 +67,6 @@ def test_diff_excuses_only_the_port_that_was_assigned(app_with, launch, tmp_path
     assert "text: row 1\n" in textmcp("diff", "a.db", "broken.db").stdout
 
 
-@pytest.mark.slow
 def test_a_journal_updates_in_a_process_that_is_not_forked(record, monkeypatch):
     monkeypatch.setattr(worker_processes, "START_METHOD", "spawn")  # macOS starts them so.
     tests = [record("j", name=name) for name in "ab"]

@@ -98,7 +98,7 @@ def test_a_secret_excuses_only_the_length_of_its_own_dots(
     assert_passes(test)
     for fault, row in (("rating", 0), ("field", 1), ("token", 2)):
         monkeypatch.setenv("BROKEN", fault)
-        assert "another" not in str(assert_fails(test, f"text: row {row}").pairs)
+        assert "another" not in str(assert_fails(test, f"text: row {row}").steps)
 
 
 def test_only_the_port_that_was_assigned_may_vary(app_with, saved, break_app):

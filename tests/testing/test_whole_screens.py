@@ -50,7 +50,7 @@ def differences(recorded, actual):
     text = "\n".join(['press "x"', *expectation_lines(recorded, None)])
     written = steps_of(parse_steps(text, Path("a.steps")))[1]
     pairs = compare_steps(recorded, actual, MASKS), check_step(written, actual, MASKS)
-    return [pair.differences for pair in pairs]
+    return [pair.messages for pair in pairs]
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=400)

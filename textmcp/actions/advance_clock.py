@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from textmcp.actions.base import FrameAction, Response
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.core.times import checked, format_moment, parse_moment, parse_span
+from textmcp.core.times import checked_moment, format_moment, parse_moment, parse_span
 from textmcp.session.live_session import LiveSession
 
 # Nothing tells an app that the time has changed, and a spinner may well draw before its clock does.
@@ -40,7 +40,7 @@ class AdvanceClock(FrameAction):
             )
             raise TextmcpError(Code.BAD_ARGUMENT, message)
         try:
-            moment = checked(clock.now() + (self.by or 0) if self.to is None else self.to)
+            moment = checked_moment(clock.now() + (self.by or 0) if self.to is None else self.to)
         except ValueError as error:
             raise TextmcpError(Code.BAD_ARGUMENT, f"{self.tool}: the time {error}.") from None
         app.require_running()

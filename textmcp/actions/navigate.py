@@ -10,7 +10,7 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.formatting import quoted
 from textmcp.core.json_objects import Json
 from textmcp.core.step import Status
-from textmcp.project.routes import is_home
+from textmcp.project.routes import is_root_path
 from textmcp.session.live_session import LiveSession
 
 MOVE = {"path", "replace", "history"}
@@ -68,7 +68,7 @@ class Navigate(FrameAction):
             app.ask("navigate", **self.model_dump(include=MOVE, exclude_none=True))
         elif self.path is None:
             response.call.status = session.lifecycle.restart(routes.travel(self.history or "back"))
-        elif restarts or is_home(self.path):
+        elif restarts or is_root_path(self.path):
             routes.visit(self.path, replace=self.replace)
             response.call.status = session.lifecycle.restart(self.path)
         else:

@@ -9,7 +9,7 @@ from textmcp.actions.base import Action, Area, Count, FrameAction, Phrase, Respo
 from textmcp.actions.inspect_tree import component_at, read_tree
 from textmcp.core.formatting import quoted
 from textmcp.session.live_session import LiveSession
-from textmcp.terminal.search import Page, Pattern
+from textmcp.terminal.search import JoinedRows, Pattern
 
 MAX_SCREENSHOT_SIDE = 2000  # Models refuse pictures of more pixels, or scale them down.
 
@@ -52,7 +52,7 @@ class Find(Action):
         terminal = session.app.terminal
         above = terminal.scrollback(sys.maxsize if self.scrollback else 0)
         rows = [row.visible(terminal.cols) for row in (*above, *terminal.frame().grid)]
-        page = Page(rows, terminal.cols)
+        page = JoinedRows(rows, terminal.cols)
         matches = [match for match in pattern.scan(page.text) if match.group().strip("\n")]
         shown = [
             [span._replace(y=span.y - len(above)) for span in page.spans(*match.span())]

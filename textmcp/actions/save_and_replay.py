@@ -15,7 +15,7 @@ from pydantic import Field
 from textmcp.actions.base import Action, Phrase, Response
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.formatting import count
-from textmcp.project.recordings import FOLDER, kept_test, kept_tests
+from textmcp.project.recordings import FOLDER, saved_test_path, saved_tests
 from textmcp.session.live_session import LiveSession
 
 
@@ -49,11 +49,11 @@ class Save(RunsTests):
     verify: bool = Field(False, description="Then run it once")
 
     def run(self, session: LiveSession, response: Response) -> None:
-        from textmcp.reports.agent_replies import verdict
+        from textmcp.reports.agent_replies import verify_saved_test
         from textmcp.testing.saving import save
 
         root = session.launch.root
-        target = kept_test(root, self.name, self.format and f".{self.format}")
+        target = saved_test_path(root, self.name, self.format and f".{self.format}")
         shown = target.relative_to(root)
         status = session.watcher.settle(self.patience)
         if os.path.lexists(target) and not self.overwrite:
@@ -61,7 +61,7 @@ class Save(RunsTests):
             raise TextmcpError(Code.CANNOT_WRITE, message)
         steps, notes = save(session, target, status, "anything" if self.overwrite else "nothing")
         if self.verify:
-            notes.append(self.in_thread(session, lambda: verdict(session, target)))
+            notes.append(self.in_thread(session, lambda: verify_saved_test(session, target)))
         response.call.result = "\n".join([f"Saved {count(steps, 'step')} as {shown}.", *notes])
 
 
@@ -75,20 +75,20 @@ class Replay(RunsTests):
     force: bool = Field(False, description="Faults too")
 
     def run(self, session: LiveSession, response: Response) -> None:
-        from textmcp.reports.agent_replies import report_on
+        from textmcp.reports.agent_replies import replay_tests
         from textmcp.testing.suite import Updating
 
         tests = self._chosen(session.launch.root)
         own = session.recorder.path and session.recorder.path.resolve()
         others = [test for test in tests if test != own]
-        work = partial(report_on, session, others, Updating.of_flags(self.update, self.force))
+        work = partial(replay_tests, session, others, Updating.of_flags(self.update, self.force))
         report = self.in_thread(session, work)
         response.call.result = report or "The only recording is this session's own journal."
 
     def _chosen(self, root: Path) -> list[Path]:
         """Return the kept tests that `name` means, with or without its suffix, or all of them."""
         folder = root / FOLDER
-        kept = kept_tests(folder) if folder.is_dir() else []
+        kept = saved_tests(folder) if folder.is_dir() else []
         paths = {test: test.relative_to(folder) for test in kept}
         chosen = [
             test

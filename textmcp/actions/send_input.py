@@ -10,7 +10,8 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, Row
 from textmcp.core.json_objects import Json
 from textmcp.session.live_session import LiveSession
-from textmcp.terminal.input.key_names import MAX_KEYS, Key, keys_for_text, parse_keys
+from textmcp.terminal.input.key_encoding import Key
+from textmcp.terminal.input.key_names import MAX_KEYS, keys_for_text, parse_keys
 from textmcp.terminal.input.mouse import encode_click, encode_drag, encode_wheel
 from textmcp.terminal.search import Pattern
 

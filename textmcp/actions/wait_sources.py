@@ -12,7 +12,7 @@ from typing import NamedTuple
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import Frame, Row
 from textmcp.session.live_session import LiveSession
-from textmcp.terminal.search import Page
+from textmcp.terminal.search import JoinedRows
 
 MAX_FILE_BYTES = 10 * 2**20
 
@@ -30,7 +30,9 @@ def screen(session: LiveSession, *, fresh: bool, with_scrollback: bool) -> Sourc
         above: tuple[Row, ...] = ()
         if with_scrollback:
             above = terminal.fresh_scrollback() if fresh else terminal.scrollback(sys.maxsize)
-        return Page([row.visible(frame.cols) for row in (*above, *frame.grid)], frame.cols).text
+        return JoinedRows(
+            [row.visible(frame.cols) for row in (*above, *frame.grid)], frame.cols
+        ).text
 
     frame = terminal.fresh if fresh else terminal.frame
     return Source("the scrollback" * with_scrollback, lambda: text_of(frame(), terminal.scrolled))

@@ -7,5 +7,5 @@
 - `layout/` finds text that is clipped, overlapped or too faint, and broken borders.
 - `error_patterns` recognises the stack traces and error messages of many runtimes. `crash` uses it
   to say why an app failed, and `journal_crashes` finds the step that each stored crash belongs to.
-- `appearances` searches a session's steps for a text.
+- `step_search` searches a session's steps for a text.
 """

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 from textmcp.analysis.error_patterns import as_lines, goes_on_after, last_error, last_stack_trace
 from textmcp.core.frame import Frame
 from textmcp.core.step import QUIET_CRASH, Status, Step
-from textmcp.terminal.search import Page
+from textmcp.terminal.search import JoinedRows
 
 # Log entries of these sources may hold a crash: textmcp's own, the Python bridge's and Node's.
 CRASH_SOURCES = ("process", "exception", "uncaught")
@@ -75,7 +75,7 @@ class Crash(NamedTuple):
         heading = f"{self.status}: {self.cause}" if self.cause else str(self.status)
         return f"{heading}\n{self.report}".rstrip()
 
-    def is_told_by(self, entry: str) -> bool:
+    def is_reported_by(self, entry: str) -> bool:
         """Tell whether a log entry is this crash's, or a bridge's report of the same exception."""
         return entry == self.entry or bool(self.cause and error_line(entry) == self.cause)
 
@@ -119,7 +119,7 @@ def headline(entry: str) -> str:
 
 def _last_lines(screen: Frame) -> str:
     """Return the end of the screen, without the stack of an earlier error."""
-    text = as_lines(Page(screen.visible().grid, screen.cols).text)
+    text = as_lines(JoinedRows(screen.visible().grid, screen.cols).text)
     if old := last_stack_trace(text):
         text = text[old.end :]
     return "\n".join(text.strip("\n").split("\n")[-LAST_LINES:])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from textmcp.analysis.crash import CRASH_SOURCES, Crash
 from textmcp.core.step import Status, Step
 from textmcp.journal.events import Event, Kind
-from textmcp.journal.tables import Tables
+from textmcp.journal.tables import JournalTables
 
 
 class PlacedCrash(NamedTuple):
@@ -22,13 +22,13 @@ class PlacedCrash(NamedTuple):
     is_after: bool  # The crash came once that step was over.
     shown_at: int | None  # This is the number of the first step whose frame shows the crash.
 
-    def taken_from(self, step: Step) -> Step:
+    def without_its_errors(self, step: Step) -> Step:
         """Return the step without the errors that tell of this crash."""
-        others = (entry for entry in step.new_errors if not self.crash.is_told_by(entry))
+        others = (entry for entry in step.new_errors if not self.crash.is_reported_by(entry))
         return replace(step, new_errors=tuple(others))
 
 
-def crashes_in(journal: Tables) -> Iterator[PlacedCrash]:
+def crashes_in(journal: JournalTables) -> Iterator[PlacedCrash]:
     """Yield each crash of a journal in order, with its place among the steps."""
     steps = journal.steps()
     # These are the last step that began before an exit, and the step after that one.
@@ -49,7 +49,7 @@ def crashes_in(journal: Tables) -> Iterator[PlacedCrash]:
         yield PlacedCrash(crash, begun.number, is_after, showing.number if showing else None)
 
 
-def _crashed_runs(journal: Tables) -> Iterator[tuple[Event, Status, list[str]]]:
+def _crashed_runs(journal: JournalTables) -> Iterator[tuple[Event, Status, list[str]]]:
     """Yield the exit of each run that crashed, with the errors of its process and its bridge."""
     for run in _runs(journal):
         for event in run:
@@ -64,7 +64,7 @@ def _crash_entries(run: list[Event]) -> list[str]:
     ]
 
 
-def _runs(journal: Tables) -> Iterator[list[Event]]:
+def _runs(journal: JournalTables) -> Iterator[list[Event]]:
     """Yield the log entries and the exit of each run of the app."""
     run: list[Event] = []
     for event in journal.events(kinds=(Kind.START, Kind.LOG, Kind.EXIT)):

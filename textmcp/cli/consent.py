@@ -57,9 +57,9 @@ class Loader:
         """
         require_posix()
         from textmcp.project.launch_warnings import warnings_about
-        from textmcp.project.root import is_own_test
+        from textmcp.project.project_root import is_own_test
         from textmcp.testing.launching import RunOptions
-        from textmcp.testing.loading import describe, load_test
+        from textmcp.testing.loading import describe_test, load_test
 
         options = RunOptions(
             self.command,
@@ -71,7 +71,7 @@ class Loader:
         )
         is_own = is_own_test(path, named)
         test = load_test(path, options, is_own=is_own, masks=masks, last_step=last_step)
-        say(f"{path} runs: {describe(test)}".replace("\n", "\\n"), err=True)
+        say(f"{path} runs: {describe_test(test)}".replace("\n", "\\n"), err=True)
         for warning in warnings_about(test.launch):
             say(f"textmcp: warning: {warning}", err=True)
         if test.launch.isolation.is_confined:

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 def say(text: str = "", *, err: bool = False) -> None:
     """Print text that may come from a journal or an app."""
-    from textmcp.core.formatting import inert, printable
+    from textmcp.core.formatting import printable, without_workflow_commands
 
-    click.echo(inert(printable(text)), err=err)
+    click.echo(without_workflow_commands(printable(text)), err=err)
 
 
 def to_json(value: object) -> str:
@@ -47,10 +47,10 @@ def progress(label: str, total: int | None) -> Iterator[Callable[[], None]]:
 
 
 def step_line(step: "Step") -> str:
-    from textmcp.core.formatting import describe, one_line
+    from textmcp.core.formatting import describe_call, one_line
 
     result = one_line(step.error.partition("\n")[0], 100) if step.error else step.status or ""
-    return f"{step.number:4}  {step.at / 1000:8.3f}s  {describe(step, 100)}  {result}".rstrip()
+    return f"{step.number:4}  {step.at / 1000:8.3f}s  {describe_call(step, 100)}  {result}".rstrip()
 
 
 def print_frame(step: "Step") -> None:
@@ -72,7 +72,7 @@ def print_json_steps(meta: dict[str, Any], steps: Iterable["Step"]) -> None:
 def print_details(
     outcome: "Outcome", limit: int = 1, shown: dict[Hashable, str] | None = None
 ) -> None:
-    from textmcp.core.formatting import inert
+    from textmcp.core.formatting import without_workflow_commands
     from textmcp.reports.terminal_report import details
 
     def paint(text: str, colour: str) -> str:
@@ -81,7 +81,7 @@ def print_details(
     coloured = sys.stdout.isatty() and click.get_current_context().color is not False
     width = shutil.get_terminal_size((120, 24)).columns
     for line in details(outcome, width, paint if coloured else None, limit=limit, shown=shown):
-        click.echo(inert(line))
+        click.echo(without_workflow_commands(line))
 
 
 def print_outcome(

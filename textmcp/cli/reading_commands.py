@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 @json_option
 def show_command(file: Path, number: int | None, grep: str | None, as_json: bool) -> None:
     """List a journal's steps."""
-    from textmcp.analysis.appearances import appearances
+    from textmcp.analysis.step_search import appearances
     from textmcp.export.session_facts import settings_of
     from textmcp.journal.reader import Journal
     from textmcp.journal.scrollback import with_lines_above
@@ -66,7 +66,7 @@ def replay_offline(file: Path, as_json: bool) -> None:
 
     with Journal(file) as journal, progress("Checking", journal.step_count) as advance:
         outcome = verify(journal, lambda _: advance())
-    steps = [pair.step for pair in outcome.pairs]
+    steps = [pair.step for pair in outcome.steps]
     framed = [step for step in steps if step.frame]
     checked = len(framed) - outcome.unchecked
     if as_json:

@@ -23,10 +23,10 @@ def record_command(output: Path | None, flags: dict[str, Any], **app: Any) -> No
     from textmcp.core.output_files import check_target
     from textmcp.project.recordings import automatic_journal
     from textmcp.record.recorded_session import RecordedSession
-    from textmcp.record.user_console import Console
+    from textmcp.record.user_console import UserConsole
     from textmcp.session.live_session import LiveSession
 
-    console = Console()
+    console = UserConsole()
     cols, rows = console.size or (None, None)
     launch = project_launch(flags=flags | {"cols": cols, "rows": rows}, **app)
     if not launch.has_app:

@@ -26,22 +26,22 @@ def reproduce_command(file: Path, step: int | None, loader: Loader) -> None:
     test = loader.load(file, last_step=step)
     from textmcp.project.recordings import automatic_journal
     from textmcp.record.recorded_session import RecordedSession
-    from textmcp.record.user_console import Console
+    from textmcp.record.user_console import UserConsole
     from textmcp.session.listener import OutputListener
-    from textmcp.testing.reproduction import account_of, reproduction
+    from textmcp.testing.reproduction import describe_reproduction, prepare_reproduction
 
-    console, launch, drawn = Console("reproduce"), test.launch, bytearray()
+    console, launch, drawn = UserConsole("reproduce"), test.launch, bytearray()
 
     def keep_output(app: "App") -> None:
         drawn.clear()
         app.add_listener(OutputListener(drawn.extend))
 
-    run = reproduction(test, automatic_journal(launch.root, launch.name))
+    run = prepare_reproduction(test, automatic_journal(launch.root, launch.name))
     run.session.lifecycle.on_start(keep_output)
     with closing(run.session) as session:
         session.start()
         outcome = run.take_steps()
-        say(f"textmcp: {account_of(run, outcome)}", err=True)
+        say(f"textmcp: {describe_reproduction(run, outcome)}", err=True)
         print_details(outcome)
         if outcome.could_not_start:
             sys.exit(COULD_NOT_START)
@@ -49,7 +49,7 @@ def reproduce_command(file: Path, step: int | None, loader: Loader) -> None:
         status = RecordedSession(session, console).take_over(drawn)
     with suppress(OSError):  # The terminal may have gone.
         # This is said again, since the app has drawn over it.
-        say(f"textmcp: {account_of(run, outcome)}", err=True)
+        say(f"textmcp: {describe_reproduction(run, outcome)}", err=True)
         if had_ended:
             say(f"textmcp: the app had ended ({had_ended}). Stop earlier with --step N.", err=True)
         say_where_recorded(session.recorder.path, session.recorder.problem)

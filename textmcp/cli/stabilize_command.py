@@ -54,7 +54,7 @@ def stabilize_command(
 
 def _stabilize(test: "Test", runs: int, *, is_alone: bool) -> "Outcome":
     from textmcp.testing.outcome import Outcome, step_list
-    from textmcp.testing.stabilize import NO_NOISE, advice_against, stabilize
+    from textmcp.testing.stabilize import NO_NOISE, advice_instead_of_masks, stabilize
 
     try:
         with progress("Running", runs) as advance:
@@ -63,7 +63,7 @@ def _stabilize(test: "Test", runs: int, *, is_alone: bool) -> "Outcome":
         if is_alone:
             raise
         noise, outcome = NO_NOISE, Outcome(str(test.path), error=str(error))
-    for line in filter(None, (advice_against(noise.masks, test), *noise.masks)):
+    for line in filter(None, (advice_instead_of_masks(noise.masks, test), *noise.masks)):
         say(str(line))
     if noise.moving:
         say(f"Left out cells that move by themselves in {step_list(sorted(noise.moving))}.")

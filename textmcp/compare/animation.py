@@ -6,7 +6,7 @@ holds for any that shows the same row, though seldom at a moment that was seen b
 
 from itertools import pairwise
 
-from textmcp.compare.cells import Appearance, looks
+from textmcp.compare.cells import Appearance, cell_appearances
 from textmcp.core.frame import Frame, Row
 
 
@@ -18,7 +18,7 @@ class Animation:
         self.period = period  # This is the longest time between two changes.
         self.repeats = len(set(versions)) < len(versions)
         # Each column holds what one cell showed, from the first version to the last.
-        columns = list(zip(*(looks(row, cols) for row in versions), strict=True))
+        columns = list(zip(*(cell_appearances(row, cols) for row in versions), strict=True))
         changes = [sum(old != new for old, new in pairwise(column)) for column in columns]
         glyphs = [set(map(_glyph, column)) for column in columns]
         self._glyphs = frozenset().union(*(glyphs[x] for x in range(cols) if changes[x] >= 2))
@@ -32,7 +32,9 @@ class Animation:
         """Tell whether a frame has the row's still cells, and only known glyphs in the others."""
         if self.y >= frame.rows or frame.cols != len(self._still_cells):
             return False
-        pairs = zip(looks(frame.grid[self.y], frame.cols), self._still_cells, strict=True)
+        pairs = zip(
+            cell_appearances(frame.grid[self.y], frame.cols), self._still_cells, strict=True
+        )
         return all(
             appearance == still if still else _glyph(appearance) in self._glyphs
             for appearance, still in pairs

@@ -16,7 +16,7 @@ from textmcp.compare.masks import Cell, Masks
 from textmcp.core.frame import PLAIN, Frame, Row, Style
 from textmcp.core.widths import text_width
 from textmcp.redaction.stars import is_redacted
-from textmcp.terminal.search import Page, cells_of
+from textmcp.terminal.search import JoinedRows, cells_of
 
 # These are the reasons, beside those of masks, for which a cell is ignored.
 IN_REGION = "a mask region"
@@ -50,7 +50,7 @@ class CellDifferences:
         return {y for _, y in self.expected} | {y for _, y in self.actual}
 
 
-class Sightings:
+class RecentCells:
     """Remembers all that each cell has shown lately, any of which may match a busy frame."""
 
     def __init__(self) -> None:
@@ -61,7 +61,7 @@ class Sightings:
         for y, row in enumerate(frame.grid):
             if self._rows.get(y) != row:
                 self._rows[y] = row
-                for x, (text, style) in enumerate(looks(row, frame.cols)):
+                for x, (text, style) in enumerate(cell_appearances(row, frame.cols)):
                     self._styles[x, y, text].add(style)
 
     def has(self, cell: Cell, appearance: Appearance, *, styled: bool) -> bool:
@@ -69,7 +69,7 @@ class Sightings:
         return appearance.style in styles if styled else bool(styles)
 
 
-def looks(row: Row, cols: int, *, styled: bool = True) -> list[Appearance]:
+def cell_appearances(row: Row, cols: int, *, styled: bool = True) -> list[Appearance]:
     """Return what each cell of a row shows. Unless `styled` is set, every style is plain."""
     if not styled:
         return [Appearance(text, PLAIN) for text in row.cells(cols)]
@@ -90,8 +90,8 @@ def _visible_on_space(style: Style) -> Style:
 def changed_cells(before: Frame, after: Frame, *, styled: bool = True) -> Iterator[Cell]:
     for y, (old_row, new_row) in enumerate(zip(before.grid, after.grid, strict=False)):
         if old_row != new_row:
-            old = looks(old_row, after.cols, styled=styled)
-            new = looks(new_row, after.cols, styled=styled)
+            old = cell_appearances(old_row, after.cols, styled=styled)
+            new = cell_appearances(new_row, after.cols, styled=styled)
             yield from ((x, y) for x in range(after.cols) if old[x] != new[x])
 
 
@@ -103,7 +103,7 @@ def columns_by_row(cells: Collection[Cell]) -> dict[int, list[int]]:
     return {y: sorted(rows[y]) for y in sorted(rows)}
 
 
-def at_one_size(old: Frame, new: Frame) -> tuple[Frame, Frame]:
+def padded_to_same_size(old: Frame, new: Frame) -> tuple[Frame, Frame]:
     """Return both frames, padded to a size that holds either."""
     if (old.cols, old.rows) == (new.cols, new.rows):
         return old, new
@@ -113,7 +113,7 @@ def at_one_size(old: Frame, new: Frame) -> tuple[Frame, Frame]:
     return old, new
 
 
-def lines_of(expected: Frame, actual: Frame) -> Iterator[range]:
+def logical_lines(expected: Frame, actual: Frame) -> Iterator[range]:
     """Yield the range of rows of each line, joining rows that either frame wraps softly."""
     start, count = 0, min(expected.rows, actual.rows)
     for y in range(count):
@@ -127,14 +127,14 @@ def compare_cells(
     actual: Frame,
     masks: Masks,
     moving: Set[Cell] = frozenset(),
-    seen: Sightings | None = None,
+    seen: RecentCells | None = None,
 ) -> CellDifferences:
     """Return the cells in which two frames differ, apart from those that may.
 
     `moving` are the cells that the test says move by themselves. A cell also passes if `seen` shows
     that it lately had the expected appearance.
     """
-    expected, actual = at_one_size(expected, actual)
+    expected, actual = padded_to_same_size(expected, actual)
     styled = not masks.ignore_styles
     result = CellDifferences()
     differing = columns_by_row(list(changed_cells(expected, actual, styled=styled)))
@@ -143,7 +143,7 @@ def compare_cells(
     old, new = _sides(expected, actual, masks, moving)
     # A box may fit around a path, which has another length here.
     may_stretch = old.path_cells != new.path_cells
-    for line in lines_of(expected, actual):
+    for line in logical_lines(expected, actual):
         unexplained = set()
         for y in filter(differing.__contains__, line):
             wanted = old.appearances_in(y)
@@ -181,7 +181,9 @@ class _Side:
         self.path_cells = 0  # So many cells of those values belong to paths.
 
     def appearances_in(self, y: int) -> list[Appearance]:
-        return looks(self.frame.grid[y], self.frame.cols, styled=not self._masks.ignore_styles)
+        return cell_appearances(
+            self.frame.grid[y], self.frame.cols, styled=not self._masks.ignore_styles
+        )
 
     def why_left_out(self, cell: Cell) -> str | None:
         if cell in self._moving and cell not in self.values:
@@ -212,13 +214,13 @@ class _Side:
 def _sides(expected: Frame, actual: Frame, masks: Masks, moving: Set[Cell]) -> list[_Side]:
     """Return both sides, each with its moving numbers, masked values and redacted cells marked."""
     sides = [_Side(frame, masks, moving) for frame in (expected, actual)]
-    pages = [Page(side.frame.grid, side.frame.cols) for side in sides]
+    pages = [JoinedRows(side.frame.grid, side.frame.cols) for side in sides]
     found = masks.values_in(pages[0].text, pages[1].text)
     counters = _moving_numbers(expected, actual, moving)
     # Stars on the actual side excuse nothing. They only stand where the expected side has some.
     starred = [
         y
-        for line in lines_of(expected, actual)
+        for line in logical_lines(expected, actual)
         if any(is_redacted(expected.grid[y].text) for y in line)
         for y in line
     ]

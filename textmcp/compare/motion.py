@@ -21,7 +21,7 @@ from textmcp.core.frame import Frame, Row
 MAX_VERSIONS = 64  # So many versions of a row are kept between two inputs.
 MAX_CHANGES = 500  # So many changes of rows are searched for values.
 MAX_MASKS = 20
-REPAINT = 8.0  # A frame that is drawn over within so many milliseconds may be half of a repaint.
+REPAINT_MS = 8.0  # A frame that is drawn over within so many milliseconds may be half of a repaint.
 DATES_AND_TIMES = (Shape.DATE, Shape.TIME)  # One change shows that these move. Others need two.
 # A value has stopped once it stays this many times longer than it did between two changes.
 STOPPED_AFTER_PERIODS = 2.5

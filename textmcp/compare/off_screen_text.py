@@ -26,7 +26,7 @@ def matches_redacted(expected: str, actual: str) -> bool:
     return actual[position:].endswith(others[-1])
 
 
-def unlike_lines(old: Sequence[str], new: Sequence[str], masks: Masks) -> Iterator[int]:
+def differing_lines(old: Sequence[str], new: Sequence[str], masks: Masks) -> Iterator[int]:
     """Yield the index of each line that differs, or that only one side has."""
     for index, (before, after) in enumerate(zip_longest(old, new)):
         if before is None or after is None:

@@ -48,7 +48,7 @@ _TIME_SPAN = (
     r"(?:(?:\d+(?:\.\d+)? ?|an? )(?:[smhdwy]|(?:sec|min|hr|hour|day|week|mo|year|yr)[a-z]*)\b ?)+"
 )
 # This matches all that depends on the clock, even without a date's shape.
-OF_THE_CLOCK = re.compile(
+CLOCK_DEPENDENT = re.compile(
     "|".join([*DATES, TIME, _MONTH, _WEEKDAY])
     + rf"|\b(?:{_TIME_SPAN}ago|in {_TIME_SPAN}|(?:just )?now|[Tt]oday|[Yy]esterday|[Tt]omorrow)\b"
     + r"|\b[12]\d{9}(?:\d{3}|\.\d+)?\b"  # This is a Unix time.
@@ -76,7 +76,7 @@ def pattern_like_date(value: str) -> str:
     return "".join(map(generalized, _DATE_PART.findall(value)))
 
 
-def narrowest(values: Sequence[str]) -> tuple[Shape, str]:
+def classify_values(values: Sequence[str]) -> tuple[Shape, str]:
     """Return the kind of some values, and a regex that matches them and little else."""
 
     def are(pattern: str) -> bool:

@@ -19,8 +19,8 @@ from textmcp.compare.value_shapes import (
     TIME,
     UUID,
     Shape,
+    classify_values,
     literal,
-    narrowest,
     pattern_like_date,
 )
 
@@ -59,7 +59,9 @@ class Gap(NamedTuple):
     values: tuple[str, ...]  # Each version has this text there, which may be empty.
 
 
-def of_the_moment(line: str, moments: Sequence[datetime], *others: str) -> Iterator[LearnedMask]:
+def masks_for_current_time(
+    line: str, moments: Sequence[datetime], *others: str
+) -> Iterator[LearnedMask]:
     """Yield masks for today's date and the time of day, which no run today could show to vary.
 
     `others` are the line's other versions. A mask is not tied to any text that differs in them.
@@ -127,7 +129,7 @@ def _mask_for(gap: Gap, line: str, varying: Spans) -> LearnedMask:
     mask = _date_or_uuid_mask_at(line, start, varying) or _temporary_path_mask(line, start, values)
     if mask:
         return mask
-    kind, pattern = narrowest(values)
+    kind, pattern = classify_values(values)
     anchored = _anchored(pattern, line, start, end, varying)
     return LearnedMask(kind, anchored, tuple(dict.fromkeys(values)))
 

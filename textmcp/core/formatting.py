@@ -28,7 +28,7 @@ def is_github_actions() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
-def inert(text: str) -> str:
+def without_workflow_commands(text: str) -> str:
     """Under GitHub Actions, escape whatever in `text` its runner could take for a command."""
     if not is_github_actions():
         return text
@@ -70,7 +70,7 @@ def without_placeholders(word: str) -> str:
     return FOLDER_PLACEHOLDER.sub("", word).replace("{root}", ".")
 
 
-def describe(step: Step, limit: int = 200) -> str:
+def describe_call(step: Step, limit: int = 200) -> str:
     """Describe a step's call in a line, such as `press "down enter"` or `resize cols=80`."""
     words = [
         quoted(value) if name in MAIN_ARGUMENTS else f"{name}={quoted(value)}"

@@ -5,4 +5,4 @@ from typing import Any
 
 Json = dict[str, Any]
 
-compact = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
+compact_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode

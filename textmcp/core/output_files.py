@@ -69,7 +69,7 @@ def writing(target: Path, over: Over) -> Iterator[Path]:
             if is_renewed and not is_private and place.exists():
                 shutil.copymode(place, draft)
             if over == "nothing":
-                create(place)
+                create_private_file(place)
             if magic == SQLITE_MAGIC:
                 remove_side_files(place)
             draft.replace(place)
@@ -116,10 +116,10 @@ def remove_output(target: Path, signature: Signature) -> None:
 
 def may_be_journal(path: Path) -> bool:
     with _explained(path):
-        return path.is_file() and beginning(path).startswith(JOURNAL_MAGICS)
+        return path.is_file() and file_header(path).startswith(JOURNAL_MAGICS)
 
 
-def discard(journal: Path) -> None:
+def discard_journal(journal: Path) -> None:
     """Remove a journal that is no longer wanted, if there is one and it is not in use."""
     with suppress(OSError):
         if not is_running(journal):
@@ -127,7 +127,7 @@ def discard(journal: Path) -> None:
             remove_side_files(journal)
 
 
-def beginning(path: Path) -> bytes:
+def file_header(path: Path) -> bytes:
     """Return a file's first 100 bytes, without dropping the locks on a journal that we write."""
     if hold := _holds.get(_identity(path)):
         return os.pread(hold.descriptor, 100, 0)
@@ -144,7 +144,7 @@ def is_running(journal: Path) -> bool:
     return False
 
 
-def create(path: Path) -> None:
+def create_private_file(path: Path) -> None:
     """Create an empty file that only its owner can read. It is an error if the name is taken."""
     _check_name_is_free(path)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -168,7 +168,7 @@ def free_name(path: Path) -> Path:
     return next(name for name in chain([path], numbered) if not os.path.lexists(name))
 
 
-class Hold:
+class JournalHold:
     """A writer keeps this hold on an open journal's files, to learn if they are taken away.
 
     On Linux it is also a reader's lock that belongs to one descriptor, and so outlasts the closing
@@ -207,7 +207,7 @@ class Hold:
             os.close(self.descriptor)
 
 
-_holds: dict[Identity, Hold] = {}  # These are all the holds of this process.
+_holds: dict[Identity, JournalHold] = {}  # These are all the holds of this process.
 
 
 def _lock(descriptor: int, command: str, kind: str, start: int) -> bool:
@@ -245,7 +245,7 @@ def _is_foreign_side_file(side: Path) -> bool:
     if not (side.name.endswith("-journal") and side.is_file()):
         return False
     # SQLite leaves the start of a rollback journal as zeros until it has synced the rest.
-    return beginning(side)[: len(ROLLBACK_MAGIC)].strip(b"\0") not in (b"", ROLLBACK_MAGIC)
+    return file_header(side)[: len(ROLLBACK_MAGIC)].strip(b"\0") not in (b"", ROLLBACK_MAGIC)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from urllib.parse import parse_qs, unquote, urljoin, urlsplit
 Params = dict[str, Any]
 
 
-class Reach(IntEnum):
+class SegmentKind(IntEnum):
     """Says which parts of a path a segment matches. A lower value takes precedence."""
 
     STATIC = 0
@@ -26,14 +26,14 @@ class Reach(IntEnum):
 
 
 SYNTAX = {
-    Reach.OPTIONAL_CATCH_ALL: re.compile(r"\[\[\.\.\.([\w-]+)\]\]"),
-    Reach.CATCH_ALL: re.compile(r"\[\.\.\.([\w-]+)\]"),
-    Reach.DYNAMIC: re.compile(r"\[([\w-]+)\]"),
+    SegmentKind.OPTIONAL_CATCH_ALL: re.compile(r"\[\[\.\.\.([\w-]+)\]\]"),
+    SegmentKind.CATCH_ALL: re.compile(r"\[\.\.\.([\w-]+)\]"),
+    SegmentKind.DYNAMIC: re.compile(r"\[([\w-]+)\]"),
 }
 
 
 class Segment(NamedTuple):
-    kind: Reach
+    kind: SegmentKind
     name: str
     text: str
 
@@ -42,7 +42,7 @@ class Segment(NamedTuple):
         for kind, syntax in SYNTAX.items():
             if found := syntax.fullmatch(text):
                 return cls(kind, found[1], text)
-        return cls(Reach.STATIC, unquote(text), text)
+        return cls(SegmentKind.STATIC, unquote(text), text)
 
 
 class RoutePattern:
@@ -55,15 +55,17 @@ class RoutePattern:
         match raise ValueError.
         """
         self.segments = [Segment.parse(p) for p in parts if not (in_folders and _is_group(p))]
-        self.names = [segment.name for segment in self.segments if segment.kind != Reach.STATIC]
+        self.names = [
+            segment.name for segment in self.segments if segment.kind != SegmentKind.STATIC
+        ]
         if in_folders:
             self._check()
 
     def _check(self) -> None:
         for kind, _, text in self.segments:
-            if kind == Reach.STATIC and {"[", "]"} & set(text):
+            if kind == SegmentKind.STATIC and {"[", "]"} & set(text):
                 raise ValueError(f"{text} is not a segment; write [name], [...name] or [[...name]]")
-        if any(segment.kind >= Reach.CATCH_ALL for segment in self.segments[:-1]):
+        if any(segment.kind >= SegmentKind.CATCH_ALL for segment in self.segments[:-1]):
             raise ValueError("a catch-all segment must be the last one")
         if len(set(self.names)) < len(self.names):
             raise ValueError("two segments have the same parameter name; rename one")
@@ -72,12 +74,14 @@ class RoutePattern:
         return "/" + "/".join(segment.text for segment in self.segments)
 
     @property
-    def rank(self) -> tuple[tuple[Reach, str], ...]:
+    def rank(self) -> tuple[tuple[SegmentKind, str], ...]:
         """Return a sort key, by which the lower of two patterns that match a path wins.
 
         Patterns of equal rank match the same paths.
         """
-        return tuple((s.kind, s.name if s.kind == Reach.STATIC else "") for s in self.segments)
+        return tuple(
+            (s.kind, s.name if s.kind == SegmentKind.STATIC else "") for s in self.segments
+        )
 
     def match(self, parts: Sequence[str], *, prefix: bool = False) -> Params | None:
         """Return the parameters in a path's `parts`, or None if the pattern does not match them.
@@ -88,12 +92,12 @@ class RoutePattern:
         rest = list(parts)
         for number, (kind, name, _) in enumerate(self.segments, 1):
             following = len(self.segments) - number
-            count = max(len(rest) - following, 0) if kind >= Reach.CATCH_ALL else 1
+            count = max(len(rest) - following, 0) if kind >= SegmentKind.CATCH_ALL else 1
             taken, rest = rest[:count], rest[count:]
-            if not (taken or kind == Reach.OPTIONAL_CATCH_ALL):
+            if not (taken or kind == SegmentKind.OPTIONAL_CATCH_ALL):
                 return None
-            if kind != Reach.STATIC:
-                params[name] = taken[0] if kind == Reach.DYNAMIC else taken
+            if kind != SegmentKind.STATIC:
+                params[name] = taken[0] if kind == SegmentKind.DYNAMIC else taken
             elif taken != [name]:
                 return None
         return params if prefix or not rest else None

@@ -18,10 +18,10 @@ def parse_moment(value: object) -> int:
     except ValueError:
         raise ValueError("should be a time such as 2030-01-02T03:04:05Z") from None
     moment = moment.replace(tzinfo=moment.tzinfo or UTC)
-    return checked((moment - EPOCH) // timedelta(microseconds=1) * 1000)
+    return checked_moment((moment - EPOCH) // timedelta(microseconds=1) * 1000)
 
 
-def checked(moment: int) -> int:
+def checked_moment(moment: int) -> int:
     if not 0 <= moment < END_OF_TIME.timestamp() * 1e9:
         raise ValueError(f"should be in the years {EPOCH.year} to {END_OF_TIME.year - 1}")
     return moment
@@ -36,7 +36,7 @@ def clock_setting(value: object) -> str:
     return NOW if is_now else format_moment(parse_moment(value))
 
 
-def present() -> str:
+def current_moment() -> str:
     return format_moment(parse_moment(datetime.now(UTC).replace(microsecond=0)))
 
 

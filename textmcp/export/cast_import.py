@@ -19,11 +19,11 @@ from textmcp.journal.playback import start_fields
 from textmcp.journal.provenance import provenance
 from textmcp.journal.store import Store
 from textmcp.journal.tables import MAX_STREAM_BYTES
-from textmcp.redaction.in_streams import printed
+from textmcp.redaction.in_streams import printed_text
 from textmcp.redaction.scrub import scrub
 from textmcp.redaction.secrets import Secrets
 from textmcp.session.logbook import within_entry_limit
-from textmcp.session.recent_output import LastWords
+from textmcp.session.recent_output import RecentOutput
 from textmcp.terminal.emulator import Terminal
 
 STEP_PAUSE_MS = 250.0  # This long without output ends a step.
@@ -98,7 +98,7 @@ class _StepWriter:
         self._now = 0.0
         self._output_began: float | None = None  # It is None while all output is in a step.
         self._status = Status()
-        self._recent_output = LastWords()
+        self._recent_output = RecentOutput()
         self._new_errors: tuple[str, ...] = ()
         self._event(Kind.START, encode(start_fields(self._terminal)))
         self._step(LAUNCH, began=0.0)
@@ -113,7 +113,9 @@ class _StepWriter:
             case Output(text):
                 self.look_for_token(self._tail + text)
                 self._tail = (self._tail + text)[-TAIL_CHARS:]
-                if printed(text).strip():  # A pause before more text is the only sign of input.
+                if printed_text(
+                    text
+                ).strip():  # A pause before more text is the only sign of input.
                     self._recent_output.note_input(self.steps)
                 self._output(text.encode(errors="replace"))
             case Size(cols, rows):

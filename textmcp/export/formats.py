@@ -114,7 +114,7 @@ def _redacted(journal: Journal, patterns: Sequence[str]) -> Iterator[tuple[Journ
 
 
 def _write_test(clean: Journal, original: Journal, target: Path, over: Over) -> list[str]:
-    from textmcp.project.root import root_of_test
+    from textmcp.project.project_root import root_of_test
     from textmcp.testing.steps.conversion import write_steps
 
     root = root_of_test(original.path, original.meta)

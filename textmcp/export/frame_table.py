@@ -11,14 +11,14 @@ from itertools import chain, repeat
 from operator import sub
 from typing import NamedTuple
 
-from textmcp.core.formatting import describe, one_line, printable, quoted, without_placeholders
+from textmcp.core.formatting import describe_call, one_line, printable, quoted, without_placeholders
 from textmcp.core.frame import PLAIN, Frame, Row, Run
 from textmcp.core.json_objects import Json
 from textmcp.core.step import LAUNCH, Step
 from textmcp.core.widths import is_narrow
 from textmcp.export.session_facts import command_line
 from textmcp.journal.events import Event
-from textmcp.render.paint import Ink, ink_of
+from textmcp.render.glyph_runs import ResolvedStyle, resolve_style
 from textmcp.render.shapes import shape_of
 from textmcp.terminal.palette import Palette
 
@@ -54,7 +54,7 @@ class FrameTable:
 
     def __init__(self, theme: str | Palette) -> None:
         self._theme = theme
-        self._inks: dict[Ink, int] = {ink_of(PLAIN, theme): 0}
+        self._inks: dict[ResolvedStyle, int] = {resolve_style(PLAIN, theme): 0}
         self._colourings: dict[Colouring, int] = {(): 0}
         self._rows: dict[tuple[Cells, int, bool], int] = {("", 0, False): 0}
         self._frames: dict[StoredFrame, int] = {}
@@ -103,14 +103,14 @@ class FrameTable:
         tidy = without_placeholders if step.tool == LAUNCH else str
         arguments = step.arguments.items()
         where_known = {
-            "summary": _command(step) or describe(step).removeprefix(tool).strip(),
-            "arguments": [(one_line(name), excerpt(tidy(quoted(v)))) for name, v in arguments],
+            "summary": _command(step) or describe_call(step).removeprefix(tool).strip(),
+            "arguments": [(one_line(name), page_text(tidy(quoted(v)))) for name, v in arguments],
             "pointer": _pointer(step),
             "status": step.status and one_line(str(step.status)),
             "route": step.place.href and one_line(step.place.href),
             "focus": step.place.focus and one_line(step.place.focus),
-            "result": step.result and excerpt(step.result),
-            "errors": [excerpt(error) for error in (step.error, *step.new_errors) if error],
+            "result": step.result and page_text(step.result),
+            "errors": [page_text(error) for error in (step.error, *step.new_errors) if error],
         }
         return always | {name: value for name, value in where_known.items() if value}
 
@@ -157,7 +157,7 @@ class FrameTable:
     def _add_colouring(self, runs: tuple[Run, ...]) -> tuple[int, bool]:
         """Store the styles of a row, and return their id and whether they hide any text."""
         stored = tuple(
-            (start, end, self._inks.setdefault(ink_of(style, self._theme), len(self._inks)))
+            (start, end, self._inks.setdefault(resolve_style(style, self._theme), len(self._inks)))
             for start, end, style in runs
         )
         hides = any(run.style.hidden for run in runs)
@@ -179,13 +179,13 @@ def log_entries(events: Iterable[Event], starts: dict[int, float]) -> list[Store
             at=round(event.at),
             level=one_line(fields["level"], 20),
             source=one_line(fields["source"], 60),
-            message=excerpt(fields["message"].rstrip()),
+            message=page_text(fields["message"].rstrip()),
         )
         entries.append(entry)
     return entries
 
 
-def excerpt(text: str) -> str:
+def page_text(text: str) -> str:
     """Return a text of any length as a page shows it: printable, and cut if it is very long."""
     if (left_out := len(text) - MAX_TEXT_CHARS) > 0:
         text = f"{text[:MAX_TEXT_CHARS]}\n… and {left_out:,} more characters"

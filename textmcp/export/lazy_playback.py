@@ -13,10 +13,10 @@ from textmcp.core.errors import TextmcpError
 from textmcp.core.frame import Frame, Row, Run, Style
 from textmcp.core.step import Step
 from textmcp.journal.events import Event, Kind
-from textmcp.journal.playback import Budget, Playback
+from textmcp.journal.playback import DrawingBudget, Playback
 from textmcp.journal.reader import Journal
 from textmcp.terminal.emulator import Terminal
-from textmcp.terminal.screen.history import Outflow, Rows
+from textmcp.terminal.screen.history import RowsAtWidth, ScrollLog
 
 MAX_ROWS = 100_000  # Past this many, only the last few above each screen are kept.
 LAST_FEW = 100
@@ -32,13 +32,13 @@ class LazyPlayback(Playback):
     """
 
     def __init__(self, journal: Journal) -> None:
-        self._outflow = Outflow(MAX_ROWS)
-        super().__init__(Budget(journal), lambda new: new.send_scrolled_to(self._outflow))
+        self._scroll_log = ScrollLog(MAX_ROWS)
+        super().__init__(DrawingBudget(journal), lambda new: new.send_scrolled_to(self._scroll_log))
         self.logs: list[Event] = []
         self._old: list[Event] = []  # These are undrawn, but their scrolled rows are collected.
         self._new: list[Event] = []  # These are undrawn, and follow the old ones.
         self._frame: Frame | None = None  # It is a step's screen from before the new events.
-        self._scrolled: list[Rows] = []
+        self._scrolled: list[RowsAtWidth] = []
         self._rows_left = MAX_ROWS
 
     def apply(self, event: Event) -> None:
@@ -70,7 +70,7 @@ class LazyPlayback(Playback):
             self._catch_up()
         self._frame = step.frame or self._frame
 
-    def take_scrolled(self) -> list[Rows]:
+    def take_scrolled(self) -> list[RowsAtWidth]:
         """Return the scrolled-off rows that were collected since the last call, and forget them."""
         scrolled, self._scrolled = self._scrolled, []
         return scrolled
@@ -94,32 +94,32 @@ class LazyPlayback(Playback):
         try:
             for event in _joined(old):
                 self._draw(event)
-                self._outflow.clear()
+                self._scroll_log.clear()
             for event in _joined(new):
-                self._keep_outflow(self._draw(event))
+                self._keep_scroll_log(self._draw(event))
         except TextmcpError:
             self.complete = False
 
     def _draw(self, event: Event) -> Terminal:
-        """Draw an event, and return the terminal once all its scrolled rows are in the outflow."""
+        """Draw an event, and return the terminal once its scrolled rows are in the scroll log."""
         super().apply(event)
         return super().terminal
 
-    def _keep_outflow(self, terminal: Terminal) -> None:
-        outflow = self._outflow
-        if not outflow.count:
+    def _keep_scroll_log(self, terminal: Terminal) -> None:
+        scroll_log = self._scroll_log
+        if not scroll_log.count:
             return
-        kept = min(outflow.count, max(self._rows_left, LAST_FEW))
-        if lost := outflow.count - kept:
+        kept = min(scroll_log.count, max(self._rows_left, LAST_FEW))
+        if lost := scroll_log.count - kept:
             text = f"[rows left out: {lost:,}]"[: terminal.cols]
             self._keep((Row(text, (Run(0, len(text), Style(inverse=True)),)),), terminal.cols)
-        for rows, cols in outflow.last(kept):
+        for rows, cols in scroll_log.last(kept):
             self._keep(rows, cols)
-        outflow.clear()
+        scroll_log.clear()
 
     def _keep(self, rows: tuple[Row, ...], cols: int) -> None:
         if rows:
-            self._scrolled.append(Rows(rows, cols))
+            self._scrolled.append(RowsAtWidth(rows, cols))
             self._rows_left -= len(rows)
 
 

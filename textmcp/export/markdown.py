@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 from textmcp.analysis.journal_crashes import crashes_in
-from textmcp.core.formatting import count, describe, one_line, printable, shortened
+from textmcp.core.formatting import count, describe_call, one_line, printable, shortened
 from textmcp.core.step import END, LAUNCH, OUTPUT, Step
 from textmcp.export.session_facts import facts_of, last_screen, title_of
 from textmcp.journal.reader import Journal
@@ -34,7 +34,7 @@ def to_markdown(
         if step.tool not in (LAUNCH, OUTPUT, END):
             actions.append(_action(step))
         if step.number in shown:  # The crash is told at its own step.
-            step = shown[step.number].taken_from(step)
+            step = shown[step.number].without_its_errors(step)
         texts = (step.error, *step.new_errors)
         errors += [(f"At step {step.number}", text) for text in texts if text]
         status = step.status or status
@@ -60,7 +60,7 @@ def _size(journal: Journal) -> str:
 
 
 def _action(step: Step) -> str:
-    return f"{step.number}. {_code(describe(step))}{' (failed)' if step.error else ''}"
+    return f"{step.number}. {_code(describe_call(step))}{' (failed)' if step.error else ''}"
 
 
 def _steps(start: str, actions: list[str]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from textmcp.core.formatting import describe, one_line
+from textmcp.core.formatting import describe_call, one_line
 from textmcp.core.step import END, Step
 from textmcp.export.player_console import NO_FRAME, PlayerConsole
 from textmcp.export.session_facts import last_screen, longest_pause_of
@@ -119,4 +119,4 @@ def follow(path: Path, console: PlayerConsole) -> None:
 
 
 def _summary(step: Step) -> str:
-    return describe(step) + (f"  failed: {one_line(step.error)}" if step.error else "")
+    return describe_call(step) + (f"  failed: {one_line(step.error)}" if step.error else "")

@@ -8,7 +8,7 @@ from textmcp.analysis.journal_crashes import PlacedCrash, crashes_in
 from textmcp.core.formatting import one_line
 from textmcp.core.json_objects import Json
 from textmcp.core.step import Step
-from textmcp.export.frame_table import FrameTable, excerpt, log_entries
+from textmcp.export.frame_table import FrameTable, log_entries, page_text
 from textmcp.export.lazy_playback import LazyPlayback
 from textmcp.export.session_facts import facts_of, longest_pause_of, theme_of
 from textmcp.export.timeline import Snapshot, paced, snapshots
@@ -76,7 +76,7 @@ class _TimelineData:
 
     def _add_step(self, step: Step) -> None:
         if shown := self._shown_crashes.get(step.number):  # It is told at its own step.
-            step = shown.taken_from(step)
+            step = shown.without_its_errors(step)
         data: Json = self._frames.add_step(step) | {"snapshot": len(self.snapshots) - 1}
         if placed := self._crashes.get(step.number):
             self._note_crash(placed, data)
@@ -92,5 +92,5 @@ class _TimelineData:
         ending, cause = one_line(crash.ending), one_line(crash.cause, 500)
         self.crash = {"position": len(self.steps), "ending": ending, "cause": cause}
         summary = f"The app crashed{' after this step' * placed.is_after}: {ending}. {cause}"
-        errors = (summary.strip(), *step_data.get("errors", ()), excerpt(crash.report))
+        errors = (summary.strip(), *step_data.get("errors", ()), page_text(crash.report))
         step_data["errors"] = [error for error in errors if error]

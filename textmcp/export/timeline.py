@@ -7,7 +7,7 @@ from textmcp.core.frame import Frame
 from textmcp.core.step import OUTPUT, Step
 from textmcp.export.lazy_playback import LazyPlayback
 from textmcp.journal.events import Event, Kind
-from textmcp.journal.playback import Playback, timeline
+from textmcp.journal.playback import Playback, events_and_steps
 from textmcp.journal.reader import Journal
 
 QUIET_MS = 10.0  # After this long without output, a redraw is taken to be whole.
@@ -45,7 +45,7 @@ def snapshots(
     clock = taken_at = 0.0
     unshown: _Drawing | None = None
     skipping = after_step >= 0
-    for item in timeline(journal):
+    for item in events_and_steps(journal):
         if isinstance(item, Step):
             playback.end_step(item)
             if not skipping:

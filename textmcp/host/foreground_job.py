@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from textmcp.host.probe import Doing, Probe, Wait
+from textmcp.host.probe import Probe, ThreadState, Wait
 
 # These are all in seconds.
 LOOK_INTERVAL = 0.25
@@ -59,7 +59,7 @@ class ForegroundJob:
         if self._app not in stopped_pids and self._use_terminal(awake):
             self.paused_helpers = stopped_pids  # A music player may pause its decoder so.
             return
-        is_tidying = any(thread.doing == Doing.RUNNING for thread in members)
+        is_tidying = any(thread.doing == ThreadState.RUNNING for thread in members)
         has_had_time = now > self._stopped_since + TIDYING_TIME
         self.is_suspended = has_had_time or not is_tidying
 
@@ -90,9 +90,9 @@ class ForegroundJob:
 
 
 def _is_stopped(thread: Wait) -> bool:
-    return thread.doing == Doing.STOPPED
+    return thread.doing == ThreadState.STOPPED
 
 
 def _may_poll(thread: Wait) -> bool:
     wakes_soon = thread.timeout is not None and thread.timeout <= POLLING_PERIOD
-    return wakes_soon or thread.doing in (Doing.RUNNING, Doing.UNKNOWN)
+    return wakes_soon or thread.doing in (ThreadState.RUNNING, ThreadState.UNKNOWN)

@@ -8,7 +8,7 @@ MARKER = "TEXTMCP_SESSION"  # All that the app starts has this variable, even it
 ESTABLISHED, SYN_SENT, LISTEN = 1, 2, 10  # Linux numbers the states of TCP so.
 
 
-class Doing(StrEnum):
+class ThreadState(StrEnum):
     """Names what a thread is doing, in words that complete "the program is ..." in a reply."""
 
     RUNNING = "running"
@@ -28,7 +28,7 @@ class Wait(NamedTuple):
     pid: int
     tid: int
     program: str
-    doing: Doing
+    doing: ThreadState
     wakes: int = 0  # This changes whenever the thread has run.
     busy_seconds: float = 0.0  # It has spent this long running, or ready to run.
     writes: int = 0  # It has made this many calls to write anything.

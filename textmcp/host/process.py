@@ -89,7 +89,7 @@ class Process:
             self.is_setting_clock = True
             self._keeper.send_line(clock.base)
 
-    def hear_keeper(self) -> Status | None:
+    def handle_report(self) -> Status | None:
         """Read the keeper's next report. Return how the app ended, if that is what it says."""
         outcome, rest = self._read_report()
         if outcome == "set":

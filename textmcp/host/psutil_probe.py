@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 
 from textmcp.host import darwin
-from textmcp.host.probe import MARKER, Connection, Doing, Wait
+from textmcp.host.probe import MARKER, Connection, ThreadState, Wait
 
 # A process computes if it has used this much CPU time in the window. That is over before the quiet
 # window of settling is, and a poll uses far less.
@@ -63,15 +63,17 @@ class PortableProbe:
     def connections(self, waits: Sequence[Wait]) -> tuple[Connection, ...]:
         return ()
 
-    def _doing(self, process: psutil.Process) -> Doing:
+    def _doing(self, process: psutil.Process) -> ThreadState:
         meter = self._meters.setdefault(process.pid, CpuMeter())
         status = process.status()
         if status == psutil.STATUS_STOPPED:
-            return Doing.STOPPED
+            return ThreadState.STOPPED
         with suppress(psutil.AccessDenied):  # It is a set-uid program.
             if meter.is_computing(time.monotonic(), sum(process.cpu_times()[:2])):
-                return Doing.RUNNING
-        return Doing.RUNNING if self._is_runnable(process.pid, status) else Doing.UNKNOWN
+                return ThreadState.RUNNING
+        return (
+            ThreadState.RUNNING if self._is_runnable(process.pid, status) else ThreadState.UNKNOWN
+        )
 
     def _is_runnable(self, pid: int, status: str) -> bool:
         """Tell whether a process has work to do, for which a loaded machine may give it no time."""

@@ -16,7 +16,7 @@ from textmcp.core.output_files import (
     SIDE_ENDINGS,
     SQLITE_MAGIC,
     ZIP_MAGIC,
-    beginning,
+    file_header,
     writing,
 )
 from textmcp.core.scratch_folders import scratch_folder
@@ -30,7 +30,7 @@ METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 def unpack(archive: Path, target: Path) -> None:
     """Write the journal in `archive` as `target`. No name in the archive is used as a path."""
     try:
-        if beginning(archive).startswith(GZIP_MAGIC):
+        if file_header(archive).startswith(GZIP_MAGIC):
             with gzip.open(archive) as file:
                 if not file.peek(len(SQLITE_MAGIC)).startswith(SQLITE_MAGIC):
                     raise _refusal(archive, "holds no journal")
@@ -73,7 +73,7 @@ def revising(path: Path) -> Iterator[Path]:
     If that one is in a .zip or .gz, so is its replacement.
     """
     with writing(path, over="itself") as draft:
-        magic = beginning(path)
+        magic = file_header(path)
         if not magic.startswith((ZIP_MAGIC, GZIP_MAGIC)):
             yield draft
             return
@@ -87,7 +87,7 @@ def revising(path: Path) -> Iterator[Path]:
 
 def holds_other_files(archive: Path) -> bool:
     """Tell whether a file is a zip with more in it than a journal, which rewriting would lose."""
-    if not beginning(archive).startswith(ZIP_MAGIC):
+    if not file_header(archive).startswith(ZIP_MAGIC):
         return False
     with zipfile.ZipFile(archive) as entries:
         name = _journal_name(archive, entries)

@@ -8,11 +8,11 @@ from textmcp.core.stored_file import StoredFile
 from textmcp.journal.events import Kind, encode
 from textmcp.journal.playback import Playback
 from textmcp.journal.store import Store
-from textmcp.journal.tables import Tables
+from textmcp.journal.tables import JournalTables
 
 
 def write_excerpt(
-    journal: Tables,
+    journal: JournalTables,
     first: int,
     store: Store,
     files: Iterable[StoredFile],

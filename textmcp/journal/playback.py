@@ -9,7 +9,7 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.json_objects import Json
 from textmcp.core.step import Step
 from textmcp.journal.events import Event, Kind
-from textmcp.journal.tables import Tables
+from textmcp.journal.tables import JournalTables
 from textmcp.journal.value_checks import widths_of
 from textmcp.terminal.emulator import Terminal
 
@@ -21,13 +21,13 @@ READ_AHEAD = 64
 T = TypeVar("T")
 
 
-class Budget:
+class DrawingBudget:
     """Limits the processor time that drawing a journal may take, by the journal's size.
 
     A few compressed bytes can stand for hours of drawing. Real output costs far less for its size.
     """
 
-    def __init__(self, journal: Tables) -> None:
+    def __init__(self, journal: JournalTables) -> None:
         self._path = journal.path
         self.seconds = FREE_SECONDS + SECONDS_PER_MIB * journal.size / 2**20
 
@@ -45,7 +45,9 @@ class Playback:
     KINDS = (Kind.OUTPUT, Kind.START, Kind.RESIZE)  # Only these events change the screen.
 
     def __init__(
-        self, budget: Budget | None = None, follow: Callable[[Terminal], None] = lambda _: None
+        self,
+        budget: DrawingBudget | None = None,
+        follow: Callable[[Terminal], None] = lambda _: None,
     ) -> None:
         """Begin with a blank screen. `follow` is given each new terminal before it is drawn on."""
         self._terminal = Terminal()
@@ -55,7 +57,7 @@ class Playback:
         self._budget = budget
 
     @classmethod
-    def of(cls, events: Iterable[Event], budget: Budget | None = None) -> Self:
+    def of(cls, events: Iterable[Event], budget: DrawingBudget | None = None) -> Self:
         """Return a playback to which all of `events` have been applied."""
         playback = cls(budget)
         for event in events:
@@ -113,7 +115,7 @@ def start_fields(terminal: Terminal) -> Json:
     return {"cols": terminal.cols, "rows": terminal.rows, "widths": terminal.widths}
 
 
-def timeline(journal: Tables, first_step: int = 0) -> Iterator[Event | Step]:
+def events_and_steps(journal: JournalTables, first_step: int = 0) -> Iterator[Event | Step]:
     """Yield a journal's events and steps in order, each step after the events that drew its frame.
 
     Steps before number `first_step` are left out, but no events are.

@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Self
 
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.core.output_files import GZIP_MAGIC, SQLITE_MAGIC, ZIP_MAGIC, beginning
+from textmcp.core.output_files import GZIP_MAGIC, SQLITE_MAGIC, ZIP_MAGIC, file_header
 from textmcp.core.scratch_folders import scratch_folder
 from textmcp.core.step import LAUNCH, Step, launch_arguments
 from textmcp.journal.schema import APPLICATION_ID, FORMAT, TABLES, format_of, require_plain_table
-from textmcp.journal.tables import MAX_STREAM_BYTES, Record, Tables, database_size
+from textmcp.journal.tables import MAX_STREAM_BYTES, JournalTables, Record, database_size
 from textmcp.journal.upgrade import NoRoomError, needs_upgrade, upgrade
 from textmcp.journal.value_checks import MAX_VALUE_BYTES
 
@@ -31,10 +31,10 @@ WAL_MODE = b"\2"
 
 def is_journal(path: Path) -> bool:
     """Tell whether a file's SQLite header names textmcp as its application."""
-    return path.is_file() and int.from_bytes(beginning(path)[APPLICATION_ID_AT]) == APPLICATION_ID
+    return path.is_file() and int.from_bytes(file_header(path)[APPLICATION_ID_AT]) == APPLICATION_ID
 
 
-class Journal(Tables):
+class Journal(JournalTables):
     """Reads the steps, frames and events of a stored session, which may still be running.
 
     The file may be a .db, or a .zip or .gz that holds one. Close it, or use it in a `with` block.
@@ -100,13 +100,13 @@ class Journal(Tables):
         if self.path.exists() and not self.path.is_file():
             raise self._refusal("is not a file")
         path = Path(os.path.realpath(self.path))
-        header = beginning(path)
+        header = file_header(path)
         if header.startswith((ZIP_MAGIC, GZIP_MAGIC)):
             from textmcp.journal.archive import unpack  # zipfile is slow to import.
 
             path = cleanup.enter_context(scratch_folder()) / "journal.db"
             unpack(self.path, path)
-            header = beginning(path)
+            header = file_header(path)
         if not header:
             raise self._refusal("is empty")
         if not header.startswith(SQLITE_MAGIC) and self.path.suffix == ".steps":

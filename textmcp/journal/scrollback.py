@@ -1,6 +1,6 @@
 """Recovers the lines of output that left the screen, and so are in no frame.
 
-They are read from an `Outflow`, to which the terminal sends each row that scrolls off. Its own
+They are read from a `ScrollLog`, to which the terminal sends each row that scrolls off. Its own
 scrollback would not do, since that is short and an app can clear it.
 """
 
@@ -11,11 +11,11 @@ from itertools import takewhile
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import Row
 from textmcp.core.step import Step
-from textmcp.journal.playback import Budget, Playback, timeline
-from textmcp.journal.tables import Tables
+from textmcp.journal.playback import DrawingBudget, Playback, events_and_steps
+from textmcp.journal.tables import JournalTables
 from textmcp.terminal.emulator import Terminal
-from textmcp.terminal.screen.history import Outflow, Rows
-from textmcp.terminal.search import Page
+from textmcp.terminal.screen.history import RowsAtWidth, ScrollLog
+from textmcp.terminal.search import JoinedRows
 
 MAX_ROWS = 1_000_000  # No more may scroll off between two frames.
 
@@ -29,32 +29,32 @@ class ScrolledLines:
     def follow(self, terminal: Terminal) -> None:
         """Start collecting from a new terminal. Call this before its output is fed."""
         self._terminal = terminal
-        self._outflow = Outflow(MAX_ROWS)
-        terminal.send_scrolled_to(self._outflow)
+        self._scroll_log = ScrollLog(MAX_ROWS)
+        terminal.send_scrolled_to(self._scroll_log)
         self._begin(())
 
     def _begin(self, shown: tuple[Row, ...]) -> None:
         self._count_at_frame = self._count_at_read = self._terminal.scrolled
-        self._outflow.clear()
+        self._scroll_log.clear()
         self._shown = shown  # These rows of the last frame are expected to scroll off next.
         self._finished: list[str] = []
         self._lines: tuple[str, ...] = ()
 
     def lines(self) -> tuple[str, ...]:
         """Return the collected lines, with wrapped rows joined. Raise TX117 if too many."""
-        terminal, outflow = self._terminal, self._outflow
+        terminal, scroll_log = self._terminal, self._scroll_log
         if terminal.scrolled - self._count_at_frame > MAX_ROWS:
             message = f"Over {MAX_ROWS:,} rows scrolled off in one step, too many to compare."
             raise TextmcpError(Code.OVER_LIMIT, f"{message} Send that output to a file.")
         if terminal.scrolled != self._count_at_read:
-            finished, self._shown = _unseen_lines(outflow.take_finished(), self._shown)
+            finished, self._shown = _unseen_lines(scroll_log.take_finished(), self._shown)
             self._finished += finished
-            unfinished, _ = _unseen_lines(outflow.last(outflow.count), self._shown)
+            unfinished, _ = _unseen_lines(scroll_log.last(scroll_log.count), self._shown)
             self._lines = (*self._finished, *unfinished)
             self._count_at_read = terminal.scrolled
         return self._lines
 
-    def pass_frame(self) -> None:
+    def end_step(self) -> None:
         """Start collecting afresh, because a step has ended on the current screen."""
         frame = self._terminal.frame().visible()
         # From the cursor's row on, the screen is yet to be written.
@@ -63,12 +63,12 @@ class ScrolledLines:
     def added_to(self, step: Step) -> Step:
         """End a step on the current screen, and return it with the lines as `lines_above`."""
         lines = self.lines()
-        self.pass_frame()
+        self.end_step()
         return replace(step, lines_above=lines)
 
 
 def _unseen_lines(
-    scrolled: list[Rows], shown: tuple[Row, ...]
+    scrolled: list[RowsAtWidth], shown: tuple[Row, ...]
 ) -> tuple[list[str], tuple[Row, ...]]:
     """Return the scrolled lines that follow the `shown` rows, and the shown rows yet to scroll."""
     lines: list[str] = []
@@ -77,21 +77,21 @@ def _unseen_lines(
         alike = (row.text == old.text for row, old in zip(rows, shown, strict=False))
         seen = sum(takewhile(bool, alike))
         if unseen := rows[seen:]:
-            text = Page(unseen, cols).text.removesuffix("\n")
+            text = JoinedRows(unseen, cols).text.removesuffix("\n")
             lines += (line.rstrip(" ") for line in text.split("\n"))
         shown = () if unseen else shown[seen:]
     return lines, shown
 
 
-def with_lines_above(journal: Tables, *, even_busy: bool = False) -> Iterator[Step]:
+def with_lines_above(journal: JournalTables, *, even_busy: bool = False) -> Iterator[Step]:
     """Yield a journal's steps, each with the lines that scrolled off during it.
 
     How far a busy app had come is chance, so such a step leaves its lines to the next, unless
     `even_busy`. Where the output cannot be drawn, the steps have only their frames.
     """
     scrolled = ScrolledLines()
-    playback = Playback(Budget(journal), scrolled.follow)
-    for item in timeline(journal):
+    playback = Playback(DrawingBudget(journal), scrolled.follow)
+    for item in events_and_steps(journal):
         if isinstance(item, Step):
             has_lines = item.frame and playback.complete and (even_busy or not item.is_busy)
             yield scrolled.added_to(item) if has_lines else item

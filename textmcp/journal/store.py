@@ -18,12 +18,12 @@ from sqlite_utils import Database
 
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import Frame, Row
-from textmcp.core.json_objects import Json, compact
+from textmcp.core.json_objects import Json, compact_json
 from textmcp.core.output_files import (
-    Hold,
+    JournalHold,
     Over,
-    create,
-    discard,
+    create_private_file,
+    discard_journal,
     free_name,
     remove_side_files,
     writing,
@@ -32,12 +32,12 @@ from textmcp.core.step import Step
 from textmcp.core.stored_file import StoredFile
 from textmcp.journal.events import Event
 from textmcp.journal.schema import create_tables
-from textmcp.journal.tables import CACHED_ROWS, EXTRAS, STEP_COLUMNS, STEP_QUERY, Tables
+from textmcp.journal.tables import CACHED_ROWS, EXTRAS, STEP_COLUMNS, STEP_QUERY, JournalTables
 
 MIN_COMPRESSED_BYTES = 200
 
 
-class Store(Tables):
+class Store(JournalTables):
     """Creates a new journal, writes to it and reads it back. It never overwrites a file."""
 
     def __init__(self, path: Path, meta: Json) -> None:
@@ -89,7 +89,7 @@ class Store(Tables):
             hold.remove_side_files()
             hold.release()
             with writing(place, over) as draft:
-                create(draft)
+                create_private_file(draft)
                 with closing(sqlite3.connect(draft)) as copy:
                     self._connection.backup(copy)
             old = self._connection
@@ -123,7 +123,7 @@ class Store(Tables):
         values = (
             step.number,
             step.tool,
-            compact(step.arguments),
+            compact_json(step.arguments),
             round(step.at, 1),
             round(step.duration, 1),
             step.seq,
@@ -132,9 +132,9 @@ class Store(Tables):
             self._frame_id(step.frame) if step.frame else None,
             *(step.status or (None, None)),
             *step.place,
-            compact(step.new_errors) if step.new_errors else None,
-            compact(step.secrets) if step.secrets else None,
-            compact(extras) if extras else None,
+            compact_json(step.new_errors) if step.new_errors else None,
+            compact_json(step.secrets) if step.secrets else None,
+            compact_json(extras) if extras else None,
         )
         self._connection.execute(
             f"REPLACE INTO steps ({STEP_COLUMNS}) VALUES ({', '.join('?' * len(values))})",
@@ -195,8 +195,8 @@ class Store(Tables):
         self._connection.close()
 
     def _create(self, on_failure: ExitStack) -> sqlite3.Connection:
-        create(self.path)
-        on_failure.callback(discard, self.path)
+        create_private_file(self.path)
+        on_failure.callback(discard_journal, self.path)
         remove_side_files(self.path)
         connection = self._connect(self.path)
         on_failure.callback(self.abandon)
@@ -209,7 +209,7 @@ class Store(Tables):
             "PRAGMA synchronous = off; PRAGMA journal_mode = wal; PRAGMA secure_delete = on;"
             " PRAGMA user_version"  # The first read makes the side files.
         )
-        self._hold = Hold(path)
+        self._hold = JournalHold(path)
         self._db = Database(connection, execute_plugins=False)
         return connection
 
@@ -225,7 +225,7 @@ class Store(Tables):
             ids = self._put_rows(frame.grid)
             screen = (*frame.cursor, frame.cursor_visible, frame.alt_screen, frame.title)
             query = "INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
-            inserted = self._connection.execute(query, (frame.cols, compact(ids), *screen))
+            inserted = self._connection.execute(query, (frame.cols, compact_json(ids), *screen))
             self._recent_frame = (frame, inserted.lastrowid or 0)
         return self._recent_frame[1]
 
@@ -238,7 +238,7 @@ class Store(Tables):
             if not (row_id := self._row_ids.get(row)):
                 row_id = self._row_ids[row] = next(self._unused_row_ids)
                 runs = [(start, end, str(style)) for start, end, style in row.runs]
-                styles = compact(runs) if runs else None
+                styles = compact_json(runs) if runs else None
                 new.append((row_id, row.text, styles, row.wrapped, row.widths or None))
             ids.append(row_id)
         self._connection.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", new)
@@ -253,7 +253,7 @@ class Store(Tables):
             raise TextmcpError(Code.CANNOT_WRITE, f"Cannot write {self.path}: {reason}.") from error
 
 
-def copy_journal(source: Tables, target: Store) -> None:
+def copy_journal(source: JournalTables, target: Store) -> None:
     """Copy the events, files and steps of a journal into a store.
 
     It goes value by value, so nothing else that the source's file holds comes along.

@@ -16,7 +16,7 @@ from typing import Any
 
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import MAX_COLS, Frame, Row
-from textmcp.core.json_objects import Json, compact
+from textmcp.core.json_objects import Json, compact_json
 from textmcp.core.step import Place, Status, Step
 from textmcp.core.stored_file import StoredFile
 from textmcp.core.widths import Widths
@@ -55,7 +55,7 @@ UNVERIFIABLE = "unverifiable"
 Record = tuple[Any, ...]
 
 
-class Tables:
+class JournalTables:
     """Reads a journal from an open database. It is the base of both `Journal` and `Store`."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
@@ -154,7 +154,7 @@ class Tables:
 
     def _by_id(self, table: str, columns: str, ids: Iterable[int]) -> list[Record]:
         query = f"SELECT id, {columns} FROM {table} WHERE id IN (SELECT value FROM json_each(?))"
-        return self._connection.execute(query, [compact(list(ids))]).fetchall()
+        return self._connection.execute(query, [compact_json(list(ids))]).fetchall()
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -19,11 +19,11 @@ from unicodedata import ucd_3_2_0
 
 from textmcp.core.errors import TextmcpError
 from textmcp.core.frame import Frame
-from textmcp.core.json_objects import compact
+from textmcp.core.json_objects import compact_json
 from textmcp.core.step import Step
 from textmcp.journal.events import Kind, encode
 from textmcp.journal.schema import FORMAT, TABLES, create_tables, format_of, require_plain_table
-from textmcp.journal.tables import UNVERIFIABLE, Tables, database_size
+from textmcp.journal.tables import UNVERIFIABLE, JournalTables, database_size
 from textmcp.journal.value_checks import inflate, row_of, typed, within
 
 # A copy may outgrow its file by this factor, and by no more than this many bytes.
@@ -46,7 +46,7 @@ def needs_upgrade(connection: sqlite3.Connection) -> bool:
     return is_packed or _lacks_start_widths(connection)
 
 
-def upgrade(old: sqlite3.Connection, copy: sqlite3.Connection, reader: Tables) -> None:
+def upgrade(old: sqlite3.Connection, copy: sqlite3.Connection, reader: JournalTables) -> None:
     """Fill the empty database `copy`, which `reader` reads, with `old` in the current format."""
     old_size = database_size(old)
     room = old_size + min(MAX_GROWTH_FACTOR * old_size, MAX_GROWTH_BYTES)
@@ -151,21 +151,22 @@ def _add_start_widths(copy: sqlite3.Connection) -> None:
         )
 
 
-def _add_drawn_facts(copy: sqlite3.Connection, reader: Tables) -> None:
+def _add_drawn_facts(copy: sqlite3.Connection, reader: JournalTables) -> None:
     """Draw the output, to store how far each step scrolled and which frames cannot be verified.
 
     If drawing takes too long or meets damage, the later steps stay as they are. They still have
     their frames, and whoever draws the journal again reports the fault.
     """
-    from textmcp.journal.playback import Budget, Playback, timeline  # pyte is slow to import.
+    # pyte is slow to import.
+    from textmcp.journal.playback import DrawingBudget, Playback, events_and_steps
 
     wcwidth = _other_wcwidth(reader)
-    playback = Playback(Budget(reader))
+    playback = Playback(DrawingBudget(reader))
     scrolled_before = 0
     extras: list[tuple[str, int]] = []
     unverifiable: list[int] = []
     with suppress(TextmcpError):
-        for item in timeline(reader):
+        for item in events_and_steps(reader):
             if not isinstance(item, Step):
                 playback.apply(item)
                 if item.kind == Kind.START:
@@ -173,7 +174,7 @@ def _add_drawn_facts(copy: sqlite3.Connection, reader: Tables) -> None:
             elif item.frame and playback.complete:
                 terminal = playback.terminal
                 if scrolled := terminal.scrolled - scrolled_before:
-                    extras.append((compact({"scrolled": scrolled}), item.number))
+                    extras.append((compact_json({"scrolled": scrolled}), item.number))
                 scrolled_before = terminal.scrolled
                 if wcwidth and _differs_only_by_widths(item.frame, terminal.frame()):
                     unverifiable.append(item.number)
@@ -184,7 +185,7 @@ def _add_drawn_facts(copy: sqlite3.Connection, reader: Tables) -> None:
         copy.execute("REPLACE INTO meta VALUES (?, ?)", (UNVERIFIABLE, value))
 
 
-def _other_wcwidth(reader: Tables) -> str | None:
+def _other_wcwidth(reader: JournalTables) -> str | None:
     """Return the version of wcwidth that drew the journal, if its widths may not be ours."""
     versions = reader.meta.get("versions")
     version = versions.get("wcwidth") if isinstance(versions, dict) else None

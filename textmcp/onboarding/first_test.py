@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from textmcp.compare.value_shapes import SHAPES
-from textmcp.compare.variations import of_the_moment
+from textmcp.compare.variations import masks_for_current_time
 from textmcp.core.output_files import writing
 from textmcp.core.scratch_folders import SIZED_NAME
 from textmcp.core.step import END, Step
@@ -64,12 +64,12 @@ def _fill_in(path: Path, options: RunOptions) -> Outcome:
     failed = [
         p for p in outcome.changed or () if p.actual and p.actual.status and p.actual.status.failed
     ]
-    return replace(outcome, pairs=failed[:1], changed=None) if failed else outcome
+    return replace(outcome, steps=failed[:1], changed=None) if failed else outcome
 
 
 def last_step(outcome: Outcome) -> Step | None:
     """Return the last step that showed the app's screen, before the run closed it."""
-    steps = (pair.actual for pair in reversed(outcome.pairs))
+    steps = (pair.actual for pair in reversed(outcome.steps))
     return next((step for step in steps if step and step.frame and step.tool != END), None)
 
 
@@ -89,7 +89,7 @@ def _incidental(root: Path) -> re.Pattern[str]:
 
 def _will_vary(screen: str, incidental: re.Pattern[str]) -> bool:
     moments = [datetime.now(UTC), datetime.now().astimezone()]
-    return bool(incidental.search(screen)) or any(of_the_moment(screen, moments))
+    return bool(incidental.search(screen)) or any(masks_for_current_time(screen, moments))
 
 
 def _constant_phrase(screens: list[str], incidental: re.Pattern[str]) -> str | None:

@@ -1,7 +1,7 @@
 """Turns a project's config into the command, environment and folders of one run of its app.
 
-1. `root` finds the project's folder, and `config` reads its file. `settings` declares each setting
-   and who may set it, and `resolve` merges the file with a profile, a test and flags.
+1. `project_root` finds the project's folder, and `config` reads its file. `settings` declares each
+   setting and who may set it, and `resolve` merges the file with a profile, a test and flags.
 2. The result is a `Launch`, in `launch`. `isolation` says how far its run is kept from the user's
    files, and `launch_warnings` what looks wrong with it.
 3. `workspace` provides what the launch needs: a `build`, a `project_copy` with what `copy_contents`

@@ -63,7 +63,7 @@ class ProjectConfig(Profile):
             raise TextmcpError(Code.BAD_CONFIG, unknown_name("profile", name, self.profiles))
         return self.profiles[name] if name else Profile()
 
-    def known(self, name: str | None) -> str | None:
+    def known_profile(self, name: str | None) -> str | None:
         """Return `name` if the config has such a profile, and otherwise None.
 
         A journal or a running session may name a profile that has since been removed.

@@ -13,7 +13,7 @@ MAX_FILES = 2000
 MODIFIED = 946_728_000  # Every file is dated 1 January 2000, so that listings never vary.
 
 
-def snapshot(folder: Path) -> list[StoredFile] | TextmcpError:
+def read_fixture_or_error(folder: Path) -> list[StoredFile] | TextmcpError:
     """Return the files that `folder` holds now, or the error that says why they can't be stored."""
     try:
         return read_fixture(folder)

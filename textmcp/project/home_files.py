@@ -14,7 +14,7 @@ from textmcp.project.copy_contents import contents_of
 from textmcp.project.home import is_toolchain
 from textmcp.project.launch import Launch
 from textmcp.project.project_copy import CopiedFolder, write_contents
-from textmcp.project.root import workspace_top
+from textmcp.project.project_root import workspace_top
 
 # Code stays where it is, since it needs what lies around it.
 SCRIPT = re.compile(r".*\.(py[cwz]?|[cm]?[jt]sx?|(ba|z)?sh|rb|pl|php|lua|jar|so|node)")

@@ -37,7 +37,7 @@ class WriteLimits(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Places:
+class RunResources:
     """Holds the folders, built programs and ports that a workspace has provided for a run."""
 
     project: CopiedFolder | None = None

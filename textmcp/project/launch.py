@@ -13,13 +13,13 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.installation import needs_extra
 from textmcp.core.json_objects import Json
 from textmcp.core.stored_file import StoredFile
-from textmcp.core.times import NOW, parse_moment, present
+from textmcp.core.times import NOW, current_moment, parse_moment
 from textmcp.host.pins import Clock, Pins
 from textmcp.host.ports import SERVICE_PORT
 from textmcp.project.build import Program
 from textmcp.project.config import ProjectConfig, ServiceConfig, load_config
 from textmcp.project.fixture import read_fixture
-from textmcp.project.isolation import Isolation, Places
+from textmcp.project.isolation import Isolation, RunResources
 from textmcp.project.portable_settings import OWN_BIN, find_program, portable_settings
 from textmcp.project.recordings import app_name
 from textmcp.project.resolve import Layer, resolve
@@ -46,12 +46,14 @@ class Launch:
     layers: tuple[Layer, ...] = ()
     files: Sequence[StoredFile] | None = None  # These are the fixture's, if the app runs in one.
     follows_config: bool = False  # A reload reads the project's file again.
-    now: str = field(default_factory=present)  # A clock of `now` shows this, even after a reload.
+    now: str = field(
+        default_factory=current_moment
+    )  # A clock of `now` shows this, even after a reload.
     isolation: Isolation = field(default_factory=Isolation)
     # A test's screens may show the project's path. A copy's path of that length keeps their layout.
     root_length: int = 0
     preparation: "Preparation | None" = None  # The runs of one command share it.
-    places: Places = field(default_factory=Places)
+    places: RunResources = field(default_factory=RunResources)
 
     # Its settings
 
@@ -73,11 +75,11 @@ class Launch:
         """Return this launch with the profile `name`, which overrides every other setting."""
         return self.with_layers(Layer({"profile": name}))
 
-    def renewed(self) -> Self:
+    def with_config_reread(self) -> Self:
         """Return this launch with its whole config and fixture read again, for a fresh reload."""
         return self._with_todays_project().with_layers() if self.follows_config else self
 
-    def refreshed(self, *, has_run: bool) -> Self:
+    def for_plain_reload(self, *, has_run: bool) -> Self:
         """Return this launch with the few settings read again that a plain reload takes up."""
         if not self.follows_config:
             return self
@@ -90,7 +92,7 @@ class Launch:
         changes.setdefault("command", self.config.command or today.command)
         return replace(launch, config=self.config.model_copy(update=changes))
 
-    def portable(self) -> Json:
+    def portable_settings(self) -> Json:
         """Return the settings as a journal stores them, without this machine's paths."""
         return portable_settings(self.config, self.root)
 
@@ -126,7 +128,11 @@ class Launch:
         isolation = self.isolation
         if isolation.is_confined and self.files is not None and not isolation.code_folder:
             # It runs in its fixture and can write nowhere else, so it may have no use for a copy.
-            return self.is_app_directory or bool(self.services) or "{root}" in str(self.portable())
+            return (
+                self.is_app_directory
+                or bool(self.services)
+                or "{root}" in str(self.portable_settings())
+            )
         return isolation.is_strict or (isolation.is_unattended and not self.config.in_place)
 
     @property

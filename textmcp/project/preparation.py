@@ -14,7 +14,7 @@ from textmcp.project.copy_contents import Contents, contents_of
 from textmcp.project.environment import USER_FOLDER_VARIABLES
 from textmcp.project.launch import Launch
 from textmcp.project.project_copy import ProjectCopy
-from textmcp.project.root import workspace_top
+from textmcp.project.project_root import workspace_top
 
 Programs = dict[tuple[str, ...], Program]  # Each key is the command that the program replaces.
 

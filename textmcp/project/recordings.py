@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.core.output_files import discard
+from textmcp.core.output_files import discard_journal
 from textmcp.journal.reader import Journal
 from textmcp.project import fixture_folders
 from textmcp.project.config import has_config
@@ -28,7 +28,7 @@ def automatic_journal(root: Path, app: str) -> Path:
     """Return a path for a new journal in recordings/sessions/, and prune the oldest ones there."""
     # Several servers may start in one second.
     journal = root / FOLDER / "sessions" / f"{datetime.now():%Y%m%d-%H%M%S-%f}-{app}.db"
-    prepare_folder(journal)
+    prepare_journal_folder(journal)
     with suppress(OSError):
         _prune(root, journal.parent)
     return journal
@@ -41,7 +41,7 @@ def app_name(command: Sequence[str], root: Path) -> str:
     return re.sub(r"[^\w.-]+", "-", [*scripts, *words, root][0].stem)[:40] or "app"
 
 
-def prepare_folder(journal: Path) -> None:
+def prepare_journal_folder(journal: Path) -> None:
     """Make the journal's folder and keep it out of git, if it is recordings/sessions/."""
     if journal.parent.parts[-2:] == (FOLDER, "sessions"):
         make_ignored_folder(journal.parent)
@@ -89,7 +89,7 @@ def make_ignored_folder(folder: Path) -> None:
             file.write("*\n")
 
 
-def kept_test(root: Path, name: str, ending: str | None = None) -> Path:
+def saved_test_path(root: Path, name: str, ending: str | None = None) -> Path:
     """Return the path in recordings/ of the test `name`, which must be a plain file name.
 
     Its ending is `ending`, or else the one that `name` has, or else `.db`.
@@ -101,7 +101,7 @@ def kept_test(root: Path, name: str, ending: str | None = None) -> Path:
     return root / FOLDER / f"{stem}{ending or own or '.db'}"
 
 
-def kept_tests(folder: Path) -> list[Path]:
+def saved_tests(folder: Path) -> list[Path]:
     """Return the tests in `folder` and below it, apart from automatic journals and fixtures.
 
     A project's own folder is not searched below its top, since most of it holds no tests.
@@ -151,7 +151,7 @@ def _fixtures_of(test: Path, root: Path) -> Iterator[Path]:
     return fixture_folders.named_by_journal(test, root)
 
 
-def is_kept_test(journal: Path) -> bool:
+def is_saved_test(journal: Path) -> bool:
     """Tell whether a journal lies in a recordings/, and not among the automatic ones there."""
     *above, folder = journal.absolute().parent.parts
     return folder == FOLDER or (FOLDER in above and folder not in AUTOMATIC_FOLDERS)
@@ -176,7 +176,7 @@ def _prune(root: Path, folder: Path) -> None:
             total += path.stat().st_size
             is_spare = count > KEPT_SESSIONS or total > KEPT_BYTES
             if is_spare and _is_journal_of(named["app"], path, root) and not _has_recent_log(path):
-                discard(path)
+                discard_journal(path)
 
 
 def _is_journal_of(app: str, path: Path, root: Path) -> bool:

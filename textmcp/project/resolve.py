@@ -53,7 +53,7 @@ class Layer:
         """Return this layer, with no profile if the project lacks the one that it names."""
         if not isinstance(name := self.values.get("profile"), str):
             return self
-        return replace(self, values=self.values | {"profile": project.known(name)})
+        return replace(self, values=self.values | {"profile": project.known_profile(name)})
 
 
 def resolve(root: Path, project: ProjectConfig, *layers: Layer) -> Config:

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import Frame
-from textmcp.core.route_patterns import Reach, RoutePattern
+from textmcp.core.route_patterns import RoutePattern, SegmentKind
 from textmcp.core.step import Place
 from textmcp.project.settings import Route
 from textmcp.terminal.search import Pattern
@@ -115,7 +115,7 @@ class Routes:
         return Place() if expected in self._shows else Place(self.visited, expected)
 
 
-def is_home(href: str) -> bool:
+def is_root_path(href: str) -> bool:
     """Tell whether `href` is the root path, whatever its query."""
     return not _path(href)
 
@@ -136,8 +136,8 @@ def _match(pattern: str, path: str) -> dict[str, str] | None:
 def _href(pattern: str, params: Mapping[str, str]) -> str:
     """Return the path that a route's pattern gives with these parameters."""
     parts = (
-        quote(params[name], "" if kind == Reach.DYNAMIC else "/")
-        if kind != Reach.STATIC and params.get(name)
+        quote(params[name], "" if kind == SegmentKind.DYNAMIC else "/")
+        if kind != SegmentKind.STATIC and params.get(name)
         else text
         for kind, name, text in _parse(pattern).segments
     )

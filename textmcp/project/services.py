@@ -13,7 +13,7 @@ from collections.abc import Callable
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.step import Status
 from textmcp.host.ports import accepts
-from textmcp.host.probe import Doing
+from textmcp.host.probe import ThreadState
 from textmcp.host.process import Process, readable
 from textmcp.project.config import ServiceConfig
 from textmcp.project.environment import service_environment
@@ -64,7 +64,7 @@ class RunningService:
             is_late = time.monotonic() > end
             if is_late and self._port:
                 raise self._failure(f"did not listen on its port within {self._timeout:g} s")
-            is_idle = (waits or ended) and all(wait.doing != Doing.RUNNING for wait in waits)
+            is_idle = (waits or ended) and all(wait.doing != ThreadState.RUNNING for wait in waits)
             idle_looks = idle_looks + 1 if is_idle or is_late else 0
             time.sleep(LOOK_INTERVAL)
 
@@ -104,7 +104,7 @@ class RunningService:
             ready = readable([self._stop_reader.fileno(), process.master, *reports], None)
             if self._stop_reader.fileno() in ready:
                 return
-            status = process.hear_keeper() if process.reports in ready else None
+            status = process.handle_report() if process.reports in ready else None
             self._take_output()
             if status:
                 with self._lock:

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, Self
 
 from textmcp.core.json_objects import Json
 from textmcp.core.scratch_folders import SCRATCH_FOLDER, SIZED_NAME
-from textmcp.project.root import workspace_top
+from textmcp.project.project_root import workspace_top
 
 META_KEY = "shown_paths"
 MAX_SPELLINGS, MAX_LENGTH = 8, 4096

@@ -17,7 +17,7 @@ from textmcp.project.copy_contents import contents_of
 from textmcp.project.fixture import unpack
 from textmcp.project.home import make_xdg_folders
 from textmcp.project.home_files import copy_named_files
-from textmcp.project.isolation import Places
+from textmcp.project.isolation import RunResources
 from textmcp.project.launch import Launch
 from textmcp.project.preparation import Preparation
 from textmcp.project.project_copy import CopiedFolder, ProjectCopy, write_contents
@@ -35,7 +35,7 @@ class Workspace:
         self._configured: list[ServiceConfig] = []  # The running services were started from these.
         self._ports: dict[str, int] = {}
         self._own_preparation = Preparation()  # It serves a launch that shares none.
-        self._places: Places | None = None
+        self._places: RunResources | None = None
         self._copy: ProjectCopy | None = None
         self._is_outdated = False
         self._folders = ExitStack()
@@ -46,12 +46,12 @@ class Workspace:
 
         `check` is called while this waits, and may raise to cancel.
         """
-        launch = replace(launch, places=Places())
+        launch = replace(launch, places=RunResources())
         preparation = launch.preparation or self._own_preparation
         programs = preparation.build(launch, check)
         if self._places is None:
             self._places = self._new_places(
-                replace(launch, places=Places(programs=programs)), preparation
+                replace(launch, places=RunResources(programs=programs)), preparation
             )
         elif self._copy and self._is_outdated and not launch.preparation:
             self._copy.update(preparation.source_of(launch.root).contents)
@@ -83,7 +83,7 @@ class Workspace:
             self._places = self._copy = None
             self._end_services()
 
-    def _new_places(self, launch: Launch, preparation: Preparation) -> Places:
+    def _new_places(self, launch: Launch, preparation: Preparation) -> RunResources:
         is_confined = launch.isolation.is_confined
         project = fixture = None
         if launch.copies_project and _can_be_copied(launch, preparation):
@@ -104,7 +104,7 @@ class Workspace:
         temporary = self._new_folder("tmp") if is_confined else None
         own = list(filter(None, [project and project.copy.parent, fixture, home, temporary]))
         limits = write_limits(launch, own, self._copy.dependencies if self._copy else [])
-        return Places(project, fixture, home, named, caches, temporary, limits=limits)
+        return RunResources(project, fixture, home, named, caches, temporary, limits=limits)
 
     def _new_home(self, template: Path | None) -> Path:
         if template and not template.is_dir():

@@ -17,7 +17,7 @@ from textmcp.host.confinement import why_unconfinable
 from textmcp.project.home import toolchain_folders
 from textmcp.project.isolation import WriteLimits
 from textmcp.project.launch import PACKAGE, Launch
-from textmcp.project.root import workspace_top
+from textmcp.project.project_root import workspace_top
 
 # Landlock can protect a folder only if nothing new may be made beside it or above it.
 TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")

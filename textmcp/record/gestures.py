@@ -15,8 +15,8 @@ from textmcp.terminal.input.decoder import (
     PasteInput,
     UnknownInput,
 )
-from textmcp.terminal.input.key_encoding import Modifier
-from textmcp.terminal.input.key_names import Key, encode_key, encode_paste, parse_keys
+from textmcp.terminal.input.key_encoding import Key, Modifier, encode_key
+from textmcp.terminal.input.key_names import encode_paste, parse_keys
 from textmcp.terminal.input.modes import InputModes, MouseTracking
 from textmcp.terminal.input.mouse import encode_click, encode_drag, encode_wheel
 

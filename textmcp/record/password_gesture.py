@@ -2,8 +2,8 @@
 
 from textmcp.core.json_objects import Json
 from textmcp.record.gestures import ENTER, Gesture, Typing, gesture_class_for, key_of, text_of
+from textmcp.redaction.password_entry.password_tracker import PasswordTracker
 from textmcp.redaction.password_entry.typed_line import ERASERS, erased
-from textmcp.redaction.passwords import PasswordTracker
 from textmcp.terminal.input.decoder import Input, PasteInput
 from textmcp.terminal.input.modes import InputModes
 

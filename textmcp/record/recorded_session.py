@@ -9,7 +9,7 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.step import Status
 from textmcp.record.gestures import key_of
 from textmcp.record.relay import Relay
-from textmcp.record.user_console import Console, Resized
+from textmcp.record.user_console import Resized, UserConsole
 from textmcp.session.key_timing import INTERRUPT_KEYS
 from textmcp.session.listener import OutputListener
 from textmcp.session.live_session import LiveSession
@@ -21,7 +21,7 @@ START_HOLD = 0.5  # A key waits so many seconds for an app that looks started, b
 class RecordedSession:
     """Connects a live session to the person's terminal until the app ends, and then closes it."""
 
-    def __init__(self, session: LiveSession, console: Console) -> None:
+    def __init__(self, session: LiveSession, console: UserConsole) -> None:
         self.session = session
         self._console = console
         self._keys_held_since: float | None = None

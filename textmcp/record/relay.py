@@ -27,7 +27,7 @@ from textmcp.record.gestures import (
     text_of,
 )
 from textmcp.record.password_gesture import PasswordTyping
-from textmcp.record.user_console import Console, Resized
+from textmcp.record.user_console import Resized, UserConsole
 from textmcp.session.call import Call
 from textmcp.session.listener import Keystroke
 from textmcp.session.live_session import COMMIT_INTERVAL, LOG_INTERVAL, LiveSession
@@ -48,7 +48,7 @@ class Relay:
     It runs on the thread that holds the session's turn.
     """
 
-    def __init__(self, session: LiveSession, console: Console) -> None:
+    def __init__(self, session: LiveSession, console: UserConsole) -> None:
         self._session = session
         self._console = console
         self._app = session.app

@@ -49,7 +49,7 @@ class Resized:
 ConsoleEvent = Input | Resized
 
 
-class Console:
+class UserConsole:
     """Holds the person's terminal in raw mode, and queues what they do in `events`."""
 
     def __init__(self, command: str = "record") -> None:

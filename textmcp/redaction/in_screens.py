@@ -15,7 +15,7 @@ from textmcp.core.frame import Frame
 from textmcp.core.widths import measure
 from textmcp.journal.events import Event, Kind, encode
 from textmcp.journal.playback import Playback
-from textmcp.redaction.in_streams import BREAK, EventText, Hits, printed
+from textmcp.redaction.in_streams import BREAK, EventText, Hits, printed_text
 from textmcp.redaction.pausable_work import Work, play
 from textmcp.redaction.secrets import Cells, Secrets
 from textmcp.redaction.stars import is_redacted
@@ -54,7 +54,7 @@ class ScreenCheck:
 
 def _was_drawn_key_by_key(secret: str, recent: Sequence[Event]) -> bool:
     """Tell whether several beginnings of `secret` were drawn, as a field does after each key."""
-    text = printed("".join(event.text for event in recent if event.kind == Kind.OUTPUT))
+    text = printed_text("".join(event.text for event in recent if event.kind == Kind.OUTPUT))
     beginnings = (re.escape(secret[:length]) for length in range(1, min(len(secret), 8)))
     return sum(bool(re.search(rf"(?<!\w){each}(?!\w)", text)) for each in beginnings) > 2
 

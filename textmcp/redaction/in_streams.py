@@ -65,7 +65,7 @@ class EventText:
         return hits
 
     def secret_hits(self, secrets: Secrets) -> Hits:
-        text = printed(self.text)
+        text = printed_text(self.text)
         offsets = secrets.offsets(text) | _corrected_offsets(text, secrets)
         return self.hits(_source_offsets(self.text, offsets))
 
@@ -96,7 +96,7 @@ class StreamTail:
         """Forget the text in which no secret can begin that later events would complete."""
         self._stream.keep_last(secrets.lookback)
         tail = self._stream.text
-        if (ended := _ENDED_LINES.match(tail)) and not secrets.may_span_lines(printed(tail)):
+        if (ended := _ENDED_LINES.match(tail)) and not secrets.may_span_lines(printed_text(tail)):
             self._stream.keep_last(len(tail) - ended.end())
 
 
@@ -105,7 +105,7 @@ def add_hits(hits: Hits, more: Hits) -> None:
         hits[seq] = hits.get(seq, set()) | offsets
 
 
-def printed(text: str) -> str:
+def printed_text(text: str) -> str:
     """Return `text` without styles and modes, and with a newline for any other escape sequence."""
     return _BREAK.sub("\n", _INVISIBLE.sub("", text)) if "\x1b" in text else text
 

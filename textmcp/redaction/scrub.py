@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from textmcp.core.step import Step
 from textmcp.journal.events import Event, Kind
-from textmcp.journal.playback import Playback, timeline
+from textmcp.journal.playback import Playback, events_and_steps
 from textmcp.journal.store import Store
 from textmcp.redaction.in_screens import RECENT_EVENTS, ScreenCheck, drawn_by
 from textmcp.redaction.in_steps import redact_file, redact_log, redact_meta, redact_step
@@ -19,7 +19,7 @@ from textmcp.redaction.in_streams import (
     Hits,
     StreamTail,
     add_hits,
-    printed,
+    printed_text,
     redact_event,
 )
 from textmcp.redaction.pausable_work import Work, gather, play
@@ -37,7 +37,7 @@ def scrub(store: Store, secrets: Secrets) -> Counter[str]:
     events = list(store.events())
     secrets.learn_matches(store.row_text())
     for kind in (Kind.OUTPUT, Kind.INPUT):
-        secrets.learn_matches(printed(EventText(e for e in events if e.kind == kind).text))
+        secrets.learn_matches(printed_text(EventText(e for e in events if e.kind == kind).text))
     scrubber = Scrubber(store, secrets)
     list(scrubber.search(thorough=bool(secrets.patterns)))
     return Counter(kind for kind, _ in scrubber.changed)
@@ -112,7 +112,7 @@ class Scrubber:
     def _redraw(self, since: int = 0) -> Work[None]:
         """Replace the frames from event number `since` on with what the stored events draw."""
         playback = Playback()
-        for item in timeline(self._store, self._store.first_step_after(since)):
+        for item in events_and_steps(self._store, self._store.first_step_after(since)):
             if isinstance(item, Step):
                 self._reframe(item, playback)
             else:

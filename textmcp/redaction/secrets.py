@@ -15,7 +15,7 @@ from textmcp.redaction.detection.token_shapes import KEY_OPENING, token_spans
 from textmcp.redaction.detection.user_patterns import RedactPattern
 from textmcp.redaction.replay_names import ReplayNames
 from textmcp.redaction.stars import STARS, is_redacted, redact_at
-from textmcp.terminal.search import Page, cells_of
+from textmcp.terminal.search import JoinedRows, cells_of
 
 SECRET_PREFIX = "TEXTMCP_SECRET_"
 HOME = "~"  # This names a redacted home folder, for which live replay has a value of its own.
@@ -202,7 +202,7 @@ class Secrets:
     def on_screen(self, frame: Frame) -> list[Cells]:
         """Return the cells of each secret that `frame` shows."""
         # Full-screen programs wrap text themselves, so any full row may run on.
-        page = Page(frame.grid, frame.cols, lambda r: r.wrapped or r.column() >= frame.cols)
+        page = JoinedRows(frame.grid, frame.cols, lambda r: r.wrapped or r.column() >= frame.cols)
         found = []
         for start, end in self.spans(page.text):
             spans = page.spans(start, end)

@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 
 from textmcp.core.json_objects import Json
 from textmcp.journal.events import Kind
-from textmcp.journal.playback import Budget, Playback
+from textmcp.journal.playback import DrawingBudget, Playback
 from textmcp.journal.store import Store, copy_journal
-from textmcp.journal.tables import Tables
+from textmcp.journal.tables import JournalTables
 from textmcp.redaction.launch_secrets import learn_launch
 from textmcp.redaction.scrub import scrub
 from textmcp.redaction.secrets import Secrets
@@ -49,7 +49,7 @@ class RedactionReport:
         return [self.summary, "It still holds:", *(f"  {item}" for item in held)]
 
 
-def redacted_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> RedactionReport:
+def redacted_copy(journal: JournalTables, target: Path, patterns: Sequence[str]) -> RedactionReport:
     """Write a compact copy of `journal` without its secrets, or any match of `patterns`.
 
     All secrets are searched for again, since the recording may have missed some. The path of the
@@ -64,7 +64,9 @@ def redacted_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> Red
     if Path(root).is_absolute() or secrets.spans(root.replace("../", "/")):
         meta["root"] = "."  # It names a folder of the machine that made the journal.
     with Store(target, meta) as store:
-        Playback.of(journal.events(), Budget(journal))  # This refuses output too slow to draw.
+        Playback.of(
+            journal.events(), DrawingBudget(journal)
+        )  # This refuses output too slow to draw.
         copy_journal(journal, store)
         was_redacted = _has_stars(store)
         with store.transaction():
@@ -74,7 +76,7 @@ def redacted_copy(journal: Tables, target: Path, patterns: Sequence[str]) -> Red
         return RedactionReport(removed, was_redacted, store.launch, files)
 
 
-def _secrets_of(journal: Tables, patterns: Sequence[str]) -> Secrets:
+def _secrets_of(journal: JournalTables, patterns: Sequence[str]) -> Secrets:
     """Return the secrets that a new session with the journal's settings would know."""
     launch = journal.launch
     secrets = Secrets(patterns, journal.widths, strict=True)

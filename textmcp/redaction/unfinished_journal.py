@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.output_files import is_running
-from textmcp.journal.tables import Tables
+from textmcp.journal.tables import JournalTables
 
 UNFINISHED = "redacting"  # This key of a journal's meta is true while a secret is left in it.
 MAX_WAIT_SECONDS = 120.0
 POLL_SECONDS = 0.05
 
 
-def await_redaction(journal: Tables, patterns: Sequence[str]) -> None:
+def await_redaction(journal: JournalTables, patterns: Sequence[str]) -> None:
     """Wait until the journal's session has removed every secret that it knows of.
 
     If it does not finish, raise an error, unless the export has `patterns` to redact the secret

@@ -5,8 +5,14 @@ from typing import NamedTuple
 from PIL import Image
 
 from textmcp.core.frame import PLAIN, Frame, Row
+from textmcp.render.glyph_runs import (
+    CURSOR_OPACITY,
+    GlyphRun,
+    cursor_width,
+    glyph_runs,
+    resolve_style,
+)
 from textmcp.render.glyphs import BASELINE, emoji_picture, glyph_mask
-from textmcp.render.paint import CURSOR_OPACITY, GlyphRun, cursor_width, glyph_runs, ink_of
 from textmcp.terminal.palette import Palette
 
 CELL_WIDTH = 9  # This is in pixels. A cell is twice as high.
@@ -25,7 +31,7 @@ class Canvas:
 
     def __init__(self, cols: int, rows: int, theme: str | Palette, max_side: int) -> None:
         self._theme = theme
-        self._plain = ink_of(PLAIN, theme)
+        self._plain = resolve_style(PLAIN, theme)
         self._width = min(CELL_WIDTH, max_side // max(cols, 2 * rows))
         self._height = 2 * self._width
         self._drawn: list[_RowContent | None] = [None] * rows

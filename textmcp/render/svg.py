@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from html import escape
 
 from textmcp.core.frame import PLAIN, Frame
-from textmcp.render.paint import CURSOR_OPACITY, GlyphRun, Ink, cursor_width, glyph_runs, ink_of
+from textmcp.render.glyph_runs import (
+    CURSOR_OPACITY,
+    GlyphRun,
+    ResolvedStyle,
+    cursor_width,
+    glyph_runs,
+    resolve_style,
+)
 from textmcp.render.shapes import Shape, shape_of
 from textmcp.terminal.palette import Palette
 
@@ -20,7 +27,7 @@ PHRASE = re.compile(r"\S+( \S+)*")  # Viewers disagree about longer runs of spac
 
 
 def frame_to_svg(frame: Frame, theme: str | Palette = "dark") -> str:
-    plain = ink_of(PLAIN, theme)
+    plain = resolve_style(PLAIN, theme)
     width, height = frame.cols * WIDTH, frame.rows * HEIGHT
     backgrounds = [_rectangle(0, 0, width, height, plain.bg)]
     foregrounds: list[str] = []
@@ -81,7 +88,7 @@ def _underline_and_strike(run: GlyphRun, top: int) -> Iterator[str]:
             yield _rectangle(run.x * WIDTH, top + y, run.width * WIDTH, 1, run.ink.fg)
 
 
-def _cursor(frame: Frame, plain: Ink) -> str:
+def _cursor(frame: Frame, plain: ResolvedStyle) -> str:
     x, y = frame.cursor
     width = cursor_width(frame) * WIDTH
     block = _rectangle(x * WIDTH, y * HEIGHT, width, HEIGHT, plain.fg)

@@ -29,7 +29,7 @@ MAX_DETAILED = 3
 MAX_SUGGESTED = 5
 
 
-def verdict(session: LiveSession, test: Path) -> str:
+def verify_saved_test(session: LiveSession, test: Path) -> str:
     """Run a test that was just saved, and say whether it passes, and if not, what would help."""
     outcome = _run_on_server_app(session, test, None, Updating.NO)
     if outcome.same:
@@ -38,7 +38,7 @@ def verdict(session: LiveSession, test: Path) -> str:
     return "\n".join([head, *details(outcome), *_remedies(session, outcome, test)])
 
 
-def report_on(session: LiveSession, tests: list[Path], updating: Updating) -> str:
+def replay_tests(session: LiveSession, tests: list[Path], updating: Updating) -> str:
     """Run or update `tests`, and return a line for each, with details of the first failures."""
     lines = []
     failures = 0
@@ -68,7 +68,7 @@ def _run_on_server_app(
     """
     name = str(path.relative_to(session.launch.root))
     try:
-        server = session.lifecycle.original_launch.renewed()
+        server = session.lifecycle.original_launch.with_config_reread()
         test = load_test(path, RunOptions(server=server, preparation=shared))
         ignored = ignored_settings(test)
         if ignored and updating != Updating.BY_FORCE:
@@ -94,7 +94,7 @@ def _remedies(session: LiveSession, outcome: Outcome, test: Path) -> Iterator[st
     """
     if not outcome.differing or "call" in outcome.differing[0].subjects:
         return
-    compared, launch = outcome.differing[0], session.launch.portable()
+    compared, launch = outcome.differing[0], session.launch.portable_settings()
     versions = differing_lines(compared)[:MAX_SUGGESTED]
     found = [mask for old, new in versions for mask in variations(old, new)]
     causes = set(causes_of(compared, outcome.masks))

@@ -12,13 +12,13 @@ from textmcp.core.frame import Frame, Region
 from textmcp.core.json_objects import Json
 from textmcp.core.output_files import writing
 from textmcp.core.step import Step
-from textmcp.export.frame_table import FrameTable, excerpt, log_entries
+from textmcp.export.frame_table import FrameTable, log_entries, page_text
 from textmcp.export.html import write_page
 from textmcp.reports.findings import call_of, finding_of, gist, tally, update_advice, verdict_of
 from textmcp.reports.terminal_report import identity_of
 from textmcp.terminal.palette import Palette
-from textmcp.terminal.search import Page
-from textmcp.testing.outcome import Outcome, Pair
+from textmcp.terminal.search import JoinedRows
+from textmcp.testing.outcome import ComparedStep, Outcome
 
 
 def write_comparison(outcomes: list[Outcome], target: Path, theme: str | Palette = "dark") -> None:
@@ -48,7 +48,7 @@ class _RunData:
 
     def to_dict(self) -> Json:
         outcome, context = self._outcome, self._outcome.context
-        steps = outcome.pairs
+        steps = outcome.steps
         if outcome.changed:
             accepted = {(each.step.number, each.step.tool): each for each in outcome.changed}
             steps = [accepted.get((each.step.number, each.step.tool), each) for each in steps]
@@ -62,12 +62,12 @@ class _RunData:
             "isWritten": bool(outcome.source),
             "verdict": verdict_of(outcome),
             "duration": outcome.seconds * 1000,
-            "error": excerpt(outcome.error or ""),
+            "error": page_text(outcome.error or ""),
             "errorLine": outcome.error_line,
-            "notes": [excerpt(note) for note in notes if note],
+            "notes": [page_text(note) for note in notes if note],
             "masks": _mask_list(outcome.masks, steps),
             "kept": one_line(outcome.kept or ""),
-            "patch": [excerpt(line) for line in outcome.patch],
+            "patch": [page_text(line) for line in outcome.patch],
             "items": [
                 *map(self._item, steps, [None, *steps]),
                 *map(self._never_run, outcome.not_run),
@@ -84,10 +84,10 @@ class _RunData:
             "frame": self._frame_table.add_frame(frame),
             "above": self._frame_table.add_rows(self._outcome.context.above, frame.cols),
             "cause": printable(crash.cause[:500]) if crash else "",
-            "report": excerpt(crash.report) if crash else "",
+            "report": page_text(crash.report) if crash else "",
         }
 
-    def _item(self, compared: Pair, before: Pair | None) -> Json:
+    def _item(self, compared: ComparedStep, before: ComparedStep | None) -> Json:
         """Return the JSON for one compared step. `before` is the step that precedes it."""
         outcome, cells = self._outcome, compared.cells
         old_boxes, new_boxes = self._masked(compared.expected, compared.actual)
@@ -98,7 +98,7 @@ class _RunData:
             actual = self._side(compared.actual, masked=new_boxes, cells=sorted(cells.actual))
         where_known = {
             "gist": compared.differs and gist(compared),
-            "differences": [excerpt(words) for words in compared.differences],
+            "differences": [page_text(words) for words in compared.messages],
             "cells": sorted(cells.expected | cells.actual),
             "repeats": bool(cells.rows and before and identity_of(before) == identity_of(compared)),
             "excused": sorted(cells.ignored),
@@ -128,7 +128,9 @@ class _RunData:
         """Return the boxes that masks cover, for the expected and for the actual side of a step."""
         masks = Masks(self._outcome.masks.patterns, self._outcome.masks.regions)
         frames = [step.frame if step and masks != Masks() else None for step in steps]
-        old, new = (Page(frame.grid, frame.cols) if frame else Page((), 0) for frame in frames)
+        old, new = (
+            JoinedRows(frame.grid, frame.cols) if frame else JoinedRows((), 0) for frame in frames
+        )
         boxes = []
         for frame, page, values in zip(
             frames, (old, new), masks.values_in(old.text, new.text), strict=True
@@ -137,7 +139,7 @@ class _RunData:
             boxes.append([*masks.regions, *(Region(*span, 1) for span in spans)] if frame else [])
         return boxes
 
-    def _source(self, compared: Pair) -> list[tuple[int, str]]:
+    def _source(self, compared: ComparedStep) -> list[tuple[int, str]]:
         """Return numbered lines of a `.steps` file to quote: the call, and those at the fault."""
         if not (compared.line and compared.call_line):
             return []
@@ -153,14 +155,14 @@ def _without_empty(values: Json) -> Json:
     return {name: value for name, value in values.items() if value}
 
 
-def _is_first_frame(compared: Pair) -> bool:
+def _is_first_frame(compared: ComparedStep) -> bool:
     """Tell whether a step differs because a `.steps` file asked for its frame with a lone `|`."""
     return bool(
         compared.line and compared.cells.rows and compared.frames and not compared.frames[0].text
     )
 
 
-def _mask_list(masks: Masks, steps: list[Pair]) -> list[tuple[str, str]]:
+def _mask_list(masks: Masks, steps: list[ComparedStep]) -> list[tuple[str, str]]:
     """Return the masks to list: all that the user gave, and the built-in ones that were of use."""
     reasons = {reason for compared in steps for reason in compared.cells.ignored.values()}
     used = dict.fromkeys(each.reason for each in masks.stand_ins if each.reason in reasons)

@@ -5,11 +5,11 @@ import shlex
 from typing import Literal
 
 from textmcp.compare.cells import columns_by_row
-from textmcp.core.formatting import count, describe, one_line, quoted
+from textmcp.core.formatting import count, describe_call, one_line, quoted
 from textmcp.core.frame import Frame
 from textmcp.core.step import LAUNCH, Step
 from textmcp.reports.terminal_report import summary
-from textmcp.testing.outcome import Outcome, Pair
+from textmcp.testing.outcome import ComparedStep, Outcome
 
 CONTEXT = 24  # This many characters are quoted before a change.
 MAX_QUOTE = 60
@@ -18,7 +18,7 @@ BORDERS = " │┃║"
 Finding = Literal["same", "changed", "extra", "missing", "crashed", "failed"]
 
 
-def finding_of(compared: Pair) -> Finding:
+def finding_of(compared: ComparedStep) -> Finding:
     """Return the word with which the HTML page marks a step, such as "changed" or "crashed"."""
     if not (compared.expected and compared.actual):
         return "missing" if compared.expected else "extra"
@@ -26,7 +26,7 @@ def finding_of(compared: Pair) -> Finding:
         return "crashed"
     if "call" in compared.subjects and compared.actual.error:
         return "failed"
-    return "changed" if compared.differences else "same"
+    return "changed" if compared.messages else "same"
 
 
 def tally(outcomes: list[Outcome]) -> str:
@@ -51,27 +51,25 @@ def headline(outcome: Outcome) -> str:
 
 def call_of(step: Step) -> str:
     """Return a short description of a step's call."""
-    return LAUNCH if step.tool == LAUNCH else describe(step, 60)
+    return LAUNCH if step.tool == LAUNCH else describe_call(step, 60)
 
 
-def gist(compared: Pair) -> str:
+def gist(compared: ComparedStep) -> str:
     """Return one line that describes the most serious of a step's differences."""
     if crash := compared.crash:
         last_line = crash.report.rstrip().rpartition("\n")[2].strip()
         return one_line(f"crashed, {crash._replace(cause=crash.cause or last_line).summary}", 500)
     if compared.actual and compared.actual.error and finding_of(compared) == "failed":
         return one_line(compared.actual.error.partition("\n")[0], 500)
-    rows = next((each.indexes for each in compared.found if each.subject == "text"), ())
+    rows = next((each.indexes for each in compared.differences if each.subject == "text"), ())
     retyped = sorted(compared.cells.rows.intersection(rows))
     if not (compared.frames and retyped):
-        return one_line(compared.differences[0], 500) + _more(
-            len(compared.differences) - 1, "difference"
-        )
+        return one_line(compared.messages[0], 500) + _more(len(compared.messages) - 1, "difference")
     y = retyped[0]
     columns = columns_by_row(compared.cells.expected | compared.cells.actual)[y]
     change = f"row {y}: {_quotes(compared.frames, y, columns)}{_more(len(retyped) - 1, 'row')}"
     graver = compared.subjects & {"call", "state", "size"}  # These are told first.
-    return f"{one_line(compared.differences[0])}; {change}" if graver else change
+    return f"{one_line(compared.messages[0])}; {change}" if graver else change
 
 
 def update_advice(outcome: Outcome) -> str | None:

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from textmcp.core.formatting import count, inert, one_line
+from textmcp.core.formatting import count, one_line, without_workflow_commands
 from textmcp.export.markdown import fenced
 from textmcp.reports.findings import headline, tally, verdict_of
 from textmcp.reports.terminal_report import details
@@ -45,12 +45,8 @@ def _annotation(outcome: Outcome, workspace: Path) -> str:
     file = Path(os.path.relpath(os.path.realpath(outcome.name), os.path.realpath(workspace)))
     line = outcome.culprit.line if outcome.culprit else outcome.error_line
     properties = {"file": file.as_posix(), "line": line, "title": f"{file.name} failed"}
-    listed = ",".join(
-        f"{name}={inert(one_line(str(value), 1000)).translate(PROPERTY_ESCAPES)}"
-        for name, value in properties.items()
-        if value
-    )
-    message = inert(f"{headline(outcome)}\n\n{_details(outcome)}".rstrip())
+    listed = ",".join(f"{name}={_escaped(value)}" for name, value in properties.items() if value)
+    message = without_workflow_commands(f"{headline(outcome)}\n\n{_details(outcome)}".rstrip())
     return f"::error {listed}::{message.translate(MESSAGE_ESCAPES)}"
 
 
@@ -71,3 +67,8 @@ def _summary_blocks(outcomes: list[Outcome]) -> Iterator[str]:
 def _details(outcome: Outcome) -> str:
     text = "\n".join(details(outcome, width=100)).strip("\n")
     return text if len(text) <= MAX_CHARS else f"{text[:MAX_CHARS]}\n…"
+
+
+def _escaped(value: object) -> str:
+    """Return a value in the form that it takes as a property of a workflow command."""
+    return without_workflow_commands(one_line(str(value), 1000)).translate(PROPERTY_ESCAPES)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Iterator
 from itertools import groupby
 
 from textmcp.compare.cells import CellDifferences, columns_by_row
-from textmcp.core.formatting import count, describe, one_line, printable
+from textmcp.core.formatting import count, describe_call, one_line, printable
 from textmcp.core.frame import Frame
-from textmcp.testing.outcome import Outcome, Pair, step_list
+from textmcp.testing.outcome import ComparedStep, Outcome, step_list
 
 MAX_ROWS = 12
 MAX_ACCEPTED = 10  # An update lists this many kinds of change.
@@ -26,7 +26,7 @@ def summary(outcome: Outcome) -> str:
     if outcome.updated:
         return f"updated, {count(outcome.updated, 'step')} changed"
     if outcome.same:
-        return f"same, {count(len(outcome.pairs), 'step')}"
+        return f"same, {count(len(outcome.steps), 'step')}"
     return f"differs at step {outcome.differing[0].step.number}"
 
 
@@ -47,7 +47,9 @@ def details(
     lines = [f"  {printable(line)}" for line in (outcome.error or "").split("\n")[1:]]
     for compared in outcome.differing[:limit]:
         place = f" ({outcome.name}:{compared.call_line})" if compared.call_line else ""
-        lines += _wrapped(f"Step {compared.step.number}{place}: {describe(compared.step)}", width)
+        lines += _wrapped(
+            f"Step {compared.step.number}{place}: {describe_call(compared.step)}", width
+        )
         first = shown.setdefault(identity_of(compared), outcome.place)
         if first == outcome.place:
             lines += _step_details(compared, width, paint)
@@ -70,7 +72,7 @@ def _wrapped(text: str, width: int) -> list[str]:
     )
 
 
-def identity_of(compared: Pair) -> Hashable:
+def identity_of(compared: ComparedStep) -> Hashable:
     """Return a key that is equal for two steps that differ alike, whatever else is on screen."""
     sides = zip(
         compared.frames or (), (compared.cells.expected, compared.cells.actual), strict=False
@@ -80,7 +82,7 @@ def identity_of(compared: Pair) -> Hashable:
         for frame, cells in sides
         for y, xs in columns_by_row(cells).items()
     )
-    return compared.differences, tuple(words), compared.crash
+    return compared.messages, tuple(words), compared.crash
 
 
 def _words_at(frame: Frame, y: int, columns: set[int]) -> str:
@@ -103,24 +105,28 @@ def _patch(patch: list[str], paint: Paint | None) -> list[str]:
     ]
 
 
-def _accepted_changes(compared_steps: list[Pair], width: int, paint: Paint | None) -> list[str]:
+def _accepted_changes(
+    compared_steps: list[ComparedStep], width: int, paint: Paint | None
+) -> list[str]:
     """Return lines on the steps that an update changed, with those that changed alike together."""
-    alike: dict[Hashable, list[Pair]] = defaultdict(list)
+    alike: dict[Hashable, list[ComparedStep]] = defaultdict(list)
     for compared in compared_steps:
         alike[identity_of(compared)].append(compared)
     lines = []
     for group in list(alike.values())[:MAX_ACCEPTED]:
         steps = step_list([compared.step.number for compared in group]).capitalize()
-        lines += _wrapped(f"{steps}: {describe(group[0].step)}{', …' * (len(group) > 1)}", width)
+        lines += _wrapped(
+            f"{steps}: {describe_call(group[0].step)}{', …' * (len(group) > 1)}", width
+        )
         lines += _step_details(group[0], width, paint)
     if others := [p.step.number for group in list(alike.values())[MAX_ACCEPTED:] for p in group]:
         lines += _wrapped(f"Also changed: {step_list(sorted(others))}.", width)
     return lines
 
 
-def _step_details(compared: Pair, width: int, paint: Paint | None) -> Iterator[str]:
+def _step_details(compared: ComparedStep, width: int, paint: Paint | None) -> Iterator[str]:
     """Yield a step's differences, and then the stack trace, rows or screen that show them."""
-    for words in compared.differences:
+    for words in compared.messages:
         yield from _wrapped(f"  {words}", width)
     # What a crash leaves on the screen is to be read, not compared.
     if (crash := compared.crash) and crash.has_stack:

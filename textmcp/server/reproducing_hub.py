@@ -8,7 +8,7 @@ from textmcp.core.errors import TextmcpError
 from textmcp.core.formatting import printable
 from textmcp.session.hub import MAIN, Hub
 from textmcp.testing.model import Test
-from textmcp.testing.reproduction import account_of, reproduction
+from textmcp.testing.reproduction import describe_reproduction, prepare_reproduction
 from textmcp.testing.runner import TestRun
 
 
@@ -19,7 +19,7 @@ class ReproducingHub(Hub):
     test: Test = field(kw_only=True)
 
     def _start_main(self) -> None:
-        run = reproduction(self.test, self._new_journal(self.launch), verbose=self.verbose)
+        run = prepare_reproduction(self.test, self._new_journal(self.launch), verbose=self.verbose)
         self.sessions[MAIN] = run.session
         run.session.start()
         self.warm_up = threading.Thread(target=_take_steps, args=[run], daemon=True)
@@ -29,7 +29,7 @@ class ReproducingHub(Hub):
 def _take_steps(run: TestRun) -> None:
     """Run the test's steps, and tell the agent and the person how that went."""
     try:
-        account = account_of(run, run.take_steps())
+        account = describe_reproduction(run, run.take_steps())
     except TextmcpError as error:
         account = f"its steps were not all run: {error}"
     run.session.replies.add_note(f"from: {printable(account)}")

@@ -10,14 +10,14 @@ from typing import Literal
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.output_files import may_be_journal
 from textmcp.core.step import Status
-from textmcp.host.probe import Doing, Wait
+from textmcp.host.probe import ThreadState, Wait
 from textmcp.session.bridge_link import Peer
 from textmcp.session.running_app import App
 from textmcp.settle.evidence import Observation, Speaker, Statement, Stimulus
 from textmcp.settle.judge import Stage, Verdict, judge
 from textmcp.settle.memory import Memory, after_look, after_stimulus
-from textmcp.settle.screen_changes import Changes
-from textmcp.settle.trace import line_of
+from textmcp.settle.screen_changes import ScreenChanges
+from textmcp.settle.trace import trace_line
 
 # These are in seconds.
 MOMENT = 0.0001
@@ -36,7 +36,7 @@ class IdleWatcher:
 
     def __init__(self, app: App) -> None:
         self._app = app
-        self._changes = Changes(app.terminal.frame(), app.output_at)
+        self._changes = ScreenChanges(app.terminal.frame(), app.output_at)
         self._peer: Peer | None = None  # This bridge spoke for the app at the last look.
         self._has_warned = False
         self._flooded_at = 0.0  # Endless output cut the wait for a start short at this time.
@@ -49,7 +49,7 @@ class IdleWatcher:
         app.deadline.check()
         app.require_running()
         app.answer_queries(now=True)
-        if self.memory.is_over_input(time.monotonic()):
+        if self.memory.has_finished_input(time.monotonic()):
             self._learn()
         self._note_changes()
         self._changes.forget_shown()
@@ -100,7 +100,7 @@ class IdleWatcher:
     def take_caveat(self) -> str | None:
         """Return a warning if `idle` rests on weak evidence for this app. It is given only once."""
         waits = self.memory.ours
-        if self._has_warned or not any(wait.doing == Doing.UNKNOWN for wait in waits):
+        if self._has_warned or not any(wait.doing == ThreadState.UNKNOWN for wait in waits):
             return None
         self._has_warned = True
         return (
@@ -199,7 +199,9 @@ class IdleWatcher:
                 if peer.pid in listening or not listening:
                     return peer
             # A runtime may be that of a launcher, such as npm, or have left its event loop.
-            elif Doing.UNKNOWN in doings or (peer.pid in listening and Doing.POLLING in doings):
+            elif ThreadState.UNKNOWN in doings or (
+                peer.pid in listening and ThreadState.POLLING in doings
+            ):
                 return peer
         return None
 
@@ -225,7 +227,7 @@ class IdleWatcher:
 
     def _trace(self, evidence: Stimulus | Observation, verdict: Verdict | None = None) -> None:
         if log.isEnabledFor(logging.DEBUG):
-            log.debug("%d %s", self._app.process.pid, line_of(evidence, verdict))
+            log.debug("%d %s", self._app.process.pid, trace_line(evidence, verdict))
 
 
 def _knows_interface(peer: Peer) -> bool:

@@ -6,15 +6,15 @@ from textmcp.analysis.crash import Crash
 from textmcp.core.errors import TextmcpError
 from textmcp.core.json_objects import Json
 from textmcp.core.step import END, QUIET_CRASH, Status, Step
-from textmcp.host.probe import Doing
+from textmcp.host.probe import ThreadState
 from textmcp.journal.events import Kind
 from textmcp.journal.playback import start_fields
-from textmcp.redaction.password_prompts import ECHO_TIME, Focus, Scene
-from textmcp.redaction.passwords import PasswordTracker
+from textmcp.redaction.password_entry.password_prompts import ECHO_SECONDS, Focus, InputContext
+from textmcp.redaction.password_entry.password_tracker import PasswordTracker
 from textmcp.session.call import Call
 from textmcp.session.listener import Keystroke, Listener
 from textmcp.session.logbook import Logbook
-from textmcp.session.recent_output import LastWords
+from textmcp.session.recent_output import RecentOutput
 from textmcp.session.recorder import Recorder
 from textmcp.session.running_app import App
 from textmcp.session.type_ahead import TypeAhead
@@ -31,29 +31,31 @@ class JournalListener(Listener):
             recorder.secrets, recorder.redact_input, recorder.redact_output
         )
         self._type_ahead = TypeAhead(app, self.passwords)
-        recorder.follow(self._type_ahead)
-        self._last_scene = Scene(app.terminal.frame())
-        self._recent_output = LastWords()
+        recorder.watch_early_input(self._type_ahead)
+        self._last_context = InputContext(app.terminal.frame())
+        self._recent_output = RecentOutput()
         self._has_typed = False  # The last input was text.
         self._outdated_state: Json | None = None  # The bridge said this before the last input.
         recorder.add(Kind.START, start_fields(app.terminal))
 
     def on_input(self, stroke: Keystroke) -> None:
         text, passwords, recorder = stroke.text, self.passwords, self._recorder
-        scene = self._look(is_last=text is None)
+        context = self._look(is_last=text is None)
         self._outdated_state = self._app.bridge_state
         self._recent_output.note_input(recorder.step)
         if text is None:
             passwords.press(stroke.data, is_enter=stroke.is_enter)
             if self._has_typed or stroke.is_enter:  # The key may take the text off screen.
-                recorder.commit(scene.frame)
+                recorder.commit(context.frame)
         self._has_typed = text is not None
         event = recorder.add(Kind.INPUT, stroke.data)
         if text is not None and stroke.is_secret:
             passwords.type_declared(text, event)
         elif text is not None:
-            passwords.type(text, event, recorder.step, scene, with_enter=stroke.data[-1:] == b"\r")
-        self._type_ahead.add_input(stroke, event, recorder.step, scene)
+            passwords.type(
+                text, event, recorder.step, context, with_enter=stroke.data[-1:] == b"\r"
+            )
+        self._type_ahead.add_input(stroke, event, recorder.step, context)
 
     def on_output(self, data: bytes, seconds: float) -> None:
         self._type_ahead.add_output(data, self._recorder.add(Kind.OUTPUT, data))
@@ -84,45 +86,49 @@ class JournalListener(Listener):
 
     def is_at_password_prompt(self) -> bool:
         self._type_ahead.conclude()
-        return self.passwords.is_at_prompt(self._scene())
+        return self.passwords.is_at_prompt(self._context())
 
     def judge_typing(self, status: Status | None) -> None:
         """Decide whether the step typed a password. Call this before its frame is taken."""
-        self._last_scene = self._look(is_last=True, is_idle=bool(status and status.state == "idle"))
+        self._last_context = self._look(
+            is_last=True, is_idle=bool(status and status.state == "idle")
+        )
 
     def end_step(self, call: Call) -> Step:
         """Return the call's step with any password taken out, ready to be journaled."""
         if call.tool == END:
             self.passwords.end_line()
-        return self.passwords.end_step(call.step, self._last_scene, may_type=call.may_type)
+        return self.passwords.end_step(call.step, self._last_context, may_type=call.may_type)
 
-    def _look(self, *, is_last: bool, is_idle: bool = False) -> Scene:
+    def _look(self, *, is_last: bool, is_idle: bool = False) -> InputContext:
         """Let the password tracker judge the text typed so far, and return what the app shows.
 
         Text that is never echoed may be a password, so this waits briefly for its echo. `is_last`
         says that no more text follows at once.
         """
         self._type_ahead.conclude()
-        passwords, scene = self.passwords, self._scene()
+        passwords, context = self.passwords, self._context()
 
         def is_answered() -> bool:
-            return not passwords.awaits_echo(self._scene(), is_last=is_last)
+            return not passwords.awaits_echo(self._context(), is_last=is_last)
 
-        is_unechoed = passwords.awaits_echo(scene, is_last=is_last)
+        is_unechoed = passwords.awaits_echo(context, is_last=is_last)
         if is_unechoed and not is_idle:
             if is_last or self._has_taken_input():
                 with suppress(TextmcpError):  # A cancelled call has typed it all the same.
-                    self._app.wait(is_answered, ECHO_TIME)
-                scene = self._scene()
-            is_unechoed = passwords.awaits_echo(scene, is_last=is_last) and (
-                scene.focus == "unknown" or self._has_taken_input()
+                    self._app.wait(is_answered, ECHO_SECONDS)
+                context = self._context()
+            is_unechoed = passwords.awaits_echo(context, is_last=is_last) and (
+                context.focus == "unknown" or self._has_taken_input()
             )
-        passwords.look(scene, is_unechoed=is_unechoed)
-        return scene
+        passwords.look(context, is_unechoed=is_unechoed)
+        return context
 
-    def _scene(self) -> Scene:
+    def _context(self) -> InputContext:
         app, focus = self._app, self._focus()
-        return Scene(app.terminal.frame(), app.process.hides_lines, app.process.hides_keys, focus)
+        return InputContext(
+            app.terminal.frame(), app.process.hides_lines, app.process.hides_keys, focus
+        )
 
     def _focus(self) -> Focus | None:
         """Tell whether the focused widget hides its text, or return None without a bridge.
@@ -146,7 +152,7 @@ class JournalListener(Listener):
         """Tell whether the app has read all its input, and waits for more."""
         process = self._app.process
         waits = [wait for wait in process.probe.scan() if not wait.background]
-        listens = any(wait.listens or wait.doing == Doing.UNKNOWN for wait in waits)
+        listens = any(wait.listens or wait.doing == ThreadState.UNKNOWN for wait in waits)
         return listens and not process.has_unread_input
 
     def _limit_pending(self) -> None:

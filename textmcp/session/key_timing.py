@@ -10,7 +10,7 @@ import time
 from textmcp.session.idle_watcher import IdleWatcher
 from textmcp.session.running_app import App
 from textmcp.settle.judge import Stage
-from textmcp.terminal.input.key_names import Key
+from textmcp.terminal.input.key_encoding import Key
 
 # These are in seconds.
 LEAST_PATIENCE = 0.25  # A call that does not wait for its frame still sends its keys one by one.
@@ -40,7 +40,7 @@ class KeyPacer:
         self._keeps_up = self._is_reading = True
         self._for_runs = Stage.DELAYED if self._is_hurried else Stage.UNSURE
         memory = watcher.memory
-        self._is_restless = memory.is_over_input(self._began) and not memory.at_rest
+        self._is_restless = memory.has_finished_input(self._began) and not memory.at_rest
 
     def between(self, last: Key, key: Key, share_sent: float) -> None:
         """Wait between `last` and `key`. `share_sent` is the fraction of the call's keys sent."""
@@ -73,7 +73,7 @@ class KeyPacer:
         """
         if not (self._is_reading and self._app.process.is_raw):
             return
-        if not (self._is_restless or self._watcher.memory.is_over_input(time.monotonic())):
+        if not (self._is_restless or self._watcher.memory.has_finished_input(time.monotonic())):
             self.await_stage(Stage.DELAYED)
         taken = self._watcher.memory.first_ready
         self._app.wait(lambda: False, ENTER_GAP - (time.monotonic() - taken.at if taken else 0))

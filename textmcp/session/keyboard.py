@@ -9,7 +9,8 @@ from textmcp.session.key_timing import INTERRUPT_WAIT, LEAST_PATIENCE, KeyPacer
 from textmcp.session.listener import Keystroke
 from textmcp.session.running_app import App
 from textmcp.settle.judge import Stage
-from textmcp.terminal.input.key_names import Key, encode_key, encode_paste
+from textmcp.terminal.input.key_encoding import Key, encode_key
+from textmcp.terminal.input.key_names import encode_paste
 
 PATIENCE = 1.5  # An app has this many seconds to take one input, unless the call says otherwise.
 
@@ -62,7 +63,7 @@ class Keyboard:
 
     def _begin(self, patience: float) -> KeyPacer:
         """Return a pacer for a new call, once the app has taken the last call's Escape or text."""
-        if not self._watcher.memory.is_over_input(time.monotonic()):
+        if not self._watcher.memory.has_finished_input(time.monotonic()):
             if self._last.data == ESCAPE:
                 self._watcher.await_stage(Stage.IDLE, max(patience, LEAST_PATIENCE))
             elif self._last.text:

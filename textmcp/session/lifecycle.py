@@ -12,9 +12,9 @@ from textmcp.core.step import Status
 from textmcp.core.stored_file import StoredFile
 from textmcp.core.times import format_moment
 from textmcp.host.pins import Clock
-from textmcp.project.fixture import snapshot
+from textmcp.project.fixture import read_fixture_or_error
 from textmcp.project.launch import Launch
-from textmcp.project.routes import Routes, is_home
+from textmcp.project.routes import Routes, is_root_path
 from textmcp.project.workspace import Workspace
 from textmcp.session.deadline import Deadline
 from textmcp.session.idle_watcher import IdleWatcher, open_debug_log
@@ -140,7 +140,7 @@ class Lifecycle:
         self.require_run()  # The app may have reported that it cannot load.
         if destination and destination.keys:
             keyboard.press(parse_keys(destination.keys))
-        elif destination or is_home(href) or self._launch.is_app_directory:
+        elif destination or is_root_path(href) or self._launch.is_app_directory:
             return app.ended or status
         elif app.serves("navigate"):
             watcher.expect_answer()
@@ -154,18 +154,18 @@ class Lifecycle:
 
         With `fresh` or a `profile`, the app's files, services and clock are reset too.
         """
-        original = self._original_launch.refreshed(has_run=self._has_run)
-        launch = self._launch.refreshed(has_run=self._has_run)
+        original = self._original_launch.for_plain_reload(has_run=self._has_run)
+        launch = self._launch.for_plain_reload(has_run=self._has_run)
         if profile is None and fresh and launch.config.profile != original.config.profile:
             profile = launch.config.profile or ""
         fresh = fresh or profile is not None
         if fresh:
-            launch = original.renewed()
+            launch = original.with_config_reread()
             if profile is not None:
                 launch = launch.with_profile(profile)
             launch.add_secrets(self._recorder.secrets)
         if original != self._original_launch:
-            self._recorder.update_meta({"launch": original.portable()})
+            self._recorder.update_meta({"launch": original.portable_settings()})
         self.stop_app()
         self._logs.mark_reload(fresh=fresh, profile=profile)
 
@@ -245,7 +245,7 @@ class Lifecycle:
         self._run, self._has_run = run, True
         for hook in self._start_hooks:
             hook(app)
-        settings = self._launch.portable()
+        settings = self._launch.portable_settings()
         words = [*settings.get("command", ["app/"]), *settings.get("args", ()), *args]
         self._logs.add("info", "process", f"started {shlex.join(map(without_placeholders, words))}")
         return run
@@ -261,7 +261,7 @@ class Lifecycle:
         self._logs.follow(launch, self._workspace.services)
         pins = launch.pins(self._clock)
         if not keep_starting_point:
-            files = snapshot(launch.places.fixture) if launch.places.fixture else None
+            files = read_fixture_or_error(launch.places.fixture) if launch.places.fixture else None
             clock = format_moment(self._clock.now()) if self._clock else launch.config.clock
             self._starting_point = StartingPoint(
                 self._recorder.step, href, self._size, files, clock

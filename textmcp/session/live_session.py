@@ -12,7 +12,7 @@ from textmcp.core.json_objects import Json
 from textmcp.core.step import END, LAUNCH, Place, launch_arguments
 from textmcp.project.launch import Launch
 from textmcp.project.launch_warnings import warnings_about
-from textmcp.project.root import root_as_stored
+from textmcp.project.project_root import root_as_stored
 from textmcp.session.call import as_textmcp_error
 from textmcp.session.deadline import Deadline, never
 from textmcp.session.idle_watcher import IdleWatcher
@@ -125,7 +125,7 @@ class LiveSession:
     def _begin(self) -> None:
         """Open the journal, and start the app as step 0."""
         launch = self.launch
-        settings = launch.portable()
+        settings = launch.portable_settings()
         if self._journal:
             meta = {"launch": settings, "root": root_as_stored(launch.root, self._journal)}
             if launch.config.masks:

@@ -5,12 +5,12 @@ nothing of what was on it.
 """
 
 from textmcp.redaction.clipboard import without_copies
-from textmcp.redaction.in_streams import printed
+from textmcp.redaction.in_streams import printed_text
 
 KEPT_BYTES = 256 * 1024
 
 
-class LastWords:
+class RecentOutput:
     """This holds the app's output since the start of the last step that sent input."""
 
     def __init__(self) -> None:
@@ -28,4 +28,4 @@ class LastWords:
 
     @property
     def text(self) -> str:
-        return printed(without_copies(self._output.decode(errors="replace")))
+        return printed_text(without_copies(self._output.decode(errors="replace")))

@@ -18,12 +18,12 @@ from textmcp.core.json_objects import Json
 from textmcp.core.step import END, Step
 from textmcp.core.stored_file import StoredFile
 from textmcp.journal.events import Event, Kind, encode
-from textmcp.journal.playback import Budget
+from textmcp.journal.playback import DrawingBudget
 from textmcp.journal.provenance import provenance
 from textmcp.journal.scratch_store import SCRATCH, ScratchStore
 from textmcp.journal.store import Store
-from textmcp.journal.tables import MAX_STREAM_BYTES, Tables
-from textmcp.project.recordings import prepare_folder
+from textmcp.journal.tables import MAX_STREAM_BYTES, JournalTables
+from textmcp.project.recordings import prepare_journal_folder
 from textmcp.redaction.in_steps import redact_file, redact_meta
 from textmcp.redaction.in_streams import Hits
 from textmcp.redaction.redactor import Redactor
@@ -122,7 +122,7 @@ class Recorder:
         except TextmcpError as error:
             self._give_up(error)
 
-    def written(self, frame: Frame) -> Tables:
+    def committed_journal(self, frame: Frame) -> JournalTables:
         """Commit all up to the screen `frame`, finish redacting, and return the journal."""
         self.commit(frame, thorough=True)
         if self._store is None:
@@ -130,7 +130,7 @@ class Recorder:
             raise TextmcpError(Code.CANNOT_WRITE, f"This session has no journal. {reason}")
         return self._store
 
-    def whole_scratch(self) -> ScratchStore:
+    def finished_scratch(self) -> ScratchStore:
         """Return the scratch journal of an ended session. Raise TX116 if any of it is missing."""
         if self.problem or not self.scratch:
             raise TextmcpError(Code.CANNOT_WRITE, self.problem or "It has no scratch journal.")
@@ -173,7 +173,7 @@ class Recorder:
         self._drawing_seconds += seconds
         needed = self._drawing_seconds * SLOWER_READER_FACTOR
         if self._store and not self.is_full and needed > self._affordable_seconds:
-            self._affordable_seconds = Budget(self._store).seconds  # It grows with the file.
+            self._affordable_seconds = DrawingBudget(self._store).seconds  # It grows with the file.
             self._is_too_slow = needed > self._affordable_seconds
 
     def add(self, kind: Kind, content: bytes | Json) -> Event | None:
@@ -201,7 +201,7 @@ class Recorder:
     def redact_output(self, hits: Hits) -> None:
         self._redactor.redact_output(hits)
 
-    def follow(self, early_input: EarlyInput) -> None:
+    def watch_early_input(self, early_input: EarlyInput) -> None:
         """Have a new app's typed-ahead input reviewed for passwords before each commit."""
         if self._early_input:
             self._early_input.review(is_final=True)
@@ -275,7 +275,7 @@ class Recorder:
         if store.is_in_place:
             return
         try:
-            prepare_folder(store.path)
+            prepare_journal_folder(store.path)
             store.put_back()
         except TextmcpError as error:
             self._notice = f"its file was moved or removed, and save can keep it. {error.message}"

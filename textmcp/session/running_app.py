@@ -13,7 +13,7 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.json_objects import Json
 from textmcp.core.step import CLEAN_EXIT, QUIET_CRASH, Status
 from textmcp.host.pins import Pins
-from textmcp.host.probe import Doing, Wait
+from textmcp.host.probe import ThreadState, Wait
 from textmcp.host.process import Process, readable
 from textmcp.project.environment import app_environment
 from textmcp.project.launch import Launch
@@ -107,7 +107,7 @@ class App:
         drew = self.process.master in ready and self._take_output()
         if any(descriptor != self.process.master for descriptor in ready):
             self.link.exchange()
-        if self.process.reports in ready and (status := self.process.hear_keeper()):
+        if self.process.reports in ready and (status := self.process.handle_report()):
             drew |= self._see_exit(status)
         while self.process.notices:
             level, message = self.process.notices.pop(0)
@@ -261,4 +261,6 @@ class App:
     def _is_computing(self) -> bool:
         """Tell whether the app is running, with no thread that waits for the terminal."""
         waits = [wait for wait in self.process.probe.scan() if not wait.background]
-        return not any(w.listens for w in waits) and any(w.doing == Doing.RUNNING for w in waits)
+        return not any(w.listens for w in waits) and any(
+            w.doing == ThreadState.RUNNING for w in waits
+        )

@@ -14,8 +14,8 @@ class StepDescriber:
     def __init__(self, app: App, routes: Routes) -> None:
         self._app, self._routes = app, routes
         # The selection and the count of scrolled rows are as of the last step that had a frame.
-        self._trail = SelectionTracker()
-        self._last_trail: tuple[object, SelectionTracker] | None = None
+        self._selection = SelectionTracker()
+        self._last_selection: tuple[object, SelectionTracker] | None = None
         self._scrolled = 0
 
     def step_fields(self) -> Json:
@@ -26,14 +26,14 @@ class StepDescriber:
             "frame": frame,
             "place": self.place(frame),
             "modal": _text(self._app.bridge_state.get("modal")) or "",
-            "highlights": self._trail_to(frame).spans,
+            "highlights": self._selection_at(frame).spans,
             "scrolled": terminal.scrolled - self._scrolled,
         }
 
     def end_step(self) -> None:
         """Note that a step has ended, so that what moves from now on belongs to the next."""
         terminal = self._app.terminal
-        self._trail, self._scrolled = self._trail_to(terminal.frame()), terminal.scrolled
+        self._selection, self._scrolled = self._selection_at(terminal.frame()), terminal.scrolled
 
     def place(self, frame: Frame) -> Place:
         """Return the app's route, title and focus, from its bridge and the config's routes."""
@@ -45,12 +45,12 @@ class StepDescriber:
         self._routes.mark_seen(href)
         return Place(href, pattern, title, describe_node(state.get("focus")))
 
-    def _trail_to(self, frame: Frame) -> SelectionTracker:
+    def _selection_at(self, frame: Frame) -> SelectionTracker:
         """Follow the selection to `frame`. The result is cached, as each step asks twice."""
-        question = (self._trail, frame, _region(self._app.bridge_state.get("selection")))
-        if self._last_trail is None or self._last_trail[0] != question:
-            self._last_trail = question, self._trail.follow(frame.visible(), question[2])
-        return self._last_trail[1]
+        question = (self._selection, frame, _region(self._app.bridge_state.get("selection")))
+        if self._last_selection is None or self._last_selection[0] != question:
+            self._last_selection = question, self._selection.follow(frame.visible(), question[2])
+        return self._last_selection[1]
 
 
 def describe_node(node: object) -> str | None:

@@ -13,9 +13,13 @@ from textmcp.core.errors import TextmcpError
 from textmcp.journal.events import Event
 from textmcp.redaction.in_streams import BREAK
 from textmcp.redaction.password_entry.early_lines import EDITING, Reading, passwords_in
+from textmcp.redaction.password_entry.password_prompts import (
+    ECHO_SECONDS,
+    InputContext,
+    asks_for_password,
+)
+from textmcp.redaction.password_entry.password_tracker import PasswordTracker
 from textmcp.redaction.password_entry.typed_line import ERASERS, MAX_FOLLOWED, Line, erased
-from textmcp.redaction.password_prompts import ECHO_TIME, Scene, asks_for_password
-from textmcp.redaction.passwords import PasswordTracker
 from textmcp.session.keyboard import INTERRUPTS
 from textmcp.session.listener import Keystroke
 from textmcp.session.running_app import App
@@ -51,7 +55,9 @@ class TypeAhead:
         """Tell whether a later review may find a password, with nothing more typed or drawn."""
         return bool(self._queued or self._readings) and not self._watch.is_closed
 
-    def add_input(self, stroke: Keystroke, event: Event | None, step: int, context: Scene) -> None:
+    def add_input(
+        self, stroke: Keystroke, event: Event | None, step: int, context: InputContext
+    ) -> None:
         """Follow an input that is about to be sent. The password tracker must have seen it."""
         is_echoed = not (self._process.is_raw or context.hides_lines)
         is_taken_at_once = not is_echoed and (context.frame.alt_screen or context.is_surely_secret)
@@ -102,7 +108,7 @@ class TypeAhead:
         """Look at the terminal, and judge the readings that are old enough, or finally all."""
         self._look()
         while self._readings:
-            if not is_final and time.monotonic() <= self._readings[0].looked_at + ECHO_TIME:
+            if not is_final and time.monotonic() <= self._readings[0].looked_at + ECHO_SECONDS:
                 break
             self._judge(self._readings.popleft())
 
@@ -120,7 +126,7 @@ class TypeAhead:
         self.review()
         if self._readings:
             with suppress(TextmcpError):  # A cancelled call has typed it all the same.
-                self._app.wait(self._is_cleared, ECHO_TIME)  # The program may yet show the line.
+                self._app.wait(self._is_cleared, ECHO_SECONDS)  # The program may yet show the line.
             if self._has_suspicion() or any(reading.is_unfinished for reading in self._readings):
                 self._judge_all()
         line = self._open
@@ -140,7 +146,7 @@ class TypeAhead:
         return any(passwords_in(reading, self._context()) for reading in self._readings)
 
     def _type(
-        self, text: str, event: Event | None, step: int, context: Scene, *, is_echoed: bool
+        self, text: str, event: Event | None, step: int, context: InputContext, *, is_echoed: bool
     ) -> None:
         parts = re.split(r"\r\n?|\n", text[:MAX_FOLLOWED])
         for index, part in enumerate(parts):
@@ -256,12 +262,12 @@ class TypeAhead:
         if unfinished:
             self._passwords.continue_early(unfinished, context)
 
-    def _context(self) -> Scene:
+    def _context(self) -> InputContext:
         """Describe the app without its focus, as its bridge can't be asked while output is read."""
         frame, process = self._app.terminal.frame(), self._process
         if self._watch.is_closed:
-            return Scene(frame)
-        return Scene(frame, process.hides_lines, process.hides_keys)
+            return InputContext(frame)
+        return InputContext(frame, process.hides_lines, process.hides_keys)
 
 
 def _byte_size(line: Line) -> int:

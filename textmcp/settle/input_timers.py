@@ -1,6 +1,6 @@
 """Tells which of the pending timers are part of the answer to the input."""
 
-from textmcp.host.probe import Doing, Wait
+from textmcp.host.probe import ThreadState, Wait
 from textmcp.settle import thresholds as limit
 from textmcp.settle.memory import Memory, is_tick
 
@@ -40,13 +40,13 @@ def is_bridged_loop(memory: Memory, wait: Wait) -> bool:
     speaker, statement = memory.last.speaker, memory.statement
     if speaker is None or speaker.pid != wait.pid or (statement and statement.is_silent):
         return False
-    return wait.doing == Doing.POLLING and speaker.thread in (None, wait.tid)
+    return wait.doing == ThreadState.POLLING and speaker.thread in (None, wait.tid)
 
 
 def is_pool_thread(memory: Memory, wait: Wait) -> bool:
     """Return whether a bridge has said that this thread is its runtime's own, waiting for work."""
     speaker = memory.last.speaker
-    return wait.doing == Doing.LOCKED and bool(
+    return wait.doing == ThreadState.LOCKED and bool(
         speaker and speaker.pools and speaker.pid == wait.pid
     )
 
@@ -56,13 +56,13 @@ def _longest_delay(memory: Memory, wait: Wait) -> float:
     if memory.is_starting and not memory.listeners:
         return limit.PATIENCE
     is_new_process = wait.pid not in memory.rest.threads and wait.pid not in memory.listeners
-    is_child_asleep = is_new_process and wait.doing == Doing.SLEEPING
+    is_child_asleep = is_new_process and wait.doing == ThreadState.SLEEPING
     return limit.CHILD_SLEEP if is_child_asleep else limit.LONG_TIMER
 
 
 def _has_begun_short_sleeps(memory: Memory, wait: Wait) -> bool:
     """Return whether a thread has begun to work in a series of short sleeps since the input."""
     before = memory.rest.threads.get(wait.tid)
-    was_ticking = before is not None and (is_tick(before) or before.doing == Doing.RUNNING)
-    is_pause = wait.doing == Doing.SLEEPING and (wait.timeout or 0) > limit.SAME_TIME / 2
+    was_ticking = before is not None and (is_tick(before) or before.doing == ThreadState.RUNNING)
+    is_pause = wait.doing == ThreadState.SLEEPING and (wait.timeout or 0) > limit.SAME_TIME / 2
     return is_pause and wait.pid in memory.rest.threads and not was_ticking

@@ -9,7 +9,7 @@ pairs.
 from enum import IntEnum
 from typing import NamedTuple
 
-from textmcp.host.probe import Doing
+from textmcp.host.probe import ThreadState
 from textmcp.settle import pending
 from textmcp.settle.evidence import Observation
 from textmcp.settle.memory import Memory, after_look
@@ -77,7 +77,9 @@ def _judge_unsteady(before: Memory, memory: Memory) -> Verdict | None:
     if seen.has_drawn:
         return Verdict(Stage.WORKING, "drawing", is_provisional=True)
     if not before.was_ready or before.ours != ours:
-        return Verdict(Stage.WORKING, f"{ours[0].program} is {Doing.RUNNING}", is_provisional=True)
+        return Verdict(
+            Stage.WORKING, f"{ours[0].program} is {ThreadState.RUNNING}", is_provisional=True
+        )
     return None
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from textmcp.host.probe import Connection, Doing, Wait
+from textmcp.host.probe import Connection, ThreadState, Wait
 from textmcp.settle.evidence import Observation, Statement, Stimulus
 from textmcp.settle.silent_timers import SilentTimers, same_length
 from textmcp.settle.thresholds import LONG_TIMER, QUIET, SAME_TIME, SHORT_TIMER, TICK
@@ -74,7 +74,7 @@ class Memory(NamedTuple):
         """Return when the app was first ready for more input, or else the last look's time."""
         return (self.first_ready or self.last).at
 
-    def is_over_input(self, now: float) -> bool:
+    def has_finished_input(self, now: float) -> bool:
         """Return whether the last input is so far behind that the app's waits are its routine.
 
         Work that a recent input left unfinished must not pass for routine.
@@ -89,7 +89,7 @@ class Memory(NamedTuple):
     def is_routine(self, wait: Wait) -> bool:
         """Return whether a timer was there before the input, or is one that the app repeats."""
         before = self.rest.threads.get(wait.tid)
-        if wait.doing == Doing.TIMER:
+        if wait.doing == ThreadState.TIMER:
             is_same = before is not None and (before.wakes == wait.wakes or before.repeats)
             return is_same or self._is_next_round(wait)
         return (
@@ -110,7 +110,9 @@ class Memory(NamedTuple):
         """Return whether a wait is a ticker, or a pool thread's after it handed over a result."""
         before = self.rest.threads.get(wait.tid)
         has_written = wait.writes > (before.writes if before else 0)
-        return wait.repeats or (wait.doing == Doing.LOCKED and wait.tid != wait.pid and has_written)
+        return wait.repeats or (
+            wait.doing == ThreadState.LOCKED and wait.tid != wait.pid and has_written
+        )
 
     def next_look(self, now: float) -> float | None:
         """Return when to look at the app between calls, which is as its next timer fires.
@@ -123,7 +125,7 @@ class Memory(NamedTuple):
             if is_timer(wait) and not (wait.background or wait.repeats)
             if wait.deadline > now - QUIET
             # A quick one is cheaper to wait out after an input than to follow all the time.
-            if wait.doing == Doing.TIMER or not (is_tick(wait) and self.is_periodic(wait))
+            if wait.doing == ThreadState.TIMER or not (is_tick(wait) and self.is_periodic(wait))
         )
         return min((deadline + SAME_TIME / 3 for deadline in deadlines), default=None)
 
@@ -150,10 +152,10 @@ class Memory(NamedTuple):
 def after_stimulus(memory: Memory, stimulus: Stimulus) -> Memory:
     """Return the memory for a new input, which keeps only the app's routine.
 
-    If the app `is_over_input`, the last look shows how it rests, and so must be a fresh one.
+    If the app `has_finished_input`, the last look shows how it rests, and so must be a fresh one.
     """
     rest, computing, last = memory.rest, memory.computing, memory.last
-    if memory.is_over_input(stimulus.at):
+    if memory.has_finished_input(stimulus.at):
         computing = frozenset(wait.tid for wait in last.waits if _is_computing(memory, wait))
         threads = {wait.tid: wait for wait in last.waits}
         rest = Rest(last.at, threads, last.connections, last.is_synchronizing)
@@ -181,7 +183,7 @@ def after_look(memory: Memory, seen: Observation) -> Memory:
     threads, periods = {}, memory.periods
     for wait in seen.waits:
         # A thread caught running between two rounds keeps its last timer.
-        is_running = wait.doing == Doing.RUNNING
+        is_running = wait.doing == ThreadState.RUNNING
         threads[wait.tid] = memory.threads.get(wait.tid, wait) if is_running else wait
         if is_timer(wait) and _has_repeated(memory, seen, wait) and not memory.is_periodic(wait):
             periods = (*periods[1 - MAX_PERIODS :], wait)
@@ -221,7 +223,7 @@ def same_timeout(wait: Wait, other: Wait) -> bool:
 def _has_repeated(memory: Memory, seen: Observation, wait: Wait) -> bool:
     """Return whether a timer has been set again since the last look, by no input."""
     before = memory.threads.get(wait.tid)
-    if wait.doing == Doing.TIMER and before is None:  # each round has a new one
+    if wait.doing == ThreadState.TIMER and before is None:  # each round has a new one
         gone = (old for old in memory.threads.values() if old.deadline < seen.at)
         before = next((old for old in gone if same_length(wait, old)), None)
     if before is None or before.wakes == wait.wakes:
@@ -235,5 +237,5 @@ def _is_computing(memory: Memory, wait: Wait) -> bool:
     used = wait.busy_seconds - (before.busy_seconds if before else 0)
     is_hungry = used > (memory.last.at - max(memory.rest.at, memory.stimulus.at)) / 4
     if wait.tid in memory.computing:
-        return wait.doing == Doing.RUNNING or is_hungry
-    return memory.busy_since is not None and wait.doing == Doing.RUNNING and is_hungry
+        return wait.doing == ThreadState.RUNNING or is_hungry
+    return memory.busy_since is not None and wait.doing == ThreadState.RUNNING and is_hungry

@@ -1,6 +1,6 @@
 """Finds what the input may have left pending in an app that is ready for more."""
 
-from textmcp.host.probe import ESTABLISHED, SYN_SENT, Connection, Doing, Wait
+from textmcp.host.probe import ESTABLISHED, SYN_SENT, Connection, ThreadState, Wait
 from textmcp.settle import thresholds as limit
 from textmcp.settle.input_timers import input_timers, is_input_timer, is_pool_thread
 from textmcp.settle.memory import Memory
@@ -18,7 +18,7 @@ def is_loading(memory: Memory) -> bool:
     return seen.at - memory.ready_at < limit.LOADING and any(
         is_blank or seen.at - seen.changed_at < 2 * wait.timeout + limit.QUIET
         for wait in memory.ours
-        if wait.doing == Doing.SLEEPING and wait.timeout is not None
+        if wait.doing == ThreadState.SLEEPING and wait.timeout is not None
         if wait.timeout <= limit.LONG_TIMER
     )
 
@@ -40,7 +40,9 @@ def has_unknown_child(memory: Memory) -> bool:
     seen = memory.last
     if memory.is_starting or seen.speaker or seen.at - memory.stimulus.at > limit.LONG_TIMER:
         return False
-    return any(w.doing == Doing.UNKNOWN and w.pid not in memory.rest.threads for w in memory.ours)
+    return any(
+        w.doing == ThreadState.UNKNOWN and w.pid not in memory.rest.threads for w in memory.ours
+    )
 
 
 def awaits_tick(memory: Memory) -> bool:
@@ -62,7 +64,7 @@ def has_certain_work(memory: Memory) -> bool:
 
     A thread's timeout is not certain, since it may be what is left of a routine one.
     """
-    timers = (wait for wait in memory.ours if wait.doing == Doing.TIMER and not wait.repeats)
+    timers = (wait for wait in memory.ours if wait.doing == ThreadState.TIMER and not wait.repeats)
     reported = memory.statement
     is_reported = reported is not None and (reported.timer is not None or reported.repeats)
     return (
@@ -83,12 +85,12 @@ def may_yet_draw(memory: Memory) -> bool:
     """Return whether the evidence is unclear and the screen has not yet stood still."""
     seen = memory.last
     # Where all timers are known, a quick spinner hides nothing.
-    knows_timers = seen.speaker or any(wait.doing == Doing.TIMER for wait in memory.ours)
+    knows_timers = seen.speaker or any(wait.doing == ThreadState.TIMER for wait in memory.ours)
     changed_at = seen.answered_at if knows_timers else seen.changed_at
     if seen.at - max(memory.calm_since, changed_at, memory.ready_at) >= limit.QUIET:
         return False
     return not any(wait.listens for wait in memory.ours) or any(
-        wait.doing in (Doing.RUNNING, Doing.UNKNOWN)
+        wait.doing in (ThreadState.RUNNING, ThreadState.UNKNOWN)
         or (wait.timeout is not None and wait.timeout <= limit.SHORT_TIMER)
         for wait in seen.waits
         if not is_pool_thread(memory, wait)

@@ -1,13 +1,13 @@
 """Tells whether an app would take another key at once."""
 
-from textmcp.host.probe import LISTEN, Doing
+from textmcp.host.probe import LISTEN, ThreadState
 from textmcp.settle.memory import Memory, is_tick
 
 
 def why_unready(memory: Memory) -> str | None:
     """Return why the app would not take another key at once, or None if it would."""
     seen, ours = memory.last, memory.ours
-    for doing in (Doing.STOPPED, Doing.RUNNING):
+    for doing in (ThreadState.STOPPED, ThreadState.RUNNING):
         if wait := next((wait for wait in ours if wait.doing == doing), None):
             return f"{wait.program} is {doing}"
     if not ours:
@@ -18,14 +18,14 @@ def why_unready(memory: Memory) -> str | None:
         return "input not read"
     if listens or need_not_listen or _polls_between_sleeps(memory):
         return None
-    wait = min(ours, key=lambda wait: (wait.doing == Doing.BLOCKED, wait.tid != wait.pid))
+    wait = min(ours, key=lambda wait: (wait.doing == ThreadState.BLOCKED, wait.tid != wait.pid))
     return f"{wait.program} is {wait.doing}"
 
 
 def _need_not_listen(memory: Memory) -> bool:
     """Return whether the app may be at rest although no thread is seen to wait for the terminal."""
     seen, ours = memory.last, memory.ours
-    if any(wait.doing == Doing.UNKNOWN for wait in ours):
+    if any(wait.doing == ThreadState.UNKNOWN for wait in ours):
         return True
     if any(wait.pid in memory.listeners for wait in ours):
         return False
@@ -42,6 +42,6 @@ def _need_not_listen(memory: Memory) -> bool:
 def _polls_between_sleeps(memory: Memory) -> bool:
     """Return whether the app sleeps between looks at the keyboard."""
     return not memory.rest.listens and any(
-        wait.doing == Doing.SLEEPING and is_tick(wait) and memory.is_routine(wait)
+        wait.doing == ThreadState.SLEEPING and is_tick(wait) and memory.is_routine(wait)
         for wait in memory.ours
     )

@@ -6,7 +6,7 @@ nearest timer, so a tick may hide another.
 
 from collections.abc import Iterator
 
-from textmcp.host.probe import Doing, Wait
+from textmcp.host.probe import ThreadState, Wait
 from textmcp.settle import thresholds as limit
 from textmcp.settle.input_timers import is_bridged_loop
 from textmcp.settle.memory import Memory, is_tick, is_timer
@@ -38,7 +38,9 @@ def _ticks_for_key(memory: Memory) -> Iterator[float]:
     """Yield the time of each tick on which the app may yet begin its answer."""
     seen, ticks = memory.last, [wait for wait in memory.ours if is_tick(wait)]
     # The timer of a key parser is seen for what it is in Go, and by a framework's bridge.
-    polls = (w for w in ticks if w.doing != Doing.TIMER and not _has_framework_bridge(memory, w))
+    polls = (
+        w for w in ticks if w.doing != ThreadState.TIMER and not _has_framework_bridge(memory, w)
+    )
     if memory.stimulus.kind == "escape" and any(map(memory.is_routine, polls)):
         yield seen.at + limit.ESCAPE_DELAY
     elif seen.answered_at <= memory.stimulus.at:
@@ -52,7 +54,7 @@ def _ticks_for_key(memory: Memory) -> Iterator[float]:
 def _ticks_for_result(memory: Memory, *, slow_ones: bool) -> Iterator[float]:
     """Yield the time of each tick on which the app may draw the result of finished work."""
     for wait in memory.ours:
-        is_interface = wait.doing == Doing.TIMER or _takes_keys(memory, wait)
+        is_interface = wait.doing == ThreadState.TIMER or _takes_keys(memory, wait)
         is_worth_it = is_tick(wait) or (slow_ones and not _has_runtime_threads(memory, wait.pid))
         if is_interface and is_worth_it and _may_draw(memory, wait):
             yield wait.deadline
@@ -80,7 +82,7 @@ def _has_framework_bridge(memory: Memory, wait: Wait) -> bool:
 def _has_runtime_threads(memory: Memory, pid: int) -> bool:
     """Return whether a process is in Go or Node, whose threads wake for everything."""
     speaker = memory.last.speaker
-    is_go = any(wait.doing == Doing.TIMER and wait.pid == pid for wait in memory.ours)
+    is_go = any(wait.doing == ThreadState.TIMER and wait.pid == pid for wait in memory.ours)
     return is_go or (speaker is not None and speaker.pools and speaker.pid == pid)
 
 
@@ -95,7 +97,7 @@ def _is_event_loop(memory: Memory, wait: Wait) -> bool:
         return False
     has_timer = any(is_timer(w) and w.tid == wait.tid for w in (before, *memory.periods))
     is_resumed = wait.timeout is not None and (wait.timeout != before.timeout or memory.last.ticks)
-    return has_timer and wait.doing == Doing.POLLING and is_resumed
+    return has_timer and wait.doing == ThreadState.POLLING and is_resumed
 
 
 def _takes_keys(memory: Memory, wait: Wait) -> bool:
@@ -122,5 +124,7 @@ def _has_worked(memory: Memory, wait: Wait, before: Wait | None) -> bool:
         return False
     if before is None:
         return wait.timeout is None
-    is_early = wait.doing != Doing.SLEEPING and memory.last.at < before.deadline - limit.SAME_TIME
+    is_early = (
+        wait.doing != ThreadState.SLEEPING and memory.last.at < before.deadline - limit.SAME_TIME
+    )
     return wait.wakes != before.wakes and (wait.timeout is None or is_early)

@@ -14,7 +14,7 @@ _DIGITS = re.compile(r"\d+")
 Grid = tuple[Row, ...]
 
 
-class Changes:
+class ScreenChanges:
     """Compares each frame with the last, and keeps the times of change that the judge goes by."""
 
     def __init__(self, frame: Frame, at: float) -> None:

@@ -8,7 +8,7 @@ thread that has handed over a result and ends unless more work comes.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from textmcp.host.probe import Doing, Wait
+from textmcp.host.probe import ThreadState, Wait
 from textmcp.settle.evidence import Observation
 from textmcp.settle.thresholds import SAME_LENGTH, SAME_TIME
 
@@ -46,7 +46,7 @@ class SilentTimers(NamedTuple):
 
     def _new_outcomes(self, last: Observation) -> Iterator[tuple[Wait, bool]]:
         for wait, pending_at in self.expired:
-            goes_on = wait.doing != Doing.TIMER and any(w.tid == wait.tid for w in last.waits)
+            goes_on = wait.doing != ThreadState.TIMER and any(w.tid == wait.tid for w in last.waits)
             yield wait, last.changed_at <= pending_at and not goes_on
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from textmcp.host.probe import Connection, Doing, Wait
+from textmcp.host.probe import Connection, ThreadState, Wait
 from textmcp.settle.evidence import Observation, Speaker, Statement, Stimulus
 from textmcp.settle.judge import Verdict, judge
 from textmcp.settle.memory import Memory, after_look, after_stimulus
@@ -12,7 +12,7 @@ from textmcp.settle.memory import Memory, after_look, after_stimulus
 _RECORDS = {"statement": Statement, "speaker": Speaker, "connections": Connection, "waits": Wait}
 
 
-def line_of(evidence: Stimulus | Observation, verdict: Verdict | None = None) -> str:
+def trace_line(evidence: Stimulus | Observation, verdict: Verdict | None = None) -> str:
     """Return an input, or a look and its verdict, as one line of JSON.
 
     A look without a verdict was made only to learn the app's routine.
@@ -56,6 +56,6 @@ def _record(kind: Any, fields: dict[str, Any]) -> Any:
             return tuple(read(name, item) for item in value)
         if isinstance(value, dict):
             return _record(_RECORDS[name], value)
-        return Doing(value) if name == "doing" else value
+        return ThreadState(value) if name == "doing" else value
 
     return kind(**{name: read(name, value) for name, value in fields.items()})

@@ -9,7 +9,7 @@ from textmcp.terminal.input.modes import InputModes
 from textmcp.terminal.output_parser import OutputParser
 from textmcp.terminal.palette import THEMES
 from textmcp.terminal.screen.drawing_rules import DRAWING_RULES
-from textmcp.terminal.screen.history import History, Outflow
+from textmcp.terminal.screen.history import History, ScrollLog
 from textmcp.terminal.screen.mode_switches import CURSOR_VISIBLE, SYNCHRONIZED
 from textmcp.terminal.screen.screen import Screen
 
@@ -75,9 +75,9 @@ class Terminal:
         """Return the rows that left the screen since `scrolled` was `earlier`, as far as kept."""
         return self.scrollback(self.scrolled - earlier)
 
-    def send_scrolled_to(self, outflow: Outflow) -> None:
-        """Give `outflow` each row that scrolls off from here on, by the time the screen is read."""
-        self._screen.history.outflow = outflow
+    def send_scrolled_to(self, scroll_log: ScrollLog) -> None:
+        """Give `scroll_log` each row that scrolls off from here on, before the screen is read."""
+        self._screen.history.scroll_log = scroll_log
 
     def fresh_scrollback(self) -> tuple[Row, ...]:
         """Return the rows above the screen that came after the cursor's at the last `mark()`."""

@@ -12,6 +12,7 @@ from functools import partial
 
 from pyte.control import SO
 
+from textmcp.core.widths import measure
 from textmcp.terminal.screen.buffer import PLACEHOLDER
 from textmcp.terminal.screen.charsets import Charsets
 from textmcp.terminal.screen.cursor import Margins
@@ -84,7 +85,7 @@ def skip(screen: Screen, lines: str, draw: Draw) -> None:
         for line in buffer.lines[:-1]:
             history.push(line, screen.columns)
         draw_from_here = partial(draw, screen.copy_cursor_row())
-        count = _count_rows(lines, screen.columns, draw_from_here)
+        count = _count_rows(lines, screen, draw_from_here)
         history.push_undrawn(partial(draw_from_here, lines), count)
     if "\x1b" in lines:
         last_reset = max(lines.rfind(reset) for reset in _RESETS)
@@ -96,18 +97,33 @@ def skip(screen: Screen, lines: str, draw: Draw) -> None:
     screen.last_drawn = ""
 
 
-def _count_rows(lines: str, cols: int, draw: Callable[[str], Iterator[PackedLine]]) -> int:
-    """Return how many rows `lines` fill. A long line that is not plain ASCII is drawn to tell."""
+def _count_rows(lines: str, screen: Screen, draw: Callable[[str], Iterator[PackedLine]]) -> int:
+    """Return how many rows `lines` fill. A long line with controls in it is drawn to tell."""
+    cols = screen.columns
     text = _ROW_LOCAL_SEQUENCE.sub("", lines) if "\x1b" in lines else lines
     count = sum(map(text.count, "\n\v\f"))
     # No character has more cells than bytes, once a tab is padded with NULs, which do nothing.
     padded = text.replace("\t", "\t".ljust(TAB_WIDTH, "\0")).encode()
     to_draw = []
     for line in (line.decode() for line in padded.split(b"\r\n") if len(line) > cols):
-        if line.isascii() and line.isprintable():
+        if not line.isprintable():
+            to_draw.append(f"{line}\r\n")
+        elif line.isascii():
             count += (len(line) - 1) // cols
         else:
-            to_draw.append(f"{line}\r\n")
+            count += _count_wraps(measure(line, screen.widths), cols)
     if to_draw:
         count += sum(wrapped for *_, wrapped, _ in draw("".join(to_draw)))
     return count
+
+
+def _count_wraps(widths: str, cols: int) -> int:
+    """Return how often a line wraps, given a digit for the width of each of its code points."""
+    cells = widths.replace("0", "").replace("2", "2_")
+    wraps, row_start = 0, cols
+    while row_start < len(cells):
+        if cells[row_start] == "_":  # A wide character moves to the next row whole.
+            row_start -= 1
+        wraps += 1
+        row_start += cols
+    return wraps

@@ -60,7 +60,7 @@ class Pattern:
 
     def search(self, rows: Sequence[Row], cols: int) -> list[Match]:
         """Return the matches in the rows of a screen, each with the cells that it covers."""
-        page = Page(rows, cols)
+        page = JoinedRows(rows, cols)
         return [
             Match(found.group(), page.spans(*found.span()), found.groupdict(""))
             for found in self.scan(page.text)
@@ -79,7 +79,7 @@ def _refuse_huge_repeats(source: str) -> None:
         size *= max(int(count), 1) if closes_group else 1
 
 
-class Page:
+class JoinedRows:
     """Joins rows into one string in Unicode's composed form, and maps its offsets back to cells.
 
     A row for which `joins` is true runs on into the next, without a line break.

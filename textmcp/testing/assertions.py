@@ -12,7 +12,7 @@ from textmcp.analysis.crash import error_line
 from textmcp.compare.cells import CellDifferences
 from textmcp.compare.logged_errors import unmatched_errors
 from textmcp.compare.masks import Cell, Masks
-from textmcp.compare.off_screen_text import quote_change, same_text, unlike_lines
+from textmcp.compare.off_screen_text import differing_lines, quote_change, same_text
 from textmcp.compare.scrolled_lines import without_moved_rows
 from textmcp.core.formatting import count, one_line
 from textmcp.core.step import Status, Step
@@ -139,7 +139,7 @@ class LinesAbove(Assertion):
         old, new = self.lines, evidence.actual.lines_above
         if new is None:
             return
-        unlike = list(unlike_lines(old, new, evidence.masks))
+        unlike = list(differing_lines(old, new, evidence.masks))
         if unlike and self._differ_only_by_motion(new, evidence):
             return
         shown = unlike[: MAX_QUOTED_LINES if len(old) == len(new) else 1]
@@ -165,7 +165,7 @@ class LinesAbove(Assertion):
             return False
         moving = evidence.allowances.previous_moving
         old, new = (without_moved_rows(side, frame, masks, moving) for side in (self.lines, actual))
-        return next(unlike_lines(old, new, masks), None) is None
+        return next(differing_lines(old, new, masks), None) is None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from textmcp.core.json_objects import Json
 from textmcp.core.scratch_folders import SCRATCH_FOLDER
 from textmcp.host.ports import ANY_PORT
 from textmcp.project.shown_paths import ShownPaths
-from textmcp.redaction.password_prompts import DOTS, ENOUGH_DOTS
+from textmcp.redaction.password_entry.password_prompts import DOTS, ENOUGH_DOTS
 
 # Reports give these as the reasons why cells were not compared.
 THROW_AWAY = "a throw-away folder"

@@ -14,15 +14,15 @@ from textmcp.compare.masks import Cell, Masks
 from textmcp.core.errors import TextmcpError
 from textmcp.core.step import LAUNCH, Step
 from textmcp.journal.scrollback import with_lines_above
-from textmcp.journal.tables import Tables
+from textmcp.journal.tables import JournalTables
 from textmcp.project.config import load_config
-from textmcp.project.root import root_of_test
+from textmcp.project.project_root import root_of_test
 from textmcp.testing import builtin_masks
 from textmcp.testing.failure_context import read_failure_context
 from textmcp.testing.from_journal import read_journal
 from textmcp.testing.model import TestStep
 from textmcp.testing.noise_advice import advice_on
-from textmcp.testing.outcome import Difference, Outcome, Pair
+from textmcp.testing.outcome import ComparedStep, Difference, Outcome
 from textmcp.testing.rules import allowances_in_diff
 from textmcp.testing.step_checker import check_step, recorded_assertions
 
@@ -31,7 +31,7 @@ MAX_ALIGNED = 4_000_000  # Exact alignment takes too long for more pairs of step
 Aligned = Iterator[tuple[Step | None, Step | None]]
 
 
-def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
+def diff(first: JournalTables, second: JournalTables, masks: Masks) -> Outcome:
     """Line up the steps of two journals, and return how the second differs from the first."""
     outcome = Outcome(f"{first.path} → {second.path}")
     masks |= Masks.stored_in(first.meta) | Masks.stored_in(second.meta)
@@ -52,7 +52,7 @@ def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
                 outcome.not_run.append(old)
         elif old is None or new is None:
             alone = Difference("step", f"only in {(first if old else second).path}")
-            outcome.pairs.append(Pair(old, new, (alone,)))
+            outcome.steps.append(ComparedStep(old, new, (alone,)))
         else:
             crash = Crash.of(new)
             is_trace = bool(crash and old.has_crashed and (is_trace or crash.has_stack))
@@ -63,7 +63,7 @@ def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
                 outcome.masks |= old_masks | new_masks
                 moving = old_cells[old.number] | new_cells[new.number]
                 compared = _compare(old, new, outcome.masks, moving, is_trace)
-            outcome.pairs.append(compared)
+            outcome.steps.append(compared)
             has_ended = "state" in compared.subjects and bool(new.status and new.status.ended)
     outcome.note_ignored_cells()
     if learned := [pattern for pattern in outcome.masks.patterns if pattern not in masks.patterns]:
@@ -74,25 +74,25 @@ def diff(first: Tables, second: Tables, masks: Masks) -> Outcome:
     return outcome
 
 
-def _compare(old: Step, new: Step, masks: Masks, moving: set[Cell], is_trace: bool) -> Pair:
+def _compare(old: Step, new: Step, masks: Masks, moving: set[Cell], is_trace: bool) -> ComparedStep:
     step = TestStep(old, recorded_assertions(old), moving)
     return check_step(step, new, masks, allowances_in_diff(old), shows_stack_trace=is_trace)
 
 
-def _steps(journal: Tables) -> list[Step]:
+def _steps(journal: JournalTables) -> list[Step]:
     """Return a journal's steps. A crash that came between two of them is moved into the first."""
     steps = {step.number: step for step in with_lines_above(journal)}
     for placed in crashes_in(journal):
         if placed.is_after and placed.shown_at is not None:
             first, second = steps[placed.step], steps[placed.shown_at]
-            told = tuple(filter(placed.crash.is_told_by, second.new_errors))
+            told = tuple(filter(placed.crash.is_reported_by, second.new_errors))
             ended = replace(first, status=second.status, frame=second.frame, seq=second.seq)
             steps[first.number] = replace(ended, new_errors=first.new_errors + told)
-            steps[second.number] = placed.taken_from(second)
+            steps[second.number] = placed.without_its_errors(second)
     return list(steps.values())
 
 
-def _motion_in(journal: Tables, known: Masks) -> tuple[Masks, dict[int, set[Cell]]]:
+def _motion_in(journal: JournalTables, known: Masks) -> tuple[Masks, dict[int, set[Cell]]]:
     """Return the masks that a test would learn from a journal, and each step's moving cells."""
     cells: dict[int, set[Cell]] = defaultdict(set)
     # The journal may be too much to draw, or an imported cast, all of which would seem to move.
@@ -103,7 +103,7 @@ def _motion_in(journal: Tables, known: Masks) -> tuple[Masks, dict[int, set[Cell
     return Masks(), cells
 
 
-def _masks_of_projects(*journals: Tables) -> Masks:
+def _masks_of_projects(*journals: JournalTables) -> Masks:
     """Return the masks that the configs of the journals' projects have today."""
     roots = dict.fromkeys(root_of_test(journal.path, journal.meta) for journal in journals)
     return Masks(tuple(pattern for root in roots for pattern in load_config(root).masks))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from textmcp.core.errors import TextmcpError
 from textmcp.core.frame import Frame, Row
 from textmcp.journal.events import Event, Kind
-from textmcp.journal.playback import Budget, Playback
-from textmcp.journal.tables import Tables
+from textmcp.journal.playback import DrawingBudget, Playback
+from textmcp.journal.tables import JournalTables
 
 MAX_ROWS_ABOVE = 1000
 
@@ -21,10 +21,10 @@ class FailureContext:
     above: tuple[Row, ...] = ()  # These are the last rows of the scrollback.
 
 
-def read_failure_context(journal: Tables, seq: int | None = None) -> FailureContext:
+def read_failure_context(journal: JournalTables, seq: int | None = None) -> FailureContext:
     """Return a journal's logs, and its terminal as it was at event `seq` or else at the end."""
     context = FailureContext(list(journal.events(kinds=[Kind.LOG])))
-    playback = Playback(Budget(journal))
+    playback = Playback(DrawingBudget(journal))
     has_started = False
     with suppress(TextmcpError):  # There is too much to draw.
         for event in journal.events():

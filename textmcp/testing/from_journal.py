@@ -10,7 +10,7 @@ from textmcp.compare.variations import LearnedMask, as_masks
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.json_objects import Json
 from textmcp.core.step import Step
-from textmcp.journal.tables import Tables
+from textmcp.journal.tables import JournalTables
 from textmcp.testing import rules
 from textmcp.testing.model import TestStep
 from textmcp.testing.step_extractor import StepExtractor
@@ -59,7 +59,7 @@ def pauses_meta(pauses: Mapping[int, float]) -> Json:
 
 
 def read_journal(
-    journal: Tables,
+    journal: JournalTables,
     known: Masks,
     *,
     expects_failed_waits: bool = True,

@@ -9,8 +9,8 @@ from textmcp.core.json_objects import Json
 from textmcp.project.isolation import Isolation
 from textmcp.project.launch import Launch, read_project
 from textmcp.project.preparation import Preparation
+from textmcp.project.project_root import current_project, is_own_project, root_of_test
 from textmcp.project.resolve import Layer
-from textmcp.project.root import current_project, is_own_project, root_of_test
 from textmcp.project.settings import Author
 from textmcp.redaction.stars import is_redacted
 from textmcp.testing.command_safety import (
@@ -112,7 +112,7 @@ def _layers_for_server(test: Layer, server: Launch) -> list[Layer]:
         values.pop("profile", None)
     # Arguments only reach the server's own program, which the agent may drive as it likes anyway.
     named = values.get("command")
-    is_its_app = is_same_command(named, server.portable().get("command"))
+    is_its_app = is_same_command(named, server.portable_settings().get("command"))
     takes_args = is_its_app or not (named or test.is_journal)
     allowed: Json = {}
     if takes_args and ("args" in values or test.is_journal):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from textmcp.analysis.crash import Crash
-from textmcp.compare.cells import CellDifferences, Sightings
+from textmcp.compare.cells import CellDifferences, RecentCells
 from textmcp.core.errors import Code
 from textmcp.core.step import Status, Step
 from textmcp.journal.scrollback import ScrolledLines
@@ -15,7 +15,7 @@ from textmcp.session.running_app import App
 from textmcp.testing import builtin_masks, rules
 from textmcp.testing.assertions import LinesAbove
 from textmcp.testing.model import Test, TestStep
-from textmcp.testing.outcome import Pair
+from textmcp.testing.outcome import ComparedStep
 from textmcp.testing.rules import Allowances, SortedErrors
 from textmcp.testing.step_checker import all_assertions, baseline_after, check_step
 
@@ -35,7 +35,7 @@ class LiveChecker:
         self._session = session
         self._baseline: Step | None = None  # This is the last frame, as the test has it.
         self._scrolled = ScrolledLines()
-        self._drawn_while_busy = Sightings() if test.steps[0].is_busy else None
+        self._drawn_while_busy = RecentCells() if test.steps[0].is_busy else None
         self._pending_errors = session.logs.inbox()
         self._crash: Crash | None = None
         self._reported_state: Status | None = None  # An earlier step has differed by this state.
@@ -55,11 +55,11 @@ class LiveChecker:
         if not (step and step.is_busy):
             self._drawn_while_busy = None
             return
-        self._drawn_while_busy = self._drawn_while_busy or Sightings()
+        self._drawn_while_busy = self._drawn_while_busy or RecentCells()
         if self._session.has_app:
             self._drawn_while_busy.see(self._session.app.terminal.frame())
 
-    def check(self, step: TestStep, allowances: Allowances, call: Step) -> Pair:
+    def check(self, step: TestStep, allowances: Allowances, call: Step) -> ComparedStep:
         """Compare `step` with the app as it is now.
 
         `call` has the error and the result of the step's call. If it has a status too, the app's
@@ -71,7 +71,7 @@ class LiveChecker:
         if self._reported_state:
             allowances = rules.excusing_state(self._reported_state, step, allowances)
 
-        def compare_with(shown: Step) -> Pair:
+        def compare_with(shown: Step) -> ComparedStep:
             return check_step(
                 step,
                 shown,
@@ -86,10 +86,12 @@ class LiveChecker:
         redacted = without_secrets(actual, self._session.recorder.secrets)
         compared = compare_with(redacted)
         if compared.differs and redacted != actual and not compare_with(actual).differs:
-            return replace(compared, found=(), cells=CellDifferences(), line=compared.call_line)
+            return replace(
+                compared, differences=(), cells=CellDifferences(), line=compared.call_line
+            )
         return compared
 
-    def finish(self, step: TestStep, allowances: Allowances, compared: Pair) -> None:
+    def finish(self, step: TestStep, allowances: Allowances, compared: ComparedStep) -> None:
         """Take `compared` as the verdict on `step`, so that what follows is the next step's."""
         actual = compared.actual
         assert actual
@@ -101,7 +103,7 @@ class LiveChecker:
             # How far a busy app has come is chance, so such a step leaves its lines to the next.
             is_busy = step.is_busy or (actual.is_busy and actual.lines_above is None)
             if not is_busy or "state" in compared.subjects:
-                self._scrolled.pass_frame()
+                self._scrolled.end_step()
 
     def _follow(self, app: App) -> None:
         """Start to follow an app that has just been started or reloaded."""

@@ -13,9 +13,9 @@ from textmcp.core.stored_file import StoredFile
 from textmcp.journal.reader import Journal
 from textmcp.project.fixture import read_fixture, within_limits
 from textmcp.project.launch import Launch
+from textmcp.project.project_root import without_root
 from textmcp.project.recordings import AUTOMATIC_FOLDERS, is_steps
 from textmcp.project.resolve import Layer
-from textmcp.project.root import without_root
 from textmcp.project.settings import Author, folder_at
 from textmcp.project.shown_paths import ShownPaths
 from textmcp.redaction.secret_variables import (
@@ -93,7 +93,7 @@ def load_test(
     return Test(path, meta, launch, without_flags, masks, steps, file)
 
 
-def describe(test: Test) -> str:
+def describe_test(test: Test) -> str:
     """Return one line that names all that will take effect when `test` runs."""
     typed = (name for step in test.steps for name in step.call.secrets)
     return describe_run(test.launch, [*test.meta.get("secrets", []), *typed])
@@ -101,13 +101,19 @@ def describe(test: Test) -> str:
 
 def has_new_command(test: Test) -> bool:
     """Tell whether `test` is going to run another command than the one that it names."""
-    named, given = test.meta["launch"].get("command"), test.launch.portable().get("command")
+    named, given = (
+        test.meta["launch"].get("command"),
+        test.launch.portable_settings().get("command"),
+    )
     return bool(named or not test.file) and not is_same_command(named, given)
 
 
 def ignored_settings(test: Test) -> list[str]:
     """Return which of the test's own settings the `replay` tool has replaced by its server's."""
-    own, used = test.meta["launch"], test.launch.config.model_dump() | test.launch.portable()
+    own, used = (
+        test.meta["launch"],
+        test.launch.config.model_dump() | test.launch.portable_settings(),
+    )
     ignored = ["command"] if has_new_command(test) else []
     variables = (own.get("env") or {}).items()
     if any(used["env"].get(name) != value and not is_redacted(value) for name, value in variables):
@@ -173,6 +179,8 @@ def _launch(layer: Layer, start: Launch, options: RunOptions, file: StepsFile | 
 def _masks_of_config(launch: Launch, steps: list[TestStep]) -> Masks:
     """Return the config's masks for the launch, and for each profile that a step switches to."""
     calls = (step.call for step in steps if step.restarts and not step.call.error)
-    names = {launch.project.known(str(call.arguments.get("profile"))) for call in calls} - {None}
+    names = {launch.project.known_profile(str(call.arguments.get("profile"))) for call in calls} - {
+        None
+    }
     launches = (launch, *map(launch.with_profile, names))
     return Masks(tuple(pattern for each in launches for pattern in each.config.masks))

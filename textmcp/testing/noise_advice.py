@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 from textmcp.compare.logged_errors import error_signature
 from textmcp.compare.masks import Masks
-from textmcp.compare.value_shapes import OF_THE_CLOCK, UUID, look_random
+from textmcp.compare.value_shapes import CLOCK_DEPENDENT, UUID, look_random
 from textmcp.compare.variations import gaps
 from textmcp.core.step import Step
 from textmcp.redaction.stars import is_redacted
-from textmcp.terminal.search import Page
+from textmcp.terminal.search import JoinedRows
 from textmcp.testing.fact_assertions import title_of
 from textmcp.testing.model import Test
-from textmcp.testing.outcome import Outcome, Pair
+from textmcp.testing.outcome import ComparedStep, Outcome
 from textmcp.testing.tool_traits import repeatable_parts
 
 MAX_LINE = 2000  # Only this many characters of a line are looked at.
@@ -48,7 +48,7 @@ BUSY_ADVICE = "If the app is meant to be busy there, say so with = busy under th
 
 def advice_on_failure(test: Test, outcome: Outcome) -> Iterator[str]:
     """Yield notes on what may have made the last step of a run differ, and what to do about it."""
-    files, last = test.launch.files, outcome.pairs[-1]
+    files, last = test.launch.files, outcome.steps[-1]
     redacted = [
         file.path for file in files or () if is_redacted(file.data.decode(errors="replace"))
     ]
@@ -56,7 +56,7 @@ def advice_on_failure(test: Test, outcome: Outcome) -> Iterator[str]:
         yield f"Secrets were redacted in these fixture files: {', '.join(redacted[:10])}."
     is_journals_launch = not test.file and last.step.number == 0
     only_text_differs = "text" in last.subjects and not last.subjects & NO_VALUES
-    if advice := advice_on([last], outcome.masks, test.launch.portable()):
+    if advice := advice_on([last], outcome.masks, test.launch.portable_settings()):
         yield from advice
     elif files is None and is_journals_launch and only_text_differs:
         yield FIXTURE_ADVICE
@@ -68,7 +68,7 @@ def advice_on_failure(test: Test, outcome: Outcome) -> Iterator[str]:
 
 
 def advice_on(
-    compared_steps: Collection[Pair], masks: Masks, launch: Mapping[str, Any]
+    compared_steps: Collection[ComparedStep], masks: Masks, launch: Mapping[str, Any]
 ) -> list[str]:
     """Advise a fixed clock or seed, if these steps differ only in values that one would fix."""
     causes = set()
@@ -96,13 +96,13 @@ def advice_to_set(causes: Collection[str]) -> str:
     )
 
 
-def causes_of(compared: Pair, masks: Masks) -> Iterator[str]:
+def causes_of(compared: ComparedStep, masks: Masks) -> Iterator[str]:
     """Yield the likely cause of each value that differs in a step: "clock", "seed" or `OTHER`."""
     if not (compared.expected and compared.actual) or compared.subjects & NO_VALUES:
         yield OTHER
     for expected, actual in differing_lines(compared)[:MAX_LINES]:
         old, new = masks.apply(expected, actual)
-        for cause, shape in (("seed", UUID), ("clock", OF_THE_CLOCK)):
+        for cause, shape in (("seed", UUID), ("clock", CLOCK_DEPENDENT)):
             if re.findall(shape, old) != re.findall(shape, new):
                 yield cause
             old, new = (re.sub(shape, "\0", line) for line in (old, new))
@@ -111,7 +111,7 @@ def causes_of(compared: Pair, masks: Masks) -> Iterator[str]:
                 yield "seed" if look_random(values) else OTHER
 
 
-def differing_lines(compared: Pair) -> list[tuple[str, ...]]:
+def differing_lines(compared: ComparedStep) -> list[tuple[str, ...]]:
     """Return the expected and the actual text of each line that differs in a step."""
     if not (compared.expected and compared.actual):
         return []
@@ -122,7 +122,7 @@ def differing_lines(compared: Pair) -> list[tuple[str, ...]]:
     ]
 
 
-def differing_part(compared: Pair) -> Step:
+def differing_part(compared: ComparedStep) -> Step:
     """Return the actual side of a step, with the expected rows and facts where those passed."""
     old, new = compared.expected, compared.actual
     assert old and new
@@ -154,7 +154,7 @@ def _texts(step: Step) -> list[Collection[str] | None]:
     frame = step.frame
     return [
         [title_of(step) or "", step.place.href or ""],
-        Page(frame.grid, frame.cols).text.split("\n") if frame else None,
+        JoinedRows(frame.grid, frame.cols).text.split("\n") if frame else None,
         step.lines_above,
         "\n".join(repeatable_parts(step).values()).split("\n") if step.result else None,
         [error_signature(entry, Masks()) for entry in step.new_errors],

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple, Self
 
 from textmcp.analysis.crash import Crash
-from textmcp.compare.cells import MOVING, REDACTED, CellDifferences, at_one_size
+from textmcp.compare.cells import MOVING, REDACTED, CellDifferences, padded_to_same_size
 from textmcp.compare.masks import Cell, Masks
 from textmcp.core.errors import TextmcpError
 from textmcp.core.frame import Frame
@@ -28,12 +28,12 @@ class Difference(NamedTuple):
     """A difference is one way in which a step is not as expected."""
 
     subject: str  # It is a word such as "text", "style", "cursor", "state" or "call".
-    words: str
+    message: str
     indexes: Collection[int] = ()  # These say which rows, scrolled-off lines or errors differ.
 
 
 @dataclass(frozen=True)
-class Pair:
+class ComparedStep:
     """A compared step holds the expected and the actual side of a step, and how they differ.
 
     The expected side has only what the test says. In a diff, one side is None if only the other
@@ -42,30 +42,30 @@ class Pair:
 
     expected: Step | None
     actual: Step | None
-    found: tuple[Difference, ...] = ()
+    differences: tuple[Difference, ...] = ()
     cells: CellDifferences = field(default_factory=CellDifferences)
     moving: Set[Cell] = frozenset()  # The test leaves these cells out.
     call_line: int | None = None  # In a `.steps` file, the call stands on this line.
     line: int | None = None  # This is the first line that does not hold, or else the call's.
     waited: float = 0.0  # The run waited this many milliseconds in vain for the step to pass.
 
-    def plus(self, more: Iterable[Difference]) -> "Pair":
+    def plus(self, more: Iterable[Difference]) -> "ComparedStep":
         """Return a copy that has more differences."""
-        return replace(self, found=(*self.found, *more))
+        return replace(self, differences=(*self.differences, *more))
 
     @property
     def differs(self) -> bool:
-        return bool(self.found)
+        return bool(self.differences)
 
     @property
-    def differences(self) -> tuple[str, ...]:
+    def messages(self) -> tuple[str, ...]:
         """Return the words that describe each difference."""
-        return tuple(difference.words for difference in self.found)
+        return tuple(difference.message for difference in self.differences)
 
     @property
     def subjects(self) -> set[str]:
         """Return what the differences are about, such as "text", "cursor" or "state"."""
-        return {difference.subject for difference in self.found}
+        return {difference.subject for difference in self.differences}
 
     @property
     def crash(self) -> Crash | None:
@@ -76,7 +76,7 @@ class Pair:
     def frames(self) -> tuple[Frame, Frame] | None:
         """Return the expected and the actual frame at one size, or None if either is missing."""
         old, new = (step and step.frame for step in (self.expected, self.actual))
-        return at_one_size(old, new) if old and new else None
+        return padded_to_same_size(old, new) if old and new else None
 
     @property
     def step(self) -> Step:
@@ -91,7 +91,7 @@ class Pair:
             "line": self.line,
             "tool": self.step.tool,
             "arguments": self.step.arguments,
-            "differences": list(self.differences),
+            "differences": list(self.messages),
             "cells": sorted(self.cells.actual or self.cells.expected),
             "expected": self.expected.to_dict() if self.expected else None,
             "actual": self.actual.to_dict() if self.actual else None,
@@ -103,7 +103,7 @@ class Outcome:
     """An outcome is the result of a test, a diff or a verification, for reports to present."""
 
     name: str
-    pairs: list[Pair] = field(default_factory=list)
+    steps: list[ComparedStep] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # They say what was left out, and what to do.
     error: str | None = None  # It says why there was no run to compare.
     seconds: float = 0.0
@@ -116,7 +116,9 @@ class Outcome:
     context: FailureContext = field(default_factory=FailureContext)
 
     # These fields are about updates.
-    changed: list[Pair] | None = None  # An update accepted these. It is None if none was made.
+    changed: list[ComparedStep] | None = (
+        None  # An update accepted these. It is None if none was made.
+    )
     may_be_updated: bool = False  # An update would accept the step that differs.
     may_be_forced: bool = False  # An update has refused that step, but would accept it by force.
 
@@ -148,17 +150,17 @@ class Outcome:
         """
         for reason in (REDACTED, MOVING):
             ignoring = (
-                compared for compared in self.pairs if reason in compared.cells.ignored.values()
+                compared for compared in self.steps if reason in compared.cells.ignored.values()
             )
             if numbers := list(dict.fromkeys(compared.step.number for compared in ignoring)):
                 self.notes.append(f"Not compared in {step_list(numbers)}: {reason}.")
 
     @property
-    def differing(self) -> list[Pair]:
-        return [compared for compared in self.pairs if compared.differs]
+    def differing(self) -> list[ComparedStep]:
+        return [compared for compared in self.steps if compared.differs]
 
     @property
-    def culprit(self) -> Pair | None:
+    def culprit(self) -> ComparedStep | None:
         """Return the step that a report leads with: a crash, or else the first that differs."""
         differing = self.differing
         return next(
@@ -175,7 +177,7 @@ class Outcome:
         return {
             "journal": self.name,
             "same": self.same,
-            "steps": len(self.pairs),
+            "steps": len(self.steps),
             "differences": [compared.to_dict() for compared in self.differing],
             "notes": self.notes,
             "error": self.error,

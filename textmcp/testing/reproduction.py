@@ -3,15 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from textmcp.core.formatting import describe, one_line
-from textmcp.project.root import root_as_stored
+from textmcp.core.formatting import describe_call, one_line
+from textmcp.project.project_root import root_as_stored
 from textmcp.testing.model import Test
 from textmcp.testing.outcome import Outcome
 from textmcp.testing.rules import RunKind
 from textmcp.testing.runner import TestRun
 
 
-def reproduction(test: Test, journal: Path | None, *, verbose: bool = False) -> TestRun:
+def prepare_reproduction(test: Test, journal: Path | None, *, verbose: bool = False) -> TestRun:
     """Return a run of `test` that goes on past differences, and that has not started yet.
 
     The caller starts its session, takes its steps, and later closes the session.
@@ -21,7 +21,7 @@ def reproduction(test: Test, journal: Path | None, *, verbose: bool = False) -> 
     return TestRun(test, RunKind.REPRODUCTION, journal, verbose=verbose)
 
 
-def account_of(run: TestRun, outcome: Outcome) -> str:
+def describe_reproduction(run: TestRun, outcome: Outcome) -> str:
     """Return one line that says how far a reproduction ran, and where it first differed."""
     if outcome.error:
         return f"{outcome.name}: {one_line(outcome.error, 300)}"
@@ -29,6 +29,6 @@ def account_of(run: TestRun, outcome: Outcome) -> str:
     if not outcome.differing:
         return f"{outcome.name}: ran to step {last}, the same as the recording"
     compared = outcome.differing[0]
-    where = f"step {compared.step.number} ({describe(compared.step, 80)})"
-    how = one_line("; ".join(compared.differences), 200)
+    where = f"step {compared.step.number} ({describe_call(compared.step, 80)})"
+    how = one_line("; ".join(compared.messages), 200)
     return f"{outcome.place}: left the recording at {where}: {how}; ran to step {last}"

@@ -32,7 +32,7 @@ from textmcp.core.errors import Code
 from textmcp.core.step import END, Status, Step
 from textmcp.redaction.stars import STAR_RUN
 from textmcp.terminal.search import Pattern
-from textmcp.testing.outcome import Pair
+from textmcp.testing.outcome import ComparedStep
 from textmcp.testing.tool_traits import traits_of
 
 if TYPE_CHECKING:
@@ -368,8 +368,8 @@ def comes_by_itself(step: "TestStep") -> bool:
 class Change(NamedTuple):
     """A change holds a compared step, and all that is needed to judge an update of it."""
 
-    compared: Pair
-    previous: Pair | None  # This is the last step before it that had a frame.
+    compared: ComparedStep
+    previous: ComparedStep | None  # This is the last step before it that had a frame.
     sent_input: bool
     masks: Masks
 
@@ -406,7 +406,7 @@ def _hangs(change: Change) -> bool:
 
 
 def _logs_an_error(change: Change) -> bool:
-    return any(words.startswith("new error") for words in change.compared.differences)
+    return any(words.startswith("new error") for words in change.compared.messages)
 
 
 def _shows_a_stack_trace(change: Change) -> bool:

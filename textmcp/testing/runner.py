@@ -25,7 +25,7 @@ from textmcp.testing.failure_context import read_failure_context
 from textmcp.testing.live_checker import LiveChecker
 from textmcp.testing.model import Test, TestStep
 from textmcp.testing.noise_advice import advice_on_failure
-from textmcp.testing.outcome import Outcome, Pair
+from textmcp.testing.outcome import ComparedStep, Outcome
 from textmcp.testing.rules import Allowances, Change, RunKind
 from textmcp.testing.run_session import arguments_for, session_for
 from textmcp.testing.screen_assertions import Screen
@@ -38,7 +38,7 @@ class TakenStep(NamedTuple):
     """A taken step holds a step of the test, and how the app compared with it."""
 
     step: TestStep
-    compared: Pair
+    compared: ComparedStep
 
 
 def run_test(
@@ -95,7 +95,7 @@ class TestRun:
         outcome.masks = self._checker.masks
         if not outcome.error:
             # What the app does between two calls is no step of its own, unless it differs.
-            outcome.pairs = [
+            outcome.steps = [
                 compared for step, compared in self.taken if step.is_numbered or compared.differs
             ]
         remaining = test.steps[max(len(self.taken), 1) :]
@@ -141,7 +141,7 @@ class TestRun:
                 last_with_frame = compared
         return None
 
-    def _take(self, step: TestStep, allowances: Allowances) -> Pair:
+    def _take(self, step: TestStep, allowances: Allowances) -> ComparedStep:
         """Make a step's call, if it has one, and return how the app then compares with the step."""
         session, tool = self.session, step.call.tool
         if step is self._test.steps[0]:
@@ -163,17 +163,17 @@ class TestRun:
             session.logs.mark_errors_seen()  # A reply would have announced them.
         return _as_journaled(compared, call.stored)
 
-    def _judge(self, step: TestStep, allowances: Allowances, call: Call) -> Pair:
+    def _judge(self, step: TestStep, allowances: Allowances, call: Call) -> ComparedStep:
         """Check a step whose call has been made, and if it differs, give it time to pass."""
         session, has_app = self.session, self.session.has_app
         ended_call = Step(
             session.steps.number, call.tool, {}, 0, 0, error=call.error_text, result=call.result
         )
 
-        def check(status: Status | None) -> Pair:
+        def check(status: Status | None) -> ComparedStep:
             return self._checker.check(step, allowances, replace(ended_call, status=status))
 
-        def settle_and_check(seconds: float) -> Pair:
+        def settle_and_check(seconds: float) -> ComparedStep:
             call.status = session.watcher.settle(seconds)
             return check(call.status)
 
@@ -186,7 +186,9 @@ class TestRun:
         self._checker.finish(step, allowances, compared)
         return compared
 
-    def _await_pass(self, step: TestStep, compared: Pair, check_again: Callable[[], Pair]) -> Pair:
+    def _await_pass(
+        self, step: TestStep, compared: ComparedStep, check_again: Callable[[], ComparedStep]
+    ) -> ComparedStep:
         """Check a step that differs again and again, until it passes or its time is up."""
         session, began = self.session, time.monotonic()
         due = max(began, session.watcher.memory.stimulus.at + rules.time_to_draw(step))
@@ -217,7 +219,9 @@ class TestRun:
             return compared.plus(restless)
         return compared
 
-    def _wait_after(self, step: TestStep, allowances: Allowances, compared: Pair) -> Pair:
+    def _wait_after(
+        self, step: TestStep, allowances: Allowances, compared: ComparedStep
+    ) -> ComparedStep:
         """Wait out the pause or the timers after a step, and add what goes wrong to `compared`."""
         session = self.session
         if not session.has_app:
@@ -237,14 +241,16 @@ class TestRun:
             return self._add_late_faults(step, allowances, compared)
         return compared
 
-    def _watch_the_end(self, end: TestStep, compared: Pair) -> Pair:
+    def _watch_the_end(self, end: TestStep, compared: ComparedStep) -> ComparedStep:
         """Wait out the app's last timers, and add a difference if a row keeps changing."""
         last = end if end.needs_frame else self._test.steps[-2]
         restless = timer_waits.restless_rows(self.session, self._checker.masks, last.moving)
         has_text = any(isinstance(each, Screen) and each.has_text for each in last.assertions)
         return compared.plus(restless) if has_text and not last.is_busy else compared
 
-    def _add_late_faults(self, step: TestStep, allowances: Allowances, compared: Pair) -> Pair:
+    def _add_late_faults(
+        self, step: TestStep, allowances: Allowances, compared: ComparedStep
+    ) -> ComparedStep:
         """Check the app's state and errors again, and blame `step` for what has come since."""
         # After its last step the app may quit, but it must not fail or hang.
         stated = None if step.is_end or step.is_busy else step.state
@@ -262,13 +268,13 @@ class TestRun:
         )
         when = "" if step.is_end else ", after the call had returned"
         faults = (
-            each._replace(words=each.words + when) if each.subject == "state" else each
-            for each in late.found
+            each._replace(message=each.message + when) if each.subject == "state" else each
+            for each in late.differences
         )
         return replace(compared, actual=actual).plus(faults)
 
 
-def _as_journaled(compared: Pair, stored: Step) -> Pair:
+def _as_journaled(compared: ComparedStep, stored: Step) -> ComparedStep:
     """Give the actual step the number, arguments and times that the run's journal has for it.
 
     Its duration leaves out the time that was spent waiting in vain for it to pass.

@@ -51,13 +51,15 @@ def save(session: LiveSession, target: Path, status: Status, over: Over) -> tupl
 def _excerpt(session: LiveSession, status: Status, masks: Masks) -> tuple[ScratchStore, int]:
     """Return a journal of the time since the app last started, and the number of its calls."""
     recorder, beginning = session.recorder, session.lifecycle.starting_point
-    journal = recorder.written(session.app.terminal.frame())
+    journal = recorder.committed_journal(session.app.terminal.frame())
     if isinstance(beginning.files, TextmcpError):
         raise beginning.files
     start = {"path": beginning.path, "cols": beginning.size[0], "rows": beginning.size[1]}
     if beginning.clock:
         start["clock"] = beginning.clock
-    launch, names = redact_arguments(session.launch.portable() | start, (), recorder.secrets)
+    launch, names = redact_arguments(
+        session.launch.portable_settings() | start, (), recorder.secrets
+    )
     files = [redact_file(file, recorder.secrets) for file in beginning.files or ()]
     meta: Json = journal.meta | {"launch": launch, "secrets": list(names), "root": "."}
     if masks != Masks():

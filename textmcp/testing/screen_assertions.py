@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from textmcp.compare.cells import CellDifferences, columns_by_row, looks
+from textmcp.compare.cells import CellDifferences, cell_appearances, columns_by_row
 from textmcp.compare.masks import Cell
 from textmcp.compare.style_changes import style_changes
 from textmcp.core.frame import Frame, Region, Row, Style
@@ -11,7 +11,7 @@ from textmcp.core.step import Step
 from textmcp.core.widths import text_width
 from textmcp.render.changed_rows import Shift
 from textmcp.testing.assertions import Assertion, Evidence, LinesBySubject
-from textmcp.testing.outcome import Difference, Pair
+from textmcp.testing.outcome import ComparedStep, Difference
 from textmcp.testing.steps.screen_lines import drawing_lines
 
 MAX_NAMED_ROWS = 12
@@ -32,7 +32,7 @@ class Screen(Assertion):
 
     def check(self, evidence: Evidence) -> Iterator[Difference]:
         cells = evidence.cells
-        if not (cells.rows and (frames := Pair(evidence.expected, evidence.actual).frames)):
+        if not (cells.rows and (frames := ComparedStep(evidence.expected, evidence.actual).frames)):
             return
         retyped, restyled = _retyped_and_restyled(frames, cells)
         if retyped:
@@ -150,7 +150,7 @@ def _retyped_and_restyled(
     retyped: list[int] = []
     restyled: list[Cell] = []
     for y, xs in columns_by_row(cells.expected | cells.actual).items():
-        old, new = (looks(frame.grid[y], frame.cols) for frame in frames)
+        old, new = (cell_appearances(frame.grid[y], frame.cols) for frame in frames)
         lost = [old[x].text for x in xs if (x, y) in cells.expected]
         added = [new[x].text for x in xs if (x, y) in cells.actual]
         recoloured = [x for x in xs if old[x].style != new[x].style]

@@ -77,7 +77,7 @@ def shrink(
     if not trial.reproduces(pieces, session):
         tell(f"The shortest session does not {trial.aim} every time. Nothing was written.")
         return None
-    shortest = session.recorder.whole_scratch()
+    shortest = session.recorder.finished_scratch()
     if is_steps(output):
         write_steps(shortest, test.launch.root, output, "nothing")
     else:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from textmcp.compare.cells import changed_cells
 from textmcp.compare.masks import Cell, Masks
 from textmcp.compare.value_shapes import Shape
-from textmcp.compare.variations import LearnedMask, as_masks, of_the_moment, variations
+from textmcp.compare.variations import LearnedMask, as_masks, masks_for_current_time, variations
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.json_objects import Json
 from textmcp.core.step import Step
@@ -89,7 +89,7 @@ def stabilize(test: Test, runs: int, advance: Callable[[], None]) -> tuple[Noise
                 versions.setdefault(index, [compared.expected]).append(differing_part(compared))
         known |= Masks(stand_ins=outcome.masks.stand_ins)
         if is_first:
-            recorded = read_journal(run.session.recorder.whole_scratch(), known)
+            recorded = read_journal(run.session.recorder.finished_scratch(), known)
             moved, rows_of_words = _motion_in(run, recorded), recorded.rows_of_words
         found = _needed([*moved.masks, *_masks_for_variations(test, versions)], known)
         noise = Noise([mask for mask in found if mask.kind != Shape.WORDS], moved.moving)
@@ -109,10 +109,10 @@ def stabilize(test: Test, runs: int, advance: Callable[[], None]) -> tuple[Noise
     return noise, outcome
 
 
-def advice_against(masks: list[LearnedMask], test: Test) -> str | None:
+def advice_instead_of_masks(masks: list[LearnedMask], test: Test) -> str | None:
     """Return advice to fix the app's clock or seed, if that would make these masks needless."""
     wanted = unset_settings(
-        test.launch.portable(), {SETTING_FOR.get(mask.kind, "") for mask in masks}
+        test.launch.portable_settings(), {SETTING_FOR.get(mask.kind, "") for mask in masks}
     )
     return f"A mask is blind to what it covers. {advice_to_set(wanted)}" if wanted else None
 
@@ -202,7 +202,9 @@ def _masks_for_variations(test: Test, versions: Versions) -> Iterator[LearnedMas
             if lines not in seen:
                 seen.add(lines)
                 yield from (
-                    mask for line in lines[:2] for mask in of_the_moment(line, moments, *lines)
+                    mask
+                    for line in lines[:2]
+                    for mask in masks_for_current_time(line, moments, *lines)
                 )
                 yield from variations(*lines[1:], recorded=lines[0], excusable=excusable)
 
@@ -223,7 +225,7 @@ def _with_note_on_words(test: Test, words: list[LearnedMask], outcome: Outcome) 
         f"These words differ between runs: {examples}. They may tell of a fault, so they are not"
         " masked, and nothing was stored. If they are noise, write a mask for them yourself."
     )
-    if unset_settings(test.launch.portable(), ["seed"]):
+    if unset_settings(test.launch.portable_settings(), ["seed"]):
         outcome.notes.append(advice_to_set(["seed"]))
     return outcome
 

@@ -8,7 +8,7 @@ import re
 from textmcp.core.errors import Code
 from textmcp.core.step import Status
 from textmcp.session.live_session import LiveSession
-from textmcp.terminal.search import Page
+from textmcp.terminal.search import JoinedRows
 from textmcp.testing.model import TestStep
 
 NOT_STARTED = (Status("exited", "126"), Status("exited", "127"))  # A shell could not run it.
@@ -33,7 +33,7 @@ def start_failure(session: LiveSession, launch: TestStep) -> str | None:
         return None
     terminal = session.app.terminal
     rows = (*terminal.scrollback(1000), *terminal.frame().grid)
-    page = Page([row.visible(terminal.cols) for row in rows], terminal.cols)
+    page = JoinedRows([row.visible(terminal.cols) for row in rows], terminal.cols)
     words = session.recorder.secrets.redact(page.text).strip()
     if status in NOT_STARTED:
         return f"{Code.START_FAILED} The app {status}: {words}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from textmcp.compare.cells import CellDifferences, Sightings, compare_cells, lines_of
+from textmcp.compare.cells import CellDifferences, RecentCells, compare_cells, logical_lines
 from textmcp.compare.masks import Masks
 from textmcp.core.step import Status, Step
 from textmcp.testing.assertions import (
@@ -17,7 +17,7 @@ from textmcp.testing.assertions import (
 )
 from textmcp.testing.fact_assertions import CARRIED, StatedFact
 from textmcp.testing.model import TestStep
-from textmcp.testing.outcome import Difference, Pair
+from textmcp.testing.outcome import ComparedStep, Difference
 from textmcp.testing.rules import Allowances
 from textmcp.testing.screen_assertions import RecordedScreen, Screen, WrittenScreen
 from textmcp.testing.tool_traits import repeatable_parts
@@ -63,10 +63,10 @@ def check_step(
     masks: Masks,
     allowances: Allowances = Allowances(),  # noqa: B008 (It is immutable.)
     previous: Step | None = None,
-    drawn_while_busy: Sightings | None = None,
+    drawn_while_busy: RecentCells | None = None,
     *,
     shows_stack_trace: bool = False,
-) -> Pair:
+) -> ComparedStep:
     """Check every assertion of `step` against `actual`, and return both sides and how they differ.
 
     `previous` is the last frame as the test has it. `drawn_while_busy` is what a busy app has drawn
@@ -94,16 +94,16 @@ def check_step(
     evidence = Evidence(expected, actual, cells, masks, step.moving, allowances, previous)
     found = tuple(difference for each in assertions for difference in each.check(evidence))
     line = _line_at_fault(step, found)
-    return Pair(expected, actual, found, cells, frozenset(step.moving), step.line, line)
+    return ComparedStep(expected, actual, found, cells, frozenset(step.moving), step.line, line)
 
 
-def compare_steps(expected: Step, actual: Step, masks: Masks) -> Pair:
+def compare_steps(expected: Step, actual: Step, masks: Masks) -> ComparedStep:
     """Compare two recorded steps, with no regard to the steps around them."""
     step = TestStep(expected, recorded_assertions(expected))
     return check_step(step, actual, masks, Allowances(may_be_busy=step.is_busy))
 
 
-def baseline_after(step: TestStep, compared: Pair, previous: Step | None) -> Step:
+def baseline_after(step: TestStep, compared: ComparedStep, previous: Step | None) -> Step:
     """Return the actual step, but with what the test says wherever that has passed.
 
     The next step's lines are relative to this baseline. So a masked value or a spinner is not
@@ -119,7 +119,7 @@ def baseline_after(step: TestStep, compared: Pair, previous: Step | None) -> Ste
         if isinstance(assertion, Screen):
             stated = assertion.apply_to(actual, previous, actual).frame
             if stated and (stated.cols, stated.rows) == (actual.frame.cols, actual.frame.rows):
-                rewritten = _whole_lines(compared.cells.rows, lines_of(stated, actual.frame))
+                rewritten = _whole_lines(compared.cells.rows, logical_lines(stated, actual.frame))
                 grid = (
                     actual.frame.grid[y] if y in rewritten else row
                     for y, row in enumerate(stated.grid)

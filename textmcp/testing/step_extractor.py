@@ -4,15 +4,15 @@ from dataclasses import replace
 from itertools import groupby
 
 from textmcp.analysis.crash import add_error
-from textmcp.compare.motion import REPAINT, Motion, Sample
+from textmcp.compare.motion import REPAINT_MS, Motion, Sample
 from textmcp.core.errors import Code
 from textmcp.core.frame import Frame
 from textmcp.core.json_objects import Json
 from textmcp.core.step import END, Status, Step
 from textmcp.journal.events import RELOAD_MARK, Event, Kind
-from textmcp.journal.playback import Budget, Playback, timeline
+from textmcp.journal.playback import DrawingBudget, Playback, events_and_steps
 from textmcp.journal.scrollback import ScrolledLines
-from textmcp.journal.tables import Tables
+from textmcp.journal.tables import JournalTables
 from textmcp.redaction.stars import is_redacted
 from textmcp.testing import rules
 from textmcp.testing.assertions import Assertion, Errors, LinesAbove, State
@@ -29,13 +29,13 @@ STILL_DRAWING = 300.0  # A busy app that has drawn this recently has not come to
 class StepExtractor:
     """A step extractor plays a whole journal as it is made, and then holds the test's steps."""
 
-    def __init__(self, journal: Tables, expects_failed_waits: bool) -> None:
+    def __init__(self, journal: JournalTables, expects_failed_waits: bool) -> None:
         self.steps: list[TestStep] = []
         self.motion = Motion()  # It knows each step by its index in `steps`.
         self.failed_waits: list[Step] = []
         self._expects_failed_waits = expects_failed_waits
         self._scrolled = ScrolledLines()
-        self._playback = Playback(Budget(journal), self._scrolled.follow)
+        self._playback = Playback(DrawingBudget(journal), self._scrolled.follow)
         self._tools = {step.number: step.tool for step in journal.steps()}
         self._last_with_frame: TestStep | None = None  # Each input clears this.
         self._call_inputs: list[bytes] = []
@@ -44,7 +44,7 @@ class StepExtractor:
         self._input_at = self._output_at = self._changed_at = self._sampled_at = 0.0
         self._answered_at = 0.0  # This is when the first frame after the last input was taken.
         self._is_sampled = True
-        for item in timeline(journal):
+        for item in events_and_steps(journal):
             if isinstance(item, Step):
                 self._add_call(item)
             else:
@@ -52,7 +52,7 @@ class StepExtractor:
 
     def _apply(self, event: Event) -> None:
         if event.kind == Kind.OUTPUT:
-            has_paused = event.at - self._output_at >= REPAINT
+            has_paused = event.at - self._output_at >= REPAINT_MS
             if has_paused or event.at - self._sampled_at > LONGEST_REPAINT:
                 self._sample()
             self._output_at = event.at

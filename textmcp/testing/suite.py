@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.core.output_files import discard
+from textmcp.core.output_files import discard_journal
 from textmcp.journal.reader import is_journal
-from textmcp.project.recordings import FOLDER, failure_journal, is_steps, kept_tests
+from textmcp.project.recordings import FOLDER, failure_journal, is_steps, saved_tests
 from textmcp.session.deadline import never
 from textmcp.testing.model import Test
 from textmcp.testing.outcome import Outcome
@@ -23,10 +23,10 @@ def find_tests(paths: Iterable[Path]) -> list[Path]:
     """Return the tests that these files and folders hold. A path without any is an error."""
     tests: list[Path] = []
     for path in paths:
-        found = kept_tests(path) if path.is_dir() else [path]
+        found = saved_tests(path) if path.is_dir() else [path]
         # A project's folder may hold a database of the app's own.
         if (path / FOLDER).is_dir() and not any(is_steps(f) or is_journal(f) for f in found):
-            found = kept_tests(path / FOLDER)
+            found = saved_tests(path / FOLDER)
         if not (found and path.exists()):
             advice = "Start with textmcp init, or keep a session with the save tool."
             raise TextmcpError(Code.BAD_FILE, f"No journal at {path}, and no .steps file. {advice}")
@@ -67,7 +67,7 @@ def check(
         place = failure_journal(test.launch.root, test.path)
         if os.path.realpath(place) != os.path.realpath(test.path):  # It may be the test itself.
             kept = place
-            discard(kept)
+            discard_journal(kept)
     if updating == Updating.NO:
         return run_test(test, keep_failure=kept, cancelled=cancelled)
     return update(

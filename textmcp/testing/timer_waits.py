@@ -7,12 +7,12 @@ from contextlib import suppress
 
 from textmcp.compare.cells import columns_by_row, compare_cells
 from textmcp.compare.masks import Cell, Masks
-from textmcp.compare.motion import REPAINT, Sample
+from textmcp.compare.motion import REPAINT_MS, Sample
 from textmcp.compare.off_screen_text import quote_change
-from textmcp.compare.value_shapes import Shape, narrowest
+from textmcp.compare.value_shapes import Shape, classify_values
 from textmcp.core.errors import TextmcpError
 from textmcp.core.frame import Frame
-from textmcp.host.probe import Doing
+from textmcp.host.probe import ThreadState
 from textmcp.session.live_session import LiveSession
 from textmcp.session.running_app import App
 from textmcp.testing import rules
@@ -48,7 +48,10 @@ def keep_pause(session: LiveSession, seconds: float) -> None:
 
 def _may_have_hidden_timers(session: LiveSession) -> bool:
     """Tell whether a thread of the app is running, or waits for something that can't be seen."""
-    return any(wait.doing in (Doing.UNKNOWN, Doing.RUNNING) for wait in session.watcher.memory.ours)
+    return any(
+        wait.doing in (ThreadState.UNKNOWN, ThreadState.RUNNING)
+        for wait in session.watcher.memory.ours
+    )
 
 
 def watch_motion(session: LiveSession, *, always: bool = False) -> list[Sample]:
@@ -113,7 +116,7 @@ def restless_rows(session: LiveSession, masks: Masks, moving: Set[Cell]) -> list
 
 def _is_quiet(app: App) -> bool:
     """Tell whether the app has written nothing for long enough to have finished a repaint."""
-    return (time.monotonic() - app.output_at) * 1000 >= REPAINT
+    return (time.monotonic() - app.output_at) * 1000 >= REPAINT_MS
 
 
 def _reworded_rows(old: Frame, new: Frame, masks: Masks, moving: Set[Cell]) -> list[int]:
@@ -122,7 +125,7 @@ def _reworded_rows(old: Frame, new: Frame, masks: Masks, moving: Set[Cell]) -> l
 
     def is_spinner(y: int, columns: list[int]) -> bool:
         texts = [frame.grid[y].cells(frame.cols)[x] for frame in (old, new) for x in columns]
-        return narrowest(texts)[0] == Shape.SPINNER
+        return classify_values(texts)[0] == Shape.SPINNER
 
     rows = columns_by_row(cells.expected | cells.actual)
     return [y for y, columns in rows.items() if not is_spinner(y, columns)]

@@ -20,7 +20,7 @@ from textmcp.testing.from_journal import SAVED, moving_meta, pauses_meta, read_j
 from textmcp.testing.live_checker import without_secrets
 from textmcp.testing.loading import has_new_command
 from textmcp.testing.model import Test
-from textmcp.testing.outcome import Outcome, Pair
+from textmcp.testing.outcome import ComparedStep, Outcome
 from textmcp.testing.rules import RunKind
 from textmcp.testing.runner import TakenStep, TestRun
 from textmcp.testing.steps import rewriting
@@ -42,7 +42,7 @@ def update(
     run = TestRun(test, RunKind.FORCED_UPDATE if forced else RunKind.UPDATE)
     outcome = run.play(cancelled)
     if outcome.error or run.stopped_at:
-        outcome.pairs[:-1] = map(_without_differences, outcome.pairs[:-1])
+        outcome.steps[:-1] = map(_without_differences, outcome.steps[:-1])
         if refusal := run.stopped_at and rules.refusal_of(run.stopped_at, forced=forced):
             outcome.notes.append(f"Not updated, because {refusal.reason}.")
             outcome.may_be_forced = refusal.may_be_forced
@@ -53,7 +53,7 @@ def update(
     elif not test.file and (outcome.differing or has_new_command(test)):
         _replace_journal(test, run)
     outcome.changed = outcome.differing
-    outcome.pairs = list(map(_without_differences, outcome.pairs))
+    outcome.steps = list(map(_without_differences, outcome.steps))
     return outcome
 
 
@@ -68,17 +68,17 @@ def _refuse_if_redacted(test: Test) -> None:
         raise TextmcpError(Code.BAD_CONFIG, message)
 
 
-def _without_differences(compared: Pair) -> Pair:
-    return Pair(
+def _without_differences(compared: ComparedStep) -> ComparedStep:
+    return ComparedStep(
         compared.expected, compared.actual, line=compared.call_line, call_line=compared.call_line
     )
 
 
 def _replace_journal(test: Test, run: TestRun) -> None:
     """Replace a test's journal by the run's, but keep the test's settings, motion and pauses."""
-    journal, secrets = run.session.recorder.whole_scratch(), run.session.recorder.secrets
+    journal, secrets = run.session.recorder.finished_scratch(), run.session.recorder.secrets
     launch = test.launch_without_flags  # Flags are for this run alone.
-    settings, names = redact_arguments(launch.portable(), (), secrets)
+    settings, names = redact_arguments(launch.portable_settings(), (), secrets)
     moving, pauses = {}, {}
     number = 0
     for step, compared in run.taken:
@@ -100,7 +100,7 @@ def _replace_journal(test: Test, run: TestRun) -> None:
 
 def _rewrite_steps(test: Test, file: StepsFile, run: TestRun) -> list[str]:
     """Rewrite the lines of a `.steps` file that did not hold, and return the change as a diff."""
-    journal = run.session.recorder.whole_scratch()
+    journal = run.session.recorder.finished_scratch()
     recorded = read_journal(journal, test.masks)
     taken = [_redacted_again(each, run, journal) for each in run.taken]
     text = rewriting.updated(file, taken, recorded.moving)

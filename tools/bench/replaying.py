@@ -21,4 +21,4 @@ def describe(outcome: Outcome) -> str:
     if outcome.same:
         return "passes"
     pair = outcome.differing[0]
-    return f"step {pair.step.number}: {'; '.join(pair.differences)}"
+    return f"step {pair.step.number}: {'; '.join(pair.messages)}"

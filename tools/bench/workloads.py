@@ -21,6 +21,13 @@ def plain(rng: random.Random) -> Iterator[bytes]:
         yield f"12:{n // 60 % 60:02}:{n % 60:02} INFO job={n} {words}\r\n".encode()
 
 
+def wide(rng: random.Random) -> Iterator[bytes]:
+    """Yield the lines of an endless log in wide characters, of which some wrap."""
+    for n in itertools.count():
+        text = "".join(chr(rng.randrange(0x4E00, 0x5200)) for _ in range(rng.randint(10, 70)))
+        yield f"job={n} {text}\r\n".encode()
+
+
 def coloured(rng: random.Random) -> Iterator[bytes]:
     """Yield endless lines of text that change colour at every word."""
     while True:
@@ -45,7 +52,7 @@ def gradient(rng: random.Random) -> Iterator[bytes]:
 def build(size: int = 2_000_000) -> dict[str, bytes]:
     """Return at least `size` bytes of each workload, by name. They are the same on every run."""
     workloads = {}
-    for make in (plain, coloured, redraws, gradient):
+    for make in (plain, wide, coloured, redraws, gradient):
         data, pieces = bytearray(), make(random.Random(1))
         while len(data) < size:
             data += next(pieces)

@@ -14,7 +14,7 @@ from textmcp import Reply, Session, TextmcpError
 from textmcp.core.frame import Frame
 from textmcp.core.step import Step
 from textmcp.journal.events import Event, Kind
-from textmcp.journal.playback import Playback, timeline
+from textmcp.journal.playback import Playback, events_and_steps
 from textmcp.journal.reader import Journal
 from tools.bench.harness import ms, timed
 from tools.bench.quiet_window import WINDOW
@@ -114,7 +114,7 @@ def _judge(
     playback, last_byte_at = Playback(), 0.0
     watched: tuple[JudgedReply, Step] | None = None
     with Journal(path) as journal:
-        for item in timeline(journal):
+        for item in events_and_steps(journal):
             if isinstance(item, Step):
                 if item.tool in ("press", "type"):
                     one, (seconds, reply) = next(pending)

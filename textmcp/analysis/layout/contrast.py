@@ -10,7 +10,7 @@ from textmcp.analysis.layout.faults import Fault, excerpt
 from textmcp.analysis.selection.screen_text import FIELD, one_char_per_cell
 from textmcp.core.formatting import count
 from textmcp.core.frame import Frame, Span, Style
-from textmcp.render.paint import ink_of
+from textmcp.render.glyph_runs import resolve_style
 from textmcp.terminal.palette import rgb
 
 # This is far below WCAG's 4.5, which most themes' comments, hints and line numbers miss on purpose.
@@ -55,7 +55,7 @@ def contrast_faults(texts: Iterable[StyledText], theme: str) -> Iterator[Fault]:
 
 
 def _colours(style: Style, theme: str) -> tuple[str, str]:
-    resolved = ink_of(style, theme)
+    resolved = resolve_style(style, theme)
     return resolved.fg, resolved.bg
 
 

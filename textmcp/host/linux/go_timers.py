@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from textmcp.host.elf import AT_ENTRY, Elf
 from textmcp.host.linux.syscalls import NAMES, read_file
-from textmcp.host.probe import Doing, Wait
+from textmcp.host.probe import ThreadState, Wait
 
 MAX_GLOBALS = 4 * 2**20  # More bytes than this would take seconds to search.
 MAX_SCHEDULERS = 1024
@@ -95,7 +95,7 @@ class GoRuntime:
                     self._pid,
                     address,
                     threads[0].program,
-                    Doing.TIMER,
+                    ThreadState.TIMER,
                     wakes=when,
                     background=threads[0].background,
                     timeout=period / 1e9 or left,
@@ -112,13 +112,13 @@ class GoRuntime:
 
         A timeout of `poll` or `select` is the app's own.
         """
-        if thread.doing != Doing.POLLING or thread.timeout is None:
+        if thread.doing != ThreadState.POLLING or thread.timeout is None:
             return False
         number = read_file(f"/proc/{self._pid}/task/{thread.tid}/syscall").split()[0]
         return number.isdigit() and NAMES.get(int(number)) == "epoll_wait"
 
     def _without_timeout(self, thread: Wait) -> Wait:
-        if thread.doing in (Doing.LOCKED, Doing.SLEEPING) or self._awaits_timer(thread):
+        if thread.doing in (ThreadState.LOCKED, ThreadState.SLEEPING) or self._awaits_timer(thread):
             return thread._replace(timeout=None, deadline=0.0)
         return thread
 

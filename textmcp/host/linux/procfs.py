@@ -16,10 +16,10 @@ from textmcp.host.linux import syscalls
 from textmcp.host.linux.go_timers import GoTimers
 from textmcp.host.linux.sockets import is_client, read_connections
 from textmcp.host.linux.syscalls import Syscall, read_file
-from textmcp.host.probe import Connection, Doing, Wait
+from textmcp.host.probe import Connection, ThreadState, Wait
 
 MAX_THREADS = 2000
-MAY_HAVE_CHANGED = (Doing.RUNNING, Doing.STOPPED, Doing.UNKNOWN)
+MAY_HAVE_CHANGED = (ThreadState.RUNNING, ThreadState.STOPPED, ThreadState.UNKNOWN)
 GONE = (FileNotFoundError, ProcessLookupError)
 
 
@@ -86,7 +86,7 @@ class ProcProbe:
             tree = self._scan_tree(orphan, threads)
             # A tmux server, for one, leaves the app's tree and then takes over the terminal.
             is_in_charge = not app_listens and any(
-                w.listens or w.doing == Doing.RUNNING for w in tree
+                w.listens or w.doing == ThreadState.RUNNING for w in tree
             )
             waits += tree if is_in_charge else [wait._replace(background=True) for wait in tree]
         self._threads, self._waits = threads, self._go_timers.reveal(waits)
@@ -154,7 +154,7 @@ class ProcProbe:
             signature = line + schedule + stat.state
             known = self._threads.get(tid)
             is_same = known and known.signature == signature and line != b"-1"
-            if known and is_same and known.wait.doing != Doing.RUNNING:
+            if known and is_same and known.wait.doing != ThreadState.RUNNING:
                 return known
             children = list(map(int, read_file(f"{folder}/children", 2**16).split()))
             if (call := self._call(pid, folder, line, stat)) is None:
@@ -170,27 +170,27 @@ class ProcProbe:
     def _call(self, pid: int, folder: str, line: bytes, stat: Stat) -> Syscall | None:
         """Return the system call that a thread is in, or None if the thread has ended."""
         if line.startswith(b"running"):
-            return Syscall(Doing.RUNNING)
+            return Syscall(ThreadState.RUNNING)
         if stat.state == b"T":
-            return Syscall(Doing.STOPPED)
+            return Syscall(ThreadState.STOPPED)
         if self._tracer and (state := Stat.read(folder).state) in b"tZ":
             # Its tracer runs until it has let it go on, or has passed on its end to its parent.
             if self._tracer != os.getpid() and Stat.read(f"/proc/{self._tracer}").state != b"S":
-                return Syscall(Doing.RUNNING)
+                return Syscall(ThreadState.RUNNING)
             if state == b"t":
-                return Syscall(Doing.STOPPED)
+                return Syscall(ThreadState.STOPPED)
         try:
             call = syscalls.decode(pid, line, folder)
         except (OSError, OverflowError, struct.error):  # It has moved on, or is unreadable.
-            call = Syscall(Doing.UNKNOWN)
+            call = Syscall(ThreadState.UNKNOWN)
         if call:
             return call
         state = Stat.read(folder).state
         if state in b"ZX":
             return None
         if state in b"RD":
-            return Syscall(Doing.RUNNING)
-        return Syscall(Doing.UNKNOWN if line.startswith(b"-1") else Doing.BLOCKED)
+            return Syscall(ThreadState.RUNNING)
+        return Syscall(ThreadState.UNKNOWN if line.startswith(b"-1") else ThreadState.BLOCKED)
 
     def _with_sources(self, wait: Wait, call: Syscall, stat: Stat) -> Wait:
         """Return `wait` with what would wake it: the terminal, sockets or timers of its call."""
@@ -215,8 +215,12 @@ class ProcProbe:
                     timeouts.append(syscalls.timer_seconds(wait.pid, descriptor))
                 elif target == "anon_inode:inotify":
                     serves = True
-                elif doing != Doing.POLLING and (target in terminals or _is_on_disk(wait, target)):
-                    doing = Doing.RUNNING  # It goes on as soon as we read, or the disk answers.
+                elif doing != ThreadState.POLLING and (
+                    target in terminals or _is_on_disk(wait, target)
+                ):
+                    doing = (
+                        ThreadState.RUNNING
+                    )  # It goes on as soon as we read, or the disk answers.
         timeout = min((seconds for seconds in timeouts if seconds is not None), default=None)
         return wait._replace(
             doing=doing,

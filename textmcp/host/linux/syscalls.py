@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from textmcp.host.probe import Doing
+from textmcp.host.probe import ThreadState
 
 # Each kind of call has its numbers on x86-64, and then on arm64, which lacks the older calls.
 _NUMBERS = {
@@ -48,7 +48,7 @@ _TIMER_VALUE = re.compile(rb"it_value: \((\d+), (\d+)\)")
 class Syscall(NamedTuple):
     """Describes a blocked system call by the descriptors, timeout or lock that would end it."""
 
-    doing: Doing
+    doing: ThreadState
     reads: tuple[int, ...] = ()  # These and `writes` are descriptors.
     writes: tuple[int, ...] = ()
     timeout: float | None = None
@@ -73,11 +73,11 @@ def decode(pid: int, line: bytes, folder: str) -> Syscall | None:
     name = NAMES.get(int(number))
     match _resumed(folder, args) if name == "restart" else name:
         case "read":
-            return Syscall(Doing.READING, reads=(args[0],))
+            return Syscall(ThreadState.READING, reads=(args[0],))
         case "write" | "connect":
-            return Syscall(Doing.BLOCKED, writes=(args[0],))
+            return Syscall(ThreadState.BLOCKED, writes=(args[0],))
         case "accept":
-            return Syscall(Doing.BLOCKED, accepts=True)
+            return Syscall(ThreadState.BLOCKED, accepts=True)
         case "poll":
             return _polling(*memory.poll_set(*args[:2]), _milliseconds(args[2]))
         case "ppoll":
@@ -87,26 +87,26 @@ def decode(pid: int, line: bytes, folder: str) -> Syscall | None:
             reads, writes = (memory.select_set(address, args[0]) for address in args[1:3])
             return _polling(reads, writes, timeout)
         case "epoll_wait":
-            return Syscall(Doing.POLLING, reads=(args[0],), timeout=_milliseconds(args[3]))
+            return Syscall(ThreadState.POLLING, reads=(args[0],), timeout=_milliseconds(args[3]))
         case "epoll_pwait2":
-            return Syscall(Doing.POLLING, reads=(args[0],), timeout=memory.seconds(args[3]))
+            return Syscall(ThreadState.POLLING, reads=(args[0],), timeout=memory.seconds(args[3]))
         case "nanosleep":
-            return Syscall(Doing.SLEEPING, timeout=memory.seconds(args[0]))
+            return Syscall(ThreadState.SLEEPING, timeout=memory.seconds(args[0]))
         case "clock_nanosleep":
             timeout = memory.seconds(args[2])
             absolute = args[1] & TIMER_ABSTIME
             return Syscall(
-                Doing.SLEEPING, timeout=_until(timeout, args[0]) if absolute else timeout
+                ThreadState.SLEEPING, timeout=_until(timeout, args[0]) if absolute else timeout
             )
         case "futex":
             timeout = _futex_timeout(args[1], args[3], memory)
-            return Syscall(Doing.LOCKED, timeout=timeout, lock=args[0])
+            return Syscall(ThreadState.LOCKED, timeout=timeout, lock=args[0])
         case "sigtimedwait":
-            return Syscall(Doing.BLOCKED, timeout=memory.seconds(args[2]))
+            return Syscall(ThreadState.BLOCKED, timeout=memory.seconds(args[2]))
         case "wait":
-            return Syscall(Doing.BLOCKED)
+            return Syscall(ThreadState.BLOCKED)
         case "opaque":
-            return Syscall(Doing.UNKNOWN)
+            return Syscall(ThreadState.UNKNOWN)
     return None
 
 
@@ -162,7 +162,9 @@ def _resumed(folder: str, args: list[int]) -> str:
 
 
 def _polling(reads: tuple[int, ...], writes: tuple[int, ...], timeout: float | None) -> Syscall:
-    return Syscall(Doing.POLLING if reads or writes else Doing.SLEEPING, reads, writes, timeout)
+    return Syscall(
+        ThreadState.POLLING if reads or writes else ThreadState.SLEEPING, reads, writes, timeout
+    )
 
 
 def _milliseconds(argument: int) -> float | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from textmcp.onboarding.clients.catalog import CLIENTS
 from textmcp.onboarding.clients.editor import UnsafeEdit
 from textmcp.onboarding.clients.project_file import ProjectFile
-from textmcp.project.root import nearest_project, possible_projects
+from textmcp.project.project_root import nearest_project, possible_projects
 
 
 def find_root(command: list[str] | None) -> Path:

@@ -1,6 +1,6 @@
 """Spots passwords as they are typed, by what a prompt says and what it does with the keys.
 
-1. `password_tracker` gets each key with the `Scene` that the key meets: the frame, the
+1. `password_tracker` gets each key with the `InputContext` that the key meets: the frame, the
    terminal's modes and the bridge's focus. It collects the keys in a `typed_line.Line`.
 2. `password_prompts` has the signs that it goes by, such as a label, a row of dots or a missing
    echo. Once a line is known to be a password, it is redacted from its first key on.

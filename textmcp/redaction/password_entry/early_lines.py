@@ -9,10 +9,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from textmcp.redaction import password_prompts
-from textmcp.redaction.in_streams import printed
+from textmcp.redaction.in_streams import printed_text
+from textmcp.redaction.password_entry import password_prompts
+from textmcp.redaction.password_entry.password_prompts import DOTS, NOUN, InputContext
 from textmcp.redaction.password_entry.typed_line import Line
-from textmcp.redaction.password_prompts import DOTS, NOUN, Scene
 from textmcp.redaction.secrets import MIN_PASSWORD_LENGTH
 
 HEAD_LENGTH = 12  # So many of a line's first characters are enough to find it in the output.
@@ -50,7 +50,7 @@ class Reading:
         """Tell whether the lines were thrown away unread, as many prompts do with early input."""
         return "read" not in self.acts
 
-    def is_asked_again(self, context: Scene) -> bool:
+    def is_asked_again(self, context: InputContext) -> bool:
         """Tell whether a prompt has discarded the lines, and so still waits for its answer."""
         return self.was_discarded and ("unknown" not in self.acts or context.hides_lines)
 
@@ -69,10 +69,10 @@ class Reading:
         return [line for line in lines if line.text]
 
 
-def passwords_in(reading: Reading, context: Scene) -> list[Line]:
+def passwords_in(reading: Reading, context: InputContext) -> list[Line]:
     """Return the lines of a reading that were passwords. `context` describes the app now."""
     lines = [line for line in reading.suspects if not _is_drawn_again(line, reading.output)]
-    text = printed(reading.output)
+    text = printed_text(reading.output)
     for line in reading.lines:  # The echo of `read -p Password:` is no prompt.
         if line.text and line not in lines:
             text = text.replace(line.text, "", 1)
@@ -103,7 +103,7 @@ def _plain_answers(reading: Reading) -> list[Line]:
     """
     first = reading.batch[0]
     shown = first.first_context.left_of_cursor if first.first_context and first.is_echoed else ""
-    later = _QUESTION.findall(printed(reading.output))
+    later = _QUESTION.findall(printed_text(reading.output))
     questions = _QUESTION.findall(shown) + later
     if len(questions) != len(reading.batch):
         return []
@@ -120,9 +120,9 @@ def _is_drawn_again(line: Line, output: str) -> bool:
     """Tell whether the program showed the line as its input, and not as part of a message."""
     head = r"[\s\x08]*".join(map(re.escape, "".join(line.text.split())[:HEAD_LENGTH]))
     edited = "".join(found[0] for found in EDITING.finditer(output))
-    if re.search(head, printed(edited if line.is_echoed else output)):
+    if re.search(head, printed_text(edited if line.is_echoed else output)):
         return True
-    text = printed(output)
+    text = printed_text(output)
     asked = _ASKS_FOR_PASSWORD.search(text)
     # After a password prompt, `you typed: ` is no sign of an echo.
     before = text[: asked.start() + len(line.text)] if asked else text

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from textmcp.journal.events import Event
 from textmcp.redaction.in_streams import Hits
-from textmcp.redaction.password_prompts import Scene
+from textmcp.redaction.password_entry.password_prompts import InputContext
 
 # Backspace, ctrl+h, ctrl+w and ctrl+u each take their pattern off the end of the line.
 ERASERS = {b"\x7f": r".\Z", b"\x08": r".\Z", b"\x17": r"\w*\W*\Z", b"\x15": r".*\Z"}
@@ -31,7 +31,7 @@ class Line:
     """A line is the text typed into one field, with the events that hold its keys and its echo."""
 
     text: str = ""
-    first_context: Scene | None = None  # The line's first key met this.
+    first_context: InputContext | None = None  # The line's first key met this.
     name: str = ""  # This is set once the line is known to be a password.
     unnamed_pieces: list[Piece] = field(default_factory=list)
     unredacted_inputs: list[tuple[Event, str]] = field(default_factory=list)
@@ -40,7 +40,7 @@ class Line:
     echo: Hits = field(default_factory=dict)  # The output has that echo in these places.
     early_text: str = ""  # This was typed before the prompt came, which may have discarded it.
 
-    def extend(self, text: str, step: int, context: Scene) -> None:
+    def extend(self, text: str, step: int, context: InputContext) -> None:
         """Add `text`, which the call numbered `step` typed, to the end of the line."""
         last = self.unnamed_pieces[-1] if self.unnamed_pieces else None
         if not (last and last.step == step and last.offset + len(last.text) == len(self.text)):

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.terminal.input.modes import InputModes, Kitty
+from textmcp.terminal.input.modes import InputModes, KittyFlags
 
 ESC, CSI, SS3 = "\x1b", "\x1b[", "\x1bO"
 
@@ -120,8 +120,8 @@ def encode_key(key: Key, modes: InputModes) -> bytes:
             reason = "it takes no modifiers" if key.modifiers else "the app did not ask for it"
             raise TextmcpError(Code.UNSENDABLE, f"Can't send the focus event {key}: {reason}")
         return FOCUS_KEYS[key.name].encode()
-    if modes.kitty_flags & (Kitty.DISAMBIGUATE | Kitty.EVENT_TYPES | Kitty.ALL_KEYS):
-        sequence = _encode_kitty(key, Kitty(modes.kitty_flags))
+    if modes.kitty_flags & (KittyFlags.DISAMBIGUATE | KittyFlags.EVENT_TYPES | KittyFlags.ALL_KEYS):
+        sequence = _encode_kitty(key, KittyFlags(modes.kitty_flags))
     else:
         sequence = _encode_xterm(key, modes)
     if sequence is None:
@@ -202,7 +202,7 @@ def _csi(code: int | str, modifiers: int, final: str, event: str = "", text: str
     return CSI + ("" if parameters == "1" else parameters) + final
 
 
-def _encode_kitty(key: Key, flags: Kitty) -> str | None:
+def _encode_kitty(key: Key, flags: KittyFlags) -> str | None:
     name, modifiers = key
     code: int | str
     final = "u"
@@ -219,16 +219,16 @@ def _encode_kitty(key: Key, flags: Kitty) -> str | None:
         code = ord(base)
         if name != base:
             modifiers |= Modifier.SHIFT
-        if modifiers & Modifier.SHIFT and flags & Kitty.ALTERNATE_KEYS and shifted != base:
+        if modifiers & Modifier.SHIFT and flags & KittyFlags.ALTERNATE_KEYS and shifted != base:
             code = f"{code}:{ord(shifted)}"
 
-    release = _csi(code, modifiers, final, event=":3") if flags & Kitty.EVENT_TYPES else ""
+    release = _csi(code, modifiers, final, event=":3") if flags & KittyFlags.EVENT_TYPES else ""
     text = KEYPAD_KEYS[name][0].strip() if name in KEYPAD_KEYS and not modifiers else key.text
-    if not flags & Kitty.ALL_KEYS:
+    if not flags & KittyFlags.ALL_KEYS:
         if text:
             return text + release
         # These keep their old codes, so that `reset` can be typed after a crash.
         if not modifiers and name in ("enter", "tab", "backspace"):
             return CHARACTER_KEYS[name]
-    code_point = str(ord(text)) if text and flags & Kitty.TEXT else ""
+    code_point = str(ord(text)) if text and flags & KittyFlags.TEXT else ""
     return _csi(code, modifiers, final, text=code_point) + release

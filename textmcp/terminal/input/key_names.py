@@ -8,18 +8,8 @@ import re
 from collections.abc import Sequence
 
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.terminal.input.key_encoding import NAMED_KEYS, Key, Modifier, encode_key
+from textmcp.terminal.input.key_encoding import NAMED_KEYS, Key, Modifier
 from textmcp.terminal.input.modes import InputModes
-
-__all__ = [
-    "MAX_KEYS",
-    "Key",
-    "encode_key",
-    "encode_paste",
-    "keys_for_text",
-    "parse_keys",
-    "split_graphemes",
-]
 
 MAX_KEYS = 10_000
 

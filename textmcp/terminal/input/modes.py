@@ -24,7 +24,7 @@ class MouseEncoding(IntEnum):
     SGR_PIXELS = 1016
 
 
-class Kitty(IntFlag):
+class KittyFlags(IntFlag):
     """Names the enhancements that an app can ask for in the kitty keyboard protocol."""
 
     DISAMBIGUATE = 1

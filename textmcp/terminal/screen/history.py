@@ -28,7 +28,7 @@ class History:
         # Undrawn lines fill one slot each, and so age like the others.
         self._slots: deque[PackedLine | UndrawnLines] = deque(maxlen=limit)
         self.scrolled = 0  # This counts the lines that output has ever pushed here.
-        self.outflow: Outflow | None = None  # If there is one, it gets each of them too.
+        self.scroll_log: ScrollLog | None = None  # If there is one, it gets each of them too.
 
     def copy(self) -> "History":
         history = History(0)
@@ -44,8 +44,8 @@ class History:
         packed = _pack(line, cols)
         self._slots.append(packed)
         self.scrolled += 1
-        if self.outflow:
-            self.outflow.add(packed, 1)
+        if self.scroll_log:
+            self.scroll_log.add(packed, 1)
 
     def put(self, line: Line, cols: int) -> None:
         """Add a line that a smaller screen has no room for. It does not count as scrolled."""
@@ -55,8 +55,8 @@ class History:
         """Add `count` lines that scrolled past unseen, to be drawn if someone reads them."""
         self._slots.extend(repeat(lines, count))
         self.scrolled += count
-        if self.outflow:
-            self.outflow.add(lines, count)
+        if self.scroll_log:
+            self.scroll_log.add(lines, count)
 
     def unwrap_last(self, ending: str = "") -> None:
         """Note that the last line does not run on into the screen, if it ends with `ending`."""
@@ -64,8 +64,8 @@ class History:
             text, layout, pens, _, cols = last
             if text.endswith(ending):
                 self._slots[-1] = text, layout, pens, False, cols
-        if self.outflow:
-            self.outflow.unwrap_last(ending)
+        if self.scroll_log:
+            self.scroll_log.unwrap_last(ending)
 
     def newest_first(self) -> Iterator[PackedLine]:
         lines = (
@@ -104,14 +104,14 @@ class History:
         return lines
 
 
-class Rows(NamedTuple):
+class RowsAtWidth(NamedTuple):
     """Holds rows that scrolled off a screen, with the width that it had."""
 
     rows: tuple[Row, ...]
     cols: int
 
 
-class Outflow(History):
+class ScrollLog(History):
     """Keeps each line that has scrolled off until a reader takes it.
 
     A history is what the user could scroll back to. This is what the app wrote, so neither a
@@ -130,11 +130,11 @@ class Outflow(History):
         super().clear()
         self.count = 0
 
-    def last(self, count: int) -> list[Rows]:
+    def last(self, count: int) -> list[RowsAtWidth]:
         """Return the last `count` rows, each at the width at which its paragraph ended."""
         return _at_own_widths(islice(self.newest_first(), count))
 
-    def take_finished(self) -> list[Rows]:
+    def take_finished(self) -> list[RowsAtWidth]:
         """Remove and return the rows, except for a paragraph that runs on into the screen."""
         lines = list(self.newest_first())
         unfinished = list(takewhile(_wraps, lines))
@@ -156,10 +156,10 @@ def _paragraphs(newest_first: Iterable[PackedLine]) -> Iterator[list[PackedLine]
         yield paragraph[::-1]
 
 
-def _at_own_widths(newest_first: Iterable[PackedLine]) -> list[Rows]:
+def _at_own_widths(newest_first: Iterable[PackedLine]) -> list[RowsAtWidth]:
     paragraphs = reversed(list(_paragraphs(newest_first)))
     return [
-        Rows(tuple(row for paragraph in alike for row in _render(paragraph, cols)), cols)
+        RowsAtWidth(tuple(row for paragraph in alike for row in _render(paragraph, cols)), cols)
         for cols, alike in groupby(paragraphs, lambda paragraph: _width(paragraph[-1]))
     ]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from pyte.modes import DECAWM, DECTCEM, IRM, LNM
 
-from textmcp.terminal.input.modes import InputModes, Kitty, MouseEncoding, MouseTracking
+from textmcp.terminal.input.modes import InputModes, KittyFlags, MouseEncoding, MouseTracking
 
 MAX_KITTY_STACK_DEPTH = 16
 
@@ -38,7 +38,7 @@ _PRIVATE_MODES = frozenset(
 )
 _TRACKING = frozenset(MouseTracking) - {MouseTracking.NONE}
 _ENCODINGS = frozenset(MouseEncoding) - {MouseEncoding.DEFAULT}
-_KNOWN_KITTY_FLAGS = sum(Kitty)
+_KNOWN_KITTY_FLAGS = sum(KittyFlags)
 MODIFY_OTHER_KEYS = 4  # This is its number among the resources that XTMODKEYS sets.
 
 

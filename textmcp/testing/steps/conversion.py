@@ -5,28 +5,28 @@ from pathlib import Path
 
 from textmcp.compare.masks import Masks
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.core.formatting import describe
+from textmcp.core.formatting import describe_call
 from textmcp.core.json_objects import Json
 from textmcp.core.output_files import Over, writing
 from textmcp.core.scratch_folders import ScratchFolder
 from textmcp.core.step import LAUNCH
 from textmcp.core.stored_file import StoredFile
-from textmcp.journal.tables import Tables
+from textmcp.journal.tables import JournalTables
 from textmcp.project.config import load_config
 from textmcp.project.fixture import read_fixture, unpack, within_limits
-from textmcp.project.root import project_of
+from textmcp.project.project_root import project_of
 from textmcp.project.settings import folder_at
 from textmcp.project.shown_paths import ShownPaths
 from textmcp.redaction.stars import STAR_RUN, is_redacted
 from textmcp.testing import builtin_masks
 from textmcp.testing.from_journal import SAVED, RecordedTest, read_journal, shown_text
-from textmcp.testing.steps.launch_line import beyond_config
+from textmcp.testing.steps.launch_line import settings_beyond_config
 from textmcp.testing.steps.syntax import as_json, write_call
 from textmcp.testing.steps.writer import write_test
 
 
 def write_steps(
-    journal: Tables, root: Path, target: Path, over: Over, heading: str = ""
+    journal: JournalTables, root: Path, target: Path, over: Over, heading: str = ""
 ) -> list[str]:
     """Write a journal to `target` as a test for the project at `root`.
 
@@ -57,14 +57,14 @@ def notes_on(recorded: RecordedTest) -> list[str]:
     if rows := ", ".join(map(str, sorted(recorded.rows_of_words))):
         notes.append(f"Words changed by themselves, and are left out there, in these rows: {rows}.")
     return notes + [
-        f"{describe(call, 80)} failed, and is kept as a check that must hold. The test fails until"
-        " the app does that, or you take the call out."
+        f"{describe_call(call, 80)} failed, and is kept as a check that must hold. The test"
+        " fails until the app does that, or you take the call out."
         for call in recorded.failed_waits
     ]
 
 
 def _launch_line(meta: Json, root: Path, target: Path, shown: ShownPaths) -> str:
-    settings = beyond_config(meta["launch"], root, Masks.stored_in(meta)) | shown.to_meta()
+    settings = settings_beyond_config(meta["launch"], root, Masks.stored_in(meta)) | shown.to_meta()
     names = _secret_names_kept(meta["launch"], settings, meta.get("secrets", []))
     base = project_of(target)
     place = {"root": _relative(root, base)} if base and base in root.parents else {}

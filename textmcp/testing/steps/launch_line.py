@@ -11,8 +11,8 @@ from textmcp.core.json_objects import Json
 from textmcp.core.validation import Table, parse_table, plain_key
 from textmcp.project.config import ProjectConfig, load_config
 from textmcp.project.portable_settings import portable_settings
+from textmcp.project.project_root import without_root
 from textmcp.project.resolve import Layer, resolve
-from textmcp.project.root import without_root
 from textmcp.project.settings import SETTINGS, Config, Regex, names_where, parse_config
 from textmcp.redaction.stars import is_redacted
 from textmcp.testing.steps.parser import StepsFile
@@ -60,11 +60,13 @@ def check_profiles(file: StepsFile, project: ProjectConfig) -> None:
                 raise file.mistake(step, error.message) from None
 
 
-def beyond_config(stored: Json, root: Path, masks: Masks) -> Json:
+def settings_beyond_config(stored: Json, root: Path, masks: Masks) -> Json:
     """Return what a `launch` line must add to the config to match a journal's settings."""
     project = load_config(root)
     defaults = Config().model_dump()
-    config = resolve(root, project, Layer({"profile": project.known(stored.get("profile"))}))
+    config = resolve(
+        root, project, Layer({"profile": project.known_profile(stored.get("profile"))})
+    )
     recorded = defaults | stored | {"profile": config.profile}
     today: Json = defaults | portable_settings(config, root) | {"profile": None}
     left_to_config = names_where(lambda setting: setting.journaled != "always") - stored.keys()

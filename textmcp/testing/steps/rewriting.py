@@ -13,7 +13,7 @@ from textmcp.core.step import LAUNCH, Step
 from textmcp.testing.assertions import LinesBySubject
 from textmcp.testing.fact_assertions import FACTS
 from textmcp.testing.model import TestStep
-from textmcp.testing.outcome import Pair
+from textmcp.testing.outcome import ComparedStep
 from textmcp.testing.step_checker import all_assertions, baseline_after
 from textmcp.testing.steps.parser import BOM, StepsFile
 from textmcp.testing.steps.screen_lines import moving_lines
@@ -26,7 +26,7 @@ Edits = dict[int, list[str]]  # It maps a line's number to the lines that take i
 
 
 def updated(
-    file: StepsFile, taken: Iterable[tuple[TestStep, Pair]], moving: Mapping[int, set[Cell]]
+    file: StepsFile, taken: Iterable[tuple[TestStep, ComparedStep]], moving: Mapping[int, set[Cell]]
 ) -> str:
     """Return a file's text, rewritten to expect what a run did in the steps that differed.
 
@@ -86,7 +86,7 @@ def rewrite(file: StepsFile, text: str) -> None:
 
 
 def _new_lines(
-    step: TestStep, compared: Pair, new: Step, previous: Step | None, moved: set[Cell]
+    step: TestStep, compared: ComparedStep, new: Step, previous: Step | None, moved: set[Cell]
 ) -> LinesBySubject:
     """Return new lines for whatever differs in a step, as each of its assertions writes them."""
     subjects = compared.subjects

@@ -15,7 +15,7 @@ from textmcp.redaction.stars import STAR_RUN
 from textmcp.testing.assertions import Assertion, Errors, LinesAbove, Result, State
 from textmcp.testing.fact_assertions import CARRIED, FACTS, StatedFact
 from textmcp.testing.model import TestStep
-from textmcp.testing.outcome import Pair
+from textmcp.testing.outcome import ComparedStep
 from textmcp.testing.rules import Allowances
 from textmcp.testing.step_checker import baseline_after, check_step, recorded_assertions
 from textmcp.testing.steps.screen_lines import moving_lines, screen_lines
@@ -146,7 +146,7 @@ class _Writer:
         )
         return TestStep(screen, recorded_assertions(screen), step.moving)
 
-    def _compare(self, earlier: TestStep, step: TestStep) -> Pair:
+    def _compare(self, earlier: TestStep, step: TestStep) -> ComparedStep:
         return check_step(earlier, step.call, self._masks, Allowances(may_be_busy=earlier.is_busy))
 
 

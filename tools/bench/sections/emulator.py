@@ -21,7 +21,7 @@ from tools.bench.tmux import time_in_tmux
 
 CHUNK, CHUNKS_A_TURN = 4096, 25
 # The targets are multiples of stock pyte's speed.
-TARGETS = {"plain": 15, "coloured": 12, "redraws": 12, "gradient": 4}
+TARGETS = {"plain": 15, "wide": 12, "coloured": 12, "redraws": 12, "gradient": 4}
 
 
 class Emulator(NamedTuple):

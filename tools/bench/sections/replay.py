@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import median
 
 from textmcp import Session
-from textmcp.project.recordings import kept_tests
+from textmcp.project.recordings import saved_tests
 from textmcp.testing.loading import load_test
 from textmcp.testing.runner import run_test
 from tools.bench.harness import Row, Run, ms, progress, timed
@@ -70,7 +70,7 @@ def count_alarms(journals: list[Path], count: int) -> int:
 
 def false_alarm_row(run: Run) -> Row:
     name = "False alarms in live replays of recordings/, all cores loaded"
-    if not (journals := kept_tests(REPOSITORY / "recordings")):
+    if not (journals := saved_tests(REPOSITORY / "recordings")):
         return Row(name, "not measured: there are no recordings", "0", False)
     progress(f"{len(journals)} recordings")
     unloaded = count_alarms(journals, len(journals))

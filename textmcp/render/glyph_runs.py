@@ -15,7 +15,7 @@ DIM = 0.6  # Dim text keeps this share of its colour.
 CURSOR_OPACITY = 0.5  # The character under the cursor stays readable.
 
 
-class Ink(NamedTuple):
+class ResolvedStyle(NamedTuple):
     """Holds a style with its colours worked out for a theme, and with inverse and dim applied."""
 
     fg: str
@@ -32,7 +32,7 @@ class GlyphRun(NamedTuple):
     x: int
     glyphs: tuple[str, ...]  # Each is a character with all the marks that join it.
     cells_per_glyph: int
-    ink: Ink
+    ink: ResolvedStyle
 
     @property
     def width(self) -> int:
@@ -49,7 +49,7 @@ class GlyphRun(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def ink_of(style: Style, theme: str | Palette) -> Ink:
+def resolve_style(style: Style, theme: str | Palette) -> ResolvedStyle:
     """Return a style with its colours resolved to `#rrggbb` for a theme."""
     palette = palette_of(theme)
     fg = palette.resolve(palette.fg if style.fg is None else style.fg)
@@ -61,7 +61,7 @@ def ink_of(style: Style, theme: str | Palette) -> Ink:
         fg = red, green, blue
     underline = style.underline and not style.hidden
     strike = style.strike and not style.hidden
-    return Ink(_to_hex(fg), _to_hex(bg), style.bold, style.italic, underline, strike)
+    return ResolvedStyle(_to_hex(fg), _to_hex(bg), style.bold, style.italic, underline, strike)
 
 
 def _to_hex(colour: RGB) -> str:
@@ -89,7 +89,7 @@ def glyph_runs(row: Row, cols: int, theme: str | Palette) -> list[GlyphRun]:
         columns = list(group)
         # Fonts draw a composed letter better than a letter and its accent.
         glyphs = tuple(unicodedata.normalize("NFC", cells[x]) for x in columns)
-        found.append(GlyphRun(columns[0], glyphs, cells_per_glyph, ink_of(style, theme)))
+        found.append(GlyphRun(columns[0], glyphs, cells_per_glyph, resolve_style(style, theme)))
     return found
 
 

@@ -10,11 +10,11 @@ from collections.abc import Callable, Sequence
 
 from textmcp.core.step import Step
 from textmcp.journal.events import Event
-from textmcp.redaction import password_prompts as prompts
 from textmcp.redaction.in_streams import Hits
+from textmcp.redaction.password_entry import password_prompts as prompts
+from textmcp.redaction.password_entry.password_prompts import InputContext
 from textmcp.redaction.password_entry.typed_line import ERASERS, MAX_FOLLOWED, Line, erased
 from textmcp.redaction.password_entry.unsent_text import redact_unsent
-from textmcp.redaction.password_prompts import Scene
 from textmcp.redaction.secrets import MIN_PASSWORD_LENGTH, Secrets
 from textmcp.terminal.input.key_names import split_graphemes
 
@@ -44,7 +44,7 @@ class PasswordTracker:
         self._typed = ""  # This is the ordinary text since the last Enter.
         self._sent_in_step = 0  # This counts keys, and the characters of a paste.
         # While keys go to a password's field, this is what the last of them met.
-        self._password_field: Scene | None = None
+        self._password_field: InputContext | None = None
         self._line = Line()
 
     @property
@@ -52,7 +52,7 @@ class PasswordTracker:
         """Tell whether the line that is being typed is already known to be a password."""
         return bool(self._line.name)
 
-    def is_at_prompt(self, context: Scene) -> bool:
+    def is_at_prompt(self, context: InputContext) -> bool:
         """Tell whether text that is typed now would go to a password prompt."""
         if self._password_field and prompts.is_same_field(
             self._password_field, context, self._line.text
@@ -60,7 +60,7 @@ class PasswordTracker:
             return True
         return prompts.asks_for_password(context, self._typed)
 
-    def awaits_echo(self, context: Scene, *, is_last: bool) -> bool:
+    def awaits_echo(self, context: InputContext, *, is_last: bool) -> bool:
         """Tell whether the line will count as a password if the app draws nothing more.
 
         `is_last` says that no further text follows at once.
@@ -72,7 +72,7 @@ class PasswordTracker:
             return is_last and not prompts.has_echoed(first, context, line)
         return prompts.is_unchanged(first, context) and prompts.is_empty_field(first)
 
-    def look(self, context: Scene, *, is_unechoed: bool = False) -> None:
+    def look(self, context: InputContext, *, is_unechoed: bool = False) -> None:
         """Judge the line by what the app has drawn: it is a password, ordinary, or undecided.
 
         `is_unechoed` says that its echo was awaited in vain.
@@ -97,7 +97,13 @@ class PasswordTracker:
             self.end_line()
 
     def type(
-        self, text: str, event: Event | None, step: int, context: Scene, *, with_enter: bool = False
+        self,
+        text: str,
+        event: Event | None,
+        step: int,
+        context: InputContext,
+        *,
+        with_enter: bool = False,
     ) -> None:
         """Follow a key or a paste that types `text`, and redact its `event` at a password prompt.
 
@@ -144,7 +150,7 @@ class PasswordTracker:
         if is_enter:
             self._typed = ""
 
-    def end_step(self, step: Step, context: Scene, *, may_type: bool) -> Step:
+    def end_step(self, step: Step, context: InputContext, *, may_type: bool) -> Step:
         """Return the step to journal: if it failed, without unsent text that may be a password."""
         self._name_pieces(self._line)
         sent, self._sent_in_step = self._sent_in_step, 0
@@ -167,7 +173,7 @@ class PasswordTracker:
             for line in lines:
                 self._secrets.names.release_password(line.name)
 
-    def continue_early(self, line: Line, context: Scene) -> None:
+    def continue_early(self, line: Line, context: InputContext) -> None:
         """Take over a password whose prompt came after its first keys."""
         if self.is_midway:  # The prompt came just before a key, which began a line of its own.
             self.redact_early([line], is_asked_again=False)
@@ -186,7 +192,7 @@ class PasswordTracker:
         self.end_line()
         self._password_field = None
 
-    def _accept_as_password(self, context: Scene) -> None:
+    def _accept_as_password(self, context: InputContext) -> None:
         self._redact(self._line)
         self.latest_name = self._line.name
         self._password_field = context

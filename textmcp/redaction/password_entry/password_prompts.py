@@ -12,7 +12,7 @@ DOTS = "*•●·▪∙"
 FIELD_ROWS = 4  # A key in a field may change so many rows: its own, a hint and a complaint.
 LABEL_ROWS = 4  # A field's label may stand so many rows above the cursor.
 ENOUGH_DOTS = 8  # A narrow field shows no more than these.
-ECHO_TIME = 0.2  # A field that has drawn nothing for so many seconds is taken to hide its text.
+ECHO_SECONDS = 0.2  # A field that has drawn nothing for so many seconds is taken to hide its text.
 
 NOUN = r"\b(pass(word|phrase|code)|secret|token|api[ _-]?key|pin)"
 # This matches `Password:`, `Passphrase for ann (optional):` or `Token? ›`, but no yes-no question.
@@ -33,7 +33,7 @@ _DOT_RUN = re.compile(f"[{DOTS}]+")
 Focus = Literal["secret", "ordinary", "unknown"]
 
 
-class Scene(NamedTuple):
+class InputContext(NamedTuple):
     """Describes the app as a key finds it: its screen, its terminal's modes and its focus."""
 
     frame: Frame
@@ -64,7 +64,7 @@ class Scene(NamedTuple):
         return "\n".join([*above, self.left_of_cursor])
 
 
-def asks_for_password(context: Scene, typed: str) -> bool:
+def asks_for_password(context: InputContext, typed: str) -> bool:
     """Tell whether the app asks for a password, by its terminal, its bridge or its prompt.
 
     `typed` is what was sent since the last Enter. The echo of that is not taken for a prompt.
@@ -80,17 +80,17 @@ def asks_for_password(context: Scene, typed: str) -> bool:
     return not is_echo and prompt[1] not in typed
 
 
-def is_labelled(context: Scene) -> bool:
+def is_labelled(context: InputContext) -> bool:
     """Tell whether a word such as `password` or `PIN` stands shortly before the cursor."""
     return bool(LABEL.search(context.label_area))
 
 
-def may_lead_to_password(context: Scene) -> bool:
+def may_lead_to_password(context: InputContext) -> bool:
     """Tell whether the field after the current one may well be for a password."""
     return context.focus is not None or bool(_LOGIN.search(context.label_area))
 
 
-def is_empty_field(context: Scene) -> bool:
+def is_empty_field(context: InputContext) -> bool:
     """Tell whether the cursor stands where text is expected, unlike in a menu or an editor."""
     if context.focus or (context.frame.alt_screen and not context.frame.cursor_visible):
         return False
@@ -98,18 +98,18 @@ def is_empty_field(context: Scene) -> bool:
     return is_question(context) or _reads_keys_silently(context) or is_box
 
 
-def is_question(context: Scene) -> bool:
+def is_question(context: InputContext) -> bool:
     """Tell whether the cursor ends a row that asks for something, such as `Name:`."""
     return not context.right_of_cursor.strip() and bool(_QUESTION.search(context.left_of_cursor))
 
 
-def _reads_keys_silently(context: Scene) -> bool:
+def _reads_keys_silently(context: InputContext) -> bool:
     """Tell whether a prompt takes single keys without echo, as `read -s -n` does."""
     is_plain = context.hides_keys and not context.frame.alt_screen
     return is_plain and bool(_READ_PROMPT.search(context.left_of_cursor))
 
 
-def may_be_prompt(context: Scene) -> bool:
+def may_be_prompt(context: InputContext) -> bool:
     """Tell whether the cursor may be at a password prompt, by its look alone.
 
     This is for text that was never sent, so that what the field would do with it is not known.
@@ -117,22 +117,22 @@ def may_be_prompt(context: Scene) -> bool:
     return is_silent_prompt(context) or (is_empty_field(context) and is_labelled(context))
 
 
-def is_silent_prompt(context: Scene) -> bool:
+def is_silent_prompt(context: InputContext) -> bool:
     """Tell whether a prompt with some text in it takes single keys without echo."""
     return _reads_keys_silently(context) and bool(context.left_of_cursor.strip())
 
 
-def is_unchanged(before: Scene, after: Scene) -> bool:
+def is_unchanged(before: InputContext, after: InputContext) -> bool:
     return (before.frame.cursor, before.frame.grid) == (after.frame.cursor, after.frame.grid)
 
 
-def has_echoed(before: Scene, after: Scene, typed: str) -> bool:
+def has_echoed(before: InputContext, after: InputContext, typed: str) -> bool:
     """Tell whether the beginning of `typed` has appeared on the screen between the two moments."""
     old, new = (text.count(typed[:3]) for text in _changed_text(before, after))
     return new > old
 
 
-def new_dots_for(before: Scene, after: Scene, typed: str) -> int:
+def new_dots_for(before: InputContext, after: InputContext, typed: str) -> int:
     """Return how many dots have appeared in a row, or 0 if they cannot stand for `typed`."""
     old, new = _changed_text(before, after)
     if new.count("\n") > FIELD_ROWS and after.focus is None:
@@ -148,7 +148,7 @@ def _count_dots(text: str) -> int:
     return sum(map(text.count, DOTS))
 
 
-def is_same_field(before: Scene, after: Scene, typed: str) -> bool:
+def is_same_field(before: InputContext, after: InputContext, typed: str) -> bool:
     """Tell whether the field that took a key at `before`, and holds `typed`, takes the next too."""
     if before.is_surely_secret and after.focus != "unknown":
         return after.is_surely_secret
@@ -162,7 +162,7 @@ def is_same_field(before: Scene, after: Scene, typed: str) -> bool:
     )
 
 
-def _changed_text(before: Scene, after: Scene) -> tuple[str, str]:
+def _changed_text(before: InputContext, after: InputContext) -> tuple[str, str]:
     """Return the rows whose text differs, as they were before and as they are after."""
     old, new = before.frame.lines, after.frame.lines
     differs = list(map(ne, old, new))
