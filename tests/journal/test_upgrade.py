@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from tests.export.journals import Script, make_like_first_release, run_sql
-from tests.support import REPOSITORY, textmcp
+from tests.support import REPOSITORY, furnish, textmcp
 from textmcp import Journal, Kind, TextmcpError
 from textmcp.export.formats import export
 from textmcp.testing.verify import verify
@@ -31,6 +31,20 @@ def test_each_released_format_opens_whole(name):
     with Journal(FORMATS / f"{name}.db") as journal:
         assert verify(journal).same
         assert [file.path for file in journal.files()] == ["notes.txt"]
+
+
+def test_a_released_steps_file_is_read_whole_and_passes(tmp_path):
+    text = (FORMATS / "0.2.steps").read_text()
+    furnish(tmp_path, {"recordings/old.steps": text})
+    assert textmcp("test", cwd=tmp_path).returncode == 0
+    for stated, wrong in [
+        ("bold", "dim"),
+        ("| plum 世界", "| pear 世界"),
+        ("exited 3", "exited 4"),
+    ]:
+        assert stated in text
+        furnish(tmp_path, {"recordings/old.steps": text.replace(stated, wrong)})
+        assert textmcp("test", cwd=tmp_path).returncode == 1
 
 
 @pytest.mark.parametrize("name", RELEASED)

@@ -36,8 +36,9 @@ input(); open("app.log", "w").write(line * 200 + "sound\\n"); print(line); print
 def test_a_secret_from_long_ago_is_removed_after_the_call(
     launch, path, tmp_path, monkeypatch, then
 ):
-    monkeypatch.setattr(recorder, "SHORT_JOURNAL", 0)
-    monkeypatch.setattr(recorder, "SLICE", 0)  # Each commit then does the least work that it can.
+    monkeypatch.setattr(recorder, "SHORT_JOURNAL_BYTES", 0)
+    # Each commit then does the least work that it can.
+    monkeypatch.setattr(recorder, "REDACTION_SLICE_SECONDS", 0)
     source = f"print({SECRET[::-1]!r}[::-1] + '\\n' * 50); input(); input()"
     session = launch(python(source), journal=path)
     session.type(SECRET, secret="KEY")
