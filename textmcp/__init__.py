@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from textmcp.core.stored_file import StoredFile
     from textmcp.journal.events import Event, Kind
     from textmcp.journal.reader import Journal
-    from textmcp.server.embedding import create_server
+    from textmcp.server.embedded_server import create_server
     from textmcp.terminal.emulator import Terminal
     from textmcp.terminal.input.modes import InputModes
 

@@ -18,7 +18,7 @@ import pytest
 
 if TYPE_CHECKING:
     from textmcp.api import Session
-    from textmcp.project.preparation import Preparation
+    from textmcp.project.shared_builds_and_copies import Preparation
 
 FOLDER_OPTION = "textmcp_recordings"
 # A test's properties are what pytest-xdist brings back from its workers.
@@ -155,7 +155,7 @@ PREPARATION = pytest.StashKey["Preparation"]()
 
 def _preparation(config: pytest.Config) -> "Preparation":
     """Return what the recordings of this pytest run share: the build, and the project's copy."""
-    from textmcp.project.preparation import Preparation
+    from textmcp.project.shared_builds_and_copies import Preparation
 
     if PREPARATION not in config.stash:
         config.stash[PREPARATION] = Preparation()

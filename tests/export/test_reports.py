@@ -9,7 +9,7 @@ from tests.support import textmcp
 from textmcp import Journal
 from textmcp.core.formatting import without_workflow_commands
 from textmcp.reports.github import publish
-from textmcp.testing import rules
+from textmcp.testing import verdict_rules
 from textmcp.testing.loading import load_test
 from textmcp.testing.outcome import Outcome
 from textmcp.testing.runner import run_test
@@ -73,7 +73,7 @@ def test_a_run_under_github_actions(tmp_path):
 
 
 def test_a_written_test_is_not_told_to_record_a_fixture(tmp_path, monkeypatch):
-    monkeypatch.setattr(rules, "MARGIN", 0)
+    monkeypatch.setattr(verdict_rules, "MARGIN", 0)
     folder = project(tmp_path, first=shell("echo hello; cat") + "| hi\n")
     outcome = run_test(load_test(folder / "recordings/first.steps"))
     assert outcome.differing and not outcome.notes
@@ -114,7 +114,7 @@ def test_a_summary_stays_within_githubs_limit_and_need_not_be_writable(tmp_path,
 
 
 def test_the_wait_for_a_match_is_not_the_steps_duration(tmp_path, monkeypatch):
-    monkeypatch.setattr(rules, "MARGIN", 0.3)
+    monkeypatch.setattr(verdict_rules, "MARGIN", 0.3)
     project(tmp_path, a=shell("cat") + 'type "a"\n| b\n')
     outcome = run_test(
         load_test(tmp_path / "recordings/a.steps"), keep_failure=tmp_path / "kept.db"

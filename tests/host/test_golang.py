@@ -6,8 +6,8 @@ import pytest
 
 from tests.support import eventually, require
 from textmcp.host.linux import go_timers
-from textmcp.host.probe import ThreadState
 from textmcp.host.process import Process
+from textmcp.host.process_probe import ThreadState
 
 # It has the marks of a Go program: the section, three threads, and an epoll with a timeout.
 LOOKALIKE = """

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from tests.export.journals import run_sql
 from tests.support import REPOSITORY, app, python, textmcp
 from textmcp import Journal, TextmcpError, cli
-from textmcp.analysis.header import header
+from textmcp.analysis.reply_header import header
 from textmcp.cli.printing import step_line
 from textmcp.export.formats import export
 from textmcp.journal.schema import FORMAT

@@ -13,7 +13,7 @@ import pytest
 
 from tests.support import APPS, app, bash, python, require
 from textmcp import Journal
-from textmcp.host.probe import ThreadState
+from textmcp.host.process_probe import ThreadState
 from textmcp.session import idle_watcher
 from textmcp.session.live_session import LiveSession
 

@@ -12,11 +12,11 @@ import pytest
 
 from tests.settle.scenarios import SCENARIOS, TRACES
 from tests.support import app, python
-from textmcp.host.probe import ThreadState, Wait
+from textmcp.host.process_probe import ThreadState, Wait
 from textmcp.host.psutil_probe import CpuMeter
 from textmcp.settle.evidence import Observation, Speaker, Statement, Stimulus
 from textmcp.settle.judge import Stage, judge
-from textmcp.settle.memory import Memory, Rest
+from textmcp.settle.settling_state import Memory, Rest
 from textmcp.settle.trace import rejudge
 
 LOOP = Wait(1, 1, "app", ThreadState.POLLING, listens=True, timeout=0.2, deadline=9.2)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support import app, configure, furnish
-from textmcp.testing import rules
+from textmcp.testing import verdict_rules
 
 
 @pytest.fixture
@@ -37,8 +37,8 @@ def write(tmp_path):
 @pytest.fixture
 def impatient(monkeypatch):
     """Shorten the waits of a run, for tests that are meant to fail and would sit them out."""
-    monkeypatch.setattr(rules, "MARGIN", 0.3)
-    monkeypatch.setattr(rules, "HANG", 0.3)
+    monkeypatch.setattr(verdict_rules, "MARGIN", 0.3)
+    monkeypatch.setattr(verdict_rules, "HANG", 0.3)
 
 
 @pytest.fixture

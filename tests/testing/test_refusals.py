@@ -5,7 +5,7 @@ import pytest
 from tests.support import snapshot, textmcp
 from tests.testing.support import assert_fails, assert_passes
 from textmcp import Journal, TextmcpError
-from textmcp.testing import rules
+from textmcp.testing import verdict_rules
 from textmcp.testing.loading import load_test
 from textmcp.testing.update import update
 
@@ -58,7 +58,7 @@ def test_an_update_refuses_a_fault_unless_it_is_forced(app_with, saved, launch, 
     ["log('ERROR no stock')", "os._exit(3)", "after(1.1, lambda: os._exit(3))", "time.sleep(99)"],
 )
 def test_force_adds_what_a_hand_written_test_must_say(app_with, written, monkeypatch, fault):
-    monkeypatch.setattr(rules, "HANG", 0.3)  # An app that hangs is refused sooner.
+    monkeypatch.setattr(verdict_rules, "HANG", 0.3)  # An app that hangs is refused sooner.
     app_with("show('Shop')", f"d: {fault}")
     test = written('# Why.\npress "d" settleMs=100')
     assert update(load_test(test)).may_be_forced

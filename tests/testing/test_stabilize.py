@@ -9,7 +9,7 @@ import pytest
 from tests.support import python, textmcp
 from textmcp import Journal, Step, Terminal
 from textmcp.compare.masks import Masks
-from textmcp.compare.variations import masks_for_current_time, variations
+from textmcp.compare.varying_values import masks_for_current_time, variations
 from textmcp.testing.noise_advice import advice_on
 from textmcp.testing.stabilize import stored_masks
 from textmcp.testing.step_checker import compare_steps

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from textmcp import Frame, Row, Status, Step, Style
 from textmcp.compare.masks import Masks
 from textmcp.core.frame import PLAIN, Region
-from textmcp.project.shown_paths import ShownPaths
+from textmcp.project.paths_on_screen import ShownPaths
 from textmcp.testing import builtin_masks
 from textmcp.testing.step_checker import check_step, compare_steps
 from textmcp.testing.steps.call_checks import steps_of

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from textmcp.actions.base import Action, Count, Phrase, Response
 from textmcp.analysis.highlights import highlights
-from textmcp.analysis.outline import outline
+from textmcp.analysis.inferred_tree import outline
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.formatting import one_line, quoted
 from textmcp.core.frame import Region

@@ -7,7 +7,7 @@ from textmcp.actions.base import Action, Actions, Tool
 from textmcp.actions.check_layout import CheckLayout
 from textmcp.actions.fetch import Fetch
 from textmcp.actions.inspect_tree import InspectTree
-from textmcp.actions.logs_and_remarks import Logs, Mark
+from textmcp.actions.logs_and_mark import Logs, Mark
 from textmcp.actions.navigate import ListRoutes, Navigate, Reload
 from textmcp.actions.read_screen import Find, ReadFrame, Screenshot
 from textmcp.actions.save_and_replay import Replay, Save

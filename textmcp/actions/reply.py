@@ -1,7 +1,7 @@
 """This module turns an action's response into the text of a reply. It changes no state."""
 
 from textmcp.actions.base import Response
-from textmcp.analysis.header import header
+from textmcp.analysis.reply_header import header
 from textmcp.core.frame import Frame
 from textmcp.render.changed_rows import changes
 from textmcp.render.compact import compact_lines

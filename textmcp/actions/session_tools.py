@@ -11,7 +11,7 @@ from textmcp.actions.read_screen import ReadFrame
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.formatting import one_line
 from textmcp.project.launch import Launch
-from textmcp.project.resolve import Layer
+from textmcp.project.resolve_settings import Layer
 from textmcp.project.settings import SETTINGS, Config, names_where
 from textmcp.session.hub import Hub
 

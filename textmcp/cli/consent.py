@@ -16,7 +16,7 @@ from textmcp.core.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
     from textmcp.compare.masks import Masks
-    from textmcp.project.preparation import Preparation
+    from textmcp.project.shared_builds_and_copies import Preparation
     from textmcp.testing.model import Test
 
 FROM_OUTSIDE = "comes from outside this project, and its command and keys can do anything"
@@ -37,7 +37,7 @@ class Loader:
     def sharing(self) -> Iterator["Loader"]:
         """Yield a loader whose tests share their builds, and their copies of the project."""
         require_posix()
-        from textmcp.project.preparation import Preparation
+        from textmcp.project.shared_builds_and_copies import Preparation
 
         with closing(Preparation()) as preparation:
             yield replace(self, preparation=preparation)

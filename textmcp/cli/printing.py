@@ -54,7 +54,7 @@ def step_line(step: "Step") -> str:
 
 
 def print_frame(step: "Step") -> None:
-    from textmcp.analysis.header import header
+    from textmcp.analysis.reply_header import header
 
     if step.frame:
         say(f"{header(step)}\n\n{step.frame.text}")

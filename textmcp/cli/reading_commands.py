@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 def show_command(file: Path, number: int | None, grep: str | None, as_json: bool) -> None:
     """List a journal's steps."""
     from textmcp.analysis.step_search import appearances
-    from textmcp.export.session_facts import settings_of
+    from textmcp.export.session_summary import settings_of
     from textmcp.journal.reader import Journal
     from textmcp.journal.scrollback import with_lines_above
 
@@ -96,7 +96,7 @@ def replay_offline(file: Path, as_json: bool) -> None:
 @json_option
 def diff_command(a: Path, b: Path, report: Path | None, as_json: bool, **masks: Any) -> None:
     """Compare two journals step by step."""
-    from textmcp.export.session_facts import theme_of
+    from textmcp.export.session_summary import theme_of
     from textmcp.journal.reader import Journal
     from textmcp.reports.terminal_report import summary
     from textmcp.testing.diff import diff

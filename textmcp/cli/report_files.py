@@ -14,14 +14,14 @@ import click
 
 from textmcp.cli.arguments import FILE
 from textmcp.cli.printing import say
-from textmcp.core import file_signatures
+from textmcp.core import output_signatures
 from textmcp.core.errors import Code, TextmcpError
 
 if TYPE_CHECKING:
     from textmcp.terminal.palette import Palette
     from textmcp.testing.outcome import Outcome
 
-SIGNATURES = {"--junit": file_signatures.JUNIT, "--report": file_signatures.HTML}
+SIGNATURES = {"--junit": output_signatures.JUNIT, "--report": output_signatures.HTML}
 
 junit_option = click.option("--junit", type=FILE, metavar="FILE", help="Write JUnit XML.")
 report_option = click.option(
@@ -43,7 +43,7 @@ class WritesReports(click.Command):
         return super().parse_args(context, args)
 
 
-def _remove_earlier_report(target: Path, signature: file_signatures.Signature) -> None:
+def _remove_earlier_report(target: Path, signature: output_signatures.Signature) -> None:
     from textmcp.core.output_files import remove_output
 
     try:
@@ -67,9 +67,9 @@ class Reports:
         if self.junit and self.page and os.path.realpath(self.junit) == os.path.realpath(self.page):
             raise TextmcpError(Code.CANNOT_WRITE, f"{self.page} is named for two reports.")
         if self.junit:
-            check_target(self.junit, file_signatures.JUNIT)
+            check_target(self.junit, output_signatures.JUNIT)
         if self.page:
-            check_target(self.page, file_signatures.HTML)
+            check_target(self.page, output_signatures.HTML)
 
     def write(self, outcomes: list["Outcome"], theme: "str | Palette" = "dark") -> bool:
         """Write each report, and print why if one fails. Return whether all were written."""

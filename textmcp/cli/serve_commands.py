@@ -90,7 +90,7 @@ def serve_command(
     }
     where = journal or not no_journal
     if loaded:
-        from textmcp.server.reproducing_hub import ReproducingHub
+        from textmcp.server.serve_from_test import ReproducingHub
 
         serve(ReproducingHub(loaded.launch, where, view, allow_launch, verbose, test=loaded), port)
     launch, bad_config = _served(settings, allow_launch)
@@ -136,7 +136,7 @@ def run_command(**settings: Any) -> None:
     launch = project_launch(**settings)
     from contextlib import closing
 
-    from textmcp.host.direct_run import run_in_foreground
+    from textmcp.host.foreground_run import run_in_foreground
     from textmcp.project.environment import foreground_environment
     from textmcp.project.routes import Routes
     from textmcp.project.workspace import Workspace

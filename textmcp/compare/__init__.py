@@ -5,7 +5,8 @@ frames, `off_screen_text` compares titles, results and scrollback, and `logged_e
 entries. `scrolled_lines` drops rows that only look new as they scroll off, and `style_changes` puts
 differences of style into words.
 
-Masks are learned in two ways. `variations` makes them from the versions of a line in several runs.
-`motion` watches one run for what changes without input, and keeps a row that never stops as an
-`animation`. Both ask `value_shapes` what kind of value they saw, and for a pattern that fits it.
+Masks are learned in two ways. `varying_values` makes them from the versions of a line in several
+runs. `moving_cells` watches one run for what changes without input, and keeps a row that never
+stops as an `animation`. Both ask `value_shapes` what kind of value they saw, and for a pattern that
+fits it.
 """

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from textmcp.compare.masks import Cell, Masks
 from textmcp.core.frame import PLAIN, Frame, Row, Style
 from textmcp.core.widths import text_width
-from textmcp.redaction.stars import is_redacted
+from textmcp.redaction.star_out import is_redacted
 from textmcp.terminal.search import JoinedRows, cells_of
 
 # These are the reasons, beside those of masks, for which a cell is ignored.

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from textmcp.compare.masks import PLACEHOLDER, Masks
 from textmcp.core.formatting import one_line, quoted
-from textmcp.redaction.stars import STAR_RUN
+from textmcp.redaction.star_out import STAR_RUN
 
 
 def same_text(expected: str, actual: str, masks: Masks) -> bool:

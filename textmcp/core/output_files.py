@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Literal
 
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.core.file_signatures import Signature
+from textmcp.core.output_signatures import Signature
 from textmcp.core.scratch_folders import ScratchFolder
 
 SQLITE_MAGIC, ZIP_MAGIC, GZIP_MAGIC = b"SQLite format 3\0", b"PK\3\4", b"\x1f\x8b"

@@ -16,7 +16,7 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.formatting import one_line, quoted
 from textmcp.core.frame import MAX_COLS, MAX_ROWS
 from textmcp.core.json_objects import Json
-from textmcp.export.session_facts import format_palette, parse_palette, parse_pause
+from textmcp.export.session_summary import format_palette, parse_palette, parse_pause
 from textmcp.journal.value_checks import MAX_MILLISECONDS, MAX_VALUE_BYTES
 
 NOT_UTF_8 = re.compile("[\udc80-\udcff]")

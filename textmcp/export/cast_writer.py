@@ -12,7 +12,7 @@ from pathlib import Path
 from textmcp.core.formatting import one_line
 from textmcp.core.frame import Frame
 from textmcp.core.json_objects import Json
-from textmcp.export.session_facts import (
+from textmcp.export.session_summary import (
     created_at,
     format_palette,
     longest_pause_of,

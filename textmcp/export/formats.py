@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from textmcp.core import file_signatures
+from textmcp.core import output_signatures
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.output_files import ForeignFileError, Over, check_target, writing
 from textmcp.core.scratch_folders import scratch_folder
@@ -13,7 +13,7 @@ from textmcp.export.cast_writer import write_cast
 from textmcp.export.gif import write_gif
 from textmcp.export.html import write_viewer
 from textmcp.export.markdown import to_markdown
-from textmcp.export.session_facts import picture_frame, theme_of
+from textmcp.export.session_summary import picture_frame, theme_of
 from textmcp.journal.archive import archiving, holds_other_files
 from textmcp.journal.reader import Journal
 from textmcp.redaction.shareable_copy import redacted_copy
@@ -23,12 +23,12 @@ from textmcp.render.svg import frame_to_svg
 
 JOURNAL_ENDINGS = (".db", ".zip", ".gz")
 SIGNATURES = {
-    ".html": file_signatures.HTML,
-    ".md": file_signatures.MARKDOWN,
-    ".cast": file_signatures.CAST,
-    ".png": file_signatures.PNG,
-    ".svg": file_signatures.SVG,
-    ".gif": file_signatures.GIF,
+    ".html": output_signatures.HTML,
+    ".md": output_signatures.MARKDOWN,
+    ".cast": output_signatures.CAST,
+    ".png": output_signatures.PNG,
+    ".svg": output_signatures.SVG,
+    ".gif": output_signatures.GIF,
 }
 ENDINGS = (*SIGNATURES, ".steps", *JOURNAL_ENDINGS)
 WHOLE_SESSION_ONLY = (".cast", ".gif", ".steps", *JOURNAL_ENDINGS)

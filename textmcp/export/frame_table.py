@@ -16,7 +16,7 @@ from textmcp.core.frame import PLAIN, Frame, Row, Run
 from textmcp.core.json_objects import Json
 from textmcp.core.step import LAUNCH, Step
 from textmcp.core.widths import is_narrow
-from textmcp.export.session_facts import command_line
+from textmcp.export.session_summary import command_line
 from textmcp.journal.events import Event
 from textmcp.render.glyph_runs import ResolvedStyle, resolve_style
 from textmcp.render.shapes import shape_of

@@ -7,9 +7,9 @@ each as the band of rows that changed, with a palette of its own.
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from textmcp.core.file_signatures import PICTURE_COMMENT
 from textmcp.core.frame import Frame
-from textmcp.export.session_facts import LONGEST_PAUSE_MS, longest_pause_of, no_frame, theme_of
+from textmcp.core.output_signatures import PICTURE_COMMENT
+from textmcp.export.session_summary import LONGEST_PAUSE_MS, longest_pause_of, no_frame, theme_of
 from textmcp.export.timeline import SHORTEST_STEP_MS, paced, snapshots
 from textmcp.journal.events import Kind
 from textmcp.journal.reader import Journal

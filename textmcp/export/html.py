@@ -17,8 +17,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader
 
 from textmcp.core.json_objects import Json
-from textmcp.export.session_data import session_data
-from textmcp.export.session_facts import title_of
+from textmcp.export.session_summary import title_of
+from textmcp.export.viewer_data import session_data
 from textmcp.journal.reader import Journal
 
 SOURCES = Path(__file__).resolve().parent / "viewer"

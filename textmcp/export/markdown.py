@@ -12,7 +12,7 @@ from itertools import takewhile
 from textmcp.analysis.journal_crashes import crashes_in
 from textmcp.core.formatting import count, describe_call, one_line, printable, shortened
 from textmcp.core.step import END, LAUNCH, OUTPUT, Step
-from textmcp.export.session_facts import facts_of, last_screen, title_of
+from textmcp.export.session_summary import facts_of, last_screen, title_of
 from textmcp.journal.reader import Journal
 
 FIRST_STEPS, LAST_STEPS = 20, 130

@@ -7,7 +7,7 @@ from pathlib import Path
 from textmcp.core.formatting import describe_call, one_line
 from textmcp.core.step import END, Step
 from textmcp.export.player_console import NO_FRAME, PlayerConsole
-from textmcp.export.session_facts import last_screen, longest_pause_of
+from textmcp.export.session_summary import last_screen, longest_pause_of
 from textmcp.export.timeline import Snapshot, paced, snapshots
 from textmcp.journal.playback import Playback
 from textmcp.journal.reader import Journal

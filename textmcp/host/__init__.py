@@ -4,10 +4,10 @@
    start the app, report its exit, and end all that it has left behind.
 2. On the way, `confinement` limits where the app may write, and its `pins` fix its clock and seed.
    `linux.pinning` does that by tracing it, and `pinning_hooks` where it can't be traced.
-3. A `probe` then tells what each thread waits for: `linux.procfs` on Linux, and elsewhere
+3. A `process_probe` then tells what each thread waits for: `linux.procfs` on Linux, and elsewhere
    `psutil_probe`, with help from `darwin`. `foreground_job` tells from that whether the app is
    suspended, and `input_watch` tells how it reads its input.
 
-`direct_run` starts an app in the user's terminal instead, which `own_terminal` controls. `elf`
+`foreground_run` starts an app in the user's terminal instead, which `own_terminal` controls. `elf`
 reads executables, `locales` picks a UTF-8 locale, and `ports` reserves ports for services.
 """

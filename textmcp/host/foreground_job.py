@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from textmcp.host.probe import Probe, ThreadState, Wait
+from textmcp.host.process_probe import Probe, ThreadState, Wait
 
 # These are all in seconds.
 LOOK_INTERVAL = 0.25

@@ -25,7 +25,7 @@ from textmcp.host.input_watch import InputWatch
 from textmcp.host.keeper_link import release_keeper, take_keeper
 from textmcp.host.linux.procfs import ProcProbe
 from textmcp.host.pins import CannotPin, Clock, Pins
-from textmcp.host.probe import MARKER, Probe
+from textmcp.host.process_probe import MARKER, Probe
 from textmcp.terminal.input.modes import CELL_HEIGHT, CELL_WIDTH
 
 if TYPE_CHECKING:

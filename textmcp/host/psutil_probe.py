@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 
 from textmcp.host import darwin
-from textmcp.host.probe import MARKER, Connection, ThreadState, Wait
+from textmcp.host.process_probe import MARKER, Connection, ThreadState, Wait
 
 # A process computes if it has used this much CPU time in the window. That is over before the quiet
 # window of settling is, and a poll uses far less.

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from textmcp.compare.value_shapes import SHAPES
-from textmcp.compare.variations import masks_for_current_time
+from textmcp.compare.varying_values import masks_for_current_time
 from textmcp.core.output_files import writing
 from textmcp.core.scratch_folders import SIZED_NAME
 from textmcp.core.step import END, Step

@@ -16,7 +16,7 @@ from textmcp.onboarding.first_test import last_step, write_first_test
 from textmcp.onboarding.manifests import FoundApp, apps_below, find_app, in_virtualenv
 from textmcp.project.config import has_config, has_pages, load_config
 from textmcp.project.portable_settings import with_placeholders
-from textmcp.project.preparation import Preparation
+from textmcp.project.shared_builds_and_copies import Preparation
 from textmcp.testing.launching import RunOptions
 from textmcp.testing.outcome import Outcome
 from textmcp.testing.steps.syntax import write_call

@@ -22,13 +22,13 @@ from textmcp.project.fixture import read_fixture
 from textmcp.project.isolation import Isolation, RunResources
 from textmcp.project.portable_settings import OWN_BIN, find_program, portable_settings
 from textmcp.project.recordings import app_name
-from textmcp.project.resolve import Layer, resolve
+from textmcp.project.resolve_settings import Layer, resolve
 from textmcp.project.settings import Author, Config, names_where, parse_config
 from textmcp.redaction.launch_secrets import learn_launch
 from textmcp.redaction.secrets import Secrets
 
 if TYPE_CHECKING:
-    from textmcp.project.preparation import Preparation
+    from textmcp.project.shared_builds_and_copies import Preparation
 
 PACKAGE = Path(__file__).resolve().parent.parent
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from textmcp.core.json_objects import Json
-from textmcp.project.resolve import is_journaled
+from textmcp.project.resolve_settings import is_journaled
 from textmcp.project.settings import SETTINGS, Config
 
 OWN_BIN = Path(sys.executable).parent

@@ -13,8 +13,8 @@ from collections.abc import Callable
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.step import Status
 from textmcp.host.ports import accepts
-from textmcp.host.probe import ThreadState
 from textmcp.host.process import Process, readable
+from textmcp.host.process_probe import ThreadState
 from textmcp.project.config import ServiceConfig
 from textmcp.project.environment import service_environment
 from textmcp.project.launch import Launch

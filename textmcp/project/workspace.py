@@ -19,9 +19,9 @@ from textmcp.project.home import make_xdg_folders
 from textmcp.project.home_files import copy_named_files
 from textmcp.project.isolation import RunResources
 from textmcp.project.launch import Launch
-from textmcp.project.preparation import Preparation
 from textmcp.project.project_copy import CopiedFolder, ProjectCopy, write_contents
 from textmcp.project.services import RunningService
+from textmcp.project.shared_builds_and_copies import Preparation
 from textmcp.project.write_limits import write_limits
 
 BUILD_COPY = ".build"  # This folder lies beside the project's copy.

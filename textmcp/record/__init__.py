@@ -7,5 +7,5 @@
    line, a click or a `password_gesture`, and journals each as one step.
 4. A step also ends when a key takes the app somewhere else, which `app_snapshot` shows.
 5. When the app ends or is suspended, `terminal_handover` gives the sequences that reset the
-   terminal for the shell. `restore_guard` resets it even if textmcp is killed.
+   terminal for the shell. `terminal_restorer` resets it even if textmcp is killed.
 """

@@ -21,7 +21,7 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS
 from textmcp.host import own_terminal
 from textmcp.record import terminal_handover
-from textmcp.record.restore_guard import RestoreGuard
+from textmcp.record.terminal_restorer import RestoreGuard
 from textmcp.terminal.emulator import Terminal
 from textmcp.terminal.input.decoder import Input, InputDecoder, KeyInput, PasteInput, ReplyInput
 from textmcp.terminal.input.modes import InputModes

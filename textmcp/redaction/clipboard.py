@@ -2,7 +2,7 @@
 
 import re
 
-from textmcp.redaction.stars import STARS, redact_at
+from textmcp.redaction.star_out import STARS, redact_at
 
 MAX_OPENING = 256  # No sequence has more characters before its data.
 

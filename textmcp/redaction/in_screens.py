@@ -18,7 +18,7 @@ from textmcp.journal.playback import Playback
 from textmcp.redaction.in_streams import BREAK, EventText, Hits, printed_text
 from textmcp.redaction.pausable_work import Work, play
 from textmcp.redaction.secrets import Cells, Secrets
-from textmcp.redaction.stars import is_redacted
+from textmcp.redaction.star_out import is_redacted
 
 WINDOWS = (32 * 1024, 1024 * 1024)  # So many bytes of recent output are traced, in turn.
 RECENT_EVENTS = 200  # So many events are searched for the half-typed beginnings of a secret.

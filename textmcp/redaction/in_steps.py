@@ -17,7 +17,7 @@ from textmcp.core.stored_file import StoredFile
 from textmcp.journal.events import Event, Kind, encode
 from textmcp.redaction.detection.config_files import in_file
 from textmcp.redaction.secrets import Secrets
-from textmcp.redaction.stars import STAR_RUN, STARS, is_redacted, redact_at
+from textmcp.redaction.star_out import STAR_RUN, STARS, is_redacted, redact_at
 from textmcp.terminal.input.key_names import PASTE_END, PASTE_START, parse_keys, split_graphemes
 
 # These arguments are words from a fixed set, or name a secret without holding it.

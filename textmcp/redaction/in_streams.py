@@ -9,7 +9,7 @@ from textmcp.journal.events import Event, Kind, encode
 from textmcp.redaction.clipboard import Clipboard
 from textmcp.redaction.detection.known_values import FLOOD_LENGTH, LAYOUT
 from textmcp.redaction.secrets import Secrets
-from textmcp.redaction.stars import redact_at
+from textmcp.redaction.star_out import redact_at
 
 Hits = dict[int, set[int]]  # This maps an event's seq to the offsets to redact in its text.
 

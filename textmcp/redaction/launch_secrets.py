@@ -8,7 +8,7 @@ from textmcp.redaction.detection.config_files import in_file
 from textmcp.redaction.detection.named_settings import in_command
 from textmcp.redaction.detection.user_patterns import RedactPattern
 from textmcp.redaction.secrets import MAX_VALUES, Secrets, variable_name
-from textmcp.redaction.stars import is_redacted
+from textmcp.redaction.star_out import is_redacted
 
 
 def learn_launch(

@@ -13,7 +13,7 @@ from textmcp.redaction.backlog import Backlog, Snapshot
 from textmcp.redaction.in_steps import redact_log, redact_step
 from textmcp.redaction.in_streams import EventText, Hits, StreamTail, add_hits, redact_event
 from textmcp.redaction.secrets import Secrets, beginnings_of
-from textmcp.redaction.stars import redact_all
+from textmcp.redaction.star_out import redact_all
 
 
 class Redactor:

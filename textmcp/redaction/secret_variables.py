@@ -12,7 +12,7 @@ from textmcp.core.json_objects import Json
 from textmcp.core.stored_file import StoredFile
 from textmcp.redaction.in_steps import map_arguments, map_strings
 from textmcp.redaction.secrets import HOME, SECRET_PREFIX
-from textmcp.redaction.stars import STAR_RUN
+from textmcp.redaction.star_out import STAR_RUN
 from textmcp.terminal.input.key_names import keys_for_text
 
 FILLER = "x"  # This stands for a character that was typed and then erased.

@@ -13,8 +13,8 @@ from textmcp.redaction.detection.known_values import FRAGMENT_LENGTH, LAYOUT, Kn
 from textmcp.redaction.detection.named_settings import SecretSetting, in_environment
 from textmcp.redaction.detection.token_shapes import KEY_OPENING, token_spans
 from textmcp.redaction.detection.user_patterns import RedactPattern
-from textmcp.redaction.replay_names import ReplayNames
-from textmcp.redaction.stars import STARS, is_redacted, redact_at
+from textmcp.redaction.secret_replay_names import ReplayNames
+from textmcp.redaction.star_out import STARS, is_redacted, redact_at
 from textmcp.terminal.search import JoinedRows, cells_of
 
 SECRET_PREFIX = "TEXTMCP_SECRET_"

@@ -16,7 +16,7 @@ from textmcp.journal.tables import JournalTables
 from textmcp.redaction.launch_secrets import learn_launch
 from textmcp.redaction.scrub import scrub
 from textmcp.redaction.secrets import Secrets
-from textmcp.redaction.stars import is_redacted
+from textmcp.redaction.star_out import is_redacted
 from textmcp.redaction.unfinished_journal import UNFINISHED
 
 

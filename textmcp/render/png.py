@@ -5,9 +5,9 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.core.file_signatures import PICTURE_COMMENT
 from textmcp.core.frame import Frame
 from textmcp.core.installation import needs_extra
+from textmcp.core.output_signatures import PICTURE_COMMENT
 from textmcp.terminal.palette import Palette
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from textmcp.compare.value_shapes import Shape
-from textmcp.compare.variations import variations
+from textmcp.compare.varying_values import variations
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.project.preparation import Preparation
 from textmcp.project.recordings import FOLDER, is_steps
+from textmcp.project.shared_builds_and_copies import Preparation
 from textmcp.reports.terminal_report import details, summary
 from textmcp.session.live_session import LiveSession
 from textmcp.testing.launching import RunOptions

@@ -6,7 +6,7 @@ The page's script is given a list of runs. Each run has an item for each step, w
 from pathlib import Path
 
 from textmcp.compare.masks import Masks
-from textmcp.core import file_signatures
+from textmcp.core import output_signatures
 from textmcp.core.formatting import count, one_line, printable
 from textmcp.core.frame import Frame, Region
 from textmcp.core.json_objects import Json
@@ -27,7 +27,7 @@ def write_comparison(outcomes: list[Outcome], target: Path, theme: str | Palette
     if len(outcomes) == 1 and not (outcomes[0].is_live or outcomes[0].error):
         differing = len(outcomes[0].differing)
         title = f"Differences in {count(differing, 'step')}" if differing else "No differences"
-    with writing(target, over=file_signatures.HTML) as draft:
+    with writing(target, over=output_signatures.HTML) as draft:
         write_page("comparison", draft, title, comparison_data(outcomes, theme))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from textmcp.core import file_signatures
+from textmcp.core import output_signatures
 from textmcp.core.formatting import printable
 from textmcp.core.output_files import writing
 from textmcp.reports.terminal_report import details, summary
@@ -31,5 +31,5 @@ def write_junit(outcomes: Sequence[Outcome], target: Path) -> None:
                 case, kind, message=printable(f"{outcome.place}: {summary(outcome)}")
             )
             problem.text = printable("\n".join(details(outcome)))
-    with writing(target, over=file_signatures.JUNIT) as draft:
+    with writing(target, over=output_signatures.JUNIT) as draft:
         ElementTree.ElementTree(root).write(draft, encoding="utf-8", xml_declaration=True)

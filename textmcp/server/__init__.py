@@ -1,7 +1,8 @@
 """The server offers a hub's sessions over the Model Context Protocol. Only it imports mcp.
 
 `serving` is the life of `textmcp serve`. It starts the app, and meanwhile loads `transports`, which
-speaks over stdio (through `pipes`) or HTTP. `embedding` is for a program with its own transport.
+speaks over stdio (through `pipes`) or HTTP. `embedded_server` is for a program with its own
+transport.
 
 `protocol` answers each request. It describes the tools from their registry, and hands each call to
 its session's thread in `workers`, since the rest of textmcp blocks. `long_replies` cuts what a

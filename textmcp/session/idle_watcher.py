@@ -10,13 +10,13 @@ from typing import Literal
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.output_files import may_be_journal
 from textmcp.core.step import Status
-from textmcp.host.probe import ThreadState, Wait
+from textmcp.host.process_probe import ThreadState, Wait
 from textmcp.session.bridge_link import Peer
 from textmcp.session.running_app import App
 from textmcp.settle.evidence import Observation, Speaker, Statement, Stimulus
 from textmcp.settle.judge import Stage, Verdict, judge
-from textmcp.settle.memory import Memory, after_look, after_stimulus
 from textmcp.settle.screen_changes import ScreenChanges
+from textmcp.settle.settling_state import Memory, after_look, after_stimulus
 from textmcp.settle.trace import trace_line
 
 # These are in seconds.

@@ -6,7 +6,7 @@ from textmcp.analysis.crash import Crash
 from textmcp.core.errors import TextmcpError
 from textmcp.core.json_objects import Json
 from textmcp.core.step import END, QUIET_CRASH, Status, Step
-from textmcp.host.probe import ThreadState
+from textmcp.host.process_probe import ThreadState
 from textmcp.journal.events import Kind
 from textmcp.journal.playback import start_fields
 from textmcp.redaction.password_entry.password_prompts import ECHO_SECONDS, Focus, InputContext

@@ -13,8 +13,8 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.json_objects import Json
 from textmcp.core.step import CLEAN_EXIT, QUIET_CRASH, Status
 from textmcp.host.pins import Pins
-from textmcp.host.probe import ThreadState, Wait
 from textmcp.host.process import Process, readable
+from textmcp.host.process_probe import ThreadState, Wait
 from textmcp.project.environment import app_environment
 from textmcp.project.launch import Launch
 from textmcp.session.bridge_link import BridgeLink, Peer

@@ -5,7 +5,7 @@ A journal names no folder of this machine unless its output does.
 
 from pathlib import Path
 
-from textmcp.project.shown_paths import ShownPaths
+from textmcp.project.paths_on_screen import ShownPaths
 from textmcp.session.listener import Listener
 from textmcp.session.recorder import Recorder
 

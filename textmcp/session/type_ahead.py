@@ -12,13 +12,13 @@ from contextlib import suppress
 from textmcp.core.errors import TextmcpError
 from textmcp.journal.events import Event
 from textmcp.redaction.in_streams import BREAK
-from textmcp.redaction.password_entry.early_lines import EDITING, Reading, passwords_in
 from textmcp.redaction.password_entry.password_prompts import (
     ECHO_SECONDS,
     InputContext,
     asks_for_password,
 )
 from textmcp.redaction.password_entry.password_tracker import PasswordTracker
+from textmcp.redaction.password_entry.typed_before_prompt import EDITING, Reading, passwords_in
 from textmcp.redaction.password_entry.typed_line import ERASERS, MAX_FOLLOWED, Line, erased
 from textmcp.session.keyboard import INTERRUPTS
 from textmcp.session.listener import Keystroke

@@ -4,7 +4,7 @@ Nothing here does I/O or reads a clock. The session's watcher looks at the app a
 hands each look to `judge` as an `Observation`, which `evidence` defines. `screen_changes` supplies
 its facts about the screen. For each look:
 
-1. `memory` learns the app's routine from it, and `silent_timers` which timers never draw.
+1. `settling_state` learns the app's routine from it, and `silent_timers` which timers never draw.
 2. `readiness` says whether the app would take another key at once.
 3. If so, `pending` lists what the input may have left: a request, a child, a timer of its own
    (`input_timers`), or a routine tick that may draw the result (`routine_ticks`).

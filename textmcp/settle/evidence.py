@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from textmcp.host.probe import Connection, Wait
+from textmcp.host.process_probe import Connection, Wait
 
 
 class Stimulus(NamedTuple):

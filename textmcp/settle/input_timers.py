@@ -1,8 +1,8 @@
 """Tells which of the pending timers are part of the answer to the input."""
 
-from textmcp.host.probe import ThreadState, Wait
+from textmcp.host.process_probe import ThreadState, Wait
 from textmcp.settle import thresholds as limit
-from textmcp.settle.memory import Memory, is_tick
+from textmcp.settle.settling_state import Memory, is_tick
 
 
 def input_timers(memory: Memory) -> list[float]:

@@ -9,12 +9,12 @@ pairs.
 from enum import IntEnum
 from typing import NamedTuple
 
-from textmcp.host.probe import ThreadState
+from textmcp.host.process_probe import ThreadState
 from textmcp.settle import pending
 from textmcp.settle.evidence import Observation
-from textmcp.settle.memory import Memory, after_look
 from textmcp.settle.readiness import why_unready
 from textmcp.settle.routine_ticks import note_ticks
+from textmcp.settle.settling_state import Memory, after_look
 from textmcp.settle.thresholds import LONG_RUN
 
 

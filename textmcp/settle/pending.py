@@ -1,9 +1,9 @@
 """Finds what the input may have left pending in an app that is ready for more."""
 
-from textmcp.host.probe import ESTABLISHED, SYN_SENT, Connection, ThreadState, Wait
+from textmcp.host.process_probe import ESTABLISHED, SYN_SENT, Connection, ThreadState, Wait
 from textmcp.settle import thresholds as limit
 from textmcp.settle.input_timers import input_timers, is_input_timer, is_pool_thread
-from textmcp.settle.memory import Memory
+from textmcp.settle.settling_state import Memory
 
 
 def is_loading(memory: Memory) -> bool:

@@ -1,7 +1,7 @@
 """Tells whether an app would take another key at once."""
 
-from textmcp.host.probe import LISTEN, ThreadState
-from textmcp.settle.memory import Memory, is_tick
+from textmcp.host.process_probe import LISTEN, ThreadState
+from textmcp.settle.settling_state import Memory, is_tick
 
 
 def why_unready(memory: Memory) -> str | None:

@@ -6,10 +6,10 @@ nearest timer, so a tick may hide another.
 
 from collections.abc import Iterator
 
-from textmcp.host.probe import ThreadState, Wait
+from textmcp.host.process_probe import ThreadState, Wait
 from textmcp.settle import thresholds as limit
 from textmcp.settle.input_timers import is_bridged_loop
-from textmcp.settle.memory import Memory, is_tick, is_timer
+from textmcp.settle.settling_state import Memory, is_tick, is_timer
 
 ENDED = 0  # This stands for any thread or child that has ended.
 

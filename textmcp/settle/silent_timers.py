@@ -8,7 +8,7 @@ thread that has handed over a result and ends unless more work comes.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from textmcp.host.probe import ThreadState, Wait
+from textmcp.host.process_probe import ThreadState, Wait
 from textmcp.settle.evidence import Observation
 from textmcp.settle.thresholds import SAME_LENGTH, SAME_TIME
 

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from textmcp.host.probe import Connection, ThreadState, Wait
+from textmcp.host.process_probe import Connection, ThreadState, Wait
 from textmcp.settle.evidence import Observation, Speaker, Statement, Stimulus
 from textmcp.settle.judge import Verdict, judge
-from textmcp.settle.memory import Memory, after_look, after_stimulus
+from textmcp.settle.settling_state import Memory, after_look, after_stimulus
 
 _RECORDS = {"statement": Statement, "speaker": Speaker, "connections": Connection, "waits": Wait}
 

@@ -15,7 +15,7 @@ from operator import or_
 import pyte
 
 from textmcp.core.widths import MAX_CACHED_LENGTH, simple_cells
-from textmcp.terminal import flood, picture
+from textmcp.terminal import dense_colours, flood
 from textmcp.terminal.screen.charsets import ASCII
 from textmcp.terminal.screen.drawing import draw_cells, draw_text
 from textmcp.terminal.screen.history import PackedLine
@@ -116,7 +116,7 @@ class OutputParser(pyte.Stream):
         self._run(data)
 
     def _run(self, data: str) -> None:
-        if not (strips := picture.split_into_strips(data)):
+        if not (strips := dense_colours.split_into_strips(data)):
             self._run_tokens(data)
             return
         screen = self.screen

@@ -6,8 +6,8 @@ Each step of a test has a call and its assertions. The kinds of assertion are in
 `screen_assertions` and `fact_assertions`, and each kind can check and rewrite itself.
 
 `runner` makes the calls. `live_checker` takes what the app shows, and `step_checker` compares that
-with the step. `rules` says when a step passes, how long a run waits and what an update refuses.
-The result is an `Outcome`, which `textmcp.reports` presents.
+with the step. `verdict_rules` says when a step passes, how long a run waits and what an update
+refuses. The result is an `Outcome`, which `textmcp.reports` presents.
 
 `suite`, `update`, `stabilize`, `shrink` and `reproduction` are the different reasons to run a test,
 and `saving` makes one from a live session. `diff` and `verify` compare journals, and run no app.

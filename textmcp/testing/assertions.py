@@ -16,7 +16,7 @@ from textmcp.compare.off_screen_text import differing_lines, quote_change, same_
 from textmcp.compare.scrolled_lines import without_moved_rows
 from textmcp.core.formatting import count, one_line
 from textmcp.core.step import Status, Step
-from textmcp.testing import rules
+from textmcp.testing import verdict_rules
 from textmcp.testing.outcome import Difference
 from textmcp.testing.steps.syntax import as_json
 from textmcp.testing.tool_traits import repeatable_parts
@@ -35,7 +35,7 @@ class Evidence(NamedTuple):
     cells: CellDifferences  # These are the cells in which the two frames differ.
     masks: Masks
     moving: Collection[Cell]
-    allowances: rules.Allowances
+    allowances: verdict_rules.Allowances
     previous: Step | None  # This is the last step that had a frame.
 
 
@@ -78,7 +78,7 @@ class CallEnds(Assertion):
 
     def check(self, evidence: Evidence) -> Iterator[Difference]:
         expected, actual = evidence.expected, evidence.actual
-        if not rules.call_passes(expected, actual):
+        if not verdict_rules.call_passes(expected, actual):
             old, new = (one_line(step.error or "succeeded", 500) for step in (expected, actual))
             yield Difference("call", f"call: {old} → {new}")
 
@@ -94,7 +94,7 @@ class State(Assertion):
 
     def check(self, evidence: Evidence) -> Iterator[Difference]:
         actual = evidence.actual.status
-        if actual and not rules.state_passes(self.status, actual, evidence.allowances):
+        if actual and not verdict_rules.state_passes(self.status, actual, evidence.allowances):
             expected = "busy" if self.status and self.status.state == "busy" else self.status
             yield Difference("state", f"state: {expected or 'idle'} → {actual}")
 

@@ -8,7 +8,7 @@ from textmcp.compare.masks import Masks, StandIn
 from textmcp.core.json_objects import Json
 from textmcp.core.scratch_folders import SCRATCH_FOLDER
 from textmcp.host.ports import ANY_PORT
-from textmcp.project.shown_paths import ShownPaths
+from textmcp.project.paths_on_screen import ShownPaths
 from textmcp.redaction.password_entry.password_prompts import DOTS, ENOUGH_DOTS
 
 # Reports give these as the reasons why cells were not compared.

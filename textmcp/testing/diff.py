@@ -23,8 +23,8 @@ from textmcp.testing.from_journal import read_journal
 from textmcp.testing.model import TestStep
 from textmcp.testing.noise_advice import advice_on
 from textmcp.testing.outcome import ComparedStep, Difference, Outcome
-from textmcp.testing.rules import allowances_in_diff
 from textmcp.testing.step_checker import check_step, recorded_assertions
+from textmcp.testing.verdict_rules import allowances_in_diff
 
 MAX_ALIGNED = 4_000_000  # Exact alignment takes too long for more pairs of steps than this.
 

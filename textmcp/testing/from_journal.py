@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from textmcp.compare.cells import compare_cells
 from textmcp.compare.masks import Cell, Masks
-from textmcp.compare.motion import Sample
-from textmcp.compare.variations import LearnedMask, as_masks
+from textmcp.compare.moving_cells import Sample
+from textmcp.compare.varying_values import LearnedMask, as_masks
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.json_objects import Json
 from textmcp.core.step import Step
 from textmcp.journal.tables import JournalTables
-from textmcp.testing import rules
+from textmcp.testing import verdict_rules
 from textmcp.testing.model import TestStep
 from textmcp.testing.step_extractor import StepExtractor
 from textmcp.testing.steps.screen_lines import moving_text
@@ -137,6 +137,6 @@ def _stored_cells(meta: Json, step: TestStep) -> set[Cell]:
 
 def _stored_pause(meta: Json, step: TestStep) -> float:
     try:
-        return min(float(meta[PAUSES][str(step.call.number)]), rules.LONGEST_PAUSE)
+        return min(float(meta[PAUSES][str(step.call.number)]), verdict_rules.LONGEST_PAUSE)
     except (KeyError, TypeError, ValueError):
         return 0.0

@@ -8,11 +8,11 @@ from pathlib import Path
 from textmcp.core.json_objects import Json
 from textmcp.project.isolation import Isolation
 from textmcp.project.launch import Launch, read_project
-from textmcp.project.preparation import Preparation
 from textmcp.project.project_root import current_project, is_own_project, root_of_test
-from textmcp.project.resolve import Layer
+from textmcp.project.resolve_settings import Layer
 from textmcp.project.settings import Author
-from textmcp.redaction.stars import is_redacted
+from textmcp.project.shared_builds_and_copies import Preparation
+from textmcp.redaction.star_out import is_redacted
 from textmcp.testing.command_safety import (
     loads_code,
     refuse_if_fixture_would_run,

@@ -12,12 +12,12 @@ from textmcp.redaction.secrets import Secrets
 from textmcp.session.listener import OutputListener
 from textmcp.session.live_session import LiveSession
 from textmcp.session.running_app import App
-from textmcp.testing import builtin_masks, rules
+from textmcp.testing import builtin_masks, verdict_rules
 from textmcp.testing.assertions import LinesAbove
 from textmcp.testing.model import Test, TestStep
 from textmcp.testing.outcome import ComparedStep
-from textmcp.testing.rules import Allowances, SortedErrors
 from textmcp.testing.step_checker import all_assertions, baseline_after, check_step
+from textmcp.testing.verdict_rules import Allowances, SortedErrors
 
 NOT_STARTED = (Code.START_FAILED, Code.LOAD_FAILED)
 
@@ -69,7 +69,7 @@ class LiveChecker:
         all_errors = tuple(self._pending_errors)
         self._crash = self._crash or Crash.of(replace(actual, new_errors=all_errors))
         if self._reported_state:
-            allowances = rules.excusing_state(self._reported_state, step, allowances)
+            allowances = verdict_rules.excusing_state(self._reported_state, step, allowances)
 
         def compare_with(shown: Step) -> ComparedStep:
             return check_step(
@@ -132,7 +132,7 @@ class LiveChecker:
     def _sort_errors(self, step: TestStep, allowances: Allowances, call: Step) -> SortedErrors:
         if call.error_code in NOT_STARTED:  # The logs only repeat the call's own error.
             return SortedErrors([], [])
-        return rules.sort_errors(self._pending_errors, step, allowances, self.masks)
+        return verdict_rules.sort_errors(self._pending_errors, step, allowances, self.masks)
 
     def _compares_lines(self, step: TestStep, allowances: Allowances, actual: Step) -> bool:
         """Tell whether the lines that have scrolled off are compared in this step."""

@@ -13,11 +13,11 @@ from textmcp.core.stored_file import StoredFile
 from textmcp.journal.reader import Journal
 from textmcp.project.fixture import read_fixture, within_limits
 from textmcp.project.launch import Launch
+from textmcp.project.paths_on_screen import ShownPaths
 from textmcp.project.project_root import without_root
 from textmcp.project.recordings import AUTOMATIC_FOLDERS, is_steps
-from textmcp.project.resolve import Layer
+from textmcp.project.resolve_settings import Layer
 from textmcp.project.settings import Author, folder_at
-from textmcp.project.shown_paths import ShownPaths
 from textmcp.redaction.secret_variables import (
     require_variables,
     restore,
@@ -25,7 +25,7 @@ from textmcp.redaction.secret_variables import (
     variables_for,
 )
 from textmcp.redaction.secrets import SECRET_PREFIX, variable_name
-from textmcp.redaction.stars import is_redacted
+from textmcp.redaction.star_out import is_redacted
 from textmcp.testing import builtin_masks
 from textmcp.testing.from_journal import read_journal, shown_text
 from textmcp.testing.launching import RunOptions, base_launch, is_same_command, launch_for

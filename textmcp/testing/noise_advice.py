@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from textmcp.compare.logged_errors import error_signature
 from textmcp.compare.masks import Masks
 from textmcp.compare.value_shapes import CLOCK_DEPENDENT, UUID, look_random
-from textmcp.compare.variations import gaps
+from textmcp.compare.varying_values import gaps
 from textmcp.core.step import Step
-from textmcp.redaction.stars import is_redacted
+from textmcp.redaction.star_out import is_redacted
 from textmcp.terminal.search import JoinedRows
 from textmcp.testing.fact_assertions import title_of
 from textmcp.testing.model import Test

@@ -7,8 +7,8 @@ from textmcp.core.formatting import describe_call, one_line
 from textmcp.project.project_root import root_as_stored
 from textmcp.testing.model import Test
 from textmcp.testing.outcome import Outcome
-from textmcp.testing.rules import RunKind
 from textmcp.testing.runner import TestRun
+from textmcp.testing.verdict_rules import RunKind
 
 
 def prepare_reproduction(test: Test, journal: Path | None, *, verbose: bool = False) -> TestRun:

@@ -19,17 +19,17 @@ from textmcp.project.recordings import make_ignored_folder
 from textmcp.session.call import Call
 from textmcp.session.deadline import never
 from textmcp.settle.thresholds import LONG_TIMER
-from textmcp.testing import rules, timer_waits
+from textmcp.testing import timer_waits, verdict_rules
 from textmcp.testing.assertions import State
 from textmcp.testing.failure_context import read_failure_context
 from textmcp.testing.live_checker import LiveChecker
 from textmcp.testing.model import Test, TestStep
 from textmcp.testing.noise_advice import advice_on_failure
 from textmcp.testing.outcome import ComparedStep, Outcome
-from textmcp.testing.rules import Allowances, Change, RunKind
 from textmcp.testing.run_session import arguments_for, session_for
 from textmcp.testing.screen_assertions import Screen
 from textmcp.testing.start_failure import start_failure
+from textmcp.testing.verdict_rules import Allowances, Change, RunKind
 
 RECHECK_SETTLE = 0.01  # The app has this many seconds to settle each time a step is checked again.
 
@@ -62,7 +62,7 @@ class TestRun:
         self.taken: list[TakenStep] = []
         self.stopped_at: Change | None = None
         self._test = test
-        self._policy = rules.policy_for(kind)
+        self._policy = verdict_rules.policy_for(kind)
         self._timeouts = self._policy.timeouts
         self._checker = LiveChecker(test, self.session)
         self._watched_rows: set[int] = set()
@@ -102,7 +102,7 @@ class TestRun:
         outcome.not_run = [step.call for step in remaining if step.is_call]
         outcome.note_ignored_cells()
         if self.stopped_at:
-            outcome.may_be_updated = not rules.refusal_of(self.stopped_at, forced=False)
+            outcome.may_be_updated = not verdict_rules.refusal_of(self.stopped_at, forced=False)
             outcome.notes += advice_on_failure(test, outcome)
         return outcome
 
@@ -121,7 +121,7 @@ class TestRun:
         if failure := start_failure(self.session, steps[0]):
             return failure
         last_with_frame = None
-        for step, allowances in zip(steps, rules.allowances_for(steps), strict=True):
+        for step, allowances in zip(steps, verdict_rules.allowances_for(steps), strict=True):
             compared = self._take(step, allowances)
             # An app may die while its first frame is awaited.
             launch_differs = step is steps[0] and compared.differs
@@ -191,7 +191,7 @@ class TestRun:
     ) -> ComparedStep:
         """Check a step that differs again and again, until it passes or its time is up."""
         session, began = self.session, time.monotonic()
-        due = max(began, session.watcher.memory.stimulus.at + rules.time_to_draw(step))
+        due = max(began, session.watcher.memory.stimulus.at + verdict_rules.time_to_draw(step))
         timers_until = began + (self._timeouts.for_timers if step.is_hand_written else 0)
         was_idle_on_other_text = False
 
@@ -206,15 +206,15 @@ class TestRun:
             if not is_busy and now < timers_until:
                 within = timers_until - now
                 if left := timer_waits.time_to_last_timer(session, within, longer_than=LONG_TIMER):
-                    due = max(due, now + left * rules.SLOWDOWN)
+                    due = max(due, now + left * verdict_rules.SLOWDOWN)
             is_late = now > due + self._timeouts.for_step(step, app_is_busy=is_busy)
             return not compared.differs or is_late or session.app.ended is not None
 
-        session.app.wait(is_over, 2 * rules.LONGEST_WAIT)
+        session.app.wait(is_over, 2 * verdict_rules.LONGEST_WAIT)
         if compared.differs:
             return replace(compared, waited=(time.monotonic() - began) * 1000)
         # An app that was idle on another frame draws by itself, and may only be passing this one.
-        if was_idle_on_other_text and not rules.comes_by_itself(step):
+        if was_idle_on_other_text and not verdict_rules.comes_by_itself(step):
             restless = timer_waits.restless_rows(session, self._checker.masks, step.moving)
             return compared.plus(restless)
         return compared

@@ -15,7 +15,7 @@ from textmcp.journal.scratch_store import SCRATCH, ScratchStore
 from textmcp.project.recordings import is_steps
 from textmcp.redaction.in_steps import redact_arguments, redact_file
 from textmcp.session.live_session import LiveSession
-from textmcp.testing import rules
+from textmcp.testing import verdict_rules
 from textmcp.testing.from_journal import SAVED, moving_meta, read_journal
 from textmcp.testing.steps.conversion import notes_on, write_steps
 from textmcp.testing.steps.launch_line import read_settings
@@ -33,7 +33,7 @@ def save(session: LiveSession, target: Path, status: Status, over: Over) -> tupl
     earlier_masks, heading = _masks_and_heading(target)
     masks = earlier_masks | Masks(tuple(session.launch.config.masks))
     if status.state == "busy":  # The result of its work belongs in the test.
-        status = session.watcher.settle(rules.MARGIN)
+        status = session.watcher.settle(verdict_rules.MARGIN)
     excerpt, calls = _excerpt(session, status, masks)
     # A short session has not shown yet whether a value is a clock, or has stopped.
     recorded = read_journal(excerpt, Masks(), afterwards=watch_motion(session))

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from textmcp.compare.cells import changed_cells
 from textmcp.compare.masks import Cell, Masks
 from textmcp.compare.value_shapes import Shape
-from textmcp.compare.variations import LearnedMask, as_masks, masks_for_current_time, variations
+from textmcp.compare.varying_values import LearnedMask, as_masks, masks_for_current_time, variations
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.json_objects import Json
 from textmcp.core.step import Step
@@ -34,11 +34,11 @@ from textmcp.testing.noise_advice import (
     versions_of,
 )
 from textmcp.testing.outcome import Outcome
-from textmcp.testing.rules import RunKind
 from textmcp.testing.runner import TestRun, run_test
 from textmcp.testing.steps.launch_line import read_settings
 from textmcp.testing.steps.parser import parse_steps, read_steps
 from textmcp.testing.steps.rewriting import rewrite, with_moving, with_settings
+from textmcp.testing.verdict_rules import RunKind
 
 MAX_COVERAGE = 0.5
 MAX_MASKS = 100

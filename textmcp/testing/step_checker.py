@@ -18,9 +18,9 @@ from textmcp.testing.assertions import (
 from textmcp.testing.fact_assertions import CARRIED, StatedFact
 from textmcp.testing.model import TestStep
 from textmcp.testing.outcome import ComparedStep, Difference
-from textmcp.testing.rules import Allowances
 from textmcp.testing.screen_assertions import RecordedScreen, Screen, WrittenScreen
 from textmcp.testing.tool_traits import repeatable_parts
+from textmcp.testing.verdict_rules import Allowances
 
 
 def recorded_assertions(step: Step) -> list[Assertion]:

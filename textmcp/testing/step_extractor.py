@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from textmcp.analysis.crash import add_error
-from textmcp.compare.motion import REPAINT_MS, Motion, Sample
+from textmcp.compare.moving_cells import REPAINT_MS, Motion, Sample
 from textmcp.core.errors import Code
 from textmcp.core.frame import Frame
 from textmcp.core.json_objects import Json
@@ -13,8 +13,8 @@ from textmcp.journal.events import RELOAD_MARK, Event, Kind
 from textmcp.journal.playback import DrawingBudget, Playback, events_and_steps
 from textmcp.journal.scrollback import ScrolledLines
 from textmcp.journal.tables import JournalTables
-from textmcp.redaction.stars import is_redacted
-from textmcp.testing import rules
+from textmcp.redaction.star_out import is_redacted
+from textmcp.testing import verdict_rules
 from textmcp.testing.assertions import Assertion, Errors, LinesAbove, State
 from textmcp.testing.model import TestStep
 from textmcp.testing.screen_assertions import RecordedScreen
@@ -116,8 +116,8 @@ class StepExtractor:
         """Give the last step a pause, if the running app then had no input for long enough."""
         if last := self._last_with_frame:
             seconds = (until - self._answered_at) / 1000
-            if seconds >= rules.SHORTEST_PAUSE and not (last.state and last.state.ended):
-                self.steps[-1].pause = min(seconds, rules.LONGEST_PAUSE)
+            if seconds >= verdict_rules.SHORTEST_PAUSE and not (last.state and last.state.ended):
+                self.steps[-1].pause = min(seconds, verdict_rules.LONGEST_PAUSE)
 
     def _add_screen_between_calls(self, last: TestStep, at: float) -> None:
         is_drawing = last.is_busy and at - self._changed_at < STILL_DRAWING

@@ -7,15 +7,15 @@ from contextlib import suppress
 
 from textmcp.compare.cells import columns_by_row, compare_cells
 from textmcp.compare.masks import Cell, Masks
-from textmcp.compare.motion import REPAINT_MS, Sample
+from textmcp.compare.moving_cells import REPAINT_MS, Sample
 from textmcp.compare.off_screen_text import quote_change
 from textmcp.compare.value_shapes import Shape, classify_values
 from textmcp.core.errors import TextmcpError
 from textmcp.core.frame import Frame
-from textmcp.host.probe import ThreadState
+from textmcp.host.process_probe import ThreadState
 from textmcp.session.live_session import LiveSession
 from textmcp.session.running_app import App
-from textmcp.testing import rules
+from textmcp.testing import verdict_rules
 from textmcp.testing.outcome import Difference
 
 
@@ -27,7 +27,7 @@ def time_to_last_timer(session: LiveSession, within: float, *, longer_than: floa
     now = time.monotonic()
     waits = (wait for wait in session.watcher.memory.ours if (wait.timeout or 0) > longer_than)
     lefts = [max(wait.deadline - now, 0) for wait in waits if wait.deadline <= now + within]
-    return max(lefts) + rules.TIMER_WORK if lefts else 0
+    return max(lefts) + verdict_rules.TIMER_WORK if lefts else 0
 
 
 def keep_pause(session: LiveSession, seconds: float) -> None:
@@ -43,7 +43,7 @@ def keep_pause(session: LiveSession, seconds: float) -> None:
         if not wait:
             return
         app.wait(lambda: app.ended, wait)
-        watcher.settle(rules.TIMER_HORIZON)
+        watcher.settle(verdict_rules.TIMER_HORIZON)
 
 
 def _may_have_hidden_timers(session: LiveSession) -> bool:
@@ -67,11 +67,15 @@ def watch_motion(session: LiveSession, *, always: bool = False) -> list[Sample]:
         if app.terminal.frame() != samples[-1].frame and _is_quiet(app):
             samples.append(Sample((app.output_at - began) * 1000, app.terminal.frame()))
         ticks = 2 if app.output_at > began else 1
-        return bool(app.ended) or time.monotonic() > began + ticks * rules.CLOCK_TICK
+        return bool(app.ended) or time.monotonic() > began + ticks * verdict_rules.CLOCK_TICK
 
-    if always or _may_have_hidden_timers(session) or time_to_last_timer(session, rules.CLOCK_TICK):
-        app.wait(is_over, 2 * rules.CLOCK_TICK)
-    samples.append(Sample(2 * rules.CLOCK_TICK * 1000, samples[-1].frame))
+    if (
+        always
+        or _may_have_hidden_timers(session)
+        or time_to_last_timer(session, verdict_rules.CLOCK_TICK)
+    ):
+        app.wait(is_over, 2 * verdict_rules.CLOCK_TICK)
+    samples.append(Sample(2 * verdict_rules.CLOCK_TICK * 1000, samples[-1].frame))
     return [Sample(at, session.recorder.secrets.redact_frame(frame)) for at, frame in samples]
 
 
@@ -85,7 +89,7 @@ def show_motion(session: LiveSession) -> None:
 def restless_rows(session: LiveSession, masks: Masks, moving: Set[Cell]) -> list[Difference]:
     """Wait out the timers that are about to fire, and report the first row that keeps changing."""
     app, began = session.app, time.monotonic()
-    until = began + time_to_last_timer(session, rules.TIMER_HORIZON)
+    until = began + time_to_last_timer(session, verdict_rules.TIMER_HORIZON)
     shown = app.terminal.frame().visible()
     masks |= Masks(ignore_styles=True)
     versions: dict[int, list[str]] = defaultdict(list)
@@ -99,18 +103,21 @@ def restless_rows(session: LiveSession, masks: Masks, moving: Set[Cell]) -> list
                 return False
             for y in _reworded_rows(shown, frame, masks, moving):
                 versions[y].append(shown.grid[y].text)
-                if frame.grid[y].text in versions[y] or len(versions[y]) >= rules.MAX_ROW_CHANGES:
+                if (
+                    frame.grid[y].text in versions[y]
+                    or len(versions[y]) >= verdict_rules.MAX_ROW_CHANGES
+                ):
                     texts = (shown.grid[y].text.strip(), frame.grid[y].text.strip())
                     change = quote_change(*map(session.recorder.secrets.redact, texts))
                     found.append(
                         Difference("motion", f"row {y} keeps changing by itself: {change}")
                     )
-                until = now + rules.TIMER_HORIZON
+                until = now + verdict_rules.TIMER_HORIZON
             shown = frame
         return bool(found or app.ended) or now >= until
 
     if until > began:
-        app.wait(is_over, rules.MAX_ROW_CHANGES * rules.TIMER_HORIZON)
+        app.wait(is_over, verdict_rules.MAX_ROW_CHANGES * verdict_rules.TIMER_HORIZON)
     return found[:1]
 
 

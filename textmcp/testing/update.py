@@ -1,4 +1,4 @@
-"""An update makes a test expect what the app does today, unless `rules` refuses that."""
+"""An update makes a test expect what the app does today, unless `verdict_rules` refuses."""
 
 import difflib
 from collections.abc import Callable, Iterator
@@ -7,7 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from textmcp.compare.masks import Masks
-from textmcp.compare.variations import as_masks
+from textmcp.compare.varying_values import as_masks
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.json_objects import Json
 from textmcp.core.step import LAUNCH
@@ -15,16 +15,16 @@ from textmcp.journal.archive import revising
 from textmcp.journal.scratch_store import ScratchStore
 from textmcp.redaction.in_steps import redact_arguments, redact_file
 from textmcp.session.deadline import never
-from textmcp.testing import rules
+from textmcp.testing import verdict_rules
 from textmcp.testing.from_journal import SAVED, moving_meta, pauses_meta, read_journal
 from textmcp.testing.live_checker import without_secrets
 from textmcp.testing.loading import has_new_command
 from textmcp.testing.model import Test
 from textmcp.testing.outcome import ComparedStep, Outcome
-from textmcp.testing.rules import RunKind
 from textmcp.testing.runner import TakenStep, TestRun
 from textmcp.testing.steps import rewriting
 from textmcp.testing.steps.parser import StepsFile, parse_steps
+from textmcp.testing.verdict_rules import RunKind
 
 
 def update(
@@ -43,7 +43,7 @@ def update(
     outcome = run.play(cancelled)
     if outcome.error or run.stopped_at:
         outcome.steps[:-1] = map(_without_differences, outcome.steps[:-1])
-        if refusal := run.stopped_at and rules.refusal_of(run.stopped_at, forced=forced):
+        if refusal := run.stopped_at and verdict_rules.refusal_of(run.stopped_at, forced=forced):
             outcome.notes.append(f"Not updated, because {refusal.reason}.")
             outcome.may_be_forced = refusal.may_be_forced
         run.keep_journal(outcome, keep_failure)

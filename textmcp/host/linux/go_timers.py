@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from textmcp.host.elf import AT_ENTRY, Elf
 from textmcp.host.linux.syscalls import NAMES, read_file
-from textmcp.host.probe import ThreadState, Wait
+from textmcp.host.process_probe import ThreadState, Wait
 
 MAX_GLOBALS = 4 * 2**20  # More bytes than this would take seconds to search.
 MAX_SCHEDULERS = 1024

@@ -16,7 +16,7 @@ from textmcp.host.linux import syscalls
 from textmcp.host.linux.go_timers import GoTimers
 from textmcp.host.linux.sockets import is_client, read_connections
 from textmcp.host.linux.syscalls import Syscall, read_file
-from textmcp.host.probe import Connection, ThreadState, Wait
+from textmcp.host.process_probe import Connection, ThreadState, Wait
 
 MAX_THREADS = 2000
 MAY_HAVE_CHANGED = (ThreadState.RUNNING, ThreadState.STOPPED, ThreadState.UNKNOWN)

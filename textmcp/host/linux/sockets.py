@@ -8,7 +8,7 @@ import struct
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from textmcp.host.probe import ESTABLISHED, LISTEN, SYN_SENT, Connection
+from textmcp.host.process_probe import ESTABLISHED, LISTEN, SYN_SENT, Connection
 
 NETLINK_SOCK_DIAG, SOCK_DIAG_BY_FAMILY = 4, 20
 REQUEST, DUMP = 0x1, 0x300

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from textmcp.host.probe import ThreadState
+from textmcp.host.process_probe import ThreadState
 
 # Each kind of call has its numbers on x86-64, and then on arm64, which lacks the older calls.
 _NUMBERS = {

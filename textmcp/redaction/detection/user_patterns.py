@@ -8,7 +8,7 @@ import re
 import time
 
 from textmcp.core.errors import TextmcpError
-from textmcp.redaction.stars import STARS
+from textmcp.redaction.star_out import STARS
 from textmcp.terminal.search import Pattern
 
 # These times are in seconds.

@@ -6,7 +6,7 @@ from typing import Any
 
 from textmcp.core.errors import TextmcpError
 from textmcp.core.step import Step
-from textmcp.redaction.stars import STARS, redact_at
+from textmcp.redaction.star_out import STARS, redact_at
 from textmcp.terminal.input.key_names import parse_keys, split_graphemes
 
 KEPT_ARGUMENTS = ("settleMs", "view", "submit")  # With these, a replay fails in the same way.

@@ -7,7 +7,7 @@ from textmcp.actions.registry import traits_of
 from textmcp.core.errors import TextmcpError
 from textmcp.core.step import END, Step
 from textmcp.redaction.secrets import variable_name
-from textmcp.redaction.stars import is_redacted, redact_all
+from textmcp.redaction.star_out import is_redacted, redact_all
 from textmcp.testing.model import TestStep
 from textmcp.testing.steps.parser import StepsFile
 

@@ -14,10 +14,10 @@ from textmcp.core.stored_file import StoredFile
 from textmcp.journal.tables import JournalTables
 from textmcp.project.config import load_config
 from textmcp.project.fixture import read_fixture, unpack, within_limits
+from textmcp.project.paths_on_screen import ShownPaths
 from textmcp.project.project_root import project_of
 from textmcp.project.settings import folder_at
-from textmcp.project.shown_paths import ShownPaths
-from textmcp.redaction.stars import STAR_RUN, is_redacted
+from textmcp.redaction.star_out import STAR_RUN, is_redacted
 from textmcp.testing import builtin_masks
 from textmcp.testing.from_journal import SAVED, RecordedTest, read_journal, shown_text
 from textmcp.testing.steps.launch_line import settings_beyond_config

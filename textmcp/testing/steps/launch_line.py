@@ -12,9 +12,9 @@ from textmcp.core.validation import Table, parse_table, plain_key
 from textmcp.project.config import ProjectConfig, load_config
 from textmcp.project.portable_settings import portable_settings
 from textmcp.project.project_root import without_root
-from textmcp.project.resolve import Layer, resolve
+from textmcp.project.resolve_settings import Layer, resolve
 from textmcp.project.settings import SETTINGS, Config, Regex, names_where, parse_config
-from textmcp.redaction.stars import is_redacted
+from textmcp.redaction.star_out import is_redacted
 from textmcp.testing.steps.parser import StepsFile
 
 ALWAYS_WRITTEN = ("cols", "rows")  # Every frame depends on these, so a test states them.

@@ -16,7 +16,7 @@ from textmcp.core.step import LAUNCH, Status, Step
 from textmcp.core.validation import unknown_name
 from textmcp.journal.value_checks import CONTROLS
 from textmcp.render.changed_rows import Shift
-from textmcp.testing import rules
+from textmcp.testing import verdict_rules
 from textmcp.testing.assertions import Assertion, Errors, LinesAbove, NothingElse, Result, State
 from textmcp.testing.fact_assertions import FACTS, StatedFact
 from textmcp.testing.model import SourceLine, TestStep
@@ -223,7 +223,7 @@ def _read_fact(step: TestStep, name: str, value: str) -> None:
     elif name == "after":
         step.after = _read_seconds(name, value)
     elif name == "pause":
-        step.pause = min(_read_seconds(name, value), rules.LONGEST_WAIT)
+        step.pause = min(_read_seconds(name, value), verdict_rules.LONGEST_WAIT)
     else:
         step.assertions.append(Result(name, read_text(value) or ""))
 

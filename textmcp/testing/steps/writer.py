@@ -11,15 +11,15 @@ from textmcp.core.errors import TextmcpError
 from textmcp.core.json_objects import Json
 from textmcp.core.step import Step
 from textmcp.redaction.secrets import variable_name
-from textmcp.redaction.stars import STAR_RUN
+from textmcp.redaction.star_out import STAR_RUN
 from textmcp.testing.assertions import Assertion, Errors, LinesAbove, Result, State
 from textmcp.testing.fact_assertions import CARRIED, FACTS, StatedFact
 from textmcp.testing.model import TestStep
 from textmcp.testing.outcome import ComparedStep
-from textmcp.testing.rules import Allowances
 from textmcp.testing.step_checker import baseline_after, check_step, recorded_assertions
 from textmcp.testing.steps.screen_lines import moving_lines, screen_lines
 from textmcp.testing.steps.syntax import NOTHING_ELSE, write_call
+from textmcp.testing.verdict_rules import Allowances
 
 SHORTEST_AFTER = 0.1  # `= after` is written only for this many seconds or more.
 LONGEST_AFTER = 9999  # The parser reads no more digits than this has.

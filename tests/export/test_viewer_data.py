@@ -13,7 +13,7 @@ from textmcp.core.step import QUIET_CRASH, Status
 from textmcp.export import lazy_playback
 from textmcp.export.cast_import import import_cast
 from textmcp.export.markdown import to_markdown
-from textmcp.export.session_data import session_data
+from textmcp.export.viewer_data import session_data
 from textmcp.journal import playback
 from textmcp.journal.events import Kind
 from textmcp.journal.reader import Journal

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textmcp.analysis.highlights import highlights
-from textmcp.analysis.outline import MAX_BOXES, outline
+from textmcp.analysis.inferred_tree import MAX_BOXES, outline
 from textmcp.core.frame import Frame, Region, Row
 from textmcp.core.step import Step
 from textmcp.terminal.emulator import Terminal

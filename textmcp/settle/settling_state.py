@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from textmcp.host.probe import Connection, ThreadState, Wait
+from textmcp.host.process_probe import Connection, ThreadState, Wait
 from textmcp.settle.evidence import Observation, Statement, Stimulus
 from textmcp.settle.silent_timers import SilentTimers, same_length
 from textmcp.settle.thresholds import LONG_TIMER, QUIET, SAME_TIME, SHORT_TIMER, TICK

@@ -30,7 +30,7 @@ from textmcp.compare.logged_errors import unmatched_errors
 from textmcp.compare.masks import Cell, Masks
 from textmcp.core.errors import Code
 from textmcp.core.step import END, Status, Step
-from textmcp.redaction.stars import STAR_RUN
+from textmcp.redaction.star_out import STAR_RUN
 from textmcp.terminal.search import Pattern
 from textmcp.testing.outcome import ComparedStep
 from textmcp.testing.tool_traits import traits_of

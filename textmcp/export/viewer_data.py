@@ -10,7 +10,7 @@ from textmcp.core.json_objects import Json
 from textmcp.core.step import Step
 from textmcp.export.frame_table import FrameTable, log_entries, page_text
 from textmcp.export.lazy_playback import LazyPlayback
-from textmcp.export.session_facts import facts_of, longest_pause_of, theme_of
+from textmcp.export.session_summary import facts_of, longest_pause_of, theme_of
 from textmcp.export.timeline import Snapshot, paced, snapshots
 from textmcp.journal.reader import Journal
 

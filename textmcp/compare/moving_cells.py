@@ -15,7 +15,7 @@ from textmcp.compare.animation import Animation
 from textmcp.compare.cells import changed_cells
 from textmcp.compare.masks import Cell, Masks
 from textmcp.compare.value_shapes import Shape
-from textmcp.compare.variations import LearnedMask, variations
+from textmcp.compare.varying_values import LearnedMask, variations
 from textmcp.core.frame import Frame, Row
 
 MAX_VERSIONS = 64  # So many versions of a row are kept between two inputs.
