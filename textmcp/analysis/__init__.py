@@ -1,4 +1,6 @@
-"""Works out what a screen, or an app's last output, means. Nothing here talks to the app.
+"""This package works out what a screen, or an app's last output, means.
+
+Nothing here talks to the app.
 
 - `selection/` follows what is selected from frame to frame. `highlights` gives the spans that it
   found for a step, with their text, and `reply_header` writes those and the step's state above a

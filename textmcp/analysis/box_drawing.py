@@ -1,4 +1,6 @@
-"""Finds the boxes that a screen's line-drawing characters make, with their titles and panes."""
+"""This module finds the boxes that a screen's line-drawing characters make, with their titles
+and panes.
+"""
 
 import re
 import unicodedata
@@ -28,7 +30,7 @@ class Arm(IntFlag):
 
 
 def _named_arms(char: str) -> Arm:
-    """Return the arms of a box-drawing character, which its Unicode name lists."""
+    """Return the directions in which lines leave a box-drawing character, by its Unicode name."""
     words = unicodedata.name(char).split()
     return Arm(sum({Arm[word] for word in words if word in Arm.__members__}))
 
@@ -65,7 +67,9 @@ def _between(one: Point, other: Point) -> Region:
 
 
 class Drawing:
-    """Reads the lines that are drawn on a screen, and finds the boxes that they make."""
+    """A `Drawing` reads the lines that are drawn on a screen, and finds the boxes that they
+    make.
+    """
 
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
@@ -75,7 +79,9 @@ class Drawing:
         self._cells = "".join(lines)
 
     def titled_boxes(self) -> Iterator[tuple[Region, str]]:
-        """Yield each box and each of its panes, with a title that may be empty."""
+        """Yield the region and title of each box, and of each pane that inner lines divide it
+        into. The title is "" if there is none.
+        """
         for box in self.boxes():
             panes = list(islice(self._panes(box), MAX_PANES + 1))
             if not 1 < len(panes) <= MAX_PANES:
@@ -94,7 +100,10 @@ class Drawing:
         return sum(not self.arms(*corner) for corner in corners_of(box)), area(box)
 
     def boxes(self) -> list[Region]:
-        """Return the boxes, largest first. Three corners make one, as a dialog may hide one."""
+        """Return the boxes on the screen, largest first.
+
+        Three corners are enough to make a box, since a dialog may hide the fourth.
+        """
         places = islice(MAYBE_CORNER.finditer(self._cells), MAX_CORNERS)
         points = [(found.start() % self._cols, found.start() // self._cols) for found in places]
         corners = {point: arms for point in points if (arms := self.arms(*point)) in CORNERS}
@@ -110,7 +119,10 @@ class Drawing:
         return boxes[::-1]
 
     def _partners(self, corners: dict[Point, Arm], axis: Arm) -> dict[Point, Point]:
-        """Map each corner to where its edge along an axis ends: at a corner, or at another box."""
+        """Map each corner to the far end of its horizontal or vertical edge, as `axis` says.
+
+        That end is the matching corner, or the cell at which the edge meets another box.
+        """
         partners = _pair_up(corners, axis)
         for corner in corners.keys() - partners.keys():
             end = self.line_end(corner, corners[corner] & axis)
@@ -197,7 +209,9 @@ class Drawing:
 
 
 def _distance_to_end(cells: str, axis: Arm) -> int:
-    """Return how far it is from the first cell to the next one that is not a straight stroke."""
+    """Return the index of the first cell after `cells[0]` that is not a straight line along
+    `axis`.
+    """
     return 1 + len(cells[1:]) - len(cells[1:].lstrip(STRAIGHT[axis]))
 
 

@@ -1,4 +1,4 @@
-"""Works out why an app failed. That is done once, as it ends, and read from the journal later.
+"""This module works out why an app failed, once, as it ends. Later the journal has the answer.
 
 A crash is journaled as an error entry of the source `process`. Its first line is the status and the
 cause, as in `exited 1: KeyError: 'x'`, and the rest is the report. A quiet crash, in which the app
@@ -51,7 +51,7 @@ class Crash(NamedTuple):
 
     @classmethod
     def from_errors(cls, status: Status, errors: Sequence[str]) -> Self:
-        """Read a crash from logged error entries. If its own is missing, it has no cause."""
+        """Rebuild a crash from logged error entries. If none reports it, the crash has no cause."""
         if status == QUIET_CRASH and errors:
             entry = next(filter(stack_trace_in, reversed(errors)), errors[-1])
             return cls(status, error_line(entry), entry)
@@ -62,7 +62,10 @@ class Crash(NamedTuple):
 
     @classmethod
     def of(cls, step: Step) -> Self | None:
-        """Return the step's crash. Only the step that announced it has the cause and the report."""
+        """Return the crash that a step's status shows, or None if the app has not crashed.
+
+        Only the first step after a crash has its errors, so later steps give no cause or report.
+        """
         if not (step.status and step.has_crashed):
             return None
         return cls.from_errors(step.status, step.new_errors)
@@ -112,13 +115,19 @@ def error_line(entry: str) -> str:
 
 
 def headline(entry: str) -> str:
-    """Return an entry's first line, unless that only introduces the error or the exit status."""
+    """Return one line that sums up an error entry of the log.
+
+    That is the first line, unless it ends in a colon or starts with the exit status. Then it is the
+    line that names the error, such as `KeyError: 7`.
+    """
     first = entry.strip().partition("\n")[0]
     return error_line(entry) if _HEADING.match(first) or first.endswith(":") else first
 
 
 def _last_lines(screen: Frame) -> str:
-    """Return the end of the screen, without the stack of an earlier error."""
+    """Return the screen's last few lines of text, leaving out all up to the end of any stack
+    trace.
+    """
     text = as_lines(JoinedRows(screen.visible().grid, screen.cols).text)
     if old := last_stack_trace(text):
         text = text[old.end :]
@@ -126,7 +135,10 @@ def _last_lines(screen: Frame) -> str:
 
 
 def add_error(errors: list[str], source: str, entry: str) -> None:
-    """Add an entry to a step's errors. A flood of them is cut short, but never hides a crash."""
+    """Append a log entry to a step's `errors`, up to `MAX_NEW_ERRORS`.
+
+    Past that limit, an entry that may report a crash replaces the last one. Others are dropped.
+    """
     if len(errors) < MAX_NEW_ERRORS:
         errors.append(entry)
     elif source in CRASH_SOURCES:

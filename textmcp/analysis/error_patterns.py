@@ -1,4 +1,4 @@
-"""Recognises the stack traces and error messages that runtimes and commands print."""
+"""This module recognises the stack traces and error messages that runtimes and commands print."""
 
 import re
 from typing import NamedTuple
@@ -7,7 +7,9 @@ MAX_LINE_CHARS = 1000  # Longer lines are cut, which bounds the search.
 
 
 class StackTrace(NamedTuple):
-    """Holds the place of a runtime's stack trace in a text, and the error that it gives."""
+    """A `StackTrace` says where a stack trace starts and ends in a text, and what error it
+    names.
+    """
 
     start: int
     end: int
@@ -16,7 +18,10 @@ class StackTrace(NamedTuple):
 
 
 class _TraceFormat(NamedTuple):
-    """Matches the stack traces of one runtime. The pattern's groups, joined, are the cause."""
+    """A `_TraceFormat` matches the stack traces of one runtime.
+
+    The pattern's groups, joined, are the cause.
+    """
 
     pattern: re.Pattern[str]
     may_be_handled: bool
@@ -140,7 +145,11 @@ def last_stack_trace(text: str) -> StackTrace | None:
 
 
 def last_error(text: str) -> str | None:
-    """Return the last line that reads as an error. A runtime's outweighs a command's complaint."""
+    """Return the last error message in `text` as one line, or None if there is none.
+
+    A language runtime's error, such as `KeyError: 7`, is preferred to an ordinary command's, such
+    as `cat: x: No such file or directory`.
+    """
     stack = last_stack_trace(text)
     if stack and not stack.may_be_handled:
         return stack.cause
@@ -153,7 +162,10 @@ def last_error(text: str) -> str | None:
 
 
 def goes_on_after(stack: StackTrace, text: str) -> bool:
-    """Tell whether the app printed more after a stack trace that it may have survived."""
+    """Tell whether `text` has more of the app's output after the stack trace `stack`.
+
+    This is never so for a form of trace that is always fatal, such as a Go panic.
+    """
     return stack.may_be_handled and bool(_APPS_LINE.search(text, stack.end))
 
 

@@ -1,4 +1,7 @@
-"""Gives the spans of a step's frame that stand out as a selection, which plain text hides."""
+"""This module gives a step's highlights: the parts of its screen that look selected.
+
+An example is the current row of a menu, whose colour is lost in the screen's plain text.
+"""
 
 from typing import NamedTuple
 
@@ -14,9 +17,10 @@ class Highlight(NamedTuple):
 
 
 def highlights(step: Step) -> list[Highlight]:
-    """Return a step's highlights, the likeliest first.
+    """Return the place and text of each part of a step's screen that looks selected,
+    likeliest first.
 
-    Where the session stored none, as in an imported cast, they are worked out from the frame alone.
+    If the step has none stored, as in an imported asciinema cast, they come from its frame alone.
     """
     if step.frame is None:
         return []

@@ -1,4 +1,4 @@
-"""Builds the tree that a screen suggests: its boxes, and the highlights and cursor inside them."""
+"""This module infers a tree of widgets from what is drawn: boxes, selected text and the cursor."""
 
 from collections.abc import Iterable
 from itertools import islice

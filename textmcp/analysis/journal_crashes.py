@@ -1,7 +1,7 @@
-"""Finds the crashes in a journal, and the step that each belongs to.
+"""This module finds the app's crashes in a journal, and the step during or after which each came.
 
-A step announces what happened since the frame before, so the call after a crash is the first to
-tell of it. The events say when it happened.
+A step reports what happened since the previous frame, so a crash between two calls shows only in
+the later one. The journal's exit events give the time at which the app really crashed.
 """
 
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ class PlacedCrash(NamedTuple):
     shown_at: int | None  # This is the number of the first step whose frame shows the crash.
 
     def without_its_errors(self, step: Step) -> Step:
-        """Return the step without the errors that tell of this crash."""
+        """Return a copy of `step` without the logged errors that report this crash."""
         others = (entry for entry in step.new_errors if not self.crash.is_reported_by(entry))
         return replace(step, new_errors=tuple(others))
 
@@ -50,7 +50,9 @@ def crashes_in(journal: JournalTables) -> Iterator[PlacedCrash]:
 
 
 def _crashed_runs(journal: JournalTables) -> Iterator[tuple[Event, Status, list[str]]]:
-    """Yield the exit of each run that crashed, with the errors of its process and its bridge."""
+    """Yield the exit event, the status and the logged crash reports for each time the app
+    crashed.
+    """
     for run in _runs(journal):
         for event in run:
             if event.kind == Kind.EXIT and (status := _status_of(event)).crashed:
@@ -65,7 +67,7 @@ def _crash_entries(run: list[Event]) -> list[str]:
 
 
 def _runs(journal: JournalTables) -> Iterator[list[Event]]:
-    """Yield the log entries and the exit of each run of the app."""
+    """Yield a list of the log and exit events between each start of the app and the next."""
     run: list[Event] = []
     for event in journal.events(kinds=(Kind.START, Kind.LOG, Kind.EXIT)):
         if event.kind == Kind.START:

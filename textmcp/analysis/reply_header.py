@@ -1,4 +1,7 @@
-"""Writes the header above a frame, which says in a few lines what the screen means."""
+"""This module writes the header that a tool's reply has above the screen's text.
+
+Its few lines give the route, size, status, focus, selected text and new errors.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,7 +12,10 @@ from textmcp.core.step import Step
 
 
 def header(step: Step, notes: Iterable[str] = ()) -> str:
-    """Return the header of a step that has a frame. Each of the `notes` adds a line."""
+    """Return the lines that a reply shows above a step's screen: size, status, focus and so on.
+
+    The step must have a frame. Each of the `notes` adds a line.
+    """
     assert step.frame is not None
     frame, place = step.frame.visible(), step.place
     path = place.href and place.href.partition("?")[0]
@@ -40,7 +46,10 @@ def header(step: Step, notes: Iterable[str] = ()) -> str:
 
 
 def _error_lines(step: Step) -> list[str]:
-    """Return the first new error's line and, if the app failed, the last one's, which says why."""
+    """Return a one-line summary of the first error that was logged in a step.
+
+    If the app failed, add a summary of the last error, which says why it failed.
+    """
     has_failed = step.status and step.status.failed
     shown = [*step.new_errors[:1], *(step.new_errors[-1:] if has_failed else ())]
     return list(dict.fromkeys(one_line(headline(message)) for message in shown))

@@ -1,4 +1,4 @@
-"""Finds the steps at which a text came onto the screen, or scrolled past it."""
+"""This module finds the steps at which a text came onto the screen, or scrolled past it."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,7 +9,7 @@ MAX_ROWS = 5
 
 
 def appearances(steps: Iterable[Step], text: str) -> Iterator[tuple[Step, list[str]]]:
-    """Yield each step in which `text` came into view or scrolled off, with its first rows."""
+    """Yield each step in which `text` came into view or scrolled off, with a few matching rows."""
     pattern, was_shown = Pattern(text), False
     for step in steps:
         if step.frame:

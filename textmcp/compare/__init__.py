@@ -1,4 +1,6 @@
-"""Compares what two runs showed, and learns what may differ between them. It does no I/O.
+"""This package compares what two runs of an app showed, and learns what may differ between them.
+
+It does no I/O. A mask is a regex or a region for something that may differ, such as a clock.
 
 `masks` finds the values in a text that may differ. With those left out, `cells` compares two
 frames, `off_screen_text` compares titles, results and scrollback, and `logged_errors` compares log

@@ -1,7 +1,7 @@
-"""Recognises a row that keeps changing by itself, even in a frame that was not seen before.
+"""This module recognises an animated row, such as a progress bar, even at a phase not seen before.
 
-A quick session gives most steps no time to show that they move. So what was seen after one step
-holds for any that shows the same row, though seldom at a moment that was seen before.
+In a quick session, most steps are over before an animation is seen to move. So an animation that
+was observed after one step is looked for in the frames of all the others.
 """
 
 from itertools import pairwise
@@ -11,7 +11,10 @@ from textmcp.core.frame import Frame, Row
 
 
 class Animation:
-    """Describes an animated row by its still cells, and the glyphs that its moving cells show."""
+    """An `Animation` describes a row that keeps changing without input, such as a progress bar.
+
+    It holds the cells that stay the same, and the characters that the changing cells have shown.
+    """
 
     def __init__(self, y: int, versions: list[Row], cols: int, period: float) -> None:
         self.y = y
@@ -29,7 +32,11 @@ class Animation:
         self.identity = y, self._glyphs, self._still_cells
 
     def is_in(self, frame: Frame) -> bool:
-        """Tell whether a frame has the row's still cells, and only known glyphs in the others."""
+        """Tell whether `frame` shows this animation, at any phase.
+
+        The row's unchanging cells must match, and the others must hold characters seen there
+        before.
+        """
         if self.y >= frame.rows or frame.cols != len(self._still_cells):
             return False
         pairs = zip(

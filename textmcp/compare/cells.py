@@ -1,7 +1,7 @@
-"""Finds the cells in which two frames differ, and those that are ignored, each for a reason.
+"""This module compares two frames cell by cell, and says why it ignored any cell that differs.
 
-A masked value must be there on both sides, but may differ in length. What follows it then moves, so
-such a line is compared as a sequence of tokens, in which padding may stretch.
+A masked value, such as a time, must be in both frames, but may differ in length. The text after it
+then shifts, so such a line is compared as a sequence of tokens, in which padding may stretch.
 """
 
 import re
@@ -38,7 +38,10 @@ class Appearance(NamedTuple):
 
 @dataclass
 class CellDifferences:
-    """Holds the cells that differ on the expected and the actual side, and those that may."""
+    """A `CellDifferences` holds the result of comparing an expected frame with an actual one.
+
+    It has the differing cells of each frame, and the cells whose difference was ignored.
+    """
 
     expected: set[Cell] = field(default_factory=set)
     actual: set[Cell] = field(default_factory=set)
@@ -51,7 +54,10 @@ class CellDifferences:
 
 
 class RecentCells:
-    """Remembers all that each cell has shown lately, any of which may match a busy frame."""
+    """A `RecentCells` remembers every text and style that each cell has shown in recent frames.
+
+    While the app keeps redrawing, a cell matches if it has shown what was expected in any of them.
+    """
 
     def __init__(self) -> None:
         self._rows: dict[int, Row] = {}
@@ -96,7 +102,7 @@ def changed_cells(before: Frame, after: Frame, *, styled: bool = True) -> Iterat
 
 
 def columns_by_row(cells: Collection[Cell]) -> dict[int, list[int]]:
-    """Return the columns of `cells` for each of their rows, both in order."""
+    """Group (x, y) cells by row: return a dict from each y to its x values, both sorted."""
     rows = defaultdict(list)
     for x, y in cells:
         rows[y].append(x)
@@ -114,7 +120,10 @@ def padded_to_same_size(old: Frame, new: Frame) -> tuple[Frame, Frame]:
 
 
 def logical_lines(expected: Frame, actual: Frame) -> Iterator[range]:
-    """Yield the range of rows of each line, joining rows that either frame wraps softly."""
+    """Yield the range of rows that each line of text takes.
+
+    A line takes several rows if it runs over the right edge in either frame.
+    """
     start, count = 0, min(expected.rows, actual.rows)
     for y in range(count):
         if y == count - 1 or not (expected.grid[y].wrapped or actual.grid[y].wrapped):
@@ -129,7 +138,7 @@ def compare_cells(
     moving: Set[Cell] = frozenset(),
     seen: RecentCells | None = None,
 ) -> CellDifferences:
-    """Return the cells in which two frames differ, apart from those that may.
+    """Return the cells in which `actual` differs from `expected`, ignoring what `masks` cover.
 
     `moving` are the cells that the test says move by themselves. A cell also passes if `seen` shows
     that it lately had the expected appearance.
@@ -164,14 +173,16 @@ def compare_cells(
 
 
 class _Token(NamedTuple):
-    """A `_Token` is one cell of a line, or all the cells of a value or of a run of padding."""
+    """A `_Token` is the unit by which lines are aligned: a cell, a masked value or some padding."""
 
     appearance: Appearance | str  # For a value, it is the reason why that may differ.
     cells: list[Cell]
 
 
 class _Side:
-    """Holds one of the two frames, with the cells of the values in it that may differ."""
+    """A `_Side` is the expected or the actual frame, with the cells of its values that may
+    differ.
+    """
 
     def __init__(self, frame: Frame, masks: Masks, moving: Set[Cell]) -> None:
         self.frame = frame
@@ -195,7 +206,9 @@ class _Side:
         return [(cell, self.values[cell]) for cell in cells if cell in self.values]
 
     def tokens(self, line: range) -> list[_Token]:
-        """Return a token for each cell, but only one for a value or a run of padding."""
+        """Split the rows in `line` into tokens: one for each cell, masked value or stretch of
+        padding.
+        """
         singles = [
             _Token(self.values.get((x, y), appearance), [(x, y)])
             for y in line
@@ -212,7 +225,10 @@ class _Side:
 
 
 def _sides(expected: Frame, actual: Frame, masks: Masks, moving: Set[Cell]) -> list[_Side]:
-    """Return both sides, each with its moving numbers, masked values and redacted cells marked."""
+    """Return the expected and the actual frame as `_Side`s, with the cells that may differ marked.
+
+    Those are the cells of self-changing numbers, masked values and redacted secrets.
+    """
     sides = [_Side(frame, masks, moving) for frame in (expected, actual)]
     pages = [JoinedRows(side.frame.grid, side.frame.cols) for side in sides]
     found = masks.values_in(pages[0].text, pages[1].text)
@@ -252,9 +268,9 @@ def _numbers(row: Row) -> list[range]:
 
 
 def _moving_numbers(expected: Frame, actual: Frame, moving: Set[Cell]) -> list[tuple[int, int]]:
-    """Return each number with a moving digit, as its index in its row and that row.
+    """Return (index within its row, y) for each number that has a digit in the `moving` cells.
 
-    Where one digit moves, the whole number does.
+    If one digit changes by itself, as in a counter, the whole number may differ.
     """
     found = []
     for y in {y for _, y in moving if y < expected.rows}:
@@ -274,7 +290,10 @@ def _starred_columns(row: Row, cols: int) -> Iterator[int]:
 
 
 def _may_vanish(tokens: list[_Token], index: int) -> bool:
-    """Tell whether a token is padding beside a value, a border or the edge, and so may vanish."""
+    """Tell whether a token is spaces that the comparison can ignore.
+
+    Those are spaces next to a masked value or a border, or at the end of the line.
+    """
     appearance = tokens[index].appearance
     if isinstance(appearance, str) or appearance.text != " ":
         return False
@@ -284,7 +303,9 @@ def _may_vanish(tokens: list[_Token], index: int) -> bool:
 
 
 def _differing_cells(old: list[_Token], new: list[_Token]) -> tuple[set[Cell], set[Cell]]:
-    """Return the cells of each side whose tokens the other lacks."""
+    """Align the tokens of two lines, and return the cells that only `old` has and only `new`
+    has.
+    """
     old, new = _without_common_ends(old, new)
     edits = [("replace", 0, len(old), 0, len(new))]
     if len(old) * len(new) <= MAX_TOKEN_PAIRS:
@@ -299,7 +320,7 @@ def _differing_cells(old: list[_Token], new: list[_Token]) -> tuple[set[Cell], s
 
 
 def _without_common_ends(old: list[_Token], new: list[_Token]) -> tuple[list[_Token], list[_Token]]:
-    """Drop the tokens that two lines share at their end and their start, stopping at any stars."""
+    """Return both lines' tokens without their common start and end. Redacted secrets are kept."""
 
     def count_common(pairs: Iterable[tuple[_Token, _Token]]) -> int:
         are_same = (a.appearance == b.appearance != REDACTED for a, b in pairs)
@@ -312,7 +333,10 @@ def _without_common_ends(old: list[_Token], new: list[_Token]) -> tuple[list[_To
 
 
 def _is_hidden_by_stars(expected: list[_Token], start: int, end: int) -> bool:
-    """Tell whether an edit only replaces redaction stars, or inserts text right beside them."""
+    """Tell whether a difference at `expected[start:end]` is explained by a redacted secret.
+
+    It is if it only replaces the stars that hide the secret, or inserts text right beside them.
+    """
     if end > start:
         return all(token.appearance == REDACTED for token in expected[start:end])
     return any(token.appearance == REDACTED for token in expected[max(start - 1, 0) : start + 1])

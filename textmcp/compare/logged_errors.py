@@ -1,4 +1,4 @@
-"""Decides whether two log entries report the same error.
+"""This module decides whether two log entries report the same error.
 
 Only the line that says what went wrong is compared. In it, only what says when and where may
 differ: a time, an address, a process or thread id, and a source file's folder and line.
@@ -26,7 +26,10 @@ SOURCE_LINE = re.compile(rf"({SOURCE_FILE})(?::\d+)+")
 
 
 def error_signature(entry: str, masks: Masks) -> str:
-    """Return a log entry's error line without its masked values, times and places."""
+    """Return the line that names a log entry's error, without the parts that vary between runs.
+
+    Those are masked values, times, addresses, process ids, and source folders and line numbers.
+    """
     return _without_time_and_place(masks.without_values(error_line(entry)))
 
 
@@ -39,7 +42,10 @@ def is_masked(entry: str, masks: Masks) -> bool:
 def unmatched_errors(
     expected: Sequence[str], logged: Iterable[str], masks: Masks
 ) -> tuple[list[int], list[str]]:
-    """Return the indexes of the expected errors that were not logged, and the unexpected ones."""
+    """Match the `logged` errors with the `expected` ones, and return those left over.
+
+    The result is the indexes of the missing expected errors, and the texts of the unexpected ones.
+    """
     missing = list(range(len(expected)))
     unexpected = []
     for entry in logged:

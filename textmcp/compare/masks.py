@@ -1,4 +1,4 @@
-"""Defines what a comparison leaves out, and finds where that is in a pair of texts."""
+"""This module defines masks, which say what may differ between an expected and an actual screen."""
 
 import re
 from bisect import bisect
@@ -19,7 +19,9 @@ Cell = tuple[int, int]  # This is the column and then the row.
 
 
 class StandIn(NamedTuple):
-    """Describes a value that textmcp itself makes anew for each run, such as a port or a path."""
+    """A `StandIn` describes a value that textmcp itself makes anew for each run, such as a port
+    or a path.
+    """
 
     reason: str
     recorded: str  # This regex finds the value in what a test expects.
@@ -27,7 +29,9 @@ class StandIn(NamedTuple):
 
 
 class Value(NamedTuple):
-    """A `Value` is a part of a text that may be different on the other side."""
+    """A `Value` locates a part of a text, such as a time, that may differ between runs, and
+    says why.
+    """
 
     start: int
     end: int
@@ -36,7 +40,11 @@ class Value(NamedTuple):
 
 @dataclass(frozen=True)
 class Masks:
-    """Holds all that a comparison leaves out: regexes, regions, styles and values made per run."""
+    """A `Masks` says what to ignore when screens or texts are compared.
+
+    That can be matches of regexes, regions of the screen, all styles, and values that textmcp makes
+    anew for each run, such as ports.
+    """
 
     patterns: tuple[str, ...] = ()
     regions: tuple[Region, ...] = ()
@@ -66,7 +74,10 @@ class Masks:
             _compiled(pattern)
 
     def values_in(self, expected: str, actual: str) -> tuple[list[Value], list[Value]]:
-        """Return the parts of each text that may differ. Of two that overlap, the last counts."""
+        """Return the masked parts of `expected` and those of `actual`, as two lists.
+
+        Where two parts overlap, the later one in the list takes precedence.
+        """
         old, new = (
             [value for pattern in self.patterns for value in _find(pattern, text, MASKED)]
             for text in (expected, actual)
@@ -90,7 +101,9 @@ class Masks:
         return any(region.contains(*cell) for region in self.regions)
 
     def coverage(self, frame: Frame) -> float:
-        """Return the share of the grid that the patterns and regions cover."""
+        """Return the fraction of a frame's cells, from 0 to 1, that the patterns and regions
+        cover.
+        """
         cells = ((x, y) for x in range(frame.cols) for y in range(frame.rows))
         masked = set(filter(self.in_region, cells) if self.regions else ())
         for pattern in map(_compiled, self.patterns):
@@ -111,10 +124,10 @@ def _find(pattern: str, text: str, reason: str) -> list[Value]:
 def _find_stand_ins(
     stand_in: StandIn, expected: str, actual: str
 ) -> tuple[list[Value], list[Value]]:
-    """Return the places of a stand-in in each text.
+    """Return where a value made anew for each run, such as a port, is in `expected` and in
+    `actual`.
 
-    What only looks like one, such as a number like a port, is ordinary text if the same line of
-    the actual text has it too.
+    A mere lookalike, such as another number, is left out if both texts have it on the same line.
     """
     reason = stand_in.reason
     in_expected = _find(stand_in.recorded, expected, reason)
@@ -143,5 +156,8 @@ def _with_placeholders(values: list[Value], text: str) -> str:
 
 
 def _placeholder(reason: str) -> str:
-    """Return a value's placeholder. Each stand-in has its own, so one can't pass for another."""
+    """Return the text that replaces a masked value in a comparison.
+
+    Each kind of per-run value gets a different text, so that a port can't match a path.
+    """
     return PLACEHOLDER if reason == MASKED else PLACEHOLDER + reason.replace(" ", "_")

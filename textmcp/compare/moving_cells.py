@@ -1,4 +1,4 @@
-"""Learns what moves by itself, from the frames that a session showed between its inputs.
+"""This module learns which parts of a screen change without input, so that tests can ignore them.
 
 A value that never stands still, such as a clock or a spinner, gets a mask. That holds in every
 step, and matches only values of the same kind. Any other motion is kept as the cells that were seen
@@ -35,7 +35,7 @@ class Sample(NamedTuple):
 
 
 class LearnedMotion(NamedTuple):
-    """Holds the masks and the moving cells that were learned from one session."""
+    """A `LearnedMotion` says what changed without input in a session, as masks and as cells."""
 
     masks: list[LearnedMask]
     cells: dict[int, set[Cell]]  # These move in each step, which is known by its key.
@@ -57,7 +57,10 @@ class _Step(NamedTuple):
 
 @dataclass
 class _Interval:
-    """Records what changed between two inputs, from the first step that took a frame."""
+    """An `_Interval` records how the screen changed between one input and the next.
+
+    It begins at the first frame that a step captured after the input.
+    """
 
     steps: list[_Step] = field(default_factory=list)
     has_been_idle: bool = False  # One of its steps found the app idle.
@@ -70,7 +73,8 @@ class _Interval:
 
     def moving_after(self, step: _Step) -> set[Cell]:
         """Return the cells that went on changing after a step had taken its frame."""
-        # One later change is the app's next move. After a busy step it is work half done.
+        # After an idle step, one change is just the app's next update, so two are needed. After a
+        # busy step, one change shows that the cell was captured half drawn.
         needed = 1 if step.is_busy else 2
         return {
             cell
@@ -87,7 +91,9 @@ class _Interval:
                 yield y
 
     def room_for_words(self, y: int) -> set[Cell]:
-        """Return a row's changing part and the blanks after it, since texts vary in length."""
+        """Return the cells of row `y` that changed, and the blanks after them that longer text
+        may fill.
+        """
         cols = self.steps[-1].frame.cols
         columns = [x for x in range(cols) if (x, y) in self.changes]
         shown = self.versions[y][-1].row.cells(cols)
@@ -104,7 +110,9 @@ class _Interval:
                 yield Animation(y, rows, self.steps[-1].frame.cols, max(periods))
 
     def may_show(self, animation: Animation, step: _Step) -> bool:
-        """Tell whether a step shows an animation, and was not seen to stand still."""
+        """Tell whether a step's frame shows `animation`, and the animated row was not seen to
+        stop.
+        """
         versions = self.versions.get(animation.y)
         still_since = max(step.at, versions[-1].at if versions else 0)
         return self._may_still_move(still_since, animation.period) and animation.is_in(step.frame)
@@ -114,7 +122,11 @@ class _Interval:
 
 
 class Motion:
-    """Takes a session's inputs, steps and frames in order, and learns what moves by itself."""
+    """A `Motion` learns which parts of the screen change without input, such as clocks and
+    spinners.
+
+    Give it a session's inputs, steps and frames in the order they happened, and then call `learn`.
+    """
 
     def __init__(self) -> None:
         self._intervals = [_Interval()]
@@ -123,7 +135,9 @@ class Motion:
 
     @property
     def is_following(self) -> bool:
-        """Tell whether new frames count as motion, which they do from a step to the next input."""
+        """Tell whether new frames are being watched for changes, as they are from a step to the
+        next input.
+        """
         return self._last is not None
 
     def see_input(self, at: float) -> None:
@@ -133,7 +147,9 @@ class Motion:
         self._last = None
 
     def see_step(self, key: int, sample: Sample, *, is_busy: bool) -> None:
-        """Take the frame of a step, whose moving cells will be listed under `key`."""
+        """Record the frame that a step captured. `learn` lists the step's moving cells under
+        `key`.
+        """
         self.see(sample)
         self._last = sample
         interval = self._intervals[-1]
@@ -143,7 +159,10 @@ class Motion:
         self._timeline.append(sample)
 
     def see(self, sample: Sample) -> bool:
-        """Take a frame that was drawn since a step, with no input. Return whether it is new."""
+        """Record a frame that the app drew after a step, without further input.
+
+        Return True if it differs from the previous frame, and False if it was ignored.
+        """
         if not self._last or self._last.frame.grid == sample.frame.grid:
             return False
         last, self._last = self._last, sample
@@ -161,14 +180,18 @@ class Motion:
         return True
 
     def see_afterwards(self, samples: Iterable[Sample]) -> None:
-        """Take the frames that the app drew while it was watched after its last step."""
+        """Record the frames that the app drew while it was watched after the session's last
+        step.
+        """
         for sample in samples:
             self.see(sample)
             self._timeline.append(sample)
             self._intervals[-1].until = sample.at
 
     def learn(self, known: Masks, *, with_masks: bool = True) -> LearnedMotion:
-        """Return what was seen to move, apart from what the `known` masks already cover."""
+        """Return the masks and cells for what changed without input, unless the `known` masks
+        cover it.
+        """
         learned: list[LearnedMask] = []
         candidates = self._candidates(known) if with_masks else ()
         for mask, period in candidates:
@@ -180,7 +203,10 @@ class Motion:
         return LearnedMotion(learned, self._moving_cells(known, words), set().union(*words))
 
     def _moving_cells(self, masks: Masks, rows_of_words: list[set[int]]) -> dict[int, set[Cell]]:
-        """Return the cells that move in each step, except in rows whose changes masks cover."""
+        """Return, by each step's key, the cells that change without input at that step.
+
+        A row is left out if `masks` already cover all its changes.
+        """
         cells: dict[int, set[Cell]] = defaultdict(set)
         endless: dict[Hashable, Animation] = {}  # Many intervals may show the same one.
         for interval, words in zip(self._intervals, rows_of_words, strict=True):
@@ -203,7 +229,9 @@ class Motion:
         return cells
 
     def _candidates(self, known: Masks) -> Iterator[tuple[LearnedMask, float]]:
-        """Yield a mask for each value that has changed enough, and its longest time unchanged."""
+        """Yield a mask for each value that kept changing, with the longest time between two
+        changes.
+        """
         masks: dict[str, LearnedMask] = {}
         periods: dict[str, list[float]] = defaultdict(list)
         budget = MAX_CHANGES
@@ -228,7 +256,10 @@ class Motion:
             yield mask, max(periods[mask.pattern], default=0)
 
     def _stands_still(self, mask: LearnedMask, period: float) -> bool:
-        """Tell whether any value that a mask matches ever stops, as a finished count does."""
+        """Tell whether a value that `mask` matches ever stops changing, as a finished count does.
+
+        It has stopped if it stays for much longer than `period`, its longest time between changes.
+        """
         masks = Masks((mask.pattern,))
         values_by_line: dict[str, list[tuple[int, str]]] = {}
         # A value is known by its row, its offset and its text.

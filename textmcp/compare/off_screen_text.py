@@ -1,4 +1,6 @@
-"""Compares text that is not on the screen: titles, results, and lines that scrolled off."""
+"""This module compares text that is not on the screen: titles, results, and lines that scrolled
+off.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest

@@ -1,4 +1,6 @@
-"""Drops scrolled-off lines that look new only because a clock or a spinner in them moved on."""
+"""This module drops scrolled-off lines that look new only because a clock or a spinner in them
+moved on.
+"""
 
 from collections.abc import Sequence, Set
 from itertools import takewhile
@@ -12,10 +14,11 @@ from textmcp.core.widths import text_width
 def without_moved_rows(
     lines: Sequence[str], last: Frame, masks: Masks, moving: Set[Cell]
 ) -> Sequence[str]:
-    """Return `lines` without any at their start that only repeat rows of the `last` frame.
+    """Return the scrolled-off `lines`, without leading ones that the `last` frame already showed.
 
-    A frame's rows are not listed again as they scroll off, up to the first that has changed.
-    Whether a row with a clock has changed by then is chance, so it and later rows are dropped.
+    A step normally omits such lines, but only up to the first that changed before it scrolled off.
+    Whether a row with a clock changed in time is chance, so that row and the repeated rows after it
+    are dropped here.
     """
     shown = [row.text for row in last.visible().grid[: last.cursor[1]]]
     moving_rows = {y for _, y in moving}

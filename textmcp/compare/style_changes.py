@@ -1,4 +1,4 @@
-"""Describes changes of style in few words: `12 cells of Orders: blue → red at 0,0`."""
+"""This module describes changes of style in few words: `12 cells of Orders: blue → red at 0,0`."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,10 @@ COLOURS = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white"
 
 
 def style_changes(old: Frame, new: Frame, cells: Iterable[Cell]) -> Iterator[str]:
-    """Yield a line for each way in which `cells` have changed, the commonest first."""
+    """Yield a line for each change of style among `cells` from `old` to `new`, commonest first.
+
+    An example is `12 cells of Orders: blue → red at 0,0`.
+    """
     groups: dict[str, list[Cell]] = defaultdict(list)
     styles: dict[int, list[tuple[Style, Style]]] = {}
     for x, y in sorted(cells, key=lambda cell: (cell[1], cell[0])):
@@ -48,7 +51,9 @@ def _name(colour: Colour) -> str:
 
 
 def _place(frame: Frame, cells: list[Cell]) -> str:
-    """Name a group of cells by their text, or by their rows if they are blank or span several."""
+    """Return a label for some cells: their text, or their row numbers if blank or on several
+    rows.
+    """
     (left, top), (right, bottom) = cells[0], cells[-1]
     if top != bottom:
         return f"rows {top}-{bottom}"

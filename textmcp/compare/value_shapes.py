@@ -1,4 +1,6 @@
-"""Classifies the values that differ from run to run, and gives the narrowest pattern for each."""
+"""This module classifies the values that differ from run to run, and gives the narrowest
+pattern for each.
+"""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +8,9 @@ from enum import StrEnum
 
 
 class Shape(StrEnum):
-    """Names a kind of value, in the words that a report uses."""
+    """A `Shape` is a kind of value that varies between runs, such as "a date", as reports word
+    it.
+    """
 
     DATE = "a date"
     TIME = "a time"
@@ -77,7 +81,9 @@ def pattern_like_date(value: str) -> str:
 
 
 def classify_values(values: Sequence[str]) -> tuple[Shape, str]:
-    """Return the kind of some values, and a regex that matches them and little else."""
+    """Return what kind of thing `values` are, such as durations or ids, and a narrow regex for
+    them.
+    """
 
     def are(pattern: str) -> bool:
         return all(re.fullmatch(pattern, value) for value in values)
@@ -97,7 +103,7 @@ def classify_values(values: Sequence[str]) -> tuple[Shape, str]:
 
 
 def look_random(values: Sequence[str]) -> bool:
-    """Tell whether values look random, so that a seed would fix them: ids or long fractions."""
+    """Tell whether values look like a random generator's output: ids, or fractions like 0.73914."""
     if all(re.fullmatch(r"0\.\d{4,}", value) for value in values):
         return True
     return are_ids(values) and not any(re.search(r"\d[.,]\d", value) for value in values)
@@ -117,19 +123,21 @@ def are_ids(values: Sequence[str]) -> bool:
 
 
 def one_of(texts: Sequence[str]) -> str:
-    """Return a regex for any of the texts, in which any number may stand for another."""
+    """Return a regex that matches any of `texts`, with each number in them free to be any
+    number.
+    """
     longest_first = sorted(texts, key=lambda text: (-len(text), text))
     options = list(dict.fromkeys(map(literal, longest_first)))
     return f"(?:{'|'.join(options)})" if options[1:] else options[0]
 
 
 def literal(text: str) -> str:
-    """Return a regex for `text`, in which any number may stand for another."""
+    """Return a regex that matches `text`, with each number in it free to be any number."""
     return re.sub(r"\d+", r"\\d+", re.escape(text).replace("\\ ", " "))
 
 
 def _alphabet(text: str) -> str:
-    """Return the inside of a character class for ids that are made of a text's characters."""
+    """Return a regex character class, without brackets, for ids like `text`: `0-9a-f` for hex."""
     for letters in ("a-f", "A-F"):
         if re.fullmatch(f"[0-9{letters}]+", text):
             return f"0-9{letters}"

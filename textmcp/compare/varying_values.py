@@ -1,6 +1,6 @@
-"""Makes masks from the ways in which several versions of a line differ.
+"""This module makes masks, regexes for text to ignore, from how several versions of a line differ.
 
-A mask covers a whole value, and is tied to the words beside it, so that it hides nothing else.
+A mask covers a whole value, and matches only beside the same words, so that it hides nothing else.
 """
 
 import re
@@ -31,7 +31,9 @@ Spans = Sequence[tuple[int, int]]
 
 
 class LearnedMask(NamedTuple):
-    """Holds a regex for a value that varies, with the value's kind and examples of it."""
+    """A `LearnedMask` holds a regex for a value that varies, with the value's kind and examples
+    of it.
+    """
 
     kind: Shape
     pattern: str
@@ -39,7 +41,9 @@ class LearnedMask(NamedTuple):
     lines: tuple[str, ...] = ()  # These versions of a line suggested it.
 
     def adds_to(self, masks: Masks) -> bool:
-        """Tell whether this mask covers anything in its lines that `masks` leave uncovered."""
+        """Tell whether this mask hides anything that `masks` don't, in the lines it was learned
+        from.
+        """
         wider = masks | Masks((self.pattern,))
         return any(wider.without_values(line) != masks.without_values(line) for line in self.lines)
 
@@ -52,7 +56,7 @@ def as_masks(learned: Iterable[LearnedMask]) -> Masks:
 
 
 class Gap(NamedTuple):
-    """Describes a place where the versions of a line differ."""
+    """A `Gap` describes a place where the versions of a line differ."""
 
     start: int  # This and `end` are offsets in the first version.
     end: int
@@ -62,9 +66,10 @@ class Gap(NamedTuple):
 def masks_for_current_time(
     line: str, moments: Sequence[datetime], *others: str
 ) -> Iterator[LearnedMask]:
-    """Yield masks for today's date and the time of day, which no run today could show to vary.
+    """Yield a mask for each date or time in `line` that agrees with one of the `moments`.
 
-    `others` are the line's other versions. A mask is not tied to any text that differs in them.
+    Such a value will differ another day, though running the app again now would not show that.
+    `others` are the line's other versions. A mask does not rely on any text that differs in them.
     """
     taken: set[int] = set()
     for kind, pattern in SHAPES:
@@ -79,10 +84,10 @@ def masks_for_current_time(
 def variations(
     *runs: str, recorded: str | None = None, excusable: Collection[Shape] = ()
 ) -> Iterator[LearnedMask]:
-    """Yield masks for what differs between runs of a line.
+    """Yield a mask for each value that differs among `runs`, the texts of one line in several runs.
 
-    Where the runs agree and only the `recorded` line differs, there may be a regression. Such a
-    value is masked only if its kind is `excusable`.
+    If the runs agree and only the `recorded` line differs, that may be a regression. Such a value
+    is masked only if its kind is in `excusable`.
     """
     line = runs[0]
     places = list(gaps(runs if recorded is None else [*runs, recorded]))
@@ -96,7 +101,10 @@ def variations(
 
 
 def gaps(lines: Sequence[str]) -> Iterator[Gap]:
-    """Yield the places where lines differ, between the words that all share. Spaces don't count."""
+    """Yield each place where versions of a line differ, with the text that each has there.
+
+    The lines are aligned by the words that they all share. Differences in spacing are ignored.
+    """
     tokens = [list(TOKEN.finditer(line)) for line in lines]
     shared = _shared_words([[token[0] for token in line] for line in tokens])
     before_first, after_last = [-1] * len(lines), list(map(len, tokens))
@@ -149,7 +157,10 @@ def _date_or_uuid_mask(kind: Shape, found: re.Match[str], varying: Spans) -> Lea
 
 
 def _temporary_path_mask(line: str, start: int, values: tuple[str, ...]) -> LearnedMask | None:
-    """Return a mask for a path under the temporary folder, as far as its part that varies."""
+    """Return a mask for a temporary path whose name varies at offset `start` of `line`.
+
+    Return None if that offset is not in a path under the temporary folder.
+    """
     roots = "|".join(map(re.escape, dict.fromkeys(["/tmp", tempfile.gettempdir()])))
     if not (found := re.search(rf"({roots})/\S*$", line[:start])):
         return None
@@ -160,9 +171,11 @@ def _temporary_path_mask(line: str, start: int, values: tuple[str, ...]) -> Lear
 
 
 def _anchored(pattern: str, line: str, start: int, end: int, varying: Spans) -> str:
-    """Tie a value's pattern to the word before the value, or else to what is on both sides of it.
+    """Return `pattern` with lookarounds, so that it matches only in the context of
+    `line[start:end]`.
 
-    Text that varies, and any date, time or UUID, is never used for that.
+    The context is the word before the value, or else the text on both sides of it. Text that
+    varies, and any date, time or UUID, is never used as context.
     """
     shaped = [found.span() for _, shape in SHAPES for found in re.finditer(shape, line)]
     unstable = [*varying, *shaped]

@@ -1,4 +1,6 @@
-"""textmcp raises one exception on purpose, and it carries one of these stable codes."""
+"""This module defines `TextmcpError`, which textmcp raises on purpose, and its stable error
+codes.
+"""
 
 from enum import StrEnum
 
@@ -33,7 +35,10 @@ class Code(StrEnum):
 
 
 class TextmcpError(Exception):
-    """This error's message names the cause of a failure and, where there is one, the fix."""
+    """A `TextmcpError` is a failure that textmcp reports to its user, with a code such as TX105.
+
+    Its message names the cause and, where there is one, the fix.
+    """
 
     line: int | None = None  # If a test is at fault, this is the line in its file.
 

@@ -1,4 +1,4 @@
-"""These functions make steps and other people's text safe and short enough to print."""
+"""This module makes steps and untrusted text, such as an app's output, safe and short to print."""
 
 import json
 import os
@@ -18,7 +18,9 @@ _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def printable(text: str) -> str:
-    """Return `text` with its control characters spelled out, so that a terminal only shows it."""
+    """Return `text` with control characters spelled out, as in `\\x1b`, so a terminal can't
+    obey them.
+    """
     if text.isprintable():
         return text
     return UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], text)
@@ -29,7 +31,10 @@ def is_github_actions() -> bool:
 
 
 def without_workflow_commands(text: str) -> str:
-    """Under GitHub Actions, escape whatever in `text` its runner could take for a command."""
+    """Return `text` with anything escaped that GitHub Actions would obey, such as `::error::`.
+
+    Outside GitHub Actions, return the text unchanged.
+    """
     if not is_github_actions():
         return text
     return WORKFLOW_COMMAND.sub(lambda found: f"{found[1]}\\x{ord(found[2]):x}", text)
@@ -41,10 +46,10 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def shortened(text: str, limit: int) -> str:
-    """Return both ends of a text that exceeds `limit`, with a note of how much is left out.
+    """Return `text`, with its middle replaced by a note if it has more than `limit` characters.
 
-    A message has its point first, and a traceback has it last. The note is indented, so that a
-    stack still reads as one.
+    Both ends are kept, since a message has its point first and a traceback has it last. The note
+    says how much is left out, and is indented so that a stack trace is still recognised as one.
     """
     if len(text) <= limit:
         return text
@@ -66,7 +71,10 @@ def count(number: int, noun: str) -> str:
 
 
 def without_placeholders(word: str) -> str:
-    """Return a command's word as one would type it in the project, without {bin} or {root}."""
+    """Return a command-line argument without the placeholders {bin} and {root}, for display.
+
+    For example, `{root}/app.py` becomes `app.py`, as one would type it in the project's folder.
+    """
     return FOLDER_PLACEHOLDER.sub("", word).replace("{root}", ".")
 
 

@@ -1,4 +1,5 @@
-"""Defines the frame, which is what a screen shows at one moment, and its rows and styles.
+"""This module defines the frame, which is what a screen shows at one moment, and its rows
+and styles.
 
 A frame is an immutable value. A row keeps text, not cells: measuring the text gives the cells back,
 and the rare row that was laid out in another way says how. Equal rows compare and hash equal, which
@@ -19,7 +20,7 @@ Colour = int | str | None  # A colour is a palette index, "#rrggbb", or None for
 
 
 class Style(NamedTuple):
-    """Holds the colours and attributes of a cell."""
+    """A `Style` holds the colours and attributes of a cell."""
 
     fg: Colour = None
     bg: Colour = None
@@ -51,7 +52,7 @@ PLAIN = Style()
 
 
 class Run(NamedTuple):
-    """Gives one style to a row's cells from `start` up to `end`."""
+    """A `Run` gives one style to a row's cells from `start` up to `end`."""
 
     start: int
     end: int
@@ -59,7 +60,7 @@ class Run(NamedTuple):
 
 
 class Span(NamedTuple):
-    """Locates a stretch of neighbouring cells in one row."""
+    """A `Span` locates a stretch of neighbouring cells in one row."""
 
     x: int
     y: int
@@ -74,7 +75,7 @@ class Span(NamedTuple):
 
 
 class Row(NamedTuple):
-    """Holds the text and the styles of one line of a screen."""
+    """A `Row` holds the text and the styles of one line of a screen."""
 
     text: str = ""  # It has no trailing spaces.
     runs: tuple[Run, ...] = ()  # They are in order and merged, and plain cells have none.
@@ -92,22 +93,29 @@ class Row(NamedTuple):
         return cls("", tuple(runs), wrapped).with_cells(cells)
 
     def with_cells(self, cells: Sequence[str]) -> Self:
-        """Return the row with other text in its cells."""
+        """Return a copy of the row with the same styles, whose text is `cells`, a string for
+        each cell.
+        """
         text = "".join(cells).rstrip(" ")
         return self._replace(text=text, widths=unusual_layout(text, cells))
 
     def measured_by(self, widths: Widths) -> Self:
-        """Return the row with its text laid out by the rule `widths`."""
+        """Return a copy of the row whose characters' widths follow a rule such as "codepoints"."""
         digits = measure(self.text, widths)
         return self._replace(widths="" if digits == measure(self.text) else digits)
 
     @property
     def digits(self) -> str:
-        """Return a digit for each code point of the text, which is how many cells it starts."""
+        """Return the width in cells of each code point of the text, as digits: "12" for "a漢".
+
+        A code point that joins the cell before it, such as a combining accent, has 0.
+        """
         return self.widths or measure(self.text)
 
     def column(self, offset: int | None = None) -> int:
-        """Return how many cells the text fills, in all or up to an offset in it."""
+        """Return the screen column of `text[offset]`, or the whole text's width if `offset` is
+        None.
+        """
         if self.text.isascii():
             return len(self.text[:offset])
         digits = self.digits[:offset]
@@ -137,7 +145,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """Holds what the screen shows at one moment: its rows, its cursor and its title."""
+    """A `Frame` holds what the screen shows at one moment: its rows, its cursor and its title."""
 
     cols: int
     grid: tuple[Row, ...]
@@ -183,7 +191,7 @@ class Frame:
 
 
 class Region(NamedTuple):
-    """Locates a rectangle of cells on a screen."""
+    """A `Region` locates a rectangle of cells on a screen."""
 
     x: int
     y: int

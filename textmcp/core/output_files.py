@@ -37,12 +37,14 @@ Identity = tuple[int, int] | None  # It is a file's device and inode, or None fo
 
 
 class ForeignFileError(TextmcpError):
-    """This is raised in place of replacing a file that is not an earlier output."""
+    """A `ForeignFileError` refuses to overwrite a file that is not an earlier output of the
+    same kind.
+    """
 
 
 @contextmanager
 def writing(target: Path, over: Over) -> Iterator[Path]:
-    """Yield a free path, whose file becomes `target` if the block succeeds.
+    """Yield a temporary path to write to, and move that file to `target` if the block succeeds.
 
     `over` says what may be there already:
     - "nothing". Of several writers at once, one succeeds.
@@ -76,7 +78,9 @@ def writing(target: Path, over: Over) -> Iterator[Path]:
 
 
 def check_target(target: Path, over: Over) -> None:
-    """Refuse now what `writing` would, before long work is spent on it."""
+    """Raise an error now if `writing(target, over)` would refuse, before time is spent on the
+    output.
+    """
     with _explained(target):
         try:
             status = target.stat()
@@ -102,7 +106,9 @@ def is_executable(path: str | Path) -> bool:
 
 
 def remove_output(target: Path, signature: Signature) -> None:
-    """Remove `target` if it is an earlier output. Where its folder forbids that, empty it."""
+    """Remove `target` if `signature` shows that textmcp wrote it. If removal fails, empty the
+    file.
+    """
     try:
         if not target.is_file() or is_running(target) or not signature(target):
             return
@@ -128,7 +134,11 @@ def discard_journal(journal: Path) -> None:
 
 
 def file_header(path: Path) -> bytes:
-    """Return a file's first 100 bytes, without dropping the locks on a journal that we write."""
+    """Return a file's first 100 bytes.
+
+    A journal that this process is writing is read through a descriptor that stays open, since
+    closing another one would drop SQLite's locks on it.
+    """
     if hold := _holds.get(_identity(path)):
         return os.pread(hold.descriptor, 100, 0)
     with path.open("rb") as file:
@@ -169,11 +179,12 @@ def free_name(path: Path) -> Path:
 
 
 class JournalHold:
-    """A writer keeps this hold on an open journal's files, to learn if they are taken away.
+    """A `JournalHold` lets a journal's writer notice if the files are removed or replaced under it.
 
-    On Linux it is also a reader's lock that belongs to one descriptor, and so outlasts the closing
-    of another, as when a test copies its own session's journal. Without a lock, the next `sqlite3`
-    to end would think itself the last user, and remove the log.
+    On Linux it also holds a read lock that is tied to one descriptor. Unlike SQLite's locks, that
+    survives when another descriptor is closed, as when a test copies its own session's journal.
+    Without a lock, the next `sqlite3` to end would think itself the last user, and remove the
+    write-ahead log.
     """
 
     def __init__(self, journal: Path) -> None:
@@ -194,7 +205,10 @@ class JournalHold:
         return self.is_in_place and all(_identity(s) == ours for s, ours in self._sides.items())
 
     def remove_side_files(self) -> None:
-        """Remove the side files that are still ours, so that no other journal is read with them."""
+        """Remove the journal's SQLite side files, such as NAME-wal, unless they have been replaced.
+
+        Otherwise SQLite would read them as part of another journal with the same name.
+        """
         for side, ours in self._sides.items():
             if _identity(side) == ours:
                 side.unlink(missing_ok=True)
@@ -211,7 +225,10 @@ _holds: dict[Identity, JournalHold] = {}  # These are all the holds of this proc
 
 
 def _lock(descriptor: int, command: str, kind: str, start: int) -> bool:
-    """Set or query a descriptor's own lock, up to RUNNING_BYTE, and tell whether there is one."""
+    """Run an fcntl lock `command` on a file's bytes from `start` to RUNNING_BYTE, on Linux only.
+
+    The lock belongs to the descriptor, not the process. Return whether a lock was set or found.
+    """
     if sys.platform == "linux":
         with suppress(ImportError, OSError):  # Not every file system has such locks.
             import fcntl

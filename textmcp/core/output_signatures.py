@@ -1,4 +1,4 @@
-"""A signature tells one kind of textmcp's output from a file that somebody else wrote.
+"""This module has the signatures, regexes by which textmcp recognises files that it wrote earlier.
 
 A signature is matched from a file's first byte, so a file that only quotes an output does not have
 it. An output may replace a file that has its own signature, as `output_files.writing` enforces.
@@ -13,7 +13,10 @@ PICTURE_COMMENT = "Written by textmcp"
 
 
 class Signature:
-    """Call a signature with a path to learn whether the file is an earlier output of its kind."""
+    """A `Signature` recognises one kind of file that textmcp writes, such as an HTML report.
+
+    Call it with a path to learn whether the file is of that kind.
+    """
 
     def __init__(self, pattern: str | bytes) -> None:
         self._pattern = pattern.encode() if isinstance(pattern, str) else pattern

@@ -1,4 +1,6 @@
-"""Matches paths against routes, as the Next.js App Router does, for the config and for app/.
+"""This module matches paths against routes such as /orders/[id], as the Next.js App Router does.
+
+The routes come from the config, or from the names of the folders under an app's app/ folder.
 
 This also runs in the app's own interpreter, so it needs only Python 3.9.
 """
@@ -17,7 +19,11 @@ Params = dict[str, Any]
 
 
 class SegmentKind(IntEnum):
-    """Says which parts of a path a segment matches. A lower value takes precedence."""
+    """A `SegmentKind` is the form of a route's segment: `orders`, `[id]`, `[...all]` or
+    `[[...all]]`.
+
+    Where several routes match a path, the kind with the lower value takes precedence.
+    """
 
     STATIC = 0
     DYNAMIC = 1
@@ -46,13 +52,15 @@ class Segment(NamedTuple):
 
 
 class RoutePattern:
-    """A `RoutePattern` is a route such as /orders/[id], which matches paths and names parts."""
+    """A `RoutePattern` is a route such as /orders/[id], which matches /orders/7 and gives id
+    "7".
+    """
 
     def __init__(self, parts: Iterable[str], *, in_folders: bool = True) -> None:
-        """Parse a route's segments.
+        """Parse a route from its segments, such as ["orders", "[id]"].
 
-        With `in_folders` they are folders' names: groups are skipped, and names that no path could
-        match raise ValueError.
+        With `in_folders` the segments are folder names. Grouping folders such as `(admin)` are then
+        skipped, and names that no path could match raise ValueError.
         """
         self.segments = [Segment.parse(p) for p in parts if not (in_folders and _is_group(p))]
         self.names = [
@@ -75,7 +83,7 @@ class RoutePattern:
 
     @property
     def rank(self) -> tuple[tuple[SegmentKind, str], ...]:
-        """Return a sort key, by which the lower of two patterns that match a path wins.
+        """Return a sort key for precedence: if two patterns match a path, the lower key wins.
 
         Patterns of equal rank match the same paths.
         """

@@ -40,7 +40,9 @@ def scratch_folder() -> Iterator[Path]:
 
 
 class ScratchFolder:
-    """This makes a throw-away folder in `place`. A `with` block gets its path, and removes it."""
+    """A `ScratchFolder` is a temporary folder in `place`, which a `with` block removes at its
+    end.
+    """
 
     def __init__(self, place: Path, *, hidden: bool = False, name_length: int = USUAL_NAME) -> None:
         place = place.resolve()
@@ -94,7 +96,10 @@ def _lock_new_file(descriptor: int, path: Path) -> None:
 
 
 def _lock(descriptor: int, path: Path) -> None:
-    """Lock an open lock file. Raise BlockingIOError if another has it, or has removed it."""
+    """Take an exclusive lock on the open lock file at `path`, without waiting.
+
+    Raise BlockingIOError if another process holds the lock, or has removed the file.
+    """
     import fcntl
 
     fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -114,7 +119,7 @@ def _release(folder: Path, lock: int | None, owner: int) -> None:
 
 
 def _remove_abandoned(place: Path) -> None:
-    """Remove this user's folders in `place` whose owners have ended."""
+    """Remove this user's scratch folders in `place` that were left by processes that have ended."""
     if sys.platform == "win32" or place in _crowded_places:
         return
     try:
@@ -135,7 +140,10 @@ def _remove_abandoned(place: Path) -> None:
 
 
 def _remove(folder: Path) -> None:
-    """Remove a folder and then its lock file, which stays for another try if the folder does."""
+    """Remove a folder and then its lock file.
+
+    If the folder can't be removed, the lock file is kept, so that a later process tries again.
+    """
     with suppress(OSError, RecursionError):
         if folder.is_symlink() or not folder.is_dir():  # The app may have removed or replaced it.
             folder.unlink(missing_ok=True)

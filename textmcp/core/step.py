@@ -1,4 +1,6 @@
-"""A step is one call of a session, with its result and what the app showed after it."""
+"""This module defines a step: one tool call in a session, with its result and the screen after
+it.
+"""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -6,7 +8,7 @@ from typing import Literal, NamedTuple
 from textmcp.core.frame import Frame, Span
 from textmcp.core.json_objects import Json
 
-MAX_HIGHLIGHTS = 4  # A step names no more selected items than this.
+MAX_HIGHLIGHTS = 4  # A step reports no more selected parts of the screen than this.
 
 # These stand in place of a tool's name in the steps that no call made.
 LAUNCH, END, OUTPUT = "launch", "end", "output"
@@ -61,7 +63,9 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """A step is one call of a session, with its result and the frame after it."""
+    """A `Step` is one tool call in a session, such as a key press, with its result and the next
+    screen.
+    """
 
     number: int
     tool: str
@@ -75,7 +79,7 @@ class Step:
     status: Status | None = None
     place: Place = field(default_factory=Place)
     new_errors: tuple[str, ...] = ()  # These errors were logged since the frame before.
-    secrets: tuple[str, ...] = ()  # Each redacted run in the arguments has a name here.
+    secrets: tuple[str, ...] = ()  # These name the secrets redacted from the arguments, one each.
     highlights: tuple[Span, ...] | None = None  # It is None if no session followed the selection.
     modal: str = ""  # This names the dialog that is open.
     scrolled: int = 0  # This many rows went above the screen since the frame before.
@@ -115,5 +119,7 @@ class Step:
 
 
 def launch_arguments(settings: Json) -> Json:
-    """Return the launch settings that step 0 shows as its arguments."""
+    """Return the command and terminal size from `settings`, as the arguments of a session's
+    first step.
+    """
     return {key: settings[key] for key in ("command", "cols", "rows") if key in settings}

@@ -1,10 +1,13 @@
-"""Defines how a file of a fixture is held in memory and in a journal."""
+"""This module defines how a file of a fixture, the files that an app starts with, is stored."""
 
 from typing import NamedTuple
 
 
 class StoredFile(NamedTuple):
-    """Holds one file, folder or symbolic link of a fixture. A link's data is its target."""
+    """A `StoredFile` is one of the files, folders or symbolic links that an app is started with.
+
+    For a link, `data` is the link's target.
+    """
 
     path: str
     mode: int  # This is `st_mode`, so it includes the file's type.

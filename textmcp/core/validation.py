@@ -23,7 +23,9 @@ Command = Annotated[Words, Field(min_length=1)]
 
 
 class Table(BaseModel):
-    """A table holds settings that a person wrote, such as a section of the config."""
+    """A `Table` is a pydantic model for settings that a person wrote, such as a section of the
+    config.
+    """
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
@@ -50,7 +52,10 @@ T = TypeVar("T", bound=Table)
 
 
 def parse_table(table: type[T], values: object, source: str) -> T:
-    """Check `values` and return them as a `table`. An error's message begins with `source`."""
+    """Validate `values` against the model class `table`, and return the model.
+
+    If they are invalid, raise a `TextmcpError` whose message begins with `source`, their origin.
+    """
     try:
         return table.model_validate(values)
     except ValidationError as error:
@@ -62,7 +67,7 @@ def plain_key(key: str) -> str:
 
 
 def checked_by(parse: Callable[[str], object]) -> AfterValidator:
-    """Return a validator that accepts the text that `parse` does."""
+    """Return a pydantic validator that rejects a string if `parse` raises an error for it."""
 
     def check(value: str) -> str:
         try:

@@ -1,4 +1,6 @@
-"""Measures how many cells text takes, by rules and data that stay fixed for the journals' sake.
+"""This module measures how many terminal cells a text takes.
+
+Its rules and Unicode data are fixed, so that a stored journal is always laid out the same way.
 
 Text is measured as a digit for each code point: the cells that it starts, or 0 if it joins the cell
 before. The rules read each code point as a letter for its kind:
@@ -48,14 +50,20 @@ _RULES_MAY_DIFFER = re.compile("[vmtrjl]")
 
 @cache
 def _load_kinds() -> tuple[list[int], str]:
-    """Return the first code point of each run of one kind, and the runs' kinds."""
+    """Load the table of character kinds, such as "w" for wide, which covers ranges of code points.
+
+    Return the first code point of each range, and a string with each range's letter.
+    """
     table = Path(__file__).with_name("character_kinds.txt").read_text("utf-8")
     runs = re.findall(r"(\w+):(\w)", table)
     return [int(start, 16) for start, _ in runs], "".join(kind for _, kind in runs)
 
 
 class _Kinds(dict[int, str]):
-    """Maps a code point to its kind for `str.translate`, and fills itself as it is used."""
+    """A `_Kinds` maps a code point to the letter for its kind, such as "w" for wide, on demand.
+
+    It is a table for `str.translate`, and caches what it looks up.
+    """
 
     def __missing__(self, code: int) -> str:
         starts, kinds = _load_kinds()
@@ -69,7 +77,9 @@ _KINDS = _Kinds()
 
 
 def measure(text: str, widths: Widths = "graphemes") -> str:
-    """Return a digit for each code point: the cells that it starts, or 0 if it joins the last.
+    """Return the width in cells of each code point of `text`, as a string of digits.
+
+    A code point that joins the cell before it has 0. `widths` names the rule for what joins.
 
     >>> measure("a🇩🇪"), measure("a🇩🇪", "codepoints")
     ('120', '111')
@@ -90,18 +100,23 @@ def text_width(text: str) -> int:
 
 
 def _rare_kinds(text: str) -> str:
-    """Return the kind of each character that is not among the common narrow ones."""
+    """Return a letter for the kind of each character, such as "w" for wide, skipping common
+    narrow ones.
+    """
     return _COMMON_NARROW.sub("", text).translate(_KINDS)
 
 
 def is_narrow(text: str) -> bool:
-    """Return whether each character fills one cell, by any rule and whatever comes before it."""
+    """Tell whether every character of `text` takes exactly one cell, under any rule for widths."""
     return text.isascii() or not _rare_kinds(text).strip("nk")
 
 
 @lru_cache(maxsize=1024)  # Apps draw the same borders again and again.
 def simple_cells(text: str) -> tuple[str, ...]:
-    """Return the cells of a text, or none if they depend on the rule or on what comes before."""
+    """Split `text` into the strings of its terminal cells, if there is only one way to do that.
+
+    Return () if the split depends on the rule for widths, or on the text that comes before.
+    """
     kinds = text.translate(_KINDS)
     if kinds[0] in "eE" or kinds.strip("nkweE"):  # An emoji may follow a joiner.
         return ()
@@ -109,9 +124,11 @@ def simple_cells(text: str) -> tuple[str, ...]:
 
 
 def to_cells(text: str, digits: str) -> list[str]:
-    """Split a measured text into cells. That of a wide character's right half is empty.
+    """Split `text` into a string for each terminal cell, by the `digits` that `measure`
+    gave for it.
 
-    The first item is not a cell, but the characters of no width that the text starts with.
+    The right half of a wide character is "". The list's first item is not a cell: it holds any
+    characters of no width that the text starts with.
     """
     cells = [""]
     for char, digit in zip(text, digits, strict=True):
@@ -126,7 +143,10 @@ def to_cells(text: str, digits: str) -> list[str]:
 
 
 def unusual_layout(text: str, cells: Sequence[str]) -> str:
-    """Return the digits by which `text` fills `cells`, or "" if `measure` gives the same ones."""
+    """Return the width that each code point of `text` has in `cells`, as a string of digits.
+
+    Return "" in the usual case, in which `measure(text)` gives the same widths.
+    """
     if not _RULES_MAY_DIFFER.search(_rare_kinds(text)):
         return ""
     pairs = pairwise([*cells, " "])
@@ -135,13 +155,18 @@ def unusual_layout(text: str, cells: Sequence[str]) -> str:
 
 
 def split_at_joiners(text: str) -> list[str]:
-    """Split `text` so that every second piece is one character that may join the one before."""
+    """Split `text` around each character that may join the one before it, such as a skin tone.
+
+    Those characters are at the odd indexes of the result.
+    """
     places = (found.span() for found in _MAY_JOIN.finditer(text.translate(_KINDS)))
     cuts = [0, *(cut for place in places for cut in place), len(text)]
     return [text[start:end] for start, end in pairwise(cuts)]
 
 
 def joined_width(cell: str, char: str) -> int:
-    """Return the width of the grapheme that `char` makes of `cell`, or 0 if they do not join."""
+    """Return the width in cells of `cell + char` as one grapheme, or 0 if `char` starts a new
+    one.
+    """
     digits = measure(cell + char)
     return int(digits[0]) if digits[len(cell)] == "0" else 0

@@ -1,4 +1,4 @@
-"""Turns a frame into text for an agent, escape sequences for a terminal, or a picture.
+"""This package turns a frame into text for an agent, escape sequences for a terminal, or a picture.
 
 For an agent, `changed_rows` says how a frame differs from the last, `compact` gives only its words,
 and `style_runs` lists its styles. For a terminal, `ansi` prints a frame or repaints what changed.

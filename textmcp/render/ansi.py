@@ -1,4 +1,4 @@
-"""Writes a frame as text and escape sequences for a terminal.
+"""This module writes a frame as text and escape sequences for a terminal.
 
 Everything is drawn from the grid, whose text holds no control characters. So the only escape
 sequences in the result are the ones written here: none of them asks or sets anything.
@@ -25,7 +25,10 @@ ATTRIBUTES = {
 
 
 def row_to_ansi(row: Row, cols: int) -> str:
-    """Return a row's text with SGR sequences, trimmed on the right. It leaves the style plain."""
+    """Return a row's text with escape sequences for its styles, and without trailing spaces.
+
+    Printing the result leaves the terminal in its default style.
+    """
     pairs = zip(row.visible(cols).cells(cols), row.styles(cols), strict=True)
     parts = []
     for style, group in groupby(pairs, itemgetter(1)):

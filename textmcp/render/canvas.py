@@ -1,4 +1,4 @@
-"""Draws one frame after another onto an image, redrawing only the rows that changed."""
+"""This module draws one frame after another onto an image, redrawing only the rows that changed."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,9 @@ CELL_WIDTH = 9  # This is in pixels. A cell is twice as high.
 
 
 class _RowContent(NamedTuple):
-    """Holds all that decides the pixels of a row."""
+    """A `_RowContent` holds a row, its width and its cursor. If none changes, the row is not
+    redrawn.
+    """
 
     row: Row
     cols: int
@@ -27,7 +29,10 @@ class _RowContent(NamedTuple):
 
 
 class Canvas:
-    """Holds the image of a terminal. Its cells shrink so that no side exceeds `max_side` pixels."""
+    """A `Canvas` is an image on which a terminal's frames are drawn, one after another.
+
+    Its cells are made smaller if a side of the image would exceed `max_side` pixels.
+    """
 
     def __init__(self, cols: int, rows: int, theme: str | Palette, max_side: int) -> None:
         self._theme = theme
@@ -38,7 +43,10 @@ class Canvas:
         self.image = Image.new("RGB", (cols * self._width, rows * self._height), self._plain.bg)
 
     def draw(self, frame: Frame) -> tuple[int, int, int, int] | None:
-        """Draw the rows that differ from the frame before, and return the box around them."""
+        """Draw the rows that differ from the previous frame.
+
+        Return the changed area in pixels as (left, top, right, bottom), or None if nothing changed.
+        """
         rows: list[_RowContent | None] = [_RowContent(row, frame.cols) for row in frame.grid]
         rows += [None] * (len(self._drawn) - frame.rows)
         if frame.cursor_visible:

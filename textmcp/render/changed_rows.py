@@ -1,4 +1,7 @@
-"""Says what differs between two frames, in as few words as still give the new text back."""
+"""This module describes briefly how a frame differs from the one before it.
+
+A reader who has the old text can rebuild the new text from the description.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,7 +19,10 @@ Grid = Sequence[Row]
 
 
 class Shift(NamedTuple):
-    """A `Shift` moves `rows` up by `distance`, or down if that is negative, leaving empty rows."""
+    """A `Shift` is a scroll: `rows` move up by `distance`, or down if that is negative.
+
+    The rows that they vacate become empty.
+    """
 
     distance: int
     rows: range
@@ -33,7 +39,10 @@ class Shift(NamedTuple):
 
 
 def changes(before: Frame, after: Frame) -> str | None:
-    """Return the body of a `view: "changes"` reply, or None if the whole frame serves better."""
+    """Describe how `after` differs from `before`, for a reply with `view: "changes"`.
+
+    Return None if the size changed, or if the description is no shorter than the screen's text.
+    """
     if (before.cols, before.rows) != (after.cols, after.rows):
         return None
     old, new = before.visible().grid, after.visible().grid
@@ -77,7 +86,9 @@ def _extent(rows: Sequence[int]) -> str:
 
 
 def likely_scrolls(old: Grid, new: Grid) -> Iterator[Shift]:
-    """Yield the shifts that may explain a change: of the whole screen, and of just some rows."""
+    """Yield the scrolls that may have turned `old` into `new`, of the whole screen or of some
+    rows.
+    """
     screen = range(len(new))
     for distance in _likely_distances(old, new):
         arrived = [

@@ -1,4 +1,4 @@
-"""Writes only a frame's words, each line led by the number of its row."""
+"""This module writes only a frame's words, each line led by the number of its row."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Splits a row into runs of glyphs with resolved colours, from which every picture is drawn."""
+"""This module splits a row into runs of characters that look alike, to draw as SVG or PNG."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -16,7 +16,9 @@ CURSOR_OPACITY = 0.5  # The character under the cursor stays readable.
 
 
 class ResolvedStyle(NamedTuple):
-    """Holds a style with its colours worked out for a theme, and with inverse and dim applied."""
+    """A `ResolvedStyle` holds a style with its colours worked out for a theme, and with inverse
+    and dim applied.
+    """
 
     fg: str
     bg: str
@@ -69,7 +71,11 @@ def _to_hex(colour: RGB) -> str:
 
 
 def glyph_runs(row: Row, cols: int, theme: str | Palette) -> list[GlyphRun]:
-    """Return a row's runs up to its last drawn cell. Each is all ASCII, all shapes, or neither."""
+    """Split a row into runs of neighbouring characters with the same style and width.
+
+    A run is all ASCII, all drawn shapes such as box lines, or all other characters. Unstyled blanks
+    at the end of the row are left out.
+    """
     cells, styles = row.visible(cols).cells(cols), row.styles(cols)
     if row.widths:
         _join_halves(cells)
@@ -94,7 +100,10 @@ def glyph_runs(row: Row, cols: int, theme: str | Palette) -> list[GlyphRun]:
 
 
 def _join_halves(cells: list[str]) -> None:
-    """Join a flag or a syllable whose halves have a cell each, as a font draws it only whole."""
+    """Merge, in place, two cells that hold the halves of one flag emoji or Indic syllable.
+
+    A font can draw such a character only whole.
+    """
     for x in range(len(cells) - 1):
         left, right, *after = cells[x : x + 3]
         if left and right and all(after) and joined_width(left, right) == 2:

@@ -1,4 +1,6 @@
-"""Draws one character as a mask or a colour picture, from the system's fonts or from `shapes`."""
+"""This module draws one character as a mask or a colour picture, from the system's fonts or
+from `shapes`.
+"""
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -93,7 +95,10 @@ def _shape_mask(shape: Shape, width: int) -> Image.Image:
 
 
 def _font_for(char: str, size: int, bold: bool) -> tuple[Font, bool]:
-    """Return the best font that has a character, or else the best of all, and if it is bold."""
+    """Return the first font that has `char`, and whether that font is bold.
+
+    If no font has the character, return the most preferred font.
+    """
     for font, is_bold in _fonts(size, bold):
         if _has(font, char):
             return font, is_bold
@@ -121,7 +126,7 @@ def _load(file: str, size: int) -> Font | None:
 
 
 def _has(font: Font, char: str) -> bool:
-    """Tell whether a font draws a character as anything but its box for missing ones."""
+    """Tell whether a font has a glyph for `char`, and does not draw its "missing character" box."""
     return _rendering(font, char) != _rendering(font, IN_NO_FONT)
 
 

@@ -1,4 +1,7 @@
-"""Draws a frame as a PNG. This module can be imported without Pillow, which drawing needs."""
+"""This module draws a frame as a PNG.
+
+It can be imported without Pillow, which drawing needs.
+"""
 
 import io
 from importlib.util import find_spec

@@ -1,4 +1,4 @@
-"""Gives box-drawing, block and braille characters as polygons.
+"""This module gives box-drawing, block and braille characters as polygons.
 
 A font's own glyphs for these leave gaps, since they do not fill a cell of our choosing. Here each
 is derived from its Unicode name, in terms that suit a cell of any size, so that neighbours meet
@@ -38,7 +38,9 @@ class Shape(NamedTuple):
     opacity: float = 1
 
     def outlines(self, width: int, height: int) -> list[list[tuple[float, float]]]:
-        """Return the polygons in the pixels of a cell of this size."""
+        """Return the shape's polygons as points in pixels, for a cell of `width` by `height`
+        pixels.
+        """
         stroke = max(1, round(width / 9))
 
         def pixel(offset: Offset, size: int) -> float:
@@ -49,7 +51,10 @@ class Shape(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def shape_of(cell: str) -> Shape | None:
-    """Return the shape of a cell's text, or None if a font should draw it."""
+    """Return the polygons that draw a box-drawing, block, braille or Powerline arrow character.
+
+    Return None for any other text, which a font should draw.
+    """
     if len(cell) != 1:
         return None
     name = unicodedata.name(cell, "")
@@ -100,9 +105,10 @@ def _arms(name: str) -> dict[str, tuple[LineEdges, ...]]:
 
 
 def _junction(arms: dict[str, tuple[LineEdges, ...]]) -> Iterator[Polygon]:
-    """Yield the rectangles of lines that meet in a cell.
+    """Yield the rectangles that draw a box-drawing character such as `┼` or `╔`.
 
-    Each arm runs in from its edge and over the crossing line, unless a double line stops it.
+    Each of the `arms` is a line from an edge of the cell to its middle. It goes on over the
+    crossing line, unless a double line stops it.
     """
     for axis, crossing in zip(AXES, reversed(AXES.values()), strict=True):
         back, forth = AXES[axis]

@@ -1,4 +1,6 @@
-"""Writes the styles of a frame as text: a line for each style, with the cells that have it."""
+"""This module writes the styles of a frame as text: a line for each style, with the cells that
+have it.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,7 +11,10 @@ MAX_STYLE_BYTES = 6000
 
 
 def style_runs(frame: Frame, left: int = 0, top: int = 0) -> str:
-    """Return the styles of a frame for a reply. `left` and `top` are added to each position."""
+    """Return the text that lists a frame's styles in a reply: a line for each, with its cells.
+
+    `left` and `top` are added to each position, for a frame that was cropped from a larger one.
+    """
     all_lines = style_lines(frame.grid, left, top)
     if not all_lines:
         return "styles: none"
@@ -25,7 +30,10 @@ def style_runs(frame: Frame, left: int = 0, top: int = 0) -> str:
 
 
 def style_lines(grid: Sequence[Row], left: int = 0, top: int = 0) -> list[str]:
-    """Return a line for each style, with its cells as `y:x0-x1`. Equal runs stack as `y0-y1`."""
+    """Return a line for each style that lists its cells, such as `bold: 0:2-9 3-5:0-4`.
+
+    Each entry is `rows:columns`. Neighbouring rows with the style in the same columns share one.
+    """
     # For each style and each range of columns, these are the ranges of rows that have it.
     areas: dict[Style, dict[tuple[int, int], list[range]]] = defaultdict(dict)
     for y, row in enumerate(grid, top):

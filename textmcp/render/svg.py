@@ -1,4 +1,4 @@
-"""Draws a frame as an SVG picture, whose text can be selected and searched."""
+"""This module draws a frame as an SVG picture, whose text can be selected and searched."""
 
 import re
 from collections.abc import Iterator

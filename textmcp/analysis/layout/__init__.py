@@ -1,4 +1,4 @@
-"""Finds what is wrong with a screen's layout, as a pure function of its frames and its tree.
+"""This package finds faults in a screen's layout, from only its frames and the app's widget tree.
 
 `check` is the way in, and returns the `Fault` values that `faults` defines.
 

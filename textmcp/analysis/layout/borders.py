@@ -1,4 +1,4 @@
-"""Finds boxes that text has broken, or that run off the screen."""
+"""This module finds boxes that text has broken, or that run off the screen."""
 
 import re
 from collections.abc import Iterator
@@ -44,7 +44,10 @@ def damage_to(box: Region, drawing: Drawing) -> list[Point]:
 
 
 def _has_own_corners(box: Region, drawing: Drawing) -> bool:
-    """Tell whether a box has three corners. With fewer, it is what a dialog leaves of a box."""
+    """Tell whether at least three of a box's corners are drawn.
+
+    With fewer, it is only the part of a box that a dialog leaves uncovered.
+    """
     arms = (drawing.arms(*corner) for corner in corners_of(box))
     return sum(bool(each & Arm.HORIZONTAL and each & Arm.VERTICAL) for each in arms) >= 3
 
@@ -69,7 +72,10 @@ def _may_cover(other: Region, box: Region) -> bool:
 
 
 def _is_popup(frame: Frame, x: int, y: int, box: Region) -> bool:
-    """Tell whether a cell has another background than a box's corner, as a borderless menu has."""
+    """Tell whether the cell at `x`, `y` has a different background from the box's top left corner.
+
+    That suggests that a pop-up without a border, such as a menu, covers the box there.
+    """
     here = frame.grid[y].styles(frame.cols)[x]
     corner = frame.grid[box.y].styles(frame.cols)[box.x]
     return (here.bg, here.inverse) != (corner.bg, corner.inverse)

@@ -1,4 +1,7 @@
-"""Runs every check on one screen: by the app's tree if it has one, and else by what is drawn."""
+"""This module runs all the layout checks on one screen.
+
+They use the app's tree of components if it reports one, and otherwise only what is drawn.
+"""
 
 from collections.abc import Sequence
 
@@ -16,7 +19,10 @@ MIN_DIMMED = 3  # A backdrop has at least so many texts.
 
 
 def tree_faults(root: Json, frames: Sequence[Frame], theme: str) -> list[Fault]:
-    """Return the faults of an app's tree. The `frames` are from before and after it was read."""
+    """Return the layout faults, such as clipped text, in the app's tree of components at `root`.
+
+    `frames` are the screens from just before and just after the tree was read.
+    """
     components = list(components_of(root))
     # What shows through a modal is in none of its components.
     leaves = [each.bounds for each in components[1:] if each.is_leaf and not each.is_disabled]
@@ -29,7 +35,10 @@ def tree_faults(root: Json, frames: Sequence[Frame], theme: str) -> list[Fault]:
 
 
 def screen_faults(frame: Frame, large: Frame | None, theme: str) -> list[Fault]:
-    """Return the faults of a frame. `large` is the same screen on a larger terminal, if known."""
+    """Return the layout faults, such as broken borders, that can be seen in `frame`.
+
+    `large` is the same screen drawn on a larger terminal, or None. It reveals text that was lost.
+    """
     texts = list(styled_texts(frame, theme))
     for box in Drawing(frame).boxes():
         texts = _without_backdrop(texts, box)
@@ -38,7 +47,7 @@ def screen_faults(frame: Frame, large: Frame | None, theme: str) -> list[Fault]:
 
 
 def _without_backdrop(texts: list[StyledText], box: Region) -> list[StyledText]:
-    """Drop the texts that a dialog in `box` has dimmed, or has cast a black shadow on."""
+    """Return `texts` without those that a dialog in `box` has dimmed or cast a black shadow on."""
     outside = [each for each in texts if not _holds(box, each)]
     if len(outside) >= MIN_DIMMED and 2 * sum(each.is_faint for each in outside) > len(outside):
         return [each for each in texts if _holds(box, each)]

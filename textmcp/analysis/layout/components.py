@@ -1,4 +1,7 @@
-"""Finds the faults that an app's own tree shows. docs/protocol.md describes a node's fields."""
+"""This module finds layout faults in the tree of components (widgets) that an app reports.
+
+docs/protocol.md describes the fields of the tree's nodes.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +18,7 @@ from textmcp.core.json_objects import Json
 
 @dataclass(eq=False)
 class Component:
-    """Wraps one node of an app's tree, with its ancestors."""
+    """A `Component` wraps one node of an app's tree, with its ancestors."""
 
     node: Json
     ancestors: tuple["Component", ...]  # The nearest comes first.
@@ -41,7 +44,9 @@ class Component:
 
     @cached_property
     def panel(self) -> "Component | None":
-        """Return the floating component, such as a modal, that this one is or is inside."""
+        """Return the nearest floating component, such as a modal, among this one and its
+        ancestors.
+        """
         return next((each for each in self.lineage if each.node.get("floats")), None)
 
     @property
@@ -62,7 +67,9 @@ class Component:
 
     @property
     def is_hidden_on_purpose(self) -> bool:
-        """Tell whether the component is scrolled out of view, or is in a drawer that is shut."""
+        """Tell whether the component is scrolled out of view, or is in a floating panel that is
+        closed.
+        """
         return bool(self.node.get("scrolled") or (self.panel and is_empty(self.panel.bounds)))
 
     def __str__(self) -> str:
@@ -79,9 +86,11 @@ def components_of(node: Json, ancestors: tuple[Component, ...] = ()) -> Iterator
 
 
 class TreeCheck:
-    """Checks a tree of components against the frames from before and after it was read.
+    """A `TreeCheck` finds the components of an app's tree that are clipped, overlap or
+    can't be seen.
 
-    Text counts as shown if either frame has it, since a clock may tick between them.
+    It is given the frames from just before and just after the tree was read. Text counts as shown
+    if either frame has it, since a clock may tick between them.
     """
 
     def __init__(self, components: Sequence[Component], frames: Sequence[Frame]) -> None:
@@ -132,7 +141,9 @@ class TreeCheck:
         return is_cut and bool(component.text) and not self._letters_in(component.bounds)[0]
 
     def _is_plainly_cut(self, component: Component) -> bool:
-        """Tell whether a user would see that a component is cut: by its border, or the screen's.
+        """Tell whether a user would notice that a component is cut off.
+
+        That is so if it has a border, or reaches past the edge of the screen.
 
         A field without a border may be given less room than it asks for, and look whole.
         """
@@ -175,7 +186,10 @@ class TreeCheck:
         return min(rests, key=len)
 
     def _letters_in(self, region: Region) -> list[str]:
-        """Return the letters and digits in a region, once for each version of it in the frames."""
+        """Return the letters and digits that show in a region, as one string for each frame.
+
+        Frames that are equal in the region's rows give only one string.
+        """
         x, y, width, height = region
         return [
             _letters("".join("".join(row.cells(x + width)[x:]) for row in rows))
@@ -188,7 +202,9 @@ def _letters(text: str) -> str:
 
 
 def _unmatched(text: str, letters: str) -> str:
-    """Return the rest of `text` from its first letter that `letters` do not have in order.
+    """Return the end of `text` that is missing from `letters`, or "" if nothing is missing.
+
+    For "Save all" and the letters "Savea", that is "ll". The letters must come in the same order.
 
     Blanks and signs are passed over, since wrapping and borders add and remove them.
     """

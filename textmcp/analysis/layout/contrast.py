@@ -1,4 +1,4 @@
-"""Finds text that can hardly be told from its background."""
+"""This module finds text that can hardly be told from its background."""
 
 import re
 from collections import defaultdict
@@ -20,7 +20,9 @@ WORD = re.compile(r"[^\W_]{2}")  # One letter may be a mark, such as the X of an
 
 
 class StyledText(NamedTuple):
-    """A `StyledText` is a run of words in one style."""
+    """A `StyledText` is a few neighbouring words in one style, and says if their contrast is
+    too low.
+    """
 
     span: Span
     text: str

@@ -1,4 +1,6 @@
-"""Defines the faults that the layout checks report, and the geometry that the checks share."""
+"""This module defines the faults that the layout checks report, and the geometry that the
+checks share.
+"""
 
 from typing import Literal, NamedTuple
 

@@ -1,4 +1,6 @@
-"""Finds text that a screen has lost, by comparing it with the same screen on a large terminal."""
+"""This module finds text that a screen has lost, by comparing it with the same screen on a
+large terminal.
+"""
 
 import re
 from collections import defaultdict
@@ -17,7 +19,7 @@ SIDE = re.compile(r" ?[|│┃║]")
 
 
 class Phrase(NamedTuple):
-    """A `Phrase` is a run of words with no border or gap between them."""
+    """A `Phrase` is neighbouring words of one row, with only single spaces between them."""
 
     span: Span
     text: str
@@ -59,7 +61,7 @@ def lost_text(frame: Frame, large_frame: Frame) -> Iterator[Fault]:
 
 
 def _joined(row: list[Phrase], screen: ScreenText) -> Phrase:
-    """Return a row's phrases as one, with all that lies between them."""
+    """Merge a row's phrases into one phrase, which includes the gaps and borders between them."""
     x, y, _ = row[0].span
     span = Span(x, y, row[-1].end - x)
     return Phrase(span, screen.text(span))
@@ -96,7 +98,10 @@ def _is_in_list(phrase: Phrase, screen: ScreenText) -> bool:
 
 
 def _overwritten(phrase: Phrase, large_row: list[Phrase]) -> Fault | None:
-    """Return a fault if a phrase is the start of one in `large_row`, run into by another."""
+    """Return an overlap fault if `phrase` is two texts, one drawn over the end of the other.
+
+    `large_row` has the phrases of the same row on a larger terminal, where both texts are whole.
+    """
     for first, second in permutations((each.text for each in large_row), 2):
         before, found, _ = phrase.text.partition(second)
         is_cut_short = first.startswith(before) and not first.startswith(phrase.text)
@@ -106,7 +111,10 @@ def _overwritten(phrase: Phrase, large_row: list[Phrase]) -> Fault | None:
 
 
 def _cut(phrase: Phrase, large_row: list[Phrase], screen: ScreenText) -> Fault | None:
-    """Return a fault if a phrase stops short at an edge, and does not go on in the next row."""
+    """Return a fault if `phrase` is cut off at a border or the screen's edge, and is not wrapped.
+
+    `large_row` has the phrases of the same row on a larger terminal, where the text is whole.
+    """
     y = phrase.span.y
     if phrase.end < screen.cols - 2 and not SIDE.match(screen.line(y), phrase.end):
         return None
@@ -120,9 +128,10 @@ def _cut(phrase: Phrase, large_row: list[Phrase], screen: ScreenText) -> Fault |
 def _off_screen(
     phrases: list[Phrase], large_phrases: list[Phrase], screen: ScreenText, large: ScreenText
 ) -> Iterator[Fault]:
-    """Yield a fault for each phrase that lies beyond the screen, other than in a list.
+    """Yield a fault for each phrase that a larger terminal shows beyond the edges of `screen`.
 
-    An app that moves anything to fit the screen is taken to leave out the rest on purpose.
+    Phrases in lists don't count, since lists scroll. Nothing counts if the app placed any text
+    differently on the two screens: it then adapts to the size, and leaves things out on purpose.
     """
     if not all(large.text(phrase.span) == phrase.text for phrase in phrases):
         return

@@ -1,4 +1,4 @@
-"""Finds what is selected on a screen, which a reply's header calls the highlight.
+"""This package finds what is selected on a screen, which a reply's header calls the highlight.
 
 A program shows its selection by a marker: a background, a text style, or a pointer such as `>`.
 `selection_tracker` is given one frame after another, and takes the best evidence that it has:

@@ -1,4 +1,7 @@
-"""Finds the candidates for a selection that is shown by a background colour or inverse video."""
+"""This module finds and scores text that may be selected, as its background colour stands out.
+
+Inverse video counts as a background. An "item" here is such a piece of text: a `FilledItem`.
+"""
 
 import re
 from collections import Counter
@@ -31,9 +34,9 @@ WIDE_GAP = re.compile(rf"\S {{{TABLE.status_gap},}}\S")
 
 
 def background_candidates(screen: ScreenText) -> Iterator[Candidate]:
-    """Yield each filled item with its points.
+    """Yield each piece of text whose background stands out, scored by how selected it looks.
 
-    What recurs is a pattern, such as stripes, badges or the matches of a search, and counts less.
+    A background that recurs scores less, since it suggests stripes, badges or search matches.
     """
     found = list(islice(filled_items(screen), TABLE.max_filled_items))
     body = [item for item in found if is_in_body(screen, item.span.y)]
@@ -53,7 +56,11 @@ def background_candidates(screen: ScreenText) -> Iterator[Candidate]:
 
 
 def _points(screen: ScreenText, item: FilledItem) -> float:
-    """Return the points of a filled item, from its contrast and what surrounds it."""
+    """Return a score for how selected a text on a coloured background looks.
+
+    The score depends on the colour's contrast, and on whether the text is in a list, a button or a
+    tab.
+    """
     span, background, _ = item
     x, y, width = span
     gaps = _gaps_to_siblings(screen, item)
@@ -79,7 +86,10 @@ def _points(screen: ScreenText, item: FilledItem) -> float:
 
 
 def _is_decoration(screen: ScreenText, item: FilledItem, *, has_siblings: bool) -> bool:
-    """Tell whether an item is a pop-up, a banner, a drawn cursor, a status line or a key hint."""
+    """Tell whether a text has a coloured background for some reason other than being selected.
+
+    It may be a pop-up, a banner, a cursor that the app draws, a status line or a key hint.
+    """
     x, y, width = item.span
     text = screen.text(item.span)
     is_pop_up_or_banner = item.last_y > y and (screen.cursor or not has_siblings)
@@ -114,14 +124,18 @@ def _has_words_beside(screen: ScreenText, span: Span) -> bool:
 
 
 def _gaps_to_siblings(screen: ScreenText, item: FilledItem) -> set[int]:
-    """Return how many rows away the items above and below are, for each one that there is."""
+    """Return the distances in rows from `item` to the list entries above and below it, if any."""
     above = _gap_to_sibling(screen, item.span, item.span.y, -1)
     below = _gap_to_sibling(screen, item.span, item.last_y, +1)
     return {gap for gap in (above, below) if gap}
 
 
 def _gap_to_sibling(screen: ScreenText, span: Span, from_y: int, step: int) -> int | None:
-    """Return how many rows up or down the next words are, if they line up with a span's."""
+    """Return the distance from row `from_y` to the next row with words, if they line up
+    with `span`.
+
+    `step` is -1 to look up and +1 to look down. Return None if no such row is near.
+    """
     x, y, width = span
     for gap in range(1, TABLE.max_item_gap + 1):
         other = from_y + step * gap
@@ -136,9 +150,10 @@ def _gap_to_sibling(screen: ScreenText, span: Span, from_y: int, step: int) -> i
 
 
 def _lines_up(screen: ScreenText, span: Span, other_y: int) -> bool:
-    """Tell whether at least half of a span's fields start or end where those of another row do.
+    """Tell whether the text in `span` is aligned with row `other_y`, as entries of one list are.
 
-    An item of a tree always lines up, and so do two fields that are centred on each other.
+    At least half of its groups of words must start or end where a group of that row does. An entry
+    of a drawn tree always lines up, and so do two lone groups that are centred on each other.
     """
     x, y, width = span
     if TREE_BRANCH.search(screen.line(y), x, x + width):
@@ -165,7 +180,7 @@ def _is_spread_out(screen: ScreenText, span: Span) -> bool:
 
 
 def _surrounding_background(screen: ScreenText, item: FilledItem) -> Background:
-    """Return the commonest other background above and below an item."""
+    """Return the commonest background in the rows around `item`, not counting the item's colour."""
     x, y, width = item.span
     rows = range(y - TABLE.neighbour_rows, y + TABLE.neighbour_rows + 1)
     column = (background_at(screen, x + width // 2, row) for row in rows)

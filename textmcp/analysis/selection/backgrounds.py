@@ -1,4 +1,4 @@
-"""Splits a screen into areas of one background, and finds those that could be one item.
+"""This module finds the areas of one background colour that could be a selected entry or button.
 
 A cell is called filled if it has a background other than the default, or is in inverse video.
 """
@@ -22,7 +22,7 @@ from textmcp.core.frame import Span
 
 
 class BackgroundRun(NamedTuple):
-    """A `BackgroundRun` is neighbouring cells of one row that are filled alike."""
+    """A `BackgroundRun` is neighbouring cells of one row that share a non-default background."""
 
     start: int
     end: int
@@ -30,7 +30,9 @@ class BackgroundRun(NamedTuple):
 
 
 class FilledItem(NamedTuple):
-    """A `FilledItem` is a few rows of text on a background that their surroundings lack."""
+    """A `FilledItem` is one or a few rows of text whose background differs from that around
+    them.
+    """
 
     span: Span  # This is its first row with words.
     background: Background
@@ -39,7 +41,10 @@ class FilledItem(NamedTuple):
 
 @lru_cache(maxsize=CACHED_ROWS)
 def background_runs(row: TextRow) -> list[BackgroundRun]:
-    """Return a row's runs of filled cells, or none if it has so many that it is a picture."""
+    """Return each stretch of a row that has one background colour other than the default.
+
+    Inverse video counts as a colour. A row with very many stretches is a picture, and gives none.
+    """
     found: list[BackgroundRun] = []
     # An underline that goes on past the text marks the whole line, as a background would.
     last = row.runs[-1] if row.runs else None
@@ -61,7 +66,9 @@ def background_at(screen: ScreenText, x: int, y: int) -> Background:
 
 
 def is_bar(screen: ScreenText, y: int, background: Background) -> bool:
-    """Tell whether row `y` is the first or the last, and mostly has this background."""
+    """Tell whether row `y` is a title or status bar: the top or bottom row, mostly in
+    `background`.
+    """
     if 0 < y < screen.rows - 1:
         return False
     filled = sum(run.end - run.start for run in _runs_with(screen, y, background))
@@ -79,7 +86,10 @@ def may_be_status_row(screen: ScreenText, y: int) -> bool:
 
 
 def filled_items(screen: ScreenText) -> Iterator[FilledItem]:
-    """Yield what is filled unlike its surroundings, except for parts of a legend or status line."""
+    """Yield each piece of text whose background colour differs from that of its surroundings.
+
+    Parts of a status line, or of a legend of keys, are left out.
+    """
     rows = {y: runs for y, runs in enumerate(map(background_runs, screen.grid)) if runs}
     # Title and status bars may have the very shape and colour of the selected row.
     repeats = Counter(run for y, runs in rows.items() if is_in_body(screen, y) for run in runs)
@@ -98,7 +108,10 @@ def filled_items(screen: ScreenText) -> Iterator[FilledItem]:
 
 
 def text_selection(screen: ScreenText) -> list[Span]:
-    """Return the rows of an editor's selection, which has the cursor at one of its ends."""
+    """Return a span for each row of the text that is selected in an editor, or an empty list.
+
+    Such a selection is several rows on one background, with the cursor at one end.
+    """
     if screen.cursor is None or (screen.prompt_y or 0) >= screen.rows - TABLE.foot_rows:
         return []
     x, y = screen.cursor
@@ -124,7 +137,10 @@ def _runs_with(screen: ScreenText, y: int, background: Background) -> list[Backg
 
 
 def _filled_rows(screen: ScreenText, y: int, step: int, background: Background) -> Iterator[Span]:
-    """Yield the part of each row that has a background, from row `y` on until one lacks it."""
+    """Yield the span that has `background` in each row from `y` on, until a row lacks it.
+
+    `step` is -1 to go up and +1 to go down.
+    """
     while runs := _runs_with(screen, y, background):
         span = Span(runs[0].start, y, runs[-1].end - runs[0].start)
         if span.width == screen.cols and is_bar(screen, y, background):
@@ -134,7 +150,10 @@ def _filled_rows(screen: ScreenText, y: int, step: int, background: Background) 
 
 
 def _item_at(screen: ScreenText, y: int, run: BackgroundRun) -> FilledItem | None:
-    """Return the item whose first words are in a run, unless that is part of a larger surface."""
+    """Return the text that starts in `run`, a coloured stretch of row `y`, as a `FilledItem`.
+
+    Return None if the colour belongs to a larger area, such as a panel, or began with earlier text.
+    """
     start, end, background = run
     if not screen.has_words(y, start, end):
         return _symbol_item(screen, y, run)
@@ -157,7 +176,11 @@ def _item_at(screen: ScreenText, y: int, run: BackgroundRun) -> FilledItem | Non
 def _last_equal_row(
     screen: ScreenText, y: int, step: int, run: BackgroundRun
 ) -> tuple[int, BackgroundRun | None]:
-    """Follow a run up or down. Return the last row that has it, and any run that touches that."""
+    """Follow the coloured stretch `run` up or down from row `y`, while rows repeat it exactly.
+
+    Return the last such row's number, and any stretch of that colour that adjoins it in the next
+    row.
+    """
     last = y
     while True:
         touching = _touching_run(screen, last + step, run)
@@ -175,7 +198,9 @@ def _symbol_item(screen: ScreenText, y: int, run: BackgroundRun) -> FilledItem |
 
 
 def _touching_run(screen: ScreenText, y: int, run: BackgroundRun) -> BackgroundRun | None:
-    """Return the run of row `y` that has the background of `run` in most of the same columns."""
+    """Return the stretch of row `y` that has the background of `run` in most of its columns, if
+    any.
+    """
     for other in _runs_with(screen, y, run.background):
         shared = min(run.end, other.end) - max(run.start, other.start)
         if 2 * shared > run.end - run.start:
@@ -184,7 +209,7 @@ def _touching_run(screen: ScreenText, y: int, run: BackgroundRun) -> BackgroundR
 
 
 def _are_one_item(screen: ScreenText, left: FilledItem, right: FilledItem) -> bool:
-    """Tell whether two items of a row are columns of one item, or parts of one word.
+    """Tell whether two coloured texts of a row are columns of one list entry, or parts of one word.
 
     A search match gives a part of a word another background.
     """
@@ -196,7 +221,10 @@ def _are_one_item(screen: ScreenText, left: FilledItem, right: FilledItem) -> bo
 
 
 def _ends_in_badges(screen: ScreenText, items: list[FilledItem]) -> bool:
-    """Tell whether a row's items are a status line's: on the last row, up to its right edge."""
+    """Tell whether a row's coloured texts look like the segments of a status line.
+
+    They do if there are several, on the screen's last row, and the last reaches the right edge.
+    """
     if len(items) < 2:
         return False
     x, y, width = items[-1].span
@@ -204,6 +232,8 @@ def _ends_in_badges(screen: ScreenText, items: list[FilledItem]) -> bool:
 
 
 def _is_piece_of_bar(item: FilledItem, row: list[FilledItem]) -> bool:
-    """Tell whether an item is one of a legend's keys, or one of a status line's segments."""
+    """Tell whether a coloured text is one of many in `row`, as in a legend of keys or a status
+    line.
+    """
     backgrounds = [other.background for other in row]
     return max(backgrounds.count(item.background), len(set(backgrounds))) > TABLE.max_bar_pieces

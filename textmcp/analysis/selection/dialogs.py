@@ -1,4 +1,4 @@
-"""Finds dialogs, which put a selection out of reach though it still shows.
+"""This module finds dialogs, so that a selection that still shows behind one can be ignored.
 
 A dialog is a box or a window of its own colour that is drawn over the screen, or whatever is drawn
 as the screen is dimmed.
@@ -27,7 +27,9 @@ SIDES = tuple("│┃║|█")
 
 
 class Dialog(NamedTuple):
-    """Describes an open dialog, with the screen and the selection from before it opened."""
+    """A `Dialog` describes an open dialog, with the screen and the selection from before it
+    opened.
+    """
 
     screen_before: ScreenText
     selected_before: tuple[Span, ...]
@@ -66,7 +68,10 @@ def opened_dialog(changes: MarkerChanges, selected: tuple[Span, ...]) -> Dialog 
 
 
 def _is_dimming(changes: MarkerChanges) -> bool:
-    """Tell whether every word that stayed has changed its style, and some rows have new text."""
+    """Tell whether the screen was dimmed for a dialog between two frames.
+
+    It was if every word that kept its place has changed its style, and some rows have new text.
+    """
     if changes.has_unchanged_text or changes.changed_words < TABLE.min_dimmed_words:
         return False
     pairs = zip(changes.before.grid, changes.after.grid, strict=False)
@@ -91,7 +96,10 @@ def _new_top_edges(before: ScreenText, after: ScreenText) -> Iterator[Span]:
 
 
 def _rows_of_box(screen: ScreenText, edge: Span) -> range:
-    """Return the row of a top edge and, if it is a drawn line, the rows of its left side."""
+    """Return the rows of the box whose top is `edge`, as far down as its left border is drawn.
+
+    If the top is only a background colour, and not a line, return just that row.
+    """
     bottom = edge.y + 1
     if TOP_EDGE.match(screen.line(edge.y), edge.x):
         while screen.line(bottom).startswith(SIDES, edge.x):
@@ -101,7 +109,10 @@ def _rows_of_box(screen: ScreenText, edge: Span) -> range:
 
 @lru_cache(maxsize=CACHED_ROWS)
 def _top_edges(row: TextRow) -> list[tuple[int, int]]:
-    """Return the start and end of each line, or else background, that could be a box's top."""
+    """Return the start and end columns of each part of a row that could be the top of a dialog.
+
+    Those are its drawn top borders or, if it has none, its wide stretches of one background.
+    """
     if lines := [found.span() for found in TOP_EDGE.finditer(row.text)]:
         return lines
     runs = background_runs(row)
@@ -109,7 +120,10 @@ def _top_edges(row: TextRow) -> list[tuple[int, int]]:
 
 
 def _is_new_window(before: ScreenText, after: ScreenText, edge: Span) -> bool:
-    """Tell whether a background begins at an edge and goes on below it, with new text on it."""
+    """Tell whether `edge` is the top of a borderless window that appeared between two screens.
+
+    A background colour must begin in that row and go on below it, with new text on it.
+    """
     x, top, width = edge
     rows = range(top, top + TABLE.min_window_rows)
     background = background_at(after, x, top)

@@ -1,4 +1,4 @@
-"""Holds every feature that counts towards the highlight, with its weight, and every threshold.
+"""This module holds all the weights and thresholds for guessing what is selected on a screen.
 
 This table is frozen. Its numbers were tuned on real programs, and tuning them on more of them
 overfits: a change that mends one program's highlight tends to break another's. Where the highlight
@@ -12,7 +12,12 @@ from typing import NamedTuple
 
 
 class FeatureTable(NamedTuple):
-    """Names each weight and threshold. The comment beside or above it says what it means."""
+    """A `FeatureTable` holds the weights and thresholds for guessing what is selected on a screen.
+
+    A comment explains each field. There, a candidate is "named" if it is reported as selected, and
+    "filled" if it has a background colour. A "marker" is the colour, style or pointer that sets it
+    apart.
+    """
 
     # -- The points that a candidate needs. The weights below are on this scale. --
 

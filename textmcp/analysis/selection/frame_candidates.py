@@ -1,4 +1,4 @@
-"""Gathers all that looks selected in one frame, and weighs each by what else the frame shows."""
+"""This module gathers all the text that looks selected in one frame, and scores each piece."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -33,7 +33,12 @@ CONTROL = re.compile(f"{CHECKBOX}|{BUTTON}")
 
 
 def frame_candidates(screen: ScreenText, learned: Iterable[Candidate] = ()) -> list[Candidate]:
-    """Return the candidates `learned` from earlier frames and the frame's own, weighed alike."""
+    """Return each piece of text that may be selected on `screen`, with a score for how
+    likely that is.
+
+    `learned` adds candidates that earlier frames suggest. All scores are adjusted for context: a
+    title or a clock loses points, for example.
+    """
     if selected := text_selection(screen):
         spans = selected if len(selected) <= MAX_HIGHLIGHTS else (selected[0], selected[-1])
         return [Candidate(Item(span, SELECTED_TEXT), TABLE.selected_text) for span in spans]
@@ -48,12 +53,14 @@ def frame_candidates(screen: ScreenText, learned: Iterable[Candidate] = ()) -> l
 
 
 def starts_list(screen: ScreenText, span: Span) -> bool:
-    """Tell whether there are no words right above a span."""
+    """Tell whether a span could be the first row of a list, as no words are right above it."""
     return not screen.has_words(span.y - 1, span.x, span.x + span.width)
 
 
 def in_one_list(screen: ScreenText, one: Span, other: Span) -> bool:
-    """Tell whether two spans have columns in common, and no blank row between them."""
+    """Tell whether two spans seem to be in one list: they share columns, with no blank row
+    between.
+    """
     start, end = min(one.x, other.x), max(one.x + one.width, other.x + other.width)
     between = range(min(one.y, other.y) + 1, max(one.y, other.y))
     is_aligned = end - start <= one.width + other.width
@@ -70,7 +77,10 @@ def is_filled_with_pointer(screen: ScreenText, item: Item) -> bool:
 
 
 def _control_at_cursor(screen: ScreenText) -> Iterator[Candidate]:
-    """Yield the button, checkbox or radio button under the cursor, which may be its only mark."""
+    """Yield the button, checkbox or radio button that the cursor is on, as a possible selection.
+
+    Some programs show the focus only by putting the cursor there.
+    """
     x, y = screen.frame.cursor
     for found in CONTROL.finditer(screen.line(y)):
         span = Span(found.start(), y, len(found[0]))
@@ -79,7 +89,10 @@ def _control_at_cursor(screen: ScreenText) -> Iterator[Candidate]:
 
 
 def _context_points(screen: ScreenText, item: Item) -> float:
-    """Return the points that an item gains or loses by its text and its place on the screen."""
+    """Return what to add to a possible selection's score for its text and its place on the screen.
+
+    For example, it gains if the cursor is on it, and loses if it is a title or a clock.
+    """
     span = item.span
     is_above_prompt = screen.prompt_y is not None and span.y < screen.prompt_y
     return (
@@ -102,7 +115,11 @@ def _is_list_heading(screen: ScreenText, span: Span, rivals: list[Candidate]) ->
 
 
 def _is_text_field(screen: ScreenText, item: Item) -> bool:
-    """Tell whether an item's arrow is a prompt, after which the app draws a cursor of its own."""
+    """Tell whether the arrow before an item, such as `>`, is a text field's prompt and not
+    a pointer.
+
+    The sign of that is one coloured cell after it, which is a cursor that the app draws.
+    """
     (x, y, width), marker = item
     if not (isinstance(marker, Pointer) and marker.char in ARROWS):
         return False

@@ -1,4 +1,7 @@
-"""Finds the candidates that have no background: a label with a pointer, or in an odd style."""
+"""This module finds text that looks selected by a pointer such as `>`, or by an unusual style.
+
+Text that stands out by its background colour is left to `background_candidates`.
+"""
 
 import re
 from collections import defaultdict
@@ -31,7 +34,9 @@ LABEL = re.compile(r"\w[^ |─-▟]*(?: [^ |─-▟[<][^ |─-▟]*)*")
 
 
 class Label(NamedTuple):
-    """A `Label` is a run of words with no border or gap between them."""
+    """A `Label` is neighbouring words of one row, such as a menu entry, parted only by single
+    spaces.
+    """
 
     start: int
     end: int
@@ -44,7 +49,9 @@ Column = dict[int, Label]  # These labels start under one another, and are keyed
 
 
 def label_candidates(screen: ScreenText) -> Iterator[Candidate]:
-    """Yield the labels that a pointer or a style sets apart from their column or their row."""
+    """Yield, with a score, each text that a pointer or a style sets apart in its column or its
+    row.
+    """
     typing_y, menu_rows = _rows_near_cursor(screen)
     rows = {y: screen.row(y) for y in menu_rows if y >= screen.finished_rows and screen.line(y)}
     if not any(row.runs or LEADING_POINTER.search("│" + row.text) for row in rows.values()):
@@ -117,7 +124,10 @@ def _columns(labels: dict[int, list[Label]]) -> Iterator[Column]:
 
 
 def _rows_by_symbol(screen: ScreenText, column: Column) -> dict[str, list[int]]:
-    """Return the rows of a column that have each pointer, or each sequence of side bars."""
+    """Map each pointer, such as `>`, or sequence of bars, such as `│▌`, to the rows that it leads.
+
+    Only the rows of the labels in `column` are looked at.
+    """
     rows: dict[str, list[int]] = defaultdict(list)
     for y, label in column.items():
         if y == screen.prompt_y:
@@ -130,7 +140,10 @@ def _rows_by_symbol(screen: ScreenText, column: Column) -> dict[str, list[int]]:
 
 
 def _pointed_at(screen: ScreenText, column: Column) -> Iterator[Candidate]:
-    """Yield the items, of one or two rows, that have a pointer or a side bar that others lack."""
+    """Yield each entry of a column that alone has a pointer (`>`) or a bar (`▌`) in front of it.
+
+    An entry may be one or two rows high.
+    """
     for symbol, rows in _rows_by_symbol(screen, column).items():
         y = rows[0]
         label = column[y]
@@ -155,7 +168,10 @@ def _pointed_at(screen: ScreenText, column: Column) -> Iterator[Candidate]:
 
 
 def _odd_in_column(screen: ScreenText, column: Column) -> Iterator[Candidate]:
-    """Yield the one label of a column whose style is unlike the rest. A heading may top them."""
+    """Yield the one label of a column whose style is unlike the rest, as a possible selection.
+
+    The column is also tried without its first label, which may be a heading in a third style.
+    """
     for rows in (list(column), list(column)[1:]):
         if (odd := _odd_one([column[y] for y in rows])) is None:
             continue
@@ -178,7 +194,11 @@ def _odd_in_column(screen: ScreenText, column: Column) -> Iterator[Candidate]:
 
 
 def _is_heading(screen: ScreenText, y: int, label: Label, usual: Style) -> bool:
-    """Tell whether a label is only bold or underlined, and is at the edge or in a row of names."""
+    """Tell whether a label looks like a heading, and not like a selected entry.
+
+    A heading differs from the `usual` style only by bold or underline. It is also at the screen's
+    left edge, or in a row with several labels of its style.
+    """
     is_only_bold = (label.style or PLAIN)._replace(bold=False, underline=False) == usual
     alike = sum(other.style == label.style for other in _labels(screen.row(y)))
     return is_only_bold and (label.start < TABLE.min_menu_indent or alike >= TABLE.min_row_labels)
@@ -189,7 +209,10 @@ def _follows_question(screen: ScreenText, y: int) -> bool:
 
 
 def _odd_in_row(screen: ScreenText, labels: dict[int, list[Label]], y: int) -> Iterator[Candidate]:
-    """Yield the odd one in a row of tabs, buttons or radio buttons, but not in a table's row."""
+    """Yield the one tab, button or radio button of row `y` whose style is unlike the others'.
+
+    A row that lines up with its neighbours is part of a table, and yields nothing.
+    """
     row = labels[y]
     are_two_buttons = len(row) == 2 and row[1].lead[-1:] in BRACKETS
     if len(row) < TABLE.min_row_labels and not are_two_buttons:
@@ -222,9 +245,9 @@ def _inline_answer(screen: ScreenText) -> Iterator[Candidate]:
 
 
 def _odd_one(labels: Sequence[Label]) -> tuple[int, Marker] | None:
-    """Return the index and the text style of the one label that is unlike all the others.
+    """Return the index and text style of the only label whose style differs from the rest, or None.
 
-    The others must share one style, which is not more striking than the odd one's.
+    The rest must share one style, which must not be bolder or brighter than that label's.
     """
     styles = [label.style for label in labels if label.style]
     kinds = set(styles)
@@ -241,7 +264,10 @@ def _odd_one(labels: Sequence[Label]) -> tuple[int, Marker] | None:
 def _candidate(
     screen: ScreenText, y: int, label: Label, marker: Marker, points: float
 ) -> Candidate:
-    """Make a candidate of a label, with the pointer, brackets and columns that share its style."""
+    """Return a label as a possible selection with the score `points`.
+
+    Its span is widened to take in its pointer, and the neighbouring cells that share its style.
+    """
     row = screen.row(y)
     styled = next((run for run in row.runs if run.start <= label.start < run.end), None) or label
     start, end = styled.start, styled.end

@@ -1,4 +1,6 @@
-"""Remembers how an app marks its selection, as the moves so far have shown it."""
+"""This module remembers how an app has marked its selection so far, such as by a colour or a
+`>`.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,13 +12,19 @@ from textmcp.core.frame import Span
 
 
 class LearnedMarkers(NamedTuple):
-    """Holds the item that was last selected in each list or row, and the selection's last move."""
+    """A `LearnedMarkers` remembers what was last selected in each list, and how that was marked.
+
+    A marker is a background, a text style or a pointer. The selection's last move is kept too.
+    """
 
     items: tuple[Item, ...] = ()  # The latest comes first.
     last_move: tuple[ScreenText, Span] | None = None
 
     def with_selected(self, item: Item) -> "LearnedMarkers":
-        """Return a copy in which `item` replaces any with its marker in the same row or column."""
+        """Return a copy that remembers `item` as the latest selection.
+
+        An earlier selection with the same marker, in the same row or column, is forgotten.
+        """
         (x, y, _), marker = item
         others = (
             old
@@ -32,7 +40,9 @@ class LearnedMarkers(NamedTuple):
         return any(item.marker == learned.marker for learned in self.items)
 
     def candidates(self, screen: ScreenText) -> Iterator[Candidate]:
-        """Yield the items that have a learned marker, even if nothing else sets them apart."""
+        """Yield, with a score, each text that is marked as an earlier selection was, in the
+        same column.
+        """
         for learned in self.items:
             x, last_y, width = learned.span
             # The screen's last row is for messages, which often have the selection's colours.
@@ -47,7 +57,11 @@ class LearnedMarkers(NamedTuple):
                 yield Candidate(item, TABLE.learned_marker + TABLE.learned_width * share)
 
     def ignored_last_move(self, item: Item) -> bool:
-        """Tell whether an item already had its marker when the selection last moved elsewhere."""
+        """Tell whether `item` already had its colour, style or pointer when the selection
+        last moved.
+
+        If it did, and the selection went elsewhere, that marking is probably only decoration.
+        """
         if self.last_move is None:
             return False
         screen, moved_to = self.last_move

@@ -1,4 +1,7 @@
-"""Finds what moved between two frames: a marker that one item lost, and another gained.
+"""This module finds where the selection moved between two frames, by the markers of their words.
+
+A marker is a background, a text style or a pointer. In a move, one text loses it and another gains
+it.
 
 When a selection moves from A to B, the ordinary style moves from B to A. The selection's marker is
 the one that the neighbours do not share. A clock, a title or another pane changes no word's
@@ -35,7 +38,10 @@ WordsByRow = dict[int, list[Word]]
 
 
 class MarkerChanges:
-    """Records the markers that were lost and gained by words that kept their places."""
+    """A `MarkerChanges` records which words lost or gained a marker between two frames.
+
+    A marker is a background, a text style or a pointer. Only words that kept their places count.
+    """
 
     def __init__(self, before: ScreenText, after: ScreenText) -> None:
         self.before, self.after = before, after
@@ -46,7 +52,9 @@ class MarkerChanges:
         self._compare_rows()
 
     def moved_to(self, selected: Sequence[Span]) -> Item | None:
-        """Return the item that the selection moved to, if any. It was last seen at `selected`."""
+        """Return the item that the selection moved to, or None. `selected` is where it was
+        before.
+        """
         points = dict(self._moves(selected))
         if not points:
             return None
@@ -59,15 +67,21 @@ class MarkerChanges:
         return next((item for item in filled if overlap(item.span, extent)), best)
 
     def has_gained_marker(self, item: Item) -> bool:
-        """Tell whether an item's words were there already, and have just gained its marker."""
+        """Tell whether an item's words were on the earlier screen too, but without its style or
+        pointer.
+        """
         return _holds_any(item.span, self._gained.get(item.marker, {}))
 
     def has_left(self, marker: Marker, spans: Sequence[Span]) -> bool:
-        """Tell whether a word in any of the spans has just lost a marker."""
+        """Tell whether a word in `spans` lost `marker`, a style or a pointer, between the two
+        frames.
+        """
         return any(_holds_any(span, self._lost.get(marker, {})) for span in spans)
 
     def _compare_rows(self) -> None:
-        """Compare the words of each row that may be restyled. A row that scrolled is skipped."""
+        """Record the styles and pointers that each row's words lost or gained. Skip scrolled
+        rows.
+        """
         old_runs = {row.text: row.runs for row in self.before.grid}
         for y, (old, new) in enumerate(zip(self.before.grid, self.after.grid, strict=False)):
             if old.text == new.text and old.runs != new.runs:
@@ -95,7 +109,10 @@ class MarkerChanges:
                     self._gained[marker][y].append(new)
 
     def _moves(self, selected: Sequence[Span]) -> Iterator[tuple[Item, float]]:
-        """Yield each item that took over a marker, with points for that being the selection's."""
+        """Yield each item that gained a style or pointer that another lost, with a score.
+
+        The score says how likely that change is to be the selection moving.
+        """
         screen = self.after
         for marker, gainers in self._gained.items():
             if not (_is_one_item(gainers) and _is_one_item(self._lost[marker])):
@@ -115,7 +132,11 @@ class MarkerChanges:
                 yield item, points + TABLE.moved_to_title * is_lit_title
 
     def _is_false_move(self, item: Item) -> bool:
-        """Tell whether most of an item had its marker already, or an editor's cursor lit it up."""
+        """Tell whether an item's new style or pointer is no sign that the selection moved.
+
+        That is so if most of the item had it already, or if the item is a line number or a matching
+        bracket that an editor lights up.
+        """
         screen = self.after
         earlier = item_like(self.before, item.span.y, item)
         if earlier and 2 * earlier.span.width > item.span.width:
@@ -127,7 +148,9 @@ class MarkerChanges:
 
 
 def _may_be_restyled(old: TextRow, new: TextRow) -> bool:
-    """Tell whether a row whose text has changed may still hold its item, with other markers."""
+    """Tell whether a row whose text changed may be the same list entry with a new style or
+    pointer.
+    """
     if old.runs == new.runs and len(old.text) != len(new.text):
         return False  # No style differs, and swapping a pointer would keep the length.
     old_start, new_start = (row.text.split(maxsplit=2)[:2] for row in (old, new))
@@ -145,7 +168,7 @@ def _holds_any(span: Span, rows: WordsByRow) -> bool:
 
 
 def _rarity(marker: Marker) -> float:
-    """Return a marker's points for how seldom unselected items have one of its kind."""
+    """Return a score for how surely this kind of marker means "selected". An arrow scores most."""
     match marker:
         case Pointer(char) if char in ARROWS:
             return TABLE.moved_arrow

@@ -1,4 +1,6 @@
-"""Finds the markers of each word: the backgrounds, text styles and pointers that set it apart."""
+"""This module finds the markers of each word: the backgrounds, text styles and pointers that
+set it apart.
+"""
 
 import re
 from collections import Counter
@@ -43,14 +45,19 @@ SELECTED_TEXT = Background("selected text")
 
 
 class Item(NamedTuple):
-    """An `Item` is a span that could be selected, with the marker that sets it apart."""
+    """An `Item` is a part of a row that could be selected, such as a menu entry, with its marker.
+
+    The marker is the background, text style or pointer that sets it apart.
+    """
 
     span: Span
     marker: Marker
 
 
 class Candidate(NamedTuple):
-    """A `Candidate` is an item with points for how likely it is to be the selection."""
+    """A `Candidate` is a part of the screen that may be selected, with a score for how likely
+    that is.
+    """
 
     item: Item
     points: float
@@ -79,7 +86,10 @@ def markers_of(style: Style) -> tuple[Marker, ...]:
 
 
 def emphasis(style: Style) -> float:
-    """Return how striking a style's text is: 0 for the default, and less for fainter text."""
+    """Return a score for how much text in this style stands out.
+
+    Default text scores 0. Bold, underlined or coloured text scores more, and dim or dark grey less.
+    """
     channels = (TABLE.default_brightness,) if style.fg is None else rgb(style.fg)
     if max(channels) - min(channels) > TABLE.grey_spread:
         colour = TABLE.emphasis_hue
@@ -94,7 +104,10 @@ def emphasis(style: Style) -> float:
 
 
 def border_emphasis(screen: ScreenText, span: Span) -> float:
-    """Return the emphasis of the nearest border to a span's left, which a focused pane lights."""
+    """Return how bold or colourful the nearest vertical border left of a span is, or 0 without one.
+
+    Many apps light up the border of the pane that has the focus.
+    """
     row = screen.row(span.y)
     x = max(row.text.rfind(border, 0, span.x + 1) for border in SIDE_BORDERS)
     return emphasis(row.style_at(x)) if x >= 0 else 0
@@ -102,7 +115,7 @@ def border_emphasis(screen: ScreenText, span: Span) -> float:
 
 @lru_cache(maxsize=CACHED_ROWS)
 def words(row: TextRow) -> Mapping[int, Word]:
-    """Return a row's words with their markers, keyed by their first columns."""
+    """Return a row's words, keyed by their first columns, each with its styles and pointers."""
     styles = [PLAIN] * len(row.text)
     for start, end, style in row.runs:
         styles[start:end] = [style] * (end - start)
@@ -139,7 +152,9 @@ def leading_symbol(row: TextRow) -> Word | None:
 
 
 def words_with(row: TextRow, marker: Marker, start: int, end: int) -> list[Word]:
-    """Return the words that have a marker, and reach into the columns from `start` up to `end`."""
+    """Return a row's words that have `marker`, a style or pointer, and overlap columns
+    `start:end`.
+    """
     return [
         word
         for word in words(row).values()
@@ -148,7 +163,10 @@ def words_with(row: TextRow, marker: Marker, start: int, end: int) -> list[Word]
 
 
 def item_of(row: TextRow, y: int, marker: Marker, marked: Sequence[Word]) -> Item:
-    """Return the item that the `marked` words make, with its pointer, padding and punctuation."""
+    """Return one `Item` that spans the `marked` words of a row, which all have `marker`.
+
+    The span also takes in their pointer, and the padding and punctuation that share their style.
+    """
     first, last = marked[0].start, marked[-1].end
     drawn_with = marker
     if isinstance(marker, Pointer):
@@ -166,7 +184,7 @@ def item_of(row: TextRow, y: int, marker: Marker, marked: Sequence[Word]) -> Ite
 
 
 def _widened(row: TextRow, start: int, end: int, marker: Marker) -> tuple[int, int]:
-    """Widen a range of columns over the neighbouring cells whose style has a marker."""
+    """Return the columns `start` and `end`, moved out over adjoining cells styled with `marker`."""
     if marker in markers_of(PLAIN):
         return start, end
     runs = [run for run in row.runs if marker in markers_of(run.style)]
@@ -180,7 +198,9 @@ def _widened(row: TextRow, start: int, end: int, marker: Marker) -> tuple[int, i
 
 
 def item_like(screen: ScreenText, y: int, model: Item) -> Item | None:
-    """Return the item of row `y` that has the marker of `model`, in the same columns."""
+    """Return the text of row `y` that has the style or pointer of `model` in its columns, or
+    None.
+    """
     x, _, width = model.span
     if isinstance(model.marker, Pointer):
         width = max(width, TABLE.pointer_reach + 1)
@@ -190,7 +210,9 @@ def item_like(screen: ScreenText, y: int, model: Item) -> Item | None:
 
 
 def count_alike(screen: ScreenText, item: Item) -> int:
-    """Count the rows around an item that have its marker in the columns of its first word."""
+    """Count the nearby rows that have the same style or pointer as `item`, in line with its
+    first word.
+    """
     (x, y, width), marker = item
     word = words_with(screen.row(y), marker, x, x + width)[0]
     reach = TABLE.neighbour_rows

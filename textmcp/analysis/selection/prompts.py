@@ -1,4 +1,6 @@
-"""Finds the row on which a program waits for typing, and the finished output above it."""
+"""This module finds the row on which a program waits for typing, and the finished output above
+it.
+"""
 
 import re
 from typing import NamedTuple
@@ -18,7 +20,10 @@ class Prompt(NamedTuple):
 
 
 def find_prompt(frame: Frame, line: str) -> Prompt:
-    """Return a frame's prompt. `line` is the cursor's row, with one character for each cell."""
+    """Return the row on which the program waits for typing, and how many top rows are old output.
+
+    `line` is the text of the cursor's row, with one character for each cell.
+    """
     x, y = frame.cursor
     line = line.ljust(x)
     is_after_text = line[:x].strip() and not line[x : x + TABLE.clear_after_cursor].strip()

@@ -1,4 +1,4 @@
-"""Lays out a frame's text so that a column of the screen is an index into a string."""
+"""This module lays out a frame's text so that a column of the screen is an index into a string."""
 
 import re
 from dataclasses import dataclass
@@ -17,7 +17,10 @@ CACHED_ROWS = 512
 
 @dataclass(eq=False, slots=True)
 class TextRow:
-    """Holds a row with one character for each cell. It hashes by identity, as a cheap cache key."""
+    """A `TextRow` holds a row with one character for each cell.
+
+    It hashes by identity, as a cheap cache key.
+    """
 
     text: str
     runs: tuple[Run, ...]
@@ -30,7 +33,10 @@ BLANK_ROW = TextRow("", ())
 
 
 class ScreenText:
-    """Holds a frame's rows with one character for each cell, its visible cursor and its prompt."""
+    """A `ScreenText` holds a frame's rows as strings in which an index is a column of the screen.
+
+    It also knows the cursor, if that is visible, and the row of any prompt that waits for typing.
+    """
 
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
@@ -64,9 +70,10 @@ class ScreenText:
         return next((Span(x, y, end - x) for y in rows if self.has_words(y, x, end)), None)
 
     def has_cursor_at_start(self, span: Span) -> bool:
-        """Tell whether the cursor, shown or hidden, is in a span and not past its first word.
+        """Tell whether the cursor, shown or hidden, is in a span and not past the span's
+        first word.
 
-        Many programs leave it there on the item that has the focus.
+        Many programs leave the cursor at the start of whatever has the focus.
         """
         x, y = self.frame.cursor
         word = y == span.y and WORD.search(self.line(y), span.x)
@@ -79,7 +86,10 @@ def _text_row(row: Row) -> TextRow:
 
 
 def one_char_per_cell(row: Row) -> str:
-    """Return a row's text with its wide characters doubled, and without those of no width."""
+    """Return a row's text such that an index into it is a column of the screen.
+
+    Each wide character is doubled, and characters of no width are dropped.
+    """
     if is_narrow(row.text):
         return row.text
     return "".join(char * int(digit) for char, digit in zip(row.text, row.digits, strict=True))

@@ -1,4 +1,4 @@
-"""Follows the selection from one step's frame to the next.
+"""This module follows the selection from one step's frame to the next.
 
 The best evidence wins: what the app reports through its bridge, then what moved since the last
 frame, then the frame's candidates, with points for what earlier frames showed.
@@ -32,10 +32,10 @@ from textmcp.core.step import MAX_HIGHLIGHTS
 
 
 class SelectionTracker(NamedTuple):
-    """Holds what is selected on the last frame, and what the frames before it have shown.
+    """A `SelectionTracker` works out what is selected on each frame, helped by the frames
+    before it.
 
-    It depends only on the frames that it was given, so a session that is run again names the same
-    spans.
+    It depends only on the frames that it was given, so a replayed session gives the same answers.
     """
 
     spans: tuple[Span, ...] = ()  # These are selected on `screen`, and the likeliest is first.
@@ -45,7 +45,7 @@ class SelectionTracker(NamedTuple):
     dialogs: tuple[Dialog, ...] = ()
 
     def follow(self, frame: Frame, reported: Region | None = None) -> "SelectionTracker":
-        """Return a tracker that has also seen `frame`.
+        """Return a new tracker whose `spans` say what is selected on `frame`, the next frame.
 
         `reported` is the selection that the app's bridge gives, if any. An empty region says that a
         text field has the focus.
@@ -62,7 +62,7 @@ class SelectionTracker(NamedTuple):
         if reported and (span := screen.first_row_of(reported)):
             return SelectionTracker((span,), screen, reported, learned, dialogs)
         if item := self._moved_to(changes):
-            # A box that lets the keys through is no dialog.
+            # If the selection moved behind a box, that box is not a dialog.
             dialogs = tuple(dialog for dialog in dialogs if not dialog.hides(screen, item.span))
             learned = learned.with_move(screen, item)
             return SelectionTracker((item.span,), screen, reported, learned, dialogs)
@@ -76,7 +76,11 @@ class SelectionTracker(NamedTuple):
         return SelectionTracker(_spans_to_name(screen, ranked), screen, reported, learned, dialogs)
 
     def _before_last_dialog(self) -> "SelectionTracker":
-        """Go back to the screen before the last dialog, so that what it uncovers is not new."""
+        """Return the tracker as it was before the last dialog opened, but with what it
+        learned since.
+
+        So the text that reappears as the dialog closes is not taken for newly drawn.
+        """
         *others, last = self.dialogs
         return SelectionTracker(
             last.selected_before, last.screen_before, None, self.learned, tuple(others)
@@ -103,7 +107,7 @@ class SelectionTracker(NamedTuple):
     def _ranked_candidates(
         self, changes: MarkerChanges, dialogs: tuple[Dialog, ...]
     ) -> list[Candidate]:
-        """Return the candidates that have enough points to be named, the best first."""
+        """Return the texts that score high enough to be reported as selected, the best first."""
         screen = changes.after
         is_strict = self.learned.items or dialogs or screen.prompt_y is not None
         needed = TABLE.fair if is_strict else TABLE.weak
@@ -124,7 +128,9 @@ class SelectionTracker(NamedTuple):
         return any(overlap(span, named) for named in self.spans)
 
     def _is_finished(self, item: Item, screen: ScreenText) -> bool:
-        """Tell whether an item is part of a prompt, or was left behind above one."""
+        """Tell whether an item can't be selected, as it is on a prompt's row or in old output
+        above it.
+        """
         y = item.span.y
         if y == screen.prompt_y:
             return True
@@ -137,7 +143,10 @@ class SelectionTracker(NamedTuple):
         return screen.frame.grid[y] in self.screen.frame.grid and not is_being_filtered
 
     def _points_with_history(self, candidate: Candidate, changes: MarkerChanges) -> float:
-        """Return a candidate's points, with what it gains or loses by what just happened to it."""
+        """Return a possible selection's score, adjusted for how it changed since the last frame.
+
+        For example, it gains if it has just been highlighted, or its pane has just got the focus.
+        """
         item, points = candidate
         span = item.span
         before, after = changes.before, changes.after
@@ -162,7 +171,10 @@ class SelectionTracker(NamedTuple):
 
 
 def _selected_below(changes: MarkerChanges, heading: Span) -> Item | None:
-    """Return an item under a heading that looks selected, and was there in the frame before."""
+    """Return the entry that looks selected in the list under `heading`, or None.
+
+    The entry's text must have been there in the previous frame too.
+    """
     screen = changes.after
     for item, points in frame_candidates(screen):
         is_in_list = item.span.y > heading.y and in_one_list(screen, heading, item.span)
@@ -172,7 +184,11 @@ def _selected_below(changes: MarkerChanges, heading: Span) -> Item | None:
 
 
 def _has_new_filled_rival(changes: MarkerChanges, span: Span) -> bool:
-    """Tell whether an item of a list has just been filled, while `span` is in no filled item."""
+    """Tell whether a list entry has just got a background colour, and so looks more
+    selected than `span`.
+
+    That is never so if `span` itself lies in a list entry with a background colour.
+    """
     before, after = changes.before, changes.after
     filled = [item for item, points in background_candidates(after) if points >= TABLE.list_item]
     if any(overlap(item.span, span) for item in filled):
@@ -184,7 +200,10 @@ def _has_new_filled_rival(changes: MarkerChanges, span: Span) -> bool:
 
 
 def _spans_to_name(screen: ScreenText, ranked: list[Candidate]) -> tuple[Span, ...]:
-    """Return the span of the best candidate in each list, unless it is weak beside the others."""
+    """Return the spans to report as selected: the best candidate of each list on the screen.
+
+    A candidate is left out if its score is low, and is also well below the best score.
+    """
     spans: list[Span] = []
     for (span, marker), points in ranked:
         shares_list = any(in_one_list(screen, span, named) for named in spans)

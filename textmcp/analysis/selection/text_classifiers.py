@@ -1,4 +1,6 @@
-"""Tells whether a span is a title, a table's header, a line number, a clock or a completion."""
+"""This module tells whether a span is a title, a table's header, a line number, a clock or a
+completion.
+"""
 
 import re
 from typing import NamedTuple
@@ -29,7 +31,10 @@ def is_title(screen: ScreenText, span: Span) -> bool:
 
 
 def is_header(screen: ScreenText, span: Span) -> bool:
-    """Tell whether a span names columns: it has no digits, and is spelled unlike the rows below."""
+    """Tell whether a span is a table's header row.
+
+    A header has no digits, and differs from the rows below in its use of capitals or digits.
+    """
     x, y, width = span
 
     def fields_at(row: int) -> list[str]:
@@ -62,7 +67,9 @@ def is_line_number(screen: ScreenText, span: Span) -> bool:
 
 
 def is_paired_bracket(screen: ScreenText, span: Span) -> bool:
-    """Tell whether a span may be a bracket that an editor lights up to match its cursor's."""
+    """Tell whether a span may be a bracket that an editor lights up to match the one at the
+    cursor.
+    """
     return bool(screen.cursor) and span.width == 1 and screen.text(span) in "[]{}()"
 
 
@@ -72,9 +79,9 @@ def is_clock(screen: ScreenText, span: Span) -> bool:
 
 
 def completes_typing(screen: ScreenText, span: Span) -> bool:
-    """Tell whether a span's first word also stands before the cursor, on another row.
+    """Tell whether a span looks like the chosen entry of a completion menu.
 
-    A completion menu puts its chosen item there.
+    It does if its first word is also right before the cursor, on another row.
     """
     if screen.cursor is None:
         return False
@@ -84,7 +91,10 @@ def completes_typing(screen: ScreenText, span: Span) -> bool:
 
 
 def has_ticked(before: ScreenText, after: ScreenText, span: Span) -> bool:
-    """Tell whether only a span's numbers have changed, unless it is in a column of numbers."""
+    """Tell whether a span looks like a clock or counter: only its digits or symbols have changed.
+
+    A span with digits right above or below it is in a column of numbers, and does not count.
+    """
     is_changed = before.text(span) != after.text(span)
     return is_changed and has_same_text(before, after, span) and _is_alone_with(after, span, DIGIT)
 
