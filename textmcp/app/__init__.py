@@ -1,4 +1,6 @@
-"""Runs an app/ directory, and holds what its pages import. docs/app-directory.md is its manual.
+"""This package runs an app/ directory, in which each folder with a page.py is a route.
+
+It also holds what those pages import. docs/app-directory.md is its manual.
 
 The session starts `__main__` in the project's Python, and `run_router` sets up logs and the bridge.
 `route_files` finds each page.py, layout.py and route.py, and imports it through `source_imports`.

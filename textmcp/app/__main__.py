@@ -1,4 +1,4 @@
-"""Runs an app/ directory: `python textmcp/app/__main__.py ROOT [--path PATH]`.
+"""This script runs an app/ directory: `python textmcp/app/__main__.py ROOT [--path PATH]`.
 
 The interpreter may be the project's own, which has Textual but need not have textmcp.
 """
@@ -41,7 +41,11 @@ def main() -> int:
 
 
 def _import_our_package() -> None:
-    """Make `textmcp` importable, and nothing else from the environment that it is installed in."""
+    """Make the `textmcp` package importable, by loading it from its path.
+
+    Its parent folder is not put on sys.path, since the other packages installed there could shadow
+    those of the user's project.
+    """
     # Python puts a script's folder on the path, where our modules would shadow the project's.
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != HERE]
     if "textmcp" not in sys.modules:

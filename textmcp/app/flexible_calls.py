@@ -1,4 +1,4 @@
-"""Calls a project's functions with just the arguments that they ask for."""
+"""This module calls a user's function, such as `page()`, with just the arguments it declares."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ from typing import Any
 
 
 def call(function: Callable[..., Any], **offered: object) -> Any:
-    """Call a function with those of the offered values that it has parameters for.
+    """Call `function` with the values in `offered` that it asks for, and return its result.
 
-    Each parameter gets the value of its name, or else the first value that no name claims.
+    A parameter gets the value of the same name. A required positional parameter that matches no
+    name gets the first value left over, so `def GET(req)` receives `request`.
     """
     parameters = inspect.signature(function).parameters
     unclaimed = [name for name in offered if name not in parameters]
@@ -35,5 +36,5 @@ def call(function: Callable[..., Any], **offered: object) -> Any:
 
 
 async def resolve(result: Any) -> Any:
-    """Return a function's result, after awaiting it if the function is async."""
+    """Return `result`, after awaiting it if it is awaitable, as an async function's result is."""
     return await result if inspect.isawaitable(result) else result

@@ -1,4 +1,4 @@
-"""Defines the Textual app that shows the pages, and that outlives their errors."""
+"""This module defines the Textual app that shows pages, and keeps running when one raises."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ from .navigation import back, forward
 
 
 class Outlet(Widget):
-    """An `Outlet` is the `child` of a layout. It stays in place while pages come and go in it."""
+    """An `Outlet` is the container in which a layout shows the current page.
+
+    A layout.py receives it as `child`. It stays mounted while the pages inside it are swapped.
+    """
 
     DEFAULT_CSS = """
     Outlet { width: 1fr; height: 1fr; }
@@ -29,15 +32,18 @@ class Outlet(Widget):
         self.fit()
 
     def fit(self) -> None:
-        """Size the outlet as its content would be, had the layout been given that directly."""
+        """Shrink the outlet to its content if that has a fixed or `auto` height.
+
+        Otherwise the outlet fills the space that the layout gives it.
+        """
         heights = [child.styles.height for child in self.children]
         self.set_class(all(h is not None and (h.is_auto or h.is_cells) for h in heights), "-snug")
 
 
 class SurvivesErrors(MessagePump):
-    """Keeps an app or screen running after one of its handlers has raised.
+    """This mixin keeps a Textual app or screen running after a message handler has raised.
 
-    Textual would stop it, and the actions of pages run on both.
+    Textual would stop the app or screen, and a page's actions can run on either.
     """
 
     async def _dispatch_message(self, message: Message) -> None:

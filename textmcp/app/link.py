@@ -1,4 +1,4 @@
-"""Defines `Link`, a focusable piece of text that leads to a route."""
+"""This module defines `Link`, a focusable piece of text that leads to a route."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .navigation import find_router, navigate
 class Link(Static, can_focus=True):
     """A `Link` is a piece of text that leads to a route when it gets Enter or a click.
 
-    It has the class `-active` while the app is at or below that route.
+    It has the CSS class `-active` while the app is at or below that route.
     """
 
     DEFAULT_CSS = """
@@ -66,6 +66,6 @@ class Link(Static, can_focus=True):
         try:
             parts = Location.parse(self.href, str(current)).parts
         except ValueError:
-            return  # It leaves the app, which following it reports.
+            return  # The link leads outside the app. Following it reports that error.
         # Everything is below the root, so a link to that is active only there.
         self.set_class(current.parts[: len(parts) or None] == parts, "-active")

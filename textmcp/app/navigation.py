@@ -1,4 +1,4 @@
-"""Lets pages move between routes and call route handlers."""
+"""This module gives pages `navigate`, `back` and `forward`, and `fetch` to call a route.py."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 class Navigator(Protocol):
-    """A `Navigator` is the part of the router that pages use."""
+    """A `Navigator` is the interface through which pages use the running `Router`.
+
+    It has the current location, the route.py handlers, and methods to go to another location.
+    """
 
     current: Location
     handlers: Handlers
@@ -28,11 +31,15 @@ _router: Navigator | None = None
 
 
 class NotFound(Exception):
-    """Raise this in a page to show the nearest not_found.py in its place."""
+    """A page raises `NotFound` to have the nearest not_found.py shown in its place."""
 
 
 def navigate(href: str, *, replace: bool = False) -> None:
-    """Go to a path, which may be relative and have a query. In `page()`, this redirects."""
+    """Show the page at `href`, a path that may be relative and may have a query string.
+
+    With `replace`, or when called inside a `page()` function as a redirect, the new location
+    replaces the current entry of the history.
+    """
     running_router().go(href, replace=replace)
 
 
@@ -49,7 +56,7 @@ def forward() -> None:
 async def fetch(
     path: str, method: str = "GET", *, timeout: float = 30.0, **options: Any
 ) -> httpx2.Response:
-    """Run the route.py handler for `path`, in this process.
+    """Run the route.py handler for `path` in this process, and return its HTTP response.
 
     `options` are as in httpx: `params`, `headers`, `json`, `content`, `data`, `files`.
     """

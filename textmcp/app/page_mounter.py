@@ -1,4 +1,7 @@
-"""Puts a page on the screen inside its layouts, and keeps those that it shares with the last."""
+"""This module puts a page on the screen, nested inside the widgets of its layout.py files.
+
+Layouts that the new page shares with the previous page stay mounted, and so keep their state.
+"""
 
 from __future__ import annotations
 
@@ -48,7 +51,10 @@ class PageMounter:
                 self._focus(outlet)
 
     async def _mount_layouts(self, files: list[RouteFile], params: Params) -> Outlet:
-        """Mount the layouts that are not yet in place, and return the innermost outlet."""
+        """Mount the layouts in `files` that are not yet on screen, each inside the one before.
+
+        Return the innermost `Outlet`, the container into which the page goes.
+        """
         mounted, outlet = self._layouts, self._app.page_screen.outlet
         for depth, file in enumerate(files):
             own = {name: params[name] for name in file.pattern.names}
@@ -65,9 +71,12 @@ class PageMounter:
         return outlet
 
     def _focus(self, outlet: Outlet) -> None:
-        """Focus the page if it can take that, or else leave the focus in a layout."""
+        """Move the focus to the page's first focusable widget, unless it is in the page already.
+
+        If the page has no such widget, the focus stays in, or goes to, a layout around the page.
+        """
         screen = self._app.page_screen
-        # The chain's own order follows the layout, which may or may not have run yet.
+        # `focus_chain` is sorted by position, which Textual may not have computed yet.
         reachable = set(screen.focus_chain)
         in_order = [widget for widget in screen.query("*") if widget in reachable]
         candidates = [widget for widget in in_order if outlet in widget.ancestors] or in_order

@@ -1,4 +1,4 @@
-"""Finds and imports the files of an app/ directory, and looks up which of them serve a path."""
+"""This module imports the route files of an app/ directory, and finds those for a URL path."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ EXPORTS = {
 
 
 class LoadError(Exception):
-    """Says why the app cannot start. The message begins with the file at fault."""
+    """A `LoadError` says why an app/ directory cannot start, naming any file at fault first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class RouteFile:
 
 
 class AppDirectory:
-    """Holds all the route files of an app/ directory, which it imports as it is made."""
+    """An `AppDirectory` imports and holds every page.py, layout.py and the like under app/."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -66,9 +66,10 @@ class AppDirectory:
         return [file for file in self._files if file.kind == kind]
 
     def match(self, kind: str, location: Location) -> tuple[RouteFile, Params] | None:
-        """Return the file of this kind that serves a location, and its params, if there is one.
+        """Return the file that serves `location` and the values of its path parameters, or None.
 
-        A not_found.py also serves every path below its own.
+        `kind` is the file's name without .py, such as "page". A not_found.py also serves every path
+        below its folder's route.
         """
         files = self.files(kind)
         prefix = kind == "not_found"
@@ -81,12 +82,15 @@ class AppDirectory:
         return None
 
     def above(self, kind: str, folder: Path) -> list[RouteFile]:
-        """Return the files of this kind in `folder` and the folders above it, outermost first."""
+        """Return each file named `kind`.py in `folder` and its parents, outermost first."""
         found = [file for file in self.files(kind) if folder.is_relative_to(file.path.parent)]
         return sorted(found, key=lambda file: len(file.path.parts))
 
     def explain(self, error: BaseException, file: Path | None = None) -> str:
-        """Describe an error in one line, with the last place that it reached in the project."""
+        """Return a short description of an error, as in "app/page.py:7: KeyError: 'id'".
+
+        The place is the traceback's last line in the user's project, or `file` if there is none.
+        """
         places = [
             (each.filename, each.lineno) for each in traceback.extract_tb(error.__traceback__)
         ]
@@ -101,7 +105,7 @@ class AppDirectory:
         return ": ".join(str(part) for part in (place, type(error).__name__, reason) if part)
 
     def _own_name(self, path: Path) -> Path | None:
-        """Return a file's path within the project, or None if it is not the project's own code."""
+        """Return `path` relative to the project's root, or None if it is not the user's code."""
         foreign = "site-packages" in path.parts or path.is_relative_to(Path(__file__).parents[1])
         return (
             path.relative_to(self.root) if path.is_relative_to(self.root) and not foreign else None
@@ -126,9 +130,9 @@ class AppDirectory:
 
 
 def _route_files(folder: Path) -> Iterator[Path]:
-    """Yield the route files below a folder, outer ones first.
+    """Yield each page.py, layout.py or other route file under `folder`, outer ones first.
 
-    As in Next.js, a folder whose name begins with `_` is private.
+    Folders whose names begin with `_` (private, as in Next.js) or `.` are skipped.
     """
     yield from (file for kind in EXPORTS if (file := folder / f"{kind}.py").is_file())
     for child in sorted(folder.iterdir()):

@@ -1,4 +1,4 @@
-"""Runs route.py handlers in the app's own process, with no server between.
+"""This module runs the HTTP handlers in route.py files in the app's process, with no server.
 
 Starlette and httpx2 are imported where they are needed: an app without handlers needs neither.
 """
@@ -32,7 +32,10 @@ URL_PUNCTUATION = "%/?&=+:@,;$!*'()[]"
 
 @dataclass
 class Exchange:
-    """Plays the ASGI server for one request, and keeps as much of the response as is wanted."""
+    """An `Exchange` stands in for an ASGI server during one request to a route.py handler.
+
+    It hands the request to the handler, and collects the response, with up to `max_bytes` of body.
+    """
 
     method: str
     location: Location
@@ -96,7 +99,7 @@ class Exchange:
         await asyncio.sleep(0)  # A generator that never waits must not starve the app.
 
     def answer(self, status: int, text: str, *headers: tuple[str, str]) -> None:
-        """Respond with plain text, in place of a handler."""
+        """Set the response to a status and plain text, such as a 404 when no handler matches."""
         self.status = status
         self.headers = [("content-type", "text/plain; charset=utf-8"), *headers]
         self.body[:] = b"" if self.method == "HEAD" else text.encode()
@@ -110,7 +113,11 @@ class Handlers:
         self.in_flight: list[str] = []
 
     async def fetch_for_tool(self, location: Location, request: Message) -> Message:
-        """Run the bridge protocol's `fetch` request, and return its result."""
+        """Run the route.py handler for a call of the MCP `fetch` tool.
+
+        Return a dict of the response's status, reason, headers and base64 body. Its `cut` names the
+        limit that cut the body short, if one did.
+        """
         exchange = Exchange(
             (request.get("method") or "GET").upper(),
             location,
@@ -138,7 +145,7 @@ class Handlers:
     async def fetch_for_page(
         self, location: Location, method: str, timeout: float, options: dict[str, Any]
     ) -> httpx2.Response:
-        """Run a page's call of `fetch`, and return an httpx2 response."""
+        """Run the route.py handler for a page's call of `fetch`, and return an httpx2 response."""
         try:
             import httpx2
         except ImportError as error:
@@ -160,7 +167,11 @@ class Handlers:
     async def _complete(
         self, exchange: Exchange, timeout: float | None, stream: float | None
     ) -> int:
-        """Run a request's handler, and return the status. `stream` limits the time for the body."""
+        """Run the handler for the request in `exchange`, and return the HTTP status code.
+
+        `timeout` is the seconds allowed for the whole response. If `stream` is given, `timeout`
+        covers only the headers, and the body is cut off `stream` seconds after them.
+        """
         # The task may outlive the exchange, to run the response's background work.
         task = asyncio.create_task(self._respond(exchange))
         self._tasks.add(task)

@@ -1,7 +1,9 @@
-"""Decides what is on screen: the location, its history, and the page or what stands in for it.
+"""This module keeps an app's location and history, and shows the page for that location.
 
-Each navigation is one task. A newer one cancels it while it waits for an async page, but never
-while it changes the widgets, so the screen is never left half built.
+Where it can't show the page, it shows a loading, error or not-found page instead.
+
+Each navigation is one asyncio task. A newer navigation cancels that task while it awaits an async
+page, but never while it changes the widgets, so the screen is never left half built.
 """
 
 from __future__ import annotations
@@ -35,7 +37,10 @@ MAX_REDIRECTS = 20
 
 
 class Router:
-    """Shows the page for each location, and is the bridge's `RouteSource` for an app/ directory."""
+    """A `Router` moves an app/ directory between locations, and shows the page for each.
+
+    It implements `RouteSource`, through which the session lists routes, navigates and fetches.
+    """
 
     _mounter: PageMounter
     _loop: asyncio.AbstractEventLoop
@@ -54,7 +59,7 @@ class Router:
         self._params: Params = {}
         self._title: str | None = None
         self._task: asyncio.Task[None] | None = None
-        self._mounting: asyncio.Task[None] | None = None  # This part of it changes the widgets.
+        self._mounting: asyncio.Task[None] | None = None  # This subtask changes the widgets.
         self._redirects = 0
         # These error.py files are untried at this location. None stands for our own notice.
         self._error_pages: list[RouteFile | None] = []
@@ -145,7 +150,7 @@ class Router:
         self._run(self._show_page)
 
     def _run(self, show: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        """Start `show` as the navigation's task, and cancel the one before."""
+        """Run `show`, which puts a page on screen, in a new task, and cancel the previous one."""
 
         async def in_app_context() -> None:
             await asyncio.sleep(0)  # An eager task would start before `_task` is set.
@@ -228,7 +233,10 @@ class Router:
         await asyncio.shield(mount())
 
     def _title_source(self, file: RouteFile) -> object:
-        """Return the file's `title`, or that of the nearest layout with one."""
+        """Return the `title` that `file` defines, or else that of the nearest layout, or None.
+
+        A title is a string, or a function that returns one.
+        """
         files = [file, *reversed(self._directory.above("layout", file.path.parent))]
         return next((each.module.title for each in files if hasattr(each.module, "title")), None)
 
@@ -239,7 +247,10 @@ class Router:
         return f"No page matches {location.path}. The pages are {pages or 'yet to be written'}."
 
     def _recover(self, error: Exception) -> None:
-        """Log an uncaught error, and show the next error page."""
+        """Log an uncaught error, and show the nearest error.py not yet tried at this location.
+
+        When all have been tried, a built-in error notice is shown.
+        """
         if isinstance(error, WorkerFailed):  # The bridge has logged it, with the worker's name.
             error = error.error if isinstance(error.error, Exception) else error
         else:

@@ -1,4 +1,4 @@
-"""Loads an app/ directory and runs its router, with all that it prints kept off the screen."""
+"""This module loads and runs an app/ directory, and sends what it prints to the session's logs."""
 
 from __future__ import annotations
 
@@ -19,9 +19,9 @@ from .router import Router
 
 
 class LogStream(io.TextIOBase):
-    """Replaces stdout or stderr, and sends what is written to the logs.
+    """A `LogStream` replaces stdout or stderr, and sends what is written to the session's logs.
 
-    Logging handlers that modules make on import write to it too.
+    A `logging` handler that the user's modules create on import writes to this stream too.
     """
 
     encoding = "utf-8"
@@ -36,7 +36,10 @@ class LogStream(io.TextIOBase):
 
 
 def run(root: Path, path: str, channel: Channel) -> int:
-    """Run the app/ directory in `root` from `path`. Return its exit status, or raise LoadError."""
+    """Run the app/ directory under `root`, starting at the route `path`.
+
+    Return the app's exit status, or raise `LoadError` if it cannot start.
+    """
     logs = Logs(channel, root)
     with Patches() as patches:
         patches.enter_context(redirect_stdout(LogStream(logs, stderr=False)))

@@ -1,4 +1,7 @@
-"""Imports a project's modules from their source, whatever their folders are called."""
+"""This module imports a project's modules from their source files, never from cached bytecode.
+
+It also imports from folders whose names are not Python identifiers, such as `[...slug]`.
+"""
 
 from __future__ import annotations
 
@@ -10,14 +13,20 @@ from types import CodeType, ModuleType
 
 
 class FreshLoader(machinery.SourceFileLoader):
-    """Loads a module from its source. A .pyc file misses an edit of equal size within a second."""
+    """A `FreshLoader` compiles a module from its source each time, and ignores its .pyc file.
+
+    Python would use a stale .pyc after an edit that kept the file's size and came within a second.
+    """
 
     def get_code(self, fullname: str) -> CodeType:
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
 def open_project(root: Path) -> None:
-    """Put `root` on the path, and read all but installed code from its source from now on."""
+    """Put `root` first on sys.path, and make later imports ignore cached .pyc files.
+
+    The standard library and installed packages are still imported in the usual way.
+    """
     standard_library = sysconfig.get_path("stdlib")
 
     def make_finder(entry: str) -> machinery.FileFinder:
@@ -38,7 +47,7 @@ def open_project(root: Path) -> None:
 
 
 def import_file(root: Path, file: Path) -> ModuleType:
-    """Import `root / file` as part of its package, so that relative imports work in it."""
+    """Import and return the module `root / file`, within its package so relative imports work."""
     package = ""
     for folder in reversed(list(file.parents)[:-1]):
         # A dot, as in [...slug], would read as one more level of packages.

@@ -1,4 +1,7 @@
-"""Connects the app to its session, with one JSON object a line over a Unix socket."""
+"""This module connects the code inside an app to the textmcp session that started the app.
+
+They exchange JSON objects, one to a line, over a Unix socket.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,10 @@ MAX_LOG_CHARS = 32_000
 
 
 class RequestError(Exception):
-    """Reports a request that cannot be met. `kind` is one of the protocol's error kinds."""
+    """A `RequestError` tells the session why the app cannot carry out one of its requests.
+
+    `kind` is a code for the failure, such as "unknown_route" or "bad_argument".
+    """
 
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)
@@ -28,9 +34,9 @@ class RequestError(Exception):
 
 
 class Channel:
-    """Carries messages between the app and its session.
+    """A `Channel` is the app's end of the socket to the textmcp session that started the app.
 
-    It sends at once, from any thread, and never raises. With no session it does nothing.
+    It sends at once, from any thread, and ignores socket errors. With no session it does nothing.
     """
 
     def __init__(self) -> None:
@@ -62,7 +68,11 @@ class Channel:
         return self._socket.fileno() if self._socket else -1
 
     def greet_for_loop(self, framework: str, serves: list[str]) -> None:
-        """Tell the session which requests the calling thread's event loop answers."""
+        """Send the session a `hello` message for the event loop in the calling thread.
+
+        `serves` lists the requests that the loop answers, such as ["state"], and is empty if the
+        loop has stopped.
+        """
         hello = {"event": "hello", "protocol": PROTOCOL, "framework": framework, "serves": serves}
         self.send({**hello, "thread": threading.get_native_id()})
 
@@ -73,7 +83,10 @@ class Channel:
             self._loop.add_reader(self._socket, self.receive, on_request)
 
     def receive(self, on_request: Callable[[Message], None]) -> None:
-        """Read once from the socket, which must be ready, and pass on each whole request."""
+        """Read once from the socket, and call `on_request` with each complete JSON message.
+
+        Call this only when the socket is readable. If the session has hung up, the channel closes.
+        """
         try:
             data = self._socket.recv(1 << 16) if self._socket else b""
         except OSError:
@@ -103,7 +116,7 @@ class Channel:
                     connection.shutdown(socket.SHUT_RDWR)
 
     def log(self, level: str, source: str, message: str) -> None:
-        """Send a log entry to the session, without the middle of a very long message."""
+        """Send a log entry to the session. A message over MAX_LOG_CHARS has its middle cut out."""
         if len(message) > MAX_LOG_CHARS:
             # Keep both ends: a traceback names its cause last.
             keep, cut = MAX_LOG_CHARS // 2, len(message) - MAX_LOG_CHARS
@@ -111,7 +124,10 @@ class Channel:
         self.send({"event": "log", "level": level, "source": source, "message": message})
 
     def give_up(self, error: Exception) -> None:
-        """Say why the bridge cannot go on, and leave the session to do without it."""
+        """Log a warning that this version of Textual caused `error`, and close the connection.
+
+        The session then treats the app as a plain terminal program, without widgets or logs.
+        """
         self.log(
             "warning",
             "bridge",

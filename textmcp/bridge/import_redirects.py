@@ -1,10 +1,10 @@
-"""Makes Python import from one folder in place of another, as TEXTMCP_IMPORTS says.
+"""This module makes Python import from a test's copy of a project, and not from the original.
 
-An editable install names the real project, while a test runs in a copy of it. The app's modules
-must come from the copy, or what it writes beside them would change the real project. The variable
-holds pairs of lines: a folder, and the folder that takes its place.
+An editable install points at the original, so files that the app writes beside its modules would
+change the real project. The variable TEXTMCP_IMPORTS holds pairs of lines: a folder, and the folder
+that takes its place.
 
-This runs at the start of every Python in such a run, so it imports only what is loaded by then.
+Every Python that such a test starts runs this module, so it imports only what is already loaded.
 """
 # ruff: noqa: PTH100, PTH110  (pathlib takes longer to import than all of this to run)
 
@@ -20,7 +20,7 @@ REDIRECTS = [(LINES[at - 1] + os.sep, LINES[at] + os.sep) for at in range(1, len
 
 
 def redirected(path: str) -> "str | None":
-    """Return the path to import from in place of `path`, or None if it is not redirected."""
+    """Return the counterpart of `path` in the test's copy of the project, or else None."""
     whole = os.path.abspath(path) + os.sep
     for old, new in REDIRECTS:
         if whole.startswith(old):
@@ -30,7 +30,10 @@ def redirected(path: str) -> "str | None":
 
 
 def find_redirected(entry: str) -> "Any":
-    """Return the finder of the folder that replaces `entry`. This is a hook for sys.path_hooks."""
+    """Return an import finder for the folder that replaces the sys.path entry `entry`.
+
+    This is a hook for sys.path_hooks, so it raises ImportError if no folder replaces the entry.
+    """
     if place := redirected(entry):
         for hook in sys.path_hooks:
             try:
@@ -42,7 +45,11 @@ def find_redirected(entry: str) -> "Any":
 
 
 class RedirectingFinder:
-    """Wraps the finder of an editable install that names its files itself, as setuptools' does."""
+    """A `RedirectingFinder` makes an editable install load from the test's copy of a project.
+
+    It wraps an import finder that maps modules straight to files and so bypasses sys.path, as the
+    one that setuptools installs does.
+    """
 
     def __init__(self, finder: "Any") -> None:
         self._finder = finder

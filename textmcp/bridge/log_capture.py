@@ -1,4 +1,4 @@
-"""Copies prints, `logging` records, warnings and exceptions to the session.
+"""This module copies an app's prints, log records, warnings and exceptions to the session.
 
 The app's own handlers still run, and its levels still apply. Each event is reported once: what a
 logging handler or `showwarning` goes on to print is not reported again as a print.
@@ -62,7 +62,10 @@ class Logs:
         patches.around(Logger, "__call__", self._on_textual_log)
 
     def write(self, text: str, *, stderr: bool) -> None:
-        """Report printed text once its line is whole, since `print` writes a line in pieces."""
+        """Send printed text to the session's log, holding it back until its line is complete.
+
+        `print` writes a line in several pieces, which should make one log entry.
+        """
         if getattr(self._thread, "muted", False):
             return
         stream = (threading.get_ident(), stderr)
@@ -73,12 +76,15 @@ class Logs:
             self._unfinished[stream] = text
 
     def flush(self) -> None:
-        """Report the printed text that still lacks its newline."""
+        """Send the session's log any printed text that is still waiting for its newline."""
         for stream in list(self._unfinished):
             self._printed(self._unfinished.pop(stream, ""), stderr=stream[1])
 
     def exception(self, error: BaseException, context: str = "") -> None:
-        """Report an error with its traceback, under a heading that begins with `context`."""
+        """Send an error and its traceback to the session's log.
+
+        `context`, such as "A thread failed", goes in front of the error's type and message.
+        """
         summary = f"{type(error).__name__}: {error_text(error)}"
         heading = f"{context}: {summary}" if context else summary
         trace = "".join(traceback.format_exception(type(error), error, error.__traceback__))
@@ -136,7 +142,7 @@ class Logs:
             hook(failure)
 
     def _on_textual_log(self, log: Function, logger: Any, /, *args: Any, **kwargs: Any) -> None:
-        """Report the app's calls of `self.log(...)`, but not Textual's running commentary."""
+        """Copy the app's calls of `self.log(...)` to the session, but not Textual's own calls."""
         with suppress(Exception):
             level = logger._group.name.lower()
             caller = sys._getframe(2).f_globals["__name__"]
@@ -147,7 +153,10 @@ class Logs:
 
 
 def error_text(error: BaseException) -> str:
-    """Return an error's message. Textual's CSS errors have one only when Rich draws them."""
+    """Return an error's message as plain text, or "" if that fails.
+
+    An error that Rich can render is rendered, since Textual's CSS errors have no other message.
+    """
     with suppress(Exception):
         if not hasattr(error, "__rich__"):
             return str(error)

@@ -1,4 +1,4 @@
-"""Wraps other people's functions, in a way that can be undone."""
+"""This module monkey-patches the functions of libraries such as Textual, and can undo that."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ Function = Callable[..., Any]
 
 
 class Patches(ExitStack):
-    """Installs wrappers around functions, and removes them again when it is closed."""
+    """A `Patches` object installs wrappers around functions, and removes them when it is closed."""
 
     def around(self, owner: object, name: str, wrapper: Function) -> None:
         """Replace `owner.name` by `wrapper`, which gets the original as its first argument."""

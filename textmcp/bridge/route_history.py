@@ -1,4 +1,4 @@
-"""Keeps the routes that an app has visited, for going back and forward as in a browser."""
+"""This module keeps the routes that an app has visited, for a browser-like back and forward."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ class RouteHistory:
         return self._entries[self._index]
 
     def visit(self, href: str, *, replace: bool = False) -> None:
-        """Add an entry and drop those ahead of it, or with `replace` change the current one."""
+        """Make `href` the current route, and forget the routes that going forward would reach.
+
+        With `replace`, only overwrite the current entry. A visit to the current route does nothing.
+        """
         if replace:
             self._entries[self._index] = href
         elif href != self.current:
@@ -23,12 +26,15 @@ class RouteHistory:
             self._entries[self._index :] = [href]
 
     def peek(self, steps: int) -> str | None:
-        """Return the entry `steps` ahead, or behind if that is negative, if there is one."""
+        """Return the route `steps` entries forward (back if negative), or None, without moving."""
         index = self._index + steps
         return self._entries[index] if 0 <= index < len(self._entries) else None
 
     def move(self, steps: int) -> str:
-        """Go `steps` entries ahead or behind, and return the entry there."""
+        """Go `steps` entries forward (back if negative), and return the route there.
+
+        Raise `RequestError` if the history does not reach that far.
+        """
         if self.peek(steps) is None:
             direction, end = ("back", "first") if steps < 0 else ("forward", "last")
             raise RequestError(

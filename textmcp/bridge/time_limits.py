@@ -1,4 +1,7 @@
-"""Sets the times, in seconds, by which a bridge tells an input's work from the app's routine."""
+"""This module holds the time limits, in seconds, on what counts as an app's answer to an input.
+
+They keep background activity, such as a clock or an autosave, from being waited for.
+"""
 
 # A longer delay is a timeout (a toast, an autosave) rather than part of the answer.
 LONGEST_TIMER = 1.0

@@ -1,4 +1,6 @@
-"""Judges whether an app has finished with its input. docs/settling.md has the rules in words.
+"""This package judges whether an app has settled, that is, finished reacting to its last input.
+
+docs/settling.md has the rules in words.
 
 Nothing here does I/O or reads a clock. The session's watcher looks at the app again and again, and
 hands each look to `judge` as an `Observation`, which `evidence` defines. `screen_changes` supplies

@@ -1,4 +1,7 @@
-"""Defines what settling is told of an app. Times are in seconds, on the monotonic clock."""
+"""This module defines the facts from which `judge` decides if an app has finished with an input.
+
+Times are in seconds, on the monotonic clock.
+"""
 
 from typing import Literal, NamedTuple
 
@@ -6,14 +9,17 @@ from textmcp.host.process_probe import Connection, Wait
 
 
 class Stimulus(NamedTuple):
-    """A `Stimulus` is something that the app must answer: its start, or an input."""
+    """A `Stimulus` is an event that the app is expected to react to: its start, or an input."""
 
     at: float
     kind: Literal["start", "input", "escape"] = "input"
 
 
 class Speaker(NamedTuple):
-    """A `Speaker` is a process whose bridge can be asked what its event loop has pending."""
+    """A `Speaker` is a process of the app that can be asked what its event loop has pending.
+
+    The answers come from a bridge, the code that textmcp loads into that process.
+    """
 
     pid: int | None  # Some systems do not tell it.
     draws: bool  # The bridge knows the framework, and so when a repaint is due.
@@ -22,7 +28,10 @@ class Speaker(NamedTuple):
 
 
 class Statement(NamedTuple):
-    """A `Statement` is a bridge's answer about what its event loop has pending."""
+    """A `Statement` is an app's own report of the work and timers pending in its event loop.
+
+    It comes from a bridge, the code that textmcp loads into the app.
+    """
 
     busy: str | None = None
     timer: float | None = None  # This is the length of the input's shortest pending timer.
@@ -32,9 +41,12 @@ class Statement(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """Holds one look at the app. The fields are read in this order, which the judge relies on."""
+    """An `Observation`, or look, is one snapshot of an app's threads, sockets and screen.
 
-    statement: Statement | None = None  # It is there if the last verdict asked for it.
+    Whoever takes it must gather the fields in the order listed, since `judge` relies on that.
+    """
+
+    statement: Statement | None = None  # This is set if the last verdict asked the bridge.
     has_unread_input: bool = False
     is_raw: bool = True
     connections: tuple[Connection, ...] = ()  # The look before saw threads waiting on these.

@@ -1,4 +1,4 @@
-"""Tells which of the pending timers are part of the answer to the input."""
+"""This module finds which of an app's pending timers the last input set, such as a debounce."""
 
 from textmcp.host.process_probe import ThreadState, Wait
 from textmcp.settle import thresholds as limit
@@ -6,7 +6,7 @@ from textmcp.settle.settling_state import Memory, is_tick
 
 
 def input_timers(memory: Memory) -> list[float]:
-    """Return the length of each pending timer that the input set."""
+    """Return the length in seconds of each pending timer that the last input set."""
     routine_from = memory.ready_at + limit.ROUTINE_AFTER
     lengths = [
         wait.timeout
@@ -19,7 +19,10 @@ def input_timers(memory: Memory) -> list[float]:
 
 
 def is_input_timer(memory: Memory, wait: Wait) -> bool:
-    """Return whether a thread's timeout is a delay that the input set."""
+    """Return whether a thread's timed wait is a delay that the last input caused.
+
+    A debounce is one. A timer that the app repeats anyway, or a long timeout, is not.
+    """
     if wait.timeout is None or wait.timeout > _longest_delay(memory, wait):
         return False
     if wait.timeout <= limit.SHORT_TIMER and not _has_begun_short_sleeps(memory, wait):
@@ -33,9 +36,9 @@ def is_input_timer(memory: Memory, wait: Wait) -> bool:
 
 
 def is_bridged_loop(memory: Memory, wait: Wait) -> bool:
-    """Return whether a thread is an event loop whose bridge reports its timers.
+    """Return whether a thread runs an event loop whose timers are reported from inside the app.
 
-    The bridge knows them better than the system does.
+    That report, from textmcp's bridge, is better than the one timeout that the kernel shows.
     """
     speaker, statement = memory.last.speaker, memory.statement
     if speaker is None or speaker.pid != wait.pid or (statement and statement.is_silent):
@@ -44,7 +47,10 @@ def is_bridged_loop(memory: Memory, wait: Wait) -> bool:
 
 
 def is_pool_thread(memory: Memory, wait: Wait) -> bool:
-    """Return whether a bridge has said that this thread is its runtime's own, waiting for work."""
+    """Return whether a thread is an idle worker of the language runtime, as in Node's pool.
+
+    The bridge, textmcp's code inside the process, says whether the runtime has such threads.
+    """
     speaker = memory.last.speaker
     return wait.doing == ThreadState.LOCKED and bool(
         speaker and speaker.pools and speaker.pid == wait.pid
@@ -52,7 +58,10 @@ def is_pool_thread(memory: Memory, wait: Wait) -> bool:
 
 
 def _longest_delay(memory: Memory, wait: Wait) -> float:
-    """Return how long this thread's timer may be before it is taken for a timeout."""
+    """Return the most seconds that this thread's timer may last and still be waited for.
+
+    A longer timer is taken for a timeout, which is not part of the app's reaction to the input.
+    """
     if memory.is_starting and not memory.listeners:
         return limit.PATIENCE
     is_new_process = wait.pid not in memory.rest.threads and wait.pid not in memory.listeners
@@ -61,7 +70,10 @@ def _longest_delay(memory: Memory, wait: Wait) -> float:
 
 
 def _has_begun_short_sleeps(memory: Memory, wait: Wait) -> bool:
-    """Return whether a thread has begun to work in a series of short sleeps since the input."""
+    """Return whether a thread is in a short sleep, and was not polling or running before the input.
+
+    Such a thread is probably working on the input in steps, with a pause after each.
+    """
     before = memory.rest.threads.get(wait.tid)
     was_ticking = before is not None and (is_tick(before) or before.doing == ThreadState.RUNNING)
     is_pause = wait.doing == ThreadState.SLEEPING and (wait.timeout or 0) > limit.SAME_TIME / 2

@@ -1,9 +1,10 @@
-"""Gives a verdict on each look at an app: how far it has come with its input.
+"""This module decides from each look (a snapshot of an app) if the app is done with its input.
 
-One look races with the app: its threads are read one by one, and any of them may wake another that
-was read already. Two looks that show the same, with no output after them, do not. A bridge knows
-only of input that has reached it, and is awake while it answers, so it is asked between two such
-pairs.
+One look can mislead: threads are read one by one, and any of them may wake another that was read
+already. So the judge needs two looks that match, with no output after them.
+
+The bridge, textmcp's code inside the app, knows only of input that has reached it, and answering
+wakes the app. So the bridge is asked after one matching pair of looks, and before another.
 """
 
 from enum import IntEnum
@@ -19,7 +20,7 @@ from textmcp.settle.thresholds import LONG_RUN
 
 
 class Stage(IntEnum):
-    """Says how far the app has come with its input."""
+    """A `Stage` says how near an app is to finishing with its last input, from UNREADY to IDLE."""
 
     UNREADY = 0
     WORKING = 1  # It would take another key, but has work pending.
@@ -50,7 +51,10 @@ PENDING = (
 
 
 def judge(memory: Memory, seen: Observation) -> tuple[Verdict, Memory]:
-    """Return the verdict on one look at the app, and what to remember for the next."""
+    """Return a verdict on how near the app is to finishing with its input, and the updated memory.
+
+    `seen` is a new snapshot of the app. Pass the returned memory in with the next snapshot.
+    """
     before, memory = memory, after_look(memory, seen)
     if seen.statement:
         memory = memory._replace(statement=seen.statement, asked=before.last)
@@ -70,7 +74,10 @@ def judge(memory: Memory, seen: Observation) -> tuple[Verdict, Memory]:
 
 
 def _judge_unsteady(before: Memory, memory: Memory) -> Verdict | None:
-    """Return a verdict if the app is drawing or has changed since the look before, or else None."""
+    """Return a WORKING verdict if the app is drawing or is not yet seen to be steady, or else None.
+
+    It is steady once two snapshots in a row find it ready for input, with its threads unchanged.
+    """
     seen, ours = memory.last, memory.ours
     if seen.is_synchronizing and not before.rest.is_synchronizing:
         return Verdict(Stage.WORKING, "synchronized update")
@@ -84,7 +91,10 @@ def _judge_unsteady(before: Memory, memory: Memory) -> Verdict | None:
 
 
 def _judge_pending(memory: Memory) -> tuple[Verdict, Memory]:
-    """Return the verdict on an app that is ready for more input, by what it has pending."""
+    """Return the verdict and updated memory for an app that is ready to read more input.
+
+    The verdict names the first pending work found, such as a request or a timer, or is IDLE.
+    """
     memory = pending.note_unix_requests(memory)
     if memory.last.speaker and not memory.statement:
         ask = Verdict(Stage.WORKING, "event loop is running", is_provisional=True, asks=True)
@@ -95,7 +105,7 @@ def _judge_pending(memory: Memory) -> tuple[Verdict, Memory]:
 
 
 def _after_verdict(memory: Memory, verdict: Verdict, now: float) -> Memory:
-    """Note in the memory since when the app has been busy, or that it has come to rest."""
+    """Return `memory`, updated from `verdict` with when the app became busy or that it is idle."""
     since = memory.busy_since
     if verdict.is_provisional:
         return memory

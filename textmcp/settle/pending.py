@@ -1,4 +1,7 @@
-"""Finds what the input may have left pending in an app that is ready for more."""
+"""This module finds work left over from the last input, such as a request or a timer.
+
+Its checks apply once the app is ready to read more input, and so might seem finished.
+"""
 
 from textmcp.host.process_probe import ESTABLISHED, SYN_SENT, Connection, ThreadState, Wait
 from textmcp.settle import thresholds as limit
@@ -7,9 +10,10 @@ from textmcp.settle.settling_state import Memory
 
 
 def is_loading(memory: Memory) -> bool:
-    """Return whether a program is still sleeping its way to its first prompt.
+    """Return whether a program is still starting up, in a loop of sleeps before its first prompt.
 
-    It then draws nothing, or something in each round, unlike a server that has printed its banner.
+    Such a program has drawn nothing, or draws after each sleep. A server that printed its banner
+    and then went quiet does not count.
     """
     seen = memory.last
     if not memory.is_starting or memory.listeners or seen.is_raw:
@@ -46,12 +50,18 @@ def has_unknown_child(memory: Memory) -> bool:
 
 
 def awaits_tick(memory: Memory) -> bool:
-    """Return whether a routine tick that may draw the answer is still to come."""
+    """Return whether to keep waiting for a tick of the app's repeating timer.
+
+    The app may draw its reaction to the input only on that tick. `note_ticks` chooses the tick.
+    """
     return memory.last.at < (memory.awaited_tick or 0.0) + limit.SAME_TIME / 3
 
 
 def has_short_timer(memory: Memory) -> bool:
-    """Return whether the input set a timer that is too short to be waiting for the next key."""
+    """Return whether the last input set a timer shorter than CHORD seconds.
+
+    A longer timer may only be waiting for the next key of a sequence, such as vim's `gg`.
+    """
     return any(length < limit.CHORD for length in input_timers(memory))
 
 
@@ -60,9 +70,10 @@ def has_timer(memory: Memory) -> bool:
 
 
 def has_certain_work(memory: Memory) -> bool:
-    """Return whether a request, or a timer known from a bridge or from Go, is pending.
+    """Return whether the last input has definitely left a socket request or a timer pending.
 
-    A thread's timeout is not certain, since it may be what is left of a routine one.
+    Only timers that the app reports, or that are read from Go's runtime, count. A thread's timeout
+    does not, since it may be the remainder of a timer that was running before the input.
     """
     timers = (wait for wait in memory.ours if wait.doing == ThreadState.TIMER and not wait.repeats)
     reported = memory.statement
@@ -73,7 +84,7 @@ def has_certain_work(memory: Memory) -> bool:
 
 
 def is_streaming(memory: Memory) -> bool:
-    """Return whether a timer that the input started keeps repeating and showing something new."""
+    """Return whether the last input started a repeating timer, and new text keeps appearing."""
     if memory.is_starting or memory.at_rest or memory.last.at > memory.last.progresses_until:
         return False
     if memory.statement and memory.statement.repeats:
@@ -82,7 +93,11 @@ def is_streaming(memory: Memory) -> bool:
 
 
 def may_yet_draw(memory: Memory) -> bool:
-    """Return whether the evidence is unclear and the screen has not yet stood still."""
+    """Return whether to wait until the screen has stood still for QUIET seconds.
+
+    That is needed when the threads don't show that the app is idle: none waits for the terminal, or
+    one is running, can't be inspected or is about to wake.
+    """
     seen = memory.last
     # Where all timers are known, a quick spinner hides nothing.
     knows_timers = seen.speaker or any(wait.doing == ThreadState.TIMER for wait in memory.ours)
@@ -98,18 +113,20 @@ def may_yet_draw(memory: Memory) -> bool:
 
 
 def note_unix_requests(memory: Memory) -> Memory:
-    """Remember each thread that has opened a Unix socket since the input.
+    """Return `memory` with each thread added that waits on a Unix socket opened since the input.
 
-    Such sockets keep no counters, so a new one is a request until its thread next wakes.
+    A Unix socket has no byte counts to show that a reply came, so a new one counts as an unanswered
+    request until its thread next wakes.
     """
     calls = {wait.tid: wait.wakes for wait in memory.ours if _has_new_unix_request(memory, wait)}
     return memory._replace(unix_requests={**calls, **memory.unix_requests}) if calls else memory
 
 
 def _has_new_unix_request(memory: Memory, wait: Wait) -> bool:
-    """Return whether a program that was there before the input waits on a new Unix socket.
+    """Return whether a thread waits on a Unix socket that was opened since the last input.
 
-    A new program's connections are part of its set-up.
+    A program that started since the input does not count, as its connections are part of its
+    set-up.
     """
     process = memory.rest.threads.get(wait.pid)
     if not wait.calls or process is None or process.program != wait.program:
@@ -118,7 +135,11 @@ def _has_new_unix_request(memory: Memory, wait: Wait) -> bool:
 
 
 def _awaits_reply(now: Connection, before: Connection, seconds: float) -> bool:
-    """Return whether a connection has sent in the last `seconds`, and received nothing since."""
+    """Return whether a TCP connection is still connecting, or awaits a reply to recent data.
+
+    Data is recent if it was sent in the last `seconds`. `before` is the connection's state before
+    the input.
+    """
     if now.state != ESTABLISHED:
         return now.state == SYN_SENT
     is_one_way = before.sent > 0 and not now.received  # A connection for logs is like this.

@@ -1,11 +1,11 @@
-"""Tells whether an app would take another key at once."""
+"""This module tells whether an app is ready for input: whether it would read a key right away."""
 
 from textmcp.host.process_probe import LISTEN, ThreadState
 from textmcp.settle.settling_state import Memory, is_tick
 
 
 def why_unready(memory: Memory) -> str | None:
-    """Return why the app would not take another key at once, or None if it would."""
+    """Return why the app would not read a key right away, such as "vim is running", or None."""
     seen, ours = memory.last, memory.ours
     for doing in (ThreadState.STOPPED, ThreadState.RUNNING):
         if wait := next((wait for wait in ours if wait.doing == doing), None):
@@ -23,7 +23,11 @@ def why_unready(memory: Memory) -> str | None:
 
 
 def _need_not_listen(memory: Memory) -> bool:
-    """Return whether the app may be at rest although no thread is seen to wait for the terminal."""
+    """Return whether the app can count as ready although no thread is seen to await the terminal.
+
+    That is so if a thread can't be inspected, if the app has never read the terminal, or if a shell
+    is running a job that won't end soon, such as a server.
+    """
     seen, ours = memory.last, memory.ours
     if any(wait.doing == ThreadState.UNKNOWN for wait in ours):
         return True
@@ -40,7 +44,7 @@ def _need_not_listen(memory: Memory) -> bool:
 
 
 def _polls_between_sleeps(memory: Memory) -> bool:
-    """Return whether the app sleeps between looks at the keyboard."""
+    """Return whether the app polls the keyboard between short sleeps, instead of blocking on it."""
     return not memory.rest.listens and any(
         wait.doing == ThreadState.SLEEPING and is_tick(wait) and memory.is_routine(wait)
         for wait in memory.ours

@@ -1,7 +1,8 @@
-"""Decides when to await the next tick of a routine timer, which the input did not set.
+"""This module decides when to wait for the next tick of a timer that an app repeats by itself.
 
-A loop may take a key up, or draw a result, only on its next tick. And an event loop shows only its
-nearest timer, so a tick may hide another.
+The input did not set such a routine timer, but the app may handle a key, or draw a result, only on
+its next tick. Also, the kernel shows only an event loop's nearest timer, so a tick may hide a timer
+that the input did set.
 """
 
 from collections.abc import Iterator
@@ -15,9 +16,10 @@ ENDED = 0  # This stands for any thread or child that has ended.
 
 
 def note_ticks(memory: Memory, *, has_work: bool) -> Memory:
-    """Remember which routine tick to await, after a look that found the app ready.
+    """Return `memory`, updated with which tick of the app's repeating timers to wait for.
 
-    `has_work` says that a timer or a request is pending.
+    Call this after a snapshot has found the app ready for input. `has_work` says that a timer or a
+    request from the last input is pending.
     """
     seen, awaited = memory.last, [memory.awaited_tick or 0.0]
     if memory.awaited_tick is None:
@@ -35,7 +37,7 @@ def note_ticks(memory: Memory, *, has_work: bool) -> Memory:
 
 
 def _ticks_for_key(memory: Memory) -> Iterator[float]:
-    """Yield the time of each tick on which the app may yet begin its answer."""
+    """Yield the time of each coming timer tick on which the app may first react to the input."""
     seen, ticks = memory.last, [wait for wait in memory.ours if is_tick(wait)]
     # The timer of a key parser is seen for what it is in Go, and by a framework's bridge.
     polls = (
@@ -52,7 +54,10 @@ def _ticks_for_key(memory: Memory) -> Iterator[float]:
 
 
 def _ticks_for_result(memory: Memory, *, slow_ones: bool) -> Iterator[float]:
-    """Yield the time of each tick on which the app may draw the result of finished work."""
+    """Yield the time of each coming timer tick on which the app may draw a background result.
+
+    Timers longer than TICK seconds count only with `slow_ones`.
+    """
     for wait in memory.ours:
         is_interface = wait.doing == ThreadState.TIMER or _takes_keys(memory, wait)
         is_worth_it = is_tick(wait) or (slow_ones and not _has_runtime_threads(memory, wait.pid))
@@ -61,7 +66,10 @@ def _ticks_for_result(memory: Memory, *, slow_ones: bool) -> Iterator[float]:
 
 
 def _may_draw(memory: Memory, wait: Wait) -> bool:
-    """Return whether a thread waits for a routine tick, on which it might draw without warning."""
+    """Return whether a thread waits on a repeating timer, and might draw when that fires.
+
+    It does not count if the app's framework would report the coming repaint anyway.
+    """
     if not _is_soon(wait) or _has_framework_bridge(memory, wait):
         return False
     if memory.statement and is_bridged_loop(memory, wait):
@@ -74,23 +82,29 @@ def _is_soon(wait: Wait) -> bool:
 
 
 def _has_framework_bridge(memory: Memory, wait: Wait) -> bool:
-    """Return whether a thread's process has a bridge that would tell of a repaint that is due."""
+    """Return whether a thread's process reports its pending repaints, as a Textual app does.
+
+    The report comes from the bridge, the code that textmcp loads into the process.
+    """
     speaker = memory.last.speaker
     return speaker is not None and speaker.draws and speaker.pid == wait.pid
 
 
 def _has_runtime_threads(memory: Memory, pid: int) -> bool:
-    """Return whether a process is in Go or Node, whose threads wake for everything."""
+    """Return whether a process runs Go or Node, whose runtimes have threads of their own.
+
+    Those threads wake so often that one waking says little about the app's work.
+    """
     speaker = memory.last.speaker
     is_go = any(wait.doing == ThreadState.TIMER and wait.pid == pid for wait in memory.ours)
     return is_go or (speaker is not None and speaker.pools and speaker.pid == pid)
 
 
 def _is_event_loop(memory: Memory, wait: Wait) -> bool:
-    """Return whether a thread is an event loop, which keeps several timers and shows the nearest.
+    """Return whether a thread seems to be an event loop, whose timeout is its nearest timer.
 
-    Woken by input, an event loop waits out the rest of that timer, whereas a plain loop begins its
-    whole timeout again.
+    After an input wakes it, an event loop waits only for the rest of that timer, whereas a plain
+    polling loop begins its whole timeout again.
     """
     before = memory.rest.threads.get(wait.tid)
     if before is None or before.timeout is None or wait.wakes == before.wakes:
@@ -103,13 +117,18 @@ def _is_event_loop(memory: Memory, wait: Wait) -> bool:
 def _takes_keys(memory: Memory, wait: Wait) -> bool:
     """Return whether a thread is the one that reads the terminal.
 
-    Where no thread waits for the terminal, the main one looks at it between two sleeps.
+    If no thread was blocked on the terminal before the input, the main thread is assumed to poll
+    it.
     """
     return wait.listens or (wait.tid == wait.pid and not memory.rest.listens)
 
 
 def _helpers(memory: Memory) -> Iterator[int]:
-    """Yield the threads that have worked since the input, and neither drawn nor woken another."""
+    """Yield an id for each thread that has worked since the input, but has written nothing.
+
+    Such a thread has neither drawn its result nor woken another thread to do so. The id is the
+    process's in Go or Node, and ENDED for a thread or child that has exited.
+    """
     for wait in () if memory.is_starting else memory.ours:
         before = memory.rest.threads.get(wait.tid)
         if _takes_keys(memory, wait) and before and wait.departed != before.departed:

@@ -1,4 +1,4 @@
-"""Tracks when the screen last changed, and whether that was more than a spinner or a clock."""
+"""This module tracks when the screen last changed, and whether only a spinner or clock did."""
 
 import re
 from itertools import compress, count
@@ -15,7 +15,12 @@ Grid = tuple[Row, ...]
 
 
 class ScreenChanges:
-    """Compares each frame with the last, and keeps the times of change that the judge goes by."""
+    """A `ScreenChanges` compares each frame of the screen with the last, and keeps three times.
+
+    `changed_at` is the last change of any kind, and `answered_at` the last outside the rows that
+    change by themselves, such as a clock. Until `progresses_until`, the app counts as making
+    progress, because it has lately shown new text.
+    """
 
     def __init__(self, frame: Frame, at: float) -> None:
         self.changed_at = self.answered_at = self.progresses_until = at
@@ -27,9 +32,10 @@ class ScreenChanges:
         self._shown.clear()
 
     def see(self, frame: Frame, drawn_at: float, *, unprompted: bool) -> None:
-        """Note how a frame differs from the last. Output that leaves it the same is no change.
+        """Compare `frame` with the previous frame, and update the times of change if they differ.
 
-        With `unprompted`, the rows that changed are taken to tick by themselves.
+        `unprompted` says that no input caused this frame. If only a few rows changed, they are then
+        remembered as a spinner or clock, whose later changes are no reaction to an input.
         """
         before, self._frame = self._frame, frame
         if frame == before:
@@ -43,9 +49,10 @@ class ScreenChanges:
             self._note_progress(before.grid, frame.grid, changed, drawn_at)
 
     def _note_progress(self, old: Grid, new: Grid, changed: set[int], drawn_at: float) -> None:
-        """Extend `progresses_until` if a changed row shows something new since the input.
+        """Extend `progresses_until` if a changed row has content not yet shown since the input.
 
-        A spinner comes round again, and a clock changes only its digits.
+        A spinner soon repeats itself, so it stops counting. A change of digits alone earns less
+        time, so that a clock does not count as steady progress.
         """
         if len(self._shown) > MAX_REMEMBERED_ROWS:
             self._shown.clear()

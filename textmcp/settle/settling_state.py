@@ -1,7 +1,7 @@
-"""Remembers an app's routine, and what has come of the latest input.
+"""This module remembers what an app does when left alone, and what it has done since its input.
 
-A wait that the input caused is work in progress. One that was there before, or that the app keeps
-repeating, is its routine: a blinking cursor, a poll, a nap between looks at the keyboard.
+A thread's wait that the input caused is work in progress. A wait that was there before, or that the
+app keeps repeating, is the app's routine: a blinking cursor, or a poll of the keyboard.
 """
 
 from collections.abc import Iterable, Mapping
@@ -18,7 +18,10 @@ NO_THREADS: Mapping[int, Wait] = MappingProxyType({})
 
 
 class Rest(NamedTuple):
-    """Holds how the app was waiting before the input, with its threads by their ids."""
+    """A `Rest` is a snapshot of an app's threads and connections from before the last input.
+
+    Later snapshots are compared with it to see what the input changed. `threads` is keyed by id.
+    """
 
     at: float = 0.0
     threads: Mapping[int, Wait] = NO_THREADS
@@ -31,7 +34,10 @@ class Rest(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """Holds all that the judge carries from one look at an app to the next."""
+    """A `Memory` holds what `judge` carries from one look (snapshot) of an app to the next.
+
+    That is the app's habits, such as its repeating timers, and its progress with the last input.
+    """
 
     stimulus: Stimulus
     rest: Rest = Rest()
@@ -57,7 +63,7 @@ class Memory(NamedTuple):
     unix_requests: Mapping[int, int] = MappingProxyType({})
     helpers: frozenset[int] = frozenset()  # These threads have worked for the one that listens.
     busy_since: float | None = None
-    calm_since: float = 0.0  # The app last ended a long run then.
+    calm_since: float = 0.0  # A look last found the app busy for over LONG_RUN at this time.
     at_rest: bool = False  # The app has been found idle.
 
     @property
@@ -66,28 +72,35 @@ class Memory(NamedTuple):
 
     @property
     def is_unprompted(self) -> bool:
-        """Return whether what the app draws now is no answer to any input."""
+        """Return whether the app is idle or newly started, so no input causes what it draws."""
         return self.at_rest or (self.is_starting and self.first_ready is not None)
 
     @property
     def ready_at(self) -> float:
-        """Return when the app was first ready for more input, or else the last look's time."""
+        """Return when the app was first ready to read again after its last input.
+
+        If it has not been ready yet, return the time of the latest snapshot.
+        """
         return (self.first_ready or self.last).at
 
     def has_finished_input(self, now: float) -> bool:
-        """Return whether the last input is so far behind that the app's waits are its routine.
+        """Return whether the app has gone idle since its last input, or LONG_TIMER has passed.
 
-        Work that a recent input left unfinished must not pass for routine.
+        Only then can its threads' waits be taken for its normal state, and not for unfinished work.
         """
         return self.at_rest or now - self.stimulus.at > LONG_TIMER
 
     def foreground(self, seen: Observation) -> tuple[Wait, ...]:
-        """Return a look's threads, less background jobs and those that compute on their own."""
+        """Return the threads in the snapshot `seen` that may be reacting to the input.
+
+        That leaves out background jobs. While some thread waits for the terminal, it also leaves
+        out threads that were already using the processor before the input.
+        """
         computing = self.computing if any(wait.listens for wait in seen.waits) else ()
         return tuple(w for w in seen.waits if not w.background and w.tid not in computing)
 
     def is_routine(self, wait: Wait) -> bool:
-        """Return whether a timer was there before the input, or is one that the app repeats."""
+        """Return whether a thread's timer was set before the input, or is one the app repeats."""
         before = self.rest.threads.get(wait.tid)
         if wait.doing == ThreadState.TIMER:
             is_same = before is not None and (before.wakes == wait.wakes or before.repeats)
@@ -107,7 +120,11 @@ class Memory(NamedTuple):
         return any(wait.pid == other.pid and same_timeout(wait, other) for other in self.periods)
 
     def is_no_debounce(self, wait: Wait) -> bool:
-        """Return whether a wait is a ticker, or a pool thread's after it handed over a result."""
+        """Return whether a timed wait is of a kind that can't be a debounce (a delayed reaction).
+
+        The two kinds are a Go ticker, and the idle wait of a pool's thread that has delivered a
+        result.
+        """
         before = self.rest.threads.get(wait.tid)
         has_written = wait.writes > (before.writes if before else 0)
         return wait.repeats or (
@@ -115,9 +132,9 @@ class Memory(NamedTuple):
         )
 
     def next_look(self, now: float) -> float | None:
-        """Return when to look at the app between calls, which is as its next timer fires.
+        """Return when to next inspect the app between tool calls, or None if there is no need.
 
-        A look just then keeps the timer's phase and period known.
+        That is just after its next timer fires, which shows how often and when that timer repeats.
         """
         deadlines = (
             wait.deadline
@@ -130,7 +147,7 @@ class Memory(NamedTuple):
         return min((deadline + SAME_TIME / 3 for deadline in deadlines), default=None)
 
     def _is_next_round(self, timer: Wait) -> bool:
-        """Return whether a Go timer only replaces one of the same length.
+        """Return whether a Go timer is just the successor of an earlier timer of the same length.
 
         A spinner or a blink sets a new timer for each round, but has only one at a time.
         """
@@ -150,9 +167,10 @@ class Memory(NamedTuple):
 
 
 def after_stimulus(memory: Memory, stimulus: Stimulus) -> Memory:
-    """Return the memory for a new input, which keeps only the app's routine.
+    """Return the memory to start a new input with, which keeps what is known of the app's habits.
 
-    If the app `has_finished_input`, the last look shows how it rests, and so must be a fresh one.
+    If `memory.has_finished_input`, the latest snapshot becomes the baseline that later ones are
+    compared with, so the caller must have just taken it.
     """
     rest, computing, last = memory.rest, memory.computing, memory.last
     if memory.has_finished_input(stimulus.at):
@@ -177,7 +195,10 @@ def after_stimulus(memory: Memory, stimulus: Stimulus) -> Memory:
 
 
 def after_look(memory: Memory, seen: Observation) -> Memory:
-    """Return the memory with a look added: who reads the terminal, and which timers repeat."""
+    """Return `memory`, updated with the new snapshot `seen`.
+
+    It learns which processes read the terminal, which timers repeat, and which have run out.
+    """
     if memory.rest.is_synchronizing and not seen.is_synchronizing:
         memory = memory._replace(rest=memory.rest._replace(is_synchronizing=False))
     threads, periods = {}, memory.periods
@@ -205,7 +226,10 @@ def after_look(memory: Memory, seen: Observation) -> Memory:
 
 
 def is_timer(wait: Wait) -> bool:
-    """Return whether a wait's timeout is long enough to matter, and short enough to be a delay."""
+    """Return whether a thread's timeout is over SHORT_TIMER and at most LONG_TIMER seconds.
+
+    A shorter one ends too soon to matter, and a longer one is not expected to run out.
+    """
     return wait.timeout is not None and SHORT_TIMER < wait.timeout <= LONG_TIMER
 
 
@@ -221,7 +245,7 @@ def same_timeout(wait: Wait, other: Wait) -> bool:
 
 
 def _has_repeated(memory: Memory, seen: Observation, wait: Wait) -> bool:
-    """Return whether a timer has been set again since the last look, by no input."""
+    """Return whether a thread has set its timer again since the last snapshot, with no input."""
     before = memory.threads.get(wait.tid)
     if wait.doing == ThreadState.TIMER and before is None:  # each round has a new one
         gone = (old for old in memory.threads.values() if old.deadline < seen.at)
@@ -232,7 +256,7 @@ def _has_repeated(memory: Memory, seen: Observation, wait: Wait) -> bool:
 
 
 def _is_computing(memory: Memory, wait: Wait) -> bool:
-    """Return whether a thread keeps the processor busy on its own account."""
+    """Return whether a thread keeps using the processor whether or not there is input."""
     before = memory.rest.threads.get(wait.tid)
     used = wait.busy_seconds - (before.busy_seconds if before else 0)
     is_hungry = used > (memory.last.at - max(memory.rest.at, memory.stimulus.at)) / 4

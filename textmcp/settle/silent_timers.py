@@ -1,8 +1,8 @@
-"""Learns which timers draw nothing when they run out.
+"""This module learns which of an app's timers draw nothing when they fire, and need no waiting.
 
-That alone says little, since a debounce also draws nothing while its result stays the same. So it
-is learned only of two kinds of wait that a debounce is not: a Go ticker, and the wait of a pool's
-thread that has handed over a result and ends unless more work comes.
+Drawing nothing proves little, since a debounce also draws nothing while its result stays the same.
+So only two kinds of wait, which can't be debounces, are learned: a Go ticker, and the idle timeout
+of a pool's thread that has delivered its result.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ MAX_OUTCOMES = 8
 
 
 class SilentTimers(NamedTuple):
-    """Remembers whether the timers that earlier inputs set drew anything when they ran out."""
+    """`SilentTimers` records whether the timers of earlier inputs changed the screen on firing."""
 
     # Each timer of an earlier input is paired with whether it drew nothing.
     outcomes: tuple[tuple[Wait, bool], ...] = ()
@@ -25,14 +25,20 @@ class SilentTimers(NamedTuple):
     expired: tuple[tuple[Wait, float], ...] = ()
 
     def is_known_silent(self, wait: Wait) -> bool:
-        """Return whether timers like this one have drawn nothing often enough to be ignored."""
+        """Return whether timers like `wait` have never drawn on firing, and so can be ignored.
+
+        They must be of the same kind and length, and have fired after SILENT_RUNS_NEEDED inputs.
+        """
         outcomes = [was_silent for other, was_silent in self.outcomes if same_length(wait, other)]
         return len(outcomes) >= SILENT_RUNS_NEEDED and all(outcomes)
 
     def after_look(
         self, candidates: list[Wait], last: Observation, seen: Observation
     ) -> "SilentTimers":
-        """Return this record with the candidates added that have run out since the last look."""
+        """Return a copy that notes which timers in `candidates` fired between two snapshots.
+
+        `last` is the earlier snapshot of the app, and `seen` the later one.
+        """
         expired = self.expired
         for wait in candidates:
             has_run_out = wait not in seen.waits and wait.deadline < seen.at + SAME_TIME
@@ -41,7 +47,10 @@ class SilentTimers(NamedTuple):
         return self._replace(expired=expired)
 
     def after_rest(self, last: Observation) -> "SilentTimers":
-        """Return the record for the next input, with the outcome of each timer that ran out."""
+        """Return a copy for the next input, noting whether each timer that fired drew anything.
+
+        `last` is the latest snapshot of the app, which has gone idle.
+        """
         return SilentTimers((*self.outcomes, *self._new_outcomes(last))[-MAX_OUTCOMES:])
 
     def _new_outcomes(self, last: Observation) -> Iterator[tuple[Wait, bool]]:

@@ -1,4 +1,4 @@
-"""Sets every span of time that settling goes by, in seconds, each with its reason."""
+"""This module holds the time limits, in seconds, for judging if an app is done with an input."""
 
 # Where the evidence is unclear, the screen must stand still for three frames at 60 a second.
 QUIET = 0.05

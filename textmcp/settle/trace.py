@@ -1,4 +1,7 @@
-"""Writes all that settling was told as lines of JSON, and judges such lines again."""
+"""This module records an app's inputs and snapshots as JSON lines, and can judge them again.
+
+Such a trace shows why an app was, or was not, found to have finished with an input.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -13,9 +16,9 @@ _RECORDS = {"statement": Statement, "speaker": Speaker, "connections": Connectio
 
 
 def trace_line(evidence: Stimulus | Observation, verdict: Verdict | None = None) -> str:
-    """Return an input, or a look and its verdict, as one line of JSON.
+    """Return one line of JSON for an input, or for a snapshot of the app and the verdict on it.
 
-    A look without a verdict was made only to learn the app's routine.
+    A snapshot has no verdict if it was taken only to learn what the app does when left alone.
     """
     fields = {type(evidence).__name__.lower(): _plain(evidence)}
     if verdict:
@@ -24,7 +27,11 @@ def trace_line(evidence: Stimulus | Observation, verdict: Verdict | None = None)
 
 
 def rejudge(lines: Iterable[str]) -> Iterator[tuple[Stimulus, Observation, Verdict]]:
-    """Judge the trace of one app by today's rules, and yield each input, look and verdict."""
+    """Run `judge` again over lines that `trace_line` wrote for one app.
+
+    For each snapshot that had a verdict, yield the input before it, the snapshot and the new
+    verdict.
+    """
     memory = Memory(Stimulus(0.0, "start"))
     for fields in map(json.loads, lines):
         if "stimulus" in fields:
@@ -41,7 +48,7 @@ def rejudge(lines: Iterable[str]) -> Iterator[tuple[Stimulus, Observation, Verdi
 
 
 def _plain(value: Any) -> Any:
-    """Convert named tuples to dicts, without the fields that have their default."""
+    """Return `value` with named tuples turned into dicts for JSON, less fields at their default."""
     if hasattr(value, "_asdict"):
         given = value._asdict().items()
         return {k: _plain(v) for k, v in given if v != value._field_defaults.get(k, ...)}
@@ -49,7 +56,7 @@ def _plain(value: Any) -> Any:
 
 
 def _record(kind: Any, fields: dict[str, Any]) -> Any:
-    """Rebuild a named tuple of this kind from the dict that `_plain` made of it."""
+    """Return the named tuple of class `kind` that `_plain` turned into the dict `fields`."""
 
     def read(name: str, value: Any) -> Any:
         if isinstance(value, list):

@@ -1,4 +1,6 @@
-"""Attaches the bridge once a program imports Textual, asyncio or urwid, and otherwise keeps away.
+"""This module hooks textmcp's reporting code, the bridge, into a Python program as it starts.
+
+The bridge is loaded only once the program imports Textual, asyncio, uvloop or urwid.
 
 Every Python that the session starts runs this file, so it imports next to nothing. Nothing else may
 live in this folder: it is first on PYTHONPATH, and would shadow the program's own modules.
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 PACKAGE = "_textmcp_bridge"
-# Each of these modules is served by the bridge's module that is named with it.
+# Each key is a module to watch for, and its value is the bridge's module that hooks it.
 BRIDGES = {
     "textual.app": "textual_adapter.app_hook",
     "asyncio": "loop.asyncio_service",
@@ -24,7 +26,10 @@ BRIDGES = {
 
 
 class ImportWatcher:
-    """Watches imports, and attaches a bridge when a module in BRIDGES has loaded."""
+    """An `ImportWatcher` is an import hook that waits for the modules in BRIDGES, such as asyncio.
+
+    It gives each an `AttachingLoader`, which adds textmcp's hooks once the module has loaded.
+    """
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
         # The app/ router has imported the bridge already, and runs it itself.
@@ -41,7 +46,7 @@ class ImportWatcher:
 
 
 class AttachingLoader:
-    """Loads a module with its real loader, and then attaches the bridge to it."""
+    """An `AttachingLoader` runs a module's real loader, and then adds textmcp's hooks to it."""
 
     def __init__(self, loader: "Any") -> None:
         self._loader = loader
@@ -60,7 +65,10 @@ class AttachingLoader:
 
 
 def load_bridge(name: str) -> "Any":
-    """Import one of the bridge's modules by path, since textmcp need not be installed here."""
+    """Import and return the module `name` of textmcp/bridge, such as "loop.asyncio_service".
+
+    The package is loaded by its path, since the app's Python need not have textmcp installed.
+    """
     from importlib import import_module, util
 
     spec: Any = util.spec_from_file_location(
@@ -71,7 +79,10 @@ def load_bridge(name: str) -> "Any":
 
 
 def run_shadowed_sitecustomize() -> None:
-    """Leave sys.path as it would be without us, and import the sitecustomize that is then found."""
+    """Import the environment's own sitecustomize, if it has one that this file was hiding.
+
+    This file's folder is first removed from sys.path, and stays removed.
+    """
     sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != HERE]
     ours = sys.modules.pop("sitecustomize")
     try:
@@ -84,7 +95,10 @@ def run_shadowed_sitecustomize() -> None:
 
 
 def redirect_imports() -> None:
-    """Install import_redirects.py, without importlib or runpy, which would slow every start."""
+    """Make imports come from a test's copy of the project, by running import_redirects.py.
+
+    That file is loaded without importlib or runpy, which would slow the start of every Python.
+    """
     from _frozen_importlib_external import SourceFileLoader
 
     hook: Any = type(sys)(f"{PACKAGE}_imports")

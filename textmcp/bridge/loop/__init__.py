@@ -1,4 +1,4 @@
-"""Tells the session what an input has left pending in a program's event loop.
+"""This package tells the session what work an input has left pending in an app's event loop.
 
 `tracker` wraps each callback that an asyncio loop is handed, so that it always knows which input
 is behind the running code. It enters each timer in `pending_timers` with that input as its cause.

@@ -1,4 +1,7 @@
-"""Answers `state` for one asyncio event loop at a time, for as long as it runs."""
+"""This module answers the session's `state` request, "what work is pending?", in an asyncio app.
+
+It follows one event loop at a time, for as long as that loop runs.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,10 @@ from .tracker import Tracker
 
 
 class LoopService:
-    """Points the tracker at whichever event loop runs, and connects that loop to the session."""
+    """A `LoopService` tells the session what work is pending in the running asyncio loop.
+
+    When a loop starts, the service points its `Tracker` at that loop and listens for requests.
+    """
 
     def __init__(self) -> None:
         self._patches = Patches()
@@ -68,6 +74,9 @@ _service = cache(LoopService)
 
 
 def attach(module: Any) -> None:
-    """Track the event loops of `module`, which is asyncio or uvloop."""
+    """Hook the event loop class of `module`, asyncio or uvloop, to report pending work.
+
+    A process with no terminal on stdin, stdout or stderr is left alone.
+    """
     if any(map(os.isatty, range(3))):  # Otherwise it is a helper of the app's.
         _service().watch_loops(module.SelectorEventLoop if module is asyncio else module.Loop)

@@ -1,4 +1,4 @@
-"""Keeps the pending timers of an event loop, and tells which of them an input set."""
+"""This module records an event loop's pending timers, and tells which of them an input set."""
 
 from __future__ import annotations
 
@@ -34,7 +34,10 @@ KNOWN_SLEEPS: dict[str, tuple[str, Callable[[Any], bool]]] = {
 
 @dataclass
 class LoopTimer:
-    """Holds what is known of one timer: who set it, for how long, and whether it is still set."""
+    """A `LoopTimer` records one timer: its length, the code that set it, and if it is pending.
+
+    Its `cause` is the time of the input that led to the timer being set.
+    """
 
     loop: AbstractEventLoop
     cause: float
@@ -66,7 +69,7 @@ class Timers:
         self._timers: dict[int, LoopTimer] = {}
         self._prune_at = 0
         self._repeating_at_input: dict[Site | None, LoopTimer] = {}
-        # A site is forgotten again if it was only part of an answer.
+        # Each site maps to when it first set a timer. One that only served an input is dropped.
         self._first_set: dict[Site | None, float] = {}
         self._last_cause: float | None = None
         self._last_due = 0.0
@@ -80,9 +83,11 @@ class Timers:
     def add_from_stack(
         self, loop: AbstractEventLoop, handle: TimerHandle, cause: float, after: Site | None
     ) -> None:
-        """Add a timer that is being set, and read its site from the call stack.
+        """Record a timer that is being set now, with the line of code that is setting it.
 
-        `after` is the site of the last timer that fired on the way here.
+        `cause` is the time of the input behind it. `after` is the line that set the last timer to
+        fire on the way here: if it is the same line, the timer is a repeat. A timer longer than
+        LONGEST_TIMER is ignored, unless it continues a series.
         """
         length = handle.when() - loop.time()
         if length > LONGEST_TIMER and not self._continues_series(handle, cause):
@@ -105,7 +110,7 @@ class Timers:
         self._last_due = handle.when()
 
     def fire(self, handle_id: int) -> Site | None:
-        """Note that a timer has fired, and return its site if that is known."""
+        """Mark a timer as fired, and return the line of code that set it, or None if unknown."""
         timer = self._timers.pop(handle_id, None)
         if timer is None:
             return None
@@ -113,7 +118,10 @@ class Timers:
         return timer.site
 
     def note_input(self) -> None:
-        """Remember which timers are repeating as an input arrives."""
+        """Record which timers are already repeating, such as a cursor's blink, as an input arrives.
+
+        If the input only restarts one of them, that timer does not count as the input's work.
+        """
         self._repeating_at_input = {
             timer.site: timer
             for timer in self._timers.values()
@@ -124,7 +132,11 @@ class Timers:
         return any(timer.matters for timer in self._pending(loop))
 
     def state(self, loop: object, since: float) -> Message:
-        """Return the `timer` and `repeating` fields of `state`, for the input sent at `since`."""
+        """Return a dict that sums up the pending timers caused by the input sent at `since`.
+
+        `timer` is the length of the shortest one set soon after the input, or None. `repeating`
+        says whether there are others, such as an interval or the later timers of a chain.
+        """
         timers = [
             timer
             for timer in self._pending(loop)
@@ -135,9 +147,10 @@ class Timers:
         return {"timer": min(early, default=None), "repeating": len(early) < len(timers)}
 
     def adopt_new_sites(self, loop: object, since: float) -> None:
-        """Attribute a timer to the input if its line of code had set none before that input.
+        """Attribute to the input at `since` each timer whose line of code had set none before.
 
-        A game's loop picks keys up on its routine tick, so no cause leads to what they start.
+        A game reads keys on its regular tick, so the timers that a key starts there can't be traced
+        back to the key in any other way.
         """
         timers = self._pending(loop)
         sites = {timer.site for timer in timers}
@@ -155,14 +168,17 @@ class Timers:
         ]
 
     def _continues_series(self, handle: TimerHandle, cause: float) -> bool:
-        """Return whether a timer is due just after the last one that the same cause set.
+        """Return whether a new timer is due just after the last one that the same input set.
 
-        A stream may be scheduled all at once, with each timer a little longer than the last.
+        An app may schedule a stream of output all at once, each timer a little later than the last.
         """
         return cause == self._last_cause and 0 <= handle.when() - self._last_due < SLOWEST_STREAM
 
     def _is_restarted(self, timer: LoopTimer) -> bool:
-        """Return whether a timer replaces a cancelled routine one, as a blink after a key does."""
+        """Return whether `timer` replaces a repeating timer that was cancelled after the input.
+
+        For example, a key restarts the blink of a cursor.
+        """
         before = self._repeating_at_input.get(timer.site)
         return before is not None and not (before.has_fired or before.is_pending)
 
@@ -172,7 +188,11 @@ def _is_early(length: float, seconds_after_cause: float) -> bool:
 
 
 def _known_condition(frame: FrameType) -> Callable[[], bool] | None:
-    """Return the test of whether the sleep in `frame` matters, if KNOWN_SLEEPS has one."""
+    """Return a function that says whether the sleep in `frame` is worth waiting for, or None.
+
+    Only the prompt_toolkit sleeps in KNOWN_SLEEPS have one. For example, its pause after each key
+    matters only while part of an escape sequence is buffered.
+    """
     if frame.f_code.co_name not in KNOWN_SLEEPS:
         return None
     module, matters = KNOWN_SLEEPS[frame.f_code.co_name]

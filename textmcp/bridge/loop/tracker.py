@@ -1,8 +1,10 @@
-"""Tracks which input is behind each callback of an asyncio loop, and what is left of its work.
+"""This module traces each callback of an asyncio loop back to the input that led to it.
 
-A callback that reads the terminal begins a cause, which is named by its time. Whatever a callback
-schedules has that callback's cause. Waking a task is scheduling too, so a cause passes through
-queues, events and futures, while a spinner that sets its own timer keeps its old cause for ever.
+That tells which tasks, timers and requests of the input are still pending.
+
+An input is identified by the time at which a callback read it from the terminal, called a cause.
+Whatever a callback schedules inherits its cause. Waking a task is scheduling too, so a cause passes
+through queues, events and futures, while a spinner that sets its own timer keeps its old cause.
 
 Callbacks are wrapped as they are handed to the loop, which works for a compiled loop such as
 uvloop's too.
@@ -34,7 +36,7 @@ Position = tuple[tuple[CodeType, int], ...]
 
 
 class Origin(NamedTuple):
-    """Says which input led to a callback."""
+    """An `Origin` identifies the input that led to a callback. `cause` is that input's time."""
 
     cause: float
     timer: Site | None = None  # This is the last timer that fired on the way here.
@@ -42,14 +44,20 @@ class Origin(NamedTuple):
 
 
 class Wake(NamedTuple):
-    """Holds the newest cause that has woken a task, and where the task was waiting then."""
+    """A `Wake` records the newest input that has woken a task, and where the task was waiting.
+
+    `cause` is that input's time. `position` shows later whether the task has moved on since.
+    """
 
     cause: float
     position: Position
 
 
 class TrackedCallback:
-    """Stands in for a callback, also in the loop's error messages."""
+    """A `TrackedCallback` wraps an event loop's callback, so that the tracker sees it run.
+
+    It has the callback's attributes and repr, so the loop's error messages are unchanged.
+    """
 
     def __init__(self, callback: Function, run: Function) -> None:
         self.__wrapped__ = callback
@@ -66,9 +74,10 @@ class TrackedCallback:
 
 
 class Tracker:
-    """Follows the callbacks, tasks and timers of one event loop back to the inputs behind them.
+    """A `Tracker` traces an event loop's callbacks, tasks and timers to the inputs behind them.
 
-    The adapter for a framework overrides `state` and the methods that are marked for it.
+    A subclass for a framework, such as `TextualTracker`, overrides `state` and the four methods
+    that follow it.
     """
 
     def __init__(self) -> None:
@@ -88,7 +97,7 @@ class Tracker:
         self._wakes: WeakKeyDictionary[asyncio.Task[Any], Wake] = WeakKeyDictionary()
 
     def watch_loops(self, patches: Patches, kind: type) -> None:
-        """Wrap each method by which a class of event loops is handed a callback."""
+        """Wrap `call_soon`, `call_later` and similar methods of the event loop class `kind`."""
         # asyncio's transports call the private one, and so does its public one.
         add_reader = "_add_reader" if hasattr(kind, "_add_reader") else "add_reader"
         for name, wrapper in (
@@ -103,17 +112,22 @@ class Tracker:
         patches.after(class_to_patch(kind, "run_in_executor"), "run_in_executor", self._on_job)
 
     def watch_transports(self, patches: Patches) -> None:
-        """Note from here on who starts each child process, and who writes to each socket."""
+        """Hook asyncio to record which input starts each child process or writes to each socket."""
         patches.after(base_subprocess.BaseSubprocessTransport, "__init__", self._on_child)
         patches.after(vars(selector_events)["_SelectorSocketTransport"], "write", self._on_write)
 
     def follow(self, loop: object) -> None:
-        """Track this loop, which runs in the calling thread. None stops the tracking."""
+        """Start tracking `loop`, which runs in the calling thread, or stop if `loop` is None."""
         self.loop = loop
         self.thread = None if loop is None else threading.get_ident()
 
     def state(self, since: float) -> Message:
-        """Return the protocol's `state` for the input that was sent at `since`."""
+        """Return a dict of the work that is still pending from the input sent at time `since`.
+
+        `busy` names unfinished work, such as "thread job", and `timer` is the length of the input's
+        shortest timer. `repeating` says that longer-lived work goes on, and `routine` that the loop
+        has some timer pending, whatever set it.
+        """
         work = self._outside_work(since)
         end = self._last_input.cause + LONGEST_REQUEST if since else self._began + STARTUP_GRACE
         self._timers.adopt_new_sites(self.loop, since)
@@ -128,23 +142,24 @@ class Tracker:
     # An adapter may override these four methods.
 
     def _running_origin(self) -> Origin | None:
-        """Return the origin of the code that the loop is running, if it is known."""
+        """Return which input led to the callback that is running now, or None if unknown."""
         return self._running
 
     def _unknown_origin(self) -> Origin:
-        """Return the origin to assume for a callback that nothing is known of.
+        """Return the input to assume for a callback that can't be traced to one.
 
-        Unless the loop reads the terminal itself, such a callback may be how a key arrives.
+        That is the latest input if the loop reads the terminal itself. Otherwise the callback may
+        be how a key arrives, so it counts as a new input.
         """
         return self._last_input if self._reads_terminal() else self._begin_input()
 
     def _on_wake(self, task: asyncio.Task[Any], origin: Origin) -> None:
-        """Note that code of this origin has scheduled the task's next step."""
+        """Record that the input in `origin` has woken `task`, unless a newer input already has."""
         if task not in self._wakes or self._wakes[task].cause < origin.cause:
             self._wakes[task] = Wake(origin.cause, position_of(task))
 
     def _on_timer(self, loop: Any, handle: Any, callback: Function, origin: Origin) -> None:
-        """Note that code of this origin has set a timer on the loop."""
+        """Record a timer that was just set on the loop, as caused by the input in `origin`."""
         self._timers.add_from_stack(loop, handle, origin.cause, after=origin.timer)
 
     # These wrap the loop's methods. Arguments have asyncio's names, since the app may use those.
@@ -211,9 +226,9 @@ class Tracker:
         return handle
 
     def _track(self, loop: object, callback: Function, find_origin: Function) -> TrackedCallback:
-        """Wrap a callback so that its origin is known while it runs.
+        """Return `callback`, wrapped so that the tracker knows which input is behind it as it runs.
 
-        `find_origin` is given the callback and its arguments just before that.
+        Just before each run, `find_origin(callback, *args)` is called to name that input.
         """
         return TrackedCallback(callback, partial(self._run, loop, find_origin))
 
@@ -234,7 +249,10 @@ class Tracker:
         return self._last_input
 
     def _origin_now(self, loop: object, woken: asyncio.Task[Any] | None = None) -> Origin | None:
-        """Return the origin of what is being scheduled, or None if the loop is not tracked."""
+        """Return which input is behind the code that is scheduling something on `loop` now.
+
+        Return None if another loop is being tracked, or if the caller is in another thread.
+        """
         if self.loop is None:  # Between two runs, a key may have been read.
             self._last_input = Origin(monotonic())
             return self._last_input
@@ -254,7 +272,11 @@ class Tracker:
         return self._begin_input() if os.isatty(descriptor) else self._last_input
 
     def _origin_in_thread(self, *callback_and_arguments: Any) -> Origin:
-        """Return the origin of a call from a thread, which may report a job's or a child's end."""
+        """Return which input is behind a callback that another thread has handed to the loop.
+
+        If the callback reports the end of an executor job or a child process, that is the input
+        that started the job or child.
+        """
         for part in callback_and_arguments:
             child = part.__self__ if isinstance(part, MethodType) else None
             if isinstance(child, asyncio.SubprocessTransport) and child in self._children:
@@ -282,7 +304,11 @@ class Tracker:
     # These find what is pending.
 
     def _outside_work(self, since: float) -> str | None:
-        """Name a thread's job, a child or a request that the input still waits for, if any."""
+        """Return a label for work outside the loop that the input at `since` awaits, or None.
+
+        It is "thread job", "request" for an unanswered write to a socket, or "task NAME" for a task
+        that waits on a socket or a child process.
+        """
         # A job may be what reads the terminal, if the loop does not.
         jobs = list(self._jobs.items()) if self._reads_terminal() else ()
         if any(origin.cause >= since and not job.done() for job, origin in jobs):
@@ -307,7 +333,7 @@ class Tracker:
 
 
 def position_of(task: asyncio.Task[Any]) -> Position:
-    """Return where a task waits, from its outermost coroutine inwards."""
+    """Return the code and offset of each coroutine that a task waits in, outermost first."""
     position = []
     coroutine: Any = task.get_coro()
     while frame := getattr(coroutine, "cr_frame", None):
@@ -317,7 +343,10 @@ def position_of(task: asyncio.Task[Any]) -> Position:
 
 
 def class_to_patch(kind: type, method: str) -> type:
-    """Return the class that defines a method, or `kind` if that class is compiled."""
+    """Return the class on which to wrap `method`: `kind`, or the base class that defines it.
+
+    If the method is compiled, as in uvloop, it can't be replaced there, so return `kind` itself.
+    """
     if not isinstance(getattr(kind, method), FunctionType):
         return kind
     return next(base for base in kind.__mro__ if method in vars(base))

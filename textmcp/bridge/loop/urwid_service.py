@@ -1,4 +1,7 @@
-"""Answers `state` for urwid's own event loop, whose only pending work is its alarms."""
+"""This module tells the session which timers an input has left pending in urwid's select loop.
+
+urwid calls its timers alarms. They are the only pending work that this loop has.
+"""
 
 from __future__ import annotations
 
@@ -13,11 +16,17 @@ from ..time_limits import LONGEST_TIMER
 
 
 class Answered(Exception):
-    """Ends a round of the loop, which would otherwise repaint after each of our answers."""
+    """`Answered` is raised after a reply to the session, to cut that pass of urwid's loop short.
+
+    urwid would otherwise repaint the screen after every reply.
+    """
 
 
 class Alarm:
-    """Wraps an alarm's callback with its cause, which it passes on to the alarms that it sets."""
+    """An `Alarm` wraps the callback of an urwid timer, and records when its chain of timers began.
+
+    That time is its `cause`. A timer set by another timer's callback inherits that one's cause.
+    """
 
     firing: Alarm | None = None
 
@@ -83,7 +92,7 @@ def _run(run: Function, loop: Any) -> object:
 
 
 def attach(module: Any) -> None:
-    """Serve each of urwid's select loops for as long as it runs."""
+    """Hook urwid's `SelectEventLoop`, so that a running loop reports its timers to the session."""
     loop, patches = module.SelectEventLoop, Patches()
     patches.around(loop, "_loop", _go_round)
     patches.around(loop, "alarm", _set_alarm)

@@ -1,4 +1,6 @@
-"""Fixes a clock or seed from inside a runtime, where tracing its system calls is not enough.
+"""This package pins an app's clock or random seed from inside Python, Node, Bun or Bash.
+
+It is for cases where intercepting the app's system calls is impossible or not enough.
 
 Nothing imports these files: `host/pinning_hooks.py` names them in the app's environment.
 `hook.py` runs from the bridge's `sitecustomize` in a Python that can't be traced, and reads its

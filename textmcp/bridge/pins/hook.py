@@ -1,4 +1,7 @@
-"""Sets the clock and seed of a Python program from within, where it can't be traced."""
+"""This module pins the clock and random seed of a Python program by patching its modules.
+
+It is used where textmcp can't intercept the program's system calls.
+"""
 
 from __future__ import annotations
 
@@ -14,9 +17,10 @@ from typing import Any
 
 
 def set_clock(file: Path) -> None:
-    """Make `time` and `datetime` read the clock from a file.
+    """Make the `time` and `datetime` modules read the current time from `file`.
 
-    As for libfaketime, the file holds a time that stands still, or with a sign an offset.
+    As for libfaketime, a plain number in the file is a frozen time, and a number that begins with +
+    or - is an offset from the real time.
     """
     real_time_ns = time.time_ns
 
@@ -25,7 +29,10 @@ def set_clock(file: Path) -> None:
         return int(setting.replace(".", "")) + (real_time_ns() if setting[0] in "+-" else 0)
 
     def default_to_now(name: str, position: int, present: Any) -> None:
-        """Make a function of `time` default to the pinned time, and not to the real one."""
+        """Make the function `time.<name>` use the pinned time when its time argument is left out.
+
+        `position` is the index of that argument, and `present()` gives the value to use.
+        """
 
         def call(original: Any, *given: Any) -> Any:
             is_missing = given[position:] in ((), (None,))
@@ -47,7 +54,7 @@ def set_clock(file: Path) -> None:
 
 
 def set_seed(file: Path) -> None:
-    """Make `random` and `os.urandom` draw from the seed in a file."""
+    """Make `random` and `os.urandom` repeatable, by seeding them from the text in `file`."""
     source, real_seed = random.Random(), random.Random.seed
 
     def begin_process() -> None:

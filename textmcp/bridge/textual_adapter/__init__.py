@@ -1,4 +1,4 @@
-"""Serves the bridge protocol from inside a Textual app.
+"""This package runs inside a Textual app, and answers the session's requests about that app.
 
 `app_hook` wraps `App.run_async` in an unmodified program, and connects for as long as the app runs.
 `app_service` answers each request:

@@ -1,4 +1,4 @@
-"""Serves each Textual app that an unmodified program runs, for as long as it runs."""
+"""This module connects a Textual app to the session while it runs, with no change to its code."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ NEWEST_TEXTUAL = 8
 
 
 def attach(textual_app: Any) -> None:
-    """Wrap `App.run_async` in the module `textual.app`, so that each run is served."""
+    """Wrap `App.run_async` in the module `textual.app`, so each app connects to the session."""
     Patches().around(textual_app.App, "run_async", _run_served)
 
 

@@ -1,4 +1,4 @@
-"""Answers the session's requests about one running Textual app."""
+"""This module answers the session's requests to a Textual app, such as `tree` and `navigate`."""
 
 from __future__ import annotations
 
@@ -21,7 +21,10 @@ HISTORY_STEPS = {"back": -1, "forward": 1}
 
 
 class RouteSource(Protocol):
-    """Knows an app's routes and moves between them. `ScreenRoutes` and app/'s `Router` do."""
+    """A `RouteSource` lists an app's routes, such as /settings, and moves the app between them.
+
+    `ScreenRoutes` is the one for a plain Textual app, and `Router` the one for an app/ directory.
+    """
 
     def busy(self) -> str | None: ...
     def location(self) -> Message: ...
@@ -45,7 +48,10 @@ class Service:
         self._fetches: set[asyncio.Task[None]] = set()
 
     def watch(self, patches: Patches) -> None:
-        """Put the hooks in place, before the app runs. It is served once it is ready."""
+        """Hook Textual to capture the app's logs and pending work. Call this before the app runs.
+
+        The session's requests are answered from the moment that Textual reports the app ready.
+        """
         self._logs.watch_textual(patches)
         self._tracker.watch(patches)
         patches.after(App, "_ready", self._on_ready)
@@ -68,7 +74,10 @@ class Service:
 
     @contextmanager
     def _suspend(self, suspend: Function, app: App[Any]) -> Iterator[None]:
-        """Step aside while the app lends its terminal to another program, such as an editor."""
+        """Disconnect from the session during `App.suspend`, and reconnect afterwards.
+
+        The app has then lent its terminal to another program, such as an editor.
+        """
         was_connected = self._channel.connected
         self._channel.close()
         try:
@@ -88,7 +97,7 @@ class Service:
 
     def _on_request(self, request: Message) -> None:
         if request.get("op") == "state":
-            # Every reply of the session depends on this one. Without it, it can still settle.
+            # Every tool call waits on `state`. If that fails, the session does without the bridge.
             with self._giving_up_on_error():
                 self._channel.send({"id": request["id"], "result": self._state(request["since"])})
             return

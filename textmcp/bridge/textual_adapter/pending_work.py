@@ -1,10 +1,12 @@
-"""Adapts the asyncio tracker to Textual, to tell whether an app still works on its last input.
+"""This module tells whether a Textual app is still working on its last input.
 
-Keys reach a Textual app as messages, so each message and each worker begins a cause. A handler, a
-worker or a task of the app's keeps its cause whatever wakes it, and is work until it ends. What an
-interval starts has a cause older than any input, so a poller or a clock never holds a reply back.
+It extends the asyncio `Tracker`, which gives each piece of work a cause: the time of the event that
+led to it. Keys reach a Textual app as messages, so each message and each worker begins a new cause.
+A handler, a worker or a task that the app created keeps its cause whatever wakes it, and counts as
+work until it ends. Work that an interval starts has a cause older than any input, so a poller or a
+clock never delays a reply.
 
-Everything here only looks: asking must not repaint, post a message or set a timer.
+The code here only observes the app: it must not repaint, post a message or set a timer.
 """
 
 from __future__ import annotations
@@ -42,7 +44,10 @@ QUEUE_GET, EVENT_WAIT = asyncio.Queue.get.__code__, asyncio.Event.wait.__code__
 
 @dataclass
 class Work:
-    """Describes what a task is doing: a message's handler, a worker, or a task of the app's."""
+    """A `Work` labels a running message handler, worker or task, as in "worker search".
+
+    Its `cause` is the time of the event that led to it.
+    """
 
     label: str
     cause: float
@@ -51,7 +56,10 @@ class Work:
 
 
 class TextualTracker(Tracker):
-    """Tracks the event loop of one Textual app, with what Textual knows of its own work."""
+    """A `TextualTracker` tells what a Textual app is still doing as a result of an input.
+
+    Besides asyncio's callbacks, it watches Textual's messages, workers, timers and repaints.
+    """
 
     def __init__(self, app: App[Any]) -> None:
         super().__init__()
@@ -66,7 +74,7 @@ class TextualTracker(Tracker):
         self._parsers: WeakSet[XTermParser] = WeakSet()
 
     def watch(self, patches: Patches) -> None:
-        """Wrap the functions by which Textual and the event loop begin work."""
+        """Hook the functions by which Textual and asyncio start handlers, tasks and timers."""
         uvloop = sys.modules.get("uvloop")
         for kind in (asyncio.SelectorEventLoop, *([uvloop.Loop] if uvloop else [])):
             self.watch_loops(patches, kind)
@@ -99,7 +107,7 @@ class TextualTracker(Tracker):
         return Origin(work.cause) if work else Origin(monotonic(), is_guess=True)
 
     def _on_wake(self, task: asyncio.Task[Any], origin: Origin) -> None:
-        """Give a task that waits for work the cause of whoever hands it some."""
+        """Attribute a task to the input in `origin`, if that woke it from a queue or an event."""
         work = self._tasks.get(task)
         if work is None or origin.is_guess or origin.cause <= work.cause:
             return
@@ -108,7 +116,10 @@ class TextualTracker(Tracker):
             work.is_consumer = True
 
     def _on_timer(self, loop: Any, handle: Any, callback: Function, origin: Origin) -> None:
-        """Note a timer of the app's own. A sleep is none, since its task counts as work."""
+        """Record a loop timer whose callback is the app's code, and not a library's.
+
+        That leaves out `asyncio.sleep`, since the sleeping task already counts as pending work.
+        """
         if loop is self.loop and not _is_library(getattr(callback, "__module__", None)):
             seconds = round(handle.when() - loop.time(), 3)
             self._add_delay(handle, seconds, callback, lambda: not handle.cancelled())
@@ -116,7 +127,10 @@ class TextualTracker(Tracker):
     # These say why the app is busy.
 
     def _reasons(self, since: float) -> Iterator[str]:
-        """Yield each reason why the app is not done with the input, the most telling first."""
+        """Yield a label for each thing that keeps the app busy with the input sent at `since`.
+
+        The most specific come first, such as "worker search" before "repaint".
+        """
         app = self._app
         for task, work in list(self._tasks.items()):
             if work.cause >= since and not self._is_parked(task):
@@ -146,7 +160,10 @@ class TextualTracker(Tracker):
                 yield f"messages for {type(node).__name__}"
 
     def _is_parked(self, task: asyncio.Future[Any] | None) -> bool:
-        """Return whether a task waits for the user to answer a screen, or to be given work."""
+        """Return whether a task is idle: it awaits a dialog's result, or an item from a queue.
+
+        A task that has gone back to waiting on an event, or that awaits an idle task, is idle too.
+        """
         if not isinstance(task, asyncio.Task):
             return False
         work = self._tasks.get(task)
@@ -169,7 +186,10 @@ class TextualTracker(Tracker):
         return (self._origin_now(self.loop) or self._unknown_origin()).cause
 
     def _begin(self, label: str, cause: float) -> Work:
-        """Give the running task this cause from here on, and return its new work."""
+        """Attribute what the current task does next to the event at time `cause`.
+
+        Return the new `Work` that records this.
+        """
         work = Work(label, cause)
         if task := asyncio.current_task():
             self._work[task] = work
@@ -245,9 +265,11 @@ class TextualTracker(Tracker):
     def _add_delay(
         self, handle: object, seconds: float, callback: object, is_set: Callable[[], bool]
     ) -> None:
-        """Add a one-shot timer. A callback that keeps setting its own makes one long delay.
+        """Record a one-shot timer, unless it is longer than LONGEST_TIMER.
 
-        Such a chain passes through messages, which begin causes, so it is known by its code.
+        A callback that keeps setting a timer for itself counts as one long delay. Each round
+        arrives as a Textual message, which looks like a new input, so the chain is recognized by
+        the callback's code object.
         """
         now = began = monotonic()
         cause = self._cause_now()
@@ -282,7 +304,7 @@ def _has_tooltip(screen: Any) -> bool:
 
 
 def _waits_in(task: asyncio.Task[Any], *functions: CodeType) -> bool:
-    """Return whether a task waits in one of these functions, with no time limit."""
+    """Return whether a task is suspended inside one of `functions`, and not under `wait_for`."""
     awaiting = [code for code, _ in position_of(task)]
     return any(code in awaiting for code in functions) and asyncio.wait_for.__code__ not in awaiting
 

@@ -1,4 +1,7 @@
-"""Gives an unmodified app routes: `/` for where it started, and `/NAME` for modes and screens."""
+"""This module gives URL-like routes to a Textual app that has no app/ directory.
+
+`/` is the screen that the app started on, and `/NAME` is an entry of its MODES or SCREENS.
+"""
 
 from __future__ import annotations
 
@@ -60,7 +63,10 @@ class ScreenRoutes:
         return dict(getattr(self._app, "_modes", self._app.MODES))
 
     def _href(self) -> str:
-        """Return the route of the topmost named screen. A dialog without a name changes nothing."""
+        """Return the current route: /NAME for the topmost named screen or else the mode, or `/`.
+
+        A screen without a name in the app's SCREENS, such as a dialog, does not change the route.
+        """
         mode = self._app._current_mode
         in_mode = mode in self._modes
         screens = self._app.screen_stack[1:] if in_mode else self._app.screen_stack
@@ -75,7 +81,7 @@ class ScreenRoutes:
         return names[0] if names else None
 
     def _follow_app(self) -> str:
-        """Add the app's own moves to the history, and return the current route."""
+        """Add any screen change that the app made to the history, and return the current route."""
         href = self._href()
         if href != self._history.current and href == self._history.peek(-1):
             self._history.move(-1)

@@ -1,4 +1,4 @@
-"""Applies the session's choice of a dark or a light theme to a Textual app."""
+"""This module applies the session's choice of a dark or a light theme to a Textual app."""
 
 from __future__ import annotations
 
@@ -7,7 +7,10 @@ from typing import Any
 
 
 def apply_theme(app: Any) -> None:
-    """Start an app in the chosen theme, unless it has picked one of its own."""
+    """Give a Textual app the dark or light theme that TEXTMCP_THEME names.
+
+    An app that has picked a theme other than Textual's two defaults keeps that theme.
+    """
     choice = os.environ.get("TEXTMCP_THEME")
     if choice not in ("dark", "light"):
         return

@@ -1,6 +1,6 @@
-"""Finds where the focused widget's cursor is: its row, cell, option or tab.
+"""This module finds the screen area of the focused widget's selected row, cell, option or tab.
 
-An empty region says that the focus is on something without one, such as a text field.
+The area is empty if the focused widget has no such selection, as with a text field.
 """
 
 from __future__ import annotations
@@ -14,9 +14,9 @@ from textual.geometry import Region
 
 
 def _on_screen(view: Any, area: Region, fixed_top: int = 0, fixed_left: int = 0) -> Region:
-    """Return the visible part of an area in a scrolling widget, in the screen's coordinates.
+    """Return the visible part of `area`, a region of the scrolling widget `view`, on the screen.
 
-    The widget holds its first `fixed_top` rows and `fixed_left` columns still.
+    The first `fixed_top` rows and `fixed_left` columns of the widget do not scroll.
     """
     window: Region = view.scrollable_content_region
     top = fixed_top if area.y >= fixed_top else 0
@@ -46,9 +46,9 @@ def _highlighted_option(options: Any) -> Region:
 
 
 def _completion(field: Any) -> Region:
-    """Return the highlighted option of a list that is worked from a text field, if there is one.
+    """Return the screen area of the highlighted suggestion for a text field, or an empty area.
 
-    Such a list never takes the focus, as in the command palette.
+    The suggestions are an `OptionList` that never takes the focus, as in the command palette.
     """
     for widget in reversed([*field.screen.walk_children()]):
         is_list = any(kind.__name__ == "OptionList" for kind in type(widget).__mro__)
@@ -82,7 +82,10 @@ CURSORS: dict[str, Callable[[Any], Region | None]] = {
 
 
 def describe_selection(app: App[Any]) -> list[int] | None:
-    """Return the x, y, width and height of the focused widget's cursor, if that is known."""
+    """Return [x, y, width, height] of the focused widget's selected row, cell, option or tab.
+
+    Return None if that is not known.
+    """
     widget = app.focused if app.screen_stack else None
     for kind in type(widget).__mro__:
         if cursor_of := CURSORS.get(kind.__name__):

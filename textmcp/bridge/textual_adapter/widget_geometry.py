@@ -1,4 +1,7 @@
-"""Tells `check_layout` where all of a widget lies, and what it should show."""
+"""This module gathers the facts from which the `check_layout` tool finds clipping and overlaps.
+
+They include a widget's full area and full text, whether or not all of that is visible.
+"""
 
 from __future__ import annotations
 
@@ -32,7 +35,10 @@ def describe_geometry(widget: Widget) -> Message:
 
 
 def _own_text(widget: Widget) -> Any:
-    """Return a widget's whole plain text, or None if it draws line by line or has none."""
+    """Return the plain text that a widget would show if nothing cut it off, up to MAX_TEXT.
+
+    Return None if the widget has children, is hidden, has no plain text or overrides `render_line`.
+    """
     is_plain = type(widget).render_line is Widget.render_line and not widget.children
     if is_plain and not widget.loading and widget.opacity and widget.styles.text_opacity:
         with suppress(Exception):  # A Rich table, for one, has no plain text.
@@ -50,7 +56,10 @@ def _is_docked(widget: Widget) -> bool:
 
 
 def _floats(widget: Widget) -> bool:
-    """Return whether a widget is meant to cover others. A bare label on a layer is not."""
+    """Return whether a widget is designed to cover others, as a drop-down, toast or drawer is.
+
+    Being on another CSS layer is not enough for a one-line label, whose overlap may be a mistake.
+    """
     styles, parent = widget.styles, widget.parent
     if styles.overlay == "screen" or (styles.layer or "").startswith("_"):
         return True  # It is a drop-down or a tooltip.
@@ -68,7 +77,7 @@ def _floats(widget: Widget) -> bool:
 
 
 def _scrolling_axes(container: Widget) -> tuple[bool, bool]:
-    """Return whether a container scrolls across, and whether it scrolls down."""
+    """Return a pair: whether a container scrolls horizontally, and whether it does vertically."""
     follows_its_tab = container.id == "tabs-scroll"  # Tabs scrolls it, though the user cannot.
     return (
         container.show_horizontal_scrollbar or follows_its_tab,
@@ -77,7 +86,7 @@ def _scrolling_axes(container: Widget) -> tuple[bool, bool]:
 
 
 def _is_scrolled_away(widget: Widget) -> bool:
-    """Return whether a scrolling container hides some of a widget, and can bring it into view."""
+    """Return whether part of a widget is out of view, but can be reached by scrolling."""
     region, is_scrolled = widget.region, False
     while isinstance(container := widget.parent, Widget):
         window = container.scrollable_content_region

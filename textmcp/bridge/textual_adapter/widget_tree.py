@@ -1,4 +1,4 @@
-"""Describes the widgets and key bindings of the active screen."""
+"""This module describes the widgets and key bindings of a Textual app's active screen as JSON."""
 
 from __future__ import annotations
 
@@ -135,7 +135,7 @@ def _bindings(app: App[Any]) -> list[Message]:
 
 
 def _is_builtin(owner: object, action: str) -> bool:
-    """Return whether an action is bound by Textual, and not by the app's own classes."""
+    """Return whether the key binding for `action` on `owner` comes from Textual, not the app."""
     modules = [
         kind.__module__
         for kind in type(owner).__mro__
