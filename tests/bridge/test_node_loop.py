@@ -70,6 +70,20 @@ def test_a_blink_a_poll_a_daemon_and_a_question_are_not_waited_for(start, caplog
     assert '"repeats"' not in caplog.text and '"timer":0.5' not in caplog.text
 
 
+@pytest.mark.parametrize("name", ["node", "bun"])
+def test_an_app_can_replace_a_method_that_its_streams_inherit(launch, tmp_path, name):
+    (tmp_path / "app.cjs").write_text("""
+        const { prototype } = require("node:events");
+        const { emit } = prototype;
+        prototype.emit = function (event, ...rest) {
+          return event === "fruit" ? "replaced" : emit.call(this, event, ...rest);
+        };
+        console.log("emit is", process.stdin.emit("fruit"));
+    """)
+    session = launch([runtime(name), "app.cjs"])
+    assert "emit is replaced" in session.wait_for("emit is").frame.text
+
+
 @pytest.mark.parametrize("switch", ['env = { TEXTMCP_NO_BRIDGE = "1" }', "bridge = false"])
 def test_it_can_be_switched_off(launch, tmp_path, switch):
     (tmp_path / "textmcp.toml").write_text(switch)

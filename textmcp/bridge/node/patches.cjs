@@ -4,10 +4,14 @@
 /** Puts `wrapper(original, self, args)` in a method's place. Returns what undoes that. */
 function around(owner, name, wrapper) {
   const original = owner[name];
+  // The app may replace an inherited method where it is defined, so that is looked up at each call.
+  const parent = Object.hasOwn(owner, name) ? null : Object.getPrototypeOf(owner);
+  const apply = parent ? (_, self, args) => wrapper(parent[name], self, args) : wrapper;
   // A proxy keeps the function's name and properties, such as its promisified form.
-  owner[name] = new Proxy(original, { apply: wrapper });
+  owner[name] = new Proxy(original, { apply });
   return () => {
-    owner[name] = original;
+    if (parent) delete owner[name];
+    else owner[name] = original;
   };
 }
 
