@@ -26,7 +26,10 @@ Area = tuple[int, int, int, int] | Mapping[str, int]  # It is x, y, width and he
 
 @dataclass(frozen=True)
 class Reply:
-    """A reply is the answer to one call of a `Session`."""
+    """A `Reply` is what a `Session` method returns.
+
+    It has the tool's text, and the app's status and screen.
+    """
 
     text: str  # This is what an agent would read.
     status: str | None = None  # It is "idle", "busy (REASON)", "exited CODE" or "killed SIGNAL".
@@ -98,7 +101,7 @@ class Session:
         return self._live.recorder.path
 
     def close(self) -> None:
-        """End the journal, the app, and all that the app started."""
+        """Finish the journal, and stop the app and every process that it started."""
         try:
             if self._close.alive and self.journal and is_saved_test(self.journal):
                 from textmcp.testing.timer_waits import show_motion
@@ -140,11 +143,14 @@ class Session:
         settle_ms: int | None = None,
         view: View | None = None,
     ) -> Reply:
-        """Type text, and Enter if `submit`. With a `secret` name, the journal redacts it."""
+        """Type `text`, and then press Enter if `submit` is true.
+
+        Give `secret` a name, such as "PASSWORD", to keep the text out of the journal.
+        """
         return self._call("type", locals())
 
     def paste(self, text: str, *, settle_ms: int | None = None, view: View | None = None) -> Reply:
-        """Paste text in one piece, bracketed if the app asked for that."""
+        """Paste `text` in one piece, as a bracketed paste if the app has turned that mode on."""
         return self._call("paste", locals())
 
     def scroll(
@@ -190,7 +196,10 @@ class Session:
         settle_ms: int | None = None,
         view: View | None = None,
     ) -> Reply:
-        """Move the wall clock `by` a span such as "90s", or `to` a time. It needs `clock`."""
+        """Move the app's clock forward `by` a span such as "90s", or set it `to` a time.
+
+        The session must have been launched with `clock`.
+        """
         by = f"{by.total_seconds():f}s" if isinstance(by, timedelta) else by
         to = to.isoformat() if isinstance(to, datetime) else to
         return self._call("advance_clock", locals())
@@ -227,7 +236,10 @@ class Session:
         quiet_ms: int | None = None,
         timeout_ms: int | None = None,
     ) -> Reply:
-        """Wait until every condition holds. Raise after `timeout_ms`, 5000 by default."""
+        """Wait until all the given conditions hold, such as `text` being on the screen.
+
+        With no condition, wait until the app is idle. Raise after `timeout_ms`, 5000 by default.
+        """
         return self._call("wait_for", locals())
 
     def logs(
@@ -238,7 +250,7 @@ class Session:
         limit: int | None = None,
         clear: bool | None = None,
     ) -> Reply:
-        """Read the app's starts and exits, its log files, and what the bridge reports."""
+        """Read the app's starts, exits and log files, and a Textual or Node app's prints."""
         return self._call("logs", locals())
 
     def reload(
@@ -249,7 +261,10 @@ class Session:
         settle_ms: int | None = None,
         view: View | None = None,
     ) -> Reply:
-        """Restart the app at its route and size. `fresh` or `profile` also resets its files."""
+        """Restart the app at its current route and size.
+
+        With `fresh` or `profile`, also reset the app's files, services and clock.
+        """
         return self._call("reload", locals())
 
     def list_routes(self) -> Reply:
@@ -276,7 +291,7 @@ class Session:
         format: Literal["text", "json"] | None = None,
         all: bool | None = None,
     ) -> Reply:
-        """List the app's widgets, or without a bridge the boxes and highlights on the screen."""
+        """List the app's widgets. Unless it uses Textual or Ink, infer them from the screen."""
         return self._call("inspect_tree", locals())
 
     def check_layout(self, sizes: str | Sequence[str] | None = None) -> Reply:
@@ -319,7 +334,10 @@ class Session:
     def replay(
         self, name: str | None = None, *, update: bool | None = None, force: bool | None = None
     ) -> Reply:
-        """Run the kept test `name`, or all of them, against this app, and say what differs."""
+        """Run the test `name` from recordings/, or all of them, on a fresh start of this app.
+
+        The reply says where the app differs from what the tests expect.
+        """
         return self._call("replay", locals())
 
     def _call(self, tool: str, given: Mapping[str, Any]) -> Reply:
@@ -338,7 +356,10 @@ class Session:
 
 
 def _as_flag(name: str, value: Any) -> Any:
-    """Convert an argument of `launch` to its flag's value. A folder is made absolute."""
+    """Convert an argument of `Session.launch` to the form that its command-line flag would give.
+
+    A folder becomes an absolute path, and a sequence becomes a list of strings.
+    """
     if value and (SETTINGS[name].is_folder or name == "cwd"):
         return str(Path(value).resolve())
     if isinstance(value, Sequence) and not isinstance(value, str):

@@ -85,7 +85,10 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 def pytest_ignore_collect(
     collection_path: Path, config: pytest.Config
 ) -> Generator[None, Any, None]:
-    """Enter a subfolder of recordings even if `norecursedirs` names it, as it does `build`."""
+    """Make pytest collect a subfolder of recordings even if `norecursedirs` excludes its name.
+
+    Otherwise the tests in a folder such as recordings/build would be skipped silently.
+    """
     outcome = yield
     names = config.getini("norecursedirs") if outcome.get_result() and _kept_tests(config) else ()
     if any(map(collection_path.match, names)) and (folder := _recordings(config)):
@@ -109,7 +112,7 @@ class RecordingFile(pytest.File):
 
 
 class ReplayItem(pytest.Item):
-    """A replay item runs a recording as `textmcp test` does."""
+    """A `ReplayItem` is the pytest test that replays one recording, as `textmcp test` would."""
 
     def runtest(self) -> None:
         from textmcp.core.errors import TextmcpError
@@ -154,7 +157,10 @@ PREPARATION = pytest.StashKey["Preparation"]()
 
 
 def _preparation(config: pytest.Config) -> "Preparation":
-    """Return what the recordings of this pytest run share: the build, and the project's copy."""
+    """Return the `Preparation` of this pytest run.
+
+    Through it, all replayed tests share one build and one copy of the project.
+    """
     from textmcp.project.shared_builds_and_copies import Preparation
 
     if PREPARATION not in config.stash:
@@ -170,9 +176,9 @@ def _printable(text: str) -> str:
 
 
 def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:
-    """List the commands that recordings ran, and what updates changed.
+    """Print the commands that the replayed tests ran, and what `--textmcp-update` changed.
 
-    pytest hides a passing test's output, but neither of these should go unseen.
+    They go in the final summary because pytest hides the output of a passing test.
     """
     stats = terminalreporter.stats
     reports = [*stats.get("passed", ()), *stats.get("failed", ())]
@@ -220,7 +226,10 @@ class Launcher:
         self._sessions.close()
 
     def note(self, report: pytest.TestReport) -> None:
-        """Take note of how a phase of the test went, and name the journals in a failed report."""
+        """Record the result of a test's setup, call or teardown. List the journals if it failed.
+
+        After the teardown, keep the journals if any phase failed, and otherwise discard them.
+        """
         if report.failed and self._journals:
             self._has_failed = True
             paths = (kept.relative_to(self._root) for kept in self._journals.values())

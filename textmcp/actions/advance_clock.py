@@ -1,4 +1,4 @@
-"""The `advance_clock` tool moves the app's pinned wall clock."""
+"""The `advance_clock` tool changes the time of an app that was started with a fake clock."""
 
 from typing import Annotated, Self
 

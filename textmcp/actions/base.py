@@ -29,7 +29,10 @@ Phrase = Annotated[str, Field(min_length=1, max_length=10_000)]
 
 @dataclass
 class Response:
-    """A response holds what an action has to say, until `reply` turns it into text."""
+    """A `Response` collects what a tool call sends back, such as text, an image or the screen.
+
+    The tool fills it in as it runs, and the `reply` module then formats it as text.
+    """
 
     call: Call
     text: str | None = None  # This is set where the reply says more than the journal's result.
@@ -44,13 +47,16 @@ class Response:
 
     @cached_property
     def frame(self) -> Frame | None:
-        """Return the screen that the reply shows. It is known once the step has ended."""
+        """Return the screen to show in the reply, or None if the reply shows none.
+
+        Read this only after the call has ended, since the screen is captured then.
+        """
         frame = self.call.step.frame
         return frame.visible() if frame and self.shows_frame else None
 
 
 class Arguments(BaseModel):
-    """Arguments are named in camelCase, and an unknown name is an error."""
+    """This base class validates a tool's arguments: names are camelCase, unknown ones an error."""
 
     model_config = ConfigDict(
         alias_generator=to_camel, frozen=True, coerce_numbers_to_str=True, defer_build=True
@@ -83,7 +89,7 @@ class Tool(Arguments):
 
 
 class Action(Tool):
-    """An action is a tool that works on one session, where each call of it is a step."""
+    """An `Action` is a tool that works on one session. Each call is journaled as one step."""
 
     is_replayed: ClassVar[bool] = True
     sends_input: ClassVar[bool] = False
@@ -95,12 +101,18 @@ class Action(Tool):
 
     @classmethod
     def repeatable_parts(cls, result: str) -> dict[str, str]:
-        """Return, by name, the parts of a journaled result that a replay must give again."""
+        """Return the parts of this tool's `result` text that must be the same in a replay.
+
+        They are keyed by name. For `fetch`, they are the status, the content type and the body.
+        """
         return {}
 
     @classmethod
     def first_argument(cls) -> str | None:
-        """Return the argument that may be written without its name in a `.steps` file."""
+        """Return the name of the argument that a `.steps` file may give by position, if any.
+
+        For `press` it is `keys`, so `press "enter"` means `press keys="enter"`.
+        """
         own = (name for name in cls.model_fields if name not in FrameAction.model_fields)
         return next(map(to_camel, own), None)
 
@@ -113,7 +125,10 @@ class Action(Tool):
 
     @classmethod
     def joined(cls, keystrokes: list[Json]) -> Json:
-        """Merge the arguments of several calls of this tool into those of one equal call."""
+        """Merge the arguments of single-key calls into those of one call that sends all the keys.
+
+        This undoes `keystrokes`.
+        """
         return keystrokes[0]
 
     def run(self, session: LiveSession, response: Response) -> None:
@@ -131,7 +146,7 @@ class Action(Tool):
 
     @property
     def time_limit(self) -> float:
-        """Return after how many seconds every wait of the call is over."""
+        """Return the most seconds that the call may take, with all of its waits together."""
         return self.patience + WORKING_TIME
 
 

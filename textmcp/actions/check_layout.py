@@ -1,4 +1,7 @@
-"""The `check_layout` tool tries the app at several sizes, and brings it back."""
+"""The `check_layout` tool looks for layout faults at several terminal sizes.
+
+Afterwards it restores the terminal's original size.
+"""
 
 import re
 from collections.abc import Iterator
@@ -86,9 +89,10 @@ def _last_entry(session: LiveSession) -> int:
 
 
 class _SizeTrial:
-    """A size trial resizes the app to each size, and collects the faults and crashes there.
+    """A `_SizeTrial` resizes the terminal to each size, and collects layout faults and crashes.
 
-    What a finding quotes is redacted first, since a part of a secret would not be recognised.
+    Secrets are redacted before a fault quotes any text, since a quote might cut a secret short, and
+    the remaining part would not be recognised.
     """
 
     def __init__(self, session: LiveSession, patience: float) -> None:
@@ -104,9 +108,10 @@ class _SizeTrial:
         self.has_restarted = False
 
     def visit(self, sizes: list[Size]) -> dict[Size, list[Fault]]:
-        """Return the faults at each size, and put the terminal back to its original size.
+        """Return the layout faults at each of `sizes`, and restore the terminal's original size.
 
-        Growing loses nothing, even in an app that never redraws, so shrinking comes last.
+        The original size and an extra-large one are looked at first, because shrinking the terminal
+        loses text for good if the app never redraws.
         """
         session, self._faults = self._session, {size: [] for size in sizes}
         try:
@@ -122,7 +127,11 @@ class _SizeTrial:
         return self._faults
 
     def _lasting_faults(self) -> list[Fault]:
-        """Return the faults at this size. In a busy app, only those in two looks in a row count."""
+        """Return the layout faults at the current terminal size.
+
+        A busy app may be halfway through drawing, so its faults count only if two checks in a row
+        find them.
+        """
         looks = [self._look()]
         while self._status.state == "busy" and len(looks) < MAX_LOOKS_PER_SIZE:
             self._status = self._session.watcher.settle(self._patience)
@@ -140,9 +149,10 @@ class _SizeTrial:
         return screen_faults(frame, self._roomy, self._theme)
 
     def _roomy_frame(self, sizes: list[Size]) -> Frame | None:
-        """Return the screen at a size with room to spare, which shows what smaller sizes cut off.
+        """Enlarge the terminal beyond all `sizes`, and return the screen, to see what they cut off.
 
-        Only a full-screen app gets one, since what a command has printed is wrapped and never lost.
+        Return None if the app crashes at that size, or is not full-screen: ordinary printed output
+        wraps, and is never cut off.
         """
         cols = min(max(cols for cols, _ in sizes) + ROOM[0], MAX_COLS)
         rows = min(max(rows for _, rows in sizes) + ROOM[1], MAX_ROWS)
@@ -169,7 +179,10 @@ class _SizeTrial:
         return [entry for entry in errors if session.app.ended or entry.source == "exception"]
 
     def _note_crash(self) -> bool:
-        """Note a new crash as a fault and tell if there was one. An app that ended is restarted."""
+        """Record a fault if the app has crashed or ended since the last check, and tell whether so.
+
+        An app that has ended is restarted.
+        """
         session, thrown = self._session, self._new_crash_errors()
         ended = session.app.ended if not self._crashes_at_start else None
         if thrown or (ended and session.lifecycle.size in self._faults):
@@ -188,7 +201,7 @@ class _SizeTrial:
         session = self._session
         self.has_restarted, self._roomy = True, None
         session.lifecycle.restore_size(self._original_size)
-        # A test saved from here on still begins where the calls did, and repeats this one.
+        # A test saved later must still include the calls before this restart, and this call too.
         restart_at(session, session.lifecycle.routes.last_seen, keep_starting_point=True)
         self._crashes_at_start = bool(session.app.ended)
 

@@ -1,4 +1,4 @@
-"""Dispatch runs an action as one step of a session, and builds its reply."""
+"""This module runs a tool call on a session, journals the call as a step, and builds the reply."""
 
 import time
 from collections.abc import Callable
@@ -49,7 +49,10 @@ def run(
 
 
 def perform(session: LiveSession, call: Call, actions: Actions) -> Response:
-    """Run the action that `call` names, inside a step that the caller has opened."""
+    """Run the tool that `call` names, and return its response. A failure goes in `call.error`.
+
+    The caller must already have opened a journal step for the call.
+    """
     response, traits = Response(call), actions.get(call.tool, Action)
     call.may_type = traits.types or call.tool not in actions
     with call.catching():

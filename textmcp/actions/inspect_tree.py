@@ -1,4 +1,8 @@
-"""The `inspect_tree` tool lists the app's components, from its bridge or from its screen."""
+"""The `inspect_tree` tool lists the app's UI components.
+
+They come from the bridge, which is textmcp's code inside a Textual or Ink app. For any other app
+they are inferred from the screen.
+"""
 
 import json
 from collections.abc import Iterator
@@ -68,7 +72,10 @@ class InspectTree(Action):
 
 
 def reported_tree(session: LiveSession, timeout: float = 1.0, **fields: object) -> Json | None:
-    """Return the component tree that the app's bridge reports, or None if none answers."""
+    """Ask the bridge (textmcp's code inside the app) for the tree of UI components.
+
+    Return None if the app has no bridge that reports a tree, or if the bridge fails to answer.
+    """
     try:
         return session.app.ask("tree", timeout, **fields) if session.app.serves("tree") else None
     except TextmcpError as error:
@@ -78,7 +85,7 @@ def reported_tree(session: LiveSession, timeout: float = 1.0, **fields: object) 
 
 
 def read_tree(session: LiveSession) -> Json:
-    """Return the bridge's component tree, or else one that is inferred from the screen."""
+    """Return the UI component tree that the app reports, or else one inferred from the screen."""
     if tree := reported_tree(session):
         return {"inferred": False, **tree}
     now = session.steps.observe(Status())
@@ -87,7 +94,10 @@ def read_tree(session: LiveSession) -> Json:
 
 
 def component_at(root: Json, x: int, y: int) -> str:
-    """Name the innermost component over a cell, or return "" if only the screen is there."""
+    """Describe the innermost UI component at cell `x`, `y`, or return "" if there is only the root.
+
+    A component that has an id, or that the app defines, is preferred to a framework's built-in one.
+    """
     over = [
         node
         for node in list(_walk(root))[1:]
@@ -120,7 +130,10 @@ def _names(node: Json) -> list[str]:
 
 
 def _unwrapped(node: Json) -> Json:
-    """Return the tree with each stock container that says nothing replaced by its children."""
+    """Return the component tree without the framework's plain wrappers, whose children move up.
+
+    A plain wrapper is a built-in component that has no id or state, and cannot take the focus.
+    """
     children: list[Json] = []
     for child in map(_unwrapped, node.get("children", ())):
         is_telling = any(child.get(key) for key in ("id", "state", "focusable"))

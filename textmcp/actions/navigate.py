@@ -98,9 +98,10 @@ class Reload(FrameAction):
 def restart_at(
     session: LiveSession, href: str, *, keep_starting_point: bool = False
 ) -> Status | None:
-    """Restart the app at `href`, and return its status there.
+    """Restart the app at the route `href`, and return its status, such as idle or busy.
 
-    A screen that the app opens by itself may have no route. Then it stays at /, and this is None.
+    If the app cannot navigate to `href`, leave it at `/` and return None. That happens for a screen
+    that the app opened by itself, and that has no route.
     """
     if session.lifecycle.routes.resolve(href):
         session.lifecycle.routes.visit(href, replace=True)

@@ -1,4 +1,4 @@
-"""This is the one list of tools. Each tool's class declares all else that there is to know."""
+"""This module lists every tool. A tool's arguments and behaviour are declared in its class."""
 
 from collections.abc import Mapping
 
@@ -55,8 +55,8 @@ REPLAYED: Actions = {name: action for name, action in _ACTIONS.items() if action
 
 
 def traits_of(tool: str) -> type[Action]:
-    """Return the class that declares what a step of `tool` does.
+    """Return the class of the tool named `tool`, whose flags (like `sends_input`) describe it.
 
-    A step that no action made, such as the launch, gets the defaults.
+    For a name that is no action, such as "launch", return the base `Action` with its default flags.
     """
     return _ACTIONS.get(tool, Action)

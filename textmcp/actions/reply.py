@@ -29,7 +29,7 @@ def _frame_text(response: Response, frame: Frame, last_shown: Frame | None) -> s
         region and f"region: {region}",
         above and not is_compact and f"scrollback: the first {len(above)} lines",
         *response.notes,
-        # Either body could pass for a screen.
+        # Name the view, since a compact or changes-only body could be taken for the whole screen.
         (is_compact or changed is not None) and f"view: {response.view}",
     ]
     head = header(step, [str(note) for note in notes if note])

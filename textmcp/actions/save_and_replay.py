@@ -86,7 +86,10 @@ class Replay(RunsTests):
         response.call.result = report or "The only recording is this session's own journal."
 
     def _chosen(self, root: Path) -> list[Path]:
-        """Return the kept tests that `name` means, with or without its suffix, or all of them."""
+        """Return the saved tests in recordings/ that match `name`, or all if no name was given.
+
+        The name may leave out the file's suffix. Raise if no test matches.
+        """
         folder = root / FOLDER
         kept = saved_tests(folder) if folder.is_dir() else []
         paths = {test: test.relative_to(folder) for test in kept}

@@ -159,10 +159,11 @@ class Click(FrameAction):
 
 
 def _column_in_app(session: LiveSession, text: str, row: Row, x: int, y: int) -> int:
-    """Return the column at which the app believes `text` to be, which we have drawn at `x`.
+    """Return the column to click so as to hit `text`, which our terminal shows at column `x`.
 
-    An app may measure joined characters in its own way: Rich gives कि one cell, and we two. Each
-    joined code point then moves the rest of the row by up to two cells.
+    The app may disagree with us on the width of combined characters: Rich gives कि one cell, and we
+    give it two. Each combining code point before `x` can thus shift the text by up to two cells.
+    Within that range, choose the nearest column where the app reports a widget with that text.
     """
     drift = 2 * sum(len(cell[1:]) for cell in row.cells(x))
     tree = reported_tree(session) if drift else None

@@ -17,7 +17,10 @@ from textmcp.session.hub import Hub
 
 
 class HubTool(Tool):
-    """A hub tool works on the set of sessions, and is no step of any."""
+    """A `HubTool` works on the hub, which is the server's set of sessions, and not on one session.
+
+    Its calls are not journaled as steps.
+    """
 
     effect: ClassVar[Effect] = "acts"
 

@@ -1,4 +1,4 @@
-"""These are the conditions that `wait_for` can await. Each can also say what it found instead."""
+"""This module builds the conditions that `wait_for` can await, such as a text or an exit."""
 
 import time
 from collections.abc import Callable
@@ -17,7 +17,10 @@ EXCERPT_CHARS = 300
 
 
 class Condition(NamedTuple):
-    """A condition is one thing to wait for, with the words for an error if it never holds."""
+    """A `Condition` is one thing that `wait_for` waits for. `holds` tells whether it is true yet.
+
+    If the wait fails, the error quotes `awaited` (what was wanted) and `found` (what was there).
+    """
 
     awaited: str
     holds: Callable[[], object]

@@ -45,7 +45,10 @@ class WaitFor(Action):
     @field_validator("gone", "regex")
     @classmethod
     def _flag_beside_text(cls, value: str | bool, info: ValidationInfo) -> str | bool:
-        """Read "true" or "false" beside `text` as a flag, as the schema advertises a string."""
+        """Turn "true" or "false" in `gone` or `regex` into a boolean, if `text` is given too.
+
+        The tool's schema lists both arguments as strings, so clients may send a boolean that way.
+        """
         if not info.data.get("text"):
             return value
         return {"true": True, "false": False}.get(str(value), value)

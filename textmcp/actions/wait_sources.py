@@ -39,7 +39,11 @@ def screen(session: LiveSession, *, fresh: bool, with_scrollback: bool) -> Sourc
 
 
 def logs(session: LiveSession, *, fresh: bool) -> Source:
-    """Return a source of the log entries since the last reload, where a saved test would begin."""
+    """Return a `Source` that reads the messages logged since the app was last reloaded.
+
+    Earlier ones are left out, since a saved test would start at that reload. With `fresh`, only
+    messages since the last input are read.
+    """
     book = session.logs
     input_age = time.monotonic() - session.watcher.memory.stimulus.at
     earliest = session.recorder.now - input_age * 1000 if fresh else 0

@@ -61,10 +61,10 @@ def replay_tests(session: LiveSession, tests: list[Path], updating: Updating) ->
 def _run_on_server_app(
     session: LiveSession, path: Path, shared: Preparation | None, updating: Updating
 ) -> Outcome:
-    """Run a test on the session's own app, whatever command the test names.
+    """Run the test at `path` with the session's command, ignoring any command that the test names.
 
-    A test whose own settings were not all used may differ for that reason alone. It is then not
-    judged, and only force updates it.
+    Other settings of the test, such as `env`, may be ignored too, which alone could make it fail.
+    So such a test is updated only by force, and if it fails, the outcome says what was ignored.
     """
     name = str(path.relative_to(session.launch.root))
     try:
@@ -87,10 +87,10 @@ def _run_on_server_app(
 
 
 def _remedies(session: LiveSession, outcome: Outcome, test: Path) -> Iterator[str]:
-    """Yield advice on how to make a test pass that has failed right after it was saved.
+    """Yield advice on how to fix a test that has failed right after it was saved.
 
-    The app is the one that was just driven. So what differs is noise, or comes of files that the
-    session left behind.
+    The app has not changed since the recording. So the likely causes are values that vary between
+    runs, such as times and ids, and files that the recorded session left behind.
     """
     if not outcome.differing or "call" in outcome.differing[0].subjects:
         return

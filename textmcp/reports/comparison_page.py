@@ -1,6 +1,7 @@
-"""This module writes the HTML page that shows expected beside actual.
+"""This module writes the HTML page that shows each step's expected screen beside the actual one.
 
-The page's script is given a list of runs. Each run has an item for each step, with its two sides.
+The page's script gets JSON with a list of "runs", one for each test or diff. Each run has a list of
+"items", one for each step.
 """
 
 from pathlib import Path
@@ -39,7 +40,7 @@ def comparison_data(outcomes: list[Outcome], theme: str | Palette) -> Json:
 
 
 class _RunData:
-    """This class turns one outcome into the JSON that the comparison page reads for a run."""
+    """A `_RunData` converts the outcome of one test or diff into JSON for the HTML report."""
 
     def __init__(self, outcome: Outcome, frame_table: FrameTable) -> None:
         self._outcome = outcome
@@ -78,7 +79,7 @@ class _RunData:
         }
 
     def _terminal(self, frame: Frame) -> Json:
-        """Return the JSON for the terminal as a failure left it, and for any crash."""
+        """Return JSON with the screen and scrollback when a test failed, and any crash report."""
         crash = self._culprit.crash if self._culprit else None
         return {
             "frame": self._frame_table.add_frame(frame),
@@ -88,7 +89,10 @@ class _RunData:
         }
 
     def _item(self, compared: ComparedStep, before: ComparedStep | None) -> Json:
-        """Return the JSON for one compared step. `before` is the step that precedes it."""
+        """Return the JSON for one step: its call, both of its screens, and their differences.
+
+        `before` is the previous step, and serves to mark a difference that merely repeats.
+        """
         outcome, cells = self._outcome, compared.cells
         old_boxes, new_boxes = self._masked(compared.expected, compared.actual)
         expected = actual = None
@@ -140,7 +144,10 @@ class _RunData:
         return boxes
 
     def _source(self, compared: ComparedStep) -> list[tuple[int, str]]:
-        """Return numbered lines of a `.steps` file to quote: the call, and those at the fault."""
+        """Return the `.steps` lines to quote for a step, as pairs of line number and text.
+
+        They are the line of the call, and the line that failed with its two neighbours.
+        """
         if not (compared.line and compared.call_line):
             return []
         lines = self._outcome.source
@@ -156,14 +163,20 @@ def _without_empty(values: Json) -> Json:
 
 
 def _is_first_frame(compared: ComparedStep) -> bool:
-    """Tell whether a step differs because a `.steps` file asked for its frame with a lone `|`."""
+    """Tell whether a step differs only because its `.steps` file has no screen for it yet.
+
+    A lone `|` line is the placeholder that asks an update to write the screen there.
+    """
     return bool(
         compared.line and compared.cells.rows and compared.frames and not compared.frames[0].text
     )
 
 
 def _mask_list(masks: Masks, steps: list[ComparedStep]) -> list[tuple[str, str]]:
-    """Return the masks to list: all that the user gave, and the built-in ones that were of use."""
+    """Return a label and a text for each mask (a rule to ignore part of the screen) to list.
+
+    All of the user's masks are listed, but a built-in one only if it hid a difference in `steps`.
+    """
     reasons = {reason for compared in steps for reason in compared.cells.ignored.values()}
     used = dict.fromkeys(each.reason for each in masks.stand_ins if each.reason in reasons)
     listed = [("mask", one_line(each, 500)) for each in (*masks.patterns, *used)]

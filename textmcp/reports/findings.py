@@ -1,4 +1,4 @@
-"""This module says in one line what went wrong, for the HTML page and for GitHub to lead with."""
+"""This module sums up a test's failure in one line, for the HTML page and for GitHub."""
 
 import re
 import shlex
@@ -83,7 +83,10 @@ def _more(number: int, noun: str) -> str:
 
 
 def _quotes(frames: tuple[Frame, Frame], y: int, columns: list[int]) -> str:
-    """Quote both versions of a row, without borders and padding unless those are the change."""
+    """Return row `y` of both frames as `"old" → "new"`, cut down to the change in `columns`.
+
+    Borders and extra spaces are left out, unless they are what changed.
+    """
     old, new = (frame.grid[y].cells(frame.cols) for frame in frames)
     columns = [x for x in columns if old[x] != new[x]] or columns
     start, end = columns[0], columns[-1] + 1

@@ -24,9 +24,9 @@ PROPERTY_ESCAPES = MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def publish(outcomes: list[Outcome], command: Callable[[str], None]) -> None:
-    """Annotate each failed test, and add the results to the job summary.
+    """Annotate each failed test on GitHub Actions, and add the results to the job summary.
 
-    `command` is called to print each line that GitHub's runner is to obey.
+    `command` is called to print each workflow command, such as `::error ...`.
     """
     workspace = Path(os.environ.get("GITHUB_WORKSPACE", ""))
     for outcome in outcomes:
@@ -70,5 +70,5 @@ def _details(outcome: Outcome) -> str:
 
 
 def _escaped(value: object) -> str:
-    """Return a value in the form that it takes as a property of a workflow command."""
+    """Escape `value` for use as a property, such as `file=...`, in a GitHub workflow command."""
     return without_workflow_commands(one_line(str(value), 1000)).translate(PROPERTY_ESCAPES)

@@ -38,10 +38,11 @@ def details(
     limit: int = 1,
     shown: dict[Hashable, str] | None = None,
 ) -> list[str]:
-    """Return lines on the first `limit` differing steps or on what an update changed, and notes.
+    """Return the lines of a report on `outcome`, with control characters made safe to print.
 
-    `shown` remembers where each difference was first reported, so that a suite reports it once.
-    Every line is safe to print.
+    They describe the first `limit` failing steps, or what an update changed, and end with the
+    outcome's notes. Pass the same `shown` dict for all tests of a suite, so that a difference that
+    several tests have is shown in full only once.
     """
     shown = {} if shown is None else shown
     lines = [f"  {printable(line)}" for line in (outcome.error or "").split("\n")[1:]]
@@ -73,7 +74,10 @@ def _wrapped(text: str, width: int) -> list[str]:
 
 
 def identity_of(compared: ComparedStep) -> Hashable:
-    """Return a key that is equal for two steps that differ alike, whatever else is on screen."""
+    """Return a key for grouping steps that fail in the same way.
+
+    It holds the messages, the changed words and any crash, and ignores the rest of the screen.
+    """
     sides = zip(
         compared.frames or (), (compared.cells.expected, compared.cells.actual), strict=False
     )
@@ -86,9 +90,9 @@ def identity_of(compared: ComparedStep) -> Hashable:
 
 
 def _words_at(frame: Frame, y: int, columns: set[int]) -> str:
-    """Return the whole words of row `y` that touch `columns`.
+    """Return the whole words in row `y` that overlap `columns`, joined by spaces.
 
-    With only the changed characters, 1 → 2 would pass for 10 → 20.
+    Whole words are needed to tell the change 1 → 2 from the change 10 → 20.
     """
     cells = frame.grid[y].cells(frame.cols)
     runs = (list(xs) for _, xs in groupby(range(frame.cols), lambda x: cells[x] == " "))
@@ -108,7 +112,10 @@ def _patch(patch: list[str], paint: Paint | None) -> list[str]:
 def _accepted_changes(
     compared_steps: list[ComparedStep], width: int, paint: Paint | None
 ) -> list[str]:
-    """Return lines on the steps that an update changed, with those that changed alike together."""
+    """Return report lines on the steps that an update changed.
+
+    Steps with the same change are listed together.
+    """
     alike: dict[Hashable, list[ComparedStep]] = defaultdict(list)
     for compared in compared_steps:
         alike[identity_of(compared)].append(compared)
@@ -214,7 +221,7 @@ def _cut(
     paint: Paint | None = None,
     colour: str = "",
 ) -> str:
-    """Return the text in `columns` of row `y`, with the `marked` columns painted."""
+    """Return the text in `columns` of row `y`, with the `marked` columns coloured by `paint`."""
     cells = frame.grid[y].cells(max(frame.cols, columns.stop) + 1)
     if not cells[columns.stop]:  # A wide character does not fit.
         cells[columns.stop - 1] = " "

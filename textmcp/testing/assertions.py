@@ -1,7 +1,8 @@
-"""An assertion is one thing that a step expects. It can check itself, and rewrite itself.
+"""This module defines assertions: the things that a test expects to hold after a call.
 
-This module has the base class and the simple kinds. `screen_assertions` has those about the screen,
-and `fact_assertions` those about the facts in a frame's header.
+Each can check itself against the app, and write the `.steps` lines that would expect a new result.
+The base class and the simple kinds are here. `screen_assertions` has those about the screen, and
+`fact_assertions` those about single values such as the title or the cursor.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -28,7 +29,10 @@ LinesBySubject = dict[str, list[str]]
 
 
 class Evidence(NamedTuple):
-    """Evidence holds all that the assertions of one step are checked against."""
+    """`Evidence` is the input to `Assertion.check`.
+
+    It holds the expected step, the actual step, and what the comparison may ignore.
+    """
 
     expected: Step  # It has what the assertions say, and nothing more.
     actual: Step
@@ -45,9 +49,10 @@ class Assertion:
     needs_frame: ClassVar[bool] = True
 
     def apply_to(self, step: Step, previous: Step | None, actual: Step) -> Step:
-        """Return `step` with what this assertion expects filled in.
+        """Return a copy of `step` that holds the value this assertion expects, such as a title.
 
-        `previous` is the last step that had a frame.
+        Applying all of a step's assertions builds the expected side of a comparison. `previous` is
+        the last step that captured a screen.
         """
         return step
 
@@ -56,22 +61,23 @@ class Assertion:
         return ()
 
     def rewrite(self, new: Step, previous: Step | None) -> LinesBySubject:
-        """Return the `.steps` lines with which an assertion of this form would expect `new`."""
+        """Return the `.steps` lines that replace this assertion so that the step `new` passes."""
         return {}
 
 
 class NothingElse(Assertion):
-    """This assertion says that whatever a step does not state is as it was before.
+    """This assertion, `= nothing else`, says that what a step does not mention is unchanged.
 
-    It checks nothing itself. `step_checker.all_assertions` adds the assertions that it implies.
+    That covers the route, the title, the cursor and the scrollback, and the app must be idle. The
+    class is only a marker: `step_checker.all_assertions` adds the assertions that do the checking.
     """
 
 
 @dataclass(frozen=True)
 class CallEnds(Assertion):
-    """This assertion says that a call succeeds, or fails with the code that the test gives.
+    """This assertion says that a call succeeds, or fails with the error code that the test gives.
 
-    It writes no lines, since no update may change it.
+    It has no `rewrite`, since updating a `.steps` file must never change which calls fail.
     """
 
     needs_frame = False
@@ -128,7 +134,10 @@ class Errors(Assertion):
 
 @dataclass(frozen=True)
 class LinesAbove(Assertion):
-    """This assertion says which lines scroll off the top, beside those of the previous frame."""
+    """This assertion lists the lines that scroll off the top of the screen during a step.
+
+    Lines that were already on the previous screen are not listed.
+    """
 
     lines: list[str] = field(default_factory=list)
 
@@ -159,7 +168,10 @@ class LinesAbove(Assertion):
         return {"lines above": [f"|^ {line}".rstrip(" ") for line in new.lines_above or ()]}
 
     def _differ_only_by_motion(self, actual: Sequence[str], evidence: Evidence) -> bool:
-        """Tell whether the lines agree, apart from rows of the previous frame that were moving."""
+        """Tell whether the expected and `actual` scrolled-off lines match, ignoring animated rows.
+
+        A row of the previous screen with a spinner, say, may have changed before it scrolled off.
+        """
         frame, masks = evidence.previous and evidence.previous.frame, evidence.masks
         if not frame:
             return False
@@ -170,7 +182,7 @@ class LinesAbove(Assertion):
 
 @dataclass(frozen=True)
 class Result(Assertion):
-    """This assertion gives a part of what a call returns, such as the body of a `fetch`."""
+    """This assertion expects `text` as one part of a call's result, such as a `fetch` body."""
 
     name: str
     text: str

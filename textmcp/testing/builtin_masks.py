@@ -1,4 +1,7 @@
-"""These masks cover the values that textmcp itself makes anew for each run, such as ports."""
+"""This module builds masks, which make a comparison ignore text that differs from run to run.
+
+They cover the values that come from textmcp's own setup, such as ports and temporary folders.
+"""
 
 import re
 from collections.abc import Collection, Iterable
@@ -23,25 +26,25 @@ MAX_DOTS = 1000
 
 
 def for_folders(paths: ShownPaths, root: Path) -> Masks:
-    """Return masks for the paths of throw-away folders, of the home and of the project."""
+    """Return masks that ignore the paths of temporary folders, the home folder and the project."""
     patterns = paths.patterns(root)
     named = {THROW_AWAY: SCRATCH_FOLDER, HOME: patterns["home"], PROJECT: patterns["project"]}
     return Masks(stand_ins=tuple(StandIn(reason, each, each) for reason, each in named.items()))
 
 
 def for_ports(assigned: Collection[int]) -> Masks:
-    """Return a mask under which a port that this run was given matches a recorded one.
+    """Return a mask that lets the ports `assigned` to this run match the ports in a recording.
 
-    A recorded port may be any of those that textmcp hands out.
+    On the recorded side, it accepts any port in the range that textmcp hands out.
     """
     own = rf"(?<!\d)(?:{'|'.join(map(str, sorted(assigned)))})(?!\d)"
     return Masks(stand_ins=(StandIn(PORT, ANY_PORT, own),) if assigned else ())
 
 
 def for_passwords(values: Iterable[str]) -> Masks:
-    """Return masks under which a password field may show a dot for each character of a secret.
+    """Return masks that let a password field show a different number of dots than was recorded.
 
-    The secret may be longer or shorter than it was in the recording.
+    `values` are the secrets that this run types, which may be longer or shorter than the originals.
     """
     dot = f"[{re.escape(DOTS)}]"
     lengths = sorted({len(value) for value in values if 0 < len(value) < MAX_DOTS})
@@ -52,7 +55,10 @@ def for_passwords(values: Iterable[str]) -> Masks:
 
 
 def for_journals(expected: Json, actual: Json) -> Masks:
-    """Return the masks for folders and ports in a diff of two journals, given their meta."""
+    """Return masks that ignore folder paths and ports when two journals are compared.
+
+    `expected` and `actual` are the metadata of the two journals.
+    """
     paths = ShownPaths.stored_in(expected).joined(ShownPaths.stored_in(actual))
     listed = actual.get("ports")  # A journal may come from a stranger, so its shape is checked.
     ports = listed[:MAX_PORTS] if isinstance(listed, list) else []

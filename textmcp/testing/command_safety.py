@@ -1,8 +1,8 @@
-"""These functions keep the user's command from running code that came in a test's fixture.
+"""These functions keep the user's command from running code that came with someone else's test.
 
-The app starts in a copy of the fixture, where `./shop` would be one of the test's files. So the
-words that name code are tied to the folder in which the user typed them. `Isolation.code_folder`
-leads Python's imports there too.
+A test may bring a fixture: a folder of files, in a copy of which the app starts. There, a command
+such as `./shop` would run the test's file. So paths to code are made absolute, from the folder in
+which the user typed them. `Isolation.code_folder` does the same for Python's imports.
 """
 
 import os
@@ -38,10 +38,11 @@ DATA_PATH = re.compile(r"(?!LD_|DYLD_|NODE_|GEM_|LUA_|GIT_|GCONV_|JAVA_|BUNDLE_|
 def with_absolute_code_paths(
     command: Sequence[str], files: Sequence[StoredFile], *, is_own: bool
 ) -> list[str]:
-    """Return `command` with each word that names code made absolute, from the current folder.
+    """Return `command` with its program and script paths made absolute, from the current folder.
 
-    A test of the user's own may keep its program in its fixture. So for such a test, only words
-    that name a file in the current folder are changed.
+    That keeps them from naming one of `files`, the test's fixture, in which the app starts. But a
+    test from the user's project (`is_own`) may keep its program there on purpose, so for such a
+    test only paths that exist in the current folder are changed.
     """
     stored = {PurePosixPath(file.path).parts[0].partition(".")[0] for file in files if file.path}
     words = list(command)
@@ -67,7 +68,10 @@ def with_absolute_code_paths(
 
 
 def refuse_if_fixture_would_run(command: Sequence[str], files: Sequence[StoredFile]) -> None:
-    """Raise if the command looks for code in the folder where it starts, and `files` hold some."""
+    """Raise an error if `command` could run code from `files`, the folder that a test starts in.
+
+    That is so if it uses npm, make, `sh -c` or the like, and `files` has a script or a build file.
+    """
     names = [Path(word).name for word in command]
     shells = (name for name in names if name.endswith("sh") and "-c" in command)
     runner = next(filter(RUNNERS.fullmatch, names[:3]), None) or next(shells, None)
@@ -80,7 +84,10 @@ def refuse_if_fixture_would_run(command: Sequence[str], files: Sequence[StoredFi
 
 
 def without_code(settings: Json) -> Json:
-    """Return a test's settings, less those that could make the user's command run other code."""
+    """Return a test's settings without those that could make the user's command run other code.
+
+    Variables such as PYTHONPATH are dropped, and so is a `cwd` that leads out of the app's folder.
+    """
     kept = dict(settings)
     if isinstance(env := settings.get("env"), dict):
         kept["env"] = {name: value for name, value in env.items() if not loads_code(name)}

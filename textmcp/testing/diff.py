@@ -80,7 +80,7 @@ def _compare(old: Step, new: Step, masks: Masks, moving: set[Cell], is_trace: bo
 
 
 def _steps(journal: JournalTables) -> list[Step]:
-    """Return a journal's steps. A crash that came between two of them is moved into the first."""
+    """Return a journal's steps, with each crash between two calls assigned to the earlier call."""
     steps = {step.number: step for step in with_lines_above(journal)}
     for placed in crashes_in(journal):
         if placed.is_after and placed.shown_at is not None:
@@ -93,7 +93,10 @@ def _steps(journal: JournalTables) -> list[Step]:
 
 
 def _motion_in(journal: JournalTables, known: Masks) -> tuple[Masks, dict[int, set[Cell]]]:
-    """Return the masks that a test would learn from a journal, and each step's moving cells."""
+    """Find what changes by itself in a journal's screens, such as a clock or a spinner.
+
+    Return masks that ignore such text, and the cells that changed, by step number.
+    """
     cells: dict[int, set[Cell]] = defaultdict(set)
     # The journal may be too much to draw, or an imported cast, all of which would seem to move.
     with suppress(TextmcpError):
@@ -104,7 +107,7 @@ def _motion_in(journal: JournalTables, known: Masks) -> tuple[Masks, dict[int, s
 
 
 def _masks_of_projects(*journals: JournalTables) -> Masks:
-    """Return the masks that the configs of the journals' projects have today."""
+    """Return the masks (patterns of text to ignore) now in the config of each journal's project."""
     roots = dict.fromkeys(root_of_test(journal.path, journal.meta) for journal in journals)
     return Masks(tuple(pattern for root in roots for pattern in load_config(root).masks))
 
@@ -120,9 +123,10 @@ def _call_and_screen(step: Step) -> Hashable:
 def _align(
     old: Sequence[Step], new: Sequence[Step], keys: list[Callable[[Step], Hashable]]
 ) -> Aligned:
-    """Pair up the steps that agree by the first key, and those between them by the next key.
+    """Yield pairs of corresponding steps from `old` and `new`, as a text diff pairs up lines.
 
-    A step that agrees with none by any key is paired with None.
+    Steps are matched by the first function in `keys`, and the stretches left between those matches
+    by the next one. A step that stays unmatched is paired with None.
     """
     if not keys:
         yield from ((step, None) for step in old)

@@ -1,4 +1,7 @@
-"""This module reads, writes and checks each fact that a `=` line may state of a frame."""
+"""This module reads, writes and checks the facts in a `.steps` file, such as `= cursor: 4,2`.
+
+A fact is one named value of the screen, such as its title, cursor, focus or size.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -21,7 +24,10 @@ CursorPlace = tuple[int, int] | tuple[()]  # It is empty if the cursor is hidden
 
 
 class Fact(NamedTuple):
-    """A fact is something that a `=` line can state of a frame, such as its title or its cursor."""
+    """A `Fact` holds the functions that read, write and check one kind of `.steps` line.
+
+    `FACTS` has one for `= title: ...`, one for `= cursor: ...`, and so on.
+    """
 
     read: Callable[[str], Any]  # It turns the text on the line into a value.
     write: Callable[[Step], str]  # It returns the text that states the value that a step has.
@@ -31,14 +37,20 @@ class Fact(NamedTuple):
 
 @dataclass(frozen=True)
 class StatedFact(Assertion):
-    """This assertion says that one of the `FACTS` has the value that `text` gives."""
+    """This assertion is a line such as `= cursor: 4,2`.
+
+    There, `name` is "cursor" and `text` is "4,2".
+    """
 
     name: str
     text: str
 
     @classmethod
     def of(cls, name: str, step: Step) -> Self:
-        """Return the assertion that the fact `name` is as `step` has it."""
+        """Return an assertion that expects the value that `step` has for the fact `name`.
+
+        A fact is a named value of the screen, such as "title" or "cursor".
+        """
         return cls(name, FACTS[name].write(step))
 
     @property
@@ -83,7 +95,11 @@ def _with_cursor(place: CursorPlace, step: Step) -> Step:
 
 
 def _has_cursor(place: CursorPlace, evidence: Evidence) -> bool:
-    """Tell whether the cursor is at `place`, or is elsewhere only for a reason that is left out."""
+    """Tell whether the actual cursor is at the expected `place`, or is hidden if that is empty.
+
+    Another position passes too if the app is expected to be busy, or if the cursor follows text
+    that the comparison ignores, such as a spinner.
+    """
     frame, expected = evidence.actual.frame, evidence.expected
     assert frame
     if not (place and frame.cursor_visible):
@@ -99,12 +115,18 @@ def _has_cursor(place: CursorPlace, evidence: Evidence) -> bool:
 
 
 def _text_check(of: Callable[[Step], str | None]) -> Callable[[str | None, Evidence], bool]:
-    """Return a check that compares a stated text with the one that `of` takes from a step."""
+    """Return a function that checks an expected text, such as a title, against the actual one.
+
+    `of` gets the actual text from a step. Masked parts of the text are ignored.
+    """
     return lambda text, evidence: same_text(text or "", of(evidence.actual) or "", evidence.masks)
 
 
 def _number_reader(pattern: str, example: str) -> Callable[[str], tuple[int, ...]]:
-    """Return a function that reads the numbers in a text, where `pattern` has an N for each."""
+    """Return a function that parses a text such as "80x24" into a tuple of numbers.
+
+    `pattern` is a regex with an N for each number. `example` is quoted if a text does not match.
+    """
 
     def read(text: str) -> tuple[int, ...]:
         if not (found := re.fullmatch(pattern.replace("N", "([0-9]{1,9})"), text)):
@@ -148,7 +170,7 @@ def _write_highlight(step: Step) -> str:
 
 
 def _is_highlighted(wanted: list[Selection], evidence: Evidence) -> bool:
-    """Tell whether every wanted selection is highlighted, or if none is wanted, that nothing is."""
+    """Tell whether the screen highlights all of `wanted`, or nothing if `wanted` is empty."""
     shown, masks = _selections(evidence.actual), evidence.masks
 
     def is_shown(span: str | None, text: str | None) -> bool:

@@ -1,4 +1,8 @@
-"""This module reads a journal as the steps of a test, and learns what moves by itself in them."""
+"""This module turns a journal into the steps of a test.
+
+It also finds the parts of the screen that change by themselves, such as clocks and spinners, so
+that the test can ignore them.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -24,7 +28,10 @@ PAUSES = "pauses"  # It maps the numbers of steps to the seconds of the pauses a
 
 
 class RecordedTest(NamedTuple):
-    """A recorded test holds the steps that a journal makes, and what was learned from it."""
+    """A `RecordedTest` holds the test steps that were read from a journal.
+
+    It also says which parts of their screens change by themselves, and so must be ignored.
+    """
 
     steps: list[TestStep]
     meta: Json
@@ -34,27 +41,30 @@ class RecordedTest(NamedTuple):
 
     @property
     def masks(self) -> Masks:
-        """Return the masks that the journal stores, and those that were learned from it."""
+        """Return the patterns of text to ignore: those in the journal, and newly learned ones."""
         return Masks.stored_in(self.meta) | as_masks(self.learned)
 
     @property
     def moving(self) -> dict[int, set[Cell]]:
-        """Return the moving cells of each step, by the step's number."""
+        """Return the screen cells that change by themselves, as a spinner's do, by step number."""
         return moving_by_number(self.steps)
 
 
 def moving_by_number(steps: Iterable[TestStep]) -> dict[int, set[Cell]]:
-    """Return the moving cells of each step that has a number of its own, by that number."""
+    """Map each step's number to its screen cells that change by themselves, as a spinner's do.
+
+    Steps for screens drawn between two calls are left out, since they have no number of their own.
+    """
     return {step.call.number: step.moving for step in steps if step.is_numbered}
 
 
 def moving_meta(cells: Mapping[int, set[Cell]]) -> Json:
-    """Return the entry of a journal's meta that stores these moving cells, by step number."""
+    """Return journal metadata that stores, by step number, the cells that change by themselves."""
     return {MOVING: {str(number): moving_text(each) for number, each in cells.items() if each}}
 
 
 def pauses_meta(pauses: Mapping[int, float]) -> Json:
-    """Return the entry of a journal's meta that stores these pauses, by step number."""
+    """Return journal metadata that stores, by step number, the seconds of pause after a step."""
     return {PAUSES: {str(number): round(each, 1) for number, each in pauses.items() if each}}
 
 
@@ -65,11 +75,12 @@ def read_journal(
     expects_failed_waits: bool = True,
     afterwards: Iterable[Sample] = (),
 ) -> RecordedTest:
-    """Turn a journal into the steps of a test, and learn what moves beyond the `known` masks.
+    """Turn a journal into test steps, and learn masks for screen text that changes by itself.
 
-    With `expects_failed_waits`, a `wait_for` that failed is expected to fail again. Otherwise, and
-    in any journal that `save` wrote, it must succeed. `afterwards` are frames that the app drew
-    once the journal had ended, timed from its end.
+    No mask is learned for what the `known` masks already ignore. With `expects_failed_waits`, a
+    `wait_for` that failed is expected to fail again. Otherwise, and in any journal that `save`
+    wrote, it must succeed. `afterwards` are frames that the app drew once the journal had ended,
+    timed from its end.
     """
     # A run measures text as the recorded terminal did, whatever the journal's settings say.
     meta = journal.meta | {"launch": journal.launch | {"widths": journal.widths}}
@@ -96,7 +107,10 @@ def read_journal(
 
 
 def shown_text(steps: list[TestStep]) -> str:
-    """Return all that a journal's calls say and its screens show, with no breaks between rows."""
+    """Return the screens, titles, routes and call arguments of `steps` as one string to search.
+
+    Rows are joined without newlines, so that a path which wraps onto the next row is still found.
+    """
     calls = [step.call for step in steps]
     rows = (row.text for call in calls if call.frame for row in call.frame.grid)
     others = (f"{c.arguments} {c.place} {c.lines_above} {c.frame and c.frame.title}" for c in calls)
@@ -104,7 +118,10 @@ def shown_text(steps: list[TestStep]) -> str:
 
 
 def _without_mere_motion(steps: list[TestStep], masks: Masks) -> list[TestStep]:
-    """Drop the screens between calls that show only known motion, but keep their pauses."""
+    """Return `steps` without the between-call screens in which only a clock or the like changed.
+
+    The pause after a dropped step goes to the step before it.
+    """
     kept: list[TestStep] = []
     previous = None
     for step in steps:
@@ -118,7 +135,10 @@ def _without_mere_motion(steps: list[TestStep], masks: Masks) -> list[TestStep]:
 
 
 def _shows_more(step: TestStep, previous: TestStep, masks: Masks) -> bool:
-    """Tell whether a screen between two calls shows more than the motion that is known."""
+    """Tell whether `step` has anything that `previous` lacks, beyond masked or animated cells.
+
+    That is a changed screen, lines that scrolled off, an error, or the app's exit.
+    """
     old, new = previous.call.frame, step.call.frame
     assert old and new
     has_more = step.call.lines_above or step.errors or (step.state and step.state.ended)

@@ -1,4 +1,7 @@
-"""This module turns a test's settings into the launch that runs it on this machine."""
+"""This module works out how to start a test's app on this machine, as a `Launch`.
+
+It combines the project's config, the test's settings and the user's flags.
+"""
 
 import shlex
 from collections.abc import Sequence
@@ -35,7 +38,10 @@ class RunOptions:
 
 
 def base_launch(test: Path, meta: Json, options: RunOptions, *, is_own: bool) -> Launch:
-    """Return the launch that a test's settings are laid over: its project's, or its server's."""
+    """Return the `Launch` that holds the defaults for a test, before its own settings are applied.
+
+    It comes from the project's config, or for the `replay` tool from the app that the server runs.
+    """
     if options.server:
         start = options.server
     else:
@@ -54,7 +60,11 @@ def _project_root(test: Path, meta: Json, options: RunOptions, *, is_own: bool) 
 
 
 def launch_for(test: Layer, start: Launch, options: RunOptions) -> Launch:
-    """Return the launch `start`, with a test's settings laid over it and the user's over those."""
+    """Return the `Launch` that starts a test's app.
+
+    The defaults in `start` are overridden by the settings in `test`, and those by the user's
+    `options`.
+    """
     if options.server:
         layers = _layers_for_server(test, start)
         isolation = replace(start.isolation, is_unattended=True)
@@ -88,7 +98,11 @@ def is_same_command(named: str | list[str] | None, given: list[str] | None) -> b
 
 
 def _isolation(test: Layer, root: Path, options: RunOptions) -> Isolation:
-    """Return how strictly a run of `test` is kept from the user's files, and where its code is."""
+    """Return the `Isolation` for a test run: how far the app is kept from the user's files.
+
+    It is strict for a test from outside the project, and for runs that try out keys, as `shrink`
+    does. For an outside test it may also name the folder that the app's code must come from.
+    """
     is_outside = test.author == Author.OUTSIDE_TEST
     code_folder = None
     if is_outside and options.command:
@@ -106,7 +120,11 @@ def _isolation(test: Layer, root: Path, options: RunOptions) -> Isolation:
 
 
 def _layers_for_server(test: Layer, server: Launch) -> list[Layer]:
-    """Return the layers by which a test may change how a server's own app starts."""
+    """Return the layers of settings that a test adds when the `replay` tool runs it.
+
+    The first holds the test's settings. The second grants what such a test could not otherwise set:
+    its time zone, and its arguments if they are meant for the server's program.
+    """
     values = dict(test.values)
     if values.get("profile") == server.config.profile:  # Naming it again would undo the flags.
         values.pop("profile", None)

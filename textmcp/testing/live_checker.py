@@ -23,10 +23,10 @@ NOT_STARTED = (Code.START_FAILED, Code.LOAD_FAILED)
 
 
 class LiveChecker:
-    """A live checker compares steps with a running app, and keeps what one leaves to the next.
+    """A `LiveChecker` compares a test's steps with the running app, one after another.
 
-    That is the last frame, the lines that have scrolled off and the errors that were logged. For
-    each step, call `begin`, then `check` as often as needed, and then `finish`.
+    Between steps it remembers the last screen, the lines that have scrolled off and the logged
+    errors. For each step, call `begin`, then `check` as often as needed, and then `finish`.
     """
 
     def __init__(self, test: Test, session: LiveSession) -> None:
@@ -47,10 +47,10 @@ class LiveChecker:
         return bool(self._pending_errors)
 
     def begin(self, step: TestStep | None) -> None:
-        """Get ready for `step`, or with None for the time after the last step.
+        """Get ready to check `step`. Pass None once the last step is over.
 
-        A frame that was recorded as busy may match any that the app draws on its way. So all
-        frames are noted during such a step.
+        If the app was busy when the step was recorded, the expected screen may show only briefly.
+        So during such a step, every screen that the app draws is remembered as a possible match.
         """
         if not (step and step.is_busy):
             self._drawn_while_busy = None
@@ -60,10 +60,10 @@ class LiveChecker:
             self._drawn_while_busy.see(self._session.app.terminal.frame())
 
     def check(self, step: TestStep, allowances: Allowances, call: Step) -> ComparedStep:
-        """Compare `step` with the app as it is now.
+        """Compare what `step` expects with the app as it is now, and return the comparison.
 
-        `call` has the error and the result of the step's call. If it has a status too, the app's
-        frame is taken.
+        `call` holds the error and the result of the call that was just made. The screen is captured
+        only if `call` also has a status.
         """
         actual = self._observe(step, allowances, call)
         all_errors = tuple(self._pending_errors)
@@ -92,7 +92,10 @@ class LiveChecker:
         return compared
 
     def finish(self, step: TestStep, allowances: Allowances, compared: ComparedStep) -> None:
-        """Take `compared` as the verdict on `step`, so that what follows is the next step's."""
+        """End `step` with `compared` as its final result.
+
+        Later output and errors count for the next step.
+        """
         actual = compared.actual
         assert actual
         self._pending_errors[:] = self._sort_errors(step, allowances, actual).later
@@ -106,7 +109,7 @@ class LiveChecker:
                 self._scrolled.end_step()
 
     def _follow(self, app: App) -> None:
-        """Start to follow an app that has just been started or reloaded."""
+        """Reset the per-app state and listen to the output of `app`, which has just (re)started."""
         self._crash = None
         self._reported_state = None
         self._scrolled.follow(app.terminal)
@@ -120,7 +123,7 @@ class LiveChecker:
         note_frame()
 
     def _observe(self, step: TestStep, allowances: Allowances, call: Step) -> Step:
-        """Return the actual side of `step`: its call, with what the app has shown and logged."""
+        """Return what really happened in `step`: `call`, plus the app's screen and new errors."""
         actual = call
         if call.status:
             shown = self._session.steps.observe(call.status, call.tool, call.arguments)

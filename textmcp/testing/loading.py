@@ -50,8 +50,8 @@ def load_test(
 ) -> Test:
     """Read a `.steps` file or a journal, and return it as a test. Nothing is run.
 
-    `is_own` says whether it belongs to the user's project. `masks` are added to its own, and
-    `last_step` cuts it short.
+    `is_own` says whether the file belongs to the user's project, and so is trusted. `masks` are
+    added to the test's masks. Steps after number `last_step` are dropped.
     """
     options, masks = options or RunOptions(), masks or Masks()
     file = read_steps(path) if is_steps(path) else None
@@ -94,13 +94,13 @@ def load_test(
 
 
 def describe_test(test: Test) -> str:
-    """Return one line that names all that will take effect when `test` runs."""
+    """Return one line that names the command, folder and settings that `test` runs with."""
     typed = (name for step in test.steps for name in step.call.secrets)
     return describe_run(test.launch, [*test.meta.get("secrets", []), *typed])
 
 
 def has_new_command(test: Test) -> bool:
-    """Tell whether `test` is going to run another command than the one that it names."""
+    """Tell whether `test` will run a command other than the one that is stored in its file."""
     named, given = (
         test.meta["launch"].get("command"),
         test.launch.portable_settings().get("command"),
@@ -109,7 +109,10 @@ def has_new_command(test: Test) -> bool:
 
 
 def ignored_settings(test: Test) -> list[str]:
-    """Return which of the test's own settings the `replay` tool has replaced by its server's."""
+    """Return the names of the settings in `test`, such as "env", that its run will not use.
+
+    The `replay` tool starts the server's app, whose settings take the place of these.
+    """
     own, used = (
         test.meta["launch"],
         test.launch.config.model_dump() | test.launch.portable_settings(),
@@ -136,9 +139,10 @@ def _up_to(steps: list[TestStep], last: int, test: Path) -> list[TestStep]:
 
 
 def _with_secrets(meta: Json, typed: list[str], options: RunOptions) -> Json:
-    """Return a test's settings with their secrets filled in from the environment.
+    """Return a test's launch settings with redacted secrets restored from environment variables.
 
-    This raises if a secret that the launch or the `typed` text needs is not set.
+    Raise if a variable is missing, for those secrets or for the ones in `typed`, which names the
+    secrets that the test's steps type.
     """
     at_launch = [] if options.server else meta.get("secrets", [])  # A server's app has its own.
     variables = options.flags.get("env") or {}
@@ -149,7 +153,10 @@ def _with_secrets(meta: Json, typed: list[str], options: RunOptions) -> Json:
 
 
 def _as_journal_layer(layer: Layer, start: Launch, files: list[StoredFile] | None) -> Layer:
-    """Return `layer` marked as a journal's, with the files of the fixture that it stores."""
+    """Return the settings `layer`, marked as coming from a journal and with `files` attached.
+
+    `files` are the journal's copy of the folder that the app started in.
+    """
     if files and layer.author != Author.OUTSIDE_TEST:  # A stranger gets no secret of the project.
         files = _with_project_secrets(files, layer.values, start.root)
     values = {"profile": None} | layer.values  # A journal with no profile was recorded without one.
@@ -158,7 +165,10 @@ def _as_journal_layer(layer: Layer, start: Launch, files: list[StoredFile] | Non
 
 
 def _with_project_secrets(stored: list[StoredFile], settings: Json, root: Path) -> list[StoredFile]:
-    """Return a journal's fixture with its secrets restored from the project's own copy of it."""
+    """Return the fixture files `stored` in a journal, with their redacted secrets restored.
+
+    The values come from the original fixture folder, if the project still has it.
+    """
     with suppress(TextmcpError, OSError, ValueError):  # The folder may have gone since.
         folder = folder_at(str(settings["fixture"]), root).resolve()
         if folder.is_relative_to(root.resolve()):
@@ -167,7 +177,7 @@ def _with_project_secrets(stored: list[StoredFile], settings: Json, root: Path) 
 
 
 def _launch(layer: Layer, start: Launch, options: RunOptions, file: StepsFile | None) -> Launch:
-    """Return a test's launch. A bad fixture in a `.steps` file is reported with its line."""
+    """Return the `Launch` for a test. An error about its fixture names the `.steps` launch line."""
     try:
         return launch_for(layer, start, options)
     except TextmcpError as error:
@@ -177,7 +187,7 @@ def _launch(layer: Layer, start: Launch, options: RunOptions, file: StepsFile | 
 
 
 def _masks_of_config(launch: Launch, steps: list[TestStep]) -> Masks:
-    """Return the config's masks for the launch, and for each profile that a step switches to."""
+    """Return the masks (patterns of text to ignore) of each config profile that a test uses."""
     calls = (step.call for step in steps if step.restarts and not step.call.error)
     names = {launch.project.known_profile(str(call.arguments.get("profile"))) for call in calls} - {
         None

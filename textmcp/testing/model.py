@@ -1,4 +1,4 @@
-"""This module defines a test, into which both a `.steps` file and a journal are loaded."""
+"""This module defines `Test` and its steps. Both `.steps` files and journals load as a `Test`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 class SourceLine(NamedTuple):
-    """A source line is one thing that a line of a `.steps` file says. A line may say several."""
+    """A `SourceLine` is one expectation in a `.steps` file, with the number of its line.
+
+    A line such as `= idle  cursor: 4,2` holds two expectations, and so makes two of these.
+    """
 
     number: int
     subject: str  # This is the subject of the `Difference` that arises if the line does not hold.
@@ -46,15 +49,16 @@ class TestStep:
 
     @property
     def is_numbered(self) -> bool:
-        """Tell whether the step has a number of its own.
+        """Tell whether the step is a call or the end of the test, which have their own numbers.
 
-        A screen that the app drew between two calls shares the number of the first.
+        Any other step is a screen that the app drew between two calls, and shares the earlier
+        call's number.
         """
         return self.is_call or self.is_end
 
     @property
     def is_input(self) -> bool:
-        """Tell whether the step gives the app something to answer."""
+        """Tell whether the step's call acts on the app, as `press` does, and does not only read."""
         return self.is_call and traits_of(self.call.tool).effect == "acts"
 
     @property
@@ -85,7 +89,7 @@ class TestStep:
 
     @property
     def says_nothing_else(self) -> bool:
-        """Tell whether the step has `= nothing else`, so all that it omits must stay the same."""
+        """Tell whether the step has `= nothing else`: what it omits must be unchanged."""
         return any(isinstance(assertion, NothingElse) for assertion in self.assertions)
 
     @property
@@ -95,7 +99,10 @@ class TestStep:
 
     @property
     def is_hand_written(self) -> bool:
-        """Tell whether a person wrote what the step expects, so that its timing is unknown."""
+        """Tell whether the step seems to be written by hand, and so has no recorded timing.
+
+        That is a `.steps` step with neither `= nothing else`, which textmcp writes, nor a lone `|`.
+        """
         return bool(self.line) and not (self.says_nothing_else or self.asks_for_a_frame)
 
 

@@ -1,6 +1,6 @@
-"""This module advises what to try when a test fails by noise, such as a time or an id.
+"""This module gives advice when a test fails on values that vary by run, such as times or ids.
 
-It prefers a fixed clock or seed to a mask, since those hide nothing.
+It recommends a fixed clock or random seed over a mask, since a mask also hides real changes.
 """
 
 import re
@@ -29,7 +29,10 @@ PADDING = re.compile(r"[ ─━═]*")
 
 
 class Fix(NamedTuple):
-    """A fix names the values that a setting makes the same in each run, and how to set it."""
+    """A `Fix` holds the wording of the advice to set a fixed clock or a fixed random seed.
+
+    It has the kind of values that would stop varying, such as "ids", the flag, and the config line.
+    """
 
     values: str
     flag: str
@@ -47,7 +50,7 @@ BUSY_ADVICE = "If the app is meant to be busy there, say so with = busy under th
 
 
 def advice_on_failure(test: Test, outcome: Outcome) -> Iterator[str]:
-    """Yield notes on what may have made the last step of a run differ, and what to do about it."""
+    """Yield hints on why the last step of a failed test run failed, and what to do about it."""
     files, last = test.launch.files, outcome.steps[-1]
     redacted = [
         file.path for file in files or () if is_redacted(file.data.decode(errors="replace"))
@@ -70,7 +73,10 @@ def advice_on_failure(test: Test, outcome: Outcome) -> Iterator[str]:
 def advice_on(
     compared_steps: Collection[ComparedStep], masks: Masks, launch: Mapping[str, Any]
 ) -> list[str]:
-    """Advise a fixed clock or seed, if these steps differ only in values that one would fix."""
+    """Return advice to set a fixed clock or random seed, if the steps differ only in times or ids.
+
+    The list is empty if anything else differs, or if `launch` has that setting already.
+    """
     causes = set()
     for cause in (cause for compared in compared_steps for cause in causes_of(compared, masks)):
         if cause not in unset_settings(launch, [cause]):
@@ -123,7 +129,10 @@ def differing_lines(compared: ComparedStep) -> list[tuple[str, ...]]:
 
 
 def differing_part(compared: ComparedStep) -> Step:
-    """Return the actual side of a step, with the expected rows and facts where those passed."""
+    """Return the actual step, with whatever passed the comparison replaced by the expected value.
+
+    Rows, title, route and errors then differ from the expected step only where the test failed.
+    """
     old, new = compared.expected, compared.actual
     assert old and new
     if compared.subjects.isdisjoint(("title", "route")):
@@ -139,9 +148,9 @@ def differing_part(compared: ComparedStep) -> Step:
 
 
 def versions_of(steps: list[Step]) -> Iterator[tuple[str, ...]]:
-    """Yield each line of text that a test compares, with its version in each of several runs.
+    """Yield a tuple for each compared line of text, holding that line from each of `steps`.
 
-    `steps` are the same step of the test, as each of those runs had it.
+    `steps` are the same step of a test, as seen in different runs.
     """
     for part in zip(*map(_texts, steps), strict=True):
         if all(lines is not None for lines in part):
@@ -150,7 +159,11 @@ def versions_of(steps: list[Step]) -> Iterator[tuple[str, ...]]:
 
 
 def _texts(step: Step) -> list[Collection[str] | None]:
-    """Return the lines of each part of a step that is compared, or None where it lacks a part."""
+    """Return the lines of text that a test compares in `step`, in five groups.
+
+    They are title and route, screen, scrolled-off lines, call result, and errors. A group that the
+    step lacks is None.
+    """
     frame = step.frame
     return [
         [title_of(step) or "", step.place.href or ""],

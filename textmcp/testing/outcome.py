@@ -25,7 +25,7 @@ def step_list(numbers: Sequence[int]) -> str:
 
 
 class Difference(NamedTuple):
-    """A difference is one way in which a step is not as expected."""
+    """A `Difference` is one mismatch between what a test step expects and what the app did."""
 
     subject: str  # It is a word such as "text", "style", "cursor", "state" or "call".
     message: str
@@ -50,7 +50,7 @@ class ComparedStep:
     waited: float = 0.0  # The run waited this many milliseconds in vain for the step to pass.
 
     def plus(self, more: Iterable[Difference]) -> "ComparedStep":
-        """Return a copy that has more differences."""
+        """Return a copy of this comparison with the differences in `more` added."""
         return replace(self, differences=(*self.differences, *more))
 
     @property
@@ -74,13 +74,16 @@ class ComparedStep:
 
     @property
     def frames(self) -> tuple[Frame, Frame] | None:
-        """Return the expected and the actual frame at one size, or None if either is missing."""
+        """Return the expected and the actual screen, padded to the same size.
+
+        Return None if either is missing.
+        """
         old, new = (step and step.frame for step in (self.expected, self.actual))
         return padded_to_same_size(old, new) if old and new else None
 
     @property
     def step(self) -> Step:
-        """Return the expected side of the step, or the actual side if there is no other."""
+        """Return the expected step, or the actual one if no step was expected."""
         step = self.expected or self.actual
         assert step is not None
         return step
@@ -116,9 +119,8 @@ class Outcome:
     context: FailureContext = field(default_factory=FailureContext)
 
     # These fields are about updates.
-    changed: list[ComparedStep] | None = (
-        None  # An update accepted these. It is None if none was made.
-    )
+    # An update accepted the changes in these steps. It is None if no update was made.
+    changed: list[ComparedStep] | None = None
     may_be_updated: bool = False  # An update would accept the step that differs.
     may_be_forced: bool = False  # An update has refused that step, but would accept it by force.
 
@@ -139,14 +141,14 @@ class Outcome:
 
     @property
     def place(self) -> str:
-        """Return the test's name, followed by the line at fault if it is a `.steps` file."""
+        """Return the test's name, as `name:line` if a line of its `.steps` file has failed."""
         line = next((compared.line for compared in self.differing), None)
         return f"{self.name}:{line}" if line else self.name
 
     def note_ignored_cells(self) -> None:
-        """Add notes on the steps in which redacted or moving cells were not compared.
+        """Add notes that list the steps in which redacted or animated cells were not compared.
 
-        Masks need no note, since they are in plain sight in the test.
+        Cells hidden by a mask get no note, since the user can see the masks in the test.
         """
         for reason in (REDACTED, MOVING):
             ignoring = (
@@ -161,7 +163,10 @@ class Outcome:
 
     @property
     def culprit(self) -> ComparedStep | None:
-        """Return the step that a report leads with: a crash, or else the first that differs."""
+        """Return the failing step to report first, or None if no step failed.
+
+        That is a step in which the app crashed, or else the earliest failing one.
+        """
         differing = self.differing
         return next(
             (compared for compared in differing if compared.crash),

@@ -12,9 +12,9 @@ from textmcp.testing.verdict_rules import RunKind
 
 
 def prepare_reproduction(test: Test, journal: Path | None, *, verbose: bool = False) -> TestRun:
-    """Return a run of `test` that goes on past differences, and that has not started yet.
+    """Return an unstarted `TestRun` of `test` that carries on even if a step fails.
 
-    The caller starts its session, takes its steps, and later closes the session.
+    The caller starts the run's session, calls `take_steps`, and later closes the session.
     """
     if journal:  # The journal stays where it is written, so it names the root from there.
         test = replace(test, meta=test.meta | {"root": root_as_stored(test.launch.root, journal)})
@@ -22,7 +22,7 @@ def prepare_reproduction(test: Test, journal: Path | None, *, verbose: bool = Fa
 
 
 def describe_reproduction(run: TestRun, outcome: Outcome) -> str:
-    """Return one line that says how far a reproduction ran, and where it first differed."""
+    """Return one line that says how far a replay got, and where it first differed from the test."""
     if outcome.error:
         return f"{outcome.name}: {one_line(outcome.error, 300)}"
     last = max(step.call.number for step, _ in run.taken if not step.is_end)

@@ -1,6 +1,6 @@
-"""This module tells the user all that will take effect when a test runs.
+"""This module tells the user what a test will run: its command, folder, services and settings.
 
-It describes the very launch that is run, so the words and the run cannot disagree.
+The text is built from the same `Launch` object that starts the app, so the two cannot disagree.
 """
 
 import json
@@ -70,7 +70,10 @@ def _folder_in_words(launch: Launch) -> str:
 
 
 def _files_and_secrets(launch: Launch, variables: list[str]) -> Iterator[str]:
-    """Yield phrases that name the files that an outside test brings, and the secrets it gets."""
+    """Yield phrases that list a test's fixture files, and the secret `variables` it will be given.
+
+    They are shown for a test from outside the user's project.
+    """
     if names := [file.path for file in launch.files or () if not stat.S_ISDIR(file.mode)]:
         more = f" and {len(names) - MAX_FILES} more" if len(names) > MAX_FILES else ""
         yield f"its fixture holds {shlex.join(names[:MAX_FILES])}{more}"
@@ -79,9 +82,10 @@ def _files_and_secrets(launch: Launch, variables: list[str]) -> Iterator[str]:
 
 
 def _own_secret_hider(launch: Launch, variables: list[str]) -> Callable[[str], str]:
-    """Return a function that replaces the user's own secrets in a text by their names.
+    """Return a function that replaces the user's secrets in a text by names such as `${TOKEN}`.
 
-    It hides nothing else, so that a stranger cannot hide a command by calling it a secret.
+    Only values from the user's environment and config are replaced. Otherwise the author of an
+    outside test could hide a command from the user by making it look like a secret.
     """
     names = {os.environ.get(variable, ""): variable for variable in variables}
     if not launch.isolation.has_foreign_config:

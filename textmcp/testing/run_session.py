@@ -1,4 +1,7 @@
-"""This module makes the session in which a test runs, and fits the test's calls to it."""
+"""This module creates the session in which a test runs, and prepares the arguments of its calls.
+
+Redacted secrets and recorded folder paths in the arguments are replaced by this run's values.
+"""
 
 import os
 import re
@@ -18,7 +21,10 @@ FROM_OUTSIDE = "from_outside"
 
 
 def session_for(test: Test, journal: Path | None, *, verbose: bool = False) -> LiveSession:
-    """Return a new session for `test`, whose journal stores the test's masks and its root."""
+    """Return a new, unstarted session in which to run `test`.
+
+    The session's journal stores the test's masks and the path of its project.
+    """
     meta = Masks.stored_in(test.meta).to_meta() | {"root": test.meta.get("root", ".")}
     if test.meta.get("redacted"):
         meta["redacted"] = True
@@ -33,7 +39,7 @@ def arguments_for(test: Test, step: TestStep, session: LiveSession) -> Json:
 
 
 def with_secrets(test: Test, step: TestStep) -> Json:
-    """Return the arguments of a step's call, with the environment's secrets in place of stars."""
+    """Return a step's call arguments, with redacted secrets restored from the environment."""
     call = step.call
     if not call.secrets:
         return call.arguments
@@ -43,7 +49,7 @@ def with_secrets(test: Test, step: TestStep) -> Json:
 
 
 def in_folders_of(session: LiveSession, test: Test, arguments: Json) -> Json:
-    """Return a call's arguments with the run's own folders in place of the recorded ones."""
+    """Return `arguments` with the recorded project and home paths replaced by this run's."""
     launch = session.launch
     recorded = {each.reason: each.recorded for each in test.masks.stand_ins}
     folders = f"(?P<project>{recorded[builtin_masks.PROJECT]})|{recorded[builtin_masks.HOME]}"

@@ -1,4 +1,7 @@
-"""The runner makes each call of a test, and checks its step until that passes or time is up."""
+"""This module runs a test: it makes each call, and checks what the app then shows.
+
+A check that fails is repeated until it passes or times out.
+"""
 
 import os
 import time
@@ -35,7 +38,7 @@ RECHECK_SETTLE = 0.01  # The app has this many seconds to settle each time a ste
 
 
 class TakenStep(NamedTuple):
-    """A taken step holds a step of the test, and how the app compared with it."""
+    """A `TakenStep` pairs a test step that has been run with the result of checking it."""
 
     step: TestStep
     compared: ComparedStep
@@ -44,7 +47,10 @@ class TakenStep(NamedTuple):
 def run_test(
     test: Test, *, keep_failure: Path | None = None, cancelled: Callable[[], bool] = never
 ) -> Outcome:
-    """Run a test up to its first difference. If it fails, keep its journal at `keep_failure`."""
+    """Run `test` until a step fails, and return the outcome.
+
+    If a step fails, save the run's journal at the path `keep_failure`.
+    """
     run = TestRun(test, RunKind.TEST)
     outcome = run.play(cancelled)
     if not outcome.same:
@@ -53,7 +59,7 @@ def run_test(
 
 
 class TestRun:
-    """A test run takes the steps of a test, once, in a session of its own."""
+    """A `TestRun` runs the steps of one test once, in a new session."""
 
     def __init__(
         self, test: Test, kind: RunKind, journal: Path | None = SCRATCH, *, verbose: bool = False
@@ -107,7 +113,7 @@ class TestRun:
         return outcome
 
     def keep_journal(self, outcome: Outcome, place: Path | None) -> None:
-        """Save the run's journal at `place`, if one is given, and name it in `outcome`."""
+        """Save the run's journal at the path `place`, if given, and note that in `outcome.kept`."""
         if place and (journal := self.session.recorder.scratch):
             with suppress(TextmcpError):  # The difference matters more than its journal.
                 make_ignored_folder(place.parent)
@@ -116,7 +122,10 @@ class TestRun:
                 outcome.kept = os.path.relpath(place)
 
     def _take_all(self) -> str | None:
-        """Take steps until the policy stops the run. If the app could not start, return why."""
+        """Run the steps in order, until they end or one fails in a way that stops this kind of run.
+
+        Return an error message if the app could not start, and otherwise None.
+        """
         steps = self._test.steps
         if failure := start_failure(self.session, steps[0]):
             return failure
@@ -164,7 +173,7 @@ class TestRun:
         return _as_journaled(compared, call.stored)
 
     def _judge(self, step: TestStep, allowances: Allowances, call: Call) -> ComparedStep:
-        """Check a step whose call has been made, and if it differs, give it time to pass."""
+        """Compare the app with `step` after its call, retrying for a while if they differ."""
         session, has_app = self.session, self.session.has_app
         ended_call = Step(
             session.steps.number, call.tool, {}, 0, 0, error=call.error_text, result=call.result
@@ -189,7 +198,7 @@ class TestRun:
     def _await_pass(
         self, step: TestStep, compared: ComparedStep, check_again: Callable[[], ComparedStep]
     ) -> ComparedStep:
-        """Check a step that differs again and again, until it passes or its time is up."""
+        """Repeat a failed check of `step` until it passes or times out. Return the last result."""
         session, began = self.session, time.monotonic()
         due = max(began, session.watcher.memory.stimulus.at + verdict_rules.time_to_draw(step))
         timers_until = began + (self._timeouts.for_timers if step.is_hand_written else 0)
@@ -222,7 +231,10 @@ class TestRun:
     def _wait_after(
         self, step: TestStep, allowances: Allowances, compared: ComparedStep
     ) -> ComparedStep:
-        """Wait out the pause or the timers after a step, and add what goes wrong to `compared`."""
+        """Wait out the recorded pause after `step`, or the app's timers after the last step.
+
+        Return `compared`, plus any crash, error or endless redrawing that was seen meanwhile.
+        """
         session = self.session
         if not session.has_app:
             return compared
@@ -242,7 +254,10 @@ class TestRun:
         return compared
 
     def _watch_the_end(self, end: TestStep, compared: ComparedStep) -> ComparedStep:
-        """Wait out the app's last timers, and add a difference if a row keeps changing."""
+        """Wait for the app's timers that are due just after the test's last step.
+
+        Return `compared`, with a difference added if a row of the screen keeps changing.
+        """
         last = end if end.needs_frame else self._test.steps[-2]
         restless = timer_waits.restless_rows(self.session, self._checker.masks, last.moving)
         has_text = any(isinstance(each, Screen) and each.has_text for each in last.assertions)
@@ -251,7 +266,7 @@ class TestRun:
     def _add_late_faults(
         self, step: TestStep, allowances: Allowances, compared: ComparedStep
     ) -> ComparedStep:
-        """Check the app's state and errors again, and blame `step` for what has come since."""
+        """Return `compared`, plus any exit, hang or logged error since `step` was checked."""
         # After its last step the app may quit, but it must not fail or hang.
         stated = None if step.is_end or step.is_busy else step.state
         call = replace(step.call, frame=None, error=None)
@@ -275,9 +290,10 @@ class TestRun:
 
 
 def _as_journaled(compared: ComparedStep, stored: Step) -> ComparedStep:
-    """Give the actual step the number, arguments and times that the run's journal has for it.
+    """Return `compared`, with the actual step's number, arguments and times taken from `stored`.
 
-    Its duration leaves out the time that was spent waiting in vain for it to pass.
+    `stored` is that step in the run's journal. Time spent on retrying a check that never passed is
+    subtracted from the duration.
     """
     assert compared.actual
     actual = replace(

@@ -1,4 +1,4 @@
-"""This module saves a running session as a test, with what was seen to move written into it."""
+"""This module saves a running session as a test that ignores clocks, spinners and the like."""
 
 import re
 from contextlib import suppress

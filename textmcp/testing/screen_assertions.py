@@ -1,4 +1,7 @@
-"""These assertions expect a screen, as a journal's frame or as a file's `|` and `~` lines."""
+"""These assertions compare the app's screen with an expected one.
+
+That comes from a journal, or from the `|` (text) and `~` (style) lines of a `.steps` file.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +21,7 @@ MAX_NAMED_ROWS = 12
 
 
 class Screen(Assertion):
-    """A screen assertion reports the rows whose text differs, and the cells whose style does."""
+    """`Screen` is the base of the assertions that compare the screen's text and styles."""
 
     @property
     def has_text(self) -> bool:
@@ -78,10 +81,9 @@ class WrittenScreen(Screen):
         return self.styles is not None
 
     def apply_to(self, step: Step, previous: Step | None, actual: Step) -> Step:
-        """Return `step` with the frame that these lines describe.
+        """Return `step` with the expected screen that this assertion's `|` and `~` lines describe.
 
-        The frame has the actual one's size. A test does not state that, as it follows from its
-        calls.
+        The screen gets its size from `actual`, since the lines do not state a size.
         """
         if not actual.frame:
             return step
@@ -117,9 +119,10 @@ class WrittenScreen(Screen):
             yield Difference("style", f"a style of the test lies outside {size}")
 
     def rewrite(self, new: Step, previous: Step | None) -> LinesBySubject:
-        """Return the lines of text and of styles that expect `new`, in the form that these have.
+        """Return new `|` (text) and `~` (style) lines that expect the screen of the step `new`.
 
-        Both kinds depend on how far the screen has scrolled, so they are written together.
+        They give the whole screen or only the changes, as the old lines did. Text and styles are
+        written together, since both depend on how far the screen has scrolled.
         """
         lines = drawing_lines(
             new,
@@ -146,7 +149,7 @@ class WrittenScreen(Screen):
 def _retyped_and_restyled(
     frames: tuple[Frame, Frame], cells: CellDifferences
 ) -> tuple[list[int], list[Cell]]:
-    """Sort the differences of two frames into rows of other text, and cells of another style."""
+    """Return the rows whose text differs between two frames, and the cells whose style differs."""
     retyped: list[int] = []
     restyled: list[Cell] = []
     for y, xs in columns_by_row(cells.expected | cells.actual).items():
@@ -170,7 +173,7 @@ def _padded(grid: Sequence[Row], height: int) -> Sequence[Row]:
 
 
 def _fits(frame: Frame, y: int, text: str) -> bool:
-    """Tell whether there is room on `frame` for a test's text of row `y`."""
+    """Tell whether `text`, which a test expects in row `y`, fits within the size of `frame`."""
     if not text.strip():
         return True
     if y >= frame.rows:
@@ -181,9 +184,9 @@ def _fits(frame: Frame, y: int, text: str) -> bool:
 
 
 def _with_text(row: Row, text: str, cols: int) -> Row:
-    """Return the actual `row` with a test's text in it.
+    """Return the actual `row` with its text replaced by the expected `text`, cut to `cols`.
 
-    A file says nothing of widths or soft wraps, so the row keeps its own.
+    The row keeps its styles and its soft-wrap flag, since a `|` line states neither.
     """
     if row.text.rstrip() == text.rstrip():
         return row

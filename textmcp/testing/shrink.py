@@ -1,4 +1,7 @@
-"""Shrinking cuts a session down to the fewest calls, and then keys, that reach the same end."""
+"""This module cuts a session down to the fewest calls and keys that still reproduce a problem.
+
+The problem is a crash, or a given text on the screen.
+"""
 
 import time
 from collections.abc import Callable, Sequence
@@ -34,7 +37,10 @@ T = TypeVar("T")
 
 
 class Piece(NamedTuple):
-    """A piece is what shrinking may take out: the call at index `origin`, or one key of it."""
+    """A `Piece` is a call, or one key of a call, that shrinking may try to remove from a session.
+
+    `origin` is the index of the call that it came from.
+    """
 
     tool: str
     arguments: Json
@@ -51,8 +57,8 @@ def shrink(
 ) -> list[Step] | None:
     """Write to `output` the shortest session found that crashes as `test` does, or shows `until`.
 
-    Return its steps. If that end is not reached again, write nothing and return None. `budget` is
-    in seconds, and `tell` is given each line of progress.
+    Return that session's steps. If the crash or the text cannot be reproduced, write nothing and
+    return None. `budget` is in seconds, and `tell` is called with each line of progress.
     """
     trial = _Trial(test, until)
     deadline = time.monotonic() + budget
@@ -89,9 +95,10 @@ def shrink(
 def minimize(
     items: list[T], keeps: Callable[[list[T]], bool], is_late: Callable[[], bool]
 ) -> list[T]:
-    """Return what is left of `items` after removing ever shorter stretches that `keeps` can spare.
+    """Return as short a sublist of `items` as can be found for which `keeps(sublist)` is true.
 
-    It ends when no single item and no pair of neighbours can go, or when `is_late` says so.
+    It tries removing large chunks, and then smaller ones. It stops when no single item and no two
+    neighbours can be removed, or when `is_late()` is true.
     """
     size = len(items)
     removed = False
@@ -115,7 +122,10 @@ def minimize(
 
 
 class _Trial:
-    """A trial runs the app on some of a test's calls, to see if it still reaches the same end."""
+    """A `_Trial` runs the app on some of a test's calls, to see if a problem still occurs.
+
+    The problem is the test's crash, or the text `until` on the screen.
+    """
 
     def __init__(self, test: Test, until: str | None) -> None:
         self._test = test
@@ -135,7 +145,7 @@ class _Trial:
         self.aim = f"show {until!r}" if until else f"end in the same crash ({self._crash})"
 
     def reproduces(self, pieces: Sequence[Piece], session: LiveSession | None = None) -> bool:
-        """Tell whether a new run of the app on `pieces` crashes alike, or shows the wanted text."""
+        """Run the calls in `pieces`, and tell whether the same crash or the sought text occurs."""
         return self._is_reached(self._run(pieces, session))
 
     def _run(self, pieces: Sequence[Piece], session: LiveSession | None = None) -> list[Step]:

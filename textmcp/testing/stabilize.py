@@ -1,8 +1,9 @@
-"""Stabilizing learns a test's noise by running it, and stores masks for that in the test.
+"""This module runs a test several times to find its noise, and stores masks that ignore it.
 
-What moves by itself, or differs between two runs of today's app, is noise. What differs only from
-the recording may be a regression, so it is masked only if it is a temporary path, or a time or a
-UUID that nothing fixes. Words are never masked. Nothing is stored unless the test then passes.
+Noise is screen text that changes by itself, or that differs between two runs of the current app.
+Text that differs only from the recording may be a regression. So it is masked only if it is a
+temporary path, or a time or a UUID in a test with no fixed clock or seed. Words are never masked.
+Nothing is stored unless the test then passes.
 """
 
 from collections.abc import Callable, Iterator
@@ -56,7 +57,7 @@ Versions = dict[int, list[Step]]
 
 
 class Noise(NamedTuple):
-    """Noise holds the masks and the moving cells that a test was found to need."""
+    """`Noise` holds what a test must ignore to pass reliably: text patterns and animated cells."""
 
     masks: list[LearnedMask]
     moving: dict[int, set[Cell]]  # Only the steps that gain moving cells are here, by number.
@@ -67,9 +68,10 @@ NO_NOISE = Noise([], {})
 
 @reusing_keepers()
 def stabilize(test: Test, runs: int, advance: Callable[[], None]) -> tuple[Noise, Outcome]:
-    """Run a test `runs` times to learn its noise, and store that in its file if it then passes.
+    """Run a test `runs` times to find what varies, and store masks for that if they make it pass.
 
-    Return what was stored, and the outcome of a run with it. `advance` is called after each run.
+    Return the stored masks and animated cells, and the outcome of the last run. `advance` is called
+    after each of the `runs`, to show progress.
     """
     versions: Versions = {}
     known = test.masks
@@ -110,7 +112,7 @@ def stabilize(test: Test, runs: int, advance: Callable[[], None]) -> tuple[Noise
 
 
 def advice_instead_of_masks(masks: list[LearnedMask], test: Test) -> str | None:
-    """Return advice to fix the app's clock or seed, if that would make these masks needless."""
+    """Return advice to set a fixed clock or random seed if that could replace `masks`, or None."""
     wanted = unset_settings(
         test.launch.portable_settings(), {SETTING_FOR.get(mask.kind, "") for mask in masks}
     )
@@ -163,7 +165,10 @@ def _with_noise(test: Test, noise: Noise) -> Test:
 
 
 def _motion_in(run: TestRun, recorded: RecordedTest) -> Noise:
-    """Return what moved during a run in the frames that the test compares, apart from words."""
+    """Return masks and cells for whatever changed by itself on the screens that `run` compared.
+
+    Cells in rows where words changed are left out, since changing words may reveal a bug.
+    """
     moved = recorded.moving
     moving = {}
     for step, compared in run.taken:
@@ -178,7 +183,10 @@ def _motion_in(run: TestRun, recorded: RecordedTest) -> Noise:
 
 
 def _needed(candidates: list[LearnedMask], known: Masks) -> list[LearnedMask]:
-    """Return those candidates that cover something that the masks before them leave uncovered."""
+    """Return the `candidates` that are not redundant.
+
+    Each hides some text that neither the `known` masks nor an earlier candidate hides.
+    """
     needed: list[LearnedMask] = []
     for mask in sorted(candidates, key=lambda mask: mask.kind == Shape.WORDS):
         if len(needed) <= MAX_MASKS and mask.adds_to(known):
@@ -219,7 +227,7 @@ def _moments(test: Test, step: Step) -> list[datetime]:
 
 
 def _with_note_on_words(test: Test, words: list[LearnedMask], outcome: Outcome) -> Outcome:
-    """Add to a failed run's outcome which words differ between runs, and why they stay unmasked."""
+    """Return `outcome` with a note on which words vary between runs, and why they are unmasked."""
     examples = "; ".join(", ".join(map(repr, mask.examples[:4])) for mask in words[:5])
     outcome.notes.append(
         f"These words differ between runs: {examples}. They may tell of a fault, so they are not"

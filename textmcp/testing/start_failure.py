@@ -1,6 +1,6 @@
-"""This module tells an app that cannot start from one that starts differently.
+"""This module detects that a test's app could not start at all, as with a syntax error.
 
-`git bisect` should skip a commit of the first kind, and blame one of the second.
+That is reported apart from a failed test, so that `git bisect` can skip such a commit.
 """
 
 import re

@@ -24,7 +24,7 @@ from textmcp.testing.verdict_rules import Allowances
 
 
 def recorded_assertions(step: Step) -> list[Assertion]:
-    """Return the assertions that expect of another run all that a journal's step has recorded."""
+    """Return assertions that require a replay to match what a journal recorded for `step`."""
     parts = repeatable_parts(step) if step.result else {}
     assertions: list[Assertion] = [Result(name, text) for name, text in parts.items()]
     if step.new_errors:
@@ -38,9 +38,11 @@ def recorded_assertions(step: Step) -> list[Assertion]:
 
 
 def all_assertions(step: TestStep, previous: Step | None) -> list[Assertion]:
-    """Return the assertions that a step states and those that it implies, in a report's order.
+    """Return the step's explicit and implied assertions, in the order in which reports list them.
 
-    `previous` is the last step that had a frame, from which `= nothing else` takes its facts.
+    Every step implies checks of the call's success, the app's state and its errors.
+    `= nothing else` also implies the route, title and cursor of `previous`, the last step with a
+    screen.
     """
     stated = step.assertions
     screens = [each for each in stated if isinstance(each, Screen)]
@@ -67,14 +69,14 @@ def check_step(
     *,
     shows_stack_trace: bool = False,
 ) -> ComparedStep:
-    """Check every assertion of `step` against `actual`, and return both sides and how they differ.
+    """Check every assertion of `step` against `actual`, and return the comparison.
 
-    `previous` is the last frame as the test has it. `drawn_while_busy` is what a busy app has drawn
-    since then.
+    `previous` is the last step with a screen, as the test expects it. `drawn_while_busy` is what a
+    busy app has drawn since then.
 
-    A stack trace has the paths and line numbers of one installation. So if the screen
-    `shows_stack_trace` of a crash that the test expects, only the status and the cause are
-    compared.
+    `shows_stack_trace` says that the screen holds a stack trace, whose paths and line numbers vary
+    between installations. If the test expects that crash, the screen is not compared, but only the
+    call's success, the app's state and its errors.
     """
     assertions, call = all_assertions(step, previous), step.call
     expected = call
@@ -104,10 +106,10 @@ def compare_steps(expected: Step, actual: Step, masks: Masks) -> ComparedStep:
 
 
 def baseline_after(step: TestStep, compared: ComparedStep, previous: Step | None) -> Step:
-    """Return the actual step, but with what the test says wherever that has passed.
+    """Return the step that the next step's "what changed" lines are relative to.
 
-    The next step's lines are relative to this baseline. So a masked value or a spinner is not
-    written again each time that it looks different.
+    It is the actual step, but with the expected rows and values wherever those passed. So an update
+    does not rewrite a masked value or a spinner each time that it looks different.
     """
     actual = compared.actual
     assert actual
@@ -139,7 +141,7 @@ def _whole_lines(rows: set[int], lines: Iterable[range]) -> set[int]:
 
 
 def _line_at_fault(step: TestStep, found: Sequence[Difference]) -> int | None:
-    """Return the first line of a `.steps` file that a difference is about, or else the call's."""
+    """Return the number of the first `.steps` line that failed, or else that of the step's call."""
     if step.line is None or any(difference.subject == "call" for difference in found):
         return step.line
     subjects = {difference.subject for difference in found}

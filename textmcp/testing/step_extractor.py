@@ -1,4 +1,7 @@
-"""This module plays a journal, to make a step of each call and of each screen between calls."""
+"""This module builds test steps from a journal, by playing its output in a terminal emulator.
+
+Each call becomes a step, and so does a screen that the app drew by itself between two calls.
+"""
 
 from dataclasses import replace
 from itertools import groupby
@@ -27,7 +30,7 @@ STILL_DRAWING = 300.0  # A busy app that has drawn this recently has not come to
 
 
 class StepExtractor:
-    """A step extractor plays a whole journal as it is made, and then holds the test's steps."""
+    """A `StepExtractor` reads a journal in its constructor, and puts test steps in `steps`."""
 
     def __init__(self, journal: JournalTables, expects_failed_waits: bool) -> None:
         self.steps: list[TestStep] = []
@@ -83,7 +86,7 @@ class StepExtractor:
             self._errors_since_frame = []  # These came of ending the app.
 
     def _sample(self) -> None:
-        """Show the frame that the output so far has drawn to `self.motion`, if it is new."""
+        """Pass the current screen to the animation detector, `self.motion`, if it may be new."""
         if not self._is_sampled:
             self._is_sampled = True
             self._sampled_at = self._output_at
@@ -92,7 +95,7 @@ class StepExtractor:
                 self._changed_at = max(self._changed_at, self._output_at)
 
     def _before_input(self, at: float, *, reloads: bool = False) -> None:
-        """Make a step of whatever the app has done by itself since the last frame was taken."""
+        """Before an input, add a step if the app has redrawn or exited since the last step."""
         self._sample()
         if (last := self._last_with_frame) and self._playback.complete:
             if self._exit_since_frame or self._frame() != last.call.frame:
@@ -105,7 +108,7 @@ class StepExtractor:
         self.motion.see_input(at)
 
     def _add_errors_to(self, step: TestStep) -> None:
-        """Make `step` expect the errors that were logged after it, and wait for them."""
+        """Make `step` expect, and wait for, the errors that were logged since the last screen."""
         others = [each for each in step.assertions if not isinstance(each, Errors)]
         step.assertions = [*others, Errors([*step.errors, *self._errors_since_frame])]
         step.call = replace(step.call, new_errors=tuple(step.errors))
@@ -113,7 +116,7 @@ class StepExtractor:
         self._errors_since_frame = []
 
     def _note_pause(self, until: float) -> None:
-        """Give the last step a pause, if the running app then had no input for long enough."""
+        """Store a pause on the last step, if the app then ran a second or more without input."""
         if last := self._last_with_frame:
             seconds = (until - self._answered_at) / 1000
             if seconds >= verdict_rules.SHORTEST_PAUSE and not (last.state and last.state.ended):
@@ -170,18 +173,20 @@ class StepExtractor:
             self.motion.see_step(len(self.steps) - 1, sample, is_busy=call.is_busy)
 
     def _as_the_end(self, call: Step) -> Step:
-        """Return a journal's last step, as idle if its frame is one that the app was idle on.
+        """Return the journal's end step, marked as idle if the last idle screen still shows.
 
-        Nobody waited for idle at the end, so an app that has done nothing may seem busy there.
+        Closing a session does not wait for idle, so an app that has done nothing may seem busy
+        there.
         """
         last = self._last_with_frame
         is_at_rest = last and not last.is_busy and last.call.frame == call.frame
         return replace(call, status=Status()) if call.is_busy and is_at_rest else call
 
     def _with_lines_above(self, call: Step) -> Step:
-        """Return `call` with the lines that have scrolled off since the last step that took them.
+        """Return `call` with the lines that have scrolled off and are in no earlier step.
 
-        How far a busy app had come is chance, so a busy step leaves its lines to the next.
+        A step in which the app was busy gets none, since how far it had scrolled is chance. Those
+        lines go to the next step.
         """
         if call.is_busy or not (call.frame and self._playback.complete):
             return call
@@ -198,7 +203,8 @@ class StepExtractor:
 def _as_arguments(inputs: list[bytes]) -> Json:
     """Return the arguments of an `input` call that sends these bytes again.
 
-    If they hold secrets, they are given as text in which each secret is one run of stars.
+    Redacted secrets appear as stars. Consecutive inputs with stars are joined, so that a secret
+    that was typed key by key becomes one string again.
     """
     texts = [data.decode(errors="replace") for data in inputs]
     if not any(map(is_redacted, texts)):

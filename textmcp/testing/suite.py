@@ -35,7 +35,7 @@ def find_tests(paths: Iterable[Path]) -> list[Path]:
 
 
 class Updating(Enum):
-    """This choice says whether a run rewrites its test to accept what differs."""
+    """`Updating` says whether a failing test is rewritten to expect what the app now does."""
 
     NO = auto()
     IF_SOUND = auto()  # It accepts no change that looks like a fault.
@@ -57,10 +57,11 @@ def check(
     in_suite: bool = False,
     cancelled: Callable[[], bool] = never,
 ) -> Outcome:
-    """Run or update one test. If it fails, its journal is kept until it next passes.
+    """Run or update one test, and return its outcome.
 
-    A journal that is replayed by itself keeps none, since it may be a stranger's, run from
-    anywhere.
+    The journal of a failed run is saved for inspection, and deleted when the test is next run. That
+    is done for `.steps` files, and for journals in a suite that is not being updated. A journal
+    that is replayed alone saves nothing, since it may be a stranger's, run from any folder.
     """
     kept = None
     if test.file or (in_suite and updating == Updating.NO):
@@ -78,7 +79,10 @@ def check(
 def check_all(
     tests: Sequence[Test], jobs: int, updating: Updating
 ) -> AbstractContextManager[Iterator[Outcome]]:
-    """Run or update `jobs` tests at a time, in a context that yields their outcomes in order."""
+    """Run or update `tests`, `jobs` at a time.
+
+    Return a context manager that provides an iterator over their outcomes, in order.
+    """
     if min(jobs, len(tests)) > 1:
         for launch in (test.launch for test in tests):
             if launch.preparation:

@@ -1,4 +1,4 @@
-"""These functions let an app's timers fire, where a run would otherwise hurry past them."""
+"""These functions wait for an app's timers to fire, which a fast replay would otherwise miss."""
 
 import time
 from collections import defaultdict
@@ -20,9 +20,9 @@ from textmcp.testing.outcome import Difference
 
 
 def time_to_last_timer(session: LiveSession, within: float, *, longer_than: float = 0) -> float:
-    """Return the seconds until the app's last timer that is due `within` so long has done its work.
+    """Return the seconds to wait so that every app timer due in the next `within` seconds has run.
 
-    It is 0 if there is no such timer. Timers that were set for `longer_than` or less do not count.
+    Return 0 if there is none. Timers that were set for `longer_than` seconds or less are ignored.
     """
     now = time.monotonic()
     waits = (wait for wait in session.watcher.memory.ours if (wait.timeout or 0) > longer_than)
@@ -31,9 +31,9 @@ def time_to_last_timer(session: LiveSession, within: float, *, longer_than: floa
 
 
 def keep_pause(session: LiveSession, seconds: float) -> None:
-    """Wait out a recorded pause, for as long as the app has a timer that falls into it.
+    """Repeat a recorded pause of `seconds`, but stop as soon as no app timer is due within it.
 
-    An event loop shows only its next timer, so the app is asked again after each.
+    An event loop reveals only its next timer, so the app is examined again after each one fires.
     """
     app, watcher = session.app, session.watcher
     stimulus = watcher.memory.stimulus
@@ -47,7 +47,10 @@ def keep_pause(session: LiveSession, seconds: float) -> None:
 
 
 def _may_have_hidden_timers(session: LiveSession) -> bool:
-    """Tell whether a thread of the app is running, or waits for something that can't be seen."""
+    """Tell whether the app may have timers that we cannot see.
+
+    That is so if one of its threads is running, or is in a state that cannot be read.
+    """
     return any(
         wait.doing in (ThreadState.UNKNOWN, ThreadState.RUNNING)
         for wait in session.watcher.memory.ours
@@ -55,10 +58,10 @@ def _may_have_hidden_timers(session: LiveSession) -> bool:
 
 
 def watch_motion(session: LiveSession, *, always: bool = False) -> list[Sample]:
-    """Watch the app long enough for a clock to tick twice, and return its frames, timed from now.
+    """Watch the screen for about two seconds, to catch a clock or an animation. Return its frames.
 
-    Unless `always` is set, an app with no timer that is due is not watched. One that has not drawn
-    by the first tick is taken to stay as it is.
+    Each has its time in milliseconds from the start of the watch. Unless `always` is set, an app
+    with no timer due is not watched. The watch ends after about one second if nothing was drawn.
     """
     app, began = session.app, time.monotonic()
     samples = [Sample(0, app.terminal.frame())]
@@ -80,14 +83,17 @@ def watch_motion(session: LiveSession, *, always: bool = False) -> list[Sample]:
 
 
 def show_motion(session: LiveSession) -> None:
-    """Watch the app for a moment, so that the journal of a short session records what moves."""
+    """Let the app run briefly, so that a short session's journal records clocks and spinners."""
     with suppress(TextmcpError), session.turn():
         if not session.app.ended:
             watch_motion(session)
 
 
 def restless_rows(session: LiveSession, masks: Masks, moving: Set[Cell]) -> list[Difference]:
-    """Wait out the timers that are about to fire, and report the first row that keeps changing."""
+    """Wait for the timers that are about to fire, and look for a row whose text keeps changing.
+
+    Return a list with one `Difference` for the first such row, or an empty list.
+    """
     app, began = session.app, time.monotonic()
     until = began + time_to_last_timer(session, verdict_rules.TIMER_HORIZON)
     shown = app.terminal.frame().visible()

@@ -1,7 +1,7 @@
-"""These functions ask the registry about a tool, and import it only then.
+"""These functions look up a tool in `actions.registry`, which they import only when called.
 
-The registry brings in all that a running session needs, which takes longer to load than `show` or
-`diff` take to run.
+The registry imports all that a running session needs, and that takes longer than the `show` and
+`diff` commands take to run.
 """
 
 from typing import TYPE_CHECKING
@@ -13,19 +13,22 @@ if TYPE_CHECKING:
 
 
 def traits_of(tool: str) -> "type[Action]":
-    """Return the class that declares what a call of `tool` does."""
+    """Return the class of the tool named `tool`, whose flags (like `sends_input`) describe it."""
     from textmcp.actions import registry
 
     return registry.traits_of(tool)
 
 
 def is_replayed(tool: str) -> bool:
-    """Tell whether a test repeats the calls of `tool` that a journal has."""
+    """Tell whether recorded calls of `tool` are made again in a replay. `save`, for one, is not."""
     from textmcp.actions import registry
 
     return tool in registry.REPLAYED
 
 
 def repeatable_parts(step: Step) -> dict[str, str]:
-    """Return the parts of a step's result that another run must give again, by their names."""
+    """Return the parts of a call's result that a replay must match, keyed by name.
+
+    For `fetch`, they are the status, the content type and the body.
+    """
     return traits_of(step.tool).repeatable_parts(step.result or "")

@@ -1,4 +1,7 @@
-"""An update makes a test expect what the app does today, unless `verdict_rules` refuses."""
+"""This module updates a test to expect what the app does now, unless that looks like a bug.
+
+`verdict_rules` decides which changes are refused.
+"""
 
 import difflib
 from collections.abc import Callable, Iterator
@@ -34,9 +37,10 @@ def update(
     keep_failure: Path | None = None,
     cancelled: Callable[[], bool] = never,
 ) -> Outcome:
-    """Run a test, and rewrite its file to expect what the app did.
+    """Run a test, rewrite its file to expect what the app did, and return the outcome.
 
-    If the update is refused, the file stays as it was, and the outcome has the step that is why.
+    If a change looks like a bug, such as a crash, the file stays as it was and the outcome shows
+    that step as failed. `forced` accepts most such changes too.
     """
     _refuse_if_redacted(test)
     run = TestRun(test, RunKind.FORCED_UPDATE if forced else RunKind.UPDATE)
@@ -75,7 +79,10 @@ def _without_differences(compared: ComparedStep) -> ComparedStep:
 
 
 def _replace_journal(test: Test, run: TestRun) -> None:
-    """Replace a test's journal by the run's, but keep the test's settings, motion and pauses."""
+    """Overwrite a test's journal with that of `run`.
+
+    The test's launch settings, ignored cells and pauses are kept.
+    """
     journal, secrets = run.session.recorder.finished_scratch(), run.session.recorder.secrets
     launch = test.launch_without_flags  # Flags are for this run alone.
     settings, names = redact_arguments(launch.portable_settings(), (), secrets)
@@ -113,9 +120,9 @@ def _rewrite_steps(test: Test, file: StepsFile, run: TestRun) -> list[str]:
 
 
 def _redacted_again(taken: TakenStep, run: TestRun, journal: ScratchStore) -> TakenStep:
-    """Return a step that differs with all secrets redacted that are known at the end of the run.
+    """Return `taken`, redacted again with all secrets known at the end of the run, if it failed.
 
-    A secret may have been recognised only after the step was taken.
+    A secret may have been recognised only after the step ran, and must not be written to the test.
     """
     step, compared = taken
     if not (compared.actual and compared.differs):
@@ -127,7 +134,10 @@ def _redacted_again(taken: TakenStep, run: TestRun, journal: ScratchStore) -> Ta
 
 
 def _patch(old: StepsFile, new: StepsFile) -> Iterator[str]:
-    """Yield a diff for each call, so that like lines of different calls are never matched up."""
+    """Yield the lines of a diff between two versions of a `.steps` file.
+
+    Each call is diffed separately, so that equal lines under different calls are never paired.
+    """
     for earlier, step in zip_longest(old.steps, new.steps):
         before = [line.text for line in earlier.source] if earlier else []
         after = [line.text for line in step.source] if step else []

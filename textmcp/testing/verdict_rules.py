@@ -57,7 +57,10 @@ ANY_LOG = AwaitedLog(".", is_regex=True)
 
 
 class Allowances(NamedTuple):
-    """Allowances say what a step need not fail for, because of what the steps around it expect."""
+    """`Allowances` list what is tolerated in one test step, because of what nearby steps expect.
+
+    For example, an error that the next step expects may already be logged in this one.
+    """
 
     may_be_busy: bool = False
     # The test expects the app to end in this step, or before its next input.
@@ -96,7 +99,10 @@ STATE_RULES: dict[tuple[Expected, Actual], Passes] = {
 
 
 def state_passes(stated: Status | None, actual: Status, allowances: Allowances) -> bool:
-    """Tell whether the app's state passes a step that expects `stated`, or states none."""
+    """Tell whether the app's `actual` state (idle, busy or ended) is acceptable for a step.
+
+    `stated` is the state that the step expects, or None if the test does not say.
+    """
     answers: dict[Passes, bool] = {
         "always": True,
         "never": False,
@@ -130,7 +136,7 @@ def call_passes(expected: Step, actual: Step) -> bool:
 
 
 class SortedErrors(NamedTuple):
-    """Sorted errors are those that were logged, divided between a step and the steps after it."""
+    """`SortedErrors` splits logged errors into those for this step and those for later steps."""
 
     now: list[str]
     later: list[str]
@@ -139,9 +145,9 @@ class SortedErrors(NamedTuple):
 def sort_errors(
     logged: Sequence[str], step: "TestStep", allowances: Allowances, masks: Masks
 ) -> SortedErrors:
-    """Divide logged errors into those that count for `step` and those that a later step lists.
+    """Split the `logged` errors into those to check in `step` and those that a later step expects.
 
-    An error that the test waits for in the logs is in neither.
+    An error that a `wait_for` looks for in the logs is expected anyway, and goes in neither list.
     """
     _, not_listed_here = unmatched_errors(step.errors, logged, masks)
     _, not_listed = unmatched_errors(allowances.later_errors, not_listed_here, masks)
@@ -156,14 +162,21 @@ def sort_errors(
 
 
 def allowances_in_diff(old: Step) -> Allowances:
-    """Return the allowances for comparing a step of one journal with a step of another."""
+    """Return what to tolerate when the journal step `old` is compared with another journal's step.
+
+    The app may be busy if `old` was busy or is the end, and may show a stack trace if `old`
+    crashed.
+    """
     # At the end nobody waits for idle, so whether the app is busy there is chance.
     may_be_busy = old.is_busy or old.tool == END
     return Allowances(may_be_busy=may_be_busy, may_show_stack_trace=old.has_crashed)
 
 
 def excusing_state(reported: Status, step: "TestStep", allowances: Allowances) -> Allowances:
-    """Widen a step's allowances, so that a state that an earlier step differed by is told once."""
+    """Return `allowances`, widened to tolerate the exit or hang that an earlier step `reported`.
+
+    That way one crash is reported once, and not again at every later step.
+    """
     is_still_busy = step.is_end and reported.state == "busy"
     return allowances._replace(
         may_end=allowances.may_end or reported.ended,
@@ -177,7 +190,7 @@ Group = list["TestStep"]
 
 
 def allowances_for(steps: Sequence["TestStep"]) -> Iterator[Allowances]:
-    """Yield the allowances of each of a test's steps."""
+    """Yield, for each of `steps`, what it tolerates, such as an error that a later step lists."""
     groups = _group_by_input(steps)
     expected_end: Status | None = None  # The test has said that the running app ends so.
     names_cause = False  # It has also listed an error, which is why the app ends.
@@ -221,7 +234,10 @@ def _group_by_input(steps: Sequence["TestStep"]) -> list[Group]:
 
 
 def _end_expected_in(group: Group) -> Status | None:
-    """Return how the app should end, if a step says so by its state or by `wait_for exitCode`."""
+    """Return the exit status that a step in `group` expects of the app, or None if none does.
+
+    A step may give it as its state, or as the `exitCode` of a `wait_for`.
+    """
     for step in group:
         code = step.call.arguments.get("exitCode")
         if isinstance(code, int):
@@ -232,10 +248,10 @@ def _end_expected_in(group: Group) -> Status | None:
 
 
 def _which_must_be_idle(group: Group, next_input: Group) -> list[bool]:
-    """Tell of each step in a group whether it fails if the app is busy.
+    """Return, for each step in `group` (an input and the steps after it), whether it needs idle.
 
-    The app must be idle wherever a frame is compared. It must also be idle when the test ends or
-    reloads it, unless the last state that the group gave was `busy`.
+    The app must be idle wherever a screen is compared, unless that step expects `busy`. It must
+    also be idle at the end of the test and before a reload, unless the group last expected `busy`.
     """
     answers = []
     was_said_busy = False
@@ -248,7 +264,11 @@ def _which_must_be_idle(group: Group, next_input: Group) -> list[bool]:
 
 
 def _logs_awaited_in(group: Group, expected_end: Status | None) -> list[AwaitedLog]:
-    """Return the texts of errors that a group of steps expects without listing them."""
+    """Return patterns for the logged errors that the steps in `group` allow without listing them.
+
+    They are the texts that a `wait_for` seeks in the logs, or any error if the app is meant to
+    fail.
+    """
     silent = [step for step in group if not (step.errors or step.says_nothing_else)]
     awaited = [log for step in silent for log in _logs_awaited_by(step.call)]
     if expected_end and expected_end.failed and len(silent) == len(group):
@@ -284,7 +304,7 @@ MAX_ROW_CHANGES = 3  # A row is restless if it changes this often, or goes back 
 
 
 class Timeouts(NamedTuple):
-    """Timeouts say how long a step may go on differing, beyond the time that was recorded."""
+    """`Timeouts` hold the seconds for which a failing step is retried, beyond its recorded time."""
 
     usual: float
     for_idle: float = 0.0  # This applies while the app is busy, and should not be.
@@ -300,7 +320,7 @@ class Timeouts(NamedTuple):
 
 
 class RunKind(Enum):
-    """A run's kind is the reason why a test is run."""
+    """A `RunKind` says why a test is being run: to check, update, stabilize or reproduce it."""
 
     TEST = auto()
     UPDATE = auto()
@@ -311,12 +331,12 @@ class RunKind(Enum):
 
 
 class Policy(NamedTuple):
-    """A policy says how long a kind of run waits for a step, and what it does if that differs."""
+    """A `Policy` says how long a test run retries a failing step, and which failures stop it."""
 
     timeouts: Timeouts
     timeouts_after_difference: Timeouts  # Once a step has differed, later ones may well differ too.
     stops_at: Literal["a difference", "a refusal", "a refusal despite force", "nothing"]
-    watches_motion: bool = False  # The run stays at such a step, so its journal shows what moves.
+    watches_motion: bool = False  # The run lingers at failed steps, to record any animation.
 
     def stops(self, change: "Change") -> bool:
         """Tell whether the run ends at the step that `change` describes."""
@@ -332,7 +352,7 @@ class Policy(NamedTuple):
 
 
 def policy_for(kind: RunKind) -> Policy:
-    """Return the timeouts of a kind of run, and the differences that end it."""
+    """Return the `Policy` for a `kind` of test run: its timeouts, and which failures stop it."""
     full, short = Timeouts(MARGIN), Timeouts(SHORT_MARGIN)
     survey = Timeouts(SHORT_MARGIN, for_idle=MARGIN)
     until_idle = Timeouts(0, for_idle=HANG, for_busy_frame=MARGIN, for_timers=MARGIN)
@@ -352,12 +372,18 @@ def policy_for(kind: RunKind) -> Policy:
 
 
 def time_to_draw(step: "TestStep") -> float:
-    """Return how many seconds after the last input a step is due, before any timeout counts."""
+    """Return the seconds that the app gets, from the last input, to draw what `step` expects.
+
+    It is the recorded time plus a quarter. The step's timeout starts only after that.
+    """
     return min(step.after, LONGEST_WAIT) * SLOWDOWN
 
 
 def comes_by_itself(step: "TestStep") -> bool:
-    """Tell whether the test expects the app to get to a step's frame by way of other frames."""
+    """Tell whether the app is expected to show other screens before the one that `step` expects.
+
+    That is so if the step expects a busy app, or a screen that comes after a delay with no input.
+    """
     is_launch = step.call.number == 0
     return step.is_busy or bool(step.after and not step.is_input and not is_launch)
 
@@ -366,7 +392,10 @@ def comes_by_itself(step: "TestStep") -> bool:
 
 
 class Change(NamedTuple):
-    """A change holds a compared step, and all that is needed to judge an update of it."""
+    """A `Change` holds one step's comparison of expected and actual.
+
+    It adds the context that is needed to decide whether an update may accept the difference.
+    """
 
     compared: ComparedStep
     previous: ComparedStep | None  # This is the last step before it that had a frame.
@@ -375,9 +404,10 @@ class Change(NamedTuple):
 
 
 def _fails_a_call(change: Change) -> bool:
-    """Tell whether a call ended otherwise than expected, unless a journal's has begun to work.
+    """Tell whether a call failed unexpectedly, or succeeded where a `.steps` file says it fails.
 
-    Only its author may say which calls of a `.steps` file fail.
+    In a journal, a call that used to fail and now succeeds is acceptable. In a `.steps` file, only
+    the author may change which calls fail.
     """
     compared = change.compared
     is_in_steps_file = bool(compared.call_line)
@@ -418,7 +448,7 @@ def _shows_a_stack_trace(change: Change) -> bool:
 
 
 def _shows_a_secret(change: Change) -> bool:
-    """Tell whether the run has more runs of stars, which stand for secrets, than the test has."""
+    """Tell whether the app shows more redacted secrets (stars) than the expected screen."""
     actual = STAR_RUN.findall(_shown_text(change.compared.actual))
     expected = STAR_RUN.findall(_shown_text(change.compared.expected))
     return len(actual) > len(expected)
@@ -446,7 +476,7 @@ def _does_nothing(change: Change) -> bool:
 
 
 class Refusal(NamedTuple):
-    """A refusal is a kind of change that looks like a fault, so that an update leaves the test."""
+    """A `Refusal` is a kind of change that looks like a bug, so an update will not accept it."""
 
     applies_to: Callable[[Change], bool]
     reason: str  # It completes "Not updated, because ...".

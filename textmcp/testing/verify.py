@@ -1,4 +1,7 @@
-"""Checks that a journal's output draws the frames that it stores. No program is run."""
+"""This module checks that replaying a journal's stored output gives the screens that it stores.
+
+No program is run.
+"""
 
 import time
 from collections import defaultdict

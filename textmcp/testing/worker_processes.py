@@ -1,7 +1,8 @@
-"""This module does several jobs at once, in processes, since threads would share one core.
+"""This module runs jobs in parallel in worker processes, since threads would share one core.
 
-A worker lives as long as its connection. Once that closes, even because the parent was killed, the
-worker cancels its job, clears up and ends. In the standard library's pools it would wait for ever.
+A worker lives as long as its pipe to the parent. Once that closes, even because the parent was
+killed, the worker cancels its job, cleans up and exits. A worker in one of the standard library's
+pools would wait for ever instead.
 """
 
 import gc
@@ -32,10 +33,10 @@ START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 def results_of(
     work: Work[Job, Result], jobs: Sequence[Job], at_once: int, clear_up: Callable[[Job], None]
 ) -> Iterator[Iterator[Result]]:
-    """Do `work` on up to `at_once` jobs at a time, and provide the results in the jobs' order.
+    """Run `work` on all `jobs`, `at_once` at a time, and provide the results in the jobs' order.
 
-    Enter this context before starting any thread, since it forks. Leaving it cancels what still
-    runs. A worker that ends calls `clear_up` for each job, to remove what it has kept between them.
+    Enter this context before starting any thread, since it forks. Leaving it cancels unfinished
+    jobs. Before a worker exits, it calls `clear_up` on every job, to remove files kept for reuse.
     """
     if (count := min(at_once, len(jobs))) < 2:
         with reusing_keepers():

@@ -13,9 +13,9 @@ from textmcp.testing.steps.parser import StepsFile
 
 
 def steps_of(file: StepsFile) -> list[TestStep]:
-    """Return a file's steps with their calls checked, followed by a step for the end.
+    """Validate the calls of a `.steps` file, and return its steps plus a final "end" step.
 
-    As in a journal, the app must not have failed or hung by that last step.
+    The end step checks that the app has not crashed or hung after the last call.
     """
     launch, *calls = file.steps
     last = file.steps[-1]
@@ -24,9 +24,10 @@ def steps_of(file: StepsFile) -> list[TestStep]:
 
 
 def _checked(file: StepsFile, step: TestStep) -> TestStep:
-    """Check a call's arguments, and return its step with secrets in the form that a journal has.
+    """Validate the arguments of a step's call, and return the step ready to run.
 
-    That form is a run of stars for each secret, and a list of their names.
+    Its secrets are put in the form that journals use: stars in the text, and their names in
+    `call.secrets`.
     """
     tool, arguments = step.call.tool, dict(step.call.arguments)
     names = arguments.pop("secrets", [])

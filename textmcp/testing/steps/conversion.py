@@ -52,7 +52,7 @@ def write_steps(
 
 
 def notes_on(recorded: RecordedTest) -> list[str]:
-    """Return notes that tell a new test's author how it differs from the recorded session."""
+    """Return notes for the author of a new test, on what it ignores and which waits had failed."""
     notes = list(map(str, recorded.learned))
     if rows := ", ".join(map(str, sorted(recorded.rows_of_words))):
         notes.append(f"Words changed by themselves, and are left out there, in these rows: {rows}.")
@@ -76,9 +76,9 @@ def _launch_line(meta: Json, root: Path, target: Path, shown: ShownPaths) -> str
 
 
 def _secret_names_kept(stored: Json, settings: Json, names: list[str]) -> list[str]:
-    """Return the names of those secrets in a journal's `stored` settings that `settings` keeps.
+    """Return the names of the secrets that remain in `settings`, a subset of the `stored` settings.
 
-    `names` has one for each run of stars in `stored`, in order.
+    Each secret appears in `stored` as a row of stars, and `names` has their names in that order.
     """
     remaining = iter(names)
     kept = []
@@ -109,9 +109,10 @@ def _is_as_stored(root: Path, fixture: str, stored: list[StoredFile]) -> bool:
 
 
 def _write_fixture(files: list[StoredFile], original: str, test: Path, root: Path) -> Path:
-    """Unpack a fixture beside `test`, under its own name, which the app may show.
+    """Write the app's starting `files` to a folder beside `test`, and return that folder.
 
-    A folder that is there already is replaced only together with the test that starts in it.
+    It keeps the name of the `original` folder, since the app may show that name. An existing folder
+    with other content is replaced only if it is the fixture of the test being overwritten.
     """
     home = test.parent.resolve() / test.with_suffix(".files").name
     folder = home / (Path(original).name.strip(".") or "fixture")

@@ -1,4 +1,7 @@
-"""Reads and writes the `launch` line, which says what a test changes of its project's config."""
+"""This module reads and writes the `launch` line at the top of a `.steps` file.
+
+That line holds the settings in which the test differs from its project's config.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -21,7 +24,10 @@ ALWAYS_WRITTEN = ("cols", "rows")  # Every frame depends on these, so a test sta
 
 
 class _OwnKeys(Table):
-    """Holds the keys of a `launch` line that are not settings of the config."""
+    """This class validates the `launch` line's keys that belong to the test itself.
+
+    The line's other keys are config settings, which say how the app starts.
+    """
 
     root: str = "."
     masks: list[Regex] | None = None
@@ -34,7 +40,7 @@ class _OwnKeys(Table):
 
 
 def read_settings(file: StepsFile) -> Json:
-    """Check a file's `launch` line, and return it in the shape of a journal's meta."""
+    """Validate a file's `launch` line, and return its settings shaped like journal metadata."""
     launch = file.steps[0]
     given = {plain_key(name): value for name, value in launch.call.arguments.items()}
     settings = {name: value for name, value in given.items() if name not in _OwnKeys.model_fields}
@@ -61,7 +67,11 @@ def check_profiles(file: StepsFile, project: ProjectConfig) -> None:
 
 
 def settings_beyond_config(stored: Json, root: Path, masks: Masks) -> Json:
-    """Return what a `launch` line must add to the config to match a journal's settings."""
+    """Return the settings for a `launch` line: those of a journal that differ from the config.
+
+    `stored` are the journal's launch settings. The terminal's size is always included, and so are
+    any `masks` that the config of the project at `root` lacks.
+    """
     project = load_config(root)
     defaults = Config().model_dump()
     config = resolve(

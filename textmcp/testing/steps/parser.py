@@ -139,7 +139,7 @@ def _read_line(steps: list[TestStep], number: int, line: str) -> None:
 
 
 def _assertion(step: TestStep, kind: type[A]) -> A:
-    """Return the step's assertion of a kind that several lines add to, making it if need be."""
+    """Return the step's assertion of the class `kind`, first adding an empty one if it has none."""
     for assertion in step.assertions:
         if isinstance(assertion, kind):
             return assertion
@@ -151,7 +151,10 @@ def _assertion(step: TestStep, kind: type[A]) -> A:
 def _read_row(
     step: TestStep, number: str | None, is_above: str | None, text: str
 ) -> tuple[str, int]:
-    """Add a `|`, `5|` or `|^` line to `step`, and return its subject and its position."""
+    """Add a line of expected screen text (`|`, `5|` or `|^`) to `step`.
+
+    Return "text" and the row's number, or for `|^` "lines above" and the scrolled-off line's index.
+    """
     if CONTROLS.search(text):
         raise Mistake("a screen holds no tab or other control character. Write spaces.")
     if is_above:
@@ -185,7 +188,10 @@ def _read_styles(screen: WrittenScreen, text: str) -> None:
 
 
 def _read_statement(step: TestStep, number: int, statement: str) -> SourceLine:
-    """Add to `step` one of the statements on the `=` line with this number."""
+    """Add one statement of a `=` line, such as `cursor: 4,2`, to `step`.
+
+    Return the `SourceLine` that records where the statement stands in the file.
+    """
     scroll = _SCROLL.fullmatch(statement)
     if scroll or statement == UNCHANGED:
         _read_movement(_assertion(step, WrittenScreen), scroll)
@@ -241,7 +247,7 @@ def _read_seconds(name: str, text: str) -> float:
 
 
 def _read_movement(screen: WrittenScreen, scroll: re.Match[str] | None) -> None:
-    """Note that `screen` is the previous frame, scrolled as `scroll` says or else unchanged."""
+    """Apply `= scrolled N` to the expected `screen`, or `= unchanged` if `scroll` is None."""
     if screen.rows is not None:
         raise Mistake("= unchanged stands alone, and = scrolled comes before the changed rows.")
     screen.rows = {}

@@ -28,9 +28,10 @@ Edits = dict[int, list[str]]  # It maps a line's number to the lines that take i
 def updated(
     file: StepsFile, taken: Iterable[tuple[TestStep, ComparedStep]], moving: Mapping[int, set[Cell]]
 ) -> str:
-    """Return a file's text, rewritten to expect what a run did in the steps that differed.
+    """Return a `.steps` file's text, with its failed steps rewritten to expect what the app did.
 
-    `moving` has the cells that moved in that run, by the numbers of its steps.
+    `taken` pairs each step with its comparison. `moving` has the cells that changed by themselves
+    in that run, by step number.
     """
     edits: Edits = {}
     ending: list[str] = []
@@ -54,7 +55,7 @@ def updated(
 
 
 def with_settings(file: StepsFile, settings: Json) -> str:
-    """Return a file's text with `settings` on its `launch` line. Empty ones are taken off it."""
+    """Return a file's text with `settings` merged into its `launch` line. An empty value unsets."""
     launch = file.steps[0]
     merged = (launch.call.arguments | settings).items()
     call = write_call(LAUNCH, {key: value for key, value in merged if value or key not in settings})
@@ -68,7 +69,10 @@ def with_settings(file: StepsFile, settings: Json) -> str:
 
 
 def with_moving(file: StepsFile, moving: Mapping[int, set[Cell]]) -> str:
-    """Return a file's text with these moving cells under the steps that have these numbers."""
+    """Return a file's text with new `= moving` lines, which list the animated cells to ignore.
+
+    `moving` maps step numbers to those cells. Other steps stay as they are.
+    """
     edits: Edits = {}
     for step in file.steps:
         if (cells := moving.get(step.call.number, step.moving)) != step.moving:
@@ -88,7 +92,10 @@ def rewrite(file: StepsFile, text: str) -> None:
 def _new_lines(
     step: TestStep, compared: ComparedStep, new: Step, previous: Step | None, moved: set[Cell]
 ) -> LinesBySubject:
-    """Return new lines for whatever differs in a step, as each of its assertions writes them."""
+    """Return replacement `.steps` lines for the failed parts of a step.
+
+    They are grouped by what they are about, such as "text" or "cursor".
+    """
     subjects = compared.subjects
     lines: LinesBySubject = {}
     if step.is_busy and "state" in subjects:  # The app has ended, so its screen is final.
@@ -110,9 +117,10 @@ def _new_lines(
 
 
 def _replacing(file: StepsFile, step: TestStep, lines: LinesBySubject) -> Edits:
-    """Return the edits that put `lines` in place of a step's lines on the same subjects.
+    """Return the edits that replace a step's old lines by new `lines` on the same subjects.
 
-    Each new line takes the place of an old one, so comments among them stay where they were.
+    A subject is a word such as "text" or "cursor". Each new line takes the place of an old one, so
+    comments among them stay where they were.
     """
     if not step.source:
         added = [line for group in lines.values() for line in group]
@@ -152,7 +160,10 @@ def _first_line(file: StepsFile) -> int:
 
 
 def _edited(file: StepsFile, edits: Edits, ending: Iterable[str] = ()) -> str:
-    """Return a file's text with `edits` made and `ending` added, in its own line endings."""
+    """Return a file's text with `edits` applied and the `ending` lines appended.
+
+    New lines end in CRLF if the file uses that.
+    """
     end = "\r\n" if "\r\n" in file.text else "\n"
     lines = (
         "".join(new + end for new in edits[number]) if number in edits else line

@@ -1,7 +1,7 @@
-"""This module writes the `|` and `~` lines that expect a frame.
+"""This module writes an expected screen as `.steps` lines: `|` for text and `~` for styles.
 
-They say only what has changed since the previous frame. So a label stands once in a file, and a
-change to it makes a short diff.
+The lines say only what has changed since the previous screen. So a label appears once in a file,
+and a change to the label makes a short diff.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -18,9 +18,9 @@ MIN_SCROLL_SAVING = 2  # A scroll is written only if it saves more rows than thi
 
 
 def screen_lines(step: Step, previous: Step | None) -> list[str]:
-    """Return the lines for a step's text and styles, as changes from the `previous` frame.
+    """Return the `.steps` lines for a step's screen, as changes from the screen of `previous`.
 
-    If none of that frame's text is left, they give the whole screen.
+    If every row with text has changed, the lines give the whole screen instead.
     """
     lines = drawing_lines(step, previous)
     assert step.frame
@@ -37,7 +37,10 @@ def moving_text(cells: Iterable[Cell]) -> str:
 
 
 def moving_lines(cells: Collection[Cell]) -> list[str]:
-    """Return the `= moving` line for `cells`, or no line if there are none."""
+    """Return a list with the `= moving` line that tells a test to ignore the animated `cells`.
+
+    The list is empty if there are no cells.
+    """
     return [f"= moving: {moving_text(cells)}"] if cells else []
 
 
@@ -68,7 +71,7 @@ def drawing_lines(
 
 
 def _best_scroll(old: Frame, new: Frame) -> Shift | None:
-    """Return the scroll of `old` that leaves the fewest rows of `new` to write, if any helps."""
+    """Return the scroll that makes the screen `old` most like `new`, or None if none saves rows."""
 
     def cost(scroll: Shift | None) -> int:
         base = scroll.apply(old.grid) if scroll else old.grid
@@ -87,7 +90,7 @@ def _changed_rows(base: Sequence[Row], new: Frame, scroll: Shift | None) -> list
 
 
 def _style_lines(base: Sequence[Row] | None, new: Frame) -> list[str]:
-    """Return the `~` lines for the styles of `new`, as changes from `base` if that is given."""
+    """Return the `~` lines for the styles of `new`: all, or only the changes if `base` is given."""
     whole = [f"~ {line}" for line in style_lines(new.grid)] or [f"~ {NONE}"]
     if base is None or not any(row.runs for row in new.grid):
         return whole

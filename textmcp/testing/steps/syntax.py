@@ -22,7 +22,7 @@ _UNSEEN = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 class Mistake(ValueError):
-    """A mistake says what is wrong with a line. The parser adds the file's name and the line."""
+    """A `Mistake` is a syntax error in a `.steps` line. The parser adds the path and line."""
 
 
 def as_json(value: object) -> str:
@@ -63,7 +63,7 @@ def read_arguments(text: str, first: str | None) -> Json:
 
 
 def read_text(text: str) -> str | None:
-    """Parse a fact's value, which may be quoted or bare. Return None for the word `none`."""
+    """Parse the value in a line such as `= title: "Shop"`, quoted or bare. `none` gives None."""
     if not text.startswith('"'):
         return None if text == NONE else text
     value, end = _read_json(text, 0)
@@ -73,7 +73,7 @@ def read_text(text: str) -> str | None:
 
 
 def write_text(text: str | None) -> str:
-    """Return a fact's value in quotes, or the word `none` if it is empty."""
+    """Return `text` in quotes for a line such as `= title: "Shop"`, or `none` if it is empty."""
     return as_json(text) if text else NONE
 
 

@@ -1,4 +1,4 @@
-"""The writer turns a journal's steps into text that checks all that the journal would."""
+"""This module writes a journal's steps as a `.steps` file that makes the same checks."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -42,7 +42,10 @@ def write_test(steps: list[TestStep], launch: str, masks: Masks) -> str:
 def expectation_lines(
     step: Step, previous: Step | None, moving: Collection[Cell] = ()
 ) -> list[str]:
-    """Return the lines that expect all that a recorded step shows, as changes from `previous`."""
+    """Return the `.steps` lines that go under a call: its screen, state, result and errors.
+
+    The screen, route, title and cursor are written as changes from the step `previous`.
+    """
     results = [each for each in recorded_assertions(step) if isinstance(each, Result)]
     if not step.frame:
         return _lines(step, *results, Errors())
@@ -63,13 +66,16 @@ def _screen_and_state(step: Step, previous: Step | None, moving: Collection[Cell
 
 
 def _lines(step: Step, *assertions: Assertion) -> list[str]:
-    """Return the lines with which assertions of these kinds would expect `step`."""
+    """Return the `.steps` lines that each of `assertions` writes to describe `step`."""
     groups = (lines for each in assertions for lines in each.rewrite(step, None).values())
     return [line for lines in groups for line in lines]
 
 
 class _Writer:
-    """A writer collects a block of lines for each step, relative to the frame written before."""
+    """A `_Writer` builds a `.steps` file as one block of lines for each step.
+
+    It remembers the last screen that it wrote, so that the next block lists only the changes.
+    """
 
     def __init__(self, masks: Masks) -> None:
         self.blocks: list[list[str]] = []
@@ -104,9 +110,9 @@ class _Writer:
                 self._previous = None
 
     def end(self, step: TestStep) -> None:
-        """Add a `read_frame` for the last screen, unless the lines before have just stated it.
+        """Add a final `read_frame` call that checks the last screen, unless that was just done.
 
-        After a pause it is added in any case, since the screen must still hold then.
+        After a pause it is added in any case, to check that the screen has stayed the same.
         """
         is_stated = self._previous and self._is_watched and not self._has_paused
         if step.call.frame and (not is_stated or self._shows_more(step)):
@@ -128,7 +134,11 @@ class _Writer:
         return bool(compared.differs or has_settled or call.lines_above or call.new_errors)
 
     def _without_noise(self, step: TestStep) -> Step:
-        """Return a step's call, with the previous frame's rows where only noise has changed."""
+        """Return the recorded step, with unimportant changes to its screen undone.
+
+        A row in which only masked or animated cells changed keeps its previous text. That way a
+        ticking clock or a spinner does not make its row appear in every block.
+        """
         earlier = self._previous_as_expected(step)
         if not earlier or earlier.is_busy or step.is_busy:
             return step.call
@@ -138,7 +148,10 @@ class _Writer:
         return baseline_after(earlier, compared, None)
 
     def _previous_as_expected(self, step: TestStep) -> TestStep | None:
-        """Return a step that expects the previous frame again, if it and `step` have frames."""
+        """Return a test step that expects the last written screen, to compare `step` against.
+
+        Return None if no screen has been written, or if `step` has none.
+        """
         if not (self._previous and step.call.frame):
             return None
         screen = replace(
@@ -151,7 +164,7 @@ class _Writer:
 
 
 def _call_line(call: Step, all_secrets: list[str]) -> str | None:
-    """Return the line for a recorded call, or None if its arguments were refused."""
+    """Return the `.steps` line for a recorded call, or None if the call had invalid arguments."""
     action = traits_of(call.tool)
     try:
         parse(action, call.tool, call.arguments)
