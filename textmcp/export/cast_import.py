@@ -1,4 +1,7 @@
-"""Imports an asciicast as a journal. That has no command, so nothing can ever run it."""
+"""This module converts an asciicast (an asciinema recording) into a journal.
+
+The journal records no command, so it can be viewed but never run again.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -33,14 +36,20 @@ TAIL_CHARS = 200
 
 
 class Imported(NamedTuple):
-    """Holds the number of steps that an import made, and its notes for the user."""
+    """An `Imported` is the result of importing an asciicast: a count of steps, and
+    notes for the user.
+    """
 
     steps: int
     notes: list[str]
 
 
 def import_cast(source: Path, target: Path, advance: Callable[[], None] = lambda: None) -> Imported:
-    """Write the asciicast `source` as the new journal `target`. `advance` is called per event."""
+    """Convert the asciicast `source` into the new journal `target`, and return a step
+    count and notes.
+
+    `advance` is called for each event of the asciicast, to show progress.
+    """
     check_target(target, over="nothing")
     try:
         # Undecodable bytes are kept, so that the reader can name their line.
@@ -85,7 +94,10 @@ def _meta(cast: Cast) -> Json:
 
 
 class _StepWriter:
-    """Writes a cast's events to a journal, and cuts them into steps."""
+    """A `_StepWriter` writes an asciicast's events to a journal, and groups them into steps.
+
+    A step ends at a pause in the output, at a marker, or when the program exits.
+    """
 
     def __init__(self, store: Store, size: Size) -> None:
         self.steps = 0

@@ -1,9 +1,9 @@
-"""Reads an asciicast of any version.
+"""This module parses an asciicast (an asciinema recording) of version 1, 2 or 3.
 
-Version 1 is one JSON document, and the others are a header and then an event a line. Version 2
-gives each event's time since the start, and the others since the event before. A last line that was
-cut off, as by a recorder that was killed, is skipped with a note. Any other line that cannot be
-read is an error, since the screens after it would be wrong.
+Version 1 is one JSON document. Versions 2 and 3 have a header line, and then one event on each
+line. Version 2 gives each event's time since the start, and versions 1 and 3 since the event
+before. A last line that was cut off, as by a recorder that was killed, is skipped with a note. Any
+other line that cannot be read is an error, since the screens after it would be wrong.
 """
 
 import json
@@ -49,7 +49,10 @@ USUAL_SIZE = Size(80, 24)
 
 
 class Cast:
-    """Parses an asciicast from a file opened with `errors="surrogateescape"`. Iterate it once."""
+    """A `Cast` parses an asciicast file: the header at once, and the events as it is iterated.
+
+    It can be iterated only once. Open the file with `errors="surrogateescape"`.
+    """
 
     def __init__(self, file: TextIO, name: str) -> None:
         self.name = name
@@ -91,7 +94,11 @@ class Cast:
                 yield clock, cast_event
 
     def _presentation(self, header: Json) -> Json:
-        """Return the header's title, theme and longest pause, as a journal's launch settings."""
+        """Return the title, theme and `idle_time_limit` of an asciicast's header,
+        where they are valid.
+
+        The result has the keys under which a journal's launch settings store them.
+        """
         kept: Json = {}
         if isinstance(title := header.get("title"), str) and title.strip():
             kept["title"] = one_line(title, MAX_TITLE_CHARS)
@@ -106,7 +113,11 @@ class Cast:
         return kept
 
     def _parse_event(self, code: object, data: object) -> CastEvent | None:
-        """Parse one event. Return None for an unknown code, and for input, which may be secret."""
+        """Return the output, resize, marker or exit that an asciicast event's code
+        and data describe.
+
+        Return None for an unknown code, and for typed input, which may be secret.
+        """
         if code == "x":
             if not EXIT_STATUS.fullmatch(str(data)):
                 raise self._fault(f"{_shown(data)} is not an exit status")
@@ -152,7 +163,9 @@ class Cast:
             raise self._fault(f"{error}. {hint}") from None
 
     def _stdout(self, document: Json) -> Iterator[object]:
-        """Yield the output of a version 1 cast, in the form of the events of later versions."""
+        """Yield each entry of a version 1 asciicast's `stdout` list as an event
+        `[delay, "o", text]`.
+        """
         if not isinstance(entries := document.get("stdout"), list):
             raise self._fault("version 1 has a list named stdout")
         for number, entry in enumerate(entries, 1):
@@ -202,7 +215,10 @@ def _parse(text: str) -> object:
 
 
 def _is_cut_off(line: str) -> bool:
-    """Tell whether a line is the beginning of an event, and not a whole one that is wrong."""
+    """Tell whether a line that is not valid JSON is an event that was merely cut short.
+
+    It is if adding a closing bracket, and perhaps a digit or a quote, makes it a JSON list.
+    """
     # The line may stop after a value, in a number, or in a string or one of its escapes.
     for ending in ("]", "0]", '"]', '\\"]', '0000"]'):
         with suppress(RecursionError, ValueError):

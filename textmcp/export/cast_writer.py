@@ -1,7 +1,8 @@
-"""Writes a journal as an asciicast of version 2, which every asciinema plays.
+"""This module exports a journal as an asciicast of version 2, for asciinema to play.
 
-`asciinema play` sends a cast straight to the terminal. So the app's own output, which may write the
-clipboard or ask for a reply, is not copied: each frame is drawn again from its grid.
+`asciinema play` sends a recording straight to the viewer's terminal. The app's own output might
+write to the clipboard or ask for a reply, so it is not copied. Instead, each screen is painted anew
+from its cells.
 """
 
 import json
@@ -52,7 +53,9 @@ def _header(journal: Journal, frame: Frame) -> Json:
 def _events(
     timeline: Iterator[Snapshot], advance: Callable[[], None]
 ) -> Iterator[tuple[float, str, str]]:
-    """Yield the events of the cast, each as its time in seconds, its code and its data."""
+    """Yield the asciicast events that show the screens of `timeline`, each as
+    (seconds, code, data).
+    """
     shown, seconds = None, 0.0
     for at, frame, step in timeline:
         seconds = round(at / 1000, 3)

@@ -1,4 +1,4 @@
-"""Exports a journal in the format that the ending of the target's name gives."""
+"""This module exports a journal in the format that the target's extension names, such as .html."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -43,7 +43,10 @@ def export(
     overwrite: bool = False,
     advance: Callable[[], None] = lambda: None,
 ) -> list[str]:
-    """Write a redacted export as `target`, and return the lines that report on the redaction.
+    """Export `journal` to the file `target` with secrets redacted, and return report
+    lines for the user.
+
+    The extension of `target` chooses the format.
 
     `advance` is called for each step, to show progress.
     """
@@ -82,7 +85,10 @@ def _check(journal: Journal, target: Path, ending: str, step: int | None) -> Non
 
 
 def _replaceable(journal: Journal, ending: str) -> Over:
-    """Return the test of which existing files an export may replace without --overwrite."""
+    """Return the rule for which existing files an export may replace without --overwrite.
+
+    The rule depends on the extension `ending`, and recognizes earlier exports in that format.
+    """
     if ending in JOURNAL_ENDINGS:
         return partial(_is_export_of, journal)
     if ending == ".steps":
@@ -91,9 +97,10 @@ def _replaceable(journal: Journal, ending: str) -> Over:
 
 
 def _is_export_of(journal: Journal, target: Path) -> bool:
-    """Tell whether `target` is only an export of this same session, and so may be replaced.
+    """Tell whether the file `target` holds an earlier export of `journal`'s session,
+    and nothing else.
 
-    An export of another session may be the last copy of it.
+    Only then is it safe to replace. An export of another session may be that session's last copy.
     """
     with suppress(TextmcpError), Journal(target) as other:
         began = {(each.meta.get("created"), each.step(0).duration) for each in (journal, other)}

@@ -1,6 +1,6 @@
-"""Turns frames, steps and logs into the JSON that the scripts of both HTML pages read.
+"""This module turns screens, steps and logs into JSON for the session and comparison HTML pages.
 
-Its readers are frame_table.js, steps.js and logs.js in viewer/common/.
+The scripts that read this JSON are frame_table.js, steps.js and logs.js in viewer/common/.
 """
 
 import unicodedata
@@ -47,9 +47,12 @@ class StoredLog(NamedTuple):
 
 
 class FrameTable:
-    """Stores each distinct frame, row, colouring and ink once, so that a page stays small.
+    """A `FrameTable` collects the screens for an HTML page, and stores each repeated
+    part only once.
 
-    They refer to each other by their positions, which serve as ids.
+    It has four lists: frames (screens), rows, colourings (the styled ranges of a row) and inks
+    (styles with their colours resolved). Entries refer to each other by list index, which serves as
+    an id.
     """
 
     def __init__(self, theme: str | Palette) -> None:
@@ -69,7 +72,7 @@ class FrameTable:
         self._colouring = lru_cache(maxsize=4096)(self._add_colouring)
 
     def add_frame(self, frame: Frame) -> int:
-        """Store a frame unless it is known, and return its id."""
+        """Add a screen to the table, unless an equal one is there already, and return its id."""
         if frame is not self._last_frame:
             rows = self.add_rows(frame.grid, frame.cols)
             cursor = frame.cursor if frame.cursor_visible else None
@@ -80,7 +83,9 @@ class FrameTable:
         return self._last_frame_id
 
     def add_rows(self, rows: Sequence[Row], cols: int) -> tuple[int, ...]:
-        """Store the rows that are not yet known, and return the id of each row."""
+        """Add screen rows to the table, except those that it has already, and return
+        every row's id.
+        """
         if cols != self._recent_cols or len(self._recent) > MAX_RECENT_ROWS:
             self._recent.clear()
             self._recent_rows.clear()
@@ -94,7 +99,9 @@ class FrameTable:
         return tuple(ids)
 
     def add_step(self, step: Step) -> Json:
-        """Store a step's frame, and return the step as JSON."""
+        """Add a step's screen to the table, and return the step as JSON that refers
+        to the screen by id.
+        """
         tool = one_line(step.tool, 40)
         at, duration = round(step.at), round(step.duration)
         always = {"number": step.number, "tool": tool, "at": at, "duration": duration}
@@ -125,9 +132,10 @@ class FrameTable:
         }
 
     def _frames_as_differences(self) -> Iterator[StoredFrame]:
-        """Yield the frames with each row's id as its difference from the frame before.
+        """Yield the stored screens, with their row ids delta-encoded.
 
-        Most differences are a single digit, which keeps the page small.
+        Each id becomes itself minus the id of the same row in the previous screen. Most such
+        differences are a single digit, which keeps the page small.
         """
         before: tuple[int, ...] = ()
         for cols, rows, cursor, title in self._frames:
@@ -136,10 +144,11 @@ class FrameTable:
             before = rows
 
     def _add_row(self, row: Row, cols: int, pushed_wide: bool) -> int:
-        """Store a row unless it is known, and return its id.
+        """Add a screen row to the table, unless an equal one is there already, and return its id.
 
-        A wrapped row keeps its last spaces, which are part of its line. With `pushed_wide`, its
-        last cell is only the gap that a wide character left for the next row, and is dropped.
+        A wrapped row keeps its trailing spaces, since its text goes on in the next row.
+        `pushed_wide` means that the next row starts with a wide character. A blank last cell is
+        then only the gap where that character did not fit, and is dropped.
         """
         colouring, has_hidden_text = self._colouring(row.runs) if row.runs else (0, False)
         row = row.visible(cols) if has_hidden_text else row
@@ -155,7 +164,10 @@ class FrameTable:
         return self._rows.setdefault(stored, len(self._rows))
 
     def _add_colouring(self, runs: tuple[Run, ...]) -> tuple[int, bool]:
-        """Store the styles of a row, and return their id and whether they hide any text."""
+        """Store the styled ranges of one row as a single entry of the table.
+
+        Return the entry's id, and whether any range has the "hidden" attribute.
+        """
         stored = tuple(
             (start, end, self._inks.setdefault(resolve_style(style, self._theme), len(self._inks)))
             for start, end, style in runs
@@ -165,9 +177,10 @@ class FrameTable:
 
 
 def log_entries(events: Iterable[Event], starts: dict[int, float]) -> list[StoredLog]:
-    """Return log events as a page reads them, each with the position of its step.
+    """Return log events in the form that the HTML page reads, each assigned to a step.
 
-    `starts` has when the step at each position began. An entry belongs to the last step before it.
+    `starts` maps each step's index in the page to its start time. An event is assigned to the last
+    step that started before it.
     """
     positions = list(starts) or [0]
     times = list(starts.values())
@@ -186,14 +199,17 @@ def log_entries(events: Iterable[Event], starts: dict[int, float]) -> list[Store
 
 
 def page_text(text: str) -> str:
-    """Return a text of any length as a page shows it: printable, and cut if it is very long."""
+    """Return `text` made fit for an HTML page: printable, and cut short after `MAX_TEXT_CHARS`."""
     if (left_out := len(text) - MAX_TEXT_CHARS) > 0:
         text = f"{text[:MAX_TEXT_CHARS]}\n… and {left_out:,} more characters"
     return printable(text)
 
 
 def _stored_cells(cells: list[str], trim: int) -> Cells:
-    """Return a row's cells in their shortest form, without up to `trim` spaces at the end."""
+    """Return a row's cells for the page's JSON, with up to `trim` trailing spaces removed.
+
+    The result is one string if each cell is one code point, and otherwise a tuple of cells.
+    """
     text = "".join(cells)
     length = len(cells) - min(len(text) - len(text.rstrip(" ")), trim)
     if len(text) == len(cells) and all(cells):

@@ -1,7 +1,7 @@
-"""Writes a journal as an animated GIF.
+"""This module exports a journal as an animated GIF.
 
-Pillow's own writer keeps every frame in memory, so frames are written here as they are drawn,
-each as the band of rows that changed, with a palette of its own.
+Pillow's own writer keeps every frame in memory, so this one writes each frame as soon as it is
+drawn. A frame holds only the band of rows that changed, and has its own palette.
 """
 
 from collections.abc import Callable, Iterator
@@ -48,7 +48,10 @@ def _largest_size(journal: Journal) -> tuple[int, int]:
 
 
 def _held_frames(journal: Journal, advance: Callable[[], None]) -> Iterator[tuple[Frame, float]]:
-    """Yield each new frame with the milliseconds that it stays. Blank screens are left out."""
+    """Yield each screen for the GIF, with how many milliseconds to show it.
+
+    Repeated screens are left out, and so are blank ones unless there is nothing else to show.
+    """
     longest_pause = longest_pause_of(journal)
     held, since = None, 0.0
     for at, frame, step in paced(snapshots(journal, interval=FRAME_INTERVAL_MS), longest_pause):

@@ -1,9 +1,9 @@
-"""Builds the HTML pages. Each is one file, which holds its data, its styles and its script.
+"""This module builds the HTML pages, each as one file that holds its data, styles and script.
 
-A page is a folder NAME of viewer/, with a page.html, a NAME_page.js and style sheets, on top of
-those in viewer/common/. A journal's text reaches it only escaped or as JSON, which the script puts
-into text nodes. The content security policy admits that one script and style sheet, by their
-hashes, and no request at all.
+A page's sources are in viewer/NAME/: a page.html, a NAME_page.js and style sheets. All pages share
+those in viewer/common/. Text from a journal enters a page only escaped, or as JSON that the script
+puts into text nodes. The content security policy allows only the page's own script and style sheet,
+by their hashes, and no network requests.
 """
 
 import base64
@@ -33,12 +33,18 @@ def write_viewer(
     *,
     opening: int | None = None,
 ) -> None:
-    """Write the viewer of one journal, which opens at step `opening` or else at what went wrong."""
+    """Write an HTML page for browsing `journal` to the file `target`.
+
+    The page opens at step number `opening` if that is given, or else where something went wrong.
+    """
     write_page("session", target, title_of(journal), session_data(journal, opening, advance))
 
 
 def write_page(name: str, target: Path, title: str, data: Json) -> None:
-    """Write the page in viewer/`name`. Its template gets `data`, and its script gets it as DATA."""
+    """Build one self-contained HTML file, `target`, from the sources in the folder viewer/`name`.
+
+    `data` is available to the page's template as `data`, and to its script as `DATA`.
+    """
     sheets = (path for part in ("common", name) for path in sorted(SOURCES.glob(f"{part}/*.css")))
     style = "\n".join(path.read_text(encoding="utf-8") for path in sheets)
     script = _bundle(SOURCES / name / f"{name}_page.js")

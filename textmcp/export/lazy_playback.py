@@ -1,8 +1,9 @@
-"""Plays a journal back to find the rows that leave the screen, with as little drawing as possible.
+"""This module plays a journal back for an export, and draws as little of the output as it can.
 
-Drawing is the slowest part of an export, and most steps need none. A step has its frame, and says
-how many rows scrolled off. Those are the top rows of the frame before, unless there are too many,
-or the app went back up to change them. So output waits undrawn until the terminal is read.
+An export needs each step's screen, and the rows that scrolled off. Drawing is its slowest part, and
+most steps need none: a step already stores its screen, and how many rows scrolled off. Those rows
+are the top rows of the previous step's screen, unless there are too many, or the app moved up to
+change them. So output stays undrawn until the terminal is read.
 """
 
 import re
@@ -26,9 +27,11 @@ MAY_GO_UP = re.compile(rb"\x1b(?!\[[0-9;:]*[mK]|\[\?2004[hl]|\(B|[]\\])|\x08|\xc
 
 
 class LazyPlayback(Playback):
-    """Puts off drawing events until the screen is read, and collects logs and scrolled rows.
+    """A `LazyPlayback` is a `Playback` that queues events, and draws them only when
+    the screen is read.
 
-    Where drawing would take too long, it stops drawing and is no longer `complete`.
+    It also collects the log events, and the rows that scroll off. If drawing takes too long, it
+    gives up and sets `complete` to False.
     """
 
     def __init__(self, journal: Journal) -> None:
@@ -56,12 +59,18 @@ class LazyPlayback(Playback):
         return self._terminal
 
     def frame(self) -> Frame | None:
-        """Draw what is waiting and return the screen, or None if some output was not drawn."""
+        """Draw the queued events and return the screen, or None if output was missing
+        or too slow to draw.
+        """
         frame = self.terminal.frame()
         return frame if self.complete else None
 
     def end_step(self, step: Step) -> None:
-        """Collect the rows that a step scrolled off, from the frame before it if possible."""
+        """Collect the rows that scrolled off during `step`.
+
+        They are taken from the previous step's screen if possible, and otherwise by drawing the
+        output.
+        """
         if self._new and self._frame and step.frame and self._has_scrolled_rows(self._frame, step):
             self._keep(self._frame.grid[: step.scrolled], self._frame.cols)
             self._old += self._new
@@ -76,7 +85,10 @@ class LazyPlayback(Playback):
         return scrolled
 
     def _has_scrolled_rows(self, before: Frame, step: Step) -> bool:
-        """Tell whether the frame `before` a step shows all the rows that the step scrolled off."""
+        """Tell whether the rows that scrolled off during `step` are just the top rows of `before`.
+
+        `before` is the screen from before the step.
+        """
         if not step.scrolled:
             return True
         are_above_cursor = step.scrolled < before.cursor[1]
@@ -85,7 +97,9 @@ class LazyPlayback(Playback):
         )
 
     def _catch_up(self) -> None:
-        """Draw all the waiting events, and collect the rows that the new ones scroll off."""
+        """Draw all the queued events, and collect the rows that scroll off, unless
+        `end_step` already did.
+        """
         if not (self._old or self._new):
             return
         old, new = self._old, self._new
@@ -101,7 +115,10 @@ class LazyPlayback(Playback):
             self.complete = False
 
     def _draw(self, event: Event) -> Terminal:
-        """Draw an event, and return the terminal once its scrolled rows are in the scroll log."""
+        """Apply one event to the terminal now, and return the terminal.
+
+        Any rows that the event scrolled off are then in `self._scroll_log`.
+        """
         super().apply(event)
         return super().terminal
 
@@ -124,7 +141,10 @@ class LazyPlayback(Playback):
 
 
 def _joined(events: list[Event]) -> list[Event]:
-    """Merge each run of output events into one, so that the limits on rows apply to it whole."""
+    """Return `events` with consecutive output events merged into one.
+
+    The limit on how many scrolled-off rows are kept then applies once to all that output.
+    """
     if len(events) < 2:
         return events
     joined = []

@@ -1,8 +1,8 @@
-"""Writes a journal as a bug report to paste into an issue.
+"""This module writes a journal as a Markdown bug report, to paste into an issue tracker.
 
-Whatever comes from the journal stands inside a code span or a fence that it cannot close, so it
-cannot become a link, an image, HTML or a mention. Each part is bounded, so that a report of a
-usual screen fits the 65,536 characters of a GitHub comment.
+All text from the journal goes inside a code span or code block that the text cannot close, so it
+cannot become a link, an image, HTML or an @mention. Each section has a size limit, so that a report
+with a screen of usual size fits the 65,536 characters of a GitHub comment.
 """
 
 import re
@@ -23,7 +23,7 @@ MAX_LAST_ERROR_CHARS = 8000  # It is the likeliest to be a crash's whole report.
 def to_markdown(
     journal: Journal, until: int | None = None, advance: Callable[[], None] = lambda: None
 ) -> str:
-    """Return the bug report of the whole session, or of its steps up to number `until`."""
+    """Return a Markdown bug report of the whole session, or of its steps up to number `until`."""
     last = journal.step_count if until is None else journal.step(until).number
     actions: list[str] = []
     errors: list[tuple[str, str]] = []  # Each has when it happened, and its text.
@@ -105,11 +105,13 @@ def _code(text: str) -> str:
 
 
 def fenced(text: str) -> str:
-    """Return `text` as a Markdown code block that nothing in it can close."""
+    """Return `text` as a Markdown code block, with a fence too long for backticks in
+    `text` to close.
+    """
     fence = _ticks(text, at_least=3)
     return f"{fence}text\n{printable(text)}\n{fence}"
 
 
 def _ticks(text: str, at_least: int) -> str:
-    """Return a run of backticks that is longer than any in `text`."""
+    """Return a string of at least `at_least` backticks, longer than any such string in `text`."""
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,4 +1,4 @@
-"""Plays a journal in the terminal, either as it was recorded or as it is being written."""
+"""This module plays a journal in the user's terminal, or shows a running session live."""
 
 import time
 from collections.abc import Iterator
@@ -19,7 +19,11 @@ HINTS = "space pause  ←→ step  +- speed  q quit"
 
 
 class Player:
-    """Plays a journal in time and obeys the keys. It ends at the last step, unless paused."""
+    """A `Player` plays a recorded session in the terminal, with keys to pause, step
+    and change speed.
+
+    It exits after the last step, unless it is paused.
+    """
 
     def __init__(self, journal: Journal, console: PlayerConsole, speed: float) -> None:
         self._journal = journal
@@ -46,7 +50,9 @@ class Player:
             self._handle_key(key)
 
     def _catch_up(self) -> bool:
-        """Move on to the next snapshot if it is due. Return False once there are no more."""
+        """Move on to the next recorded screen if its time has come. Return False once
+        none are left.
+        """
         self._coming = self._coming or next(self._snapshots, None)
         if self._coming and self._coming.at <= self._clock:
             _, frame, step = self._coming
@@ -57,7 +63,7 @@ class Player:
         return self._coming is not None
 
     def _wait(self) -> float:
-        """Return how many seconds to wait for a key before the screen is looked at again."""
+        """Return how many seconds to wait for a key press before the display must be updated."""
         if self._paused:
             return TICK_SECONDS
         due = self._coming.at if self._coming else self._clock

@@ -1,4 +1,4 @@
-"""Draws on the user's own terminal, and reads its keys, while a journal plays in it."""
+"""This module draws on the user's real terminal, and reads key presses, while a journal plays."""
 
 import os
 import re
@@ -26,7 +26,9 @@ NO_FRAME = Frame(2, (Row(),), cursor_visible=False)
 
 
 class PlayerConsole:
-    """Shows a frame and a status bar in the user's terminal, and reads keys from it."""
+    """A `PlayerConsole` shows a recorded screen and a status bar in the user's
+    terminal, and reads keys.
+    """
 
     def __init__(self) -> None:
         self._settings = _line_settings()
@@ -47,10 +49,10 @@ class PlayerConsole:
         self._undo.close()
 
     def show(self, caption: str, hints: str, *, always_bar: bool = False) -> None:
-        """Draw `self.frame` above a status bar.
+        """Draw the screen `self.frame` above a status bar that holds `caption` and `hints`.
 
-        In a terminal just as high as the frame, the bar would hide a row, so there it is left out
-        unless `always_bar`.
+        If the terminal is exactly as tall as that screen, the bar would hide a row. It is then left
+        out, unless `always_bar`.
         """
         view = self._view(caption, hints, always_bar)
         if view != self._shown:
@@ -91,7 +93,10 @@ class PlayerConsole:
 
 @contextmanager
 def open_console() -> Iterator[PlayerConsole]:
-    """Take over the terminal. Afterwards it is as it was, with the last screen printed."""
+    """Yield a `PlayerConsole` that takes over the user's terminal during the `with` block.
+
+    Afterwards the terminal is restored, and the last screen that was shown is printed to it.
+    """
     with ExitStack() as cleanup:
         # Being terminated must restore the terminal, as Ctrl+C does.
         before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
@@ -115,7 +120,10 @@ def _line_settings() -> list[Any] | None:
 
 
 def _read_keys(settings: list[Any], cleanup: ExitStack) -> None:
-    """Have keys arrive as they are pressed. That includes ctrl+z, so that we can tidy up first."""
+    """Set the terminal to deliver each key as it is pressed, until `cleanup` restores `settings`.
+
+    Ctrl+Z arrives as a key too, so that the player can restore the terminal before it suspends.
+    """
     import termios
     import tty
 
@@ -127,7 +135,7 @@ def _read_keys(settings: list[Any], cleanup: ExitStack) -> None:
 
 
 def _cropped(frame: Frame, cols: int, rows: int) -> Frame:
-    """Return as much of a frame as fits the size, with the cursor's row in view."""
+    """Return `frame` cropped to at most `cols` by `rows`, keeping the cursor's row in view."""
     if frame.cols <= cols and frame.rows <= rows:
         return frame
     top = max(frame.cursor[1] + 1 - rows, 0) if frame.cursor_visible else 0

@@ -1,6 +1,6 @@
-"""Reads what a journal says about its session, such as its title, theme and last screen.
+"""This module reads a session's title, theme, last screen and similar facts from its journal.
 
-A journal may come from a stranger, so any part of its meta may be missing or of the wrong shape.
+A journal may be untrusted, so any of its metadata may be missing or of the wrong type.
 """
 
 import json
@@ -45,7 +45,9 @@ def theme_of(journal: Journal) -> Palette:
 
 
 def parse_palette(theme: object) -> Palette | None:
-    """Return the colours of an asciicast's theme, or None if it is not valid."""
+    """Parse the `theme` object of an asciicast's header into a `Palette`, or return
+    None if invalid.
+    """
     match theme:
         case {"fg": str(fg), "bg": str(bg), "palette": str(ansi)}:
             fg, bg, *indexed = colours = [c.strip().lower() for c in (fg, bg, *ansi.split(":"))]
@@ -55,12 +57,15 @@ def parse_palette(theme: object) -> Palette | None:
 
 
 def format_palette(palette: Palette) -> Json:
-    """Return a palette as an asciicast's theme."""
+    """Return `palette` as the `theme` object of an asciicast's header."""
     return {"fg": palette.fg, "bg": palette.bg, "palette": ":".join(palette.ansi)}
 
 
 def longest_pause_of(journal: Journal) -> float:
-    """Return the milliseconds to which a longer pause is cut when the journal is watched."""
+    """Return the longest pause, in milliseconds, to show when playing the journal.
+
+    Longer pauses are shortened to this.
+    """
     return parse_pause(journal.launch.get("idle_time_limit")) or LONGEST_PAUSE_MS
 
 
@@ -83,7 +88,10 @@ def created_at(journal: Journal) -> datetime | None:
 
 
 def facts_of(journal: Journal) -> list[tuple[str, str]]:
-    """Return labelled lines on when a session ran, its clock and seed, and its versions."""
+    """Return (label, value) pairs that say when a session was recorded, and with what software.
+
+    They include the app's fixed clock and random seed, if the session set those.
+    """
     facts = []
     if created := created_at(journal):
         facts.append(("recorded", f"{created:%Y-%m-%d %H:%M} UTC"))
@@ -95,7 +103,9 @@ def facts_of(journal: Journal) -> list[tuple[str, str]]:
 
 
 def pins_of(journal: Journal) -> list[tuple[str, str]]:
-    """Return labelled lines for the clock and the seed, if the session had them fixed."""
+    """Return (label, value) pairs for the app's clock and random seed, if the session
+    fixed them.
+    """
     facts = []
     if clock := journal.launch.get("clock"):
         manner = "running from" if journal.launch.get("clock_runs") else "stopped at"
@@ -106,7 +116,11 @@ def pins_of(journal: Journal) -> list[tuple[str, str]]:
 
 
 def settings_of(journal: Journal) -> list[tuple[str, str]]:
-    """Return all the settings that a run of the journal starts with, as labelled lines."""
+    """Return (label, value) pairs for the settings that a replay of the journal
+    starts the app with.
+
+    The terminal's size is left out.
+    """
     launch = journal.launch
     words = [*launch.get("command", ()), *map(str, _as_list(launch.get("args")))]
     command = [("command", shlex.join(words))] if words else []
@@ -124,10 +138,11 @@ def _as_list(value: object) -> list[object]:
 
 
 def last_screen(journal: Journal, step: int | None = None) -> tuple[Step, Frame] | None:
-    """Return the last frame up to `step`, with the step that has it.
+    """Return the latest step up to number `step` that stored a screen, and that
+    screen, or else None.
 
-    Without `step`, it is the last frame that shows any text, since a full-screen app leaves an
-    empty one when it exits.
+    Without `step`, prefer the journal's last screen that shows any text, since a full-screen app
+    leaves a blank one when it exits.
     """
     blank = None
     start = journal.step_count - 1 if step is None else journal.step(step).number
@@ -146,5 +161,5 @@ def picture_frame(journal: Journal, step: int | None) -> Frame:
 
 
 def no_frame(journal: Journal) -> TextmcpError:
-    """Return the error for a journal that has no frame to draw."""
+    """Return the error to raise when a journal holds no screen to export."""
     return TextmcpError(Code.BAD_FILE, f"{journal.path} has no frame to draw.")

@@ -1,4 +1,8 @@
-"""Lists the screens of a journal over time: its stored frames, and those drawn between them."""
+"""This module lists a session's screens over time, for animations and players.
+
+The screen after each step is stored in the journal. Those between steps are drawn from the recorded
+output.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -16,7 +20,9 @@ SHORTEST_STEP_MS = 400.0  # This lets the eye follow calls that came from a scri
 
 
 class Snapshot(NamedTuple):
-    """Holds the screen at one moment of a session, and the step that ends there, if any."""
+    """A `Snapshot` holds the screen at one moment of a session, and the step that
+    ends there, if any.
+    """
 
     at: float  # It is in milliseconds, and never less than that of the snapshot before.
     frame: Frame | None  # It is None for a step without one, or for output too slow to draw.
@@ -24,7 +30,7 @@ class Snapshot(NamedTuple):
 
 
 class _Drawing(NamedTuple):
-    """Holds the times of the first and the last piece of some output that is not yet shown."""
+    """A `_Drawing` is the time span of a burst of output that no snapshot shows yet."""
 
     began: float
     ended: float
@@ -37,9 +43,11 @@ def snapshots(
     after_step: int = -1,
     playback: LazyPlayback | None = None,
 ) -> Iterator[Snapshot]:
-    """Yield a snapshot for each step, and at most one every `interval` ms between steps.
+    """Yield a `Snapshot` of the screen for each step, and at most one every
+    `interval` ms between steps.
 
-    Whenever a snapshot is yielded, `playback` stands at that moment.
+    Steps up to number `after_step` are skipped. Whenever a snapshot is yielded, `playback` has been
+    given the events up to that moment and no later ones.
     """
     playback = playback or LazyPlayback(journal)
     clock = taken_at = 0.0
@@ -72,9 +80,10 @@ def snapshots(
 
 
 def _is_due(playback: Playback, coming: Event, unshown: _Drawing, earliest: float) -> bool:
-    """Tell whether to take a snapshot before the `coming` event.
+    """Tell whether to take a snapshot of the screen before applying the event `coming`.
 
-    It prefers a moment between two redraws, but does not wait long for one in a flood.
+    A pause in the output is preferred, so that the screen is not half redrawn. If output does not
+    pause, a snapshot is taken anyway after `LONGEST_DRAWING_MS`.
     """
     if coming.kind == Kind.LOG:  # The drawing may yet turn out to be a step's frame.
         return False
@@ -85,7 +94,11 @@ def _is_due(playback: Playback, coming: Event, unshown: _Drawing, earliest: floa
 
 
 def paced(exact: Iterable[Snapshot], longest_pause: float) -> Iterator[Snapshot]:
-    """Yield the same snapshots timed for watching, with long pauses cut and quick steps held."""
+    """Yield the snapshots with their times adjusted for a person to watch.
+
+    Pauses are shortened to `longest_pause` ms, and the screen after each tool call stays for at
+    least `SHORTEST_STEP_MS`.
+    """
     clock = not_before = 0.0
     previous: float | None = None
     for snapshot in exact:

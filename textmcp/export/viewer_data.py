@@ -1,4 +1,4 @@
-"""Gathers the data of a session's page: its steps, and every screen, line and log entry."""
+"""This module gathers the data for a session's HTML viewer: steps, screens, scrollback and logs."""
 
 from collections.abc import Callable
 from itertools import tee
@@ -18,7 +18,10 @@ INCOMPLETE = "From step {} on, only each step's last screen is known: the output
 
 
 def session_data(journal: Journal, opening: int | None, advance: Callable[[], None]) -> Json:
-    """Return the JSON of the viewer, which opens at step `opening` if that is given."""
+    """Return the data that a session's HTML viewer shows, ready to encode as JSON.
+
+    The viewer opens at step number `opening`, if that is given.
+    """
     frames = FrameTable(theme_of(journal))
     playback = LazyPlayback(journal)
     stored = _TimelineData(frames, playback, list(crashes_in(journal)))
@@ -47,7 +50,12 @@ class _StoredSnapshot(NamedTuple):
 
 
 class _TimelineData:
-    """Turns snapshots into JSON. Each must be added while the playback stands at it."""
+    """A `_TimelineData` gathers a session's screens, steps and scrolled-off rows for
+    the HTML viewer.
+
+    Call `add` with each snapshot before fetching the next, since it reads the playback's current
+    state.
+    """
 
     def __init__(
         self, frames: FrameTable, playback: LazyPlayback, crashes: list[PlacedCrash]
@@ -75,7 +83,7 @@ class _TimelineData:
             self._add_step(snapshot.step)
 
     def _add_step(self, step: Step) -> None:
-        if shown := self._shown_crashes.get(step.number):  # It is told at its own step.
+        if shown := self._shown_crashes.get(step.number):  # Report the crash only once.
             step = shown.without_its_errors(step)
         data: Json = self._frames.add_step(step) | {"snapshot": len(self.snapshots) - 1}
         if placed := self._crashes.get(step.number):

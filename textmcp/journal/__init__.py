@@ -1,15 +1,18 @@
-"""Stores a session as one SQLite file, a journal, and reads it back. Only this package has SQL.
+"""This package stores a session as one SQLite file, called a journal, and reads it back.
 
-A journal holds the session's ordered stream of events (`events`), and a step for each call with the
-frame that followed it. `schema` defines the tables.
+A journal holds the session's events (output, input, resizes and so on; see `events`) in order. It
+also holds a step for each tool call, with the frame (the screen) that followed the call. `schema`
+defines the tables. No other package has SQL.
 
-To write, `store` puts events and steps into a new file, and `scratch_store` into a temporary
-database. `provenance` says when and by what, and `excerpt` copies the part since the last start.
+For writing, `store` puts events and steps into a new file, and `scratch_store` into a temporary
+database. `provenance` supplies the date and the software versions, and `excerpt` copies the part of
+a journal since the app last started.
 
-To read, `reader` opens a file that anyone may have made. `archive` first takes it out of a .zip or
-.gz, and `upgrade` makes a current copy of one from an earlier release. `tables` then turns records
-into steps and events, checking each value with `value_checks`. A store reads through it too.
+For reading, `reader` opens a file that may be untrusted. `archive` first takes it out of a .zip or
+.gz, and `upgrade` converts a copy of it if an earlier release wrote it. `tables` then turns records
+into steps and events, checking each value with `value_checks`. A `Store` reads its own data back
+through `tables` too.
 
-`playback` draws the events on a terminal again, within a limit of time, and `scrollback` uses that
-to recover the lines that left the screen between two frames.
+`playback` draws the events on an emulated terminal again, within a time limit, and `scrollback`
+uses that to recover the lines that left the screen between two frames.
 """

@@ -1,4 +1,6 @@
-"""Reads and writes a journal inside a .zip or .gz, since issue trackers refuse a bare .db."""
+"""This module reads and writes a journal inside a .zip or .gz, as issue trackers
+refuse a bare .db.
+"""
 
 import gzip
 import os
@@ -28,7 +30,10 @@ METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def unpack(archive: Path, target: Path) -> None:
-    """Write the journal in `archive` as `target`. No name in the archive is used as a path."""
+    """Extract the journal from the .zip or .gz file `archive`, and write it to the path `target`.
+
+    File names inside the archive are never used as paths, so it cannot write anywhere else.
+    """
     try:
         if file_header(archive).startswith(GZIP_MAGIC):
             with gzip.open(archive) as file:
@@ -49,9 +54,10 @@ def unpack(archive: Path, target: Path) -> None:
 
 @contextmanager
 def archiving(target: Path) -> Iterator[Path]:
-    """Yield a path at which to write a journal, and then make `target` of it.
+    """Yield a path at which the caller writes a journal that is to end up as the file `target`.
 
-    The journal is compressed if `target` ends in .zip or .gz.
+    If `target` ends in .zip or .gz, the path is temporary, and the journal is compressed into
+    `target` after the block. Otherwise the path is `target` itself.
     """
     ending = target.suffix.lower()
     if ending not in (".zip", ".gz"):
@@ -68,9 +74,9 @@ def archiving(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def revising(path: Path) -> Iterator[Path]:
-    """Yield a path at which to write a journal, which then replaces the one at `path`.
+    """Yield a temporary path at which to write a journal, which then replaces the file at `path`.
 
-    If that one is in a .zip or .gz, so is its replacement.
+    If the old file is a .zip or .gz, the new journal is compressed in the same way.
     """
     with writing(path, over="itself") as draft:
         magic = file_header(path)
@@ -86,7 +92,10 @@ def revising(path: Path) -> Iterator[Path]:
 
 
 def holds_other_files(archive: Path) -> bool:
-    """Tell whether a file is a zip with more in it than a journal, which rewriting would lose."""
+    """Tell whether `archive` is a zip with other files beside its journal.
+
+    Writing the zip again from the journal alone would lose those files.
+    """
     if not file_header(archive).startswith(ZIP_MAGIC):
         return False
     with zipfile.ZipFile(archive) as entries:
@@ -126,7 +135,7 @@ def _files_in(entries: zipfile.ZipFile) -> list[str]:
 
 
 def _journal_name(archive: Path, entries: zipfile.ZipFile) -> str:
-    """Return the name of a zip's only file, or else of its only .db file."""
+    """Return the name of the journal in a zip: the zip's only file, or else its only .db file."""
     files = _files_in(entries)
     names = files if len(files) == 1 else [name for name in files if name.lower().endswith(".db")]
     if len(names) > 1:

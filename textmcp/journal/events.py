@@ -1,4 +1,6 @@
-"""Defines the events that make up a session's ordered stream."""
+"""This module defines the events that a journal records in order, such as output,
+keys and resizes.
+"""
 
 import json
 from enum import StrEnum
@@ -10,7 +12,9 @@ RELOAD_MARK = "── reload"  # The log entry of a reload begins with this.
 
 
 class Kind(StrEnum):
-    """Says what an event is, and so what its data holds."""
+    """A `Kind` is the type of a journal event, such as output or a resize, and
+    decides what its data is.
+    """
 
     OUTPUT = "output"  # bytes from the app
     INPUT = "input"  # bytes to the app: one key, paste or mouse report
@@ -24,7 +28,9 @@ class Kind(StrEnum):
 
 
 class Event(NamedTuple):
-    """Holds one entry of a session's ordered stream, such as some output, a key or a resize."""
+    """An `Event` is one thing that happened in a session, such as some output, a key
+    or a resize.
+    """
 
     seq: int
     at: float  # It counts milliseconds since the session began.
@@ -33,12 +39,16 @@ class Event(NamedTuple):
 
     @property
     def text(self) -> str:
-        """Return the data as text that `encode` turns back into the same bytes."""
+        """Return the event's data as text, losslessly: `encode` turns it back into
+        the same bytes.
+        """
         return self.data.decode(errors="surrogateescape")
 
     @property
     def fields(self) -> Json:
-        """Return the data as a JSON object, for the kinds of event that hold one."""
+        """Return the event's data parsed as JSON. Output, input and reply events hold
+        raw bytes instead.
+        """
         fields: Json = json.loads(self.data)
         return fields
 

@@ -1,4 +1,4 @@
-"""Copies the end of a journal, from one start of its app on, as a journal of its own."""
+"""This module copies the end of a journal, from a step that started the app, into a new journal."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,10 +19,10 @@ def write_excerpt(
     status: Status,
     now: float,
 ) -> int:
-    """Copy the steps from number `first` on into `store`, and return how many calls they hold.
+    """Copy the steps from number `first` on into `store`, with their events, renumbered from 0.
 
-    Step `first` must have started the app, and becomes the launch. A final `end` step is added,
-    with `status` at the time `now`.
+    Step `first` must have started the app, and becomes the new journal's launch step. A final `end`
+    step is added, with `status` at the time `now`. Return the number of steps between those two.
     """
     start = journal.step(first)
     after = journal.step(first - 1).seq if first else 0

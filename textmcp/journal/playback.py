@@ -1,4 +1,7 @@
-"""Draws a journal's events on a terminal again, within a limit of processor time."""
+"""This module rebuilds a recorded screen by feeding a journal's events to an emulated terminal.
+
+The processor time that this takes can be limited, since a journal may be untrusted.
+"""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -22,9 +25,10 @@ T = TypeVar("T")
 
 
 class DrawingBudget:
-    """Limits the processor time that drawing a journal may take, by the journal's size.
+    """A `DrawingBudget` limits the processor time for playing a journal's output on a terminal.
 
-    A few compressed bytes can stand for hours of drawing. Real output costs far less for its size.
+    A larger file gets more time. In a crafted journal, a few compressed bytes can stand for hours
+    of drawing, while real output costs far less for its size.
     """
 
     def __init__(self, journal: JournalTables) -> None:
@@ -32,7 +36,9 @@ class DrawingBudget:
         self.seconds = FREE_SECONDS + SECONDS_PER_MIB * journal.size / 2**20
 
     def spend(self, seconds: float) -> None:
-        """Take `seconds` from what is left, and raise TX115 once it is used up."""
+        """Subtract `seconds` from the remaining time, and raise the bad-file error
+        TX115 if none is left.
+        """
         self.seconds -= seconds
         if self.seconds < 0:
             message = f"{self._path} takes far longer to draw than a journal of its size can."
@@ -40,7 +46,9 @@ class DrawingBudget:
 
 
 class Playback:
-    """Applies events to a terminal, which then shows the screen that they leave."""
+    """A `Playback` feeds a journal's events to an emulated terminal, to rebuild the
+    recorded screen.
+    """
 
     KINDS = (Kind.OUTPUT, Kind.START, Kind.RESIZE)  # Only these events change the screen.
 
@@ -49,7 +57,11 @@ class Playback:
         budget: DrawingBudget | None = None,
         follow: Callable[[Terminal], None] = lambda _: None,
     ) -> None:
-        """Begin with a blank screen. `follow` is given each new terminal before it is drawn on."""
+        """Begin with a blank screen.
+
+        Each start of the app gets a new `Terminal`. `follow` is called with every terminal,
+        including the first blank one, before anything is drawn on it.
+        """
         self._terminal = Terminal()
         self._follow = follow
         follow(self._terminal)
@@ -66,10 +78,10 @@ class Playback:
 
     @property
     def terminal(self) -> Terminal:
-        """Return the terminal, with all output drawn.
+        """Return the emulated terminal, with all output so far drawn.
 
-        A terminal puts off drawing some lines until it is read. That time is taken from the budget
-        here, and the next event raises if it was too much.
+        A terminal puts off drawing some lines until it is read. The time for drawing those is
+        charged to the budget here. If that uses the budget up, the next `apply` raises the error.
         """
         began = time.thread_time()
         self._terminal.cursor  # noqa: B018
@@ -93,7 +105,10 @@ class Playback:
         self._charge(began)
 
     def _feed(self, output: bytes) -> None:
-        """Draw output in slices that grow while they are quick, checking the budget after each."""
+        """Feed `output` to the terminal in slices, and check the time budget after each.
+
+        The slices double in size for as long as each one is drawn quickly.
+        """
         start, size = 0, MIN_SLICE
         while start < len(output):
             began = time.thread_time()
@@ -103,7 +118,9 @@ class Playback:
             size = min(2 * size, MAX_SLICE) if was_quick else MIN_SLICE
 
     def _charge(self, began: float) -> float:
-        """Spend the processor time since `began` from the budget, and return it."""
+        """Charge the budget for the processor time used since `began`, and return
+        that time in seconds.
+        """
         seconds = time.thread_time() - began
         if self._budget:
             self._budget.spend(seconds)
@@ -111,12 +128,17 @@ class Playback:
 
 
 def start_fields(terminal: Terminal) -> Json:
-    """Return the data of the start event from which a playback can make this terminal again."""
+    """Return the fields to record in a `start` event: the terminal's size and character-width rule.
+
+    A `Playback` needs them to make an identical terminal.
+    """
     return {"cols": terminal.cols, "rows": terminal.rows, "widths": terminal.widths}
 
 
 def events_and_steps(journal: JournalTables, first_step: int = 0) -> Iterator[Event | Step]:
-    """Yield a journal's events and steps in order, each step after the events that drew its frame.
+    """Yield a journal's events and steps, merged in the order in which they happened.
+
+    Each step comes after the events that produced its screen.
 
     Steps before number `first_step` are left out, but no events are.
     """

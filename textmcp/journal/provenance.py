@@ -1,4 +1,4 @@
-"""Says when, and by what software, a journal is made."""
+"""This module supplies the creation time and the software versions that a new journal records."""
 
 import platform
 from datetime import UTC, datetime
@@ -8,7 +8,7 @@ from textmcp.core.json_objects import Json
 
 
 def provenance() -> Json:
-    """Return the `created` and `versions` entries for a new journal's meta."""
+    """Return the metadata for a new journal: the time now (`created`), and software `versions`."""
     versions = {
         "textmcp": __version__,
         "python": platform.python_version(),

@@ -1,7 +1,7 @@
-"""Opens a journal that anyone may have made.
+"""This module opens a journal file for reading, safely even if the file is untrusted.
 
-Only plain tables are read, never a view, trigger, virtual table or generated column, so nothing in
-the file can run. The file is not changed, and none is made beside it.
+Only plain tables are read, never a view, trigger, virtual table or generated column, so no SQL
+stored in the file can run. The file is not changed, and no other file is created beside it.
 """
 
 import os
@@ -21,7 +21,8 @@ from textmcp.journal.tables import MAX_STREAM_BYTES, JournalTables, Record, data
 from textmcp.journal.upgrade import NoRoomError, needs_upgrade, upgrade
 from textmcp.journal.value_checks import MAX_VALUE_BYTES
 
-# An upgraded copy counts as at most this many times its file, so a bomb earns no time for drawing.
+# The time allowed for playback grows with a journal's size. An upgraded copy counts as at most this
+# many times the size of the original file, so a decompression bomb earns little extra time.
 MAX_COUNTED_GROWTH = 4
 # These are the places of some fields in SQLite's file header.
 PAGE_SIZE_AT, MODE_AT = slice(16, 18), slice(18, 19)
@@ -35,7 +36,8 @@ def is_journal(path: Path) -> bool:
 
 
 class Journal(JournalTables):
-    """Reads the steps, frames and events of a stored session, which may still be running.
+    """A `Journal` reads the steps, frames and events of a stored session, which may
+    still be running.
 
     The file may be a .db, or a .zip or .gz that holds one. Close it, or use it in a `with` block.
     """
@@ -83,9 +85,11 @@ class Journal(JournalTables):
             raise self._refusal(f"cannot be upgraded: {error}") from error
 
     def _steps(self, page: list[Record]) -> list[Step]:
-        """Turn records into steps, giving step 0 the settings that a run would really use.
+        """Turn database records into `Step`s, and replace step 0's arguments with the
+        launch settings.
 
-        Otherwise a forged journal could show one command and run another.
+        A replay starts the app from the settings in the journal's metadata, not from step 0.
+        Without this, a forged journal could show one command and run another.
         """
         steps = super()._steps(page)
         if steps and steps[0].number == 0 and steps[0].tool == LAUNCH:
@@ -93,9 +97,10 @@ class Journal(JournalTables):
         return steps
 
     def _uri(self, cleanup: ExitStack) -> str:
-        """Check the file's header, and return a URI by which SQLite reads it without any change.
+        """Check the file's header, and return a URI with which SQLite reads the file
+        without changing it.
 
-        Scratch copies that this needs are removed by `cleanup`.
+        The URI may name a temporary copy, such as an unzipped one. `cleanup` removes that copy.
         """
         if self.path.exists() and not self.path.is_file():
             raise self._refusal("is not a file")
@@ -129,7 +134,11 @@ class Journal(JournalTables):
         return f"{path.as_uri()}?mode=ro"
 
     def _check(self, connection: sqlite3.Connection) -> None:
-        """Refuse a database that is no journal, could run code, or holds too much."""
+        """Raise an error unless the database is a textmcp journal that is safe to read.
+
+        It is refused if its format is too new, if reading a table could run stored SQL, or if its
+        events would decompress to more than the size limit.
+        """
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 2 * MAX_VALUE_BYTES)
         connection.executescript("PRAGMA trusted_schema = off; PRAGMA cell_size_check = on")
         if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):

@@ -1,4 +1,4 @@
-"""Defines the tables and views of a journal, in the one format that textmcp writes and reads."""
+"""This module defines the SQLite tables and views of a journal, in the current file format."""
 
 import sqlite3
 
@@ -52,7 +52,7 @@ CREATE VIEW screens AS
 
 
 def create_tables(connection: sqlite3.Connection) -> None:
-    """Make an empty database an empty journal."""
+    """Create a journal's tables and views in an empty SQLite database."""
     connection.executescript(f"BEGIN; {SCHEMA} COMMIT;")
 
 
@@ -62,10 +62,11 @@ def format_of(connection: sqlite3.Connection) -> int:
 
 
 def require_plain_table(connection: sqlite3.Connection, table: str) -> None:
-    """Raise a ValueError unless `table` only stores values, so that reading it runs nothing.
+    """Raise a ValueError if `table` is missing, a view, virtual, or has a generated column.
 
-    It goes by the table's statement, from which SQLite builds it. The other columns of
-    `sqlite_master` could lie.
+    Reading any of the last three could run SQL from the file. The check looks at the table's CREATE
+    statement, which is what SQLite itself goes by. The other columns of `sqlite_master` could be
+    forged.
     """
     query = "SELECT sql LIKE 'CREATE TABLE %' FROM sqlite_master WHERE name LIKE ?"
     is_table = connection.execute(query, [table]).fetchall() == [(1,)]

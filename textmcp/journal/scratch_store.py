@@ -1,4 +1,4 @@
-"""Journals a run without a file, for when at most a copy of the journal will be kept."""
+"""This module records a session in a temporary database, for when its journal may not be kept."""
 
 import sqlite3
 import weakref
@@ -13,10 +13,10 @@ SCRATCH = Path("the scratch journal")  # A session takes this in place of a jour
 
 
 class ScratchStore(Store):
-    """Writes a journal to a temporary database, which `save` can copy to a file.
+    """A `ScratchStore` writes a journal to a temporary database, which `save` can copy to a file.
 
-    It can still be read after it is closed, for as long as it is referred to. SQLite keeps it in
-    memory, and past 2 MB in a temporary file that no crash can leave behind.
+    The journal stays readable after `close`, until this object is garbage-collected. SQLite keeps
+    the database in memory, and past 2 MB in a temporary file that no crash can leave behind.
     """
 
     @property

@@ -1,7 +1,7 @@
-"""Recovers the lines of output that left the screen, and so are in no frame.
+"""This module recovers the lines of output that scrolled off between two recorded screens.
 
-They are read from a `ScrollLog`, to which the terminal sends each row that scrolls off. Its own
-scrollback would not do, since that is short and an app can clear it.
+It reads them from a `ScrollLog`, to which the terminal sends each row that scrolls off. The
+terminal's own scrollback would not do, since that is short and an app can clear it.
 """
 
 from collections.abc import Iterator
@@ -21,13 +21,19 @@ MAX_ROWS = 1_000_000  # No more may scroll off between two frames.
 
 
 class ScrolledLines:
-    """Collects the lines that have scrolled off since the last frame, except those it showed."""
+    """A `ScrolledLines` collects the lines that have scrolled off a terminal since
+    the last step ended.
+
+    Lines that were already visible on that step's screen are left out.
+    """
 
     def __init__(self) -> None:
         self.follow(Terminal())  # This stands in until an app has started.
 
     def follow(self, terminal: Terminal) -> None:
-        """Start collecting from a new terminal. Call this before its output is fed."""
+        """Start collecting the lines that scroll off `terminal`. Call this before
+        feeding it any output.
+        """
         self._terminal = terminal
         self._scroll_log = ScrollLog(MAX_ROWS)
         terminal.send_scrolled_to(self._scroll_log)
@@ -41,7 +47,10 @@ class ScrolledLines:
         self._lines: tuple[str, ...] = ()
 
     def lines(self) -> tuple[str, ...]:
-        """Return the collected lines, with wrapped rows joined. Raise TX117 if too many."""
+        """Return the lines that scrolled off since the last step, with wrapped rows joined.
+
+        Raise the over-limit error TX117 if more than `MAX_ROWS` rows scrolled off.
+        """
         terminal, scroll_log = self._terminal, self._scroll_log
         if terminal.scrolled - self._count_at_frame > MAX_ROWS:
             message = f"Over {MAX_ROWS:,} rows scrolled off in one step, too many to compare."
@@ -55,13 +64,18 @@ class ScrolledLines:
         return self._lines
 
     def end_step(self) -> None:
-        """Start collecting afresh, because a step has ended on the current screen."""
+        """Forget the collected lines, and take the current screen as the one that the
+        last step showed.
+        """
         frame = self._terminal.frame().visible()
         # From the cursor's row on, the screen is yet to be written.
         self._begin(frame.grid[: frame.cursor[1]])
 
     def added_to(self, step: Step) -> Step:
-        """End a step on the current screen, and return it with the lines as `lines_above`."""
+        """Return a copy of `step` whose `lines_above` are the scrolled-off lines collected so far.
+
+        Collecting then starts afresh for the next step.
+        """
         lines = self.lines()
         self.end_step()
         return replace(step, lines_above=lines)
@@ -70,7 +84,12 @@ class ScrolledLines:
 def _unseen_lines(
     scrolled: list[RowsAtWidth], shown: tuple[Row, ...]
 ) -> tuple[list[str], tuple[Row, ...]]:
-    """Return the scrolled lines that follow the `shown` rows, and the shown rows yet to scroll."""
+    """Return the text of the `scrolled` rows that are new, and the `shown` rows not
+    yet scrolled off.
+
+    `shown` holds rows from the last step's screen. Leading rows of `scrolled` that only repeat them
+    are not new.
+    """
     lines: list[str] = []
     for drawn, cols in scrolled:
         rows = [row.visible(cols) for row in drawn]
@@ -84,10 +103,11 @@ def _unseen_lines(
 
 
 def with_lines_above(journal: JournalTables, *, even_busy: bool = False) -> Iterator[Step]:
-    """Yield a journal's steps, each with the lines that scrolled off during it.
+    """Yield a journal's steps, each with the lines that scrolled off during it as `lines_above`.
 
-    How far a busy app had come is chance, so such a step leaves its lines to the next, unless
-    `even_busy`. Where the output cannot be drawn, the steps have only their frames.
+    If the app was still busy when a step ended, how much it had printed is down to chance. So that
+    step's lines go to the next step, unless `even_busy`. If the output cannot be played back, the
+    remaining steps get no lines.
     """
     scrolled = ScrolledLines()
     playback = Playback(DrawingBudget(journal), scrolled.follow)

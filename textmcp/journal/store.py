@@ -1,8 +1,9 @@
-"""Writes a journal's tables.
+"""This module creates a journal file, and writes events, steps and screens to its tables.
 
-While it is open the file is in WAL mode, so a reader never stalls a write, and each commit is
-checkpointed, so the .db alone is whole. Commits are not synced: they outlive the process, but not a
-power cut. Closing syncs the file, and leaves it in rollback mode, with nothing beside it.
+While open, the file is in SQLite's write-ahead log (WAL) mode, so a reader never stalls a write.
+Each commit is checkpointed, so the .db file is complete without its log. Commits are not synced to
+disk: they survive a crash of the process, but not a power cut. Closing syncs the file and ends WAL
+mode, which removes the -wal and -shm files.
 """
 
 import json
@@ -38,7 +39,9 @@ MIN_COMPRESSED_BYTES = 200
 
 
 class Store(JournalTables):
-    """Creates a new journal, writes to it and reads it back. It never overwrites a file."""
+    """A `Store` creates a new journal, writes to it and reads it back. It never
+    overwrites a file.
+    """
 
     def __init__(self, path: Path, meta: Json) -> None:
         self.path = path
@@ -64,7 +67,10 @@ class Store(JournalTables):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Commit all that the block writes at once, or none of it. A failure raises TX116."""
+        """Commit everything that the `with` block writes, or nothing if the block raises.
+
+        An error from SQLite or the disk is raised as the cannot-write error TX116.
+        """
         with self._writing():
             with self._db.atomic():
                 yield
@@ -76,10 +82,11 @@ class Store(JournalTables):
         return self._hold.is_intact
 
     def put_back(self) -> None:
-        """Write a moved or removed journal again under its name, from the open database.
+        """Write the journal's file again from the open database, after the file was
+        moved or deleted.
 
-        If that name is taken, `path` changes to a free one. After a failure the open database is
-        still written to, and this can be tried again.
+        If another file now has its name, `self.path` changes to an unused name. If this fails,
+        writes still go to the open database, and it can be tried again.
         """
         hold = self._hold
         over: Over = "anything" if hold.is_in_place else "nothing"
@@ -142,22 +149,34 @@ class Store(JournalTables):
         )
 
     def row_text(self) -> str:
-        """Return the text of every stored row, in the order in which they first appeared."""
+        """Return the text of all the screen rows in the journal as one string, in the
+        order of storing.
+        """
         rows = self._connection.execute("SELECT text, wrapped FROM rows ORDER BY id")
         return "".join(text if wrapped else f"{text}\n" for text, wrapped in rows)
 
     def step_text(self) -> str:
-        """Return the text in all the columns of the steps, which does not include their frames."""
+        """Return all the text stored with the steps, such as arguments and errors, as one string.
+
+        The text of their screens is not included.
+        """
         steps = self._connection.execute(STEP_QUERY)
         return "\n".join(value for step in steps for value in step if isinstance(value, str))
 
     def first_step_after(self, seq: int) -> int:
-        """Return the number of the first step whose frame was taken at event `seq` or later."""
+        """Return the number of the first step whose screen was captured at or after
+        event number `seq`.
+        """
         query = "SELECT coalesce(max(step) + 1, 0) FROM steps WHERE seq < ?"
         return int(self._connection.execute(query, [seq]).fetchone()[0])
 
     def purge(self) -> None:
-        """Erase every trace of replaced values, from unused rows, free space and the log."""
+        """Erase from the file every trace of values that were overwritten, such as
+        redacted secrets.
+
+        They could remain in screens and rows that no step uses, in free pages, or in the
+        write-ahead log.
+        """
         with self.transaction():
             self._connection.execute(
                 "DELETE FROM frames WHERE id NOT IN"
@@ -190,7 +209,9 @@ class Store(JournalTables):
                 self._connection.execute("PRAGMA journal_mode = delete")
 
     def abandon(self) -> None:
-        """Close the journal without syncing it or tidying its files."""
+        """Close the database connection without syncing the journal to disk or ending
+        its WAL mode.
+        """
         self._hold.release()
         self._connection.close()
 
@@ -220,7 +241,9 @@ class Store(JournalTables):
         self._log_holds_secrets &= bool(blocked)
 
     def _frame_id(self, frame: Frame) -> int:
-        """Store a frame unless it equals the one before, and return its id."""
+        """Return the database id of the screen `frame`, storing it unless it equals
+        the last one stored.
+        """
         if self._recent_frame is None or self._recent_frame[0] != frame:
             ids = self._put_rows(frame.grid)
             screen = (*frame.cursor, frame.cursor_visible, frame.alt_screen, frame.title)
@@ -230,7 +253,10 @@ class Store(JournalTables):
         return self._recent_frame[1]
 
     def _put_rows(self, grid: Iterable[Row]) -> list[int]:
-        """Store the rows that were not stored lately, and return the id of each row."""
+        """Store the rows of a screen, and return their database ids.
+
+        A row that equals a recently stored one reuses that row's id.
+        """
         if len(self._row_ids) > CACHED_ROWS:
             self._row_ids.clear()
         ids, new = [], []
@@ -254,9 +280,10 @@ class Store(JournalTables):
 
 
 def copy_journal(source: JournalTables, target: Store) -> None:
-    """Copy the events, files and steps of a journal into a store.
+    """Copy the events, files and steps of the journal `source` into `target`.
 
-    It goes value by value, so nothing else that the source's file holds comes along.
+    Each value is read and written anew, so anything else in the source file, such as deleted data,
+    is left behind.
     """
     with target.transaction():
         target.put_events(source.events())
@@ -266,10 +293,10 @@ def copy_journal(source: JournalTables, target: Store) -> None:
 
 
 def _deflate(data: bytes) -> bytes:
-    """Compress data if that makes it shorter, as an SQLite archive does."""
+    """Return `data` compressed with zlib, or unchanged if it is short or would not shrink."""
     return min(data, zlib.compress(data, 1), key=len) if len(data) >= MIN_COMPRESSED_BYTES else data
 
 
 def _storable(text: str) -> str:
-    """Replace the lone surrogates in a text, which SQLite cannot store."""
+    """Return `text` with "?" for each lone Unicode surrogate, which SQLite cannot store."""
     return text.encode(errors="replace").decode()

@@ -1,4 +1,4 @@
-"""Turns the records in a journal's tables into steps, frames, events and files.
+"""This module turns the records in a journal's tables into steps, frames, events and files.
 
 A journal may come from a stranger, so every value is checked here, once. What leaves this module
 has the right types and sizes, and a frame's text holds no control characters.
@@ -49,14 +49,18 @@ FRAME_ID_AT = STEP_COLUMNS.split(", ").index("frame_id")
 STEP_QUERY = f"SELECT {STEP_COLUMNS} FROM steps"
 # These fields of a step share the column `extras`, where a new one needs no new format.
 EXTRAS: dict[str, type] = {"modal": str, "scrolled": int}
-# This key of the meta holds {steps, reason}: frames that the output cannot be expected to draw.
+# This metadata key holds {steps, reason}: the steps whose stored screens may differ from those that
+# playing the output back gives, and why.
 UNVERIFIABLE = "unverifiable"
 
 Record = tuple[Any, ...]
 
 
 class JournalTables:
-    """Reads a journal from an open database. It is the base of both `Journal` and `Store`."""
+    """A `JournalTables` reads a journal's steps, events and files from an open SQLite connection.
+
+    It is the base class of both `Journal` and `Store`.
+    """
 
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
@@ -66,7 +70,9 @@ class JournalTables:
 
     @property
     def meta(self) -> Json:
-        """Return the facts about the whole session, such as `launch`, `created` and `masks`."""
+        """Return the journal's metadata, such as its `launch` settings and when it
+        was `created`.
+        """
         with self._reading():
             pairs = self._connection.execute("SELECT key, value FROM meta LIMIT 100")
             meta = {typed(key, str): json.loads(value) for key, value in pairs}
@@ -92,7 +98,9 @@ class JournalTables:
 
     @property
     def widths(self) -> Widths:
-        """Return the rule by which the terminal measured text when the app first started."""
+        """Return the name of the rule for character widths, such as "graphemes", at
+        the app's first start.
+        """
         starts = self.events(kinds=[Kind.START])
         return next(map(widths_of, starts), "graphemes")
 
@@ -103,7 +111,9 @@ class JournalTables:
 
     @property
     def size(self) -> int:
-        """Return the size in bytes, by which the time for drawing the journal is limited."""
+        """Return the journal's size in bytes. A larger journal is allowed more time
+        to play back.
+        """
         with self._reading():
             return database_size(self._connection)
 
@@ -134,16 +144,20 @@ class JournalTables:
                     yield event_of(seq, at, kind, inflate(data, size))
 
     def files(self) -> Iterator[StoredFile]:
-        """Yield the files of the fixture that the app started in."""
+        """Yield the stored files of the fixture: the folder of test files that the
+        app started in.
+        """
         with self._reading():
             query = "SELECT rowid, path, mode, data FROM files"
             for _, path, mode, data in chain.from_iterable(self._pages(query, "rowid", 0)):
                 yield StoredFile(typed(path, str), within(mode, 0, 0o177777), typed(data, bytes))
 
     def _pages(self, query: str, key: str, start: int) -> Iterator[list[Record]]:
-        """Yield the records of a query in short lists, ordered by `key` from `start` on.
+        """Yield the results of `query` in small batches, ordered by the column `key`,
+        from `start` on.
 
-        Each list is a query of its own, as an open cursor would hold back a session's checkpoints.
+        Each batch is a separate query, since an open cursor would keep a running session from
+        checkpointing its write-ahead log.
         """
         query += f" WHERE {key} >= ? ORDER BY {key} LIMIT ?"
         size = FIRST_PAGE
@@ -158,7 +172,9 @@ class JournalTables:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        """Turn any error that a bad value causes within the block into TX115, "is damaged"."""
+        """Report errors that bad stored data causes in the `with` block as "PATH is
+        damaged" (TX115).
+        """
         try:
             yield
         except (
@@ -174,7 +190,9 @@ class JournalTables:
             raise TextmcpError(Code.BAD_FILE, f"{self.path} is damaged: {reason}.") from error
 
     def _steps(self, page: list[Record]) -> list[Step]:
-        """Turn records into steps, reading all their frames and rows at once for speed."""
+        """Turn records of the `steps` table into `Step`s, loading all their screens
+        at once for speed.
+        """
         frames = self._frames({values[FRAME_ID_AT] for values in page} - {None})
         return [_step(values, frames.get(values[FRAME_ID_AT])) for values in page]
 
@@ -197,7 +215,9 @@ class JournalTables:
         return frames
 
     def _load_rows(self, ids: set[int]) -> None:
-        """Read the rows with these ids into the cache, unless they are there already."""
+        """Read the screen rows with these ids into the cache `self._rows`, if they
+        are not there yet.
+        """
         if len(self._rows) > CACHED_ROWS:
             self._rows = {key: self._rows[key] for key in ids.intersection(self._rows)}
         wanted = ids.difference(self._rows)
@@ -211,7 +231,9 @@ class JournalTables:
 
 
 def database_size(connection: sqlite3.Connection) -> int:
-    """Return the size of a database in bytes, with what is still in its write-ahead log."""
+    """Return the size of a database in bytes, including pages that are still in its
+    write-ahead log.
+    """
     (page_count,) = connection.execute("PRAGMA page_count").fetchone()
     (page_size,) = connection.execute("PRAGMA page_size").fetchone()
     return int(page_count * page_size)

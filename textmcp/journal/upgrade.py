@@ -1,4 +1,6 @@
-"""Upgrades a journal that an earlier release wrote. No other module knows how those differ.
+"""This module converts a journal that an earlier release wrote to the current format.
+
+No other module knows how the old formats differ.
 
 The values of the old file are copied into a temporary database with the current tables, and the
 chain of upgrades in `upgrade` then works on that copy. So the file is never changed, and none of
@@ -34,11 +36,15 @@ FROZEN_WCWIDTH = "0.9.6"
 
 
 class NoRoomError(Exception):
-    """Says that an upgraded copy would pass its limit, or fill the disk."""
+    """A `NoRoomError` means that the upgraded copy of a journal would be too large,
+    or fill the disk.
+    """
 
 
 def needs_upgrade(connection: sqlite3.Connection) -> bool:
-    """Tell whether a journal is laid out otherwise than those that textmcp writes."""
+    """Tell whether a journal has an earlier release's layout, and so must be
+    converted to be read.
+    """
     if format_of(connection) < FORMAT:
         return True
     require_plain_table(connection, "packs")
@@ -47,7 +53,10 @@ def needs_upgrade(connection: sqlite3.Connection) -> bool:
 
 
 def upgrade(old: sqlite3.Connection, copy: sqlite3.Connection, reader: JournalTables) -> None:
-    """Fill the empty database `copy`, which `reader` reads, with `old` in the current format."""
+    """Copy the journal `old` into the empty database `copy`, converting it to the current format.
+
+    `reader` must be connected to `copy`. It is used to play the copied output back.
+    """
     old_size = database_size(old)
     room = old_size + min(MAX_GROWTH_FACTOR * old_size, MAX_GROWTH_BYTES)
     no_room = NoRoomError(f"it needs more temporary space than is free, or than {room >> 20} MiB")
@@ -72,7 +81,9 @@ def upgrade(old: sqlite3.Connection, copy: sqlite3.Connection, reader: JournalTa
 
 
 def _copy_values(old: sqlite3.Connection, copy: sqlite3.Connection) -> None:
-    """Copy each column that both databases have. The others stay null."""
+    """Copy the records of each journal table from `old` to `copy`. Columns that `old`
+    lacks stay null.
+    """
     old.execute("BEGIN")  # Its session may still be running, so all tables are read at one moment.
     for table in TABLES if format_of(old) < 2 else (*TABLES, "packs"):
         present = _columns(old, table)
@@ -88,10 +99,11 @@ def _columns(connection: sqlite3.Connection, table: str) -> list[str]:
 
 
 def _unpack(copy: sqlite3.Connection) -> None:
-    """Move the rows and the output in each pack to their own tables.
+    """Decompress each record of the `packs` table into the `rows` and `events` tables.
 
-    A pack begins with `rows_size` bytes of JSON, which list the rows from the id `first_row` on.
-    The rest is output, of which a packed event is the `size` bytes from the offset `start`.
+    A pack is a compressed block of screen rows and output. It begins with `rows_size` bytes of
+    JSON, which list the rows from the id `first_row` on. The rest is output: an event's data is the
+    `size` bytes of it from the event's offset `start`.
     """
     events = defaultdict(list)
     for pack, *event in copy.execute(
@@ -118,7 +130,10 @@ def _unpack(copy: sqlite3.Connection) -> None:
 
 
 def _packed_rows(listing: bytes, first_id: int) -> Iterator[tuple[object, ...]]:
-    """Yield the records for `rows`. Each entry has all of a row's values, or its text, or null."""
+    """Yield records for the `rows` table from the JSON list `listing`, with ids from `first_id` on.
+
+    An entry is a list of a row's values, or only the text of a plain row, or null for an unused id.
+    """
     for key, row in enumerate(typed(json.loads(listing), list), first_id):
         if isinstance(row, str):
             yield key, row, None, 0, None
@@ -127,7 +142,10 @@ def _packed_rows(listing: bytes, first_id: int) -> Iterator[tuple[object, ...]]:
 
 
 def _add_row_widths(copy: sqlite3.Connection) -> None:
-    """Store the cells of each row that the first release laid out otherwise than we would."""
+    """Fill in `rows.widths` for each row whose characters had other widths in the first release.
+
+    Such a row then keeps the layout with which it was recorded.
+    """
     measured = []
     for key, text in copy.execute("SELECT id, text FROM rows"):
         if widths := row_of(text).measured_by("legacy").widths:
@@ -142,7 +160,9 @@ def _lacks_start_widths(connection: sqlite3.Connection) -> bool:
 
 
 def _add_start_widths(copy: sqlite3.Connection) -> None:
-    """Make each start event say that it is drawn by the rules of the first release."""
+    """Add `"widths": "legacy"` to each start event, so output is drawn as the first
+    release drew it.
+    """
     query = "SELECT seq, data, size FROM events WHERE kind = ?"
     for seq, data, size in copy.execute(query, [Kind.START]).fetchall():
         fields = encode({"widths": "legacy"} | json.loads(inflate(data, size)))
@@ -152,10 +172,13 @@ def _add_start_widths(copy: sqlite3.Connection) -> None:
 
 
 def _add_drawn_facts(copy: sqlite3.Connection, reader: JournalTables) -> None:
-    """Draw the output, to store how far each step scrolled and which frames cannot be verified.
+    """Play an old journal's output back, to work out and store two things that it lacks.
 
-    If drawing takes too long or meets damage, the later steps stay as they are. They still have
-    their frames, and whoever draws the journal again reports the fault.
+    One is how many rows each step scrolled. The other is which steps' screens cannot be reproduced,
+    because another version of wcwidth measured their characters.
+
+    If playing takes too long or meets damage, the later steps stay as they are. They still have
+    their screens, and the fault is reported when the journal is next played.
     """
     # pyte is slow to import.
     from textmcp.journal.playback import DrawingBudget, Playback, events_and_steps
@@ -186,14 +209,17 @@ def _add_drawn_facts(copy: sqlite3.Connection, reader: JournalTables) -> None:
 
 
 def _other_wcwidth(reader: JournalTables) -> str | None:
-    """Return the version of wcwidth that drew the journal, if its widths may not be ours."""
+    """Return the version of the wcwidth library with which the journal was recorded.
+
+    Return None if it is unknown, or is the version whose character widths our emulator uses.
+    """
     versions = reader.meta.get("versions")
     version = versions.get("wcwidth") if isinstance(versions, dict) else None
     return None if version in (None, FROZEN_WCWIDTH) else str(version)[:20]
 
 
 def _differs_only_by_widths(stored: Frame, drawn: Frame) -> bool:
-    """Tell whether two frames differ as other character widths would make them differ.
+    """Tell whether two screens differ, but only in ways that other character widths would explain.
 
     Other widths move text about, but they do not change it.
     """
@@ -210,5 +236,8 @@ def _differs_only_by_widths(stored: Frame, drawn: Frame) -> bool:
 
 
 def _has_settled_width(char: str) -> bool:
-    """Tell whether all versions of wcwidth agree on a character, as on old letters and lines."""
+    """Tell whether all versions of the wcwidth library give `char` the same width.
+
+    They do for ASCII, for box drawing, and for the letters, numbers and punctuation of Unicode 3.2.
+    """
     return ucd_3_2_0.category(char)[0] in "LNP" or char.isascii() or "─" <= char <= "▟"

@@ -1,4 +1,7 @@
-"""Checks single values from a journal. Each check raises a built-in error that names the fault."""
+"""This module validates single values that were read from a journal, which may be untrusted.
+
+A bad value raises a built-in error, such as a ValueError, that says what is wrong.
+"""
 
 import json
 import re
@@ -33,7 +36,7 @@ T = TypeVar("T")
 def row_of(
     text: str, styles: str | None = None, wrapped: int = 0, widths: str | None = None
 ) -> Row:
-    """Return the row that these stored values describe, with control characters replaced."""
+    """Build a screen `Row` from a record of the `rows` table, replacing any control characters."""
     if len(typed(text, str)) > MAX_ROW_CHARS:
         raise ValueError("a row is too long")
     if widths and (len(widths) != len(text) or typed(widths, str).strip("012")):
@@ -72,7 +75,11 @@ def spans_of(values: list[list[int]]) -> tuple[Span, ...]:
 
 
 def inflate(data: bytes, size: int, limit: int = MAX_VALUE_BYTES) -> bytes:
-    """Return stored data at its stated `size`, decompressing it if it is of another length."""
+    """Return the original bytes of stored `data`, whose uncompressed length is `size`.
+
+    Data of any other length is taken to be compressed with zlib. Raise a ValueError if `size` is
+    over `limit`, or is not the length of the result.
+    """
     if within(size, 0, limit) != len(typed(data, bytes)):
         data = zlib.decompressobj().decompress(data, size + 1)
     if len(data) != size:
@@ -81,7 +88,9 @@ def inflate(data: bytes, size: int, limit: int = MAX_VALUE_BYTES) -> bytes:
 
 
 def event_of(seq: int, at: float, kind: str, data: bytes) -> Event:
-    """Return the event with these stored values, after checking the fields that its kind has."""
+    """Build an `Event` from a record of the `events` table, checking the fields that
+    its kind needs.
+    """
     event = Event(seq, milliseconds(at), KINDS.get(kind) or Kind(kind), data)
     if types := EVENT_FIELDS.get(kind):
         fields = event.fields
@@ -95,7 +104,9 @@ def event_of(seq: int, at: float, kind: str, data: bytes) -> Event:
 
 
 def widths_of(start: Event) -> Widths:
-    """Return the rule by which the terminal that a start event opens measures text."""
+    """Return the name of the character-width rule that a start event records, such as
+    "graphemes".
+    """
     widths: Widths = start.fields.get("widths", "")
     if widths not in get_args(Widths):
         raise ValueError("a start has unknown widths")

@@ -1,4 +1,6 @@
-"""Emulates a terminal: it turns an app's output into frames, and keys into input. It does no I/O.
+"""This package emulates a terminal, without doing any I/O.
+
+It turns an app's output into frames (pictures of the screen), and key presses into input bytes.
 
 `emulator.Terminal` is the entry. It gives output to `output_parser`, which cuts it into text and
 tokens. `sequences` says what each token means: a change to the pen, a command to the `screen`, or

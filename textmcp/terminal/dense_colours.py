@@ -1,8 +1,9 @@
-"""Reads the coloured cells of pictures and gradients in bulk.
+"""This module speeds up the parsing of pictures and gradients that are made of coloured cells.
 
-They send new colours for every cell, so no cache helps. But their sequences differ only in the
-colours' values. So one serves as a template, and the values of all that fit it are read a column at
-a time, without a step of Python for each cell.
+Such output sends new colours for every cell, so caching its escape sequences does not help. But the
+sequences differ only in their colour values. So one of them serves as a template, and the values
+are extracted in bulk (all the reds, then all the greens, and so on), without a Python loop over the
+cells.
 """
 
 import re
@@ -26,7 +27,7 @@ _SHIFTS = {255 << shift: shift for shift in CHANNEL_SHIFTS}
 
 
 class Strip(NamedTuple):
-    """Holds neighbouring cells of a picture, and the other output that follows them."""
+    """A `Strip` holds consecutive parsed cells of a picture, and the unparsed output after them."""
 
     cells: str
     keep: int
@@ -35,7 +36,10 @@ class Strip(NamedTuple):
 
 
 class _Template(NamedTuple):
-    """Describes the sequences that the cells of a picture share."""
+    """A `_Template` matches the colour sequences that every cell of a picture repeats.
+
+    Only the colour values differ between cells, as in `ESC [ 38;2;R;G;B m`.
+    """
 
     pattern: re.Pattern[str]  # It has a group for each value, and one for the text.
     keep: int
@@ -43,7 +47,10 @@ class _Template(NamedTuple):
 
 
 def split_into_strips(data: str) -> list[Strip] | None:
-    """Return all of `data` as strips, or None unless it is mostly a picture."""
+    """Split output into `Strip`s, each some picture cells and the other output that follows.
+
+    Return None if `data` is not mostly a picture made of coloured cells.
+    """
     if len(data) < _MIN_LENGTH or not (template := _common_template(data)):
         return None
     parts = template.pattern.split(data)
@@ -71,7 +78,10 @@ def _strip(texts: list[str], keep: int, adds: list[int], rest: str) -> Strip:
 
 
 def _common_template(data: str) -> _Template | None:
-    """Return the template that a sample of neighbouring cells shares, if there is one."""
+    """Sample a few consecutive cells of `data`, and return a template for their colour sequences.
+
+    Return None if the cells do not all repeat the same sequences with different colour values.
+    """
     for start in (0, len(data) // 3):  # One of the two may be at the end of a row.
         if sample := _SAMPLE.match(data, data.find("\x1b", start)):
             break
@@ -85,9 +95,9 @@ def _common_template(data: str) -> _Template | None:
 
 @lru_cache(maxsize=16)
 def _template(styles: str) -> _Template | None:
-    """Build a template from sequences that have `{}` in place of each value.
+    """Build a `_Template` from colour sequences with `{}` for each value, as in `ESC [ 38;5;{} m`.
 
-    Return None unless all the values belong to colours.
+    Return None unless each `{}` stands for a colour's index, or for its red, green or blue.
     """
     count = styles.count("{}")
     keep, black, action = meaning_of(styles.format(*[0] * count))

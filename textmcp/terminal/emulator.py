@@ -1,4 +1,4 @@
-"""Offers the emulator as `Terminal`, which takes output and gives frames, with no I/O."""
+"""This module defines `Terminal`, the emulator that turns an app's output into screen contents."""
 
 import copy
 
@@ -17,7 +17,9 @@ _SLICE = 128 * 1024  # Parsing this many bytes at a time bounds the memory that 
 
 
 class Terminal:
-    """Emulates an xterm. Its state depends on the bytes fed, never on their chunking.
+    """A `Terminal` emulates an xterm in memory: feed it an app's output, and read its screen.
+
+    The result is the same however the output is split between calls of `feed`.
 
     >>> terminal = Terminal(cols=20, rows=3)
     >>> terminal.feed(b"\\x1b[1mhello")
@@ -57,30 +59,45 @@ class Terminal:
         return self._frame([line.row or line.render() for line in self._screen.buffer.lines])
 
     def mark(self) -> None:
-        """Set the point after which what is drawn counts as fresh."""
+        """Remember this moment, so that `fresh()` can return only what is drawn after it."""
         screen = self._screen
         screen.start_epoch()
         self._marked_row = screen.history.scrolled + screen.cursor.y
 
     def fresh(self) -> Frame:
-        """Return the frame with only the cells that were drawn since the last `mark()`."""
+        """Return the current screen, with every cell blanked that was drawn before
+        the last `mark()`.
+        """
         screen = self._screen
         return self._frame([line.since(screen.epoch).render() for line in screen.buffer.lines])
 
     def scrollback(self, count: int) -> tuple[Row, ...]:
-        """Return the last `count` rows above the main screen, oldest first."""
+        """Return the last `count` rows that scrolled off the top of the main screen,
+        oldest first.
+        """
         return self._screen.history.rows(count, self.cols)
 
     def scrolled_since(self, earlier: int) -> tuple[Row, ...]:
-        """Return the rows that left the screen since `scrolled` was `earlier`, as far as kept."""
+        """Return the rows that have scrolled off since the counter `scrolled` had the
+        value `earlier`.
+
+        Rows that the scrollback no longer holds are left out.
+        """
         return self.scrollback(self.scrolled - earlier)
 
     def send_scrolled_to(self, scroll_log: ScrollLog) -> None:
-        """Give `scroll_log` each row that scrolls off from here on, before the screen is read."""
+        """From now on, add each row that scrolls off the screen to `scroll_log` too.
+
+        Drawing may be put off, so the log is only sure to be up to date once the screen has been
+        read.
+        """
         self._screen.history.scroll_log = scroll_log
 
     def fresh_scrollback(self) -> tuple[Row, ...]:
-        """Return the rows above the screen that came after the cursor's at the last `mark()`."""
+        """Return the rows that were written since the last `mark()` and have already scrolled off.
+
+        These are the rows below the one that the cursor was on at that mark.
+        """
         return self.scrolled_since(min(self._marked_row + 1, self.scrolled))
 
     def resize(self, cols: int, rows: int) -> None:
@@ -108,7 +125,9 @@ class Terminal:
 
     @property
     def scrolled(self) -> int:
-        """Return how many rows output has pushed above the main screen. It only grows."""
+        """Return how many rows have scrolled off the top of the main screen. The
+        count never falls.
+        """
         return self._screen.history.scrolled
 
     @property
@@ -117,7 +136,10 @@ class Terminal:
 
     @property
     def widths(self) -> Widths:
-        """Return the rule that measures text at present. An app switches it with mode 2027."""
+        """Return the name of the rule that now decides how many cells a character takes.
+
+        An app switches between "codepoints" and "graphemes" with mode 2027.
+        """
         return self._parser.screen.widths
 
     @property
@@ -127,7 +149,10 @@ class Terminal:
 
     @property
     def _screen(self) -> Screen:
-        """Return the screen with all output drawn. Its size and modes are right even before."""
+        """Draw any output that the parser has put off, and return the up-to-date screen.
+
+        Such output never changes the size or the modes, so those can be read without this.
+        """
         self._parser.flush()
         return self._parser.screen
 

@@ -1,9 +1,12 @@
-"""Skips lines that would scroll off before anyone could see them.
+"""This module speeds up a flood of output by not drawing lines that would scroll off unseen.
 
-Text, colours, links and erase-in-line touch only the cursor's row. So when such lines arrive at the
-bottom of the screen, followed by enough others to fill it, all that they leave behind is the pen
-and their place in the history. They go there undrawn, and are drawn only if the history is read.
-A pty hands over a few kilobytes at a time, so such lines wait for more until the screen is read.
+Text, colours, links and erase-in-line change only the cursor's row. Suppose that lines made of
+these arrive at the bottom of the screen, followed by enough others to fill it. Their only lasting
+effects are the current text style (the pen) and their place in the scrollback history. So they go
+into the history undrawn, and are drawn only if the history is read.
+
+A pty hands over only a few kilobytes at a time, so the parser collects such lines until the screen
+is read.
 """
 
 import re
@@ -40,14 +43,21 @@ _RESETS = ("\x1b[0m", "\x1b[m", "\x1b[0;", "\x1b[00m")
 
 
 def may_wait(data: str) -> bool:
-    """Return whether `data` is several lines, and touches only the rows that they are drawn on."""
+    """Return whether drawing the output `data` may be put off, in the hope of skipping some of it.
+
+    It may if it has several lines, and no escape sequence that reaches beyond the cursor's row.
+    """
     if data.count("\n") < _MIN_LINES or SO in data:
         return False
     return "\x1b" not in data or bool(_ALL_ROW_LOCAL.fullmatch(data))
 
 
 def find_skippable(screen: Screen, data: str) -> tuple[int, int] | None:
-    """Return the start and end in `data` of whole lines that a screenful more follows, if any."""
+    """Return the start and end offsets of the lines in `data` that would scroll off unseen.
+
+    These are whole lines with at least a screenful of lines after them. Return None if there are
+    too few, or if they are very long.
+    """
     start, end = 0, len(data)
     for _ in range(screen.lines):
         end = data.rfind("\r\n", start, end)
@@ -66,7 +76,11 @@ def find_skippable(screen: Screen, data: str) -> tuple[int, int] | None:
 
 
 def can_skip(screen: Screen) -> bool:
-    """Return whether each line feed would scroll the whole screen, and rows can be counted."""
+    """Return whether the screen's state allows lines to be skipped instead of drawn.
+
+    The cursor must be on the bottom row, and margins, wrapping, tab stops and character sets must
+    be at their defaults. Then the rows that a text fills can be counted without drawing it.
+    """
     cursor, modes = screen.cursor, screen.modes.enabled
     scrolls_whole = cursor.margins == Margins(0, screen.lines, 0, screen.columns)
     is_at_bottom = cursor.y + 1 == screen.lines
@@ -76,9 +90,10 @@ def can_skip(screen: Screen) -> bool:
 
 
 def skip(screen: Screen, lines: str, draw: Draw) -> None:
-    """Leave the history, pen and cursor as drawing `lines` would, without drawing them.
+    """Update the history, the text style and the cursor as if `lines` had been drawn.
 
-    The rows above the cursor become placeholders, so a screenful more must follow.
+    The rows above the cursor become placeholders, so the caller must draw at least a screenful of
+    lines afterwards to push them off.
     """
     buffer = screen.buffer
     if history := buffer.history:
@@ -98,7 +113,10 @@ def skip(screen: Screen, lines: str, draw: Draw) -> None:
 
 
 def _count_rows(lines: str, screen: Screen, draw: Callable[[str], Iterator[PackedLine]]) -> int:
-    """Return how many rows `lines` fill. A long line with controls in it is drawn to tell."""
+    """Return how many screen rows the output `lines` fills, once its long lines have wrapped.
+
+    A long line that holds control characters is measured by drawing it with `draw`.
+    """
     cols = screen.columns
     text = _ROW_LOCAL_SEQUENCE.sub("", lines) if "\x1b" in lines else lines
     count = sum(map(text.count, "\n\v\f"))
@@ -118,7 +136,10 @@ def _count_rows(lines: str, screen: Screen, draw: Callable[[str], Iterator[Packe
 
 
 def _count_wraps(widths: str, cols: int) -> int:
-    """Return how often a line wraps, given a digit for the width of each of its code points."""
+    """Return how many times a line wraps on a screen that is `cols` wide.
+
+    `widths` has a digit for the width of each code point of the line, such as "112" for "ab漢".
+    """
     cells = widths.replace("0", "").replace("2", "2_")
     wraps, row_start = 0, cols
     while row_start < len(cells):

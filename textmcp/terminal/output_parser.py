@@ -1,9 +1,9 @@
-"""Cuts an app's output into text and sequences, and applies them to a screen.
+"""This module splits an app's output into text and escape sequences, and applies them to a screen.
 
-An ESC ends whatever came before it, so one regular expression can cut a chunk into text and
-tokens, and only the last sequence can be unfinished. That one is held for the next chunk, which
-is why the result does not depend on where chunks end. Sequences are cut at `MAX_SEQUENCE_LENGTH`
-whether held or not, so memory is bounded and time linear.
+An ESC ends any sequence before it, so one regular expression can split a chunk of output, and only
+the chunk's last sequence can be unfinished. That one is held for the next chunk, which is why the
+result does not depend on where chunks end. Every sequence is truncated at `MAX_SEQUENCE_LENGTH`, so
+memory is bounded and time is linear.
 """
 
 import codecs
@@ -52,7 +52,10 @@ _ENCODED_C1 = re.compile(rb"\xc2[\x80-\x9f]")
 
 
 class OutputParser(pyte.Stream):
-    """Feeds output to a screen, and holds back what a chunk leaves unfinished."""
+    """An `OutputParser` applies an app's output to a screen, one chunk of bytes at a time.
+
+    If a chunk ends within a character or an escape sequence, that part waits for the next chunk.
+    """
 
     def __init__(self, screen: Screen) -> None:
         super().__init__()
@@ -102,7 +105,9 @@ class OutputParser(pyte.Stream):
             self._run(data)
 
     def flush(self) -> None:
-        """Bring the screen up to date with the lines that wait."""
+        """Apply the lines whose drawing was put off, skipping those that would scroll
+        off unseen.
+        """
         if not self._waiting:
             return
         data, self._waiting = self._waiting, ""
@@ -128,7 +133,11 @@ class OutputParser(pyte.Stream):
             self._run_tokens(rest)
 
     def _run_tokens(self, data: str) -> None:
-        """Apply each token in turn. Text is collected across changes of style, and drawn as one."""
+        """Apply the text, control characters and escape sequences in `data` to the
+        screen, in order.
+
+        For speed, pieces of text with only changes of style between them are drawn in one call.
+        """
         screen = self.screen
         pen = screen.pen
         cells: list[str] = []
@@ -164,7 +173,10 @@ class OutputParser(pyte.Stream):
 
 
 def _draw_skipped(row: Screen, lines: str) -> Iterator[PackedLine]:
-    """Draw skipped lines from the row where they began, and yield them, newest first."""
+    """Draw `lines`, which `flood` skipped earlier, and yield the resulting rows, newest first.
+
+    `row` is a one-row copy of the screen, as it was where the lines began.
+    """
     screen = row.copy_cursor_row()
     OutputParser(screen)._run(lines)
     return screen.history.newest_first()

@@ -1,4 +1,7 @@
-"""Gives the colours behind palette indexes and themes, for replies to queries and for renderers."""
+"""This module gives the RGB values of the 256 indexed colours and of the dark and light themes.
+
+Renderers use them, and so do the replies to an app's colour queries.
+"""
 
 from typing import NamedTuple
 
@@ -15,7 +18,9 @@ THEMES = {"dark": ("#e5e5e5", "#121212"), "light": ("#1a1a1a", "#ffffff")}
 
 
 class Palette(NamedTuple):
-    """Holds the colours that a terminal chooses for itself, each as `#rrggbb`."""
+    """A `Palette` holds a terminal's default foreground, background and ANSI colours,
+    as `#rrggbb`.
+    """
 
     fg: str
     bg: str

@@ -1,7 +1,10 @@
-"""Answers an app's queries, and carries out the OSC and window commands that share their syntax.
+"""This module answers the queries that an app sends to its terminal, such as for the
+cursor's position.
 
-A reply is typed into the app, so none repeats text that came from the output: a file that is
-merely printed must not be able to type a command. Titles and the clipboard are never reported.
+It also carries out the commands that set the title and colours, which share the queries' syntax.
+
+A reply reaches the app as if typed, so no reply repeats text that came from the output: a file that
+is merely printed must not be able to type a command. Titles and the clipboard are never reported.
 """
 
 import re
@@ -96,7 +99,10 @@ def key_modifiers(screen: Screen, resource: int = 0) -> None:
 
 
 def window(screen: Screen, operation: int = 0, which: int = 0) -> None:
-    """Report a size, or save or restore the title (XTWINOPS). An app can't change the window."""
+    """Carry out an xterm window operation (XTWINOPS): report a size, or save or restore the title.
+
+    Requests to move or resize the window are ignored.
+    """
     cells = f"{screen.lines};{screen.columns}"
     pixels = f"{screen.lines * CELL_HEIGHT};{screen.columns * CELL_WIDTH}"
     reports = {
@@ -117,7 +123,11 @@ def window(screen: Screen, operation: int = 0, which: int = 0) -> None:
 
 
 def device_control(screen: Screen, text: str) -> None:
-    """Answer a DCS that asks for a setting (DECRQSS) or for terminfo capabilities (XTGETTCAP)."""
+    """Answer a device control string (DCS) in which the app asks about the terminal.
+
+    It may ask for a setting such as the margins (DECRQSS), or for terminfo capabilities
+    (XTGETTCAP).
+    """
     if text.startswith("$q"):
         _report_setting(screen, text[2:])
     elif text.startswith("+q"):
@@ -141,7 +151,9 @@ def _report_setting(screen: Screen, name: str) -> None:
 
 
 def operating_system_command(screen: Screen, text: str, terminator: str) -> None:
-    """Carry out an OSC that sets the title, or that sets, resets or asks for a colour."""
+    """Carry out an `ESC ]` sequence (OSC) that sets the title, or sets, resets or
+    asks for a colour.
+    """
     command, _, argument = text.partition(";")
     number = _number(command)
     fields = argument.split(";")

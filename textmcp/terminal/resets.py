@@ -1,4 +1,7 @@
-"""Lists the sequences that switch off what an app may have left on in a person's real terminal."""
+"""This module lists the escape sequences that put a person's real terminal back to normal.
+
+They switch off modes that an app may have left on, such as mouse reporting.
+"""
 
 from textmcp.terminal.screen.mode_switches import MAX_KITTY_STACK_DEPTH
 

@@ -1,4 +1,7 @@
-"""Finds text in rows as a reader would: across wraps, and whatever form an accent takes."""
+"""This module finds text in the rows of a screen, even where it wraps from one row to the next.
+
+An accented letter matches whether it is one code point, or a letter and a combining accent.
+"""
 
 import re
 import unicodedata
@@ -24,7 +27,7 @@ class Match(NamedTuple):
 
 
 class Pattern:
-    """Searches for a literal text or a regular expression, and never runs for ever."""
+    """A `Pattern` searches for a literal text or a regular expression. A slow regex times out."""
 
     def __init__(
         self, text: str, *, regex: bool = False, ignore_case: bool = False, whole_word: bool = False
@@ -50,7 +53,7 @@ class Pattern:
             self._compiled = re.compile(source)
 
     def scan(self, text: str, timeout: float = MATCH_TIMEOUT) -> list[re.Match[str]]:
-        """Return the matches in a string, other than empty ones."""
+        """Return all the non-empty matches of the pattern in the string `text`."""
         options = {"timeout": timeout} if self._is_regex else {}
         try:
             return [match for match in self._compiled.finditer(text, **options) if match.group()]
@@ -68,9 +71,9 @@ class Pattern:
 
 
 def _refuse_huge_repeats(source: str) -> None:
-    """Raise an error if a regular expression's counted repeats multiply to a huge number.
+    """Raise an error if a regex's repeat counts multiply to a huge number, as in `(a{999}){999}`.
 
-    The regex package unrolls them as it compiles, where no timeout applies.
+    The regex package unrolls the repeats as it compiles, where no timeout applies.
     """
     size = 1
     for count, closes_group in re.findall(r"\{(\d{1,12})[,\d]*\}(?=([^(]*\))?)", source):
@@ -80,9 +83,11 @@ def _refuse_huge_repeats(source: str) -> None:
 
 
 class JoinedRows:
-    """Joins rows into one string in Unicode's composed form, and maps its offsets back to cells.
+    """A `JoinedRows` joins screen rows into one string, `text`, and maps offsets in
+    it back to cells.
 
-    A row for which `joins` is true runs on into the next, without a line break.
+    The string is normalized to Unicode's NFC. No line break follows a row for which `joins` is
+    true, which by default is a row that wrapped.
     """
 
     def __init__(
@@ -123,7 +128,9 @@ class JoinedRows:
 
 
 def _cell_ends(row: Row, cols: int) -> Sequence[int]:
-    """Return, for each cell, the offset in the row's composed text at which it ends."""
+    """Return, for each cell of `row`, the offset at which it ends in the row's
+    NFC-normalized text.
+    """
     cells = row.cells(max(cols, row.column()))
     if unicodedata.is_normalized("NFC", row.text):
         return list(accumulate(map(len, cells)))

@@ -1,6 +1,7 @@
-"""Gives each token of output its meaning, by pyte's tables with corrections and additions.
+"""This module maps each token of an app's output to its effect on the screen.
 
-A token is a control character, a CR LF, an escape sequence, or a few SGR sequences in a row.
+A token is a control character, a CR LF, an escape sequence, or a few consecutive style (SGR)
+sequences. The mapping starts from the pyte library's tables, and corrects and extends them.
 """
 
 import re
@@ -44,7 +45,7 @@ def _handlers(events: Mapping[str, str]) -> dict[str, Handler]:
 
 
 def _bind(handler: Handler, *arguments: object) -> Action:
-    """Return an action that calls `handler` with the screen and these arguments."""
+    """Return a function that takes a screen and calls `handler(screen, *arguments)`."""
     # A call that spells its arguments out is quicker than one that unpacks them.
     match arguments:
         case ():
@@ -138,7 +139,10 @@ _CONTROL_SEQUENCES: dict[str, Handler] = {
 
 
 class _Meanings(dict[str, Meaning]):
-    """Caches what each token means. That depends on no terminal's state, so all share one cache."""
+    """A `_Meanings` is a cache from a control character or escape sequence to its parsed effect.
+
+    Parsing depends on no terminal's state, so all terminals share one cache.
+    """
 
     def __missing__(self, token: str) -> Meaning:
         meaning = _parse(token)
@@ -174,7 +178,11 @@ def _parse(token: str) -> Meaning:
 
 
 def split_inline_controls(sequence: str) -> tuple[str, str]:
-    """Return the control characters that act inside a sequence, and the sequence without them."""
+    """Return the control characters embedded in an escape sequence, and the sequence without them.
+
+    A terminal carries out a control such as a line feed even in the middle of a sequence. Controls
+    in the text of a string sequence, such as a title, are left there.
+    """
     match = _STRING.fullmatch(sequence)
     start, string = match.groups() if match else (sequence, "")
     return "".join(_INLINE_CONTROL.findall(start)), _INLINE_CONTROL.sub("", start) + string
@@ -186,7 +194,11 @@ def _in_order(screen: Screen, *actions: Action | None) -> None:
 
 
 def _shorten(sequence: str) -> str:
-    """Return the start of an overlong OSC or title, and nothing of any other overlong sequence."""
+    """Return what to keep of an escape sequence that is longer than `MAX_SEQUENCE_LENGTH`.
+
+    An OSC (`ESC ]`) or a tmux title (`ESC k`) is truncated. Any other sequence is dropped, and
+    gives an empty string.
+    """
     if not sequence.startswith(("]", "k")):
         return ""
     terminator = sequence[-1] if sequence[-1] in "\a\x18\x1a" else ""
@@ -194,7 +206,10 @@ def _shorten(sequence: str) -> str:
 
 
 def _action_for(sequence: str) -> Action | None:
-    """Return the action for a sequence other than SGR, given without its ESC."""
+    """Return the function that carries out an escape sequence on a screen, or None to ignore it.
+
+    `sequence` comes without its ESC, and is not a style (SGR) sequence.
+    """
     if sequence in _ESCAPES:
         return _ESCAPES[sequence]
     if match := _CSI.fullmatch(sequence):

@@ -1,4 +1,4 @@
-"""Encodes keys, pastes and the mouse as the bytes that an app expects, and decodes them again.
+"""This package encodes keys, pastes and mouse events as input bytes, and decodes such bytes.
 
 `modes` holds what the app has asked for, as the screen reports it. `key_names` parses a name such
 as `ctrl+k`, or a text, into `Key`s, and encodes pastes. `key_encoding` turns a `Key` into bytes

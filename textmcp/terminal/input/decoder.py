@@ -1,6 +1,7 @@
-"""Works out what a person did from the bytes that their terminal sent.
+"""This module decodes the bytes from a person's terminal into keys, pastes and mouse events.
 
-The events' `raw` bytes add up to the input exactly, so a recorder can pass everything through.
+Each event keeps its bytes as `raw`. Joined together, these are exactly the input, so a recorder can
+pass everything on to the app.
 """
 
 import re
@@ -49,7 +50,7 @@ class FocusInput:
 
 @dataclass(frozen=True, slots=True)
 class ReplyInput:
-    """Holds the terminal's own answer to a query, which no person typed."""
+    """A `ReplyInput` holds the terminal's own answer to a query, which no person typed."""
 
     raw: bytes
 
@@ -112,10 +113,11 @@ _MOUSE_MODIFIER_BITS = 0b11100
 
 
 class InputDecoder:
-    """Splits a terminal's input into events, in whatever chunks it arrives.
+    """An `InputDecoder` turns the bytes that a terminal sends into key, paste and mouse events.
 
-    Keep `modes` up to date if the app may choose mouse encoding 1005 or 1016, which look like
-    others. F3 with a modifier looks like a cursor report, and is taken for one.
+    The bytes may arrive in chunks of any size. Keep `modes` up to date if the app may choose mouse
+    encoding 1005 or 1016, since the bytes alone do not tell those from other encodings. F3 with a
+    modifier has the same bytes as a cursor position report, and is decoded as one.
     """
 
     def __init__(self, modes: InputModes | None = None) -> None:
@@ -125,7 +127,10 @@ class InputDecoder:
 
     @property
     def pending(self) -> bool:
-        """Return whether bytes are held back. If no more come soon, call `flush`."""
+        """Return whether the decoder is holding the bytes of an unfinished event.
+
+        If no more bytes come soon, call `flush`.
+        """
         return bool(self._buffer)
 
     def feed(self, data: bytes) -> list[Input]:
@@ -133,7 +138,10 @@ class InputDecoder:
         return self._drain(final=len(self._buffer) > MAX_PENDING)
 
     def flush(self) -> list[Input]:
-        """Return the events for what is held back, such as a lone Escape or half a slow paste."""
+        """Stop waiting for more bytes, and return the events for the unfinished input so far.
+
+        That may be a lone Escape, or the first half of a slow paste.
+        """
         return self._drain(final=True)
 
     def _drain(self, final: bool) -> list[Input]:

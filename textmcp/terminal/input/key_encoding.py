@@ -1,7 +1,8 @@
-"""Encodes a key press in xterm's legacy codes, in modifyOtherKeys, or in kitty's protocol.
+"""This module turns a key press into the bytes that a terminal would send to the app.
 
-A press is never sent as some other key: where the app's mode has no bytes of its own for it, that
-is an error.
+It uses the keyboard mode that the app chose: xterm's legacy codes, modifyOtherKeys, or kitty's
+protocol. If that mode cannot tell the key from another, as with ctrl+i and Tab in the legacy codes,
+it raises an error instead of sending the wrong key.
 """
 
 from enum import IntFlag
@@ -15,7 +16,7 @@ ESC, CSI, SS3 = "\x1b", "\x1b[", "\x1bO"
 
 
 class Modifier(IntFlag):
-    """Names the modifier keys, each with the bit that xterm and kitty give it."""
+    """A `Modifier` is a set of keys such as shift and ctrl, with the bits of xterm and kitty."""
 
     SHIFT = 1
     ALT = 2
@@ -67,14 +68,19 @@ _CTRL_SUBSTITUTES = _LOOK_ALIKES | {"2": "ctrl+space", "6": "ctrl+^", "-": "ctrl
 
 
 class Key(NamedTuple):
-    """Stands for one key press, with the modifiers that are held."""
+    """A `Key` stands for one key press, with the modifiers that are held."""
 
     name: str  # It is one of `NAMED_KEYS`, or a grapheme.
     modifiers: Modifier = NO_MODIFIERS
 
     @classmethod
     def of(cls, name: str, modifiers: Modifier) -> "Key":
-        """Return a key press in its one spelling, which is `A` for shift+a, but `ctrl+shift+a`."""
+        """Return the `Key` for a name and modifiers, normalized so that equal presses
+        compare equal.
+
+        Shift is folded into the character (shift+a becomes `A`), except for a letter with ctrl or
+        super (`ctrl+shift+a`).
+        """
         if len(name) > 1:
             return cls(name, modifiers)
         base, shifted = _cases(name)
@@ -104,7 +110,10 @@ class Key(NamedTuple):
 
 
 def _cases(char: str) -> tuple[str, str]:
-    """Return what the key that bears `char` types, without shift and with it."""
+    """Return the unshifted and the shifted character of the US keyboard key that types `char`.
+
+    For example, both "1" and "!" give ("1", "!").
+    """
     base = _UNSHIFTED.get(char, char.lower())
     shifted = SHIFTED.get(base, base.upper())
     is_pair = len(base) == len(shifted) == 1 and char in (base, shifted)
@@ -114,7 +123,9 @@ def _cases(char: str) -> tuple[str, str]:
 
 
 def encode_key(key: Key, modes: InputModes) -> bytes:
-    """Return what a terminal in these modes sends when `key` is pressed and released."""
+    """Return the bytes that a terminal in the given `modes` sends for pressing and
+    releasing `key`.
+    """
     if key.name in FOCUS_KEYS:
         if key.modifiers or not modes.focus_events:
             reason = "it takes no modifiers" if key.modifiers else "the app did not ask for it"

@@ -1,7 +1,8 @@
-"""Turns names such as `"ctrl+k down*3"` and plain text into key presses, and encodes pastes.
+"""This module parses key names (`"ctrl+k down*3"`) and text into key presses, and encodes pastes.
 
-Each key press has one spelling. Shift is folded into a character, as on a US keyboard (`A`, `!`),
-except for a letter with ctrl or super, where `Ctrl+C` customarily means `ctrl+c`.
+Different names for one key press give the same `Key`. Shift is folded into a character, as on a US
+keyboard (`A`, `!`), except for a letter with ctrl or super, where `Ctrl+C` customarily means
+`ctrl+c`.
 """
 
 import re
@@ -112,7 +113,10 @@ def _unknown_key(word: str) -> TextmcpError:
 
 
 def _nearest_key(word: str) -> str | None:
-    """Suggest a valid key name for a typo, or for the notation of Emacs, tmux, vim or stty."""
+    """Return the valid key name that `word` probably means, or None if none is close.
+
+    `word` may be a typo, or the notation of Emacs, tmux, vim or stty: `C-x` gives `ctrl+x`.
+    """
     from difflib import get_close_matches
 
     *prefixes, name = re.split(r"[-+](?=.)", re.sub(r"^\^(?=.)", "c-", word.strip("<>") or word))
@@ -150,9 +154,10 @@ def split_graphemes(text: str) -> list[str]:
 
 
 def encode_paste(text: str, modes: InputModes) -> bytes:
-    """Return the bytes that paste `text`, in brackets if the app asked for them.
+    """Return the bytes that paste `text`, between bracketed-paste markers if the app enabled those.
 
-    Control characters are left out, so that the text can't end its bracket or press keys.
+    Control characters other than tabs and line breaks are left out, so that the text can't end the
+    paste early or press keys.
     """
     data = _UNTYPABLE.sub("", text).replace("\r\n", "\r").replace("\n", "\r").encode()
     return PASTE_START + data + PASTE_END if modes.bracketed_paste else data

@@ -1,11 +1,14 @@
-"""Defines the modes by which an app chooses how input reaches it."""
+"""This module defines the terminal modes that decide how keys, pastes and the mouse are encoded."""
 
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 
 
 class MouseTracking(IntEnum):
-    """Says which mouse events are reported. A value is the number of its private mode."""
+    """A `MouseTracking` says which mouse events the app wants reported.
+
+    Each value is the number of the DEC private mode that selects it, as in `CSI ? 1000 h`.
+    """
 
     NONE = 0
     PRESSES = 9
@@ -15,7 +18,10 @@ class MouseTracking(IntEnum):
 
 
 class MouseEncoding(IntEnum):
-    """Says how a mouse event is written. A value is the number of its private mode."""
+    """A `MouseEncoding` names the byte format in which the app wants mouse events.
+
+    Each value is the number of the DEC private mode that selects it, as in `CSI ? 1006 h`.
+    """
 
     DEFAULT = 0
     UTF8 = 1005
@@ -25,7 +31,7 @@ class MouseEncoding(IntEnum):
 
 
 class KittyFlags(IntFlag):
-    """Names the enhancements that an app can ask for in the kitty keyboard protocol."""
+    """`KittyFlags` are the features that an app can ask for in the kitty keyboard protocol."""
 
     DISAMBIGUATE = 1
     EVENT_TYPES = 2
@@ -40,7 +46,7 @@ CELL_WIDTH, CELL_HEIGHT = 8, 16
 
 @dataclass(frozen=True, slots=True)
 class InputModes:
-    """Says how the app has asked for keys, pastes and the mouse to be encoded."""
+    """An `InputModes` says how the app has asked for keys, pastes and the mouse to be encoded."""
 
     application_cursor: bool = False
     application_keypad: bool = False

@@ -1,6 +1,7 @@
-"""Encodes mouse events as the app asked to receive them.
+"""This module encodes clicks, drags and wheel turns in the mouse format that the app asked for.
 
-Cells count from 0. Each function returns a list, with the bytes of one event in each item.
+Columns and rows count from 0. Each public function returns a list of byte strings, one for each
+event, such as a press and a release.
 """
 
 from typing import Literal
@@ -25,7 +26,7 @@ _LAST_CELL = {MouseEncoding.DEFAULT: 222, MouseEncoding.UTF8: 2014}
 
 
 def encode_click(modes: InputModes, x: int, y: int, button: Button = "left") -> list[bytes]:
-    """Encode a press and, unless the app asked for presses only, a release."""
+    """Return the bytes of a button press and of its release, unless the app wants presses only."""
     _require_mouse(modes)
     code = BUTTONS.index(button)
     press = _event(modes, code, x, y)
@@ -37,7 +38,10 @@ def encode_click(modes: InputModes, x: int, y: int, button: Button = "left") -> 
 def encode_drag(
     modes: InputModes, x: int, y: int, to_x: int, to_y: int, button: Button = "left"
 ) -> list[bytes]:
-    """Encode a press and a release, with a move through each cell between if the app wants it."""
+    """Return the bytes of each event of a mouse drag from `x`, `y` to `to_x`, `to_y`.
+
+    These are a press, a move for each cell on the way if the app tracks motion, and a release.
+    """
     _require_mouse(modes)
     if modes.mouse_tracking == MouseTracking.PRESSES:
         message = "Can't drag: the app asked only for mouse presses. Click instead."
@@ -54,7 +58,12 @@ def encode_drag(
 
 
 def encode_wheel(modes: InputModes, x: int, y: int, rows: int, cols: int = 0) -> list[bytes]:
-    """Encode a notch of the wheel for each of `rows` (positive is down) and `cols` (right)."""
+    """Return the bytes of each notch of turning the mouse wheel over the cell `x`, `y`.
+
+    The wheel turns `rows` notches down and `cols` notches right, or the other way if negative. A
+    full-screen app that does not track the mouse gets arrow keys instead, unless it turned that
+    off.
+    """
     directions = [int(rows > 0)] * abs(rows) + [2 + (cols > 0)] * abs(cols)
     if modes.mouse_tracking >= MouseTracking.BUTTONS:
         return [_event(modes, WHEEL + direction, x, y) for direction in directions]

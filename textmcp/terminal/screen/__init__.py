@@ -1,4 +1,4 @@
-"""Holds the state of the emulated screen, and the operations that change it.
+"""This package holds the state of the emulated screen, and the operations that change it.
 
 `screen.Screen` is made of parts, each of which owns its state and knows nothing of the screen:
 a `cursor` with its margins, `tab_stops`, `mode_switches`, `charsets`, `titles`, a `pen`, and a main

@@ -1,4 +1,4 @@
-"""Keeps the lines of the main or the alternate screen, and scrolls and erases them."""
+"""This module keeps the lines of the main or the alternate screen, and scrolls and erases them."""
 
 from textmcp.terminal.screen.cursor import Margins, SavedCursor
 from textmcp.terminal.screen.history import History
@@ -11,9 +11,11 @@ PLACEHOLDER = Line([], [])
 
 
 class Buffer:
-    """Holds the lines of one screen, with the saved cursor and kitty flags that each has apart.
+    """A `Buffer` holds the lines of either the main screen or the alternate screen.
 
-    Only the main screen has a history. What is erased takes the background of the given pen.
+    Each of the two also has its own saved cursor and kitty keyboard flags. Only the main one has a
+    scrollback history. Erased cells take the background colour of the `pen` (text style) that is
+    passed in.
     """
 
     __slots__ = ("cols", "history", "kitty_stack", "lines", "saved_cursor")
@@ -26,7 +28,9 @@ class Buffer:
         self.kitty_stack = KittyStack()
 
     def copy(self, history: History | None = None) -> "Buffer":
-        """Return an independent buffer with the same contents, which scrolls into `history`."""
+        """Return an independent copy of the buffer, whose scrolled-off lines will go
+        to `history`.
+        """
         buffer = Buffer(self.cols, 0, history)
         buffer.lines = [line.copy() for line in self.lines]
         buffer.saved_cursor = self.saved_cursor
@@ -39,7 +43,10 @@ class Buffer:
     # Scrolling
 
     def scroll_up(self, margins: Margins, count: int, pen: Pen) -> None:
-        """Scroll what lies within the margins. Whole lines that leave the top go to the history."""
+        """Scroll the area within the margins up by `count` rows.
+
+        Lines go to the history only if that area starts at the top row and spans the full width.
+        """
         if margins.top or margins.right - margins.left < self.cols:
             self.move_lines(margins, margins.top, -count, pen)
         elif count > 1:
@@ -52,7 +59,11 @@ class Buffer:
                 self.history.push(line, self.cols)
 
     def move_lines(self, margins: Margins, top: int, distance: int, pen: Pen) -> None:
-        """Move what lies between row `top` and the margins down, or up if `distance` is below 0."""
+        """Move the rows from `top` to the bottom margin down by `distance`, or up if
+        it is negative.
+
+        Only cells within the margins move, and blanks fill the gap.
+        """
         count = min(abs(distance), margins.bottom - top)
         region = self.lines[top : margins.bottom]
         blanks = self.blank_lines(count, pen)
@@ -68,7 +79,11 @@ class Buffer:
                 line.paste(margins.left, part)
 
     def move_columns(self, margins: Margins, left: int, distance: int, pen: Pen) -> None:
-        """Move what lies between column `left` and the margins right, or left if negative."""
+        """Move the columns from `left` to the right margin right by `distance`, or
+        left if negative.
+
+        Only cells within the margins move, and blanks fill the gap.
+        """
         for line in self.lines[margins.top : margins.bottom]:
             line.shift(left, margins.right, distance, pen)
 
@@ -78,7 +93,7 @@ class Buffer:
         self.lines = self.blank_lines(len(self.lines), pen)
 
     def erase_rows(self, rows: range, pen: Pen, selective: bool) -> None:
-        """Erase whole rows. A selective erase leaves the protected cells."""
+        """Erase whole rows. If `selective`, keep the cells that the app marked as protected."""
         if selective:
             for y in rows:
                 self.erase_cells(y, 0, self.cols, pen, selective)
@@ -89,9 +104,10 @@ class Buffer:
     def erase_cells(
         self, y: int, start: int, end: int, pen: Pen, selective: bool, unwrap_after: str = ""
     ) -> None:
-        """Erase part of row `y`. A selective erase leaves the protected cells.
+        """Erase columns `start:end` of row `y`. If `selective`, keep the cells marked as protected.
 
-        Erasing all of it unwraps the row above, if that ends with `unwrap_after`.
+        If the whole row is erased, the row above no longer counts as wrapping into it, provided
+        that the text of the row above ends with `unwrap_after`.
         """
         line = self.lines[y]
         if selective and any(cell_pen & PROTECTED for cell_pen in line.pens):
@@ -106,7 +122,10 @@ class Buffer:
     # Wrapped lines
 
     def unwrap_above(self, y: int, ending: str = "") -> None:
-        """Note that the row above `y` does not run on into it, if that row ends with `ending`."""
+        """Mark the row above row `y` as no longer wrapping into row `y`.
+
+        Do nothing unless the text of the row above ends with `ending`.
+        """
         if y:
             line = self.lines[y - 1]
             if line.wrapped and "".join(line.cells).endswith(ending):
@@ -115,7 +134,11 @@ class Buffer:
             self.history.unwrap_last(ending)
 
     def mark_wrapped_if_full(self, y: int) -> None:
-        """Mark row `y` as wrapped by its app, if its text reaches the right edge."""
+        """Mark row `y` as continuing on the next row, if its text reaches the right edge.
+
+        This is for apps that break long lines themselves, instead of letting the terminal wrap
+        them.
+        """
         line = self.lines[y]
         # prompt_toolkit does not draw a space in the last column.
         last = "".join(line.cells[self.cols - 2 :]).rstrip(" ")[-1:]

@@ -1,4 +1,7 @@
-"""Translates text by the VT100's character sets, which curses uses to draw lines."""
+"""This module implements the VT100's character sets, with which curses draws boxes.
+
+In the line-drawing set, for example, `q` shows as `─`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,7 +13,7 @@ _TABLES = {"0": dict(zip(*_LINE_DRAWING, strict=True)), "A": {"#": "£"}}
 
 @dataclass(frozen=True, slots=True)
 class Charsets:
-    """Says which character set is in each of the slots G0 to G3, and which slot is in use."""
+    """A `Charsets` records the character set in each VT100 slot (G0 to G3), and the slot in use."""
 
     designated: str = ASCII * 4  # Each set is named by the final byte that chose it.
     locked: int = 0

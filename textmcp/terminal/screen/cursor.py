@@ -1,4 +1,4 @@
-"""Keeps the cursor's position, and moves it within the screen and the margins."""
+"""This module keeps the cursor's position, and moves it within the screen and the margins."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,7 +11,10 @@ from textmcp.terminal.screen.pen import Pen
 
 @dataclass(frozen=True, slots=True)
 class Margins:
-    """Bounds the area that scrolls. `bottom` and `right` are the first row and column outside."""
+    """`Margins` are the edges of the part of the screen that scrolls.
+
+    They count from 0, and `bottom` and `right` are exclusive.
+    """
 
     top: int
     bottom: int
@@ -20,7 +23,9 @@ class Margins:
 
 
 class SavedCursor(NamedTuple):
-    """Holds what an app saves with DECSC, and gets back with DECRC."""
+    """A `SavedCursor` holds the position and style that an app saves (DECSC) to
+    restore later (DECRC).
+    """
 
     x: int = 0
     y: int = 0
@@ -31,10 +36,10 @@ class SavedCursor(NamedTuple):
 
 
 class Cursor(pyte.screens.Cursor):
-    """Marks the cell where the next character goes, on a screen of `cols` by `rows`.
+    """A `Cursor` marks the cell where the next character goes, on a screen of `cols` by `rows`.
 
-    As in pyte, `x == cols` means that a wrap is pending. The cursor then shows on the last cell
-    written, which `column` gives.
+    As in pyte, `x == cols` means that a wrap is pending: the row is full, and the next character
+    will start a new row. The cursor then shows on the last cell written, which `column` gives.
     """
 
     __slots__ = ("cols", "margins", "origin_mode", "rows", "wrap_column")
@@ -45,7 +50,9 @@ class Cursor(pyte.screens.Cursor):
         self.set_screen_size(cols, rows)
 
     def set_screen_size(self, cols: int, rows: int) -> None:
-        """Take the size of the screen, and reset the margins to it. The position stays."""
+        """Record a new screen size, and reset the margins to the whole screen. The
+        cursor does not move.
+        """
         self.cols, self.rows = cols, rows
         self.wrap_column = cols - 1
         self.reset_margins()
@@ -59,14 +66,18 @@ class Cursor(pyte.screens.Cursor):
         self.margins = Margins(self.margins.top, self.margins.bottom, 0, self.cols)
 
     def set_margins(self, first: int, last: int) -> None:
-        """Set the top and bottom margins to these rows, counted from 1, and go home."""
+        """Make rows `first` to `last` (counted from 1) the area that scrolls, and
+        move to the top left.
+        """
         top, bottom = (first or 1) - 1, min(last or self.rows, self.rows)
         if bottom - top >= 2:
             self.margins = Margins(top, bottom, self.margins.left, self.margins.right)
             self.move_to(1, 1)
 
     def set_side_margins(self, first: int, last: int) -> None:
-        """Set the left and right margins to these columns, counted from 1, and go home."""
+        """Make columns `first` to `last` (from 1) the area that scrolls, and move to
+        the top left.
+        """
         left, right = (first or 1) - 1, min(last or self.cols, self.cols)
         if right - left >= 2:
             self.margins = Margins(self.margins.top, self.margins.bottom, left, right)
@@ -85,7 +96,10 @@ class Cursor(pyte.screens.Cursor):
 
     @property
     def left_edge(self) -> int:
-        """Return the column where moving left stops. A margin holds only a cursor inside it."""
+        """Return the leftmost column that the cursor can move back to.
+
+        That is the left margin, or 0 if the cursor is already left of that margin.
+        """
         return self.margins.left if self.column >= self.margins.left else 0
 
     @property
@@ -97,12 +111,19 @@ class Cursor(pyte.screens.Cursor):
 
     @property
     def column(self) -> int:
-        """Return the column in which the cursor shows, even while a wrap is pending."""
+        """Return the column in which the cursor is displayed.
+
+        It differs from `x` only just after a row has been filled, when `x` is past the right edge.
+        """
         return self.x if self.x < self.cols else self.wrap_column
 
     @property
     def previous_column(self) -> int:
-        """Return the last column that was drawn, provided that the cursor has not moved since."""
+        """Return the column just before the cursor, where the last character was drawn.
+
+        If that character filled the row, the cursor is still displayed on it, and its column is
+        returned.
+        """
         return self.x - 1 if self.x < self.cols else self.wrap_column
 
     @property
@@ -111,12 +132,18 @@ class Cursor(pyte.screens.Cursor):
 
     @property
     def origin(self) -> tuple[int, int]:
-        """Return the x and y of the cell from which the app counts positions."""
+        """Return the x and y of the cell that the app addresses as row 1, column 1.
+
+        That is the top left of the screen, or of the margins in origin mode (DECOM).
+        """
         return (self.margins.left, self.margins.top) if self.origin_mode else (0, 0)
 
     @property
     def position_for_app(self) -> tuple[int, int]:
-        """Return the row and the column as the app counts them: from 1, and from the origin."""
+        """Return the cursor's row and column as they are reported to the app, counted from 1.
+
+        In origin mode (DECOM) they are relative to the margins.
+        """
         left, top = self.origin
         return max(self.y - top, 0) + 1, max(self.column - left, 0) + 1
 
@@ -131,7 +158,10 @@ class Cursor(pyte.screens.Cursor):
     # Moves
 
     def move_to(self, row: int, column: int) -> None:
-        """Go to a row and column as the app counts them, or as near as the edges allow."""
+        """Move the cursor to a row and a column that count from 1, stopping at the screen's edges.
+
+        In origin mode (DECOM) they count from the margins, and the cursor stops at those.
+        """
         right, bottom = self.cols, self.rows
         if self.origin_mode:
             margins = self.margins
@@ -170,7 +200,11 @@ class Cursor(pyte.screens.Cursor):
         self.x = self.margins.left if self.origin_mode else self.left_edge
 
     def restore(self, saved: SavedCursor) -> None:
-        """Go back to a saved position, with its origin mode and any wrap that was pending."""
+        """Move the cursor back to a saved position, and restore the saved origin mode (DECOM).
+
+        If the cursor was about to wrap when saved, and is at the right edge again, it is about to
+        wrap again.
+        """
         self.origin_mode = saved.origin_mode
         left, top = self.origin
         self.move_to(max(saved.y - top, 0) + 1, max(saved.x - left, 0) + 1)

@@ -1,7 +1,7 @@
-"""Draws text on a screen at its cursor, and wraps it at the right edge.
+"""This module draws text on a screen at the cursor, and wraps it at the right edge.
 
-Text is drawn as cells. A cell is the text of one column, and that of a wide character's right half
-is empty.
+Text is drawn as cells. A cell is a string that holds the text of one column. A wide character takes
+two cells: the character, and then an empty string.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,11 @@ from textmcp.terminal.screen.screen import Screen
 
 
 def draw_cells(screen: Screen, cells: Sequence[str], pens: list[Pen]) -> None:
-    """Draw cells that join no others, each with its pen. The screen's own pen may change."""
+    """Draw text that is already split into cells at the cursor, each in its style from `pens`.
+
+    No cell may be one that combines with its neighbour, such as a lone accent. The call may change
+    `screen.pen`.
+    """
     if not cells:
         return
     if screen.charsets.translates:
@@ -32,7 +36,10 @@ def draw_cells(screen: Screen, cells: Sequence[str], pens: list[Pen]) -> None:
 
 
 def draw_text(screen: Screen, text: str) -> None:
-    """Draw any text that is not empty and holds no control characters, with the screen's pen."""
+    """Draw `text` at the cursor in the current style, including wide and combining characters.
+
+    The text must not be empty or hold control characters.
+    """
     if screen.charsets.translates:
         text = "".join(_translate(screen, text))
     if screen.widths != "graphemes":
@@ -67,7 +74,7 @@ def _translate(screen: Screen, characters: Sequence[str]) -> list[str]:
 
 
 def _split_into_cells(text: str, widths: Widths) -> tuple[str, list[str]]:
-    """Return the zero-width characters that `text` starts with, and the cells of the rest."""
+    """Split `text` into screen cells. Return its leading zero-width characters, and the cells."""
     digits = measure(text, widths)
     marks, *cells = to_cells(text, digits)
     if "0" in digits:
@@ -76,7 +83,10 @@ def _split_into_cells(text: str, widths: Widths) -> tuple[str, list[str]]:
 
 
 def _join_previous(screen: Screen, char: str) -> bool:
-    """Add `char` to the grapheme before the cursor if it belongs there, and return whether so."""
+    """Add `char` to the character before the cursor, if the two form one grapheme.
+
+    Return whether it was added. A skin tone after an emoji is an example.
+    """
     cursor = screen.cursor
     if not cursor.x:
         return False
@@ -147,7 +157,10 @@ def _draw_within_row(screen: Screen, cells: Sequence[str], pens: list[Pen], edge
 
 
 def _draw_in_last_column(screen: Screen, cells: Sequence[str], pens: list[Pen]) -> None:
-    """Draw cells over each other in the last column, where wide ones have no room."""
+    """Draw the text that overflows a row while autowrap is off.
+
+    Each character overwrites the last column. Wide characters do not fit there, and are dropped.
+    """
     for cell, following, pen in zip(cells, [*cells[1:], " "], pens, strict=True):
         if cell and following:
             screen.cursor.cancel_wrap()

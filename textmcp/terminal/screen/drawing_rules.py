@@ -1,6 +1,7 @@
-"""Names the choices by which the same output can be drawn as different frames.
+"""This module defines the sets of emulator rules that decide how output is drawn.
 
-A journal stores the name of its rules as `widths`, and verifies only if it is drawn by them again.
+They say, for example, how wide an emoji is. A journal (a recorded session) stores the name of its
+set as `widths`. Its output gives the recorded screens again only if drawn by the same set.
 """
 
 from dataclasses import dataclass
@@ -10,7 +11,10 @@ from textmcp.core.widths import Widths
 
 @dataclass(frozen=True, slots=True)
 class DrawingRules:
-    """Holds the rules that a screen follows for all its life."""
+    """`DrawingRules` say how a screen measures text and treats a few ambiguous kinds of output.
+
+    They are chosen when the screen is made, and never change.
+    """
 
     # Text is measured by this rule after each reset.
     widths: Widths
@@ -20,7 +24,8 @@ class DrawingRules:
     reads_tmux_titles: bool = True
     # A row that a line editor fills with autowrap off counts as wrapped.
     notices_wraps_by_app: bool = True
-    # A row stays wrapped when the next is erased from its start, as zsh and Node do to go on in it.
+    # A row stays wrapped when the next row is erased from its start. zsh and Node erase that row
+    # before they continue a long line on it.
     keeps_wraps_on_erase: bool = True
 
 

@@ -1,6 +1,7 @@
-"""Inserts, deletes and erases what is on a screen. What is erased takes the pen's background.
+"""This module inserts, deletes and erases the characters, rows and columns of a screen.
 
-Each public function carries out one control sequence, and takes its parameters.
+Each public function carries out one control sequence, and takes that sequence's parameters. Erased
+cells take the current background colour.
 """
 
 from textmcp.terminal.screen.line import Line
@@ -58,7 +59,7 @@ def scroll_right(screen: Screen, count: int = 0) -> None:
 
 
 def back_index(screen: Screen) -> None:
-    """Move the cursor left a column, or scroll right if it is at the left margin."""
+    """Move the cursor left a column. At the left margin, scroll the text right instead (DECBI)."""
     if screen.cursor.column == screen.cursor.margins.left:
         scroll_right(screen)
     else:
@@ -66,7 +67,7 @@ def back_index(screen: Screen) -> None:
 
 
 def forward_index(screen: Screen) -> None:
-    """Move the cursor right a column, or scroll left if it is at the right margin."""
+    """Move the cursor right a column. At the right margin, scroll the text left instead (DECFI)."""
     if screen.cursor.column == screen.cursor.margins.right - 1:
         scroll_left(screen)
     else:
@@ -113,7 +114,10 @@ def erase_in_display(screen: Screen, how: int = _TO_END, *, selective: bool = Fa
 
 
 def set_protection(screen: Screen, how: int = 0) -> None:
-    """Choose whether the text that is drawn next survives a selective erase."""
+    """Mark the text that is drawn from now on as protected if `how` is 1, or else as unprotected.
+
+    The selective erase sequences, `CSI ? J` and `CSI ? K`, leave protected text in place.
+    """
     screen.pen = screen.pen | PROTECTED if how == 1 else screen.pen & ~PROTECTED
 
 
@@ -155,9 +159,10 @@ def copy_rectangle(screen: Screen, *parameters: int) -> None:
 
 
 def _rectangle(screen: Screen, top: int, left: int, bottom: int, right: int) -> tuple[range, range]:
-    """Return the rows and the columns between these edges, which the app counts from 1.
+    """Return the ranges of rows and columns, counted from 0, of a rectangle that the app gave.
 
-    If there are no columns, there are no rows either.
+    The app's edges count from 1, and 0 means as far as possible. If the range of columns is empty,
+    so is the range of rows.
     """
     rows, columns = range(screen.lines), range(screen.columns)
     if screen.cursor.origin_mode:

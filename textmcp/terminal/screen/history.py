@@ -1,7 +1,8 @@
-"""Keeps the lines that scrolled off the top of the main screen.
+"""This module keeps the lines that scrolled off the top of the main screen.
 
-Entries never change, so copies of a terminal share them. Work is put off until someone reads:
-lines keep the width that they were drawn at, and a flood of output is kept as `UndrawnLines`.
+Stored lines never change, so copies of a terminal share them. Work is put off until the lines are
+read: they are not wrapped again on a resize, and a flood of output is kept as `UndrawnLines`, a
+function that draws it on demand.
 """
 
 from collections import deque
@@ -15,14 +16,17 @@ from textmcp.terminal.screen.line import Line, Wrap, runs_of
 from textmcp.terminal.screen.pen import Pen
 from textmcp.terminal.screen.reflow import join, wrap
 
-# A packed line is its text, its unusual layout, its pens, whether it wraps, and the screen's width.
+# A packed line holds its text, its characters' widths ("" if they are the usual ones), its pens,
+# whether it wraps, and the screen's width.
 # One is made for each line that scrolls, and a plain tuple is the quickest to make.
 PackedLine = tuple[str, str, tuple[Pen, ...], Wrap, int]
 UndrawnLines = Callable[[], Iterator[PackedLine]]  # A call draws them, and yields the newest first.
 
 
 class History:
-    """Holds the last `limit` lines above the screen, which a person could scroll back to."""
+    """A `History` is a terminal's scrollback: the last `limit` lines that left the
+    top of the screen.
+    """
 
     def __init__(self, limit: int | None) -> None:
         # Undrawn lines fill one slot each, and so age like the others.
@@ -48,18 +52,24 @@ class History:
             self.scroll_log.add(packed, 1)
 
     def put(self, line: Line, cols: int) -> None:
-        """Add a line that a smaller screen has no room for. It does not count as scrolled."""
+        """Add a line that no longer fits after a resize, without counting it in `scrolled`."""
         self._slots.append(_pack(line, cols))
 
     def push_undrawn(self, lines: UndrawnLines, count: int) -> None:
-        """Add `count` lines that scrolled past unseen, to be drawn if someone reads them."""
+        """Add `count` lines that scrolled off without being drawn.
+
+        `lines` is a function that draws them, and is called only if they are read.
+        """
         self._slots.extend(repeat(lines, count))
         self.scrolled += count
         if self.scroll_log:
             self.scroll_log.add(lines, count)
 
     def unwrap_last(self, ending: str = "") -> None:
-        """Note that the last line does not run on into the screen, if it ends with `ending`."""
+        """Mark the newest line of the history as no longer wrapping into the screen's top row.
+
+        Do nothing unless that line's text ends with `ending`.
+        """
         if self._slots and not callable(last := self._slots[-1]):
             text, layout, pens, _, cols = last
             if text.endswith(ending):
@@ -85,9 +95,11 @@ class History:
         return tuple(islice(rows, max(count, 0)))[::-1]
 
     def take(self, count: int, cols: int) -> list[Line]:
-        """Remove paragraphs from the end, to give at least `count` lines wrapped at `cols`.
+        """Remove the newest lines and return them wrapped at `cols`, to put them back
+        on the screen.
 
-        A paragraph that runs on into the screen is always taken.
+        It takes whole paragraphs (rows joined by wrapping) until it has `count` rows or runs out. A
+        paragraph that continues on the screen's top row is taken even if `count` is 0.
         """
         if any(map(callable, self._slots)):
             # Undrawn lines can't be popped one by one, so they are drawn first.
@@ -105,17 +117,17 @@ class History:
 
 
 class RowsAtWidth(NamedTuple):
-    """Holds rows that scrolled off a screen, with the width that it had."""
+    """A `RowsAtWidth` holds rows that scrolled off a screen, and that screen's width in columns."""
 
     rows: tuple[Row, ...]
     cols: int
 
 
 class ScrollLog(History):
-    """Keeps each line that has scrolled off until a reader takes it.
+    """A `ScrollLog` collects the lines that scroll off the screen, until a reader takes them.
 
-    A history is what the user could scroll back to. This is what the app wrote, so neither a
-    `clear` nor a resize touches it.
+    A plain `History` is what the user could scroll back to. This log is what the app wrote, so
+    neither clearing the scrollback nor resizing the terminal changes it.
     """
 
     def __init__(self, limit: int) -> None:
@@ -131,11 +143,16 @@ class ScrollLog(History):
         self.count = 0
 
     def last(self, count: int) -> list[RowsAtWidth]:
-        """Return the last `count` rows, each at the width at which its paragraph ended."""
+        """Return the newest `count` rows, oldest first, in groups that share a screen width.
+
+        A wrapped line that spans a resize is wrapped again at the width of its last row.
+        """
         return _at_own_widths(islice(self.newest_first(), count))
 
     def take_finished(self) -> list[RowsAtWidth]:
-        """Remove and return the rows, except for a paragraph that runs on into the screen."""
+        """Remove and return the logged rows, except those of a wrapped line that is
+        still partly on screen.
+        """
         lines = list(self.newest_first())
         unfinished = list(takewhile(_wraps, lines))
         self.clear()
@@ -145,7 +162,11 @@ class ScrollLog(History):
 
 
 def _paragraphs(newest_first: Iterable[PackedLine]) -> Iterator[list[PackedLine]]:
-    """Yield each line together with those that wrap into it, from the newest paragraph back."""
+    """Group rows into paragraphs, and yield those newest first, each with its rows in
+    reading order.
+
+    A paragraph is all the rows that one long line was wrapped into.
+    """
     paragraph: list[PackedLine] = []
     for line in newest_first:
         if paragraph and not _wraps(line):

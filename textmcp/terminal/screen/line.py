@@ -1,4 +1,4 @@
-"""Keeps the cells of one row of the screen while they can still change.
+"""This module defines `Line`, the mutable form of one row of the screen.
 
 A line holds only as many cells as were written; the rest are plain blanks. A wide character is
 followed by an empty cell, and no edit leaves one of the two without the other.
@@ -13,7 +13,8 @@ from textmcp.core.frame import Row, Run
 from textmcp.core.widths import unusual_layout
 from textmcp.terminal.screen.pen import BACKGROUND, PROTECTED, STYLE, Pen, style_of
 
-# A line that its app broke at the edge reads as a wrapped one, but is the app's to break again.
+# This marks a line that the app itself broke at the right edge. Its text continues on the next row,
+# as a wrapped line's does, but a resize does not wrap it again: the app will redraw it.
 WRAPPED_BY_APP: Final = 2
 Wrap = bool | Literal[2]
 
@@ -21,7 +22,7 @@ MAX_CELL_LENGTH = 32  # Marks that pile up beyond this many code points are drop
 
 
 class Line:
-    """Holds the text and the pen of each cell in a row."""
+    """A `Line` holds the text and the pen (colours and attributes) of each cell in a screen row."""
 
     __slots__ = ("cells", "pens", "row", "wrapped")
 
@@ -33,7 +34,7 @@ class Line:
 
     @staticmethod
     def blank(cols: int, pen: Pen = 0) -> "Line":
-        """Return a line of blanks that have the background of `pen`."""
+        """Return a blank line in the background colour of the text style `pen`."""
         background = pen & BACKGROUND
         return Line([" "] * cols, [background] * cols) if background else Line([], [])
 
@@ -48,14 +49,18 @@ class Line:
         return not row.text and not row.runs
 
     def render(self) -> Row:
-        """Return the line as an immutable row of a frame."""
+        """Return the line as an immutable `Row`, and cache that in `self.row`."""
         text = "".join(self.cells).rstrip(" ")
         layout = "" if text.isascii() else unusual_layout(text, self.cells)
         self.row = Row(text, runs_of(tuple(self.pens)), bool(self.wrapped), layout)
         return self.row
 
     def since(self, epoch: Pen) -> "Line":
-        """Return a copy in which the cells that were drawn before `epoch` are blank."""
+        """Return a copy of the line in which the cells that were drawn before `epoch` are blank.
+
+        An epoch is the period between two calls of `Terminal.mark()`. Each cell's pen records its
+        epoch.
+        """
         if max(self.pens, default=0) < epoch:
             return Line([], [], self.wrapped)
         pairs = zip(self.cells, self.pens, strict=True)
@@ -68,7 +73,11 @@ class Line:
             self.row = None
 
     def write(self, x: int, new: Sequence[str], pens: list[Pen]) -> None:
-        """Put at least one cell at `x`, each with its pen. The line may keep the lists."""
+        """Overwrite the cells from column `x` on with `new`, styled by the matching
+        items of `pens`.
+
+        `new` must not be empty. The line may keep both lists without copying, so do not reuse them.
+        """
         cells = self.cells
         end, length = x + len(new), len(cells)
         self.row = None
@@ -93,7 +102,7 @@ class Line:
         return x, self.cells[x]
 
     def add_marks(self, x: int, marks: str) -> None:
-        """Join code points to the character at `x`."""
+        """Append combining code points, such as accents, to the character in column `x`."""
         self.pad(x + 1)
         x -= not self.cells[x]
         self.cells[x] = (self.cells[x] + marks)[:MAX_CELL_LENGTH]
@@ -120,7 +129,10 @@ class Line:
             self.row = None
 
     def shift(self, start: int, end: int, distance: int, pen: Pen) -> None:
-        """Move the cells of `start:end` right within those bounds, or left if negative."""
+        """Move the cells in columns `start:end` right by `distance`, or left if it is negative.
+
+        Cells that are pushed out of that range are lost, and blanks fill the gap.
+        """
         count = min(abs(distance), end - start)
         lost = end - count if distance > 0 else start
         gained = start if distance > 0 else end - count
@@ -133,7 +145,7 @@ class Line:
         self.row = None
 
     def part(self, start: int, end: int) -> "Line":
-        """Return a copy of the cells of `start:end`. A wide character across an edge is blank."""
+        """Return a copy of columns `start:end`, with a blank for any half of a wide character."""
         line = self.copy()
         line.pad(end)
         line.erase_wide_across(start, 0)
@@ -141,7 +153,10 @@ class Line:
         return Line(line.cells[start:end], line.pens[start:end])
 
     def paste(self, x: int, part: "Line") -> None:
-        """Write another line's cells at `x`. A wide character that is halved leaves no colour."""
+        """Overwrite the cells from column `x` on with those of the line `part`.
+
+        If that covers half of a wide character, the other half becomes a blank with no colour.
+        """
         self.erase_wide_across(x, 0)
         self.erase_wide_across(x + len(part.cells), 0)
         self.write(x, part.cells, part.pens)
@@ -152,14 +167,17 @@ class Line:
         self.pens += [0] * missing
 
     def erase_wide_across(self, x: int, pen: Pen) -> None:
-        """Erase the wide character, if any, that lies across the left edge of cell `x`."""
+        """Erase the wide character, if there is one, that occupies columns `x - 1` and `x`."""
         if x < len(self.cells) and not self.cells[x]:
             self.cells[x - 1 : x + 1] = "  "
             self.pens[x - 1 : x + 1] = [pen & BACKGROUND] * 2
 
 
 def runs_of(pens: tuple[Pen, ...]) -> tuple[Run, ...]:
-    """Return the runs of styled cells in a row that has these pens."""
+    """Turn the pens (packed styles) of a row's cells into `Run`s: ranges of columns of one style.
+
+    Cells in the default style get no `Run`.
+    """
     is_plain = not pens or (not pens[0] & STYLE and pens.count(pens[0]) == len(pens))
     return () if is_plain else _styled_runs(pens)
 

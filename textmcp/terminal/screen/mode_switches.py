@@ -1,4 +1,5 @@
-"""Keeps the modes that an app has switched on, and the keyboard and mouse protocols that it chose.
+"""This module tracks the terminal modes that an app has set, including those for keys
+and the mouse.
 
 Modes that belong to another part of the screen, such as the alternate screen, are set by `Screen`.
 """
@@ -13,7 +14,10 @@ MAX_KITTY_STACK_DEPTH = 16
 
 
 def private_mode_key(number: int) -> int:
-    """Return the key by which pyte tells a DEC private mode from the ANSI mode of that number."""
+    """Return the integer that stands for DEC private mode `number` in pyte's set of enabled modes.
+
+    pyte shifts the number, so that it does not clash with the ANSI mode of the same number.
+    """
     return number << 5
 
 
@@ -63,7 +67,9 @@ class ModeSwitches:
         return number in self.enabled if number in _ANSI_MODES else None
 
     def private_mode(self, number: int) -> bool | None:
-        """Return whether a DEC private mode is on, or None if it is not one of those kept here."""
+        """Return whether DEC private mode `number` is on, or None if this class does
+        not track it.
+        """
         if number in _TRACKING or number in _ENCODINGS:
             return number in (self.mouse_tracking, self.mouse_encoding)
         key = private_mode_key(number)
@@ -116,7 +122,10 @@ class ModeSwitches:
 
 @dataclass(slots=True)
 class KittyStack:
-    """Holds the flags of the kitty keyboard protocol that an app has pushed. The last apply."""
+    """A `KittyStack` holds the kitty keyboard protocol flags that an app has pushed.
+
+    The flags that were pushed last are in effect.
+    """
 
     entries: tuple[int, ...] = (0,)
 
@@ -131,7 +140,11 @@ class KittyStack:
         self.entries = self.entries[:-count] or (0,)
 
     def change(self, flags: int, how: int) -> None:
-        """Add `flags` to the current ones if `how` is 2, remove them if it is 3, else set them."""
+        """Change the kitty keyboard flags in effect: add `flags` if `how` is 2, or
+        remove them if it is 3.
+
+        With any other `how`, `flags` replace the flags in effect.
+        """
         if how == 2:
             flags = self.flags | flags
         elif how == 3:

@@ -1,9 +1,9 @@
-"""Packs a cell's colours and attributes into one integer, called a pen.
+"""This module packs a cell's colours and attributes into one integer, called a pen.
 
-From the lowest bit, a pen holds the flags, the foreground, the background, two private bits, and
-the epoch in which the cell was drawn. Each `Terminal.mark()` starts an epoch, so telling fresh text
-from old is one comparison. Every SGR sequence comes down to `pen & keep | add`, and that pair of
-masks can be cached.
+From the lowest bit, a pen holds the flags (bold, italic and so on), the foreground, the background,
+the bits `PROTECTED` and `FILLER`, and the epoch in which the cell was drawn. The epoch is a counter
+that each `Terminal.mark()` raises, so one comparison tells whether a cell was drawn since the mark.
+Every style sequence (SGR) comes down to `pen & keep | add`, and that pair of masks can be cached.
 """
 
 from collections.abc import Iterator
@@ -53,14 +53,20 @@ _INVALID = -1  # It stays negative when it is shifted and combined.
 
 
 def _byte(field: str | None) -> int:
-    """Return a parameter's value, or `_INVALID` if it is missing or not a number up to 255."""
+    """Parse one parameter of a style sequence as a number from 0 to 255. An empty one is 0.
+
+    Return `_INVALID` if `field` is None or is anything else.
+    """
     if field == "":
         return 0
     return int(field) if field and field.isdecimal() and int(field) <= 255 else _INVALID
 
 
 def parse_sgr(parameters: str) -> tuple[int, int]:
-    """Return what `CSI parameters m` does, as the `keep` and `add` of `pen & keep | add`."""
+    """Parse the parameters of a style sequence (SGR), such as "1;31", into the masks `keep, add`.
+
+    The sequence changes a packed style `pen` to `pen & keep | add`.
+    """
     keep, add = -1, 0
     fields = iter(parameters.split(";"))
     for field in fields:
@@ -113,7 +119,9 @@ def _colour(bits: int) -> Colour:
 
 
 def to_sgr(pen: Pen) -> str:
-    """Return the SGR parameters that select this pen."""
+    """Return the parameters of the style sequence (SGR) that selects `pen`: "0;1;31"
+    for bold red.
+    """
     fields = ["0", *(str(code) for flag, code in _FLAG_CODES.items() if pen & flag)]
     for first, bits in ((30, pen >> _FG_SHIFT), (40, pen >> _BG_SHIFT)):
         index = bits & 0xFF

@@ -1,4 +1,7 @@
-"""Wraps lines again at another width. A paragraph is a line with all that it wraps into."""
+"""This module wraps text again when the screen's width changes.
+
+A paragraph here is all the rows that one long line was wrapped into.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -18,7 +21,10 @@ def _paragraphs(lines: Iterable[Line]) -> Iterator[list[Line]]:
 
 
 def join(paragraph: list[Line]) -> Line:
-    """Return a paragraph as one long line. Its wrapped lines must be padded to their full width."""
+    """Join the rows that a long line was wrapped into, and return them as one `Line`.
+
+    Each row that is marked as wrapped must already be padded to the screen's width.
+    """
     whole = Line([], [], paragraph[-1].wrapped)
     for line in paragraph:
         length = _length(line)
@@ -33,7 +39,10 @@ def _length(line: Line) -> int:
 
 
 def wrap(whole: Line, cols: int, at_least: int = 0) -> list[Line]:
-    """Cut a long line into rows. Blanks at its end, past `at_least` cells, start no new row."""
+    """Cut a long line into rows of `cols` cells, and return those.
+
+    Trailing blanks get no row of their own, unless they are among the first `at_least` cells.
+    """
     whole.pad(at_least)
     length = len(whole.cells)
     while length > at_least and whole.cells[length - 1] == " ":
@@ -53,9 +62,10 @@ def wrap(whole: Line, cols: int, at_least: int = 0) -> list[Line]:
 
 
 def reflow(lines: list[Line], cols: int, x: int, y: int) -> tuple[list[Line], int, int]:
-    """Return the lines wrapped at `cols`, and the new x and y of the cell at `x`, `y`.
+    """Return `lines` wrapped again at `cols`, and the new x and y of the cell that was at `x`, `y`.
 
-    A position just past text that fills its row comes back as x == cols: a pending wrap.
+    A position just past text that fills its row comes back as x == cols, which is how the cursor
+    records that it is about to wrap.
     """
     result: list[Line] = []
     new_x = new_y = 0

@@ -1,4 +1,4 @@
-"""Fits the two buffers and the cursor to a new size.
+"""This module resizes the main screen and the alternate screen, and moves the cursor to match.
 
 The main screen's text is wrapped again. The alternate screen is cropped, as its app will redraw it.
 """
@@ -10,7 +10,10 @@ from textmcp.terminal.screen.reflow import reflow
 
 
 def resize_on_main(main: Buffer, alternate: Buffer, cursor: Cursor, cols: int, rows: int) -> None:
-    """Resize both buffers while the main one shows, and keep the cursor's place in the text."""
+    """Resize the main and the alternate screen, for when the main one is showing.
+
+    The cursor keeps its place in the text, which is wrapped again.
+    """
     x = cursor.column if cursor.has_side_margins else cursor.x
     y = cursor.y
     cursor.x, cursor.y = _rewrap(main, cols, rows, x, y)
@@ -22,7 +25,10 @@ def resize_on_main(main: Buffer, alternate: Buffer, cursor: Cursor, cols: int, r
 def resize_on_alternate(
     main: Buffer, alternate: Buffer, cursor: Cursor, cols: int, rows: int
 ) -> None:
-    """Resize both buffers while the alternate one shows, and keep the cursor's row in view."""
+    """Resize the main and the alternate screen, for when the alternate one is showing.
+
+    Rows are dropped from its top if the cursor's row would otherwise be cut off.
+    """
     lost_rows = max(cursor.y + 1 - rows, 0)
     del alternate.lines[:lost_rows]
     _crop(alternate, cols, rows)
@@ -47,8 +53,9 @@ def _crop(buffer: Buffer, cols: int, rows: int) -> None:
 def _rewrap(main: Buffer, cols: int, rows: int, x: int, y: int) -> tuple[int, int]:
     """Wrap the main screen's text at a new size, and return where the cursor at `x`, `y` went.
 
-    A full screen keeps its bottom row, trading lines with the history. Any other keeps its top row
-    for as long as the rest fits. Either way the cursor stays on the screen.
+    If the bottom row was in use, the text stays anchored to the bottom, and lines move to or from
+    the scrollback. Otherwise it stays anchored to the top, as long as it fits. Either way the
+    cursor stays on the screen.
     """
     history = main.history
     assert history

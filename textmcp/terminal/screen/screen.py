@@ -1,4 +1,7 @@
-"""Puts the screen together from its parts, and carries out the commands that span them."""
+"""This module defines `Screen`, which joins the cursor, lines and modes of the emulated terminal.
+
+Its methods carry out the commands that move the cursor, scroll, switch modes and reset.
+"""
 
 import copy
 from typing import Self
@@ -32,11 +35,11 @@ _ALT_SCREENS = (_ALT_SCREEN, _ALT_SCREEN_CLEARED_AFTER, _ALT_SCREEN_WITH_CURSOR)
 
 
 class Screen(pyte.Screen):
-    """Holds all that an app's output has drawn and set.
+    """A `Screen` holds the state that an app's output builds up: text, cursor, modes and title.
 
-    Its methods have the names of pyte's events, so pyte's tables dispatch to them. pyte's own
-    handlers serve where they only combine others, as `linefeed` and `backspace` do. A count or a
-    position of 0 means 1, as in a control sequence.
+    Its methods are named as in the pyte library, so pyte's tables of escape sequences dispatch to
+    them. Methods that only call others, such as `linefeed` and `backspace`, are inherited from
+    pyte. A count or a position of 0 means 1, as in a control sequence.
     """
 
     cursor: Cursor
@@ -86,7 +89,9 @@ class Screen(pyte.Screen):
             self.columns, self.lines = cols, rows
 
     def start_epoch(self) -> None:
-        """Begin a new period of drawing, so that later cells can be told from earlier ones."""
+        """Raise the counter that is stamped on each drawn cell, to tell later cells
+        from earlier ones.
+        """
         self.epoch += EPOCH
         self.pen += EPOCH
 
@@ -104,7 +109,11 @@ class Screen(pyte.Screen):
         return screen
 
     def copy_cursor_row(self) -> Self:
-        """Return a main screen of just the cursor's row, with an empty and endless history."""
+        """Return a copy of this screen that is one row high, and holds only the cursor's row.
+
+        Its scrollback is empty and unlimited, so it catches every line that is then drawn on the
+        copy.
+        """
         history = History(None)
         main = Buffer(self.columns, 0, history)
         main.lines = [self.buffer.lines[self.cursor.y].copy()]
@@ -156,7 +165,11 @@ class Screen(pyte.Screen):
         self.cursor.forward(count or 1)
 
     def cursor_back(self, count: int | None = None) -> None:
-        """Move the cursor left. Under reverse wrap it goes on into the wrapped rows above."""
+        """Move the cursor left by `count` columns.
+
+        In reverse-wrap mode (45), it continues from the end of the row above, if that row is
+        wrapped.
+        """
         cursor, count = self.cursor, count or 1
         if REVERSE_WRAP not in self.modes.enabled or AUTOWRAP not in self.modes.enabled:
             cursor.back(count)
@@ -192,7 +205,9 @@ class Screen(pyte.Screen):
         self.cursor.set_margins(top or 0, bottom or 0)
 
     def save_cursor_or_set_side_margins(self, left: int = 0, right: int = 0) -> None:
-        """Carry out `CSI s`, whose meaning depends on whether side margins are enabled."""
+        """Carry out `CSI s`: set the left and right margins if mode 69 is on, or else
+        save the cursor.
+        """
         if SIDE_MARGINS in self.modes.enabled:
             self.cursor.set_side_margins(left, right)
         else:
@@ -236,9 +251,11 @@ class Screen(pyte.Screen):
             cursor.y += 1
 
     def _notice_wrap_by_app(self) -> None:
-        """Mark the cursor's row as wrapped, if a line editor has filled it and is leaving it.
+        """Mark the cursor's row as wrapped, if a line editor has filled it and is
+        moving to the next row.
 
-        prompt_toolkit turns autowrap off, fills a row with its input, and goes to the next.
+        prompt_toolkit turns autowrap off and breaks long input itself. An app counts as a line
+        editor if it has enabled bracketed paste on the main screen.
         """
         is_line_editor = BRACKETED_PASTE in self.modes.enabled and not self.alt_screen
         if is_line_editor and self.rules.notices_wraps_by_app:
@@ -288,7 +305,7 @@ class Screen(pyte.Screen):
 
     @property
     def mode(self) -> set[int]:  # type: ignore[override]
-        """Return the modes that are on, under the name that pyte's handlers look for."""
+        """Return the set of enabled modes. Methods inherited from pyte read it as `self.mode`."""
         return self.modes.enabled
 
     @property

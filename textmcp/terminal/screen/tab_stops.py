@@ -1,4 +1,4 @@
-"""Keeps the columns at which a tab stops."""
+"""This module keeps the columns at which a tab stops."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,10 @@ class TabStops:
         self.columns = frozenset()
 
     def find(self, path: range, count: int) -> int:
-        """Return the column of the `count`th stop along `path`, or else the path's own `stop`."""
+        """Return the column of the `count`th tab stop among the columns in the range `path`.
+
+        If the range has fewer tab stops, return `path.stop`.
+        """
         for column in path:
             if column in self.columns:
                 count -= 1

@@ -1,4 +1,4 @@
-"""Keeps the window's title, and the titles that an app has saved."""
+"""This module keeps the window's title, and the titles that an app has saved."""
 
 import re
 from dataclasses import dataclass
