@@ -140,6 +140,7 @@ def test_the_search_gets_through_a_flood_without_words(line):
         ("thread 'a' (7) panicked at a.rs:2:5:\nno", "thread 'a' (7) panicked at a.rs:2:5: no"),
         (f"Error:\n   0: cannot load{OMITTED}", "Error: cannot load"),
         ("Error: no\n\nCaused by:\n    gone\n\nLocation:\n    a.rs:5:9", "Error: no"),
+        ("Error: no\n\nStack backtrace:\n   0: app::main", "Error: no"),
     ],
 )
 def test_a_runtimes_report_is_kept_whole(report, cause):

@@ -80,7 +80,7 @@ _TRACE_FORMATS = (
     ),
     _trace_format(  # an error under eyre or anyhow
         rf"""(Error:\ .++) (?:\n\nCaused\ by:{_INDENTED}++)?
-             \n\n(?:Location:\n\ +\S+:\d+|StackTrace\ backtrace:).*"""
+             \n\n(?:Location:\n\ +\S+:\d+|Stack\ backtrace:).*"""
     ),
 )
 # Python prints this between two tracebacks of one chain, after the rest of the first's message.
