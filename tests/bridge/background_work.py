@@ -95,6 +95,14 @@ class Noisy(App):
 
         self.handing_over = asyncio.create_task(hand_over())
 
+    def key_h(self):
+        job = asyncio.get_running_loop().run_in_executor(None, time.sleep, 0.02)
+        job.add_done_callback(self.orders.put_nowait)
+
+    def key_i(self):
+        hand_back = asyncio.get_running_loop().call_soon_threadsafe
+        self.job = asyncio.create_task(asyncio.to_thread(hand_back, self.orders.put_nowait, 1))
+
     def key_q(self):
         self.exit()
 

@@ -17,6 +17,8 @@ KEYS = [
     ("e", "the handler sets an interval, and then a timer"),
     ("f", "a thread worker sets a timer"),
     ("g", "a task sets a timer"),
+    ("h", "the end of a job wakes an earlier worker"),
+    ("i", "the thread of a job wakes an earlier worker"),
     ("a", "the queue wakes its worker again"),
     ("b", "the event wakes its worker again"),
 ]

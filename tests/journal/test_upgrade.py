@@ -160,7 +160,6 @@ INSERT INTO rows SELECT i, '', NULL, 0 FROM n"""
         ("2-packed", pack_of(b"[]" + bytes(1_000_000), 2, count=300), "cannot be upgraded"),
         ("2-packed", pack_of(MANY_ROWS, len(MANY_ROWS)), "more rows than its frames show"),
         ("1", "UPDATE rows SET text = x'00'", "is damaged"),
-        ("1", "UPDATE events SET data = '[]', size = 2 WHERE kind = 'start'", "is damaged"),
         ("1", "ALTER TABLE frames RENAME cols TO width", "is damaged"),
         ("1", f"{MORE_ROWS}; {LARGE_DEFAULT}", "cannot be upgraded"),
     ],
@@ -171,3 +170,13 @@ def test_a_damaged_or_oversized_one_is_refused(tmp_path, name, damage, message):
     run_sql(path, damage)
     with pytest.raises(TextmcpError, match=message), Journal(path) as journal:
         verify(journal)
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_damaged_start_leaves_the_steps_readable_and_fails_verification(tmp_path, name):
+    path = copy_of(name, tmp_path)
+    whole = textmcp("show", path).stdout
+    run_sql(path, "UPDATE events SET data = x'00', size = 1 WHERE kind = 'start'")
+    assert textmcp("show", path).stdout == whole
+    verified = textmcp("replay", path)
+    assert verified.returncode == 2 and "is damaged" in verified.stderr

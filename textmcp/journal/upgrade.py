@@ -14,6 +14,7 @@ its triggers, views or indexes comes along to be run.
 
 import json
 import sqlite3
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -121,7 +122,7 @@ def _unpack(copy: sqlite3.Connection) -> None:
             raise ValueError("its packs hold more rows than its frames show")
         copy.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", rows)
         for seq, start, length in events.pop(first_row, ()):
-            end = within(start + length, within(start, 0, len(output)), len(output))
+            end = within(within(start, 0, len(output)) + length, start, len(output))
             query = "UPDATE events SET data = ?, pack = NULL, start = NULL WHERE seq = ?"
             copy.execute(query, (output[start:end], seq))
     if events:
@@ -156,7 +157,10 @@ def _add_row_widths(copy: sqlite3.Connection) -> None:
 def _lacks_start_widths(connection: sqlite3.Connection) -> bool:
     query = "SELECT data, size FROM events WHERE kind = ? ORDER BY seq LIMIT 1"
     start = connection.execute(query, [Kind.START]).fetchone()
-    return start is not None and "widths" not in typed(json.loads(inflate(*start)), dict)
+    # A damaged event is reported by whoever reads it. The steps can be listed without it.
+    with suppress(TypeError, ValueError, RecursionError, zlib.error):
+        return "widths" not in typed(json.loads(inflate(*start)), dict)
+    return False
 
 
 def _add_start_widths(copy: sqlite3.Connection) -> None:

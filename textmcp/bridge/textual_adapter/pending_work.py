@@ -13,7 +13,9 @@ from __future__ import annotations
 
 import asyncio
 import sys
+import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from math import inf
@@ -72,6 +74,7 @@ class TextualTracker(Tracker):
         # Each callback has the time when its chain of timers began, and when the last is due.
         self._chains: dict[CodeType, tuple[float, float]] = {}
         self._parsers: WeakSet[XTermParser] = WeakSet()
+        self._job = threading.local()  # An executor's thread has the `origin` of its last job.
 
     def watch(self, patches: Patches) -> None:
         """Hook the functions by which Textual and asyncio start handlers, tasks and timers."""
@@ -79,6 +82,9 @@ class TextualTracker(Tracker):
         for kind in (asyncio.SelectorEventLoop, *([uvloop.Loop] if uvloop else [])):
             self.watch_loops(patches, kind)
             patches.around(class_to_patch(kind, "create_task"), "create_task", self._create_task)
+            patches.around(
+                class_to_patch(kind, "run_in_executor"), "run_in_executor", self._run_job
+            )
         patches.after(App, "_process_messages", self._on_app_start)
         patches.around(MessagePump, "_get_message", self._get_message)
         patches.around(Worker, "_run", self._run_worker)
@@ -123,6 +129,29 @@ class TextualTracker(Tracker):
         if loop is self.loop and not _is_library(getattr(callback, "__module__", None)):
             seconds = round(handle.when() - loop.time(), 3)
             self._add_delay(handle, seconds, callback, lambda: not handle.cancelled())
+
+    # Textual reads its keys in a thread of its own, so a job is never how a new input arrives.
+
+    def _run_job(
+        self, start: Function, loop: object, executor: object, func: Function, *args: Any
+    ) -> Any:
+        """Start an executor's job, whose thread then acts for the input that started the job."""
+        origin = self._origin_now(loop)
+        if origin is None or not (executor is None or isinstance(executor, ThreadPoolExecutor)):
+            return start(loop, executor, func, *args)
+
+        def run() -> Any:
+            self._job.origin = origin  # It stays set while the thread reports the job's end.
+            return func(*args)
+
+        return start(loop, executor, run)
+
+    def _call_from_thread(
+        self, call: Function, loop: object, callback: Function, *args: Any, **options: Any
+    ) -> Any:
+        if origin := getattr(self._job, "origin", None):
+            return call(loop, self._track(loop, callback, lambda *_: origin), *args, **options)
+        return super()._call_from_thread(call, loop, callback, *args, **options)
 
     # These say why the app is busy.
 
