@@ -33,14 +33,21 @@ from textmcp.core.exit_codes import BAD_USAGE, COULD_NOT_START
 
 
 class Stopped(KeyboardInterrupt):
-    """A signal raises this to unwind as ctrl+c does, so that apps are ended and drafts removed."""
+    """`Stopped` is raised on SIGTERM or SIGHUP, so that textmcp cleans up as it does on ctrl+c.
+
+    Running apps are then ended, and half-written files are removed.
+    """
 
     def __init__(self, number: int) -> None:
         self.number = number
 
 
 class Commands(click.Group):
-    """This group prints a command's error in one line, and exits with the matching code."""
+    """`Commands` is the click group of all textmcp's commands.
+
+    If one raises an error, the group prints it without a traceback, and exits with the code for
+    that kind of error.
+    """
 
     def invoke(self, context: click.Context) -> Any:
         try:

@@ -1,4 +1,4 @@
-"""Several commands take these arguments and flags."""
+"""This module defines the arguments and flags that several commands share, such as --json."""
 
 import errno
 import sys
@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 
 class AnyPath(click.Path):
-    """This accepts a path that need not exist. It refuses a loop of links, which would crash."""
+    """`AnyPath` is a click type for a path that need not exist.
+
+    It refuses a loop of symbolic links, which would crash the command later.
+    """
 
     def convert(self, value: Any, _: click.Parameter | None, __: click.Context | None) -> Any:
         try:
@@ -37,7 +40,10 @@ step_option = click.option("--step", type=int, metavar="N", help="Stop after thi
 
 
 class TakesCommand(click.Command):
-    """This kind of command is given what follows `--` as `command`, which is a list or None."""
+    """`TakesCommand` is a click command that accepts an app's command line after `--`.
+
+    Its function gets those words as the list `command`, or None if there are none.
+    """
 
     def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)
@@ -56,14 +62,17 @@ def require_posix() -> None:
 
 
 def app_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add DIR and --no-config, which each command for an app takes. `project_launch` reads them."""
+    """Add the DIR argument and the --no-config flag to a click command that starts an app."""
     help = "Ignore textmcp.toml and pyproject.toml."
     root = click.argument("root", metavar="[DIR]", type=FILE, required=False)
     return root(click.option("--no-config", is_flag=True, help=help)(command))
 
 
 def mask_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the flags that leave parts of a frame out of a comparison. `masks_from` reads them."""
+    """Add --mask, --mask-region and --ignore-styles to a click command.
+
+    These flags leave parts of the screen out of a comparison. `masks_from` reads their values.
+    """
     for option in (
         click.option("--ignore-styles", is_flag=True, help="Compare text only."),
         click.option(

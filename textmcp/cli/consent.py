@@ -1,4 +1,7 @@
-"""Before a command runs a test, this module says what it runs, and asks about a stranger's."""
+"""This module loads tests for the command line, and prints which program each will start.
+
+It asks the user before running a test from outside their project, such as a bug report.
+"""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -24,7 +27,9 @@ FROM_OUTSIDE = "comes from outside this project, and its command and keys can do
 
 @dataclass(frozen=True)
 class Loader:
-    """A loader loads tests with the command, settings and consent from the command line."""
+    """A `Loader` loads test files, applying what the user gave on the command line: the app's
+    command, setting flags, --yes and --unconfined.
+    """
 
     command: list[str] | None
     flags: dict[str, Any]
@@ -35,7 +40,9 @@ class Loader:
 
     @contextmanager
     def sharing(self) -> Iterator["Loader"]:
-        """Yield a loader whose tests share their builds, and their copies of the project."""
+        """Yield a copy of this loader whose tests build the app only once between them, and reuse
+        the same temporary copies of the project.
+        """
         require_posix()
         from textmcp.project.shared_builds_and_copies import Preparation
 
@@ -51,9 +58,10 @@ class Loader:
         last_step: int | None = None,
         tries_keys: bool = False,
     ) -> "Test":
-        """Load a test, say what it runs, and ask for consent if it comes from outside.
+        """Load and return the test at `path`, and print which program it will start.
 
-        `named` are the paths on the command line, among which may be a project's folder.
+        If the test is from outside the user's project, ask for consent first. `named` are the paths
+        on the command line: a project folder among them counts as the user's.
         """
         require_posix()
         from textmcp.project.launch_warnings import warnings_about
@@ -82,7 +90,10 @@ class Loader:
 
 
 def loads_tests(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the flags of consent. The command gets a `loader` in place of those and its settings."""
+    """Add --yes and --unconfined to a click command, and pass its function a `Loader`.
+
+    The `loader` argument replaces the arguments `command`, `flags`, `yes` and `unconfined`.
+    """
 
     @click.option("--yes", "-y", is_flag=True, help="Run a test from outside without asking.")
     @click.option("--unconfined", is_flag=True, help="Don't limit where the app may write.")

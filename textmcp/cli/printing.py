@@ -1,4 +1,8 @@
-"""The commands print through these functions, so that an app's text can't steer the terminal."""
+"""This module prints the commands' output.
+
+It makes control characters harmless, so that text from an app or a journal can't send escape
+sequences to the user's terminal.
+"""
 
 import shutil
 import sys
@@ -15,14 +19,14 @@ if TYPE_CHECKING:
 
 
 def say(text: str = "", *, err: bool = False) -> None:
-    """Print text that may come from a journal or an app."""
+    """Print `text` with its control characters made harmless, since it may come from an app."""
     from textmcp.core.formatting import printable, without_workflow_commands
 
     click.echo(without_workflow_commands(printable(text)), err=err)
 
 
 def to_json(value: object) -> str:
-    """Return JSON with "##[" escaped, since that would begin a command to GitHub's runner."""
+    """Return `value` as JSON, with "##[" escaped, which GitHub Actions would read as a command."""
     import json
 
     return json.dumps(value).replace("##[", "##\\u005b")

@@ -52,7 +52,10 @@ def record_command(output: Path | None, flags: dict[str, Any], **app: Any) -> No
 
 
 def _is_exported(output: Path) -> bool:
-    """Tell whether `output` must be exported from a plain journal once the session is over."""
+    """Tell whether `output` names an export format, such as .steps or .zip, and not a .db file.
+
+    The session is then recorded to an ordinary journal, and converted once it is over.
+    """
     if output.suffix.lower() == ".db":
         return False
     from textmcp.export.formats import ENDINGS  # This is slow to import.

@@ -1,7 +1,7 @@
-"""This module looks after the files that `--junit` and `--report` name.
+"""This module writes the test reports that `--junit` and `--report` ask for.
 
-Whatever becomes of a run, an earlier run's report must not pass for its own. So the earlier one is
-removed as soon as the command line is read. After that there is this run's report, or none.
+A report left by an earlier command must never be mistaken for the current result. So the old file
+is removed as soon as the command line is read, even if no new report gets written.
 """
 
 import os
@@ -30,7 +30,11 @@ report_option = click.option(
 
 
 class WritesReports(click.Command):
-    """This kind of command first removes the earlier reports that it names, even on a bad flag."""
+    """`WritesReports` is a click command that deletes old reports at the paths given to --junit and
+    --report.
+
+    It does so before parsing, so they are gone even if another flag is wrong.
+    """
 
     def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
         own = args[: args.index("--")] if "--" in args else args
@@ -55,13 +59,16 @@ def _remove_earlier_report(target: Path, signature: output_signatures.Signature)
 
 @dataclass(frozen=True)
 class Reports:
-    """This holds the paths of the reports that one command is to write."""
+    """`Reports` holds the paths at which a command writes its JUnit and HTML reports, if any."""
 
     junit: Path | None = None
     page: Path | None = None
 
     def check(self) -> None:
-        """Refuse now, before anything runs, a file that a report may not replace."""
+        """Raise an error if a report's path can't be used, as when an unrelated file is there.
+
+        Call this before running the tests, so that the user hears of the mistake at once.
+        """
         from textmcp.core.output_files import check_target
 
         if self.junit and self.page and os.path.realpath(self.junit) == os.path.realpath(self.page):

@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 def project_launch(
     root: Path | None, no_config: bool, command: list[str] | None, flags: dict[str, Any]
 ) -> "Launch":
-    """Return the launch of the project's app, and print any warnings about it."""
+    """Return the `Launch` that says how to start the project's app, from its config and the command
+    line.
+
+    Print a warning for each setting that looks wrong.
+    """
     require_posix()
     from textmcp.onboarding.clients.project_folder import find_root
     from textmcp.project.launch import Launch
@@ -98,7 +102,11 @@ def serve_command(
 
 
 def _served(settings: dict[str, Any], allow_launch: bool) -> "tuple[Launch, BadConfig | None]":
-    """Return the launch to serve, or a placeholder and the reason if the config is bad."""
+    """Return the `Launch` that says how to start the served app, and any error in its config.
+
+    If an agent is the client and the config is bad, the launch has default settings. The server can
+    then still start, and tell the agent of the error.
+    """
     from textmcp.onboarding.clients.project_folder import find_root
     from textmcp.project.launch import Launch
     from textmcp.session.hub import BadConfig
@@ -119,7 +127,7 @@ def _served(settings: dict[str, Any], allow_launch: bool) -> "tuple[Launch, BadC
 
 
 def _has_bad_config(root: Path) -> bool:
-    """Tell whether the fault lies in the project's files, and not just on the command line."""
+    """Tell whether the config of the project at `root` fails to load even without any flags."""
     from textmcp.project.launch import Launch
 
     try:

@@ -1,4 +1,6 @@
-"""Makes the command line's flags for launch settings, from the settings' declarations."""
+"""This module generates flags such as --cols and --seed from the settings that `project.settings`
+declares.
+"""
 
 from pathlib import Path
 from types import UnionType
@@ -10,13 +12,14 @@ from textmcp.cli.arguments import FILE, TakesCommand
 
 
 class TakesSettings(TakesCommand):
-    """Gives a command the flags of launch settings, and passes their values as the dict `flags`.
+    """`TakesSettings` is a click command with flags for the app's settings, such as --seed.
 
-    Its flags are made on first use, since `textmcp --help` should not wait for their declarations.
+    Its function gets their values as the dict `flags`. The flags are made on first use, so that
+    `textmcp --help` need not import the settings.
     """
 
     def __init__(self, *args: Any, offers: str, **options: Any) -> None:
-        """Make a command that takes each flag whose `Flag.commands` has the name `offers`."""
+        """Make a command with the setting flags that are declared for `offers`, such as "serve"."""
         self._offers = offers
         self._flags: list[click.Option] | None = None
         super().__init__(*args, **options)
@@ -58,7 +61,7 @@ def _flags_for(command: str) -> list[click.Option]:
 
 
 def _option_arguments(kind: Any) -> dict[str, Any]:
-    """Return the arguments of `click.Option` that read a value of this type."""
+    """Return the keyword arguments that make a `click.Option` parse a value of the type `kind`."""
     while get_origin(kind) in (Union, UnionType, Annotated):
         kind = get_args(kind)[0]
     if kind is bool:

@@ -1,4 +1,4 @@
-"""`textmcp setup` adds the server to an MCP client's project file."""
+"""`textmcp setup` adds textmcp to the file in which an MCP client lists a project's servers."""
 
 import re
 import shlex
@@ -72,12 +72,15 @@ def setup_command(name: str, root: Path, absolute: bool, command: list[str] | No
 
 
 def _from_root(word: str, root: Path) -> str:
-    """Replace the project's path in a word by {root}, which the server expands on any machine."""
+    """Return `word` with the project's path replaced by {root}, so that it works on any machine."""
     return re.sub(rf"(?<![^=]){re.escape(str(root))}(?![^/])", "{root}", word)
 
 
 def _options(arguments: list[str]) -> list[str]:
-    """Return the flags among an earlier entry's arguments to `serve`, which its user added."""
+    """Return the flags, with their values, among the `arguments` of a `textmcp serve` command.
+
+    `setup` uses this to keep the flags that the user has added to a client's config.
+    """
     options = [option for option in serve_command.params if isinstance(option, click.Option)]
     take_a_value = {flag for option in options if not option.is_flag for flag in option.opts}
     words = pairwise(["", *takewhile("--".__ne__, arguments)])

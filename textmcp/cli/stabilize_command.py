@@ -1,4 +1,6 @@
-"""`textmcp stabilize` learns, lists and removes the masks of tests."""
+"""`textmcp stabilize` learns, lists and removes a test's masks: the parts of the screen that
+comparisons ignore, such as a clock.
+"""
 
 import sys
 from pathlib import Path
@@ -74,7 +76,10 @@ def _stabilize(test: "Test", runs: int, *, is_alone: bool) -> "Outcome":
 
 
 def _revise(tests: list[Path], unwanted: tuple[str, ...]) -> None:
-    """Remove what is unwanted, and list what is left. A mistake changes no file."""
+    """Remove the `unwanted` masks from each test file, and print the masks that remain.
+
+    If a name in `unwanted` matches no stored mask, raise an error before changing any file.
+    """
     from textmcp.compare.masks import Masks
     from textmcp.testing.stabilize import store_masks, stored_masks
 

@@ -38,7 +38,10 @@ def exit_status(outcomes: Sequence["Outcome"]) -> int:
 
 
 def tell_github(outcomes: list["Outcome"], as_json: bool) -> None:
-    """Annotate failures under GitHub Actions. With --json that goes to stderr, which it reads."""
+    """Print annotations for the failed tests, if textmcp is running under GitHub Actions.
+
+    With --json they go to stderr, which GitHub also reads, so that stdout stays valid JSON.
+    """
     from textmcp.core.formatting import is_github_actions
 
     if is_github_actions():
@@ -90,7 +93,7 @@ def replay_command(
 
 
 def _recordings_folder() -> Path:
-    """Return the recordings/ folder here, or else that of the project which we are in."""
+    """Return the path of recordings/ in the current folder, or else in the enclosing project."""
     if not (folder := Path("recordings")).exists():
         from textmcp.onboarding.clients.project_folder import find_root
 
@@ -99,7 +102,10 @@ def _recordings_folder() -> Path:
 
 
 class SuiteCommand(WritesReports, TakesSettings):
-    """A suite command writes reports, and takes the app's command after `--`."""
+    """`SuiteCommand` is the click class of `textmcp test`.
+
+    It deletes old report files, and accepts setting flags and an app's command after `--`.
+    """
 
 
 @click.command(

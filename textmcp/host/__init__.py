@@ -1,4 +1,4 @@
-"""Runs a program on a pseudo-terminal, and asks the operating system what it is doing.
+"""This package runs a program on a pseudo-terminal, and asks the operating system what it is doing.
 
 1. `process` opens the terminal. Through `keeper_link` it has a `keeper`, a small parent process,
    start the app, report its exit, and end all that it has left behind.

@@ -1,4 +1,6 @@
-"""Keeps an app from writing outside its own folders, or to a few folders, with Landlock.
+"""This module limits where an app may write files, using Linux's Landlock sandbox.
+
+It can allow only a few folders, or protect a few and allow the rest.
 
 A process confines itself, for good, and all that it starts inherits that. The keeper's child does
 it between fork and exec, so this module imports little. Reading and the network are not limited,
@@ -34,11 +36,14 @@ HARMLESS_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/
 
 
 class CannotConfine(Exception):
-    """Says why an app can't be confined, in words that can follow "because" in an error."""
+    """`CannotConfine` is raised when the system can't limit where an app writes.
+
+    Its message is the reason, worded to follow "because" in an error.
+    """
 
 
 def why_unconfinable() -> str | None:
-    """Return why this system cannot confine an app, or None if it can.
+    """Return why this system cannot confine an app (limit where it writes), or None if it can.
 
     The reason completes the sentence "This system cannot confine the app, because ...".
     """
@@ -52,7 +57,8 @@ def why_unconfinable() -> str | None:
 def confine(folders: list[str], tty: str, protected: list[str]) -> None:
     """Let this process and its descendants write only under `folders` and to the terminal `tty`.
 
-    With `protected`, they may also do all that they could before outside those folders.
+    If `protected` lists any folders, the limit applies only inside those, and writing in other
+    folders stays allowed.
     """
     version = landlock_version()
     use_device = WRITE_FILE | (IOCTL_DEV if version >= IOCTL_DEV_SINCE else 0)
@@ -83,9 +89,9 @@ def confine(folders: list[str], tty: str, protected: list[str]) -> None:
 
 
 def _folders_beside(paths: list[str]) -> list[str]:
-    """Return the siblings of `paths` and of each folder above them.
+    """Return the sibling folders of each of `paths`, and of each of their ancestors.
 
-    Landlock can only grant, so protecting a folder means granting all of these.
+    Landlock rules can only allow access. So to protect `paths`, we allow writing in all of these.
     """
     split = [path.split("/") for path in paths]
     above = {"/".join(parts[:end]) or "/" for parts in split for end in range(1, len(parts))}
@@ -118,7 +124,7 @@ def landlock_version() -> int:
 
 
 def _grant(ruleset: int, path: str, rights: int) -> None:
-    """Allow `rights` on the file at `path`, or on all that is under the folder there."""
+    """Add a rule to a Landlock `ruleset` that allows `rights` on the file or folder tree `path`."""
     descriptor = os.open(path, os.O_PATH)
     try:
         rule = struct.pack("=Qi", rights, descriptor)
@@ -128,7 +134,7 @@ def _grant(ruleset: int, path: str, rights: int) -> None:
 
 
 def _call(function: str, *arguments: int | bytes) -> int:
-    """Call a function of the C library, and raise OSError if it fails."""
+    """Call a function of the C library and return its result, or raise OSError if it fails."""
     words = [ctypes.c_long(value) if isinstance(value, int) else value for value in arguments]
     result = int(getattr(ctypes.CDLL(None, use_errno=True), function)(*words))
     if result < 0:

@@ -1,4 +1,4 @@
-"""Reads as much of a 64-bit ELF file as it takes to find its sections and dynamic symbols."""
+"""This module reads the sections and dynamic symbols of a 64-bit ELF executable."""
 
 import struct
 from collections.abc import Iterator
@@ -25,7 +25,10 @@ class Symbol(NamedTuple):
 
 
 class Elf:
-    """Holds the sections of a 64-bit ELF file. Any other file, or a damaged one, has none."""
+    """An `Elf` gives the sections and dynamic symbols of a 64-bit ELF executable.
+
+    For any other file, or a damaged one, it finds none.
+    """
 
     def __init__(self, data: bytes | mmap) -> None:
         self.data = data
@@ -54,7 +57,10 @@ class Elf:
                 yield Symbol(offset, self._string(names.offset + name), address, size)
 
     def mentions(self, symbol: str) -> bool:
-        """Tell whether `symbol` may be a dynamic symbol, far more quickly than listing them."""
+        """Tell whether the name `symbol` occurs in the file's table of dynamic symbol names.
+
+        This is far quicker than listing the symbols, but it also matches the end of a longer name.
+        """
         _, offset, size = self.sections.get(".dynstr", (0, 0, 0))
         return self.data.find(f"{symbol}\0".encode(), offset, offset + size) >= 0
 

@@ -1,4 +1,6 @@
-"""Tracks the app as a job: the process group that ctrl+z suspends, and that `fg` resumes.
+"""This module detects when the app has been suspended, as by ctrl+z, and resumes it as `fg` does.
+
+The app's "job" is its process group.
 
 A shell hears only of its own child's stop. That misses an app which stops just itself under a
 launcher, as fzf does under `sh -c` and Textual under `uv run`. And when ctrl+z stops a launcher,
@@ -22,10 +24,13 @@ POLLING_PERIOD = 1.0  # A thread that wakes this often may be looking for keys.
 
 
 class ForegroundJob:
-    """Tells from an app's threads whether it is suspended, and resumes it."""
+    """A `ForegroundJob` tells from an app's threads whether it is suspended, and resumes it."""
 
     def __init__(self, app: int, probe: Probe, is_raw: Callable[[], bool]) -> None:
-        """Track the job of the process `app`. `is_raw` tells if its terminal takes single keys."""
+        """Track the process group of the app whose process id is `app`.
+
+        `is_raw` tells whether the app's terminal is in raw mode, passing on keys one by one.
+        """
         self.is_suspended = False
         self.paused_helpers: set[int] = set()  # These are processes that the app itself stopped.
         self.looked_at = time.monotonic()
@@ -35,7 +40,9 @@ class ForegroundJob:
 
     @property
     def is_stopping(self) -> bool:
-        """Tell whether the last look found the job stopped, which later looks must confirm."""
+        """Tell whether the app seems to be suspending: `look` has found a stopped thread, but
+        another call must confirm that it stays stopped.
+        """
         return bool(self._stopped) and not (self.is_suspended or self.paused_helpers)
 
     @property
@@ -44,7 +51,10 @@ class ForegroundJob:
         return self.looked_at + (QUICK_LOOK_INTERVAL if self.is_stopping else LOOK_INTERVAL)
 
     def look(self, threads: Sequence[Wait] | None = None) -> None:
-        """Update `is_suspended`. A caller that has just scanned the app's threads passes them."""
+        """Check whether the app's threads are stopped, and update `is_suspended`.
+
+        Pass `threads` if they have just been scanned, to save another scan.
+        """
         threads = self._probe.scan() if threads is None else threads
         self.looked_at = now = time.monotonic()
         self.is_suspended, self.paused_helpers = False, set()
@@ -64,7 +74,7 @@ class ForegroundJob:
         self.is_suspended = has_had_time or not is_tidying
 
     def resume(self) -> None:
-        """Continue the job, unless somebody else has done so since it was suspended."""
+        """Send SIGCONT to the app's process group, unless none of its threads is still stopped."""
         members = self._members(self._probe.scan())
         if any(map(_is_stopped, members)):
             with suppress(OSError):  # It has ended.

@@ -1,9 +1,10 @@
-"""Runs a program directly in the user's terminal, and sees that the user gets that back.
+"""This module runs an app directly in the user's terminal, and restores the terminal afterwards.
 
-The app joins our process group, so that the user's shell treats the two of us as one job. We let
-it take the keyboard's signals first, and stop once it has. Without job control above us, the kernel
-would drop the app's SIGTSTP and leave it waiting for a SIGCONT. It then gets a group of its own,
-which can be stopped, and we resume it at once. With a clock or a seed we are its tracer too.
+The app joins textmcp's process group, so that the user's shell treats both as one job. On ctrl+z
+the app stops first, and then textmcp does. If no shell with job control started textmcp, the kernel
+would drop the app's SIGTSTP and leave the app waiting for a SIGCONT. In that case the app gets a
+separate group, which can be stopped, and textmcp resumes it at once. If the clock or random seed is
+fixed, textmcp also traces the app.
 """
 
 import os
@@ -38,7 +39,9 @@ GRACE = 1.0  # The app has this many seconds to end after one of END_SIGNALS.
 def run_in_foreground(
     command: list[str], cwd: Path, env: dict[str, str], pins: Pins | None, warn: Warn
 ) -> int:
-    """Run the app to its end. Return its exit code, or minus the signal that ended it or us.
+    """Run `command` in the user's terminal until it ends, and return its exit code.
+
+    If a signal ended the app or told textmcp to end, return the negative of that signal's number.
 
     This raises OSError if the app cannot be started, and must be called on the main thread.
     """
@@ -74,7 +77,9 @@ def _run(command: list[str], cwd: Path, env: dict[str, str], tracer: "Tracer | N
 
 
 class UserTerminal:
-    """Lends the user's terminal to an app, and restores it when the app stops or ends."""
+    """A `UserTerminal` lends the user's terminal to an app, and restores it when the app stops or
+    ends.
+    """
 
     def __init__(self) -> None:
         self.descriptor = os.open("/dev/tty", os.O_RDWR)
@@ -91,7 +96,11 @@ class UserTerminal:
         return _is_raw(own_terminal.line_settings(self.descriptor))
 
     def enter_as_app(self) -> None:
-        """Give the app its own process group if it needs one. Call this between fork and exec."""
+        """Move the calling process into a new foreground process group, if no shell provides job
+        control.
+
+        Call this in the app's process, between fork and exec.
+        """
         if self.app_has_own_group:
             os.setpgid(0, 0)
             own_terminal.give_terminal(self.descriptor, os.getpgrp())
@@ -108,7 +117,9 @@ class UserTerminal:
             own_terminal.set_line_settings(self.descriptor, apps_settings)
 
     def take_back(self, *, was_killed: bool) -> None:
-        """Take the terminal back from an app that has ended, and reset it if the app did not."""
+        """Make textmcp the terminal's foreground again after the app has ended, and reset the
+        terminal if the app left it in raw mode.
+        """
         if self.app_has_own_group or self._is_abandoned():
             own_terminal.give_terminal(self.descriptor, os.getpgrp())
         if (was_killed or not self._is_shared) and self._restore_settings():
@@ -121,7 +132,10 @@ class UserTerminal:
         os.close(self.descriptor)
 
     def _restore_settings(self) -> LineSettings | None:
-        """Put the user's line settings back. Return the app's, if it had left the terminal raw."""
+        """Restore the terminal's termios settings from before the app started.
+
+        Return the settings that the app had left if those were raw mode, and otherwise None.
+        """
         if not (self._settings and own_terminal.is_in_foreground(self.descriptor)):
             return None
         found = own_terminal.line_settings(self.descriptor)
@@ -138,7 +152,10 @@ class UserTerminal:
 
 
 class ForegroundApp:
-    """Follows an app in the user's terminal: relays signals, and suspends when the app does."""
+    """A `ForegroundApp` watches over an app that runs in the user's terminal.
+
+    It passes SIGHUP and SIGTERM on to the app, and suspends textmcp when the app is suspended.
+    """
 
     def __init__(self, pid: int, tracer: "Tracer | None", terminal: UserTerminal | None) -> None:
         self._pid = pid
@@ -153,7 +170,8 @@ class ForegroundApp:
         self._kill_at: float | None = None
 
     def wait(self, signals: int) -> int:
-        """Follow the app until it ends, and return its exit code or minus the ending signal.
+        """Wait until the app ends. Return its exit code, or the negative of the number of the
+        signal that ended it.
 
         `signals` is a descriptor that yields a byte for each signal that reaches us.
         """
@@ -173,7 +191,10 @@ class ForegroundApp:
         return -self._end_signal or status
 
     def _reap(self) -> int | None:
-        """Collect our children's changes of state, and return the app's status if it has ended."""
+        """Handle each child process that has stopped or ended, without blocking.
+
+        Return the app's exit code (negative for a signal), or None if the app has not ended.
+        """
         changes = []  # All are collected first, since a traced thread may stop again at once.
         with suppress(ChildProcessError):
             awaited = -1 if self._tracer else self._pid

@@ -1,4 +1,5 @@
-"""Watches what a program does with the input that waits in its terminal.
+"""This module detects when a program reads its terminal's input, and when it changes the terminal's
+modes, such as echo.
 
 `read -s` turns echo off, reads a line that is waiting, and turns echo on again, all in a few
 microseconds, so no look at the terminal's modes would catch it. Linux leaves a trace, though.
@@ -30,7 +31,11 @@ WRITE_TIME = 5  # A write of the program's has this many milliseconds to end.
 
 
 class InputWatch:
-    """Records when a program sets its terminal's modes and reads from it, once it is started."""
+    """An `InputWatch` records the order in which a program reads from its terminal and changes the
+    terminal's modes.
+
+    That shows whether it read a line with echo off, as for a password.
+    """
 
     def __init__(self, master: int, slave: int) -> None:
         self.is_closed = False
@@ -41,7 +46,7 @@ class InputWatch:
             self._epoll: select.epoll | None = None
 
     def start(self) -> None:
-        """Forget what the program has done so far, and note what it does from now on."""
+        """Begin recording the program's reads and mode changes, and discard any earlier ones."""
         if sys.platform == "linux" and self._epoll is None:
             with suppress(OSError):  # Without a free descriptor, the acts are unknown.
                 self._epoll = select.epoll()
@@ -55,15 +60,19 @@ class InputWatch:
 
     @property
     def is_ready(self) -> bool:
-        """Tell whether `take` would miss nothing, which it may while the program is writing."""
+        """Tell whether `take` can be called now without losing an event.
+
+        Events can be lost while the program is in the middle of writing to its terminal.
+        """
         if self.is_closed:
             return False
         return sys.platform != "linux" or self._poll(select.POLLOUT, WRITE_TIME)
 
     def take(self) -> tuple[list[Act], int]:
-        """Return the program's acts since the last call, and how many bytes it has left unread.
+        """Return the program's reads and mode changes since the last call, in order, and the number
+        of input bytes that it has not read yet.
 
-        While the terminal collects lines, only whole lines count as unread.
+        While the terminal is in line mode, only whole lines count as unread.
         """
         acts = self._acts + self._new_acts()
         self._acts = []
@@ -76,9 +85,9 @@ class InputWatch:
 
     @contextmanager
     def writing(self, data: bytes) -> Iterator[None]:
-        """Wrap a write of `data` to the terminal, so that it is not taken for the app's read.
+        """Wrap textmcp's write of `data` to the terminal, so that it is not recorded as a read.
 
-        Our write wakes our side of the terminal just as the program's read does.
+        The kernel raises the same epoll event for our write as for a read by the program.
         """
         if not self._is_on:
             yield

@@ -1,18 +1,20 @@
-"""Runs as an app's parent: a small process that starts it, reports its end and cleans up.
+"""This module is the keeper: a small parent process that starts an app and cleans up after it.
 
-Having no threads, it can run Python between fork and exec. On Linux it adopts the app's orphans,
-so that a daemon stays a descendant, which may be inspected and can't be lost. It ends them all
-when it is told to, or when its standard input closes, which happens even if textmcp is killed.
+Having no threads, the keeper can run Python between fork and exec. On Linux it adopts the app's
+orphans, so that a daemon stays a descendant, which may be inspected and can't be lost. It ends all
+of the app's processes when told to, or when its standard input closes, which happens even if
+textmcp is killed.
 
-It leads the session of the app's terminal, and makes the app the foreground job, as a shell does.
-If the app led the session itself, its process group would be an orphan that SIGTSTP cannot stop.
+The keeper leads the session of the app's terminal, and makes the app the foreground job, as a shell
+does. If the app led the session, its process group would be an orphan that SIGTSTP cannot stop. The
+keeper runs under `python -I -S` and imports little, since the app's start waits for it.
 
-It runs under `python -I -S` and imports little, since the start of an app waits for it.
-It reads a marshalled order, then reports in lines: `started PID`, `failed ERRNO` or
-`unconfinable CAUSE`, and later `stopped` and `ended CODE`.
-With a clock or a seed it is the app's tracer too. Then it may report `refused CAUSE`,
-`warning TEXT` and `error TEXT`, and it takes lines with a new base for the clock, answering `set`.
-After the line `end`, and only if no process of the app is left, it reports `ready` for a new order.
+The keeper first reads an "order": a marshalled dict with the app's command, folder, environment and
+so on. It then reports in lines: `started PID`, `failed ERRNO` or `unconfinable CAUSE`, and later
+`stopped` and `ended CODE`. If the clock or seed is fixed, it also traces the app. Then it may
+report `refused CAUSE`, `warning TEXT` and `error TEXT`, and it takes lines with a new base for the
+clock, answering `set`. After the line `end`, and only if no process of the app is left, it reports
+`ready` for a new order.
 """
 
 import fcntl
@@ -39,11 +41,17 @@ PR_SET_CHILD_SUBREAPER = 36
 
 
 class NotPrepared(Exception):
-    """Says why the app's process could not be set up, so that the app was not started."""
+    """`NotPrepared` is raised when setting up the app's process fails between fork and exec, as
+    when its writes can't be limited.
+
+    The app has then not been started.
+    """
 
 
 class Keeper:
-    """Starts one app, follows it, and ends all of its processes."""
+    """A `Keeper` starts one app as a child process, reports to textmcp when the app stops or exits,
+    and finally kills every process that the app has left.
+    """
 
     def __init__(self, signals: int, marker: str | None, tracer: "Tracer | None") -> None:
         self._signals = signals  # It is readable once a child has changed state.
@@ -65,7 +73,9 @@ class Keeper:
         writable: list[str] | None,
         protected: list[str],
     ) -> None:
-        """Start the app as the foreground job of the terminal `tty`, and report how that went."""
+        """Start the app in the foreground of the terminal `tty`, and send textmcp the app's process
+        id, or the reason why it did not start.
+        """
         if writable is not None:  # Importing before the fork saves the next app the time.
             from textmcp.host.confinement import confine
 
@@ -83,11 +93,13 @@ class Keeper:
             _report("unconfinable", cause)
         except OSError as error:
             _report("failed", error.errno)
-        except RuntimeError as cause:  # It is a CannotPin, which we save importing.
+        except RuntimeError as cause:  # This is a CannotPin, caught without importing it.
             _report("refused", cause)
 
     def keep(self) -> None:
-        """Follow the app's processes until textmcp says `end` or closes the connection."""
+        """Report the app's stops and exit, and apply changes to its clock, until textmcp sends
+        `end` or closes the connection.
+        """
         while True:
             if 0 not in select.select([0, self._signals], [], [])[0]:
                 self._reap()
@@ -98,7 +110,8 @@ class Keeper:
                 _report("set")
 
     def end_all(self) -> bool:
-        """End every process of the app, and tell whether this keeper can take another app.
+        """End every process of the app, and return whether this keeper can be reused for another
+        app.
 
         They get SIGHUP and SIGTERM first, as if their terminal had closed, and then SIGKILL.
         """
@@ -114,9 +127,10 @@ class Keeper:
         return self._leave_terminal() and not members
 
     def _leave_terminal(self) -> bool:
-        """Hang up on the foreground job, as the exit of a session's leader does.
+        """Give up the app's terminal as our controlling terminal, which sends SIGHUP to the
+        processes in its foreground.
 
-        Return whether we are free to take another terminal, which macOS never lets a leader be.
+        Return whether that worked, so that we can take another terminal. On macOS it never does.
         """
         if self._terminal is not None:
             try:
@@ -160,9 +174,9 @@ def spawn(
     prepare: "Callable[[], None]",
     tracer: "Tracer | None",
 ) -> int:
-    """Fork, call `prepare` in the child, and exec the command. Return the child's id.
+    """Fork, call `prepare` in the child, and exec `command`. Return the child's process id.
 
-    What fails in the child is raised here, as an OSError or else as NotPrepared.
+    If the child fails before the exec, its error is raised here, as an OSError or NotPrepared.
     """
     failure, reporter = os.pipe()  # A successful exec closes it.
     pid = tracer.fork() if tracer else os.fork()
@@ -245,7 +259,9 @@ def _tracer(clock: tuple[int, bool] | None, seed: int | None) -> "Tracer":
 
 
 def main() -> None:
-    """Serve one order after another from standard input, until textmcp closes it."""
+    """Run the keeper process: read a request to start an app from standard input, run that app, and
+    repeat until textmcp closes the connection.
+    """
     signals, waker = os.pipe()
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
@@ -264,7 +280,10 @@ def main() -> None:
 
 
 def _serve(order: "dict[str, Any]", signals: int) -> bool:
-    """Run the app of one order to its end, and tell whether this keeper can take another."""
+    """Start the app that the dict `order` describes, and watch it until textmcp says to end it.
+
+    Return whether this process can be reused for another app.
+    """
     sys.path[:] = order.pop("path")
     pins = order.pop("pins")
     keeper = Keeper(signals, order.pop("marker"), pins and _tracer(*pins))

@@ -1,4 +1,8 @@
-"""Starts keeper processes, talks to them, and reuses them. keeper.py is the other side."""
+"""This module starts, talks to and reuses keepers: the small parent processes that each start an
+app and clean up after it.
+
+Their code is in keeper.py.
+"""
 
 import marshal
 import socket
@@ -14,7 +18,9 @@ COMMAND = [sys.executable, "-I", "-S", "-c", RUN_KEEPER, str(Path(__file__).pare
 
 
 class KeeperLink:
-    """Starts a keeper process, and holds the socket over which it takes orders and reports."""
+    """A `KeeperLink` starts a keeper, the helper process that will be an app's parent, and holds
+    the socket over which textmcp talks to it.
+    """
 
     def __init__(self) -> None:
         self._channel, theirs = socket.socketpair()
@@ -24,7 +30,9 @@ class KeeperLink:
             )
 
     def fileno(self) -> int:
-        """Return a descriptor that is readable once the keeper has something to report."""
+        """Return the descriptor of the socket to the keeper process, which is readable when the
+        keeper has sent a message, such as that the app has ended.
+        """
         return self._channel.fileno()
 
     def send_order(self, order: dict[str, object]) -> None:
@@ -35,9 +43,9 @@ class KeeperLink:
             self._channel.sendall(f"{line}\n".encode())
 
     def read_report(self) -> tuple[str, str]:
-        """Wait for a report, and return its first word and the rest of its line.
+        """Wait for the keeper process's next line, and return its first word and the rest.
 
-        Both are empty if the keeper is gone.
+        An example is `("started", "4242")`. Both strings are empty if the keeper is gone.
         """
         line = b""
         with suppress(OSError):  # Reading byte by byte takes nothing of a later line.
@@ -47,7 +55,10 @@ class KeeperLink:
         return word, rest
 
     def dismiss(self) -> None:
-        """Tell the keeper to end its app and exit, and wait until it has."""
+        """Tell the keeper, the app's parent process, to end the app and exit.
+
+        Wait until it has exited.
+        """
         with self._channel, suppress(OSError):
             self._channel.shutdown(socket.SHUT_WR)  # A fork of ours may hold a copy of the socket.
         self.process.wait()
@@ -58,7 +69,8 @@ _spares: list[KeeperLink] | None = None  # It is None unless keepers are reused.
 
 @contextmanager
 def reusing_keepers() -> Iterator[None]:
-    """Let each keeper go on to another app within the block, which saves starting a Python.
+    """Reuse keepers (the apps' parent processes) within the `with` block, which saves starting a
+    new Python for each app.
 
     That is not the default, since a closed session should leave no process behind.
     """
@@ -73,7 +85,7 @@ def reusing_keepers() -> Iterator[None]:
 
 
 def take_keeper() -> KeeperLink:
-    """Return a spare keeper if there is one, and otherwise start a new one."""
+    """Return a link to a keeper process that can start an app: an idle one, or else a new one."""
     with suppress(IndexError):  # There is no spare, or another thread has just taken it.
         keeper = (_spares or []).pop()
         if keeper.process.poll() is None:
@@ -83,7 +95,10 @@ def take_keeper() -> KeeperLink:
 
 
 def release_keeper(keeper: KeeperLink) -> None:
-    """Keep a keeper that has reported `ready` for another app, or dismiss it if none is reused."""
+    """Save a keeper process whose app has ended, so that it can start another app.
+
+    Outside a `reusing_keepers` block, make it exit instead.
+    """
     if _spares is None:
         keeper.dismiss()
     else:

@@ -1,4 +1,4 @@
-"""Gives the app a UTF-8 locale that exists on this machine."""
+"""This module gives the app a UTF-8 locale that exists on this machine."""
 
 import re
 import sys
@@ -10,7 +10,7 @@ CTYPE_MASK = 2 if sys.platform == "darwin" else 1
 def with_utf8_locale(env: dict[str, str]) -> dict[str, str]:
     """Return `env` with a UTF-8 locale, and without the locales that are not installed.
 
-    One category that names a missing locale makes an app's `setlocale` fail for all of them.
+    If even one LC_* variable names a missing locale, the app's whole `setlocale` call fails.
     """
     env = {
         name: value

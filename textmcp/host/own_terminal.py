@@ -1,4 +1,8 @@
-"""Controls the terminal that textmcp itself runs in, and textmcp as a job of the user's shell."""
+"""This module controls the terminal that textmcp itself runs in, as opposed to the app's
+pseudo-terminal.
+
+It also suspends textmcp to the user's shell, as ctrl+z does.
+"""
 
 import os
 import signal
@@ -11,7 +15,9 @@ LineSettings = list[Any]  # termios.tcgetattr returns these.
 
 
 def is_in_foreground(terminal: int) -> bool:
-    """Tell whether the terminal is textmcp's to use, and not the shell's or another job's."""
+    """Tell whether textmcp is the terminal's foreground job, and so may read it and set
+    its modes.
+    """
     try:
         return os.tcgetpgrp(terminal) == os.getpgrp()
     except OSError:  # It has gone or is not our controlling terminal, so no job control applies.
@@ -19,10 +25,11 @@ def is_in_foreground(terminal: int) -> bool:
 
 
 def has_job_control() -> bool:
-    """Tell whether SIGTSTP would stop our process group.
+    """Tell whether SIGTSTP, the signal of ctrl+z, would suspend textmcp's process group.
 
     The kernel drops that signal where no shell could continue the group, as under `ssh -t` or
-    `docker run`, and a shell has it ignored inside `$(...)`. A child finds out by trying.
+    `docker run`, and a shell has it ignored inside `$(...)`. To find out, we fork a child that
+    sends itself the signal.
     """
     if not (child := os.fork()):
         try:
@@ -56,7 +63,9 @@ def suspend_to_shell(terminal: int) -> None:
 
 
 def give_terminal(terminal: int, group: int) -> None:
-    """Make `group` the terminal's foreground, even if we are in the background."""
+    """Make the process group `group` the terminal's foreground job, even if textmcp is in the
+    background.
+    """
     with handling(signal.SIGTTOU, signal.SIG_IGN), suppress(OSError):
         os.tcsetpgrp(terminal, group)
 
@@ -75,7 +84,9 @@ def set_line_settings(terminal: int, settings: LineSettings) -> None:
 
 @contextmanager
 def handling(number: int, handler: Any) -> Iterator[None]:
-    """Give a signal another handler for the length of the block."""
+    """Install `handler` for the signal `number` during the `with` block, then restore
+    the old one.
+    """
     previous = signal.signal(number, handler)
     try:
         yield
@@ -85,9 +96,9 @@ def handling(number: int, handler: Any) -> Iterator[None]:
 
 @contextmanager
 def signals_as_bytes(*numbers: int) -> Iterator[int]:
-    """Catch these signals, and yield a descriptor that gives the number of each as a byte.
+    """Catch the signals `numbers`, and yield a pipe from which to read them, one byte per signal.
 
-    A signal that is ignored stays so, as nohup and shells expect.
+    A signal that textmcp already ignores stays ignored, as nohup and shells expect.
     """
     signals, notifier = os.pipe()
     os.set_blocking(notifier, False)

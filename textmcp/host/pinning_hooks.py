@@ -1,4 +1,8 @@
-"""Fixes a clock and seed through the environment, with hooks in runtimes or with libfaketime."""
+"""This module fixes an app's clock and random seed where the app can't be traced.
+
+It sets environment variables that load a hook into Python, Node or Bun, or that preload
+libfaketime.
+"""
 
 import os
 import re
@@ -25,7 +29,11 @@ PROTECTED_ON_MACOS = re.compile(r"/(bin|sbin|System|usr/(?!local/))")
 
 
 def traced_environment(env: dict[str, str], pins: Pins) -> dict[str, str]:
-    """Return `env` with hooks for the random generators that tracing alone does not fix."""
+    """Return `env` with variables that load hooks to seed the random generators of Node, Bun and
+    Bash.
+
+    Tracing the app is not enough to make those repeatable.
+    """
     if pins.seed is None:
         return env
     bash = {"BASH_ENV": str(BRIDGE / "pins/hook.bash"), "TEXTMCP_BASH_ENV": env.get("BASH_ENV", "")}
@@ -33,9 +41,11 @@ def traced_environment(env: dict[str, str], pins: Pins) -> dict[str, str]:
 
 
 class PinningHooks:
-    """Fixes the clock and seed of a program that can't be traced, with a hook or libfaketime.
+    """`PinningHooks` prepares an environment that fixes the clock and random seed of a program that
+    can't be traced, by loading a hook into Python, Node or Bun, or libfaketime.
 
-    It raises TX121 if neither reaches the program. `cause` says why tracing failed.
+    The constructor raises error TX121 if neither way works for the program. Its argument `cause`
+    says why tracing failed.
     """
 
     def __init__(
@@ -92,7 +102,9 @@ def _with_javascript_hook(env: dict[str, str]) -> dict[str, str]:
 
 
 def _interpreter(command: list[str], cwd: Path, env: dict[str, str]) -> tuple[Path, list[str]]:
-    """Return the program that the command runs, through `env` and `#!`, and its first option."""
+    """Return the executable that `command` really starts, looking through `env` and `#!` lines, and
+    a list with its first argument, if any.
+    """
     while Path(command[0]).name == "env" and command[1:]:
         command = [word for word in command[1:] if not re.match(r"-S$|\w+=", word)] or ["env"]
     name = str(cwd / command[0]) if os.sep in command[0] else command[0]

@@ -1,4 +1,6 @@
-"""Defines an app's pins: the wall clock and the random seed that are the same in every run."""
+"""This module defines "pins": a wall-clock time and a random seed that are forced on an app, so
+that it behaves the same each time it runs.
+"""
 
 import time
 from typing import NamedTuple, Self
@@ -7,9 +9,10 @@ SECOND = 10**9  # Moments are in nanoseconds since 1970.
 
 
 class Clock(NamedTuple):
-    """A `Clock` is an app's wall clock, which shows `base`, plus the monotonic clock if it runs.
+    """A `Clock` is the fake wall clock that an app sees, in nanoseconds since 1970.
 
-    Any process can therefore tell its time from these two values.
+    A frozen clock always shows `base`. One that `runs` shows `base` plus the system's monotonic
+    time. So any process can compute the app's time from these two fields.
     """
 
     base: int
@@ -25,7 +28,11 @@ class Clock(NamedTuple):
 
 
 class Pins(NamedTuple):
-    """Holds the wall clock and the random seed that are fixed for an app. Either may be None."""
+    """`Pins` holds the fake wall clock and the random seed that are forced on an app, to make it
+    repeatable.
+
+    Either may be None.
+    """
 
     clock: Clock | None
     seed: int | None
@@ -35,4 +42,7 @@ class Pins(NamedTuple):
 
 
 class CannotPin(RuntimeError):
-    """Says why a program's clock or seed cannot be fixed by tracing it."""
+    """`CannotPin` is raised when tracing cannot give a program a fixed clock or random seed.
+
+    Its message says why.
+    """

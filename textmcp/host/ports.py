@@ -1,4 +1,4 @@
-"""Reserves free TCP ports on loopback, for programs that are yet to start."""
+"""This module reserves free TCP ports on loopback, for programs that are yet to start."""
 
 import random
 import re
@@ -16,9 +16,9 @@ LOOPBACKS = ("127.0.0.1", "::1")
 
 @contextmanager
 def reserved_port() -> Iterator[int]:
-    """Yield a free TCP port, which no other textmcp takes for the length of the block.
+    """Yield a free TCP port, which no other textmcp process will pick during the `with` block.
 
-    We hold the UDP port of that number meanwhile, which is how the others can tell.
+    To mark the port as reserved, we bind the UDP port with the same number.
     """
     with socket.socket(type=socket.SOCK_DGRAM) as token:
         for port in [*random.SystemRandom().sample(PORTS, len(PORTS)), 0]:

@@ -1,7 +1,9 @@
-"""Runs a program on a pseudo-terminal, as the child of a keeper process.
+"""This module runs a program on a pseudo-terminal.
 
-Our copy of the terminal's app side stays open. That lets us ask whether input is still unread, and
-keeps the last output readable. It also hides end of file, so it is the keeper that tells the exit.
+The program's parent is a small helper process, the keeper. textmcp keeps the app's side of the
+terminal open too. That lets it ask whether input is still unread, and keeps the last output
+readable. But reading then never gives end of file, so textmcp learns of the app's exit from the
+keeper.
 """
 
 import errno
@@ -41,7 +43,11 @@ IFLAG, LFLAG = 0, 3  # These index the list that termios.tcgetattr returns.
 
 
 class Process:
-    """Owns a running app: its pseudo-terminal, its keeper, and the probe that inspects it."""
+    """A `Process` is an app running on a pseudo-terminal.
+
+    It reads the app's output, writes its input, and ends it. Its `probe` tells what the app's
+    threads are waiting for.
+    """
 
     def __init__(
         self,
@@ -78,11 +84,18 @@ class Process:
 
     @property
     def reports(self) -> int:
-        """Return a descriptor that is readable once the keeper has a report, such as the exit."""
+        """Return a descriptor that is readable when the app's parent process (the keeper) has sent
+        a message, such as that the app has exited.
+
+        Call `handle_report` to read it.
+        """
         return self._keeper.fileno()
 
     def set_clock(self, clock: Clock) -> None:
-        """Set the app's wall clock. That has taken effect once `is_setting_clock` is false."""
+        """Set the app's fake wall clock.
+
+        The change has taken effect once `is_setting_clock` is false.
+        """
         if self._hooks:
             self._hooks.set_clock(clock)
         else:
@@ -90,7 +103,10 @@ class Process:
             self._keeper.send_line(clock.base)
 
     def handle_report(self) -> Status | None:
-        """Read the keeper's next report. Return how the app ended, if that is what it says."""
+        """Read and handle the next message from the app's parent process, the keeper.
+
+        Return the app's exit status if the app has ended, and otherwise None.
+        """
         outcome, rest = self._read_report()
         if outcome == "set":
             self.is_setting_clock = False
@@ -117,7 +133,10 @@ class Process:
         return b"".join(chunks)
 
     def write(self, data: bytes) -> int:
-        """Send the app as much of `data` as its terminal has room for, and return that count."""
+        """Send the app as much of `data` as its terminal has room for.
+
+        Return the number of bytes sent.
+        """
         try:
             with self.input_watch.writing(data):
                 return os.write(self.master, data)
@@ -158,7 +177,7 @@ class Process:
         return is_quiet and bool(self._modes(IFLAG) & termios.ICRNL)
 
     def end(self) -> None:
-        """End the app and all that it started, and close its terminal."""
+        """End the app and every process that it started, and close its terminal."""
         self._resources.close()
 
     def _open_terminal(self, resources: ExitStack, cols: int, rows: int) -> None:
@@ -258,7 +277,10 @@ class Process:
 
 
 def make_probe(parent: int, app: int, tty: str, terminal: int, is_traced: bool) -> Probe:
-    """Return the best probe that this system has for the app. `terminal` is open on `tty`."""
+    """Return a `Probe` that tells what the app's threads are doing, using /proc or else psutil.
+
+    `tty` is the path of the app's terminal, and `terminal` is an open descriptor of it.
+    """
     if linux.has_proc():
         return ProcProbe(parent, app, tty, is_traced)
     from textmcp.host.psutil_probe import PortableProbe  # psutil is slow to import.

@@ -1,4 +1,6 @@
-"""Defines what a system can tell of the app's threads and sockets, through a `Probe`."""
+"""This module defines `Probe`, the interface for asking the operating system what an app's threads
+and sockets are doing, and the types of its answers.
+"""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -9,7 +11,9 @@ ESTABLISHED, SYN_SENT, LISTEN = 1, 2, 10  # Linux numbers the states of TCP so.
 
 
 class ThreadState(StrEnum):
-    """Names what a thread is doing, in words that complete "the program is ..." in a reply."""
+    """A `ThreadState` names what a thread is doing, in words that complete "the program is ..." in
+    a reply.
+    """
 
     RUNNING = "running"
     STOPPED = "stopped"
@@ -23,7 +27,7 @@ class ThreadState(StrEnum):
 
 
 class Wait(NamedTuple):
-    """Describes what one thread of the app is doing or waiting for, at one moment."""
+    """A `Wait` describes what one thread of the app is doing or waiting for, at one moment."""
 
     pid: int
     tid: int
@@ -46,7 +50,7 @@ class Wait(NamedTuple):
 
 
 class Connection(NamedTuple):
-    """Holds the state of one of the app's TCP sockets, and its recent traffic."""
+    """A `Connection` holds the state of one of the app's TCP sockets, and its recent traffic."""
 
     inode: int = 0
     state: int = ESTABLISHED
@@ -57,7 +61,7 @@ class Connection(NamedTuple):
 
 
 class Probe(Protocol):
-    """Inspects an app's threads and sockets. Each platform has its own implementation."""
+    """A `Probe` inspects an app's threads and sockets. Each platform has its own implementation."""
 
     weakness: str  # This says why a thread may be known only as "not running".
 
@@ -65,4 +69,4 @@ class Probe(Protocol):
         """Return what each thread of the app is doing now."""
 
     def connections(self, waits: Sequence[Wait]) -> tuple[Connection, ...]:
-        """Return the present state of the TCP sockets that these threads wait on."""
+        """Return the present state of each TCP socket that a thread in `waits` is waiting on."""

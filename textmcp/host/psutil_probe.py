@@ -1,4 +1,6 @@
-"""Finds the app's processes and tells which are computing, through psutil on any POSIX system."""
+"""This module finds the app's processes and tells which are computing, through psutil on any POSIX
+system.
+"""
 
 import os
 import sys
@@ -12,13 +14,13 @@ import psutil
 from textmcp.host import darwin
 from textmcp.host.process_probe import MARKER, Connection, ThreadState, Wait
 
-# A process computes if it has used this much CPU time in the window. That is over before the quiet
-# window of settling is, and a poll uses far less.
+# A process is busy if it has used LEAST_CPU_TIME in the last WINDOW seconds. WINDOW is shorter than
+# the quiet time after which an app counts as idle, and a process that only polls uses far less.
 WINDOW, LEAST_CPU_TIME = 0.04, 0.005
 
 
 class CpuMeter:
-    """Tells from readings of its CPU time whether a process is computing."""
+    """A `CpuMeter` tells whether a process is busy, from how fast its CPU time has lately grown."""
 
     def __init__(self) -> None:
         self._readings: deque[tuple[float, float]] = deque()
@@ -34,7 +36,10 @@ class CpuMeter:
 
 
 class PortableProbe:
-    """Tells whether each process of the app is running, but not what it waits for."""
+    """A `PortableProbe` uses psutil to tell whether each process of the app is running.
+
+    It is for systems without Linux's /proc, and can't tell what an idle process waits for.
+    """
 
     weakness = "this system does not show what the app waits for"
 
@@ -76,7 +81,10 @@ class PortableProbe:
         )
 
     def _is_runnable(self, pid: int, status: str) -> bool:
-        """Tell whether a process has work to do, for which a loaded machine may give it no time."""
+        """Tell whether a process is running or waiting for a processor.
+
+        On a loaded machine, such a process is busy even though its CPU time does not grow.
+        """
         if sys.platform == "darwin":
             return darwin.is_runnable(pid)
         is_running = status in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
@@ -84,9 +92,10 @@ class PortableProbe:
 
 
 def members(marker: str) -> list[int]:
-    """Return the ids of the app's living processes. Only the keeper may call this.
+    """Return the ids of the app's living processes. Call this only in the app's parent, the keeper.
 
-    They are the keeper's descendants, the rest of its session, and all that carry the app's marker.
+    They are the caller's descendants, the other processes in its session, and every process whose
+    TEXTMCP_SESSION variable equals `marker`.
     """
     keeper = psutil.Process()
     found = []

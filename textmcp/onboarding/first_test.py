@@ -1,4 +1,4 @@
-"""A project's first test checks that its app starts, and shows its first screen."""
+"""This module writes a project's first test, which checks the screen that the app starts with."""
 
 import getpass
 import re
@@ -35,9 +35,10 @@ PHRASE = re.compile(r"(?<!\S)[^\W\d_]{2,}(?: [^\W\d_]+){0,4}(?![\w/@.-])")
 
 
 def write_first_test(path: Path, launch: str, options: RunOptions) -> Outcome:
-    """Write a test of the app's first screen, and return how its last run went.
+    """Write a test of the app's first screen to `path`, run it, and return the outcome.
 
-    If the screen varies, the test only waits for some of its words. The file stays on a failure.
+    If the screen varies between runs, the test only waits for some of its words. If the test fails,
+    its file is left for the caller to remove.
     """
     with writing(path, over="nothing") as draft:
         draft.write_text(f"{HEADING}{launch}\n|\n", "utf-8")
@@ -59,7 +60,10 @@ def write_first_test(path: Path, launch: str, options: RunOptions) -> Outcome:
 
 
 def _fill_in(path: Path, options: RunOptions) -> Outcome:
-    """Write what the app does into the test. It may log an error or stay busy, but not fail."""
+    """Run the test at `path`, save the app's screens in it as expected, and return the outcome.
+
+    The outcome is a failure if the app crashed, but not if it only logged an error or stayed busy.
+    """
     outcome = update(load_test(path, options), forced=True)
     failed = [
         p for p in outcome.changed or () if p.actual and p.actual.status and p.actual.status.failed
@@ -68,7 +72,10 @@ def _fill_in(path: Path, options: RunOptions) -> Outcome:
 
 
 def last_step(outcome: Outcome) -> Step | None:
-    """Return the last step that showed the app's screen, before the run closed it."""
+    """Return the last step of a test's `outcome` that has a screen, or None if no step has one.
+
+    The final step, which closes the app, does not count.
+    """
     steps = (pair.actual for pair in reversed(outcome.steps))
     return next((step for step in steps if step and step.frame and step.tool != END), None)
 
@@ -79,7 +86,9 @@ def _last_screen(outcome: Outcome) -> str:
 
 
 def _incidental(root: Path) -> re.Pattern[str]:
-    """Return a pattern for the paths and names that differ on another checkout or machine."""
+    """Return a regex for text that would differ on another machine: the project's and the home's
+    paths, temporary folders, the host name and the user name.
+    """
     words = [str(root), str(Path.home()), socket.gethostname().partition(".")[0]]
     with suppress(KeyError, OSError):
         words.append(getpass.getuser())

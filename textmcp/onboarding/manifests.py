@@ -21,7 +21,9 @@ NPM_RUN = ["npm", "run", "--silent", "--no-update-notifier"]
 
 
 class FoundApp(NamedTuple):
-    """A found app says how to install, build and start a project's program."""
+    """A `FoundApp` holds the commands that install, build and start a project's app, as
+    `textmcp init` has worked them out from a file such as package.json.
+    """
 
     command: list[str]
     env: dict[str, str] | None = None
@@ -31,7 +33,9 @@ class FoundApp(NamedTuple):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Return the settings of a config that starts this app."""
+        """Return the `build`, `command` and `env` settings to write to textmcp.toml for
+        this app.
+        """
         settings = {"build": self.build, "command": self.command, "env": self.env}
         return {name: value for name, value in settings.items() if value}
 
@@ -60,7 +64,9 @@ def apps_below(root: Path) -> Iterator[Path]:
 
 
 def in_virtualenv(root: Path, name: str) -> str | None:
-    """Return how a config names a program in the project's virtual environment, if it is there."""
+    """Return the path of the program `name` in the project's virtual environment, in a form such as
+    `{root}/.venv/bin/name`, or None if it is not there.
+    """
     own = [root / ".venv", *(file.parent for file in sorted(root.glob("*/pyvenv.cfg")))]
     shared = [folder / ".venv" for folder in _workspace(root) if (folder / "uv.lock").exists()]
     programs = (folder / "bin" / name for folder in own + shared if "/" not in name)
@@ -100,7 +106,9 @@ def _python(root: Path, text: str) -> FoundApp | None:
 
 
 def _installed_script(name: str, module: str) -> str | None:
-    """Return how a config names the project's installed script, if there is one.
+    """Return the command for the project's Python script `name`, or None if it is not installed.
+
+    The command is `{bin}/name` for a script beside textmcp's Python, or `name` for one on PATH.
 
     An unrelated program may have the same name, so the script must import the project's module.
     """
@@ -188,7 +196,9 @@ def _is_go_main(folder: Path) -> bool:
 
 
 def _workspace(root: Path) -> Iterator[Path]:
-    """Yield the project's folder, and those above it in its repository."""
+    """Yield the project's folder `root`, and then each parent up to the top of its git
+    repository.
+    """
     for folder in (root, *root.parents):
         yield folder
         if (folder / ".git").exists():
@@ -201,7 +211,9 @@ def _by_lock_file(root: Path, locks: dict[str, str]) -> str | None:
 
 
 def _likeliest(names: Iterable[str], project: str) -> str | None:
-    """Return the name that matches the project's, or else the first."""
+    """Return the one of `names` that matches the name `project`, or else the first, or
+    else None.
+    """
     wanted = project.lower().replace("_", "-")
     return min(names, key=lambda name: name.lower().replace("_", "-") != wanted, default=None)
 

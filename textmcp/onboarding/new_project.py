@@ -27,15 +27,19 @@ ENDED = "The app ended by itself. If it needs arguments to stay open, add them t
 
 
 class FirstTestFailed(Exception):
-    """The app did not pass its first test. The message says why, and what to try next."""
+    """`FirstTestFailed` is raised when the app fails the test that `textmcp init` wrote for it.
+
+    The message says why, and what to try next.
+    """
 
 
 def set_up_project(
     root: Path, command: list[str] | None, tell: Callable[[str], None]
 ) -> tuple[FoundApp, list[Path]]:
-    """Write whichever of the config and the first test is missing, and `tell` of the progress.
+    """Write the project's textmcp.toml and its first test, skipping either if it already exists.
 
-    Return the app and the files that were written. After a failure, none of them is left.
+    Return the app that was found and the paths that were written. `tell` is called with each
+    progress message. After a failure, the new files are removed again.
     """
     test, is_configured = root / FIRST_TEST, has_config(root)
     if is_configured and os.path.lexists(test):
@@ -55,7 +59,11 @@ def set_up_project(
 
 
 def _program(root: Path, given: list[str] | None, configured: list[str] | None) -> FoundApp:
-    """Return the app that is given, configured or found. An app/ directory has no command."""
+    """Return the app to set up: the `given` command, or else the `configured` one, or else one
+    found in a file such as package.json.
+
+    For a project whose app is an app/ directory of pages, the result has an empty command.
+    """
     if given:
         command = [in_virtualenv(root, given[0]) or given[0], *given[1:]]
         return FoundApp(with_placeholders(command, root))

@@ -1,4 +1,7 @@
-"""Turns a project's config into the command, environment and folders of one run of its app.
+"""This package turns a project's config into the command, environment and folders with which its
+app starts.
+
+A "run" here is one use of the app, by a test or a live session.
 
 1. `project_root` finds the project's folder, and `config` reads its file. `settings` declares each
    setting and who may set it, and `resolve_settings` merges the file with a profile, a test and

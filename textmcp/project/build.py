@@ -1,8 +1,9 @@
-"""Builds a project's programs, in the real project and with the real clock and home.
+"""This module builds a project's programs, in the real project and with the real clock and home.
 
-`build` is the project's own way to do that. Some commands also build before they start the app, as
-`cargo run` does. In a run they would compile anew, and on a fixed clock they would delete from the
-user's caches what looks years old. So their first half runs here, and a run starts the program.
+It runs the config's `build` command. It also handles commands that build before they start the app,
+such as `cargo run`. In a test's copy of the project those would compile everything again, and with
+a fixed clock they would delete files that look years old from the user's caches. So their building
+is done here, and the test starts the built program directly.
 """
 
 import json
@@ -39,35 +40,49 @@ ENVIRONMENT_MANAGERS = ("poetry", "pipenv", "hatch", "pdm", "uv")
 
 
 class Program(NamedTuple):
-    """Holds the words and variables that a run starts in place of a command that builds."""
+    """A `Program` holds the command line and environment variables of an already built program.
+
+    textmcp starts it in place of a command such as `cargo run`, which would build again.
+    """
 
     words: Sequence[str]
     env: dict[str, str]
     separator: str | None = None  # The original command took this before the app's arguments.
 
     def followed_by(self, arguments: Sequence[str]) -> list[str]:
-        """Return the program's words and then `arguments`, less the separator at their start."""
+        """Return the program's command line with `arguments` appended.
+
+        A leading separator that only the build tool needed, such as the `--` of `cargo run`, is
+        dropped.
+        """
         if arguments and arguments[0] == self.separator:
             arguments = arguments[1:]
         return [*self.words, *arguments]
 
 
 def may_build(words: Sequence[str], folder: Path) -> bool:
-    """Tell whether the command may build or install before it starts the app in `folder`."""
+    """Tell whether the command `words`, run in `folder`, may compile or install something before it
+    starts the app, as `cargo run` and `uv run` do.
+    """
     is_tool = Path(words[0]).name in ("cargo", "go", *ENVIRONMENT_MANAGERS) and "run" in words[1:3]
     may_call_poetry = not Path(words[0]).is_absolute() and "{" not in words[0]
     return is_tool or (may_call_poetry and _uses_poetry(folder))
 
 
 def _uses_poetry(folder: Path) -> bool:
-    """Tell whether Poetry keeps the project's environment elsewhere, named after its path."""
+    """Tell whether `folder` is a Poetry project whose virtual environment is outside the folder.
+
+    Poetry finds such an environment by the project's path, so a copy of the project would lack it.
+    """
     has_own = (folder / ".venv").exists()
     return (folder / "poetry.lock").exists() and not has_own and bool(shutil.which("poetry"))
 
 
 @dataclass(frozen=True)
 class Builder:
-    """Runs build commands in one folder of the real project."""
+    """A `Builder` runs build commands in a folder of the user's project, never in a
+    temporary copy.
+    """
 
     cwd: Path
     env: dict[str, str]
@@ -76,7 +91,10 @@ class Builder:
     check: Callable[[], None]  # It raises if the wait is cancelled.
 
     def run(self, words: Sequence[str]) -> str:
-        """Run a command to its end, and return its standard output. Raises TX103 if it fails."""
+        """Run the build command `words`, wait for it, and return its standard output.
+
+        If it fails, raise error TX103 with the last lines that it printed.
+        """
         command = list(map(self.expand, words))
         try:
             process = subprocess.Popen(
@@ -101,7 +119,11 @@ class Builder:
         return output
 
     def program_of(self, words: Sequence[str], *, in_copy: bool) -> Program:
-        """Do the building that a command such as `cargo run` would, and return what to start."""
+        """Do only the building part of a command such as `cargo run`, and return the built
+        `Program`.
+
+        If the command can't be split so, the returned `Program` runs it unchanged.
+        """
         tool, *rest = words
         toolchain = [rest.pop(0)] if rest and rest[0].startswith("+") else []
         program = None
@@ -115,7 +137,11 @@ class Builder:
         return program or Program(words, self._poetry_environment() if in_copy else {})
 
     def _poetry_environment(self) -> dict[str, str]:
-        """Return the variables that let a script, such as a Makefile, `poetry run` in a copy."""
+        """Return the variables that let `poetry run` find the project's virtual environment from a
+        copy of the project, as when a Makefile calls it.
+
+        They are empty without Poetry.
+        """
         if _uses_poetry(self.cwd):
             with suppress(TextmcpError):  # Poetry has made no environment yet.
                 return {"VIRTUAL_ENV": self.run(["poetry", "env", "info", "--path"]).strip()}
@@ -149,7 +175,11 @@ class Builder:
         return Program([*built, *arguments], {}) if len(built) == 1 else None
 
     def _in_environment(self, manager: str, words: list[str]) -> Program | None:
-        """Have a tool such as uv prepare its environment, and return the program to run in it."""
+        """Have a tool such as uv prepare its virtual environment, and return a `Program` that runs
+        the command `words` there.
+
+        Return None if that can't be arranged.
+        """
         if not words or words[0].startswith("-"):
             return None
         listed = self.run([manager, "run", "env", "-0"]).split("\0")

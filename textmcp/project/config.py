@@ -1,4 +1,4 @@
-"""Reads a project's config file: textmcp.toml, or [tool.textmcp] in pyproject.toml."""
+"""This module reads a project's config file: textmcp.toml, or [tool.textmcp] in pyproject.toml."""
 
 import re
 import tomllib
@@ -18,7 +18,9 @@ _TABLE_HEADING = re.compile(rb"^[ \t]*\[+[ \t]*tool\.textmcp[]. \t]", re.MULTILI
 
 
 class ServiceConfig(Table):
-    """Describes a helper process, such as a fake API, that runs beside the app."""
+    """A `ServiceConfig` describes a helper process, such as a fake API, that runs
+    beside the app.
+    """
 
     name: Annotated[str, Field(pattern=r"^[\w-]+$")] = "service"
     command: Command
@@ -33,7 +35,10 @@ class ServiceConfig(Table):
 
 
 class Profile(ChosenConfig):
-    """Describes another way to start the app. Only the keys that it sets override the config."""
+    """A `Profile` is a named table in the config that describes another way to start the app.
+
+    Only the keys that it sets override the config's main settings.
+    """
 
     services: list[ServiceConfig] = []
 
@@ -48,17 +53,22 @@ class Profile(ChosenConfig):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Return the launch settings that this table sets, without the defaults."""
+        """Return the app's settings that this table of the config sets explicitly, by name."""
         return self.model_dump(include=set(SETTINGS), exclude_unset=True)
 
 
 class ProjectConfig(Profile):
-    """Holds all that a project's config file says: its settings, services and profiles."""
+    """A `ProjectConfig` holds all that a project's config file says: its settings, services and
+    profiles.
+    """
 
     profiles: dict[str, Profile] = {}
 
     def profile_named(self, name: str | None) -> Profile:
-        """Return the profile `name`, or an empty one for no name. An unknown name is an error."""
+        """Return the config's profile called `name`, or an empty profile if `name` is None.
+
+        Raise an error if the config has no such profile.
+        """
         if name and name not in self.profiles:
             raise TextmcpError(Code.BAD_CONFIG, unknown_name("profile", name, self.profiles))
         return self.profiles[name] if name else Profile()
@@ -71,7 +81,10 @@ class ProjectConfig(Profile):
         return name if name in self.profiles else None
 
     def services_of(self, name: str | None) -> list[ServiceConfig]:
-        """Return the services of the profile `name`, or the config's if it sets none."""
+        """Return the helper processes (services) to run beside the app under the profile `name`.
+
+        If that profile does not set `services`, they are the config's top-level services.
+        """
         profile = self.profiles.get(name or "")
         if profile and "services" in profile.model_fields_set:
             return profile.services
@@ -92,7 +105,10 @@ def _has_tool_table(pyproject: Path) -> bool:
 
 
 def has_pages(root: Path) -> bool:
-    """Tell whether the project has an app/ directory with pages, which runs without a config."""
+    """Tell whether the project has an app/ directory with files such as page.py or layout.py.
+
+    textmcp can run such a directory as an app without any config.
+    """
     return any(any((root / "app").glob(pattern)) for pattern in PAGE_FILES)
 
 

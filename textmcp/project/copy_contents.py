@@ -1,8 +1,9 @@
-"""Lists what goes into a throw-away copy of a project.
+"""This module lists the files that go into a throw-away copy of a project.
 
-Everything goes in, ignored files too, since the app may keep its data there. The exceptions are
-large and are only read: a folder of dependencies holds links to the real ones, and git borrows
-objects. No other link in the copy leads to a file of the user's.
+Files that git ignores go in too, since the app may keep its data there. Two large things that an
+app only reads are not copied: a folder such as node_modules holds links to the real packages, and
+the copy's git reads the real repository's objects. No other link in the copy leads to a file of the
+user's.
 """
 
 import os
@@ -30,7 +31,7 @@ SYSTEM_FOLDERS = re.compile(r"/(usr|s?bin|lib\w*|etc|opt|nix|dev|proc|sys|System
 
 
 class Entry(NamedTuple):
-    """Describes one folder, file or link of a copy."""
+    """An `Entry` describes one folder, file or link to create in a throw-away copy of a project."""
 
     kind: Literal["folder", "file", "link", "text"]
     source: str  # This is the path of the file to copy, a link's target, or a new file's text.
@@ -43,7 +44,10 @@ Contents = dict[str, Entry]  # The keys are paths in the copy. A folder comes be
 
 
 def contents_of(top: Path) -> Contents:
-    """List what a copy of the folder `top` holds. Raise TX117 as soon as that is too much."""
+    """Return the files, folders and links to put in a copy of the folder `top`, by relative path.
+
+    Raise error TX117 as soon as they exceed `MAX_FILES` or `MAX_BYTES`.
+    """
     listing = _Listing(str(top))
     listing.add_folder("", str(top), top.stat())
     if (top / ".git").is_file():
@@ -82,7 +86,9 @@ class _Listing:
                 self._add(os.path.join(name, child.name), child.path, in_cargo_target)
 
     def add_own_repository(self, pointer: Path) -> None:
-        """Add the repository that a worktree's or submodule's `.git` file points to."""
+        """List the git repository that the `.git` file of a worktree or submodule points to, so
+        that the project's copy gets a real `.git` folder in place of that file.
+        """
         private = pointer.parent / os.fsdecode(pointer.read_bytes()).partition(":")[2].strip()
         link = private / "commondir"
         common = private / os.fsdecode(link.read_bytes()).strip() if link.exists() else private
@@ -138,17 +144,22 @@ class _Listing:
             self._followed.pop()
 
     def _borrow_objects(self, repository: str, objects: str) -> None:
-        """Let the copy's git read the real repository's objects, and keep new ones to itself."""
+        """List an empty git object store for the project's copy, with the real `objects` folder as
+        its alternate.
+
+        Git then reads existing objects there, and writes new ones to the copy.
+        """
         own = os.path.join(repository, "objects")
         for folder in (own, f"{own}/info", f"{own}/pack"):
             self.contents[folder] = Entry("folder", "")
         self.contents[f"{own}/info/alternates"] = Entry("text", f"{objects}\n")
 
     def _add_dependencies(self, name: str, path: str, info: os.stat_result) -> None:
-        """Add a folder of dependencies as a real folder that holds links to the real packages.
+        """List a folder such as node_modules for the project's copy, with links to the real
+        packages.
 
-        The folder itself is no link, since a `.gitignore` or a file list would tell the two apart.
-        A link in it to one of the project's own packages leads into the copy.
+        The folder itself is not a link, since a `.gitignore` or a file list would notice the
+        difference. A link in it to one of the project's own packages leads into the copy.
         """
         self.contents[name] = Entry("folder", path, info.st_mode & 0o777, info.st_mtime_ns)
         for child in list(os.scandir(path)):

@@ -1,4 +1,6 @@
-"""Makes the environment of an app or a service, with the variables that load textmcp's hooks."""
+"""This module builds the environment variables for an app or a service, including those that load
+textmcp's hooks into Python, Node and Bun.
+"""
 
 import os
 import re
@@ -28,7 +30,10 @@ PUBLIC = re.compile(
 
 
 def app_environment(launch: Launch, bridge: str) -> dict[str, str]:
-    """Return the environment of an app in textmcp's terminal, whose session listens at `bridge`."""
+    """Return the environment variables for an app that runs in textmcp's headless terminal.
+
+    `bridge` is the address of the socket through which hooks inside the app talk to textmcp.
+    """
     env = _with_settings(launch, _in_our_terminal(launch, _inherited(launch, on_its_clock=True)))
     if launch.is_app_directory:
         return env | {"TEXTMCP_BRIDGE": bridge}
@@ -48,13 +53,18 @@ def foreground_environment(launch: Launch) -> dict[str, str]:
 
 
 def service_environment(launch: Launch, own: Mapping[str, str]) -> dict[str, str]:
-    """Return the environment of a service, which has the variables `own` on top of the app's."""
+    """Return the environment variables for a service, a helper process beside the app.
+
+    They are those of the app's settings, plus `own`, which are set for this service alone.
+    """
     inherited = _in_our_terminal(launch, _inherited(launch, on_its_clock=False))
     return _with_settings(launch, inherited, PLAIN_OUTPUT | dict(own))
 
 
 def _inherited(launch: Launch, *, on_its_clock: bool) -> dict[str, str]:
-    """Return the variables that a run inherits, with real folders replaced by the run's own."""
+    """Return the environment variables that an app or service inherits from textmcp, with paths to
+    the home, project and caches changed to their throw-away replacements, if any.
+    """
     places = launch.places
     real = dict(os.environ)
     if launch.isolation.is_from_outside:
@@ -77,7 +87,7 @@ def _is_public(name: str) -> bool:
 def _without_installing(*folders: Path) -> dict[str, str]:
     """Return the variables that keep pnpm, Poetry and uv from installing in a project's copy.
 
-    They would install anew, into the real dependencies or caches.
+    Those tools would otherwise reinstall everything, into the user's real dependencies or caches.
     """
     env = {"pnpm_config_verify_deps_before_run": "false", "POETRY_VIRTUALENVS_CREATE": "false"}
     return env | {"UV_NO_SYNC": "1"} if any((at / ".venv").exists() for at in folders) else env
@@ -94,7 +104,10 @@ def _in_our_terminal(launch: Launch, inherited: Mapping[str, str]) -> dict[str, 
 def _with_settings(
     launch: Launch, inherited: dict[str, str], own: Mapping[str, str] | None = None
 ) -> dict[str, str]:
-    """Add to `inherited` the settings' variables, and those that redirect Python's imports."""
+    """Return the environment `inherited` plus the variables from the app's settings and `own`.
+
+    If the app runs in a copy, also add the variables that make Python import the right files.
+    """
     env = inherited | launch.own_environment() | dict(own or {})
     places = launch.places
     moves: list[Path] = []  # In each pair, imports from the first folder go to the second.

@@ -1,4 +1,7 @@
-"""Reads and unpacks a fixture: the folder that an app starts in, which a journal can store."""
+"""This module reads and unpacks a fixture: a folder of files that the app starts in.
+
+A journal can store those files, so that a replay starts with the same ones.
+"""
 
 import os
 import stat
@@ -22,7 +25,10 @@ def read_fixture_or_error(folder: Path) -> list[StoredFile] | TextmcpError:
 
 
 def read_fixture(folder: Path) -> list[StoredFile]:
-    """Return all that `folder` holds. Raise if that is too much, or a link leads out of it."""
+    """Return every file, subfolder and link in `folder`, with its content, for a journal to store.
+
+    Raise an error if they are too many or too large, or if a link leads out of `folder`.
+    """
     if not folder.is_dir():
         raise TextmcpError(Code.BAD_CONFIG, f"The fixture {folder} is not a directory.")
     files: list[StoredFile] = []
@@ -47,7 +53,9 @@ def read_fixture(folder: Path) -> list[StoredFile]:
 
 
 def within_limits(files: Iterable[StoredFile]) -> list[StoredFile]:
-    """Collect a journal's fixture files, and raise as soon as they are too many or too large."""
+    """Return `files` as a list. Raise an error as soon as they are too many or too large for a
+    fixture, the folder of files that an app starts in.
+    """
     kept, size = [], 0
     for file in files:
         kept.append(file)
@@ -57,7 +65,10 @@ def within_limits(files: Iterable[StoredFile]) -> list[StoredFile]:
 
 
 def unpack(files: Iterable[StoredFile], folder: Path) -> None:
-    """Write a fixture's files into the new, empty `folder`, and never outside it."""
+    """Write the stored `files` that an app starts with into the new, empty `folder`.
+
+    Raise an error if a path or a link among them leads outside `folder`.
+    """
     # Links come last, so no file is written through one.
     ordered = sorted(files, key=lambda file: (stat.S_ISLNK(file.mode), file.path))
     try:

@@ -1,4 +1,8 @@
-"""Finds the folders that serve as a fixture or a home, so that no file there passes for a test."""
+"""This module finds the folders that tests use as data: the app's starting folder (`fixture`) or
+its `home`.
+
+The search for tests skips these, so that an app's .db file is not run as a test.
+"""
 
 import json
 import re
@@ -21,7 +25,7 @@ _TEXT_SETTING = re.compile(rf"([\w-]+)\s*=\s*({_STRING})|{_STRING}|#.*")
 
 
 def named_by_config(root: Path) -> Iterator[Path]:
-    """Yield the fixture and home folders that the config and its profiles name.
+    """Yield the folders named by the `fixture` and `home` settings of the config and its profiles.
 
     A bad config yields none, and is reported when a test runs.
     """
@@ -32,7 +36,8 @@ def named_by_config(root: Path) -> Iterator[Path]:
 
 
 def named_by_steps(test: Path, root: Path) -> Iterator[Path]:
-    """Yield the fixture and home folders that a `.steps` file's `launch` line names.
+    """Yield the folders named by the `fixture` and `home` settings on a `.steps` file's `launch`
+    line.
 
     This works even if the file has a mistake elsewhere.
     """
@@ -44,9 +49,9 @@ def named_by_steps(test: Path, root: Path) -> Iterator[Path]:
 
 
 def named_by_journal(test: Path, root: Path) -> Iterator[Path]:
-    """Yield the fixture and home folders that a journal was recorded with.
+    """Yield the folders named by the `fixture` and `home` settings stored in the journal `test`.
 
-    A database that is no journal is left unopened.
+    If the file is some other database, it is not opened, and nothing is yielded.
     """
     with suppress(OSError, TextmcpError):
         if is_journal(test):

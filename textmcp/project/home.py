@@ -1,4 +1,6 @@
-"""Points an app's variables at a throw-away home and caches, and keeps its toolchains working."""
+"""This module changes an app's environment so that it uses a throw-away home folder and caches,
+while tools installed in the real home, such as pyenv and rustup, keep working.
+"""
 
 import os
 import re
@@ -64,7 +66,8 @@ def make_xdg_folders(home: Path) -> None:
 def with_home(env: Mapping[str, str], home: Path) -> dict[str, str]:
     """Return `env` changed so that `home` is the program's home folder.
 
-    A variable that leads into the real home leads into the new one, unless it names a toolchain.
+    A variable whose value is a path in the real home gets the same path in `home`, unless it
+    locates installed tools, as RUSTUP_HOME does.
     """
     real = Path(env.get("HOME") or home)
     programs = [Path(folder) for folder in env.get("PATH", "").split(os.pathsep)]
@@ -92,19 +95,26 @@ def with_caches(env: Mapping[str, str], folder: Path) -> dict[str, str]:
 
 
 def toolchain_folders(env: Mapping[str, str]) -> list[Path]:
-    """Return the folders in the real home that hold a toolchain or a cache, and nothing else."""
+    """Return the folders that hold only installed tools or their caches, such as ~/.cargo.
+
+    Folders that also hold the user's files, such as ~/.local, are left out.
+    """
     found = dict(_toolchains_in(Path(env.get("HOME", "/")), env)) | dict(env)
     names = {*TOOLCHAINS, *CACHES, *OTHER_CACHES, "VIRTUAL_ENV", "CONDA_PREFIX"} - SHARED_FOLDERS
     return [Path(found[name]) for name in names if found.get(name)]
 
 
 def is_toolchain(name: str) -> bool:
-    """Tell whether the variable says where a toolchain or its cache is."""
+    """Tell whether the environment variable `name` locates installed tools or their caches, as PATH
+    and CARGO_HOME do.
+    """
     return name in TOOLCHAINS or name in CACHES or bool(INSTALLED.fullmatch(name))
 
 
 def _toolchains_in(real_home: Path, env: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Yield the variable and folder of each toolchain and cache that exists in the real home."""
+    """Yield a variable's name and a folder, such as CARGO_HOME and ~/.cargo, for each known tool or
+    cache that exists in the real home.
+    """
     for name, place in (TOOLCHAINS | CACHES).items():
         base, rest = place.split("/", 1)
         folders = (env.get(base) or XDG_FOLDERS.get(base, ""), MACOS_FOLDERS.get(base, ""))

@@ -1,4 +1,5 @@
-"""Copies into a throw-away home the files that a test's settings name in the real one.
+"""This module copies into a test's throw-away home those files of the user's real home that the
+app's command or variables mention.
 
 After `textmcp record -- vim ~/todo.txt`, the command holds that file's real path.
 """
@@ -21,7 +22,11 @@ SCRIPT = re.compile(r".*\.(py[cwz]?|[cm]?[jt]sx?|(ba|z)?sh|rb|pl|php|lua|jar|so|
 
 
 def copy_named_files(launch: Launch, home: Path) -> list[CopiedFolder]:
-    """Copy into `home` what the launch names in the real home, and return what was copied."""
+    """Copy into the throw-away `home` each file or folder of the real home that the app's arguments
+    or variables mention.
+
+    Return each real path paired with its copy.
+    """
     real = Path(os.environ.get("HOME", "/"))
     if real == real.parent:
         return []
@@ -39,7 +44,11 @@ def copy_named_files(launch: Launch, home: Path) -> list[CopiedFolder]:
 
 
 def _named_paths(launch: Launch) -> Iterator[Path]:
-    """Yield the paths outside the project that the command and variables name, except code."""
+    """Yield each of the app's arguments and variable values that may be a path to data outside the
+    project.
+
+    Scripts and executables are left out.
+    """
     config = launch.config
     project = workspace_top(launch.root)
     values = [value for name, value in config.env.items() if not is_toolchain(name)]

@@ -1,4 +1,6 @@
-"""Describes how far a run is kept from the user's files, and the folders that it has instead."""
+"""This module defines how strictly a running app is kept away from the user's files, and the
+throw-away folders that the app uses instead.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,11 +13,15 @@ from textmcp.project.project_copy import CopiedFolder
 
 @dataclass(frozen=True)
 class Isolation:
-    """Says how far a run must be kept from the user's files. The defaults suit a live session."""
+    """An `Isolation` says how strictly an app is kept away from the user's files: whether it gets a
+    throw-away home and project, and whether its writes are limited.
 
-    # It has a throw-away home and a copy of the project, unless the settings say otherwise.
+    The defaults ask for none of that, which suits an interactive session.
+    """
+
+    # The app has a throw-away home and a copy of the project, unless the settings say otherwise.
     is_unattended: bool = False
-    # Nobody here chose its keys, so it has both whatever the settings say.
+    # The user did not choose the keys that it is sent, so no setting can turn off either of those.
     is_strict: bool = False
     may_confine: bool = True  # The user has not said --unconfined.
     is_from_outside: bool = False  # It inherits no variable that might be a token.
@@ -25,12 +31,17 @@ class Isolation:
 
     @property
     def is_confined(self) -> bool:
-        """Tell whether the system must keep the run from writing outside its own folders."""
+        """Tell whether the operating system must stop the app from writing anywhere but in its
+        throw-away folders.
+        """
         return self.is_strict and self.may_confine
 
 
 class WriteLimits(TypedDict, total=False):
-    """Says where a run's processes may write, as keyword arguments of `Process`."""
+    """`WriteLimits` says in which folders an app and its services may write.
+
+    Its keys are passed to `Process` as keyword arguments.
+    """
 
     writable: list[Path]
     protected: list[Path]
@@ -38,7 +49,9 @@ class WriteLimits(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class RunResources:
-    """Holds the folders, built programs and ports that a workspace has provided for a run."""
+    """`RunResources` holds what a `Workspace` has prepared for an app: its throw-away folders, its
+    built programs, the limits on its writes, and the ports of its services.
+    """
 
     project: CopiedFolder | None = None
     fixture: Path | None = None

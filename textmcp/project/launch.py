@@ -1,4 +1,6 @@
-"""Holds how one run starts, and derives its app's command and folders from its settings."""
+"""This module defines `Launch`, which holds an app's settings and works out from them the command
+line, working folder and variables to start it with.
+"""
 
 import importlib.util
 import os
@@ -35,9 +37,11 @@ PACKAGE = Path(__file__).resolve().parent.parent
 
 @dataclass(frozen=True)
 class Launch:
-    """Describes how one run of an app starts: its settings, its isolation and its folders.
+    """A `Launch` holds all that is needed to start an app: its settings, how strictly it is kept
+    from the user's files, and the throw-away folders that it uses.
 
-    A `Workspace` fills in `places`. Until then, every path leads to the real project.
+    `Workspace.provide` makes those folders and sets `places`. Until then, every path leads to the
+    real project.
     """
 
     root: Path  # This is the real project, even if the app runs in a copy.
@@ -59,28 +63,44 @@ class Launch:
 
     @classmethod
     def of(cls, root: str | os.PathLike[str], *, use_config: bool = True, **flags: Any) -> Self:
-        """Return the launch of the project at `root`. Flags that aren't None beat its config."""
+        """Return a `Launch` for the project at `root`, with the settings in its config file.
+
+        Each of `flags` that is not None overrides the setting of the same name.
+        """
         folder = Path(os.path.realpath(root))
         project = read_project(folder) if use_config else ProjectConfig()
         launch = cls(folder, project=project, follows_config=use_config)
         return launch.with_layers(Layer.of_flags(flags))
 
     def with_layers(self, *more: Layer) -> Self:
-        """Return this launch with more layers of settings on top, and its fixture read anew."""
+        """Return a copy of this launch with the settings in `more` overriding the current ones.
+
+        The files of the fixture, the folder that the app starts in, are read again.
+        """
         layers = (*self.layers, *more)
         launch = replace(self, layers=layers, config=self._resolved(self.project, layers))
         return replace(launch, files=launch._fixture_files())
 
     def with_profile(self, name: str | None) -> Self:
-        """Return this launch with the profile `name`, which overrides every other setting."""
+        """Return a copy of this launch in which the settings of the config's profile `name`
+        override the current ones.
+        """
         return self.with_layers(Layer({"profile": name}))
 
     def with_config_reread(self) -> Self:
-        """Return this launch with its whole config and fixture read again, for a fresh reload."""
+        """Return a copy of this launch with the project's config file and fixture folder read
+        again.
+
+        This is for `reload` with `fresh`. A launch that ignores the config is returned as it is.
+        """
         return self._with_todays_project().with_layers() if self.follows_config else self
 
     def for_plain_reload(self, *, has_run: bool) -> Self:
-        """Return this launch with the few settings read again that a plain reload takes up."""
+        """Return a copy of this launch for a `reload` without `fresh`, which takes only a few
+        settings from the config file again, such as `build` and `routes`.
+
+        If the app has never started (`has_run` is false), settings such as `command` are read too.
+        """
         if not self.follows_config:
             return self
         launch = self._with_todays_project()
@@ -137,22 +157,25 @@ class Launch:
 
     @property
     def has_own_home(self) -> bool:
-        """Tell whether the run has a throw-away home in place of the user's."""
+        """Tell whether the app gets a throw-away home folder in place of the user's."""
         chosen = self.config.fresh_home
         is_fresh = self.isolation.is_unattended if chosen is None else chosen
         return self.isolation.is_strict or is_fresh or self.home_folder is not None
 
     @property
     def home_folder(self) -> Path | None:
-        """Return the folder whose files the throw-away home starts with, if there is one."""
+        """Return the folder whose files are copied into the app's throw-away home, or None if the
+        `home` setting does not apply.
+        """
         home = None if self.isolation.has_foreign_config else self.config.home
         return self.root / self.fill_in(home) if home else None
 
     @property
     def buildable_words(self) -> list[str]:
-        """Return the start of the app's command line that may be run unconfined, to build it.
+        """Return the leading words of the app's command line that are trusted for building the app.
 
-        A test from outside has no say in it, since a compiler's options can run any program.
+        A build runs without limits on its writes, and a compiler's options can run any program. So
+        words chosen by a test from outside the user's project are left out.
         """
         command = self.config.command or []
         if not self.isolation.is_from_outside:
@@ -165,28 +188,41 @@ class Launch:
     # Its command
 
     def fill_in(self, text: str) -> str:
-        """Put the real folders in place of {root} and {bin}."""
+        """Return `text` with {root} replaced by the real project's path, and {bin} by the folder of
+        textmcp's Python.
+        """
         return text.replace("{root}", str(self.root)).replace("{bin}", str(OWN_BIN))
 
     def expand(self, text: str) -> str:
-        """Fill in every placeholder of `text`, and point the project's paths at the run's copy."""
+        """Return `text` with {root}, {bin}, {build} and {SERVICE.port} replaced by their values.
+
+        Paths into the project are changed to lead into its throw-away copy, if the app has one.
+        """
         places = self.places
         text = SERVICE_PORT.sub(lambda found: str(places.ports.get(found[1], found[0])), text)
         text = self.redirect(self.fill_in(text))
         return text.replace("{build}", str(places.build)) if places.build else text
 
     def redirect(self, text: str) -> str:
-        """Point each path in `text` at the run's copy, if the run has a copy of that file."""
+        """Return `text` with each path to a project or home file changed to the path of the file's
+        throw-away copy, if the app was given one.
+        """
         for copied in filter(None, [self.places.project, *self.places.home_files]):
             text = copied.redirect(text)
         return text
 
     def program_of(self, words: Sequence[str]) -> Program:
-        """Return the program to start in place of a command that builds, such as `cargo run`."""
+        """Return the built program that replaces the command `words`, such as `cargo run`.
+
+        If nothing was built for that command, the result runs it unchanged.
+        """
         return self.places.programs.get(tuple(words)) or Program(words, {})
 
     def command(self, path: str, route_args: Sequence[str]) -> list[str]:
-        """Return the words that start the app at the route `path`, which takes `route_args`."""
+        """Return the command line that starts the app on the screen `path`, such as /settings.
+
+        `route_args` are the extra arguments that the config's `routes` give for that screen.
+        """
         config = self.config
         copy = self.places.project
         if not config.command:
@@ -200,7 +236,10 @@ class Launch:
         return program._replace(words=list(map(self.expand, words))).followed_by(rest)
 
     def cwd(self, folder: str | None = None) -> Path:
-        """Return the folder that the app starts in, or a service whose `cwd` is `folder`."""
+        """Return the app's working directory.
+
+        Pass a service's `cwd` setting as `folder` to get that service's working directory instead.
+        """
         folder = folder or self.config.cwd or "."
         if self.places.fixture:
             return self.places.fixture / self.expand(folder)
@@ -212,9 +251,9 @@ class Launch:
         return self.config.base_url and self.expand(self.config.base_url)
 
     def pins(self, clock: Clock | None = None) -> Pins | None:
-        """Return the fixed clock and seed for an app that starts now, or None if it has neither.
+        """Return the fixed clock and random seed for the app, or None if its settings fix neither.
 
-        Pass the `clock` of the previous run to carry its time on.
+        On a restart, pass the app's previous `clock`, so that its time goes on from there.
         """
         config = self.config
         if config.clock and not clock:
@@ -231,14 +270,20 @@ class Launch:
     # Its secrets
 
     def secrets(self) -> Secrets:
-        """Return the secrets that textmcp's environment and this launch's settings hold."""
+        """Return a `Secrets` with the passwords and tokens to keep out of journals, as found in
+        textmcp's environment and in the app's settings.
+        """
         secrets = Secrets((), self.config.widths)
         secrets.learn_environment(os.environ)
         self.add_secrets(secrets)
         return secrets
 
     def add_secrets(self, secrets: Secrets) -> None:
-        """Add to `secrets` those in this launch's variables, commands, patterns and fixture."""
+        """Add to `secrets` the passwords and tokens found in the variables and commands of the app
+        and its services, and in its fixture's files.
+
+        Add the `redact` patterns too.
+        """
         config, services = self.config, self.services
         learn_launch(
             secrets,
@@ -260,7 +305,10 @@ class Launch:
         return replace(self, project=project, layers=layers)
 
     def _fixture_files(self) -> Sequence[StoredFile] | None:
-        """Return the fixture's files: those that a journal carries, or else its folder's."""
+        """Return the files of the fixture, the folder that the app starts in, or None without one.
+
+        They come from the journal being replayed if it stores them, and otherwise from disk.
+        """
         if not (fixture := self.config.fixture):
             return None
         last = next((layer for layer in reversed(self.layers) if "fixture" in layer.values), None)

@@ -1,4 +1,6 @@
-"""Finds what looks wrong in a launch's settings, so that the user hears of it at the start."""
+"""This module finds likely mistakes in an app's settings, such as the port of a service that does
+not exist, so that the user can be warned before the app starts.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,7 +1,8 @@
-"""Recognises the paths of the project and the home on a test's screens.
+"""This module recognises the paths of the project and the home folder on a test's screens.
 
-A test is recorded in the real folders, and runs in throw-away ones, perhaps on another machine. So
-it stores the paths that its screens show, and a comparison takes each for the run's own.
+A test is recorded in the real folders, but replayed in throw-away ones, perhaps on another machine.
+So the test stores the paths that its screens show, and a comparison treats each as equal to the
+path of the matching throw-away folder.
 """
 
 import os
@@ -25,7 +26,9 @@ Folder = Literal["home", "project"]
 
 
 class ShownPaths(NamedTuple):
-    """Holds the spellings of the home's and the project's paths, such as /srv/shop or ~/shop."""
+    """`ShownPaths` holds the ways in which the paths of the home folder and the project may appear
+    on an app's screen, such as /srv/shop or ~/shop.
+    """
 
     home: tuple[str, ...] = ()
     project: tuple[str, ...] = ()
@@ -42,7 +45,7 @@ class ShownPaths(NamedTuple):
 
     @classmethod
     def stored_in(cls, meta: Json) -> Self:
-        """Return the paths that a test's `meta` stores.
+        """Return the home and project paths that were saved in a test's metadata, `meta`.
 
         Anything but a short list of paths is ignored, since the test may be a stranger's.
         """
@@ -59,14 +62,20 @@ class ShownPaths(NamedTuple):
         return ShownPaths(*(tuple(dict.fromkeys(a + b)) for a, b in zip(self, other, strict=True)))
 
     def found_in(self, text: str) -> "ShownPaths":
-        """Return the paths that occur in `text`, not counting the home within the project's."""
+        """Return a `ShownPaths` with only those of these paths that occur in `text`.
+
+        The home's path does not count where it is just the start of the project's path.
+        """
         project = tuple(path for path in self.project if path in text)
         for path in project:
             text = text.replace(path, "")
         return ShownPaths(tuple(path for path in self.home if path in text), project)
 
     def patterns(self, root: Path) -> dict[Folder, str]:
-        """Return regexes for the home and the project, which match their throw-away paths too."""
+        """Return a regex for "home" and one for "project".
+
+        Each matches that folder's recorded paths, and also the path of its throw-away replacement.
+        """
         top = workspace_top(root)
         below = "".join(f"/{re.escape(part)}" for part in root.relative_to(top).parts)
         names = "|".join(
@@ -79,7 +88,9 @@ class ShownPaths(NamedTuple):
         }
 
     def length_of_root(self, text: str, root: Path) -> int:
-        """Return how long the project's path is in a test's `text`, or 0 if it is not there."""
+        """Return the number of characters in the project's path as it appears in a test's `text`,
+        or 0 if it does not appear.
+        """
         if copy := re.search(COPY_FOLDER, text):
             return len(copy[0]) + len(f"/{root.relative_to(workspace_top(root).parent)}")
         return max(map(len, self.found_in(text).project), default=0)

@@ -1,4 +1,6 @@
-"""Writes settings as a journal stores them, so that they mean the same on another machine."""
+"""This module converts an app's settings to the form that a journal stores, with placeholders such
+as {root} for local paths, so that they work on another machine.
+"""
 
 import os
 import re
@@ -25,7 +27,11 @@ def portable_settings(config: Config, root: Path) -> Json:
 
 
 def with_placeholders(value: Any, root: Path) -> Any:
-    """Put {bin} and {root} in place of those folders' paths, in every string of `value`."""
+    """Return `value` with the project's path replaced by {root}, and the folder of textmcp's Python
+    by {bin}.
+
+    Strings inside lists and dicts are changed too.
+    """
     if isinstance(value, dict):
         return {key: with_placeholders(item, root) for key, item in value.items()}
     if isinstance(value, list):
@@ -37,7 +43,11 @@ def with_placeholders(value: Any, root: Path) -> Any:
 
 
 def find_program(program: str, root: Path) -> str:
-    """Return `program`, or one of the same name if its path into a bin/ folder is missing here."""
+    """Return the path at which to run `program`, which may have been recorded on another machine.
+
+    If it is a missing path such as /opt/env/bin/tool, look for `tool` in the project's .venv,
+    beside textmcp's Python, and on PATH. Otherwise return it unchanged.
+    """
     path = Path(program)
     if not path.is_absolute() or os.path.lexists(path) or path.parent.name != "bin":
         return program

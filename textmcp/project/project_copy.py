@@ -1,4 +1,5 @@
-"""Keeps a throw-away copy of a project, and puts it back as it was between two runs.
+"""This module keeps a throw-away copy of a project, and undoes each test's changes to the copy so
+that the next test can use it.
 
 Copying thousands of files would take longer than most tests do. Finding the few that a run has
 changed takes one `lstat` of each.
@@ -26,7 +27,9 @@ Fingerprint = tuple[int, int, int, int]  # Any change to a file changes one of t
 
 
 class CopiedFolder(NamedTuple):
-    """Pairs a real folder or file with the copy that a run has in its place."""
+    """A `CopiedFolder` pairs the path of one of the user's folders or files with the path of the
+    throw-away copy that the app uses instead.
+    """
 
     real: Path
     copy: Path
@@ -35,7 +38,11 @@ class CopiedFolder(NamedTuple):
         return self.copy / path.relative_to(self.real) if path.is_relative_to(self.real) else path
 
     def program_for(self, name: str) -> list[str]:
-        """Return the words that start the program `name` so that it loads code from the copy."""
+        """Return a command that starts the program `name` in such a way that it can be made to load
+        the project's code from the throw-away copy.
+
+        Usually that is just `[name]`.
+        """
         is_relative_path = os.sep in name and not os.path.isabs(name)
         if is_relative_path or not (found := shutil.which(name)):
             return [name]
@@ -61,7 +68,10 @@ class CopiedFolder(NamedTuple):
 
 
 class ProjectCopy:
-    """Holds a copy of a project in a temporary folder, which one run after another can use."""
+    """A `ProjectCopy` is a copy of a project in a temporary folder.
+
+    Tests can use it one after another, since `restore` undoes their changes.
+    """
 
     def __init__(self, name: str) -> None:
         self._scratch = ScratchFolder(Path(tempfile.gettempdir()))
@@ -71,13 +81,19 @@ class ProjectCopy:
 
     @property
     def dependencies(self) -> set[Path]:
-        """Return the real folders of dependencies that the copy links into."""
+        """Return the folders outside the project's copy that its links lead into, such as the real
+        node_modules.
+        """
         links = (entry.source for entry in self._contents.values() if entry.kind == "link")
         folders = {os.path.dirname(link) for link in links if os.path.isabs(link)}
         return set(map(Path, folders))
 
     def move_to_length(self, length: int) -> None:
-        """Move the copy to a path with `length` characters, or as near to that as is possible."""
+        """Move the project's copy to a path with `length` characters, or as near to that as
+        possible.
+
+        A screen that shows the path then has the same layout as when the test was recorded.
+        """
         old = self._scratch
         wanted = len(old.path.name) + length - len(str(self.path))
         wanted = min(max(wanted, SHORTEST_NAME), LONGEST_NAME)
@@ -87,7 +103,9 @@ class ProjectCopy:
             old.remove()
 
     def restore(self, contents: Contents) -> None:
-        """Make the copy hold exactly `contents`, whatever a run has done to it."""
+        """Make the project's copy hold exactly the files in `contents`, undoing the
+        app's changes.
+        """
         for beside in os.scandir(self.path.parent):
             if beside.name != self.path.name:
                 _remove(beside.path)
@@ -107,7 +125,10 @@ class ProjectCopy:
         )
 
     def update(self, contents: Contents) -> None:
-        """Bring the project's edits into the copy, and keep what the app has written there."""
+        """Bring the project's copy up to date with `contents`, a new listing of the real project.
+
+        Only files that have changed in the real project are touched, so what the app wrote stays.
+        """
         earlier = self._contents
         changed = {name: entry for name, entry in contents.items() if earlier.get(name) != entry}
         for name in [*changed, *(earlier.keys() - contents.keys())]:
@@ -125,17 +146,20 @@ class ProjectCopy:
         self._scratch.remove()
 
     def _is_reached_directly(self, name: str) -> bool:
-        """Tell whether the path to an entry is free of links, which we must not write through.
+        """Tell whether none of the folders above the file `name` in the project's copy is a link.
 
-        The app may have put a link in a folder's place.
+        The app may have replaced a folder by a link, and writing through that could change real
+        files.
         """
         folder = os.path.dirname(os.path.join(self.path, name))
         return os.path.realpath(folder) == folder
 
     def _keep_or_clear(self, name: str, path: str) -> bool:
-        """Tell whether an entry is as it was written. If not, clear the way to write it again.
+        """Return True if the file or folder `name` in the project's copy is unchanged since we
+        wrote it.
 
-        Its folder has been through this already, so no link that the app has made is followed.
+        Otherwise delete it (for a folder, only what was added to it), and return False. Call this
+        for a folder before its files, so that no link made by the app is followed.
         """
         try:
             info = os.lstat(path)
@@ -158,7 +182,10 @@ class ProjectCopy:
 
 
 def write_contents(folder: Path, contents: Contents) -> dict[str, Fingerprint]:
-    """Write `contents` into `folder`, and return the fingerprint of each entry as written."""
+    """Create the files, folders and links in `contents` under `folder`.
+
+    Return a fingerprint of each (its inode, size and times), by which to detect later changes.
+    """
     fingerprints = {}
     for name, entry in contents.items():
         # A file may have gone since it was listed, or be one that this user can't read.
@@ -187,7 +214,7 @@ def _make(path: str, entry: Entry) -> os.stat_result:
 
 
 def _copy_file(entry: Entry, path: str) -> os.stat_result:
-    """Copy one file with its mode and date, and return the copy's status.
+    """Copy the file `entry` to `path` with its mode and date, and return the new file's `stat`.
 
     This is quicker than `shutil.copy2`, whose checks the listing has done already.
     """

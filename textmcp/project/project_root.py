@@ -1,4 +1,6 @@
-"""Finds a project's folder, and tells its own tests from those that come from outside."""
+"""This module finds a project's folder, and decides whether a test belongs to the user's project or
+comes from outside it, as a downloaded bug report does.
+"""
 
 import os
 import stat
@@ -17,7 +19,9 @@ WORKSPACE_MARKS = (".git", "node_modules", "uv.lock", "Cargo.lock", "go.work")
 
 
 def possible_projects(start: Path) -> Iterator[Path]:
-    """Yield `start` and the folders above it, up to but without the home or a shared folder."""
+    """Yield `start` and then each folder above it, stopping before the user's home, the root of the
+    file system, or a shared folder such as /tmp.
+    """
     home = Path(os.environ.get("HOME", "/")).resolve()
     with suppress(OSError):
         for folder in (start, *start.parents):
@@ -58,15 +62,16 @@ def workspace_top(root: Path) -> Path:
 
 
 def project_of(test: Path) -> Path | None:
-    """Return the folder in whose recordings/ the test lies, if there is one."""
+    """Return the parent of the recordings/ folder that holds `test`, or None if it is in none."""
     folders = test.resolve().parents
     return next((folder.parent for folder in folders if folder.name == FOLDER), None)
 
 
 def is_own_test(test: Path, named: Iterable[Path] = ()) -> bool:
-    """Tell whether a test is the user's: it lies in their project's recordings/, or git tracks it.
+    """Tell whether a test belongs to the user, and so may run without asking them.
 
-    A project whose folder is among `named` counts as the user's, just as the current one does.
+    It does if git tracks it, or if it lies in the recordings/ of their project. That is the current
+    project, or one whose folder is among the command line's paths, `named`.
     """
     project = project_of(test)
     is_named = any(path.resolve() == project for path in named)
@@ -74,7 +79,9 @@ def is_own_test(test: Path, named: Iterable[Path] = ()) -> bool:
 
 
 def is_own_project(root: Path) -> bool:
-    """Tell whether the current folder is in the project, or its repository tracks the config."""
+    """Tell whether the project at `root` belongs to the user: the current folder is inside it, or
+    the current git repository tracks its config file.
+    """
     here = Path.cwd()
     if root == here or root in possible_projects(here):
         return True
@@ -89,9 +96,11 @@ def root_as_stored(root: Path, journal: Path) -> str:
 
 
 def root_of_test(test: Path, meta: Json, *, is_own: bool = True) -> Path:
-    """Return a test's project: the candidate folder that has the most of its command's files.
+    """Return the folder of the project that `test` should run in.
 
-    A test from outside can't choose a folder of this machine, except below those that are tried.
+    Several folders near the test and the current folder are tried. The one that has the most of the
+    files named in the test's command wins. Unless the test is the user's (`is_own`), the folder
+    stored in its `meta` is ignored if it is absolute or contains `..`.
     """
     stored = Path(str(meta.get("root", ".")))
     if not is_own and (stored.is_absolute() or ".." in stored.parts):
@@ -111,7 +120,10 @@ def root_of_test(test: Path, meta: Json, *, is_own: bool = True) -> Path:
 
 
 def without_root(value: Any) -> Any:
-    """Strip a leading `{root}/` from a setting, since it names the same folder without that."""
+    """Return a setting's `value` without any leading `{root}/`.
+
+    The relative path that remains names the same file in the project.
+    """
     return value.removeprefix("{root}/") if isinstance(value, str) else value
 
 

@@ -1,4 +1,4 @@
-"""Names, finds and prunes the journals and tests in a project's recordings/ folder."""
+"""This module names, finds and prunes the journals and tests in a project's recordings/ folder."""
 
 import os
 import re
@@ -25,7 +25,10 @@ _RECENT = 24 * 3600  # seconds
 
 
 def automatic_journal(root: Path, app: str) -> Path:
-    """Return a path for a new journal in recordings/sessions/, and prune the oldest ones there."""
+    """Return a path for a new journal in recordings/sessions/, named by the time and the `app`.
+
+    If that folder has too many journals, delete the oldest ones.
+    """
     # Several servers may start in one second.
     journal = root / FOLDER / "sessions" / f"{datetime.now():%Y%m%d-%H%M%S-%f}-{app}.db"
     prepare_journal_folder(journal)
@@ -42,16 +45,18 @@ def app_name(command: Sequence[str], root: Path) -> str:
 
 
 def prepare_journal_folder(journal: Path) -> None:
-    """Make the journal's folder and keep it out of git, if it is recordings/sessions/."""
+    """Create the folder of `journal`, with a `.gitignore`, if that folder is
+    recordings/sessions/.
+    """
     if journal.parent.parts[-2:] == (FOLDER, "sessions"):
         make_ignored_folder(journal.parent)
 
 
 def failure_journal(root: Path, test: Path) -> Path:
-    """Return the path for the journal of a test's failed run. No other test has the same one.
+    """Return the path in recordings/failures/ at which to save the journal of `test` if it fails.
 
-    The name is the test's path with dots for slashes, from recordings/ or else from `root`. Where
-    that would be another test's name too, a checksum of the path is added.
+    The name is the test's path from recordings/ (or else from `root`), with dots for slashes. If
+    another test would get the same name, a checksum of the path is added.
     """
     failures = root / FOLDER / "failures"
     test = test.parent.resolve() / test.name
@@ -73,7 +78,11 @@ def _dotted_name(test: Path, base: Path) -> str:
 
 
 def _tests_named(name: str, folder: Path) -> Iterator[Path]:
-    """Yield the tests below `folder` that a dotted name may stand for, the nearest first."""
+    """Yield the test files below `folder` that `name` may stand for, if each dot in it may be a
+    slash.
+
+    For example, `a.b` may be a.b.steps or a/b.steps. The shallowest come first.
+    """
     files = (folder / f"{name}{ending}" for ending in (*ENDINGS, ""))
     yield from (file for file in files if file.suffix.lower() in ENDINGS and file.is_file())
     for dot in re.finditer(r"(?<=[^.])\.", name):
@@ -90,9 +99,10 @@ def make_ignored_folder(folder: Path) -> None:
 
 
 def saved_test_path(root: Path, name: str, ending: str | None = None) -> Path:
-    """Return the path in recordings/ of the test `name`, which must be a plain file name.
+    """Return the path in recordings/ at which to save a test called `name`.
 
-    Its ending is `ending`, or else the one that `name` has, or else `.db`.
+    `name` must be a plain file name. The extension is `ending`, or else the one that `name` has, or
+    else `.db`.
     """
     own = next((each for each in ENDINGS if name.endswith(each)), "")
     if not re.fullmatch(r"\w[\w.-]{0,99}", stem := name.removesuffix(own)):
@@ -102,9 +112,11 @@ def saved_test_path(root: Path, name: str, ending: str | None = None) -> Path:
 
 
 def saved_tests(folder: Path) -> list[Path]:
-    """Return the tests in `folder` and below it, apart from automatic journals and fixtures.
+    """Return the test files in `folder` and its subfolders.
 
-    A project's own folder is not searched below its top, since most of it holds no tests.
+    Skip the sessions/ and failures/ journals that textmcp writes by itself, and folders that tests
+    use as data. If `folder` is the top of a project, its subfolders are not searched, since most
+    hold no tests.
     """
     is_project = folder.resolve().name != FOLDER and (
         has_config(folder) or (folder / FOLDER).is_dir()
@@ -152,7 +164,9 @@ def _fixtures_of(test: Path, root: Path) -> Iterator[Path]:
 
 
 def is_saved_test(journal: Path) -> bool:
-    """Tell whether a journal lies in a recordings/, and not among the automatic ones there."""
+    """Tell whether `journal` is a saved test: it lies under a recordings/ folder, but not in
+    sessions/ or failures/, which textmcp fills by itself.
+    """
     *above, folder = journal.absolute().parent.parts
     return folder == FOLDER or (FOLDER in above and folder not in AUTOMATIC_FOLDERS)
 
@@ -162,7 +176,9 @@ def is_steps(test: Path) -> bool:
 
 
 def _prune(root: Path, folder: Path) -> None:
-    """Remove the oldest automatic journals in `folder`, beyond the count and size that are kept."""
+    """Delete the oldest automatically named journals in `folder`, keeping at most `KEPT_SESSIONS`
+    of them and `KEPT_BYTES` in all.
+    """
     count = 1  # The new journal counts too.
     total = 0
     apps: set[str] = (
@@ -180,7 +196,10 @@ def _prune(root: Path, folder: Path) -> None:
 
 
 def _is_journal_of(app: str, path: Path, root: Path) -> bool:
-    """Tell whether the journal at `path` is of `app`. If not, a person has named the file."""
+    """Tell whether the journal at `path` recorded the app called `app`, as its file name claims.
+
+    If it did not, a person chose the file's name, and it must not be deleted as an old journal.
+    """
     with suppress(OSError, TextmcpError):
         if not path.stat().st_size:  # Its session was killed as it began.
             return True
@@ -190,9 +209,9 @@ def _is_journal_of(app: str, path: Path, root: Path) -> bool:
 
 
 def _has_recent_log(journal: Path) -> bool:
-    """Tell whether the journal has a write-ahead log that was written in the last day.
+    """Tell whether the journal has a SQLite write-ahead log that was written in the last day.
 
-    Its session may then be running, on a system where no lock says so.
+    If so, a session may still be recording to it, even on a system where no file lock shows that.
     """
     log = Path(f"{journal}-wal")
     return log.exists() and time.time() - log.stat().st_mtime < _RECENT

@@ -1,7 +1,8 @@
-"""Merges a project's config with a profile, a test and flags. Nothing else merges settings.
+"""This module merges a project's config with a profile, a test's settings and flags.
 
-Each of those is a layer over the config, and a later layer wins. A layer may name a profile, which
-takes the place of the profile so far, and which the layer's other settings override.
+No other module merges settings. Each source of settings is a `Layer` over the config, and a later
+layer wins. If a layer names a profile, that profile replaces the earlier one, and the layer's other
+settings override it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,7 +19,11 @@ from textmcp.project.settings import SETTINGS, Author, ChosenConfig, Config, par
 
 @dataclass(frozen=True)
 class Layer:
-    """Holds the settings that one author asks for. A value of None takes a setting away."""
+    """A `Layer` holds settings from one source, such as flags or a test, to apply on top of the
+    project's config.
+
+    A value of None resets a setting to its default.
+    """
 
     values: Json
     source: str | None = None  # The error for a mistake in it begins with this.
@@ -32,14 +37,18 @@ class Layer:
 
     @classmethod
     def of_flags(cls, flags: Mapping[str, Any]) -> Self:
-        """Make a layer of the user's flags or arguments, leaving out those that are None."""
+        """Return a `Layer` of the settings that the user gave as flags or arguments, without those
+        that are None.
+        """
         given = {name: value for name, value in flags.items() if value is not None}
         if "widths" in given:  # The merged settings are checked as a `Config`, which allows more.
             parse_table(ChosenConfig, {"widths": given["widths"]}, "settings")
         return cls(given)
 
     def refused(self, root: Path) -> list[str]:
-        """Return the names of this layer's settings that its author may not set."""
+        """Return the names of this layer's settings that are ignored because their source is not
+        trusted to set them, such as `build` in a test from outside the project.
+        """
         return [name for name, value in self.values.items() if not self.may_set(name, value, root)]
 
     def may_set(self, name: str, value: Any, root: Path) -> bool:
@@ -50,14 +59,18 @@ class Layer:
         return SETTINGS[name].allows(self.author, value, root)
 
     def with_known_profile(self, project: ProjectConfig) -> Self:
-        """Return this layer, with no profile if the project lacks the one that it names."""
+        """Return this layer of settings, with its `profile` cleared if the `project`'s config has
+        no profile of that name.
+        """
         if not isinstance(name := self.values.get("profile"), str):
             return self
         return replace(self, values=self.values | {"profile": project.known_profile(name)})
 
 
 def resolve(root: Path, project: ProjectConfig, *layers: Layer) -> Config:
-    """Return a run's settings: the project's config, with each layer applied in turn."""
+    """Return the settings to start the app with: the project's config, overridden by each of
+    `layers` in turn.
+    """
     values = project.settings
     for layer in layers:
         given = {k: v for k, v in layer.values.items() if layer.may_set(k, v, root)}
@@ -79,7 +92,9 @@ def is_journaled(name: str, value: Any) -> bool:
 
 
 def _with_profile(project: ProjectConfig, values: Json, name: str | None) -> Json:
-    """Undo what the current profile changed in `values`, and apply the profile `name`."""
+    """Return the settings `values` switched to the profile `name`: the changes of the previous
+    profile are undone, and those of the new one are applied.
+    """
     values = dict(values)
     for key, value in project.profile_named(values.get("profile")).settings.items():
         if key == "env":
@@ -91,13 +106,21 @@ def _with_profile(project: ProjectConfig, values: Json, name: str | None) -> Jso
 
 
 def _is_reset_by(journal: Layer, name: str, root: Path) -> bool:
-    """Tell whether the journal decides this setting, even if it stores no value for it."""
+    """Tell whether replaying a journal discards the config's value for the setting `name`.
+
+    It does for a setting that journals always store, since a missing value then means that the
+    session was recorded with the default.
+    """
     is_stored = name != "profile" and SETTINGS[name].journaled == "always"
     return is_stored and journal.may_set(name, None, root)
 
 
 def _overridden(values: Json, given: Json) -> Json:
-    """Return `values` with the `given` settings replacing, extending or removing theirs."""
+    """Return the settings `values` with the settings `given` applied on top.
+
+    A given value replaces the old one, and None removes it. Settings that accumulate, such as `env`
+    and `masks`, are extended instead.
+    """
     merged = dict(values)
     for name, value in given.items():
         earlier = values.get(name) if name in SETTINGS and SETTINGS[name].adds else None

@@ -1,4 +1,7 @@
-"""Matches paths and screens to the config's routes, for a program that has none of its own."""
+"""This module lets an ordinary terminal program be navigated by paths such as /settings.
+
+The config's `routes` say which arguments and keys reach each screen, and how to recognise it.
+"""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +17,9 @@ from textmcp.terminal.search import Pattern
 
 
 class Destination(NamedTuple):
-    """Holds the arguments and keys that reach one path, with its parameters filled in."""
+    """A `Destination` holds the command-line arguments and keys that bring the app to the screen
+    for one path, such as /users/7, and the route pattern that the path matched.
+    """
 
     pattern: str
     args: list[str]
@@ -22,7 +27,10 @@ class Destination(NamedTuple):
 
 
 class Routes:
-    """Holds the config's routes, and the history of the paths that a session has navigated to."""
+    """`Routes` maps paths such as /settings to the app's screens, by the config's `routes` table.
+
+    It also keeps the history of visited paths, for going back and forward.
+    """
 
     def __init__(self, routes: Mapping[str, Route], start: str) -> None:
         self._history = [start]
@@ -31,18 +39,21 @@ class Routes:
         self.configure(routes)
 
     def configure(self, routes: Mapping[str, Route]) -> None:
-        """Replace the routes, and keep the history."""
+        """Replace the table of routes, as after the config is reloaded.
+
+        The history of visits stays.
+        """
         self._routes = dict(routes)
         self._shows = {p: Pattern(r.shows, regex=True) for p, r in routes.items() if r.shows}
 
     @property
     def configured(self) -> list[str]:
-        """Return the pattern of each route."""
+        """Return the path pattern of each route in the config, such as `/settings`."""
         return list(self._routes)
 
     @property
     def visited(self) -> str:
-        """Return the path that was last navigated to."""
+        """Return the current path in the navigation history, such as `/settings`."""
         return self._history[self._position]
 
     @property
@@ -51,15 +62,23 @@ class Routes:
 
     @property
     def last_seen(self) -> str:
-        """Return the path at which the app was last seen, and to which a reload returns."""
+        """Return the path of the last screen that the app was known to show.
+
+        A reload goes back to it.
+        """
         return self._last_seen
 
     def mark_seen(self, href: str | None) -> None:
-        """Record that the app is at `href`. If its place is unknown, the last known one stays."""
+        """Record that the app is showing the screen with the path `href`.
+
+        If `href` is None, because the screen was not recognised, keep the path recorded before.
+        """
         self._last_seen = href or self._last_seen
 
     def visit(self, href: str, *, replace: bool = False) -> None:
-        """Add `href` to the history, or put it in place of the current path."""
+        """Add the path `href` to the navigation history, or with `replace` overwrite the current
+        entry.
+        """
         if replace:
             self._history[self._position] = href
         else:
@@ -67,7 +86,7 @@ class Routes:
             self._history[self._position :] = [href]
 
     def travel(self, direction: Literal["back", "forward"]) -> str:
-        """CopiedFolder one step through the history, and return the path there."""
+        """Move one entry back or forward in the navigation history, and return the path there."""
         position = self._position + (1 if direction == "forward" else -1)
         if position not in range(len(self._history)):
             raise TextmcpError(Code.BAD_ARGUMENT, f"There is no page to go {direction} to.")
@@ -75,7 +94,11 @@ class Routes:
         return self.visited
 
     def resolve(self, href: str) -> Destination | None:
-        """Return how to reach `href` by the most specific route, or None if no route matches."""
+        """Return the arguments and keys that bring the app to the path `href`, by the most specific
+        route that matches it.
+
+        Return None if no route matches.
+        """
         for pattern in sorted(self._routes, key=lambda pattern: _parse(pattern).rank):
             if (params := _match(pattern, _path(href))) is not None:
                 route = self._routes[pattern]
@@ -93,10 +116,10 @@ class Routes:
         )
 
     def locate(self, frame: Frame) -> Place:
-        """Return the route that the screen shows, going by each route's `shows` pattern.
+        """Return the path and route of the screen in `frame`, found by each route's `shows` regex.
 
-        If no pattern matches, the app is taken to be where it was last navigated to, unless that
-        route has a pattern.
+        If no regex matches, assume the path that was last navigated to. But if that path's route
+        has a `shows` regex, the app is clearly elsewhere, so return an empty `Place`.
         """
         if not self._routes:
             return Place()
@@ -116,7 +139,7 @@ class Routes:
 
 
 def is_root_path(href: str) -> bool:
-    """Tell whether `href` is the root path, whatever its query."""
+    """Tell whether the path `href` is `/`, ignoring any `?query` or `#fragment`."""
     return not _path(href)
 
 
@@ -134,7 +157,7 @@ def _match(pattern: str, path: str) -> dict[str, str] | None:
 
 
 def _href(pattern: str, params: Mapping[str, str]) -> str:
-    """Return the path that a route's pattern gives with these parameters."""
+    """Return the path made by putting the values in `params` into a route's `pattern`."""
     parts = (
         quote(params[name], "" if kind == SegmentKind.DYNAMIC else "/")
         if kind != SegmentKind.STATIC and params.get(name)
@@ -145,7 +168,11 @@ def _href(pattern: str, params: Mapping[str, str]) -> str:
 
 
 def _fill(argument: str, params: Mapping[str, str]) -> str:
-    """Put the parameters into a route's argument, and refuse one that would make it an option."""
+    """Return a route's command-line `argument` with each `{name}` replaced by its value in
+    `params`.
+
+    Raise an error if a value would make the argument look like an option, as `-rf` would.
+    """
     filled = re.sub(r"\{([\w-]+)\}", lambda name: params.get(name[1], name[0]), argument)
     if "\0" in filled or (filled.startswith(("-", "+")) and filled[0] != argument[0]):
         message = f"{filled!r} cannot be a path parameter: the program would not read it as text."

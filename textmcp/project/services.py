@@ -1,7 +1,7 @@
-"""Runs a service: a program beside the app, such as a database or a fake API.
+"""This module runs a service: a program beside the app, such as a database or a fake API.
 
-It has a terminal and a keeper, as an app does. So it writes each line at once, and it ends with all
-that it started even if textmcp is killed.
+Like an app, a service runs on a pseudo-terminal, so it does not buffer its output. It also has a
+keeper as its parent process, which ends the service and its children even if textmcp is killed.
 """
 
 import re
@@ -28,7 +28,9 @@ _NOT_TEXT = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\r")
 
 
 class RunningService:
-    """Starts one service, and collects its output on a thread until it is ended."""
+    """A `RunningService` starts one helper program beside the app, such as a fake API, and collects
+    that program's output on a background thread.
+    """
 
     def __init__(self, service: ServiceConfig, launch: Launch) -> None:
         self.name = service.name

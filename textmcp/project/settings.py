@@ -1,4 +1,5 @@
-"""Declares every launch setting: its type, who may set it, and where it is offered.
+"""This module declares every setting for starting an app: its type, who may set it, and which
+commands and tools accept it.
 
 A setting is declared here and nowhere else. Merging, journals, `reload`, the command line's flags
 and the `launch` tool all follow from its `Setting`.
@@ -23,7 +24,10 @@ from textmcp.terminal.search import Pattern
 
 
 class Author(IntEnum):
-    """Says who asks for a setting. Each author may set less than the one before."""
+    """An `Author` is the source of a setting's value, such as the user or a test file.
+
+    The members go from most to least trusted, and a less trusted one may set fewer settings.
+    """
 
     USER = 0  # The user sets it in the config, with a flag, or through the Python API.
     OWN_TEST = 1
@@ -32,7 +36,9 @@ class Author(IntEnum):
 
 
 class Flag(NamedTuple):
-    """Describes a setting's flag on the command line."""
+    """A `Flag` describes a setting's command-line flag: which commands take it, and its
+    help text.
+    """
 
     commands: tuple[str, ...]  # These take the flag. "test" stands for all that run a test.
     help: str
@@ -41,7 +47,9 @@ class Flag(NamedTuple):
 
 @dataclass(frozen=True)
 class Setting:
-    """Says who may set one setting, how it is merged and stored, and where it is offered."""
+    """A `Setting` holds the rules for one setting, such as `cols`: who may set it, how its values
+    are merged, whether journals store it, and which flag or tool argument sets it.
+    """
 
     set_by: Author = Author.AGENT  # This is the least trusted author who may give it any value.
     # It tells whether anyone may give the setting this value, in the project at this root.
@@ -76,7 +84,10 @@ def _route_path(path: str) -> str:
 
 
 def folder_at(setting: str, root: Path) -> Path:
-    """Return the folder that a setting names, with or without `{root}`."""
+    """Return the path of the folder in a setting's value, such as `data` or `{root}/data`.
+
+    A relative path starts at the project's folder, `root`.
+    """
     return root / setting.replace("{root}", str(root))
 
 
@@ -101,7 +112,9 @@ OWN_TEST, OUTSIDE_TEST = Author.OWN_TEST, Author.OUTSIDE_TEST
 
 
 class Route(Table):
-    """Says how a program reaches one of its screens, and how that screen is recognised."""
+    """A `Route` describes one screen of an app: the arguments and keys that bring it up, and a
+    regex that recognises it.
+    """
 
     args: Words = []
     keys: Annotated[str, checked_by(parse_keys)] | None = None
@@ -109,9 +122,10 @@ class Route(Table):
 
 
 class Config(Table):
-    """Holds the settings with which one run starts.
+    """A `Config` holds the settings that an app starts with, such as its command and terminal size.
 
-    A journal or a test may supply these, so they have no way to name a service.
+    Services are not among them, since a journal or a test may supply a `Config`, and must not be
+    able to add a service.
     """
 
     # What runs
@@ -284,9 +298,10 @@ class Config(Table):
 
 
 class ChosenConfig(Config):
-    """Holds settings that a user has chosen, in the config, with flags or through the Python API.
+    """A `ChosenConfig` holds settings that a user gave in the config, as flags or through Python.
 
-    It refuses `legacy` widths. Only a stored test has those, as journals of format 1 need them.
+    Unlike `Config`, it refuses `widths = "legacy"`, an old way to measure characters that only
+    journals of format 1 need.
     """
 
     widths: Annotated[ChosenWidths, AnyCase] = "graphemes"
@@ -299,10 +314,13 @@ SETTINGS = {
 
 
 def names_where(is_wanted: Callable[[Setting], bool]) -> set[str]:
-    """Return the names of the settings whose declarations meet a condition."""
+    """Return the names of the settings for whose `Setting` declaration `is_wanted` returns true."""
     return {name for name, setting in SETTINGS.items() if is_wanted(setting)}
 
 
 def parse_config(values: object, source: str) -> Config:
-    """Check `values` as launch settings. The error for a mistake begins with `source`."""
+    """Validate the settings in `values`, and return them as a `Config`.
+
+    `source` says where they came from, and begins the error message if one is invalid.
+    """
     return parse_table(Config, values, source)

@@ -1,4 +1,6 @@
-"""Shares work among the runs of one command: each build, and the copies of the project."""
+"""This module lets the tests of one textmcp command share slow preparation: the app is built only
+once, and throw-away copies of the project are reused.
+"""
 
 import os
 from collections import defaultdict
@@ -20,14 +22,20 @@ Programs = dict[tuple[str, ...], Program]  # Each key is the command that the pr
 
 
 class CopySource(NamedTuple):
-    """Names the real folder that is copied for a project, and lists what its copy holds."""
+    """A `CopySource` holds the folder from which throw-away copies of a project are made, and the
+    list of files to copy.
+    """
 
     top: Path
     contents: Contents
 
 
 class Preparation:
-    """Runs each build once, and lends reusable copies of the project to the runs of a command."""
+    """A `Preparation` is shared by the tests of one textmcp command.
+
+    It builds the app only once for all of them, and lends each a reusable throw-away copy of the
+    project.
+    """
 
     def __init__(self) -> None:
         self.output: Path | None = None  # {build} names this, once something has been built.
@@ -37,13 +45,17 @@ class Preparation:
         self._cleanup = ExitStack()
 
     def __getstate__(self) -> dict[str, Any]:
-        """Return the state to send to a worker process, without the folders that we must remove."""
+        """Return the state to pickle for a worker process.
+
+        It leaves out the project's copies and the cleanup of temporary folders, which remain this
+        process's job.
+        """
         return vars(self) | {"_spares": defaultdict(list), "_cleanup": ExitStack()}
 
     def prepare(self, launch: Launch) -> None:
-        """Build and list the project ahead of time, so that each worker process need not.
+        """Build the app and list the project's files now, so that each worker process need not.
 
-        Failures are left for the run itself to report.
+        Errors are ignored here. They are raised again when the test runs.
         """
         with suppress(TextmcpError, OSError):
             self.build(launch, lambda: None)
@@ -51,7 +63,9 @@ class Preparation:
                 self.source_of(launch.root)
 
     def build(self, launch: Launch, check: Callable[[], None]) -> Programs:
-        """Run the builds that `launch` needs, each only once, and return the programs to start.
+        """Run the builds that the app and its services need, skipping any that have already run.
+
+        Return a dict from each command that builds, such as `cargo run`, to the built program.
 
         `check` is called while a build runs, and may raise to cancel.
         """
@@ -59,7 +73,7 @@ class Preparation:
             return {}
         if launch.config.build:
             self._build_once(launch, launch.config.build, None, check)
-        # In a fixture, or where a stranger says, there is nothing of the user's to build.
+        # A fixture, or a folder chosen by a test from outside, has nothing of the user's to build.
         is_elsewhere = launch.files is not None or launch.isolation.is_from_outside
         folder = launch.isolation.code_folder or (launch.root if is_elsewhere else launch.cwd())
         commands = [(launch.buildable_words, folder)]
@@ -71,7 +85,10 @@ class Preparation:
         }
 
     def source_of(self, root: Path) -> CopySource:
-        """Return what is copied for the project at `root`: its repository, unless too big."""
+        """Return the folder to copy for the project at `root`, and the list of its files.
+
+        That folder is the project's whole repository, or just `root` if the repository is too big.
+        """
         if root not in self._sources:
             top = workspace_top(root)
             try:
@@ -84,7 +101,10 @@ class Preparation:
 
     @contextmanager
     def copy(self, launch: Launch) -> Iterator[ProjectCopy]:
-        """Lend a pristine copy of the project for the length of the block."""
+        """Yield a throw-away copy of the project, free of any earlier test's changes.
+
+        After the `with` block, the copy is kept for reuse.
+        """
         top, contents = self.source_of(launch.root)
         # Bytecode outlasts a run, so a stranger's run shares no copy with the user's own.
         spares = self._spares[top, launch.isolation.is_from_outside]
@@ -102,7 +122,7 @@ class Preparation:
             spares.append(copy)
 
     def forget(self) -> None:
-        """Make the next run build again, and list the project's files again."""
+        """Discard the cached builds and file lists, so that the app's next start picks up edits."""
         self._built.clear()
         self._sources.clear()
 
@@ -118,9 +138,11 @@ class Preparation:
     def _build_once(
         self, launch: Launch, words: Sequence[str], folder: Path | None, check: Callable[[], None]
     ) -> Program:
-        """Run a build, or repeat its earlier result or error.
+        """Run the build command `words` and return its `Program`.
 
-        With a `folder`, `words` start an app there, and only their building is done.
+        If it has run before, return the same result or raise the same error. With a `folder`,
+        `words` is a command such as `cargo run`, and only its building part is done, in that
+        folder.
         """
         key = (launch.root, folder, folder and launch.copies_project, *words)
         if key not in self._built:
@@ -152,7 +174,10 @@ class Preparation:
 
 
 def _restored(copy: ProjectCopy, contents: Contents) -> ProjectCopy | None:
-    """Restore a used copy and return it, or remove it and return None if that fails."""
+    """Reset a used copy of the project to `contents`, and return it.
+
+    If that fails, delete the copy and return None.
+    """
     try:
         copy.restore(contents)
     except OSError:

@@ -1,4 +1,5 @@
-"""Provides what a run needs around its app: a build, throw-away folders, and services.
+"""This module prepares what an app needs before it starts: a build, throw-away folders, and
+services, which are helper processes such as a fake API.
 
 The folders and services outlive a restart of the app, as real ones would.
 """
@@ -28,7 +29,9 @@ BUILD_COPY = ".build"  # This folder lies beside the project's copy.
 
 
 class Workspace:
-    """Owns the throw-away folders and the services of one session."""
+    """A `Workspace` creates and cleans up what one session's app needs around it: throw-away
+    folders, such as a copy of the project, and helper processes (services).
+    """
 
     def __init__(self) -> None:
         self.services: list[RunningService] = []
@@ -42,9 +45,10 @@ class Workspace:
         self._processes = ExitStack()
 
     def provide(self, launch: Launch, check: Callable[[], None] = lambda: None) -> Launch:
-        """Build, copy and start what `launch` still lacks, and return it with its `places` set.
+        """Build the app, create its throw-away folders and start its services, unless already done.
 
-        `check` is called while this waits, and may raise to cancel.
+        Return a copy of `launch` whose `places` holds those folders and the services' ports.
+        `check` is called during each wait, and may raise to cancel.
         """
         launch = replace(launch, places=RunResources())
         preparation = launch.preparation or self._own_preparation
@@ -65,7 +69,11 @@ class Workspace:
         return replace(launch, places=replace(places, ports=self._ports))
 
     def reload(self, *, fresh: bool) -> None:
-        """Make the next `provide` build again and take up edits, or with `fresh` begin anew."""
+        """Make the next call of `provide` rebuild the app and copy the project's edited files.
+
+        With `fresh`, also end the services and discard the throw-away folders, so that they are
+        made anew.
+        """
         self._own_preparation.forget()
         self._is_outdated = True
         if fresh:
@@ -116,7 +124,10 @@ class Workspace:
         return home
 
     def _copy_build(self, preparation: Preparation) -> None:
-        """Copy the build's output for this run, since a program may keep files beside itself."""
+        """Copy the build's output folder next to this session's copy of the project.
+
+        A program may write files beside its executable, and other sessions must not see those.
+        """
         if preparation.output and self._copy:
             own = self._copy.path.parent / BUILD_COPY
             shutil.rmtree(own, ignore_errors=True)
@@ -150,9 +161,10 @@ class Workspace:
 
 
 def _can_be_copied(launch: Launch, preparation: Preparation) -> bool:
-    """Tell whether the project is small enough to copy. If not, raise unless the run is confined.
+    """Tell whether the project is small enough to make a throw-away copy of.
 
-    A confined run makes do with the real project, which it can only read.
+    If it is too big, return False only for an app whose writes are confined, which can safely use
+    the real project. For any other app, raise an error.
     """
     try:
         preparation.source_of(launch.root)

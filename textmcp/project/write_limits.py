@@ -1,7 +1,8 @@
-"""Decides where the system lets a run write.
+"""This module decides in which folders the operating system will let a tested app write.
 
-A confined run may write only to its own folders. Any other test may write anywhere but in the real
-folders that it has copies of. An app can find those regardless: Java and ssh ask the user database
+A "confined" app, such as one in a test from outside the project, may write only to its throw-away
+folders. In any other test, the app may write anywhere except the real home and project that those
+folders replace. Changing paths is not enough to protect these: Java and ssh ask the user database
 for the home, and a compiler may build the project's path in.
 """
 
@@ -24,9 +25,10 @@ TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 
 
 def write_limits(launch: Launch, own: list[Path], dependencies: Iterable[Path]) -> WriteLimits:
-    """Return where the run's processes may write. An empty result sets no limit.
+    """Return the folders in which the app and its services may write. An empty dict means no limit.
 
-    `own` are the run's throw-away folders, and `dependencies` the real ones that it links to.
+    `own` are the app's throw-away folders. `dependencies` are the real folders, such as
+    node_modules, that the project's copy links to.
     """
     isolation = launch.isolation
     if isolation.is_confined:
@@ -49,7 +51,9 @@ def write_limits(launch: Launch, own: list[Path], dependencies: Iterable[Path]) 
 
 
 def _replaced(launch: Launch) -> Iterator[Path]:
-    """Yield the real project and home folders that the run has throw-away ones in place of."""
+    """Yield the user's real folders that the app uses throw-away ones instead of: the home, and the
+    project if it was copied.
+    """
     if launch.copies_project:
         yield workspace_top(launch.root)
     yield Path(os.environ.get("HOME", "/")).resolve()

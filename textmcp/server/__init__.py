@@ -1,4 +1,6 @@
-"""The server offers a hub's sessions over the Model Context Protocol. Only it imports mcp.
+"""This package serves running apps to an agent over the Model Context Protocol (MCP).
+
+It is the only one that imports the `mcp` library.
 
 `serving` is the life of `textmcp serve`. It starts the app, and meanwhile loads `transports`, which
 speaks over stdio (through `pipes`) or HTTP. `embedded_server` is for a program with its own

@@ -1,6 +1,7 @@
-"""A reply that is too long for an agent loses its middle, which the agent can then ask for.
+"""This module cuts the middle out of a tool's reply that is too long for an MCP client.
 
-A client cuts a long reply where it likes, and the screen is at the end of ours.
+The agent can read the missing part as resources. Otherwise the client would cut the reply itself,
+and might drop the screen, which comes last.
 """
 
 # Gemini CLI cuts at 40,000 characters, and Codex at about as many bytes.
@@ -11,13 +12,19 @@ PAGE_URI = "text://cut/"
 
 
 class Overflow:
-    """This holds what was cut from the latest reply that was too long, as numbered pages."""
+    """An `Overflow` shortens tool replies that are too long for an MCP client.
+
+    It keeps the text that it cut from the latest one as numbered pages, which the agent can read.
+    """
 
     def __init__(self) -> None:
         self.pages: dict[str, str] = {}
 
     def fit(self, text: str) -> str:
-        """Return `text` if it fits, or else its two ends and a note on how to read its middle."""
+        """Return the reply `text` unchanged if it has at most `MAX_REPLY_BYTES` bytes.
+
+        Otherwise return its start and end, with a note between them on how to read the middle.
+        """
         data = text.encode(errors="replace")  # JSON cannot carry a lone surrogate.
         if len(data) <= MAX_REPLY_BYTES:
             return data.decode()
@@ -39,7 +46,9 @@ class Overflow:
 
 
 def _cut_near(data: bytes, position: int, *, later: bool = False) -> int:
-    """Return the start of a line that is near `position`, or failing that, of a character."""
+    """Return an offset near `position` at which to cut the UTF-8 `data`: the start of a line if one
+    is close, or else the start of a character.
+    """
     if position >= len(data):
         return len(data)
     if later:

@@ -1,6 +1,7 @@
-"""This module reads stdin and writes stdout on the event loop itself.
+"""This module reads stdin and writes stdout for the MCP server, directly on the event loop.
 
-The SDK's streams go through a worker thread three times a call, which is a fifth of a quick reply.
+The MCP SDK's streams would switch to a worker thread three times for each tool call, which takes a
+fifth of the time of a quick call.
 """
 
 import os
@@ -11,7 +12,10 @@ import anyio
 
 
 class Pipes:
-    """This takes stdin and stdout for the protocol alone, so that a stray print goes to stderr."""
+    """`Pipes` reads MCP messages from stdin and writes them to stdout.
+
+    It redirects any other output to stderr, so that a stray `print` can't corrupt the protocol.
+    """
 
     def __init__(self) -> None:
         self._input, self._output = os.dup(0), os.dup(1)

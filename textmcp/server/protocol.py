@@ -1,4 +1,6 @@
-"""This module answers MCP requests, with a hub's sessions as the tools and resources."""
+"""This module answers MCP requests: it lists the tools and resources, and passes each tool call to
+the session of the running app.
+"""
 
 import base64
 import json
@@ -61,7 +63,7 @@ CLIENT_ARGUMENTS = {"wait_for_previous"}
 
 
 class RequestHandlers:
-    """Each public method here answers one kind of MCP request."""
+    """`RequestHandlers` has one method for each kind of MCP request, such as `call_tool`."""
 
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
@@ -103,7 +105,11 @@ class RequestHandlers:
         return types.ListResourcesResult(resources=RESOURCES)
 
     async def list_resource_templates(self, *_: object) -> types.ListResourceTemplatesResult:
-        """List no templates. Codex asks any server that has resources for them."""
+        """Return an empty list of resource templates.
+
+        textmcp has none, but the Codex client requests the list from every server that has
+        resources.
+        """
         return types.ListResourceTemplatesResult(resource_templates=[])
 
     async def read_resource(
@@ -169,7 +175,9 @@ class RequestHandlers:
 
     @cached_property
     def _tools(self) -> list[types.Tool]:
-        """Describe each tool that this server may offer."""
+        """Return the MCP definition (name, description and schema) of each tool this server may
+        offer.
+        """
         if not self._hub.allow_launch:
             return [_describe(action, {}) for action in OFFERED.values()]
         session_argument = {"session": {"type": "string"}}

@@ -1,4 +1,6 @@
-"""For `serve --from`, this hub runs a test's steps before it hands the app to the agent."""
+"""This module implements `serve --from FILE`, which replays a test's steps before the agent gets to
+use the app.
+"""
 
 import sys
 import threading
@@ -14,7 +16,11 @@ from textmcp.testing.runner import TestRun
 
 @dataclass
 class ReproducingHub(Hub):
-    """This hub's main session begins with the steps of `test`."""
+    """A `ReproducingHub` holds a server's sessions, as any `Hub` does, but first replays the steps
+    of `test` in the main session.
+
+    The agent then goes on from where the test ended.
+    """
 
     test: Test = field(kw_only=True)
 
@@ -27,7 +33,7 @@ class ReproducingHub(Hub):
 
 
 def _take_steps(run: TestRun) -> None:
-    """Run the test's steps, and tell the agent and the person how that went."""
+    """Replay a test's steps, and report the result on stderr and in the agent's next reply."""
     try:
         account = describe_reproduction(run, run.take_steps())
     except TextmcpError as error:

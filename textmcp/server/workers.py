@@ -1,6 +1,7 @@
-"""Blocking work runs off the event loop. Each session has a thread, which keeps calls in order.
+"""This module runs blocking tool calls on threads, so that the server's event loop stays free.
 
-anyio's own way to a thread, with a task beside it for progress, takes a tenth of a quick reply.
+Each session has one thread, which keeps its calls in order. `anyio.to_thread` is not used: with a
+second task to report progress, it would take a tenth of the time of a quick call.
 """
 
 import itertools
@@ -34,7 +35,11 @@ class Workers:
     async def call(
         self, session: LiveSession, work: Callable[[Callable[[], bool]], T], progress: Progress
     ) -> T:
-        """Run `work` on the session's thread. Its argument tells whether the caller has left."""
+        """Run `work` on the session's thread, after that session's earlier calls, and return its
+        result.
+
+        `work` is given a function that tells whether the request has been cancelled.
+        """
         is_over = threading.Event()
 
         def in_turn() -> T:
@@ -49,9 +54,10 @@ class Workers:
             is_over.set()  # An abandoned call keeps its turn until it has seen this.
 
     def _give_head_start(self, is_over: threading.Event) -> None:
-        """Wait briefly for the call before this one to end.
+        """Wait up to `HEAD_START` seconds for the latest tool call, of any session, to finish.
 
-        Calls that run together trade the interpreter at each system call, and all end late.
+        Calls that run at the same time pass Python's global lock back and forth at each system
+        call, which makes all of them late.
         """
         with self._starting:
             earlier, began = self._latest
@@ -60,7 +66,9 @@ class Workers:
 
 
 async def in_thread(work: Callable[[], T], progress: Progress) -> T:
-    """Run `work` on a thread of its own, outside the order of any session's calls."""
+    """Run `work` on a new thread, without waiting for any session's calls, and return
+    its result.
+    """
     thread = ThreadPoolExecutor(1)
     future = thread.submit(work)
     thread.shutdown(wait=False)

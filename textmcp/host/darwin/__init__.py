@@ -1,8 +1,8 @@
-"""Asks macOS about a process of the same user, through <libproc.h> and <sys/un.h>.
+"""This package asks macOS about a process, through <libproc.h> and <sys/un.h>.
 
-macOS says "running" of every live process, and shows nobody what a thread waits for. So its probe
-is the portable one in `psutil_probe`, which goes by CPU time. That asks `is_runnable` here about a
-process that has had none. `process` asks `peer_pid` who has connected to a bridge's socket.
+macOS calls every live process "running", and never shows what a thread waits for. So `psutil_probe`
+judges by CPU time whether an app is busy, and calls `is_runnable` for a process that has used none.
+`peer_pid` tells which process has connected to a Unix socket.
 """
 
 import socket

@@ -1,4 +1,4 @@
-"""Asks Linux what the threads and sockets of an app are doing.
+"""This package asks Linux what the threads and sockets of an app are doing.
 
 `procfs` walks the app's processes in /proc. For each blocked thread, `syscalls` decodes its system
 call into the descriptors and the timeout that would wake it. `go_timers` adds the timers that a Go

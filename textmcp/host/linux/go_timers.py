@@ -1,4 +1,4 @@
-"""Reads the pending timers of a Go program from its memory.
+"""This module reads the pending timers of a Go program from its memory.
 
 Go's threads sleep only until the nearest timer, even a stopped one, so a renderer's tick hides a
 debounce. The runtime keeps a heap of timers in each scheduler (`p`), and a list of the schedulers
@@ -26,7 +26,11 @@ UNREADABLE = (OSError, LookupError, OverflowError, struct.error)  # A file may t
 
 
 class TimerLayout(NamedTuple):
-    """Says where the fields of Go's `timer` lie, in words. Its `period` follows `when`."""
+    """A `TimerLayout` gives the offsets of fields in the Go runtime's `timer` struct, counted in
+    8-byte words.
+
+    The field `period` comes right after `when`.
+    """
 
     owner: int
     when: int
@@ -43,13 +47,19 @@ FLAGS, STOPPED_FLAG = 1, 0x400
 
 
 class GoTimers:
-    """Adds the timers of an app's Go processes to a scan of its threads."""
+    """`GoTimers` finds the pending timers in an app's Go processes, and adds them to the list of
+    what the app's threads are waiting for.
+    """
 
     def __init__(self) -> None:
         self._runtimes: dict[tuple[int, str], GoRuntime] = {}
 
     def reveal(self, waits: Sequence[Wait]) -> tuple[Wait, ...]:
-        """Return `waits` with one for each Go timer, in place of the Go threads' own timeouts."""
+        """Return `waits`, the list of what each thread waits for, with an entry added for each
+        pending Go timer.
+
+        The timeouts of Go's threads are cleared, since the timers are more exact.
+        """
         known, self._runtimes = self._runtimes, {}
         revealed: list[Wait] = []
         for process, group in groupby(waits, lambda wait: (wait.pid, wait.program)):
@@ -63,7 +73,10 @@ class GoTimers:
 
 
 class GoRuntime:
-    """Finds the timer heaps in the memory of one process, if it is Go's, and reads them."""
+    """A `GoRuntime` reads the pending timers of one Go process from that process's memory.
+
+    It finds none if the process is not a Go program.
+    """
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
@@ -110,7 +123,7 @@ class GoRuntime:
     def _awaits_timer(self, thread: Wait) -> bool:
         """Tell whether a thread is in an epoll with a timeout, which is how Go awaits a timer.
 
-        A timeout of `poll` or `select` is the app's own.
+        A timeout in `poll` or `select` comes from the app's code, and not from Go's runtime.
         """
         if thread.doing != ThreadState.POLLING or thread.timeout is None:
             return False
@@ -180,7 +193,10 @@ class GoRuntime:
 
 
 def _slices(words: Sequence[int], longest: int) -> Iterator[tuple[int, int, int]]:
-    """Yield the offset, address and length of whatever looks like a non-empty Go slice."""
+    """Search the memory `words` for anything that looks like a non-empty Go slice.
+
+    Yield the byte offset of each within `words`, the address of its elements, and its length.
+    """
     triples = zip(words, words[1:], words[2:], strict=False)
     for index, (address, length, capacity) in enumerate(triples):
         if 0 < length <= capacity <= longest < address:

@@ -1,6 +1,6 @@
-"""Reads from Linux's /proc what each thread of the app is doing.
+"""This module reads from Linux's /proc what each thread of the app is doing.
 
-Processes come and go while they are read. One that vanishes is left out, and the next scan differs.
+A process may end while it is being read. It is then left out of that scan's result.
 """
 
 import os
@@ -24,7 +24,7 @@ GONE = (FileNotFoundError, ProcessLookupError)
 
 
 class Stat(NamedTuple):
-    """Holds what textmcp uses of the `stat` file of a process or thread in /proc."""
+    """A `Stat` holds what textmcp uses of the `stat` file of a process or thread in /proc."""
 
     program: str
     state: bytes
@@ -46,7 +46,10 @@ class Stat(NamedTuple):
 
 
 class Thread(NamedTuple):
-    """Holds what the last scan found of a thread, which is reused until the thread has run."""
+    """A `Thread` caches what was last read from /proc about one of the app's threads.
+
+    The entry is reused until that thread has run again.
+    """
 
     call: bytes  # This is the line of its `syscall` file.
     signature: bytes  # This changes whenever the thread has run.
@@ -56,7 +59,7 @@ class Thread(NamedTuple):
 
 
 class ProcProbe:
-    """Tells what each thread of an app waits for, from /proc."""
+    """A `ProcProbe` tells what each thread of an app waits for, from /proc."""
 
     weakness = "a process of the app can't be inspected"
 
@@ -193,7 +196,9 @@ class ProcProbe:
         return Syscall(ThreadState.UNKNOWN if line.startswith(b"-1") else ThreadState.BLOCKED)
 
     def _with_sources(self, wait: Wait, call: Syscall, stat: Stat) -> Wait:
-        """Return `wait` with what would wake it: the terminal, sockets or timers of its call."""
+        """Return `wait` with the things added that would wake its thread from the system call
+        `call`: terminal input, sockets, a lock or a timeout.
+        """
         terminals = (self._tty, "/dev/tty") if stat.terminal == self._device else (self._tty,)
         doing = call.doing
         serves = call.accepts
@@ -236,7 +241,11 @@ class ProcProbe:
 
 
 def _targets(pid: int, watched: list[tuple[int, bool]]) -> Iterator[tuple[int, bool, str]]:
-    """Yield each descriptor, whether it is read, and its file. An epoll yields its members."""
+    """Yield `(descriptor, is_for_reading, file)` for each descriptor that the process waits on.
+
+    `file` is the target of its link in /proc. An epoll is replaced by the descriptors that it
+    watches.
+    """
     for descriptor, reading in watched:
         with suppress(FileNotFoundError):
             target = os.readlink(f"/proc/{pid}/fd/{descriptor}")  # noqa: PTH115

@@ -1,4 +1,5 @@
-"""Asks the kernel about the app's sockets, to tell a request in flight from an idle socket.
+"""This module asks the kernel about the app's sockets, to tell a request in flight from an idle
+socket.
 
 The answers come from Linux's socket diagnostics, which `ss` also reads. No packet is sent.
 """
@@ -43,7 +44,9 @@ def read_connections(inodes: Collection[int]) -> tuple[Connection, ...]:
 
 
 def is_client(inode: int) -> bool:
-    """Tell whether a Unix socket has connected to a server, and is no nameless socket pair."""
+    """Tell whether the Unix socket with this inode is connected to a server's named socket, as
+    opposed to being unconnected or half of a `socketpair`.
+    """
     peer = _unix_socket(inode).get(UNIX_DIAG_PEER)
     if peer is None:
         return False
@@ -58,7 +61,11 @@ def _unix_socket(inode: int) -> dict[int, bytes]:
 
 
 def _ask(request: bytes, *, dump: bool) -> Iterator[bytes]:
-    """Send the kernel a request, and yield the messages that answer it, if it can answer."""
+    """Send a socket diagnostics request to the kernel over netlink, and yield each message of the
+    reply.
+
+    Yield nothing if the request fails.
+    """
     flags = REQUEST | DUMP * dump
     header = _HEADER.pack(_HEADER.size + len(request), SOCK_DIAG_BY_FAMILY, flags, 0, 0)
     with (

@@ -1,4 +1,4 @@
-"""Decodes the system call that a thread is blocked in: what would wake it, and when."""
+"""This module decodes the system call that a thread is blocked in: what would wake it, and when."""
 
 import os
 import platform
@@ -46,7 +46,9 @@ _TIMER_VALUE = re.compile(rb"it_value: \((\d+), (\d+)\)")
 
 
 class Syscall(NamedTuple):
-    """Describes a blocked system call by the descriptors, timeout or lock that would end it."""
+    """A `Syscall` describes a blocked system call by the descriptors, timeout or lock that would
+    end it.
+    """
 
     doing: ThreadState
     reads: tuple[int, ...] = ()  # These and `writes` are descriptors.
@@ -66,7 +68,10 @@ def read_file(path: str, size: int = 4096, offset: int = 0) -> bytes:
 
 
 def decode(pid: int, line: bytes, folder: str) -> Syscall | None:
-    """Decode the `line` of a thread's `folder`/syscall file. Return None for an unknown call."""
+    """Return what a blocked thread waits for, or None if its system call is not one that we know.
+
+    `folder` is the thread's folder in /proc, and `line` is the text of the `syscall` file there.
+    """
     number, *words = line.split()
     args = [int(word, 16) for word in words]
     memory = _Memory(pid)
@@ -150,10 +155,11 @@ class _Memory(NamedTuple):
 
 
 def _resumed(folder: str, args: list[int]) -> str:
-    """Return the name of the call that a thread has resumed after a signal.
+    """Return the name of the system call that a thread in `restart_syscall` is continuing.
 
-    Such a call keeps its arguments, but its number is gone. Only a poll, a futex or a sleep is
-    resumed so. A traced thread is interrupted even by the signals that it ignores.
+    After a signal, such a call keeps its arguments but loses its number. Only a poll, a futex wait
+    or a sleep continues this way. It is common under tracing, where even an ignored signal
+    interrupts a thread.
     """
     if (place := read_file(f"{folder}/wchan").decode()) == "0":
         return "opaque"

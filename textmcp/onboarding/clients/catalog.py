@@ -20,7 +20,9 @@ FORWARDED = [
 
 
 class Client(NamedTuple):
-    """A client is an agent's program, described by the format of its list of servers."""
+    """A `Client` describes how one MCP client, such as Claude Code or Cursor, lists a project's
+    servers: in which file, under which key, and in what form.
+    """
 
     files: tuple[str, ...]  # The first is made if none exists.
     section: str

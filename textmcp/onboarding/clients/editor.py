@@ -1,4 +1,6 @@
-"""An editor changes one value in a client's file, and leaves the rest of its text alone."""
+"""This module defines `Editor`, the interface for changing one value in an MCP client's JSON or
+TOML config while leaving the rest of the text alone.
+"""
 
 from typing import Any, Protocol
 
@@ -6,14 +8,25 @@ Object = dict[str, Any]
 
 
 class UnsafeEdit(Exception):
-    """This is raised when a file can't be edited safely. Its message says why."""
+    """`UnsafeEdit` is raised when an MCP client's config can't be edited safely.
+
+    Its message says why.
+    """
 
 
 class Editor(Protocol):
-    """An editor handles one file format. It edits the text, so comments and layout stay."""
+    """An `Editor` reads and changes config files of one format, JSON or TOML.
+
+    It edits their text in place, so comments and layout are kept.
+    """
 
     def parse(self, text: str) -> Any:
-        """Return the value that the text holds, or raise `UnsafeEdit` if it is not valid."""
+        """Return the data in a config file's `text`, or raise `UnsafeEdit` if its
+        syntax is wrong.
+        """
 
     def assign(self, text: str, path: list[str], value: Any) -> str:
-        """Return the valid `text`, with `value` set at the end of the keys in `path`."""
+        """Return a config file's `text` with `value` set under the nested keys in `path`.
+
+        An example of `path` is `["mcpServers", "textmcp", "args"]`. `text` must have valid syntax.
+        """

@@ -1,6 +1,7 @@
-"""This editor handles JSON files, which may have comments and trailing commas.
+"""This module sets a value in a JSON file, keeping its layout, comments and trailing commas.
 
-Those are blanked out in place. The standard parser then finds each value at its true offset.
+For parsing, comments and trailing commas are replaced by spaces. The standard parser then finds
+each value at the same offset as in the original text.
 """
 
 import json
@@ -46,7 +47,9 @@ def assign(text: str, path: list[str], value: Any) -> str:
 
 
 class Indentation(NamedTuple):
-    """This says how a file breaks and indents its lines, so that new lines can match."""
+    """An `Indentation` holds a JSON file's line ending and unit of indentation, so that added lines
+    can match the others.
+    """
 
     newline: str
     step: str
@@ -57,7 +60,11 @@ class Indentation(NamedTuple):
         return cls("\r\n" if "\r\n" in text else "\n", indented.group() if indented else "  ")
 
     def dump(self, value: Any, margin: str) -> str:
-        """Write a value as JSON, with a line for each member of an object, and lists on one."""
+        """Return `value` as JSON, with each key of an object on a new line, and each list on one
+        line.
+
+        `margin` is the indentation of the line on which the value starts.
+        """
         if not isinstance(value, dict):
             return json.dumps(value, ensure_ascii=False)
         return f"{{{self.members(value, margin + self.step)}{self.newline}{margin}}}"
@@ -72,7 +79,9 @@ class Indentation(NamedTuple):
 def _add_member(
     text: str, braces: range, values: list[range], member: Object, layout: Indentation
 ) -> str:
-    """Put `member` last in an object, after any comments there."""
+    """Return the JSON `text` with the key and value in `member` added at the end of the object that
+    spans `braces`, after any comments there.
+    """
     end = len(text[: braces.stop].rstrip())
     is_one_line = "\n" not in text[braces.start : braces.stop]
     if not values:
@@ -109,7 +118,9 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> Object:
 
 
 def _locate_members(text: str, start: int) -> tuple[dict[str, range], int]:
-    """Return where each value of the object at `start` lies, and where its closing brace is."""
+    """Return the range of offsets of each key's value in the JSON object that begins at `start`,
+    and the offset of the object's closing brace.
+    """
     decoder, values = json.JSONDecoder(), {}
     position = _skip(SEPARATORS, text, start + 1)
     while text[position] != "}":

@@ -1,4 +1,6 @@
-"""A launcher is the command by which an MCP client starts this installation of textmcp."""
+"""This module chooses the "launcher": the command line that an MCP client will use to start this
+installation of textmcp.
+"""
 
 import os
 import shutil
@@ -11,7 +13,9 @@ from textmcp.onboarding.clients.catalog import NAME, Client
 
 
 def portable_launcher(client: Client, root: Path) -> list[str] | None:
-    """Return a launcher that works on a teammate's machine too, or None if there is none."""
+    """Return a command that starts textmcp on a teammate's machine too, or None if
+    there is none.
+    """
     script = _script()
     if script and script.is_relative_to(root):
         inside = script.relative_to(root).as_posix()
@@ -29,7 +33,9 @@ def portable_launcher(client: Client, root: Path) -> list[str] | None:
 
 
 def absolute_launcher() -> list[str]:
-    """Return a launcher for this machine, which needs neither PATH nor an active environment."""
+    """Return a command that starts this installation of textmcp by its absolute path, so that it
+    needs neither PATH nor an active virtual environment.
+    """
     if script := _script():
         return [str(script)]
     # -P keeps modules in the client's working directory from hiding the ones that we import.

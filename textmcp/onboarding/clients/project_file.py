@@ -12,7 +12,11 @@ BOM = "\ufeff"
 
 
 class ProjectFile:
-    """A project file holds the text of a client's list of servers, and textmcp's entry in it."""
+    """A `ProjectFile` holds the text of the file in which an MCP client lists a project's servers,
+    such as .mcp.json.
+
+    It reads and updates textmcp's entry there.
+    """
 
     def __init__(self, client: Client, text: str = "") -> None:
         self._client, self.text = client, text
@@ -40,14 +44,19 @@ class ProjectFile:
 
     @property
     def serve_arguments(self) -> list[str] | None:
-        """Return the arguments that the entry passes to `serve`, or None if there is no entry."""
+        """Return the words after `serve` in the command of the file's textmcp entry, or None if the
+        file has no such entry.
+        """
         words = self._entry.get("args" if self._client.separate_args else "command", [])
         if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
             raise UnsafeEdit(f"the arguments of its {NAME} entry are not a list of strings")
         return words[words.index("serve") + 1 :] if "serve" in words else None
 
     def with_command(self, command: list[str]) -> str:
-        """Return the file's text, with an entry that runs `command`. All else stays as it is."""
+        """Return the file's text with textmcp's entry added or changed so that it runs `command`.
+
+        The rest of the text is unchanged.
+        """
         client, text = self._client, self.text.removeprefix(BOM)
         entry: Object = {"type": client.transport} if client.transport else {}
         if client.separate_args:
@@ -71,7 +80,9 @@ def write_project_file(path: Path, text: str) -> None:
 
 
 def _object_at(value: Any, path: list[str], name: str = "its content") -> Object:
-    """Return the object at the end of `path`, which is empty if a key on the way is missing."""
+    """Return the dict under the nested keys `path` in `value`, or an empty one if a key
+    is missing.
+    """
     if not isinstance(value, dict):
         raise UnsafeEdit(f"{name} is not a table of keys and values")
     return _object_at(value.get(path[0], {}), path[1:], f'"{path[0]}"') if path else value

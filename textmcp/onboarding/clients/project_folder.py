@@ -10,9 +10,11 @@ from textmcp.project.project_root import nearest_project, possible_projects
 
 
 def find_root(command: list[str] | None) -> Path:
-    """Return the nearest folder that says what to run, or whose client entry asks for `command`.
+    """Return the project's folder, searching upwards from the current folder.
 
-    Any other command was typed here, and its words are meant from here.
+    It is the nearest folder whose MCP client config serves the app `command`. Without a command, a
+    textmcp config or an app/ directory counts too. If nothing matches, return the current folder,
+    since the user typed the command there and its paths are relative to it.
     """
     here = Path.cwd()
     project = None if command else nearest_project(here)

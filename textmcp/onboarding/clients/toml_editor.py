@@ -1,4 +1,4 @@
-"""This editor handles TOML files, through tomlkit, which keeps comments and layout."""
+"""This module sets a value in a TOML file through tomlkit, which keeps comments and layout."""
 
 import re
 import tomllib

@@ -1,4 +1,6 @@
-"""Fixes the clock and seed of any program, by tracing it. This runs in the app's keeper.
+"""This package gives any program a fixed wall clock and random seed, by tracing it with ptrace.
+
+It runs in the app's parent process, the keeper.
 
 1. `tracer` follows every thread with `ptrace`. A `seccomp` filter stops a thread only at the few
    system calls that matter.

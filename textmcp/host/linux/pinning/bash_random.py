@@ -1,6 +1,7 @@
-"""Fixes Bash's $RANDOM, which it seeds from its process id at its start and in every subshell.
+"""This module makes Bash's $RANDOM repeatable.
 
-It exports its functions for the sake of loadable builtins, so `seedrand` can be found and replaced.
+Bash seeds $RANDOM from its process id, at its start and in every subshell. Bash exports its
+functions for loadable builtins, so its function `seedrand` can be found and replaced.
 """
 
 import struct

@@ -1,4 +1,6 @@
-"""Answers from the seed when a program asks the kernel for random bytes."""
+"""This module gives a traced program repeatable bytes, derived from the seed, when the program
+calls `getrandom` or reads /dev/urandom.
+"""
 
 import os
 import threading
@@ -51,9 +53,10 @@ def _uuid(random: SeededRandom) -> Iterator[bytes]:
 
 
 def _open_pipe_instead(call: TrappedCall, argument: int, chunks: Iterator[bytes]) -> None:
-    """Make an `open` call open a pipe that gives `chunks`, in place of the file that it names.
+    """Redirect a traced program's `open` call to a pipe that we fill with `chunks`.
 
-    The pipe has a name only until the call returns.
+    `argument` is the index of the call's path argument. The pipe's name is removed once the call
+    returns.
     """
     path = f"/dev/shm/textmcp-{os.urandom(8).hex()}"
     with suppress(OSError):

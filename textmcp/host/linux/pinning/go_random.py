@@ -1,4 +1,6 @@
-"""Fixes Go's random numbers, which a seed at the program's start is not enough for.
+"""This module makes a Go program's random numbers repeatable.
+
+Fixing the seed that Go gets at its start is not enough for that.
 
 Each thread of its runtime has a generator, and a goroutine runs on whichever thread is free. So
 `runtime.rand` is replaced by one that counts the calls from each place in the program, and the
@@ -36,7 +38,10 @@ LOAD_RESULT, RETURN = bytes.fromhex("48 b8"), bytes.fromhex("c3")
 
 
 def pin_go(program: Elf, stack: InitialStack, memory: ProcessMemory, random: SeededRandom) -> bool:
-    """Replace the random generator of a new Go process, and tell whether that was possible."""
+    """Patch a newly started Go process so that its random numbers are repeatable.
+
+    Return False if that is not possible, as before Go 1.22 or on processors other than x86-64.
+    """
     functions = _find_functions(program, (RAND, MAP_RAND)) if IS_X86 else {}
     if RAND not in functions:
         return False
@@ -52,7 +57,9 @@ def pin_go(program: Elf, stack: InitialStack, memory: ProcessMemory, random: See
 
 
 def _find_functions(program: Elf, wanted: tuple[str, ...]) -> dict[str, int]:
-    """Return the address of each `wanted` function that a Go program's own table lists."""
+    """Return the address of each `wanted` function by name, from a Go executable's
+    function table.
+    """
     data, sections = program.data, program.sections
     if not (table := sections.get(".gopclntab") or sections.get(".data.rel.ro.gopclntab")):
         return {}

@@ -1,4 +1,6 @@
-"""Reads and edits the stack that the kernel gives a new program, with its auxiliary vector."""
+"""This module reads and edits the stack that the kernel gives a new program, with its auxiliary
+vector.
+"""
 
 from itertools import count
 
@@ -10,7 +12,10 @@ PAGE = 4096
 
 
 class InitialStack:
-    """Holds the stack of a process that has stopped before its first instruction."""
+    """An `InitialStack` reads and edits the stack of a traced process that has just called exec.
+
+    That stack holds the arguments, the environment and the kernel's auxiliary vector.
+    """
 
     def __init__(self, registers: Registers, memory: ProcessMemory) -> None:
         self._registers, self._memory = registers, memory
@@ -25,7 +30,9 @@ class InitialStack:
         return self.value(AT_ENTRY) - program.entry
 
     def hide(self, kind: int) -> None:
-        """Hide the auxiliary vector's entry `kind` from the program."""
+        """Hide the auxiliary vector's entry with the key `kind` from the program, by overwriting
+        the key with AT_IGNORE.
+        """
         self._memory.write(self._top + 8 * self._places[kind], words(AT_IGNORE))
 
     def reserve(self, size: int) -> int:

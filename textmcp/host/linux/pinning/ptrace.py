@@ -1,4 +1,6 @@
-"""Stops a thread with ptrace, and reaches its registers and memory, on x86-64 and arm64."""
+"""This module wraps Linux's ptrace, to read and write the registers and memory of a traced thread
+on x86-64 and arm64.
+"""
 
 import ctypes
 import os
@@ -14,7 +16,9 @@ NT_PRSTATUS, NT_ARM_SYSTEM_CALL = 1, 0x404
 
 
 class RegisterLayout(NamedTuple):
-    """Says which of a thread's registers hold a system call's number, arguments and result."""
+    """A `RegisterLayout` says which of a thread's registers hold a system call's number, arguments
+    and result.
+    """
 
     words: int
     number: int
@@ -45,7 +49,7 @@ def request(kind: int, tid: int, address: int = 0, data: object = 0) -> None:
 
 
 def seize(pid: int) -> None:
-    """Begin to trace the process `pid`, and all that it starts."""
+    """Begin to trace the process `pid`, and every thread and process that it starts."""
     events = (EVENT_FORK, EVENT_VFORK, EVENT_CLONE, EVENT_EXEC, EVENT_SECCOMP)
     request(SEIZE, pid, 0, sum(1 << e for e in events) | MARK_SYSCALL_STOPS | KILL_WITH_TRACER)
 
@@ -57,7 +61,10 @@ def event_message(tid: int) -> int:
 
 
 class Registers:
-    """Reads and writes the registers of a stopped thread. A change takes effect at once."""
+    """A `Registers` reads and writes the registers of a stopped thread.
+
+    A change takes effect at once.
+    """
 
     def __init__(self, tid: int) -> None:
         self._tid = tid
@@ -77,7 +84,9 @@ class Registers:
         request(SETREGSET, self._tid, NT_PRSTATUS, self._vector)
 
     def skip_call(self, result: int) -> None:
-        """Make the thread skip the system call that it has stopped at, and get `result`."""
+        """Make the thread skip the system call that it has stopped at, and see `result` as the
+        call's return value.
+        """
         if IS_X86:
             self._words[LAYOUT.number] = -1
         else:
@@ -87,7 +96,10 @@ class Registers:
 
 
 class ProcessMemory:
-    """Reads and writes a process's memory, even its code, until the process's next exec."""
+    """A `ProcessMemory` reads and writes another process's memory, including its code.
+
+    It is valid until that process calls exec.
+    """
 
     def __init__(self, pid: int) -> None:
         self._file = open(f"/proc/{pid}/mem", "r+b", buffering=0)  # noqa: SIM115, PTH123
@@ -104,7 +116,9 @@ class ProcessMemory:
 
 
 def words(*values: int) -> bytes:
-    """Pack integers as the 64-bit words of this machine."""
+    """Return `values` packed as bytes, each a signed 64-bit integer in this machine's
+    byte order.
+    """
     return struct.pack(f"{len(values)}q", *values)
 
 

@@ -1,4 +1,8 @@
-"""Builds the filter that stops a thread at some system calls, and lets all others pass."""
+"""This module builds the seccomp filter that pauses a traced thread at chosen system calls, so that
+the tracer can handle them.
+
+All other calls run as usual.
+"""
 
 import ctypes
 import struct
@@ -36,7 +40,11 @@ ALL_BITS = 0xFFFFFFFF
 
 
 class Condition(NamedTuple):
-    """Tests the bits `mask` of a system call's number, architecture or argument."""
+    """A `Condition` is one test in a seccomp filter.
+
+    It compares a system call's number, architecture or argument with `value`, looking only at the
+    bits in `mask`.
+    """
 
     offset: int
     value: int
@@ -53,7 +61,8 @@ def is_set(argument: int, mask: int = ALL_BITS) -> Condition:
 
 
 class Trap(NamedTuple):
-    """Names a system call to stop at, the conditions on its arguments, and its handler.
+    """A `Trap` names a system call that the tracer intercepts, the conditions that the call's
+    arguments must meet, and the function that handles it.
 
     Traps for the same call must share their handler.
     """
@@ -64,7 +73,11 @@ class Trap(NamedTuple):
 
 
 def install(traps: Iterable[Trap]) -> None:
-    """Make this process and all that it starts stop at these traps, for good."""
+    """Install a seccomp filter that pauses this process and its descendants at the system calls in
+    `traps`, for the tracer to handle.
+
+    The filter can't be removed.
+    """
     code = _compile(traps)
     program = ctypes.create_string_buffer(code)
     header = struct.pack("HP", len(code) // 8, ctypes.addressof(program))

@@ -1,13 +1,18 @@
-"""Makes random bytes that depend only on the seed, on who asks, and on what they asked before."""
+"""This module makes repeatable random bytes from a seed.
+
+Each thread or process can have a separate sequence, so the order in which they run does not change
+their bytes.
+"""
 
 from collections import Counter
 from hashlib import shake_128
 
 
 class SeededRandom:
-    """Draws repeatable random bytes from a key, with a separate sequence for each purpose.
+    """A `SeededRandom` generates repeatable random bytes from a key.
 
-    A draw for one purpose therefore never shifts those for another.
+    Each request names a purpose, such as "uuid", and each purpose has a separate sequence. So an
+    extra request for one purpose never changes the bytes given for another.
     """
 
     def __init__(self, key: bytes) -> None:

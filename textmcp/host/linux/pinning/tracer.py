@@ -1,7 +1,8 @@
-"""Traces every thread of an app, and changes nothing but its clock and its random values.
+"""This module traces every thread of an app, to control the time and random values that it sees.
 
-A thread's generator is split from that of the thread that started it, by how many that had started
-before. So its values depend neither on its id, nor on which of two threads runs first.
+A new thread's random generator is derived from its parent thread's, and from how many threads that
+parent has started before. So its values depend neither on its id, nor on which of two threads runs
+first.
 """
 
 import os
@@ -38,7 +39,7 @@ UNREADABLE_MEMORY = "keeps its memory shut, as a set-uid or unreadable program d
 
 @dataclass
 class ProcessImage:
-    """Holds what the tracer knows of the program that a process is running."""
+    """A `ProcessImage` holds what the tracer knows of the program that a process is running."""
 
     memory: ProcessMemory | None = None  # It is None if we can't reach it.
     clock_at: int | None = None  # Its copy of the clock's base is at this address.
@@ -47,7 +48,9 @@ class ProcessImage:
 
 @dataclass
 class Tracee:
-    """Holds the tracer's state for one thread of the process `pid`."""
+    """A `Tracee` holds what the tracer keeps for one traced thread, such as the id of its process
+    and its random generator.
+    """
 
     pid: int
     random: SeededRandom
@@ -55,10 +58,13 @@ class Tracee:
 
 
 class Tracer:
-    """Follows an app's threads with ptrace, and gives each the fixed clock and seed."""
+    """A `Tracer` follows an app's threads with ptrace, and gives each the fixed clock and seed."""
 
     def __init__(self, pins: Pins, warn: Callable[[str, str], None]) -> None:
-        """Prepare to trace an app. `warn` takes a level and a message, and hears each once."""
+        """Prepare to trace an app, giving it the fixed clock and random seed in `pins`.
+
+        `warn` is called with a level and a message, once for each distinct problem.
+        """
         self._pins = pins
         self._warn = cache(warn)
         self._wall_clock = WallClockCalls(pins.clock) if pins.clock else None
@@ -98,7 +104,10 @@ class Tracer:
         return pid
 
     def await_exec(self, pid: int) -> None:
-        """Follow the new child until it has exec'd or ended. Raise if it cannot be pinned."""
+        """Wait until the forked child `pid` has called exec or ended.
+
+        Raise `CannotPin` if its clock and random seed cannot be fixed.
+        """
         while pid in self._threads and not self._has_started:
             status = os.waitpid(pid, 0)[1]
             if os.WIFEXITED(status) and os.WEXITSTATUS(status) == NO_FILTER:
@@ -106,7 +115,10 @@ class Tracer:
             self.see(pid, status)
 
     def see(self, tid: int, status: int) -> bool:
-        """Handle a thread's status from `waitpid`, and tell whether job control has stopped it."""
+        """Handle the `waitpid` status of the traced thread `tid`, and let the thread go on.
+
+        Return True if the thread stays stopped because of job control, as after ctrl+z.
+        """
         has_stopped = False
         if not os.WIFSTOPPED(status):
             self._forget(tid)
@@ -243,7 +255,10 @@ class Tracer:
                 image.memory.write(image.clock_at, words(self._pins.clock.base))
 
     def _report_unpinned(self, pid: int, cause: str) -> None:
-        """Refuse an app that cannot be pinned, or log an error if it has already started."""
+        """Report that the clock or seed of the process `pid` cannot be fixed, because of `cause`.
+
+        If the app is only starting, kill it and raise `CannotPin`. Otherwise log an error.
+        """
         cause = f"{_name(pid)} {cause}"
         if not self._has_started:
             os.kill(pid, signal.SIGKILL)

@@ -1,4 +1,6 @@
-"""Lets the tracer answer or amend a system call at which a thread has stopped."""
+"""This module lets the tracer fake the result of a system call that it has intercepted, or change
+the call's arguments.
+"""
 
 import errno
 from collections.abc import Callable
@@ -17,7 +19,10 @@ RED_ZONE = 128  # A function may still be using this many bytes below the stack 
 
 
 class TrappedCall:
-    """Holds a system call that a thread has stopped at. It goes ahead unless it is changed."""
+    """A `TrappedCall` is a system call that the tracer has intercepted before the kernel runs it.
+
+    The call runs as usual, unless `answer` fakes its result or `amend` changes an argument.
+    """
 
     def __init__(self, tid: int, memory: ProcessMemory, random: SeededRandom) -> None:
         self.tid, self.memory, self.random = tid, memory, random
@@ -31,7 +36,10 @@ class TrappedCall:
         self._registers.skip_call(result)
 
     def amend(self, argument: int, data: bytes, then: Callable[[int], int]) -> None:
-        """Point an argument at `data` for the length of the call. `then` may change its result.
+        """Make the system call's pointer argument number `argument` point at `data` until the call
+        returns.
+
+        `then` is given the call's result, and returns the result that the thread will see.
 
         The data goes on the thread's stack, since what the argument pointed at may be constant, or
         shared with other threads.
@@ -50,10 +58,11 @@ class TrappedCall:
 
 
 def hide_interruption(tid: int) -> None:
-    """Restart an endless `epoll_wait` that a signal has interrupted only because of tracing.
+    """Restart the thread's `epoll_wait`, if it has no timeout and a signal has interrupted it.
 
-    A traced thread is woken even by a signal that it ignores, and the call would then fail. One
-    with a timeout still does, because starting it again would make it last longer.
+    A traced thread is woken even by a signal that it ignores, so the call would fail with EINTR
+    only because of tracing. A call with a timeout is left to fail, since restarting it would make
+    it last longer.
     """
     registers = Registers(tid)
     is_epoll = (

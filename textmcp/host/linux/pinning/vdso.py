@@ -1,7 +1,9 @@
-"""Patches the vDSO, the kernel's code that gives a process the time and random bytes directly.
+"""This module patches the vDSO: the kernel's code that gives a process the time and random bytes
+without a system call.
 
-A stop costs a thousand times what that code does, and programs read the clock very often. So the
-process gets code that tells its own time. Failing that the vDSO is hidden, and every read stops.
+Intercepting a system call costs a thousand times what that code does, and programs read the clock
+very often. So the vDSO is given code that returns the app's fixed time. If that fails, the vDSO is
+hidden from the process, and the tracer intercepts every read of the clock.
 """
 
 from textmcp.host.elf import Elf, Symbol
@@ -61,9 +63,10 @@ time:
 
 
 def pin_vdso(stack: InitialStack, memory: ProcessMemory, pins: Pins) -> int | None:
-    """Make a new process's vDSO follow the pins, or else hide it from the process.
+    """Make a new process's vDSO obey the fixed clock and seed in `pins`, or else hide the vDSO.
 
-    Return the address at which the process now keeps the clock's base, if it does.
+    The vDSO is kernel code that gives the time and random bytes without a system call. Return the
+    address in the process at which `Clock.base` is stored, or None if no clock was installed.
     """
     if not (address := stack.value(AT_VDSO)):
         return None
@@ -82,7 +85,10 @@ def pin_vdso(stack: InitialStack, memory: ProcessMemory, pins: Pins) -> int | No
 
 
 class Vdso:
-    """Edits the vDSO of one process, by changing the symbols through which programs find it."""
+    """A `Vdso` edits one process's vDSO, the kernel code that tells the time without a system call.
+
+    It redirects or removes a function there by changing the function's symbol.
+    """
 
     def __init__(self, memory: ProcessMemory, address: int) -> None:
         self._memory, self._address = memory, address
@@ -98,9 +104,10 @@ class Vdso:
             self._write(symbol.offset, bytes(4))
 
     def install_clock(self, clock: Clock) -> int:
-        """Point the vDSO's time functions at code that tells `clock`. Return its base's address.
+        """Replace the vDSO's time functions with code that returns the time of `clock`.
 
-        That code takes the place of the table of sections, which no loader reads.
+        Return the address at which that code keeps `clock.base`, so that the time can be changed
+        later. The code overwrites the ELF section table, which no loader reads.
         """
         start = self._elf.table_offset
         self._write(SECTION_COUNT_AT, bytes(4))

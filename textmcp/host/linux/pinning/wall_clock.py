@@ -1,4 +1,8 @@
-"""Answers the system calls that tell the wall-clock time, and amends those that wait until one."""
+"""This module makes a traced app's system calls use its fixed wall clock.
+
+Calls that read the time get the app's time, and calls that wait until a time get their deadline
+adjusted.
+"""
 
 import errno
 import re
@@ -28,7 +32,9 @@ RESUME_CALL = -516  # The kernel would resume such a call without the filter.
 
 
 class WallWait(NamedTuple):
-    """Records a thread's last wait until a wall-clock time."""
+    """A `WallWait` records a thread's latest wait until a time of day, with the deadline on both
+    the app's fixed clock and the real clock.
+    """
 
     deadline: int  # This is on the app's clock.
     real_deadline: int
@@ -37,7 +43,9 @@ class WallWait(NamedTuple):
 
 
 class WallClockCalls:
-    """Handles an app's system calls that involve the wall clock, going by its own `clock`."""
+    """`WallClockCalls` handles a traced app's system calls that read the wall clock or wait until a
+    time, so that they follow the app's fixed `clock` and not the real one.
+    """
 
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
@@ -90,7 +98,9 @@ class WallClockCalls:
             self._wait(2, call, interval)
 
     def _wait(self, argument: int, call: TrappedCall, before: bytes = b"") -> None:
-        """Move the deadline that an argument points at from the app's clock to the real one.
+        """Convert a system call's deadline from the app's fixed clock to the real clock.
+
+        `argument` is the index of the call's argument that points at the deadline.
 
         `before` are the bytes that precede the deadline in its structure.
         """
@@ -109,10 +119,12 @@ class WallClockCalls:
         call.amend(argument, before + words(*divmod(real, SECOND)), remember)
 
     def _translate(self, deadline: int, last: WallWait | None) -> WallWait:
-        """Return the real wait that lasts from the app's present until its `deadline`.
+        """Return a `WallWait` with the real time at which a wait until the app's `deadline` should
+        end.
 
-        On a frozen clock, that alone would make a wait begin anew after each signal, and make the
-        ticks of `next += period` ever longer. So the thread's `last` wait is taken into account.
+        That is normally as far from now as `deadline` is from the app's time. On a frozen clock,
+        this rule would restart a wait after each signal, and make the ticks of `next += period`
+        ever longer. So the thread's `last` wait is taken into account.
         """
         real = time.time_ns() + deadline - self.clock.now()
         step = 0
