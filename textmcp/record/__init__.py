@@ -1,4 +1,4 @@
-"""Runs an app in a person's own terminal, and journals their input as an agent's calls.
+"""This package runs an app in a person's own terminal, and journals their input as tool calls.
 
 1. `recorded_session` starts the app, or takes over a running one, and lasts until it ends.
 2. `user_console` holds the person's terminal. It shows the app's output there, and queues keys,

@@ -1,4 +1,6 @@
-"""Captures the app's state at a key, to tell whether that key then takes it somewhere else.
+"""This module captures the app's state before a key, to tell if the key changes its context.
+
+A key does so when it redraws the screen, or when another program or mode takes over the input.
 
 Live replay sends the keys of one step in quick succession, and waits only between steps. So the `q`
 that leaves a pager must not share a step with the command that is typed next.
@@ -17,7 +19,7 @@ TYPING_ROWS = 2  # A key that is not echoed may still change a field and a statu
 
 
 class KeyReader(NamedTuple):
-    """A key reader is the job that gets the terminal's input, with the modes that it reads in."""
+    """A `KeyReader` names the foreground job that gets the keys, and its terminal modes."""
 
     process_group: int | None
     is_raw: bool
@@ -27,7 +29,7 @@ class KeyReader(NamedTuple):
 
 @dataclass(frozen=True)
 class AppSnapshot:
-    """A snapshot says what an app shows at one moment, and who reads its keys."""
+    """An `AppSnapshot` holds an app's screen at one moment, and which job is reading the keys."""
 
     reader: KeyReader
     frame: Frame

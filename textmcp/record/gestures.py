@@ -1,4 +1,7 @@
-"""Groups a person's inputs into gestures, each with the tool call that repeats it."""
+"""This module groups a person's inputs into gestures, such as a typed line or a double click.
+
+Each gesture knows the tool call that sends the same input again.
+"""
 
 import time
 from contextlib import suppress
@@ -27,9 +30,10 @@ DOUBLE_CLICK_SECONDS = 0.5
 
 
 def as_replayed(event: Input, modes: InputModes) -> Input | None:
-    """Return the input with the bytes that live replay will send, or None if it is dropped.
+    """Return an input event with its bytes changed to those that a replay would send for it.
 
-    The app was told that it runs in an xterm, whatever the person's terminal is.
+    The app was told that it runs in an xterm, so it gets an xterm's bytes whatever the person's
+    terminal sent. Return None for input that the app should not get, such as a key's release.
     """
     match event:
         case PasteInput(text=text):
@@ -65,9 +69,10 @@ def text_of(event: Input) -> str | None:
 
 
 class Gesture:
-    """A gesture is a run of inputs that becomes one step.
+    """A `Gesture` is a series of a person's inputs that is journaled as one tool call.
 
-    This base class keeps input that no tool stands for, such as a pointer's movement, as raw bytes.
+    This base class keeps input that no other tool can send, such as a pointer's movement, as raw
+    bytes for the `input` tool.
     """
 
     def __init__(self, modes: InputModes) -> None:
@@ -85,7 +90,7 @@ class Gesture:
         return False
 
     def accepts(self, event: Input) -> bool:
-        """Tell whether `event` continues this gesture."""
+        """Tell whether the input `event` continues this gesture, rather than starting a new one."""
         return gesture_class_for(event) is type(self)
 
     def add(self, event: Input) -> None:
@@ -105,7 +110,7 @@ class Gesture:
 
 
 class Typing(Gesture):
-    """Collects keys that type text, up to an Enter, as a call to `type`."""
+    """A `Typing` gesture collects keys that type text, up to an Enter, as one call to `type`."""
 
     @property
     def is_complete(self) -> bool:
@@ -123,7 +128,10 @@ class Typing(Gesture):
 
 
 class Pressing(Gesture):
-    """Collects keys that type no text, up to an Enter or an Escape, as a call to `press`."""
+    """A `Pressing` gesture collects keys that type no text, such as arrows, as one `press` call.
+
+    It ends at an Enter or an Escape.
+    """
 
     @property
     def is_complete(self) -> bool:
@@ -152,7 +160,7 @@ class MouseGesture(Gesture):
 
 
 class Scrolling(MouseGesture):
-    """Collects equal turns of the wheel at one cell, as a call to `scroll`."""
+    """A `Scrolling` gesture collects identical mouse wheel events as one call to `scroll`."""
 
     def accepts(self, event: Input) -> bool:
         return event == self.events[0]
@@ -168,7 +176,7 @@ class Scrolling(MouseGesture):
 
 
 class Clicking(MouseGesture):
-    """Collects a click, several in a row, or a drag, as a call to `click`."""
+    """A `Clicking` gesture collects up to three quick clicks, or a drag, as a `click` call."""
 
     pressed_at = 0.0
 

@@ -1,4 +1,4 @@
-"""Makes one step of what a person types at a password prompt."""
+"""This module journals all that a person types at one password prompt as a single step."""
 
 from textmcp.core.json_objects import Json
 from textmcp.record.gestures import ENTER, Gesture, Typing, gesture_class_for, key_of, text_of
@@ -9,7 +9,10 @@ from textmcp.terminal.input.modes import InputModes
 
 
 class PasswordTyping(Typing):
-    """Collects a password as one secret `type` call, however slowly it is typed or corrected."""
+    """A `PasswordTyping` gesture collects a password's keys as one `type` call, marked secret.
+
+    Pauses and corrections do not end the gesture.
+    """
 
     def __init__(self, modes: InputModes, tracker: PasswordTracker) -> None:
         super().__init__(modes)

@@ -1,4 +1,4 @@
-"""Runs one recording, from taking the person's terminal to giving it back."""
+"""This module runs one recording, from taking over the person's terminal to restoring it."""
 
 import signal
 import time
@@ -19,7 +19,10 @@ START_HOLD = 0.5  # A key waits so many seconds for an app that looks started, b
 
 
 class RecordedSession:
-    """Connects a live session to the person's terminal until the app ends, and then closes it."""
+    """A `RecordedSession` lets a person use a session's app from their own terminal.
+
+    It closes the session when the app ends.
+    """
 
     def __init__(self, session: LiveSession, console: UserConsole) -> None:
         self.session = session
@@ -36,10 +39,10 @@ class RecordedSession:
                 return self._relay()
 
     def take_over(self, drawn: bytearray) -> int:
-        """Record an app that is running already, and return its exit status as `run` does.
+        """Record a person's use of an already running app, and return the app's exit status.
 
-        `drawn` is all its output so far, which gives the person's terminal its screen and its
-        modes.
+        `drawn` is all of the app's output so far. It is written to the person's terminal first, to
+        set up the screen and the modes there.
         """
         with self._holding_console(), self.session.turn():
             self._connect(self.session.app)
@@ -58,15 +61,16 @@ class RecordedSession:
         return _exit_status(ended) if ended else 128 + (self._console.stop_signal or 0)
 
     def _connect(self, app: App) -> None:
-        """Show the app's output in the person's terminal, and let them cut its start short."""
+        """Show the app's output in the person's terminal, and let them interrupt its start-up."""
         self._console.mirror(app.terminal)
         app.add_listener(OutputListener(self._console.write))
         app.deadline.interrupt_when(lambda: self._should_stop_awaiting_start(app))
 
     def _should_stop_awaiting_start(self, app: App) -> bool:
-        """Tell whether the wait for the app's first frame must end early.
+        """Tell whether to stop waiting for the app's first screen, as after ctrl+c or a signal.
 
-        Keys that are typed meanwhile are held back, since live replay has to find that frame again.
+        Ordinary keys are held back during the wait, since a replay must reach the same first
+        screen. They end the wait only after the app has looked ready for `START_HOLD` seconds.
         """
         console = self._console
         console.poll()

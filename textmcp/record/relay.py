@@ -1,6 +1,6 @@
-"""Passes a person's input to the app at once, and journals it as steps on the way.
+"""This module passes a person's input to the app at once, and journals that input as steps.
 
-A step gets a frame only where live replay can reach the same one: when the app was idle, or had
+A step stores the screen only if a replay could reach the same screen: when the app was idle, or had
 been busy for so long that the person was looking at it. docs/record.md has the rules.
 """
 
@@ -43,9 +43,10 @@ SHORT_BURST = 20  # When more inputs than these are queued, none is held back.
 
 
 class Relay:
-    """Carries input from the console to the app, and journals each gesture as a step.
+    """A `Relay` carries input from the person's terminal to the app, and journals it.
 
-    It runs on the thread that holds the session's turn.
+    Each gesture, such as a typed line or a click, becomes one step. The caller must hold the
+    session's lock (`LiveSession.turn`).
     """
 
     def __init__(self, session: LiveSession, console: UserConsole) -> None:
@@ -123,7 +124,10 @@ class Relay:
                     pass
 
     def _separate_clicks(self, event: Input) -> None:
-        """Journal a wait between two single clicks, which replay would make a double click."""
+        """Journal a pause if `event` repeats the last click too late to be a double click.
+
+        Without the pause, a replay would send the two clicks so quickly that they made one.
+        """
         click = self._last_click
         is_still = time.monotonic() - self._app.output_at > DOUBLE_CLICK_SECONDS
         if click and click.repeats(event) and not click.is_recent and is_still:
@@ -145,7 +149,10 @@ class Relay:
             self._session.logs.mark_errors_seen()
 
     def _finish_step(self, call: Call) -> None:
-        """Give the step a frame, unless the person has gone on too soon for one."""
+        """Set the call's status, which makes its step store the screen.
+
+        The step gets no screen if the person sent more input soon, while the app was still busy.
+        """
         app = self._app
         is_current = self._settled_at > max(self._input_at, app.output_at)
         if self._status.state == "idle" and not is_current:
@@ -166,9 +173,10 @@ class Relay:
     # These methods send input, and decide where a step ends.
 
     def _next_input(self) -> Input | None:
-        """Return the input at the head of the queue, after dropping any that is not to be sent.
+        """Return the person's next input without taking it from the queue.
 
-        The input stays in the queue. The result is None if that is empty, or a resize comes first.
+        Inputs that the app should not get are dropped first. Return None if the queue is empty, or
+        if a resize comes next.
         """
         events = self._console.events
         while events and not isinstance(event := events[0], Resized):
@@ -204,7 +212,10 @@ class Relay:
         self._status = Status("busy", "input not read")
 
     def _next_in_gesture(self, gesture: Gesture) -> Input | None:
-        """Wait for the next input, and return it if it belongs to the same step."""
+        """Wait for the person's next input, and return it if it continues `gesture`.
+
+        Otherwise return None.
+        """
         if not self._console.events:
             self._settle()
         if gesture.is_complete:
@@ -224,14 +235,20 @@ class Relay:
         return None
 
     def _await_readiness(self) -> None:
-        """Hold the next key back briefly, since the last one may be ending the program."""
+        """Wait briefly until the app is ready for another key.
+
+        The last key may be ending the program, and the next one would then be meant for another.
+        """
         is_unsure = self._status.state == "busy" and len(self._console.events) <= SHORT_BURST
         if is_unsure and self._keeps_up:
             timeout = self._input_at + FRAME_HOLD - time.monotonic()
             self._keeps_up = self._app.wait(self._watcher.is_ready, timeout)
 
     def _has_moved_on(self, event: Input) -> bool:
-        """Tell whether the last input took the app elsewhere, so that `event` needs a new step."""
+        """Tell whether `event` must start a new step, because the last input changed the context.
+
+        For example, that input quit a pager, opened a menu or brought up a password prompt.
+        """
         if isinstance(self._gesture, Clicking):
             return False
         now = AppSnapshot.of(self._app)
@@ -256,7 +273,10 @@ class Relay:
         return bool(self._console.events) or self._is_over
 
     def _settle(self, hold_until: float = 0.0) -> None:
-        """Wait for the app to be idle. From `hold_until` on, the person's input goes first."""
+        """Wait for the app to be idle, and remember its status.
+
+        New input from the person ends the wait, but not before the monotonic time `hold_until`.
+        """
         self._hold_until = hold_until
         self._status = self._watcher.settle(SETTLE_TIME)
         while self._is_suspending:
@@ -278,7 +298,7 @@ class Relay:
         return is_wanted and not self._is_over
 
     def _suspend(self) -> None:
-        """Return the person to their shell, and resume the app when they continue us."""
+        """Return the person to their shell, and resume the app when they run `fg`."""
         app = self._app
         app.pump()  # This passes on the last of its tidying up.
         if not isinstance(self._gesture, PasswordTyping):  # We may be killed while we are stopped.
@@ -289,7 +309,7 @@ class Relay:
         app.process.job.resume()
 
     def _wait(self, deadline: float | None) -> None:
-        """Pass the app's output on until `deadline`, or until there is something else to do."""
+        """Show the app's output until `deadline`, the next input or the recording's end."""
         app, session = self._app, self._session
         self._poll_and_commit()
         while not self._has_work and not (deadline and time.monotonic() >= deadline):

@@ -1,4 +1,4 @@
-"""Builds the sequences that hand the person's terminal to the app, and back to the shell."""
+"""This module builds escape sequences to switch the person's terminal between app and shell."""
 
 import re
 
@@ -20,9 +20,10 @@ def scroll_clear(rows: int) -> bytes:
 
 
 def restore_for_app(terminal: Terminal, cols: int, rows: int) -> bytes:
-    """Return the bytes that bring a reset terminal of this size to the state of `terminal`.
+    """Return bytes that give the person's terminal the screen and modes of the emulator `terminal`.
 
-    Many apps redraw when they are resumed, but one that was stopped unawares does not.
+    The person's terminal must be in its default state, with the size `cols` by `rows`. Many apps
+    redraw when they are resumed, but one that never noticed being stopped does not.
     """
     copy = terminal.copy()
     fresh = Terminal(cols, rows)
@@ -48,7 +49,10 @@ def restore_for_app(terminal: Terminal, cols: int, rows: int) -> bytes:
 
 
 def reset_for_shell(terminal: Terminal) -> bytes:
-    """Return the bytes that undo all that an app has left on in `terminal`, and end its line."""
+    """Return bytes that turn off the modes an app has left on, and move to the start of a line.
+
+    `terminal` is the emulator that has followed the app's output, and so knows those modes.
+    """
     copy = terminal.copy()
     sent = bytearray()
 
@@ -80,5 +84,8 @@ def _is_on(terminal: Terminal, mode: str) -> bool:
 
 
 def _setting(terminal: Terminal, name: str) -> str:
-    """Return the sequence that gives a setting the value that it has in `terminal`."""
+    """Return the escape sequence that sets the setting `name` to its value in `terminal`.
+
+    `name` is a DECRQSS selector, such as `m` for the text style or `r` for the margins.
+    """
     return _SETTING_REPORT.sub("\x1b[\\1", terminal.feed(f"\x1bP$q{name}\x1b\\".encode()).decode())

@@ -1,4 +1,4 @@
-"""Restores the person's terminal if textmcp is killed while it holds that terminal."""
+"""This module restores the person's terminal if textmcp is killed while that is in raw mode."""
 
 import marshal
 import os
@@ -20,9 +20,9 @@ os.write(1, resets)
 
 
 class RestoreGuard:
-    """Runs a small process that waits for textmcp to die, and then resets the terminal.
+    """A `RestoreGuard` runs a small process that resets the terminal if textmcp dies.
 
-    `raw` are the terminal's present line settings, and `original` those to put back.
+    `raw` holds the terminal's current termios settings, and `original` the settings to put back.
     """
 
     def __init__(self, terminal: int, raw: LineSettings, original: LineSettings) -> None:

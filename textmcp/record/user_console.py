@@ -1,7 +1,7 @@
-"""Reads the person's input and signals from their own terminal, and shows the app there.
+"""This module reads input and signals from the person's own terminal, and shows the app there.
 
-We hold the terminal only while we are the shell's foreground job. Otherwise the app draws in the
-emulator alone, and the terminal is painted from there when we get it back.
+textmcp uses that terminal only while it is the shell's foreground job. In the background, the app
+draws only in the emulator, whose screen is copied to the terminal on the return to the foreground.
 """
 
 import os
@@ -43,14 +43,14 @@ BARE_PASTE = re.compile(rb"[^\x00-\x08\x0a-\x0c\x0e-\x1f\x7f]{200,}")
 
 @dataclass(frozen=True)
 class Resized:
-    """This event says that the person's window may have a new size."""
+    """A `Resized` event says that the person's window may have a new size."""
 
 
 ConsoleEvent = Input | Resized
 
 
 class UserConsole:
-    """Holds the person's terminal in raw mode, and queues what they do in `events`."""
+    """A `UserConsole` keeps the person's terminal in raw mode, and queues input in `events`."""
 
     def __init__(self, command: str = "record") -> None:
         if not (os.isatty(STDIN) and os.isatty(STDOUT)):
@@ -91,7 +91,7 @@ class UserConsole:
 
     @property
     def next_poll(self) -> float | None:
-        """Return the time by which `poll` is due, even if no descriptor becomes readable."""
+        """Return the monotonic time at which to call `poll` even if no input comes, or None."""
         return self._flush_at if self._is_held else time.monotonic() + FOREGROUND_CHECK
 
     @property
@@ -100,7 +100,10 @@ class UserConsole:
 
     @contextmanager
     def taken_over(self) -> Iterator[None]:
-        """Route every key and signal to `poll` meanwhile, and restore the terminal afterwards."""
+        """Put the terminal in raw mode for a `with` block, and restore it afterwards.
+
+        Inside the block, `poll` collects all keys and signals.
+        """
         with ExitStack() as undo:
             caught = (signal.SIGWINCH, signal.SIGTSTP, signal.SIGCONT, *STOP_SIGNALS)
             self._signal_pipe = undo.enter_context(own_terminal.signals_as_bytes(*caught))
@@ -112,13 +115,19 @@ class UserConsole:
             yield
 
     def mirror(self, terminal: Terminal) -> None:
-        """Clear the screen to show the emulator `terminal`, whose output must come to `write`."""
+        """Clear the person's screen, and start to mirror the emulator `terminal` on it.
+
+        The caller must pass all output that the emulator gets to `write` too.
+        """
         self._mirrored = terminal
         self.write(terminal_handover.scroll_clear(terminal.rows))
         self.events.append(Resized())  # The window may have changed while we loaded.
 
     def suspend(self) -> None:
-        """Return the person to their shell until it continues us. Without a shell, just go on."""
+        """Stop textmcp as ctrl+z would, and return when the person's shell continues it.
+
+        Return at once if no shell is there to do that.
+        """
         self._give_back()
         self.is_asked_to_suspend = False
         # What was typed after ctrl+z was meant for the shell, and must not reach the app.
@@ -145,7 +154,7 @@ class UserConsole:
                 return
 
     def decode_with(self, modes: InputModes) -> None:
-        """Read further input as a terminal sends it in these modes."""
+        """Decode further input by `modes`, the keyboard and mouse modes that the app set."""
         self._decoder.modes = modes
 
     def poll(self) -> None:
@@ -236,7 +245,10 @@ class UserConsole:
                 self.events.append(event)
 
     def _take_answer(self, answer: bytes) -> None:
-        """Count off and drop the terminal's answer to a query, which our emulator has answered."""
+        """Drop an answer from the person's terminal, and count its query as answered.
+
+        The app does not need this answer, since the emulator has already given it one.
+        """
         if answer == STATUS_ANSWER:
             self._status_queries = max(self._status_queries - 1, 0)
         elif position := CURSOR_ANSWER.fullmatch(answer):
@@ -246,9 +258,9 @@ class UserConsole:
                 self.events += InputDecoder().feed(b"\x1b[13;%b~" % position[2])
 
     def _discard_answers(self) -> None:
-        """Read the answers that the terminal still owes, so that none reaches the shell.
+        """Drop the terminal's outstanding answers to queries, so the shell gets none as input.
 
-        A terminal answers in order, so none is on its way after its answer to one last query.
+        This sends one last query and waits for its answer, since a terminal answers in order.
         """
         if own_terminal.is_in_foreground(STDIN):
             self.write(STATUS_QUERY)

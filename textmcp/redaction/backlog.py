@@ -1,4 +1,4 @@
-"""Queues the redaction that must read or change what a running session has already stored."""
+"""This module queues the work of removing secrets from what a session has already journaled."""
 
 import time
 from collections import deque
@@ -21,7 +21,7 @@ MAX_RECENT_BYTES = 2**16  # A larger event is no echo of a key.
 
 
 class Snapshot(NamedTuple):
-    """A snapshot is the real, unredacted screen as a commit found it, after the event `seq`."""
+    """A `Snapshot` is the real, unredacted screen just after the journal's event number `seq`."""
 
     seq: int
     frame: Frame
@@ -29,18 +29,18 @@ class Snapshot(NamedTuple):
 
 
 class Backlog:
-    """Removes secrets from a journal's past, in slices of time so that no call waits for long.
+    """A `Backlog` removes secrets from stored events, a little at a time so no call waits long.
 
-    It has three kinds of work: to redact known places in stored events, to search the journal for a
-    value that was just learned, and to check the stored output against snapshots of the real
-    screen.
+    It has three kinds of work: to redact given offsets in stored events, to search the journal for
+    a secret that was just learned, and to check that the stored output draws none of the secrets
+    that the real screen showed.
     """
 
     def __init__(self, store: Store, secrets: Secrets) -> None:
         self._store = store
         self._secrets = secrets
         self._scrubber = Scrubber(store, secrets)
-        self._searched_count = secrets.learned_count  # The past is free of so many values.
+        self._searched_count = secrets.learned_count  # So many secrets have been searched for.
         self._hits: Hits = {}
         self._snapshots: deque[Snapshot] = deque()
         self._work: Iterator[None] | None = None
@@ -59,9 +59,10 @@ class Backlog:
 
     @property
     def follows_screen(self) -> bool:
-        """Tell whether every commit needs a snapshot.
+        """Tell whether each write to the journal must add a `Snapshot` of the real screen.
 
-        That is so from the moment when the stored output may draw another screen than the real one.
+        This is true once a secret may have been in the output, since the redacted output may then
+        draw a screen that differs from the real one.
         """
         return bool(self._snapshots or self._drawn_seq or self._scrubber.output_edits)
 
@@ -72,7 +73,10 @@ class Backlog:
         self._snapshots.append(snapshot)
 
     def work(self, seconds: float) -> None:
-        """Work for about `seconds`, and then purge what was replaced from the file's free space."""
+        """Do queued redaction for about `seconds`, and leave the rest for later.
+
+        Then wipe the replaced text from the free space in the journal's file.
+        """
         if self.is_empty:
             return
         store, scrubber = self._store, self._scrubber
@@ -94,7 +98,7 @@ class Backlog:
                 self._mark_unfinished(False)
 
     def _mark_unfinished(self, is_unfinished: bool) -> None:
-        """Say in the journal whether work is left, so that an export in another process waits."""
+        """Store in the journal whether redaction is unfinished, so that an export knows to wait."""
         self._is_marked_unfinished = is_unfinished
         self._store.put_meta({UNFINISHED: is_unfinished})
 
@@ -113,7 +117,11 @@ class Backlog:
                 return
 
     def _compare(self, snapshot: Snapshot) -> Work[None]:
-        """Redact the stored output that still draws a secret of `snapshot`, and redraw its step."""
+        """Redact any stored output that still draws a secret which the screen in `snapshot` shows.
+
+        If a step was stored with the snapshot, replace its screen by what the redacted output
+        draws.
+        """
         yield from self._draw_stored(snapshot.seq)
         if not self._stored_screen.complete:
             return
@@ -127,7 +135,10 @@ class Backlog:
             self._scrubber.reframe(self._store.step(snapshot.step), self._stored_screen)
 
     def _draw_stored(self, seq: int) -> Work[None]:
-        """Draw the stored events up to `seq`, from the start if any output has been edited."""
+        """Bring `_stored_screen` up to event number `seq`, by playing the stored events on it.
+
+        Start again from the first event if any stored output has been edited since the last time.
+        """
         if self._drawn_edits != self._scrubber.output_edits:
             self._drawn_edits = self._scrubber.output_edits
             self._stored_screen = Playback()

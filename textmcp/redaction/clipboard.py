@@ -1,4 +1,7 @@
-"""Finds what an app copies to the clipboard, all of which is redacted whatever it holds."""
+"""This module finds the data that an app copies to the clipboard with escape sequences.
+
+All such data is redacted, whether or not it looks secret.
+"""
 
 import re
 
@@ -20,7 +23,7 @@ _DATA = re.compile(rf"[^\s?{STARS}]+")  # A question mark asks what the clipboar
 
 
 class Clipboard:
-    """Finds copied data in an app's output, piece by piece, since one copy may span commits."""
+    """A `Clipboard` finds clipboard data in an app's output, even if it is split between chunks."""
 
     def __init__(self) -> None:
         self._held = ""  # This end of the earlier output may begin a sequence.
@@ -28,7 +31,7 @@ class Clipboard:
         self._is_chunked = False
 
     def spans(self, output: str) -> list[tuple[int, int]]:
-        """Return the spans of copied data in `output`, which continues the last call's output."""
+        """Return the start and end of any clipboard data in `output`, the app's next chunk."""
         text = self._held + output
         shift = len(self._held)
         spans: list[tuple[int, int]] = []
@@ -56,5 +59,5 @@ class Clipboard:
 
 
 def without_copies(output: str) -> str:
-    """Return `output` with stars in the place of all that it copies to the clipboard."""
+    """Return an app's `output` with the data of each copy-to-clipboard sequence starred out."""
     return redact_at(output, [at for span in Clipboard().spans(output) for at in range(*span)])

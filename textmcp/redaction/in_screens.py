@@ -1,8 +1,8 @@
-"""Finds the secrets that only the screen shows, and the characters of the output that drew them.
+"""This module finds secrets that show on the screen but are not in one piece in the app's output.
 
 An editor echoes a secret a character at a time with other drawing in between, and a form redraws
-its field after every key. No search of the stream finds either. So the output is drawn again with
-each character in a colour of its own: a cell's colour then names its source.
+its field after every key. A text search of the output finds neither. So the output is played again
+with a different colour for each character: a cell's colour then tells which character to redact.
 """
 
 import re
@@ -30,16 +30,17 @@ _ENDS_IN_SEQUENCE = re.compile(rb"\x1b(\[[ -?]*|[\]kPX^_][^\x07\x1b]*|[ -/]*)\Z"
 
 
 class ScreenCheck:
-    """Notices a secret on the screen that the search of the stream has not wholly removed."""
+    """A `ScreenCheck` finds secrets on the screen that the redacted output would still reveal."""
 
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
         self._seen: set[str] = set()
 
     def exposed(self, frame: Frame, redacted: Frame, recent: Sequence[Event]) -> Cells:
-        """Return the cells of each secret in `frame` that the stored output still gives away.
+        """Return the cells of each secret in `frame` that the stored output still reveals.
 
-        `redacted` is the frame that the stored output draws, and `recent` are its latest events.
+        `frame` is the real screen, and `redacted` is the screen that the stored output draws.
+        `recent` holds the latest stored events, which may reveal a secret by showing it half typed.
         """
         cells: Cells = {}
         for secret in self._secrets.on_screen(frame):
@@ -53,14 +54,14 @@ class ScreenCheck:
 
 
 def _was_drawn_key_by_key(secret: str, recent: Sequence[Event]) -> bool:
-    """Tell whether several beginnings of `secret` were drawn, as a field does after each key."""
+    """Tell whether the `recent` output shows `secret` being typed, as in `h`, `hu`, `hun`."""
     text = printed_text("".join(event.text for event in recent if event.kind == Kind.OUTPUT))
     beginnings = (re.escape(secret[:length]) for length in range(1, min(len(secret), 8)))
     return sum(bool(re.search(rf"(?<!\w){each}(?!\w)", text)) for each in beginnings) > 2
 
 
 class Draw(NamedTuple):
-    """A draw is one character of the output, with the place on the screen where it landed."""
+    """A `Draw` is one character of the app's output, with the screen position where it landed."""
 
     offset: int
     char: str
@@ -68,7 +69,11 @@ class Draw(NamedTuple):
 
 
 def drawn_by(events: Sequence[Event], cells: Cells) -> Work[Hits]:
-    """Find the output that drew `cells` on the last screen of `events`, and its earlier repeats."""
+    """Return the offsets, by event, of the output characters that drew `cells`.
+
+    The cells are on the screen that `events` end with. Earlier draws of the same character into the
+    same cell are included.
+    """
     for window in WINDOWS:
         first = _window_start(events, window)
         stream = EventText([event for event in events[first:] if event.kind == Kind.OUTPUT])
@@ -88,7 +93,10 @@ def drawn_by(events: Sequence[Event], cells: Cells) -> Work[Hits]:
 
 
 def _window_start(events: Sequence[Event], size: int) -> int:
-    """Return the index of an event about `size` bytes from the end, outside any sequence."""
+    """Return the index of the event at which about the last `size` bytes of output begin.
+
+    The index is never inside an escape sequence, nor before the app's latest start.
+    """
     for index in reversed(range(len(events))):
         event = events[index]
         if event.kind == Kind.START:
@@ -103,9 +111,11 @@ def _window_start(events: Sequence[Event], size: int) -> int:
 def _draw_in_colours(
     events: Sequence[Event], first: int, cells: Cells
 ) -> Work[tuple[list[Draw], dict[tuple[int, int], Draw]]]:
-    """Play the events, and from index `first` on give each character its number as its colour.
+    """Play `events` to find out which output character drew each of `cells`.
 
-    Return each of those draws, and for each of `cells` the draw that it shows at the end.
+    From the event at index `first` on, each character is drawn in a colour that encodes its number.
+    Return the `Draw` of every such character, and a map from each cell to the `Draw` that it ends
+    with.
     """
     playback = yield from play(events[:first])
     playback.terminal.mark()
@@ -140,7 +150,10 @@ def _draw_in_colours(
 
 
 def _repeats_of(earlier: list[Draw], char: str) -> Iterator[Draw]:
-    """Yield the earlier draws of `char` into one cell, newest first, until other text was there."""
+    """Yield the draws of `char` from one cell's history `earlier`, newest first.
+
+    Stop at a draw of any other character, apart from a space or a star.
+    """
     for draw in reversed(earlier):
         if draw.char == char:
             yield draw
@@ -149,15 +162,15 @@ def _repeats_of(earlier: list[Draw], char: str) -> Iterator[Draw]:
 
 
 def _measure_drawn(text: str) -> str:
-    """Return a digit for the width of each code point, with 0 for escape sequences.
+    """Return a string with one digit for each code point of `text`: its width on the screen.
 
-    A grapheme may go on after a sequence.
+    Escape sequences get zeros, and do not split a grapheme that continues after them.
     """
     return measure(_SEQUENCES.sub(lambda found: "\0" * len(found[0]), text))
 
 
 def _grapheme_offsets(text: str, widths: str, offset: int) -> Iterator[int]:
-    """Yield `offset`, and the offsets of the zero-width characters that belong to it."""
+    """Yield `offset`, and the offsets of the zero-width characters after it, such as accents."""
     yield offset
     for following in range(offset + 1, len(text)):
         if text[following] <= "\x9f" or widths[following] != "0":

@@ -1,7 +1,8 @@
-"""Redacts a journal's records other than its streams: steps, logs, settings and fixture files.
+"""This module redacts a journal's steps, logs, settings and fixture files.
 
-Each secret in the arguments becomes a run of stars. The step lists a name for each run, in order,
-under which live replay asks for the value. A run that no app ever got has an empty name.
+Each secret in a call's arguments becomes a run of stars, such as `✱✱✱✱`. The step lists a name for
+each run, in order, and a replay reads the value from TEXTMCP_SECRET_<NAME>. The name is empty if
+the text was never sent to the app.
 """
 
 import re
@@ -43,10 +44,11 @@ def redact_arguments(
     secret_inputs: Sequence[bool] = (),
     step: int | None = None,
 ) -> tuple[Json, tuple[str, ...]]:
-    """Return a call's arguments redacted, with a name for each run of stars in them.
+    """Return a call's arguments with secrets starred out, and the name of each starred secret.
 
-    `names` are those of the runs that `values` has already. `secret_inputs` tells, for each input
-    that the call sent, whether it was found to be secret.
+    A replay looks the secrets up by those names. `names` lists the names of the secrets that are
+    already starred out in `values`. `secret_inputs` tells, for each input that the call sent,
+    whether it was secret.
     """
     arguments = _ArgumentRedactor(values, names, secrets, secret_inputs, step)
     redacted = map_arguments(values, arguments.redact)
@@ -55,7 +57,11 @@ def redact_arguments(
 
 @dataclass
 class _ArgumentRedactor:
-    """Redacts the arguments of one call in order, and collects a name for each run of stars."""
+    """An `_ArgumentRedactor` stars out the secrets in one call's arguments.
+
+    It lists the name of each starred secret in `names`, in order, so that a replay can restore
+    them.
+    """
 
     values: Json
     old_names: Sequence[str]
@@ -83,7 +89,10 @@ class _ArgumentRedactor:
         return map_strings(value, self._redact_text)
 
     def _redact_text(self, text: str, offsets: Iterable[int] = (), *, is_named: bool = True) -> str:
-        """Redact `offsets` and each secret in `text`, and note a name for each run of stars."""
+        """Return `text` with stars for its secrets and for the characters at `offsets`.
+
+        For each run of adjacent stars, add the name of the hidden secret to `self.names`.
+        """
         old = {run.span(): next(self._unused_old_names, "") for run in STAR_RUN.finditer(text)}
         found = (i for span in self.secrets.spans(text) for i in range(*span))
         redacted = redact_at(text, {*offsets, *found})
@@ -96,14 +105,21 @@ class _ArgumentRedactor:
         return redacted
 
     def _redact_after_label(self, label: str, text: str) -> str:
-        """Redact a word of a command, which may follow its flag, or the value of a variable."""
+        """Return a command's word or a variable's value, `text`, with its secrets starred out.
+
+        `label` is the previous word or the variable's name. Some values, such as `admin`, are
+        secret only after a label such as `--password`.
+        """
         shift = len(label) + 1
         spans = self.secrets.labelled_spans(f"{label} {text}")
         offsets = [i - shift for span in spans for i in range(*span) if i >= shift]
         return self._redact_text(text, offsets)
 
     def _redact_keys(self, keys: list[str]) -> str | None:
-        """Return the keys in the form `ctrl+a ✱✱✱✱ enter`, or None if none of them is secret."""
+        """Return `keys` with stars for the secret ones, as in `ctrl+a ✱✱✱✱ enter`.
+
+        Return None if no key is secret.
+        """
         spelled = "".join(map(_as_one_character, keys))
         offsets = [i for i, is_secret in enumerate(self.secret_inputs[: len(keys)]) if is_secret]
         redacted = self._redact_text(spelled, offsets)
@@ -117,10 +133,10 @@ class _ArgumentRedactor:
 def redact_step(
     step: Step, secrets: Secrets, inputs: Iterable[Event] = (), *, with_frame: bool = True
 ) -> Step:
-    """Return `step` with stars for the secrets in its arguments, texts and frame.
+    """Return `step` with stars for the secrets in its arguments, result, errors and screen.
 
-    `inputs` are the step's input events as they are stored. Their stars show which keys were
-    secret.
+    `inputs` are the step's input events, already redacted. A key that is starred out in them is
+    starred out in the arguments too.
     """
     is_secret = _which_inputs_are_secret(step, [event.text for event in inputs])
     arguments, names = redact_arguments(
@@ -169,7 +185,10 @@ def redact_file(file: StoredFile, secrets: Secrets) -> StoredFile:
 
 
 def redact_meta(meta: Json, secrets: Secrets) -> Json:
-    """Return a journal's meta redacted, with the names of its launch's secrets under `secrets`."""
+    """Return a journal's metadata with its secrets starred out.
+
+    The key `secrets` lists the names of those in the launch settings, so a replay can restore them.
+    """
     others = {key: value for key, value in meta.items() if key not in OWN_META}
     redacted: Json = meta | map_strings(others, secrets.redact)
     if "launch" in meta:
@@ -181,7 +200,10 @@ def redact_meta(meta: Json, secrets: Secrets) -> Json:
 
 
 def map_arguments(values: Json, change: Callable[[str, Any], Any]) -> Json:
-    """Call `change` on the name and value of each argument that may be secret, in routes too."""
+    """Return a call's arguments with each value replaced by `change(name, value)`.
+
+    Those in `NEVER_SECRET` are kept. The settings of each route are mapped in the same way.
+    """
 
     def visit(name: str, value: Any) -> Any:
         if name == "routes" and isinstance(value, dict):
@@ -208,7 +230,10 @@ def _are_strings(value: Any, kind: type) -> bool:
 
 
 def _which_inputs_are_secret(step: Step, inputs: list[str]) -> list[bool]:
-    """Tell for each of a step's inputs whether it is secret. A paste counts once for each key."""
+    """Return a flag for each of a step's redacted `inputs`: true if it has been starred out.
+
+    A redacted paste gets one flag for each character, as if it had been typed.
+    """
     text = step.arguments.get("text")
     if len(inputs) == 1 and isinstance(text, str):
         pasted = inputs[0].removeprefix(PASTE_START.decode()).removesuffix(PASTE_END.decode())
@@ -219,7 +244,10 @@ def _which_inputs_are_secret(step: Step, inputs: list[str]) -> list[bool]:
 
 
 def _typed_offsets(arguments: Json, secret_inputs: Sequence[bool]) -> Iterable[int]:
-    """Return the offsets in a call's `text` that were typed as a secret, or would have been."""
+    """Return the offsets of the secret characters in a call's `text` argument.
+
+    `secret_inputs` has a flag for each key sent. Unsent text is secret if the last key sent was.
+    """
     text = str(arguments["text"])
     if arguments.get("secret"):
         return range(len(text.rstrip("\r\n")))
@@ -237,7 +265,7 @@ def _typed_offsets(arguments: Json, secret_inputs: Sequence[bool]) -> Iterable[i
 
 
 def _key_names(keys: Any) -> list[str]:
-    """Return the name of each key or star in a `keys` argument, or none if one is invalid."""
+    """Split a `keys` argument into key names and single stars. Return [] if any key is invalid."""
     names: list[str] = []
     try:
         for item in map(str, keys if isinstance(keys, list) else [keys]):

@@ -1,4 +1,4 @@
-"""Finds secrets in a stream of input or output, however it was cut into events or styled."""
+"""This module finds secrets in an app's input or output, even across events and colour changes."""
 
 import re
 from bisect import bisect_right
@@ -25,7 +25,7 @@ _KITTY_KEY = re.compile(rb"\x1b\[(\d{1,6})(?::(\d{0,6})[\d:]*)?(?:;[\d:]*(?:;(\d
 
 
 class EventText:
-    """Joins the text of several events, and remembers which event each character came from."""
+    """An `EventText` joins the text of journal events, and traces each character to its event."""
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.text = ""
@@ -45,7 +45,7 @@ class EventText:
         self.text = "".join(texts)
 
     def keep_last(self, length: int) -> None:
-        """Forget all but about the last `length` characters, without cutting a sequence in two."""
+        """Forget all but about the last `length` characters, keeping escape sequences whole."""
         cut = len(self.text) - length
         if cut <= 0:
             return
@@ -57,7 +57,7 @@ class EventText:
         del self._starts[:first], self._seqs[:first]
 
     def hits(self, offsets: Iterable[int]) -> Hits:
-        """Turn offsets in the joined text into offsets in the events that it came from."""
+        """Convert offsets in the joined text to `{event number: offsets in that event}`."""
         hits: Hits = {}
         for offset in (self._forgotten + offset for offset in offsets):
             index = bisect_right(self._starts, offset) - 1
@@ -71,7 +71,10 @@ class EventText:
 
 
 class StreamTail:
-    """Searches a stream batch by batch, and keeps its unredacted end for matches that span two."""
+    """A `StreamTail` searches an app's input or output for secrets, a batch of events at a time.
+
+    It keeps the end of the unredacted text, to find a secret that is split between two batches.
+    """
 
     def __init__(self) -> None:
         self._stream = EventText()
@@ -79,7 +82,10 @@ class StreamTail:
         self._clipboard = Clipboard()
 
     def extend(self, events: Sequence[Event], secrets: Secrets) -> Hits:
-        """Add `events` to the stream, and return the new hits, which may be in earlier events."""
+        """Search the next `events`, and return the offsets of newly found secrets by event number.
+
+        The result includes earlier events if a secret began in them.
+        """
         if not events:
             return {}
         self._stream.extend(events)
@@ -93,7 +99,7 @@ class StreamTail:
         return hits
 
     def _trim(self, secrets: Secrets) -> None:
-        """Forget the text in which no secret can begin that later events would complete."""
+        """Drop all searched text but the end, where an incomplete secret may have begun."""
         self._stream.keep_last(secrets.lookback)
         tail = self._stream.text
         if (ended := _ENDED_LINES.match(tail)) and not secrets.may_span_lines(printed_text(tail)):
@@ -117,7 +123,7 @@ def redact_event(event: Event, hits: Hits, widths: Widths = "graphemes") -> Even
 
 
 def _text_of(event: Event) -> str:
-    """Return an event's text, with a key of the kitty protocol as the character that it types."""
+    """Return an event's text, or the character typed if it is a kitty protocol key."""
     if event.kind == Kind.INPUT and (key := _KITTY_KEY.match(event.data)):
         return chr(int(key[3] or key[2] or key[1]))
     return event.text
@@ -139,7 +145,7 @@ def _corrected_offsets(text: str, secrets: Secrets) -> set[int]:
 
 
 def _source_offsets(text: str, offsets: set[int]) -> list[int]:
-    """Turn offsets in `printed(text)` into offsets in `text`."""
+    """Convert offsets in `printed_text(text)` to offsets in `text`, which has escape sequences."""
     if not offsets:
         return []
     # From `starts[i]` on, the printed text is `shifts[i]` characters behind its source.

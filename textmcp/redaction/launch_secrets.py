@@ -1,4 +1,4 @@
-"""Collects the secrets that are known before an app starts."""
+"""This module collects the secrets that are known before an app starts."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
@@ -19,7 +19,10 @@ def learn_launch(
     commands: Iterable[Sequence[str]],
     files: Iterable[StoredFile],
 ) -> None:
-    """Add to `secrets` the user's patterns, and each secret in these settings and fixture files."""
+    """Teach `secrets` the user's `redact` patterns, and the secret values in an app's settings.
+
+    The values come from the app's environment variables, command lines and config files.
+    """
     known = {pattern.text for pattern in secrets.patterns}
     secrets.patterns += [RedactPattern(text) for text in patterns if text not in known]
     for words in commands:

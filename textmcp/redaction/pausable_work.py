@@ -1,4 +1,7 @@
-"""Runs long work as a generator, which yields wherever it can pause to let a call go first."""
+"""This module helps to write slow redaction as generators, which yield wherever they can pause.
+
+The session can then serve a tool call in the middle of the work.
+"""
 
 from collections.abc import Generator, Iterable
 from typing import TypeVar
@@ -11,7 +14,7 @@ Work = Generator[None, None, T]
 
 
 def gather(items: Iterable[T]) -> Work[list[T]]:
-    """Collect `items` in a list, with a pause after each."""
+    """Return `items` as a list, from a generator that yields after each, to allow a pause."""
     gathered = []
     for item in items:
         gathered.append(item)
@@ -20,7 +23,7 @@ def gather(items: Iterable[T]) -> Work[list[T]]:
 
 
 def play(events: Iterable[Event]) -> Work[Playback]:
-    """Draw `events` on a new playback and return it, with a pause after each."""
+    """Return a new `Playback` that has drawn `events`. Yield after each event, to allow a pause."""
     playback = Playback()
     for event in events:
         playback.apply(event)

@@ -1,7 +1,7 @@
-"""Keeps secrets out of a journal as it is written.
+"""This module keeps secrets out of a journal while the journal is being written.
 
-What is new is redacted before it is stored. Work on the journal's past, which may be long, goes on
-a backlog that is worked off in slices.
+New events and steps are redacted before they are stored. Editing what is already stored may be
+slow, so that work goes to a `Backlog`, which does a little at a time.
 """
 
 from textmcp.core.frame import Frame
@@ -17,7 +17,7 @@ from textmcp.redaction.star_out import redact_all
 
 
 class Redactor:
-    """Stores a running session's events and steps, with their secrets starred out."""
+    """A `Redactor` stores a running session's events and steps, with their secrets starred out."""
 
     def __init__(self, store: Store, secrets: Secrets) -> None:
         self._store = store
@@ -32,7 +32,10 @@ class Redactor:
         self.backlog = Backlog(store, secrets)
 
     def begin(self, arguments: Json, seq: int) -> None:
-        """Learn the secrets in the arguments of a call that begins after the event `seq`."""
+        """Learn the secrets in the arguments of a tool call that is about to run.
+
+        `seq` is the number of the last event before the call.
+        """
         text = arguments.get("text")
         name = arguments.get("secret")
         typed = []
@@ -47,11 +50,17 @@ class Redactor:
             self._secrets.learn_headers(headers)
 
     def redact_input(self, event: Event, text: str) -> None:
-        """Replace an input event by stars for the `text` that it typed, even if it is stored."""
+        """Have the next write replace an input `event` by a star per character of its `text`.
+
+        This works even if the event is already in the journal.
+        """
         self._starred_inputs[event.seq] = event._replace(data=encode(redact_all(text)))
 
     def redact_output(self, hits: Hits) -> None:
-        """Redact these places in the output at the next write, even if they are stored."""
+        """Have the next write star out the output at `hits`, a map from event number to offsets.
+
+        This works even if those events are already in the journal.
+        """
         add_hits(self._echoes, hits)
 
     @property
@@ -90,7 +99,10 @@ class Redactor:
     def _update_call_inputs(
         self, stored: list[Event], replaced: dict[int, Event], earlier_hits: Hits
     ) -> None:
-        """Keep the current call's inputs as the journal will have them, to redact its step by."""
+        """Update the redacted copies of the current call's input events.
+
+        They show which characters to star out in the call's arguments when its step is stored.
+        """
         if replaced or earlier_hits:
             inputs = (replaced.get(event.seq, event) for event in self._call_inputs)
             self._call_inputs = [redact_event(event, earlier_hits) for event in inputs]

@@ -1,6 +1,7 @@
-"""Removes secrets from what a journal already holds.
+"""This module removes secrets from what a journal has already stored.
 
-The events are edited, and the frames are then drawn again from them, so the journal still verifies.
+It edits the events, and then draws each step's screen again from them, so that the stored screens
+still match the stored output.
 """
 
 import heapq
@@ -29,10 +30,10 @@ BATCH_BYTES = 2**16
 
 
 def scrub(store: Store, secrets: Secrets) -> Counter[str]:
-    """Remove every secret from a journal, and return how many things of each kind held one.
+    """Remove every secret from a journal, and return how many records of each kind were changed.
 
-    A pattern's match may have been on the screen only between two steps, so with patterns every
-    screen is drawn again.
+    An example is `{"step": 2, "output event": 5}`. A match of the user's `redact` patterns may have
+    been on the screen only between two steps, so with such patterns every screen is checked.
     """
     events = list(store.events())
     secrets.learn_matches(store.row_text())
@@ -44,7 +45,10 @@ def scrub(store: Store, secrets: Secrets) -> Counter[str]:
 
 
 class Scrubber:
-    """Edits secrets out of a stored journal, in generators that can be paused between events."""
+    """A `Scrubber` edits secrets out of a stored journal.
+
+    Its slow methods are generators that yield between events, so that the caller can pause them.
+    """
 
     def __init__(self, store: Store, secrets: Secrets) -> None:
         self.changed: set[tuple[str, object]] = set()  # Each is a kind of thing and its key.
@@ -58,8 +62,8 @@ class Scrubber:
     def search(self, *, thorough: bool = False) -> Work[None]:
         """Find and remove every known secret in the whole journal.
 
-        A secret that has just become known is rarely there, so the screens are drawn again only if
-        a quick search of the text finds one, or if `thorough`.
+        A newly learned secret is rarely in the journal. So the slow check of every screen runs only
+        if a quick text search finds a secret, or if `thorough` is set.
         """
         store, secrets = self._store, self._secrets
         self._scrub_launch()
@@ -78,19 +82,25 @@ class Scrubber:
         self._end_pass()
 
     def remove(self, hits: Hits) -> Work[None]:
-        """Redact the characters at `hits`, and update the steps and frames that follow them."""
+        """Star out the characters at `hits`, and update the steps and screens that come after them.
+
+        `hits` maps an event's number to offsets in that event's text.
+        """
         edits = self.output_edits
         yield from self._edit(hits, since=min(hits))
         if self.output_edits > edits:
             yield from self._redraw(since=min(hits))
 
     def reframe(self, step: Step, playback: Playback) -> None:
-        """Store `step` again with the redacted frame that `playback` has drawn up to it."""
+        """Replace the stored screen of `step` by the current screen of `playback`, redacted."""
         self._reframe(step, playback)
         self._end_pass()
 
     def _edit(self, hits: Hits, since: int = 0) -> Work[None]:
-        """Redact the events at `hits`, and the logs and steps from event number `since` on."""
+        """Star out the characters at `hits`, and redact the logs and steps from event `since` on.
+
+        `hits` maps an event's number to offsets in that event's text.
+        """
         store, secrets = self._store, self._secrets
         inputs: list[Event] = []
         for item in _timeline_from(store, store.first_step_after(since)):
@@ -110,7 +120,7 @@ class Scrubber:
         self._end_pass()
 
     def _redraw(self, since: int = 0) -> Work[None]:
-        """Replace the frames from event number `since` on with what the stored events draw."""
+        """Redraw each step's screen from the stored events, starting at event number `since`."""
         playback = Playback()
         for item in events_and_steps(self._store, self._store.first_step_after(since)):
             if isinstance(item, Step):
@@ -152,13 +162,13 @@ class Scrubber:
 
 
 def _timeline_from(store: Store, first: int) -> Iterator[Event | Step]:
-    """Yield the steps from number `first` on, each after its own events."""
+    """Yield a journal's events and steps in order, starting with the events of step `first`."""
     events = store.events(after=store.step(first - 1).seq if first else 0)
     return heapq.merge(events, store.steps(first), key=lambda item: item.seq)
 
 
 def _stream_hits(events: list[Event], secrets: Secrets) -> Work[Hits]:
-    """Find the secrets in the output and the input, in batches as a running session does."""
+    """Return the offsets of the secrets in the input and output `events`, by event number."""
     hits: Hits = {}
     for kind in (Kind.OUTPUT, Kind.INPUT):
         tail = StreamTail()
@@ -176,7 +186,10 @@ def _stream_hits(events: list[Event], secrets: Secrets) -> Work[Hits]:
 
 
 def _screen_hits(events: list[Event], known: Hits, secrets: Secrets) -> Work[Hits]:
-    """Draw the events again, to find secrets that still show once `known` is redacted."""
+    """Return the offsets, by event number, of output that still draws a secret on the screen.
+
+    `known` holds the offsets that a text search has found, which are starred out before the check.
+    """
     check = ScreenCheck(secrets)
     original, with_stars = Playback(), Playback()
     hits: Hits = {}

@@ -1,11 +1,17 @@
-"""Chooses the name under which live replay asks for each secret, such as `PASSWORD_2`."""
+"""This module names each redacted secret, so that a replay can ask for its value.
+
+A replay reads the secret `PASSWORD_2` from the variable TEXTMCP_SECRET_PASSWORD_2.
+"""
 
 import re
 from collections.abc import Iterable
 
 
 class ReplayNames:
-    """Remembers the name of each secret value, and numbers the names that would clash."""
+    """A `ReplayNames` remembers the name by which a replay asks for each secret value.
+
+    It adds a number to a name that is taken, as in `PASSWORD_2`.
+    """
 
     def __init__(self) -> None:
         self._by_value: dict[str, str] = {}
@@ -17,13 +23,16 @@ class ReplayNames:
         self._by_value[value] = name
 
     def name_for(self, value: str, taken: Iterable[str] = ()) -> str:
-        """Return the name of `value`, or else the first `REDACTED_n` that is free."""
+        """Return the name of the secret `value`, or else an unused one like `REDACTED_2`."""
         if value in self._by_value:
             return self._by_value[value]
         return _first_free("REDACTED", {*self._by_value.values(), *taken})
 
     def declare(self, value: str, stem: str) -> str:
-        """Name `value` `stem`, with a number if another declared value has that, and return it."""
+        """Give the secret `value` a name that no other declared secret has, and return that name.
+
+        The name is `stem`, such as `TOKEN`, or has a number added, as in `TOKEN_2`.
+        """
         name = self._by_value.get(value, "")
         if not re.fullmatch(rf"{stem}(_\d+)?", name):
             name = _first_free(stem, self._declared)
@@ -32,26 +41,29 @@ class ReplayNames:
         return name
 
     def declared_name(self, value: str) -> str | None:
-        """Return the name of `value`, if that name was declared."""
+        """Return the name of the secret `value` if `declare` gave out that name, or else None."""
         name = self._by_value.get(value)
         return name if name in self._declared else None
 
     def reserve(self, value: str, stem: str) -> None:
-        """Declare a name for `value`, and keep password prompts from getting the same one."""
+        """Name the secret `value` as `declare` does, and bar that name for typed passwords."""
         self._closed_to_prompts.add(self.declare(value, stem))
 
     def new_password(self) -> str:
-        """Return a name for the answer to one password prompt, even if an earlier one was equal."""
+        """Return an unused name for a password typed at a prompt: `PASSWORD`, `PASSWORD_2`, ...
+
+        Each prompt gets a new name, even if the same password was typed before.
+        """
         name = _first_free("PASSWORD", self._closed_to_prompts)
         self._closed_to_prompts.add(name)
         return name
 
     def release_password(self, name: str) -> None:
-        """Let the next password prompt have this name again."""
+        """Free `name`, so that `new_password` can give it to the next password that is typed."""
         self._closed_to_prompts.discard(name)
 
     def expect(self, step: int, value: str, name: str) -> None:
-        """Keep `name` for the next run of stars that replaces `value` in that step's arguments."""
+        """Note that the secret `value` must get `name` when `step` is redacted."""
         self._expected.setdefault((step, value), []).append(name)
 
     def take_expected(self, step: int | None, value: str) -> str | None:

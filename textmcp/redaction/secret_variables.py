@@ -1,4 +1,4 @@
-"""Puts secrets back for live replay, from the variables TEXTMCP_SECRET_<NAME>."""
+"""This module restores redacted secrets for a replay, from the variables TEXTMCP_SECRET_<NAME>."""
 
 import re
 from collections import deque
@@ -19,13 +19,16 @@ FILLER = "x"  # This stands for a character that was typed and then erased.
 
 
 def variables_for(names: Iterable[str]) -> list[str]:
-    """Return the variables that hold the secrets with these names."""
+    """Return the environment variables for the named secrets, such as TEXTMCP_SECRET_PASSWORD."""
     stems = (name.partition("+")[0] for name in names if name not in ("", HOME))
     return list(dict.fromkeys(SECRET_PREFIX + stem for stem in stems))
 
 
 def require_variables(names: Iterable[str], environment: Mapping[str, str]) -> None:
-    """Raise an error that lists the variables of these secrets that `environment` lacks."""
+    """Check that `environment` has a variable for each named secret, or raise an error.
+
+    The error lists the variables that are missing.
+    """
     if missing := [variable for variable in variables_for(names) if variable not in environment]:
         message = f"Some input was kept out of this journal. To run it, set {', '.join(missing)}."
         raise TextmcpError(Code.SECRET_NEEDED, message)
@@ -34,10 +37,10 @@ def require_variables(names: Iterable[str], environment: Mapping[str, str]) -> N
 def restore(
     values: Json, names: Sequence[str], environment: Mapping[str, str], later: Iterable[str] = ()
 ) -> Json:
-    """Return a call's arguments with each named run of stars replaced by its secret.
+    """Return a call's redacted arguments with the starred-out secrets put back from `environment`.
 
-    This undoes `redact_arguments`. `later` are the names in the steps that follow, which tell where
-    a password that was typed in pieces goes on.
+    This undoes `redact_arguments`. `names` has the secret's name for each run of stars, in order.
+    `later` has the names in the following steps, which show how a password was split between calls.
     """
     require_variables(names, environment)
     own_names = deque(names)
@@ -60,7 +63,11 @@ def restore(
 
 
 def restore_files(stored: Iterable[StoredFile], own: Iterable[StoredFile]) -> list[StoredFile]:
-    """Replace each redacted fixture file by the project's `own`, if only their secrets differ."""
+    """Return the journal's fixture files, `stored`, with redacted ones replaced by their originals.
+
+    `own` holds the project's files on disk. One of them is used only if it has the same path as the
+    stored file, and differs from it only where that has stars.
+    """
     originals = {file.path: file.data for file in own}
     return [
         file._replace(data=originals[file.path])
@@ -91,10 +98,11 @@ def _is_redacted_line(line: str, original: str) -> bool:
 
 
 def _piece(name: str, length: int, environment: Mapping[str, str], later: Iterable[str]) -> str:
-    """Return the text to type for a run of `length` stars that has this name.
+    """Return the text that a replay types in place of `length` stars that hide the secret `name`.
 
-    `NAME+3` is the secret from its character 3 on, up to where a later piece begins, if one does.
-    The rest of the run was erased, and is filled up.
+    `NAME+3` means the secret from offset 3 on. If `later` names a further part of the same secret,
+    the text stops where that part begins. Any stars left over stand for characters that were typed
+    and then erased, so each becomes a `FILLER`.
     """
     stem, start = _stem_and_offset(name)
     value = str(Path.home()) if name == HOME else environment[SECRET_PREFIX + stem]

@@ -1,4 +1,4 @@
-"""Holds the secrets of a session, and finds them in a text or a frame."""
+"""This module holds the secrets of a session, and finds them in a text or on a screen."""
 
 import re
 import unicodedata
@@ -44,10 +44,10 @@ def variable_name(name: str) -> str:
 
 
 class Secrets:
-    """Learns the values that a session must keep out of its journal, and finds them again.
+    """A `Secrets` holds the values that must stay out of a journal, and finds them in text.
 
-    Tokens of a known shape and matches of `patterns` are found without being learned. With
-    `strict`, a pattern that is too slow is an error.
+    It also finds tokens in well-known formats, and matches of the user's regexes, `patterns`. With
+    `strict`, a regex that is too slow raises an error.
     """
 
     def __init__(
@@ -67,10 +67,11 @@ class Secrets:
         return len(self._values) + len(self._labelled) + len(self._homes)
 
     def learn(self, value: str, name: str, *, min_length: int = 1, typed: bool = False) -> None:
-        """Redact `value` wherever it shows from now on, unless it is under `min_length`.
+        """Remember `value` as a secret called `name`, so that it is redacted wherever it appears.
 
-        Its longer pieces are redacted too: all of them if it was `typed`, and otherwise those that
-        do not look like ordinary words.
+        A value shorter than `min_length` is only named, and not searched for. Parts of the value
+        with 8 or more characters are redacted too: all of them if it was `typed`, and otherwise
+        those that do not look like ordinary words.
         """
         self.names.assign(value, variable_name(name))
         value = value[:MAX_VALUE_LENGTH]
@@ -82,14 +83,20 @@ class Secrets:
                 self._values[form] = KnownValue(form, typed)
 
     def declare(self, value: str, name: str, *, typed: bool = False) -> None:
-        """Learn a secret that the user has named. Two such values never share a name."""
+        """Remember `value` as a secret for which the user has chosen `name`.
+
+        If another declared value has that name, a number is added, as in `TOKEN_2`.
+        """
         self.learn(value, self.names.declare(value, variable_name(name)), typed=typed)
 
     def learn_password(self, value: str, name: str) -> None:
         self.learn(value, name, min_length=MIN_PASSWORD_LENGTH, typed=True)
 
     def learn_matches(self, text: str) -> list[str]:
-        """Learn and return the tokens and pattern matches in `text`, to find their pieces too."""
+        """Return the API tokens and `redact` matches in `text`, and remember them as secrets.
+
+        A remembered value is also found where only a part of it appears.
+        """
         spans = list(token_spans(text))
         for pattern in self.patterns:
             spans += pattern.matches(text) or ()
@@ -100,7 +107,10 @@ class Secrets:
         return matches[:MAX_VALUES]
 
     def learn_environment(self, environment: Mapping[str, str]) -> None:
-        """Learn the values of the variables that have a secret's name, or `SECRET_PREFIX`."""
+        """Remember the secrets in environment variables, such as `API_TOKEN`.
+
+        The value of every TEXTMCP_SECRET_<NAME> variable counts as one.
+        """
         given = {k: v for k, v in environment.items() if k.startswith(SECRET_PREFIX)}
         others = {k: v for k, v in environment.items() if k not in given}
         self.learn_settings(in_environment(others), "\n".join(others.values()))
@@ -108,10 +118,11 @@ class Secrets:
             self.learn(value, name.removeprefix(SECRET_PREFIX), min_length=MIN_PASSWORD_LENGTH)
 
     def learn_settings(self, found: Iterable[SecretSetting], source: str) -> None:
-        """Learn the secrets that were found in `source`: an environment, a command or a file.
+        """Remember the secret settings `found` in `source`: an environment, command or file.
 
-        One that could as well be ordinary text is redacted only after its label. That is a very
-        short one, a common word, or a short word that the source also uses for something else.
+        A value that could be ordinary text is redacted only after its label, as in `--password
+        admin`. That applies to a very short value, a common word, or a short word that `source`
+        also uses elsewhere.
         """
         settings = list(dict.fromkeys(found))
         other_uses = Counter(re.findall(r"\b[a-z]{4,7}\b", source) if settings else ())
@@ -131,7 +142,10 @@ class Secrets:
                 self.learn(unquote(value), name, min_length=MIN_PASSWORD_LENGTH)
 
     def learn_headers(self, headers: Mapping[str, object]) -> None:
-        """Learn the value of each HTTP header that carries a credential, and its longer parts."""
+        """Remember as secrets the values of HTTP headers that carry credentials.
+
+        Long parts of a value, such as the token in `Bearer TOKEN`, are remembered separately too.
+        """
         for name, value in headers.items():
             if (
                 CREDENTIAL_HEADER.search(name)
@@ -143,11 +157,14 @@ class Secrets:
                 self.declare(value, name)
 
     def learn_home(self, path: str) -> None:
-        """Redact a home folder's path from now on. It is no secret, so its pieces are kept."""
+        """Redact the home folder `path` from now on, but only where the whole path appears."""
         self._homes[path] = WholeValue(path)
 
     def name_of(self, value: str, taken: Iterable[str] = (), step: int | None = None) -> str:
-        """Return the name under which live replay asks for `value`, and give it one if need be."""
+        """Return the name by which a replay asks for the secret `value`, such as `PASSWORD`.
+
+        A value that has no name yet gets a new one that is not in `taken`.
+        """
         if expected := self.names.take_expected(step, value):
             return expected
         if (0, len(value)) in self._home_spans(value):
@@ -160,13 +177,14 @@ class Secrets:
 
     @property
     def lookback(self) -> int:
-        """Return how many of a stream's last characters to keep, to find a match that goes on."""
+        """Return how many characters of old output to keep, in case a secret began in them."""
         return max(4096, 4 * max(map(len, self._values), default=0))
 
     def may_span_lines(self, text: str) -> bool:
-        """Tell whether a secret may run on from the lines of `text` into the next line.
+        """Tell whether a secret could begin in `text` and continue after a line break.
 
-        Of the secrets that are known by their shape, only a private key can.
+        A remembered value or a user's pattern always could. Of the built-in formats, only a private
+        key can.
         """
         return bool(self._values or self._homes or self.patterns) or KEY_OPENING in text
 
@@ -183,7 +201,10 @@ class Secrets:
         ]
 
     def labelled_spans(self, text: str) -> list[tuple[int, int]]:
-        """Return the spans of the secrets in `text` that count only after their label."""
+        """Return the start and end of each value in `text` that is secret only after its label.
+
+        An example is `admin` in `--password admin`.
+        """
         return [found.span(1) for each in self._labelled.values() for found in each.finditer(text)]
 
     def _home_spans(self, text: str) -> list[tuple[int, int]]:
@@ -225,7 +246,10 @@ class Secrets:
 
 
 def beginnings_of(values: Iterable[str]) -> Secrets:
-    """Return secrets that match what a field shows while one of `values` is half typed."""
+    """Return a `Secrets` that matches the first few characters of each of `values`.
+
+    An input field shows such a prefix while a secret is being typed.
+    """
     lengths = range(2, 2 * FRAGMENT_LENGTH)
     prefixes = {re.escape(value[:length]) for value in values for length in lengths}
     return Secrets([rf"(?<!\w)(?:{'|'.join(sorted(prefixes, reverse=True))})(?!\w)"])

@@ -1,4 +1,4 @@
-"""Writes a copy of a journal that is fit to share, and reports what it removed and kept."""
+"""This module writes a redacted copy of a journal for sharing, and reports what it removed."""
 
 import os
 import stat
@@ -22,7 +22,7 @@ from textmcp.redaction.unfinished_journal import UNFINISHED
 
 @dataclass
 class RedactionReport:
-    """Tells the user what an export removed from a journal, and what the copy still holds."""
+    """A `RedactionReport` says what an export removed from a journal, and what it kept."""
 
     removed: Counter[str]  # It counts the things of each kind that held a secret or a home's path.
     was_redacted: bool  # It is true if the journal had stars before this export.
@@ -50,10 +50,10 @@ class RedactionReport:
 
 
 def redacted_copy(journal: JournalTables, target: Path, patterns: Sequence[str]) -> RedactionReport:
-    """Write a compact copy of `journal` without its secrets, or any match of `patterns`.
+    """Copy `journal` to `target` without secrets or matches of `patterns`, and return a report.
 
     All secrets are searched for again, since the recording may have missed some. The path of the
-    user's home goes too, since it tells their name.
+    user's home folder is removed too, since it reveals their name.
     """
     secrets = _secrets_of(journal, patterns)
     for home in _homes(journal.meta):
@@ -77,7 +77,7 @@ def redacted_copy(journal: JournalTables, target: Path, patterns: Sequence[str])
 
 
 def _secrets_of(journal: JournalTables, patterns: Sequence[str]) -> Secrets:
-    """Return the secrets that a new session with the journal's settings would know."""
+    """Return a `Secrets` for the journal's settings and fixture files, and our environment."""
     launch = journal.launch
     secrets = Secrets(patterns, journal.widths, strict=True)
     secrets.learn_environment(os.environ)
@@ -92,7 +92,10 @@ def _secrets_of(journal: JournalTables, patterns: Sequence[str]) -> Secrets:
 
 
 def _homes(meta: Json) -> set[str]:
-    """Return this user's home by each of its paths, and any that the journal's screens showed."""
+    """Return the home folder paths to redact: the current user's, and any that the app printed.
+
+    The current user's paths are included both with and without symbolic links resolved.
+    """
     own = list(_own_homes())
     shown = _words(_mapping(meta.get("shown_paths")).get("home"))
     paths = map(PurePosixPath, [*own, *map(os.path.realpath, own), *shown])

@@ -1,4 +1,4 @@
-"""Replaces secret characters with stars.
+"""This module replaces secret characters with stars.
 
 Each code point becomes one star of the same width. Offsets and layout therefore never move, and
 redacted output draws the redacted frame.
@@ -23,7 +23,10 @@ def is_redacted(text: str) -> bool:
 
 
 def redact_at(text: str, offsets: Collection[int], widths: Widths = "graphemes") -> str:
-    """Return `text` with a star at each of `offsets`. A control character gets a narrow one."""
+    """Return `text` with the character at each of `offsets` replaced by a star of the same width.
+
+    A control character becomes a star that is one cell wide.
+    """
     if not offsets:
         return text
     chars = list(text)

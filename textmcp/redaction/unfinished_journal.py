@@ -1,4 +1,4 @@
-"""Keeps a journal from being exported while its session is still taking a secret out of it."""
+"""This module delays a journal's export while its session is still removing a secret from it."""
 
 import time
 from collections.abc import Sequence
@@ -13,10 +13,10 @@ POLL_SECONDS = 0.05
 
 
 def await_redaction(journal: JournalTables, patterns: Sequence[str]) -> None:
-    """Wait until the journal's session has removed every secret that it knows of.
+    """Wait until the session that writes `journal` has removed every secret that it knows of.
 
-    If it does not finish, raise an error, unless the export has `patterns` to redact the secret
-    with.
+    Raise an error if the session ends or time runs out first, unless the user has given `patterns`
+    with which the export can redact the secret itself.
     """
     end = time.monotonic() + MAX_WAIT_SECONDS
     while is_running(journal.path) and journal.meta.get(UNFINISHED) and time.monotonic() < end:

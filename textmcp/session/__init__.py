@@ -1,11 +1,11 @@
-"""A session runs one app, makes calls to it one at a time, and journals all that happens.
+"""This package runs sessions. A session runs one app, takes tool calls for it, and journals both.
 
-`live_session` puts the parts together. `lifecycle` starts and restarts the app, `step_log` turns
-each call into a step, and `deadline` decides when a call's waits end. `supervisor` gives out the
-turns, and reads the app's output between calls. `hub` holds the sessions of one server.
+`live_session` puts the parts together. `lifecycle` starts and restarts the app, `step_log` journals
+each call as a step, and `deadline` decides when a call's waits end. `supervisor` lets one call run
+at a time, and reads the app's output between calls. `hub` holds the sessions of one server.
 
-`running_app` is one run of the program: its process, its screen and its `bridge_link`. The
-`keyboard` sends it input, paced by `key_timing`, and `idle_watcher` looks at it until `settle/`
-judges that it has finished. The app tells each `listener` what happens. `journal_listener` passes
-that to the `recorder`, which redacts it and writes it to the journal.
+`running_app` is the started program: its process, its screen and its `bridge_link`, the socket to
+textmcp's helper code inside the app. `keyboard` sends input, paced by `key_timing`. `idle_watcher`
+observes the app until `settle/` judges it idle. The app reports each event to every `listener`.
+`journal_listener` passes the events to the `recorder`, which redacts them and writes the journal.
 """

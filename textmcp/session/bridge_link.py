@@ -1,4 +1,7 @@
-"""This is the session's end of the bridge protocol, which docs/protocol.md describes."""
+"""This module is the session's end of the socket to the app's bridges.
+
+A bridge is helper code inside the app that reports its state. docs/protocol.md has the protocol.
+"""
 
 import json
 import os
@@ -20,7 +23,7 @@ READ_LIMIT = 256 * 1024
 
 
 class Peer:
-    """A peer is one process of the app whose bridge has connected to the session."""
+    """A `Peer` is the connection to one bridge: the helper code in one of the app's processes."""
 
     def __init__(self, connection: socket.socket) -> None:
         connection.setblocking(False)
@@ -48,7 +51,10 @@ class Peer:
 
 
 class BridgeLink:
-    """A bridge link listens for the app's bridges, on a socket that only this user can reach."""
+    """A `BridgeLink` accepts connections from bridges, the helper code in the app's processes.
+
+    It listens on a Unix socket that only the current user can reach.
+    """
 
     def __init__(self, on_event: Callable[[Json], None]) -> None:
         self._on_event = on_event
@@ -64,7 +70,7 @@ class BridgeLink:
         self.has_served: set[str] = set()  # It includes the operations of peers that have gone.
 
     def peer_for(self, op: str) -> Peer | None:
-        """Return the newest peer that answers the operation `op`."""
+        """Return the newest bridge that supports the operation `op`, such as `tree`, or None."""
         return next((peer for peer in self.peers if op in (peer.serves or ())), None)
 
     @property
@@ -72,7 +78,7 @@ class BridgeLink:
         return [self._listener.fileno(), *(peer.connection.fileno() for peer in self.peers)]
 
     def exchange(self) -> None:
-        """Accept new peers, and handle the messages that have arrived, without blocking."""
+        """Accept new connections from bridges, and handle their messages, without blocking."""
         with suppress(BlockingIOError):
             while True:
                 self.peers.insert(0, Peer(self._listener.accept()[0]))

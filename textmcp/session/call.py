@@ -1,4 +1,4 @@
-"""A call collects the result, status and error of a step while that step runs."""
+"""This module defines `Call`, which collects the outcome of a tool call while the call runs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,11 @@ from textmcp.core.step import Status, Step
 
 @dataclass
 class Call:
-    """A call is one use of a tool. Its action fills it in, and the step log journals it."""
+    """A `Call` is one use of a tool.
+
+    The tool's code sets the result, status or error, and `StepLog` then journals the call as a
+    step.
+    """
 
     tool: str
     arguments: Json
@@ -28,7 +32,7 @@ class Call:
 
     @contextmanager
     def catching(self) -> Iterator[None]:
-        """Turn any exception that is raised inside into the call's error."""
+        """Catch any exception that the `with` block raises, and store it as the call's `error`."""
         try:
             yield
         except Exception as error:
@@ -39,7 +43,7 @@ class Call:
 
 
 def as_textmcp_error(error: Exception) -> TextmcpError:
-    """Return `error` itself, or wrap an unexpected exception in an error that asks for a report."""
+    """Return `error` if it is a `TextmcpError`, or wrap it in one that asks for a bug report."""
     if isinstance(error, TextmcpError):
         return error
     message = f"textmcp failed: {type(error).__name__}: {error}. Please report this."

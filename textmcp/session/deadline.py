@@ -1,7 +1,8 @@
-"""The deadline decides when the waits of a session end.
+"""This module decides when a session must stop waiting for its app.
 
-Every wait goes through the session's one `Deadline`. It holds the context of the call in progress,
-which is made afresh for each call, so that no call inherits another's limit or cancellation.
+Every wait goes through the session's one `Deadline`. That holds a `CallContext` for the tool call
+in progress, made afresh for each call, so that no call inherits another's time limit or
+cancellation.
 """
 
 import time
@@ -22,7 +23,10 @@ def never() -> bool:
 
 @dataclass(frozen=True)
 class CallContext:
-    """A call's context says how long it may wait. Times are seconds on the monotonic clock."""
+    """A `CallContext` says how long one tool call may wait, and whether it has been cancelled.
+
+    Times are seconds on the monotonic clock.
+    """
 
     is_abandoned: Predicate = never  # Tells whether the caller has stopped waiting for the reply.
     arrived_at: float = inf  # This is before the call waited for its turn.
@@ -32,7 +36,7 @@ class CallContext:
 
 
 class Deadline:
-    """A deadline ends waits when the call's time is up, its caller leaves or the session closes."""
+    """A `Deadline` ends a tool call's waits on a timeout, a cancellation or the session's close."""
 
     def __init__(self) -> None:
         self._context = CallContext()
@@ -50,19 +54,22 @@ class Deadline:
     def for_caller(
         self, is_abandoned: Predicate, arrived_at: float
     ) -> AbstractContextManager[None]:
-        """Cancel the waits inside once the caller has left."""
+        """Return a context manager in which waits are cancelled once `is_abandoned()` is true.
+
+        `arrived_at` is the monotonic time at which the caller's request came in.
+        """
         return self._with(is_abandoned=is_abandoned, arrived_at=arrived_at)
 
     def for_step(self) -> AbstractContextManager[None]:
-        """Note that what happens inside is a step that begins now."""
+        """Return a context manager that records now as the start time of the current step."""
         return self._with(step_began_at=time.monotonic())
 
     def limited_to(self, seconds: float) -> AbstractContextManager[None]:
-        """End the waits inside after `seconds` in all."""
+        """Return a context manager in which all waits end at most `seconds` from now."""
         return self._with(ends_at=time.monotonic() + seconds)
 
     def shielded(self) -> AbstractContextManager[None]:
-        """Let the clean-up inside finish, even if the call is cancelled or the session closes."""
+        """Return a context manager for clean-up, in which waits ignore cancellation and closing."""
         return self._with(is_shielded=True)
 
     def close(self) -> None:
@@ -70,14 +77,14 @@ class Deadline:
         self._is_closing = True
 
     def interrupt_when(self, interruption: Predicate) -> None:
-        """Cut settling short, with no error, whenever `interruption()` holds.
+        """Stop waiting for the app to be idle, with no error, whenever `interruption()` is true.
 
         A person who records a session must not have to wait for the app before their next key.
         """
         self._interruption = interruption
 
     def within(self, seconds: float) -> float:
-        """Return the time at which a wait of at most `seconds` must end."""
+        """Return the monotonic time `seconds` from now, or the call's time limit if sooner."""
         return min(time.monotonic() + seconds, self._context.ends_at)
 
     def leaves(self, seconds: float) -> bool:
@@ -96,7 +103,7 @@ class Deadline:
             self.check_caller(self._context.is_abandoned)
 
     def check_caller(self, is_abandoned: Predicate) -> None:
-        """Raise an error if the session is closing, or the given caller has left."""
+        """Raise an error if the session is closing, or if the caller has given up waiting."""
         if self._is_closing:
             raise TextmcpError(Code.CANCELLED, "The session has been closed.")
         if is_abandoned():

@@ -1,6 +1,6 @@
-"""A hub holds the sessions of one server.
+"""This module holds the sessions of one MCP server, in a `Hub`.
 
-It does not import mcp, so the app can start while that library loads.
+It does not import the `mcp` library, so the app can start while that library loads.
 """
 
 import os
@@ -23,7 +23,7 @@ MAX_SESSIONS = 32
 
 @dataclass
 class BadConfig:
-    """This says why the project's settings cannot be used, and how to read them again."""
+    """A `BadConfig` holds the error in a project's config, and a function to reread the config."""
 
     error: TextmcpError
     reread: Callable[[], Launch]
@@ -31,7 +31,10 @@ class BadConfig:
 
 @dataclass
 class Hub:
-    """A hub starts, finds and closes sessions. The configured app's session is called `main`."""
+    """A `Hub` starts, finds and closes the sessions of one server.
+
+    The session of the app that the project's config names is called `main`.
+    """
 
     launch: Launch
     journal: Path | bool = True  # True names a file automatically, and False keeps no journal.
@@ -54,7 +57,10 @@ class Hub:
             check_target(self.journal, over="nothing")
 
     def hold(self) -> None:
-        """Keep the configured app running until `release`."""
+        """Count one more user of the hub, until a matching `release`.
+
+        The first user starts the project's app.
+        """
         with self._transition:
             if not self._holders:
                 self._is_open = True
@@ -70,7 +76,10 @@ class Hub:
                 self.close()
 
     def mend(self) -> None:
-        """Read a config that was bad again and start the app, or raise what is still wrong."""
+        """Read the config again if it was invalid, and start the app.
+
+        Raise an error if the config is still invalid.
+        """
         with self._transition:
             if not (bad := self.bad_config):
                 return
@@ -84,7 +93,7 @@ class Hub:
             self.bad_config = None
 
     def add(self, launch: Launch, name: str | None = None) -> tuple[str, LiveSession]:
-        """Start a session, and return it with its name, which by default is `s1`, `s2`, ..."""
+        """Start a session, and return `(name, session)`. Default names are `s1`, `s2` and so on."""
         with self._lock:
             if not self._is_open:
                 raise TextmcpError(Code.CANCELLED, "The server is shutting down.")
@@ -100,7 +109,11 @@ class Hub:
         return name, session
 
     def name_of(self, name: object = None) -> str:
-        """Return the name of the session that a call means: by default `main`, or the newest."""
+        """Return `name` if such a session is open, or else raise an error.
+
+        With no `name`, return `main` if that session is open, or else the name of the newest
+        session.
+        """
         names = list(self.sessions)
         if name is None and names:
             return MAIN if MAIN in names else names[-1]
@@ -122,7 +135,10 @@ class Hub:
             list(pool.map(self.remove, list(self.sessions)))
 
     def _start_main(self) -> None:
-        """Start the configured app. With `allow_launch`, the project need not have one."""
+        """Start the project's app as the session `main`.
+
+        Do nothing if the project names no app and `allow_launch` lets clients launch their own.
+        """
         if self.launch.has_app or not self.allow_launch:
             self.add(self.launch, MAIN)
 

@@ -1,4 +1,4 @@
-"""The idle watcher looks at an app until `settle/` judges that it has finished with its input."""
+"""This module observes an app until the rules in `settle/` judge that it has handled its input."""
 
 import logging
 import os
@@ -32,7 +32,11 @@ log = logging.getLogger("textmcp.settle")
 
 
 class IdleWatcher:
-    """An idle watcher gathers evidence from the app's threads, screen and bridge, look by look."""
+    """An `IdleWatcher` waits for an app to be idle, by checking its threads and screen repeatedly.
+
+    It also asks the app's bridge, if there is one: helper code in the app that reports pending
+    work.
+    """
 
     def __init__(self, app: App) -> None:
         self._app = app
@@ -44,7 +48,10 @@ class IdleWatcher:
         self._trace(self.memory.stimulus)
 
     def expect_answer(self, kind: Literal["input", "escape"] = "input") -> None:
-        """Begin a new wait for idle. Call this just before anything that the app must answer."""
+        """Note that the app is about to get input, so earlier signs of idleness no longer count.
+
+        Call this just before anything that the app must react to, such as a key or a resize.
+        """
         app = self._app
         app.deadline.check()
         app.require_running()
@@ -60,7 +67,10 @@ class IdleWatcher:
         self.memory = after_stimulus(self.memory, stimulus)
 
     def settle(self, timeout: float) -> Status:
-        """Wait until the app has finished with its input, or for `timeout` at most."""
+        """Wait up to `timeout` seconds for the app to be idle, and return its status.
+
+        The status says that the app is idle, is still busy, or has ended.
+        """
         # What was drawn while nobody looked may have ended up as it began.
         self._changes.changed_at = self._app.output_at
         arrived = self._app.deadline.context.arrived_at
@@ -76,9 +86,10 @@ class IdleWatcher:
         return self._status(verdict)
 
     def await_stage(self, stage: Stage, timeout: float, longest_flow: float = 1e9) -> Verdict:
-        """Wait until the app has settled as far as `stage`, and return the last verdict.
+        """Wait until the app is at least as close to idle as `stage`, and return the last verdict.
 
-        The verdict falls short if time runs out, or if output flows for `longest_flow` seconds.
+        The verdict has an earlier stage if `timeout` runs out, or if the app prints without a pause
+        for `longest_flow` seconds.
         """
         app, verdict, end = self._app, Verdict(Stage.IDLE), time.monotonic() + timeout
 
@@ -98,7 +109,11 @@ class IdleWatcher:
         return bool(self._app.ended) or self._judge(asks=False).stage > Stage.UNREADY
 
     def take_caveat(self) -> str | None:
-        """Return a warning if `idle` rests on weak evidence for this app. It is given only once."""
+        """Return a warning if the app's threads can't be fully inspected.
+
+        Such an app may be judged idle too early. Return None for other apps, and after the warning
+        has been returned once.
+        """
         waits = self.memory.ours
         if self._has_warned or not any(wait.doing == ThreadState.UNKNOWN for wait in waits):
             return None
@@ -109,7 +124,10 @@ class IdleWatcher:
         )
 
     def follow_timers(self) -> float | None:
-        """Learn the app's recurring timers between calls, and return when to look at it again."""
+        """Observe the app between tool calls, to learn which of its timers repeat.
+
+        Return the monotonic time at which to call this again, or None if there is no need.
+        """
         if self._app.owes_replies:
             return time.monotonic()
         job = self._app.process.job
@@ -136,7 +154,11 @@ class IdleWatcher:
         return status
 
     def _look(self, wanted: Stage, end: float) -> Verdict:
-        """Judge the app, and look again at once for as long as the verdict is provisional."""
+        """Return a verdict on how close the app is to idle.
+
+        While the verdict is provisional and short of the stage `wanted`, check a few more times at
+        once.
+        """
         verdict = self._judge(asks=False)
         for _ in range(MAX_QUICK_LOOKS):
             is_late = self.memory.last.has_drawn and time.monotonic() > end
@@ -154,7 +176,7 @@ class IdleWatcher:
         return verdict
 
     def _learn(self) -> None:
-        """Add one look at the app to the memory, without judging it."""
+        """Observe the app once and add the result to `memory`, without judging if it is idle."""
         seen = self._observe(None)
         self.memory = after_look(self.memory, seen)
         self._trace(seen)
@@ -187,7 +209,11 @@ class IdleWatcher:
         )
 
     def _speaker(self, waits: tuple[Wait, ...]) -> Peer | None:
-        """Return the newest bridge whose process has the terminal, as it speaks for the app."""
+        """Return the bridge to ask whether the app is busy, or None if there is none.
+
+        Several processes may each have a bridge. This picks the newest whose process reads the
+        terminal.
+        """
         peers = [p for p in self._app.link.peers if p.serves is None or "state" in p.serves]
         ours = [wait for wait in waits if not wait.background] if peers else []
         listening = {wait.pid for wait in ours if wait.listens or wait.is_nested}
@@ -206,7 +232,7 @@ class IdleWatcher:
         return None
 
     def _question(self) -> Statement:
-        """Ask the bridge that speaks for the app whether work is pending."""
+        """Ask the bridge in the foreground process if work is pending, and return its answer."""
         peer = self._peer
         if peer is None or peer.serves is None:
             return Statement(busy="starting")
@@ -235,7 +261,7 @@ def _knows_interface(peer: Peer) -> bool:
 
 
 def open_debug_log() -> None:
-    """Write each look and verdict to the file that TEXTMCP_DEBUG names, if it is set."""
+    """Start to log each check for idleness to the file that TEXTMCP_DEBUG names, if it is set."""
     if path := os.environ.get("TEXTMCP_DEBUG"):
         _log_to(path)
 

@@ -1,4 +1,4 @@
-"""This listener puts what happens to an app into the session's journal and logs."""
+"""This module puts an app's input, output and other events into the session's journal and logs."""
 
 from contextlib import suppress
 
@@ -23,7 +23,7 @@ COMMIT_BYTES = 2**20  # Once this much waits in memory, it is written, even with
 
 
 class JournalListener(Listener):
-    """A journal listener records each event, and shows each key to the password tracker first."""
+    """A `JournalListener` records an app's events, and checks typed text for passwords."""
 
     def __init__(self, app: App, recorder: Recorder, logs: Logbook) -> None:
         self._app, self._recorder, self._logs = app, recorder, logs
@@ -89,7 +89,10 @@ class JournalListener(Listener):
         return self.passwords.is_at_prompt(self._context())
 
     def judge_typing(self, status: Status | None) -> None:
-        """Decide whether the step typed a password. Call this before its frame is taken."""
+        """Decide whether the current step typed a password, and redact it if so.
+
+        Call this before the step's screen is captured.
+        """
         self._last_context = self._look(
             is_last=True, is_idle=bool(status and status.state == "idle")
         )
@@ -101,10 +104,10 @@ class JournalListener(Listener):
         return self.passwords.end_step(call.step, self._last_context, may_type=call.may_type)
 
     def _look(self, *, is_last: bool, is_idle: bool = False) -> InputContext:
-        """Let the password tracker judge the text typed so far, and return what the app shows.
+        """Have the password tracker judge the typed text, and return the app's screen and modes.
 
-        Text that is never echoed may be a password, so this waits briefly for its echo. `is_last`
-        says that no more text follows at once.
+        Text that is never echoed may be a password, so this waits briefly for an echo. `is_last`
+        says that no more text is about to be typed.
         """
         self._type_ahead.conclude()
         passwords, context = self.passwords, self._context()
@@ -131,9 +134,10 @@ class JournalListener(Listener):
         )
 
     def _focus(self) -> Focus | None:
-        """Tell whether the focused widget hides its text, or return None without a bridge.
+        """Return "secret" if the focused widget hides its text, and "ordinary" if it does not.
 
-        The bridge is asked again if the wait for the last input was cut short.
+        Return "unknown" if the app is still handling input, and None if it has no bridge that
+        reports widgets. The bridge is asked again if its last report is out of date.
         """
         app = self._app
         if app.ended or not (peer := app.link.peer_for("tree")):

@@ -1,8 +1,8 @@
-"""A key pacer decides how long each key of a call waits for the app to finish the one before.
+"""This module decides how long to wait between the keys that one tool call sends.
 
-Apps tell typing from pasting, and Escape from Alt, by what arrives together, and a key may move the
-focus for the next. So each waits as if it had a call of its own. Only a long timer is not waited
-out, since it may be waiting for that very key.
+Apps tell typing from pasting, and Escape from Alt, by which bytes arrive together, and a key may
+move the focus for the next. So each key waits for the app to handle the one before. It does not
+wait for a long timer in the app, since that may be the app's timeout for this very key.
 """
 
 import time
@@ -25,10 +25,10 @@ INTERRUPT_KEYS = ("ctrl+c", "ctrl+z", "ctrl+\\")
 
 
 class KeyPacer:
-    """A key pacer makes the waits between the keys of one call.
+    """A `KeyPacer` waits between the keys of one tool call, so that the app handles each in turn.
 
-    Once the app falls behind, later keys only wait to be read. If it stops reading, they are sent
-    at once, as type-ahead.
+    If the app takes more than `patience` seconds over a key, later keys wait only until the one
+    before has been read. If the app stops reading, the rest are sent at once.
     """
 
     def __init__(self, app: App, watcher: IdleWatcher, patience: float) -> None:
@@ -43,7 +43,10 @@ class KeyPacer:
         self._is_restless = memory.has_finished_input(self._began) and not memory.at_rest
 
     def between(self, last: Key, key: Key, share_sent: float) -> None:
-        """Wait between `last` and `key`. `share_sent` is the fraction of the call's keys sent."""
+        """Wait after the key `last` until `key` may be sent.
+
+        `share_sent` is the fraction of the call's keys that have been sent.
+        """
         if str(key) in INTERRUPT_KEYS:  # These are meant for an app that is at work.
             self._is_reading = self._is_reading and self._app.await_reading(INTERRUPT_WAIT)
         elif last.is_enter or last.name == "escape":  # The app may move to another screen.
@@ -60,16 +63,20 @@ class KeyPacer:
             self._within_run()
 
     def await_stage(self, stage: Stage) -> None:
-        """Wait until the app has settled as far as `stage`, unless it has fallen behind."""
+        """Wait until the app is at least as close to idle as `stage`.
+
+        If such a wait has already timed out in this call, wait only until the app has read its
+        input.
+        """
         if not (self._keeps_up and self._is_reading):
             self._await_reading()
         elif self._watcher.await_stage(stage, self._patience).stage < stage:
             self._keeps_up, self._is_reading = False, self._app.await_reading(0)
 
     def before_enter(self) -> None:
-        """Leave a gap between typed text and Enter, so that the two do not pass for a paste.
+        """Wait between typed text and Enter, so that the app does not mistake the two for a paste.
 
-        The gap counts from when the app took the text, which may be long after it was sent.
+        The gap counts from when the app read the text, which may be long after it was sent.
         """
         if not (self._is_reading and self._app.process.is_raw):
             return

@@ -1,4 +1,4 @@
-"""The keyboard sends keys, pastes and mouse reports to the app, at a pace that it can take."""
+"""This module sends keys, pastes and mouse reports to the app, at a pace that it can handle."""
 
 import time
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ class Keyboard:
             self._send_at(pacer, Keystroke(data, key.text, secret, key.is_enter))
 
     def report(self, reports: Sequence[bytes]) -> None:
-        """Send mouse reports or other raw input, closely enough for a double click to count."""
+        """Send mouse reports or other raw input, quickly enough to make a double click."""
         pacer = self._begin(PATIENCE)
         for index, data in enumerate(reports):
             if index:
@@ -51,7 +51,7 @@ class Keyboard:
         self.send(Keystroke(encode_paste(text, self._app.terminal.modes), text.rstrip("\r\n")))
 
     def send(self, stroke: Keystroke) -> None:
-        """Send one input at once, with no pacing, as a person's own key is sent."""
+        """Send one key, paste or mouse report at once, without waiting for the app to be ready."""
         app = self._app
         self._watcher.expect_answer("escape" if stroke.data == ESCAPE else "input")
         self._last = stroke
@@ -62,7 +62,11 @@ class Keyboard:
         self._write(stroke.data)
 
     def _begin(self, patience: float) -> KeyPacer:
-        """Return a pacer for a new call, once the app has taken the last call's Escape or text."""
+        """Return a `KeyPacer` for a new tool call.
+
+        If the previous call ended with Escape or text, first wait briefly for the app to handle
+        that.
+        """
         if not self._watcher.memory.has_finished_input(time.monotonic()):
             if self._last.data == ESCAPE:
                 self._watcher.await_stage(Stage.IDLE, max(patience, LEAST_PATIENCE))

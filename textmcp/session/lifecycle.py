@@ -1,4 +1,4 @@
-"""The lifecycle starts, restarts and ends a session's app, and keeps what outlives a restart."""
+"""This module starts, restarts and ends a session's app, and keeps the state that outlives it."""
 
 import math
 import shlex
@@ -30,7 +30,10 @@ from textmcp.terminal.input.key_names import parse_keys
 
 @dataclass(frozen=True)
 class StartingPoint:
-    """A starting point says how the app last started, so that a saved test can start alike."""
+    """A `StartingPoint` holds the route, size, files and clock with which the app last started.
+
+    A test that is saved from the session starts the app in the same way.
+    """
 
     step: int
     path: str
@@ -40,7 +43,7 @@ class StartingPoint:
 
 
 class AppRun(NamedTuple):
-    """A run holds one start of the app, with the helpers that last as long as its process."""
+    """An `AppRun` holds one started app, with the helper objects that a restart replaces too."""
 
     app: App
     watcher: IdleWatcher
@@ -50,7 +53,7 @@ class AppRun(NamedTuple):
 
 
 class Lifecycle:
-    """A lifecycle runs one app at a time, with the same size, clock and folders across restarts."""
+    """A `Lifecycle` starts and restarts a session's app, and keeps its size, clock and folders."""
 
     def __init__(
         self, launch: Launch, recorder: Recorder, logs: Logbook, deadline: Deadline
@@ -77,7 +80,10 @@ class Lifecycle:
 
     @property
     def original_launch(self) -> Launch:
-        """Return the settings that the journal stores, which a change of profile leaves alone."""
+        """Return the launch settings that the journal stores.
+
+        Unlike `launch`, they do not change when a reload switches to another profile of the config.
+        """
         return self._original_launch
 
     @property
@@ -87,7 +93,7 @@ class Lifecycle:
 
     @property
     def clock(self) -> Clock | None:
-        """Return the app's pinned clock, or None if it is on the real one."""
+        """Return the fake clock that the app is given, or None if the app sees the real time."""
         return self._clock
 
     @property
@@ -106,17 +112,17 @@ class Lifecycle:
 
     @property
     def run(self) -> AppRun | None:
-        """Return the current run of the app, even if it has exited or failed."""
+        """Return the latest started app with its helpers, even if it has exited, or else None."""
         return self._run
 
     @property
     def failure(self) -> TextmcpError | None:
-        """Return why calls can't reach the app until it is started anew, if they can't."""
+        """Return the error that tool calls get until the app is restarted, if there is one."""
         run = self._run  # Other threads ask too, while a reload may be replacing it.
         return run.app.failure if run else self._start_failure
 
     def require_run(self) -> AppRun:
-        """Return the current run, or raise why the app could not start or can't be followed."""
+        """Return the started app with its helpers, or raise the error that makes it unusable."""
         if failure := self.failure:
             raise TextmcpError(failure.code, failure.message)
         assert self._run is not None
@@ -127,9 +133,9 @@ class Lifecycle:
         self._start_hooks.append(hook)
 
     def restart(self, href: str, *, keep_starting_point: bool = False) -> Status:
-        """Start the app afresh, bring it to the route `href`, and return its status there.
+        """Start the app afresh, navigate to the route `href`, and return its status, such as idle.
 
-        With `keep_starting_point`, a test that is saved later still begins at the earlier start.
+        With `keep_starting_point`, a test that is saved later still begins at the previous start.
         """
         destination = self.routes.resolve(href)
         self.stop_app()
@@ -150,7 +156,7 @@ class Lifecycle:
         return self.require_run().watcher.await_first_frame()
 
     def prepare_reload(self, *, fresh: bool, profile: str | None) -> None:
-        """End the app, and take up what has changed in the config.
+        """Stop the app, and apply any changes in the config, ready for `restart`.
 
         With `fresh` or a `profile`, the app's files, services and clock are reset too.
         """
@@ -188,7 +194,10 @@ class Lifecycle:
         self._size = (cols, rows)
 
     def restore_size(self, size: tuple[int, int]) -> None:
-        """Go back to `size`, even in a cancelled call. An app that has ended restarts at it."""
+        """Resize the terminal back to `size`, even if the current tool call has been cancelled.
+
+        If the app has ended, only remember the size for its next start.
+        """
         if size != self._size and not self.require_run().app.ended:
             with self._deadline.shielded():
                 self.resize(*size)
@@ -209,11 +218,14 @@ class Lifecycle:
 
     @property
     def is_followed(self) -> bool:
-        """Tell whether there is an app whose output is to be read, which `fail` puts an end to."""
+        """Tell whether the session should keep reading an app's output.
+
+        It should not if no app has started, or if `fail` has been called since the last start.
+        """
         return self.failure is not self._start_failure
 
     def stop_app(self) -> None:
-        """End the app and all that it started. Its folders and services stay."""
+        """End the app and its child processes. Its folders and background services stay."""
         run, self._run = self._run, None
         if run:
             run.journaling.passwords.end_line()
@@ -251,7 +263,7 @@ class Lifecycle:
         return run
 
     def _spawn(self, href: str, args: list[str], keep_starting_point: bool) -> App:
-        """Get the app's build, folders and services ready, and start its process."""
+        """Prepare the app's build, folders and services, and return the started `App`."""
         launch = self._launch = self._workspace.provide(self._launch, self._deadline.check)
         launch.add_secrets(self._recorder.secrets)  # A secret may hold a port, which is known now.
         ports = frozenset(launch.places.ports.values())

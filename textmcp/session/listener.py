@@ -1,4 +1,4 @@
-"""A running app tells its listeners of each event, in the order in which they happen."""
+"""This module defines listeners, which are told of an app's input, output and exit, in order."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -16,13 +16,16 @@ class Keystroke(NamedTuple):
 
 
 class Listener:
-    """A listener follows one run of the app. Subclasses override the events that they need."""
+    """A `Listener` is told of each event of one running app, such as input, output or exit.
+
+    Subclasses override the methods for the events that they need.
+    """
 
     def on_input(self, stroke: Keystroke) -> None:
         """Handle input that is about to be sent to the app."""
 
     def on_output(self, data: bytes, seconds: float) -> None:
-        """Handle output that has just been drawn, which took `seconds` of CPU time."""
+        """Handle output from the app, which the emulator just drew in `seconds` of CPU time."""
 
     def on_reply(self, data: bytes) -> None:
         """Handle the terminal's answer to a query, which has just been sent to the app."""

@@ -1,4 +1,4 @@
-"""A live session puts this package's parts together, and looks after the app between calls."""
+"""This module assembles a session from its parts, and reads the app's output between tool calls."""
 
 import time
 from collections.abc import Callable
@@ -31,9 +31,10 @@ LOG_INTERVAL = 0.5
 
 
 class LiveSession:
-    """A live session runs one app at a time, and journals every call that is made to it.
+    """A `LiveSession` runs one app at a time, and journals every tool call that is made to it.
 
-    Take a `turn` before using its parts. Each part changes only through its own methods.
+    Use its parts, such as `lifecycle` and `recorder`, only inside `with session.turn()`, which is
+    the session's lock. Change a part only by calling that part's methods.
     """
 
     def __init__(
@@ -64,22 +65,25 @@ class LiveSession:
         self._supervisor.has_begun.wait()
 
     def close(self) -> None:
-        """End the journal and the app."""
+        """Finish the journal, and stop the app."""
         self._supervisor.stop()
 
     def turn(
         self, cancelled: Callable[[], bool] = never, arrived_at: float = inf
     ) -> AbstractContextManager[None]:
-        """Wait until no other thread uses the session, and keep them out meanwhile.
+        """Return a context manager that gives the calling thread sole use of the session.
 
-        Any wait fails once `cancelled()` holds. `arrived_at` is when the caller asked, if the
-        time that it has waited for the app's start is to count towards its limit.
+        Any wait fails once `cancelled()` is true. Pass the monotonic time of the request as
+        `arrived_at` to count the wait for the app's start towards the call's time limit.
         """
         return self._supervisor.turn(cancelled, arrived_at)
 
     @property
     def state(self) -> str:
-        """Say in a word or two how the app is doing. This needs no turn."""
+        """Return the app's state in a few words, such as `starting` or `running`.
+
+        This is safe to read without the session's lock, `turn`.
+        """
         if not self._supervisor.has_begun.is_set():
             return "starting"
         run = self.lifecycle.run
@@ -111,7 +115,7 @@ class LiveSession:
         return self.lifecycle.require_run().keyboard
 
     def place(self) -> Place:
-        """Return the app's current route, title and focus."""
+        """Return where the user is in the app: its route, its title and the focused widget."""
         return self.lifecycle.require_run().describer.place(self.app.terminal.frame())
 
     def catch_up(self) -> None:
@@ -139,7 +143,10 @@ class LiveSession:
             call.status = self.lifecycle.restart(launch.config.path)
 
     def _attend(self) -> Agenda:
-        """Read and journal what the app has done between calls, and say when to look again."""
+        """Read and journal what the app has done between tool calls.
+
+        Return an `Agenda`, which tells the background thread when to call this again.
+        """
         run, recorder = self.lifecycle.run, self.recorder
         if run is None or not self.lifecycle.is_followed:
             return Agenda([])
@@ -161,7 +168,10 @@ class LiveSession:
         return Agenda(run.app.descriptors, min(due_times, default=None))
 
     def _report(self, error: Exception) -> None:
-        """Make calls fail after an error on the supervisor's thread, as frames would be stale."""
+        """Make later tool calls fail with `error`, which the session's background thread raised.
+
+        That thread stops reading the app's output, so the screen would be out of date.
+        """
         cause = as_textmcp_error(error)
         self.lifecycle.fail(
             TextmcpError(cause.code, f"The app is no longer followed. {cause.message}")

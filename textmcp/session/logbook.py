@@ -1,4 +1,4 @@
-"""The logbook gathers log entries from the app's bridge, its log files and its services."""
+"""This module gathers log entries from the app, its log files and its background services."""
 
 import os
 import re
@@ -44,7 +44,7 @@ class Entry(NamedTuple):
 
 
 class LogSource(Protocol):
-    """A log source is a file or a service, which is read from time to time."""
+    """A `LogSource` is a log file or a background service's output, polled for new lines."""
 
     name: str
 
@@ -75,7 +75,7 @@ class Logbook:
 
     @property
     def new_errors(self) -> tuple[str, ...]:
-        """Return the errors that no header has announced yet."""
+        """Return the logged errors that have not yet been reported in a reply to a tool call."""
         return tuple(self._new_errors)
 
     @property
@@ -107,13 +107,19 @@ class Logbook:
                 print(CONTROLS.sub(" ", line), file=sys.stderr, flush=True)
 
     def inbox(self) -> list[str]:
-        """Return a list that receives each later error. Its reader removes what it has seen."""
+        """Return a new list, to which each error that is logged from now on is added.
+
+        The caller removes the errors that it has dealt with.
+        """
         errors: list[str] = []
         self._inboxes.append(errors)
         return errors
 
     def follow(self, launch: Launch, services: Iterable[LogSource]) -> None:
-        """Read the launch's log files and these services from now on. Call before each start."""
+        """Collect entries from `services` and from the log files that `launch` names, from now on.
+
+        Call this before each start of the app.
+        """
         self.read_files()
         files = (LogFile(n, launch.cwd() / launch.expand(n)) for n in launch.config.log_files)
         self._sources = [*services, *files]
@@ -125,7 +131,7 @@ class Logbook:
                 self.add(_level_of(message), source.name, message)
 
     def mark_reload(self, *, fresh: bool, profile: str | None) -> None:
-        """Log a line that divides two runs, and forget the errors of the run that has ended."""
+        """Log a divider line for a restart of the app, and forget earlier unreported errors."""
         self.read_files()
         for errors in self._inboxes:
             errors.clear()
@@ -139,7 +145,7 @@ class Logbook:
 
 
 class LogFile:
-    """A log file is followed as `tail -F` does it: only what is written from now on is read."""
+    """A `LogFile` reads the lines that are added to a file from now on, as `tail -F` does."""
 
     def __init__(self, name: str, path: Path) -> None:
         self.name = name
@@ -180,9 +186,10 @@ class LogFile:
         return gap + lines.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
     def _is_repeated(self, info: os.stat_result) -> bool:
-        """Tell whether the file was rewritten at the size that it had when we found it.
+        """Tell whether the file has just changed for the first time, yet has its original size.
 
-        An app that empties its log as it starts may write just what it did the last time.
+        That means it was rewritten: an app that empties its log as it starts may write exactly what
+        it wrote last time.
         """
         if not self._found or info.st_mtime_ns == self._found.st_mtime_ns:
             return False

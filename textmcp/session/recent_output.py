@@ -1,4 +1,4 @@
-"""This keeps what an app has printed lately, so that a crash can be explained.
+"""This module keeps what an app has printed lately, so that a crash can be explained.
 
 The screen will not do: a long stack scrolls the message away, and the alternate screen keeps
 nothing of what was on it.
@@ -11,7 +11,7 @@ KEPT_BYTES = 256 * 1024
 
 
 class RecentOutput:
-    """This holds the app's output since the start of the last step that sent input."""
+    """A `RecentOutput` holds what the app has printed since the last call that sent input."""
 
     def __init__(self) -> None:
         self._output = bytearray()

@@ -1,7 +1,7 @@
-"""Appends a running session to its journal.
+"""This module writes a running session's events and steps to its journal.
 
-Events wait in memory and are written at a commit, after their secrets are redacted. A journal that
-cannot be written never stops the session: `problem` says why it is no longer journaled.
+Events wait in memory until `Recorder.commit` redacts and writes them. A failure to write never
+stops the session: journaling ends, and `Recorder.problem` says why.
 """
 
 import codecs
@@ -40,7 +40,7 @@ REDACTION_SLICE_SECONDS = 0.02
 
 
 class WholeCharacters:
-    """Cuts output between characters, so that each event is text that can be searched."""
+    """A `WholeCharacters` regroups output so that no UTF-8 character spans two events."""
 
     def __init__(self) -> None:
         self.held = b""  # This is the beginning of a character.
@@ -59,12 +59,12 @@ class WholeCharacters:
 
 
 def _unfinished(data: bytes) -> int:
-    """Return how many of the last bytes are the beginning of a UTF-8 character."""
+    """Return how many bytes at the end of `data` belong to an incomplete UTF-8 character."""
     return len(data[-3:]) - codecs.utf_8_decode(data[-3:], "replace", False)[1]
 
 
 class EarlyInput(Protocol):
-    """Watches input that was typed ahead of its prompt, and may yet prove to be a password."""
+    """An `EarlyInput` tracks text typed before its prompt appeared, which may be a password."""
 
     @property
     def is_undecided(self) -> bool: ...
@@ -73,9 +73,10 @@ class EarlyInput(Protocol):
 
 
 class Recorder:
-    """Queues a session's events, and writes them with each step to the journal, redacted.
+    """A `Recorder` queues a session's events, and journals them and its steps, redacted.
 
-    Only the recorder sets its own attributes. Without an open journal, it keeps nothing.
+    Other code may read its attributes but must not set them. With no journal open, it drops all
+    events.
     """
 
     def __init__(self, secrets: Secrets) -> None:
@@ -101,7 +102,10 @@ class Recorder:
         self._has_reported_slow_pattern = False
 
     def open(self, path: Path, meta: Json, files: Iterable[StoredFile] = ()) -> None:
-        """Create the journal with its meta and fixture. `SCRATCH` as `path` makes no file."""
+        """Create the journal at `path`, with the metadata `meta` and the app's starting `files`.
+
+        If `path` is `SCRATCH`, the journal is temporary and leaves no file.
+        """
         try:
             meta = redact_meta(meta | provenance(), self.secrets)
             self.scratch = ScratchStore(path, meta) if path is SCRATCH else None
@@ -123,7 +127,10 @@ class Recorder:
             self._give_up(error)
 
     def committed_journal(self, frame: Frame) -> JournalTables:
-        """Commit all up to the screen `frame`, finish redacting, and return the journal."""
+        """Write all queued events, finish any redaction, and return the journal for reading.
+
+        `frame` is the app's current screen. Raise an error if the session has no journal.
+        """
         self.commit(frame, thorough=True)
         if self._store is None:
             reason = self.problem or "It was started without one."
@@ -131,13 +138,19 @@ class Recorder:
         return self._store
 
     def finished_scratch(self) -> ScratchStore:
-        """Return the scratch journal of an ended session. Raise TX116 if any of it is missing."""
+        """Return the temporary journal of an ended session that was opened with `SCRATCH`.
+
+        Raise an error if there is no such journal, or if writing to it failed.
+        """
         if self.problem or not self.scratch:
             raise TextmcpError(Code.CANNOT_WRITE, self.problem or "It has no scratch journal.")
         return self.scratch
 
     def take_notice(self) -> str | None:
-        """Return what the next reply should say about the journal, if anything, and forget it."""
+        """Return and clear the pending warning for the user, if there is one.
+
+        It may say, for example, that the journal's file was moved.
+        """
         notice, self._notice = self._notice, None
         return notice
 
@@ -148,7 +161,7 @@ class Recorder:
 
     @property
     def has_pending(self) -> bool:
-        """Tell whether a commit would have anything to write or redact."""
+        """Tell whether any events have yet to be journaled, or any redaction to be done."""
         if self._store is None:
             return False
         is_undecided = self._early_input and self._early_input.is_undecided
@@ -162,13 +175,14 @@ class Recorder:
 
     @property
     def is_full(self) -> bool:
-        """Tell whether output is being dropped, for its size or for the time it takes to draw."""
+        """Tell whether output is being dropped, as the journal is too large or slow to redraw."""
         return self._stream_bytes > MAX_STREAM_BYTES or self._is_too_slow
 
     def note_drawing(self, seconds: float) -> None:
-        """Count the time that some output took to draw, towards the journal's limit.
+        """Add `seconds` to the total time that the emulator has spent drawing the app's output.
 
-        Output is kept only while a reader, even on a slower machine, could afford to draw it again.
+        The journal stops taking output once a slower machine would need too long to draw it all
+        again.
         """
         self._drawing_seconds += seconds
         needed = self._drawing_seconds * SLOWER_READER_FACTOR
@@ -177,7 +191,7 @@ class Recorder:
             self._is_too_slow = needed > self._affordable_seconds
 
     def add(self, kind: Kind, content: bytes | Json) -> Event | None:
-        """Queue an event for the next commit. Return it, or None if it is not kept."""
+        """Queue an event to be journaled, and return it. Return None if it was not queued."""
         if self._store is None:
             return None
         data = content if isinstance(content, bytes) else encode(content)
@@ -202,13 +216,16 @@ class Recorder:
         self._redactor.redact_output(hits)
 
     def watch_early_input(self, early_input: EarlyInput) -> None:
-        """Have a new app's typed-ahead input reviewed for passwords before each commit."""
+        """Have `early_input` check typed-ahead text for passwords before each write to the journal.
+
+        Call this at each start of the app. The previous app's typed-ahead text gets a final check.
+        """
         if self._early_input:
             self._early_input.review(is_final=True)
         self._early_input = early_input
 
     def begin(self, number: int, arguments: Json) -> None:
-        """Note that the call with this step number begins."""
+        """Journal the start of step `number`, and learn the secrets in its call's arguments."""
         self.step = number
         if self._store:
             self._redactor.begin(arguments, self._seq)
@@ -217,10 +234,10 @@ class Recorder:
     def commit(
         self, frame: Frame, step: Step | None = None, *, thorough: bool = False
     ) -> Step | None:
-        """Write the queued events and `step`, and return the step as it was stored.
+        """Journal the queued events and `step`, and return the redacted step that was stored.
 
-        `frame` is the current screen. Each commit also spends a little time on redacting the
-        journal's past, and a `thorough` one finishes that.
+        `frame` is the current screen. Each commit also spends a little time removing newly learned
+        secrets from older events. With `thorough`, it finishes that work.
         """
         if self._store is None or not (step or self.has_pending):
             return step
@@ -265,13 +282,16 @@ class Recorder:
             self._pending.append(Event(self._seq, self.now, kind, data))
 
     def _end_output(self) -> None:
-        """Queue the bytes of a last, unfinished character, so they do not join the next app's."""
+        """Queue any incomplete UTF-8 character at the end of an app's output as it is.
+
+        Otherwise its bytes would be joined to the output of the next app that starts.
+        """
         if rest := self._characters.held:
             self._append(Kind.OUTPUT, rest)
         self._characters = WholeCharacters()
 
     def _keep_in_place(self, store: Store) -> None:
-        """Write the journal's file again if it was moved or removed, and leave a notice."""
+        """Write the journal's file again if it was moved or removed, and queue a warning."""
         if store.is_in_place:
             return
         try:

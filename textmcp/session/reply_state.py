@@ -1,4 +1,4 @@
-"""A session remembers between replies what its caller has seen, and has yet to be told."""
+"""This module remembers what replies to tool calls have shown, and what the next must mention."""
 
 from typing import Literal
 
@@ -8,7 +8,7 @@ View = Literal["full", "changes", "compact"]  # These are the ways to show a fra
 
 
 class ReplyState:
-    """This holds the last frame that a reply showed, and the notes for the next header."""
+    """A `ReplyState` holds the screen that the last reply showed, and notes for the next reply."""
 
     def __init__(self) -> None:
         self._last_frame: Frame | None = None
@@ -16,7 +16,7 @@ class ReplyState:
 
     @property
     def last_frame(self) -> Frame | None:
-        """Return the last whole frame that a reply showed, from which changes are counted."""
+        """Return the last whole screen that a reply showed, to compare the next screen with."""
         return self._last_frame
 
     def remember(self, frame: Frame) -> None:
@@ -26,6 +26,6 @@ class ReplyState:
         self._notes.append(note)
 
     def take_notes(self) -> list[str]:
-        """Return the notes that no header has had yet, and forget them."""
+        """Return the notes that are waiting to go at the top of the next reply, and clear them."""
         notes, self._notes = self._notes, []
         return notes

@@ -1,7 +1,7 @@
-"""An `App` is one run of the program: its process, its screen and its bridge.
+"""This module defines `App`: one started program, with its process, screen and bridge connections.
 
-Only the thread that holds the session's turn touches an `App`. So every byte is drawn, and told to
-the listeners, in one order, and a frame is exactly what the events before it leave.
+Only the thread that holds the session's lock touches an `App`. So the emulator and the listeners
+get all events in the same order, and a screen is exactly what the events before it have drawn.
 """
 
 import time
@@ -41,7 +41,10 @@ BRIDGE_ERRORS = {
 
 
 class App:
-    """An app reads the program's output, draws it, and tells its listeners of each event."""
+    """An `App` runs one program, and draws its output in a terminal emulator.
+
+    It tells its listeners of each event, such as output, a resize or the program's exit.
+    """
 
     def __init__(
         self,
@@ -68,7 +71,7 @@ class App:
         self.failure: TextmcpError | None = None  # Calls fail with this until the next start.
         self.output_at = time.monotonic()
         self.flowing_since: float | None = None  # Output has come without a pause since then.
-        self._first_input_at = 0.0  # The latest step that sent input began to at this time.
+        self._first_input_at = 0.0  # This is when the latest step with input sent its first.
         self._stays_suspended = False
         self._crashed_at: float | None = None  # The bridge reported a crash at this time.
         self._read_size = 4 * MIN_READ
@@ -82,14 +85,20 @@ class App:
 
     @property
     def owes_replies(self) -> bool:
-        """Tell whether the app has asked the terminal something that is not answered yet."""
+        """Tell whether the app awaits the answer to a terminal query.
+
+        An example is a request for the cursor's position.
+        """
         return bool(self._replies)
 
     def add_listener(self, listener: Listener) -> None:
         self.listeners.append(listener)
 
     def let_stay_suspended(self) -> None:
-        """Stop resuming the app when it suspends itself, as a person does that with `fg`."""
+        """Stop resuming the app automatically when it suspends itself, as on ctrl+z.
+
+        This is for a recording, in which the person resumes the app with `fg`.
+        """
         self._stays_suspended = True
 
     def fail(self, error: TextmcpError) -> None:
@@ -97,12 +106,18 @@ class App:
         self.failure = error
 
     def note_input(self, at: float) -> None:
-        """Remember when a step's first input is sent. The bridge reports on the work since."""
+        """Remember the time `at`, if this is the first input of the current step.
+
+        The app's bridge is later asked only about the work that began after that time.
+        """
         if self._first_input_at < self.deadline.context.step_began_at:
             self._first_input_at = at
 
     def pump(self, timeout: float = 0) -> bool:
-        """Handle the output and messages that come within `timeout`, and tell if the app drew."""
+        """Wait up to `timeout` seconds for output or messages from the app, and handle them.
+
+        Return whether there was any output.
+        """
         ready = readable(self.descriptors, timeout)
         drew = self.process.master in ready and self._take_output()
         if any(descriptor != self.process.master for descriptor in ready):
@@ -121,7 +136,10 @@ class App:
         return drew
 
     def look_for_suspension(self, threads: Sequence[Wait] | None = None) -> None:
-        """Resume the app if it has suspended itself. `threads` is a scan that was just made."""
+        """Resume the app if it has suspended itself, unless `let_stay_suspended` was called.
+
+        Pass a fresh scan of the app's threads as `threads` to save making another.
+        """
         job = self.process.job
         job.look(() if self.ended else threads)
         if job.is_suspended and not self._stays_suspended:
@@ -154,7 +172,7 @@ class App:
         self.process.resize(cols, rows)
 
     def answer_queries(self, *, now: bool = False) -> None:
-        """Send the terminal's answers to the app's queries, once the app waits for input.
+        """Send the emulator's answers to the app's terminal queries, once the app waits for input.
 
         An earlier answer would race with its drawing: vim leaves out its ruler if input is pending.
         """
@@ -173,12 +191,15 @@ class App:
         self.link.close()
 
     def serves(self, op: str) -> bool:
-        """Tell whether the app has a bridge that answers the operation `op`."""
+        """Tell whether a bridge (helper code inside the app) supports the operation `op`."""
         return self.link.peer_for(op) is not None and not self.ended
 
     @property
     def bridge_state(self) -> Json:
-        """Return the latest state that the app's widget bridge reported, such as its focus."""
+        """Return the latest report from the bridge in the app's UI framework, or else {}.
+
+        The report has such things as the current route and the focused widget.
+        """
         peer = self.link.peer_for("tree")
         return peer.state if peer and not self.ended else {}
 
@@ -187,7 +208,10 @@ class App:
             self.ask_state(peer)
 
     def ask_state(self, peer: Peer) -> Json | None:
-        """Ask a bridge for its state, or return None if it does not answer promptly."""
+        """Ask the bridge `peer` for the app's state, such as its focus and whether it is busy.
+
+        Return that state, or None if the bridge does not answer promptly.
+        """
         answer = self._request(peer, "state", STATE_TIMEOUT, since=self._first_input_at)
         if answer is None:
             return None
@@ -196,7 +220,7 @@ class App:
         return peer.state
 
     def ask(self, op: str, timeout: float = 5.0, **fields: Any) -> Any:
-        """Send a request to the app's bridge, and return its result or raise its error."""
+        """Send the app's bridge the request `op`, and return its result or raise its error."""
         peer = self.link.peer_for(op)
         if peer is None or (answer := self._request(peer, op, timeout, **fields)) is None:
             why = f"has ended ({self.ended})" if self.ended else "is not answering"
@@ -207,7 +231,7 @@ class App:
         return answer.get("result")
 
     def _request(self, peer: Peer, op: str, timeout: float, **fields: Any) -> Json | None:
-        """Send a request to one bridge, and return its whole answer if that comes in time."""
+        """Send the request `op` to the bridge `peer`. Return its reply, or None on a timeout."""
         peer.request(op, {**fields, "cursor": self.terminal.frame().cursor})
 
         def is_answered() -> bool:
@@ -247,7 +271,10 @@ class App:
         return True
 
     def _see_exit(self, status: Status) -> bool:
-        """Read the last output and announce the exit. Tell whether there was such output."""
+        """Read the exited app's remaining output, and tell the listeners of the exit.
+
+        Return whether there was any remaining output.
+        """
         drew, end = False, time.monotonic() + FINAL_OUTPUT_TIME
         while self._take_output() and time.monotonic() < end:
             drew = True
@@ -259,7 +286,7 @@ class App:
         return drew
 
     def _is_computing(self) -> bool:
-        """Tell whether the app is running, with no thread that waits for the terminal."""
+        """Tell whether one of the app's threads is running, and none awaits terminal input."""
         waits = [wait for wait in self.process.probe.scan() if not wait.background]
         return not any(w.listens for w in waits) and any(
             w.doing == ThreadState.RUNNING for w in waits

@@ -1,6 +1,6 @@
-"""This listener notes in the journal when the app shows the project's path or the home's.
+"""This module notes in the journal when the app prints the project's path or the home folder's.
 
-A journal names no folder of this machine unless its output does.
+A path is noted only once the output has shown it, so the note reveals nothing new.
 """
 
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The describer works out what a step tells beside its screen: route, focus and selection."""
+"""This module works out the app's route, focused widget and selected text for each step."""
 
 from textmcp.analysis.selection.selection_tracker import SelectionTracker
 from textmcp.core.frame import Frame, Region
@@ -9,7 +9,10 @@ from textmcp.session.running_app import App
 
 
 class StepDescriber:
-    """A step describer reads the app's state, and remembers what the next step is compared to."""
+    """A `StepDescriber` reads the app's screen, route, focus and selection for each step.
+
+    It remembers the previous step's selection and scroll position, to work out what has moved.
+    """
 
     def __init__(self, app: App, routes: Routes) -> None:
         self._app, self._routes = app, routes
@@ -19,7 +22,7 @@ class StepDescriber:
         self._scrolled = 0
 
     def step_fields(self) -> Json:
-        """Return the fields of a step that describe the app as it is now."""
+        """Return the app's screen, route, dialog, selection and scrolling as `Step` fields."""
         terminal = self._app.terminal
         frame = terminal.frame()
         return {
@@ -31,12 +34,16 @@ class StepDescriber:
         }
 
     def end_step(self) -> None:
-        """Note that a step has ended, so that what moves from now on belongs to the next."""
+        """Remember the current selection and scroll position, to compare the next step with."""
         terminal = self._app.terminal
         self._selection, self._scrolled = self._selection_at(terminal.frame()), terminal.scrolled
 
     def place(self, frame: Frame) -> Place:
-        """Return the app's route, title and focus, from its bridge and the config's routes."""
+        """Return the app's current route, title and focused widget.
+
+        They come from the app's bridge, or from matching the config's routes against the screen
+        `frame`.
+        """
         state = self._app.bridge_state
         href, pattern, title = (_text(state.get(key)) for key in ("href", "pattern", "title"))
         configured = self._routes.locate(frame)
@@ -46,7 +53,10 @@ class StepDescriber:
         return Place(href, pattern, title, describe_node(state.get("focus")))
 
     def _selection_at(self, frame: Frame) -> SelectionTracker:
-        """Follow the selection to `frame`. The result is cached, as each step asks twice."""
+        """Return a tracker that knows which cells are selected on the screen `frame`.
+
+        The result is cached, since each step asks for it twice.
+        """
         question = (self._selection, frame, _region(self._app.bridge_state.get("selection")))
         if self._last_selection is None or self._last_selection[0] != question:
             self._last_selection = question, self._selection.follow(frame.visible(), question[2])

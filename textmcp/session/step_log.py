@@ -1,4 +1,4 @@
-"""The step log numbers a session's calls, and journals each with the frame that it ended on."""
+"""This module numbers a session's tool calls, and journals each with its final screen."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ NO_SCREEN = Frame(1, ())
 
 
 class StepLog:
-    """A step log turns each call into a step of the journal."""
+    """A `StepLog` journals each tool call as a numbered step, with its outcome and screen."""
 
     def __init__(
         self, lifecycle: Lifecycle, recorder: Recorder, logs: Logbook, deadline: Deadline
@@ -28,22 +28,28 @@ class StepLog:
 
     @property
     def number(self) -> int:
-        """Return the number of the step in progress, or between calls that of the next."""
+        """Return the number of the step in progress, or of the next step if none is."""
         return self._number
 
     @property
     def first(self) -> Call:
-        """Return the call of step 0, which starts the app. Its error says why that failed."""
+        """Return the `Call` of step 0, which starts the app.
+
+        If the app failed to start, the call's `error` says why.
+        """
         return self._first
 
     @property
     def last(self) -> Call:
-        """Return the call of the latest step, which in a closed session is its end."""
+        """Return the `Call` of the latest step. In a closed session, that is its closing step."""
         return self._last
 
     @contextmanager
     def step(self, tool: str, arguments: Json) -> Iterator[Call]:
-        """Journal what happens inside as one step. An exception becomes the call's error."""
+        """Yield a new `Call`, and journal it as one step when the `with` block ends.
+
+        An exception in the block is caught, and stored as the call's error.
+        """
         call = self._last = Call(tool, arguments)
         if self._number == 0:
             self._first = call
@@ -57,18 +63,18 @@ class StepLog:
                 self._finish(call, began)
 
     def observe(self, status: Status, tool: str = "", arguments: Json | None = None) -> Step:
-        """Return the app as it is now, in the form of a step that is not journaled."""
+        """Return a `Step` with the app's current screen and state, without journaling it."""
         shown = self._shown_fields(status)
         return Step(self._number, tool, arguments or {}, self._recorder.now, 0, **shown)
 
     def _shown_fields(self, status: Status) -> Json:
-        """Return the fields of a step that say what the app shows now."""
+        """Return the app's status, new errors, screen and route as `Step` fields."""
         self._logs.read_files()
         fields = {"status": status, "new_errors": self._logs.new_errors}
         return fields | self._lifecycle.require_run().describer.step_fields()
 
     def _finish(self, call: Call, began: float) -> None:
-        """Make the call's step, and commit it with the events before it."""
+        """Build the `Step` for a finished call, and journal it with the queued events."""
         run = self._lifecycle.run
         fields: Json = {}
         screen = NO_SCREEN

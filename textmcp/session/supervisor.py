@@ -1,7 +1,7 @@
-"""The supervisor looks after a session from its start to its end, and gives calls their turns.
+"""This module runs a session's background thread, and lets one tool call at a time use the session.
 
-One thread at a time has the session. During a call it is the caller's, which also reads the app's
-output. Between calls it is the supervisor's, so the app never blocks on a full terminal.
+During a call, the caller's thread has the session and reads the app's output. Between calls, the
+background thread does, so the app never blocks on a full terminal buffer.
 """
 
 import os
@@ -15,20 +15,26 @@ from textmcp.host.process import readable
 from textmcp.session.deadline import Deadline, Predicate
 
 # These are in seconds.
-REPLY_TIME = 0.01  # After a call, the interpreter is left to its reply for this long.
+REPLY_TIME = 0.01  # After a call, the thread sleeps this long so the reply is sent first.
 SHORTEST_SLEEP = 0.002
 CANCEL_CHECK = 0.05
 
 
 class Agenda(NamedTuple):
-    """An agenda says what should wake the supervisor: a readable descriptor, or the time `due`."""
+    """An `Agenda` says when a session's background thread must wake up.
+
+    That is when one of `descriptors` is readable, or at the monotonic time `due`.
+    """
 
     descriptors: list[int]
     due: float | None = None
 
 
 class Duties(NamedTuple):
-    """These are the session's functions that the supervisor's thread calls."""
+    """A `Duties` holds the callbacks that a session's background thread runs.
+
+    They start the app, read its output between calls, report an error and end the session.
+    """
 
     begin: Callable[[], None]
     attend: Callable[[], Agenda]
@@ -56,7 +62,10 @@ class Supervisor:
 
     @contextmanager
     def turn(self, is_abandoned: Predicate, arrived_at: float) -> Iterator[None]:
-        """Hold the session for a caller, once the app has started and earlier callers are done."""
+        """Give the caller sole use of the session for a `with` block.
+
+        First wait until the app has started and earlier callers are done.
+        """
         while not (self.has_begun.wait(CANCEL_CHECK) and self._queue.acquire(timeout=CANCEL_CHECK)):
             self._deadline.check_caller(is_abandoned)
         try:
@@ -71,7 +80,11 @@ class Supervisor:
             self._queue.release()
 
     def stop(self) -> None:
-        """Wait until the session has ended. The garbage collector may call this on any thread."""
+        """Cancel any call in progress, end the session, and wait for its background thread.
+
+        The garbage collector may call this on any thread. On the background thread, it does not
+        wait.
+        """
         self._deadline.close()
         if self._thread is threading.current_thread():
             self._wake()

@@ -1,7 +1,8 @@
-"""Follows text that is typed before the program reads it, since it may be a password.
+"""This module tracks text that is typed before the program reads it, since it may be a password.
 
-A line is `open` while it is typed, and `queued` in the terminal from its Enter on. Once it has left
-the terminal it is part of a `Reading`, which is judged when the program has had a moment to draw.
+A line is `open` while it is typed, and `queued` in the terminal from its Enter on. Once the program
+has read or discarded the line, it becomes part of a `Reading`. That is checked for passwords when
+the program has had a moment to draw.
 """
 
 import re
@@ -31,7 +32,7 @@ _SEQUENCE = re.compile(BREAK)
 
 
 class TypeAhead:
-    """Follows typed lines until the program takes them, and has the passwords redacted."""
+    """A `TypeAhead` tracks typed lines until the program reads them, and redacts any passwords."""
 
     def __init__(self, app: App, passwords: PasswordTracker) -> None:
         self._app = app
@@ -41,7 +42,7 @@ class TypeAhead:
         self._open: Line | None = None
         self._queued: deque[Line] = deque()
         self._readings: deque[Reading] = deque()
-        self._batch: list[Line] = []  # These waited with the queued lines, and have left.
+        self._batch: list[Line] = []  # These were queued with `_queued`, but have been read.
         self._is_watching = False  # Until then, the open line may be read as it is typed.
         self._acts: list[str] = []
         self._output = ""  # This was drawn since the batch's first key.
@@ -52,13 +53,16 @@ class TypeAhead:
 
     @property
     def is_undecided(self) -> bool:
-        """Tell whether a later review may find a password, with nothing more typed or drawn."""
+        """Tell whether some typed lines have yet to be checked for passwords by `review`."""
         return bool(self._queued or self._readings) and not self._watch.is_closed
 
     def add_input(
         self, stroke: Keystroke, event: Event | None, step: int, context: InputContext
     ) -> None:
-        """Follow an input that is about to be sent. The password tracker must have seen it."""
+        """Update the tracked lines for a key or a paste that is about to be sent to the app.
+
+        Pass the input to the `PasswordTracker` first.
+        """
         is_echoed = not (self._process.is_raw or context.hides_lines)
         is_taken_at_once = not is_echoed and (context.frame.alt_screen or context.is_surely_secret)
         if stroke.data in INTERRUPTS:  # The terminal drops its waiting input at these.
@@ -105,7 +109,10 @@ class TypeAhead:
             self._output = self._output[-MAX_OUTPUT:]
 
     def review(self, *, is_final: bool = False) -> None:
-        """Look at the terminal, and judge the readings that are old enough, or finally all."""
+        """Find out which typed lines the program has read, and redact those that were passwords.
+
+        A line is judged only after the program has had time to echo it, or at once with `is_final`.
+        """
         self._look()
         while self._readings:
             if not is_final and time.monotonic() <= self._readings[0].looked_at + ECHO_SECONDS:
@@ -113,9 +120,10 @@ class TypeAhead:
             self._judge(self._readings.popleft())
 
     def conclude(self) -> None:
-        """Judge the lines that the program has taken, before a key is sent or a step is stored.
+        """Redact any passwords among the typed lines that the program has read by now.
 
-        This waits a moment for the program to show a line that looks like a password.
+        Call this before a key is sent or a step is stored. If a line looks like a password, this
+        waits a moment for the program to echo it, which would show that it is none.
         """
         if self._open and not self._is_watching:
             if self._process.has_unread_input:
@@ -164,7 +172,10 @@ class TypeAhead:
             self._start_watching()
 
     def _enter(self, *, is_echoed: bool) -> None:
-        """Move the open line to the queue, even an empty one, since that answers a prompt too."""
+        """Move the line being typed to the queue of lines that the program has yet to read.
+
+        An empty line is queued too if the terminal echoed it, since it also answers a prompt.
+        """
         line = self._open or Line(is_echoed=is_echoed)
         self._open = None
         if (line.text or is_echoed) and len(self._queued) < MAX_QUEUED:
@@ -178,9 +189,9 @@ class TypeAhead:
             self._acts = []
 
     def _find_echoes(self, text: str) -> dict[int, Line]:
-        """Return each offset at which `text` echoes a typed character, with that one's line.
+        """Find where the app's output `text` echoes typed characters, even among other output.
 
-        The program's own output may come in between.
+        Return a map from the offset of each echo to the line in which its character was typed.
         """
         if not self._unechoed:
             return {}
@@ -193,7 +204,7 @@ class TypeAhead:
         return echoes
 
     def _look(self) -> None:
-        """Find out which lines have left the terminal since the last look."""
+        """Check which typed lines the program has read or discarded, and queue them for review."""
         if not (self._is_watching and self._watch.is_ready):
             return
         acts, unread = self._watch.take()
@@ -231,7 +242,10 @@ class TypeAhead:
                 self._unechoed.clear()
 
     def _take_queued(self, unread: int, *, is_raw: bool) -> list[Line]:
-        """Remove and return the lines that have left the terminal, given its `unread` bytes."""
+        """Remove and return the queued lines that the program has read or discarded.
+
+        `unread` is the number of bytes that are still in the terminal's input queue.
+        """
         if not self._acts:
             return []
         waiting = sum(map(_byte_size, self._queued))
@@ -244,7 +258,7 @@ class TypeAhead:
         return taken
 
     def _adopt_open(self) -> None:
-        """Hand the open line to the password tracker, since a prompt has come in its middle."""
+        """Hand the half-typed line to the password tracker, as its prompt has now appeared."""
         line, self._open = self._open, None
         self._judge_all()  # Passwords are numbered in the order in which they were typed.
         if line and line.text:
@@ -263,7 +277,11 @@ class TypeAhead:
             self._passwords.continue_early(unfinished, context)
 
     def _context(self) -> InputContext:
-        """Describe the app without its focus, as its bridge can't be asked while output is read."""
+        """Return the app's current screen and echo modes.
+
+        The focused widget is left out, since the app can't be asked for it while its output is
+        being read.
+        """
         frame, process = self._app.terminal.frame(), self._process
         if self._watch.is_closed:
             return InputContext(frame)
@@ -271,8 +289,9 @@ class TypeAhead:
 
 
 def _byte_size(line: Line) -> int:
-    """Return how many bytes a line and its Enter take up in the terminal's queue, at least.
+    """Return the least number of bytes that a line and its Enter take up in the terminal's queue.
 
-    Keys that type nothing are left out, so no line is taken to have left too soon.
+    Keys that type no text are not counted, so an unread line is never mistaken for one that was
+    read.
     """
     return len(line.text.encode(errors="replace")) + 1

@@ -1,4 +1,4 @@
-"""Decides which text is a secret, with no knowledge of journals or terminals.
+"""This package decides which text is a secret, with no knowledge of journals or terminals.
 
 Text is secret for one of three reasons:
 

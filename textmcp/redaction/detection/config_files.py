@@ -1,4 +1,7 @@
-"""Finds the secrets in a fixture's configuration files, by each file's own syntax."""
+"""This module finds secrets in config files, such as `.env` or `.netrc`, by each file's syntax.
+
+The files come from a fixture: the set of files that an app is given to start with.
+"""
 
 import re
 from collections.abc import Iterator
@@ -39,7 +42,10 @@ _PROSE = re.compile(r".*\s.*|[^\Wa-z\d_][^\W\d_]+\W?|[^\x00-\x7f]+")
 
 
 def in_file(file: StoredFile) -> Iterator[tuple[int, SecretSetting]]:
-    """Yield the offset in the text and the setting of each secret that a config file names."""
+    """Yield `(offset, setting)` for each secret in a config file, such as `DB_PASSWORD=...`.
+
+    The offset is where the value starts in the file's text. Other kinds of file yield nothing.
+    """
     if len(file.data) > MAX_BYTES:
         return
     name = PurePosixPath(file.path).name.lower()
@@ -57,7 +63,10 @@ def in_file(file: StoredFile) -> Iterator[tuple[int, SecretSetting]]:
 
 
 def _in_pairs(syntax: re.Pattern[str], text: str) -> Iterator[tuple[int, SecretSetting]]:
-    """Yield the offset and setting of each secret in the name-value pairs that `syntax` matches."""
+    """Yield `(offset, setting)` for each secret among the name-value pairs in `text`.
+
+    `syntax` is the regex for one pair, and the offset is where the secret value starts.
+    """
     for pair in syntax.finditer(text):
         group = pair.lastgroup or "bare"
         name, value = pair["name"], pair[group]

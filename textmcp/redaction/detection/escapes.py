@@ -1,4 +1,4 @@
-"""Lists the ways in which programs spell a character or a value when they quote it."""
+"""This module lists the escaped and encoded forms in which a program may print a secret."""
 
 import base64
 import json
@@ -8,7 +8,10 @@ _IN_SHELL_QUOTES = ("'\\''", "'\"'\"'", "''", "&apos;")
 
 
 def spellings(char: str) -> tuple[str, ...]:
-    """Return the character, and its escapes in string literals, JSON, URLs, HTML and shells."""
+    """Return `char` and its escaped forms in string literals, JSON, URLs, HTML and shells.
+
+    For `&`, these include `%26` and `&amp;`.
+    """
     if char.isascii() and char.isalnum():
         return (char,)
     code = ord(char)
@@ -32,10 +35,11 @@ def spellings(char: str) -> tuple[str, ...]:
 
 
 def in_base64(value: str) -> set[str]:
-    """Return what the value always becomes inside longer base64, such as a Basic credential.
+    """Return the strings to search for to find `value` inside longer base64-encoded data.
 
-    Three bytes make four characters, so there is one result for each of three alignments. The
-    characters at either end also depend on the bytes around the value, and are left out.
+    An HTTP Basic credential is such data. Three bytes make four characters, so the result covers
+    three alignments, in the standard and the URL-safe alphabet. Characters at either end that also
+    depend on the neighbouring bytes are left out.
     """
     data = value.encode(errors="replace")
     results = set()

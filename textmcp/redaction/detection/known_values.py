@@ -1,4 +1,4 @@
-"""Finds a secret whose value is known, in text that an app has escaped and laid out."""
+"""This module finds a known secret in text, even if the app has escaped, wrapped or cut it."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ Spans = Iterator[tuple[int, int]]
 
 
 class WholeValue:
-    """Finds one value in full, even if its characters are escaped or spread over lines."""
+    """A `WholeValue` finds one whole string in text, even if it is escaped or line-wrapped."""
 
     def __init__(self, text: str) -> None:
         self._text = re.sub(rf"\A{LAYOUT.pattern}|{LAYOUT.pattern}\Z", "", text)
@@ -42,10 +42,10 @@ class WholeValue:
                 yield start, end
 
     def _end(self, text: str, start: int) -> int | None:
-        """Return where the value ends if it begins at `start`, or None if it does not begin there.
+        """Return the offset in `text` at which the value ends, or None if it is not at `start`.
 
-        One spelling may be the beginning of another, as `%25` is of `%2525`, so all are followed at
-        once.
+        One escaped form of a character may begin another, as `%25` begins `%2525`, so all forms are
+        tried side by side.
         """
         positions = {start}
         for char in self._text:
@@ -60,7 +60,10 @@ class WholeValue:
 
 
 class KnownValue:
-    """Finds one secret in full, in base64, and by its longer pieces."""
+    """A `KnownValue` finds one secret in text: whole, in base64, or in part.
+
+    A part must have at least `FRAGMENT_LENGTH` characters.
+    """
 
     def __init__(self, text: str, typed: bool) -> None:
         self.typed = typed
@@ -85,7 +88,11 @@ class KnownValue:
             yield from set(self._piece_spans(text))
 
     def _piece_spans(self, text: str) -> Spans:
-        """Yield each fragment of the value that `text` has, widened as far as the two agree."""
+        """Yield the start and end of each part of the secret that occurs in `text`.
+
+        Each match of a short fragment is extended both ways for as long as the text matches the
+        secret.
+        """
         value = self._text
         for offset, fragment in self._fragments.items():
             end = 0
@@ -100,13 +107,19 @@ class KnownValue:
 
 
 def _pattern_of(char: str) -> str:
-    """Return a regex for any spelling of `char`. It may be absent if it is only layout."""
+    """Return a regex that matches `char` or any escaped form of it.
+
+    For whitespace, a control character or a box-drawing character, it matches the empty string too.
+    """
     longest_first = sorted(spellings(char), key=len, reverse=True)
     return f"(?:{'|'.join(map(re.escape, longest_first))}){'?' if LAYOUT.match(char) else ''}"
 
 
 def _end_of_spelling(text: str, position: int, spelling: str) -> int | None:
-    """Return where `spelling` ends, if it is the next thing in the text apart from layout."""
+    """Return the offset after `spelling` if `text` has it at `position`, or else None.
+
+    Whitespace and box borders before and between its characters are skipped.
+    """
     for char in spelling:
         if not text.startswith(char, position) and (gap := LAYOUT.match(text, position)):
             position = gap.end()
@@ -117,7 +130,10 @@ def _end_of_spelling(text: str, position: int, spelling: str) -> int | None:
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
-    """Tell whether a span is a word of its own. An escape such as `%20` may come before it."""
+    """Tell whether `text[start:end]` is a whole word, and not part of a longer one.
+
+    An escape such as `%20` just before it counts as a word boundary.
+    """
     if _WORD_AFTER.match(text, end):
         return False
     follows_escape = _ESCAPE_BEFORE.search(text, max(start - 3, 0), start)

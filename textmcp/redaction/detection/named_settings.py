@@ -1,4 +1,4 @@
-"""Finds the secrets in a command line or an environment, by the names that they are given."""
+"""This module finds secrets in a command line or an environment by their flag or variable names."""
 
 import re
 import shlex
@@ -38,7 +38,7 @@ _SOURCE_CODE = re.compile(r"^\$|[\w.]\(.*\)|^[\w.]+[(\[]|^[\w.]+[),]+$")
 
 
 class SecretSetting(NamedTuple):
-    """A secret setting is a value that its name gives away, as in `--password X`."""
+    """A `SecretSetting` is a value whose name shows that it is secret, as in `--password X`."""
 
     name: str  # Live replay asks for the value under this name.
     value: str
@@ -46,7 +46,11 @@ class SecretSetting(NamedTuple):
 
 
 def in_environment(variables: Mapping[str, str]) -> Iterator[SecretSetting]:
-    """Yield each variable that has a secret's name, and each secret inside a variable's value."""
+    """Yield the secrets in environment variables.
+
+    A secret is a whole value if the name is like `API_TOKEN`, or part of one, like a URL's
+    password.
+    """
     for name, value in variables.items():
         if is_secret(name, value):
             yield SecretSetting(name, value, name)
@@ -63,7 +67,7 @@ def in_command(words: Sequence[str]) -> Iterator[SecretSetting]:
 
 
 def in_text(text: str) -> Iterator[SecretSetting]:
-    """Yield each secret inside one value: a URL, connection string, header, JSON or script."""
+    """Yield each secret in `text`, such as a URL, connection string, header, JSON or script."""
     for url in URL_PASSWORD.finditer(text):
         if is_secret("password", url[1]):
             yield SecretSetting("PASSWORD", url[1], url[0][: url.start(1) - url.start()])
@@ -94,7 +98,10 @@ def _in_words(words: Sequence[str]) -> Iterator[SecretSetting]:
 
 
 def _program_at(before: str, word: str, program: str) -> str:
-    """Return the known program that `word` is an argument of. Until `before`, it was `program`."""
+    """Return the program that `word` is an argument of, if it has known password flags, or else "".
+
+    `before` is the previous word of the command, and `program` is the result for that word.
+    """
     name = before.rpartition("/")[2]
     if f"{name} {word}" in PASSWORD_FLAGS:
         return f"{name} {word}"
@@ -106,7 +113,7 @@ def _program_at(before: str, word: str, program: str) -> str:
 
 
 def _after_flag(program: str, flag: str, word: str) -> SecretSetting | None:
-    """Return the secret that `word` holds as the value of a program's `flag`, if it holds one."""
+    """Return the secret in `word`, which follows `flag` in a command for `program`, or None."""
     if not _FLAG.fullmatch(flag) or word.startswith("-") or DATABASE_CLIENT.fullmatch(program):
         return None
     if flag in LOGIN_FLAGS.get(program, ()):

@@ -1,8 +1,9 @@
-"""Decides whether a value is a secret by its name: a variable's, a flag's or a file's key.
+"""This module decides if a value is secret from the name of its variable, flag or config key.
 
-A name is read as words. Some words say that the value is a secret, as in `DB_PASSWORD`. Others say
-only that it may be one, as in `SORT_KEY`, and then the value must also look like one. A word that
-makes the name describe a secret, as in `TOKEN_FILE` or `--ask-pass`, weakens it by one such step.
+A name is split into words. Some words say that the value is a secret, as in `DB_PASSWORD`. Others
+say only that it may be one, as in `SORT_KEY`, and then the value must also look like a secret. A
+word such as `file` in `TOKEN_FILE` or `ask` in `--ask-pass` shows that the setting is only about a
+secret. It turns "is a secret" into "may be one", and "may be one" into "is not".
 """
 
 import os
@@ -67,7 +68,7 @@ class Hint(IntEnum):
 
 
 def is_secret(name: str, value: str) -> bool:
-    """Tell whether `value` is a secret, given the name that it goes by."""
+    """Tell whether `value` is a secret, given the name of its variable, flag or config key."""
     if not MENTIONS_SECRET.search(name) or _NO_SECRET.fullmatch(value) or _is_path(value):
         return False
     words = _words_of(name)
@@ -95,7 +96,7 @@ def hint_of(name: str) -> Hint:
 
 
 def looks_generated(value: str) -> bool:
-    """Tell whether `value` has a run of letters and digits that no person would have chosen."""
+    """Tell whether `value` has a random-looking mix of letters and digits, such as `x7Kq92fa`."""
     return bool(_GENERATED.search(value))
 
 

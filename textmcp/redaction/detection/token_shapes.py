@@ -1,4 +1,4 @@
-"""Finds the secrets that are known by their own shape, such as API tokens and private keys."""
+"""This module finds secrets with a recognisable format, such as API tokens and private keys."""
 
 import re
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]+=+")
 
 
 def token_spans(text: str) -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each token, password in a URL or line of a key in `text`."""
+    """Yield the start and end of each API token, URL password or private key line in `text`."""
     for shape in _TOKENS:
         for found in shape.finditer(text):
             yield found.span(shape.groups)

@@ -1,7 +1,7 @@
-"""Runs the user's `redact` patterns within a time limit.
+"""This module runs the regexes of the user's `redact` setting, within a time limit.
 
-A line that a pattern cannot search in time counts as a match, so nothing gets through. A pattern's
-searches all draw on one reserve of time, so many slow lines hold a call up little longer than one.
+A line that a regex cannot search in time counts as a match, so no secret gets through. All searches
+with one regex share a time budget, so many slow lines delay a call little more than one does.
 """
 
 import re
@@ -21,7 +21,10 @@ Span = tuple[int, int]
 
 
 class RedactPattern:
-    """Searches for one of the user's regexes. A `strict` one raises when it is too slow."""
+    """A `RedactPattern` searches text for one of the user's `redact` regexes, within a time limit.
+
+    With `strict`, a search that is too slow raises an error.
+    """
 
     def __init__(self, text: str, *, strict: bool = False) -> None:
         self.text = text

@@ -1,4 +1,4 @@
-"""Lists the signs of a password prompt: what it says, and what it does with the keys it gets."""
+"""This module tests for the signs of a password prompt, such as its wording or dots for an echo."""
 
 import re
 from itertools import compress
@@ -34,7 +34,7 @@ Focus = Literal["secret", "ordinary", "unknown"]
 
 
 class InputContext(NamedTuple):
-    """Describes the app as a key finds it: its screen, its terminal's modes and its focus."""
+    """An `InputContext` holds an app's screen, echo modes and focus at one moment."""
 
     frame: Frame
     hides_lines: bool = False  # The terminal collects a line without echo.
@@ -58,16 +58,18 @@ class InputContext(NamedTuple):
 
     @property
     def label_area(self) -> str:
-        """Return the text that may label the cursor's field: the rows above it, and its left."""
+        """Return the text just above and left of the cursor, where a field's label may be."""
         y = self.frame.cursor[1]
         above = (row.text for row in self.frame.grid[max(y - LABEL_ROWS, 0) : y])
         return "\n".join([*above, self.left_of_cursor])
 
 
 def asks_for_password(context: InputContext, typed: str) -> bool:
-    """Tell whether the app asks for a password, by its terminal, its bridge or its prompt.
+    """Tell whether the app is asking for a password now.
 
-    `typed` is what was sent since the last Enter. The echo of that is not taken for a prompt.
+    It is if the terminal reads a line without echo, if the focused widget hides its text, or if a
+    prompt such as `Password:` is before the cursor. `typed` is the text sent since the last Enter,
+    whose echo must not be mistaken for a prompt.
     """
     if context.is_surely_secret:
         return True
@@ -86,12 +88,15 @@ def is_labelled(context: InputContext) -> bool:
 
 
 def may_lead_to_password(context: InputContext) -> bool:
-    """Tell whether the field after the current one may well be for a password."""
+    """Tell whether the next field may be for a password, as it is after `Username:`.
+
+    This is assumed in every app that reports which widget has the focus.
+    """
     return context.focus is not None or bool(_LOGIN.search(context.label_area))
 
 
 def is_empty_field(context: InputContext) -> bool:
-    """Tell whether the cursor stands where text is expected, unlike in a menu or an editor."""
+    """Tell whether the cursor seems to be at a prompt or an empty box, unlike in a menu."""
     if context.focus or (context.frame.alt_screen and not context.frame.cursor_visible):
         return False
     is_box = bool(_EMPTY_BOX.search(f"{context.left_of_cursor}\n{context.right_of_cursor}"))
@@ -110,15 +115,15 @@ def _reads_keys_silently(context: InputContext) -> bool:
 
 
 def may_be_prompt(context: InputContext) -> bool:
-    """Tell whether the cursor may be at a password prompt, by its look alone.
+    """Tell whether the cursor may be at a password prompt, judging without typing anything.
 
-    This is for text that was never sent, so that what the field would do with it is not known.
+    This is for text that was never sent, so nobody saw whether the field would echo it.
     """
     return is_silent_prompt(context) or (is_empty_field(context) and is_labelled(context))
 
 
 def is_silent_prompt(context: InputContext) -> bool:
-    """Tell whether a prompt with some text in it takes single keys without echo."""
+    """Tell whether the cursor follows a visible prompt, and single keys are read without echo."""
     return _reads_keys_silently(context) and bool(context.left_of_cursor.strip())
 
 
@@ -127,13 +132,16 @@ def is_unchanged(before: InputContext, after: InputContext) -> bool:
 
 
 def has_echoed(before: InputContext, after: InputContext, typed: str) -> bool:
-    """Tell whether the beginning of `typed` has appeared on the screen between the two moments."""
+    """Tell whether the screen `after` shows the start of `typed` more often than `before` does."""
     old, new = (text.count(typed[:3]) for text in _changed_text(before, after))
     return new > old
 
 
 def new_dots_for(before: InputContext, after: InputContext, typed: str) -> int:
-    """Return how many dots have appeared in a row, or 0 if they cannot stand for `typed`."""
+    """Return how many masking dots, such as `•` or `*`, have appeared from `before` to `after`.
+
+    Return 0 if the new dots are unlikely to be the masked echo of the text `typed`.
+    """
     old, new = _changed_text(before, after)
     if new.count("\n") > FIELD_ROWS and after.focus is None:
         return 0
@@ -149,7 +157,10 @@ def _count_dots(text: str) -> int:
 
 
 def is_same_field(before: InputContext, after: InputContext, typed: str) -> bool:
-    """Tell whether the field that took a key at `before`, and holds `typed`, takes the next too."""
+    """Tell whether the cursor is in the same input field at `after` as it was at `before`.
+
+    `typed` is the text typed into that field so far, which may have wrapped to another row.
+    """
     if before.is_surely_secret and after.focus != "unknown":
         return after.is_surely_secret
     y = after.frame.cursor[1]
@@ -163,7 +174,7 @@ def is_same_field(before: InputContext, after: InputContext, typed: str) -> bool
 
 
 def _changed_text(before: InputContext, after: InputContext) -> tuple[str, str]:
-    """Return the rows whose text differs, as they were before and as they are after."""
+    """Return the old text and the new text of the screen rows that differ between two moments."""
     old, new = before.frame.lines, after.frame.lines
     differs = list(map(ne, old, new))
     return "\n".join([*compress(old, differs), ""]), "\n".join([*compress(new, differs), ""])

@@ -1,8 +1,8 @@
-"""Tells a password from other typing, key by key.
+"""This module tells passwords from other typing, key by key.
 
-Some prompts say what they are before the first key. Others show it by what they do with the keys:
-they draw dots, or nothing at all. So the text of a field is followed until it is either echoed, and
-forgotten, or known for a password, and then redacted from its first key on.
+Some prompts ask for a password in so many words. Others show it only by echoing dots, or nothing at
+all. So the text typed into a field is remembered until it is either echoed, which makes it
+ordinary, or proves to be a password, which is then redacted from its first key on.
 """
 
 import re
@@ -25,10 +25,9 @@ _PASSIVE_REPORT = re.compile(rb"\x1b\[[IO]|\x1b\[<35;.*")
 
 
 class PasswordTracker:
-    """Follows the line that is being typed, and has it redacted once it proves to be a password.
+    """A `PasswordTracker` watches the line being typed, and redacts it if it is a password.
 
-    `redact_input` is called for each event that typed a part of it, and `redact_output` for its
-    echo.
+    It calls `redact_input` for each input event of the password, and `redact_output` for any echo.
     """
 
     def __init__(
@@ -43,7 +42,7 @@ class PasswordTracker:
         self._redact_output = redact_output
         self._typed = ""  # This is the ordinary text since the last Enter.
         self._sent_in_step = 0  # This counts keys, and the characters of a paste.
-        # While keys go to a password's field, this is what the last of them met.
+        # While keys go to a password's field, this is the app's state at the last of them.
         self._password_field: InputContext | None = None
         self._line = Line()
 
@@ -61,9 +60,9 @@ class PasswordTracker:
         return prompts.asks_for_password(context, self._typed)
 
     def awaits_echo(self, context: InputContext, *, is_last: bool) -> bool:
-        """Tell whether the line will count as a password if the app draws nothing more.
+        """Tell whether the typed line lacks an echo, and will count as a password unless one comes.
 
-        `is_last` says that no further text follows at once.
+        `is_last` says that no more text is about to be typed.
         """
         first, line = self._line.first_context, self._line.text
         if first is None or self.is_midway or not self._is_long_enough(variety=3):
@@ -73,9 +72,10 @@ class PasswordTracker:
         return prompts.is_unchanged(first, context) and prompts.is_empty_field(first)
 
     def look(self, context: InputContext, *, is_unechoed: bool = False) -> None:
-        """Judge the line by what the app has drawn: it is a password, ordinary, or undecided.
+        """Decide from the app's screen whether the line typed so far is a password.
 
-        `is_unechoed` says that its echo was awaited in vain.
+        A password is redacted, ordinary text is forgotten, and an unclear line is kept for the next
+        check. `is_unechoed` says that the caller waited for the line's echo, and none came.
         """
         if self._password_field and not prompts.is_same_field(
             self._password_field, context, self._line.text
@@ -105,9 +105,10 @@ class PasswordTracker:
         *,
         with_enter: bool = False,
     ) -> None:
-        """Follow a key or a paste that types `text`, and redact its `event` at a password prompt.
+        """Add the `text` of a key or a paste to the line being typed.
 
-        `with_enter` says that a paste ends with its own Enter.
+        At a password prompt, redact its input `event`. `with_enter` says that the input is a paste
+        that ends with an Enter.
         """
         self._sent_in_step += len(split_graphemes(text))
         # A paste that brings its own Enter leaves no moment at which to look for its echo.
@@ -132,12 +133,12 @@ class PasswordTracker:
             self.press(b"\r", is_enter=True)
 
     def type_declared(self, text: str, event: Event | None) -> None:
-        """Redact the input of text that the caller has named as a secret, wherever it goes."""
+        """Redact the input `event`, whose `text` the caller has marked as secret, at any prompt."""
         if event:
             self._redact_input(event, text)
 
     def press(self, key: bytes, *, is_enter: bool = False) -> None:
-        """Follow an input that types nothing. It may erase text, or end the line or the field."""
+        """Update the line for an input that types no text, such as Backspace or Enter."""
         self._sent_in_step += 1
         if key in ERASERS:
             self._learn_erased_attempt()
@@ -151,7 +152,11 @@ class PasswordTracker:
             self._typed = ""
 
     def end_step(self, step: Step, context: InputContext, *, may_type: bool) -> Step:
-        """Return the step to journal: if it failed, without unsent text that may be a password."""
+        """Return `step` as it should be journaled.
+
+        If the call failed before it sent text that may be a password, that text is starred out.
+        `may_type` says that the call's arguments were meant as input for the app.
+        """
         self._name_pieces(self._line)
         sent, self._sent_in_step = self._sent_in_step, 0
         if not (step.error and may_type):
@@ -162,9 +167,10 @@ class PasswordTracker:
         return step
 
     def redact_early(self, lines: Sequence[Line], *, is_asked_again: bool) -> None:
-        """Redact whole passwords that were typed before their prompts.
+        """Redact `lines`, the complete passwords that were typed before their prompts appeared.
 
-        If the prompt threw them away and asks again, the next answer is the same secret.
+        `is_asked_again` says that the prompt discarded them. The next password is then taken to be
+        the same secret, and gets the same name for replay.
         """
         for line in lines:
             self._redact(line)
@@ -174,7 +180,7 @@ class PasswordTracker:
                 self._secrets.names.release_password(line.name)
 
     def continue_early(self, line: Line, context: InputContext) -> None:
-        """Take over a password whose prompt came after its first keys."""
+        """Redact and go on tracking `line`, a half-typed password whose prompt came late."""
         if self.is_midway:  # The prompt came just before a key, which began a line of its own.
             self.redact_early([line], is_asked_again=False)
         else:
@@ -184,7 +190,7 @@ class PasswordTracker:
             self._name_pieces(line)  # The steps of those keys may have ended already.
 
     def end_line(self) -> None:
-        """Begin a new line, and learn the last one as a secret if it was a password."""
+        """Start a new line. If the old line was a password, redact its text wherever it appears."""
         self._finish(self._line)
         self._line = Line()
 
@@ -207,13 +213,16 @@ class PasswordTracker:
         line.echo = {}
 
     def _finish(self, line: Line) -> None:
-        """Learn a complete line as a secret, if it is a password."""
+        """Add the text of a finished `line` to the session's known secrets, if it is a password."""
         self._name_pieces(line)
         if line.name:
             self._secrets.learn_password(line.text, line.name)
 
     def _name_pieces(self, line: Line) -> None:
-        """Name each new piece of a password by its offset, as in `PASSWORD+3`, for live replay."""
+        """Name each part of a password that was typed in several calls, so a replay can retype it.
+
+        For example, `PASSWORD+3` is the part that starts at offset 3 of the secret `PASSWORD`.
+        """
         if line.name:
             for piece in line.unnamed_pieces:
                 name = f"{line.name}+{piece.offset}".removesuffix("+0")
@@ -222,14 +231,18 @@ class PasswordTracker:
             line.unnamed_pieces = []
 
     def _learn_erased_attempt(self) -> None:
-        """Learn a password just before it is corrected, since its prompt may have echoed it."""
+        """Add the password typed so far to the known secrets, before a key erases some of it.
+
+        The prompt may have echoed this version, so it must be redacted too.
+        """
         if self.is_midway and self._line.unnamed_pieces:
             self._secrets.learn_password(self._line.text, self._line.name)
 
     def _is_long_enough(self, variety: int) -> bool:
-        """Tell whether the line can be told from keys that a menu ignores, or one held down.
+        """Tell whether the typed line is long and varied enough to be a password.
 
-        Without a label nearby, it needs `variety` different characters.
+        This rules out a few keys that a menu ignored, or one key held down. Unless a label such as
+        `password` is nearby, the line needs `variety` different characters.
         """
         text, first = self._line.text, self._line.first_context
         if len(text) >= MIN_PASSWORD_LENGTH and len(set(text)) >= variety:

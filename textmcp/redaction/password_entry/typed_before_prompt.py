@@ -1,7 +1,7 @@
-"""Decides which of the lines that were typed ahead went to a password prompt.
+"""This module decides which lines, typed before the program was reading, were passwords.
 
-Such a line waits in the terminal until a program reads it. If the program first changed the
-terminal's modes, it took over the echo. A shell or an editor then shows the line itself, and a
+Such a line waits in the terminal until a program reads it. A program that changes the terminal's
+modes first is in charge of the echo: a shell or an editor then shows the line itself, and a
 password prompt does not. `session/type_ahead.py` collects the evidence.
 """
 
@@ -31,9 +31,9 @@ _ANY_PROMPT = r"(?:[$#%>❯»›:?)\]…] ?|(?<!\r)\n)"  # A line feed alone sta
 
 @dataclass
 class Reading:
-    """A reading holds the lines that left the terminal between two looks at it.
+    """A `Reading` holds the typed lines that left the terminal's input queue between two checks.
 
-    It also says what the program did and drew meanwhile.
+    It also holds what the program did and printed meanwhile, which shows if they were passwords.
     """
 
     lines: list[Line]
@@ -51,12 +51,12 @@ class Reading:
         return "read" not in self.acts
 
     def is_asked_again(self, context: InputContext) -> bool:
-        """Tell whether a prompt has discarded the lines, and so still waits for its answer."""
+        """Tell whether a prompt discarded these lines unread, and still awaits an answer."""
         return self.was_discarded and ("unknown" not in self.acts or context.hides_lines)
 
     @property
     def suspects(self) -> list[Line]:
-        """Return the lines that may have been read without the terminal's echo."""
+        """Return the lines that may be passwords, as the program may have turned echo off."""
         first = self.lines[0]
         # The first line is cleared if it answered a question before the modes changed.
         if "unknown" in self.acts:
@@ -70,7 +70,10 @@ class Reading:
 
 
 def passwords_in(reading: Reading, context: InputContext) -> list[Line]:
-    """Return the lines of a reading that were passwords. `context` describes the app now."""
+    """Return those of the typed-ahead lines in `reading` that appear to have been passwords.
+
+    `context` holds the app's current screen and terminal modes.
+    """
     lines = [line for line in reading.suspects if not _is_drawn_again(line, reading.output)]
     text = printed_text(reading.output)
     for line in reading.lines:  # The echo of `read -p Password:` is no prompt.
@@ -97,9 +100,9 @@ def passwords_in(reading: Reading, context: InputContext) -> list[Line]:
 
 
 def _plain_answers(reading: Reading) -> list[Line]:
-    """Return the lines that answered a question for something other than a password.
+    """Return the typed lines that answered an ordinary question, such as `Name:`.
 
-    That can be told only if there are as many questions as lines.
+    Lines are paired with questions in order, so the result is empty if their numbers differ.
     """
     first = reading.batch[0]
     shown = first.first_context.left_of_cursor if first.first_context and first.is_echoed else ""
@@ -117,7 +120,10 @@ def _plain_answers(reading: Reading) -> list[Line]:
 
 
 def _is_drawn_again(line: Line, output: str) -> bool:
-    """Tell whether the program showed the line as its input, and not as part of a message."""
+    """Tell whether the program's `output` echoes the typed `line`, as a shell or an editor does.
+
+    A message that only quotes the line after a password prompt does not count.
+    """
     head = r"[\s\x08]*".join(map(re.escape, "".join(line.text.split())[:HEAD_LENGTH]))
     edited = "".join(found[0] for found in EDITING.finditer(output))
     if re.search(head, printed_text(edited if line.is_echoed else output)):
@@ -130,7 +136,7 @@ def _is_drawn_again(line: Line, output: str) -> bool:
 
 
 def _is_long_enough(text: str, is_labelled: bool, reading: Reading) -> bool:
-    """Tell whether `text` is long enough to be told from a few keys for a menu or a pager."""
+    """Tell whether `text` is long enough to be a password, and not a few keys for a menu."""
     if is_labelled:
         return reading.is_unfinished or len(text) >= MIN_PASSWORD_LENGTH - 1
     return len(text) >= MIN_PASSWORD_LENGTH and len(set(text)) >= 3

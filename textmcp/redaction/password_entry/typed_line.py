@@ -1,4 +1,4 @@
-"""Holds a line as it is being typed, with all that is needed to redact it as a password."""
+"""This module holds a line as it is typed, with what is needed to redact it if it is a password."""
 
 import re
 from dataclasses import dataclass, field
@@ -13,13 +13,13 @@ MAX_FOLLOWED = 1000  # A line with more characters is not followed any further.
 
 
 def erased(line: str, key: bytes) -> str:
-    """Return what is left of `line` after `key`, which is one of `ERASERS`."""
+    """Return what is left of `line` after an erasing `key`: Backspace, ctrl+h, ctrl+w or ctrl+u."""
     return re.sub(ERASERS[key], "", line, count=1)
 
 
 @dataclass
 class Piece:
-    """A piece is a part of a line that one call typed without a correction."""
+    """A `Piece` is a part of a typed line that one tool call sent, with no erasing in between."""
 
     step: int
     offset: int  # The piece begins here in the line.
@@ -31,7 +31,7 @@ class Line:
     """A line is the text typed into one field, with the events that hold its keys and its echo."""
 
     text: str = ""
-    first_context: InputContext | None = None  # The line's first key met this.
+    first_context: InputContext | None = None  # This was the app's state at the first key.
     name: str = ""  # This is set once the line is known to be a password.
     unnamed_pieces: list[Piece] = field(default_factory=list)
     unredacted_inputs: list[tuple[Event, str]] = field(default_factory=list)
@@ -53,7 +53,10 @@ class Line:
             self._begin_again()
 
     def _begin_again(self) -> None:
-        """Drop the early text, which has been typed again because the prompt discarded it."""
+        """Drop the characters typed before the prompt appeared from the start of the line.
+
+        They have been typed a second time, which shows that the prompt discarded them.
+        """
         size = len(self.early_text)
         self.early_text = ""
         self.text = self.text[size:]

@@ -1,4 +1,4 @@
-"""Redacts a password in a call that failed before sending it, so that no prompt saw it."""
+"""This module redacts a likely password in the arguments of a call that failed before typing it."""
 
 import re
 from dataclasses import replace
@@ -18,10 +18,11 @@ _QUOTED = re.compile(r"""['"].*['"]""", re.DOTALL)
 
 
 def redact_unsent(step: Step, sent: int, *, is_at_prompt: bool) -> Step:
-    """Return a failed step with stars for the text after its `sent` keys, in its error too.
+    """Return a failed step with stars for unsent text that may be a password.
 
-    At a password prompt that is all of the text. Elsewhere it is what follows the first Tab or
-    Enter.
+    `sent` is how many keys the call did send. At a password prompt, all text after those is starred
+    out. Elsewhere, only unsent text after the first Tab or Enter is. Quoted text in the step's
+    error is starred out too.
     """
 
     def first_secret(keys: list[str]) -> int:
@@ -69,9 +70,10 @@ def redact_unsent(step: Step, sent: int, *, is_at_prompt: bool) -> Step:
 
 
 def _keys_of(word: str) -> list[str]:
-    """Return a star for each key of `word` that types text, and the name of any other.
+    """Return one entry for each key in `word`, which is one word of a `keys` argument.
 
-    A word that names no key is taken for text.
+    The entry is a star for a key that types text, and otherwise the key's name, such as `tab`. An
+    invalid word counts as text, and gives one star.
     """
     try:
         return [STARS[1] if key.text else str(key) for key in parse_keys(word)] or [word]
