@@ -50,7 +50,7 @@ _MODULES_OF_NAMES = {
     "core.stored_file": ("StoredFile",),
     "journal.events": ("Event", "Kind"),
     "journal.reader": ("Journal",),
-    "server.embedding": ("create_server",),
+    "server.embedded_server": ("create_server",),
     "terminal.emulator": ("Terminal",),
     "terminal.input.modes": ("InputModes",),
 }
