@@ -74,6 +74,8 @@ class Session:
         fresh_home: bool | None = None,
         in_place: bool | None = None,
         build: str | Sequence[PathLike] | None = None,
+        time: Literal["real", "virtual"] | None = None,
+        step_ms: int | None = None,
         clock: str | datetime | None = None,
         clock_runs: bool | None = None,
         seed: int | None = None,

@@ -4,13 +4,16 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
-from textmcp.actions.base import FrameAction, Response
+from textmcp.actions.base import MAX_WAIT_MS, FrameAction, Response
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.times import checked_moment, format_moment, parse_moment, parse_span
 from textmcp.session.live_session import LiveSession
+from textmcp.session.time_stepper import TimeStepper
 
 # Nothing tells an app that the time has changed, and a spinner may well draw before its clock does.
 LONGEST_TICK_SECONDS = 1.1
+
+MILLISECOND = 10**6  # Spans are in nanoseconds.
 
 TEXT = WithJsonSchema({"type": "string"})
 Span = Annotated[int, BeforeValidator(lambda value: parse_span(str(value))), TEXT]
@@ -18,7 +21,7 @@ Time = Annotated[int, BeforeValidator(parse_moment), TEXT]
 
 
 class AdvanceClock(FrameAction):
-    """Move the app's wall clock, but not its timers."""
+    """Move the app's wall clock. Only in virtual time does by also run its timers."""
 
     tool = "advance_clock"
     needs_clock = True
@@ -34,6 +37,9 @@ class AdvanceClock(FrameAction):
 
     def act(self, session: LiveSession, response: Response) -> None:
         app, watcher = session.app, session.watcher
+        if isinstance(watcher, TimeStepper) and self.by is not None:
+            self._run_for(self.by, watcher, session, response)
+            return
         if not (clock := session.lifecycle.clock):
             message = (
                 "The app is on the real clock. Start it with --clock, or set clock in the config."
@@ -47,9 +53,31 @@ class AdvanceClock(FrameAction):
         app.terminal.mark()
         session.lifecycle.set_clock(moment)
         response.notes.append(f"clock: {format_moment(moment)}")
+        if isinstance(watcher, TimeStepper):
+            watcher.expect_answer()  # The app gets a step in which to show the new time.
+            return
 
         def has_ended() -> bool:
             watcher.follow_timers()
             return app.ended is not None
 
         app.wait(has_ended, min(LONGEST_TICK_SECONDS, self.patience))
+
+    @property
+    def time_limit(self) -> float:
+        return super().time_limit + min((self.by or 0) // MILLISECOND, MAX_WAIT_MS) / 1000
+
+    def _run_for(
+        self, span: int, stepper: TimeStepper, session: LiveSession, response: Response
+    ) -> None:
+        """Let `span` nanoseconds of virtual time pass, so that the app's timers fire."""
+        session.app.require_running()
+        session.app.terminal.mark()
+        began_ms, wanted_ms = stepper.elapsed_ms, span // MILLISECOND
+        response.call.status = status = stepper.run(wanted_ms)
+        session.app.refresh_bridge_state()
+        passed_ms = stepper.elapsed_ms - began_ms
+        session.lifecycle.note_time_passed(passed_ms * MILLISECOND)
+        if passed_ms < wanted_ms and not status.ended:
+            message = f"Only {passed_ms} of {wanted_ms} ms have passed, and the app is {status}."
+            raise TextmcpError(Code.TIMEOUT, message)

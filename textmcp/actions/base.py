@@ -145,6 +145,11 @@ class Action(Tool):
         return SETTLE_MS / 1000
 
     @property
+    def step_ms(self) -> int | None:
+        """Return how long the app runs after an input in virtual time, if the call says so."""
+        return None
+
+    @property
     def time_limit(self) -> float:
         """Return the most seconds that the call may take, with all of its waits together."""
         return self.patience + WORKING_TIME
@@ -173,6 +178,10 @@ class FrameAction(Action):
     @property
     def patience(self) -> float:
         return self.settle_ms / 1000
+
+    @property
+    def step_ms(self) -> int | None:
+        return self.settle_ms if "settle_ms" in self.model_fields_set else None
 
 
 class Area(Arguments):

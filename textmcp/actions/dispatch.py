@@ -60,7 +60,7 @@ def perform(session: LiveSession, call: Call, actions: Actions) -> Response:
             if call.tool not in actions:
                 raise TextmcpError(Code.UNKNOWN_TOOL, unknown_name("tool", call.tool, actions))
             action = parse(traits, call.tool, call.arguments)
-            with session.deadline.limited_to(action.time_limit):
+            with session.deadline.limited_to(action.time_limit, action.step_ms):
                 action.run(session, response)
         except TextmcpError as error:
             if error.code in REFUSALS and (size := len(str(call.arguments))) > MAX_REFUSED_CHARS:

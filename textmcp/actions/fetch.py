@@ -93,7 +93,7 @@ class Fetch(Action):
         with start_blocking_portal() as portal:
             future = portal.start_task_soon(self._request, base_url)
             try:
-                if not session.app.wait(future.done, self.patience):
+                if not session.watcher.wait_for_outside(future.done, self.patience):
                     raise TimeoutError
                 return future.result()
             except TimeoutError:

@@ -1,6 +1,5 @@
 """This module builds the conditions that `wait_for` can await, such as a text or an exit."""
 
-import time
 from collections.abc import Callable
 from typing import NamedTuple
 from unicodedata import normalize
@@ -111,13 +110,13 @@ def ending(session: LiveSession, code: int | None) -> Condition:
 
 
 def stillness(session: LiveSession, milliseconds: int) -> Condition:
-    terminal = session.app.terminal
-    frame, since = terminal.frame(), time.monotonic()
+    terminal, now = session.app.terminal, session.watcher.now
+    frame, since = terminal.frame(), now()
 
     def is_still() -> bool:
         nonlocal frame, since
         if terminal.frame() != frame:
-            frame, since = terminal.frame(), time.monotonic()
-        return time.monotonic() - since >= milliseconds / 1000
+            frame, since = terminal.frame(), now()
+        return now() - since >= milliseconds / 1000
 
     return Condition(f"{milliseconds} ms without a change", is_still, outlives_app=True)

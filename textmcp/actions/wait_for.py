@@ -1,6 +1,5 @@
 """The `wait_for` tool waits until text, a route, the focus or an exit has come about."""
 
-import time
 from collections.abc import Iterator
 from typing import Annotated, Self
 
@@ -93,7 +92,7 @@ class WaitFor(Action):
 
     def run(self, session: LiveSession, response: Response) -> None:
         app, wanted = session.app, list(self._conditions(session))
-        deadline = time.monotonic() + self.timeout_ms / 1000
+        deadline = session.watcher.now() + self.timeout_ms / 1000
         response.shows_frame, response.styles = True, self.styles
         unmet: list[Condition] = []
 
@@ -102,7 +101,7 @@ class WaitFor(Action):
             unmet[:] = [condition for condition in wanted if not condition.holds()]
             return not unmet or (had_ended and not all(each.outlives_app for each in unmet))
 
-        app.wait(is_over, deadline - time.monotonic())
+        session.watcher.wait(is_over, self.timeout_ms / 1000)
         missing = list(map(str, unmet))
         status = self._then_settle(session, missing, bool(wanted), deadline)
         response.call.status = status
@@ -125,7 +124,7 @@ class WaitFor(Action):
         if missing:
             return session.watcher.settle(0)
         if self.idle or not had_conditions:
-            return session.watcher.settle(deadline - time.monotonic())
+            return session.watcher.settle(deadline - session.watcher.now())
         return session.watcher.settle(self.patience)
 
     def _patterns(self) -> list[tuple[Pattern, bool]]:

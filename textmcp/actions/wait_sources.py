@@ -45,7 +45,7 @@ def logs(session: LiveSession, *, fresh: bool) -> Source:
     messages since the last input are read.
     """
     book = session.logs
-    input_age = time.monotonic() - session.watcher.memory.stimulus.at
+    input_age = time.monotonic() - session.app.input_at
     earliest = session.recorder.now - input_age * 1000 if fresh else 0
 
     def read() -> str:

@@ -161,7 +161,8 @@ def run_command(**settings: Any) -> None:
         command = launch.command(path, destination.args if destination else [])
         cwd, env = launch.cwd(), foreground_environment(launch)
         try:
-            status = run_in_foreground(command, cwd, env, launch.pins(), _warn)
+            pins = launch.pins()  # Nothing would move a virtual time here.
+            status = run_in_foreground(command, cwd, env, pins and pins.in_real_time(), _warn)
         except OSError as error:
             message = f"Cannot start {command[0]!r}: {error.strerror}."
             raise TextmcpError(Code.START_FAILED, message) from error

@@ -11,10 +11,10 @@ keeper runs under `python -I -S` and imports little, since the app's start waits
 
 The keeper first reads an "order": a marshalled dict with the app's command, folder, environment and
 so on. It then reports in lines: `started PID`, `failed ERRNO` or `unconfinable CAUSE`, and later
-`stopped` and `ended CODE`. If the clock or seed is fixed, it also traces the app. Then it may
-report `refused CAUSE`, `warning TEXT` and `error TEXT`, and it takes lines with a new base for the
-clock, answering `set`. After the line `end`, and only if no process of the app is left, it reports
-`ready` for a new order.
+`stopped` and `ended CODE`. With a fixed clock, a seed or virtual time, it also traces the app. Then
+it may report `refused CAUSE`, `warning TEXT` and `error TEXT`. It answers the line `clock BASE`
+with `set`, and `run MS` or `force MS` with `paused` and the fields of a `Pause`. After the line
+`end`, and only if no process of the app is left, it reports `ready` for a new order.
 """
 
 import fcntl
@@ -100,14 +100,36 @@ class Keeper:
         """Report the app's stops and exit, and apply changes to its clock, until textmcp sends
         `end` or closes the connection.
         """
+        unread = b""
         while True:
             if 0 not in select.select([0, self._signals], [], [])[0]:
                 self._reap()
-            elif not (lines := os.read(0, 4096).split()) or lines[-1] == b"end":
+                continue
+            data = os.read(0, 4096)
+            *lines, unread = (unread + data).split(b"\n")
+            if not data or b"end" in lines:
                 return
-            elif self._tracer:
-                self._tracer.set_clock(int(lines[-1]))
-                _report("set")
+            for line in lines:
+                self._obey(*line.split())
+
+    def _obey(self, order: bytes, number: bytes) -> None:
+        """Set the app's wall clock or move its virtual time, and report that this is done."""
+        assert self._tracer
+        if order == b"clock":
+            self._tracer.set_clock(int(number))
+            _report("set")
+        elif driver := self._tracer.time:
+            limit = int(number)
+            pause = (
+                driver.run(limit, self._await_change) if order == b"run" else driver.force(limit)
+            )
+            _report("paused", " ".join(map(str, pause)))
+
+    def _await_change(self, timeout: float) -> bool:
+        """Handle the changes of the app's processes, waiting up to `timeout` for one if need be."""
+        if self._take_changes():
+            return True
+        return bool(timeout and select.select([self._signals], [], [], timeout)[0] and self._reap())
 
     def end_all(self) -> bool:
         """End every process of the app, and return whether this keeper can be reused for another
@@ -120,6 +142,8 @@ class Keeper:
         while (members := self._members()) and time.monotonic() < began + 2 * GRACE:
             if time.monotonic() > began + GRACE:  # This repeats, as one may have started another.
                 _send(members, signal.SIGKILL)
+            if self._tracer and (driver := self._tracer.time):  # Its clean-up may sleep.
+                driver.force(driver.now_ms + 10)
             if select.select([self._signals], [], [], 0.01)[0]:
                 self._reap()
         if self._tracer:
@@ -141,8 +165,12 @@ class Keeper:
             self._terminal = None
         return True
 
-    def _reap(self) -> None:
+    def _reap(self) -> bool:
         os.read(self._signals, 4096)
+        return self._take_changes()
+
+    def _take_changes(self) -> bool:
+        """Handle each process or traced thread that has stopped or ended, and tell if any has."""
         changes = []  # All are collected first, since a traced thread may stop again at once.
         try:
             while (change := os.waitpid(-1, os.WNOHANG | os.WUNTRACED))[0]:
@@ -158,6 +186,7 @@ class Keeper:
                 # A child may have kept the terminal. The app must have it when it is resumed.
                 _bring_to_foreground(self._terminal, pid)
                 _report("stopped")
+        return bool(changes)
 
     def _members(self) -> list[int]:
         if self._marker is None:
@@ -251,11 +280,21 @@ def _report(word: str, rest: object = "") -> None:
         pass
 
 
-def _tracer(clock: tuple[int, bool] | None, seed: int | None) -> "Tracer":
+def _tracer(
+    order: "dict[str, Any]", clock: tuple[int, bool] | None, seed: int | None, is_virtual: bool
+) -> "Tracer":
+    from functools import cache, partial
+
     from textmcp.host.linux.pinning.tracer import Tracer
     from textmcp.host.pins import Clock, Pins
 
-    return Tracer(Pins(Clock(*clock) if clock else None, seed), _report)
+    driver = None
+    if is_virtual:
+        from textmcp.host.linux.virtual_time.time_driver import TimeDriver
+
+        bridge, report_error = order["env"].get("TEXTMCP_BRIDGE"), cache(partial(_report, "error"))
+        driver = TimeDriver(clock[0] if clock else None, order["tty"], bridge, report_error)
+    return Tracer(Pins(Clock(*clock) if clock else None, seed, is_virtual), _report, driver)
 
 
 def main() -> None:
@@ -286,7 +325,7 @@ def _serve(order: "dict[str, Any]", signals: int) -> bool:
     """
     sys.path[:] = order.pop("path")
     pins = order.pop("pins")
-    keeper = Keeper(signals, order.pop("marker"), pins and _tracer(*pins))
+    keeper = Keeper(signals, order.pop("marker"), pins and _tracer(order, *pins))
     try:
         keeper.start(**order)
         keeper.keep()

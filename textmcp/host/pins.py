@@ -31,14 +31,41 @@ class Pins(NamedTuple):
     """`Pins` holds the fake wall clock and the random seed that are forced on an app, to make it
     repeatable.
 
-    Either may be None.
+    Either may be None. In virtual time the clock only says where the app's wall clock begins.
     """
 
     clock: Clock | None
     seed: int | None
+    is_virtual: bool = False
 
     def __str__(self) -> str:
-        return " and ".join(name for name, pin in self._asdict().items() if pin is not None)
+        names = ["virtual time"] if self.is_virtual else ["clock"] if self.clock else []
+        return " and ".join(names if self.seed is None else [*names, "seed"])
+
+    def in_real_time(self) -> "Pins | None":
+        """Return the pins that come nearest to these without virtual time, if any are left."""
+        if not self.is_virtual:
+            return self
+        clock = self.clock and Clock.showing(self.clock.base, runs=True)
+        return Pins(clock, self.seed) if clock or self.seed is not None else None
+
+
+class Pause(NamedTuple):
+    """A `Pause` is the keeper's report of how far it has moved an app's virtual time, and why it
+    has stopped there.
+
+    | `kind` | The app |
+    |---|---|
+    | done | Is blocked, at the time that was asked for |
+    | spinning | Has come that far too, but the program `detail` only reads the clock in a loop |
+    | wrote, stopped, resting | Is blocked earlier: after writing, after ctrl+z, or for neither |
+    | running | Has not blocked yet, as the program `detail` computes |
+    | request | Waits for an answer from the address `detail` |
+    """
+
+    at_ms: int = 0
+    kind: str = "resting"
+    detail: str = ""
 
 
 class CannotPin(RuntimeError):

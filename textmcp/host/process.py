@@ -26,7 +26,7 @@ from textmcp.host.foreground_job import ForegroundJob
 from textmcp.host.input_watch import InputWatch
 from textmcp.host.keeper_link import release_keeper, take_keeper
 from textmcp.host.linux.procfs import ProcProbe
-from textmcp.host.pins import CannotPin, Clock, Pins
+from textmcp.host.pins import CannotPin, Clock, Pause, Pins
 from textmcp.host.process_probe import MARKER, Probe
 from textmcp.terminal.input.modes import CELL_HEIGHT, CELL_WIDTH
 
@@ -71,6 +71,9 @@ class Process:
             raise _start_failure(command, cwd, errno.EINVAL)
         self.notices: list[tuple[str, str]] = []  # Each is a level and a message for the logs.
         self.is_setting_clock = False
+        self.last_pause = Pause()
+        self.why_not_virtual: str | None = None  # It is set if virtual time was asked for in vain.
+        self._unanswered_moves = 0
         self._hooks: PinningHooks | None = None
         self._writable = None if writable is None else [str(path.absolute()) for path in writable]
         self._protected = list(map(str, protected))
@@ -96,11 +99,26 @@ class Process:
 
         The change has taken effect once `is_setting_clock` is false.
         """
+        if self.why_not_virtual:
+            clock = Clock.showing(clock.base, runs=True)
         if self._hooks:
             self._hooks.set_clock(clock)
         else:
             self.is_setting_clock = True
-            self._keeper.send_line(clock.base)
+            self._keeper.send_line(f"clock {clock.base}")
+
+    def move_time(self, order: str, limit_ms: int) -> None:
+        """Ask the keeper to `run` or `force` the app's virtual time up to `limit_ms`.
+
+        Its answer is in `last_pause` once `is_moving_time` is false.
+        """
+        readable([self._slave], 0)  # This makes the kernel pass on the input that was just written.
+        self._unanswered_moves += 1
+        self._keeper.send_line(f"{order} {limit_ms}")
+
+    @property
+    def is_moving_time(self) -> bool:
+        return self._unanswered_moves > 0
 
     def handle_report(self) -> Status | None:
         """Read and handle the next message from the app's parent process, the keeper.
@@ -112,7 +130,11 @@ class Process:
             self.is_setting_clock = False
         if outcome == "stopped":
             self.job.look()
-        if outcome in ("set", "stopped", *NOTICES):
+        if outcome == "paused":
+            at_ms, kind, detail = rest.split(" ", 2)
+            self.last_pause = Pause(int(at_ms), kind, detail)
+            self._unanswered_moves -= 1
+        if outcome in ("set", "paused", "stopped", *NOTICES):
             return None
         code = int(rest or -signal.SIGKILL)
         if outcome != "ended":  # Its keeper was killed, so nobody else would end it.
@@ -203,7 +225,12 @@ class Process:
             linux.require_tracing()
             self._start(resources, command, cwd, traced_environment(env, pins), pins)
         except CannotPin as cause:
-            self._hooks = PinningHooks(pins, str(cause), command, cwd, env)
+            if pins.is_virtual:
+                self.why_not_virtual = str(cause)
+                self.notices.append(("warning", f"Time is real, not virtual, because {cause}."))
+            if not (real_pins := pins.in_real_time()):
+                return self._start(resources, command, cwd, env)
+            self._hooks = PinningHooks(real_pins, str(cause), command, cwd, env)
             resources.callback(self._hooks.close)
             self.notices.append(("warning", self._hooks.warning))
             if self._writable is not None:
@@ -228,7 +255,7 @@ class Process:
             "protected": self._protected,
             "marker": None if linux.has_proc() else marker,
             "path": [*map(str, sys.path), IMPORT_ROOT],
-            "pins": pins and (pins.clock and tuple(pins.clock), pins.seed),
+            "pins": pins and (pins.clock and tuple(pins.clock), pins.seed, pins.is_virtual),
         }
         with ExitStack() as attempt:
             self._keeper = take_keeper()

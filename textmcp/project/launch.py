@@ -257,8 +257,13 @@ class Launch:
         """
         config = self.config
         if config.clock and not clock:
-            clock = Clock.showing(parse_moment(config.clock), config.clock_runs)
-        return Pins(clock, config.seed) if clock or config.seed is not None else None
+            clock = self.clock_showing(parse_moment(config.clock))
+        is_pinned = clock or config.seed is not None or config.is_virtual
+        return Pins(clock, config.seed, config.is_virtual) if is_pinned else None
+
+    def clock_showing(self, moment: int) -> Clock:
+        """Return the app's wall clock, set to `moment`. Virtual time moves it on by itself."""
+        return Clock.showing(moment, self.config.clock_runs and not self.config.is_virtual)
 
     def own_environment(self) -> dict[str, str]:
         """Return the variables that the settings add to the app's environment."""

@@ -107,6 +107,7 @@ Moment = Annotated[str, BeforeValidator(clock_setting)]
 Theme = Annotated[Literal["dark", "light"], AnyCase]
 ChosenWidths = Literal["graphemes", "codepoints"]
 
+MAX_STEP_MS = 600_000
 LIVE_COMMANDS = ("serve", "record", "run")
 OWN_TEST, OUTSIDE_TEST = Author.OWN_TEST, Author.OUTSIDE_TEST
 
@@ -253,6 +254,18 @@ class Config(Table):
 
     # Its time and random values
 
+    time: Annotated[
+        Literal["real", "virtual"],
+        AnyCase,
+        Setting(
+            is_shared=True,
+            in_launch_tool="",
+            flag=Flag(
+                ("serve", "record", "test"), "In virtual time, only calls move the app's clocks."
+            ),
+        ),
+    ] = "real"
+    step_ms: Annotated[int, Field(ge=0, le=MAX_STEP_MS), Setting(is_shared=True)] = 1000
     clock: Annotated[
         Moment | None,
         EmptyIsNone,
@@ -289,6 +302,11 @@ class Config(Table):
         Annotated[str, AfterValidator(_origin)] | None, Setting(OUTSIDE_TEST, reread="always")
     ] = None
     routes: Annotated[dict[RoutePath, Route], Setting(OUTSIDE_TEST, reread="always")] = {}
+
+    @property
+    def is_virtual(self) -> bool:
+        """Tell whether the app is to run in virtual time."""
+        return self.time == "virtual"
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -25,6 +25,8 @@ def create_server(
     path: str | None = None,
     theme: Literal["dark", "light"] | None = None,
     widths: ChosenWidths | None = None,
+    time: Literal["real", "virtual"] | None = None,
+    step_ms: int | None = None,
     clock: str | datetime | None = None,
     clock_runs: bool | None = None,
     seed: int | None = None,

@@ -171,7 +171,7 @@ class RequestHandlers:
     @property
     def _has_clock(self) -> bool:
         launches = [self._hub.launch, *(each.launch for each in list(self._hub.sessions.values()))]
-        return any(launch.config.clock for launch in launches)
+        return any(launch.config.clock or launch.config.is_virtual for launch in launches)
 
     @cached_property
     def _tools(self) -> list[types.Tool]:

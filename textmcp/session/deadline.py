@@ -32,6 +32,7 @@ class CallContext:
     arrived_at: float = inf  # This is before the call waited for its turn.
     step_began_at: float = 0.0
     ends_at: float = inf
+    step_ms: int | None = None  # In virtual time, the call asks for steps of this length.
     is_shielded: bool = False
 
 
@@ -64,9 +65,11 @@ class Deadline:
         """Return a context manager that records now as the start time of the current step."""
         return self._with(step_began_at=time.monotonic())
 
-    def limited_to(self, seconds: float) -> AbstractContextManager[None]:
+    def limited_to(
+        self, seconds: float, step_ms: int | None = None
+    ) -> AbstractContextManager[None]:
         """Return a context manager in which all waits end at most `seconds` from now."""
-        return self._with(ends_at=time.monotonic() + seconds)
+        return self._with(ends_at=time.monotonic() + seconds, step_ms=step_ms)
 
     def shielded(self) -> AbstractContextManager[None]:
         """Return a context manager for clean-up, in which waits ignore cancellation and closing."""

@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -78,6 +79,16 @@ class IdleWatcher:
         if arrived < flooded_at:  # The call has waited for this flood already.
             timeout = max(arrived + timeout - time.monotonic(), min(timeout, SHORTEST_SETTLE))
         return self._status(self.await_stage(Stage.IDLE, timeout))
+
+    def now(self) -> float:
+        """Return the app's time in seconds, counted from an arbitrary start."""
+        return time.monotonic()
+
+    def wait(self, done: Callable[[], object], timeout: float) -> bool:
+        """Let the app run until `done()` holds, for `timeout` seconds of its time at most."""
+        return self._app.wait(done, timeout)
+
+    wait_for_outside = wait  # The app's time is that of the world outside.
 
     def await_first_frame(self) -> Status:
         verdict = self.await_stage(Stage.IDLE, START_TIMEOUT, longest_flow=ANIMATION)

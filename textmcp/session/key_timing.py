@@ -62,6 +62,10 @@ class KeyPacer:
         else:
             self._within_run()
 
+    def between_reports(self) -> None:
+        """Wait between two mouse reports, briefly enough for a double click to count."""
+        self.await_stage(Stage.WORKING)
+
     def await_stage(self, stage: Stage) -> None:
         """Wait until the app is at least as close to idle as `stage`.
 

@@ -8,6 +8,8 @@ from textmcp.session.idle_watcher import IdleWatcher
 from textmcp.session.key_timing import INTERRUPT_WAIT, LEAST_PATIENCE, KeyPacer
 from textmcp.session.listener import Keystroke
 from textmcp.session.running_app import App
+from textmcp.session.step_pacer import StepPacer
+from textmcp.session.time_stepper import TimeStepper
 from textmcp.settle.judge import Stage
 from textmcp.terminal.input.key_encoding import Key, encode_key
 from textmcp.terminal.input.key_names import encode_paste
@@ -19,7 +21,7 @@ INTERRUPTS = (b"\x03", b"\x1a", b"\x1c")
 
 
 class Keyboard:
-    def __init__(self, app: App, watcher: IdleWatcher) -> None:
+    def __init__(self, app: App, watcher: IdleWatcher | TimeStepper) -> None:
         self._app, self._watcher = app, watcher
         self._last = Keystroke(b"")
 
@@ -29,7 +31,7 @@ class Keyboard:
         terminal = self._app.terminal
         for key in set(keys):
             encode_key(key, terminal.modes)  # All keys are checked before any is sent.
-        pacer = self._begin(patience)
+        pacer = self._begin(patience, len(keys))
         for index, key in enumerate(keys):
             if index:
                 pacer.between(keys[index - 1], key, index / len(keys))
@@ -39,15 +41,15 @@ class Keyboard:
 
     def report(self, reports: Sequence[bytes]) -> None:
         """Send mouse reports or other raw input, quickly enough to make a double click."""
-        pacer = self._begin(PATIENCE)
+        pacer = self._begin(PATIENCE, len(reports))
         for index, data in enumerate(reports):
             if index:
-                pacer.await_stage(Stage.WORKING)
+                pacer.between_reports()
             self._check_time(index, len(reports), PATIENCE)
             self._send_at(pacer, Keystroke(data, is_enter=data in (b"\r", b"\n")))
 
     def paste(self, text: str) -> None:
-        self._begin(PATIENCE)
+        self._begin(PATIENCE, 1)
         self.send(Keystroke(encode_paste(text, self._app.terminal.modes), text.rstrip("\r\n")))
 
     def send(self, stroke: Keystroke) -> None:
@@ -61,12 +63,14 @@ class Keyboard:
             app.process.discard_unread_input()  # A full queue would hold the interrupt back.
         self._write(stroke.data)
 
-    def _begin(self, patience: float) -> KeyPacer:
-        """Return a `KeyPacer` for a new tool call.
+    def _begin(self, patience: float, count: int) -> KeyPacer | StepPacer:
+        """Return a pacer for a new tool call, which sends `count` inputs.
 
         If the previous call ended with Escape or text, first wait briefly for the app to handle
         that.
         """
+        if isinstance(self._watcher, TimeStepper):
+            return StepPacer(self._watcher, count)
         if not self._watcher.memory.has_finished_input(time.monotonic()):
             if self._last.data == ESCAPE:
                 self._watcher.await_stage(Stage.IDLE, max(patience, LEAST_PATIENCE))
@@ -74,7 +78,7 @@ class Keyboard:
                 self._watcher.await_stage(Stage.WORKING, LEAST_PATIENCE)
         return KeyPacer(self._app, self._watcher, patience)
 
-    def _send_at(self, pacer: KeyPacer, stroke: Keystroke) -> None:
+    def _send_at(self, pacer: KeyPacer | StepPacer, stroke: Keystroke) -> None:
         if stroke.is_enter and (self._last.text is not None or self._last.data[:1] >= b" "):
             pacer.before_enter()
         self.send(stroke)
@@ -95,6 +99,6 @@ class Keyboard:
 
         has_moved()
         while sent < len(data) and not app.ended:
-            if not (app.deadline.leaves(0) and app.wait(has_moved, PATIENCE)):
+            if not (app.deadline.leaves(0) and self._watcher.wait(has_moved, PATIENCE)):
                 message = f"is not reading its input: {sent} of {len(data)} bytes were sent."
                 raise TextmcpError(Code.TIMEOUT, f"The app {message} Press ctrl+c, or call reload.")

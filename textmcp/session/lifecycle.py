@@ -15,16 +15,19 @@ from textmcp.host.pins import Clock
 from textmcp.project.fixture import read_fixture_or_error
 from textmcp.project.launch import Launch
 from textmcp.project.routes import Routes, is_root_path
+from textmcp.project.settings import Config
 from textmcp.project.workspace import Workspace
 from textmcp.session.deadline import Deadline
 from textmcp.session.idle_watcher import IdleWatcher, open_debug_log
 from textmcp.session.journal_listener import JournalListener
 from textmcp.session.keyboard import Keyboard
 from textmcp.session.logbook import Logbook
+from textmcp.session.real_time_stepper import RealTimeStepper
 from textmcp.session.recorder import Recorder
 from textmcp.session.running_app import App
 from textmcp.session.shown_path_listener import ShownPathListener
 from textmcp.session.step_describer import StepDescriber
+from textmcp.session.time_stepper import TimeStepper
 from textmcp.terminal.input.key_names import parse_keys
 
 
@@ -46,7 +49,7 @@ class AppRun(NamedTuple):
     """An `AppRun` holds one started app, with the helper objects that a restart replaces too."""
 
     app: App
-    watcher: IdleWatcher
+    watcher: IdleWatcher | TimeStepper
     keyboard: Keyboard
     journaling: JournalListener
     describer: StepDescriber
@@ -206,9 +209,14 @@ class Lifecycle:
     def set_clock(self, moment: int) -> None:
         """Set the app's wall clock to `moment`, in nanoseconds since 1970."""
         app = self.require_run().app
-        self._clock = Clock.showing(moment, self._launch.config.clock_runs)
+        self._clock = self._launch.clock_showing(moment)
         app.process.set_clock(self._clock)
         app.wait(lambda: app.ended or not app.process.is_setting_clock, math.inf)
+
+    def note_time_passed(self, span: int) -> None:
+        """Let an app that is restarted begin `span` nanoseconds later on its fixed clock."""
+        if self._clock:
+            self._clock = self._clock._replace(base=self._clock.base + span)
 
     def fail(self, error: TextmcpError) -> None:
         """Make calls fail with `error` until the app is started anew."""
@@ -247,7 +255,7 @@ class Lifecycle:
             self._start_failure = error
             self._logs.add("error", "process", error.message)
             raise error from None
-        watcher = IdleWatcher(app)
+        watcher = _watcher_for(app, self._launch.config)
         journaling = JournalListener(app, self._recorder, self._logs)
         app.add_listener(journaling)
         app.add_listener(self._shown_path_listener)
@@ -282,3 +290,14 @@ class Lifecycle:
         open_debug_log()
         command = launch.command(href, args)
         return App(launch, command, launch.cwd(), self._size, self._deadline, pins)
+
+
+def _watcher_for(app: App, config: Config) -> IdleWatcher | TimeStepper:
+    """Return what decides when the app has finished with an input, for its kind of time."""
+    if not config.is_virtual:
+        return IdleWatcher(app)
+    if cause := app.process.why_not_virtual:
+        return RealTimeStepper(app, config.step_ms, cause)
+    stepper = TimeStepper(app, config.step_ms)
+    app.use_virtual_time(stepper.wait_for_bridge)
+    return stepper

@@ -24,6 +24,7 @@ from textmcp.session.reply_state import ReplyState
 from textmcp.session.running_app import App
 from textmcp.session.step_log import StepLog
 from textmcp.session.supervisor import Agenda, Duties, Supervisor
+from textmcp.session.time_stepper import TimeStepper
 
 # Between calls, the journal is written and the log files are read this often, in seconds.
 COMMIT_INTERVAL = 0.25
@@ -107,7 +108,7 @@ class LiveSession:
         return self.lifecycle.require_run().app
 
     @property
-    def watcher(self) -> IdleWatcher:
+    def watcher(self) -> IdleWatcher | TimeStepper:
         return self.lifecycle.require_run().watcher
 
     @property

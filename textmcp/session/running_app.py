@@ -72,7 +72,10 @@ class App:
         self.output_at = time.monotonic()
         self.flowing_since: float | None = None  # Output has come without a pause since then.
         self._first_input_at = 0.0  # This is when the latest step with input sent its first.
+        self.input_at = self.output_at  # The latest input was sent at this time.
         self._stays_suspended = False
+        self._is_stepped = False
+        self._wait_for_bridge: Callable[[Callable[[], object], float], bool] = self.wait
         self._crashed_at: float | None = None  # The bridge reported a crash at this time.
         self._read_size = 4 * MIN_READ
         self._replies = b""  # These answers to queries have not been sent yet.
@@ -101,6 +104,12 @@ class App:
         """
         self._stays_suspended = True
 
+    def use_virtual_time(
+        self, wait_for_bridge: Callable[[Callable[[], object], float], bool]
+    ) -> None:
+        """Leave it to a `TimeStepper` when to answer queries, and how to wait for the bridge."""
+        self._is_stepped, self._wait_for_bridge = True, wait_for_bridge
+
     def fail(self, error: TextmcpError) -> None:
         """Make calls to this app fail with `error` from now on."""
         self.failure = error
@@ -110,6 +119,7 @@ class App:
 
         The app's bridge is later asked only about the work that began after that time.
         """
+        self.input_at = at
         if self._first_input_at < self.deadline.context.step_began_at:
             self._first_input_at = at
 
@@ -178,7 +188,8 @@ class App:
         """
         if not self._replies:
             return
-        if not (now or time.monotonic() - self._queried_at > REPLY_DELAY) and self._is_computing():
+        is_due = now or time.monotonic() - self._queried_at > REPLY_DELAY
+        if not is_due and (self._is_stepped or self._is_computing()):
             return
         # Replies that find no room are lost: an app that never reads must not stall us.
         sent, self._replies = self._replies[: self.process.write(self._replies)], b""
@@ -238,7 +249,7 @@ class App:
             peer.flush()
             return peer.answer is not None or peer not in self.link.peers
 
-        self.wait(is_answered, timeout)
+        self._wait_for_bridge(is_answered, timeout)
         return peer.answer
 
     def _on_bridge_event(self, event: Json) -> None:

@@ -200,7 +200,7 @@ class TestRun:
     ) -> ComparedStep:
         """Repeat a failed check of `step` until it passes or times out. Return the last result."""
         session, began = self.session, time.monotonic()
-        due = max(began, session.watcher.memory.stimulus.at + verdict_rules.time_to_draw(step))
+        due = max(began, session.app.input_at + verdict_rules.time_to_draw(step))
         timers_until = began + (self._timeouts.for_timers if step.is_hand_written else 0)
         was_idle_on_other_text = False
 

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from contextlib import suppress
 
 from textmcp.compare.cells import columns_by_row, compare_cells
@@ -12,11 +12,18 @@ from textmcp.compare.off_screen_text import quote_change
 from textmcp.compare.value_shapes import Shape, classify_values
 from textmcp.core.errors import TextmcpError
 from textmcp.core.frame import Frame
-from textmcp.host.process_probe import ThreadState
+from textmcp.host.process_probe import ThreadState, Wait
+from textmcp.session.idle_watcher import IdleWatcher
 from textmcp.session.live_session import LiveSession
 from textmcp.session.running_app import App
 from textmcp.testing import verdict_rules
 from textmcp.testing.outcome import Difference
+
+
+def _waits_of(session: LiveSession) -> Sequence[Wait]:
+    """Return what the app's threads waited for at the last look. In virtual time nothing is due."""
+    watcher = session.watcher
+    return watcher.memory.ours if isinstance(watcher, IdleWatcher) else ()
 
 
 def time_to_last_timer(session: LiveSession, within: float, *, longer_than: float = 0) -> float:
@@ -25,7 +32,7 @@ def time_to_last_timer(session: LiveSession, within: float, *, longer_than: floa
     Return 0 if there is none. Timers that were set for `longer_than` seconds or less are ignored.
     """
     now = time.monotonic()
-    waits = (wait for wait in session.watcher.memory.ours if (wait.timeout or 0) > longer_than)
+    waits = (wait for wait in _waits_of(session) if (wait.timeout or 0) > longer_than)
     lefts = [max(wait.deadline - now, 0) for wait in waits if wait.deadline <= now + within]
     return max(lefts) + verdict_rules.TIMER_WORK if lefts else 0
 
@@ -36,6 +43,8 @@ def keep_pause(session: LiveSession, seconds: float) -> None:
     An event loop reveals only its next timer, so the app is examined again after each one fires.
     """
     app, watcher = session.app, session.watcher
+    if not isinstance(watcher, IdleWatcher):
+        return
     stimulus = watcher.memory.stimulus
     end = (time.monotonic() if stimulus.kind == "start" else stimulus.at) + seconds
     while not app.ended and (left := end - time.monotonic()) > 0:
@@ -52,8 +61,7 @@ def _may_have_hidden_timers(session: LiveSession) -> bool:
     That is so if one of its threads is running, or is in a state that cannot be read.
     """
     return any(
-        wait.doing in (ThreadState.UNKNOWN, ThreadState.RUNNING)
-        for wait in session.watcher.memory.ours
+        wait.doing in (ThreadState.UNKNOWN, ThreadState.RUNNING) for wait in _waits_of(session)
     )
 
 

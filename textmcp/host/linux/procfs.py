@@ -7,7 +7,7 @@ import os
 import signal
 import struct
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from typing import NamedTuple
 from textmcp.host.linux import syscalls
 from textmcp.host.linux.go_timers import GoTimers
 from textmcp.host.linux.sockets import is_client, read_connections
-from textmcp.host.linux.syscalls import Syscall, read_file
+from textmcp.host.linux.syscalls import Syscall, cpu_time, read_file
 from textmcp.host.process_probe import Connection, ThreadState, Wait
 
 MAX_THREADS = 2000
@@ -107,7 +107,7 @@ class ProcProbe:
             return all(
                 read_file(f"/proc/{thread.wait.pid}/task/{tid}/syscall") == thread.call
                 for tid, thread in self._threads.items()
-            ) and all(_cpu_time(pid) == used for pid, used in self._cpu_times.items())
+            ) and all(cpu_time(pid) == used for pid, used in self._cpu_times.items())
         return False
 
     def _orphans(self) -> list[int]:
@@ -124,7 +124,7 @@ class ProcProbe:
         queue = [(root, False, root != self._app)]
         while queue and len(threads) < MAX_THREADS:
             pid, in_background_job, under_shell = queue.pop()
-            self._cpu_times[pid] = used = _cpu_time(pid)
+            self._cpu_times[pid] = used = cpu_time(pid)
             with suppress(*GONE, PermissionError):
                 stat = Stat.read(f"/proc/{pid}")
                 is_not_foreground = (
@@ -205,9 +205,8 @@ class ProcProbe:
         timeouts = [call.timeout]
         listens = is_nested = False
         connections, sockets = set[int](), set[int]()
-        watched = [(fd, True) for fd in call.reads] + [(fd, False) for fd in call.writes]
         with suppress(OSError):
-            for descriptor, reading, target in _targets(wait.pid, watched):
+            for descriptor, reading, target in syscalls.watched_files(wait.pid, call):
                 if target in terminals and reading:
                     listens = True
                 elif target.startswith("/dev/pts/") and target not in terminals and reading:
@@ -240,21 +239,6 @@ class ProcProbe:
         )
 
 
-def _targets(pid: int, watched: list[tuple[int, bool]]) -> Iterator[tuple[int, bool, str]]:
-    """Yield `(descriptor, is_for_reading, file)` for each descriptor that the process waits on.
-
-    `file` is the target of its link in /proc. An epoll is replaced by the descriptors that it
-    watches.
-    """
-    for descriptor, reading in watched:
-        with suppress(FileNotFoundError):
-            target = os.readlink(f"/proc/{pid}/fd/{descriptor}")  # noqa: PTH115
-            if target != "anon_inode:[eventpoll]":
-                yield descriptor, reading, target
-            elif len(watched) < syscalls.MAX_WATCHED:
-                watched += syscalls.epoll_members(pid, descriptor)
-
-
 def _threads_of(pid: int) -> list[int]:
     return list(map(int, os.listdir(f"/proc/{pid}/task")))  # noqa: PTH208
 
@@ -263,13 +247,6 @@ def _is_zombie(pid: int) -> bool:
     with suppress(*GONE):
         return Stat.read(f"/proc/{pid}").state == b"Z"
     return False
-
-
-def _cpu_time(pid: int) -> int:
-    """Return the nanoseconds of CPU time that a process has used, ended threads included."""
-    with suppress(OSError):
-        return time.clock_gettime_ns(~pid << 3 | 2)  # clock_getcpuclockid names its clock so.
-    return 0
 
 
 def _count_writes(folder: str) -> int:

@@ -8,6 +8,7 @@ import socket
 import struct
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from textmcp.host.process_probe import ESTABLISHED, LISTEN, SYN_SENT, Connection
 
@@ -20,10 +21,20 @@ ANY = 0xFFFFFFFF
 _HEADER = struct.Struct("=IHHII")
 _REQUEST = struct.Struct("=BBBxI48x")
 _MESSAGE = struct.Struct("=xB66xI")  # This reads the state and the inode.
+_SOCKET = struct.Struct("=xB2xH50xI8xI")  # This also reads the port and the unread bytes.
 _UNIX_REQUEST = struct.Struct("=B3xIIIII")
 _UNIX_MESSAGE_SIZE = 16
 _ATTRIBUTE = struct.Struct("=HH")
 _TCP_INFO = struct.Struct("=44xI4xI96xII")
+
+
+class TcpSocket(NamedTuple):
+    """A `TcpSocket` has a socket's own port, and how many received bytes nobody has read yet."""
+
+    inode: int
+    state: int
+    port: int
+    unread: int
 
 
 def read_connections(inodes: Collection[int]) -> tuple[Connection, ...]:
@@ -41,6 +52,15 @@ def read_connections(inodes: Collection[int]) -> tuple[Connection, ...]:
                 counters = _TCP_INFO.unpack_from(info.ljust(_TCP_INFO.size, b"\0"))
                 found.append(Connection(inode, state, *counters))
     return tuple(found)
+
+
+def tcp_sockets(*states: int) -> Iterator[TcpSocket]:
+    """Yield every TCP socket of this machine that is in one of these states."""
+    wanted = sum(1 << state for state in states)
+    for family in (socket.AF_INET, socket.AF_INET6):
+        for message in _ask(_REQUEST.pack(family, socket.IPPROTO_TCP, 0, wanted), dump=True):
+            state, port, unread, inode = _SOCKET.unpack_from(message)
+            yield TcpSocket(inode, state, socket.ntohs(port), unread)
 
 
 def is_client(inode: int) -> bool:

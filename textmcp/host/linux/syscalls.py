@@ -7,6 +7,7 @@ import select
 import struct
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from textmcp.host.process_probe import ThreadState
@@ -113,6 +114,29 @@ def decode(pid: int, line: bytes, folder: str) -> Syscall | None:
         case "opaque":
             return Syscall(ThreadState.UNKNOWN)
     return None
+
+
+def watched_files(pid: int, call: Syscall) -> Iterator[tuple[int, bool, str]]:
+    """Yield `(descriptor, is_for_reading, file)` for each descriptor that a blocked call waits on.
+
+    `file` is the target of its link in /proc. An epoll is replaced by the descriptors that it
+    watches.
+    """
+    watched = [(fd, True) for fd in call.reads] + [(fd, False) for fd in call.writes]
+    for descriptor, reading in watched:
+        with suppress(FileNotFoundError):
+            target = os.readlink(f"/proc/{pid}/fd/{descriptor}")  # noqa: PTH115
+            if target != "anon_inode:[eventpoll]":
+                yield descriptor, reading, target
+            elif len(watched) < MAX_WATCHED:
+                watched += epoll_members(pid, descriptor)
+
+
+def cpu_time(pid: int) -> int:
+    """Return the nanoseconds of CPU time that a process has used, ended threads included."""
+    with suppress(OSError):
+        return time.clock_gettime_ns(~pid << 3 | 2)  # clock_getcpuclockid names its clock so.
+    return 0
 
 
 def epoll_members(pid: int, descriptor: int) -> Iterator[tuple[int, bool]]:

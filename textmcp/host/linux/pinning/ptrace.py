@@ -8,7 +8,7 @@ import struct
 from typing import NamedTuple
 
 CONT, SYSCALL, GETEVENTMSG = 7, 24, 0x4201
-GETREGSET, SETREGSET, SEIZE, LISTEN = 0x4204, 0x4205, 0x4206, 0x4208
+GETREGSET, SETREGSET, SEIZE, INTERRUPT, LISTEN = 0x4204, 0x4205, 0x4206, 0x4207, 0x4208
 EVENT_FORK, EVENT_VFORK, EVENT_CLONE, EVENT_EXEC, EVENT_SECCOMP, EVENT_STOP = 1, 2, 3, 4, 7, 128
 MARK_SYSCALL_STOPS, KILL_WITH_TRACER = 1, 1 << 20
 RESTART_UNLESS_HANDLED = -514  # An interrupted call with this result is made again.
@@ -54,6 +54,11 @@ def seize(pid: int) -> None:
     request(SEIZE, pid, 0, sum(1 << e for e in events) | MARK_SYSCALL_STOPS | KILL_WITH_TRACER)
 
 
+def interrupt(tid: int) -> None:
+    """Make a thread break off the system call that it waits in, as a signal would."""
+    request(INTERRUPT, tid)
+
+
 def event_message(tid: int) -> int:
     message = ctypes.c_ulong()
     request(GETEVENTMSG, tid, 0, ctypes.byref(message))
@@ -80,19 +85,24 @@ class Registers:
         return int(self._words[index])
 
     def __setitem__(self, index: int, value: int) -> None:
-        self._words[index] = value
-        request(SETREGSET, self._tid, NT_PRSTATUS, self._vector)
+        self.update({index: value})
 
     def skip_call(self, result: int) -> None:
         """Make the thread skip the system call that it has stopped at, and see `result` as the
         call's return value.
         """
-        if IS_X86:
-            self._words[LAYOUT.number] = -1
-        else:
-            none = ctypes.c_int(-1)
-            request(SETREGSET, self._tid, NT_ARM_SYSTEM_CALL, _Vector(ctypes.addressof(none), 4))
-        self[LAYOUT.result] = result
+        self.update({LAYOUT.result: result}, number=-1)
+
+    def update(self, values: dict[int, int], number: int | None = None) -> None:
+        """Set several registers at once, and with a `number` also which system call is made."""
+        for index, value in values.items():
+            self._words[index] = value
+        if number is not None and IS_X86:
+            self._words[LAYOUT.number] = number
+        elif number is not None:
+            word = ctypes.c_int(number)
+            request(SETREGSET, self._tid, NT_ARM_SYSTEM_CALL, _Vector(ctypes.addressof(word), 4))
+        request(SETREGSET, self._tid, NT_PRSTATUS, self._vector)
 
 
 class ProcessMemory:

@@ -14,6 +14,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import count
+from typing import TYPE_CHECKING
 
 from textmcp.host.elf import Elf
 from textmcp.host.linux.pinning import ptrace, seccomp
@@ -28,6 +30,9 @@ from textmcp.host.linux.pinning.vdso import pin_vdso
 from textmcp.host.linux.pinning.wall_clock import WallClockCalls
 from textmcp.host.linux.syscalls import read_file
 from textmcp.host.pins import CannotPin, Pins
+
+if TYPE_CHECKING:
+    from textmcp.host.linux.virtual_time.time_driver import TimeDriver
 
 RETURNED = signal.SIGTRAP | 0x80  # A thread stops with this at the end of a system call.
 NEW_THREAD_EVENTS = (ptrace.EVENT_FORK, ptrace.EVENT_VFORK, ptrace.EVENT_CLONE)
@@ -54,27 +59,34 @@ class Tracee:
 
     pid: int
     random: SeededRandom
+    rank: int = 0  # This counts the app's threads that were started before it.
     on_return: Callable[[], None] | None = None
 
 
 class Tracer:
     """A `Tracer` follows an app's threads with ptrace, and gives each the fixed clock and seed."""
 
-    def __init__(self, pins: Pins, warn: Callable[[str, str], None]) -> None:
+    def __init__(
+        self, pins: Pins, warn: Callable[[str, str], None], time: "TimeDriver | None" = None
+    ) -> None:
         """Prepare to trace an app, giving it the fixed clock and random seed in `pins`.
 
-        `warn` is called with a level and a message, once for each distinct problem.
+        `warn` is called with a level and a message, once for each distinct problem. In virtual
+        time, the driver `time` takes the place of the fixed clock.
         """
         self._pins = pins
         self._warn = cache(warn)
-        self._wall_clock = WallClockCalls(pins.clock) if pins.clock else None
-        self._traps = self._wall_clock.traps() if self._wall_clock else []
+        self.time = time
+        self._wall_clock = WallClockCalls(pins.clock) if pins.clock and not time else None
+        clock = time or self._wall_clock
+        self._traps = clock.traps() if clock else []
         self._traps += entropy_traps() if pins.seed is not None else []
         self._handlers = {seccomp.NUMBERS[trap.name]: trap.handle for trap in self._traps}
         self._threads: dict[int, Tracee] = {}
         self._images: dict[int, ProcessImage] = {}
         self._early: dict[int, int] = {}  # These threads stopped before their parent told of them.
         self._root = Tracee(os.getpid(), SeededRandom(str(pins.seed).encode()))
+        self._ranks = count(1)
         self._has_started = False
         self._file_limits = resource.getrlimit(resource.RLIMIT_NOFILE)
 
@@ -128,11 +140,16 @@ class Tracer:
             with suppress(*GONE):
                 how = self._resume(tid, event=status >> 16, number=os.WSTOPSIG(status))
                 has_stopped = how == ptrace.LISTEN
+        if has_stopped and self.time:
+            self.time.see_stop()
         for orphan in list(filter(_is_orphan, self._early)):  # Its parent was killed first.
             self._adopt(orphan, self._root)
         return has_stopped
 
     def set_clock(self, base: int) -> None:
+        if self.time:
+            self.time.clock.set_wall_clock(base)
+            return
         assert self._wall_clock
         clock = self._wall_clock.clock._replace(base=base)
         self._wall_clock.clock = clock
@@ -142,6 +159,8 @@ class Tracer:
 
     def close(self) -> None:
         """Restore this process's limit on open files, which the next app would inherit."""
+        if self.time:
+            self.time.close()
         resource.setrlimit(resource.RLIMIT_NOFILE, self._file_limits)
 
     def _prepare_child(self) -> None:
@@ -170,6 +189,8 @@ class Tracer:
         else:
             hide_interruption(tid)
             passed_signal = number
+            if self.time:
+                self.time.see_signal(tid, number)
         ptrace.request(how, tid, 0, passed_signal)
         return how
 
@@ -178,7 +199,7 @@ class Tracer:
             if self._has_started:  # Until then it is our own Python, which may import a module.
                 self._report_unpinned(tid, UNREADABLE_MEMORY)
             return None
-        call = TrappedCall(tid, memory, thread.random)
+        call = TrappedCall(tid, thread.pid, thread.rank, memory, thread.random)
         try:
             if handle := self._handlers.get(call.number):
                 handle(call)
@@ -192,31 +213,39 @@ class Tracer:
         image = self._images.get(parent.pid, ProcessImage())
         if os.access(f"/proc/{parent.pid}/task/{tid}", os.F_OK):
             random = parent.random if image.shares_random else parent.random.split("thread")
-            self._threads[tid] = Tracee(parent.pid, random)
+            self._threads[tid] = Tracee(parent.pid, random, next(self._ranks))
         else:
-            self._threads[tid] = Tracee(tid, parent.random.split("process"))
+            self._threads[tid] = Tracee(tid, parent.random.split("process"), next(self._ranks))
             self._images[tid] = copy = ProcessImage(None, image.clock_at, image.shares_random)
             with suppress(OSError):  # That matters only once it makes a call.
                 copy.memory = ProcessMemory(tid)
             self._write_clock(copy)  # The clock may have been set since the fork.
+            if self.time and copy.memory:
+                self.time.clock.inherit(tid, parent.pid, copy.memory)
+        if self.time:
+            self.time.add_thread(tid, self._threads[tid].pid)
         if tid in self._early:
             self.see(tid, self._early.pop(tid))
 
-    def _forget(self, tid: int) -> None:
+    def _forget(self, tid: int, *, is_exec: bool = False) -> None:
         self._threads.pop(tid, None)
         self._early.pop(tid, None)
         if self._wall_clock:
             self._wall_clock.forget(tid)
+        if self.time:
+            self.time.forget(tid, is_exec=is_exec)
         if (image := self._images.pop(tid, None)) and image.memory:
             image.memory.close()
 
     def _pin_program(self, pid: int) -> None:
         # Whichever thread called exec has taken the id of its process.
         caller = ptrace.event_message(pid)
-        random = self._threads[caller].random
-        self._forget(caller)
-        self._forget(pid)
-        self._threads[pid], self._images[pid] = Tracee(pid, random), ProcessImage()
+        random, rank = self._threads[caller].random, self._threads[caller].rank
+        self._forget(caller, is_exec=True)
+        self._forget(pid, is_exec=True)
+        self._threads[pid], self._images[pid] = Tracee(pid, random, rank), ProcessImage()
+        if self.time:
+            self.time.add_thread(pid, pid)
         try:
             self._patch(pid, self._images[pid], random)
         except PermissionError:
@@ -235,6 +264,8 @@ class Tracer:
         memory = image.memory = ProcessMemory(pid)
         stack = InitialStack(registers, memory)
         image.clock_at = pin_vdso(stack, memory, self._pins)
+        if self.time:
+            self.time.clock.install(pid, stack, memory)
         if self._pins.seed is not None:
             memory.write(stack.value(AT_RANDOM), random.draw("start", 16))
             program = Elf.of_file(f"/proc/{pid}/exe")

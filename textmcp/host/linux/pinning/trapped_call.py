@@ -3,7 +3,9 @@ the call's arguments.
 """
 
 import errno
+import struct
 from collections.abc import Callable
+from contextlib import suppress
 
 from textmcp.host.linux.pinning.ptrace import (
     IS_X86,
@@ -21,11 +23,14 @@ RED_ZONE = 128  # A function may still be using this many bytes below the stack 
 class TrappedCall:
     """A `TrappedCall` is a system call that the tracer has intercepted before the kernel runs it.
 
-    The call runs as usual, unless `answer` fakes its result or `amend` changes an argument.
+    The call runs as usual, unless `answer` fakes its result, or `amend` or `replace` changes it.
     """
 
-    def __init__(self, tid: int, memory: ProcessMemory, random: SeededRandom) -> None:
-        self.tid, self.memory, self.random = tid, memory, random
+    def __init__(
+        self, tid: int, pid: int, rank: int, memory: ProcessMemory, random: SeededRandom
+    ) -> None:
+        self.tid, self.pid, self.memory, self.random = tid, pid, memory, random
+        self.rank = rank  # This counts the app's threads that were started before this one.
         self._registers = registers = Registers(tid)
         self.number = registers[LAYOUT.number]
         self.arguments = [registers[index] for index in LAYOUT.arguments]
@@ -44,15 +49,27 @@ class TrappedCall:
         The data goes on the thread's stack, since what the argument pointed at may be constant, or
         shared with other threads.
         """
-        register = LAYOUT.arguments[argument]
         scratch = (self._registers[LAYOUT.stack] - RED_ZONE - len(data)) & ~15
         self.memory.write(scratch, data)
-        self._registers[register] = scratch
+        self.replace({argument: scratch}, then)
+
+    def replace(
+        self, arguments: dict[int, int], then: Callable[[int], int], number: int | None = None
+    ) -> None:
+        """Give some arguments other values until the call returns, or make it another call.
+
+        The keys are indexes of arguments. `then` is as for `amend`.
+        """
+        if arguments:
+            self._registers.update({LAYOUT.arguments[i]: arguments[i] for i in arguments}, number)
 
         def restore() -> None:
             registers = Registers(self.tid)
-            registers[register] = self.arguments[argument]
-            registers[LAYOUT.result] = then(registers[LAYOUT.result])
+            result = registers[LAYOUT.result]
+            with suppress(OSError, struct.error):  # The app has passed a bad address.
+                result = then(result)
+            values = {LAYOUT.arguments[index]: self.arguments[index] for index in arguments}
+            registers.update(values | {LAYOUT.result: result}, number and self.number)
 
         self.on_return = restore
 

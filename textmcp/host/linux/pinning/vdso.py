@@ -74,7 +74,7 @@ def pin_vdso(stack: InitialStack, memory: ProcessMemory, pins: Pins) -> int | No
         vdso = Vdso(memory, address)
         if pins.seed is not None:
             vdso.remove("getrandom")  # The kernel would reseed it every minute.
-        if pins.clock is None:
+        if pins.clock is None or pins.is_virtual:  # Virtual time installs a clock of its own.
             return None
         if IS_X86:
             return vdso.install_clock(pins.clock)
@@ -97,7 +97,7 @@ class Vdso:
         for symbol in self._elf.symbols():
             function = symbol.name.removeprefix("__vdso_").removeprefix("__kernel_")
             self._symbols.setdefault(function, []).append(symbol)
-        self._real_clock = address + self._symbols["clock_gettime"][0].address
+        self.real_clock = address + self._symbols["clock_gettime"][0].address
 
     def remove(self, function: str) -> None:
         for symbol in self._symbols.get(function, ()):
@@ -107,15 +107,23 @@ class Vdso:
         """Replace the vDSO's time functions with code that returns the time of `clock`.
 
         Return the address at which that code keeps `clock.base`, so that the time can be changed
-        later. The code overwrites the ELF section table, which no loader reads.
+        later.
+        """
+        code = words(*clock, self.real_clock) + CODE[LABELS["now"] :]
+        return self.install_code(code, LABELS) + LABELS["base"]
+
+    def install_code(self, code: bytes, labels: dict[str, int]) -> int:
+        """Point each time function at the label of its name in `code`. Return the code's address.
+
+        The code overwrites the ELF section table, which no loader reads.
         """
         start = self._elf.table_offset
         self._write(SECTION_COUNT_AT, bytes(4))
-        self._write(start, words(*clock, self._real_clock) + CODE[LABELS["now"] :])
+        self._write(start, code)
         for function in ("clock_gettime", "gettimeofday", "time"):
             for symbol in self._symbols.get(function, ()):
-                self._write(symbol.offset + ADDRESS_AT, words(start + LABELS[function]))
-        return self._address + start + LABELS["base"]
+                self._write(symbol.offset + ADDRESS_AT, words(start + labels[function]))
+        return self._address + start
 
     def _write(self, offset: int, data: bytes) -> None:
         self._memory.write(self._address + offset, data)

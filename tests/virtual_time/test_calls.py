@@ -1,0 +1,190 @@
+"""In virtual time, only calls move the app's clocks, and each by a known amount."""
+
+import pytest
+
+from tests.node.support import runtime
+from tests.support import bash, configure, python, serve, vim
+from textmcp import TextmcpError
+
+# It shows the milliseconds that have passed, at each tenth of a second.
+STOPWATCH = """
+import time
+began = time.monotonic()
+while True:
+    ms = round((time.monotonic() - began) * 1000)
+    print(f"\\r{ms} ms {time.strftime('%T')}", end="", flush=True)
+    time.sleep(0.1)
+"""
+DEBOUNCE = """
+let pressedAt = null, turns = 0;
+setInterval(() => {
+  if (pressedAt && Date.now() - pressedAt >= 600) pressedAt = console.log("answer");
+  process.stdout.write(`\\r${turns++} ${Math.random()} `);
+}, 80);
+process.stdin.setRawMode(true).on("data", () => { pressedAt = Date.now(); });
+"""
+TOAST = """
+from textual.app import App
+from textual.widgets import Input, LoadingIndicator
+
+class Shop(App):
+    CSS = "LoadingIndicator { height: 1 }"
+    def compose(self):
+        yield Input(id="name")
+        yield LoadingIndicator()
+    def on_input_submitted(self, event):
+        self.notify(f"Saved {event.value}", timeout=3)
+
+Shop().run()
+"""
+NOON = "2030-01-02T12:00:00Z"
+
+
+@pytest.fixture
+def start(launch):
+    return lambda command, **settings: launch(command, time="virtual", **settings)
+
+
+def shown_ms(reply):
+    return int(reply.frame.text.split()[-3])
+
+
+def test_each_call_takes_the_time_that_it_allows(start):
+    session = start(["sh", "-c", 'stty -echo; exec "$@"', "-", *python(STOPWATCH)])
+    assert shown_ms(session.read_frame()) == 1000
+    assert shown_ms(session.press("x")) == 2000
+    assert shown_ms(session.press("x", settle_ms=300)) == 2300
+    assert shown_ms(session.press("x", settle_ms=0)) == 2300
+    assert shown_ms(session.resize(60, 10)) == 3300
+    assert shown_ms(session.press("x y enter z")) == 3300 + 100 + 100 + 1000 + 1000
+    session.find("ms")
+    session.inspect_tree()
+    assert shown_ms(session.read_frame(settle_ms=5000)) == 5500
+    assert shown_ms(session.wait_for("7700 ms")) == 7700
+    assert shown_ms(session.wait_for("7700 ms")) == 7700
+    assert shown_ms(session.advance_clock("1m")) == 67_700
+    with pytest.raises(TextmcpError, match="Timed out after 2000 ms"):
+        session.wait_for("never", timeout_ms=2000)
+    assert shown_ms(session.read_frame()) == 69_700
+
+
+def test_the_config_sets_the_step(launch, tmp_path):
+    configure(tmp_path, time="Virtual", step_ms=200)
+    assert shown_ms(launch(python(STOPWATCH)).resize(60, 10)) == 400
+
+
+def test_time_stands_still_between_calls(start, launch):
+    session = start(python(STOPWATCH))
+    launch(python(STOPWATCH)).wait_for(regex=r"\d{3} ms")
+    assert shown_ms(session.read_frame()) == 1000
+
+
+def test_the_wall_clock_starts_at_clock_and_can_be_set(start):
+    session = start(python(STOPWATCH), clock=NOON)
+    assert session.read_frame().frame.text.endswith("12:00:01")
+    assert session.advance_clock("1m").frame.text.endswith("12:01:01")
+    assert session.reload().frame.text == "1000 ms 12:01:01"
+    assert session.advance_clock(to="2030-01-02T09:00:00Z").frame.text == "2000 ms 09:00:01"
+
+
+def test_quiet_is_counted_in_the_apps_time(start):
+    session = start(python("import time\nfor n in range(5): print(n); time.sleep(9)\ninput()"))
+    assert session.wait_for(quiet_ms=10_000, timeout_ms=60_000).frame.text.endswith("4")
+
+
+@pytest.mark.parametrize("name", ["node", "bun"])
+def test_a_debounce_by_timestamp_is_in_the_frame_with_the_same_spinner(start, name):
+    command = [runtime(name), "-e", DEBOUNCE]
+    first, second = (start(command, seed=1).press("x").frame for _ in range(2))
+    assert "answer" in first.text and first == second
+
+
+def test_a_toast_and_an_animation_are_exact(start):
+    def frames():
+        session = start(python(TOAST))
+        saved = session.type("plum", submit=True)
+        assert "focus: name Input" in saved.text
+        return saved.frame, session.advance_clock("1500ms").frame, session.advance_clock("1s").frame
+
+    shown = frames()
+    assert ["Saved plum" in frame.text for frame in shown] == [True, True, False]
+    assert frames() == shown
+
+
+def test_work_takes_no_time_and_is_waited_for(start):
+    source = """
+import time
+input()
+began, cpu = time.monotonic(), time.process_time()
+while time.process_time() < cpu + 2: sum(range(10**5))
+print("took", time.monotonic() - began); input()
+"""
+    reply = start(python(source)).press("enter", settle_ms=1)
+    assert (reply.frame.lines[1], reply.status) == ("took 0.0", "idle")
+
+
+def test_a_loop_that_spins_on_the_wall_clock_is_busy_until_it_ends(start):
+    source = "import time; end = time.time() + 0.3\nwhile time.time() < end: pass\ninput('over')"
+    session = start(python(f"print('ready'); {source}"), clock=NOON, step_ms=100)
+    assert session.read_frame().status.endswith("is reading the clock in a loop)")
+    assert session.wait_for("over").status == "idle"
+
+
+def test_a_query_is_answered_before_its_timeout(start):
+    source = """
+import os, select, tty
+tty.setraw(0); os.write(1, b"\\x1b[c")
+input("answered" if select.select([0], [], [], 0.001)[0] else "too late")
+"""
+    assert start(python(source)).read_frame().frame.text.startswith("answered")
+
+
+def test_all_of_a_long_write_is_read_before_time_moves(start):
+    source = (
+        "import os, time; t = time.time(); os.write(1, b'ab\\n' * 10**5); input(time.time() - t)"
+    )
+    assert start(python(source)).read_frame().frame.text.endswith("ab\n0.0")
+
+
+def test_a_blank_start_is_waited_out(start):
+    assert start(["sh", "-c", "sleep 4; echo up; cat"]).read_frame().frame.text == "up"
+
+
+def test_a_shell_runs_and_suspends_jobs(start):
+    session = start(bash())
+    assert "late" not in session.type("sleep 3600; echo l''ate", submit=True).frame.text
+    assert "late" in session.advance_clock("1h").frame.text
+    session.type("sleep 60", submit=True)
+    assert "Stopped" in session.press("ctrl+z").frame.text
+    session.type("fg; exit 7", submit=True)
+    assert session.wait_for(exit=True, timeout_ms=60_000).status == "exited 7"
+
+
+def test_vim_takes_a_chord_and_is_resumed_after_ctrl_z(start):
+    session = start(vim("-c", "nnoremap ,w ichord<Esc>"))
+    assert session.press(", w").frame.lines[0] == "chord"
+    assert session.press("ctrl+z").frame.lines[0] == "chord"
+
+
+def test_an_app_may_sleep_as_it_cleans_up(start, tmp_path):
+    session = start(["sh", "-c", "trap 'sleep 0.05; touch tidy; exit' HUP TERM; echo up; read x"])
+    session.close()
+    assert (tmp_path / "tidy").exists()
+
+
+@pytest.mark.parametrize("settings", [{}, {"clock": NOON}], ids=["plain", "clock"])
+def test_without_tracing_the_steps_are_real_and_the_reply_says_so(start, monkeypatch, settings):
+    monkeypatch.setenv("TEXTMCP_NO_PROC", "1")
+    source = "import time; input('up'); time.sleep(0.2); print('one'); time.sleep(1); input('two')"
+    session = start(python(source), step_ms=500, **settings)
+    reply = session.press("enter")
+    assert "time: real, not virtual, because tracing needs" in reply.text
+    assert reply.frame.lines[1] == "one"
+    assert session.advance_clock("1500ms").frame.lines[2] == "two"
+
+
+@pytest.mark.anyio
+async def test_an_agent_is_offered_advance_clock(tmp_path):
+    async with serve("--time", "virtual", "--", *python(STOPWATCH), cwd=tmp_path) as agent:
+        assert "advance_clock" in [tool.name for tool in (await agent.client.list_tools()).tools]
+        assert "61000 ms" in await agent.call("advance_clock", by="1m")

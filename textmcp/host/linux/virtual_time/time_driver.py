@@ -1,0 +1,168 @@
+"""The time driver moves an app's virtual time, as far as textmcp allows it to."""
+
+import errno
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from textmcp.host.linux.pinning.seccomp import Trap
+from textmcp.host.linux.syscalls import NAMES
+from textmcp.host.linux.virtual_time.app_io import AppIo
+from textmcp.host.linux.virtual_time.blocked_threads import BlockedThreads, name_of
+from textmcp.host.linux.virtual_time.outside_requests import OutsideRequests
+from textmcp.host.linux.virtual_time.schedule import TICK, Schedule
+from textmcp.host.linux.virtual_time.signal_timers import SignalTimers
+from textmcp.host.linux.virtual_time.spinning import ClockReads
+from textmcp.host.linux.virtual_time.timed_waits import TimedWaits
+from textmcp.host.linux.virtual_time.timer_files import TimerFiles
+from textmcp.host.linux.virtual_time.virtual_clock import VirtualClock
+from textmcp.host.pins import SECOND, Pause
+
+# These are seconds of real time.
+LONGEST_RUN = 0.02  # A run pauses after this long, so that textmcp can cancel its call.
+FIRST_NAP, LONGEST_NAP = 0.00002, 0.001  # The nap between two looks at a running app grows.
+DELIVERY_TIME = 0.002  # The kernel passes on what is written to a terminal a moment later.
+
+WRITE_CALLS = {b"%d" % number for number, name in NAMES.items() if name == "write"}
+
+# It handles the tracer's events, waits up to so many seconds for one, and tells if any came.
+TakeEvents = Callable[[float], bool]
+
+
+class TimeDriver:
+    """A time driver puts this package's parts together. The tracer tells it of each thread."""
+
+    def __init__(
+        self,
+        wall_start: int | None,
+        tty: str,
+        bridge: str | None,
+        report_error: Callable[[str], None],
+    ) -> None:
+        """Prepare the time of an app on the terminal `tty`, whose bridge has the path `bridge`.
+
+        Without a `wall_start`, its wall clock begins at the present second.
+        """
+        if wall_start is None:
+            wall_start = time.time_ns() // SECOND * SECOND
+        self._schedule = schedule = Schedule()
+        self.clock = clock = VirtualClock(schedule, wall_start)
+        self._threads = BlockedThreads()
+        self._waits = TimedWaits(schedule, clock)
+        self._reads = ClockReads(clock, self._waits)
+        self._signal_timers = SignalTimers(schedule, clock)
+        self._timer_files = TimerFiles(schedule, clock, report_error)
+        self._requests = OutsideRequests(self._threads, bridge)
+        self._io = AppIo(tty, self._waits, self._requests)
+        self._has_stopped = False  # Job control has stopped a thread since the last pause.
+
+    def traps(self) -> list[Trap]:
+        parts = (self._waits, self._reads, self._signal_timers, self._timer_files, self._requests)
+        # A ring's timeouts pass through no system call. Programs do without one if there is none.
+        no_rings = Trap("io_uring_setup", lambda call: call.answer(-errno.ENOSYS))
+        return [no_rings, *self._io.traps(), *(trap for part in parts for trap in part.traps())]
+
+    def run(self, limit_ms: int, take_events: TakeEvents) -> Pause:
+        """Move the time towards `limit_ms`, for as long as the app is blocked at each deadline.
+
+        This pauses early when the app has written something, and when time has to stand still.
+        """
+        end = time.monotonic() + LONGEST_RUN
+        while True:
+            if held := self._await_rest(end, take_events):
+                return held
+            self._reads.note_rest()
+            if self._has_stopped:
+                self._has_stopped = False
+                return self._pause("stopped")
+            if self._io.has_written or self._is_blocked_on_terminal():
+                self._io.has_written = False
+                return self._pause("wrote")
+            if time.monotonic() > end:
+                return self._pause("resting")
+            if not self._wake_next(limit_ms):
+                if spinner := min(self._reads.spinners, default=None):
+                    return self._pause("spinning", name_of(spinner))
+                return self._pause("done")
+
+    def force(self, limit_ms: int) -> Pause:
+        """Move the time to `limit_ms` at once, whatever the app is doing."""
+        while self._wake_next(limit_ms):
+            pass
+        return self._pause("running", "the app")
+
+    @property
+    def now_ms(self) -> int:
+        return self._schedule.now // TICK
+
+    # The tracer calls these methods.
+
+    def add_thread(self, tid: int, pid: int) -> None:
+        self._threads.add(tid, pid)
+
+    def see_stop(self) -> None:
+        self._has_stopped = True
+
+    def see_signal(self, tid: int, number: int) -> None:
+        self._waits.see_signal(tid, number)
+
+    def forget(self, tid: int, *, is_exec: bool) -> None:
+        """Drop what is kept for a thread that has ended or exec'd, and for its process with it."""
+        self._threads.forget(tid)
+        self._waits.forget(tid)
+        self._reads.spinners.discard(tid)
+        self.clock.forget(tid)
+        self._signal_timers.forget(tid, keep_alarm=is_exec)
+        if not is_exec:
+            self._timer_files.forget(tid)
+
+    def close(self) -> None:
+        self._threads.close()
+
+    def _wake_next(self, limit_ms: int) -> bool:
+        """Move the clock to the next deadline up to the limit, and tell whether there was one."""
+        wake = self._schedule.take_next(limit_ms * TICK)
+        self.clock.publish()
+        if wake:
+            with suppress(ProcessLookupError):
+                wake()
+        return wake is not None
+
+    def _await_rest(self, end: float, take_events: TakeEvents) -> Pause | None:
+        """Wait until the app is blocked and awaits no answer. If it is not by `end`, say why."""
+        # Whatever has just been woken needs a moment, so even a late run grants one.
+        nap, end = FIRST_NAP, max(end, time.monotonic() + LONGEST_RUN / 2)
+        while True:
+            running = self._threads.find_running()
+            if take_events(nap if running else 0):
+                nap = FIRST_NAP
+            elif running:
+                nap = min(2 * nap, LONGEST_NAP)
+            elif self._io.has_used_inner_terminal:
+                self._io.has_used_inner_terminal = False
+                take_events(DELIVERY_TIME)
+            elif not (address := self._requests.find_unanswered()):
+                # An answer may have woken the app since the look at its threads.
+                if not (self._requests.has_connections and self._has_woken(take_events)):
+                    return None
+            elif not take_events(max(end - time.monotonic(), 0)):
+                return self._pause("request", address)
+            if time.monotonic() > end:
+                running = running or min(self._threads.processes, default=0)
+                return self._pause("running", name_of(running))
+
+    def _has_woken(self, take_events: TakeEvents) -> bool:
+        return self._threads.find_running() is not None or take_events(0)
+
+    def _is_blocked_on_terminal(self) -> bool:
+        """Tell whether a thread is in the middle of a long write, which textmcp has to read."""
+        for _, tid, line in self._threads.calls():
+            number, _, arguments = line.partition(b" ")
+            if number in WRITE_CALLS:
+                with suppress(OSError):
+                    if self._io.is_terminal(tid, int(arguments.split()[0], 16)):
+                        return True
+        return False
+
+    def _pause(self, kind: str, detail: str = "") -> Pause:
+        return Pause(self.now_ms, kind, detail)

@@ -1,0 +1,142 @@
+"""The virtual clock tells an app the schedule's time, on its wall clock and its monotonic clocks.
+
+Each process has a copy of the time in its own memory, and its vDSO is patched to read that copy. So
+telling the time costs no stop. The clocks that count CPU time stay real.
+"""
+
+from contextlib import suppress
+
+from textmcp.host.linux.pinning.initial_stack import AT_VDSO, InitialStack
+from textmcp.host.linux.pinning.ptrace import IS_X86, ProcessMemory, assemble, words
+from textmcp.host.linux.pinning.vdso import Vdso
+from textmcp.host.linux.pinning.wall_clock import WALL_CLOCKS
+from textmcp.host.linux.virtual_time.schedule import Schedule
+from textmcp.host.pins import SECOND
+
+MONOTONIC_CLOCKS = (1, 4, 6, 7, 9)  # These are CLOCK_MONOTONIC, CLOCK_BOOTTIME and their forms.
+VIRTUAL_CLOCKS = (*WALL_CLOCKS, *MONOTONIC_CLOCKS)
+# Every run begins at this monotonic time. Some programs take a small value for "not set".
+MONOTONIC_START = 100_000 * SECOND
+
+# A process's copy holds the monotonic time, the wall-clock time and a countdown. Each read of the
+# clock counts down, and at zero the thread reports to the tracer, which so notices a spinning loop.
+COPY_SIZE, COUNTDOWN_AT = 32, 16
+READS_PER_REPORT = 256
+
+CODE, LABELS = assemble("""
+copy:                           the address of the process's copy of the time
+    00 00 00 00 00 00 00 00
+real:                           the kernel's clock_gettime
+    00 00 00 00 00 00 00 00
+now:                            takes an offset in r9; gives seconds in rax, nanoseconds in rdx
+    57 56                       push rdi; push rsi
+    4c 8b 05 e7 ff ff ff        mov r8, [copy]
+    49 ff 48 10 7f 0e           dec [r8+16]; jg past the report
+    b8 e4 00 00 00              mov eax, the number of clock_gettime
+    bf 01 00 00 00              mov edi, CLOCK_MONOTONIC
+    31 f6 0f 05                 xor esi, esi; syscall
+    4b 8b 04 08                 mov rax, [r8+r9]
+    31 d2                       xor edx, edx
+    b9 00 ca 9a 3b              mov ecx, 10**9
+    48 f7 f1                    div rcx
+    5e 5f c3                    pop rsi; pop rdi; ret
+clock_gettime:
+    83 ff 0b 77 1d              cmp edi, 11; ja to the kernel's
+    41 b9 08 00 00 00           mov r9d, 8
+    b8 21 09 00 00              mov eax, a bit for each wall clock
+    0f a3 f8 72 13              bt eax, edi; jc past the kernel's
+    45 31 c9                    xor r9d, r9d
+    b8 d2 02 00 00              mov eax, a bit for each monotonic clock
+    0f a3 f8 72 06              bt eax, edi; jc past the kernel's
+    ff 25 a2 ff ff ff           jmp [real]
+    e8 a5 ff ff ff              call now
+    48 89 06                    mov [rsi], rax
+    48 89 56 08                 mov [rsi+8], rdx
+    31 c0 c3                    xor eax, eax; ret
+gettimeofday:
+    41 b9 08 00 00 00           mov r9d, 8
+    e8 90 ff ff ff              call now
+    48 85 ff 74 12              test rdi, rdi; jz to the zone
+    48 89 07                    mov [rdi], rax
+    48 69 d2 d3 4d 62 10        imul rdx, rdx, 2**38 / 1000
+    48 c1 ea 26                 shr rdx, 38
+    48 89 57 08                 mov [rdi+8], rdx
+    31 c0                       xor eax, eax
+    48 85 f6 74 03              test rsi, rsi; jz to the end
+    48 89 06 c3                 mov [rsi], rax; ret
+time:
+    41 b9 08 00 00 00           mov r9d, 8
+    e8 63 ff ff ff              call now
+    48 85 ff 74 03              test rdi, rdi; jz to the end
+    48 89 07 c3                 mov [rdi], rax; ret
+""")
+
+
+class VirtualClock:
+    """A virtual clock converts the schedule's time to the app's clocks, and shows it to the app."""
+
+    def __init__(self, schedule: Schedule, wall_start: int) -> None:
+        self._schedule = schedule
+        self._wall_start = wall_start
+        self._copies: dict[int, tuple[ProcessMemory, int]] = {}  # Each process has an address.
+        self._shown = b""
+
+    def read(self, clock: int) -> int:
+        """Return what the clock with the id `clock` shows now."""
+        start = self._wall_start if clock in WALL_CLOCKS else MONOTONIC_START
+        return start + self._schedule.now
+
+    def due(self, clock: int, moment: int) -> int:
+        """Return the schedule's time at which the clock with the id `clock` will show `moment`."""
+        return self._schedule.now + moment - self.read(clock)
+
+    def set_wall_clock(self, moment: int) -> None:
+        self._wall_start = moment - self._schedule.now
+        self.publish()
+
+    def publish(self) -> None:
+        """Write the time into every process's copy, if it has changed."""
+        if (times := self._times()) != self._shown:
+            self._shown = times
+            for pid in self._copies:
+                self._write(pid, 0, times)
+
+    def set_countdown(self, pid: int, reads: int) -> None:
+        """Let a process read the clock this many times before it reports again."""
+        if pid in self._copies:
+            self._write(pid, COUNTDOWN_AT, words(reads))
+
+    def install(self, pid: int, stack: InitialStack, memory: ProcessMemory) -> None:
+        """Make a process that has just exec'd read this clock.
+
+        If its vDSO can't be patched, that is hidden, and each read of the clock is a system call.
+        """
+        if not (address := stack.value(AT_VDSO)):
+            return
+        if IS_X86:
+            with suppress(OSError, KeyError):  # A kernel may keep code from being written.
+                vdso, copy = Vdso(memory, address), stack.reserve(COPY_SIZE)
+                vdso.install_code(words(copy, vdso.real_clock) + CODE[LABELS["now"] :], LABELS)
+                self._add(pid, memory, copy)
+                return
+        stack.hide(AT_VDSO)
+
+    def inherit(self, pid: int, parent: int, memory: ProcessMemory) -> None:
+        """Keep up the copy of the time that a forked process has taken over from its parent."""
+        if parent in self._copies:
+            self._add(pid, memory, self._copies[parent][1])
+
+    def forget(self, pid: int) -> None:
+        self._copies.pop(pid, None)
+
+    def _add(self, pid: int, memory: ProcessMemory, address: int) -> None:
+        self._copies[pid] = memory, address
+        self._write(pid, 0, self._times() + words(READS_PER_REPORT))
+
+    def _times(self) -> bytes:
+        return words(self.read(MONOTONIC_CLOCKS[0]), self.read(WALL_CLOCKS[0]))
+
+    def _write(self, pid: int, offset: int, data: bytes) -> None:
+        memory, address = self._copies[pid]
+        with suppress(OSError):  # The process is ending.
+            memory.write(address + offset, data)

@@ -1,0 +1,197 @@
+"""This module runs an app in virtual time, one step after each input.
+
+The app's keeper owns the clock (see `host/linux/virtual_time/`), and moves it only when asked. So
+nothing here guesses whether the app is idle: it is, once it is blocked at the end of its step.
+"""
+
+import time
+from collections.abc import Callable
+from typing import Literal
+
+from textmcp.core.step import Status
+from textmcp.host.pins import Pause
+from textmcp.session.deadline import CallContext, never
+from textmcp.session.running_app import STATE_TIMEOUT, App
+
+# Time stands still for this many real seconds at most, for an answer or for anything else.
+REQUEST_PATIENCE, WORK_PATIENCE = 10.0, 20.0
+LONGEST_START_MS = 10_000  # An app whose screen stays blank gets this long to draw.
+CHECK_INTERVAL_MS = 100  # A wait checks its condition this often, and whenever the app has written.
+REPORT_WAIT = 0.05
+
+REASONS = {
+    "running": "{} is running",
+    "request": "waiting for an answer from {}",
+    "spinning": "{} is reading the clock in a loop",
+}
+
+Condition = Callable[[], object]
+
+
+class TimeStepper:
+    """A time stepper decides how far an app's virtual time moves in each call.
+
+    If time has had to stand still for too long, the call ends busy. Later calls then move it no
+    faster than real time, until the app has come to rest again.
+    """
+
+    def __init__(self, app: App, step_ms: int) -> None:
+        self._app, self._step_ms = app, step_ms
+        self._elapsed_ms = 0
+        self._input_in: CallContext | None = None  # This call has sent input, and owes it a step.
+        self._is_overdue = False
+
+    @property
+    def elapsed_ms(self) -> int:
+        """Return how much of its own time the app has had since it started."""
+        return self._elapsed_ms
+
+    @property
+    def step_ms(self) -> int:
+        """Return how long the app runs after an input of the call in progress."""
+        asked = self._app.deadline.context.step_ms
+        return self._step_ms if asked is None else asked
+
+    def now(self) -> float:
+        """Return the app's time in seconds, counted from an arbitrary start."""
+        return self._elapsed_ms / 1000
+
+    def expect_answer(self, kind: Literal["input", "escape"] = "input") -> None:
+        """Note that the app is about to get input, so that the next `settle` runs a step."""
+        app = self._app
+        app.deadline.check()
+        app.require_running()
+        app.terminal.mark()
+        app.note_input(time.monotonic())
+        self._input_in = app.deadline.context
+
+    def settle(self, timeout: float) -> Status:
+        """Run a step if this call has sent input, and return the app's status.
+
+        Otherwise no time passes, and an app that is not at rest is awaited for `timeout` seconds.
+        """
+        has_input, self._input_in = self._input_in is self._app.deadline.context, None
+        status = self.run(self.step_ms) if has_input else self.run(0, patience=timeout)
+        self._app.refresh_bridge_state()
+        return self._app.ended or status
+
+    def await_first_frame(self) -> Status:
+        """Run the app's first step, and more of them for as long as its screen is blank."""
+        app = self._app
+        self._input_in = None
+        status = self.run(self.step_ms)
+        if status.state == "idle" and not app.terminal.frame().text.strip():
+            self.run(LONGEST_START_MS, until=lambda: app.terminal.frame().text.strip())
+            status = self.run(self.step_ms)
+        app.refresh_bridge_state()
+        return app.ended or status
+
+    def wait(self, done: Condition, timeout: float) -> bool:
+        """Run the app until `done()` holds, for `timeout` seconds of its time at most."""
+        has_held = False
+
+        def is_done() -> bool:
+            nonlocal has_held
+            has_held = has_held or bool(done())
+            return has_held
+
+        self.run(round(timeout * 1000), until=is_done)
+        return is_done()
+
+    def wait_for_bridge(self, done: Condition, timeout: float) -> bool:
+        """Wait for the app's bridge to answer. Time moves only if the request needs it to."""
+        self.run(0, until=done, patience=timeout if self._is_overdue else WORK_PATIENCE)
+        return bool(done()) or (timeout > STATE_TIMEOUT and self.wait(done, timeout))
+
+    def wait_for_outside(self, done: Condition, timeout: float) -> bool:
+        """Wait for something that happens in real time, and that the app may have a part in."""
+        began, began_ms = time.monotonic(), self._elapsed_ms
+        while not self._app.wait(done, CHECK_INTERVAL_MS / 1000):
+            if (seconds := time.monotonic() - began) > timeout:
+                return False
+            # The first second is free, so that a prompt answer takes none of the app's time.
+            self.run(began_ms + round((seconds - 1) * 1000) - self._elapsed_ms, patience=0)
+        return True
+
+    def run(self, ms: int, *, until: Condition = never, patience: float | None = None) -> Status:
+        """Let `ms` of the app's time pass, or less if `until()` holds first. Return its status.
+
+        With a `patience`, time stands still for that many real seconds at most.
+        """
+        app, limit = self._app, self._elapsed_ms + max(ms, 0)
+        began, began_ms = time.monotonic(), self._elapsed_ms
+        target = limit if until is never else began_ms
+        still_since = began
+        while not app.ended:
+            before = self._elapsed_ms
+            pause = self._ask_keeper("run", target)
+            is_at_rest = self._catch_up(pause)
+            is_there = is_at_rest and pause.kind in ("done", "spinning")
+            if is_there or self._elapsed_ms > before:
+                still_since, self._is_overdue = time.monotonic(), False
+            # Only a screen that the app has finished drawing is the same in every run.
+            can_check = is_at_rest and pause.kind not in ("running", "resting")
+            if ((can_check or self._is_overdue) and until()) or (is_there and target == limit):
+                return app.ended or _status_at(pause, is_at_rest)
+            if is_there:
+                target = min(target + CHECK_INTERVAL_MS, limit)
+            if self._is_overdue and patience is None:
+                real_ms = round((time.monotonic() - began) * 1000)
+                self._ask_keeper("force", min(began_ms + real_ms, limit))
+                target = max(target, self._elapsed_ms)
+                is_out_of_time = self._elapsed_ms >= limit
+            else:
+                usual = REQUEST_PATIENCE if pause.kind == "request" else WORK_PATIENCE
+                waited = time.monotonic() - still_since
+                is_out_of_time = waited > (
+                    usual if patience is None else max(patience, REPORT_WAIT)
+                )
+                self._is_overdue |= waited > usual
+            if is_out_of_time or not app.deadline.leaves(0):
+                return app.ended or _busy(pause)
+        return app.ended
+
+    def is_ready(self) -> bool:
+        """Tell whether the app has done all that it can do without time passing."""
+        return self.run(0, patience=0).state != "busy"
+
+    def take_caveat(self) -> str | None:
+        """Return no warning, since `idle` in virtual time never rests on weak evidence."""
+        return None
+
+    def follow_timers(self) -> float | None:
+        """Return when the app needs attention between calls, which it does only for a query."""
+        return time.monotonic() + REPORT_WAIT if self._app.owes_replies else None
+
+    def _ask_keeper(self, order: Literal["run", "force"], limit_ms: int) -> Pause:
+        """Have the keeper move the time towards `limit_ms`, and return where it has paused."""
+        app = self._app
+        app.deadline.check()
+        app.process.move_time(order, limit_ms)
+        while app.process.is_moving_time and not app.ended:
+            app.deadline.check()
+            app.pump(REPORT_WAIT)
+        self._elapsed_ms = app.process.last_pause.at_ms
+        return app.process.last_pause
+
+    def _catch_up(self, pause: Pause) -> bool:
+        """Take in the app's output, and answer it. Return False if that may have woken the app."""
+        app = self._app
+        if pause.kind == "running":
+            return False
+        while app.pump() and app.deadline.leaves(0) and pause.kind != "wrote":
+            pass
+        is_woken = app.owes_replies
+        app.answer_queries(now=True)
+        if pause.kind == "stopped":
+            app.look_for_suspension()  # It takes two equal looks to know that a job has stopped.
+            app.look_for_suspension()
+        return not is_woken
+
+
+def _status_at(pause: Pause, is_at_rest: bool) -> Status:
+    return Status("idle") if is_at_rest and pause.kind not in REASONS else _busy(pause)
+
+
+def _busy(pause: Pause) -> Status:
+    return Status("busy", REASONS.get(pause.kind, "still drawing").format(pause.detail))
