@@ -21,7 +21,7 @@ Time = Annotated[int, BeforeValidator(parse_moment), TEXT]
 
 
 class AdvanceClock(FrameAction):
-    """Move the app's wall clock. Only in virtual time does by also run its timers."""
+    """Move the app's clock. Timers fire only in virtual time."""
 
     tool = "advance_clock"
     needs_clock = True

@@ -259,7 +259,6 @@ class Config(Table):
         AnyCase,
         Setting(
             is_shared=True,
-            in_launch_tool="",
             flag=Flag(
                 ("serve", "record", "test"), "In virtual time, only calls move the app's clocks."
             ),
