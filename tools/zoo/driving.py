@@ -123,7 +123,7 @@ def _judge(
                         input=one,
                         step=item.number,
                         status=str(item.status),
-                        highlight=_first_highlight(reply),
+                        highlight=first_highlight(reply),
                         lag=lag,
                         reverse_video=_first_reverse_video(reply.frame),
                     )
@@ -178,7 +178,7 @@ def _changes_after_silence(path: Path, ticks: str) -> dict[int, bool]:
     return changed
 
 
-def _first_highlight(reply: Reply) -> str:
+def first_highlight(reply: Reply) -> str:
     named = FIRST_HIGHLIGHT.search(reply.text.partition("\n\n")[0])
     return " ".join(named[1].split()) if named else ""
 

@@ -1,4 +1,4 @@
-"""Declares the command-line parameters that the zoo's two commands share."""
+"""Declares the command-line parameters that the zoo's commands share."""
 
 from pathlib import Path
 
