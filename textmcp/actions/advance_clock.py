@@ -21,7 +21,7 @@ Time = Annotated[int, BeforeValidator(parse_moment), TEXT]
 
 
 class AdvanceClock(FrameAction):
-    """Move the app's clock. Timers fire only in virtual time."""
+    """Move the app's clock. Virtual timers fire too."""
 
     tool = "advance_clock"
     needs_clock = True
