@@ -50,6 +50,9 @@ class Pins(NamedTuple):
         return Pins(clock, self.seed) if clock or self.seed is not None else None
 
 
+NEVER_MS = 2**62
+
+
 class Pause(NamedTuple):
     """A `Pause` is the keeper's report of how far it has moved an app's virtual time, and why it
     has stopped there.
@@ -66,6 +69,7 @@ class Pause(NamedTuple):
     at_ms: int = 0
     kind: str = "resting"
     detail: str = ""
+    due_ms: int = NEVER_MS  # The app's next timer is due at this time.
 
 
 class CannotPin(RuntimeError):

@@ -131,8 +131,8 @@ class Process:
         if outcome == "stopped":
             self.job.look()
         if outcome == "paused":
-            at_ms, kind, detail = rest.split(" ", 2)
-            self.last_pause = Pause(int(at_ms), kind, detail)
+            at_ms, kind, *detail, due_ms = rest.split(" ")
+            self.last_pause = Pause(int(at_ms), kind, " ".join(detail), int(due_ms))
             self._unanswered_moves -= 1
         if outcome in ("set", "paused", "stopped", *NOTICES):
             return None

@@ -265,6 +265,7 @@ class Config(Table):
         ),
     ] = "real"
     step_ms: Annotated[int, Field(ge=0, le=MAX_STEP_MS), Setting(is_shared=True)] = 1000
+    start_ms: Annotated[int | None, Field(ge=0, le=MAX_STEP_MS), Setting()] = None
     clock: Annotated[
         Moment | None,
         EmptyIsNone,

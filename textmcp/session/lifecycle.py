@@ -145,11 +145,18 @@ class Lifecycle:
         self.routes.mark_seen(href)
         args = destination.args if destination else []
         app, watcher, keyboard, *_ = self._start_app(href, args, keep_starting_point)
-        status = watcher.await_first_frame()
+        start_ms = self._launch.config.start_ms
+        is_opened_there = destination or is_root_path(href) or self._launch.is_app_directory
+        needs_input = not is_opened_there or (destination and destination.keys)
+        if isinstance(watcher, TimeStepper) and start_ms is not None and not needs_input:
+            status = watcher.run(start_ms)
+            app.refresh_bridge_state()
+        else:
+            status = watcher.await_first_frame()
         self.require_run()  # The app may have reported that it cannot load.
         if destination and destination.keys:
             keyboard.press(parse_keys(destination.keys))
-        elif destination or is_root_path(href) or self._launch.is_app_directory:
+        elif is_opened_there:
             return app.ended or status
         elif app.serves("navigate"):
             watcher.expect_answer()

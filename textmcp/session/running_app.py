@@ -94,6 +94,10 @@ class App:
         """
         return bool(self._replies)
 
+    @property
+    def is_in_virtual_time(self) -> bool:
+        return self._is_stepped
+
     def add_listener(self, listener: Listener) -> None:
         self.listeners.append(listener)
 

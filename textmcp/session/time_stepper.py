@@ -147,9 +147,18 @@ class TimeStepper:
                     usual if patience is None else max(patience, REPORT_WAIT)
                 )
                 self._is_overdue |= waited > usual
-            if is_out_of_time or not app.deadline.leaves(0):
+            # Only `record` leaves an app suspended, or interrupts a wait that is getting nowhere.
+            is_called_off = app.process.job.is_suspended or (
+                not is_there and app.deadline.is_interrupted()
+            )
+            if is_out_of_time or is_called_off or not app.deadline.leaves(0):
                 return app.ended or _busy(pause)
         return app.ended
+
+    def force(self, ms: int) -> None:
+        """Let `ms` of the app's time pass at once, although the app has not come to rest."""
+        self._is_overdue = True
+        self._ask_keeper("force", self._elapsed_ms + ms)
 
     def is_ready(self) -> bool:
         """Tell whether the app has done all that it can do without time passing."""

@@ -42,6 +42,12 @@ class Schedule:
         heapq.heappush(self._heap, appointment)
         return appointment
 
+    def next_due(self) -> int | None:
+        """Return the time of the earliest appointment, or None if there is none."""
+        while self._heap and not self._heap[0].action:
+            heapq.heappop(self._heap)
+        return self._heap[0].due if self._heap else None
+
     def take_next(self, limit: int) -> Callable[[], None] | None:
         """Move `now` to the earliest appointment, and return its action.
 

@@ -16,7 +16,7 @@ from textmcp.host.linux.virtual_time.spinning import ClockReads
 from textmcp.host.linux.virtual_time.timed_waits import TimedWaits
 from textmcp.host.linux.virtual_time.timer_files import TimerFiles
 from textmcp.host.linux.virtual_time.virtual_clock import VirtualClock
-from textmcp.host.pins import SECOND, Pause
+from textmcp.host.pins import NEVER_MS, SECOND, Pause
 
 # These are seconds of real time.
 LONGEST_RUN = 0.02  # A run pauses after this long, so that textmcp can cancel its call.
@@ -165,4 +165,5 @@ class TimeDriver:
         return False
 
     def _pause(self, kind: str, detail: str = "") -> Pause:
-        return Pause(self.now_ms, kind, detail)
+        due = self._schedule.next_due()
+        return Pause(self.now_ms, kind, detail, NEVER_MS if due is None else due // TICK)
