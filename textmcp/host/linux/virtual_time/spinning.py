@@ -28,6 +28,7 @@ from textmcp.host.pins import SECOND
 # round gets there too slowly, so reading it all through this much CPU time counts too.
 SPINNING_READS = 250_000
 SPINNING_CPU_TIME = 3 * SECOND
+READS_PER_POLL = 25  # A wait with a timeout of 0 is a sign of such a loop too, and is much slower.
 
 
 @dataclass
@@ -62,12 +63,14 @@ class ClockReads:
             for pid in self._readers:
                 self._clock.set_countdown(pid, READS_PER_REPORT)
             self._readers.clear()
+            self._waits.polls.clear()
 
     def _read(self, tell_time: Callable[[TrappedCall], int], call: TrappedCall) -> None:
         used = cpu_time(call.pid)
         reader = self._readers.setdefault(call.pid, Reader(used))
         is_report = tell_time == self._clock_gettime and not call.arguments[1]
         reader.reads += reader.reads_per_report if is_report else 1
+        reader.reads += READS_PER_POLL * self._waits.polls.pop(call.pid, 0)
         must_sleep = self._must_sleep(reader, used)
         self._clock.set_countdown(call.pid, reader.reads_per_report)
         if not must_sleep:

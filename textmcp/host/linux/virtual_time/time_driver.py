@@ -84,6 +84,7 @@ class TimeDriver:
                 if spinner := min(self._reads.spinners, default=None):
                     return self._pause("spinning", name_of(spinner))
                 return self._pause("done")
+            take_events(FIRST_NAP)  # The thread that was woken stops for the tracer first.
 
     def force(self, limit_ms: int) -> Pause:
         """Move the time to `limit_ms` at once, whatever the app is doing."""
@@ -132,26 +133,26 @@ class TimeDriver:
         """Wait until the app is blocked and awaits no answer. If it is not by `end`, say why."""
         # Whatever has just been woken needs a moment, so even a late run grants one.
         nap, end = FIRST_NAP, max(end, time.monotonic() + LONGEST_RUN / 2)
-        while True:
-            running = self._threads.find_running()
-            if take_events(nap if running else 0):
+        running = None
+        while time.monotonic() < end:
+            if take_events(0):
                 nap = FIRST_NAP
-            elif running:
-                nap = min(2 * nap, LONGEST_NAP)
+            elif running := self._threads.find_running():
+                nap = FIRST_NAP if take_events(nap) else min(2 * nap, LONGEST_NAP)
+            elif take_events(0):
+                continue  # A thread that had stopped for the tracer has passed for blocked.
             elif self._io.has_used_inner_terminal:
                 self._io.has_used_inner_terminal = False
-                take_events(DELIVERY_TIME)
-            elif not (address := self._requests.find_unanswered()):
-                # An answer may have woken the app since the look at its threads.
-                if not (self._requests.has_connections and self._has_woken(take_events)):
-                    return None
-            elif not take_events(max(end - time.monotonic(), 0)):
-                return self._pause("request", address)
-            if time.monotonic() > end:
-                running = running or min(self._threads.processes, default=0)
-                return self._pause("running", name_of(running))
+                time.sleep(DELIVERY_TIME)
+            elif address := self._requests.find_unanswered():
+                if not take_events(max(end - time.monotonic(), 0)):
+                    return self._pause("request", address)
+            elif not (self._requests.has_connections and self._has_woken(take_events)):
+                return None
+        return self._pause("running", name_of(running or min(self._threads.processes, default=0)))
 
     def _has_woken(self, take_events: TakeEvents) -> bool:
+        """Tell whether an answer has woken the app, since the look at its threads."""
         return self._threads.find_running() is not None or take_events(0)
 
     def _is_blocked_on_terminal(self) -> bool:

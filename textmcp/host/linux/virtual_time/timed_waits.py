@@ -5,6 +5,7 @@ deadline the tracer interrupts the call, and gives it the result that its timeou
 """
 
 import errno
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -35,6 +36,7 @@ INTERRUPTED = (*RESTARTS, RESUME_CALL)
 RESTART_IF_ASKED = -512
 INT_BITS, SIGN_BIT = 0xFFFFFFFF, 0x80000000
 MILLISECOND = 1_000_000
+SHORTEST_WAIT = 50_000  # The kernel too lets a wait take this much longer than was asked.
 ENDLESS_SLEEP = dict.fromkeys(range(5), 0)  # These are the arguments of a ppoll that never ends.
 
 # These calls take their timeout as an int of milliseconds, in the argument with this index.
@@ -73,6 +75,7 @@ class TimedWaits:
     """`TimedWaits` handles every system call that can wait with a timeout."""
 
     def __init__(self, schedule: Schedule, clock: VirtualClock) -> None:
+        self.polls = Counter[int]()  # Each process has made this many waits with a timeout of 0.
         self._schedule, self._clock = schedule, clock
         self._waiters: dict[int, Waiter] = {}
 
@@ -144,10 +147,12 @@ class TimedWaits:
         if span := read_time(call, call.arguments[index]):
             due = self._due_after(call, span)
             call.replace({index: 0}, self._finisher(call, due, timeout_result))
+        else:
+            self.polls[call.pid] += 1
 
     def _until(self, call: TrappedCall, index: int, clock: int) -> None:
-        due = self._clock.due(clock, read_time(call, call.arguments[index]))
-        if due > self._schedule.now:
+        due = self._due_at(call, clock, call.arguments[index])
+        if due is not None:
             call.replace({index: 0}, self._finisher(call, due, -errno.ETIMEDOUT))
         else:  # The kernel must find that the deadline has passed on its own clock too.
             call.amend(index, bytes(time_values.SIZE), lambda result: result)
@@ -171,6 +176,8 @@ class TimedWaits:
         if span := read_time(call, call.arguments[4], unit):
             due = self._due_after(call, span)
             call.replace({4: 0}, self._finisher(call, due, 0, write_back))
+        else:
+            self.polls[call.pid] += 1
 
     def _sleep(self, index: int, call: TrappedCall) -> None:
         def write_back(left: int, has_timed_out: bool) -> None:
@@ -184,18 +191,30 @@ class TimedWaits:
     def _clock_sleep(self, call: TrappedCall) -> None:
         if not call.arguments[1] & TIMER_ABSTIME:
             return self._sleep(2, call)
-        due = self._clock.due(call.arguments[0] & INT_BITS, read_time(call, call.arguments[2]))
-        if due > self._schedule.now:
+        due = self._due_at(call, call.arguments[0] & INT_BITS, call.arguments[2])
+        if due is not None:
             return call.replace(ENDLESS_SLEEP, self._finisher(call, due, 0), NUMBERS["ppoll"])
         return call.answer(0)
 
     # These methods keep track of a wait.
+
+    def _due_at(self, call: TrappedCall, clock: int, address: int) -> int | None:
+        """Return the deadline of a wait until the time at `address`, or None if that is long past.
+
+        A program may wait again and again until its clock is beyond a deadline, which never happens
+        by itself here. So a deadline that has only just come counts as a short wait.
+        """
+        due = self._clock.due(clock, read_time(call, address))
+        if due > self._schedule.now:
+            return due
+        return self._due_after(call, 0) if due > self._schedule.now - TICK else None
 
     def _due_after(self, call: TrappedCall, span: int) -> int:
         """Return the deadline of a wait of `span`, or its old one if the kernel is repeating it."""
         waiter, now = self._waiter(call.tid), self._schedule.now
         if waiter.interruption and waiter.interruption.call == (call.number, *call.arguments):
             return waiter.interruption.due
+        span = max(span, SHORTEST_WAIT)
         if span < TICK and waiter.short_waits + span < TICK:
             waiter.short_waits += span
             return now
