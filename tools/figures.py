@@ -1,8 +1,8 @@
 """`python -m tools.figures [SECTION...]` measures the figures in docs/performance.md again.
 
 The page says what to measure. Each of its table rows starts with the name of a measure, and ends
-with the section that yields it: one of the benchmark's, or `zoo`. A section is stopped once it has
-yielded the page's rows. Only those rows and the line about the machine are rewritten.
+with the section that yields it: one of the benchmark's, or of the zoo's two. A section is stopped
+once it has yielded the page's rows. Only those rows and the line about the machine are rewritten.
 """
 
 import re
@@ -14,17 +14,18 @@ import click
 from tools.bench import sections
 from tools.bench.harness import measured, table_line, unwind_on_signals
 from tools.bench.machine import describe_machine
-from tools.zoo import held_aside
+from tools.zoo import held_aside, held_aside_virtual
 
 PAGE = Path(__file__).parent.parent / "docs/performance.md"
 FIGURE = re.compile(r"^\| (?P<measure>.+?) \|.*\| `(?P<section>\w+)` \|$", re.MULTILINE)
 MACHINE = re.compile(r"^Machine: .*$", re.MULTILINE)
+ZOO_SECTIONS = {"zoo": held_aside, "zoo_virtual": held_aside_virtual}
 
 
 def refreshed(page: str, section: str, *, quick: bool = False) -> str:
     """Measure one section, and return the page's text with that section's rows replaced."""
     pending = {m["measure"]: m[0] for m in FIGURE.finditer(page) if m["section"] == section}
-    module = held_aside if section == "zoo" else sections.load(section)
+    module = ZOO_SECTIONS.get(section) or sections.load(section)
     with closing(measured(section, module.measure, quick)) as rows:
         for row in rows:
             if old := pending.pop(row.measure, None):

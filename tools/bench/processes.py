@@ -48,6 +48,16 @@ def is_alive(process: psutil.Process) -> bool:
         return False
 
 
+def wakings_of_children() -> int:
+    """Return how often the living threads of this process's descendants have gone to sleep."""
+    count = 0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            for thread in process.threads():
+                count += psutil.Process(thread.id).num_ctx_switches().voluntary
+    return count
+
+
 def children_cpu_seconds() -> float:
     """Return the processor time used so far by the child processes that have ended."""
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)

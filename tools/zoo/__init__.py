@@ -7,6 +7,6 @@ judges each reply by what the journal shows that the program drew next, and repl
 `virtual` is a second command, which runs each several times in virtual time with `repeating`.
 `layout` is a third, which runs `check_layout` on them. The three share `options`.
 
-Some programs are held aside: no rule may be tuned on them. `held_aside` totals those for
-docs/performance.md.
+Some programs are held aside: no rule may be tuned on them. `held_aside` and `held_aside_virtual`
+total those for docs/performance.md.
 """

@@ -10,13 +10,14 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 
-from textmcp import Reply, Session, TextmcpError
+from textmcp import Reply, TextmcpError
 from textmcp.core.frame import Frame
 from textmcp.core.step import Step
 from textmcp.journal.events import Event, Kind
 from textmcp.journal.playback import Playback, events_and_steps
 from textmcp.journal.reader import Journal
 from tools.bench.harness import ms, timed
+from tools.bench.processes import wakings_of_children
 from tools.bench.quiet_window import WINDOW
 from tools.bench.replaying import describe, replay_live
 from tools.zoo.home import IN_ITS_OWN_HOME, make_home, started
@@ -25,6 +26,7 @@ from tools.zoo.programs import Input, ZooProgram
 WATCH_SECONDS = 0.7  # The screen is watched for this long after each reply.
 NOTICE_SECONDS = 10  # A notice is given this long to expire. Textual's last for 5 s.
 FIRST_HIGHLIGHT = re.compile(r'^highlight: \[.*?\] "((?:\\.|[^"\\])*)"', re.MULTILINE)
+LATE_LINE = re.compile(r"^late:", re.MULTILINE)
 
 
 @dataclass
@@ -37,6 +39,7 @@ class JudgedReply:
     highlight: str
     lag: float  # It is the seconds from the last byte, in either direction, to the reply.
     reverse_video: str  # The first such text on the screen is the highlight's baseline.
+    says_late: bool  # Its header says that the screen changed after the reply before it.
     later_change: str = ""  # It is empty if the screen stayed as the reply showed it.
     # These words left the screen afterwards, while no new ones came.
     lost_words: Counter[str] = field(default_factory=Counter)
@@ -67,6 +70,7 @@ class ProgramResult:
 
     program: ZooProgram
     replies: list[JudgedReply] = field(default_factory=list)
+    wakes_by_itself: bool = False  # It ran at some time while its screen was being watched.
     failure: str = ""  # It says why the inputs could not all be sent.
     replay_failure: str | None = None  # It is empty after a pass, and None if there was no replay.
 
@@ -84,8 +88,11 @@ def drive(
     try:
         with started(program, zoo, home, journal=journal) as app:
             time.sleep(2 * watch)  # What is left of starting is no input's doing.
-            replies = [_send(app, one, watch) for one in program.inputs]
-        result = ProgramResult(program, list(_judge(program, journal, replies)))
+            replies, wakes = [], False
+            for one in program.inputs:
+                replies.append(timed(one.send, app))
+                wakes |= _wakes_within(watch)
+        result = ProgramResult(program, list(_judge(program, journal, replies)), wakes)
         early = _changes_after_silence(journal, program.ticks)
         for sent, reply in enumerate(result.replies):
             reply.changed_after_silence = early[reply.step]
@@ -100,10 +107,11 @@ def drive(
         shutil.rmtree(home, ignore_errors=True)
 
 
-def _send(app: Session, one: Input, watch: float) -> tuple[float, Reply]:
-    reply = timed(one.send, app)
-    time.sleep(watch)
-    return reply
+def _wakes_within(seconds: float) -> bool:
+    """Wait, and return whether the program woke meanwhile. A worker runs only one at a time."""
+    before = wakings_of_children()
+    time.sleep(seconds)
+    return wakings_of_children() != before
 
 
 def _judge(
@@ -126,6 +134,7 @@ def _judge(
                         highlight=first_highlight(reply),
                         lag=lag,
                         reverse_video=_first_reverse_video(reply.frame),
+                        says_late=bool(LATE_LINE.search(_header(reply))),
                     )
                     watched = judged, item
                     yield judged
@@ -178,8 +187,12 @@ def _changes_after_silence(path: Path, ticks: str) -> dict[int, bool]:
     return changed
 
 
+def _header(reply: Reply) -> str:
+    return reply.text.partition("\n\n")[0]
+
+
 def first_highlight(reply: Reply) -> str:
-    named = FIRST_HIGHLIGHT.search(reply.text.partition("\n\n")[0])
+    named = FIRST_HIGHLIGHT.search(_header(reply))
     return " ".join(named[1].split()) if named else ""
 
 

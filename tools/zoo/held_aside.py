@@ -5,6 +5,8 @@ A quick run takes two other programs, so that checking this code reveals nothing
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
+from pathlib import Path
 from statistics import median
 
 from tools.bench.harness import Row, Run, ms
@@ -13,10 +15,10 @@ from tools.zoo.driving import WATCH_SECONDS, ProgramResult, drive
 from tools.zoo.home import clean_workers
 from tools.zoo.install import install, zoo_folder
 from tools.zoo.layout import findings_by_screen
-from tools.zoo.programs import load_programs
+from tools.zoo.programs import ZooProgram, load_programs
 from tools.zoo.report import share
 
-QUICK_PROGRAMS = ("ncdu", "fx")
+QUICK_PROGRAMS = ("ncdu", "jqp")
 
 
 def total_rows(results: Sequence[ProgramResult]) -> Iterator[Row]:
@@ -27,6 +29,10 @@ def total_rows(results: Sequence[ProgramResult]) -> Iterator[Row]:
         f"{share([reply.is_stale for reply in replies])}, from {len(results)} programs",
         baseline=f"quiet window: {share([reply.quiet_window_is_stale for reply in replies])}",
     )
+    pairs = [pair for result in results for pair in pairwise(result.replies)]
+    told = share([after.says_late for before, after in pairs if before.is_stale])
+    count = sum(reply.says_late for reply in replies)
+    yield Row("`late:` lines", f"{count}, after {told} stale replies" if told else str(count))
     yield Row("Needless `busy`", share([reply.is_needlessly_busy for reply in replies]))
     yield Row(
         "Lag",
@@ -42,14 +48,20 @@ def total_rows(results: Sequence[ProgramResult]) -> Iterator[Row]:
     yield Row("Programs that replay", share([not result.replay_failure for result in results]))
 
 
-def measure(run: Run) -> Iterator[Row]:
-    zoo = zoo_folder()
+def installed_programs(run: Run, zoo: Path) -> list[ZooProgram]:
+    """Install the programs that are held aside, or two others in a quick run, and return them."""
     everything = load_programs()
     programs = run.pick(
         [program for program in everything.values() if program.held_aside],
         quick=[everything[name] for name in QUICK_PROGRAMS],
     )
     install(programs, zoo)
+    return programs
+
+
+def measure(run: Run) -> Iterator[Row]:
+    zoo = zoo_folder()
+    programs = installed_programs(run, zoo)
     drive_one = partial(drive, zoo=zoo, journals=run.folder, watch=WATCH_SECONDS, replay=True)
     with clean_workers() as pool:
         results = list(pool.map(drive_one, programs))

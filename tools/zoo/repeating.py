@@ -4,8 +4,8 @@ import shutil
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from textmcp import Reply, Session
@@ -39,16 +39,21 @@ class RepeatedProgram:
         return not self.difference and not self.failure
 
 
-def repeat(program: ZooProgram, *, zoo: Path, runs: int) -> RepeatedProgram:
-    """Run a program `runs` times, each in a new home at one path, or until a run differs."""
+def repeat(program: ZooProgram, *, zoo: Path, runs: int, virtual: bool = True) -> RepeatedProgram:
+    """Run a program `runs` times, each in a new home at one path, or until a run differs.
+
+    The baseline has `virtual` off, and only compares the frames.
+    """
     result = RepeatedProgram(program)
     home = Path(tempfile.mkdtemp(prefix="zoo-"))
+    kind = "virtual" if virtual else "real"
+    start = partial(started, program, zoo, home, time=kind, clock=CLOCK, seed=SEED)
     try:
-        with _started(program, zoo, home) as app:
-            first = _run(app, program, judged=result)
-            result.speed = _speed(app)
+        with start() as app:
+            first = _run(app, program, judged=result if virtual else None)
+            result.speed = _speed(app) if virtual else None
         for number in range(2, runs + 1):
-            with _started(program, zoo, home) as app:
+            with start() as app:
                 if difference := _first_difference(program, first, _run(app, program)):
                     result.difference = f"run {number}, {difference}"
                     break
@@ -57,10 +62,6 @@ def repeat(program: ZooProgram, *, zoo: Path, runs: int) -> RepeatedProgram:
     finally:
         shutil.rmtree(home, ignore_errors=True)
     return result
-
-
-def _started(program: ZooProgram, zoo: Path, home: Path) -> AbstractContextManager[Session]:
-    return started(program, zoo, home, time="virtual", clock=CLOCK, seed=SEED)
 
 
 def _run(app: Session, program: ZooProgram, judged: RepeatedProgram | None = None) -> list[Frame]:

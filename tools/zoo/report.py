@@ -6,8 +6,9 @@ from statistics import median
 from tools.bench.harness import ms, table_line
 from tools.zoo.driving import JudgedReply, ProgramResult
 
-# The targets for the median lag are in seconds: one over all replies, and one for each program.
-MEDIAN_LAG, LATE = 0.020, 0.100
+# These targets for the median lag are in seconds. The first is over the replies of all programs
+# that only input can wake, and the others are for each program of that kind and of the other kind.
+MEDIAN_LAG, LAG_IF_ONLY_INPUT_WAKES, LAG_IF_IT_WAKES_ITSELF = 0.020, 0.100, 0.300
 RIGHT_HIGHLIGHTS = 0.95
 METHOD = """\
 {count} programs from conda-forge, Debian, PyPI and npm each get 15 to 20 inputs of ordinary work
@@ -20,24 +21,26 @@ them, and `--tuning` leaves them out.
 - **Expired:** such a change that was not the input's doing, as when an earlier toast times out.
   Words left the screen and none came (numbers aside), and the same words leave it in a second run
   that stops before that input. Any other change counts as stale.
+- **`late:`** counts the replies whose header says that the screen changed after the reply before.
 - **Needless `busy`:** the reply said busy, and the screen did not change.
-- **Lag:** from the last byte to or from the app until the reply. A timer that draws nothing adds to
-  it, as after each key in yazi, since it can't be told from a debounce.
+- **Lag:** from the last byte to or from the app until the reply. A program that wakes by itself
+  can't be proven idle, so its median may be 300 ms. That is one whose threads ran during a watch.
 - **Highlight:** the first span holds the selected item, or there is none where nothing is selected.
   The frames are model-labelled, and one that is a matter of taste has no label.
 - **Replays:** the session passes as a test, in a new home at the same path, with no masks and no
   fixed clock. It runs with `in_place = true` and `fresh_home = false`, to use that home.
 """
 HEADER = (
-    "| Program | Toolkit | Stale | Expired | Needless `busy` | Median lag | Worst lag "
-    "| Highlight | Replays |\n|---|---|---|---|---|---|---|---|---|"
+    "| Program | Toolkit | Stale | Expired | `late:` | Needless `busy` | Wakes by itself "
+    "| Median lag | Worst lag | Highlight | Replays |\n"
+    "|---|---|---|---|---|---|---|---|---|---|---|"
 )
 
 
 def row(name: str, toolkit: str, results: Sequence[ProgramResult]) -> str:
     replies = [reply for result in results for reply in result.replies]
     if not replies:
-        return f"| {name} | {toolkit} | not measured | | | | | | |"
+        return f"| {name} | {toolkit} | not measured | | | | | | | | |"
     lags = [reply.lag for reply in replies]
     replays = [not result.replay_failure for result in results if result.replay_failure is not None]
     cells = (
@@ -45,13 +48,23 @@ def row(name: str, toolkit: str, results: Sequence[ProgramResult]) -> str:
         toolkit,
         share([reply.is_stale for reply in replies]),
         str(sum(reply.expired for reply in replies)),
+        str(sum(reply.says_late for reply in replies)),
         str(sum(reply.is_needlessly_busy for reply in replies)),
+        _yes_or_share([result.wakes_by_itself for result in results]),
         ms(median(lags)),
         ms(max(lags)),
         share(_highlights(results)),
-        ("no", "yes")[replays[0]] if len(replays) == 1 else share(replays),
+        _yes_or_share(replays),
     )
     return table_line(*cells)
+
+
+def _yes_or_share(outcomes: Sequence[bool]) -> str:
+    return ("no", "yes")[outcomes[0]] if len(outcomes) == 1 else share(outcomes)
+
+
+def _allowed_lag(result: ProgramResult) -> float:
+    return LAG_IF_IT_WAKES_ITSELF if result.wakes_by_itself else LAG_IF_ONLY_INPUT_WAKES
 
 
 def program_row(result: ProgramResult) -> str:
@@ -67,21 +80,21 @@ def total_rows(results: Sequence[ProgramResult]) -> Iterator[str]:
 
 def faults(result: ProgramResult) -> Iterator[str]:
     for reply in result.replies:
-        for reason in _faults_of(reply):
+        for reason in _faults_of(reply, _allowed_lag(result)):
             yield f"{result.program.name} step {reply.step} ({reply.input.source}): {reason}"
     if result.replay_failure:
         yield f"{result.program.name} does not replay: {result.replay_failure}"
 
 
-def _faults_of(reply: JudgedReply) -> Iterator[str]:
+def _faults_of(reply: JudgedReply, allowed_lag: float) -> Iterator[str]:
     if reply.is_stale:
         yield f"stale: {reply.later_change}"
     if reply.expired:
         yield f"expired by itself: {reply.later_change}"
     if reply.is_needlessly_busy:
         yield f"needlessly {reply.status}"
-    if reply.lag > LATE:
-        yield f"late: {reply.status} {ms(reply.lag)} after the last output"
+    if reply.lag > allowed_lag:
+        yield f"slow: {reply.status} {ms(reply.lag)} after the last output"
     if reply.input.selected and not reply.names_selection:
         yield f"highlight: {reply.highlight!r}, not {reply.input.selected!r}"
 
@@ -90,13 +103,14 @@ def missed_targets(results: Sequence[ProgramResult]) -> Iterator[str]:
     replies = [reply for result in results for reply in result.replies]
     if any(reply.is_stale for reply in replies):
         yield "no stale reply"
-    if replies and median(reply.lag for reply in replies) >= MEDIAN_LAG:
-        yield f"a median lag under {ms(MEDIAN_LAG)}"
+    lags = [one.lag for result in results if not result.wakes_by_itself for one in result.replies]
+    if lags and median(lags) >= MEDIAN_LAG:
+        yield f"a median lag under {ms(MEDIAN_LAG)} in the programs that only input wakes"
     for result in results:
         if result.failure:
             yield f"{result.program.name} takes its inputs: {result.failure}"
-        elif median(reply.lag for reply in result.replies) > LATE:
-            yield f"{result.program.name}'s median lag within {ms(LATE)}"
+        elif median(reply.lag for reply in result.replies) > _allowed_lag(result):
+            yield f"{result.program.name}'s median lag within {ms(_allowed_lag(result))}"
     right = _highlights([result for result in results if result.program.held_aside])
     if sum(right) < RIGHT_HIGHLIGHTS * len(right):
         yield f"the highlight right in {RIGHT_HIGHLIGHTS:.0%} of the frames held aside"

@@ -27,6 +27,7 @@ NAMES = (
     "suite",
     "isolation",
     "clock",
+    "virtual_time",
     "faults",
 )
 
