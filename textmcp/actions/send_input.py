@@ -3,8 +3,9 @@
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
-from textmcp.actions.base import Count, FrameAction, Phrase, Response, check_cell
+from textmcp.actions.base import MAX_WAIT_MS, Count, FrameAction, Phrase, Response, check_cell
 from textmcp.actions.inspect_tree import regions_labelled, reported_tree
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, Row
@@ -18,14 +19,37 @@ from textmcp.terminal.search import Pattern
 MAX_PASTE_CHARS = 2_000_000
 
 Notches = Annotated[int, Field(ge=-1000, le=1000)]
+Gaps = Annotated[
+    list[Annotated[int, Field(ge=0, le=MAX_WAIT_MS * MAX_KEYS)]], Field(max_length=MAX_KEYS)
+]
 
 
-class Press(FrameAction):
+class InputSeries(FrameAction):
+    """An `InputSeries` is a call that may send several keys or mouse reports.
+
+    In virtual time, `gaps_ms` says how long the app runs before each of the last inputs. Only
+    recorded tests have it, so agents are not told of it.
+    """
+
+    sends_input = True
+
+    gaps_ms: SkipJsonSchema[Gaps | None] = None
+
+    @classmethod
+    def first_argument(cls) -> str | None:
+        return next(name for name in cls.model_fields if name not in InputSeries.model_fields)
+
+    @property
+    def time_limit(self) -> float:
+        return super().time_limit + min(sum(self.gaps_ms or ()), MAX_WAIT_MS) / 1000
+
+
+class Press(InputSeries):
     """Press keys, separated by spaces: "down down enter", "ctrl+k", "shift+tab", "escape", "G",
     "f2", "down*3"."""
 
     tool = "press"
-    sends_input = types = True
+    types = True
 
     keys: Annotated[str, Field(max_length=20 * MAX_KEYS)] | list[Phrase]
 
@@ -35,7 +59,7 @@ class Press(FrameAction):
 
     def act(self, session: LiveSession, response: Response) -> None:
         self.check()
-        session.keyboard.press(parse_keys(self.keys), self.patience)
+        session.keyboard.press(parse_keys(self.keys), self.patience, gaps=self.gaps_ms)
 
     def keystrokes(self) -> list[tuple[str, Json]] | None:
         return [(self.tool, {"keys": str(key)}) for key in parse_keys(self.keys)]
@@ -45,11 +69,11 @@ class Press(FrameAction):
         return _concatenated(keystrokes, "keys", " ")
 
 
-class Type(FrameAction):
+class Type(InputSeries):
     """Type text, key by key (\\n is Enter, \\t is Tab)."""
 
     tool = "type"
-    sends_input = types = True
+    types = True
 
     text: Annotated[str, Field(max_length=MAX_KEYS)]
     submit: bool = Field(False, description="Then press Enter")
@@ -60,7 +84,8 @@ class Type(FrameAction):
 
     def act(self, session: LiveSession, response: Response) -> None:
         keys = keys_for_text(self.text) + [Key("enter")] * self.submit
-        session.keyboard.press(keys, self.patience, secret=self.secret is not None)
+        is_secret = self.secret is not None
+        session.keyboard.press(keys, self.patience, secret=is_secret, gaps=self.gaps_ms)
 
     def keystrokes(self) -> list[tuple[str, Json]] | None:
         if self.secret:
@@ -87,11 +112,10 @@ class Paste(FrameAction):
         session.keyboard.paste(self.text)
 
 
-class Scroll(FrameAction):
+class Scroll(InputSeries):
     """Turn the mouse wheel by rows (positive is down), over cell x,y or the centre."""
 
     tool = "scroll"
-    sends_input = True
 
     rows: Notches
     cols: Notches = 0
@@ -104,14 +128,13 @@ class Scroll(FrameAction):
         check_cell(session, x, y)
         session.app.require_running()
         modes = session.app.terminal.modes
-        session.keyboard.report(encode_wheel(modes, x, y, self.rows, self.cols))
+        session.keyboard.report(encode_wheel(modes, x, y, self.rows, self.cols), self.gaps_ms)
 
 
-class Click(FrameAction):
+class Click(InputSeries):
     """Click on text, or on cell x,y. With toX and toY, drag."""
 
     tool = "click"
-    sends_input = True
 
     text: Phrase | None = None
     x: Count | None = None
@@ -138,7 +161,7 @@ class Click(FrameAction):
             end = (x if self.to_x is None else self.to_x, y if self.to_y is None else self.to_y)
             check_cell(session, *end)
             reports = encode_drag(modes, x, y, *end, self.button)
-        session.keyboard.report(reports)
+        session.keyboard.report(reports, self.gaps_ms)
 
     def _target(self, session: LiveSession, response: Response) -> tuple[int, int]:
         if self.text is None:
@@ -172,12 +195,11 @@ def _column_in_app(session: LiveSession, text: str, row: Row, x: int, y: int) ->
     return min(columns, key=lambda column: abs(column - x), default=x)
 
 
-class RawInput(FrameAction):
+class RawInput(InputSeries):
     """Send bytes that no other tool can express. Recorded tests use it, and agents can't."""
 
     tool = "input"
     is_offered = False
-    sends_input = True
 
     data: Annotated[list[str], Field(max_length=MAX_KEYS)]
     encoding: Literal["latin-1", "utf-8"] = "latin-1"
@@ -188,7 +210,8 @@ class RawInput(FrameAction):
         return self
 
     def act(self, session: LiveSession, response: Response) -> None:
-        session.keyboard.report([text.encode(self.encoding) for text in self.data if text])
+        reports = [text.encode(self.encoding) for text in self.data if text]
+        session.keyboard.report(reports, self.gaps_ms)
 
 
 class Resize(FrameAction):

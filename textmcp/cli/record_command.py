@@ -22,6 +22,7 @@ def record_command(output: Path | None, flags: dict[str, Any], **app: Any) -> No
     require_posix()
     from textmcp.core.output_files import check_target
     from textmcp.project.recordings import automatic_journal
+    from textmcp.project.resolve_settings import Layer
     from textmcp.record.recorded_session import RecordedSession
     from textmcp.record.user_console import UserConsole
     from textmcp.session.live_session import LiveSession
@@ -31,6 +32,8 @@ def record_command(output: Path | None, flags: dict[str, Any], **app: Any) -> No
     launch = project_launch(flags=flags | {"cols": cols, "rows": rows}, **app)
     if not launch.has_app:
         raise launch.nothing_to_run
+    if launch.config.is_virtual:  # The person sees the start at its real speed, and may type in it.
+        launch = launch.with_layers(Layer({"start_ms": 0}))
     if output:
         check_target(output, over="nothing")
     export_to = output if output and _is_exported(output) else None

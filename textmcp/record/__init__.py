@@ -3,8 +3,10 @@
 1. `recorded_session` starts the app, or takes over a running one, and lasts until it ends.
 2. `user_console` holds the person's terminal. It shows the app's output there, and queues keys,
    pastes, mouse reports and resizes.
-3. `relay` sends each input to the app at once. It groups inputs into `gestures`, such as a typed
-   line, a click or a `password_gesture`, and journals each as one step.
+3. `relay` sends each input to the app. It groups inputs into `gestures`, such as a typed line, a
+   click or a `password_gesture`, and journals each as one step. In real time, `settling_relay`
+   finds the screens that a replay can reach. In virtual time, `wall_pacer` runs the app at its
+   real speed, and `paced_relay` journals the moment of each input.
 4. A step also ends when a key takes the app somewhere else, which `app_snapshot` shows.
 5. When the app ends or is suspended, `terminal_handover` gives the sequences that reset the
    terminal for the shell. `terminal_restorer` resets it even if textmcp is killed.

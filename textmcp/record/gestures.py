@@ -100,6 +100,10 @@ class Gesture:
         """Return the name and the arguments of the tool that sends the same input."""
         return "input", {"data": [data.decode("latin-1") for data in self._sent]}
 
+    def exact_call(self) -> tuple[str, Json]:
+        """Return a call like that of `call`, but which sends no inputs beyond the person's own."""
+        return self.call()
+
     @property
     def _sent(self) -> list[bytes]:
         return [event.raw for event in self.events]
@@ -220,6 +224,15 @@ class Clicking(MouseGesture):
             if (sent[0], sent[-1]) == (line[0], line[-1]) and all(data in ahead for data in sent):
                 return "click", arguments | {"toX": last.x, "toY": last.y}
         return super().call()
+
+    def exact_call(self) -> tuple[str, Json]:
+        tool, arguments = self.call()
+        if "toX" in arguments:
+            first, last = self.reports[0], self.reports[-1]
+            line = encode_drag(self.modes, first.x, first.y, last.x, last.y, first.button or "left")
+            if line != self._sent:
+                return super().call()
+        return tool, arguments
 
     @property
     def _clicks(self) -> int:

@@ -8,12 +8,15 @@ from contextlib import closing, contextmanager
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.step import Status
 from textmcp.record.gestures import key_of
-from textmcp.record.relay import Relay
+from textmcp.record.paced_relay import PacedRelay
+from textmcp.record.settling_relay import SettlingRelay
 from textmcp.record.user_console import Resized, UserConsole
+from textmcp.record.wall_pacer import PATIENCE, has_timer_due
 from textmcp.session.key_timing import INTERRUPT_KEYS
 from textmcp.session.listener import OutputListener
 from textmcp.session.live_session import LiveSession
 from textmcp.session.running_app import App
+from textmcp.session.time_stepper import TimeStepper
 
 START_HOLD = 0.5  # A key waits so many seconds for an app that looks started, but is not yet idle.
 
@@ -27,7 +30,7 @@ class RecordedSession:
     def __init__(self, session: LiveSession, console: UserConsole) -> None:
         self.session = session
         self._console = console
-        self._keys_held_since: float | None = None
+        self._held_since: float | None = None
 
     def run(self) -> int:
         """Start the app, record until it ends, and return its exit status as a shell reports it."""
@@ -56,7 +59,10 @@ class RecordedSession:
 
     def _relay(self) -> int:
         self.session.app.let_stay_suspended()
-        Relay(self.session, self._console).run()
+        if isinstance(watcher := self.session.watcher, TimeStepper):
+            PacedRelay(self.session, self._console, watcher).run()
+        else:
+            SettlingRelay(self.session, self._console).run()
         ended = self.session.app.ended
         return _exit_status(ended) if ended else 128 + (self._console.stop_signal or 0)
 
@@ -79,10 +85,15 @@ class RecordedSession:
         inputs = [event for event in console.events if not isinstance(event, Resized)]
         if any(str(key_of(event)) in INTERRUPT_KEYS for event in inputs):
             return True
-        if not (inputs and app.process.is_raw and app.terminal.frame().text.strip()):
+        has_drawn = bool(app.terminal.frame().text.strip())
+        if app.is_in_virtual_time:  # There the wait also holds up the app's timers.
+            is_holding, longest = has_drawn or has_timer_due(app, PATIENCE), PATIENCE
+        else:
+            is_holding, longest = bool(inputs) and app.process.is_raw and has_drawn, START_HOLD
+        if not is_holding:
             return False
-        self._keys_held_since = self._keys_held_since or time.monotonic()
-        return time.monotonic() - self._keys_held_since > START_HOLD
+        self._held_since = self._held_since or time.monotonic()
+        return time.monotonic() - self._held_since > longest
 
     def _check_start(self) -> None:
         if problem := self.session.recorder.problem:

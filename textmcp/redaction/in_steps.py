@@ -52,6 +52,9 @@ def redact_arguments(
     """
     arguments = _ArgumentRedactor(values, names, secrets, secret_inputs, step)
     redacted = map_arguments(values, arguments.redact)
+    gaps = redacted.get("gapsMs")
+    if arguments.names and isinstance(gaps, list) and all(isinstance(gap, int) for gap in gaps):
+        redacted["gapsMs"] = [sum(gaps)]  # The rhythm of its keys says something about a password.
     return redacted, tuple(arguments.names) if any(arguments.names) else ()
 
 

@@ -9,9 +9,10 @@ from textmcp.core.step import END, QUIET_CRASH, Status, Step
 from textmcp.host.process_probe import ThreadState
 from textmcp.journal.events import Kind
 from textmcp.journal.playback import start_fields
-from textmcp.redaction.password_entry.password_prompts import ECHO_SECONDS, Focus, InputContext
+from textmcp.redaction.password_entry.password_prompts import Focus, InputContext
 from textmcp.redaction.password_entry.password_tracker import PasswordTracker
 from textmcp.session.call import Call
+from textmcp.session.echo_wait import app_seconds, await_echo, may_echo_later
 from textmcp.session.listener import Keystroke, Listener
 from textmcp.session.logbook import Logbook
 from textmcp.session.recent_output import RecentOutput
@@ -40,6 +41,7 @@ class JournalListener(Listener):
 
     def on_input(self, stroke: Keystroke) -> None:
         text, passwords, recorder = stroke.text, self.passwords, self._recorder
+        self._type_ahead.conclude()
         context = self._look(is_last=text is None)
         self._outdated_state = self._app.bridge_state
         self._recent_output.note_input(recorder.step)
@@ -88,11 +90,23 @@ class JournalListener(Listener):
         self._type_ahead.conclude()
         return self.passwords.is_at_prompt(self._context())
 
+    def awaits_echo(self, *, is_last: bool) -> bool:
+        """Tell whether a little more virtual time would show if some typed text is a password.
+
+        `is_last` says that the next input types no text.
+        """
+        if self._type_ahead.awaits_echo():
+            return True
+        if is_last and self._may_echo_later():
+            self.passwords.look(self._context())
+        return is_last and self._may_echo_later()
+
     def judge_typing(self, status: Status | None) -> None:
         """Decide whether the current step typed a password, and redact it if so.
 
         Call this before the step's screen is captured.
         """
+        self._type_ahead.conclude(is_typing_on=False)
         self._last_context = self._look(
             is_last=True, is_idle=bool(status and status.state == "idle")
         )
@@ -109,28 +123,42 @@ class JournalListener(Listener):
         Text that is never echoed may be a password, so this waits briefly for an echo. `is_last`
         says that no more text is about to be typed.
         """
-        self._type_ahead.conclude()
         passwords, context = self.passwords, self._context()
 
         def is_answered() -> bool:
             return not passwords.awaits_echo(self._context(), is_last=is_last)
 
         is_unechoed = passwords.awaits_echo(context, is_last=is_last)
-        if is_unechoed and not is_idle:
+        # In virtual time, an app is idle even while it sleeps with its input unread.
+        if is_unechoed and self._app.is_in_virtual_time:
+            await_echo(self._app, is_answered)
+            context = self._context()
+            is_taken = context.focus == "unknown" or not self._app.process.has_unread_input
+            is_due = is_taken and not self._may_echo_later()
+            is_unechoed = is_due and passwords.awaits_echo(context, is_last=is_last)
+        elif is_unechoed and not is_idle:
             if is_last or self._has_taken_input():
-                with suppress(TextmcpError):  # A cancelled call has typed it all the same.
-                    self._app.wait(is_answered, ECHO_SECONDS)
+                await_echo(self._app, is_answered)
                 context = self._context()
             is_unechoed = passwords.awaits_echo(context, is_last=is_last) and (
                 context.focus == "unknown" or self._has_taken_input()
             )
         passwords.look(context, is_unechoed=is_unechoed)
+        if is_last and self._may_echo_later():
+            must_show = passwords.awaits_echo(context, is_last=True)
+            self._type_ahead.expect_echo(passwords.line, must_show=must_show)
         return context
 
     def _context(self) -> InputContext:
         app, focus = self._app, self._focus()
-        return InputContext(
-            app.terminal.frame(), app.process.hides_lines, app.process.hides_keys, focus
+        modes = app.process.hides_lines, app.process.hides_keys
+        return InputContext(app.terminal.frame(), *modes, focus, app_seconds(app))
+
+    def _may_echo_later(self) -> bool:
+        """Tell whether more virtual time may show if the line being typed is a password."""
+        first = self.passwords.line.first_context
+        return (
+            first is not None and self.passwords.is_in_doubt and may_echo_later(self._app, first.at)
         )
 
     def _focus(self) -> Focus | None:

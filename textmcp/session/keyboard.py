@@ -8,7 +8,7 @@ from textmcp.session.idle_watcher import IdleWatcher
 from textmcp.session.key_timing import INTERRUPT_WAIT, LEAST_PATIENCE, KeyPacer
 from textmcp.session.listener import Keystroke
 from textmcp.session.running_app import App
-from textmcp.session.step_pacer import StepPacer
+from textmcp.session.step_pacer import RecordedPacer, StepPacer
 from textmcp.session.time_stepper import TimeStepper
 from textmcp.settle.judge import Stage
 from textmcp.terminal.input.key_encoding import Key, encode_key
@@ -19,6 +19,9 @@ PATIENCE = 1.5  # An app has this many seconds to take one input, unless the cal
 ESCAPE = b"\x1b"
 INTERRUPTS = (b"\x03", b"\x1a", b"\x1c")
 
+Pacer = KeyPacer | StepPacer | RecordedPacer
+Gaps = Sequence[int] | None  # In virtual time, these milliseconds replace the usual pace.
+
 
 class Keyboard:
     def __init__(self, app: App, watcher: IdleWatcher | TimeStepper) -> None:
@@ -26,12 +29,17 @@ class Keyboard:
         self._last = Keystroke(b"")
 
     def press(
-        self, keys: Sequence[Key], patience: float = PATIENCE, *, secret: bool = False
+        self,
+        keys: Sequence[Key],
+        patience: float = PATIENCE,
+        *,
+        secret: bool = False,
+        gaps: Gaps = None,
     ) -> None:
         terminal = self._app.terminal
         for key in set(keys):
             encode_key(key, terminal.modes)  # All keys are checked before any is sent.
-        pacer = self._begin(patience, len(keys))
+        pacer = self._begin(patience, len(keys), gaps)
         for index, key in enumerate(keys):
             if index:
                 pacer.between(keys[index - 1], key, index / len(keys))
@@ -39,9 +47,9 @@ class Keyboard:
             data = encode_key(key, terminal.modes)
             self._send_at(pacer, Keystroke(data, key.text, secret, key.is_enter))
 
-    def report(self, reports: Sequence[bytes]) -> None:
+    def report(self, reports: Sequence[bytes], gaps: Gaps = None) -> None:
         """Send mouse reports or other raw input, quickly enough to make a double click."""
-        pacer = self._begin(PATIENCE, len(reports))
+        pacer = self._begin(PATIENCE, len(reports), gaps)
         for index, data in enumerate(reports):
             if index:
                 pacer.between_reports()
@@ -63,13 +71,15 @@ class Keyboard:
             app.process.discard_unread_input()  # A full queue would hold the interrupt back.
         self._write(stroke.data)
 
-    def _begin(self, patience: float, count: int) -> KeyPacer | StepPacer:
+    def _begin(self, patience: float, count: int, gaps: Gaps = None) -> Pacer:
         """Return a pacer for a new tool call, which sends `count` inputs.
 
         If the previous call ended with Escape or text, first wait briefly for the app to handle
         that.
         """
         if isinstance(self._watcher, TimeStepper):
+            if gaps is not None:
+                return RecordedPacer(self._watcher, count, gaps)
             return StepPacer(self._watcher, count)
         if not self._watcher.memory.has_finished_input(time.monotonic()):
             if self._last.data == ESCAPE:
@@ -78,7 +88,7 @@ class Keyboard:
                 self._watcher.await_stage(Stage.WORKING, LEAST_PATIENCE)
         return KeyPacer(self._app, self._watcher, patience)
 
-    def _send_at(self, pacer: KeyPacer | StepPacer, stroke: Keystroke) -> None:
+    def _send_at(self, pacer: Pacer, stroke: Keystroke) -> None:
         if stroke.is_enter and (self._last.text is not None or self._last.data[:1] >= b" "):
             pacer.before_enter()
         self.send(stroke)

@@ -1,5 +1,7 @@
 """This module lets virtual time pass between the keys that one tool call sends."""
 
+from collections.abc import Sequence
+
 from textmcp.session.time_stepper import TimeStepper
 from textmcp.terminal.input.key_encoding import Key
 
@@ -27,3 +29,28 @@ class StepPacer:
     def before_enter(self) -> None:
         """Make sure that Enter does not follow text so closely as to pass for part of a paste."""
         self._stepper.run(min(KEY_GAP, self._stepper.step_ms) - self._gap)
+
+
+class RecordedPacer:
+    """A `RecordedPacer` repeats the gaps that a person left between the inputs of one call.
+
+    The gaps belong to the last inputs, and any inputs before those have none. So the last input
+    comes at its recorded moment even if a password of another length is typed.
+    """
+
+    def __init__(self, stepper: TimeStepper, count: int, gaps: Sequence[int]) -> None:
+        """Pace a call that sends `count` inputs, and first let any gaps pass that have no input."""
+        self._stepper = stepper
+        spare = len(gaps) - max(count - 1, 0)
+        self._gaps = iter([0] * -spare + list(gaps[max(spare, 0) :]))
+        if spare > 0:
+            stepper.run(sum(gaps[:spare]))
+
+    def between(self, last: Key, key: Key, share_sent: float) -> None:
+        self.between_reports()
+
+    def between_reports(self) -> None:
+        self._stepper.run(next(self._gaps))
+
+    def before_enter(self) -> None:
+        """Add no time, since the recorded gap is all that the app had."""

@@ -3,24 +3,28 @@
 A line is `open` while it is typed, and `queued` in the terminal from its Enter on. Once the program
 has read or discarded the line, it becomes part of a `Reading`. That is checked for passwords when
 the program has had a moment to draw.
+
+In virtual time, keys may also be sent faster than the program draws. Such a line is kept here too,
+until the program has had the time to echo it.
 """
 
 import re
 import time
 from collections import deque
-from contextlib import suppress
 
-from textmcp.core.errors import TextmcpError
 from textmcp.journal.events import Event
 from textmcp.redaction.in_streams import BREAK
 from textmcp.redaction.password_entry.password_prompts import (
     ECHO_SECONDS,
     InputContext,
     asks_for_password,
+    has_echoed,
+    is_unchanged,
 )
-from textmcp.redaction.password_entry.password_tracker import PasswordTracker
+from textmcp.redaction.password_entry.password_tracker import PasswordTracker, is_shown_as_dots
 from textmcp.redaction.password_entry.typed_before_prompt import EDITING, Reading, passwords_in
 from textmcp.redaction.password_entry.typed_line import ERASERS, MAX_FOLLOWED, Line, erased
+from textmcp.session.echo_wait import app_seconds, await_echo, may_echo_later
 from textmcp.session.keyboard import INTERRUPTS
 from textmcp.session.listener import Keystroke
 from textmcp.session.running_app import App
@@ -50,11 +54,31 @@ class TypeAhead:
         # The last output event may still grow, so this says how much of it has been seen.
         self._seen_seq = 0
         self._seen_length = 0
+        self._looked_at = 0.0  # This is on the app's own clock.
+        # The program has not had the time to echo these. Each says if silence makes it a password.
+        self._undrawn: dict[Line, bool] = {}
 
     @property
     def is_undecided(self) -> bool:
         """Tell whether some typed lines have yet to be checked for passwords by `review`."""
-        return bool(self._queued or self._readings) and not self._watch.is_closed
+        return bool(
+            self._undrawn or ((self._queued or self._readings) and not self._watch.is_closed)
+        )
+
+    def expect_echo(self, line: Line, *, must_show: bool) -> None:
+        """Redact the password tracker's `line` if the app goes on to echo it as dots.
+
+        With `must_show`, also redact it if the app does not echo it at all.
+        """
+        self._undrawn[line] = must_show
+
+    def awaits_echo(self) -> bool:
+        """Tell whether a line looks like a password, but more virtual time may bring its echo."""
+        self._look()
+        return any(
+            self._may_be_drawn(reading) and passwords_in(reading, self._context())
+            for reading in self._readings
+        )
 
     def add_input(
         self, stroke: Keystroke, event: Event | None, step: int, context: InputContext
@@ -63,6 +87,7 @@ class TypeAhead:
 
         Pass the input to the `PasswordTracker` first.
         """
+        self._looked_at = context.at
         is_echoed = not (self._process.is_raw or context.hides_lines)
         is_taken_at_once = not is_echoed and (context.frame.alt_screen or context.is_surely_secret)
         if stroke.data in INTERRUPTS:  # The terminal drops its waiting input at these.
@@ -85,6 +110,7 @@ class TypeAhead:
 
         `event` is the journal's event that ends with `data`, or None if that was not journaled.
         """
+        self._look_for_undrawn()
         if not (self._open or self._queued or self._readings):
             return
         start = self._seen_length if event and event.seq == self._seen_seq else 0
@@ -115,15 +141,18 @@ class TypeAhead:
         """
         self._look()
         while self._readings:
-            if not is_final and time.monotonic() <= self._readings[0].looked_at + ECHO_SECONDS:
+            is_early = time.monotonic() <= self._readings[0].looked_at + ECHO_SECONDS
+            if not is_final and (is_early or self._may_be_drawn(self._readings[0])):
                 break
             self._judge(self._readings.popleft())
+        self._review_undrawn(is_final=is_final)
 
-    def conclude(self) -> None:
+    def conclude(self, *, is_typing_on: bool = True) -> None:
         """Redact any passwords among the typed lines that the program has read by now.
 
         Call this before a key is sent or a step is stored. If a line looks like a password, this
-        waits a moment for the program to echo it, which would show that it is none.
+        waits a moment for the program to echo it, which would show that it is none. In virtual time
+        the verdict is put off instead, unless `is_typing_on` says that the line may go on now.
         """
         if self._open and not self._is_watching:
             if self._process.has_unread_input:
@@ -133,9 +162,12 @@ class TypeAhead:
                 self._output = ""
         self.review()
         if self._readings:
-            with suppress(TextmcpError):  # A cancelled call has typed it all the same.
-                self._app.wait(self._is_cleared, ECHO_SECONDS)  # The program may yet show the line.
-            if self._has_suspicion() or any(reading.is_unfinished for reading in self._readings):
+            await_echo(self._app, self._is_cleared)
+            is_unfinished = any(reading.is_unfinished for reading in self._readings)
+            is_due = not any(map(self._may_be_drawn, self._readings))
+            if (is_unfinished and is_typing_on) or (
+                is_due and (is_unfinished or self._has_suspicion())
+            ):
                 self._judge_all()
         line = self._open
         if (
@@ -145,6 +177,34 @@ class TypeAhead:
             and asks_for_password(self._context(), line.text)
         ):
             self._adopt_open()
+
+    def _may_be_drawn(self, reading: Reading) -> bool:
+        return may_echo_later(self._app, reading.read_after)
+
+    def _look_for_undrawn(self) -> None:
+        for line in list(self._undrawn):
+            context = self._context()
+            assert line.first_context
+            if line.name or has_echoed(line.first_context, context, line.text):
+                del self._undrawn[line]
+            elif line is not self._passwords.line and is_shown_as_dots(line, context):
+                del self._undrawn[line]
+                self._passwords.redact_unechoed(line, context)
+
+    def _review_undrawn(self, *, is_final: bool) -> None:
+        """Redact each line in `_undrawn` that the program has taken, and failed to echo in time."""
+        for line in list(self._undrawn):
+            first = line.first_context
+            assert first
+            if not is_final and may_echo_later(self._app, first.at):
+                continue
+            must_show, context = self._undrawn.pop(line), self._context()
+            # If the typing is still in that field, the tracker judges whatever the app has drawn.
+            is_answered = line is self._passwords.line and not is_unchanged(first, context)
+            may_be_unread = not (is_final or self._watch.is_closed or first.focus == "unknown")
+            is_unread = may_be_unread and self._process.has_unread_input
+            if must_show and not (line.name or is_answered or is_unread):
+                self._passwords.redact_unechoed(line, context)
 
     def _is_cleared(self) -> bool:
         """Tell whether no line looks like a password any more, or the app has ended."""
@@ -205,6 +265,7 @@ class TypeAhead:
 
     def _look(self) -> None:
         """Check which typed lines the program has read or discarded, and queue them for review."""
+        read_after, self._looked_at = self._looked_at, app_seconds(self._app)
         if not (self._is_watching and self._watch.is_ready):
             return
         acts, unread = self._watch.take()
@@ -222,7 +283,7 @@ class TypeAhead:
             self._batch += taken
             now = time.monotonic()
             reading = Reading(
-                taken, self._acts, self._batch, self._output, now, is_raw, is_unfinished
+                taken, self._acts, self._batch, self._output, now, is_raw, is_unfinished, read_after
             )
             if reading.suspects:
                 self._readings.append(reading)

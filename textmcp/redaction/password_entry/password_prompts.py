@@ -40,6 +40,7 @@ class InputContext(NamedTuple):
     hides_lines: bool = False  # The terminal collects a line without echo.
     hides_keys: bool = False  # It passes on keys without echo, and is otherwise left as it was.
     focus: Focus | None = None  # Only an app with a bridge tells this.
+    at: float = 0.0  # This is the time on the app's own clock, in seconds.
 
     @property
     def is_surely_secret(self) -> bool:

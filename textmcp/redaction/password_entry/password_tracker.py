@@ -51,6 +51,16 @@ class PasswordTracker:
         """Tell whether the line that is being typed is already known to be a password."""
         return bool(self._line.name)
 
+    @property
+    def line(self) -> Line:
+        """Return the line that is being typed."""
+        return self._line
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Tell whether the line that is being typed may still prove to be a password."""
+        return not self.is_midway and _is_long_enough(self._line, variety=2)
+
     def is_at_prompt(self, context: InputContext) -> bool:
         """Tell whether text that is typed now would go to a password prompt."""
         if self._password_field and prompts.is_same_field(
@@ -65,7 +75,7 @@ class PasswordTracker:
         `is_last` says that no more text is about to be typed.
         """
         first, line = self._line.first_context, self._line.text
-        if first is None or self.is_midway or not self._is_long_enough(variety=3):
+        if first is None or self.is_midway or not _is_long_enough(self._line, variety=3):
             return False
         if first.focus == "unknown" == context.focus:
             return is_last and not prompts.has_echoed(first, context, line)
@@ -85,8 +95,7 @@ class PasswordTracker:
         if first is None or self.is_midway:
             return
         dots = prompts.new_dots_for(first, context, line)
-        has_enough_dots = dots >= min(len(line), prompts.ENOUGH_DOTS)
-        is_dotted = has_enough_dots and self._is_long_enough(variety=2)
+        is_dotted = dots and is_shown_as_dots(self._line, context)
         # A bridge that was behind with its input may name the field only now.
         has_caught_up = context.focus == "secret" and (first.focus == "unknown" or dots > 0)
         is_behind = context.focus == "unknown" and not prompts.has_echoed(first, context, line)
@@ -179,6 +188,14 @@ class PasswordTracker:
             for line in lines:
                 self._secrets.names.release_password(line.name)
 
+    def redact_unechoed(self, line: Line, context: InputContext) -> None:
+        """Redact `line`, whose echo has failed to come. The typing may have moved on since."""
+        if line is self._line:
+            self._accept_as_password(context)
+            self._name_pieces(line)  # The steps of those keys may have ended already.
+        else:
+            self.redact_early([line], is_asked_again=False)
+
     def continue_early(self, line: Line, context: InputContext) -> None:
         """Redact and go on tracking `line`, a half-typed password whose prompt came late."""
         if self.is_midway:  # The prompt came just before a key, which began a line of its own.
@@ -238,13 +255,21 @@ class PasswordTracker:
         if self.is_midway and self._line.unnamed_pieces:
             self._secrets.learn_password(self._line.text, self._line.name)
 
-    def _is_long_enough(self, variety: int) -> bool:
-        """Tell whether the typed line is long and varied enough to be a password.
 
-        This rules out a few keys that a menu ignored, or one key held down. Unless a label such as
-        `password` is nearby, the line needs `variety` different characters.
-        """
-        text, first = self._line.text, self._line.first_context
-        if len(text) >= MIN_PASSWORD_LENGTH and len(set(text)) >= variety:
-            return True
-        return len(text) >= MIN_PASSWORD_LENGTH - 1 and bool(first and prompts.is_labelled(first))
+def is_shown_as_dots(line: Line, context: InputContext) -> bool:
+    """Tell whether the app has drawn enough dots for `line` to count as a password."""
+    first, text = line.first_context, line.text
+    dots = prompts.new_dots_for(first, context, text) if first else 0
+    return dots >= min(len(text), prompts.ENOUGH_DOTS) and _is_long_enough(line, variety=2)
+
+
+def _is_long_enough(line: Line, variety: int) -> bool:
+    """Tell whether a typed line is long and varied enough to be a password.
+
+    This rules out a few keys that a menu ignored, or one key held down. Unless a label such as
+    `password` is nearby, the line needs `variety` different characters.
+    """
+    text, first = line.text, line.first_context
+    if len(text) >= MIN_PASSWORD_LENGTH and len(set(text)) >= variety:
+        return True
+    return len(text) >= MIN_PASSWORD_LENGTH - 1 and bool(first and prompts.is_labelled(first))

@@ -44,6 +44,7 @@ class Reading:
     looked_at: float
     is_raw: bool  # The terminal passed on single keys at the look.
     is_unfinished: bool = False  # The last line has had no Enter, and its reader waits for more.
+    read_after: float = 0.0  # On the app's own clock, the lines were still unread at this time.
 
     @property
     def was_discarded(self) -> bool:
