@@ -1,9 +1,11 @@
 """In virtual time, only calls move the app's clocks, and each by a known amount."""
 
+import subprocess
+
 import pytest
 
 from tests.node.support import runtime
-from tests.support import bash, configure, python, serve, vim
+from tests.support import APPS, bash, configure, python, require, serve, vim
 from textmcp import TextmcpError
 
 # It shows the milliseconds that have passed, at each tenth of a second.
@@ -188,3 +190,21 @@ async def test_an_agent_is_offered_advance_clock(tmp_path):
     async with serve("--time", "virtual", "--", *python(STOPWATCH), cwd=tmp_path) as agent:
         assert "advance_clock" in [tool.name for tool in (await agent.client.list_tools()).tools]
         assert "61000 ms" in await agent.call("advance_clock", by="1m")
+
+
+def test_io_uring_is_absent_and_the_logs_say_why(start):
+    source = """
+import ctypes, errno
+ctypes.CDLL(None, use_errno=True).syscall(425, 1, ctypes.create_string_buffer(120))
+input(errno.errorcode[ctypes.get_errno()])
+"""
+    session = start(python(source))
+    assert session.read_frame().frame.text == "ENOSYS"
+    assert "can't cover io_uring" in session.logs().text
+
+
+def test_a_go_program_draws_its_answer_in_every_run(start, tmp_path):
+    build = [require("go"), "build", "-o", tmp_path / "timers", APPS / "timers.go"]
+    subprocess.run(build, check=True)
+    first, second = (start([tmp_path / "timers", "ticker"]).press("x").frame for _ in range(2))
+    assert "answer 1" in first.text and first == second

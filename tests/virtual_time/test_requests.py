@@ -116,3 +116,17 @@ print("up"); input(client.recv(9).decode())
     session = launch(python(source), time="virtual")
     assert (session.advance_clock("28s").frame.text, session.read_frame().status) == ("up", "idle")
     assert session.advance_clock("1s").frame.text == "up\nplum"
+
+
+@pytest.mark.parametrize("others", ["", "0,"], ids=["alone", "in an event loop"])
+def test_a_late_part_of_an_answer_fires_no_timeout(launch, slow_server, unix_listener, others):
+    """Over TLS, the server's first bytes after a request are often not yet its answer."""
+    slow_server(unix_listener, [b"pl", b"um"], pause=0.6)
+    source = f"""
+import select, socket
+peer = socket.socket(socket.AF_UNIX); peer.connect("s"); peer.send(b"?"); got = b""
+while got != b"plum" and select.select([{others} peer], [], [], 30)[0]: got += peer.recv(9)
+input(got.decode() + ".")
+"""
+    session = launch(python(source), time="virtual")
+    assert session.wait_for(".", timeout_ms=60_000).frame.text == "plum."

@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
+#include <sys/sem.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/timerfd.h>
@@ -75,6 +76,27 @@ static int wait_by(const char *way) {
     sigemptyset(&none);
     return sigtimedwait(&none, NULL, &span) < 0 && errno == EAGAIN;
   }
+  WAY("semtimedop") {
+    int id = semget(IPC_PRIVATE, 1, 0600);
+    int has_timed_out = semtimedop(id, &(struct sembuf){0, -1, 0}, 1, &span) < 0 && errno == EAGAIN;
+    return semctl(id, 0, IPC_RMID) == 0 && has_timed_out;
+  }
+  WAY("just_come") {
+    // It waits until its clock is beyond a deadline, which must take a tick and not for ever.
+    long end = now_ms(CLOCK_REALTIME) + 2499;
+    struct timespec until = {end / 1000, end % 1000 * 1000000};
+    while (now_ms(CLOCK_REALTIME) <= end) sem_timedwait(&notified, &until);
+    return 1;
+  }
+  WAY("raw_spin") {
+    struct timespec now;
+    usleep(2400000);
+    do {
+      syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+      ppoll(&polled, 1, &(struct timespec){0, 0}, NULL);
+    } while (now.tv_sec < steady.tv_sec || (now.tv_sec == steady.tv_sec && now.tv_nsec < steady.tv_nsec));
+    return 1;
+  }
   WAY("alarm") { alarm(2); usleep(500000); int rest = alarm(2); pause(); return rest == 2; }
   WAY("setitimer") {
     struct itimerval every = {{0, 500000}, {0, 500000}}, off = {0}, old;
@@ -121,7 +143,11 @@ static int wait_by(const char *way) {
     return pthread_join(thread, NULL) == 0;
   }
   WAY("child") return system("sleep 2.5") == 0;
-  WAY("spin") { for (long end = now_ms(CLOCK_MONOTONIC) + 2500; now_ms(CLOCK_MONOTONIC) < end;); return 1; }
+  WAY("spin") {
+    long end = now_ms(CLOCK_MONOTONIC) + 2500;
+    for (usleep(2300000); now_ms(CLOCK_MONOTONIC) < end;) continue;
+    return 1;
+  }
   WAY("terminal_timeout") {
     struct termios modes, timed;
     tcgetattr(0, &modes);

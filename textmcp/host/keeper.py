@@ -283,7 +283,7 @@ def _report(word: str, rest: object = "") -> None:
 def _tracer(
     order: "dict[str, Any]", clock: tuple[int, bool] | None, seed: int | None, is_virtual: bool
 ) -> "Tracer":
-    from functools import cache, partial
+    from functools import cache
 
     from textmcp.host.linux.pinning.tracer import Tracer
     from textmcp.host.pins import Clock, Pins
@@ -292,8 +292,8 @@ def _tracer(
     if is_virtual:
         from textmcp.host.linux.virtual_time.time_driver import TimeDriver
 
-        bridge, report_error = order["env"].get("TEXTMCP_BRIDGE"), cache(partial(_report, "error"))
-        driver = TimeDriver(clock[0] if clock else None, order["tty"], bridge, report_error)
+        bridge = order["env"].get("TEXTMCP_BRIDGE")
+        driver = TimeDriver(clock[0] if clock else None, order["tty"], bridge, cache(_report))
     return Tracer(Pins(Clock(*clock) if clock else None, seed, is_virtual), _report, driver)
 
 

@@ -3,6 +3,7 @@ the call's arguments.
 """
 
 import errno
+import os
 import struct
 from collections.abc import Callable
 from contextlib import suppress
@@ -35,6 +36,11 @@ class TrappedCall:
         self.number = registers[LAYOUT.number]
         self.arguments = [registers[index] for index in LAYOUT.arguments]
         self.on_return: Callable[[], None] | None = None
+
+    def file_status(self, argument: int) -> os.stat_result:
+        """Return the status of the open file whose descriptor is the argument with this index."""
+        descriptor = self.arguments[argument] & 0xFFFFFFFF
+        return os.stat(f"/proc/{self.tid}/fd/{descriptor}")  # noqa: PTH116
 
     def answer(self, result: int) -> None:
         """Skip the call, and give the thread `result` as if the kernel had returned it."""

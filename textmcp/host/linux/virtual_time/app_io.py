@@ -38,10 +38,10 @@ class AppIo:
 
     def is_terminal(self, tid: int, descriptor: int) -> bool:
         """Tell whether a thread's descriptor is open on the terminal that textmcp reads."""
-        return _status(tid, descriptor).st_rdev in self._terminals
+        return os.stat(f"/proc/{tid}/fd/{descriptor}").st_rdev in self._terminals  # noqa: PTH116
 
     def _write(self, call: TrappedCall) -> None:
-        file = _status(call.tid, call.arguments[0])
+        file = call.file_status(0)
         if stat.S_ISSOCK(file.st_mode):
             self._requests.see_send(call, file.st_ino)
         if file.st_rdev not in self._terminals and _is_terminal(file.st_rdev):
@@ -50,17 +50,13 @@ class AppIo:
             self.has_written = True
 
     def _read(self, call: TrappedCall) -> None:
-        file = _status(call.tid, call.arguments[0])
+        file = call.file_status(0)
         if stat.S_ISSOCK(file.st_mode):
             self._requests.see_receive(call, file.st_ino)
         elif file.st_rdev != TERMINAL_MASTER and _is_terminal(file.st_rdev):
             timeout = _read_timeout(call)
             if timeout:
                 self._waits.wait_for_key(call, timeout)
-
-
-def _status(tid: int, descriptor: int) -> os.stat_result:
-    return os.stat(f"/proc/{tid}/fd/{descriptor & INT_BITS}")  # noqa: PTH116
 
 
 def _is_terminal(device: int) -> bool:

@@ -2,17 +2,20 @@
 
 Such a program lives in real time, so the app's time must stand still meanwhile, or its timeouts
 would fire at once. A request is in flight from when the app sends on a connection until it has read
-the answer. Plain HTTP says where an answer ends. Any other has ended when no more of it comes.
+the answer. Plain HTTP says where an answer ends. In any other protocol more may yet follow, so
+after a short silence time moves again, but for a while no faster than it does outside.
 """
 
 import os
 import socket
 import struct
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
 from math import inf
+from typing import NamedTuple
 
 from textmcp.host.linux import syscalls
 from textmcp.host.linux.pinning.seccomp import NUMBERS, Trap
@@ -23,10 +26,10 @@ from textmcp.host.linux.virtual_time.http_answer import HttpAnswer
 from textmcp.host.linux.virtual_time.timed_waits import INT_BITS
 from textmcp.host.process_probe import ESTABLISHED, LISTEN, SYN_SENT
 
-# These are seconds of real time. An answer has ended after this much silence, unless it has gone on
-# after a pause already. Then it is a stream, and gets the longer silence.
-ANSWER_SILENCE, STREAM_SILENCE = 0.3, 2.0
-STREAM_PAUSE = 0.02
+# These are seconds of real time, since the last part of an answer that does not say where it ends.
+ANSWER_SILENCE = 0.3  # Time stands still for this long.
+BLOCKED_SILENCE = 5.0  # It does so for longer if a thread waits for that socket and nothing else.
+UNSURE_TIME = 10.0  # Until then it is paced.
 # These calls have a plain buffer as their second argument.
 PLAIN_CALLS = {NUMBERS[name] for name in ("read", "recvfrom", "write", "sendto")}
 
@@ -36,9 +39,16 @@ class Connection:
     """A connection is a socket that the app has connected to a program outside it."""
 
     address: str
-    holds_until: float  # Time stands still until then, if a thread waits for this socket.
-    received_at: float | None = None  # The latest part of the answer came then.
+    is_asking: bool = False  # The app is certain to be waiting for an answer, or for more of one.
+    heard_at: float = -inf  # The app got data then, of which more may follow.
     answer: HttpAnswer | None = None
+
+
+class Wanted(NamedTuple):
+    """`Wanted` says what the app's connections demand of its time."""
+
+    address: str | None = None  # Time must stand still, for an answer from there.
+    is_paced: bool = False  # Time must not outrun the real clock.
 
 
 class OutsideRequests:
@@ -62,7 +72,7 @@ class OutsideRequests:
             is_head = (
                 call.number in PLAIN_CALLS and call.memory.read(call.arguments[1], 5) == b"HEAD "
             )
-            connection.holds_until, connection.received_at = inf, None
+            connection.is_asking = True
             connection.answer = None if is_head else HttpAnswer()
 
     def see_receive(self, call: TrappedCall, inode: int) -> None:
@@ -76,23 +86,31 @@ class OutsideRequests:
         if inode in self._connections:
             call.replace({}, note_result)
 
-    def find_unanswered(self) -> str | None:
-        """Return the address from which a blocked thread awaits an answer, if there is one."""
+    def check(self) -> Wanted:
+        """Tell whether the blocked threads await an answer from outside, or may do so."""
         now = time.monotonic()
-        holding = {inode for inode, each in self._connections.items() if each.holds_until > now}
-        if not holding:
-            return None
-        awaited = holding & self._awaited_sockets()
-        if not awaited:
+        active = {
+            inode: each
+            for inode, each in self._connections.items()
+            if each.is_asking or now < each.heard_at + UNSURE_TIME
+        }
+        if not active:
+            return Wanted()
+        waits = [inodes for inodes in self._awaited_files() if inodes & active.keys()]
+        if not waits:
             self._forget_closed()
-            return None
+            return Wanted()
+        awaited = active.keys() & set().union(*waits)
         for found in tcp_sockets(ESTABLISHED, SYN_SENT):
             if found.inode in awaited and found.unread:  # It is the app that is taking its time.
                 awaited.remove(found.inode)
             elif found.inode in awaited and found.state == SYN_SENT:
-                connection = self._connections[found.inode]
-                connection.holds_until = max(connection.holds_until, now + ANSWER_SILENCE)
-        return self._connections[min(awaited)].address if awaited else None
+                active[found.inode].heard_at = now
+        for inode in sorted(awaited):
+            silence = BLOCKED_SILENCE if {inode} in waits else ANSWER_SILENCE
+            if active[inode].is_asking or now < active[inode].heard_at + silence:
+                return Wanted(active[inode].address)
+        return Wanted(is_paced=bool(awaited))
 
     def _bind(self, call: TrappedCall) -> None:
         family, address = _read_address(call)
@@ -103,9 +121,9 @@ class OutsideRequests:
         if address := self._outside_address(call):
             if len(self._connections) > syscalls.MAX_WATCHED:
                 self._forget_closed()
-            inode = os.stat(f"/proc/{call.tid}/fd/{call.arguments[0] & INT_BITS}").st_ino  # noqa: PTH116
+            inode = call.file_status(0).st_ino
             # Some servers speak first.
-            self._connections[inode] = Connection(address, time.monotonic() + ANSWER_SILENCE)
+            self._connections[inode] = Connection(address, heard_at=time.monotonic())
 
     def _outside_address(self, call: TrappedCall) -> str | None:
         """Return the address that a `connect` names, unless the app itself listens there."""
@@ -124,13 +142,12 @@ class OutsideRequests:
                 return None
         return f"{host}:{port}" if host.version == 4 else f"[{host}]:{port}"
 
-    def _awaited_sockets(self) -> set[int]:
-        targets: list[str] = []
+    def _awaited_files(self) -> Iterator[set[int]]:
+        """Yield the inodes of the sockets that each thread waits for, with 0 for any other file."""
         for pid, tid, line in self._threads.calls():
             with suppress(OSError, ValueError, OverflowError, struct.error):
                 if call := syscalls.decode(pid, line, f"/proc/{pid}/task/{tid}"):
-                    targets += (target for _, _, target in syscalls.watched_files(pid, call))
-        return _socket_inodes(targets)
+                    yield {_inode(file) for _, _, file in syscalls.watched_files(pid, call)}
 
     def _open_sockets(self) -> set[int]:
         targets = []
@@ -139,7 +156,7 @@ class OutsideRequests:
                 for entry in os.scandir(f"/proc/{pid}/fd"):
                     with suppress(OSError):
                         targets.append(os.readlink(entry.path))  # noqa: PTH115
-        return _socket_inodes(targets)
+        return set(map(_inode, targets))
 
     def _forget_closed(self) -> None:
         for inode in self._connections.keys() - self._open_sockets():
@@ -147,23 +164,15 @@ class OutsideRequests:
 
 
 def _take_answer(connection: Connection, call: TrappedCall, size: int) -> None:
-    """Note that the app has read `size` bytes, and work out for how long more may follow."""
-    now = time.monotonic()
-    is_stream = connection.received_at is not None and now - connection.received_at > STREAM_PAUSE
-    was_stream = now + ANSWER_SILENCE < connection.holds_until < inf
-    connection.received_at = now
+    """Note that the app has read `size` bytes, and whether more of the answer is to come."""
     is_complete = None
     if call.number not in PLAIN_CALLS:
         connection.answer = None
     elif connection.answer:
         connection.answer.add(call.memory.read(call.arguments[1], size))
         is_complete = connection.answer.is_complete
-    if is_complete is None:
-        connection.holds_until = now + (
-            STREAM_SILENCE if is_stream or was_stream else ANSWER_SILENCE
-        )
-    else:
-        connection.holds_until = now if is_complete else inf
+    connection.is_asking = is_complete is False
+    connection.heard_at = time.monotonic() if is_complete is None else -inf
 
 
 def _read_address(call: TrappedCall) -> tuple[int, bytes]:
@@ -176,8 +185,10 @@ def _path_in(call: TrappedCall, address: bytes) -> bytes:
     """Return the path in a Unix socket's address in a form that is the same for every process."""
     if address.startswith(b"\0"):  # Such a name is no file.
         return address.rstrip(b"\0")
-    return os.path.realpath(os.path.join(b"/proc/%d/cwd" % call.tid, address.partition(b"\0")[0]))  # noqa: PTH118
+    return os.path.realpath(os.path.join(b"/proc/%d/cwd" % call.tid, address.partition(b"\0")[0]))
+    # noqa: PTH118
 
 
-def _socket_inodes(targets: list[str]) -> set[int]:
-    return {int(target[8:-1]) for target in targets if target.startswith("socket:")}
+def _inode(file: str) -> int:
+    """Return the inode in a socket's name from /proc, or 0 for the name of any other file."""
+    return int(file[8:-1]) if file.startswith("socket:") else 0

@@ -2,13 +2,13 @@
 
 A loop such as `while now() < end` never blocks, so time would stand still for ever. Once a process
 has read the clock far more often than ordinary work does, its reads begin to take time: it sleeps
-for one tick after each millisecond that it has computed.
+for one tick after each real millisecond.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from time import CLOCK_REALTIME
+from time import CLOCK_REALTIME, monotonic_ns
 
 from textmcp.host.linux.pinning.ptrace import words
 from textmcp.host.linux.pinning.seccomp import Trap, equals
@@ -28,7 +28,7 @@ from textmcp.host.pins import SECOND
 # round gets there too slowly, so reading it all through this much CPU time counts too.
 SPINNING_READS = 250_000
 SPINNING_CPU_TIME = 3 * SECOND
-READS_PER_POLL = 25  # A wait with a timeout of 0 is a sign of such a loop too, and is much slower.
+READS_PER_POLL = 50  # A wait with a timeout of 0 is a sign of such a loop too, and is much slower.
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Reader:
     cpu_time_before: int
     reads: int = 0
     reads_per_report: int = READS_PER_REPORT
-    slept_at: int | None = None  # If it spins, it had used this much CPU time at its last sleep.
+    slept_at: int | None = None  # If it spins, its last sleep began at this real time.
 
 
 class ClockReads:
@@ -90,12 +90,12 @@ class ClockReads:
         if reader.slept_at is None:
             if reader.reads < SPINNING_READS and used - reader.cpu_time_before < SPINNING_CPU_TIME:
                 return False
-        elif used - reader.slept_at < TICK:
+        elif monotonic_ns() - reader.slept_at < TICK:
             reader.reads_per_report *= 2
             return False
         else:
             reader.reads_per_report = max(reader.reads_per_report // 2, 1)
-        reader.slept_at = used
+        reader.slept_at = monotonic_ns()
         return True
 
     def _time(self, call: TrappedCall) -> int:

@@ -4,8 +4,10 @@ import errno
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from textmcp.host.linux.pinning.seccomp import Trap
+from textmcp.host.linux.pinning.trapped_call import TrappedCall
 from textmcp.host.linux.syscalls import NAMES
 from textmcp.host.linux.virtual_time.app_io import AppIo
 from textmcp.host.linux.virtual_time.blocked_threads import BlockedThreads, name_of
@@ -21,6 +23,7 @@ from textmcp.host.pins import NEVER_MS, SECOND, Pause
 # These are seconds of real time.
 LONGEST_RUN = 0.02  # A run pauses after this long, so that textmcp can cancel its call.
 FIRST_NAP, LONGEST_NAP = 0.00002, 0.001  # The nap between two looks at a running app grows.
+PACING_NAP = 0.005
 DELIVERY_TIME = 0.002  # The kernel passes on what is written to a terminal a moment later.
 
 WRITE_CALLS = {b"%d" % number for number, name in NAMES.items() if name == "write"}
@@ -37,29 +40,32 @@ class TimeDriver:
         wall_start: int | None,
         tty: str,
         bridge: str | None,
-        report_error: Callable[[str], None],
+        warn: Callable[[str, str], None],
     ) -> None:
         """Prepare the time of an app on the terminal `tty`, whose bridge has the path `bridge`.
 
-        Without a `wall_start`, its wall clock begins at the present second.
+        Without a `wall_start`, its wall clock begins at the present second. `warn` is given a level
+        and a message for the logs.
         """
         if wall_start is None:
             wall_start = time.time_ns() // SECOND * SECOND
         self._schedule = schedule = Schedule()
         self.clock = clock = VirtualClock(schedule, wall_start)
+        self._warn = warn
         self._threads = BlockedThreads()
         self._waits = TimedWaits(schedule, clock)
         self._reads = ClockReads(clock, self._waits)
         self._signal_timers = SignalTimers(schedule, clock)
-        self._timer_files = TimerFiles(schedule, clock, report_error)
+        self._timer_files = TimerFiles(schedule, clock, partial(warn, "error"))
         self._requests = OutsideRequests(self._threads, bridge)
         self._io = AppIo(tty, self._waits, self._requests)
+        # While time is paced, it stays this many seconds behind the real monotonic clock.
+        self._pacing_lag: float | None = None
         self._has_stopped = False  # Job control has stopped a thread since the last pause.
 
     def traps(self) -> list[Trap]:
         parts = (self._waits, self._reads, self._signal_timers, self._timer_files, self._requests)
-        # A ring's timeouts pass through no system call. Programs do without one if there is none.
-        no_rings = Trap("io_uring_setup", lambda call: call.answer(-errno.ENOSYS))
+        no_rings = Trap("io_uring_setup", self._refuse_ring)
         return [no_rings, *self._io.traps(), *(trap for part in parts for trap in part.traps())]
 
     def run(self, limit_ms: int, take_events: TakeEvents) -> Pause:
@@ -80,11 +86,14 @@ class TimeDriver:
                 return self._pause("wrote")
             if time.monotonic() > end:
                 return self._pause("resting")
-            if not self._wake_next(limit_ms):
-                if spinner := min(self._reads.spinners, default=None):
-                    return self._pause("spinning", name_of(spinner))
+            if self._wake_next(self._paced(limit_ms)):
+                take_events(FIRST_NAP)  # The thread that was woken stops for the tracer first.
+            elif self.now_ms < limit_ms:
+                take_events(PACING_NAP)
+            elif spinner := min(self._reads.spinners, default=None):
+                return self._pause("spinning", name_of(spinner))
+            else:
                 return self._pause("done")
-            take_events(FIRST_NAP)  # The thread that was woken stops for the tracer first.
 
     def force(self, limit_ms: int) -> Pause:
         """Move the time to `limit_ms` at once, whatever the app is doing."""
@@ -120,6 +129,13 @@ class TimeDriver:
     def close(self) -> None:
         self._threads.close()
 
+    def _refuse_ring(self, call: TrappedCall) -> None:
+        """Report io_uring as absent, since its timeouts pass through no system call."""
+        self._warn(
+            "warning", "Virtual time can't cover io_uring, so the app is told that it is absent."
+        )
+        call.answer(-errno.ENOSYS)
+
     def _wake_next(self, limit_ms: int) -> bool:
         """Move the clock to the next deadline up to the limit, and tell whether there was one."""
         wake = self._schedule.take_next(limit_ms * TICK)
@@ -144,12 +160,27 @@ class TimeDriver:
             elif self._io.has_used_inner_terminal:
                 self._io.has_used_inner_terminal = False
                 time.sleep(DELIVERY_TIME)
-            elif address := self._requests.find_unanswered():
+            elif address := self._check_requests():
                 if not take_events(max(end - time.monotonic(), 0)):
                     return self._pause("request", address)
             elif not (self._requests.has_connections and self._has_woken(take_events)):
                 return None
         return self._pause("running", name_of(running or min(self._threads.processes, default=0)))
+
+    def _check_requests(self) -> str | None:
+        """Note whether time is to be paced, and return the address that it stands still for."""
+        address, is_paced = self._requests.check()
+        if not is_paced:
+            self._pacing_lag = None
+        elif self._pacing_lag is None:
+            self._pacing_lag = time.monotonic() - self.now_ms / 1000
+        return address
+
+    def _paced(self, limit_ms: int) -> int:
+        """Return how far the time may go at present, which is short of the limit if it is paced."""
+        if self._pacing_lag is None:
+            return limit_ms
+        return min(limit_ms, max(int((time.monotonic() - self._pacing_lag) * 1000), self.now_ms))
 
     def _has_woken(self, take_events: TakeEvents) -> bool:
         """Tell whether an answer has woken the app, since the look at its threads."""

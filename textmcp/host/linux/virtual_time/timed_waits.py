@@ -33,7 +33,7 @@ from textmcp.host.linux.virtual_time.virtual_clock import VIRTUAL_CLOCKS, Virtua
 FUTEX_WAIT_REQUEUE_PI, FUTEX_LOCK_PI2 = 11, 13
 FUTEX_WAITS = (FUTEX_WAIT, FUTEX_WAIT_BITSET, FUTEX_LOCK_PI, FUTEX_WAIT_REQUEUE_PI, FUTEX_LOCK_PI2)
 INTERRUPTED = (*RESTARTS, RESUME_CALL)
-RESTART_IF_ASKED = -512
+RESTART_IF_ASKED, ALWAYS_RESTART = -512, -513
 INT_BITS, SIGN_BIT = 0xFFFFFFFF, 0x80000000
 MILLISECOND = 1_000_000
 SHORTEST_WAIT = 50_000  # The kernel too lets a wait take this much longer than was asked.
@@ -238,7 +238,7 @@ class TimedWaits:
                 return result
             # With this result the call passes the filter again, unless a signal's handler runs.
             waiter.interruption = Interruption((call.number, *call.arguments), due)
-            return ptrace.RESTART_UNLESS_HANDLED
+            return result if result == ALWAYS_RESTART else ptrace.RESTART_UNLESS_HANDLED
 
         return finish
 
