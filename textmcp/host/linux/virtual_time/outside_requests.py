@@ -185,8 +185,10 @@ def _path_in(call: TrappedCall, address: bytes) -> bytes:
     """Return the path in a Unix socket's address in a form that is the same for every process."""
     if address.startswith(b"\0"):  # Such a name is no file.
         return address.rstrip(b"\0")
-    return os.path.realpath(os.path.join(b"/proc/%d/cwd" % call.tid, address.partition(b"\0")[0]))
-    # noqa: PTH118
+    path = address.partition(b"\0")[0]
+    return os.path.realpath(
+        path if path.startswith(b"/") else b"/proc/%d/cwd/%s" % (call.tid, path)
+    )
 
 
 def _inode(file: str) -> int:

@@ -91,7 +91,7 @@ class ClockReads:
             if reader.reads < SPINNING_READS and used - reader.cpu_time_before < SPINNING_CPU_TIME:
                 return False
         elif monotonic_ns() - reader.slept_at < TICK:
-            reader.reads_per_report *= 2
+            reader.reads_per_report = min(2 * reader.reads_per_report, SPINNING_READS)
             return False
         else:
             reader.reads_per_report = max(reader.reads_per_report // 2, 1)
