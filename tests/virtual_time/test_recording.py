@@ -83,6 +83,13 @@ def test_a_game_replays_exactly(person):
     assert_replays_exactly(person.journal, person.folder / "made.steps")
 
 
+def test_a_suspension_takes_none_of_the_apps_time(launch):
+    session = launch(GAME, time="virtual")
+    for count in range(1, 101):
+        session.press("ctrl+z", settle_ms=0)
+        assert f"1000 ms, {count} keys" in session.press("a", settle_ms=0).frame.text
+
+
 def test_time_goes_on_after_reproduce(person, launch):
     with launch(GAME, journal="bug.db", time="virtual", seed=7, cols=80, rows=24) as session:
         session.advance_clock(by="5s")

@@ -10,6 +10,7 @@ from typing import Literal
 
 from textmcp.core.step import Status
 from textmcp.host.pins import Pause
+from textmcp.host.process_probe import ThreadState
 from textmcp.session.deadline import CallContext, never
 from textmcp.session.running_app import STATE_TIMEOUT, App
 
@@ -18,6 +19,7 @@ REQUEST_PATIENCE, WORK_PATIENCE = 10.0, 20.0
 LONGEST_START_MS = 10_000  # An app whose screen stays blank gets this long to draw.
 CHECK_INTERVAL_MS = 100  # A wait checks its condition this often, and whenever the app has written.
 REPORT_WAIT = 0.05
+STOP_PATIENCE = 2.0
 
 REASONS = {
     "running": "{} is running",
@@ -193,9 +195,19 @@ class TimeStepper:
         is_woken = app.owes_replies
         app.answer_queries(now=True)
         if pause.kind == "stopped":
-            app.look_for_suspension()  # It takes two equal looks to know that a job has stopped.
-            app.look_for_suspension()
+            app.wait(self._has_judged_stop, STOP_PATIENCE)
         return not is_woken
+
+    def _has_judged_stop(self) -> bool:
+        """Look whether the app has suspended itself, and tell whether that look has settled it.
+
+        It takes two equal looks, and a stopped thread seems to run until the keeper is asleep.
+        """
+        process = self._app.process
+        threads = process.probe.scan()
+        self._app.look_for_suspension(threads)
+        is_running = any(thread.doing == ThreadState.RUNNING for thread in threads)
+        return not (is_running or process.job.is_stopping)
 
 
 def _status_at(pause: Pause, is_at_rest: bool) -> Status:
