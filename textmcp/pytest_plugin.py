@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 FOLDER_OPTION = "textmcp_recordings"
 # A test's properties are what pytest-xdist brings back from its workers.
 COMMAND_PROPERTY = "textmcp_command"
+TIME_PROPERTY = "textmcp_time"
 UPDATE_PROPERTY = "textmcp_update"
 
 
@@ -148,6 +149,8 @@ class ReplayItem(pytest.Item):
         report = "\n".join([summary(outcome), *details(outcome, width)])
         if outcome.may_be_forced:
             report += "\nIf that is meant, add --textmcp-force."
+        if outcome.why_not_virtual:
+            self.user_properties.append((TIME_PROPERTY, _printable(outcome.real_time_note)))
         if outcome.updated:
             self.user_properties.append((UPDATE_PROPERTY, report))
         return None if outcome.same else _printable(f"{outcome.place}: {report}")
@@ -190,6 +193,8 @@ def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None
         terminalreporter.section("textmcp")
     for command, count in sorted(commands.items()):
         terminalreporter.line(f"{count} journal{'s' * (count > 1)} ran: {command}")
+    for note in sorted({test[TIME_PROPERTY] for test in tests.values() if TIME_PROPERTY in test}):
+        terminalreporter.line(note)
     for name, test in sorted(tests.items()):
         if UPDATE_PROPERTY in test:
             terminalreporter.line(f"{name.removesuffix('::replay')}: {test[UPDATE_PROPERTY]}")

@@ -83,6 +83,7 @@ class Step:
     highlights: tuple[Span, ...] | None = None  # It is None if no session followed the selection.
     modal: str = ""  # This names the dialog that is open.
     scrolled: int = 0  # This many rows went above the screen since the frame before.
+    app_ms: int = 0  # In virtual time, the app had run this long by the end of the step.
     # No frame showed these scrolled lines. They are not stored, but drawn from the events.
     lines_above: tuple[str, ...] | None = None
 
@@ -106,6 +107,7 @@ class Step:
             "arguments": self.arguments,
             "at_ms": self.at,
             "duration_ms": self.duration,
+            "app_ms": self.app_ms,
             "error": self.error,
             "result": self.result,
             "status": str(self.status) if self.status else None,

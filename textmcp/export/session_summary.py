@@ -15,6 +15,7 @@ from textmcp.core.frame import Frame
 from textmcp.core.json_objects import Json
 from textmcp.core.step import Step
 from textmcp.journal.reader import Journal
+from textmcp.journal.time_facts import WHY_NOT_VIRTUAL, asked_for_virtual_time, ran_in_virtual_time
 from textmcp.journal.value_checks import HEX_COLOUR, MAX_MILLISECONDS
 from textmcp.terminal.palette import Palette, palette_of
 
@@ -103,12 +104,15 @@ def facts_of(journal: Journal) -> list[tuple[str, str]]:
 
 
 def pins_of(journal: Journal) -> list[tuple[str, str]]:
-    """Return (label, value) pairs for the app's clock and random seed, if the session
-    fixed them.
-    """
-    facts = []
+    """Return (label, value) pairs for the app's virtual time, clock and seed, if it had them."""
+    facts, meta = [], journal.meta
+    if ran_in_virtual_time(meta):
+        facts.append(("time", "virtual"))
+    elif asked_for_virtual_time(meta):
+        facts.append(("time", one_line(f"real, not virtual, because {meta[WHY_NOT_VIRTUAL]}")))
     if clock := journal.launch.get("clock"):
-        manner = "running from" if journal.launch.get("clock_runs") else "stopped at"
+        runs = journal.launch.get("clock_runs") or asked_for_virtual_time(meta)
+        manner = "running from" if runs else "stopped at"
         facts.append(("clock", one_line(f"{manner} {clock}")))
     if (seed := journal.launch.get("seed")) is not None:
         facts.append(("seed", one_line(str(seed))))
@@ -127,7 +131,7 @@ def settings_of(journal: Journal) -> list[tuple[str, str]]:
     others = [
         (name, json.dumps(value, ensure_ascii=False))
         for name, value in launch.items()
-        if name not in ("command", "args", "cols", "rows", "clock", "clock_runs", "seed")
+        if name not in ("command", "args", "cols", "rows", "time", "clock", "clock_runs", "seed")
     ]
     lines = pins_of(journal) + command + others
     return [(one_line(name), value.replace("\n", "\\n")) for name, value in lines]

@@ -293,7 +293,8 @@ def _tracer(
         from textmcp.host.linux.virtual_time.time_driver import TimeDriver
 
         bridge = order["env"].get("TEXTMCP_BRIDGE")
-        driver = TimeDriver(clock[0] if clock else None, order["tty"], bridge, cache(_report))
+        assert clock
+        driver = TimeDriver(clock[0], order["tty"], bridge, cache(_report))
     return Tracer(Pins(Clock(*clock) if clock else None, seed, is_virtual), _report, driver)
 
 

@@ -42,6 +42,12 @@ class Pins(NamedTuple):
         names = ["virtual time"] if self.is_virtual else ["clock"] if self.clock else []
         return " and ".join(names if self.seed is None else [*names, "seed"])
 
+    def with_wall_start(self) -> Self:
+        """Return these pins, with the present second as the clock if virtual time has none."""
+        if self.clock or not self.is_virtual:
+            return self
+        return self._replace(clock=Clock(int(time.time()) * 10**9, runs=False))
+
     def in_real_time(self) -> "Pins | None":
         """Return the pins that come nearest to these without virtual time, if any are left."""
         if not self.is_virtual:

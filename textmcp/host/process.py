@@ -73,6 +73,7 @@ class Process:
         self.is_setting_clock = False
         self.last_pause = Pause()
         self.why_not_virtual: str | None = None  # It is set if virtual time was asked for in vain.
+        self.wall_start: int | None = None  # In virtual time, the wall clock began at this moment.
         self._unanswered_moves = 0
         self._hooks: PinningHooks | None = None
         self._writable = None if writable is None else [str(path.absolute()) for path in writable]
@@ -223,7 +224,9 @@ class Process:
 
         try:
             linux.require_tracing()
-            self._start(resources, command, cwd, traced_environment(env, pins), pins)
+            traced = pins.with_wall_start()
+            self._start(resources, command, cwd, traced_environment(env, pins), traced)
+            self.wall_start = traced.clock.base if traced.clock and pins.is_virtual else None
         except CannotPin as cause:
             if pins.is_virtual:
                 self.why_not_virtual = str(cause)

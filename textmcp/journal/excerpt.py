@@ -51,5 +51,6 @@ def write_excerpt(
         frame = playback.terminal.frame() if playback.complete else last_shown.frame
         scrolled = max(playback.terminal.scrolled - scrolled_by_last_frame, 0)
         end = Step(number, END, {}, now - start.at, 0, seq, frame=frame, status=status)
-        store.put_step(replace(end, place=last_shown.place, scrolled=scrolled))
+        end = replace(end, place=last_shown.place, scrolled=scrolled, app_ms=steps[-1].app_ms)
+        store.put_step(end)
     return number - 1

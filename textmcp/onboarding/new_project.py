@@ -11,18 +11,24 @@ from textwrap import indent
 import tomlkit
 
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.core.output_files import writing
+from textmcp.core.output_files import Over, writing
+from textmcp.core.step import Status
 from textmcp.onboarding.first_test import last_step, write_first_test
 from textmcp.onboarding.manifests import FoundApp, apps_below, find_app, in_virtualenv
+from textmcp.onboarding.time_trial import rests_in_virtual_time
 from textmcp.project.config import has_config, has_pages, load_config
+from textmcp.project.launch import Launch, read_project
 from textmcp.project.portable_settings import with_placeholders
+from textmcp.project.resolve_settings import Layer
+from textmcp.project.settings import Author
 from textmcp.project.shared_builds_and_copies import Preparation
-from textmcp.testing.launching import RunOptions
+from textmcp.testing.launching import RunOptions, launch_for
 from textmcp.testing.outcome import Outcome
 from textmcp.testing.steps.syntax import write_call
 
 FIRST_TEST = Path("recordings/start.steps")
 FRESH_HOME = "a live session has a throw-away HOME too, as a test does"
+VIRTUAL_TIME = "only calls move the app's clocks, so its frames are the same in every run"
 ENDED = "The app ended by itself. If it needs arguments to stay open, add them to `command`."
 
 
@@ -47,13 +53,18 @@ def set_up_project(
         raise TextmcpError(Code.CANNOT_WRITE, message)
     program = _program(root, command, load_config(root).command)
     written = []
-    with ExitStack() as undo:
+    with ExitStack() as undo, closing(Preparation()) as shared:
         if not is_configured:
-            written.append(_write_config(root, program))
+            written.append(_write_config(root, program, "nothing", is_virtual=False))
             undo.callback(written[0].unlink)
         if not os.path.lexists(test):
             undo.callback(_remove, test)
-            written.append(_write_test(root, program, tell))
+            if program.build:
+                tell(f"Building with {shlex.join(program.build)}")
+            tell(f"Starting {shlex.join(program.command) or 'app/'}")
+            if is_configured or not _set_up_virtual_time(root, program, shared):
+                _check(_write_test(root, program, shared), program, tell)
+            written.append(test)
         undo.pop_all()
     return program, written
 
@@ -78,34 +89,53 @@ def _program(root: Path, given: list[str] | None, configured: list[str] | None) 
     raise TextmcpError(Code.BAD_CONFIG, message)
 
 
-def _write_config(root: Path, program: FoundApp) -> Path:
+def _write_config(root: Path, program: FoundApp, over: Over, *, is_virtual: bool) -> Path:
     document = tomlkit.document()
     for name, value in program.settings.items():
         document[name] = tomlkit.inline_table() if name == "env" else value
     if program.env:
         document["env"].update(program.env)
     document["fresh_home"] = tomlkit.item(True).comment(FRESH_HOME)
-    with writing(path := root / "textmcp.toml", over="nothing") as draft:
+    if is_virtual:
+        document["time"] = tomlkit.item("virtual").comment(VIRTUAL_TIME)
+    with writing(path := root / "textmcp.toml", over=over) as draft:
         draft.write_text(tomlkit.dumps(document), "utf-8")
     return path
 
 
-def _write_test(root: Path, program: FoundApp, tell: Callable[[str], None]) -> Path:
+def _set_up_virtual_time(root: Path, program: FoundApp, shared: Preparation) -> bool:
+    """Put virtual time in the new config and write the first test, if the app is then idle in it.
+
+    Return whether that worked. If not, the config is left as it was, and there is no test.
+    """
+    layer = Layer({"time": "virtual"}, author=Author.OWN_TEST)
+    start = Launch(root, project=read_project(root))
+    if not rests_in_virtual_time(launch_for(layer, start, RunOptions(preparation=shared))):
+        return False
+    _write_config(root, program, "itself", is_virtual=True)
+    outcome = _write_test(root, program, shared)
+    if outcome.same and (step := last_step(outcome)) and step.status == Status("idle"):
+        return True
+    _write_config(root, program, "itself", is_virtual=False)
+    (root / FIRST_TEST).unlink()
+    return False
+
+
+def _write_test(root: Path, program: FoundApp, shared: Preparation) -> Outcome:
     config = load_config(root)
     settings: dict[str, object] = {"cols": config.cols, "rows": config.rows}
     if program.command not in ([], config.command):  # The config was there before.
         settings = program.settings | settings
-    if program.build:
-        tell(f"Building with {shlex.join(program.build)}")
-    tell(f"Starting {shlex.join(program.command) or 'app/'}")
     launch = write_call("launch", settings)
-    with closing(Preparation()) as shared:
-        outcome = write_first_test(root / FIRST_TEST, launch, RunOptions(preparation=shared))
+    return write_first_test(root / FIRST_TEST, launch, RunOptions(preparation=shared))
+
+
+def _check(outcome: Outcome, program: FoundApp, tell: Callable[[str], None]) -> None:
+    """Raise `FirstTestFailed` if the first test has failed, and tell of an app that has ended."""
     if not outcome.same:
         raise FirstTestFailed(_failure(outcome, program))
     if (step := last_step(outcome)) and step.status and step.status.ended:
         tell(ENDED)
-    return root / FIRST_TEST
 
 
 def _failure(outcome: Outcome, program: FoundApp) -> str:

@@ -53,6 +53,8 @@ def _annotation(outcome: Outcome, workspace: Path) -> str:
 def _summary_blocks(outcomes: list[Outcome]) -> Iterator[str]:
     """Yield the Markdown blocks of the job summary: the totals, then failures, then updates."""
     yield f"### textmcp: {tally(outcomes)}"
+    real = dict.fromkeys(each.real_time_note for each in outcomes if each.why_not_virtual)
+    yield from (f"<code>{html.escape(one_line(note, 300))}</code>" for note in real)
     notable = [outcome for outcome in outcomes if verdict_of(outcome) != "passed"]
     for outcome in sorted(notable, key=lambda outcome: outcome.same)[:MAX_SUMMARISED]:
         place, words = (html.escape(one_line(text)) for text in (outcome.place, headline(outcome)))

@@ -31,5 +31,7 @@ def write_junit(outcomes: Sequence[Outcome], target: Path) -> None:
                 case, kind, message=printable(f"{outcome.place}: {summary(outcome)}")
             )
             problem.text = printable("\n".join(details(outcome)))
+        if outcome.why_not_virtual:
+            ElementTree.SubElement(case, "system-out").text = printable(outcome.real_time_note)
     with writing(target, over=output_signatures.JUNIT) as draft:
         ElementTree.ElementTree(root).write(draft, encoding="utf-8", xml_declaration=True)

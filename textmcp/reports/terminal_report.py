@@ -23,11 +23,12 @@ def summary(outcome: Outcome) -> str:
     """Return an outcome in a few words, such as `same, 7 steps` or `differs at step 2`."""
     if outcome.error:
         return one_line(outcome.error.partition("\n")[0], 500)
+    time = ", in real time" if outcome.why_not_virtual else ""
     if outcome.updated:
-        return f"updated, {count(outcome.updated, 'step')} changed"
+        return f"updated, {count(outcome.updated, 'step')} changed{time}"
     if outcome.same:
-        return f"same, {count(len(outcome.steps), 'step')}"
-    return f"differs at step {outcome.differing[0].step.number}"
+        return f"same, {count(len(outcome.steps), 'step')}{time}"
+    return f"differs at step {outcome.differing[0].step.number}{time}"
 
 
 def details(

@@ -12,6 +12,7 @@ from textmcp.core.step import Status
 from textmcp.core.stored_file import StoredFile
 from textmcp.core.times import format_moment
 from textmcp.host.pins import Clock
+from textmcp.journal.time_facts import time_meta
 from textmcp.project.fixture import read_fixture_or_error
 from textmcp.project.launch import Launch
 from textmcp.project.routes import Routes, is_root_path
@@ -263,6 +264,10 @@ class Lifecycle:
             self._logs.add("error", "process", error.message)
             raise error from None
         watcher = _watcher_for(app, self._launch.config)
+        if self._launch.config.is_virtual:
+            self._recorder.update_meta(
+                time_meta(app.process.wall_start, app.process.why_not_virtual)
+            )
         journaling = JournalListener(app, self._recorder, self._logs)
         app.add_listener(journaling)
         app.add_listener(self._shown_path_listener)

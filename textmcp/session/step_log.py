@@ -11,6 +11,7 @@ from textmcp.session.deadline import Deadline
 from textmcp.session.lifecycle import Lifecycle
 from textmcp.session.logbook import Logbook
 from textmcp.session.recorder import Recorder
+from textmcp.session.time_stepper import TimeStepper
 
 NO_SCREEN = Frame(1, ())
 
@@ -85,6 +86,8 @@ class StepLog:
                 with call.catching():
                     fields = self._shown_fields(call.status)
                     run.describer.end_step()
+            if isinstance(run.watcher, TimeStepper):
+                fields["app_ms"] = run.watcher.elapsed_ms
         fields |= {"error": call.error_text, "result": call.result}
         duration = self._recorder.now - began
         call.step = Step(self._number, call.tool, call.arguments, began, duration, **fields)

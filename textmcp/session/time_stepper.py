@@ -39,7 +39,7 @@ class TimeStepper:
 
     def __init__(self, app: App, step_ms: int) -> None:
         self._app, self._step_ms = app, step_ms
-        self._elapsed_ms = 0
+        self._elapsed_ms = self._input_ms = 0
         self._input_in: CallContext | None = None  # This call has sent input, and owes it a step.
         self._is_overdue = False
 
@@ -47,6 +47,11 @@ class TimeStepper:
     def elapsed_ms(self) -> int:
         """Return how much of its own time the app has had since it started."""
         return self._elapsed_ms
+
+    @property
+    def since_input_ms(self) -> int:
+        """Return how much of its own time the app has had since its last input, or its start."""
+        return self._elapsed_ms - self._input_ms
 
     @property
     def step_ms(self) -> int:
@@ -65,7 +70,7 @@ class TimeStepper:
         app.require_running()
         app.terminal.mark()
         app.note_input(time.monotonic())
-        self._input_in = app.deadline.context
+        self._input_in, self._input_ms = app.deadline.context, self._elapsed_ms
 
     def settle(self, timeout: float) -> Status:
         """Run a step if this call has sent input, and return the app's status.

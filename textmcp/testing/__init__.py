@@ -7,7 +7,8 @@ Each step of a test has a call and its assertions. The kinds of assertion are in
 
 `runner` makes the calls. `live_checker` takes what the app shows, and `step_checker` compares that
 with the step. `verdict_rules` says when a step passes, how long a run waits and what an update
-refuses. The result is an `Outcome`, which `textmcp.reports` presents.
+refuses. The result is an `Outcome`, which `textmcp.reports` presents. Between its checks a run
+waits through `timer_waits` in real time, and moves the app on through `app_time` in virtual time.
 
 `suite`, `update`, `stabilize`, `shrink` and `reproduction` are the different reasons to run a test,
 and `saving` makes one from a live session. `diff` and `verify` compare journals, and run no app.

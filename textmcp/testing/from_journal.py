@@ -15,8 +15,10 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.json_objects import Json
 from textmcp.core.step import Step
 from textmcp.journal.tables import JournalTables
+from textmcp.journal.time_facts import asked_for_virtual_time
 from textmcp.testing import verdict_rules
 from textmcp.testing.model import TestStep
+from textmcp.testing.shown_clock import settings_for_shown_clock
 from textmcp.testing.step_extractor import StepExtractor
 from textmcp.testing.steps.screen_lines import moving_text
 from textmcp.testing.steps.syntax import Mistake, cells_in
@@ -38,6 +40,7 @@ class RecordedTest(NamedTuple):
     learned: list[LearnedMask]  # These cover what was seen to move, beyond the known masks.
     rows_of_words: set[int]  # Words were seen to change by themselves in these rows.
     failed_waits: list[Step]  # These are the `wait_for` calls that failed.
+    clock_settings: Json  # These are added to its launch settings, since it shows the time.
 
     @property
     def masks(self) -> Masks:
@@ -74,13 +77,15 @@ def read_journal(
     *,
     expects_failed_waits: bool = True,
     afterwards: Iterable[Sample] = (),
+    longest_pause: float = verdict_rules.LONGEST_PAUSE,
 ) -> RecordedTest:
     """Turn a journal into test steps, and learn masks for screen text that changes by itself.
 
     No mask is learned for what the `known` masks already ignore. With `expects_failed_waits`, a
     `wait_for` that failed is expected to fail again. Otherwise, and in any journal that `save`
-    wrote, it must succeed. `afterwards` are frames that the app drew once the journal had ended,
-    timed from its end.
+    wrote, it must succeed, unless it took virtual time that later frames depend on. `afterwards`
+    are frames that the app drew once the journal had ended, timed from its end. A pause is cut to
+    `longest_pause` seconds.
     """
     # A run measures text as the recorded terminal did, whatever the journal's settings say.
     meta = journal.meta | {"launch": journal.launch | {"widths": journal.widths}}
@@ -88,7 +93,8 @@ def read_journal(
         message = f"{journal.path} was imported, so it has no command or calls to run."
         raise TextmcpError(Code.BAD_FILE, message)
     is_saved = bool(meta.get(SAVED))
-    extractor = StepExtractor(journal, expects_failed_waits and not is_saved)
+    expects_failed_waits = (expects_failed_waits and not is_saved) or asked_for_virtual_time(meta)
+    extractor = StepExtractor(journal, expects_failed_waits, longest_pause)
     steps = extractor.steps
     if not steps:
         raise TextmcpError(Code.BAD_FILE, f"{journal.path} has no steps.")
@@ -103,7 +109,11 @@ def read_journal(
             step.moving |= _stored_cells(meta, step)
         step.pause = max(step.pause, _stored_pause(meta, step))
     steps = _without_mere_motion(steps, known | as_masks(motion.masks))
-    return RecordedTest(steps, meta, motion.masks, motion.rows_of_words, extractor.failed_waits)
+    clock = settings_for_shown_clock(meta, (step.call for step in steps))
+    meta["launch"] |= clock
+    return RecordedTest(
+        steps, meta, motion.masks, motion.rows_of_words, extractor.failed_waits, clock
+    )
 
 
 def shown_text(steps: list[TestStep]) -> str:

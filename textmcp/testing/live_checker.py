@@ -17,6 +17,7 @@ from textmcp.testing.assertions import LinesAbove
 from textmcp.testing.model import Test, TestStep
 from textmcp.testing.outcome import ComparedStep
 from textmcp.testing.step_checker import all_assertions, baseline_after, check_step
+from textmcp.testing.turning_spinners import TurningSpinners
 from textmcp.testing.verdict_rules import Allowances, SortedErrors
 
 NOT_STARTED = (Code.START_FAILED, Code.LOAD_FAILED)
@@ -31,9 +32,12 @@ class LiveChecker:
 
     def __init__(self, test: Test, session: LiveSession) -> None:
         self.masks = test.masks
+        self.why_not_virtual: str | None = None
         self._test = test
         self._session = session
         self._baseline: Step | None = None  # This is the last frame, as the test has it.
+        self._earlier_baseline: Step | None = None  # The last step was compared with this one.
+        self._spinners: TurningSpinners | None = None
         self._scrolled = ScrolledLines()
         self._drawn_while_busy = RecentCells() if test.steps[0].is_busy else None
         self._pending_errors = session.logs.inbox()
@@ -85,6 +89,9 @@ class LiveChecker:
         # Reports show the redacted step. But a test may have as plain text what is a secret here.
         redacted = without_secrets(actual, self._session.recorder.secrets)
         compared = compare_with(redacted)
+        if self._spinners and (cells := self._spinners.among_differences(compared)):
+            step = replace(step, moving=step.moving | cells)
+            compared = compare_with(redacted)
         if compared.differs and redacted != actual and not compare_with(actual).differs:
             return replace(
                 compared, differences=(), cells=CellDifferences(), line=compared.call_line
@@ -101,12 +108,19 @@ class LiveChecker:
         self._pending_errors[:] = self._sort_errors(step, allowances, actual).later
         if "state" in compared.subjects:
             self._reported_state = actual.status
+        self._earlier_baseline = self._baseline
         if actual.frame:
             self._baseline = baseline_after(step, compared, self._baseline)
             # How far a busy app has come is chance, so such a step leaves its lines to the next.
             is_busy = step.is_busy or (actual.is_busy and actual.lines_above is None)
             if not is_busy or "state" in compared.subjects:
                 self._scrolled.end_step()
+
+    def shows_now(self, step: TestStep, failed: ComparedStep) -> bool:
+        """Tell whether the app now shows all that `step`, which has just `failed`, was missing."""
+        shown = self._session.steps.observe(Status())
+        again = check_step(step, shown, self.masks, previous=self._earlier_baseline)
+        return again.subjects.isdisjoint(failed.subjects)
 
     def _follow(self, app: App) -> None:
         """Reset the per-app state and listen to the output of `app`, which has just (re)started."""
@@ -121,6 +135,10 @@ class LiveChecker:
 
         app.add_listener(OutputListener(note_frame))
         note_frame()
+        self._spinners = None
+        if cause := app.process.why_not_virtual:
+            self.why_not_virtual, self._spinners = cause, TurningSpinners(app)
+            app.add_listener(self._spinners)
 
     def _observe(self, step: TestStep, allowances: Allowances, call: Step) -> Step:
         """Return what really happened in `step`: `call`, plus the app's screen and new errors."""

@@ -26,7 +26,7 @@ from textmcp.redaction.secret_variables import (
 )
 from textmcp.redaction.secrets import SECRET_PREFIX, variable_name
 from textmcp.redaction.star_out import is_redacted
-from textmcp.testing import builtin_masks
+from textmcp.testing import builtin_masks, verdict_rules
 from textmcp.testing.from_journal import read_journal, shown_text
 from textmcp.testing.launching import RunOptions, base_launch, is_same_command, launch_for
 from textmcp.testing.model import Test, TestStep
@@ -60,7 +60,10 @@ def load_test(
         steps, meta = steps_of(file), read_settings(file)
     else:
         with Journal(path) as journal:
-            recorded = read_journal(journal, masks)
+            # In virtual time a long pause costs next to nothing.
+            is_virtual = options.flags.get("time") == "virtual"
+            longest = verdict_rules.LONGEST_WAIT if is_virtual else verdict_rules.LONGEST_PAUSE
+            recorded = read_journal(journal, masks, longest_pause=longest)
             steps, meta = recorded.steps, recorded.meta | recorded.masks.to_meta()
             files = within_limits(journal.files()) if "fixture" in meta["launch"] else None
     if last_step is not None:

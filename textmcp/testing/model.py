@@ -117,3 +117,8 @@ class Test:
     masks: Masks
     steps: list[TestStep]  # The first is the launch.
     file: "StepsFile | None" = None  # It is None for a journal.
+
+    @property
+    def errors(self) -> list[str]:
+        """Return the errors that any step expects the app to log."""
+        return [entry for step in self.steps for entry in step.errors]

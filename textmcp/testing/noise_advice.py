@@ -70,6 +70,14 @@ def advice_on_failure(test: Test, outcome: Outcome) -> Iterator[str]:
         yield MOTION_ADVICE
 
 
+def advice_on_late_answer(ms: int) -> str:
+    """Return advice for a step whose frame comes only `ms` of virtual time after its input."""
+    return (
+        f"The app shows that only {ms} ms after the input, when the step is over. Put a wait_for"
+        f" before these lines, or give the call settleMs={(ms // 500 + 1) * 500}."
+    )
+
+
 def advice_on(
     compared_steps: Collection[ComparedStep], masks: Masks, launch: Mapping[str, Any]
 ) -> list[str]:

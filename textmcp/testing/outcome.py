@@ -117,6 +117,7 @@ class Outcome:
     not_run: list[Step] = field(default_factory=list)  # The run stopped before these steps.
     is_live: bool = False  # The actual side is a run of the app, and not a second journal.
     context: FailureContext = field(default_factory=FailureContext)
+    why_not_virtual: str | None = None  # The test asks for virtual time, but had real time.
 
     # These fields are about updates.
     # An update accepted the changes in these steps. It is None if no update was made.
@@ -144,6 +145,15 @@ class Outcome:
         """Return the test's name, as `name:line` if a line of its `.steps` file has failed."""
         line = next((compared.line for compared in self.differing), None)
         return f"{self.name}:{line}" if line else self.name
+
+    def note_real_time(self, cause: str) -> None:
+        """Note that the test asks for virtual time, but had real time because of `cause`."""
+        self.why_not_virtual = cause
+        self.notes.append(self.real_time_note)
+
+    @property
+    def real_time_note(self) -> str:
+        return f"Time was real, not virtual, because {self.why_not_virtual}."
 
     def note_ignored_cells(self) -> None:
         """Add notes that list the steps in which redacted or animated cells were not compared.
@@ -186,6 +196,7 @@ class Outcome:
             "differences": [compared.to_dict() for compared in self.differing],
             "notes": self.notes,
             "error": self.error,
+            "why_not_virtual": self.why_not_virtual,
             "kept": self.kept,
             "updated": self.updated,
             "patch": self.patch,

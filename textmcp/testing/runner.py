@@ -1,6 +1,7 @@
 """This module runs a test: it makes each call, and checks what the app then shows.
 
-A check that fails is repeated until it passes or times out.
+In real time, a check that fails is repeated until it passes or times out. In virtual time the app
+stands still after each call, so one check is enough.
 """
 
 import os
@@ -21,13 +22,14 @@ from textmcp.journal.scratch_store import SCRATCH
 from textmcp.project.recordings import make_ignored_folder
 from textmcp.session.call import Call
 from textmcp.session.deadline import never
+from textmcp.session.time_stepper import TimeStepper
 from textmcp.settle.thresholds import LONG_TIMER
-from textmcp.testing import timer_waits, verdict_rules
+from textmcp.testing import app_time, timer_waits, verdict_rules
 from textmcp.testing.assertions import State
 from textmcp.testing.failure_context import read_failure_context
 from textmcp.testing.live_checker import LiveChecker
 from textmcp.testing.model import Test, TestStep
-from textmcp.testing.noise_advice import advice_on_failure
+from textmcp.testing.noise_advice import advice_on_failure, advice_on_late_answer
 from textmcp.testing.outcome import ComparedStep, Outcome
 from textmcp.testing.run_session import arguments_for, session_for
 from textmcp.testing.screen_assertions import Screen
@@ -35,6 +37,8 @@ from textmcp.testing.start_failure import start_failure
 from textmcp.testing.verdict_rules import Allowances, Change, RunKind
 
 RECHECK_SETTLE = 0.01  # The app has this many seconds to settle each time a step is checked again.
+NOT_ON_SCREEN = {"call", "state", "error", "lines above"}  # No later frame mends these differences.
+MAX_REPEATS = 100  # An error that a test expects may be logged this often more after its end.
 
 
 class TakenStep(NamedTuple):
@@ -96,6 +100,7 @@ class TestRun:
             outcome.error_line = test.steps[0].line
         with self.session.turn(cancelled):
             outcome.error = self._take_all()
+            late_ms = self._time_of_late_answer()
             self._checker.begin(None)
         outcome.could_not_start = bool(outcome.error)
         outcome.masks = self._checker.masks
@@ -106,10 +111,16 @@ class TestRun:
             ]
         remaining = test.steps[max(len(self.taken), 1) :]
         outcome.not_run = [step.call for step in remaining if step.is_call]
+        if cause := self._checker.why_not_virtual:
+            outcome.note_real_time(cause)
         outcome.note_ignored_cells()
         if self.stopped_at:
             outcome.may_be_updated = not verdict_rules.refusal_of(self.stopped_at, forced=False)
-            outcome.notes += advice_on_failure(test, outcome)
+            if late_ms:
+                outcome.may_be_updated = False  # It would take the frame before the answer.
+                outcome.notes.append(advice_on_late_answer(late_ms))
+            else:
+                outcome.notes += advice_on_failure(test, outcome)
         return outcome
 
     def keep_journal(self, outcome: Outcome, place: Path | None) -> None:
@@ -158,10 +169,15 @@ class TestRun:
             # The session has ended that call, so the new states that a check sees go on a copy.
             return _as_journaled(self._judge(step, allowances, replace(launch)), launch.stored)
         self._checker.begin(step)
+        stepper = app_time.stepper_of(session)
+        if stepper and not (step.is_input or traits_of(tool).asserts):
+            app_time.pass_time(session, stepper, app_time.due_ms(step))
         if not step.is_call:
             return self._judge(step, allowances, Call(tool, {}))
-        compared = None
-        with session.steps.step(tool, arguments_for(self._test, step, session)) as call:
+        arguments, compared = arguments_for(self._test, step, session), None
+        if stepper:
+            arguments = app_time.with_time_to_draw(step, arguments, stepper.step_ms)
+        with session.steps.step(tool, arguments) as call:
             perform(session, call, REPLAYED)
             if call.error and call.error.code == Code.CANCELLED:
                 raise call.error
@@ -173,8 +189,9 @@ class TestRun:
         return _as_journaled(compared, call.stored)
 
     def _judge(self, step: TestStep, allowances: Allowances, call: Call) -> ComparedStep:
-        """Compare the app with `step` after its call, retrying for a while if they differ."""
+        """Compare the app with `step` after its call. In real time, retry while they differ."""
         session, has_app = self.session, self.session.has_app
+        is_checked_once = app_time.stepper_of(session) is not None
         ended_call = Step(
             session.steps.number, call.tool, {}, 0, 0, error=call.error_text, result=call.result
         )
@@ -187,10 +204,11 @@ class TestRun:
             return check(call.status)
 
         if has_app and not call.status and (step.needs_frame or step.is_end):
-            compared = settle_and_check(SETTLE_MS / 1000 if step.is_call else 0)
+            compared = settle_and_check(SETTLE_MS / 1000 if step.is_call or is_checked_once else 0)
         else:
             compared = check(call.status if has_app else None)
-        if compared.differs and has_app and call.status and "call" not in compared.subjects:
+        may_retry = has_app and call.status and not is_checked_once
+        if compared.differs and may_retry and "call" not in compared.subjects:
             compared = self._await_pass(step, compared, lambda: settle_and_check(RECHECK_SETTLE))
         self._checker.finish(step, allowances, compared)
         return compared
@@ -238,6 +256,48 @@ class TestRun:
         session = self.session
         if not session.has_app:
             return compared
+        if stepper := app_time.stepper_of(session):
+            allowances = self._pass_virtual_time(stepper, step, allowances)
+        else:
+            compared = self._pass_real_time(step, compared)
+        session.catch_up()
+        end = session.app.ended
+        has_ended = end and compared.actual and compared.actual.status != end
+        if step.is_end or has_ended or self._checker.has_pending_errors:
+            return self._add_late_faults(step, allowances, compared)
+        return compared
+
+    def _pass_virtual_time(
+        self, stepper: TimeStepper, step: TestStep, allowances: Allowances
+    ) -> Allowances:
+        """Let the pause after `step` pass, or the time after the last step.
+
+        Return `allowances` for that time. After the last step, the errors that the test expects
+        may come again, since no session saw that time.
+        """
+        app_time.pass_time(self.session, stepper, round(step.pause * 1000))
+        if not step.is_end or self._policy.keeps_app:
+            return allowances
+        stepper.run(round(verdict_rules.TIMER_HORIZON * 1000))
+        return allowances._replace(later_errors=self._test.errors * MAX_REPEATS)
+
+    def _time_of_late_answer(self) -> int | None:
+        """Return how long after its input a hand-written step that failed would have passed.
+
+        That is in milliseconds of virtual time. Return None if it would not, or in real time.
+        """
+        stepper = app_time.stepper_of(self.session)
+        if not (stepper and self.stopped_at):
+            return None
+        step, failed = self.taken[-1]
+        is_idle = failed.actual and failed.actual.status == Status("idle")
+        if not (step.is_hand_written and is_idle) or failed.subjects & NOT_ON_SCREEN:
+            return None
+        return app_time.time_until(stepper, lambda: self._checker.shows_now(step, failed))
+
+    def _pass_real_time(self, step: TestStep, compared: ComparedStep) -> ComparedStep:
+        """Wait after `step`, and return `compared` plus any endless redrawing that was seen."""
+        session = self.session
         differs_in_new_rows = not compared.cells.rows <= self._watched_rows
         if self._policy.watches_motion and (differs_in_new_rows or step.is_end):
             self._watched_rows |= compared.cells.rows
@@ -245,12 +305,7 @@ class TestRun:
         if step.pause:
             timer_waits.keep_pause(session, step.pause)
         if step.is_end and not session.app.ended:
-            compared = self._watch_the_end(step, compared)
-        session.catch_up()
-        end = session.app.ended
-        has_ended = end and compared.actual and compared.actual.status != end
-        if step.is_end or has_ended or self._checker.has_pending_errors:
-            return self._add_late_faults(step, allowances, compared)
+            return self._watch_the_end(step, compared)
         return compared
 
     def _watch_the_end(self, end: TestStep, compared: ComparedStep) -> ComparedStep:

@@ -20,7 +20,7 @@ from textmcp.testing.from_journal import SAVED, moving_meta, read_journal
 from textmcp.testing.steps.conversion import notes_on, write_steps
 from textmcp.testing.steps.launch_line import read_settings
 from textmcp.testing.steps.parser import read_steps
-from textmcp.testing.timer_waits import watch_motion
+from textmcp.testing.timer_waits import motion_before_saving
 
 HEADING = re.compile(r"\ufeff?((?:#[^\r\n]*\r?\n)*)")
 
@@ -36,7 +36,7 @@ def save(session: LiveSession, target: Path, status: Status, over: Over) -> tupl
         status = session.watcher.settle(verdict_rules.MARGIN)
     excerpt, calls = _excerpt(session, status, masks)
     # A short session has not shown yet whether a value is a clock, or has stopped.
-    recorded = read_journal(excerpt, Masks(), afterwards=watch_motion(session))
+    recorded = read_journal(excerpt, Masks(), afterwards=motion_before_saving(session))
     learned = recorded.masks.to_meta() if recorded.learned else {}
     with excerpt.transaction():
         excerpt.put_meta({SAVED: True} | learned | moving_meta(recorded.moving))

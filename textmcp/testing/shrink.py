@@ -24,6 +24,7 @@ from textmcp.journal.scratch_store import SCRATCH
 from textmcp.project.recordings import is_steps
 from textmcp.session.live_session import LiveSession
 from textmcp.terminal.search import Pattern
+from textmcp.testing import app_time
 from textmcp.testing.model import Test
 from textmcp.testing.run_session import in_folders_of, session_for, with_secrets
 from textmcp.testing.steps.conversion import write_steps
@@ -76,7 +77,10 @@ def shrink(
         return minimize(items, keeps, lambda: time.monotonic() > deadline)
 
     pieces = reduce(pieces, "step")
-    pieces = _joined(reduce([key for piece in pieces for key in _split(piece)], "key"))
+    keys = [key for piece in pieces for key in _split(piece)]
+    # In virtual time a call takes longer if it is split in two, which may be enough to matter.
+    if not test.launch.config.is_virtual or trial.reproduces(_joined(keys)):
+        pieces = _joined(reduce(keys, "key"))
     if time.monotonic() > deadline:
         tell(f"The budget of {budget:g} s ran out, so a shorter session may exist.")
     session = session_for(test, SCRATCH)
@@ -161,7 +165,8 @@ class _Trial:
             for tool, arguments, _ in pieces:
                 arguments = in_folders_of(session, self._test, arguments)
                 steps.append(run(session, tool, arguments, REPLAYED).call.step)
-            if session.state == "running" and not self._is_reached(steps):
+            is_real = not self._test.launch.config.is_virtual
+            if is_real and session.state == "running" and not self._is_reached(steps):
                 self._await_aim(session)
         finally:
             session.close()
@@ -190,8 +195,18 @@ class _Trial:
 
 
 def _pieces(test: Test) -> list[Piece]:
-    calls = (step for step in test.steps[1:] if step.is_call)
-    return [Piece(step.call.tool, with_secrets(test, step), n) for n, step in enumerate(calls)]
+    """Return a piece for each call of `test`, and in virtual time for each of its waits too."""
+    config = test.launch.config
+    calls: list[tuple[str, Json]] = []
+    for step in test.steps:
+        if step.is_call and step is not test.steps[0]:
+            calls.append((step.call.tool, with_secrets(test, step)))
+        beyond_step_ms = max(round(step.pause * 1000), app_time.due_ms(step)) - config.step_ms
+        if config.is_virtual and beyond_step_ms > 0:
+            calls.append(("advance_clock", {"by": f"{beyond_step_ms}ms"}))
+    if config.is_virtual:
+        calls.append(app_time.LAST_CALL)
+    return [Piece(*call, origin) for origin, call in enumerate(calls)]
 
 
 def _split(piece: Piece) -> list[Piece]:
@@ -201,13 +216,33 @@ def _split(piece: Piece) -> list[Piece]:
         calls = parse(action, piece.tool, piece.arguments).keystrokes()
     except TextmcpError:
         calls = None  # A call with bad arguments stays whole.
-    return [piece] if calls is None else [Piece(*call, piece.origin) for call in calls]
+    if calls is None:
+        return [piece]
+    timings = _timings(piece.arguments, len(calls))
+    return [
+        Piece(tool, key | timing, piece.origin)
+        for (tool, key), timing in zip(calls, timings, strict=True)
+    ]
+
+
+def _timings(arguments: Json, keys: int) -> list[Json]:
+    """Return, for each key of a call, the arguments that say how long the app runs around it."""
+    after = {"settleMs": arguments["settleMs"]} if "settleMs" in arguments else {}
+    if arguments.get("gapsMs") is None or not keys:
+        return [after] * keys
+    # The gaps belong to the last keys, and any spare ones come before the first.
+    gaps = [0] * keys + list(map(int, arguments["gapsMs"]))
+    later = len(gaps) - (keys - 1)
+    return [after | {"gapsMs": [gap]} for gap in (sum(gaps[:later]), *gaps[later:])]
 
 
 def _joined(pieces: Sequence[Piece]) -> list[Piece]:
     """Return `pieces` with neighbouring keys of one call put together as a call again."""
-    groups = groupby(pieces, lambda piece: (piece.tool, piece.origin))
-    return [
-        Piece(tool, traits_of(tool).joined([piece.arguments for piece in group]), origin)
-        for (tool, origin), group in groups
-    ]
+    calls = []
+    for (tool, origin), group in groupby(pieces, lambda piece: (piece.tool, piece.origin)):
+        keys = [piece.arguments for piece in group]
+        arguments = keys[-1] | traits_of(tool).joined(keys)
+        if len(keys) > 1 and "gapsMs" in arguments:
+            arguments["gapsMs"] = [gap for key in keys for gap in key["gapsMs"]]
+        calls.append(Piece(tool, arguments, origin))
+    return calls

@@ -1,6 +1,7 @@
 """This module builds test steps from a journal, by playing its output in a terminal emulator.
 
 Each call becomes a step, and so does a screen that the app drew by itself between two calls.
+In virtual time it draws nothing by itself, and the real times of the journal's events mean nothing.
 """
 
 from dataclasses import replace
@@ -16,6 +17,7 @@ from textmcp.journal.events import RELOAD_MARK, Event, Kind
 from textmcp.journal.playback import DrawingBudget, Playback, events_and_steps
 from textmcp.journal.scrollback import ScrolledLines
 from textmcp.journal.tables import JournalTables
+from textmcp.journal.time_facts import asked_for_virtual_time, ran_in_virtual_time
 from textmcp.redaction.star_out import is_redacted
 from textmcp.testing import verdict_rules
 from textmcp.testing.assertions import Assertion, Errors, LinesAbove, State
@@ -32,11 +34,17 @@ STILL_DRAWING = 300.0  # A busy app that has drawn this recently has not come to
 class StepExtractor:
     """A `StepExtractor` reads a journal in its constructor, and puts test steps in `steps`."""
 
-    def __init__(self, journal: JournalTables, expects_failed_waits: bool) -> None:
+    def __init__(
+        self, journal: JournalTables, expects_failed_waits: bool, longest_pause: float
+    ) -> None:
         self.steps: list[TestStep] = []
         self.motion = Motion()  # It knows each step by its index in `steps`.
         self.failed_waits: list[Step] = []
         self._expects_failed_waits = expects_failed_waits
+        self._longest_pause = longest_pause
+        self._has_fixed_steps = asked_for_virtual_time(journal.meta)
+        self._is_virtual = ran_in_virtual_time(journal.meta)
+        self._app_ms = 0  # The app's own time had come this far by the end of the last call.
         self._scrolled = ScrolledLines()
         self._playback = Playback(DrawingBudget(journal), self._scrolled.follow)
         self._tools = {step.number: step.tool for step in journal.steps()}
@@ -87,7 +95,7 @@ class StepExtractor:
 
     def _sample(self) -> None:
         """Pass the current screen to the animation detector, `self.motion`, if it may be new."""
-        if not self._is_sampled:
+        if not (self._is_sampled or self._is_virtual):
             self._is_sampled = True
             self._sampled_at = self._output_at
             is_following = self.motion.is_following and self._playback.complete
@@ -98,7 +106,8 @@ class StepExtractor:
         """Before an input, add a step if the app has redrawn or exited since the last step."""
         self._sample()
         if (last := self._last_with_frame) and self._playback.complete:
-            if self._exit_since_frame or self._frame() != last.call.frame:
+            has_changed = self._exit_since_frame or self._frame() != last.call.frame
+            if has_changed and not self._is_virtual:
                 self._add_screen_between_calls(last, at)
             if reloads and self._errors_since_frame:  # No later step will have them.
                 self._add_errors_to(self.steps[-1])
@@ -117,10 +126,10 @@ class StepExtractor:
 
     def _note_pause(self, until: float) -> None:
         """Store a pause on the last step, if the app then ran a second or more without input."""
-        if last := self._last_with_frame:
+        if (last := self._last_with_frame) and not self._is_virtual:
             seconds = (until - self._answered_at) / 1000
             if seconds >= verdict_rules.SHORTEST_PAUSE and not (last.state and last.state.ended):
-                self.steps[-1].pause = min(seconds, verdict_rules.LONGEST_PAUSE)
+                self.steps[-1].pause = min(seconds, self._longest_pause)
 
     def _add_screen_between_calls(self, last: TestStep, at: float) -> None:
         is_drawing = last.is_busy and at - self._changed_at < STILL_DRAWING
@@ -138,11 +147,12 @@ class StepExtractor:
         self._sample()
         inputs = self._call_inputs
         self._call_inputs = []
+        took_ms, self._app_ms = max(call.app_ms - self._app_ms, 0), call.app_ms
         if call.error_code == Code.CANCELLED:
-            if inputs:  # The keys that it did send are sent again, but nothing is expected of them.
-                data = _as_arguments(inputs)
-                sent = Step(call.number, "input", data, call.at, 0, secrets=call.secrets)
-                self.steps.append(TestStep(sent))
+            self._add_cancelled(call, inputs, took_ms)
+            return
+        if call.tool == END and self._is_virtual and (took_ms or self._exit_since_frame):
+            self._add_end_of_a_run(call, took_ms)
             return
         is_launch = not self.steps
         if not (is_launch or call.tool == END or is_replayed(call.tool)):
@@ -161,6 +171,8 @@ class StepExtractor:
         call = self._with_lines_above(call)
         took = 0 if traits.asserts else call.duration / 1000
         step = TestStep(call, recorded_assertions(call), after=max(self._seconds_to_draw(), took))
+        if self._is_virtual or (self._has_fixed_steps and step.is_input):
+            step.after = 0  # The call itself says how much time it takes.
         step.is_call = call.tool != END
         self.steps.append(step)
         if call.frame:
@@ -170,7 +182,39 @@ class StepExtractor:
             self._last_with_frame = step
             self._errors_since_frame = []
             self._exit_since_frame = None
-            self.motion.see_step(len(self.steps) - 1, sample, is_busy=call.is_busy)
+            if not self._is_virtual:
+                self.motion.see_step(len(self.steps) - 1, sample, is_busy=call.is_busy)
+
+    def _add_cancelled(self, call: Step, inputs: list[bytes], took_ms: int) -> None:
+        """Add a step that sends the keys and takes the virtual time that a cancelled call did.
+
+        Nothing is expected of it.
+        """
+        from textmcp.session.step_pacer import KEY_GAP  # `diff` starts sooner without it.
+
+        if inputs:
+            arguments = _as_arguments(inputs)
+            if self._has_fixed_steps:
+                gaps = [min(KEY_GAP, took_ms // len(inputs))] * (len(inputs) - 1)
+                arguments |= {"gapsMs": gaps, "settleMs": took_ms - sum(gaps)}
+            sent = Step(call.number, "input", arguments, call.at, 0, secrets=call.secrets)
+            self.steps.append(TestStep(sent))
+        elif took_ms:
+            self.steps.append(TestStep(_advance(call, took_ms)))
+
+    def _add_end_of_a_run(self, end: Step, took_ms: int) -> None:
+        """Add the end of a test's run, which let virtual time pass after its last call.
+
+        That time becomes a call only if the app ended in it or logged an error, so that a journal
+        does not grow with each update.
+        """
+        if self._exit_since_frame or self._errors_since_frame:
+            # An app that ends leaves no word of how far its time had come.
+            ms = round(verdict_rules.TIMER_HORIZON * 1000) if self._exit_since_frame else 0
+            shown = _advance(end, max(took_ms, ms))
+            self._add_call(replace(end, tool=shown.tool, arguments=shown.arguments))
+            end = replace(end, number=end.number + 1)
+        self.steps.append(TestStep(Step(end.number, END, {}, end.at, 0), is_call=False))
 
     def _as_the_end(self, call: Step) -> Step:
         """Return the journal's end step, marked as idle if the last idle screen still shows.
@@ -194,10 +238,15 @@ class StepExtractor:
 
     def _seconds_to_draw(self) -> float:
         """Return the time from the last input to the app's last new screen, exit or error."""
-        return (self._changed_at - self._input_at) / 1000
+        return 0 if self._is_virtual else (self._changed_at - self._input_at) / 1000
 
     def _frame(self) -> Frame:
         return self._playback.terminal.frame()
+
+
+def _advance(call: Step, ms: int) -> Step:
+    """Return a call that takes the place of `call`, and lets `ms` of virtual time pass."""
+    return Step(call.number, "advance_clock", {"by": f"{ms}ms"}, call.at, 0)
 
 
 def _as_arguments(inputs: list[bytes]) -> Json:

@@ -1,8 +1,11 @@
-"""These functions wait for an app's timers to fire, which a fast replay would otherwise miss."""
+"""These functions wait for an app's timers to fire, which a fast replay would otherwise miss.
+
+They are for real time. `app_time` is the counterpart for virtual time.
+"""
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Set
 from contextlib import suppress
 
 from textmcp.compare.cells import columns_by_row, compare_cells
@@ -12,7 +15,7 @@ from textmcp.compare.off_screen_text import quote_change
 from textmcp.compare.value_shapes import Shape, classify_values
 from textmcp.core.errors import TextmcpError
 from textmcp.core.frame import Frame
-from textmcp.host.process_probe import ThreadState, Wait
+from textmcp.host.process_probe import ThreadState
 from textmcp.session.idle_watcher import IdleWatcher
 from textmcp.session.live_session import LiveSession
 from textmcp.session.running_app import App
@@ -20,10 +23,10 @@ from textmcp.testing import verdict_rules
 from textmcp.testing.outcome import Difference
 
 
-def _waits_of(session: LiveSession) -> Sequence[Wait]:
-    """Return what the app's threads waited for at the last look. In virtual time nothing is due."""
+def _idle_watcher(session: LiveSession) -> IdleWatcher:
     watcher = session.watcher
-    return watcher.memory.ours if isinstance(watcher, IdleWatcher) else ()
+    assert isinstance(watcher, IdleWatcher)
+    return watcher
 
 
 def time_to_last_timer(session: LiveSession, within: float, *, longer_than: float = 0) -> float:
@@ -32,7 +35,8 @@ def time_to_last_timer(session: LiveSession, within: float, *, longer_than: floa
     Return 0 if there is none. Timers that were set for `longer_than` seconds or less are ignored.
     """
     now = time.monotonic()
-    waits = (wait for wait in _waits_of(session) if (wait.timeout or 0) > longer_than)
+    ours = _idle_watcher(session).memory.ours
+    waits = (wait for wait in ours if (wait.timeout or 0) > longer_than)
     lefts = [max(wait.deadline - now, 0) for wait in waits if wait.deadline <= now + within]
     return max(lefts) + verdict_rules.TIMER_WORK if lefts else 0
 
@@ -42,9 +46,7 @@ def keep_pause(session: LiveSession, seconds: float) -> None:
 
     An event loop reveals only its next timer, so the app is examined again after each one fires.
     """
-    app, watcher = session.app, session.watcher
-    if not isinstance(watcher, IdleWatcher):
-        return
+    app, watcher = session.app, _idle_watcher(session)
     stimulus = watcher.memory.stimulus
     end = (time.monotonic() if stimulus.kind == "start" else stimulus.at) + seconds
     while not app.ended and (left := end - time.monotonic()) > 0:
@@ -60,9 +62,8 @@ def _may_have_hidden_timers(session: LiveSession) -> bool:
 
     That is so if one of its threads is running, or is in a state that cannot be read.
     """
-    return any(
-        wait.doing in (ThreadState.UNKNOWN, ThreadState.RUNNING) for wait in _waits_of(session)
-    )
+    waits = _idle_watcher(session).memory.ours
+    return any(wait.doing in (ThreadState.UNKNOWN, ThreadState.RUNNING) for wait in waits)
 
 
 def watch_motion(session: LiveSession, *, always: bool = False) -> list[Sample]:
@@ -90,11 +91,19 @@ def watch_motion(session: LiveSession, *, always: bool = False) -> list[Sample]:
     return [Sample(at, session.recorder.secrets.redact_frame(frame)) for at, frame in samples]
 
 
+def motion_before_saving(session: LiveSession) -> list[Sample]:
+    """Return the frames that the app goes on to draw by itself. In virtual time there are none."""
+    is_fallback = bool(session.app.process.why_not_virtual)
+    if session.launch.config.is_virtual and not is_fallback:
+        return []
+    return watch_motion(session, always=is_fallback)
+
+
 def show_motion(session: LiveSession) -> None:
     """Let the app run briefly, so that a short session's journal records clocks and spinners."""
     with suppress(TextmcpError), session.turn():
         if not session.app.ended:
-            watch_motion(session)
+            motion_before_saving(session)
 
 
 def restless_rows(session: LiveSession, masks: Masks, moving: Set[Cell]) -> list[Difference]:

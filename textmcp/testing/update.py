@@ -16,17 +16,20 @@ from textmcp.core.json_objects import Json
 from textmcp.core.step import LAUNCH
 from textmcp.journal.archive import revising
 from textmcp.journal.scratch_store import ScratchStore
+from textmcp.project.resolve_settings import Layer
 from textmcp.redaction.in_steps import redact_arguments, redact_file
 from textmcp.session.deadline import never
-from textmcp.testing import verdict_rules
-from textmcp.testing.from_journal import SAVED, moving_meta, pauses_meta, read_journal
+from textmcp.testing import app_time, verdict_rules
+from textmcp.testing.from_journal import SAVED, RecordedTest, moving_meta, pauses_meta, read_journal
 from textmcp.testing.live_checker import without_secrets
 from textmcp.testing.loading import has_new_command
 from textmcp.testing.model import Test
 from textmcp.testing.outcome import ComparedStep, Outcome
 from textmcp.testing.runner import TakenStep, TestRun
 from textmcp.testing.steps import rewriting
+from textmcp.testing.steps.launch_line import TIME_SETTINGS, time_settings_to_state
 from textmcp.testing.steps.parser import StepsFile, parse_steps
+from textmcp.testing.steps.syntax import write_call
 from textmcp.testing.verdict_rules import RunKind
 
 
@@ -81,10 +84,13 @@ def _without_differences(compared: ComparedStep) -> ComparedStep:
 def _replace_journal(test: Test, run: TestRun) -> None:
     """Overwrite a test's journal with that of `run`.
 
-    The test's launch settings, ignored cells and pauses are kept.
+    The test's launch settings, ignored cells and pauses are kept. Its kind of time is the run's.
     """
     journal, secrets = run.session.recorder.finished_scratch(), run.session.recorder.secrets
-    launch = test.launch_without_flags  # Flags are for this run alone.
+    config = test.launch.config
+    # Flags are for this run alone, but its frames hold only in the time that it had.
+    time = Layer({name: getattr(config, name) for name in TIME_SETTINGS})
+    launch = test.launch_without_flags.with_layers(time)
     settings, names = redact_arguments(launch.portable_settings(), (), secrets)
     moving, pauses = {}, {}
     number = 0
@@ -92,7 +98,8 @@ def _replace_journal(test: Test, run: TestRun) -> None:
         if compared.actual and step.is_numbered:
             number = compared.actual.number
             moving[number] = step.moving
-        pauses[number] = step.pause
+        if not config.is_virtual:  # In virtual time, the run has journaled its pauses as calls.
+            pauses[number] = step.pause
     meta: Json = {"launch": settings, "secrets": list(names)}
     meta |= moving_meta(moving) | pauses_meta(pauses)
     if SAVED in test.meta:
@@ -110,13 +117,28 @@ def _rewrite_steps(test: Test, file: StepsFile, run: TestRun) -> list[str]:
     journal = run.session.recorder.finished_scratch()
     recorded = read_journal(journal, test.masks)
     taken = [_redacted_again(each, run, journal) for each in run.taken]
-    text = rewriting.updated(file, taken, recorded.moving)
-    if recorded.learned and any(step.asks_for_a_frame for step in test.steps):
-        masks = Masks.stored_in(test.meta) | as_masks(recorded.learned)
-        text = rewriting.with_settings(parse_steps(text, file.path), masks.to_meta())
+    config = test.launch.config
+    last_call = write_call(*app_time.LAST_CALL) if config.is_virtual else "read_frame"
+    text = rewriting.updated(file, taken, recorded.moving, last_call)
+    new = parse_steps(text, file.path)
+    settings = time_settings_to_state(new, config)
+    if any(step.asks_for_a_frame for step in test.steps):
+        if recorded.learned:
+            settings |= (Masks.stored_in(test.meta) | as_masks(recorded.learned)).to_meta()
+        settings |= _clock_settings(test, recorded)
+    if settings:
+        text = rewriting.with_settings(new, settings)
     patch = list(_patch(file, parse_steps(text, file.path)))
     rewriting.rewrite(file, text)
     return patch
+
+
+def _clock_settings(test: Test, recorded: RecordedTest) -> Json:
+    """Return what the `launch` line must gain for the times that the run showed to show again."""
+    settings = dict(recorded.clock_settings)
+    if "env" in settings:  # The run's other variables may come from the config or from flags.
+        settings["env"] = (test.meta["launch"].get("env") or {}) | {"TZ": settings["env"]["TZ"]}
+    return settings
 
 
 def _redacted_again(taken: TakenStep, run: TestRun, journal: ScratchStore) -> TakenStep:

@@ -13,7 +13,8 @@ step early or late. `allowances_for` works out from a step's neighbours how much
 recorded time and a timeout have gone by. `policy_for` has the timeouts of each kind of run, and
 says which differences end that run. A recorded pause is kept for as long as the app has a timer
 that falls into it. Timers that are about to fire are also waited out at the end, and after a frame
-that came late, to see that the app stays on it.
+that came late, to see that the app stays on it. None of that applies in virtual time, where a step
+is checked once.
 
 **May an update accept it?** An update accepts a changed screen. It refuses what looks like a fault
 of the app, and `REFUSALS` lists those faults. Most of them can be accepted by force.
@@ -337,6 +338,7 @@ class Policy(NamedTuple):
     timeouts_after_difference: Timeouts  # Once a step has differed, later ones may well differ too.
     stops_at: Literal["a difference", "a refusal", "a refusal despite force", "nothing"]
     watches_motion: bool = False  # The run lingers at failed steps, to record any animation.
+    keeps_app: bool = False  # The app is handed over, so no virtual time passes after its end.
 
     def stops(self, change: "Change") -> bool:
         """Tell whether the run ends at the step that `change` describes."""
@@ -367,7 +369,7 @@ def policy_for(kind: RunKind) -> Policy:
         RunKind.FIRST_SURVEY: Policy(survey, survey, "nothing", watches_motion=True),
         RunKind.SURVEY: Policy(survey, survey, "nothing"),
         # A reproduction goes on, since a report from another machine often differs in a detail.
-        RunKind.REPRODUCTION: Policy(full, short, "nothing"),
+        RunKind.REPRODUCTION: Policy(full, short, "nothing", keeps_app=True),
     }[kind]
 
 

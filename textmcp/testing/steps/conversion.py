@@ -12,6 +12,7 @@ from textmcp.core.scratch_folders import ScratchFolder
 from textmcp.core.step import LAUNCH
 from textmcp.core.stored_file import StoredFile
 from textmcp.journal.tables import JournalTables
+from textmcp.journal.time_facts import asked_for_virtual_time
 from textmcp.project.config import load_config
 from textmcp.project.fixture import read_fixture, unpack, within_limits
 from textmcp.project.paths_on_screen import ShownPaths
@@ -23,6 +24,15 @@ from textmcp.testing.from_journal import SAVED, RecordedTest, read_journal, show
 from textmcp.testing.steps.launch_line import settings_beyond_config
 from textmcp.testing.steps.syntax import as_json, write_call
 from textmcp.testing.steps.writer import write_test
+
+# These say how a `wait_for` that failed is kept, in real and in virtual time.
+MUST_HOLD = (
+    "as a check that must hold. The test fails until the app does that, or you take the call out."
+)
+FAILS_AGAIN = (
+    "as a call that must fail, since it took the app's time. To make it a check that must hold,"
+    " take out the lines under it in a .steps file."
+)
 
 
 def write_steps(
@@ -56,11 +66,11 @@ def notes_on(recorded: RecordedTest) -> list[str]:
     notes = list(map(str, recorded.learned))
     if rows := ", ".join(map(str, sorted(recorded.rows_of_words))):
         notes.append(f"Words changed by themselves, and are left out there, in these rows: {rows}.")
-    return notes + [
-        f"{describe_call(call, 80)} failed, and is kept as a check that must hold. The test"
-        " fails until the app does that, or you take the call out."
-        for call in recorded.failed_waits
-    ]
+    if clock := recorded.clock_settings.get("clock"):
+        notes.append(f"The app shows the time, so the test begins at {clock}, as this session did.")
+    kept = FAILS_AGAIN if asked_for_virtual_time(recorded.meta) else MUST_HOLD
+    failed = (describe_call(call, 80) for call in recorded.failed_waits)
+    return notes + [f"{call} failed, and is kept {kept}" for call in failed]
 
 
 def _launch_line(meta: Json, root: Path, target: Path, shown: ShownPaths) -> str:

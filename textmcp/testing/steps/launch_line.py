@@ -21,6 +21,8 @@ from textmcp.redaction.star_out import is_redacted
 from textmcp.testing.steps.parser import StepsFile
 
 ALWAYS_WRITTEN = ("cols", "rows")  # Every frame depends on these, so a test states them.
+# Saved frames depend on these too. A test that has such frames never takes them from the config.
+TIME_SETTINGS = ("time", "step_ms", "start_ms")
 
 
 class _OwnKeys(Table):
@@ -53,7 +55,19 @@ def read_settings(file: StepsFile) -> Json:
         )
     except TextmcpError as error:
         raise file.mistake(launch, error.message) from None
+    if file.has_saved_frames:
+        settings = dict.fromkeys(TIME_SETTINGS) | settings
     return own.model_dump() | {"launch": settings, "masks": own.masks or []}
+
+
+def time_settings_to_state(file: StepsFile, run: Config) -> Json:
+    """Return what the `launch` line must gain for its saved frames to have the time of `run`."""
+    if not file.has_saved_frames:
+        return {}
+    given = read_settings(file)["launch"]
+    stated = parse_config({k: given[k] for k in TIME_SETTINGS if given[k] is not None}, "launch")
+    names = TIME_SETTINGS if run.is_virtual else ("time",)
+    return {key: getattr(run, key) for key in names if getattr(run, key) != getattr(stated, key)}
 
 
 def check_profiles(file: StepsFile, project: ProjectConfig) -> None:
@@ -70,7 +84,7 @@ def settings_beyond_config(stored: Json, root: Path, masks: Masks) -> Json:
     """Return the settings for a `launch` line: those of a journal that differ from the config.
 
     `stored` are the journal's launch settings. The terminal's size is always included, and so are
-    any `masks` that the config of the project at `root` lacks.
+    virtual time and any `masks` that the config of the project at `root` lacks.
     """
     project = load_config(root)
     defaults = Config().model_dump()
@@ -80,11 +94,14 @@ def settings_beyond_config(stored: Json, root: Path, masks: Masks) -> Json:
     recorded = defaults | stored | {"profile": config.profile}
     today: Json = defaults | portable_settings(config, root) | {"profile": None}
     left_to_config = names_where(lambda setting: setting.journaled != "always") - stored.keys()
+    always = set(ALWAYS_WRITTEN)
+    if recorded["time"] == "virtual":
+        always |= stored.keys() & TIME_SETTINGS
     settings = {
         key: recorded[key]
         for key in dict.fromkeys([*stored, *today])
         if key not in left_to_config
-        and (key in ALWAYS_WRITTEN or without_root(recorded[key]) != without_root(today.get(key)))
+        and (key in always or without_root(recorded[key]) != without_root(today.get(key)))
     }
     variables = today.get("env", {})
     settings["env"] = {

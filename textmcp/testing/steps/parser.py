@@ -62,6 +62,11 @@ class StepsFile:
         """Return the file's lines, each with its line ending."""
         return _LINE.findall(self.text.removeprefix(BOM))
 
+    @property
+    def has_saved_frames(self) -> bool:
+        """Tell whether textmcp wrote any of the file's frames, which then end in `nothing else`."""
+        return any(step.says_nothing_else for step in self.steps)
+
     def mistake(self, step: TestStep, problem: object) -> TextmcpError:
         """Return an error that reports `problem` at the line of a step's call."""
         return mistake_at(self.path, step.line or 1, problem)

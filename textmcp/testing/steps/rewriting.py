@@ -26,12 +26,15 @@ Edits = dict[int, list[str]]  # It maps a line's number to the lines that take i
 
 
 def updated(
-    file: StepsFile, taken: Iterable[tuple[TestStep, ComparedStep]], moving: Mapping[int, set[Cell]]
+    file: StepsFile,
+    taken: Iterable[tuple[TestStep, ComparedStep]],
+    moving: Mapping[int, set[Cell]],
+    last_call: str,
 ) -> str:
     """Return a `.steps` file's text, with its failed steps rewritten to expect what the app did.
 
     `taken` pairs each step with its comparison. `moving` has the cells that changed by themselves
-    in that run, by step number.
+    in that run, by step number. `last_call` is added if the app did something after the others.
     """
     edits: Edits = {}
     ending: list[str] = []
@@ -45,7 +48,7 @@ def updated(
             edits[step.source[0].number] = expectation_lines(new, None, moved)
         elif compared.differs and step.is_end:  # The app has done something after the last call.
             lines = _new_lines(step, compared, new, previous, set())
-            ending = ["", "read_frame", *chain.from_iterable(lines.values())]
+            ending = ["", last_call, *chain.from_iterable(lines.values())]
         elif compared.differs:
             lines = _new_lines(step, compared, new, previous, moved)
             edits |= _replacing(file, file.steps[step.call.number], lines)
@@ -55,10 +58,10 @@ def updated(
 
 
 def with_settings(file: StepsFile, settings: Json) -> str:
-    """Return a file's text with `settings` merged into its `launch` line. An empty value unsets."""
+    """Return a file's text with `settings` merged into its `launch` line. An empty list unsets."""
     launch = file.steps[0]
     merged = (launch.call.arguments | settings).items()
-    call = write_call(LAUNCH, {key: value for key, value in merged if value or key not in settings})
+    call = write_call(LAUNCH, {key: value for key, value in merged if settings.get(key) != []})
     if launch.line:
         remark = REMARK.fullmatch(_line(file, launch.line).rstrip())
         return _edited(file, {launch.line: [call + (remark[1] if remark else "")]})

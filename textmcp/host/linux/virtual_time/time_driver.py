@@ -18,7 +18,7 @@ from textmcp.host.linux.virtual_time.spinning import ClockReads
 from textmcp.host.linux.virtual_time.timed_waits import TimedWaits
 from textmcp.host.linux.virtual_time.timer_files import TimerFiles
 from textmcp.host.linux.virtual_time.virtual_clock import VirtualClock
-from textmcp.host.pins import NEVER_MS, SECOND, Pause
+from textmcp.host.pins import NEVER_MS, Pause
 
 # These are seconds of real time.
 LONGEST_RUN = 0.02  # A run pauses after this long, so that textmcp can cancel its call.
@@ -37,18 +37,15 @@ class TimeDriver:
 
     def __init__(
         self,
-        wall_start: int | None,
+        wall_start: int,
         tty: str,
         bridge: str | None,
         warn: Callable[[str, str], None],
     ) -> None:
         """Prepare the time of an app on the terminal `tty`, whose bridge has the path `bridge`.
 
-        Without a `wall_start`, its wall clock begins at the present second. `warn` is given a level
-        and a message for the logs.
+        `warn` is given a level and a message for the logs.
         """
-        if wall_start is None:
-            wall_start = time.time_ns() // SECOND * SECOND
         self._schedule = schedule = Schedule()
         self.clock = clock = VirtualClock(schedule, wall_start)
         self._warn = warn
