@@ -9,6 +9,7 @@ import pytest
 
 from tests.record.conftest import pane  # noqa: F401 (a fixture)
 from tests.redaction.checks import SECRET, assert_clean, everything_in, names_in
+from tests.redaction.test_passwords import LOGIN
 from tests.support import eventually, python, require, textmcp
 from textmcp import Journal
 from textmcp.testing.loading import load_test
@@ -149,6 +150,32 @@ def test_a_recorded_password_keeps_only_its_duration(person, monkeypatch):
     assert {len(step.arguments["gapsMs"]) for step in person.steps if step.secrets} == {1}
     monkeypatch.setenv("TEXTMCP_SECRET_PASSWORD", "a-longer-one-15")
     person.replays()
+
+
+def test_a_pasted_password_takes_no_time_in_a_replay(person, monkeypatch):
+    source = """
+import getpass, time
+began = time.monotonic()
+getpass.getpass()
+print(f"after {time.monotonic() - began:.3f}")
+"""
+    person.record(*python(source), options=VIRTUAL)
+    person.see("Password:")
+    person.paste(f"{SECRET * 20}\n")
+    person.ends_with(0)
+
+    assert_clean(person.journal)
+    monkeypatch.setenv("TEXTMCP_SECRET_PASSWORD", "short")
+    assert_replays_exactly(person.journal)
+
+
+def test_a_form_that_is_too_slow_to_say_where_the_focus_is(launch, tmp_path):
+    path = tmp_path / "journal.db"
+    session = launch([*LOGIN, "2"], journal=path, time="virtual")
+    session.press([*"robert", "tab", *SECRET, "enter"], settle_ms=0)
+    session.advance_clock(by="200ms")
+    assert_clean(path)
+    assert "r o b e r t tab" in everything_in(path)
 
 
 @pytest.mark.parametrize("settle_ms", [None, 0])

@@ -15,6 +15,7 @@ from textmcp.actions.base import MAX_WAIT_MS
 from textmcp.actions.registry import traits_of
 from textmcp.core.json_objects import Json
 from textmcp.record.gestures import Gesture, text_of
+from textmcp.record.password_gesture import PasswordTyping
 from textmcp.record.relay import STEP_PAUSE, Relay
 from textmcp.record.user_console import Resized, UserConsole
 from textmcp.record.wall_pacer import LONGEST_CATCH_UP_MS, LONGEST_NAP_MS, UntracedPacer, WallPacer
@@ -73,7 +74,9 @@ class PacedRelay(Relay):
 
     def _call_for(self, gesture: Gesture) -> tuple[str, Json]:
         tool, arguments = gesture.exact_call()
-        return tool, arguments | ({"gapsMs": self._gaps or [0]} if gesture.events[1:] else {})
+        # A password that was pasted at once is replayed key by key.
+        has_gaps = len(gesture.events) > 1 or isinstance(gesture, PasswordTyping)
+        return tool, arguments | ({"gapsMs": self._gaps or [0]} if has_gaps else {})
 
     def _finish_step(self, call: Call) -> None:
         call.status = self._app.ended or self._pacer.status()
