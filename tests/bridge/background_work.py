@@ -103,6 +103,9 @@ class Noisy(App):
         hand_back = asyncio.get_running_loop().call_soon_threadsafe
         self.job = asyncio.create_task(asyncio.to_thread(hand_back, self.orders.put_nowait, 1))
 
+    def key_j(self):
+        asyncio.get_running_loop().call_later(2 * DELAY, self.orders.put_nowait, 1)
+
     def key_q(self):
         self.exit()
 

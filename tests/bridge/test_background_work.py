@@ -19,6 +19,7 @@ KEYS = [
     ("g", "a task sets a timer"),
     ("h", "the end of a job wakes an earlier worker"),
     ("i", "the thread of a job wakes an earlier worker"),
+    ("j", "a timer of the loop wakes an earlier worker"),
     ("a", "the queue wakes its worker again"),
     ("b", "the event wakes its worker again"),
 ]

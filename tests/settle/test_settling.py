@@ -32,11 +32,7 @@ def assert_answers(session, count=2):
     "command",
     [
         *(app("settle", mode) for mode in ("cpu", "child", "sync", "nap")),
-        *(
-            app("workers", mode)
-            for mode in ("thread_sleep", "tick_thread", "nap_thread", "tick_child")
-        ),
-        app("workers", "kept_connection"),
+        *(app("workers", mode) for mode in ("thread_sleep", "nap_thread", "kept_connection")),
     ],
     ids=lambda command: command[-1],
 )

@@ -101,7 +101,7 @@ def test_a_trace_that_ends_idle_before_the_answer_is_due_fails():
 @pytest.mark.parametrize("name", ["instant", "long_timeout", "less", "bash"])
 def test_no_time_is_waited_out_where_the_evidence_is_clear(name):
     waited = {reason for looks in answers(name)[1:] for reason in reasons(looks)}
-    assert not waited & {"timer", "drawing", "still drawing"}
+    assert not waited & {"timer", "drawing", "still drawing", "may still draw"}
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,8 @@ def test_no_time_is_waited_out_where_the_evidence_is_clear(name):
     [
         ("sync", "synchronized update"),
         ("debounce", "timer"),
-        ("tick_thread", "timer"),
+        ("tick_thread", "may still draw"),
+        ("game_loop", "nothing drawn yet"),
         ("poll", "drawing"),
         ("kept_connection", "waiting on a socket"),
         ("stream", "still drawing"),
@@ -124,11 +125,12 @@ def test_the_reason_while_it_is_busy(name, reason):
 @pytest.mark.parametrize(
     ("told", "stage"),
     [
-        (Statement(), Stage.IDLE),
+        (Statement(has_routine=False), Stage.IDLE),
+        (Statement(), Stage.WATCHED),
         (Statement(busy="task load"), Stage.WORKING),
         (Statement(timer=0.2), Stage.DELAYED),
         (Statement(timer=0.6), Stage.TIMING),
-        (Statement(timer=4), Stage.IDLE),
+        (Statement(timer=4, has_routine=False), Stage.IDLE),
         (Statement(repeats=True), Stage.TIMING),
         (Statement(is_silent=True), Stage.DELAYED),
     ],
@@ -146,7 +148,7 @@ def test_a_loop_that_has_drawn_nothing_may_take_the_key_up_on_its_next_tick():
 
 def test_a_quick_spinner_keeps_only_an_app_without_a_bridge_busy():
     spins = ANSWERED._replace(waits=(LOOP._replace(timeout=0.03),), changed_at=9.1)
-    later = spins._replace(statement=Statement(), changed_at=9.2, at=9.2)
+    later = spins._replace(statement=Statement(), changed_at=9.4, at=9.4)
     assert verdicts_on(spins, spins, later)[-1].stage == Stage.IDLE
     unbridged = (look._replace(speaker=None) for look in (spins, spins, later))
     assert verdicts_on(*unbridged)[-1].reason == "drawing"
@@ -156,11 +158,8 @@ def test_a_bridge_is_asked_again_if_the_answer_began_after_it_spoke():
     assert verdicts_on(TICKING, TICKING, ANSWERED._replace(statement=Statement()))[-1].asks
 
 
-@pytest.mark.parametrize(
-    ("name", "is_awaited"),
-    [("fish", False), ("go_ticker", False), ("go_stopped", False), ("late_debounce", True)],
-)
-def test_a_timer_that_has_drawn_nothing_is_still_awaited_if_it_could_be_a_debounce(
+@pytest.mark.parametrize(("name", "is_awaited"), [("go_stopped", False), ("late_debounce", True)])
+def test_a_timer_is_awaited_even_if_it_has_drawn_nothing_but_not_once_it_is_stopped(
     name, is_awaited
 ):
     assert ("timer" in reasons(answers(name)[-1])) == is_awaited
@@ -173,11 +172,23 @@ def test_a_threads_timer_that_ends_with_a_spinners_tick_is_no_routine():
     assert judge(judge(memory, seen)[1], seen)[0].stage == Stage.DELAYED
 
 
-@pytest.mark.parametrize(("has_routine", "stage"), [(True, Stage.DELAYED), (False, Stage.IDLE)])
-def test_what_a_timer_leaves_may_be_drawn_on_the_next_tick(has_routine, stage):
-    pending = ANSWERED._replace(statement=Statement(timer=0.6))
-    fired = ANSWERED._replace(statement=Statement(has_routine=has_routine), at=9.11)
-    assert verdicts_on(ANSWERED, ANSWERED, pending, fired)[-1].stage == stage
+@pytest.mark.parametrize(("at", "stage"), [(9.8, Stage.WATCHED), (10.1, Stage.IDLE)])
+def test_the_watch_begins_when_the_last_known_work_ends(at, stage):
+    still = ANSWERED._replace(progresses_until=0)
+    pending = [still._replace(statement=Statement(timer=0.6), at=at) for at in (9.1, 9.7)]
+    fired = still._replace(statement=Statement(), at=at)
+    assert verdicts_on(still, still, *pending, fired)[-1].stage == stage
+
+
+def test_an_idle_thread_whose_wait_ran_out_has_no_timer_of_the_inputs():
+    """Its next wait seems shorter if it is seen late, as on a loaded machine."""
+    reader = Wait(1, 1, "app", ThreadState.READING, listens=True)
+    idle = Wait(1, 2, "app", ThreadState.LOCKED, timeout=1, deadline=9.2)
+    memory = Memory(Stimulus(9.0), Rest(8.99, {1: reader, 2: idle}))
+    for began_at, stage in ((9.25, Stage.WATCHED), (9.01, Stage.TIMING)):
+        again = idle._replace(wakes=1, timeout=0.95, deadline=began_at + 0.95)
+        seen = Observation(waits=(reader, again), answered_at=9.01, at=9.3)
+        assert judge(judge(memory, seen)[1], seen)[0].stage == stage
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,8 @@ class AdvanceClock(FrameAction):
             raise TextmcpError(Code.BAD_ARGUMENT, f"{self.tool}: the time {error}.") from None
         app.require_running()
         app.terminal.mark()
+        if not isinstance(watcher, TimeStepper):
+            watcher.expect_answer()  # What the app draws next is no late answer to a key.
         session.lifecycle.set_clock(moment)
         response.notes.append(f"clock: {format_moment(moment)}")
         if isinstance(watcher, TimeStepper):

@@ -14,6 +14,7 @@ from textmcp.core.json_objects import Json
 from textmcp.core.validation import explain, unknown_name
 from textmcp.session.call import Call
 from textmcp.session.deadline import never
+from textmcp.session.idle_watcher import IdleWatcher
 from textmcp.session.live_session import LiveSession
 from textmcp.session.reply_state import View
 
@@ -89,6 +90,8 @@ def _reply(session: LiveSession, response: Response, view: View) -> ToolReply:
         response.notes.append(f"journal: {notice}")
     if recorder.is_full:
         response.notes.append("journal: full; it keeps calls and frames, but no more output")
+    if response.frame and isinstance(session.watcher, IdleWatcher):
+        response.notes += filter(None, [session.watcher.note_reply()])
     if response.frame and (caveat := session.watcher.take_caveat()):
         response.notes.append(caveat)
     if response.frame:

@@ -43,7 +43,6 @@ class Wait(NamedTuple):
     timeout: float | None = None  # Its wait was set to last this many seconds.
     deadline: float = 0.0  # The timeout ends at this time on the monotonic clock.
     repeats: bool = False  # It is a ticker, whose timeout is its period.
-    lock: int = 0  # It waits on the lock at this address.
     connections: tuple[int, ...] = ()  # The TCP sockets with these inodes would wake it.
     calls: tuple[int, ...] = ()  # So would these Unix sockets, which it has connected to a server.
     serves: bool = False  # It waits for a new client, or for a file to change.

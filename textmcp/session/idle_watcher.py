@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.output_files import may_be_journal
@@ -16,8 +15,10 @@ from textmcp.session.bridge_link import Peer
 from textmcp.session.running_app import App
 from textmcp.settle.evidence import Observation, Speaker, Statement, Stimulus
 from textmcp.settle.judge import Stage, Verdict, judge
+from textmcp.settle.late_changes import LateChanges
 from textmcp.settle.screen_changes import ScreenChanges
 from textmcp.settle.settling_state import Memory, after_look, after_stimulus
+from textmcp.settle.thresholds import WATCH
 from textmcp.settle.trace import trace_line
 
 # These are in seconds.
@@ -26,6 +27,9 @@ QUICK_ANSWER = 0.001  # A look before the answer would only find the app running
 START_TIMEOUT = 10.0
 ANIMATION = 1.25  # An app that has drawn for this long without a pause has finished starting.
 SHORTEST_SETTLE = 0.1  # A call that has spent its time on such a start still gets this long.
+WATCH_PAUSE = 0.02  # An app that is only being watched gets a look this often, unless it draws.
+# Between calls, the screen is compared once output has paused, or this often while it flows.
+REPAINT_PAUSE, LONGEST_REPAINT = 0.01, 0.1
 
 MAX_QUICK_LOOKS = 10
 
@@ -39,8 +43,14 @@ class IdleWatcher:
     work.
     """
 
-    def __init__(self, app: App) -> None:
+    def __init__(self, app: App, late: LateChanges | None = None) -> None:
+        """Watch `app`. Pass the session's `late` to keep what earlier runs of the app showed."""
         self._app = app
+        self._late = late or LateChanges()
+        self._late.check(time.monotonic())
+        self._is_slow = False
+        self._is_idle = False  # The last status said so, and no input has come since.
+        self._compared_at = 0.0  # The screen was last compared at this time.
         self._changes = ScreenChanges(app.terminal.frame(), app.output_at)
         self._peer: Peer | None = None  # This bridge spoke for the app at the last look.
         self._has_warned = False
@@ -48,7 +58,7 @@ class IdleWatcher:
         self.memory = Memory(Stimulus(time.monotonic(), "start"))
         self._trace(self.memory.stimulus)
 
-    def expect_answer(self, kind: Literal["input", "escape"] = "input") -> None:
+    def expect_answer(self) -> None:
         """Note that the app is about to get input, so earlier signs of idleness no longer count.
 
         Call this just before anything that the app must react to, such as a key or a resize.
@@ -60,9 +70,11 @@ class IdleWatcher:
         if self.memory.has_finished_input(time.monotonic()):
             self._learn()
         self._note_changes()
-        self._changes.forget_shown()
+        self._late.check(time.monotonic())
         app.terminal.mark()
-        stimulus = Stimulus(time.monotonic(), kind)
+        stimulus = Stimulus(time.monotonic())
+        self._changes.note_input(stimulus.at)
+        self._is_slow, self._is_idle = self._late.is_slow(self._changes, stimulus.at), False
         app.note_input(stimulus.at)
         self._trace(stimulus)
         self.memory = after_stimulus(self.memory, stimulus)
@@ -92,7 +104,7 @@ class IdleWatcher:
 
     def await_first_frame(self) -> Status:
         verdict = self.await_stage(Stage.IDLE, START_TIMEOUT, longest_flow=ANIMATION)
-        if verdict.stage < Stage.IDLE and self._app.flowing_since:
+        if verdict.stage < Stage.WATCHED and self._app.flowing_since:
             self._flooded_at = time.monotonic()
         return self._status(verdict)
 
@@ -106,7 +118,12 @@ class IdleWatcher:
 
         def is_over() -> bool:
             nonlocal verdict
-            verdict = Verdict(Stage.IDLE) if app.ended else self._look(stage, end)
+            looked_at = self.memory.last.at
+            is_calm = verdict.stage == Stage.WATCHED and app.output_at < looked_at
+            if app.ended:
+                verdict = Verdict(Stage.IDLE)
+            elif not is_calm or time.monotonic() > min(looked_at + WATCH_PAUSE, end):
+                verdict = self._look(stage, end)
             has_flowed = app.flowing_since and time.monotonic() - app.flowing_since > longest_flow
             return verdict.stage >= stage or bool(has_flowed) or app.deadline.is_interrupted()
 
@@ -118,6 +135,14 @@ class IdleWatcher:
     def is_ready(self) -> bool:
         """Tell whether the app has taken its input and would take more, even with work pending."""
         return bool(self._app.ended) or self._judge(asks=False).stage > Stage.UNREADY
+
+    def note_reply(self) -> str | None:
+        """Note that a reply shows the screen as it is now, and return its `late:` line, if any."""
+        self._note_changes()
+        self._late.check(time.monotonic())
+        if self._is_idle:
+            self._late.note_idle_reply(self._changes)
+        return self._late.take_note()
 
     def take_caveat(self) -> str | None:
         """Return a warning if the app's threads can't be fully inspected.
@@ -135,7 +160,7 @@ class IdleWatcher:
         )
 
     def follow_timers(self) -> float | None:
-        """Observe the app between tool calls, to learn which of its timers repeat.
+        """Observe the app between tool calls, to learn which timers repeat and what moves.
 
         Return the monotonic time at which to call this again, or None if there is no need.
         """
@@ -144,8 +169,21 @@ class IdleWatcher:
         job = self._app.process.job
         # An app that suspends itself has usually just drawn, to tidy the terminal.
         may_be_suspending = job.is_stopping or self._app.output_at > job.looked_at
-        dues = (self._follow_apps_timers(), job.next_look if may_be_suspending else None)
+        next_look = job.next_look if may_be_suspending else None
+        dues = (self._follow_screen(), self._follow_apps_timers(), next_look)
         return min(filter(None, dues), default=None)
+
+    def _follow_screen(self) -> float | None:
+        """Compare the screen if a repaint has ended, or else return when to try again."""
+        if self._app.output_at < self._compared_at:
+            return None
+        flowing_since = max(self._app.flowing_since or 0, self._compared_at)
+        due = min(self._app.output_at + REPAINT_PAUSE, flowing_since + LONGEST_REPAINT)
+        if time.monotonic() < due:
+            return due
+        if not self._app.terminal.synchronizing:
+            self._note_changes()
+        return None
 
     def _follow_apps_timers(self) -> float | None:
         speaker = self.memory.last.speaker
@@ -157,10 +195,15 @@ class IdleWatcher:
 
     def _status(self, verdict: Verdict) -> Status:
         status = Status("idle")
-        if verdict.stage < Stage.IDLE:
+        # Work that ends just before the call's time does is not busy for want of a whole watch.
+        is_watched = verdict.stage == Stage.WATCHED and self.now() > self.memory.ready_at + WATCH
+        if is_watched:
+            self.memory = self.memory._replace(at_rest=True)
+        elif verdict.stage < Stage.IDLE:
             self._app.refresh_bridge_state()
             status = Status("busy", str(self._app.bridge_state.get("busy") or verdict.reason))
         status = self._app.ended or status
+        self._is_idle = status.state == "idle"
         log.info("%d %s", self._app.process.pid, status)
         return status
 
@@ -213,8 +256,9 @@ class IdleWatcher:
             app.terminal.synchronizing,
             changes.changed_at,
             changes.answered_at,
+            changes.news_at,
             changes.progresses_until,
-            bool(changes.ticking_rows),
+            self._is_slow,
             Speaker(peer.pid, _knows_interface(peer), peer.thread, peer.pools) if peer else None,
             time.monotonic(),
         )
@@ -259,7 +303,7 @@ class IdleWatcher:
         )
 
     def _note_changes(self) -> None:
-        frame = self._app.terminal.frame()
+        frame, self._compared_at = self._app.terminal.frame(), time.monotonic()
         self._changes.see(frame, self._app.output_at, unprompted=self.memory.is_unprompted)
 
     def _trace(self, evidence: Stimulus | Observation, verdict: Verdict | None = None) -> None:

@@ -14,7 +14,8 @@ from textmcp.terminal.input.key_encoding import Key
 
 # These are in seconds.
 LEAST_PATIENCE = 0.25  # A call that does not wait for its frame still sends its keys one by one.
-# A run of letters, or of one key, that would take longer only waits until each has been read.
+# In a call that would take longer, a run of letters or of one key only waits until each has been
+# read, and the app is not watched after Enter.
 SLOW_RUN_BUDGET = 8.0
 # Once a key's timers have drawn nothing for this long, the rest of its run ignores them.
 FRUITLESS_WAIT = 0.12
@@ -47,17 +48,18 @@ class KeyPacer:
 
         `share_sent` is the fraction of the call's keys that have been sent.
         """
+        is_behind = time.monotonic() - self._began > SLOW_RUN_BUDGET * share_sent
         if str(key) in INTERRUPT_KEYS:  # These are meant for an app that is at work.
             self._is_reading = self._is_reading and self._app.await_reading(INTERRUPT_WAIT)
         elif last.is_enter or last.name == "escape":  # The app may move to another screen.
-            self.await_stage(Stage.IDLE)
+            self.await_stage(Stage.WATCHED if is_behind else Stage.IDLE)
         elif last.text and (self._is_restless or not self._app.process.is_raw):
             self._await_reading()
         elif self._is_restless:
             self.await_stage(Stage.WORKING)
         elif last != key and not (last.text and key.text):
             self.await_stage(Stage.DELAYED if self._is_hurried else Stage.TIMING)
-        elif time.monotonic() - self._began > SLOW_RUN_BUDGET * share_sent:
+        elif is_behind:
             self._await_reading()
         else:
             self._within_run()
@@ -74,7 +76,7 @@ class KeyPacer:
         """
         if not (self._keeps_up and self._is_reading):
             self._await_reading()
-        elif self._watcher.await_stage(stage, self._patience).stage < stage:
+        elif self._watcher.await_stage(stage, self._patience).stage < min(stage, Stage.WATCHED):
             self._keeps_up, self._is_reading = False, self._app.await_reading(0)
 
     def before_enter(self) -> None:

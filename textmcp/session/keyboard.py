@@ -63,7 +63,7 @@ class Keyboard:
     def send(self, stroke: Keystroke) -> None:
         """Send one key, paste or mouse report at once, without waiting for the app to be ready."""
         app = self._app
-        self._watcher.expect_answer("escape" if stroke.data == ESCAPE else "input")
+        self._watcher.expect_answer()
         self._last = stroke
         for listener in app.listeners:
             listener.on_input(stroke)

@@ -29,6 +29,7 @@ from textmcp.session.running_app import App
 from textmcp.session.shown_path_listener import ShownPathListener
 from textmcp.session.step_describer import StepDescriber
 from textmcp.session.time_stepper import TimeStepper
+from textmcp.settle.late_changes import LateChanges
 from textmcp.terminal.input.key_names import parse_keys
 
 
@@ -73,6 +74,7 @@ class Lifecycle:
         self._run: AppRun | None = None
         self._has_run = False
         self._start_failure = TextmcpError(Code.START_FAILED, "The app has not been started.")
+        self._late_changes = LateChanges()
         self._start_hooks: list[Callable[[App], None]] = []
         self._workspace = Workspace()
         self._shown_path_listener = ShownPathListener(launch.root, recorder)
@@ -263,7 +265,7 @@ class Lifecycle:
             self._start_failure = error
             self._logs.add("error", "process", error.message)
             raise error from None
-        watcher = _watcher_for(app, self._launch.config)
+        watcher = _watcher_for(app, self._launch.config, self._late_changes)
         if self._launch.config.is_virtual:
             self._recorder.update_meta(
                 time_meta(app.process.wall_start, app.process.why_not_virtual)
@@ -304,10 +306,10 @@ class Lifecycle:
         return App(launch, command, launch.cwd(), self._size, self._deadline, pins)
 
 
-def _watcher_for(app: App, config: Config) -> IdleWatcher | TimeStepper:
+def _watcher_for(app: App, config: Config, late: LateChanges) -> IdleWatcher | TimeStepper:
     """Return what decides when the app has finished with an input, for its kind of time."""
     if not config.is_virtual:
-        return IdleWatcher(app)
+        return IdleWatcher(app, late)
     if cause := app.process.why_not_virtual:
         return RealTimeStepper(app, config.step_ms, cause)
     stepper = TimeStepper(app, config.step_ms)

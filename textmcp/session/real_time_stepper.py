@@ -1,7 +1,6 @@
 """This module stands in for virtual time where the app can't be traced, as on macOS."""
 
 import time
-from typing import Literal
 
 from textmcp.core.step import Status
 from textmcp.session.deadline import never
@@ -26,9 +25,9 @@ class RealTimeStepper(TimeStepper):
     def now(self) -> float:
         return time.monotonic()
 
-    def expect_answer(self, kind: Literal["input", "escape"] = "input") -> None:
-        super().expect_answer(kind)
-        self._watcher.expect_answer(kind)
+    def expect_answer(self) -> None:
+        super().expect_answer()
+        self._watcher.expect_answer()
 
     def wait_for_outside(self, done: Condition, timeout: float) -> bool:
         return self._app.wait(done, timeout)

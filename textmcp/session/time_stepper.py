@@ -63,7 +63,7 @@ class TimeStepper:
         """Return the app's time in seconds, counted from an arbitrary start."""
         return self._elapsed_ms / 1000
 
-    def expect_answer(self, kind: Literal["input", "escape"] = "input") -> None:
+    def expect_answer(self) -> None:
         """Note that the app is about to get input, so that the next `settle` runs a step."""
         app = self._app
         app.deadline.check()

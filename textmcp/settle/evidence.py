@@ -12,7 +12,7 @@ class Stimulus(NamedTuple):
     """A `Stimulus` is an event that the app is expected to react to: its start, or an input."""
 
     at: float
-    kind: Literal["start", "input", "escape"] = "input"
+    kind: Literal["start", "input"] = "input"
 
 
 class Speaker(NamedTuple):
@@ -36,7 +36,7 @@ class Statement(NamedTuple):
     busy: str | None = None
     timer: float | None = None  # This is the length of the input's shortest pending timer.
     repeats: bool = False  # The input has started a timer that keeps repeating.
-    has_routine: bool = True  # The app may have timers of its own.
+    has_routine: bool = True  # The app may have timers of its own, which wake it.
     is_silent: bool = False  # No answer came.
 
 
@@ -54,8 +54,9 @@ class Observation(NamedTuple):
     has_drawn: bool = False  # Output was waiting, or a query of the app's is still unanswered.
     is_synchronizing: bool = False  # A synchronized update is open.
     changed_at: float = 0.0  # The screen last changed at this time.
-    answered_at: float = 0.0  # It last changed outside the rows that tick at this time.
+    answered_at: float = 0.0  # It last changed at this time, its routine motion aside.
+    news_at: float = 0.0  # Such a change last showed something new at this time.
     progresses_until: float = 0.0  # It must show something new by then to be making progress.
-    ticks: bool = False  # A few rows have been seen to change by themselves.
+    is_slow: bool = False  # The app has answered an earlier input after it seemed idle.
     speaker: Speaker | None = None
     at: float = 0.0

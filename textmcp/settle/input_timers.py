@@ -25,13 +25,12 @@ def is_input_timer(memory: Memory, wait: Wait) -> bool:
     """
     if wait.timeout is None or wait.timeout > _longest_delay(memory, wait):
         return False
+    if wait.repeats and wait.timeout <= limit.WATCH:
+        return False  # The watch sees what a quick Go ticker draws.
     if wait.timeout <= limit.SHORT_TIMER and not _has_begun_short_sleeps(memory, wait):
         return False
     return not (
-        is_bridged_loop(memory, wait)
-        or is_pool_thread(memory, wait)
-        or memory.is_routine(wait)
-        or memory.silence.is_known_silent(wait)
+        is_bridged_loop(memory, wait) or is_pool_thread(memory, wait) or memory.is_routine(wait)
     )
 
 

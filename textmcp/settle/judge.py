@@ -11,12 +11,11 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from textmcp.host.process_probe import ThreadState
-from textmcp.settle import pending
+from textmcp.settle import pending, watch
 from textmcp.settle.evidence import Observation
 from textmcp.settle.readiness import why_unready
-from textmcp.settle.routine_ticks import note_ticks
 from textmcp.settle.settling_state import Memory, after_look
-from textmcp.settle.thresholds import LONG_RUN
+from textmcp.settle.thresholds import LONG_RUN, LONG_TIMER
 
 
 class Stage(IntEnum):
@@ -27,7 +26,8 @@ class Stage(IntEnum):
     DELAYED = 2  # Only timers are left.
     UNSURE = 3  # Nothing is known to be left, but the screen has not stood still yet.
     TIMING = 4  # Only timers are left that a person would not wait for between two keys.
-    IDLE = 5
+    WATCHED = 5  # Nothing is known to be left, but the app wakes by itself.
+    IDLE = 6
 
 
 class Verdict(NamedTuple):
@@ -37,16 +37,20 @@ class Verdict(NamedTuple):
     asks: bool = False  # The bridge is to be asked before that look.
 
 
+NEXT_ROUND = Verdict(Stage.DELAYED, "nothing drawn yet")
+STREAMING = Verdict(Stage.TIMING, "still drawing")
+
 # The first of these that holds gives the verdict.
 PENDING = (
     (pending.is_loading, Verdict(Stage.WORKING, "starting")),
     (pending.awaits_socket, Verdict(Stage.WORKING, "waiting on a socket")),
     (pending.has_unknown_child, Verdict(Stage.WORKING, "child process")),
-    (pending.awaits_tick, Verdict(Stage.DELAYED, "timer")),
     (pending.has_short_timer, Verdict(Stage.DELAYED, "timer")),
+    (watch.awaits_next_round, NEXT_ROUND),
     (pending.has_timer, Verdict(Stage.TIMING, "timer")),
-    (pending.is_streaming, Verdict(Stage.TIMING, "still drawing")),
+    (pending.is_streaming, STREAMING),
     (pending.may_yet_draw, Verdict(Stage.UNSURE, "drawing")),
+    (watch.is_watched, Verdict(Stage.WATCHED, "may still draw")),
 )
 
 
@@ -62,7 +66,7 @@ def judge(memory: Memory, seen: Observation) -> tuple[Verdict, Memory]:
         memory = memory._replace(statement=None)  # The app took the input up after it was asked.
     if memory.statement and memory.statement.busy:
         verdict = Verdict(Stage.WORKING, memory.statement.busy)
-        memory = memory._replace(statement=None, pending_at=seen.at)
+        memory = memory._replace(statement=None)
     elif reason := why_unready(memory):
         verdict = Verdict(Stage.UNREADY, reason, is_provisional=memory.statement is not None)
     elif unsteady := _judge_unsteady(before, memory):
@@ -99,7 +103,7 @@ def _judge_pending(memory: Memory) -> tuple[Verdict, Memory]:
     if memory.last.speaker and not memory.statement:
         ask = Verdict(Stage.WORKING, "event loop is running", is_provisional=True, asks=True)
         return ask, memory
-    memory = note_ticks(memory, has_work=pending.has_certain_work(memory))
+    memory = watch.note_helpers(memory)
     verdicts = (verdict for holds, verdict in PENDING if holds(memory))
     return next(verdicts, Verdict(Stage.IDLE)), memory
 
@@ -109,8 +113,11 @@ def _after_verdict(memory: Memory, verdict: Verdict, now: float) -> Memory:
     since = memory.busy_since
     if verdict.is_provisional:
         return memory
-    if verdict.stage not in (Stage.UNSURE, Stage.IDLE):
-        was_long = since is not None and now - since > LONG_RUN
-        calm_since = now if was_long else memory.calm_since
-        return memory._replace(busy_since=now if since is None else since, calm_since=calm_since)
+    if verdict.stage not in (Stage.UNSURE, Stage.WATCHED, Stage.IDLE):
+        if since is None or now - since <= LONG_RUN:
+            return memory._replace(busy_since=now if since is None else since)
+        # A spell that begins long after the input is routine, which a loaded machine slows down.
+        is_work = since < memory.ready_at + LONG_TIMER and verdict not in (NEXT_ROUND, STREAMING)
+        worked_at = now if is_work and not memory.at_rest else memory.worked_at
+        return memory._replace(calm_since=now, worked_at=worked_at)
     return memory._replace(busy_since=None, at_rest=memory.at_rest or verdict.stage == Stage.IDLE)

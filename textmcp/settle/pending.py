@@ -49,14 +49,6 @@ def has_unknown_child(memory: Memory) -> bool:
     )
 
 
-def awaits_tick(memory: Memory) -> bool:
-    """Return whether to keep waiting for a tick of the app's repeating timer.
-
-    The app may draw its reaction to the input only on that tick. `note_ticks` chooses the tick.
-    """
-    return memory.last.at < (memory.awaited_tick or 0.0) + limit.SAME_TIME / 3
-
-
 def has_short_timer(memory: Memory) -> bool:
     """Return whether the last input set a timer shorter than CHORD seconds.
 
@@ -67,20 +59,6 @@ def has_short_timer(memory: Memory) -> bool:
 
 def has_timer(memory: Memory) -> bool:
     return bool(input_timers(memory))
-
-
-def has_certain_work(memory: Memory) -> bool:
-    """Return whether the last input has definitely left a socket request or a timer pending.
-
-    Only timers that the app reports, or that are read from Go's runtime, count. A thread's timeout
-    does not, since it may be the remainder of a timer that was running before the input.
-    """
-    timers = (wait for wait in memory.ours if wait.doing == ThreadState.TIMER and not wait.repeats)
-    reported = memory.statement
-    is_reported = reported is not None and (reported.timer is not None or reported.repeats)
-    return (
-        is_reported or any(is_input_timer(memory, wait) for wait in timers) or awaits_socket(memory)
-    )
 
 
 def is_streaming(memory: Memory) -> bool:
@@ -101,7 +79,7 @@ def may_yet_draw(memory: Memory) -> bool:
     seen = memory.last
     # Where all timers are known, a quick spinner hides nothing.
     knows_timers = seen.speaker or any(wait.doing == ThreadState.TIMER for wait in memory.ours)
-    changed_at = seen.answered_at if knows_timers else seen.changed_at
+    changed_at = seen.news_at if knows_timers else seen.changed_at
     if seen.at - max(memory.calm_since, changed_at, memory.ready_at) >= limit.QUIET:
         return False
     return not any(wait.listens for wait in memory.ours) or any(

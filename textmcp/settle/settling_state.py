@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from textmcp.host.process_probe import Connection, ThreadState, Wait
 from textmcp.settle.evidence import Observation, Statement, Stimulus
-from textmcp.settle.silent_timers import SilentTimers, same_length
-from textmcp.settle.thresholds import LONG_TIMER, QUIET, SAME_TIME, SHORT_TIMER, TICK
+from textmcp.settle.thresholds import LONG_TIMER, QUIET, SAME_LENGTH, SAME_TIME, SHORT_TIMER, TICK
 
 MAX_PERIODS = 16
 NO_THREADS: Mapping[int, Wait] = MappingProxyType({})
@@ -49,13 +48,12 @@ class Memory(NamedTuple):
     listeners: frozenset[int] = frozenset()  # These processes have waited for the terminal.
     periods: tuple[Wait, ...] = ()  # These timers were seen to repeat by themselves.
     computing: frozenset[int] = frozenset()  # These threads ran on their own before the input.
-    event_loops: frozenset[int] = frozenset()  # These threads keep several timers, and show one.
-    silence: SilentTimers = SilentTimers()
+    woke_at: float | None = None  # A thread was last seen to wake with no input and no timeout.
 
     # These fields begin anew with each stimulus.
     first_ready: Observation | None = None  # This look first found the app ready for more.
-    pending_at: float = 0.0  # A look last found a timer, a request or a bridge's work then.
-    awaited_tick: float | None = None  # The last tick that may bring the answer is due then.
+    worked_at: float = 0.0  # A look last found the app at work on the input then.
+    awaited_tick: float = 0.0  # A tick that may draw another thread's result is over by then.
     was_ready: bool = False  # The last look found the app ready for more.
     statement: Statement | None = None  # It is kept for as long as it holds.
     asked: Observation = Observation()  # This look came just before the statement.
@@ -108,6 +106,7 @@ class Memory(NamedTuple):
         return (
             self.is_periodic(wait)
             or (before is not None and same_timeout(wait, before))
+            or (before is not None and _was_not_called(wait, before))
             # Some runtimes hand their timers from thread to thread.
             or any(
                 other.pid == wait.pid and abs(other.deadline - wait.deadline) < SAME_TIME
@@ -118,18 +117,6 @@ class Memory(NamedTuple):
 
     def is_periodic(self, wait: Wait) -> bool:
         return any(wait.pid == other.pid and same_timeout(wait, other) for other in self.periods)
-
-    def is_no_debounce(self, wait: Wait) -> bool:
-        """Return whether a timed wait is of a kind that can't be a debounce (a delayed reaction).
-
-        The two kinds are a Go ticker, and the idle wait of a pool's thread that has delivered a
-        result.
-        """
-        before = self.rest.threads.get(wait.tid)
-        has_written = wait.writes > (before.writes if before else 0)
-        return wait.repeats or (
-            wait.doing == ThreadState.LOCKED and wait.tid != wait.pid and has_written
-        )
 
     def next_look(self, now: float) -> float | None:
         """Return when to next inspect the app between tool calls, or None if there is no need.
@@ -177,9 +164,6 @@ def after_stimulus(memory: Memory, stimulus: Stimulus) -> Memory:
         computing = frozenset(wait.tid for wait in last.waits if _is_computing(memory, wait))
         threads = {wait.tid: wait for wait in last.waits}
         rest = Rest(last.at, threads, last.connections, last.is_synchronizing)
-    silence = (
-        memory.silence.after_rest(last) if memory.at_rest else SilentTimers(memory.silence.outcomes)
-    )
     return Memory(
         stimulus,
         rest,
@@ -189,15 +173,14 @@ def after_stimulus(memory: Memory, stimulus: Stimulus) -> Memory:
         listeners=memory.listeners,
         periods=memory.periods,
         computing=computing,
-        event_loops=memory.event_loops,
-        silence=silence,
+        woke_at=memory.woke_at,
     )
 
 
 def after_look(memory: Memory, seen: Observation) -> Memory:
     """Return `memory`, updated with the new snapshot `seen`.
 
-    It learns which processes read the terminal, which timers repeat, and which have run out.
+    It learns which processes read the terminal, which timers repeat, and what else wakes it.
     """
     if memory.rest.is_synchronizing and not seen.is_synchronizing:
         memory = memory._replace(rest=memory.rest._replace(is_synchronizing=False))
@@ -208,19 +191,13 @@ def after_look(memory: Memory, seen: Observation) -> Memory:
         threads[wait.tid] = memory.threads.get(wait.tid, wait) if is_running else wait
         if is_timer(wait) and _has_repeated(memory, seen, wait) and not memory.is_periodic(wait):
             periods = (*periods[1 - MAX_PERIODS :], wait)
-    candidates = [
-        wait
-        for wait in memory.ours
-        if memory.was_ready or memory.at_rest  # Otherwise other work may be what draws next.
-        if is_timer(wait) and memory.is_no_debounce(wait) and not memory.is_routine(wait)
-    ]
     return memory._replace(
         last=seen,
         ours=memory.foreground(seen),
         threads=threads,
         listeners=memory.listeners.union(wait.pid for wait in seen.waits if wait.listens),
         periods=periods,
-        silence=memory.silence.after_look(candidates, memory.last, seen),
+        woke_at=seen.at if _has_woken_unasked(memory, seen) else memory.woke_at,
         was_ready=False,
     )
 
@@ -242,6 +219,37 @@ def same_timeout(wait: Wait, other: Wait) -> bool:
     if wait.timeout is None or other.timeout is None or wait.doing != other.doing:
         return False
     return abs(wait.timeout - other.timeout) < SAME_TIME
+
+
+def _was_not_called(wait: Wait, before: Wait) -> bool:
+    """Return whether a thread's wait on a lock ran out, so that nobody gave it work to do."""
+    if wait.timeout is None or not is_timer(before):
+        return False
+    began_at = wait.deadline - wait.timeout
+    return wait.doing == before.doing == ThreadState.LOCKED and began_at >= before.deadline
+
+
+def same_length(wait: Wait, other: Wait) -> bool:
+    """Return whether two Go timers are of one kind, and about as long as each other.
+
+    The match is loose, since such a timer's length is counted from when it was first seen.
+    """
+    if wait.timeout is None or other.timeout is None:
+        return False
+    is_alike = (wait.pid, wait.doing, wait.repeats) == (other.pid, other.doing, other.repeats)
+    return is_alike and abs(wait.timeout - other.timeout) < SAME_LENGTH
+
+
+def _has_woken_unasked(memory: Memory, seen: Observation) -> bool:
+    """Return whether a thread of an idle app has woken although it had no timeout.
+
+    That is the only sign of a timer that fires as a signal. An app with a bridge is left out, since
+    textmcp's questions wake it.
+    """
+    if not memory.at_rest or seen.speaker or memory.last.speaker:
+        return False
+    untimed = {wait.tid: wait.wakes for wait in memory.ours if wait.timeout is None}
+    return any(untimed.get(wait.tid, wait.wakes) != wait.wakes for wait in seen.waits)
 
 
 def _has_repeated(memory: Memory, seen: Observation, wait: Wait) -> bool:

@@ -16,10 +16,16 @@ CHILD_SLEEP = 2.0
 PATIENCE = 5.0
 # A program that sleeps again and again before its first prompt gets less, since a server does too.
 LOADING = 3.2
-# A parser that polls may hold a lone Escape for two rounds of 100 ms.
-ESCAPE_DELAY = 0.22
-# A ticking event loop may hide a timer behind its ticks for this long. Most debounces are 300 ms.
-HIDDEN_TIMER = 0.35
+# An app that wakes by itself is watched until its screen has stood still for one such round.
+WATCH = TICK
+# If it has drawn nothing, a tick may be hiding a debounce, and most of those are 300 ms.
+FIRST_DRAW = 0.35
+# An app that has answered late is watched for a second of its own work, and the time to draw it.
+LONG_WATCH = 1.15
+# A change that comes later than this after the input would not be caught by a longer watch.
+LATEST_ANSWER = 2.0
+# Changes that are further apart than this are no motion. top draws every 3 s.
+SLOWEST_MOTION = 3.5
 # Timers that go on being set this long after the input have become a routine.
 ROUTINE_AFTER = 0.99
 # They are still work if they bring new words this often.

@@ -52,7 +52,11 @@ def _state(loop: Any, since: float) -> Message:
         if since or alarm.cause == alarm.set_at  # Before any input, a chain is a routine.
     ]
     early = [alarm.length for alarm in alarms if alarm.set_at - alarm.cause < LONGEST_TIMER]
-    return {"timer": min(early, default=None), "repeating": len(early) < len(alarms)}
+    return {
+        "timer": min(early, default=None),
+        "repeating": len(early) < len(alarms),
+        "routine": bool(loop._alarms),
+    }
 
 
 def _set_alarm(alarm: Function, loop: object, seconds: float, callback: Function) -> object:

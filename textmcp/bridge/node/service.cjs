@@ -124,6 +124,7 @@ class Service {
       focus: this.#withView((view) => components().focusIn(view.tree(cursor))),
       timer: timers.timer,
       repeating: timers.repeating || work.repeating,
+      routine: timers.routine,
     };
   }
 }

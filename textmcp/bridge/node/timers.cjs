@@ -55,22 +55,27 @@ class Timers {
     this.#routine = this.#pending().filter((timer) => timer.isRepeat && isRoutine(timer));
   }
 
-  /** Returns the length of the call's shortest pending timer, and whether any keeps repeating. */
+  /** Returns the length of the call's shortest pending timer, whether any of its timers keeps
+   * repeating, and whether the app has any timer at all. */
   state(callBegan) {
     this.#adoptNewSites(callBegan);
-    const timers = this.#pending().filter(
-      ({ handle, site, cause, isRepeat }) =>
-        site !== null &&
-        cause >= callBegan &&
-        !(cause === STARTUP && isRepeat) &&
-        !(HOUSEKEEPING.test(site) && handle.hasRef?.() === false),
+    const own = this.#pending().filter(
+      ({ handle, site }) =>
+        site !== null && !(HOUSEKEEPING.test(site) && handle.hasRef?.() === false),
+    );
+    const timers = own.filter(
+      ({ cause, isRepeat }) => cause >= callBegan && !(cause === STARTUP && isRepeat),
     );
     const early = timers.filter(
       ({ length, isRepeat, began }) =>
         length <= LONGEST_TIMER && (!isRepeat || now() - began < LONGEST_TIMER),
     );
     const shortest = early.reduce((least, { length }) => Math.min(least, length), Infinity);
-    return { timer: early.length > 0 ? shortest : null, repeating: early.length < timers.length };
+    return {
+      timer: early.length > 0 ? shortest : null,
+      repeating: early.length < timers.length,
+      routine: own.length > 0,
+    };
   }
 
   /** Returns whether a timer is a little longer than the last one that the same cause set.

@@ -40,6 +40,8 @@ from ..time_limits import CHAIN_GAP, LONGEST_TIMER, SLOWEST_STREAM, STARTUP_GRAC
 BACKGROUND = -inf
 # The tasks and timers of these packages only serve work that is followed in its own right.
 LIBRARIES = ("textual.", "asyncio.", "anyio.", f"{BRIDGE_PACKAGE}.")
+# A timer that calls into these modules hands work to a task, as `queue.put_nowait` does.
+WAKING_MODULES = ("asyncio.queues", "asyncio.locks")
 # A task waits in these functions to be given work.
 QUEUE_GET, EVENT_WAIT = asyncio.Queue.get.__code__, asyncio.Event.wait.__code__
 
@@ -73,6 +75,7 @@ class TextualTracker(Tracker):
         self._workers: WeakKeyDictionary[Worker[Any], Work] = WeakKeyDictionary()
         # Each callback has the time when its chain of timers began, and when the last is due.
         self._chains: dict[CodeType, tuple[float, float]] = {}
+        self._intervals: WeakSet[Timer] = WeakSet()  # These call the app's own code.
         self._parsers: WeakSet[XTermParser] = WeakSet()
         self._job = threading.local()  # An executor's thread has the `origin` of its last job.
 
@@ -98,7 +101,19 @@ class TextualTracker(Tracker):
 
     def state(self, since: float) -> Message:
         since = since or monotonic() - STARTUP_GRACE
-        return {"busy": next(self._reasons(since), None), **self._timers.state(self.loop, since)}
+        return {
+            "busy": next(self._reasons(since), None),
+            "routine": self._wakes_by_itself(),
+            **self._timers.state(self.loop, since),
+        }
+
+    def _wakes_by_itself(self) -> bool:
+        """Return whether the app's own code has a timer or a task that may yet draw something."""
+        return (
+            any(map(_is_ticking, self._intervals))
+            or self._timers.any_matters(self.loop)
+            or not all(map(self._is_parked, list(self._tasks)))
+        )
 
     # These override the tracker's own rules.
 
@@ -122,11 +137,12 @@ class TextualTracker(Tracker):
             work.is_consumer = True
 
     def _on_timer(self, loop: Any, handle: Any, callback: Function, origin: Origin) -> None:
-        """Record a loop timer whose callback is the app's code, and not a library's.
+        """Record a loop timer whose callback is the app's code, or wakes a task from a queue.
 
         That leaves out `asyncio.sleep`, since the sleeping task already counts as pending work.
         """
-        if loop is self.loop and not _is_library(getattr(callback, "__module__", None)):
+        module = getattr(callback, "__module__", None)
+        if loop is self.loop and (module in WAKING_MODULES or not _is_library(module)):
             seconds = round(handle.when() - loop.time(), 3)
             self._add_delay(handle, seconds, callback, lambda: not handle.cancelled())
 
@@ -286,6 +302,8 @@ class TextualTracker(Tracker):
 
     def _on_interval(self, timer: Timer) -> None:
         is_own = not _is_library(getattr(timer._callback, "__module__", None))
+        if is_own and timer._interval <= LONGEST_TIMER:
+            self._intervals.add(timer)
         if is_own and timer._repeat != 0 and timer._interval < SLOWEST_STREAM:
             is_set, cause = partial(_is_ticking, timer), self._cause_now()
             interval = LoopTimer(self.loop, cause, timer._interval, is_early=False, is_set=is_set)

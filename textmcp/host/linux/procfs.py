@@ -19,6 +19,7 @@ from textmcp.host.linux.syscalls import Syscall, cpu_time, read_file
 from textmcp.host.process_probe import Connection, ThreadState, Wait
 
 MAX_THREADS = 2000
+SAME_DEADLINE = 0.002  # This is in seconds.
 MAY_HAVE_CHANGED = (ThreadState.RUNNING, ThreadState.STOPPED, ThreadState.UNKNOWN)
 GONE = (FileNotFoundError, ProcessLookupError)
 
@@ -34,6 +35,7 @@ class Stat(NamedTuple):
     child_faults: int  # This grows with each child that it has waited for.
     threads: int
     controls_jobs: bool
+    catches_sigio: bool
 
     @classmethod
     def read(cls, folder: str) -> "Stat":
@@ -42,7 +44,19 @@ class Stat(NamedTuple):
         program = head.partition(b"(")[2].decode(errors="replace")
         ignores_ttou = bool(int(fields[30]) >> (signal.SIGTTOU - 1) & 1)  # Every shell does.
         group, terminal, foreground, faults, threads = (int(fields[i]) for i in (2, 4, 5, 8, 17))
-        return cls(program, fields[0], group, terminal, foreground, faults, threads, ignores_ttou)
+        catches_sigio = bool(int(fields[31]) >> (signal.SIGIO - 1) & 1)
+        state = fields[0]
+        return cls(
+            program,
+            state,
+            group,
+            terminal,
+            foreground,
+            faults,
+            threads,
+            ignores_ttou,
+            catches_sigio,
+        )
 
 
 class Thread(NamedTuple):
@@ -51,7 +65,7 @@ class Thread(NamedTuple):
     The entry is reused until that thread has run again.
     """
 
-    call: bytes  # This is the line of its `syscall` file.
+    state: bytes  # This is the letter in its `stat` file.
     signature: bytes  # This changes whenever the thread has run.
     wait: Wait
     children: list[int]
@@ -105,7 +119,7 @@ class ProcProbe:
             return False
         with suppress(OSError):
             return all(
-                read_file(f"/proc/{thread.wait.pid}/task/{tid}/syscall") == thread.call
+                _state_of(f"/proc/{thread.wait.pid}/task/{tid}") == thread.state
                 for tid, thread in self._threads.items()
             ) and all(cpu_time(pid) == used for pid, used in self._cpu_times.items())
         return False
@@ -140,11 +154,33 @@ class ProcProbe:
                 # The time of threads that have ended shows one that came and went between scans.
                 departed = stat.child_faults + used - sum(thread.ran for thread in own.values())
                 departed += sum(_is_zombie(c) for thread in own.values() for c in thread.children)
-                for thread in own.values():
-                    waits.append(thread.wait._replace(background=background, departed=departed))
+                by_signal = not any(thread.wait.listens for thread in own.values()) and (
+                    stat.catches_sigio and self._is_signalled_of_input(pid, stat)
+                )
+                for tid, thread in own.items():
+                    listens = thread.wait.listens or (by_signal and tid == pid)
+                    waits.append(
+                        thread.wait._replace(
+                            background=background, departed=departed, listens=listens
+                        )
+                    )
                     queue += [(child, job, stat.controls_jobs) for child in thread.children]
                 threads |= own
         return waits
+
+    def _is_signalled_of_input(self, pid: int, stat: Stat) -> bool:
+        """Tell whether a process has asked for SIGIO when the terminal has input."""
+        for descriptor in _descriptors_of(pid):
+            with suppress(*GONE):
+                if os.readlink(f"/proc/{pid}/fd/{descriptor}") in self._terminals(stat):  # noqa: PTH115
+                    info = read_file(f"/proc/{pid}/fdinfo/{descriptor}")
+                    if int(info.partition(b"flags:")[2].split()[0], 8) & os.O_ASYNC:
+                        return True
+        return False
+
+    def _terminals(self, stat: Stat) -> tuple[str, ...]:
+        """Return the paths by which a process may have opened the app's terminal."""
+        return (self._tty, "/dev/tty") if stat.terminal == self._device else (self._tty,)
 
     def _thread(self, pid: int, tid: int, stat: Stat) -> Thread | None:
         folder = f"/proc/{pid}/task/{tid}"
@@ -153,8 +189,11 @@ class ProcProbe:
                 line = read_file(f"{folder}/syscall")
             except PermissionError:  # It is a set-uid program.
                 line = b"-1"
+            # A thread that another processor is waking still shows the call that it was blocked in.
+            if (state := _state_of(folder)) == b"R":
+                line = b"running"
             schedule = read_file(f"{folder}/schedstat")
-            signature = line + schedule + stat.state
+            signature = line + schedule + state + stat.state
             known = self._threads.get(tid)
             is_same = known and known.signature == signature and line != b"-1"
             if known and is_same and known.wait.doing != ThreadState.RUNNING:
@@ -168,7 +207,11 @@ class ProcProbe:
         wait = Wait(pid, tid, stat.program, call.doing, wakes, (ran + queued) / 1e9)
         if tid != pid or stat.threads > 1:
             wait = wait._replace(writes=_count_writes(folder))
-        return Thread(line, signature, self._with_sources(wait, call, stat), children, ran)
+        wait = self._with_sources(wait, call, stat)
+        # A wait that was interrupted goes on with what is left, but is still the same timer.
+        if known and wait.timeout and abs(known.wait.deadline - wait.deadline) < SAME_DEADLINE:
+            wait = wait._replace(timeout=known.wait.timeout)
+        return Thread(state, signature, wait, children, ran)
 
     def _call(self, pid: int, folder: str, line: bytes, stat: Stat) -> Syscall | None:
         """Return the system call that a thread is in, or None if the thread has ended."""
@@ -197,9 +240,9 @@ class ProcProbe:
 
     def _with_sources(self, wait: Wait, call: Syscall, stat: Stat) -> Wait:
         """Return `wait` with the things added that would wake its thread from the system call
-        `call`: terminal input, sockets, a lock or a timeout.
+        `call`: terminal input, sockets or a timeout.
         """
-        terminals = (self._tty, "/dev/tty") if stat.terminal == self._device else (self._tty,)
+        terminals = self._terminals(stat)
         doing = call.doing
         serves = call.accepts
         timeouts = [call.timeout]
@@ -235,12 +278,21 @@ class ProcProbe:
             connections=tuple(connections),
             calls=tuple(filter(self._is_client, sockets)),
             serves=serves,
-            lock=call.lock,
         )
 
 
 def _threads_of(pid: int) -> list[int]:
     return list(map(int, os.listdir(f"/proc/{pid}/task")))  # noqa: PTH208
+
+
+def _descriptors_of(pid: int) -> list[int]:
+    with suppress(PermissionError):  # It is a set-uid program.
+        return list(map(int, os.listdir(f"/proc/{pid}/fd")))[: syscalls.MAX_WATCHED]  # noqa: PTH208
+    return []
+
+
+def _state_of(folder: str) -> bytes:
+    return read_file(f"{folder}/stat").rpartition(b") ")[2][:1]
 
 
 def _is_zombie(pid: int) -> bool:

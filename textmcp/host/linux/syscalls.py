@@ -47,16 +47,13 @@ _TIMER_VALUE = re.compile(rb"it_value: \((\d+), (\d+)\)")
 
 
 class Syscall(NamedTuple):
-    """A `Syscall` describes a blocked system call by the descriptors, timeout or lock that would
-    end it.
-    """
+    """A `Syscall` describes a blocked system call by the descriptors or timeout that end it."""
 
     doing: ThreadState
     reads: tuple[int, ...] = ()  # These and `writes` are descriptors.
     writes: tuple[int, ...] = ()
     timeout: float | None = None
     accepts: bool = False
-    lock: int = 0
 
 
 def read_file(path: str, size: int = 4096, offset: int = 0) -> bytes:
@@ -106,7 +103,7 @@ def decode(pid: int, line: bytes, folder: str) -> Syscall | None:
             )
         case "futex":
             timeout = _futex_timeout(args[1], args[3], memory)
-            return Syscall(ThreadState.LOCKED, timeout=timeout, lock=args[0])
+            return Syscall(ThreadState.LOCKED, timeout=timeout)
         case "sigtimedwait":
             return Syscall(ThreadState.BLOCKED, timeout=memory.seconds(args[2]))
         case "wait":

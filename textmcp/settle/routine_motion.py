@@ -1,0 +1,163 @@
+"""This module learns which parts of the screen move by themselves, as a spinner or a clock does.
+
+A late answer also comes with no input, but it comes once, and soon after a key. Routine motion
+repeats, and goes on long after the last key. It is forgotten once it stops.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from textmcp.core.frame import Row
+from textmcp.settle.thresholds import LONG_WATCH, QUIET, SLOWEST_MOTION
+
+# A word is in motion once it has changed this often between two inputs. The whole screen must
+# change more often, and all of that long after an input.
+WORD_CHANGES, SCREEN_CHANGES = 2, 3
+MISSED_BEATS, SLACK = 2.5, 0.1  # Motion has stopped after this many of its pauses, and seconds.
+
+_CLOCK = re.compile(r"\d+(:\d\d)+|\b\d+(\.\d+)?s\b")
+_CURSOR_MARKS = set(" _|█▉▊▋▌▍▎▏")
+_SPINNER_MARKS = re.compile(r"[|/\\\-⠁-⣿◐-◓◴-◷▖-▟✢-❋·]+")
+
+
+class Word(NamedTuple):
+    """A `Word` is a run of cells between blanks, in which something has changed."""
+
+    y: int
+    start: int
+    end: int
+    looks_routine: bool = False  # It changed as only a clock, a spinner or a blinking cursor does.
+
+    def continues(self, other: "Word") -> bool:
+        """Return whether this is the same kind of change as `other`, in the same place.
+
+        So typing at a blinking cursor is not taken for its blink.
+        """
+        overlaps = self.start < other.end and other.start < self.end
+        return overlaps and self.looks_routine == other.looks_routine
+
+
+@dataclass
+class Beat:
+    """A `Beat` records how regularly one part of the screen changes."""
+
+    last_at: float
+    count: int = 1  # It has changed this often by itself.
+    pause: float = 0.0  # This is the longest recent time between two changes.
+    is_proven: bool = False
+
+    def note(self, at: float) -> None:
+        pause, self.last_at = at - self.last_at, at
+        if pause > SLOWEST_MOTION:
+            self.count, self.pause, self.is_proven = 1, 0.0, False
+        else:
+            self.count, self.pause = self.count + 1, max(pause, 0.9 * self.pause)
+
+    def goes_on(self, now: float) -> bool:
+        return self.is_proven and now - self.last_at < MISSED_BEATS * self.pause + SLACK
+
+
+class RoutineMotion:
+    """`RoutineMotion` knows which words change by themselves, and whether the whole screen does.
+
+    The whole screen moves if ever other words change, as in a game or a list of processes.
+    """
+
+    def __init__(self, started_at: float) -> None:
+        self._rows: dict[int, dict[Word, Beat]] = {}
+        self._screen: Beat | None = None
+        self._input_at = started_at
+        self._has_had_input = False
+
+    def note_input(self, at: float) -> None:
+        """Forget the changes that have not proved to be routine, since an input begins anew."""
+        self._judge_screen()  # What the last input set moving is routine for this one.
+        self._screen = self._screen if self.moves_everywhere(at) else None
+        rows = (
+            (y, {word: beat for word, beat in beats.items() if beat.goes_on(at)})
+            for y, beats in self._rows.items()
+        )
+        self._rows = {y: beats for y, beats in rows if beats}
+        self._input_at, self._has_had_input = at, True
+
+    def has_motion_in(self, y: int) -> bool:
+        return y in self._rows
+
+    def is_routine(self, word: Word, now: float) -> bool:
+        beats = self._rows.get(word.y, {})
+        return any(word.continues(known) and beat.goes_on(now) for known, beat in beats.items())
+
+    def moves_everywhere(self, now: float) -> bool:
+        return self._screen is not None and self._screen.goes_on(now)
+
+    def note_word(self, word: Word, at: float, *, unprompted: bool) -> bool:
+        """Record that `word` changed at the time `at`, and return whether that is routine.
+
+        `unprompted` says that the app was idle, or had not had any input.
+        """
+        is_routine = self.is_routine(word, at)
+        if not (unprompted or is_routine):
+            return False
+        beats = self._rows.setdefault(word.y, {})
+        earlier = [beats.pop(known) for known in list(beats) if word.continues(known)]
+        if earlier:
+            beat = max(earlier, key=lambda beat: (beat.is_proven, beat.last_at))
+            if unprompted:
+                beat.note(at)
+            else:
+                self._prolong(beat, at)
+        else:
+            beat = Beat(at, pause=1.0 if word.looks_routine else 0.0)
+        is_no_answer = not self._has_had_input or at - self._input_at > LONG_WATCH
+        beat.is_proven |= word.looks_routine or (beat.count >= WORD_CHANGES and is_no_answer)
+        beats[word] = beat
+        return beat.is_proven
+
+    def note_other_change(self, at: float, *, unprompted: bool) -> None:
+        """Record that the screen changed outside the words that are known to move."""
+        beat = self._screen
+        if at - self._input_at > LONG_WATCH or (unprompted and self.moves_everywhere(at)):
+            if beat:
+                beat.note(at)
+            self._screen = beat or Beat(at)
+        elif beat and beat.goes_on(at):
+            self._prolong(beat, at)
+        if unprompted:
+            self._judge_screen()
+
+    def _judge_screen(self) -> None:
+        if self._screen and self._screen.count >= SCREEN_CHANGES:
+            self._screen.is_proven = True
+
+    def _prolong(self, beat: Beat, at: float) -> None:
+        """Take a change after an input as a sign that `beat` goes on, unless it came at once."""
+        if at - self._input_at > QUIET:
+            beat.last_at = at
+
+
+def changed_words(y: int, old: Row, new: Row, cols: int) -> Iterator[Word]:
+    """Yield each word of row `y` whose text or style differs between `old` and `new`."""
+    was, now = old.cells(cols), new.cells(cols)
+    styles = zip(old.styles(cols), new.styles(cols), strict=True)
+    differs = [was[x] != now[x] or before != after for x, (before, after) in enumerate(styles)]
+    for is_word, group in groupby(range(cols), lambda x: differs[x] or was[x] != " "):
+        columns = list(group)
+        if is_word and (changed := [x for x in columns if differs[x]]):
+            start, end = columns[0], columns[-1] + 1
+            marks = was[changed[0]], now[changed[0]]
+            is_routine = (len(changed) == 1 and _is_blink_or_turn(*marks)) or _is_clock_tick(
+                "".join(was[start:end]), "".join(now[start:end])
+            )
+            yield Word(y, start, end, is_routine)
+
+
+def _is_blink_or_turn(old: str, new: str) -> bool:
+    """Return whether one cell's change is that of a blinking cursor or of a spinner."""
+    return old == new or {old, new} <= _CURSOR_MARKS or bool(_SPINNER_MARKS.fullmatch(old + new))
+
+
+def _is_clock_tick(old: str, new: str) -> bool:
+    return old != new and _CLOCK.sub("0", old) == _CLOCK.sub("0", new)
