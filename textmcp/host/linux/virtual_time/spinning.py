@@ -28,7 +28,9 @@ from textmcp.host.pins import SECOND
 # round gets there too slowly, so reading it all through this much CPU time counts too.
 SPINNING_READS = 250_000
 SPINNING_CPU_TIME = 3 * SECOND
-READS_PER_POLL = 50  # A wait with a timeout of 0 is a sign of such a loop too, and is much slower.
+# A wait with a timeout of 0, or a read that passes the vDSO by, stops for the tracer. That is slow,
+# so each counts as this many reads.
+READS_PER_STOP = 50
 
 
 @dataclass
@@ -69,8 +71,11 @@ class ClockReads:
         used = cpu_time(call.pid)
         reader = self._readers.setdefault(call.pid, Reader(used))
         is_report = tell_time == self._clock_gettime and not call.arguments[1]
-        reader.reads += reader.reads_per_report if is_report else 1
-        reader.reads += READS_PER_POLL * self._waits.polls.pop(call.pid, 0)
+        if is_report:
+            reader.reads += reader.reads_per_report
+        else:
+            reader.reads += READS_PER_STOP if self._clock.is_in_vdso(call.pid) else 1
+        reader.reads += READS_PER_STOP * self._waits.polls.pop(call.pid, 0)
         must_sleep = self._must_sleep(reader, used)
         self._clock.set_countdown(call.pid, reader.reads_per_report)
         if not must_sleep:

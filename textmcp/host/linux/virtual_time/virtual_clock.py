@@ -101,6 +101,10 @@ class VirtualClock:
             for pid in self._copies:
                 self._write(pid, 0, times)
 
+    def is_in_vdso(self, pid: int) -> bool:
+        """Tell whether a process can read this clock without a system call."""
+        return pid in self._copies
+
     def set_countdown(self, pid: int, reads: int) -> None:
         """Let a process read the clock this many times before it reports again."""
         if pid in self._copies:
