@@ -38,6 +38,7 @@ while True:
     assert message != "crash"
     ms = round((now - began) * 1000)
     parts = {"spinner": "⠋⠙⠹⠸⠼⠴⠦"[ms // 50 % 7], "watch": ms, "clock": time.strftime("%F %T")}
+    parts["blink"] = f"\033[{ms // 100 % 2 * 7}m_\033[m"
     print(f"\033[H{message}\033[K\n", *map(parts.get, show.split()), end="\033[K", flush=True)
     if select.select([0], [], [], 0.05)[0]:
         due = keys.get(os.read(0, 1).decode(), [])
@@ -170,6 +171,20 @@ def test_a_crash_just_after_the_last_step_fails_and_can_be_accepted(shop, start,
     assert_passes(test)
 
 
+def test_only_a_new_error_just_after_the_last_step_fails(written, tmp_path):
+    source = (
+        "import time; print('ready')\n"
+        "for error in {}: time.sleep(0.9); print(error, file=open('log', 'a'))"
+    )
+    test = written('launch\n= error: "ERROR offline"')
+    for later, passes in {"offline": True, "disk full": False}.items():
+        command = python(source.format(["ERROR offline", f"ERROR {later}", "", ""]))
+        configure(tmp_path, command=command, time="virtual", log_files=["log"])
+        outcome = run_with(test)
+        assert outcome.same == passes, report_of(outcome)
+    assert outcome.differing[0].step.tool == "end"
+
+
 def test_shrinking_keeps_the_time_that_a_call_takes(shop, written, tmp_path):
     shop()
     test = load_test(written('type "xsy" gapsMs=[30, 2000] settleMs=600'))
@@ -226,7 +241,7 @@ def test_a_reproduction_journals_its_pauses_and_stops_at_its_last_step(shop, wri
 
 
 def test_without_tracing_a_test_says_so_and_still_finds_faults(shop, start, monkeypatch):
-    shop("spinner", step_ms=400)
+    shop("spinner blink", step_ms=500)
     with start() as session:
         session.press("a")
         session.press("t")

@@ -13,11 +13,11 @@ from textmcp.session.listener import OutputListener
 from textmcp.session.live_session import LiveSession
 from textmcp.session.running_app import App
 from textmcp.testing import builtin_masks, verdict_rules
+from textmcp.testing.animated_cells import AnimatedCells
 from textmcp.testing.assertions import LinesAbove
 from textmcp.testing.model import Test, TestStep
 from textmcp.testing.outcome import ComparedStep
 from textmcp.testing.step_checker import all_assertions, baseline_after, check_step
-from textmcp.testing.turning_spinners import TurningSpinners
 from textmcp.testing.verdict_rules import Allowances, SortedErrors
 
 NOT_STARTED = (Code.START_FAILED, Code.LOAD_FAILED)
@@ -37,7 +37,7 @@ class LiveChecker:
         self._session = session
         self._baseline: Step | None = None  # This is the last frame, as the test has it.
         self._earlier_baseline: Step | None = None  # The last step was compared with this one.
-        self._spinners: TurningSpinners | None = None
+        self._animated: AnimatedCells | None = None
         self._scrolled = ScrolledLines()
         self._drawn_while_busy = RecentCells() if test.steps[0].is_busy else None
         self._pending_errors = session.logs.inbox()
@@ -89,7 +89,12 @@ class LiveChecker:
         # Reports show the redacted step. But a test may have as plain text what is a secret here.
         redacted = without_secrets(actual, self._session.recorder.secrets)
         compared = compare_with(redacted)
-        if self._spinners and (cells := self._spinners.among_differences(compared)):
+        if self._animated and (cells := self._animated.explaining(compared)):
+            # More errors may have come while those cells were watched.
+            actual = replace(
+                actual, new_errors=tuple(self._sort_errors(step, allowances, call).now)
+            )
+            redacted = without_secrets(actual, self._session.recorder.secrets)
             step = replace(step, moving=step.moving | cells)
             compared = compare_with(redacted)
         if compared.differs and redacted != actual and not compare_with(actual).differs:
@@ -135,10 +140,10 @@ class LiveChecker:
 
         app.add_listener(OutputListener(note_frame))
         note_frame()
-        self._spinners = None
+        self._animated = None
         if cause := app.process.why_not_virtual:
-            self.why_not_virtual, self._spinners = cause, TurningSpinners(app)
-            app.add_listener(self._spinners)
+            self.why_not_virtual, self._animated = cause, AnimatedCells(app)
+            app.add_listener(self._animated)
 
     def _observe(self, step: TestStep, allowances: Allowances, call: Step) -> Step:
         """Return what really happened in `step`: `call`, plus the app's screen and new errors."""
