@@ -64,10 +64,10 @@ def test_each_call_takes_the_time_that_it_allows(start):
     assert shown_ms(session.read_frame(settle_ms=5000)) == 5500
     assert shown_ms(session.wait_for("7700 ms")) == 7700
     assert shown_ms(session.wait_for("7700 ms")) == 7700
-    assert shown_ms(session.advance_clock("1m")) == 67_700
+    assert shown_ms(session.advance_clock("5s")) == 12_700
     with pytest.raises(TextmcpError, match="Timed out after 2000 ms"):
         session.wait_for("never", timeout_ms=2000)
-    assert shown_ms(session.read_frame()) == 69_700
+    assert shown_ms(session.read_frame()) == 14_700
 
 
 def test_the_config_sets_the_step(launch, tmp_path):
@@ -84,8 +84,8 @@ def test_time_stands_still_between_calls(start, launch):
 def test_the_wall_clock_starts_at_clock_and_can_be_set(start):
     session = start(python(STOPWATCH), clock=NOON)
     assert session.read_frame().frame.text.endswith("12:00:01")
-    assert session.advance_clock("1m").frame.text.endswith("12:01:01")
-    assert session.reload().frame.text == "1000 ms 12:01:01"
+    assert session.advance_clock("4s").frame.text.endswith("12:00:05")
+    assert session.reload().frame.text == "1000 ms 12:00:05"
     assert session.advance_clock(to="2030-01-02T09:00:00Z").frame.text == "2000 ms 09:00:01"
 
 
@@ -148,6 +148,15 @@ def test_all_of_a_long_write_is_read_before_time_moves(start):
     assert start(python(source)).read_frame().frame.text.endswith("ab\n0.0")
 
 
+def test_a_wait_ends_at_the_moment_of_a_text_behind_much_output(start):
+    source = """
+import os, time
+print("up"); time.sleep(1.55); os.write(1, b"\x1b[H." * 1000 + b"now")
+time.sleep(0.001); input("!")
+"""
+    assert start(python(source)).wait_for("now").frame.lines[0] == ".now"
+
+
 def test_a_blank_start_is_waited_out(start):
     assert start(["sh", "-c", "sleep 4; echo up; cat"]).read_frame().frame.text == "up"
 
@@ -189,7 +198,7 @@ def test_without_tracing_the_steps_are_real_and_the_reply_says_so(start, monkeyp
 async def test_an_agent_is_offered_advance_clock(tmp_path):
     async with serve("--time", "virtual", "--", *python(STOPWATCH), cwd=tmp_path) as agent:
         assert "advance_clock" in [tool.name for tool in (await agent.client.list_tools()).tools]
-        assert "61000 ms" in await agent.call("advance_clock", by="1m")
+        assert "3000 ms" in await agent.call("advance_clock", by="2s")
 
 
 def test_io_uring_is_absent_and_the_logs_say_why(start):

@@ -21,7 +21,11 @@ CHECK_INTERVAL_MS = 100  # A wait checks its condition this often, and whenever 
 REPORT_WAIT = 0.05
 STOP_PATIENCE = 2.0
 
+# These are kinds of `Pause`.
+ARRIVED = ("done", "spinning")
+AT_REST = (*ARRIVED, "wrote", "stopped", "request")
 REASONS = {
+    "drawing": "still drawing",
     "running": "{} is running",
     "request": "waiting for an answer from {}",
     "spinning": "{} is reading the clock in a loop",
@@ -41,7 +45,9 @@ class TimeStepper:
         self._app, self._step_ms = app, step_ms
         self._elapsed_ms = self._input_ms = 0
         self._input_in: CallContext | None = None  # This call has sent input, and owes it a step.
-        self._is_overdue = False
+        self._still_since = 0.0  # The app's time last moved at this real time.
+        self._is_overdue = False  # It has stood still for too long.
+        self._has_unread_output = False
 
     @property
     def elapsed_ms(self) -> int:
@@ -125,40 +131,27 @@ class TimeStepper:
 
         With a `patience`, time stands still for that many real seconds at most.
         """
-        app, limit = self._app, self._elapsed_ms + max(ms, 0)
-        began, began_ms = time.monotonic(), self._elapsed_ms
+        app = self._app
+        began = self._still_since = time.monotonic()
+        began_ms, limit = self._elapsed_ms, self._elapsed_ms + max(ms, 0)
         target = limit if until is never else began_ms
-        still_since = began
         while not app.ended:
-            before = self._elapsed_ms
-            pause = self._ask_keeper("run", target)
-            is_at_rest = self._catch_up(pause)
-            is_there = is_at_rest and pause.kind in ("done", "spinning")
-            if is_there or self._elapsed_ms > before:
-                still_since, self._is_overdue = time.monotonic(), False
+            pause = self._advance(target)
+            has_arrived = pause.kind in ARRIVED
             # Only a screen that the app has finished drawing is the same in every run.
-            can_check = is_at_rest and pause.kind not in ("running", "resting")
-            if ((can_check or self._is_overdue) and until()) or (is_there and target == limit):
-                return app.ended or _status_at(pause, is_at_rest)
-            if is_there:
+            is_met = (pause.kind in AT_REST or self._is_overdue) and until()
+            if is_met or (has_arrived and target == limit):
+                return app.ended or (_busy(pause) if pause.kind in REASONS else Status("idle"))
+            if has_arrived:
                 target = min(target + CHECK_INTERVAL_MS, limit)
             if self._is_overdue and patience is None:
                 real_ms = round((time.monotonic() - began) * 1000)
                 self._ask_keeper("force", min(began_ms + real_ms, limit))
                 target = max(target, self._elapsed_ms)
-                is_out_of_time = self._elapsed_ms >= limit
+                is_over = self._elapsed_ms >= limit
             else:
-                usual = REQUEST_PATIENCE if pause.kind == "request" else WORK_PATIENCE
-                waited = time.monotonic() - still_since
-                is_out_of_time = waited > (
-                    usual if patience is None else max(patience, REPORT_WAIT)
-                )
-                self._is_overdue |= waited > usual
-            # Only `record` leaves an app suspended, or interrupts a wait that is getting nowhere.
-            is_called_off = app.process.job.is_suspended or (
-                not is_there and app.deadline.is_interrupted()
-            )
-            if is_out_of_time or is_called_off or not app.deadline.leaves(0):
+                is_over = self._has_lost_patience(pause, patience)
+            if is_over or self._is_called_off(has_arrived):
                 return app.ended or _busy(pause)
         return app.ended
 
@@ -190,18 +183,47 @@ class TimeStepper:
         self._elapsed_ms = app.process.last_pause.at_ms
         return app.process.last_pause
 
-    def _catch_up(self, pause: Pause) -> bool:
-        """Take in the app's output, and answer it. Return False if that may have woken the app."""
+    def _advance(self, target_ms: int) -> Pause:
+        """Move the time towards `target_ms` until the next pause, and catch up with the app there.
+
+        The pause has the kind "drawing" if the app may go on at once, since we have read or
+        answered its output. Time does not move before all of that output is read.
+        """
+        app, before = self._app, self._elapsed_ms
+        pause = self._ask_keeper("run", before if self._has_unread_output else target_ms)
+        was_held_back = self._has_unread_output
+        if pause.kind != "running":
+            self._has_unread_output = not self._read_all_output()
+            if was_held_back or self._has_unread_output or app.owes_replies:
+                pause = pause._replace(kind="drawing")
+            app.answer_queries(now=True)
+            if app.process.last_pause.kind == "stopped":
+                app.wait(self._has_judged_stop, STOP_PATIENCE)
+        if pause.kind in ARRIVED or self._elapsed_ms > before:
+            self._still_since, self._is_overdue = time.monotonic(), False
+        return pause
+
+    def _read_all_output(self) -> bool:
+        """Read the app's output for a moment, and tell whether that has reached its end."""
+        end = time.monotonic() + REPORT_WAIT
+        while self._app.pump():
+            if time.monotonic() > end:
+                return False
+        return True
+
+    def _has_lost_patience(self, pause: Pause, patience: float | None) -> bool:
+        """Tell whether time has stood still for too long. Past the usual limit, it is overdue."""
+        usual = REQUEST_PATIENCE if pause.kind == "request" else WORK_PATIENCE
+        waited = time.monotonic() - self._still_since
+        self._is_overdue |= waited > usual
+        return waited > (usual if patience is None else max(patience, REPORT_WAIT))
+
+    def _is_called_off(self, has_arrived: bool) -> bool:
+        """Tell whether a run must end early, for a reason that lies outside the app's time."""
         app = self._app
-        if pause.kind == "running":
-            return False
-        while app.pump() and app.deadline.leaves(0) and pause.kind != "wrote":
-            pass
-        is_woken = app.owes_replies
-        app.answer_queries(now=True)
-        if pause.kind == "stopped":
-            app.wait(self._has_judged_stop, STOP_PATIENCE)
-        return not is_woken
+        # Only `record` leaves an app suspended, or interrupts a wait that is getting nowhere.
+        is_interrupted = not has_arrived and app.deadline.is_interrupted()
+        return is_interrupted or app.process.job.is_suspended or not app.deadline.leaves(0)
 
     def _has_judged_stop(self) -> bool:
         """Look whether the app has suspended itself, and tell whether that look has settled it.
@@ -215,9 +237,5 @@ class TimeStepper:
         return not (is_running or process.job.is_stopping)
 
 
-def _status_at(pause: Pause, is_at_rest: bool) -> Status:
-    return Status("idle") if is_at_rest and pause.kind not in REASONS else _busy(pause)
-
-
 def _busy(pause: Pause) -> Status:
-    return Status("busy", REASONS.get(pause.kind, "still drawing").format(pause.detail))
+    return Status("busy", REASONS.get(pause.kind, REASONS["drawing"]).format(pause.detail))
