@@ -195,7 +195,7 @@ def moving(draw, tick):
 
 
 def clock():
-    moving(lambda count: f"\x1b[2;20H12:00:{count:02}", 0.5)
+    moving(lambda count: f"\x1b[1;20H12:00:{count:02}", 0.5)
 
 
 def blink():
@@ -203,7 +203,7 @@ def blink():
 
 
 def counter():
-    moving(lambda count: f"\x1b[2;20H{count} frames", 0.06)
+    moving(lambda count: f"\x1b[1;20H{count} frames", 0.06)
 
 
 def game():

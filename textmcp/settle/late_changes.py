@@ -61,9 +61,9 @@ class LateChanges:
     def is_slow(self, changes: ScreenChanges, now: float) -> bool:
         """Return whether the app has been seen to answer an input after it seemed idle.
 
-        A change that has since turned out to be routine motion was no such answer.
+        A change that has since turned out to be routine motion is forgotten.
         """
         motion = changes.motion
-        return not motion.moves_everywhere(now) and any(
-            not motion.is_routine(word, now) for word in self._late_words
-        )
+        words = [] if motion.moves_everywhere(now) else self._late_words
+        self._late_words = [word for word in words if not motion.is_routine(word, now)]
+        return bool(self._late_words)

@@ -11,10 +11,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from textmcp.core.frame import Row
-from textmcp.settle.thresholds import LONG_WATCH, QUIET, SLOWEST_MOTION
+from textmcp.settle.thresholds import LONG_WATCH, QUIET, SLOWEST_MOTION, WATCH
 
 # A word is in motion once it has changed this often between two inputs. The whole screen must
-# change more often, and all of that long after an input.
+# change this often, and still do so long after an input.
 WORD_CHANGES, SCREEN_CHANGES = 2, 3
 MISSED_BEATS, SLACK = 2.5, 0.1  # Motion has stopped after this many of its pauses, and seconds.
 
@@ -56,8 +56,13 @@ class Beat:
         else:
             self.count, self.pause = self.count + 1, max(pause, 0.9 * self.pause)
 
+    def has_stopped(self, now: float, *, has_rhythm: bool = True) -> bool:
+        """Return whether the next change is overdue. Without a rhythm, any pause may be normal."""
+        usual = MISSED_BEATS * self.pause + SLACK if has_rhythm else SLOWEST_MOTION
+        return now - self.last_at > min(usual, SLOWEST_MOTION)
+
     def goes_on(self, now: float) -> bool:
-        return self.is_proven and now - self.last_at < MISSED_BEATS * self.pause + SLACK
+        return self.is_proven and not self.has_stopped(now)
 
 
 class RoutineMotion:
@@ -69,13 +74,14 @@ class RoutineMotion:
     def __init__(self, started_at: float) -> None:
         self._rows: dict[int, dict[Word, Beat]] = {}
         self._screen: Beat | None = None
+        self._delays: list[float] = []  # The screen has lately changed this long after an input.
         self._input_at = started_at
         self._has_had_input = False
 
     def note_input(self, at: float) -> None:
-        """Forget the changes that have not proved to be routine, since an input begins anew."""
+        """Forget the words that have not proved to be routine, since an input begins anew."""
         self._judge_screen()  # What the last input set moving is routine for this one.
-        self._screen = self._screen if self.moves_everywhere(at) else None
+        self._delays = [delay for delay in self._delays if delay > LONG_WATCH]
         rows = (
             (y, {word: beat for word, beat in beats.items() if beat.goes_on(at)})
             for y, beats in self._rows.items()
@@ -107,8 +113,8 @@ class RoutineMotion:
             beat = max(earlier, key=lambda beat: (beat.is_proven, beat.last_at))
             if unprompted:
                 beat.note(at)
-            else:
-                self._prolong(beat, at)
+            elif at - self._input_at > QUIET:  # A change that comes at once may be the answer.
+                beat.last_at = at
         else:
             beat = Beat(at, pause=1.0 if word.looks_routine else 0.0)
         is_no_answer = not self._has_had_input or at - self._input_at > LONG_WATCH
@@ -118,24 +124,23 @@ class RoutineMotion:
 
     def note_other_change(self, at: float, *, unprompted: bool) -> None:
         """Record that the screen changed outside the words that are known to move."""
-        beat = self._screen
-        if at - self._input_at > LONG_WATCH or (unprompted and self.moves_everywhere(at)):
-            if beat:
-                beat.note(at)
-            self._screen = beat or Beat(at)
-        elif beat and beat.goes_on(at):
-            self._prolong(beat, at)
+        delay = at - self._input_at
+        if delay <= QUIET:
+            return  # This is the input's own answer.
+        beat, delays = self._screen, self._delays
+        if beat is None or beat.has_stopped(at, has_rhythm=beat.is_proven or len(delays) > 1):
+            beat, delays = Beat(at), []
+        beat.note(at)
+        # A slow answer comes equally long after each key, and so counts only once.
+        if delay > WATCH and all(abs(delay - other) > QUIET for other in delays):
+            delays = [*delays, delay][-SCREEN_CHANGES:]
+        self._screen, self._delays = beat, delays
         if unprompted:
             self._judge_screen()
 
     def _judge_screen(self) -> None:
-        if self._screen and self._screen.count >= SCREEN_CHANGES:
+        if self._screen and len(self._delays) == SCREEN_CHANGES and self._delays[-1] > LONG_WATCH:
             self._screen.is_proven = True
-
-    def _prolong(self, beat: Beat, at: float) -> None:
-        """Take a change after an input as a sign that `beat` goes on, unless it came at once."""
-        if at - self._input_at > QUIET:
-            beat.last_at = at
 
 
 def changed_words(y: int, old: Row, new: Row, cols: int) -> Iterator[Word]:

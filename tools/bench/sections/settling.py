@@ -45,9 +45,8 @@ WAITING = ("sleep", "half", "child", "request", "sync", "debounce")
 MODES = (
     Mode("instant", 10),
     *(Mode(name, 30, from_answer=True) for name in ("cpu", *WAITING)),
-    Mode("spinner", 200),
-    Mode("poll", 100),
-    Mode("nap", 300),
+    # These wake by themselves, and so are watched.
+    *(Mode(name, 300, from_answer=True) for name in ("spinner", "poll", "nap")),
     Mode("animation", 1500 + 30, state="busy"),
     Mode("leave", 100, state="exited 3"),
 )
