@@ -39,6 +39,7 @@ static struct timespec deadline(clockid_t clock) {
 
 static void count(int number) { signals++; }
 static void notify(union sigval value) { if (value.sival_int == 7) sem_post(&notified); }
+static void *help(void *unused) { usleep(20); signals++; return NULL; }
 static void *nap(void *unused) { nanosleep(&SPAN, NULL); return NULL; }
 
 // Returns whether the wait gave the result that its timeout should.
@@ -141,6 +142,14 @@ static int wait_by(const char *way) {
     pthread_t thread;
     pthread_create(&thread, NULL, nap, NULL);
     return pthread_join(thread, NULL) == 0;
+  }
+  WAY("helper") {
+    // It computes until another thread has slept for a moment, as Go's runtime does.
+    pthread_t thread;
+    signals = 0;
+    pthread_create(&thread, NULL, help, NULL);
+    while (!signals) continue;
+    return nanosleep(&span, NULL) == 0;
   }
   WAY("child") return system("sleep 2.5") == 0;
   WAY("spin") {

@@ -23,6 +23,7 @@ from textmcp.host.pins import NEVER_MS, Pause
 # These are seconds of real time.
 LONGEST_RUN = 0.02  # A run pauses after this long, so that textmcp can cancel its call.
 FIRST_NAP, LONGEST_NAP = 0.00002, 0.001  # The nap between two looks at a running app grows.
+STALL_TIME = 0.2  # An app that has run for this long may be waiting for one of its own sleepers.
 PACING_NAP = 0.005
 DELIVERY_TIME = 0.002  # The kernel passes on what is written to a terminal a moment later.
 
@@ -58,6 +59,7 @@ class TimeDriver:
         self._io = AppIo(tty, self._waits, self._requests)
         # While time is paced, it stays this many seconds behind the real monotonic clock.
         self._pacing_lag: float | None = None
+        self._rested_at = time.monotonic()
         self._has_stopped = False  # Job control has stopped a thread since the last pause.
 
     def traps(self) -> list[Trap]:
@@ -73,7 +75,10 @@ class TimeDriver:
         end = time.monotonic() + LONGEST_RUN
         while True:
             if held := self._await_rest(end, take_events):
+                if time.monotonic() > self._rested_at + STALL_TIME and held.kind == "running":
+                    self._waits.end_short_waits()
                 return held
+            self._rested_at = time.monotonic()
             self._reads.note_rest()
             if self._has_stopped:
                 self._has_stopped = False

@@ -68,6 +68,7 @@ class Waiter:
     appointment: Appointment | None = None
     is_due: bool = False  # The tracer has interrupted the wait, since its deadline has come.
     interruption: Interruption | None = None
+    is_short: bool = False  # Its present wait is of under a tick.
     short_waits: int = 0  # Waits of under a tick take no time, until they add up to one.
 
 
@@ -109,6 +110,17 @@ class TimedWaits:
         waiter = self._waiters.get(tid)
         if waiter and waiter.interruption and _is_caught(tid, number):
             waiter.interruption = None
+
+    def end_short_waits(self) -> None:
+        """End each wait of under a tick at once, without moving the clock.
+
+        A thread may be computing only until such a sleeper has acted, as Go's runtime does.
+        """
+        for waiter in self._waiters.values():
+            if waiter.is_short and waiter.appointment and (wake := waiter.appointment.action):
+                waiter.appointment.cancel()
+                with suppress(ProcessLookupError):
+                    wake()
 
     def pause(self, call: TrappedCall, then: Callable[[], int]) -> None:
         """Let a thread sleep for one tick in place of its call. `then` gives the call's result."""
@@ -215,7 +227,8 @@ class TimedWaits:
         if waiter.interruption and waiter.interruption.call == (call.number, *call.arguments):
             return waiter.interruption.due
         span = max(span, SHORTEST_WAIT)
-        if span < TICK and waiter.short_waits + span < TICK:
+        waiter.is_short = span < TICK
+        if waiter.short_waits + span < TICK:
             waiter.short_waits += span
             return now
         waiter.short_waits = 0
@@ -257,7 +270,7 @@ class TimedWaits:
         """Note that a thread's wait is over, and tell whether its deadline had come."""
         if waiter.appointment:
             waiter.appointment.cancel()
-        was_due, waiter.is_due = waiter.is_due, False
+        was_due, waiter.is_due, waiter.is_short = waiter.is_due, False, False
         return was_due
 
     def _waiter(self, tid: int) -> Waiter:
