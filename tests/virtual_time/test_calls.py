@@ -217,3 +217,19 @@ def test_a_go_program_draws_its_answer_in_every_run(start, tmp_path):
     subprocess.run(build, check=True)
     first, second = (start([tmp_path / "timers", "ticker"]).press("x").frame for _ in range(2))
     assert "answer 1" in first.text and first == second
+
+
+def test_racing_children_and_threads_run_in_one_order(start):
+    source = """
+import os, subprocess, threading
+children = [subprocess.Popen(["sh", "-c", f"read x; printf {n}"], stdin=-1) for n in range(8)]
+go = threading.Event()
+for letter in b"abcdefgh":
+    threading.Thread(target=lambda it=bytes([letter]): go.wait() and os.write(1, it)).start()
+input("up")
+go.set()
+for child in children: child.stdin.close()
+input()
+"""
+    texts = {start(python(source)).press("enter").frame.lines[1] for _ in range(4)}
+    assert [sorted(text) for text in texts] == [list("01234567abcdefgh")]

@@ -144,7 +144,8 @@ class App:
                 listener.on_log(level, "textmcp", message)
         if not drew and time.monotonic() - self.output_at > QUIET:
             self.flowing_since = None
-        if time.monotonic() >= self.process.job.next_look:
+        # In virtual time the keeper tells of a stop, and keeps threads stopped for its own reasons.
+        if not self._is_stepped and time.monotonic() >= self.process.job.next_look:
             self.look_for_suspension()
         self.answer_queries()
         return drew

@@ -10,6 +10,7 @@ from typing import NamedTuple
 CONT, SYSCALL, GETEVENTMSG = 7, 24, 0x4201
 GETREGSET, SETREGSET, SEIZE, INTERRUPT, LISTEN = 0x4204, 0x4205, 0x4206, 0x4207, 0x4208
 EVENT_FORK, EVENT_VFORK, EVENT_CLONE, EVENT_EXEC, EVENT_SECCOMP, EVENT_STOP = 1, 2, 3, 4, 7, 128
+EVENT_VFORK_DONE = 5
 MARK_SYSCALL_STOPS, KILL_WITH_TRACER = 1, 1 << 20
 RESTART_UNLESS_HANDLED = -514  # An interrupted call with this result is made again.
 NT_PRSTATUS, NT_ARM_SYSTEM_CALL = 1, 0x404
@@ -50,7 +51,7 @@ def request(kind: int, tid: int, address: int = 0, data: object = 0) -> None:
 
 def seize(pid: int) -> None:
     """Begin to trace the process `pid`, and every thread and process that it starts."""
-    events = (EVENT_FORK, EVENT_VFORK, EVENT_CLONE, EVENT_EXEC, EVENT_SECCOMP)
+    events = (EVENT_FORK, EVENT_VFORK, EVENT_VFORK_DONE, EVENT_CLONE, EVENT_EXEC, EVENT_SECCOMP)
     request(SEIZE, pid, 0, sum(1 << e for e in events) | MARK_SYSCALL_STOPS | KILL_WITH_TRACER)
 
 

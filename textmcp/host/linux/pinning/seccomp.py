@@ -61,6 +61,13 @@ _NUMBERS = {
     "sendmsg": (46, 211),
     "sendmmsg": (307, 269),
     "sendfile": (40, 71),
+    "sched_yield": (24, 124),
+    "wait4": (61, 260),
+    "waitid": (247, 95),
+    "pause": (34, None),
+    "rt_sigsuspend": (130, 133),
+    "accept": (43, 202),
+    "accept4": (288, 242),
     "bind": (49, 200),
     "connect": (42, 203),
 }

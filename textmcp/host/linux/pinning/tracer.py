@@ -13,7 +13,7 @@ import struct
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -186,12 +186,17 @@ class Tracer:
             self._pin_program(tid)
         elif event == ptrace.EVENT_STOP:  # Job control has stopped it, or else it is new.
             how = ptrace.CONT if number == signal.SIGTRAP else ptrace.LISTEN
-        else:
+        elif event != ptrace.EVENT_VFORK_DONE:
             hide_interruption(tid)
             passed_signal = number
             if self.time:
                 self.time.see_signal(tid, number)
-        ptrace.request(how, tid, 0, passed_signal)
+        resume = partial(ptrace.request, how, tid, 0, passed_signal)
+        has_woken = how == ptrace.CONT and event != ptrace.EVENT_SECCOMP
+        if self.time and self._has_started and has_woken:
+            self.time.admit(tid, thread.rank, resume)
+        else:
+            resume()
         return how
 
     def _handle_call(self, tid: int, thread: Tracee) -> Callable[[], None] | None:

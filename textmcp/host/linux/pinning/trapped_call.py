@@ -46,6 +46,10 @@ class TrappedCall:
         """Skip the call, and give the thread `result` as if the kernel had returned it."""
         self._registers.skip_call(result)
 
+    def stop_at_return(self) -> None:
+        """Have the thread stop for the tracer again when the call returns, and change nothing."""
+        self.on_return = lambda: None
+
     def amend(self, argument: int, data: bytes, then: Callable[[int], int]) -> None:
         """Make the system call's pointer argument number `argument` point at `data` until the call
         returns.

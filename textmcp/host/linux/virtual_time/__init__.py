@@ -8,4 +8,5 @@ clock instead of waiting.
 `time_driver` moves the time. It waits until `blocked_threads` finds that nothing in the app runs,
 and `outside_requests` that no answer is on its way from another program. Then it sets the clock to
 the earliest deadline, ends that wait, and begins again. `app_io` tells it when the app has drawn.
+Meanwhile `turns` lets only one thread run at a time, so that their order is no matter of chance.
 """

@@ -51,6 +51,8 @@ class AppIo:
 
     def _read(self, call: TrappedCall) -> None:
         file = call.file_status(0)
+        if not stat.S_ISREG(file.st_mode):
+            call.stop_at_return()  # It may block, and must then wait for its turn.
         if stat.S_ISSOCK(file.st_mode):
             self._requests.see_receive(call, file.st_ino)
         elif file.st_rdev != TERMINAL_MASTER and _is_terminal(file.st_rdev):

@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from textmcp.host.linux.pinning.ptrace import IS_X86
 from textmcp.host.linux.syscalls import cpu_time, read_file
 
-RUNNABLE = (b"R", b"D")  # A thread that waits for the disk goes on by itself.
+# These are vfork, clone and clone3. In them, a thread that waits for its child is in the state D.
+STARTS_CHILD = (b"58", b"56", b"435") if IS_X86 else (b"220", b"435")
 
 
 class Thread(NamedTuple):
@@ -33,6 +35,9 @@ class BlockedThreads:
     @property
     def processes(self) -> set[int]:
         return {thread.pid for thread in self._threads.values()}
+
+    def total_cpu_time(self) -> int:
+        return sum(map(cpu_time, self.processes))
 
     def add(self, tid: int, pid: int) -> None:
         folder = f"/proc/{pid}/task/{tid}"
@@ -70,10 +75,13 @@ class BlockedThreads:
         thread = self._threads[tid]
         # Only `stat` shows a thread that another processor is about to wake. Only `syscall` shows
         # one that has said that it will sleep, but has not left its processor yet.
-        if _read(thread.stat_file).rpartition(b") ")[2][:1] in RUNNABLE:
+        state = _read(thread.stat_file).rpartition(b") ")[2][:1]
+        if state == b"R":
             return True
         line = self._calls[tid] = _read(thread.call_file)
-        return line == b"running\n"
+        # A thread that waits for the disk goes on by itself.
+        is_on_disk = state == b"D" and line.partition(b" ")[0] not in STARTS_CHILD
+        return is_on_disk or line == b"running\n"
 
 
 def _open(path: str) -> int:

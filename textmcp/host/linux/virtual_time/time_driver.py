@@ -17,6 +17,7 @@ from textmcp.host.linux.virtual_time.signal_timers import SignalTimers
 from textmcp.host.linux.virtual_time.spinning import ClockReads
 from textmcp.host.linux.virtual_time.timed_waits import TimedWaits
 from textmcp.host.linux.virtual_time.timer_files import TimerFiles
+from textmcp.host.linux.virtual_time.turns import Turns, Woken
 from textmcp.host.linux.virtual_time.virtual_clock import VirtualClock
 from textmcp.host.pins import NEVER_MS, Pause
 
@@ -51,7 +52,8 @@ class TimeDriver:
         self.clock = clock = VirtualClock(schedule, wall_start)
         self._warn = warn
         self._threads = BlockedThreads()
-        self._waits = TimedWaits(schedule, clock)
+        self._turns = Turns()
+        self._waits = TimedWaits(schedule, clock, self._turns)
         self._reads = ClockReads(clock, self._waits)
         self._signal_timers = SignalTimers(schedule, clock)
         self._timer_files = TimerFiles(schedule, clock, partial(warn, "error"))
@@ -63,9 +65,17 @@ class TimeDriver:
         self._has_stopped = False  # Job control has stopped a thread since the last pause.
 
     def traps(self) -> list[Trap]:
-        parts = (self._waits, self._reads, self._signal_timers, self._timer_files, self._requests)
+        parts = (
+            self._waits,
+            self._reads,
+            self._signal_timers,
+            self._timer_files,
+            self._requests,
+            self._io,
+            self._turns,
+        )
         no_rings = Trap("io_uring_setup", self._refuse_ring)
-        return [no_rings, *self._io.traps(), *(trap for part in parts for trap in part.traps())]
+        return [no_rings, *(trap for part in parts for trap in part.traps())]
 
     def run(self, limit_ms: int, take_events: TakeEvents) -> Pause:
         """Move the time towards `limit_ms`, for as long as the app is blocked at each deadline.
@@ -75,11 +85,12 @@ class TimeDriver:
         end = time.monotonic() + LONGEST_RUN
         while True:
             if held := self._await_rest(end, take_events):
-                if time.monotonic() > self._rested_at + STALL_TIME and held.kind == "running":
-                    self._waits.end_short_waits()
+                if held.kind == "running":
+                    self._help_along()
                 return held
             self._rested_at = time.monotonic()
             self._reads.note_rest()
+            self._turns.note_rest()
             if self._has_stopped:
                 self._has_stopped = False
                 return self._pause("stopped")
@@ -99,6 +110,7 @@ class TimeDriver:
 
     def force(self, limit_ms: int) -> Pause:
         """Move the time to `limit_ms` at once, whatever the app is doing."""
+        self._turns.free_all()
         while self._wake_next(limit_ms):
             pass
         return self._pause("running", "the app")
@@ -112,6 +124,10 @@ class TimeDriver:
     def add_thread(self, tid: int, pid: int) -> None:
         self._threads.add(tid, pid)
 
+    def admit(self, tid: int, rank: int, resume: Callable[[], None]) -> None:
+        """Call `resume` when it is the turn of a thread that has woken, or is new."""
+        self._turns.admit(Woken(rank, tid, resume))
+
     def see_stop(self) -> None:
         self._has_stopped = True
 
@@ -122,6 +138,7 @@ class TimeDriver:
         """Drop what is kept for a thread that has ended or exec'd, and for its process with it."""
         self._threads.forget(tid)
         self._waits.forget(tid)
+        self._turns.forget(tid)
         self._reads.spinners.discard(tid)
         self.clock.forget(tid)
         self._signal_timers.forget(tid, keep_alarm=is_exec)
@@ -162,12 +179,21 @@ class TimeDriver:
             elif self._io.has_used_inner_terminal:
                 self._io.has_used_inner_terminal = False
                 time.sleep(DELIVERY_TIME)
+            elif self._turns.pass_on():
+                nap = FIRST_NAP
+                take_events(nap)
             elif address := self._check_requests():
                 if not take_events(max(end - time.monotonic(), 0)):
                     return self._pause("request", address)
             elif not (self._requests.has_connections and self._has_woken(take_events)):
                 return None
         return self._pause("running", name_of(running or min(self._threads.processes, default=0)))
+
+    def _help_along(self) -> None:
+        """Let others go on while a thread runs for long, since it may be waiting for them."""
+        self._turns.limit_turn(self._threads.total_cpu_time())
+        if time.monotonic() > self._rested_at + STALL_TIME:
+            self._waits.end_short_waits()
 
     def _check_requests(self) -> str | None:
         """Note whether time is to be paced, and return the address that it stands still for."""

@@ -28,6 +28,7 @@ from textmcp.host.linux.syscalls import (
 from textmcp.host.linux.virtual_time import time_values
 from textmcp.host.linux.virtual_time.schedule import TICK, Appointment, Schedule
 from textmcp.host.linux.virtual_time.time_values import TIMESPEC, TIMEVAL, read_time, write_times
+from textmcp.host.linux.virtual_time.turns import Turns
 from textmcp.host.linux.virtual_time.virtual_clock import VIRTUAL_CLOCKS, VirtualClock
 
 FUTEX_WAIT_REQUEUE_PI, FUTEX_LOCK_PI2 = 11, 13
@@ -50,6 +51,7 @@ SPAN_CALLS = {
     "semtimedop": (3, -errno.EAGAIN),
 }
 
+Handler = Callable[[TrappedCall], None]
 # It is told how much of the timeout is left and whether the wait timed out, as the call returns.
 WriteBack = Callable[[int, bool], None]
 
@@ -75,30 +77,28 @@ class Waiter:
 class TimedWaits:
     """`TimedWaits` handles every system call that can wait with a timeout."""
 
-    def __init__(self, schedule: Schedule, clock: VirtualClock) -> None:
+    def __init__(self, schedule: Schedule, clock: VirtualClock, turns: Turns) -> None:
         self.polls = Counter[int]()  # Each process has made this many waits with a timeout of 0.
-        self._schedule, self._clock = schedule, clock
+        self._schedule, self._clock, self._turns = schedule, clock, turns
         self._waiters: dict[int, Waiter] = {}
 
     def traps(self) -> list[Trap]:
+        """Return a trap for each of those calls, which also stops one that has no timeout."""
+        futex = _if_timed(3, self._futex)
         traps = [
             Trap("nanosleep", partial(self._sleep, 0)),
             *(Trap("clock_nanosleep", self._clock_sleep, (equals(0, c),)) for c in VIRTUAL_CLOCKS),
-            Trap("select", partial(self._select, TIMEVAL), (is_set(4),)),
-            Trap("pselect6", partial(self._select, TIMESPEC), (is_set(4),)),
-            Trap(
-                "futex_waitv", lambda c: self._until(c, 3, c.arguments[4] & INT_BITS), (is_set(3),)
-            ),
+            Trap("select", _if_timed(4, partial(self._select, TIMEVAL))),
+            Trap("pselect6", _if_timed(4, partial(self._select, TIMESPEC))),
+            *(Trap("futex", futex, (equals(1, kind, FUTEX_COMMAND),)) for kind in FUTEX_WAITS),
+            Trap("futex_waitv", _if_timed(3, self._several_futexes)),
+            Trap("mq_timedsend", _if_timed(4, self._message_queue)),
+            Trap("mq_timedreceive", _if_timed(4, self._message_queue)),
         ]
-        for command in FUTEX_WAITS:
-            traps.append(Trap("futex", self._futex, (equals(1, command, FUTEX_COMMAND), is_set(3))))
-        for name in ("mq_timedsend", "mq_timedreceive"):
-            traps.append(Trap(name, lambda c: self._until(c, 4, CLOCK_REALTIME), (is_set(4),)))
         for name, index in MILLISECOND_CALLS.items():
-            is_positive = (is_set(index), equals(index, 0, SIGN_BIT))
-            traps.append(Trap(name, partial(self._milliseconds, index), is_positive))
+            traps.append(Trap(name, partial(self._milliseconds, index), (is_set(index),)))
         for name, (index, result) in SPAN_CALLS.items():
-            traps.append(Trap(name, partial(self._span, index, result), (is_set(index),)))
+            traps.append(Trap(name, _if_timed(index, partial(self._span, index, result))))
         return traps
 
     def forget(self, tid: int) -> None:
@@ -152,8 +152,11 @@ class TimedWaits:
     # Each of these methods handles one form of timeout.
 
     def _milliseconds(self, index: int, call: TrappedCall) -> None:
-        due = self._due_after(call, (call.arguments[index] & INT_BITS) * MILLISECOND)
-        call.replace({index: -1}, self._finisher(call, due, 0))
+        if call.arguments[index] & SIGN_BIT:
+            call.stop_at_return()
+        else:
+            due = self._due_after(call, (call.arguments[index] & INT_BITS) * MILLISECOND)
+            call.replace({index: -1}, self._finisher(call, due, 0))
 
     def _span(self, index: int, timeout_result: int, call: TrappedCall) -> None:
         if span := read_time(call, call.arguments[index]):
@@ -176,6 +179,12 @@ class TimedWaits:
             self._span(3, -errno.ETIMEDOUT, call)
         else:
             self._until(call, 3, CLOCK_REALTIME if is_wall else CLOCK_MONOTONIC)
+
+    def _several_futexes(self, call: TrappedCall) -> None:
+        self._until(call, 3, call.arguments[4] & INT_BITS)
+
+    def _message_queue(self, call: TrappedCall) -> None:
+        self._until(call, 4, CLOCK_REALTIME)
 
     def _select(self, unit: int, call: TrappedCall) -> None:
         def write_back(left: int, has_timed_out: bool) -> None:
@@ -259,6 +268,7 @@ class TimedWaits:
         waiter, tid = self._waiter(call.tid), call.tid
 
         def wake() -> None:
+            self._turns.give_to(tid)
             waiter.is_due = True
             ptrace.interrupt(tid)
 
@@ -275,6 +285,11 @@ class TimedWaits:
 
     def _waiter(self, tid: int) -> Waiter:
         return self._waiters.get(tid) or self._waiters.setdefault(tid, Waiter())
+
+
+def _if_timed(index: int, handle: Handler) -> Handler:
+    """Return a handler that passes a call to `handle` only if its argument `index` is not null."""
+    return lambda call: handle(call) if call.arguments[index] else call.stop_at_return()
 
 
 def _is_caught(tid: int, number: int) -> bool:

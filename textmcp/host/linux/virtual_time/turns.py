@@ -1,0 +1,90 @@
+"""This module lets the app's threads run one at a time, in the same order in every run.
+
+Which of two threads runs first would otherwise be chance. So a thread that wakes is kept stopped
+until all others are blocked. It then has the turn until it blocks or yields. Threads that wake
+during one turn queue up in the order in which they were started.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from textmcp.host.linux.pinning.seccomp import Trap
+from textmcp.host.linux.pinning.trapped_call import TrappedCall
+from textmcp.host.pins import SECOND
+
+# A thread may be spinning on a lock that a stopped one holds. So once a turn has taken this much
+# CPU time, all threads run at once until the app has come to rest.
+LONGEST_TURN = SECOND // 5
+# These calls block with no timeout. `timed_waits` and `app_io` stop at the end of the others.
+BLOCKING_CALLS = ("wait4", "waitid", "pause", "rt_sigsuspend", "accept", "accept4")
+
+
+class Woken(NamedTuple):
+    """A `Woken` is a thread that waits for its turn, with the function that lets it go on."""
+
+    rank: int
+    tid: int
+    resume: Callable[[], None]
+
+
+class Turns:
+    """`Turns` decides which of an app's threads may run."""
+
+    def __init__(self) -> None:
+        self._owner: int | None = None
+        self._newly_woken: list[Woken] = []
+        self._queue: deque[Woken] = deque()
+        self._are_all_free = False
+        self._cpu_time_before: int | None = None  # It is taken only once a turn proves long.
+
+    def traps(self) -> list[Trap]:
+        blocking = (Trap(name, TrappedCall.stop_at_return) for name in BLOCKING_CALLS)
+        return [Trap("sched_yield", self._yield), *blocking]
+
+    def admit(self, thread: Woken) -> None:
+        """Let a thread that has stopped for the tracer go on, now or when its turn has come."""
+        if thread.tid == self._owner or self._are_all_free:
+            thread.resume()
+        else:
+            self._newly_woken.append(thread)
+
+    def give_to(self, tid: int | None) -> None:
+        self._owner, self._cpu_time_before = tid, None
+
+    def pass_on(self) -> bool:
+        """Give the turn to the next thread that waits for one, and tell whether there was any."""
+        self._queue.extend(sorted(self._newly_woken, key=lambda thread: thread.rank))
+        self._newly_woken.clear()
+        thread = self._queue.popleft() if self._queue else None
+        self.give_to(thread.tid if thread else None)
+        if thread:
+            with suppress(ProcessLookupError):
+                thread.resume()
+        return thread is not None
+
+    def limit_turn(self, cpu_time: int) -> None:
+        """Free all threads if this turn has gone on for too long, going by the app's `cpu_time`."""
+        if self._cpu_time_before is None or not (self._queue or self._newly_woken):
+            self._cpu_time_before = cpu_time
+        elif cpu_time - self._cpu_time_before > LONGEST_TURN:
+            self.free_all()
+
+    def free_all(self) -> None:
+        """Let all threads run at once, until `note_rest` is called."""
+        self._are_all_free = True
+        while self.pass_on():
+            pass
+
+    def note_rest(self) -> None:
+        self._are_all_free = False
+
+    def forget(self, tid: int) -> None:
+        self._newly_woken = [thread for thread in self._newly_woken if thread.tid != tid]
+        self._queue = deque(thread for thread in self._queue if thread.tid != tid)
+
+    def _yield(self, call: TrappedCall) -> None:
+        if self._newly_woken or self._queue:
+            self.give_to(None)
+            call.stop_at_return()
