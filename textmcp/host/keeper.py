@@ -37,6 +37,7 @@ else:
     import _signal as signal  # It lacks the enums, whose import is a third of our start.
 
 GRACE = 0.5  # A process has this many seconds to end before it gets SIGKILL.
+LONGEST_POLL = 0.00005  # To sleep and be woken takes longer than this many seconds.
 PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -127,9 +128,14 @@ class Keeper:
 
     def _await_change(self, timeout: float) -> bool:
         """Handle the changes of the app's processes, waiting up to `timeout` for one if need be."""
-        if self._take_changes():
-            return True
-        return bool(timeout and select.select([self._signals], [], [], timeout)[0] and self._reap())
+        end = time.monotonic() + min(timeout, LONGEST_POLL)
+        while not self._take_changes():
+            if time.monotonic() >= end:
+                is_signalled = (
+                    timeout > LONGEST_POLL and select.select([self._signals], [], [], timeout)[0]
+                )
+                return bool(is_signalled and self._reap())
+        return True
 
     def end_all(self) -> bool:
         """End every process of the app, and return whether this keeper can be reused for another

@@ -192,11 +192,12 @@ class Tracer:
             if self.time:
                 self.time.see_signal(tid, number)
         resume = partial(ptrace.request, how, tid, 0, passed_signal)
-        has_woken = how == ptrace.CONT and event != ptrace.EVENT_SECCOMP
-        if self.time and self._has_started and has_woken:
-            self.time.admit(tid, thread.rank, resume)
-        else:
+        if not (self.time and self._has_started):
             resume()
+        elif how == ptrace.CONT and event != ptrace.EVENT_SECCOMP:
+            self.time.resume_in_turn(tid, thread.rank, resume)
+        else:
+            self.time.resume_now(tid, resume, stops_at_return=how == ptrace.SYSCALL)
         return how
 
     def _handle_call(self, tid: int, thread: Tracee) -> Callable[[], None] | None:

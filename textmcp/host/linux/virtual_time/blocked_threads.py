@@ -30,7 +30,8 @@ class BlockedThreads:
     def __init__(self) -> None:
         self._threads: dict[int, Thread] = {}
         self._calls: dict[int, bytes] = {}  # Each thread was in this system call at the last look.
-        self._suspect = 0  # This thread was running at the last look, so it is looked at first.
+        self._suspect = 0  # This thread is the likeliest to be running, so it is looked at first.
+        self._in_watched_call: set[int] = set()  # These can't go on without a stop for the tracer.
 
     @property
     def processes(self) -> set[int]:
@@ -43,8 +44,18 @@ class BlockedThreads:
         folder = f"/proc/{pid}/task/{tid}"
         self._threads[tid] = Thread(pid, _open(f"{folder}/stat"), _open(f"{folder}/syscall"))
 
+    def note_resumed(self, tid: int, *, stops_at_return: bool) -> None:
+        """Note that the tracer lets a thread go on, perhaps only until its system call returns."""
+        self._suspect = tid
+        self._calls.pop(tid, None)
+        if stops_at_return:
+            self._in_watched_call.add(tid)
+        else:
+            self._in_watched_call.discard(tid)
+
     def forget(self, tid: int) -> None:
         self._calls.pop(tid, None)
+        self._in_watched_call.discard(tid)
         if thread := self._threads.pop(tid, None):
             for descriptor in {thread.stat_file, thread.call_file} - {-1}:
                 os.close(descriptor)
@@ -78,10 +89,13 @@ class BlockedThreads:
         state = _read(thread.stat_file).rpartition(b") ")[2][:1]
         if state == b"R":
             return True
-        line = self._calls[tid] = _read(thread.call_file)
+        if state != b"D" and tid in self._in_watched_call and tid in self._calls:
+            return False
+        if (line := _read(thread.call_file)) == b"running\n":
+            return True
+        self._calls[tid] = line
         # A thread that waits for the disk goes on by itself.
-        is_on_disk = state == b"D" and line.partition(b" ")[0] not in STARTS_CHILD
-        return is_on_disk or line == b"running\n"
+        return state == b"D" and line.partition(b" ")[0] not in STARTS_CHILD
 
 
 def _open(path: str) -> int:

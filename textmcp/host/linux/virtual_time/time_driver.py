@@ -124,9 +124,14 @@ class TimeDriver:
     def add_thread(self, tid: int, pid: int) -> None:
         self._threads.add(tid, pid)
 
-    def admit(self, tid: int, rank: int, resume: Callable[[], None]) -> None:
+    def resume_now(self, tid: int, resume: Callable[[], None], *, stops_at_return: bool) -> None:
+        self._threads.note_resumed(tid, stops_at_return=stops_at_return)
+        resume()
+
+    def resume_in_turn(self, tid: int, rank: int, resume: Callable[[], None]) -> None:
         """Call `resume` when it is the turn of a thread that has woken, or is new."""
-        self._turns.admit(Woken(rank, tid, resume))
+        go_on = partial(self.resume_now, tid, resume, stops_at_return=False)
+        self._turns.admit(Woken(rank, tid, go_on))
 
     def see_stop(self) -> None:
         self._has_stopped = True
