@@ -233,3 +233,32 @@ input()
 """
     texts = {start(python(source)).press("enter").frame.lines[1] for _ in range(4)}
     assert [sorted(text) for text in texts] == [list("01234567abcdefgh")]
+
+
+POLLERS = {
+    "pool": "import multiprocessing; multiprocessing.Pool(2).map(abs, range(4))",
+    "select": """
+import select, threading, time
+thread = threading.Thread(target=time.sleep, args=[0.05]); thread.start()
+while thread.is_alive(): select.select([], [], [], 0); time.monotonic()
+""",
+    "asyncio": """
+import asyncio, time
+async def main():
+    job = asyncio.get_running_loop().run_in_executor(None, time.sleep, 0.05)
+    while not job.done(): await asyncio.sleep(0)
+asyncio.run(main())
+""",
+    "many threads": """
+import threading, time
+threads = [threading.Thread(target=time.sleep, args=[0.5]) for _ in range(220)]
+for thread in threads: thread.start()
+for thread in threads: thread.join()
+""",
+}
+
+
+@pytest.mark.parametrize("name", POLLERS)
+def test_no_thread_is_starved_by_another(start, name):
+    reply = start(python(f"print('up')\n{POLLERS[name]}\ninput('done')")).read_frame()
+    assert (reply.frame.text, reply.status) == ("up\ndone", "idle")

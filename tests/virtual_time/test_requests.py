@@ -130,3 +130,15 @@ input(got.decode() + ".")
 """
     session = launch(python(source), time="virtual")
     assert session.wait_for(".", timeout_ms=60_000).frame.text == "plum."
+
+
+def test_a_datagram_that_gets_no_answer_leaves_the_app_idle(launch):
+    source = """
+import select, socket, sys
+peer = socket.socket(type=socket.SOCK_DGRAM); peer.connect(("127.0.0.1", int(sys.argv[1])))
+peer.send(b"count:1"); print("sent"); select.select([0, peer], [], [])
+"""
+    with socket.socket(type=socket.SOCK_DGRAM) as sink:
+        sink.bind(("127.0.0.1", 0))
+        session = launch([*python(source), str(sink.getsockname()[1])], time="virtual", step_ms=10)
+        assert session.read_frame().status == "idle"

@@ -129,6 +129,13 @@ static int wait_by(const char *way) {
     is_right &= left.it_value.tv_nsec == 300000000 && read(file, &expirations, 8) == 8;
     return close(file) == 0 && is_right;
   }
+  WAY("copied_timerfd") {
+    int file = timerfd_create(CLOCK_MONOTONIC, 0), copy = dup(file);
+    if (!fork()) _exit(timerfd_settime(file, 0, &once, NULL));
+    wait(NULL);
+    close(file);
+    return read(copy, &expirations, 8) == 8 && expirations == 1;
+  }
   WAY("interrupted_sleep") {
     alarm(1);
     int was_interrupted = nanosleep(&span, &span) < 0 && errno == EINTR;

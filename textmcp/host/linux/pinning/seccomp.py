@@ -46,7 +46,6 @@ _NUMBERS = {
     "timer_create": (222, 107),
     "timer_gettime": (224, 108),
     "timer_delete": (226, 111),
-    "timerfd_create": (283, 85),
     "timerfd_gettime": (287, 87),
     "rt_sigqueueinfo": (129, 138),
     "rt_tgsigqueueinfo": (297, 240),

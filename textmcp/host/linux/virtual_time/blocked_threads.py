@@ -16,12 +16,36 @@ from textmcp.host.linux.syscalls import cpu_time, read_file
 STARTS_CHILD = (b"58", b"56", b"435") if IS_X86 else (b"220", b"435")
 
 
-class Thread(NamedTuple):
-    """A `Thread` keeps two of a thread's files in /proc open. Each is -1 if it can't be read."""
+MAX_OPEN_THREADS = 200  # The files of more threads are opened for each look, to spare descriptors.
 
+
+class ProcFile:
+    """A `ProcFile` reads the start of a thread's file in /proc again and again."""
+
+    def __init__(self, path: str, *, keep_open: bool) -> None:
+        self._path = path
+        self._descriptor: int | None = None
+        if keep_open:
+            with suppress(OSError):
+                self._descriptor = os.open(path, os.O_RDONLY)
+
+    def read(self) -> bytes:
+        try:
+            if self._descriptor is None:
+                return read_file(self._path, 256)
+            return os.pread(self._descriptor, 256, 0)
+        except OSError:
+            return b""  # The thread has ended, or keeps its memory shut.
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+
+
+class Thread(NamedTuple):
     pid: int
-    stat_file: int
-    call_file: int
+    stat_file: ProcFile
+    call_file: ProcFile
 
 
 class BlockedThreads:
@@ -42,7 +66,9 @@ class BlockedThreads:
 
     def add(self, tid: int, pid: int) -> None:
         folder = f"/proc/{pid}/task/{tid}"
-        self._threads[tid] = Thread(pid, _open(f"{folder}/stat"), _open(f"{folder}/syscall"))
+        keep_open = len(self._threads) < MAX_OPEN_THREADS
+        files = (ProcFile(f"{folder}/{name}", keep_open=keep_open) for name in ("stat", "syscall"))
+        self._threads[tid] = Thread(pid, *files)
 
     def note_resumed(self, tid: int, *, stops_at_return: bool) -> None:
         """Note that the tracer lets a thread go on, perhaps only until its system call returns."""
@@ -57,8 +83,8 @@ class BlockedThreads:
         self._calls.pop(tid, None)
         self._in_watched_call.discard(tid)
         if thread := self._threads.pop(tid, None):
-            for descriptor in {thread.stat_file, thread.call_file} - {-1}:
-                os.close(descriptor)
+            thread.stat_file.close()
+            thread.call_file.close()
 
     def close(self) -> None:
         for tid in list(self._threads):
@@ -86,30 +112,16 @@ class BlockedThreads:
         thread = self._threads[tid]
         # Only `stat` shows a thread that another processor is about to wake. Only `syscall` shows
         # one that has said that it will sleep, but has not left its processor yet.
-        state = _read(thread.stat_file).rpartition(b") ")[2][:1]
+        state = thread.stat_file.read().rpartition(b") ")[2][:1]
         if state == b"R":
             return True
         if state != b"D" and tid in self._in_watched_call and tid in self._calls:
             return False
-        if (line := _read(thread.call_file)) == b"running\n":
+        if (line := thread.call_file.read()) == b"running\n":
             return True
         self._calls[tid] = line
         # A thread that waits for the disk goes on by itself.
         return state == b"D" and line.partition(b" ")[0] not in STARTS_CHILD
-
-
-def _open(path: str) -> int:
-    try:
-        return os.open(path, os.O_RDONLY)
-    except OSError:
-        return -1
-
-
-def _read(descriptor: int) -> bytes:
-    try:
-        return os.pread(descriptor, 256, 0)
-    except OSError:  # The thread has ended, or keeps its memory shut.
-        return b""
 
 
 def name_of(tid: int) -> str:

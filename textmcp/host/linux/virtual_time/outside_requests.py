@@ -30,6 +30,7 @@ from textmcp.host.process_probe import ESTABLISHED, LISTEN, SYN_SENT
 ANSWER_SILENCE = 0.3  # Time stands still for this long.
 BLOCKED_SILENCE = 5.0  # It does so for longer if a thread waits for that socket and nothing else.
 UNSURE_TIME = 10.0  # Until then it is paced.
+DNS_PORT = ":53"
 # These calls have a plain buffer as their second argument.
 PLAIN_CALLS = {NUMBERS[name] for name in ("read", "recvfrom", "write", "sendto")}
 
@@ -39,6 +40,7 @@ class Connection:
     """A connection is a socket that the app has connected to a program outside it."""
 
     address: str
+    expects_answers: bool  # Most datagrams, such as those of metrics, get none.
     is_asking: bool = False  # The app is certain to be waiting for an answer, or for more of one.
     heard_at: float = -inf  # The app got data then, of which more may follow.
     answer: HttpAnswer | None = None
@@ -67,12 +69,15 @@ class OutsideRequests:
         return [Trap("bind", self._bind), Trap("connect", self._connect)]
 
     def see_send(self, call: TrappedCall, inode: int) -> None:
+        if call.number == NUMBERS["sendto"] and call.arguments[4]:
+            self._connect(call, 4)
         if connection := self._connections.get(inode):
             # The answer to HEAD states the length of a body that never comes.
             is_head = (
                 call.number in PLAIN_CALLS and call.memory.read(call.arguments[1], 5) == b"HEAD "
             )
-            connection.is_asking = True
+            connection.is_asking = connection.expects_answers
+            connection.heard_at = time.monotonic()
             connection.answer = None if is_head else HttpAnswer()
 
     def see_receive(self, call: TrappedCall, inode: int) -> None:
@@ -117,17 +122,23 @@ class OutsideRequests:
         if family == socket.AF_UNIX:
             self._own_paths.add(_path_in(call, address))
 
-    def _connect(self, call: TrappedCall) -> None:
-        if address := self._outside_address(call):
+    def _connect(self, call: TrappedCall, address_at: int = 1) -> None:
+        """Follow a socket from now on, if the argument with the index `address_at` is outside."""
+        if address := self._outside_address(call, address_at):
             if len(self._connections) > syscalls.MAX_WATCHED:
                 self._forget_closed()
             inode = call.file_status(0).st_ino
+            path = f"/proc/{call.tid}/fd/{call.arguments[0] & INT_BITS}"
+            is_udp = os.getxattr(path, "system.sockprotoname").startswith(b"UDP")
+            expects_answers = not is_udp or address.endswith(DNS_PORT)
             # Some servers speak first.
-            self._connections[inode] = Connection(address, heard_at=time.monotonic())
+            self._connections[inode] = Connection(
+                address, expects_answers, heard_at=time.monotonic()
+            )
 
-    def _outside_address(self, call: TrappedCall) -> str | None:
-        """Return the address that a `connect` names, unless the app itself listens there."""
-        family, address = _read_address(call)
+    def _outside_address(self, call: TrappedCall, address_at: int) -> str | None:
+        """Return the address that a call names, unless the app itself listens there."""
+        family, address = _read_address(call, address_at)
         if family == socket.AF_UNIX:
             path = _path_in(call, address)
             return None if path in self._own_paths else "a Unix socket"
@@ -175,9 +186,9 @@ def _take_answer(connection: Connection, call: TrappedCall, size: int) -> None:
     connection.heard_at = time.monotonic() if is_complete is None else -inf
 
 
-def _read_address(call: TrappedCall) -> tuple[int, bytes]:
-    """Return the family of the address that a `bind` or `connect` names, and its other bytes."""
-    data = call.memory.read(call.arguments[1], min(call.arguments[2] & INT_BITS, 128))
+def _read_address(call: TrappedCall, index: int = 1) -> tuple[int, bytes]:
+    """Return the family of the address in a call's argument `index`, and its other bytes."""
+    data = call.memory.read(call.arguments[index], min(call.arguments[index + 1] & INT_BITS, 128))
     return struct.unpack_from("H", data)[0], data[2:].ljust(22, b"\0")
 
 

@@ -56,7 +56,7 @@ class TimeDriver:
         self._waits = TimedWaits(schedule, clock, self._turns)
         self._reads = ClockReads(clock, self._waits)
         self._signal_timers = SignalTimers(schedule, clock)
-        self._timer_files = TimerFiles(schedule, clock, partial(warn, "error"))
+        self._timer_files = TimerFiles(schedule, clock, self._threads, partial(warn, "error"))
         self._requests = OutsideRequests(self._threads, bridge)
         self._io = AppIo(tty, self._waits, self._requests)
         # While time is paced, it stays this many seconds behind the real monotonic clock.
@@ -90,7 +90,8 @@ class TimeDriver:
                 return held
             self._rested_at = time.monotonic()
             self._reads.note_rest()
-            self._turns.note_rest()
+            if not self._reads.spinners:
+                self._turns.note_rest()
             if self._has_stopped:
                 self._has_stopped = False
                 return self._pause("stopped")
@@ -147,8 +148,6 @@ class TimeDriver:
         self._reads.spinners.discard(tid)
         self.clock.forget(tid)
         self._signal_timers.forget(tid, keep_alarm=is_exec)
-        if not is_exec:
-            self._timer_files.forget(tid)
 
     def close(self) -> None:
         self._threads.close()

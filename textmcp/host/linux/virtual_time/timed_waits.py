@@ -51,6 +51,8 @@ SPAN_CALLS = {
     "semtimedop": (3, -errno.EAGAIN),
 }
 
+POLLS = {"select", "pselect6", "ppoll", "epoll_pwait2", *MILLISECOND_CALLS}
+
 Handler = Callable[[TrappedCall], None]
 # It is told how much of the timeout is left and whether the wait timed out, as the call returns.
 WriteBack = Callable[[int, bool], None]
@@ -99,7 +101,14 @@ class TimedWaits:
             traps.append(Trap(name, partial(self._milliseconds, index), (is_set(index),)))
         for name, (index, result) in SPAN_CALLS.items():
             traps.append(Trap(name, _if_timed(index, partial(self._span, index, result))))
-        return traps
+        return [self._ending_turn(trap) if trap.name in POLLS else trap for trap in traps]
+
+    def _ending_turn(self, trap: Trap) -> Trap:
+        def handle(call: TrappedCall) -> None:
+            trap.handle(call)
+            self._turns.step_aside(call)
+
+        return trap._replace(handle=handle)
 
     def forget(self, tid: int) -> None:
         if (waiter := self._waiters.pop(tid, None)) and waiter.appointment:
@@ -125,6 +134,8 @@ class TimedWaits:
     def pause(self, call: TrappedCall, then: Callable[[], int]) -> None:
         """Let a thread sleep for one tick in place of its call. `then` gives the call's result."""
         waiter = self._begin(call, self._schedule.now + TICK)
+        # It may be asleep with a lock that it frees only while it runs, such as Python's.
+        self._turns.free_all()
 
         def finish(_: int) -> int:
             self._end(waiter)

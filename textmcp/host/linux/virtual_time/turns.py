@@ -1,8 +1,8 @@
 """This module lets the app's threads run one at a time, in the same order in every run.
 
 Which of two threads runs first would otherwise be chance. So a thread that wakes is kept stopped
-until all others are blocked. It then has the turn until it blocks or yields. Threads that wake
-during one turn queue up in the order in which they were started.
+until all others are blocked. It then has the turn until it blocks, polls or yields. Threads that
+wake during one turn queue up in the order in which they were started.
 """
 
 from collections import deque
@@ -41,7 +41,7 @@ class Turns:
 
     def traps(self) -> list[Trap]:
         blocking = (Trap(name, TrappedCall.stop_at_return) for name in BLOCKING_CALLS)
-        return [Trap("sched_yield", self._yield), *blocking]
+        return [Trap("sched_yield", self.step_aside), *blocking]
 
     def admit(self, thread: Woken) -> None:
         """Let a thread that has stopped for the tracer go on, now or when its turn has come."""
@@ -84,7 +84,11 @@ class Turns:
         self._newly_woken = [thread for thread in self._newly_woken if thread.tid != tid]
         self._queue = deque(thread for thread in self._queue if thread.tid != tid)
 
-    def _yield(self, call: TrappedCall) -> None:
-        if self._newly_woken or self._queue:
-            self.give_to(None)
+    def step_aside(self, call: TrappedCall) -> None:
+        """End a thread's turn at this call, even if it does not block.
+
+        A thread that yields or polls in a loop may be waiting for what another has yet to do.
+        """
+        self.give_to(None)
+        if not call.on_return:
             call.stop_at_return()
