@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support import app, configure
+from tests.support import app, configure, python
 from textmcp.host import linux
 
 pytestmark = pytest.mark.skipif(not linux.has_proc(), reason="needs /proc")
@@ -108,3 +108,22 @@ def test_in_virtual_time_every_reply_holds_its_answer(start, tmp_path, mode):
         reply = session.press("x")
         assert (reply.frame.lines[1], reply.status) == (f"answer {number}", "idle")
         assert "late:" not in reply.text
+
+
+SLOW_BOARD = """
+import os, select, time, tty
+tty.setcbreak(0); os.write(1, b"ready\\r\\ndeparts 10:30"); keys, due = 0, []
+while True:
+    if select.select([0], [], [], 0.1)[0]:
+        keys += len(os.read(0, 9)); due.append((time.monotonic() + 0.7, keys))
+        os.write(1, b"\\x1b[Hkeys %d" % keys)
+    if due and due[0][0] < time.monotonic():
+        os.write(1, b"\\x1b[2Hdeparts 1%d:30" % due.pop(0)[1])
+"""
+
+
+def test_a_late_time_is_no_clock_and_is_noticed_between_calls_that_never_pause(launch):
+    session = launch(python(SLOW_BOARD), env=NO_BRIDGE)
+    replies = [session.press("x", settle_ms=PATIENT) for _ in range(6)]
+    assert [reply.frame.lines[1] for reply in replies[4:]] == ["departs 15:30", "departs 16:30"]
+    assert any("\nlate: " in reply.text for reply in replies)

@@ -304,7 +304,11 @@ class IdleWatcher:
 
     def _note_changes(self) -> None:
         frame, self._compared_at = self._app.terminal.frame(), time.monotonic()
-        self._changes.see(frame, self._app.output_at, unprompted=self.memory.is_unprompted)
+        memory, news_at = self.memory, self._changes.news_at
+        self._changes.see(frame, self._app.output_at, unprompted=memory.is_unprompted)
+        if self._changes.news_at > news_at and memory.first_ready and not memory.is_unprompted:
+            still_since = max(news_at, memory.ready_at, memory.worked_at)
+            self._is_slow |= self._late.judge_news(self._changes, still_since)
 
     def _trace(self, evidence: Stimulus | Observation, verdict: Verdict | None = None) -> None:
         if log.isEnabledFor(logging.DEBUG):

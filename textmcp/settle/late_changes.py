@@ -1,11 +1,12 @@
 """This module notices when the screen changes after a reply has called the app idle."""
 
+from math import inf
 from typing import NamedTuple
 
 from textmcp.core.frame import Frame, Row
 from textmcp.settle.routine_motion import Word
 from textmcp.settle.screen_changes import ScreenChanges
-from textmcp.settle.thresholds import LATEST_ANSWER
+from textmcp.settle.thresholds import LATEST_ANSWER, LONG_WATCH, QUIET, WATCH
 
 MAX_REMEMBERED_WORDS = 100
 
@@ -28,6 +29,9 @@ class LateChanges:
         self._reply: IdleReply | None = None
         self._note: str | None = None
         self._late_words: list[Word] = []  # These were drawn late, but soon after an input.
+        self._answered_input_at = -inf  # The last input that an idle reply answered was sent then.
+        self._trial_of: float | None = None  # The input of this time has had a long watch on trial.
+        self._has_failed_trial = False
 
     def note_idle_reply(self, changes: ScreenChanges) -> None:
         self._reply = IdleReply(changes, changes.frame, frozenset(changes.shown))
@@ -38,6 +42,7 @@ class LateChanges:
         if reply is None or reply.changes.motion.moves_everywhere(now):
             return
         changes = reply.changes
+        self._answered_input_at = changes.input_at or -inf
         words = [
             word
             for word in changes.words_changed_since(reply.frame)
@@ -53,6 +58,23 @@ class LateChanges:
         if changes.input_at is not None and drawn_at - changes.input_at < LATEST_ANSWER:
             self._late_words = (self._late_words + words)[-MAX_REMEMBERED_WORDS:]
 
+    def judge_news(self, changes: ScreenChanges, still_since: float) -> bool:
+        """Judge news that an app has drawn during a watch. Return whether to watch it for long.
+
+        When calls follow each other at once, a late answer to one input comes during the watch of
+        a later one, and looks like its answer. So the first time that this may have happened, the
+        watch is made long, to see whether something comes that a usual watch would have missed.
+        """
+        pause = changes.news_at - still_since
+        if self._trial_of is None:
+            if pause > QUIET and changes.news_at - self._answered_input_at < LONG_WATCH:
+                self._trial_of = changes.input_at
+        # Late answers are as far apart as their inputs were, less a tick of the app.
+        elif self._trial_of == changes.input_at and pause > WATCH / 2:
+            self._has_failed_trial = True
+            self._note = "late: the screen changed after an earlier reply said idle"
+        return self._trial_of is not None and self._trial_of == changes.input_at
+
     def take_note(self) -> str | None:
         """Return the header's line about a late change, once, or None if there was none."""
         note, self._note = self._note, None
@@ -66,4 +88,4 @@ class LateChanges:
         motion = changes.motion
         words = [] if motion.moves_everywhere(now) else self._late_words
         self._late_words = [word for word in words if not motion.is_routine(word, now)]
-        return bool(self._late_words)
+        return bool(self._late_words) or self._has_failed_trial

@@ -18,7 +18,9 @@ from textmcp.settle.thresholds import LONG_WATCH, QUIET, SLOWEST_MOTION, WATCH
 WORD_CHANGES, SCREEN_CHANGES = 2, 3
 MISSED_BEATS, SLACK = 2.5, 0.1  # Motion has stopped after this many of its pauses, and seconds.
 
-_CLOCK = re.compile(r"\d+(:\d\d)+|\b\d+(\.\d+)?s\b")
+LONGEST_TICK = 5  # A clock moves on by at most this many seconds or minutes at once.
+
+_CLOCK = re.compile(r"\d+(:\d\d){1,3}|\b\d+(\.\d+)?s\b")
 _CURSOR_MARKS = set(" _|█▉▊▋▌▍▎▏")
 _SPINNER_MARKS = re.compile(r"[|/\\\-⠁-⣿◐-◓◴-◷▖-▟✢-❋·]+")
 
@@ -165,4 +167,14 @@ def _is_blink_or_turn(old: str, new: str) -> bool:
 
 
 def _is_clock_tick(old: str, new: str) -> bool:
-    return old != new and _CLOCK.sub("0", old) == _CLOCK.sub("0", new)
+    """Return whether a word's only change is that a time in it has moved by a small step."""
+    if old == new or _CLOCK.sub("0", old) != _CLOCK.sub("0", new):
+        return False
+    times = zip(_CLOCK.finditer(old), _CLOCK.finditer(new), strict=False)
+    return all(abs(_units(was[0]) - _units(now[0])) <= LONGEST_TICK for was, now in times)
+
+
+def _units(time: str) -> float:
+    """Return a time such as 1:05 or 2.5s as a count of its smallest unit."""
+    parts = reversed(time.removesuffix("s").split(":"))
+    return sum(float(part) * 60.0**place for place, part in enumerate(parts))
