@@ -32,7 +32,8 @@ A terminal app is running headless. Work in this loop:
 1. Drive. Begin with read_frame. press, type, click and the like wait until the app is idle and \
 return the new frame, so never sleep or read again. settleMs is their longest wait (1500); \
 view "changes" returns only the rows that differ, and "compact" only the words. \
-Type passwords with secret.
+Type passwords with secret. In virtual time the app runs for settleMs (1000) of its own time after \
+an input, and then stands still until a call such as wait_for runs it.
 2. Assert. Check each outcome with wait_for: in a saved test, these calls are the assertions.
 3. Save. save with format "steps" and verify true keeps the calls since the last reload as a \
 regression test, and says whether it passes. replay reruns the kept tests.
