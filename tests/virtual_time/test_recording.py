@@ -68,6 +68,7 @@ def test_a_game_replays_exactly(person):
     person.send("\x1b[<0;5;3M")
     let_time_pass(person, 30)
     person.send("\x1b[<0;5;3m")
+    person.see(", 7 keys")  # Text that is read together with other input is taken as typed.
     person.paste("many words " * 20)
     person.see("227 keys")
     person.tmux("resize-window", "-x", 60, "-y", 12)
