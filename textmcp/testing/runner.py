@@ -34,7 +34,8 @@ from textmcp.testing.outcome import ComparedStep, Outcome
 from textmcp.testing.run_session import arguments_for, session_for
 from textmcp.testing.screen_assertions import Screen
 from textmcp.testing.start_failure import start_failure
-from textmcp.testing.verdict_rules import Allowances, Change, RunKind
+from textmcp.testing.update_refusals import Change, refusal_of
+from textmcp.testing.verdict_rules import Allowances, RunKind
 
 RECHECK_SETTLE = 0.01  # The app has this many seconds to settle each time a step is checked again.
 NOT_ON_SCREEN = {"call", "state", "error", "lines above"}  # No later frame mends these differences.
@@ -115,7 +116,7 @@ class TestRun:
             outcome.note_real_time(cause)
         outcome.note_ignored_cells()
         if self.stopped_at:
-            outcome.may_be_updated = not verdict_rules.refusal_of(self.stopped_at, forced=False)
+            outcome.may_be_updated = not refusal_of(self.stopped_at, forced=False)
             if late_ms:
                 outcome.may_be_updated = False  # It would take the frame before the answer.
                 outcome.notes.append(advice_on_late_answer(late_ms))

@@ -19,7 +19,7 @@ from textmcp.journal.scratch_store import ScratchStore
 from textmcp.project.resolve_settings import Layer
 from textmcp.redaction.in_steps import redact_arguments, redact_file
 from textmcp.session.deadline import never
-from textmcp.testing import app_time, verdict_rules
+from textmcp.testing import app_time
 from textmcp.testing.from_journal import SAVED, RecordedTest, moving_meta, pauses_meta, read_journal
 from textmcp.testing.live_checker import without_secrets
 from textmcp.testing.loading import has_new_command
@@ -30,6 +30,7 @@ from textmcp.testing.steps import rewriting
 from textmcp.testing.steps.launch_line import TIME_SETTINGS, time_settings_to_state
 from textmcp.testing.steps.parser import StepsFile, parse_steps
 from textmcp.testing.steps.syntax import write_call
+from textmcp.testing.update_refusals import refusal_of
 from textmcp.testing.verdict_rules import RunKind
 
 
@@ -50,7 +51,7 @@ def update(
     outcome = run.play(cancelled)
     if outcome.error or run.stopped_at:
         outcome.steps[:-1] = map(_without_differences, outcome.steps[:-1])
-        if refusal := run.stopped_at and verdict_rules.refusal_of(run.stopped_at, forced=forced):
+        if refusal := run.stopped_at and refusal_of(run.stopped_at, forced=forced):
             outcome.notes.append(f"Not updated, because {refusal.reason}.")
             outcome.may_be_forced = refusal.may_be_forced
         run.keep_journal(outcome, keep_failure)
