@@ -219,6 +219,19 @@ def test_a_go_program_draws_its_answer_in_every_run(start, tmp_path):
     assert "answer 1" in first.text and first == second
 
 
+def test_a_seed_fixes_the_order_of_a_go_programs_maps(start, tmp_path):
+    (tmp_path / "maps.go").write_text("""package main
+    func main() {
+        numbers := map[int]bool{}
+        for n := 0; n < 20; n++ { numbers[n] = true }
+        for n := range numbers { print(n, " ") }
+    }""")
+    subprocess.run([require("go"), "build", "maps.go"], cwd=tmp_path, check=True)
+    runs = (start([tmp_path / "maps"], seed=1).read_frame().frame.text for _ in range(3))
+    [order] = set(runs)
+    assert len(order.split()) == 20
+
+
 def test_racing_children_and_threads_run_in_one_order(start):
     source = """
 import os, subprocess, threading

@@ -5,6 +5,10 @@ Fixing the seed that Go gets at its start is not enough for that.
 Each thread of its runtime has a generator, and a goroutine runs on whichever thread is free. So
 `runtime.rand` is replaced by one that counts the calls from each place in the program, and the
 order of maps is made a constant. Go keeps the names of its functions even in a stripped file.
+
+Before Go 1.22 the generator is inlined, and can't be replaced. Each thread seeds it from the
+processor's counter of cycles, so that counter is stopped. This helps only in virtual time, where
+goroutines land on the same threads in every run.
 """
 
 import struct
@@ -15,8 +19,9 @@ from textmcp.host.linux.pinning.ptrace import IS_X86, ProcessMemory, assemble, w
 from textmcp.host.linux.pinning.seeded_random import SeededRandom
 
 RAND, MAP_RAND = "runtime.rand", "internal/runtime/maps.rand"  # Go 1.22 and 1.24 added these.
+CYCLES = "runtime.cputicks"
 TABLE_HEADER = struct.Struct("I4xQ8xQQ24xQ")
-TABLE_MAGIC = 0xFFFFFFF1
+TABLE_MAGICS = (0xFFFFFFF0, 0xFFFFFFF1)  # Go 1.18 and 1.20 brought these.
 MODULE_TEXT_AT = 176
 COUNTERS = 512
 
@@ -35,6 +40,8 @@ counters:
     48 31 d0 c3                     xor rax, rdx; ret
 """)
 LOAD_RESULT, RETURN = bytes.fromhex("48 b8"), bytes.fromhex("c3")
+READ_CYCLES, NO_CYCLES = bytes.fromhex("0f 01 f9"), bytes.fromhex("31 c0 99")  # rdtscp; xor, cdq
+CYCLES_SIZE = 32  # That instruction lies within this many bytes of the function's start.
 
 
 def pin_go(program: Elf, stack: InitialStack, memory: ProcessMemory, random: SeededRandom) -> bool:
@@ -56,6 +63,20 @@ def pin_go(program: Elf, stack: InitialStack, memory: ProcessMemory, random: See
     return True
 
 
+def pin_old_go(program: Elf, stack: InitialStack, memory: ProcessMemory) -> bool:
+    """Make the threads of a newly started Go process seed their generators alike in every run.
+
+    Return False if that is not possible, as before Go 1.18 or on processors other than x86-64.
+    """
+    functions = _find_functions(program, (CYCLES,)) if IS_X86 else {}
+    if CYCLES not in functions:
+        return False
+    address = stack.shift(program) + functions[CYCLES]
+    code = memory.read(address, CYCLES_SIZE)
+    memory.write(address, code.replace(READ_CYCLES, NO_CYCLES, 1))
+    return READ_CYCLES in code
+
+
 def _find_functions(program: Elf, wanted: tuple[str, ...]) -> dict[str, int]:
     """Return the address of each `wanted` function by name, from a Go executable's
     function table.
@@ -66,7 +87,7 @@ def _find_functions(program: Elf, wanted: tuple[str, ...]) -> dict[str, int]:
     magic, count, text, names, index = TABLE_HEADER.unpack_from(data, table.offset)
     if module := sections.get(".go.module"):  # Since Go 1.26 the address is here.
         (text,) = struct.unpack_from("Q", data, module.offset + MODULE_TEXT_AT)
-    if magic != TABLE_MAGIC or not text:
+    if magic not in TABLE_MAGICS or not text:
         return {}
     names, index = table.offset + names, table.offset + index
     places = ((data.find(f"\0{name}\0".encode(), names, index), name) for name in wanted)

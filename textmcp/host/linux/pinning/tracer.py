@@ -21,7 +21,7 @@ from textmcp.host.elf import Elf
 from textmcp.host.linux.pinning import ptrace, seccomp
 from textmcp.host.linux.pinning.bash_random import pin_bash
 from textmcp.host.linux.pinning.entropy import entropy_traps
-from textmcp.host.linux.pinning.go_random import pin_go
+from textmcp.host.linux.pinning.go_random import pin_go, pin_old_go
 from textmcp.host.linux.pinning.initial_stack import AT_RANDOM, InitialStack
 from textmcp.host.linux.pinning.ptrace import ProcessMemory, Registers, words
 from textmcp.host.linux.pinning.seeded_random import SeededRandom
@@ -277,7 +277,10 @@ class Tracer:
             program = Elf.of_file(f"/proc/{pid}/exe")
             pin_bash(program, stack, memory)
             image.shares_random = program.is_go
-            if program.is_go and not pin_go(program, stack, memory, random):
+            if program.is_go and not (
+                pin_go(program, stack, memory, random)
+                or (self.time and pin_old_go(program, stack, memory))
+            ):
                 self._warn(
                     "warning",
                     f"{_name(pid)} is not built by Go 1.22 or later for x86-64, so the seed may"
