@@ -248,6 +248,21 @@ input()
     assert [sorted(text) for text in texts] == [list("01234567abcdefgh")]
 
 
+def test_a_busy_process_gives_way_at_the_same_point_in_each_run(start):
+    source = """
+import os
+zero = os.open("/dev/zero", os.O_RDONLY)
+mark = b"p" if os.fork() else b"c"
+for _ in range(100):
+    sum(range(300_000))
+    for _ in range(7): os.read(zero, 1)
+    os.write(1, mark)
+input()
+"""
+    [text] = {start(python(source)).read_frame().frame.text for _ in range(2)}
+    assert "pc" in text and "cp" in text
+
+
 POLLERS = {
     "pool": "import multiprocessing; multiprocessing.Pool(2).map(abs, range(4))",
     "select": """

@@ -213,6 +213,8 @@ class Tracer:
             self._report_unpinned(tid, str(cause))
         except (OSError, OverflowError, struct.error):
             pass  # The address is bad, and the kernel will refuse it.
+        if self.time:
+            self.time.see_call(call)
         return call.on_return
 
     def _adopt(self, tid: int, parent: Tracee) -> None:

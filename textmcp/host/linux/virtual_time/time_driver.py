@@ -134,6 +134,9 @@ class TimeDriver:
         go_on = partial(self.resume_now, tid, resume, stops_at_return=False)
         self._turns.admit(Woken(rank, tid, go_on))
 
+    def see_call(self, call: TrappedCall) -> None:
+        self._turns.count_call(call)
+
     def see_stop(self) -> None:
         self._has_stopped = True
 

@@ -1,8 +1,8 @@
 """This module lets the app's threads run one at a time, in the same order in every run.
 
 Which of two threads runs first would otherwise be chance. So a thread that wakes is kept stopped
-until all others are blocked. It then has the turn until it blocks, polls or yields. Threads that
-wake during one turn queue up in the order in which they were started.
+until all others are blocked. It then has the turn until it blocks, polls, yields or has made many
+system calls. Threads that wake during one turn queue up in the order in which they were started.
 """
 
 from collections import deque
@@ -14,8 +14,10 @@ from textmcp.host.linux.pinning.seccomp import Trap
 from textmcp.host.linux.pinning.trapped_call import TrappedCall
 from textmcp.host.pins import SECOND
 
-# A thread may be spinning on a lock that a stopped one holds. So once a turn has taken this much
-# CPU time, all threads run at once until the app has come to rest.
+# A busy thread is interrupted by a count of its calls, which unlike CPU time is alike in each run.
+CALLS_PER_TURN = 100
+# A thread may be spinning on a lock that a stopped one holds. So once it has used this much CPU
+# time without a call, all threads run at once until the app has come to rest.
 LONGEST_TURN = SECOND // 5
 # These calls block with no timeout. `timed_waits` and `app_io` stop at the end of the others.
 BLOCKING_CALLS = ("wait4", "waitid", "pause", "rt_sigsuspend", "accept", "accept4")
@@ -37,6 +39,7 @@ class Turns:
         self._newly_woken: list[Woken] = []
         self._queue: deque[Woken] = deque()
         self._are_all_free = False
+        self._calls = 0  # The tracer has seen this many system calls in this turn.
         self._cpu_time_before: int | None = None  # It is taken only once a turn proves long.
 
     def traps(self) -> list[Trap]:
@@ -51,7 +54,14 @@ class Turns:
             self._newly_woken.append(thread)
 
     def give_to(self, tid: int | None) -> None:
-        self._owner, self._cpu_time_before = tid, None
+        self._owner, self._calls, self._cpu_time_before = tid, 0, None
+
+    def count_call(self, call: TrappedCall) -> None:
+        """Note a system call of the running thread, and end its turn if it has made many."""
+        self._calls += 1
+        self._cpu_time_before = None
+        if self._calls >= CALLS_PER_TURN:
+            self.step_aside(call)
 
     def pass_on(self) -> bool:
         """Give the turn to the next thread that waits for one, and tell whether there was any."""
@@ -65,7 +75,7 @@ class Turns:
         return thread is not None
 
     def limit_turn(self, cpu_time: int) -> None:
-        """Free all threads if this turn has gone on for too long, going by the app's `cpu_time`."""
+        """Free all threads if one has computed for too long, going by the app's `cpu_time`."""
         if self._cpu_time_before is None or not (self._queue or self._newly_woken):
             self._cpu_time_before = cpu_time
         elif cpu_time - self._cpu_time_before > LONGEST_TURN:
