@@ -6,6 +6,8 @@ very often. So the vDSO is given code that returns the app's fixed time. If that
 hidden from the process, and the tracer intercepts every read of the clock.
 """
 
+from collections.abc import Iterable
+
 from textmcp.host.elf import Elf, Symbol
 from textmcp.host.linux.pinning.initial_stack import AT_VDSO, PAGE, InitialStack
 from textmcp.host.linux.pinning.ptrace import IS_X86, ProcessMemory, assemble, words
@@ -14,39 +16,28 @@ from textmcp.host.pins import Clock, Pins
 SECTION_COUNT_AT = 60  # This is an offset in the file's header.
 ADDRESS_AT = 8  # This is an offset in a symbol's entry, which begins with its name.
 
-CODE, LABELS = assemble("""
-base:
-    00 00 00 00 00 00 00 00
-runs:
-    00 00 00 00 00 00 00 00
+# These take the place of the kernel's functions. The code of a clock follows them, and returns the
+# time in nanoseconds in rax. It is given 8 in r9 for a wall clock, and 0 for a monotonic one.
+TIME_FUNCTIONS, LABELS = assemble("""
 real:                           the kernel's clock_gettime
     00 00 00 00 00 00 00 00
-now:                            gives seconds in rax, and nanoseconds in rdx
-    57 56                       push rdi; push rsi
-    48 83 ec 10                 sub rsp, 16
-    bf 01 00 00 00              mov edi, CLOCK_MONOTONIC
-    48 89 e6                    mov rsi, rsp
-    ff 15 e4 ff ff ff           call [real]
-    58 5a                       pop rax; pop rdx
-    48 69 c0 00 ca 9a 3b        imul rax, rax, 10**9
-    48 01 d0                    add rax, rdx
-    48 0f af 05 c8 ff ff ff     imul rax, [runs]
-    48 03 05 b9 ff ff ff        add rax, [base]
-    31 d2                       xor edx, edx
-    b9 00 ca 9a 3b              mov ecx, 10**9
-    48 f7 f1                    div rcx
-    5e 5f c3                    pop rsi; pop rdi; ret
+monotonic:                      a bit for each monotonic clock that is replaced too
+    00 00 00 00 00 00 00 00
 clock_gettime:
-    83 ff 0b 77 0a              cmp edi, 11; ja to the kernel's
+    83 ff 0b 77 1e              cmp edi, 11; ja to the kernel's
+    41 b9 08 00 00 00           mov r9d, 8
     b8 21 09 00 00              mov eax, a bit for each wall clock
+    0f a3 f8 72 14              bt eax, edi; jc past the kernel's
+    45 31 c9                    xor r9d, r9d
+    8b 05 da ff ff ff           mov eax, [monotonic]
     0f a3 f8 72 06              bt eax, edi; jc past the kernel's
-    ff 25 a7 ff ff ff           jmp [real]
-    e8 aa ff ff ff              call now
+    ff 25 c7 ff ff ff           jmp [real]
+    e8 45 00 00 00              call now
     48 89 06                    mov [rsi], rax
     48 89 56 08                 mov [rsi+8], rdx
     31 c0 c3                    xor eax, eax; ret
 gettimeofday:
-    e8 9b ff ff ff              call now
+    e8 30 00 00 00              call wall_now
     48 85 ff 74 12              test rdi, rdi; jz to the zone
     48 89 07                    mov [rdi], rax
     48 69 d2 d3 4d 62 10        imul rdx, rdx, 2**38 / 1000
@@ -56,9 +47,32 @@ gettimeofday:
     48 85 f6 74 03              test rsi, rsi; jz to the end
     48 89 06 c3                 mov [rsi], rax; ret
 time:
-    e8 74 ff ff ff              call now
+    e8 09 00 00 00              call wall_now
     48 85 ff 74 03              test rdi, rdi; jz to the end
     48 89 07 c3                 mov [rdi], rax; ret
+wall_now:
+    41 b9 08 00 00 00           mov r9d, 8
+now:                            gives seconds in rax, and nanoseconds in rdx
+    57 56                       push rdi; push rsi
+    e8 0e 00 00 00              call the clock
+    31 d2                       xor edx, edx
+    b9 00 ca 9a 3b              mov ecx, 10**9
+    48 f7 f1                    div rcx
+    5e 5f c3 90                 pop rsi; pop rdi; ret; padding
+""")
+
+# The words `base`, `runs` and `real` follow this code.
+FIXED_CLOCK, _ = assemble("""
+    48 83 ec 18                 sub rsp, 24
+    bf 01 00 00 00              mov edi, CLOCK_MONOTONIC
+    48 89 e6                    mov rsi, rsp
+    ff 15 2e 00 00 00           call [real]
+    58 5a 59                    pop rax; pop rdx; pop rcx
+    48 69 c0 00 ca 9a 3b        imul rax, rax, 10**9
+    48 01 d0                    add rax, rdx
+    48 0f af 05 11 00 00 00     imul rax, [runs]
+    48 03 05 02 00 00 00        add rax, [base]
+    c3 90                       ret; padding
 """)
 
 
@@ -77,7 +91,7 @@ def pin_vdso(stack: InitialStack, memory: ProcessMemory, pins: Pins) -> int | No
         if pins.clock is None or pins.is_virtual:  # Virtual time installs a clock of its own.
             return None
         if IS_X86:
-            return vdso.install_clock(pins.clock)
+            return vdso.install_fixed_clock(pins.clock)
     except (OSError, KeyError):  # A kernel may be set to keep code from being written.
         pass
     stack.hide(AT_VDSO)
@@ -97,33 +111,29 @@ class Vdso:
         for symbol in self._elf.symbols():
             function = symbol.name.removeprefix("__vdso_").removeprefix("__kernel_")
             self._symbols.setdefault(function, []).append(symbol)
-        self.real_clock = address + self._symbols["clock_gettime"][0].address
+        self._real_clock = address + self._symbols["clock_gettime"][0].address
 
     def remove(self, function: str) -> None:
         for symbol in self._symbols.get(function, ()):
             self._write(symbol.offset, bytes(4))
 
-    def install_clock(self, clock: Clock) -> int:
-        """Replace the vDSO's time functions with code that returns the time of `clock`.
+    def install_fixed_clock(self, clock: Clock) -> int:
+        """Make the wall clock show the time of `clock`. Return the address of its `base`."""
+        return self.install_clock(FIXED_CLOCK + words(*clock, self._real_clock)) + len(FIXED_CLOCK)
 
-        Return the address at which that code keeps `clock.base`, so that the time can be changed
-        later.
-        """
-        code = words(*clock, self.real_clock) + CODE[LABELS["now"] :]
-        return self.install_code(code, LABELS) + LABELS["base"]
+    def install_clock(self, code: bytes, monotonic_clocks: Iterable[int] = ()) -> int:
+        """Let `code` stand in for the wall clock and `monotonic_clocks`, and return its address.
 
-    def install_code(self, code: bytes, labels: dict[str, int]) -> int:
-        """Point each time function at the label of its name in `code`. Return the code's address.
-
-        The code overwrites the ELF section table, which no loader reads.
+        It overwrites the ELF section table, which no loader reads.
         """
         start = self._elf.table_offset
+        data = words(self._real_clock, sum(1 << clock for clock in monotonic_clocks))
         self._write(SECTION_COUNT_AT, bytes(4))
-        self._write(start, code)
+        self._write(start, data + TIME_FUNCTIONS[len(data) :] + code)
         for function in ("clock_gettime", "gettimeofday", "time"):
             for symbol in self._symbols.get(function, ()):
-                self._write(symbol.offset + ADDRESS_AT, words(start + labels[function]))
-        return self._address + start
+                self._write(symbol.offset + ADDRESS_AT, words(start + LABELS[function]))
+        return self._address + start + len(TIME_FUNCTIONS)
 
     def _write(self, offset: int, data: bytes) -> None:
         self._memory.write(self._address + offset, data)

@@ -23,52 +23,14 @@ MONOTONIC_START = 100_000 * SECOND
 COPY_SIZE, COUNTDOWN_AT = 32, 16
 READS_PER_REPORT = 256
 
-CODE, LABELS = assemble("""
-copy:                           the address of the process's copy of the time
-    00 00 00 00 00 00 00 00
-real:                           the kernel's clock_gettime
-    00 00 00 00 00 00 00 00
-now:                            takes an offset in r9; gives seconds in rax, nanoseconds in rdx
-    57 56                       push rdi; push rsi
-    4c 8b 05 e7 ff ff ff        mov r8, [copy]
+# The address of the process's copy follows this code, and r9 holds the offset of a time in it.
+READ_COPY, _ = assemble("""
+    4c 8b 05 19 00 00 00        mov r8, [the address]
     49 ff 48 10 7f 0e           dec [r8+16]; jg past the report
     b8 e4 00 00 00              mov eax, the number of clock_gettime
     bf 01 00 00 00              mov edi, CLOCK_MONOTONIC
     31 f6 0f 05                 xor esi, esi; syscall
-    4b 8b 04 08                 mov rax, [r8+r9]
-    31 d2                       xor edx, edx
-    b9 00 ca 9a 3b              mov ecx, 10**9
-    48 f7 f1                    div rcx
-    5e 5f c3                    pop rsi; pop rdi; ret
-clock_gettime:
-    83 ff 0b 77 1d              cmp edi, 11; ja to the kernel's
-    41 b9 08 00 00 00           mov r9d, 8
-    b8 21 09 00 00              mov eax, a bit for each wall clock
-    0f a3 f8 72 13              bt eax, edi; jc past the kernel's
-    45 31 c9                    xor r9d, r9d
-    b8 d2 02 00 00              mov eax, a bit for each monotonic clock
-    0f a3 f8 72 06              bt eax, edi; jc past the kernel's
-    ff 25 a2 ff ff ff           jmp [real]
-    e8 a5 ff ff ff              call now
-    48 89 06                    mov [rsi], rax
-    48 89 56 08                 mov [rsi+8], rdx
-    31 c0 c3                    xor eax, eax; ret
-gettimeofday:
-    41 b9 08 00 00 00           mov r9d, 8
-    e8 90 ff ff ff              call now
-    48 85 ff 74 12              test rdi, rdi; jz to the zone
-    48 89 07                    mov [rdi], rax
-    48 69 d2 d3 4d 62 10        imul rdx, rdx, 2**38 / 1000
-    48 c1 ea 26                 shr rdx, 38
-    48 89 57 08                 mov [rdi+8], rdx
-    31 c0                       xor eax, eax
-    48 85 f6 74 03              test rsi, rsi; jz to the end
-    48 89 06 c3                 mov [rsi], rax; ret
-time:
-    41 b9 08 00 00 00           mov r9d, 8
-    e8 63 ff ff ff              call now
-    48 85 ff 74 03              test rdi, rdi; jz to the end
-    48 89 07 c3                 mov [rdi], rax; ret
+    4b 8b 04 08 c3              mov rax, [r8+r9]; ret
 """)
 
 
@@ -120,7 +82,7 @@ class VirtualClock:
         if IS_X86:
             with suppress(OSError, KeyError):  # A kernel may keep code from being written.
                 vdso, copy = Vdso(memory, address), stack.reserve(COPY_SIZE)
-                vdso.install_code(words(copy, vdso.real_clock) + CODE[LABELS["now"] :], LABELS)
+                vdso.install_clock(READ_COPY + words(copy), MONOTONIC_CLOCKS)
                 self._add(pid, memory, copy)
                 return
         stack.hide(AT_VDSO)
