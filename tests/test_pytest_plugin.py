@@ -40,7 +40,7 @@ def test_journals_beside_the_testpaths_run_under_xdist(project):
     assert status == 0, output
     assert "3 passed" in output
     assert "PASSED recordings/ada.db::replay" in output
-    assert "2 journals ran: sh -c" in output
+    assert "2 textmcp tests ran: sh -c" in output
 
 
 def test_a_difference_fails_readably_until_it_is_updated(project):

@@ -192,7 +192,7 @@ def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None
     if commands:
         terminalreporter.section("textmcp")
     for command, count in sorted(commands.items()):
-        terminalreporter.line(f"{count} journal{'s' * (count > 1)} ran: {command}")
+        terminalreporter.line(f"{count} textmcp test{'s' * (count > 1)} ran: {command}")
     for note in sorted({test[TIME_PROPERTY] for test in tests.values() if TIME_PROPERTY in test}):
         terminalreporter.line(note)
     for name, test in sorted(tests.items()):

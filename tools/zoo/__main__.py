@@ -13,7 +13,7 @@ from tools.zoo import report
 from tools.zoo.driving import WATCH_SECONDS, drive
 from tools.zoo.home import clean_workers
 from tools.zoo.install import install
-from tools.zoo.options import FOLDER, programs_argument, zoo_option
+from tools.zoo.options import FOLDER, loaded_option, programs_argument, tuning_option, zoo_option
 from tools.zoo.programs import ZooProgram
 
 
@@ -21,8 +21,8 @@ from tools.zoo.programs import ZooProgram
 @programs_argument
 @zoo_option
 @click.option("--journals", type=FOLDER, help="Keep the journals here, not in the zoo's folder.")
-@click.option("--tuning", is_flag=True, help="Leave out the programs that are held aside.")
-@click.option("--loaded", is_flag=True, help="Run a spinning process on each core meanwhile.")
+@tuning_option
+@loaded_option
 @click.option("--faults", is_flag=True, help="List each fault, with its input and reason.")
 @click.option("--method", is_flag=True, help="Print the method above the table.")
 @click.option("--replay/--no-replay", default=True, help="Replay each session live.")

@@ -20,3 +20,9 @@ programs_argument = click.argument(
 zoo_option = click.option(
     "--zoo", default=zoo_folder(), type=FOLDER, help="Install here, or in $ZOO."
 )
+tuning_option = click.option(
+    "--tuning", is_flag=True, help="Leave out the programs that are held aside."
+)
+loaded_option = click.option(
+    "--loaded", is_flag=True, help="Run a spinning process on each core meanwhile."
+)

@@ -15,7 +15,7 @@ from tools.bench.machine import describe_machine
 from tools.bench.processes import CORES, all_cores_loaded
 from tools.zoo.home import clean_workers
 from tools.zoo.install import install
-from tools.zoo.options import programs_argument, zoo_option
+from tools.zoo.options import loaded_option, programs_argument, tuning_option, zoo_option
 from tools.zoo.programs import ZooProgram
 from tools.zoo.repeating import RepeatedProgram, repeat
 from tools.zoo.report import share
@@ -91,8 +91,8 @@ def missed_targets(results: Sequence[RepeatedProgram], *, loaded: bool) -> Itera
 @click.command(context_settings={"show_default": True})
 @programs_argument
 @zoo_option
-@click.option("--tuning", is_flag=True, help="Leave out the programs that are held aside.")
-@click.option("--loaded", is_flag=True, help="Run a spinning process on each core meanwhile.")
+@tuning_option
+@loaded_option
 @click.option("--faults", is_flag=True, help="Show the rows that were stale or that differed.")
 @click.option("--runs", default=10, type=click.IntRange(1), help="Runs of each program to compare.")
 @click.option("--jobs", default=CORES, help="Programs to run at once. Give 1 to measure speed.")
