@@ -127,3 +127,10 @@ def test_a_late_time_is_no_clock_and_is_noticed_between_calls_that_never_pause(l
     replies = [session.press("x", settle_ms=PATIENT) for _ in range(6)]
     assert [reply.frame.lines[1] for reply in replies[4:]] == ["departs 15:30", "departs 16:30"]
     assert any("\nlate: " in reply.text for reply in replies)
+
+
+def test_an_app_that_turns_slow_is_noticed_between_calls_that_never_pause(launch):
+    source = SLOW_BOARD.replace("+ 0.7", "+ (0.7 if keys > 3 else 0.15)").replace("1%d:30", "%d")
+    session = launch(python(source), env=NO_BRIDGE)
+    replies = [session.press("x", settle_ms=PATIENT) for _ in range(10)]
+    assert replies[-1].frame.lines[1].startswith("departs 10")

@@ -22,6 +22,7 @@ def late_keys(draws):
         if event == "key":
             late.check(at)
             changes.note_input(at)
+            late.note_input()
             found.append((bool(late.take_note()), late.is_slow(changes, at)))
             is_idle = False
         elif event == "reply":
@@ -37,6 +38,19 @@ def late_keys(draws):
 def test_an_answer_that_is_always_late_never_becomes_routine(delay):
     answers = [(at + delay, f"\x1b[Hanswer {number}") for number, at in enumerate(KEYS)]
     assert late_keys(answers)[1:] == [(True, True)] * 9
+
+
+@pytest.mark.parametrize("shape", ["alarm 10:{:02}", "delay {}s", "at 3:1{}"])
+def test_a_late_answer_that_looks_like_a_clock_is_known_by_its_delay(shape):
+    answers = [(at + 0.6, "\r" + shape.format(n)) for n, at in enumerate(KEYS[:-1], 1)]
+    assert late_keys([(0.0, shape.format(0)), *answers])[2:] == [(True, True)] * 8
+
+
+@pytest.mark.parametrize("period", [0.1, 1.0])
+@pytest.mark.parametrize("first", [0.0, 2.35, 2.9])
+def test_a_clock_is_never_late(period, first):
+    ticks = [(first + n * period, f"\r{10 + n * period:.1f}s") for n in range(1, int(20 / period))]
+    assert late_keys([(0.0, "10.0s"), *ticks]) == [(False, False)] * 10
 
 
 @pytest.mark.parametrize("period", [0.7, 1.3])

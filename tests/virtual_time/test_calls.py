@@ -1,5 +1,6 @@
 """In virtual time, only calls move the app's clocks, and each by a known amount."""
 
+import socket
 import subprocess
 
 import pytest
@@ -246,6 +247,64 @@ input()
 """
     texts = {start(python(source)).press("enter").frame.lines[1] for _ in range(4)}
     assert [sorted(text) for text in texts] == [list("01234567abcdefgh")]
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "os.write(pipe, letter * 4096)",
+        "fcntl.flock(lock, fcntl.LOCK_EX); os.write(pipe, letter * 4096); fcntl.flock(lock, 8)",
+    ],
+)
+def test_processes_that_block_on_each_other_run_in_one_order(start, tmp_path, turn):
+    source = f"""
+import fcntl, os
+ours, pipe = os.pipe()
+for letter in b"a", b"b", b"c", b"d":
+    if not os.fork():
+        lock = open({str(tmp_path / "lock")!r}, "w")
+        for _ in range(60): {turn}
+        os._exit(0)
+input(bytes(os.read(ours, 4096)[0] for _ in range(240)).decode())
+"""
+    [text] = {start(python(source)).read_frame().frame.text for _ in range(4)}
+    assert text.count("d") == 60
+
+
+def test_the_app_answers_its_clients_between_calls(start):
+    source = """
+import socket, time
+server, began = socket.create_server(("127.0.0.1", 0)), time.monotonic()
+print(server.getsockname()[1])
+peer = server.accept()[0]
+while True: peer.send(peer.recv(9) + b" at %.3f" % (time.monotonic() - began))
+"""
+    port = int(start(python(source)).read_frame().frame.text)
+    with socket.create_connection(("127.0.0.1", port), timeout=60) as peer:
+        for word in (b"fig", b"plum"):
+            peer.send(word)
+            assert peer.recv(99) == word + b" at 1.000"
+
+
+def test_short_sleeps_add_up(start):
+    source = """
+import select, time
+began = time.monotonic()
+for _ in range(100): select.select([], [], [], 0.0006)
+input(round((time.monotonic() - began) * 1000))
+"""
+    assert start(python(source)).read_frame().frame.text == "60"
+
+
+def test_a_timeout_that_was_rounded_down_is_not_spun_out(start):
+    source = """
+import select, time
+due, waits = time.monotonic() + 0.0801, 0
+while (left := due - time.monotonic()) > 0:
+    select.select([], [], [], int(left * 1000) / 1000); waits += 1
+input(waits)
+"""
+    assert 1 < int(start(python(source)).read_frame().frame.text) < 50
 
 
 def test_a_busy_process_gives_way_at_the_same_point_in_each_run(start):

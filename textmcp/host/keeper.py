@@ -38,6 +38,9 @@ else:
 
 GRACE = 0.5  # A process has this many seconds to end before it gets SIGKILL.
 LONGEST_POLL = 0.00005  # To sleep and be woken takes longer than this many seconds.
+# In virtual time, a thread that wakes between calls is held for this long. If a key woke it, the
+# rest of that input and the order to run arrive meanwhile.
+ORDER_PATIENCE = 0.1
 PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -103,15 +106,31 @@ class Keeper:
         """
         unread = b""
         while True:
-            if 0 not in select.select([0, self._signals], [], [])[0]:
-                self._reap()
-                continue
+            self._await_order()
             data = os.read(0, 4096)
             *lines, unread = (unread + data).split(b"\n")
             if not data or b"end" in lines:
                 return
             for line in lines:
                 self._obey(*line.split())
+
+    def _await_order(self) -> None:
+        """Look after the app until textmcp says something.
+
+        In virtual time the app may still answer what comes from outside, such as a client of its.
+        """
+        driver = self._tracer and self._tracer.time
+        patience = ORDER_PATIENCE
+        while True:
+            timeout = patience if driver and driver.has_waiting_thread else None
+            ready = select.select([0, self._signals], [], [], timeout)[0]
+            if 0 in ready:
+                return
+            if ready:
+                self._reap()
+            elif driver:
+                driver.let_react(self._await_change)
+                patience = 0 if driver.has_waiting_thread else ORDER_PATIENCE
 
     def _obey(self, order: bytes, number: bytes) -> None:
         """Set the app's wall clock or move its virtual time, and report that this is done."""

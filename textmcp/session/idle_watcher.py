@@ -74,6 +74,7 @@ class IdleWatcher:
         app.terminal.mark()
         stimulus = Stimulus(time.monotonic())
         self._changes.note_input(stimulus.at)
+        self._late.note_input()
         self._is_slow, self._is_idle = self._late.is_slow(self._changes, stimulus.at), False
         app.note_input(stimulus.at)
         self._trace(stimulus)
@@ -306,9 +307,10 @@ class IdleWatcher:
         frame, self._compared_at = self._app.terminal.frame(), time.monotonic()
         memory, news_at = self.memory, self._changes.news_at
         self._changes.see(frame, self._app.output_at, unprompted=memory.is_unprompted)
-        if self._changes.news_at > news_at and memory.first_ready and not memory.is_unprompted:
+        drawn_at = self._changes.news_at
+        if drawn_at > news_at and memory.first_ready and not memory.is_unprompted:
             still_since = max(news_at, memory.ready_at, memory.worked_at)
-            self._is_slow |= self._late.judge_news(self._changes, still_since)
+            self._is_slow |= self._late.judge_news(drawn_at, drawn_at - still_since)
 
     def _trace(self, evidence: Stimulus | Observation, verdict: Verdict | None = None) -> None:
         if log.isEnabledFor(logging.DEBUG):

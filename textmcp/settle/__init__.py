@@ -14,5 +14,6 @@ its facts about the screen, less what `routine_motion` finds to move by itself. 
 5. `judge` returns a verdict, and the memory for the next look.
 
 `late_changes` notices when an idle verdict was wrong, and then has the app watched for longer.
+`watch_trial` helps it where calls leave no pause in which to notice that.
 `thresholds` has each time limit. `trace` writes looks as JSON, so that they can be judged again.
 """

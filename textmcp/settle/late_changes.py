@@ -6,7 +6,8 @@ from typing import NamedTuple
 from textmcp.core.frame import Frame, Row
 from textmcp.settle.routine_motion import Word
 from textmcp.settle.screen_changes import ScreenChanges
-from textmcp.settle.thresholds import LATEST_ANSWER, LONG_WATCH, QUIET, WATCH
+from textmcp.settle.thresholds import LATEST_ANSWER, QUIET
+from textmcp.settle.watch_trial import WatchTrial
 
 MAX_REMEMBERED_WORDS = 100
 
@@ -29,9 +30,14 @@ class LateChanges:
         self._reply: IdleReply | None = None
         self._note: str | None = None
         self._late_words: list[Word] = []  # These were drawn late, but soon after an input.
-        self._answered_input_at = -inf  # The last input that an idle reply answered was sent then.
-        self._trial_of: float | None = None  # The input of this time has had a long watch on trial.
-        self._has_failed_trial = False
+        self._trial = WatchTrial()
+        # Each is a time on the screen that changed once after an input, with its delay.
+        self._ticks: list[tuple[Word, float]] = []
+        self._earlier_ticks: list[tuple[Word, float]] = []  # These followed the input before.
+
+    def note_input(self) -> None:
+        self._trial.note_input()
+        self._earlier_ticks, self._ticks = self._ticks, []
 
     def note_idle_reply(self, changes: ScreenChanges) -> None:
         self._reply = IdleReply(changes, changes.frame, frozenset(changes.shown))
@@ -42,38 +48,26 @@ class LateChanges:
         if reply is None or reply.changes.motion.moves_everywhere(now):
             return
         changes = reply.changes
-        self._answered_input_at = changes.input_at or -inf
-        words = [
-            word
+        self._trial.note_answered(changes.input_at or -inf)
+        delays = {
+            word: delay
             for word in changes.words_changed_since(reply.frame)
             if (word.y, changes.frame.grid[word.y]) not in reply.shown
-            if not (word.looks_routine or changes.motion.is_routine(word, now))
-        ]
-        if not words:
+            if (delay := self._delay_if_late(word, changes, now)) is not None
+        }
+        if not delays:
             return
-        rows = sorted({word.y for word in words})
-        drawn_at = min(changes.row_changed_at(y) for y in rows)
+        rows = sorted({word.y for word in delays})
         where = f"row {rows[0]}" if len(rows) == 1 else f"rows {rows[0]}-{rows[-1]}"
         self._note = f"late: {where} changed after the last reply said idle"
-        if changes.input_at is not None and drawn_at - changes.input_at < LATEST_ANSWER:
-            self._late_words = (self._late_words + words)[-MAX_REMEMBERED_WORDS:]
+        if min(delays.values()) < LATEST_ANSWER:
+            self._late_words = [*self._late_words, *delays][-MAX_REMEMBERED_WORDS:]
 
-    def judge_news(self, changes: ScreenChanges, still_since: float) -> bool:
-        """Judge news that an app has drawn during a watch. Return whether to watch it for long.
-
-        When calls follow each other at once, a late answer to one input comes during the watch of
-        a later one, and looks like its answer. So the first time that this may have happened, the
-        watch is made long, to see whether something comes that a usual watch would have missed.
-        """
-        pause = changes.news_at - still_since
-        if self._trial_of is None:
-            if pause > QUIET and changes.news_at - self._answered_input_at < LONG_WATCH:
-                self._trial_of = changes.input_at
-        # Late answers are as far apart as their inputs were, less a tick of the app.
-        elif self._trial_of == changes.input_at and pause > WATCH / 2:
-            self._has_failed_trial = True
+    def judge_news(self, at: float, pause: float) -> bool:
+        """Judge what an app has drawn in a watch, after a `pause`. Return whether to watch long."""
+        if self._trial.see_news(at, pause):
             self._note = "late: the screen changed after an earlier reply said idle"
-        return self._trial_of is not None and self._trial_of == changes.input_at
+        return self._trial.is_on
 
     def take_note(self) -> str | None:
         """Return the header's line about a late change, once, or None if there was none."""
@@ -87,5 +81,18 @@ class LateChanges:
         """
         motion = changes.motion
         words = [] if motion.moves_everywhere(now) else self._late_words
-        self._late_words = [word for word in words if not motion.is_routine(word, now)]
-        return bool(self._late_words) or self._has_failed_trial
+        self._late_words = [word for word in words if not motion.is_proven(word, now)]
+        return bool(self._late_words) or self._trial.has_failed
+
+    def _delay_if_late(self, word: Word, changes: ScreenChanges, now: float) -> float | None:
+        """Return how long after the last input a word changed, or None if that was routine."""
+        motion = changes.motion
+        if not (word.looks_routine or motion.is_routine(word, now)):
+            return changes.row_changed_at(word.y) - (changes.input_at or -inf)
+        delay = motion.delay_of(word) if word.is_time and not motion.is_proven(word, now) else None
+        if delay is None or delay > LATEST_ANSWER:
+            return None
+        # A time that changes once, equally long after each of two inputs, is no clock.
+        self._ticks.append((word, delay))
+        earlier = (other for known, other in self._earlier_ticks if word.continues(known))
+        return delay if any(abs(delay - other) < QUIET for other in earlier) else None

@@ -32,6 +32,7 @@ class Word(NamedTuple):
     start: int
     end: int
     looks_routine: bool = False  # It changed as only a clock, a spinner or a blinking cursor does.
+    is_time: bool = False  # It changed as a clock does.
 
     def continues(self, other: "Word") -> bool:
         """Return whether this is the same kind of change as `other`, in the same place.
@@ -48,13 +49,15 @@ class Beat:
 
     last_at: float
     count: int = 1  # It has changed this often by itself.
+    count_at_input: int = 0
     pause: float = 0.0  # This is the longest recent time between two changes.
-    is_proven: bool = False
+    is_proven: bool = False  # It has moved when no answer to an input was to be expected.
+    looks_routine: bool = False
 
     def note(self, at: float) -> None:
         pause, self.last_at = at - self.last_at, at
         if pause > SLOWEST_MOTION:
-            self.count, self.pause, self.is_proven = 1, 0.0, False
+            self.count, self.count_at_input, self.pause, self.is_proven = 1, 0, 0.0, False
         else:
             self.count, self.pause = self.count + 1, max(pause, 0.9 * self.pause)
 
@@ -64,7 +67,7 @@ class Beat:
         return now - self.last_at > min(usual, SLOWEST_MOTION)
 
     def goes_on(self, now: float) -> bool:
-        return self.is_proven and not self.has_stopped(now)
+        return (self.is_proven or self.looks_routine) and not self.has_stopped(now)
 
 
 class RoutineMotion:
@@ -89,14 +92,25 @@ class RoutineMotion:
             for y, beats in self._rows.items()
         )
         self._rows = {y: beats for y, beats in rows if beats}
+        for beats in self._rows.values():
+            for beat in beats.values():
+                beat.count_at_input = beat.count
         self._input_at, self._has_had_input = at, True
 
     def has_motion_in(self, y: int) -> bool:
         return y in self._rows
 
     def is_routine(self, word: Word, now: float) -> bool:
-        beats = self._rows.get(word.y, {})
-        return any(word.continues(known) and beat.goes_on(now) for known, beat in beats.items())
+        return any(beat.goes_on(now) for beat in self._beats_of(word))
+
+    def is_proven(self, word: Word, now: float) -> bool:
+        """Return whether a word is known to be routine by its timing, and not by its looks."""
+        return any(beat.is_proven and beat.goes_on(now) for beat in self._beats_of(word))
+
+    def delay_of(self, word: Word) -> float | None:
+        """Return how long after the last input a word changed by itself, if it did so just once."""
+        once = (beat for beat in self._beats_of(word) if beat.count == beat.count_at_input + 1)
+        return next((beat.last_at - self._input_at for beat in once), None)
 
     def moves_everywhere(self, now: float) -> bool:
         return self._screen is not None and self._screen.goes_on(now)
@@ -118,11 +132,11 @@ class RoutineMotion:
             elif at - self._input_at > QUIET:  # A change that comes at once may be the answer.
                 beat.last_at = at
         else:
-            beat = Beat(at, pause=1.0 if word.looks_routine else 0.0)
+            beat = Beat(at, pause=1.0, looks_routine=True) if word.looks_routine else Beat(at)
         is_no_answer = not self._has_had_input or at - self._input_at > LONG_WATCH
-        beat.is_proven |= word.looks_routine or (beat.count >= WORD_CHANGES and is_no_answer)
+        beat.is_proven |= beat.count >= WORD_CHANGES and is_no_answer
         beats[word] = beat
-        return beat.is_proven
+        return beat.is_proven or beat.looks_routine
 
     def note_other_change(self, at: float, *, unprompted: bool) -> None:
         """Record that the screen changed outside the words that are known to move."""
@@ -140,6 +154,9 @@ class RoutineMotion:
         if unprompted:
             self._judge_screen()
 
+    def _beats_of(self, word: Word) -> Iterator[Beat]:
+        return (beat for known, beat in self._rows.get(word.y, {}).items() if word.continues(known))
+
     def _judge_screen(self) -> None:
         if self._screen and len(self._delays) == SCREEN_CHANGES and self._delays[-1] > LONG_WATCH:
             self._screen.is_proven = True
@@ -155,10 +172,9 @@ def changed_words(y: int, old: Row, new: Row, cols: int) -> Iterator[Word]:
         if is_word and (changed := [x for x in columns if differs[x]]):
             start, end = columns[0], columns[-1] + 1
             marks = was[changed[0]], now[changed[0]]
-            is_routine = (len(changed) == 1 and _is_blink_or_turn(*marks)) or _is_clock_tick(
-                "".join(was[start:end]), "".join(now[start:end])
-            )
-            yield Word(y, start, end, is_routine)
+            is_time = _is_clock_tick("".join(was[start:end]), "".join(now[start:end]))
+            is_mark = len(changed) == 1 and _is_blink_or_turn(*marks)
+            yield Word(y, start, end, is_time or is_mark, is_time)
 
 
 def _is_blink_or_turn(old: str, new: str) -> bool:

@@ -67,6 +67,11 @@ _NUMBERS = {
     "rt_sigsuspend": (130, 133),
     "accept": (43, 202),
     "accept4": (288, 242),
+    "flock": (73, 32),
+    "fcntl": (72, 25),
+    "semop": (65, 193),
+    "msgsnd": (69, 189),
+    "msgrcv": (70, 188),
     "bind": (49, 200),
     "connect": (42, 203),
 }

@@ -42,6 +42,8 @@ class AppIo:
 
     def _write(self, call: TrappedCall) -> None:
         file = call.file_status(0)
+        if stat.S_IFMT(file.st_mode) in (stat.S_IFIFO, stat.S_IFSOCK):
+            call.stop_at_return()  # It may block, and must then wait for its turn.
         if stat.S_ISSOCK(file.st_mode):
             self._requests.see_send(call, file.st_ino)
         if file.st_rdev not in self._terminals and _is_terminal(file.st_rdev):

@@ -116,7 +116,7 @@ class BlockedThreads:
         if state == b"R":
             return True
         if state != b"D" and tid in self._in_watched_call and tid in self._calls:
-            return False
+            return False  # It would have stopped for the tracer before making another call.
         if (line := thread.call_file.read()) == b"running\n":
             return True
         self._calls[tid] = line

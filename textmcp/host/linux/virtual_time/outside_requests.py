@@ -124,6 +124,7 @@ class OutsideRequests:
 
     def _connect(self, call: TrappedCall, address_at: int = 1) -> None:
         """Follow a socket from now on, if the argument with the index `address_at` is outside."""
+        call.stop_at_return()  # It may block, and must then wait for its turn.
         if address := self._outside_address(call, address_at):
             if len(self._connections) > syscalls.MAX_WATCHED:
                 self._forget_closed()

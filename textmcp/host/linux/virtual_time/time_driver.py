@@ -116,6 +116,16 @@ class TimeDriver:
             pass
         return self._pause("running", "the app")
 
+    def let_react(self, take_events: TakeEvents) -> None:
+        """Give the threads that have woken their turns for a moment, and move no time."""
+        held = self._await_rest(time.monotonic() + LONGEST_RUN, take_events)
+        if held and held.kind == "running":
+            self._help_along()
+
+    @property
+    def has_waiting_thread(self) -> bool:
+        return self._turns.has_waiting_thread
+
     @property
     def now_ms(self) -> int:
         return self._schedule.now // TICK

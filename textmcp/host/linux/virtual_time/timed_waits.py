@@ -38,6 +38,7 @@ RESTART_IF_ASKED, ALWAYS_RESTART = -512, -513
 INT_BITS, SIGN_BIT = 0xFFFFFFFF, 0x80000000
 MILLISECOND = 1_000_000
 SHORTEST_WAIT = 50_000  # The kernel too lets a wait take this much longer than was asked.
+POLLS_AFTER_TIMEOUT = 20  # A thread that polls this often is waiting for the clock to move on.
 ENDLESS_SLEEP = dict.fromkeys(range(5), 0)  # These are the arguments of a ppoll that never ends.
 
 # These calls take their timeout as an int of milliseconds, in the argument with this index.
@@ -74,6 +75,8 @@ class Waiter:
     interruption: Interruption | None = None
     is_short: bool = False  # Its present wait is of under a tick.
     short_waits: int = 0  # Waits of under a tick take no time, until they add up to one.
+    timed_out_at: int | None = None
+    polls: int = 0  # It has made this many waits with a timeout of 0, each just after a timeout.
 
 
 class TimedWaits:
@@ -170,11 +173,9 @@ class TimedWaits:
             call.replace({index: -1}, self._finisher(call, due, 0))
 
     def _span(self, index: int, timeout_result: int, call: TrappedCall) -> None:
-        if span := read_time(call, call.arguments[index]):
+        if span := self._timeout(call, index, TIMESPEC):
             due = self._due_after(call, span)
             call.replace({index: 0}, self._finisher(call, due, timeout_result))
-        else:
-            self.polls[call.pid] += 1
 
     def _until(self, call: TrappedCall, index: int, clock: int) -> None:
         due = self._due_at(call, clock, call.arguments[index])
@@ -205,11 +206,9 @@ class TimedWaits:
                     call.memory.write(descriptors, bytes(size))
             write_times(call, call.arguments[4], unit, left)
 
-        if span := read_time(call, call.arguments[4], unit):
+        if span := self._timeout(call, 4, unit):
             due = self._due_after(call, span)
             call.replace({4: 0}, self._finisher(call, due, 0, write_back))
-        else:
-            self.polls[call.pid] += 1
 
     def _sleep(self, index: int, call: TrappedCall) -> None:
         def write_back(left: int, has_timed_out: bool) -> None:
@@ -230,6 +229,22 @@ class TimedWaits:
 
     # These methods keep track of a wait.
 
+    def _timeout(self, call: TrappedCall, index: int, unit: int) -> int:
+        """Return the timeout that the argument `index` points to, or 0 if the call only polls.
+
+        A program that rounds its timeout down wakes just short of its deadline, and polls for the
+        rest. That rest never passes by itself here, so one of those polls is given a tick.
+        """
+        waiter = self._waiter(call.tid)
+        if span := read_time(call, call.arguments[index], unit):
+            waiter.polls = 0
+            return span
+        self.polls[call.pid] += 1
+        if waiter.timed_out_at != self._schedule.now:
+            return 0
+        waiter.polls += 1
+        return TICK if waiter.polls == POLLS_AFTER_TIMEOUT else 0
+
     def _due_at(self, call: TrappedCall, clock: int, address: int) -> int | None:
         """Return the deadline of a wait until the time at `address`, or None if that is long past.
 
@@ -246,13 +261,12 @@ class TimedWaits:
         waiter, now = self._waiter(call.tid), self._schedule.now
         if waiter.interruption and waiter.interruption.call == (call.number, *call.arguments):
             return waiter.interruption.due
-        span = max(span, SHORTEST_WAIT)
         waiter.is_short = span < TICK
-        if waiter.short_waits + span < TICK:
-            waiter.short_waits += span
-            return now
-        waiter.short_waits = 0
-        return now + span
+        if not waiter.is_short:
+            waiter.short_waits = 0
+            return now + span
+        ticks, waiter.short_waits = divmod(waiter.short_waits + max(span, SHORTEST_WAIT), TICK)
+        return now + ticks * TICK
 
     def _finisher(
         self, call: TrappedCall, due: int, timeout_result: int, write_back: WriteBack | None = None
@@ -266,6 +280,7 @@ class TimedWaits:
                 with suppress(OSError):
                     write_back(max(due - self._schedule.now, 0), has_timed_out)
             if has_timed_out:
+                waiter.timed_out_at = self._schedule.now
                 return timeout_result
             if result not in INTERRUPTED:
                 return result

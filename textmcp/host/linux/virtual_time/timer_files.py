@@ -106,7 +106,8 @@ class TimerFiles:
         for file in chain([_timer_file(last.pid, last.descriptor)], self._all_files()):
             if file and file.number == number:
                 self._last_seen[number] = file
-                return _add_expirations(file, count)
+                _add_expirations(file, count)
+                return
         raise FileNotFoundError
 
     def _all_files(self) -> Iterator[TimerFile | None]:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from textmcp.host.linux.pinning.seccomp import Trap
+from textmcp.host.linux.pinning.seccomp import Trap, equals
 from textmcp.host.linux.pinning.trapped_call import TrappedCall
 from textmcp.host.pins import SECOND
 
@@ -20,7 +20,11 @@ CALLS_PER_TURN = 100
 # time without a call, all threads run at once until the app has come to rest.
 LONGEST_TURN = SECOND // 5
 # These calls block with no timeout. `timed_waits` and `app_io` stop at the end of the others.
-BLOCKING_CALLS = ("wait4", "waitid", "pause", "rt_sigsuspend", "accept", "accept4")
+BLOCKING_CALLS = (
+    *("wait4", "waitid", "pause", "rt_sigsuspend", "accept", "accept4"),
+    *("flock", "semop", "msgsnd", "msgrcv"),
+)
+WAITS_FOR_LOCK = (7, 38)  # These are the commands F_SETLKW and F_OFD_SETLKW of fcntl.
 
 
 class Woken(NamedTuple):
@@ -43,8 +47,16 @@ class Turns:
         self._cpu_time_before: int | None = None  # It is taken only once a turn proves long.
 
     def traps(self) -> list[Trap]:
-        blocking = (Trap(name, TrappedCall.stop_at_return) for name in BLOCKING_CALLS)
-        return [Trap("sched_yield", self.step_aside), *blocking]
+        stop = TrappedCall.stop_at_return
+        return [
+            Trap("sched_yield", self.step_aside),
+            *(Trap(name, stop) for name in BLOCKING_CALLS),
+            *(Trap("fcntl", stop, (equals(1, command),)) for command in WAITS_FOR_LOCK),
+        ]
+
+    @property
+    def has_waiting_thread(self) -> bool:
+        return bool(self._queue or self._newly_woken)
 
     def admit(self, thread: Woken) -> None:
         """Let a thread that has stopped for the tracer go on, now or when its turn has come."""
@@ -76,7 +88,7 @@ class Turns:
 
     def limit_turn(self, cpu_time: int) -> None:
         """Free all threads if one has computed for too long, going by the app's `cpu_time`."""
-        if self._cpu_time_before is None or not (self._queue or self._newly_woken):
+        if self._cpu_time_before is None or not self.has_waiting_thread:
             self._cpu_time_before = cpu_time
         elif cpu_time - self._cpu_time_before > LONGEST_TURN:
             self.free_all()
