@@ -17,11 +17,13 @@ class WatchTrial:
         self.is_on = False  # The present input is on trial.
         self.has_failed = False
         self._is_delayed = False  # The app has drawn with a delay since the present input.
-        self._was_delayed = False  # It did so after the input before that too.
+        self._has_passed = False  # It has passed a trial, and has drawn so after each input since.
         self._answered_input_at = -inf  # The last input that an idle reply answered was sent then.
 
     def note_input(self) -> None:
-        self._was_delayed, self._is_delayed, self.is_on = self._is_delayed, False, False
+        # A hidden late answer breaks that series, since its own input seems to get none.
+        self._has_passed = self.is_on or (self._has_passed and self._is_delayed)
+        self._is_delayed = self.is_on = False
 
     def note_answered(self, input_at: float) -> None:
         self._answered_input_at = input_at
@@ -30,9 +32,8 @@ class WatchTrial:
         """Note that the app drew something new after a `pause`. Return whether that was late."""
         is_late = self.is_on and pause > WATCH
         self.has_failed |= is_late
-        if pause > QUIET and at - self._answered_input_at < LONG_WATCH:
-            # An app that answers each input with a delay needs no second trial. A hidden late
-            # answer shows as a break in that series, since its own input seemed to get none.
-            self.is_on |= not (self._was_delayed or self.has_failed)
+        if pause > QUIET:
             self._is_delayed = True
+            may_be_late = at - self._answered_input_at < LONG_WATCH
+            self.is_on |= may_be_late and not (self._has_passed or self.has_failed)
         return is_late
