@@ -24,7 +24,6 @@ from textmcp.host.pins import NEVER_MS, Pause
 # These are seconds of real time.
 LONGEST_RUN = 0.02  # A run pauses after this long, so that textmcp can cancel its call.
 FIRST_NAP, LONGEST_NAP = 0.00002, 0.001  # The nap between two looks at a running app grows.
-STALL_TIME = 0.2  # An app that has run for this long may be waiting for one of its own sleepers.
 PACING_NAP = 0.005
 DELIVERY_TIME = 0.002  # The kernel passes on what is written to a terminal a moment later.
 
@@ -61,7 +60,6 @@ class TimeDriver:
         self._io = AppIo(tty, self._waits, self._requests)
         # While time is paced, it stays this many seconds behind the real monotonic clock.
         self._pacing_lag: float | None = None
-        self._rested_at = time.monotonic()
         self._has_stopped = False  # Job control has stopped a thread since the last pause.
 
     def traps(self) -> list[Trap]:
@@ -88,7 +86,6 @@ class TimeDriver:
                 if held.kind == "running":
                     self._help_along()
                 return held
-            self._rested_at = time.monotonic()
             self._reads.note_rest()
             if not self._reads.spinners:
                 self._turns.note_rest()
@@ -196,6 +193,8 @@ class TimeDriver:
             elif self._io.has_used_inner_terminal:
                 self._io.has_used_inner_terminal = False
                 time.sleep(DELIVERY_TIME)
+            elif self._turns.take_stall():
+                self._waits.end_short_waits()
             elif self._turns.pass_on():
                 nap = FIRST_NAP
                 take_events(nap)
@@ -208,8 +207,7 @@ class TimeDriver:
 
     def _help_along(self) -> None:
         """Let others go on while a thread runs for long, since it may be waiting for them."""
-        self._turns.limit_turn(self._threads.total_cpu_time())
-        if time.monotonic() > self._rested_at + STALL_TIME:
+        if self._turns.limit_turn(self._threads.total_cpu_time()):
             self._waits.end_short_waits()
 
     def _check_requests(self) -> str | None:

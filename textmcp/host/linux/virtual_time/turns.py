@@ -19,6 +19,8 @@ CALLS_PER_TURN = 100
 # A thread may be spinning on a lock that a stopped one holds. So once it has used this much CPU
 # time without a call, all threads run at once until the app has come to rest.
 LONGEST_TURN = SECOND // 5
+# An app that takes this many turns with no rest may be waiting for one of its own sleepers.
+TURNS_PER_STALL = 1000
 # These calls block with no timeout. `timed_waits` and `app_io` stop at the end of the others.
 BLOCKING_CALLS = (
     *("wait4", "waitid", "pause", "rt_sigsuspend", "accept", "accept4"),
@@ -43,6 +45,7 @@ class Turns:
         self._newly_woken: list[Woken] = []
         self._queue: deque[Woken] = deque()
         self._are_all_free = False
+        self._turns = 0  # So many have been given since the app was last at rest, or stalled.
         self._calls = 0  # The tracer has seen this many system calls in this turn.
         self._cpu_time_before: int | None = None  # It is taken only once a turn proves long.
 
@@ -82,16 +85,31 @@ class Turns:
         thread = self._queue.popleft() if self._queue else None
         self.give_to(thread.tid if thread else None)
         if thread:
+            self._turns += 1
             with suppress(ProcessLookupError):
                 thread.resume()
         return thread is not None
 
-    def limit_turn(self, cpu_time: int) -> None:
-        """Free all threads if one has computed for too long, going by the app's `cpu_time`."""
-        if self._cpu_time_before is None or not self.has_waiting_thread:
+    def take_stall(self) -> bool:
+        """Tell whether the app has taken many turns with no rest, and if so count them anew."""
+        if self._turns < TURNS_PER_STALL:
+            return False
+        self._turns = 0
+        return True
+
+    def limit_turn(self, cpu_time: int) -> bool:
+        """Free all threads if one has computed for too long, going by the app's `cpu_time`.
+
+        Return whether it has, or whether they were free already.
+        """
+        if self._cpu_time_before is None:
             self._cpu_time_before = cpu_time
-        elif cpu_time - self._cpu_time_before > LONGEST_TURN:
+        if cpu_time - self._cpu_time_before <= LONGEST_TURN:
+            return self._are_all_free
+        self._cpu_time_before = cpu_time
+        if self.has_waiting_thread:
             self.free_all()
+        return True
 
     def free_all(self) -> None:
         """Let all threads run at once, until `note_rest` is called."""
@@ -100,7 +118,7 @@ class Turns:
             pass
 
     def note_rest(self) -> None:
-        self._are_all_free = False
+        self._are_all_free, self._turns = False, 0
 
     def forget(self, tid: int) -> None:
         self._newly_woken = [thread for thread in self._newly_woken if thread.tid != tid]
