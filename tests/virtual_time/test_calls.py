@@ -255,6 +255,7 @@ input()
         "os.write(pipe, letter * 4096)",
         "fcntl.flock(lock, fcntl.LOCK_EX); os.write(pipe, letter * 4096); fcntl.flock(lock, 8)",
     ],
+    ids=["pipe", "lock"],
 )
 def test_processes_that_block_on_each_other_run_in_one_order(start, tmp_path, turn):
     source = f"""

@@ -22,10 +22,10 @@ LONGEST_TURN = SECOND // 5
 # An app that takes this many turns with no rest may be waiting for one of its own sleepers.
 TURNS_PER_STALL = 1000
 # These calls block with no timeout. `timed_waits` and `app_io` stop at the end of the others.
-BLOCKING_CALLS = (
-    *("wait4", "waitid", "pause", "rt_sigsuspend", "accept", "accept4"),
-    *("flock", "semop", "msgsnd", "msgrcv"),
-)
+BLOCKING_CALLS = ("wait4", "waitid", "pause", "rt_sigsuspend", "accept", "accept4")
+# These end a turn even if they don't block. A waiter that one of them frees goes on in the kernel,
+# where it would race with the caller's next call.
+YIELDING_CALLS = ("sched_yield", "flock", "semop", "msgsnd", "msgrcv")
 WAITS_FOR_LOCK = (7, 38)  # These are the commands F_SETLKW and F_OFD_SETLKW of fcntl.
 
 
@@ -50,11 +50,10 @@ class Turns:
         self._cpu_time_before: int | None = None  # It is taken only once a turn proves long.
 
     def traps(self) -> list[Trap]:
-        stop = TrappedCall.stop_at_return
         return [
-            Trap("sched_yield", self.step_aside),
-            *(Trap(name, stop) for name in BLOCKING_CALLS),
-            *(Trap("fcntl", stop, (equals(1, command),)) for command in WAITS_FOR_LOCK),
+            *(Trap(name, TrappedCall.stop_at_return) for name in BLOCKING_CALLS),
+            *(Trap(name, self.step_aside) for name in YIELDING_CALLS),
+            *(Trap("fcntl", self.step_aside, (equals(1, command),)) for command in WAITS_FOR_LOCK),
         ]
 
     @property
