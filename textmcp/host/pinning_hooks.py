@@ -17,9 +17,11 @@ from stat import S_ISGID, S_ISUID
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.scratch_folders import scratch_folder
 from textmcp.host.elf import Elf
+from textmcp.host.javascript_preload import with_javascript_preload
 from textmcp.host.pins import Clock, Pins
 
 BRIDGE = Path(__file__).resolve().parents[1] / "bridge"
+JAVASCRIPT_HOOK = BRIDGE / "pins/hook.cjs"
 HOOKED = re.compile(r"(python|pypy)[\d.]*|node(js)?|bun")
 IGNORES_HOOK = re.compile(r"-[a-zA-Z]*[IES]")  # With these options, Python does not load our hook.
 LIBRARY_FOLDERS = ("/usr/lib", "/usr/lib64", "/usr/local/lib", "/opt/homebrew/lib")
@@ -37,7 +39,7 @@ def traced_environment(env: dict[str, str], pins: Pins) -> dict[str, str]:
     if pins.seed is None:
         return env
     bash = {"BASH_ENV": str(BRIDGE / "pins/hook.bash"), "TEXTMCP_BASH_ENV": env.get("BASH_ENV", "")}
-    return _with_javascript_hook(env) | bash
+    return with_javascript_preload(env, JAVASCRIPT_HOOK) | bash
 
 
 class PinningHooks:
@@ -64,7 +66,7 @@ class PinningHooks:
         # The hooks read the pins from this folder, and write in it to count the processes.
         folder = self.folder = self._scratch.enter_context(scratch_folder())
         self._clock_file = folder / ("faketime" if library else "clock")
-        self.env = _with_javascript_hook(env) | {"TEXTMCP_PINS": str(folder)}
+        self.env = with_javascript_preload(env, JAVASCRIPT_HOOK) | {"TEXTMCP_PINS": str(folder)}
         self._prepend("PYTHONPATH", str(BRIDGE / "inject"))
         if pins.clock:
             self.set_clock(pins.clock)
@@ -93,12 +95,6 @@ class PinningHooks:
 
     def _prepend(self, variable: str, path: str) -> None:
         self.env[variable] = os.pathsep.join(filter(None, [path, self.env.get(variable)]))
-
-
-def _with_javascript_hook(env: dict[str, str]) -> dict[str, str]:
-    hook = BRIDGE / "pins/hook.cjs"
-    options = {"NODE_OPTIONS": f'--require "{hook}"', "BUN_OPTIONS": f'"--preload={hook}"'}
-    return env | {name: f"{ours} {env.get(name, '')}".strip() for name, ours in options.items()}
 
 
 def _interpreter(command: list[str], cwd: Path, env: dict[str, str]) -> tuple[Path, list[str]]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from textmcp.host.javascript_preload import with_javascript_preload
 from textmcp.host.locales import with_utf8_locale
 from textmcp.project.home import XDG_FOLDERS, is_toolchain, with_caches, with_home
 from textmcp.project.launch import PACKAGE, Launch
@@ -39,12 +40,8 @@ def app_environment(launch: Launch, bridge: str) -> dict[str, str]:
         return env | {"TEXTMCP_BRIDGE": bridge}
     if not launch.config.bridge or env.get("TEXTMCP_NO_BRIDGE"):
         return env
-    preload = PACKAGE / "bridge/node/preload.cjs"
-    return _with_python_hook(env) | {
-        "TEXTMCP_BRIDGE": bridge,
-        "NODE_OPTIONS": f'--require "{preload}" {env.get("NODE_OPTIONS", "")}'.strip(),
-        "BUN_OPTIONS": f'"--preload={preload}" {env.get("BUN_OPTIONS", "")}'.strip(),
-    }
+    env = with_javascript_preload(env, PACKAGE / "bridge/node/preload.cjs")
+    return _with_python_hook(env) | {"TEXTMCP_BRIDGE": bridge}
 
 
 def foreground_environment(launch: Launch) -> dict[str, str]:
