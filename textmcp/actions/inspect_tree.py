@@ -20,6 +20,7 @@ from textmcp.core.json_objects import Json
 from textmcp.core.step import Status
 from textmcp.session.live_session import LiveSession
 from textmcp.session.step_describer import describe_node
+from textmcp.terminal.sought_text import SoughtText
 
 MAX_LINES = 500
 
@@ -113,8 +114,10 @@ def component_at(root: Json, x: int, y: int) -> str:
 
 def regions_labelled(root: Json, text: str) -> Iterator[Region]:
     """Yield the bounds of each component whose label or text holds `text`."""
+    sought = SoughtText(text)
     for node in _walk(root):
-        if any(text in str(node.get("state", {}).get(name, "")) for name in ("label", "text")):
+        state = node.get("state", {})
+        if any(sought.is_in(str(state.get(name, ""))) for name in ("label", "text")):
             yield Region(*node["bounds"])
 
 

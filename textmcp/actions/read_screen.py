@@ -9,7 +9,8 @@ from textmcp.actions.base import Action, Area, Count, FrameAction, Phrase, Respo
 from textmcp.actions.inspect_tree import component_at, read_tree
 from textmcp.core.formatting import quoted
 from textmcp.session.live_session import LiveSession
-from textmcp.terminal.search import JoinedRows, Pattern
+from textmcp.terminal.search import JoinedRows
+from textmcp.terminal.sought_text import SoughtText
 
 MAX_SCREENSHOT_SIDE = 2000  # Models refuse pictures of more pixels, or scale them down.
 
@@ -43,19 +44,19 @@ class Find(Action):
     limit: Annotated[int, Field(ge=1, le=1000)] = 20
 
     def check(self) -> None:
-        Pattern(self.text, regex=self.regex)
+        SoughtText(self.text, regex=self.regex)
 
     def run(self, session: LiveSession, response: Response) -> None:
-        pattern = Pattern(self.text, regex=self.regex, ignore_case=self.ignore_case)
+        pattern = SoughtText(self.text, regex=self.regex, ignore_case=self.ignore_case)
         self.settled_frame(session, response)
         root = read_tree(session)["root"]
         terminal = session.app.terminal
         above = terminal.scrollback(sys.maxsize if self.scrollback else 0)
         rows = [row.visible(terminal.cols) for row in (*above, *terminal.frame().grid)]
         page = JoinedRows(rows, terminal.cols)
-        matches = [match for match in pattern.scan(page.text) if match.group().strip("\n")]
+        matches = [m for m in pattern.scan(page.text) if page.text[m.start : m.end].strip("\n")]
         shown = [
-            [span._replace(y=span.y - len(above)) for span in page.spans(*match.span())]
+            [span._replace(y=span.y - len(above)) for span in page.spans(match.start, match.end)]
             for match in matches[: self.limit]
         ]
         lines = []

@@ -14,7 +14,7 @@ from textmcp.session.live_session import LiveSession
 from textmcp.terminal.input.key_encoding import Key
 from textmcp.terminal.input.key_names import MAX_KEYS, keys_for_text, parse_keys
 from textmcp.terminal.input.mouse import encode_click, encode_drag, encode_wheel
-from textmcp.terminal.search import Pattern
+from textmcp.terminal.sought_text import SoughtText
 
 MAX_PASTE_CHARS = 2_000_000
 
@@ -169,8 +169,8 @@ class Click(InputSeries):
             return self.x, self.y
         session.watcher.settle(self.patience)
         frame = session.app.terminal.frame().visible()
-        matches = Pattern(self.text, whole_word=True).search(frame.grid, frame.cols)
-        matches = matches or Pattern(self.text).search(frame.grid, frame.cols)
+        matches = SoughtText(self.text, whole_word=True).search(frame.grid, frame.cols)
+        matches = matches or SoughtText(self.text).search(frame.grid, frame.cols)
         spans = [match.spans[0] for match in matches if match.spans]
         if not spans:
             raise TextmcpError(Code.NOT_FOUND, f"{self.text!r} is not on the screen.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from typing import NamedTuple
-from unicodedata import normalize
 
 from textmcp.actions.wait_sources import Source
 from textmcp.analysis.highlights import highlights
@@ -10,7 +9,7 @@ from textmcp.core.formatting import quoted
 from textmcp.core.step import Place, Status
 from textmcp.session.live_session import LiveSession
 from textmcp.session.step_describer import describe_node
-from textmcp.terminal.search import Pattern
+from textmcp.terminal.sought_text import SoughtText
 
 EXCERPT_CHARS = 300
 
@@ -30,7 +29,7 @@ class Condition(NamedTuple):
         return f"{self.awaited} ({found})" if (found := self.found()) else self.awaited
 
 
-def text_in(session: LiveSession, source: Source, pattern: Pattern, *, gone: bool) -> Condition:
+def text_in(session: LiveSession, source: Source, pattern: SoughtText, *, gone: bool) -> Condition:
     def found() -> str:
         if not source.name:
             return ""
@@ -39,8 +38,8 @@ def text_in(session: LiveSession, source: Source, pattern: Pattern, *, gone: boo
         # The text is redacted before it is cut, since half a secret would not be recognised.
         matches, text = pattern.scan(text), session.recorder.secrets.redact(text).rstrip()
         if matches:
-            start = max(matches[0].start() - EXCERPT_CHARS // 2, 0)
-            start = text.rfind("\n", start, matches[0].start()) + 1 or start
+            start = max(matches[0].start - EXCERPT_CHARS // 2, 0)
+            start = text.rfind("\n", start, matches[0].start) + 1 or start
             line = text[start : start + EXCERPT_CHARS].partition("\n")[0]
             return f"there stands {quoted(line)}"
         if len(text) > EXCERPT_CHARS:
@@ -87,13 +86,15 @@ def focus(session: LiveSession, name: str) -> Condition:
 
 
 def highlight(session: LiveSession, text: str) -> Condition:
+    sought = SoughtText(text)
+
     def labels() -> list[str]:
         session.app.refresh_bridge_state()
         return [each.text for each in highlights(session.steps.observe(Status()))]
 
     return Condition(
         f"the highlight on {quoted(text)}",
-        lambda: any(normalize("NFC", text) in normalize("NFC", label) for label in labels()),
+        lambda: any(map(sought.is_in, labels())),
         lambda: f"it is on {', '.join(map(quoted, labels())) or 'nothing'}",
     )
 

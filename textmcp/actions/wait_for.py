@@ -11,7 +11,7 @@ from textmcp.actions.wait_conditions import Condition
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.step import Status
 from textmcp.session.live_session import LiveSession
-from textmcp.terminal.search import Pattern
+from textmcp.terminal.sought_text import SoughtText
 
 # Alone, `exit=false` reads as "it has not ended", but it only says what the default does.
 SWITCHED_OFF_BY_DEFAULT = {"exit", "gone", "regex", "quiet_ms"}
@@ -127,15 +127,17 @@ class WaitFor(Action):
             return session.watcher.settle(deadline - session.watcher.now())
         return session.watcher.settle(self.patience)
 
-    def _patterns(self) -> list[tuple[Pattern, bool]]:
+    def _patterns(self) -> list[tuple[SoughtText, bool]]:
         """Return each pattern to look for, paired with True if it must be gone."""
         # `gone` and `regex` are each a text of their own, or true to say how `text` is meant.
         texts = [self.text] if isinstance(self.text, str) else self.text or []
-        patterns = [(Pattern(text, regex=self.regex is True), self.gone is True) for text in texts]
+        patterns = [
+            (SoughtText(text, regex=self.regex is True), self.gone is True) for text in texts
+        ]
         if isinstance(self.gone, str):
-            patterns.append((Pattern(self.gone, regex=self.regex is True), True))
+            patterns.append((SoughtText(self.gone, regex=self.regex is True), True))
         if isinstance(self.regex, str):
-            patterns.append((Pattern(self.regex, regex=True), False))
+            patterns.append((SoughtText(self.regex, regex=True), False))
         return patterns
 
     def _conditions(self, session: LiveSession) -> Iterator[Condition]:

@@ -13,7 +13,7 @@ from textmcp.core.frame import Frame
 from textmcp.core.route_patterns import RoutePattern, SegmentKind
 from textmcp.core.step import Place
 from textmcp.project.settings import Route
-from textmcp.terminal.search import Pattern
+from textmcp.terminal.sought_text import SoughtText
 
 
 class Destination(NamedTuple):
@@ -44,7 +44,7 @@ class Routes:
         The history of visits stays.
         """
         self._routes = dict(routes)
-        self._shows = {p: Pattern(r.shows, regex=True) for p, r in routes.items() if r.shows}
+        self._shows = {p: SoughtText(r.shows, regex=True) for p, r in routes.items() if r.shows}
 
     @property
     def configured(self) -> list[str]:

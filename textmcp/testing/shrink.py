@@ -23,7 +23,7 @@ from textmcp.journal.archive import archiving
 from textmcp.journal.scratch_store import SCRATCH
 from textmcp.project.recordings import is_steps
 from textmcp.session.live_session import LiveSession
-from textmcp.terminal.search import Pattern
+from textmcp.terminal.sought_text import SoughtText
 from textmcp.testing import app_time
 from textmcp.testing.model import Test
 from textmcp.testing.run_session import in_folders_of, session_for, with_secrets
@@ -133,7 +133,7 @@ class _Trial:
 
     def __init__(self, test: Test, until: str | None) -> None:
         self._test = test
-        self._until = Pattern(until, regex=True) if until else None
+        self._until = SoughtText(until, regex=True) if until else None
         ending = (step for step in test.steps if step.is_end or step.call.has_crashed)
         took = max((step.after for step in ending), default=0)
         self._seconds_to_end = took * SLOWDOWN if took > LATE_END else 0

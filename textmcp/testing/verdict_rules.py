@@ -26,7 +26,7 @@ from textmcp.compare.logged_errors import unmatched_errors
 from textmcp.compare.masks import Cell, Masks
 from textmcp.core.errors import Code
 from textmcp.core.step import END, Status, Step
-from textmcp.terminal.search import Pattern
+from textmcp.terminal.sought_text import SoughtText
 from textmcp.testing.tool_traits import traits_of
 from textmcp.testing.update_refusals import Change, refusal_of
 
@@ -45,7 +45,7 @@ class AwaitedLog(NamedTuple):
     is_regex: bool
 
     def matches(self, entry: str) -> bool:
-        return bool(Pattern(self.text, regex=self.is_regex).scan(entry))
+        return SoughtText(self.text, regex=self.is_regex).is_in(entry)
 
 
 ANY_LOG = AwaitedLog(".", is_regex=True)

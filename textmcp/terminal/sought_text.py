@@ -1,0 +1,108 @@
+"""This module finds text as a person reads it, for `wait_for`, `find`, `click` and the like.
+
+A person can't tell a no-break space from a space, doesn't see a mark of direction, and can't see
+whether a line has blanks at its end. A `Pattern` tells all of these apart, as masks and redaction
+must. So a `SoughtText` takes those differences out of both sides, and then uses a `Pattern`.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+from unicodedata import normalize
+
+from textmcp.core.frame import Row
+from textmcp.terminal.search import JoinedRows, Match, Pattern
+
+# These are Unicode's other spaces, and the blank of braille, which apps use as a space.
+OTHER_SPACES = re.compile("[\xa0\u1680\u2000-\u200a\u202f\u205f\u2800\u3000]")
+OTHER_HYPHENS = re.compile("[\u2010\u2011]")
+# These take no cell: joiners, marks of direction, variation selectors and the byte order mark.
+INVISIBLE = re.compile(
+    "[\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff"
+    "\U000e0100-\U000e01ef]"
+)
+
+# In a regex, this tells each character that stands for itself from the syntax around it.
+_REGEX_PART = re.compile(
+    r"""
+    \\[NpP]\{[^}]*\} | \(\?\#[^)]*\) | \[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]
+    | \\?(?P<character>[^!-~]) | \\.
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_IGNORES_SPACES = re.compile(r"\(\?[a-zA-Z]*x")
+SPACE_OR_END = "(?: |$)"  # A row's text leaves out the blanks at its end.
+
+
+class Found(NamedTuple):
+    """A `Found` locates a match in the text that was searched."""
+
+    start: int
+    end: int
+    groups: dict[str, str]
+
+
+class SoughtText:
+    """A `SoughtText` is a literal text or a regex that a user looks for."""
+
+    def __init__(
+        self, text: str, *, regex: bool = False, ignore_case: bool = False, whole_word: bool = False
+    ) -> None:
+        self.text = text
+        self._is_regex = regex
+        self._options = {"ignore_case": ignore_case, "whole_word": whole_word}
+        self._exact = Pattern(text, regex=regex, **self._options)
+
+    def scan(self, text: str) -> list[Found]:
+        """Return the matches in `text`, which must be in Unicode's normal form NFC.
+
+        A regex may ask for the very characters that a person can't see, as `\\xa0` does. So if
+        nothing matches as it is read, the text is searched as it was written.
+        """
+        dropped = [found.start() - index for index, found in enumerate(INVISIBLE.finditer(text))]
+
+        def unfolded(offset: int) -> int:
+            return offset + bisect_right(dropped, offset)
+
+        return [
+            Found(unfolded(found.start()), unfolded(found.end()), found.groupdict(""))
+            for found in self._lenient.scan(_as_read(text))
+        ] or [Found(*found.span(), found.groupdict("")) for found in self._exact.scan(text)]
+
+    def is_in(self, text: str) -> bool:
+        return bool(self.scan(normalize("NFC", text)))
+
+    def search(self, rows: Sequence[Row], cols: int) -> list[Match]:
+        """Return the matches in the rows of a screen, each with the cells that it covers."""
+        page = JoinedRows(rows, cols)
+        return [
+            Match(page.text[start:end], page.spans(start, end), groups)
+            for start, end, groups in self.scan(page.text)
+        ]
+
+    @cached_property
+    def _lenient(self) -> Pattern:
+        if self._is_regex and _IGNORES_SPACES.search(self.text):
+            return self._exact
+        text = _as_read(self.text)
+        if not (self._is_regex or " \n" in f"{text}\n"):  # This spares the import of `regex`.
+            return Pattern(text, **self._options)
+        source = self.text if self._is_regex else re.escape(self.text)
+        return Pattern(_REGEX_PART.sub(_lenient_part, source), regex=True, **self._options)
+
+
+def _as_read(text: str) -> str:
+    if text.isascii():
+        return text
+    return INVISIBLE.sub("", OTHER_HYPHENS.sub("-", OTHER_SPACES.sub(" ", text)))
+
+
+def _lenient_part(part: re.Match[str]) -> str:
+    """Return what stands for a part of a regex, when that is to search text as it is read."""
+    character = part["character"]
+    if character is None:
+        return part[0]
+    # The empty group keeps a repeat, such as `?`, from falling on the character before.
+    return {" ": SPACE_OR_END, "": "(?:)"}.get(_as_read(character), _as_read(part[0]))
