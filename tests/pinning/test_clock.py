@@ -125,17 +125,10 @@ def test_run_has_the_clock_and_the_exit_status(tmp_path):
 
 
 @pytest.mark.anyio
-async def test_advance_clock_is_offered_only_with_a_clock(tmp_path):
+async def test_advance_clock_is_offered_before_any_app_has_a_clock(tmp_path):
     async with serve("--allow-launch", "--", "cat", cwd=tmp_path) as agent:
-
-        async def is_offered():
-            return "advance_clock" in [
-                tool.name for tool in (await agent.client.list_tools()).tools
-            ]
-
-        assert not await is_offered()
+        assert "advance_clock" in [tool.name for tool in (await agent.client.list_tools()).tools]
         assert "--clock" in await agent.fail("advance_clock", by="1h")
         await agent.call("launch", command=python("input()"), clock=CLOCK)
-        assert await is_offered()
         reply = await agent.call("advance_clock", session="s1", by="3d", settleMs=0)
         assert "clock: 2030-01-05T03:04:05Z" in reply

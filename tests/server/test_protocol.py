@@ -32,7 +32,7 @@ async def test_the_tool_list_is_small_plain_and_honest(tmp_path):
 
 
 async def test_the_tool_list_is_small_with_every_tool(tmp_path):
-    server = create_server(tmp_path, command=["cat"], journal=False, allow_launch=True, clock="now")
+    server = create_server(tmp_path, command=["cat"], journal=False, allow_launch=True)
     async with Client(server) as client:
         listed = await client.list_tools()
     assert {"launch", "advance_clock"} <= {tool.name for tool in listed.tools}

@@ -24,7 +24,6 @@ class AdvanceClock(FrameAction):
     """Move the app's clock. Virtual timers fire too."""
 
     tool = "advance_clock"
-    needs_clock = True
 
     by: Span | None = Field(None, description="Such as 90s, 2h or 3d")
     to: Time | None = Field(None, description="An ISO time")

@@ -85,7 +85,6 @@ class Tool(Arguments):
     tool: ClassVar[str]
     effect: ClassVar[Effect] = "reads"
     is_offered: ClassVar[bool] = True  # Agents and scripts may call it.
-    needs_clock: ClassVar[bool] = False  # It is listed only where an app has a pinned clock.
 
 
 class Action(Tool):

@@ -83,24 +83,19 @@ class RequestHandlers:
                 await anyio.to_thread.run_sync(self._hub.release)
 
     async def list_tools(self, *_: object) -> types.ListToolsResult:
-        has_clock = self._has_clock
-        tools = [tool for tool in self._tools if has_clock or not TOOLS[tool.name].needs_clock]
-        return types.ListToolsResult(tools=tools)
+        """Return the tools. The list never changes, since many clients ask for it only once."""
+        return types.ListToolsResult(tools=self._tools)
 
     async def call_tool(
         self, context: ServerRequestContext[None], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         given = (params.arguments or {}).items()
         arguments = {name: value for name, value in given if name not in CLIENT_ARGUMENTS}
-        had_clock = self._has_clock
         progress = partial(_report_progress, context.session, params.name)
         try:
-            result = await self._answer(params.name, arguments, progress)
+            return await self._answer(params.name, arguments, progress)
         except TextmcpError as error:
-            result = self._result(str(error), is_error=True)
-        if self._has_clock != had_clock:
-            await context.session.send_tool_list_changed()
-        return result
+            return self._result(str(error), is_error=True)
 
     async def list_resources(self, *_: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=RESOURCES)
@@ -169,16 +164,9 @@ class RequestHandlers:
         content = types.TextContent(text=self._overflow.fit(text))
         return types.CallToolResult(content=[content], is_error=is_error)
 
-    @property
-    def _has_clock(self) -> bool:
-        launches = [self._hub.launch, *(each.launch for each in list(self._hub.sessions.values()))]
-        return any(launch.config.clock or launch.config.is_virtual for launch in launches)
-
     @cached_property
     def _tools(self) -> list[types.Tool]:
-        """Return the MCP definition (name, description and schema) of each tool this server may
-        offer.
-        """
+        """Return the MCP definition (name, description and schema) of each tool on offer."""
         if not self._hub.allow_launch:
             return [_describe(action, {}) for action in OFFERED.values()]
         session_argument = {"session": {"type": "string"}}
