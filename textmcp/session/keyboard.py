@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Sequence
+from itertools import takewhile
 
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.session.idle_watcher import IdleWatcher
 from textmcp.session.key_timing import INTERRUPT_WAIT, LEAST_PATIENCE, KeyPacer
+from textmcp.session.line_limit import LineLimit, split_before_long_lines
 from textmcp.session.listener import Keystroke
 from textmcp.session.running_app import App
 from textmcp.session.step_pacer import RecordedPacer, StepPacer
 from textmcp.session.time_stepper import TimeStepper
 from textmcp.settle.judge import Stage
 from textmcp.terminal.input.key_encoding import Key, encode_key
-from textmcp.terminal.input.key_names import encode_paste
+from textmcp.terminal.input.key_names import PASTE_START, encode_paste
 
 PATIENCE = 1.5  # An app has this many seconds to take one input, unless the call says otherwise.
 
@@ -27,6 +29,7 @@ class Keyboard:
     def __init__(self, app: App, watcher: IdleWatcher | TimeStepper) -> None:
         self._app, self._watcher = app, watcher
         self._last = Keystroke(b"")
+        self._line = LineLimit()
 
     def press(
         self,
@@ -40,11 +43,14 @@ class Keyboard:
         for key in set(keys):
             encode_key(key, terminal.modes)  # All keys are checked before any is sent.
         pacer = self._begin(patience, len(keys), gaps)
+        text = takewhile(lambda key: key.text, keys)
+        self._check_line("".join(str(key.text) for key in text).encode(), "Nothing was sent")
         for index, key in enumerate(keys):
             if index:
                 pacer.between(keys[index - 1], key, index / len(keys))
             self._check_time(index, len(keys), patience)
             data = encode_key(key, terminal.modes)
+            self._check_line(data, f"Only {index:,} of {len(keys):,} keys were sent")
             self._send_at(pacer, Keystroke(data, key.text, secret, key.is_enter))
 
     def report(self, reports: Sequence[bytes], gaps: Gaps = None) -> None:
@@ -58,10 +64,25 @@ class Keyboard:
 
     def paste(self, text: str) -> None:
         self._begin(PATIENCE, 1)
-        self.send(Keystroke(encode_paste(text, self._app.terminal.modes), text.rstrip("\r\n")))
+        app = self._app
+        data = encode_paste(text, app.terminal.modes)
+        self._check_line(data, "Nothing was sent")
+        first, *rest = [data] if data.startswith(PASTE_START) else split_before_long_lines(data)
+        self._announce(Keystroke(data, text.rstrip("\r\n")))
+        self._write(first)
+        for part in rest:
+            # The lines before may have started a program that reads whole lines, as `cat` does.
+            app.wait(self._watcher.is_ready, PATIENCE)
+            self._check_line(part, "Only the lines before it were sent")
+            self._write(part)
 
     def send(self, stroke: Keystroke) -> None:
         """Send one key, paste or mouse report at once, without waiting for the app to be ready."""
+        self._announce(stroke)
+        self._write(stroke.data)
+
+    def _announce(self, stroke: Keystroke) -> None:
+        """Tell the session of an input that is about to be written."""
         app = self._app
         self._watcher.expect_answer()
         self._last = stroke
@@ -69,7 +90,6 @@ class Keyboard:
             listener.on_input(stroke)
         if stroke.data in INTERRUPTS and not app.await_reading(INTERRUPT_WAIT):
             app.process.discard_unread_input()  # A full queue would hold the interrupt back.
-        self._write(stroke.data)
 
     def _begin(self, patience: float, count: int, gaps: Gaps = None) -> Pacer:
         """Return a pacer for a new tool call, which sends `count` inputs.
@@ -98,8 +118,13 @@ class Keyboard:
             message = f"Only {sent} of {count} inputs were sent in the time that a call has."
             raise TextmcpError(Code.TIMEOUT, f"{message} Send fewer in a call, or use paste.")
 
+    def _check_line(self, data: bytes, outcome: str) -> None:
+        if not (self._app.ended or self._app.process.is_raw):
+            self._line.check(data, outcome)
+
     def _write(self, data: bytes) -> None:
         app, sent = self._app, 0
+        self._line.note_sent(data, is_raw=app.process.is_raw)
 
         def has_moved() -> bool:
             nonlocal sent
