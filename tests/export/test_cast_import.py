@@ -81,6 +81,12 @@ def test_a_size_of_zero_is_the_usual_one(load, cast):
     assert notes == ["The size is given as 0×0. 80×24 was used."]
 
 
+@pytest.mark.parametrize("cast", [V2, V3], ids=["v2", "v3"])
+def test_a_whole_number_may_have_a_decimal_point(load, cast):
+    steps, notes = load(cast.replace(": 20", ": 20.0").replace(": 4", ": 4e0") + '[2, "x", 3.0]')
+    assert ({(step.frame.cols, step.frame.rows) for step in steps}, notes) == ({(20, 4)}, [])
+
+
 THEME = {"fg": "#aabbcc", "bg": "#000000", "palette": ":".join(["#123456"] * 16)}
 
 
@@ -146,6 +152,9 @@ def test_past_the_size_limit_frames_are_kept(load, monkeypatch):
         (json.dumps(V1, indent=2)[:-9], r"not JSON \(at line 1\d, column"),
         ('{"version": 3, "width": 80, "height": 24}', "no term"),
         ('{"version": 2, "width": -1, "height": 9}', "size is -1×9"),
+        ('{"version": 2, "width": 40.5, "height": 9}', "must be two whole numbers"),
+        ('{"version": 2, "width": "40", "height": 9}', "without quotes"),
+        ('{"version": 2, "width": 40}', "lacks the height"),
         (V2.encode("utf-16"), "line 1: this is not UTF-8"),
         (V2.replace("日本", "").encode("latin-1"), "line 3: this is not UTF-8"),
         (V2.replace('"é"]', '"é'), "line 3: this is not JSON"),

@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.odd_characters import name_odd_character
 
 Words = Annotated[list[str], BeforeValidator(lambda v: shlex.split(v) if isinstance(v, str) else v)]
 Command = Annotated[Words, Field(min_length=1)]
@@ -88,6 +89,8 @@ def unknown_name(noun: str, name: str, known: Iterable[str]) -> str:
 
 # Where a value may have several types, pydantic puts the one that it tried in the error's place.
 _IS_A_TYPE = re.compile(r"\[key\]|(constrained-)?(str|int|float|bool)|(list|dict)\[.*").fullmatch
+# These are pydantic's names for a mistake in a value that must be plain ASCII.
+_PLAIN_VALUES = ("literal_error", "int_parsing", "bool_parsing", "string_pattern_mismatch")
 
 
 def explain(error: ValidationError) -> str:
@@ -96,6 +99,8 @@ def explain(error: ValidationError) -> str:
     for problem in error.errors()[:5]:
         where = ".".join(str(part) for part in problem["loc"] if not _IS_A_TYPE(str(part)))
         what = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        if problem["type"] in _PLAIN_VALUES and (odd := name_odd_character(str(problem["input"]))):
+            what += f", but has the character {odd}"
         problems.append(f"{where}: {what}" if where else what)
     text = "; ".join(problems)
     return text if text.endswith((".", "?")) else f"{text}."

@@ -16,6 +16,7 @@ from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.formatting import one_line, quoted
 from textmcp.core.frame import MAX_COLS, MAX_ROWS
 from textmcp.core.json_objects import Json
+from textmcp.core.odd_characters import with_odd_character_at
 from textmcp.export.session_summary import format_palette, parse_palette, parse_pause
 from textmcp.journal.value_checks import MAX_MILLISECONDS, MAX_VALUE_BYTES
 
@@ -133,15 +134,19 @@ class Cast:
         raise self._fault(f"{_shown(data)} is not a size such as 80x24")
 
     def _size(self, cols: Any, rows: Any) -> Size:
-        if type(cols) is type(rows) is int:
-            # A recorder without a terminal writes 0.
-            size = Size(cols or USUAL_SIZE.cols, rows or USUAL_SIZE.rows)
-            if size != (cols, rows):
-                self._note(f"The size is given as {cols}×{rows}. {size.cols}×{size.rows} was used.")
-            if 2 <= size.cols <= MAX_COLS and 1 <= size.rows <= MAX_ROWS:
-                return size
-        limits = f"2 to {MAX_COLS} columns and 1 to {MAX_ROWS} rows"
-        raise self._fault(f"the size is {_shown(cols)}×{_shown(rows)}, and must be {limits}")
+        given = f"{_shown(cols)}×{_shown(rows)}"
+        if cols is None or rows is None:
+            raise self._fault(f"the header lacks the {'width' if cols is None else 'height'}")
+        if not type(cols) is type(rows) is int:
+            raise self._fault(f"the size is {given}, and must be two whole numbers without quotes")
+        # A recorder without a terminal writes 0.
+        size = Size(cols or USUAL_SIZE.cols, rows or USUAL_SIZE.rows)
+        if size != (cols, rows):
+            self._note(f"The size is given as {given}. {size.cols}×{size.rows} was used.")
+        if not (2 <= size.cols <= MAX_COLS and 1 <= size.rows <= MAX_ROWS):
+            limits = f"2 to {MAX_COLS} columns and 1 to {MAX_ROWS} rows"
+            raise self._fault(f"the size is {given}, and must be {limits}")
+        return size
 
     def _read_header(self) -> object:
         if (line := next(self._lines, None)) is None:
@@ -206,12 +211,19 @@ def _parse(text: str) -> object:
     if NOT_UTF_8.search(text):
         raise ValueError("this is not UTF-8 text")
     try:
-        return json.loads(text)
+        return json.loads(text, parse_float=_number)
     except json.JSONDecodeError as error:
-        line = f"line {error.lineno}, " if error.lineno > 1 else ""
-        raise ValueError(f"this is not JSON (at {line}column {error.colno})") from None
+        place = f"line {error.lineno}, " * (error.lineno > 1) + f"column {error.colno}"
+        place = with_odd_character_at(place, text, error.pos)
+        raise ValueError(f"this is not JSON (at {place})") from None
     except RecursionError:
         raise ValueError("this is nested too deeply") from None
+
+
+def _number(text: str) -> float:
+    """Read a number such as 40.0 as an integer, since JSON does not tell the two apart."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
 def _is_cut_off(line: str) -> bool:

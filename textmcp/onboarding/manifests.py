@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.installation import tool_installer
+from textmcp.core.odd_characters import with_odd_character
 from textmcp.project.portable_settings import OWN_BIN
 
 PYTHON_LOCKS = {"uv.lock": "uv sync", "poetry.lock": "poetry install", "pdm.lock": "pdm install"}
@@ -43,10 +44,13 @@ class FoundApp(NamedTuple):
 def find_app(root: Path) -> FoundApp | None:
     for name, read in READERS.items():
         if (root / name).is_file():
+            text = ""
             try:
-                program = read(root, (root / name).read_text(encoding="utf-8-sig"))
+                text = (root / name).read_text(encoding="utf-8-sig")
+                program = read(root, text)
             except (ValueError, TypeError, AttributeError, LookupError) as error:
-                message = f"Cannot read {root / name}: {error}. Give the command after --."
+                cause = with_odd_character(str(error), text)
+                message = f"Cannot read {root / name}: {cause}. Give the command after --."
                 raise TextmcpError(Code.BAD_CONFIG, message) from None
             if program:
                 return program._replace(source=name)

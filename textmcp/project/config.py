@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from textmcp.core.errors import Code, TextmcpError
+from textmcp.core.odd_characters import with_odd_character
 from textmcp.core.validation import Command, Table, parse_table, unknown_name
 from textmcp.host.ports import SERVICE_PORT
 from textmcp.project.settings import SETTINGS, ChosenConfig
@@ -131,7 +132,11 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise ValueError("it is larger than 1 MiB")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        message = with_odd_character(str(error), text)
+        raise TextmcpError(Code.BAD_CONFIG, f"Cannot read {path}: {message}.") from None
     except UnicodeDecodeError:
         raise TextmcpError(Code.BAD_CONFIG, f"{path} is not UTF-8. Save it as UTF-8.") from None
     except (OSError, ValueError, RecursionError) as error:

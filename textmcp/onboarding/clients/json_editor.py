@@ -8,6 +8,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from textmcp.core.odd_characters import with_odd_character_at
 from textmcp.onboarding.clients.editor import Object, UnsafeEdit
 
 STRING = r'"(?:[^"\\\n]|\\.)*+"?'
@@ -22,7 +23,8 @@ def parse(text: str) -> Any:
         return json.loads(_strict(text).rstrip() or "{}", object_pairs_hook=_without_duplicates)
     except json.JSONDecodeError as error:
         line = text.count("\n", 0, error.pos) + 1
-        raise UnsafeEdit(f"it is not valid JSON (line {line})") from None
+        place = with_odd_character_at(f"line {line}", text, error.pos)
+        raise UnsafeEdit(f"it is not valid JSON ({place})") from None
     except (RecursionError, ValueError):
         raise UnsafeEdit("it holds a value that is too long or too deeply nested") from None
 

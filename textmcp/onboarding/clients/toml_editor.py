@@ -4,6 +4,7 @@ import re
 import tomllib
 from typing import Any
 
+from textmcp.core.odd_characters import with_odd_character
 from textmcp.onboarding.clients.editor import UnsafeEdit
 
 COMMENTS = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|#([^\r\n]*)""")
@@ -13,7 +14,7 @@ def parse(text: str) -> Any:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise UnsafeEdit(f"it is not valid TOML ({error})") from None
+        raise UnsafeEdit(f"it is not valid TOML ({with_odd_character(str(error), text)})") from None
 
 
 def assign(text: str, path: list[str], value: Any) -> str:

@@ -12,6 +12,7 @@ from typing import TypeVar
 from textmcp.actions.registry import REPLAYED, traits_of
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import MAX_ROWS
+from textmcp.core.odd_characters import name_odd_character
 from textmcp.core.step import LAUNCH, Status, Step
 from textmcp.core.validation import unknown_name
 from textmcp.journal.value_checks import CONTROLS
@@ -106,7 +107,9 @@ def parse_steps(text: str, path: Path) -> StepsFile:
             if line.strip() and not line.startswith("#"):
                 _read_line(file.steps, number, line)
         except Mistake as mistake:
-            raise mistake_at(path, number, mistake) from None
+            odd = None if _ROW.fullmatch(line) else name_odd_character(re.sub(STRING, "", line))
+            hint = f" The line has the character {odd}." if odd else ""
+            raise mistake_at(path, number, f"{mistake}{hint}") from None
     if not any(step.line or step.source for step in file.steps):
         raise mistake_at(path, 1, "there is no call, so nothing would be tested.")
     return file
