@@ -8,7 +8,7 @@ import signal
 import httpx2
 import psutil
 import pytest
-from mcp import Client
+from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.support import Agent, app, eventually, textmcp
@@ -136,3 +136,26 @@ async def test_http_needs_the_token_and_its_own_host_and_origin(tmp_path, capfd)
                 ) as client:
                     assert (await Agent(client).call("type", text="x")).endswith(f"\n\n{screen}")
     assert f"Serving {url}\n" in capfd.readouterr().err
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_http_takes_the_longest_paste_and_says_why_it_refuses_more(tmp_path, mode):
+    command = ("sh", "-c", "stty raw -echo; echo ready; head -c 6000000 | wc -c")
+    with started(tmp_path, "--http", "0", "--", *command, env={"TEXTMCP_TOKEN": "fig"}) as server:
+        opened = psutil.Process(server.process.pid).net_connections
+        [(ip, port)] = eventually(lambda: [s.laddr for s in opened() if s.status == "LISTEN"])
+        token = {"authorization": "Bearer fig"}
+        async with (
+            httpx2.AsyncClient(trust_env=False, timeout=60, headers=token) as http,
+            Client(
+                streamable_http_client(f"http://{ip}:{port}/mcp", http_client=http), mode=mode
+            ) as client,
+        ):
+            agent = Agent(client)
+            await agent.call("wait_for", text="ready")
+            with pytest.raises(MCPError, match="TX101 A request may have up to 32 MiB"):
+                await agent.call("paste", text="x" * 2**25)
+            assert "at most 2000000" in await agent.fail("paste", text="x" * 5_000_000)
+            await agent.call("paste", text="漢" * 2_000_000)
+            await agent.call("wait_for", text="6000000", timeoutMs=60_000)
