@@ -22,3 +22,9 @@ def marked(page, kind):
 
 def screen_text(page):
     return page.run("$('.frame .text').textContent").rstrip()
+
+
+def scroll_of(page):
+    """Return how far the first screen is scrolled, once the page has answered any resize."""
+    page.run("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    return page.run("[$('.pane').scrollLeft, $('.pane').scrollTop]")

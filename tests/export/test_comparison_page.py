@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from tests.export.browsers import SIDEWAYS, UPRIGHT
+from tests.export.browsers import DESKTOP, SIDEWAYS, UPRIGHT
 from tests.export.journals import Script, compared, crashing
-from tests.export.pages import expect_step, marked
+from tests.export.pages import expect_step, in_one_browser, marked, scroll_of
 from textmcp.compare.masks import Masks
 from textmcp.core.frame import Region
 from textmcp.core.step import Step
@@ -121,3 +121,107 @@ def test_the_view_keeps_a_crashs_cause_when_a_drawer_opens(view, tmp_path):
     page = view([crashing(tmp_path, "at pay\r\n" * 60 + "KeyError: 1")], "#run=0", UPRIGHT)
     page.tap("#details-tab")
     page.expect_in_sight(".marks .cause")
+
+
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    """Make a diff whose second step differs at both ends of wide rows, beside a mask."""
+    folder = tmp_path_factory.mktemp("wide")
+    for name, number in [("a", 1), ("b", 2)]:
+        with Script(folder / f"{name}.db", 200, 60) as script:
+            script.step("launch", "\x1b[?25l\x1b[45;90H\x1b[1mWelcome\x1b[m")
+            rows = f"\x1b[H{'日本 ' * 35}#{number}0 total {number}\r\n{number} left"
+            script.step("press", rows, {"keys": "j"})
+            script.step("press", "\x1b[H\x1b[2Jtotal", {"keys": "k"})
+    return compared(folder / "a.db", folder / "b.db", Masks((r"#\d+",)))
+
+
+@in_one_browser
+@pytest.mark.parametrize("size", [DESKTOP, UPRIGHT])
+def test_long_names_are_shown_whole(view, orchard, size):
+    folder = "recordings/" + "checkout_with_a_saved_card/" * 8
+    names = [f"{folder}{ending}.steps" for ending in ("accepted", "declined")]
+    page = view([replace(orchard, name=name, is_live=True) for name in names], size=size)
+    is_whole = (
+        "node => node.scrollWidth <= node.clientWidth && node.scrollHeight <= node.clientHeight"
+    )
+    page.expect_texts(".file", *names)
+    page.expect(f"$$('.file, .call, #overview').every({is_whole})")
+    page.click(".finding")
+    page.expect_texts("h1", names[0])
+    page.expect(f"$$('h1, header').every({is_whole})")
+
+
+@pytest.mark.parametrize("size", [DESKTOP, UPRIGHT])
+def test_each_quotation_shows_its_difference_and_its_masks(view, wide, size):
+    page = view([wide], "#run=0&step=1", size)
+    page.click("#details-tab")
+    for row in (1, 2):
+        pair = f".quoted-row:nth-child({row})"
+        page.run(f"$('{pair}').scrollIntoView()")
+        page.expect_in_sight(f"{pair} .different")
+        page.expect_in_sight(f"{pair} i")
+    hatched = (
+        "$$('.quote').map(row => [...row.querySelectorAll('.masked')].map(n => n.textContent))"
+    )
+    page.expect(hatched, [list("#10"), list("#20"), [], []])
+    page.expect("getComputedStyle($('.quote .masked')).backgroundImage.includes('gradient')")
+
+
+def test_both_screens_show_text_at_full_size_and_stay_where_they_are_put(view, wide):
+    page = view([wide], "#run=0&step=0", UPRIGHT)
+    page.tap("#fit")
+    page.expect_in_sight(".row .bold")
+    page.tap("#next")
+    page.expect_in_sight(".screen + .screen .different")
+    page.run("$('.pane').scrollTo(500, 400)")
+    both = "$$('.pane').map(pane => [pane.scrollLeft, pane.scrollTop])"
+    page.expect(both, [[500, 400]] * 2)
+    for control in ("#changes", "#details-tab", "#side-1", "#side-1"):
+        page.tap(control)
+    assert scroll_of(page) == [500, 400]
+    page.expect(both, [[500, 400]] * 2)
+
+
+@in_one_browser
+def test_the_banner_names_the_step_that_is_shown(view, wide):
+    stopped = replace(wide, is_live=True, not_run=[Step(3, "type", {"text": HOSTILE}, 0, 0)])
+    page = view([stopped], "#run=0", UPRIGHT)
+    assert page.text("#notices .error").startswith('Step 1, press "j": row 0')
+    page.tap("#previous")
+    page.expect_texts("#notices p", "Step 0, launch: no difference")
+    page.press("End")
+    page.expect_texts("#notices p", f'Step 3, type "{HOSTILE}": not run')
+    page.tap("#next-failure")
+    expect_step(page, 1)
+
+
+@in_one_browser
+def test_headings_tell_a_pass_from_a_failure(view, orchard):
+    failed = replace(orchard, is_live=True)
+    passed = Outcome("fine.db", orchard.steps[:1], is_live=True)
+    look = "(h => [getComputedStyle(h).color, getComputedStyle(h, '::before').content])($('h1'))"
+    good = view([passed]).run(look)
+    page = view([failed, passed])
+    bad = page.run(look)
+    assert good[0] != bad[0] and good[1] != bad[1]
+    page.expect("$$('summary').slice(0, 2).map(s => getComputedStyle(s).color)", [bad[0], good[0]])
+    for fragment, expected in [("run=1", good), ("", bad), ("run=0", bad)]:
+        page.run(f"location.hash = '{fragment}'")
+        page.expect(look, expected)
+
+
+def test_escape_leaves_a_field_and_enter_begins_at_the_first_match(view, wide):
+    page = view([replace(wide, name=name, is_live=True) for name in ("a.db", "z.db")])
+    page.press("/", "z", "Escape")
+    page.expect("[$('#filter').value, document.activeElement.hash]", ["", "#run=1&step=1"])
+    page.expect_texts(".finding:not([hidden]) .file", "a.db", "z.db")
+    page.press("Enter")
+    expect_step(page, 1)
+    page.press("/", "Escape")
+    page.expect("document.activeElement.id", "steps")
+    page.press("/")
+    page.insert("total")
+    for number in (1, 2):
+        page.press("Enter")
+        expect_step(page, number)

@@ -114,13 +114,14 @@ def test_search_tells_apart_where_a_text_is(view, crash):
     page.insert("Ready")
     page.expect_texts(".hit .badge", "screen", "scrollback", "log", "call")
     assert marked(page, "match") == [[4, 3, 5]]
-    page.press("Enter")
+    page.press("Enter", "Enter")
     assert marked(page, "match") == marked(page, "chosen") == [[4, -11, 5]]
     page.expect_in_sight(".marks .match")
     page.press("Enter")
     page.expect_in_sight("#logs mark")
     page.run("history.back()")
-    page.expect("location.hash", "#step=4")
+    page.expect("location.hash", "#step=4&show=scrollback&find=Ready&hit=2")
+    page.expect_in_sight(".marks .chosen")
     page.press("Escape")
     expect_step(page, 0)
     page.press("/")

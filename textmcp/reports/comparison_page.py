@@ -21,6 +21,8 @@ from textmcp.terminal.palette import Palette
 from textmcp.terminal.search import JoinedRows
 from textmcp.testing.outcome import ComparedStep, Outcome
 
+MAX_PATH_CHARS = 4096  # Tests' paths often differ only at their ends, so no real one is cut.
+
 
 def write_comparison(outcomes: list[Outcome], target: Path, theme: str | Palette = "dark") -> None:
     """Write the HTML page for the tests of a run, or for the two journals of a diff."""
@@ -58,7 +60,7 @@ class _RunData:
         }
         notes = (*outcome.notes, update_advice(outcome))
         return {
-            "name": one_line(outcome.name),
+            "name": one_line(outcome.name, MAX_PATH_CHARS),
             "isLive": outcome.is_live,
             "isWritten": bool(outcome.source),
             "verdict": verdict_of(outcome),
@@ -67,7 +69,7 @@ class _RunData:
             "errorLine": outcome.error_line,
             "notes": [page_text(note) for note in notes if note],
             "masks": _mask_list(outcome.masks, steps),
-            "kept": one_line(outcome.kept or ""),
+            "kept": one_line(outcome.kept or "", MAX_PATH_CHARS),
             "patch": [page_text(line) for line in outcome.patch],
             "items": [
                 *map(self._item, steps, [None, *steps]),

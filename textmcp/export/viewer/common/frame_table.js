@@ -36,6 +36,10 @@ export function rowText(rowId) {
 /** Returns a row's cells up to the end of its text. A wide character's right half is empty. */
 export const cellsOf = (rowId) => [...DATA.rows[rowId][0]];
 
+/** Tells whether one of a row's cells holds a letter or a digit, and not a space or a border. */
+export const isLetterAt = (cells, x) =>
+  /[\p{L}\p{N}]/u.test(cells[x] === "" ? cells[x - 1] : (cells[x] ?? ""));
+
 /** Returns the stretches of a row that are not plain, each as {start, end, ink}. */
 export const runsOf = (rowId) =>
   DATA.colourings[DATA.rows[rowId][1]].map(([start, end, ink]) => ({ start, end, ink: INKS[ink] }));

@@ -19,7 +19,7 @@ export function bindKeys(keys, fieldKeys = {}) {
 function isUsedBy(target, key) {
   if (key === "escape") return Boolean(document.querySelector(":popover-open"));
   if (key === " " || key === "enter") return target.matches("a, button, select, summary");
-  const pane = target.closest(".pane");
+  const pane = target.closest(".pane, .pair");
   if (SIDEWAYS.includes(key)) return pane?.scrollWidth > pane?.clientWidth;
   if (!UP_AND_DOWN.includes(key)) return false;
   return target.closest("select, [role=tabpanel]") || pane?.scrollHeight > pane?.clientHeight;

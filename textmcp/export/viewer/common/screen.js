@@ -4,6 +4,7 @@ import { clamp, element, styled } from "./dom.js";
 import { cellsOf, PLAIN, rowText, textOf } from "./frame_table.js";
 import { drawGrid } from "./grid.js";
 import { Chunks } from "./list.js";
+import { Viewport } from "./viewport.js";
 
 const CELL = { full: 9, largest: 11 }; // These are widths in CSS pixels.
 const MARGIN = 20; // The content's border and the pane's padding take this many pixels.
@@ -19,6 +20,7 @@ export class Screen {
   #frame = element("div", "frame");
   #content = element("div", "content", this.#above, this.#frame);
   #pane = element("div", "pane", this.#content);
+  viewport = new Viewport(this.#pane, this.#frame);
   #view = {};
   #chunks;
   #cell;
@@ -36,12 +38,13 @@ export class Screen {
   }
 
   /**
-   * Shows {frame, fit, label, note, above, marks, focus}. `above` is rows of scrollback, `marks`
-   * maps a class name to the spans that get it, and `focus` is a span to bring into view. The rows
-   * above have negative y. A `fit` of "width" lets the height scroll, and `whole` is the frame of
-   * which `frame` is the top left. `size` is {cols, rows} to fit, if more than the frame's.
+   * Shows {frame, fit, label, note, above, marks}. `above` is rows of scrollback, and `marks` maps a
+   * class name to the spans that get it. The rows above have negative y. A `fit` of "width" lets
+   * the height scroll, and `whole` is the frame of which `frame` is the top left. `size` is
+   * {cols, rows} to fit, if more than the frame's.
    */
   show(view) {
+    this.viewport.noticeScroll();
     this.#view = { above: [], marks: {}, ...view };
     this.#label.textContent = view.label ?? "";
     this.#title.textContent = view.frame?.title ?? "";
@@ -49,6 +52,7 @@ export class Screen {
     this.#content.hidden = !view.frame;
     this.#showPlace(null);
     if (view.frame) this.#draw();
+    this.#restorePlace();
   }
 
   /** Returns all the text that is shown, for copying. */
@@ -63,14 +67,8 @@ export class Screen {
     this.#pane.focus();
   }
 
-  scrollWith(other) {
-    this.#pane.addEventListener("scroll", () =>
-      other.#pane.scrollTo(this.#pane.scrollLeft, this.#pane.scrollTop),
-    );
-  }
-
   #draw() {
-    const { frame, above, marks, focus } = this.#view;
+    const { frame, above, marks } = this.#view;
     const cols = this.#columns();
     const cell = this.#cellWidth(cols);
     this.#cell = cell;
@@ -80,21 +78,21 @@ export class Screen {
     this.#above.replaceChildren(...this.#chunks.nodes);
     const cursor = cursorOf(frame);
     const overlay = element("div", "marks");
-    for (const [kind, spans] of Object.entries({ cursor, ...marks, focus: focus ? [focus] : [] })) {
+    for (const [kind, spans] of Object.entries({ cursor, ...marks })) {
       for (const span of spans) overlay.append(styled(element("div", kind), span));
     }
     this.#frame.replaceChildren(drawGrid(frame.rows, frame.cols, cell), overlay);
-    this.#revealFocus();
   }
 
-  #revealFocus() {
-    this.#frame.querySelector(".focus")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  #restorePlace() {
+    this.viewport.restore(this.#view.frame, this.#cell / devicePixelRatio);
   }
 
   /** Draws again only if the cells change size, since drawing would end a selection. */
   #refit() {
+    this.viewport.noticeScroll();
     if (this.#view.frame && this.#cellWidth(this.#columns()) !== this.#cell) this.#draw();
-    else this.#revealFocus();
+    this.#restorePlace();
   }
 
   /** Returns the width to draw, as rows from before a resize may be wider than the frame. */
@@ -133,7 +131,7 @@ export class Screen {
 }
 
 /** Returns a list with the cursor's span, or an empty one if the cursor is hidden. */
-export function cursorOf({ cursor, rows }) {
+function cursorOf({ cursor, rows }) {
   if (!cursor) return [];
   const [x, y] = cursor;
   return [{ x, y, width: cellsOf(rows[y])[x + 1] === "" ? 2 : 1 }];

@@ -18,14 +18,31 @@ import { count } from "../common/numbers.js";
 import { Search } from "../common/search.js";
 import { callOf } from "../common/steps.js";
 import { detailsOfItem, factsOfRun, rowOfItem } from "./item_details.js";
-import { focusLine, moveFocus } from "./overview.js";
-import { FINDINGS, firstItemOf, itemAt, neverRunIn, placeOf, RUNS, sideNames } from "./runs.js";
+import { focusLine, leaveFilter, moveFocus } from "./overview.js";
+import {
+  FINDINGS,
+  firstItemOf,
+  itemAt,
+  neverRunIn,
+  placeOf,
+  RUNS,
+  sideNames,
+  VERDICT,
+} from "./runs.js";
 import { ACTUAL, drawSides, framesOf, shownText } from "./sides.js";
 
 const TITLE = byId("heading").textContent;
 
 // `only` is the side that was chosen to stand alone: null for neither, undefined until one is.
-const shown = { run: null, item: undefined, listed: [], search: null, only: undefined };
+// `isPreview` says that the item is shown only because it is the first to match what is typed.
+const shown = {
+  run: null,
+  item: undefined,
+  listed: [],
+  search: null,
+  only: undefined,
+  isPreview: false,
+};
 
 const address = new Address(() => (shown.run ? placeOf(shown.run, shown.item) : {}), follow);
 const itemList = new Listbox(byId("steps"));
@@ -38,14 +55,19 @@ function follow(place) {
   if (!run) return showOverview(place.run ? `This report has no run ${place.run}.` : "");
   const item = itemAt(run, place);
   showRun(run, item ?? firstItemOf(run));
-  if (number && !item) showNotices(`${run.name} has no step ${number}.`);
+  if (number && !item) showBanner(`${run.name} has no step ${number}.`);
+}
+
+function showHeading(text, verdict) {
+  byId("heading").textContent = text;
+  byId("heading").dataset.verdict = verdict;
 }
 
 function showOverview(notice) {
   const { run, item } = shown;
   shown.run = null;
   document.body.dataset.view = "overview";
-  byId("heading").textContent = TITLE;
+  showHeading(TITLE, VERDICT);
   byId("totals").textContent = "";
   showNotices(notice);
   if (run) focusLine(run, item);
@@ -56,7 +78,7 @@ function showRun(run, item) {
   if (run !== shown.run) {
     Object.assign(shown, { run, only: undefined });
     document.body.dataset.view = run.verdict;
-    byId("heading").textContent = run.name;
+    showHeading(run.name, run.verdict);
     const { length } = neverRunIn(run);
     byId("totals").textContent =
       count(run.items.length, "step") + (length ? `, ${length} not run` : "");
@@ -83,28 +105,35 @@ function listItems() {
 
 function showItem(item) {
   const { run } = shown;
-  shown.item = item;
-  const lead = item?.gist ? item : firstItemOf(run);
-  showNotices(
-    lead?.gist ? `Step ${lead.number}, ${lead.call}: ${lead.gist}` : run.error.split("\n")[0],
-  );
+  Object.assign(shown, { item, isPreview: false });
+  showBanner();
+  byId("next-failure").hidden = FINDINGS.every((other) => other.run === run && other.item === item);
   itemList.select(shown.listed.indexOf(item));
   byId("details").replaceChildren(...detailsOfItem(run, item));
   logPanel.follow(Math.max(run.items.indexOf(item), 0));
-  redraw();
+  redraw({ isMove: true });
   address.update();
+}
+
+/** Says which step is shown and how it went, since a phone has no list of steps in sight. */
+function showBanner(notice) {
+  const { run, item } = shown;
+  const outcome = item?.gist ?? (item?.kind === "not run" ? "not run" : "no difference");
+  const step = item && `Step ${item.number}, ${item.call}: ${outcome}`;
+  if (item?.gist) showNotices(step, notice);
+  else showNotices(run.error.split("\n")[0], step, notice);
 }
 
 const soleSide = () =>
   shown.only === undefined && shown.item?.kind === "crashed" ? ACTUAL : (shown.only ?? null);
 
-function redraw() {
+function redraw({ isMove } = {}) {
   const frames = framesOf(shown.run, shown.item);
   sideNames(shown.run).forEach((name, side) => {
     Object.assign(byId(`side-${side}`), { textContent: name, disabled: !frames[side] });
     setPressed(`side-${side}`, side === soleSide());
   });
-  drawSides(shown.run, shown.item, { only: soleSide(), search: shown.search });
+  drawSides(shown.run, shown.item, { only: soleSide(), search: shown.search, isMove });
 }
 
 function showOnly(side) {
@@ -129,12 +158,13 @@ function goToNextFinding() {
 function search() {
   listItems();
   showItem((shown.search && shown.listed[0]) ?? shown.item);
+  shown.isPreview = Boolean(shown.search);
 }
 
 function leave() {
-  if (!shown.search) return byId("back").click();
+  if (!shown.search && document.activeElement !== byId("search")) return byId("back").click();
   byId("search").value = "";
-  search();
+  if (shown.search) search();
   byId("steps").focus();
 }
 
@@ -156,8 +186,8 @@ const moveBy = (distance) =>
 const listKeys = {
   arrowup: moveBy(-1),
   arrowdown: moveBy(1),
-  enter: moveBy(1),
-  escape: either(leave),
+  enter: either(() => moveBy(shown.isPreview ? 0 : 1)(), moveBy(1)),
+  escape: either(leave, leaveFilter),
 };
 bindKeys(
   {
@@ -187,7 +217,6 @@ byId("sidebar").addEventListener("open", () => itemList.reveal());
 Object.assign(byId("next-failure"), {
   textContent: "Next",
   title: "Go to the next difference (E)",
-  hidden: FINDINGS.length < 2,
   onclick: goToNextFinding,
 });
 address.follow();

@@ -1,14 +1,12 @@
 // Shows an item in the list and in the Details tab, and a run in its tab.
 
-import { element, styled } from "../common/dom.js";
-import { frameAt, glyphsOf, PLAIN } from "../common/frame_table.js";
-import { count, duration } from "../common/numbers.js";
+import { element } from "../common/dom.js";
+import { duration } from "../common/numbers.js";
 import { Search } from "../common/search.js";
 import { definitions, stepDetails, stepRow } from "../common/steps.js";
 import { kindBadge } from "./overview.js";
+import { quotesOf } from "./quotes.js";
 import { failureContextOf, linkTo, neverRunIn, sideNames } from "./runs.js";
-
-const MOST_QUOTED_ROWS = 12;
 
 export function rowOfItem({ kind, number, sides: [expected, actual] }) {
   const step = {
@@ -46,7 +44,7 @@ function differences(item, names) {
   const tone = item.kind === "updated" ? "" : "error";
   return [
     item.differences && element("pre", tone, item.differences.join("\n")),
-    item.cells && quotedRows(item, names),
+    item.cells && quotesOf(item, names),
   ];
 }
 
@@ -70,32 +68,6 @@ function expectedDetails(run, { source, line, gist, call, sides: [step] }) {
     element("h2", "", `${name} · `, element("code", "", run.name)),
     element("pre", "source", ...(lines ?? [call])),
   );
-}
-
-/** Returns a node with each row that differs, in its own colours, above the other side's. */
-function quotedRows({ cells, sides }, names) {
-  const rows = [...new Set(cells.map(([, y]) => y))].sort((a, b) => a - b);
-  const columnsOf = (some = [], y) => some.filter((cell) => cell[1] === y).map(([x]) => x);
-  const lines = rows.slice(0, MOST_QUOTED_ROWS).flatMap((y) => {
-    const width = Math.max(...columnsOf(cells, y)) + 1;
-    return sides.flatMap((step, side) => [
-      element("i", "", side ? "" : `row ${y}`),
-      element("i", "", names[side].toLowerCase()),
-      quotedRow(frameAt(step.frame).rows[y] ?? 0, new Set(columnsOf(step.cells, y)), width),
-    ]);
-  });
-  const more =
-    rows.length > MOST_QUOTED_ROWS && `and ${count(rows.length - MOST_QUOTED_ROWS, "more row")}`;
-  return element("div", "quotes", ...lines, more && element("i", "more", more));
-}
-
-function quotedRow(rowId, columns, width) {
-  const glyphs = glyphsOf(rowId, width).map(({ x, text, ink }) => {
-    const node = element("span", columns.has(x) ? "different" : "", text);
-    node.classList.toggle("bold", ink.bold);
-    return styled(node, { fg: ink.fg, bg: ink.bg });
-  });
-  return styled(element("div", "quote", ...glyphs), { bg: PLAIN.bg });
 }
 
 function noteLines(run) {

@@ -51,16 +51,21 @@ function section(title, isOpen, ...children) {
   return styled(Object.assign(node, { open: isOpen }), { longest: Math.max(0, ...names) });
 }
 
+function verdictSection(title, isOpen, runs) {
+  const node = section(title, isOpen, ...runs.flatMap(linesOfRun));
+  node.firstChild.dataset.verdict = runs[0].verdict;
+  return node;
+}
+
 function runSections() {
   const [first] = RUNS;
   if (RUNS.length === 1 && !first.isLive && !first.error) {
-    return [section(first.name, true, ...linesOfRun(first))];
+    return [verdictSection(first.name, true, RUNS)];
   }
   return ["failed", "updated", "passed"].flatMap((verdict) => {
     const runs = RUNS.filter((run) => run.verdict === verdict);
     const isOpen = verdict !== "passed" || runs.length === RUNS.length;
-    const lines = runs.flatMap(linesOfRun);
-    return runs.length ? [section(`${runs.length} ${verdict}`, isOpen, ...lines)] : [];
+    return runs.length ? [verdictSection(`${runs.length} ${verdict}`, isOpen, runs)] : [];
   });
 }
 
@@ -84,6 +89,18 @@ function filter() {
     link.hidden = !link.textContent.toLowerCase().includes(text);
     if (text && !link.hidden) link.parentNode.open = true;
   }
+}
+
+/** Empties the filter, and moves the focus from its field to the first line that it found. */
+export function leaveFilter() {
+  const field = byId("filter");
+  if (document.activeElement === field) {
+    field.blur();
+    moveFocus(1);
+  }
+  field.value = "";
+  filter();
+  document.activeElement.scrollIntoView({ block: "nearest" });
 }
 
 export function moveFocus(distance) {

@@ -8,6 +8,11 @@ RUNS.forEach((run, index) => {
   run.index = index;
 });
 
+/** This is the gravest verdict among the runs. */
+export const VERDICT = ["failed", "updated", "passed"].find((verdict) =>
+  RUNS.some((run) => run.verdict === verdict),
+);
+
 export const sideNames = (run) =>
   run.verdict === "updated" ? ["Before", "Updated"] : ["Expected", "Actual"];
 

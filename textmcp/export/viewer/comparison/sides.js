@@ -2,10 +2,11 @@
 
 import { isPressed } from "../common/controls.js";
 import { byId, element } from "../common/dom.js";
-import { cellsOf, frameAt, runsOf, spansOf } from "../common/frame_table.js";
+import { cellsOf, frameAt, runsOf } from "../common/frame_table.js";
 import { count } from "../common/numbers.js";
 import { Screen } from "../common/screen.js";
 import { Search } from "../common/search.js";
+import { marksOn } from "./marks.js";
 import { failureContextOf, sideNames } from "./runs.js";
 
 export const ACTUAL = 1;
@@ -15,8 +16,8 @@ const CAPTION = 48; // This many pixels of a screen's height are not its rows.
 const screens = [new Screen(), new Screen()];
 const placeholder = element("pre", "placeholder");
 byId("screens").append(...screens.map(({ node }) => node), placeholder);
-screens[0].scrollWith(screens[1]);
-screens[1].scrollWith(screens[0]);
+screens[0].viewport.lead(screens[1].viewport);
+screens[1].viewport.lead(screens[0].viewport);
 new ResizeObserver(arrange).observe(byId("screens"));
 
 let size; // While both screens are shown, this is the {cols, rows} that hold either.
@@ -30,8 +31,11 @@ export function framesOf(run, item) {
   return item || frames[ACTUAL]?.rows.some(Boolean) ? frames : [null, null];
 }
 
-/** Shows an item's screens. `only` is the side to show alone, if the item has both. */
-export function drawSides(run, item, { only, search }) {
+/**
+ * Shows an item's screens. `only` is the side to show alone, if the item has both. `isMove` says
+ * that the reader has just come to the item, and so may be taken away from where they had scrolled.
+ */
+export function drawSides(run, item, { only, search, isMove }) {
   const wholes = framesOf(run, item);
   if (wholes[only]) wholes[1 - only] = null;
   const frames = isPressed("fit") ? withoutMargins(wholes) : wholes;
@@ -40,8 +44,8 @@ export function drawSides(run, item, { only, search }) {
   placeholder.textContent = run.error || (item?.kind === "not run" ? "Not run" : "No screen");
   for (const side of [0, 1]) screens[side].node.hidden = !frames[side];
   arrange();
-  frames.forEach((frame, side) => {
-    if (!frame) return;
+  const marked = frames.flatMap((frame, side) => {
+    if (!frame) return [];
     const { above = [], cause } = side === ACTUAL ? failureContextOf(run, item) : {};
     const view = { frame, above: size ? [] : above };
     const marks = marksOn(frame, item, side);
@@ -60,9 +64,16 @@ export function drawSides(run, item, { only, search }) {
       note: notes.filter(Boolean).join(" · "),
       fit: isPressed("fit") && (view.above.length ? "width" : true),
       marks: { ...(isPressed("changes") && marks), match },
-      focus: match[0] ?? marks.cause.at(-1) ?? marks.different[0] ?? { x: 0, y: 0, width: 1 },
     });
+    return { ...marks, match, cause: marks.cause.slice(-1) };
   });
+  // Both screens get the same spans, so that they show the same cells.
+  const spansWith = (kind) => marked.flatMap((marks) => marks[kind]).sort((a, b) => a.y - b.y);
+  const spans = ["match", "cause", "different"].map(spansWith).find(({ length }) => length) ?? [];
+  for (const { viewport } of screens.filter(({ node }) => !node.hidden)) {
+    if (isMove) viewport.goTo(spans);
+    else viewport.aimAt(spans);
+  }
 }
 
 function sizeToHold([one, other]) {
@@ -98,30 +109,5 @@ function withoutMargins(frames) {
   return frames.map((frame) => frame && cut(frame));
 }
 
-function marksOn(frame, item, side) {
-  const { masked: regions = [], cells = [] } = item?.sides[side] ?? {};
-  return {
-    masked: clipped(
-      regions.map(([x, y, width, height]) => ({ x, y, width, height })),
-      frame,
-    ),
-    excused: clipped(spansOf(item?.excused ?? []), frame),
-    // What a crash leaves on the screen is to be read, not compared.
-    different: clipped(spansOf(item?.kind === "crashed" ? [] : cells, 1), frame),
-  };
-}
-
 const matchesIn = ({ frame, above }, search) =>
   search.spansIn([...above, ...frame.rows]).map((span) => ({ ...span, y: span.y - above.length }));
-
-/** Cuts spans to a frame, since a mask or the other side's cells may reach past it. */
-function clipped(spans, { cols, rows }) {
-  return spans
-    .filter(({ x, y }) => x < cols && y < rows.length)
-    .map(({ x, y, width, height = 1 }) => ({
-      x,
-      y,
-      width: Math.min(width, cols - x),
-      height: Math.min(height, rows.length - y),
-    }));
-}

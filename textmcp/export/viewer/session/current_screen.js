@@ -2,9 +2,9 @@
 
 import { isPressed } from "../common/controls.js";
 import { byId, element } from "../common/dom.js";
-import { DATA, frameAt, spansOf } from "../common/frame_table.js";
+import { cellsOf, DATA, frameAt, isLetterAt, spansOf } from "../common/frame_table.js";
 import { count } from "../common/numbers.js";
-import { cursorOf, Screen } from "../common/screen.js";
+import { Screen } from "../common/screen.js";
 import { Search } from "../common/search.js";
 import { callOf } from "../common/steps.js";
 import { changesBetween } from "./changes.js";
@@ -21,7 +21,10 @@ const scrollbackButton = Object.assign(element("button"), {
 export const currentScreen = new Screen(scrollbackButton);
 byId("screens").append(currentScreen.node);
 
-/** Shows a snapshot. `hit` is the match that led here, if any. Playing hides the changes. */
+/**
+ * Shows a snapshot, and returns the spans that are worth bringing into view, the best first. `hit`
+ * is the match that led here, if any. Playing hides the changes.
+ */
 export function drawCurrentScreen(current, { search, hit, isPlaying }) {
   const snapshot = current && isPressed("before") ? baselineOf(current) : current;
   const frame = frameAt(snapshot?.frame);
@@ -29,11 +32,14 @@ export function drawCurrentScreen(current, { search, hit, isPlaying }) {
   const label = snapshot && `${momentOf(snapshot)} ${step ? callOf(step) : ""}`;
   currentScreen.node.classList.toggle("failed", Boolean(snapshot?.endsStep && step.errors));
   scrollbackButton.textContent = snapshot?.above ? `↑ ${count(snapshot.above, "line")} above` : "";
-  if (!frame) return currentScreen.show({ label, note: STEPS.length ? "no screen" : "no steps" });
+  if (!frame) {
+    currentScreen.show({ label, note: STEPS.length ? "no screen" : "no steps" });
+    return [];
+  }
 
   const above =
     isPressed("scrollback") && !isPlaying ? DATA.scrollback.slice(0, snapshot.above) : [];
-  const { note, changed, first } = changesAt(snapshot, frame);
+  const { note, changed, telling } = changesAt(snapshot, frame);
   const scrolledMatch = search && hit?.line && above.length ? spansAbove(search, hit, above) : [];
   const match = [...scrolledMatch, ...(search?.spansIn(frame.rows) ?? [])];
   const pointer = current.endsStep ? pointerOf(STEPS[current.position], frame) : [];
@@ -45,22 +51,29 @@ export function drawCurrentScreen(current, { search, hit, isPlaying }) {
     note,
     fit: isPressed("fit"),
     marks: { changed: isPressed("changes") && !isPlaying ? changed : [], match, chosen, pointer },
-    focus: chosen[0] ?? match[0] ?? causeOn(snapshot, frame) ?? first ?? cursorOf(frame)[0],
   });
+  return [chosen, match, causeOn(snapshot, frame)].find((spans) => spans.length) ?? telling;
 }
 
-/** Returns what changed at a snapshot: in words, as spans to mark, and the span to show. */
+/** Returns what changed at a snapshot: in words, as spans to mark, and as spans to show. */
 function changesAt(snapshot, frame) {
   const before = frameAt(baselineOf(snapshot)?.frame);
-  if (!before || snapshot.frame === CRASH_FRAME) return { changed: [] };
+  if (!before || snapshot.frame === CRASH_FRAME) return { changed: [], telling: [] };
   const { cells, scrolled } = changesBetween(before, frame);
-  const spans = spansOf(cells, WORD_GAP);
   // Marks on most of the rows would only hide them.
   const isMost = new Set(cells.map(([, y]) => y)).size > frame.rows.length / 2;
+  const changed = isMost ? [] : spansOf(cells, WORD_GAP);
+  // New text tells more than a border or what was erased, and after a scroll the newest is last.
+  const rows = frame.rows.map(cellsOf);
+  const written = spansOf(
+    cells.filter(([x, y]) => isLetterAt(rows[y], x)),
+    WORD_GAP,
+  );
+  const telling = written.length ? written : changed;
   return {
     note: `${scrolled ? `scrolled ${scrolled}, ` : ""}${count(cells.length, "cell")} changed`,
-    changed: isMost ? [] : spans,
-    first: spans.at(scrolled > 0 ? -1 : 0),
+    changed,
+    telling: scrolled > 0 ? telling.toReversed() : telling,
   };
 }
 
@@ -74,6 +87,6 @@ function pointerOf({ pointer: [x, y] = [] }, { cols, rows }) {
 }
 
 function causeOn(snapshot, frame) {
-  if (snapshot.frame !== CRASH_FRAME || !DATA.crash.cause) return undefined;
-  return new Search(DATA.crash.cause).spansIn(frame.rows)[0];
+  if (snapshot.frame !== CRASH_FRAME || !DATA.crash.cause) return [];
+  return new Search(DATA.crash.cause).spansIn(frame.rows);
 }

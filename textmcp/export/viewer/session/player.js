@@ -3,7 +3,7 @@
 import { bindToggle, isPressed, setPressed } from "../common/controls.js";
 import { byId, element, styled } from "../common/dom.js";
 import { timestamp } from "../common/numbers.js";
-import { FAILURES, SNAPSHOTS } from "./timeline.js";
+import { FAILURES, isFinal, SNAPSHOTS } from "./timeline.js";
 
 const LONGEST_TICK_MS = 1000; // A hidden tab gets no ticks, and should not skip ahead.
 
@@ -16,6 +16,7 @@ export class Player {
   #time = 0;
   #request;
   #matches = [];
+  #poster;
 
   /** `show` is told the index of each snapshot that playing or scrubbing comes to. */
   constructor(show) {
@@ -40,8 +41,14 @@ export class Player {
   }
 
   moveTo(index) {
+    if (index !== this.#poster) this.#poster = undefined;
     this.#index = index;
     this.#setTime(timeOf(SNAPSHOTS[index]));
+  }
+
+  /** Takes the present snapshot to stand for the whole session, which Play then starts afresh. */
+  markAsPoster() {
+    this.#poster = this.#index;
   }
 
   /** Marks the snapshots with these indexes along the scrubber, beside those that failed. */
@@ -62,7 +69,7 @@ export class Player {
   }
 
   #play() {
-    if (this.#index >= SNAPSHOTS.length - 1) this.moveTo(0);
+    if (this.#index === this.#poster || isFinal(this.#index)) this.moveTo(0);
     this.#show(this.#index);
     this.#tickFrom(performance.now());
   }
@@ -83,6 +90,7 @@ export class Player {
   }
 
   #seek(time) {
+    this.#poster = undefined;
     while (this.#index > 0 && timeOf(SNAPSHOTS[this.#index]) > time) this.#index--;
     while (SNAPSHOTS[this.#index + 1] && timeOf(SNAPSHOTS[this.#index + 1]) <= time) this.#index++;
     this.#setTime(time);

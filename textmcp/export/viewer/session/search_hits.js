@@ -1,40 +1,14 @@
 // Finds where a text is in the session. A hit is {kind, index, text}: what holds the text, the
 // index of its snapshot, and its line.
 
-import { DATA, frameAt } from "../common/frame_table.js";
+import { DATA } from "../common/frame_table.js";
 import { callOf } from "../common/steps.js";
+import { screenHits } from "./screen_hits.js";
 import { LOGS, SNAPSHOTS, STEPS } from "./timeline.js";
 
 /** Returns all the hits, with what the app showed first and what was only asked of it last. */
 export const hitsOf = (search) =>
   [screenHits, scrollbackHits, logHits, errorHits, callHits].flatMap((find) => find(search));
-
-/**
- * Returns the hits on screens. A line is one hit for as long as it stays, and if it lasts until a
- * step ends, it is that step's.
- */
-function screenHits(search) {
-  const hits = [];
-  let [standing, frame] = [new Map(), null];
-  for (const snapshot of SNAPSHOTS) {
-    if (snapshot.frame !== frame) {
-      frame = snapshot.frame;
-      const earlier = standing;
-      standing = new Map();
-      for (const { text, y } of search.linesIn(frameAt(frame).rows)) {
-        if (standing.has(text)) continue;
-        const hit = earlier.get(text) ?? { kind: "between steps", index: snapshot.index, text, y };
-        if (!earlier.has(text)) hits.push(hit);
-        standing.set(text, hit);
-      }
-    }
-    for (const hit of snapshot.endsStep ? standing.values() : []) {
-      const isOwn = hit.kind !== "screen" && SNAPSHOTS[hit.index].position === snapshot.position;
-      if (isOwn) Object.assign(hit, { kind: "screen", index: snapshot.index });
-    }
-  }
-  return hits;
-}
 
 function scrollbackHits(search) {
   let index = 0;

@@ -13,23 +13,41 @@ export class SearchPanel {
   hits = [];
   #field = byId("search");
   #list = new Listbox(byId("hits"));
-  #chosen = 0;
+  #chosen; // It is undefined while the first hit is only shown as the text is typed.
   #page;
   #origin;
+  #hasLeftOrigin;
 
   /**
    * `page` has `index()`, the present snapshot's; `refresh()`, for when the hits change; and
-   * `visit(hit, isJump)`, to go to a hit or to any {index}.
+   * `visit(hit, {isJump, isTyped})`, to go to a hit or to any {index}.
    */
   constructor(page) {
     this.#page = page;
-    this.#field.oninput = () => this.#find();
+    this.#field.oninput = () => this.#preview();
   }
 
-  /** Goes on to a later or an earlier hit, around the ends. */
-  advance(distance) {
+  /** Goes on to the next hit or back to the one before, around the ends. The first is next at first. */
+  advance(way) {
     const { length } = this.hits;
-    if (length) this.#choose((this.#chosen + distance + length) % length, true);
+    const from = this.#chosen ?? (way > 0 ? -1 : 0);
+    if (length) this.#choose((from + way + length) % length, true);
+  }
+
+  /** Returns what names a hit in the address. */
+  placeOf(hit) {
+    return { find: this.#field.value, hit: this.hits.indexOf(hit) + 1 };
+  }
+
+  /** Goes to the hit that an address names, and tells whether there is such a hit. */
+  follow({ find, hit = 1 }) {
+    if (find !== this.#field.value) {
+      this.#field.value = find;
+      this.#find();
+    }
+    const exists = hit - 1 in this.hits;
+    if (exists) this.#choose(hit - 1, false);
+    return exists;
   }
 
   /** Ends the search, and returns to where it began. */
@@ -37,13 +55,17 @@ export class SearchPanel {
     const origin = this.search && this.#origin;
     this.#field.value = "";
     this.#find();
-    if (origin) this.#page.visit(origin, true);
+    if (origin) this.#page.visit(origin, { isJump: true });
     if (origin || document.activeElement === this.#field) byId("steps").focus();
   }
 
   #find() {
     const text = this.#field.value;
-    if (!this.search) this.#origin = { index: this.#page.index() };
+    if (!this.search) {
+      this.#origin = { index: this.#page.index() };
+      this.#hasLeftOrigin = false;
+    }
+    this.#chosen = undefined;
     this.search = text ? new Search(text) : null;
     this.hits = text ? hitsOf(this.search) : [];
     byId("steps").hidden = Boolean(text);
@@ -51,15 +73,22 @@ export class SearchPanel {
     byId("found").textContent = text && tally(this.hits);
     const choose = (chosen) => this.#choose(chosen, true);
     this.#list.show(this.hits, (hit) => hitRow(hit, this.search), choose);
+    byId("hits").scrollTop = 0;
     this.#page.refresh();
+  }
+
+  #preview() {
+    this.#find();
+    if (!this.hits.length) return;
     // While the text is typed, only the move away from the origin is one for Back to retrace.
-    if (this.hits.length) this.#choose(0, this.#page.index() === this.#origin.index);
+    this.#page.visit(this.hits[0], { isJump: !this.#hasLeftOrigin, isTyped: true });
+    this.#hasLeftOrigin = true;
   }
 
   #choose(chosen, isJump) {
     this.#chosen = chosen;
     this.#list.select(chosen);
-    this.#page.visit(this.hits[chosen], isJump);
+    this.#page.visit(this.hits[chosen], { isJump });
   }
 }
 

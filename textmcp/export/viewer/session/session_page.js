@@ -25,21 +25,26 @@ import { detailsOfStep, rowOfStep } from "./step_details.js";
 import { FAILURES, LOGS, SNAPSHOTS, STEPS, screenFrom, stepFrom } from "./timeline.js";
 
 const PAGE_STEPS = 20;
+const VIEWS = ["before", "scrollback"]; // The address says which of these buttons are on.
 const CRASH = STEPS[DATA.crash?.position]?.snapshot;
 
 const shown = { index: 0, position: null, hit: null };
 
 const address = new Address(place, follow);
-const player = new Player(show);
+const player = new Player((index) => currentScreen.viewport.aimAt(show(index)));
 const stepList = new Listbox(byId("steps"));
 const logPanel = new LogPanel((position) => jumpTo(STEPS[position]?.snapshot));
 const searchPanel = new SearchPanel({ index: () => shown.index, refresh: showHits, visit });
 
+/** Shows a snapshot, and returns the spans of its screen that are worth bringing into view. */
 function show(index, hit = null) {
   Object.assign(shown, { index, hit });
-  redraw();
-  address.update();
-  const position = SNAPSHOTS[index]?.position;
+  setPressed("before", false);
+  showStep(SNAPSHOTS[index]?.position);
+  return redraw();
+}
+
+function showStep(position) {
   if (position === shown.position || !STEPS[position]) return;
   shown.position = position;
   byId("details").replaceChildren(detailsOfStep(position, jumpTo));
@@ -49,7 +54,8 @@ function show(index, hit = null) {
 
 function redraw() {
   const { index, hit } = shown;
-  drawCurrentScreen(SNAPSHOTS[index], {
+  address.update();
+  return drawCurrentScreen(SNAPSHOTS[index], {
     search: searchPanel.search,
     hit,
     isPlaying: player.isPlaying,
@@ -60,7 +66,7 @@ function goTo(index = shown.index, hit = null) {
   showNotices("", DATA.notice);
   player.pause();
   player.moveTo(index);
-  show(index, hit);
+  currentScreen.viewport.goTo(show(index, hit));
 }
 
 /** Goes to a snapshot in a way that Back undoes. */
@@ -68,13 +74,15 @@ function jumpTo(index) {
   address.jump(() => goTo(index));
 }
 
-function visit(hit, isJump) {
-  setPressed("before", false);
-  setPressed("scrollback", hit.kind === "scrollback");
-  if (isJump) address.jump(() => goTo(hit.index, hit));
-  else goTo(hit.index, hit);
+function visit(hit, { isJump, isTyped }) {
+  const move = () => {
+    setPressed("scrollback", hit.kind === "scrollback");
+    goTo(hit.index, hit.kind && hit);
+  };
+  if (isJump) address.jump(move);
+  else move();
   // On a phone the hits and the panel share the drawer, which must stay while the text is typed.
-  if (isOpen("sidebar") && document.activeElement === byId("search")) return;
+  if (isTyped && isOpen("sidebar")) return;
   if (hit.kind === "log") logPanel.showMatch(hit.entry, searchPanel.search);
   else if (hit.kind === "error" || hit.kind === "call") openTab("details");
 }
@@ -90,16 +98,33 @@ function showHits() {
 function place() {
   const snapshot = SNAPSHOTS[shown.index];
   const step = STEPS[snapshot?.position];
+  const views = VIEWS.filter(isPressed);
   return {
     ...(step && { step: step.number }),
     ...(snapshot && !snapshot.endsStep && { screen: snapshot.index }),
+    ...(views.length && { show: views.join(" ") }),
+    ...(shown.hit && searchPanel.placeOf(shown.hit)),
   };
 }
 
-function follow({ step, screen }) {
+function follow(asked) {
+  const views = asked.show?.split(" ") ?? [];
+  setPressed("scrollback", views.includes("scrollback"));
+  followStep(asked);
+  if (asked.find && !searchPanel.follow(asked)) {
+    showNotices("This session has no such match.", DATA.notice);
+  }
+  if (views.includes("before")) byId("before").click();
+  if (isPressed("scrollback") && !shown.hit) currentScreen.scrollUp();
+}
+
+function followStep({ step, screen }) {
   const asked = screen ? SNAPSHOTS[screen]?.index : snapshotOfStep(step);
+  const chosen = asked ?? snapshotOfStep(DATA.opening) ?? CRASH ?? FAILURES[0];
   const firstText = STEPS.find(({ frame }) => frameAt(frame)?.rows.some(Boolean))?.snapshot;
-  goTo(asked ?? snapshotOfStep(DATA.opening) ?? CRASH ?? FAILURES[0] ?? firstText ?? 0);
+  goTo(chosen ?? firstText ?? 0);
+  // In a cast, all that there is to watch may come before the end of that step.
+  if (chosen === undefined) player.markAsPoster();
   if (asked !== undefined || (screen ?? step) === undefined) return;
   const steps = STEPS.length ? `Its steps are 0 to ${STEPS.at(-1).number}.` : "It has none.";
   const missing = screen ? `screen ${screen}` : `step ${step}`;
@@ -142,9 +167,15 @@ bindKeys(
   },
   searchKeys,
 );
-for (const id of ["before", "changes", "fit"]) bindToggle(id, redraw);
+for (const id of ["changes", "fit"]) bindToggle(id, redraw);
+bindToggle("before", () => {
+  player.pause();
+  redraw();
+});
 bindToggle("scrollback", () => {
-  goTo();
+  player.pause();
+  if (shown.hit?.kind === "scrollback") shown.hit = null;
+  currentScreen.viewport.aimAt(redraw());
   if (isPressed("scrollback")) currentScreen.scrollUp();
 });
 bindCopy("copy-screen", () => currentScreen.text);

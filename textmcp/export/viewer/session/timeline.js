@@ -46,6 +46,13 @@ export function screenFrom({ index, frame }, direction) {
   return endsAtOnce && next.position === found.position ? next : found;
 }
 
+/** Tells whether nothing is left to watch after a snapshot: no other screen, and no call. */
+export const isFinal = (index) =>
+  SNAPSHOTS.slice(index + 1).every(
+    ({ frame, endsStep, position }) =>
+      frame === SNAPSHOTS[index].frame && (!endsStep || STEPS[position].tool === "end"),
+  );
+
 /** Returns the snapshot to compare with: the step before a step, or else the screen before. */
 export const baselineOf = (snapshot) =>
   snapshot.endsStep ? SNAPSHOTS[STEPS[snapshot.position - 1]?.snapshot] : screenFrom(snapshot, -1);
