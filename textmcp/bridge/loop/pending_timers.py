@@ -7,11 +7,11 @@ from asyncio import AbstractEventLoop, TimerHandle
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from time import monotonic
 from types import CodeType, FrameType
 from typing import Any
 
 from ..channel import Message
+from ..system_clock import monotonic
 from ..time_limits import LONGEST_TIMER, SLOWEST_STREAM
 
 # A timer's site is the line of code that sets it.

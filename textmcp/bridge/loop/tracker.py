@@ -17,13 +17,13 @@ import os
 import threading
 from asyncio import base_subprocess, selector_events
 from functools import partial
-from time import monotonic
 from types import CodeType, FunctionType, MethodType
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from ..channel import Channel, Message
 from ..patches import Function, Patches
+from ..system_clock import monotonic
 from ..time_limits import LONGEST_REQUEST, STARTUP_GRACE
 from .pending_timers import Site, Timers
 

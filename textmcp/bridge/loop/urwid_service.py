@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from time import monotonic
 from typing import Any
 
 from ..channel import Channel, Message
 from ..patches import Function, Patches
+from ..system_clock import monotonic
 from ..time_limits import LONGEST_TIMER
 
 

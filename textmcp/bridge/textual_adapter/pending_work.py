@@ -19,7 +19,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from math import inf
-from time import monotonic
 from types import CodeType, FrameType
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
@@ -34,6 +33,7 @@ from ..channel import Message
 from ..loop.pending_timers import BRIDGE_PACKAGE, LoopTimer
 from ..loop.tracker import Origin, Tracker, class_to_patch, position_of
 from ..patches import Function, Patches
+from ..system_clock import monotonic
 from ..time_limits import CHAIN_GAP, LONGEST_TIMER, SLOWEST_STREAM, STARTUP_GRACE
 
 # No input is behind this cause.
