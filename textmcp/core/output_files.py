@@ -10,14 +10,13 @@
 import os
 import shutil
 import stat
-import struct
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import Literal
 
+from textmcp.core import descriptor_locks
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.output_signatures import Signature
 from textmcp.core.scratch_folders import ScratchFolder
@@ -29,7 +28,7 @@ SIDE_ENDINGS = ("-wal", "-shm", "-journal")
 RECORDING_ENDINGS = (".db", ".steps", *(f".db{ending}" for ending in SIDE_ENDINGS))
 # SQLite's readers lock the bytes from the first of these up to the second, which it never uses.
 FIRST_READER_BYTE, RUNNING_BYTE = 2**30 + 2, 2**30 + 512
-_LOCK = struct.Struct("hhqqi0q")  # This is Linux's struct flock.
+HELD_BYTES = range(FIRST_READER_BYTE, RUNNING_BYTE + 1)
 
 IsEarlierOutput = Callable[[Path], bool]
 Over = Literal["nothing", "anything", "itself"] | IsEarlierOutput
@@ -146,11 +145,11 @@ def file_header(path: Path) -> bytes:
 
 
 def is_running(journal: Path) -> bool:
-    """Tell whether a session is writing a journal. Only Linux can tell for another process."""
+    """Tell whether a session is writing a journal. Windows can't tell for another process."""
     if _identity(journal) in _holds:
         return True
     with suppress(OSError), journal.open("rb") as file:
-        return _lock(file.fileno(), "F_OFD_GETLK", "F_WRLCK", RUNNING_BYTE)
+        return descriptor_locks.is_locked(file.fileno(), RUNNING_BYTE)
     return False
 
 
@@ -181,7 +180,7 @@ def free_name(path: Path) -> Path:
 class JournalHold:
     """A `JournalHold` lets a journal's writer notice if the files are removed or replaced under it.
 
-    On Linux it also holds a read lock that is tied to one descriptor. Unlike SQLite's locks, that
+    It also holds a read lock that is tied to one descriptor. Unlike SQLite's locks, that
     survives when another descriptor is closed, as when a test copies its own session's journal.
     Without a lock, the next `sqlite3` to end would think itself the last user, and remove the
     write-ahead log.
@@ -193,7 +192,7 @@ class JournalHold:
         self._identity = _identity(self.path)
         sides = _side_files(self.path)
         self._sides = {side: identity for side in sides if (identity := _identity(side))}
-        _lock(self.descriptor, "F_OFD_SETLK", "F_RDLCK", FIRST_READER_BYTE)
+        descriptor_locks.lock_for_reading(self.descriptor, HELD_BYTES)
         _holds[self._identity] = self
 
     @property
@@ -217,26 +216,11 @@ class JournalHold:
         if _holds.get(self._identity) is self:
             del _holds[self._identity]
             # Closing is not enough, if a forked child shares the descriptor.
-            _lock(self.descriptor, "F_OFD_SETLK", "F_UNLCK", FIRST_READER_BYTE)
+            descriptor_locks.unlock(self.descriptor, HELD_BYTES)
             os.close(self.descriptor)
 
 
 _holds: dict[Identity, JournalHold] = {}  # These are all the holds of this process.
-
-
-def _lock(descriptor: int, command: str, kind: str, start: int) -> bool:
-    """Run an fcntl lock `command` on a file's bytes from `start` to RUNNING_BYTE, on Linux only.
-
-    The lock belongs to the descriptor, not the process. Return whether a lock was set or found.
-    """
-    if sys.platform == "linux":
-        with suppress(ImportError, OSError):  # Not every file system has such locks.
-            import fcntl
-
-            lock = _LOCK.pack(getattr(fcntl, kind), os.SEEK_SET, start, RUNNING_BYTE + 1 - start, 0)
-            answer, *_ = _LOCK.unpack(fcntl.fcntl(descriptor, getattr(fcntl, command), lock))
-            return bool(answer != fcntl.F_UNLCK)
-    return False
 
 
 def _identity(path: Path) -> Identity:
