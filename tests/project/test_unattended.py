@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -265,8 +266,8 @@ def test_an_update_writes_a_test_that_passes_and_then_leaves_it_alone(project):
     assert snapshot(project) == written
 
 
-def test_nothing_is_left_in_the_temporary_folder(notes, tmp_path):
-    (temporary := tmp_path / "temporary").mkdir()
+def test_nothing_is_left_in_the_temporary_folder(notes):
     shutil.copy(notes / "recordings/delete.steps", notes / "recordings/again.steps")
-    assert_passes("-j2", env={"TMPDIR": str(temporary)})
-    assert not list(temporary.iterdir())
+    with tempfile.TemporaryDirectory(dir="/tmp") as temporary:  # A long one would get no homes.
+        assert_passes("-j2", env={"TMPDIR": temporary})
+        assert not list(Path(temporary).iterdir())

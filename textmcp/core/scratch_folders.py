@@ -30,6 +30,8 @@ LOCK_NAME = re.compile(rf"\.?{SIZED_NAME}{re.escape(LOCK_ENDING)}")
 # A place with more entries than this is slow to list, so a process searches it only once.
 MANY_ENTRIES = 1000
 _crowded_places: set[Path] = set()
+# A socket's path must fit in 104 bytes on macOS, whose temporary folder alone takes 56 of them.
+LONGEST_PLACE_FOR_SOCKETS = 32
 
 
 @contextmanager
@@ -37,6 +39,13 @@ def scratch_folder() -> Iterator[Path]:
     """Yield a new, empty folder that only this user can enter, and remove it afterwards."""
     with ScratchFolder(Path(tempfile.gettempdir())) as folder:
         yield folder
+
+
+def place_for_sockets() -> Path:
+    """Return the temporary folder, or /tmp if that would leave a socket's path too little room."""
+    usual = Path(tempfile.gettempdir()).resolve()
+    is_long = len(os.fsencode(usual)) > LONGEST_PLACE_FOR_SOCKETS
+    return Path("/tmp") if is_long and os.access("/tmp", os.W_OK) else usual
 
 
 class ScratchFolder:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from textmcp.core.errors import Code, TextmcpError
-from textmcp.core.scratch_folders import scratch_folder
+from textmcp.core.scratch_folders import ScratchFolder, place_for_sockets
 from textmcp.host.ports import reserved_port
 from textmcp.project.config import ServiceConfig
 from textmcp.project.copy_contents import contents_of
@@ -134,7 +134,8 @@ class Workspace:
             shutil.copytree(preparation.output, own, symlinks=True)
 
     def _new_folder(self, name: str) -> Path:
-        folder = self._folders.enter_context(scratch_folder()) / name
+        # Programs such as gpg and tmux keep sockets in their home or temporary folder.
+        folder = self._folders.enter_context(ScratchFolder(place_for_sockets())) / name
         folder.mkdir()
         return folder
 

@@ -4,21 +4,17 @@ A bridge is helper code inside the app that reports its state. docs/protocol.md 
 """
 
 import json
-import os
 import socket
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from textmcp.core.json_objects import Json
-from textmcp.core.scratch_folders import ScratchFolder
+from textmcp.core.scratch_folders import ScratchFolder, place_for_sockets
 from textmcp.host.process import peer_pid
 
 PROTOCOL = 1
 OPERATIONS = ("state", "routes", "navigate", "tree", "fetch")
 MAX_MESSAGE_BYTES = 16 * 2**20
-MAX_FOLDER_LENGTH = 70  # A socket's whole path must fit in about 100 bytes.
 READ_LIMIT = 256 * 1024
 
 
@@ -58,9 +54,7 @@ class BridgeLink:
 
     def __init__(self, on_event: Callable[[Json], None]) -> None:
         self._on_event = on_event
-        usual = Path(tempfile.gettempdir()).resolve()
-        is_short = len(os.fsencode(usual)) < MAX_FOLDER_LENGTH
-        self._folder = ScratchFolder(usual if is_short else Path("/tmp"))
+        self._folder = ScratchFolder(place_for_sockets())
         self.address = str(self._folder.path / "bridge")
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(self.address)
