@@ -10,7 +10,7 @@ wakes the app. So the bridge is asked after one matching pair of looks, and befo
 from enum import IntEnum
 from typing import NamedTuple
 
-from textmcp.host.process_probe import ThreadState
+from textmcp.host.process_probe import ThreadState, Wait
 from textmcp.settle import pending, watch
 from textmcp.settle.evidence import Observation
 from textmcp.settle.readiness import why_unready
@@ -87,11 +87,19 @@ def _judge_unsteady(before: Memory, memory: Memory) -> Verdict | None:
         return Verdict(Stage.WORKING, "synchronized update")
     if seen.has_drawn:
         return Verdict(Stage.WORKING, "drawing", is_provisional=True)
-    if not before.was_ready or before.ours != ours:
+    if not before.was_ready or _steady_part(before.ours) != _steady_part(ours):
         return Verdict(
             Stage.WORKING, f"{ours[0].program} is {ThreadState.RUNNING}", is_provisional=True
         )
     return None
+
+
+def _steady_part(waits: tuple[Wait, ...]) -> list[Wait]:
+    """Return `waits` without the counts of those that can't be inspected, which the watch follows.
+
+    Such a look can take longer than a round of a polling loop, so that no two would match.
+    """
+    return [w._replace(wakes=0) if w.doing == ThreadState.UNKNOWN else w for w in waits]
 
 
 def _judge_pending(memory: Memory) -> tuple[Verdict, Memory]:

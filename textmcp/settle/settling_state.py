@@ -10,7 +10,15 @@ from typing import NamedTuple
 
 from textmcp.host.process_probe import Connection, ThreadState, Wait
 from textmcp.settle.evidence import Observation, Statement, Stimulus
-from textmcp.settle.thresholds import LONG_TIMER, QUIET, SAME_LENGTH, SAME_TIME, SHORT_TIMER, TICK
+from textmcp.settle.thresholds import (
+    LONG_TIMER,
+    PATIENCE,
+    QUIET,
+    SAME_LENGTH,
+    SAME_TIME,
+    SHORT_TIMER,
+    TICK,
+)
 
 MAX_PERIODS = 16
 NO_THREADS: Mapping[int, Wait] = MappingProxyType({})
@@ -53,6 +61,7 @@ class Memory(NamedTuple):
     # These fields begin anew with each stimulus.
     first_ready: Observation | None = None  # This look first found the app ready for more.
     worked_at: float = 0.0  # A look last found the app at work on the input then.
+    stirred_at: float = 0.0  # A thread that can't be inspected last woke for the input then.
     awaited_tick: float = 0.0  # A tick that may draw another thread's result is over by then.
     was_ready: bool = False  # The last look found the app ready for more.
     statement: Statement | None = None  # It is kept for as long as it holds.
@@ -80,6 +89,11 @@ class Memory(NamedTuple):
         If it has not been ready yet, return the time of the latest snapshot.
         """
         return (self.first_ready or self.last).at
+
+    @property
+    def has_woken_lately(self) -> bool:
+        """Return whether a thread has lately woken with no input and no timeout to be seen."""
+        return self.woke_at is not None and self.last.at - self.woke_at < PATIENCE
 
     def has_finished_input(self, now: float) -> bool:
         """Return whether the app has gone idle since its last input, or LONG_TIMER has passed.
@@ -184,6 +198,12 @@ def after_look(memory: Memory, seen: Observation) -> Memory:
     """
     if memory.rest.is_synchronizing and not seen.is_synchronizing:
         memory = memory._replace(rest=memory.rest._replace(is_synchronizing=False))
+    if _has_stirred(memory, seen):
+        is_habit = memory.is_unprompted or memory.has_woken_lately
+        if is_habit or seen.at - memory.ready_at > LONG_TIMER:
+            memory = memory._replace(woke_at=seen.at)
+        else:
+            memory = memory._replace(stirred_at=seen.at)
     threads, periods = {}, memory.periods
     for wait in seen.waits:
         # A thread caught running between two rounds keeps its last timer.
@@ -250,6 +270,18 @@ def _has_woken_unasked(memory: Memory, seen: Observation) -> bool:
         return False
     untimed = {wait.tid: wait.wakes for wait in memory.ours if wait.timeout is None}
     return any(untimed.get(wait.tid, wait.wakes) != wait.wakes for wait in seen.waits)
+
+
+def _has_stirred(memory: Memory, seen: Observation) -> bool:
+    """Return whether a thread that can't be inspected has woken, well after it took the input.
+
+    Its count of context switches shows that, however little CPU time it used. In an app that lay
+    still before the input, it is the only sign of work that goes in steps, with a pause after each.
+    """
+    if seen.speaker or memory.last.speaker or memory.last.at < memory.ready_at + QUIET:
+        return False
+    before = {wait.tid: wait.wakes for wait in memory.ours if wait.doing == ThreadState.UNKNOWN}
+    return any(before.get(wait.tid, wait.wakes) != wait.wakes for wait in seen.waits)
 
 
 def _has_repeated(memory: Memory, seen: Observation, wait: Wait) -> bool:

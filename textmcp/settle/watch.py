@@ -22,7 +22,8 @@ def is_watched(memory: Memory) -> bool:
     if seen.is_slow and not memory.is_starting:
         ends += [memory.ready_at + limit.LONG_WATCH, seen.news_at + limit.WATCH]
     if _wakes_by_itself(memory):
-        ends.append(max(memory.ready_at, memory.worked_at, seen.news_at) + limit.WATCH)
+        active_at = max(memory.ready_at, memory.worked_at, memory.stirred_at, seen.news_at)
+        ends.append(active_at + limit.WATCH)
         if _has_drawn_nothing(memory):
             ends.append(memory.ready_at + limit.FIRST_DRAW)
     return seen.at < max(ends)
@@ -66,7 +67,7 @@ def _wakes_by_itself(memory: Memory) -> bool:
     """Return whether anything but input may soon wake the app, as far as can be seen."""
     if memory.statement and memory.statement.has_routine:
         return True
-    if memory.woke_at is not None and memory.last.at - memory.woke_at < limit.PATIENCE:
+    if memory.has_woken_lately:
         return True
     return any(
         wait.doing == ThreadState.UNKNOWN or _ends_soon(wait, memory.last.at)
