@@ -10,6 +10,7 @@ program keeps to itself, and `sockets` tells whether a connection has a request 
 import os
 import socket
 import struct
+from contextlib import suppress
 
 from textmcp.host.linux import syscalls
 from textmcp.host.pins import CannotPin
@@ -17,14 +18,20 @@ from textmcp.host.pins import CannotPin
 
 def has_proc() -> bool:
     """Tell whether /proc shows all that textmcp needs, and TEXTMCP_NO_PROC is not set."""
-    needed = (f"/proc/thread-self/{name}" for name in ("syscall", "schedstat", "children"))
-    is_readable = all(os.access(path, os.R_OK) for path in needed)
-    return is_readable and bool(syscalls.NAMES) and not os.environ.get("TEXTMCP_NO_PROC")
+    if os.environ.get("TEXTMCP_NO_PROC") or not syscalls.MACHINE:
+        return False
+    with suppress(OSError):
+        # A kernel that keeps no such counts has the file all the same, with zeros in it.
+        counts_wakes = syscalls.read_file("/proc/thread-self/schedstat").split()[-1] != b"0"
+        return counts_wakes and os.access("/proc/thread-self/children", os.R_OK)
+    return False
 
 
 def require_tracing() -> None:
     if not has_proc():
         raise CannotPin("tracing needs Linux on x86-64 or arm64, with its /proc")
+    if (machine := os.uname().machine) != syscalls.MACHINE:
+        raise CannotPin(f"{machine} is only emulated here, on {syscalls.MACHINE}")
 
 
 def peer_pid(connection: socket.socket) -> int:

@@ -1,7 +1,6 @@
 """This module decodes the system call that a thread is blocked in: what would wake it, and when."""
 
 import os
-import platform
 import re
 import select
 import struct
@@ -32,12 +31,26 @@ _NUMBERS = {
     "restart": ((219,), (128,)),
     "opaque": ((426,), (426,)),  # io_uring_enter
 }
-_COLUMN = {"x86_64": 0, "aarch64": 1}.get(platform.machine())
-NAMES = (
-    {number: name for name, numbers in _NUMBERS.items() for number in numbers[_COLUMN]}
-    if _COLUMN is not None
-    else {}
-)
+# This maps the number of `pread`, which tells the two apart, to the kernel's machine and column.
+_MACHINES = {17: ("x86_64", 0), 67: ("aarch64", 1)}
+
+
+def _find_kernel() -> tuple[str | None, dict[int, str]]:
+    """Return the kernel's machine and the names of its calls, if /proc shows a call of ours truly.
+
+    `uname` can't be trusted. In a container for another processor it names the emulated one, while
+    /proc shows the calls that the emulator makes. So we read our own `syscall` file, which must
+    show that very read.
+    """
+    with suppress(OSError, ValueError, KeyError), open("/proc/thread-self/syscall", "rb") as file:  # noqa: PTH123
+        number, descriptor, *_ = os.pread(file.fileno(), 256, 0).split()
+        machine, column = _MACHINES[int(number)]
+        if int(descriptor, 16) == file.fileno():
+            return machine, {n: name for name, each in _NUMBERS.items() for n in each[column]}
+    return None, {}
+
+
+MACHINE, NAMES = _find_kernel()
 
 MAX_WATCHED = 256
 FUTEX_COMMAND, FUTEX_WAIT, FUTEX_WAIT_BITSET, FUTEX_CLOCK_REALTIME = 0x7F, 0, 9, 0x100
@@ -73,7 +86,7 @@ def decode(pid: int, line: bytes, folder: str) -> Syscall | None:
     number, *words = line.split()
     args = [int(word, 16) for word in words]
     memory = _Memory(pid)
-    name = NAMES.get(int(number))
+    name = "opaque" if args and _is_32_bit(pid, stack=args[-2]) else NAMES.get(int(number))
     match _resumed(folder, args) if name == "restart" else name:
         case "read":
             return Syscall(ThreadState.READING, reads=(args[0],))
@@ -173,6 +186,11 @@ class _Memory(NamedTuple):
         count = min(count & 0xFFFFFFFF, 1024)
         bits = int.from_bytes(self.read(address, (count + 7) // 8), "little")
         return tuple(fd for fd in range(min(count, bits.bit_length())) if bits >> fd & 1)
+
+
+def _is_32_bit(pid: int, stack: int) -> bool:
+    """Tell whether a process is a 32-bit one, whose calls have other numbers than ours."""
+    return 0 < stack < 2**32 and read_file(f"/proc/{pid}/exe", 5) == b"\x7fELF\x01"
 
 
 def _resumed(folder: str, args: list[int]) -> str:
