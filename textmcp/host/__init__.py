@@ -9,5 +9,6 @@
    suspended, and `input_watch` tells how it reads its input.
 
 `foreground_run` starts an app in the user's terminal instead, which `own_terminal` controls. `elf`
-reads executables, `locales` picks a UTF-8 locale, and `ports` reserves ports for services.
+reads executables, `locales` picks a UTF-8 locale, `ports` reserves ports for services, and
+`file_limit` makes room for many sessions.
 """

@@ -20,6 +20,7 @@ with `set`, and `run MS` or `force MS` with `paused` and the fields of a `Pause`
 import fcntl
 import marshal
 import os
+import resource
 import select
 import sys
 import termios
@@ -57,16 +58,13 @@ class Keeper:
     and finally kills every process that the app has left.
     """
 
-    def __init__(self, signals: int, marker: str | None, tracer: "Tracer | None") -> None:
+    def __init__(self, signals: int, marker: str, has_proc: bool, tracer: "Tracer | None") -> None:
         self._signals = signals  # It is readable once a child has changed state.
         self._marker = marker  # Where orphans can't be adopted, this identifies them.
         self._tracer = tracer
         self._app = 0
         self._terminal: int | None = None  # It is set while this is our controlling terminal.
-        if marker is None:
-            import ctypes
-
-            ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        self._adopts = has_proc and _adopt_orphans()
 
     def start(
         self,
@@ -214,7 +212,7 @@ class Keeper:
         return bool(changes)
 
     def _members(self) -> list[int]:
-        if self._marker is None:
+        if self._adopts:
             return _descendants(os.getpid())
         from textmcp.host.psutil_probe import members
 
@@ -257,6 +255,13 @@ def spawn(
         if cause:
             raise NotPrepared(cause)
     return pid
+
+
+def _adopt_orphans() -> bool:
+    """Ask Linux to make us the parent of our descendants' orphans. An emulator may refuse."""
+    import ctypes
+
+    return bool(ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
 
 
 def _bring_to_foreground(terminal: int, pid: int) -> None:
@@ -350,8 +355,11 @@ def _serve(order: "dict[str, Any]", signals: int) -> bool:
     Return whether this process can be reused for another app.
     """
     sys.path[:] = order.pop("path")
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (order.pop("file_limit"), most_files))
     pins = order.pop("pins")
-    keeper = Keeper(signals, order.pop("marker"), pins and _tracer(order, *pins))
+    tracer = pins and _tracer(order, *pins)
+    keeper = Keeper(signals, order.pop("marker"), order.pop("has_proc"), tracer)
     try:
         keeper.start(**order)
         keeper.keep()

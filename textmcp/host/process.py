@@ -2,13 +2,13 @@
 
 The program's parent is a small helper process, the keeper. textmcp keeps the app's side of the
 terminal open too. That lets it ask whether input is still unread, and keeps the last output
-readable. But reading then never gives end of file, so textmcp learns of the app's exit from the
-keeper.
+readable. But the app's exit then brings no end of file, so textmcp learns of it from the keeper.
 """
 
 import errno
 import os
 import select
+import selectors
 import signal
 import socket
 import struct
@@ -22,6 +22,7 @@ from typing import TYPE_CHECKING
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.step import Status
 from textmcp.host import darwin, linux
+from textmcp.host.file_limit import raise_file_limit
 from textmcp.host.foreground_job import ForegroundJob
 from textmcp.host.input_watch import InputWatch
 from textmcp.host.keeper_link import release_keeper, take_keeper
@@ -39,6 +40,7 @@ if sys.platform != "win32":  # Reading a journal imports this module, even on Wi
 
 IMPORT_ROOT = str(Path(__file__).parents[2])
 NOTICES = ("warning", "error")
+FD_SETSIZE = 1024  # select takes only descriptors below this.
 IFLAG, LFLAG = 0, 3  # These index the list that termios.tcgetattr returns.
 
 
@@ -75,6 +77,8 @@ class Process:
         self.why_not_virtual: str | None = None  # It is set if virtual time was asked for in vain.
         self.wall_start: int | None = None  # In virtual time, the wall clock began at this moment.
         self._unanswered_moves = 0
+        self._is_hung_up = False
+        self._file_limit = raise_file_limit()
         self._hooks: PinningHooks | None = None
         self._writable = None if writable is None else [str(path.absolute()) for path in writable]
         self._protected = list(map(str, protected))
@@ -94,6 +98,15 @@ class Process:
         Call `handle_report` to read it.
         """
         return self._keeper.fileno()
+
+    @property
+    def outputs(self) -> list[int]:
+        """Return the descriptor that is readable when the app has written, or none if it can't.
+
+        macOS hangs up a terminal when the leader of its session ends, or the app revokes it. The
+        descriptor is then readable for ever, and a wait for it would spin.
+        """
+        return [] if self._is_hung_up else [self.master]
 
     def set_clock(self, clock: Clock) -> None:
         """Set the app's fake wall clock.
@@ -149,10 +162,16 @@ class Process:
     def read(self, limit: int) -> bytes:
         """Return the app's output that is waiting, up to `limit` bytes, without blocking."""
         chunks, size = [], 0
-        with suppress(OSError):
-            while size < limit and (chunk := os.read(self.master, limit - size)):
-                chunks.append(chunk)
-                size += len(chunk)
+        while size < limit and not self._is_hung_up:
+            try:
+                chunk = os.read(self.master, limit - size)
+            except BlockingIOError:
+                break
+            except OSError:  # Linux gives EIO in place of the end of file.
+                chunk = b""
+            self._is_hung_up = not chunk
+            chunks.append(chunk)
+            size += len(chunk)
         return b"".join(chunks)
 
     def write(self, data: bytes) -> int:
@@ -173,7 +192,7 @@ class Process:
     @property
     def has_unread_input(self) -> bool:
         # FIONREAD can miss what was just written. A poll first lets the kernel pass it on.
-        return bool(readable([self._slave], 0))
+        return not self._is_hung_up and bool(readable([self._slave], 0))
 
     def discard_unread_input(self) -> None:
         with suppress(termios.error):
@@ -256,7 +275,9 @@ class Process:
             "tty": self.tty,
             "writable": self._writable,
             "protected": self._protected,
-            "marker": None if linux.has_proc() else marker,
+            "marker": marker,
+            "has_proc": linux.has_proc(),
+            "file_limit": self._file_limit,
             "path": [*map(str, sys.path), IMPORT_ROOT],
             "pins": pins and (pins.clock and tuple(pins.clock), pins.seed, pins.is_virtual),
         }
@@ -285,7 +306,7 @@ class Process:
         self._keeper.send_line("end")
         while True:
             self.read(2**16)  # An app cannot exit while its last output is unread.
-            if self.reports in readable([self.reports, self.master], None):
+            if self.reports in readable([self.reports, *self.outputs], None):
                 word, _ = self._read_report()
                 if word == "ready":
                     return release_keeper(self._keeper)
@@ -321,8 +342,12 @@ def make_probe(parent: int, app: int, tty: str, terminal: int, is_traced: bool) 
 def readable(descriptors: Sequence[int], timeout: float | None) -> list[int]:
     """Wait up to `timeout` seconds, and return the descriptors that have data or are closed."""
     if sys.platform == "darwin":  # Its poll does not support terminals.
-        return select.select(descriptors, [], [], timeout and max(timeout, 0))[0]
-    poller = select.poll()  # select fails in a process with over 1,024 open files.
+        fits = all(descriptor < FD_SETSIZE for descriptor in descriptors)
+        with selectors.SelectSelector() if fits else selectors.DefaultSelector() as selector:
+            for descriptor in descriptors:
+                selector.register(descriptor, selectors.EVENT_READ)
+            return [key.fd for key, _ in selector.select(timeout)]
+    poller = select.poll()
     for descriptor in descriptors:
         poller.register(descriptor, select.POLLIN)
     if timeout is not None and 0 < timeout < 0.001:  # poll counts in whole milliseconds.

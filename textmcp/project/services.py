@@ -103,7 +103,7 @@ class RunningService:
         process = self._process
         while True:
             reports = [] if self.ended else [process.reports]
-            ready = readable([self._stop_reader.fileno(), process.master, *reports], None)
+            ready = readable([self._stop_reader.fileno(), *process.outputs, *reports], None)
             if self._stop_reader.fileno() in ready:
                 return
             status = process.handle_report() if process.reports in ready else None

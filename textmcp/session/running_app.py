@@ -84,7 +84,7 @@ class App:
     @property
     def descriptors(self) -> list[int]:
         reports = [] if self.ended else [self.process.reports]
-        return [self.process.master, *reports, *self.link.descriptors]
+        return [*self.process.outputs, *reports, *self.link.descriptors]
 
     @property
     def owes_replies(self) -> bool:
