@@ -1,10 +1,11 @@
 """The `check_layout` tool looks for layout faults at several terminal sizes.
 
-Afterwards it restores the terminal's original size.
+Afterwards it restores the terminal's original size, and the screen of an inline app.
 """
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, get_args
 
 from pydantic import BeforeValidator, Field
@@ -15,9 +16,18 @@ from textmcp.actions.navigate import restart_at
 from textmcp.analysis.crash import Crash, error_line
 from textmcp.analysis.layout.check import screen_faults, tree_faults
 from textmcp.analysis.layout.faults import Fault, Kind
+from textmcp.analysis.layout.top_rows import rows_left_out, top_faults
+from textmcp.analysis.layout.view import (
+    placed_at,
+    used_rows,
+    view_from,
+    view_top,
+    without_rows_above,
+)
 from textmcp.core.formatting import one_line
 from textmcp.core.frame import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, Frame
 from textmcp.core.json_objects import Json
+from textmcp.session.kept_screen import screen_kept
 from textmcp.session.live_session import LiveSession
 from textmcp.session.logbook import Entry
 
@@ -67,7 +77,8 @@ class CheckLayout(Action):
     def run(self, session: LiveSession, response: Response) -> None:
         sizes = list(dict.fromkeys(map(_parse_size, self.sizes or ()))) or [session.lifecycle.size]
         trial = _SizeTrial(session, self.patience)
-        faults = trial.visit(sizes)
+        with screen_kept(session, self.patience):
+            faults = trial.visit(sizes)
         self.settled_frame(session, response)
         lines = [line for size in faults for line in _lines(size, faults[size])] or [NO_FINDINGS]
         response.call.result = "\n".join(lines)
@@ -102,7 +113,8 @@ class _SizeTrial:
         self._original_size = session.lifecycle.size
         self._theme = session.launch.config.theme or "dark"
         self._faults: dict[Size, list[Fault]] = {}
-        self._roomy: Frame | None = None
+        self._roomy: Frame | None = None  # This holds only the app's view.
+        self._resize_epochs: list[int] = []  # The terminal began these at each resize.
         self._last_seen_entry = _last_entry(session)
         self._crashes_at_start = False
         self.has_restarted = False
@@ -120,6 +132,7 @@ class _SizeTrial:
             for size in sorted(sizes, key=lambda size: size != self._original_size):
                 if self._survives(size):
                     self._faults[size] += self._lasting_faults()
+                    self._faults[size] += self._left_out_at_top()
             self._survives(self._original_size)
             self._note_crash()
         finally:
@@ -146,17 +159,46 @@ class _SizeTrial:
         frame = self._frame()
         if tree := self._tree():
             return tree_faults(tree, [frame, self._frame()], self._theme)
-        return screen_faults(frame, self._roomy, self._theme)
+        top = self._view_top()
+        roomy = self._roomy and placed_at(self._roomy, top)
+        scrolled = replace(frame, grid=self._session.app.terminal.scrollback(-top))
+        return [
+            *top_faults(self._redacted(scrolled).grid, frame),
+            *screen_faults(without_rows_above(frame, top), roomy, self._theme),
+        ]
+
+    def _left_out_at_top(self) -> list[Fault]:
+        """Return the fault, if any, of a view whose first rows the app itself leaves out.
+
+        If the view fills the screen, the terminal is made taller, to see whether it has more.
+        """
+        app, frame, top = self._session.app, self._frame(), self._view_top()
+        is_full = top >= 0 and not any(frame.lines[:top]) and used_rows(frame) == frame.rows
+        # An app that fills any height has content that scrolls.
+        stretches = frame.alt_screen and (not self._roomy or self._roomy.grid[-1].text)
+        rows = min(frame.rows + ROOM[1], MAX_ROWS)
+        if stretches or not is_full or app.serves("tree") or not self._survives((frame.cols, rows)):
+            return []
+        tall = view_from(self._frame(), self._view_top())
+        if tall is None or tall.rows == rows:
+            return []
+        return list(top_faults(rows_left_out(frame, tall), frame))
+
+    def _view_top(self) -> int:
+        return view_top(self._session.app.terminal, self._resize_epochs)
 
     def _roomy_frame(self, sizes: list[Size]) -> Frame | None:
-        """Enlarge the terminal beyond all `sizes`, and return the screen, to see what they cut off.
+        """Enlarge the terminal beyond all `sizes`, and return the view, to see what they cut off.
 
-        Return None if the app crashes at that size, or is not full-screen: ordinary printed output
-        wraps, and is never cut off.
+        Return None if the app crashes at that size, or has no view: printed output wraps, and is
+        never cut off.
         """
         cols = min(max(cols for cols, _ in sizes) + ROOM[0], MAX_COLS)
         rows = min(max(rows for _, rows in sizes) + ROOM[1], MAX_ROWS)
-        return self._frame() if self._frame().alt_screen and self._survives((cols, rows)) else None
+        if not self._survives((cols, rows)):
+            return None
+        frame = self._frame()
+        return frame if frame.alt_screen else view_from(frame, self._view_top())
 
     def _survives(self, size: Size) -> bool:
         """Resize the terminal, and tell whether the app took that without crashing."""
@@ -165,6 +207,7 @@ class _SizeTrial:
         if session.app.ended or size == session.lifecycle.size:
             return not session.app.ended
         session.lifecycle.resize(*size)
+        self._resize_epochs.append(session.app.terminal.marked_epoch)
         self._status = session.watcher.settle(self._patience)
         if self._status.state == "busy" and self._new_crash_errors():
             session.watcher.settle(DYING_TIME)
@@ -199,14 +242,16 @@ class _SizeTrial:
 
     def _restart(self) -> None:
         session = self._session
-        self.has_restarted, self._roomy = True, None
+        self.has_restarted, self._roomy, self._resize_epochs = True, None, []
         session.lifecycle.restore_size(self._original_size)
         # A test saved later must still include the calls before this restart, and this call too.
         restart_at(session, session.lifecycle.routes.last_seen, keep_starting_point=True)
         self._crashes_at_start = bool(session.app.ended)
 
     def _frame(self) -> Frame:
-        frame = self._session.app.terminal.frame()
+        return self._redacted(self._session.app.terminal.frame())
+
+    def _redacted(self, frame: Frame) -> Frame:
         return self._session.recorder.secrets.redact_frame(frame).visible()
 
     def _tree(self) -> Json | None:

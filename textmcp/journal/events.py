@@ -20,7 +20,7 @@ class Kind(StrEnum):
     INPUT = "input"  # bytes to the app: one key, paste or mouse report
     REPLY = "reply"  # bytes to the app: the terminal's answer to a query
     START = "start"  # {cols, rows}: a new process, on a new screen
-    RESIZE = "resize"  # {cols, rows}
+    RESIZE = "resize"  # {cols, rows}, and `keep` or `put_back` around a trial of sizes
     CALL = "call"  # {step}: that step begins
     LOG = "log"  # {level, source, message}
     EXIT = "exit"  # {state, detail}

@@ -99,7 +99,7 @@ class Playback:
             self._terminal = Terminal(cols, rows, widths=widths_of(event))
             self._follow(self._terminal)
         elif event.kind == Kind.RESIZE:
-            self._terminal.resize(event.fields["cols"], event.fields["rows"])
+            apply_resize(self._terminal, event.fields)
         elif event.kind == Kind.DROPPED:
             self.complete = False
         self._charge(began)
@@ -133,6 +133,15 @@ def start_fields(terminal: Terminal) -> Json:
     A `Playback` needs them to make an identical terminal.
     """
     return {"cols": terminal.cols, "rows": terminal.rows, "widths": terminal.widths}
+
+
+def apply_resize(terminal: Terminal, fields: Json) -> None:
+    """Do what the fields of a `resize` event say, which may be to keep or put back the screen."""
+    terminal.resize(fields["cols"], fields["rows"])
+    if fields.get("keep"):
+        terminal.keep()
+    if "put_back" in fields:
+        terminal.put_back(fields["put_back"], fields["shift"])
 
 
 def events_and_steps(journal: JournalTables, first_step: int = 0) -> Iterator[Event | Step]:

@@ -100,6 +100,9 @@ def event_of(seq: int, at: float, kind: str, data: bytes) -> Event:
             check_size(fields["cols"], fields["rows"])
         if kind == Kind.START:
             widths_of(event)
+        if "put_back" in fields:
+            for number in (*typed(fields["put_back"], list), fields["shift"]):
+                typed(number, int)
     return event
 
 

@@ -8,6 +8,7 @@ at a time, and reads the app's output between calls. `hub` holds the sessions of
 textmcp's helper code inside the app. `keyboard` sends input, paced by `key_timing`. `idle_watcher`
 observes the app until `settle/` judges it idle. The app reports each event to every `listener`.
 `journal_listener` passes the events to the `recorder`, which redacts them and writes the journal.
+`kept_screen` puts an inline app's screen back after a trial of other sizes.
 
 In virtual time, `time_stepper` and `step_pacer` take the place of the watcher and of `key_timing`.
 """

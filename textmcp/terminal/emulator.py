@@ -1,6 +1,7 @@
 """This module defines `Terminal`, the emulator that turns an app's output into screen contents."""
 
 import copy
+from collections.abc import Iterable
 
 from textmcp.core.errors import Code, TextmcpError
 from textmcp.core.frame import MAX_COLS, MAX_ROWS, Frame, Row
@@ -8,6 +9,7 @@ from textmcp.core.widths import Widths
 from textmcp.terminal.input.modes import InputModes
 from textmcp.terminal.output_parser import OutputParser
 from textmcp.terminal.palette import THEMES
+from textmcp.terminal.screen import inline_view
 from textmcp.terminal.screen.drawing_rules import DRAWING_RULES
 from textmcp.terminal.screen.history import History, ScrollLog
 from textmcp.terminal.screen.mode_switches import CURSOR_VISIBLE, SYNCHRONIZED
@@ -46,6 +48,8 @@ class Terminal:
         history = History(max(scrollback, 0))
         self._parser = OutputParser(Screen(cols, rows, history, theme, DRAWING_RULES[widths]))
         self._marked_row = -1  # The cursor was here at the last mark, counted from the first row.
+        self.marked_epoch = self._screen.epoch  # This epoch began at the last mark.
+        self._kept: Screen | None = None
 
     def feed(self, data: bytes) -> bytes:
         """Take an app's output, and return the terminal's replies to the queries in it."""
@@ -62,14 +66,22 @@ class Terminal:
         """Remember this moment, so that `fresh()` can return only what is drawn after it."""
         screen = self._screen
         screen.start_epoch()
+        self.marked_epoch = screen.epoch
         self._marked_row = screen.history.scrolled + screen.cursor.y
 
     def fresh(self) -> Frame:
         """Return the current screen, with every cell blanked that was drawn before
         the last `mark()`.
         """
-        screen = self._screen
-        return self._frame([line.since(screen.epoch).render() for line in screen.buffer.lines])
+        lines = self._screen.buffer.lines
+        return self._frame([line.since(self.marked_epoch).render() for line in lines])
+
+    def rows_drawn_since(self, epoch: int) -> list[int]:
+        """Return the rows that were drawn on since an epoch began, such as `marked_epoch`.
+
+        Rows in the scrollback have negative numbers.
+        """
+        return inline_view.rows_drawn_since(self._screen, epoch)
 
     def scrollback(self, count: int) -> tuple[Row, ...]:
         """Return the last `count` rows that scrolled off the top of the main screen,
@@ -104,6 +116,20 @@ class Terminal:
         _check_size(cols, rows)
         self._screen.resize(rows, cols)
 
+    def keep(self) -> None:
+        """Remember the main screen and its scrollback, for `put_back`."""
+        self._kept = self._screen.copy()
+
+    def put_back(self, redrawn: Iterable[int], shift: int) -> None:
+        """Show the kept screen again, with the `redrawn` rows and the cursor `shift` rows lower.
+
+        Do nothing unless the main screen is showing, at the size at which it was kept.
+        """
+        screen, kept, self._kept = self._screen, self._kept, None
+        is_same_size = kept and (kept.columns, kept.lines) == (self.cols, self.rows)
+        if kept and is_same_size and not screen.alt_screen:
+            inline_view.put_back(screen, kept.copy(), redrawn, shift)
+
     def copy(self) -> "Terminal":
         """Return an independent terminal in the same state, even in the middle of a sequence."""
         terminal = copy.copy(self)
@@ -125,10 +151,16 @@ class Terminal:
 
     @property
     def scrolled(self) -> int:
-        """Return how many rows have scrolled off the top of the main screen. The
-        count never falls.
+        """Return how many rows have scrolled off the top of the main screen.
+
+        Only `put_back` lowers the count.
         """
         return self._screen.history.scrolled
+
+    @property
+    def hidden_epoch(self) -> int:
+        """Return the epoch that began when the main screen's cursor was last hidden."""
+        return self._screen.hidden_epoch
 
     @property
     def modes(self) -> InputModes:

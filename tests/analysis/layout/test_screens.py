@@ -19,8 +19,9 @@ def kinds(*lines):
         ("+-----------", "| fig", "+-----------"),
         ("┌──────┐", "│ fig  │", "│ pear │", "└─plum─┘"),
         ("┌─────┐", "│ fig │", "│     │"),
+        ("\x1b[?25l│ fig │", "│     │", "│     │", "└─────┘"),
     ],
-    ids=["erased side", "ASCII", "overflow", "no bottom"],
+    ids=["erased side", "ASCII", "overflow", "no bottom", "no top"],
 )
 def test_broken_borders(lines):
     assert kinds(*lines) == ["border"]

@@ -8,6 +8,7 @@ from textmcp.analysis.layout.faults import Fault, intersection, with_shadow
 from textmcp.core.frame import Frame, Region
 
 TOP_LEFT = re.compile(r"[┌╭╔┏╒╓]|(?<!-)\+(?=-)")
+BOTTOM_EDGE = re.compile(r"[└╰╚┗][^└╰╚┗┘╯╝┛]*[┘╯╝┛]")
 WORD = re.compile(r"\w")
 TEXT = re.compile(r"""(?!v)[^\W_]|[.,:;!?/()'"]""")  # A v may be a scrollbar's arrow.
 
@@ -26,6 +27,7 @@ def border_faults(frame: Frame) -> Iterator[Fault]:
         for corner in TOP_LEFT.finditer(drawing.line(y)):
             if (corner.start(), y) not in closed:
                 yield from _running_off(corner.start(), y, frame, drawing)
+    yield from _running_off_top(frame, drawing)
 
 
 def damage_to(box: Region, drawing: Drawing) -> list[Point]:
@@ -98,3 +100,16 @@ def _running_off(x: int, y: int, frame: Frame, drawing: Drawing) -> Iterator[Fau
         is_blank = not drawing.line(bottom)[x : right + 1].strip()
         if is_blank and drawing.line_end((right, y), Arm.DOWN) == (right, bottom):
             yield Fault("border", f"the box at {x},{y} has no bottom edge")
+
+
+def _running_off_top(frame: Frame, drawing: Drawing) -> Iterator[Fault]:
+    """Yield a fault for each box that fills most of the screen's height, and has no top on it.
+
+    A lower box, or one above a cursor that waits, is more likely in text that has scrolled.
+    """
+    if frame.cursor_visible:
+        return
+    for y in range(frame.rows // 2, frame.rows):
+        for edge in BOTTOM_EDGE.finditer(drawing.line(y)):
+            if all(drawing.line_end((x, y), Arm.UP)[1] < 0 for x in (edge.start(), edge.end() - 1)):
+                yield Fault("border", f"the box that ends at {edge.start()},{y} runs off the top")

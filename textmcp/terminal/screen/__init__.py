@@ -7,5 +7,6 @@ its `history`. `drawing_rules` says where the screen must draw as an older journ
 
 The screen's own methods move the cursor, scroll, switch modes and reset. `drawing` and `editing`
 are functions on a screen, which write text and insert, delete or erase it. A new size goes through
-`resizing`, which has `reflow` wrap the text again.
+`resizing`, which has `reflow` wrap the text again. `inline_view` undoes what that does to the view
+of an inline app.
 """

@@ -43,6 +43,12 @@ class History:
     def clear(self) -> None:
         self._slots.clear()
 
+    def rewind_to(self, earlier: "History") -> None:
+        """Forget what has scrolled off since the copy `earlier` was made."""
+        if self.scroll_log:
+            self.scroll_log.drop_last(self.scrolled - earlier.scrolled)
+        self._slots, self.scrolled = earlier._slots, earlier.scrolled
+
     def push(self, line: Line, cols: int) -> None:
         """Add a line that output has pushed off the screen."""
         packed = _pack(line, cols)
@@ -141,6 +147,11 @@ class ScrollLog(History):
     def clear(self) -> None:
         super().clear()
         self.count = 0
+
+    def drop_last(self, count: int) -> None:
+        self.count = max(self.count - count, 0)
+        for _ in range(min(count, len(self._slots))):
+            self._slots.pop()
 
     def last(self, count: int) -> list[RowsAtWidth]:
         """Return the newest `count` rows, oldest first, in groups that share a screen width.

@@ -58,8 +58,7 @@ class Line:
     def since(self, epoch: Pen) -> "Line":
         """Return a copy of the line in which the cells that were drawn before `epoch` are blank.
 
-        An epoch is the period between two calls of `Terminal.mark()`. Each cell's pen records its
-        epoch.
+        Each call of `Terminal.mark()` begins an epoch, and each cell's pen records its own.
         """
         if max(self.pens, default=0) < epoch:
             return Line([], [], self.wrapped)

@@ -2,7 +2,8 @@
 
 From the lowest bit, a pen holds the flags (bold, italic and so on), the foreground, the background,
 the bits `PROTECTED` and `FILLER`, and the epoch in which the cell was drawn. The epoch is a counter
-that each `Terminal.mark()` raises, so one comparison tells whether a cell was drawn since the mark.
+that rises at each `Terminal.mark()`, and as the cursor is hidden. So one comparison tells whether a
+cell was drawn since then.
 Every style sequence (SGR) comes down to `pen & keep | add`, and that pair of masks can be cached.
 """
 

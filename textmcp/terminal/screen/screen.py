@@ -19,6 +19,7 @@ from textmcp.terminal.screen.history import History
 from textmcp.terminal.screen.mode_switches import (
     AUTOWRAP,
     BRACKETED_PASTE,
+    CURSOR_VISIBLE,
     REVERSE_WRAP,
     SIDE_MARGINS,
     ModeSwitches,
@@ -56,6 +57,7 @@ class Screen(pyte.Screen):
         self.titles = Titles()
         self.replies: list[str] = []
         self.epoch = EPOCH  # The pen carries this, so each cell tells when it was drawn.
+        self.hidden_epoch = EPOCH  # This one began when the main screen's cursor was last hidden.
         self.reset()
 
     def reset(self) -> None:
@@ -343,8 +345,13 @@ class Screen(pyte.Screen):
             elif number == _GRAPHEMES and self.rules.has_grapheme_mode:
                 self.widths = "graphemes" if on else "codepoints"
             else:
+                key = private_mode_key(number)
+                is_hiding = key == CURSOR_VISIBLE and not on and key in self.modes.enabled
+                if is_hiding and not self.alt_screen:
+                    self.start_epoch()
+                    self.hidden_epoch = self.epoch
                 self.modes.set_private_mode(number, on)
-                if not on and private_mode_key(number) == SIDE_MARGINS:
+                if not on and key == SIDE_MARGINS:
                     self.cursor.reset_side_margins()
 
     def save_private_modes(self, *numbers: int) -> None:

@@ -1,0 +1,87 @@
+"""This module keeps the main screen through a series of resizes, and then puts it back.
+
+Both moments are journaled as resizes that change no size, so a journal draws the same frames.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from textmcp.core.frame import MIN_ROWS, Frame
+from textmcp.core.json_objects import Json
+from textmcp.journal.events import Kind
+from textmcp.journal.playback import apply_resize
+from textmcp.session.listener import Listener
+from textmcp.session.live_session import LiveSession
+
+CURSOR_REPORT = re.compile(rb"\x1b\[\??[\d;]+R")
+
+
+class _CursorReports(Listener):
+    """A `_CursorReports` notes whether the app has been told where the cursor is."""
+
+    was_told = False
+
+    def on_reply(self, data: bytes) -> None:
+        self.was_told |= bool(CURSOR_REPORT.search(data))
+
+
+@contextmanager
+def screen_kept(session: LiveSession, patience: float) -> Iterator[None]:
+    """Put the main screen back after a block that resizes the terminal, and restores its size.
+
+    That removes the stray rows of an inline app. A screen that has moved on is left as it is.
+    """
+    app, reports = session.app, _CursorReports()
+    before = app.terminal.frame()
+    if before.alt_screen:
+        yield
+        return
+    _apply(session, {"keep": True})
+    app.add_listener(reports)
+    try:
+        yield
+    finally:
+        app.listeners.remove(reports)
+    if session.app is not app or app.ended:
+        return
+    after = app.terminal.frame()
+    redrawn = [y for y in app.terminal.rows_drawn_since(app.terminal.marked_epoch) if y >= 0]
+    if after.alt_screen or (shift := _shift_of_view(before, after, redrawn)) is None:
+        return
+    _apply(session, {"put_back": redrawn, "shift": shift})
+    if shift and reports.was_told:
+        # Such an app draws at the row that it was told, and asks again only after a resize.
+        for rows in (max(before.rows - 1, MIN_ROWS), before.rows):
+            if not app.ended:
+                session.lifecycle.resize(before.cols, rows)
+                session.watcher.settle(patience)
+
+
+def _apply(session: LiveSession, request: Json) -> None:
+    terminal = session.app.terminal
+    fields = {"cols": terminal.cols, "rows": terminal.rows} | request
+    apply_resize(terminal, fields)
+    session.recorder.add(Kind.RESIZE, fields)
+
+
+def _shift_of_view(before: Frame, after: Frame, redrawn: list[int]) -> int | None:
+    """Return how many rows lower the app's view was `before`, or None if that has none of it.
+
+    If the app redrew nothing, the last row with text stands for its view. A program that has
+    printed more in the meantime has no such view, and so keeps what it printed.
+    """
+    old = {y: line for y, line in enumerate(before.lines) if line}
+    new = {y: line for y, line in enumerate(after.lines) if line}
+    view = [y for y in new if y in redrawn] or list(new)[-1:]
+    x, y = after.cursor
+    by_cursor = before.cursor[1] - y
+    # A prompt may have a clock after the cursor.
+    if x and new.get(y, "")[:x] == old.get(y + by_cursor, "")[:x] != "":
+        return by_cursor
+    # Ink leaves the cursor a row higher once its view has filled a screen.
+    by_last_row = max(old, default=0) - max(new, default=0)
+    for shift in (by_cursor, by_last_row):
+        if any(new[row] == old.get(row + shift) for row in view):
+            return shift
+    return None
