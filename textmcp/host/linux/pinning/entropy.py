@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, count
 
+from textmcp.bridge.pins.seeded_random import SeededRandom
 from textmcp.host.linux.pinning.seccomp import Trap, equals
-from textmcp.host.linux.pinning.seeded_random import SeededRandom
 from textmcp.host.linux.pinning.trapped_call import TrappedCall
 from textmcp.host.pins import CannotPin
 

@@ -13,10 +13,10 @@ goroutines land on the same threads in every run.
 
 import struct
 
+from textmcp.bridge.pins.seeded_random import SeededRandom
 from textmcp.host.elf import Elf
 from textmcp.host.linux.pinning.initial_stack import InitialStack
 from textmcp.host.linux.pinning.ptrace import IS_X86, ProcessMemory, assemble, words
-from textmcp.host.linux.pinning.seeded_random import SeededRandom
 
 RAND, MAP_RAND = "runtime.rand", "internal/runtime/maps.rand"  # Go 1.22 and 1.24 added these.
 CYCLES = "runtime.cputicks"

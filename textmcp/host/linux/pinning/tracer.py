@@ -17,6 +17,7 @@ from functools import cache, partial
 from itertools import count
 from typing import TYPE_CHECKING
 
+from textmcp.bridge.pins.seeded_random import SeededRandom
 from textmcp.host.elf import Elf
 from textmcp.host.linux.pinning import ptrace, seccomp
 from textmcp.host.linux.pinning.bash_random import pin_bash
@@ -24,7 +25,6 @@ from textmcp.host.linux.pinning.entropy import entropy_traps
 from textmcp.host.linux.pinning.go_random import pin_go, pin_old_go
 from textmcp.host.linux.pinning.initial_stack import AT_RANDOM, InitialStack
 from textmcp.host.linux.pinning.ptrace import ProcessMemory, Registers, words
-from textmcp.host.linux.pinning.seeded_random import SeededRandom
 from textmcp.host.linux.pinning.trapped_call import TrappedCall, hide_interruption
 from textmcp.host.linux.pinning.vdso import pin_vdso
 from textmcp.host.linux.pinning.wall_clock import WallClockCalls
@@ -40,6 +40,12 @@ ADDR_NO_RANDOMIZE, QUERY = 0x40000, 0xFFFFFFFF
 GONE = (ProcessLookupError, FileNotFoundError)  # A thread may be killed at any moment.
 NO_FILTER = 126  # The child exits with this if it cannot install the filter.
 UNREADABLE_MEMORY = "keeps its memory shut, as a set-uid or unreadable program does"
+RANDOM_ADDRESSES = (
+    "The seed can't fix the layout of memory, because this system refuses ADDR_NO_RANDOMIZE, as"
+    " Docker's default seccomp profile does. So what depends on an address, such as the order of a"
+    " set of objects, changes from run to run. Allow the personality call, as with docker run"
+    " --security-opt seccomp=unconfined, or sort what the app shows."
+)
 
 
 @dataclass
@@ -113,6 +119,8 @@ class Tracer:
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
         self._threads[pid] = Tracee(pid, self._root.random.split("app"))
         self._images[pid] = ProcessImage()
+        if self._pins.seed is not None and not _can_fix_addresses():
+            self._warn("warning", RANDOM_ADDRESSES)
         return pid
 
     def await_exec(self, pid: int) -> None:
@@ -165,7 +173,7 @@ class Tracer:
 
     def _prepare_child(self) -> None:
         if self._pins.seed is not None:  # Many hashes depend on an address.
-            ptrace.libc.personality(ptrace.libc.personality(QUERY) | ADDR_NO_RANDOMIZE)
+            _fix_addresses()
         try:
             seccomp.install(self._traps)
         except OSError:
@@ -306,6 +314,18 @@ class Tracer:
             os.kill(pid, signal.SIGKILL)
             raise CannotPin(cause)
         self._warn("error", f"The {self._pins} can't be fixed for all of the app: {cause}.")
+
+
+def _fix_addresses() -> None:
+    ptrace.libc.personality(ptrace.libc.personality(QUERY) | ADDR_NO_RANDOMIZE)
+
+
+def _can_fix_addresses() -> bool:
+    """Tell whether `_fix_addresses` works here, by trying it on this process and undoing it."""
+    before = ptrace.libc.personality(QUERY)
+    _fix_addresses()
+    after: int = ptrace.libc.personality(before)
+    return after != -1 and bool(after & ADDR_NO_RANDOMIZE)
 
 
 def _is_orphan(tid: int) -> bool:

@@ -8,6 +8,7 @@ import struct
 from collections.abc import Callable
 from contextlib import suppress
 
+from textmcp.bridge.pins.seeded_random import SeededRandom
 from textmcp.host.linux.pinning.ptrace import (
     IS_X86,
     LAYOUT,
@@ -15,7 +16,6 @@ from textmcp.host.linux.pinning.ptrace import (
     ProcessMemory,
     Registers,
 )
-from textmcp.host.linux.pinning.seeded_random import SeededRandom
 from textmcp.host.linux.syscalls import NAMES
 
 RED_ZONE = 128  # A function may still be using this many bytes below the stack pointer.

@@ -1,8 +1,11 @@
 """This module makes repeatable random bytes from a seed.
 
 Each thread or process can have a separate sequence, so the order in which they run does not change
-their bytes.
+their bytes. The tracer and the hooks both draw from here, and `hook.cjs` repeats the same steps.
+Saved tests hold the values, so these must never change.
 """
+
+from __future__ import annotations
 
 from collections import Counter
 from hashlib import shake_128
@@ -16,13 +19,13 @@ class SeededRandom:
     """
 
     def __init__(self, key: bytes) -> None:
-        self._key = key
-        self._draws: Counter[str] = Counter()
+        self.key = key
+        self.draws: Counter[str] = Counter()
 
     def draw(self, purpose: str, size: int) -> bytes:
-        self._draws[purpose] += 1
-        return shake_128(self._key + f" {purpose} {self._draws[purpose]}".encode()).digest(size)
+        self.draws[purpose] += 1
+        return shake_128(self.key + f" {purpose} {self.draws[purpose]}".encode()).digest(size)
 
-    def split(self, purpose: str) -> "SeededRandom":
+    def split(self, purpose: str) -> SeededRandom:
         """Return a new, independent generator, such as for a child process."""
         return SeededRandom(self.draw(purpose, 16))
