@@ -1,8 +1,9 @@
 import platform
+import subprocess
 
 import pytest
 
-from tests.support import python, require
+from tests.support import TEXTMCP, furnish, python, require
 
 PYTHON = """import os, random, uuid
 def show():
@@ -29,6 +30,18 @@ randomBytes(8, (_, bytes) => console.log(bytes.toString("hex")));
 """
 BASH = """echo $RANDOM$RANDOM $SRANDOM $(cat /proc/sys/kernel/random/uuid)
 for _ in 1 2; do head -c 200000 /dev/urandom | cksum | cut -d' ' -f1; done"""
+# This runs a command under a filter that lets `personality` only be queried, much as in Docker.
+IN_DOCKER = """import ctypes, os, platform, struct, sys
+number = {"x86_64": 135, "aarch64": 92}[platform.machine()]
+load, jump_if, give, allow, refuse = 0x20, 0x15, 6, 0x7FFF0000, 0x50001
+steps = [(load, 0, 0, 0), (jump_if, 0, 3, number), (load, 0, 0, 16), (jump_if, 1, 0, 2**32 - 1)]
+steps += [(give, 0, 0, refuse), (give, 0, 0, allow)]
+code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+prctl = ctypes.CDLL(None).prctl
+assert not prctl(38, 1, 0, 0, 0)
+assert not prctl(22, 2, struct.pack("HP", len(steps), ctypes.addressof(code)))
+os.execv(sys.argv[1], sys.argv[1:])
+"""
 
 
 def command_for(language):
@@ -71,3 +84,15 @@ def test_a_random_device_gives_the_same_bytes_while_the_tracer_is_busy(output):
 def test_values_repeat_with_the_seed_without_tracing(output, language, monkeypatch):
     monkeypatch.setenv("TEXTMCP_NO_PROC", "1")
     assert_follows_the_seed(output, command_for(language))
+
+
+@pytest.mark.usefixtures("traceable")
+def test_a_failure_names_a_system_that_will_not_fix_addresses(tmp_path):
+    config = 'command = ["echo", "here"]\nseed = 1'
+    furnish(
+        tmp_path,
+        {"textmcp.toml": config, "a.steps": "launch\n| here\n", "b.steps": "launch\n| gone\n"},
+    )
+    command = [*python(IN_DOCKER), TEXTMCP, "test", "a.steps", "b.steps", "--yes"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert (run.returncode, run.stdout.count("ADDR_NO_RANDOMIZE")) == (1, 1), run

@@ -31,6 +31,7 @@ from textmcp.testing.live_checker import LiveChecker
 from textmcp.testing.model import Test, TestStep
 from textmcp.testing.noise_advice import advice_on_failure, advice_on_late_answer
 from textmcp.testing.outcome import ComparedStep, Outcome
+from textmcp.testing.pin_warnings import PinWarnings
 from textmcp.testing.run_session import arguments_for, session_for
 from textmcp.testing.screen_assertions import Screen
 from textmcp.testing.start_failure import start_failure
@@ -77,6 +78,8 @@ class TestRun:
         self._timeouts = self._policy.timeouts
         self._checker = LiveChecker(test, self.session)
         self._watched_rows: set[int] = set()
+        self._pin_warnings = PinWarnings()
+        self.session.lifecycle.on_start(lambda app: app.add_listener(self._pin_warnings))
 
     def play(self, cancelled: Callable[[], bool] = never) -> Outcome:
         """Start the app, take the test's steps, and end the app."""
@@ -115,6 +118,8 @@ class TestRun:
         if cause := self._checker.why_not_virtual:
             outcome.note_real_time(cause)
         outcome.note_ignored_cells()
+        if not outcome.same:
+            outcome.notes += self._pin_warnings.messages
         if self.stopped_at:
             outcome.may_be_updated = not refusal_of(self.stopped_at, forced=False)
             if late_ms:
