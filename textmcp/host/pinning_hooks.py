@@ -102,6 +102,8 @@ class PinningHooks:
 
     def take_problems(self) -> list[str]:
         """Return what the hooks have failed to apply, in sentences that were not returned yet."""
+        if self._problems.closed:
+            return []
         lines = self._problems.read(2**16).decode(errors="replace").splitlines()
         new = [line for line in dict.fromkeys(lines) if line not in self._reported]
         self._reported.update(new)
