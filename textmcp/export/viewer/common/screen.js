@@ -38,8 +38,8 @@ export class Screen {
   }
 
   /**
-   * Shows {frame, fit, label, note, above, marks}. `above` is rows of scrollback, and `marks` maps a
-   * class name to the spans that get it. The rows above have negative y. A `fit` of "width" lets
+   * Shows {frame, fit, label, note, above, marks}. `above` is rows of scrollback, and `marks` maps
+   * a class name to the spans that get it. The rows above have negative y. A `fit` of "width" lets
    * the height scroll, and `whole` is the frame of which `frame` is the top left. `size` is
    * {cols, rows} to fit, if more than the frame's.
    */

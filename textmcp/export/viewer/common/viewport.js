@@ -1,6 +1,6 @@
 // Decides which part of a screen is in sight, when its pane is too small for all of it. The view
 // follows what the page aims it at, until the reader scrolls. From then on it holds their place.
-// Places are in cells from the frame's top left, so they outlast a change of scale or of scrollback.
+// Places are in cells from the frame's top left, so they outlast a new scale or scrollback.
 
 import { cellsOf, isLetterAt, spansOf } from "./frame_table.js";
 

@@ -6,14 +6,15 @@ import { SNAPSHOTS } from "./timeline.js";
 
 const BORDER = /[\u2500-\u259f]/;
 
-/** Returns the hits on screens, in order. One whose line lasts until its step ends is that step's. */
+/** Returns the hits on screens, in order. One that lasts until its step ends is that step's. */
 export function screenHits(search) {
   const hits = new Set();
+  const wordings = new Map(); // Screens share most of their lines.
   let [standing, frame] = [[], null];
   for (const snapshot of SNAPSHOTS) {
     if (snapshot.frame !== frame) {
       frame = snapshot.frame;
-      standing = followLines(standing, matchingLines(search, snapshot), snapshot.index);
+      standing = followLines(standing, matchingLines(search, snapshot, wordings), snapshot.index);
       for (const { hit } of standing) hits.add(hit);
     }
     for (const line of snapshot.endsStep ? standing : []) {
@@ -26,16 +27,18 @@ export function screenHits(search) {
   return [...hits].sort((a, b) => a.index - b.index);
 }
 
-/**
- * Returns a screen's lines that match. A line's `row` counts the scrollback too, so scrolling leaves
- * it alone. Its `wording` is the letters and digits in the panes that hold a match.
- */
-function matchingLines(search, { frame, above }) {
+/** Returns a screen's matching lines. A `row` counts the scrollback too, so scrolling keeps it. */
+function matchingLines(search, { frame, above }, wordings) {
   return search.linesIn(frameAt(frame).rows).map(({ text, y }) => {
-    const panes = text.split(BORDER).filter((pane) => search.isIn(pane));
-    const wording = (panes.join("") || text).replace(/[^\p{L}\p{N}]/gu, "");
-    return { text, y, row: above + y, wording };
+    if (!wordings.has(text)) wordings.set(text, wordingOf(text, search));
+    return { text, y, row: above + y, wording: wordings.get(text), hit: null, hasEndedStep: false };
   });
+}
+
+/** Returns a line's letters and digits, without those of any pane beside the one that matches. */
+function wordingOf(text, search) {
+  const panes = text.split(BORDER).filter((pane) => search.isIn(pane));
+  return (panes.join("") || text).replace(/[^\p{L}\p{N}]/gu, "");
 }
 
 /**
@@ -57,7 +60,8 @@ function followLines(earlier, lines, index) {
       line.hit = old.hit;
       line.hasEndedStep = old.hasEndedStep && old.wording === line.wording;
       // The hit goes along with new text, so that it shows a command when all of it is typed.
-      if (!isWithin(line.wording, old.wording)) Object.assign(line.hit, hitOn(line, index));
+      if (old.text !== line.text && !isWithin(line.wording, old.wording))
+        Object.assign(line.hit, hitOn(line, index));
     }
   }
   // Equal lines on one screen are one hit.
@@ -71,7 +75,7 @@ const hitOn = ({ text, y }, index) => ({ kind: "between steps", index, text, y }
 
 const isSameText = (old, line) => old.text === line.text;
 
-/** Tells whether text was typed into a line or deleted from it, or its numbers changed in passing. */
+/** Tells whether a line gained or lost some text, or its numbers changed in passing. */
 function wasEdited(old, line) {
   if (isWithin(old.wording, line.wording) || isWithin(line.wording, old.wording)) return true;
   const letters = ({ wording }) => wording.replace(/\p{N}/gu, "");

@@ -27,7 +27,7 @@ export class SearchPanel {
     this.#field.oninput = () => this.#preview();
   }
 
-  /** Goes on to the next hit or back to the one before, around the ends. The first is next at first. */
+  /** Goes to the next or the previous hit, around the ends. It begins at the first or the last. */
   advance(way) {
     const { length } = this.hits;
     const from = this.#chosen ?? (way > 0 ? -1 : 0);
