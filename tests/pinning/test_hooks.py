@@ -128,6 +128,14 @@ def test_without_the_library_sets_keep_an_order_and_the_cause_is_told(tmp_path, 
     assert {"missing": "no C compiler", "ignored": "ignores a preloaded"}[library] in problem
 
 
+def test_the_logs_tell_what_a_hook_could_not_do(launch, monkeypatch):
+    monkeypatch.setenv("TEXTMCP_NO_PROC", "1")
+    monkeypatch.setattr(pinning_hooks, "_compiled_hooks", lambda: None)
+    session = launch(python("input('ready')"), seed=1)
+    session.wait_for("ready", timeout_ms=30_000)
+    assert "there is no C compiler" in session.logs().text
+
+
 def test_an_app_outlives_the_loss_of_the_clocks_file(tmp_path):
     source = "import os, time; os.unlink(os.environ['TEXTMCP_PINS'] + '/clock'); print(time.time())"
     assert run_hooked(python(source), tmp_path)[0] == ["1893553445.0"]

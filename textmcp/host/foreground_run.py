@@ -55,7 +55,10 @@ def run_in_foreground(
     except CannotPin as cause:
         with closing(PinningHooks(pins, str(cause), command, cwd, env)) as hooks:
             warn("warning", hooks.warning)
-            return _run(command, cwd, hooks.env, None)
+            code = _run(hooks.command, cwd, hooks.env, None)
+            for problem in hooks.take_problems():
+                warn("warning", problem)
+            return code
 
 
 def _run(command: list[str], cwd: Path, env: dict[str, str], tracer: "Tracer | None") -> int:

@@ -121,6 +121,12 @@ class Process:
             self.is_setting_clock = True
             self._keeper.send_line(f"clock {clock.base}")
 
+    def take_notices(self) -> list[tuple[str, str]]:
+        """Return the level and the text of each new message for the logs."""
+        problems = self._hooks.take_problems() if self._hooks else []
+        notices, self.notices = self.notices, []
+        return notices + [("warning", problem) for problem in problems]
+
     def move_time(self, order: str, limit_ms: int) -> None:
         """Ask the keeper to `run` or `force` the app's virtual time up to `limit_ms`.
 
@@ -257,7 +263,7 @@ class Process:
             self.notices.append(("warning", self._hooks.warning))
             if self._writable is not None:
                 self._writable.append(str(self._hooks.folder))
-            self._start(resources, command, cwd, self._hooks.env)
+            self._start(resources, self._hooks.command, cwd, self._hooks.env)
 
     def _start(
         self,

@@ -138,8 +138,7 @@ class App:
             self.link.exchange()
         if self.process.reports in ready and (status := self.process.handle_report()):
             drew |= self._see_exit(status)
-        while self.process.notices:
-            level, message = self.process.notices.pop(0)
+        for level, message in self.process.take_notices():
             for listener in self.listeners:
                 listener.on_log(level, "textmcp", message)
         if not drew and time.monotonic() - self.output_at > QUIET:
