@@ -87,7 +87,7 @@ def test_an_app_can_replace_a_method_that_its_streams_inherit(launch, tmp_path, 
 @pytest.mark.parametrize("switch", ['env = { TEXTMCP_NO_BRIDGE = "1" }', "bridge = false"])
 def test_it_can_be_switched_off(launch, tmp_path, switch):
     (tmp_path / "textmcp.toml").write_text(switch)
-    source = "console.log(process.env.NODE_OPTIONS, process.env.BUN_OPTIONS)"
+    source = "console.log(process.env.NODE_OPTIONS, process.env.BUN_INSPECT_PRELOAD)"
     session = launch([runtime("node"), "-e", source])
     assert session.wait_for("undefined").frame.lines[0] == "undefined undefined"
     assert "[console]" not in session.logs().text

@@ -7,8 +7,9 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from textmcp.host.javascript_preload import with_javascript_preload
+from textmcp.host.javascript_preload import with_javascript_preload, with_preload_route
 from textmcp.host.locales import with_utf8_locale
+from textmcp.project.ci_variables import CI_VARIABLES
 from textmcp.project.home import XDG_FOLDERS, is_toolchain, with_caches, with_home
 from textmcp.project.launch import PACKAGE, Launch
 
@@ -17,10 +18,10 @@ PLAIN_OUTPUT = {"TERM": "dumb", "NO_COLOR": "1"}
 USER_FOLDER_VARIABLES = {"HOME", "TMPDIR", *XDG_FOLDERS}
 # These describe another terminal, switch off an app's interface, or are meant for textmcp alone.
 NOT_INHERITED = re.compile(
-    r"CI|CI_.*|CONTINUOUS_INTEGRATION|COLUMNS|LINES|NO_COLOR|FORCE_COLOR|COLORFGBG|TERMCAP|STY"
+    r"CI_.*|COLUMNS|LINES|NO_COLOR|FORCE_COLOR|COLORFGBG|TERMCAP|STY"
     r"|TMUX(_PANE)?|TERM_PROGRAM.*|VTE_VERSION|WT_SESSION|LC_TERMINAL.*|ZELLIJ.*"
     r"|(KITTY|ITERM|WEZTERM|GHOSTTY|KONSOLE|ALACRITTY)_.*"
-    r"|TEXTMCP_(TOKEN|SECRET_.*|BRIDGE|THEME|PINS|IMPORTS)"
+    r"|TEXTMCP_(TOKEN|SECRET_.*|BRIDGE|THEME|PINS|IMPORTS|PRELOAD.*)"
 )
 # A test from outside inherits only these, the user's folders and the toolchains. Any other
 # variable might be a token.
@@ -36,6 +37,7 @@ def app_environment(launch: Launch, bridge: str) -> dict[str, str]:
     `bridge` is the address of the socket through which hooks inside the app talk to textmcp.
     """
     env = _with_settings(launch, _in_our_terminal(launch, _inherited(launch, on_its_clock=True)))
+    env = _with_preload_route(launch, env)
     if launch.is_app_directory:
         return env | {"TEXTMCP_BRIDGE": bridge}
     if not launch.config.bridge or env.get("TEXTMCP_NO_BRIDGE"):
@@ -46,7 +48,8 @@ def app_environment(launch: Launch, bridge: str) -> dict[str, str]:
 
 def foreground_environment(launch: Launch) -> dict[str, str]:
     """Return the environment of an app in the user's own terminal."""
-    return _with_settings(launch, _inherited(launch, on_its_clock=True))
+    env = _with_settings(launch, _inherited(launch, on_its_clock=True))
+    return _with_preload_route(launch, env)
 
 
 def service_environment(launch: Launch, own: Mapping[str, str]) -> dict[str, str]:
@@ -91,7 +94,8 @@ def _without_installing(*folders: Path) -> dict[str, str]:
 
 
 def _in_our_terminal(launch: Launch, inherited: Mapping[str, str]) -> dict[str, str]:
-    env = with_utf8_locale({k: v for k, v in inherited.items() if not NOT_INHERITED.fullmatch(k)})
+    names = (name for name in inherited if name not in CI_VARIABLES)
+    env = with_utf8_locale({k: inherited[k] for k in names if not NOT_INHERITED.fullmatch(k)})
     env.setdefault("TEXTUAL_FPS", "1000")  # It would wait for the next of 60 frames a second.
     if theme := launch.config.theme:
         env["COLORFGBG"] = "0;15" if theme == "light" else "15;0"
@@ -114,6 +118,10 @@ def _with_settings(
     if not moves:
         return env
     return _with_python_hook(env) | {"TEXTMCP_IMPORTS": "\n".join(map(str, moves))}
+
+
+def _with_preload_route(launch: Launch, env: dict[str, str]) -> dict[str, str]:
+    return with_preload_route(env, launch.command("/", []), launch.cwd())
 
 
 def _with_python_hook(env: dict[str, str]) -> dict[str, str]:

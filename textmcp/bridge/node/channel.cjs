@@ -19,7 +19,11 @@ class Channel {
     this.#socket.on("data", (text) => {
       const lines = (unread + text).split("\n");
       unread = lines.pop();
-      for (const line of lines) onRequest(JSON.parse(line));
+      try {
+        for (const line of lines) onRequest(JSON.parse(line));
+      } catch {
+        this.close(); // The session then serves the app as any terminal program.
+      }
     });
   }
 

@@ -4,7 +4,7 @@
 const { createHook, executionAsyncResource } = require("node:async_hooks");
 const { ReadStream } = require("node:tty");
 const { promiseHooks } = require("node:v8");
-const { after, around, before, isOurs } = require("./patches.cjs");
+const { after, around, before, isOurs, quietly } = require("./patches.cjs");
 
 // These run within a callback, and so have its cause.
 const WITHIN = new Set(["PROMISE", "TickObject", "Microtask"]);
@@ -41,7 +41,8 @@ function watchLoop({ causes, timers, work, onInput, onListening }) {
 
   // Hooks on promises would slow each of them, and show when one is printed.
   const restore = around(promiseHooks, "createHook", () => () => {});
-  createHook({ init, before: enter, trackPromises: false }).enable();
+  // An error in a hook would end the process, whatever the app catches.
+  createHook({ init: quietly(init), before: quietly(enter), trackPromises: false }).enable();
   restore();
   hideFrames();
 
