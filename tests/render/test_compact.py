@@ -6,15 +6,33 @@ from textmcp.render.compact import compact_lines
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("│ name   │ size │▇▇", "name size"),
+        ("│ name   │ size │▇▇", "name @11 size"),
         ("╭─ Orders ──╮▊▔▔▎", "Orders"),
         ("|  a | b   |", "a | b"),
         ("ls -l --all | wc == 3", "ls -l --all | wc == 3"),
-        ("  梨   🍐  é", "梨 🍐 é"),
+        ("  梨   🍐  é", "梨 @7 🍐 @11 é"),
     ],
 )
 def test_only_the_words_are_kept(line, words):
     assert compact_lines([(3, "+----+---+"), (4, ""), (5, line), (6, "└──┘")]) == f"5| {words}"
+
+
+def test_the_columns_of_a_board_stay_apart():
+    rows = [
+        "╭────────────╮",
+        "│ │ buy milk │  │ write code  │ stay cool",
+        "│   eat figs │                  sleep well",
+        "│            │    read mail",
+    ]
+    assert compact_lines(enumerate(rows)).splitlines() == [
+        "1| buy milk @18 write code @32 stay cool",
+        "2| eat figs @32 sleep well",
+        "3| @18 read mail",
+    ]
+
+
+def test_columns_count_from_the_left_of_the_screen():
+    assert compact_lines([(0, "fig   pear")], left=20) == "0| fig @26 pear"
 
 
 def test_rows_keep_their_numbers_in_a_region_and_above_the_screen(launch):
