@@ -108,5 +108,5 @@ def test_a_journal_draws_the_screen_that_was_put_back(launch, tmp_path):
     app.check_layout(["40x12"])
     assert "scrolled off" not in app.press("j").text
     app.close()
-    for flags in ([], ["--live"]):
+    for flags in ([], ["--live", "--yes"]):
         assert textmcp("replay", "a.db", *flags, cwd=tmp_path).returncode == 0

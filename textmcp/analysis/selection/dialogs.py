@@ -13,8 +13,8 @@ from textmcp.analysis.selection.backgrounds import background_at, background_run
 from textmcp.analysis.selection.feature_table import TABLE
 from textmcp.analysis.selection.marker_changes import MarkerChanges
 from textmcp.analysis.selection.screen_text import CACHED_ROWS, ScreenText, TextRow
-from textmcp.analysis.selection.text_classifiers import has_same_text
-from textmcp.core.frame import Span
+from textmcp.analysis.selection.text_classifiers import has_same_text, holds_old_text
+from textmcp.core.frame import Region, Span
 
 TOP_EDGE = re.compile(
     rf"""[┌╭╔┏] [^┌╭╔┏┐╮╗┓]{{{TABLE.min_dialog_width - len("┌┐")},}} [┐╮╗┓]
@@ -54,6 +54,10 @@ class Dialog(NamedTuple):
         edge = self.top_edge
         return bool(edge and span.x in edge.columns and self._covers_row(screen, span.y))
 
+    def is_around(self, inside: Region) -> bool:
+        """Tell whether a region is the inside of the dialog's own box."""
+        return self.top_edge == Span(inside.x - 1, inside.y - 1, inside.width + 2)
+
     def _covers_row(self, screen: ScreenText, y: int) -> bool:
         edge = self.top_edge
         return bool(edge and y > edge.y and screen.line(y).startswith(SIDES, edge.x))
@@ -89,10 +93,21 @@ def _new_top_edges(before: ScreenText, after: ScreenText) -> Iterator[Span]:
                 continue
             rows = _rows_of_box(after, edge)
             has_sides = len(rows) > 1
+            if has_sides and _is_column(before, after, edge, rows):
+                continue
             covers_words = has_sides and any(before.has_words(n, start, end) for n in rows)
             is_centred = abs(left_margin - right_margin) <= TABLE.max_dialog_off_centre
             if covers_words or (is_centred and (has_sides or _is_new_window(before, after, edge))):
                 yield edge
+
+
+def _is_column(before: ScreenText, after: ScreenText, edge: Span, rows: range) -> bool:
+    """Tell whether a new box is a pane: one of a row of like boxes, or a frame around old text."""
+    edges = (Span(start, edge.y, end - start) for start, end in _top_edges(after.row(edge.y)))
+    if any(other != edge and _rows_of_box(after, other) == rows for other in edges):
+        return True
+    inside = Region(edge.x + 1, edge.y + 1, edge.width - 2, len(rows) - 1)
+    return holds_old_text(before, after, inside)
 
 
 def _rows_of_box(screen: ScreenText, edge: Span) -> range:

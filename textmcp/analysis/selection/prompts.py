@@ -11,7 +11,8 @@ from textmcp.core.frame import Frame
 # This matches the end of a prompt such as `$ `, `In [1]: ` or `(gdb) `.
 SHELL_SIGN = re.compile(r"[$#%>❯›»➜λ\ue0b0] |\]: |^\(\w+\) ")
 COLON = re.compile(r"[:?] ")
-QUESTION_MARKS = ("? ", "◆ ", "[?] ")  # Libraries for inline prompts begin a question with these.
+# Libraries for inline prompts begin a question so. But `? toggle help` is in a legend of keys.
+QUESTION = re.compile(r"\? (?!(?:[a-z]+ )?help\b)|◆ |\[\?\] ")
 
 
 class Prompt(NamedTuple):
@@ -36,7 +37,7 @@ def find_prompt(frame: Frame, line: str) -> Prompt:
         return Prompt(prompt_y)
     if is_shell and frame.cursor_visible:
         return Prompt(prompt_y, finished_rows=y)
-    questions = (n for n, row in enumerate(frame.grid) if row.text.startswith(QUESTION_MARKS))
+    questions = (n for n, row in enumerate(frame.grid) if QUESTION.match(row.text))
     return Prompt(prompt_y, finished_rows=max(questions, default=0))
 
 

@@ -1,7 +1,8 @@
 """This module follows the selection from one step's frame to the next.
 
 The best evidence wins: what the app reports through its bridge, then what moved since the last
-frame, then the frame's candidates, with points for what earlier frames showed.
+frame, then the cursor of a board's focused pane, then the frame's candidates, with points for what
+earlier frames showed.
 """
 
 from typing import NamedTuple
@@ -25,6 +26,7 @@ from textmcp.analysis.selection.markers import (
     TextStyle,
     border_emphasis,
 )
+from textmcp.analysis.selection.pane_focus import PaneFocus, pane_focus
 from textmcp.analysis.selection.screen_text import ScreenText, overlap
 from textmcp.analysis.selection.text_classifiers import has_same_text, has_ticked, is_title
 from textmcp.core.frame import Frame, Region, Span
@@ -43,6 +45,7 @@ class SelectionTracker(NamedTuple):
     reported: Region | None = None
     learned: LearnedMarkers = LearnedMarkers()
     dialogs: tuple[Dialog, ...] = ()
+    focus: PaneFocus | None = None
 
     def follow(self, frame: Frame, reported: Region | None = None) -> "SelectionTracker":
         """Return a new tracker whose `spans` say what is selected on `frame`, the next frame.
@@ -59,21 +62,57 @@ class SelectionTracker(NamedTuple):
         learned, dialogs = self.learned, self.dialogs
         if opened := opened_dialog(changes, self.spans):
             dialogs += (opened,)
+        after = self._replace(screen=screen, reported=reported, dialogs=dialogs)
         if reported and (span := screen.first_row_of(reported)):
-            return SelectionTracker((span,), screen, reported, learned, dialogs)
-        if item := self._moved_to(changes):
+            return after._replace(spans=(span,))
+        if focus := None if reported else self._pane_focus(screen, dialogs):
+            after = after._replace(focus=focus)
+        elif not dialogs:
+            after = after._replace(focus=None)
+        item = self._moved_to(changes)
+        if item and not (focus and focus.explains(item)):
             # If the selection moved behind a box, that box is not a dialog.
             dialogs = tuple(dialog for dialog in dialogs if not dialog.hides(screen, item.span))
+            if focus and focus.holds(item):
+                after = after._replace(focus=focus._replace(marker=item.marker))
             learned = learned.with_move(screen, item)
-            return SelectionTracker((item.span,), screen, reported, learned, dialogs)
+            return after._replace(spans=(item.span,), learned=learned, dialogs=dialogs)
         ranked = self._ranked_candidates(changes, dialogs)
+        if focus:
+            ranked = [each for each in ranked if self._outranks_pane(each, focus, changes)]
+            if not ranked:
+                return after._replace(spans=(focus.selected.span,) if focus.selected else ())
         if reported:  # A text field has the focus, though its keys may also work a list.
             ranked = [candidate for candidate in ranked if learned.has_marker_of(candidate.item)]
         if ranked and learned.has_marker_of(ranked[0].item):
             best = ranked[0].item
-            learned = learned.with_selected(best)
-            return SelectionTracker((best.span,), screen, reported, learned, dialogs)
-        return SelectionTracker(_spans_to_name(screen, ranked), screen, reported, learned, dialogs)
+            return after._replace(spans=(best.span,), learned=learned.with_selected(best))
+        return after._replace(spans=_spans_to_name(screen, ranked))
+
+    def _pane_focus(self, screen: ScreenText, dialogs: tuple[Dialog, ...]) -> PaneFocus | None:
+        """Return a board's focused pane, unless it is behind a dialog."""
+        focus = pane_focus(self.screen, screen, self.focus)
+        if focus is None or not dialogs:
+            return focus
+        # A pane in the middle of the screen looks like a dialog, if it is the first to be drawn.
+        return focus if focus.selected and dialogs[-1].is_around(focus.pane.inside) else None
+
+    def _outranks_pane(
+        self, candidate: Candidate, focus: PaneFocus, changes: MarkerChanges
+    ) -> bool:
+        """Tell whether an item outside the focused pane is selected, such as a tab or a button.
+
+        It is if the selection is there already, or if it has just been drawn above or below.
+        """
+        item, points = candidate
+        if focus.is_new or focus.holds(item):
+            return False
+        if self.spans and overlap(item.span, self.spans[0]):
+            return True
+        inside = focus.pane.inside
+        is_beside = inside.contains(inside.x, item.span.y)
+        is_old = has_same_text(changes.before, changes.after, item.span)
+        return points >= TABLE.strong and not is_beside and not is_old
 
     def _before_last_dialog(self) -> "SelectionTracker":
         """Return the tracker as it was before the last dialog opened, but with what it
@@ -82,8 +121,8 @@ class SelectionTracker(NamedTuple):
         So the text that reappears as the dialog closes is not taken for newly drawn.
         """
         *others, last = self.dialogs
-        return SelectionTracker(
-            last.selected_before, last.screen_before, None, self.learned, tuple(others)
+        return self._replace(
+            spans=last.selected_before, screen=last.screen_before, reported=None, dialogs=(*others,)
         )
 
     def _moved_to(self, changes: MarkerChanges) -> Item | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from textmcp.analysis.selection.feature_table import TABLE
 from textmcp.analysis.selection.screen_text import FIELD, WORD, ScreenText
-from textmcp.core.frame import Span
+from textmcp.core.frame import Region, Span
 
 TOP_BORDER = re.compile("[─━═┐╮╗┓]")
 NUMBER = re.compile(r"[0-9]{1,9}")
@@ -103,6 +103,19 @@ def has_same_text(before: ScreenText, after: ScreenText, span: Span) -> bool:
     """Tell whether a span has the same text on both screens, apart from digits and symbols."""
     old, new = before.text(span), after.text(span)
     return bool(old) and TICKING.sub("", old) == TICKING.sub("", new)
+
+
+def holds_old_text(before: ScreenText, after: ScreenText, area: Region) -> bool:
+    """Tell whether most of an area's rows of words were there on the earlier screen too."""
+    x, top, width, height = area
+
+    def texts(screen: ScreenText, rows: range) -> list[str]:
+        letters = (TICKING.sub("", screen.text(Span(x, y, width))) for y in rows)
+        return list(filter(None, letters))
+
+    # Text moves down a row to make room for a border that had none.
+    old, new = texts(before, range(top - 1, top + height)), texts(after, range(top, top + height))
+    return 2 * sum(text in old for text in new) > len(new)
 
 
 def _is_alone_with(screen: ScreenText, span: Span, pattern: re.Pattern[str]) -> bool:
