@@ -69,10 +69,26 @@ def test_an_app_that_freezes_what_the_bridge_wraps(run, tmp_path, name):
     assert run(runtime(name), "app.cjs", "x")[0] == "ran with x"
 
 
-def test_the_permission_model_behind_a_wrapper(run, tmp_path):
+def permission_flag():
     usage = subprocess.check_output([runtime("node"), "--help"], text=True)
-    flag = re.search(r"--(experimental-)?permission\b", usage)[0]
-    line = f'exec node --no-warnings {flag} --allow-fs-read="$PWD" app.cjs "$@"'
+    return re.search(r"--(experimental-)?permission\b", usage)[0]
+
+
+def test_the_permission_model_in_the_children_of_a_library(run, tmp_path):
+    (tmp_path / "app.cjs").write_text('require("./sandbox.cjs"); console.log("parent")')
+    (tmp_path / "sandbox.cjs").write_text(f"""
+        const children = require("node:child_process");
+        const args = ["--no-warnings", "{permission_flag()}", "-p", "'child'"];
+        for (const name of ["spawnSync", "execFileSync", "spawn"]) {{
+          children[name](process.execPath, args, {{ stdio: "inherit" }});
+        }}
+    """)
+    screen, logs = run(runtime("node"), "app.cjs")
+    assert sorted(screen.split()) == ["child"] * 3 + ["parent"] and "[console]: parent" in logs
+
+
+def test_the_permission_model_behind_a_wrapper(run, tmp_path):
+    line = f'exec node --no-warnings {permission_flag()} --allow-fs-read="$PWD" app.cjs "$@"'
     write_program(tmp_path / "start", f"#!/bin/sh\n{line}\n")
     assert run("./start", "x")[0] == "ran with x"
 

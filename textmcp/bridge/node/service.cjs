@@ -138,6 +138,7 @@ function serve(address) {
   runtime.watchLoop(service);
   watchForInk(service);
   watchForTextjs(service);
+  if (RUNTIME === "node") require("./sandboxes.cjs").watchForSandboxes();
 }
 
 module.exports = { serve };
