@@ -22,6 +22,13 @@ def test_no_service_shows(launch, monkeypatch):
     assert session.wait_for(exit=True).frame.text.startswith("✔ false kept undefined")
 
 
+def test_no_agent_shows(launch, monkeypatch):
+    for name in ("AI_AGENT", "CLAUDECODE", "GEMINI_CLI"):
+        monkeypatch.setenv(name, "1")
+    session = launch(["sh", "-c", "echo [$AI_AGENT$CLAUDECODE$GEMINI_CLI]"])
+    assert session.wait_for(exit=True).frame.text == "[]"
+
+
 def test_the_config_can_set_one(launch):
     session = launch(["sh", "-c", "echo $JENKINS_URL"], env={"JENKINS_URL": "ours"})
     assert session.wait_for(exit=True).frame.text == "ours"

@@ -8,6 +8,9 @@
    `psutil_probe`, with help from `darwin`. `foreground_job` tells from that whether the app is
    suspended, and `input_watch` tells how it reads its input.
 
+`javascript_preload` has Node and Bun load our scripts, unless `command_survey` finds that the
+command leads to one of the `javascript_runtimes` that this would harm.
+
 `foreground_run` starts an app in the user's terminal instead, which `own_terminal` controls. `elf`
 reads executables, `locales` picks a UTF-8 locale, `ports` reserves ports for services, and
 `file_limit` makes room for many sessions.

@@ -62,7 +62,9 @@ class CommandSurvey:
 
     def _visit(self, file: Path, depth: int) -> None:
         with suppress(OSError, ValueError):
-            if not file.is_file() or (file := file.resolve()) in self._seen:
+            # A file in /proc has no size, and reading it may block.
+            is_readable = file.is_file() and file.stat().st_size > 0
+            if not is_readable or (file := file.resolve()) in self._seen:
                 return
             self._seen.add(file)
             with file.open("rb") as stream:

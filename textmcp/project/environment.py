@@ -9,7 +9,7 @@ from pathlib import Path
 
 from textmcp.host.javascript_preload import with_javascript_preload, with_preload_route
 from textmcp.host.locales import with_utf8_locale
-from textmcp.project.ci_variables import CI_VARIABLES
+from textmcp.project.automation_variables import AUTOMATION_VARIABLES
 from textmcp.project.home import XDG_FOLDERS, is_toolchain, with_caches, with_home
 from textmcp.project.launch import PACKAGE, Launch
 
@@ -94,7 +94,7 @@ def _without_installing(*folders: Path) -> dict[str, str]:
 
 
 def _in_our_terminal(launch: Launch, inherited: Mapping[str, str]) -> dict[str, str]:
-    names = (name for name in inherited if name not in CI_VARIABLES)
+    names = (name for name in inherited if name not in AUTOMATION_VARIABLES)
     env = with_utf8_locale({k: inherited[k] for k in names if not NOT_INHERITED.fullmatch(k)})
     env.setdefault("TEXTUAL_FPS", "1000")  # It would wait for the next of 60 frames a second.
     if theme := launch.config.theme:

@@ -1,7 +1,9 @@
-"""This module names the environment variables by which a program tells that it runs in CI.
+"""This module names the environment variables by which a program tells that no person runs it.
 
-They are those that ci-info, std-env, env-ci, is-in-ci, supports-color, termenv and the crates is_ci
-and ci_info look at. A service's other variables, such as its tokens, are not among them.
+A program that finds CI or a coding agent may draw another screen, so a test that one of them saved
+would fail for the other. The names are those that ci-info, std-env, env-ci, is-in-ci,
+supports-color, termenv and the crates is_ci and ci_info look at. A service's other variables, such
+as its tokens, are not among them.
 """
 
 _NAMES = """
@@ -22,5 +24,8 @@ _NAMES = """
     SAIL_CI SAILCI SCREWDRIVER SCRUTINIZER SEMAPHORE SHIPPABLE STACKBLITZ STORMKIT STRIDER
     SYSTEM_TEAMFOUNDATIONCOLLECTIONURI TASKCLUSTER_ROOT_URL TDDIUM TEAMCITY_VERSION TF_BUILD TRAVIS
     VELA VERCEL WERCKER WERCKER_MAIN_PIPELINE_STARTED WORKERS_CI XCS ZEABUR
+
+    AI_AGENT AUGMENT_AGENT CLAUDE_CODE CLAUDECODE CODEX_SANDBOX CODEX_THREAD_ID COPILOT_AGENT
+    COPILOT_CLI CURSOR_AGENT GEMINI_CLI JUNIE_DATA JUNIE_SHIM_PATH OPENCODE
 """
-CI_VARIABLES = frozenset(_NAMES.split())
+AUTOMATION_VARIABLES = frozenset(_NAMES.split())
