@@ -65,6 +65,11 @@ def test_a_monitor_whose_period_each_key_restarts_is_soon_neither_late_nor_slow(
     assert late_keys(loads)[2:] == [(False, False)] * 8
 
 
+def test_a_slow_start_is_no_motion():
+    start = [(1.2, "title"), (1.4, "\r\nmenu"), (1.9, "\r\nready")]
+    assert late_keys([*start, (2.6, "\r\nanswer")])[1] == (True, True)
+
+
 def test_a_late_answer_in_two_parts_and_a_notice_that_expires_are_no_motion():
     parts = [(2.5, "matches"), (2.6, "\r\npreview\r\nsaved"), (3.9, "\r\x1b[K")]
     assert late_keys(parts)[1] == (True, True)

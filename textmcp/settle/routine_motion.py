@@ -81,7 +81,7 @@ class RoutineMotion:
         self._screen: Beat | None = None
         self._delays: list[float] = []  # The screen has lately changed this long after an input.
         self._input_at = started_at
-        self._has_had_input = False
+        self._has_had_input = self._has_drawn = False
 
     def note_input(self, at: float) -> None:
         """Forget the words that have not proved to be routine, since an input begins anew."""
@@ -140,6 +140,9 @@ class RoutineMotion:
 
     def note_other_change(self, at: float, *, unprompted: bool) -> None:
         """Record that the screen changed outside the words that are known to move."""
+        if not self._has_had_input and not (unprompted and self._has_drawn):
+            # However long a start takes, what it draws is no motion. So delays count from here.
+            self._input_at, self._has_drawn = at, True
         delay = at - self._input_at
         if delay <= QUIET:
             return  # This is the input's own answer.
