@@ -43,19 +43,28 @@ def screen_kept(session: LiveSession, patience: float) -> Iterator[None]:
         yield
     finally:
         app.listeners.remove(reports)
-    if session.app is not app or app.ended:
-        return
-    after = app.terminal.frame()
-    redrawn = [y for y in app.terminal.rows_drawn_since(app.terminal.marked_epoch) if y >= 0]
-    if after.alt_screen or (shift := _shift_of_view(before, after, redrawn)) is None:
-        return
+    if session.app is app and _put_back(session, before) and reports.was_told:
+        # Such an app may draw at the row that it was told, and asks again only after a resize.
+        _apply(session, {"keep": True})
+        try:
+            session.lifecycle.resize(before.cols, max(before.rows - 1, MIN_ROWS))
+            session.watcher.settle(patience)
+        finally:
+            session.lifecycle.restore_size((before.cols, before.rows))
+        session.watcher.settle(patience)
+        _put_back(session, before)  # Textual clears the screen at each resize.
+
+
+def _put_back(session: LiveSession, before: Frame) -> bool:
+    """Put the kept screen back if the app still shows its view, and tell whether that has moved."""
+    terminal = session.app.terminal
+    after = terminal.frame()
+    redrawn = [y for y in terminal.rows_drawn_since(terminal.marked_epoch) if y >= 0]
+    shift = _shift_of_view(before, after, redrawn)
+    if session.app.ended or after.alt_screen or shift is None:
+        return False
     _apply(session, {"put_back": redrawn, "shift": shift})
-    if shift and reports.was_told:
-        # Such an app draws at the row that it was told, and asks again only after a resize.
-        for rows in (max(before.rows - 1, MIN_ROWS), before.rows):
-            if not app.ended:
-                session.lifecycle.resize(before.cols, rows)
-                session.watcher.settle(patience)
+    return shift != 0
 
 
 def _apply(session: LiveSession, request: Json) -> None:

@@ -13,6 +13,18 @@ PROMPT = """
 from prompt_toolkit import prompt
 prompt("Tree? ", bottom_toolbar="Deliveries leave the orchard at dawn and reach the market")
 """
+TEXTUAL = """
+from textual.app import App
+from textual.widgets import Label
+
+class Orchard(App):
+    CSS = "Screen { height: 16; }"
+
+    def compose(self):
+        yield Label("Pick a crate")
+
+Orchard().run(inline=True)
+"""
 PRINTER = """
 import os, signal
 signal.signal(signal.SIGWINCH, lambda *_: print(os.get_terminal_size(), os.urandom(4).hex()))
@@ -93,6 +105,14 @@ def test_the_output_that_ink_clears_is_put_back(launch):
     assert "40x12 unreachable" in app.check_layout(["40x12"]).text
     assert everything(app) == before
     assert app.paste("disabled").frame.text == "1\n2\n3\nRefund"
+
+
+def test_the_output_that_textual_clears_is_put_back(launch):
+    app = launch(below_output(3, [sys.executable, "-c", TEXTUAL]))
+    app.wait_for("Pick a crate")
+    before = everything(app)
+    app.check_layout(["40x12"])
+    assert everything(app) == before
 
 
 def test_what_a_program_prints_meanwhile_is_kept(launch):
