@@ -40,3 +40,9 @@ def test_rows_keep_their_numbers_in_a_region_and_above_the_screen(launch):
     above = app.read_frame(view="compact", scrollback=1).text
     assert above.endswith("\n\n-1| 12\n0| 13\n1| 14\n2| 15")
     assert app.read_frame(view="compact", region=(1, 1, 5, 1)).text.endswith("\n\n1| 4")
+
+
+def test_a_regions_columns_are_those_of_the_screen(launch):
+    app = launch(["sh", "-c", "echo 'plum  fig   pear'; read x"])
+    reply = app.read_frame(view="compact", region={"x": 6, "y": 0, "width": 20, "height": 1})
+    assert reply.text.endswith("0| fig @12 pear")

@@ -35,7 +35,7 @@ def _frame_text(response: Response, frame: Frame, last_shown: Frame | None) -> s
     head = header(step, [str(note) for note in notes if note])
     if is_compact:
         rows = [*enumerate(above, -len(above)), *enumerate(part.lines, region.y if region else 0)]
-        body = compact_lines(rows)
+        body = compact_lines(rows, region.x if region else 0)
     else:
         body = changed or "\n".join([*above, part.text]).rstrip("\n")
     styles = [style_runs(part, *region[:2] if region else ())] if response.styles else []

@@ -31,7 +31,7 @@ INSTRUCTIONS = """\
 A terminal app is running headless. Work in this loop:
 1. Drive. Begin with read_frame. press, type, click and the like wait until the app is idle and \
 return the new frame, so never sleep or read again. settleMs is their longest wait (1500); \
-view "changes" returns only the rows that differ, and "compact" only the words. \
+view "changes" returns only the rows that differ, and "compact" only the words (@N: column). \
 Type passwords with secret. In virtual time the app runs for settleMs (1000) of its own time after \
 an input, and then stands still until a call such as wait_for runs it.
 2. Assert. Check each outcome with wait_for: in a saved test, these calls are the assertions.
