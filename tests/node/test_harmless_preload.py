@@ -90,7 +90,18 @@ def test_the_permission_model_in_the_children_of_a_library(run, tmp_path):
 def test_the_permission_model_behind_a_wrapper(run, tmp_path):
     line = f'exec node --no-warnings {permission_flag()} --allow-fs-read="$PWD" app.cjs "$@"'
     write_program(tmp_path / "start", f"#!/bin/sh\n{line}\n")
-    assert run("./start", "x")[0] == "ran with x"
+    screen, logs = run("./start", "x")
+    assert screen == "ran with x" and "do not reach Node here" in logs
+
+
+def test_buns_own_preload_runs_beside_ours(launch, tmp_path):
+    (tmp_path / "own.cjs").write_text('console.log("own")')
+    (tmp_path / "app.cjs").write_text("console.log(Math.random())")
+    screens = [
+        launch([runtime("bun"), "app.cjs"], seed=1, env=env).wait_for(exit=True).frame.text
+        for env in ({}, {"BUN_INSPECT_PRELOAD": "./own.cjs"})
+    ]
+    assert screens[1] == f"own\n{screens[0]}"
 
 
 def test_a_compiled_bun_program_has_the_bridge_and_passes_no_flag_on(run, tmp_path):
@@ -146,7 +157,8 @@ def test_where_a_restriction_is_found(tmp_path):
     strict = "node --experimental-permission app.js"
     scripts = {"start": "npm run strict", "strict": strict, "plain": "node app.js"}
     (tmp_path / "package.json").write_text(json.dumps({"scripts": scripts}))
-    (tmp_path / "Makefile").write_text(f"run:\n\t{strict}\n")
+    (tmp_path / "Makefile").write_text(f"run: strict\nplain:\n\tnode app.js\nstrict:\n\t{strict}\n")
+    (tmp_path / "remarks.js").write_text(f"// Try {strict}\nrun(); /* or\n{strict} */")
     (tmp_path / "parent.js").write_text('spawn(process.execPath, ["--permission", "-e", code])')
     (tmp_path / "notes.md").write_text(strict)
     write_program(tmp_path / "bin/tool", "#!/usr/bin/env -S node --experimental-permission\n")
@@ -155,6 +167,8 @@ def test_where_a_restriction_is_found(tmp_path):
         assert variables_for(command, tmp_path) == set(), command
     for command in (
         "npm run plain",
+        "make -s plain",
+        "node remarks.js",
         "shop --permission write",
         "node app.js notes.md",
         "./commented",

@@ -50,7 +50,7 @@ print(time.time(), time.clock_gettime_ns(time.CLOCK_REALTIME), time.clock_gettim
 print(date.today(), datetime.today(), datetime.now(timezone.utc), uuid.uuid1().time)
 print(logging.Formatter("%(asctime)s").format(logging.makeLogRecord({})))
 print(pickle.loads(pickle.dumps(time.time_ns))())
-print(*sqlite3.connect(":memory:").execute("select current_timestamp").fetchone())
+print(*sqlite3.Connection(":memory:").execute("select current_timestamp").fetchone())
 """
 NODE_DATES = """const format = new Intl.DateTimeFormat("en", { dateStyle: "short" });
 console.log(Date.now(), Date(), new Date(), format.format(), format.formatToParts()[4].value);
@@ -104,6 +104,25 @@ def test_node_draws_what_saved_tests_hold(both_ways):
 def test_the_real_date_does_not_show(both_ways, name, source):
     require("gcc")
     assert both_ways(name, source, clock=CLOCK)[0].startswith("1893553445")
+
+
+def test_a_library_that_edits_the_real_functions_gets_them(tmp_path):
+    (tmp_path / "_time_machine.py").write_text("""import datetime, time
+print(type(time.time).__name__, type(datetime.datetime.now).__name__)""")
+    source = f"import sys; sys.path.append({str(tmp_path)!r}); import _time_machine"
+    words, [problem] = run_hooked(python(source), tmp_path)
+    assert words == ["builtin_function_or_method"] * 2 and "time-machine" in problem
+
+
+def test_a_method_pickles_by_its_function_as_in_cloudpickle(tmp_path):
+    source = """import datetime, pickle
+print(pickle.loads(pickle.dumps(datetime.date.today.__func__))(datetime.date).year)"""
+    assert run_hooked(python(source), tmp_path) == (["2030"], [])
+
+
+def test_the_users_hash_seed_is_kept(both_ways):
+    require("gcc")
+    both_ways("a.py", "print(hash('a'))", seed=1, env={"PYTHONHASHSEED": "2"})
 
 
 def test_the_restart_leaves_no_trace(tmp_path):

@@ -17,6 +17,8 @@ WORD = re.compile(r"""[^\s"'`,;&|()\[\]{}]+""")
 PROGRAM_NAME = re.compile(r"(?:^|[;&|(])[ \t]*(?:(?:exec|env|\w+=\S*) +)*([\w.-]+)(?=\s|$)", re.M)
 SHELL_LINE = re.compile(r"#!.*\b(ba|da|k|z)?sh\b")
 SOURCE_SUFFIX = re.compile(r"\.([cm]?[jt]sx?|py|rb|pl)")
+SOURCE_COMMENT = re.compile(r"(?:^|(?<=\s))(?:// .*|# .*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?)", re.M)
+MAKE_RULE = re.compile(r"^([^\s:=#.][^\n:=]*):(?!=)(.*(?:\n\t.*)*)", re.M)
 PACKAGE_RUNNERS = {"npm", "pnpm", "yarn", "bun", "node"}
 
 
@@ -53,7 +55,7 @@ class CommandSurvey:
             if names & PACKAGE_RUNNERS and word in self._scripts:
                 self._read_commands(str(self._scripts.pop(word)), self._cwd, depth - 1)
         if "make" in names:
-            self._visit(self._cwd / "Makefile", depth)
+            self._read_commands(_recipes(self._cwd / "Makefile", words), self._cwd, depth - 1)
 
     def _visit_program(self, name: str, depth: int) -> None:
         if found := shutil.which(name, path=self._path):
@@ -75,21 +77,35 @@ class CommandSurvey:
                 self.executables.append(file)
 
     def _read_script(self, file: Path, text: str, depth: int) -> None:
-        if SHELL_LINE.match(text) or file.suffix == ".sh" or file.name == "Makefile":
+        if SHELL_LINE.match(text) or file.suffix == ".sh":
             self._read_commands(text, file.parent, depth)
         elif text.startswith("#!"):
-            self._keep(text)
+            self._keep(SOURCE_COMMENT.sub("", text))
             interpreter = re.sub(r"^\S*/env( -S)? ", "", text[2:].partition("\n")[0].strip())
             self._read_commands(f"{interpreter} {file}", file.parent, depth)
             for executable in _shipped_with(file):
                 self._visit(executable, depth)
         elif SOURCE_SUFFIX.fullmatch(file.suffix):
-            self._keep(text)
+            self._keep(SOURCE_COMMENT.sub("", text))
 
     def _keep(self, text: str) -> list[str]:
         if words := WORD.findall(text):
             self.texts.append(" ".join(words))
         return words
+
+
+def _recipes(makefile: Path, arguments: list[str]) -> str:
+    """Return a Makefile's variables, and the rules that `make` with these arguments leads to."""
+    if not os.path.isfile(makefile) or not os.access(makefile, os.R_OK):  # noqa: PTH113
+        return ""
+    text = makefile.read_text(errors="replace")
+    rules = {name: rule[2] for rule in MAKE_RULE.finditer(text) for name in rule[1].split()}
+    wanted = [word for word in arguments if word in rules] or list(rules)[:1]
+    parts = [MAKE_RULE.sub("", text)]
+    while wanted:
+        parts.append(rules.pop(wanted.pop(), ""))
+        wanted += [word for word in WORD.findall(parts[-1]) if word in rules]
+    return "\n".join(parts)
 
 
 def _shipped_with(launcher: Path) -> list[Path]:

@@ -31,12 +31,17 @@ def with_preload_route(env: dict[str, str], command: list[str], cwd: Path) -> di
     return env if route == USUAL_ROUTE else env | {ROUTE: route}
 
 
+def is_kept_from_node(env: dict[str, str]) -> bool:
+    return "NODE_OPTIONS" not in env.get(ROUTE, USUAL_ROUTE)
+
+
 def with_javascript_preload(env: dict[str, str], script: Path) -> dict[str, str]:
     """Return `env` with the variables that preload `script`, before any that it preloads now."""
     quoted = re.sub(r'["\\]', r"\\\g<0>", str(script))
     flags = {"NODE_OPTIONS": f'--require="{quoted}"', "BUN_OPTIONS": f'"--preload={BUN_LOADER}"'}
-    scripts = "\n".join(filter(None, [str(script), env.get("TEXTMCP_PRELOADS")]))
-    env = {"BUN_INSPECT_PRELOAD": str(BUN_LOADER)} | env | {"TEXTMCP_PRELOADS": scripts}
+    earlier = [env.get(name, "") for name in ("TEXTMCP_PRELOADS", "BUN_INSPECT_PRELOAD")]
+    scripts = [str(script), *(each for each in earlier if each not in ("", str(BUN_LOADER)))]
+    env = env | {"BUN_INSPECT_PRELOAD": str(BUN_LOADER), "TEXTMCP_PRELOADS": "\n".join(scripts)}
     for name in env.get(ROUTE, USUAL_ROUTE).split():
         if name in flags and flags[name] not in env.get(name, ""):
             env[name] = f"{flags[name]} {env.get(name, '')}".strip()

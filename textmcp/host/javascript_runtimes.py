@@ -21,12 +21,18 @@ READS_NODE_OPTIONS = b'"node_without_node_options": false'
 ELECTRON_FILES = ("resources/app", "resources/app.asar", "../Resources/app.asar")
 # An earlier compiled program takes BUN_OPTIONS for its own arguments.
 BUN_WITH_OPTIONS = (1, 3, 7)
-# This matches flags that limit what Node reads, and the words after them. An app may have a
-# --permission of its own, so that counts only after Node's name.
+# This matches a flag that limits what Node reads.
 RESTRICTION = re.compile(
-    r"(?:--experimental-p(?:ermission|olicy)|--allow-fs-read"
-    r"|(?:\bnode(?:js)?|execPath|NODE_OPTIONS=)(?: ?-\S++)*? ?--permission(?!\S))"
-    r"\S*(?=(?P<rest>(?: (?!-[ep]+\b|--eval|--print)\S+){0,12}))"
+    r"""
+    (?: --experimental-permission | --experimental-policy | --allow-fs-read
+        # An app may have a --permission of its own. So that counts only among Node's flags, as
+        # in `node --no-warnings --permission`.
+      | (?: \bnode(?:js)? | execPath | NODE_OPTIONS= ) (?:[ ]?-\S++)*? [ ]?--permission(?!\S)
+    ) \S*
+    # The next words, up to any code to evaluate, show whether Node runs a file.
+    (?= (?P<rest> (?: [ ] (?! -[ep]+\b | --eval | --print ) \S+ ){0,12} ) )
+    """,
+    re.VERBOSE,
 )
 READABLE = re.compile(r"--allow-fs-read[= ]+(?=\S)([^\s*]*)(\*?)")
 

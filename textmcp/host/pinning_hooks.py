@@ -113,7 +113,7 @@ class PinningHooks:
         self._scratch.close()
 
     def _set_seed(self, seed: int) -> None:
-        hash_seed = str(seed % (2**32 - 1) + 1)
+        hash_seed = str(2**31 + seed % 2**31)  # It must be one that no user would choose.
         self.env = {"PYTHONHASHSEED": hash_seed} | self.env | _seed_variable(seed)
         (self.folder / shared_folder.HASH_SEED).write_text(hash_seed)
 

@@ -25,6 +25,7 @@ from textmcp.host import darwin, linux
 from textmcp.host.file_limit import raise_file_limit
 from textmcp.host.foreground_job import ForegroundJob
 from textmcp.host.input_watch import InputWatch
+from textmcp.host.javascript_preload import is_kept_from_node
 from textmcp.host.keeper_link import release_keeper, take_keeper
 from textmcp.host.linux.procfs import ProcProbe
 from textmcp.host.pins import CannotPin, Clock, Pause, Pins
@@ -41,6 +42,10 @@ if sys.platform != "win32":  # Reading a journal imports this module, even on Wi
 IMPORT_ROOT = str(Path(__file__).parents[2])
 NOTICES = ("warning", "error")
 FD_SETSIZE = 1024  # select takes only descriptors below this.
+NO_NODE_HOOK = (
+    "A seed, and a clock without tracing, do not reach Node here. The command leads to Node's"
+    " permission model or a packaged program, which textmcp's hook would break."
+)
 IFLAG, LFLAG = 0, 3  # These index the list that termios.tcgetattr returns.
 
 
@@ -247,6 +252,8 @@ class Process:
     ) -> None:
         from textmcp.host.pinning_hooks import PinningHooks, traced_environment
 
+        if is_kept_from_node(env) and (pins.clock or pins.seed is not None):
+            self.notices.append(("warning", NO_NODE_HOOK))
         try:
             linux.require_tracing()
             traced = pins.with_wall_start()

@@ -32,5 +32,5 @@ function attempt(action) {
 
 attempt(withdrawFlag);
 for (const script of process.env.TEXTMCP_PRELOADS?.split("\n") ?? []) {
-  attempt(() => require(script));
+  attempt(() => require(require("node:path").resolve(script)));
 }

@@ -30,7 +30,7 @@ def pin_hashes(random: SeededRandom, folder: str) -> None:
     if RESTARTED in os.environ:
         return _finish_restart(random, library)
     hash_seed = os.environ.get("PYTHONHASHSEED") or "random"
-    with open(f"{folder}/{HASH_SEED}") as ours:
+    with open(f"{folder}/{HASH_SEED}", encoding="ascii") as ours:
         if hash_seed not in ("random", ours.read()):  # The user has chosen an order.
             return None
     if {" ", ":"} & set(library):
@@ -53,6 +53,7 @@ def _finish_restart(random: SeededRandom, library: str) -> None:
     if others := os.environ.pop(PRELOAD, "").replace(library, "").rstrip(":"):
         os.environ[PRELOAD] = others
     if secret := os.environ.pop(SECRET, None):  # The library has not removed it.
+        # The hashes are then random, so a third start goes back to PYTHONHASHSEED.
         if secret != "ignored":
             _restart(random, {RESTARTED: hash_seed, SECRET: "ignored"})
         raise OSError("it ignores a preloaded library")

@@ -136,6 +136,13 @@ function deviceKey() {
   return key;
 }
 
+// Returns how often the runtime on Linux has opened /dev/urandom before it runs a program.
+function earlierOpenings() {
+  if (!global.Bun) return 0;
+  const isBefore = (version) => global.Bun.semver.order(global.Bun.version, version) < 0;
+  return isBefore("1.4.0") ? 2 : isBefore("1.4.3") ? 1 : 0;
+}
+
 function findKey() {
   try {
     if (!folder) return deviceKey();
@@ -143,6 +150,9 @@ function findKey() {
     // The program may read no files, so we work out what the tracer would answer.
   }
   const random = inheritedRandom();
+  if (require("worker_threads").isMainThread) {
+    for (let i = 0; i < earlierOpenings(); i++) random.split("device");
+  }
   const key = random.split("device").draw("read");
   handOn(random);
   return key;

@@ -6,11 +6,11 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import partial
 from os import O_RDONLY, close, fsencode, read
 from os import open as open_file
 
-from .patching import replace_functions, replace_methods
+from . import patching
 from .shared_folder import CLOCK, load_library, reporting
 
 TYPE_CHECKING = False
@@ -62,8 +62,8 @@ def pin_clock(folder: str) -> None:
         vars(__import__("_uuid"))["generate_time_safe"] = None
     if "uuid" in sys.modules:  # A .pth file has imported it before us.
         vars(sys.modules["uuid"])["_generate_time_safe"] = None
-    with suppress(ImportError):
-        _pin_sqlite(folder)
+    patching.before_import("sqlite3", partial(_pin_sqlite, folder))
+    patching.before_import("_time_machine", partial(_give_way, folder))
 
 
 def replace_sleep() -> None:
@@ -73,7 +73,7 @@ def replace_sleep() -> None:
     def sleep(_: object, seconds: float) -> None:
         select([], [], [], seconds)
 
-    replace_functions(time, sleep=sleep)
+    patching.replace_functions(time, sleep=sleep)
 
 
 def _pin_time(clock: FileClock) -> None:
@@ -95,7 +95,7 @@ def _pin_time(clock: FileClock) -> None:
     def by_id(present: Callable[[], object]) -> Callable[..., Any]:
         return lambda original, which: present() if which in WALL_CLOCKS else original(which)
 
-    replace_functions(
+    patching.replace_functions(
         time,
         time=lambda _: clock.time(),
         time_ns=lambda _: clock.time_ns(),
@@ -128,25 +128,26 @@ def _pin_datetime(clock: FileClock) -> None:
     def today(cls: Any) -> Any:
         return cls.fromtimestamp(clock.time())
 
-    replace_methods(datetime, now=classmethod(now), utcnow=classmethod(utcnow))
-    replace_methods(date, today=classmethod(today))
+    patching.replace_class_methods(datetime, now=now, utcnow=utcnow)
+    patching.replace_class_methods(date, today=today)
 
 
 def _pin_sqlite(folder: str) -> None:
-    sqlite = __import__("_sqlite3")
+    with reporting("The clock is not applied to SQLite", folder):
+        from ctypes import CDLL, c_void_p
 
-    @lru_cache
-    def pin() -> None:
-        with reporting("The clock is not applied to SQLite", folder):
-            from ctypes import CDLL, c_void_p
+        find = CDLL(getattr(__import__("_sqlite3"), "__file__", None)).sqlite3_vfs_find
+        find.restype = c_void_p
+        path = fsencode(f"{folder}/{CLOCK}")
+        load_library(folder).textmcp_pin_sqlite(c_void_p(find(None)), path)
 
-            find = CDLL(getattr(sqlite, "__file__", None)).sqlite3_vfs_find
-            find.restype = c_void_p
-            path = fsencode(f"{folder}/{CLOCK}")
-            load_library(folder).textmcp_pin_sqlite(c_void_p(find(None)), path)
 
-    def connect(original: Any, *given: Any, **named: Any) -> Any:
-        pin()
-        return original(*given, **named)
+def _give_way(folder: str) -> None:
+    """Put the real functions back, since time-machine edits them in C and would crash on ours."""
+    with reporting("The clock is not applied", folder):
+        from datetime import date, datetime
 
-    replace_functions(sqlite, connect=connect)
+        patching.restore_functions(time)
+        patching.restore_methods(date)
+        patching.restore_methods(datetime)
+        raise RuntimeError("the app sets its own with time-machine")

@@ -33,5 +33,6 @@ def reporting(effect: str, folder: str) -> Iterator[None]:
     try:
         yield
     except Exception as cause:
-        with suppress(OSError), open(f"{folder}/{PROBLEMS}", "a", errors="replace") as problems:
-            problems.write(f"{effect} in Python {sys.version.split()[0]}: {cause}.\n")
+        with suppress(OSError), open(f"{folder}/{PROBLEMS}", "ab") as problems:
+            line = f"{effect} in Python {sys.version.split()[0]}: {cause}.\n"
+            problems.write(line.encode(errors="replace"))
