@@ -46,3 +46,9 @@ def test_a_regions_columns_are_those_of_the_screen(launch):
     app = launch(["sh", "-c", "echo 'plum  fig   pear'; read x"])
     reply = app.read_frame(view="compact", region={"x": 6, "y": 0, "width": 20, "height": 1})
     assert reply.text.endswith("0| fig @12 pear")
+
+
+def test_a_region_does_not_shift_the_scrollback(launch):
+    app = launch(["sh", "-c", "for n in 1 2 3 4; do echo $n'   fig'; done; read x"], rows=4)
+    reply = app.read_frame(view="compact", region=(2, 0, 9, 1), scrollback=1)
+    assert reply.text.endswith("-1| 1 @4 fig\n0| fig")

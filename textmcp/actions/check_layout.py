@@ -161,9 +161,12 @@ class _SizeTrial:
             return tree_faults(tree, [frame, self._frame()], self._theme)
         top = self._view_top()
         roomy = self._roomy and placed_at(self._roomy, top)
-        scrolled = replace(frame, grid=self._session.app.terminal.scrollback(-top))
+        # A secret may wrap from the scrollback onto the screen, so they are redacted as one.
+        terminal = self._session.app.terminal
+        above = terminal.scrollback(-top)
+        whole = self._redacted(replace(frame, grid=(*above, *terminal.frame().grid)))
         return [
-            *top_faults(self._redacted(scrolled).grid, frame),
+            *top_faults(whole.grid[: len(above)], frame),
             *screen_faults(without_rows_above(frame, top), roomy, self._theme),
         ]
 

@@ -34,8 +34,13 @@ def _frame_text(response: Response, frame: Frame, last_shown: Frame | None) -> s
     ]
     head = header(step, [str(note) for note in notes if note])
     if is_compact:
-        rows = [*enumerate(above, -len(above)), *enumerate(part.lines, region.y if region else 0)]
-        body = compact_lines(rows, region.x if region else 0)
+        left, top = region[:2] if region else (0, 0)
+        # The scrollback is not cropped, so its rows begin at column 0.
+        bodies = (
+            compact_lines(enumerate(above, -len(above))),
+            compact_lines(enumerate(part.lines, top), left),
+        )
+        body = "\n".join(filter(None, bodies))
     else:
         body = changed or "\n".join([*above, part.text]).rstrip("\n")
     styles = [style_runs(part, *region[:2] if region else ())] if response.styles else []

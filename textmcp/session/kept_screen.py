@@ -15,6 +15,7 @@ from textmcp.session.listener import Listener
 from textmcp.session.live_session import LiveSession
 
 CURSOR_REPORT = re.compile(rb"\x1b\[\??[\d;]+R")
+MOVE_OR_ERASE = re.compile(rb"\x1b\[[\d;]*[AFHJKf]|\r[^\r\n]")
 
 
 class _CursorReports(Listener):
@@ -26,24 +27,48 @@ class _CursorReports(Listener):
         self.was_told |= bool(CURSOR_REPORT.search(data))
 
 
+class _Drawing(Listener):
+    """A `_Drawing` notes whether the app writes, and whether it redraws for a resize."""
+
+    has_written = False
+    has_redrawn = False  # It has gone back over its rows since the last resize.
+
+    def on_resize(self, cols: int, rows: int) -> None:
+        self.has_redrawn = False
+
+    def on_output(self, data: bytes, seconds: float) -> None:
+        self.has_written = True
+        self.has_redrawn |= bool(MOVE_OR_ERASE.search(data))
+
+    def has_moved_on(self, before: Frame, after: Frame) -> bool:
+        """Tell whether the screen has new lines that are not a redraw for the last resize."""
+        is_new = not set(filter(None, after.lines)) <= set(before.lines)
+        return self.has_written and not self.has_redrawn and is_new
+
+
 @contextmanager
 def screen_kept(session: LiveSession, patience: float) -> Iterator[None]:
     """Put the main screen back after a block that resizes the terminal, and restores its size.
 
     That removes the stray rows of an inline app. A screen that has moved on is left as it is.
     """
-    app, reports = session.app, _CursorReports()
+    app, reports, drawing = session.app, _CursorReports(), _Drawing()
     before = app.terminal.frame()
     if before.alt_screen:
         yield
         return
     _apply(session, {"keep": True})
     app.add_listener(reports)
+    app.add_listener(drawing)
     try:
         yield
     finally:
         app.listeners.remove(reports)
-    if session.app is app and _put_back(session, before) and reports.was_told:
+        app.listeners.remove(drawing)
+    if session.app is not app or drawing.has_moved_on(before, app.terminal.frame()):
+        return
+    has_moved = _put_back(session, before)
+    if has_moved and reports.was_told:
         # Such an app may draw at the row that it was told, and asks again only after a resize.
         _apply(session, {"keep": True})
         try:

@@ -34,6 +34,9 @@ _REGEX_PART = re.compile(
 )
 _IGNORES_SPACES = re.compile(r"\(\?[a-zA-Z]*x")
 SPACE_OR_END = "(?: |$)"  # A row's text leaves out the blanks at its end.
+# Only where a regex ends, or asks for the row's end, may its space be such a blank. Elsewhere the
+# rest would go on into the next row, as in `Errors: [^0]`.
+_ENDS_HERE = re.compile(r"(?:\\?[^\S\n]|[*+?])*(?:\$|\\?\n|\\n|\)*(?:\||\Z))")
 
 
 class Found(NamedTuple):
@@ -104,5 +107,7 @@ def _lenient_part(part: re.Match[str]) -> str:
     character = part["character"]
     if character is None:
         return part[0]
+    if _as_read(character) == " " and not _ENDS_HERE.match(part.string, part.end()):
+        return " "
     # The empty group keeps a repeat, such as `?`, from falling on the character before.
     return {" ": SPACE_OR_END, "": "(?:)"}.get(_as_read(character), _as_read(part[0]))

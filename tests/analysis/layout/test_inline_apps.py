@@ -6,7 +6,7 @@ import pytest
 
 from tests.analysis.layout.cases import COMMANDS
 from tests.node.support import installed
-from tests.support import require, textmcp
+from tests.support import python, require, textmcp
 
 MENU = [sys.executable, "-S", str(Path(__file__).with_name("inline_app.py"))]
 PROMPT = """
@@ -130,3 +130,34 @@ def test_a_journal_draws_the_screen_that_was_put_back(launch, tmp_path):
     app.close()
     for flags in ([], ["--live", "--yes"]):
         assert textmcp("replay", "a.db", *flags, cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("start", "later"),
+    [
+        ("polling\\n", "FAILED\\npolling\\n"),
+        ("build: running\\nq to quit", "\\0337\\033[A\\r\\033[Kbuild: FAILED\\0338"),
+    ],
+    ids=["printed", "in place"],
+)
+def test_what_an_app_writes_by_itself_during_the_check_stays(launch, start, later):
+    script = f"printf '{start}'; sleep 1.5; printf '{later}'; read x"
+    app = launch(["sh", "-c", script], time="virtual")
+    assert "FAILED" not in app.read_frame().frame.text
+    app.check_layout(["40x12"])
+    assert "FAILED" in app.read_frame().frame.text
+
+
+def test_a_secret_that_wraps_onto_the_screen_is_redacted(launch, tmp_path):
+    source = r"""
+import signal
+token = input("token? ")
+items = "\n".join(f"  item {n}" for n in range(11))
+def draw(*_): print(f"\x1b[?25l\x1b[H\x1b[J{'x' * 24} {token}\n{items}", end="", flush=True)
+signal.signal(signal.SIGWINCH, draw); draw()
+while True: signal.pause()
+"""
+    app = launch(python(source), journal=tmp_path / "a.db")
+    app.type("Zq8vK2mXw7Lp4Rt9Yb3Nc6Hd1Fg5Js0AuEe", secret="TOKEN", submit=True)
+    findings = app.check_layout(["30x12"]).text
+    assert "above the screen" in findings and "Zq8vK" not in findings
