@@ -350,3 +350,12 @@ for thread in threads: thread.join()
 def test_no_thread_is_starved_by_another(start, name):
     reply = start(python(f"print('up')\n{POLLERS[name]}\ninput('done')")).read_frame()
     assert (reply.frame.text, reply.status) == ("up\ndone", "idle")
+
+
+def test_time_passes_for_a_child_that_sleeps_before_its_exec(start, tmp_path):
+    source = b"""#include <stdio.h>
+    #include <unistd.h>
+    int main(void) { if (!vfork()) { usleep(500000); _exit(0); } puts("back"); pause(); }"""
+    subprocess.run([require("gcc"), "-xc", "-", "-o", tmp_path / "a"], input=source, check=True)
+    reply = start([tmp_path / "a"]).read_frame()
+    assert (reply.frame.text, reply.status) == ("back", "idle")

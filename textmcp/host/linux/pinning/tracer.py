@@ -199,6 +199,8 @@ class Tracer:
             passed_signal = number
             if self.time:
                 self.time.see_signal(tid, number)
+        if self.time and event in (ptrace.EVENT_VFORK, ptrace.EVENT_VFORK_DONE):
+            self.time.see_vfork(tid, is_done=event == ptrace.EVENT_VFORK_DONE)
         resume = partial(ptrace.request, how, tid, 0, passed_signal)
         if not (self.time and self._has_started):
             resume()

@@ -9,12 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from textmcp.host.linux.pinning.ptrace import IS_X86
 from textmcp.host.linux.syscalls import cpu_time, read_file
-
-# These are vfork, clone and clone3. In them, a thread that waits for its child is in the state D.
-STARTS_CHILD = (b"58", b"56", b"435") if IS_X86 else (b"220", b"435")
-
 
 MAX_OPEN_THREADS = 200  # The files of more threads are opened for each look, to spare descriptors.
 
@@ -56,6 +51,7 @@ class BlockedThreads:
         self._calls: dict[int, bytes] = {}  # Each thread was in this system call at the last look.
         self._suspect = 0  # This thread is the likeliest to be running, so it is looked at first.
         self._in_watched_call: set[int] = set()  # These can't go on without a stop for the tracer.
+        self._in_vfork: set[int] = set()  # These wait for a child to exec, in the state D.
 
     @property
     def processes(self) -> set[int]:
@@ -79,7 +75,11 @@ class BlockedThreads:
         else:
             self._in_watched_call.discard(tid)
 
+    def note_vfork(self, tid: int, *, is_done: bool) -> None:
+        (self._in_vfork.discard if is_done else self._in_vfork.add)(tid)
+
     def forget(self, tid: int) -> None:
+        self._in_vfork.discard(tid)
         self._calls.pop(tid, None)
         self._in_watched_call.discard(tid)
         if thread := self._threads.pop(tid, None):
@@ -120,8 +120,8 @@ class BlockedThreads:
         if (line := thread.call_file.read()) == b"running\n":
             return True
         self._calls[tid] = line
-        # A thread that waits for the disk goes on by itself.
-        return state == b"D" and line.partition(b" ")[0] not in STARTS_CHILD
+        # A thread that waits for the disk, or for a lock of the kernel's, goes on by itself.
+        return state == b"D" and tid not in self._in_vfork
 
 
 def name_of(tid: int) -> str:

@@ -144,6 +144,9 @@ class TimeDriver:
     def see_call(self, call: TrappedCall) -> None:
         self._turns.count_call(call)
 
+    def see_vfork(self, tid: int, *, is_done: bool) -> None:
+        self._threads.note_vfork(tid, is_done=is_done)
+
     def see_stop(self) -> None:
         self._has_stopped = True
 
