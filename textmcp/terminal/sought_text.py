@@ -64,6 +64,9 @@ class SoughtText:
         A regex may ask for the very characters that a person can't see, as `\\xa0` does. So if
         nothing matches as it is read, the text is searched as it was written.
         """
+        read = _as_read(text)
+        if read == text and self._lenient is self._exact:
+            return self._as_written(text)
         dropped = [found.start() - index for index, found in enumerate(INVISIBLE.finditer(text))]
 
         def unfolded(offset: int) -> int:
@@ -71,8 +74,8 @@ class SoughtText:
 
         return [
             Found(unfolded(found.start()), unfolded(found.end()), found.groupdict(""))
-            for found in self._lenient.scan(_as_read(text))
-        ] or [Found(*found.span(), found.groupdict("")) for found in self._exact.scan(text)]
+            for found in self._lenient.scan(read)
+        ] or self._as_written(text)
 
     def is_in(self, text: str) -> bool:
         return bool(self.scan(normalize("NFC", text)))
@@ -85,15 +88,21 @@ class SoughtText:
             for start, end, groups in self.scan(page.text)
         ]
 
+    def _as_written(self, text: str) -> list[Found]:
+        return [Found(*found.span(), found.groupdict("")) for found in self._exact.scan(text)]
+
     @cached_property
     def _lenient(self) -> Pattern:
+        """Return the pattern for text as it is read. For most, that is the exact one."""
         if self._is_regex and _IGNORES_SPACES.search(self.text):
             return self._exact
-        text = _as_read(self.text)
-        if not (self._is_regex or " \n" in f"{text}\n"):  # This spares the import of `regex`.
-            return Pattern(text, **self._options)
-        source = self.text if self._is_regex else re.escape(self.text)
-        return Pattern(_REGEX_PART.sub(_lenient_part, source), regex=True, **self._options)
+        source, is_regex = _as_read(self.text), False
+        if self._is_regex or " \n" in f"{source}\n":  # Only then is `regex` worth its import.
+            written = self.text if self._is_regex else re.escape(self.text)
+            source, is_regex = _REGEX_PART.sub(_lenient_part, written), True
+        if (source, is_regex) == (self.text, self._is_regex):
+            return self._exact
+        return Pattern(source, regex=is_regex, **self._options)
 
 
 def _as_read(text: str) -> str:
